@@ -1,0 +1,83 @@
+import { createOpenAI } from "@ai-sdk/openai";
+import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
+import { chunks, dataEvent, usage } from "./events.js";
+import { type Content, openaiConventions, textsOf } from "./openai.js";
+import type { Entry, Provider, Step } from "./provider.js";
+
+type Message =
+  | { role: "system" | "developer" | "user"; content: Content }
+  | { role: "assistant"; content: Content; tool_calls?: { id: string; function: { name: string } }[] }
+  | { role: "tool"; content: Content; tool_call_id: string };
+
+interface Body {
+  model: string;
+  messages: Message[];
+  tools?: { function: { name: string; parameters: Record<string, unknown> } }[];
+  stream_options?: { include_usage?: boolean };
+}
+
+export const openaiChat: Provider<Body> = {
+  ...openaiConventions,
+  name: "openai-chat",
+  streamsReasoning: false,
+  createModel: (baseURL, apiKey) => createOpenAI({ baseURL, apiKey }).chat("gpt-4.1"),
+  path: "/chat/completions",
+  callIdPattern: /^.{1,40}$/,
+  read: ({ messages, tools = [] }) => ({
+    system: messages.flatMap(({ role, content }) =>
+      role === "system" || role === "developer" ? textsOf(content) : [],
+    ),
+    tools: tools.map((tool) => ({ name: tool.function.name, schema: tool.function.parameters })),
+    entries: messages.flatMap(entriesOf),
+  }),
+  stream: (step) => stream(step, [], JSON.stringify),
+};
+
+/** The same format as other servers speak it: with reasoning, and with no arguments for an empty input. */
+export const openaiCompatible: Provider<Body> = {
+  ...openaiChat,
+  name: "openai-compatible",
+  streamsReasoning: true,
+  createModel: (baseURL, apiKey) =>
+    createOpenAICompatible({ name: "local", baseURL, apiKey, includeUsage: true })("local"),
+  stream: (step) => stream(step, chunks(step.answer.reasoning), (input) => JSON.stringify(input).replace(/^{}$/, "")),
+};
+
+function entriesOf(message: Message): Entry[] {
+  const texts = textsOf(message.content);
+  switch (message.role) {
+    case "user":
+      return texts.map((text) => ({ type: "user", text }));
+    case "assistant":
+      return [
+        { type: "assistant", text: texts.join("") },
+        ...(message.tool_calls ?? []).map((call): Entry => ({ type: "call", id: call.id, name: call.function.name })),
+      ];
+    case "tool":
+      return [{ type: "result", id: message.tool_call_id, output: texts.join("") }];
+    default:
+      return [];
+  }
+}
+
+function stream({ id, body, answer }: Step<Body>, reasoning: string[], encode: (input: object) => string): string[] {
+  const { text, calls = [] } = answer;
+  const event = (data: object) =>
+    dataEvent({ id: `chatcmpl-${id}`, object: "chat.completion.chunk", created: 1, model: body.model, ...data });
+  const delta = (delta: object, finish_reason: string | null = null) =>
+    event({ choices: [{ index: 0, delta, finish_reason }] });
+  const tokens = { prompt_tokens: usage.input, completion_tokens: usage.output };
+
+  return [
+    delta({ role: "assistant", content: "" }),
+    ...reasoning.map((reasoning_content) => delta({ reasoning_content })),
+    ...chunks(text).map((content) => delta({ content })),
+    ...calls.flatMap(({ name, input }, index) => [
+      delta({ tool_calls: [{ index, id: `call_${id}${index}`, type: "function", function: { name, arguments: "" } }] }),
+      ...chunks(encode(input)).map((part) => delta({ tool_calls: [{ index, function: { arguments: part } }] })),
+    ]),
+    delta({}, calls.length > 0 ? "tool_calls" : "stop"),
+    ...(body.stream_options?.include_usage ? [event({ choices: [], usage: tokens })] : []),
+    "data: [DONE]\n\n",
+  ];
+}

@@ -1,0 +1,56 @@
+import type { LanguageModelV3 } from "@ai-sdk/provider";
+
+/** What the model says in one step. */
+export interface Answer {
+  reasoning?: string;
+  text?: string;
+  calls?: { name: string; input: object }[];
+}
+
+/** An HTTP error, sent in the provider's own error format. */
+export interface Failure {
+  status: number;
+  message: string;
+  headers?: Record<string, string>;
+}
+
+export type Reply = Answer | Failure;
+
+export type Entry =
+  | { type: "user" | "assistant"; text: string }
+  | { type: "call"; id: string; name: string }
+  | { type: "result"; id: string; output: string };
+
+/** A request, whatever its wire format. */
+export interface Conversation {
+  system: string[];
+  tools: { name: string; schema: Record<string, unknown> }[];
+  entries: Entry[];
+}
+
+/** An answered request. `id` is random; the step's signatures and item ids are made from it. */
+export interface Step<Body = unknown> {
+  id: string;
+  body: Body;
+  answer: Answer;
+}
+
+/** One provider package, and the wire format that its server speaks. */
+export interface Provider<Body = unknown> {
+  name: string;
+  /** False when the format has no place for an answer's reasoning. */
+  streamsReasoning: boolean;
+  createModel(baseURL: string, apiKey: string): LanguageModelV3;
+  path: string;
+  auth: { header: string; prefix?: string; refusalStatus: number };
+  toolNamePattern: RegExp;
+  callIdPattern: RegExp;
+  read(body: Body): Conversation;
+  /** Throws if the request breaks a rule that only this format has. */
+  check?(body: Body, earlier: Step<Body>[]): void;
+  /** The signature or item id that must come back with the results of this step's calls. */
+  signatureOf?(step: Step<Body>): string | undefined;
+  /** The step as server-sent events. */
+  stream(step: Step<Body>): string[];
+  errorBody(failure: Failure): object;
+}
