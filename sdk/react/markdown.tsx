@@ -1,0 +1,78 @@
+import { createElement, memo, type ReactNode, useRef } from "react";
+import type { Pages } from "../markdown/pages.js";
+import { type ParsedMarkdown, parseMarkdown } from "../markdown/parse.js";
+import type { MarkdownElement, MarkdownNode } from "../markdown/tree.js";
+import { imageSource, linkKind } from "../markdown/urls.js";
+
+export interface MarkdownProps {
+  text: string;
+  /** More text is coming, so half-written syntax is completed or held back instead of shown. */
+  streaming?: boolean;
+  /** Origins that images may load from, such as "https://cdn.example.com". Default: none, and images show as links. */
+  imageOrigins?: readonly string[];
+}
+
+/** Shows a model's Markdown. HTML in it stays text, and as it grows only its end is parsed and rendered again. */
+export function Markdown({ text, streaming, imageOrigins = [] }: MarkdownProps): ReactNode {
+  // Only a cache, so it is safe to write in a render that React repeats or abandons.
+  const parsed = useRef<ParsedMarkdown>(undefined);
+  parsed.current = parseMarkdown(text, streaming, parsed.current);
+  return <div className="sc-markdown">{renderBlocks(parsed.current.blocks, { origins: imageOrigins.join(" ") })}</div>;
+}
+
+interface Scope {
+  /** One string, so that an array written inline does not defeat `memo`. */
+  origins: string;
+  inTightList?: boolean;
+  inLink?: boolean;
+}
+
+const Block = memo(({ node, ...scope }: Scope & { node: MarkdownElement | Pages<MarkdownNode> }) =>
+  "tag" in node ? renderElement(node, scope) : renderBlocks(node, scope),
+);
+
+function renderBlocks(blocks: Pages<MarkdownNode>, scope: Scope): ReactNode {
+  return blocks.map((node, key) => (typeof node === "string" ? node : createElement(Block, { key, node, ...scope })));
+}
+
+function renderElement(element: MarkdownElement, scope: Scope, key?: number): ReactNode {
+  const { tag, blocks, inlines, head, url = "", title, alt } = element;
+  const isList = tag === "ul" || tag === "ol";
+  const inner = {
+    origins: scope.origins,
+    inTightList: isList ? !element.loose : tag === "li" && scope.inTightList,
+    inLink: scope.inLink || tag === "a",
+  };
+  const children = blocks
+    ? renderBlocks(blocks, inner)
+    : inlines?.map((node, index) => (typeof node === "string" ? node : renderElement(node, inner, index)));
+
+  if (tag === "a" || tag === "img") {
+    const src = tag === "img" && imageSource(url, scope.origins.split(" "));
+    if (src) return <img key={key} src={src} alt={alt} title={title} />;
+    const label = children ?? (alt || url);
+    const kind = !scope.inLink && linkKind(url);
+    const newTab = kind === "absolute" && { target: "_blank", rel: "noopener noreferrer" };
+    return kind ? createElement("a", { key, href: url, title, ...newTab }, label) : label;
+  }
+  if (tag === "pre") {
+    return (
+      <pre>
+        <code data-language={element.language}>{children}</code>
+      </pre>
+    );
+  }
+  if (head) {
+    return (
+      <div className="sc-table">
+        <table>
+          <thead>{renderBlocks([head], inner)}</thead>
+          {children && <tbody>{children}</tbody>}
+        </table>
+      </div>
+    );
+  }
+  if (tag === "input") return <input key={key} type="checkbox" disabled checked={element.checked} />;
+  if (tag === "p" && scope.inTightList) return children;
+  return createElement(tag, { key, start: element.start, "data-align": element.align }, children);
+}
