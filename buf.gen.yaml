@@ -1,0 +1,8 @@
+version: v2
+clean: true
+plugins:
+  - local: node_modules/.bin/protoc-gen-es
+    out: gen/ts
+    opt:
+      - target=ts
+      - import_extension=js
