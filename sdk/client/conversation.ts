@@ -1,0 +1,133 @@
+import { Code } from "@connectrpc/connect";
+import type { Event, Update } from "../../gen/ts/sidecall/v1/event_pb.js";
+import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
+import { applyEvents, mergeItems, type Timeline } from "../timeline/reducer.js";
+import { type Api, codeOf } from "./api.js";
+import { createFollower, type Demand } from "./follower.js";
+import { isHidden } from "./platform.js";
+import type { ConnectionStatus } from "./state.js";
+import type { ToolRunner } from "./tool-runner.js";
+import { createView } from "./view.js";
+
+export interface ConversationOptions {
+  api: Api;
+  sessionId: string | undefined;
+  runner: ToolRunner;
+  /** Whether anything is showing the conversation. If not, it is followed only until its run ends. */
+  isWatched(): boolean;
+  onChange(): void;
+  onRefused(error: unknown): void;
+}
+
+/** The client's copy of one session. A new conversation is a new object, so nothing crosses between them. */
+export type Conversation = ReturnType<typeof createConversation>;
+
+export function createConversation({ api, runner, isWatched, onChange, onRefused, ...options }: ConversationOptions) {
+  let sessionId = options.sessionId;
+  let timeline: Timeline = { items: [] };
+  let unfolded: Event[] = [];
+  let cursor = 0;
+  /** The cursor of our latest command. */
+  let expected = 0;
+  let olderPageToken = "";
+  let connection: ConnectionStatus = "idle";
+  let left = false;
+
+  function current(): Timeline {
+    if (unfolded.length > 0) timeline = applyEvents(timeline, unfolded);
+    unfolded = [];
+    return timeline;
+  }
+
+  function isBehind(): boolean {
+    return cursor < expected || (cursor === 0 && sessionId !== undefined && isWatched());
+  }
+
+  function demand(): Demand {
+    if (left || !sessionId || connection === "refused") return "none";
+    const state = timeline.run?.state;
+    if (isBehind() || state === RunState.RUNNING) return "stream";
+    if (!isWatched() && state !== RunState.WAITING) return "none";
+    return isHidden() ? "glance" : "stream";
+  }
+
+  function onUpdate({ snapshot, events, cursor: end }: Update): void {
+    if (!sessionId || (!snapshot && end <= cursor)) return;
+    const wasBehind = isBehind();
+    cursor = end;
+    if (snapshot) {
+      timeline = { items: snapshot.items, run: snapshot.run };
+      unfolded = [];
+      olderPageToken = snapshot.olderPageToken;
+    }
+    for (const event of events) unfolded.push(event);
+    // Streamed text waits for the next frame, and then is folded in one go. The rest may start a tool.
+    if (snapshot || wasBehind || events.some(({ kind }) => kind.case !== "delta" && kind.case !== "patch")) {
+      runner.sync(sessionId, current(), cursor);
+      follower.adjust();
+    }
+    onChange();
+  }
+
+  function setConnection(status: ConnectionStatus): void {
+    connection = status;
+    onChange();
+  }
+
+  const follower = createFollower({
+    api,
+    position: () => ({ sessionId: sessionId ?? "", cursor }),
+    demand,
+    onUpdate,
+    onStatus: setConnection,
+    onRefused(error) {
+      setConnection("refused");
+      onRefused(error);
+    },
+  });
+
+  return {
+    view: createView(),
+    timeline: current,
+    isBehind,
+    sessionId: (): string | undefined => sessionId,
+    cursor: (): number => cursor,
+    connection: (): ConnectionStatus => connection,
+    hasOlder: (): boolean => olderPageToken !== "",
+
+    /** Looks again at whether and how to follow, without waiting out a pause or a past refusal. */
+    wake(): void {
+      if (connection === "refused") connection = "idle";
+      follower.hurry();
+    },
+
+    /** Notes that a command has taken effect, so that its effect is fetched even in a hidden tab. */
+    acknowledged(response: { cursor: number; sessionId?: string }): void {
+      sessionId ??= response.sessionId;
+      expected = Math.max(expected, response.cursor);
+      this.wake();
+      onChange();
+    },
+
+    async loadOlder(): Promise<void> {
+      const pageToken = olderPageToken;
+      if (!pageToken) return;
+      const page = await api.retrying((stub, call) => stub.listItems({ sessionId, pageToken }, call));
+      // A snapshot or another call may have moved the window meanwhile.
+      if (pageToken !== olderPageToken) return;
+      timeline = { ...current(), items: mergeItems(current().items, page.items) };
+      olderPageToken = page.olderPageToken;
+      onChange();
+    },
+
+    leave(abortTools: boolean): void {
+      left = true;
+      runner.leave(abortTools);
+      follower.adjust();
+    },
+  };
+}
+
+export function isMissingSession(error: unknown): boolean {
+  return codeOf(error) === Code.NotFound;
+}

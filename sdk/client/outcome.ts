@@ -1,0 +1,26 @@
+import { asReason, excess, limits } from "../contract/limits.js";
+
+/** How a call ended. `result` is any JSON value, or undefined. */
+export type ToolOutcome =
+  { result: unknown } | { error: string } | { denied: true; reason?: string } | { cancelled: true; reason?: string };
+
+/** The fields of SubmitToolResult that carry an outcome. */
+export interface OutcomeFields {
+  outcome: { case: "json" | "errorMessage"; value: string } | { case: "denied" | "cancelled"; value: boolean };
+  reason?: string;
+}
+
+/** Throws if the result is not JSON, or is too large. */
+export function outcomeFields(outcome: ToolOutcome): OutcomeFields {
+  if ("error" in outcome) return { outcome: { case: "errorMessage", value: asReason(outcome.error) } };
+  if ("result" in outcome) {
+    const value = JSON.stringify(outcome.result) ?? "";
+    const problem = excess("the result", value, limits.resultBytes);
+    if (problem) throw new RangeError(problem);
+    return { outcome: { case: "json", value } };
+  }
+  return {
+    outcome: { case: "denied" in outcome ? "denied" : "cancelled", value: true },
+    reason: asReason(outcome.reason ?? ""),
+  };
+}

@@ -1,0 +1,37 @@
+// The little that the client needs from its host, which may be a page, a worker or Node.
+
+/** Works on plain HTTP too, where `crypto.randomUUID` does not exist. */
+export function randomId(): string {
+  return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+/** Resolves after `ms`, or as soon as `signal` aborts. */
+export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const wake = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", wake);
+      resolve();
+    };
+    const timer = setTimeout(wake, signal?.aborted ? 0 : ms);
+    signal?.addEventListener("abort", wake);
+  });
+}
+
+export function isHidden(): boolean {
+  return globalThis.document?.hidden === true;
+}
+
+/** Resolves once the page has drawn what the caller just changed, and so has mounted its new tools. */
+export async function afterRender(): Promise<void> {
+  if (!globalThis.document) return;
+  // A hidden tab draws no frames.
+  await Promise.race([new Promise((resolve) => requestAnimationFrame(resolve)), sleep(50)]);
+  await sleep(0);
+}
+
+/** Listens on the window, if there is one. Gives the function that stops listening. */
+export function onWindow(type: string, listener: () => void): () => void {
+  globalThis.window?.addEventListener(type, listener);
+  return () => globalThis.window?.removeEventListener(type, listener);
+}

@@ -1,0 +1,82 @@
+import { Code } from "@connectrpc/connect";
+import { type Api, codeOf, mayPass, messageOf } from "./api.js";
+import { type OutcomeFields, outcomeFields, type ToolOutcome } from "./outcome.js";
+import { afterRender } from "./platform.js";
+import type { Slot } from "./storage.js";
+import type { PageManifest } from "./tool-registry.js";
+
+export interface Claim {
+  sessionId: string;
+  callId: string;
+  claimId: string;
+}
+
+export type SavedResult = Claim & OutcomeFields;
+
+export interface ResultCourierOptions {
+  api: Api;
+  saved: Slot<SavedResult[]>;
+  /** What a command for this session says about the page. */
+  page(sessionId: string): { clientId?: string; manifest?: PageManifest };
+  /** The server has refused the user's credentials. The result stays saved for the next page load. */
+  onRefused(error: unknown): void;
+}
+
+export interface ResultCourier {
+  /** Saves the outcome at once, and gives the function that delivers it. */
+  accept(claim: Claim, outcome: ToolOutcome): () => Promise<void>;
+  /** Delivers what an earlier page saved. */
+  resume(): void;
+}
+
+/** Gets a finished handler's result to the server, however long that takes, across reloads too. */
+export function createResultCourier({ api, saved, page, onRefused }: ResultCourierOptions): ResultCourier {
+  const underway = new Set<string>();
+
+  function save(claimId: string, result?: SavedResult): void {
+    const results = (saved.get() ?? []).filter((each) => each.claimId !== claimId).concat(result ?? []);
+    saved.set(results.length > 0 ? results : undefined);
+  }
+
+  async function deliver(result: SavedResult): Promise<void> {
+    const { claimId, sessionId } = result;
+    underway.add(claimId);
+    await afterRender();
+    const submit = (fields: object): Promise<unknown> =>
+      api.retrying((stub, call) => stub.submitToolResult({ ...result, requestId: claimId, ...fields }, call), Infinity);
+    try {
+      // The second try leaves the manifest out, in case that is what was refused.
+      await submit(page(sessionId)).catch((error) => {
+        if (codeOf(error) !== Code.InvalidArgument) throw error;
+        return submit(unusable(error));
+      });
+    } catch (error) {
+      if (mayPass(error) || codeOf(error) === Code.Unauthenticated) return onRefused(error);
+      // Any other refusal means that the call is over, and the timeline says how.
+    } finally {
+      underway.delete(claimId);
+    }
+    save(claimId);
+  }
+
+  return {
+    accept(claim, outcome) {
+      let result: SavedResult;
+      try {
+        result = { ...claim, ...outcomeFields(outcome) };
+      } catch (error) {
+        result = { ...claim, ...unusable(error) };
+      }
+      save(claim.claimId, result);
+      return () => deliver(result);
+    },
+    resume() {
+      for (const result of saved.get() ?? []) if (!underway.has(result.claimId)) void deliver(result);
+    },
+  };
+}
+
+// The model must not take this for a tool that did nothing.
+function unusable(error: unknown): OutcomeFields {
+  return outcomeFields({ error: `The tool ran, but its result could not be used: ${messageOf(error)}` });
+}

@@ -1,0 +1,111 @@
+import type { JsonObject } from "../contract/schema.js";
+import type { ToolEffect, ToolMode } from "../contract/tool.js";
+
+/** What the store holds. It is plain data, and whatever has not changed keeps its identity. */
+export interface ChatState {
+  /** Undefined until the first message has reached the server. */
+  sessionId: string | undefined;
+  /** Oldest first. Queued messages come last. */
+  items: readonly ChatItem[];
+  /** Messages that are not in `items` yet. */
+  outbox: readonly OutgoingMessage[];
+  /** Whether `loadOlder` has more to load. */
+  hasOlder: boolean;
+  run: RunStatus;
+  connection: ConnectionStatus;
+  /** Why the connection was refused or the last command failed. The next command clears it. */
+  error: string | undefined;
+  isOpen: boolean;
+}
+
+export type RunStatus = "idle" | "running" | "waiting" | "completed" | "failed" | "stopped";
+
+/** "idle" while there is nothing to follow, and "refused" when trying again would not help. */
+export type ConnectionStatus = "idle" | "connecting" | "live" | "reconnecting" | "refused";
+
+export interface OutgoingMessage {
+  requestId: string;
+  text: string;
+  /** Set once sending has failed. `resend` tries again, and `discard` gives it up. */
+  error?: string;
+}
+
+export type ChatItem = MessageItem | ReasoningItem | ToolCallItem | WidgetItem | ActionItem | NoticeItem;
+
+export type ItemStatus = "streaming" | "complete" | "interrupted" | "failed" | "queued" | "withdrawn";
+
+interface BaseItem {
+  id: number;
+  /** The id of the message or action that began this item's turn. */
+  turnId: number;
+}
+
+export interface MessageItem extends BaseItem {
+  type: "message";
+  status: ItemStatus;
+  role: "user" | "assistant";
+  text: string;
+}
+
+export interface ReasoningItem extends BaseItem {
+  type: "reasoning";
+  status: ItemStatus;
+  text: string;
+}
+
+export type ToolCallStatus =
+  | "preparing"
+  | "awaiting-approval"
+  | "requested"
+  | "executing"
+  | "succeeded"
+  | "failed"
+  | "denied"
+  | "cancelled"
+  | "timed-out"
+  | "outcome-unknown";
+
+export interface ToolCallItem extends BaseItem {
+  type: "tool";
+  status: ToolCallStatus;
+  callId: string;
+  name: string;
+  /** The tool's label, or else its name. */
+  title: string;
+  /** Undefined if the model called a tool that the agent does not have. */
+  mode: ToolMode | undefined;
+  effect: ToolEffect;
+  /** Validated from "awaiting-approval" on. Before that, or if it never got there, as much as could be read. */
+  input: JsonObject;
+  /** Undefined if the tool returned nothing, or runs on the server and may not be shown. */
+  result: unknown;
+  /** Why it did not succeed. */
+  reason: string | undefined;
+  /** What the person decided, if they were asked. */
+  approved: boolean | undefined;
+}
+
+export interface WidgetItem extends BaseItem {
+  type: "widget";
+  status: ItemStatus;
+  name: string;
+  /** Validated once the status is "complete". Before that, as much as has arrived. */
+  props: JsonObject;
+}
+
+export interface ActionItem extends BaseItem {
+  type: "action";
+  status: ItemStatus;
+  widgetId: number;
+  widgetName: string;
+  name: string;
+  payload: unknown;
+}
+
+export interface NoticeItem extends BaseItem {
+  type: "notice";
+  kind: "run-failed" | "answer-cut" | undefined;
+  text: string;
+  /** Finds the cause in the server's log. */
+  errorId: string | undefined;
+}

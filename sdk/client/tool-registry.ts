@@ -1,0 +1,99 @@
+import { type JsonObject, jsonSchemaOf } from "../contract/schema.js";
+import type { PageToolSpec, Tool } from "../contract/tool.js";
+import { wireEffects, wireModes } from "../contract/wire-names.js";
+
+export interface ToolContext {
+  /** Unique across sessions, so it can serve as an idempotency key. */
+  callId: string;
+  /** Aborts when the run is stopped or the call's time is up. */
+  signal: AbortSignal;
+}
+
+export type ToolHandler<Input = JsonObject, Output = unknown> = (
+  input: Input,
+  context: ToolContext,
+) => Output | Promise<Output>;
+
+export interface ToolAvailability {
+  /** Whether the tool can run now. Read for each manifest, and again when a call arrives. Defaults to true. */
+  available?: boolean | (() => boolean);
+  /** Why not, for the model. */
+  unavailableReason?: string | (() => string | undefined);
+}
+
+/** A tool that the page has. A frontend tool has a handler, and a human tool has whatever draws its question. */
+export interface Registration extends ToolAvailability {
+  tool: Tool | (PageToolSpec & { kind?: undefined; mode?: "frontend" | "human" });
+  handler?: ToolHandler;
+  renderer?: unknown;
+}
+
+/** What the page can do now, in the shape that the protocol takes. */
+export interface PageManifest {
+  revision: number;
+  tools: { name: string; unavailableReason: string; declaration?: ReturnType<typeof declarationOf> }[];
+  widgets: string[];
+}
+
+export interface ToolRegistry {
+  /** Gives the function that removes this registration and no other. The newest for a name is the one used. */
+  add(registration: Registration): () => void;
+  get(name: string): Registration | undefined;
+  manifest(): PageManifest;
+  /** Calls `listener` when a tool is registered or removed. Gives the function that stops that. */
+  subscribe(listener: () => void): () => void;
+}
+
+export function createToolRegistry(widgets: string[]): ToolRegistry {
+  let registrations: Registration[] = [];
+  const listeners = new Set<() => void>();
+  let revision = 0;
+  let described = "";
+
+  function replace(next: Registration[]): void {
+    registrations = next;
+    for (const listener of [...listeners]) listener();
+  }
+
+  return {
+    add(registration) {
+      replace([registration, ...registrations]);
+      return () => replace(registrations.filter((other) => other !== registration));
+    },
+    get: (name) => registrations.find(({ tool }) => tool.name === name),
+    manifest() {
+      const newest = new Map([...registrations].reverse().map((each) => [each.tool.name, each]));
+      const tools = [...newest].map(([name, each]) => ({
+        name,
+        unavailableReason: whyUnavailable(each) ?? "",
+        declaration: each.tool.kind === "tool" ? undefined : declarationOf(each.tool),
+      }));
+      // Availability can change with no event, so the revision follows the content.
+      const description = JSON.stringify(tools);
+      if (description !== described) revision++;
+      described = description;
+      return { revision, tools, widgets };
+    },
+    subscribe(listener) {
+      listeners.add(listener);
+      return () => listeners.delete(listener);
+    },
+  };
+}
+
+/** Why a tool cannot run now, or undefined if it can. */
+export function whyUnavailable({ available = true, unavailableReason }: ToolAvailability): string | undefined {
+  if (typeof available === "function" ? available() : available) return undefined;
+  return (typeof unavailableReason === "function" ? unavailableReason() : unavailableReason) || "not available now";
+}
+
+function declarationOf(tool: PageToolSpec & { mode?: "frontend" | "human" }) {
+  return {
+    description: tool.description,
+    title: tool.title,
+    mode: wireModes[tool.mode ?? "frontend"],
+    effect: wireEffects[tool.effect ?? "mutating"],
+    inputSchemaJson: tool.input && JSON.stringify(jsonSchemaOf(tool.input)),
+    approval: tool.approval,
+  };
+}

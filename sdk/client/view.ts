@@ -1,0 +1,148 @@
+import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
+import { type Item, ItemState, NoticeKind, Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { ToolCallState, type ToolResult } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import type { WidgetPatch } from "../../gen/ts/sidecall/v1/widget_pb.js";
+import { isJsonObject, type JsonObject } from "../contract/schema.js";
+import { nameOf, wireEffects, wireModes } from "../contract/wire-names.js";
+import { applyPatches } from "../timeline/patches.js";
+import { createPartialJsonParser, type PartialJsonParser } from "./partial-json.js";
+import type { ChatItem, ItemStatus, RunStatus, ToolCallStatus } from "./state.js";
+
+const itemStates: Record<ItemStatus, ItemState> = {
+  streaming: ItemState.STREAMING,
+  complete: ItemState.COMPLETE,
+  interrupted: ItemState.INTERRUPTED,
+  failed: ItemState.FAILED,
+  queued: ItemState.QUEUED,
+  withdrawn: ItemState.WITHDRAWN,
+};
+
+const callStates: Record<ToolCallStatus, ToolCallState> = {
+  preparing: ToolCallState.PREPARING,
+  "awaiting-approval": ToolCallState.AWAITING_APPROVAL,
+  requested: ToolCallState.REQUESTED,
+  executing: ToolCallState.EXECUTING,
+  succeeded: ToolCallState.SUCCEEDED,
+  failed: ToolCallState.FAILED,
+  denied: ToolCallState.DENIED,
+  cancelled: ToolCallState.CANCELLED,
+  "timed-out": ToolCallState.TIMED_OUT,
+  "outcome-unknown": ToolCallState.OUTCOME_UNKNOWN,
+};
+
+const runStates: Record<RunStatus, RunState> = {
+  idle: RunState.UNSPECIFIED,
+  running: RunState.RUNNING,
+  waiting: RunState.WAITING,
+  completed: RunState.COMPLETED,
+  failed: RunState.FAILED,
+  stopped: RunState.STOPPED,
+};
+
+const noticeKinds = { "run-failed": NoticeKind.RUN_FAILED, "answer-cut": NoticeKind.ANSWER_CUT };
+
+export function runStatusOf(state: RunState = RunState.UNSPECIFIED): RunStatus {
+  return nameOf(runStates, state) ?? "idle";
+}
+
+/** How far the JSON of one streaming item has been read. */
+interface Reading {
+  parser: PartialJsonParser;
+  length: number;
+  patchCount: number;
+  value: JsonObject;
+}
+
+/** Turns the protocol's items into the store's, doing work only for those that changed. */
+export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
+  const readings = new Map<number, Reading>();
+  const known = new WeakMap<Item, ChatItem | undefined>();
+  let lastItems: readonly Item[] = [];
+  let lastViews: (ChatItem | undefined)[] = [];
+  let shown: readonly ChatItem[] = [];
+
+  function readJson(item: Item, text: string, patches: readonly WidgetPatch[] = []): JsonObject {
+    const streaming = item.state === ItemState.STREAMING;
+    // The item that ends a stream holds validated text, which need not extend what was streamed.
+    if (!streaming) readings.delete(item.id);
+    if (item.state === ItemState.COMPLETE) return JSON.parse(text);
+    const reading = readings.get(item.id) ?? { parser: createPartialJsonParser(), length: 0, patchCount: 0, value: {} };
+    if (streaming) readings.set(item.id, reading);
+    if (text.length > reading.length) {
+      reading.parser.push(text.slice(reading.length));
+      const value = reading.parser.value();
+      if (isJsonObject(value)) reading.value = value;
+    }
+    reading.value = applyPatches(reading.value, patches.slice(reading.patchCount));
+    reading.length = text.length;
+    reading.patchCount = patches.length;
+    return reading.value;
+  }
+
+  function viewOf(item: Item): ChatItem | undefined {
+    const { id, turnId, content } = item;
+    const status = nameOf(itemStates, item.state) ?? "complete";
+    switch (content.case) {
+      case "message": {
+        const { role, text } = content.value;
+        return { type: "message", id, turnId, status, role: role === Role.USER ? "user" : "assistant", text };
+      }
+      case "reasoning":
+        return { type: "reasoning", id, turnId, status, text: content.value.text };
+      case "toolCall": {
+        const call = content.value;
+        return {
+          type: "tool",
+          id,
+          turnId,
+          status: nameOf(callStates, call.state) ?? "preparing",
+          callId: call.callId,
+          name: call.name,
+          title: call.title || call.name,
+          mode: nameOf(wireModes, call.mode),
+          effect: nameOf(wireEffects, call.effect) ?? "mutating",
+          input: readJson(item, call.inputJson),
+          result: valueOfResult(call.result),
+          reason: call.reason || undefined,
+          approved: call.approval?.approved,
+        };
+      }
+      case "widget": {
+        const { name, propsJson, patches } = content.value;
+        return { type: "widget", id, turnId, status, name, props: readJson(item, propsJson, patches) };
+      }
+      case "action": {
+        const { widgetId, widgetName, name, payloadJson } = content.value;
+        return { type: "action", id, turnId, status, widgetId, widgetName, name, payload: JSON.parse(payloadJson) };
+      }
+      case "notice": {
+        const { kind, text, errorId } = content.value;
+        return { type: "notice", id, turnId, kind: nameOf(noticeKinds, kind), text, errorId: errorId || undefined };
+      }
+      default:
+        return undefined;
+    }
+  }
+
+  return (items) => {
+    if (items === lastItems) return shown;
+    lastViews = items.map((item, index) => {
+      if (item === lastItems[index]) return lastViews[index];
+      if (!known.has(item)) known.set(item, viewOf(item));
+      return known.get(item);
+    });
+    lastItems = items;
+    const placed: ChatItem[] = [];
+    const queued: ChatItem[] = [];
+    lastViews.forEach((view, index) => {
+      if (view) (items[index]?.state === ItemState.QUEUED ? queued : placed).push(view);
+    });
+    const next = placed.concat(queued);
+    if (next.length !== shown.length || next.some((view, index) => view !== shown[index])) shown = next;
+    return shown;
+  };
+}
+
+function valueOfResult(result: ToolResult | undefined): unknown {
+  return result?.value.case === "json" ? JSON.parse(result.value.value) : result?.value.value;
+}

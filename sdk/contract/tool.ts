@@ -1,0 +1,68 @@
+import type { JsonObject, SchemaGiving, SchemaTaking } from "./schema.js";
+
+/** Who is chatting, as `authenticate` said. */
+export interface User {
+  userId: string;
+  tenantId?: string;
+  /** Plain JSON, such as roles. It is stored with the session, so keep credentials out of it. */
+  claims?: JsonObject;
+}
+
+/** Who gives the result: the page, a person, or the server. */
+export type ToolMode = "frontend" | "human" | "backend";
+
+export type ToolEffect = "read-only" | "mutating" | "sensitive";
+
+// Written as a method so that a list can hold tools with different inputs.
+type ApprovalRule<Input> = { asks(input: Input, user: User): boolean | Promise<boolean> }["asks"];
+
+/** A tool that a page declares by itself. The agent must allow `pageTools`. */
+export interface PageToolSpec<Input = unknown> {
+  /** Letters, digits, ".", "_" and "-", starting with a letter. At most 64 characters. */
+  name: string;
+  /** Tells the model what the tool does and when to use it. */
+  description: string;
+  /** The label on the tool's card. Defaults to the name. */
+  title?: string;
+  /** Must describe an object. Leave it out for a tool with no input. */
+  input?: SchemaGiving<Input>;
+  /** Defaults to "mutating", so that a tool asks first unless it says that it need not. */
+  effect?: ToolEffect;
+  /** Whether a person must approve each call. By default, every tool but a read-only one asks. */
+  approval?: boolean;
+}
+
+export interface ToolSpec<Input = unknown, Output = unknown, Mode extends ToolMode = ToolMode>
+  extends Omit<PageToolSpec<Input>, "approval"> {
+  /** Defaults to "frontend". */
+  mode?: Mode;
+  /** Checks each result before the model reads it. */
+  output?: SchemaTaking<Output>;
+  /** Whether a person must approve a call. By default, every tool but a read-only one asks. */
+  approval?: boolean | ApprovalRule<Input>;
+  /** Running it twice does no harm, so a call that never reported is tried once more. */
+  idempotent?: boolean;
+  /** How long a started call has in which to report. Defaults to 60,000. */
+  timeoutMs?: number;
+  /** How long an approval or a human tool waits for its answer. By default, for ever. */
+  expireAfterMs?: number;
+  /** Refuse messages from a page whose manifest lacks this tool. */
+  requiredOnPage?: boolean;
+  /** Let the page see this backend tool's result. By default only the model does. */
+  showResult?: boolean;
+}
+
+/** A tool's contract, shared by the server and the page. */
+export interface Tool<Input = unknown, Output = unknown, Mode extends ToolMode = ToolMode>
+  extends ToolSpec<Input, Output, Mode> {
+  readonly kind: "tool";
+  mode: Mode;
+  effect: ToolEffect;
+}
+
+/** Describes a tool. The server checks the description when an agent takes the tool. */
+export function defineTool<Input = JsonObject, Output = unknown, Mode extends ToolMode = "frontend">(
+  spec: ToolSpec<Input, Output, Mode>,
+): Tool<Input, Output, NoInfer<Mode>> {
+  return { ...spec, kind: "tool", mode: spec.mode ?? ("frontend" as Mode), effect: spec.effect ?? "mutating" };
+}

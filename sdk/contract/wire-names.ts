@@ -1,0 +1,19 @@
+import { ToolEffect as WireEffect, ToolMode as WireMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import type { ToolEffect, ToolMode } from "./tool.js";
+
+export const wireModes: Record<ToolMode, WireMode> = {
+  frontend: WireMode.FRONTEND,
+  human: WireMode.HUMAN,
+  backend: WireMode.BACKEND,
+};
+
+export const wireEffects: Record<ToolEffect, WireEffect> = {
+  "read-only": WireEffect.READ_ONLY,
+  mutating: WireEffect.MUTATING,
+  sensitive: WireEffect.SENSITIVE,
+};
+
+/** The name that a table gives to an enum value, or undefined for a value from a newer protocol. */
+export function nameOf<Name extends string>(table: Record<Name, number>, value: number): Name | undefined {
+  return (Object.keys(table) as Name[]).find((name) => table[name] === value);
+}

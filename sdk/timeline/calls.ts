@@ -1,0 +1,14 @@
+import type { Item } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { type ToolCall, ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
+
+export function callOf(item: Item): ToolCall | undefined {
+  return item.content.case === "toolCall" ? item.content.value : undefined;
+}
+
+export function callsOf(items: readonly Item[]): ToolCall[] {
+  return items.flatMap((item) => callOf(item) ?? []);
+}
+
+export function isSettled(call: ToolCall): boolean {
+  return call.state >= ToolCallState.SUCCEEDED;
+}

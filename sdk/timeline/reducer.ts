@@ -1,0 +1,84 @@
+import type { Event } from "../../gen/ts/sidecall/v1/event_pb.js";
+import type { Run } from "../../gen/ts/sidecall/v1/session_pb.js";
+import type { Item } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+
+export interface Timeline {
+  /** In order of id. */
+  readonly items: readonly Item[];
+  readonly run?: Run;
+}
+
+/** Folds events into a timeline. Nothing given is changed, and untouched items keep their identity. */
+export function applyEvents(timeline: Timeline, events: readonly Event[]): Timeline {
+  let items = timeline.items.slice();
+  let { run } = timeline;
+  const update = (id: number, change: (item: Item) => Item): void => {
+    const index = positionOf(items, id);
+    const item = items[index];
+    if (item?.id === id) items[index] = change(item);
+  };
+  for (const { kind } of events) {
+    switch (kind.case) {
+      case "delta":
+        update(kind.value.itemId, (item) => withText(item, kind.value.text));
+        break;
+      case "item": {
+        const index = positionOf(items, kind.value.id);
+        items.splice(index, items[index]?.id === kind.value.id ? 1 : 0, kind.value);
+        break;
+      }
+      case "patch":
+        update(kind.value.itemId, (item) => {
+          const { content } = item;
+          if (content.case !== "widget" || !kind.value.patch) return item;
+          const value = { ...content.value, patches: content.value.patches.concat(kind.value.patch) };
+          return { ...item, content: { case: "widget", value } };
+        });
+        break;
+      case "end":
+        update(kind.value.itemId, (item) => ({ ...item, state: kind.value.state }));
+        break;
+      case "removal":
+        items = items.filter((item) => !kind.value.itemIds.includes(item.id));
+        break;
+      case "run":
+        run = kind.value;
+        break;
+    }
+  }
+  return { items, run };
+}
+
+/** The item with more of whichever text it streams. */
+export function withText(item: Item, text: string): Item {
+  const { content } = item;
+  switch (content.case) {
+    case "message":
+      return { ...item, content: { case: "message", value: { ...content.value, text: content.value.text + text } } };
+    case "reasoning":
+      return { ...item, content: { case: "reasoning", value: { ...content.value, text: content.value.text + text } } };
+    case "toolCall": {
+      const value = { ...content.value, inputJson: content.value.inputJson + text };
+      return { ...item, content: { case: "toolCall", value } };
+    }
+    case "widget": {
+      const value = { ...content.value, propsJson: content.value.propsJson + text };
+      return { ...item, content: { case: "widget", value } };
+    }
+    default:
+      return item;
+  }
+}
+
+/** Adds items from elsewhere in the same session. Where both have an item, `items` wins. */
+export function mergeItems(items: readonly Item[], others: readonly Item[]): Item[] {
+  const known = new Set(items.map((item) => item.id));
+  return [...others.filter((item) => !known.has(item.id)), ...items].sort((a, b) => a.id - b.id);
+}
+
+/** Where the item with this id is, or belongs. Changes come at the end, so the search starts there. */
+function positionOf(items: readonly Item[], id: number): number {
+  let index = items.length;
+  while (index > 0 && (items[index - 1] as Item).id >= id) index--;
+  return index;
+}
