@@ -19,21 +19,21 @@ interface Opener extends Delimiter {
 /** Bounds both the search for an opener and the depth of the result. */
 const MAX_OPENERS = 16;
 
-/** Applies CommonMark's flanking rules to a run, given the text on each side of it. */
-export function delimiterFromRun(run: string, before: string, after: string): Delimiter {
-  const left = weight([...before].pop());
-  const right = weight([...after][0]);
+/** Applies CommonMark's flanking rules to a run, given the character on each side of it. */
+export function delimiterFromRun(run: string, before = " ", after = " "): Delimiter {
+  const left = weight(before);
+  const right = weight(after);
   const isSnakeCase = run[0] === "_" && left + right === 4;
   return {
     run,
     opens: right > 0 && right >= left && !isSnakeCase,
     closes: left > 0 && left >= right && !isSnakeCase,
-    inWord: /\w$/.test(before),
+    inWord: /\w/.test(before),
   };
 }
 
 /** A delimiter clings to its heavier side: space is 0, punctuation 1, and anything else 2. */
-function weight(char = " "): number {
+function weight(char: string): number {
   return /\s/.test(char) ? 0 : /[\p{P}\p{S}]/u.test(char) ? 1 : 2;
 }
 

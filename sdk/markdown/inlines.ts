@@ -11,7 +11,6 @@ const DESTINATION =
 const UNFINISHED_DESTINATION = /(?:\((?:[^()]|\([^()]*\))*(?:\([^()]*)?)?$/y;
 /** An ending whose meaning depends on what comes next. */
 const UNDECIDED_END = /[*_~`\\!]{0,9}(?:&#?\w{0,8}|<[!-;=?-~]*|[\ud800-\udbff])?$/;
-const BACKTICKS = /`+/g;
 /** A longer run of `*` or `_` is a drawing, not emphasis. */
 const MAX_RUN = 6;
 
@@ -20,7 +19,7 @@ export function parseInlines(source: string, unfinished?: boolean): MarkdownNode
   const text = unfinished ? source.trim().replace(UNDECIDED_END, "") : source.trim();
   const tokens: Token[] = [];
   const brackets: number[] = []; // where each open `[` or `![` is in `tokens`
-  const lastBackticks = new Map([...text.matchAll(BACKTICKS)].map((run) => [run[0], run.index]));
+  const lastBackticks = new Map([...text.matchAll(/`+/g)].map((run) => [run[0], run.index]));
   let at = 0;
 
   function take(pattern: RegExp): RegExpExecArray | null {
@@ -34,7 +33,7 @@ export function parseInlines(source: string, unfinished?: boolean): MarkdownNode
     const start = at;
     let end = text.length;
     if ((lastBackticks.get(run) ?? 0) >= start) {
-      while (take(BACKTICKS)?.[0] !== run);
+      while (take(/`+/g)?.[0] !== run);
       end = at - run.length;
     } else if (unfinished) at = end;
     else return run;
@@ -72,8 +71,7 @@ export function parseInlines(source: string, unfinished?: boolean): MarkdownNode
     if (written === "]") return readLink();
     if (written.endsWith("[")) brackets.push(tokens.length);
     else if (written[0] === "~" ? written === "~~" : written.length <= MAX_RUN) {
-      // Two code units on each side, since a neighbour may be a surrogate pair.
-      return delimiterFromRun(written, text.substring(index - 2, index), text.slice(at, at + 2));
+      return delimiterFromRun(written, text[index - 1], text[at]);
     }
     return written;
   }
