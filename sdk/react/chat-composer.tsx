@@ -1,0 +1,71 @@
+import { type KeyboardEvent, type ReactNode, useRef, useState } from "react";
+import { Button } from "./button.js";
+import { isComposing, keepTyping } from "./keys.js";
+import { useBrowserLayoutEffect } from "./layout-effect.js";
+import { unawaited, useChatOverlay, useChatState } from "./provider.js";
+import { StatusLine } from "./status-line.js";
+import { strings } from "./strings.js";
+import { adoptStyles } from "./styles.js";
+
+export interface ChatComposerProps {
+  placeholder?: string;
+}
+
+/** The message field, with Send and Stop. Enter sends, and Shift+Enter starts a new line. */
+export function ChatComposer({ placeholder = strings.placeholder }: ChatComposerProps): ReactNode {
+  const overlay = useChatOverlay();
+  const canStop = useChatState(({ run }) => run === "running" || run === "waiting");
+  const [draft, setDraft] = useState("");
+  const field = useRef<HTMLTextAreaElement>(null);
+  const text = draft.trim();
+
+  useBrowserLayoutEffect(() => {
+    if (!field.current) return;
+    field.current.style.height = "";
+    if (draft) field.current.style.height = `${field.current.scrollHeight}px`;
+  }, [draft]);
+
+  function send(): void {
+    if (!text) return;
+    unawaited(overlay.send(text));
+    setDraft("");
+    field.current?.focus();
+  }
+
+  function stop(): void {
+    unawaited(overlay.stop());
+    field.current?.focus();
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    keepTyping(event);
+    if (event.key !== "Enter" || event.shiftKey || isComposing(event)) return;
+    event.preventDefault();
+    send();
+  }
+
+  return (
+    <div ref={adoptStyles} className="sc-root sc-composer">
+      <StatusLine />
+      <div className="sc-compose">
+        <textarea
+          ref={field}
+          className="sc-input"
+          rows={1}
+          dir="auto"
+          enterKeyHint="send"
+          aria-label={strings.message}
+          placeholder={placeholder}
+          value={draft}
+          onChange={(event) => setDraft(event.currentTarget.value)}
+          onKeyDown={onKeyDown}
+          onKeyPress={keepTyping}
+          onKeyUp={keepTyping}
+        />
+        {/* Stop never takes Send's place, where a double click would land on it. */}
+        {canStop && <Button icon="stop" label={strings.stop} onClick={stop} />}
+        <Button icon="send" label={strings.send} primary disabled={!text} onClick={send} />
+      </div>
+    </div>
+  );
+}

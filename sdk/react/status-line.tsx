@@ -1,0 +1,23 @@
+import { type ReactNode, useEffect, useState } from "react";
+import { useChatState } from "./provider.js";
+import { strings } from "./strings.js";
+
+/** Most cuts mend sooner than this, and are not worth a word. */
+const briefCutMs = 1_500;
+
+/** Says that the connection is down, or why the last command failed. */
+export function StatusLine(): ReactNode {
+  const error = useChatState((state) => state.error);
+  const isCut = useChatState((state) => state.connection === "reconnecting");
+  const [isLongCut, setLongCut] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(setLongCut, isCut ? briefCutMs : 0, isCut);
+    return () => clearTimeout(timer);
+  }, [isCut]);
+  return (
+    <div className="sc-status" role="status">
+      {isLongCut && <div className="sc-meta">{strings.reconnecting}</div>}
+      {error && <div className="sc-error">{error}</div>}
+    </div>
+  );
+}

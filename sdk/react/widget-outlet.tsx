@@ -1,0 +1,32 @@
+import { type ComponentType, type ReactNode, useCallback } from "react";
+import type { WidgetItem } from "../client/state.js";
+import { Boundary } from "./boundary.js";
+import type { WidgetProps } from "./define-widget.js";
+import { unawaited, useChatOverlay } from "./provider.js";
+import { fill, strings } from "./strings.js";
+import { adoptStyles } from "./styles.js";
+
+/** Draws a widget with the app's component. One that was cut short keeps its partial props, and is dimmed. */
+export function WidgetOutlet({ item }: { item: WidgetItem }): ReactNode {
+  const overlay = useChatOverlay();
+  const { id, name, status, props } = item;
+  const sendAction = useCallback(
+    (action: string, payload: unknown) => unawaited(overlay.sendAction(id, action, payload)),
+    [overlay, id],
+  );
+  const Widget = overlay.widgets.find((widget) => widget.name === name)?.component as
+    | ComponentType<WidgetProps>
+    | undefined;
+  const fallback = <div className="sc-note">{fill(Widget ? strings.brokenWidget : strings.unknownWidget, name)}</div>;
+  return (
+    <div ref={adoptStyles} className="sc-root sc-widget" data-widget={name} data-status={status}>
+      {Widget && status !== "failed" ? (
+        <Boundary inputs={[item]} fallback={fallback}>
+          <Widget status={status === "complete" ? status : "streaming"} props={props} sendAction={sendAction} />
+        </Boundary>
+      ) : (
+        fallback
+      )}
+    </div>
+  );
+}
