@@ -5,8 +5,10 @@ import { sleep } from "./platform.js";
 /** The generated client's interface. Everything in this folder reaches the server through it. */
 export type SessionStub = Client<typeof SessionService>;
 
+type HeaderValues = Record<string, string> | Headers;
+
 /** Gives each request's headers. `refresh` is true when the last ones were refused. */
-export type HeadersSource = (context: { refresh: boolean }) => HeadersInit | Promise<HeadersInit>;
+export type HeadersSource = (context: { refresh: boolean }) => HeaderValues | Promise<HeaderValues>;
 
 export type Call<Result> = (stub: SessionStub, options: CallOptions) => Promise<Result>;
 

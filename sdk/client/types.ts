@@ -21,7 +21,7 @@ export interface ChatOverlayOptions {
   /** Called for each request, so that a new token is used without reconnecting. */
   headers?: HeadersSource;
   /** As in `fetch`. */
-  credentials?: RequestCredentials;
+  credentials?: "include" | "omit" | "same-origin";
   /** Opens this session instead of the remembered one. */
   sessionId?: string;
   /**

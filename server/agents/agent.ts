@@ -1,0 +1,81 @@
+import type { Tool, User } from "../../sdk/contract/tool.js";
+import type { DeepPartial, WidgetSchema } from "../../sdk/contract/widget.js";
+import type { LanguageModel, ModelOptions } from "../models/language-model.js";
+
+export interface AgentContext {
+  user: User;
+  sessionId: string;
+}
+
+/** A value, or a function that gives it afresh for each model step. */
+export type PerUser<Value> = Value | ((context: AgentContext) => Value | Promise<Value>);
+
+export type AgentTool = Tool<unknown, unknown, "frontend" | "human"> | BackendTool;
+
+export interface Agent {
+  /** A model from any AI SDK provider package, spec v3 or v4. */
+  model: PerUser<LanguageModel>;
+  instructions?: PerUser<string>;
+  /** A tool that the user no longer has does not run, even if it was approved. */
+  tools?: PerUser<readonly AgentTool[]>;
+  widgets?: readonly WidgetSchema[];
+  modelOptions?: ModelOptions;
+  /** Lets pages declare frontend and human tools of their own. Their descriptions reach the model. */
+  pageTools?: boolean;
+  /** The most model steps in one run. Defaults to 20. */
+  maxSteps?: number;
+  /** Older turns leave the prompt beyond about this many tokens, or sooner if the model refuses. Defaults to 100,000. */
+  contextTokens?: number;
+  /** How long the model may be silent before the step is tried again. Defaults to 180,000. */
+  modelTimeoutMs?: number;
+}
+
+export function defineAgent(agent: Agent): Agent {
+  return agent;
+}
+
+export interface BackendToolContext extends AgentContext {
+  /** Unique across sessions, so it can serve as an idempotency key. */
+  callId: string;
+  /** Aborts when the run is stopped or the call's time is up. */
+  signal: AbortSignal;
+  widgets: BackendWidgets;
+}
+
+export interface BackendWidgets {
+  /** Shows a finished widget. Rejects if the props are invalid. */
+  show<Props>(schema: WidgetSchema<Props, unknown>, props: NoInfer<Props>): Promise<void>;
+  /** Shows a widget that fills as the tool works. If the tool returns first, that completes it. */
+  start<Props>(schema: WidgetSchema<Props, unknown>, props?: DeepPartial<NoInfer<Props>>): WidgetHandle<Props>;
+}
+
+type ElementOf<List> = NonNullable<List> extends readonly (infer Element)[] ? Element : never;
+
+export interface WidgetHandle<Props> {
+  /** Objects merge member by member, and any other value replaces. */
+  merge(props: DeepPartial<Props>): void;
+  append<Field extends keyof Props & string>(field: Field, values: readonly ElementOf<Props[Field]>[]): void;
+  /** Validates the props and ends the widget. Rejects if they are invalid. */
+  complete(): Promise<void>;
+  remove(): void;
+}
+
+export interface BackendTool<Input = unknown, Output = unknown> extends Tool<Input, Output, "backend"> {
+  run(input: Input, context: BackendToolContext): Output | Promise<Output>;
+}
+
+/** Gives a backend tool its code. */
+export function implement<Input, Output>(
+  tool: Tool<Input, Output, "backend">,
+  run: (input: Input, context: BackendToolContext) => NoInfer<Output> | Promise<NoInfer<Output>>,
+): BackendTool<Input, Output> {
+  return { ...tool, run };
+}
+
+/**
+ * Thrown by a backend tool, with a message for the model and the person. Any other error may hold
+ * secrets, so it goes to the server's log and they get only its id.
+ */
+export class ToolError extends Error {
+  override name = "ToolError";
+}

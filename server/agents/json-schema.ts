@@ -1,0 +1,54 @@
+import { isJsonObject, type JsonObject } from "../../sdk/contract/schema.js";
+import { InvalidValue } from "../refusal.js";
+
+const schemaMaps = ["properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"];
+const schemaHolders = [
+  ...["items", "prefixItems", "additionalItems", "unevaluatedItems", "contains"],
+  ...["additionalProperties", "unevaluatedProperties", "propertyNames"],
+  ...["allOf", "anyOf", "oneOf", "not", "if", "then", "else"],
+];
+
+/** Maps the schemas directly inside one. Property names and example values are never taken for keywords. */
+export function mapSubschemas(schema: JsonObject, map: (subschema: JsonObject) => JsonObject): JsonObject {
+  const each = (value: unknown): unknown =>
+    Array.isArray(value) ? value.map(each) : isJsonObject(value) ? map(value) : value;
+  const mapValues = (object: JsonObject, change: (value: unknown, key: string) => unknown): JsonObject =>
+    Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
+  return mapValues(schema, (value, keyword) => {
+    if (schemaMaps.includes(keyword) && isJsonObject(value)) return mapValues(value, each);
+    return schemaHolders.includes(keyword) ? each(value) : value;
+  });
+}
+
+export function without(schema: JsonObject, keywords: readonly string[]): JsonObject {
+  return Object.fromEntries(Object.entries(schema).filter(([keyword]) => !keywords.includes(keyword)));
+}
+
+/**
+ * A copy that every provider accepts: a plain object at the root, and no references. It may allow more
+ * than the original, which is what values are validated against.
+ */
+export function portableSchema(root: JsonObject): JsonObject {
+  function inline(schema: JsonObject, entered: readonly string[]): JsonObject {
+    const { $ref } = schema;
+    const rest = without(schema, ["$ref", "$schema", "$id", "$defs", "definitions"]);
+    const own = mapSubschemas(rest, (subschema) => inline(subschema, entered));
+    if (typeof $ref !== "string") return own;
+    const target = resolveReference(root, $ref);
+    // Recursion is spelled out once, and then left open.
+    return { ...(entered.includes($ref) ? { type: target.type } : inline(target, [...entered, $ref])), ...own };
+  }
+  const schema = inline(root, []);
+  if (schema.type !== "object") throw new InvalidValue('its schema must have type "object" at the root');
+  return { properties: {}, ...without(schema, ["allOf", "anyOf", "oneOf", "not", "enum"]) };
+}
+
+function resolveReference(root: JsonObject, reference: string): JsonObject {
+  const [start, ...path] = decodeURIComponent(reference).split("/");
+  const target = path.reduce<unknown>(
+    (parent, key) => (parent as JsonObject | undefined)?.[key.replaceAll("~1", "/").replaceAll("~0", "~")],
+    start === "#" ? root : undefined,
+  );
+  if (!isJsonObject(target)) throw new InvalidValue(`its schema refers to ${reference}, which is not inside it`);
+  return target;
+}

@@ -1,0 +1,42 @@
+import { type Manifest, type ToolDeclaration, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { limits } from "../../sdk/contract/limits.js";
+import { isJsonObject, type JsonObject } from "../../sdk/contract/schema.js";
+import { defineTool, type Tool } from "../../sdk/contract/tool.js";
+import { nameOf, wireEffects } from "../../sdk/contract/wire-names.js";
+import { parseJson } from "../json.js";
+import { InvalidValue } from "../refusal.js";
+import { mapSubschemas, without } from "./json-schema.js";
+import { type Offer, offerTool } from "./offer.js";
+
+/** The tools that a page declares by itself. */
+export function offerPageTools(manifest: Manifest | undefined): Offer[] {
+  const declared = (manifest?.tools ?? []).filter((tool) => tool.declaration);
+  if (declared.length > limits.pageTools) {
+    throw new InvalidValue(`manifest declares ${declared.length} tools, over the limit of ${limits.pageTools}`);
+  }
+  return declared.map(({ name, declaration }) => offerTool(toolFrom(name, declaration as ToolDeclaration)));
+}
+
+function toolFrom(name: string, declaration: ToolDeclaration): Tool {
+  const { description, title, mode, effect, inputSchemaJson, approval } = declaration;
+  const what = `the input schema of ${JSON.stringify(name)} in manifest`;
+  const schema = parseJson(what, inputSchemaJson || '{"type":"object"}');
+  if (!isJsonObject(schema)) throw new InvalidValue(`${what} must be an object`);
+  return defineTool({
+    name,
+    description,
+    title,
+    mode: mode === ToolMode.HUMAN ? "human" : "frontend",
+    effect: nameOf(wireEffects, effect),
+    input: tame(what, schema),
+    approval,
+  });
+}
+
+// A page's regular expressions and references could keep the server busy for ever. The page checks patterns itself.
+function tame(what: string, schema: JsonObject): JsonObject {
+  const reference = ["$ref", "$recursiveRef", "$dynamicRef"].find((keyword) => keyword in schema);
+  if (reference) throw new InvalidValue(`${what} may not use ${reference}`);
+  const patterned = "patternProperties" in schema ? ["patternProperties", "additionalProperties"] : [];
+  return mapSubschemas(without(schema, ["pattern", "format", ...patterned]), (subschema) => tame(what, subschema));
+}

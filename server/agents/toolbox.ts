@@ -1,0 +1,84 @@
+import type { Manifest } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { checkModel } from "../models/language-model.js";
+import { toolAlias } from "../models/names.js";
+import { InvalidValue } from "../refusal.js";
+import type { Agent, AgentContext, AgentTool, PerUser } from "./agent.js";
+import { nameOfOffer, type Offer, offerTool, offerWidget } from "./offer.js";
+import { offerPageTools } from "./page-tools.js";
+
+/** What one user has with one agent, on the page that they are on. */
+export interface Toolbox {
+  /** What the model may use now, sorted, so that a provider's prompt cache keeps matching. */
+  offered: Offer[];
+  /** The page's reason for each tool that it has but cannot run, by alias. */
+  unavailable: Map<string, string>;
+  /** Tools marked `requiredOnPage` that the manifest lacks. */
+  missing: string[];
+  /** A tool that the user has, whether or not the page does. */
+  find(name: string): Offer["tool"];
+}
+
+export async function resolve<Value>(value: PerUser<Value>, context: AgentContext): Promise<Value> {
+  return typeof value === "function" ? (value as (context: AgentContext) => Value)(context) : value;
+}
+
+/** Finds at start-up the faults that do not depend on the user. */
+export function checkAgent(name: string, agent: Agent): void {
+  try {
+    if (typeof agent.model !== "function") checkModel(agent.model);
+    offersOf(agent, typeof agent.tools === "function" ? [] : agent.tools);
+    for (const field of ["maxSteps", "contextTokens", "modelTimeoutMs"] as const) {
+      const value = agent[field] ?? 1;
+      if (!(value >= 1 && value < 2 ** 31)) throw new Error(`${field} must be a number from 1 to ${2 ** 31 - 1}`);
+    }
+  } catch (cause) {
+    throw new Error(`Agent ${JSON.stringify(name)}: ${(cause as Error).message}`, { cause });
+  }
+}
+
+export async function openToolbox(agent: Agent, context: AgentContext, manifest: Manifest | undefined) {
+  const offers = offersOf(agent, await resolve(agent.tools ?? [], context));
+  for (const offer of agent.pageTools ? offerPageTools(manifest) : []) {
+    if (!offers.has(offer.alias)) offers.set(offer.alias, offer);
+  }
+  const onPage = new Map(manifest?.tools.map((tool) => [tool.name, tool.unavailableReason]));
+  const toolbox: Toolbox = {
+    offered: [],
+    unavailable: new Map(),
+    missing: [],
+    find(name) {
+      const tool = offers.get(toolAlias(name))?.tool;
+      return tool?.name === name ? tool : undefined;
+    },
+  };
+  for (const offer of [...offers.values()].sort((a, b) => (a.alias < b.alias ? -1 : 1))) {
+    const { tool, widget } = offer;
+    if (widget) {
+      if (!widget.backendOnly && (manifest?.widgets.includes(widget.name) ?? true)) toolbox.offered.push(offer);
+      continue;
+    }
+    const reason = manifest && tool.mode !== "backend" ? onPage.get(tool.name) : "";
+    if (reason === "") toolbox.offered.push(offer);
+    else if (reason !== undefined) toolbox.unavailable.set(offer.alias, reason);
+    else if (tool.requiredOnPage) toolbox.missing.push(tool.name);
+  }
+  return toolbox;
+}
+
+function offersOf(agent: Agent, tools: readonly AgentTool[] = []): Map<string, Offer> {
+  const offers = new Map<string, Offer>();
+  try {
+    for (const offer of [...tools.map(offerTool), ...(agent.widgets ?? []).map(offerWidget)]) {
+      const other = offers.get(offer.alias);
+      if (other) {
+        const names = `"${nameOfOffer(other)}" and "${nameOfOffer(offer)}"`;
+        throw new InvalidValue(`${names} would both be "${offer.alias}" to the model. Rename one.`);
+      }
+      offers.set(offer.alias, offer);
+    }
+  } catch (cause) {
+    // The fault is the app's. As an InvalidValue it would be blamed on the caller.
+    throw new Error((cause as Error).message, { cause });
+  }
+  return offers;
+}

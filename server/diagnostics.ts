@@ -1,0 +1,24 @@
+import { randomBytes } from "node:crypto";
+
+/** Where the server says what went wrong. `console` fits, as do most logging libraries. */
+export interface Logger {
+  error(line: string): void;
+}
+
+/** Logs a fault, and gives the id by which a client's safe message can point to it. */
+export type Report = (what: string, cause: unknown, sessionId?: string) => string;
+
+export function createReport(logger: Logger): Report {
+  return (what, cause, sessionId) => {
+    const errorId = randomBytes(6).toString("hex");
+    // As JSON, text from users and models cannot forge a line or steer a terminal.
+    logger.error(`sidecall: ${JSON.stringify({ error: what, cause: describe(cause), errorId, sessionId })}`);
+    return errorId;
+  };
+}
+
+// Never the whole error: a provider's holds the prompt.
+function describe(cause: unknown): string {
+  const { stack, message } = Object(cause) as Partial<Error>;
+  return String(stack ?? message ?? cause).slice(0, 2_000);
+}

@@ -1,0 +1,127 @@
+import { create } from "@bufbuild/protobuf";
+import { timestampFromMs } from "@bufbuild/protobuf/wkt";
+import { Code } from "@connectrpc/connect";
+import { type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { ApprovalSchema, type ToolCall, ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { callOf, isSettled } from "../../sdk/timeline/calls.js";
+import { Refusal } from "../refusal.js";
+import type { Change } from "./change.js";
+import { detailsOf, leaseOf, type SessionState } from "./state.js";
+
+// The state machine of one call. After any of these, `advance` moves the run on.
+
+export interface OpenCall {
+  id: number;
+  call: ToolCall;
+}
+
+export type Settlement = Pick<ToolCall, "state"> & Partial<Pick<ToolCall, "result" | "reason">>;
+
+const unclaimedMs = 5 * 60_000;
+const maxStarts = 2;
+
+export function callIdOf(sessionId: string, itemId: number): string {
+  return `call_${sessionId.slice(0, 20)}_${itemId}`;
+}
+
+/** The item that a call id names, or undefined if it cannot be one of this session's. */
+export function itemIdOf(sessionId: string, callId: string): number | undefined {
+  const itemId = Number(/_(\d{1,9})$/.exec(callId)?.[1]);
+  return itemId > 0 && callIdOf(sessionId, itemId) === callId ? itemId : undefined;
+}
+
+export function openCalls(state: SessionState): OpenCall[] {
+  return state.items.flatMap((item) => {
+    const call = callOf(item);
+    return call && !isSettled(call) ? [{ id: item.id, call }] : [];
+  });
+}
+
+export function updateCall(change: Change, id: number, fields: Partial<ToolCall>, itemState?: ItemState): void {
+  const item = change.item(id);
+  const value = { ...(callOf(item) as ToolCall), ...fields };
+  change.put({ ...item, state: itemState ?? item.state, content: { case: "toolCall", value } });
+}
+
+/** The fields of a call that begins to wait: for approval, for an answer, or to be run. */
+export function waiting(change: Change, id: number, mode: ToolMode, state: ToolCallState): Partial<ToolCall> {
+  const forPerson = state === ToolCallState.AWAITING_APPROVAL || mode === ToolMode.HUMAN;
+  const ms = forPerson ? detailsOf(change.state, id)?.policy?.expireAfterMs : unclaimedMs;
+  return { state, expireTime: ms ? timestampFromMs(change.now + ms) : undefined };
+}
+
+export function decide(change: Change, { id, call }: OpenCall, approved: boolean, reason: string): void {
+  if (call.approval) throw new Refusal(`call_id ${call.callId} is already decided`, Code.AlreadyExists);
+  if (call.state !== ToolCallState.AWAITING_APPROVAL) throw refusal(call, "is not awaiting approval");
+  const userId = change.state.identity?.userId;
+  const approval = create(ApprovalSchema, { approved, userId, decideTime: timestampFromMs(change.now) });
+  const next = approved
+    ? waiting(change, id, call.mode, ToolCallState.REQUESTED)
+    : { ...denial(reason), expireTime: undefined };
+  updateCall(change, id, { ...next, approval });
+}
+
+export function denial(reason: string): Settlement {
+  return { state: ToolCallState.DENIED, reason: reason || "The user said no." };
+}
+
+export function claim(change: Change, { id, call }: OpenCall, claimId: string): void {
+  if (call.mode !== ToolMode.FRONTEND) throw refusal(call, "is not a frontend call");
+  if (leaseOf(change.state, id)?.token === claimId) return;
+  checkRequested(call);
+  start(change, id);
+  const timeoutMs = detailsOf(change.state, id)?.policy?.timeoutMs ?? 0;
+  change.setLease({ itemId: id, token: claimId, expireTime: change.now + timeoutMs });
+}
+
+/** Refuses a result from a client that has no right to give it. */
+export function checkAnswerable(state: SessionState, { id, call }: OpenCall, claimId: string): void {
+  if (call.mode === ToolMode.BACKEND) throw refusal(call, "runs on the server and takes no result");
+  if (leaseOf(state, id)?.token !== claimId) checkRequested(call);
+}
+
+export function start(change: Change, id: number): void {
+  change.setDetails(id, { attempts: (detailsOf(change.state, id)?.attempts ?? 0) + 1 });
+  updateCall(change, id, { state: ToolCallState.EXECUTING, expireTime: undefined });
+}
+
+export function settle(change: Change, id: number, settlement: Settlement): void {
+  for (const widget of widgetsOf(change.state, id)) {
+    if (widget.state === ItemState.STREAMING) change.end(widget.id, ItemState.INTERRUPTED);
+  }
+  const wasCut = change.item(id).state === ItemState.STREAMING;
+  updateCall(change, id, { ...settlement, expireTime: undefined }, wasCut ? ItemState.INTERRUPTED : undefined);
+  change.release(id);
+}
+
+/** Settles a call that will get no answer. If it ever started, nobody can say that it did not run. */
+export function abandon(change: Change, id: number, state: ToolCallState, reason: string): void {
+  const started = Boolean(detailsOf(change.state, id)?.attempts);
+  settle(change, id, { state: started ? ToolCallState.OUTCOME_UNKNOWN : state, reason });
+}
+
+/** A started call has not reported. It is offered again only if a repeat does no harm. */
+export function lose(change: Change, id: number): void {
+  const details = detailsOf(change.state, id);
+  if (!details?.policy?.repeatable || details.attempts >= maxStarts) {
+    abandon(change, id, ToolCallState.OUTCOME_UNKNOWN, "It started, but did not report back in time.");
+    return;
+  }
+  change.remove(widgetsOf(change.state, id));
+  change.release(id);
+  updateCall(change, id, waiting(change, id, ToolMode.FRONTEND, ToolCallState.REQUESTED));
+}
+
+function widgetsOf(state: SessionState, callItemId: number): Item[] {
+  return state.items.filter((item) => detailsOf(state, item.id)?.ownerItemId === callItemId);
+}
+
+function checkRequested(call: ToolCall): void {
+  if (call.state === ToolCallState.AWAITING_APPROVAL) throw refusal(call, "needs approval first");
+  if (call.state === ToolCallState.EXECUTING) throw refusal(call, "is held under another claim_id");
+  if (call.state !== ToolCallState.REQUESTED) throw refusal(call, "is still being written by the model");
+}
+
+function refusal(call: ToolCall, problem: string): ConnectError {
+  return new Refusal(`call_id ${call.callId} ${problem}`, Code.FailedPrecondition);
+}

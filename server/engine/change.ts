@@ -1,0 +1,113 @@
+import { create, type MessageInitShape } from "@bufbuild/protobuf";
+import { timestampFromMs } from "@bufbuild/protobuf/wkt";
+import {
+  type Control,
+  type Entry,
+  type ItemDetails,
+  ItemDetailsSchema,
+  type Lease,
+  LeaseSchema,
+} from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { type Event, EventSchema } from "../../gen/ts/sidecall/v1/event_pb.js";
+import { type Item, ItemSchema, type ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { applyEntry, detailsOf, type SessionState } from "./state.js";
+
+export type ItemInit = Omit<MessageInitShape<typeof ItemSchema>, "$typeName" | "$unknown">;
+type Fields<Message> = Partial<Omit<Message, "$typeName" | "$unknown">>;
+
+/** How long a server's lease lasts without renewal, and so how long a dead server's work lies still. */
+export const leaseMs = 10_000;
+
+/**
+ * The next entry of a session's log, while it is being decided. The engine's functions read `state` and
+ * write through these methods. They do no I/O and read no clock, so the same inputs give the same entry.
+ */
+export class Change {
+  readonly entry: Entry;
+  /** Work that this server must start once the entry is committed. */
+  readonly granted: Lease[] = [];
+
+  constructor(
+    /** The state with the change so far applied. */
+    public state: SessionState,
+    readonly now: number,
+    private readonly serverId: string,
+  ) {
+    this.entry = { $typeName: "sidecall.log.v1.Entry", time: now, events: [], details: [] };
+  }
+
+  /** True if all that it does is extend streaming items, or nothing. */
+  get onlyStreams(): boolean {
+    const { events, details, control, identity, page } = this.entry;
+    const streams = ({ kind }: Event): boolean => kind.case === "delta" || kind.case === "patch";
+    return !control && !identity && !page && details.length === 0 && events.every(streams);
+  }
+
+  emit(kind: MessageInitShape<typeof EventSchema>["kind"]): void {
+    const event = create(EventSchema, { kind });
+    this.entry.events.push(event);
+    this.state = applyEntry(this.state, { events: [event] });
+  }
+
+  /** Adds an item at the end of the current turn. */
+  add(init: ItemInit): Item {
+    const id = this.state.control.lastItemId + 1;
+    const turnId = this.state.run?.turnId;
+    const item = create(ItemSchema, { turnId, createTime: timestampFromMs(this.now), ...init, id });
+    this.setControl({ lastItemId: id });
+    this.put(item);
+    return item;
+  }
+
+  put(item: Item): void {
+    this.emit({ case: "item", value: item });
+  }
+
+  end(itemId: number, state: ItemState): void {
+    this.emit({ case: "end", value: { itemId, state } });
+  }
+
+  remove(items: readonly Pick<Item, "id">[]): void {
+    if (items.length > 0) this.emit({ case: "removal", value: { itemIds: items.map(({ id }) => id) } });
+  }
+
+  /** An item in progress. */
+  item(id: number): Item {
+    const item = this.state.items.find((each) => each.id === id);
+    if (!item) throw new Error(`item ${id} is not in progress`);
+    return item;
+  }
+
+  setDetails(itemId: number, fields: Fields<ItemDetails>): void {
+    const details = { ...(detailsOf(this.state, itemId) ?? create(ItemDetailsSchema, { itemId })), ...fields };
+    this.entry.details = [...this.entry.details.filter((each) => each.itemId !== itemId), details];
+    this.state = applyEntry(this.state, { details: [details] });
+  }
+
+  set(parts: Pick<Fields<Entry>, "identity" | "page" | "control">): void {
+    Object.assign(this.entry, parts);
+    this.state = applyEntry(this.state, parts);
+  }
+
+  setControl(fields: Fields<Control>): void {
+    this.set({ control: { ...this.state.control, ...fields } });
+  }
+
+  /** Adds a lease, or replaces the one on the same item. */
+  setLease(init: MessageInitShape<typeof LeaseSchema>): Lease {
+    const lease = create(LeaseSchema, init);
+    this.release(lease.itemId);
+    this.setControl({ leases: [...this.state.control.leases, lease] });
+    return lease;
+  }
+
+  /** Gives a piece of work to this server. The token is new, which fences off whoever had it before. */
+  grant(itemId: number, lostAttempts = 0): void {
+    const token = `${this.serverId}:${this.state.seq}:${itemId}`;
+    this.granted.push(this.setLease({ itemId, token, expireTime: this.now + leaseMs, lostAttempts }));
+  }
+
+  release(itemId: number): void {
+    this.setControl({ leases: this.state.control.leases.filter((lease) => lease.itemId !== itemId) });
+  }
+}

@@ -1,0 +1,28 @@
+import type { Entry } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import type { Event } from "../../gen/ts/sidecall/v1/event_pb.js";
+import { withText } from "../../sdk/timeline/reducer.js";
+
+/**
+ * Merges each item's deltas into the event that added it, and empties the entries that then say nothing.
+ * The fold of the whole is the same, but not that of a part, so no cursor inside the range can resume.
+ * Takes over `entries`. Gives undefined in place of each one that is no longer needed.
+ */
+export function compactEntries(entries: Entry[]): (Entry | undefined)[] {
+  const added = new Map<number, Event>();
+  const isKept = (event: Event): boolean => {
+    const { kind } = event;
+    if (kind.case === "item") added.set(kind.value.id, event);
+    if (kind.case !== "delta") return true;
+    const first = added.get(kind.value.itemId)?.kind;
+    if (first?.case !== "item") return true;
+    first.value = withText(first.value, kind.value.text);
+    return false;
+  };
+  const lastControl = entries.findLast((entry) => entry.control);
+  return entries.map((entry) => {
+    entry.events = entry.events.filter(isKept);
+    if (entry !== lastControl) entry.control = undefined;
+    const { events, details, control, identity, page, step } = entry;
+    return events.length + details.length > 0 || control || identity || page || step ? entry : undefined;
+  });
+}

@@ -1,0 +1,48 @@
+import { timestampMs } from "@bufbuild/protobuf/wkt";
+import { ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { abandon, lose, openCalls } from "./calls.js";
+import type { Change } from "./change.js";
+import { advance, discardStep, failRun, startStep } from "./run.js";
+import { type SessionState, stepLeaseId } from "./state.js";
+
+/** A step that keeps taking its server down with it must not go round for ever. */
+const maxLostSteps = 3;
+
+/** When the session next needs attention with no command to prompt it, if ever. */
+export function wakeTimeOf(state: SessionState): number | undefined {
+  const times = [
+    state.control.compactTime,
+    ...state.control.leases.map((lease) => lease.expireTime),
+    ...openCalls(state).map(({ call }) => (call.expireTime ? timestampMs(call.expireTime) : 0)),
+  ].filter((time) => time > 0);
+  return times.length > 0 ? Math.min(...times) : undefined;
+}
+
+/** Moves the end of a lease: later to renew it, or to now to hand its work over. */
+export function extendLease(change: Change, token: string, expireTime: number): void {
+  const lease = change.state.control.leases.find((each) => each.token === token);
+  if (lease) change.setLease({ ...lease, expireTime });
+}
+
+/** Settles whatever has passed its deadline. */
+export function settleOverdue(change: Change): void {
+  const leases = change.state.control.leases.filter((lease) => lease.expireTime <= change.now);
+  const calls = openCalls(change.state).filter(
+    ({ call }) => call.expireTime && timestampMs(call.expireTime) <= change.now,
+  );
+  const step = leases.find((lease) => lease.itemId === stepLeaseId);
+  if (step && step.lostAttempts + 1 >= maxLostSteps) {
+    failRun(change, "The server was interrupted too many times while answering.");
+  } else if (step) {
+    discardStep(change);
+    startStep(change, step.lostAttempts + 1);
+  } else if (leases.length + calls.length > 0) {
+    for (const { itemId } of leases) lose(change, itemId);
+    for (const { id, call } of calls) {
+      const forPage = call.mode === ToolMode.FRONTEND && call.state === ToolCallState.REQUESTED;
+      const reason = forPage ? "No page took the call in time." : "The user did not answer in time.";
+      abandon(change, id, ToolCallState.TIMED_OUT, reason);
+    }
+    advance(change);
+  }
+}

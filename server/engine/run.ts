@@ -1,0 +1,112 @@
+import { create } from "@bufbuild/protobuf";
+import { Code } from "@connectrpc/connect";
+import { type Run, RunSchema, RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
+import { type Item, ItemState, NoticeKind } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { limits } from "../../sdk/contract/limits.js";
+import { Refusal } from "../refusal.js";
+import { abandon, openCalls, start } from "./calls.js";
+import type { Change, ItemInit } from "./change.js";
+import { leaseOf, type SessionState, stepLeaseId } from "./state.js";
+
+/** A message or a widget's action. */
+export type Input = Pick<ItemInit, "content" | "requestId">;
+
+/** Long enough for a client that was briefly cut off to resume by events rather than by a snapshot. */
+const compactAfterMs = 60_000;
+
+export function isActive({ run }: SessionState): boolean {
+  return run?.state === RunState.RUNNING || run?.state === RunState.WAITING;
+}
+
+export function submitInput(change: Change, input: Input, clientId: string): void {
+  if (change.state.control.leases.length === 0) {
+    beginTurn(change, [input], clientId);
+    return;
+  }
+  if (queueOf(change.state).length >= limits.queuedMessages) {
+    throw new Refusal(`the queue is at its limit of ${limits.queuedMessages} messages`, Code.ResourceExhausted);
+  }
+  change.add({ ...input, turnId: 0, state: ItemState.QUEUED });
+  setRun(change, { clientId });
+}
+
+/** Takes the run's next action, now that a step has ended or a call has moved. */
+export function advance(change: Change, clientId = change.state.run?.clientId): void {
+  if (change.state.control.leases.length === 0 && takeQueue(change, clientId)) return;
+  for (const { id, call } of openCalls(change.state)) {
+    if (call.mode !== ToolMode.BACKEND || call.state !== ToolCallState.REQUESTED) continue;
+    start(change, id);
+    change.grant(id);
+  }
+  if (!leaseOf(change.state, stepLeaseId) && openCalls(change.state).length === 0) startStep(change);
+  setRun(change, { clientId, state: change.state.control.leases.length > 0 ? RunState.RUNNING : RunState.WAITING });
+}
+
+export function startStep(change: Change, lostAttempts = 0): void {
+  change.setControl({ lastStepId: change.state.control.lastStepId + 1 });
+  change.grant(stepLeaseId, lostAttempts);
+}
+
+/** Removes all that the step in progress has written. None of its calls has started. */
+export function discardStep(change: Change): void {
+  change.remove(change.state.items.filter((item) => item.stepId === change.state.control.lastStepId));
+}
+
+export function completeRun(change: Change): void {
+  if (!takeQueue(change)) setRun(change, { state: RunState.COMPLETED });
+}
+
+/** Ends the run in place of the step in progress. What is in the queue still gets its turn. */
+export function failRun(change: Change, text: string, errorId = ""): void {
+  discardStep(change);
+  change.release(stepLeaseId);
+  addNotice(change, NoticeKind.RUN_FAILED, text, errorId);
+  if (!takeQueue(change)) setRun(change, { state: RunState.FAILED, errorMessage: text });
+}
+
+export function stopRun(change: Change): void {
+  if (!isActive(change.state)) return;
+  cancelCalls(change, "The user stopped the run.");
+  for (const { id, state } of change.state.items) {
+    if (state === ItemState.STREAMING) change.end(id, ItemState.INTERRUPTED);
+    if (state === ItemState.QUEUED) change.put({ ...change.item(id), state: ItemState.WITHDRAWN });
+  }
+  change.release(stepLeaseId);
+  setRun(change, { state: RunState.STOPPED });
+}
+
+export function addNotice(change: Change, kind: NoticeKind, text: string, errorId = ""): void {
+  change.add({ state: ItemState.COMPLETE, content: { case: "notice", value: { kind, text, errorId } } });
+}
+
+function queueOf(state: SessionState): Item[] {
+  return state.items.filter((item) => item.state === ItemState.QUEUED);
+}
+
+function takeQueue(change: Change, clientId = change.state.run?.clientId): boolean {
+  const queue = queueOf(change.state);
+  change.remove(queue);
+  if (queue.length > 0) beginTurn(change, queue, clientId);
+  return queue.length > 0;
+}
+
+function beginTurn(change: Change, inputs: Input[], clientId: string | undefined): void {
+  cancelCalls(change, "The user sent a new message instead.");
+  const turnId = change.state.control.lastItemId + 1;
+  for (const { content, requestId } of inputs) change.add({ content, requestId, turnId, state: ItemState.COMPLETE });
+  change.setControl({ stepsInRun: 0 });
+  startStep(change);
+  setRun(change, { turnId, clientId, state: RunState.RUNNING, errorMessage: "" });
+}
+
+function cancelCalls(change: Change, reason: string): void {
+  for (const { id } of openCalls(change.state)) abandon(change, id, ToolCallState.CANCELLED, reason);
+}
+
+function setRun(change: Change, fields: Partial<Omit<Run, "$typeName">>): void {
+  const before = change.state.run;
+  if (Object.entries(fields).every(([key, value]) => before?.[key as keyof Run] === value)) return;
+  change.emit({ case: "run", value: { ...(before ?? create(RunSchema)), ...fields } });
+  change.setControl({ compactTime: change.state.run?.state === RunState.RUNNING ? 0 : change.now + compactAfterMs });
+}

@@ -1,0 +1,74 @@
+import { create } from "@bufbuild/protobuf";
+import {
+  ControlSchema,
+  type Entry,
+  type Head,
+  HeadSchema,
+  type Lease,
+  type StoredItem,
+  StoredItemSchema,
+} from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { callOf, isSettled } from "../../sdk/timeline/calls.js";
+import { applyEvents, type Timeline } from "../../sdk/timeline/reducer.js";
+
+/** A session as the engine sees it. `items` holds only those in progress, so its size does not grow with history. */
+export interface SessionState extends Timeline, Pick<Head, "identity" | "page" | "details"> {
+  readonly id: string;
+  /** The number of entries in its log. 0 for a session that does not exist. */
+  readonly seq: number;
+  readonly control: NonNullable<Head["control"]>;
+}
+
+/** The `itemId` of the model step's lease. */
+export const stepLeaseId = 0;
+
+export function stateFromHead(id: string, seq: number, head: Head = create(HeadSchema)): SessionState {
+  const { identity, page, control = create(ControlSchema), run, items, details } = head;
+  return { id, seq, identity, page, control, run, items, details };
+}
+
+export function headFromState({ identity, page, control, run, items, details }: SessionState): Head {
+  return create(HeadSchema, { identity, page, control, run, items: [...items], details });
+}
+
+/** Folds an entry, or part of one, into the state. The caller counts entries. */
+export function applyEntry(state: SessionState, entry: Partial<Entry>): SessionState {
+  const { items, run } = entry.events ? applyEvents(state, entry.events) : state;
+  const { identity = state.identity, page = state.page, control = state.control, details: given = [] } = entry;
+  let { details } = state;
+  for (const each of given) details = [...details.filter(({ itemId }) => itemId !== each.itemId), each];
+  return { id: state.id, seq: state.seq, identity, page, control, run, items, details };
+}
+
+export function leaseOf(state: SessionState, itemId: number): Lease | undefined {
+  return state.control.leases.find((lease) => lease.itemId === itemId);
+}
+
+export function holdsLease(state: SessionState, token: string): boolean {
+  return state.control.leases.some((lease) => lease.token === token);
+}
+
+export function detailsOf(state: SessionState, itemId: number): Head["details"][number] | undefined {
+  return state.details.find((details) => details.itemId === itemId);
+}
+
+/** Moves the items that can never change again out of the state. */
+export function takeFinished(state: SessionState): { state: SessionState; finished: StoredItem[] } {
+  const items = state.items.filter((item) => isInProgress(state, item));
+  return {
+    state: { ...state, items, details: state.details.filter(({ itemId }) => items.some(({ id }) => id === itemId)) },
+    finished: state.items
+      .filter((item) => !items.includes(item))
+      .map((item) => create(StoredItemSchema, { item, details: detailsOf(state, item.id) })),
+  };
+}
+
+function isInProgress(state: SessionState, item: Item): boolean {
+  const call = callOf(item);
+  const ownerId = detailsOf(state, item.id)?.ownerItemId;
+  if (item.state === ItemState.STREAMING || item.state === ItemState.QUEUED || (call && !isSettled(call))) return true;
+  // Until their maker is done, a step's items may be discarded and a tool's widgets removed.
+  if (ownerId) return leaseOf(state, ownerId) !== undefined;
+  return item.stepId === state.control.lastStepId && leaseOf(state, stepLeaseId) !== undefined;
+}

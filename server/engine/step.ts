@@ -1,0 +1,66 @@
+import type { CallPolicy } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { ItemState, NoticeKind } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { updateCall, waiting } from "./calls.js";
+import type { Change } from "./change.js";
+import { addNotice, advance, completeRun } from "./run.js";
+import { stepLeaseId } from "./state.js";
+
+/** What the server made of a call or a widget that the model wrote. */
+export type Verdict = { error: string } | { json: string; asks?: boolean; policy?: CallPolicy };
+
+export interface StepPart {
+  itemId: number;
+  providerMetadataJson: string;
+  providerCallId: string;
+  /** Present for calls and widgets. */
+  verdict?: Verdict;
+}
+
+export interface StepEnd {
+  provider: string;
+  parts: StepPart[];
+  /** Why the answer stops short, if it does. */
+  cut?: string;
+}
+
+/** Ends the step in progress. Only now can its calls run, so a step that is repeated never repeats an effect. */
+export function finishStep(change: Change, { provider, parts, cut }: StepEnd): void {
+  for (const { itemId, providerMetadataJson, providerCallId, verdict } of parts) {
+    change.setDetails(itemId, { provider, providerMetadataJson, providerCallId });
+    const item = change.item(itemId);
+    if (verdict && item.content.case === "widget") endWidget(change, itemId, verdict);
+    else if (verdict) admitCall(change, itemId, verdict);
+    else if (item.state === ItemState.STREAMING) change.end(itemId, ItemState.COMPLETE);
+  }
+  change.release(stepLeaseId);
+  change.setControl({ stepsInRun: change.state.control.stepsInRun + 1 });
+  if (parts.some((part) => part.verdict)) {
+    advance(change);
+    return;
+  }
+  if (cut) addNotice(change, NoticeKind.ANSWER_CUT, cut);
+  completeRun(change);
+}
+
+export function endWidget(change: Change, itemId: number, verdict: Verdict): void {
+  const item = change.item(itemId);
+  if (item.content.case !== "widget") return;
+  const failed = "error" in verdict;
+  const fields = failed ? { propsJson: "{}", errorMessage: verdict.error } : { propsJson: verdict.json };
+  const value = { ...item.content.value, ...fields, patches: [] };
+  change.put({ ...item, state: failed ? ItemState.FAILED : ItemState.COMPLETE, content: { case: "widget", value } });
+}
+
+function admitCall(change: Change, itemId: number, verdict: Verdict): void {
+  const { content } = change.item(itemId);
+  if (content.case !== "toolCall") return;
+  if ("error" in verdict) {
+    updateCall(change, itemId, { state: ToolCallState.FAILED, reason: verdict.error }, ItemState.FAILED);
+    return;
+  }
+  change.setDetails(itemId, { policy: verdict.policy });
+  const state = verdict.asks ? ToolCallState.AWAITING_APPROVAL : ToolCallState.REQUESTED;
+  const fields = { ...waiting(change, itemId, content.value.mode, state), inputJson: verdict.json };
+  updateCall(change, itemId, fields, ItemState.COMPLETE);
+}

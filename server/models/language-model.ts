@@ -1,0 +1,86 @@
+// The part of the AI SDK's provider interface that Sidecall uses. It is the same in spec v3 and v4.
+import type { JsonObject } from "../../sdk/contract/schema.js";
+
+/** A model from an AI SDK provider package, such as `openai("...")`. */
+export interface LanguageModel {
+  readonly specificationVersion: "v3" | "v4";
+  readonly provider: string;
+  readonly modelId: string;
+  /** Takes CallOptions, and streams StreamParts among others. Left open so that both specs fit. */
+  doStream(options: never): PromiseLike<{ stream: ReadableStream<{ type: string }> }>;
+}
+
+/** Passed to the provider as they are. */
+export interface ModelOptions {
+  maxOutputTokens?: number;
+  temperature?: number;
+  topP?: number;
+  topK?: number;
+  presencePenalty?: number;
+  frequencyPenalty?: number;
+  stopSequences?: string[];
+  seed?: number;
+  /** How hard to think. Spec v4 only. */
+  reasoning?: string;
+  headers?: Record<string, string>;
+  providerOptions?: ProviderMetadata;
+}
+
+export type ProviderMetadata = Record<string, JsonObject>;
+
+export interface CallOptions extends ModelOptions {
+  prompt: PromptMessage[];
+  tools?: FunctionTool[];
+  abortSignal: AbortSignal;
+}
+
+export interface FunctionTool {
+  type: "function";
+  name: string;
+  description: string;
+  inputSchema: JsonObject;
+  strict: boolean;
+}
+
+export type PromptMessage =
+  | { role: "system"; content: string }
+  | { role: "user"; content: { type: "text"; text: string }[] }
+  | { role: "assistant"; content: AssistantPart[] }
+  | { role: "tool"; content: ResultPart[] };
+
+export type AssistantPart = { providerOptions?: ProviderMetadata } & (
+  | { type: "text" | "reasoning"; text: string }
+  | { type: "tool-call"; toolCallId: string; toolName: string; input: unknown }
+);
+
+export interface ResultPart {
+  type: "tool-result";
+  toolCallId: string;
+  toolName: string;
+  output: { type: "text" | "error-text"; value: string };
+}
+
+export interface FinishPart {
+  type: "finish";
+  finishReason: { unified: string; raw?: string };
+  usage?: { inputTokens?: { total?: number }; outputTokens?: { total?: number } };
+}
+
+export type ContentPart = { providerMetadata?: ProviderMetadata; providerExecuted?: boolean } & (
+  | { type: "text-start" | "text-end" | "reasoning-start" | "reasoning-end" | "tool-input-end"; id: string }
+  | { type: "text-delta" | "reasoning-delta" | "tool-input-delta"; id: string; delta: string }
+  | { type: "tool-input-start"; id: string; toolName: string }
+  | { type: "tool-call"; toolCallId: string; toolName: string; input: string }
+);
+
+export type StreamPart = ContentPart | FinishPart | { type: "error"; error: unknown };
+
+export function checkModel(model: LanguageModel): void {
+  const version = model?.specificationVersion;
+  if (version === "v3" || version === "v4") return;
+  throw new Error(
+    version
+      ? `the model follows AI SDK spec ${version}. Upgrade its provider package to one for spec v3 or v4.`
+      : '`model` must be a model from an AI SDK provider package, such as openai("...").',
+  );
+}

@@ -1,0 +1,21 @@
+import { Code } from "@connectrpc/connect";
+
+/**
+ * Says no to a caller, in words that are safe for them to read. Nothing else that is thrown reaches a
+ * client: not even a ConnectError, which the app's own code may have got from an internal service.
+ */
+export class Refusal extends Error {
+  constructor(
+    message: string,
+    readonly code: Code,
+  ) {
+    super(message);
+  }
+}
+
+/** Something is wrong with a value from a client, a model or a tool. The message names what. */
+export class InvalidValue extends Refusal {
+  constructor(message: string) {
+    super(message, Code.InvalidArgument);
+  }
+}

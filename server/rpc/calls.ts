@@ -1,0 +1,127 @@
+import { create } from "@bufbuild/protobuf";
+import { Code } from "@connectrpc/connect";
+import type {
+  ClaimToolCallRequest,
+  DecideApprovalRequest,
+  SubmitToolResultRequest,
+} from "../../gen/ts/sidecall/v1/session_service_pb.js";
+import { ToolCallState, ToolMode, ToolResultSchema } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { limits } from "../../sdk/contract/limits.js";
+import type { Tool } from "../../sdk/contract/tool.js";
+import { callOf } from "../../sdk/timeline/calls.js";
+import { ownedSession } from "../access/identity.js";
+import { validate, validateJson } from "../agents/validate.js";
+import {
+  abandon,
+  checkAnswerable,
+  claim,
+  decide,
+  denial,
+  itemIdOf,
+  type OpenCall,
+  openCalls,
+  type Settlement,
+  settle,
+} from "../engine/calls.js";
+import type { Change } from "../engine/change.js";
+import { advance } from "../engine/run.js";
+import { leaseOf, type SessionState } from "../engine/state.js";
+import { InvalidValue, Refusal } from "../refusal.js";
+import { findItem } from "../runtime/reads.js";
+import { checkId, checkSize, quoted, required } from "./checks.js";
+import { type Caller, type CommandRequest, type CommandScope, type Runtime, runCommand } from "./command.js";
+
+// The commands that move one call on.
+
+const toolLost = "The user no longer has this tool.";
+
+export async function claimToolCall(runtime: Runtime, caller: Caller, request: ClaimToolCallRequest) {
+  let refused = false;
+  const response = await onCall(runtime, caller, request, async (findTool) => {
+    required("claim_id", request.claimId);
+    checkId("claim_id", request.claimId);
+    const tool = await findTool();
+    return (change, open) => {
+      const { mode, state } = open.call;
+      refused = tool?.mode !== "frontend" && mode === ToolMode.FRONTEND && state === ToolCallState.REQUESTED;
+      if (refused) abandon(change, open.id, ToolCallState.FAILED, toolLost);
+      else claim(change, open, request.claimId);
+    };
+  });
+  if (refused) throw new Refusal("the user no longer has this tool", Code.FailedPrecondition);
+  return response;
+}
+
+export function submitToolResult(runtime: Runtime, caller: Caller, request: SubmitToolResultRequest) {
+  return onCall(runtime, caller, request, async (findTool) => {
+    const tool = await findTool();
+    const settlement = await settlementOf(request, tool);
+    return (change, open) => {
+      checkAnswerable(change.state, open, request.claimId);
+      // Under a claim the tool has run, and the model must be told so whatever the user has now.
+      if (tool || leaseOf(change.state, open.id)) settle(change, open.id, settlement);
+      else abandon(change, open.id, ToolCallState.FAILED, toolLost);
+    };
+  });
+}
+
+export function decideApproval(runtime: Runtime, caller: Caller, request: DecideApprovalRequest) {
+  return onCall(runtime, caller, request, async () => {
+    const { approved, reason } = request;
+    required("approved", approved !== undefined);
+    checkSize("reason", reason, limits.reasonBytes);
+    return (change, open) => decide(change, open, approved === true, reason);
+  });
+}
+
+async function onCall(
+  runtime: Runtime,
+  caller: Caller,
+  request: CommandRequest & { sessionId: string; callId: string },
+  prepare: (findTool: () => Promise<Tool | undefined>) => Promise<(change: Change, open: OpenCall) => void>,
+) {
+  const { callId, clientId } = request;
+  const state = await ownedSession(runtime.journal, request.sessionId, caller.user);
+  return runCommand(runtime, caller, state, request, async (scope: CommandScope) => {
+    required("call_id", callId);
+    const item = await findItem(runtime.journal, state, itemIdOf(state.id, callId) ?? 0);
+    if (!item || !callOf(item)) throw new InvalidValue(`call_id ${quoted(callId)} names no call in this session`);
+    const { name } = openCall(state, callId).call;
+    const act = await prepare(async () => (await scope.toolbox(state.page?.manifest)).find(name));
+    return (change) => {
+      act(change, openCall(change.state, callId));
+      advance(change, clientId);
+    };
+  });
+}
+
+function openCall(state: SessionState, callId: string): OpenCall {
+  const open = openCalls(state).find(({ call }) => call.callId === callId);
+  if (!open) throw new Refusal(`call_id ${callId} is already settled`, Code.AlreadyExists);
+  return open;
+}
+
+async function settlementOf({ outcome, reason }: SubmitToolResultRequest, tool: Tool | undefined): Promise<Settlement> {
+  checkSize("reason", reason, limits.reasonBytes);
+  switch (outcome.case) {
+    case "text":
+      checkSize("text", outcome.value, limits.resultBytes);
+      if (tool?.output) await validate("text", tool.output, outcome.value);
+      return { state: ToolCallState.SUCCEEDED, result: create(ToolResultSchema, { value: outcome }) };
+    case "json": {
+      const value = await validateJson("json", tool?.output, outcome.value, limits.resultBytes);
+      const result = create(ToolResultSchema, value ? { value: { case: "json", value } } : {});
+      return { state: ToolCallState.SUCCEEDED, result };
+    }
+    case "errorMessage":
+      checkSize("error_message", outcome.value, limits.reasonBytes);
+      return { state: ToolCallState.FAILED, reason: outcome.value || "No reason was given." };
+    case "denied":
+    case "cancelled":
+      if (!outcome.value) throw new InvalidValue(`${outcome.case} must be true`);
+      if (outcome.case === "denied") return denial(reason);
+      return { state: ToolCallState.CANCELLED, reason: reason || "The client gave it up." };
+    default:
+      throw new InvalidValue("one of text, json, error_message, denied and cancelled is required");
+  }
+}

@@ -1,0 +1,109 @@
+import { Code, ConnectError, createContextKey, type HandlerContext, type ServiceImpl } from "@connectrpc/connect";
+import type {
+  ListItemsRequest,
+  PollRequest,
+  SessionService,
+  SubscribeResponse,
+} from "../../gen/ts/sidecall/v1/session_service_pb.js";
+import type { User } from "../../sdk/contract/tool.js";
+import { ownedSession } from "../access/identity.js";
+import type { Report } from "../diagnostics.js";
+import { stopRun } from "../engine/run.js";
+import { InvalidValue, Refusal } from "../refusal.js";
+import { type Feed, heartbeatMs } from "../runtime/feed.js";
+import { defaultPageSize, pageOf, snapshotOf } from "../runtime/reads.js";
+import { claimToolCall, decideApproval, submitToolResult } from "./calls.js";
+import { required } from "./checks.js";
+import { type Caller, type Runtime, runCommand } from "./command.js";
+import { sendAction, sendMessage } from "./inputs.js";
+
+/** Set by the HTTP layer, before the body is read. */
+export const userKey = createContextKey<User | undefined>(undefined);
+
+/** WebKit can hold back the last bytes of a stream that goes quiet, until more arrive. */
+const afterBurstMs = 250;
+const maxPageSize = 200;
+
+export function createSessionService(runtime: Runtime, report: Report): ServiceImpl<typeof SessionService> {
+  const { journal, feeds } = runtime;
+
+  function safeError(error: unknown): ConnectError {
+    if (error instanceof Refusal) return new ConnectError(error.message, error.code);
+    const errorId = report("A request failed", error);
+    return new ConnectError(`internal error ${errorId}; the server's log has the cause`, Code.Internal);
+  }
+
+  function unary<Request, Response>(handle: (runtime: Runtime, caller: Caller, request: Request) => Promise<Response>) {
+    return async (request: Request, context: HandlerContext): Promise<Response> => {
+      try {
+        return await handle(runtime, callerOf(context), request);
+      } catch (error) {
+        throw safeError(error);
+      }
+    };
+  }
+
+  async function openFeed({ user, signal }: Caller, sessionId: string): Promise<Feed> {
+    await ownedSession(journal, sessionId, user);
+    return feeds.open(sessionId, signal);
+  }
+
+  return {
+    sendMessage: unary(sendMessage),
+    sendAction: unary(sendAction),
+    claimToolCall: unary(claimToolCall),
+    submitToolResult: unary(submitToolResult),
+    decideApproval: unary(decideApproval),
+    stopRun: unary(async (_, caller, request) => {
+      const state = await ownedSession(journal, request.sessionId, caller.user);
+      return runCommand(runtime, caller, state, request, async () => stopRun);
+    }),
+    updateManifest: unary(async (_, caller, request) => {
+      const state = await ownedSession(journal, request.sessionId, caller.user);
+      required("manifest", request.manifest);
+      await runCommand(runtime, caller, state, request, async () => () => {});
+      return {};
+    }),
+    getSession: unary(async (_, { user }, { sessionId }) => ({
+      session: await snapshotOf(journal, await ownedSession(journal, sessionId, user)),
+    })),
+    listItems: unary(async (_, { user }, { sessionId, pageSize, pageToken }: ListItemsRequest) => {
+      const state = await ownedSession(journal, sessionId, user);
+      if (!/^\d{0,10}$/.test(pageToken)) throw new InvalidValue("page_token did not come from this server");
+      const size = Math.min(pageSize || defaultPageSize, maxPageSize);
+      return pageOf(journal, state, size, pageToken ? Number(pageToken) : undefined);
+    }),
+    poll: unary(async (_, caller, { sessionId, cursor, wholeItems, wait }: PollRequest) => {
+      const feed = await openFeed(caller, sessionId);
+      try {
+        if (wait) await feed.changed(cursor, heartbeatMs);
+        return { update: { ...(await feed.updateAfter(cursor, wholeItems)), caughtUp: true } };
+      } finally {
+        feed.close();
+      }
+    }),
+    async *subscribe({ sessionId, cursor, wholeItems }, context): AsyncGenerator<SubscribeResponse> {
+      let feed: Feed | undefined;
+      try {
+        feed = await openFeed(callerOf(context), sessionId);
+        for (let isFirst = true; !feed.hasEnded(); isFirst = false) {
+          const update = await feed.updateAfter(cursor, wholeItems);
+          const hasNews = update.events.length > 0 || update.snapshot !== undefined;
+          update.caughtUp = isFirst;
+          cursor = update.cursor;
+          yield { $typeName: "sidecall.v1.SubscribeResponse", update };
+          await feed.changed(cursor, hasNews ? afterBurstMs : heartbeatMs);
+        }
+      } catch (error) {
+        // A reader that goes away is thrown into the generator, and is no fault.
+        if (!context.signal.aborted) throw safeError(error);
+      } finally {
+        feed?.close();
+      }
+    },
+  };
+}
+
+function callerOf({ values, signal }: HandlerContext): Caller {
+  return { user: values.get(userKey) as User, signal };
+}

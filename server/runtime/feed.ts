@@ -1,0 +1,112 @@
+import { create, fromBinary } from "@bufbuild/protobuf";
+import { EntrySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { type Event, EventSchema, type Update } from "../../gen/ts/sidecall/v1/event_pb.js";
+import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
+import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import type { SessionState } from "../engine/state.js";
+import type { Store } from "../store/store.js";
+import type { Journal } from "./journal.js";
+import { findItem, snapshotOf } from "./reads.js";
+
+/** A view of one session for one reader. The reader pulls, so a slow one holds nothing but its cursor. */
+export interface Feed {
+  /** Resolves once the session is past `cursor`, `ms` have passed, or the feed has ended. */
+  changed(cursor: number, ms: number): Promise<void> | undefined;
+  /** All that is stored after `cursor`. */
+  updateAfter(cursor: number, wholeItems: boolean): Promise<Update>;
+  /** The session, once its run has ended or needs the caller, or the feed has ended. */
+  whenNotRunning(): Promise<SessionState>;
+  /** True once the reader has gone or the server is closing. */
+  hasEnded(): boolean;
+  close(): void;
+}
+
+export const heartbeatMs = 15_000;
+/** Further behind than this, a snapshot is cheaper than the events. */
+const maxCatchUp = 2_000;
+
+export function createFeeds(journal: Journal, store: Store) {
+  const open = new Set<Feed>();
+  let closing = false;
+
+  async function openFeed(id: string, signal: AbortSignal): Promise<Feed> {
+    let wake: (() => void) | undefined;
+    let ended = false;
+    const { session, release } = journal.watch(id, () => wake?.());
+
+    async function eventsAfter(cursor: number, seq: number): Promise<Event[] | undefined> {
+      if (cursor === 0 || cursor > seq || seq - cursor > maxCatchUp) return undefined;
+      const entries = await store.entriesAfter(id, cursor);
+      return entries?.flatMap((entry) => (entry.seq <= seq ? fromBinary(EntrySchema, entry.bytes).events : []));
+    }
+
+    const feed: Feed = {
+      changed(cursor, ms) {
+        if (ended || session.state.seq !== cursor) return undefined;
+        return new Promise((resolve) => {
+          const timer = setTimeout(resolve, ms);
+          wake = () => {
+            wake = undefined;
+            clearTimeout(timer);
+            resolve();
+          };
+        });
+      },
+      async updateAfter(cursor, wholeItems) {
+        const { state, latest } = session;
+        const isNext = cursor > 0 && cursor === state.seq - 1 && latest;
+        let events = cursor === state.seq ? [] : isNext ? latest.events : await eventsAfter(cursor, state.seq);
+        if (events && wholeItems) events = await asWholeItems(journal, state, events);
+        const snapshot = events ? undefined : await snapshotOf(journal, state);
+        return { $typeName: "sidecall.v1.Update", events: events ?? [], cursor: state.seq, snapshot, caughtUp: false };
+      },
+      async whenNotRunning() {
+        while (!ended && session.state.run?.state === RunState.RUNNING) {
+          await feed.changed(session.state.seq, heartbeatMs);
+        }
+        return session.state;
+      },
+      hasEnded: () => ended,
+      close() {
+        ended = true;
+        wake?.();
+        release();
+        open.delete(feed);
+        signal.removeEventListener("abort", feed.close);
+      },
+    };
+    try {
+      await journal.read(id);
+    } catch (error) {
+      release();
+      throw error;
+    }
+    open.add(feed);
+    signal.addEventListener("abort", feed.close);
+    if (closing || signal.aborted) feed.close();
+    return feed;
+  }
+
+  return {
+    open: openFeed,
+    closeAll(): void {
+      closing = true;
+      for (const feed of open) feed.close();
+    },
+  };
+}
+
+export type Feeds = ReturnType<typeof createFeeds>;
+
+/** The same change for a client with no reducer: each item whole, once it has stopped streaming. */
+async function asWholeItems(journal: Journal, state: SessionState, events: readonly Event[]): Promise<Event[]> {
+  const whole: Event[] = [];
+  for (const event of events) {
+    const { kind } = event;
+    const item = kind.case === "end" ? await findItem(journal, state, kind.value.itemId) : undefined;
+    if (item) whole.push(create(EventSchema, { kind: { case: "item", value: item } }));
+    const isWhole = kind.case === "item" && kind.value.state !== ItemState.STREAMING;
+    if (isWhole || kind.case === "removal" || kind.case === "run") whole.push(event);
+  }
+  return whole;
+}

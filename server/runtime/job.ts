@@ -1,0 +1,37 @@
+import type { Agent, AgentContext } from "../agents/agent.js";
+import type { Report } from "../diagnostics.js";
+import type { SessionState } from "../engine/state.js";
+import type { Journal } from "./journal.js";
+import type { Output } from "./output.js";
+
+/** What a model step or a backend call works with, while it holds its lease. */
+export interface Job {
+  /** The session as the job began. */
+  state: SessionState;
+  /** Undefined if the session's agent has since been removed from the server. */
+  agent: Agent | undefined;
+  context: AgentContext;
+  journal: Journal;
+  output: Output;
+  /** Aborts when the lease is lost. */
+  signal: AbortSignal;
+  report: Report;
+}
+
+/** A signal that aborts with the job's, or with `reason` once `ms` pass with no call to `extend`. */
+export function withDeadline(parent: AbortSignal, ms: number, reason: () => Error) {
+  const controller = new AbortController();
+  const follow = (): void => controller.abort(parent.reason);
+  const timer = setTimeout(() => controller.abort(reason()), ms);
+  if (parent.aborted) follow();
+  parent.addEventListener("abort", follow);
+  return {
+    signal: controller.signal,
+    extend: (): void => void timer.refresh(),
+    abort: (): void => controller.abort(),
+    clear(): void {
+      clearTimeout(timer);
+      parent.removeEventListener("abort", follow);
+    },
+  };
+}

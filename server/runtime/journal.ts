@@ -1,0 +1,153 @@
+import { randomBytes } from "node:crypto";
+import { fromBinary, toBinary } from "@bufbuild/protobuf";
+import {
+  type Entry,
+  EntrySchema,
+  HeadSchema,
+  type Lease,
+  type StoredItem,
+  StoredItemSchema,
+} from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import type { Report } from "../diagnostics.js";
+import { Change } from "../engine/change.js";
+import { wakeTimeOf } from "../engine/deadlines.js";
+import { applyEntry, headFromState, type SessionState, stateFromHead, takeFinished } from "../engine/state.js";
+import type { Append, ItemRange, Store } from "../store/store.js";
+import { createGroupCommit } from "./group-commit.js";
+
+/** What is stored along with an entry. */
+export type Extras = Pick<Append, "request" | "setup" | "compacted">;
+
+/** Runs again, on the newer state, if another server writes first. So it must do nothing but fill in its arguments. */
+export type Decide = (change: Change, extras: Extras) => void | Promise<void>;
+
+/** A session that is kept current for as long as it is watched. */
+export interface Watched {
+  readonly state: SessionState;
+  /** The entry that led to `state`, if this server wrote it. */
+  readonly latest: Entry | undefined;
+}
+
+/** The one way in which sessions are read and changed. */
+export interface Journal {
+  /** The session as it is stored now. Its `seq` is 0 if it does not exist. */
+  read(id: string): Promise<SessionState>;
+  /** Decides and commits the session's next entry. Watchers hear of it only once it is stored. */
+  update(id: string, decide: Decide): Promise<SessionState>;
+  /** Calls `listener` after each change, until `release`. `session.state` is current once `read` has resolved. */
+  watch(id: string, listener: () => void): { session: Watched; release(): void };
+  finishedItems(id: string, range: ItemRange): Promise<StoredItem[]>;
+  /** Resolves once no change is under way. */
+  drained(): Promise<unknown>;
+}
+
+/** A session is in memory only while something holds it. One that waits for a person is only rows in the store. */
+interface Held {
+  state: SessionState;
+  latest: Entry | undefined;
+  loaded: boolean;
+  holders: number;
+  listeners: Set<() => void>;
+  lastTask: Promise<unknown>;
+}
+
+export function createJournal(store: Store, report: Report, onGranted: (id: string, lease: Lease) => void): Journal {
+  const serverId = randomBytes(6).toString("base64url");
+  const commit = createGroupCommit(store);
+  const sessions = new Map<string, Held>();
+
+  function hold(id: string): Held {
+    let held = sessions.get(id);
+    if (!held) {
+      const state = stateFromHead(id, 0);
+      held = { state, latest: undefined, loaded: false, holders: 0, listeners: new Set(), lastTask: Promise.resolve() };
+      sessions.set(id, held);
+    }
+    held.holders++;
+    return held;
+  }
+
+  function release(held: Held): void {
+    if (--held.holders === 0) sessions.delete(held.state.id);
+  }
+
+  /** One task at a time for each session. */
+  function inTurn(id: string, task: (held: Held) => Promise<SessionState>): Promise<SessionState> {
+    const held = hold(id);
+    const result = held.lastTask.then(() => task(held));
+    const done = (): void => release(held);
+    held.lastTask = result.then(done, done);
+    return result;
+  }
+
+  function publish(held: Held, state: SessionState, latest?: Entry): void {
+    held.state = state;
+    held.latest = latest;
+    for (const listener of held.listeners) listener();
+  }
+
+  async function refresh(held: Held): Promise<SessionState> {
+    const { id, seq } = held.state;
+    if (held.loaded && (await store.lastSeq(id)) === seq) return held.state;
+    const stored = await store.load(id);
+    held.loaded = true;
+    if (stored) {
+      const { head, tail } = stored;
+      const start = stateFromHead(id, (tail.at(-1) ?? head).seq, fromBinary(HeadSchema, head.bytes));
+      const events = tail.flatMap(({ bytes }) => fromBinary(EntrySchema, bytes).events);
+      publish(held, applyEntry(start, { events }));
+    }
+    return held.state;
+  }
+
+  async function write(held: Held, decide: Decide): Promise<SessionState> {
+    for (let current = held.loaded ? held.state : await refresh(held); ; current = await refresh(held)) {
+      const change = new Change(current, Date.now(), serverId);
+      const extras: Extras = {};
+      await decide(change, extras);
+      if (change.onlyStreams && change.entry.events.length === 0 && !extras.request) return current;
+      const { state, append } = seal(change, extras);
+      if (!(await commit(append))) continue;
+      publish(held, state, change.entry);
+      for (const lease of change.granted) onGranted(state.id, lease);
+      return state;
+    }
+  }
+
+  store.watch(() => {
+    for (const id of sessions.keys())
+      inTurn(id, refresh).catch((error) => report("Reading a session failed", error, id));
+  });
+
+  return {
+    read: (id) => inTurn(id, refresh),
+    update: (id, decide) => inTurn(id, (held) => write(held, decide)),
+    watch(id, listener) {
+      const held = hold(id);
+      held.listeners.add(listener);
+      return {
+        session: held,
+        release() {
+          if (held.listeners.delete(listener)) release(held);
+        },
+      };
+    },
+    finishedItems: async (id, range) =>
+      (await store.finishedItems(id, range)).map((bytes) => fromBinary(StoredItemSchema, bytes)),
+    drained: () => Promise.all([...sessions.values()].map((held) => held.lastTask)),
+  };
+}
+
+/** Turns a decided change into what the store takes, and the state that holds once it has. */
+function seal(change: Change, extras: Extras): { state: SessionState; append: Append } {
+  const next = { ...change.state, seq: change.state.seq + 1 };
+  const append: Append = { sessionId: next.id, seq: next.seq, bytes: toBinary(EntrySchema, change.entry), ...extras };
+  if (change.onlyStreams) return { state: next, append };
+  const { state, finished } = takeFinished(next);
+  append.checkpoint = {
+    head: toBinary(HeadSchema, headFromState(state)),
+    wakeTime: wakeTimeOf(state),
+    finishedItems: finished.map((each) => ({ id: each.item?.id ?? 0, bytes: toBinary(StoredItemSchema, each) })),
+  };
+  return { state, append };
+}

@@ -1,0 +1,151 @@
+import { ItemState, Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { limits } from "../../sdk/contract/limits.js";
+import { wireEffects, wireModes } from "../../sdk/contract/wire-names.js";
+import type { Offer } from "../agents/offer.js";
+import { callIdOf } from "../engine/calls.js";
+import type { Change, ItemInit } from "../engine/change.js";
+import { StepFault } from "../models/failure.js";
+import type { ContentPart, ProviderMetadata } from "../models/language-model.js";
+import { toolAlias } from "../models/names.js";
+import type { Output, Write } from "./output.js";
+
+/** One run of text, reasoning or tool input from the model. It becomes one item. */
+export interface Block {
+  kind: "text" | "reasoning" | "call";
+  /** The provider's id for it, which may be missing or used again. */
+  id: string;
+  /** Set when the write that adds its item is applied. */
+  itemId: number;
+  metadata?: ProviderMetadata;
+  /** For a call: the tool's name as the model wrote it, and what that names. */
+  toolName?: string;
+  offer?: Offer;
+  /** For a call: the whole input, once the provider has given it. */
+  input?: string;
+  /** The first half of a character whose second half is still to come. */
+  held: string;
+  isAdded: boolean;
+  unflushed?: { write: Write; text: string };
+}
+
+/** Writes a model's stream to the log as it comes. `blocks` ends up with those that became items, in order. */
+export function createRecorder(output: Output, offered: readonly Offer[]) {
+  const blocks: Block[] = [];
+  const open: Block[] = [];
+  let length = 0;
+
+  function begin(kind: Block["kind"], id: string, toolName?: string): Block {
+    const offer = toolName === undefined ? undefined : offered.find(({ alias }) => alias === toolAlias(toolName));
+    const block: Block = { kind, id, itemId: 0, toolName, offer, held: "", isAdded: false };
+    open.push(block);
+    // Providers open text blocks that they never fill. Empty reasoning is kept for its signature.
+    if (kind !== "text") add(block);
+    return block;
+  }
+
+  function find(kind: Block["kind"], id: string): Block | undefined {
+    return open.findLast((block) => block.id === id && block.kind === kind);
+  }
+
+  function add(block: Block): void {
+    if (blocks.push(block) > limits.stepItems) throw tooMuch(`${limits.stepItems} parts`);
+    block.isAdded = true;
+    output.write((change) => {
+      const stepId = change.state.control.lastStepId;
+      block.itemId = change.add({ stepId, state: ItemState.STREAMING, content: contentOf(block, change) }).id;
+    });
+  }
+
+  function append(block: Block, delta: string): void {
+    let text = block.held + delta;
+    const last = text.charCodeAt(text.length - 1);
+    block.held = last >= 0xd800 && last < 0xdc00 ? text.slice(-1) : "";
+    if (block.held) text = text.slice(0, -1);
+    if (!text) return;
+    length += text.length;
+    if (length > limits.outputBytes) throw tooMuch(`${limits.outputBytes} characters`);
+    if (!block.isAdded) add(block);
+    if (block.unflushed && output.isLast(block.unflushed.write)) {
+      block.unflushed.text += text;
+      return;
+    }
+    const write: Write = (change) =>
+      change.emit({ case: "delta", value: { itemId: block.itemId, text: unflushed.text.toWellFormed() } });
+    const unflushed = { write, text };
+    block.unflushed = unflushed;
+    output.write(write);
+  }
+
+  function close(block: Block): Block {
+    open.splice(open.indexOf(block), 1);
+    if (block.isAdded && block.kind !== "call") output.write((change) => change.end(block.itemId, ItemState.COMPLETE));
+    return block;
+  }
+
+  function blockFor(part: ContentPart): Block | undefined {
+    switch (part.type) {
+      case "text-delta":
+      case "reasoning-delta": {
+        const kind = part.type === "text-delta" ? "text" : "reasoning";
+        return find(kind, part.id) ?? begin(kind, part.id);
+      }
+      case "text-start":
+      case "reasoning-start":
+        return begin(part.type === "text-start" ? "text" : "reasoning", part.id);
+      case "text-end":
+      case "reasoning-end": {
+        const block = find(part.type === "text-end" ? "text" : "reasoning", part.id);
+        return block && close(block);
+      }
+      case "tool-input-start":
+        return begin("call", part.id, part.toolName);
+      case "tool-input-delta":
+      case "tool-input-end":
+        return find("call", part.id);
+      case "tool-call": {
+        const { toolCallId: id, toolName, input } = part;
+        // With ids missing or repeated, calls end in the order in which they began.
+        const begun = open.find((block) => block.kind === "call" && block.id === id && block.toolName === toolName);
+        const block = begun ?? begin("call", id, toolName);
+        if (!block.unflushed) append(block, input);
+        block.input = input;
+        return close(block);
+      }
+      default:
+        return undefined;
+    }
+  }
+
+  function record(part: ContentPart): void {
+    const block = part.providerExecuted ? undefined : blockFor(part);
+    if (!block) return;
+    // A signature often comes on an empty delta.
+    if (part.providerMetadata) block.metadata = part.providerMetadata;
+    if ("delta" in part) append(block, part.delta);
+  }
+
+  return { blocks, record };
+}
+
+function contentOf({ kind, offer, toolName = "" }: Block, { state }: Change): ItemInit["content"] {
+  if (kind === "text") return { case: "message", value: { role: Role.ASSISTANT } };
+  if (kind === "reasoning") return { case: "reasoning", value: {} };
+  if (offer?.widget) return { case: "widget", value: { name: offer.widget.name } };
+  const tool = offer?.tool;
+  return {
+    case: "toolCall",
+    value: {
+      callId: callIdOf(state.id, state.control.lastItemId + 1),
+      name: tool?.name ?? toolName.slice(0, 64).toWellFormed(),
+      title: tool?.title,
+      mode: tool && wireModes[tool.mode],
+      effect: tool && wireEffects[tool.effect],
+      state: ToolCallState.PREPARING,
+    },
+  };
+}
+
+function tooMuch(limit: string): StepFault {
+  return new StepFault(`The model wrote more than the limit of ${limit} in one step.`, false);
+}

@@ -1,0 +1,75 @@
+import { create } from "@bufbuild/protobuf";
+import { type ToolCall, ToolCallState, ToolEffect, ToolResultSchema } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { asReason, limits } from "../../sdk/contract/limits.js";
+import { callsOf } from "../../sdk/timeline/calls.js";
+import { ToolError } from "../agents/agent.js";
+import { openToolbox } from "../agents/toolbox.js";
+import { validateJson } from "../agents/validate.js";
+import { lose, type Settlement, settle } from "../engine/calls.js";
+import { advance } from "../engine/run.js";
+import { detailsOf } from "../engine/state.js";
+import { stringifyJson } from "../json.js";
+import { unlessAborted } from "../models/read-model.js";
+import { InvalidValue } from "../refusal.js";
+import { createBackendWidgets } from "./backend-widgets.js";
+import { type Job, withDeadline } from "./job.js";
+
+/** `hidden` is a result that only the model may read. */
+type Outcome = Settlement & { hidden?: Settlement["result"] };
+
+/** Runs one backend call, which the log already shows as started, and records how it ended. */
+export async function runTool(job: Job, itemId: number): Promise<void> {
+  const [call] = callsOf(job.state.items.filter((item) => item.id === itemId));
+  if (!call) return;
+  const timeoutMs = detailsOf(job.state, itemId)?.policy?.timeoutMs ?? 0;
+  const deadline = withDeadline(job.signal, timeoutMs, () => new DOMException("The call's time is up", "TimeoutError"));
+  let outcome: Outcome | undefined;
+  try {
+    outcome = await unlessAborted(execute({ ...job, signal: deadline.signal }, itemId, call), deadline.signal);
+  } catch (error) {
+    if (!deadline.signal.aborted) outcome = failed(reasonFor(job, call, error));
+  } finally {
+    deadline.clear();
+  }
+  await job.output.commit((change) => {
+    if (outcome) {
+      const { hidden, ...settlement } = outcome;
+      if (hidden) change.setDetails(itemId, { result: hidden });
+      settle(change, itemId, settlement);
+    } else lose(change, itemId);
+    advance(change);
+  });
+}
+
+async function execute(job: Job, itemId: number, call: ToolCall): Promise<Outcome> {
+  const { agent, context, signal } = job;
+  const tool = agent && (await openToolbox(agent, context, undefined)).find(call.name);
+  if (!tool?.run) return failed("The user no longer has this tool, so it did not run.");
+  signal.throwIfAborted();
+  const { widgets, completeAll } = createBackendWidgets(job, itemId);
+  const value = await tool.run(JSON.parse(call.inputJson), { ...context, callId: call.callId, signal, widgets });
+  await completeAll();
+  try {
+    const json = await validateJson("the result", tool.output, stringifyJson(value), limits.resultBytes);
+    const result = create(ToolResultSchema, json ? { value: { case: "json", value: json } } : {});
+    return { state: ToolCallState.SUCCEEDED, [tool.showResult ? "result" : "hidden"]: result };
+  } catch (error) {
+    // What is wrong with a result can quote it, so only one that may be shown is explained in the timeline.
+    const shown = error instanceof InvalidValue && (tool.showResult || error.message.includes("over the limit"));
+    const why = shown ? error.message : `error ${logged(job, call, error)}`;
+    return failed(`The tool ran, but its result could not be used: ${why}`);
+  }
+}
+
+function failed(reason: string): Outcome {
+  return { state: ToolCallState.FAILED, reason: asReason(reason) };
+}
+
+function reasonFor(job: Job, call: ToolCall, error: unknown): string {
+  return error instanceof ToolError ? error.message : `The tool met an internal error (${logged(job, call, error)}).`;
+}
+
+function logged({ report, state }: Job, { name, effect }: ToolCall, error: unknown): string {
+  const cause = effect === ToolEffect.SENSITIVE ? "(withheld, as the tool is sensitive)" : error;
+  return report(`The tool ${name} failed`, cause, state.id);
+}

@@ -1,0 +1,171 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { fromBinary, toBinary } from "@bufbuild/protobuf";
+import { EntrySchema, type Lease } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { userOf } from "../access/identity.js";
+import type { Agent } from "../agents/agent.js";
+import type { Report } from "../diagnostics.js";
+import { type Change, leaseMs } from "../engine/change.js";
+import { compactEntries } from "../engine/compact.js";
+import { extendLease, settleOverdue } from "../engine/deadlines.js";
+import { holdsLease, stepLeaseId } from "../engine/state.js";
+import type { Store, StoredEntry } from "../store/store.js";
+import type { Extras, Journal } from "./journal.js";
+import { createOutputs } from "./output.js";
+import { runStep } from "./step-job.js";
+import { runTool } from "./tool-job.js";
+
+export interface WorkerOptions {
+  store: Store;
+  journal: Journal;
+  agents: ReadonlyMap<string, Agent>;
+  report: Report;
+  waitUntil?: (work: Promise<unknown>) => void;
+}
+
+/** Does the work that this server holds leases for, and settles what any server has left overdue. */
+export interface Worker {
+  start(sessionId: string, lease: Lease): void;
+  sweep(): Promise<void>;
+  close(): Promise<void>;
+}
+
+interface Running {
+  sessionId: string;
+  lease: Lease;
+  controller: AbortController;
+  renewedAt: number;
+  done: Promise<void>;
+}
+
+const sweepMs = 1_000;
+const sweepBatch = 200;
+const renewAfterMs = leaseMs / 3;
+/** How long `close` waits for backend tools, whose outcome is otherwise unknown. */
+const closeGraceMs = 5_000;
+
+export function createWorker({ store, journal, agents, report, waitUntil }: WorkerOptions): Worker {
+  const openOutput = createOutputs(journal);
+  const running = new Map<string, Running>();
+  let sweeping: Promise<void> | undefined;
+  let closing = false;
+  const timer = setInterval(() => {
+    renew();
+    if (!closing) sweep().catch((error) => report("The sweep failed", error));
+  }, sweepMs).unref();
+
+  function start(sessionId: string, lease: Lease): void {
+    const controller = new AbortController();
+    if (closing && lease.itemId === stepLeaseId) controller.abort();
+    const done = work(sessionId, lease, controller).finally(() => running.delete(lease.token));
+    running.set(lease.token, { sessionId, lease, controller, renewedAt: Date.now(), done });
+    try {
+      waitUntil?.(done);
+    } catch (error) {
+      report("waitUntil threw", error, sessionId);
+    }
+  }
+
+  async function work(sessionId: string, { itemId, token }: Lease, controller: AbortController): Promise<void> {
+    const { signal } = controller;
+    const giveUp = (error: unknown): void => {
+      if (!signal.aborted) report("A run was interrupted, and will be resumed", error, sessionId);
+      controller.abort(error);
+    };
+    const { session, release } = journal.watch(sessionId, () => {
+      if (!holdsLease(session.state, token)) controller.abort();
+    });
+    try {
+      const { state } = session;
+      const context = { user: userOf(state), sessionId };
+      const output = openOutput(sessionId, token, giveUp);
+      const job = { state, agent: agents.get(state.identity?.agent ?? ""), context, journal, output, signal, report };
+      if (!signal.aborted) await (itemId === stepLeaseId ? runStep(job) : runTool(job, itemId));
+    } catch (error) {
+      giveUp(error);
+    }
+    release();
+    // The next server to look takes the work over at once, instead of waiting the lease out.
+    if (closing) await update(sessionId, (change) => extendLease(change, token, change.now));
+  }
+
+  /** Says whether it worked. */
+  function update(id: string, decide: Parameters<Journal["update"]>[1]): Promise<boolean> {
+    return journal.update(id, decide).then(
+      () => true,
+      (error) => !report("Updating a session failed", error, id),
+    );
+  }
+
+  function renewLeases(change: Change): void {
+    for (const { token } of change.state.control.leases) {
+      if (running.get(token)?.controller.signal.aborted === false) extendLease(change, token, change.now + leaseMs);
+    }
+  }
+
+  function renew(): void {
+    const now = Date.now();
+    for (const job of running.values()) {
+      if (now - job.renewedAt < renewAfterMs) continue;
+      job.renewedAt = now;
+      void update(job.sessionId, renewLeases);
+    }
+  }
+
+  async function wake(change: Change, extras: Extras): Promise<void> {
+    // After a long pause, work that is still alive here is not given up for dead.
+    renewLeases(change);
+    settleOverdue(change);
+    const { id, control } = change.state;
+    if (control.compactTime === 0 || control.compactTime > change.now) return;
+    extras.compacted = compacted(await store.uncompactedEntries(id));
+    change.setControl({ compactTime: 0 });
+  }
+
+  async function sweepAll(): Promise<void> {
+    for (let more = true; more && !closing; ) {
+      const ids = await store.overdue(Date.now(), sweepBatch);
+      const worked = await Promise.all(ids.map((id) => update(id, wake)));
+      more = ids.length === sweepBatch && worked.every(Boolean);
+    }
+  }
+
+  function sweep(): Promise<void> {
+    sweeping ??= sweepAll().finally(() => {
+      sweeping = undefined;
+    });
+    return sweeping;
+  }
+
+  return {
+    start,
+    async sweep() {
+      // One that is under way may have looked before the caller's reason arose.
+      await sweeping?.catch(() => {});
+      await sweep();
+    },
+    async close() {
+      closing = true;
+      await sweeping?.catch(() => {});
+      const grace = new AbortController();
+      const abortAll = (): void => {
+        for (const job of running.values()) job.controller.abort();
+      };
+      for (const job of running.values()) if (job.lease.itemId === stepLeaseId) job.controller.abort();
+      delay(closeGraceMs, undefined, { signal: grace.signal }).then(abortAll, () => {});
+      do {
+        await Promise.all([...running.values()].map((job) => job.done));
+        await journal.drained();
+      } while (running.size > 0);
+      grace.abort();
+      clearInterval(timer);
+    },
+  };
+}
+
+function compacted(stored: StoredEntry[]): StoredEntry[] {
+  const entries = compactEntries(stored.map(({ bytes }) => fromBinary(EntrySchema, bytes)));
+  return stored.flatMap(({ seq }, index) => {
+    const entry = entries[index];
+    return entry ? [{ seq, bytes: toBinary(EntrySchema, entry) }] : [];
+  });
+}

@@ -1,0 +1,76 @@
+import { closeSync, mkdirSync, openSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import Database from "better-sqlite3";
+
+/** "SCal". Tells our files from other programs'. */
+const applicationId = 0x5343616c;
+
+/** The statement at index N takes a file from format version N to N + 1. Add to the end, and never edit. */
+const migrations = [
+  `CREATE TABLE sessions (
+     key INTEGER PRIMARY KEY,
+     id TEXT NOT NULL UNIQUE,
+     seq INTEGER NOT NULL,
+     last_entry INTEGER,
+     compacted_seq INTEGER NOT NULL DEFAULT 0
+   ) STRICT;
+   -- Apart from sessions, so that streaming rewrites only those narrow rows.
+   CREATE TABLE heads (session INTEGER PRIMARY KEY, seq INTEGER NOT NULL, wake_time REAL, bytes BLOB NOT NULL) STRICT;
+   CREATE INDEX heads_by_wake_time ON heads (wake_time) WHERE wake_time IS NOT NULL;
+   -- Each entry points to its session's previous one. With no index by session, a commit for hundreds
+   -- of streams writes a few pages at the end of this table, rather than a page for each stream.
+   CREATE TABLE entries (key INTEGER PRIMARY KEY, previous INTEGER, seq INTEGER NOT NULL, bytes BLOB NOT NULL) STRICT;
+   CREATE TABLE items (session INTEGER NOT NULL, id INTEGER NOT NULL, bytes BLOB NOT NULL, UNIQUE (session, id)) STRICT;
+   CREATE TABLE requests (
+     session INTEGER, id TEXT, last_item_id INTEGER NOT NULL, PRIMARY KEY (session, id)
+   ) STRICT, WITHOUT ROWID;
+   CREATE TABLE setups (hash BLOB PRIMARY KEY, bytes BLOB NOT NULL) STRICT;
+   CREATE TABLE setup_uses (session INTEGER, hash BLOB, PRIMARY KEY (session, hash)) STRICT, WITHOUT ROWID;`,
+];
+
+/** Opens the file, creating or migrating it as needed. */
+export function openSqliteFile(path: string): Database.Database {
+  let db: Database.Database | undefined;
+  try {
+    if (path !== ":memory:") {
+      mkdirSync(dirname(path), { recursive: true });
+      // Conversations are private, and SQLite gives its side files the same permissions.
+      createIfMissing(path, 0o600);
+    }
+    db = new Database(path);
+    db.transaction(migrate).immediate(db);
+    db.pragma("journal_mode = WAL");
+    db.pragma("synchronous = FULL");
+    return db;
+  } catch (cause) {
+    db?.close();
+    const reason = cause instanceof Error ? cause.message : cause;
+    const advice = cause instanceof NewerFormat ? "Upgrade Sidecall" : "Give a path that this process can write to";
+    throw new Error(`Cannot use the database ${resolve(path)}: ${reason}. ${advice}.`, { cause });
+  }
+}
+
+class NewerFormat extends Error {}
+
+// Never opens a file that exists: closing any descriptor drops the locks that this process holds on it.
+function createIfMissing(path: string, mode: number): void {
+  try {
+    closeSync(openSync(path, "wx", mode));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+  }
+}
+
+function migrate(db: Database.Database): void {
+  const version = db.pragma("user_version", { simple: true }) as number;
+  const isEmpty = db.prepare("SELECT 1 FROM sqlite_schema").get() === undefined;
+  if (!isEmpty && db.pragma("application_id", { simple: true }) !== applicationId) {
+    throw new Error("it belongs to another program, and Sidecall needs a file of its own");
+  }
+  if (version > migrations.length) {
+    throw new NewerFormat(`it has format ${version}, and this version reads up to ${migrations.length}`);
+  }
+  for (const migration of migrations.slice(version)) db.exec(migration);
+  db.pragma(`application_id = ${applicationId}`);
+  db.pragma(`user_version = ${migrations.length}`);
+}

@@ -1,0 +1,128 @@
+import { openSqliteFile } from "./sqlite-file.js";
+import type { Append, Store, StoredEntry } from "./store.js";
+
+interface SessionRow {
+  key: number;
+  seq: number;
+  lastEntry: number | bigint | null;
+  compactedSeq: number;
+}
+
+interface EntryRow extends StoredEntry {
+  key: number;
+  previous: number | null;
+}
+
+/** SQLite cannot tell one connection of another's commit, so each looks this often. */
+const watchMs = 100;
+
+export function createSqliteStore(path: string): Store {
+  const db = openSqliteFile(path);
+  const keyOf = "(SELECT key FROM sessions WHERE id = ?)";
+  const sql = {
+    session: db.prepare<[string], SessionRow>(
+      "SELECT key, seq, last_entry AS lastEntry, compacted_seq AS compactedSeq FROM sessions WHERE id = ?",
+    ),
+    createSession: db.prepare("INSERT OR IGNORE INTO sessions (id, seq) VALUES (?, 0)"),
+    advance: db.prepare("UPDATE sessions SET seq = ?, last_entry = ? WHERE key = ?"),
+    markCompacted: db.prepare("UPDATE sessions SET compacted_seq = seq WHERE key = ?"),
+    addEntry: db.prepare("INSERT INTO entries (previous, seq, bytes) VALUES (?, ?, ?)"),
+    removeEntry: db.prepare("DELETE FROM entries WHERE key = ?"),
+    chain: db.prepare<{ last: SessionRow["lastEntry"]; after: number }, EntryRow>(
+      `WITH RECURSIVE chain AS (
+         SELECT * FROM entries WHERE key = :last AND seq > :after
+         UNION ALL
+         SELECT entries.* FROM chain JOIN entries ON entries.key = chain.previous WHERE entries.seq > :after
+       ) SELECT * FROM chain ORDER BY seq`,
+    ),
+    head: db.prepare<[number], StoredEntry>("SELECT seq, bytes FROM heads WHERE session = ?"),
+    setHead: db.prepare("REPLACE INTO heads (session, seq, wake_time, bytes) VALUES (?, ?, ?, ?)"),
+    addItem: db.prepare("INSERT INTO items (session, id, bytes) VALUES (?, ?, ?)"),
+    items: db
+      .prepare(`SELECT bytes FROM items WHERE session = ${keyOf} AND id >= ? AND id < ? ORDER BY id DESC LIMIT ?`)
+      .pluck(),
+    addRequest: db.prepare("INSERT INTO requests (session, id, last_item_id) VALUES (?, ?, ?)"),
+    request: db.prepare(`SELECT last_item_id FROM requests WHERE session = ${keyOf} AND id = ?`).pluck(),
+    addSetup: db.prepare("INSERT OR IGNORE INTO setups (hash, bytes) VALUES (?, ?)"),
+    useSetup: db.prepare("INSERT OR IGNORE INTO setup_uses (session, hash) VALUES (?, ?)"),
+    overdue: db
+      .prepare("SELECT id FROM heads JOIN sessions ON key = session WHERE wake_time <= ? ORDER BY wake_time LIMIT ?")
+      .pluck(),
+    dataVersion: db.prepare("PRAGMA data_version").pluck(),
+  };
+  let watcher: NodeJS.Timeout | undefined;
+
+  const entriesOf = (session: SessionRow, after: number): EntryRow[] =>
+    sql.chain.all({ last: session.lastEntry, after });
+
+  function link(session: SessionRow, { seq, bytes }: StoredEntry): void {
+    session.lastEntry = sql.addEntry.run(session.lastEntry, seq, bytes).lastInsertRowid;
+  }
+
+  function write(append: Append): boolean {
+    const { sessionId, seq, checkpoint, request, setup, compacted } = append;
+    if (seq === 1) sql.createSession.run(sessionId);
+    const session = sql.session.get(sessionId);
+    if (session?.seq !== seq - 1) return false;
+    const { key } = session;
+    if (compacted) {
+      const replaced = entriesOf(session, session.compactedSeq);
+      for (const entry of replaced) sql.removeEntry.run(entry.key);
+      if (replaced[0]) session.lastEntry = replaced[0].previous;
+      for (const entry of compacted) link(session, entry);
+      sql.markCompacted.run(key);
+    }
+    link(session, append);
+    sql.advance.run(seq, session.lastEntry, key);
+    if (checkpoint) sql.setHead.run(key, seq, checkpoint.wakeTime ?? null, checkpoint.head);
+    for (const item of checkpoint?.finishedItems ?? []) sql.addItem.run(key, item.id, item.bytes);
+    if (request) sql.addRequest.run(key, request.id, request.lastItemId);
+    if (setup && sql.useSetup.run(key, setup.hash).changes > 0) sql.addSetup.run(setup.hash, setup.bytes);
+    return true;
+  }
+
+  const commit = db.transaction((appends: Append[]) => appends.map(write));
+  const consistently = db.transaction((read: () => unknown) => read());
+
+  /** Reads from one moment in the session's life, or gives undefined if it does not exist. */
+  async function reading<Result>(id: string, read: (session: SessionRow) => Result): Promise<Result | undefined> {
+    return consistently(() => {
+      const session = sql.session.get(id);
+      return session && read(session);
+    }) as Result | undefined;
+  }
+
+  return {
+    commit: async (appends) => commit.immediate(appends),
+    load: (id) =>
+      reading(id, (session) => {
+        const head = sql.head.get(session.key) as StoredEntry;
+        return { head, tail: head.seq < session.seq ? entriesOf(session, head.seq) : [] };
+      }),
+    lastSeq: async (id) => sql.session.get(id)?.seq ?? 0,
+    entriesAfter: (id, seq) =>
+      reading(id, (session) => (seq < session.compactedSeq ? undefined : entriesOf(session, seq))),
+    uncompactedEntries: async (id) => (await reading(id, (session) => entriesOf(session, session.compactedSeq))) ?? [],
+    finishedItems: async (id, { from = 0, before = Number.MAX_SAFE_INTEGER, limit = -1 }) =>
+      (sql.items.all(id, from, before, limit) as Uint8Array[]).reverse(),
+    findRequest: async (id, requestId) => sql.request.get(id, requestId) as number | undefined,
+    overdue: async (now, limit) => sql.overdue.all(now, limit) as string[],
+    watch(listener) {
+      let seen = sql.dataVersion.get();
+      watcher = setInterval(() => {
+        let version: unknown;
+        try {
+          version = sql.dataVersion.get();
+        } catch {
+          // The listener's own reads will meet the fault, and have somewhere to report it.
+        }
+        if (version !== seen) listener();
+        seen = version;
+      }, watchMs).unref();
+    },
+    async close() {
+      clearInterval(watcher);
+      db.close();
+    },
+  };
+}

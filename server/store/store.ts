@@ -1,0 +1,55 @@
+/** One position in a log. The store never looks inside the bytes. */
+export interface StoredEntry {
+  seq: number;
+  bytes: Uint8Array;
+}
+
+/** One entry for one session, with all that is derived from it. It is written whole or not at all. */
+export interface Append extends StoredEntry {
+  sessionId: string;
+  /** Absent for an entry that only extends streaming items: readers fold those onto the last head. */
+  checkpoint?: {
+    head: Uint8Array;
+    wakeTime: number | undefined;
+    finishedItems: { id: number; bytes: Uint8Array }[];
+  };
+  /** The command that made the entry, and the highest item id that was in use before it. */
+  request?: { id: string; lastItemId: number };
+  /** A step's instructions and tools, kept once however many steps use them. */
+  setup?: { hash: Uint8Array; bytes: Uint8Array };
+  /** Replaces all of `uncompactedEntries`. */
+  compacted?: StoredEntry[];
+}
+
+export interface ItemRange {
+  /** The lowest id. */
+  from?: number;
+  /** One more than the highest id. */
+  before?: number;
+  /** Keeps only the newest so many. */
+  limit?: number;
+}
+
+/** Where sessions are kept. Any number of servers may share one. Lists come oldest first. */
+export interface Store {
+  /**
+   * Writes the appends in one synced commit. Each is taken only if its `seq` is the next for its
+   * session, and the result says which were.
+   */
+  commit(appends: Append[]): Promise<boolean[]>;
+  /** The last checkpoint and the entries since, or undefined if there is no such session. */
+  load(sessionId: string): Promise<{ head: StoredEntry; tail: StoredEntry[] } | undefined>;
+  /** 0 if there is no such session. */
+  lastSeq(sessionId: string): Promise<number>;
+  /** Undefined if any of them has been compacted. */
+  entriesAfter(sessionId: string, seq: number): Promise<StoredEntry[] | undefined>;
+  uncompactedEntries(sessionId: string): Promise<StoredEntry[]>;
+  finishedItems(sessionId: string, range: ItemRange): Promise<Uint8Array[]>;
+  /** The `lastItemId` that was stored with this request, if it has been seen. */
+  findRequest(sessionId: string, requestId: string): Promise<number | undefined>;
+  /** Sessions whose wake time has come. */
+  overdue(now: number, limit: number): Promise<string[]>;
+  /** Calls `listener` soon after another server has committed anything. */
+  watch(listener: () => void): void;
+  close(): Promise<void>;
+}
