@@ -1,0 +1,24 @@
+import { StrictMode } from "react";
+import { createRoot } from "react-dom/client";
+import { ChatOverlay, ChatOverlayProvider, createChatOverlay, defineWidget } from "sidecall/react";
+import { productCarousel } from "../contract.js";
+import { Carousel } from "./carousel.js";
+import { Shop } from "./shop.js";
+import { visitorToken } from "./stored.js";
+
+const token = visitorToken();
+
+const overlay = createChatOverlay({
+  agent: "shop",
+  widgets: [defineWidget(productCarousel, Carousel)],
+  headers: () => ({ authorization: `Bearer ${token}` }),
+});
+
+createRoot(document.getElementById("app") as HTMLElement).render(
+  <StrictMode>
+    <ChatOverlayProvider overlay={overlay}>
+      <Shop />
+      <ChatOverlay title="Welt assistant" greeting="Hello! Ask me about boots, your cart or your orders." />
+    </ChatOverlayProvider>
+  </StrictMode>,
+);

@@ -1,0 +1,10 @@
+/** What the scripted model understands. The page offers these too. */
+export const phrases = [
+  "show me boots",
+  "add boots to cart",
+  "what is in my cart?",
+  "approve checkout",
+  "show my orders",
+  "cancel my order",
+  "how do I care for my boots?",
+];
