@@ -1,0 +1,71 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { chromium, type Locator, type Page } from "playwright-core";
+import { test as base, expect } from "vitest";
+
+const quiet = ["background-networking", "component-update", "sync", "quic"].map((name) => `--disable-${name}`);
+
+function chromiumPath() {
+  const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
+  const path = process.env.CHROMIUM_PATH || onPath.find(existsSync);
+  if (!path) throw new Error("No Chromium found. Put `chromium` on PATH, or set CHROMIUM_PATH.");
+  return path;
+}
+
+/** Errors that a test causes on purpose carry this word. Failed requests are the client's to handle. */
+const expectedError = /deliberate|Failed to load resource/;
+
+/** Gives each test a fresh browser profile, and fails it on any error in its pages. */
+export const test = base.extend({
+  browser: [
+    // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern
+    async ({}, use) => {
+      const browser = await chromium.launch({ executablePath: chromiumPath(), args: [...quiet, "--no-first-run"] });
+      await use(browser);
+      await browser.close();
+    },
+    { scope: "file" },
+  ],
+  async context({ browser }, use) {
+    const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, reducedMotion: "reduce" });
+    context.setDefaultTimeout(10_000);
+    const errors = [];
+    context.on("weberror", (event) => errors.push(event.error().stack));
+    context.on("console", (message) => {
+      if (message.type() === "error" && !expectedError.test(message.text())) errors.push(message.text());
+    });
+    await use(context);
+    await context.close();
+    if (errors.length > 0) throw new Error(`The page had errors:\n${errors.join("\n")}`);
+  },
+  page: async ({ context }, use) => use(await context.newPage()),
+});
+
+/** Asserts on what a locator shows, waiting until it holds. */
+export function expectText(locator: Locator) {
+  return expect.poll(async () => (await locator.allInnerTexts()).join("\n"));
+}
+
+export function expectCount(locator: Locator) {
+  return expect.poll(() => locator.count());
+}
+
+/** One chat, as a person finds its parts. */
+export function chatIn(scope: Page | Locator) {
+  const field = scope.getByRole("textbox", { name: "Message" });
+  const bubble = scope.getByRole("button", { name: /^Open / });
+  return {
+    field,
+    bubble,
+    panel: scope.getByRole("dialog"),
+    log: scope.getByRole("log"),
+    button: (name: string) => scope.getByRole("log").getByRole("button", { name, exact: true }),
+    stop: scope.getByRole("button", { name: "Stop", exact: true }),
+    call: (name: string, status: string) => scope.locator(`[data-tool="${name}"][data-status="${status}"]`),
+    async say(text: string) {
+      if ((await bubble.getAttribute("aria-expanded")) === "false") await bubble.click();
+      await field.fill(text);
+      await field.press("Enter");
+    },
+  };
+}

@@ -1,0 +1,127 @@
+import { expect } from "vitest";
+import { chatIn, expectCount, expectText, test } from "./browser.js";
+import { note, wait } from "./fixture/contract.js";
+import { openFixture } from "./fixture/site.js";
+
+const echo = ({ text }) => `Heard ${text}`;
+const waitOnGo = (turn) => (turn.text === "go" && turn.step === 0 ? [{ call: wait, input: {} }] : echo(turn));
+
+test("two overlays on one page share nothing, and one works in a shadow root", async ({ page }) => {
+  const { chat } = await openFixture(page, echo);
+  await page.evaluate(() => window.mountSecond());
+  const second = chatIn(page.locator("#second"));
+  await chat.say("one");
+  await expectCount(second.panel).toBe(0);
+  await second.say("two");
+  await expectText(chat.log).toMatch(/^Welcome\s+one\s+Heard one$/);
+  await expectText(second.log).toMatch(/^Welcome\s+two\s+Heard two$/);
+  expect((await second.panel.boundingBox()).width).toBe(400);
+  expect(await page.evaluate(() => document.adoptedStyleSheets.length)).toBe(1);
+});
+
+test("a page rendered on the server hydrates, and its remembered panel does not take the focus", async ({ page }) => {
+  const { chat, site } = await openFixture(page, echo);
+  await chat.say("one");
+  await expectText(chat.log).toContain("Heard one");
+  const html = await (await fetch(site.url)).text();
+  expect(html).toContain("Switch page");
+  expect(html).not.toContain("sc-");
+
+  // Reading from a page counts as a person's gesture, so the page reports by itself.
+  const tab = await page.context().newPage();
+  await tab.addInitScript(() => {
+    const report = () => document.querySelector(".sc-item") && console.info(`focus: ${document.activeElement.tagName}`);
+    new MutationObserver(report).observe(document, { childList: true, subtree: true });
+  });
+  const reported = tab.waitForEvent("console", (message) => message.text().startsWith("focus"));
+  await tab.goto(site.url);
+  expect((await reported).text()).toBe("focus: BODY");
+});
+
+test("a widget that the model writes is drawn as its props stream", async ({ page }) => {
+  const text = "A note that is long enough to arrive in a good many pieces, one after another.";
+  const script = ({ step }) => (step === 0 ? [{ widget: note, props: { text } }] : "Done");
+  const { chat } = await openFixture(page, script, { delayMs: 40 });
+  await chat.say("go");
+  await expectText(chat.log.locator("[data-widget=Note][data-status=complete]")).toBe(text);
+  const renders = await page.evaluate(() => window.seen.noteRenders);
+  const partial = renders.filter((render) => render.text && render.text !== text);
+  expect(partial.length).toBeGreaterThan(0);
+  expect(partial.every((render) => render.status === "streaming" && text.startsWith(render.text))).toBe(true);
+});
+
+test("HTML, script links and foreign images in an answer stay inert", async ({ page }) => {
+  const answer =
+    '<img src=x onerror="alert(1)"> <b>bold</b> [run](javascript:alert(1)) ![pixel](https://other.example/p.png)';
+  const { chat } = await openFixture(page, () => answer);
+  await chat.say("<i>mine</i>");
+  await expectText(chat.log).toContain('<img src=x onerror="alert(1)"> <b>bold</b> run pixel');
+  await expectText(chat.log).toContain("<i>mine</i>");
+  await expectCount(chat.log.locator("img, b, i, a[href^=javascript]")).toBe(0);
+});
+
+test("reasoning is folded away until it is opened", async ({ page }) => {
+  const { chat } = await openFixture(page, () => [{ reasoning: "Let me see" }, "Yes"]);
+  await chat.say("go");
+  await expectText(chat.log).toMatch(/Reasoning\s+Yes/);
+  await chat.log.getByText("Reasoning").click();
+  await expectText(chat.log).toMatch(/Let me see\s+Yes/);
+});
+
+test("a message sent during work is queued, and then answered", async ({ page }) => {
+  const { chat, site } = await openFixture(page, waitOnGo);
+  await chat.say("go");
+  await expectText(chat.log).toContain("Running wait…");
+  await chat.say("next");
+  await expectText(chat.log).toMatch(/next\s+Queued$/);
+  site.finishWaiting();
+  await expectText(chat.log).toMatch(/next\s+Heard next$/);
+});
+
+test("Stop withdraws a queued message", async ({ page }) => {
+  const { chat } = await openFixture(page, waitOnGo);
+  await chat.say("go");
+  await expectText(chat.log).toContain("Running wait…");
+  await chat.say("next");
+  await chat.stop.click();
+  await expectText(chat.log).toMatch(/next\s+Not sent$/);
+});
+
+test("a message that could not be sent can be retried or discarded", async ({ page }) => {
+  const { chat, site } = await openFixture(page, echo);
+  site.isSignedIn = false;
+  await chat.say("one");
+  await expectText(chat.log.getByRole("alert")).toContain("Not sent: ");
+  await chat.button("Discard").click();
+  await expectText(chat.log).toBe("Welcome");
+  await chat.say("two");
+  await chat.button("Retry").waitFor();
+  site.isSignedIn = true;
+  await chat.button("Retry").click();
+  await expectText(chat.log).toMatch(/^Welcome\s+two\s+Heard two$/);
+});
+
+test("a new conversation starts empty", async ({ page }) => {
+  const { chat } = await openFixture(page, echo);
+  await chat.say("one");
+  await expectText(chat.log).toContain("Heard one");
+  await page.getByRole("button", { name: "New conversation" }).click();
+  await expectText(chat.log).toBe("Welcome");
+  await chat.say("two");
+  await expectText(chat.log).toMatch(/^Welcome\s+two\s+Heard two$/);
+});
+
+test("earlier messages load above the reader, who stays in place", async ({ page }) => {
+  const parts = Array.from({ length: 110 }, (_, index) => [{ reasoning: "Hm" }, `Part ${index}.`]).flat();
+  const { chat } = await openFixture(page, () => parts);
+  await chat.say("go");
+  await expectText(chat.log).toContain("Part 109.");
+  await expectCount(chat.stop).toBe(0);
+  await page.reload();
+  await chat.button("Show earlier messages").scrollIntoViewIfNeeded();
+  const first = await chat.log.locator(".sc-item").first().elementHandle();
+  const [count, { y }] = [await chat.log.locator(".sc-item").count(), await first.boundingBox()];
+  await chat.button("Show earlier messages").click();
+  await expectCount(chat.log.locator(".sc-item")).toBeGreaterThan(count);
+  expect(Math.abs((await first.boundingBox()).y - y)).toBeLessThan(2);
+});

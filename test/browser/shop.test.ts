@@ -1,0 +1,163 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { chatIn, expectCount, expectText, test } from "./browser.js";
+import { startDemo } from "./demo-process.js";
+
+const folder = mkdtempSync(join(tmpdir(), "sidecall-shop-"));
+let demo: Awaited<ReturnType<typeof startDemo>>;
+
+beforeAll(async () => {
+  demo = await startDemo(join(folder, "shop.db"));
+});
+
+afterAll(async () => {
+  await demo?.kill();
+  rmSync(folder, { recursive: true });
+});
+
+async function visit(page, url = demo.url) {
+  await page.goto(url);
+  const total = (name) => page.getByRole("status", { name, exact: true });
+  return { ...chatIn(page), cart: total("Cart"), approvals: total("Approvals") };
+}
+
+async function post(method, token, body) {
+  const response = await fetch(`${demo.url}/sidecall.v1.SessionService/${method}`, {
+    method: "POST",
+    headers: { "content-type": "application/json", authorization: `Bearer ${token}` },
+    body: JSON.stringify({ ...body, wait: true }),
+  });
+  return response.json();
+}
+
+/** Asks in a second conversation, so that the one in the page is not disturbed. */
+async function ordersOf(page) {
+  const token = await page.evaluate(() => JSON.parse(localStorage.getItem("welt:token")));
+  return (await post("SendMessage", token, { agent: "shop", text: "show my orders" })).turn.text;
+}
+
+test("the carousel fills as products stream in, and its button sends an action", async ({ page }) => {
+  const origins = new Set();
+  page.on("request", (request) => origins.add(new URL(request.url()).origin));
+  const shop = await visit(page);
+  await page.evaluate(() => {
+    window.counts = new Set();
+    const note = () => window.counts.add(document.querySelectorAll(".carousel h3").length);
+    new MutationObserver(note).observe(document.body, { childList: true, subtree: true });
+  });
+  await shop.say("show me boots");
+  await expectText(shop.log).toContain("Here is what we have");
+  const counts = await page.evaluate(() => [...window.counts]);
+  expect(counts.at(-1)).toBe(6);
+  expect(counts.length).toBeGreaterThan(2);
+
+  await shop.button("Add Mews Chelsea to cart").click();
+  await expectText(shop.log).toMatch(/You chose “add to cart”.*I added the Mews Chelsea/s);
+  await expectText(shop.cart).toBe("1 item");
+  expect([...origins]).toEqual([demo.url]);
+});
+
+test("adding boots fills the cart, and a reload brings back the cart, the panel and the conversation", async ({
+  page,
+}) => {
+  const shop = await visit(page);
+  await shop.say("add boots to cart");
+  await expectText(shop.call("cart.add", "succeeded")).toContain("Add to cart succeeded");
+  await expectText(shop.log).toContain("I added the Ridge Hiker to your cart.");
+  await expectText(shop.cart).toBe("1 item");
+  const before = await shop.log.innerText();
+
+  await page.reload();
+  await expectText(shop.log).toBe(before);
+  await expectText(shop.cart).toBe("1 item");
+  await shop.say("what is in my cart?");
+  await expectText(shop.log).toContain("Your cart has: 1 × Ridge Hiker");
+
+  await page.getByRole("button", { name: "Close" }).click();
+  await page.reload();
+  expect(await shop.bubble.getAttribute("aria-expanded")).toBe("false");
+});
+
+test("a checkout waits through a reload, and a double click on Approve counts once", async ({ page }) => {
+  const shop = await visit(page);
+  await shop.say("approve checkout");
+  await shop.button("Deny").waitFor();
+  await page.reload();
+  await expectText(shop.approvals).toBe("0 approvals");
+  await shop.button("Approve").dblclick();
+  await expectText(shop.log).toContain("Checkout approved");
+  await expectCount(shop.call("checkout.confirm", "succeeded")).toBe(1);
+  await expectText(shop.approvals).toBe("1 approval");
+  await page.reload();
+  await expectText(shop.approvals).toBe("1 approval");
+});
+
+test("denying a checkout approves nothing", async ({ page }) => {
+  const shop = await visit(page);
+  await shop.say("approve checkout");
+  await shop.button("Deny").click();
+  await expectText(shop.log).toContain("I have not checked out");
+  await expectText(shop.call("checkout.confirm", "denied")).toContain("You declined Checkout");
+  await expectText(shop.approvals).toBe("0 approvals");
+});
+
+test("an order is cancelled only after approval", async ({ page }) => {
+  const shop = await visit(page);
+  await shop.say("cancel my order");
+  await shop.button("Deny").click();
+  await expectText(shop.log).toContain("I left order W-1042 as it was.");
+
+  await shop.say("cancel my order");
+  await expectText(shop.call("order.cancel", "awaiting-approval")).toMatch(/needs your approval.*W-1042/s);
+  expect(await ordersOf(page)).toContain("is packing");
+  await shop.button("Approve").click();
+  await expectText(shop.log).toContain("Order W-1042 is cancelled.");
+  expect(await ordersOf(page)).toContain("is cancelled");
+});
+
+test("Stop keeps the answer so far, and the next message works", async ({ page }) => {
+  const shop = await visit(page);
+  await shop.say("how do I care for my boots?");
+  await expectText(shop.log).toContain("Good boots");
+  await shop.stop.click();
+  await expectText(shop.log).toMatch(/Good boots.*Stopped$/s);
+  await expectCount(shop.stop).toBe(0);
+
+  await shop.say("hello there");
+  await expectText(shop.log.getByRole("listitem")).toMatch(/show me boots.*add boots to cart.*cancel my order/s);
+  expect(await shop.log.innerText()).not.toContain("outlast several soles");
+});
+
+test("a waiting approval can be answered after the server is killed and started again", async ({ page }) => {
+  const database = join(folder, "restart.db");
+  let server = await startDemo(database);
+  onTestFinished(() => server.kill());
+  const shop = await visit(page, server.url);
+  await shop.say("cancel my order");
+  await shop.button("Approve").waitFor();
+
+  await server.kill();
+  await expectText(shop.panel).toContain("Reconnecting…");
+  server = await startDemo(database, new URL(server.url).port);
+  await shop.button("Approve").click();
+  await expectText(shop.log).toContain("Order W-1042 is cancelled.");
+  await expectText(shop.panel).not.toContain("Reconnecting…");
+});
+
+test("the cart can be answered for in plain text, by its owner alone", async () => {
+  const { sessionId, turn } = await post("SendMessage", "one", { agent: "shop", text: "what is in my cart?" });
+  const result = { sessionId, callId: turn.pendingCalls[0].callId, text: "2x Wireless Mouse" };
+  expect(await post("SubmitToolResult", "two", result)).toMatchObject({ code: "not_found" });
+  expect((await post("SubmitToolResult", "one", result)).turn.text).toBe("Your cart has: 2x Wireless Mouse");
+});
+
+test("on a phone the chat fills the screen, and nothing scrolls sideways", async ({ page }) => {
+  await page.setViewportSize({ width: 360, height: 700 });
+  const shop = await visit(page);
+  await shop.say("cancel my order");
+  await shop.button("Approve").waitFor();
+  expect(await shop.panel.boundingBox()).toEqual({ x: 0, y: 0, width: 360, height: 700 });
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+});

@@ -1,0 +1,168 @@
+import { expect } from "vitest";
+import { chatIn, expectCount, expectText, test } from "./browser.js";
+import { ask, hang, navigate, pay, readCount, transfer } from "./fixture/contract.js";
+import { openFixture } from "./fixture/site.js";
+
+/** A model that makes one call, and then says what came of it. */
+const calling =
+  (tool, input = {}) =>
+  ({ step, resultOf }) =>
+    step === 0 ? [{ call: tool, input }] : `Result: ${resultOf(tool)?.ok ? resultOf(tool).value : "none"}`;
+
+const callsIn = (page) => page.evaluate(() => window.seen.calls);
+const press = (page, name) => page.getByRole("button", { name }).click();
+
+test("under StrictMode each call runs once, with the latest state, on one connection", async ({ page }) => {
+  const { chat, site } = await openFixture(page, ({ step }) => (step < 3 ? [{ call: readCount, input: {} }] : "Done"));
+  await press(page, "Count");
+  await chat.say("go");
+  await expectText(chat.log).toContain("Done");
+  expect(await callsIn(page)).toEqual([1, 2, 3]);
+  expect(site.subscriptions).toBe(1);
+});
+
+test("two tabs both show a call, and one of them runs it", async ({ page, context }) => {
+  const { chat, site } = await openFixture(page, (turn) => (turn.text === "hi" ? "Hello" : calling(readCount)(turn)));
+  await chat.say("hi");
+  await expectText(chat.log).toContain("Hello");
+  const tab = await context.newPage();
+  await tab.goto(site.url);
+  await expectText(chatIn(tab).log).toContain("Hello");
+
+  await chatIn(tab).say("go");
+  await expectText(chat.log).toMatch(/count.read succeeded.*Result: 0/s);
+  await expectText(chatIn(tab).log).toMatch(/count.read succeeded.*Result: 0/s);
+  expect([await callsIn(page), await callsIn(tab)]).toEqual([[], [0]]);
+});
+
+test.for([
+  ["by rendering another page", false],
+  ["by setting location.href", true],
+])("after a tool navigates %s, the model is offered the new page's tools", async ([, fullLoad], { page }) => {
+  const { chat, site } = await openFixture(page, ({ step, resultOf }) => {
+    if (step === 0) return [{ call: navigate, input: { fullLoad } }];
+    return step === 1 ? [{ call: pay, input: {} }] : `Result: ${resultOf(pay).value}`;
+  });
+  await chat.say("go");
+  await page.getByRole("heading", { name: "Till" }).waitFor();
+  await expectText(chat.log).toMatch(/navigate succeeded.*Result: paid/s);
+  const offered = site.offered.map((tools) => ["navigate", "pay"].filter((name) => name in tools));
+  expect(offered).toEqual([["navigate"], ["pay"], ["pay"]]);
+});
+
+test("a tool's availability follows its component's state", async ({ page }) => {
+  await openFixture(page);
+  const reason = () =>
+    page.evaluate(
+      () => window.overlay.tools.manifest().tools.find(({ name }) => name === "count.read").unavailableReason,
+    );
+  expect(await reason()).toBe("");
+  await page.getByRole("button", { name: "Count" }).click({ clickCount: 5 });
+  await expect.poll(reason).toBe("the count is 5");
+});
+
+test("a tool declared inline runs, and is described as it was last rendered", async ({ page }) => {
+  const { chat, site } = await openFixture(page, calling({ name: "shout" }, { word: "hey" }));
+  await press(page, "Count");
+  await chat.say("go");
+  await expectText(chat.log).toContain("Result: HEY");
+  expect(site.offered[0].shout).toBe("Shouts at 1");
+});
+
+test("Stop aborts a running handler, and the card says that its outcome is unknown", async ({ page }) => {
+  const { chat } = await openFixture(page, calling(hang));
+  await chat.say("go");
+  await expectText(chat.log).toContain("Running hang…");
+  await chat.stop.click();
+  await expectText(chat.log).toContain("hang may or may not have finished");
+  expect(await callsIn(page)).toEqual(["aborted"]);
+});
+
+test("the approval card shows the whole input, and a double click sends one decision", async ({ page }) => {
+  const memo = "word ".repeat(300).trim();
+  const input = { to: { name: "Savings", tags: ["a", "b"] }, memo, urgent: false, reference: "", limit: null };
+  const { chat } = await openFixture(page, calling(transfer, input));
+  const decisions = [];
+  page.on("request", (request) => request.url().endsWith("/DecideApproval") && decisions.push(request));
+  await chat.say("go");
+  await expectText(chat.log.locator("dl").first()).toBe(
+    [
+      "to",
+      "name",
+      "Savings",
+      "tags",
+      1,
+      "a",
+      2,
+      "b",
+      "memo",
+      memo,
+      "urgent",
+      false,
+      "reference",
+      '""',
+      "limit",
+      "null",
+    ].join("\n"),
+  );
+  expect(await callsIn(page)).toEqual([]);
+  await chat.button("Approve").dblclick();
+  await expectText(chat.log).toContain("Result: 1");
+  expect(decisions).toHaveLength(1);
+  expect(await chat.panel.evaluate((panel) => panel.matches(":focus-within"))).toBe(true);
+});
+
+test("a decision that is refused says why, and can be made again", async ({ page }) => {
+  const { chat, site } = await openFixture(page, calling(transfer));
+  await chat.say("go");
+  await chat.button("Approve").waitFor();
+  site.isSignedIn = false;
+  await chat.button("Approve").click();
+  await expectText(chat.panel.getByRole("status")).not.toBe("");
+  site.isSignedIn = true;
+  await chat.button("Approve").click();
+  await expectText(chat.log).toContain("Result: 1");
+  await expectText(chat.panel.getByRole("status")).toBe("");
+});
+
+test("a human tool's card follows its owner's state, keeps its own, and draws its answer", async ({ page }) => {
+  const { chat } = await openFixture(page, calling(ask, { question: "Size" }));
+  await chat.say("go");
+  await chat.log.getByLabel("Size at 0").fill("42");
+  await press(page, "Count");
+  await chat.log.getByLabel("Size at 1").press("Enter");
+  await expectText(chat.log).toMatch(/Answered 42.*Result: 42/s);
+});
+
+test("a question whose renderer has gone can be dismissed, or answered when it is back", async ({ page }) => {
+  const { chat } = await openFixture(page, calling(ask, { question: "Size" }));
+  await chat.say("go");
+  await expectText(chat.log).toContain("Size at 0");
+  await press(page, "Switch page");
+  await expectText(chat.log).toContain("ask cannot be answered here");
+  await press(page, "Switch page");
+  await expectText(chat.log).toContain("Size at 0");
+  await press(page, "Switch page");
+  await chat.button("Dismiss").click();
+  await expectText(chat.log).toMatch(/ask was cancelled.*Result: none/s);
+});
+
+test("a renderer that throws gives way to the default card until its owner renders again", async ({ page }) => {
+  const { chat } = await openFixture(page, calling(ask, { question: "throw" }));
+  await chat.say("go");
+  await expectCount(chat.button("Dismiss")).toBe(1);
+  await press(page, "Count");
+  await expectText(chat.log).toContain("throw at 1");
+});
+
+test("a renderer never sees input that failed validation", async ({ page }) => {
+  const { chat } = await openFixture(page, calling(ask, { question: 7 }));
+  await chat.say("go");
+  await expectText(chat.log).toMatch(/ask failed.*Result: none/s);
+});
+
+test("a call to a tool that does not exist says so", async ({ page }) => {
+  const { chat } = await openFixture(page, calling({ name: "teleport" }));
+  await chat.say("go");
+  await expectText(chat.log).toMatch(/The assistant tried teleport, which does not exist.*Result: none/s);
+});
