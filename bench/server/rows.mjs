@@ -1,0 +1,94 @@
+import { deltaLength } from "../prose.mjs";
+import { format } from "../stats.mjs";
+import { openSession } from "./open-session.mjs";
+import { burst, firstToken, openStreams, paced, pacedLoad } from "./workloads.mjs";
+
+const everyone = ["sidecall", "tanstack", "ai-sdk", "floor"];
+const answerBytes = pacedLoad.deltas * deltaLength;
+
+function cpuDetail({ deltasPerMessage, laterCpu }) {
+  const later = laterCpu > 0 ? `; ${format(laterCpu)} µs more a minute later, to merge the log` : "";
+  return `deltas a message: ${format(deltasPerMessage)}${later}`;
+}
+
+export const serverRows = [
+  {
+    name: "paced",
+    title: "Server CPU a delta, 200 streams at 50 deltas/s",
+    workload: paced,
+    contenders: everyone,
+    figure: "cpu",
+    unit: "µs",
+    goal: { timesLess: 2 },
+    detail: cpuDetail,
+    note: "The peers store nothing and send each delta at once. Sidecall stores it first, and may hold it for 50 ms.",
+  },
+  {
+    name: "burst",
+    title: "Server CPU a delta, 50 streams of 2,000 at once",
+    workload: burst,
+    contenders: everyone,
+    figure: "cpu",
+    unit: "µs",
+    goal: { timesLess: 4 },
+    detail: cpuDetail,
+  },
+  {
+    name: "wire",
+    title: "Wire bytes a delta, paced, both ways, with HTTP headers and framing",
+    workload: paced,
+    contenders: everyone,
+    figure: "bytes",
+    unit: "B",
+    goal: { timesLess: 4 },
+    detail: ({ bytesDown }) => `${format(bytesDown)} B from the server`,
+  },
+  {
+    name: "heap",
+    title: "Live heap an open stream, 200 open after 100 deltas each",
+    workload: openStreams,
+    contenders: everyone,
+    figure: "heapKb",
+    unit: "kB",
+    goal: { timesLess: 2 },
+  },
+  {
+    name: "first-token",
+    title: "Time from connecting to the first token, on a warm, idle server whose model answers at once",
+    workload: firstToken,
+    contenders: ["sidecall", "floor"],
+    figure: "waitMs",
+    unit: "ms",
+    goal: { atMost: 10 },
+  },
+  {
+    name: "held",
+    title: "Time from the model to the client for a delta, paced, at p99",
+    workload: paced,
+    contenders: ["sidecall", "floor"],
+    figure: "p99Hold",
+    unit: "ms",
+    goal: { atMost: 75 },
+    detail: ({ medianHold }) => `median ${format(medianHold)} ms`,
+  },
+  {
+    name: "stored",
+    title: `Stored bytes of a new session with one finished turn, whose answer has ${format(answerBytes)} bytes`,
+    workload: paced,
+    contenders: ["sidecall"],
+    figure: "storedBytes",
+    unit: "B",
+    goal: { atMost: 3 * answerBytes + 1_000 },
+    detail: ({ storedPayload }) => `${format(storedPayload)} B without the slack in SQLite's pages`,
+  },
+  {
+    name: "open",
+    title: "Time to open a session of 10,000 items, against one of 100",
+    workload: openSession,
+    contenders: ["sidecall"],
+    figure: "ratio",
+    unit: "times",
+    goal: { atMost: 1.5 },
+    detail: ({ largeMs, smallMs }) => `${format(largeMs)} ms against ${format(smallMs)} ms`,
+  },
+];

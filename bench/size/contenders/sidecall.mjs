@@ -1,0 +1,8 @@
+export {
+  ChatOverlay,
+  ChatOverlayProvider,
+  createChatOverlay,
+  defineWidget,
+  useFrontendTool,
+  useHumanTool,
+} from "sidecall/react";
