@@ -54,7 +54,7 @@ export const css = `
 .sc-bubble .sc-icon { width: 24px; height: 24px }
 .sc-panel {
   bottom: 84px; display: flex; flex-direction: column; overflow: hidden;
-  width: var(--sc-width, 400px); height: min(var(--sc-height, 680px), 100dvh - 104px);
+  width: var(--sc-width, 400px); height: min(var(--sc-height, 700px), 100dvh - 104px);
   border: 1px solid var(--_line); border-radius: calc(var(--_radius) * 1.5); background: var(--_background);
   animation: sc-enter .15s ease-out;
 }

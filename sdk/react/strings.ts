@@ -32,6 +32,7 @@ export const strings = {
   dismiss: "Dismiss",
   input: "Input",
   result: "Result",
+  reason: "Reason",
   unknownTool: "The assistant tried {}, which does not exist",
   unanswerable: "{} cannot be answered here",
   callStatus: {

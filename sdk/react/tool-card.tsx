@@ -40,10 +40,12 @@ export function ToolCard({ item, buttons }: ToolCardProps): ReactNode {
           <>
             <Json label={strings.input} value={input} />
             <Json label={strings.result} value={result} />
+            <Json label={strings.reason} value={reason} />
           </>
         )}
       </Disclosure>
-      {reason && item.mode && <div className="sc-reason">{reason}</div>}
+      {/* Other reasons are worded for the model, and add little to the sentence. */}
+      {reason && status === "failed" && item.mode && <div className="sc-reason">{reason}</div>}
       {buttons && Object.keys(input).length > 0 && <Fields value={input} />}
       {buttons && <div className="sc-buttons">{buttons}</div>}
     </div>
