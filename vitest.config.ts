@@ -1,5 +1,5 @@
 import { fileURLToPath } from "node:url";
-import { defineConfig } from "vitest/config";
+import { defaultExclude, defineConfig } from "vitest/config";
 import tsconfig from "./tsconfig.json" with { type: "json" };
 
 // Tests import "sidecall/..." as users do, and get the source.
@@ -8,10 +8,17 @@ const alias = Object.entries(tsconfig.compilerOptions.paths).map(([name, [path]]
   replacement: fileURLToPath(new URL(path, import.meta.url)),
 }));
 
+// These need dist/ or Chromium. They are a project of their own, so that every other test starts at once.
+const built = "test/{browser,cli,packaging}/**/*.test.{ts,tsx}";
+const all = "{sdk,server,web,test}/**/*.test.{ts,tsx}";
+
 export default defineConfig({
   resolve: { alias },
   test: {
-    include: ["{sdk,server,web,test}/**/*.test.{ts,tsx}"],
+    projects: [
+      { extends: true, test: { name: "source", include: [all], exclude: [built, ...defaultExclude] } },
+      { extends: true, test: { name: "built", include: [built], globalSetup: "test/global-setup.ts" } },
+    ],
     testTimeout: 20_000,
     hookTimeout: 60_000,
     expect: { requireAssertions: true, poll: { timeout: 10_000, interval: 10 } },

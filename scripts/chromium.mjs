@@ -1,0 +1,39 @@
+import { execSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { chromium } from "playwright-core";
+
+const commands = ["chromium", "chromium-browser", "google-chrome"];
+
+/** The path of a Chromium for the tests: CHROMIUM_PATH, one on PATH, or else one that this installs. */
+export function ensureChromium() {
+  const chosen = process.env.CHROMIUM_PATH;
+  if (chosen && !existsSync(chosen)) throw new Error(`CHROMIUM_PATH is ${chosen}, and there is no such file.`);
+  return chosen || findChromium() || installChromium();
+}
+
+function findChromium() {
+  const folders = process.env.PATH.split(delimiter);
+  const onPath = commands.flatMap((command) => folders.map((folder) => join(folder, command)));
+  return [...onPath, chromium.executablePath()].find(existsSync);
+}
+
+function installChromium() {
+  const command = installCommand();
+  console.log(`No Chromium found. Running: ${command}`);
+  try {
+    execSync(command, { stdio: "inherit" });
+  } catch (cause) {
+    throw new Error("Could not install Chromium. Install it yourself, and set CHROMIUM_PATH to it.", { cause });
+  }
+  return findChromium();
+}
+
+function installCommand() {
+  const download = "npx --no -- playwright-core install --no-shell chromium";
+  if (process.getuid?.() !== 0) return download;
+  // Ubuntu has apt too, but its package is only a stub for a snap.
+  const isDebian = existsSync("/etc/os-release") && /^ID=debian$/m.test(readFileSync("/etc/os-release", "utf8"));
+  if (!isDebian) return `${download} --with-deps`;
+  return "apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install --yes chromium";
+}
