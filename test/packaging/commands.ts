@@ -1,0 +1,37 @@
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { type AddressInfo, createServer } from "node:net";
+import { promisify } from "node:util";
+import { expect, onTestFinished } from "vitest";
+
+/** Runs a command to its end. If it fails, the error holds all that it printed. */
+export async function run(cwd: string, [command, ...args]: string[], env = {}) {
+  try {
+    return await promisify(execFile)(command, args, { cwd, env: { ...process.env, ...env } });
+  } catch (error) {
+    throw new Error(`${error.message}\n${error.stdout}`);
+  }
+}
+
+/** Starts a server that lasts as long as the test, and resolves to its URL once it answers there. */
+export async function serve(cwd: string, port: number, [command, ...args]: string[]) {
+  const env = { ...process.env, PORT: String(port) };
+  // In a process group of its own, because stopping npx alone leaves its child running.
+  const child = spawn(command, args, { cwd, env, detached: true, stdio: ["ignore", "ignore", "inherit"] });
+  const exited = once(child, "exit");
+  onTestFinished(async () => {
+    if (child.exitCode === null && child.signalCode === null) process.kill(-child.pid, "SIGKILL");
+    await exited;
+  });
+  const url = `http://127.0.0.1:${port}`;
+  await expect.poll(() => fetch(url), { interval: 100, timeout: 30_000 }).toBeInstanceOf(Response);
+  return url;
+}
+
+export async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), "close");
+  return port;
+}

@@ -1,0 +1,50 @@
+import { once } from "node:events";
+import { readFileSync, writeFileSync } from "node:fs";
+import { createServer, request } from "node:http";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+import { build } from "esbuild";
+import { onTestFinished } from "vitest";
+import { freePort, serve } from "./commands.js";
+
+export const exampleFiles = ["contract.ts", "server.ts", "App.tsx"];
+
+/** Writes out each fenced block whose first line is a comment that names one of the example's files. */
+export function writeExample(app: string) {
+  const blocks = [...readFileSync("README.md", "utf8").matchAll(/^```tsx?\n(\/\/ ([\w.]+).*?)^```$/gms)];
+  for (const file of exampleFiles) {
+    const block = blocks.find(([, , name]) => name === file);
+    if (!block) throw new Error(`README.md has no block that starts with "// ${file}".`);
+    writeFileSync(join(app, file), block[1]);
+  }
+}
+
+/** Runs the example's server, and serves its page with /assistant proxied there, as a dev server would. */
+export async function startExample(app: string) {
+  const shared = { absWorkingDir: app, bundle: true, format: "esm", jsx: "automatic" } as const;
+  await build({ ...shared, entryPoints: ["server.ts"], outfile: "server.js", platform: "node", packages: "external" });
+  const backend = await serve(app, await freePort(), ["node", "server.js"]);
+
+  const contents = `
+    import { createRoot } from "react-dom/client";
+    import App from "./App.js";
+    createRoot(document.getElementById("root")).render(<App />);`;
+  const { outputFiles } = await build({ ...shared, stdin: { contents, loader: "tsx", resolveDir: app }, write: false });
+
+  const site = createServer((incoming, outgoing) => {
+    const { url, method, headers } = incoming;
+    if (url.startsWith("/assistant/")) {
+      const proxied = request(backend + url, { method, headers }, (answer) => {
+        answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers));
+      });
+      incoming.pipe(proxied).on("error", () => outgoing.destroy());
+    } else if (url === "/main.js") {
+      outgoing.setHeader("content-type", "text/javascript").end(outputFiles[0].text);
+    } else {
+      outgoing.end('<!doctype html><div id="root"></div><script type="module" src="/main.js"></script>');
+    }
+  });
+  await once(site.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => site.close().closeAllConnections());
+  return `http://127.0.0.1:${(site.address() as AddressInfo).port}`;
+}
