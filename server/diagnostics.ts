@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { format } from "node:util";
 
 /** Where the server says what went wrong. `console` fits, as do most logging libraries. */
 export interface Logger {
@@ -20,5 +21,5 @@ export function createReport(logger: Logger): Report {
 // Never the whole error: a provider's holds the prompt.
 function describe(cause: unknown): string {
   const { stack, message } = Object(cause) as Partial<Error>;
-  return String(stack ?? message ?? cause).slice(0, 2_000);
+  return format("%s", stack ?? message ?? cause).slice(0, 2_000);
 }

@@ -68,5 +68,7 @@ export function codeOf(error: unknown): Code {
 /** Words for anything that was thrown. */
 export function messageOf(error: unknown): string {
   const { rawMessage, message } = Object(error) as { rawMessage?: unknown; message?: unknown };
-  return String(rawMessage || message || error);
+  const words = rawMessage || message || error;
+  // Not every object can be made a string, and those that can mostly give "[object Object]".
+  return Object(words) === words ? "An error with no message was thrown." : String(words);
 }

@@ -122,6 +122,6 @@ function checkRequested(call: ToolCall): void {
   if (call.state !== ToolCallState.REQUESTED) throw refusal(call, "is still being written by the model");
 }
 
-function refusal(call: ToolCall, problem: string): ConnectError {
+function refusal(call: ToolCall, problem: string): Refusal {
   return new Refusal(`call_id ${call.callId} ${problem}`, Code.FailedPrecondition);
 }

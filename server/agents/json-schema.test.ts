@@ -1,0 +1,28 @@
+import { expect, test } from "vitest";
+import { z } from "zod";
+import { jsonSchemaOf } from "../../sdk/contract/schema.js";
+import { portableSchema } from "./json-schema.js";
+
+test("references are spelled out, and a recursive one is left open after one round", () => {
+  const node = z.object({
+    get children() {
+      return z.array(node);
+    },
+  });
+  const level = (items) => ({
+    type: "object",
+    properties: { children: { type: "array", items } },
+    required: ["children"],
+  });
+  expect(portableSchema(jsonSchemaOf(node))).toEqual(level(level({ type: "object" })));
+});
+
+test("properties and defaults that look like keywords are kept", () => {
+  const schema = { type: "object", properties: { $ref: { type: "string" }, definitions: { default: { $ref: "x" } } } };
+  expect(portableSchema(schema)).toEqual(schema);
+});
+
+test("the root is a plain object", () => {
+  const schema = { $ref: "#/$defs/a~1b", $defs: { "a/b": { type: "object", oneOf: [{ required: ["x"] }] } } };
+  expect(portableSchema(schema)).toEqual({ type: "object", properties: {} });
+});
