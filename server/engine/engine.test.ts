@@ -33,6 +33,7 @@ function onCall(act) {
 /** All that can happen to a session. `n` picks among the variants. */
 const moves = {
   send: (change) => submitInput(change, { content: { case: "message", value: { role: Role.USER, text: "hi" } } }, ""),
+  begin: (change) => isActive(change.state) || moves.send(change),
   write: inStep((change, n) => {
     const call = { case: "toolCall", value: { name: "t", mode: 1 + (n % 3), state: ToolCallState.PREPARING } };
     const content = [call, call, { case: "message", value: {} }, { case: "reasoning", value: {} }][n % 4];
@@ -64,7 +65,19 @@ const moves = {
 };
 
 // Weighted so that most calls get far before a message or a stop ends them.
-const weights = { send: 2, write: 8, delta: 3, finish: 4, fail: 1, stop: 1, decide: 6, claim: 6, answer: 4, wait: 1 };
+const weights = {
+  begin: 8,
+  send: 1,
+  write: 12,
+  delta: 4,
+  finish: 8,
+  fail: 1,
+  stop: 1,
+  decide: 8,
+  claim: 8,
+  answer: 6,
+  wait: 1,
+};
 const anyMove = fc.constantFrom(...Object.entries(weights).flatMap(([move, weight]) => Array(weight).fill(move)));
 const scripts = fc.noBias(fc.array(fc.tuple(anyMove, fc.nat(83)), { maxLength: 200, size: "max" }));
 
