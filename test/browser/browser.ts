@@ -15,30 +15,35 @@ function chromiumPath() {
 /** Errors that a test causes on purpose carry this word. Failed requests are the client's to handle. */
 const expectedError = /deliberate|Failed to load resource/;
 
-/** Gives each test a fresh browser profile, and fails it on any error in its pages. */
+/** Gives each test a new tab with empty storage, and fails it on any error in its pages. */
 export const test = base.extend({
-  browser: [
+  // One for each file, since a new profile costs as much as a test.
+  context: [
     // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern
     async ({}, use) => {
       const browser = await chromium.launch({ executablePath: chromiumPath(), args: [...quiet, "--no-first-run"] });
-      await use(browser);
+      const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, reducedMotion: "reduce" });
+      context.setDefaultTimeout(10_000);
+      // This tab keeps the window open between tests.
+      await context.newPage();
+      await use(context);
       await browser.close();
     },
     { scope: "file" },
   ],
-  async context({ browser }, use) {
-    const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, reducedMotion: "reduce" });
-    context.setDefaultTimeout(10_000);
+  async page({ context }, use) {
     const errors = [];
-    context.on("weberror", (event) => errors.push(event.error().stack));
-    context.on("console", (message) => {
-      if (message.type() === "error" && !expectedError.test(message.text())) errors.push(message.text());
-    });
-    await use(context);
-    await context.close();
+    const onError = (event) => errors.push(event.error().stack);
+    const onConsole = (line) => line.type() === "error" && !expectedError.test(line.text()) && errors.push(line.text());
+    context.on("weberror", onError).on("console", onConsole);
+    await use(await context.newPage());
+    for (const page of context.pages().slice(1)) {
+      if (page.url().startsWith("http")) await page.evaluate(() => localStorage.clear());
+      await page.close();
+    }
+    context.off("weberror", onError).off("console", onConsole);
     if (errors.length > 0) throw new Error(`The page had errors:\n${errors.join("\n")}`);
   },
-  page: async ({ context }, use) => use(await context.newPage()),
 });
 
 /** Asserts on what a locator shows, waiting until it holds. */

@@ -1,4 +1,4 @@
-import { expect } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { expectCount, expectText, test } from "./browser.js";
 import { openFixture } from "./fixture/site.js";
 
@@ -85,7 +85,11 @@ test("the working indicator shows only while nothing else shows progress", async
   expect(await working.count()).toBe(0);
 });
 
-test("a brief cut is not mentioned, and a long one is", async ({ page }) => {
+test("a brief cut is not mentioned, and a long one is", async ({ context }) => {
+  // A clock cannot be taken off a profile again.
+  const page = await context.browser().newPage();
+  onTestFinished(() => page.close());
+  page.on("pageerror", (error) => expect.unreachable(error.stack));
   await page.clock.install({ time: 0 });
   const { chat } = await openFixture(page);
   await page.clock.pauseAt(60_000);
