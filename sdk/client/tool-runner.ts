@@ -58,7 +58,11 @@ export function createToolRunner({ api, clientId, registry, courier, onError }: 
       // A run with no client id is driven by something like curl, which may yet answer by hand.
       if (!driver) return;
       const reason = whyUnavailable(registry.get(name) ?? {}) ?? "the page has no handler for it";
-      const fields = outcomeFields({ error: `${name} did not run: ${reason}` });
+      const fields = {
+        ...outcomeFields({ error: `${name} did not run: ${reason}` }),
+        clientId,
+        manifest: registry.manifest(),
+      };
       await api.retrying((stub, options) => stub.submitToolResult({ sessionId, callId, ...fields }, options));
       return;
     }

@@ -104,7 +104,7 @@ function play(script, check) {
   return world;
 }
 
-const holds = (check) => fc.assert(fc.property(scripts, check), { seed: 1, numRuns: 100 });
+const holds = (check, numRuns = 100) => fc.assert(fc.property(scripts, check), { seed: 1, numRuns });
 const foldOf = (log) => log.reduce(applyEntry, stateFromHead("s", 0));
 
 test("a run is working, or waits for an open call, or has left nothing in progress", () => {
@@ -131,7 +131,7 @@ test("a call starts at most once, and never without the approval that it asked f
       expect(before).not.toContain(ToolCallState.EXECUTING);
       expect(call.approval?.approved ?? false).toBe(before.includes(ToolCallState.AWAITING_APPROVAL));
     }
-  });
+  }, 500);
   expect(started).toBeGreaterThan(100);
 });
 
