@@ -8,7 +8,7 @@ export function report(row, samples) {
     const typical = medians(runs);
     const values = runs.map((run) => run[row.figure]);
     if (!values.every((value) => value > 0)) throw new Error(`${name} gave no usable figure: ${values.join(", ")}.`);
-    const spread = `(${format(Math.min(...values))} to ${format(Math.max(...values))})`;
+    const spread = runs.length > 1 ? `(${format(Math.min(...values))} to ${format(Math.max(...values))})` : "";
     const figure = `${format(typical[row.figure]).padStart(7)} ${row.unit}`;
     console.log(`  ${name.padEnd(9)}${figure}  ${spread.padEnd(19)}${row.detail?.(typical) ?? ""}`.trimEnd());
     figures.set(name, typical[row.figure]);

@@ -12,7 +12,7 @@ const allRows = [...serverRows, ...clientRows, ...sizeRows];
 
 const usage = `Usage: npm run bench -- [row ...] [--runs N] [--only NAME] [--profile]
 
-  --runs N     How many runs each median is taken from. Default: 3.
+  --runs N     How many runs each median is taken from. Default: 3. Heap and size hardly vary, and run once.
   --only NAME  Measures one contender, such as sidecall, and so compares nothing.
   --profile    Writes a CPU profile of Sidecall's server under the paced or burst load, which slows it.
 
@@ -27,7 +27,7 @@ console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus(
 for (const row of rows) {
   const contenders = contendersOf(row);
   if (contenders.length === 0) continue;
-  const samples = results.get(row.workload) ?? (await sample(row.workload, contenders));
+  const samples = results.get(row.workload) ?? (await sample(row.workload, contenders, row.isSteady ? 1 : runs));
   results.set(row.workload, samples);
   if (report(row, new Map(contenders.map((name) => [name, samples.get(name)]))).isBehind) behind.push(row.name);
 }
@@ -41,10 +41,10 @@ function contendersOf(row) {
 }
 
 /** Contenders take turns, so that a busy spell on the machine does not fall on one of them. */
-async function sample(measure, contenders) {
+async function sample(workload, contenders, count) {
   const samples = new Map(contenders.map((name) => [name, []]));
-  for (let run = 0; run < runs; run++) {
-    for (const name of contenders) samples.get(name).push(await measure(name, { profile }));
+  for (let run = 0; run < count; run++) {
+    for (const name of contenders) samples.get(name).push(await workload(name, { profile }));
   }
   return samples;
 }

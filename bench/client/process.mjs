@@ -11,14 +11,14 @@ const [name, bundle] = process.argv.slice(2);
 const { record, receive } = await import(pathToFileURL(bundle));
 
 offer({
-  text: ({ histories, rounds }) => measure(histories.map(textScenario), rounds),
-  props: ({ sizes, rounds }) => measure(sizes.map(propsScenario), rounds),
+  text: ({ histories, forMs }) => measure(histories.map(textScenario), forMs),
+  props: ({ sizes, forMs }) => measure(sizes.map(propsScenario), forMs),
 });
 
-/** Scenarios take turns, so that none has warmer code than another. Gives the medians of each. */
-async function measure(scenarios, rounds) {
+/** Scenarios take turns for at least `forMs`, so that none has warmer code than another. Gives the medians of each. */
+async function measure(scenarios, forMs) {
   const cases = scenarios.map((scenario) => ({ scenario, recording: record(scenario), answers: [] }));
-  for (let round = 0; round < rounds; round++) {
+  for (const start = performance.now(); performance.now() - start < forMs; ) {
     for (const { scenario, recording, answers } of cases) answers.push(await receiveAnswer(scenario, recording));
   }
   return cases.map(({ answers }) => medians(answers));

@@ -15,8 +15,8 @@ async function withClient(name, work) {
 
 function text(name) {
   return withClient(name, async (command) => {
-    await command("text", { histories: [10, 1_000], rounds: 5 });
-    const [short, long] = await command("text", { histories: [10, 1_000], rounds: 7 });
+    await command("text", { histories: [10, 1_000], forMs: 1_200 });
+    const [short, long] = await command("text", { histories: [10, 1_000], forMs: 1_500 });
     return {
       deltas: long.deltas,
       long: long.cpu / long.deltas,
@@ -29,8 +29,8 @@ function text(name) {
 
 function props(name) {
   return withClient(name, async (command) => {
-    await command("props", { sizes: [25_000], rounds: 3 });
-    const [quarter, whole] = await command("props", { sizes: [25_000, 100_000], rounds: 1 });
+    await command("props", { sizes: [25_000], forMs: 1_000 });
+    const [quarter, whole] = await command("props", { sizes: [25_000, 100_000], forMs: 1_500 });
     assert.ok(whole.partials > 0, `${name} showed no props until the end`);
     return { ...whole, cpuMs: whole.cpu / 1_000, growth: whole.cpu / quarter.cpu };
   });

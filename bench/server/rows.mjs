@@ -47,6 +47,7 @@ export const serverRows = [
     name: "heap",
     title: "Live heap an open stream, 200 open after 100 deltas each",
     workload: openStreams,
+    isSteady: true,
     contenders: everyone,
     figure: "heapKb",
     unit: "kB",

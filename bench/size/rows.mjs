@@ -15,6 +15,7 @@ export const sizeRows = [
     name: "size",
     title: "Whole overlay with Markdown and CSS, gzip, without React",
     workload: size,
+    isSteady: true,
     contenders: ["sidecall", "ai-sdk"],
     figure: "gzipKb",
     unit: "kB",
