@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Http2ServerRequest, Http2ServerResponse } from "node:http2";
-import { Code, ConnectError, createConnectRouter, createContextValues, type ServiceImpl } from "@connectrpc/connect";
+import { Code, ConnectError, createConnectRouter, createContextValues } from "@connectrpc/connect";
 import {
   type UniversalHandler,
   type UniversalServerRequest,
@@ -18,7 +18,8 @@ import { SessionService } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import { limits } from "../../sdk/contract/limits.js";
 import { type Authenticate, checkUser } from "../access/identity.js";
 import type { Report } from "../diagnostics.js";
-import { userKey } from "./service.js";
+import { withLeanStream } from "./lean-stream.js";
+import { type SessionServiceImpl, userKey } from "./service.js";
 
 /** For `http.createServer`, or as middleware: a request that is not Sidecall's goes to `next`, or else gets 404. */
 export type NodeHandler = (
@@ -30,7 +31,7 @@ export type NodeHandler = (
 export type FetchHandler = (request: Request) => Promise<Response>;
 
 export interface HttpOptions {
-  service: ServiceImpl<typeof SessionService>;
+  service: SessionServiceImpl;
   authenticate: Authenticate;
   prefix: string;
   isClosed(): boolean;
@@ -41,8 +42,14 @@ export interface HttpOptions {
 export function createHandlers(options: HttpOptions): { node: NodeHandler; fetch: FetchHandler } {
   const { service, authenticate, prefix, isClosed, report } = options;
   const router = createConnectRouter({ readMaxBytes: limits.requestBytes, acceptCompression: [compressionGzip] });
+  const { subscribe } = SessionService.method;
   const handlers = new Map(
-    router.service(SessionService, service).handlers.map((each) => [prefix + each.requestPath, each]),
+    router
+      .service(SessionService, service)
+      .handlers.map((each) => [
+        prefix + each.requestPath,
+        each.method === subscribe ? withLeanStream(each, subscribe, service.subscribe) : each,
+      ]),
   );
 
   async function answer(handler: UniversalHandler | undefined, request: UniversalServerRequest) {

@@ -3,6 +3,7 @@ import type {
   ListItemsRequest,
   PollRequest,
   SessionService,
+  SubscribeRequest,
   SubscribeResponse,
 } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import type { User } from "../../sdk/contract/tool.js";
@@ -16,6 +17,11 @@ import { claimToolCall, decideApproval, submitToolResult } from "./calls.js";
 import { required } from "./checks.js";
 import { type Caller, type Runtime, runCommand } from "./command.js";
 import { sendAction, sendMessage } from "./inputs.js";
+import type { StreamContext } from "./lean-stream.js";
+
+export type SessionServiceImpl = Omit<ServiceImpl<typeof SessionService>, "subscribe"> & {
+  subscribe(request: SubscribeRequest, context: StreamContext): AsyncIterable<SubscribeResponse>;
+};
 
 /** Set by the HTTP layer, before the body is read. */
 export const userKey = createContextKey<User | undefined>(undefined);
@@ -24,7 +30,7 @@ export const userKey = createContextKey<User | undefined>(undefined);
 const afterBurstMs = 250;
 const maxPageSize = 200;
 
-export function createSessionService(runtime: Runtime, report: Report): ServiceImpl<typeof SessionService> {
+export function createSessionService(runtime: Runtime, report: Report): SessionServiceImpl {
   const { journal, feeds } = runtime;
 
   function safeError(error: unknown): ConnectError {
@@ -104,6 +110,6 @@ export function createSessionService(runtime: Runtime, report: Report): ServiceI
   };
 }
 
-function callerOf({ values, signal }: HandlerContext): Caller {
+function callerOf({ values, signal }: StreamContext): Caller {
   return { user: values.get(userKey) as User, signal };
 }

@@ -1,0 +1,79 @@
+import type { DescMessage, DescMethodServerStreaming, MessageShape } from "@bufbuild/protobuf";
+import { Code, ConnectError, createContextValues, type HandlerContext } from "@connectrpc/connect";
+import {
+  assertByteStreamRequest,
+  createMethodSerializationLookup,
+  encodeEnvelope,
+  pipeTo,
+  sinkAll,
+  transformParseEnvelope,
+  transformSplitEnvelope,
+  type UniversalHandler,
+  type UniversalHandlerFn,
+} from "@connectrpc/connect/protocol";
+import {
+  contentTypeStreamJson,
+  contentTypeStreamProto,
+  createEndStreamSerialization,
+  endStreamFlag,
+  headerStreamEncoding,
+  headerTimeout,
+  parseContentType,
+} from "@connectrpc/connect/protocol-connect";
+import { limits } from "../../sdk/contract/limits.js";
+
+export type StreamContext = Pick<HandlerContext, "values" | "signal">;
+
+const endOfStream = createEndStreamSerialization(undefined);
+
+/**
+ * Serves a server stream with Connect's codecs but without its pipeline, whose nested generators
+ * cost CPU for each message and take a third of the memory of each open stream. A request that
+ * needs more of the pipeline (gRPC, a compressed request, a deadline) goes to `general`, which runs the
+ * same `implementation`.
+ */
+export function withLeanStream<Input extends DescMessage, Output extends DescMessage>(
+  general: UniversalHandler,
+  method: DescMethodServerStreaming<Input, Output>,
+  implementation: (request: MessageShape<Input>, context: StreamContext) => AsyncIterable<MessageShape<Output>>,
+): UniversalHandler {
+  const codecs = createMethodSerializationLookup(method, undefined, undefined, {
+    readMaxBytes: limits.requestBytes,
+    writeMaxBytes: 0xffffffff,
+  });
+
+  async function* respond(body: AsyncIterable<Uint8Array>, binary: boolean, context: StreamContext) {
+    let error: ConnectError | undefined;
+    try {
+      const parse = transformParseEnvelope(codecs.getI(binary));
+      const [request] = await pipeTo(body, transformSplitEnvelope(limits.requestBytes), parse, only, sinkAll());
+      if (!request) throw new ConnectError("the request has no message", Code.InvalidArgument);
+      const codec = codecs.getO(binary);
+      for await (const message of implementation(request, context)) yield encodeEnvelope(0, codec.serialize(message));
+    } catch (thrown) {
+      error = thrown instanceof ConnectError ? thrown : new ConnectError("internal error", Code.Internal);
+    }
+    yield encodeEnvelope(endStreamFlag, endOfStream.serialize({ metadata: new Headers(), error }));
+  }
+
+  const handle: UniversalHandlerFn = async (request) => {
+    const { header, contextValues: values = createContextValues(), signal } = request;
+    const type = parseContentType(header.get("Content-Type"));
+    if (!type?.stream || header.has(headerStreamEncoding) || header.has(headerTimeout)) return general(request);
+    assertByteStreamRequest(request);
+    return {
+      status: 200,
+      header: new Headers({ "Content-Type": type.binary ? contentTypeStreamProto : contentTypeStreamJson }),
+      body: respond(request.body, type.binary, { values, signal }),
+    };
+  };
+  return Object.assign(handle, general);
+}
+
+async function* only<Message>(messages: AsyncIterable<Message>): AsyncGenerator<Message> {
+  let count = 0;
+  for await (const message of messages) {
+    if (count++ > 0) throw new ConnectError("the request has more than one message", Code.InvalidArgument);
+    yield message;
+  }
+}
