@@ -14,17 +14,24 @@ export type Call<Result> = (stub: SessionStub, options: CallOptions) => Promise<
 
 export interface Api {
   /** Makes a call with today's headers, and once more with fresh ones if those are refused. */
-  once<Result>(call: Call<Result>, signal?: AbortSignal): Promise<Result>;
-  /** Also repeats it while the fault may pass. Safe because every command carries a request id. */
-  retrying<Result>(call: Call<Result>, attempts?: number): Promise<Result>;
+  once<Result>(call: Call<Result>, options: CallOptions): Promise<Result>;
+  /** For a person who is waiting: tries a few times while the fault may pass. Commands are safe to repeat. */
+  retrying<Result>(call: Call<Result>, signal?: AbortSignal): Promise<Result>;
+  /** For work that nobody would try again: goes on until the server itself says no. */
+  persistently<Result>(call: Call<Result>): Promise<Result>;
 }
 
-const commandTimeoutMs = 20_000;
+const timeoutMs = 20_000;
+const maxAttempts = 6;
 
 export function createApi(stub: SessionStub, headers: HeadersSource | undefined, disposed: AbortSignal): Api {
-  async function once<Result>(call: Call<Result>, signal?: AbortSignal): Promise<Result> {
-    const attempt = async (refresh: boolean): Promise<Result> =>
-      call(stub, { headers: await headers?.({ refresh }), signal, timeoutMs: signal ? undefined : commandTimeoutMs });
+  async function once<Result>(call: Call<Result>, options: CallOptions): Promise<Result> {
+    const attempt = async (refresh: boolean): Promise<Result> => {
+      const current = await headers?.({ refresh });
+      // By now the headers may be the next user's.
+      options.signal?.throwIfAborted();
+      return call(stub, { ...options, headers: current });
+    };
     try {
       return await attempt(false);
     } catch (error) {
@@ -33,19 +40,27 @@ export function createApi(stub: SessionStub, headers: HeadersSource | undefined,
     }
   }
 
-  async function retrying<Result>(call: Call<Result>, attempts = 6): Promise<Result> {
+  async function repeat<Result>(
+    call: Call<Result>,
+    signal: AbortSignal,
+    givesUp: (error: unknown, failures: number) => boolean,
+  ): Promise<Result> {
     for (let failures = 1; ; failures++) {
       try {
-        return await once(call);
+        return await once(call, { signal, timeoutMs });
       } catch (error) {
-        if (failures >= attempts || !mayPass(error)) throw error;
-        await sleep(backoffMs(failures), disposed);
-        if (disposed.aborted) throw error;
+        if (signal.aborted || givesUp(error, failures)) throw error;
+        await sleep(backoffMs(failures), signal);
       }
     }
   }
 
-  return { once, retrying };
+  return {
+    once,
+    retrying: (call, signal = disposed) =>
+      repeat(call, signal, (error, failures) => failures >= maxAttempts || !mayPass(error)),
+    persistently: (call) => repeat(call, disposed, isRefusal),
+  };
 }
 
 /** Doubles up to 10 s, with jitter so that a server's clients do not all come back at once. */
@@ -53,8 +68,18 @@ export function backoffMs(failures: number): number {
   return Math.min(125 * 2 ** failures, 10_000) * (0.5 + Math.random() / 2);
 }
 
-/** Whether the same request might succeed later. A cut connection has the code Unknown. */
-export function mayPass(error: unknown): boolean {
+/** Whether the server has said no for good. A proxy's 403 or 404 has another code, and may end with the deploy. */
+export function isFinal(error: unknown): boolean {
+  return [Code.InvalidArgument, Code.NotFound, Code.AlreadyExists, Code.FailedPrecondition].includes(codeOf(error));
+}
+
+/** Whether to stop asking, at least until the user has signed in again. */
+export function isRefusal(error: unknown): boolean {
+  return isFinal(error) || codeOf(error) === Code.Unauthenticated;
+}
+
+/** Whether the same request might succeed in a moment. A cut connection has the code Unknown. */
+function mayPass(error: unknown): boolean {
   const passing = [Code.Unknown, Code.Unavailable, Code.DeadlineExceeded, Code.Aborted, Code.Canceled, Code.Internal];
   return passing.includes(codeOf(error));
 }

@@ -4,7 +4,7 @@ import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
 import { applyEvents, mergeItems, type Timeline } from "../timeline/reducer.js";
 import { type Api, codeOf } from "./api.js";
 import { createFollower, type Demand } from "./follower.js";
-import { isHidden } from "./platform.js";
+import { isHidden, randomId } from "./platform.js";
 import type { ConnectionStatus } from "./state.js";
 import type { ToolRunner } from "./tool-runner.js";
 import { createView } from "./view.js";
@@ -87,6 +87,8 @@ export function createConversation({ api, runner, isWatched, onChange, onRefused
   });
 
   return {
+    /** Names the session until the server has given its id. */
+    key: randomId(),
     view: createView(),
     timeline: current,
     isBehind,
@@ -99,6 +101,8 @@ export function createConversation({ api, runner, isWatched, onChange, onRefused
     wake(): void {
       if (connection === "refused") connection = "idle";
       follower.hurry();
+      runner.forgetFailures();
+      if (sessionId && !left) runner.sync(sessionId, current(), cursor);
     },
 
     /** Notes that a command has taken effect, so that its effect is fetched even in a hidden tab. */

@@ -1,5 +1,5 @@
 import type { Update } from "../../gen/ts/sidecall/v1/event_pb.js";
-import { type Api, backoffMs, mayPass } from "./api.js";
+import { type Api, backoffMs, isRefusal } from "./api.js";
 import { sleep } from "./platform.js";
 import type { ConnectionStatus } from "./state.js";
 
@@ -56,10 +56,13 @@ export function createFollower(options: FollowerOptions): Follower {
       if (update.caughtUp) onStatus("live");
     };
     try {
-      await api.once(async (stub, call) => {
-        if (!streaming) return take((await stub.poll({ ...position(), wait }, call)).update);
-        for await (const { update } of stub.subscribe(position(), call)) take(update);
-      }, signal);
+      await api.once(
+        async (stub, call) => {
+          if (!streaming) return take((await stub.poll({ ...position(), wait }, call)).update);
+          for await (const { update } of stub.subscribe(position(), call)) take(update);
+        },
+        { signal },
+      );
     } finally {
       clearInterval(watchdog);
       // Leaving the loop does not close a Connect stream.
@@ -83,7 +86,7 @@ export function createFollower(options: FollowerOptions): Follower {
         await read(attempt.controller, wanted === "stream");
       } catch (error) {
         if (attempt.controller.signal.reason === superseded) continue;
-        if (!mayPass(error)) {
+        if (isRefusal(error)) {
           current = undefined;
           return options.onRefused(error);
         }

@@ -1,7 +1,7 @@
-import { Code } from "@connectrpc/connect";
 import { createStore } from "zustand/vanilla";
 import { excess, limits } from "../contract/limits.js";
-import { type Call, codeOf, createApi, messageOf, type SessionStub } from "./api.js";
+import { type Call, createApi, messageOf, type SessionStub } from "./api.js";
+import { createCommandQueue } from "./command-queue.js";
 import { type Conversation, createConversation, isMissingSession } from "./conversation.js";
 import { createOutbox, type Outbox } from "./outbox.js";
 import { outcomeFields } from "./outcome.js";
@@ -28,6 +28,9 @@ interface CommandFields {
   manifest: PageManifest;
 }
 
+/** How long Stop lets earlier commands go first, before it gives them up. */
+const stopGraceMs = 1_000;
+
 /** Builds the client on any stub. It does no I/O until `connect` or a command is called. */
 export function createOverlayOnStub(stub: SessionStub, options: ChatOverlayOptions = {}): ChatOverlayClient {
   const { agent, widgets = [], storageKey = `sidecall:${options.basePrefix ?? ""}:${agent ?? ""}` } = options;
@@ -49,6 +52,7 @@ export function createOverlayOnStub(stub: SessionStub, options: ChatOverlayOptio
   }));
   const idleWaiters = new Set<(state: ChatState) => void>();
   const publish = oncePerFrame(publishNow);
+  const commands = createCommandQueue(publish);
   const courier = createResultCourier({
     api,
     saved: createSlot<SavedResult[]>(storageKey, "results"),
@@ -57,20 +61,11 @@ export function createOverlayOnStub(stub: SessionStub, options: ChatOverlayOptio
   });
   let watchers = 0;
   let restored = false;
-  let commandsUnderway = 0;
-  let lastCommand: Promise<unknown> = Promise.resolve();
   let outbox: Outbox = createOutbox(publish);
   let conversation: Conversation = begin(options.sessionId);
 
   function begin(sessionId: string | undefined): Conversation {
-    const runner = createToolRunner({
-      api,
-      clientId,
-      registry,
-      courier,
-      // Losing a call to another tab, or to Stop, is ordinary.
-      onError: (error) => [Code.FailedPrecondition, Code.AlreadyExists].includes(codeOf(error)) || report(error),
-    });
+    const runner = createToolRunner({ api, clientId, registry, courier, onError: report });
     const begun = createConversation({
       api,
       sessionId,
@@ -130,7 +125,7 @@ export function createOverlayOnStub(stub: SessionStub, options: ChatOverlayOptio
 
   function isIdle({ run, items, connection }: ChatState): boolean {
     if (disposal.signal.aborted) return true;
-    if (commandsUnderway > 0) return false;
+    if (!commands.isEmpty()) return false;
     if (connection === "refused") return true;
     const pageHasWork = items.some(
       (item) => item.type === "tool" && item.mode === "frontend" && item.status === "requested",
@@ -138,52 +133,53 @@ export function createOverlayOnStub(stub: SessionStub, options: ChatOverlayOptio
     return !conversation.isBehind() && run !== "running" && !pageHasWork;
   }
 
-  /** Commands go one at a time and in order, since each may need the session that the one before created. */
-  async function command<Response extends { cursor: number; sessionId?: string }>(
+  function command<Response extends { cursor: number; sessionId?: string }>(
     make: (fields: CommandFields) => Call<Response>,
     requestId = randomId(),
   ): Promise<Response> {
     restore();
-    const target = conversation;
     if (store.getState().error) store.setState({ error: undefined });
-    commandsUnderway++;
-    const sent = lastCommand.then(afterRender).then(async () => {
+    return commands.add(async (signal) => {
+      await afterRender();
+      const target = conversation;
       const fields = { sessionId: target.sessionId(), requestId, clientId, manifest: registry.manifest() };
-      const response = await api.retrying(make(fields));
+      const response = await api.retrying(make(fields), signal).catch((error) => {
+        forgetIfMissing(target, error);
+        throw error;
+      });
       target.acknowledged(response);
       if (target === conversation) remembered.session.set(target.sessionId());
+      courier.resume();
       return response;
     });
-    lastCommand = sent.catch(() => {});
-    try {
-      return await sent;
-    } finally {
-      commandsUnderway--;
-      publish();
-    }
   }
 
   /** A message's error shows beside it in the outbox. Any other command's shows in the store. */
   async function reporting(work: () => Promise<unknown>): Promise<void> {
+    const box = outbox;
     try {
       await work();
     } catch (error) {
-      report(error);
+      // Not if it was cancelled by a reset: the new conversation starts clean.
+      if (box === outbox) report(error);
       throw error;
     }
   }
 
   function send(text: string, requestId: string): Promise<void> {
-    restore();
-    const [box, target] = [outbox, conversation];
+    const box = outbox;
     const deliver = (): Promise<{ cursor: number }> =>
-      command((fields) => (stub, call) => stub.sendMessage({ ...fields, agent, text }, call), requestId);
+      command((fields) => {
+        const sessionKey = fields.sessionId ? "" : conversation.key;
+        return (stub, call) => stub.sendMessage({ ...fields, sessionKey, agent, text }, call);
+      }, requestId);
     return box.post({ requestId, text }, async () => {
       const problem = excess("The message", text, limits.messageBytes);
       if (problem) throw new RangeError(problem);
       return deliver().catch((error) => {
-        if (box !== outbox || !forgetIfMissing(target, error)) throw error;
-        return deliver();
+        // The session has been forgotten, so the message begins a new one.
+        if (box === outbox && isMissingSession(error) && !conversation.sessionId()) return deliver();
+        throw error;
       });
     });
   }
@@ -212,13 +208,14 @@ export function createOverlayOnStub(stub: SessionStub, options: ChatOverlayOptio
         return command((fields) => (stub, call) => stub.sendAction({ ...fields, ...action }, call));
       }),
     stop: () =>
-      reporting(() =>
-        command(
+      reporting(() => {
+        commands.cancel(stopGraceMs);
+        return command(
           ({ sessionId, requestId }) =>
             async (stub, call) =>
               sessionId ? stub.stopRun({ sessionId, requestId }, call) : { cursor: 0 },
-        ),
-      ),
+        );
+      }),
     approve: (callId) => decide(callId, true),
     deny: (callId, reason) => decide(callId, false, reason),
     loadOlder: () => reporting(() => conversation.loadOlder()),
@@ -233,7 +230,8 @@ export function createOverlayOnStub(stub: SessionStub, options: ChatOverlayOptio
     reset() {
       restore();
       outbox = createOutbox(publish);
-      lastCommand = Promise.resolve();
+      // A retry would go with the credentials of whoever signs in next.
+      commands.cancel();
       switchTo(undefined);
       store.setState({ error: undefined });
     },
@@ -252,6 +250,7 @@ export function createOverlayOnStub(stub: SessionStub, options: ChatOverlayOptio
     },
     dispose() {
       disposal.abort();
+      commands.cancel();
       conversation.leave(true);
       publish();
     },

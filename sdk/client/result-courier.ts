@@ -1,5 +1,5 @@
 import { Code } from "@connectrpc/connect";
-import { type Api, codeOf, mayPass, messageOf } from "./api.js";
+import { type Api, codeOf, isFinal, messageOf } from "./api.js";
 import { type OutcomeFields, outcomeFields, type ToolOutcome } from "./outcome.js";
 import { afterRender } from "./platform.js";
 import type { Slot } from "./storage.js";
@@ -18,20 +18,22 @@ export interface ResultCourierOptions {
   saved: Slot<SavedResult[]>;
   /** What a command for this session says about the page. */
   page(sessionId: string): { clientId?: string; manifest?: PageManifest };
-  /** The server has refused the user's credentials. The result stays saved for the next page load. */
+  /** The server has refused the user's credentials. The result is kept for `resume`. */
   onRefused(error: unknown): void;
 }
 
 export interface ResultCourier {
   /** Saves the outcome at once, and gives the function that delivers it. */
   accept(claim: Claim, outcome: ToolOutcome): () => Promise<void>;
-  /** Delivers what an earlier page saved. */
+  /** Delivers what an earlier page saved, and what was refused for want of credentials. */
   resume(): void;
 }
 
 /** Gets a finished handler's result to the server, however long that takes, across reloads too. */
 export function createResultCourier({ api, saved, page, onRefused }: ResultCourierOptions): ResultCourier {
   const underway = new Set<string>();
+  // Storage may be missing or blocked.
+  const parked = new Map<string, SavedResult>();
 
   function save(claimId: string, result?: SavedResult): void {
     const results = (saved.get() ?? []).filter((each) => each.claimId !== claimId).concat(result ?? []);
@@ -41,18 +43,25 @@ export function createResultCourier({ api, saved, page, onRefused }: ResultCouri
   async function deliver(result: SavedResult): Promise<void> {
     const { claimId, sessionId } = result;
     underway.add(claimId);
+    parked.delete(claimId);
     await afterRender();
     const submit = (fields: object): Promise<unknown> =>
-      api.retrying((stub, call) => stub.submitToolResult({ ...result, requestId: claimId, ...fields }, call), Infinity);
+      api.persistently((stub, call) => stub.submitToolResult({ ...result, requestId: claimId, ...fields }, call));
+    const ifInvalid = (fields: (error: unknown) => object) => (error: unknown) => {
+      if (codeOf(error) !== Code.InvalidArgument) throw error;
+      return submit(fields(error));
+    };
     try {
-      // The second try leaves the manifest out, in case that is what was refused.
-      await submit(page(sessionId)).catch((error) => {
-        if (codeOf(error) !== Code.InvalidArgument) throw error;
-        return submit(unusable(error));
-      });
+      // What is invalid may be the manifest. Only if not is it the result.
+      await submit(page(sessionId))
+        .catch(ifInvalid(() => ({})))
+        .catch(ifInvalid(unusable));
     } catch (error) {
-      if (mayPass(error) || codeOf(error) === Code.Unauthenticated) return onRefused(error);
-      // Any other refusal means that the call is over, and the timeline says how.
+      // A final refusal means that the call is over, and the timeline says how.
+      if (!isFinal(error)) {
+        parked.set(claimId, result);
+        return onRefused(error);
+      }
     } finally {
       underway.delete(claimId);
     }
@@ -68,10 +77,12 @@ export function createResultCourier({ api, saved, page, onRefused }: ResultCouri
         result = { ...claim, ...unusable(error) };
       }
       save(claim.claimId, result);
+      underway.add(claim.claimId);
       return () => deliver(result);
     },
     resume() {
-      for (const result of saved.get() ?? []) if (!underway.has(result.claimId)) void deliver(result);
+      for (const result of [...parked.values(), ...(saved.get() ?? [])])
+        if (!underway.has(result.claimId)) void deliver(result);
     },
   };
 }

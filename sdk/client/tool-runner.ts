@@ -1,7 +1,7 @@
 import { type ToolCall, ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callsOf } from "../timeline/calls.js";
 import type { Timeline } from "../timeline/reducer.js";
-import { type Api, messageOf } from "./api.js";
+import { type Api, isFinal, messageOf } from "./api.js";
 import { outcomeFields, type ToolOutcome } from "./outcome.js";
 import { onWindow, randomId, sleep } from "./platform.js";
 import type { ResultCourier } from "./result-courier.js";
@@ -18,13 +18,15 @@ export interface ToolRunnerOptions {
 export interface ToolRunner {
   /** Starts the frontend calls that are newly requested, and aborts those that are over. */
   sync(sessionId: string, timeline: Timeline, cursor: number): void;
+  /** Lets the next `sync` try again the calls that could not be claimed. */
+  forgetFailures(): void;
   /** Takes no more calls. Those already claimed finish and report, unless `abort` is set. */
   leave(abort: boolean): void;
 }
 
 interface Attempt {
   controller: AbortController;
-  phase: "waiting" | "claiming" | "running" | "done";
+  phase: "waiting" | "claiming" | "running" | "done" | "failed";
   /** From this cursor on, the timeline shows what came of the attempt. */
   cursor: number;
 }
@@ -63,13 +65,13 @@ export function createToolRunner({ api, clientId, registry, courier, onError }: 
         clientId,
         manifest: registry.manifest(),
       };
-      await api.retrying((stub, options) => stub.submitToolResult({ sessionId, callId, ...fields }, options));
+      await api.persistently((stub, options) => stub.submitToolResult({ sessionId, callId, ...fields }, options));
       return;
     }
 
     const claim = { sessionId, callId, claimId: randomId() };
     attempt.phase = "claiming";
-    const granted = await api.retrying((stub, options) => stub.claimToolCall(claim, options), Infinity);
+    const granted = await api.persistently((stub, options) => stub.claimToolCall(claim, options));
     if (signal.aborted) return;
     attempt.phase = "running";
     attempt.cursor = granted.cursor;
@@ -108,9 +110,14 @@ export function createToolRunner({ api, clientId, registry, courier, onError }: 
         run(sessionId, call, timeline.run?.clientId ?? "", attempt).catch((error) => {
           // If the call is still on offer after the next change, try again.
           attempt.cursor = cursor + 1;
-          onError(error);
+          attempt.phase = "failed";
+          // Losing a call to another tab, or to Stop, is ordinary.
+          if (!isFinal(error)) onError(error);
         });
       }
+    },
+    forgetFailures() {
+      for (const [callId, attempt] of attempts) if (attempt.phase === "failed") drop(callId, attempt);
     },
     leave(abort) {
       for (const [callId, attempt] of attempts) if (abort || attempt.phase === "waiting") drop(callId, attempt);

@@ -48,7 +48,7 @@ export interface ChatOverlayClient {
   open(): void;
   close(): void;
   toggle(): void;
-  /** Starts a new conversation. Deletes nothing, and stops nothing. */
+  /** Starts a new conversation. Deletes nothing, but gives up commands that have not got through. */
   reset(): void;
   /**
    * Restores the remembered conversation and follows it, until the returned function is called.

@@ -4,6 +4,7 @@ import { ToolCallState, type ToolResult } from "../../gen/ts/sidecall/v1/tool_pb
 import type { WidgetPatch } from "../../gen/ts/sidecall/v1/widget_pb.js";
 import { isJsonObject, type JsonObject } from "../contract/schema.js";
 import { nameOf, wireEffects, wireModes } from "../contract/wire-names.js";
+import { isSettled } from "../timeline/calls.js";
 import { applyPatches } from "../timeline/patches.js";
 import { createPartialJsonParser, type PartialJsonParser } from "./partial-json.js";
 import type { ChatItem, ItemStatus, RunStatus, ToolCallStatus } from "./state.js";
@@ -95,7 +96,7 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
           type: "tool",
           id,
           turnId,
-          status: nameOf(callStates, call.state) ?? "preparing",
+          status: nameOf(callStates, call.state) ?? (isSettled(call) ? "outcome-unknown" : "preparing"),
           callId: call.callId,
           name: call.name,
           title: call.title || call.name,

@@ -1,6 +1,7 @@
 import type { Event } from "../../gen/ts/sidecall/v1/event_pb.js";
 import type { Run } from "../../gen/ts/sidecall/v1/session_pb.js";
 import type { Item } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import type { WidgetPatch } from "../../gen/ts/sidecall/v1/widget_pb.js";
 
 export interface Timeline {
   /** In order of id. */
@@ -12,6 +13,8 @@ export interface Timeline {
 export function applyEvents(timeline: Timeline, events: readonly Event[]): Timeline {
   let items = timeline.items.slice();
   let { run } = timeline;
+  // A list of patches is copied once and then grown in place, so that a batch takes linear time.
+  const copied = new Set<WidgetPatch[]>();
   const update = (id: number, change: (item: Item) => Item): void => {
     const index = positionOf(items, id);
     const item = items[index];
@@ -31,8 +34,10 @@ export function applyEvents(timeline: Timeline, events: readonly Event[]): Timel
         update(kind.value.itemId, (item) => {
           const { content } = item;
           if (content.case !== "widget" || !kind.value.patch) return item;
-          const value = { ...content.value, patches: content.value.patches.concat(kind.value.patch) };
-          return { ...item, content: { case: "widget", value } };
+          const patches = copied.has(content.value.patches) ? content.value.patches : content.value.patches.slice();
+          patches.push(kind.value.patch);
+          copied.add(patches);
+          return { ...item, content: { case: "widget", value: { ...content.value, patches } } };
         });
         break;
       case "end":

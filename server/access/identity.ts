@@ -19,8 +19,8 @@ export function checkUser({ userId, tenantId = "" }: User): void {
 }
 
 /** A repeat of a first message must find the session that it made, and nobody else's must. */
-export function newSessionId({ tenantId = "", userId }: User, requestId: string): string {
-  const seed = requestId ? JSON.stringify([tenantId, userId, requestId]) : randomBytes(32);
+export function sessionIdFor({ tenantId = "", userId }: User, agent: string, key: string): string {
+  const seed = key ? JSON.stringify([tenantId, userId, agent, key]) : randomBytes(32);
   return createHash("sha256").update(seed).digest("hex").slice(0, 32);
 }
 

@@ -52,3 +52,37 @@ function resolveReference(root: JsonObject, reference: string): JsonObject {
   if (!isJsonObject(target)) throw new InvalidValue(`its schema refers to ${reference}, which is not inside it`);
   return target;
 }
+
+/**
+ * A copy of `value` with only the members that a portable schema declares. Props that stream are shown
+ * before they can be validated, and must not carry along the rest of a database row.
+ */
+export function declaredPart(schema: unknown, value: unknown): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  const choices = alternatives(schema);
+  if (choices.length === 0) return Array.isArray(value) ? [] : {};
+  if (choices.some((choice) => choice.type === undefined && !choice.properties)) return value;
+  const part = (member: unknown, pick: (choice: JsonObject) => unknown): unknown[] => {
+    const anyOf = choices.map(pick).filter(Boolean);
+    return anyOf.length > 0 ? [declaredPart({ anyOf }, member)] : [];
+  };
+  if (Array.isArray(value)) {
+    const pickAt = (index: number) => (choice: JsonObject) =>
+      (choice.prefixItems as unknown[] | undefined)?.[index] ?? choice.items ?? choice.type === "array";
+    return value.flatMap((member, index) => part(member, pickAt(index)));
+  }
+  const pickBy = (key: string) => (choice: JsonObject) =>
+    isJsonObject(choice.properties) && Object.hasOwn(choice.properties, key)
+      ? choice.properties[key]
+      : choice.additionalProperties;
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([key, member]) => part(member, pickBy(key)).map((kept) => [key, kept])),
+  );
+}
+
+function alternatives(schema: unknown): JsonObject[] {
+  if (!isJsonObject(schema)) return schema === true ? [{}] : [];
+  const branches = [schema.anyOf, schema.oneOf, schema.allOf].flatMap((list) => (Array.isArray(list) ? list : []));
+  const own = branches.length === 0 || schema.type ? [schema] : [];
+  return [...own, ...branches.flatMap(alternatives)];
+}

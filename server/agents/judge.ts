@@ -10,7 +10,7 @@ import { validateJson } from "./validate.js";
 const defaultTimeoutMs = 60_000;
 
 /** Decides whether a call or a widget that the model wrote may go ahead, and whether a person must agree first. */
-export async function judge({ tool, schema }: Offer, input: string, user: User): Promise<Verdict> {
+export async function judge({ tool, schema, declaredByPage }: Offer, input: string, user: User): Promise<Verdict> {
   let json: string;
   try {
     // A tool with no input is streamed as nothing at all.
@@ -24,6 +24,7 @@ export async function judge({ tool, schema }: Offer, input: string, user: User):
     timeoutMs: tool.timeoutMs ?? defaultTimeoutMs,
     repeatable: tool.effect === "read-only" || tool.idempotent,
     expireAfterMs: tool.expireAfterMs,
+    declaredByPage,
   });
   return { json, policy, asks: await asksApproval(tool, json, user) };
 }

@@ -8,7 +8,13 @@ import type { BackendTool } from "./agent.js";
 import { portableSchema } from "./json-schema.js";
 
 /** A tool or a widget, as the model is told of it. */
-export type Offer = { alias: string; description: string; schema: Schema; portable: JsonObject } & (
+export type Offer = {
+  alias: string;
+  declaredByPage?: boolean;
+  description: string;
+  schema: Schema;
+  portable: JsonObject;
+} & (
   | { tool: Tool & Partial<Pick<BackendTool, "run">>; widget?: undefined }
   | { widget: WidgetSchema; tool?: undefined }
 );

@@ -14,7 +14,10 @@ export function offerPageTools(manifest: Manifest | undefined): Offer[] {
   if (declared.length > limits.pageTools) {
     throw new InvalidValue(`manifest declares ${declared.length} tools, over the limit of ${limits.pageTools}`);
   }
-  return declared.map(({ name, declaration }) => offerTool(toolFrom(name, declaration as ToolDeclaration)));
+  return declared.map(({ name, declaration }) => ({
+    ...offerTool(toolFrom(name, declaration as ToolDeclaration)),
+    declaredByPage: true,
+  }));
 }
 
 function toolFrom(name: string, declaration: ToolDeclaration): Tool {

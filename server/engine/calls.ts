@@ -1,9 +1,10 @@
 import { create } from "@bufbuild/protobuf";
-import { timestampFromMs } from "@bufbuild/protobuf/wkt";
+import { timestampFromMs, timestampMs } from "@bufbuild/protobuf/wkt";
 import { Code } from "@connectrpc/connect";
 import { type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { ApprovalSchema, type ToolCall, ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf, isSettled } from "../../sdk/timeline/calls.js";
+import { applyPatches } from "../../sdk/timeline/patches.js";
 import { Refusal } from "../refusal.js";
 import type { Change } from "./change.js";
 import { detailsOf, leaseOf, type SessionState } from "./state.js";
@@ -37,6 +38,10 @@ export function openCalls(state: SessionState): OpenCall[] {
   });
 }
 
+export function hasExpired({ expireTime }: ToolCall, now: number): boolean {
+  return expireTime !== undefined && timestampMs(expireTime) <= now;
+}
+
 export function updateCall(change: Change, id: number, fields: Partial<ToolCall>, itemState?: ItemState): void {
   const item = change.item(id);
   const value = { ...(callOf(item) as ToolCall), ...fields };
@@ -53,6 +58,7 @@ export function waiting(change: Change, id: number, mode: ToolMode, state: ToolC
 export function decide(change: Change, { id, call }: OpenCall, approved: boolean, reason: string): void {
   if (call.approval) throw new Refusal(`call_id ${call.callId} is already decided`, Code.AlreadyExists);
   if (call.state !== ToolCallState.AWAITING_APPROVAL) throw refusal(call, "is not awaiting approval");
+  checkInTime(change, call);
   const userId = change.state.identity?.userId;
   const approval = create(ApprovalSchema, { approved, userId, decideTime: timestampFromMs(change.now) });
   const next = approved
@@ -68,16 +74,16 @@ export function denial(reason: string): Settlement {
 export function claim(change: Change, { id, call }: OpenCall, claimId: string): void {
   if (call.mode !== ToolMode.FRONTEND) throw refusal(call, "is not a frontend call");
   if (leaseOf(change.state, id)?.token === claimId) return;
-  checkRequested(call);
+  checkRequested(change, call);
   start(change, id);
   const timeoutMs = detailsOf(change.state, id)?.policy?.timeoutMs ?? 0;
   change.setLease({ itemId: id, token: claimId, expireTime: change.now + timeoutMs });
 }
 
 /** Refuses a result from a client that has no right to give it. */
-export function checkAnswerable(state: SessionState, { id, call }: OpenCall, claimId: string): void {
+export function checkAnswerable(change: Change, { id, call }: OpenCall, claimId: string): void {
   if (call.mode === ToolMode.BACKEND) throw refusal(call, "runs on the server and takes no result");
-  if (leaseOf(state, id)?.token !== claimId) checkRequested(call);
+  if (leaseOf(change.state, id)?.token !== claimId) checkRequested(change, call);
 }
 
 export function start(change: Change, id: number): void {
@@ -86,9 +92,7 @@ export function start(change: Change, id: number): void {
 }
 
 export function settle(change: Change, id: number, settlement: Settlement): void {
-  for (const widget of widgetsOf(change.state, id)) {
-    if (widget.state === ItemState.STREAMING) change.end(widget.id, ItemState.INTERRUPTED);
-  }
+  for (const widget of widgetsOf(change.state, id)) interruptWidget(change, widget);
   const wasCut = change.item(id).state === ItemState.STREAMING;
   updateCall(change, id, { ...settlement, expireTime: undefined }, wasCut ? ItemState.INTERRUPTED : undefined);
   change.release(id);
@@ -112,14 +116,32 @@ export function lose(change: Change, id: number): void {
   updateCall(change, id, waiting(change, id, ToolMode.FRONTEND, ToolCallState.REQUESTED));
 }
 
+/** Keeps what a backend widget had got to, with its patches applied, so that a simple client can show it. */
+function interruptWidget(change: Change, item: Item): void {
+  if (item.state !== ItemState.STREAMING || item.content.case !== "widget") return;
+  const { propsJson, patches } = item.content.value;
+  const value = {
+    ...item.content.value,
+    propsJson: JSON.stringify(applyPatches(JSON.parse(propsJson), patches)),
+    patches: [],
+  };
+  change.put({ ...item, state: ItemState.INTERRUPTED, content: { case: "widget", value } });
+}
+
 function widgetsOf(state: SessionState, callItemId: number): Item[] {
   return state.items.filter((item) => detailsOf(state, item.id)?.ownerItemId === callItemId);
 }
 
-function checkRequested(call: ToolCall): void {
+function checkRequested(change: Change, call: ToolCall): void {
   if (call.state === ToolCallState.AWAITING_APPROVAL) throw refusal(call, "needs approval first");
   if (call.state === ToolCallState.EXECUTING) throw refusal(call, "is held under another claim_id");
   if (call.state !== ToolCallState.REQUESTED) throw refusal(call, "is still being written by the model");
+  checkInTime(change, call);
+}
+
+// The sweep that settles it may be a while yet.
+function checkInTime(change: Change, call: ToolCall): void {
+  if (hasExpired(call, change.now)) throw new Refusal(`call_id ${call.callId} has timed out`, Code.AlreadyExists);
 }
 
 function refusal(call: ToolCall, problem: string): Refusal {

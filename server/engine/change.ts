@@ -27,13 +27,20 @@ export class Change {
   /** Work that this server must start once the entry is committed. */
   readonly granted: Lease[] = [];
 
+  private readonly unfolded: Event[] = [];
+
   constructor(
-    /** The state with the change so far applied. */
-    public state: SessionState,
+    private folded: SessionState,
     readonly now: number,
     private readonly serverId: string,
   ) {
     this.entry = { $typeName: "sidecall.log.v1.Entry", time: now, events: [], details: [] };
+  }
+
+  /** The state with the change so far applied. Events are folded only when it is read, and so in batches. */
+  get state(): SessionState {
+    if (this.unfolded.length > 0) this.folded = applyEntry(this.folded, { events: this.unfolded.splice(0) });
+    return this.folded;
   }
 
   /** True if all that it does is extend streaming items, or nothing. */
@@ -46,7 +53,7 @@ export class Change {
   emit(kind: MessageInitShape<typeof EventSchema>["kind"]): void {
     const event = create(EventSchema, { kind });
     this.entry.events.push(event);
-    this.state = applyEntry(this.state, { events: [event] });
+    this.unfolded.push(event);
   }
 
   /** Adds an item at the end of the current turn. */
@@ -81,12 +88,12 @@ export class Change {
   setDetails(itemId: number, fields: Fields<ItemDetails>): void {
     const details = { ...(detailsOf(this.state, itemId) ?? create(ItemDetailsSchema, { itemId })), ...fields };
     this.entry.details = [...this.entry.details.filter((each) => each.itemId !== itemId), details];
-    this.state = applyEntry(this.state, { details: [details] });
+    this.folded = applyEntry(this.state, { details: [details] });
   }
 
   set(parts: Pick<Fields<Entry>, "identity" | "page" | "control">): void {
     Object.assign(this.entry, parts);
-    this.state = applyEntry(this.state, parts);
+    this.folded = applyEntry(this.state, parts);
   }
 
   setControl(fields: Fields<Control>): void {

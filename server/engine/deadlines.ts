@@ -1,7 +1,7 @@
 import { timestampMs } from "@bufbuild/protobuf/wkt";
 import { ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
-import { abandon, lose, openCalls } from "./calls.js";
-import type { Change } from "./change.js";
+import { abandon, hasExpired, lose, openCalls } from "./calls.js";
+import { type Change, leaseMs } from "./change.js";
 import { advance, discardStep, failRun, startStep } from "./run.js";
 import { type SessionState, stepLeaseId } from "./state.js";
 
@@ -18,24 +18,30 @@ export function wakeTimeOf(state: SessionState): number | undefined {
   return times.length > 0 ? Math.min(...times) : undefined;
 }
 
-/** Moves the end of a lease: later to renew it, or to now to hand its work over. */
-export function extendLease(change: Change, token: string, expireTime: number): void {
+/** Renews the leases of work that is still alive on this server. */
+export function renewLeases(change: Change, isAlive: (token: string) => boolean): void {
+  for (const lease of change.state.control.leases) {
+    if (isAlive(lease.token)) change.setLease({ ...lease, expireTime: change.now + leaseMs });
+  }
+}
+
+/** Ends a lease now, so that the next server to look takes its work over without waiting. */
+export function handOver(change: Change, token: string): void {
   const lease = change.state.control.leases.find((each) => each.token === token);
-  if (lease) change.setLease({ ...lease, expireTime });
+  if (lease) change.setLease({ ...lease, expireTime: change.now, handedOver: true });
 }
 
 /** Settles whatever has passed its deadline. */
 export function settleOverdue(change: Change): void {
   const leases = change.state.control.leases.filter((lease) => lease.expireTime <= change.now);
-  const calls = openCalls(change.state).filter(
-    ({ call }) => call.expireTime && timestampMs(call.expireTime) <= change.now,
-  );
+  const calls = openCalls(change.state).filter(({ call }) => hasExpired(call, change.now));
   const step = leases.find((lease) => lease.itemId === stepLeaseId);
-  if (step && step.lostAttempts + 1 >= maxLostSteps) {
+  const lostAttempts = step ? step.lostAttempts + (step.handedOver ? 0 : 1) : 0;
+  if (lostAttempts >= maxLostSteps) {
     failRun(change, "The server was interrupted too many times while answering.");
   } else if (step) {
     discardStep(change);
-    startStep(change, step.lostAttempts + 1);
+    startStep(change, lostAttempts);
   } else if (leases.length + calls.length > 0) {
     for (const { itemId } of leases) lose(change, itemId);
     for (const { id, call } of calls) {

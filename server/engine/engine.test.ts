@@ -58,7 +58,7 @@ const moves = {
   claim: onCall((change, open, n) => claim(change, open, `claim${n % 2}`)),
   answer: onCall((change, open, n) => {
     const isServers = open.call.mode === ToolMode.BACKEND && leaseOf(change.state, open.id);
-    if (!isServers) checkAnswerable(change.state, open, `claim${n % 2}`);
+    if (!isServers) checkAnswerable(change, open, `claim${n % 2}`);
     settle(change, open.id, { state: ToolCallState.SUCCEEDED });
   }),
   wait: settleOverdue,

@@ -8,6 +8,7 @@ import type {
 import { ToolCallState, ToolMode, ToolResultSchema } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { limits } from "../../sdk/contract/limits.js";
 import type { Tool } from "../../sdk/contract/tool.js";
+import { wireModes } from "../../sdk/contract/wire-names.js";
 import { callOf } from "../../sdk/timeline/calls.js";
 import { ownedSession } from "../access/identity.js";
 import { validate, validateJson } from "../agents/validate.js";
@@ -25,13 +26,16 @@ import {
 } from "../engine/calls.js";
 import type { Change } from "../engine/change.js";
 import { advance } from "../engine/run.js";
-import { leaseOf, type SessionState } from "../engine/state.js";
+import { detailsOf, leaseOf, type SessionState } from "../engine/state.js";
 import { InvalidValue, Refusal } from "../refusal.js";
 import { findItem } from "../runtime/reads.js";
 import { checkId, checkSize, quoted, required } from "./checks.js";
 import { type Caller, type CommandRequest, type CommandScope, type Runtime, runCommand } from "./command.js";
 
 // The commands that move one call on.
+
+/** What the agent asks of a call now. Undefined if the user no longer has the tool. */
+type Contract = Pick<Tool, "output"> | undefined;
 
 const toolLost = "The user no longer has this tool.";
 
@@ -43,7 +47,7 @@ export async function claimToolCall(runtime: Runtime, caller: Caller, request: C
     const tool = await findTool();
     return (change, open) => {
       const { mode, state } = open.call;
-      refused = tool?.mode !== "frontend" && mode === ToolMode.FRONTEND && state === ToolCallState.REQUESTED;
+      refused = !tool && mode === ToolMode.FRONTEND && state === ToolCallState.REQUESTED;
       if (refused) abandon(change, open.id, ToolCallState.FAILED, toolLost);
       else claim(change, open, request.claimId);
     };
@@ -57,10 +61,12 @@ export function submitToolResult(runtime: Runtime, caller: Caller, request: Subm
     const tool = await findTool();
     const settlement = await settlementOf(request, tool);
     return (change, open) => {
-      checkAnswerable(change.state, open, request.claimId);
+      checkAnswerable(change, open, request.claimId);
+      const { state, reason = "" } = settlement;
       // Under a claim the tool has run, and the model must be told so whatever the user has now.
-      if (tool || leaseOf(change.state, open.id)) settle(change, open.id, settlement);
-      else abandon(change, open.id, ToolCallState.FAILED, toolLost);
+      if (leaseOf(change.state, open.id) || (tool && state === ToolCallState.SUCCEEDED))
+        settle(change, open.id, settlement);
+      else abandon(change, open.id, tool ? state : ToolCallState.FAILED, tool ? reason : toolLost);
     };
   });
 }
@@ -78,7 +84,7 @@ async function onCall(
   runtime: Runtime,
   caller: Caller,
   request: CommandRequest & { sessionId: string; callId: string },
-  prepare: (findTool: () => Promise<Tool | undefined>) => Promise<(change: Change, open: OpenCall) => void>,
+  prepare: (findTool: () => Promise<Contract>) => Promise<(change: Change, open: OpenCall) => void>,
 ) {
   const { callId, clientId } = request;
   const state = await ownedSession(runtime.journal, request.sessionId, caller.user);
@@ -86,8 +92,13 @@ async function onCall(
     required("call_id", callId);
     const item = await findItem(runtime.journal, state, itemIdOf(state.id, callId) ?? 0);
     if (!item || !callOf(item)) throw new InvalidValue(`call_id ${quoted(callId)} names no call in this session`);
-    const { name } = openCall(state, callId).call;
-    const act = await prepare(async () => (await scope.toolbox(state.page?.manifest)).find(name));
+    const { id, call } = openCall(state, callId);
+    const act = await prepare(async () => {
+      // The latest manifest may be another tab's, so it says nothing about a call that is already made.
+      if (detailsOf(state, id)?.policy?.declaredByPage) return scope.agent?.pageTools ? {} : undefined;
+      const tool = (await scope.toolbox(undefined)).find(call.name);
+      return tool && wireModes[tool.mode] === call.mode ? tool : undefined;
+    });
     return (change) => {
       act(change, openCall(change.state, callId));
       advance(change, clientId);
@@ -101,7 +112,7 @@ function openCall(state: SessionState, callId: string): OpenCall {
   return open;
 }
 
-async function settlementOf({ outcome, reason }: SubmitToolResultRequest, tool: Tool | undefined): Promise<Settlement> {
+async function settlementOf({ outcome, reason }: SubmitToolResultRequest, tool: Contract): Promise<Settlement> {
   checkSize("reason", reason, limits.reasonBytes);
   switch (outcome.case) {
     case "text":

@@ -1,13 +1,13 @@
 import type { SendActionRequest, SendMessageRequest } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import { Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { limits } from "../../sdk/contract/limits.js";
-import { identityOf, newSessionId, ownedSession } from "../access/identity.js";
+import { identityOf, ownedSession, sessionIdFor } from "../access/identity.js";
 import { validateJson } from "../agents/validate.js";
 import { submitInput } from "../engine/run.js";
-import { type SessionState, stateFromHead } from "../engine/state.js";
+import type { SessionState } from "../engine/state.js";
 import { InvalidValue } from "../refusal.js";
 import { findItem } from "../runtime/reads.js";
-import { checkSize, quoted, required } from "./checks.js";
+import { checkId, checkSize, quoted, required } from "./checks.js";
 import { type Caller, type CommandScope, type Runtime, runCommand } from "./command.js";
 
 // The commands that give the model something new to answer.
@@ -16,7 +16,7 @@ export async function sendMessage(runtime: Runtime, caller: Caller, request: Sen
   const { text, requestId, clientId } = request;
   const state = request.sessionId
     ? await ownedSession(runtime.journal, request.sessionId, caller.user)
-    : newSession(runtime, caller, request);
+    : await sessionByKey(runtime, caller, request);
   if (request.agent && request.agent !== state.identity?.agent) {
     throw new InvalidValue(`agent ${quoted(request.agent)} is not this session's agent`);
   }
@@ -47,12 +47,18 @@ export async function sendAction(runtime: Runtime, caller: Caller, request: Send
   });
 }
 
-/** The state that a session starts from. Nothing is stored until its first message is. */
-function newSession({ agents }: Runtime, { user }: Caller, request: SendMessageRequest): SessionState {
+/** The user's session with this key, or the state that it starts from. Nothing is stored until a message is. */
+async function sessionByKey(
+  { agents, journal }: Runtime,
+  { user }: Caller,
+  request: SendMessageRequest,
+): Promise<SessionState> {
+  checkId("session_key", request.sessionKey);
   const agent = request.agent || (agents.size === 1 ? [...agents.keys()][0] : undefined);
   if (agent === undefined) throw new InvalidValue("agent is required, since this server has several");
   if (!agents.has(agent)) throw new InvalidValue(`agent ${quoted(agent)} does not exist`);
-  return { ...stateFromHead(newSessionId(user, request.requestId), 0), identity: identityOf(user, agent) };
+  const state = await journal.read(sessionIdFor(user, agent, request.sessionKey || request.requestId));
+  return { ...state, identity: identityOf(user, agent) };
 }
 
 async function checkRequiredTools(scope: CommandScope, { manifest }: SendMessageRequest | SendActionRequest) {

@@ -82,8 +82,7 @@ export function createSessionService(runtime: Runtime, report: Report): SessionS
     poll: unary(async (_, caller, { sessionId, cursor, wholeItems, wait }: PollRequest) => {
       const feed = await openFeed(caller, sessionId);
       try {
-        if (wait) await feed.changed(cursor, heartbeatMs);
-        return { update: { ...(await feed.updateAfter(cursor, wholeItems)), caughtUp: true } };
+        return { update: { ...(await feed.next(cursor, wholeItems, wait ? heartbeatMs : 0)), caughtUp: true } };
       } finally {
         feed.close();
       }
@@ -92,13 +91,12 @@ export function createSessionService(runtime: Runtime, report: Report): SessionS
       let feed: Feed | undefined;
       try {
         feed = await openFeed(callerOf(context), sessionId);
-        for (let isFirst = true; !feed.hasEnded(); isFirst = false) {
-          const update = await feed.updateAfter(cursor, wholeItems);
-          const hasNews = update.events.length > 0 || update.snapshot !== undefined;
-          update.caughtUp = isFirst;
+        for (let waitMs = 0; !feed.hasEnded(); ) {
+          const update = await feed.next(cursor, wholeItems, waitMs);
+          update.caughtUp = waitMs === 0;
           cursor = update.cursor;
+          waitMs = update.events.length > 0 || update.snapshot ? afterBurstMs : heartbeatMs;
           yield { $typeName: "sidecall.v1.SubscribeResponse", update };
-          await feed.changed(cursor, hasNews ? afterBurstMs : heartbeatMs);
         }
       } catch (error) {
         // A reader that goes away is thrown into the generator, and is no fault.

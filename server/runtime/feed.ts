@@ -10,10 +10,8 @@ import { findItem, snapshotOf } from "./reads.js";
 
 /** A view of one session for one reader. The reader pulls, so a slow one holds nothing but its cursor. */
 export interface Feed {
-  /** Resolves once the session is past `cursor`, `ms` have passed, or the feed has ended. */
-  changed(cursor: number, ms: number): Promise<void> | undefined;
-  /** All that is stored after `cursor`. */
-  updateAfter(cursor: number, wholeItems: boolean): Promise<Update>;
+  /** All that is stored after `cursor`. If that is nothing, waits up to `ms` for news and then gives a heartbeat. */
+  next(cursor: number, wholeItems: boolean, ms: number): Promise<Update>;
   /** The session, once its run has ended or needs the caller, or the feed has ended. */
   whenNotRunning(): Promise<SessionState>;
   /** True once the reader has gone or the server is closing. */
@@ -40,30 +38,35 @@ export function createFeeds(journal: Journal, store: Store) {
       return entries?.flatMap((entry) => (entry.seq <= seq ? fromBinary(EntrySchema, entry.bytes).events : []));
     }
 
+    /** Resolves on the session's next change, after `ms`, or when the feed ends. Says whether the time ran out. */
+    function changed(ms: number): Promise<boolean> {
+      return new Promise((resolve) => {
+        const timer = setTimeout(resolve, Math.max(1, Math.ceil(ms)), true);
+        wake = () => {
+          wake = undefined;
+          clearTimeout(timer);
+          resolve(false);
+        };
+      });
+    }
+
     const feed: Feed = {
-      changed(cursor, ms) {
-        if (ended || session.state.seq !== cursor) return undefined;
-        return new Promise((resolve) => {
-          const timer = setTimeout(resolve, ms);
-          wake = () => {
-            wake = undefined;
-            clearTimeout(timer);
-            resolve();
-          };
-        });
-      },
-      async updateAfter(cursor, wholeItems) {
-        const { state, latest } = session;
-        const isNext = cursor > 0 && cursor === state.seq - 1 && latest;
-        let events = cursor === state.seq ? [] : isNext ? latest.events : await eventsAfter(cursor, state.seq);
-        if (events && wholeItems) events = await asWholeItems(journal, state, events);
-        const snapshot = events ? undefined : await snapshotOf(journal, state);
-        return { $typeName: "sidecall.v1.Update", events: events ?? [], cursor: state.seq, snapshot, caughtUp: false };
+      async next(from, wholeItems, ms) {
+        const deadline = performance.now() + ms;
+        for (let cursor = from, isDue = ms === 0; ; ) {
+          if (session.state.seq === cursor && !isDue && !ended) isDue = await changed(deadline - performance.now());
+          const { state, latest } = session;
+          const isNext = cursor > 0 && cursor === state.seq - 1 && latest;
+          let events = cursor === state.seq ? [] : isNext ? latest.events : await eventsAfter(cursor, state.seq);
+          if (events && wholeItems) events = await asWholeItems(journal, state, events);
+          cursor = state.seq;
+          if (events?.length === 0 && !isDue && !ended) continue;
+          const snapshot = events ? undefined : await snapshotOf(journal, state);
+          return { $typeName: "sidecall.v1.Update", events: events ?? [], cursor, snapshot, caughtUp: false };
+        }
       },
       async whenNotRunning() {
-        while (!ended && session.state.run?.state === RunState.RUNNING) {
-          await feed.changed(session.state.seq, heartbeatMs);
-        }
+        while (!ended && session.state.run?.state === RunState.RUNNING) await changed(heartbeatMs);
         return session.state;
       },
       hasEnded: () => ended,

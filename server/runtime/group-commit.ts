@@ -11,14 +11,19 @@ export function createGroupCommit(store: Store): (append: Append) => Promise<boo
   const queue: Waiting[] = [];
   let busy = false;
 
-  async function flush(): Promise<void> {
-    const batch = queue.splice(0);
+  async function commit(batch: Waiting[]): Promise<void> {
     try {
       const taken = await store.commit(batch.map(({ append }) => append));
       for (const [index, { resolve }] of batch.entries()) resolve(taken[index] === true);
     } catch (error) {
-      for (const { reject } of batch) reject(error);
+      // One session's fault must not fail the others.
+      if (batch.length > 1) for (const waiting of batch) await commit([waiting]);
+      else batch[0]?.reject(error);
     }
+  }
+
+  async function flush(): Promise<void> {
+    await commit(queue.splice(0));
     busy = queue.length > 0;
     if (busy) setImmediate(flush);
   }

@@ -18,6 +18,11 @@ export interface Job {
   report: Report;
 }
 
+/** Reports a tool's faults. What a sensitive one throws may quote its payload, so that is left out. */
+export function reportFor({ report, state }: Job, isSensitive: boolean): Report {
+  return (what, cause) => report(what, isSensitive ? "(withheld, as the tool is sensitive)" : cause, state.id);
+}
+
 /** A signal that aborts with the job's, or with `reason` once `ms` pass with no call to `extend`. */
 export function withDeadline(parent: AbortSignal, ms: number, reason: () => Error) {
   const controller = new AbortController();

@@ -24,7 +24,7 @@ export type Decide = (change: Change, extras: Extras) => void | Promise<void>;
 /** A session that is kept current for as long as it is watched. */
 export interface Watched {
   readonly state: SessionState;
-  /** The entry that led to `state`, if this server wrote it. */
+  /** The entry that led to `state`, unless the state was loaded whole. */
   readonly latest: Entry | undefined;
 }
 
@@ -45,7 +45,6 @@ export interface Journal {
 interface Held {
   state: SessionState;
   latest: Entry | undefined;
-  loaded: boolean;
   holders: number;
   listeners: Set<() => void>;
   lastTask: Promise<unknown>;
@@ -60,7 +59,7 @@ export function createJournal(store: Store, report: Report, onGranted: (id: stri
     let held = sessions.get(id);
     if (!held) {
       const state = stateFromHead(id, 0);
-      held = { state, latest: undefined, loaded: false, holders: 0, listeners: new Set(), lastTask: Promise.resolve() };
+      held = { state, latest: undefined, holders: 0, listeners: new Set(), lastTask: Promise.resolve() };
       sessions.set(id, held);
     }
     held.holders++;
@@ -88,20 +87,23 @@ export function createJournal(store: Store, report: Report, onGranted: (id: stri
 
   async function refresh(held: Held): Promise<SessionState> {
     const { id, seq } = held.state;
-    if (held.loaded && (await store.lastSeq(id)) === seq) return held.state;
-    const stored = await store.load(id);
-    held.loaded = true;
-    if (stored) {
-      const { head, tail } = stored;
-      const start = stateFromHead(id, (tail.at(-1) ?? head).seq, fromBinary(HeadSchema, head.bytes));
-      const events = tail.flatMap(({ bytes }) => fromBinary(EntrySchema, bytes).events);
-      publish(held, applyEntry(start, { events }));
+    const missed = seq > 0 ? await store.entriesAfter(id, seq) : undefined;
+    if (missed?.length === 0) return held.state;
+    const stored = missed ? undefined : await store.load(id);
+    let state = missed
+      ? held.state
+      : stateFromHead(id, stored?.head.seq ?? 0, stored && fromBinary(HeadSchema, stored.head.bytes));
+    let latest: Entry | undefined;
+    for (const { seq, bytes } of missed ?? stored?.tail ?? []) {
+      latest = fromBinary(EntrySchema, bytes);
+      state = takeFinished({ ...applyEntry(state, latest), seq }).state;
     }
-    return held.state;
+    publish(held, state, latest);
+    return state;
   }
 
   async function write(held: Held, decide: Decide): Promise<SessionState> {
-    for (let current = held.loaded ? held.state : await refresh(held); ; current = await refresh(held)) {
+    for (let current = held.state.seq > 0 ? held.state : await refresh(held); ; current = await refresh(held)) {
       const change = new Change(current, Date.now(), serverId);
       const extras: Extras = {};
       await decide(change, extras);

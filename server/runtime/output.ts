@@ -1,4 +1,5 @@
-import type { Change } from "../engine/change.js";
+import { setTimeout as delay } from "node:timers/promises";
+import { type Change, leaseMs } from "../engine/change.js";
 import { holdsLease } from "../engine/state.js";
 import type { Extras, Journal } from "./journal.js";
 
@@ -37,25 +38,34 @@ export function createOutputs(journal: Journal): OpenOutput {
     let flushing: Promise<void> | undefined;
     let failed = false;
 
-    // One flush at a time, so that nothing is stored after a part that was not.
-    function flush(): Promise<void> {
-      if (flushing) return flushing.then(() => (waiting.length > 0 ? flush() : flushing));
+    /** Rides out a brief fault of the store, since a tool's result cannot be made again. */
+    async function store(): Promise<void> {
       let writes: Write[] | undefined;
       const decide: Write = (change, extras) => {
         if (!writes) [writes, waiting] = [waiting, []];
         if (!failed && holdsLease(change.state, token)) for (const write of writes) write(change, extras);
       };
-      flushing = journal.update(sessionId, decide).then(
-        () => {
-          flushing = undefined;
-        },
-        (error) => {
-          flushing = undefined;
-          failed = true;
-          waiting = [];
+      for (let pauseMs = beatMs; ; pauseMs *= 2) {
+        try {
+          await journal.update(sessionId, decide);
+          break;
+        } catch (error) {
+          if (!failed && pauseMs < leaseMs / 2) {
+            await delay(pauseMs);
+            continue;
+          }
+          [failed, waiting] = [true, []];
           onFailure(error);
-        },
-      );
+          break;
+        }
+      }
+      flushing = undefined;
+    }
+
+    // One flush at a time, so that nothing is stored after a part that was not.
+    function flush(): Promise<void> {
+      if (flushing) return flushing.then(() => (waiting.length > 0 ? flush() : flushing));
+      flushing = store();
       return flushing;
     }
 

@@ -38,7 +38,7 @@ export function createRecorder(output: Output, offered: readonly Offer[]) {
   function begin(kind: Block["kind"], id: string, toolName?: string): Block {
     const offer = toolName === undefined ? undefined : offered.find(({ alias }) => alias === toolAlias(toolName));
     const block: Block = { kind, id, itemId: 0, toolName, offer, held: "", isAdded: false };
-    open.push(block);
+    if (open.push(block) > limits.stepItems) throw tooMuch(`${limits.stepItems} parts`);
     // Providers open text blocks that they never fill. Empty reasoning is kept for its signature.
     if (kind !== "text") add(block);
     return block;
@@ -117,12 +117,15 @@ export function createRecorder(output: Output, offered: readonly Offer[]) {
     }
   }
 
-  function record(part: ContentPart): void {
+  /** Says whether the part added anything. Only what counts towards a limit does, so no stream goes on for ever. */
+  function record(part: ContentPart): boolean {
+    const before = length + blocks.length;
     const block = part.providerExecuted ? undefined : blockFor(part);
-    if (!block) return;
+    if (!block) return false;
     // A signature often comes on an empty delta.
     if (part.providerMetadata) block.metadata = part.providerMetadata;
     if ("delta" in part) append(block, part.delta);
+    return length + blocks.length > before;
   }
 
   return { blocks, record };

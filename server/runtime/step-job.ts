@@ -13,7 +13,7 @@ import { checkModel, type FunctionTool, type LanguageModel, type PromptMessage }
 import { toolAlias } from "../models/names.js";
 import { buildPrompt } from "../models/prompt.js";
 import { readModel, unlessAborted } from "../models/read-model.js";
-import { type Job, withDeadline } from "./job.js";
+import { type Job, reportFor, withDeadline } from "./job.js";
 import { type Block, createRecorder } from "./recorder.js";
 
 interface Plan {
@@ -101,8 +101,7 @@ async function attempt(job: Job, plan: Plan): Promise<void> {
   const { blocks, record } = createRecorder(job.output, toolbox.offered);
   const { finishReason, usage } = await withinTime(job, (abortSignal, extend) =>
     readModel(model, { ...agent.modelOptions, prompt, tools, abortSignal }, (part) => {
-      extend();
-      record(part);
+      if (record(part)) extend();
     }),
   );
   const cut = cutNotices[finishReason.unified];
@@ -113,16 +112,18 @@ async function attempt(job: Job, plan: Plan): Promise<void> {
   const bytes = toBinary(SetupSchema, create(SetupSchema, { instructions, toolsJson: JSON.stringify(tools ?? []) }));
   const hash = createHash("sha256").update(bytes).digest();
   await job.output.commit((change, extras) => {
+    const starts = { promptStartId: history[0]?.item.id ?? 0, metadataStartId };
     extras.setup = { hash, bytes };
     change.entry.step = create(StepReportSchema, {
       stepId: change.state.control.lastStepId,
       provider,
       modelId,
       setupHash: hash,
+      ...starts,
       inputTokens: tokenCount(usage?.inputTokens?.total),
       outputTokens: tokenCount(usage?.outputTokens?.total),
     });
-    change.setControl({ promptStartId: history[0]?.item.id ?? 0, metadataStartId });
+    change.setControl(starts);
     const parts = blocks.map(({ itemId, kind, id, metadata }, index) => ({
       itemId,
       providerMetadataJson: JSON.stringify(metadata) ?? "",
@@ -144,8 +145,10 @@ async function verdictOn(job: Job, toolbox: Toolbox, block: Block, wasCut: boole
   try {
     return await judge(offer, input, job.context.user);
   } catch (error) {
-    const cause = offer.tool?.effect === "sensitive" ? "(withheld, as the tool is sensitive)" : error;
-    const errorId = job.report(`A schema or approval rule of ${offer.alias} threw`, cause, job.state.id);
+    const errorId = reportFor(job, offer.tool?.effect === "sensitive")(
+      `A schema or approval rule of ${offer.alias} threw`,
+      error,
+    );
     return { error: `The call could not be checked, so it did not run (error ${errorId}).` };
   }
 }

@@ -12,7 +12,7 @@ import { stringifyJson } from "../json.js";
 import { unlessAborted } from "../models/read-model.js";
 import { InvalidValue } from "../refusal.js";
 import { createBackendWidgets } from "./backend-widgets.js";
-import { type Job, withDeadline } from "./job.js";
+import { type Job, reportFor, withDeadline } from "./job.js";
 
 /** `hidden` is a result that only the model may read. */
 type Outcome = Settlement & { hidden?: Settlement["result"] };
@@ -23,11 +23,12 @@ export async function runTool(job: Job, itemId: number): Promise<void> {
   if (!call) return;
   const timeoutMs = detailsOf(job.state, itemId)?.policy?.timeoutMs ?? 0;
   const deadline = withDeadline(job.signal, timeoutMs, () => new DOMException("The call's time is up", "TimeoutError"));
+  const own = { ...job, signal: deadline.signal, report: reportFor(job, call.effect === ToolEffect.SENSITIVE) };
   let outcome: Outcome | undefined;
   try {
-    outcome = await unlessAborted(execute({ ...job, signal: deadline.signal }, itemId, call), deadline.signal);
+    outcome = await unlessAborted(execute(own, itemId, call), deadline.signal);
   } catch (error) {
-    if (!deadline.signal.aborted) outcome = failed(reasonFor(job, call, error));
+    if (!deadline.signal.aborted) outcome = failed(reasonFor(own, call, error));
   } finally {
     deadline.clear();
   }
@@ -69,7 +70,6 @@ function reasonFor(job: Job, call: ToolCall, error: unknown): string {
   return error instanceof ToolError ? error.message : `The tool met an internal error (${logged(job, call, error)}).`;
 }
 
-function logged({ report, state }: Job, { name, effect }: ToolCall, error: unknown): string {
-  const cause = effect === ToolEffect.SENSITIVE ? "(withheld, as the tool is sensitive)" : error;
-  return report(`The tool ${name} failed`, cause, state.id);
+function logged({ report }: Job, { name }: ToolCall, error: unknown): string {
+  return report(`The tool ${name} failed`, error);
 }

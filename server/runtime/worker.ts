@@ -6,7 +6,7 @@ import type { Agent } from "../agents/agent.js";
 import type { Report } from "../diagnostics.js";
 import { type Change, leaseMs } from "../engine/change.js";
 import { compactEntries } from "../engine/compact.js";
-import { extendLease, settleOverdue } from "../engine/deadlines.js";
+import { handOver, renewLeases, settleOverdue } from "../engine/deadlines.js";
 import { holdsLease, stepLeaseId } from "../engine/state.js";
 import type { Store, StoredEntry } from "../store/store.js";
 import type { Extras, Journal } from "./journal.js";
@@ -84,8 +84,7 @@ export function createWorker({ store, journal, agents, report, waitUntil }: Work
       giveUp(error);
     }
     release();
-    // The next server to look takes the work over at once, instead of waiting the lease out.
-    if (closing) await update(sessionId, (change) => extendLease(change, token, change.now));
+    if (closing) await update(sessionId, (change) => handOver(change, token));
   }
 
   /** Says whether it worked. */
@@ -96,24 +95,21 @@ export function createWorker({ store, journal, agents, report, waitUntil }: Work
     );
   }
 
-  function renewLeases(change: Change): void {
-    for (const { token } of change.state.control.leases) {
-      if (running.get(token)?.controller.signal.aborted === false) extendLease(change, token, change.now + leaseMs);
-    }
+  function isAlive(token: string): boolean {
+    return running.get(token)?.controller.signal.aborted === false;
   }
 
   function renew(): void {
     const now = Date.now();
-    for (const job of running.values()) {
-      if (now - job.renewedAt < renewAfterMs) continue;
-      job.renewedAt = now;
-      void update(job.sessionId, renewLeases);
-    }
+    const jobs = [...running.values()];
+    const due = new Set(jobs.filter((job) => now - job.renewedAt >= renewAfterMs).map((job) => job.sessionId));
+    for (const job of jobs) if (due.has(job.sessionId)) job.renewedAt = now;
+    for (const id of due) void update(id, (change) => renewLeases(change, isAlive));
   }
 
   async function wake(change: Change, extras: Extras): Promise<void> {
     // After a long pause, work that is still alive here is not given up for dead.
-    renewLeases(change);
+    renewLeases(change, isAlive);
     settleOverdue(change);
     const { id, control } = change.state;
     if (control.compactTime === 0 || control.compactTime > change.now) return;

@@ -28,7 +28,8 @@ test("in a shared commit, an append that is out of turn fails alone", async () =
   await store.commit([entry("a", 1, checkpoint()), entry("b", 1, checkpoint())]);
   const stale = entry("a", 1, { request: { id: "r", lastItemId: 0 } });
   expect(await store.commit([stale, entry("b", 2), entry("c", 2), entry("b", 2)])).toEqual([false, true, false, false]);
-  expect(await Promise.all(["a", "b", "c"].map(store.lastSeq))).toEqual([1, 2, 0]);
+  const logs = await Promise.all(["a", "b", "c"].map((id) => store.entriesAfter(id, 0)));
+  expect(logs.map(texts)).toEqual([["a1"], ["b1", "b2"], undefined]);
   expect(await store.findRequest("a", "r")).toBeUndefined();
 });
 

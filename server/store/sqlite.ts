@@ -53,7 +53,7 @@ export function createSqliteStore(path: string): Store {
   let watcher: NodeJS.Timeout | undefined;
 
   const entriesOf = (session: SessionRow, after: number): EntryRow[] =>
-    sql.chain.all({ last: session.lastEntry, after });
+    after < session.seq ? sql.chain.all({ last: session.lastEntry, after }) : [];
 
   function link(session: SessionRow, { seq, bytes }: StoredEntry): void {
     session.lastEntry = sql.addEntry.run(session.lastEntry, seq, bytes).lastInsertRowid;
@@ -97,9 +97,8 @@ export function createSqliteStore(path: string): Store {
     load: (id) =>
       reading(id, (session) => {
         const head = sql.head.get(session.key) as StoredEntry;
-        return { head, tail: head.seq < session.seq ? entriesOf(session, head.seq) : [] };
+        return { head, tail: entriesOf(session, head.seq) };
       }),
-    lastSeq: async (id) => sql.session.get(id)?.seq ?? 0,
     entriesAfter: (id, seq) =>
       reading(id, (session) => (seq < session.compactedSeq ? undefined : entriesOf(session, seq))),
     uncompactedEntries: async (id) => (await reading(id, (session) => entriesOf(session, session.compactedSeq))) ?? [],

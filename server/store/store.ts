@@ -34,14 +34,12 @@ export interface ItemRange {
 export interface Store {
   /**
    * Writes the appends in one synced commit. Each is taken only if its `seq` is the next for its
-   * session, and the result says which were.
+   * session, and the result says which were. If it rejects, none was.
    */
   commit(appends: Append[]): Promise<boolean[]>;
   /** The last checkpoint and the entries since, or undefined if there is no such session. */
   load(sessionId: string): Promise<{ head: StoredEntry; tail: StoredEntry[] } | undefined>;
-  /** 0 if there is no such session. */
-  lastSeq(sessionId: string): Promise<number>;
-  /** Undefined if any of them has been compacted. */
+  /** Undefined if any of them has been compacted, or there is no such session. */
   entriesAfter(sessionId: string, seq: number): Promise<StoredEntry[] | undefined>;
   uncompactedEntries(sessionId: string): Promise<StoredEntry[]>;
   finishedItems(sessionId: string, range: ItemRange): Promise<Uint8Array[]>;

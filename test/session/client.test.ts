@@ -253,3 +253,91 @@ test("a burst of deltas is published once, and leaves the other items as they we
   expect(items[0]).toBe(first);
   expect(listener.mock.calls.length).toBeLessThan(4);
 });
+
+/** A proxy answers the first requests of a method by itself. Gives how many of those are still to come. */
+function failFirst(app, method, status, times = 1) {
+  let left = times;
+  app.intercept = (request, response, pass) => {
+    if (methodOf(request) !== method || left === 0) return pass();
+    left--;
+    response.writeHead(status).end();
+  };
+  return () => left;
+}
+
+test("a message that is being retried at sign-out never goes as the next user", async () => {
+  const model = recordingModel(["ok"]);
+  const app = await startApp({ model });
+  let authorization = "ann";
+  const overlay = app.overlay({ headers: () => ({ authorization }) });
+  const left = failFirst(app, "SendMessage", 503);
+  const sent = Promise.allSettled([overlay.send("ann's"), overlay.send("also ann's")]);
+  await expect.poll(left).toBe(0);
+  overlay.reset();
+  authorization = "bob";
+  await overlay.send("bob's");
+  expect((await sent).map(({ status }) => status)).toEqual(["rejected", "rejected"]);
+  expect(await overlay.whenIdle()).toMatchObject({ outbox: [], error: undefined });
+  expect(model.requests.map(({ prompt }) => prompt[0].content[0].text)).toEqual(["bob's"]);
+});
+
+test.each([
+  ["SubmitToolResult", 403],
+  ["SubmitToolResult", 404],
+  ["ClaimToolCall", 404],
+  ["Subscribe", 404],
+])("a proxy that answers %s with %i for a moment loses nothing", async (method, status) => {
+  const { app, overlay } = await startReading();
+  const left = failFirst(app, method, status);
+  overlay.tools.register(cartRead, () => 1);
+  await overlay.send("go");
+  expect([linesOf(await overlay.whenIdle()), left()]).toEqual([["go", "cart.read succeeded", "done"], 0]);
+});
+
+test.each(["ClaimToolCall", "SubmitToolResult"])(
+  "%s goes through once the user has signed in again",
+  async (method) => {
+    const { app, overlay } = await startReading();
+    failFirst(app, method, 401, 2);
+    const handler = vi.fn();
+    overlay.tools.register(cartRead, handler);
+    await overlay.send("go");
+    await expect.poll(() => stateOf(overlay).error).toBeDefined();
+    await overlay.tools.syncManifest();
+    expect(linesOf(await overlay.whenIdle())).toEqual(["go", "cart.read succeeded", "done"]);
+    expect(handler).toHaveBeenCalledOnce();
+  },
+);
+
+test("a first message that was stored but never confirmed is not answered twice", async () => {
+  const model = recordingModel([""]);
+  const app = await startApp({ model });
+  const overlay = app.overlay();
+  app.intercept = (_, response, pass) => {
+    const { writeHead } = response;
+    response.writeHead = () => writeHead.call(response, 403);
+    pass();
+  };
+  await expect(overlay.send("one")).rejects.toThrow();
+  const [{ requestId }] = (await overlay.whenIdle()).outbox;
+  app.intercept = (_request, _response, pass) => pass();
+  await Promise.all([overlay.send("two"), overlay.resend(requestId)]);
+  expect(linesOf(await overlay.whenIdle())).toEqual(["one", "two"]);
+  expect(model.requests).toHaveLength(2);
+});
+
+test("a bad manifest does not cost a good result", async () => {
+  const { overlay } = await startReading();
+  overlay.tools.register(cartRead, () => void overlay.tools.register({ name: "no good", description: "" }, () => {}));
+  await overlay.send("go");
+  expect(linesOf(await overlay.whenIdle())).toEqual(["go", "cart.read succeeded", "done"]);
+});
+
+test("stop does not wait long behind a message that hangs", async () => {
+  const app = await startApp({ model: manualModel() });
+  const overlay = app.overlay();
+  await overlay.send("one");
+  app.intercept = (request, _, pass) => methodOf(request) === "SendMessage" || pass();
+  await Promise.all([expect(overlay.send("two")).rejects.toThrow(), overlay.stop()]);
+  expect(await overlay.whenIdle()).toMatchObject({ run: "stopped", outbox: [{ text: "two" }] });
+});

@@ -1,4 +1,5 @@
 import { statSync } from "node:fs";
+import Database from "better-sqlite3";
 import { RunState } from "sidecall/protocol";
 import { implement } from "sidecall/server";
 import { scriptedModel } from "sidecall/testing";
@@ -184,4 +185,48 @@ test("a server that was only paused keeps its own step", async () => {
   request.end(text("kept"), finish());
   await app.untilLines(sessionId, ["user: go", "assistant: kept"]);
   expect(statSync(app.database).mode & 0o077).toBe(0);
+});
+
+test("clean restarts never use up a step's attempts", async () => {
+  const model = manualModel();
+  const app = await startApp({ model });
+  const { sessionId } = await app.rpc.sendMessage({ text: "go" });
+  for (let count = 0; count < 4; count++) {
+    await model.next();
+    await app.restart();
+  }
+  (await model.next()).end(text("done"), finish());
+  await app.untilLines(sessionId, ["user: go", "assistant: done"]);
+});
+
+test("a waiting poll for whole items stays quiet until an item is whole", async () => {
+  const app = await startApp({ model: scriptedModel(["one two three four"], { delayMs: 60 }) });
+  const { sessionId, cursor } = await app.rpc.sendMessage({ text: "go" });
+  const { events } = (await app.rpc.poll({ sessionId, cursor, wholeItems: true, wait: true })).update;
+  expect(describeItem(events[0].kind.value)).toBe("assistant: one two three four");
+});
+
+test("a write that fails for a moment loses no result, and fails no other session", async () => {
+  const [started, slow] = [gate(), gate()];
+  const run = vi.fn(() => {
+    if (run.mock.calls.length === 2) started.open();
+    return slow.opened;
+  });
+  const app = await startApp({
+    model: scriptedModel([{ call: "t" }, "done"]),
+    tools: [implement(backendTool("t", { approval: false }), run)],
+  });
+  const [unlucky, other] = [await app.rpc.sendMessage({ text: "go" }), await app.rpc.sendMessage({ text: "go" })];
+  await started.opened;
+  const db = new Database(app.database);
+  onTestFinished(() => void db.close());
+  db.exec(
+    `CREATE TRIGGER fault BEFORE UPDATE ON sessions WHEN old.id = '${unlucky.sessionId}' BEGIN SELECT raise(ABORT, 'fault'); END`,
+  );
+  slow.open("paid");
+  const finished = ["user: go", "t succeeded", "assistant: done"];
+  await app.untilLines(other.sessionId, finished);
+  expect(await app.lines(unlucky.sessionId)).toContain("t executing");
+  db.exec("DROP TRIGGER fault");
+  await app.untilLines(unlucky.sessionId, finished);
 });

@@ -3,7 +3,7 @@ import { Need, RunState } from "sidecall/protocol";
 import { implement, ToolError } from "sidecall/server";
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
-import { backendTool, cartAdd, cartRead, gate, question, refusal, startApp } from "./app.js";
+import { backendTool, cartAdd, cartRead, gate, question, refusal, skipTime, startApp } from "./app.js";
 import { recordingModel, resultsIn, toolsIn } from "./models.js";
 
 /** Starts a turn in which the model makes these calls and then says "done". */
@@ -93,6 +93,14 @@ describe("frontend calls", () => {
       await app.skip(60_000);
       expect(await app.lines(sessionId)).toContain(then);
     }
+  });
+
+  test("a call that once started is never said not to have run", async () => {
+    const { app, sessionId, ids, answer } = await calling([{ ...cartAdd, idempotent: true }], [addOne]);
+    await app.rpc.claimToolCall({ ...ids[0], claimId: "x" });
+    await app.skip(60_000);
+    await answer(ids[0], "errorMessage", "no handler here");
+    expect(await app.lines(sessionId)).toContain("cart.add outcome_unknown");
   });
 
   test("a call that no page takes times out, while a question waits on", async () => {
@@ -186,6 +194,14 @@ describe("approval", () => {
     const { app, sessionId } = await calling([{ ...cartAdd, approval: true, expireAfterMs: 60_000 }], [addOne]);
     await app.skip(60_000);
     await app.untilLines(sessionId, ["user: go", "cart.add timed_out", "assistant: done"]);
+  });
+
+  test("an approval that comes too late is refused, though no sweep has seen it yet", async () => {
+    const run = vi.fn();
+    const { app, ids } = await calling([implement(backendTool("t", { expireAfterMs: 1_000 }), run)], [{ call: "t" }]);
+    skipTime(1_000);
+    expect(await refusal(app.rpc.decideApproval({ ...ids[0], approved: true }))).toMatch(/^AlreadyExists/);
+    expect(run).not.toHaveBeenCalled();
   });
 
   test("a rule that throws keeps the call from running", async () => {
@@ -335,6 +351,19 @@ describe("manifests", () => {
     const manifest = { tools: [declaring("zoom"), declaring("search")] };
     const { model } = await calling([search], "hi", { manifest }, { pageTools });
     expect(model.requests[0].tools.map(({ name, description }) => [name, description])).toEqual(expected);
+  });
+
+  test("a page's own call can be answered after another tab has sent its manifest", async () => {
+    const { app, sessionId, ids, answer, read } = await calling(
+      [],
+      [{ call: "zoom" }],
+      { manifest: { tools: [declaring("zoom")] } },
+      { pageTools: true },
+    );
+    await app.rpc.decideApproval({ ...ids[0], approved: true });
+    await app.rpc.updateManifest({ sessionId, manifest: {} });
+    await answer(ids[0], "text", "zoomed");
+    expect(read()).toEqual(["zoomed"]);
   });
 
   test("a page's own tool asks for approval, and its patterns never run on the server", async () => {

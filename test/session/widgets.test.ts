@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import { implement } from "sidecall/server";
 import { expect, test } from "vitest";
 import { backendTool, gate, list, refusal, startApp } from "./app.js";
@@ -76,6 +77,7 @@ test("a backend widget fills as its tool works, also for a client that joins hal
 
 test.each([
   ["shown whole", (widgets) => widgets.show(list, { title: "A" }), ["complete"]],
+  ["invalid and not awaited", (widgets) => void widgets.show(list, {}), ["failed"]],
   ["removed", (widgets) => widgets.start(list).remove(), []],
   ["left invalid", (widgets) => void widgets.start(list), ["failed"]],
   ["left by a tool that throws", (widgets) => Promise.reject(widgets.start(list)), ["interrupted"]],
@@ -105,4 +107,34 @@ test("an action is checked against the widget's schema, and then answered like a
   expect(await refusal(act({ name: "constructor" }))).toMatch(/^InvalidArgument: name "constructor" is not an action/);
   expect(await refusal(act({ payloadJson: "{}" }))).toMatch(/^InvalidArgument: payload_json is invalid: sku/);
   expect((await act()).turn.text).toBe("You picked a");
+});
+
+test("members that the schema does not declare reach the page in no event", async () => {
+  const row = { sku: "a", cost: "SECRET" };
+  const run = async (_, { widgets }) => {
+    await widgets.show(list, { title: "A", rows: [row] });
+    const widget = widgets.start(list, { title: "B", note: "SECRET" });
+    widget.append("rows", [row]);
+    widget.append("other", ["SECRET"]);
+    widget.merge({ rows: [row], title: { hidden: "SECRET" } });
+    widget.merge({ title: "C" });
+  };
+  const tools = [implement(backendTool("t", { approval: false }), run)];
+  const app = await startApp({ model: recordingModel([{ call: "t" }, "done"]), tools, widgets: [list] });
+  const { sessionId } = await app.ask("go");
+  const { events } = (await app.rpc.poll({ sessionId, cursor: 1 })).update;
+  expect(events.filter(({ kind }) => kind.case === "patch")).toHaveLength(4);
+  expect(inspect(events, { depth: null })).not.toContain("SECRET");
+  expect(await app.lines(sessionId)).toContain('List {"title":"C","rows":[{"sku":"a"}]}');
+});
+
+test("a widget takes tens of thousands of appends", async () => {
+  const { overlay } = await showing((widgets) => {
+    const widget = widgets.start(list, { title: "A" });
+    for (let count = 0; count < 40_000; count++) widget.append("rows", [{ sku: `${count}` }]);
+  });
+  await overlay.whenIdle();
+  expect(widgetsIn(overlay)[0].props.rows.map(({ sku }) => sku)).toEqual(
+    Array.from({ length: 40_000 }, (_, count) => `${count}`),
+  );
 });

@@ -249,7 +249,7 @@ export enum ItemState {
   INTERRUPTED = 3,
 
   /**
-   * A widget whose props were refused.
+   * A widget or a call that the server refused as the model wrote it. Its JSON may be broken.
    *
    * @generated from enum value: ITEM_STATE_FAILED = 4;
    */
