@@ -24,7 +24,12 @@ export interface Api {
 const timeoutMs = 20_000;
 const maxAttempts = 6;
 
-export function createApi(stub: SessionStub, headers: HeadersSource | undefined, disposed: AbortSignal): Api {
+export function createApi(
+  stub: SessionStub,
+  baseUrl: string,
+  headers: HeadersSource | undefined,
+  disposed: AbortSignal,
+): Api {
   async function once<Result>(call: Call<Result>, options: CallOptions): Promise<Result> {
     const attempt = async (refresh: boolean): Promise<Result> => {
       const current = await headers?.({ refresh });
@@ -49,7 +54,8 @@ export function createApi(stub: SessionStub, headers: HeadersSource | undefined,
       try {
         return await once(call, { signal, timeoutMs });
       } catch (error) {
-        if (signal.aborted || givesUp(error, failures)) throw error;
+        if (signal.aborted) throw signal.reason;
+        if (givesUp(error, failures)) throw explained(error, baseUrl);
         await sleep(backoffMs(failures), signal);
       }
     }
@@ -66,6 +72,26 @@ export function createApi(stub: SessionStub, headers: HeadersSource | undefined,
 /** Doubles up to 10 s, with jitter so that a server's clients do not all come back at once. */
 export function backoffMs(failures: number): number {
   return Math.min(125 * 2 ** failures, 10_000) * (0.5 + Math.random() / 2);
+}
+
+/** Puts words that help in place of those from the network or a proxy, such as "HTTP 404". */
+function explained(error: unknown, baseUrl: string): unknown {
+  const code = codeOf(error);
+  if (!(error instanceof Error) || (code !== Code.Unknown && code !== Code.Unimplemented)) return error;
+  const where = `${baseUrl || "/"} (${messageOf(error)})`;
+  const message =
+    code === Code.Unknown
+      ? `Cannot reach the assistant at ${where}.`
+      : `There is no assistant at ${where}. Check basePrefix, the server's prefix and your proxy.`;
+  return Object.assign(new Error(message, { cause: error }), { code });
+}
+
+export function isMissingSession(error: unknown): boolean {
+  return codeOf(error) === Code.NotFound;
+}
+
+export function isAlreadySettled(error: unknown): boolean {
+  return codeOf(error) === Code.AlreadyExists;
 }
 
 /** Whether the server has said no for good. A proxy's 403 or 404 has another code, and may end with the deploy. */

@@ -1,19 +1,25 @@
-import { Code } from "@connectrpc/connect";
 import type { Event, Update } from "../../gen/ts/sidecall/v1/event_pb.js";
 import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
+import { type ToolCall, ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { callsOf } from "../timeline/calls.js";
 import { applyEvents, mergeItems, type Timeline } from "../timeline/reducer.js";
-import { type Api, codeOf } from "./api.js";
+import type { Api } from "./api.js";
 import { createFollower, type Demand } from "./follower.js";
-import { isHidden, randomId } from "./platform.js";
+import { isHidden } from "./platform.js";
 import type { ConnectionStatus } from "./state.js";
 import type { ToolRunner } from "./tool-runner.js";
 import { createView } from "./view.js";
 
-export interface ConversationOptions {
-  api: Api;
+export interface ConversationId {
+  /** Made by the client. It names the session until the server has given its id. */
+  key: string;
   sessionId: string | undefined;
+}
+
+export interface ConversationOptions extends ConversationId {
+  api: Api;
   runner: ToolRunner;
-  /** Whether anything is showing the conversation. If not, it is followed only until its run ends. */
+  /** Whether anything is showing the conversation. If not, it is followed only while its run is working. */
   isWatched(): boolean;
   onChange(): void;
   onRefused(error: unknown): void;
@@ -43,11 +49,17 @@ export function createConversation({ api, runner, isWatched, onChange, onRefused
     return cursor < expected || (cursor === 0 && sessionId !== undefined && isWatched());
   }
 
+  /** Whether something is about to happen with no help from a person. */
+  function isBusy(): boolean {
+    const isForPage = ({ mode, state }: ToolCall): boolean =>
+      mode === ToolMode.FRONTEND && state === ToolCallState.REQUESTED;
+    return isBehind() || timeline.run?.state === RunState.RUNNING || callsOf(timeline.items).some(isForPage);
+  }
+
   function demand(): Demand {
     if (left || !sessionId || connection === "refused") return "none";
-    const state = timeline.run?.state;
-    if (isBehind() || state === RunState.RUNNING) return "stream";
-    if (!isWatched() && state !== RunState.WAITING) return "none";
+    if (isBusy()) return "stream";
+    if (!isWatched()) return "none";
     return isHidden() ? "glance" : "stream";
   }
 
@@ -87,11 +99,10 @@ export function createConversation({ api, runner, isWatched, onChange, onRefused
   });
 
   return {
-    /** Names the session until the server has given its id. */
-    key: randomId(),
+    key: options.key,
     view: createView(),
     timeline: current,
-    isBehind,
+    isBusy,
     sessionId: (): string | undefined => sessionId,
     cursor: (): number => cursor,
     connection: (): ConnectionStatus => connection,
@@ -130,8 +141,4 @@ export function createConversation({ api, runner, isWatched, onChange, onRefused
       follower.adjust();
     },
   };
-}
-
-export function isMissingSession(error: unknown): boolean {
-  return codeOf(error) === Code.NotFound;
 }

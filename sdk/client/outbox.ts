@@ -1,45 +1,64 @@
 import { messageOf } from "./api.js";
 import type { Conversation } from "./conversation.js";
 import type { OutgoingMessage } from "./state.js";
+import type { Slot } from "./storage.js";
+
+/** What a page left unconfirmed, and the key of the conversation that it was for. */
+export interface SavedOutbox {
+  key: string;
+  messages: readonly OutgoingMessage[];
+}
 
 export interface Outbox {
   /** Shows the message until it is in the timeline, or with its error if `deliver` fails. */
   post(message: OutgoingMessage, deliver: () => Promise<{ cursor: number }>): Promise<void>;
-  remove(requestId: string): void;
+  /** Removes one message, or all. */
+  remove(requestId?: string): void;
   /** The messages that the conversation does not show yet. */
-  pending(conversation: Conversation): readonly OutgoingMessage[];
+  pending(): readonly OutgoingMessage[];
+  /** Reads what the last page in this tab left. */
+  restore(): void;
 }
 
-export function createOutbox(onChange: () => void): Outbox {
+export function createOutbox(saved: Slot<SavedOutbox>, current: () => Conversation, onChange: () => void): Outbox {
   let messages: readonly OutgoingMessage[] = [];
+  let left: SavedOutbox | undefined;
   const storedAt = new WeakMap<OutgoingMessage, number>();
 
-  function remove(requestId: string): void {
-    messages = messages.filter((each) => each.requestId !== requestId);
+  function replace(next: readonly OutgoingMessage[]): void {
+    messages = next;
+    saved.set(next.length > 0 ? { key: current().key, messages } : undefined);
     onChange();
   }
 
   return {
-    remove,
     async post(message, deliver) {
-      remove(message.requestId);
-      messages = [...messages, message];
+      replace([...messages.filter((each) => each.requestId !== message.requestId), message]);
       try {
         storedAt.set(message, (await deliver()).cursor);
-      } catch (error) {
-        messages = messages.map((each) => (each === message ? { ...each, error: messageOf(error) } : each));
-        throw error;
-      } finally {
         onChange();
+      } catch (error) {
+        replace(messages.map((each) => (each === message ? { ...each, error: messageOf(error) } : each)));
+        throw error;
       }
     },
-    pending(conversation) {
+    remove: (requestId) => replace(messages.filter((each) => requestId && each.requestId !== requestId)),
+    pending() {
+      const conversation = current();
+      // Only once the session has loaded is it known that the same user is back.
+      if (left?.key === conversation.key && conversation.cursor() > 0) {
+        replace([...left.messages.map((message) => ({ error: "the page was reloaded", ...message })), ...messages]);
+        left = undefined;
+      }
       // The item can arrive before the acknowledgement, and a snapshot's page can start after it.
       const isShown = (message: OutgoingMessage): boolean =>
         conversation.cursor() >= (storedAt.get(message) ?? Infinity) ||
         conversation.timeline().items.some((item) => item.requestId === message.requestId);
-      if (messages.some(isShown)) messages = messages.filter((message) => !isShown(message));
+      if (messages.some(isShown)) replace(messages.filter((message) => !isShown(message)));
       return messages;
+    },
+    restore() {
+      left = saved.get();
     },
   };
 }

@@ -1,184 +1,40 @@
-import { createStore } from "zustand/vanilla";
 import { excess, limits } from "../contract/limits.js";
-import { type Call, createApi, messageOf, type SessionStub } from "./api.js";
-import { createCommandQueue } from "./command-queue.js";
-import { type Conversation, createConversation, isMissingSession } from "./conversation.js";
-import { createOutbox, type Outbox } from "./outbox.js";
+import { createApi, isMissingSession, type SessionStub } from "./api.js";
+import { createChat } from "./chat.js";
 import { outcomeFields } from "./outcome.js";
-import { afterRender, onWindow, randomId } from "./platform.js";
-import { createResultCourier, type SavedResult } from "./result-courier.js";
+import { onWindow, randomId } from "./platform.js";
 import type { ChatState } from "./state.js";
 import { createSlot } from "./storage.js";
-import { oncePerFrame } from "./throttle.js";
-import {
-  createToolRegistry,
-  type PageManifest,
-  type Registration,
-  type ToolAvailability,
-  type ToolHandler,
-} from "./tool-registry.js";
-import { createToolRunner } from "./tool-runner.js";
+import { createToolRegistry, type Registration, type ToolAvailability, type ToolHandler } from "./tool-registry.js";
 import type { ChatOverlayClient, ChatOverlayOptions } from "./types.js";
-import { runStatusOf } from "./view.js";
-
-interface CommandFields {
-  sessionId: string | undefined;
-  requestId: string;
-  clientId: string;
-  manifest: PageManifest;
-}
 
 /** How long Stop lets earlier commands go first, before it gives them up. */
 const stopGraceMs = 1_000;
 
-/** Builds the client on any stub. It does no I/O until `connect` or a command is called. */
+/** Builds the public client on any stub. It does no I/O until `connect` or a command is called. */
 export function createOverlayOnStub(stub: SessionStub, options: ChatOverlayOptions = {}): ChatOverlayClient {
-  const { agent, widgets = [], storageKey = `sidecall:${options.basePrefix ?? ""}:${agent ?? ""}` } = options;
-  const remembered = { session: createSlot<string>(storageKey, "session"), open: createSlot<true>(storageKey, "open") };
+  const { basePrefix = "", agent, headers, sessionId, widgets = [] } = options;
+  const { storageKey = `sidecall:${basePrefix}:${agent ?? ""}` } = options;
+  if (headers && typeof headers !== "function") throw new TypeError("`headers` must be a function that gives them.");
   const disposal = new AbortController();
-  const api = createApi(stub, options.headers, disposal.signal);
+  const api = createApi(stub, basePrefix, headers, disposal.signal);
   const registry = createToolRegistry(widgets.map((widget) => widget.name));
-  // In memory only: duplicating a tab copies its storage.
-  const clientId = randomId();
-  const store = createStore<ChatState>(() => ({
-    sessionId: options.sessionId,
-    items: [],
-    outbox: [],
-    hasOlder: false,
-    run: "idle",
-    connection: "idle",
-    error: undefined,
-    isOpen: false,
-  }));
-  const idleWaiters = new Set<(state: ChatState) => void>();
-  const publish = oncePerFrame(publishNow);
-  const commands = createCommandQueue(publish);
-  const courier = createResultCourier({
-    api,
-    saved: createSlot<SavedResult[]>(storageKey, "results"),
-    page: (id) => (id === conversation.sessionId() ? { clientId, manifest: registry.manifest() } : {}),
-    onRefused: report,
-  });
+  const chat = createChat({ api, registry, agent, sessionId, storageKey, isWatched: () => watchers > 0 });
+  const { store, commands, outbox, command, reporting } = chat;
+  const wasOpen = createSlot<true>(storageKey, "open");
   let watchers = 0;
-  let restored = false;
-  let outbox: Outbox = createOutbox(publish);
-  let conversation: Conversation = begin(options.sessionId);
 
-  function begin(sessionId: string | undefined): Conversation {
-    const runner = createToolRunner({ api, clientId, registry, courier, onError: report });
-    const begun = createConversation({
-      api,
-      sessionId,
-      runner,
-      isWatched: () => watchers > 0,
-      onChange: publish,
-      onRefused: (error) => forgetIfMissing(begun, error) || report(error),
-    });
-    return begun;
-  }
-
-  function switchTo(sessionId: string | undefined): void {
-    conversation.leave(false);
-    conversation = begin(sessionId);
-    remembered.session.set(sessionId);
-    publish();
-  }
-
-  /** A remembered session that is gone, or that was the last user's, gives way to a new one. */
-  function forgetIfMissing(target: Conversation, error: unknown): boolean {
-    const id = target.sessionId();
-    if (!isMissingSession(error) || id === undefined || id === options.sessionId) return false;
-    if (target === conversation) switchTo(undefined);
-    return true;
-  }
-
-  function restore(): void {
-    if (restored) return;
-    restored = true;
-    const sessionId = remembered.session.get();
-    if (!conversation.sessionId() && typeof sessionId === "string") switchTo(sessionId);
-    if (remembered.open.get()) store.setState({ isOpen: true });
-    courier.resume();
-  }
-
-  function report(error: unknown): void {
-    store.setState({ error: messageOf(error) });
-  }
-
-  function publishNow(): void {
-    const { items, run } = conversation.timeline();
-    const next: Partial<ChatState> = {
-      sessionId: conversation.sessionId(),
-      items: conversation.view(items),
-      outbox: outbox.pending(conversation),
-      hasOlder: conversation.hasOlder(),
-      run: runStatusOf(run?.state),
-      connection: conversation.connection(),
-    };
-    const before = store.getState();
-    if (Object.entries(next).some(([key, value]) => before[key as keyof ChatState] !== value)) store.setState(next);
-    if (idleWaiters.size > 0 && isIdle(store.getState())) {
-      for (const resolve of idleWaiters) resolve(store.getState());
-      idleWaiters.clear();
-    }
-  }
-
-  function isIdle({ run, items, connection }: ChatState): boolean {
-    if (disposal.signal.aborted) return true;
-    if (!commands.isEmpty()) return false;
-    if (connection === "refused") return true;
-    const pageHasWork = items.some(
-      (item) => item.type === "tool" && item.mode === "frontend" && item.status === "requested",
-    );
-    return !conversation.isBehind() && run !== "running" && !pageHasWork;
-  }
-
-  function command<Response extends { cursor: number; sessionId?: string }>(
-    make: (fields: CommandFields) => Call<Response>,
-    requestId = randomId(),
-  ): Promise<Response> {
-    restore();
-    if (store.getState().error) store.setState({ error: undefined });
-    return commands.add(async (signal) => {
-      await afterRender();
-      const target = conversation;
-      const fields = { sessionId: target.sessionId(), requestId, clientId, manifest: registry.manifest() };
-      const response = await api.retrying(make(fields), signal).catch((error) => {
-        forgetIfMissing(target, error);
-        throw error;
-      });
-      target.acknowledged(response);
-      if (target === conversation) remembered.session.set(target.sessionId());
-      courier.resume();
-      return response;
-    });
-  }
-
-  /** A message's error shows beside it in the outbox. Any other command's shows in the store. */
-  async function reporting(work: () => Promise<unknown>): Promise<void> {
-    const box = outbox;
-    try {
-      await work();
-    } catch (error) {
-      // Not if it was cancelled by a reset: the new conversation starts clean.
-      if (box === outbox) report(error);
-      throw error;
-    }
-  }
-
+  /** Its error shows beside it in the outbox, where any other command's shows in the store. */
   function send(text: string, requestId: string): Promise<void> {
-    const box = outbox;
+    chat.restore();
     const deliver = (): Promise<{ cursor: number }> =>
-      command((fields) => {
-        const sessionKey = fields.sessionId ? "" : conversation.key;
-        return (stub, call) => stub.sendMessage({ ...fields, sessionKey, agent, text }, call);
-      }, requestId);
-    return box.post({ requestId, text }, async () => {
+      command((fields) => (stub, call) => stub.sendMessage({ ...fields, agent, text }, call), requestId);
+    return outbox.post({ requestId, text }, async () => {
       const problem = excess("The message", text, limits.messageBytes);
       if (problem) throw new RangeError(problem);
       return deliver().catch((error) => {
         // The session has been forgotten, so the message begins a new one.
-        if (box === outbox && isMissingSession(error) && !conversation.sessionId()) return deliver();
+        if (isMissingSession(error) && !chat.conversation().sessionId()) return deliver();
         throw error;
       });
     });
@@ -191,17 +47,42 @@ export function createOverlayOnStub(stub: SessionStub, options: ChatOverlayOptio
   }
 
   function setOpen(isOpen: boolean): void {
-    remembered.open.set(isOpen || undefined);
+    wasOpen.set(isOpen || undefined);
     store.setState({ isOpen });
+  }
+
+  function watch(): () => void {
+    const wake = (): void => chat.conversation().wake();
+    const listeners = [onWindow("online", onOnline), onWindow("visibilitychange", wake)];
+    watchers++;
+    chat.restore();
+    wake();
+    return () => {
+      if (listeners.length > 0) watchers--;
+      for (const stopListening of listeners.splice(0)) stopListening();
+      // StrictMode connects again at once, and should keep the same stream.
+      queueMicrotask(wake);
+    };
+  }
+
+  function onOnline(): void {
+    store.setState({ error: undefined });
+    chat.conversation().wake();
+    for (const { text, requestId, error } of outbox.pending()) if (error) send(text, requestId).catch(() => {});
+  }
+
+  function isIdle({ connection }: ChatState): boolean {
+    if (disposal.signal.aborted) return true;
+    return commands.isEmpty() && (connection === "refused" || !chat.conversation().isBusy());
   }
 
   return {
     send: (text) => send(text, randomId()),
     async resend(requestId) {
-      const message = outbox.pending(conversation).find((each) => each.requestId === requestId);
+      const message = outbox.pending().find((each) => each.requestId === requestId);
       if (message) await send(message.text, requestId);
     },
-    discard: (requestId) => outbox.remove(requestId),
+    discard: outbox.remove,
     sendAction: (widgetId, name, payload) =>
       reporting(() => {
         const action = { widgetId, name, payloadJson: JSON.stringify(payload) };
@@ -211,48 +92,29 @@ export function createOverlayOnStub(stub: SessionStub, options: ChatOverlayOptio
       reporting(() => {
         commands.cancel(stopGraceMs);
         return command(
-          ({ sessionId, requestId }) =>
-            async (stub, call) =>
-              sessionId ? stub.stopRun({ sessionId, requestId }, call) : { cursor: 0 },
+          (fields) => async (stub, call) => (fields.sessionId ? stub.stopRun(fields, call) : { cursor: 0 }),
         );
       }),
     approve: (callId) => decide(callId, true),
     deny: (callId, reason) => decide(callId, false, reason),
-    loadOlder: () => reporting(() => conversation.loadOlder()),
-    whenIdle: () =>
-      new Promise((resolve) => {
-        idleWaiters.add(resolve);
-        publish();
-      }),
+    loadOlder: () => reporting(() => chat.conversation().loadOlder()),
+    whenIdle() {
+      const stopWatching = watch();
+      return chat.until(isIdle).finally(stopWatching);
+    },
     open: () => setOpen(true),
     close: () => setOpen(false),
     toggle: () => setOpen(!store.getState().isOpen),
-    reset() {
-      restore();
-      outbox = createOutbox(publish);
-      // A retry would go with the credentials of whoever signs in next.
-      commands.cancel();
-      switchTo(undefined);
-      store.setState({ error: undefined });
-    },
+    reset: chat.reset,
     connect() {
-      const wake = (): void => conversation.wake();
-      const listeners = [onWindow("online", wake), onWindow("visibilitychange", wake)];
-      watchers++;
-      restore();
-      wake();
-      return () => {
-        if (listeners.length > 0) watchers--;
-        for (const stopListening of listeners.splice(0)) stopListening();
-        // StrictMode connects again at once, and should keep the same stream.
-        queueMicrotask(wake);
-      };
+      if (wasOpen.get()) store.setState({ isOpen: true });
+      return watch();
     },
     dispose() {
       disposal.abort();
       commands.cancel();
-      conversation.leave(true);
-      publish();
+      chat.conversation().leave(true);
+      chat.publish();
     },
     getStore: () => store,
     widgets,
@@ -269,8 +131,8 @@ export function createOverlayOnStub(stub: SessionStub, options: ChatOverlayOptio
       revision: () => registry.manifest().revision,
       syncManifest: () =>
         reporting(() =>
-          command(({ sessionId, manifest }) => async (stub, call) => {
-            if (sessionId) await stub.updateManifest({ sessionId, clientId, manifest }, call);
+          command((fields) => async (stub, call) => {
+            if (fields.sessionId) await stub.updateManifest(fields, call);
             return { cursor: 0 };
           }),
         ),

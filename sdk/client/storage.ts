@@ -4,11 +4,15 @@ export interface Slot<Value> {
   set(value: Value | undefined): void;
 }
 
-/** A slot in localStorage. Where that is missing, blocked or full, the chat works on and only forgets. */
-export function createSlot<Value>(storageKey: string | null, name: string): Slot<Value> {
+/** A slot in the browser's storage. Where that is missing, blocked or full, the chat works on and only forgets. */
+export function createSlot<Value>(
+  storageKey: string | null,
+  name: string,
+  area: "localStorage" | "sessionStorage" = "localStorage",
+): Slot<Value> {
   function attempt<Result>(use: (storage: Storage, key: string) => Result): Result | undefined {
     try {
-      return storageKey === null ? undefined : use(window.localStorage, `${storageKey}:${name}`);
+      return storageKey === null ? undefined : use(window[area], `${storageKey}:${name}`);
     } catch {
       return undefined;
     }

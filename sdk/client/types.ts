@@ -43,7 +43,7 @@ export interface ChatOverlayClient {
   approve(callId: string): Promise<void>;
   deny(callId: string, reason?: string): Promise<void>;
   loadOlder(): Promise<void>;
-  /** Resolves once the run has ended or waits for a person, or the connection is refused. */
+  /** Follows the conversation until the run has ended or waits for a person, or the connection is refused. */
   whenIdle(): Promise<ChatState>;
   open(): void;
   close(): void;

@@ -15,7 +15,7 @@ export const css = `
   --_line: color-mix(in srgb, var(--_text) 14%, var(--_background));
   --_fill: color-mix(in srgb, var(--_text) 5%, var(--_background));
   --_radius: var(--sc-radius, 12px);
-  color-scheme: var(--sc-color-scheme, light dark);
+  color-scheme: var(--sc-color-scheme);
   color: var(--_text);
   font: var(--sc-font-size, 14px)/1.5 var(--sc-font, system-ui, sans-serif);
   letter-spacing: normal; text-align: start; text-transform: none; white-space: normal;
@@ -69,6 +69,8 @@ export const css = `
 .sc-group { display: flow-root }
 .sc-item[data-from=user] { display: grid; justify-items: end; gap: 4px; padding-inline-start: 40px; overflow-wrap: anywhere }
 .sc-said { padding: 8px 13px; border-radius: calc(var(--_radius) * 1.4); background: var(--_accent); color: var(--_on-accent); white-space: pre-wrap }
+.sc-item[data-state=sending] { animation: sc-slow .2s 1s forwards }
+@keyframes sc-slow { to { opacity: .55 } }
 .sc-item:is([data-state=queued], [data-state=withdrawn], [data-state=unsent]) .sc-said { background: var(--_fill); color: var(--_muted) }
 .sc-action { padding: 4px 12px; border: 1px solid var(--_line); border-radius: 99px }
 .sc-meta, .sc-error, .sc-action, .sc-reason { color: var(--_muted); font-size: .9em }

@@ -33,7 +33,7 @@ export const strings = {
   input: "Input",
   result: "Result",
   reason: "Reason",
-  unknownTool: "The assistant tried {}, which does not exist",
+  unknownTool: "The assistant tried {}, which is not available here",
   unanswerable: "{} cannot be answered here",
   callStatus: {
     preparing: "Preparing {}…",

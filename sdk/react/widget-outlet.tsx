@@ -1,4 +1,4 @@
-import { type ComponentType, type ReactNode, useCallback } from "react";
+import { type ComponentType, type ReactNode, useCallback, useRef } from "react";
 import type { WidgetItem } from "../client/state.js";
 import { Boundary } from "./boundary.js";
 import type { WidgetProps } from "./define-widget.js";
@@ -6,12 +6,20 @@ import { unawaited, useChatOverlay } from "./provider.js";
 import { fill, strings } from "./strings.js";
 import { adoptStyles } from "./styles.js";
 
+const doubleClickMs = 500;
+
 /** Draws a widget with the app's component. One that was cut short keeps its partial props, and is dimmed. */
 export function WidgetOutlet({ item }: { item: WidgetItem }): ReactNode {
   const overlay = useChatOverlay();
   const { id, name, status, props } = item;
+  const last = useRef({ sent: "", time: 0 });
   const sendAction = useCallback(
-    (action: string, payload: unknown) => unawaited(overlay.sendAction(id, action, payload)),
+    (action: string, payload: unknown) => {
+      const before = last.current;
+      last.current = { sent: JSON.stringify([action, payload]), time: Date.now() };
+      const isDoubleClick = last.current.sent === before.sent && last.current.time - before.time < doubleClickMs;
+      if (!isDoubleClick) unawaited(overlay.sendAction(id, action, payload));
+    },
     [overlay, id],
   );
   const Widget = overlay.widgets.find((widget) => widget.name === name)?.component as

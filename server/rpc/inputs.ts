@@ -1,6 +1,7 @@
 import type { SendActionRequest, SendMessageRequest } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import { Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { limits } from "../../sdk/contract/limits.js";
+import type { User } from "../../sdk/contract/tool.js";
 import { identityOf, ownedSession, sessionIdFor } from "../access/identity.js";
 import { validateJson } from "../agents/validate.js";
 import { submitInput } from "../engine/run.js";
@@ -16,7 +17,7 @@ export async function sendMessage(runtime: Runtime, caller: Caller, request: Sen
   const { text, requestId, clientId } = request;
   const state = request.sessionId
     ? await ownedSession(runtime.journal, request.sessionId, caller.user)
-    : await sessionByKey(runtime, caller, request);
+    : await firstSession(runtime, caller, request);
   if (request.agent && request.agent !== state.identity?.agent) {
     throw new InvalidValue(`agent ${quoted(request.agent)} is not this session's agent`);
   }
@@ -47,18 +48,20 @@ export async function sendAction(runtime: Runtime, caller: Caller, request: Send
   });
 }
 
-/** The user's session with this key, or the state that it starts from. Nothing is stored until a message is. */
-async function sessionByKey(
-  { agents, journal }: Runtime,
-  { user }: Caller,
-  request: SendMessageRequest,
-): Promise<SessionState> {
-  checkId("session_key", request.sessionKey);
-  const agent = request.agent || (agents.size === 1 ? [...agents.keys()][0] : undefined);
+/** The agent that a request means, and the id of the user's session with it under this key. */
+export function findByKey({ agents }: Runtime, user: User, given: string, key: string) {
+  checkId("session_key", key);
+  const agent = given || (agents.size === 1 ? [...agents.keys()][0] : undefined);
   if (agent === undefined) throw new InvalidValue("agent is required, since this server has several");
   if (!agents.has(agent)) throw new InvalidValue(`agent ${quoted(agent)} does not exist`);
-  const state = await journal.read(sessionIdFor(user, agent, request.sessionKey || request.requestId));
-  return { ...state, identity: identityOf(user, agent) };
+  return { agent, sessionId: sessionIdFor(user, agent, key) };
+}
+
+/** The session that a first message goes to. Nothing is stored for a new one until the message is. */
+async function firstSession(runtime: Runtime, { user }: Caller, request: SendMessageRequest): Promise<SessionState> {
+  checkId("request_id", request.requestId);
+  const { agent, sessionId } = findByKey(runtime, user, request.agent, request.sessionKey || request.requestId);
+  return { ...(await runtime.journal.read(sessionId)), identity: identityOf(user, agent) };
 }
 
 async function checkRequiredTools(scope: CommandScope, { manifest }: SendMessageRequest | SendActionRequest) {

@@ -16,7 +16,7 @@ import { defaultPageSize, pageOf, snapshotOf } from "../runtime/reads.js";
 import { claimToolCall, decideApproval, submitToolResult } from "./calls.js";
 import { required } from "./checks.js";
 import { type Caller, type Runtime, runCommand } from "./command.js";
-import { sendAction, sendMessage } from "./inputs.js";
+import { findByKey, sendAction, sendMessage } from "./inputs.js";
 import type { StreamContext } from "./lean-stream.js";
 
 export type SessionServiceImpl = Omit<ServiceImpl<typeof SessionService>, "subscribe"> & {
@@ -70,9 +70,10 @@ export function createSessionService(runtime: Runtime, report: Report): SessionS
       await runCommand(runtime, caller, state, request, async () => () => {});
       return {};
     }),
-    getSession: unary(async (_, { user }, { sessionId }) => ({
-      session: await snapshotOf(journal, await ownedSession(journal, sessionId, user)),
-    })),
+    getSession: unary(async (_, { user }, { sessionId, sessionKey, agent }) => {
+      const id = sessionId || (sessionKey && findByKey(runtime, user, agent, sessionKey).sessionId);
+      return { session: await snapshotOf(journal, await ownedSession(journal, id, user)) };
+    }),
     listItems: unary(async (_, { user }, { sessionId, pageSize, pageToken }: ListItemsRequest) => {
       const state = await ownedSession(journal, sessionId, user);
       if (!/^\d{0,10}$/.test(pageToken)) throw new InvalidValue("page_token did not come from this server");

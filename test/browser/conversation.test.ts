@@ -125,3 +125,29 @@ test("earlier messages load above the reader, who stays in place", async ({ page
   await expectCount(chat.log.locator(".sc-item")).toBeGreaterThan(count);
   expect(Math.abs((await first.boundingBox()).y - y)).toBeLessThan(2);
 });
+
+test("a first message that was accepted just before a reload comes back with its answer", async ({ page }) => {
+  const { chat } = await openFixture(page, echo);
+  const stored = new Promise((resolve) =>
+    page.route("**/SendMessage", (route) => resolve(route.fetch()), { times: 1 }),
+  );
+  await chat.say("one");
+  await stored;
+  await page.reload();
+  await expectText(chat.log).toMatch(/^Welcome\s+one\s+Heard one$/);
+});
+
+test("a message that never arrived is still there after a reload, and goes when the network is back", async ({
+  page,
+}) => {
+  const { chat } = await openFixture(page, echo);
+  await chat.say("one");
+  await expectText(chat.log).toContain("Heard one");
+  const held = new Promise((resolve) => page.route("**/SendMessage", resolve, { times: 1 }));
+  await chat.say("two");
+  await held;
+  await page.reload();
+  await expectText(chat.log).toMatch(/two\s+Not sent: the page was reloaded/);
+  await page.evaluate(() => window.dispatchEvent(new Event("online")));
+  await expectText(chat.log).toMatch(/Heard one\s+two\s+Heard two$/);
+});

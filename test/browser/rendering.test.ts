@@ -178,6 +178,8 @@ test("the page's styles stay out of the chat, and the chat's stay out of the pag
   expect(await styleOf(chat.button("Approve"))).toMatchObject({ textTransform: "none" });
   expect(await styleOf(chat.log.getByText("Mine"))).toMatchObject({ color: "rgb(0, 0, 255)", marginTop: "0px" });
   await page.emulateMedia({ colorScheme: "dark" });
+  expect(await styleOf(words)).toMatchObject({ color: "rgb(27, 30, 37)" });
+  await page.evaluate(() => document.documentElement.style.setProperty("color-scheme", "light dark"));
   expect(await styleOf(words)).toMatchObject({ color: "rgb(236, 238, 242)" });
 });
 

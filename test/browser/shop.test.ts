@@ -38,7 +38,9 @@ async function ordersOf(page) {
   return (await post("SendMessage", token, { agent: "shop", text: "show my orders" })).turn.text;
 }
 
-test("the carousel fills as products stream in, and its button sends an action", async ({ page }) => {
+test("the carousel fills as products stream in, and its button sends one action, even on a double click", async ({
+  page,
+}) => {
   const origins = new Set();
   page.on("request", (request) => origins.add(new URL(request.url()).origin));
   const shop = await visit(page);
@@ -53,9 +55,10 @@ test("the carousel fills as products stream in, and its button sends an action",
   expect(counts.at(-1)).toBe(6);
   expect(counts.length).toBeGreaterThan(2);
 
-  await shop.button("Add Mews Chelsea to cart").click();
+  await shop.button("Add Mews Chelsea to cart").dblclick();
   await expectText(shop.log).toMatch(/You chose “add to cart”.*I added the Mews Chelsea/s);
   await expectText(shop.cart).toBe("1 item");
+  await expectCount(shop.log.getByText("You chose")).toBe(1);
   expect([...origins]).toEqual([demo.url]);
 });
 

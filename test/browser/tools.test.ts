@@ -164,5 +164,5 @@ test("a renderer never sees input that failed validation", async ({ page }) => {
 test("a call to a tool that does not exist says so", async ({ page }) => {
   const { chat } = await openFixture(page, calling({ name: "teleport" }));
   await chat.say("go");
-  await expectText(chat.log).toMatch(/The assistant tried teleport, which does not exist.*Result: none/s);
+  await expectText(chat.log).toMatch(/The assistant tried teleport, which is not available here.*Result: none/s);
 });

@@ -341,3 +341,34 @@ test("stop does not wait long behind a message that hangs", async () => {
   await Promise.all([expect(overlay.send("two")).rejects.toThrow(), overlay.stop()]);
   expect(await overlay.whenIdle()).toMatchObject({ run: "stopped", outbox: [{ text: "two" }] });
 });
+
+test("a client that nothing watches lets go of its connection while the run waits for a person", async () => {
+  const { app, overlay } = await startReading([{ call: question }]);
+  const streams = new Set();
+  app.intercept = (request, response, pass) => {
+    if (methodOf(request) === "Subscribe") streams.add(response.on("close", () => streams.delete(response)));
+    pass();
+  };
+  overlay.tools.register(question);
+  await overlay.send("go");
+  const { sessionId } = await overlay.whenIdle();
+  expect(linesOf(await app.overlay({ sessionId }).whenIdle())).toEqual(["go", "ask requested"]);
+  await expect.poll(() => streams.size).toBe(0);
+});
+
+test("a wrong prefix is named as the likely cause", async () => {
+  const { app } = await startReading();
+  await expect(app.overlay({ basePrefix: `${app.url}/wrong` }).send("go")).rejects.toThrow(
+    /no assistant at .*\/wrong .* Check basePrefix/,
+  );
+});
+
+test("an answer that comes second rejects, but is not shown as an error", async () => {
+  const { overlay } = await startReading([{ call: question }, "done"]);
+  overlay.tools.register(question);
+  await overlay.send("go");
+  const { callId } = (await overlay.whenIdle()).items[1];
+  await overlay.tools.submitResult(callId, { result: 1 });
+  await expect(overlay.tools.submitResult(callId, { denied: true })).rejects.toThrow(/already settled/);
+  expect(stateOf(overlay).error).toBeUndefined();
+});

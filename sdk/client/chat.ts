@@ -1,0 +1,178 @@
+import { createStore } from "zustand/vanilla";
+import { type Api, type Call, isAlreadySettled, isMissingSession, messageOf } from "./api.js";
+import { createCommandQueue } from "./command-queue.js";
+import { type Conversation, type ConversationId, createConversation } from "./conversation.js";
+import { createOutbox, type SavedOutbox } from "./outbox.js";
+import { afterRender, randomId } from "./platform.js";
+import { createPublisher } from "./publisher.js";
+import { createResultCourier, type SavedResult } from "./result-courier.js";
+import type { ChatState } from "./state.js";
+import { createSlot } from "./storage.js";
+import type { PageManifest, ToolRegistry } from "./tool-registry.js";
+import { createToolRunner } from "./tool-runner.js";
+import { runStatusOf } from "./view.js";
+
+export interface ChatOptions {
+  api: Api;
+  registry: ToolRegistry;
+  agent: string | undefined;
+  sessionId: string | undefined;
+  storageKey: string | null;
+  isWatched(): boolean;
+}
+
+/** What every command carries. A request takes those that it has fields for. */
+interface CommandFields {
+  sessionId: string | undefined;
+  sessionKey: string;
+  requestId: string;
+  clientId: string;
+  manifest: PageManifest;
+}
+
+type Acknowledgement = { cursor: number; sessionId?: string };
+
+/** Which conversation is current, how it is remembered, and how commands reach it. */
+export function createChat({ api, registry, agent, sessionId: askedFor, storageKey, isWatched }: ChatOptions) {
+  // In memory only: duplicating a tab copies its storage.
+  const clientId = randomId();
+  const remembered = createSlot<ConversationId>(storageKey, "session");
+  const store = createStore<ChatState>(() => ({
+    sessionId: askedFor,
+    items: [],
+    outbox: [],
+    hasOlder: false,
+    run: "idle",
+    connection: "idle",
+    error: undefined,
+    isOpen: false,
+  }));
+  const { publish, until } = createPublisher(store, () => ({
+    sessionId: conversation.sessionId(),
+    items: conversation.view(conversation.timeline().items),
+    outbox: outbox.pending(),
+    hasOlder: conversation.hasOlder(),
+    run: runStatusOf(conversation.timeline().run?.state),
+    connection: conversation.connection(),
+  }));
+  const commands = createCommandQueue(publish);
+  const outbox = createOutbox(
+    createSlot<SavedOutbox>(storageKey, "outbox", "sessionStorage"),
+    () => conversation,
+    publish,
+  );
+  const courier = createResultCourier({
+    api,
+    saved: createSlot<SavedResult[]>(storageKey, "results"),
+    page: (id) => (id === conversation.sessionId() ? { clientId, manifest: registry.manifest() } : {}),
+    onRefused: report,
+  });
+  let conversation: Conversation = begin({ sessionId: askedFor, key: askedFor });
+  let restored = false;
+
+  function begin({ sessionId, key = randomId() }: Partial<ConversationId>): Conversation {
+    const begun = createConversation({
+      api,
+      sessionId,
+      key,
+      runner: createToolRunner({ api, clientId, registry, courier, onError: report }),
+      isWatched,
+      onChange: publish,
+      onRefused: (error) => forgetIfMissing(begun, error) || report(error),
+    });
+    return begun;
+  }
+
+  function switchTo(id?: ConversationId): void {
+    conversation.leave(false);
+    conversation = begin(id ?? {});
+    remembered.set(id);
+    publish();
+  }
+
+  /** A remembered session that is gone, or that was the last user's, gives way to a new one. */
+  function forgetIfMissing(target: Conversation, error: unknown): boolean {
+    const id = target.sessionId();
+    if (!isMissingSession(error) || id === undefined || id === askedFor) return false;
+    if (target === conversation) switchTo();
+    return true;
+  }
+
+  function restore(): void {
+    if (restored) return;
+    restored = true;
+    outbox.restore();
+    courier.resume();
+    const id = askedFor ? undefined : remembered.get();
+    if (!id?.key) return;
+    switchTo(id);
+    if (id.sessionId) return;
+    // The last page sent a first message and never heard back. If it did not arrive, there is nothing to restore.
+    command(({ sessionKey }) => async (stub, call) => {
+      const { session } = await stub.getSession({ sessionKey, agent }, call);
+      return { sessionId: session?.id, cursor: session?.cursor ?? 0 };
+    }).catch(() => {});
+  }
+
+  // A call that was answered elsewhere first is no fault: its card shows how it ended.
+  function report(error: unknown): void {
+    if (!isAlreadySettled(error)) store.setState({ error: messageOf(error) });
+  }
+
+  function command<Response extends Acknowledgement>(
+    make: (fields: CommandFields) => Call<Response>,
+    requestId = randomId(),
+  ): Promise<Response> {
+    restore();
+    if (store.getState().error) store.setState({ error: undefined });
+    return commands.add(async (signal) => {
+      await afterRender();
+      signal.throwIfAborted();
+      const target = conversation;
+      const remember = (): void => remembered.set({ key: target.key, sessionId: target.sessionId() });
+      const sessionId = target.sessionId();
+      const fields = { sessionId, sessionKey: sessionId ? "" : target.key, requestId, clientId };
+      remember();
+      const response = await api.retrying(make({ ...fields, manifest: registry.manifest() }), signal).catch((error) => {
+        forgetIfMissing(target, error);
+        throw error;
+      });
+      target.acknowledged(response);
+      if (target === conversation) remember();
+      courier.resume();
+      return response;
+    });
+  }
+
+  return {
+    store,
+    commands,
+    outbox,
+    restore,
+    command,
+    until,
+    publish,
+    conversation: (): Conversation => conversation,
+
+    /** Shows a failure in the store, unless the conversation has been left since. */
+    async reporting(work: () => Promise<unknown>): Promise<void> {
+      restore();
+      const target = conversation;
+      try {
+        await work();
+      } catch (error) {
+        if (target === conversation) report(error);
+        throw error;
+      }
+    },
+
+    reset(): void {
+      restore();
+      // A retry would go with the credentials of whoever signs in next.
+      commands.cancel();
+      outbox.remove();
+      switchTo();
+      store.setState({ error: undefined });
+    },
+  };
+}
