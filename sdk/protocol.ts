@@ -1,5 +1,6 @@
 // The generated protocol, for clients of your own: createClient(SessionService, transport).
 export * from "../gen/ts/sidecall/v1/event_pb.js";
+export * from "../gen/ts/sidecall/v1/options_pb.js";
 export * from "../gen/ts/sidecall/v1/session_pb.js";
 export * from "../gen/ts/sidecall/v1/session_service_pb.js";
 export * from "../gen/ts/sidecall/v1/timeline_pb.js";
