@@ -1,0 +1,13 @@
+# Run from the repository's root, by `make python-generate`.
+version: v2
+clean: true
+inputs:
+  - directory: proto
+    paths:
+      - proto/sidecall/v1
+      - proto/sidecall/conformance/v1/conformance.proto
+plugins:
+  - local: .cache/python/bin/protoc-gen-py
+    out: gen/python
+  - local: .cache/python/bin/protoc-gen-connectrpc
+    out: gen/python

@@ -1,0 +1,7 @@
+"""An asyncio client for Sidecall. The protocol's messages are in `sidecall.v1`."""
+
+from sidecall._client import Client
+from sidecall._handlers import current_call
+from sidecall._session import Session
+
+__all__ = ["Client", "Session", "current_call"]

@@ -1,0 +1,70 @@
+"""Turns a call's JSON into a handler's argument, and what the handler does into an outcome."""
+
+import asyncio
+import inspect
+import json
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+from protobuf import Message, Oneof
+from sidecall._api import log
+from sidecall.v1.tool_pb import ToolCall
+
+Outcome: TypeAlias = Oneof[Literal["json"], str] | Oneof[Literal["error_message"], str]
+
+MAX_RESULT_BYTES = 256 * 1024
+# Within the server's 8 KiB, at four bytes each.
+MAX_ERROR_CHARACTERS = 2048
+
+current_call: ContextVar[ToolCall] = ContextVar("current_call")
+"""In a handler, the call that it answers. Its `call_id` can serve as an idempotency key."""
+
+
+@dataclass
+class Handler:
+    function: Callable[[Any], object]
+    input_type: type[Message[Any]] | None
+
+    async def run(self, call: ToolCall) -> Outcome:
+        current_call.set(call)
+        try:
+            if self.input_type:
+                argument = self.input_type.from_json(call.input_json, ignore_unknown_fields=True)
+            else:
+                argument = json.loads(call.input_json)
+            # A function that blocks must not hold up the stream.
+            may_block = not inspect.iscoroutinefunction(self.function)
+            result = await asyncio.to_thread(self.function, argument) if may_block else self.function(argument)
+            if inspect.isawaitable(result):
+                result = await result
+        except Exception as error:
+            log.info("The tool %s failed", call.name, exc_info=True)
+            return failure(str(error) or type(error).__name__)
+        try:
+            return success(result)
+        except Exception as error:
+            return unusable(error)
+
+
+def success(result: object) -> Outcome:
+    """Raises if the result is neither a message nor a JSON value, or is too large."""
+    if isinstance(result, Message):
+        text = result.to_json()
+    else:
+        text = "" if result is None else json.dumps(result, allow_nan=False, ensure_ascii=False, separators=(",", ":"))
+    if (size := len(text.encode())) > MAX_RESULT_BYTES:
+        raise ValueError(f"the result is {size} bytes, over the limit of {MAX_RESULT_BYTES}")
+    return Oneof[Literal["json"], str]("json", text)
+
+
+def failure(message: str) -> Outcome:
+    # Protobuf cannot carry half a character.
+    text = message[:MAX_ERROR_CHARACTERS].encode(errors="replace").decode()
+    return Oneof[Literal["error_message"], str]("error_message", text)
+
+
+def unusable(error: Exception) -> Outcome:
+    # The model must not take this for a tool that did nothing.
+    return failure(f"The tool ran, but its result could not be used: {error}")

@@ -1,0 +1,170 @@
+"""One conversation: its commands, and the tasks that follow it."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping
+from typing import Any, Self
+from uuid import uuid4
+
+from sidecall._api import Api
+from sidecall._follower import follow
+from sidecall._handlers import Handler, success
+from sidecall._timeline import Timeline
+from sidecall._tool_runner import ToolRunner
+from sidecall.v1 import session_service_pb as pb
+from sidecall.v1.event_pb import Event, TextDelta, Update
+from sidecall.v1.session_pb import Run
+from sidecall.v1.timeline_pb import Item
+from sidecall.v1.tool_pb import Manifest
+
+# How long leaving waits for the results of handlers that have already run.
+LAST_DELIVERY_SECONDS = 5.0
+
+
+class Session:
+    """Made by `Client.session`. Inside `async with`, it follows the conversation and runs its tools."""
+
+    def __init__(
+        self,
+        api: Api,
+        agent: str,
+        handlers: Mapping[str, Handler],
+        manifest: Callable[[], Manifest],
+        session_id: str,
+        on_text: Callable[[TextDelta], object] | None,
+    ) -> None:
+        self.id = session_id
+        """Empty until the first message of a new session is stored."""
+        self._api, self._agent, self._manifest, self._whole_items = api, agent, manifest, on_text is None
+        self._client_id = str(uuid4())
+        self._timeline = Timeline(on_text)
+        self._tools = ToolRunner(api, self._client_id, handlers, manifest, self._timeline, self._spawn)
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._follower: asyncio.Task[None] | None = None
+        self._command_lock = asyncio.Lock()
+        self._command_cursor = 0
+        self._changed = asyncio.Event()
+        self._error: BaseException | None = None
+        self._is_open = False
+
+    async def __aenter__(self) -> Self:
+        self._is_open = True
+        self._follow()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._is_open = False
+        self._changed.set()
+        try:
+            if deliveries := self._tools.deliveries():
+                await asyncio.wait(deliveries, timeout=LAST_DELIVERY_SECONDS)
+        finally:
+            for task in self._tasks:
+                task.cancel()
+            await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    @property
+    def run(self) -> Run:
+        """The current or latest run."""
+        return self._timeline.run
+
+    async def __aiter__(self) -> AsyncIterator[Item]:
+        """Gives each new or changed item, whole, until the run has ended or waits for a person."""
+        async for event in self.events():
+            # A version that is already out of date is skipped, so that nobody is asked to approve a settled call.
+            if (
+                event.kind
+                and isinstance(item := event.kind.value, Item)
+                and self._timeline.items.get(item.id, item) == item
+            ):
+                yield item
+
+    async def events(self, *, forever: bool = False) -> AsyncIterator[Event]:
+        """Gives every version of each whole item, and removals and runs. With `forever`, it goes on across runs."""
+        self._check_open()
+        while self._is_open:
+            if self._timeline.news:
+                yield self._timeline.news.popleft()
+            elif self._error:
+                raise self._error
+            elif not forever and self._is_at_rest():
+                return
+            else:
+                self._changed.clear()
+                await self._changed.wait()
+
+    async def send(self, text: str, *, request_id: str = "") -> None:
+        """Returns once the message is stored. A repeat with the same `request_id` has no effect."""
+        request = pb.SendMessageRequest(text=text, agent=self._agent, session_key=self._client_id, **self._sender())
+        await self._command(self._api.stub.send_message, request, request_id)
+
+    async def approve(self, call_id: str) -> None:
+        request = pb.DecideApprovalRequest(call_id=call_id, approved=True, **self._sender())
+        await self._command(self._api.stub.decide_approval, request)
+
+    async def deny(self, call_id: str, reason: str = "") -> None:
+        request = pb.DecideApprovalRequest(call_id=call_id, approved=False, reason=reason, **self._sender())
+        await self._command(self._api.stub.decide_approval, request)
+
+    async def answer(self, call_id: str, result: object = None) -> None:
+        """Answers a human tool with a protobuf message or a JSON value."""
+        request = pb.SubmitToolResultRequest(call_id=call_id, outcome=success(result), **self._sender())
+        await self._command(self._api.stub.submit_tool_result, request)
+
+    async def stop(self) -> None:
+        """Ends the run, which cancels its handlers."""
+        if self.id or self._command_lock.locked():
+            await self._command(self._api.stub.stop_run, pb.StopRunRequest())
+            # With no run to stop there is no event, and only a new stream tells the new cursor before the heartbeat.
+            self._follow(anew=self._timeline.cursor < self._command_cursor and self._timeline.is_at_rest())
+
+    def _sender(self) -> dict[str, Any]:
+        return {"client_id": self._client_id, "manifest": self._manifest()}
+
+    async def _command(self, rpc: Callable[..., Awaitable[Any]], request: Any, request_id: str = "") -> None:
+        self._check_open()
+        # One at a time, so that a retry cannot land after a later command.
+        async with self._command_lock:
+            try:
+                request.session_id, request.request_id = self.id, request_id or str(uuid4())
+                response = await self._api.call(rpc, request)
+                self.id = self.id or response.session_id
+                self._command_cursor = response.cursor
+                self._error = None
+                self._follow()
+            finally:
+                self._changed.set()
+
+    def _check_open(self) -> None:
+        if not self._is_open:
+            raise RuntimeError("Use the session inside `async with client.session() as session`.")
+
+    def _is_at_rest(self) -> bool:
+        is_caught_up = self._timeline.cursor >= self._command_cursor and self._timeline.is_at_rest()
+        return not self._command_lock.locked() and (is_caught_up or not self.id)
+
+    def _follow(self, *, anew: bool = False) -> None:
+        if self._is_open and self.id and (anew or not self._follower or self._follower.done()):
+            if self._follower:
+                self._follower.cancel()
+            request = pb.SubscribeRequest(
+                session_id=self.id, cursor=self._timeline.cursor, whole_items=self._whole_items
+            )
+            self._follower = self._spawn(follow(self._api, request, self._take))
+
+    def _take(self, update: Update) -> None:
+        self._timeline.apply(update)
+        if self._is_open:
+            self._tools.sync(self.id)
+        self._changed.set()
+
+    def _spawn(self, work: Coroutine[None, None, None]) -> asyncio.Task[None]:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._reap)
+        return task
+
+    def _reap(self, task: asyncio.Task[None]) -> None:
+        self._tasks.discard(task)
+        if not task.cancelled() and task.exception():
+            self._error = task.exception()
+            self._changed.set()

@@ -1,0 +1,84 @@
+"""What a session holds, and which changes to it have yet to be handed out."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Literal
+
+from protobuf import Oneof
+from sidecall.v1.event_pb import Event, ItemEnd, ItemRemoval, TextDelta, Update
+from sidecall.v1.session_pb import Run, RunState
+from sidecall.v1.timeline_pb import Item, ItemState, Message, Role
+from sidecall.v1.tool_pb import ToolCall, ToolCallState, ToolMode
+
+STREAMED_FIELDS = {"message": "text", "reasoning": "text", "tool_call": "input_json", "widget": "props_json"}
+
+
+class Timeline:
+    def __init__(self, on_text: Callable[[TextDelta], object] | None) -> None:
+        self.items: dict[int, Item] = {}
+        self.run = Run()
+        self.cursor = 0
+        self.news: deque[Event] = deque()
+        self._on_text = on_text
+        self._characters_told: dict[int, int] = {}
+        # Outlives snapshots, which hold only the newest page.
+        self._items_told: dict[int, Item] = {}
+
+    def apply(self, update: Update) -> None:
+        self.cursor = update.cursor
+        if snapshot := update.snapshot:
+            self._remove(sorted(self.items.keys() - {item.id for item in snapshot.items}))
+            for item in snapshot.items:
+                self._put(item)
+            self._set_run(snapshot.run or Run())
+        for event in update.events:
+            match event.kind.value if event.kind else None:
+                case Item() as item:
+                    self._put(item)
+                case ItemRemoval(item_ids=item_ids):
+                    self._remove(list(item_ids))
+                case Run() as run:
+                    self._set_run(run)
+                # These two come only with `on_text`. An item with patches is always sent again whole.
+                case TextDelta(item_id=item_id, text=text) if item_id in self.items:
+                    if content := self.items[item_id].content:
+                        if field := STREAMED_FIELDS.get(content.field):
+                            setattr(content.value, field, getattr(content.value, field) + text)
+                        self._put(self.items[item_id])
+                case ItemEnd(item_id=item_id, state=state) if item_id in self.items:
+                    self.items[item_id].state = state
+                    self._put(self.items[item_id])
+
+    def frontend_calls(self) -> dict[str, ToolCall]:
+        contents = (item.content.value for item in self.items.values() if item.content)
+        return {
+            call.call_id: call for call in contents if isinstance(call, ToolCall) and call.mode == ToolMode.FRONTEND
+        }
+
+    def is_at_rest(self) -> bool:
+        """Whether the run has ended, or only a person can move it on."""
+        if self.run.state == RunState.WAITING:
+            return all(call.state != ToolCallState.REQUESTED for call in self.frontend_calls().values())
+        return self.run.state in (RunState.COMPLETED, RunState.FAILED, RunState.STOPPED)
+
+    def _put(self, item: Item) -> None:
+        self.items[item.id] = item
+        match item.content:
+            case Oneof(value=Message(role=Role.ASSISTANT, text=text)) if self._on_text:
+                if fresh := text[self._characters_told.get(item.id, 0) :]:
+                    self._characters_told[item.id] = len(text)
+                    self._on_text(TextDelta(item_id=item.id, text=fresh))
+        if item.content and item.state != ItemState.STREAMING and item != self._items_told.get(item.id):
+            self._items_told[item.id] = item
+            self.news.append(Event(kind=Oneof[Literal["item"], Item]("item", item)))
+
+    def _remove(self, item_ids: list[int]) -> None:
+        if removed := [item_id for item_id in item_ids if self.items.pop(item_id, None)]:
+            self.news.append(
+                Event(kind=Oneof[Literal["removal"], ItemRemoval]("removal", ItemRemoval(item_ids=removed)))
+            )
+
+    def _set_run(self, run: Run) -> None:
+        if run != self.run:
+            self.run = run
+            self.news.append(Event(kind=Oneof[Literal["run"], Run]("run", run)))

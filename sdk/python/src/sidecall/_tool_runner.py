@@ -1,0 +1,91 @@
+"""Runs frontend calls, each only under a claim that the server has granted."""
+
+import asyncio
+import math
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from dataclasses import dataclass, field
+from uuid import uuid4
+
+from connectrpc.code import Code
+from connectrpc.errors import ConnectError
+from sidecall._api import Api
+from sidecall._handlers import Handler, Outcome, failure, unusable
+from sidecall._timeline import Timeline
+from sidecall.v1.session_service_pb import ClaimToolCallRequest, SubmitToolResultRequest
+from sidecall.v1.tool_pb import Manifest, ToolCall, ToolCallState
+
+# The client that moved the run on has this long to claim before others try.
+HEAD_START_SECONDS = 2.0
+
+
+@dataclass
+class Attempt:
+    task: asyncio.Task[None] = field(init=False)
+    # From this cursor on, the timeline shows what came of the attempt.
+    cursor: float = math.inf
+    has_result: bool = False
+
+
+@dataclass
+class ToolRunner:
+    api: Api
+    client_id: str
+    handlers: Mapping[str, Handler]
+    manifest: Callable[[], Manifest]
+    timeline: Timeline
+    spawn: Callable[[Coroutine[None, None, None]], asyncio.Task[None]]
+    attempts: dict[str, Attempt] = field(default_factory=dict)
+
+    def sync(self, session_id: str) -> None:
+        """Starts the calls that are newly requested, and cancels those that are over."""
+        states = {call_id: call.state for call_id, call in self.timeline.frontend_calls().items()}
+        for call_id, attempt in list(self.attempts.items()):
+            # A read-only call whose claim has lapsed is requested again.
+            is_unchanged = states.get(call_id) == ToolCallState.REQUESTED and self.timeline.cursor < attempt.cursor
+            if not is_unchanged and states.get(call_id) != ToolCallState.EXECUTING:
+                self.attempts.pop(call_id).task.cancel()
+        for call_id, call in self.timeline.frontend_calls().items():
+            if call.state == ToolCallState.REQUESTED and call_id not in self.attempts:
+                attempt = self.attempts[call_id] = Attempt()
+                attempt.task = self.spawn(self._answer(session_id, call, attempt))
+
+    def deliveries(self) -> list[asyncio.Task[None]]:
+        return [attempt.task for attempt in self.attempts.values() if attempt.has_result]
+
+    async def _answer(self, session_id: str, call: ToolCall, attempt: Attempt) -> None:
+        claim = ClaimToolCallRequest(session_id=session_id, call_id=call.call_id, claim_id=str(uuid4()))
+        handler = self.handlers.get(call.name)
+        if self.timeline.run.client_id != self.client_id:
+            if not handler:
+                return
+            await asyncio.sleep(HEAD_START_SECONDS)
+        next_cursor = self.timeline.cursor + 1
+        try:
+            attempt.cursor = (await self.api.call(self.api.stub.claim_tool_call, claim, persist=True)).cursor
+            outcome = await handler.run(call) if handler else failure(f"{call.name} did not run: it has no handler")
+            if attempt.task.cancelling():
+                return  # The handler caught its cancellation.
+            attempt.has_result = True
+            try:
+                await self._submit(claim, outcome)
+            except ConnectError as error:
+                if error.code != Code.INVALID_ARGUMENT:
+                    raise
+                await self._submit(claim, unusable(error))
+        except ConnectError as error:
+            attempt.cursor = next_cursor
+            # Losing a call to another client, or to a stop, is ordinary.
+            if error.code not in (Code.FAILED_PRECONDITION, Code.ALREADY_EXISTS):
+                raise
+
+    def _submit(self, claim: ClaimToolCallRequest, outcome: Outcome) -> Awaitable[object]:
+        request = SubmitToolResultRequest(
+            session_id=claim.session_id,
+            call_id=claim.call_id,
+            claim_id=claim.claim_id,
+            request_id=claim.claim_id,
+            client_id=self.client_id,
+            manifest=self.manifest(),
+            outcome=outcome,
+        )
+        return self.api.call(self.api.stub.submit_tool_result, request, persist=True)

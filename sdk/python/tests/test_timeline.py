@@ -1,0 +1,33 @@
+import json
+
+from sidecall._timeline import Timeline
+from sidecall.v1.event_pb import Event, TextDelta, Update
+
+
+def update(**fields: object) -> Update:
+    return Update.from_json(json.dumps(fields))
+
+
+def said(item_id: int, text: str, state: str = "COMPLETE") -> dict[str, object]:
+    return {"id": item_id, "state": f"ITEM_STATE_{state}", "message": {"role": "ROLE_ASSISTANT", "text": text}}
+
+
+def test_a_snapshot_hands_out_only_what_it_changes() -> None:
+    timeline = Timeline(None)
+    timeline.apply(update(events=[{"item": said(1, "kept")}, {"item": said(2, "gone")}]))
+    timeline.news.clear()
+    timeline.apply(update(snapshot={"items": [said(1, "kept"), said(3, "new"), said(4, "half", "STREAMING")]}))
+    expected = [{"removal": {"itemIds": [2]}}, {"item": said(3, "new")}]
+    assert list(timeline.news) == [Event.from_json(json.dumps(event)) for event in expected]
+
+
+def test_text_is_told_once_across_a_snapshot() -> None:
+    deltas: list[TextDelta] = []
+    timeline = Timeline(deltas.append)
+    timeline.apply(update(events=[{"item": said(1, "a", "STREAMING")}, {"delta": {"itemId": 1, "text": "🥾"}}]))
+    timeline.apply(update(snapshot={"items": [said(1, "a🥾c", "STREAMING")]}))
+    timeline.apply(update(events=[{"delta": {"itemId": 1, "text": "d"}}, {"delta": {"itemId": 9, "text": "?"}}]))
+    assert not timeline.news
+    timeline.apply(update(events=[{"end": {"itemId": 1, "state": "ITEM_STATE_COMPLETE"}}]))
+    assert [delta.text for delta in deltas] == ["a", "🥾", "c", "d"]
+    assert list(timeline.news) == [Event.from_json(json.dumps({"item": said(1, "a🥾cd")}))]

@@ -1,0 +1,97 @@
+"""Drives the Python client for the conformance runner. See docs/conformance.md."""
+
+import asyncio
+import sys
+from collections.abc import Awaitable
+from typing import Any
+
+from connectrpc.errors import ConnectError
+from protobuf import Oneof
+from sidecall import Client, Session, current_call
+from sidecall.conformance.v1 import conformance_pb as pb
+from sidecall.conformance.v1.conformance_pb import Payload
+
+
+def report(kind: Oneof[Any, Any]) -> None:
+    print(pb.Report(kind=kind).to_json(), flush=True)
+
+
+def report_handler(field: str, payload: Payload) -> None:
+    report(Oneof(field, pb.HandlerRun(call_id=current_call.get().call_id, input=payload)))
+
+
+def create_client(options: pb.Open) -> Client:
+    json = {pb.Protocol.CONNECT_BINARY: False, pb.Protocol.CONNECT_JSON: True}[options.protocol]
+    client = Client(options.base_url, json=json, headers={"authorization": options.authorization}, human_tools=["ask"])
+
+    @client.tool("echo", Payload)
+    @client.tool("guarded", Payload)
+    async def echo(payload: Payload) -> Payload:
+        report_handler("handler_started", payload)
+        return payload
+
+    @client.tool("fail", Payload)
+    async def fail(payload: Payload) -> Payload:
+        report_handler("handler_started", payload)
+        raise RuntimeError(payload.text)
+
+    @client.tool("flood", Payload)
+    async def flood(payload: Payload) -> Payload:
+        report_handler("handler_started", payload)
+        return Payload(text=payload.text * 3_000_000)
+
+    @client.tool("hang", Payload)
+    async def hang(payload: Payload) -> None:
+        report_handler("handler_started", payload)
+        try:
+            await asyncio.Future()
+        finally:
+            report_handler("handler_aborted", payload)
+
+    return client
+
+
+def perform(session: Session, command: object) -> Awaitable[None]:
+    match command:
+        case str():
+            return session.send(command)
+        case pb.Decide(approved=True):
+            return session.approve(command.call_id)
+        case pb.Decide():
+            return session.deny(command.call_id, command.reason)
+        case pb.Answer():
+            return session.answer(command.call_id, command.result)
+        case pb.Stop():
+            return session.stop()
+    raise ValueError(f"Unknown command: {command!r}")
+
+
+async def report_events(session: Session) -> None:
+    try:
+        async for event in session.events(forever=True):
+            report(Oneof("event", event))
+    except ConnectError as error:
+        report(Oneof("follow_error", error.code.value))
+
+
+async def read_command() -> object:
+    line = await asyncio.to_thread(sys.stdin.buffer.readline)
+    kind = pb.Command.from_json(line).kind if line else None
+    return kind.value if kind else None
+
+
+async def main() -> None:
+    options = await read_command()
+    assert isinstance(options, pb.Open)
+    async with asyncio.TaskGroup() as tasks, create_client(options).session(options.session_id) as session:
+        tasks.create_task(report_events(session))
+        report(Oneof("done", pb.Done()))
+        while (command := await read_command()) is not None:
+            try:
+                await perform(session, command)
+                report(Oneof("done", pb.Done()))
+            except ConnectError as error:
+                report(Oneof("done", pb.Done(error_code=error.code.value)))
+
+
+asyncio.run(main())
