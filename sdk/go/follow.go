@@ -1,0 +1,83 @@
+package sidecall
+
+import (
+	"context"
+	"time"
+
+	sidecallv1 "github.com/sidecall/sidecall/gen/go/sidecall/v1"
+)
+
+// follow keeps updates coming, through cuts, silence and proxies that buffer, until it is refused or ctx ends.
+func (s *Session) follow(ctx context.Context, onUpdate func(*sidecallv1.Update)) error {
+	var heard, polling bool
+	for failures := 0; failures == 0 || backOff(ctx, failures); {
+		attempt, cancel := context.WithCancel(ctx)
+		watchdog := time.AfterFunc(s.client.firstUpdate, cancel)
+		if polling {
+			watchdog.Reset(s.client.silence)
+		}
+		answered := false
+		err := s.read(attempt, polling, heard, func(update *sidecallv1.Update) error {
+			answered = true
+			watchdog.Stop()
+			if err := s.addOlderPages(attempt, update.GetSnapshot()); err != nil {
+				return err
+			}
+			heard, failures = true, 0
+			onUpdate(update)
+			watchdog.Reset(s.client.silence)
+			return nil
+		})
+		// A stream that ends counts as a failure, or a server that is shutting down would cause a busy loop.
+		if err != nil || !polling {
+			failures++
+		}
+		if !answered && attempt.Err() != nil {
+			polling = !polling
+		}
+		watchdog.Stop()
+		cancel()
+		// A server that has never answered may be at another URL, which no retry would mend.
+		if isRefusal(err) || !heard && !mayPass(err) {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// read reads one stream or poll to its end.
+func (s *Session) read(ctx context.Context, polling, wait bool, take func(*sidecallv1.Update) error) error {
+	id, cursor, whole := s.ID(), s.timeline.cursor, !s.client.textDeltas
+	if polling {
+		request := &sidecallv1.PollRequest{SessionId: id, Cursor: cursor, WholeItems: whole, Wait: wait}
+		response, err := s.client.Stub.Poll(ctx, request)
+		if err != nil {
+			return err
+		}
+		return take(response.Update)
+	}
+	stream, err := s.client.Stub.Subscribe(ctx, &sidecallv1.SubscribeRequest{SessionId: id, Cursor: cursor, WholeItems: whole})
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	for stream.Receive() {
+		if err := take(stream.Msg().Update); err != nil {
+			return err
+		}
+	}
+	return stream.Err()
+}
+
+// addOlderPages completes a snapshot, so that a long absence skips no item.
+func (s *Session) addOlderPages(ctx context.Context, snapshot *sidecallv1.Session) error {
+	for token := snapshot.GetOlderPageToken(); token != ""; {
+		request := &sidecallv1.ListItemsRequest{SessionId: snapshot.Id, PageSize: 200, PageToken: token}
+		page, err := retry(ctx, briefly, s.client.Stub.ListItems, request)
+		if err != nil {
+			return err
+		}
+		snapshot.Items, token = append(page.Items, snapshot.Items...), page.OlderPageToken
+	}
+	return nil
+}

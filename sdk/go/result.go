@@ -1,0 +1,37 @@
+package sidecall
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	sidecallv1 "github.com/sidecall/sidecall/gen/go/sidecall/v1"
+)
+
+// The protocol's limits. A body that is far past them is refused unread, perhaps by cutting the connection.
+const (
+	maxResultBytes = 256 << 10
+	maxErrorBytes  = 8 << 10
+)
+
+// deliver sends what came of a handler until the server takes or refuses it.
+func (s *Session) deliver(ctx context.Context, claim *sidecallv1.ClaimToolCallRequest, result string, failure error) error {
+	if len(result) > maxResultBytes {
+		failure = unusable(fmt.Errorf("it is %d bytes, and the limit is %d", len(result), maxResultBytes))
+	}
+	request := &sidecallv1.SubmitToolResultRequest{
+		SessionId: claim.SessionId, CallId: claim.CallId, ClaimId: claim.ClaimId,
+		Outcome:   &sidecallv1.SubmitToolResultRequest_Json{Json: result},
+		RequestId: claim.ClaimId, ClientId: s.client.id, Manifest: s.client.manifest,
+	}
+	if failure != nil {
+		message := failure.Error()
+		message = strings.ToValidUTF8(message[:min(len(message), maxErrorBytes)], "")
+		request.Outcome = &sidecallv1.SubmitToolResultRequest_ErrorMessage{ErrorMessage: message}
+	}
+	_, err := retry(ctx, persistently, s.client.Stub.SubmitToolResult, request)
+	if failure == nil && isInvalid(err) {
+		return s.deliver(ctx, claim, "", unusable(err))
+	}
+	return err
+}

@@ -1,0 +1,71 @@
+package sidecall
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+
+	"connectrpc.com/connect"
+)
+
+const attemptTimeout = 20 * time.Second
+
+// briefly is for a caller who waits: it gives up after a few tries.
+func briefly(err error, failures int) bool { return failures >= 6 || !mayPass(err) }
+
+// persistently is for work that nobody would try again: it gives up only when the server says no.
+func persistently(err error, _ int) bool { return isRefusal(err) }
+
+// retry sends the very same request each time, so that its id makes a repeat harmless.
+func retry[Request, Response any](
+	ctx context.Context,
+	givesUp func(err error, failures int) bool,
+	rpc func(context.Context, Request) (Response, error),
+	request Request,
+) (Response, error) {
+	for failures := 1; ; failures++ {
+		attempt, cancel := context.WithTimeout(ctx, attemptTimeout)
+		response, err := rpc(attempt, request)
+		cancel()
+		if err == nil || givesUp(err, failures) {
+			return response, err
+		}
+		if !backOff(ctx, failures) {
+			return response, ctx.Err()
+		}
+	}
+}
+
+// backOff doubles up to 10 s, with jitter so that clients do not all come back at once. It is false if ctx ends first.
+func backOff(ctx context.Context, failures int) bool {
+	limit := min(125*time.Millisecond<<min(failures, 7), 10*time.Second)
+	select {
+	case <-time.After(limit/2 + rand.N(limit/2)):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// isRefusal says whether the server has said no. A proxy's 403 or 404 has another code, and may end with the deploy.
+func isRefusal(err error) bool {
+	switch connect.CodeOf(err) {
+	case connect.CodeNotFound, connect.CodeAlreadyExists, connect.CodeFailedPrecondition, connect.CodeUnauthenticated:
+		return true
+	}
+	return isInvalid(err)
+}
+
+// isInvalid checks who said so, because connect-go gives the same code to a response that is cut short.
+func isInvalid(err error) bool {
+	return connect.CodeOf(err) == connect.CodeInvalidArgument && connect.IsWireError(err)
+}
+
+// mayPass says whether the same request might succeed in a moment.
+func mayPass(err error) bool {
+	switch connect.CodeOf(err) {
+	case connect.CodePermissionDenied, connect.CodeUnimplemented, connect.CodeResourceExhausted:
+		return false
+	}
+	return !isRefusal(err)
+}

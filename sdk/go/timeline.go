@@ -1,0 +1,114 @@
+package sidecall
+
+import (
+	"maps"
+	"slices"
+
+	sidecallv1 "github.com/sidecall/sidecall/gen/go/sidecall/v1"
+	"google.golang.org/protobuf/proto"
+)
+
+// A timeline turns updates into news: it remembers enough to hand nothing out twice.
+type timeline struct {
+	textDeltas bool
+	cursor     uint32
+	items      map[uint32]*sidecallv1.Item
+	run        *sidecallv1.Run
+	unread     []*sidecallv1.Event
+}
+
+func newTimeline(textDeltas bool) timeline {
+	return timeline{textDeltas: textDeltas, items: map[uint32]*sidecallv1.Item{}}
+}
+
+// apply takes an update, whose snapshot, if it has one, must hold the older pages too.
+func (t *timeline) apply(update *sidecallv1.Update) {
+	if update.GetSnapshot() != nil {
+		t.replace(update.Snapshot)
+	} else if update.GetCursor() <= t.cursor {
+		return
+	}
+	t.cursor = update.Cursor
+	for _, event := range update.Events {
+		switch kind := event.Kind.(type) {
+		case *sidecallv1.Event_Item:
+			t.put(kind.Item)
+		case *sidecallv1.Event_Removal:
+			t.remove(kind.Removal.ItemIds)
+		case *sidecallv1.Event_Run:
+			t.setRun(kind.Run)
+		case *sidecallv1.Event_Delta:
+			t.change(kind.Delta.ItemId, func(item *sidecallv1.Item) { *textOf(item) += kind.Delta.Text })
+		case *sidecallv1.Event_End:
+			t.change(kind.End.ItemId, func(item *sidecallv1.Item) { item.State = kind.End.State })
+		}
+	}
+}
+
+func (t *timeline) replace(snapshot *sidecallv1.Session) {
+	items := map[uint32]*sidecallv1.Item{}
+	for _, item := range snapshot.Items {
+		items[item.Id] = item
+	}
+	t.remove(slices.DeleteFunc(slices.Sorted(maps.Keys(t.items)), func(id uint32) bool { return items[id] != nil }))
+	for _, id := range slices.Sorted(maps.Keys(items)) {
+		t.put(items[id])
+	}
+	t.setRun(snapshot.Run)
+}
+
+func (t *timeline) put(item *sidecallv1.Item) {
+	before := t.items[item.Id]
+	if item.Content == nil || proto.Equal(before, item) {
+		return
+	}
+	t.items[item.Id] = item
+	// Deltas are made here rather than passed on, so that text which came in a snapshot is not missed.
+	text, said := item.GetMessage().GetText(), len(before.GetMessage().GetText())
+	if t.textDeltas && item.GetMessage().GetRole() == sidecallv1.Role_ROLE_ASSISTANT && len(text) > said {
+		delta := &sidecallv1.TextDelta{ItemId: item.Id, Text: text[said:]}
+		t.unread = append(t.unread, &sidecallv1.Event{Kind: &sidecallv1.Event_Delta{Delta: delta}})
+	}
+	if item.State != sidecallv1.ItemState_ITEM_STATE_STREAMING {
+		t.unread = append(t.unread, &sidecallv1.Event{Kind: &sidecallv1.Event_Item{Item: item}})
+	}
+}
+
+func (t *timeline) change(id uint32, edit func(*sidecallv1.Item)) {
+	if item := proto.CloneOf(t.items[id]); item != nil {
+		edit(item)
+		t.put(item)
+	}
+}
+
+func (t *timeline) remove(ids []uint32) {
+	for _, id := range ids {
+		delete(t.items, id)
+	}
+	if len(ids) > 0 {
+		removal := &sidecallv1.ItemRemoval{ItemIds: ids}
+		t.unread = append(t.unread, &sidecallv1.Event{Kind: &sidecallv1.Event_Removal{Removal: removal}})
+	}
+}
+
+func (t *timeline) setRun(run *sidecallv1.Run) {
+	if !proto.Equal(t.run, run) {
+		t.run = run
+		t.unread = append(t.unread, &sidecallv1.Event{Kind: &sidecallv1.Event_Run{Run: run}})
+	}
+}
+
+// textOf gives the field that a delta adds to.
+func textOf(item *sidecallv1.Item) *string {
+	switch content := item.Content.(type) {
+	case *sidecallv1.Item_Message:
+		return &content.Message.Text
+	case *sidecallv1.Item_Reasoning:
+		return &content.Reasoning.Text
+	case *sidecallv1.Item_ToolCall:
+		return &content.ToolCall.InputJson
+	case *sidecallv1.Item_Widget:
+		return &content.Widget.PropsJson
+	}
+	return new(string)
+}
