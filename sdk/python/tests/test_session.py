@@ -125,8 +125,10 @@ async def test_the_loop_ends_at_once_after_a_stop_with_no_effect(client: Client)
     async with client.session() as session:
         await session.send("hello")
         await contents(session)
-        await session.stop()
-        assert await contents(session) == []
+        # The heartbeat that follows the answer would end the first of these loops in any case.
+        for _ in range(2):
+            await session.stop()
+            assert await contents(session) == []
 
 
 @leaves_no_task
