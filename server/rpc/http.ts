@@ -9,6 +9,8 @@ import {
   universalServerResponseToFetch,
 } from "@connectrpc/connect/protocol";
 import { codeToHttpStatus, errorToJsonBytes } from "@connectrpc/connect/protocol-connect";
+import * as grpc from "@connectrpc/connect/protocol-grpc";
+import * as grpcWeb from "@connectrpc/connect/protocol-grpc-web";
 import {
   compressionGzip,
   universalRequestFromNodeRequest,
@@ -53,23 +55,24 @@ export function createHandlers(options: HttpOptions): { node: NodeHandler; fetch
   );
 
   async function answer(handler: UniversalHandler | undefined, request: UniversalServerRequest) {
-    if (!handler) return refusal(Code.Unimplemented, `no such method under ${prefix}/${SessionService.typeName}/`, 404);
-    if (isClosed()) return refusal(Code.Unavailable, "the server is shutting down");
-    if (!handler.allowedMethods.includes(request.method)) return refusal(Code.Unimplemented, "use POST", 405);
+    if (!handler)
+      return refusal(request, Code.Unimplemented, `no such method under ${prefix}/${SessionService.typeName}/`, 404);
+    if (isClosed()) return refusal(request, Code.Unavailable, "the server is shutting down");
+    if (!handler.allowedMethods.includes(request.method)) return refusal(request, Code.Unimplemented, "use POST", 405);
     // Before the body is read, so that a stranger cannot make the server inflate or parse anything.
     const user = await authenticate(new Request(request.url, { method: request.method, headers: request.header }));
-    if (!user) return refusal(Code.Unauthenticated, "the request was not authenticated");
+    if (!user) return refusal(request, Code.Unauthenticated, "the request was not authenticated");
     checkUser(user);
     const response = await handler({ ...request, contextValues: createContextValues().set(userKey, user) });
     // No type that a cross-site form can send is accepted, which is what keeps cookies safe to authenticate with.
-    if (response.status === 415) return refusal(Code.InvalidArgument, wrongType(handler), 415);
+    if (response.status === 415) return refusal(request, Code.InvalidArgument, wrongType(handler), 415);
     return response;
   }
 
   async function serve(handler: UniversalHandler | undefined, request: UniversalServerRequest) {
     const response = await answer(handler, request).catch((error) => {
       const errorId = report("Authenticating or reading a request failed", error);
-      return refusal(Code.Internal, `internal error ${errorId}; the server's log has the cause`);
+      return refusal(request, Code.Internal, `internal error ${errorId}; the server's log has the cause`);
     });
     const header = response.header ?? new Headers();
     header.set("Cache-Control", "no-store, no-transform");
@@ -101,10 +104,20 @@ function wrongType({ method }: UniversalHandler): string {
   return `Content-Type must be ${base}json or ${base}proto`;
 }
 
-/** Clients of every protocol that Connect speaks read the code from the HTTP status. */
-function refusal(code: Code, message: string, status = codeToHttpStatus(code)): UniversalServerResponse {
+/** An error in the request's own protocol. A Connect stream reads its code from the HTTP status. */
+function refusal(
+  request: UniversalServerRequest,
+  code: Code,
+  message: string,
+  status = codeToHttpStatus(code),
+): UniversalServerResponse {
+  const error = new ConnectError(message, code);
+  const type = request.header.get("Content-Type") ?? "";
+  const header = new Headers({ "Content-Type": type });
+  if (grpc.parseContentType(type)) return { status: 200, header, trailer: grpc.setTrailerStatus(new Headers(), error) };
+  if (grpcWeb.parseContentType(type)) return { status: 200, header: grpc.setTrailerStatus(header, error) };
   async function* body(): AsyncGenerator<Uint8Array> {
-    yield errorToJsonBytes(new ConnectError(message, code), undefined);
+    yield errorToJsonBytes(error, undefined);
   }
   return { status, header: new Headers({ "Content-Type": "application/json" }), body: body() };
 }
