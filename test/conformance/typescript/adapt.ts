@@ -1,0 +1,87 @@
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { ConnectError, createClient } from "@connectrpc/connect";
+import { codeToString } from "@connectrpc/connect/protocol-connect";
+import { createConnectTransport } from "@connectrpc/connect-web";
+import { SessionService } from "sidecall/protocol";
+import type { SessionStub } from "../../../sdk/client/api.js";
+import { createOverlayOnStub } from "../../../sdk/client/overlay.js";
+import type { ChatItem } from "../../../sdk/client/state.js";
+import { tools } from "../tools.js";
+
+const report = (json: object): void => console.log(JSON.stringify(json));
+const codeName = (error: unknown): string => codeToString(ConnectError.from(error).code);
+const enumName = (prefix: string, name: string): string => `${prefix}_${name.toUpperCase().replaceAll("-", "_")}`;
+
+const handlers = {
+  echo: (input) => input,
+  guarded: (input) => input,
+  fail: ({ text }) => Promise.reject(new Error(text)),
+  flood: ({ text }) => ({ text: text.repeat(3_000_000) }),
+  async hang(input, { callId, signal }) {
+    await once(signal, "abort");
+    report({ handlerAborted: { callId, input } });
+  },
+};
+
+/** Turns an item of the store back into ProtoJSON, as far as the cases look. */
+function itemJson(item: ChatItem) {
+  const { id, type, status = "complete", role, text, callId, name } = item;
+  if (type === "tool")
+    return { id, state: "ITEM_STATE_COMPLETE", toolCall: { callId, name, state: enumName("TOOL_CALL_STATE", status) } };
+  const content = type === "message" && { message: { role: enumName("ROLE", role), text } };
+  return { id, state: enumName("ITEM_STATE", status), ...content };
+}
+
+function open({ baseUrl, protocol, authorization, sessionId }, alter: (stub: SessionStub) => SessionStub) {
+  // The store has a refusal's words but not its code.
+  let lastError: unknown;
+  const stub = createClient(
+    SessionService,
+    createConnectTransport({ baseUrl, useBinaryFormat: protocol === "PROTOCOL_CONNECT_BINARY" }),
+  );
+  async function* subscribe(request, options) {
+    try {
+      yield* stub.subscribe(request, options);
+    } catch (error) {
+      lastError = error;
+      throw error;
+    }
+  }
+  const overlay = createOverlayOnStub(alter({ ...stub, subscribe }), { sessionId, headers: () => ({ authorization }) });
+
+  overlay.tools.register(tools.ask);
+  for (const [name, handler] of Object.entries(handlers)) {
+    overlay.tools.register(tools[name], (input, context) => {
+      report({ handlerStarted: { callId: context.callId, input } });
+      return handler(input, context);
+    });
+  }
+  // The store hands out the whole timeline each time.
+  overlay.getStore().subscribe(({ items, run, connection }) => {
+    const state = run === "idle" ? undefined : enumName("RUN_STATE", run);
+    report({ snapshot: { items: items.map(itemJson), run: { state } } });
+    if (connection === "refused") report({ followError: codeName(lastError) });
+  });
+  overlay.connect();
+  return overlay;
+}
+
+/** Drives the real client until stdin ends. `alter` is how the runner's own tests break it. */
+export async function adapt(alter: (stub: SessionStub) => SessionStub): Promise<void> {
+  let overlay: ReturnType<typeof open>;
+  for await (const line of createInterface(process.stdin)) {
+    const { open: options, send, decide, answer, stop } = JSON.parse(line);
+    try {
+      if (options) overlay = open(options, alter);
+      if (send) await overlay.send(send);
+      if (decide) await (decide.approved ? overlay.approve(decide.callId) : overlay.deny(decide.callId, decide.reason));
+      if (answer) await overlay.tools.submitResult(answer.callId, { result: answer.result });
+      if (stop) await overlay.stop();
+      report({ done: {} });
+    } catch (error) {
+      report({ done: { errorCode: codeName(error) } });
+    }
+  }
+  overlay?.dispose();
+}

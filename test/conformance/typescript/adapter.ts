@@ -1,0 +1,3 @@
+import { adapt } from "./adapt.js";
+
+await adapt((stub) => stub);

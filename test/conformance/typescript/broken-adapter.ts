@@ -1,0 +1,32 @@
+// The real client with one flaw, named by the argument, to show that the cases catch it.
+import { randomUUID } from "node:crypto";
+import { adapt } from "./adapt.js";
+
+const flaws = {
+  "sends each retry as a new command": (stub) => ({
+    sendMessage: (request, options) => stub.sendMessage({ ...request, requestId: randomUUID() }, options),
+  }),
+  "takes a refused claim for a grant": (stub) => ({
+    claimToolCall: (request) => stub.claimToolCall(request).catch(() => ({ cursor: 0 })),
+  }),
+  "forgets its cursor": (stub) => ({
+    subscribe: (request, options) => stub.subscribe({ ...request, cursor: 0 }, options),
+  }),
+  "applies an update that it already has": (stub) => ({
+    async *subscribe(request, options) {
+      let cursor = request.cursor;
+      for await (const { update } of stub.subscribe(request, options))
+        yield { update: { ...update, cursor: ++cursor } };
+    },
+  }),
+  "ignores a snapshot once it has a cursor": (stub) => ({
+    async *subscribe(request, options) {
+      for await (const { update } of stub.subscribe(request, options)) {
+        yield { update: request.cursor ? { ...update, snapshot: undefined } : update };
+      }
+    },
+  }),
+};
+
+const flaw = flaws[process.argv[2]];
+await adapt((stub) => ({ ...stub, ...flaw(stub) }));
