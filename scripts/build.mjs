@@ -1,10 +1,13 @@
 // Builds dist/. Run it with `npm run build`, which puts tsc on PATH. It is a script so that Windows can run it too.
 import { execSync } from "node:child_process";
-import { chmodSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { printValidateProto } from "./print-validate-proto.mjs";
 
 const { bin } = JSON.parse(readFileSync("package.json", "utf8"));
 
 // Otherwise the output of a deleted source file would still be published.
 rmSync("dist", { recursive: true, force: true });
 execSync("tsc -p tsconfig.build.json && node web/shop/build.mjs", { stdio: "inherit" });
-chmodSync(bin.sidecall, 0o755);
+for (const path of Object.values(bin)) chmodSync(path, 0o755);
+mkdirSync("dist/protovalidate/buf/validate", { recursive: true });
+writeFileSync("dist/protovalidate/buf/validate/validate.proto", printValidateProto());

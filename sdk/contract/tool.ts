@@ -56,6 +56,8 @@ export interface ToolSpec<Input = unknown, Output = unknown, Mode extends ToolMo
 export interface Tool<Input = unknown, Output = unknown, Mode extends ToolMode = ToolMode>
   extends ToolSpec<Input, Output, Mode> {
   readonly kind: "tool";
+  /** Marks a generated copy for the page, which has names and types but no schemas. An agent refuses it. */
+  readonly pageOnly?: boolean;
   mode: Mode;
   effect: ToolEffect;
 }

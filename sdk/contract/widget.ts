@@ -12,6 +12,8 @@ export interface WidgetSchema<Props = unknown, Actions = JsonObject> {
   actions?: { [Name in keyof Actions]: SchemaTaking<Actions[Name]> };
   /** Keep it from the model, so that it only ever shows data from your backend tools. */
   backendOnly?: boolean;
+  /** Marks a generated copy for the page, which has names and types but no schemas. An agent refuses it. */
+  readonly pageOnly?: boolean;
 }
 
 /** Props while they stream: any member, at any depth, may be missing, and strings may be cut. */

@@ -78,4 +78,11 @@ export function implement<Input, Output>(
  */
 export class ToolError extends Error {
   override name = "ToolError";
+  readonly outcomeUnknown: boolean;
+
+  /** A `cause` goes to the server's log. Set `outcomeUnknown` if the tool may have had its effect all the same. */
+  constructor(message: string, options: { cause?: unknown; outcomeUnknown?: boolean } = {}) {
+    super(message, options);
+    this.outcomeUnknown = options.outcomeUnknown ?? false;
+  }
 }

@@ -8,6 +8,11 @@ const schemaHolders = [
   ...["allOf", "anyOf", "oneOf", "not", "if", "then", "else"],
 ];
 
+const combinators = ["allOf", "anyOf", "oneOf", "not"];
+/** How many references deep, and how many schemas in all, a portable schema may be. */
+const maxDepth = 16;
+const maxInlined = 1_000;
+
 /** Maps the schemas directly inside one. Property names and example values are never taken for keywords. */
 export function mapSubschemas(schema: JsonObject, map: (subschema: JsonObject) => JsonObject): JsonObject {
   const each = (value: unknown): unknown =>
@@ -29,18 +34,32 @@ export function without(schema: JsonObject, keywords: readonly string[]): JsonOb
  * than the original, which is what values are validated against.
  */
 export function portableSchema(root: JsonObject): JsonObject {
-  function inline(schema: JsonObject, entered: readonly string[]): JsonObject {
+  let size = 0;
+  function inline(schema: JsonObject, entered: readonly string[], depth: number): JsonObject {
+    size++;
     const { $ref } = schema;
-    const rest = without(schema, ["$ref", "$schema", "$id", "$defs", "definitions"]);
-    const own = mapSubschemas(rest, (subschema) => inline(subschema, entered));
+    const rest = without(schema, ["$ref", "$schema", "$id", "$defs", "definitions", ...bareConstraints(schema)]);
+    const own = mapSubschemas(rest, (subschema) => inline(subschema, entered, depth));
     if (typeof $ref !== "string") return own;
     const target = resolveReference(root, $ref);
     // Recursion is spelled out once, and then left open.
-    return { ...(entered.includes($ref) ? { type: target.type } : inline(target, [...entered, $ref])), ...own };
+    const isOpen = entered.includes($ref) || entered.length >= depth || size > maxInlined;
+    return { ...(isOpen ? { type: target.type } : inline(target, [...entered, $ref], depth)), ...own };
   }
-  const schema = inline(root, []);
+  // Types that share types multiply when they are spelled out, so the deepest levels give way until it fits.
+  let schema = inline(root, [], maxDepth);
+  for (let depth = maxDepth - 1; size > maxInlined && depth >= 0; depth--) {
+    size = 0;
+    schema = inline(root, [], depth);
+  }
   if (schema.type !== "object") throw new InvalidValue('its schema must have type "object" at the root');
-  return { properties: {}, ...without(schema, ["allOf", "anyOf", "oneOf", "not", "enum"]) };
+  return { properties: {}, ...without(schema, [...combinators, "enum"]) };
+}
+
+/** The keywords of an object that only say which of its members go together. Some providers refuse those. */
+function bareConstraints(schema: JsonObject): string[] {
+  const isBare = (keyword: string): boolean => !/"(properties|\$ref)":/.test(JSON.stringify(schema[keyword] ?? ""));
+  return schema.properties ? combinators.filter(isBare) : [];
 }
 
 function resolveReference(root: JsonObject, reference: string): JsonObject {

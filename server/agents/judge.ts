@@ -1,5 +1,6 @@
 import { create } from "@bufbuild/protobuf";
 import { CallPolicySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { approvalOf } from "../../sdk/contract/check.js";
 import { limits } from "../../sdk/contract/limits.js";
 import type { Tool, User } from "../../sdk/contract/tool.js";
 import type { Verdict } from "../engine/step.js";
@@ -29,9 +30,8 @@ export async function judge({ tool, schema, declaredByPage }: Offer, input: stri
   return { json, policy, asks: await asksApproval(tool, json, user) };
 }
 
-async function asksApproval({ mode, effect, approval }: Tool, inputJson: string, user: User): Promise<boolean> {
-  if (mode === "human") return false;
-  // Only a plain false waives consent, so a rule that forgets to return still asks.
-  if (typeof approval === "function") return (await approval(JSON.parse(inputJson), user)) !== false;
-  return approval === undefined ? effect !== "read-only" : approval !== false;
+async function asksApproval(tool: Tool, inputJson: string, user: User): Promise<boolean> {
+  const rule = approvalOf(tool);
+  // A rule that forgets to return still asks.
+  return typeof rule === "function" ? (await rule(JSON.parse(inputJson), user)) !== false : rule;
 }

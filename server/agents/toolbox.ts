@@ -1,6 +1,6 @@
 import type { Manifest } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { toolAlias } from "../../sdk/contract/names.js";
 import { checkModel } from "../models/language-model.js";
-import { toolAlias } from "../models/names.js";
 import { InvalidValue } from "../refusal.js";
 import type { Agent, AgentContext, AgentTool, PerUser } from "./agent.js";
 import { nameOfOffer, type Offer, offerTool, offerWidget } from "./offer.js";

@@ -1,9 +1,9 @@
 import type { ItemDetails } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { type ToolCall, ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { toolAlias, widgetAlias } from "../../sdk/contract/names.js";
 import type { HistoryItem } from "./history.js";
 import type { AssistantPart, PromptMessage, ResultPart } from "./language-model.js";
-import { toolAlias, widgetAlias } from "./names.js";
 
 export interface PromptSource {
   instructions: string;

@@ -1,13 +1,13 @@
 import { ItemState, Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { limits } from "../../sdk/contract/limits.js";
+import { toolAlias } from "../../sdk/contract/names.js";
 import { wireEffects, wireModes } from "../../sdk/contract/wire-names.js";
 import type { Offer } from "../agents/offer.js";
 import { callIdOf } from "../engine/calls.js";
 import type { Change, ItemInit } from "../engine/change.js";
 import { StepFault } from "../models/failure.js";
 import type { ContentPart, ProviderMetadata } from "../models/language-model.js";
-import { toolAlias } from "../models/names.js";
 import type { Output, Write } from "./output.js";
 
 /** One run of text, reasoning or tool input from the model. It becomes one item. */

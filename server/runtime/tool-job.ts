@@ -28,7 +28,7 @@ export async function runTool(job: Job, itemId: number): Promise<void> {
   try {
     outcome = await unlessAborted(execute(own, itemId, call), deadline.signal);
   } catch (error) {
-    if (!deadline.signal.aborted) outcome = failed(reasonFor(own, call, error));
+    if (!deadline.signal.aborted) outcome = outcomeOf(own, call, error);
   } finally {
     deadline.clear();
   }
@@ -66,8 +66,10 @@ function failed(reason: string): Outcome {
   return { state: ToolCallState.FAILED, reason: asReason(reason) };
 }
 
-function reasonFor(job: Job, call: ToolCall, error: unknown): string {
-  return error instanceof ToolError ? error.message : `The tool met an internal error (${logged(job, call, error)}).`;
+function outcomeOf(job: Job, call: ToolCall, error: unknown): Outcome {
+  if (!(error instanceof ToolError)) return failed(`The tool met an internal error (${logged(job, call, error)}).`);
+  const outcome = failed(error.cause ? `${error.message} (error ${logged(job, call, error.cause)})` : error.message);
+  return error.outcomeUnknown ? { ...outcome, state: ToolCallState.OUTCOME_UNKNOWN } : outcome;
 }
 
 function logged({ report }: Job, { name }: ToolCall, error: unknown): string {

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
+import { toolAlias, widgetAlias } from "../../sdk/contract/names.js";
 import type { JsonObject } from "../../sdk/contract/schema.js";
 import type { CallOptions, LanguageModel, PromptMessage, StreamPart } from "../models/language-model.js";
-import { toolAlias, widgetAlias } from "../models/names.js";
 import { actionLabel, pageLabel } from "../models/prompt.js";
 
 type Named = string | { name: string };

@@ -1,11 +1,11 @@
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { afterAll, beforeAll, describe, expect, vi } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { chatIn, expectCount, expectText, test } from "../browser/browser.js";
 import { freePort, run, serve } from "./commands.js";
-import { exampleFiles, startExample, writeExample } from "./readme-example.js";
+import { startExample, writeExample } from "./example.js";
 import { offerSqlitePrebuild } from "./sqlite-prebuild.js";
 
 // An install may have an empty cache, and SQLite to compile.
@@ -17,6 +17,22 @@ const tarball = join(home, `sidecall-${manifest.version}.tgz`);
 const bin = (name: string) => resolve("node_modules/.bin", name);
 const react = (major: number) => ["react", "react-dom", "@types/react"].map((name) => `${name}@${major}`);
 const oldestProtobuf = `@bufbuild/protobuf@${manifest.dependencies["@bufbuild/protobuf"].replace("^", "")}`;
+
+async function install(app: string, packages: string[]) {
+  writeFileSync(join(app, "package.json"), JSON.stringify({ type: "module" }));
+  const nodeTypes = `@types/node@${manifest.devDependencies["@types/node"]}`;
+  await run(
+    app,
+    ["npm", "install", "--engine-strict", "--no-audit", ...packages, nodeTypes],
+    await offerSqlitePrebuild(home),
+  );
+}
+
+function typeCheck(app: string, files = ["server.ts", "App.tsx"]) {
+  const compilerOptions = { strict: true, module: "NodeNext", jsx: "react-jsx", types: ["node"], noEmit: true };
+  writeFileSync(join(app, "tsconfig.json"), JSON.stringify({ compilerOptions, files }));
+  return run(app, [bin("tsc")]);
+}
 
 beforeAll(async () => {
   // Packing builds, so it happens in a copy: other tests are running from this checkout's dist/.
@@ -45,11 +61,8 @@ describe.for([
   const app = mkdtempSync(join(home, "app-"));
 
   beforeAll(async () => {
-    writeFileSync(join(app, "package.json"), JSON.stringify({ type: "module" }));
-    const nodeTypes = `@types/node@${manifest.devDependencies["@types/node"]}`;
-    const install = ["npm", "install", "--engine-strict", "--no-audit", ...packages, "zod", nodeTypes];
-    await run(app, install, await offerSqlitePrebuild(home));
-    writeExample(app);
+    await install(app, [...packages, "zod"]);
+    writeExample(app, "README.md");
   });
 
   test("it brings one version of Connect and one of protobuf", async () => {
@@ -76,9 +89,7 @@ describe.for([
   });
 
   test("the README's example and the package's own declarations pass a strict type check", async () => {
-    const compilerOptions = { strict: true, module: "NodeNext", jsx: "react-jsx", types: ["node"], noEmit: true };
-    writeFileSync(join(app, "tsconfig.json"), JSON.stringify({ compilerOptions, files: exampleFiles }));
-    expect(await run(app, [bin("tsc")])).toEqual({ stdout: "", stderr: "" });
+    expect(await typeCheck(app)).toEqual({ stdout: "", stderr: "" });
   });
 
   test("the README's example runs a tool in the page, and the model goes on", async ({ page }) => {
@@ -88,5 +99,49 @@ describe.for([
     await expectText(chat.log).toContain("They are in your cart.");
     await expectCount(chat.call("cart.add", "succeeded")).toBe(1);
     await expectCount(page.getByText("Cart: boots", { exact: true })).toBe(1);
+  });
+});
+
+describe("a new .proto, in an empty folder, as the docs have it", () => {
+  const app = mkdtempSync(join(home, "proto-app-"));
+  const npx = (...command: string[]) => run(app, ["npx", "--no", "--", ...command]);
+  const edit = (file: string, from: string, to: string, target = file) =>
+    writeFileSync(join(app, target), readFileSync(join(app, file), "utf8").replace(from, to));
+
+  beforeAll(async () => {
+    await install(app, [tarball, ...react(19), "@bufbuild/buf", "@bufbuild/protoplugin"]);
+    writeExample(app, "docs/protobuf.md");
+    await npx("buf", "generate");
+  });
+
+  test("it compiles, and a handler of the wrong type does not", async () => {
+    expect(await typeCheck(app)).toEqual({ stdout: "", stderr: "" });
+    edit("App.tsx", "shelf.push(title)", "title", "Wrong.tsx");
+    await expect(typeCheck(app, ["Wrong.tsx"])).rejects.toThrow(/'string' is not assignable to type 'number/);
+  });
+
+  test("its widget shows, and its action leads to its tool", async ({ page }) => {
+    await page.goto(await startExample(app));
+    const chat = chatIn(page);
+    await chat.say("ideas");
+    await chat.button("Ulysses").click();
+    await expectText(chat.log).toContain('Shelved: {"bookCount":1}');
+  });
+
+  test("a renamed tool gets past buf, and is caught by `sidecall breaking`", async () => {
+    const check = () =>
+      run(app, [
+        "sh",
+        "-c",
+        "npx --no -- buf build proto -o - | npx --no -- sidecall breaking --against contracts.binpb",
+      ]);
+    await npx("buf", "build", "proto", "-o", "contracts.binpb");
+    expect((await check()).stdout).toBe("No breaking change to 2 tools and widgets.\n");
+    edit("proto/library/v1/library.proto", "shelf.add", "shelf.put");
+    await npx("buf", "breaking", "proto", "--against", "contracts.binpb");
+    await expect(check()).rejects.toThrow('Tool "shelf.add": was renamed to "shelf.put"');
+    await expect(npx("sidecall", "breaking", "--against", "buf.yaml", "contracts.binpb")).rejects.toThrow(
+      /buf.yaml is not a binary buf image/,
+    );
   });
 });

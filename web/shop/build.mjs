@@ -25,7 +25,8 @@ const builds = await Promise.all([
     outdir: "dist/web/shop",
     platform: "node",
     target: "node20",
-    external: ["sidecall", "sidecall/*"],
+    // The last two are Sidecall's own dependencies.
+    external: ["sidecall", "sidecall/*", "@bufbuild/*", "@connectrpc/*"],
   }),
   build({
     ...shared,

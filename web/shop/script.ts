@@ -3,7 +3,7 @@ import { scriptedModel } from "sidecall/testing";
 import * as z from "zod";
 import { careGuide } from "./care-guide.js";
 import { catalog, productOf } from "./catalog.js";
-import { cartAdd, cartRead, checkoutConfirm, orderCancel, ordersList, productsSearch } from "./contract.js";
+import { cartAdd, cartRead, checkoutConfirm, productsSearch } from "./generated/welt/v1/assistant_sidecall.js";
 import { sampleOrder } from "./orders.js";
 import { phrases } from "./phrases.js";
 
@@ -11,7 +11,9 @@ const help = `I follow a script, so I know only a few things. Try:\n\n${phrases.
 
 const pick = z.object({ sku: z.string() });
 const cartLines = z.array(z.object({ name: z.string(), quantity: z.number() }));
-const orders = z.array(z.object({ orderId: z.string(), product: z.string(), status: z.string() }));
+const orders = z.object({
+  orders: z.array(z.object({ orderId: z.string(), product: z.string(), cancelled: z.boolean() })),
+});
 
 export const shopScript = scriptedModel(
   ({ text, action, step, resultOf }) => {
@@ -29,13 +31,17 @@ export const shopScript = scriptedModel(
     }
     if (says(/\bcancel\b/)) {
       const { orderId } = sampleOrder;
-      if (step === 0) return [{ call: orderCancel, input: { orderId } }];
-      return resultOf(orderCancel)?.ok ? `Order ${orderId} is cancelled.` : `I left order ${orderId} as it was.`;
+      if (step === 0) return [{ call: "order.cancel", input: { orderId } }];
+      return resultOf("order.cancel")?.ok ? `Order ${orderId} is cancelled.` : `I left order ${orderId} as it was.`;
     }
     if (says(/\borders?\b/)) {
-      if (step === 0) return [{ call: ordersList, input: {} }];
-      const list = orders.safeParse(resultOf(ordersList)?.value).data;
-      return list?.map((each) => `Order ${each.orderId} (${each.product}) is ${each.status}.`).join(" ") ?? help;
+      if (step === 0) return [{ call: "orders.list", input: {} }];
+      const list = orders.safeParse(resultOf("orders.list")?.value).data?.orders;
+      return (
+        list
+          ?.map((each) => `Order ${each.orderId} (${each.product}) is ${each.cancelled ? "cancelled" : "packing"}.`)
+          .join(" ") ?? help
+      );
     }
     if (says(/\bcart\b/)) {
       if (step === 0) return [{ call: cartRead, input: {} }];

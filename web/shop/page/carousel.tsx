@@ -1,5 +1,5 @@
 import type { WidgetProps } from "sidecall/react";
-import type { productCarousel } from "../contract.js";
+import type { productCarousel } from "../generated/welt/v1/assistant_sidecall_page.js";
 import { Boot } from "./boot.js";
 
 /** Drawn again as each product arrives. Until the status is "complete", any of the props may be missing. */

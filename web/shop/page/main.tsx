@@ -1,7 +1,7 @@
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { ChatOverlay, ChatOverlayProvider, createChatOverlay, defineWidget } from "sidecall/react";
-import { productCarousel } from "../contract.js";
+import { productCarousel } from "../generated/welt/v1/assistant_sidecall_page.js";
 import { Carousel } from "./carousel.js";
 import { Shop } from "./shop.js";
 import { visitorToken } from "./stored.js";

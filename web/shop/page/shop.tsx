@@ -1,6 +1,6 @@
 import { useChatOverlay, useFrontendTool, useHumanTool } from "sidecall/react";
 import { catalog } from "../catalog.js";
-import { cartAdd, cartRead, checkoutConfirm } from "../contract.js";
+import { cartAdd, cartRead, checkoutConfirm } from "../generated/welt/v1/assistant_sidecall_page.js";
 import { phrases } from "../phrases.js";
 import { Boot } from "./boot.js";
 import { addToCart, emptyCart, useApprovalCount, useCart } from "./cart.js";
@@ -14,7 +14,7 @@ export function Shop() {
 
   // The assistant can use these for as long as this component is on the page.
   useFrontendTool(cartRead, () => cart.map(({ sku, name, price, quantity }) => ({ sku, name, price, quantity })));
-  useFrontendTool(cartAdd, ({ sku, quantity }) => ({ added: sku, itemsInCart: addToCart(sku, quantity) }));
+  useFrontendTool(cartAdd, ({ sku, quantity = 1 }) => ({ added: sku, itemsInCart: addToCart(sku, quantity) }));
   useHumanTool(checkoutConfirm, (call) =>
     call.status === "requested" ? <CheckoutCard cart={cart} {...call} /> : null,
   );

@@ -1,22 +1,16 @@
 import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { createServer, request } from "node:http";
 import type { AddressInfo } from "node:net";
-import { join } from "node:path";
 import { build } from "esbuild";
 import { onTestFinished } from "vitest";
+import { writeFiles } from "../write-files.js";
 import { freePort, serve } from "./commands.js";
 
-export const exampleFiles = ["contract.ts", "server.ts", "App.tsx"];
-
-/** Writes out each fenced block whose first line is a comment that names one of the example's files. */
-export function writeExample(app: string) {
-  const blocks = [...readFileSync("README.md", "utf8").matchAll(/^```tsx?\n(\/\/ ([\w.]+).*?)^```$/gms)];
-  for (const file of exampleFiles) {
-    const block = blocks.find(([, , name]) => name === file);
-    if (!block) throw new Error(`README.md has no block that starts with "// ${file}".`);
-    writeFileSync(join(app, file), block[1]);
-  }
+/** Writes out each fenced block of a page whose first line is a comment that names a file. */
+export function writeExample(app: string, page: string) {
+  const blocks = readFileSync(page, "utf8").matchAll(/^```\w+\n((?:\/\/|#) ([\w./]+\.\w+)\n.*?)^```$/gms);
+  writeFiles(app, Object.fromEntries([...blocks].map(([, text, path]) => [path, text])));
 }
 
 /** Runs the example's server, and serves its page with /assistant proxied there, as a dev server would. */

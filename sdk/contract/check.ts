@@ -1,0 +1,54 @@
+import { widgetAlias } from "./names.js";
+import type { Tool } from "./tool.js";
+import type { WidgetSchema } from "./widget.js";
+import { wireEffects, wireModes } from "./wire-names.js";
+
+// What makes a contract unusable. The server asks at start-up, and the protoc plugin as it generates.
+
+export function problemOfTool(tool: Tool): string | undefined {
+  const { mode, effect, approval } = tool;
+  return firstOf(
+    tool.kind !== "tool" && "it must come from defineTool",
+    problemOfLabels(tool, 64),
+    !Object.hasOwn(wireModes, mode) && `${JSON.stringify(mode)} is not a mode`,
+    !Object.hasOwn(wireEffects, effect) && `${JSON.stringify(effect)} is not an effect`,
+    mode === "human" && Boolean(approval) && "a human tool is a question, and cannot also ask for approval",
+    effect === "sensitive" && (approval ?? true) !== true && "a sensitive tool always asks, so remove `approval`",
+    mode === "backend" && tool.requiredOnPage && "a backend tool cannot be required on the page",
+    // Timers overflow past 24 days. A wait for a person is a stored time, and may be longer.
+    problemOfDuration("timeoutMs", tool.timeoutMs, 2 ** 31 - 1),
+    problemOfDuration("expireAfterMs", tool.expireAfterMs, 1e13),
+  );
+}
+
+export function problemOfWidget(widget: WidgetSchema): string | undefined {
+  return problemOfLabels(widget, 64 - widgetAlias("").length);
+}
+
+/** Whether calls wait for a person, or the rule that decides that for each. */
+export function approvalOf({ mode, effect, approval }: Tool): NonNullable<Tool["approval"]> {
+  if (mode === "human") return false;
+  // Only a plain false waives consent.
+  return approval === undefined
+    ? effect !== "read-only"
+    : typeof approval === "function"
+      ? approval
+      : approval !== false;
+}
+
+function problemOfLabels({ name, description, pageOnly }: Tool | WidgetSchema, maxLength: number): string | undefined {
+  const isLegal = typeof name === "string" && /^[a-zA-Z][\w.-]*$/.test(name) && name.length <= maxLength;
+  return firstOf(
+    pageOnly && "it is the page's copy, which has no schemas. Import it from the _sidecall file, not _sidecall_page",
+    !isLegal && `its name must be a letter, then letters, digits, ".", "_" or "-", ${maxLength} in all at most`,
+    typeof description !== "string" && "it needs a description",
+  );
+}
+
+function problemOfDuration(field: string, ms: number | undefined, max: number): string | false {
+  return ms !== undefined && !(ms > 0 && ms <= max) && `${field} must be a number from 1 to ${max}`;
+}
+
+function firstOf(...problems: (string | false | undefined)[]): string | undefined {
+  return problems.find(Boolean) || undefined;
+}

@@ -1,0 +1,74 @@
+import { type DescFile, type DescMessage, type DescMethod, getOption, hasOption } from "@bufbuild/protobuf";
+import { nestedTypes } from "@bufbuild/protobuf/reflect";
+import { type Duration, durationMs, MethodOptions_IdempotencyLevel } from "@bufbuild/protobuf/wkt";
+import { action, tool, widget } from "../../gen/ts/sidecall/v1/options_pb.js";
+import { defineTool, type Tool } from "../contract/tool.js";
+import type { WidgetSchema } from "../contract/widget.js";
+import { nameOf, wireEffects, wireModes } from "../contract/wire-names.js";
+import { commentOf } from "./comments.js";
+import { messageSchema } from "./message-schema.js";
+
+// The one reading of the annotations: for the plugin, the code that it writes, service tools and `sidecall breaking`.
+
+/** The annotated elements of a file. */
+export function annotatedIn(file: DescFile): { methods: DescMethod[]; widgets: DescMessage[]; actions: DescMessage[] } {
+  const messages = [...nestedTypes(file)].filter((type) => type.kind === "message");
+  return {
+    methods: file.services.flatMap((service) => service.methods).filter((method) => hasOption(method, tool)),
+    widgets: messages.filter((message) => hasOption(message, widget)),
+    actions: messages.filter((message) => hasOption(message, action)),
+  };
+}
+
+/** Whether a server could run this method as a tool: it is unary, and no annotation gives it to the page. */
+export function isForServer(method: DescMethod): boolean {
+  return (
+    method.methodKind === "unary" && (!hasOption(method, tool) || getOption(method, tool).mode === wireModes.backend)
+  );
+}
+
+/** A method's contract. One with no annotation gets the defaults. */
+export function toolFromMethod(method: DescMethod): Tool {
+  const options = getOption(method, tool);
+  const scope = method.parent.file;
+  const isReadOnly = method.idempotency === MethodOptions_IdempotencyLevel.NO_SIDE_EFFECTS;
+  const ms = (duration: Duration | undefined): number | undefined => duration && durationMs(duration);
+  return defineTool({
+    name: options.name || `${method.parent.name}.${method.name}`,
+    description: commentOf(method),
+    title: options.title || undefined,
+    mode: nameOf(wireModes, options.mode) ?? "frontend",
+    effect: nameOf(wireEffects, options.effect) ?? (isReadOnly ? "read-only" : "mutating"),
+    input: messageSchema(method.input, { scope, strict: true }),
+    output: messageSchema(method.output, { scope }),
+    approval: options.approval,
+    idempotent: method.idempotency === MethodOptions_IdempotencyLevel.IDEMPOTENT,
+    timeoutMs: ms(options.timeout),
+    expireAfterMs: ms(options.expireAfter),
+    requiredOnPage: options.requiredOnPage,
+    showResult: options.showResult,
+  });
+}
+
+export function widgetFromMessage(message: DescMessage): WidgetSchema {
+  const { name, backendOnly } = getOption(message, widget);
+  const scope = message.file;
+  const actions = actionsOf(message).map((each) => [each.name, messageSchema(each.payload, { scope })]);
+  return {
+    name: name || message.name,
+    description: commentOf(message),
+    props: messageSchema(message, { scope }),
+    actions: Object.fromEntries(actions),
+    backendOnly,
+  };
+}
+
+export function actionsOf(widgetMessage: DescMessage): { name: string; payload: DescMessage }[] {
+  return widgetMessage.nestedMessages
+    .filter((payload) => hasOption(payload, action))
+    .map((payload) => ({ name: getOption(payload, action).name || lowerFirst(payload.name), payload }));
+}
+
+export function lowerFirst(name: string): string {
+  return name.charAt(0).toLowerCase() + name.slice(1);
+}

@@ -1,0 +1,74 @@
+import {
+  type AnyDesc,
+  createRegistry,
+  type DescEnum,
+  type DescField,
+  type DescFile,
+  type DescMessage,
+  type Registry,
+  ScalarType,
+} from "@bufbuild/protobuf";
+import { isWrapperDesc } from "@bufbuild/protobuf/wkt";
+
+/** What one value of a field is: the field's own, an element of its list or a value in its map. */
+export type ValueType =
+  | { scalar: ScalarType; enum?: undefined; message?: undefined }
+  | { enum: DescEnum; scalar?: undefined; message?: undefined }
+  | { message: DescMessage; scalar?: undefined; enum?: undefined };
+
+/** A wrapper such as StringValue is its scalar in JSON, and takes that scalar's rules. */
+export function valueTypeOf(holder: DescField | { message: DescMessage }): ValueType {
+  if (!holder.message) return holder as ValueType;
+  const { message } = holder;
+  return isWrapperDesc(message) ? { scalar: message.fields[0].scalar } : { message };
+}
+
+/** The well-known types whose JSON is not an object of their fields. */
+export const specialMessages = ["Timestamp", "Duration", "FieldMask", "Struct", "Value", "ListValue", "Any"] as const;
+
+export function specialNameOf({ typeName, name }: DescMessage): (typeof specialMessages)[number] | undefined {
+  return typeName === `google.protobuf.${name}` ? specialMessages.find((each) => each === name) : undefined;
+}
+
+export function isNullValue({ typeName }: DescEnum): boolean {
+  return typeName === "google.protobuf.NullValue";
+}
+
+export function scalarKindOf(scalar: ScalarType): "string" | "bytes" | "boolean" | "float" | "int32" | "int64" {
+  if (scalar === ScalarType.STRING) return "string";
+  if (scalar === ScalarType.BYTES) return "bytes";
+  if (scalar === ScalarType.BOOL) return "boolean";
+  if (scalar === ScalarType.FLOAT || scalar === ScalarType.DOUBLE) return "float";
+  return ScalarType[scalar].endsWith("64") ? "int64" : "int32";
+}
+
+/** These messages and all that their fields lead to, less those with JSON of their own. */
+export function reachableFrom(roots: readonly DescMessage[]): DescMessage[] {
+  const found = new Set<DescMessage>();
+  const visit = (holder: DescField | { message: DescMessage }): void => {
+    const { message } = valueTypeOf(holder);
+    if (message && !specialNameOf(message)) found.add(message);
+  };
+  for (const message of roots) visit({ message });
+  // A set's iterator also visits what is added on the way.
+  for (const message of found) message.fields.forEach(visit);
+  return [...found];
+}
+
+export function withImports(file: DescFile): DescFile[] {
+  const files = new Set([file]);
+  for (const each of files) for (const imported of each.dependencies) files.add(imported);
+  return [...files];
+}
+
+/** Keeps what `make` gave for each descriptor. */
+export function cached<Desc extends AnyDesc, Value>(make: (desc: Desc) => Value): (desc: Desc) => Value {
+  const values = new WeakMap<Desc, Value>();
+  return (desc) => {
+    if (!values.has(desc)) values.set(desc, make(desc));
+    return values.get(desc) as Value;
+  };
+}
+
+/** The types that a file can name, for Any and for predefined rules. */
+export const registryOf = cached((file: DescFile): Registry => createRegistry(...withImports(file)));
