@@ -58,6 +58,8 @@ export function createFeeds(journal: Journal, store: Store) {
           const { state, latest } = session;
           const isNext = cursor > 0 && cursor === state.seq - 1 && latest;
           let events = cursor === state.seq ? [] : isNext ? latest.events : await eventsAfter(cursor, state.seq);
+          // A command that made no event still has a cursor, which its client waits to reach.
+          isDue ||= events?.length === 0 && cursor !== state.seq;
           if (events && wholeItems) events = await asWholeItems(journal, state, events);
           cursor = state.seq;
           if (events?.length === 0 && !isDue && !ended) continue;

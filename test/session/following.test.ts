@@ -230,3 +230,11 @@ test("a write that fails for a moment loses no result, and fails no other sessio
   db.exec("DROP TRIGGER fault");
   await app.untilLines(unlucky.sessionId, finished);
 });
+
+test("a command that changes nothing in sight still moves its followers' cursor at once", async () => {
+  const app = await startApp({ model: scriptedModel(["hi"]) });
+  const { sessionId, cursor } = await app.ask("go");
+  const polled = app.rpc.poll({ sessionId, cursor, wholeItems: true, wait: true }, { timeoutMs: 10_000 });
+  const stopped = await app.rpc.stopRun({ sessionId, requestId: "stop" });
+  expect((await polled).update).toMatchObject({ events: [], cursor: stopped.cursor });
+});
