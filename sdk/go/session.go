@@ -89,9 +89,15 @@ func command[Request any, Response interface{ GetCursor() uint32 }](
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.awaited = max(s.awaited, response.GetCursor())
-	if sent, ok := any(response).(*sidecallv1.SendMessageResponse); ok {
-		s.id = sent.SessionId
+	switch response := any(response).(type) {
+	case *sidecallv1.SendMessageResponse:
+		s.id = response.SessionId
+	case *sidecallv1.StopRunResponse:
+		// Stopping an ended run makes no event, so only the next heartbeat would bring its cursor.
+		if s.timeline.cursor >= s.awaited && s.timeline.run.GetState() > sidecallv1.RunState_RUN_STATE_WAITING {
+			return nil
+		}
 	}
+	s.awaited = max(s.awaited, response.GetCursor())
 	return nil
 }

@@ -1,0 +1,130 @@
+package sidecall
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+
+	"connectrpc.com/connect"
+	pb "github.com/sidecall/sidecall/gen/go/sidecall/v1"
+)
+
+const completed = `"run": {"state": "RUN_STATE_COMPLETED"}`
+
+func TestSnapshotGivesOnlyWhatChangedAndSkipsNoOlderPage(t *testing.T) {
+	f := newFake(t, Config{})
+	one, two, three, four := message(1, "COMPLETE", "one"), message(2, "COMPLETE", "two"), message(3, "COMPLETE", "three"), message(4, "COMPLETE", "four")
+	f.pages = map[string]string{"a": `{"items": [` + three + `], "olderPageToken": "b"}`, "b": `{"items": [` + one + `]}`}
+	f.pushSnapshot(1, `"items": [`+one+`,`+two+`], "run": {"state": "RUN_STATE_RUNNING"}`)
+	f.pushSnapshot(3000, `"items": [`+four+`], "olderPageToken": "a", `+completed)
+	f.expect("one two RUNNING -[2] three four COMPLETED")
+}
+
+func TestDeltasAddUpToTheTextAcrossRepeatsAndSnapshots(t *testing.T) {
+	f := newFake(t, Config{TextDeltas: true})
+	f.push(1, `{"item": `+message(1, "STREAMING", "a")+`}`)
+	f.push(2, `{"delta": {"itemId": 1, "text": "é"}}`, `{"delta": {"itemId": 9, "text": "stray"}}`)
+	f.push(2, `{"delta": {"itemId": 1, "text": "é"}}`)
+	f.pushSnapshot(4, `"items": [`+message(1, "STREAMING", "aéc")+`]`)
+	f.push(5, `{"end": {"itemId": 1, "state": "ITEM_STATE_COMPLETE"}}`, run("COMPLETED"))
+	f.expect("+a +é +c aéc COMPLETED")
+}
+
+func TestLoopEndsWhenAPersonIsNeeded(t *testing.T) {
+	f := newFake(t, Config{})
+	f.push(1, call("AWAITING_APPROVAL"), run("WAITING"))
+	f.expect("AWAITING_APPROVAL WAITING")
+}
+
+func TestLoopGoesOnUntilACommandShows(t *testing.T) {
+	f := newFake(t, Config{})
+	f.push(1, call("AWAITING_APPROVAL"), run("WAITING"))
+	if err := f.session.Approve(f.ctx, "c"); err != nil {
+		t.Fatal(err)
+	}
+	f.expect("AWAITING_APPROVAL WAITING COMPLETED", func(event *pb.Event) {
+		if describe(event) == "WAITING" {
+			f.push(2, run("COMPLETED"))
+		}
+	})
+}
+
+func TestStopOfAnEndedRunDoesNotHoldTheLoop(t *testing.T) {
+	f := newFake(t, Config{})
+	f.push(1, run("COMPLETED"))
+	f.expect("COMPLETED", func(*pb.Event) {
+		if err := f.session.Stop(f.ctx); err != nil {
+			t.Error(err)
+		}
+	})
+}
+
+func TestNextLoopGivesWhatABreakLeft(t *testing.T) {
+	f := newFake(t, Config{})
+	f.subscribe = func(_ context.Context, _ *pb.SubscribeRequest, stream *connect.ServerStream[pb.SubscribeResponse]) error {
+		return stream.Send(&pb.SubscribeResponse{Update: update(1, call("DENIED"), run("COMPLETED"))})
+	}
+	for range f.session.Events(f.ctx) {
+		break
+	}
+	f.expect("COMPLETED")
+}
+
+func TestSecondLoopAtOnceIsAnError(t *testing.T) {
+	f := newFake(t, Config{})
+	f.push(1, run("COMPLETED"))
+	f.expect("COMPLETED", func(*pb.Event) {
+		if lastError(f.ctx, f.session) == nil {
+			t.Error("the inner loop gave no error")
+		}
+	})
+}
+
+func TestSilentStreamIsResumedFromItsCursor(t *testing.T) {
+	f := newFake(t, Config{})
+	f.session.client.silence = time.Millisecond
+	f.subscribe = func(ctx context.Context, request *pb.SubscribeRequest, stream *connect.ServerStream[pb.SubscribeResponse]) error {
+		next := map[uint32]*pb.Update{0: update(1, run("RUNNING")), 1: update(2, run("COMPLETED"))}
+		err := stream.Send(&pb.SubscribeResponse{Update: next[request.Cursor]})
+		<-ctx.Done()
+		return err
+	}
+	f.expect("RUNNING COMPLETED")
+}
+
+func TestBufferedStreamGivesWayToPolling(t *testing.T) {
+	f := newFake(t, Config{})
+	f.session.client.firstUpdate = time.Millisecond
+	f.subscribe = func(ctx context.Context, _ *pb.SubscribeRequest, _ *connect.ServerStream[pb.SubscribeResponse]) error {
+		<-ctx.Done()
+		return nil
+	}
+	f.push(1, run("RUNNING"))
+	f.push(2, run("COMPLETED"))
+	f.expect("RUNNING COMPLETED")
+}
+
+func TestWrongURLIsAnErrorRatherThanAWait(t *testing.T) {
+	f := newFake(t, Config{})
+	f.subscribe = f.UnimplementedSessionServiceHandler.Subscribe
+	if err := lastError(f.ctx, f.session); connect.CodeOf(err) != connect.CodeUnimplemented {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestEndOfContextIsAnError(t *testing.T) {
+	f := newFake(t, Config{})
+	ctx, cancel := context.WithCancel(f.ctx)
+	cancel()
+	if err := lastError(ctx, f.session); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func lastError(ctx context.Context, session *Session) (last error) {
+	for _, err := range session.Events(ctx) {
+		last = err
+	}
+	return last
+}
