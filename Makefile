@@ -1,13 +1,15 @@
 BIN := node_modules/.bin
 # Named for Node's ABI, because SQLite's binary loads only in the major version that it was built for.
 INSTALLED := node_modules/.installed-$(shell node -p process.versions.modules)
+BASELINE := test/compatibility/baseline.binpb
+CLIENTS := typescript go python
 
 export DO_NOT_TRACK := 1
 
-.PHONY: help dev build test lint format generate bench
+.PHONY: help dev build test test-all conformance lint breaking baseline format generate ts-generate bench
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 dev: build ## Serve the demo shop (ARGS="--port 3000")
 	node dist/server/cli/main.js demo $(ARGS)
@@ -18,6 +20,12 @@ build: $(INSTALLED) ## Compile the package and the demo into dist/
 test: $(INSTALLED) ## Run the tests, installing Chromium if there is none (ARGS=sdk/client)
 	$(BIN)/vitest run $(ARGS)
 
+test-all: test go-check python-check ## Also test the Go and Python clients, installing their packages
+	$(MAKE) conformance CLIENTS="go python"
+
+conformance: $(INSTALLED) $(patsubst %,%-adapter,$(filter-out typescript,$(CLIENTS))) ## Run the conformance cases (CLIENTS=go, ARGS="-t claim")
+	CONFORMANCE_CLIENTS="$(CLIENTS)" $(BIN)/vitest run --project source test/conformance/conformance.test.ts $(ARGS)
+
 lint: $(INSTALLED) ## Check style, imports, types, the protos and gen/
 	$(BIN)/biome check --error-on-warnings
 	$(BIN)/tsc
@@ -25,15 +33,25 @@ lint: $(INSTALLED) ## Check style, imports, types, the protos and gen/
 	$(BIN)/buf format --diff --exit-code
 	scripts/check-generated.sh
 
+breaking: $(INSTALLED) ## Fail if proto/ would break a client or a database of the last release
+	$(BIN)/buf breaking --against $(BASELINE)
+
+baseline: $(INSTALLED) ## At a release, make proto/ the baseline that later changes must not break
+	$(BIN)/buf build --exclude-path proto/sidecall/conformance --exclude-source-info --output $(BASELINE)
+
 format: $(INSTALLED) ## Format the code and the protos, and apply safe lint fixes
 	$(BIN)/biome check --write
 	$(BIN)/buf format --write
 
-generate: $(INSTALLED) ## Make gen/ from proto/
+generate: ts-generate go-generate python-generate ## Make all generated code. Needs Go and Python
+
+ts-generate: $(INSTALLED) ## Make the generated TypeScript
 	$(BIN)/buf generate
 
 bench: build bench/node_modules/.package-lock.json ## Measure Sidecall beside its peers, on Node 24 (ARGS=--help)
 	cd bench && npm run bench -- $(ARGS)
+
+include sdk/go/tasks.mk sdk/python/tasks.mk
 
 # Not `npm ci`, which would start from nothing, and so fetch or compile SQLite, after any change.
 $(INSTALLED): package.json package-lock.json

@@ -4,10 +4,10 @@ import { clients } from "./clients.js";
 import { cases, movesClock, runCase } from "./runner.js";
 
 // `make test` needs only Node. `make conformance` builds the other adapters, and names them here.
-const names = (process.env.CLIENTS ?? "typescript").split(" ");
+const names = (process.env.CONFORMANCE_CLIENTS ?? "typescript").split(" ");
 
 for (const name of names) {
-  if (!(name in clients)) throw new Error(`CLIENTS names "${name}", which is not in clients.ts.`);
+  if (!(name in clients)) throw new Error(`There is no client "${name}" in clients.ts.`);
   const { adapter, protocols } = clients[name];
   const program = adapter();
   for (const protocol of protocols) {

@@ -31,7 +31,7 @@ describe("the suite fails", { timeout: 60_000 }, () => {
 
   test("a case whose fault never fires", async ({ expect }) => {
     const idle = fromText(CaseSchema, 'steps { fault { lose_reply: "StopRun" } } steps { client { send: "ha" } }');
-    expect(await runCase(idle, bundled("adapter"), Protocol.CONNECT_JSON)).toMatch('never fired: got ["loseReply"]');
+    expect(await runCase(idle, broken, Protocol.CONNECT_JSON)).toMatch('never fired: got ["loseReply"]');
   });
 
   test("an adapter that has not been built", async ({ expect }) => {

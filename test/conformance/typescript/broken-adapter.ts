@@ -1,4 +1,4 @@
-// The real client with one flaw, named by the argument, to show that the cases catch it.
+// The real client with the flaw that the argument names, if any, to show that the cases catch it.
 import { randomUUID } from "node:crypto";
 import { adapt } from "./adapt.js";
 
@@ -29,4 +29,4 @@ const flaws = {
 };
 
 const flaw = flaws[process.argv[2]];
-await adapt((stub) => ({ ...stub, ...flaw(stub) }));
+await adapt((stub) => ({ ...stub, ...flaw?.(stub) }));
