@@ -6,7 +6,7 @@ CLIENTS := typescript go python
 
 export DO_NOT_TRACK := 1
 
-.PHONY: help dev build test test-all conformance lint breaking baseline format generate ts-generate bench
+.PHONY: help dev build test postgres-test test-all conformance lint breaking baseline format generate ts-generate bench
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -18,15 +18,18 @@ build: $(INSTALLED) ## Compile the package and the demo into dist/
 	npm run build
 
 test: $(INSTALLED) ## Run the tests, installing Chromium if there is none (ARGS=sdk/client)
-	$(BIN)/vitest run $(ARGS)
+	$(BIN)/vitest run --project source --project built $(ARGS)
 
-test-all: test go-check python-check ## Also test the Go and Python clients, installing their packages
+postgres-test: build ## Test on PostgreSQL and behind nginx, starting both (or set TEST_POSTGRES_URL)
+	$(BIN)/vitest run --project postgres $(ARGS)
+
+test-all: test postgres-test go-check python-check ## Also test PostgreSQL and the Go and Python clients, installing what they need
 	$(MAKE) conformance CLIENTS="go python"
 
 conformance: $(INSTALLED) $(patsubst %,%-adapter,$(filter-out typescript,$(CLIENTS))) ## Run the conformance cases (CLIENTS=go, ARGS="-t claim")
 	CONFORMANCE_CLIENTS="$(CLIENTS)" $(BIN)/vitest run --project source test/conformance/conformance.test.ts $(ARGS)
 
-lint: $(INSTALLED) ## Check style, imports, types, the protos and gen/
+lint: build ## Check style, imports, types, the protos and gen/
 	$(BIN)/biome check --error-on-warnings
 	$(BIN)/tsc
 	$(BIN)/buf lint
@@ -45,8 +48,10 @@ format: $(INSTALLED) ## Format the code and the protos, and apply safe lint fixe
 
 generate: ts-generate go-generate python-generate ## Make all generated code. Needs Go and Python
 
-ts-generate: $(INSTALLED) ## Make the generated TypeScript
+ts-generate: build ## Make the generated TypeScript. The shop's comes from the plugin, once that is built
 	$(BIN)/buf generate
+	$(BIN)/tsc -p tsconfig.build.json
+	$(BIN)/buf generate --config web/shop/buf.yaml --template web/shop/buf.gen.yaml
 
 bench: build bench/node_modules/.package-lock.json ## Measure Sidecall beside its peers, on Node 24 (ARGS=--help)
 	cd bench && npm run bench -- $(ARGS)

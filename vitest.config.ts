@@ -12,12 +12,23 @@ const alias = Object.entries(tsconfig.compilerOptions.paths).map(([name, [path]]
 const built = "test/{browser,cli,packaging}/**/*.test.{ts,tsx}";
 const all = "{sdk,server,web,test}/**/*.test.{ts,tsx}";
 
+// Only for `make postgres-test`: the tests of stores and sessions again, and those that need a cluster.
+const postgres = {
+  name: "postgres",
+  include: ["server/store/store.test.ts", "test/{session,storage,postgres}/*.test.ts"],
+  globalSetup: "test/postgres/setup.ts",
+};
+
 export default defineConfig({
   resolve: { alias },
   test: {
     projects: [
-      { extends: true, test: { name: "source", include: [all], exclude: [built, ...defaultExclude] } },
+      {
+        extends: true,
+        test: { name: "source", include: [all], exclude: [built, "test/postgres/**", ...defaultExclude] },
+      },
       { extends: true, test: { name: "built", include: [built], globalSetup: "test/global-setup.ts" } },
+      { extends: true, test: postgres },
     ],
     testTimeout: 20_000,
     hookTimeout: 60_000,

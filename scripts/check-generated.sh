@@ -1,18 +1,22 @@
 #!/bin/sh
-# Fails if gen/ts is not what buf makes of proto/, or gen/ holds a file that git does not track. Changes nothing.
+# Fails if generated TypeScript is not what buf makes of the protos, or git does not track a generated file.
+# Changes nothing.
 # `make go-check` and `make python-check` compare their own languages' code, so that this needs only Node.
 set -eu
 
 fresh=$(mktemp -d)
 trap 'rm -rf "$fresh"' EXIT
 node_modules/.bin/buf generate --output "$fresh"
-if ! diff -ru gen/ts "$fresh/gen/ts"; then
-  echo "gen/ts does not match proto/. Run 'make generate'." >&2
-  exit 1
-fi
+node_modules/.bin/buf generate --output "$fresh" --config web/shop/buf.yaml --template web/shop/buf.gen.yaml
+for folder in gen/ts web/shop/generated; do
+  if ! diff -ru "$folder" "$fresh/$folder"; then
+    echo "$folder does not match its protos. Run 'make generate'." >&2
+    exit 1
+  fi
+done
 
-untracked=$(git ls-files --others --exclude-standard gen)
+untracked=$(git ls-files --others --exclude-standard gen web/shop/generated)
 if [ -n "$untracked" ]; then
-  printf "gen/ has untracked files. Run 'git add gen'.\n%s\n" "$untracked" >&2
+  printf "Generated files are untracked. Add them to git.\n%s\n" "$untracked" >&2
   exit 1
 fi

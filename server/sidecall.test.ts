@@ -34,7 +34,7 @@ test.each([
 test.each([
   [{}, { authenticate: undefined }, /needs `authenticate`/],
   [{}, { agents: {} }, /at least one agent/],
-  [{}, { database: "postgres://db/app" }, /path of a SQLite file/],
+  [{}, { database: "mysql://db/app" }, /path of a SQLite file/],
   [{ model: "gpt" }, {}, /AI SDK provider package/],
   [{ model: { specificationVersion: "v2" } }, {}, /Upgrade its provider package/],
   [{ maxSteps: 0 }, {}, /maxSteps must be/],

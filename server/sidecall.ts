@@ -7,7 +7,7 @@ import { createSessionService } from "./rpc/service.js";
 import { createFeeds } from "./runtime/feed.js";
 import { createJournal } from "./runtime/journal.js";
 import { createWorker } from "./runtime/worker.js";
-import { createSqliteStore } from "./store/sqlite.js";
+import { openStore } from "./store/open.js";
 
 export interface SidecallOptions {
   /** By name. A client may leave the name out if there is only one. */
@@ -16,8 +16,13 @@ export interface SidecallOptions {
   authenticate: Authenticate;
   /** The path that the service is under, such as "/assistant". Defaults to the root. */
   prefix?: string;
-  /** A SQLite file, or ":memory:" in tests. Defaults to "sidecall.db" in the working directory. */
+  /**
+   * A SQLite file, ":memory:" in tests, or a postgres:// URL, which needs the `pg` package.
+   * Defaults to "sidecall.db" in the working directory.
+   */
   database?: string;
+  /** Deletes each session once it has been idle for this many days. By default, none is ever deleted. */
+  retentionDays?: number;
   /** Defaults to `console`. */
   logger?: Logger;
   /** Gets each piece of background work, for hosts that freeze a process once it has responded. */
@@ -28,30 +33,34 @@ export interface Sidecall {
   node: NodeHandler;
   /** Request in, Response out: for Next.js, Hono and the like. */
   fetch: FetchHandler;
+  /** Resolves once the database can be used, or rejects saying what to do. Requests need not wait for it. */
+  ready(): Promise<void>;
   /** Settles what is overdue and resumes interrupted runs. It runs each second by itself, wherever timers do. */
   sweep(): Promise<void>;
   /** Ends streams, hands runs over to the next server, and closes the database. */
   close(): Promise<void>;
 }
 
-/** Each of these marks a host whose disk does not last. */
-const serverlessMarks = ["VERCEL", "NETLIFY", "AWS_LAMBDA_FUNCTION_NAME", "K_SERVICE"];
-
 /** Checks the agents, opens the database and resumes what was interrupted. Throws if any of that fails. */
 export function createSidecall(options: SidecallOptions): Sidecall {
-  const { authenticate, waitUntil, logger = console } = options;
+  const { authenticate, retentionDays, waitUntil, logger = console } = options;
   if (typeof authenticate !== "function") {
     throw new Error("createSidecall needs `authenticate`: a function from a request to { userId }, or to null.");
   }
   const agents = new Map(Object.entries(options.agents ?? {}));
   if (agents.size === 0) throw new Error("createSidecall needs at least one agent in `agents`.");
   for (const [name, agent] of agents) checkAgent(name, agent);
+  if (retentionDays !== undefined && !(retentionDays > 0)) throw new Error("`retentionDays` must be more than 0.");
+  const retentionMs = retentionDays && retentionDays * 86_400_000;
   const prefix = `/${options.prefix ?? ""}/`.replace(/\/+/g, "/").slice(0, -1);
 
   const report = createReport(logger);
-  const store = createSqliteStore(databasePath(options.database));
+  const store = openStore(options.database);
+  store.ready().catch((error) => {
+    if (!closing) report("The database is not ready", error);
+  });
   const journal = createJournal(store, report, (sessionId, lease) => worker.start(sessionId, lease));
-  const worker = createWorker({ store, journal, agents, report, waitUntil });
+  const worker = createWorker({ store, journal, agents, report, retentionMs, waitUntil });
   const feeds = createFeeds(journal, store);
   const service = createSessionService({ agents, journal, store, feeds }, report);
   let closing: Promise<void> | undefined;
@@ -64,21 +73,11 @@ export function createSidecall(options: SidecallOptions): Sidecall {
 
   return {
     ...createHandlers({ service, authenticate, prefix, report, isClosed: () => closing !== undefined }),
+    ready: store.ready,
     sweep: worker.sweep,
     close() {
       closing ??= close();
       return closing;
     },
   };
-}
-
-function databasePath(database: string | undefined): string {
-  if (database === "" || (database && /^[a-z][a-z0-9+]+:\/\//i.test(database))) {
-    throw new Error("`database` must be the path of a SQLite file. It cannot be empty or a URL.");
-  }
-  const mark = serverlessMarks.find((name) => process.env[name]);
-  if (!database && mark) {
-    throw new Error(`${mark} is set, so a file here would not last. Set \`database\` to a path on a disk that does.`);
-  }
-  return database ?? "sidecall.db";
 }

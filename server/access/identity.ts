@@ -29,7 +29,11 @@ export async function ownedSession(journal: Journal, sessionId: string, user: Us
   if (!sessionId) throw new Refusal("session_id is required", Code.InvalidArgument);
   const state = /^[0-9a-f]{32}$/.test(sessionId) ? await journal.read(sessionId) : undefined;
   if (state?.identity?.userId === user.userId && state.identity.tenantId === (user.tenantId ?? "")) return state;
-  throw new Refusal("session_id names no session of yours", Code.NotFound);
+  throw missingSession();
+}
+
+export function missingSession(): Refusal {
+  return new Refusal("session_id names no session of yours", Code.NotFound);
 }
 
 export function identityOf({ userId, tenantId, claims }: User, agent: string): Identity {

@@ -8,7 +8,7 @@ import { UsageError } from "./usage-error.js";
 export const demoHelp = `sidecall demo [--port N] [--db FILE] [--model-url URL --model NAME]
 
   --port N          The port, on 127.0.0.1. Defaults to 8080; 0 takes any free one.
-  --db FILE         Where conversations are kept. Defaults to sidecall-demo.db.
+  --db FILE         Where conversations are kept: a file, or a postgres:// URL. Defaults to sidecall-demo.db.
   --model-url URL   An OpenAI-compatible endpoint, such as http://127.0.0.1:11434/v1.
                     Its key is read from OPENAI_API_KEY. Without it, a script plays the model.
   --model NAME      The model to ask that endpoint for.`;
@@ -52,6 +52,7 @@ export async function demo(args: string[]): Promise<void> {
     } else response.writeHead(403).end("The demo answers only as localhost or 127.0.0.1.\n");
   });
   try {
+    await sidecall.ready();
     await listen(server, Number(port));
   } catch (error) {
     await sidecall.close();

@@ -21,14 +21,14 @@ export type Settlement = Pick<ToolCall, "state"> & Partial<Pick<ToolCall, "resul
 const unclaimedMs = 5 * 60_000;
 const maxStarts = 2;
 
-export function callIdOf(sessionId: string, itemId: number): string {
-  return `call_${sessionId.slice(0, 20)}_${itemId}`;
+/** The time keeps it unique even if a deleted session's id is one day used again. */
+export function callIdOf(sessionId: string, now: number, itemId: number): string {
+  return `call_${sessionId.slice(0, 16)}${now.toString(36)}_${itemId}`;
 }
 
-/** The item that a call id names, or undefined if it cannot be one of this session's. */
-export function itemIdOf(sessionId: string, callId: string): number | undefined {
-  const itemId = Number(/_(\d{1,9})$/.exec(callId)?.[1]);
-  return itemId > 0 && callIdOf(sessionId, itemId) === callId ? itemId : undefined;
+/** The item that holds this call, if the id is real. */
+export function itemIdOf(callId: string): number {
+  return Number(/_(\d{1,9})$/.exec(callId)?.[1] ?? 0);
 }
 
 export function openCalls(state: SessionState): OpenCall[] {

@@ -108,5 +108,8 @@ function setRun(change: Change, fields: Partial<Omit<Run, "$typeName">>): void {
   const before = change.state.run;
   if (Object.entries(fields).every(([key, value]) => before?.[key as keyof Run] === value)) return;
   change.emit({ case: "run", value: { ...(before ?? create(RunSchema)), ...fields } });
-  change.setControl({ compactTime: change.state.run?.state === RunState.RUNNING ? 0 : change.now + compactAfterMs });
+  change.setControl({
+    activeTime: change.now,
+    compactTime: change.state.run?.state === RunState.RUNNING ? 0 : change.now + compactAfterMs,
+  });
 }

@@ -90,8 +90,9 @@ async function onCall(
   const state = await ownedSession(runtime.journal, request.sessionId, caller.user);
   return runCommand(runtime, caller, state, request, async (scope: CommandScope) => {
     required("call_id", callId);
-    const item = await findItem(runtime.journal, state, itemIdOf(state.id, callId) ?? 0);
-    if (!item || !callOf(item)) throw new InvalidValue(`call_id ${quoted(callId)} names no call in this session`);
+    const item = await findItem(runtime.journal, state, itemIdOf(callId));
+    if (!item || callOf(item)?.callId !== callId)
+      throw new InvalidValue(`call_id ${quoted(callId)} names no call in this session`);
     const { id, call } = openCall(state, callId);
     const act = await prepare(async () => {
       // The latest manifest may be another tab's, so it says nothing about a call that is already made.

@@ -4,11 +4,12 @@ import { IdentitySchema, PageSchema } from "../../gen/ts/sidecall/log/v1/log_pb.
 import type { Turn } from "../../gen/ts/sidecall/v1/session_pb.js";
 import type { Manifest } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import type { User } from "../../sdk/contract/tool.js";
-import { identityOf } from "../access/identity.js";
+import { identityOf, missingSession } from "../access/identity.js";
 import type { Agent } from "../agents/agent.js";
 import { offerPageTools } from "../agents/page-tools.js";
 import { openToolbox, type Toolbox } from "../agents/toolbox.js";
 import type { Change } from "../engine/change.js";
+import { isDeleted } from "../engine/erase.js";
 import type { SessionState } from "../engine/state.js";
 import { Refusal } from "../refusal.js";
 import type { Feeds } from "../runtime/feed.js";
@@ -79,6 +80,7 @@ export async function runCommand(
       },
     });
     stored = await journal.update(id, async (change, extras) => {
+      if (isDeleted(change.state)) throw missingSession();
       // The first try may have been committed while this one was preparing.
       lastItemId = await findRepeat();
       if (lastItemId !== undefined) return;

@@ -13,6 +13,7 @@ import { stopRun } from "../engine/run.js";
 import { InvalidValue, Refusal } from "../refusal.js";
 import { type Feed, heartbeatMs } from "../runtime/feed.js";
 import { defaultPageSize, pageOf, snapshotOf } from "../runtime/reads.js";
+import { StoreFull, StoreUnreachable } from "../store/store.js";
 import { claimToolCall, decideApproval, submitToolResult } from "./calls.js";
 import { required } from "./checks.js";
 import { type Caller, type Runtime, runCommand } from "./command.js";
@@ -36,6 +37,15 @@ export function createSessionService(runtime: Runtime, report: Report): SessionS
   function safeError(error: unknown): ConnectError {
     if (error instanceof Refusal) return new ConnectError(error.message, error.code);
     const errorId = report("A request failed", error);
+    if (error instanceof StoreFull) {
+      return new ConnectError(
+        `the server's storage is full, so nothing was stored (error ${errorId})`,
+        Code.ResourceExhausted,
+      );
+    }
+    if (error instanceof StoreUnreachable) {
+      return new ConnectError(`the server cannot reach its database (error ${errorId})`, Code.Unavailable);
+    }
     return new ConnectError(`internal error ${errorId}; the server's log has the cause`, Code.Internal);
   }
 
@@ -68,6 +78,13 @@ export function createSessionService(runtime: Runtime, report: Report): SessionS
       const state = await ownedSession(journal, request.sessionId, caller.user);
       required("manifest", request.manifest);
       await runCommand(runtime, caller, state, request, async () => () => {});
+      return {};
+    }),
+    deleteSession: unary(async (_, { user }, { sessionId }) => {
+      await ownedSession(journal, sessionId, user);
+      await journal.update(sessionId, (_change, extras) => {
+        extras.erases = true;
+      });
       return {};
     }),
     getSession: unary(async (_, { user }, { sessionId, sessionKey, agent }) => {

@@ -3,6 +3,7 @@ import { EntrySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { type Event, EventSchema, type Update } from "../../gen/ts/sidecall/v1/event_pb.js";
 import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
 import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { missingSession } from "../access/identity.js";
 import type { SessionState } from "../engine/state.js";
 import type { Store } from "../store/store.js";
 import type { Journal } from "./journal.js";
@@ -56,6 +57,7 @@ export function createFeeds(journal: Journal, store: Store) {
         for (let cursor = from, isDue = ms === 0; ; ) {
           if (session.state.seq === cursor && !isDue && !ended) isDue = await changed(deadline - performance.now());
           const { state, latest } = session;
+          if (!state.identity) throw missingSession();
           const isNext = cursor > 0 && cursor === state.seq - 1 && latest;
           let events = cursor === state.seq ? [] : isNext ? latest.events : await eventsAfter(cursor, state.seq);
           // A command that made no event still has a cursor, which its client waits to reach.
@@ -69,6 +71,7 @@ export function createFeeds(journal: Journal, store: Store) {
       },
       async whenNotRunning() {
         while (!ended && session.state.run?.state === RunState.RUNNING) await changed(heartbeatMs);
+        if (!session.state.identity) throw missingSession();
         return session.state;
       },
       hasEnded: () => ended,

@@ -11,12 +11,13 @@ import {
 import type { Report } from "../diagnostics.js";
 import { Change } from "../engine/change.js";
 import { wakeTimeOf } from "../engine/deadlines.js";
+import { tombstoneOf } from "../engine/erase.js";
 import { applyEntry, headFromState, type SessionState, stateFromHead, takeFinished } from "../engine/state.js";
-import type { Append, ItemRange, Store } from "../store/store.js";
-import { createGroupCommit } from "./group-commit.js";
+import { batched } from "../store/batch.js";
+import { type Append, type ItemRange, type Store, StoreUnreachable } from "../store/store.js";
 
 /** What is stored along with an entry. */
-export type Extras = Pick<Append, "request" | "setup" | "compacted">;
+export type Extras = Pick<Append, "request" | "setup" | "compacted" | "erases">;
 
 /** Runs again, on the newer state, if another server writes first. So it must do nothing but fill in its arguments. */
 export type Decide = (change: Change, extras: Extras) => void | Promise<void>;
@@ -45,6 +46,7 @@ export interface Journal {
 interface Held {
   state: SessionState;
   latest: Entry | undefined;
+  willRefresh?: boolean;
   holders: number;
   listeners: Set<() => void>;
   lastTask: Promise<unknown>;
@@ -52,7 +54,11 @@ interface Held {
 
 export function createJournal(store: Store, report: Report, onGranted: (id: string, lease: Lease) => void): Journal {
   const serverId = randomBytes(6).toString("base64url");
-  const commit = createGroupCommit(store);
+  // The one write queue: all sessions share each sync.
+  const commit = batched(
+    (appends: Append[]) => store.commit(appends),
+    (error) => !(error instanceof StoreUnreachable),
+  );
   const sessions = new Map<string, Held>();
 
   function hold(id: string): Held {
@@ -107,18 +113,26 @@ export function createJournal(store: Store, report: Report, onGranted: (id: stri
       const change = new Change(current, Date.now(), serverId);
       const extras: Extras = {};
       await decide(change, extras);
-      if (change.onlyStreams && change.entry.events.length === 0 && !extras.request) return current;
+      if (change.onlyStreams && change.entry.events.length === 0 && !extras.request && !extras.erases) return current;
       const { state, append } = seal(change, extras);
       if (!(await commit(append))) continue;
-      publish(held, state, change.entry);
+      publish(held, state, extras.erases ? undefined : change.entry);
       for (const lease of change.granted) onGranted(state.id, lease);
       return state;
     }
   }
 
-  store.watch(() => {
-    for (const id of sessions.keys())
-      inTurn(id, refresh).catch((error) => report("Reading a session failed", error, id));
+  store.watch((ids) => {
+    for (const id of ids ?? sessions.keys()) {
+      const held = sessions.get(id);
+      // One read that has yet to start will see this change too.
+      if (!held || held.willRefresh) continue;
+      held.willRefresh = true;
+      inTurn(id, () => {
+        held.willRefresh = false;
+        return refresh(held);
+      }).catch((error) => report("Reading a session failed", error, id));
+    }
   });
 
   return {
@@ -142,13 +156,15 @@ export function createJournal(store: Store, report: Report, onGranted: (id: stri
 
 /** Turns a decided change into what the store takes, and the state that holds once it has. */
 function seal(change: Change, extras: Extras): { state: SessionState; append: Append } {
-  const next = { ...change.state, seq: change.state.seq + 1 };
+  const next = { ...(extras.erases ? tombstoneOf(change.state, change.now) : change.state), seq: change.state.seq + 1 };
   const append: Append = { sessionId: next.id, seq: next.seq, bytes: toBinary(EntrySchema, change.entry), ...extras };
-  if (change.onlyStreams) return { state: next, append };
+  if (change.onlyStreams && !extras.erases) return { state: next, append };
   const { state, finished } = takeFinished(next);
   append.checkpoint = {
     head: toBinary(HeadSchema, headFromState(state)),
     wakeTime: wakeTimeOf(state),
+    // Work in progress is never old.
+    activeTime: (state.control.leases.length === 0 && state.control.activeTime) || undefined,
     finishedItems: finished.map((each) => ({ id: each.item?.id ?? 0, bytes: toBinary(StoredItemSchema, each) })),
   };
   return { state, append };

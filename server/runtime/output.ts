@@ -1,6 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { type Change, leaseMs } from "../engine/change.js";
 import { holdsLease } from "../engine/state.js";
+import { StoreUnreachable } from "../store/store.js";
 import type { Extras, Journal } from "./journal.js";
 
 /** One piece of a job's output. It may be applied more than once, each time to a fresh change. */
@@ -50,7 +51,7 @@ export function createOutputs(journal: Journal): OpenOutput {
           await journal.update(sessionId, decide);
           break;
         } catch (error) {
-          if (!failed && pauseMs < leaseMs / 2) {
+          if (!failed && !(error instanceof StoreUnreachable) && pauseMs < leaseMs / 2) {
             await delay(pauseMs);
             continue;
           }

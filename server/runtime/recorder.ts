@@ -131,7 +131,7 @@ export function createRecorder(output: Output, offered: readonly Offer[]) {
   return { blocks, record };
 }
 
-function contentOf({ kind, offer, toolName = "" }: Block, { state }: Change): ItemInit["content"] {
+function contentOf({ kind, offer, toolName = "" }: Block, { state, now }: Change): ItemInit["content"] {
   if (kind === "text") return { case: "message", value: { role: Role.ASSISTANT } };
   if (kind === "reasoning") return { case: "reasoning", value: {} };
   if (offer?.widget) return { case: "widget", value: { name: offer.widget.name } };
@@ -139,7 +139,7 @@ function contentOf({ kind, offer, toolName = "" }: Block, { state }: Change): It
   return {
     case: "toolCall",
     value: {
-      callId: callIdOf(state.id, state.control.lastItemId + 1),
+      callId: callIdOf(state.id, now, state.control.lastItemId + 1),
       name: tool?.name ?? toolName.slice(0, 64).toWellFormed(),
       title: tool?.title,
       mode: tool && wireModes[tool.mode],

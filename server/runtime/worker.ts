@@ -7,9 +7,10 @@ import type { Report } from "../diagnostics.js";
 import { type Change, leaseMs } from "../engine/change.js";
 import { compactEntries } from "../engine/compact.js";
 import { handOver, renewLeases, settleOverdue } from "../engine/deadlines.js";
+import { isDeleted } from "../engine/erase.js";
 import { holdsLease, stepLeaseId } from "../engine/state.js";
 import type { Store, StoredEntry } from "../store/store.js";
-import type { Extras, Journal } from "./journal.js";
+import type { Decide, Extras, Journal } from "./journal.js";
 import { createOutputs } from "./output.js";
 import { runStep } from "./step-job.js";
 import { runTool } from "./tool-job.js";
@@ -19,6 +20,8 @@ export interface WorkerOptions {
   journal: Journal;
   agents: ReadonlyMap<string, Agent>;
   report: Report;
+  /** Sessions that have been idle for this long are deleted. */
+  retentionMs?: number;
   waitUntil?: (work: Promise<unknown>) => void;
 }
 
@@ -43,7 +46,7 @@ const renewAfterMs = leaseMs / 3;
 /** How long `close` waits for backend tools, whose outcome is otherwise unknown. */
 const closeGraceMs = 5_000;
 
-export function createWorker({ store, journal, agents, report, waitUntil }: WorkerOptions): Worker {
+export function createWorker({ store, journal, agents, report, retentionMs, waitUntil }: WorkerOptions): Worker {
   const openOutput = createOutputs(journal);
   const running = new Map<string, Running>();
   let sweeping: Promise<void> | undefined;
@@ -88,7 +91,7 @@ export function createWorker({ store, journal, agents, report, waitUntil }: Work
   }
 
   /** Says whether it worked. */
-  function update(id: string, decide: Parameters<Journal["update"]>[1]): Promise<boolean> {
+  function update(id: string, decide: Decide): Promise<boolean> {
     return journal.update(id, decide).then(
       () => true,
       (error) => !report("Updating a session failed", error, id),
@@ -113,16 +116,30 @@ export function createWorker({ store, journal, agents, report, waitUntil }: Work
     settleOverdue(change);
     const { id, control } = change.state;
     if (control.compactTime === 0 || control.compactTime > change.now) return;
+    if (isDeleted(change.state)) return store.forget(id);
     extras.compacted = compacted(await store.uncompactedEntries(id));
     change.setControl({ compactTime: 0 });
   }
 
-  async function sweepAll(): Promise<void> {
+  async function updateAll(find: () => Promise<string[]>, decide: Decide): Promise<void> {
     for (let more = true; more && !closing; ) {
-      const ids = await store.overdue(Date.now(), sweepBatch);
-      const worked = await Promise.all(ids.map((id) => update(id, wake)));
+      const ids = await find();
+      const worked = await Promise.all(ids.map((id) => update(id, decide)));
       more = ids.length === sweepBatch && worked.every(Boolean);
     }
+  }
+
+  async function sweepAll(): Promise<void> {
+    await updateAll(() => store.overdue(Date.now(), sweepBatch), wake);
+    if (retentionMs === undefined) return;
+    const since = Date.now() - retentionMs;
+    await updateAll(
+      () => store.inactive(since, sweepBatch),
+      ({ state }, extras) => {
+        // It may have come back to life since it was listed.
+        extras.erases = state.identity && state.control.activeTime <= since;
+      },
+    );
   }
 
   function sweep(): Promise<void> {

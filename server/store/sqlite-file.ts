@@ -15,7 +15,10 @@ const migrations = [
      compacted_seq INTEGER NOT NULL DEFAULT 0
    ) STRICT;
    -- Apart from sessions, so that streaming rewrites only those narrow rows.
-   CREATE TABLE heads (session INTEGER PRIMARY KEY, seq INTEGER NOT NULL, wake_time REAL, bytes BLOB NOT NULL) STRICT;
+   CREATE TABLE heads (
+     session INTEGER PRIMARY KEY, seq INTEGER NOT NULL, wake_time REAL, active_time REAL, bytes BLOB NOT NULL
+   ) STRICT;
+   CREATE INDEX heads_by_active_time ON heads (active_time) WHERE active_time IS NOT NULL;
    CREATE INDEX heads_by_wake_time ON heads (wake_time) WHERE wake_time IS NOT NULL;
    -- Each entry points to its session's previous one. With no index by session, a commit for hundreds
    -- of streams writes a few pages at the end of this table, rather than a page for each stream.
@@ -25,7 +28,8 @@ const migrations = [
      session INTEGER, id TEXT, last_item_id INTEGER NOT NULL, PRIMARY KEY (session, id)
    ) STRICT, WITHOUT ROWID;
    CREATE TABLE setups (hash BLOB PRIMARY KEY, bytes BLOB NOT NULL) STRICT;
-   CREATE TABLE setup_uses (session INTEGER, hash BLOB, PRIMARY KEY (session, hash)) STRICT, WITHOUT ROWID;`,
+   CREATE TABLE setup_uses (session INTEGER, hash BLOB, PRIMARY KEY (session, hash)) STRICT, WITHOUT ROWID;
+   CREATE INDEX setup_uses_by_hash ON setup_uses (hash);`,
 ];
 
 /** Opens the file, creating or migrating it as needed. */
@@ -41,6 +45,8 @@ export function openSqliteFile(path: string): Database.Database {
     db.transaction(migrate).immediate(db);
     db.pragma("journal_mode = WAL");
     db.pragma("synchronous = FULL");
+    // What is deleted or compacted must not linger in free pages.
+    db.pragma("secure_delete = ON");
     return db;
   } catch (cause) {
     db?.close();

@@ -1,5 +1,5 @@
 import { openSqliteFile } from "./sqlite-file.js";
-import type { Append, Store, StoredEntry } from "./store.js";
+import { type Append, type Store, type StoredEntry, StoreFull } from "./store.js";
 
 interface SessionRow {
   key: number;
@@ -25,7 +25,7 @@ export function createSqliteStore(path: string): Store {
     ),
     createSession: db.prepare("INSERT OR IGNORE INTO sessions (id, seq) VALUES (?, 0)"),
     advance: db.prepare("UPDATE sessions SET seq = ?, last_entry = ? WHERE key = ?"),
-    markCompacted: db.prepare("UPDATE sessions SET compacted_seq = seq WHERE key = ?"),
+    markCompacted: db.prepare("UPDATE sessions SET compacted_seq = ? WHERE key = ?"),
     addEntry: db.prepare("INSERT INTO entries (previous, seq, bytes) VALUES (?, ?, ?)"),
     removeEntry: db.prepare("DELETE FROM entries WHERE key = ?"),
     chain: db.prepare<{ last: SessionRow["lastEntry"]; after: number }, EntryRow>(
@@ -36,7 +36,7 @@ export function createSqliteStore(path: string): Store {
        ) SELECT * FROM chain ORDER BY seq`,
     ),
     head: db.prepare<[number], StoredEntry>("SELECT seq, bytes FROM heads WHERE session = ?"),
-    setHead: db.prepare("REPLACE INTO heads (session, seq, wake_time, bytes) VALUES (?, ?, ?, ?)"),
+    setHead: db.prepare("REPLACE INTO heads (session, seq, wake_time, active_time, bytes) VALUES (?, ?, ?, ?, ?)"),
     addItem: db.prepare("INSERT INTO items (session, id, bytes) VALUES (?, ?, ?)"),
     items: db
       .prepare(`SELECT bytes FROM items WHERE session = ${keyOf} AND id >= ? AND id < ? ORDER BY id DESC LIMIT ?`)
@@ -48,6 +48,17 @@ export function createSqliteStore(path: string): Store {
     overdue: db
       .prepare("SELECT id FROM heads JOIN sessions ON key = session WHERE wake_time <= ? ORDER BY wake_time LIMIT ?")
       .pluck(),
+    inactive: db
+      .prepare(
+        "SELECT id FROM heads JOIN sessions ON key = session WHERE active_time <= ? ORDER BY active_time LIMIT ?",
+      )
+      .pluck(),
+    erase: [
+      `DELETE FROM setups WHERE hash IN (SELECT hash FROM setup_uses WHERE session = :key)
+       AND NOT EXISTS (SELECT 1 FROM setup_uses WHERE hash = setups.hash AND session != :key)`,
+      ...["setup_uses", "items", "requests"].map((table) => `DELETE FROM ${table} WHERE session = :key`),
+    ].map((statement) => db.prepare(statement)),
+    forget: ["heads WHERE session", "sessions WHERE key"].map((rows) => db.prepare(`DELETE FROM ${rows} = ?`)),
     dataVersion: db.prepare("PRAGMA data_version").pluck(),
   };
   let watcher: NodeJS.Timeout | undefined;
@@ -60,21 +71,23 @@ export function createSqliteStore(path: string): Store {
   }
 
   function write(append: Append): boolean {
-    const { sessionId, seq, checkpoint, request, setup, compacted } = append;
+    const { sessionId, seq, checkpoint, request, setup, compacted, erases } = append;
     if (seq === 1) sql.createSession.run(sessionId);
     const session = sql.session.get(sessionId);
     if (session?.seq !== seq - 1) return false;
     const { key } = session;
-    if (compacted) {
-      const replaced = entriesOf(session, session.compactedSeq);
+    if (compacted || erases) {
+      const replaced = entriesOf(session, erases ? 0 : session.compactedSeq);
       for (const entry of replaced) sql.removeEntry.run(entry.key);
       if (replaced[0]) session.lastEntry = replaced[0].previous;
-      for (const entry of compacted) link(session, entry);
-      sql.markCompacted.run(key);
+      for (const entry of compacted ?? []) link(session, entry);
+      sql.markCompacted.run(erases ? seq : seq - 1, key);
     }
-    link(session, append);
+    if (erases) for (const statement of sql.erase) statement.run({ key });
+    else link(session, append);
     sql.advance.run(seq, session.lastEntry, key);
-    if (checkpoint) sql.setHead.run(key, seq, checkpoint.wakeTime ?? null, checkpoint.head);
+    if (checkpoint)
+      sql.setHead.run(key, seq, checkpoint.wakeTime ?? null, checkpoint.activeTime ?? null, checkpoint.head);
     for (const item of checkpoint?.finishedItems ?? []) sql.addItem.run(key, item.id, item.bytes);
     if (request) sql.addRequest.run(key, request.id, request.lastItemId);
     if (setup && sql.useSetup.run(key, setup.hash).changes > 0) sql.addSetup.run(setup.hash, setup.bytes);
@@ -82,7 +95,20 @@ export function createSqliteStore(path: string): Store {
   }
 
   const commit = db.transaction((appends: Append[]) => appends.map(write));
+  const forget = db.transaction((id: string) => {
+    const session = sql.session.get(id);
+    if (session && session.compactedSeq === session.seq) for (const statement of sql.forget) statement.run(session.key);
+  });
   const consistently = db.transaction((read: () => unknown) => read());
+
+  /** The write-ahead file still holds old copies of the pages that a deletion has wiped. */
+  function emptyJournal(): void {
+    try {
+      db.pragma("wal_checkpoint(TRUNCATE)");
+    } catch {
+      // The deletion is committed, and later writes will go over those copies.
+    }
+  }
 
   /** Reads from one moment in the session's life, or gives undefined if it does not exist. */
   async function reading<Result>(id: string, read: (session: SessionRow) => Result): Promise<Result | undefined> {
@@ -93,7 +119,18 @@ export function createSqliteStore(path: string): Store {
   }
 
   return {
-    commit: async (appends) => commit.immediate(appends),
+    ready: async () => {},
+    async commit(appends) {
+      let taken: boolean[];
+      try {
+        taken = commit.immediate(appends);
+      } catch (cause) {
+        const { code, message } = cause as { code?: string; message: string };
+        throw code === "SQLITE_FULL" || code === "SQLITE_IOERR_WRITE" ? new StoreFull(message, { cause }) : cause;
+      }
+      if (appends.some(({ erases }) => erases)) emptyJournal();
+      return taken;
+    },
     load: (id) =>
       reading(id, (session) => {
         const head = sql.head.get(session.key) as StoredEntry;
@@ -106,6 +143,8 @@ export function createSqliteStore(path: string): Store {
       (sql.items.all(id, from, before, limit) as Uint8Array[]).reverse(),
     findRequest: async (id, requestId) => sql.request.get(id, requestId) as number | undefined,
     overdue: async (now, limit) => sql.overdue.all(now, limit) as string[],
+    inactive: async (since, limit) => sql.inactive.all(since, limit) as string[],
+    forget: async (id) => forget.immediate(id),
     watch(listener) {
       let seen = sql.dataVersion.get();
       watcher = setInterval(() => {
@@ -115,7 +154,7 @@ export function createSqliteStore(path: string): Store {
         } catch {
           // The listener's own reads will meet the fault, and have somewhere to report it.
         }
-        if (version !== seen) listener();
+        if (version !== seen) listener(undefined);
         seen = version;
       }, watchMs).unref();
     },

@@ -11,6 +11,7 @@ export interface Append extends StoredEntry {
   checkpoint?: {
     head: Uint8Array;
     wakeTime: number | undefined;
+    activeTime: number | undefined;
     finishedItems: { id: number; bytes: Uint8Array }[];
   };
   /** The command that made the entry, and the highest item id that was in use before it. */
@@ -19,6 +20,8 @@ export interface Append extends StoredEntry {
   setup?: { hash: Uint8Array; bytes: Uint8Array };
   /** Replaces all of `uncompactedEntries`. */
   compacted?: StoredEntry[];
+  /** Removes all that is stored of the session, and keeps only this checkpoint's head. */
+  erases?: boolean;
 }
 
 export interface ItemRange {
@@ -32,9 +35,11 @@ export interface ItemRange {
 
 /** Where sessions are kept. Any number of servers may share one. Lists come oldest first. */
 export interface Store {
+  /** Resolves once the store can be used, or rejects saying what to do. Nothing else need wait for it. */
+  ready(): Promise<void>;
   /**
-   * Writes the appends in one synced commit. Each is taken only if its `seq` is the next for its
-   * session, and the result says which were. If it rejects, none was.
+   * Writes the appends, one for each session, in one synced commit. Each is taken only if its `seq` is the next
+   * for its session, and the result says which were. If it rejects, none was, unless with StoreUnreachable.
    */
   commit(appends: Append[]): Promise<boolean[]>;
   /** The last checkpoint and the entries since, or undefined if there is no such session. */
@@ -47,7 +52,17 @@ export interface Store {
   findRequest(sessionId: string, requestId: string): Promise<number | undefined>;
   /** Sessions whose wake time has come. */
   overdue(now: number, limit: number): Promise<string[]>;
-  /** Calls `listener` soon after another server has committed anything. */
-  watch(listener: () => void): void;
+  /** Sessions whose active time is no later than this. */
+  inactive(since: number, limit: number): Promise<string[]>;
+  /** Drops the head that an erased session left. */
+  forget(sessionId: string): Promise<void>;
+  /** Calls `listener` soon after another server has committed: with the sessions, or undefined if any may have changed. */
+  watch(listener: (sessionIds: string[] | undefined) => void): void;
   close(): Promise<void>;
 }
+
+/** The store has no room, or cannot write. Nothing was stored. */
+export class StoreFull extends Error {}
+
+/** The store has been out of reach for too long. A commit that fails so may have landed, and must not be decided again. */
+export class StoreUnreachable extends Error {}

@@ -1,8 +1,5 @@
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { Code, createClient } from "@connectrpc/connect";
 import { createConnectTransport } from "@connectrpc/connect-web";
 import { defineTool, defineWidgetSchema } from "sidecall";
@@ -11,6 +8,9 @@ import { ItemState, Role, SessionService, ToolCallState } from "sidecall/protoco
 import { createSidecall } from "sidecall/server";
 import { expect, onTestFinished, vi } from "vitest";
 import { z } from "zod";
+import { temporaryDatabase } from "../database.js";
+
+export { temporaryDatabase };
 
 export const cartRead = defineTool({ name: "cart.read", description: "Read the cart.", effect: "read-only" });
 
@@ -33,12 +33,6 @@ export const list = defineWidgetSchema({
   actions: { pick: z.object({ sku: z.string() }) },
 });
 
-export function temporaryDatabase() {
-  const folder = mkdtempSync(join(tmpdir(), "sidecall-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  return join(folder, "test.db");
-}
-
 /** A token is "user", "user@tenant" or "user#role". */
 function authenticate(request) {
   const [, userId, tenantId, role] =
@@ -53,7 +47,7 @@ export async function listen(handler) {
   return { server, url: `http://127.0.0.1:${server.address().port}` };
 }
 
-/** A real server on loopback, with a file for its database, and the generated client. */
+/** A real server on loopback, with a database of its own, and the generated client. */
 export async function startApp(agent, { binary = true, database = temporaryDatabase(), ...more } = {}) {
   const logged = [];
   const options = {

@@ -1,10 +1,9 @@
-import { statSync } from "node:fs";
-import Database from "better-sqlite3";
 import { RunState } from "sidecall/protocol";
 import { implement } from "sidecall/server";
 import { scriptedModel } from "sidecall/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { applyEvents } from "../../sdk/timeline/reducer.js";
+import { failWrites } from "../database.js";
 import { backendTool, describeItem, gate, list, skipTime, startApp } from "./app.js";
 import { finish, manualModel, text } from "./models.js";
 
@@ -184,7 +183,6 @@ test("a server that was only paused keeps its own step", async () => {
   await app.sidecall.sweep();
   request.end(text("kept"), finish());
   await app.untilLines(sessionId, ["user: go", "assistant: kept"]);
-  expect(statSync(app.database).mode & 0o077).toBe(0);
 });
 
 test("clean restarts never use up a step's attempts", async () => {
@@ -218,16 +216,12 @@ test("a write that fails for a moment loses no result, and fails no other sessio
   });
   const [unlucky, other] = [await app.rpc.sendMessage({ text: "go" }), await app.rpc.sendMessage({ text: "go" })];
   await started.opened;
-  const db = new Database(app.database);
-  onTestFinished(() => void db.close());
-  db.exec(
-    `CREATE TRIGGER fault BEFORE UPDATE ON sessions WHEN old.id = '${unlucky.sessionId}' BEGIN SELECT raise(ABORT, 'fault'); END`,
-  );
+  const mend = await failWrites(app.database, unlucky.sessionId);
   slow.open("paid");
   const finished = ["user: go", "t succeeded", "assistant: done"];
   await app.untilLines(other.sessionId, finished);
   expect(await app.lines(unlucky.sessionId)).toContain("t executing");
-  db.exec("DROP TRIGGER fault");
+  await mend();
   await app.untilLines(unlucky.sessionId, finished);
 });
 

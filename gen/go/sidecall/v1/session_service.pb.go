@@ -1103,6 +1103,89 @@ func (*UpdateManifestResponse) Descriptor() ([]byte, []int) {
 	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{13}
 }
 
+// The request of DeleteSession.
+type DeleteSessionRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	SessionId     string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteSessionRequest) Reset() {
+	*x = DeleteSessionRequest{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteSessionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteSessionRequest) ProtoMessage() {}
+
+func (x *DeleteSessionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteSessionRequest.ProtoReflect.Descriptor instead.
+func (*DeleteSessionRequest) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *DeleteSessionRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+// The response of DeleteSession.
+type DeleteSessionResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteSessionResponse) Reset() {
+	*x = DeleteSessionResponse{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteSessionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteSessionResponse) ProtoMessage() {}
+
+func (x *DeleteSessionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteSessionResponse.ProtoReflect.Descriptor instead.
+func (*DeleteSessionResponse) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{15}
+}
+
 // The request of GetSession.
 type GetSessionRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1118,7 +1201,7 @@ type GetSessionRequest struct {
 
 func (x *GetSessionRequest) Reset() {
 	*x = GetSessionRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[14]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1130,7 +1213,7 @@ func (x *GetSessionRequest) String() string {
 func (*GetSessionRequest) ProtoMessage() {}
 
 func (x *GetSessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[14]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1143,7 +1226,7 @@ func (x *GetSessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSessionRequest.ProtoReflect.Descriptor instead.
 func (*GetSessionRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{14}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *GetSessionRequest) GetSessionId() string {
@@ -1178,7 +1261,7 @@ type GetSessionResponse struct {
 
 func (x *GetSessionResponse) Reset() {
 	*x = GetSessionResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[15]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1190,7 +1273,7 @@ func (x *GetSessionResponse) String() string {
 func (*GetSessionResponse) ProtoMessage() {}
 
 func (x *GetSessionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[15]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1203,7 +1286,7 @@ func (x *GetSessionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSessionResponse.ProtoReflect.Descriptor instead.
 func (*GetSessionResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{15}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *GetSessionResponse) GetSession() *Session {
@@ -1228,7 +1311,7 @@ type ListItemsRequest struct {
 
 func (x *ListItemsRequest) Reset() {
 	*x = ListItemsRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[16]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1240,7 +1323,7 @@ func (x *ListItemsRequest) String() string {
 func (*ListItemsRequest) ProtoMessage() {}
 
 func (x *ListItemsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[16]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1253,7 +1336,7 @@ func (x *ListItemsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListItemsRequest.ProtoReflect.Descriptor instead.
 func (*ListItemsRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{16}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ListItemsRequest) GetSessionId() string {
@@ -1290,7 +1373,7 @@ type ListItemsResponse struct {
 
 func (x *ListItemsResponse) Reset() {
 	*x = ListItemsResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[17]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1302,7 +1385,7 @@ func (x *ListItemsResponse) String() string {
 func (*ListItemsResponse) ProtoMessage() {}
 
 func (x *ListItemsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[17]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1315,7 +1398,7 @@ func (x *ListItemsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListItemsResponse.ProtoReflect.Descriptor instead.
 func (*ListItemsResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{17}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ListItemsResponse) GetItems() []*Item {
@@ -1348,7 +1431,7 @@ type SubscribeRequest struct {
 
 func (x *SubscribeRequest) Reset() {
 	*x = SubscribeRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[18]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1360,7 +1443,7 @@ func (x *SubscribeRequest) String() string {
 func (*SubscribeRequest) ProtoMessage() {}
 
 func (x *SubscribeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[18]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1373,7 +1456,7 @@ func (x *SubscribeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubscribeRequest.ProtoReflect.Descriptor instead.
 func (*SubscribeRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{18}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *SubscribeRequest) GetSessionId() string {
@@ -1408,7 +1491,7 @@ type SubscribeResponse struct {
 
 func (x *SubscribeResponse) Reset() {
 	*x = SubscribeResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[19]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1420,7 +1503,7 @@ func (x *SubscribeResponse) String() string {
 func (*SubscribeResponse) ProtoMessage() {}
 
 func (x *SubscribeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[19]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1433,7 +1516,7 @@ func (x *SubscribeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubscribeResponse.ProtoReflect.Descriptor instead.
 func (*SubscribeResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{19}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *SubscribeResponse) GetUpdate() *Update {
@@ -1460,7 +1543,7 @@ type PollRequest struct {
 
 func (x *PollRequest) Reset() {
 	*x = PollRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[20]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1472,7 +1555,7 @@ func (x *PollRequest) String() string {
 func (*PollRequest) ProtoMessage() {}
 
 func (x *PollRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[20]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1485,7 +1568,7 @@ func (x *PollRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PollRequest.ProtoReflect.Descriptor instead.
 func (*PollRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{20}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *PollRequest) GetSessionId() string {
@@ -1527,7 +1610,7 @@ type PollResponse struct {
 
 func (x *PollResponse) Reset() {
 	*x = PollResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[21]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1539,7 +1622,7 @@ func (x *PollResponse) String() string {
 func (*PollResponse) ProtoMessage() {}
 
 func (x *PollResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[21]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1552,7 +1635,7 @@ func (x *PollResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PollResponse.ProtoReflect.Descriptor instead.
 func (*PollResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{21}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *PollResponse) GetUpdate() *Update {
@@ -1653,7 +1736,11 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n" +
 	"\tclient_id\x18\x02 \x01(\tR\bclientId\x121\n" +
 	"\bmanifest\x18\x03 \x01(\v2\x15.sidecall.v1.ManifestR\bmanifest\"\x18\n" +
-	"\x16UpdateManifestResponse\"i\n" +
+	"\x16UpdateManifestResponse\"5\n" +
+	"\x14DeleteSessionRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\"\x17\n" +
+	"\x15DeleteSessionResponse\"i\n" +
 	"\x11GetSessionRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n" +
@@ -1687,7 +1774,7 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"wholeItems\x12\x12\n" +
 	"\x04wait\x18\x04 \x01(\bR\x04wait\";\n" +
 	"\fPollResponse\x12+\n" +
-	"\x06update\x18\x01 \x01(\v2\x13.sidecall.v1.UpdateR\x06update2\xaa\a\n" +
+	"\x06update\x18\x01 \x01(\v2\x13.sidecall.v1.UpdateR\x06update2\x87\b\n" +
 	"\x0eSessionService\x12P\n" +
 	"\vSendMessage\x12\x1f.sidecall.v1.SendMessageRequest\x1a .sidecall.v1.SendMessageResponse\x12M\n" +
 	"\n" +
@@ -1696,7 +1783,8 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\x10SubmitToolResult\x12$.sidecall.v1.SubmitToolResultRequest\x1a%.sidecall.v1.SubmitToolResultResponse\x12Y\n" +
 	"\x0eDecideApproval\x12\".sidecall.v1.DecideApprovalRequest\x1a#.sidecall.v1.DecideApprovalResponse\x12D\n" +
 	"\aStopRun\x12\x1b.sidecall.v1.StopRunRequest\x1a\x1c.sidecall.v1.StopRunResponse\x12^\n" +
-	"\x0eUpdateManifest\x12\".sidecall.v1.UpdateManifestRequest\x1a#.sidecall.v1.UpdateManifestResponse\"\x03\x90\x02\x02\x12R\n" +
+	"\x0eUpdateManifest\x12\".sidecall.v1.UpdateManifestRequest\x1a#.sidecall.v1.UpdateManifestResponse\"\x03\x90\x02\x02\x12[\n" +
+	"\rDeleteSession\x12!.sidecall.v1.DeleteSessionRequest\x1a\".sidecall.v1.DeleteSessionResponse\"\x03\x90\x02\x02\x12R\n" +
 	"\n" +
 	"GetSession\x12\x1e.sidecall.v1.GetSessionRequest\x1a\x1f.sidecall.v1.GetSessionResponse\"\x03\x90\x02\x01\x12O\n" +
 	"\tListItems\x12\x1d.sidecall.v1.ListItemsRequest\x1a\x1e.sidecall.v1.ListItemsResponse\"\x03\x90\x02\x01\x12Q\n" +
@@ -1715,7 +1803,7 @@ func file_sidecall_v1_session_service_proto_rawDescGZIP() []byte {
 	return file_sidecall_v1_session_service_proto_rawDescData
 }
 
-var file_sidecall_v1_session_service_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_sidecall_v1_session_service_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_sidecall_v1_session_service_proto_goTypes = []any{
 	(*SendMessageRequest)(nil),       // 0: sidecall.v1.SendMessageRequest
 	(*SendMessageResponse)(nil),      // 1: sidecall.v1.SendMessageResponse
@@ -1731,34 +1819,36 @@ var file_sidecall_v1_session_service_proto_goTypes = []any{
 	(*StopRunResponse)(nil),          // 11: sidecall.v1.StopRunResponse
 	(*UpdateManifestRequest)(nil),    // 12: sidecall.v1.UpdateManifestRequest
 	(*UpdateManifestResponse)(nil),   // 13: sidecall.v1.UpdateManifestResponse
-	(*GetSessionRequest)(nil),        // 14: sidecall.v1.GetSessionRequest
-	(*GetSessionResponse)(nil),       // 15: sidecall.v1.GetSessionResponse
-	(*ListItemsRequest)(nil),         // 16: sidecall.v1.ListItemsRequest
-	(*ListItemsResponse)(nil),        // 17: sidecall.v1.ListItemsResponse
-	(*SubscribeRequest)(nil),         // 18: sidecall.v1.SubscribeRequest
-	(*SubscribeResponse)(nil),        // 19: sidecall.v1.SubscribeResponse
-	(*PollRequest)(nil),              // 20: sidecall.v1.PollRequest
-	(*PollResponse)(nil),             // 21: sidecall.v1.PollResponse
-	(*Manifest)(nil),                 // 22: sidecall.v1.Manifest
-	(*Turn)(nil),                     // 23: sidecall.v1.Turn
-	(*Session)(nil),                  // 24: sidecall.v1.Session
-	(*Item)(nil),                     // 25: sidecall.v1.Item
-	(*Update)(nil),                   // 26: sidecall.v1.Update
+	(*DeleteSessionRequest)(nil),     // 14: sidecall.v1.DeleteSessionRequest
+	(*DeleteSessionResponse)(nil),    // 15: sidecall.v1.DeleteSessionResponse
+	(*GetSessionRequest)(nil),        // 16: sidecall.v1.GetSessionRequest
+	(*GetSessionResponse)(nil),       // 17: sidecall.v1.GetSessionResponse
+	(*ListItemsRequest)(nil),         // 18: sidecall.v1.ListItemsRequest
+	(*ListItemsResponse)(nil),        // 19: sidecall.v1.ListItemsResponse
+	(*SubscribeRequest)(nil),         // 20: sidecall.v1.SubscribeRequest
+	(*SubscribeResponse)(nil),        // 21: sidecall.v1.SubscribeResponse
+	(*PollRequest)(nil),              // 22: sidecall.v1.PollRequest
+	(*PollResponse)(nil),             // 23: sidecall.v1.PollResponse
+	(*Manifest)(nil),                 // 24: sidecall.v1.Manifest
+	(*Turn)(nil),                     // 25: sidecall.v1.Turn
+	(*Session)(nil),                  // 26: sidecall.v1.Session
+	(*Item)(nil),                     // 27: sidecall.v1.Item
+	(*Update)(nil),                   // 28: sidecall.v1.Update
 }
 var file_sidecall_v1_session_service_proto_depIdxs = []int32{
-	22, // 0: sidecall.v1.SendMessageRequest.manifest:type_name -> sidecall.v1.Manifest
-	23, // 1: sidecall.v1.SendMessageResponse.turn:type_name -> sidecall.v1.Turn
-	22, // 2: sidecall.v1.SendActionRequest.manifest:type_name -> sidecall.v1.Manifest
-	23, // 3: sidecall.v1.SendActionResponse.turn:type_name -> sidecall.v1.Turn
-	22, // 4: sidecall.v1.SubmitToolResultRequest.manifest:type_name -> sidecall.v1.Manifest
-	23, // 5: sidecall.v1.SubmitToolResultResponse.turn:type_name -> sidecall.v1.Turn
-	22, // 6: sidecall.v1.DecideApprovalRequest.manifest:type_name -> sidecall.v1.Manifest
-	23, // 7: sidecall.v1.DecideApprovalResponse.turn:type_name -> sidecall.v1.Turn
-	22, // 8: sidecall.v1.UpdateManifestRequest.manifest:type_name -> sidecall.v1.Manifest
-	24, // 9: sidecall.v1.GetSessionResponse.session:type_name -> sidecall.v1.Session
-	25, // 10: sidecall.v1.ListItemsResponse.items:type_name -> sidecall.v1.Item
-	26, // 11: sidecall.v1.SubscribeResponse.update:type_name -> sidecall.v1.Update
-	26, // 12: sidecall.v1.PollResponse.update:type_name -> sidecall.v1.Update
+	24, // 0: sidecall.v1.SendMessageRequest.manifest:type_name -> sidecall.v1.Manifest
+	25, // 1: sidecall.v1.SendMessageResponse.turn:type_name -> sidecall.v1.Turn
+	24, // 2: sidecall.v1.SendActionRequest.manifest:type_name -> sidecall.v1.Manifest
+	25, // 3: sidecall.v1.SendActionResponse.turn:type_name -> sidecall.v1.Turn
+	24, // 4: sidecall.v1.SubmitToolResultRequest.manifest:type_name -> sidecall.v1.Manifest
+	25, // 5: sidecall.v1.SubmitToolResultResponse.turn:type_name -> sidecall.v1.Turn
+	24, // 6: sidecall.v1.DecideApprovalRequest.manifest:type_name -> sidecall.v1.Manifest
+	25, // 7: sidecall.v1.DecideApprovalResponse.turn:type_name -> sidecall.v1.Turn
+	24, // 8: sidecall.v1.UpdateManifestRequest.manifest:type_name -> sidecall.v1.Manifest
+	26, // 9: sidecall.v1.GetSessionResponse.session:type_name -> sidecall.v1.Session
+	27, // 10: sidecall.v1.ListItemsResponse.items:type_name -> sidecall.v1.Item
+	28, // 11: sidecall.v1.SubscribeResponse.update:type_name -> sidecall.v1.Update
+	28, // 12: sidecall.v1.PollResponse.update:type_name -> sidecall.v1.Update
 	0,  // 13: sidecall.v1.SessionService.SendMessage:input_type -> sidecall.v1.SendMessageRequest
 	2,  // 14: sidecall.v1.SessionService.SendAction:input_type -> sidecall.v1.SendActionRequest
 	4,  // 15: sidecall.v1.SessionService.ClaimToolCall:input_type -> sidecall.v1.ClaimToolCallRequest
@@ -1766,23 +1856,25 @@ var file_sidecall_v1_session_service_proto_depIdxs = []int32{
 	8,  // 17: sidecall.v1.SessionService.DecideApproval:input_type -> sidecall.v1.DecideApprovalRequest
 	10, // 18: sidecall.v1.SessionService.StopRun:input_type -> sidecall.v1.StopRunRequest
 	12, // 19: sidecall.v1.SessionService.UpdateManifest:input_type -> sidecall.v1.UpdateManifestRequest
-	14, // 20: sidecall.v1.SessionService.GetSession:input_type -> sidecall.v1.GetSessionRequest
-	16, // 21: sidecall.v1.SessionService.ListItems:input_type -> sidecall.v1.ListItemsRequest
-	18, // 22: sidecall.v1.SessionService.Subscribe:input_type -> sidecall.v1.SubscribeRequest
-	20, // 23: sidecall.v1.SessionService.Poll:input_type -> sidecall.v1.PollRequest
-	1,  // 24: sidecall.v1.SessionService.SendMessage:output_type -> sidecall.v1.SendMessageResponse
-	3,  // 25: sidecall.v1.SessionService.SendAction:output_type -> sidecall.v1.SendActionResponse
-	5,  // 26: sidecall.v1.SessionService.ClaimToolCall:output_type -> sidecall.v1.ClaimToolCallResponse
-	7,  // 27: sidecall.v1.SessionService.SubmitToolResult:output_type -> sidecall.v1.SubmitToolResultResponse
-	9,  // 28: sidecall.v1.SessionService.DecideApproval:output_type -> sidecall.v1.DecideApprovalResponse
-	11, // 29: sidecall.v1.SessionService.StopRun:output_type -> sidecall.v1.StopRunResponse
-	13, // 30: sidecall.v1.SessionService.UpdateManifest:output_type -> sidecall.v1.UpdateManifestResponse
-	15, // 31: sidecall.v1.SessionService.GetSession:output_type -> sidecall.v1.GetSessionResponse
-	17, // 32: sidecall.v1.SessionService.ListItems:output_type -> sidecall.v1.ListItemsResponse
-	19, // 33: sidecall.v1.SessionService.Subscribe:output_type -> sidecall.v1.SubscribeResponse
-	21, // 34: sidecall.v1.SessionService.Poll:output_type -> sidecall.v1.PollResponse
-	24, // [24:35] is the sub-list for method output_type
-	13, // [13:24] is the sub-list for method input_type
+	14, // 20: sidecall.v1.SessionService.DeleteSession:input_type -> sidecall.v1.DeleteSessionRequest
+	16, // 21: sidecall.v1.SessionService.GetSession:input_type -> sidecall.v1.GetSessionRequest
+	18, // 22: sidecall.v1.SessionService.ListItems:input_type -> sidecall.v1.ListItemsRequest
+	20, // 23: sidecall.v1.SessionService.Subscribe:input_type -> sidecall.v1.SubscribeRequest
+	22, // 24: sidecall.v1.SessionService.Poll:input_type -> sidecall.v1.PollRequest
+	1,  // 25: sidecall.v1.SessionService.SendMessage:output_type -> sidecall.v1.SendMessageResponse
+	3,  // 26: sidecall.v1.SessionService.SendAction:output_type -> sidecall.v1.SendActionResponse
+	5,  // 27: sidecall.v1.SessionService.ClaimToolCall:output_type -> sidecall.v1.ClaimToolCallResponse
+	7,  // 28: sidecall.v1.SessionService.SubmitToolResult:output_type -> sidecall.v1.SubmitToolResultResponse
+	9,  // 29: sidecall.v1.SessionService.DecideApproval:output_type -> sidecall.v1.DecideApprovalResponse
+	11, // 30: sidecall.v1.SessionService.StopRun:output_type -> sidecall.v1.StopRunResponse
+	13, // 31: sidecall.v1.SessionService.UpdateManifest:output_type -> sidecall.v1.UpdateManifestResponse
+	15, // 32: sidecall.v1.SessionService.DeleteSession:output_type -> sidecall.v1.DeleteSessionResponse
+	17, // 33: sidecall.v1.SessionService.GetSession:output_type -> sidecall.v1.GetSessionResponse
+	19, // 34: sidecall.v1.SessionService.ListItems:output_type -> sidecall.v1.ListItemsResponse
+	21, // 35: sidecall.v1.SessionService.Subscribe:output_type -> sidecall.v1.SubscribeResponse
+	23, // 36: sidecall.v1.SessionService.Poll:output_type -> sidecall.v1.PollResponse
+	25, // [25:37] is the sub-list for method output_type
+	13, // [13:25] is the sub-list for method input_type
 	13, // [13:13] is the sub-list for extension type_name
 	13, // [13:13] is the sub-list for extension extendee
 	0,  // [0:13] is the sub-list for field type_name
@@ -1811,7 +1903,7 @@ func file_sidecall_v1_session_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sidecall_v1_session_service_proto_rawDesc), len(file_sidecall_v1_session_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   22,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,7 +19,7 @@ from connectrpc.server import ConnectASGIApplication, ConnectWSGIApplication, DE
 from protobuf import DescService
 
 from . import session_service_pb
-from .session_service_pb import ClaimToolCallRequest, ClaimToolCallResponse, DecideApprovalRequest, DecideApprovalResponse, GetSessionRequest, GetSessionResponse, ListItemsRequest, ListItemsResponse, PollRequest, PollResponse, SendActionRequest, SendActionResponse, SendMessageRequest, SendMessageResponse, StopRunRequest, StopRunResponse, SubmitToolResultRequest, SubmitToolResultResponse, SubscribeRequest, SubscribeResponse, UpdateManifestRequest, UpdateManifestResponse
+from .session_service_pb import ClaimToolCallRequest, ClaimToolCallResponse, DecideApprovalRequest, DecideApprovalResponse, DeleteSessionRequest, DeleteSessionResponse, GetSessionRequest, GetSessionResponse, ListItemsRequest, ListItemsResponse, PollRequest, PollResponse, SendActionRequest, SendActionResponse, SendMessageRequest, SendMessageResponse, StopRunRequest, StopRunResponse, SubmitToolResultRequest, SubmitToolResultResponse, SubscribeRequest, SubscribeResponse, UpdateManifestRequest, UpdateManifestResponse
 
 if TYPE_CHECKING:
     from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator, Mapping
@@ -74,6 +74,12 @@ class SessionService(Protocol):
     async def update_manifest(self, request: UpdateManifestRequest, ctx: RequestContext[UpdateManifestRequest, UpdateManifestResponse], /) -> UpdateManifestResponse:
         """
         Says what the page can do now, between the commands that carry a manifest anyway.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    async def delete_session(self, request: DeleteSessionRequest, ctx: RequestContext[DeleteSessionRequest, DeleteSessionResponse], /) -> DeleteSessionResponse:
+        """
+        Ends the run and removes all that is stored of the session. It is missing from then on, to a repeat too.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -196,6 +202,17 @@ class SessionServiceASGIApplication(ConnectASGIApplication[SessionService]):
                         stream_type=StreamType.UNARY,
                     ),
                     function=svc.update_manifest,
+                ),
+                "/sidecall.v1.SessionService/DeleteSession": Endpoint.unary(
+                    method=MethodInfo(
+                        name="DeleteSession",
+                        service_name="sidecall.v1.SessionService",
+                        input=DeleteSessionRequest,
+                        output=DeleteSessionResponse,
+                        idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.delete_session,
                 ),
                 "/sidecall.v1.SessionService/GetSession": Endpoint.unary(
                     method=MethodInfo(
@@ -420,6 +437,29 @@ class SessionServiceClient(ConnectClient):
             headers=headers,
             timeout_ms=timeout_ms,
         )
+    async def delete_session(
+        self,
+        request: DeleteSessionRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> DeleteSessionResponse:
+        """
+        Ends the run and removes all that is stored of the session. It is missing from then on, to a repeat too.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="DeleteSession",
+                service_name="sidecall.v1.SessionService",
+                input=DeleteSessionRequest,
+                output=DeleteSessionResponse,
+                idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
     async def get_session(
         self,
         request: GetSessionRequest,
@@ -567,6 +607,12 @@ class SessionServiceSync(Protocol):
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
+    def delete_session(self, request: DeleteSessionRequest, ctx: RequestContext[DeleteSessionRequest, DeleteSessionResponse], /) -> DeleteSessionResponse:
+        """
+        Ends the run and removes all that is stored of the session. It is missing from then on, to a repeat too.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
     def get_session(self, request: GetSessionRequest, ctx: RequestContext[GetSessionRequest, GetSessionResponse], /) -> GetSessionResponse:
         """
         Reads a snapshot.
@@ -684,6 +730,17 @@ class SessionServiceWSGIApplication(ConnectWSGIApplication):
                         stream_type=StreamType.UNARY,
                     ),
                     function=service.update_manifest,
+                ),
+                "/sidecall.v1.SessionService/DeleteSession": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="DeleteSession",
+                        service_name="sidecall.v1.SessionService",
+                        input=DeleteSessionRequest,
+                        output=DeleteSessionResponse,
+                        idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.delete_session,
                 ),
                 "/sidecall.v1.SessionService/GetSession": EndpointSync.unary(
                     method=MethodInfo(
@@ -902,6 +959,29 @@ class SessionServiceClientSync(ConnectClientSync):
                 service_name="sidecall.v1.SessionService",
                 input=UpdateManifestRequest,
                 output=UpdateManifestResponse,
+                idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    def delete_session(
+        self,
+        request: DeleteSessionRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> DeleteSessionResponse:
+        """
+        Ends the run and removes all that is stored of the session. It is missing from then on, to a repeat too.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="DeleteSession",
+                service_name="sidecall.v1.SessionService",
+                input=DeleteSessionRequest,
+                output=DeleteSessionResponse,
                 idempotency_level=IdempotencyLevel.IDEMPOTENT,
                 stream_type=StreamType.UNARY,
             ),

@@ -777,6 +777,58 @@ class UpdateManifestResponse(Message[_UpdateManifestResponseFields]):
         ) -> None:
             pass
 
+_DeleteSessionRequestFields: TypeAlias = Literal["session_id"]
+
+class DeleteSessionRequest(Message[_DeleteSessionRequestFields]):
+    """
+    The request of DeleteSession.
+
+    ```proto
+    message sidecall.v1.DeleteSessionRequest
+    ```
+
+    Attributes:
+        session_id:
+            Required.
+
+            ```proto
+            string session_id = 1;
+            ```
+    """
+
+    __slots__ = ("session_id",)
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            session_id: str = "",
+        ) -> None:
+            pass
+
+        session_id: str
+
+_DeleteSessionResponseFields: TypeAlias = NoReturn
+
+class DeleteSessionResponse(Message[_DeleteSessionResponseFields]):
+    """
+    The response of DeleteSession.
+
+    ```proto
+    message sidecall.v1.DeleteSessionResponse
+    ```
+    """
+
+    __slots__ = ()
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+        ) -> None:
+            pass
+
 _GetSessionRequestFields: TypeAlias = Literal["session_id", "session_key", "agent"]
 
 class GetSessionRequest(Message[_GetSessionRequestFields]):
@@ -1116,7 +1168,7 @@ class PollResponse(Message[_PollResponseFields]):
 
 
 _DESC = file_desc(
-    b'\n!sidecall/v1/session_service.proto\x12\x0bsidecall.v1\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto"\x81\x02\n\x12SendMessageRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12\x12\n\x04text\x18\x03 \x01(\tR\x04text\x12\x12\n\x04wait\x18\x04 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x05 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x06 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x07 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x1f\n\x0bsession_key\x18\x08 \x01(\tR\nsessionKey"s\n\x13SendMessageResponse\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12%\n\x04turn\x18\x02 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x03 \x01(\rR\x06cursor"\x89\x02\n\x11SendActionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\twidget_id\x18\x02 \x01(\rR\x08widgetId\x12\x12\n\x04name\x18\x03 \x01(\tR\x04name\x12!\n\x0cpayload_json\x18\x04 \x01(\tR\x0bpayloadJson\x12\x12\n\x04wait\x18\x05 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x07 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x08 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest"S\n\x12SendActionResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"i\n\x14ClaimToolCallRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x19\n\x08claim_id\x18\x03 \x01(\tR\x07claimId"/\n\x15ClaimToolCallResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x9f\x03\n\x17SubmitToolResultRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x14\n\x04text\x18\x03 \x01(\tH\x00R\x04text\x12\x14\n\x04json\x18\x04 \x01(\tH\x00R\x04json\x12%\n\rerror_message\x18\x05 \x01(\tH\x00R\x0cerrorMessage\x12\x18\n\x06denied\x18\x06 \x01(\x08H\x00R\x06denied\x12\x1e\n\tcancelled\x18\x07 \x01(\x08H\x00R\tcancelled\x12\x16\n\x06reason\x18\x08 \x01(\tR\x06reason\x12\x19\n\x08claim_id\x18\t \x01(\tR\x07claimId\x12\x12\n\x04wait\x18\n \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x0b \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x0c \x01(\tR\x08clientId\x121\n\x08manifest\x18\r \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifestB\t\n\x07outcome"Y\n\x18SubmitToolResultResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"\x98\x02\n\x15DecideApprovalRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x1f\n\x08approved\x18\x03 \x01(\x08H\x00R\x08approved\x88\x01\x01\x12\x16\n\x06reason\x18\x04 \x01(\tR\x06reason\x12\x12\n\x04wait\x18\x05 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x07 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x08 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifestB\x0b\n\t_approved"W\n\x16DecideApprovalResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"N\n\x0eStopRunRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1d\n\nrequest_id\x18\x02 \x01(\tR\trequestId")\n\x0fStopRunResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x86\x01\n\x15UpdateManifestRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\tclient_id\x18\x02 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x03 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest"\x18\n\x16UpdateManifestResponse"i\n\x11GetSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n\x0bsession_key\x18\x02 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x03 \x01(\tR\x05agent"D\n\x12GetSessionResponse\x12.\n\x07session\x18\x01 \x01(\x0b2\x14.sidecall.v1.SessionR\x07session"m\n\x10ListItemsRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\tpage_size\x18\x02 \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x03 \x01(\tR\tpageToken"f\n\x11ListItemsResponse\x12\'\n\x05items\x18\x01 \x03(\x0b2\x11.sidecall.v1.ItemR\x05items\x12(\n\x10older_page_token\x18\x02 \x01(\tR\x0eolderPageToken"j\n\x10SubscribeRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1f\n\x0bwhole_items\x18\x03 \x01(\x08R\nwholeItems"@\n\x11SubscribeResponse\x12+\n\x06update\x18\x01 \x01(\x0b2\x13.sidecall.v1.UpdateR\x06update"y\n\x0bPollRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1f\n\x0bwhole_items\x18\x03 \x01(\x08R\nwholeItems\x12\x12\n\x04wait\x18\x04 \x01(\x08R\x04wait";\n\x0cPollResponse\x12+\n\x06update\x18\x01 \x01(\x0b2\x13.sidecall.v1.UpdateR\x06update2\xaa\x07\n\x0eSessionService\x12P\n\x0bSendMessage\x12\x1f.sidecall.v1.SendMessageRequest\x1a .sidecall.v1.SendMessageResponse\x12M\n\nSendAction\x12\x1e.sidecall.v1.SendActionRequest\x1a\x1f.sidecall.v1.SendActionResponse\x12[\n\rClaimToolCall\x12!.sidecall.v1.ClaimToolCallRequest\x1a".sidecall.v1.ClaimToolCallResponse"\x03\x90\x02\x02\x12_\n\x10SubmitToolResult\x12$.sidecall.v1.SubmitToolResultRequest\x1a%.sidecall.v1.SubmitToolResultResponse\x12Y\n\x0eDecideApproval\x12".sidecall.v1.DecideApprovalRequest\x1a#.sidecall.v1.DecideApprovalResponse\x12D\n\x07StopRun\x12\x1b.sidecall.v1.StopRunRequest\x1a\x1c.sidecall.v1.StopRunResponse\x12^\n\x0eUpdateManifest\x12".sidecall.v1.UpdateManifestRequest\x1a#.sidecall.v1.UpdateManifestResponse"\x03\x90\x02\x02\x12R\n\nGetSession\x12\x1e.sidecall.v1.GetSessionRequest\x1a\x1f.sidecall.v1.GetSessionResponse"\x03\x90\x02\x01\x12O\n\tListItems\x12\x1d.sidecall.v1.ListItemsRequest\x1a\x1e.sidecall.v1.ListItemsResponse"\x03\x90\x02\x01\x12Q\n\tSubscribe\x12\x1d.sidecall.v1.SubscribeRequest\x1a\x1e.sidecall.v1.SubscribeResponse"\x03\x90\x02\x010\x01\x12@\n\x04Poll\x12\x18.sidecall.v1.PollRequest\x1a\x19.sidecall.v1.PollResponse"\x03\x90\x02\x01B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
+    b'\n!sidecall/v1/session_service.proto\x12\x0bsidecall.v1\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto"\x81\x02\n\x12SendMessageRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12\x12\n\x04text\x18\x03 \x01(\tR\x04text\x12\x12\n\x04wait\x18\x04 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x05 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x06 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x07 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x1f\n\x0bsession_key\x18\x08 \x01(\tR\nsessionKey"s\n\x13SendMessageResponse\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12%\n\x04turn\x18\x02 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x03 \x01(\rR\x06cursor"\x89\x02\n\x11SendActionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\twidget_id\x18\x02 \x01(\rR\x08widgetId\x12\x12\n\x04name\x18\x03 \x01(\tR\x04name\x12!\n\x0cpayload_json\x18\x04 \x01(\tR\x0bpayloadJson\x12\x12\n\x04wait\x18\x05 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x07 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x08 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest"S\n\x12SendActionResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"i\n\x14ClaimToolCallRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x19\n\x08claim_id\x18\x03 \x01(\tR\x07claimId"/\n\x15ClaimToolCallResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x9f\x03\n\x17SubmitToolResultRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x14\n\x04text\x18\x03 \x01(\tH\x00R\x04text\x12\x14\n\x04json\x18\x04 \x01(\tH\x00R\x04json\x12%\n\rerror_message\x18\x05 \x01(\tH\x00R\x0cerrorMessage\x12\x18\n\x06denied\x18\x06 \x01(\x08H\x00R\x06denied\x12\x1e\n\tcancelled\x18\x07 \x01(\x08H\x00R\tcancelled\x12\x16\n\x06reason\x18\x08 \x01(\tR\x06reason\x12\x19\n\x08claim_id\x18\t \x01(\tR\x07claimId\x12\x12\n\x04wait\x18\n \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x0b \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x0c \x01(\tR\x08clientId\x121\n\x08manifest\x18\r \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifestB\t\n\x07outcome"Y\n\x18SubmitToolResultResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"\x98\x02\n\x15DecideApprovalRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x1f\n\x08approved\x18\x03 \x01(\x08H\x00R\x08approved\x88\x01\x01\x12\x16\n\x06reason\x18\x04 \x01(\tR\x06reason\x12\x12\n\x04wait\x18\x05 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x07 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x08 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifestB\x0b\n\t_approved"W\n\x16DecideApprovalResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"N\n\x0eStopRunRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1d\n\nrequest_id\x18\x02 \x01(\tR\trequestId")\n\x0fStopRunResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x86\x01\n\x15UpdateManifestRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\tclient_id\x18\x02 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x03 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest"\x18\n\x16UpdateManifestResponse"5\n\x14DeleteSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId"\x17\n\x15DeleteSessionResponse"i\n\x11GetSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n\x0bsession_key\x18\x02 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x03 \x01(\tR\x05agent"D\n\x12GetSessionResponse\x12.\n\x07session\x18\x01 \x01(\x0b2\x14.sidecall.v1.SessionR\x07session"m\n\x10ListItemsRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\tpage_size\x18\x02 \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x03 \x01(\tR\tpageToken"f\n\x11ListItemsResponse\x12\'\n\x05items\x18\x01 \x03(\x0b2\x11.sidecall.v1.ItemR\x05items\x12(\n\x10older_page_token\x18\x02 \x01(\tR\x0eolderPageToken"j\n\x10SubscribeRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1f\n\x0bwhole_items\x18\x03 \x01(\x08R\nwholeItems"@\n\x11SubscribeResponse\x12+\n\x06update\x18\x01 \x01(\x0b2\x13.sidecall.v1.UpdateR\x06update"y\n\x0bPollRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1f\n\x0bwhole_items\x18\x03 \x01(\x08R\nwholeItems\x12\x12\n\x04wait\x18\x04 \x01(\x08R\x04wait";\n\x0cPollResponse\x12+\n\x06update\x18\x01 \x01(\x0b2\x13.sidecall.v1.UpdateR\x06update2\x87\x08\n\x0eSessionService\x12P\n\x0bSendMessage\x12\x1f.sidecall.v1.SendMessageRequest\x1a .sidecall.v1.SendMessageResponse\x12M\n\nSendAction\x12\x1e.sidecall.v1.SendActionRequest\x1a\x1f.sidecall.v1.SendActionResponse\x12[\n\rClaimToolCall\x12!.sidecall.v1.ClaimToolCallRequest\x1a".sidecall.v1.ClaimToolCallResponse"\x03\x90\x02\x02\x12_\n\x10SubmitToolResult\x12$.sidecall.v1.SubmitToolResultRequest\x1a%.sidecall.v1.SubmitToolResultResponse\x12Y\n\x0eDecideApproval\x12".sidecall.v1.DecideApprovalRequest\x1a#.sidecall.v1.DecideApprovalResponse\x12D\n\x07StopRun\x12\x1b.sidecall.v1.StopRunRequest\x1a\x1c.sidecall.v1.StopRunResponse\x12^\n\x0eUpdateManifest\x12".sidecall.v1.UpdateManifestRequest\x1a#.sidecall.v1.UpdateManifestResponse"\x03\x90\x02\x02\x12[\n\rDeleteSession\x12!.sidecall.v1.DeleteSessionRequest\x1a".sidecall.v1.DeleteSessionResponse"\x03\x90\x02\x02\x12R\n\nGetSession\x12\x1e.sidecall.v1.GetSessionRequest\x1a\x1f.sidecall.v1.GetSessionResponse"\x03\x90\x02\x01\x12O\n\tListItems\x12\x1d.sidecall.v1.ListItemsRequest\x1a\x1e.sidecall.v1.ListItemsResponse"\x03\x90\x02\x01\x12Q\n\tSubscribe\x12\x1d.sidecall.v1.SubscribeRequest\x1a\x1e.sidecall.v1.SubscribeResponse"\x03\x90\x02\x010\x01\x12@\n\x04Poll\x12\x18.sidecall.v1.PollRequest\x1a\x19.sidecall.v1.PollResponse"\x03\x90\x02\x01B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
     [
         event_pb.desc(),
         session_pb.desc(),
@@ -1138,6 +1190,8 @@ _DESC = file_desc(
         "StopRunResponse": StopRunResponse,
         "UpdateManifestRequest": UpdateManifestRequest,
         "UpdateManifestResponse": UpdateManifestResponse,
+        "DeleteSessionRequest": DeleteSessionRequest,
+        "DeleteSessionResponse": DeleteSessionResponse,
         "GetSessionRequest": GetSessionRequest,
         "GetSessionResponse": GetSessionResponse,
         "ListItemsRequest": ListItemsRequest,

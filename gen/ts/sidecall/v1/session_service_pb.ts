@@ -18,7 +18,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/session_service.proto.
  */
 export const file_sidecall_v1_session_service: GenFile = /*@__PURE__*/
-  fileDesc("CiFzaWRlY2FsbC92MS9zZXNzaW9uX3NlcnZpY2UucHJvdG8SC3NpZGVjYWxsLnYxIrgBChJTZW5kTWVzc2FnZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRINCgVhZ2VudBgCIAEoCRIMCgR0ZXh0GAMgASgJEgwKBHdhaXQYBCABKAgSEgoKcmVxdWVzdF9pZBgFIAEoCRIRCgljbGllbnRfaWQYBiABKAkSJwoIbWFuaWZlc3QYByABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdBITCgtzZXNzaW9uX2tleRgIIAEoCSJaChNTZW5kTWVzc2FnZVJlc3BvbnNlEhIKCnNlc3Npb25faWQYASABKAkSHwoEdHVybhgCIAEoCzIRLnNpZGVjYWxsLnYxLlR1cm4SDgoGY3Vyc29yGAMgASgNIrwBChFTZW5kQWN0aW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEhEKCXdpZGdldF9pZBgCIAEoDRIMCgRuYW1lGAMgASgJEhQKDHBheWxvYWRfanNvbhgEIAEoCRIMCgR3YWl0GAUgASgIEhIKCnJlcXVlc3RfaWQYBiABKAkSEQoJY2xpZW50X2lkGAcgASgJEicKCG1hbmlmZXN0GAggASgLMhUuc2lkZWNhbGwudjEuTWFuaWZlc3QiRQoSU2VuZEFjdGlvblJlc3BvbnNlEh8KBHR1cm4YASABKAsyES5zaWRlY2FsbC52MS5UdXJuEg4KBmN1cnNvchgCIAEoDSJNChRDbGFpbVRvb2xDYWxsUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg8KB2NhbGxfaWQYAiABKAkSEAoIY2xhaW1faWQYAyABKAkiJwoVQ2xhaW1Ub29sQ2FsbFJlc3BvbnNlEg4KBmN1cnNvchgBIAEoDSKpAgoXU3VibWl0VG9vbFJlc3VsdFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIPCgdjYWxsX2lkGAIgASgJEg4KBHRleHQYAyABKAlIABIOCgRqc29uGAQgASgJSAASFwoNZXJyb3JfbWVzc2FnZRgFIAEoCUgAEhAKBmRlbmllZBgGIAEoCEgAEhMKCWNhbmNlbGxlZBgHIAEoCEgAEg4KBnJlYXNvbhgIIAEoCRIQCghjbGFpbV9pZBgJIAEoCRIMCgR3YWl0GAogASgIEhIKCnJlcXVlc3RfaWQYCyABKAkSEQoJY2xpZW50X2lkGAwgASgJEicKCG1hbmlmZXN0GA0gASgLMhUuc2lkZWNhbGwudjEuTWFuaWZlc3RCCQoHb3V0Y29tZSJLChhTdWJtaXRUb29sUmVzdWx0UmVzcG9uc2USHwoEdHVybhgBIAEoCzIRLnNpZGVjYWxsLnYxLlR1cm4SDgoGY3Vyc29yGAIgASgNIs4BChVEZWNpZGVBcHByb3ZhbFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIPCgdjYWxsX2lkGAIgASgJEhUKCGFwcHJvdmVkGAMgASgISACIAQESDgoGcmVhc29uGAQgASgJEgwKBHdhaXQYBSABKAgSEgoKcmVxdWVzdF9pZBgGIAEoCRIRCgljbGllbnRfaWQYByABKAkSJwoIbWFuaWZlc3QYCCABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdEILCglfYXBwcm92ZWQiSQoWRGVjaWRlQXBwcm92YWxSZXNwb25zZRIfCgR0dXJuGAEgASgLMhEuc2lkZWNhbGwudjEuVHVybhIOCgZjdXJzb3IYAiABKA0iOAoOU3RvcFJ1blJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRISCgpyZXF1ZXN0X2lkGAIgASgJIiEKD1N0b3BSdW5SZXNwb25zZRIOCgZjdXJzb3IYASABKA0iZwoVVXBkYXRlTWFuaWZlc3RSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEQoJY2xpZW50X2lkGAIgASgJEicKCG1hbmlmZXN0GAMgASgLMhUuc2lkZWNhbGwudjEuTWFuaWZlc3QiGAoWVXBkYXRlTWFuaWZlc3RSZXNwb25zZSJLChFHZXRTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEhMKC3Nlc3Npb25fa2V5GAIgASgJEg0KBWFnZW50GAMgASgJIjsKEkdldFNlc3Npb25SZXNwb25zZRIlCgdzZXNzaW9uGAEgASgLMhQuc2lkZWNhbGwudjEuU2Vzc2lvbiJNChBMaXN0SXRlbXNSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEQoJcGFnZV9zaXplGAIgASgNEhIKCnBhZ2VfdG9rZW4YAyABKAkiTwoRTGlzdEl0ZW1zUmVzcG9uc2USIAoFaXRlbXMYASADKAsyES5zaWRlY2FsbC52MS5JdGVtEhgKEG9sZGVyX3BhZ2VfdG9rZW4YAiABKAkiSwoQU3Vic2NyaWJlUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg4KBmN1cnNvchgCIAEoDRITCgt3aG9sZV9pdGVtcxgDIAEoCCI4ChFTdWJzY3JpYmVSZXNwb25zZRIjCgZ1cGRhdGUYASABKAsyEy5zaWRlY2FsbC52MS5VcGRhdGUiVAoLUG9sbFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIOCgZjdXJzb3IYAiABKA0SEwoLd2hvbGVfaXRlbXMYAyABKAgSDAoEd2FpdBgEIAEoCCIzCgxQb2xsUmVzcG9uc2USIwoGdXBkYXRlGAEgASgLMhMuc2lkZWNhbGwudjEuVXBkYXRlMqoHCg5TZXNzaW9uU2VydmljZRJQCgtTZW5kTWVzc2FnZRIfLnNpZGVjYWxsLnYxLlNlbmRNZXNzYWdlUmVxdWVzdBogLnNpZGVjYWxsLnYxLlNlbmRNZXNzYWdlUmVzcG9uc2USTQoKU2VuZEFjdGlvbhIeLnNpZGVjYWxsLnYxLlNlbmRBY3Rpb25SZXF1ZXN0Gh8uc2lkZWNhbGwudjEuU2VuZEFjdGlvblJlc3BvbnNlElsKDUNsYWltVG9vbENhbGwSIS5zaWRlY2FsbC52MS5DbGFpbVRvb2xDYWxsUmVxdWVzdBoiLnNpZGVjYWxsLnYxLkNsYWltVG9vbENhbGxSZXNwb25zZSIDkAICEl8KEFN1Ym1pdFRvb2xSZXN1bHQSJC5zaWRlY2FsbC52MS5TdWJtaXRUb29sUmVzdWx0UmVxdWVzdBolLnNpZGVjYWxsLnYxLlN1Ym1pdFRvb2xSZXN1bHRSZXNwb25zZRJZCg5EZWNpZGVBcHByb3ZhbBIiLnNpZGVjYWxsLnYxLkRlY2lkZUFwcHJvdmFsUmVxdWVzdBojLnNpZGVjYWxsLnYxLkRlY2lkZUFwcHJvdmFsUmVzcG9uc2USRAoHU3RvcFJ1bhIbLnNpZGVjYWxsLnYxLlN0b3BSdW5SZXF1ZXN0Ghwuc2lkZWNhbGwudjEuU3RvcFJ1blJlc3BvbnNlEl4KDlVwZGF0ZU1hbmlmZXN0EiIuc2lkZWNhbGwudjEuVXBkYXRlTWFuaWZlc3RSZXF1ZXN0GiMuc2lkZWNhbGwudjEuVXBkYXRlTWFuaWZlc3RSZXNwb25zZSIDkAICElIKCkdldFNlc3Npb24SHi5zaWRlY2FsbC52MS5HZXRTZXNzaW9uUmVxdWVzdBofLnNpZGVjYWxsLnYxLkdldFNlc3Npb25SZXNwb25zZSIDkAIBEk8KCUxpc3RJdGVtcxIdLnNpZGVjYWxsLnYxLkxpc3RJdGVtc1JlcXVlc3QaHi5zaWRlY2FsbC52MS5MaXN0SXRlbXNSZXNwb25zZSIDkAIBElEKCVN1YnNjcmliZRIdLnNpZGVjYWxsLnYxLlN1YnNjcmliZVJlcXVlc3QaHi5zaWRlY2FsbC52MS5TdWJzY3JpYmVSZXNwb25zZSIDkAIBMAESQAoEUG9sbBIYLnNpZGVjYWxsLnYxLlBvbGxSZXF1ZXN0Ghkuc2lkZWNhbGwudjEuUG9sbFJlc3BvbnNlIgOQAgFCPFo6Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvdjE7c2lkZWNhbGx2MWIGcHJvdG8z", [file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool]);
+  fileDesc("CiFzaWRlY2FsbC92MS9zZXNzaW9uX3NlcnZpY2UucHJvdG8SC3NpZGVjYWxsLnYxIrgBChJTZW5kTWVzc2FnZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRINCgVhZ2VudBgCIAEoCRIMCgR0ZXh0GAMgASgJEgwKBHdhaXQYBCABKAgSEgoKcmVxdWVzdF9pZBgFIAEoCRIRCgljbGllbnRfaWQYBiABKAkSJwoIbWFuaWZlc3QYByABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdBITCgtzZXNzaW9uX2tleRgIIAEoCSJaChNTZW5kTWVzc2FnZVJlc3BvbnNlEhIKCnNlc3Npb25faWQYASABKAkSHwoEdHVybhgCIAEoCzIRLnNpZGVjYWxsLnYxLlR1cm4SDgoGY3Vyc29yGAMgASgNIrwBChFTZW5kQWN0aW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEhEKCXdpZGdldF9pZBgCIAEoDRIMCgRuYW1lGAMgASgJEhQKDHBheWxvYWRfanNvbhgEIAEoCRIMCgR3YWl0GAUgASgIEhIKCnJlcXVlc3RfaWQYBiABKAkSEQoJY2xpZW50X2lkGAcgASgJEicKCG1hbmlmZXN0GAggASgLMhUuc2lkZWNhbGwudjEuTWFuaWZlc3QiRQoSU2VuZEFjdGlvblJlc3BvbnNlEh8KBHR1cm4YASABKAsyES5zaWRlY2FsbC52MS5UdXJuEg4KBmN1cnNvchgCIAEoDSJNChRDbGFpbVRvb2xDYWxsUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg8KB2NhbGxfaWQYAiABKAkSEAoIY2xhaW1faWQYAyABKAkiJwoVQ2xhaW1Ub29sQ2FsbFJlc3BvbnNlEg4KBmN1cnNvchgBIAEoDSKpAgoXU3VibWl0VG9vbFJlc3VsdFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIPCgdjYWxsX2lkGAIgASgJEg4KBHRleHQYAyABKAlIABIOCgRqc29uGAQgASgJSAASFwoNZXJyb3JfbWVzc2FnZRgFIAEoCUgAEhAKBmRlbmllZBgGIAEoCEgAEhMKCWNhbmNlbGxlZBgHIAEoCEgAEg4KBnJlYXNvbhgIIAEoCRIQCghjbGFpbV9pZBgJIAEoCRIMCgR3YWl0GAogASgIEhIKCnJlcXVlc3RfaWQYCyABKAkSEQoJY2xpZW50X2lkGAwgASgJEicKCG1hbmlmZXN0GA0gASgLMhUuc2lkZWNhbGwudjEuTWFuaWZlc3RCCQoHb3V0Y29tZSJLChhTdWJtaXRUb29sUmVzdWx0UmVzcG9uc2USHwoEdHVybhgBIAEoCzIRLnNpZGVjYWxsLnYxLlR1cm4SDgoGY3Vyc29yGAIgASgNIs4BChVEZWNpZGVBcHByb3ZhbFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIPCgdjYWxsX2lkGAIgASgJEhUKCGFwcHJvdmVkGAMgASgISACIAQESDgoGcmVhc29uGAQgASgJEgwKBHdhaXQYBSABKAgSEgoKcmVxdWVzdF9pZBgGIAEoCRIRCgljbGllbnRfaWQYByABKAkSJwoIbWFuaWZlc3QYCCABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdEILCglfYXBwcm92ZWQiSQoWRGVjaWRlQXBwcm92YWxSZXNwb25zZRIfCgR0dXJuGAEgASgLMhEuc2lkZWNhbGwudjEuVHVybhIOCgZjdXJzb3IYAiABKA0iOAoOU3RvcFJ1blJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRISCgpyZXF1ZXN0X2lkGAIgASgJIiEKD1N0b3BSdW5SZXNwb25zZRIOCgZjdXJzb3IYASABKA0iZwoVVXBkYXRlTWFuaWZlc3RSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEQoJY2xpZW50X2lkGAIgASgJEicKCG1hbmlmZXN0GAMgASgLMhUuc2lkZWNhbGwudjEuTWFuaWZlc3QiGAoWVXBkYXRlTWFuaWZlc3RSZXNwb25zZSIqChREZWxldGVTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJIhcKFURlbGV0ZVNlc3Npb25SZXNwb25zZSJLChFHZXRTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEhMKC3Nlc3Npb25fa2V5GAIgASgJEg0KBWFnZW50GAMgASgJIjsKEkdldFNlc3Npb25SZXNwb25zZRIlCgdzZXNzaW9uGAEgASgLMhQuc2lkZWNhbGwudjEuU2Vzc2lvbiJNChBMaXN0SXRlbXNSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEQoJcGFnZV9zaXplGAIgASgNEhIKCnBhZ2VfdG9rZW4YAyABKAkiTwoRTGlzdEl0ZW1zUmVzcG9uc2USIAoFaXRlbXMYASADKAsyES5zaWRlY2FsbC52MS5JdGVtEhgKEG9sZGVyX3BhZ2VfdG9rZW4YAiABKAkiSwoQU3Vic2NyaWJlUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg4KBmN1cnNvchgCIAEoDRITCgt3aG9sZV9pdGVtcxgDIAEoCCI4ChFTdWJzY3JpYmVSZXNwb25zZRIjCgZ1cGRhdGUYASABKAsyEy5zaWRlY2FsbC52MS5VcGRhdGUiVAoLUG9sbFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIOCgZjdXJzb3IYAiABKA0SEwoLd2hvbGVfaXRlbXMYAyABKAgSDAoEd2FpdBgEIAEoCCIzCgxQb2xsUmVzcG9uc2USIwoGdXBkYXRlGAEgASgLMhMuc2lkZWNhbGwudjEuVXBkYXRlMocICg5TZXNzaW9uU2VydmljZRJQCgtTZW5kTWVzc2FnZRIfLnNpZGVjYWxsLnYxLlNlbmRNZXNzYWdlUmVxdWVzdBogLnNpZGVjYWxsLnYxLlNlbmRNZXNzYWdlUmVzcG9uc2USTQoKU2VuZEFjdGlvbhIeLnNpZGVjYWxsLnYxLlNlbmRBY3Rpb25SZXF1ZXN0Gh8uc2lkZWNhbGwudjEuU2VuZEFjdGlvblJlc3BvbnNlElsKDUNsYWltVG9vbENhbGwSIS5zaWRlY2FsbC52MS5DbGFpbVRvb2xDYWxsUmVxdWVzdBoiLnNpZGVjYWxsLnYxLkNsYWltVG9vbENhbGxSZXNwb25zZSIDkAICEl8KEFN1Ym1pdFRvb2xSZXN1bHQSJC5zaWRlY2FsbC52MS5TdWJtaXRUb29sUmVzdWx0UmVxdWVzdBolLnNpZGVjYWxsLnYxLlN1Ym1pdFRvb2xSZXN1bHRSZXNwb25zZRJZCg5EZWNpZGVBcHByb3ZhbBIiLnNpZGVjYWxsLnYxLkRlY2lkZUFwcHJvdmFsUmVxdWVzdBojLnNpZGVjYWxsLnYxLkRlY2lkZUFwcHJvdmFsUmVzcG9uc2USRAoHU3RvcFJ1bhIbLnNpZGVjYWxsLnYxLlN0b3BSdW5SZXF1ZXN0Ghwuc2lkZWNhbGwudjEuU3RvcFJ1blJlc3BvbnNlEl4KDlVwZGF0ZU1hbmlmZXN0EiIuc2lkZWNhbGwudjEuVXBkYXRlTWFuaWZlc3RSZXF1ZXN0GiMuc2lkZWNhbGwudjEuVXBkYXRlTWFuaWZlc3RSZXNwb25zZSIDkAICElsKDURlbGV0ZVNlc3Npb24SIS5zaWRlY2FsbC52MS5EZWxldGVTZXNzaW9uUmVxdWVzdBoiLnNpZGVjYWxsLnYxLkRlbGV0ZVNlc3Npb25SZXNwb25zZSIDkAICElIKCkdldFNlc3Npb24SHi5zaWRlY2FsbC52MS5HZXRTZXNzaW9uUmVxdWVzdBofLnNpZGVjYWxsLnYxLkdldFNlc3Npb25SZXNwb25zZSIDkAIBEk8KCUxpc3RJdGVtcxIdLnNpZGVjYWxsLnYxLkxpc3RJdGVtc1JlcXVlc3QaHi5zaWRlY2FsbC52MS5MaXN0SXRlbXNSZXNwb25zZSIDkAIBElEKCVN1YnNjcmliZRIdLnNpZGVjYWxsLnYxLlN1YnNjcmliZVJlcXVlc3QaHi5zaWRlY2FsbC52MS5TdWJzY3JpYmVSZXNwb25zZSIDkAIBMAESQAoEUG9sbBIYLnNpZGVjYWxsLnYxLlBvbGxSZXF1ZXN0Ghkuc2lkZWNhbGwudjEuUG9sbFJlc3BvbnNlIgOQAgFCPFo6Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvdjE7c2lkZWNhbGx2MWIGcHJvdG8z", [file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool]);
 
 /**
  * The request of SendMessage.
@@ -626,6 +626,42 @@ export const UpdateManifestResponseSchema: GenMessage<UpdateManifestResponse> = 
   messageDesc(file_sidecall_v1_session_service, 13);
 
 /**
+ * The request of DeleteSession.
+ *
+ * @generated from message sidecall.v1.DeleteSessionRequest
+ */
+export type DeleteSessionRequest = Message<"sidecall.v1.DeleteSessionRequest"> & {
+  /**
+   * Required.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+};
+
+/**
+ * Describes the message sidecall.v1.DeleteSessionRequest.
+ * Use `create(DeleteSessionRequestSchema)` to create a new message.
+ */
+export const DeleteSessionRequestSchema: GenMessage<DeleteSessionRequest> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 14);
+
+/**
+ * The response of DeleteSession.
+ *
+ * @generated from message sidecall.v1.DeleteSessionResponse
+ */
+export type DeleteSessionResponse = Message<"sidecall.v1.DeleteSessionResponse"> & {
+};
+
+/**
+ * Describes the message sidecall.v1.DeleteSessionResponse.
+ * Use `create(DeleteSessionResponseSchema)` to create a new message.
+ */
+export const DeleteSessionResponseSchema: GenMessage<DeleteSessionResponse> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 15);
+
+/**
  * The request of GetSession.
  *
  * @generated from message sidecall.v1.GetSessionRequest
@@ -658,7 +694,7 @@ export type GetSessionRequest = Message<"sidecall.v1.GetSessionRequest"> & {
  * Use `create(GetSessionRequestSchema)` to create a new message.
  */
 export const GetSessionRequestSchema: GenMessage<GetSessionRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 14);
+  messageDesc(file_sidecall_v1_session_service, 16);
 
 /**
  * The response of GetSession.
@@ -679,7 +715,7 @@ export type GetSessionResponse = Message<"sidecall.v1.GetSessionResponse"> & {
  * Use `create(GetSessionResponseSchema)` to create a new message.
  */
 export const GetSessionResponseSchema: GenMessage<GetSessionResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 15);
+  messageDesc(file_sidecall_v1_session_service, 17);
 
 /**
  * The request of ListItems.
@@ -714,7 +750,7 @@ export type ListItemsRequest = Message<"sidecall.v1.ListItemsRequest"> & {
  * Use `create(ListItemsRequestSchema)` to create a new message.
  */
 export const ListItemsRequestSchema: GenMessage<ListItemsRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 16);
+  messageDesc(file_sidecall_v1_session_service, 18);
 
 /**
  * The response of ListItems.
@@ -742,7 +778,7 @@ export type ListItemsResponse = Message<"sidecall.v1.ListItemsResponse"> & {
  * Use `create(ListItemsResponseSchema)` to create a new message.
  */
 export const ListItemsResponseSchema: GenMessage<ListItemsResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 17);
+  messageDesc(file_sidecall_v1_session_service, 19);
 
 /**
  * The request of Subscribe.
@@ -778,7 +814,7 @@ export type SubscribeRequest = Message<"sidecall.v1.SubscribeRequest"> & {
  * Use `create(SubscribeRequestSchema)` to create a new message.
  */
 export const SubscribeRequestSchema: GenMessage<SubscribeRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 18);
+  messageDesc(file_sidecall_v1_session_service, 20);
 
 /**
  * One message of Subscribe's stream.
@@ -799,7 +835,7 @@ export type SubscribeResponse = Message<"sidecall.v1.SubscribeResponse"> & {
  * Use `create(SubscribeResponseSchema)` to create a new message.
  */
 export const SubscribeResponseSchema: GenMessage<SubscribeResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 19);
+  messageDesc(file_sidecall_v1_session_service, 21);
 
 /**
  * The request of Poll.
@@ -841,7 +877,7 @@ export type PollRequest = Message<"sidecall.v1.PollRequest"> & {
  * Use `create(PollRequestSchema)` to create a new message.
  */
 export const PollRequestSchema: GenMessage<PollRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 20);
+  messageDesc(file_sidecall_v1_session_service, 22);
 
 /**
  * The response of Poll.
@@ -862,7 +898,7 @@ export type PollResponse = Message<"sidecall.v1.PollResponse"> & {
  * Use `create(PollResponseSchema)` to create a new message.
  */
 export const PollResponseSchema: GenMessage<PollResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 21);
+  messageDesc(file_sidecall_v1_session_service, 23);
 
 /**
  * Conversations with an agent. A command is stored before it is answered, and a refused command
@@ -940,6 +976,16 @@ export const SessionService: GenService<{
     methodKind: "unary";
     input: typeof UpdateManifestRequestSchema;
     output: typeof UpdateManifestResponseSchema;
+  },
+  /**
+   * Ends the run and removes all that is stored of the session. It is missing from then on, to a repeat too.
+   *
+   * @generated from rpc sidecall.v1.SessionService.DeleteSession
+   */
+  deleteSession: {
+    methodKind: "unary";
+    input: typeof DeleteSessionRequestSchema;
+    output: typeof DeleteSessionResponseSchema;
   },
   /**
    * Reads a snapshot.

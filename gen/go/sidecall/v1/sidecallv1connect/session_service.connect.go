@@ -53,6 +53,9 @@ const (
 	// SessionServiceUpdateManifestProcedure is the fully-qualified name of the SessionService's
 	// UpdateManifest RPC.
 	SessionServiceUpdateManifestProcedure = "/sidecall.v1.SessionService/UpdateManifest"
+	// SessionServiceDeleteSessionProcedure is the fully-qualified name of the SessionService's
+	// DeleteSession RPC.
+	SessionServiceDeleteSessionProcedure = "/sidecall.v1.SessionService/DeleteSession"
 	// SessionServiceGetSessionProcedure is the fully-qualified name of the SessionService's GetSession
 	// RPC.
 	SessionServiceGetSessionProcedure = "/sidecall.v1.SessionService/GetSession"
@@ -82,6 +85,8 @@ type SessionServiceClient interface {
 	StopRun(context.Context, *v1.StopRunRequest) (*v1.StopRunResponse, error)
 	// Says what the page can do now, between the commands that carry a manifest anyway.
 	UpdateManifest(context.Context, *v1.UpdateManifestRequest) (*v1.UpdateManifestResponse, error)
+	// Ends the run and removes all that is stored of the session. It is missing from then on, to a repeat too.
+	DeleteSession(context.Context, *v1.DeleteSessionRequest) (*v1.DeleteSessionResponse, error)
 	// Reads a snapshot.
 	GetSession(context.Context, *v1.GetSessionRequest) (*v1.GetSessionResponse, error)
 	// Reads older pages of the timeline.
@@ -148,6 +153,13 @@ func NewSessionServiceClient(httpClient connect.HTTPClient, baseURL string, opts
 			connect.WithIdempotency(connect.IdempotencyIdempotent),
 			connect.WithClientOptions(opts...),
 		),
+		deleteSession: connect.NewClient[v1.DeleteSessionRequest, v1.DeleteSessionResponse](
+			httpClient,
+			baseURL+SessionServiceDeleteSessionProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("DeleteSession")),
+			connect.WithIdempotency(connect.IdempotencyIdempotent),
+			connect.WithClientOptions(opts...),
+		),
 		getSession: connect.NewClient[v1.GetSessionRequest, v1.GetSessionResponse](
 			httpClient,
 			baseURL+SessionServiceGetSessionProcedure,
@@ -188,6 +200,7 @@ type sessionServiceClient struct {
 	decideApproval   *connect.Client[v1.DecideApprovalRequest, v1.DecideApprovalResponse]
 	stopRun          *connect.Client[v1.StopRunRequest, v1.StopRunResponse]
 	updateManifest   *connect.Client[v1.UpdateManifestRequest, v1.UpdateManifestResponse]
+	deleteSession    *connect.Client[v1.DeleteSessionRequest, v1.DeleteSessionResponse]
 	getSession       *connect.Client[v1.GetSessionRequest, v1.GetSessionResponse]
 	listItems        *connect.Client[v1.ListItemsRequest, v1.ListItemsResponse]
 	subscribe        *connect.Client[v1.SubscribeRequest, v1.SubscribeResponse]
@@ -257,6 +270,15 @@ func (c *sessionServiceClient) UpdateManifest(ctx context.Context, req *v1.Updat
 	return nil, err
 }
 
+// DeleteSession calls sidecall.v1.SessionService.DeleteSession.
+func (c *sessionServiceClient) DeleteSession(ctx context.Context, req *v1.DeleteSessionRequest) (*v1.DeleteSessionResponse, error) {
+	response, err := c.deleteSession.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // GetSession calls sidecall.v1.SessionService.GetSession.
 func (c *sessionServiceClient) GetSession(ctx context.Context, req *v1.GetSessionRequest) (*v1.GetSessionResponse, error) {
 	response, err := c.getSession.CallUnary(ctx, connect.NewRequest(req))
@@ -305,6 +327,8 @@ type SessionServiceHandler interface {
 	StopRun(context.Context, *v1.StopRunRequest) (*v1.StopRunResponse, error)
 	// Says what the page can do now, between the commands that carry a manifest anyway.
 	UpdateManifest(context.Context, *v1.UpdateManifestRequest) (*v1.UpdateManifestResponse, error)
+	// Ends the run and removes all that is stored of the session. It is missing from then on, to a repeat too.
+	DeleteSession(context.Context, *v1.DeleteSessionRequest) (*v1.DeleteSessionResponse, error)
 	// Reads a snapshot.
 	GetSession(context.Context, *v1.GetSessionRequest) (*v1.GetSessionResponse, error)
 	// Reads older pages of the timeline.
@@ -367,6 +391,13 @@ func NewSessionServiceHandler(svc SessionServiceHandler, opts ...connect.Handler
 		connect.WithIdempotency(connect.IdempotencyIdempotent),
 		connect.WithHandlerOptions(opts...),
 	)
+	sessionServiceDeleteSessionHandler := connect.NewUnaryHandlerSimple(
+		SessionServiceDeleteSessionProcedure,
+		svc.DeleteSession,
+		connect.WithSchema(sessionServiceMethods.ByName("DeleteSession")),
+		connect.WithIdempotency(connect.IdempotencyIdempotent),
+		connect.WithHandlerOptions(opts...),
+	)
 	sessionServiceGetSessionHandler := connect.NewUnaryHandlerSimple(
 		SessionServiceGetSessionProcedure,
 		svc.GetSession,
@@ -411,6 +442,8 @@ func NewSessionServiceHandler(svc SessionServiceHandler, opts ...connect.Handler
 			sessionServiceStopRunHandler.ServeHTTP(w, r)
 		case SessionServiceUpdateManifestProcedure:
 			sessionServiceUpdateManifestHandler.ServeHTTP(w, r)
+		case SessionServiceDeleteSessionProcedure:
+			sessionServiceDeleteSessionHandler.ServeHTTP(w, r)
 		case SessionServiceGetSessionProcedure:
 			sessionServiceGetSessionHandler.ServeHTTP(w, r)
 		case SessionServiceListItemsProcedure:
@@ -454,6 +487,10 @@ func (UnimplementedSessionServiceHandler) StopRun(context.Context, *v1.StopRunRe
 
 func (UnimplementedSessionServiceHandler) UpdateManifest(context.Context, *v1.UpdateManifestRequest) (*v1.UpdateManifestResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.UpdateManifest is not implemented"))
+}
+
+func (UnimplementedSessionServiceHandler) DeleteSession(context.Context, *v1.DeleteSessionRequest) (*v1.DeleteSessionResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.DeleteSession is not implemented"))
 }
 
 func (UnimplementedSessionServiceHandler) GetSession(context.Context, *v1.GetSessionRequest) (*v1.GetSessionResponse, error) {

@@ -1,0 +1,42 @@
+// A throwaway PostgreSQL server on loopback, for the tests, the chaos run and the benchmark.
+import { execFile, execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { chownSync, mkdtempSync, rmSync } from "node:fs";
+import { createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { promisify } from "node:util";
+import { ensureProgram } from "./programs.mjs";
+
+export async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
+
+export async function startPostgres() {
+  const bin = dirname(ensureProgram("pg_ctl", "postgresql"));
+  const folder = mkdtempSync(join(tmpdir(), "sidecall-postgres-"));
+  // PostgreSQL refuses to run as root.
+  const idOf = (flag) => Number(execFileSync("id", [flag, "nobody"]));
+  const user = process.getuid() === 0 ? { uid: idOf("-u"), gid: idOf("-g") } : {};
+  if (user.uid) chownSync(folder, user.uid, user.gid);
+  const data = join(folder, "data");
+  const run = (name, ...args) => promisify(execFile)(join(bin, name), ["-D", data, ...args], { ...user, cwd: folder });
+  const port = await freePort();
+  const settings = `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=''`;
+  const start = () => run("pg_ctl", "start", "-w", "-l", join(folder, "log"), "-o", settings);
+  /** As in a power cut: no checkpoint, and every connection dies. */
+  const crash = () => run("pg_ctl", "stop", "-w", "-m", "immediate");
+
+  await run("initdb", "--username=sidecall", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync");
+  await start();
+  return {
+    url: `postgres://sidecall@127.0.0.1:${port}/postgres`,
+    start,
+    crash,
+    stop: () => crash().finally(() => rmSync(folder, { recursive: true })),
+  };
+}

@@ -1,0 +1,15 @@
+import { create } from "@bufbuild/protobuf";
+import { ControlSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { type SessionState, stateFromHead } from "./state.js";
+
+/** How long a deleted session's id stays taken, so that a late repeat of its first message cannot bring it back. */
+const tombstoneMs = 24 * 60 * 60_000;
+
+/** What is left of a deleted session: its id, and when to forget that too. */
+export function tombstoneOf({ id, seq }: SessionState, now: number): SessionState {
+  return { ...stateFromHead(id, seq), control: create(ControlSchema, { compactTime: now + tombstoneMs }) };
+}
+
+export function isDeleted({ seq, identity }: SessionState): boolean {
+  return seq > 0 && !identity;
+}

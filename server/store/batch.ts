@@ -1,0 +1,41 @@
+interface Waiting<Input, Output> {
+  input: Input;
+  resolve(output: Output): void;
+  reject(error: unknown): void;
+}
+
+/**
+ * Gathers the calls that arrive in a turn of the event loop, or while a batch is running, into one batch.
+ * `run` gives an output for each input, in order.
+ */
+export function batched<Input, Output>(
+  run: (inputs: Input[]) => Promise<Output[]>,
+  /** Whether one input may be to blame. If so, each is tried alone, so that it fails no other. */
+  mayBeOnesFault: (error: unknown) => boolean = () => false,
+): (input: Input) => Promise<Output> {
+  const queue: Waiting<Input, Output>[] = [];
+  let busy = false;
+
+  async function settle(batch: Waiting<Input, Output>[]): Promise<void> {
+    try {
+      const outputs = await run(batch.map(({ input }) => input));
+      for (const [index, { resolve }] of batch.entries()) resolve(outputs[index] as Output);
+    } catch (error) {
+      if (batch.length > 1 && mayBeOnesFault(error)) for (const waiting of batch) await settle([waiting]);
+      else for (const { reject } of batch) reject(error);
+    }
+  }
+
+  async function flush(): Promise<void> {
+    await settle(queue.splice(0));
+    busy = queue.length > 0;
+    if (busy) setImmediate(flush);
+  }
+
+  return (input) =>
+    new Promise((resolve, reject) => {
+      queue.push({ input, resolve, reject });
+      if (!busy) setImmediate(flush);
+      busy = true;
+    });
+}
