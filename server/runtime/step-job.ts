@@ -67,13 +67,14 @@ export async function runStep(job: Job): Promise<void> {
 async function planStep({ state, agent, context, journal }: Job): Promise<Plan> {
   if (!agent) throw new StepFault("This conversation's assistant no longer exists. Start a new one.", false);
   const { maxSteps = defaults.maxSteps, contextTokens = defaults.contextTokens } = agent;
-  const { stepsInRun, promptStartId, metadataStartId } = state.control;
+  const { stepsInRun, promptStartId, metadataStartId, lastItemId } = state.control;
   if (stepsInRun >= maxSteps) throw new StepFault(`The assistant stopped at its limit of ${maxSteps} steps.`, false);
   const [model, instructions, toolbox, stored] = await Promise.all([
     resolve(agent.model, context),
     resolve(agent.instructions ?? "", context),
     openToolbox(agent, context, state.page?.manifest),
-    journal.finishedItems(state.id, { from: promptStartId }),
+    // If the lease is already lost, the store may hold a later step's answer.
+    journal.finishedItems(state.id, { from: promptStartId, before: lastItemId + 1 }),
   ]);
   checkModel(model);
   const history = fitHistory(historyOf(stored), contextTokens);
