@@ -92,8 +92,7 @@ export function createChat({ api, registry, agent, sessionId: askedFor, storageK
 
   /** A remembered session that is gone, or that was the last user's, gives way to a new one. */
   function forgetIfMissing(target: Conversation, error: unknown): boolean {
-    const id = target.sessionId();
-    if (!isMissingSession(error) || id === undefined || id === askedFor) return false;
+    if (!isMissingSession(error) || (askedFor && target.sessionId() === askedFor)) return false;
     if (target === conversation) switchTo();
     return true;
   }
@@ -109,7 +108,11 @@ export function createChat({ api, registry, agent, sessionId: askedFor, storageK
     if (id.sessionId) return;
     // The last page sent a first message and never heard back. If it did not arrive, there is nothing to restore.
     command(({ sessionKey }) => async (stub, call) => {
-      const { session } = await stub.getSession({ sessionKey, agent }, call);
+      const { session } = await stub.getSession({ sessionKey, agent }, call).catch((error) => {
+        // The key is kept, since the message may still be on its way.
+        if (isMissingSession(error)) return { session: undefined };
+        throw error;
+      });
       return { sessionId: session?.id, cursor: session?.cursor ?? 0 };
     }).catch(() => {});
   }

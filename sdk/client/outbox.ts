@@ -9,9 +9,15 @@ export interface SavedOutbox {
   messages: readonly OutgoingMessage[];
 }
 
+/** Where the server has stored a message. */
+export interface Receipt {
+  sessionId: string;
+  cursor: number;
+}
+
 export interface Outbox {
   /** Shows the message until it is in the timeline, or with its error if `deliver` fails. */
-  post(message: OutgoingMessage, deliver: () => Promise<{ cursor: number }>): Promise<void>;
+  post(message: OutgoingMessage, deliver: () => Promise<Receipt>): Promise<void>;
   /** Removes one message, or all. */
   remove(requestId?: string): void;
   /** The messages that the conversation does not show yet. */
@@ -23,7 +29,7 @@ export interface Outbox {
 export function createOutbox(saved: Slot<SavedOutbox>, current: () => Conversation, onChange: () => void): Outbox {
   let messages: readonly OutgoingMessage[] = [];
   let left: SavedOutbox | undefined;
-  const storedAt = new WeakMap<OutgoingMessage, number>();
+  const receipts = new WeakMap<OutgoingMessage, Receipt>();
 
   function replace(next: readonly OutgoingMessage[]): void {
     messages = next;
@@ -35,7 +41,7 @@ export function createOutbox(saved: Slot<SavedOutbox>, current: () => Conversati
     async post(message, deliver) {
       replace([...messages.filter((each) => each.requestId !== message.requestId), message]);
       try {
-        storedAt.set(message, (await deliver()).cursor);
+        receipts.set(message, await deliver());
         onChange();
       } catch (error) {
         replace(messages.map((each) => (each === message ? { ...each, error: messageOf(error) } : each)));
@@ -50,9 +56,13 @@ export function createOutbox(saved: Slot<SavedOutbox>, current: () => Conversati
         replace([...left.messages.map((message) => ({ error: "the page was reloaded", ...message })), ...messages]);
         left = undefined;
       }
-      // The item can arrive before the acknowledgement, and a snapshot's page can start after it.
+      // A snapshot's page can start after the message, and its session can be deleted before it shows.
+      const isPast = (receipt?: Receipt): boolean =>
+        receipt !== undefined &&
+        (receipt.sessionId !== conversation.sessionId() || receipt.cursor <= conversation.cursor());
+      // The item can arrive before the acknowledgement.
       const isShown = (message: OutgoingMessage): boolean =>
-        conversation.cursor() >= (storedAt.get(message) ?? Infinity) ||
+        isPast(receipts.get(message)) ||
         conversation.timeline().items.some((item) => item.requestId === message.requestId);
       if (messages.some(isShown)) replace(messages.filter((message) => !isShown(message)));
       return messages;

@@ -1,6 +1,7 @@
 import { excess, limits } from "../contract/limits.js";
 import { createApi, isMissingSession, type SessionStub } from "./api.js";
 import { createChat } from "./chat.js";
+import type { Receipt } from "./outbox.js";
 import { outcomeFields } from "./outcome.js";
 import { onWindow, randomId } from "./platform.js";
 import type { ChatState } from "./state.js";
@@ -27,7 +28,7 @@ export function createOverlayOnStub(stub: SessionStub, options: ChatOverlayOptio
   /** Its error shows beside it in the outbox, where any other command's shows in the store. */
   function send(text: string, requestId: string): Promise<void> {
     chat.restore();
-    const deliver = (): Promise<{ cursor: number }> =>
+    const deliver = (): Promise<Receipt> =>
       command((fields) => (stub, call) => stub.sendMessage({ ...fields, agent, text }, call), requestId);
     return outbox.post({ requestId, text }, async () => {
       const problem = excess("The message", text, limits.messageBytes);
