@@ -1,4 +1,5 @@
 import type { DescFile, DescMessage, DescMethod } from "@bufbuild/protobuf";
+import { FeatureSet_FieldPresence } from "@bufbuild/protobuf/wkt";
 import { approvalOf } from "../contract/check.js";
 import type { ToolEffect } from "../contract/tool.js";
 import { actionsOf, annotatedIn, toolFromMethod, widgetFromMessage } from "./contracts.js";
@@ -58,7 +59,7 @@ function toolChanges(oldMethod: DescMethod, method: DescMethod): string[] {
     isWeaker && `its effect was weakened from ${old.effect} to ${now.effect}`,
     !isWeaker && old.mode === now.mode && approvalOf(old) && !approvalOf(now) && "it no longer asks for approval",
     !old.requiredOnPage && now.requiredOnPage && "it is now required on the page",
-    ...messageChanges("input", oldMethod.input, method.input),
+    ...messageChanges("input", oldMethod.input, method.input, old.mode !== "backend"),
     ...messageChanges("output", oldMethod.output, method.output),
   ].filter((change) => typeof change === "string");
 }
@@ -67,24 +68,30 @@ function widgetChanges(old: DescMessage, now: DescMessage): string[] {
   const actions = (widget: DescMessage): Element<DescMessage>[] =>
     actionsOf(widget).map(({ name, payload }) => ({ name, id: payload.typeName, desc: payload }));
   return [
-    ...messageChanges("props", old, now),
+    ...messageChanges("props", old, now, true),
     ...compare("action", actions(old), actions(now), (before, after) => messageChanges("payload", before, after)),
   ];
 }
 
-function messageChanges(role: string, old: DescMessage, now: DescMessage): string[] {
+/** `isRead` is for what the page is handed, whose types promise it every required field. */
+function messageChanges(role: string, old: DescMessage, now: DescMessage, isRead = false): string[] {
   if (old.typeName !== now.typeName) return [`its ${role} changed from ${old.typeName} to ${now.typeName}`];
   const olds = new Map(reachableFrom([old]).map((message) => [message.typeName, message]));
-  // A message that is new is reached only through a new field, and so binds only those who set that.
   return reachableFrom([now]).flatMap((message) => {
     const before = olds.get(message.typeName);
-    const was = before ? requirementsOf(before) : [];
-    const added = before
-      ? requirementsOf(message).filter((names) => !was.some((old) => old.every((name) => names.includes(name))))
-      : [];
-    return added.map(
-      (names) => `its ${role} now requires ${names.map((name) => `${message.typeName}.${name}`).join(" or ")}`,
+    // A message that is new is reached only through a new field, and so binds only those who set that.
+    if (!before) return [];
+    const [was, is] = [requirementsOf(before), requirementsOf(message)];
+    const added = is.filter((names) => !was.some((old) => old.every((name) => names.includes(name))));
+    const dropped = requiredFields(before).filter(
+      ({ name, presence }) =>
+        isRead && presence !== FeatureSet_FieldPresence.IMPLICIT && !is.some((names) => `${names}` === name),
     );
+    const full = (name: string): string => `${message.typeName}.${name}`;
+    return [
+      ...added.map((names) => `its ${role} now requires ${names.map(full).join(" or ")}`),
+      ...dropped.map(({ name }) => `its ${role} may now lack ${full(name)}`),
+    ];
   });
 }
 

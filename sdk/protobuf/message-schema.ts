@@ -1,10 +1,11 @@
-import { type DescField, type DescMessage, fromJson, type JsonValue, toJson } from "@bufbuild/protobuf";
+import { type DescMessage, fromJson, type JsonValue, toJson } from "@bufbuild/protobuf";
 import type { Path } from "@bufbuild/protobuf/reflect";
 import type { StandardSchemaV1 } from "@standard-schema/spec";
-import { isJsonObject, type StandardSchema } from "../contract/schema.js";
-import { isNullValue, registryOf, scalarKindOf, specialNameOf, type ValueType, valueTypeOf } from "./descriptors.js";
+import type { StandardSchema } from "../contract/schema.js";
+import { registryOf, specialNameOf, valueTypeOf } from "./descriptors.js";
 import { jsonSchemaOfMessage } from "./json-schema.js";
 import { validatorOf } from "./rules.js";
+import { screen } from "./screen.js";
 
 export interface MessageSchemaOptions {
   /** The file whose imports give the types that an Any may hold. */
@@ -28,7 +29,7 @@ export function messageSchema<Given, Checked>(
     const registry = registryOf(scope);
     const nothing = specialNameOf(message) === "Value" ? null : {};
     try {
-      const json = screen(valueTypeOf({ message }), value ?? nothing, strict, []);
+      const json = screen(valueTypeOf({ message }), value ?? nothing, { strict, registry }, []);
       const parsed = fromJson(message, json as JsonValue, { registry });
       const { error, violations } = validatorOf(scope).validate(message, parsed);
       if (violations)
@@ -43,51 +44,6 @@ export function messageSchema<Given, Checked>(
   return {
     "~standard": { version: 1, vendor: "sidecall", validate, jsonSchema: { input: describe, output: describe } },
   };
-}
-
-/**
- * Refuses what ProtoJSON would take but the generated types cannot hold, and drops unknown fields. The
- * parser's own option for those would also turn an enum's misspelt name into its default.
- */
-function screen(type: ValueType, value: unknown, strict: boolean, path: string[]): unknown {
-  const refuse = (problem: string): never => {
-    throw Object.assign(new Error(problem), { path });
-  };
-  if (type.message) {
-    if (specialNameOf(type.message) || !isJsonObject(value)) return value;
-    const { fields } = type.message;
-    const members = Object.entries(value).flatMap(([key, member]) => {
-      const field = fields.find(({ jsonName, name }) => key === jsonName || key === name);
-      if (!field && strict) refuse(`there is no field ${JSON.stringify(key)}`);
-      return field ? [[key, screenField(field, member, strict, [...path, key])]] : [];
-    });
-    return Object.fromEntries(members);
-  }
-  if (type.enum) {
-    const isKnown = type.enum.values.some(({ name, number }) => value === name || value === number);
-    if (isKnown || value === null || isNullValue(type.enum)) return value;
-    return refuse(`must be one of ${type.enum.values.map(({ name }) => name).join(", ")}`);
-  }
-  const kind = scalarKindOf(type.scalar);
-  // Such a number has already lost digits, and an id that is nearly right is another id.
-  if (kind === "int64" && typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER)
-    refuse("must be a string, at this size");
-  if (kind === "float" && typeof value === "string" && !Number.isFinite(Number(value)))
-    refuse("must be a finite number");
-  return value;
-}
-
-function screenField(field: DescField, value: unknown, strict: boolean, path: string[]): unknown {
-  const type = valueTypeOf(field);
-  if (field.fieldKind === "list" && Array.isArray(value)) {
-    return value.map((element, index) => screen(type, element, strict, [...path, `${index}`]));
-  }
-  if (field.fieldKind === "map" && isJsonObject(value)) {
-    return Object.fromEntries(
-      Object.entries(value).map(([key, each]) => [key, screen(type, each, strict, [...path, key])]),
-    );
-  }
-  return field.fieldKind === "list" || field.fieldKind === "map" ? value : screen(type, value, strict, path);
 }
 
 function jsonPath(path: Path): string[] {

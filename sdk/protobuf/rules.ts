@@ -1,10 +1,19 @@
-import { type DescField, type DescFile, type DescMessage, getOption, hasOption } from "@bufbuild/protobuf";
+import {
+  create,
+  type DescField,
+  type DescFile,
+  type DescMessage,
+  getOption,
+  hasOption,
+  setExtension,
+} from "@bufbuild/protobuf";
 import { type ReflectMessage, reflect, scalarZeroValue } from "@bufbuild/protobuf/reflect";
-import { FeatureSet_FieldPresence } from "@bufbuild/protobuf/wkt";
+import { FeatureSet_FieldPresence, MessageOptionsSchema } from "@bufbuild/protobuf/wkt";
 import { CompilationError, createValidator, type ValidationResult, type Validator } from "@bufbuild/protovalidate";
 import {
   type FieldRules,
   field as fieldRules,
+  MessageRulesSchema,
   message as messageRules,
   oneof as oneofRules,
 } from "@bufbuild/protovalidate/gen/buf/validate/validate_pb.js";
@@ -53,9 +62,11 @@ export function conditionsOf(rules: Pick<FieldRules, "cel" | "celExpression"> | 
  * `gt = 0` requires a field as surely as `required` does. Throws if the message's rules do not compile.
  */
 export const requiredFields = cached((message: DescMessage): DescField[] => {
-  const { error, violations = [] } = tryRules(reflect(message));
   // A rule is compiled only once its field is set.
-  for (const field of message.fields) if (mentionsCel(rulesOf(field))) tryRules(withField(field));
+  for (const field of message.fields) if (needsCompiling(rulesOf(field))) tryRules(withField(field));
+  const whole = tryRules(reflect(message));
+  // A rule on the whole message can fail on an empty one, as by dividing by zero, and so hide the fields' violations.
+  const { error, violations = [] } = whole.kind === "error" ? tryRules(reflect(withoutCel(message))) : whole;
   return message.fields.filter(
     (field) =>
       field.presence === FeatureSet_FieldPresence.LEGACY_REQUIRED ||
@@ -66,15 +77,23 @@ export const requiredFields = cached((message: DescMessage): DescField[] => {
 
 function tryRules({ desc, message }: ReflectMessage): ValidationResult {
   const result = validatorOf(desc.file).validate(desc, message);
-  if (result.error instanceof CompilationError) throw new Error(`${desc} has a bad rule: ${result.error.message}`);
+  const { error } = result;
+  // protovalidate finds the last two only as it runs a rule.
+  if (
+    error instanceof CompilationError ||
+    (result.kind === "error" && /field not found|parsing regexp/.test(`${error}`))
+  ) {
+    throw new Error(`${desc} has a bad rule: ${error?.message}`);
+  }
   return result;
 }
 
-function mentionsCel(rules: FieldRules | undefined): boolean {
+function needsCompiling(rules: FieldRules | undefined): boolean {
   const type = rules?.type;
-  if (type?.case === "repeated" && mentionsCel(type.value.items)) return true;
-  if (type?.case === "map" && [type.value.keys, type.value.values].some(mentionsCel)) return true;
-  return conditionsOf(rules).length > 0;
+  if (type?.case === "repeated" && needsCompiling(type.value.items)) return true;
+  if (type?.case === "map" && [type.value.keys, type.value.values].some(needsCompiling)) return true;
+  const hasPattern = (type?.case === "string" || type?.case === "bytes") && type.value.pattern !== "";
+  return hasPattern || conditionsOf(rules).length > 0;
 }
 
 /** A message in which only this field is set, to the plainest value that it takes. */
@@ -89,4 +108,10 @@ function withField(field: DescField): ReflectMessage {
   else if (field.fieldKind === "map") message.get(field).set(scalarZeroValue(field.mapKey, false), value);
   else message.set(field, value);
   return message;
+}
+
+function withoutCel(message: DescMessage): DescMessage {
+  const options = create(MessageOptionsSchema);
+  setExtension(options, messageRules, create(MessageRulesSchema, { oneof: getOption(message, messageRules).oneof }));
+  return { ...message, proto: { ...message.proto, options } };
 }

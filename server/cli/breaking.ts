@@ -27,8 +27,8 @@ export async function breaking(args: string[]): Promise<void> {
 }
 
 async function filesIn(path: string | undefined) {
-  const bytes = await (path === undefined ? buffer(process.stdin) : readFile(path));
   try {
+    const bytes = await (path === undefined ? buffer(process.stdin) : readFile(path));
     const set = fromBinary(FileDescriptorSetSchema, bytes);
     if (set.file.length === 0) throw new Error("it is empty");
     return [...createFileRegistry(set).files];

@@ -1,4 +1,5 @@
 import { type DescMethod, type DescMethodUnary, fromJson, type JsonValue, toJson } from "@bufbuild/protobuf";
+import { type ReflectList, type ReflectMessage, reflect } from "@bufbuild/protobuf/reflect";
 import { Code, ConnectError, type Transport } from "@connectrpc/connect";
 import { codeToString } from "@connectrpc/connect/protocol-connect";
 import type { JsonObject } from "../../sdk/contract/schema.js";
@@ -33,11 +34,15 @@ const refusals = [
   Code.NotFound,
   Code.AlreadyExists,
   Code.PermissionDenied,
-  Code.ResourceExhausted,
   Code.FailedPrecondition,
   Code.Aborted,
   Code.OutOfRange,
 ];
+
+/** Any other message may name an internal address. */
+const explained = [...refusals, Code.ResourceExhausted];
+/** After any other, the method may have run. ResourceExhausted also stands for a response that was too large. */
+const neverRan = [...refusals, Code.Unauthenticated, Code.Unimplemented];
 
 /** Makes methods of a service backend tools. One with NO_SIDE_EFFECTS is read-only, and any other asks first. */
 export function serviceTools<Method extends string>(
@@ -71,6 +76,7 @@ async function call(
     throw toolErrorFrom(ConnectError.from(error), tool);
   });
   try {
+    redact(reflect(method.output, message));
     return toJson(method.output, message, { registry, alwaysEmitImplicit: true });
   } catch (cause) {
     throw new ToolError("The call succeeded, but its response could not be read.", { cause });
@@ -79,11 +85,17 @@ async function call(
 
 function toolErrorFrom(cause: ConnectError, { effect }: Tool): ToolError {
   const code = codeToString(cause.code);
-  if (refusals.includes(cause.code)) return new ToolError(`${code}: ${cause.rawMessage}`);
-  // Any other message may name an internal address, and the call may have got through before it failed.
-  const neverRan = cause.code === Code.Unauthenticated || cause.code === Code.Unimplemented;
-  return new ToolError(`The service failed with ${code}.`, {
-    cause,
-    outcomeUnknown: effect !== "read-only" && !neverRan,
-  });
+  const outcomeUnknown = effect !== "read-only" && !neverRan.includes(cause.code);
+  if (explained.includes(cause.code)) return new ToolError(`${code}: ${cause.rawMessage}`, { outcomeUnknown });
+  return new ToolError(`The service failed with ${code}.`, { cause, outcomeUnknown });
+}
+
+/** Clears the fields that the schema marks as secret with `debug_redact`. */
+function redact(message: ReflectMessage): void {
+  for (const field of message.fields) {
+    if (field.proto.options?.debugRedact) message.clear(field);
+    if (!field.message || !message.isSet(field)) continue;
+    const values = field.fieldKind === "message" ? [message.get(field)] : (message.get(field) as ReflectList).values();
+    for (const value of values) redact(value as ReflectMessage);
+  }
 }

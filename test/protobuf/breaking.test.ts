@@ -11,7 +11,7 @@ const source = `
   message In { string a = 1; Inner inner = 2; oneof how { bool x = 3; bool y = 4; } }
   message Inner { int32 n = 1; }
   message Out { string b = 1; }
-  message W { option (sidecall.v1.widget) = {}; message Pick { option (sidecall.v1.action) = {}; } }`;
+  message W { option (sidecall.v1.widget) = {}; Shown out = 1 [(buf.validate.field) = {required: true}]; message Shown {} message Pick { option (sidecall.v1.action) = {}; } }`;
 
 const contractsOf = (body) =>
   contractsIn([...createFileRegistry(fromBinary(FileDescriptorSetSchema, buildImage(protoWith(body)))).files]);
@@ -37,6 +37,7 @@ test.each([
   ["widget) = {}", 'widget) = {name: "V"}', 'Widget "W": was renamed to "V"'],
   ["option (sidecall.v1.widget) = {};", "", 'Widget "W": was removed'],
   ["action) = {}", 'action) = {name: "choose"}', 'Widget "W": action "pick": was renamed to "choose"'],
+  ["{required: true}", "{}", 'Widget "W": its props may now lack app.W.out'],
 ])("changing %s to %s is breaking", (from, to, change) => {
   expect(breakingChanges(before, contractsOf(source.replace(from, to)))).toEqual([change]);
 });

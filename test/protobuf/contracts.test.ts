@@ -31,7 +31,7 @@ const everything = {
   extra: { a: [null] },
   anything: 1,
   list: ["a", {}],
-  packed: { "@type": "type.googleapis.com/sample.v1.Balance", cents: "5" },
+  packed: { "@type": "type.googleapis.com/sample.v1.Balance", cents: "5", linked: {} },
   wrapped: "7",
   legacy: { id: 1, code: "AB" },
   "re-named": "x",
@@ -104,6 +104,8 @@ describe("fields", () => {
     [{ sizes: { x: "SIZE_SMALL" } }, /sizes/],
     [{ count: -1 }, /count/],
     [{ big: 2 ** 53 + 2 }, /big: must be a string/],
+    [{ big: "0x10" }, /big: must be an integer/],
+    [{ time: "2027-02-30T00:00:00Z" }, /time: there is no such day/],
     [{ ratio: "NaN" }, /ratio: must be a finite number/],
     [{ email: "a", phone: "b" }, /oneof/],
     [{ addresses: [{}] }, /addresses\.0\.country/],
@@ -111,6 +113,14 @@ describe("fields", () => {
   ])("%j is refused by the server and by the JSON Schema", async (value, problem) => {
     expect(await check(toolsKinds.input, value)).toMatch(problem);
     expect(fitsKeywords(toolsKinds.input, value)).toBe(false);
+  });
+
+  test("what an Any holds is screened too", async () => {
+    expect(await check(toolsKinds.input, { packed: { ...everything.packed, cents: 2 ** 60 } })).toMatch(
+      /packed\.cents: must be a string/,
+    );
+    const packed = { "@type": "type.googleapis.com/google.protobuf.Duration", value: "1s" };
+    expect(await check(toolsKinds.input, { packed })).toMatchObject({ packed });
   });
 
   test("a newer client's fields are dropped from a result, but a wrong enum never becomes a default", async () => {
@@ -159,6 +169,14 @@ describe("rules", () => {
   test("a field is required if leaving it out breaks a rule", () => {
     expect(jsonSchemaOf(rules.input).required).toEqual(["name"]);
     expect(fitsKeywords(rules.input, { name: "ab" })).toBe(false);
+  });
+
+  test("a rule that fails on the empty message hides no required field", async () => {
+    const body = `message W { option (sidecall.v1.widget) = {}; option (buf.validate.message).cel_expression = "100 / this.n < 9";
+      int32 n = 1 [(buf.validate.field).int32.gt = 0]; }`;
+    const { w } = await importGenerated(protoWith(body), "app_sidecall.ts");
+    expect(jsonSchemaOf(w.props).required).toEqual(["n"]);
+    expect(await check(w.props, { n: 1 })).toMatch(/invalid/);
   });
 
   test("a rule with no keyword is told to the model in words, and still enforced", async () => {

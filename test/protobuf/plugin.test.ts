@@ -32,6 +32,8 @@ test.each([
   ],
   [widget('map<int64, string> m = 1 [(buf.validate.field).map.values.cel_expression = "this >"];'), /has a bad rule/],
   [widget('repeated W w = 1 [(buf.validate.field).repeated.items.cel_expression = "this >"];'), /has a bad rule/],
+  [widget('optional string s = 1 [(buf.validate.field).string.pattern = "[a-"];'), /has a bad rule/],
+  [widget('option (buf.validate.message).cel_expression = "this.titel != 1";'), /has a bad rule/],
 ])("a bad annotation fails generation, and names its element (%#)", (body, problem) => {
   expect(() => generate(protoWith(body))).toThrow(problem);
 });

@@ -26,7 +26,11 @@ describe.each([
     const cut = () => connections.map((connection) => connection.destroy());
     onTestFinished(() => void server.close(cut()));
     const tools = serviceTools(Accounts, {
-      transport: createTransport({ baseUrl: `http://127.0.0.1:${server.address().port}`, httpVersion: "2" }),
+      transport: createTransport({
+        baseUrl: `http://127.0.0.1:${server.address().port}`,
+        httpVersion: "2",
+        readMaxBytes: 10_000,
+      }),
       methods: ["getBalance", "close"],
       headers: async ({ user }) => ({ authorization: `for ${user.userId}` }),
     });
@@ -46,7 +50,7 @@ describe.each([
     expect([accountId, requestHeader.get("authorization"), read()]).toEqual([
       9007199254740993n,
       "for ann",
-      '{"cents":"0"}',
+      '{"cents":"0","linked":{}}',
     ]);
   });
 
@@ -79,6 +83,20 @@ describe.each([
     await Promise.all([approve(), started.opened.then(cut)]);
     expect(read()).toMatch(/^Outcome unknown/);
     expect(handler).toHaveBeenCalledOnce();
+  });
+
+  test("a change whose response was too large is not called a failure", async () => {
+    const { approve, read } = await calling("Close", { accountId: 1 }, () => ({ pin: "1".repeat(20_000) }));
+    await approve();
+    expect(read()).toMatch(/^Outcome unknown.* resource_exhausted/);
+  });
+
+  test("fields marked debug_redact never reach the model", async () => {
+    const { read } = await calling("GetBalance", { accountId: 1 }, () => ({
+      pin: "1234",
+      linked: { a: { pin: "1234" } },
+    }));
+    expect(JSON.parse(read())).toEqual({ cents: "0", linked: { a: { cents: "0", linked: {} } } });
   });
 
   test("stop cancels the call", async () => {
