@@ -47,6 +47,14 @@ export async function listen(handler) {
   return { server, url: `http://127.0.0.1:${server.address().port}` };
 }
 
+export function clientOf(baseUrl, token, useBinaryFormat = true) {
+  const withToken = (next) => (request) => {
+    request.header.set("authorization", token);
+    return next(request);
+  };
+  return createClient(SessionService, createConnectTransport({ baseUrl, useBinaryFormat, interceptors: [withToken] }));
+}
+
 /** A real server on loopback, with a database of its own, and the generated client. */
 export async function startApp(agent, { binary = true, database = temporaryDatabase(), ...more } = {}) {
   const logged = [];
@@ -61,14 +69,7 @@ export async function startApp(agent, { binary = true, database = temporaryDatab
     app.intercept(request, response, () => app.sidecall.node(request, response)),
   );
   onTestFinished(() => app.sidecall.close());
-  const as = (token) => {
-    const withToken = (next) => (request) => {
-      request.header.set("authorization", token);
-      return next(request);
-    };
-    const transport = createConnectTransport({ baseUrl: url, useBinaryFormat: binary, interceptors: [withToken] });
-    return createClient(SessionService, transport);
-  };
+  const as = (token) => clientOf(url, token, binary);
   const app = {
     url,
     server,

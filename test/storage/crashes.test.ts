@@ -1,0 +1,100 @@
+import { request as httpRequest } from "node:http";
+import { Need, RunState } from "sidecall/protocol";
+import { expect, test } from "vitest";
+import { temporaryDatabase } from "../database.js";
+import { skipTime, startApp } from "../session/app.js";
+import { agentPayingInto, longAnswer, paymentsIn } from "./agent.js";
+import { startNode, temporaryLedger } from "./processes.js";
+
+/** One whole turn. Its request ids make it safe to play again from the start. */
+async function playTurn(rpc) {
+  let { sessionId, turn } = await rpc.sendMessage({ text: "pay", requestId: "first", wait: true });
+  while (turn.state === RunState.WAITING) {
+    const [{ callId, needs }] = turn.pendingCalls;
+    const call = { sessionId, callId, requestId: callId, wait: true };
+    ({ turn } = await (needs === Need.APPROVAL
+      ? rpc.decideApproval({ ...call, approved: true })
+      : rpc.submitToolResult({ ...call, outcome: { case: "text", value: "page" } })));
+  }
+  return sessionId;
+}
+
+test("killed after each entry of a turn in turn, the next server finishes it, and nothing is paid twice", async () => {
+  // To each server that follows, a dead one's leases have run out.
+  skipTime(11_000);
+  const outcomes = new Set();
+  let dieAfter = 1;
+  for (; ; dieAfter++) {
+    const [database, ledger] = [temporaryDatabase(), temporaryLedger()];
+    const victim = await startNode(database, ledger, { dieAfter });
+    if (await playTurn(victim.rpc).catch(() => false)) break;
+    expect(await victim.exited).toEqual([null, "SIGKILL"]);
+
+    const next = await startApp(agentPayingInto(ledger), { database });
+    await next.sidecall.sweep();
+    const lines = (await next.lines(await playTurn(next.rpc))).filter((line) => !line.startsWith("Receipt"));
+    const outcome = lines[4];
+    expect(lines).toEqual([
+      "user: pay",
+      "reasoning: Hm",
+      "assistant: Paying now",
+      "read succeeded",
+      outcome,
+      "assistant: All done",
+    ]);
+    expect(["pay succeeded 1", "pay outcome_unknown 0", "pay outcome_unknown 1"]).toContain(
+      `${outcome} ${paymentsIn(ledger)}`,
+    );
+    outcomes.add(outcome);
+    await next.sidecall.close();
+  }
+  expect(dieAfter).toBeGreaterThan(8);
+  expect(outcomes.size).toBe(2);
+}, 120_000);
+
+async function twoServersWithOneTalking() {
+  const [database, ledger] = [temporaryDatabase(), temporaryLedger()];
+  const node = await startNode(database, ledger);
+  const other = await startApp(agentPayingInto(ledger), { database });
+  const { sessionId } = await node.rpc.sendMessage({ text: "talk" });
+  await expect.poll(() => other.lines(sessionId)).toHaveLength(2);
+  return { node, other, sessionId, whole: ["user: talk", `assistant: ${longAnswer}`] };
+}
+
+test("a server that wakes after its lease was taken writes nothing", async () => {
+  const { node, other, sessionId, whole } = await twoServersWithOneTalking();
+  // Just after a commit, since a process that is frozen inside one holds SQLite's lock on the whole file.
+  await node.rpc.poll({ sessionId, cursor: (await node.rpc.poll({ sessionId })).update.cursor, wait: true });
+  node.signal("SIGSTOP");
+  await other.skip(11_000);
+  await other.untilLines(sessionId, whole);
+  const taken = await other.session(sessionId);
+  node.signal("SIGCONT");
+  expect((await node.rpc.getSession({ sessionId })).session).toEqual(taken);
+  node.signal("SIGTERM");
+  await node.exited;
+  expect(await other.session(sessionId)).toEqual(taken);
+  expect(taken.items[1].stepId).toBe(2);
+});
+
+test("on SIGTERM a run is handed over, and a client behind a load balancer sees no error", async () => {
+  const { node, other, sessionId } = await twoServersWithOneTalking();
+  let hasLeft = false;
+  // The client's first stream is on the server that leaves.
+  other.intercept = (request, response, pass) => {
+    if (hasLeft) return pass();
+    const { url, method, headers } = request;
+    const relay = (answer) => answer.pipe(response.writeHead(answer.statusCode, answer.headers));
+    request.pipe(httpRequest(node.url + url, { method, headers }, relay));
+  };
+  const overlay = other.overlay({ sessionId });
+  overlay.connect();
+  await expect.poll(() => overlay.getStore().getState().connection).toBe("live");
+  const seen = new Set();
+  overlay.getStore().subscribe(({ connection, error }) => seen.add(error ?? connection));
+  hasLeft = true;
+  node.signal("SIGTERM");
+  expect(await node.exited).toEqual([0, null]);
+  expect((await overlay.whenIdle()).items.map(({ text }) => text)).toEqual(["talk", longAnswer]);
+  expect([[...seen], node.logged]).toEqual([["live"], []]);
+});

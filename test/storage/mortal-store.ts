@@ -1,0 +1,12 @@
+// Stands in for server/store/open.ts in node.ts, so that the process can die at an exact point in the log.
+import { openStore as openReal } from "../../server/store/open.js";
+
+export function openStore(database) {
+  const store = openReal(database);
+  async function commit(appends) {
+    const taken = await store.commit(appends);
+    if (appends.some(({ seq }) => seq === Number(process.env.DIE_AFTER))) process.kill(process.pid, "SIGKILL");
+    return taken;
+  }
+  return { ...store, commit };
+}

@@ -1,0 +1,47 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { build } from "esbuild";
+import { afterAll, onTestFinished } from "vitest";
+import { temporaryDatabase } from "../database.js";
+import { clientOf } from "../session/app.js";
+
+// Inside the checkout, where the bundle finds its packages.
+mkdirSync(".cache", { recursive: true });
+const folder = mkdtempSync(".cache/node-");
+const script = join(folder, "node.mjs");
+afterAll(() => rmSync(folder, { recursive: true }));
+
+const mortal = (bundler) =>
+  bundler.onResolve({ filter: /^\.\/store\/open\.js$/ }, () => ({ path: resolve("test/storage/mortal-store.ts") }));
+await build({
+  entryPoints: ["test/storage/node.ts"],
+  outfile: script,
+  bundle: true,
+  format: "esm",
+  platform: "node",
+  external: ["better-sqlite3", "pg"],
+  plugins: [{ name: "mortal", setup: mortal }],
+});
+
+export function temporaryLedger() {
+  return `${temporaryDatabase(null)}.ledger`;
+}
+
+/** `fileBlocks` limits the size of any file that it writes, as a full disk would. */
+export async function startNode(database, ledger, { dieAfter = 0, fileBlocks = "unlimited" } = {}) {
+  const env = { ...process.env, DATABASE: database, LEDGER: ledger, DIE_AFTER: dieAfter };
+  const args = ["-c", 'ulimit -f "$0" && exec "$@"', `${fileBlocks}`, process.execPath, script];
+  const child = spawn("sh", args, { env, stdio: ["ignore", "pipe", "inherit"] });
+  const exited = once(child, "exit");
+  const signal = (name) => child.kill(name);
+  onTestFinished(async () => void (signal("SIGKILL") && (await exited)));
+  const lines = createInterface(child.stdout);
+  const [port] = await once(lines, "line");
+  const logged = [];
+  lines.on("line", (line) => logged.push(line));
+  const url = `http://127.0.0.1:${port}`;
+  return { url, rpc: clientOf(url, "ann"), signal, exited, logged };
+}
