@@ -83,9 +83,12 @@ export function createToolRunner({ api, clientId, registry, courier, onError }: 
     stopListening();
     attempt.phase = "done";
     if (signal.aborted) return;
+    const stayed = navigating && sleep(navigationMs);
+    // Leaving a page rejects its requests, which may have had their effect. Only one that stays knows of a failure.
+    if ("error" in outcome) await stayed;
     const deliver = courier.accept(claim, outcome);
     // The next page sends the result, so that the model is offered that page's tools.
-    if (navigating) await sleep(navigationMs);
+    await stayed;
     await deliver();
   }
 

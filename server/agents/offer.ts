@@ -3,6 +3,7 @@ import { toolAlias, widgetAlias } from "../../sdk/contract/names.js";
 import { type JsonObject, jsonSchemaOf, type Schema } from "../../sdk/contract/schema.js";
 import type { Tool } from "../../sdk/contract/tool.js";
 import type { WidgetSchema } from "../../sdk/contract/widget.js";
+import { stringifyJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
 import type { BackendTool } from "./agent.js";
 import { portableSchema } from "./json-schema.js";
@@ -31,7 +32,7 @@ export function offerTool(tool: NonNullable<Offer["tool"]>): Offer {
       (mode === "backend" && !run && "a backend tool needs its code: pass implement(tool, handler)") ||
       (mode !== "backend" && run && 'it is implemented on the server, so it needs mode: "backend"');
     if (problem) throw new InvalidValue(problem);
-    return { alias: toolAlias(name), description, ...describe(input), tool };
+    return { alias: toolAlias(name), ...describe(description, input), tool };
   });
 }
 
@@ -40,7 +41,7 @@ export function offerWidget(widget: WidgetSchema): Offer {
     const problem = problemOfWidget(widget);
     if (problem) throw new InvalidValue(problem);
     const description = `Show the user a ${widget.name} widget. ${widget.description}`;
-    return { alias: widgetAlias(widget.name), description, ...describe(widget.props), widget };
+    return { alias: widgetAlias(widget.name), ...describe(description, widget.props), widget };
   });
 }
 
@@ -48,13 +49,14 @@ export function nameOfOffer(offer: Offer): string {
   return (offer.tool ?? offer.widget).name;
 }
 
-function describe(schema: Schema): Pick<Offer, "schema" | "portable"> {
+/** Providers refuse a whole request for half a character anywhere in it. */
+function describe(description: string, schema: Schema): Pick<Offer, "description" | "schema" | "portable"> {
   if (schema["~standard"] && !schema["~standard"].jsonSchema) {
     throw new InvalidValue("its schema cannot describe itself as JSON Schema (zod/mini and Zod before 4.2 cannot)");
   }
-  const portable = portables.get(schema) ?? portableSchema(jsonSchemaOf(schema));
+  const portable = portables.get(schema) ?? JSON.parse(stringifyJson(portableSchema(jsonSchemaOf(schema))));
   portables.set(schema, portable);
-  return { schema, portable };
+  return { description: description.toWellFormed(), schema, portable };
 }
 
 function naming(subject: string, make: () => Offer): Offer {

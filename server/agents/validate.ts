@@ -33,10 +33,11 @@ export async function validateJson(what: string, schema: Schema | undefined, tex
 
 function validatePlain(schema: JsonSchema, value: unknown) {
   if (value === undefined) return { issues: [{ path: [], message: "a value is required" }] };
-  // The validator writes into the schema that it is given.
-  const validator = validators.get(schema) ?? new Validator(structuredClone(schema) as object, "2020-12", false);
+  // The validator writes into the schema that it is given, and throws on half a character in a key.
+  const copyOf = (original: unknown) => JSON.parse(stringifyJson(original));
+  const validator = validators.get(schema) ?? new Validator(copyOf(schema), "2020-12", false);
   validators.set(schema, validator);
-  const { valid, errors } = validator.validate(value);
+  const { valid, errors } = validator.validate(copyOf(value));
   if (valid) return { value, issues: undefined };
   const causes = errors.filter(({ keyword }) => !["properties", "items", "$ref", "false"].includes(keyword));
   return {

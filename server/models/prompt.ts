@@ -70,6 +70,8 @@ function addUserText(prompt: PromptMessage[], text: string): void {
 function stepMessages(step: HistoryItem[], source: PromptSource, usedIds: Set<string>): PromptMessage[] {
   const parts: AssistantPart[] = [];
   const results: ResultPart[] = [];
+  // A signature may cover the provider's own call ids. With none, ours are safer: every provider takes them.
+  const isSigned = step.some(({ details }) => details?.providerMetadataJson);
   for (const { item, details } of step) {
     const { content } = item;
     const own = details?.provider === source.provider && item.id >= source.metadataStartId ? details : undefined;
@@ -77,7 +79,7 @@ function stepMessages(step: HistoryItem[], source: PromptSource, usedIds: Set<st
     const addCall = (toolName: string, inputJson: string, output: ResultPart["output"]): void => {
       // A step that was stopped never made its calls.
       if (!details?.provider) return;
-      const toolCallId = promptCallId(item.id, own?.providerCallId, usedIds);
+      const toolCallId = promptCallId(item.id, isSigned ? own?.providerCallId : "", usedIds);
       const input = item.state === ItemState.COMPLETE ? JSON.parse(inputJson) : {};
       parts.push({ type: "tool-call", toolCallId, toolName, input, ...metadata });
       results.push({ type: "tool-result", toolCallId, toolName, output });
@@ -101,9 +103,11 @@ function stepMessages(step: HistoryItem[], source: PromptSource, usedIds: Set<st
   return results.length > 0 ? [message, { role: "tool", content: results }] : [message];
 }
 
-/** The provider's own id if that is safe, since a signature may cover it. Ours is nine alphanumerics, as Mistral needs. */
+/** The given id if that is safe, or else ours: nine alphanumerics, as Mistral needs. */
 function promptCallId(itemId: number, given = "", used: Set<string>): string {
-  const id = /^[\w-]{1,40}$/.test(given) && !used.has(given) ? given : `sc${itemId.toString(36).padStart(7, "0")}`;
+  // A model that writes its own ids may imitate ours, and hit one that we have yet to use.
+  const isSafe = /^(?!sc\w{7}$)[\w-]{1,40}$/.test(given) && !used.has(given);
+  const id = isSafe ? given : `sc${itemId.toString(36).padStart(7, "0")}`;
   used.add(id);
   return id;
 }

@@ -8,6 +8,7 @@ import { judge } from "../agents/judge.js";
 import { openToolbox, resolve, type Toolbox } from "../agents/toolbox.js";
 import { discardStep, failRun } from "../engine/run.js";
 import { finishStep, type Verdict } from "../engine/step.js";
+import { stringifyJson } from "../json.js";
 import { failureOf, StepFault } from "../models/failure.js";
 import { fitHistory, type HistoryItem, historyOf, tokensOf } from "../models/history.js";
 import { checkModel, type FunctionTool, type LanguageModel, type PromptMessage } from "../models/language-model.js";
@@ -88,8 +89,11 @@ function amend(plan: Plan, remedy: string | undefined): Plan | undefined {
     const shorter = fitHistory(history, tokensOf(history) * 0.7);
     return shorter.length < history.length ? { ...plan, history: shorter } : undefined;
   }
-  // Signatures are bound to the tools of their day, and stored references expire. Either would fail every later step.
-  const last = history.findLast(({ details }) => details?.providerMetadataJson);
+  // Signatures are bound to the tools of their day, stored references expire, and one model behind a gateway may
+  // refuse another's reasoning. Each would fail every later step.
+  const last = history.findLast(
+    ({ item, details }) => details?.providerMetadataJson || item.content.case === "reasoning",
+  );
   if (remedy !== "strip" || !last || last.item.id < metadataStartId) return undefined;
   return { ...plan, metadataStartId: last.item.id + 1 };
 }
@@ -127,7 +131,7 @@ async function attempt(job: Job, plan: Plan): Promise<void> {
     change.setControl(starts);
     const parts = blocks.map(({ itemId, kind, id, metadata }, index) => ({
       itemId,
-      providerMetadataJson: JSON.stringify(metadata) ?? "",
+      providerMetadataJson: stringifyJson(metadata),
       providerCallId: kind === "call" ? (id ?? "") : "",
       verdict: verdicts[index],
     }));

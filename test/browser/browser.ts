@@ -55,6 +55,25 @@ export function expectCount(locator: Locator) {
   return expect.poll(() => locator.count());
 }
 
+/** Headless tabs all count as visible. This gives one what a background tab has: the state, the event and no frames. */
+export function setHidden(page: Page, hidden: boolean) {
+  return page.evaluate((hidden) => {
+    Object.defineProperties(document, {
+      hidden: { value: hidden, configurable: true },
+      visibilityState: { value: hidden ? "hidden" : "visible", configurable: true },
+    });
+    window.requestRealFrame ??= window.requestAnimationFrame;
+    window.requestAnimationFrame = hidden ? () => 0 : window.requestRealFrame;
+    document.dispatchEvent(new Event("visibilitychange", { bubbles: true }));
+  }, hidden);
+}
+
+/** Opens the same page with a copy of this tab's session storage, as "Duplicate tab" does. */
+export async function duplicate(page: Page) {
+  const [copy] = await Promise.all([page.waitForEvent("popup"), page.evaluate(() => void window.open(location.href))]);
+  return copy;
+}
+
 /** One chat, as a person finds its parts. */
 export function chatIn(scope: Page | Locator) {
   const field = scope.getByRole("textbox", { name: "Message" });

@@ -1,13 +1,7 @@
 import { expect } from "vitest";
 import { chatIn, expectCount, expectText, test } from "./browser.js";
 import { ask, hang, navigate, pay, readCount, transfer } from "./fixture/contract.js";
-import { openFixture } from "./fixture/site.js";
-
-/** A model that makes one call, and then says what came of it. */
-const calling =
-  (tool, input = {}) =>
-  ({ step, resultOf }) =>
-    step === 0 ? [{ call: tool, input }] : `Result: ${resultOf(tool)?.ok ? resultOf(tool).value : "none"}`;
+import { calling, openFixture } from "./fixture/site.js";
 
 const callsIn = (page) => page.evaluate(() => window.seen.calls);
 const press = (page, name) => page.getByRole("button", { name }).click();
@@ -18,7 +12,7 @@ test("under StrictMode each call runs once, with the latest state, on one connec
   await chat.say("go");
   await expectText(chat.log).toContain("Done");
   expect(await callsIn(page)).toEqual([1, 2, 3]);
-  expect(site.subscriptions).toBe(1);
+  expect(site.count("Subscribe")).toBe(1);
 });
 
 test("two tabs both show a call, and one of them runs it", async ({ page, context }) => {

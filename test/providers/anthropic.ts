@@ -1,7 +1,7 @@
 import { ok } from "node:assert";
-import { createAnthropic } from "@ai-sdk/anthropic";
-import { chunks, namedEvent, usage } from "./events.js";
-import type { Entry, Provider, Step } from "./provider.js";
+import { chunks, idOf, inputText, namedEvent, usage } from "./events.js";
+import { createAnthropic } from "./packages.js";
+import type { Entry, Events, Provider, Step } from "./provider.js";
 
 type Block =
   | { type: "text"; text: string }
@@ -47,6 +47,8 @@ export const anthropic: Provider<Body> = {
   check,
   signatureOf: ({ id, answer }) => (answer.reasoning === undefined ? undefined : `sig_${id}`),
   stream,
+  errorEvent: namedEvent("error", { error: { type: "overloaded_error", message: "Overloaded" } }),
+  overflowMessage: "prompt is too long: 200001 tokens > 200000 maximum",
   errorBody: ({ status, message }) => ({ type: "error", error: { type: errorTypes[status] ?? "api_error", message } }),
 };
 
@@ -87,7 +89,7 @@ function prefixOf({ system, tools, messages }: Body, length = messages.length): 
   return JSON.stringify(prefix, (key, value) => (key === "cache_control" ? undefined : value));
 }
 
-function stream({ id, body, answer: { reasoning, text, calls = [] } }: Step<Body>): string[] {
+function stream({ id, body, answer: { reasoning, text, calls = [], finish } }: Step<Body>): Events {
   const blocks: { start: object; deltas: object[] }[] = [];
   if (reasoning !== undefined) {
     blocks.push({
@@ -104,15 +106,15 @@ function stream({ id, body, answer: { reasoning, text, calls = [] } }: Step<Body
       deltas: chunks(text).map((text) => ({ type: "text_delta", text })),
     });
   }
-  for (const [index, { name, input }] of calls.entries()) {
-    const parts = Object.keys(input).length > 0 ? chunks(JSON.stringify(input)) : [""];
+  for (const [index, call] of calls.entries()) {
+    const parts = inputText(call) === "{}" ? [""] : chunks(inputText(call));
     blocks.push({
-      start: { type: "tool_use", id: `toolu_${id}${index}`, name, input: {} },
+      start: { type: "tool_use", id: idOf(call, `toolu_${id}${index}`), name: call.name, input: {} },
       deltas: parts.map((partial_json) => ({ type: "input_json_delta", partial_json })),
     });
   }
 
-  return [
+  const content = [
     namedEvent("message_start", {
       message: { id: `msg_${id}`, role: "assistant", model: body.model, usage: { input_tokens: usage.input } },
     }),
@@ -122,10 +124,14 @@ function stream({ id, body, answer: { reasoning, text, calls = [] } }: Step<Body
       ...deltas.map((delta) => namedEvent("content_block_delta", { index, delta })),
       namedEvent("content_block_stop", { index }),
     ]),
+  ];
+  const reason = finish ?? (calls.length > 0 ? "calls" : "stop");
+  const ending = [
     namedEvent("message_delta", {
-      delta: { stop_reason: calls.length > 0 ? "tool_use" : "end_turn" },
+      delta: { stop_reason: { calls: "tool_use", stop: "end_turn", length: "max_tokens" }[reason] },
       usage: { output_tokens: usage.output },
     }),
     namedEvent("message_stop"),
   ];
+  return { content, ending };
 }

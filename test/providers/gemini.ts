@@ -1,7 +1,7 @@
 import { ok } from "node:assert";
-import { createGoogleGenerativeAI } from "@ai-sdk/google";
-import { chunks, dataEvent, usage } from "./events.js";
-import type { Entry, Provider, Step } from "./provider.js";
+import { chunks, dataEvent, idOf, usage } from "./events.js";
+import { createGoogleGenerativeAI } from "./packages.js";
+import type { Entry, Events, Provider, Step } from "./provider.js";
 
 type Schema = Record<string, unknown>;
 
@@ -51,6 +51,8 @@ export const gemini: Provider<Body> = {
   check,
   signatureOf: ({ id }) => `sig_${id}`,
   stream,
+  errorEvent: dataEvent({ error: { code: 503, message: "The model is overloaded.", status: "UNAVAILABLE" } }),
+  overflowMessage: "The input token count (1048577) exceeds the maximum number of tokens allowed (1048576).",
   errorBody: ({ status, message }) => ({
     error: { code: status, message, status: errorStatuses[status] ?? "UNKNOWN" },
   }),
@@ -84,19 +86,24 @@ function check({ contents }: Body, earlier: Step<Body>[]): void {
   }
 }
 
-function stream({ id, answer: { reasoning, text, calls = [] } }: Step<Body>): string[] {
+function stream({ id, answer: { reasoning, text, calls = [], finish } }: Step<Body>): Events {
   const event = (parts: object[], finishReason?: string) =>
     dataEvent({
       responseId: id,
       candidates: [{ content: { role: "model", parts }, finishReason }],
       usageMetadata: { promptTokenCount: usage.input, candidatesTokenCount: finishReason && usage.output },
     });
-  // Calls arrive whole. The signature is on the first of them, or else on a last, empty text.
-  const [first = { text: "" }, ...rest] = calls.map(({ name, input }) => ({ functionCall: { name, args: input } }));
+  // Calls arrive whole. The signature is on the first of them, or else on the last, empty text.
+  const parts: object[] = calls.map((call) => ({
+    functionCall: { id: idOf(call), name: call.name, args: call.input || undefined },
+  }));
+  const last = { text: "" };
+  Object.assign(parts[0] ?? last, { thoughtSignature: `sig_${id}` });
 
-  return [
+  const content = [
     ...chunks(reasoning).map((text) => event([{ text, thought: true }])),
     ...chunks(text).map((text) => event([{ text }])),
-    event([{ ...first, thoughtSignature: `sig_${id}` }, ...rest], "STOP"),
+    ...(parts.length > 0 ? [event(parts)] : []),
   ];
+  return { content, ending: [event([last], finish === "length" ? "MAX_TOKENS" : "STOP")] };
 }

@@ -1,22 +1,21 @@
-import { createOpenAI } from "@ai-sdk/openai";
-import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
-import { chunks, dataEvent, usage } from "./events.js";
+import { chunks, dataEvent, idOf, inputText, usage } from "./events.js";
 import { type Content, openaiConventions, textsOf } from "./openai.js";
-import type { Entry, Provider, Step } from "./provider.js";
+import { createOpenAI, createOpenAICompatible } from "./packages.js";
+import type { Call, Entry, Events, Provider, Step } from "./provider.js";
 
 type Message =
   | { role: "system" | "developer" | "user"; content: Content }
   | { role: "assistant"; content: Content; tool_calls?: { id: string; function: { name: string } }[] }
   | { role: "tool"; content: Content; tool_call_id: string };
 
-interface Body {
+export interface ChatBody {
   model: string;
   messages: Message[];
   tools?: { function: { name: string; parameters: Record<string, unknown> } }[];
   stream_options?: { include_usage?: boolean };
 }
 
-export const openaiChat: Provider<Body> = {
+export const openaiChat: Provider<ChatBody> = {
   ...openaiConventions,
   name: "openai-chat",
   streamsReasoning: false,
@@ -30,17 +29,23 @@ export const openaiChat: Provider<Body> = {
     tools: tools.map((tool) => ({ name: tool.function.name, schema: tool.function.parameters })),
     entries: messages.flatMap(entriesOf),
   }),
-  stream: (step) => stream(step, [], JSON.stringify),
+  stream: (step) => stream(step, [], inputText),
+  errorEvent: dataEvent(openaiConventions.errorBody({ status: 500, message: "The server had an error." })),
+  overflowMessage: "This model's maximum context length is 128000 tokens. However, your messages resulted in 128001.",
 };
 
+/** One gateway serves many models, so they all have the same provider name. */
+export function compatibleModel(modelId: string): Provider["createModel"] {
+  return (baseURL, apiKey) => createOpenAICompatible({ name: "gateway", baseURL, apiKey, includeUsage: true })(modelId);
+}
+
 /** The same format as other servers speak it: with reasoning, and with no arguments for an empty input. */
-export const openaiCompatible: Provider<Body> = {
+export const openaiCompatible: Provider<ChatBody> = {
   ...openaiChat,
   name: "openai-compatible",
   streamsReasoning: true,
-  createModel: (baseURL, apiKey) =>
-    createOpenAICompatible({ name: "local", baseURL, apiKey, includeUsage: true })("local"),
-  stream: (step) => stream(step, chunks(step.answer.reasoning), (input) => JSON.stringify(input).replace(/^{}$/, "")),
+  createModel: compatibleModel("local"),
+  stream: (step) => stream(step, chunks(step.answer.reasoning), (call) => inputText(call).replace(/^{}$/, "")),
 };
 
 function entriesOf(message: Message): Entry[] {
@@ -60,24 +65,36 @@ function entriesOf(message: Message): Entry[] {
   }
 }
 
-function stream({ id, body, answer }: Step<Body>, reasoning: string[], encode: (input: object) => string): string[] {
-  const { text, calls = [] } = answer;
+function stream({ id, body, answer }: Step<ChatBody>, reasoning: string[], encode: (call: Call) => string): Events {
+  const { text, calls = [], finish } = answer;
   const event = (data: object) =>
     dataEvent({ id: `chatcmpl-${id}`, object: "chat.completion.chunk", created: 1, model: body.model, ...data });
   const delta = (delta: object, finish_reason: string | null = null) =>
     event({ choices: [{ index: 0, delta, finish_reason }] });
   const tokens = { prompt_tokens: usage.input, completion_tokens: usage.output };
 
-  return [
+  const content = [
     delta({ role: "assistant", content: "" }),
     ...reasoning.map((reasoning_content) => delta({ reasoning_content })),
     ...chunks(text).map((content) => delta({ content })),
-    ...calls.flatMap(({ name, input }, index) => [
-      delta({ tool_calls: [{ index, id: `call_${id}${index}`, type: "function", function: { name, arguments: "" } }] }),
-      ...chunks(encode(input)).map((part) => delta({ tool_calls: [{ index, function: { arguments: part } }] })),
+    ...calls.flatMap((call, index) => [
+      delta({
+        tool_calls: [
+          {
+            index,
+            id: idOf(call, `call_${id}${index}`),
+            type: "function",
+            function: { name: call.name, arguments: "" },
+          },
+        ],
+      }),
+      ...chunks(encode(call)).map((part) => delta({ tool_calls: [{ index, function: { arguments: part } }] })),
     ]),
-    delta({}, calls.length > 0 ? "tool_calls" : "stop"),
+  ];
+  const ending = [
+    delta({}, finish ?? (calls.length > 0 ? "tool_calls" : "stop")),
     ...(body.stream_options?.include_usage ? [event({ choices: [], usage: tokens })] : []),
     "data: [DONE]\n\n",
   ];
+  return { content, ending };
 }

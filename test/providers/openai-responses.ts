@@ -1,8 +1,8 @@
 import { ok } from "node:assert";
-import { createOpenAI } from "@ai-sdk/openai";
-import { chunks, namedEvent, usage } from "./events.js";
+import { chunks, idOf, inputText, namedEvent, usage } from "./events.js";
 import { type Content, openaiConventions, textsOf } from "./openai.js";
-import type { Entry, Provider, Step } from "./provider.js";
+import { createOpenAI } from "./packages.js";
+import type { Call, Entry, Events, Provider, Step } from "./provider.js";
 
 type Item = { id?: string } & (
   | { type?: "message"; role: "system" | "developer" | "user" | "assistant"; content: Content }
@@ -15,7 +15,7 @@ type Item = { id?: string } & (
 interface Body {
   model: string;
   input: Item[];
-  tools?: { name: string; parameters: Record<string, unknown> }[];
+  tools?: { name: string; parameters: Record<string, unknown>; strict?: boolean }[];
   store?: boolean;
   include?: string[];
 }
@@ -37,6 +37,11 @@ export const openaiResponses: Provider<Body> = {
   check,
   signatureOf: ({ id, answer }) => (answer.reasoning === undefined ? undefined : `rs_${id}`),
   stream,
+  errorEvent: namedEvent("error", {
+    sequence_number: 99,
+    error: { type: "server_error", code: "server_error", message: "The server had an error.", param: null },
+  }),
+  overflowMessage: "Your input exceeds the context window of this model.",
 };
 
 function entriesOf(item: Item): Entry[] {
@@ -82,18 +87,28 @@ interface Output {
   done: object;
 }
 
-function stream(step: Step<Body>): string[] {
+function stream(step: Step<Body>): Events {
   const response = { id: `resp_${step.id}`, created_at: 1, model: step.body.model };
   const tokens = { input_tokens: usage.input, output_tokens: usage.output };
-  return [
+  const content = [
     namedEvent("response.created", { response }),
     ...outputsOf(step).flatMap(({ item, events, done }, output_index) => [
       namedEvent("response.output_item.added", { output_index, item }),
       ...events.map(([type, data]) => namedEvent(`response.${type}`, { output_index, item_id: item.id, ...data })),
       namedEvent("response.output_item.done", { output_index, item: { ...item, ...done, status: "completed" } }),
     ]),
-    namedEvent("response.completed", { response: { ...response, usage: tokens } }),
   ];
+  const cut = step.answer.finish === "length" && { incomplete_details: { reason: "max_output_tokens" } };
+  const type = cut ? "response.incomplete" : "response.completed";
+  return { content, ending: [namedEvent(type, { response: { ...response, ...cut, usage: tokens } })] };
+}
+
+/** Unless it is told not to be, this API is strict: the model must then fill in every optional field. */
+function argumentsOf(call: Call, { tools = [] }: Body): string {
+  const tool = tools.find(({ name }) => name === call.name);
+  if (!tool || tool.strict === false || typeof call.input === "string") return inputText(call);
+  const blanks = Object.keys(tool.parameters.properties ?? {}).map((field) => [field, ""]);
+  return JSON.stringify({ ...Object.fromEntries(blanks), ...call.input });
 }
 
 function outputsOf({ id, body, answer: { reasoning, text, calls = [] } }: Step<Body>): Output[] {
@@ -120,11 +135,12 @@ function outputsOf({ id, body, answer: { reasoning, text, calls = [] } }: Step<B
       done: { content: [{ type: "output_text", text }] },
     });
   }
-  for (const [index, { name, input }] of calls.entries()) {
+  for (const [index, call] of calls.entries()) {
+    const [call_id, input] = [idOf(call, `call_${id}${index}`), argumentsOf(call, body)];
     outputs.push({
-      item: { type: "function_call", id: `fc_${id}${index}`, call_id: `call_${id}${index}`, name, arguments: "" },
-      events: deltas("function_call_arguments", JSON.stringify(input)),
-      done: { arguments: JSON.stringify(input) },
+      item: { type: "function_call", id: `fc_${id}${index}`, call_id, name: call.name, arguments: "" },
+      events: deltas("function_call_arguments", input),
+      done: { arguments: input },
     });
   }
   return outputs;

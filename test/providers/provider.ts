@@ -4,7 +4,25 @@ import type { LanguageModelV3 } from "@ai-sdk/provider";
 export interface Answer {
   reasoning?: string;
   text?: string;
-  calls?: { name: string; input: object }[];
+  calls?: Call[];
+  /** The finish reason, if it is not the one that fits. */
+  finish?: "stop" | "length";
+  /** What comes in place of the answer's ending: a clean end, a closed socket, nothing, or an error under HTTP 200. */
+  fault?: "end" | "cut" | "hang" | "error";
+}
+
+export interface Call {
+  name: string;
+  /** Text is streamed as it is, so it may be cut or invalid. */
+  input: object | string;
+  /** Null leaves it out. Defaults to a new, legal one. */
+  id?: string | null;
+}
+
+/** A step as server-sent events. */
+export interface Events {
+  content: string[];
+  ending: string[];
 }
 
 /** An HTTP error, sent in the provider's own error format. */
@@ -50,7 +68,10 @@ export interface Provider<Body = unknown> {
   check?(body: Body, earlier: Step<Body>[]): void;
   /** The signature or item id that must come back with the results of this step's calls. */
   signatureOf?(step: Step<Body>): string | undefined;
-  /** The step as server-sent events. */
-  stream(step: Step<Body>): string[];
+  stream(step: Step<Body>): Events;
+  /** The event by which a stream says that the provider has failed. */
+  errorEvent: string;
+  /** How the provider says that a prompt is too long. */
+  overflowMessage: string;
   errorBody(failure: Failure): object;
 }

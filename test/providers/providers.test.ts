@@ -11,11 +11,14 @@ import type {
 import { describe, expect, onTestFinished, test } from "vitest";
 import {
   anthropic,
+  bedrock,
   gemini,
+  mistral,
   openaiResponses,
   type Provider,
   providers,
   type Reply,
+  spec,
   startProvider,
   usage,
 } from "./index.js";
@@ -47,6 +50,7 @@ const results = (...parts: Part[]): Message => ({
 const refusal = (message: RegExp) => ({ statusCode: 400, message: expect.stringMatching(message) });
 
 const tools = [tool("cart"), tool("search", { type: "object", properties: { query: { type: "string" } } })];
+const callId = "abcdef123";
 const question = user("Find boots");
 const calls = [
   { name: "search", input: { query: "boots" } },
@@ -100,7 +104,11 @@ async function startAfterCalls(provider: Provider, options?: Options) {
   return { model, parts, resume };
 }
 
-describe.each(providers)("$name", (provider) => {
+describe.each(providers)(`$name, spec ${spec}`, (provider) => {
+  test("is a package for that spec", () => {
+    expect(provider.createModel("http://127.0.0.1", "key").specificationVersion).toBe(spec);
+  });
+
   test("streams calls, takes their results and goes on to another turn", async () => {
     const { model, requests } = await start(provider, [...replies, { text: "Welcome." }]);
     const prompt: Message[] = [{ role: "system", content: "Be brief." }, question];
@@ -151,10 +159,14 @@ describe.each(providers)("$name", (provider) => {
 
   const exchange = (id: string) => [assistant(call(id)), results(call(id))];
   test.each<[string, Message[], RegExp, Options?]>([
-    ["a call without a result", [assistant(call("a"))], /No result/],
-    ["a message between a call and its result", [assistant(call("a")), user("Hi"), results(call("a"))], /No result/],
-    ["a result without a call", [results(call("a"))], /No call/],
-    ["a repeated call id", [...exchange("a"), ...exchange("a")], /Duplicate call id/],
+    ["a call without a result", [assistant(call(callId))], /No result/],
+    [
+      "a message between a call and its result",
+      [assistant(call(callId)), user("Hi"), results(call(callId))],
+      /No result/,
+    ],
+    ["a result without a call", [results(call(callId))], /No call/],
+    ["a repeated call id", [...exchange(callId), ...exchange(callId)], /Duplicate call id/],
     ["an empty call id", exchange(""), /Invalid call id/],
     ["a lone surrogate", [user("\ud83d")], /surrogate/],
     ["an illegal tool name", [], /Invalid tool name/, { tools: [tool("add to cart")] }],
@@ -165,7 +177,7 @@ describe.each(providers)("$name", (provider) => {
   });
 });
 
-describe.each([openaiResponses, anthropic, gemini])("$name signatures", (provider) => {
+describe.each([openaiResponses, anthropic, gemini])(`$name signatures, spec ${spec}`, (provider) => {
   test("refuses a step that lost its metadata", async () => {
     const { parts, resume } = await startAfterCalls(provider);
     const stripped = parts.map(({ providerOptions, ...part }) => part);
@@ -179,9 +191,29 @@ describe.each([openaiResponses, anthropic, gemini])("$name signatures", (provide
   });
 });
 
-test.each([anthropic, gemini])("$name refuses empty text", async (provider) => {
+test.each([anthropic, bedrock, gemini])("$name refuses empty text", async (provider) => {
   const { model } = await start(provider);
   await expect(step(model, [user("")])).rejects.toMatchObject(refusal(/non-whitespace|empty text/));
+});
+
+test("mistral refuses a long call id, and a user's message straight after a result", async () => {
+  const { model } = await start(mistral);
+  const exchange = (id: string) => [question, assistant(call(id)), results(call(id))];
+  await expect(step(model, exchange("call_abcdef123"))).rejects.toMatchObject(refusal(/Invalid call id/));
+  await expect(step(model, [...exchange(callId), user("Hi")])).rejects.toMatchObject(refusal(/after role 'tool'/));
+});
+
+test("bedrock refuses a history of calls with no tools, and a schema with references", async () => {
+  const { model, parts, resume } = await startAfterCalls(bedrock);
+  await expect(resume(parts, { tools: [] })).rejects.toMatchObject(refusal(/toolConfig/));
+  const recursive = tool("cart", { type: "object", properties: { inner: { $ref: "#" } } });
+  await expect(step(model, [question], { tools: [recursive] })).rejects.toMatchObject(refusal(/\$ref/));
+});
+
+test("openai-responses fills in optional fields when it is strict", async () => {
+  const { model } = await start(openaiResponses, [{ calls: [{ name: "search", input: {} }] }]);
+  const { parts } = await step(model, [question], { tools: tools.map((each) => ({ ...each, strict: true })) });
+  expect(parts).toMatchObject([{ input: { query: "" } }]);
 });
 
 test("openai-responses refuses reasoning without the item that followed it", async () => {

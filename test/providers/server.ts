@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { createServer, type IncomingMessage } from "node:http";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import type { LanguageModelV3 } from "@ai-sdk/provider";
-import type { Failure, Provider, Reply, Step } from "./provider.js";
+import type { Conversation, Failure, Provider, Reply, Step } from "./provider.js";
 import { checkRequest } from "./rules.js";
 
 const apiKey = "test-key";
@@ -16,6 +16,9 @@ export interface RecordedRequest {
   /** Every result in the history. An output is text, or JSON as text. */
   results: { name: string | undefined; output: string }[];
   userTexts: string[];
+  conversation: Conversation;
+  /** False once the reply has ended, or the client has given it up. */
+  isOpen: boolean;
   /** Why the server refused the request, if it did. A refused request uses up no reply. */
   refusal: string | undefined;
 }
@@ -33,25 +36,26 @@ export async function startProvider(provider: Provider, replies: Reply[]): Promi
   const requests: RecordedRequest[] = [];
   const steps: Step[] = [];
 
-  async function respond(request: IncomingMessage): Promise<string[] | Failure> {
+  async function respond(request: IncomingMessage, response: ServerResponse): Promise<Step | Failure> {
     if (request.url !== provider.path) return { status: 404, message: `No such path: ${request.url}` };
     const body = await json(request);
     const refusal = findRefusal(provider, request, body, steps);
-    requests.push({ ...summarize(provider, body), body, refusal: refusal?.message });
+    const recorded = { ...summarize(provider, body), body, refusal: refusal?.message, isOpen: true };
+    requests.push(recorded);
+    response.on("close", () => Object.assign(recorded, { isOpen: false }));
 
     const reply = refusal ?? remaining.shift() ?? { status: 400, message: "The test has no reply left" };
     if ("status" in reply) return reply;
     const step = { id: randomBytes(12).toString("hex"), body, answer: reply };
-    steps.push(step);
-    return provider.stream(step);
+    // A broken step leaves nothing that a later request could refer to.
+    if (!reply.fault) steps.push(step);
+    return step;
   }
 
   const server = createServer(async (request, response) => {
-    const outcome = await respond(request).catch(badRequest);
-    if (Array.isArray(outcome)) {
-      response.writeHead(200, { "content-type": "text/event-stream" });
-      for (const event of outcome) response.write(event);
-      response.end();
+    const outcome = await respond(request, response).catch(badRequest);
+    if ("answer" in outcome) {
+      streamStep(provider, outcome, response);
     } else {
       response.writeHead(outcome.status, { "content-type": "application/json", ...outcome.headers });
       response.end(JSON.stringify(provider.errorBody(outcome)));
@@ -68,6 +72,16 @@ export async function startProvider(provider: Provider, replies: Reply[]): Promi
   return { model: provider.createModel(url, apiKey), url, requests, close };
 }
 
+function streamStep(provider: Provider, step: Step, response: ServerResponse): void {
+  const { content, ending } = provider.stream(step);
+  const { fault } = step.answer;
+  response.writeHead(200, { "content-type": "text/event-stream" }).flushHeaders();
+  for (const event of fault ? content : [...content, ...ending]) response.write(event);
+  if (fault === "error") response.write(provider.errorEvent);
+  if (fault === "cut") response.socket?.end();
+  else if (fault !== "hang") response.end();
+}
+
 function findRefusal(provider: Provider, request: IncomingMessage, body: unknown, steps: Step[]): Failure | undefined {
   const { header, prefix = "", refusalStatus } = provider.auth;
   if (request.headers[header] !== prefix + apiKey) return { status: refusalStatus, message: "API key not valid" };
@@ -82,10 +96,12 @@ function badRequest(error: unknown): Failure {
   return { status: 400, message: (error as Error).message };
 }
 
-function summarize(provider: Provider, body: unknown): Omit<RecordedRequest, "body" | "refusal"> {
-  const { system, tools, entries } = provider.read(body);
+function summarize(provider: Provider, body: unknown): Omit<RecordedRequest, "body" | "refusal" | "isOpen"> {
+  const conversation = provider.read(body);
+  const { system, tools, entries } = conversation;
   const names = new Map(entries.filter((entry) => entry.type === "call").map(({ id, name }) => [id, name]));
   return {
+    conversation,
     system: system.join("\n"),
     tools: tools.map(({ name }) => name),
     results: entries

@@ -1,28 +1,18 @@
 import { RunState } from "sidecall/protocol";
-import { describe, expect, onTestFinished, test } from "vitest";
-import { anthropic, providers, startProvider } from "../providers/index.js";
+import { describe, expect, test } from "vitest";
+import { anthropic, providers, spec } from "../providers/index.js";
 import { cartAdd, cartRead, list, listen, startApp } from "./app.js";
-
-async function start(provider, replies) {
-  const remote = await startProvider(provider, replies);
-  onTestFinished(remote.close);
-  const agent = { model: remote.model, instructions: "Sell boots.", tools: [cartAdd, cartRead], widgets: [list] };
-  return {
-    remote,
-    app: await startApp(agent),
-    refusals: () => remote.requests.flatMap(({ refusal }) => refusal ?? []),
-  };
-}
+import { startWithProvider } from "./remote-model.js";
 
 const calls = [
   { name: "cart_add", input: { sku: "a" } },
   { name: "cart_read", input: {} },
 ];
 
-describe.each(providers.map((provider) => [provider.name, provider]))("%s", (_, provider) => {
+describe.each(providers)(`$name, spec ${spec}`, (provider) => {
   test("completes a page-tool round trip, with its reasoning and signatures returned", async () => {
     const replies = [{ reasoning: "They want boots.", text: "Adding.", calls }, { text: "Added." }, { text: "Bye." }];
-    const { remote, app, refusals } = await start(provider, replies);
+    const { remote, app, refusals } = await startWithProvider(provider, replies);
     const overlay = app.overlay({ widgets: [list] });
     overlay.tools.register(cartAdd, ({ quantity }) => ({ count: quantity }));
     overlay.tools.register(cartRead, () => ["a"]);
@@ -53,7 +43,7 @@ describe.each(providers.map((provider) => [provider.name, provider]))("%s", (_, 
 
   test("accepts the history after superseded calls, a widget and a reply of nothing", async () => {
     const widget = { calls: [{ name: "show_List", input: { title: "A" } }] };
-    const { app, refusals } = await start(provider, [
+    const { app, refusals } = await startWithProvider(provider, [
       { reasoning: "Hm.", calls },
       widget,
       { reasoning: "Hm." },
@@ -65,16 +55,8 @@ describe.each(providers.map((provider) => [provider.name, provider]))("%s", (_, 
     expect(refusals()).toEqual([]);
   });
 
-  test("rides out a rate limit", async () => {
-    const { app } = await start(provider, [
-      { status: 429, message: "Slow down", headers: { "retry-after": "0" } },
-      { text: "Hi." },
-    ]);
-    expect((await app.ask("hi")).turn.text).toBe("Hi.");
-  });
-
   test("says what to do about a wrong key, and about a wrong path", async () => {
-    const { remote } = await start(provider, []);
+    const { remote } = await startWithProvider(provider, []);
     const errorWith = async (model) => (await (await startApp({ model })).ask("hi")).turn.errorMessage;
     expect(await errorWith(provider.createModel(remote.url, "wrong"))).toMatch(/Check the key/);
     expect(await errorWith(provider.createModel(`${remote.url}/nope`, "test-key"))).toMatch(
@@ -94,7 +76,11 @@ test("a model that nothing listens for is named as unreachable", async () => {
 });
 
 test("reasoning that the provider no longer accepts is left out once and for all", async () => {
-  const { app, refusals } = await start(anthropic, [{ reasoning: "Hm.", text: "1" }, { text: "2" }, { text: "3" }]);
+  const { app, refusals } = await startWithProvider(anthropic, [
+    { reasoning: "Hm.", text: "1" },
+    { text: "2" },
+    { text: "3" },
+  ]);
   const { sessionId } = await app.ask("one");
   // A change of tools voids the signatures of all earlier thinking.
   expect((await app.ask("two", { sessionId, manifest: {} })).turn.text).toBe("2");

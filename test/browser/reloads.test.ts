@@ -1,0 +1,62 @@
+import { expect } from "vitest";
+import { expectCount, expectText, test } from "./browser.js";
+import { look, transfer, wait, work } from "./fixture/contract.js";
+import { calling, openFixture } from "./fixture/site.js";
+
+/** Sends a message, and resolves when it has led to a request of this name, which is held up. */
+async function sayUntil({ chat, site }, name) {
+  const held = site.hold(name);
+  await chat.say("go");
+  return held;
+}
+
+test("after a reload before its claim is granted, a call runs once, and its neighbours are as they were", async ({
+  page,
+}) => {
+  const calls = [{ call: wait }, { call: work }, { call: transfer }];
+  const { chat, site } = await openFixture(page, ({ step }) => (step === 0 ? calls : "Done"));
+  await sayUntil({ chat, site }, "ClaimToolCall");
+  await expectCount(chat.call("wait", "executing")).toBe(1);
+  await page.reload();
+  site.finishWaiting();
+  await expectCount(chat.call("work", "succeeded")).toBe(1);
+  await chat.button("Approve").click();
+  await expectText(chat.log).toMatch(/wait succeeded\s+work succeeded\s+transfer succeeded\s+Done$/);
+  expect([site.waits, site.count("effect"), await page.evaluate(() => window.seen.calls)]).toEqual([
+    1,
+    1,
+    ["transfer"],
+  ]);
+});
+
+test.for([
+  ["has an unknown outcome", work, /work may or may not have finished\s+Result: none$/, 1],
+  ["runs again if it is read-only", look, /look succeeded\s+Result: worked$/, 2],
+])("after a reload while its handler runs, a call %s", async ([, tool, shown, effects], { page }) => {
+  const { chat, site } = await openFixture(page, calling(tool));
+  await sayUntil({ chat, site }, "effect");
+  // Leaving rejects the handler's request, which the old page must not take for its result.
+  await page.reload();
+  await expectCount(chat.call(tool.name, "executing")).toBe(1);
+  await site.skip(60_000);
+  await expectText(chat.log).toMatch(shown);
+  expect(site.count("effect")).toBe(effects);
+});
+
+test.for([
+  ["never arrived", false],
+  ["arrived, but was not acknowledged", true],
+])("after a reload, a result that %s is sent again and counts once", async ([, arrives], { page }) => {
+  const { chat, site } = await openFixture(page, calling(work));
+  const { response, pass } = await sayUntil({ chat, site }, "SubmitToolResult");
+  if (arrives) {
+    response.cork();
+    response.end = () => {};
+    pass();
+    await expectCount(chat.call("work", "succeeded")).toBe(1);
+  }
+  await page.reload();
+  await expectText(chat.log).toMatch(/go\s+work succeeded\s+Result: worked$/);
+  await expect.poll(() => page.evaluate(() => localStorage.getItem("fixture:results"))).toBeNull();
+  expect([site.count("effect"), site.count("SubmitToolResult"), site.offered.length]).toEqual([1, 2, 2]);
+});
