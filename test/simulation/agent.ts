@@ -1,0 +1,60 @@
+import { type Agent, implement } from "../../server/agents/agent.js";
+import type { CallOptions, PromptMessage, StreamPart } from "../../server/models/language-model.js";
+import { promptProblem } from "./prompt-rules.js";
+import { below } from "./random.js";
+import { handlerOf, pageTools, question, serverTools } from "./tools.js";
+import { check, injected, type World } from "./world.js";
+
+/** What the model says in every step. Its pieces repeat, so that one lost or doubled cannot be told by its text. */
+const words = ["ha ", "ha ", "ha ", "ha."];
+export const answer = words.join("");
+
+export function createAgent(world: World): Agent {
+  async function doStream(sessionId: string, { prompt }: CallOptions) {
+    const problem = promptProblem(prompt);
+    check(world, "prompt", !problem, () => `${problem}: ${JSON.stringify(prompt)}`);
+    const fault = world.modelFaults.shift();
+    if (fault === "overloaded" || fault === "refuses") {
+      throw Object.assign(new Error(injected), { statusCode: fault === "refuses" ? 400 : 503 });
+    }
+    const parts = partsOf(world, sessionId, prompt, fault !== "breaks off" && fault !== "hangs");
+    const stream = new ReadableStream<StreamPart>({
+      async pull(controller) {
+        await world.clock.sleep(below(fault === "dawdles" ? 4_000 : 60));
+        const { done, value } = parts.next();
+        if (!done) controller.enqueue(value);
+        else if (fault !== "hangs") controller.close();
+      },
+    });
+    return { stream };
+  }
+  return {
+    model: ({ sessionId }) => ({
+      specificationVersion: "v3",
+      provider: "simulation",
+      modelId: "planned",
+      doStream: (options) => doStream(sessionId, options),
+    }),
+    tools: [...pageTools, question, ...serverTools.map((tool) => implement(tool, handlerOf(world, tool.name)))],
+    modelTimeoutMs: 20_000,
+  };
+}
+
+/** The planned step for the last message. One that never finishes still makes all its calls first. */
+function* partsOf(world: World, sessionId: string, prompt: PromptMessage[], finishes: boolean): Generator<StreamPart> {
+  const asked = prompt.findLast((message) => message.role === "user");
+  const text = asked?.content.at(-1)?.text ?? "";
+  const step = prompt.slice(prompt.lastIndexOf(asked)).filter(({ role }) => role === "tool").length;
+  const calls = world.plans.get(text)?.[step] ?? [];
+  for (const delta of words) yield { type: "text-delta", id: "text", delta };
+  yield { type: "text-end", id: "text" };
+  for (const [index, { tool, ...behaviour }] of calls.entries()) {
+    const input = JSON.stringify({
+      intent: `${text} in ${sessionId.slice(0, 6)}, step ${step}, call ${index}`,
+      ...behaviour,
+    });
+    // Some providers use the same ids in every step.
+    yield { type: "tool-call", toolCallId: `call${index}`, toolName: tool, input };
+  }
+  if (finishes) yield { type: "finish", finishReason: { unified: calls.length > 0 ? "tool-calls" : "stop" } };
+}

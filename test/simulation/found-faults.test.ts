@@ -1,0 +1,39 @@
+import { Code, ConnectError } from "@connectrpc/connect";
+import { scriptedModel } from "sidecall/testing";
+import { expect, onTestFinished, test } from "vitest";
+import { createOverlayOnStub } from "../../sdk/client/overlay.js";
+import { startApp } from "../session/app.js";
+
+// Faults that the simulation found, each in a plain test that no change of seed can miss.
+
+/** A client whose first session is deleted as soon as it exists. `reply` stands for the network on the way back. */
+async function clientOfDeletedSession(reply) {
+  const { rpc } = await startApp({ model: scriptedModel(["Hello."]) });
+  let isFirst = true;
+  const overlay = createOverlayOnStub({
+    ...rpc,
+    async sendMessage(request, options) {
+      const response = await rpc.sendMessage(request, options);
+      if (!isFirst) return response;
+      isFirst = false;
+      await rpc.deleteSession({ sessionId: response.sessionId });
+      return reply(response);
+    },
+  });
+  onTestFinished(() => overlay.dispose());
+  return overlay;
+}
+
+test("a stored message leaves the outbox if its session is deleted before it shows", async () => {
+  const overlay = await clientOfDeletedSession((response) => response);
+  await overlay.send("first");
+  expect(await overlay.whenIdle()).toMatchObject({ sessionId: undefined, items: [], outbox: [] });
+});
+
+test("a message begins a new session if the last was deleted before the client learned its id", async () => {
+  const lost = new ConnectError("a proxy refused the reply", Code.PermissionDenied);
+  const overlay = await clientOfDeletedSession(() => Promise.reject(lost));
+  await expect(overlay.send("first")).rejects.toBe(lost);
+  await overlay.send("second");
+  expect((await overlay.whenIdle()).items).toMatchObject([{ text: "second" }, { text: "Hello." }]);
+});

@@ -1,0 +1,156 @@
+// Shows that the simulation has teeth. Each mutant breaks one guarantee in the real source, as Vite loads it, and the
+// simulation must then fail and name that guarantee. No file is changed.
+// Usage: node test/simulation/mutants.mjs [words from a mutant's name]
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { startVitest } from "vitest/node";
+
+const mutants = [
+  {
+    name: "a command is acknowledged before its commit",
+    file: "server/runtime/journal.ts",
+    from: "if (!(await commit(append))) continue;",
+    to: "if (extras.request) { commit(append).catch(() => {}); return state; } if (!(await commit(append))) continue;",
+    breaks: "each acknowledged command is in the log",
+  },
+  {
+    name: "a retried message gets a new request id",
+    file: "sdk/client/overlay.ts",
+    from: "stub.sendMessage({ ...fields, agent, text }, call)",
+    to: "stub.sendMessage({ ...fields, agent, text, requestId: randomId() }, call)",
+    breaks: "each acknowledged command is in the log",
+  },
+  {
+    name: "a second tab can claim a claimed call",
+    file: "server/engine/calls.ts",
+    from: "  checkRequested(change, call);\n  start(change, id);",
+    to: "  start(change, id);",
+    breaks: "each effect happens at most once",
+  },
+  {
+    name: "a lost call is repeated whatever its effect",
+    file: "server/engine/calls.ts",
+    from: "!details?.policy?.repeatable || ",
+    to: "",
+    breaks: "each effect happens at most once",
+  },
+  {
+    name: "a backend call starts while it awaits approval",
+    file: "server/engine/run.ts",
+    from: "call.state !== ToolCallState.REQUESTED",
+    to: "![ToolCallState.REQUESTED, ToolCallState.AWAITING_APPROVAL].includes(call.state)",
+    breaks: "nothing runs unapproved",
+  },
+  {
+    name: "a denial is taken for an approval",
+    file: "server/engine/calls.ts",
+    from: "const next = approved",
+    to: "const next = true",
+    breaks: "nothing runs unapproved",
+  },
+  {
+    name: "a call that started is said to be cancelled",
+    file: "server/engine/calls.ts",
+    from: "started ? ToolCallState.OUTCOME_UNKNOWN : state",
+    to: "state",
+    breaks: "a call's outcome is true to its effect",
+  },
+  {
+    name: "a job writes after it has lost its lease",
+    file: "server/runtime/output.ts",
+    from: " && holdsLease(change.state, token)",
+    to: "",
+    breaks: "only the holder of a step's lease writes its output",
+  },
+  {
+    name: "output is dropped when its append is tried again",
+    file: "server/runtime/output.ts",
+    from: "if (!writes) [writes, waiting] = [waiting, []];",
+    to: "[writes, waiting] = [waiting, []];",
+    breaks: "a finished answer is what the model said",
+  },
+  {
+    name: "a cancelled call has no result in the prompt",
+    file: "server/models/prompt.ts",
+    from: "results.push(",
+    to: 'if (!output.value.startsWith("Cancelled")) results.push(',
+    breaks: "each prompt is well formed",
+  },
+  {
+    name: "a step that has lost its lease reads a later step's answer",
+    file: "server/runtime/step-job.ts",
+    from: ", before: lastItemId + 1",
+    to: "",
+    breaks: "each prompt is well formed",
+  },
+  {
+    name: "a command writes to a deleted session",
+    file: "server/rpc/command.ts",
+    from: "if (isDeleted(change.state)) throw missingSession();",
+    to: "",
+    breaks: "a deleted session stays deleted",
+  },
+  {
+    name: "a catch-up skips an entry",
+    file: "server/runtime/feed.ts",
+    from: "store.entriesAfter(id, cursor)",
+    to: "store.entriesAfter(id, cursor + 1)",
+    breaks: "a tab shows the fold of the log at its cursor",
+  },
+  {
+    name: "a tab never notices a silent connection",
+    file: "sdk/client/follower.ts",
+    from: "if (Date.now() < deadline) return;",
+    to: "return;",
+    breaks: "each tab shows the whole log",
+  },
+  {
+    name: "a lease sets no wake time",
+    file: "server/engine/deadlines.ts",
+    from: "...state.control.leases.map((lease) => lease.expireTime),",
+    to: "",
+    breaks: "each run ends or visibly waits",
+  },
+];
+
+const root = fileURLToPath(new URL("../..", import.meta.url));
+
+/** The simulation's first failure with this mutant in place, or undefined if it passed. */
+async function failureWith({ file, from, to }) {
+  const path = join(root, file);
+  const original = readFileSync(path, "utf8");
+  if (!original.includes(from)) throw new Error(`${file} no longer has the text to mutate: ${from}`);
+  const source = original.replace(from, () => to);
+  const vitest = await startVitest(
+    "test",
+    [],
+    {
+      root,
+      config: false,
+      watch: false,
+      include: ["test/simulation/simulation.test.ts"],
+      testNamePattern: "any mix",
+      reporters: [{}],
+      env: { SIMULATION_SHRINK: "no", SIMULATION_RUNS: process.env.SIMULATION_RUNS ?? "1000" },
+    },
+    { plugins: [{ name: "mutant", enforce: "pre", load: (id) => (id === path ? source : undefined) }] },
+  );
+  await vitest.close();
+  const [module] = vitest.state.getTestModules();
+  return module.errors()[0] ?? [...module.children.allTests("failed")][0]?.result().errors[0];
+}
+
+const chosen = mutants.filter(({ name }) => name.includes(process.argv[2] ?? ""));
+let caught = 0;
+for (const mutant of chosen) {
+  const failure = await failureWith(mutant);
+  const reason = failure?.cause?.message ?? failure?.message ?? "the simulation passed";
+  const isCaught = reason.includes(mutant.breaks);
+  if (isCaught) caught++;
+  console.log(
+    isCaught ? `caught  ${mutant.name} (${/Script \d+/.exec(failure.message)})` : `MISSED  ${mutant.name}: ${reason}`,
+  );
+}
+console.log(`${caught} of ${chosen.length} mutants caught`);
+process.exit(caught > 0 && caught === chosen.length ? 0 : 1);

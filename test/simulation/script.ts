@@ -1,0 +1,84 @@
+import fc from "fast-check";
+
+// What can happen, as plain data: a script can be shrunk, printed and replayed.
+
+const oneOf = fc.constantFrom;
+const exactly = fc.constant;
+const record = <Shape>(shape: { [Key in keyof Shape]: fc.Arbitrary<Shape[Key]> }) =>
+  fc.record(shape, { noNullPrototype: true });
+
+/** Picks among the servers, tabs or calls that there are when the move is made, wrapping round. */
+const index = fc.nat(5);
+
+const call = record({
+  tool: oneOf("page_write", "page_read", "page_ask", "server_write", "server_read", "server_ask", "question", "absent"),
+  takesMs: oneOf(0, 0, 200, 200, 3_000, 15_000, 40_000),
+  fails: oneOf(false, false, false, true),
+});
+const modelFault = oneOf("overloaded", "refuses", "breaks off", "hangs", "dawdles", "dawdles");
+/** It lies in wait for a method, since chance alone would seldom hit the moment of a claim or a result. */
+const networkFault = record({
+  on: oneOf(
+    "any",
+    "any",
+    "sendMessage",
+    "claimToolCall",
+    "submitToolResult",
+    "submitToolResult",
+    "decideApproval",
+    "stopRun",
+  ),
+  kind: oneOf("request lost", "reply lost", "reply lost", "request late", "reply late", "page reloads"),
+});
+const storeFault = oneOf("slow", "failing", "unreachable");
+const plan = fc.array(fc.array(call, { minLength: 1, maxLength: 3 }), { maxLength: 3 });
+
+const weighted = <Name extends string, Shape>(
+  weight: number,
+  name: Name,
+  shape: { [Key in keyof Shape]: fc.Arbitrary<Shape[Key]> },
+) => ({
+  weight,
+  arbitrary: record({ do: exactly(name), ...shape, thenMs: pause }) as fc.Arbitrary<
+    Shape & { do: Name; thenMs: number }
+  >,
+});
+const pause = oneOf(0, 10, 40, 100, 250, 250, 600, 600, 600, 2_500, 2_500, 12_000);
+
+const move = fc.oneof(
+  weighted(10, "send", { tab: index, plan }),
+  weighted(3, "stop", { tab: index }),
+  weighted(8, "answer", { tab: index, call: index, agrees: oneOf(true, true, false) }),
+  weighted(1, "resend", { tab: index }),
+  weighted(1, "reset", { tab: index }),
+  weighted(1, "deleteSession", { session: index }),
+  weighted(3, "openTab", {}),
+  weighted(3, "reloadTab", { tab: index }),
+  weighted(1, "closeTab", { tab: index }),
+  weighted(1, "toggleHidden", { tab: index }),
+  weighted(3, "freezeTab", { tab: index }),
+  weighted(2, "cut", { tab: index, silently: fc.boolean() }),
+  weighted(6, "troubleNetwork", { faults: fc.array(networkFault, { minLength: 1, maxLength: 7 }) }),
+  weighted(3, "troubleModel", { faults: fc.array(modelFault, { minLength: 1, maxLength: 3 }) }),
+  weighted(3, "troubleStore", { server: index, fault: storeFault, forMs: oneOf(100, 1_000, 12_000) }),
+  weighted(3, "crash", { server: index, forMs: oneOf(100, 3_000, 20_000) }),
+  weighted(2, "close", { server: index, forMs: oneOf(100, 3_000) }),
+  weighted(3, "pause", { server: index, forMs: oneOf(500, 13_000, 25_000) }),
+  weighted(4, "jumpClock", { byMs: oneOf(11_000, 61_000, 61_000, 301_000, -5_000) }),
+  weighted(1, "skewClock", { server: index, byMs: oneOf(2_000, 12_000, -12_000) }),
+);
+
+export const scripts = record({
+  /** Decides latencies, jitter, ids and which server takes each request. */
+  seed: fc.noShrink(fc.nat()),
+  servers: fc.integer({ min: 2, max: 3 }),
+  moves: fc.array(move, { maxLength: 50, size: "max" }),
+});
+
+type ValueOf<Arbitrary> = Arbitrary extends fc.Arbitrary<infer Value> ? Value : never;
+export type Script = ValueOf<typeof scripts>;
+export type Move = ValueOf<typeof move>;
+export type Call = ValueOf<typeof call>;
+export type ModelFault = ValueOf<typeof modelFault>;
+export type StoreFault = ValueOf<typeof storeFault>;
+export type NetworkFault = ValueOf<typeof networkFault>;

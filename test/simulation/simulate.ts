@@ -1,0 +1,53 @@
+import { setImmediate as nextTurn } from "node:timers";
+import { createSqliteStore } from "../../server/store/sqlite.js";
+import { checkLogs, checkQuietTabs } from "./checks.js";
+import { installClock } from "./clock.js";
+import { makeMove } from "./moves.js";
+import { seedRandomness } from "./random.js";
+import { checkRecovery } from "./recovery.js";
+import type { Script } from "./script.js";
+import { startServer } from "./server.js";
+import type { World } from "./world.js";
+
+/** Plays a script, and then stops its faults. Rejects at the first step that breaks a guarantee. */
+export async function simulate({ seed, servers, moves }: Script): Promise<World> {
+  // Simulated time never yields to the event loop, which the test runner needs now and then.
+  await new Promise((resolve) => nextTurn(resolve));
+  const unseed = seedRandomness(seed);
+  const world: World = {
+    database: createSqliteStore(":memory:"),
+    clock: installClock(),
+    logs: new Map(),
+    servers: [],
+    tabs: [],
+    storage: new Map(),
+    plans: new Map(),
+    modelFaults: [],
+    networkFaults: [],
+    effects: new Map(),
+    consents: new Set(),
+    reached: new Set(),
+    violations: [],
+  };
+
+  async function pass(ms: number): Promise<void> {
+    await world.clock.advance(ms);
+    checkLogs(world);
+    checkQuietTabs(world);
+    if (world.violations.length > 0) throw new Error(world.violations[0]);
+  }
+
+  try {
+    while (world.servers.length < servers) world.servers.push(startServer(world));
+    for (const move of moves) {
+      makeMove(world, move);
+      await pass(move.thenMs);
+    }
+    await checkRecovery(world, pass);
+    return world;
+  } finally {
+    world.clock.uninstall();
+    unseed();
+    await world.database.close();
+  }
+}

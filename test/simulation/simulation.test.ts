@@ -1,0 +1,74 @@
+import fc from "fast-check";
+import { expect, test, vi } from "vitest";
+import { latest } from "./log.js";
+import { type Script, scripts } from "./script.js";
+import { simulate } from "./simulate.js";
+
+vi.mock("node:timers/promises", async () => ({ setTimeout: (await import("./clock.js")).delay }));
+
+// SIMULATION_RUNS and SIMULATION_SEED choose how many scripts are played, and which.
+// SIMULATION_SCRIPT replays one that a failure printed. SIMULATION_SHRINK=no reports a failure as it was found.
+const { SIMULATION_RUNS = 150, SIMULATION_SEED = 1, SIMULATION_SCRIPT, SIMULATION_SHRINK } = process.env;
+const runs = Number(SIMULATION_RUNS);
+
+/** A simulation that stopped reaching one of these would still pass, and prove less. */
+const interestingStates = [
+  ...["page", "server"].flatMap((place) => ["write", "read", "ask"].map((kind) => `${place}_${kind} runs`)),
+  ...["SUCCEEDED", "FAILED", "DENIED", "CANCELLED", "TIMED_OUT", "OUTCOME_UNKNOWN"].map((end) => `a call is ${end}`),
+  ...["QUEUED", "WITHDRAWN", "INTERRUPTED"].map((state) => `a message is ${state}`),
+  ...["WAITING", "STOPPED", "FAILED"].map((state) => `a run is ${state}`),
+  ...["sendMessage", "claimToolCall", "submitToolResult", "stopRun"].map((method) => `the reply to ${method} is lost`),
+  "a read-only call is tried again",
+  "a lost step is repeated",
+  "a closing server hands work over",
+  "two servers race to append",
+  "a log is compacted",
+  "a tab resumes from a snapshot",
+  "a tab polls",
+  "a session is deleted",
+  "a reload finds a result",
+];
+
+async function explore(): Promise<Set<string>> {
+  const reached = new Set<string>();
+  const holds = fc.asyncProperty(scripts, async (script) => {
+    for (const state of (await simulate(script)).reached) reached.add(state);
+  });
+  const options = { numRuns: runs, seed: Number(SIMULATION_SEED), endOnFailure: SIMULATION_SHRINK === "no" };
+  const { counterexample, errorInstance: cause, numRuns } = await fc.check(holds, options);
+  if (!counterexample) return reached;
+  const replay = `SIMULATION_SCRIPT='${JSON.stringify(counterexample[0])}' npx vitest run --project source test/simulation`;
+  throw new Error(`Script ${numRuns} of seed ${SIMULATION_SEED} failed. To replay it:\n\n${replay}\n`, { cause });
+}
+
+if (SIMULATION_SCRIPT) {
+  test("every guarantee holds through the given script", async () => {
+    expect((await simulate(JSON.parse(SIMULATION_SCRIPT))).violations).toEqual([]);
+  });
+} else {
+  test("every guarantee holds through any mix of commands and faults", {
+    timeout: 120_000 + runs * 1_000,
+  }, async () => {
+    const reached = await explore();
+    expect(
+      interestingStates.filter((state) => !reached.has(state)),
+      "states that no script reached",
+    ).toEqual([]);
+  });
+
+  test("a printed script replays to the same logs", async () => {
+    // An error's id comes from the system's randomness, and decides nothing.
+    const play = async (script: Script): Promise<string> =>
+      JSON.stringify(
+        [...(await simulate(script)).logs].map(([id, log]) => [id, log.folds.length, latest(log)]),
+        (key, value) => (typeof value === "bigint" ? String(value) : key === "errorId" ? "" : value),
+      ).replace(/\(\w{12}\)/g, "");
+    const script = fc.sample(
+      scripts.filter(({ moves }) => moves.length > 40),
+      { seed: 1, numRuns: 1 },
+    )[0];
+    const first = await play(script);
+    expect(await play(JSON.parse(JSON.stringify(script)))).toBe(first);
+    expect(await play({ ...script, seed: script.seed + 1 })).not.toBe(first);
+  });
+}

@@ -1,0 +1,55 @@
+import type { Store } from "../../server/store/store.js";
+import type { Clock } from "./clock.js";
+import type { Log } from "./log.js";
+import type { Call, ModelFault, NetworkFault } from "./script.js";
+import type { Server } from "./server.js";
+import type { Tab } from "./tab.js";
+
+export const guarantees = {
+  stored: "each acknowledged command is in the log, once",
+  once: "each effect happens at most once",
+  approved: "nothing runs unapproved",
+  truthful: "a call's outcome is true to its effect",
+  fenced: "only the holder of a step's lease writes its output",
+  deleted: "a deleted session stays deleted",
+  whole: "a finished answer is what the model said",
+  prompt: "each prompt is well formed",
+  timeline: "a tab shows the fold of the log at its cursor",
+  converges: "once faults stop, each tab shows the whole log",
+  ends: "once faults stop, each run ends or visibly waits",
+  quiet: "a server logs only the faults that were injected",
+};
+
+export type Guarantee = keyof typeof guarantees;
+
+/** All that one simulation has and knows. */
+export interface World {
+  database: Store;
+  clock: Clock;
+  /** By session id. */
+  logs: Map<string, Log>;
+  servers: Server[];
+  tabs: Tab[];
+  /** The browser's localStorage. */
+  storage: Map<string, string>;
+  /** For each message's text: the calls of each step with which the model answers it. */
+  plans: Map<string, Call[][]>;
+  /** Faults that wait for the next requests. */
+  modelFaults: ModelFault[];
+  networkFaults: NetworkFault[];
+  /** How many times each thing that the model meant to do has been done. */
+  effects: Map<string, number>;
+  /** The ids of the calls for which the person pressed Approve. */
+  consents: Set<string>;
+  /** The interesting states that have come about. */
+  reached: Set<string>;
+  violations: string[];
+}
+
+/** Notes a broken guarantee. Throwing would not do: the code under test might catch it. */
+export function check(world: World, guarantee: Guarantee, holds: unknown, detail: () => string): void {
+  if (!holds) world.violations.push(`Broken: ${guarantees[guarantee]}. At ${world.clock.now()} ms, ${detail()}`);
+}
+
+/** Marks a fault as the simulation's own, so that any other in a server's log stands out. */
+export const injected = "injected fault";
