@@ -56,7 +56,7 @@ ts-generate: build ## Make the generated TypeScript. The shop's comes from the p
 bench: build bench/node_modules/.package-lock.json ## Measure Sidecall beside its peers, on Node 24 (ARGS=--help)
 	cd bench && npm run bench -- $(ARGS)
 
-include sdk/go/tasks.mk sdk/python/tasks.mk
+include $(wildcard */*/tasks.mk)
 
 # Not `npm ci`, which would start from nothing, and so fetch or compile SQLite, after any change.
 $(INSTALLED): package.json package-lock.json

@@ -9,7 +9,7 @@ const alias = Object.entries(tsconfig.compilerOptions.paths).map(([name, [path]]
 }));
 
 // These need dist/ or Chromium. They are a project of their own, so that every other test starts at once.
-const built = "test/{browser,cli,packaging}/**/*.test.{ts,tsx}";
+const built = "test/{browser,cli,embed,packaging}/**/*.test.{ts,tsx}";
 const all = "{sdk,server,web,test}/**/*.test.{ts,tsx}";
 
 // Only for `make postgres-test`: the tests of stores and sessions again, and those that need a cluster.

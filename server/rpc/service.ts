@@ -20,7 +20,7 @@ import { type Caller, type Runtime, runCommand } from "./command.js";
 import { findByKey, sendAction, sendMessage } from "./inputs.js";
 import type { StreamContext } from "./lean-stream.js";
 
-export type SessionServiceImpl = Omit<ServiceImpl<typeof SessionService>, "subscribe"> & {
+export type SessionServiceImpl = Partial<Omit<ServiceImpl<typeof SessionService>, "subscribe">> & {
   subscribe(request: SubscribeRequest, context: StreamContext): AsyncIterable<SubscribeResponse>;
 };
 

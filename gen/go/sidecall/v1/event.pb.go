@@ -24,8 +24,8 @@ const (
 // One change to a session. A snapshot plus the events after it equals a later snapshot.
 type Event struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// An event of a kind that the client does not know is skipped, as is a delta, patch or end for an
-	// item that it does not have.
+	// An event of a kind that the client does not know is skipped, as is a delta, patch, end or
+	// feedback for an item that it does not have.
 	//
 	// Types that are valid to be assigned to Kind:
 	//
@@ -35,6 +35,8 @@ type Event struct {
 	//	*Event_End
 	//	*Event_Removal
 	//	*Event_Run
+	//	*Event_Title
+	//	*Event_Feedback
 	Kind          isEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -131,6 +133,24 @@ func (x *Event) GetRun() *Run {
 	return nil
 }
 
+func (x *Event) GetTitle() string {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Title); ok {
+			return x.Title
+		}
+	}
+	return ""
+}
+
+func (x *Event) GetFeedback() *ItemFeedback {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Feedback); ok {
+			return x.Feedback
+		}
+	}
+	return nil
+}
+
 type isEvent_Kind interface {
 	isEvent_Kind()
 }
@@ -165,6 +185,16 @@ type Event_Run struct {
 	Run *Run `protobuf:"bytes,6,opt,name=run,proto3,oneof"`
 }
 
+type Event_Title struct {
+	// Replaces the session's title.
+	Title string `protobuf:"bytes,7,opt,name=title,proto3,oneof"`
+}
+
+type Event_Feedback struct {
+	// Replaces an item's feedback.
+	Feedback *ItemFeedback `protobuf:"bytes,8,opt,name=feedback,proto3,oneof"`
+}
+
 func (*Event_Delta) isEvent_Kind() {}
 
 func (*Event_Item) isEvent_Kind() {}
@@ -176,6 +206,10 @@ func (*Event_End) isEvent_Kind() {}
 func (*Event_Removal) isEvent_Kind() {}
 
 func (*Event_Run) isEvent_Kind() {}
+
+func (*Event_Title) isEvent_Kind() {}
+
+func (*Event_Feedback) isEvent_Kind() {}
 
 // More text for a message, for reasoning, for a call's input_json or for a widget's props_json.
 type TextDelta struct {
@@ -342,7 +376,62 @@ func (x *ItemEnd) GetState() ItemState {
 	return ItemState_ITEM_STATE_UNSPECIFIED
 }
 
-// Items that leave the timeline: a discarded step, a removed widget, or the queue as it is taken.
+// New feedback on an item.
+type ItemFeedback struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The item.
+	ItemId uint32 `protobuf:"varint,1,opt,name=item_id,json=itemId,proto3" json:"item_id,omitempty"`
+	// Absent if the user has taken it back.
+	Feedback      *Feedback `protobuf:"bytes,2,opt,name=feedback,proto3" json:"feedback,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ItemFeedback) Reset() {
+	*x = ItemFeedback{}
+	mi := &file_sidecall_v1_event_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ItemFeedback) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ItemFeedback) ProtoMessage() {}
+
+func (x *ItemFeedback) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_event_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ItemFeedback.ProtoReflect.Descriptor instead.
+func (*ItemFeedback) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_event_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ItemFeedback) GetItemId() uint32 {
+	if x != nil {
+		return x.ItemId
+	}
+	return 0
+}
+
+func (x *ItemFeedback) GetFeedback() *Feedback {
+	if x != nil {
+		return x.Feedback
+	}
+	return nil
+}
+
+// Items that leave the timeline: a discarded step, a removed widget, replaced turns, or the queue.
 type ItemRemoval struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Their ids, in any order. They are never used again.
@@ -353,7 +442,7 @@ type ItemRemoval struct {
 
 func (x *ItemRemoval) Reset() {
 	*x = ItemRemoval{}
-	mi := &file_sidecall_v1_event_proto_msgTypes[4]
+	mi := &file_sidecall_v1_event_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -365,7 +454,7 @@ func (x *ItemRemoval) String() string {
 func (*ItemRemoval) ProtoMessage() {}
 
 func (x *ItemRemoval) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_event_proto_msgTypes[4]
+	mi := &file_sidecall_v1_event_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -378,7 +467,7 @@ func (x *ItemRemoval) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ItemRemoval.ProtoReflect.Descriptor instead.
 func (*ItemRemoval) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_event_proto_rawDescGZIP(), []int{4}
+	return file_sidecall_v1_event_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ItemRemoval) GetItemIds() []uint32 {
@@ -405,7 +494,7 @@ type Update struct {
 
 func (x *Update) Reset() {
 	*x = Update{}
-	mi := &file_sidecall_v1_event_proto_msgTypes[5]
+	mi := &file_sidecall_v1_event_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -417,7 +506,7 @@ func (x *Update) String() string {
 func (*Update) ProtoMessage() {}
 
 func (x *Update) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_event_proto_msgTypes[5]
+	mi := &file_sidecall_v1_event_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -430,7 +519,7 @@ func (x *Update) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Update.ProtoReflect.Descriptor instead.
 func (*Update) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_event_proto_rawDescGZIP(), []int{5}
+	return file_sidecall_v1_event_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Update) GetEvents() []*Event {
@@ -465,14 +554,16 @@ var File_sidecall_v1_event_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_event_proto_rawDesc = "" +
 	"\n" +
-	"\x17sidecall/v1/event.proto\x12\vsidecall.v1\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x18sidecall/v1/widget.proto\"\x9e\x02\n" +
+	"\x17sidecall/v1/event.proto\x12\vsidecall.v1\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x18sidecall/v1/widget.proto\"\xef\x02\n" +
 	"\x05Event\x12.\n" +
 	"\x05delta\x18\x01 \x01(\v2\x16.sidecall.v1.TextDeltaH\x00R\x05delta\x12'\n" +
 	"\x04item\x18\x02 \x01(\v2\x11.sidecall.v1.ItemH\x00R\x04item\x12.\n" +
 	"\x05patch\x18\x03 \x01(\v2\x16.sidecall.v1.ItemPatchH\x00R\x05patch\x12(\n" +
 	"\x03end\x18\x04 \x01(\v2\x14.sidecall.v1.ItemEndH\x00R\x03end\x124\n" +
 	"\aremoval\x18\x05 \x01(\v2\x18.sidecall.v1.ItemRemovalH\x00R\aremoval\x12$\n" +
-	"\x03run\x18\x06 \x01(\v2\x10.sidecall.v1.RunH\x00R\x03runB\x06\n" +
+	"\x03run\x18\x06 \x01(\v2\x10.sidecall.v1.RunH\x00R\x03run\x12\x16\n" +
+	"\x05title\x18\a \x01(\tH\x00R\x05title\x127\n" +
+	"\bfeedback\x18\b \x01(\v2\x19.sidecall.v1.ItemFeedbackH\x00R\bfeedbackB\x06\n" +
 	"\x04kind\"8\n" +
 	"\tTextDelta\x12\x17\n" +
 	"\aitem_id\x18\x01 \x01(\rR\x06itemId\x12\x12\n" +
@@ -482,7 +573,10 @@ const file_sidecall_v1_event_proto_rawDesc = "" +
 	"\x05patch\x18\x02 \x01(\v2\x18.sidecall.v1.WidgetPatchR\x05patch\"P\n" +
 	"\aItemEnd\x12\x17\n" +
 	"\aitem_id\x18\x01 \x01(\rR\x06itemId\x12,\n" +
-	"\x05state\x18\x02 \x01(\x0e2\x16.sidecall.v1.ItemStateR\x05state\"(\n" +
+	"\x05state\x18\x02 \x01(\x0e2\x16.sidecall.v1.ItemStateR\x05state\"Z\n" +
+	"\fItemFeedback\x12\x17\n" +
+	"\aitem_id\x18\x01 \x01(\rR\x06itemId\x121\n" +
+	"\bfeedback\x18\x02 \x01(\v2\x15.sidecall.v1.FeedbackR\bfeedback\"(\n" +
 	"\vItemRemoval\x12\x19\n" +
 	"\bitem_ids\x18\x01 \x03(\rR\aitemIds\"\x9b\x01\n" +
 	"\x06Update\x12*\n" +
@@ -503,36 +597,40 @@ func file_sidecall_v1_event_proto_rawDescGZIP() []byte {
 	return file_sidecall_v1_event_proto_rawDescData
 }
 
-var file_sidecall_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_sidecall_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_sidecall_v1_event_proto_goTypes = []any{
-	(*Event)(nil),       // 0: sidecall.v1.Event
-	(*TextDelta)(nil),   // 1: sidecall.v1.TextDelta
-	(*ItemPatch)(nil),   // 2: sidecall.v1.ItemPatch
-	(*ItemEnd)(nil),     // 3: sidecall.v1.ItemEnd
-	(*ItemRemoval)(nil), // 4: sidecall.v1.ItemRemoval
-	(*Update)(nil),      // 5: sidecall.v1.Update
-	(*Item)(nil),        // 6: sidecall.v1.Item
-	(*Run)(nil),         // 7: sidecall.v1.Run
-	(*WidgetPatch)(nil), // 8: sidecall.v1.WidgetPatch
-	(ItemState)(0),      // 9: sidecall.v1.ItemState
-	(*Session)(nil),     // 10: sidecall.v1.Session
+	(*Event)(nil),        // 0: sidecall.v1.Event
+	(*TextDelta)(nil),    // 1: sidecall.v1.TextDelta
+	(*ItemPatch)(nil),    // 2: sidecall.v1.ItemPatch
+	(*ItemEnd)(nil),      // 3: sidecall.v1.ItemEnd
+	(*ItemFeedback)(nil), // 4: sidecall.v1.ItemFeedback
+	(*ItemRemoval)(nil),  // 5: sidecall.v1.ItemRemoval
+	(*Update)(nil),       // 6: sidecall.v1.Update
+	(*Item)(nil),         // 7: sidecall.v1.Item
+	(*Run)(nil),          // 8: sidecall.v1.Run
+	(*WidgetPatch)(nil),  // 9: sidecall.v1.WidgetPatch
+	(ItemState)(0),       // 10: sidecall.v1.ItemState
+	(*Feedback)(nil),     // 11: sidecall.v1.Feedback
+	(*Session)(nil),      // 12: sidecall.v1.Session
 }
 var file_sidecall_v1_event_proto_depIdxs = []int32{
 	1,  // 0: sidecall.v1.Event.delta:type_name -> sidecall.v1.TextDelta
-	6,  // 1: sidecall.v1.Event.item:type_name -> sidecall.v1.Item
+	7,  // 1: sidecall.v1.Event.item:type_name -> sidecall.v1.Item
 	2,  // 2: sidecall.v1.Event.patch:type_name -> sidecall.v1.ItemPatch
 	3,  // 3: sidecall.v1.Event.end:type_name -> sidecall.v1.ItemEnd
-	4,  // 4: sidecall.v1.Event.removal:type_name -> sidecall.v1.ItemRemoval
-	7,  // 5: sidecall.v1.Event.run:type_name -> sidecall.v1.Run
-	8,  // 6: sidecall.v1.ItemPatch.patch:type_name -> sidecall.v1.WidgetPatch
-	9,  // 7: sidecall.v1.ItemEnd.state:type_name -> sidecall.v1.ItemState
-	0,  // 8: sidecall.v1.Update.events:type_name -> sidecall.v1.Event
-	10, // 9: sidecall.v1.Update.snapshot:type_name -> sidecall.v1.Session
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	5,  // 4: sidecall.v1.Event.removal:type_name -> sidecall.v1.ItemRemoval
+	8,  // 5: sidecall.v1.Event.run:type_name -> sidecall.v1.Run
+	4,  // 6: sidecall.v1.Event.feedback:type_name -> sidecall.v1.ItemFeedback
+	9,  // 7: sidecall.v1.ItemPatch.patch:type_name -> sidecall.v1.WidgetPatch
+	10, // 8: sidecall.v1.ItemEnd.state:type_name -> sidecall.v1.ItemState
+	11, // 9: sidecall.v1.ItemFeedback.feedback:type_name -> sidecall.v1.Feedback
+	0,  // 10: sidecall.v1.Update.events:type_name -> sidecall.v1.Event
+	12, // 11: sidecall.v1.Update.snapshot:type_name -> sidecall.v1.Session
+	12, // [12:12] is the sub-list for method output_type
+	12, // [12:12] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_event_proto_init() }
@@ -550,6 +648,8 @@ func file_sidecall_v1_event_proto_init() {
 		(*Event_End)(nil),
 		(*Event_Removal)(nil),
 		(*Event_Run)(nil),
+		(*Event_Title)(nil),
+		(*Event_Feedback)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -557,7 +657,7 @@ func file_sidecall_v1_event_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sidecall_v1_event_proto_rawDesc), len(file_sidecall_v1_event_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -9,6 +9,7 @@ package sidecallv1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -153,7 +154,9 @@ type Session struct {
 	// The current or latest run.
 	Run *Run `protobuf:"bytes,5,opt,name=run,proto3" json:"run,omitempty"`
 	// The position in the log that this snapshot stands for. Subscribe goes on from it.
-	Cursor        uint32 `protobuf:"varint,6,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	Cursor uint32 `protobuf:"varint,6,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	// Plain text. The start of the first message, until RenameSession changes it.
+	Title         string `protobuf:"bytes,7,opt,name=title,proto3" json:"title,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -230,6 +233,150 @@ func (x *Session) GetCursor() uint32 {
 	return 0
 }
 
+func (x *Session) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+// A session, as a list shows it.
+type SessionSummary struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session's id.
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The agent that answers.
+	Agent string `protobuf:"bytes,2,opt,name=agent,proto3" json:"agent,omitempty"`
+	// As in Session.
+	Title string `protobuf:"bytes,3,opt,name=title,proto3" json:"title,omitempty"`
+	// Where its current or latest run stands.
+	State RunState `protobuf:"varint,4,opt,name=state,proto3,enum=sidecall.v1.RunState" json:"state,omitempty"`
+	// When its run last changed, or the app last posted to it.
+	UpdateTime    *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SessionSummary) Reset() {
+	*x = SessionSummary{}
+	mi := &file_sidecall_v1_session_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SessionSummary) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SessionSummary) ProtoMessage() {}
+
+func (x *SessionSummary) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SessionSummary.ProtoReflect.Descriptor instead.
+func (*SessionSummary) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *SessionSummary) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *SessionSummary) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *SessionSummary) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *SessionSummary) GetState() RunState {
+	if x != nil {
+		return x.State
+	}
+	return RunState_RUN_STATE_UNSPECIFIED
+}
+
+func (x *SessionSummary) GetUpdateTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.UpdateTime
+	}
+	return nil
+}
+
+// Tokens, as the provider counted them. 0 where it did not say.
+type Usage struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Tokens read.
+	InputTokens uint32 `protobuf:"varint,1,opt,name=input_tokens,json=inputTokens,proto3" json:"input_tokens,omitempty"`
+	// Tokens written.
+	OutputTokens  uint32 `protobuf:"varint,2,opt,name=output_tokens,json=outputTokens,proto3" json:"output_tokens,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Usage) Reset() {
+	*x = Usage{}
+	mi := &file_sidecall_v1_session_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Usage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Usage) ProtoMessage() {}
+
+func (x *Usage) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Usage.ProtoReflect.Descriptor instead.
+func (*Usage) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Usage) GetInputTokens() uint32 {
+	if x != nil {
+		return x.InputTokens
+	}
+	return 0
+}
+
+func (x *Usage) GetOutputTokens() uint32 {
+	if x != nil {
+		return x.OutputTokens
+	}
+	return 0
+}
+
 // The work that answers a message: model steps and tool calls, until the model is done.
 // A session has one run at a time.
 type Run struct {
@@ -241,14 +388,16 @@ type Run struct {
 	// The client that last moved it on, which claims frontend calls first. Empty if it gave no id.
 	ClientId string `protobuf:"bytes,3,opt,name=client_id,json=clientId,proto3" json:"client_id,omitempty"`
 	// Why it failed. Safe to show. Empty in any other state.
-	ErrorMessage  string `protobuf:"bytes,4,opt,name=error_message,json=errorMessage,proto3" json:"error_message,omitempty"`
+	ErrorMessage string `protobuf:"bytes,4,opt,name=error_message,json=errorMessage,proto3" json:"error_message,omitempty"`
+	// What each of its finished model steps used, in order.
+	Usage         []*Usage `protobuf:"bytes,5,rep,name=usage,proto3" json:"usage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Run) Reset() {
 	*x = Run{}
-	mi := &file_sidecall_v1_session_proto_msgTypes[1]
+	mi := &file_sidecall_v1_session_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -260,7 +409,7 @@ func (x *Run) String() string {
 func (*Run) ProtoMessage() {}
 
 func (x *Run) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_proto_msgTypes[1]
+	mi := &file_sidecall_v1_session_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -273,7 +422,7 @@ func (x *Run) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Run.ProtoReflect.Descriptor instead.
 func (*Run) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_proto_rawDescGZIP(), []int{1}
+	return file_sidecall_v1_session_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Run) GetTurnId() uint32 {
@@ -304,6 +453,13 @@ func (x *Run) GetErrorMessage() string {
 	return ""
 }
 
+func (x *Run) GetUsage() []*Usage {
+	if x != nil {
+		return x.Usage
+	}
+	return nil
+}
+
 // What a command led to, for callers that do not follow the timeline.
 type Turn struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -321,7 +477,7 @@ type Turn struct {
 
 func (x *Turn) Reset() {
 	*x = Turn{}
-	mi := &file_sidecall_v1_session_proto_msgTypes[2]
+	mi := &file_sidecall_v1_session_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -333,7 +489,7 @@ func (x *Turn) String() string {
 func (*Turn) ProtoMessage() {}
 
 func (x *Turn) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_proto_msgTypes[2]
+	mi := &file_sidecall_v1_session_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -346,7 +502,7 @@ func (x *Turn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Turn.ProtoReflect.Descriptor instead.
 func (*Turn) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_proto_rawDescGZIP(), []int{2}
+	return file_sidecall_v1_session_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Turn) GetState() RunState {
@@ -387,14 +543,16 @@ type PendingCall struct {
 	// The validated input, as JSON text.
 	InputJson string `protobuf:"bytes,3,opt,name=input_json,json=inputJson,proto3" json:"input_json,omitempty"`
 	// What the caller must give.
-	Needs         Need `protobuf:"varint,4,opt,name=needs,proto3,enum=sidecall.v1.Need" json:"needs,omitempty"`
+	Needs Need `protobuf:"varint,4,opt,name=needs,proto3,enum=sidecall.v1.Need" json:"needs,omitempty"`
+	// As in ToolCall.
+	Form          *Form `protobuf:"bytes,5,opt,name=form,proto3" json:"form,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PendingCall) Reset() {
 	*x = PendingCall{}
-	mi := &file_sidecall_v1_session_proto_msgTypes[3]
+	mi := &file_sidecall_v1_session_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -406,7 +564,7 @@ func (x *PendingCall) String() string {
 func (*PendingCall) ProtoMessage() {}
 
 func (x *PendingCall) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_proto_msgTypes[3]
+	mi := &file_sidecall_v1_session_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -419,7 +577,7 @@ func (x *PendingCall) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PendingCall.ProtoReflect.Descriptor instead.
 func (*PendingCall) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_proto_rawDescGZIP(), []int{3}
+	return file_sidecall_v1_session_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *PendingCall) GetCallId() string {
@@ -450,35 +608,55 @@ func (x *PendingCall) GetNeeds() Need {
 	return Need_NEED_UNSPECIFIED
 }
 
+func (x *PendingCall) GetForm() *Form {
+	if x != nil {
+		return x.Form
+	}
+	return nil
+}
+
 var File_sidecall_v1_session_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_session_proto_rawDesc = "" +
 	"\n" +
-	"\x19sidecall/v1/session.proto\x12\vsidecall.v1\x1a\x1asidecall/v1/timeline.proto\"\xbe\x01\n" +
+	"\x19sidecall/v1/session.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\"\xd4\x01\n" +
 	"\aSession\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05agent\x18\x02 \x01(\tR\x05agent\x12'\n" +
 	"\x05items\x18\x03 \x03(\v2\x11.sidecall.v1.ItemR\x05items\x12(\n" +
 	"\x10older_page_token\x18\x04 \x01(\tR\x0eolderPageToken\x12\"\n" +
 	"\x03run\x18\x05 \x01(\v2\x10.sidecall.v1.RunR\x03run\x12\x16\n" +
-	"\x06cursor\x18\x06 \x01(\rR\x06cursor\"\x8d\x01\n" +
+	"\x06cursor\x18\x06 \x01(\rR\x06cursor\x12\x14\n" +
+	"\x05title\x18\a \x01(\tR\x05title\"\xb6\x01\n" +
+	"\x0eSessionSummary\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
+	"\x05agent\x18\x02 \x01(\tR\x05agent\x12\x14\n" +
+	"\x05title\x18\x03 \x01(\tR\x05title\x12+\n" +
+	"\x05state\x18\x04 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12;\n" +
+	"\vupdate_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"updateTime\"O\n" +
+	"\x05Usage\x12!\n" +
+	"\finput_tokens\x18\x01 \x01(\rR\vinputTokens\x12#\n" +
+	"\routput_tokens\x18\x02 \x01(\rR\foutputTokens\"\xb7\x01\n" +
 	"\x03Run\x12\x17\n" +
 	"\aturn_id\x18\x01 \x01(\rR\x06turnId\x12+\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12\x1b\n" +
 	"\tclient_id\x18\x03 \x01(\tR\bclientId\x12#\n" +
-	"\rerror_message\x18\x04 \x01(\tR\ferrorMessage\"\xb9\x01\n" +
+	"\rerror_message\x18\x04 \x01(\tR\ferrorMessage\x12(\n" +
+	"\x05usage\x18\x05 \x03(\v2\x12.sidecall.v1.UsageR\x05usage\"\xb9\x01\n" +
 	"\x04Turn\x12+\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12\x17\n" +
 	"\x04text\x18\x02 \x01(\tH\x00R\x04text\x88\x01\x01\x12=\n" +
 	"\rpending_calls\x18\x03 \x03(\v2\x18.sidecall.v1.PendingCallR\fpendingCalls\x12#\n" +
 	"\rerror_message\x18\x04 \x01(\tR\ferrorMessageB\a\n" +
-	"\x05_text\"\x82\x01\n" +
+	"\x05_text\"\xa9\x01\n" +
 	"\vPendingCall\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1d\n" +
 	"\n" +
 	"input_json\x18\x03 \x01(\tR\tinputJson\x12'\n" +
-	"\x05needs\x18\x04 \x01(\x0e2\x11.sidecall.v1.NeedR\x05needs*\x99\x01\n" +
+	"\x05needs\x18\x04 \x01(\x0e2\x11.sidecall.v1.NeedR\x05needs\x12%\n" +
+	"\x04form\x18\x05 \x01(\v2\x11.sidecall.v1.FormR\x04form*\x99\x01\n" +
 	"\bRunState\x12\x19\n" +
 	"\x15RUN_STATE_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11RUN_STATE_RUNNING\x10\x01\x12\x15\n" +
@@ -504,28 +682,36 @@ func file_sidecall_v1_session_proto_rawDescGZIP() []byte {
 }
 
 var file_sidecall_v1_session_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_sidecall_v1_session_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_sidecall_v1_session_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_sidecall_v1_session_proto_goTypes = []any{
-	(RunState)(0),       // 0: sidecall.v1.RunState
-	(Need)(0),           // 1: sidecall.v1.Need
-	(*Session)(nil),     // 2: sidecall.v1.Session
-	(*Run)(nil),         // 3: sidecall.v1.Run
-	(*Turn)(nil),        // 4: sidecall.v1.Turn
-	(*PendingCall)(nil), // 5: sidecall.v1.PendingCall
-	(*Item)(nil),        // 6: sidecall.v1.Item
+	(RunState)(0),                 // 0: sidecall.v1.RunState
+	(Need)(0),                     // 1: sidecall.v1.Need
+	(*Session)(nil),               // 2: sidecall.v1.Session
+	(*SessionSummary)(nil),        // 3: sidecall.v1.SessionSummary
+	(*Usage)(nil),                 // 4: sidecall.v1.Usage
+	(*Run)(nil),                   // 5: sidecall.v1.Run
+	(*Turn)(nil),                  // 6: sidecall.v1.Turn
+	(*PendingCall)(nil),           // 7: sidecall.v1.PendingCall
+	(*Item)(nil),                  // 8: sidecall.v1.Item
+	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
+	(*Form)(nil),                  // 10: sidecall.v1.Form
 }
 var file_sidecall_v1_session_proto_depIdxs = []int32{
-	6, // 0: sidecall.v1.Session.items:type_name -> sidecall.v1.Item
-	3, // 1: sidecall.v1.Session.run:type_name -> sidecall.v1.Run
-	0, // 2: sidecall.v1.Run.state:type_name -> sidecall.v1.RunState
-	0, // 3: sidecall.v1.Turn.state:type_name -> sidecall.v1.RunState
-	5, // 4: sidecall.v1.Turn.pending_calls:type_name -> sidecall.v1.PendingCall
-	1, // 5: sidecall.v1.PendingCall.needs:type_name -> sidecall.v1.Need
-	6, // [6:6] is the sub-list for method output_type
-	6, // [6:6] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	8,  // 0: sidecall.v1.Session.items:type_name -> sidecall.v1.Item
+	5,  // 1: sidecall.v1.Session.run:type_name -> sidecall.v1.Run
+	0,  // 2: sidecall.v1.SessionSummary.state:type_name -> sidecall.v1.RunState
+	9,  // 3: sidecall.v1.SessionSummary.update_time:type_name -> google.protobuf.Timestamp
+	0,  // 4: sidecall.v1.Run.state:type_name -> sidecall.v1.RunState
+	4,  // 5: sidecall.v1.Run.usage:type_name -> sidecall.v1.Usage
+	0,  // 6: sidecall.v1.Turn.state:type_name -> sidecall.v1.RunState
+	7,  // 7: sidecall.v1.Turn.pending_calls:type_name -> sidecall.v1.PendingCall
+	1,  // 8: sidecall.v1.PendingCall.needs:type_name -> sidecall.v1.Need
+	10, // 9: sidecall.v1.PendingCall.form:type_name -> sidecall.v1.Form
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_session_proto_init() }
@@ -534,14 +720,15 @@ func file_sidecall_v1_session_proto_init() {
 		return
 	}
 	file_sidecall_v1_timeline_proto_init()
-	file_sidecall_v1_session_proto_msgTypes[2].OneofWrappers = []any{}
+	file_sidecall_v1_tool_proto_init()
+	file_sidecall_v1_session_proto_msgTypes[4].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sidecall_v1_session_proto_rawDesc), len(file_sidecall_v1_session_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   4,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -28,7 +28,7 @@ type SendMessageRequest struct {
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// The agent for a new session. May be empty if the server has only one, or the session exists.
 	Agent string `protobuf:"bytes,2,opt,name=agent,proto3" json:"agent,omitempty"`
-	// The message. Required, and not blank.
+	// The message. It may be blank only if there are attachments.
 	Text string `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
 	// Answer only once the run has ended or needs the caller.
 	Wait bool `protobuf:"varint,4,opt,name=wait,proto3" json:"wait,omitempty"`
@@ -42,9 +42,14 @@ type SendMessageRequest struct {
 	// Read if session_id is empty. One user's messages to one agent with the same key all go to one
 	// session, so a client need not hear back before it sends the next. Up to 128 printable ASCII
 	// characters. Defaults to request_id.
-	SessionKey    string `protobuf:"bytes,8,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	SessionKey string `protobuf:"bytes,8,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
+	// From UploadAttachment, or from an earlier message of this session.
+	AttachmentIds []string `protobuf:"bytes,9,rep,name=attachment_ids,json=attachmentIds,proto3" json:"attachment_ids,omitempty"`
+	// Edits an earlier message of the user's. The run ends, and that message and all after it leave the
+	// timeline and the prompt. 0 adds to the end.
+	ReplacesItemId uint32 `protobuf:"varint,10,opt,name=replaces_item_id,json=replacesItemId,proto3" json:"replaces_item_id,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *SendMessageRequest) Reset() {
@@ -131,6 +136,20 @@ func (x *SendMessageRequest) GetSessionKey() string {
 		return x.SessionKey
 	}
 	return ""
+}
+
+func (x *SendMessageRequest) GetAttachmentIds() []string {
+	if x != nil {
+		return x.AttachmentIds
+	}
+	return nil
+}
+
+func (x *SendMessageRequest) GetReplacesItemId() uint32 {
+	if x != nil {
+		return x.ReplacesItemId
+	}
+	return 0
 }
 
 // The response of SendMessage.
@@ -1002,6 +1021,884 @@ func (x *StopRunResponse) GetCursor() uint32 {
 	return 0
 }
 
+// The request of Regenerate.
+type RegenerateRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// The turn to answer again. 0 means the latest, which retries a run that failed.
+	TurnId uint32 `protobuf:"varint,2,opt,name=turn_id,json=turnId,proto3" json:"turn_id,omitempty"`
+	// As in SendMessageRequest.
+	Wait bool `protobuf:"varint,3,opt,name=wait,proto3" json:"wait,omitempty"`
+	// As in SendMessageRequest.
+	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// As in SendMessageRequest.
+	ClientId string `protobuf:"bytes,5,opt,name=client_id,json=clientId,proto3" json:"client_id,omitempty"`
+	// As in SendMessageRequest.
+	Manifest      *Manifest `protobuf:"bytes,6,opt,name=manifest,proto3" json:"manifest,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RegenerateRequest) Reset() {
+	*x = RegenerateRequest{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RegenerateRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RegenerateRequest) ProtoMessage() {}
+
+func (x *RegenerateRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RegenerateRequest.ProtoReflect.Descriptor instead.
+func (*RegenerateRequest) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *RegenerateRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *RegenerateRequest) GetTurnId() uint32 {
+	if x != nil {
+		return x.TurnId
+	}
+	return 0
+}
+
+func (x *RegenerateRequest) GetWait() bool {
+	if x != nil {
+		return x.Wait
+	}
+	return false
+}
+
+func (x *RegenerateRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *RegenerateRequest) GetClientId() string {
+	if x != nil {
+		return x.ClientId
+	}
+	return ""
+}
+
+func (x *RegenerateRequest) GetManifest() *Manifest {
+	if x != nil {
+		return x.Manifest
+	}
+	return nil
+}
+
+// The response of Regenerate.
+type RegenerateResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What came of it. Present if the request asked to wait.
+	Turn *Turn `protobuf:"bytes,1,opt,name=turn,proto3" json:"turn,omitempty"`
+	// A position in the log at which the command has taken effect.
+	Cursor        uint32 `protobuf:"varint,2,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RegenerateResponse) Reset() {
+	*x = RegenerateResponse{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RegenerateResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RegenerateResponse) ProtoMessage() {}
+
+func (x *RegenerateResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RegenerateResponse.ProtoReflect.Descriptor instead.
+func (*RegenerateResponse) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *RegenerateResponse) GetTurn() *Turn {
+	if x != nil {
+		return x.Turn
+	}
+	return nil
+}
+
+func (x *RegenerateResponse) GetCursor() uint32 {
+	if x != nil {
+		return x.Cursor
+	}
+	return 0
+}
+
+// The request of RemoveQueued.
+type RemoveQueuedRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// The queued item. Required.
+	ItemId uint32 `protobuf:"varint,2,opt,name=item_id,json=itemId,proto3" json:"item_id,omitempty"`
+	// As in SendMessageRequest.
+	RequestId     string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RemoveQueuedRequest) Reset() {
+	*x = RemoveQueuedRequest{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RemoveQueuedRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RemoveQueuedRequest) ProtoMessage() {}
+
+func (x *RemoveQueuedRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RemoveQueuedRequest.ProtoReflect.Descriptor instead.
+func (*RemoveQueuedRequest) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *RemoveQueuedRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *RemoveQueuedRequest) GetItemId() uint32 {
+	if x != nil {
+		return x.ItemId
+	}
+	return 0
+}
+
+func (x *RemoveQueuedRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+// The response of RemoveQueued.
+type RemoveQueuedResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A position in the log at which the command has taken effect.
+	Cursor        uint32 `protobuf:"varint,1,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RemoveQueuedResponse) Reset() {
+	*x = RemoveQueuedResponse{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RemoveQueuedResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RemoveQueuedResponse) ProtoMessage() {}
+
+func (x *RemoveQueuedResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RemoveQueuedResponse.ProtoReflect.Descriptor instead.
+func (*RemoveQueuedResponse) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *RemoveQueuedResponse) GetCursor() uint32 {
+	if x != nil {
+		return x.Cursor
+	}
+	return 0
+}
+
+// The request of SetFeedback.
+type SetFeedbackRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// A finished message, widget or call of the assistant's. Required.
+	ItemId uint32 `protobuf:"varint,2,opt,name=item_id,json=itemId,proto3" json:"item_id,omitempty"`
+	// Absent, or with no rating, it takes earlier feedback back.
+	Feedback *Feedback `protobuf:"bytes,3,opt,name=feedback,proto3" json:"feedback,omitempty"`
+	// As in SendMessageRequest.
+	RequestId     string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetFeedbackRequest) Reset() {
+	*x = SetFeedbackRequest{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetFeedbackRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetFeedbackRequest) ProtoMessage() {}
+
+func (x *SetFeedbackRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetFeedbackRequest.ProtoReflect.Descriptor instead.
+func (*SetFeedbackRequest) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *SetFeedbackRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *SetFeedbackRequest) GetItemId() uint32 {
+	if x != nil {
+		return x.ItemId
+	}
+	return 0
+}
+
+func (x *SetFeedbackRequest) GetFeedback() *Feedback {
+	if x != nil {
+		return x.Feedback
+	}
+	return nil
+}
+
+func (x *SetFeedbackRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+// The response of SetFeedback.
+type SetFeedbackResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A position in the log at which the command has taken effect.
+	Cursor        uint32 `protobuf:"varint,1,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetFeedbackResponse) Reset() {
+	*x = SetFeedbackResponse{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetFeedbackResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetFeedbackResponse) ProtoMessage() {}
+
+func (x *SetFeedbackResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetFeedbackResponse.ProtoReflect.Descriptor instead.
+func (*SetFeedbackResponse) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *SetFeedbackResponse) GetCursor() uint32 {
+	if x != nil {
+		return x.Cursor
+	}
+	return 0
+}
+
+// The request of RenameSession.
+type RenameSessionRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Required, and not blank.
+	Title string `protobuf:"bytes,2,opt,name=title,proto3" json:"title,omitempty"`
+	// As in SendMessageRequest.
+	RequestId     string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RenameSessionRequest) Reset() {
+	*x = RenameSessionRequest{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RenameSessionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RenameSessionRequest) ProtoMessage() {}
+
+func (x *RenameSessionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RenameSessionRequest.ProtoReflect.Descriptor instead.
+func (*RenameSessionRequest) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *RenameSessionRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *RenameSessionRequest) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *RenameSessionRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+// The response of RenameSession.
+type RenameSessionResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A position in the log at which the command has taken effect.
+	Cursor        uint32 `protobuf:"varint,1,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RenameSessionResponse) Reset() {
+	*x = RenameSessionResponse{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RenameSessionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RenameSessionResponse) ProtoMessage() {}
+
+func (x *RenameSessionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RenameSessionResponse.ProtoReflect.Descriptor instead.
+func (*RenameSessionResponse) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *RenameSessionResponse) GetCursor() uint32 {
+	if x != nil {
+		return x.Cursor
+	}
+	return 0
+}
+
+// The request of Post.
+type PostRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Markdown, shown as the assistant's. Of this field and the next two, at least one is required.
+	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	// Plain text, shown as a notice after the text.
+	Notice string `protobuf:"bytes,3,opt,name=notice,proto3" json:"notice,omitempty"`
+	// The name and props of one of the agent's widgets, shown last.
+	Widget *Widget `protobuf:"bytes,4,opt,name=widget,proto3" json:"widget,omitempty"`
+	// Have the model answer it: now if the run has ended, or else before the run does.
+	Run bool `protobuf:"varint,5,opt,name=run,proto3" json:"run,omitempty"`
+	// As in SendMessageRequest.
+	Wait bool `protobuf:"varint,6,opt,name=wait,proto3" json:"wait,omitempty"`
+	// As in SendMessageRequest.
+	RequestId     string `protobuf:"bytes,7,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PostRequest) Reset() {
+	*x = PostRequest{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PostRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PostRequest) ProtoMessage() {}
+
+func (x *PostRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PostRequest.ProtoReflect.Descriptor instead.
+func (*PostRequest) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *PostRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *PostRequest) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *PostRequest) GetNotice() string {
+	if x != nil {
+		return x.Notice
+	}
+	return ""
+}
+
+func (x *PostRequest) GetWidget() *Widget {
+	if x != nil {
+		return x.Widget
+	}
+	return nil
+}
+
+func (x *PostRequest) GetRun() bool {
+	if x != nil {
+		return x.Run
+	}
+	return false
+}
+
+func (x *PostRequest) GetWait() bool {
+	if x != nil {
+		return x.Wait
+	}
+	return false
+}
+
+func (x *PostRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+// The response of Post.
+type PostResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What came of it. Present if the request asked to wait.
+	Turn *Turn `protobuf:"bytes,1,opt,name=turn,proto3" json:"turn,omitempty"`
+	// A position in the log at which the command has taken effect.
+	Cursor        uint32 `protobuf:"varint,2,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PostResponse) Reset() {
+	*x = PostResponse{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PostResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PostResponse) ProtoMessage() {}
+
+func (x *PostResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PostResponse.ProtoReflect.Descriptor instead.
+func (*PostResponse) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *PostResponse) GetTurn() *Turn {
+	if x != nil {
+		return x.Turn
+	}
+	return nil
+}
+
+func (x *PostResponse) GetCursor() uint32 {
+	if x != nil {
+		return x.Cursor
+	}
+	return 0
+}
+
+// The request of UploadAttachment.
+type UploadAttachmentRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session that it will be sent to. Required, unless session_key is given.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// For a first message: the key that SendMessage will be given. Read if session_id is empty.
+	SessionKey string `protobuf:"bytes,2,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
+	// With session_key: the agent, as it will be given to SendMessage.
+	Agent string `protobuf:"bytes,3,opt,name=agent,proto3" json:"agent,omitempty"`
+	// The file's name. Required.
+	Name string `protobuf:"bytes,4,opt,name=name,proto3" json:"name,omitempty"`
+	// A PNG, JPEG, GIF, WebP or PDF file, or text in UTF-8 or, with a byte order mark, UTF-16.
+	Data          []byte `protobuf:"bytes,5,opt,name=data,proto3" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UploadAttachmentRequest) Reset() {
+	*x = UploadAttachmentRequest{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UploadAttachmentRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UploadAttachmentRequest) ProtoMessage() {}
+
+func (x *UploadAttachmentRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UploadAttachmentRequest.ProtoReflect.Descriptor instead.
+func (*UploadAttachmentRequest) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *UploadAttachmentRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *UploadAttachmentRequest) GetSessionKey() string {
+	if x != nil {
+		return x.SessionKey
+	}
+	return ""
+}
+
+func (x *UploadAttachmentRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *UploadAttachmentRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *UploadAttachmentRequest) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+// The response of UploadAttachment.
+type UploadAttachmentResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The same name and bytes give the same id.
+	Attachment    *Attachment `protobuf:"bytes,1,opt,name=attachment,proto3" json:"attachment,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UploadAttachmentResponse) Reset() {
+	*x = UploadAttachmentResponse{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UploadAttachmentResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UploadAttachmentResponse) ProtoMessage() {}
+
+func (x *UploadAttachmentResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UploadAttachmentResponse.ProtoReflect.Descriptor instead.
+func (*UploadAttachmentResponse) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *UploadAttachmentResponse) GetAttachment() *Attachment {
+	if x != nil {
+		return x.Attachment
+	}
+	return nil
+}
+
+// The request of GetAttachment.
+type GetAttachmentRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Required.
+	AttachmentId  string `protobuf:"bytes,2,opt,name=attachment_id,json=attachmentId,proto3" json:"attachment_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetAttachmentRequest) Reset() {
+	*x = GetAttachmentRequest{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetAttachmentRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetAttachmentRequest) ProtoMessage() {}
+
+func (x *GetAttachmentRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetAttachmentRequest.ProtoReflect.Descriptor instead.
+func (*GetAttachmentRequest) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *GetAttachmentRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *GetAttachmentRequest) GetAttachmentId() string {
+	if x != nil {
+		return x.AttachmentId
+	}
+	return ""
+}
+
+// The response of GetAttachment.
+type GetAttachmentResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What it is.
+	Attachment *Attachment `protobuf:"bytes,1,opt,name=attachment,proto3" json:"attachment,omitempty"`
+	// Its bytes.
+	Data          []byte `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetAttachmentResponse) Reset() {
+	*x = GetAttachmentResponse{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetAttachmentResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetAttachmentResponse) ProtoMessage() {}
+
+func (x *GetAttachmentResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetAttachmentResponse.ProtoReflect.Descriptor instead.
+func (*GetAttachmentResponse) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *GetAttachmentResponse) GetAttachment() *Attachment {
+	if x != nil {
+		return x.Attachment
+	}
+	return nil
+}
+
+func (x *GetAttachmentResponse) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
 // The request of UpdateManifest.
 type UpdateManifestRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1017,7 +1914,7 @@ type UpdateManifestRequest struct {
 
 func (x *UpdateManifestRequest) Reset() {
 	*x = UpdateManifestRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[12]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1029,7 +1926,7 @@ func (x *UpdateManifestRequest) String() string {
 func (*UpdateManifestRequest) ProtoMessage() {}
 
 func (x *UpdateManifestRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[12]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1042,7 +1939,7 @@ func (x *UpdateManifestRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateManifestRequest.ProtoReflect.Descriptor instead.
 func (*UpdateManifestRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{12}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *UpdateManifestRequest) GetSessionId() string {
@@ -1075,7 +1972,7 @@ type UpdateManifestResponse struct {
 
 func (x *UpdateManifestResponse) Reset() {
 	*x = UpdateManifestResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[13]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1087,7 +1984,7 @@ func (x *UpdateManifestResponse) String() string {
 func (*UpdateManifestResponse) ProtoMessage() {}
 
 func (x *UpdateManifestResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[13]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1100,7 +1997,7 @@ func (x *UpdateManifestResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateManifestResponse.ProtoReflect.Descriptor instead.
 func (*UpdateManifestResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{13}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{27}
 }
 
 // The request of DeleteSession.
@@ -1114,7 +2011,7 @@ type DeleteSessionRequest struct {
 
 func (x *DeleteSessionRequest) Reset() {
 	*x = DeleteSessionRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[14]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1126,7 +2023,7 @@ func (x *DeleteSessionRequest) String() string {
 func (*DeleteSessionRequest) ProtoMessage() {}
 
 func (x *DeleteSessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[14]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1139,7 +2036,7 @@ func (x *DeleteSessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSessionRequest.ProtoReflect.Descriptor instead.
 func (*DeleteSessionRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{14}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *DeleteSessionRequest) GetSessionId() string {
@@ -1158,7 +2055,7 @@ type DeleteSessionResponse struct {
 
 func (x *DeleteSessionResponse) Reset() {
 	*x = DeleteSessionResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[15]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1170,7 +2067,7 @@ func (x *DeleteSessionResponse) String() string {
 func (*DeleteSessionResponse) ProtoMessage() {}
 
 func (x *DeleteSessionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[15]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1183,7 +2080,126 @@ func (x *DeleteSessionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSessionResponse.ProtoReflect.Descriptor instead.
 func (*DeleteSessionResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{15}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{29}
+}
+
+// The request of ListSessions.
+type ListSessionsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Only sessions with this agent. Empty means any that the caller may use.
+	Agent string `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
+	// The most sessions to return. Defaults to 50; more than 200 is read as 200.
+	PageSize uint32 `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	// From an earlier page. Empty gives the first.
+	PageToken     string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListSessionsRequest) Reset() {
+	*x = ListSessionsRequest{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListSessionsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSessionsRequest) ProtoMessage() {}
+
+func (x *ListSessionsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSessionsRequest.ProtoReflect.Descriptor instead.
+func (*ListSessionsRequest) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *ListSessionsRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *ListSessionsRequest) GetPageSize() uint32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListSessionsRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// The response of ListSessions.
+type ListSessionsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Most recently updated first.
+	Sessions []*SessionSummary `protobuf:"bytes,1,rep,name=sessions,proto3" json:"sessions,omitempty"`
+	// Gives the next page. Empty if there is none.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListSessionsResponse) Reset() {
+	*x = ListSessionsResponse{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListSessionsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSessionsResponse) ProtoMessage() {}
+
+func (x *ListSessionsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSessionsResponse.ProtoReflect.Descriptor instead.
+func (*ListSessionsResponse) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *ListSessionsResponse) GetSessions() []*SessionSummary {
+	if x != nil {
+		return x.Sessions
+	}
+	return nil
+}
+
+func (x *ListSessionsResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
 }
 
 // The request of GetSession.
@@ -1201,7 +2217,7 @@ type GetSessionRequest struct {
 
 func (x *GetSessionRequest) Reset() {
 	*x = GetSessionRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[16]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1213,7 +2229,7 @@ func (x *GetSessionRequest) String() string {
 func (*GetSessionRequest) ProtoMessage() {}
 
 func (x *GetSessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[16]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1226,7 +2242,7 @@ func (x *GetSessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSessionRequest.ProtoReflect.Descriptor instead.
 func (*GetSessionRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{16}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *GetSessionRequest) GetSessionId() string {
@@ -1261,7 +2277,7 @@ type GetSessionResponse struct {
 
 func (x *GetSessionResponse) Reset() {
 	*x = GetSessionResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[17]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1273,7 +2289,7 @@ func (x *GetSessionResponse) String() string {
 func (*GetSessionResponse) ProtoMessage() {}
 
 func (x *GetSessionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[17]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1286,7 +2302,7 @@ func (x *GetSessionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSessionResponse.ProtoReflect.Descriptor instead.
 func (*GetSessionResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{17}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *GetSessionResponse) GetSession() *Session {
@@ -1311,7 +2327,7 @@ type ListItemsRequest struct {
 
 func (x *ListItemsRequest) Reset() {
 	*x = ListItemsRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[18]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1323,7 +2339,7 @@ func (x *ListItemsRequest) String() string {
 func (*ListItemsRequest) ProtoMessage() {}
 
 func (x *ListItemsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[18]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1336,7 +2352,7 @@ func (x *ListItemsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListItemsRequest.ProtoReflect.Descriptor instead.
 func (*ListItemsRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{18}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ListItemsRequest) GetSessionId() string {
@@ -1373,7 +2389,7 @@ type ListItemsResponse struct {
 
 func (x *ListItemsResponse) Reset() {
 	*x = ListItemsResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[19]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1385,7 +2401,7 @@ func (x *ListItemsResponse) String() string {
 func (*ListItemsResponse) ProtoMessage() {}
 
 func (x *ListItemsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[19]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1398,7 +2414,7 @@ func (x *ListItemsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListItemsResponse.ProtoReflect.Descriptor instead.
 func (*ListItemsResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{19}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *ListItemsResponse) GetItems() []*Item {
@@ -1422,7 +2438,7 @@ type SubscribeRequest struct {
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// The last cursor that the client applied. 0, or one that cannot be resumed, gives a snapshot.
 	Cursor uint32 `protobuf:"varint,2,opt,name=cursor,proto3" json:"cursor,omitempty"`
-	// Send only item, removal and run events, and each item only once it has stopped streaming.
+	// Send no delta, patch, end or feedback events, but each item whole once it has stopped streaming.
 	// A snapshot may still hold a streaming item, which a later event replaces.
 	WholeItems    bool `protobuf:"varint,3,opt,name=whole_items,json=wholeItems,proto3" json:"whole_items,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -1431,7 +2447,7 @@ type SubscribeRequest struct {
 
 func (x *SubscribeRequest) Reset() {
 	*x = SubscribeRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[20]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1443,7 +2459,7 @@ func (x *SubscribeRequest) String() string {
 func (*SubscribeRequest) ProtoMessage() {}
 
 func (x *SubscribeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[20]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1456,7 +2472,7 @@ func (x *SubscribeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubscribeRequest.ProtoReflect.Descriptor instead.
 func (*SubscribeRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{20}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *SubscribeRequest) GetSessionId() string {
@@ -1491,7 +2507,7 @@ type SubscribeResponse struct {
 
 func (x *SubscribeResponse) Reset() {
 	*x = SubscribeResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[21]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1503,7 +2519,7 @@ func (x *SubscribeResponse) String() string {
 func (*SubscribeResponse) ProtoMessage() {}
 
 func (x *SubscribeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[21]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1516,7 +2532,7 @@ func (x *SubscribeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubscribeResponse.ProtoReflect.Descriptor instead.
 func (*SubscribeResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{21}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *SubscribeResponse) GetUpdate() *Update {
@@ -1543,7 +2559,7 @@ type PollRequest struct {
 
 func (x *PollRequest) Reset() {
 	*x = PollRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[22]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1555,7 +2571,7 @@ func (x *PollRequest) String() string {
 func (*PollRequest) ProtoMessage() {}
 
 func (x *PollRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[22]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1568,7 +2584,7 @@ func (x *PollRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PollRequest.ProtoReflect.Descriptor instead.
 func (*PollRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{22}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *PollRequest) GetSessionId() string {
@@ -1610,7 +2626,7 @@ type PollResponse struct {
 
 func (x *PollResponse) Reset() {
 	*x = PollResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[23]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1622,7 +2638,7 @@ func (x *PollResponse) String() string {
 func (*PollResponse) ProtoMessage() {}
 
 func (x *PollResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[23]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1635,7 +2651,7 @@ func (x *PollResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PollResponse.ProtoReflect.Descriptor instead.
 func (*PollResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{23}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *PollResponse) GetUpdate() *Update {
@@ -1649,7 +2665,7 @@ var File_sidecall_v1_session_service_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\n" +
-	"!sidecall/v1/session_service.proto\x12\vsidecall.v1\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\"\x81\x02\n" +
+	"!sidecall/v1/session_service.proto\x12\vsidecall.v1\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto\"\xd2\x02\n" +
 	"\x12SendMessageRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x14\n" +
@@ -1661,7 +2677,10 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\tclient_id\x18\x06 \x01(\tR\bclientId\x121\n" +
 	"\bmanifest\x18\a \x01(\v2\x15.sidecall.v1.ManifestR\bmanifest\x12\x1f\n" +
 	"\vsession_key\x18\b \x01(\tR\n" +
-	"sessionKey\"s\n" +
+	"sessionKey\x12%\n" +
+	"\x0eattachment_ids\x18\t \x03(\tR\rattachmentIds\x12(\n" +
+	"\x10replaces_item_id\x18\n" +
+	" \x01(\rR\x0ereplacesItemId\"s\n" +
 	"\x13SendMessageResponse\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12%\n" +
@@ -1730,7 +2749,78 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x02 \x01(\tR\trequestId\")\n" +
 	"\x0fStopRunResponse\x12\x16\n" +
-	"\x06cursor\x18\x01 \x01(\rR\x06cursor\"\x86\x01\n" +
+	"\x06cursor\x18\x01 \x01(\rR\x06cursor\"\xce\x01\n" +
+	"\x11RegenerateRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n" +
+	"\aturn_id\x18\x02 \x01(\rR\x06turnId\x12\x12\n" +
+	"\x04wait\x18\x03 \x01(\bR\x04wait\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x04 \x01(\tR\trequestId\x12\x1b\n" +
+	"\tclient_id\x18\x05 \x01(\tR\bclientId\x121\n" +
+	"\bmanifest\x18\x06 \x01(\v2\x15.sidecall.v1.ManifestR\bmanifest\"S\n" +
+	"\x12RegenerateResponse\x12%\n" +
+	"\x04turn\x18\x01 \x01(\v2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n" +
+	"\x06cursor\x18\x02 \x01(\rR\x06cursor\"l\n" +
+	"\x13RemoveQueuedRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n" +
+	"\aitem_id\x18\x02 \x01(\rR\x06itemId\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x03 \x01(\tR\trequestId\".\n" +
+	"\x14RemoveQueuedResponse\x12\x16\n" +
+	"\x06cursor\x18\x01 \x01(\rR\x06cursor\"\x9e\x01\n" +
+	"\x12SetFeedbackRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n" +
+	"\aitem_id\x18\x02 \x01(\rR\x06itemId\x121\n" +
+	"\bfeedback\x18\x03 \x01(\v2\x15.sidecall.v1.FeedbackR\bfeedback\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x04 \x01(\tR\trequestId\"-\n" +
+	"\x13SetFeedbackResponse\x12\x16\n" +
+	"\x06cursor\x18\x01 \x01(\rR\x06cursor\"j\n" +
+	"\x14RenameSessionRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x14\n" +
+	"\x05title\x18\x02 \x01(\tR\x05title\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x03 \x01(\tR\trequestId\"/\n" +
+	"\x15RenameSessionResponse\x12\x16\n" +
+	"\x06cursor\x18\x01 \x01(\rR\x06cursor\"\xca\x01\n" +
+	"\vPostRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\x12\x16\n" +
+	"\x06notice\x18\x03 \x01(\tR\x06notice\x12+\n" +
+	"\x06widget\x18\x04 \x01(\v2\x13.sidecall.v1.WidgetR\x06widget\x12\x10\n" +
+	"\x03run\x18\x05 \x01(\bR\x03run\x12\x12\n" +
+	"\x04wait\x18\x06 \x01(\bR\x04wait\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\a \x01(\tR\trequestId\"M\n" +
+	"\fPostResponse\x12%\n" +
+	"\x04turn\x18\x01 \x01(\v2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n" +
+	"\x06cursor\x18\x02 \x01(\rR\x06cursor\"\x97\x01\n" +
+	"\x17UploadAttachmentRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n" +
+	"\vsession_key\x18\x02 \x01(\tR\n" +
+	"sessionKey\x12\x14\n" +
+	"\x05agent\x18\x03 \x01(\tR\x05agent\x12\x12\n" +
+	"\x04name\x18\x04 \x01(\tR\x04name\x12\x12\n" +
+	"\x04data\x18\x05 \x01(\fR\x04data\"S\n" +
+	"\x18UploadAttachmentResponse\x127\n" +
+	"\n" +
+	"attachment\x18\x01 \x01(\v2\x17.sidecall.v1.AttachmentR\n" +
+	"attachment\"Z\n" +
+	"\x14GetAttachmentRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12#\n" +
+	"\rattachment_id\x18\x02 \x01(\tR\fattachmentId\"d\n" +
+	"\x15GetAttachmentResponse\x127\n" +
+	"\n" +
+	"attachment\x18\x01 \x01(\v2\x17.sidecall.v1.AttachmentR\n" +
+	"attachment\x12\x12\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\"\x86\x01\n" +
 	"\x15UpdateManifestRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n" +
@@ -1740,7 +2830,15 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\x14DeleteSessionRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\"\x17\n" +
-	"\x15DeleteSessionResponse\"i\n" +
+	"\x15DeleteSessionResponse\"g\n" +
+	"\x13ListSessionsRequest\x12\x14\n" +
+	"\x05agent\x18\x01 \x01(\tR\x05agent\x12\x1b\n" +
+	"\tpage_size\x18\x02 \x01(\rR\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\"w\n" +
+	"\x14ListSessionsResponse\x127\n" +
+	"\bsessions\x18\x01 \x03(\v2\x1b.sidecall.v1.SessionSummaryR\bsessions\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"i\n" +
 	"\x11GetSessionRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n" +
@@ -1774,7 +2872,7 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"wholeItems\x12\x12\n" +
 	"\x04wait\x18\x04 \x01(\bR\x04wait\";\n" +
 	"\fPollResponse\x12+\n" +
-	"\x06update\x18\x01 \x01(\v2\x13.sidecall.v1.UpdateR\x06update2\x87\b\n" +
+	"\x06update\x18\x01 \x01(\v2\x13.sidecall.v1.UpdateR\x06update2\xaf\r\n" +
 	"\x0eSessionService\x12P\n" +
 	"\vSendMessage\x12\x1f.sidecall.v1.SendMessageRequest\x1a .sidecall.v1.SendMessageResponse\x12M\n" +
 	"\n" +
@@ -1782,9 +2880,18 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\rClaimToolCall\x12!.sidecall.v1.ClaimToolCallRequest\x1a\".sidecall.v1.ClaimToolCallResponse\"\x03\x90\x02\x02\x12_\n" +
 	"\x10SubmitToolResult\x12$.sidecall.v1.SubmitToolResultRequest\x1a%.sidecall.v1.SubmitToolResultResponse\x12Y\n" +
 	"\x0eDecideApproval\x12\".sidecall.v1.DecideApprovalRequest\x1a#.sidecall.v1.DecideApprovalResponse\x12D\n" +
-	"\aStopRun\x12\x1b.sidecall.v1.StopRunRequest\x1a\x1c.sidecall.v1.StopRunResponse\x12^\n" +
+	"\aStopRun\x12\x1b.sidecall.v1.StopRunRequest\x1a\x1c.sidecall.v1.StopRunResponse\x12M\n" +
+	"\n" +
+	"Regenerate\x12\x1e.sidecall.v1.RegenerateRequest\x1a\x1f.sidecall.v1.RegenerateResponse\x12S\n" +
+	"\fRemoveQueued\x12 .sidecall.v1.RemoveQueuedRequest\x1a!.sidecall.v1.RemoveQueuedResponse\x12P\n" +
+	"\vSetFeedback\x12\x1f.sidecall.v1.SetFeedbackRequest\x1a .sidecall.v1.SetFeedbackResponse\x12V\n" +
+	"\rRenameSession\x12!.sidecall.v1.RenameSessionRequest\x1a\".sidecall.v1.RenameSessionResponse\x12;\n" +
+	"\x04Post\x12\x18.sidecall.v1.PostRequest\x1a\x19.sidecall.v1.PostResponse\x12d\n" +
+	"\x10UploadAttachment\x12$.sidecall.v1.UploadAttachmentRequest\x1a%.sidecall.v1.UploadAttachmentResponse\"\x03\x90\x02\x02\x12[\n" +
+	"\rGetAttachment\x12!.sidecall.v1.GetAttachmentRequest\x1a\".sidecall.v1.GetAttachmentResponse\"\x03\x90\x02\x01\x12^\n" +
 	"\x0eUpdateManifest\x12\".sidecall.v1.UpdateManifestRequest\x1a#.sidecall.v1.UpdateManifestResponse\"\x03\x90\x02\x02\x12[\n" +
-	"\rDeleteSession\x12!.sidecall.v1.DeleteSessionRequest\x1a\".sidecall.v1.DeleteSessionResponse\"\x03\x90\x02\x02\x12R\n" +
+	"\rDeleteSession\x12!.sidecall.v1.DeleteSessionRequest\x1a\".sidecall.v1.DeleteSessionResponse\"\x03\x90\x02\x02\x12X\n" +
+	"\fListSessions\x12 .sidecall.v1.ListSessionsRequest\x1a!.sidecall.v1.ListSessionsResponse\"\x03\x90\x02\x01\x12R\n" +
 	"\n" +
 	"GetSession\x12\x1e.sidecall.v1.GetSessionRequest\x1a\x1f.sidecall.v1.GetSessionResponse\"\x03\x90\x02\x01\x12O\n" +
 	"\tListItems\x12\x1d.sidecall.v1.ListItemsRequest\x1a\x1e.sidecall.v1.ListItemsResponse\"\x03\x90\x02\x01\x12Q\n" +
@@ -1803,7 +2910,7 @@ func file_sidecall_v1_session_service_proto_rawDescGZIP() []byte {
 	return file_sidecall_v1_session_service_proto_rawDescData
 }
 
-var file_sidecall_v1_session_service_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
+var file_sidecall_v1_session_service_proto_msgTypes = make([]protoimpl.MessageInfo, 40)
 var file_sidecall_v1_session_service_proto_goTypes = []any{
 	(*SendMessageRequest)(nil),       // 0: sidecall.v1.SendMessageRequest
 	(*SendMessageResponse)(nil),      // 1: sidecall.v1.SendMessageResponse
@@ -1817,67 +2924,111 @@ var file_sidecall_v1_session_service_proto_goTypes = []any{
 	(*DecideApprovalResponse)(nil),   // 9: sidecall.v1.DecideApprovalResponse
 	(*StopRunRequest)(nil),           // 10: sidecall.v1.StopRunRequest
 	(*StopRunResponse)(nil),          // 11: sidecall.v1.StopRunResponse
-	(*UpdateManifestRequest)(nil),    // 12: sidecall.v1.UpdateManifestRequest
-	(*UpdateManifestResponse)(nil),   // 13: sidecall.v1.UpdateManifestResponse
-	(*DeleteSessionRequest)(nil),     // 14: sidecall.v1.DeleteSessionRequest
-	(*DeleteSessionResponse)(nil),    // 15: sidecall.v1.DeleteSessionResponse
-	(*GetSessionRequest)(nil),        // 16: sidecall.v1.GetSessionRequest
-	(*GetSessionResponse)(nil),       // 17: sidecall.v1.GetSessionResponse
-	(*ListItemsRequest)(nil),         // 18: sidecall.v1.ListItemsRequest
-	(*ListItemsResponse)(nil),        // 19: sidecall.v1.ListItemsResponse
-	(*SubscribeRequest)(nil),         // 20: sidecall.v1.SubscribeRequest
-	(*SubscribeResponse)(nil),        // 21: sidecall.v1.SubscribeResponse
-	(*PollRequest)(nil),              // 22: sidecall.v1.PollRequest
-	(*PollResponse)(nil),             // 23: sidecall.v1.PollResponse
-	(*Manifest)(nil),                 // 24: sidecall.v1.Manifest
-	(*Turn)(nil),                     // 25: sidecall.v1.Turn
-	(*Session)(nil),                  // 26: sidecall.v1.Session
-	(*Item)(nil),                     // 27: sidecall.v1.Item
-	(*Update)(nil),                   // 28: sidecall.v1.Update
+	(*RegenerateRequest)(nil),        // 12: sidecall.v1.RegenerateRequest
+	(*RegenerateResponse)(nil),       // 13: sidecall.v1.RegenerateResponse
+	(*RemoveQueuedRequest)(nil),      // 14: sidecall.v1.RemoveQueuedRequest
+	(*RemoveQueuedResponse)(nil),     // 15: sidecall.v1.RemoveQueuedResponse
+	(*SetFeedbackRequest)(nil),       // 16: sidecall.v1.SetFeedbackRequest
+	(*SetFeedbackResponse)(nil),      // 17: sidecall.v1.SetFeedbackResponse
+	(*RenameSessionRequest)(nil),     // 18: sidecall.v1.RenameSessionRequest
+	(*RenameSessionResponse)(nil),    // 19: sidecall.v1.RenameSessionResponse
+	(*PostRequest)(nil),              // 20: sidecall.v1.PostRequest
+	(*PostResponse)(nil),             // 21: sidecall.v1.PostResponse
+	(*UploadAttachmentRequest)(nil),  // 22: sidecall.v1.UploadAttachmentRequest
+	(*UploadAttachmentResponse)(nil), // 23: sidecall.v1.UploadAttachmentResponse
+	(*GetAttachmentRequest)(nil),     // 24: sidecall.v1.GetAttachmentRequest
+	(*GetAttachmentResponse)(nil),    // 25: sidecall.v1.GetAttachmentResponse
+	(*UpdateManifestRequest)(nil),    // 26: sidecall.v1.UpdateManifestRequest
+	(*UpdateManifestResponse)(nil),   // 27: sidecall.v1.UpdateManifestResponse
+	(*DeleteSessionRequest)(nil),     // 28: sidecall.v1.DeleteSessionRequest
+	(*DeleteSessionResponse)(nil),    // 29: sidecall.v1.DeleteSessionResponse
+	(*ListSessionsRequest)(nil),      // 30: sidecall.v1.ListSessionsRequest
+	(*ListSessionsResponse)(nil),     // 31: sidecall.v1.ListSessionsResponse
+	(*GetSessionRequest)(nil),        // 32: sidecall.v1.GetSessionRequest
+	(*GetSessionResponse)(nil),       // 33: sidecall.v1.GetSessionResponse
+	(*ListItemsRequest)(nil),         // 34: sidecall.v1.ListItemsRequest
+	(*ListItemsResponse)(nil),        // 35: sidecall.v1.ListItemsResponse
+	(*SubscribeRequest)(nil),         // 36: sidecall.v1.SubscribeRequest
+	(*SubscribeResponse)(nil),        // 37: sidecall.v1.SubscribeResponse
+	(*PollRequest)(nil),              // 38: sidecall.v1.PollRequest
+	(*PollResponse)(nil),             // 39: sidecall.v1.PollResponse
+	(*Manifest)(nil),                 // 40: sidecall.v1.Manifest
+	(*Turn)(nil),                     // 41: sidecall.v1.Turn
+	(*Feedback)(nil),                 // 42: sidecall.v1.Feedback
+	(*Widget)(nil),                   // 43: sidecall.v1.Widget
+	(*Attachment)(nil),               // 44: sidecall.v1.Attachment
+	(*SessionSummary)(nil),           // 45: sidecall.v1.SessionSummary
+	(*Session)(nil),                  // 46: sidecall.v1.Session
+	(*Item)(nil),                     // 47: sidecall.v1.Item
+	(*Update)(nil),                   // 48: sidecall.v1.Update
 }
 var file_sidecall_v1_session_service_proto_depIdxs = []int32{
-	24, // 0: sidecall.v1.SendMessageRequest.manifest:type_name -> sidecall.v1.Manifest
-	25, // 1: sidecall.v1.SendMessageResponse.turn:type_name -> sidecall.v1.Turn
-	24, // 2: sidecall.v1.SendActionRequest.manifest:type_name -> sidecall.v1.Manifest
-	25, // 3: sidecall.v1.SendActionResponse.turn:type_name -> sidecall.v1.Turn
-	24, // 4: sidecall.v1.SubmitToolResultRequest.manifest:type_name -> sidecall.v1.Manifest
-	25, // 5: sidecall.v1.SubmitToolResultResponse.turn:type_name -> sidecall.v1.Turn
-	24, // 6: sidecall.v1.DecideApprovalRequest.manifest:type_name -> sidecall.v1.Manifest
-	25, // 7: sidecall.v1.DecideApprovalResponse.turn:type_name -> sidecall.v1.Turn
-	24, // 8: sidecall.v1.UpdateManifestRequest.manifest:type_name -> sidecall.v1.Manifest
-	26, // 9: sidecall.v1.GetSessionResponse.session:type_name -> sidecall.v1.Session
-	27, // 10: sidecall.v1.ListItemsResponse.items:type_name -> sidecall.v1.Item
-	28, // 11: sidecall.v1.SubscribeResponse.update:type_name -> sidecall.v1.Update
-	28, // 12: sidecall.v1.PollResponse.update:type_name -> sidecall.v1.Update
-	0,  // 13: sidecall.v1.SessionService.SendMessage:input_type -> sidecall.v1.SendMessageRequest
-	2,  // 14: sidecall.v1.SessionService.SendAction:input_type -> sidecall.v1.SendActionRequest
-	4,  // 15: sidecall.v1.SessionService.ClaimToolCall:input_type -> sidecall.v1.ClaimToolCallRequest
-	6,  // 16: sidecall.v1.SessionService.SubmitToolResult:input_type -> sidecall.v1.SubmitToolResultRequest
-	8,  // 17: sidecall.v1.SessionService.DecideApproval:input_type -> sidecall.v1.DecideApprovalRequest
-	10, // 18: sidecall.v1.SessionService.StopRun:input_type -> sidecall.v1.StopRunRequest
-	12, // 19: sidecall.v1.SessionService.UpdateManifest:input_type -> sidecall.v1.UpdateManifestRequest
-	14, // 20: sidecall.v1.SessionService.DeleteSession:input_type -> sidecall.v1.DeleteSessionRequest
-	16, // 21: sidecall.v1.SessionService.GetSession:input_type -> sidecall.v1.GetSessionRequest
-	18, // 22: sidecall.v1.SessionService.ListItems:input_type -> sidecall.v1.ListItemsRequest
-	20, // 23: sidecall.v1.SessionService.Subscribe:input_type -> sidecall.v1.SubscribeRequest
-	22, // 24: sidecall.v1.SessionService.Poll:input_type -> sidecall.v1.PollRequest
-	1,  // 25: sidecall.v1.SessionService.SendMessage:output_type -> sidecall.v1.SendMessageResponse
-	3,  // 26: sidecall.v1.SessionService.SendAction:output_type -> sidecall.v1.SendActionResponse
-	5,  // 27: sidecall.v1.SessionService.ClaimToolCall:output_type -> sidecall.v1.ClaimToolCallResponse
-	7,  // 28: sidecall.v1.SessionService.SubmitToolResult:output_type -> sidecall.v1.SubmitToolResultResponse
-	9,  // 29: sidecall.v1.SessionService.DecideApproval:output_type -> sidecall.v1.DecideApprovalResponse
-	11, // 30: sidecall.v1.SessionService.StopRun:output_type -> sidecall.v1.StopRunResponse
-	13, // 31: sidecall.v1.SessionService.UpdateManifest:output_type -> sidecall.v1.UpdateManifestResponse
-	15, // 32: sidecall.v1.SessionService.DeleteSession:output_type -> sidecall.v1.DeleteSessionResponse
-	17, // 33: sidecall.v1.SessionService.GetSession:output_type -> sidecall.v1.GetSessionResponse
-	19, // 34: sidecall.v1.SessionService.ListItems:output_type -> sidecall.v1.ListItemsResponse
-	21, // 35: sidecall.v1.SessionService.Subscribe:output_type -> sidecall.v1.SubscribeResponse
-	23, // 36: sidecall.v1.SessionService.Poll:output_type -> sidecall.v1.PollResponse
-	25, // [25:37] is the sub-list for method output_type
-	13, // [13:25] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	40, // 0: sidecall.v1.SendMessageRequest.manifest:type_name -> sidecall.v1.Manifest
+	41, // 1: sidecall.v1.SendMessageResponse.turn:type_name -> sidecall.v1.Turn
+	40, // 2: sidecall.v1.SendActionRequest.manifest:type_name -> sidecall.v1.Manifest
+	41, // 3: sidecall.v1.SendActionResponse.turn:type_name -> sidecall.v1.Turn
+	40, // 4: sidecall.v1.SubmitToolResultRequest.manifest:type_name -> sidecall.v1.Manifest
+	41, // 5: sidecall.v1.SubmitToolResultResponse.turn:type_name -> sidecall.v1.Turn
+	40, // 6: sidecall.v1.DecideApprovalRequest.manifest:type_name -> sidecall.v1.Manifest
+	41, // 7: sidecall.v1.DecideApprovalResponse.turn:type_name -> sidecall.v1.Turn
+	40, // 8: sidecall.v1.RegenerateRequest.manifest:type_name -> sidecall.v1.Manifest
+	41, // 9: sidecall.v1.RegenerateResponse.turn:type_name -> sidecall.v1.Turn
+	42, // 10: sidecall.v1.SetFeedbackRequest.feedback:type_name -> sidecall.v1.Feedback
+	43, // 11: sidecall.v1.PostRequest.widget:type_name -> sidecall.v1.Widget
+	41, // 12: sidecall.v1.PostResponse.turn:type_name -> sidecall.v1.Turn
+	44, // 13: sidecall.v1.UploadAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
+	44, // 14: sidecall.v1.GetAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
+	40, // 15: sidecall.v1.UpdateManifestRequest.manifest:type_name -> sidecall.v1.Manifest
+	45, // 16: sidecall.v1.ListSessionsResponse.sessions:type_name -> sidecall.v1.SessionSummary
+	46, // 17: sidecall.v1.GetSessionResponse.session:type_name -> sidecall.v1.Session
+	47, // 18: sidecall.v1.ListItemsResponse.items:type_name -> sidecall.v1.Item
+	48, // 19: sidecall.v1.SubscribeResponse.update:type_name -> sidecall.v1.Update
+	48, // 20: sidecall.v1.PollResponse.update:type_name -> sidecall.v1.Update
+	0,  // 21: sidecall.v1.SessionService.SendMessage:input_type -> sidecall.v1.SendMessageRequest
+	2,  // 22: sidecall.v1.SessionService.SendAction:input_type -> sidecall.v1.SendActionRequest
+	4,  // 23: sidecall.v1.SessionService.ClaimToolCall:input_type -> sidecall.v1.ClaimToolCallRequest
+	6,  // 24: sidecall.v1.SessionService.SubmitToolResult:input_type -> sidecall.v1.SubmitToolResultRequest
+	8,  // 25: sidecall.v1.SessionService.DecideApproval:input_type -> sidecall.v1.DecideApprovalRequest
+	10, // 26: sidecall.v1.SessionService.StopRun:input_type -> sidecall.v1.StopRunRequest
+	12, // 27: sidecall.v1.SessionService.Regenerate:input_type -> sidecall.v1.RegenerateRequest
+	14, // 28: sidecall.v1.SessionService.RemoveQueued:input_type -> sidecall.v1.RemoveQueuedRequest
+	16, // 29: sidecall.v1.SessionService.SetFeedback:input_type -> sidecall.v1.SetFeedbackRequest
+	18, // 30: sidecall.v1.SessionService.RenameSession:input_type -> sidecall.v1.RenameSessionRequest
+	20, // 31: sidecall.v1.SessionService.Post:input_type -> sidecall.v1.PostRequest
+	22, // 32: sidecall.v1.SessionService.UploadAttachment:input_type -> sidecall.v1.UploadAttachmentRequest
+	24, // 33: sidecall.v1.SessionService.GetAttachment:input_type -> sidecall.v1.GetAttachmentRequest
+	26, // 34: sidecall.v1.SessionService.UpdateManifest:input_type -> sidecall.v1.UpdateManifestRequest
+	28, // 35: sidecall.v1.SessionService.DeleteSession:input_type -> sidecall.v1.DeleteSessionRequest
+	30, // 36: sidecall.v1.SessionService.ListSessions:input_type -> sidecall.v1.ListSessionsRequest
+	32, // 37: sidecall.v1.SessionService.GetSession:input_type -> sidecall.v1.GetSessionRequest
+	34, // 38: sidecall.v1.SessionService.ListItems:input_type -> sidecall.v1.ListItemsRequest
+	36, // 39: sidecall.v1.SessionService.Subscribe:input_type -> sidecall.v1.SubscribeRequest
+	38, // 40: sidecall.v1.SessionService.Poll:input_type -> sidecall.v1.PollRequest
+	1,  // 41: sidecall.v1.SessionService.SendMessage:output_type -> sidecall.v1.SendMessageResponse
+	3,  // 42: sidecall.v1.SessionService.SendAction:output_type -> sidecall.v1.SendActionResponse
+	5,  // 43: sidecall.v1.SessionService.ClaimToolCall:output_type -> sidecall.v1.ClaimToolCallResponse
+	7,  // 44: sidecall.v1.SessionService.SubmitToolResult:output_type -> sidecall.v1.SubmitToolResultResponse
+	9,  // 45: sidecall.v1.SessionService.DecideApproval:output_type -> sidecall.v1.DecideApprovalResponse
+	11, // 46: sidecall.v1.SessionService.StopRun:output_type -> sidecall.v1.StopRunResponse
+	13, // 47: sidecall.v1.SessionService.Regenerate:output_type -> sidecall.v1.RegenerateResponse
+	15, // 48: sidecall.v1.SessionService.RemoveQueued:output_type -> sidecall.v1.RemoveQueuedResponse
+	17, // 49: sidecall.v1.SessionService.SetFeedback:output_type -> sidecall.v1.SetFeedbackResponse
+	19, // 50: sidecall.v1.SessionService.RenameSession:output_type -> sidecall.v1.RenameSessionResponse
+	21, // 51: sidecall.v1.SessionService.Post:output_type -> sidecall.v1.PostResponse
+	23, // 52: sidecall.v1.SessionService.UploadAttachment:output_type -> sidecall.v1.UploadAttachmentResponse
+	25, // 53: sidecall.v1.SessionService.GetAttachment:output_type -> sidecall.v1.GetAttachmentResponse
+	27, // 54: sidecall.v1.SessionService.UpdateManifest:output_type -> sidecall.v1.UpdateManifestResponse
+	29, // 55: sidecall.v1.SessionService.DeleteSession:output_type -> sidecall.v1.DeleteSessionResponse
+	31, // 56: sidecall.v1.SessionService.ListSessions:output_type -> sidecall.v1.ListSessionsResponse
+	33, // 57: sidecall.v1.SessionService.GetSession:output_type -> sidecall.v1.GetSessionResponse
+	35, // 58: sidecall.v1.SessionService.ListItems:output_type -> sidecall.v1.ListItemsResponse
+	37, // 59: sidecall.v1.SessionService.Subscribe:output_type -> sidecall.v1.SubscribeResponse
+	39, // 60: sidecall.v1.SessionService.Poll:output_type -> sidecall.v1.PollResponse
+	41, // [41:61] is the sub-list for method output_type
+	21, // [21:41] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_session_service_proto_init() }
@@ -1889,6 +3040,7 @@ func file_sidecall_v1_session_service_proto_init() {
 	file_sidecall_v1_session_proto_init()
 	file_sidecall_v1_timeline_proto_init()
 	file_sidecall_v1_tool_proto_init()
+	file_sidecall_v1_widget_proto_init()
 	file_sidecall_v1_session_service_proto_msgTypes[6].OneofWrappers = []any{
 		(*SubmitToolResultRequest_Text)(nil),
 		(*SubmitToolResultRequest_Json)(nil),
@@ -1903,7 +3055,7 @@ func file_sidecall_v1_session_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sidecall_v1_session_service_proto_rawDesc), len(file_sidecall_v1_session_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   24,
+			NumMessages:   40,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -100,7 +100,7 @@ const (
 	Role_ROLE_UNSPECIFIED Role = 0
 	// The session's owner. The text is plain.
 	Role_ROLE_USER Role = 1
-	// The model. The text is Markdown, and must never be read as HTML.
+	// The model, or the app's backend in its name. The text is Markdown, and must never be read as HTML.
 	Role_ROLE_ASSISTANT Role = 2
 )
 
@@ -145,6 +145,59 @@ func (Role) EnumDescriptor() ([]byte, []int) {
 	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{1}
 }
 
+// Thumbs up or down.
+type Rating int32
+
+const (
+	// No opinion.
+	Rating_RATING_UNSPECIFIED Rating = 0
+	// Good.
+	Rating_RATING_UP Rating = 1
+	// Bad.
+	Rating_RATING_DOWN Rating = 2
+)
+
+// Enum value maps for Rating.
+var (
+	Rating_name = map[int32]string{
+		0: "RATING_UNSPECIFIED",
+		1: "RATING_UP",
+		2: "RATING_DOWN",
+	}
+	Rating_value = map[string]int32{
+		"RATING_UNSPECIFIED": 0,
+		"RATING_UP":          1,
+		"RATING_DOWN":        2,
+	}
+)
+
+func (x Rating) Enum() *Rating {
+	p := new(Rating)
+	*p = x
+	return p
+}
+
+func (x Rating) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Rating) Descriptor() protoreflect.EnumDescriptor {
+	return file_sidecall_v1_timeline_proto_enumTypes[2].Descriptor()
+}
+
+func (Rating) Type() protoreflect.EnumType {
+	return &file_sidecall_v1_timeline_proto_enumTypes[2]
+}
+
+func (x Rating) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Rating.Descriptor instead.
+func (Rating) EnumDescriptor() ([]byte, []int) {
+	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{2}
+}
+
 // The occasions for a notice.
 type NoticeKind int32
 
@@ -155,6 +208,10 @@ const (
 	NoticeKind_NOTICE_KIND_RUN_FAILED NoticeKind = 1
 	// The model's answer reached its length limit, or its provider's content filter.
 	NoticeKind_NOTICE_KIND_ANSWER_CUT NoticeKind = 2
+	// The run failed, because the day's tokens are spent.
+	NoticeKind_NOTICE_KIND_LIMIT_REACHED NoticeKind = 3
+	// The model cannot take an attachment, and answers without it.
+	NoticeKind_NOTICE_KIND_ATTACHMENT_UNREAD NoticeKind = 4
 )
 
 // Enum value maps for NoticeKind.
@@ -163,11 +220,15 @@ var (
 		0: "NOTICE_KIND_UNSPECIFIED",
 		1: "NOTICE_KIND_RUN_FAILED",
 		2: "NOTICE_KIND_ANSWER_CUT",
+		3: "NOTICE_KIND_LIMIT_REACHED",
+		4: "NOTICE_KIND_ATTACHMENT_UNREAD",
 	}
 	NoticeKind_value = map[string]int32{
-		"NOTICE_KIND_UNSPECIFIED": 0,
-		"NOTICE_KIND_RUN_FAILED":  1,
-		"NOTICE_KIND_ANSWER_CUT":  2,
+		"NOTICE_KIND_UNSPECIFIED":       0,
+		"NOTICE_KIND_RUN_FAILED":        1,
+		"NOTICE_KIND_ANSWER_CUT":        2,
+		"NOTICE_KIND_LIMIT_REACHED":     3,
+		"NOTICE_KIND_ATTACHMENT_UNREAD": 4,
 	}
 )
 
@@ -182,11 +243,11 @@ func (x NoticeKind) String() string {
 }
 
 func (NoticeKind) Descriptor() protoreflect.EnumDescriptor {
-	return file_sidecall_v1_timeline_proto_enumTypes[2].Descriptor()
+	return file_sidecall_v1_timeline_proto_enumTypes[3].Descriptor()
 }
 
 func (NoticeKind) Type() protoreflect.EnumType {
-	return &file_sidecall_v1_timeline_proto_enumTypes[2]
+	return &file_sidecall_v1_timeline_proto_enumTypes[3]
 }
 
 func (x NoticeKind) Number() protoreflect.EnumNumber {
@@ -195,7 +256,7 @@ func (x NoticeKind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use NoticeKind.Descriptor instead.
 func (NoticeKind) EnumDescriptor() ([]byte, []int) {
-	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{2}
+	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{3}
 }
 
 // One entry of a conversation.
@@ -224,7 +285,12 @@ type Item struct {
 	//	*Item_Widget
 	//	*Item_Action
 	//	*Item_Notice
-	Content       isItem_Content `protobuf_oneof:"content"`
+	//	*Item_Source
+	Content isItem_Content `protobuf_oneof:"content"`
+	// What the user thought of it. Absent if they have not said.
+	Feedback *Feedback `protobuf:"bytes,14,opt,name=feedback,proto3" json:"feedback,omitempty"`
+	// The app's backend added it, with Post.
+	Posted        bool `protobuf:"varint,15,opt,name=posted,proto3" json:"posted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -362,6 +428,29 @@ func (x *Item) GetNotice() *Notice {
 	return nil
 }
 
+func (x *Item) GetSource() *Source {
+	if x != nil {
+		if x, ok := x.Content.(*Item_Source); ok {
+			return x.Source
+		}
+	}
+	return nil
+}
+
+func (x *Item) GetFeedback() *Feedback {
+	if x != nil {
+		return x.Feedback
+	}
+	return nil
+}
+
+func (x *Item) GetPosted() bool {
+	if x != nil {
+		return x.Posted
+	}
+	return false
+}
+
 type isItem_Content interface {
 	isItem_Content()
 }
@@ -396,6 +485,11 @@ type Item_Notice struct {
 	Notice *Notice `protobuf:"bytes,12,opt,name=notice,proto3,oneof"`
 }
 
+type Item_Source struct {
+	// Where the assistant got something from.
+	Source *Source `protobuf:"bytes,13,opt,name=source,proto3,oneof"`
+}
+
 func (*Item_Message) isItem_Content() {}
 
 func (*Item_Reasoning) isItem_Content() {}
@@ -408,13 +502,17 @@ func (*Item_Action) isItem_Content() {}
 
 func (*Item_Notice) isItem_Content() {}
 
+func (*Item_Source) isItem_Content() {}
+
 // Text from the user or the assistant.
 type Message struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Who wrote it.
 	Role Role `protobuf:"varint,1,opt,name=role,proto3,enum=sidecall.v1.Role" json:"role,omitempty"`
 	// The text so far.
-	Text          string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	// The files that the user sent with it, in their order.
+	Attachments   []*Attachment `protobuf:"bytes,3,rep,name=attachments,proto3" json:"attachments,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -463,6 +561,196 @@ func (x *Message) GetText() string {
 	return ""
 }
 
+func (x *Message) GetAttachments() []*Attachment {
+	if x != nil {
+		return x.Attachments
+	}
+	return nil
+}
+
+// A file that a user has uploaded. GetAttachment gives its bytes.
+type Attachment struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Made by the server.
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The file's name, as it was given.
+	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// Read from the bytes: image/png, image/jpeg, image/gif, image/webp, application/pdf or text/plain.
+	MediaType string `protobuf:"bytes,3,opt,name=media_type,json=mediaType,proto3" json:"media_type,omitempty"`
+	// Its size as it is stored. Text is stored as UTF-8.
+	Size          uint32 `protobuf:"varint,4,opt,name=size,proto3" json:"size,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Attachment) Reset() {
+	*x = Attachment{}
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Attachment) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Attachment) ProtoMessage() {}
+
+func (x *Attachment) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Attachment.ProtoReflect.Descriptor instead.
+func (*Attachment) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Attachment) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Attachment) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Attachment) GetMediaType() string {
+	if x != nil {
+		return x.MediaType
+	}
+	return ""
+}
+
+func (x *Attachment) GetSize() uint32 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
+// A page or document that an answer draws on. The model does not read it.
+type Source struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// An http or https URL. Empty for a document that has none.
+	Url string `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	// Plain text. May be empty if there is a URL.
+	Title         string `protobuf:"bytes,2,opt,name=title,proto3" json:"title,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Source) Reset() {
+	*x = Source{}
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Source) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Source) ProtoMessage() {}
+
+func (x *Source) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Source.ProtoReflect.Descriptor instead.
+func (*Source) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Source) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *Source) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+// A user's opinion of an item.
+type Feedback struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Which way it goes.
+	Rating Rating `protobuf:"varint,1,opt,name=rating,proto3,enum=sidecall.v1.Rating" json:"rating,omitempty"`
+	// Plain text. May be empty. The model does not read it.
+	Comment       string `protobuf:"bytes,2,opt,name=comment,proto3" json:"comment,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Feedback) Reset() {
+	*x = Feedback{}
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Feedback) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Feedback) ProtoMessage() {}
+
+func (x *Feedback) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Feedback.ProtoReflect.Descriptor instead.
+func (*Feedback) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Feedback) GetRating() Rating {
+	if x != nil {
+		return x.Rating
+	}
+	return Rating_RATING_UNSPECIFIED
+}
+
+func (x *Feedback) GetComment() string {
+	if x != nil {
+		return x.Comment
+	}
+	return ""
+}
+
 // The model's reasoning, as far as its provider shows it.
 type Reasoning struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -474,7 +762,7 @@ type Reasoning struct {
 
 func (x *Reasoning) Reset() {
 	*x = Reasoning{}
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[2]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -486,7 +774,7 @@ func (x *Reasoning) String() string {
 func (*Reasoning) ProtoMessage() {}
 
 func (x *Reasoning) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[2]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -499,7 +787,7 @@ func (x *Reasoning) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reasoning.ProtoReflect.Descriptor instead.
 func (*Reasoning) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{2}
+	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Reasoning) GetText() string {
@@ -509,7 +797,7 @@ func (x *Reasoning) GetText() string {
 	return ""
 }
 
-// A word from the server to the person. The model does not read it.
+// A word from the server to the person. The model reads it only if the app's backend posted it.
 type Notice struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// What happened. A client can show its own words for the kinds that it knows.
@@ -517,14 +805,16 @@ type Notice struct {
 	// What happened, in English. Safe to show.
 	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
 	// Finds the cause in the server's diagnostic log. Empty if there is no entry.
-	ErrorId       string `protobuf:"bytes,3,opt,name=error_id,json=errorId,proto3" json:"error_id,omitempty"`
+	ErrorId string `protobuf:"bytes,3,opt,name=error_id,json=errorId,proto3" json:"error_id,omitempty"`
+	// When it is worth trying again. Present for NOTICE_KIND_LIMIT_REACHED.
+	RetryTime     *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=retry_time,json=retryTime,proto3" json:"retry_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Notice) Reset() {
 	*x = Notice{}
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[3]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -536,7 +826,7 @@ func (x *Notice) String() string {
 func (*Notice) ProtoMessage() {}
 
 func (x *Notice) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[3]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -549,7 +839,7 @@ func (x *Notice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notice.ProtoReflect.Descriptor instead.
 func (*Notice) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{3}
+	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Notice) GetKind() NoticeKind {
@@ -573,11 +863,18 @@ func (x *Notice) GetErrorId() string {
 	return ""
 }
 
+func (x *Notice) GetRetryTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.RetryTime
+	}
+	return nil
+}
+
 var File_sidecall_v1_timeline_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_timeline_proto_rawDesc = "" +
 	"\n" +
-	"\x1asidecall/v1/timeline.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto\"\x90\x04\n" +
+	"\x1asidecall/v1/timeline.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto\"\x8a\x05\n" +
 	"\x04Item\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x17\n" +
 	"\aturn_id\x18\x02 \x01(\rR\x06turnId\x12\x17\n" +
@@ -593,17 +890,36 @@ const file_sidecall_v1_timeline_proto_rawDesc = "" +
 	"\x06widget\x18\n" +
 	" \x01(\v2\x13.sidecall.v1.WidgetH\x00R\x06widget\x123\n" +
 	"\x06action\x18\v \x01(\v2\x19.sidecall.v1.WidgetActionH\x00R\x06action\x12-\n" +
-	"\x06notice\x18\f \x01(\v2\x13.sidecall.v1.NoticeH\x00R\x06noticeB\t\n" +
-	"\acontent\"D\n" +
+	"\x06notice\x18\f \x01(\v2\x13.sidecall.v1.NoticeH\x00R\x06notice\x12-\n" +
+	"\x06source\x18\r \x01(\v2\x13.sidecall.v1.SourceH\x00R\x06source\x121\n" +
+	"\bfeedback\x18\x0e \x01(\v2\x15.sidecall.v1.FeedbackR\bfeedback\x12\x16\n" +
+	"\x06posted\x18\x0f \x01(\bR\x06postedB\t\n" +
+	"\acontent\"\x7f\n" +
 	"\aMessage\x12%\n" +
 	"\x04role\x18\x01 \x01(\x0e2\x11.sidecall.v1.RoleR\x04role\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\tR\x04text\"\x1f\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\x129\n" +
+	"\vattachments\x18\x03 \x03(\v2\x17.sidecall.v1.AttachmentR\vattachments\"c\n" +
+	"\n" +
+	"Attachment\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1d\n" +
+	"\n" +
+	"media_type\x18\x03 \x01(\tR\tmediaType\x12\x12\n" +
+	"\x04size\x18\x04 \x01(\rR\x04size\"0\n" +
+	"\x06Source\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\x12\x14\n" +
+	"\x05title\x18\x02 \x01(\tR\x05title\"Q\n" +
+	"\bFeedback\x12+\n" +
+	"\x06rating\x18\x01 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\x12\x18\n" +
+	"\acomment\x18\x02 \x01(\tR\acomment\"\x1f\n" +
 	"\tReasoning\x12\x12\n" +
-	"\x04text\x18\x01 \x01(\tR\x04text\"d\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\"\x9f\x01\n" +
 	"\x06Notice\x12+\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x17.sidecall.v1.NoticeKindR\x04kind\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x19\n" +
-	"\berror_id\x18\x03 \x01(\tR\aerrorId*\xbe\x01\n" +
+	"\berror_id\x18\x03 \x01(\tR\aerrorId\x129\n" +
+	"\n" +
+	"retry_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tretryTime*\xbe\x01\n" +
 	"\tItemState\x12\x1a\n" +
 	"\x16ITEM_STATE_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14ITEM_STATE_STREAMING\x10\x01\x12\x17\n" +
@@ -615,12 +931,18 @@ const file_sidecall_v1_timeline_proto_rawDesc = "" +
 	"\x04Role\x12\x14\n" +
 	"\x10ROLE_UNSPECIFIED\x10\x00\x12\r\n" +
 	"\tROLE_USER\x10\x01\x12\x12\n" +
-	"\x0eROLE_ASSISTANT\x10\x02*a\n" +
+	"\x0eROLE_ASSISTANT\x10\x02*@\n" +
+	"\x06Rating\x12\x16\n" +
+	"\x12RATING_UNSPECIFIED\x10\x00\x12\r\n" +
+	"\tRATING_UP\x10\x01\x12\x0f\n" +
+	"\vRATING_DOWN\x10\x02*\xa3\x01\n" +
 	"\n" +
 	"NoticeKind\x12\x1b\n" +
 	"\x17NOTICE_KIND_UNSPECIFIED\x10\x00\x12\x1a\n" +
 	"\x16NOTICE_KIND_RUN_FAILED\x10\x01\x12\x1a\n" +
-	"\x16NOTICE_KIND_ANSWER_CUT\x10\x02B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3"
+	"\x16NOTICE_KIND_ANSWER_CUT\x10\x02\x12\x1d\n" +
+	"\x19NOTICE_KIND_LIMIT_REACHED\x10\x03\x12!\n" +
+	"\x1dNOTICE_KIND_ATTACHMENT_UNREAD\x10\x04B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3"
 
 var (
 	file_sidecall_v1_timeline_proto_rawDescOnce sync.Once
@@ -634,37 +956,46 @@ func file_sidecall_v1_timeline_proto_rawDescGZIP() []byte {
 	return file_sidecall_v1_timeline_proto_rawDescData
 }
 
-var file_sidecall_v1_timeline_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_sidecall_v1_timeline_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_sidecall_v1_timeline_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
+var file_sidecall_v1_timeline_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_sidecall_v1_timeline_proto_goTypes = []any{
 	(ItemState)(0),                // 0: sidecall.v1.ItemState
 	(Role)(0),                     // 1: sidecall.v1.Role
-	(NoticeKind)(0),               // 2: sidecall.v1.NoticeKind
-	(*Item)(nil),                  // 3: sidecall.v1.Item
-	(*Message)(nil),               // 4: sidecall.v1.Message
-	(*Reasoning)(nil),             // 5: sidecall.v1.Reasoning
-	(*Notice)(nil),                // 6: sidecall.v1.Notice
-	(*timestamppb.Timestamp)(nil), // 7: google.protobuf.Timestamp
-	(*ToolCall)(nil),              // 8: sidecall.v1.ToolCall
-	(*Widget)(nil),                // 9: sidecall.v1.Widget
-	(*WidgetAction)(nil),          // 10: sidecall.v1.WidgetAction
+	(Rating)(0),                   // 2: sidecall.v1.Rating
+	(NoticeKind)(0),               // 3: sidecall.v1.NoticeKind
+	(*Item)(nil),                  // 4: sidecall.v1.Item
+	(*Message)(nil),               // 5: sidecall.v1.Message
+	(*Attachment)(nil),            // 6: sidecall.v1.Attachment
+	(*Source)(nil),                // 7: sidecall.v1.Source
+	(*Feedback)(nil),              // 8: sidecall.v1.Feedback
+	(*Reasoning)(nil),             // 9: sidecall.v1.Reasoning
+	(*Notice)(nil),                // 10: sidecall.v1.Notice
+	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
+	(*ToolCall)(nil),              // 12: sidecall.v1.ToolCall
+	(*Widget)(nil),                // 13: sidecall.v1.Widget
+	(*WidgetAction)(nil),          // 14: sidecall.v1.WidgetAction
 }
 var file_sidecall_v1_timeline_proto_depIdxs = []int32{
 	0,  // 0: sidecall.v1.Item.state:type_name -> sidecall.v1.ItemState
-	7,  // 1: sidecall.v1.Item.create_time:type_name -> google.protobuf.Timestamp
-	4,  // 2: sidecall.v1.Item.message:type_name -> sidecall.v1.Message
-	5,  // 3: sidecall.v1.Item.reasoning:type_name -> sidecall.v1.Reasoning
-	8,  // 4: sidecall.v1.Item.tool_call:type_name -> sidecall.v1.ToolCall
-	9,  // 5: sidecall.v1.Item.widget:type_name -> sidecall.v1.Widget
-	10, // 6: sidecall.v1.Item.action:type_name -> sidecall.v1.WidgetAction
-	6,  // 7: sidecall.v1.Item.notice:type_name -> sidecall.v1.Notice
-	1,  // 8: sidecall.v1.Message.role:type_name -> sidecall.v1.Role
-	2,  // 9: sidecall.v1.Notice.kind:type_name -> sidecall.v1.NoticeKind
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	11, // 1: sidecall.v1.Item.create_time:type_name -> google.protobuf.Timestamp
+	5,  // 2: sidecall.v1.Item.message:type_name -> sidecall.v1.Message
+	9,  // 3: sidecall.v1.Item.reasoning:type_name -> sidecall.v1.Reasoning
+	12, // 4: sidecall.v1.Item.tool_call:type_name -> sidecall.v1.ToolCall
+	13, // 5: sidecall.v1.Item.widget:type_name -> sidecall.v1.Widget
+	14, // 6: sidecall.v1.Item.action:type_name -> sidecall.v1.WidgetAction
+	10, // 7: sidecall.v1.Item.notice:type_name -> sidecall.v1.Notice
+	7,  // 8: sidecall.v1.Item.source:type_name -> sidecall.v1.Source
+	8,  // 9: sidecall.v1.Item.feedback:type_name -> sidecall.v1.Feedback
+	1,  // 10: sidecall.v1.Message.role:type_name -> sidecall.v1.Role
+	6,  // 11: sidecall.v1.Message.attachments:type_name -> sidecall.v1.Attachment
+	2,  // 12: sidecall.v1.Feedback.rating:type_name -> sidecall.v1.Rating
+	3,  // 13: sidecall.v1.Notice.kind:type_name -> sidecall.v1.NoticeKind
+	11, // 14: sidecall.v1.Notice.retry_time:type_name -> google.protobuf.Timestamp
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_timeline_proto_init() }
@@ -681,14 +1012,15 @@ func file_sidecall_v1_timeline_proto_init() {
 		(*Item_Widget)(nil),
 		(*Item_Action)(nil),
 		(*Item_Notice)(nil),
+		(*Item_Source)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sidecall_v1_timeline_proto_rawDesc), len(file_sidecall_v1_timeline_proto_rawDesc)),
-			NumEnums:      3,
-			NumMessages:   4,
+			NumEnums:      4,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -247,7 +247,10 @@ type ToolCall struct {
 	// Why a settled call did not succeed, as the model is told. Otherwise empty.
 	Reason string `protobuf:"bytes,10,opt,name=reason,proto3" json:"reason,omitempty"`
 	// When a waiting call times out. Absent if it waits for ever, or is not waiting.
-	ExpireTime    *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
+	ExpireTime *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
+	// Present if this is no call of the model's, but a question from a backend tool that is running.
+	// Its mode is TOOL_MODE_HUMAN and its name is that tool's. The result is a JSON object.
+	Form          *Form `protobuf:"bytes,12,opt,name=form,proto3" json:"form,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -359,6 +362,68 @@ func (x *ToolCall) GetExpireTime() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *ToolCall) GetForm() *Form {
+	if x != nil {
+		return x.Form
+	}
+	return nil
+}
+
+// A question that any client can show, with no code for the tool that asks it.
+type Form struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What is being asked, in plain text.
+	Message string `protobuf:"bytes,1,opt,name=message,proto3" json:"message,omitempty"`
+	// A JSON Schema of type "object" for the answer, as text. The server checks the answer against it.
+	SchemaJson    string `protobuf:"bytes,2,opt,name=schema_json,json=schemaJson,proto3" json:"schema_json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Form) Reset() {
+	*x = Form{}
+	mi := &file_sidecall_v1_tool_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Form) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Form) ProtoMessage() {}
+
+func (x *Form) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_tool_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Form.ProtoReflect.Descriptor instead.
+func (*Form) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Form) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+func (x *Form) GetSchemaJson() string {
+	if x != nil {
+		return x.SchemaJson
+	}
+	return ""
+}
+
 // A person's decision on a call.
 type Approval struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -374,7 +439,7 @@ type Approval struct {
 
 func (x *Approval) Reset() {
 	*x = Approval{}
-	mi := &file_sidecall_v1_tool_proto_msgTypes[1]
+	mi := &file_sidecall_v1_tool_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -386,7 +451,7 @@ func (x *Approval) String() string {
 func (*Approval) ProtoMessage() {}
 
 func (x *Approval) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_tool_proto_msgTypes[1]
+	mi := &file_sidecall_v1_tool_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -399,7 +464,7 @@ func (x *Approval) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Approval.ProtoReflect.Descriptor instead.
 func (*Approval) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{1}
+	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Approval) GetApproved() bool {
@@ -439,7 +504,7 @@ type ToolResult struct {
 
 func (x *ToolResult) Reset() {
 	*x = ToolResult{}
-	mi := &file_sidecall_v1_tool_proto_msgTypes[2]
+	mi := &file_sidecall_v1_tool_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -451,7 +516,7 @@ func (x *ToolResult) String() string {
 func (*ToolResult) ProtoMessage() {}
 
 func (x *ToolResult) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_tool_proto_msgTypes[2]
+	mi := &file_sidecall_v1_tool_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -464,7 +529,7 @@ func (x *ToolResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolResult.ProtoReflect.Descriptor instead.
 func (*ToolResult) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{2}
+	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ToolResult) GetValue() isToolResult_Value {
@@ -510,7 +575,7 @@ func (*ToolResult_Text) isToolResult_Value() {}
 
 func (*ToolResult_Json) isToolResult_Value() {}
 
-// What a page can do now. It narrows what the model is offered, and never grants permission.
+// What a page shows and can do now. It narrows what the model is offered, and never grants permission.
 // Names that the agent lacks are ignored.
 type Manifest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -519,14 +584,16 @@ type Manifest struct {
 	// The frontend and human tools that the page has, in any order. Empty means none.
 	Tools []*ManifestTool `protobuf:"bytes,2,rep,name=tools,proto3" json:"tools,omitempty"`
 	// The names of the widgets that the page can show, in any order. Empty means none.
-	Widgets       []string `protobuf:"bytes,3,rep,name=widgets,proto3" json:"widgets,omitempty"`
+	Widgets []string `protobuf:"bytes,3,rep,name=widgets,proto3" json:"widgets,omitempty"`
+	// What the user is looking at. The model reads the latest, labelled as data that is not to be trusted.
+	Context       []*PageContext `protobuf:"bytes,4,rep,name=context,proto3" json:"context,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Manifest) Reset() {
 	*x = Manifest{}
-	mi := &file_sidecall_v1_tool_proto_msgTypes[3]
+	mi := &file_sidecall_v1_tool_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -538,7 +605,7 @@ func (x *Manifest) String() string {
 func (*Manifest) ProtoMessage() {}
 
 func (x *Manifest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_tool_proto_msgTypes[3]
+	mi := &file_sidecall_v1_tool_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -551,7 +618,7 @@ func (x *Manifest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Manifest.ProtoReflect.Descriptor instead.
 func (*Manifest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{3}
+	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Manifest) GetRevision() uint32 {
@@ -575,6 +642,68 @@ func (x *Manifest) GetWidgets() []string {
 	return nil
 }
 
+func (x *Manifest) GetContext() []*PageContext {
+	if x != nil {
+		return x.Context
+	}
+	return nil
+}
+
+// One thing that a page tells the model.
+type PageContext struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What it is, such as "product". Required.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Any JSON value, as text. Required.
+	ValueJson     string `protobuf:"bytes,2,opt,name=value_json,json=valueJson,proto3" json:"value_json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PageContext) Reset() {
+	*x = PageContext{}
+	mi := &file_sidecall_v1_tool_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PageContext) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PageContext) ProtoMessage() {}
+
+func (x *PageContext) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_tool_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PageContext.ProtoReflect.Descriptor instead.
+func (*PageContext) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *PageContext) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *PageContext) GetValueJson() string {
+	if x != nil {
+		return x.ValueJson
+	}
+	return ""
+}
+
 // One tool that a page has.
 type ManifestTool struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -591,7 +720,7 @@ type ManifestTool struct {
 
 func (x *ManifestTool) Reset() {
 	*x = ManifestTool{}
-	mi := &file_sidecall_v1_tool_proto_msgTypes[4]
+	mi := &file_sidecall_v1_tool_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -603,7 +732,7 @@ func (x *ManifestTool) String() string {
 func (*ManifestTool) ProtoMessage() {}
 
 func (x *ManifestTool) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_tool_proto_msgTypes[4]
+	mi := &file_sidecall_v1_tool_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -616,7 +745,7 @@ func (x *ManifestTool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ManifestTool.ProtoReflect.Descriptor instead.
 func (*ManifestTool) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{4}
+	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ManifestTool) GetName() string {
@@ -661,7 +790,7 @@ type ToolDeclaration struct {
 
 func (x *ToolDeclaration) Reset() {
 	*x = ToolDeclaration{}
-	mi := &file_sidecall_v1_tool_proto_msgTypes[5]
+	mi := &file_sidecall_v1_tool_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -673,7 +802,7 @@ func (x *ToolDeclaration) String() string {
 func (*ToolDeclaration) ProtoMessage() {}
 
 func (x *ToolDeclaration) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_tool_proto_msgTypes[5]
+	mi := &file_sidecall_v1_tool_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -686,7 +815,7 @@ func (x *ToolDeclaration) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolDeclaration.ProtoReflect.Descriptor instead.
 func (*ToolDeclaration) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{5}
+	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ToolDeclaration) GetDescription() string {
@@ -735,7 +864,7 @@ var File_sidecall_v1_tool_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_tool_proto_rawDesc = "" +
 	"\n" +
-	"\x16sidecall/v1/tool.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb3\x03\n" +
+	"\x16sidecall/v1/tool.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xda\x03\n" +
 	"\bToolCall\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
@@ -750,7 +879,12 @@ const file_sidecall_v1_tool_proto_rawDesc = "" +
 	"\x06reason\x18\n" +
 	" \x01(\tR\x06reason\x12;\n" +
 	"\vexpire_time\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"expireTime\"|\n" +
+	"expireTime\x12%\n" +
+	"\x04form\x18\f \x01(\v2\x11.sidecall.v1.FormR\x04form\"A\n" +
+	"\x04Form\x12\x18\n" +
+	"\amessage\x18\x01 \x01(\tR\amessage\x12\x1f\n" +
+	"\vschema_json\x18\x02 \x01(\tR\n" +
+	"schemaJson\"|\n" +
 	"\bApproval\x12\x1a\n" +
 	"\bapproved\x18\x01 \x01(\bR\bapproved\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12;\n" +
@@ -760,11 +894,16 @@ const file_sidecall_v1_tool_proto_rawDesc = "" +
 	"ToolResult\x12\x14\n" +
 	"\x04text\x18\x01 \x01(\tH\x00R\x04text\x12\x14\n" +
 	"\x04json\x18\x02 \x01(\tH\x00R\x04jsonB\a\n" +
-	"\x05value\"q\n" +
+	"\x05value\"\xa5\x01\n" +
 	"\bManifest\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\rR\brevision\x12/\n" +
 	"\x05tools\x18\x02 \x03(\v2\x19.sidecall.v1.ManifestToolR\x05tools\x12\x18\n" +
-	"\awidgets\x18\x03 \x03(\tR\awidgets\"\x91\x01\n" +
+	"\awidgets\x18\x03 \x03(\tR\awidgets\x122\n" +
+	"\acontext\x18\x04 \x03(\v2\x18.sidecall.v1.PageContextR\acontext\"@\n" +
+	"\vPageContext\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1d\n" +
+	"\n" +
+	"value_json\x18\x02 \x01(\tR\tvalueJson\"\x91\x01\n" +
 	"\fManifestTool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12-\n" +
 	"\x12unavailable_reason\x18\x02 \x01(\tR\x11unavailableReason\x12>\n" +
@@ -814,36 +953,40 @@ func file_sidecall_v1_tool_proto_rawDescGZIP() []byte {
 }
 
 var file_sidecall_v1_tool_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_sidecall_v1_tool_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_sidecall_v1_tool_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_sidecall_v1_tool_proto_goTypes = []any{
 	(ToolMode)(0),                 // 0: sidecall.v1.ToolMode
 	(ToolEffect)(0),               // 1: sidecall.v1.ToolEffect
 	(ToolCallState)(0),            // 2: sidecall.v1.ToolCallState
 	(*ToolCall)(nil),              // 3: sidecall.v1.ToolCall
-	(*Approval)(nil),              // 4: sidecall.v1.Approval
-	(*ToolResult)(nil),            // 5: sidecall.v1.ToolResult
-	(*Manifest)(nil),              // 6: sidecall.v1.Manifest
-	(*ManifestTool)(nil),          // 7: sidecall.v1.ManifestTool
-	(*ToolDeclaration)(nil),       // 8: sidecall.v1.ToolDeclaration
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
+	(*Form)(nil),                  // 4: sidecall.v1.Form
+	(*Approval)(nil),              // 5: sidecall.v1.Approval
+	(*ToolResult)(nil),            // 6: sidecall.v1.ToolResult
+	(*Manifest)(nil),              // 7: sidecall.v1.Manifest
+	(*PageContext)(nil),           // 8: sidecall.v1.PageContext
+	(*ManifestTool)(nil),          // 9: sidecall.v1.ManifestTool
+	(*ToolDeclaration)(nil),       // 10: sidecall.v1.ToolDeclaration
+	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
 }
 var file_sidecall_v1_tool_proto_depIdxs = []int32{
 	0,  // 0: sidecall.v1.ToolCall.mode:type_name -> sidecall.v1.ToolMode
 	1,  // 1: sidecall.v1.ToolCall.effect:type_name -> sidecall.v1.ToolEffect
 	2,  // 2: sidecall.v1.ToolCall.state:type_name -> sidecall.v1.ToolCallState
-	4,  // 3: sidecall.v1.ToolCall.approval:type_name -> sidecall.v1.Approval
-	5,  // 4: sidecall.v1.ToolCall.result:type_name -> sidecall.v1.ToolResult
-	9,  // 5: sidecall.v1.ToolCall.expire_time:type_name -> google.protobuf.Timestamp
-	9,  // 6: sidecall.v1.Approval.decide_time:type_name -> google.protobuf.Timestamp
-	7,  // 7: sidecall.v1.Manifest.tools:type_name -> sidecall.v1.ManifestTool
-	8,  // 8: sidecall.v1.ManifestTool.declaration:type_name -> sidecall.v1.ToolDeclaration
-	0,  // 9: sidecall.v1.ToolDeclaration.mode:type_name -> sidecall.v1.ToolMode
-	1,  // 10: sidecall.v1.ToolDeclaration.effect:type_name -> sidecall.v1.ToolEffect
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	5,  // 3: sidecall.v1.ToolCall.approval:type_name -> sidecall.v1.Approval
+	6,  // 4: sidecall.v1.ToolCall.result:type_name -> sidecall.v1.ToolResult
+	11, // 5: sidecall.v1.ToolCall.expire_time:type_name -> google.protobuf.Timestamp
+	4,  // 6: sidecall.v1.ToolCall.form:type_name -> sidecall.v1.Form
+	11, // 7: sidecall.v1.Approval.decide_time:type_name -> google.protobuf.Timestamp
+	9,  // 8: sidecall.v1.Manifest.tools:type_name -> sidecall.v1.ManifestTool
+	8,  // 9: sidecall.v1.Manifest.context:type_name -> sidecall.v1.PageContext
+	10, // 10: sidecall.v1.ManifestTool.declaration:type_name -> sidecall.v1.ToolDeclaration
+	0,  // 11: sidecall.v1.ToolDeclaration.mode:type_name -> sidecall.v1.ToolMode
+	1,  // 12: sidecall.v1.ToolDeclaration.effect:type_name -> sidecall.v1.ToolEffect
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_tool_proto_init() }
@@ -851,18 +994,18 @@ func file_sidecall_v1_tool_proto_init() {
 	if File_sidecall_v1_tool_proto != nil {
 		return
 	}
-	file_sidecall_v1_tool_proto_msgTypes[2].OneofWrappers = []any{
+	file_sidecall_v1_tool_proto_msgTypes[3].OneofWrappers = []any{
 		(*ToolResult_Text)(nil),
 		(*ToolResult_Json)(nil),
 	}
-	file_sidecall_v1_tool_proto_msgTypes[5].OneofWrappers = []any{}
+	file_sidecall_v1_tool_proto_msgTypes[7].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sidecall_v1_tool_proto_rawDesc), len(file_sidecall_v1_tool_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   6,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

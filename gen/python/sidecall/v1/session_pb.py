@@ -13,16 +13,19 @@ from typing import Literal, TYPE_CHECKING, TypeAlias
 
 from protobuf import Enum, Message
 from protobuf._codegen import file_desc
+from protobuf.wkt.google.protobuf import timestamp_pb
 
-from . import timeline_pb
+from . import timeline_pb, tool_pb
 
 if TYPE_CHECKING:
     from protobuf import DescFile
+    from protobuf.wkt.google.protobuf.timestamp_pb import Timestamp
 
     from .timeline_pb import Item
+    from .tool_pb import Form
 
 
-_SessionFields: TypeAlias = Literal["id", "agent", "items", "older_page_token", "run", "cursor"]
+_SessionFields: TypeAlias = Literal["id", "agent", "items", "older_page_token", "run", "cursor", "title"]
 
 class Session(Message[_SessionFields]):
     """
@@ -69,9 +72,15 @@ class Session(Message[_SessionFields]):
             ```proto
             uint32 cursor = 6;
             ```
+        title:
+            Plain text. The start of the first message, until RenameSession changes it.
+
+            ```proto
+            string title = 7;
+            ```
     """
 
-    __slots__ = ("id", "agent", "items", "older_page_token", "run", "cursor")
+    __slots__ = ("id", "agent", "items", "older_page_token", "run", "cursor", "title")
 
     if TYPE_CHECKING:
 
@@ -84,6 +93,7 @@ class Session(Message[_SessionFields]):
             older_page_token: str = "",
             run: Run | None = None,
             cursor: int = 0,
+            title: str = "",
         ) -> None:
             pass
 
@@ -93,8 +103,113 @@ class Session(Message[_SessionFields]):
         older_page_token: str
         run: Run | None
         cursor: int
+        title: str
 
-_RunFields: TypeAlias = Literal["turn_id", "state", "client_id", "error_message"]
+_SessionSummaryFields: TypeAlias = Literal["id", "agent", "title", "state", "update_time"]
+
+class SessionSummary(Message[_SessionSummaryFields]):
+    """
+    A session, as a list shows it.
+
+    ```proto
+    message sidecall.v1.SessionSummary
+    ```
+
+    Attributes:
+        id:
+            The session's id.
+
+            ```proto
+            string id = 1;
+            ```
+        agent:
+            The agent that answers.
+
+            ```proto
+            string agent = 2;
+            ```
+        title:
+            As in Session.
+
+            ```proto
+            string title = 3;
+            ```
+        state:
+            Where its current or latest run stands.
+
+            ```proto
+            sidecall.v1.RunState state = 4;
+            ```
+        update_time:
+            When its run last changed, or the app last posted to it.
+
+            ```proto
+            optional google.protobuf.Timestamp update_time = 5;
+            ```
+    """
+
+    __slots__ = ("id", "agent", "title", "state", "update_time")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            id: str = "",
+            agent: str = "",
+            title: str = "",
+            state: RunState | None = None,
+            update_time: Timestamp | None = None,
+        ) -> None:
+            pass
+
+        id: str
+        agent: str
+        title: str
+        state: RunState
+        update_time: Timestamp | None
+
+_UsageFields: TypeAlias = Literal["input_tokens", "output_tokens"]
+
+class Usage(Message[_UsageFields]):
+    """
+    Tokens, as the provider counted them. 0 where it did not say.
+
+    ```proto
+    message sidecall.v1.Usage
+    ```
+
+    Attributes:
+        input_tokens:
+            Tokens read.
+
+            ```proto
+            uint32 input_tokens = 1;
+            ```
+        output_tokens:
+            Tokens written.
+
+            ```proto
+            uint32 output_tokens = 2;
+            ```
+    """
+
+    __slots__ = ("input_tokens", "output_tokens")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            input_tokens: int = 0,
+            output_tokens: int = 0,
+        ) -> None:
+            pass
+
+        input_tokens: int
+        output_tokens: int
+
+_RunFields: TypeAlias = Literal["turn_id", "state", "client_id", "error_message", "usage"]
 
 class Run(Message[_RunFields]):
     """
@@ -130,9 +245,15 @@ class Run(Message[_RunFields]):
             ```proto
             string error_message = 4;
             ```
+        usage:
+            What each of its finished model steps used, in order.
+
+            ```proto
+            repeated sidecall.v1.Usage usage = 5;
+            ```
     """
 
-    __slots__ = ("turn_id", "state", "client_id", "error_message")
+    __slots__ = ("turn_id", "state", "client_id", "error_message", "usage")
 
     if TYPE_CHECKING:
 
@@ -143,6 +264,7 @@ class Run(Message[_RunFields]):
             state: RunState | None = None,
             client_id: str = "",
             error_message: str = "",
+            usage: list[Usage] | None = None,
         ) -> None:
             pass
 
@@ -150,6 +272,7 @@ class Run(Message[_RunFields]):
         state: RunState
         client_id: str
         error_message: str
+        usage: list[Usage]
 
 _TurnFields: TypeAlias = Literal["state", "text", "pending_calls", "error_message"]
 
@@ -207,7 +330,7 @@ class Turn(Message[_TurnFields]):
         pending_calls: list[PendingCall]
         error_message: str
 
-_PendingCallFields: TypeAlias = Literal["call_id", "name", "input_json", "needs"]
+_PendingCallFields: TypeAlias = Literal["call_id", "name", "input_json", "needs", "form"]
 
 class PendingCall(Message[_PendingCallFields]):
     """
@@ -242,9 +365,15 @@ class PendingCall(Message[_PendingCallFields]):
             ```proto
             sidecall.v1.Need needs = 4;
             ```
+        form:
+            As in ToolCall.
+
+            ```proto
+            optional sidecall.v1.Form form = 5;
+            ```
     """
 
-    __slots__ = ("call_id", "name", "input_json", "needs")
+    __slots__ = ("call_id", "name", "input_json", "needs", "form")
 
     if TYPE_CHECKING:
 
@@ -255,6 +384,7 @@ class PendingCall(Message[_PendingCallFields]):
             name: str = "",
             input_json: str = "",
             needs: Need | None = None,
+            form: Form | None = None,
         ) -> None:
             pass
 
@@ -262,6 +392,7 @@ class PendingCall(Message[_PendingCallFields]):
         name: str
         input_json: str
         needs: Need
+        form: Form | None
 
 class RunState(Enum):
     """
@@ -352,12 +483,16 @@ class Need(Enum):
 
 
 _DESC = file_desc(
-    b'\n\x19sidecall/v1/session.proto\x12\x0bsidecall.v1\x1a\x1asidecall/v1/timeline.proto"\xbe\x01\n\x07Session\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12\'\n\x05items\x18\x03 \x03(\x0b2\x11.sidecall.v1.ItemR\x05items\x12(\n\x10older_page_token\x18\x04 \x01(\tR\x0eolderPageToken\x12"\n\x03run\x18\x05 \x01(\x0b2\x10.sidecall.v1.RunR\x03run\x12\x16\n\x06cursor\x18\x06 \x01(\rR\x06cursor"\x8d\x01\n\x03Run\x12\x17\n\x07turn_id\x18\x01 \x01(\rR\x06turnId\x12+\n\x05state\x18\x02 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12\x1b\n\tclient_id\x18\x03 \x01(\tR\x08clientId\x12#\n\rerror_message\x18\x04 \x01(\tR\x0cerrorMessage"\xb9\x01\n\x04Turn\x12+\n\x05state\x18\x01 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12\x17\n\x04text\x18\x02 \x01(\tH\x00R\x04text\x88\x01\x01\x12=\n\rpending_calls\x18\x03 \x03(\x0b2\x18.sidecall.v1.PendingCallR\x0cpendingCalls\x12#\n\rerror_message\x18\x04 \x01(\tR\x0cerrorMessageB\x07\n\x05_text"\x82\x01\n\x0bPendingCall\x12\x17\n\x07call_id\x18\x01 \x01(\tR\x06callId\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x1d\n\ninput_json\x18\x03 \x01(\tR\tinputJson\x12\'\n\x05needs\x18\x04 \x01(\x0e2\x11.sidecall.v1.NeedR\x05needs*\x99\x01\n\x08RunState\x12\x19\n\x15RUN_STATE_UNSPECIFIED\x10\x00\x12\x15\n\x11RUN_STATE_RUNNING\x10\x01\x12\x15\n\x11RUN_STATE_WAITING\x10\x02\x12\x17\n\x13RUN_STATE_COMPLETED\x10\x03\x12\x14\n\x10RUN_STATE_FAILED\x10\x04\x12\x15\n\x11RUN_STATE_STOPPED\x10\x05*@\n\x04Need\x12\x14\n\x10NEED_UNSPECIFIED\x10\x00\x12\x0f\n\x0bNEED_RESULT\x10\x01\x12\x11\n\rNEED_APPROVAL\x10\x02B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
+    b'\n\x19sidecall/v1/session.proto\x12\x0bsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto"\xd4\x01\n\x07Session\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12\'\n\x05items\x18\x03 \x03(\x0b2\x11.sidecall.v1.ItemR\x05items\x12(\n\x10older_page_token\x18\x04 \x01(\tR\x0eolderPageToken\x12"\n\x03run\x18\x05 \x01(\x0b2\x10.sidecall.v1.RunR\x03run\x12\x16\n\x06cursor\x18\x06 \x01(\rR\x06cursor\x12\x14\n\x05title\x18\x07 \x01(\tR\x05title"\xb6\x01\n\x0eSessionSummary\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12\x14\n\x05title\x18\x03 \x01(\tR\x05title\x12+\n\x05state\x18\x04 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12;\n\x0bupdate_time\x18\x05 \x01(\x0b2\x1a.google.protobuf.TimestampR\nupdateTime"O\n\x05Usage\x12!\n\x0cinput_tokens\x18\x01 \x01(\rR\x0binputTokens\x12#\n\routput_tokens\x18\x02 \x01(\rR\x0coutputTokens"\xb7\x01\n\x03Run\x12\x17\n\x07turn_id\x18\x01 \x01(\rR\x06turnId\x12+\n\x05state\x18\x02 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12\x1b\n\tclient_id\x18\x03 \x01(\tR\x08clientId\x12#\n\rerror_message\x18\x04 \x01(\tR\x0cerrorMessage\x12(\n\x05usage\x18\x05 \x03(\x0b2\x12.sidecall.v1.UsageR\x05usage"\xb9\x01\n\x04Turn\x12+\n\x05state\x18\x01 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12\x17\n\x04text\x18\x02 \x01(\tH\x00R\x04text\x88\x01\x01\x12=\n\rpending_calls\x18\x03 \x03(\x0b2\x18.sidecall.v1.PendingCallR\x0cpendingCalls\x12#\n\rerror_message\x18\x04 \x01(\tR\x0cerrorMessageB\x07\n\x05_text"\xa9\x01\n\x0bPendingCall\x12\x17\n\x07call_id\x18\x01 \x01(\tR\x06callId\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x1d\n\ninput_json\x18\x03 \x01(\tR\tinputJson\x12\'\n\x05needs\x18\x04 \x01(\x0e2\x11.sidecall.v1.NeedR\x05needs\x12%\n\x04form\x18\x05 \x01(\x0b2\x11.sidecall.v1.FormR\x04form*\x99\x01\n\x08RunState\x12\x19\n\x15RUN_STATE_UNSPECIFIED\x10\x00\x12\x15\n\x11RUN_STATE_RUNNING\x10\x01\x12\x15\n\x11RUN_STATE_WAITING\x10\x02\x12\x17\n\x13RUN_STATE_COMPLETED\x10\x03\x12\x14\n\x10RUN_STATE_FAILED\x10\x04\x12\x15\n\x11RUN_STATE_STOPPED\x10\x05*@\n\x04Need\x12\x14\n\x10NEED_UNSPECIFIED\x10\x00\x12\x0f\n\x0bNEED_RESULT\x10\x01\x12\x11\n\rNEED_APPROVAL\x10\x02B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
     [
+        timestamp_pb.desc(),
         timeline_pb.desc(),
+        tool_pb.desc(),
     ],
     {
         "Session": Session,
+        "SessionSummary": SessionSummary,
+        "Usage": Usage,
         "Run": Run,
         "Turn": Turn,
         "PendingCall": PendingCall,

@@ -19,7 +19,7 @@ from connectrpc.server import ConnectASGIApplication, ConnectWSGIApplication, DE
 from protobuf import DescService
 
 from . import session_service_pb
-from .session_service_pb import ClaimToolCallRequest, ClaimToolCallResponse, DecideApprovalRequest, DecideApprovalResponse, DeleteSessionRequest, DeleteSessionResponse, GetSessionRequest, GetSessionResponse, ListItemsRequest, ListItemsResponse, PollRequest, PollResponse, SendActionRequest, SendActionResponse, SendMessageRequest, SendMessageResponse, StopRunRequest, StopRunResponse, SubmitToolResultRequest, SubmitToolResultResponse, SubscribeRequest, SubscribeResponse, UpdateManifestRequest, UpdateManifestResponse
+from .session_service_pb import ClaimToolCallRequest, ClaimToolCallResponse, DecideApprovalRequest, DecideApprovalResponse, DeleteSessionRequest, DeleteSessionResponse, GetAttachmentRequest, GetAttachmentResponse, GetSessionRequest, GetSessionResponse, ListItemsRequest, ListItemsResponse, ListSessionsRequest, ListSessionsResponse, PollRequest, PollResponse, PostRequest, PostResponse, RegenerateRequest, RegenerateResponse, RemoveQueuedRequest, RemoveQueuedResponse, RenameSessionRequest, RenameSessionResponse, SendActionRequest, SendActionResponse, SendMessageRequest, SendMessageResponse, SetFeedbackRequest, SetFeedbackResponse, StopRunRequest, StopRunResponse, SubmitToolResultRequest, SubmitToolResultResponse, SubscribeRequest, SubscribeResponse, UpdateManifestRequest, UpdateManifestResponse, UploadAttachmentRequest, UploadAttachmentResponse
 
 if TYPE_CHECKING:
     from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator, Mapping
@@ -71,6 +71,50 @@ class SessionService(Protocol):
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
+    async def regenerate(self, request: RegenerateRequest, ctx: RequestContext[RegenerateRequest, RegenerateResponse], /) -> RegenerateResponse:
+        """
+        Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up
+        to its last call that may have changed something are kept, so that no effect is repeated.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    async def remove_queued(self, request: RemoveQueuedRequest, ctx: RequestContext[RemoveQueuedRequest, RemoveQueuedResponse], /) -> RemoveQueuedResponse:
+        """
+        Takes a message or action out of the queue. FAILED_PRECONDITION if it is no longer there.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    async def set_feedback(self, request: SetFeedbackRequest, ctx: RequestContext[SetFeedbackRequest, SetFeedbackResponse], /) -> SetFeedbackResponse:
+        """
+        Says what the user thinks of something that the assistant said or showed.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    async def rename_session(self, request: RenameSessionRequest, ctx: RequestContext[RenameSessionRequest, RenameSessionResponse], /) -> RenameSessionResponse:
+        """
+        Changes a session's title.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    async def post(self, request: PostRequest, ctx: RequestContext[PostRequest, PostResponse], /) -> PostResponse:
+        """
+        Adds text, a notice or a widget from the app's backend. It supersedes nothing.
+        PERMISSION_DENIED unless the caller is trusted.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    async def upload_attachment(self, request: UploadAttachmentRequest, ctx: RequestContext[UploadAttachmentRequest, UploadAttachmentResponse], /) -> UploadAttachmentResponse:
+        """
+        Stores a file for SendMessage to name. One that is not sent within a day is deleted.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    async def get_attachment(self, request: GetAttachmentRequest, ctx: RequestContext[GetAttachmentRequest, GetAttachmentResponse], /) -> GetAttachmentResponse:
+        """
+        Reads a file. It comes inside a message, and so never as content that a browser would run.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
     async def update_manifest(self, request: UpdateManifestRequest, ctx: RequestContext[UpdateManifestRequest, UpdateManifestResponse], /) -> UpdateManifestResponse:
         """
         Says what the page can do now, between the commands that carry a manifest anyway.
@@ -80,6 +124,12 @@ class SessionService(Protocol):
     async def delete_session(self, request: DeleteSessionRequest, ctx: RequestContext[DeleteSessionRequest, DeleteSessionResponse], /) -> DeleteSessionResponse:
         """
         Ends the run and removes all that is stored of the session. It is missing from then on, to a repeat too.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    async def list_sessions(self, request: ListSessionsRequest, ctx: RequestContext[ListSessionsRequest, ListSessionsResponse], /) -> ListSessionsResponse:
+        """
+        Lists the caller's sessions, most recently updated first.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -98,7 +148,7 @@ class SessionService(Protocol):
     def subscribe(self, request: SubscribeRequest, ctx: RequestContext[SubscribeRequest, SubscribeResponse], /) -> AsyncIterator[SubscribeResponse]:
         """
         Follows a session. The first update comes at once, and then one at least every 15 seconds.
-        Leaving never stops a run.
+        Leaving never stops a run. The server ends each stream within 10 minutes: subscribe again.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -192,6 +242,83 @@ class SessionServiceASGIApplication(ConnectASGIApplication[SessionService]):
                     ),
                     function=svc.stop_run,
                 ),
+                "/sidecall.v1.SessionService/Regenerate": Endpoint.unary(
+                    method=MethodInfo(
+                        name="Regenerate",
+                        service_name="sidecall.v1.SessionService",
+                        input=RegenerateRequest,
+                        output=RegenerateResponse,
+                        idempotency_level=IdempotencyLevel.UNKNOWN,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.regenerate,
+                ),
+                "/sidecall.v1.SessionService/RemoveQueued": Endpoint.unary(
+                    method=MethodInfo(
+                        name="RemoveQueued",
+                        service_name="sidecall.v1.SessionService",
+                        input=RemoveQueuedRequest,
+                        output=RemoveQueuedResponse,
+                        idempotency_level=IdempotencyLevel.UNKNOWN,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.remove_queued,
+                ),
+                "/sidecall.v1.SessionService/SetFeedback": Endpoint.unary(
+                    method=MethodInfo(
+                        name="SetFeedback",
+                        service_name="sidecall.v1.SessionService",
+                        input=SetFeedbackRequest,
+                        output=SetFeedbackResponse,
+                        idempotency_level=IdempotencyLevel.UNKNOWN,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.set_feedback,
+                ),
+                "/sidecall.v1.SessionService/RenameSession": Endpoint.unary(
+                    method=MethodInfo(
+                        name="RenameSession",
+                        service_name="sidecall.v1.SessionService",
+                        input=RenameSessionRequest,
+                        output=RenameSessionResponse,
+                        idempotency_level=IdempotencyLevel.UNKNOWN,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.rename_session,
+                ),
+                "/sidecall.v1.SessionService/Post": Endpoint.unary(
+                    method=MethodInfo(
+                        name="Post",
+                        service_name="sidecall.v1.SessionService",
+                        input=PostRequest,
+                        output=PostResponse,
+                        idempotency_level=IdempotencyLevel.UNKNOWN,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.post,
+                ),
+                "/sidecall.v1.SessionService/UploadAttachment": Endpoint.unary(
+                    method=MethodInfo(
+                        name="UploadAttachment",
+                        service_name="sidecall.v1.SessionService",
+                        input=UploadAttachmentRequest,
+                        output=UploadAttachmentResponse,
+                        idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.upload_attachment,
+                ),
+                "/sidecall.v1.SessionService/GetAttachment": Endpoint.unary(
+                    method=MethodInfo(
+                        name="GetAttachment",
+                        service_name="sidecall.v1.SessionService",
+                        input=GetAttachmentRequest,
+                        output=GetAttachmentResponse,
+                        idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.get_attachment,
+                ),
                 "/sidecall.v1.SessionService/UpdateManifest": Endpoint.unary(
                     method=MethodInfo(
                         name="UpdateManifest",
@@ -213,6 +340,17 @@ class SessionServiceASGIApplication(ConnectASGIApplication[SessionService]):
                         stream_type=StreamType.UNARY,
                     ),
                     function=svc.delete_session,
+                ),
+                "/sidecall.v1.SessionService/ListSessions": Endpoint.unary(
+                    method=MethodInfo(
+                        name="ListSessions",
+                        service_name="sidecall.v1.SessionService",
+                        input=ListSessionsRequest,
+                        output=ListSessionsResponse,
+                        idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.list_sessions,
                 ),
                 "/sidecall.v1.SessionService/GetSession": Endpoint.unary(
                     method=MethodInfo(
@@ -414,6 +552,171 @@ class SessionServiceClient(ConnectClient):
             headers=headers,
             timeout_ms=timeout_ms,
         )
+    async def regenerate(
+        self,
+        request: RegenerateRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> RegenerateResponse:
+        """
+        Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up
+        to its last call that may have changed something are kept, so that no effect is repeated.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="Regenerate",
+                service_name="sidecall.v1.SessionService",
+                input=RegenerateRequest,
+                output=RegenerateResponse,
+                idempotency_level=IdempotencyLevel.UNKNOWN,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    async def remove_queued(
+        self,
+        request: RemoveQueuedRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> RemoveQueuedResponse:
+        """
+        Takes a message or action out of the queue. FAILED_PRECONDITION if it is no longer there.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="RemoveQueued",
+                service_name="sidecall.v1.SessionService",
+                input=RemoveQueuedRequest,
+                output=RemoveQueuedResponse,
+                idempotency_level=IdempotencyLevel.UNKNOWN,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    async def set_feedback(
+        self,
+        request: SetFeedbackRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> SetFeedbackResponse:
+        """
+        Says what the user thinks of something that the assistant said or showed.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="SetFeedback",
+                service_name="sidecall.v1.SessionService",
+                input=SetFeedbackRequest,
+                output=SetFeedbackResponse,
+                idempotency_level=IdempotencyLevel.UNKNOWN,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    async def rename_session(
+        self,
+        request: RenameSessionRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> RenameSessionResponse:
+        """
+        Changes a session's title.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="RenameSession",
+                service_name="sidecall.v1.SessionService",
+                input=RenameSessionRequest,
+                output=RenameSessionResponse,
+                idempotency_level=IdempotencyLevel.UNKNOWN,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    async def post(
+        self,
+        request: PostRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> PostResponse:
+        """
+        Adds text, a notice or a widget from the app's backend. It supersedes nothing.
+        PERMISSION_DENIED unless the caller is trusted.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="Post",
+                service_name="sidecall.v1.SessionService",
+                input=PostRequest,
+                output=PostResponse,
+                idempotency_level=IdempotencyLevel.UNKNOWN,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    async def upload_attachment(
+        self,
+        request: UploadAttachmentRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> UploadAttachmentResponse:
+        """
+        Stores a file for SendMessage to name. One that is not sent within a day is deleted.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="UploadAttachment",
+                service_name="sidecall.v1.SessionService",
+                input=UploadAttachmentRequest,
+                output=UploadAttachmentResponse,
+                idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    async def get_attachment(
+        self,
+        request: GetAttachmentRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+        use_get: bool = False,
+    ) -> GetAttachmentResponse:
+        """
+        Reads a file. It comes inside a message, and so never as content that a browser would run.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="GetAttachment",
+                service_name="sidecall.v1.SessionService",
+                input=GetAttachmentRequest,
+                output=GetAttachmentResponse,
+                idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+            use_get=use_get,
+        )
     async def update_manifest(
         self,
         request: UpdateManifestRequest,
@@ -459,6 +762,31 @@ class SessionServiceClient(ConnectClient):
             ),
             headers=headers,
             timeout_ms=timeout_ms,
+        )
+    async def list_sessions(
+        self,
+        request: ListSessionsRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+        use_get: bool = False,
+    ) -> ListSessionsResponse:
+        """
+        Lists the caller's sessions, most recently updated first.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="ListSessions",
+                service_name="sidecall.v1.SessionService",
+                input=ListSessionsRequest,
+                output=ListSessionsResponse,
+                idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+            use_get=use_get,
         )
     async def get_session(
         self,
@@ -519,7 +847,7 @@ class SessionServiceClient(ConnectClient):
     ) -> AsyncIterator[SubscribeResponse]:
         """
         Follows a session. The first update comes at once, and then one at least every 15 seconds.
-        Leaving never stops a run.
+        Leaving never stops a run. The server ends each stream within 10 minutes: subscribe again.
         """
         return self.execute_server_stream(
             request=request,
@@ -601,6 +929,50 @@ class SessionServiceSync(Protocol):
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
+    def regenerate(self, request: RegenerateRequest, ctx: RequestContext[RegenerateRequest, RegenerateResponse], /) -> RegenerateResponse:
+        """
+        Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up
+        to its last call that may have changed something are kept, so that no effect is repeated.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    def remove_queued(self, request: RemoveQueuedRequest, ctx: RequestContext[RemoveQueuedRequest, RemoveQueuedResponse], /) -> RemoveQueuedResponse:
+        """
+        Takes a message or action out of the queue. FAILED_PRECONDITION if it is no longer there.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    def set_feedback(self, request: SetFeedbackRequest, ctx: RequestContext[SetFeedbackRequest, SetFeedbackResponse], /) -> SetFeedbackResponse:
+        """
+        Says what the user thinks of something that the assistant said or showed.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    def rename_session(self, request: RenameSessionRequest, ctx: RequestContext[RenameSessionRequest, RenameSessionResponse], /) -> RenameSessionResponse:
+        """
+        Changes a session's title.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    def post(self, request: PostRequest, ctx: RequestContext[PostRequest, PostResponse], /) -> PostResponse:
+        """
+        Adds text, a notice or a widget from the app's backend. It supersedes nothing.
+        PERMISSION_DENIED unless the caller is trusted.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    def upload_attachment(self, request: UploadAttachmentRequest, ctx: RequestContext[UploadAttachmentRequest, UploadAttachmentResponse], /) -> UploadAttachmentResponse:
+        """
+        Stores a file for SendMessage to name. One that is not sent within a day is deleted.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    def get_attachment(self, request: GetAttachmentRequest, ctx: RequestContext[GetAttachmentRequest, GetAttachmentResponse], /) -> GetAttachmentResponse:
+        """
+        Reads a file. It comes inside a message, and so never as content that a browser would run.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
     def update_manifest(self, request: UpdateManifestRequest, ctx: RequestContext[UpdateManifestRequest, UpdateManifestResponse], /) -> UpdateManifestResponse:
         """
         Says what the page can do now, between the commands that carry a manifest anyway.
@@ -610,6 +982,12 @@ class SessionServiceSync(Protocol):
     def delete_session(self, request: DeleteSessionRequest, ctx: RequestContext[DeleteSessionRequest, DeleteSessionResponse], /) -> DeleteSessionResponse:
         """
         Ends the run and removes all that is stored of the session. It is missing from then on, to a repeat too.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    def list_sessions(self, request: ListSessionsRequest, ctx: RequestContext[ListSessionsRequest, ListSessionsResponse], /) -> ListSessionsResponse:
+        """
+        Lists the caller's sessions, most recently updated first.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -628,7 +1006,7 @@ class SessionServiceSync(Protocol):
     def subscribe(self, request: SubscribeRequest, ctx: RequestContext[SubscribeRequest, SubscribeResponse], /) -> Iterator[SubscribeResponse]:
         """
         Follows a session. The first update comes at once, and then one at least every 15 seconds.
-        Leaving never stops a run.
+        Leaving never stops a run. The server ends each stream within 10 minutes: subscribe again.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -720,6 +1098,83 @@ class SessionServiceWSGIApplication(ConnectWSGIApplication):
                     ),
                     function=service.stop_run,
                 ),
+                "/sidecall.v1.SessionService/Regenerate": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="Regenerate",
+                        service_name="sidecall.v1.SessionService",
+                        input=RegenerateRequest,
+                        output=RegenerateResponse,
+                        idempotency_level=IdempotencyLevel.UNKNOWN,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.regenerate,
+                ),
+                "/sidecall.v1.SessionService/RemoveQueued": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="RemoveQueued",
+                        service_name="sidecall.v1.SessionService",
+                        input=RemoveQueuedRequest,
+                        output=RemoveQueuedResponse,
+                        idempotency_level=IdempotencyLevel.UNKNOWN,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.remove_queued,
+                ),
+                "/sidecall.v1.SessionService/SetFeedback": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="SetFeedback",
+                        service_name="sidecall.v1.SessionService",
+                        input=SetFeedbackRequest,
+                        output=SetFeedbackResponse,
+                        idempotency_level=IdempotencyLevel.UNKNOWN,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.set_feedback,
+                ),
+                "/sidecall.v1.SessionService/RenameSession": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="RenameSession",
+                        service_name="sidecall.v1.SessionService",
+                        input=RenameSessionRequest,
+                        output=RenameSessionResponse,
+                        idempotency_level=IdempotencyLevel.UNKNOWN,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.rename_session,
+                ),
+                "/sidecall.v1.SessionService/Post": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="Post",
+                        service_name="sidecall.v1.SessionService",
+                        input=PostRequest,
+                        output=PostResponse,
+                        idempotency_level=IdempotencyLevel.UNKNOWN,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.post,
+                ),
+                "/sidecall.v1.SessionService/UploadAttachment": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="UploadAttachment",
+                        service_name="sidecall.v1.SessionService",
+                        input=UploadAttachmentRequest,
+                        output=UploadAttachmentResponse,
+                        idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.upload_attachment,
+                ),
+                "/sidecall.v1.SessionService/GetAttachment": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="GetAttachment",
+                        service_name="sidecall.v1.SessionService",
+                        input=GetAttachmentRequest,
+                        output=GetAttachmentResponse,
+                        idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.get_attachment,
+                ),
                 "/sidecall.v1.SessionService/UpdateManifest": EndpointSync.unary(
                     method=MethodInfo(
                         name="UpdateManifest",
@@ -741,6 +1196,17 @@ class SessionServiceWSGIApplication(ConnectWSGIApplication):
                         stream_type=StreamType.UNARY,
                     ),
                     function=service.delete_session,
+                ),
+                "/sidecall.v1.SessionService/ListSessions": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="ListSessions",
+                        service_name="sidecall.v1.SessionService",
+                        input=ListSessionsRequest,
+                        output=ListSessionsResponse,
+                        idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.list_sessions,
                 ),
                 "/sidecall.v1.SessionService/GetSession": EndpointSync.unary(
                     method=MethodInfo(
@@ -942,6 +1408,171 @@ class SessionServiceClientSync(ConnectClientSync):
             headers=headers,
             timeout_ms=timeout_ms,
         )
+    def regenerate(
+        self,
+        request: RegenerateRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> RegenerateResponse:
+        """
+        Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up
+        to its last call that may have changed something are kept, so that no effect is repeated.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="Regenerate",
+                service_name="sidecall.v1.SessionService",
+                input=RegenerateRequest,
+                output=RegenerateResponse,
+                idempotency_level=IdempotencyLevel.UNKNOWN,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    def remove_queued(
+        self,
+        request: RemoveQueuedRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> RemoveQueuedResponse:
+        """
+        Takes a message or action out of the queue. FAILED_PRECONDITION if it is no longer there.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="RemoveQueued",
+                service_name="sidecall.v1.SessionService",
+                input=RemoveQueuedRequest,
+                output=RemoveQueuedResponse,
+                idempotency_level=IdempotencyLevel.UNKNOWN,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    def set_feedback(
+        self,
+        request: SetFeedbackRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> SetFeedbackResponse:
+        """
+        Says what the user thinks of something that the assistant said or showed.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="SetFeedback",
+                service_name="sidecall.v1.SessionService",
+                input=SetFeedbackRequest,
+                output=SetFeedbackResponse,
+                idempotency_level=IdempotencyLevel.UNKNOWN,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    def rename_session(
+        self,
+        request: RenameSessionRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> RenameSessionResponse:
+        """
+        Changes a session's title.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="RenameSession",
+                service_name="sidecall.v1.SessionService",
+                input=RenameSessionRequest,
+                output=RenameSessionResponse,
+                idempotency_level=IdempotencyLevel.UNKNOWN,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    def post(
+        self,
+        request: PostRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> PostResponse:
+        """
+        Adds text, a notice or a widget from the app's backend. It supersedes nothing.
+        PERMISSION_DENIED unless the caller is trusted.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="Post",
+                service_name="sidecall.v1.SessionService",
+                input=PostRequest,
+                output=PostResponse,
+                idempotency_level=IdempotencyLevel.UNKNOWN,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    def upload_attachment(
+        self,
+        request: UploadAttachmentRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> UploadAttachmentResponse:
+        """
+        Stores a file for SendMessage to name. One that is not sent within a day is deleted.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="UploadAttachment",
+                service_name="sidecall.v1.SessionService",
+                input=UploadAttachmentRequest,
+                output=UploadAttachmentResponse,
+                idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    def get_attachment(
+        self,
+        request: GetAttachmentRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+        use_get: bool = False,
+    ) -> GetAttachmentResponse:
+        """
+        Reads a file. It comes inside a message, and so never as content that a browser would run.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="GetAttachment",
+                service_name="sidecall.v1.SessionService",
+                input=GetAttachmentRequest,
+                output=GetAttachmentResponse,
+                idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+            use_get=use_get,
+        )
     def update_manifest(
         self,
         request: UpdateManifestRequest,
@@ -987,6 +1618,31 @@ class SessionServiceClientSync(ConnectClientSync):
             ),
             headers=headers,
             timeout_ms=timeout_ms,
+        )
+    def list_sessions(
+        self,
+        request: ListSessionsRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+        use_get: bool = False,
+    ) -> ListSessionsResponse:
+        """
+        Lists the caller's sessions, most recently updated first.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="ListSessions",
+                service_name="sidecall.v1.SessionService",
+                input=ListSessionsRequest,
+                output=ListSessionsResponse,
+                idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+            use_get=use_get,
         )
     def get_session(
         self,
@@ -1047,7 +1703,7 @@ class SessionServiceClientSync(ConnectClientSync):
     ) -> Iterator[SubscribeResponse]:
         """
         Follows a session. The first update comes at once, and then one at least every 15 seconds.
-        Leaving never stops a run.
+        Leaving never stops a run. The server ends each stream within 10 minutes: subscribe again.
         """
         return self.execute_server_stream(
             request=request,

@@ -14,18 +14,19 @@ from typing import Literal, NoReturn, TYPE_CHECKING, TypeAlias
 from protobuf import Message
 from protobuf._codegen import file_desc
 
-from . import event_pb, session_pb, timeline_pb, tool_pb
+from . import event_pb, session_pb, timeline_pb, tool_pb, widget_pb
 
 if TYPE_CHECKING:
     from protobuf import DescFile, Oneof
 
     from .event_pb import Update
-    from .session_pb import Session, Turn
-    from .timeline_pb import Item
+    from .session_pb import Session, SessionSummary, Turn
+    from .timeline_pb import Attachment, Feedback, Item
     from .tool_pb import Manifest
+    from .widget_pb import Widget
 
 
-_SendMessageRequestFields: TypeAlias = Literal["session_id", "agent", "text", "wait", "request_id", "client_id", "manifest", "session_key"]
+_SendMessageRequestFields: TypeAlias = Literal["session_id", "agent", "text", "wait", "request_id", "client_id", "manifest", "session_key", "attachment_ids", "replaces_item_id"]
 
 class SendMessageRequest(Message[_SendMessageRequestFields]):
     """
@@ -49,7 +50,7 @@ class SendMessageRequest(Message[_SendMessageRequestFields]):
             string agent = 2;
             ```
         text:
-            The message. Required, and not blank.
+            The message. It may be blank only if there are attachments.
 
             ```proto
             string text = 3;
@@ -87,9 +88,22 @@ class SendMessageRequest(Message[_SendMessageRequestFields]):
             ```proto
             string session_key = 8;
             ```
+        attachment_ids:
+            From UploadAttachment, or from an earlier message of this session.
+
+            ```proto
+            repeated string attachment_ids = 9;
+            ```
+        replaces_item_id:
+            Edits an earlier message of the user's. The run ends, and that message and all after it leave the
+            timeline and the prompt. 0 adds to the end.
+
+            ```proto
+            uint32 replaces_item_id = 10;
+            ```
     """
 
-    __slots__ = ("session_id", "agent", "text", "wait", "request_id", "client_id", "manifest", "session_key")
+    __slots__ = ("session_id", "agent", "text", "wait", "request_id", "client_id", "manifest", "session_key", "attachment_ids", "replaces_item_id")
 
     if TYPE_CHECKING:
 
@@ -104,6 +118,8 @@ class SendMessageRequest(Message[_SendMessageRequestFields]):
             client_id: str = "",
             manifest: Manifest | None = None,
             session_key: str = "",
+            attachment_ids: list[str] | None = None,
+            replaces_item_id: int = 0,
         ) -> None:
             pass
 
@@ -115,6 +131,8 @@ class SendMessageRequest(Message[_SendMessageRequestFields]):
         client_id: str
         manifest: Manifest | None
         session_key: str
+        attachment_ids: list[str]
+        replaces_item_id: int
 
 _SendMessageResponseFields: TypeAlias = Literal["session_id", "turn", "cursor"]
 
@@ -709,6 +727,662 @@ class StopRunResponse(Message[_StopRunResponseFields]):
 
         cursor: int
 
+_RegenerateRequestFields: TypeAlias = Literal["session_id", "turn_id", "wait", "request_id", "client_id", "manifest"]
+
+class RegenerateRequest(Message[_RegenerateRequestFields]):
+    """
+    The request of Regenerate.
+
+    ```proto
+    message sidecall.v1.RegenerateRequest
+    ```
+
+    Attributes:
+        session_id:
+            Required.
+
+            ```proto
+            string session_id = 1;
+            ```
+        turn_id:
+            The turn to answer again. 0 means the latest, which retries a run that failed.
+
+            ```proto
+            uint32 turn_id = 2;
+            ```
+        wait:
+            As in SendMessageRequest.
+
+            ```proto
+            bool wait = 3;
+            ```
+        request_id:
+            As in SendMessageRequest.
+
+            ```proto
+            string request_id = 4;
+            ```
+        client_id:
+            As in SendMessageRequest.
+
+            ```proto
+            string client_id = 5;
+            ```
+        manifest:
+            As in SendMessageRequest.
+
+            ```proto
+            optional sidecall.v1.Manifest manifest = 6;
+            ```
+    """
+
+    __slots__ = ("session_id", "turn_id", "wait", "request_id", "client_id", "manifest")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            session_id: str = "",
+            turn_id: int = 0,
+            wait: bool = False,
+            request_id: str = "",
+            client_id: str = "",
+            manifest: Manifest | None = None,
+        ) -> None:
+            pass
+
+        session_id: str
+        turn_id: int
+        wait: bool
+        request_id: str
+        client_id: str
+        manifest: Manifest | None
+
+_RegenerateResponseFields: TypeAlias = Literal["turn", "cursor"]
+
+class RegenerateResponse(Message[_RegenerateResponseFields]):
+    """
+    The response of Regenerate.
+
+    ```proto
+    message sidecall.v1.RegenerateResponse
+    ```
+
+    Attributes:
+        turn:
+            What came of it. Present if the request asked to wait.
+
+            ```proto
+            optional sidecall.v1.Turn turn = 1;
+            ```
+        cursor:
+            A position in the log at which the command has taken effect.
+
+            ```proto
+            uint32 cursor = 2;
+            ```
+    """
+
+    __slots__ = ("turn", "cursor")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            turn: Turn | None = None,
+            cursor: int = 0,
+        ) -> None:
+            pass
+
+        turn: Turn | None
+        cursor: int
+
+_RemoveQueuedRequestFields: TypeAlias = Literal["session_id", "item_id", "request_id"]
+
+class RemoveQueuedRequest(Message[_RemoveQueuedRequestFields]):
+    """
+    The request of RemoveQueued.
+
+    ```proto
+    message sidecall.v1.RemoveQueuedRequest
+    ```
+
+    Attributes:
+        session_id:
+            Required.
+
+            ```proto
+            string session_id = 1;
+            ```
+        item_id:
+            The queued item. Required.
+
+            ```proto
+            uint32 item_id = 2;
+            ```
+        request_id:
+            As in SendMessageRequest.
+
+            ```proto
+            string request_id = 3;
+            ```
+    """
+
+    __slots__ = ("session_id", "item_id", "request_id")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            session_id: str = "",
+            item_id: int = 0,
+            request_id: str = "",
+        ) -> None:
+            pass
+
+        session_id: str
+        item_id: int
+        request_id: str
+
+_RemoveQueuedResponseFields: TypeAlias = Literal["cursor"]
+
+class RemoveQueuedResponse(Message[_RemoveQueuedResponseFields]):
+    """
+    The response of RemoveQueued.
+
+    ```proto
+    message sidecall.v1.RemoveQueuedResponse
+    ```
+
+    Attributes:
+        cursor:
+            A position in the log at which the command has taken effect.
+
+            ```proto
+            uint32 cursor = 1;
+            ```
+    """
+
+    __slots__ = ("cursor",)
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            cursor: int = 0,
+        ) -> None:
+            pass
+
+        cursor: int
+
+_SetFeedbackRequestFields: TypeAlias = Literal["session_id", "item_id", "feedback", "request_id"]
+
+class SetFeedbackRequest(Message[_SetFeedbackRequestFields]):
+    """
+    The request of SetFeedback.
+
+    ```proto
+    message sidecall.v1.SetFeedbackRequest
+    ```
+
+    Attributes:
+        session_id:
+            Required.
+
+            ```proto
+            string session_id = 1;
+            ```
+        item_id:
+            A finished message, widget or call of the assistant's. Required.
+
+            ```proto
+            uint32 item_id = 2;
+            ```
+        feedback:
+            Absent, or with no rating, it takes earlier feedback back.
+
+            ```proto
+            optional sidecall.v1.Feedback feedback = 3;
+            ```
+        request_id:
+            As in SendMessageRequest.
+
+            ```proto
+            string request_id = 4;
+            ```
+    """
+
+    __slots__ = ("session_id", "item_id", "feedback", "request_id")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            session_id: str = "",
+            item_id: int = 0,
+            feedback: Feedback | None = None,
+            request_id: str = "",
+        ) -> None:
+            pass
+
+        session_id: str
+        item_id: int
+        feedback: Feedback | None
+        request_id: str
+
+_SetFeedbackResponseFields: TypeAlias = Literal["cursor"]
+
+class SetFeedbackResponse(Message[_SetFeedbackResponseFields]):
+    """
+    The response of SetFeedback.
+
+    ```proto
+    message sidecall.v1.SetFeedbackResponse
+    ```
+
+    Attributes:
+        cursor:
+            A position in the log at which the command has taken effect.
+
+            ```proto
+            uint32 cursor = 1;
+            ```
+    """
+
+    __slots__ = ("cursor",)
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            cursor: int = 0,
+        ) -> None:
+            pass
+
+        cursor: int
+
+_RenameSessionRequestFields: TypeAlias = Literal["session_id", "title", "request_id"]
+
+class RenameSessionRequest(Message[_RenameSessionRequestFields]):
+    """
+    The request of RenameSession.
+
+    ```proto
+    message sidecall.v1.RenameSessionRequest
+    ```
+
+    Attributes:
+        session_id:
+            Required.
+
+            ```proto
+            string session_id = 1;
+            ```
+        title:
+            Required, and not blank.
+
+            ```proto
+            string title = 2;
+            ```
+        request_id:
+            As in SendMessageRequest.
+
+            ```proto
+            string request_id = 3;
+            ```
+    """
+
+    __slots__ = ("session_id", "title", "request_id")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            session_id: str = "",
+            title: str = "",
+            request_id: str = "",
+        ) -> None:
+            pass
+
+        session_id: str
+        title: str
+        request_id: str
+
+_RenameSessionResponseFields: TypeAlias = Literal["cursor"]
+
+class RenameSessionResponse(Message[_RenameSessionResponseFields]):
+    """
+    The response of RenameSession.
+
+    ```proto
+    message sidecall.v1.RenameSessionResponse
+    ```
+
+    Attributes:
+        cursor:
+            A position in the log at which the command has taken effect.
+
+            ```proto
+            uint32 cursor = 1;
+            ```
+    """
+
+    __slots__ = ("cursor",)
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            cursor: int = 0,
+        ) -> None:
+            pass
+
+        cursor: int
+
+_PostRequestFields: TypeAlias = Literal["session_id", "text", "notice", "widget", "run", "wait", "request_id"]
+
+class PostRequest(Message[_PostRequestFields]):
+    """
+    The request of Post.
+
+    ```proto
+    message sidecall.v1.PostRequest
+    ```
+
+    Attributes:
+        session_id:
+            Required.
+
+            ```proto
+            string session_id = 1;
+            ```
+        text:
+            Markdown, shown as the assistant's. Of this field and the next two, at least one is required.
+
+            ```proto
+            string text = 2;
+            ```
+        notice:
+            Plain text, shown as a notice after the text.
+
+            ```proto
+            string notice = 3;
+            ```
+        widget:
+            The name and props of one of the agent's widgets, shown last.
+
+            ```proto
+            optional sidecall.v1.Widget widget = 4;
+            ```
+        run:
+            Have the model answer it: now if the run has ended, or else before the run does.
+
+            ```proto
+            bool run = 5;
+            ```
+        wait:
+            As in SendMessageRequest.
+
+            ```proto
+            bool wait = 6;
+            ```
+        request_id:
+            As in SendMessageRequest.
+
+            ```proto
+            string request_id = 7;
+            ```
+    """
+
+    __slots__ = ("session_id", "text", "notice", "widget", "run", "wait", "request_id")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            session_id: str = "",
+            text: str = "",
+            notice: str = "",
+            widget: Widget | None = None,
+            run: bool = False,
+            wait: bool = False,
+            request_id: str = "",
+        ) -> None:
+            pass
+
+        session_id: str
+        text: str
+        notice: str
+        widget: Widget | None
+        run: bool
+        wait: bool
+        request_id: str
+
+_PostResponseFields: TypeAlias = Literal["turn", "cursor"]
+
+class PostResponse(Message[_PostResponseFields]):
+    """
+    The response of Post.
+
+    ```proto
+    message sidecall.v1.PostResponse
+    ```
+
+    Attributes:
+        turn:
+            What came of it. Present if the request asked to wait.
+
+            ```proto
+            optional sidecall.v1.Turn turn = 1;
+            ```
+        cursor:
+            A position in the log at which the command has taken effect.
+
+            ```proto
+            uint32 cursor = 2;
+            ```
+    """
+
+    __slots__ = ("turn", "cursor")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            turn: Turn | None = None,
+            cursor: int = 0,
+        ) -> None:
+            pass
+
+        turn: Turn | None
+        cursor: int
+
+_UploadAttachmentRequestFields: TypeAlias = Literal["session_id", "session_key", "agent", "name", "data"]
+
+class UploadAttachmentRequest(Message[_UploadAttachmentRequestFields]):
+    """
+    The request of UploadAttachment.
+
+    ```proto
+    message sidecall.v1.UploadAttachmentRequest
+    ```
+
+    Attributes:
+        session_id:
+            The session that it will be sent to. Required, unless session_key is given.
+
+            ```proto
+            string session_id = 1;
+            ```
+        session_key:
+            For a first message: the key that SendMessage will be given. Read if session_id is empty.
+
+            ```proto
+            string session_key = 2;
+            ```
+        agent:
+            With session_key: the agent, as it will be given to SendMessage.
+
+            ```proto
+            string agent = 3;
+            ```
+        name:
+            The file's name. Required.
+
+            ```proto
+            string name = 4;
+            ```
+        data:
+            A PNG, JPEG, GIF, WebP or PDF file, or text in UTF-8 or, with a byte order mark, UTF-16.
+
+            ```proto
+            bytes data = 5;
+            ```
+    """
+
+    __slots__ = ("session_id", "session_key", "agent", "name", "data")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            session_id: str = "",
+            session_key: str = "",
+            agent: str = "",
+            name: str = "",
+            data: bytes = b"",
+        ) -> None:
+            pass
+
+        session_id: str
+        session_key: str
+        agent: str
+        name: str
+        data: bytes
+
+_UploadAttachmentResponseFields: TypeAlias = Literal["attachment"]
+
+class UploadAttachmentResponse(Message[_UploadAttachmentResponseFields]):
+    """
+    The response of UploadAttachment.
+
+    ```proto
+    message sidecall.v1.UploadAttachmentResponse
+    ```
+
+    Attributes:
+        attachment:
+            The same name and bytes give the same id.
+
+            ```proto
+            optional sidecall.v1.Attachment attachment = 1;
+            ```
+    """
+
+    __slots__ = ("attachment",)
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            attachment: Attachment | None = None,
+        ) -> None:
+            pass
+
+        attachment: Attachment | None
+
+_GetAttachmentRequestFields: TypeAlias = Literal["session_id", "attachment_id"]
+
+class GetAttachmentRequest(Message[_GetAttachmentRequestFields]):
+    """
+    The request of GetAttachment.
+
+    ```proto
+    message sidecall.v1.GetAttachmentRequest
+    ```
+
+    Attributes:
+        session_id:
+            Required.
+
+            ```proto
+            string session_id = 1;
+            ```
+        attachment_id:
+            Required.
+
+            ```proto
+            string attachment_id = 2;
+            ```
+    """
+
+    __slots__ = ("session_id", "attachment_id")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            session_id: str = "",
+            attachment_id: str = "",
+        ) -> None:
+            pass
+
+        session_id: str
+        attachment_id: str
+
+_GetAttachmentResponseFields: TypeAlias = Literal["attachment", "data"]
+
+class GetAttachmentResponse(Message[_GetAttachmentResponseFields]):
+    """
+    The response of GetAttachment.
+
+    ```proto
+    message sidecall.v1.GetAttachmentResponse
+    ```
+
+    Attributes:
+        attachment:
+            What it is.
+
+            ```proto
+            optional sidecall.v1.Attachment attachment = 1;
+            ```
+        data:
+            Its bytes.
+
+            ```proto
+            bytes data = 2;
+            ```
+    """
+
+    __slots__ = ("attachment", "data")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            attachment: Attachment | None = None,
+            data: bytes = b"",
+        ) -> None:
+            pass
+
+        attachment: Attachment | None
+        data: bytes
+
 _UpdateManifestRequestFields: TypeAlias = Literal["session_id", "client_id", "manifest"]
 
 class UpdateManifestRequest(Message[_UpdateManifestRequestFields]):
@@ -828,6 +1502,94 @@ class DeleteSessionResponse(Message[_DeleteSessionResponseFields]):
             self,
         ) -> None:
             pass
+
+_ListSessionsRequestFields: TypeAlias = Literal["agent", "page_size", "page_token"]
+
+class ListSessionsRequest(Message[_ListSessionsRequestFields]):
+    """
+    The request of ListSessions.
+
+    ```proto
+    message sidecall.v1.ListSessionsRequest
+    ```
+
+    Attributes:
+        agent:
+            Only sessions with this agent. Empty means any that the caller may use.
+
+            ```proto
+            string agent = 1;
+            ```
+        page_size:
+            The most sessions to return. Defaults to 50; more than 200 is read as 200.
+
+            ```proto
+            uint32 page_size = 2;
+            ```
+        page_token:
+            From an earlier page. Empty gives the first.
+
+            ```proto
+            string page_token = 3;
+            ```
+    """
+
+    __slots__ = ("agent", "page_size", "page_token")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            agent: str = "",
+            page_size: int = 0,
+            page_token: str = "",
+        ) -> None:
+            pass
+
+        agent: str
+        page_size: int
+        page_token: str
+
+_ListSessionsResponseFields: TypeAlias = Literal["sessions", "next_page_token"]
+
+class ListSessionsResponse(Message[_ListSessionsResponseFields]):
+    """
+    The response of ListSessions.
+
+    ```proto
+    message sidecall.v1.ListSessionsResponse
+    ```
+
+    Attributes:
+        sessions:
+            Most recently updated first.
+
+            ```proto
+            repeated sidecall.v1.SessionSummary sessions = 1;
+            ```
+        next_page_token:
+            Gives the next page. Empty if there is none.
+
+            ```proto
+            string next_page_token = 2;
+            ```
+    """
+
+    __slots__ = ("sessions", "next_page_token")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            sessions: list[SessionSummary] | None = None,
+            next_page_token: str = "",
+        ) -> None:
+            pass
+
+        sessions: list[SessionSummary]
+        next_page_token: str
 
 _GetSessionRequestFields: TypeAlias = Literal["session_id", "session_key", "agent"]
 
@@ -1021,7 +1783,7 @@ class SubscribeRequest(Message[_SubscribeRequestFields]):
             uint32 cursor = 2;
             ```
         whole_items:
-            Send only item, removal and run events, and each item only once it has stopped streaming.
+            Send no delta, patch, end or feedback events, but each item whole once it has stopped streaming.
             A snapshot may still hold a streaming item, which a later event replaces.
 
             ```proto
@@ -1168,12 +1930,13 @@ class PollResponse(Message[_PollResponseFields]):
 
 
 _DESC = file_desc(
-    b'\n!sidecall/v1/session_service.proto\x12\x0bsidecall.v1\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto"\x81\x02\n\x12SendMessageRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12\x12\n\x04text\x18\x03 \x01(\tR\x04text\x12\x12\n\x04wait\x18\x04 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x05 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x06 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x07 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x1f\n\x0bsession_key\x18\x08 \x01(\tR\nsessionKey"s\n\x13SendMessageResponse\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12%\n\x04turn\x18\x02 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x03 \x01(\rR\x06cursor"\x89\x02\n\x11SendActionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\twidget_id\x18\x02 \x01(\rR\x08widgetId\x12\x12\n\x04name\x18\x03 \x01(\tR\x04name\x12!\n\x0cpayload_json\x18\x04 \x01(\tR\x0bpayloadJson\x12\x12\n\x04wait\x18\x05 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x07 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x08 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest"S\n\x12SendActionResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"i\n\x14ClaimToolCallRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x19\n\x08claim_id\x18\x03 \x01(\tR\x07claimId"/\n\x15ClaimToolCallResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x9f\x03\n\x17SubmitToolResultRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x14\n\x04text\x18\x03 \x01(\tH\x00R\x04text\x12\x14\n\x04json\x18\x04 \x01(\tH\x00R\x04json\x12%\n\rerror_message\x18\x05 \x01(\tH\x00R\x0cerrorMessage\x12\x18\n\x06denied\x18\x06 \x01(\x08H\x00R\x06denied\x12\x1e\n\tcancelled\x18\x07 \x01(\x08H\x00R\tcancelled\x12\x16\n\x06reason\x18\x08 \x01(\tR\x06reason\x12\x19\n\x08claim_id\x18\t \x01(\tR\x07claimId\x12\x12\n\x04wait\x18\n \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x0b \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x0c \x01(\tR\x08clientId\x121\n\x08manifest\x18\r \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifestB\t\n\x07outcome"Y\n\x18SubmitToolResultResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"\x98\x02\n\x15DecideApprovalRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x1f\n\x08approved\x18\x03 \x01(\x08H\x00R\x08approved\x88\x01\x01\x12\x16\n\x06reason\x18\x04 \x01(\tR\x06reason\x12\x12\n\x04wait\x18\x05 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x07 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x08 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifestB\x0b\n\t_approved"W\n\x16DecideApprovalResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"N\n\x0eStopRunRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1d\n\nrequest_id\x18\x02 \x01(\tR\trequestId")\n\x0fStopRunResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x86\x01\n\x15UpdateManifestRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\tclient_id\x18\x02 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x03 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest"\x18\n\x16UpdateManifestResponse"5\n\x14DeleteSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId"\x17\n\x15DeleteSessionResponse"i\n\x11GetSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n\x0bsession_key\x18\x02 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x03 \x01(\tR\x05agent"D\n\x12GetSessionResponse\x12.\n\x07session\x18\x01 \x01(\x0b2\x14.sidecall.v1.SessionR\x07session"m\n\x10ListItemsRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\tpage_size\x18\x02 \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x03 \x01(\tR\tpageToken"f\n\x11ListItemsResponse\x12\'\n\x05items\x18\x01 \x03(\x0b2\x11.sidecall.v1.ItemR\x05items\x12(\n\x10older_page_token\x18\x02 \x01(\tR\x0eolderPageToken"j\n\x10SubscribeRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1f\n\x0bwhole_items\x18\x03 \x01(\x08R\nwholeItems"@\n\x11SubscribeResponse\x12+\n\x06update\x18\x01 \x01(\x0b2\x13.sidecall.v1.UpdateR\x06update"y\n\x0bPollRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1f\n\x0bwhole_items\x18\x03 \x01(\x08R\nwholeItems\x12\x12\n\x04wait\x18\x04 \x01(\x08R\x04wait";\n\x0cPollResponse\x12+\n\x06update\x18\x01 \x01(\x0b2\x13.sidecall.v1.UpdateR\x06update2\x87\x08\n\x0eSessionService\x12P\n\x0bSendMessage\x12\x1f.sidecall.v1.SendMessageRequest\x1a .sidecall.v1.SendMessageResponse\x12M\n\nSendAction\x12\x1e.sidecall.v1.SendActionRequest\x1a\x1f.sidecall.v1.SendActionResponse\x12[\n\rClaimToolCall\x12!.sidecall.v1.ClaimToolCallRequest\x1a".sidecall.v1.ClaimToolCallResponse"\x03\x90\x02\x02\x12_\n\x10SubmitToolResult\x12$.sidecall.v1.SubmitToolResultRequest\x1a%.sidecall.v1.SubmitToolResultResponse\x12Y\n\x0eDecideApproval\x12".sidecall.v1.DecideApprovalRequest\x1a#.sidecall.v1.DecideApprovalResponse\x12D\n\x07StopRun\x12\x1b.sidecall.v1.StopRunRequest\x1a\x1c.sidecall.v1.StopRunResponse\x12^\n\x0eUpdateManifest\x12".sidecall.v1.UpdateManifestRequest\x1a#.sidecall.v1.UpdateManifestResponse"\x03\x90\x02\x02\x12[\n\rDeleteSession\x12!.sidecall.v1.DeleteSessionRequest\x1a".sidecall.v1.DeleteSessionResponse"\x03\x90\x02\x02\x12R\n\nGetSession\x12\x1e.sidecall.v1.GetSessionRequest\x1a\x1f.sidecall.v1.GetSessionResponse"\x03\x90\x02\x01\x12O\n\tListItems\x12\x1d.sidecall.v1.ListItemsRequest\x1a\x1e.sidecall.v1.ListItemsResponse"\x03\x90\x02\x01\x12Q\n\tSubscribe\x12\x1d.sidecall.v1.SubscribeRequest\x1a\x1e.sidecall.v1.SubscribeResponse"\x03\x90\x02\x010\x01\x12@\n\x04Poll\x12\x18.sidecall.v1.PollRequest\x1a\x19.sidecall.v1.PollResponse"\x03\x90\x02\x01B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
+    b'\n!sidecall/v1/session_service.proto\x12\x0bsidecall.v1\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto"\xd2\x02\n\x12SendMessageRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12\x12\n\x04text\x18\x03 \x01(\tR\x04text\x12\x12\n\x04wait\x18\x04 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x05 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x06 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x07 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x1f\n\x0bsession_key\x18\x08 \x01(\tR\nsessionKey\x12%\n\x0eattachment_ids\x18\t \x03(\tR\rattachmentIds\x12(\n\x10replaces_item_id\x18\n \x01(\rR\x0ereplacesItemId"s\n\x13SendMessageResponse\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12%\n\x04turn\x18\x02 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x03 \x01(\rR\x06cursor"\x89\x02\n\x11SendActionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\twidget_id\x18\x02 \x01(\rR\x08widgetId\x12\x12\n\x04name\x18\x03 \x01(\tR\x04name\x12!\n\x0cpayload_json\x18\x04 \x01(\tR\x0bpayloadJson\x12\x12\n\x04wait\x18\x05 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x07 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x08 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest"S\n\x12SendActionResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"i\n\x14ClaimToolCallRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x19\n\x08claim_id\x18\x03 \x01(\tR\x07claimId"/\n\x15ClaimToolCallResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x9f\x03\n\x17SubmitToolResultRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x14\n\x04text\x18\x03 \x01(\tH\x00R\x04text\x12\x14\n\x04json\x18\x04 \x01(\tH\x00R\x04json\x12%\n\rerror_message\x18\x05 \x01(\tH\x00R\x0cerrorMessage\x12\x18\n\x06denied\x18\x06 \x01(\x08H\x00R\x06denied\x12\x1e\n\tcancelled\x18\x07 \x01(\x08H\x00R\tcancelled\x12\x16\n\x06reason\x18\x08 \x01(\tR\x06reason\x12\x19\n\x08claim_id\x18\t \x01(\tR\x07claimId\x12\x12\n\x04wait\x18\n \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x0b \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x0c \x01(\tR\x08clientId\x121\n\x08manifest\x18\r \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifestB\t\n\x07outcome"Y\n\x18SubmitToolResultResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"\x98\x02\n\x15DecideApprovalRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x1f\n\x08approved\x18\x03 \x01(\x08H\x00R\x08approved\x88\x01\x01\x12\x16\n\x06reason\x18\x04 \x01(\tR\x06reason\x12\x12\n\x04wait\x18\x05 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x07 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x08 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifestB\x0b\n\t_approved"W\n\x16DecideApprovalResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"N\n\x0eStopRunRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1d\n\nrequest_id\x18\x02 \x01(\tR\trequestId")\n\x0fStopRunResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\xce\x01\n\x11RegenerateRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07turn_id\x18\x02 \x01(\rR\x06turnId\x12\x12\n\x04wait\x18\x03 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x04 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x05 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x06 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest"S\n\x12RegenerateResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"l\n\x13RemoveQueuedRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07item_id\x18\x02 \x01(\rR\x06itemId\x12\x1d\n\nrequest_id\x18\x03 \x01(\tR\trequestId".\n\x14RemoveQueuedResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x9e\x01\n\x12SetFeedbackRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07item_id\x18\x02 \x01(\rR\x06itemId\x121\n\x08feedback\x18\x03 \x01(\x0b2\x15.sidecall.v1.FeedbackR\x08feedback\x12\x1d\n\nrequest_id\x18\x04 \x01(\tR\trequestId"-\n\x13SetFeedbackResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"j\n\x14RenameSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12\x1d\n\nrequest_id\x18\x03 \x01(\tR\trequestId"/\n\x15RenameSessionResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\xca\x01\n\x0bPostRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x12\x16\n\x06notice\x18\x03 \x01(\tR\x06notice\x12+\n\x06widget\x18\x04 \x01(\x0b2\x13.sidecall.v1.WidgetR\x06widget\x12\x10\n\x03run\x18\x05 \x01(\x08R\x03run\x12\x12\n\x04wait\x18\x06 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x07 \x01(\tR\trequestId"M\n\x0cPostResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"\x97\x01\n\x17UploadAttachmentRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n\x0bsession_key\x18\x02 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x03 \x01(\tR\x05agent\x12\x12\n\x04name\x18\x04 \x01(\tR\x04name\x12\x12\n\x04data\x18\x05 \x01(\x0cR\x04data"S\n\x18UploadAttachmentResponse\x127\n\nattachment\x18\x01 \x01(\x0b2\x17.sidecall.v1.AttachmentR\nattachment"Z\n\x14GetAttachmentRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12#\n\rattachment_id\x18\x02 \x01(\tR\x0cattachmentId"d\n\x15GetAttachmentResponse\x127\n\nattachment\x18\x01 \x01(\x0b2\x17.sidecall.v1.AttachmentR\nattachment\x12\x12\n\x04data\x18\x02 \x01(\x0cR\x04data"\x86\x01\n\x15UpdateManifestRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\tclient_id\x18\x02 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x03 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest"\x18\n\x16UpdateManifestResponse"5\n\x14DeleteSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId"\x17\n\x15DeleteSessionResponse"g\n\x13ListSessionsRequest\x12\x14\n\x05agent\x18\x01 \x01(\tR\x05agent\x12\x1b\n\tpage_size\x18\x02 \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x03 \x01(\tR\tpageToken"w\n\x14ListSessionsResponse\x127\n\x08sessions\x18\x01 \x03(\x0b2\x1b.sidecall.v1.SessionSummaryR\x08sessions\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken"i\n\x11GetSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n\x0bsession_key\x18\x02 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x03 \x01(\tR\x05agent"D\n\x12GetSessionResponse\x12.\n\x07session\x18\x01 \x01(\x0b2\x14.sidecall.v1.SessionR\x07session"m\n\x10ListItemsRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\tpage_size\x18\x02 \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x03 \x01(\tR\tpageToken"f\n\x11ListItemsResponse\x12\'\n\x05items\x18\x01 \x03(\x0b2\x11.sidecall.v1.ItemR\x05items\x12(\n\x10older_page_token\x18\x02 \x01(\tR\x0eolderPageToken"j\n\x10SubscribeRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1f\n\x0bwhole_items\x18\x03 \x01(\x08R\nwholeItems"@\n\x11SubscribeResponse\x12+\n\x06update\x18\x01 \x01(\x0b2\x13.sidecall.v1.UpdateR\x06update"y\n\x0bPollRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1f\n\x0bwhole_items\x18\x03 \x01(\x08R\nwholeItems\x12\x12\n\x04wait\x18\x04 \x01(\x08R\x04wait";\n\x0cPollResponse\x12+\n\x06update\x18\x01 \x01(\x0b2\x13.sidecall.v1.UpdateR\x06update2\xaf\r\n\x0eSessionService\x12P\n\x0bSendMessage\x12\x1f.sidecall.v1.SendMessageRequest\x1a .sidecall.v1.SendMessageResponse\x12M\n\nSendAction\x12\x1e.sidecall.v1.SendActionRequest\x1a\x1f.sidecall.v1.SendActionResponse\x12[\n\rClaimToolCall\x12!.sidecall.v1.ClaimToolCallRequest\x1a".sidecall.v1.ClaimToolCallResponse"\x03\x90\x02\x02\x12_\n\x10SubmitToolResult\x12$.sidecall.v1.SubmitToolResultRequest\x1a%.sidecall.v1.SubmitToolResultResponse\x12Y\n\x0eDecideApproval\x12".sidecall.v1.DecideApprovalRequest\x1a#.sidecall.v1.DecideApprovalResponse\x12D\n\x07StopRun\x12\x1b.sidecall.v1.StopRunRequest\x1a\x1c.sidecall.v1.StopRunResponse\x12M\n\nRegenerate\x12\x1e.sidecall.v1.RegenerateRequest\x1a\x1f.sidecall.v1.RegenerateResponse\x12S\n\x0cRemoveQueued\x12 .sidecall.v1.RemoveQueuedRequest\x1a!.sidecall.v1.RemoveQueuedResponse\x12P\n\x0bSetFeedback\x12\x1f.sidecall.v1.SetFeedbackRequest\x1a .sidecall.v1.SetFeedbackResponse\x12V\n\rRenameSession\x12!.sidecall.v1.RenameSessionRequest\x1a".sidecall.v1.RenameSessionResponse\x12;\n\x04Post\x12\x18.sidecall.v1.PostRequest\x1a\x19.sidecall.v1.PostResponse\x12d\n\x10UploadAttachment\x12$.sidecall.v1.UploadAttachmentRequest\x1a%.sidecall.v1.UploadAttachmentResponse"\x03\x90\x02\x02\x12[\n\rGetAttachment\x12!.sidecall.v1.GetAttachmentRequest\x1a".sidecall.v1.GetAttachmentResponse"\x03\x90\x02\x01\x12^\n\x0eUpdateManifest\x12".sidecall.v1.UpdateManifestRequest\x1a#.sidecall.v1.UpdateManifestResponse"\x03\x90\x02\x02\x12[\n\rDeleteSession\x12!.sidecall.v1.DeleteSessionRequest\x1a".sidecall.v1.DeleteSessionResponse"\x03\x90\x02\x02\x12X\n\x0cListSessions\x12 .sidecall.v1.ListSessionsRequest\x1a!.sidecall.v1.ListSessionsResponse"\x03\x90\x02\x01\x12R\n\nGetSession\x12\x1e.sidecall.v1.GetSessionRequest\x1a\x1f.sidecall.v1.GetSessionResponse"\x03\x90\x02\x01\x12O\n\tListItems\x12\x1d.sidecall.v1.ListItemsRequest\x1a\x1e.sidecall.v1.ListItemsResponse"\x03\x90\x02\x01\x12Q\n\tSubscribe\x12\x1d.sidecall.v1.SubscribeRequest\x1a\x1e.sidecall.v1.SubscribeResponse"\x03\x90\x02\x010\x01\x12@\n\x04Poll\x12\x18.sidecall.v1.PollRequest\x1a\x19.sidecall.v1.PollResponse"\x03\x90\x02\x01B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
     [
         event_pb.desc(),
         session_pb.desc(),
         timeline_pb.desc(),
         tool_pb.desc(),
+        widget_pb.desc(),
     ],
     {
         "SendMessageRequest": SendMessageRequest,
@@ -1188,10 +1951,26 @@ _DESC = file_desc(
         "DecideApprovalResponse": DecideApprovalResponse,
         "StopRunRequest": StopRunRequest,
         "StopRunResponse": StopRunResponse,
+        "RegenerateRequest": RegenerateRequest,
+        "RegenerateResponse": RegenerateResponse,
+        "RemoveQueuedRequest": RemoveQueuedRequest,
+        "RemoveQueuedResponse": RemoveQueuedResponse,
+        "SetFeedbackRequest": SetFeedbackRequest,
+        "SetFeedbackResponse": SetFeedbackResponse,
+        "RenameSessionRequest": RenameSessionRequest,
+        "RenameSessionResponse": RenameSessionResponse,
+        "PostRequest": PostRequest,
+        "PostResponse": PostResponse,
+        "UploadAttachmentRequest": UploadAttachmentRequest,
+        "UploadAttachmentResponse": UploadAttachmentResponse,
+        "GetAttachmentRequest": GetAttachmentRequest,
+        "GetAttachmentResponse": GetAttachmentResponse,
         "UpdateManifestRequest": UpdateManifestRequest,
         "UpdateManifestResponse": UpdateManifestResponse,
         "DeleteSessionRequest": DeleteSessionRequest,
         "DeleteSessionResponse": DeleteSessionResponse,
+        "ListSessionsRequest": ListSessionsRequest,
+        "ListSessionsResponse": ListSessionsResponse,
         "GetSessionRequest": GetSessionRequest,
         "GetSessionResponse": GetSessionResponse,
         "ListItemsRequest": ListItemsRequest,

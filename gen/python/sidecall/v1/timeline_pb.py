@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from .widget_pb import Widget, WidgetAction
 
 
-_ItemFields: TypeAlias = Literal["id", "turn_id", "step_id", "state", "create_time", "request_id", "message", "reasoning", "tool_call", "widget", "action", "notice"]
+_ItemFields: TypeAlias = Literal["id", "turn_id", "step_id", "state", "create_time", "request_id", "message", "reasoning", "tool_call", "widget", "action", "notice", "source", "feedback", "posted"]
 
 class Item(Message_[_ItemFields]):
     """
@@ -79,9 +79,21 @@ class Item(Message_[_ItemFields]):
             ```proto
             oneof content
             ```
+        feedback:
+            What the user thought of it. Absent if they have not said.
+
+            ```proto
+            optional sidecall.v1.Feedback feedback = 14;
+            ```
+        posted:
+            The app's backend added it, with Post.
+
+            ```proto
+            bool posted = 15;
+            ```
     """
 
-    __slots__ = ("id", "turn_id", "step_id", "state", "create_time", "request_id", "content")
+    __slots__ = ("id", "turn_id", "step_id", "state", "create_time", "request_id", "feedback", "posted", "content")
 
     if TYPE_CHECKING:
 
@@ -94,7 +106,9 @@ class Item(Message_[_ItemFields]):
             state: ItemState | None = None,
             create_time: Timestamp | None = None,
             request_id: str = "",
-            content: Oneof[Literal["message"], Message] | Oneof[Literal["reasoning"], Reasoning] | Oneof[Literal["tool_call"], ToolCall] | Oneof[Literal["widget"], Widget] | Oneof[Literal["action"], WidgetAction] | Oneof[Literal["notice"], Notice] | None = None,
+            content: Oneof[Literal["message"], Message] | Oneof[Literal["reasoning"], Reasoning] | Oneof[Literal["tool_call"], ToolCall] | Oneof[Literal["widget"], Widget] | Oneof[Literal["action"], WidgetAction] | Oneof[Literal["notice"], Notice] | Oneof[Literal["source"], Source] | None = None,
+            feedback: Feedback | None = None,
+            posted: bool = False,
         ) -> None:
             pass
 
@@ -104,9 +118,11 @@ class Item(Message_[_ItemFields]):
         state: ItemState
         create_time: Timestamp | None
         request_id: str
-        content: Oneof[Literal["message"], Message] | Oneof[Literal["reasoning"], Reasoning] | Oneof[Literal["tool_call"], ToolCall] | Oneof[Literal["widget"], Widget] | Oneof[Literal["action"], WidgetAction] | Oneof[Literal["notice"], Notice] | None
+        content: Oneof[Literal["message"], Message] | Oneof[Literal["reasoning"], Reasoning] | Oneof[Literal["tool_call"], ToolCall] | Oneof[Literal["widget"], Widget] | Oneof[Literal["action"], WidgetAction] | Oneof[Literal["notice"], Notice] | Oneof[Literal["source"], Source] | None
+        feedback: Feedback | None
+        posted: bool
 
-_MessageFields: TypeAlias = Literal["role", "text"]
+_MessageFields: TypeAlias = Literal["role", "text", "attachments"]
 
 class Message(Message_[_MessageFields]):
     """
@@ -129,9 +145,15 @@ class Message(Message_[_MessageFields]):
             ```proto
             string text = 2;
             ```
+        attachments:
+            The files that the user sent with it, in their order.
+
+            ```proto
+            repeated sidecall.v1.Attachment attachments = 3;
+            ```
     """
 
-    __slots__ = ("role", "text")
+    __slots__ = ("role", "text", "attachments")
 
     if TYPE_CHECKING:
 
@@ -140,11 +162,149 @@ class Message(Message_[_MessageFields]):
             *,
             role: Role | None = None,
             text: str = "",
+            attachments: list[Attachment] | None = None,
         ) -> None:
             pass
 
         role: Role
         text: str
+        attachments: list[Attachment]
+
+_AttachmentFields: TypeAlias = Literal["id", "name", "media_type", "size"]
+
+class Attachment(Message_[_AttachmentFields]):
+    """
+    A file that a user has uploaded. GetAttachment gives its bytes.
+
+    ```proto
+    message sidecall.v1.Attachment
+    ```
+
+    Attributes:
+        id:
+            Made by the server.
+
+            ```proto
+            string id = 1;
+            ```
+        name:
+            The file's name, as it was given.
+
+            ```proto
+            string name = 2;
+            ```
+        media_type:
+            Read from the bytes: image/png, image/jpeg, image/gif, image/webp, application/pdf or text/plain.
+
+            ```proto
+            string media_type = 3;
+            ```
+        size:
+            Its size as it is stored. Text is stored as UTF-8.
+
+            ```proto
+            uint32 size = 4;
+            ```
+    """
+
+    __slots__ = ("id", "name", "media_type", "size")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            id: str = "",
+            name: str = "",
+            media_type: str = "",
+            size: int = 0,
+        ) -> None:
+            pass
+
+        id: str
+        name: str
+        media_type: str
+        size: int
+
+_SourceFields: TypeAlias = Literal["url", "title"]
+
+class Source(Message_[_SourceFields]):
+    """
+    A page or document that an answer draws on. The model does not read it.
+
+    ```proto
+    message sidecall.v1.Source
+    ```
+
+    Attributes:
+        url:
+            An http or https URL. Empty for a document that has none.
+
+            ```proto
+            string url = 1;
+            ```
+        title:
+            Plain text. May be empty if there is a URL.
+
+            ```proto
+            string title = 2;
+            ```
+    """
+
+    __slots__ = ("url", "title")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            url: str = "",
+            title: str = "",
+        ) -> None:
+            pass
+
+        url: str
+        title: str
+
+_FeedbackFields: TypeAlias = Literal["rating", "comment"]
+
+class Feedback(Message_[_FeedbackFields]):
+    """
+    A user's opinion of an item.
+
+    ```proto
+    message sidecall.v1.Feedback
+    ```
+
+    Attributes:
+        rating:
+            Which way it goes.
+
+            ```proto
+            sidecall.v1.Rating rating = 1;
+            ```
+        comment:
+            Plain text. May be empty. The model does not read it.
+
+            ```proto
+            string comment = 2;
+            ```
+    """
+
+    __slots__ = ("rating", "comment")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            rating: Rating | None = None,
+            comment: str = "",
+        ) -> None:
+            pass
+
+        rating: Rating
+        comment: str
 
 _ReasoningFields: TypeAlias = Literal["text"]
 
@@ -178,11 +338,11 @@ class Reasoning(Message_[_ReasoningFields]):
 
         text: str
 
-_NoticeFields: TypeAlias = Literal["kind", "text", "error_id"]
+_NoticeFields: TypeAlias = Literal["kind", "text", "error_id", "retry_time"]
 
 class Notice(Message_[_NoticeFields]):
     """
-    A word from the server to the person. The model does not read it.
+    A word from the server to the person. The model reads it only if the app's backend posted it.
 
     ```proto
     message sidecall.v1.Notice
@@ -207,9 +367,15 @@ class Notice(Message_[_NoticeFields]):
             ```proto
             string error_id = 3;
             ```
+        retry_time:
+            When it is worth trying again. Present for NOTICE_KIND_LIMIT_REACHED.
+
+            ```proto
+            optional google.protobuf.Timestamp retry_time = 4;
+            ```
     """
 
-    __slots__ = ("kind", "text", "error_id")
+    __slots__ = ("kind", "text", "error_id", "retry_time")
 
     if TYPE_CHECKING:
 
@@ -219,12 +385,14 @@ class Notice(Message_[_NoticeFields]):
             kind: NoticeKind | None = None,
             text: str = "",
             error_id: str = "",
+            retry_time: Timestamp | None = None,
         ) -> None:
             pass
 
         kind: NoticeKind
         text: str
         error_id: str
+        retry_time: Timestamp | None
 
 class ItemState(Enum):
     """
@@ -310,7 +478,7 @@ class Role(Enum):
             ROLE_USER = 1
             ```
         ASSISTANT:
-            The model. The text is Markdown, and must never be read as HTML.
+            The model, or the app's backend in its name. The text is Markdown, and must never be read as HTML.
 
             ```proto
             ROLE_ASSISTANT = 2
@@ -320,6 +488,39 @@ class Role(Enum):
     UNSPECIFIED = 0
     USER = 1
     ASSISTANT = 2
+
+class Rating(Enum):
+    """
+    Thumbs up or down.
+
+    ```proto
+    enum sidecall.v1.Rating
+    ```
+
+    Attributes:
+        UNSPECIFIED:
+            No opinion.
+
+            ```proto
+            RATING_UNSPECIFIED = 0
+            ```
+        UP:
+            Good.
+
+            ```proto
+            RATING_UP = 1
+            ```
+        DOWN:
+            Bad.
+
+            ```proto
+            RATING_DOWN = 2
+            ```
+    """
+
+    UNSPECIFIED = 0
+    UP = 1
+    DOWN = 2
 
 class NoticeKind(Enum):
     """
@@ -348,15 +549,29 @@ class NoticeKind(Enum):
             ```proto
             NOTICE_KIND_ANSWER_CUT = 2
             ```
+        LIMIT_REACHED:
+            The run failed, because the day's tokens are spent.
+
+            ```proto
+            NOTICE_KIND_LIMIT_REACHED = 3
+            ```
+        ATTACHMENT_UNREAD:
+            The model cannot take an attachment, and answers without it.
+
+            ```proto
+            NOTICE_KIND_ATTACHMENT_UNREAD = 4
+            ```
     """
 
     UNSPECIFIED = 0
     RUN_FAILED = 1
     ANSWER_CUT = 2
+    LIMIT_REACHED = 3
+    ATTACHMENT_UNREAD = 4
 
 
 _DESC = file_desc(
-    b'\n\x1asidecall/v1/timeline.proto\x12\x0bsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto"\x90\x04\n\x04Item\x12\x0e\n\x02id\x18\x01 \x01(\rR\x02id\x12\x17\n\x07turn_id\x18\x02 \x01(\rR\x06turnId\x12\x17\n\x07step_id\x18\x03 \x01(\rR\x06stepId\x12,\n\x05state\x18\x04 \x01(\x0e2\x16.sidecall.v1.ItemStateR\x05state\x12;\n\x0bcreate_time\x18\x05 \x01(\x0b2\x1a.google.protobuf.TimestampR\ncreateTime\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x120\n\x07message\x18\x07 \x01(\x0b2\x14.sidecall.v1.MessageH\x00R\x07message\x126\n\treasoning\x18\x08 \x01(\x0b2\x16.sidecall.v1.ReasoningH\x00R\treasoning\x124\n\ttool_call\x18\t \x01(\x0b2\x15.sidecall.v1.ToolCallH\x00R\x08toolCall\x12-\n\x06widget\x18\n \x01(\x0b2\x13.sidecall.v1.WidgetH\x00R\x06widget\x123\n\x06action\x18\x0b \x01(\x0b2\x19.sidecall.v1.WidgetActionH\x00R\x06action\x12-\n\x06notice\x18\x0c \x01(\x0b2\x13.sidecall.v1.NoticeH\x00R\x06noticeB\t\n\x07content"D\n\x07Message\x12%\n\x04role\x18\x01 \x01(\x0e2\x11.sidecall.v1.RoleR\x04role\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text"\x1f\n\tReasoning\x12\x12\n\x04text\x18\x01 \x01(\tR\x04text"d\n\x06Notice\x12+\n\x04kind\x18\x01 \x01(\x0e2\x17.sidecall.v1.NoticeKindR\x04kind\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x12\x19\n\x08error_id\x18\x03 \x01(\tR\x07errorId*\xbe\x01\n\tItemState\x12\x1a\n\x16ITEM_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14ITEM_STATE_STREAMING\x10\x01\x12\x17\n\x13ITEM_STATE_COMPLETE\x10\x02\x12\x1a\n\x16ITEM_STATE_INTERRUPTED\x10\x03\x12\x15\n\x11ITEM_STATE_FAILED\x10\x04\x12\x15\n\x11ITEM_STATE_QUEUED\x10\x05\x12\x18\n\x14ITEM_STATE_WITHDRAWN\x10\x06*?\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\r\n\tROLE_USER\x10\x01\x12\x12\n\x0eROLE_ASSISTANT\x10\x02*a\n\nNoticeKind\x12\x1b\n\x17NOTICE_KIND_UNSPECIFIED\x10\x00\x12\x1a\n\x16NOTICE_KIND_RUN_FAILED\x10\x01\x12\x1a\n\x16NOTICE_KIND_ANSWER_CUT\x10\x02B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
+    b'\n\x1asidecall/v1/timeline.proto\x12\x0bsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto"\x8a\x05\n\x04Item\x12\x0e\n\x02id\x18\x01 \x01(\rR\x02id\x12\x17\n\x07turn_id\x18\x02 \x01(\rR\x06turnId\x12\x17\n\x07step_id\x18\x03 \x01(\rR\x06stepId\x12,\n\x05state\x18\x04 \x01(\x0e2\x16.sidecall.v1.ItemStateR\x05state\x12;\n\x0bcreate_time\x18\x05 \x01(\x0b2\x1a.google.protobuf.TimestampR\ncreateTime\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x120\n\x07message\x18\x07 \x01(\x0b2\x14.sidecall.v1.MessageH\x00R\x07message\x126\n\treasoning\x18\x08 \x01(\x0b2\x16.sidecall.v1.ReasoningH\x00R\treasoning\x124\n\ttool_call\x18\t \x01(\x0b2\x15.sidecall.v1.ToolCallH\x00R\x08toolCall\x12-\n\x06widget\x18\n \x01(\x0b2\x13.sidecall.v1.WidgetH\x00R\x06widget\x123\n\x06action\x18\x0b \x01(\x0b2\x19.sidecall.v1.WidgetActionH\x00R\x06action\x12-\n\x06notice\x18\x0c \x01(\x0b2\x13.sidecall.v1.NoticeH\x00R\x06notice\x12-\n\x06source\x18\r \x01(\x0b2\x13.sidecall.v1.SourceH\x00R\x06source\x121\n\x08feedback\x18\x0e \x01(\x0b2\x15.sidecall.v1.FeedbackR\x08feedback\x12\x16\n\x06posted\x18\x0f \x01(\x08R\x06postedB\t\n\x07content"\x7f\n\x07Message\x12%\n\x04role\x18\x01 \x01(\x0e2\x11.sidecall.v1.RoleR\x04role\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x129\n\x0battachments\x18\x03 \x03(\x0b2\x17.sidecall.v1.AttachmentR\x0battachments"c\n\nAttachment\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x1d\n\nmedia_type\x18\x03 \x01(\tR\tmediaType\x12\x12\n\x04size\x18\x04 \x01(\rR\x04size"0\n\x06Source\x12\x10\n\x03url\x18\x01 \x01(\tR\x03url\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title"Q\n\x08Feedback\x12+\n\x06rating\x18\x01 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\x12\x18\n\x07comment\x18\x02 \x01(\tR\x07comment"\x1f\n\tReasoning\x12\x12\n\x04text\x18\x01 \x01(\tR\x04text"\x9f\x01\n\x06Notice\x12+\n\x04kind\x18\x01 \x01(\x0e2\x17.sidecall.v1.NoticeKindR\x04kind\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x12\x19\n\x08error_id\x18\x03 \x01(\tR\x07errorId\x129\n\nretry_time\x18\x04 \x01(\x0b2\x1a.google.protobuf.TimestampR\tretryTime*\xbe\x01\n\tItemState\x12\x1a\n\x16ITEM_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14ITEM_STATE_STREAMING\x10\x01\x12\x17\n\x13ITEM_STATE_COMPLETE\x10\x02\x12\x1a\n\x16ITEM_STATE_INTERRUPTED\x10\x03\x12\x15\n\x11ITEM_STATE_FAILED\x10\x04\x12\x15\n\x11ITEM_STATE_QUEUED\x10\x05\x12\x18\n\x14ITEM_STATE_WITHDRAWN\x10\x06*?\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\r\n\tROLE_USER\x10\x01\x12\x12\n\x0eROLE_ASSISTANT\x10\x02*@\n\x06Rating\x12\x16\n\x12RATING_UNSPECIFIED\x10\x00\x12\r\n\tRATING_UP\x10\x01\x12\x0f\n\x0bRATING_DOWN\x10\x02*\xa3\x01\n\nNoticeKind\x12\x1b\n\x17NOTICE_KIND_UNSPECIFIED\x10\x00\x12\x1a\n\x16NOTICE_KIND_RUN_FAILED\x10\x01\x12\x1a\n\x16NOTICE_KIND_ANSWER_CUT\x10\x02\x12\x1d\n\x19NOTICE_KIND_LIMIT_REACHED\x10\x03\x12!\n\x1dNOTICE_KIND_ATTACHMENT_UNREAD\x10\x04B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
     [
         timestamp_pb.desc(),
         tool_pb.desc(),
@@ -365,10 +580,14 @@ _DESC = file_desc(
     {
         "Item": Item,
         "Message": Message,
+        "Attachment": Attachment,
+        "Source": Source,
+        "Feedback": Feedback,
         "Reasoning": Reasoning,
         "Notice": Notice,
         "ItemState": ItemState,
         "Role": Role,
+        "Rating": Rating,
         "NoticeKind": NoticeKind,
     },
 )

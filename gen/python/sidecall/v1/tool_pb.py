@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from protobuf.wkt.google.protobuf.timestamp_pb import Timestamp
 
 
-_ToolCallFields: TypeAlias = Literal["call_id", "name", "title", "mode", "effect", "state", "input_json", "approval", "result", "reason", "expire_time"]
+_ToolCallFields: TypeAlias = Literal["call_id", "name", "title", "mode", "effect", "state", "input_json", "approval", "result", "reason", "expire_time", "form"]
 
 class ToolCall(Message[_ToolCallFields]):
     """
@@ -98,9 +98,16 @@ class ToolCall(Message[_ToolCallFields]):
             ```proto
             optional google.protobuf.Timestamp expire_time = 11;
             ```
+        form:
+            Present if this is no call of the model's, but a question from a backend tool that is running.
+            Its mode is TOOL_MODE_HUMAN and its name is that tool's. The result is a JSON object.
+
+            ```proto
+            optional sidecall.v1.Form form = 12;
+            ```
     """
 
-    __slots__ = ("call_id", "name", "title", "mode", "effect", "state", "input_json", "approval", "result", "reason", "expire_time")
+    __slots__ = ("call_id", "name", "title", "mode", "effect", "state", "input_json", "approval", "result", "reason", "expire_time", "form")
 
     if TYPE_CHECKING:
 
@@ -118,6 +125,7 @@ class ToolCall(Message[_ToolCallFields]):
             result: ToolResult | None = None,
             reason: str = "",
             expire_time: Timestamp | None = None,
+            form: Form | None = None,
         ) -> None:
             pass
 
@@ -132,6 +140,47 @@ class ToolCall(Message[_ToolCallFields]):
         result: ToolResult | None
         reason: str
         expire_time: Timestamp | None
+        form: Form | None
+
+_FormFields: TypeAlias = Literal["message", "schema_json"]
+
+class Form(Message[_FormFields]):
+    """
+    A question that any client can show, with no code for the tool that asks it.
+
+    ```proto
+    message sidecall.v1.Form
+    ```
+
+    Attributes:
+        message:
+            What is being asked, in plain text.
+
+            ```proto
+            string message = 1;
+            ```
+        schema_json:
+            A JSON Schema of type "object" for the answer, as text. The server checks the answer against it.
+
+            ```proto
+            string schema_json = 2;
+            ```
+    """
+
+    __slots__ = ("message", "schema_json")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            message: str = "",
+            schema_json: str = "",
+        ) -> None:
+            pass
+
+        message: str
+        schema_json: str
 
 _ApprovalFields: TypeAlias = Literal["approved", "user_id", "decide_time"]
 
@@ -213,11 +262,11 @@ class ToolResult(Message[_ToolResultFields]):
 
         value: Oneof[Literal["text"], str] | Oneof[Literal["json"], str] | None
 
-_ManifestFields: TypeAlias = Literal["revision", "tools", "widgets"]
+_ManifestFields: TypeAlias = Literal["revision", "tools", "widgets", "context"]
 
 class Manifest(Message[_ManifestFields]):
     """
-    What a page can do now. It narrows what the model is offered, and never grants permission.
+    What a page shows and can do now. It narrows what the model is offered, and never grants permission.
     Names that the agent lacks are ignored.
 
     ```proto
@@ -243,9 +292,15 @@ class Manifest(Message[_ManifestFields]):
             ```proto
             repeated string widgets = 3;
             ```
+        context:
+            What the user is looking at. The model reads the latest, labelled as data that is not to be trusted.
+
+            ```proto
+            repeated sidecall.v1.PageContext context = 4;
+            ```
     """
 
-    __slots__ = ("revision", "tools", "widgets")
+    __slots__ = ("revision", "tools", "widgets", "context")
 
     if TYPE_CHECKING:
 
@@ -255,12 +310,54 @@ class Manifest(Message[_ManifestFields]):
             revision: int = 0,
             tools: list[ManifestTool] | None = None,
             widgets: list[str] | None = None,
+            context: list[PageContext] | None = None,
         ) -> None:
             pass
 
         revision: int
         tools: list[ManifestTool]
         widgets: list[str]
+        context: list[PageContext]
+
+_PageContextFields: TypeAlias = Literal["name", "value_json"]
+
+class PageContext(Message[_PageContextFields]):
+    """
+    One thing that a page tells the model.
+
+    ```proto
+    message sidecall.v1.PageContext
+    ```
+
+    Attributes:
+        name:
+            What it is, such as "product". Required.
+
+            ```proto
+            string name = 1;
+            ```
+        value_json:
+            Any JSON value, as text. Required.
+
+            ```proto
+            string value_json = 2;
+            ```
+    """
+
+    __slots__ = ("name", "value_json")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            name: str = "",
+            value_json: str = "",
+        ) -> None:
+            pass
+
+        name: str
+        value_json: str
 
 _ManifestToolFields: TypeAlias = Literal["name", "unavailable_reason", "declaration"]
 
@@ -555,15 +652,17 @@ class ToolCallState(Enum):
 
 
 _DESC = file_desc(
-    b'\n\x16sidecall/v1/tool.proto\x12\x0bsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto"\xb3\x03\n\x08ToolCall\x12\x17\n\x07call_id\x18\x01 \x01(\tR\x06callId\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n\x05title\x18\x03 \x01(\tR\x05title\x12)\n\x04mode\x18\x04 \x01(\x0e2\x15.sidecall.v1.ToolModeR\x04mode\x12/\n\x06effect\x18\x05 \x01(\x0e2\x17.sidecall.v1.ToolEffectR\x06effect\x120\n\x05state\x18\x06 \x01(\x0e2\x1a.sidecall.v1.ToolCallStateR\x05state\x12\x1d\n\ninput_json\x18\x07 \x01(\tR\tinputJson\x121\n\x08approval\x18\x08 \x01(\x0b2\x15.sidecall.v1.ApprovalR\x08approval\x12/\n\x06result\x18\t \x01(\x0b2\x17.sidecall.v1.ToolResultR\x06result\x12\x16\n\x06reason\x18\n \x01(\tR\x06reason\x12;\n\x0bexpire_time\x18\x0b \x01(\x0b2\x1a.google.protobuf.TimestampR\nexpireTime"|\n\x08Approval\x12\x1a\n\x08approved\x18\x01 \x01(\x08R\x08approved\x12\x17\n\x07user_id\x18\x02 \x01(\tR\x06userId\x12;\n\x0bdecide_time\x18\x03 \x01(\x0b2\x1a.google.protobuf.TimestampR\ndecideTime"A\n\nToolResult\x12\x14\n\x04text\x18\x01 \x01(\tH\x00R\x04text\x12\x14\n\x04json\x18\x02 \x01(\tH\x00R\x04jsonB\x07\n\x05value"q\n\x08Manifest\x12\x1a\n\x08revision\x18\x01 \x01(\rR\x08revision\x12/\n\x05tools\x18\x02 \x03(\x0b2\x19.sidecall.v1.ManifestToolR\x05tools\x12\x18\n\x07widgets\x18\x03 \x03(\tR\x07widgets"\x91\x01\n\x0cManifestTool\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x12unavailable_reason\x18\x02 \x01(\tR\x11unavailableReason\x12>\n\x0bdeclaration\x18\x03 \x01(\x0b2\x1c.sidecall.v1.ToolDeclarationR\x0bdeclaration"\xff\x01\n\x0fToolDeclaration\x12 \n\x0bdescription\x18\x01 \x01(\tR\x0bdescription\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12)\n\x04mode\x18\x03 \x01(\x0e2\x15.sidecall.v1.ToolModeR\x04mode\x12/\n\x06effect\x18\x04 \x01(\x0e2\x17.sidecall.v1.ToolEffectR\x06effect\x12*\n\x11input_schema_json\x18\x05 \x01(\tR\x0finputSchemaJson\x12\x1f\n\x08approval\x18\x06 \x01(\x08H\x00R\x08approval\x88\x01\x01B\x0b\n\t_approval*i\n\x08ToolMode\x12\x19\n\x15TOOL_MODE_UNSPECIFIED\x10\x00\x12\x16\n\x12TOOL_MODE_FRONTEND\x10\x01\x12\x13\n\x0fTOOL_MODE_HUMAN\x10\x02\x12\x15\n\x11TOOL_MODE_BACKEND\x10\x03*y\n\nToolEffect\x12\x1b\n\x17TOOL_EFFECT_UNSPECIFIED\x10\x00\x12\x19\n\x15TOOL_EFFECT_READ_ONLY\x10\x01\x12\x18\n\x14TOOL_EFFECT_MUTATING\x10\x02\x12\x19\n\x15TOOL_EFFECT_SENSITIVE\x10\x03*\xee\x02\n\rToolCallState\x12\x1f\n\x1bTOOL_CALL_STATE_UNSPECIFIED\x10\x00\x12\x1d\n\x19TOOL_CALL_STATE_PREPARING\x10\x01\x12%\n!TOOL_CALL_STATE_AWAITING_APPROVAL\x10\x02\x12\x1d\n\x19TOOL_CALL_STATE_REQUESTED\x10\x03\x12\x1d\n\x19TOOL_CALL_STATE_EXECUTING\x10\x04\x12\x1d\n\x19TOOL_CALL_STATE_SUCCEEDED\x10\x14\x12\x1a\n\x16TOOL_CALL_STATE_FAILED\x10\x15\x12\x1a\n\x16TOOL_CALL_STATE_DENIED\x10\x16\x12\x1d\n\x19TOOL_CALL_STATE_CANCELLED\x10\x17\x12\x1d\n\x19TOOL_CALL_STATE_TIMED_OUT\x10\x18\x12#\n\x1fTOOL_CALL_STATE_OUTCOME_UNKNOWN\x10\x19B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
+    b'\n\x16sidecall/v1/tool.proto\x12\x0bsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto"\xda\x03\n\x08ToolCall\x12\x17\n\x07call_id\x18\x01 \x01(\tR\x06callId\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n\x05title\x18\x03 \x01(\tR\x05title\x12)\n\x04mode\x18\x04 \x01(\x0e2\x15.sidecall.v1.ToolModeR\x04mode\x12/\n\x06effect\x18\x05 \x01(\x0e2\x17.sidecall.v1.ToolEffectR\x06effect\x120\n\x05state\x18\x06 \x01(\x0e2\x1a.sidecall.v1.ToolCallStateR\x05state\x12\x1d\n\ninput_json\x18\x07 \x01(\tR\tinputJson\x121\n\x08approval\x18\x08 \x01(\x0b2\x15.sidecall.v1.ApprovalR\x08approval\x12/\n\x06result\x18\t \x01(\x0b2\x17.sidecall.v1.ToolResultR\x06result\x12\x16\n\x06reason\x18\n \x01(\tR\x06reason\x12;\n\x0bexpire_time\x18\x0b \x01(\x0b2\x1a.google.protobuf.TimestampR\nexpireTime\x12%\n\x04form\x18\x0c \x01(\x0b2\x11.sidecall.v1.FormR\x04form"A\n\x04Form\x12\x18\n\x07message\x18\x01 \x01(\tR\x07message\x12\x1f\n\x0bschema_json\x18\x02 \x01(\tR\nschemaJson"|\n\x08Approval\x12\x1a\n\x08approved\x18\x01 \x01(\x08R\x08approved\x12\x17\n\x07user_id\x18\x02 \x01(\tR\x06userId\x12;\n\x0bdecide_time\x18\x03 \x01(\x0b2\x1a.google.protobuf.TimestampR\ndecideTime"A\n\nToolResult\x12\x14\n\x04text\x18\x01 \x01(\tH\x00R\x04text\x12\x14\n\x04json\x18\x02 \x01(\tH\x00R\x04jsonB\x07\n\x05value"\xa5\x01\n\x08Manifest\x12\x1a\n\x08revision\x18\x01 \x01(\rR\x08revision\x12/\n\x05tools\x18\x02 \x03(\x0b2\x19.sidecall.v1.ManifestToolR\x05tools\x12\x18\n\x07widgets\x18\x03 \x03(\tR\x07widgets\x122\n\x07context\x18\x04 \x03(\x0b2\x18.sidecall.v1.PageContextR\x07context"@\n\x0bPageContext\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1d\n\nvalue_json\x18\x02 \x01(\tR\tvalueJson"\x91\x01\n\x0cManifestTool\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x12unavailable_reason\x18\x02 \x01(\tR\x11unavailableReason\x12>\n\x0bdeclaration\x18\x03 \x01(\x0b2\x1c.sidecall.v1.ToolDeclarationR\x0bdeclaration"\xff\x01\n\x0fToolDeclaration\x12 \n\x0bdescription\x18\x01 \x01(\tR\x0bdescription\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12)\n\x04mode\x18\x03 \x01(\x0e2\x15.sidecall.v1.ToolModeR\x04mode\x12/\n\x06effect\x18\x04 \x01(\x0e2\x17.sidecall.v1.ToolEffectR\x06effect\x12*\n\x11input_schema_json\x18\x05 \x01(\tR\x0finputSchemaJson\x12\x1f\n\x08approval\x18\x06 \x01(\x08H\x00R\x08approval\x88\x01\x01B\x0b\n\t_approval*i\n\x08ToolMode\x12\x19\n\x15TOOL_MODE_UNSPECIFIED\x10\x00\x12\x16\n\x12TOOL_MODE_FRONTEND\x10\x01\x12\x13\n\x0fTOOL_MODE_HUMAN\x10\x02\x12\x15\n\x11TOOL_MODE_BACKEND\x10\x03*y\n\nToolEffect\x12\x1b\n\x17TOOL_EFFECT_UNSPECIFIED\x10\x00\x12\x19\n\x15TOOL_EFFECT_READ_ONLY\x10\x01\x12\x18\n\x14TOOL_EFFECT_MUTATING\x10\x02\x12\x19\n\x15TOOL_EFFECT_SENSITIVE\x10\x03*\xee\x02\n\rToolCallState\x12\x1f\n\x1bTOOL_CALL_STATE_UNSPECIFIED\x10\x00\x12\x1d\n\x19TOOL_CALL_STATE_PREPARING\x10\x01\x12%\n!TOOL_CALL_STATE_AWAITING_APPROVAL\x10\x02\x12\x1d\n\x19TOOL_CALL_STATE_REQUESTED\x10\x03\x12\x1d\n\x19TOOL_CALL_STATE_EXECUTING\x10\x04\x12\x1d\n\x19TOOL_CALL_STATE_SUCCEEDED\x10\x14\x12\x1a\n\x16TOOL_CALL_STATE_FAILED\x10\x15\x12\x1a\n\x16TOOL_CALL_STATE_DENIED\x10\x16\x12\x1d\n\x19TOOL_CALL_STATE_CANCELLED\x10\x17\x12\x1d\n\x19TOOL_CALL_STATE_TIMED_OUT\x10\x18\x12#\n\x1fTOOL_CALL_STATE_OUTCOME_UNKNOWN\x10\x19B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
     [
         timestamp_pb.desc(),
     ],
     {
         "ToolCall": ToolCall,
+        "Form": Form,
         "Approval": Approval,
         "ToolResult": ToolResult,
         "Manifest": Manifest,
+        "PageContext": PageContext,
         "ManifestTool": ManifestTool,
         "ToolDeclaration": ToolDeclaration,
         "ToolMode": ToolMode,

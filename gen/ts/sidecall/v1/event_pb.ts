@@ -6,7 +6,7 @@ import type { GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Run, Session } from "./session_pb.js";
 import { file_sidecall_v1_session } from "./session_pb.js";
-import type { Item, ItemState } from "./timeline_pb.js";
+import type { Feedback, Item, ItemState } from "./timeline_pb.js";
 import { file_sidecall_v1_timeline } from "./timeline_pb.js";
 import type { WidgetPatch } from "./widget_pb.js";
 import { file_sidecall_v1_widget } from "./widget_pb.js";
@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/event.proto.
  */
 export const file_sidecall_v1_event: GenFile = /*@__PURE__*/
-  fileDesc("ChdzaWRlY2FsbC92MS9ldmVudC5wcm90bxILc2lkZWNhbGwudjEi9wEKBUV2ZW50EicKBWRlbHRhGAEgASgLMhYuc2lkZWNhbGwudjEuVGV4dERlbHRhSAASIQoEaXRlbRgCIAEoCzIRLnNpZGVjYWxsLnYxLkl0ZW1IABInCgVwYXRjaBgDIAEoCzIWLnNpZGVjYWxsLnYxLkl0ZW1QYXRjaEgAEiMKA2VuZBgEIAEoCzIULnNpZGVjYWxsLnYxLkl0ZW1FbmRIABIrCgdyZW1vdmFsGAUgASgLMhguc2lkZWNhbGwudjEuSXRlbVJlbW92YWxIABIfCgNydW4YBiABKAsyEC5zaWRlY2FsbC52MS5SdW5IAEIGCgRraW5kIioKCVRleHREZWx0YRIPCgdpdGVtX2lkGAEgASgNEgwKBHRleHQYAiABKAkiRQoJSXRlbVBhdGNoEg8KB2l0ZW1faWQYASABKA0SJwoFcGF0Y2gYAiABKAsyGC5zaWRlY2FsbC52MS5XaWRnZXRQYXRjaCJBCgdJdGVtRW5kEg8KB2l0ZW1faWQYASABKA0SJQoFc3RhdGUYAiABKA4yFi5zaWRlY2FsbC52MS5JdGVtU3RhdGUiHwoLSXRlbVJlbW92YWwSEAoIaXRlbV9pZHMYASADKA0idwoGVXBkYXRlEiIKBmV2ZW50cxgBIAMoCzISLnNpZGVjYWxsLnYxLkV2ZW50Eg4KBmN1cnNvchgCIAEoDRImCghzbmFwc2hvdBgDIAEoCzIULnNpZGVjYWxsLnYxLlNlc3Npb24SEQoJY2F1Z2h0X3VwGAQgASgIQjxaOmdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL3YxO3NpZGVjYWxsdjFiBnByb3RvMw", [file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_widget]);
+  fileDesc("ChdzaWRlY2FsbC92MS9ldmVudC5wcm90bxILc2lkZWNhbGwudjEitwIKBUV2ZW50EicKBWRlbHRhGAEgASgLMhYuc2lkZWNhbGwudjEuVGV4dERlbHRhSAASIQoEaXRlbRgCIAEoCzIRLnNpZGVjYWxsLnYxLkl0ZW1IABInCgVwYXRjaBgDIAEoCzIWLnNpZGVjYWxsLnYxLkl0ZW1QYXRjaEgAEiMKA2VuZBgEIAEoCzIULnNpZGVjYWxsLnYxLkl0ZW1FbmRIABIrCgdyZW1vdmFsGAUgASgLMhguc2lkZWNhbGwudjEuSXRlbVJlbW92YWxIABIfCgNydW4YBiABKAsyEC5zaWRlY2FsbC52MS5SdW5IABIPCgV0aXRsZRgHIAEoCUgAEi0KCGZlZWRiYWNrGAggASgLMhkuc2lkZWNhbGwudjEuSXRlbUZlZWRiYWNrSABCBgoEa2luZCIqCglUZXh0RGVsdGESDwoHaXRlbV9pZBgBIAEoDRIMCgR0ZXh0GAIgASgJIkUKCUl0ZW1QYXRjaBIPCgdpdGVtX2lkGAEgASgNEicKBXBhdGNoGAIgASgLMhguc2lkZWNhbGwudjEuV2lkZ2V0UGF0Y2giQQoHSXRlbUVuZBIPCgdpdGVtX2lkGAEgASgNEiUKBXN0YXRlGAIgASgOMhYuc2lkZWNhbGwudjEuSXRlbVN0YXRlIkgKDEl0ZW1GZWVkYmFjaxIPCgdpdGVtX2lkGAEgASgNEicKCGZlZWRiYWNrGAIgASgLMhUuc2lkZWNhbGwudjEuRmVlZGJhY2siHwoLSXRlbVJlbW92YWwSEAoIaXRlbV9pZHMYASADKA0idwoGVXBkYXRlEiIKBmV2ZW50cxgBIAMoCzISLnNpZGVjYWxsLnYxLkV2ZW50Eg4KBmN1cnNvchgCIAEoDRImCghzbmFwc2hvdBgDIAEoCzIULnNpZGVjYWxsLnYxLlNlc3Npb24SEQoJY2F1Z2h0X3VwGAQgASgIQjxaOmdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL3YxO3NpZGVjYWxsdjFiBnByb3RvMw", [file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_widget]);
 
 /**
  * One change to a session. A snapshot plus the events after it equals a later snapshot.
@@ -25,8 +25,8 @@ export const file_sidecall_v1_event: GenFile = /*@__PURE__*/
  */
 export type Event = Message<"sidecall.v1.Event"> & {
   /**
-   * An event of a kind that the client does not know is skipped, as is a delta, patch or end for an
-   * item that it does not have.
+   * An event of a kind that the client does not know is skipped, as is a delta, patch, end or
+   * feedback for an item that it does not have.
    *
    * @generated from oneof sidecall.v1.Event.kind
    */
@@ -78,6 +78,22 @@ export type Event = Message<"sidecall.v1.Event"> & {
      */
     value: Run;
     case: "run";
+  } | {
+    /**
+     * Replaces the session's title.
+     *
+     * @generated from field: string title = 7;
+     */
+    value: string;
+    case: "title";
+  } | {
+    /**
+     * Replaces an item's feedback.
+     *
+     * @generated from field: sidecall.v1.ItemFeedback feedback = 8;
+     */
+    value: ItemFeedback;
+    case: "feedback";
   } | { case: undefined; value?: undefined };
 };
 
@@ -173,7 +189,35 @@ export const ItemEndSchema: GenMessage<ItemEnd> = /*@__PURE__*/
   messageDesc(file_sidecall_v1_event, 3);
 
 /**
- * Items that leave the timeline: a discarded step, a removed widget, or the queue as it is taken.
+ * New feedback on an item.
+ *
+ * @generated from message sidecall.v1.ItemFeedback
+ */
+export type ItemFeedback = Message<"sidecall.v1.ItemFeedback"> & {
+  /**
+   * The item.
+   *
+   * @generated from field: uint32 item_id = 1;
+   */
+  itemId: number;
+
+  /**
+   * Absent if the user has taken it back.
+   *
+   * @generated from field: sidecall.v1.Feedback feedback = 2;
+   */
+  feedback?: Feedback | undefined;
+};
+
+/**
+ * Describes the message sidecall.v1.ItemFeedback.
+ * Use `create(ItemFeedbackSchema)` to create a new message.
+ */
+export const ItemFeedbackSchema: GenMessage<ItemFeedback> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_event, 4);
+
+/**
+ * Items that leave the timeline: a discarded step, a removed widget, replaced turns, or the queue.
  *
  * @generated from message sidecall.v1.ItemRemoval
  */
@@ -191,7 +235,7 @@ export type ItemRemoval = Message<"sidecall.v1.ItemRemoval"> & {
  * Use `create(ItemRemovalSchema)` to create a new message.
  */
 export const ItemRemovalSchema: GenMessage<ItemRemoval> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_event, 4);
+  messageDesc(file_sidecall_v1_event, 5);
 
 /**
  * What a follower of a session gets. With no snapshot and no events, it is a heartbeat.
@@ -233,5 +277,5 @@ export type Update = Message<"sidecall.v1.Update"> & {
  * Use `create(UpdateSchema)` to create a new message.
  */
 export const UpdateSchema: GenMessage<Update> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_event, 5);
+  messageDesc(file_sidecall_v1_event, 6);
 

@@ -4,15 +4,19 @@
 
 import type { GenEnum, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import { enumDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
+import type { Timestamp } from "@bufbuild/protobuf/wkt";
+import { file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
 import type { Item } from "./timeline_pb.js";
 import { file_sidecall_v1_timeline } from "./timeline_pb.js";
+import type { Form } from "./tool_pb.js";
+import { file_sidecall_v1_tool } from "./tool_pb.js";
 import type { Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file sidecall/v1/session.proto.
  */
 export const file_sidecall_v1_session: GenFile = /*@__PURE__*/
-  fileDesc("ChlzaWRlY2FsbC92MS9zZXNzaW9uLnByb3RvEgtzaWRlY2FsbC52MSKPAQoHU2Vzc2lvbhIKCgJpZBgBIAEoCRINCgVhZ2VudBgCIAEoCRIgCgVpdGVtcxgDIAMoCzIRLnNpZGVjYWxsLnYxLkl0ZW0SGAoQb2xkZXJfcGFnZV90b2tlbhgEIAEoCRIdCgNydW4YBSABKAsyEC5zaWRlY2FsbC52MS5SdW4SDgoGY3Vyc29yGAYgASgNImYKA1J1bhIPCgd0dXJuX2lkGAEgASgNEiQKBXN0YXRlGAIgASgOMhUuc2lkZWNhbGwudjEuUnVuU3RhdGUSEQoJY2xpZW50X2lkGAMgASgJEhUKDWVycm9yX21lc3NhZ2UYBCABKAkikAEKBFR1cm4SJAoFc3RhdGUYASABKA4yFS5zaWRlY2FsbC52MS5SdW5TdGF0ZRIRCgR0ZXh0GAIgASgJSACIAQESLwoNcGVuZGluZ19jYWxscxgDIAMoCzIYLnNpZGVjYWxsLnYxLlBlbmRpbmdDYWxsEhUKDWVycm9yX21lc3NhZ2UYBCABKAlCBwoFX3RleHQiYgoLUGVuZGluZ0NhbGwSDwoHY2FsbF9pZBgBIAEoCRIMCgRuYW1lGAIgASgJEhIKCmlucHV0X2pzb24YAyABKAkSIAoFbmVlZHMYBCABKA4yES5zaWRlY2FsbC52MS5OZWVkKpkBCghSdW5TdGF0ZRIZChVSVU5fU1RBVEVfVU5TUEVDSUZJRUQQABIVChFSVU5fU1RBVEVfUlVOTklORxABEhUKEVJVTl9TVEFURV9XQUlUSU5HEAISFwoTUlVOX1NUQVRFX0NPTVBMRVRFRBADEhQKEFJVTl9TVEFURV9GQUlMRUQQBBIVChFSVU5fU1RBVEVfU1RPUFBFRBAFKkAKBE5lZWQSFAoQTkVFRF9VTlNQRUNJRklFRBAAEg8KC05FRURfUkVTVUxUEAESEQoNTkVFRF9BUFBST1ZBTBACQjxaOmdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL3YxO3NpZGVjYWxsdjFiBnByb3RvMw", [file_sidecall_v1_timeline]);
+  fileDesc("ChlzaWRlY2FsbC92MS9zZXNzaW9uLnByb3RvEgtzaWRlY2FsbC52MSKeAQoHU2Vzc2lvbhIKCgJpZBgBIAEoCRINCgVhZ2VudBgCIAEoCRIgCgVpdGVtcxgDIAMoCzIRLnNpZGVjYWxsLnYxLkl0ZW0SGAoQb2xkZXJfcGFnZV90b2tlbhgEIAEoCRIdCgNydW4YBSABKAsyEC5zaWRlY2FsbC52MS5SdW4SDgoGY3Vyc29yGAYgASgNEg0KBXRpdGxlGAcgASgJIpEBCg5TZXNzaW9uU3VtbWFyeRIKCgJpZBgBIAEoCRINCgVhZ2VudBgCIAEoCRINCgV0aXRsZRgDIAEoCRIkCgVzdGF0ZRgEIAEoDjIVLnNpZGVjYWxsLnYxLlJ1blN0YXRlEi8KC3VwZGF0ZV90aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcCI0CgVVc2FnZRIUCgxpbnB1dF90b2tlbnMYASABKA0SFQoNb3V0cHV0X3Rva2VucxgCIAEoDSKJAQoDUnVuEg8KB3R1cm5faWQYASABKA0SJAoFc3RhdGUYAiABKA4yFS5zaWRlY2FsbC52MS5SdW5TdGF0ZRIRCgljbGllbnRfaWQYAyABKAkSFQoNZXJyb3JfbWVzc2FnZRgEIAEoCRIhCgV1c2FnZRgFIAMoCzISLnNpZGVjYWxsLnYxLlVzYWdlIpABCgRUdXJuEiQKBXN0YXRlGAEgASgOMhUuc2lkZWNhbGwudjEuUnVuU3RhdGUSEQoEdGV4dBgCIAEoCUgAiAEBEi8KDXBlbmRpbmdfY2FsbHMYAyADKAsyGC5zaWRlY2FsbC52MS5QZW5kaW5nQ2FsbBIVCg1lcnJvcl9tZXNzYWdlGAQgASgJQgcKBV90ZXh0IoMBCgtQZW5kaW5nQ2FsbBIPCgdjYWxsX2lkGAEgASgJEgwKBG5hbWUYAiABKAkSEgoKaW5wdXRfanNvbhgDIAEoCRIgCgVuZWVkcxgEIAEoDjIRLnNpZGVjYWxsLnYxLk5lZWQSHwoEZm9ybRgFIAEoCzIRLnNpZGVjYWxsLnYxLkZvcm0qmQEKCFJ1blN0YXRlEhkKFVJVTl9TVEFURV9VTlNQRUNJRklFRBAAEhUKEVJVTl9TVEFURV9SVU5OSU5HEAESFQoRUlVOX1NUQVRFX1dBSVRJTkcQAhIXChNSVU5fU1RBVEVfQ09NUExFVEVEEAMSFAoQUlVOX1NUQVRFX0ZBSUxFRBAEEhUKEVJVTl9TVEFURV9TVE9QUEVEEAUqQAoETmVlZBIUChBORUVEX1VOU1BFQ0lGSUVEEAASDwoLTkVFRF9SRVNVTFQQARIRCg1ORUVEX0FQUFJPVkFMEAJCPFo6Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvdjE7c2lkZWNhbGx2MWIGcHJvdG8z", [file_google_protobuf_timestamp, file_sidecall_v1_timeline, file_sidecall_v1_tool]);
 
 /**
  * A conversation as it stands at one cursor.
@@ -61,6 +65,13 @@ export type Session = Message<"sidecall.v1.Session"> & {
    * @generated from field: uint32 cursor = 6;
    */
   cursor: number;
+
+  /**
+   * Plain text. The start of the first message, until RenameSession changes it.
+   *
+   * @generated from field: string title = 7;
+   */
+  title: string;
 };
 
 /**
@@ -69,6 +80,83 @@ export type Session = Message<"sidecall.v1.Session"> & {
  */
 export const SessionSchema: GenMessage<Session> = /*@__PURE__*/
   messageDesc(file_sidecall_v1_session, 0);
+
+/**
+ * A session, as a list shows it.
+ *
+ * @generated from message sidecall.v1.SessionSummary
+ */
+export type SessionSummary = Message<"sidecall.v1.SessionSummary"> & {
+  /**
+   * The session's id.
+   *
+   * @generated from field: string id = 1;
+   */
+  id: string;
+
+  /**
+   * The agent that answers.
+   *
+   * @generated from field: string agent = 2;
+   */
+  agent: string;
+
+  /**
+   * As in Session.
+   *
+   * @generated from field: string title = 3;
+   */
+  title: string;
+
+  /**
+   * Where its current or latest run stands.
+   *
+   * @generated from field: sidecall.v1.RunState state = 4;
+   */
+  state: RunState;
+
+  /**
+   * When its run last changed, or the app last posted to it.
+   *
+   * @generated from field: google.protobuf.Timestamp update_time = 5;
+   */
+  updateTime?: Timestamp | undefined;
+};
+
+/**
+ * Describes the message sidecall.v1.SessionSummary.
+ * Use `create(SessionSummarySchema)` to create a new message.
+ */
+export const SessionSummarySchema: GenMessage<SessionSummary> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session, 1);
+
+/**
+ * Tokens, as the provider counted them. 0 where it did not say.
+ *
+ * @generated from message sidecall.v1.Usage
+ */
+export type Usage = Message<"sidecall.v1.Usage"> & {
+  /**
+   * Tokens read.
+   *
+   * @generated from field: uint32 input_tokens = 1;
+   */
+  inputTokens: number;
+
+  /**
+   * Tokens written.
+   *
+   * @generated from field: uint32 output_tokens = 2;
+   */
+  outputTokens: number;
+};
+
+/**
+ * Describes the message sidecall.v1.Usage.
+ * Use `create(UsageSchema)` to create a new message.
+ */
+export const UsageSchema: GenMessage<Usage> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session, 2);
 
 /**
  * The work that answers a message: model steps and tool calls, until the model is done.
@@ -104,6 +192,13 @@ export type Run = Message<"sidecall.v1.Run"> & {
    * @generated from field: string error_message = 4;
    */
   errorMessage: string;
+
+  /**
+   * What each of its finished model steps used, in order.
+   *
+   * @generated from field: repeated sidecall.v1.Usage usage = 5;
+   */
+  usage: Usage[];
 };
 
 /**
@@ -111,7 +206,7 @@ export type Run = Message<"sidecall.v1.Run"> & {
  * Use `create(RunSchema)` to create a new message.
  */
 export const RunSchema: GenMessage<Run> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session, 1);
+  messageDesc(file_sidecall_v1_session, 3);
 
 /**
  * What a command led to, for callers that do not follow the timeline.
@@ -153,7 +248,7 @@ export type Turn = Message<"sidecall.v1.Turn"> & {
  * Use `create(TurnSchema)` to create a new message.
  */
 export const TurnSchema: GenMessage<Turn> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session, 2);
+  messageDesc(file_sidecall_v1_session, 4);
 
 /**
  * A call that waits for the caller.
@@ -188,6 +283,13 @@ export type PendingCall = Message<"sidecall.v1.PendingCall"> & {
    * @generated from field: sidecall.v1.Need needs = 4;
    */
   needs: Need;
+
+  /**
+   * As in ToolCall.
+   *
+   * @generated from field: sidecall.v1.Form form = 5;
+   */
+  form?: Form | undefined;
 };
 
 /**
@@ -195,7 +297,7 @@ export type PendingCall = Message<"sidecall.v1.PendingCall"> & {
  * Use `create(PendingCallSchema)` to create a new message.
  */
 export const PendingCallSchema: GenMessage<PendingCall> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session, 3);
+  messageDesc(file_sidecall_v1_session, 5);
 
 /**
  * Where a run stands.

@@ -6,19 +6,21 @@ import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegen
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Update } from "./event_pb.js";
 import { file_sidecall_v1_event } from "./event_pb.js";
-import type { Session, Turn } from "./session_pb.js";
+import type { Session, SessionSummary, Turn } from "./session_pb.js";
 import { file_sidecall_v1_session } from "./session_pb.js";
-import type { Item } from "./timeline_pb.js";
+import type { Attachment, Feedback, Item } from "./timeline_pb.js";
 import { file_sidecall_v1_timeline } from "./timeline_pb.js";
 import type { Manifest } from "./tool_pb.js";
 import { file_sidecall_v1_tool } from "./tool_pb.js";
+import type { Widget } from "./widget_pb.js";
+import { file_sidecall_v1_widget } from "./widget_pb.js";
 import type { Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file sidecall/v1/session_service.proto.
  */
 export const file_sidecall_v1_session_service: GenFile = /*@__PURE__*/
-  fileDesc("CiFzaWRlY2FsbC92MS9zZXNzaW9uX3NlcnZpY2UucHJvdG8SC3NpZGVjYWxsLnYxIrgBChJTZW5kTWVzc2FnZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRINCgVhZ2VudBgCIAEoCRIMCgR0ZXh0GAMgASgJEgwKBHdhaXQYBCABKAgSEgoKcmVxdWVzdF9pZBgFIAEoCRIRCgljbGllbnRfaWQYBiABKAkSJwoIbWFuaWZlc3QYByABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdBITCgtzZXNzaW9uX2tleRgIIAEoCSJaChNTZW5kTWVzc2FnZVJlc3BvbnNlEhIKCnNlc3Npb25faWQYASABKAkSHwoEdHVybhgCIAEoCzIRLnNpZGVjYWxsLnYxLlR1cm4SDgoGY3Vyc29yGAMgASgNIrwBChFTZW5kQWN0aW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEhEKCXdpZGdldF9pZBgCIAEoDRIMCgRuYW1lGAMgASgJEhQKDHBheWxvYWRfanNvbhgEIAEoCRIMCgR3YWl0GAUgASgIEhIKCnJlcXVlc3RfaWQYBiABKAkSEQoJY2xpZW50X2lkGAcgASgJEicKCG1hbmlmZXN0GAggASgLMhUuc2lkZWNhbGwudjEuTWFuaWZlc3QiRQoSU2VuZEFjdGlvblJlc3BvbnNlEh8KBHR1cm4YASABKAsyES5zaWRlY2FsbC52MS5UdXJuEg4KBmN1cnNvchgCIAEoDSJNChRDbGFpbVRvb2xDYWxsUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg8KB2NhbGxfaWQYAiABKAkSEAoIY2xhaW1faWQYAyABKAkiJwoVQ2xhaW1Ub29sQ2FsbFJlc3BvbnNlEg4KBmN1cnNvchgBIAEoDSKpAgoXU3VibWl0VG9vbFJlc3VsdFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIPCgdjYWxsX2lkGAIgASgJEg4KBHRleHQYAyABKAlIABIOCgRqc29uGAQgASgJSAASFwoNZXJyb3JfbWVzc2FnZRgFIAEoCUgAEhAKBmRlbmllZBgGIAEoCEgAEhMKCWNhbmNlbGxlZBgHIAEoCEgAEg4KBnJlYXNvbhgIIAEoCRIQCghjbGFpbV9pZBgJIAEoCRIMCgR3YWl0GAogASgIEhIKCnJlcXVlc3RfaWQYCyABKAkSEQoJY2xpZW50X2lkGAwgASgJEicKCG1hbmlmZXN0GA0gASgLMhUuc2lkZWNhbGwudjEuTWFuaWZlc3RCCQoHb3V0Y29tZSJLChhTdWJtaXRUb29sUmVzdWx0UmVzcG9uc2USHwoEdHVybhgBIAEoCzIRLnNpZGVjYWxsLnYxLlR1cm4SDgoGY3Vyc29yGAIgASgNIs4BChVEZWNpZGVBcHByb3ZhbFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIPCgdjYWxsX2lkGAIgASgJEhUKCGFwcHJvdmVkGAMgASgISACIAQESDgoGcmVhc29uGAQgASgJEgwKBHdhaXQYBSABKAgSEgoKcmVxdWVzdF9pZBgGIAEoCRIRCgljbGllbnRfaWQYByABKAkSJwoIbWFuaWZlc3QYCCABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdEILCglfYXBwcm92ZWQiSQoWRGVjaWRlQXBwcm92YWxSZXNwb25zZRIfCgR0dXJuGAEgASgLMhEuc2lkZWNhbGwudjEuVHVybhIOCgZjdXJzb3IYAiABKA0iOAoOU3RvcFJ1blJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRISCgpyZXF1ZXN0X2lkGAIgASgJIiEKD1N0b3BSdW5SZXNwb25zZRIOCgZjdXJzb3IYASABKA0iZwoVVXBkYXRlTWFuaWZlc3RSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEQoJY2xpZW50X2lkGAIgASgJEicKCG1hbmlmZXN0GAMgASgLMhUuc2lkZWNhbGwudjEuTWFuaWZlc3QiGAoWVXBkYXRlTWFuaWZlc3RSZXNwb25zZSIqChREZWxldGVTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJIhcKFURlbGV0ZVNlc3Npb25SZXNwb25zZSJLChFHZXRTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEhMKC3Nlc3Npb25fa2V5GAIgASgJEg0KBWFnZW50GAMgASgJIjsKEkdldFNlc3Npb25SZXNwb25zZRIlCgdzZXNzaW9uGAEgASgLMhQuc2lkZWNhbGwudjEuU2Vzc2lvbiJNChBMaXN0SXRlbXNSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEQoJcGFnZV9zaXplGAIgASgNEhIKCnBhZ2VfdG9rZW4YAyABKAkiTwoRTGlzdEl0ZW1zUmVzcG9uc2USIAoFaXRlbXMYASADKAsyES5zaWRlY2FsbC52MS5JdGVtEhgKEG9sZGVyX3BhZ2VfdG9rZW4YAiABKAkiSwoQU3Vic2NyaWJlUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg4KBmN1cnNvchgCIAEoDRITCgt3aG9sZV9pdGVtcxgDIAEoCCI4ChFTdWJzY3JpYmVSZXNwb25zZRIjCgZ1cGRhdGUYASABKAsyEy5zaWRlY2FsbC52MS5VcGRhdGUiVAoLUG9sbFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIOCgZjdXJzb3IYAiABKA0SEwoLd2hvbGVfaXRlbXMYAyABKAgSDAoEd2FpdBgEIAEoCCIzCgxQb2xsUmVzcG9uc2USIwoGdXBkYXRlGAEgASgLMhMuc2lkZWNhbGwudjEuVXBkYXRlMocICg5TZXNzaW9uU2VydmljZRJQCgtTZW5kTWVzc2FnZRIfLnNpZGVjYWxsLnYxLlNlbmRNZXNzYWdlUmVxdWVzdBogLnNpZGVjYWxsLnYxLlNlbmRNZXNzYWdlUmVzcG9uc2USTQoKU2VuZEFjdGlvbhIeLnNpZGVjYWxsLnYxLlNlbmRBY3Rpb25SZXF1ZXN0Gh8uc2lkZWNhbGwudjEuU2VuZEFjdGlvblJlc3BvbnNlElsKDUNsYWltVG9vbENhbGwSIS5zaWRlY2FsbC52MS5DbGFpbVRvb2xDYWxsUmVxdWVzdBoiLnNpZGVjYWxsLnYxLkNsYWltVG9vbENhbGxSZXNwb25zZSIDkAICEl8KEFN1Ym1pdFRvb2xSZXN1bHQSJC5zaWRlY2FsbC52MS5TdWJtaXRUb29sUmVzdWx0UmVxdWVzdBolLnNpZGVjYWxsLnYxLlN1Ym1pdFRvb2xSZXN1bHRSZXNwb25zZRJZCg5EZWNpZGVBcHByb3ZhbBIiLnNpZGVjYWxsLnYxLkRlY2lkZUFwcHJvdmFsUmVxdWVzdBojLnNpZGVjYWxsLnYxLkRlY2lkZUFwcHJvdmFsUmVzcG9uc2USRAoHU3RvcFJ1bhIbLnNpZGVjYWxsLnYxLlN0b3BSdW5SZXF1ZXN0Ghwuc2lkZWNhbGwudjEuU3RvcFJ1blJlc3BvbnNlEl4KDlVwZGF0ZU1hbmlmZXN0EiIuc2lkZWNhbGwudjEuVXBkYXRlTWFuaWZlc3RSZXF1ZXN0GiMuc2lkZWNhbGwudjEuVXBkYXRlTWFuaWZlc3RSZXNwb25zZSIDkAICElsKDURlbGV0ZVNlc3Npb24SIS5zaWRlY2FsbC52MS5EZWxldGVTZXNzaW9uUmVxdWVzdBoiLnNpZGVjYWxsLnYxLkRlbGV0ZVNlc3Npb25SZXNwb25zZSIDkAICElIKCkdldFNlc3Npb24SHi5zaWRlY2FsbC52MS5HZXRTZXNzaW9uUmVxdWVzdBofLnNpZGVjYWxsLnYxLkdldFNlc3Npb25SZXNwb25zZSIDkAIBEk8KCUxpc3RJdGVtcxIdLnNpZGVjYWxsLnYxLkxpc3RJdGVtc1JlcXVlc3QaHi5zaWRlY2FsbC52MS5MaXN0SXRlbXNSZXNwb25zZSIDkAIBElEKCVN1YnNjcmliZRIdLnNpZGVjYWxsLnYxLlN1YnNjcmliZVJlcXVlc3QaHi5zaWRlY2FsbC52MS5TdWJzY3JpYmVSZXNwb25zZSIDkAIBMAESQAoEUG9sbBIYLnNpZGVjYWxsLnYxLlBvbGxSZXF1ZXN0Ghkuc2lkZWNhbGwudjEuUG9sbFJlc3BvbnNlIgOQAgFCPFo6Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvdjE7c2lkZWNhbGx2MWIGcHJvdG8z", [file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool]);
+  fileDesc("CiFzaWRlY2FsbC92MS9zZXNzaW9uX3NlcnZpY2UucHJvdG8SC3NpZGVjYWxsLnYxIuoBChJTZW5kTWVzc2FnZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRINCgVhZ2VudBgCIAEoCRIMCgR0ZXh0GAMgASgJEgwKBHdhaXQYBCABKAgSEgoKcmVxdWVzdF9pZBgFIAEoCRIRCgljbGllbnRfaWQYBiABKAkSJwoIbWFuaWZlc3QYByABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdBITCgtzZXNzaW9uX2tleRgIIAEoCRIWCg5hdHRhY2htZW50X2lkcxgJIAMoCRIYChByZXBsYWNlc19pdGVtX2lkGAogASgNIloKE1NlbmRNZXNzYWdlUmVzcG9uc2USEgoKc2Vzc2lvbl9pZBgBIAEoCRIfCgR0dXJuGAIgASgLMhEuc2lkZWNhbGwudjEuVHVybhIOCgZjdXJzb3IYAyABKA0ivAEKEVNlbmRBY3Rpb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEQoJd2lkZ2V0X2lkGAIgASgNEgwKBG5hbWUYAyABKAkSFAoMcGF5bG9hZF9qc29uGAQgASgJEgwKBHdhaXQYBSABKAgSEgoKcmVxdWVzdF9pZBgGIAEoCRIRCgljbGllbnRfaWQYByABKAkSJwoIbWFuaWZlc3QYCCABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdCJFChJTZW5kQWN0aW9uUmVzcG9uc2USHwoEdHVybhgBIAEoCzIRLnNpZGVjYWxsLnYxLlR1cm4SDgoGY3Vyc29yGAIgASgNIk0KFENsYWltVG9vbENhbGxSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDwoHY2FsbF9pZBgCIAEoCRIQCghjbGFpbV9pZBgDIAEoCSInChVDbGFpbVRvb2xDYWxsUmVzcG9uc2USDgoGY3Vyc29yGAEgASgNIqkCChdTdWJtaXRUb29sUmVzdWx0UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg8KB2NhbGxfaWQYAiABKAkSDgoEdGV4dBgDIAEoCUgAEg4KBGpzb24YBCABKAlIABIXCg1lcnJvcl9tZXNzYWdlGAUgASgJSAASEAoGZGVuaWVkGAYgASgISAASEwoJY2FuY2VsbGVkGAcgASgISAASDgoGcmVhc29uGAggASgJEhAKCGNsYWltX2lkGAkgASgJEgwKBHdhaXQYCiABKAgSEgoKcmVxdWVzdF9pZBgLIAEoCRIRCgljbGllbnRfaWQYDCABKAkSJwoIbWFuaWZlc3QYDSABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdEIJCgdvdXRjb21lIksKGFN1Ym1pdFRvb2xSZXN1bHRSZXNwb25zZRIfCgR0dXJuGAEgASgLMhEuc2lkZWNhbGwudjEuVHVybhIOCgZjdXJzb3IYAiABKA0izgEKFURlY2lkZUFwcHJvdmFsUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg8KB2NhbGxfaWQYAiABKAkSFQoIYXBwcm92ZWQYAyABKAhIAIgBARIOCgZyZWFzb24YBCABKAkSDAoEd2FpdBgFIAEoCBISCgpyZXF1ZXN0X2lkGAYgASgJEhEKCWNsaWVudF9pZBgHIAEoCRInCghtYW5pZmVzdBgIIAEoCzIVLnNpZGVjYWxsLnYxLk1hbmlmZXN0QgsKCV9hcHByb3ZlZCJJChZEZWNpZGVBcHByb3ZhbFJlc3BvbnNlEh8KBHR1cm4YASABKAsyES5zaWRlY2FsbC52MS5UdXJuEg4KBmN1cnNvchgCIAEoDSI4Cg5TdG9wUnVuUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEhIKCnJlcXVlc3RfaWQYAiABKAkiIQoPU3RvcFJ1blJlc3BvbnNlEg4KBmN1cnNvchgBIAEoDSKWAQoRUmVnZW5lcmF0ZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIPCgd0dXJuX2lkGAIgASgNEgwKBHdhaXQYAyABKAgSEgoKcmVxdWVzdF9pZBgEIAEoCRIRCgljbGllbnRfaWQYBSABKAkSJwoIbWFuaWZlc3QYBiABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdCJFChJSZWdlbmVyYXRlUmVzcG9uc2USHwoEdHVybhgBIAEoCzIRLnNpZGVjYWxsLnYxLlR1cm4SDgoGY3Vyc29yGAIgASgNIk4KE1JlbW92ZVF1ZXVlZFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIPCgdpdGVtX2lkGAIgASgNEhIKCnJlcXVlc3RfaWQYAyABKAkiJgoUUmVtb3ZlUXVldWVkUmVzcG9uc2USDgoGY3Vyc29yGAEgASgNInYKElNldEZlZWRiYWNrUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg8KB2l0ZW1faWQYAiABKA0SJwoIZmVlZGJhY2sYAyABKAsyFS5zaWRlY2FsbC52MS5GZWVkYmFjaxISCgpyZXF1ZXN0X2lkGAQgASgJIiUKE1NldEZlZWRiYWNrUmVzcG9uc2USDgoGY3Vyc29yGAEgASgNIk0KFFJlbmFtZVNlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDQoFdGl0bGUYAiABKAkSEgoKcmVxdWVzdF9pZBgDIAEoCSInChVSZW5hbWVTZXNzaW9uUmVzcG9uc2USDgoGY3Vyc29yGAEgASgNIpMBCgtQb3N0UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEgwKBHRleHQYAiABKAkSDgoGbm90aWNlGAMgASgJEiMKBndpZGdldBgEIAEoCzITLnNpZGVjYWxsLnYxLldpZGdldBILCgNydW4YBSABKAgSDAoEd2FpdBgGIAEoCBISCgpyZXF1ZXN0X2lkGAcgASgJIj8KDFBvc3RSZXNwb25zZRIfCgR0dXJuGAEgASgLMhEuc2lkZWNhbGwudjEuVHVybhIOCgZjdXJzb3IYAiABKA0ibQoXVXBsb2FkQXR0YWNobWVudFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRITCgtzZXNzaW9uX2tleRgCIAEoCRINCgVhZ2VudBgDIAEoCRIMCgRuYW1lGAQgASgJEgwKBGRhdGEYBSABKAwiRwoYVXBsb2FkQXR0YWNobWVudFJlc3BvbnNlEisKCmF0dGFjaG1lbnQYASABKAsyFy5zaWRlY2FsbC52MS5BdHRhY2htZW50IkEKFEdldEF0dGFjaG1lbnRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSFQoNYXR0YWNobWVudF9pZBgCIAEoCSJSChVHZXRBdHRhY2htZW50UmVzcG9uc2USKwoKYXR0YWNobWVudBgBIAEoCzIXLnNpZGVjYWxsLnYxLkF0dGFjaG1lbnQSDAoEZGF0YRgCIAEoDCJnChVVcGRhdGVNYW5pZmVzdFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIRCgljbGllbnRfaWQYAiABKAkSJwoIbWFuaWZlc3QYAyABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdCIYChZVcGRhdGVNYW5pZmVzdFJlc3BvbnNlIioKFERlbGV0ZVNlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkiFwoVRGVsZXRlU2Vzc2lvblJlc3BvbnNlIksKE0xpc3RTZXNzaW9uc1JlcXVlc3QSDQoFYWdlbnQYASABKAkSEQoJcGFnZV9zaXplGAIgASgNEhIKCnBhZ2VfdG9rZW4YAyABKAkiXgoUTGlzdFNlc3Npb25zUmVzcG9uc2USLQoIc2Vzc2lvbnMYASADKAsyGy5zaWRlY2FsbC52MS5TZXNzaW9uU3VtbWFyeRIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkiSwoRR2V0U2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRITCgtzZXNzaW9uX2tleRgCIAEoCRINCgVhZ2VudBgDIAEoCSI7ChJHZXRTZXNzaW9uUmVzcG9uc2USJQoHc2Vzc2lvbhgBIAEoCzIULnNpZGVjYWxsLnYxLlNlc3Npb24iTQoQTGlzdEl0ZW1zUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEhEKCXBhZ2Vfc2l6ZRgCIAEoDRISCgpwYWdlX3Rva2VuGAMgASgJIk8KEUxpc3RJdGVtc1Jlc3BvbnNlEiAKBWl0ZW1zGAEgAygLMhEuc2lkZWNhbGwudjEuSXRlbRIYChBvbGRlcl9wYWdlX3Rva2VuGAIgASgJIksKEFN1YnNjcmliZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIOCgZjdXJzb3IYAiABKA0SEwoLd2hvbGVfaXRlbXMYAyABKAgiOAoRU3Vic2NyaWJlUmVzcG9uc2USIwoGdXBkYXRlGAEgASgLMhMuc2lkZWNhbGwudjEuVXBkYXRlIlQKC1BvbGxSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDgoGY3Vyc29yGAIgASgNEhMKC3dob2xlX2l0ZW1zGAMgASgIEgwKBHdhaXQYBCABKAgiMwoMUG9sbFJlc3BvbnNlEiMKBnVwZGF0ZRgBIAEoCzITLnNpZGVjYWxsLnYxLlVwZGF0ZTKvDQoOU2Vzc2lvblNlcnZpY2USUAoLU2VuZE1lc3NhZ2USHy5zaWRlY2FsbC52MS5TZW5kTWVzc2FnZVJlcXVlc3QaIC5zaWRlY2FsbC52MS5TZW5kTWVzc2FnZVJlc3BvbnNlEk0KClNlbmRBY3Rpb24SHi5zaWRlY2FsbC52MS5TZW5kQWN0aW9uUmVxdWVzdBofLnNpZGVjYWxsLnYxLlNlbmRBY3Rpb25SZXNwb25zZRJbCg1DbGFpbVRvb2xDYWxsEiEuc2lkZWNhbGwudjEuQ2xhaW1Ub29sQ2FsbFJlcXVlc3QaIi5zaWRlY2FsbC52MS5DbGFpbVRvb2xDYWxsUmVzcG9uc2UiA5ACAhJfChBTdWJtaXRUb29sUmVzdWx0EiQuc2lkZWNhbGwudjEuU3VibWl0VG9vbFJlc3VsdFJlcXVlc3QaJS5zaWRlY2FsbC52MS5TdWJtaXRUb29sUmVzdWx0UmVzcG9uc2USWQoORGVjaWRlQXBwcm92YWwSIi5zaWRlY2FsbC52MS5EZWNpZGVBcHByb3ZhbFJlcXVlc3QaIy5zaWRlY2FsbC52MS5EZWNpZGVBcHByb3ZhbFJlc3BvbnNlEkQKB1N0b3BSdW4SGy5zaWRlY2FsbC52MS5TdG9wUnVuUmVxdWVzdBocLnNpZGVjYWxsLnYxLlN0b3BSdW5SZXNwb25zZRJNCgpSZWdlbmVyYXRlEh4uc2lkZWNhbGwudjEuUmVnZW5lcmF0ZVJlcXVlc3QaHy5zaWRlY2FsbC52MS5SZWdlbmVyYXRlUmVzcG9uc2USUwoMUmVtb3ZlUXVldWVkEiAuc2lkZWNhbGwudjEuUmVtb3ZlUXVldWVkUmVxdWVzdBohLnNpZGVjYWxsLnYxLlJlbW92ZVF1ZXVlZFJlc3BvbnNlElAKC1NldEZlZWRiYWNrEh8uc2lkZWNhbGwudjEuU2V0RmVlZGJhY2tSZXF1ZXN0GiAuc2lkZWNhbGwudjEuU2V0RmVlZGJhY2tSZXNwb25zZRJWCg1SZW5hbWVTZXNzaW9uEiEuc2lkZWNhbGwudjEuUmVuYW1lU2Vzc2lvblJlcXVlc3QaIi5zaWRlY2FsbC52MS5SZW5hbWVTZXNzaW9uUmVzcG9uc2USOwoEUG9zdBIYLnNpZGVjYWxsLnYxLlBvc3RSZXF1ZXN0Ghkuc2lkZWNhbGwudjEuUG9zdFJlc3BvbnNlEmQKEFVwbG9hZEF0dGFjaG1lbnQSJC5zaWRlY2FsbC52MS5VcGxvYWRBdHRhY2htZW50UmVxdWVzdBolLnNpZGVjYWxsLnYxLlVwbG9hZEF0dGFjaG1lbnRSZXNwb25zZSIDkAICElsKDUdldEF0dGFjaG1lbnQSIS5zaWRlY2FsbC52MS5HZXRBdHRhY2htZW50UmVxdWVzdBoiLnNpZGVjYWxsLnYxLkdldEF0dGFjaG1lbnRSZXNwb25zZSIDkAIBEl4KDlVwZGF0ZU1hbmlmZXN0EiIuc2lkZWNhbGwudjEuVXBkYXRlTWFuaWZlc3RSZXF1ZXN0GiMuc2lkZWNhbGwudjEuVXBkYXRlTWFuaWZlc3RSZXNwb25zZSIDkAICElsKDURlbGV0ZVNlc3Npb24SIS5zaWRlY2FsbC52MS5EZWxldGVTZXNzaW9uUmVxdWVzdBoiLnNpZGVjYWxsLnYxLkRlbGV0ZVNlc3Npb25SZXNwb25zZSIDkAICElgKDExpc3RTZXNzaW9ucxIgLnNpZGVjYWxsLnYxLkxpc3RTZXNzaW9uc1JlcXVlc3QaIS5zaWRlY2FsbC52MS5MaXN0U2Vzc2lvbnNSZXNwb25zZSIDkAIBElIKCkdldFNlc3Npb24SHi5zaWRlY2FsbC52MS5HZXRTZXNzaW9uUmVxdWVzdBofLnNpZGVjYWxsLnYxLkdldFNlc3Npb25SZXNwb25zZSIDkAIBEk8KCUxpc3RJdGVtcxIdLnNpZGVjYWxsLnYxLkxpc3RJdGVtc1JlcXVlc3QaHi5zaWRlY2FsbC52MS5MaXN0SXRlbXNSZXNwb25zZSIDkAIBElEKCVN1YnNjcmliZRIdLnNpZGVjYWxsLnYxLlN1YnNjcmliZVJlcXVlc3QaHi5zaWRlY2FsbC52MS5TdWJzY3JpYmVSZXNwb25zZSIDkAIBMAESQAoEUG9sbBIYLnNpZGVjYWxsLnYxLlBvbGxSZXF1ZXN0Ghkuc2lkZWNhbGwudjEuUG9sbFJlc3BvbnNlIgOQAgFCPFo6Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvdjE7c2lkZWNhbGx2MWIGcHJvdG8z", [file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool, file_sidecall_v1_widget]);
 
 /**
  * The request of SendMessage.
@@ -41,7 +43,7 @@ export type SendMessageRequest = Message<"sidecall.v1.SendMessageRequest"> & {
   agent: string;
 
   /**
-   * The message. Required, and not blank.
+   * The message. It may be blank only if there are attachments.
    *
    * @generated from field: string text = 3;
    */
@@ -84,6 +86,21 @@ export type SendMessageRequest = Message<"sidecall.v1.SendMessageRequest"> & {
    * @generated from field: string session_key = 8;
    */
   sessionKey: string;
+
+  /**
+   * From UploadAttachment, or from an earlier message of this session.
+   *
+   * @generated from field: repeated string attachment_ids = 9;
+   */
+  attachmentIds: string[];
+
+  /**
+   * Edits an earlier message of the user's. The run ends, and that message and all after it leave the
+   * timeline and the prompt. 0 adds to the end.
+   *
+   * @generated from field: uint32 replaces_item_id = 10;
+   */
+  replacesItemId: number;
 };
 
 /**
@@ -576,6 +593,482 @@ export const StopRunResponseSchema: GenMessage<StopRunResponse> = /*@__PURE__*/
   messageDesc(file_sidecall_v1_session_service, 11);
 
 /**
+ * The request of Regenerate.
+ *
+ * @generated from message sidecall.v1.RegenerateRequest
+ */
+export type RegenerateRequest = Message<"sidecall.v1.RegenerateRequest"> & {
+  /**
+   * Required.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * The turn to answer again. 0 means the latest, which retries a run that failed.
+   *
+   * @generated from field: uint32 turn_id = 2;
+   */
+  turnId: number;
+
+  /**
+   * As in SendMessageRequest.
+   *
+   * @generated from field: bool wait = 3;
+   */
+  wait: boolean;
+
+  /**
+   * As in SendMessageRequest.
+   *
+   * @generated from field: string request_id = 4;
+   */
+  requestId: string;
+
+  /**
+   * As in SendMessageRequest.
+   *
+   * @generated from field: string client_id = 5;
+   */
+  clientId: string;
+
+  /**
+   * As in SendMessageRequest.
+   *
+   * @generated from field: sidecall.v1.Manifest manifest = 6;
+   */
+  manifest?: Manifest | undefined;
+};
+
+/**
+ * Describes the message sidecall.v1.RegenerateRequest.
+ * Use `create(RegenerateRequestSchema)` to create a new message.
+ */
+export const RegenerateRequestSchema: GenMessage<RegenerateRequest> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 12);
+
+/**
+ * The response of Regenerate.
+ *
+ * @generated from message sidecall.v1.RegenerateResponse
+ */
+export type RegenerateResponse = Message<"sidecall.v1.RegenerateResponse"> & {
+  /**
+   * What came of it. Present if the request asked to wait.
+   *
+   * @generated from field: sidecall.v1.Turn turn = 1;
+   */
+  turn?: Turn | undefined;
+
+  /**
+   * A position in the log at which the command has taken effect.
+   *
+   * @generated from field: uint32 cursor = 2;
+   */
+  cursor: number;
+};
+
+/**
+ * Describes the message sidecall.v1.RegenerateResponse.
+ * Use `create(RegenerateResponseSchema)` to create a new message.
+ */
+export const RegenerateResponseSchema: GenMessage<RegenerateResponse> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 13);
+
+/**
+ * The request of RemoveQueued.
+ *
+ * @generated from message sidecall.v1.RemoveQueuedRequest
+ */
+export type RemoveQueuedRequest = Message<"sidecall.v1.RemoveQueuedRequest"> & {
+  /**
+   * Required.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * The queued item. Required.
+   *
+   * @generated from field: uint32 item_id = 2;
+   */
+  itemId: number;
+
+  /**
+   * As in SendMessageRequest.
+   *
+   * @generated from field: string request_id = 3;
+   */
+  requestId: string;
+};
+
+/**
+ * Describes the message sidecall.v1.RemoveQueuedRequest.
+ * Use `create(RemoveQueuedRequestSchema)` to create a new message.
+ */
+export const RemoveQueuedRequestSchema: GenMessage<RemoveQueuedRequest> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 14);
+
+/**
+ * The response of RemoveQueued.
+ *
+ * @generated from message sidecall.v1.RemoveQueuedResponse
+ */
+export type RemoveQueuedResponse = Message<"sidecall.v1.RemoveQueuedResponse"> & {
+  /**
+   * A position in the log at which the command has taken effect.
+   *
+   * @generated from field: uint32 cursor = 1;
+   */
+  cursor: number;
+};
+
+/**
+ * Describes the message sidecall.v1.RemoveQueuedResponse.
+ * Use `create(RemoveQueuedResponseSchema)` to create a new message.
+ */
+export const RemoveQueuedResponseSchema: GenMessage<RemoveQueuedResponse> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 15);
+
+/**
+ * The request of SetFeedback.
+ *
+ * @generated from message sidecall.v1.SetFeedbackRequest
+ */
+export type SetFeedbackRequest = Message<"sidecall.v1.SetFeedbackRequest"> & {
+  /**
+   * Required.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * A finished message, widget or call of the assistant's. Required.
+   *
+   * @generated from field: uint32 item_id = 2;
+   */
+  itemId: number;
+
+  /**
+   * Absent, or with no rating, it takes earlier feedback back.
+   *
+   * @generated from field: sidecall.v1.Feedback feedback = 3;
+   */
+  feedback?: Feedback | undefined;
+
+  /**
+   * As in SendMessageRequest.
+   *
+   * @generated from field: string request_id = 4;
+   */
+  requestId: string;
+};
+
+/**
+ * Describes the message sidecall.v1.SetFeedbackRequest.
+ * Use `create(SetFeedbackRequestSchema)` to create a new message.
+ */
+export const SetFeedbackRequestSchema: GenMessage<SetFeedbackRequest> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 16);
+
+/**
+ * The response of SetFeedback.
+ *
+ * @generated from message sidecall.v1.SetFeedbackResponse
+ */
+export type SetFeedbackResponse = Message<"sidecall.v1.SetFeedbackResponse"> & {
+  /**
+   * A position in the log at which the command has taken effect.
+   *
+   * @generated from field: uint32 cursor = 1;
+   */
+  cursor: number;
+};
+
+/**
+ * Describes the message sidecall.v1.SetFeedbackResponse.
+ * Use `create(SetFeedbackResponseSchema)` to create a new message.
+ */
+export const SetFeedbackResponseSchema: GenMessage<SetFeedbackResponse> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 17);
+
+/**
+ * The request of RenameSession.
+ *
+ * @generated from message sidecall.v1.RenameSessionRequest
+ */
+export type RenameSessionRequest = Message<"sidecall.v1.RenameSessionRequest"> & {
+  /**
+   * Required.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Required, and not blank.
+   *
+   * @generated from field: string title = 2;
+   */
+  title: string;
+
+  /**
+   * As in SendMessageRequest.
+   *
+   * @generated from field: string request_id = 3;
+   */
+  requestId: string;
+};
+
+/**
+ * Describes the message sidecall.v1.RenameSessionRequest.
+ * Use `create(RenameSessionRequestSchema)` to create a new message.
+ */
+export const RenameSessionRequestSchema: GenMessage<RenameSessionRequest> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 18);
+
+/**
+ * The response of RenameSession.
+ *
+ * @generated from message sidecall.v1.RenameSessionResponse
+ */
+export type RenameSessionResponse = Message<"sidecall.v1.RenameSessionResponse"> & {
+  /**
+   * A position in the log at which the command has taken effect.
+   *
+   * @generated from field: uint32 cursor = 1;
+   */
+  cursor: number;
+};
+
+/**
+ * Describes the message sidecall.v1.RenameSessionResponse.
+ * Use `create(RenameSessionResponseSchema)` to create a new message.
+ */
+export const RenameSessionResponseSchema: GenMessage<RenameSessionResponse> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 19);
+
+/**
+ * The request of Post.
+ *
+ * @generated from message sidecall.v1.PostRequest
+ */
+export type PostRequest = Message<"sidecall.v1.PostRequest"> & {
+  /**
+   * Required.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Markdown, shown as the assistant's. Of this field and the next two, at least one is required.
+   *
+   * @generated from field: string text = 2;
+   */
+  text: string;
+
+  /**
+   * Plain text, shown as a notice after the text.
+   *
+   * @generated from field: string notice = 3;
+   */
+  notice: string;
+
+  /**
+   * The name and props of one of the agent's widgets, shown last.
+   *
+   * @generated from field: sidecall.v1.Widget widget = 4;
+   */
+  widget?: Widget | undefined;
+
+  /**
+   * Have the model answer it: now if the run has ended, or else before the run does.
+   *
+   * @generated from field: bool run = 5;
+   */
+  run: boolean;
+
+  /**
+   * As in SendMessageRequest.
+   *
+   * @generated from field: bool wait = 6;
+   */
+  wait: boolean;
+
+  /**
+   * As in SendMessageRequest.
+   *
+   * @generated from field: string request_id = 7;
+   */
+  requestId: string;
+};
+
+/**
+ * Describes the message sidecall.v1.PostRequest.
+ * Use `create(PostRequestSchema)` to create a new message.
+ */
+export const PostRequestSchema: GenMessage<PostRequest> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 20);
+
+/**
+ * The response of Post.
+ *
+ * @generated from message sidecall.v1.PostResponse
+ */
+export type PostResponse = Message<"sidecall.v1.PostResponse"> & {
+  /**
+   * What came of it. Present if the request asked to wait.
+   *
+   * @generated from field: sidecall.v1.Turn turn = 1;
+   */
+  turn?: Turn | undefined;
+
+  /**
+   * A position in the log at which the command has taken effect.
+   *
+   * @generated from field: uint32 cursor = 2;
+   */
+  cursor: number;
+};
+
+/**
+ * Describes the message sidecall.v1.PostResponse.
+ * Use `create(PostResponseSchema)` to create a new message.
+ */
+export const PostResponseSchema: GenMessage<PostResponse> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 21);
+
+/**
+ * The request of UploadAttachment.
+ *
+ * @generated from message sidecall.v1.UploadAttachmentRequest
+ */
+export type UploadAttachmentRequest = Message<"sidecall.v1.UploadAttachmentRequest"> & {
+  /**
+   * The session that it will be sent to. Required, unless session_key is given.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * For a first message: the key that SendMessage will be given. Read if session_id is empty.
+   *
+   * @generated from field: string session_key = 2;
+   */
+  sessionKey: string;
+
+  /**
+   * With session_key: the agent, as it will be given to SendMessage.
+   *
+   * @generated from field: string agent = 3;
+   */
+  agent: string;
+
+  /**
+   * The file's name. Required.
+   *
+   * @generated from field: string name = 4;
+   */
+  name: string;
+
+  /**
+   * A PNG, JPEG, GIF, WebP or PDF file, or text in UTF-8 or, with a byte order mark, UTF-16.
+   *
+   * @generated from field: bytes data = 5;
+   */
+  data: Uint8Array;
+};
+
+/**
+ * Describes the message sidecall.v1.UploadAttachmentRequest.
+ * Use `create(UploadAttachmentRequestSchema)` to create a new message.
+ */
+export const UploadAttachmentRequestSchema: GenMessage<UploadAttachmentRequest> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 22);
+
+/**
+ * The response of UploadAttachment.
+ *
+ * @generated from message sidecall.v1.UploadAttachmentResponse
+ */
+export type UploadAttachmentResponse = Message<"sidecall.v1.UploadAttachmentResponse"> & {
+  /**
+   * The same name and bytes give the same id.
+   *
+   * @generated from field: sidecall.v1.Attachment attachment = 1;
+   */
+  attachment?: Attachment | undefined;
+};
+
+/**
+ * Describes the message sidecall.v1.UploadAttachmentResponse.
+ * Use `create(UploadAttachmentResponseSchema)` to create a new message.
+ */
+export const UploadAttachmentResponseSchema: GenMessage<UploadAttachmentResponse> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 23);
+
+/**
+ * The request of GetAttachment.
+ *
+ * @generated from message sidecall.v1.GetAttachmentRequest
+ */
+export type GetAttachmentRequest = Message<"sidecall.v1.GetAttachmentRequest"> & {
+  /**
+   * Required.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Required.
+   *
+   * @generated from field: string attachment_id = 2;
+   */
+  attachmentId: string;
+};
+
+/**
+ * Describes the message sidecall.v1.GetAttachmentRequest.
+ * Use `create(GetAttachmentRequestSchema)` to create a new message.
+ */
+export const GetAttachmentRequestSchema: GenMessage<GetAttachmentRequest> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 24);
+
+/**
+ * The response of GetAttachment.
+ *
+ * @generated from message sidecall.v1.GetAttachmentResponse
+ */
+export type GetAttachmentResponse = Message<"sidecall.v1.GetAttachmentResponse"> & {
+  /**
+   * What it is.
+   *
+   * @generated from field: sidecall.v1.Attachment attachment = 1;
+   */
+  attachment?: Attachment | undefined;
+
+  /**
+   * Its bytes.
+   *
+   * @generated from field: bytes data = 2;
+   */
+  data: Uint8Array;
+};
+
+/**
+ * Describes the message sidecall.v1.GetAttachmentResponse.
+ * Use `create(GetAttachmentResponseSchema)` to create a new message.
+ */
+export const GetAttachmentResponseSchema: GenMessage<GetAttachmentResponse> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 25);
+
+/**
  * The request of UpdateManifest.
  *
  * @generated from message sidecall.v1.UpdateManifestRequest
@@ -608,7 +1101,7 @@ export type UpdateManifestRequest = Message<"sidecall.v1.UpdateManifestRequest">
  * Use `create(UpdateManifestRequestSchema)` to create a new message.
  */
 export const UpdateManifestRequestSchema: GenMessage<UpdateManifestRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 12);
+  messageDesc(file_sidecall_v1_session_service, 26);
 
 /**
  * The response of UpdateManifest.
@@ -623,7 +1116,7 @@ export type UpdateManifestResponse = Message<"sidecall.v1.UpdateManifestResponse
  * Use `create(UpdateManifestResponseSchema)` to create a new message.
  */
 export const UpdateManifestResponseSchema: GenMessage<UpdateManifestResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 13);
+  messageDesc(file_sidecall_v1_session_service, 27);
 
 /**
  * The request of DeleteSession.
@@ -644,7 +1137,7 @@ export type DeleteSessionRequest = Message<"sidecall.v1.DeleteSessionRequest"> &
  * Use `create(DeleteSessionRequestSchema)` to create a new message.
  */
 export const DeleteSessionRequestSchema: GenMessage<DeleteSessionRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 14);
+  messageDesc(file_sidecall_v1_session_service, 28);
 
 /**
  * The response of DeleteSession.
@@ -659,7 +1152,70 @@ export type DeleteSessionResponse = Message<"sidecall.v1.DeleteSessionResponse">
  * Use `create(DeleteSessionResponseSchema)` to create a new message.
  */
 export const DeleteSessionResponseSchema: GenMessage<DeleteSessionResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 15);
+  messageDesc(file_sidecall_v1_session_service, 29);
+
+/**
+ * The request of ListSessions.
+ *
+ * @generated from message sidecall.v1.ListSessionsRequest
+ */
+export type ListSessionsRequest = Message<"sidecall.v1.ListSessionsRequest"> & {
+  /**
+   * Only sessions with this agent. Empty means any that the caller may use.
+   *
+   * @generated from field: string agent = 1;
+   */
+  agent: string;
+
+  /**
+   * The most sessions to return. Defaults to 50; more than 200 is read as 200.
+   *
+   * @generated from field: uint32 page_size = 2;
+   */
+  pageSize: number;
+
+  /**
+   * From an earlier page. Empty gives the first.
+   *
+   * @generated from field: string page_token = 3;
+   */
+  pageToken: string;
+};
+
+/**
+ * Describes the message sidecall.v1.ListSessionsRequest.
+ * Use `create(ListSessionsRequestSchema)` to create a new message.
+ */
+export const ListSessionsRequestSchema: GenMessage<ListSessionsRequest> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 30);
+
+/**
+ * The response of ListSessions.
+ *
+ * @generated from message sidecall.v1.ListSessionsResponse
+ */
+export type ListSessionsResponse = Message<"sidecall.v1.ListSessionsResponse"> & {
+  /**
+   * Most recently updated first.
+   *
+   * @generated from field: repeated sidecall.v1.SessionSummary sessions = 1;
+   */
+  sessions: SessionSummary[];
+
+  /**
+   * Gives the next page. Empty if there is none.
+   *
+   * @generated from field: string next_page_token = 2;
+   */
+  nextPageToken: string;
+};
+
+/**
+ * Describes the message sidecall.v1.ListSessionsResponse.
+ * Use `create(ListSessionsResponseSchema)` to create a new message.
+ */
+export const ListSessionsResponseSchema: GenMessage<ListSessionsResponse> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 31);
 
 /**
  * The request of GetSession.
@@ -694,7 +1250,7 @@ export type GetSessionRequest = Message<"sidecall.v1.GetSessionRequest"> & {
  * Use `create(GetSessionRequestSchema)` to create a new message.
  */
 export const GetSessionRequestSchema: GenMessage<GetSessionRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 16);
+  messageDesc(file_sidecall_v1_session_service, 32);
 
 /**
  * The response of GetSession.
@@ -715,7 +1271,7 @@ export type GetSessionResponse = Message<"sidecall.v1.GetSessionResponse"> & {
  * Use `create(GetSessionResponseSchema)` to create a new message.
  */
 export const GetSessionResponseSchema: GenMessage<GetSessionResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 17);
+  messageDesc(file_sidecall_v1_session_service, 33);
 
 /**
  * The request of ListItems.
@@ -750,7 +1306,7 @@ export type ListItemsRequest = Message<"sidecall.v1.ListItemsRequest"> & {
  * Use `create(ListItemsRequestSchema)` to create a new message.
  */
 export const ListItemsRequestSchema: GenMessage<ListItemsRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 18);
+  messageDesc(file_sidecall_v1_session_service, 34);
 
 /**
  * The response of ListItems.
@@ -778,7 +1334,7 @@ export type ListItemsResponse = Message<"sidecall.v1.ListItemsResponse"> & {
  * Use `create(ListItemsResponseSchema)` to create a new message.
  */
 export const ListItemsResponseSchema: GenMessage<ListItemsResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 19);
+  messageDesc(file_sidecall_v1_session_service, 35);
 
 /**
  * The request of Subscribe.
@@ -801,7 +1357,7 @@ export type SubscribeRequest = Message<"sidecall.v1.SubscribeRequest"> & {
   cursor: number;
 
   /**
-   * Send only item, removal and run events, and each item only once it has stopped streaming.
+   * Send no delta, patch, end or feedback events, but each item whole once it has stopped streaming.
    * A snapshot may still hold a streaming item, which a later event replaces.
    *
    * @generated from field: bool whole_items = 3;
@@ -814,7 +1370,7 @@ export type SubscribeRequest = Message<"sidecall.v1.SubscribeRequest"> & {
  * Use `create(SubscribeRequestSchema)` to create a new message.
  */
 export const SubscribeRequestSchema: GenMessage<SubscribeRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 20);
+  messageDesc(file_sidecall_v1_session_service, 36);
 
 /**
  * One message of Subscribe's stream.
@@ -835,7 +1391,7 @@ export type SubscribeResponse = Message<"sidecall.v1.SubscribeResponse"> & {
  * Use `create(SubscribeResponseSchema)` to create a new message.
  */
 export const SubscribeResponseSchema: GenMessage<SubscribeResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 21);
+  messageDesc(file_sidecall_v1_session_service, 37);
 
 /**
  * The request of Poll.
@@ -877,7 +1433,7 @@ export type PollRequest = Message<"sidecall.v1.PollRequest"> & {
  * Use `create(PollRequestSchema)` to create a new message.
  */
 export const PollRequestSchema: GenMessage<PollRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 22);
+  messageDesc(file_sidecall_v1_session_service, 38);
 
 /**
  * The response of Poll.
@@ -898,7 +1454,7 @@ export type PollResponse = Message<"sidecall.v1.PollResponse"> & {
  * Use `create(PollResponseSchema)` to create a new message.
  */
 export const PollResponseSchema: GenMessage<PollResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 23);
+  messageDesc(file_sidecall_v1_session_service, 39);
 
 /**
  * Conversations with an agent. A command is stored before it is answered, and a refused command
@@ -968,6 +1524,78 @@ export const SessionService: GenService<{
     output: typeof StopRunResponseSchema;
   },
   /**
+   * Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up
+   * to its last call that may have changed something are kept, so that no effect is repeated.
+   *
+   * @generated from rpc sidecall.v1.SessionService.Regenerate
+   */
+  regenerate: {
+    methodKind: "unary";
+    input: typeof RegenerateRequestSchema;
+    output: typeof RegenerateResponseSchema;
+  },
+  /**
+   * Takes a message or action out of the queue. FAILED_PRECONDITION if it is no longer there.
+   *
+   * @generated from rpc sidecall.v1.SessionService.RemoveQueued
+   */
+  removeQueued: {
+    methodKind: "unary";
+    input: typeof RemoveQueuedRequestSchema;
+    output: typeof RemoveQueuedResponseSchema;
+  },
+  /**
+   * Says what the user thinks of something that the assistant said or showed.
+   *
+   * @generated from rpc sidecall.v1.SessionService.SetFeedback
+   */
+  setFeedback: {
+    methodKind: "unary";
+    input: typeof SetFeedbackRequestSchema;
+    output: typeof SetFeedbackResponseSchema;
+  },
+  /**
+   * Changes a session's title.
+   *
+   * @generated from rpc sidecall.v1.SessionService.RenameSession
+   */
+  renameSession: {
+    methodKind: "unary";
+    input: typeof RenameSessionRequestSchema;
+    output: typeof RenameSessionResponseSchema;
+  },
+  /**
+   * Adds text, a notice or a widget from the app's backend. It supersedes nothing.
+   * PERMISSION_DENIED unless the caller is trusted.
+   *
+   * @generated from rpc sidecall.v1.SessionService.Post
+   */
+  post: {
+    methodKind: "unary";
+    input: typeof PostRequestSchema;
+    output: typeof PostResponseSchema;
+  },
+  /**
+   * Stores a file for SendMessage to name. One that is not sent within a day is deleted.
+   *
+   * @generated from rpc sidecall.v1.SessionService.UploadAttachment
+   */
+  uploadAttachment: {
+    methodKind: "unary";
+    input: typeof UploadAttachmentRequestSchema;
+    output: typeof UploadAttachmentResponseSchema;
+  },
+  /**
+   * Reads a file. It comes inside a message, and so never as content that a browser would run.
+   *
+   * @generated from rpc sidecall.v1.SessionService.GetAttachment
+   */
+  getAttachment: {
+    methodKind: "unary";
+    input: typeof GetAttachmentRequestSchema;
+    output: typeof GetAttachmentResponseSchema;
+  },
+  /**
    * Says what the page can do now, between the commands that carry a manifest anyway.
    *
    * @generated from rpc sidecall.v1.SessionService.UpdateManifest
@@ -986,6 +1614,16 @@ export const SessionService: GenService<{
     methodKind: "unary";
     input: typeof DeleteSessionRequestSchema;
     output: typeof DeleteSessionResponseSchema;
+  },
+  /**
+   * Lists the caller's sessions, most recently updated first.
+   *
+   * @generated from rpc sidecall.v1.SessionService.ListSessions
+   */
+  listSessions: {
+    methodKind: "unary";
+    input: typeof ListSessionsRequestSchema;
+    output: typeof ListSessionsResponseSchema;
   },
   /**
    * Reads a snapshot.
@@ -1009,7 +1647,7 @@ export const SessionService: GenService<{
   },
   /**
    * Follows a session. The first update comes at once, and then one at least every 15 seconds.
-   * Leaving never stops a run.
+   * Leaving never stops a run. The server ends each stream within 10 minutes: subscribe again.
    *
    * @generated from rpc sidecall.v1.SessionService.Subscribe
    */

@@ -16,7 +16,7 @@ import type { Message as Message$1 } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/timeline.proto.
  */
 export const file_sidecall_v1_timeline: GenFile = /*@__PURE__*/
-  fileDesc("ChpzaWRlY2FsbC92MS90aW1lbGluZS5wcm90bxILc2lkZWNhbGwudjEiqAMKBEl0ZW0SCgoCaWQYASABKA0SDwoHdHVybl9pZBgCIAEoDRIPCgdzdGVwX2lkGAMgASgNEiUKBXN0YXRlGAQgASgOMhYuc2lkZWNhbGwudjEuSXRlbVN0YXRlEi8KC2NyZWF0ZV90aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBISCgpyZXF1ZXN0X2lkGAYgASgJEicKB21lc3NhZ2UYByABKAsyFC5zaWRlY2FsbC52MS5NZXNzYWdlSAASKwoJcmVhc29uaW5nGAggASgLMhYuc2lkZWNhbGwudjEuUmVhc29uaW5nSAASKgoJdG9vbF9jYWxsGAkgASgLMhUuc2lkZWNhbGwudjEuVG9vbENhbGxIABIlCgZ3aWRnZXQYCiABKAsyEy5zaWRlY2FsbC52MS5XaWRnZXRIABIrCgZhY3Rpb24YCyABKAsyGS5zaWRlY2FsbC52MS5XaWRnZXRBY3Rpb25IABIlCgZub3RpY2UYDCABKAsyEy5zaWRlY2FsbC52MS5Ob3RpY2VIAEIJCgdjb250ZW50IjgKB01lc3NhZ2USHwoEcm9sZRgBIAEoDjIRLnNpZGVjYWxsLnYxLlJvbGUSDAoEdGV4dBgCIAEoCSIZCglSZWFzb25pbmcSDAoEdGV4dBgBIAEoCSJPCgZOb3RpY2USJQoEa2luZBgBIAEoDjIXLnNpZGVjYWxsLnYxLk5vdGljZUtpbmQSDAoEdGV4dBgCIAEoCRIQCghlcnJvcl9pZBgDIAEoCSq+AQoJSXRlbVN0YXRlEhoKFklURU1fU1RBVEVfVU5TUEVDSUZJRUQQABIYChRJVEVNX1NUQVRFX1NUUkVBTUlORxABEhcKE0lURU1fU1RBVEVfQ09NUExFVEUQAhIaChZJVEVNX1NUQVRFX0lOVEVSUlVQVEVEEAMSFQoRSVRFTV9TVEFURV9GQUlMRUQQBBIVChFJVEVNX1NUQVRFX1FVRVVFRBAFEhgKFElURU1fU1RBVEVfV0lUSERSQVdOEAYqPwoEUm9sZRIUChBST0xFX1VOU1BFQ0lGSUVEEAASDQoJUk9MRV9VU0VSEAESEgoOUk9MRV9BU1NJU1RBTlQQAiphCgpOb3RpY2VLaW5kEhsKF05PVElDRV9LSU5EX1VOU1BFQ0lGSUVEEAASGgoWTk9USUNFX0tJTkRfUlVOX0ZBSUxFRBABEhoKFk5PVElDRV9LSU5EX0FOU1dFUl9DVVQQAkI8WjpnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC92MTtzaWRlY2FsbHYxYgZwcm90bzM", [file_google_protobuf_timestamp, file_sidecall_v1_tool, file_sidecall_v1_widget]);
+  fileDesc("ChpzaWRlY2FsbC92MS90aW1lbGluZS5wcm90bxILc2lkZWNhbGwudjEiiAQKBEl0ZW0SCgoCaWQYASABKA0SDwoHdHVybl9pZBgCIAEoDRIPCgdzdGVwX2lkGAMgASgNEiUKBXN0YXRlGAQgASgOMhYuc2lkZWNhbGwudjEuSXRlbVN0YXRlEi8KC2NyZWF0ZV90aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBISCgpyZXF1ZXN0X2lkGAYgASgJEicKB21lc3NhZ2UYByABKAsyFC5zaWRlY2FsbC52MS5NZXNzYWdlSAASKwoJcmVhc29uaW5nGAggASgLMhYuc2lkZWNhbGwudjEuUmVhc29uaW5nSAASKgoJdG9vbF9jYWxsGAkgASgLMhUuc2lkZWNhbGwudjEuVG9vbENhbGxIABIlCgZ3aWRnZXQYCiABKAsyEy5zaWRlY2FsbC52MS5XaWRnZXRIABIrCgZhY3Rpb24YCyABKAsyGS5zaWRlY2FsbC52MS5XaWRnZXRBY3Rpb25IABIlCgZub3RpY2UYDCABKAsyEy5zaWRlY2FsbC52MS5Ob3RpY2VIABIlCgZzb3VyY2UYDSABKAsyEy5zaWRlY2FsbC52MS5Tb3VyY2VIABInCghmZWVkYmFjaxgOIAEoCzIVLnNpZGVjYWxsLnYxLkZlZWRiYWNrEg4KBnBvc3RlZBgPIAEoCEIJCgdjb250ZW50ImYKB01lc3NhZ2USHwoEcm9sZRgBIAEoDjIRLnNpZGVjYWxsLnYxLlJvbGUSDAoEdGV4dBgCIAEoCRIsCgthdHRhY2htZW50cxgDIAMoCzIXLnNpZGVjYWxsLnYxLkF0dGFjaG1lbnQiSAoKQXR0YWNobWVudBIKCgJpZBgBIAEoCRIMCgRuYW1lGAIgASgJEhIKCm1lZGlhX3R5cGUYAyABKAkSDAoEc2l6ZRgEIAEoDSIkCgZTb3VyY2USCwoDdXJsGAEgASgJEg0KBXRpdGxlGAIgASgJIkAKCEZlZWRiYWNrEiMKBnJhdGluZxgBIAEoDjITLnNpZGVjYWxsLnYxLlJhdGluZxIPCgdjb21tZW50GAIgASgJIhkKCVJlYXNvbmluZxIMCgR0ZXh0GAEgASgJIn8KBk5vdGljZRIlCgRraW5kGAEgASgOMhcuc2lkZWNhbGwudjEuTm90aWNlS2luZBIMCgR0ZXh0GAIgASgJEhAKCGVycm9yX2lkGAMgASgJEi4KCnJldHJ5X3RpbWUYBCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wKr4BCglJdGVtU3RhdGUSGgoWSVRFTV9TVEFURV9VTlNQRUNJRklFRBAAEhgKFElURU1fU1RBVEVfU1RSRUFNSU5HEAESFwoTSVRFTV9TVEFURV9DT01QTEVURRACEhoKFklURU1fU1RBVEVfSU5URVJSVVBURUQQAxIVChFJVEVNX1NUQVRFX0ZBSUxFRBAEEhUKEUlURU1fU1RBVEVfUVVFVUVEEAUSGAoUSVRFTV9TVEFURV9XSVRIRFJBV04QBio/CgRSb2xlEhQKEFJPTEVfVU5TUEVDSUZJRUQQABINCglST0xFX1VTRVIQARISCg5ST0xFX0FTU0lTVEFOVBACKkAKBlJhdGluZxIWChJSQVRJTkdfVU5TUEVDSUZJRUQQABINCglSQVRJTkdfVVAQARIPCgtSQVRJTkdfRE9XThACKqMBCgpOb3RpY2VLaW5kEhsKF05PVElDRV9LSU5EX1VOU1BFQ0lGSUVEEAASGgoWTk9USUNFX0tJTkRfUlVOX0ZBSUxFRBABEhoKFk5PVElDRV9LSU5EX0FOU1dFUl9DVVQQAhIdChlOT1RJQ0VfS0lORF9MSU1JVF9SRUFDSEVEEAMSIQodTk9USUNFX0tJTkRfQVRUQUNITUVOVF9VTlJFQUQQBEI8WjpnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC92MTtzaWRlY2FsbHYxYgZwcm90bzM", [file_google_protobuf_timestamp, file_sidecall_v1_tool, file_sidecall_v1_widget]);
 
 /**
  * One entry of a conversation.
@@ -120,7 +120,29 @@ export type Item = Message$1<"sidecall.v1.Item"> & {
      */
     value: Notice;
     case: "notice";
+  } | {
+    /**
+     * Where the assistant got something from.
+     *
+     * @generated from field: sidecall.v1.Source source = 13;
+     */
+    value: Source;
+    case: "source";
   } | { case: undefined; value?: undefined };
+
+  /**
+   * What the user thought of it. Absent if they have not said.
+   *
+   * @generated from field: sidecall.v1.Feedback feedback = 14;
+   */
+  feedback?: Feedback | undefined;
+
+  /**
+   * The app's backend added it, with Post.
+   *
+   * @generated from field: bool posted = 15;
+   */
+  posted: boolean;
 };
 
 /**
@@ -149,6 +171,13 @@ export type Message = Message$1<"sidecall.v1.Message"> & {
    * @generated from field: string text = 2;
    */
   text: string;
+
+  /**
+   * The files that the user sent with it, in their order.
+   *
+   * @generated from field: repeated sidecall.v1.Attachment attachments = 3;
+   */
+  attachments: Attachment[];
 };
 
 /**
@@ -157,6 +186,104 @@ export type Message = Message$1<"sidecall.v1.Message"> & {
  */
 export const MessageSchema: GenMessage<Message> = /*@__PURE__*/
   messageDesc(file_sidecall_v1_timeline, 1);
+
+/**
+ * A file that a user has uploaded. GetAttachment gives its bytes.
+ *
+ * @generated from message sidecall.v1.Attachment
+ */
+export type Attachment = Message$1<"sidecall.v1.Attachment"> & {
+  /**
+   * Made by the server.
+   *
+   * @generated from field: string id = 1;
+   */
+  id: string;
+
+  /**
+   * The file's name, as it was given.
+   *
+   * @generated from field: string name = 2;
+   */
+  name: string;
+
+  /**
+   * Read from the bytes: image/png, image/jpeg, image/gif, image/webp, application/pdf or text/plain.
+   *
+   * @generated from field: string media_type = 3;
+   */
+  mediaType: string;
+
+  /**
+   * Its size as it is stored. Text is stored as UTF-8.
+   *
+   * @generated from field: uint32 size = 4;
+   */
+  size: number;
+};
+
+/**
+ * Describes the message sidecall.v1.Attachment.
+ * Use `create(AttachmentSchema)` to create a new message.
+ */
+export const AttachmentSchema: GenMessage<Attachment> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_timeline, 2);
+
+/**
+ * A page or document that an answer draws on. The model does not read it.
+ *
+ * @generated from message sidecall.v1.Source
+ */
+export type Source = Message$1<"sidecall.v1.Source"> & {
+  /**
+   * An http or https URL. Empty for a document that has none.
+   *
+   * @generated from field: string url = 1;
+   */
+  url: string;
+
+  /**
+   * Plain text. May be empty if there is a URL.
+   *
+   * @generated from field: string title = 2;
+   */
+  title: string;
+};
+
+/**
+ * Describes the message sidecall.v1.Source.
+ * Use `create(SourceSchema)` to create a new message.
+ */
+export const SourceSchema: GenMessage<Source> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_timeline, 3);
+
+/**
+ * A user's opinion of an item.
+ *
+ * @generated from message sidecall.v1.Feedback
+ */
+export type Feedback = Message$1<"sidecall.v1.Feedback"> & {
+  /**
+   * Which way it goes.
+   *
+   * @generated from field: sidecall.v1.Rating rating = 1;
+   */
+  rating: Rating;
+
+  /**
+   * Plain text. May be empty. The model does not read it.
+   *
+   * @generated from field: string comment = 2;
+   */
+  comment: string;
+};
+
+/**
+ * Describes the message sidecall.v1.Feedback.
+ * Use `create(FeedbackSchema)` to create a new message.
+ */
+export const FeedbackSchema: GenMessage<Feedback> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_timeline, 4);
 
 /**
  * The model's reasoning, as far as its provider shows it.
@@ -177,10 +304,10 @@ export type Reasoning = Message$1<"sidecall.v1.Reasoning"> & {
  * Use `create(ReasoningSchema)` to create a new message.
  */
 export const ReasoningSchema: GenMessage<Reasoning> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_timeline, 2);
+  messageDesc(file_sidecall_v1_timeline, 5);
 
 /**
- * A word from the server to the person. The model does not read it.
+ * A word from the server to the person. The model reads it only if the app's backend posted it.
  *
  * @generated from message sidecall.v1.Notice
  */
@@ -205,6 +332,13 @@ export type Notice = Message$1<"sidecall.v1.Notice"> & {
    * @generated from field: string error_id = 3;
    */
   errorId: string;
+
+  /**
+   * When it is worth trying again. Present for NOTICE_KIND_LIMIT_REACHED.
+   *
+   * @generated from field: google.protobuf.Timestamp retry_time = 4;
+   */
+  retryTime?: Timestamp | undefined;
 };
 
 /**
@@ -212,7 +346,7 @@ export type Notice = Message$1<"sidecall.v1.Notice"> & {
  * Use `create(NoticeSchema)` to create a new message.
  */
 export const NoticeSchema: GenMessage<Notice> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_timeline, 3);
+  messageDesc(file_sidecall_v1_timeline, 6);
 
 /**
  * Whether an item's content is whole.
@@ -298,7 +432,7 @@ export enum Role {
   USER = 1,
 
   /**
-   * The model. The text is Markdown, and must never be read as HTML.
+   * The model, or the app's backend in its name. The text is Markdown, and must never be read as HTML.
    *
    * @generated from enum value: ROLE_ASSISTANT = 2;
    */
@@ -310,6 +444,40 @@ export enum Role {
  */
 export const RoleSchema: GenEnum<Role> = /*@__PURE__*/
   enumDesc(file_sidecall_v1_timeline, 1);
+
+/**
+ * Thumbs up or down.
+ *
+ * @generated from enum sidecall.v1.Rating
+ */
+export enum Rating {
+  /**
+   * No opinion.
+   *
+   * @generated from enum value: RATING_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * Good.
+   *
+   * @generated from enum value: RATING_UP = 1;
+   */
+  UP = 1,
+
+  /**
+   * Bad.
+   *
+   * @generated from enum value: RATING_DOWN = 2;
+   */
+  DOWN = 2,
+}
+
+/**
+ * Describes the enum sidecall.v1.Rating.
+ */
+export const RatingSchema: GenEnum<Rating> = /*@__PURE__*/
+  enumDesc(file_sidecall_v1_timeline, 2);
 
 /**
  * The occasions for a notice.
@@ -337,11 +505,25 @@ export enum NoticeKind {
    * @generated from enum value: NOTICE_KIND_ANSWER_CUT = 2;
    */
   ANSWER_CUT = 2,
+
+  /**
+   * The run failed, because the day's tokens are spent.
+   *
+   * @generated from enum value: NOTICE_KIND_LIMIT_REACHED = 3;
+   */
+  LIMIT_REACHED = 3,
+
+  /**
+   * The model cannot take an attachment, and answers without it.
+   *
+   * @generated from enum value: NOTICE_KIND_ATTACHMENT_UNREAD = 4;
+   */
+  ATTACHMENT_UNREAD = 4,
 }
 
 /**
  * Describes the enum sidecall.v1.NoticeKind.
  */
 export const NoticeKindSchema: GenEnum<NoticeKind> = /*@__PURE__*/
-  enumDesc(file_sidecall_v1_timeline, 2);
+  enumDesc(file_sidecall_v1_timeline, 3);
 

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/tool.proto.
  */
 export const file_sidecall_v1_tool: GenFile = /*@__PURE__*/
-  fileDesc("ChZzaWRlY2FsbC92MS90b29sLnByb3RvEgtzaWRlY2FsbC52MSLYAgoIVG9vbENhbGwSDwoHY2FsbF9pZBgBIAEoCRIMCgRuYW1lGAIgASgJEg0KBXRpdGxlGAMgASgJEiMKBG1vZGUYBCABKA4yFS5zaWRlY2FsbC52MS5Ub29sTW9kZRInCgZlZmZlY3QYBSABKA4yFy5zaWRlY2FsbC52MS5Ub29sRWZmZWN0EikKBXN0YXRlGAYgASgOMhouc2lkZWNhbGwudjEuVG9vbENhbGxTdGF0ZRISCgppbnB1dF9qc29uGAcgASgJEicKCGFwcHJvdmFsGAggASgLMhUuc2lkZWNhbGwudjEuQXBwcm92YWwSJwoGcmVzdWx0GAkgASgLMhcuc2lkZWNhbGwudjEuVG9vbFJlc3VsdBIOCgZyZWFzb24YCiABKAkSLwoLZXhwaXJlX3RpbWUYCyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wIl4KCEFwcHJvdmFsEhAKCGFwcHJvdmVkGAEgASgIEg8KB3VzZXJfaWQYAiABKAkSLwoLZGVjaWRlX3RpbWUYAyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wIjUKClRvb2xSZXN1bHQSDgoEdGV4dBgBIAEoCUgAEg4KBGpzb24YAiABKAlIAEIHCgV2YWx1ZSJXCghNYW5pZmVzdBIQCghyZXZpc2lvbhgBIAEoDRIoCgV0b29scxgCIAMoCzIZLnNpZGVjYWxsLnYxLk1hbmlmZXN0VG9vbBIPCgd3aWRnZXRzGAMgAygJImsKDE1hbmlmZXN0VG9vbBIMCgRuYW1lGAEgASgJEhoKEnVuYXZhaWxhYmxlX3JlYXNvbhgCIAEoCRIxCgtkZWNsYXJhdGlvbhgDIAEoCzIcLnNpZGVjYWxsLnYxLlRvb2xEZWNsYXJhdGlvbiLCAQoPVG9vbERlY2xhcmF0aW9uEhMKC2Rlc2NyaXB0aW9uGAEgASgJEg0KBXRpdGxlGAIgASgJEiMKBG1vZGUYAyABKA4yFS5zaWRlY2FsbC52MS5Ub29sTW9kZRInCgZlZmZlY3QYBCABKA4yFy5zaWRlY2FsbC52MS5Ub29sRWZmZWN0EhkKEWlucHV0X3NjaGVtYV9qc29uGAUgASgJEhUKCGFwcHJvdmFsGAYgASgISACIAQFCCwoJX2FwcHJvdmFsKmkKCFRvb2xNb2RlEhkKFVRPT0xfTU9ERV9VTlNQRUNJRklFRBAAEhYKElRPT0xfTU9ERV9GUk9OVEVORBABEhMKD1RPT0xfTU9ERV9IVU1BThACEhUKEVRPT0xfTU9ERV9CQUNLRU5EEAMqeQoKVG9vbEVmZmVjdBIbChdUT09MX0VGRkVDVF9VTlNQRUNJRklFRBAAEhkKFVRPT0xfRUZGRUNUX1JFQURfT05MWRABEhgKFFRPT0xfRUZGRUNUX01VVEFUSU5HEAISGQoVVE9PTF9FRkZFQ1RfU0VOU0lUSVZFEAMq7gIKDVRvb2xDYWxsU3RhdGUSHwobVE9PTF9DQUxMX1NUQVRFX1VOU1BFQ0lGSUVEEAASHQoZVE9PTF9DQUxMX1NUQVRFX1BSRVBBUklORxABEiUKIVRPT0xfQ0FMTF9TVEFURV9BV0FJVElOR19BUFBST1ZBTBACEh0KGVRPT0xfQ0FMTF9TVEFURV9SRVFVRVNURUQQAxIdChlUT09MX0NBTExfU1RBVEVfRVhFQ1VUSU5HEAQSHQoZVE9PTF9DQUxMX1NUQVRFX1NVQ0NFRURFRBAUEhoKFlRPT0xfQ0FMTF9TVEFURV9GQUlMRUQQFRIaChZUT09MX0NBTExfU1RBVEVfREVOSUVEEBYSHQoZVE9PTF9DQUxMX1NUQVRFX0NBTkNFTExFRBAXEh0KGVRPT0xfQ0FMTF9TVEFURV9USU1FRF9PVVQQGBIjCh9UT09MX0NBTExfU1RBVEVfT1VUQ09NRV9VTktOT1dOEBlCPFo6Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvdjE7c2lkZWNhbGx2MWIGcHJvdG8z", [file_google_protobuf_timestamp]);
+  fileDesc("ChZzaWRlY2FsbC92MS90b29sLnByb3RvEgtzaWRlY2FsbC52MSL5AgoIVG9vbENhbGwSDwoHY2FsbF9pZBgBIAEoCRIMCgRuYW1lGAIgASgJEg0KBXRpdGxlGAMgASgJEiMKBG1vZGUYBCABKA4yFS5zaWRlY2FsbC52MS5Ub29sTW9kZRInCgZlZmZlY3QYBSABKA4yFy5zaWRlY2FsbC52MS5Ub29sRWZmZWN0EikKBXN0YXRlGAYgASgOMhouc2lkZWNhbGwudjEuVG9vbENhbGxTdGF0ZRISCgppbnB1dF9qc29uGAcgASgJEicKCGFwcHJvdmFsGAggASgLMhUuc2lkZWNhbGwudjEuQXBwcm92YWwSJwoGcmVzdWx0GAkgASgLMhcuc2lkZWNhbGwudjEuVG9vbFJlc3VsdBIOCgZyZWFzb24YCiABKAkSLwoLZXhwaXJlX3RpbWUYCyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEh8KBGZvcm0YDCABKAsyES5zaWRlY2FsbC52MS5Gb3JtIiwKBEZvcm0SDwoHbWVzc2FnZRgBIAEoCRITCgtzY2hlbWFfanNvbhgCIAEoCSJeCghBcHByb3ZhbBIQCghhcHByb3ZlZBgBIAEoCBIPCgd1c2VyX2lkGAIgASgJEi8KC2RlY2lkZV90aW1lGAMgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcCI1CgpUb29sUmVzdWx0Eg4KBHRleHQYASABKAlIABIOCgRqc29uGAIgASgJSABCBwoFdmFsdWUiggEKCE1hbmlmZXN0EhAKCHJldmlzaW9uGAEgASgNEigKBXRvb2xzGAIgAygLMhkuc2lkZWNhbGwudjEuTWFuaWZlc3RUb29sEg8KB3dpZGdldHMYAyADKAkSKQoHY29udGV4dBgEIAMoCzIYLnNpZGVjYWxsLnYxLlBhZ2VDb250ZXh0Ii8KC1BhZ2VDb250ZXh0EgwKBG5hbWUYASABKAkSEgoKdmFsdWVfanNvbhgCIAEoCSJrCgxNYW5pZmVzdFRvb2wSDAoEbmFtZRgBIAEoCRIaChJ1bmF2YWlsYWJsZV9yZWFzb24YAiABKAkSMQoLZGVjbGFyYXRpb24YAyABKAsyHC5zaWRlY2FsbC52MS5Ub29sRGVjbGFyYXRpb24iwgEKD1Rvb2xEZWNsYXJhdGlvbhITCgtkZXNjcmlwdGlvbhgBIAEoCRINCgV0aXRsZRgCIAEoCRIjCgRtb2RlGAMgASgOMhUuc2lkZWNhbGwudjEuVG9vbE1vZGUSJwoGZWZmZWN0GAQgASgOMhcuc2lkZWNhbGwudjEuVG9vbEVmZmVjdBIZChFpbnB1dF9zY2hlbWFfanNvbhgFIAEoCRIVCghhcHByb3ZhbBgGIAEoCEgAiAEBQgsKCV9hcHByb3ZhbCppCghUb29sTW9kZRIZChVUT09MX01PREVfVU5TUEVDSUZJRUQQABIWChJUT09MX01PREVfRlJPTlRFTkQQARITCg9UT09MX01PREVfSFVNQU4QAhIVChFUT09MX01PREVfQkFDS0VORBADKnkKClRvb2xFZmZlY3QSGwoXVE9PTF9FRkZFQ1RfVU5TUEVDSUZJRUQQABIZChVUT09MX0VGRkVDVF9SRUFEX09OTFkQARIYChRUT09MX0VGRkVDVF9NVVRBVElORxACEhkKFVRPT0xfRUZGRUNUX1NFTlNJVElWRRADKu4CCg1Ub29sQ2FsbFN0YXRlEh8KG1RPT0xfQ0FMTF9TVEFURV9VTlNQRUNJRklFRBAAEh0KGVRPT0xfQ0FMTF9TVEFURV9QUkVQQVJJTkcQARIlCiFUT09MX0NBTExfU1RBVEVfQVdBSVRJTkdfQVBQUk9WQUwQAhIdChlUT09MX0NBTExfU1RBVEVfUkVRVUVTVEVEEAMSHQoZVE9PTF9DQUxMX1NUQVRFX0VYRUNVVElORxAEEh0KGVRPT0xfQ0FMTF9TVEFURV9TVUNDRUVERUQQFBIaChZUT09MX0NBTExfU1RBVEVfRkFJTEVEEBUSGgoWVE9PTF9DQUxMX1NUQVRFX0RFTklFRBAWEh0KGVRPT0xfQ0FMTF9TVEFURV9DQU5DRUxMRUQQFxIdChlUT09MX0NBTExfU1RBVEVfVElNRURfT1VUEBgSIwofVE9PTF9DQUxMX1NUQVRFX09VVENPTUVfVU5LTk9XThAZQjxaOmdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL3YxO3NpZGVjYWxsdjFiBnByb3RvMw", [file_google_protobuf_timestamp]);
 
 /**
  * One use of a tool by the model.
@@ -97,6 +97,14 @@ export type ToolCall = Message<"sidecall.v1.ToolCall"> & {
    * @generated from field: google.protobuf.Timestamp expire_time = 11;
    */
   expireTime?: Timestamp | undefined;
+
+  /**
+   * Present if this is no call of the model's, but a question from a backend tool that is running.
+   * Its mode is TOOL_MODE_HUMAN and its name is that tool's. The result is a JSON object.
+   *
+   * @generated from field: sidecall.v1.Form form = 12;
+   */
+  form?: Form | undefined;
 };
 
 /**
@@ -105,6 +113,34 @@ export type ToolCall = Message<"sidecall.v1.ToolCall"> & {
  */
 export const ToolCallSchema: GenMessage<ToolCall> = /*@__PURE__*/
   messageDesc(file_sidecall_v1_tool, 0);
+
+/**
+ * A question that any client can show, with no code for the tool that asks it.
+ *
+ * @generated from message sidecall.v1.Form
+ */
+export type Form = Message<"sidecall.v1.Form"> & {
+  /**
+   * What is being asked, in plain text.
+   *
+   * @generated from field: string message = 1;
+   */
+  message: string;
+
+  /**
+   * A JSON Schema of type "object" for the answer, as text. The server checks the answer against it.
+   *
+   * @generated from field: string schema_json = 2;
+   */
+  schemaJson: string;
+};
+
+/**
+ * Describes the message sidecall.v1.Form.
+ * Use `create(FormSchema)` to create a new message.
+ */
+export const FormSchema: GenMessage<Form> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_tool, 1);
 
 /**
  * A person's decision on a call.
@@ -139,7 +175,7 @@ export type Approval = Message<"sidecall.v1.Approval"> & {
  * Use `create(ApprovalSchema)` to create a new message.
  */
 export const ApprovalSchema: GenMessage<Approval> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_tool, 1);
+  messageDesc(file_sidecall_v1_tool, 2);
 
 /**
  * What a call that succeeded gave back.
@@ -176,10 +212,10 @@ export type ToolResult = Message<"sidecall.v1.ToolResult"> & {
  * Use `create(ToolResultSchema)` to create a new message.
  */
 export const ToolResultSchema: GenMessage<ToolResult> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_tool, 2);
+  messageDesc(file_sidecall_v1_tool, 3);
 
 /**
- * What a page can do now. It narrows what the model is offered, and never grants permission.
+ * What a page shows and can do now. It narrows what the model is offered, and never grants permission.
  * Names that the agent lacks are ignored.
  *
  * @generated from message sidecall.v1.Manifest
@@ -205,6 +241,13 @@ export type Manifest = Message<"sidecall.v1.Manifest"> & {
    * @generated from field: repeated string widgets = 3;
    */
   widgets: string[];
+
+  /**
+   * What the user is looking at. The model reads the latest, labelled as data that is not to be trusted.
+   *
+   * @generated from field: repeated sidecall.v1.PageContext context = 4;
+   */
+  context: PageContext[];
 };
 
 /**
@@ -212,7 +255,35 @@ export type Manifest = Message<"sidecall.v1.Manifest"> & {
  * Use `create(ManifestSchema)` to create a new message.
  */
 export const ManifestSchema: GenMessage<Manifest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_tool, 3);
+  messageDesc(file_sidecall_v1_tool, 4);
+
+/**
+ * One thing that a page tells the model.
+ *
+ * @generated from message sidecall.v1.PageContext
+ */
+export type PageContext = Message<"sidecall.v1.PageContext"> & {
+  /**
+   * What it is, such as "product". Required.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * Any JSON value, as text. Required.
+   *
+   * @generated from field: string value_json = 2;
+   */
+  valueJson: string;
+};
+
+/**
+ * Describes the message sidecall.v1.PageContext.
+ * Use `create(PageContextSchema)` to create a new message.
+ */
+export const PageContextSchema: GenMessage<PageContext> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_tool, 5);
 
 /**
  * One tool that a page has.
@@ -248,7 +319,7 @@ export type ManifestTool = Message<"sidecall.v1.ManifestTool"> & {
  * Use `create(ManifestToolSchema)` to create a new message.
  */
 export const ManifestToolSchema: GenMessage<ManifestTool> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_tool, 4);
+  messageDesc(file_sidecall_v1_tool, 6);
 
 /**
  * A tool's contract, as a page declares it.
@@ -304,7 +375,7 @@ export type ToolDeclaration = Message<"sidecall.v1.ToolDeclaration"> & {
  * Use `create(ToolDeclarationSchema)` to create a new message.
  */
 export const ToolDeclarationSchema: GenMessage<ToolDeclaration> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_tool, 5);
+  messageDesc(file_sidecall_v1_tool, 7);
 
 /**
  * Where a tool's result comes from.

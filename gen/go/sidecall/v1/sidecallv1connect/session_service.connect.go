@@ -50,12 +50,35 @@ const (
 	SessionServiceDecideApprovalProcedure = "/sidecall.v1.SessionService/DecideApproval"
 	// SessionServiceStopRunProcedure is the fully-qualified name of the SessionService's StopRun RPC.
 	SessionServiceStopRunProcedure = "/sidecall.v1.SessionService/StopRun"
+	// SessionServiceRegenerateProcedure is the fully-qualified name of the SessionService's Regenerate
+	// RPC.
+	SessionServiceRegenerateProcedure = "/sidecall.v1.SessionService/Regenerate"
+	// SessionServiceRemoveQueuedProcedure is the fully-qualified name of the SessionService's
+	// RemoveQueued RPC.
+	SessionServiceRemoveQueuedProcedure = "/sidecall.v1.SessionService/RemoveQueued"
+	// SessionServiceSetFeedbackProcedure is the fully-qualified name of the SessionService's
+	// SetFeedback RPC.
+	SessionServiceSetFeedbackProcedure = "/sidecall.v1.SessionService/SetFeedback"
+	// SessionServiceRenameSessionProcedure is the fully-qualified name of the SessionService's
+	// RenameSession RPC.
+	SessionServiceRenameSessionProcedure = "/sidecall.v1.SessionService/RenameSession"
+	// SessionServicePostProcedure is the fully-qualified name of the SessionService's Post RPC.
+	SessionServicePostProcedure = "/sidecall.v1.SessionService/Post"
+	// SessionServiceUploadAttachmentProcedure is the fully-qualified name of the SessionService's
+	// UploadAttachment RPC.
+	SessionServiceUploadAttachmentProcedure = "/sidecall.v1.SessionService/UploadAttachment"
+	// SessionServiceGetAttachmentProcedure is the fully-qualified name of the SessionService's
+	// GetAttachment RPC.
+	SessionServiceGetAttachmentProcedure = "/sidecall.v1.SessionService/GetAttachment"
 	// SessionServiceUpdateManifestProcedure is the fully-qualified name of the SessionService's
 	// UpdateManifest RPC.
 	SessionServiceUpdateManifestProcedure = "/sidecall.v1.SessionService/UpdateManifest"
 	// SessionServiceDeleteSessionProcedure is the fully-qualified name of the SessionService's
 	// DeleteSession RPC.
 	SessionServiceDeleteSessionProcedure = "/sidecall.v1.SessionService/DeleteSession"
+	// SessionServiceListSessionsProcedure is the fully-qualified name of the SessionService's
+	// ListSessions RPC.
+	SessionServiceListSessionsProcedure = "/sidecall.v1.SessionService/ListSessions"
 	// SessionServiceGetSessionProcedure is the fully-qualified name of the SessionService's GetSession
 	// RPC.
 	SessionServiceGetSessionProcedure = "/sidecall.v1.SessionService/GetSession"
@@ -83,16 +106,34 @@ type SessionServiceClient interface {
 	DecideApproval(context.Context, *v1.DecideApprovalRequest) (*v1.DecideApprovalResponse, error)
 	// Ends the run and withdraws the queue. Succeeds with no effect if the run has ended.
 	StopRun(context.Context, *v1.StopRunRequest) (*v1.StopRunResponse, error)
+	// Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up
+	// to its last call that may have changed something are kept, so that no effect is repeated.
+	Regenerate(context.Context, *v1.RegenerateRequest) (*v1.RegenerateResponse, error)
+	// Takes a message or action out of the queue. FAILED_PRECONDITION if it is no longer there.
+	RemoveQueued(context.Context, *v1.RemoveQueuedRequest) (*v1.RemoveQueuedResponse, error)
+	// Says what the user thinks of something that the assistant said or showed.
+	SetFeedback(context.Context, *v1.SetFeedbackRequest) (*v1.SetFeedbackResponse, error)
+	// Changes a session's title.
+	RenameSession(context.Context, *v1.RenameSessionRequest) (*v1.RenameSessionResponse, error)
+	// Adds text, a notice or a widget from the app's backend. It supersedes nothing.
+	// PERMISSION_DENIED unless the caller is trusted.
+	Post(context.Context, *v1.PostRequest) (*v1.PostResponse, error)
+	// Stores a file for SendMessage to name. One that is not sent within a day is deleted.
+	UploadAttachment(context.Context, *v1.UploadAttachmentRequest) (*v1.UploadAttachmentResponse, error)
+	// Reads a file. It comes inside a message, and so never as content that a browser would run.
+	GetAttachment(context.Context, *v1.GetAttachmentRequest) (*v1.GetAttachmentResponse, error)
 	// Says what the page can do now, between the commands that carry a manifest anyway.
 	UpdateManifest(context.Context, *v1.UpdateManifestRequest) (*v1.UpdateManifestResponse, error)
 	// Ends the run and removes all that is stored of the session. It is missing from then on, to a repeat too.
 	DeleteSession(context.Context, *v1.DeleteSessionRequest) (*v1.DeleteSessionResponse, error)
+	// Lists the caller's sessions, most recently updated first.
+	ListSessions(context.Context, *v1.ListSessionsRequest) (*v1.ListSessionsResponse, error)
 	// Reads a snapshot.
 	GetSession(context.Context, *v1.GetSessionRequest) (*v1.GetSessionResponse, error)
 	// Reads older pages of the timeline.
 	ListItems(context.Context, *v1.ListItemsRequest) (*v1.ListItemsResponse, error)
 	// Follows a session. The first update comes at once, and then one at least every 15 seconds.
-	// Leaving never stops a run.
+	// Leaving never stops a run. The server ends each stream within 10 minutes: subscribe again.
 	Subscribe(context.Context, *v1.SubscribeRequest) (*connect.ServerStreamForClient[v1.SubscribeResponse], error)
 	// Gives one update of Subscribe, for clients and proxies that cannot stream.
 	Poll(context.Context, *v1.PollRequest) (*v1.PollResponse, error)
@@ -146,6 +187,50 @@ func NewSessionServiceClient(httpClient connect.HTTPClient, baseURL string, opts
 			connect.WithSchema(sessionServiceMethods.ByName("StopRun")),
 			connect.WithClientOptions(opts...),
 		),
+		regenerate: connect.NewClient[v1.RegenerateRequest, v1.RegenerateResponse](
+			httpClient,
+			baseURL+SessionServiceRegenerateProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("Regenerate")),
+			connect.WithClientOptions(opts...),
+		),
+		removeQueued: connect.NewClient[v1.RemoveQueuedRequest, v1.RemoveQueuedResponse](
+			httpClient,
+			baseURL+SessionServiceRemoveQueuedProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("RemoveQueued")),
+			connect.WithClientOptions(opts...),
+		),
+		setFeedback: connect.NewClient[v1.SetFeedbackRequest, v1.SetFeedbackResponse](
+			httpClient,
+			baseURL+SessionServiceSetFeedbackProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("SetFeedback")),
+			connect.WithClientOptions(opts...),
+		),
+		renameSession: connect.NewClient[v1.RenameSessionRequest, v1.RenameSessionResponse](
+			httpClient,
+			baseURL+SessionServiceRenameSessionProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("RenameSession")),
+			connect.WithClientOptions(opts...),
+		),
+		post: connect.NewClient[v1.PostRequest, v1.PostResponse](
+			httpClient,
+			baseURL+SessionServicePostProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("Post")),
+			connect.WithClientOptions(opts...),
+		),
+		uploadAttachment: connect.NewClient[v1.UploadAttachmentRequest, v1.UploadAttachmentResponse](
+			httpClient,
+			baseURL+SessionServiceUploadAttachmentProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("UploadAttachment")),
+			connect.WithIdempotency(connect.IdempotencyIdempotent),
+			connect.WithClientOptions(opts...),
+		),
+		getAttachment: connect.NewClient[v1.GetAttachmentRequest, v1.GetAttachmentResponse](
+			httpClient,
+			baseURL+SessionServiceGetAttachmentProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("GetAttachment")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
 		updateManifest: connect.NewClient[v1.UpdateManifestRequest, v1.UpdateManifestResponse](
 			httpClient,
 			baseURL+SessionServiceUpdateManifestProcedure,
@@ -158,6 +243,13 @@ func NewSessionServiceClient(httpClient connect.HTTPClient, baseURL string, opts
 			baseURL+SessionServiceDeleteSessionProcedure,
 			connect.WithSchema(sessionServiceMethods.ByName("DeleteSession")),
 			connect.WithIdempotency(connect.IdempotencyIdempotent),
+			connect.WithClientOptions(opts...),
+		),
+		listSessions: connect.NewClient[v1.ListSessionsRequest, v1.ListSessionsResponse](
+			httpClient,
+			baseURL+SessionServiceListSessionsProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("ListSessions")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
 			connect.WithClientOptions(opts...),
 		),
 		getSession: connect.NewClient[v1.GetSessionRequest, v1.GetSessionResponse](
@@ -199,8 +291,16 @@ type sessionServiceClient struct {
 	submitToolResult *connect.Client[v1.SubmitToolResultRequest, v1.SubmitToolResultResponse]
 	decideApproval   *connect.Client[v1.DecideApprovalRequest, v1.DecideApprovalResponse]
 	stopRun          *connect.Client[v1.StopRunRequest, v1.StopRunResponse]
+	regenerate       *connect.Client[v1.RegenerateRequest, v1.RegenerateResponse]
+	removeQueued     *connect.Client[v1.RemoveQueuedRequest, v1.RemoveQueuedResponse]
+	setFeedback      *connect.Client[v1.SetFeedbackRequest, v1.SetFeedbackResponse]
+	renameSession    *connect.Client[v1.RenameSessionRequest, v1.RenameSessionResponse]
+	post             *connect.Client[v1.PostRequest, v1.PostResponse]
+	uploadAttachment *connect.Client[v1.UploadAttachmentRequest, v1.UploadAttachmentResponse]
+	getAttachment    *connect.Client[v1.GetAttachmentRequest, v1.GetAttachmentResponse]
 	updateManifest   *connect.Client[v1.UpdateManifestRequest, v1.UpdateManifestResponse]
 	deleteSession    *connect.Client[v1.DeleteSessionRequest, v1.DeleteSessionResponse]
+	listSessions     *connect.Client[v1.ListSessionsRequest, v1.ListSessionsResponse]
 	getSession       *connect.Client[v1.GetSessionRequest, v1.GetSessionResponse]
 	listItems        *connect.Client[v1.ListItemsRequest, v1.ListItemsResponse]
 	subscribe        *connect.Client[v1.SubscribeRequest, v1.SubscribeResponse]
@@ -261,6 +361,69 @@ func (c *sessionServiceClient) StopRun(ctx context.Context, req *v1.StopRunReque
 	return nil, err
 }
 
+// Regenerate calls sidecall.v1.SessionService.Regenerate.
+func (c *sessionServiceClient) Regenerate(ctx context.Context, req *v1.RegenerateRequest) (*v1.RegenerateResponse, error) {
+	response, err := c.regenerate.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// RemoveQueued calls sidecall.v1.SessionService.RemoveQueued.
+func (c *sessionServiceClient) RemoveQueued(ctx context.Context, req *v1.RemoveQueuedRequest) (*v1.RemoveQueuedResponse, error) {
+	response, err := c.removeQueued.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// SetFeedback calls sidecall.v1.SessionService.SetFeedback.
+func (c *sessionServiceClient) SetFeedback(ctx context.Context, req *v1.SetFeedbackRequest) (*v1.SetFeedbackResponse, error) {
+	response, err := c.setFeedback.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// RenameSession calls sidecall.v1.SessionService.RenameSession.
+func (c *sessionServiceClient) RenameSession(ctx context.Context, req *v1.RenameSessionRequest) (*v1.RenameSessionResponse, error) {
+	response, err := c.renameSession.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// Post calls sidecall.v1.SessionService.Post.
+func (c *sessionServiceClient) Post(ctx context.Context, req *v1.PostRequest) (*v1.PostResponse, error) {
+	response, err := c.post.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// UploadAttachment calls sidecall.v1.SessionService.UploadAttachment.
+func (c *sessionServiceClient) UploadAttachment(ctx context.Context, req *v1.UploadAttachmentRequest) (*v1.UploadAttachmentResponse, error) {
+	response, err := c.uploadAttachment.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// GetAttachment calls sidecall.v1.SessionService.GetAttachment.
+func (c *sessionServiceClient) GetAttachment(ctx context.Context, req *v1.GetAttachmentRequest) (*v1.GetAttachmentResponse, error) {
+	response, err := c.getAttachment.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // UpdateManifest calls sidecall.v1.SessionService.UpdateManifest.
 func (c *sessionServiceClient) UpdateManifest(ctx context.Context, req *v1.UpdateManifestRequest) (*v1.UpdateManifestResponse, error) {
 	response, err := c.updateManifest.CallUnary(ctx, connect.NewRequest(req))
@@ -273,6 +436,15 @@ func (c *sessionServiceClient) UpdateManifest(ctx context.Context, req *v1.Updat
 // DeleteSession calls sidecall.v1.SessionService.DeleteSession.
 func (c *sessionServiceClient) DeleteSession(ctx context.Context, req *v1.DeleteSessionRequest) (*v1.DeleteSessionResponse, error) {
 	response, err := c.deleteSession.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// ListSessions calls sidecall.v1.SessionService.ListSessions.
+func (c *sessionServiceClient) ListSessions(ctx context.Context, req *v1.ListSessionsRequest) (*v1.ListSessionsResponse, error) {
+	response, err := c.listSessions.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -325,16 +497,34 @@ type SessionServiceHandler interface {
 	DecideApproval(context.Context, *v1.DecideApprovalRequest) (*v1.DecideApprovalResponse, error)
 	// Ends the run and withdraws the queue. Succeeds with no effect if the run has ended.
 	StopRun(context.Context, *v1.StopRunRequest) (*v1.StopRunResponse, error)
+	// Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up
+	// to its last call that may have changed something are kept, so that no effect is repeated.
+	Regenerate(context.Context, *v1.RegenerateRequest) (*v1.RegenerateResponse, error)
+	// Takes a message or action out of the queue. FAILED_PRECONDITION if it is no longer there.
+	RemoveQueued(context.Context, *v1.RemoveQueuedRequest) (*v1.RemoveQueuedResponse, error)
+	// Says what the user thinks of something that the assistant said or showed.
+	SetFeedback(context.Context, *v1.SetFeedbackRequest) (*v1.SetFeedbackResponse, error)
+	// Changes a session's title.
+	RenameSession(context.Context, *v1.RenameSessionRequest) (*v1.RenameSessionResponse, error)
+	// Adds text, a notice or a widget from the app's backend. It supersedes nothing.
+	// PERMISSION_DENIED unless the caller is trusted.
+	Post(context.Context, *v1.PostRequest) (*v1.PostResponse, error)
+	// Stores a file for SendMessage to name. One that is not sent within a day is deleted.
+	UploadAttachment(context.Context, *v1.UploadAttachmentRequest) (*v1.UploadAttachmentResponse, error)
+	// Reads a file. It comes inside a message, and so never as content that a browser would run.
+	GetAttachment(context.Context, *v1.GetAttachmentRequest) (*v1.GetAttachmentResponse, error)
 	// Says what the page can do now, between the commands that carry a manifest anyway.
 	UpdateManifest(context.Context, *v1.UpdateManifestRequest) (*v1.UpdateManifestResponse, error)
 	// Ends the run and removes all that is stored of the session. It is missing from then on, to a repeat too.
 	DeleteSession(context.Context, *v1.DeleteSessionRequest) (*v1.DeleteSessionResponse, error)
+	// Lists the caller's sessions, most recently updated first.
+	ListSessions(context.Context, *v1.ListSessionsRequest) (*v1.ListSessionsResponse, error)
 	// Reads a snapshot.
 	GetSession(context.Context, *v1.GetSessionRequest) (*v1.GetSessionResponse, error)
 	// Reads older pages of the timeline.
 	ListItems(context.Context, *v1.ListItemsRequest) (*v1.ListItemsResponse, error)
 	// Follows a session. The first update comes at once, and then one at least every 15 seconds.
-	// Leaving never stops a run.
+	// Leaving never stops a run. The server ends each stream within 10 minutes: subscribe again.
 	Subscribe(context.Context, *v1.SubscribeRequest, *connect.ServerStream[v1.SubscribeResponse]) error
 	// Gives one update of Subscribe, for clients and proxies that cannot stream.
 	Poll(context.Context, *v1.PollRequest) (*v1.PollResponse, error)
@@ -384,6 +574,50 @@ func NewSessionServiceHandler(svc SessionServiceHandler, opts ...connect.Handler
 		connect.WithSchema(sessionServiceMethods.ByName("StopRun")),
 		connect.WithHandlerOptions(opts...),
 	)
+	sessionServiceRegenerateHandler := connect.NewUnaryHandlerSimple(
+		SessionServiceRegenerateProcedure,
+		svc.Regenerate,
+		connect.WithSchema(sessionServiceMethods.ByName("Regenerate")),
+		connect.WithHandlerOptions(opts...),
+	)
+	sessionServiceRemoveQueuedHandler := connect.NewUnaryHandlerSimple(
+		SessionServiceRemoveQueuedProcedure,
+		svc.RemoveQueued,
+		connect.WithSchema(sessionServiceMethods.ByName("RemoveQueued")),
+		connect.WithHandlerOptions(opts...),
+	)
+	sessionServiceSetFeedbackHandler := connect.NewUnaryHandlerSimple(
+		SessionServiceSetFeedbackProcedure,
+		svc.SetFeedback,
+		connect.WithSchema(sessionServiceMethods.ByName("SetFeedback")),
+		connect.WithHandlerOptions(opts...),
+	)
+	sessionServiceRenameSessionHandler := connect.NewUnaryHandlerSimple(
+		SessionServiceRenameSessionProcedure,
+		svc.RenameSession,
+		connect.WithSchema(sessionServiceMethods.ByName("RenameSession")),
+		connect.WithHandlerOptions(opts...),
+	)
+	sessionServicePostHandler := connect.NewUnaryHandlerSimple(
+		SessionServicePostProcedure,
+		svc.Post,
+		connect.WithSchema(sessionServiceMethods.ByName("Post")),
+		connect.WithHandlerOptions(opts...),
+	)
+	sessionServiceUploadAttachmentHandler := connect.NewUnaryHandlerSimple(
+		SessionServiceUploadAttachmentProcedure,
+		svc.UploadAttachment,
+		connect.WithSchema(sessionServiceMethods.ByName("UploadAttachment")),
+		connect.WithIdempotency(connect.IdempotencyIdempotent),
+		connect.WithHandlerOptions(opts...),
+	)
+	sessionServiceGetAttachmentHandler := connect.NewUnaryHandlerSimple(
+		SessionServiceGetAttachmentProcedure,
+		svc.GetAttachment,
+		connect.WithSchema(sessionServiceMethods.ByName("GetAttachment")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
 	sessionServiceUpdateManifestHandler := connect.NewUnaryHandlerSimple(
 		SessionServiceUpdateManifestProcedure,
 		svc.UpdateManifest,
@@ -396,6 +630,13 @@ func NewSessionServiceHandler(svc SessionServiceHandler, opts ...connect.Handler
 		svc.DeleteSession,
 		connect.WithSchema(sessionServiceMethods.ByName("DeleteSession")),
 		connect.WithIdempotency(connect.IdempotencyIdempotent),
+		connect.WithHandlerOptions(opts...),
+	)
+	sessionServiceListSessionsHandler := connect.NewUnaryHandlerSimple(
+		SessionServiceListSessionsProcedure,
+		svc.ListSessions,
+		connect.WithSchema(sessionServiceMethods.ByName("ListSessions")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
 		connect.WithHandlerOptions(opts...),
 	)
 	sessionServiceGetSessionHandler := connect.NewUnaryHandlerSimple(
@@ -440,10 +681,26 @@ func NewSessionServiceHandler(svc SessionServiceHandler, opts ...connect.Handler
 			sessionServiceDecideApprovalHandler.ServeHTTP(w, r)
 		case SessionServiceStopRunProcedure:
 			sessionServiceStopRunHandler.ServeHTTP(w, r)
+		case SessionServiceRegenerateProcedure:
+			sessionServiceRegenerateHandler.ServeHTTP(w, r)
+		case SessionServiceRemoveQueuedProcedure:
+			sessionServiceRemoveQueuedHandler.ServeHTTP(w, r)
+		case SessionServiceSetFeedbackProcedure:
+			sessionServiceSetFeedbackHandler.ServeHTTP(w, r)
+		case SessionServiceRenameSessionProcedure:
+			sessionServiceRenameSessionHandler.ServeHTTP(w, r)
+		case SessionServicePostProcedure:
+			sessionServicePostHandler.ServeHTTP(w, r)
+		case SessionServiceUploadAttachmentProcedure:
+			sessionServiceUploadAttachmentHandler.ServeHTTP(w, r)
+		case SessionServiceGetAttachmentProcedure:
+			sessionServiceGetAttachmentHandler.ServeHTTP(w, r)
 		case SessionServiceUpdateManifestProcedure:
 			sessionServiceUpdateManifestHandler.ServeHTTP(w, r)
 		case SessionServiceDeleteSessionProcedure:
 			sessionServiceDeleteSessionHandler.ServeHTTP(w, r)
+		case SessionServiceListSessionsProcedure:
+			sessionServiceListSessionsHandler.ServeHTTP(w, r)
 		case SessionServiceGetSessionProcedure:
 			sessionServiceGetSessionHandler.ServeHTTP(w, r)
 		case SessionServiceListItemsProcedure:
@@ -485,12 +742,44 @@ func (UnimplementedSessionServiceHandler) StopRun(context.Context, *v1.StopRunRe
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.StopRun is not implemented"))
 }
 
+func (UnimplementedSessionServiceHandler) Regenerate(context.Context, *v1.RegenerateRequest) (*v1.RegenerateResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.Regenerate is not implemented"))
+}
+
+func (UnimplementedSessionServiceHandler) RemoveQueued(context.Context, *v1.RemoveQueuedRequest) (*v1.RemoveQueuedResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.RemoveQueued is not implemented"))
+}
+
+func (UnimplementedSessionServiceHandler) SetFeedback(context.Context, *v1.SetFeedbackRequest) (*v1.SetFeedbackResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.SetFeedback is not implemented"))
+}
+
+func (UnimplementedSessionServiceHandler) RenameSession(context.Context, *v1.RenameSessionRequest) (*v1.RenameSessionResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.RenameSession is not implemented"))
+}
+
+func (UnimplementedSessionServiceHandler) Post(context.Context, *v1.PostRequest) (*v1.PostResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.Post is not implemented"))
+}
+
+func (UnimplementedSessionServiceHandler) UploadAttachment(context.Context, *v1.UploadAttachmentRequest) (*v1.UploadAttachmentResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.UploadAttachment is not implemented"))
+}
+
+func (UnimplementedSessionServiceHandler) GetAttachment(context.Context, *v1.GetAttachmentRequest) (*v1.GetAttachmentResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.GetAttachment is not implemented"))
+}
+
 func (UnimplementedSessionServiceHandler) UpdateManifest(context.Context, *v1.UpdateManifestRequest) (*v1.UpdateManifestResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.UpdateManifest is not implemented"))
 }
 
 func (UnimplementedSessionServiceHandler) DeleteSession(context.Context, *v1.DeleteSessionRequest) (*v1.DeleteSessionResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.DeleteSession is not implemented"))
+}
+
+func (UnimplementedSessionServiceHandler) ListSessions(context.Context, *v1.ListSessionsRequest) (*v1.ListSessionsResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.ListSessions is not implemented"))
 }
 
 func (UnimplementedSessionServiceHandler) GetSession(context.Context, *v1.GetSessionRequest) (*v1.GetSessionResponse, error) {

@@ -2,8 +2,8 @@
 // @generated from file sidecall/log/v1/log.proto (package sidecall.log.v1, syntax proto3)
 /* eslint-disable */
 
-// What the server stores. No service sends these messages: a client gets only the sidecall.v1 parts
-// inside them, so what is private cannot leak by being forgotten.
+// What the server stores. SessionService never sends these messages: a client gets only the
+// sidecall.v1 parts inside them, so what is private cannot leak by being forgotten.
 
 import type { GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
@@ -11,7 +11,7 @@ import type { Event } from "../../v1/event_pb.js";
 import { file_sidecall_v1_event } from "../../v1/event_pb.js";
 import type { Run } from "../../v1/session_pb.js";
 import { file_sidecall_v1_session } from "../../v1/session_pb.js";
-import type { Item } from "../../v1/timeline_pb.js";
+import type { Item, Rating } from "../../v1/timeline_pb.js";
 import { file_sidecall_v1_timeline } from "../../v1/timeline_pb.js";
 import type { Manifest, ToolResult } from "../../v1/tool_pb.js";
 import { file_sidecall_v1_tool } from "../../v1/tool_pb.js";
@@ -21,7 +21,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/log/v1/log.proto.
  */
 export const file_sidecall_log_v1_log: GenFile = /*@__PURE__*/
-  fileDesc("ChlzaWRlY2FsbC9sb2cvdjEvbG9nLnByb3RvEg9zaWRlY2FsbC5sb2cudjEikAIKBUVudHJ5EgwKBHRpbWUYASABKAESIgoGZXZlbnRzGAIgAygLMhIuc2lkZWNhbGwudjEuRXZlbnQSLQoHZGV0YWlscxgDIAMoCzIcLnNpZGVjYWxsLmxvZy52MS5JdGVtRGV0YWlscxIpCgdjb250cm9sGAQgASgLMhguc2lkZWNhbGwubG9nLnYxLkNvbnRyb2wSKwoIaWRlbnRpdHkYBSABKAsyGS5zaWRlY2FsbC5sb2cudjEuSWRlbnRpdHkSIwoEcGFnZRgGIAEoCzIVLnNpZGVjYWxsLmxvZy52MS5QYWdlEikKBHN0ZXAYByABKAsyGy5zaWRlY2FsbC5sb2cudjEuU3RlcFJlcG9ydCLzAQoESGVhZBIrCghpZGVudGl0eRgBIAEoCzIZLnNpZGVjYWxsLmxvZy52MS5JZGVudGl0eRIjCgRwYWdlGAIgASgLMhUuc2lkZWNhbGwubG9nLnYxLlBhZ2USKQoHY29udHJvbBgDIAEoCzIYLnNpZGVjYWxsLmxvZy52MS5Db250cm9sEh0KA3J1bhgEIAEoCzIQLnNpZGVjYWxsLnYxLlJ1bhIgCgVpdGVtcxgFIAMoCzIRLnNpZGVjYWxsLnYxLkl0ZW0SLQoHZGV0YWlscxgGIAMoCzIcLnNpZGVjYWxsLmxvZy52MS5JdGVtRGV0YWlscyJcCgpTdG9yZWRJdGVtEh8KBGl0ZW0YASABKAsyES5zaWRlY2FsbC52MS5JdGVtEi0KB2RldGFpbHMYAiABKAsyHC5zaWRlY2FsbC5sb2cudjEuSXRlbURldGFpbHMiUgoISWRlbnRpdHkSDQoFYWdlbnQYASABKAkSDwoHdXNlcl9pZBgCIAEoCRIRCgl0ZW5hbnRfaWQYAyABKAkSEwoLY2xhaW1zX2pzb24YBCABKAkiQgoEUGFnZRIRCgljbGllbnRfaWQYASABKAkSJwoIbWFuaWZlc3QYAiABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdCLSAQoHQ29udHJvbBIUCgxsYXN0X2l0ZW1faWQYASABKA0SFAoMbGFzdF9zdGVwX2lkGAIgASgNEhQKDHN0ZXBzX2luX3J1bhgDIAEoDRImCgZsZWFzZXMYBCADKAsyFi5zaWRlY2FsbC5sb2cudjEuTGVhc2USFwoPcHJvbXB0X3N0YXJ0X2lkGAUgASgNEhQKDGNvbXBhY3RfdGltZRgGIAEoARIZChFtZXRhZGF0YV9zdGFydF9pZBgHIAEoDRITCgthY3RpdmVfdGltZRgIIAEoASJoCgVMZWFzZRIPCgdpdGVtX2lkGAEgASgNEg0KBXRva2VuGAIgASgJEhMKC2V4cGlyZV90aW1lGAMgASgBEhUKDWxvc3RfYXR0ZW1wdHMYBCABKA0SEwoLaGFuZGVkX292ZXIYBSABKAgi6QEKC0l0ZW1EZXRhaWxzEg8KB2l0ZW1faWQYASABKA0SEAoIcHJvdmlkZXIYAiABKAkSHgoWcHJvdmlkZXJfbWV0YWRhdGFfanNvbhgDIAEoCRIYChBwcm92aWRlcl9jYWxsX2lkGAQgASgJEicKBnJlc3VsdBgFIAEoCzIXLnNpZGVjYWxsLnYxLlRvb2xSZXN1bHQSKwoGcG9saWN5GAYgASgLMhsuc2lkZWNhbGwubG9nLnYxLkNhbGxQb2xpY3kSEAoIYXR0ZW1wdHMYByABKA0SFQoNb3duZXJfaXRlbV9pZBgIIAEoDSJnCgpDYWxsUG9saWN5EhIKCnRpbWVvdXRfbXMYASABKAESEgoKcmVwZWF0YWJsZRgCIAEoCBIXCg9leHBpcmVfYWZ0ZXJfbXMYAyABKAESGAoQZGVjbGFyZWRfYnlfcGFnZRgEIAEoCCK2AQoKU3RlcFJlcG9ydBIPCgdzdGVwX2lkGAEgASgNEhAKCHByb3ZpZGVyGAIgASgJEhAKCG1vZGVsX2lkGAMgASgJEhIKCnNldHVwX2hhc2gYBCABKAwSFAoMaW5wdXRfdG9rZW5zGAUgASgNEhUKDW91dHB1dF90b2tlbnMYBiABKA0SFwoPcHJvbXB0X3N0YXJ0X2lkGAcgASgNEhkKEW1ldGFkYXRhX3N0YXJ0X2lkGAggASgNIjEKBVNldHVwEhQKDGluc3RydWN0aW9ucxgBIAEoCRISCgp0b29sc19qc29uGAIgASgJQjtaOWdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL2xvZy92MTtsb2d2MWIGcHJvdG8z", [file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool]);
+  fileDesc("ChlzaWRlY2FsbC9sb2cvdjEvbG9nLnByb3RvEg9zaWRlY2FsbC5sb2cudjEikAIKBUVudHJ5EgwKBHRpbWUYASABKAESIgoGZXZlbnRzGAIgAygLMhIuc2lkZWNhbGwudjEuRXZlbnQSLQoHZGV0YWlscxgDIAMoCzIcLnNpZGVjYWxsLmxvZy52MS5JdGVtRGV0YWlscxIpCgdjb250cm9sGAQgASgLMhguc2lkZWNhbGwubG9nLnYxLkNvbnRyb2wSKwoIaWRlbnRpdHkYBSABKAsyGS5zaWRlY2FsbC5sb2cudjEuSWRlbnRpdHkSIwoEcGFnZRgGIAEoCzIVLnNpZGVjYWxsLmxvZy52MS5QYWdlEikKBHN0ZXAYByABKAsyGy5zaWRlY2FsbC5sb2cudjEuU3RlcFJlcG9ydCKCAgoESGVhZBIrCghpZGVudGl0eRgBIAEoCzIZLnNpZGVjYWxsLmxvZy52MS5JZGVudGl0eRIjCgRwYWdlGAIgASgLMhUuc2lkZWNhbGwubG9nLnYxLlBhZ2USKQoHY29udHJvbBgDIAEoCzIYLnNpZGVjYWxsLmxvZy52MS5Db250cm9sEh0KA3J1bhgEIAEoCzIQLnNpZGVjYWxsLnYxLlJ1bhIgCgVpdGVtcxgFIAMoCzIRLnNpZGVjYWxsLnYxLkl0ZW0SLQoHZGV0YWlscxgGIAMoCzIcLnNpZGVjYWxsLmxvZy52MS5JdGVtRGV0YWlscxINCgV0aXRsZRgHIAEoCSJcCgpTdG9yZWRJdGVtEh8KBGl0ZW0YASABKAsyES5zaWRlY2FsbC52MS5JdGVtEi0KB2RldGFpbHMYAiABKAsyHC5zaWRlY2FsbC5sb2cudjEuSXRlbURldGFpbHMiYgoISWRlbnRpdHkSDQoFYWdlbnQYASABKAkSDwoHdXNlcl9pZBgCIAEoCRIRCgl0ZW5hbnRfaWQYAyABKAkSEwoLY2xhaW1zX2pzb24YBCABKAkSDgoGa2V5X2lkGAUgASgJIkIKBFBhZ2USEQoJY2xpZW50X2lkGAEgASgJEicKCG1hbmlmZXN0GAIgASgLMhUuc2lkZWNhbGwudjEuTWFuaWZlc3QipAIKB0NvbnRyb2wSFAoMbGFzdF9pdGVtX2lkGAEgASgNEhQKDGxhc3Rfc3RlcF9pZBgCIAEoDRIUCgxzdGVwc19pbl9ydW4YAyABKA0SJgoGbGVhc2VzGAQgAygLMhYuc2lkZWNhbGwubG9nLnYxLkxlYXNlEhcKD3Byb21wdF9zdGFydF9pZBgFIAEoDRIUCgxjb21wYWN0X3RpbWUYBiABKAESGQoRbWV0YWRhdGFfc3RhcnRfaWQYByABKA0SEwoLYWN0aXZlX3RpbWUYCCABKAESFgoOZmlsZXNfc3RhcnRfaWQYCSABKA0SEwoLb3dlc19hbnN3ZXIYCiABKAgSIwoGcmF0aW5nGAsgASgOMhMuc2lkZWNhbGwudjEuUmF0aW5nImgKBUxlYXNlEg8KB2l0ZW1faWQYASABKA0SDQoFdG9rZW4YAiABKAkSEwoLZXhwaXJlX3RpbWUYAyABKAESFQoNbG9zdF9hdHRlbXB0cxgEIAEoDRITCgtoYW5kZWRfb3ZlchgFIAEoCCLpAQoLSXRlbURldGFpbHMSDwoHaXRlbV9pZBgBIAEoDRIQCghwcm92aWRlchgCIAEoCRIeChZwcm92aWRlcl9tZXRhZGF0YV9qc29uGAMgASgJEhgKEHByb3ZpZGVyX2NhbGxfaWQYBCABKAkSJwoGcmVzdWx0GAUgASgLMhcuc2lkZWNhbGwudjEuVG9vbFJlc3VsdBIrCgZwb2xpY3kYBiABKAsyGy5zaWRlY2FsbC5sb2cudjEuQ2FsbFBvbGljeRIQCghhdHRlbXB0cxgHIAEoDRIVCg1vd25lcl9pdGVtX2lkGAggASgNImcKCkNhbGxQb2xpY3kSEgoKdGltZW91dF9tcxgBIAEoARISCgpyZXBlYXRhYmxlGAIgASgIEhcKD2V4cGlyZV9hZnRlcl9tcxgDIAEoARIYChBkZWNsYXJlZF9ieV9wYWdlGAQgASgIIs4BCgpTdGVwUmVwb3J0Eg8KB3N0ZXBfaWQYASABKA0SEAoIcHJvdmlkZXIYAiABKAkSEAoIbW9kZWxfaWQYAyABKAkSEgoKc2V0dXBfaGFzaBgEIAEoDBIUCgxpbnB1dF90b2tlbnMYBSABKA0SFQoNb3V0cHV0X3Rva2VucxgGIAEoDRIXCg9wcm9tcHRfc3RhcnRfaWQYByABKA0SGQoRbWV0YWRhdGFfc3RhcnRfaWQYCCABKA0SFgoOZmlsZXNfc3RhcnRfaWQYCSABKA0iMQoFU2V0dXASFAoMaW5zdHJ1Y3Rpb25zGAEgASgJEhIKCnRvb2xzX2pzb24YAiABKAlCO1o5Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvbG9nL3YxO2xvZ3YxYgZwcm90bzM", [file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool]);
 
 /**
  * One position in a session's log: all that one command or one flush of output changed.
@@ -133,6 +133,13 @@ export type Head = Message<"sidecall.log.v1.Head"> & {
    * @generated from field: repeated sidecall.log.v1.ItemDetails details = 6;
    */
   details: ItemDetails[];
+
+  /**
+   * The session's title.
+   *
+   * @generated from field: string title = 7;
+   */
+  title: string;
 };
 
 /**
@@ -203,6 +210,13 @@ export type Identity = Message<"sidecall.log.v1.Identity"> & {
    * @generated from field: string claims_json = 4;
    */
   claimsJson: string;
+
+  /**
+   * The key that their last command came with, which pays for the model's tokens. May be empty.
+   *
+   * @generated from field: string key_id = 5;
+   */
+  keyId: string;
 };
 
 /**
@@ -297,11 +311,32 @@ export type Control = Message<"sidecall.log.v1.Control"> & {
   metadataStartId: number;
 
   /**
-   * When the run last changed. Retention counts from here.
+   * When the run last changed, or the app last posted. Retention counts from here.
    *
    * @generated from field: double active_time = 8;
    */
   activeTime: number;
+
+  /**
+   * The provider has refused the images and PDFs in items with a lower id.
+   *
+   * @generated from field: uint32 files_start_id = 9;
+   */
+  filesStartId: number;
+
+  /**
+   * The app has posted something for the model to answer, and no step has begun since.
+   *
+   * @generated from field: bool owes_answer = 10;
+   */
+  owesAnswer: boolean;
+
+  /**
+   * The latest rating that the user has given to any item.
+   *
+   * @generated from field: sidecall.v1.Rating rating = 11;
+   */
+  rating: Rating;
 };
 
 /**
@@ -416,7 +451,7 @@ export type ItemDetails = Message<"sidecall.log.v1.ItemDetails"> & {
   attempts: number;
 
   /**
-   * For a widget from backend code: the item of the call that shows it.
+   * For a widget, source or question from backend code: the item of the call that made it.
    *
    * @generated from field: uint32 owner_item_id = 8;
    */
@@ -533,6 +568,13 @@ export type StepReport = Message<"sidecall.log.v1.StepReport"> & {
    * @generated from field: uint32 metadata_start_id = 8;
    */
   metadataStartId: number;
+
+  /**
+   * As in Control, for this step.
+   *
+   * @generated from field: uint32 files_start_id = 9;
+   */
+  filesStartId: number;
 };
 
 /**
