@@ -5,6 +5,7 @@ inputs:
   - directory: proto
     paths:
       - proto/sidecall/v1
+      - proto/sidecall/admin
       - proto/sidecall/conformance/v1/conformance.proto
 plugins:
   - local: .cache/go/bin/protoc-gen-go
