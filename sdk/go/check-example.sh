@@ -1,5 +1,6 @@
 #!/bin/sh
 # Does what docs/go.md says, in a fresh module outside the checkout, and compares what the example prints.
+# The page's other samples are built into the same program, which starts only if their generated code registers.
 set -eu
 
 clone=$PWD
@@ -8,7 +9,22 @@ demo=
 trap '[ -z "$demo" ] || kill "$demo"; rm -rf "$app"' EXIT
 cd "$app"
 
-block() { awk -v fence="\`\`\`$1" '$0 == "```" { inside = 0 } inside; $0 == fence { inside = 1 }' "$clone/docs/go.md"; }
+# Prints the first block of docs/go.md in a language.
+block() { awk -v fence="\`\`\`$1" 'inside && $0 == "```" { exit } inside; $0 == fence { inside = 1 }' "$clone/docs/go.md"; }
+
+# Writes the block of a page whose first line is a comment that names this file.
+sample() {
+  mkdir -p "$(dirname "$2")"
+  awk -v name="$2" '$0 == "```" { inside = 0 } inside; NF == 2 && $2 == name { inside = 1 }' "$clone/docs/$1" >"$2"
+}
+
+mkdir -p node_modules/sidecall/dist
+cp -R "$clone/proto" node_modules/sidecall
+cp -R "$clone/dist/protovalidate" node_modules/sidecall/dist
+sample protobuf.md buf.yaml
+sample protobuf.md proto/library/v1/library.proto
+for file in buf.gen.go.yaml shelf.go post.go; do sample go.md "$file"; done
+PATH="$clone/.cache/go/bin:$PATH" "$clone/node_modules/.bin/buf" generate --template buf.gen.go.yaml
 
 block go >main.go
 if ! diff -u "$clone/sdk/go/example/main.go" main.go; then

@@ -5,6 +5,9 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"time"
@@ -23,6 +26,7 @@ type Config struct {
 	// TextDeltas adds the assistant's text to a session's events as it is written.
 	TextDeltas bool
 	// Headers is called for every request, retries too, so it can renew credentials.
+	// Its error ends the command or the loop, wrapped in a *connect.Error with the code Unauthenticated.
 	Headers func(context.Context) (http.Header, error)
 	// HTTPClient defaults to [http.DefaultClient]. For gRPC, it must speak HTTP/2.
 	HTTPClient connect.HTTPClient
@@ -66,12 +70,19 @@ func NewClient(baseURL string, config Config, options ...connect.ClientOption) *
 type headerSetter Config
 
 func (h headerSetter) Do(request *http.Request) (*http.Response, error) {
-	if h.Headers != nil {
-		headers, err := h.Headers(request.Context())
-		if err != nil {
-			return nil, err
-		}
-		maps.Copy(request.Header, headers)
+	if h.Headers == nil {
+		return h.HTTPClient.Do(request)
 	}
-	return h.HTTPClient.Do(request)
+	headers, err := h.Headers(request.Context())
+	if err == nil {
+		maps.Copy(request.Header, headers)
+		return h.HTTPClient.Do(request)
+	}
+	if request.Context().Err() != nil {
+		return nil, err // The attempt was cut short, which says nothing about the credentials.
+	}
+	if errors.Is(err, io.EOF) {
+		err = errors.New(err.Error()) // Or connect-go would put its own error, a cut connection, in its place.
+	}
+	return nil, connect.NewError(connect.CodeUnauthenticated, fmt.Errorf("sidecall: Config.Headers failed: %w", err))
 }

@@ -8,7 +8,7 @@ import (
 	sidecallv1 "github.com/sidecall/sidecall/gen/go/sidecall/v1"
 )
 
-// Events gives what is new since the last loop: whole items, removals and runs, which must not be modified.
+// Events gives what is new since the last loop: whole items, removals, runs and titles. Do not modify them.
 // It runs the client's tools meanwhile, and ends when the run has ended or waits for a person.
 //
 // An error is the last thing that it gives: the server's refusal, or the end of ctx, which also cancels the handlers.
@@ -83,9 +83,5 @@ func (s *Session) next() (event *sidecallv1.Event, idle bool) {
 		event, t.unread = t.unread[0], t.unread[1:]
 		return event, false
 	}
-	switch t.run.GetState() {
-	case sidecallv1.RunState_RUN_STATE_RUNNING, sidecallv1.RunState_RUN_STATE_UNSPECIFIED:
-		return nil, false
-	}
-	return nil, t.cursor >= s.awaited && len(s.runnable()) == 0
+	return nil, t.cursor >= s.awaited && !t.isBusy() && len(s.runnable()) == 0
 }

@@ -37,6 +37,33 @@ func TestLoopEndsWhenAPersonIsNeeded(t *testing.T) {
 	f.expect("AWAITING_APPROVAL WAITING")
 }
 
+func TestFormIsLeftToThePersonThoughAHandlerHasItsName(t *testing.T) {
+	f := newFake(t, Config{Tools: []Tool{giving(1, nil)}})
+	f.push(1, `{"item": {"id": 1, "toolCall": {"callId": "c", "name": "tool", "mode": "TOOL_MODE_HUMAN",
+		"state": "TOOL_CALL_STATE_REQUESTED", "form": {"message": "Which?"}}}}`, run("RUNNING"))
+	f.expect("REQUESTED RUNNING")
+	if f.claims.Load() > 0 {
+		t.Error("the form was claimed")
+	}
+}
+
+func TestTitleAndFeedbackAreApplied(t *testing.T) {
+	f := newFake(t, Config{TextDeltas: true})
+	f.pushSnapshot(1, `"title": "Boots", "items": [`+message(1, "COMPLETE", "a")+`]`)
+	f.push(2, `{"title": "Boots"}`, `{"title": "Socks"}`, `{"feedback": {"itemId": 1, "feedback": {"rating": "RATING_UP"}}}`)
+	f.push(3, `{"feedback": {"itemId": 9, "feedback": {}}}`, `{"feedback": {"itemId": 1}}`, run("COMPLETED"))
+	f.expect("+a a #Boots #Socks RATING_UP a COMPLETED")
+}
+
+func TestStreamThatEndsIsResumedUnnoticed(t *testing.T) {
+	f := newFake(t, Config{})
+	f.subscribe = func(_ context.Context, request *pb.SubscribeRequest, stream *connect.ServerStream[pb.SubscribeResponse]) error {
+		next := map[uint32]*pb.Update{0: update(1, run("RUNNING")), 1: update(2, run("COMPLETED"))}
+		return stream.Send(&pb.SubscribeResponse{Update: next[request.Cursor]})
+	}
+	f.expect("RUNNING COMPLETED")
+}
+
 func TestLoopGoesOnUntilACommandShows(t *testing.T) {
 	f := newFake(t, Config{})
 	f.push(1, call("AWAITING_APPROVAL"), run("WAITING"))
@@ -57,6 +84,7 @@ func TestStopOfAnEndedRunDoesNotHoldTheLoop(t *testing.T) {
 		if err := f.session.Stop(f.ctx); err != nil {
 			t.Error(err)
 		}
+		f.push(2) // A command that made no event.
 	})
 }
 

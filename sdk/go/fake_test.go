@@ -26,7 +26,7 @@ type fake struct {
 	session  *Session
 	updates  chan *pb.Update
 	results  chan *pb.SubmitToolResultRequest
-	refusals chan error // For the next results.
+	refusals chan error // For the next results and messages.
 	// If set, it takes the place of streaming the updates.
 	subscribe func(context.Context, *pb.SubscribeRequest, *connect.ServerStream[pb.SubscribeResponse]) error
 	pages     map[string]string
@@ -101,6 +101,15 @@ func (f *fake) DecideApproval(context.Context, *pb.DecideApprovalRequest) (*pb.D
 	return &pb.DecideApprovalResponse{Cursor: 2}, nil
 }
 
+func (f *fake) SendMessage(context.Context, *pb.SendMessageRequest) (*pb.SendMessageResponse, error) {
+	select {
+	case err := <-f.refusals:
+		return nil, err
+	default:
+		return &pb.SendMessageResponse{SessionId: "s"}, nil
+	}
+}
+
 func (f *fake) StopRun(context.Context, *pb.StopRunRequest) (*pb.StopRunResponse, error) {
 	return &pb.StopRunResponse{Cursor: 2}, nil
 }
@@ -146,6 +155,10 @@ func describe(event *pb.Event) string {
 		return "+" + event.GetDelta().Text
 	case event.GetRemoval() != nil:
 		return fmt.Sprint("-", event.GetRemoval().ItemIds)
+	case event.GetTitle() != "":
+		return "#" + event.GetTitle()
+	case event.GetItem().GetFeedback() != nil:
+		return event.GetItem().Feedback.Rating.String()
 	case event.GetRun() != nil:
 		return strings.TrimPrefix(event.GetRun().State.String(), "RUN_STATE_")
 	case event.GetItem().GetToolCall() != nil:

@@ -4,19 +4,20 @@ import (
 	"context"
 	"time"
 
+	"connectrpc.com/connect"
 	sidecallv1 "github.com/sidecall/sidecall/gen/go/sidecall/v1"
 )
 
 // follow keeps updates coming, through cuts, silence and proxies that buffer, until it is refused or ctx ends.
 func (s *Session) follow(ctx context.Context, onUpdate func(*sidecallv1.Update)) error {
 	var heard, polling bool
-	for failures := 0; failures == 0 || backOff(ctx, failures); {
+	for failures := 0; ; {
 		attempt, cancel := context.WithCancel(ctx)
 		watchdog := time.AfterFunc(s.client.firstUpdate, cancel)
 		if polling {
 			watchdog.Reset(s.client.silence)
 		}
-		answered := false
+		answered, began := false, time.Now()
 		err := s.read(attempt, polling, heard, func(update *sidecallv1.Update) error {
 			answered = true
 			watchdog.Stop()
@@ -28,8 +29,8 @@ func (s *Session) follow(ctx context.Context, onUpdate func(*sidecallv1.Update))
 			watchdog.Reset(s.client.silence)
 			return nil
 		})
-		// A stream that ends counts as a failure, or a server that is shutting down would cause a busy loop.
-		if err != nil || !polling {
+		// Every stream ends in time. One that ends at once is a failure, or a shutdown would cause a busy loop.
+		if err != nil || !polling && time.Since(began) < time.Second {
 			failures++
 		}
 		if !answered && attempt.Err() != nil {
@@ -38,11 +39,13 @@ func (s *Session) follow(ctx context.Context, onUpdate func(*sidecallv1.Update))
 		watchdog.Stop()
 		cancel()
 		// A server that has never answered may be at another URL, which no retry would mend.
-		if isRefusal(err) || !heard && !mayPass(err) {
+		if isRefusal(err) || !heard && connect.CodeOf(err) == connect.CodeUnimplemented {
 			return err
 		}
+		if failures > 0 && !backOff(ctx, failures, err) {
+			return ctx.Err()
+		}
 	}
-	return ctx.Err()
 }
 
 // read reads one stream or poll to its end.
@@ -73,7 +76,7 @@ func (s *Session) read(ctx context.Context, polling, wait bool, take func(*sidec
 func (s *Session) addOlderPages(ctx context.Context, snapshot *sidecallv1.Session) error {
 	for token := snapshot.GetOlderPageToken(); token != ""; {
 		request := &sidecallv1.ListItemsRequest{SessionId: snapshot.Id, PageSize: 200, PageToken: token}
-		page, err := retry(ctx, briefly, s.client.Stub.ListItems, request)
+		page, err := retry(ctx, persistently, s.client.Stub.ListItems, request)
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package sidecall
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -25,7 +26,7 @@ func (s *Session) deliver(ctx context.Context, claim *sidecallv1.ClaimToolCallRe
 		RequestId: claim.ClaimId, ClientId: s.client.id, Manifest: s.client.manifest,
 	}
 	if failure != nil {
-		message := failure.Error()
+		message := cmp.Or(failure.Error(), fmt.Sprintf("%T", failure))
 		message = strings.ToValidUTF8(message[:min(len(message), maxErrorBytes)], "")
 		request.Outcome = &sidecallv1.SubmitToolResultRequest_ErrorMessage{ErrorMessage: message}
 	}

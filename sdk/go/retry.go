@@ -2,7 +2,9 @@ package sidecall
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
+	"strconv"
 	"time"
 
 	"connectrpc.com/connect"
@@ -30,30 +32,46 @@ func retry[Request, Response any](
 		if err == nil || givesUp(err, failures) {
 			return response, err
 		}
-		if !backOff(ctx, failures) {
+		if !backOff(ctx, failures, err) {
 			return response, ctx.Err()
 		}
 	}
 }
 
-// backOff doubles up to 10 s, with jitter so that clients do not all come back at once. It is false if ctx ends first.
-func backOff(ctx context.Context, failures int) bool {
+// RetryAfter gives the wait that the server asked for when it refused a request for a rate limit, and otherwise 0.
+func RetryAfter(err error) time.Duration {
+	var refusal *connect.Error
+	if !errors.As(err, &refusal) {
+		return 0
+	}
+	seconds, _ := strconv.ParseUint(refusal.Meta().Get("Retry-After"), 10, 32)
+	return time.Duration(seconds) * time.Second
+}
+
+// backOff waits as long as the server asked, and then for a time that doubles up to 10 s, with jitter so that clients
+// do not all come back at once. It is false if ctx ends first.
+func backOff(ctx context.Context, failures int, cause error) bool {
 	limit := min(125*time.Millisecond<<min(failures, 7), 10*time.Second)
 	select {
-	case <-time.After(limit/2 + rand.N(limit/2)):
+	case <-time.After(RetryAfter(cause) + limit/2 + rand.N(limit/2)):
 		return true
 	case <-ctx.Done():
 		return false
 	}
 }
 
-// isRefusal says whether the server has said no. A proxy's 403 or 404 has another code, and may end with the deploy.
+// isRefusal says whether the server has said no. A proxy's 404 has another code, and may end with the deploy.
 func isRefusal(err error) bool {
 	switch connect.CodeOf(err) {
-	case connect.CodeNotFound, connect.CodeAlreadyExists, connect.CodeFailedPrecondition, connect.CodeUnauthenticated:
+	case connect.CodeNotFound, connect.CodeAlreadyExists, connect.CodeFailedPrecondition:
 		return true
 	}
-	return isInvalid(err)
+	return isInvalid(err) || isLockedOut(err)
+}
+
+// isLockedOut says whether the credentials are the trouble, rather than the request.
+func isLockedOut(err error) bool {
+	return connect.CodeOf(err) == connect.CodeUnauthenticated || connect.CodeOf(err) == connect.CodePermissionDenied
 }
 
 // isInvalid checks who said so, because connect-go gives the same code to a response that is cut short.
@@ -64,7 +82,7 @@ func isInvalid(err error) bool {
 // mayPass says whether the same request might succeed in a moment.
 func mayPass(err error) bool {
 	switch connect.CodeOf(err) {
-	case connect.CodePermissionDenied, connect.CodeUnimplemented, connect.CodeResourceExhausted:
+	case connect.CodeUnimplemented, connect.CodeResourceExhausted:
 		return false
 	}
 	return !isRefusal(err)

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"connectrpc.com/connect"
 	sidecallv1 "github.com/sidecall/sidecall/gen/go/sidecall/v1"
 )
 
@@ -69,7 +68,7 @@ func (r *runner) sync(ctx context.Context) {
 			defer cancel()
 			err := r.run(ctx, callCtx, item.GetToolCall(), attempt, ours)
 			// Losing a call to another client, or to a stop, is ordinary. Losing one's credentials is not.
-			if connect.CodeOf(err) == connect.CodeUnauthenticated {
+			if isLockedOut(err) {
 				r.fail(err)
 			}
 		}()

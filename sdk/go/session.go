@@ -63,7 +63,7 @@ func (s *Session) decide(ctx context.Context, callID string, approved bool, reas
 	})
 }
 
-// Answer gives a human tool its result, which is encoded as a handler's is.
+// Answer gives a human tool or a form its result, which is encoded as a handler's is.
 func (s *Session) Answer(ctx context.Context, callID string, result any) error {
 	json, err := encode(result)
 	if err != nil {
@@ -89,14 +89,8 @@ func command[Request any, Response interface{ GetCursor() uint32 }](
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	switch response := any(response).(type) {
-	case *sidecallv1.SendMessageResponse:
-		s.id = response.SessionId
-	case *sidecallv1.StopRunResponse:
-		// Stopping an ended run makes no event, so only the next heartbeat would bring its cursor.
-		if s.timeline.cursor >= s.awaited && s.timeline.run.GetState() > sidecallv1.RunState_RUN_STATE_WAITING {
-			return nil
-		}
+	if sent, ok := any(response).(*sidecallv1.SendMessageResponse); ok {
+		s.id = sent.SessionId
 	}
 	s.awaited = max(s.awaited, response.GetCursor())
 	return nil

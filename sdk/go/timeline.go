@@ -14,6 +14,7 @@ type timeline struct {
 	cursor     uint32
 	items      map[uint32]*sidecallv1.Item
 	run        *sidecallv1.Run
+	title      string
 	unread     []*sidecallv1.Event
 }
 
@@ -37,6 +38,10 @@ func (t *timeline) apply(update *sidecallv1.Update) {
 			t.remove(kind.Removal.ItemIds)
 		case *sidecallv1.Event_Run:
 			t.setRun(kind.Run)
+		case *sidecallv1.Event_Title:
+			t.setTitle(kind.Title)
+		case *sidecallv1.Event_Feedback:
+			t.change(kind.Feedback.ItemId, func(item *sidecallv1.Item) { item.Feedback = kind.Feedback.Feedback })
 		case *sidecallv1.Event_Delta:
 			t.change(kind.Delta.ItemId, func(item *sidecallv1.Item) { *textOf(item) += kind.Delta.Text })
 		case *sidecallv1.Event_End:
@@ -54,7 +59,19 @@ func (t *timeline) replace(snapshot *sidecallv1.Session) {
 	for _, id := range slices.Sorted(maps.Keys(items)) {
 		t.put(items[id])
 	}
+	t.setTitle(snapshot.Title)
 	t.setRun(snapshot.Run)
+}
+
+// isBusy says whether the server has work in progress. A backend tool that has asked a question waits for a person.
+func (t *timeline) isBusy() bool {
+	for _, item := range t.items {
+		if call := item.GetToolCall(); call.GetForm() != nil && call.State == sidecallv1.ToolCallState_TOOL_CALL_STATE_REQUESTED {
+			return false
+		}
+	}
+	state := t.run.GetState()
+	return state == sidecallv1.RunState_RUN_STATE_RUNNING || state == sidecallv1.RunState_RUN_STATE_UNSPECIFIED
 }
 
 func (t *timeline) put(item *sidecallv1.Item) {
@@ -95,6 +112,13 @@ func (t *timeline) setRun(run *sidecallv1.Run) {
 	if !proto.Equal(t.run, run) {
 		t.run = run
 		t.unread = append(t.unread, &sidecallv1.Event{Kind: &sidecallv1.Event_Run{Run: run}})
+	}
+}
+
+func (t *timeline) setTitle(title string) {
+	if t.title != title {
+		t.title = title
+		t.unread = append(t.unread, &sidecallv1.Event{Kind: &sidecallv1.Event_Title{Title: title}})
 	}
 }
 

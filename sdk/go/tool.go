@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"strings"
 
 	"google.golang.org/protobuf/encoding/protojson"
@@ -60,15 +61,32 @@ func unusable(err error) error {
 
 func decode[T any](text string) (value T, err error) {
 	if message, ok := any(value).(proto.Message); ok {
-		message = message.ProtoReflect().New().Interface()
-		return message.(T), protojson.UnmarshalOptions{DiscardUnknown: true}.Unmarshal([]byte(text), message)
+		value = message.ProtoReflect().New().Interface().(T)
 	}
-	err = json.Unmarshal([]byte(text), &value)
+	if message, ok := messageAt(&value); ok {
+		err = protojson.UnmarshalOptions{DiscardUnknown: true}.Unmarshal([]byte(text), message)
+	} else {
+		err = json.Unmarshal([]byte(text), &value)
+	}
 	return value, err
 }
 
+// messageAt finds a proto message in a variable that holds it by pointer or by value.
+func messageAt(variable any) (proto.Message, bool) {
+	if message, ok := variable.(proto.Message); ok {
+		return message, true
+	}
+	message, ok := reflect.ValueOf(variable).Elem().Interface().(proto.Message)
+	return message, ok
+}
+
 func encode(value any) (string, error) {
-	if message, ok := value.(proto.Message); ok {
+	if value == nil {
+		return "null", nil
+	}
+	variable := reflect.New(reflect.TypeOf(value))
+	variable.Elem().Set(reflect.ValueOf(value))
+	if message, ok := messageAt(variable.Interface()); ok {
 		text, err := protojson.Marshal(message)
 		return string(text), err
 	}

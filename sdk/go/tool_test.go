@@ -20,6 +20,8 @@ func giving(result any, err error) Tool {
 	return toolOf(func(context.Context) (any, error) { return result, err })
 }
 
+func echo[T any](_ context.Context, input T) (T, error) { return input, nil }
+
 func newCall(t *testing.T, tool Tool) *fake {
 	f := newFake(t, Config{Tools: []Tool{tool}})
 	f.push(1, call("REQUESTED"), run("WAITING"))
@@ -36,13 +38,16 @@ func TestOutcomes(t *testing.T) {
 		"proto messages": {tool: Frontend("tool", func(_ context.Context, in *pb.TextDelta) (*pb.ItemEnd, error) {
 			return &pb.ItemEnd{ItemId: in.ItemId, State: pb.ItemState_ITEM_STATE_FAILED}, nil
 		}), json: `{"itemId":7,"state":"ITEM_STATE_FAILED"}`},
-		"plain types":      {tool: Frontend("tool", func(_ context.Context, in plain) (plain, error) { return in, nil }), json: `{"ItemID":7}`},
-		"call id":          {tool: toolOf(func(ctx context.Context) (any, error) { return CallID(ctx), nil }), json: `"c"`},
-		"unreadable input": {tool: Frontend("tool", func(context.Context, int) (int, error) { return 0, nil }), failure: "did not run"},
-		"panic":            {tool: toolOf(func(context.Context) (any, error) { panic("boom") }), failure: "panicked: boom"},
-		"long error":       {tool: giving(nil, errors.New(strings.Repeat("€", 9000))), failure: "€€€"},
-		"not JSON":         {tool: giving(math.NaN(), nil), failure: ran},
-		"too large":        {tool: giving(strings.Repeat("x", maxResultBytes), nil), failure: ran},
+		"proto messages by value": {tool: Frontend("tool", echo[pb.TextDelta]), json: `{"itemId":7}`},
+		"nothing":                 {tool: giving(nil, nil), json: "null"},
+		"empty error":             {tool: giving(nil, errors.New("")), failure: "errorString"},
+		"plain types":             {tool: Frontend("tool", func(_ context.Context, in plain) (plain, error) { return in, nil }), json: `{"ItemID":7}`},
+		"call id":                 {tool: toolOf(func(ctx context.Context) (any, error) { return CallID(ctx), nil }), json: `"c"`},
+		"unreadable input":        {tool: Frontend("tool", func(context.Context, int) (int, error) { return 0, nil }), failure: "did not run"},
+		"panic":                   {tool: toolOf(func(context.Context) (any, error) { panic("boom") }), failure: "panicked: boom"},
+		"long error":              {tool: giving(nil, errors.New(strings.Repeat("€", 9000))), failure: "€€€"},
+		"not JSON":                {tool: giving(math.NaN(), nil), failure: ran},
+		"too large":               {tool: giving(strings.Repeat("x", maxResultBytes), nil), failure: ran},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newCall(t, test.tool)
@@ -67,14 +72,6 @@ func TestResultIsRepeatedAndIfInvalidBecomesAnError(t *testing.T) {
 	}
 	if got := third.GetErrorMessage(); !strings.Contains(got, "tool ran") || !strings.Contains(got, "must be an object") {
 		t.Errorf("got %q", got)
-	}
-}
-
-func TestRefusedCredentialsEndTheLoop(t *testing.T) {
-	f := newCall(t, giving(1, nil))
-	f.refusals <- connect.NewError(connect.CodeUnauthenticated, nil)
-	if err := lastError(f.ctx, f.session); connect.CodeOf(err) != connect.CodeUnauthenticated {
-		t.Errorf("got %v", err)
 	}
 }
 
