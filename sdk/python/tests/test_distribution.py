@@ -1,5 +1,6 @@
 """What a user gets: the generated code, the wheel, and the samples in docs/python.md."""
 
+import json
 import os
 import re
 import shutil
@@ -19,9 +20,8 @@ def run(*command: str | Path, cwd: Path) -> str:
     return done.stdout
 
 
-@pytest.fixture(scope="module")
-def samples(root: Path) -> list[str]:
-    return re.findall(r"^```\w+\n(.*?)^```", (root / "docs/python.md").read_text(), re.DOTALL | re.MULTILINE)
+def samples(page: Path) -> list[str]:
+    return re.findall(r"^```\w+\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
 @pytest.fixture(scope="module")
@@ -40,12 +40,13 @@ def test_gen_python_is_what_buf_makes_and_is_tracked(root: Path, tmp_path: Path)
 
 def test_the_wheel_is_typed_and_holds_only_the_public_protocol(fresh_python: Path) -> None:
     [package] = fresh_python.parents[1].glob("lib/*/site-packages/sidecall")
-    assert sorted(path.name for path in package.glob("[!_]*")) == ["py.typed", "v1"]
+    assert sorted(path.name for path in package.glob("[!_]*")) == ["admin", "py.typed", "v1"]
+    run(fresh_python, "-c", "from sidecall.admin.v1.key_service_connect import KeyServiceClient", cwd=package.parent)
 
 
-def test_the_example_is_in_the_docs_and_runs(root: Path, samples: list[str], fresh_python: Path, demo_url: str) -> None:
+def test_the_example_is_in_the_docs_and_runs(root: Path, fresh_python: Path, demo_url: str) -> None:
     example = root / "sdk/python/example.py"
-    assert example.read_text() in samples
+    assert example.read_text() in samples(root / "docs/python.md")
     assert run(fresh_python, example, demo_url, cwd=fresh_python.parent).splitlines() == [
         "adding 1 x ridge",
         "I added the **Ridge Hiker** to your cart.",
@@ -54,20 +55,42 @@ def test_the_example_is_in_the_docs_and_runs(root: Path, samples: list[str], fre
     ]
 
 
-def test_the_recipe_gives_typed_tools(root: Path, samples: list[str], fresh_python: Path, tmp_path: Path) -> None:
+def test_the_recipe_gives_typed_tools(root: Path, fresh_python: Path, tmp_path: Path) -> None:
     for folder in ["proto", "dist/protovalidate"]:
         shutil.copytree(root / folder, tmp_path / "node_modules/sidecall" / folder)
-    for sample in samples:
+    for sample in samples(root / "docs/protobuf.md") + samples(root / "docs/python.md"):
         if name := re.match(r"(?:#|//) (\S+)\n", sample):
             (tmp_path / name[1]).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name[1]).write_text(sample)
-    run(root / "node_modules/.bin/buf", "generate", cwd=tmp_path)
-    use = "from tools import *; print(add(AddRequest(quantity=2)).to_json(), end='')"
-    assert run(fresh_python, "-c", use, cwd=tmp_path) == '{"itemCount":2}'
+    run(root / "node_modules/.bin/buf", "generate", "--template", "buf.gen.py.yaml", cwd=tmp_path)
+    use = "import post; from tools import *; print(shelve(ShelveRequest(title='Emma')).to_json(), end='')"
+    assert run(fresh_python, "-c", use, cwd=tmp_path) == '{"bookCount":1}'
 
     # In strict mode, an ignore comment that hides no error is itself an error.
-    wrong_handler = 'client.tool("cart.add", AddResponse)(add)  # type: ignore[arg-type]\n'
+    wrong_handler = 'client.tool("shelf.add", ShelveResponse)(shelve)  # type: ignore[arg-type]\n'
     (tmp_path / "wrong.py").write_text(
-        f"from tools import add, client\nfrom gen.shop.v1.cart_pb import *\n{wrong_handler}"
+        f"from tools import client, shelve\nfrom gen.library.v1.library_pb import *\n{wrong_handler}"
     )
-    run("mypy", "--strict", "--python-executable", fresh_python, "tools.py", "wrong.py", cwd=tmp_path)
+    run("mypy", "--strict", "--python-executable", fresh_python, "post.py", "tools.py", "wrong.py", cwd=tmp_path)
+
+
+def test_an_any_may_hold_what_its_file_imports_with_no_registry(root: Path, tmp_path: Path) -> None:
+    (tmp_path / "note.proto").write_text('syntax = "proto3"; message Note { string text = 1; }')
+    (tmp_path / "box.proto").write_text(
+        'syntax = "proto3"; import "google/protobuf/any.proto"; import "note.proto";'
+        "message Box { google.protobuf.Any held = 1; }"
+    )
+    template = '{"version": "v2", "plugins": [{"local": "protoc-gen-py", "out": "gen"}]}'
+    run(root / "node_modules/.bin/buf", "generate", "--template", template, cwd=tmp_path)
+    use = """
+import asyncio, sys
+from gen.box_pb import Box
+from sidecall import Client
+from sidecall.v1.tool_pb import ToolCall
+
+client = Client("")
+client.tool("echo", Box)(lambda box: box)
+print(asyncio.run(client._handlers["echo"].run(ToolCall(input_json=sys.argv[1]))).value)
+"""
+    box = {"held": {"@type": "type.googleapis.com/Note", "text": "a"}}
+    assert json.loads(run(sys.executable, "-c", use, json.dumps(box), cwd=tmp_path)) == box

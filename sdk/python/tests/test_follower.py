@@ -1,12 +1,12 @@
 import asyncio
 from collections.abc import AsyncIterator
 from typing import cast
+from unittest.mock import AsyncMock, Mock
 
 import pytest
 from connectrpc.code import Code
 from connectrpc.errors import ConnectError
 from sidecall import _follower
-from sidecall._api import Api
 from sidecall.v1.event_pb import Update
 from sidecall.v1.session_service_connect import SessionServiceClient
 from sidecall.v1.session_service_pb import PollRequest, PollResponse, SubscribeRequest, SubscribeResponse
@@ -37,8 +37,25 @@ def test_it_resumes_a_stream_that_goes_quiet_and_polls_if_one_never_speaks(monke
     monkeypatch.setattr(_follower, "SILENCE_SECONDS", 0)
     server = SilentServer([3, 3, 5], [5, 8], [])
     updates: list[Update] = []
-    following = _follower.follow(Api(cast("SessionServiceClient", server), {}), SubscribeRequest(), updates.append)
+    following = _follower.follow(cast("SessionServiceClient", server), SubscribeRequest(), updates.append)
     with pytest.raises(ConnectError, match="gone"):
         asyncio.run(asyncio.wait_for(following, 10))
     assert [update.cursor for update in updates] == [3, 5, 8, 9]
     assert server.requests == [("subscribe", 0), ("subscribe", 5), ("subscribe", 8), ("poll", 8), ("poll", 9)]
+
+
+@pytest.mark.parametrize(("short_stream_seconds", "pauses"), [(0, 0), (3600, 2)])
+def test_it_pauses_after_a_stream_only_if_it_was_short(
+    monkeypatch: pytest.MonkeyPatch, short_stream_seconds: int, pauses: int
+) -> None:
+    async def subscribe(request: SubscribeRequest) -> AsyncIterator[SubscribeResponse]:
+        if request.cursor == 2:
+            raise ConnectError(Code.PERMISSION_DENIED, "revoked")
+        yield SubscribeResponse(update=Update(cursor=request.cursor + 1))
+
+    monkeypatch.setattr(_follower, "SHORT_STREAM_SECONDS", short_stream_seconds)
+    monkeypatch.setattr(_follower, "back_off", back_off := AsyncMock())
+    following = _follower.follow(Mock(subscribe=subscribe), SubscribeRequest(), Mock())
+    with pytest.raises(ConnectError, match="revoked"):
+        asyncio.run(asyncio.wait_for(following, 10))
+    assert back_off.await_count == pauses

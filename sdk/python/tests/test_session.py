@@ -14,6 +14,7 @@ from protobuf import Oneof
 from sidecall import Client, Session, current_call
 from sidecall.v1.event_pb import TextDelta
 from sidecall.v1.session_pb import RunState
+from sidecall.v1.session_service_pb import GetSessionRequest
 from sidecall.v1.timeline_pb import Message, Role
 from sidecall.v1.tool_pb import ToolCall, ToolCallState
 
@@ -183,6 +184,20 @@ async def test_headers_are_asked_for_each_request_and_a_refusal_is_raised(demo_u
         await session.send("hello")
         with pytest.raises(ConnectError) as refusal:
             await contents(session)
+    assert refusal.value.code == Code.NOT_FOUND
+
+
+@leaves_no_task
+async def test_the_stub_sends_the_headers_unless_a_call_has_its_own(client: Client) -> None:
+    async with client.session() as session:
+        await session.send("hello")
+        await contents(session)
+    request = GetSessionRequest(session_id=session.id)
+    snapshot = (await client.stub.get_session(request)).session
+    assert snapshot
+    assert (snapshot.id, snapshot.title) == (session.id, session.title)
+    with pytest.raises(ConnectError) as refusal:
+        await client.stub.get_session(request, headers={"Authorization": "Bearer another"})
     assert refusal.value.code == Code.NOT_FOUND
 
 

@@ -31,3 +31,21 @@ def test_text_is_told_once_across_a_snapshot() -> None:
     timeline.apply(update(events=[{"end": {"itemId": 1, "state": "ITEM_STATE_COMPLETE"}}]))
     assert [delta.text for delta in deltas] == ["a", "🥾", "c", "d"]
     assert list(timeline.news) == [Event.from_json(json.dumps({"item": said(1, "a🥾cd")}))]
+
+
+def test_a_title_and_feedback_are_applied_and_leave_earlier_versions_alone() -> None:
+    timeline = Timeline(lambda _: None)
+    liked = {"rating": "RATING_UP"}
+    timeline.apply(update(snapshot={"title": "Boots", "items": [said(1, "a")]}))
+    timeline.apply(update(events=[{"title": "Boots"}, {"title": "Socks"}, {"feedback": {"itemId": 9}}]))
+    timeline.apply(update(events=[{"feedback": {"itemId": 1, "feedback": liked}}, {"feedback": {"itemId": 1}}]))
+    plain, rated = {"item": said(1, "a")}, {"item": {**said(1, "a"), "feedback": liked}}
+    assert list(timeline.news) == update(events=[plain, {"title": "Boots"}, {"title": "Socks"}, rated, plain]).events
+
+
+def test_a_form_waits_for_a_person_while_its_tool_runs() -> None:
+    timeline = Timeline(None)
+    for state, is_at_rest in [("REQUESTED", True), ("SUCCEEDED", False)]:
+        call = {"mode": "TOOL_MODE_HUMAN", "state": f"TOOL_CALL_STATE_{state}", "form": {"message": "Which?"}}
+        timeline.apply(update(events=[{"item": {"id": 1, "toolCall": call}}, {"run": {"state": "RUN_STATE_RUNNING"}}]))
+        assert timeline.is_at_rest() == is_at_rest

@@ -1,7 +1,8 @@
-"""An asyncio client for Sidecall. The protocol's messages are in `sidecall.v1`."""
+"""An asyncio client for Sidecall. The protocol's messages are in `sidecall.v1` and `sidecall.admin.v1`."""
 
+from sidecall._api import RateLimitError
 from sidecall._client import Client
 from sidecall._handlers import current_call
 from sidecall._session import Session
 
-__all__ = ["Client", "Session", "current_call"]
+__all__ = ["Client", "RateLimitError", "Session", "current_call"]

@@ -6,61 +6,88 @@ import random
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
+from connectrpc.client import ResponseMetadata
 from connectrpc.code import Code
 from connectrpc.errors import ConnectError
-from sidecall.v1.session_service_connect import SessionServiceClient
+from connectrpc.request import RequestContext
 
 Headers: TypeAlias = Mapping[str, str] | Callable[[], Awaitable[Mapping[str, str]]]
 Response = TypeVar("Response")
 
 TIMEOUT_MS = 20_000
 MAX_ATTEMPTS = 6
-# The server's own no. A proxy's 403 or 404 has another code, and may end with the deploy.
-REFUSALS = {Code.INVALID_ARGUMENT, Code.NOT_FOUND, Code.ALREADY_EXISTS, Code.FAILED_PRECONDITION, Code.UNAUTHENTICATED}
+# The server's own no. A proxy's 404 has another code, and may end with the deploy.
+REFUSALS = {
+    Code.INVALID_ARGUMENT,
+    Code.NOT_FOUND,
+    Code.ALREADY_EXISTS,
+    Code.FAILED_PRECONDITION,
+    Code.UNAUTHENTICATED,
+    Code.PERMISSION_DENIED,
+}
 PASSING_FAULTS = {Code.UNKNOWN, Code.UNAVAILABLE, Code.DEADLINE_EXCEEDED, Code.ABORTED, Code.CANCELED, Code.INTERNAL}
 
 log = logging.getLogger("sidecall")
 
 
+class RateLimitError(ConnectError):
+    """A `resource_exhausted` refusal that says how many seconds to wait."""
+
+    def __init__(self, error: ConnectError, retry_after: int) -> None:
+        super().__init__(error.code, error.message, error.details)
+        self.retry_after = retry_after
+
+
 @dataclass
-class Api:
-    stub: SessionServiceClient
-    header_source: Headers
+class HeaderSetter:
+    """An interceptor, so that the stub sends the headers whoever calls it."""
 
-    async def headers(self) -> Mapping[str, str]:
-        return await self.header_source() if callable(self.header_source) else self.header_source
+    source: Headers
 
-    async def call(
-        self, rpc: Callable[..., Awaitable[Response]], request: object, *, persist: bool = False
-    ) -> Response:
-        """Tries a few times while the fault may pass or, with `persist`, until the server itself says no."""
-        failures = 0
-        while True:
-            try:
-                with cancellable():
-                    return await rpc(request, headers=await self.headers(), timeout_ms=TIMEOUT_MS)
-            except ConnectError as error:
-                failures += 1
-                is_worth_repeating = persist or (error.code in PASSING_FAULTS and failures < MAX_ATTEMPTS)
-                if error.code in REFUSALS or not is_worth_repeating:
-                    raise
-                await back_off(failures, error)
+    async def on_start(self, ctx: RequestContext[Any, Any]) -> None:
+        for name, value in (await self.source() if callable(self.source) else self.source).items():
+            ctx.request_headers.setdefault(name, value)
+
+    async def on_end(self, token: None, ctx: RequestContext[Any, Any], error: Exception | None, /) -> None:
+        pass
+
+
+async def retry(rpc: Callable[..., Awaitable[Response]], request: object, *, persist: bool = False) -> Response:
+    """Tries a few times while the fault may pass or, with `persist`, until the server itself says no."""
+    failures = 0
+    while True:
+        try:
+            with clear_errors():
+                return await rpc(request, timeout_ms=TIMEOUT_MS)
+        except ConnectError as error:
+            failures += 1
+            is_worth_repeating = persist or (error.code in PASSING_FAULTS and failures < MAX_ATTEMPTS)
+            if error.code in REFUSALS or not is_worth_repeating:
+                raise
+            await back_off(failures, error)
 
 
 async def back_off(failures: int, cause: object) -> None:
-    """Doubles up to 10 s, with jitter so that a server's clients do not all come back at once."""
+    """Waits as long as the server asked, and then up to 10 s, with jitter so that clients do not all return at once."""
     log.log(logging.WARNING if failures >= MAX_ATTEMPTS else logging.DEBUG, "Trying the assistant again: %r", cause)
-    await asyncio.sleep(min(0.125 * 2 ** min(failures, 7), 10) * random.uniform(0.5, 1))
+    asked = cause.retry_after if isinstance(cause, RateLimitError) else 0
+    await asyncio.sleep(asked + min(0.125 * 2 ** min(failures, 7), 10) * random.uniform(0.5, 1))
 
 
 @contextmanager
-def cancellable() -> Iterator[None]:
-    """Connect reports a cancelled task as an RPC error, which would be retried and would defeat `asyncio.timeout`."""
-    try:
-        yield
-    except ConnectError as error:
-        if isinstance(error.__cause__, asyncio.CancelledError):
-            raise error.__cause__ from None
-        raise
+def clear_errors() -> Iterator[None]:
+    """Tells a rate limit and a cancelled task from Connect's other errors."""
+    with ResponseMetadata() as response:
+        try:
+            yield
+        except ConnectError as error:
+            # As an RPC error it would be retried, and would defeat `asyncio.timeout`.
+            if isinstance(error.__cause__, asyncio.CancelledError):
+                raise error.__cause__ from None
+            # A stream's refusal has it in the trailers.
+            seconds = response.headers.get("retry-after") or response.trailers.get("retry-after", "")
+            if error.code == Code.RESOURCE_EXHAUSTED and seconds.isdecimal():
+                raise RateLimitError(error, int(seconds)) from None
+            raise

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, overload
 
 from connectrpc.codec import proto_json_codec
-from protobuf import Message
+from protobuf import Message, Registry
 from pyqwest import Client as HttpClient
-from sidecall._api import Api, Headers
+from sidecall._api import Headers, HeaderSetter
 from sidecall._handlers import Handler
 from sidecall._session import Session
 from sidecall.v1.event_pb import TextDelta
@@ -39,10 +39,13 @@ class Client:
             widgets: The widgets that it can show. The model is offered no others.
             http_client: For TLS and proxy settings.
         """
-        stub = SessionServiceClient(
-            url.rstrip("/"), codec=proto_json_codec() if json else None, http_client=http_client
+        self.stub = SessionServiceClient(
+            url.rstrip("/"),
+            codec=proto_json_codec() if json else None,
+            interceptors=[HeaderSetter(headers or {})],
+            http_client=http_client,
         )
-        self._api = Api(stub, headers or {})
+        """The generated client, with the headers but no retries, for the RPCs that a session lacks."""
         self._agent, self._human_tools, self._widgets = agent, human_tools, widgets
         self._handlers: dict[str, Handler] = {}
 
@@ -50,20 +53,25 @@ class Client:
     def tool(self, name: str) -> Callable[[Callable[[Any], Output]], Callable[[Any], Output]]: ...
     @overload
     def tool(
-        self, name: str, input_type: type[Input]
+        self, name: str, input_type: type[Input], *, registry: Registry | None = None
     ) -> Callable[[Callable[[Input], Output]], Callable[[Input], Output]]: ...
-    def tool(self, name: str, input_type: type[Message[Any]] | None = None) -> Callable[..., Any]:
-        """Decorates a frontend tool's handler, which takes an `input_type` message or else a JSON value."""
+    def tool(
+        self, name: str, input_type: type[Message[Any]] | None = None, *, registry: Registry | None = None
+    ) -> Callable[..., Any]:
+        """Decorates a frontend tool's handler, which takes an `input_type` message or else a JSON value.
+
+        An `Any` may hold the types that its message's file defines or imports, and those in `registry`.
+        """
 
         def register(function: Callable[[Any], Output]) -> Callable[[Any], Output]:
-            self._handlers[name] = Handler(function, input_type)
+            self._handlers[name] = Handler(function, input_type, registry or Registry())
             return function
 
         return register
 
     def session(self, session_id: str = "", *, on_text: Callable[[TextDelta], object] | None = None) -> Session:
         """A new session, or the one with this id. `on_text` gets the assistant's text as it is written."""
-        return Session(self._api, self._agent, self._handlers, self._manifest, session_id, on_text)
+        return Session(self.stub, self._agent, self._handlers, self._manifest, session_id, on_text)
 
     def _manifest(self) -> Manifest:
         tools = [ManifestTool(name=name) for name in (*self._handlers, *self._human_tools)]

@@ -1,22 +1,28 @@
 """Keeps a session's updates coming, through cuts and silent proxies."""
 
 import asyncio
+import time
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from typing import NoReturn, cast
 
 from connectrpc.errors import ConnectError
-from sidecall._api import REFUSALS, Api, back_off, cancellable
+from sidecall._api import REFUSALS, back_off, clear_errors, retry
 from sidecall.v1.event_pb import Update
+from sidecall.v1.session_service_connect import SessionServiceClient
 from sidecall.v1.session_service_pb import PollRequest, SubscribeRequest, SubscribeResponse
 
 # The first update comes at once, so a longer wait means a proxy that buffers.
 FIRST_UPDATE_SECONDS = 4.0
 # Two missed heartbeats.
 SILENCE_SECONDS = 35.0
+# Every stream ends in time. One that ends sooner than this is a failure, or a shutdown would cause a busy loop.
+SHORT_STREAM_SECONDS = 1.0
 
 
-async def follow(api: Api, request: SubscribeRequest, on_update: Callable[[Update], None]) -> NoReturn:
+async def follow(
+    stub: SessionServiceClient, request: SubscribeRequest, on_update: Callable[[Update], None]
+) -> NoReturn:
     """Passes on each update that is past `request.cursor`, once, until the server refuses."""
     failures = 0
     is_buffered = False
@@ -30,14 +36,14 @@ async def follow(api: Api, request: SubscribeRequest, on_update: Callable[[Updat
 
     async def subscribe() -> None:
         nonlocal is_buffered
-        stream = api.stub.subscribe(request, headers=await api.headers())
+        stream = stub.subscribe(request)
         is_heard = False
         try:
             async with (
                 aclosing(cast("AsyncGenerator[SubscribeResponse]", stream)),
                 asyncio.timeout(FIRST_UPDATE_SECONDS) as watchdog,
             ):
-                with cancellable():
+                with clear_errors():
                     async for response in stream:
                         is_heard = True
                         watchdog.reschedule(asyncio.get_running_loop().time() + SILENCE_SECONDS)
@@ -47,8 +53,11 @@ async def follow(api: Api, request: SubscribeRequest, on_update: Callable[[Updat
 
     while not is_buffered:
         cause: object = "the stream ended"
+        began = time.monotonic()
         try:
             await subscribe()
+            if time.monotonic() - began >= SHORT_STREAM_SECONDS:
+                continue
         except ConnectError as error:
             if error.code in REFUSALS:
                 raise
@@ -59,5 +68,5 @@ async def follow(api: Api, request: SubscribeRequest, on_update: Callable[[Updat
     poll = PollRequest(session_id=request.session_id, whole_items=request.whole_items)
     while True:
         poll.cursor = request.cursor
-        take((await api.call(api.stub.poll, poll, persist=True)).update)
+        take((await retry(stub.poll, poll, persist=True)).update)
         poll.wait = True

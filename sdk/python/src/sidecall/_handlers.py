@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from protobuf import Message, Oneof
+from protobuf import Message, Oneof, Registry
 from sidecall._api import log
 from sidecall.v1.tool_pb import ToolCall
 
@@ -26,14 +26,20 @@ current_call: ContextVar[ToolCall] = ContextVar("current_call")
 class Handler:
     function: Callable[[Any], object]
     input_type: type[Message[Any]] | None
+    registry: Registry
 
     async def run(self, call: ToolCall) -> Outcome:
         current_call.set(call)
+        registry = self.registry
         try:
             if self.input_type:
-                argument = self.input_type.from_json(call.input_json, ignore_unknown_fields=True)
+                registry = Registry(self.input_type.desc().file, registry)
+                argument = self.input_type.from_json(call.input_json, ignore_unknown_fields=True, registry=registry)
             else:
                 argument = json.loads(call.input_json)
+        except Exception as error:
+            return failure(f"The tool did not run, because its input could not be read: {error}")
+        try:
             # A function that blocks must not hold up the stream.
             may_block = not inspect.iscoroutinefunction(self.function)
             result = await asyncio.to_thread(self.function, argument) if may_block else self.function(argument)
@@ -41,17 +47,17 @@ class Handler:
                 result = await result
         except Exception as error:
             log.info("The tool %s failed", call.name, exc_info=True)
-            return failure(str(error) or type(error).__name__)
+            return failure(f"{type(error).__name__}: {error}" if str(error) else type(error).__name__)
         try:
-            return success(result)
+            return success(result, registry)
         except Exception as error:
             return unusable(error)
 
 
-def success(result: object) -> Outcome:
+def success(result: object, *registries: Registry) -> Outcome:
     """Raises if the result is neither a message nor a JSON value, or is too large."""
     if isinstance(result, Message):
-        text = result.to_json()
+        text = result.to_json(registry=Registry(result.desc().file, *registries))
     else:
         text = "" if result is None else json.dumps(result, allow_nan=False, ensure_ascii=False, separators=(",", ":"))
     if (size := len(text.encode())) > MAX_RESULT_BYTES:

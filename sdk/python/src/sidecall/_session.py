@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mappi
 from typing import Any, Self
 from uuid import uuid4
 
-from sidecall._api import Api
+from sidecall._api import retry
 from sidecall._follower import follow
 from sidecall._handlers import Handler, success
 from sidecall._timeline import Timeline
@@ -13,6 +13,7 @@ from sidecall._tool_runner import ToolRunner
 from sidecall.v1 import session_service_pb as pb
 from sidecall.v1.event_pb import Event, TextDelta, Update
 from sidecall.v1.session_pb import Run
+from sidecall.v1.session_service_connect import SessionServiceClient
 from sidecall.v1.timeline_pb import Item
 from sidecall.v1.tool_pb import Manifest
 
@@ -25,7 +26,7 @@ class Session:
 
     def __init__(
         self,
-        api: Api,
+        stub: SessionServiceClient,
         agent: str,
         handlers: Mapping[str, Handler],
         manifest: Callable[[], Manifest],
@@ -34,10 +35,10 @@ class Session:
     ) -> None:
         self.id = session_id
         """Empty until the first message of a new session is stored."""
-        self._api, self._agent, self._manifest, self._whole_items = api, agent, manifest, on_text is None
+        self._stub, self._agent, self._manifest, self._whole_items = stub, agent, manifest, on_text is None
         self._client_id = str(uuid4())
         self._timeline = Timeline(on_text)
-        self._tools = ToolRunner(api, self._client_id, handlers, manifest, self._timeline, self._spawn)
+        self._tools = ToolRunner(stub, self._client_id, handlers, manifest, self._timeline, self._spawn)
         self._tasks: set[asyncio.Task[None]] = set()
         self._follower: asyncio.Task[None] | None = None
         self._command_lock = asyncio.Lock()
@@ -67,6 +68,10 @@ class Session:
         """The current or latest run."""
         return self._timeline.run
 
+    @property
+    def title(self) -> str:
+        return self._timeline.title
+
     async def __aiter__(self) -> AsyncIterator[Item]:
         """Gives each new or changed item, whole, until the run has ended or waits for a person."""
         async for event in self.events():
@@ -79,7 +84,7 @@ class Session:
                 yield item
 
     async def events(self, *, forever: bool = False) -> AsyncIterator[Event]:
-        """Gives every version of each whole item, and removals and runs. With `forever`, it goes on across runs."""
+        """Gives every version of each whole item, and removals, runs and titles. `forever` goes on across runs."""
         self._check_open()
         while self._is_open:
             if self._timeline.news:
@@ -95,27 +100,25 @@ class Session:
     async def send(self, text: str, *, request_id: str = "") -> None:
         """Returns once the message is stored. A repeat with the same `request_id` has no effect."""
         request = pb.SendMessageRequest(text=text, agent=self._agent, session_key=self._client_id, **self._sender())
-        await self._command(self._api.stub.send_message, request, request_id)
+        await self._command(self._stub.send_message, request, request_id)
 
     async def approve(self, call_id: str) -> None:
         request = pb.DecideApprovalRequest(call_id=call_id, approved=True, **self._sender())
-        await self._command(self._api.stub.decide_approval, request)
+        await self._command(self._stub.decide_approval, request)
 
     async def deny(self, call_id: str, reason: str = "") -> None:
         request = pb.DecideApprovalRequest(call_id=call_id, approved=False, reason=reason, **self._sender())
-        await self._command(self._api.stub.decide_approval, request)
+        await self._command(self._stub.decide_approval, request)
 
     async def answer(self, call_id: str, result: object = None) -> None:
-        """Answers a human tool with a protobuf message or a JSON value."""
+        """Answers a human tool or a form with a protobuf message or a JSON value."""
         request = pb.SubmitToolResultRequest(call_id=call_id, outcome=success(result), **self._sender())
-        await self._command(self._api.stub.submit_tool_result, request)
+        await self._command(self._stub.submit_tool_result, request)
 
     async def stop(self) -> None:
         """Ends the run, which cancels its handlers."""
         if self.id or self._command_lock.locked():
-            await self._command(self._api.stub.stop_run, pb.StopRunRequest())
-            # With no run to stop there is no event, and only a new stream tells the new cursor before the heartbeat.
-            self._follow(anew=self._timeline.cursor < self._command_cursor and self._timeline.is_at_rest())
+            await self._command(self._stub.stop_run, pb.StopRunRequest())
 
     def _sender(self) -> dict[str, Any]:
         return {"client_id": self._client_id, "manifest": self._manifest()}
@@ -126,7 +129,7 @@ class Session:
         async with self._command_lock:
             try:
                 request.session_id, request.request_id = self.id, request_id or str(uuid4())
-                response = await self._api.call(rpc, request)
+                response = await retry(rpc, request)
                 self.id = self.id or response.session_id
                 self._command_cursor = response.cursor
                 self._error = None
@@ -142,14 +145,12 @@ class Session:
         is_caught_up = self._timeline.cursor >= self._command_cursor and self._timeline.is_at_rest()
         return not self._command_lock.locked() and (is_caught_up or not self.id)
 
-    def _follow(self, *, anew: bool = False) -> None:
-        if self._is_open and self.id and (anew or not self._follower or self._follower.done()):
-            if self._follower:
-                self._follower.cancel()
+    def _follow(self) -> None:
+        if self._is_open and self.id and (not self._follower or self._follower.done()):
             request = pb.SubscribeRequest(
                 session_id=self.id, cursor=self._timeline.cursor, whole_items=self._whole_items
             )
-            self._follower = self._spawn(follow(self._api, request, self._take))
+            self._follower = self._spawn(follow(self._stub, request, self._take))
 
     def _take(self, update: Update) -> None:
         self._timeline.apply(update)

@@ -2,10 +2,11 @@
 
 from collections import deque
 from collections.abc import Callable
+from copy import copy
 from typing import Literal
 
 from protobuf import Oneof
-from sidecall.v1.event_pb import Event, ItemEnd, ItemRemoval, TextDelta, Update
+from sidecall.v1.event_pb import Event, ItemEnd, ItemFeedback, ItemRemoval, TextDelta, Update
 from sidecall.v1.session_pb import Run, RunState
 from sidecall.v1.timeline_pb import Item, ItemState, Message, Role
 from sidecall.v1.tool_pb import ToolCall, ToolCallState, ToolMode
@@ -17,6 +18,7 @@ class Timeline:
     def __init__(self, on_text: Callable[[TextDelta], object] | None) -> None:
         self.items: dict[int, Item] = {}
         self.run = Run()
+        self.title = ""
         self.cursor = 0
         self.news: deque[Event] = deque()
         self._on_text = on_text
@@ -30,6 +32,7 @@ class Timeline:
             self._remove(sorted(self.items.keys() - {item.id for item in snapshot.items}))
             for item in snapshot.items:
                 self._put(item)
+            self._set_title(snapshot.title)
             self._set_run(snapshot.run or Run())
         for event in update.events:
             match event.kind.value if event.kind else None:
@@ -39,7 +42,9 @@ class Timeline:
                     self._remove(list(item_ids))
                 case Run() as run:
                     self._set_run(run)
-                # These two come only with `on_text`. An item with patches is always sent again whole.
+                case str() as title:
+                    self._set_title(title)
+                # These three come only with `on_text`. An item with patches is always sent again whole.
                 case TextDelta(item_id=item_id, text=text) if item_id in self.items:
                     if content := self.items[item_id].content:
                         if field := STREAMED_FIELDS.get(content.field):
@@ -48,17 +53,24 @@ class Timeline:
                 case ItemEnd(item_id=item_id, state=state) if item_id in self.items:
                     self.items[item_id].state = state
                     self._put(self.items[item_id])
+                case ItemFeedback(item_id=item_id, feedback=feedback) if item_id in self.items:
+                    item = copy(self.items[item_id])  # The original has been handed out.
+                    item.feedback = feedback
+                    self._put(item)
 
-    def frontend_calls(self) -> dict[str, ToolCall]:
+    def calls(self, mode: ToolMode) -> dict[str, ToolCall]:
         contents = (item.content.value for item in self.items.values() if item.content)
-        return {
-            call.call_id: call for call in contents if isinstance(call, ToolCall) and call.mode == ToolMode.FRONTEND
-        }
+        return {call.call_id: call for call in contents if isinstance(call, ToolCall) and call.mode == mode}
 
     def is_at_rest(self) -> bool:
         """Whether the run has ended, or only a person can move it on."""
-        if self.run.state == RunState.WAITING:
-            return all(call.state != ToolCallState.REQUESTED for call in self.frontend_calls().values())
+        # A backend tool is still running while its form waits for an answer.
+        is_asking = any(
+            call.form and call.state == ToolCallState.REQUESTED for call in self.calls(ToolMode.HUMAN).values()
+        )
+        if self.run.state == RunState.WAITING or is_asking:
+            unfinished = (ToolCallState.REQUESTED, ToolCallState.EXECUTING)
+            return all(call.state not in unfinished for call in self.calls(ToolMode.FRONTEND).values())
         return self.run.state in (RunState.COMPLETED, RunState.FAILED, RunState.STOPPED)
 
     def _put(self, item: Item) -> None:
@@ -82,3 +94,8 @@ class Timeline:
         if run != self.run:
             self.run = run
             self.news.append(Event(kind=Oneof[Literal["run"], Run]("run", run)))
+
+    def _set_title(self, title: str) -> None:
+        if title != self.title:
+            self.title = title
+            self.news.append(Event(kind=Oneof[Literal["title"], str]("title", title)))

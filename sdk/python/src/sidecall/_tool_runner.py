@@ -8,11 +8,12 @@ from uuid import uuid4
 
 from connectrpc.code import Code
 from connectrpc.errors import ConnectError
-from sidecall._api import Api
+from sidecall._api import retry
 from sidecall._handlers import Handler, Outcome, failure, unusable
 from sidecall._timeline import Timeline
+from sidecall.v1.session_service_connect import SessionServiceClient
 from sidecall.v1.session_service_pb import ClaimToolCallRequest, SubmitToolResultRequest
-from sidecall.v1.tool_pb import Manifest, ToolCall, ToolCallState
+from sidecall.v1.tool_pb import Manifest, ToolCall, ToolCallState, ToolMode
 
 # The client that moved the run on has this long to claim before others try.
 HEAD_START_SECONDS = 2.0
@@ -28,7 +29,7 @@ class Attempt:
 
 @dataclass
 class ToolRunner:
-    api: Api
+    stub: SessionServiceClient
     client_id: str
     handlers: Mapping[str, Handler]
     manifest: Callable[[], Manifest]
@@ -38,13 +39,14 @@ class ToolRunner:
 
     def sync(self, session_id: str) -> None:
         """Starts the calls that are newly requested, and cancels those that are over."""
-        states = {call_id: call.state for call_id, call in self.timeline.frontend_calls().items()}
+        calls = self.timeline.calls(ToolMode.FRONTEND)
+        states = {call_id: call.state for call_id, call in calls.items()}
         for call_id, attempt in list(self.attempts.items()):
             # A read-only call whose claim has lapsed is requested again.
             is_unchanged = states.get(call_id) == ToolCallState.REQUESTED and self.timeline.cursor < attempt.cursor
             if not is_unchanged and states.get(call_id) != ToolCallState.EXECUTING:
                 self.attempts.pop(call_id).task.cancel()
-        for call_id, call in self.timeline.frontend_calls().items():
+        for call_id, call in calls.items():
             if call.state == ToolCallState.REQUESTED and call_id not in self.attempts:
                 attempt = self.attempts[call_id] = Attempt()
                 attempt.task = self.spawn(self._answer(session_id, call, attempt))
@@ -61,7 +63,7 @@ class ToolRunner:
             await asyncio.sleep(HEAD_START_SECONDS)
         next_cursor = self.timeline.cursor + 1
         try:
-            attempt.cursor = (await self.api.call(self.api.stub.claim_tool_call, claim, persist=True)).cursor
+            attempt.cursor = (await retry(self.stub.claim_tool_call, claim, persist=True)).cursor
             outcome = await handler.run(call) if handler else failure(f"{call.name} did not run: it has no handler")
             if attempt.task.cancelling():
                 return  # The handler caught its cancellation.
@@ -88,4 +90,4 @@ class ToolRunner:
             manifest=self.manifest(),
             outcome=outcome,
         )
-        return self.api.call(self.api.stub.submit_tool_result, request, persist=True)
+        return retry(self.stub.submit_tool_result, request, persist=True)
