@@ -1,8 +1,17 @@
-export type { Authenticate } from "./access/identity.js";
+export type { JwtAuthOptions } from "./access/authenticate-jwt.js";
+export { authenticateJwt } from "./access/authenticate-jwt.js";
+export type { KeyAuthOptions } from "./access/authenticate-keys.js";
+export { authenticateKeys } from "./access/authenticate-keys.js";
+export type { Guard, GuardContext, GuardVerdict, Passage } from "./access/guards.js";
+export type { Authenticate, AuthenticateContext, Principal } from "./access/identity.js";
+export type { Key, KeyKind, Keys, NewKey } from "./access/keys.js";
+export type { Limits } from "./access/limiter.js";
 export type {
   Agent,
   AgentContext,
   AgentTool,
+  Answer,
+  AttachmentKind,
   BackendTool,
   BackendToolContext,
   BackendWidgets,
@@ -12,6 +21,10 @@ export type {
 export { defineAgent, implement, ToolError } from "./agents/agent.js";
 export type { Logger } from "./diagnostics.js";
 export type { LanguageModel, ModelOptions } from "./models/language-model.js";
+export type { CorsOptions } from "./rpc/cors.js";
+export type { Adapter, Endpoint, EndpointRequest } from "./rpc/endpoint.js";
 export type { FetchHandler, NodeHandler } from "./rpc/http.js";
+export type { SessionClient } from "./rpc/local-client.js";
+export type { OnEvent, SessionEvent } from "./runtime/announce.js";
 export type { Sidecall, SidecallOptions } from "./sidecall.js";
 export { createSidecall } from "./sidecall.js";

@@ -1,12 +1,20 @@
-import type { Authenticate } from "./access/identity.js";
+import { createAddressOf } from "./access/address.js";
+import type { Guard } from "./access/guards.js";
+import { type Authenticate, checkUser, type Principal } from "./access/identity.js";
+import type { Keys } from "./access/keys.js";
+import { checkLimits, type Limits } from "./access/limiter.js";
+import { adminRoutes } from "./admin/routes.js";
 import type { Agent } from "./agents/agent.js";
 import { checkAgent } from "./agents/toolbox.js";
+import { createCore } from "./core.js";
 import { createReport, type Logger } from "./diagnostics.js";
+import { assetRoute } from "./rpc/assets.js";
+import { type CorsOptions, createCors } from "./rpc/cors.js";
+import type { Adapter } from "./rpc/endpoint.js";
 import { createHandlers, type FetchHandler, type NodeHandler } from "./rpc/http.js";
-import { createSessionService } from "./rpc/service.js";
-import { createFeeds } from "./runtime/feed.js";
-import { createJournal } from "./runtime/journal.js";
-import { createWorker } from "./runtime/worker.js";
+import { createLocalClient, type SessionClient } from "./rpc/local-client.js";
+import { sessionRoutes } from "./rpc/session-routes.js";
+import type { OnEvent } from "./runtime/announce.js";
 import { openStore } from "./store/open.js";
 
 export interface SidecallOptions {
@@ -23,6 +31,18 @@ export interface SidecallOptions {
   database?: string;
   /** Deletes each session once it has been idle for this many days. By default, none is ever deleted. */
   retentionDays?: number;
+  /** Other origins whose pages may call. By default none, but for those that a publishable key names. */
+  cors?: CorsOptions;
+  /** Changes some of the limits on rates and tokens, all of which are on by default. */
+  limits?: Limits;
+  /** The addresses or CIDR ranges of proxies whose X-Forwarded-For is true, besides loopback and private ones. */
+  trustedProxies?: readonly string[];
+  /** Each sees everything on its way to the model, in this order, and may rewrite or block it. */
+  guards?: readonly Guard[];
+  /** Hears what this server has committed, once it is stored. */
+  onEvent?: OnEvent;
+  /** Other protocols to speak, such as AG-UI. */
+  adapters?: readonly Adapter[];
   /** Defaults to `console`. */
   logger?: Logger;
   /** Gets each piece of background work, for hosts that freeze a process once it has responded. */
@@ -33,6 +53,9 @@ export interface Sidecall {
   node: NodeHandler;
   /** Request in, Response out: for Next.js, Hono and the like. */
   fetch: FetchHandler;
+  /** The service in this process, as the app's backend acting for one user. */
+  as(user: Principal): SessionClient;
+  keys: Keys;
   /** Resolves once the database can be used, or rejects saying what to do. Requests need not wait for it. */
   ready(): Promise<void>;
   /** Settles what is overdue and resumes interrupted runs. It runs each second by itself, wherever timers do. */
@@ -41,9 +64,15 @@ export interface Sidecall {
   close(): Promise<void>;
 }
 
+const embedHeaders = {
+  "Content-Type": "text/javascript; charset=utf-8",
+  "Cross-Origin-Resource-Policy": "cross-origin",
+  "X-Content-Type-Options": "nosniff",
+};
+
 /** Checks the agents, opens the database and resumes what was interrupted. Throws if any of that fails. */
 export function createSidecall(options: SidecallOptions): Sidecall {
-  const { authenticate, retentionDays, waitUntil, logger = console } = options;
+  const { authenticate, retentionDays, guards = [], adapters = [], logger = console } = options;
   if (typeof authenticate !== "function") {
     throw new Error("createSidecall needs `authenticate`: a function from a request to { userId }, or to null.");
   }
@@ -53,30 +82,39 @@ export function createSidecall(options: SidecallOptions): Sidecall {
   if (retentionDays !== undefined && !(retentionDays > 0)) throw new Error("`retentionDays` must be more than 0.");
   const retentionMs = retentionDays && retentionDays * 86_400_000;
   const prefix = `/${options.prefix ?? ""}/`.replace(/\/+/g, "/").slice(0, -1);
+  if (!Array.isArray(guards) || guards.some((guard) => typeof guard !== "function")) {
+    throw new Error("`guards` must be a list of functions.");
+  }
+  checkLimits(options.limits ?? {});
+  const cors = createCors(options.cors, (origin) => core.keys.namesOrigin(origin));
+  const addressOf = createAddressOf(options.trustedProxies);
+  const endpoints = Object.assign({}, ...adapters.map((adapter) => adapter({ agents: [...agents.keys()] })));
 
   const report = createReport(logger);
   const store = openStore(options.database);
   store.ready().catch((error) => {
     if (!closing) report("The database is not ready", error);
   });
-  const journal = createJournal(store, report, (sessionId, lease) => worker.start(sessionId, lease));
-  const worker = createWorker({ store, journal, agents, report, retentionMs, waitUntil });
-  const feeds = createFeeds(journal, store);
-  const service = createSessionService({ agents, journal, store, feeds }, report);
+  const core = createCore({ ...options, agents, store, report, retentionMs });
+  const { create, list, revoke, find: findKey } = core.keys;
+  const routes = new Map([
+    ...sessionRoutes(core.service, endpoints, authenticate, { findKey }),
+    ...adminRoutes(core.runtime, core.keys),
+    ["/embed.js", assetRoute("embed.js", embedHeaders)],
+  ]);
   let closing: Promise<void> | undefined;
 
-  async function close(): Promise<void> {
-    feeds.closeAll();
-    await worker.close();
-    await store.close();
-  }
-
   return {
-    ...createHandlers({ service, authenticate, prefix, report, isClosed: () => closing !== undefined }),
+    ...createHandlers({ routes, prefix, cors, addressOf, report, isClosed: () => closing !== undefined }),
+    as(user) {
+      checkUser(user);
+      return createLocalClient(core.service, { ...user, trusted: true });
+    },
+    keys: { create, list, revoke },
     ready: store.ready,
-    sweep: worker.sweep,
+    sweep: core.sweep,
     close() {
-      closing ??= close();
+      closing ??= core.close().then(store.close);
       return closing;
     },
   };

@@ -17,6 +17,15 @@ export const limits = {
   /** Tools that a page declares by itself. */
   pageTools: 32,
   queuedMessages: 20,
+  /** All of a page's context, names and values. */
+  contextBytes: 16 * 1024,
+  /** An image or a PDF. */
+  attachmentBytes: 10 * 1024 * 1024,
+  /** A text file, as UTF-8. The model reads all of it. */
+  textAttachmentBytes: 256 * 1024,
+  messageAttachments: 10,
+  /** A title, a file's name or a user's id. */
+  nameBytes: 512,
 } as const;
 
 /** Says how `text` goes past a limit, or gives undefined if it fits. */

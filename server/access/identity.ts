@@ -2,20 +2,66 @@ import { createHash, randomBytes } from "node:crypto";
 import { create } from "@bufbuild/protobuf";
 import { Code } from "@connectrpc/connect";
 import { type Identity, IdentitySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { excess, limits } from "../../sdk/contract/limits.js";
 import type { User } from "../../sdk/contract/tool.js";
 import type { SessionState } from "../engine/state.js";
-import { Refusal } from "../refusal.js";
+import { InvalidValue, Refusal } from "../refusal.js";
 import type { Journal } from "../runtime/journal.js";
+import type { Key } from "./keys.js";
+
+/** A user, and what this request of theirs may do. */
+export interface Principal extends User {
+  /** The only agents that they reach. By default, all. */
+  agents?: readonly string[];
+  /** The request comes from the app's own backend, which may post. */
+  trusted?: boolean;
+  /** The key that let them in. Its limits apply, and revoking it ends their streams. */
+  keyId?: string;
+}
+
+export interface AuthenticateContext {
+  findKey(token: string): Promise<Key | undefined>;
+}
 
 /** Says who sent a request, or gives null to refuse it. The request has its URL and headers, and no body. */
-export type Authenticate = (request: Request) => User | null | undefined | Promise<User | null | undefined>;
+export type Authenticate = (
+  request: Request,
+  context: AuthenticateContext,
+) => Principal | null | undefined | Promise<Principal | null | undefined>;
+
+/** Starts the id of each user who is known only by a secret that their browser made. */
+export const visitorPrefix = "visitor:";
+
+export function isVisitor({ userId, keyId }: Principal): boolean {
+  return Boolean(keyId) && userId.startsWith(visitorPrefix);
+}
+
+export function bearerOf(headers: Headers): string {
+  return /^Bearer +(.+)$/i.exec(headers.get("Authorization") ?? "")?.[1] ?? "";
+}
+
+/** For text that has a column of its own, where not every database takes every character. */
+export function checkName(what: string, name: string): void {
+  if (typeof name !== "string" || /[\p{Cc}\p{Cs}]/u.test(name) || excess(what, name, limits.nameBytes)) {
+    throw new InvalidValue(`${what} must be text of at most ${limits.nameBytes} bytes, with no control characters`);
+  }
+}
 
 /** Refuses a user that could not be stored as it is, or that every caller would share by mistake. */
-export function checkUser({ userId, tenantId = "" }: User): void {
-  const isText = (value: unknown): boolean => typeof value === "string" && value.isWellFormed();
-  if (!userId || !isText(userId) || !isText(tenantId)) {
-    throw new TypeError("authenticate must return null, or { userId } with a string that is not empty");
+export function checkUser({ userId, tenantId = "", agents = [] }: Principal): void {
+  try {
+    if (!userId) throw new Error("userId is empty");
+    if (!Array.isArray(agents)) throw new Error("agents is not a list");
+    checkName("userId", userId);
+    checkName("tenantId", tenantId);
+  } catch (cause) {
+    // The fault is the app's. As an InvalidValue it would be blamed on the caller.
+    throw new TypeError(`authenticate must return null, or { userId } with a string: ${(cause as Error).message}`);
   }
+}
+
+export function mayUse({ agents }: Principal, agent: string): boolean {
+  return agents?.includes(agent) ?? true;
 }
 
 /** A repeat of a first message must find the session that it made, and nobody else's must. */
@@ -25,10 +71,11 @@ export function sessionIdFor({ tenantId = "", userId }: User, agent: string, key
 }
 
 /** The one check of ownership. Someone else's session gets the same answer as a missing one. */
-export async function ownedSession(journal: Journal, sessionId: string, user: User): Promise<SessionState> {
+export async function ownedSession(journal: Journal, sessionId: string, user: Principal): Promise<SessionState> {
   if (!sessionId) throw new Refusal("session_id is required", Code.InvalidArgument);
   const state = /^[0-9a-f]{32}$/.test(sessionId) ? await journal.read(sessionId) : undefined;
-  if (state?.identity?.userId === user.userId && state.identity.tenantId === (user.tenantId ?? "")) return state;
+  const isOwner = state?.identity?.userId === user.userId && state.identity.tenantId === (user.tenantId ?? "");
+  if (isOwner && mayUse(user, state.identity?.agent ?? "")) return state;
   throw missingSession();
 }
 
@@ -36,8 +83,8 @@ export function missingSession(): Refusal {
   return new Refusal("session_id names no session of yours", Code.NotFound);
 }
 
-export function identityOf({ userId, tenantId, claims }: User, agent: string): Identity {
-  return create(IdentitySchema, { agent, userId, tenantId, claimsJson: JSON.stringify(claims) });
+export function identityOf({ userId, tenantId, claims, keyId }: Principal, agent: string): Identity {
+  return create(IdentitySchema, { agent, userId, tenantId, keyId, claimsJson: JSON.stringify(claims) });
 }
 
 /** The session's owner, as they were at their last command. */

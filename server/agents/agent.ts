@@ -1,3 +1,4 @@
+import type { SchemaGiving } from "../../sdk/contract/schema.js";
 import type { Tool, User } from "../../sdk/contract/tool.js";
 import type { DeepPartial, WidgetSchema } from "../../sdk/contract/widget.js";
 import type { LanguageModel, ModelOptions } from "../models/language-model.js";
@@ -12,6 +13,8 @@ export type PerUser<Value> = Value | ((context: AgentContext) => Value | Promise
 
 export type AgentTool = Tool<unknown, unknown, "frontend" | "human"> | BackendTool;
 
+export type AttachmentKind = "image" | "pdf" | "text";
+
 export interface Agent {
   /** A model from any AI SDK provider package, spec v3 or v4. */
   model: PerUser<LanguageModel>;
@@ -19,7 +22,10 @@ export interface Agent {
   /** A tool that the user no longer has does not run, even if it was approved. */
   tools?: PerUser<readonly AgentTool[]>;
   widgets?: readonly WidgetSchema[];
+  /** `maxOutputTokens` defaults to 8,192. Set it to undefined to send none. */
   modelOptions?: ModelOptions;
+  /** The kinds of file that users may send. Defaults to all three. */
+  attachments?: readonly AttachmentKind[];
   /** Lets pages declare frontend and human tools of their own. Their descriptions reach the model. */
   pageTools?: boolean;
   /** The most model steps in one run. Defaults to 20. */
@@ -40,7 +46,16 @@ export interface BackendToolContext extends AgentContext {
   /** Aborts when the run is stopped or the call's time is up. */
   signal: AbortSignal;
   widgets: BackendWidgets;
+  /** Shows where the tool got something from. A URL that is not http or https is left out. */
+  addSource(source: { url?: string; title?: string }): void;
+  /**
+   * Shows the user a form for an object's schema, and waits up to 15 minutes. The call's own time starts again after
+   * that. The wait is in this server's memory: if it stops, the call ends as any other that was cut off.
+   */
+  ask<Value>(message: string, schema: SchemaGiving<Value>): Promise<Answer<Value>>;
 }
+
+export type Answer<Value> = { status: "answered"; value: Value } | { status: "denied" | "cancelled" };
 
 export interface BackendWidgets {
   /** Shows a finished widget. Rejects if the props are invalid. */

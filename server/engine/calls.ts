@@ -38,6 +38,12 @@ export function openCalls(state: SessionState): OpenCall[] {
   });
 }
 
+/** Whether a model step or a started call is in progress. A backend tool that waits for an answer is not. */
+export function isWorking(state: SessionState): boolean {
+  const asking = openCalls(state).map(({ id }) => detailsOf(state, id)?.ownerItemId || undefined);
+  return state.control.leases.some((lease) => !asking.includes(lease.itemId));
+}
+
 export function hasExpired({ expireTime }: ToolCall, now: number): boolean {
   return expireTime !== undefined && timestampMs(expireTime) <= now;
 }
@@ -92,7 +98,11 @@ export function start(change: Change, id: number): void {
 }
 
 export function settle(change: Change, id: number, settlement: Settlement): void {
-  for (const widget of widgetsOf(change.state, id)) interruptWidget(change, widget);
+  for (const item of madeBy(change.state, id)) {
+    const question = callOf(item);
+    if (question && !isSettled(question)) abandon(change, item.id, ToolCallState.CANCELLED, "Its tool has ended.");
+    interruptWidget(change, item);
+  }
   const wasCut = change.item(id).state === ItemState.STREAMING;
   updateCall(change, id, { ...settlement, expireTime: undefined }, wasCut ? ItemState.INTERRUPTED : undefined);
   change.release(id);
@@ -111,7 +121,7 @@ export function lose(change: Change, id: number): void {
     abandon(change, id, ToolCallState.OUTCOME_UNKNOWN, "It started, but did not report back in time.");
     return;
   }
-  change.remove(widgetsOf(change.state, id));
+  change.remove(madeBy(change.state, id));
   change.release(id);
   updateCall(change, id, waiting(change, id, ToolMode.FRONTEND, ToolCallState.REQUESTED));
 }
@@ -128,7 +138,8 @@ function interruptWidget(change: Change, item: Item): void {
   change.put({ ...item, state: ItemState.INTERRUPTED, content: { case: "widget", value } });
 }
 
-function widgetsOf(state: SessionState, callItemId: number): Item[] {
+/** A backend call's widgets, sources and questions. */
+function madeBy(state: SessionState, callItemId: number): Item[] {
   return state.items.filter((item) => detailsOf(state, item.id)?.ownerItemId === callItemId);
 }
 

@@ -150,7 +150,14 @@ test("whatever came before, a step's prompt is one that every provider accepts",
   holds((script) => {
     play(script, ({ state, finished }) => {
       if (!leaseOf(state, stepLeaseId)) return;
-      const source = { instructions: "", provider: "p", metadataStartId: 0, unavailable: new Map() };
+      const source = {
+        instructions: "",
+        provider: "p",
+        metadataStartId: 0,
+        unavailable: new Map(),
+        context: [],
+        files: { data: new Map() },
+      };
       const prompt = buildPrompt({ ...source, history: historyOf(finished) });
       const idsIn = (message, type) =>
         message?.content.filter((part) => part.type === type).map((part) => part.toolCallId) ?? [];

@@ -1,16 +1,18 @@
-import { create } from "@bufbuild/protobuf";
+import { create, type MessageInitShape } from "@bufbuild/protobuf";
 import { Code } from "@connectrpc/connect";
 import { type Run, RunSchema, RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
-import { type Item, ItemState, NoticeKind } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { type Item, ItemState, NoticeKind, type NoticeSchema } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { limits } from "../../sdk/contract/limits.js";
 import { Refusal } from "../refusal.js";
-import { abandon, openCalls, start } from "./calls.js";
+import { abandon, isWorking, openCalls, start } from "./calls.js";
 import type { Change, ItemInit } from "./change.js";
 import { leaseOf, type SessionState, stepLeaseId } from "./state.js";
 
 /** A message or a widget's action. */
 export type Input = Pick<ItemInit, "content" | "requestId">;
+
+export type NoticeInit = MessageInitShape<typeof NoticeSchema>;
 
 /** Long enough for a client that was briefly cut off to resume by events rather than by a snapshot. */
 const compactAfterMs = 60_000;
@@ -20,7 +22,7 @@ export function isActive({ run }: SessionState): boolean {
 }
 
 export function submitInput(change: Change, input: Input, clientId: string): void {
-  if (change.state.control.leases.length === 0) {
+  if (!isWorking(change.state)) {
     beginTurn(change, [input], clientId);
     return;
   }
@@ -33,18 +35,18 @@ export function submitInput(change: Change, input: Input, clientId: string): voi
 
 /** Takes the run's next action, now that a step has ended or a call has moved. */
 export function advance(change: Change, clientId = change.state.run?.clientId): void {
-  if (change.state.control.leases.length === 0 && takeQueue(change, clientId)) return;
+  if (!isWorking(change.state) && takeQueue(change, clientId)) return;
   for (const { id, call } of openCalls(change.state)) {
     if (call.mode !== ToolMode.BACKEND || call.state !== ToolCallState.REQUESTED) continue;
     start(change, id);
     change.grant(id);
   }
   if (!leaseOf(change.state, stepLeaseId) && openCalls(change.state).length === 0) startStep(change);
-  setRun(change, { clientId, state: change.state.control.leases.length > 0 ? RunState.RUNNING : RunState.WAITING });
+  setRun(change, { clientId, state: isWorking(change.state) ? RunState.RUNNING : RunState.WAITING });
 }
 
 export function startStep(change: Change, lostAttempts = 0): void {
-  change.setControl({ lastStepId: change.state.control.lastStepId + 1 });
+  change.setControl({ lastStepId: change.state.control.lastStepId + 1, owesAnswer: false });
   change.grant(stepLeaseId, lostAttempts);
 }
 
@@ -54,14 +56,16 @@ export function discardStep(change: Change): void {
 }
 
 export function completeRun(change: Change): void {
-  if (!takeQueue(change)) setRun(change, { state: RunState.COMPLETED });
+  if (takeQueue(change)) return;
+  if (change.state.control.owesAnswer) startStep(change);
+  else setRun(change, { state: RunState.COMPLETED });
 }
 
 /** Ends the run in place of the step in progress. What is in the queue still gets its turn. */
-export function failRun(change: Change, text: string, errorId = ""): void {
+export function failRun(change: Change, text: string, notice: Omit<NoticeInit, "$typeName"> = {}): void {
   discardStep(change);
   change.release(stepLeaseId);
-  addNotice(change, NoticeKind.RUN_FAILED, text, errorId);
+  addNotice(change, { kind: NoticeKind.RUN_FAILED, ...notice, text });
   if (!takeQueue(change)) setRun(change, { state: RunState.FAILED, errorMessage: text });
 }
 
@@ -76,8 +80,21 @@ export function stopRun(change: Change): void {
   setRun(change, { state: RunState.STOPPED });
 }
 
-export function addNotice(change: Change, kind: NoticeKind, text: string, errorId = ""): void {
-  change.add({ state: ItemState.COMPLETE, content: { case: "notice", value: { kind, text, errorId } } });
+export function addNotice(change: Change, value: NoticeInit): void {
+  change.add({ state: ItemState.COMPLETE, content: { case: "notice", value } });
+}
+
+export function removeQueued(change: Change, itemId: number): void {
+  const queued = queueOf(change.state).filter(({ id }) => id === itemId);
+  if (queued.length === 0) throw new Refusal(`item_id ${itemId} is not in the queue`, Code.FailedPrecondition);
+  change.remove(queued);
+}
+
+/** Sets the model to answer a turn whose inputs are in the timeline. */
+export function beginRun(change: Change, turnId: number, clientId: string | undefined): void {
+  change.setControl({ stepsInRun: 0 });
+  startStep(change);
+  setRun(change, { turnId, clientId, state: RunState.RUNNING, errorMessage: "", usage: [] });
 }
 
 function queueOf(state: SessionState): Item[] {
@@ -95,18 +112,19 @@ function beginTurn(change: Change, inputs: Input[], clientId: string | undefined
   cancelCalls(change, "The user sent a new message instead.");
   const turnId = change.state.control.lastItemId + 1;
   for (const { content, requestId } of inputs) change.add({ content, requestId, turnId, state: ItemState.COMPLETE });
-  change.setControl({ stepsInRun: 0 });
-  startStep(change);
-  setRun(change, { turnId, clientId, state: RunState.RUNNING, errorMessage: "" });
+  beginRun(change, turnId, clientId);
 }
 
 function cancelCalls(change: Change, reason: string): void {
-  for (const { id } of openCalls(change.state)) abandon(change, id, ToolCallState.CANCELLED, reason);
+  // Newest first, so that a question ends before the tool that asked it.
+  for (const { id } of openCalls(change.state).reverse()) abandon(change, id, ToolCallState.CANCELLED, reason);
 }
 
-function setRun(change: Change, fields: Partial<Omit<Run, "$typeName">>): void {
+export function setRun(change: Change, fields: Partial<Omit<Run, "$typeName">>): void {
   const before = change.state.run;
   if (Object.entries(fields).every(([key, value]) => before?.[key as keyof Run] === value)) return;
+  // Only the last in an entry counts, so no client is sent the others.
+  change.entry.events = change.entry.events.filter(({ kind }) => kind.case !== "run");
   change.emit({ case: "run", value: { ...(before ?? create(RunSchema)), ...fields } });
   change.setControl({
     activeTime: change.now,

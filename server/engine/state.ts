@@ -13,7 +13,9 @@ import { callOf, isSettled } from "../../sdk/timeline/calls.js";
 import { applyEvents, type Timeline } from "../../sdk/timeline/reducer.js";
 
 /** A session as the engine sees it. `items` holds only those in progress, so its size does not grow with history. */
-export interface SessionState extends Timeline, Pick<Head, "identity" | "page" | "details"> {
+export interface SessionState
+  extends Pick<Timeline, "items" | "run">,
+    Pick<Head, "identity" | "page" | "details" | "title"> {
   readonly id: string;
   /** The number of entries in its log. 0 for a session that does not exist. */
   readonly seq: number;
@@ -24,21 +26,22 @@ export interface SessionState extends Timeline, Pick<Head, "identity" | "page" |
 export const stepLeaseId = 0;
 
 export function stateFromHead(id: string, seq: number, head: Head = create(HeadSchema)): SessionState {
-  const { identity, page, control = create(ControlSchema), run, items, details } = head;
-  return { id, seq, identity, page, control, run, items, details };
+  const { identity, page, control = create(ControlSchema), run, items, details, title } = head;
+  return { id, seq, identity, page, control, run, items, details, title };
 }
 
-export function headFromState({ identity, page, control, run, items, details }: SessionState): Head {
-  return create(HeadSchema, { identity, page, control, run, items: [...items], details });
+export function headFromState({ identity, page, control, run, items, details, title }: SessionState): Head {
+  return create(HeadSchema, { identity, page, control, run, items: [...items], details, title });
 }
 
 /** Folds an entry, or part of one, into the state. The caller counts entries. */
 export function applyEntry(state: SessionState, entry: Partial<Entry>): SessionState {
   const { items, run } = entry.events ? applyEvents(state, entry.events) : state;
   const { identity = state.identity, page = state.page, control = state.control, details: given = [] } = entry;
-  let { details } = state;
+  let { details, title } = state;
+  for (const { kind } of entry.events ?? []) if (kind.case === "title") title = kind.value;
   for (const each of given) details = [...details.filter(({ itemId }) => itemId !== each.itemId), each];
-  return { id: state.id, seq: state.seq, identity, page, control, run, items, details };
+  return { id: state.id, seq: state.seq, identity, page, control, run, items, details, title };
 }
 
 export function leaseOf(state: SessionState, itemId: number): Lease | undefined {

@@ -1,9 +1,10 @@
 import type { CallPolicy } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import type { Usage } from "../../gen/ts/sidecall/v1/session_pb.js";
 import { ItemState, NoticeKind } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { updateCall, waiting } from "./calls.js";
 import type { Change } from "./change.js";
-import { addNotice, advance, completeRun } from "./run.js";
+import { addNotice, advance, completeRun, setRun } from "./run.js";
 import { stepLeaseId } from "./state.js";
 
 /** What the server made of a call or a widget that the model wrote. */
@@ -22,10 +23,11 @@ export interface StepEnd {
   parts: StepPart[];
   /** Why the answer stops short, if it does. */
   cut?: string;
+  usage?: Usage;
 }
 
 /** Ends the step in progress. Only now can its calls run, so a step that is repeated never repeats an effect. */
-export function finishStep(change: Change, { provider, parts, cut }: StepEnd): void {
+export function finishStep(change: Change, { provider, parts, cut, usage }: StepEnd): void {
   for (const { itemId, providerMetadataJson, providerCallId, verdict } of parts) {
     change.setDetails(itemId, { provider, providerMetadataJson, providerCallId });
     const item = change.item(itemId);
@@ -35,11 +37,12 @@ export function finishStep(change: Change, { provider, parts, cut }: StepEnd): v
   }
   change.release(stepLeaseId);
   change.setControl({ stepsInRun: change.state.control.stepsInRun + 1 });
+  if (usage) setRun(change, { usage: [...(change.state.run?.usage ?? []), usage] });
   if (parts.some((part) => part.verdict)) {
     advance(change);
     return;
   }
-  if (cut) addNotice(change, NoticeKind.ANSWER_CUT, cut);
+  if (cut) addNotice(change, { kind: NoticeKind.ANSWER_CUT, text: cut });
   completeRun(change);
 }
 

@@ -11,7 +11,7 @@ export class StepFault extends Error {
 export interface Failure {
   /** Safe to show: it holds nothing that the provider said. */
   message: string;
-  /** What may help: trying again, a shorter history, or one without the provider's own reasoning and metadata. */
+  /** What may help: trying again, a shorter history, or one without files or the provider's own reasoning. */
   remedy?: "retry" | "trim" | "strip";
   retryAfterMs?: number;
 }
@@ -43,7 +43,9 @@ export function failureOf(error: unknown): Failure {
   if (statusCode === 404 || statusCode === 405) {
     return { message: "The model was not found. Check the model's URL and name on the server.", remedy: "strip" };
   }
-  if (statusCode === 400 || statusCode === 422) {
+  // Some packages refuse a file themselves, and some servers do so with a 500.
+  const isUnsupported = name === "AI_UnsupportedFunctionalityError" || /not supported|unsupported/i.test(said);
+  if (statusCode === 400 || statusCode === 413 || statusCode === 422 || isUnsupported) {
     return { message: "The model's provider refused the request. The server's log says why.", remedy: "strip" };
   }
   const remedy = isRetryable === false ? undefined : "retry";

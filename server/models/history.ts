@@ -1,33 +1,58 @@
 import type { ItemDetails, StoredItem } from "../../gen/ts/sidecall/log/v1/log_pb.js";
-import { type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { type Attachment, type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 
 export interface HistoryItem {
   item: Item;
   details?: ItemDetails;
 }
 
-/** The items that the model reads: what it wrote, and what the user sent it. */
+/** The items that the model reads, in the order in which it came to know them. */
 export function historyOf(stored: readonly StoredItem[]): HistoryItem[] {
-  return stored.filter((each): each is StoredItem & HistoryItem => {
-    const { stepId, state, content } = each.item as Item;
-    return stepId > 0 || (state === ItemState.COMPLETE && (content.case === "message" || content.case === "action"));
-  });
-}
-
-/** An estimate that errs high for English. A provider's refusal corrects it when it errs low. */
-export function tokensOf(history: readonly HistoryItem[]): number {
-  let characters = 0;
-  for (const { item, details } of history) {
-    const { content } = item;
-    if (content.case === "message" || content.case === "reasoning") characters += content.value.text.length;
-    if (content.case === "widget") characters += content.value.propsJson.length;
-    if (content.case === "action") characters += content.value.payloadJson.length;
-    if (content.case === "toolCall") {
-      const { inputJson, reason, result = details?.result } = content.value;
-      characters += inputJson.length + reason.length + (result?.value.value?.length ?? 0);
+  const history: HistoryItem[] = [];
+  /** Posts that came during a step, which may have gone on after them. */
+  const held: HistoryItem[] = [];
+  for (const each of stored as readonly HistoryItem[]) {
+    const { stepId, state, content, posted } = each.item;
+    const isInput = state === ItemState.COMPLETE && (content.case === "message" || content.case === "action");
+    if (posted) held.push(each);
+    else if (stepId > 0 || isInput) {
+      while (held[0] && (stepId === 0 || (held[0].details?.afterStepId ?? 0) < stepId)) {
+        history.push(held.shift() as HistoryItem);
+      }
+      history.push(each);
     }
   }
-  return history.length * 8 + characters / 3;
+  return [...history, ...held];
+}
+
+export function attachmentsOf({ content }: Item): readonly Attachment[] {
+  return content.case === "message" ? content.value.attachments : [];
+}
+
+/** An estimate that errs high for most languages. A provider's refusal corrects it when it errs low. */
+export function tokensOf(history: readonly HistoryItem[]): number {
+  let tokens = history.length * 8;
+  for (const { item, details } of history) {
+    const { content } = item;
+    if (content.case === "message" || content.case === "reasoning" || content.case === "notice") {
+      tokens += tokensIn(content.value.text);
+    }
+    if (content.case === "widget") tokens += tokensIn(content.value.propsJson);
+    if (content.case === "action") tokens += tokensIn(content.value.payloadJson);
+    if (content.case === "toolCall") {
+      const { inputJson, reason, result = details?.result } = content.value;
+      tokens += tokensIn(inputJson) + tokensIn(reason) + tokensIn(result?.value.value ?? "");
+    }
+    for (const { mediaType, size } of attachmentsOf(item)) {
+      // Providers scale an image down, and read each page of a PDF as one.
+      tokens += mediaType === "text/plain" ? size / 3 : 2_000 + (mediaType === "application/pdf" ? size / 200 : 0);
+    }
+  }
+  return tokens;
+}
+
+export function tokensIn(text: string): number {
+  return Buffer.byteLength(text) / 3;
 }
 
 /** Drops whole turns from the front until the rest fits, but never the last turn. */

@@ -1,4 +1,4 @@
-// The part of the AI SDK's provider interface that Sidecall uses. It is the same in spec v3 and v4.
+// The part of the AI SDK's provider interface that Sidecall uses. It is the same in spec v3 and v4, but for files.
 import type { JsonObject } from "../../sdk/contract/schema.js";
 
 /** A model from an AI SDK provider package, such as `openai("...")`. */
@@ -44,9 +44,14 @@ export interface FunctionTool {
 
 export type PromptMessage =
   | { role: "system"; content: string }
-  | { role: "user"; content: { type: "text"; text: string }[] }
+  | { role: "user"; content: UserPart[] }
   | { role: "assistant"; content: AssistantPart[] }
   | { role: "tool"; content: ResultPart[] };
+
+/** Spec v4 wraps a file's bytes. */
+export type UserPart =
+  | { type: "text"; text: string }
+  | { type: "file"; mediaType: string; filename: string; data: Uint8Array | { type: "data"; data: Uint8Array } };
 
 export type AssistantPart = { providerOptions?: ProviderMetadata } & (
   | { type: "text" | "reasoning"; text: string }
@@ -71,6 +76,7 @@ export type ContentPart = { providerMetadata?: ProviderMetadata; providerExecute
   | { type: "text-delta" | "reasoning-delta" | "tool-input-delta"; id: string; delta: string }
   | { type: "tool-input-start"; id: string; toolName: string }
   | { type: "tool-call"; toolCallId: string; toolName: string; input: string }
+  | { type: "source"; url?: string; title?: string }
 );
 
 export type StreamPart = ContentPart | FinishPart | { type: "error"; error: unknown };

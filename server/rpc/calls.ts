@@ -11,6 +11,7 @@ import type { Tool } from "../../sdk/contract/tool.js";
 import { wireModes } from "../../sdk/contract/wire-names.js";
 import { callOf } from "../../sdk/timeline/calls.js";
 import { ownedSession } from "../access/identity.js";
+import { screenReason, screenSettlement } from "../access/screening.js";
 import { validate, validateJson } from "../agents/validate.js";
 import {
   abandon,
@@ -37,11 +38,16 @@ import { type Caller, type CommandRequest, type CommandScope, type Runtime, runC
 /** What the agent asks of a call now. Undefined if the user no longer has the tool. */
 type Contract = Pick<Tool, "output"> | undefined;
 
+interface CallScope extends Pick<CommandScope, "screen"> {
+  name: string;
+  findTool(): Promise<Contract>;
+}
+
 const toolLost = "The user no longer has this tool.";
 
 export async function claimToolCall(runtime: Runtime, caller: Caller, request: ClaimToolCallRequest) {
   let refused = false;
-  const response = await onCall(runtime, caller, request, async (findTool) => {
+  const response = await onCall(runtime, caller, request, async ({ findTool }) => {
     required("claim_id", request.claimId);
     checkId("claim_id", request.claimId);
     const tool = await findTool();
@@ -57,9 +63,9 @@ export async function claimToolCall(runtime: Runtime, caller: Caller, request: C
 }
 
 export function submitToolResult(runtime: Runtime, caller: Caller, request: SubmitToolResultRequest) {
-  return onCall(runtime, caller, request, async (findTool) => {
+  return onCall(runtime, caller, request, async ({ findTool, screen, name }) => {
     const tool = await findTool();
-    const settlement = await settlementOf(request, tool);
+    const settlement = await screenSettlement(screen, name, await settlementOf(request, tool));
     return (change, open) => {
       checkAnswerable(change, open, request.claimId);
       const { state, reason = "" } = settlement;
@@ -72,10 +78,11 @@ export function submitToolResult(runtime: Runtime, caller: Caller, request: Subm
 }
 
 export function decideApproval(runtime: Runtime, caller: Caller, request: DecideApprovalRequest) {
-  return onCall(runtime, caller, request, async () => {
-    const { approved, reason } = request;
+  return onCall(runtime, caller, request, async ({ screen, name }) => {
+    const { approved } = request;
     required("approved", approved !== undefined);
-    checkSize("reason", reason, limits.reasonBytes);
+    checkSize("reason", request.reason, limits.reasonBytes);
+    const reason = await screenReason(screen, name, request.reason);
     return (change, open) => decide(change, open, approved === true, reason);
   });
 }
@@ -84,7 +91,7 @@ async function onCall(
   runtime: Runtime,
   caller: Caller,
   request: CommandRequest & { sessionId: string; callId: string },
-  prepare: (findTool: () => Promise<Contract>) => Promise<(change: Change, open: OpenCall) => void>,
+  prepare: (scope: CallScope) => Promise<(change: Change, open: OpenCall) => void>,
 ) {
   const { callId, clientId } = request;
   const state = await ownedSession(runtime.journal, request.sessionId, caller.user);
@@ -94,12 +101,14 @@ async function onCall(
     if (!item || callOf(item)?.callId !== callId)
       throw new InvalidValue(`call_id ${quoted(callId)} names no call in this session`);
     const { id, call } = openCall(state, callId);
-    const act = await prepare(async () => {
+    const findTool = async (): Promise<Contract> => {
+      if (call.form) return { output: JSON.parse(call.form.schemaJson) };
       // The latest manifest may be another tab's, so it says nothing about a call that is already made.
       if (detailsOf(state, id)?.policy?.declaredByPage) return scope.agent?.pageTools ? {} : undefined;
       const tool = (await scope.toolbox(undefined)).find(call.name);
       return tool && wireModes[tool.mode] === call.mode ? tool : undefined;
-    });
+    };
+    const act = await prepare({ findTool, screen: scope.screen, name: call.name });
     return (change) => {
       act(change, openCall(change.state, callId));
       advance(change, clientId);

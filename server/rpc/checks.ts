@@ -1,6 +1,7 @@
 import { toBinary } from "@bufbuild/protobuf";
 import { type Manifest, ManifestSchema } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { excess, limits } from "../../sdk/contract/limits.js";
+import { parseJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
 
 export function required(field: string, value: unknown): void {
@@ -25,6 +26,15 @@ export function checkManifest(manifest: Manifest): void {
   const bytes = toBinary(ManifestSchema, manifest).length;
   if (bytes > limits.manifestBytes) {
     throw new InvalidValue(`manifest is ${bytes} bytes, over the limit of ${limits.manifestBytes}`);
+  }
+  checkSize(
+    "manifest.context",
+    manifest.context.map(({ name, valueJson }) => name + valueJson).join(""),
+    limits.contextBytes,
+  );
+  for (const { name, valueJson } of manifest.context) {
+    required("manifest.context.name", name);
+    parseJson(`the page context ${quoted(name)}`, valueJson);
   }
   for (const tool of manifest.tools) {
     required("manifest.tools.name", tool.name);

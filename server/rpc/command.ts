@@ -1,10 +1,12 @@
-import { create, equals } from "@bufbuild/protobuf";
+import { create, equals, toBinary } from "@bufbuild/protobuf";
 import { Code } from "@connectrpc/connect";
-import { IdentitySchema, PageSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { EntrySchema, IdentitySchema, PageSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import type { Turn } from "../../gen/ts/sidecall/v1/session_pb.js";
-import type { Manifest } from "../../gen/ts/sidecall/v1/tool_pb.js";
-import type { User } from "../../sdk/contract/tool.js";
-import { identityOf, missingSession } from "../access/identity.js";
+import { type Manifest, ManifestSchema } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import type { Screen } from "../access/guards.js";
+import { identityOf, missingSession, type Principal } from "../access/identity.js";
+import type { WhenRevoked } from "../access/revocations.js";
+import { screenManifest } from "../access/screening.js";
 import type { Agent } from "../agents/agent.js";
 import { offerPageTools } from "../agents/page-tools.js";
 import { openToolbox, type Toolbox } from "../agents/toolbox.js";
@@ -13,22 +15,26 @@ import { isDeleted } from "../engine/erase.js";
 import type { SessionState } from "../engine/state.js";
 import { Refusal } from "../refusal.js";
 import type { Feeds } from "../runtime/feed.js";
-import type { Journal } from "../runtime/journal.js";
+import type { Parts } from "../runtime/job.js";
+import type { Decide } from "../runtime/journal.js";
 import { turnOf } from "../runtime/reads.js";
-import type { Store } from "../store/store.js";
 import { checkId, checkManifest } from "./checks.js";
 
-export interface Runtime {
-  agents: ReadonlyMap<string, Agent>;
-  journal: Journal;
-  store: Store;
+export interface Runtime extends Parts {
   feeds: Feeds;
+  whenRevoked: WhenRevoked;
 }
 
 export interface Caller {
-  user: User;
+  user: Principal;
+  /** The network that a visitor calls from, where that is known. */
+  address?: string;
   /** Aborts when the caller goes, or has its answer. It must never reach a run. */
   signal: AbortSignal;
+  /** The command counts against no limit. */
+  isFree?: boolean;
+  /** The command does not refresh what is stored of the user. */
+  keepsIdentity?: boolean;
 }
 
 /** The fields that commands share. */
@@ -41,6 +47,7 @@ export interface CommandRequest {
 
 export interface CommandScope {
   agent: Agent | undefined;
+  screen: Screen;
   toolbox(manifest: Manifest | undefined): Promise<Toolbox>;
 }
 
@@ -48,17 +55,17 @@ export interface CommandScope {
  * Does a command's slow checks, which run the app's code and so must not hold up the session.
  * Gives the quick part, which decides on the session's very latest state.
  */
-export type Prepare = (scope: CommandScope) => Promise<(change: Change) => void>;
+export type Prepare = (scope: CommandScope) => Promise<Decide>;
 
-/** What every command has in common: repeats, the user, the manifest, the commit and the wait. */
+/** What every command has in common: repeats, limits, the user, the manifest, the commit and the wait. */
 export async function runCommand(
-  { agents, journal, store, feeds }: Runtime,
-  { user, signal }: Caller,
+  { agents, journal, store, feeds, limiter, screenFor }: Runtime,
+  { user, signal, isFree, keepsIdentity }: Caller,
   state: SessionState,
   request: CommandRequest,
   prepare: Prepare,
 ): Promise<{ cursor: number; turn?: Turn }> {
-  const { requestId = "", clientId = "", manifest } = request;
+  const { requestId = "", clientId = "" } = request;
   checkId("request_id", requestId);
   checkId("client_id", clientId);
   const { id } = state;
@@ -70,10 +77,16 @@ export async function runCommand(
   let stored: SessionState | undefined;
   let lastItemId = await findRepeat();
   if (lastItemId === undefined) {
-    if (manifest) checkManifest(manifest);
-    if (agent?.pageTools) offerPageTools(manifest);
+    // What a command stores is known only once it is decided, so the one that crosses the limit is let through.
+    const [, addBytes] = isFree
+      ? []
+      : await Promise.all([limiter.take("commandsPerMinute", user), limiter.take("bytesPerDay", user, 0)]);
+    const screen = screenFor({ user, sessionId: id, agent: identity.agent });
+    const manifest = request.manifest && (await admitManifest(request.manifest, state, agent, screen));
+    let bytes = 0;
     const decide = await prepare({
       agent,
+      screen,
       async toolbox(pageManifest) {
         if (!agent) throw new Refusal("this session's agent no longer exists", Code.FailedPrecondition);
         return openToolbox(agent, { user, sessionId: id }, pageManifest);
@@ -86,10 +99,13 @@ export async function runCommand(
       if (lastItemId !== undefined) return;
       lastItemId = change.state.control.lastItemId;
       if (requestId) extras.request = { id: requestId, lastItemId };
-      if (!change.state.identity || !equals(IdentitySchema, change.state.identity, identity)) change.set({ identity });
+      const known = change.state.identity;
+      if (!known || !(keepsIdentity || equals(IdentitySchema, known, identity))) change.set({ identity });
       if (manifest) takeManifest(change, clientId, manifest);
-      decide(change);
+      await decide(change, extras);
+      bytes = toBinary(EntrySchema, change.entry).length;
     });
+    void addBytes?.(bytes);
   }
 
   if (!request.wait) return { cursor: (stored ?? (await journal.read(id))).seq };
@@ -100,6 +116,18 @@ export async function runCommand(
   } finally {
     feed.close();
   }
+}
+
+async function admitManifest(given: Manifest, { page }: SessionState, agent: Agent | undefined, screen: Screen) {
+  if (page?.manifest && equals(ManifestSchema, page.manifest, given)) return given;
+  checkManifest(given);
+  const check = (manifest: Manifest): Manifest => {
+    if (agent?.pageTools) offerPageTools(manifest);
+    return manifest;
+  };
+  // An agent without page tools never reads a declaration.
+  const tools = given.tools.map((tool) => (agent?.pageTools ? tool : { ...tool, declaration: undefined }));
+  return check(await screenManifest(screen, check({ ...given, tools })));
 }
 
 function takeManifest(change: Change, clientId: string, manifest: Manifest): void {

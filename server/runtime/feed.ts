@@ -28,7 +28,7 @@ export function createFeeds(journal: Journal, store: Store) {
   const open = new Set<Feed>();
   let closing = false;
 
-  async function openFeed(id: string, signal: AbortSignal): Promise<Feed> {
+  async function openFeed(id: string, signal: AbortSignal, onClose?: () => void): Promise<Feed> {
     let wake: (() => void) | undefined;
     let ended = false;
     const { session, release } = journal.watch(id, () => wake?.());
@@ -76,6 +76,7 @@ export function createFeeds(journal: Journal, store: Store) {
       },
       hasEnded: () => ended,
       close() {
+        if (!ended) onClose?.();
         ended = true;
         wake?.();
         release();
@@ -86,7 +87,7 @@ export function createFeeds(journal: Journal, store: Store) {
     try {
       await journal.read(id);
     } catch (error) {
-      release();
+      feed.close();
       throw error;
     }
     open.add(feed);
@@ -111,10 +112,11 @@ async function asWholeItems(journal: Journal, state: SessionState, events: reado
   const whole: Event[] = [];
   for (const event of events) {
     const { kind } = event;
-    const item = kind.case === "end" ? await findItem(journal, state, kind.value.itemId) : undefined;
+    const item =
+      kind.case === "end" || kind.case === "feedback" ? await findItem(journal, state, kind.value.itemId) : undefined;
     if (item) whole.push(create(EventSchema, { kind: { case: "item", value: item } }));
     const isWhole = kind.case === "item" && kind.value.state !== ItemState.STREAMING;
-    if (isWhole || kind.case === "removal" || kind.case === "run") whole.push(event);
+    if (isWhole || kind.case === "removal" || kind.case === "run" || kind.case === "title") whole.push(event);
   }
   return whole;
 }

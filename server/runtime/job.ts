@@ -1,21 +1,32 @@
+import type { GuardContext, Screen } from "../access/guards.js";
+import type { Limiter } from "../access/limiter.js";
 import type { Agent, AgentContext } from "../agents/agent.js";
 import type { Report } from "../diagnostics.js";
 import type { SessionState } from "../engine/state.js";
+import type { Store } from "../store/store.js";
 import type { Journal } from "./journal.js";
 import type { Output } from "./output.js";
 
+/** What commands and jobs share. */
+export interface Parts {
+  agents: ReadonlyMap<string, Agent>;
+  store: Store;
+  journal: Journal;
+  limiter: Limiter;
+  screenFor(context: GuardContext): Screen;
+  report: Report;
+}
+
 /** What a model step or a backend call works with, while it holds its lease. */
-export interface Job {
+export interface Job extends Parts {
   /** The session as the job began. */
   state: SessionState;
   /** Undefined if the session's agent has since been removed from the server. */
   agent: Agent | undefined;
   context: AgentContext;
-  journal: Journal;
   output: Output;
   /** Aborts when the lease is lost. */
   signal: AbortSignal;
-  report: Report;
 }
 
 /** Reports a tool's faults. What a sensitive one throws may quote its payload, so that is left out. */
@@ -27,12 +38,21 @@ export function reportFor({ report, state }: Job, isSensitive: boolean): Report 
 export function withDeadline(parent: AbortSignal, ms: number, reason: () => Error) {
   const controller = new AbortController();
   const follow = (): void => controller.abort(parent.reason);
-  const timer = setTimeout(() => controller.abort(reason()), ms);
+  let pauses = 0;
+  const timer = setTimeout(() => pauses === 0 && controller.abort(reason()), ms);
   if (parent.aborted) follow();
   parent.addEventListener("abort", follow);
   return {
     signal: controller.signal,
     extend: (): void => void timer.refresh(),
+    /** The time does not run out during `work`, and starts again after it. */
+    pauseFor<Result>(work: Promise<Result>): Promise<Result> {
+      pauses++;
+      return work.finally(() => {
+        pauses--;
+        timer.refresh();
+      });
+    },
     abort: (): void => controller.abort(),
     clear(): void {
       clearTimeout(timer);
@@ -40,3 +60,5 @@ export function withDeadline(parent: AbortSignal, ms: number, reason: () => Erro
     },
   };
 }
+
+export type Deadline = ReturnType<typeof withDeadline>;

@@ -1,23 +1,21 @@
 import { randomBytes } from "node:crypto";
-import { fromBinary, toBinary } from "@bufbuild/protobuf";
+import { fromBinary } from "@bufbuild/protobuf";
 import {
   type Entry,
   EntrySchema,
   HeadSchema,
-  type Lease,
   type StoredItem,
   StoredItemSchema,
 } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import type { Report } from "../diagnostics.js";
 import { Change } from "../engine/change.js";
-import { wakeTimeOf } from "../engine/deadlines.js";
-import { tombstoneOf } from "../engine/erase.js";
-import { applyEntry, headFromState, type SessionState, stateFromHead, takeFinished } from "../engine/state.js";
+import { applyEntry, type SessionState, stateFromHead, takeFinished } from "../engine/state.js";
 import { batched } from "../store/batch.js";
 import { type Append, type ItemRange, type Store, StoreUnreachable } from "../store/store.js";
+import { type Extras, seal } from "./seal.js";
 
-/** What is stored along with an entry. */
-export type Extras = Pick<Append, "request" | "setup" | "compacted" | "erases">;
+/** Hears of each entry that this server has committed, unless all that it does is extend streaming items. */
+export type OnCommit = (change: Change, extras: Extras) => void;
 
 /** Runs again, on the newer state, if another server writes first. So it must do nothing but fill in its arguments. */
 export type Decide = (change: Change, extras: Extras) => void | Promise<void>;
@@ -52,7 +50,7 @@ interface Held {
   lastTask: Promise<unknown>;
 }
 
-export function createJournal(store: Store, report: Report, onGranted: (id: string, lease: Lease) => void): Journal {
+export function createJournal(store: Store, report: Report, onCommit: OnCommit): Journal {
   const serverId = randomBytes(6).toString("base64url");
   // The one write queue: all sessions share each sync.
   const commit = batched(
@@ -114,10 +112,10 @@ export function createJournal(store: Store, report: Report, onGranted: (id: stri
       const extras: Extras = {};
       await decide(change, extras);
       if (change.onlyStreams && change.entry.events.length === 0 && !extras.request && !extras.erases) return current;
-      const { state, append } = seal(change, extras);
+      const { state, append } = seal(current, change, extras);
       if (!(await commit(append))) continue;
       publish(held, state, extras.erases ? undefined : change.entry);
-      for (const lease of change.granted) onGranted(state.id, lease);
+      if (append.checkpoint) onCommit(change, extras);
       return state;
     }
   }
@@ -152,20 +150,4 @@ export function createJournal(store: Store, report: Report, onGranted: (id: stri
       (await store.finishedItems(id, range)).map((bytes) => fromBinary(StoredItemSchema, bytes)),
     drained: () => Promise.all([...sessions.values()].map((held) => held.lastTask)),
   };
-}
-
-/** Turns a decided change into what the store takes, and the state that holds once it has. */
-function seal(change: Change, extras: Extras): { state: SessionState; append: Append } {
-  const next = { ...(extras.erases ? tombstoneOf(change.state, change.now) : change.state), seq: change.state.seq + 1 };
-  const append: Append = { sessionId: next.id, seq: next.seq, bytes: toBinary(EntrySchema, change.entry), ...extras };
-  if (change.onlyStreams && !extras.erases) return { state: next, append };
-  const { state, finished } = takeFinished(next);
-  append.checkpoint = {
-    head: toBinary(HeadSchema, headFromState(state)),
-    wakeTime: wakeTimeOf(state),
-    // Work in progress is never old.
-    activeTime: (state.control.leases.length === 0 && state.control.activeTime) || undefined,
-    finishedItems: finished.map((each) => ({ id: each.item?.id ?? 0, bytes: toBinary(StoredItemSchema, each) })),
-  };
-  return { state, append };
 }

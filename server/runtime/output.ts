@@ -2,7 +2,8 @@ import { setTimeout as delay } from "node:timers/promises";
 import { type Change, leaseMs } from "../engine/change.js";
 import { holdsLease } from "../engine/state.js";
 import { StoreUnreachable } from "../store/store.js";
-import type { Extras, Journal } from "./journal.js";
+import type { Journal } from "./journal.js";
+import type { Extras } from "./seal.js";
 
 /** One piece of a job's output. It may be applied more than once, each time to a fresh change. */
 export type Write = (change: Change, extras: Extras) => void;

@@ -8,11 +8,12 @@ import type { SessionState } from "../engine/state.js";
 import type { ItemRange } from "../store/store.js";
 import type { Journal } from "./journal.js";
 
-// What clients may read. Finished items never change, so each of these is true to the state that it is given.
+// What clients may read. A finished item changes only by an edit or by feedback, which may show here before its
+// event does. Applying that event again does no harm.
 
 export const defaultPageSize = 50;
 
-async function finishedItems(journal: Journal, state: SessionState, range: ItemRange): Promise<Item[]> {
+export async function finishedItems(journal: Journal, state: SessionState, range: ItemRange): Promise<Item[]> {
   const before = Math.min(range.before ?? Infinity, state.control.lastItemId + 1);
   return (await journal.finishedItems(state.id, { ...range, before })).map(({ item }) => item as Item);
 }
@@ -36,7 +37,7 @@ export async function pageOf(journal: Journal, state: SessionState, size: number
 
 export async function snapshotOf(journal: Journal, state: SessionState): Promise<Session> {
   const { items, olderPageToken } = await pageOf(journal, state, defaultPageSize);
-  const { id, identity, run, seq: cursor } = state;
+  const { id, identity, run, title, seq: cursor } = state;
   return create(SessionSchema, {
     id,
     agent: identity?.agent,
@@ -44,6 +45,7 @@ export async function snapshotOf(journal: Journal, state: SessionState): Promise
     olderPageToken,
     run,
     cursor,
+    title,
   });
 }
 
@@ -51,10 +53,10 @@ export async function turnOf(journal: Journal, state: SessionState, lastItemId: 
   const said = (await itemsFrom(journal, state, lastItemId + 1)).flatMap(({ content }) =>
     content.case === "message" && content.value.role === Role.ASSISTANT ? content.value.text : [],
   );
-  const pendingCalls = openCalls(state).flatMap(({ call: { callId, name, inputJson, state, mode } }) => {
+  const pendingCalls = openCalls(state).flatMap(({ call: { callId, name, inputJson, state, mode, form } }) => {
     if (state === ToolCallState.AWAITING_APPROVAL) return { callId, name, inputJson, needs: Need.APPROVAL };
     const needsResult = state === ToolCallState.REQUESTED && mode !== ToolMode.BACKEND;
-    return needsResult ? { callId, name, inputJson, needs: Need.RESULT } : [];
+    return needsResult ? { callId, name, inputJson, form, needs: Need.RESULT } : [];
   });
   const { state: runState, errorMessage } = state.run ?? {};
   return create(TurnSchema, { state: runState, text: said.join("\n\n"), pendingCalls, errorMessage });

@@ -9,6 +9,7 @@ import type { Change, ItemInit } from "../engine/change.js";
 import { StepFault } from "../models/failure.js";
 import type { ContentPart, ProviderMetadata } from "../models/language-model.js";
 import type { Output, Write } from "./output.js";
+import { createSources } from "./sources.js";
 
 /** One run of text, reasoning or tool input from the model. It becomes one item. */
 export interface Block {
@@ -33,6 +34,7 @@ export interface Block {
 export function createRecorder(output: Output, offered: readonly Offer[]) {
   const blocks: Block[] = [];
   const open: Block[] = [];
+  const addSource = createSources(output);
   let length = 0;
 
   function begin(kind: Block["kind"], id: string, toolName?: string): Block {
@@ -112,6 +114,9 @@ export function createRecorder(output: Output, offered: readonly Offer[]) {
         block.input = input;
         return close(block);
       }
+      case "source":
+        addSource(part);
+        return undefined;
       default:
         return undefined;
     }
@@ -128,7 +133,7 @@ export function createRecorder(output: Output, offered: readonly Offer[]) {
     return length + blocks.length > before;
   }
 
-  return { blocks, record };
+  return { blocks, record, length: (): number => length };
 }
 
 function contentOf({ kind, offer, toolName = "" }: Block, { state, now }: Change): ItemInit["content"] {

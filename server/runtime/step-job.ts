@@ -1,32 +1,26 @@
 import { createHash } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
 import { create, toBinary } from "@bufbuild/protobuf";
+import { timestampFromMs } from "@bufbuild/protobuf/wkt";
 import { SetupSchema, StepReportSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { UsageSchema } from "../../gen/ts/sidecall/v1/session_pb.js";
+import { NoticeKind } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { toolAlias } from "../../sdk/contract/names.js";
-import type { Agent } from "../agents/agent.js";
+import { LimitReached } from "../access/limiter.js";
 import { judge } from "../agents/judge.js";
-import { openToolbox, resolve, type Toolbox } from "../agents/toolbox.js";
-import { discardStep, failRun } from "../engine/run.js";
+import type { Toolbox } from "../agents/toolbox.js";
+import { addNotice, discardStep, failRun } from "../engine/run.js";
 import { finishStep, type Verdict } from "../engine/step.js";
 import { stringifyJson } from "../json.js";
 import { failureOf, StepFault } from "../models/failure.js";
-import { fitHistory, type HistoryItem, historyOf, tokensOf } from "../models/history.js";
-import { checkModel, type FunctionTool, type LanguageModel, type PromptMessage } from "../models/language-model.js";
-import { buildPrompt } from "../models/prompt.js";
+import { tokensIn, tokensOf } from "../models/history.js";
 import { readModel, unlessAborted } from "../models/read-model.js";
+import { pageParts } from "../models/user-parts.js";
 import { type Job, reportFor, withDeadline } from "./job.js";
 import { type Block, createRecorder } from "./recorder.js";
+import { amend, type Plan, planStep, requestOf } from "./step-plan.js";
 
-interface Plan {
-  agent: Agent;
-  model: LanguageModel;
-  instructions: string;
-  toolbox: Toolbox;
-  history: readonly HistoryItem[];
-  metadataStartId: number;
-}
-
-const defaults = { maxSteps: 20, contextTokens: 100_000, modelTimeoutMs: 180_000 };
+const defaults = { modelTimeoutMs: 180_000, maxOutputTokens: 8_192 };
 const maxRetries = 2;
 const longestRetryMs = 30_000;
 
@@ -40,7 +34,11 @@ export async function runStep(job: Job): Promise<void> {
   const { state, signal, output, report } = job;
   const fail = (message: string, cause: unknown): Promise<void> => {
     const errorId = report(message, cause, state.id);
-    return output.commit((change) => failRun(change, message, errorId));
+    const notice =
+      cause instanceof LimitReached
+        ? { kind: NoticeKind.LIMIT_REACHED, retryTime: timestampFromMs(cause.retryTime) }
+        : { errorId };
+    return output.commit((change) => failRun(change, message, notice));
   };
   let plan: Plan;
   try {
@@ -54,6 +52,7 @@ export async function runStep(job: Job): Promise<void> {
       return await attempt(job, plan);
     } catch (error) {
       if (signal.aborted) return;
+      if (error instanceof LimitReached) return fail(error.message, error);
       const { message, remedy, retryAfterMs = 500 * 2 ** retries } = failureOf(error);
       const waits = remedy === "retry" && retries++ < maxRetries && retryAfterMs <= longestRetryMs;
       const next = waits ? plan : amend(plan, remedy);
@@ -65,59 +64,38 @@ export async function runStep(job: Job): Promise<void> {
   }
 }
 
-async function planStep({ state, agent, context, journal }: Job): Promise<Plan> {
-  if (!agent) throw new StepFault("This conversation's assistant no longer exists. Start a new one.", false);
-  const { maxSteps = defaults.maxSteps, contextTokens = defaults.contextTokens } = agent;
-  const { stepsInRun, promptStartId, metadataStartId, lastItemId } = state.control;
-  if (stepsInRun >= maxSteps) throw new StepFault(`The assistant stopped at its limit of ${maxSteps} steps.`, false);
-  const [model, instructions, toolbox, stored] = await Promise.all([
-    resolve(agent.model, context),
-    resolve(agent.instructions ?? "", context),
-    openToolbox(agent, context, state.page?.manifest),
-    // If the lease is already lost, the store may hold a later step's answer.
-    journal.finishedItems(state.id, { from: promptStartId, before: lastItemId + 1 }),
-  ]);
-  checkModel(model);
-  const history = fitHistory(historyOf(stored), contextTokens);
-  return { agent, model, instructions, toolbox, history, metadataStartId };
-}
-
-/** A plan with less in it for the provider to object to, or undefined if there is nothing left to take out. */
-function amend(plan: Plan, remedy: string | undefined): Plan | undefined {
-  const { history, metadataStartId } = plan;
-  if (remedy === "trim") {
-    const shorter = fitHistory(history, tokensOf(history) * 0.7);
-    return shorter.length < history.length ? { ...plan, history: shorter } : undefined;
-  }
-  // Signatures are bound to the tools of their day, stored references expire, and one model behind a gateway may
-  // refuse another's reasoning. Each would fail every later step.
-  const last = history.findLast(
-    ({ item, details }) => details?.providerMetadataJson || item.content.case === "reasoning",
-  );
-  if (remedy !== "strip" || !last || last.item.id < metadataStartId) return undefined;
-  return { ...plan, metadataStartId: last.item.id + 1 };
-}
-
 async function attempt(job: Job, plan: Plan): Promise<void> {
-  const { agent, model, instructions, toolbox, history, metadataStartId } = plan;
+  const { agent, model, instructions, toolbox, history, metadataStartId, filesStartId, refusedFiles } = plan;
   const { provider, modelId } = model;
-  const prompt = buildPrompt({ instructions, history, provider, metadataStartId, unavailable: toolbox.unavailable });
-  const tools = functionTools(toolbox, prompt);
-  const { blocks, record } = createRecorder(job.output, toolbox.offered);
-  const { finishReason, usage } = await withinTime(job, (abortSignal, extend) =>
-    readModel(model, { ...agent.modelOptions, prompt, tools, abortSignal }, (part) => {
+  const options = { maxOutputTokens: defaults.maxOutputTokens, ...agent.modelOptions, ...requestOf(plan) };
+  const toolsJson = JSON.stringify(options.tools ?? []);
+  const inputEstimate = Math.ceil(
+    tokensOf(history) + tokensIn(instructions + toolsJson + JSON.stringify(pageParts(plan))),
+  );
+  const estimate = inputEstimate + (options.maxOutputTokens ?? defaults.maxOutputTokens);
+  // A step that is stopped or fails never says what it used, so its estimate stands.
+  const adjust = await job.limiter.take("tokensPerDay", job.state.identity ?? job.context.user, estimate);
+  job.signal.throwIfAborted();
+  const { blocks, record, length } = createRecorder(job.output, toolbox.offered);
+  const finish = await withinTime(job, (abortSignal, extend) =>
+    readModel(model, { ...options, abortSignal }, (part) => {
       if (record(part)) extend();
     }),
   );
-  const cut = cutNotices[finishReason.unified];
+  const inputTokens = tokenCount(finish.usage?.inputTokens?.total);
+  const outputTokens = tokenCount(finish.usage?.outputTokens?.total);
+  const adjusted = adjust((inputTokens || inputEstimate) + (outputTokens || Math.ceil(length() / 3)) - estimate);
+  const cut = cutNotices[finish.finishReason.unified];
   // The last call of an answer that was cut is not trusted even if it parses: some packages complete it.
   const verdicts = await withinTime(job, () =>
     Promise.all(blocks.map((block) => verdictOn(job, toolbox, block, Boolean(cut) && block === blocks.at(-1)))),
   );
-  const bytes = toBinary(SetupSchema, create(SetupSchema, { instructions, toolsJson: JSON.stringify(tools ?? []) }));
+  const bytes = toBinary(SetupSchema, create(SetupSchema, { instructions, toolsJson }));
   const hash = createHash("sha256").update(bytes).digest();
+  // The next step must find the room that this one did not use.
+  await adjusted;
   await job.output.commit((change, extras) => {
-    const starts = { promptStartId: history[0]?.item.id ?? 0, metadataStartId };
+    const starts = { promptStartId: history[0]?.item.id ?? 0, metadataStartId, filesStartId };
     extras.setup = { hash, bytes };
     change.entry.step = create(StepReportSchema, {
       stepId: change.state.control.lastStepId,
@@ -125,8 +103,8 @@ async function attempt(job: Job, plan: Plan): Promise<void> {
       modelId,
       setupHash: hash,
       ...starts,
-      inputTokens: tokenCount(usage?.inputTokens?.total),
-      outputTokens: tokenCount(usage?.outputTokens?.total),
+      inputTokens,
+      outputTokens,
     });
     change.setControl(starts);
     const parts = blocks.map(({ itemId, kind, id, metadata }, index) => ({
@@ -135,7 +113,11 @@ async function attempt(job: Job, plan: Plan): Promise<void> {
       providerCallId: kind === "call" ? (id ?? "") : "",
       verdict: verdicts[index],
     }));
-    finishStep(change, { provider, parts, cut });
+    if (refusedFiles.length > 0) {
+      const text = `The model cannot read ${refusedFiles.join(", ")}, so it answered without.`;
+      addNotice(change, { kind: NoticeKind.ATTACHMENT_UNREAD, text });
+    }
+    finishStep(change, { provider, parts, cut, usage: create(UsageSchema, { inputTokens, outputTokens }) });
   });
 }
 
@@ -156,21 +138,6 @@ async function verdictOn(job: Job, toolbox: Toolbox, block: Block, wasCut: boole
     );
     return { error: `The call could not be checked, so it did not run (error ${errorId}).` };
   }
-}
-
-function functionTools({ offered }: Toolbox, prompt: PromptMessage[]): FunctionTool[] | undefined {
-  // Left to itself, OpenAI turns strict and fills in every optional field.
-  const tool = (name: string, description: string, inputSchema: FunctionTool["inputSchema"]): FunctionTool => ({
-    type: "function",
-    name,
-    description,
-    inputSchema,
-    strict: false,
-  });
-  if (offered.length > 0) return offered.map((offer) => tool(offer.alias, offer.description, offer.portable));
-  // Bedrock refuses a history with calls in it unless there is some tool.
-  if (!prompt.some((message) => message.role === "tool")) return undefined;
-  return [tool("no_tools", "No tools are available now. Never call this.", { type: "object", properties: {} })];
 }
 
 /** Gives up on work that stays silent for too long, whether it is the model's or the app's. */

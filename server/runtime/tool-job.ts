@@ -2,6 +2,7 @@ import { create } from "@bufbuild/protobuf";
 import { type ToolCall, ToolCallState, ToolEffect, ToolResultSchema } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { asReason, limits } from "../../sdk/contract/limits.js";
 import { callsOf } from "../../sdk/timeline/calls.js";
+import { screenSettlement } from "../access/screening.js";
 import { ToolError } from "../agents/agent.js";
 import { openToolbox } from "../agents/toolbox.js";
 import { validateJson } from "../agents/validate.js";
@@ -12,10 +13,12 @@ import { stringifyJson } from "../json.js";
 import { unlessAborted } from "../models/read-model.js";
 import { InvalidValue } from "../refusal.js";
 import { createBackendWidgets } from "./backend-widgets.js";
-import { type Job, reportFor, withDeadline } from "./job.js";
+import { type Deadline, type Job, reportFor, withDeadline } from "./job.js";
+import { ask } from "./question.js";
+import { createSources } from "./sources.js";
 
-/** `hidden` is a result that only the model may read. */
-type Outcome = Settlement & { hidden?: Settlement["result"] };
+/** Only the model may read a hidden result. */
+type Outcome = Settlement & { isHidden?: boolean };
 
 /** Runs one backend call, which the log already shows as started, and records how it ended. */
 export async function runTool(job: Job, itemId: number): Promise<void> {
@@ -26,34 +29,43 @@ export async function runTool(job: Job, itemId: number): Promise<void> {
   const own = { ...job, signal: deadline.signal, report: reportFor(job, call.effect === ToolEffect.SENSITIVE) };
   let outcome: Outcome | undefined;
   try {
-    outcome = await unlessAborted(execute(own, itemId, call), deadline.signal);
+    outcome = await unlessAborted(execute(own, itemId, call, deadline), deadline.signal);
   } catch (error) {
     if (!deadline.signal.aborted) outcome = outcomeOf(own, call, error);
   } finally {
     deadline.clear();
   }
+  const screen = job.screenFor({ ...job.context, agent: job.state.identity?.agent ?? "" });
+  const settlement = outcome && (await screenSettlement(screen, call.name, outcome));
   await job.output.commit((change) => {
-    if (outcome) {
-      const { hidden, ...settlement } = outcome;
-      if (hidden) change.setDetails(itemId, { result: hidden });
-      settle(change, itemId, settlement);
+    if (settlement) {
+      const { state, reason = "", result } = settlement;
+      if (outcome?.isHidden && result) change.setDetails(itemId, { result });
+      settle(change, itemId, { state, reason, result: outcome?.isHidden ? undefined : result });
     } else lose(change, itemId);
     advance(change);
   });
 }
 
-async function execute(job: Job, itemId: number, call: ToolCall): Promise<Outcome> {
+async function execute(job: Job, itemId: number, call: ToolCall, deadline: Deadline): Promise<Outcome> {
   const { agent, context, signal } = job;
   const tool = agent && (await openToolbox(agent, context, undefined)).find(call.name);
   if (!tool?.run) return failed("The user no longer has this tool, so it did not run.");
   signal.throwIfAborted();
   const { widgets, completeAll } = createBackendWidgets(job, itemId);
-  const value = await tool.run(JSON.parse(call.inputJson), { ...context, callId: call.callId, signal, widgets });
+  const value = await tool.run(JSON.parse(call.inputJson), {
+    ...context,
+    callId: call.callId,
+    signal,
+    widgets,
+    addSource: createSources(job.output, itemId),
+    ask: (message, schema) => deadline.pauseFor(ask(job, itemId, message, schema)),
+  });
   await completeAll();
   try {
     const json = await validateJson("the result", tool.output, stringifyJson(value), limits.resultBytes);
     const result = create(ToolResultSchema, json ? { value: { case: "json", value: json } } : {});
-    return { state: ToolCallState.SUCCEEDED, [tool.showResult ? "result" : "hidden"]: result };
+    return { state: ToolCallState.SUCCEEDED, result, isHidden: !tool.showResult };
   } catch (error) {
     // What is wrong with a result can quote it, so only one that may be shown is explained in the timeline.
     const shown = error instanceof InvalidValue && (tool.showResult || error.message.includes("over the limit"));

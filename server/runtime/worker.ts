@@ -2,24 +2,21 @@ import { setTimeout as delay } from "node:timers/promises";
 import { fromBinary, toBinary } from "@bufbuild/protobuf";
 import { EntrySchema, type Lease } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { userOf } from "../access/identity.js";
-import type { Agent } from "../agents/agent.js";
-import type { Report } from "../diagnostics.js";
 import { type Change, leaseMs } from "../engine/change.js";
 import { compactEntries } from "../engine/compact.js";
 import { handOver, renewLeases, settleOverdue } from "../engine/deadlines.js";
 import { isDeleted } from "../engine/erase.js";
 import { holdsLease, stepLeaseId } from "../engine/state.js";
-import type { Store, StoredEntry } from "../store/store.js";
-import type { Decide, Extras, Journal } from "./journal.js";
+import { removeExpired } from "../store/expired.js";
+import type { StoredEntry } from "../store/store.js";
+import type { Parts } from "./job.js";
+import type { Decide } from "./journal.js";
 import { createOutputs } from "./output.js";
+import type { Extras } from "./seal.js";
 import { runStep } from "./step-job.js";
 import { runTool } from "./tool-job.js";
 
 export interface WorkerOptions {
-  store: Store;
-  journal: Journal;
-  agents: ReadonlyMap<string, Agent>;
-  report: Report;
   /** Sessions that have been idle for this long are deleted. */
   retentionMs?: number;
   waitUntil?: (work: Promise<unknown>) => void;
@@ -42,15 +39,18 @@ interface Running {
 
 const sweepMs = 1_000;
 const sweepBatch = 200;
+const tidyMs = 60_000;
 const renewAfterMs = leaseMs / 3;
 /** How long `close` waits for backend tools, whose outcome is otherwise unknown. */
 const closeGraceMs = 5_000;
 
-export function createWorker({ store, journal, agents, report, retentionMs, waitUntil }: WorkerOptions): Worker {
+export function createWorker(parts: Parts, { retentionMs, waitUntil }: WorkerOptions): Worker {
+  const { store, journal, agents, report } = parts;
   const openOutput = createOutputs(journal);
   const running = new Map<string, Running>();
   let sweeping: Promise<void> | undefined;
   let closing = false;
+  let tidiedAt = 0;
   const timer = setInterval(() => {
     renew();
     if (!closing) sweep().catch((error) => report("The sweep failed", error));
@@ -61,11 +61,7 @@ export function createWorker({ store, journal, agents, report, retentionMs, wait
     if (closing && lease.itemId === stepLeaseId) controller.abort();
     const done = work(sessionId, lease, controller).finally(() => running.delete(lease.token));
     running.set(lease.token, { sessionId, lease, controller, renewedAt: Date.now(), done });
-    try {
-      waitUntil?.(done);
-    } catch (error) {
-      report("waitUntil threw", error, sessionId);
-    }
+    waitUntil?.(done);
   }
 
   async function work(sessionId: string, { itemId, token }: Lease, controller: AbortController): Promise<void> {
@@ -81,7 +77,7 @@ export function createWorker({ store, journal, agents, report, retentionMs, wait
       const { state } = session;
       const context = { user: userOf(state), sessionId };
       const output = openOutput(sessionId, token, giveUp);
-      const job = { state, agent: agents.get(state.identity?.agent ?? ""), context, journal, output, signal, report };
+      const job = { ...parts, state, agent: agents.get(state.identity?.agent ?? ""), context, output, signal };
       if (!signal.aborted) await (itemId === stepLeaseId ? runStep(job) : runTool(job, itemId));
     } catch (error) {
       giveUp(error);
@@ -131,6 +127,10 @@ export function createWorker({ store, journal, agents, report, retentionMs, wait
 
   async function sweepAll(): Promise<void> {
     await updateAll(() => store.overdue(Date.now(), sweepBatch), wake);
+    if (Date.now() - tidiedAt >= tidyMs) {
+      tidiedAt = Date.now();
+      await removeExpired(store, tidiedAt);
+    }
     if (retentionMs === undefined) return;
     const since = Date.now() - retentionMs;
     await updateAll(

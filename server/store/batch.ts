@@ -4,6 +4,9 @@ interface Waiting<Input, Output> {
   reject(error: unknown): void;
 }
 
+/** Keeps a statement within the number of values that a database takes. */
+const maxBatch = 2_000;
+
 /**
  * Gathers the calls that arrive in a turn of the event loop, or while a batch is running, into one batch.
  * `run` gives an output for each input, in order.
@@ -27,7 +30,7 @@ export function batched<Input, Output>(
   }
 
   async function flush(): Promise<void> {
-    await settle(queue.splice(0));
+    await settle(queue.splice(0, maxBatch));
     busy = queue.length > 0;
     if (busy) setImmediate(flush);
   }

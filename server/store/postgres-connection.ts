@@ -21,7 +21,26 @@ const migrations = [
      session text COLLATE "C", id text COLLATE "C", last_item_id integer NOT NULL, PRIMARY KEY (session, id)
    );
    -- Kept for each session, so that deleting one never has to ask whether another node is about to use its setup.
-   CREATE TABLE sidecall_setups (session text COLLATE "C", hash bytea, bytes bytea NOT NULL, PRIMARY KEY (session, hash));`,
+   CREATE TABLE sidecall_setups (session text COLLATE "C", hash bytea, bytes bytea NOT NULL, PRIMARY KEY (session, hash));
+   CREATE TABLE sidecall_listings (
+     session text COLLATE "C" PRIMARY KEY, tenant_id text NOT NULL, user_id text NOT NULL, agent text NOT NULL,
+     title text NOT NULL, run_state integer NOT NULL, rating integer NOT NULL, update_time float8 NOT NULL
+   );
+   CREATE INDEX ON sidecall_listings (user_id, tenant_id, update_time);
+   CREATE INDEX ON sidecall_listings (update_time);
+   CREATE TABLE sidecall_attachments (
+     session text COLLATE "C", id text COLLATE "C", expire_time float8, name text NOT NULL, media_type text NOT NULL,
+     bytes bytea NOT NULL, PRIMARY KEY (session, id)
+   );
+   CREATE INDEX ON sidecall_attachments (expire_time) WHERE expire_time IS NOT NULL;
+   CREATE TABLE sidecall_keys (
+     id text COLLATE "C" PRIMARY KEY, hash bytea NOT NULL UNIQUE, kind text NOT NULL, tenant_id text NOT NULL,
+     name text NOT NULL, agents text NOT NULL, origins text NOT NULL, create_time float8 NOT NULL, revoke_time float8
+   );
+   CREATE INDEX ON sidecall_keys (revoke_time) WHERE revoke_time IS NOT NULL;
+   CREATE TABLE sidecall_counters (
+     name text COLLATE "C", expire_time float8, amount float8 NOT NULL, PRIMARY KEY (name, expire_time)
+   ) WITH (fillfactor = 70);`,
 ];
 
 /** "SCal", for the lock that lets one of several starting nodes migrate. */

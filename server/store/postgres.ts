@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { batched } from "./batch.js";
+import { commitClauses } from "./postgres-commit.js";
 import { connect } from "./postgres-connection.js";
 import type { Append, Store, StoredEntry } from "./store.js";
 
@@ -8,77 +9,6 @@ const channel = "sidecall";
 const recheckMs = 3_000;
 /** A notification's payload holds under 8,000 bytes. */
 const idsInNotification = 200;
-
-// One statement, so that a commit is one round trip, and a node that freezes holds no lock. Rows are locked
-// in order of id, so that two nodes' batches cannot deadlock.
-const commitStatement = `
-  WITH given AS (
-    SELECT * FROM unnest($1::text[], $2::int[], $3::bytea[], $4::bytea[], $5::float8[], $6::float8[], $7::bool[], $8::bool[])
-      AS given (id, seq, bytes, head, wake_time, active_time, compacts, erases)
-  ), next AS (
-    SELECT given.*, compacted_seq FROM given JOIN sidecall_sessions AS old USING (id)
-    WHERE old.id = ANY ($1) AND old.seq = given.seq - 1 ORDER BY old.id FOR UPDATE OF old
-  ), advanced AS (
-    UPDATE sidecall_sessions AS old SET
-      seq = next.seq,
-      compacted_seq = CASE WHEN erases THEN next.seq WHEN compacts THEN old.seq ELSE old.compacted_seq END,
-      head = coalesce(next.head, old.head),
-      head_seq = CASE WHEN next.head IS NULL THEN old.head_seq ELSE next.seq END,
-      wake_time = CASE WHEN next.head IS NULL THEN old.wake_time ELSE next.wake_time END,
-      active_time = CASE WHEN next.head IS NULL THEN old.active_time ELSE next.active_time END
-    FROM next WHERE old.id = ANY ($1) AND old.id = next.id RETURNING old.id
-  ), created AS (
-    INSERT INTO sidecall_sessions (id, seq, head_seq, head, wake_time, active_time)
-    SELECT id, 1, 1, head, wake_time, active_time FROM given WHERE seq = 1 ORDER BY id ON CONFLICT DO NOTHING RETURNING id
-  ), taken AS (
-    SELECT id FROM advanced UNION ALL SELECT id FROM created
-  ), entries AS (
-    INSERT INTO sidecall_entries SELECT id, seq, bytes FROM given JOIN taken USING (id) WHERE NOT erases
-  )`;
-
-/** Each part joins the statement only if the batch has work for it, since planning one costs more than streaming does. */
-function extraParts(appends: Append[], bind: (type: string, values: unknown[]) => string): string[] {
-  const parts: string[] = [];
-  const table = (types: string[], rows: unknown[][]): string =>
-    `unnest(${types.map((type, column) =>
-      bind(
-        type,
-        rows.map((row) => row[column]),
-      ),
-    )})`;
-  const insert = (name: string, types: string[], rowsOf: (append: Append) => unknown[][]): void => {
-    const rows = appends.flatMap((append) => rowsOf(append).map((row) => [append.sessionId, ...row]));
-    if (rows.length === 0) return;
-    parts.push(`${name} AS (
-      INSERT INTO sidecall_${name} SELECT added.* FROM ${table(["text", ...types], rows)} AS added (session)
-      JOIN taken ON taken.id = session ${name === "setups" ? "ON CONFLICT DO NOTHING" : ""})`);
-  };
-  insert(
-    "items",
-    ["int", "bytea"],
-    ({ checkpoint }) => checkpoint?.finishedItems.map(({ id, bytes }) => [id, bytes]) ?? [],
-  );
-  insert("requests", ["text", "int"], ({ request }) => (request ? [[request.id, request.lastItemId]] : []));
-  insert("setups", ["bytea", "bytea"], ({ setup }) => (setup ? [[setup.hash, setup.bytes]] : []));
-  if (appends.some(({ compacted }) => compacted)) {
-    const kept = appends.flatMap(({ sessionId, compacted = [] }) =>
-      compacted.map(({ seq, bytes }) => [sessionId, seq, bytes]),
-    );
-    parts.push(
-      `kept AS (SELECT * FROM ${table(["text", "int", "bytea"], kept)} AS kept (session, seq, bytes))`,
-      `rewritten AS (
-        UPDATE sidecall_entries AS old SET bytes = kept.bytes FROM kept JOIN next ON next.id = kept.session
-        WHERE (old.session, old.seq) = (kept.session, kept.seq))`,
-      `merged AS (
-        DELETE FROM sidecall_entries AS old USING next WHERE compacts AND old.session = next.id AND old.seq > compacted_seq
-        AND NOT EXISTS (SELECT FROM kept WHERE (kept.session, kept.seq) = (old.session, old.seq)))`,
-    );
-  }
-  for (const name of appends.some(({ erases }) => erases) ? ["entries", "items", "requests", "setups"] : []) {
-    parts.push(`erased_${name} AS (DELETE FROM sidecall_${name} USING next WHERE erases AND session = next.id)`);
-  }
-  return parts;
-}
 
 /** A store for any number of nodes. It connects on first use. */
 export function createPostgresStore(url: string): Store {
@@ -90,20 +20,9 @@ export function createPostgresStore(url: string): Store {
   let recheck: NodeJS.Timeout | undefined;
 
   async function write(appends: Append[], isRepeat: boolean): Promise<boolean[]> {
-    const column = (pick: (append: Append) => unknown): unknown[] => appends.map((append) => pick(append) ?? null);
-    const values = [
-      column((each) => each.sessionId),
-      column((each) => each.seq),
-      column((each) => each.bytes),
-      column((each) => each.checkpoint?.head),
-      column((each) => each.checkpoint?.wakeTime),
-      column((each) => each.checkpoint?.activeTime),
-      column((each) => each.compacted !== undefined),
-      column((each) => each.erases ?? false),
-    ];
-    const parts = extraParts(appends, (type, list) => `$${values.push(list)}::${type}[]`);
+    const { clauses, values } = commitClauses(appends);
     const groups = await connection.query<{ ids: string[] }>(
-      `${[commitStatement, ...parts]}
+      `${clauses}
        SELECT array_agg(id) AS ids, pg_notify('${channel}', '${nodeId} ' || string_agg(id, ' '))
        FROM (SELECT id, row_number() OVER () / ${idsInNotification} AS part FROM taken) AS numbered GROUP BY part`,
       values,
@@ -187,6 +106,13 @@ export function createPostgresStore(url: string): Store {
       ).then(idsOf),
     async forget(id) {
       await query("DELETE FROM sidecall_sessions WHERE id = $1 AND compacted_seq = seq", id);
+    },
+    query(text, values) {
+      let count = 0;
+      return query(
+        text.replaceAll("?", () => `$${++count}`),
+        ...values,
+      );
     },
     watch(listener) {
       connection.listen(channel, (payload) => {

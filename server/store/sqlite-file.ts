@@ -29,7 +29,26 @@ const migrations = [
    ) STRICT, WITHOUT ROWID;
    CREATE TABLE setups (hash BLOB PRIMARY KEY, bytes BLOB NOT NULL) STRICT;
    CREATE TABLE setup_uses (session INTEGER, hash BLOB, PRIMARY KEY (session, hash)) STRICT, WITHOUT ROWID;
-   CREATE INDEX setup_uses_by_hash ON setup_uses (hash);`,
+   CREATE INDEX setup_uses_by_hash ON setup_uses (hash);
+   CREATE TABLE listings (
+     session TEXT NOT NULL UNIQUE, tenant_id TEXT NOT NULL, user_id TEXT NOT NULL, agent TEXT NOT NULL,
+     title TEXT NOT NULL, run_state INTEGER NOT NULL, rating INTEGER NOT NULL, update_time REAL NOT NULL
+   ) STRICT;
+   CREATE INDEX listings_by_user ON listings (user_id, tenant_id, update_time);
+   CREATE INDEX listings_by_time ON listings (update_time);
+   CREATE TABLE attachments (
+     session TEXT, id TEXT, expire_time REAL, name TEXT NOT NULL, media_type TEXT NOT NULL, bytes BLOB NOT NULL,
+     PRIMARY KEY (session, id)
+   ) STRICT;
+   CREATE INDEX attachments_by_expire_time ON attachments (expire_time) WHERE expire_time IS NOT NULL;
+   CREATE TABLE keys (
+     id TEXT PRIMARY KEY, hash BLOB NOT NULL UNIQUE, kind TEXT NOT NULL, tenant_id TEXT NOT NULL, name TEXT NOT NULL,
+     agents TEXT NOT NULL, origins TEXT NOT NULL, create_time REAL NOT NULL, revoke_time REAL
+   ) STRICT;
+   CREATE INDEX keys_by_revoke_time ON keys (revoke_time) WHERE revoke_time IS NOT NULL;
+   CREATE TABLE counters (
+     name TEXT, expire_time REAL, amount REAL NOT NULL, PRIMARY KEY (name, expire_time)
+   ) STRICT, WITHOUT ROWID;`,
 ];
 
 /** Opens the file, creating or migrating it as needed. */

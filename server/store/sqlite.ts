@@ -37,7 +37,12 @@ export function createSqliteStore(path: string): Store {
     ),
     head: db.prepare<[number], StoredEntry>("SELECT seq, bytes FROM heads WHERE session = ?"),
     setHead: db.prepare("REPLACE INTO heads (session, seq, wake_time, active_time, bytes) VALUES (?, ?, ?, ?, ?)"),
-    addItem: db.prepare("INSERT INTO items (session, id, bytes) VALUES (?, ?, ?)"),
+    setItem: db.prepare("REPLACE INTO items (session, id, bytes) VALUES (?, ?, ?)"),
+    removeItem: db.prepare("DELETE FROM items WHERE session = ? AND id = ?"),
+    setListing: db.prepare(
+      "REPLACE INTO listings VALUES (:sessionId, :tenantId, :userId, :agent, :title, :runState, :rating, :updateTime)",
+    ),
+    keepAttachment: db.prepare("UPDATE attachments SET expire_time = NULL WHERE session = ? AND id = ?"),
     items: db
       .prepare(`SELECT bytes FROM items WHERE session = ${keyOf} AND id >= ? AND id < ? ORDER BY id DESC LIMIT ?`)
       .pluck(),
@@ -57,6 +62,7 @@ export function createSqliteStore(path: string): Store {
       `DELETE FROM setups WHERE hash IN (SELECT hash FROM setup_uses WHERE session = :key)
        AND NOT EXISTS (SELECT 1 FROM setup_uses WHERE hash = setups.hash AND session != :key)`,
       ...["setup_uses", "items", "requests"].map((table) => `DELETE FROM ${table} WHERE session = :key`),
+      ...["listings", "attachments"].map((table) => `DELETE FROM ${table} WHERE session = :sessionId`),
     ].map((statement) => db.prepare(statement)),
     forget: ["heads WHERE session", "sessions WHERE key"].map((rows) => db.prepare(`DELETE FROM ${rows} = ?`)),
     dataVersion: db.prepare("PRAGMA data_version").pluck(),
@@ -71,7 +77,7 @@ export function createSqliteStore(path: string): Store {
   }
 
   function write(append: Append): boolean {
-    const { sessionId, seq, checkpoint, request, setup, compacted, erases } = append;
+    const { sessionId, seq, checkpoint, listing, request, setup, compacted, erases } = append;
     if (seq === 1) sql.createSession.run(sessionId);
     const session = sql.session.get(sessionId);
     if (session?.seq !== seq - 1) return false;
@@ -83,12 +89,15 @@ export function createSqliteStore(path: string): Store {
       for (const entry of compacted ?? []) link(session, entry);
       sql.markCompacted.run(erases ? seq : seq - 1, key);
     }
-    if (erases) for (const statement of sql.erase) statement.run({ key });
+    if (erases) for (const statement of sql.erase) statement.run({ key, sessionId });
     else link(session, append);
     sql.advance.run(seq, session.lastEntry, key);
     if (checkpoint)
       sql.setHead.run(key, seq, checkpoint.wakeTime ?? null, checkpoint.activeTime ?? null, checkpoint.head);
-    for (const item of checkpoint?.finishedItems ?? []) sql.addItem.run(key, item.id, item.bytes);
+    for (const item of checkpoint?.finishedItems ?? []) sql.setItem.run(key, item.id, item.bytes);
+    for (const id of append.removedItemIds ?? []) sql.removeItem.run(key, id);
+    for (const id of append.sentAttachmentIds ?? []) sql.keepAttachment.run(sessionId, id);
+    if (listing) sql.setListing.run({ ...listing, sessionId });
     if (request) sql.addRequest.run(key, request.id, request.lastItemId);
     if (setup && sql.useSetup.run(key, setup.hash).changes > 0) sql.addSetup.run(setup.hash, setup.bytes);
     return true;
@@ -121,13 +130,7 @@ export function createSqliteStore(path: string): Store {
   return {
     ready: async () => {},
     async commit(appends) {
-      let taken: boolean[];
-      try {
-        taken = commit.immediate(appends);
-      } catch (cause) {
-        const { code, message } = cause as { code?: string; message: string };
-        throw code === "SQLITE_FULL" || code === "SQLITE_IOERR_WRITE" ? new StoreFull(message, { cause }) : cause;
-      }
+      const taken = namingFull(() => commit.immediate(appends));
       if (appends.some(({ erases }) => erases)) emptyJournal();
       return taken;
     },
@@ -145,6 +148,18 @@ export function createSqliteStore(path: string): Store {
     overdue: async (now, limit) => sql.overdue.all(now, limit) as string[],
     inactive: async (since, limit) => sql.inactive.all(since, limit) as string[],
     forget: async (id) => forget.immediate(id),
+    async query<Row>(text: string, values: unknown[], { durable = true } = {}) {
+      // The file is Sidecall's own, so its tables have no prefix.
+      const statement = db.prepare<unknown[], Row>(text.replaceAll("sidecall_", ""));
+      if (statement.readonly) return statement.all(values);
+      if (!durable) db.exec("PRAGMA synchronous = NORMAL");
+      try {
+        namingFull(() => statement.run(values));
+        return [];
+      } finally {
+        if (!durable) db.exec("PRAGMA synchronous = FULL");
+      }
+    },
     watch(listener) {
       let seen = sql.dataVersion.get();
       watcher = setInterval(() => {
@@ -163,4 +178,13 @@ export function createSqliteStore(path: string): Store {
       db.close();
     },
   };
+}
+
+function namingFull<Result>(write: () => Result): Result {
+  try {
+    return write();
+  } catch (cause) {
+    const { code, message } = cause as { code?: string; message: string };
+    throw code === "SQLITE_FULL" || code === "SQLITE_IOERR_WRITE" ? new StoreFull(message, { cause }) : cause;
+  }
 }

@@ -12,8 +12,15 @@ export interface Append extends StoredEntry {
     head: Uint8Array;
     wakeTime: number | undefined;
     activeTime: number | undefined;
+    /** Each replaces any that is stored under its id. */
     finishedItems: { id: number; bytes: Uint8Array }[];
   };
+  /** Present when the session's row in lists has changed. */
+  listing?: Listing;
+  /** Finished items that have left the timeline. */
+  removedItemIds?: number[];
+  /** Uploads that a message now holds, and that so no longer expire. */
+  sentAttachmentIds?: string[];
   /** The command that made the entry, and the highest item id that was in use before it. */
   request?: { id: string; lastItemId: number };
   /** A step's instructions and tools, kept once however many steps use them. */
@@ -22,6 +29,17 @@ export interface Append extends StoredEntry {
   compacted?: StoredEntry[];
   /** Removes all that is stored of the session, and keeps only this checkpoint's head. */
   erases?: boolean;
+}
+
+/** What sessions are found and sorted by. */
+export interface Listing {
+  tenantId: string;
+  userId: string;
+  agent: string;
+  title: string;
+  runState: number;
+  rating: number;
+  updateTime: number;
 }
 
 export interface ItemRange {
@@ -56,6 +74,11 @@ export interface Store {
   inactive(since: number, limit: number): Promise<string[]>;
   /** Drops the head that an erased session left. */
   forget(sessionId: string): Promise<void>;
+  /**
+   * Runs one statement on the tables beside the log, in SQL that both databases read alike, with "?" for each value.
+   * After an outage it may have run twice. One that is not `durable` may be undone by a power cut.
+   */
+  query<Row>(text: string, values: unknown[], options?: { durable: boolean }): Promise<Row[]>;
   /** Calls `listener` soon after another server has committed: with the sessions, or undefined if any may have changed. */
   watch(listener: (sessionIds: string[] | undefined) => void): void;
   close(): Promise<void>;
@@ -66,3 +89,8 @@ export class StoreFull extends Error {}
 
 /** The store has been out of reach for too long. A commit that fails so may have landed, and must not be decided again. */
 export class StoreUnreachable extends Error {}
+
+/** The places for so many values in a statement. */
+export function places(count: number, place = "?"): string {
+  return Array(count).fill(place).join();
+}

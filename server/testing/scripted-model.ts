@@ -2,12 +2,16 @@ import { setTimeout as delay } from "node:timers/promises";
 import { toolAlias, widgetAlias } from "../../sdk/contract/names.js";
 import type { JsonObject } from "../../sdk/contract/schema.js";
 import type { CallOptions, LanguageModel, PromptMessage, StreamPart } from "../models/language-model.js";
-import { actionLabel, pageLabel } from "../models/prompt.js";
+import { labels } from "../models/user-parts.js";
 
 type Named = string | { name: string };
 
 export type ScriptedPart =
-  string | { reasoning: string } | { call: Named; input?: JsonObject } | { widget: Named; props: JsonObject };
+  | string
+  | { reasoning: string }
+  | { source: { url?: string; title?: string } }
+  | { call: Named; input?: JsonObject }
+  | { widget: Named; props: JsonObject };
 
 /** What the model writes in one step. */
 export type ScriptedReply = ScriptedPart | readonly ScriptedPart[];
@@ -17,6 +21,10 @@ export interface ScriptedTurn {
   /** The user's last message. Empty if they last acted in a widget. */
   text: string;
   action?: { widget: string; name: string; payload: JsonObject };
+  /** What the page says that the user is looking at, by name. */
+  context: JsonObject;
+  /** The names of the files that came with that message. */
+  files: string[];
   /** How many steps the model has taken since then. */
   step: number;
   /** The latest result of this tool since then. `value` is parsed if it is JSON, and says why if not `ok`. */
@@ -65,13 +73,22 @@ function nameOf(named: Named): string {
 function turnOf({ prompt, tools = [] }: CallOptions): ScriptedTurn {
   const start = prompt.findLastIndex((message) => message.role === "user");
   const asked = prompt[start];
-  const text =
-    asked?.role === "user" ? (asked.content.findLast((part) => !part.text.startsWith(pageLabel))?.text ?? "") : "";
-  const action = text.startsWith(actionLabel) ? parsed(text.slice(actionLabel.length)) : undefined;
+  const parts = asked?.role === "user" ? asked.content : [];
+  const texts = parts.flatMap((part) => (part.type === "text" ? part.text : []));
+  const labelled = (label: string): unknown[] =>
+    texts.flatMap((text) => (text.startsWith(label) ? [parsed(text.slice(label.length))] : []));
+  const asides = [labels.unavailable, labels.context, labels.file, labels.unreadFile];
+  const text = texts.findLast((each) => !asides.some((label) => each.startsWith(label))) ?? "";
+  const action = text.startsWith(labels.action) ? labelled(labels.action).at(-1) : undefined;
   const since = prompt.slice(start + 1);
   const results = since.flatMap((message) => (message.role === "tool" ? message.content : []));
   return {
     ...(typeof action === "object" ? { text: "", action: action as ScriptedTurn["action"] } : { text }),
+    context: Object(labelled(labels.context).at(-1)),
+    files: [
+      ...labelled(labels.file).map((file) => Object(file).name),
+      ...parts.flatMap((part) => (part.type === "file" ? part.filename : [])),
+    ],
     step: since.filter((message) => message.role === "assistant").length,
     resultOf(tool) {
       const output = results.findLast((result) => result.toolName === toolAlias(nameOf(tool)))?.output;
@@ -100,6 +117,10 @@ function* partsOf(reply: ScriptedReply): Generator<StreamPart> {
       yield { type: `${kind}-start`, id };
       for (const delta of text.match(/\s*\S+|\s+/g) ?? []) yield { type: `${kind}-delta`, id, delta };
       yield { type: `${kind}-end`, id };
+      continue;
+    }
+    if ("source" in part) {
+      yield { type: "source", ...part.source };
       continue;
     }
     const toolName = "call" in part ? toolAlias(nameOf(part.call)) : widgetAlias(nameOf(part.widget));

@@ -3,10 +3,12 @@ import { gzipSync } from "node:zlib";
 import { Code, ConnectError, createClient } from "@connectrpc/connect";
 import { createConnectTransport } from "@connectrpc/connect-web";
 import { SessionService } from "sidecall/protocol";
+import { authenticateKeys } from "sidecall/server";
 import { scriptedModel } from "sidecall/testing";
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { cartRead, refusal, startApp } from "./app.js";
 
+const origin = "https://shop.example";
 const agent = { model: scriptedModel([{ call: cartRead }, "done"]), tools: [cartRead] };
 
 function post(app, method, body, headers = {}) {
@@ -19,24 +21,38 @@ function invoke(rpc, { localName, methodKind }, request) {
   return refusal(methodKind === "unary" ? result : result[Symbol.asyncIterator]().next());
 }
 
-describe.each(SessionService.methods.map((method) => [method.name, method]))("%s", (_, method) => {
-  test("answers for someone else's session exactly as for a missing one, and refuses a stranger", async () => {
-    const app = await startApp(agent);
-    const { sessionId, turn, cursor } = await app.ask("go");
-    const request = {
-      sessionId,
-      callId: turn.pendingCalls[0].callId,
-      text: "hi",
-      claimId: "x",
-      approved: true,
-      manifest: {},
-    };
-    const missing = await invoke(app.rpc, method, { ...request, sessionId: "0".repeat(32) });
-    expect(missing).toMatch(/^NotFound/);
-    for (const token of ["bob", "ann@elsewhere"]) expect(await invoke(app.as(token), method, request)).toBe(missing);
-    expect(await invoke(app.as(""), method, request)).toMatch(/^Unauthenticated/);
-    expect((await app.session(sessionId)).cursor).toBe(cursor);
-  });
+const visitor = (token, secret) => ({ "sidecall-key": token, "sidecall-visitor": secret.repeat(22), origin });
+const ofSessions = SessionService.methods.filter(({ input }) => input.field.sessionId);
+
+test("each method answers for someone else's session exactly as for a missing one, and refuses a stranger", async () => {
+  const app = await startApp(agent, { agents: { test: agent, other: agent }, authenticate: authenticateKeys() });
+  const keyFor = async (more) =>
+    (await app.sidecall.keys.create({ kind: "publishable", agents: ["test"], origins: [origin], ...more })).token;
+  const key = await keyFor({});
+  const owner = app.as(visitor(key, "a"));
+  const others = [
+    visitor(key, "b"),
+    visitor(await keyFor({ tenantId: "elsewhere" }), "a"),
+    visitor(await keyFor({ agents: ["other"] }), "a"),
+    { authorization: `Bearer ${(await app.sidecall.keys.create({ kind: "secret" })).token}`, "sidecall-user": "bob" },
+  ].map(app.as);
+  const { sessionId, turn, cursor } = await owner.sendMessage({ text: "go", wait: true });
+  const { callId } = turn.pendingCalls[0];
+  const request = { sessionId, callId, text: "hi", claimId: "x", approved: true, manifest: {} };
+
+  for (const method of ofSessions) {
+    const missing = await invoke(owner, method, { ...request, sessionId: "0".repeat(32) });
+    expect(missing, method.name).toMatch(/^NotFound/);
+    for (const other of others) expect(await invoke(other, method, request), method.name).toBe(missing);
+  }
+  for (const method of SessionService.methods) {
+    expect(await invoke(app.as({}), method, request), method.name).toMatch(/^Unauthenticated/);
+  }
+  expect(SessionService.methods.filter((method) => !ofSessions.includes(method))).toEqual([
+    SessionService.method.listSessions,
+  ]);
+  for (const other of others) expect((await other.listSessions({})).sessions).toEqual([]);
+  expect((await owner.getSession({ sessionId })).session.cursor).toBe(cursor);
 });
 
 test("the same request id gives each user a session of their own", async () => {

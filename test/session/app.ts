@@ -47,12 +47,14 @@ export async function listen(handler) {
   return { server, url: `http://127.0.0.1:${server.address().port}` };
 }
 
-export function clientOf(baseUrl, token, useBinaryFormat = true) {
+/** `token` is an Authorization header, or all of the headers by name. */
+export function clientOf(baseUrl, token, useBinaryFormat = true, service = SessionService) {
   const withToken = (next) => (request) => {
-    request.header.set("authorization", token);
+    const headers = typeof token === "string" ? { authorization: token } : token;
+    for (const [name, value] of Object.entries(headers)) request.header.set(name, value);
     return next(request);
   };
-  return createClient(SessionService, createConnectTransport({ baseUrl, useBinaryFormat, interceptors: [withToken] }));
+  return createClient(service, createConnectTransport({ baseUrl, useBinaryFormat, interceptors: [withToken] }));
 }
 
 /** A real server on loopback, with a database of its own, and the generated client. */
@@ -122,6 +124,7 @@ export function describeItem({ content, state }) {
     reasoning: () => `reasoning: ${value.text}`,
     widget: () => `${value.name} ${value.propsJson}`,
     action: () => `${value.name} ${value.payloadJson}`,
+    source: () => `source: ${value.title} <${value.url}>`,
     notice: () => `notice: ${value.text}`,
   }[kind]();
   return state === ItemState.COMPLETE ? line : `${line} (${ItemState[state].toLowerCase()})`;

@@ -1,8 +1,6 @@
+import { createCore } from "../../server/core.js";
 import { createReport } from "../../server/diagnostics.js";
-import { createSessionService, type SessionServiceImpl } from "../../server/rpc/service.js";
-import { createFeeds } from "../../server/runtime/feed.js";
-import { createJournal } from "../../server/runtime/journal.js";
-import { createWorker } from "../../server/runtime/worker.js";
+import type { SessionServiceImpl } from "../../server/rpc/service.js";
 import { createAgent } from "./agent.js";
 import { type Host, on } from "./clock.js";
 import { connectStore, type StoreLink } from "./database.js";
@@ -19,7 +17,9 @@ export interface Server {
   close(): Promise<void>;
 }
 
-/** What `createSidecall` puts together, less HTTP. */
+/** Counted, so that their queries meet faults too, but never reached: the tabs are one user, and are not people. */
+const limits = { user: { messagesPerMinute: 1e9, commandsPerMinute: 1e9, openStreams: 1e9, tokensPerDay: 1e12 } };
+
 export function startServer(world: World): Server {
   const host: Host = { name: `the server started at ${world.clock.now()} ms` };
   return on(host, () => {
@@ -27,13 +27,11 @@ export function startServer(world: World): Server {
     const agents = new Map([["simulated", createAgent(world)]]);
     const link: StoreLink = { host };
     const store = connectStore(world, link);
-    const journal = createJournal(store, report, (sessionId, lease) => worker.start(sessionId, lease));
-    const worker = createWorker({ store, journal, agents, report });
-    const feeds = createFeeds(journal, store);
+    const core = createCore({ store, agents, report, limits });
     const server: Server = {
       host,
       link,
-      service: createSessionService({ agents, journal, store, feeds }, report),
+      service: core.service,
       isClosing: false,
       connections: new Set(),
       kill() {
@@ -42,8 +40,7 @@ export function startServer(world: World): Server {
       },
       async close() {
         server.isClosing = true;
-        feeds.closeAll();
-        await worker.close();
+        await core.close();
         server.kill();
       },
     };

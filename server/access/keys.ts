@@ -1,0 +1,131 @@
+import { createHash, randomBytes } from "node:crypto";
+import { Code } from "@connectrpc/connect";
+import { InvalidValue, Refusal } from "../refusal.js";
+import type { Store } from "../store/store.js";
+import { checkName } from "./identity.js";
+import { checkOrigin } from "./origins.js";
+
+/** For a page, for a backend, or for the admin services. */
+export type KeyKind = "publishable" | "secret" | "management";
+
+export interface NewKey {
+  kind: KeyKind;
+  /** The tenant of each user that it lets in. A management token with none reaches every tenant. */
+  tenantId?: string;
+  /** A label for people. */
+  name?: string;
+  /** The agents that it reaches. Required for a publishable key. For a secret key, none means all. */
+  agents?: readonly string[];
+  /** The sites that may use a publishable key, such as "https://shop.example". */
+  origins?: readonly string[];
+}
+
+export interface Key extends Required<NewKey> {
+  /** The start of its token, and no secret. */
+  id: string;
+  createTime: Date;
+  revokeTime: Date | undefined;
+}
+
+export interface Keys {
+  /** Only a hash of the token is stored, so it cannot be read again. */
+  create(key: NewKey): Promise<{ key: Key; token: string }>;
+  /** Oldest first, revoked ones too. */
+  list(filter?: { tenantId?: string }): Promise<Key[]>;
+  /** Refuses the key from now on, and ends its open streams on every server. */
+  revoke(id: string, filter?: { tenantId?: string }): Promise<Key>;
+}
+
+export interface KeyRing extends Keys {
+  /** The key that has this token, revoked or not. */
+  find(token: string): Promise<Key | undefined>;
+  /** Whether any key names it. A revoked one counts, so that its page can read why it is refused. */
+  namesOrigin(origin: string): Promise<boolean>;
+  revokedSince(time: number): Promise<string[]>;
+}
+
+type Row = Record<"id" | "tenant_id" | "name" | "agents" | "origins", string> & {
+  kind: KeyKind;
+  create_time: number;
+  revoke_time: number | null;
+};
+
+const prefixes = { publishable: "pk", secret: "sk", management: "mk" };
+
+export function isKeyToken(token: string): boolean {
+  return /^[psm]k_[0-9a-f]{12}_[\w-]{32}$/.test(token);
+}
+
+export function createKeys(store: Store): KeyRing {
+  const select = async (condition: string, ...values: unknown[]): Promise<Key[]> =>
+    (await store.query<Row>(`SELECT * FROM sidecall_keys WHERE ${condition} ORDER BY create_time, id`, values)).map(
+      keyFromRow,
+    );
+  const find = async (token: string): Promise<Key | undefined> => (await select("hash = ?", hashOf(token)))[0];
+  // Keys are never removed or changed, so this cannot go stale.
+  const namedOrigins = new Set<string>();
+
+  return {
+    async create({ kind, tenantId = "", name = "", agents = [], origins = [] }) {
+      checkKey({ kind, tenantId, name, agents, origins });
+      const id = `${prefixes[kind]}_${randomBytes(6).toString("hex")}`;
+      const token = `${id}_${randomBytes(24).toString("base64url")}`;
+      const lists = [agents, origins].map((list) => JSON.stringify(list));
+      const row = [id, hashOf(token), kind, tenantId, name, ...lists, Date.now()];
+      await store.query("INSERT INTO sidecall_keys VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL) ON CONFLICT DO NOTHING", row);
+      return { key: (await find(token)) as Key, token };
+    },
+    async list({ tenantId } = {}) {
+      checkName("The tenant", tenantId ?? "");
+      return tenantId === undefined ? select("true") : select("tenant_id = ?", tenantId);
+    },
+    async revoke(id, { tenantId } = {}) {
+      const [key] = /^\w+$/.test(id) ? await select("id = ?", id) : [];
+      // The id is not quoted, since a caller may have given a token by mistake.
+      if (!key || (tenantId ?? key.tenantId) !== key.tenantId) throw new Refusal("No key has that id.", Code.NotFound);
+      const now = Date.now();
+      await store.query("UPDATE sidecall_keys SET revoke_time = ? WHERE id = ? AND revoke_time IS NULL", [now, id]);
+      return { ...key, revokeTime: key.revokeTime ?? new Date(now) };
+    },
+    find,
+    async namesOrigin(origin) {
+      if (namedOrigins.has(origin)) return true;
+      const candidates = await select("origins LIKE ? ESCAPE '!'", `%"${origin.replace(/[%_!]/g, "!$&")}"%`);
+      if (candidates.some(({ origins }) => origins.includes(origin))) namedOrigins.add(origin);
+      return namedOrigins.has(origin);
+    },
+    revokedSince: async (time) => (await select("revoke_time >= ?", time)).map(({ id }) => id),
+  };
+}
+
+function checkKey({ kind, tenantId, name, agents, origins }: Required<NewKey>): void {
+  if (!Object.hasOwn(prefixes, kind)) throw new InvalidValue("A key's kind is publishable, secret or management.");
+  if (!Array.isArray(agents) || !Array.isArray(origins)) throw new InvalidValue("Agents and origins must be lists.");
+  checkName("The tenant", tenantId);
+  checkName("The name", name);
+  for (const agent of agents) checkName("An agent", agent);
+  for (const origin of origins) checkOrigin(origin);
+  if (kind === "publishable" && (agents.length === 0 || origins.length === 0)) {
+    throw new InvalidValue("A publishable key needs at least one agent and one origin.");
+  }
+  if (kind !== "publishable" && origins.length > 0) throw new InvalidValue("Only a publishable key has origins.");
+  if (kind === "management" && agents.length > 0) throw new InvalidValue("A management token has no agents.");
+}
+
+// A token is 192 random bits, so a slow hash would add nothing.
+function hashOf(token: string): Buffer {
+  return createHash("sha256").update(token).digest();
+}
+
+function keyFromRow({ id, kind, name, ...row }: Row): Key {
+  return {
+    id,
+    kind,
+    tenantId: row.tenant_id,
+    name,
+    agents: JSON.parse(row.agents),
+    origins: JSON.parse(row.origins),
+    createTime: new Date(row.create_time),
+    revokeTime: row.revoke_time === null ? undefined : new Date(row.revoke_time),
+  };
+}

@@ -1,0 +1,33 @@
+import type { KeyRing } from "./keys.js";
+import { streamLifeMs } from "./limiter.js";
+
+/** Calls `listener` soon after the key is revoked, on any server. Gives the function that stops that. */
+export type WhenRevoked = (keyId: string, listener: () => void) => () => void;
+
+const checkMs = 500;
+
+export function watchRevocations(keys: KeyRing): WhenRevoked {
+  const watchers = new Set<{ keyId: string; listener(): void }>();
+  let isChecking = false;
+
+  async function check(): Promise<void> {
+    // No stream outlives this span. If the store is out of reach, the next check makes up for it.
+    const revoked = new Set(await keys.revokedSince(Date.now() - 2 * streamLifeMs).catch(() => []));
+    for (const { keyId, listener } of revoked.size > 0 ? watchers : []) if (revoked.has(keyId)) listener();
+    isChecking = false;
+    schedule();
+  }
+
+  function schedule(): void {
+    if (isChecking || watchers.size === 0) return;
+    isChecking = true;
+    setTimeout(check, checkMs).unref();
+  }
+
+  return (keyId, listener) => {
+    const watcher = { keyId, listener };
+    watchers.add(watcher);
+    schedule();
+    return () => void watchers.delete(watcher);
+  };
+}

@@ -1,0 +1,66 @@
+import { timestampFromDate } from "@bufbuild/protobuf/wkt";
+import { Code } from "@connectrpc/connect";
+import {
+  type CreateKeyRequest,
+  type ListKeysRequest,
+  type RevokeKeyRequest,
+  KeyKind as WireKind,
+} from "../../gen/ts/sidecall/admin/v1/key_service_pb.js";
+import { nameOf } from "../../sdk/contract/wire-names.js";
+import type { Key, Keys } from "../access/keys.js";
+import { InvalidValue, Refusal } from "../refusal.js";
+import { quoted } from "../rpc/checks.js";
+import type { Runtime } from "../rpc/command.js";
+import { pageSizeOf, readPageToken } from "../rpc/paging.js";
+
+/** What a management token reaches. */
+export interface Admin {
+  runtime: Runtime;
+  keys: Keys;
+  /** Undefined for a token that reaches every tenant. */
+  tenantId: string | undefined;
+}
+
+const wireKinds = { publishable: WireKind.PUBLISHABLE, secret: WireKind.SECRET, management: WireKind.MANAGEMENT };
+
+export async function createKey(admin: Admin, { key: asked }: CreateKeyRequest) {
+  const kind = asked && nameOf(wireKinds, asked.kind);
+  if (!kind) throw new InvalidValue("key.kind is required");
+  const unknown = asked.agents.find((agent) => !admin.runtime.agents.has(agent));
+  if (unknown !== undefined) throw new InvalidValue(`agent ${quoted(unknown)} does not exist`);
+  const { key, token } = await admin.keys.create({
+    ...asked,
+    kind,
+    tenantId: reach(admin, asked.tenantId || undefined),
+  });
+  return { key: wireKey(key), token };
+}
+
+export async function listKeys(admin: Admin, { tenantId, pageSize, pageToken }: ListKeysRequest) {
+  // Keys are never removed, and new ones go on the end, so a place in the list keeps its meaning.
+  const start = Number(readPageToken(pageToken, /^(\d{1,10})$/)?.[0] ?? 0);
+  const end = start + pageSizeOf(pageSize);
+  const all = await admin.keys.list({ tenantId: reach(admin, tenantId) });
+  return { keys: all.slice(start, end).map(wireKey), nextPageToken: end < all.length ? String(end) : "" };
+}
+
+export async function revokeKey({ keys, tenantId }: Admin, { keyId }: RevokeKeyRequest) {
+  return { key: wireKey(await keys.revoke(keyId, { tenantId })) };
+}
+
+/** The tenant that a request is about: the one that it names, or else the token's own. */
+export function reach({ tenantId }: Admin, asked: string | undefined): string | undefined {
+  if (tenantId === undefined || (asked ?? tenantId) === tenantId) return asked ?? tenantId;
+  throw new Refusal("this token reaches only its own tenant", Code.PermissionDenied);
+}
+
+function wireKey({ kind, agents, origins, createTime, revokeTime, ...key }: Key) {
+  return {
+    ...key,
+    kind: wireKinds[kind],
+    agents: [...agents],
+    origins: [...origins],
+    createTime: timestampFromDate(createTime),
+    revokeTime: revokeTime && timestampFromDate(revokeTime),
+  };
+}

@@ -1,0 +1,55 @@
+import { createScreens, type Guard } from "./access/guards.js";
+import { createKeys } from "./access/keys.js";
+import { createLimiter, type Limits } from "./access/limiter.js";
+import { watchRevocations } from "./access/revocations.js";
+import type { Agent } from "./agents/agent.js";
+import type { Report } from "./diagnostics.js";
+import { createSessionService } from "./rpc/service.js";
+import { createAnnouncer, type OnEvent } from "./runtime/announce.js";
+import { createFeeds } from "./runtime/feed.js";
+import { createJournal } from "./runtime/journal.js";
+import { createWorker, type WorkerOptions } from "./runtime/worker.js";
+import { createCounters } from "./store/counters.js";
+import type { Store } from "./store/store.js";
+
+export interface CoreOptions extends WorkerOptions {
+  agents: ReadonlyMap<string, Agent>;
+  store: Store;
+  report: Report;
+  limits?: Limits;
+  guards?: readonly Guard[];
+  onEvent?: OnEvent;
+}
+
+/** A whole server, less HTTP. */
+export function createCore(options: CoreOptions) {
+  const { agents, store, report, limits, guards = [], onEvent } = options;
+  const waitUntil = (work: Promise<unknown>): void => {
+    try {
+      options.waitUntil?.(work);
+    } catch (error) {
+      report("waitUntil threw", error);
+    }
+  };
+  const announce = onEvent && createAnnouncer(onEvent, report, waitUntil);
+  const journal = createJournal(store, report, (change, extras) => {
+    for (const lease of change.granted) worker.start(change.state.id, lease);
+    announce?.(change, extras);
+  });
+  const limiter = createLimiter(createCounters(store), limits);
+  const parts = { agents, store, journal, limiter, screenFor: createScreens(guards, report), report };
+  const worker = createWorker(parts, { ...options, waitUntil });
+  const keys = createKeys(store);
+  const runtime = { ...parts, feeds: createFeeds(journal, store), whenRevoked: watchRevocations(keys) };
+  return {
+    runtime,
+    keys,
+    service: createSessionService(runtime),
+    sweep: worker.sweep,
+    /** Ends streams and hands runs over. The store is the caller's to close. */
+    close(): Promise<void> {
+      runtime.feeds.closeAll();
+      return worker.close();
+    },
+  };
+}

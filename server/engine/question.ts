@@ -1,0 +1,25 @@
+import { create } from "@bufbuild/protobuf";
+import { CallPolicySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { type Form, ToolCallState, ToolEffect, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { callOf } from "../../sdk/timeline/calls.js";
+import { callIdOf, updateCall, waiting } from "./calls.js";
+import type { Change } from "./change.js";
+import { advance } from "./run.js";
+
+/** The tool's code is held in a server's memory for as long as it waits, so it cannot wait for ever. */
+const answerWithinMs = 15 * 60_000;
+
+/** Puts a running backend call's question to the user, and gives its item's id. */
+export function askUser(change: Change, ownerItemId: number, form: Form): number {
+  const { name, title, effect } = callOf(change.item(ownerItemId)) ?? {};
+  const callId = callIdOf(change.state.id, change.now, change.state.control.lastItemId + 1);
+  const mode = ToolMode.HUMAN;
+  // An answer to a sensitive tool is as sensitive as its input.
+  const value = { callId, name, title, mode, effect: effect ?? ToolEffect.MUTATING, inputJson: "{}", form };
+  const { id } = change.add({ state: ItemState.COMPLETE, content: { case: "toolCall", value } });
+  change.setDetails(id, { ownerItemId, policy: create(CallPolicySchema, { expireAfterMs: answerWithinMs }) });
+  updateCall(change, id, waiting(change, id, mode, ToolCallState.REQUESTED));
+  advance(change);
+  return id;
+}

@@ -1,0 +1,58 @@
+import { type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { ToolCallState, ToolEffect } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { callOf } from "../../sdk/timeline/calls.js";
+import { mergeItems } from "../../sdk/timeline/reducer.js";
+import { InvalidValue } from "../refusal.js";
+import type { Change } from "./change.js";
+import { beginRun, stopRun } from "./run.js";
+
+// Editing and regenerating. What they replace leaves the timeline and the prompt, and stays in the log.
+// Each is given the finished items from its starting point on, and gives the ids of those that it removes.
+
+/** Makes way for a message in place of this one. */
+export function removeMessage(change: Change, finished: Item[], itemId: number): number[] {
+  const [first] = finished;
+  if (first?.id !== itemId || first.content.case !== "message" || first.stepId > 0 || !isReplaceable(first)) {
+    throw new InvalidValue(`replaces_item_id ${itemId} names no message of the user's in this session`);
+  }
+  stopRun(change);
+  return removeFrom(change, finished, itemId);
+}
+
+export function regenerate(change: Change, finished: Item[], turnId: number, clientId: string): number[] {
+  if (finished[0]?.turnId !== turnId || finished[0].id !== turnId) {
+    throw new InvalidValue(`turn_id ${turnId} names no turn in this session`);
+  }
+  stopRun(change);
+  const items = mergeItems(change.state.items, finished).filter(isReplaceable);
+  // A model that had forgotten a call would make it again.
+  const kept = items.findLast((item) => item.turnId === turnId && mayHaveActed(item));
+  const first = items.find(
+    (item) =>
+      item.id > (kept?.id ?? 0) &&
+      (item.turnId !== turnId || item.stepId > (kept?.stepId ?? 0) || item.content.case === "notice"),
+  );
+  const removed = removeFrom(change, finished, first?.id ?? Infinity);
+  beginRun(change, turnId, clientId);
+  return removed;
+}
+
+function removeFrom(change: Change, finished: Item[], firstId: number): number[] {
+  const isRemoved = (item: Item): boolean => item.id >= firstId && isReplaceable(item);
+  change.remove(mergeItems(change.state.items, finished).filter(isRemoved));
+  // The prompt is shorter now, so what was left out of it gets another chance.
+  change.setControl({ promptStartId: 0, filesStartId: 0 });
+  return finished.filter(isRemoved).map(({ id }) => id);
+}
+
+/** Nothing would bring back what the app posted, or a message that was never sent. */
+function isReplaceable({ posted, state }: Item): boolean {
+  return !posted && state !== ItemState.WITHDRAWN;
+}
+
+function mayHaveActed(item: Item): boolean {
+  const call = callOf(item);
+  if (!call || item.stepId === 0 || item.state !== ItemState.COMPLETE) return false;
+  const ran = [ToolCallState.SUCCEEDED, ToolCallState.FAILED, ToolCallState.OUTCOME_UNKNOWN].includes(call.state);
+  return ran && call.effect !== ToolEffect.READ_ONLY;
+}

@@ -1,0 +1,56 @@
+import { Code, ConnectError } from "@connectrpc/connect";
+import { readAllBytes, type UniversalServerRequest } from "@connectrpc/connect/protocol";
+import { limits } from "../../sdk/contract/limits.js";
+import { parseJson } from "../json.js";
+import { errorResponse } from "./errors.js";
+import type { Route } from "./http.js";
+import type { SessionClient } from "./local-client.js";
+
+export interface EndpointRequest {
+  headers: Headers;
+  /** Parsed from JSON, within the limits of size and nesting. */
+  body: unknown;
+  /** Acts as the authenticated user, under their limits and the guards. */
+  client: SessionClient;
+  /** Aborts when the caller goes. */
+  signal: AbortSignal;
+}
+
+/** Answers a POST of JSON in another protocol. A ConnectError that it throws becomes the matching HTTP error. */
+export type Endpoint = (request: EndpointRequest) => Promise<{ header: Headers; body: AsyncIterable<Uint8Array> }>;
+
+/** Gives endpoints by their path under the prefix, such as "/ag-ui/shop". */
+export type Adapter = (server: { agents: readonly string[] }) => Record<string, Endpoint>;
+
+export function endpointRoute(
+  endpoint: Endpoint,
+  clientFor: (request: UniversalServerRequest, address?: string) => Promise<SessionClient>,
+): Route {
+  return {
+    methods: ["POST"],
+    async handle(request, address) {
+      const client = await clientFor(request, address);
+      const { header: headers, signal } = request;
+      // A cross-site form cannot send this type.
+      if (!/^application\/json\s*(;|$)/i.test(headers.get("Content-Type") ?? "")) {
+        return errorResponse(
+          request,
+          new ConnectError("Content-Type must be application/json", Code.InvalidArgument),
+          415,
+        );
+      }
+      try {
+        return { status: 200, ...(await endpoint({ headers, body: await jsonOf(request), client, signal })) };
+      } catch (error) {
+        if (error instanceof ConnectError) return errorResponse(request, error);
+        throw error;
+      }
+    },
+  };
+}
+
+async function jsonOf({ body, header }: UniversalServerRequest): Promise<unknown> {
+  const stream = body as AsyncIterable<Uint8Array>;
+  const bytes = await readAllBytes(stream, limits.requestBytes, header.get("Content-Length"));
+  return parseJson("the body", new TextDecoder().decode(bytes));
+}

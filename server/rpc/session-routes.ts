@@ -1,0 +1,47 @@
+import { Code, createContextValues } from "@connectrpc/connect";
+import type { UniversalServerRequest } from "@connectrpc/connect/protocol";
+import { SessionService } from "../../gen/ts/sidecall/v1/session_service_pb.js";
+import { limits } from "../../sdk/contract/limits.js";
+import { type Authenticate, type AuthenticateContext, checkUser } from "../access/identity.js";
+import { Refusal } from "../refusal.js";
+import { type Endpoint, endpointRoute } from "./endpoint.js";
+import type { Route } from "./http.js";
+import { withLeanStream } from "./lean-stream.js";
+import { createLocalClient } from "./local-client.js";
+import { type Admit, createRouter, rpcRoute } from "./rpc-routes.js";
+import { type SessionServiceImpl, userKey } from "./service.js";
+
+/** With room for base64, which JSON needs. */
+const uploadBytes = Math.ceil(limits.attachmentBytes * 1.4);
+
+/** The routes that act as a user: SessionService, and the endpoints of other protocols. */
+export function sessionRoutes(
+  service: SessionServiceImpl,
+  endpoints: Record<string, Endpoint>,
+  authenticate: Authenticate,
+  context: AuthenticateContext,
+): [string, Route][] {
+  async function userOf({ url, method, header }: UniversalServerRequest, address?: string) {
+    const user = await authenticate(new Request(url, { method, headers: header }), context);
+    if (!user) throw new Refusal("the request was not authenticated", Code.Unauthenticated);
+    checkUser(user);
+    return { ...user, address };
+  }
+
+  const admit: Admit = async (request, address) => createContextValues().set(userKey, await userOf(request, address));
+  const clientFor = async (request: UniversalServerRequest, address?: string) =>
+    createLocalClient(service, await userOf(request, address));
+  const { subscribe, uploadAttachment } = SessionService.method;
+  // Of two handlers for one path, the later is used.
+  const { handlers } = createRouter()
+    .service(SessionService, service)
+    .rpc(uploadAttachment, service.uploadAttachment, { readMaxBytes: uploadBytes });
+  const routes = [
+    ...handlers.map((each) => {
+      const handler = each.method === subscribe ? withLeanStream(each, subscribe, service.subscribe) : each;
+      return [each.requestPath, rpcRoute(handler, admit)] as const;
+    }),
+    ...Object.entries(endpoints).map(([path, endpoint]) => [path, endpointRoute(endpoint, clientFor)] as const),
+  ];
+  return routes.map(([path, route]) => [path, { ...route, isForPages: true }]);
+}

@@ -1,0 +1,73 @@
+import { timestampFromMs } from "@bufbuild/protobuf/wkt";
+import type {
+  DeleteSessionRequest,
+  GetSessionRequest,
+  ListItemsRequest,
+  ListSessionsRequest,
+  RenameSessionRequest,
+} from "../../gen/ts/sidecall/v1/session_service_pb.js";
+import { limits } from "../../sdk/contract/limits.js";
+import { checkName, mayUse, ownedSession } from "../access/identity.js";
+import { oneLine } from "../engine/title.js";
+import { pageOf, snapshotOf } from "../runtime/reads.js";
+import { findListings, type ListingFilter } from "../store/listings.js";
+import type { Store } from "../store/store.js";
+import { checkSize, required } from "./checks.js";
+import { type Caller, type Runtime, runCommand } from "./command.js";
+import { pageSizeOf, readPageToken } from "./paging.js";
+import { findByKey } from "./session-keys.js";
+
+// Reading, listing, renaming and deleting whole sessions.
+
+export async function getSession(runtime: Runtime, { user }: Caller, request: GetSessionRequest) {
+  const { sessionId, sessionKey, agent } = request;
+  const id = sessionId || (sessionKey && findByKey(runtime, user, agent, sessionKey).sessionId);
+  return { session: await snapshotOf(runtime.journal, await ownedSession(runtime.journal, id, user)) };
+}
+
+export async function listItems({ journal }: Runtime, { user }: Caller, request: ListItemsRequest) {
+  const state = await ownedSession(journal, request.sessionId, user);
+  const before = readPageToken(request.pageToken, /^(\d{1,10})$/)?.map(Number)[0];
+  return pageOf(journal, state, pageSizeOf(request.pageSize), before);
+}
+
+export async function listSessions({ store }: Runtime, { user }: Caller, request: ListSessionsRequest) {
+  checkName("agent", request.agent);
+  const agents = request.agent ? [request.agent].filter((agent) => mayUse(user, agent)) : user.agents;
+  const filter = { tenantId: user.tenantId ?? "", userId: user.userId, agents };
+  const { listings, nextPageToken } = await pageOfListings(store, filter, request);
+  return { sessions: listings.map(({ summary }) => summary), nextPageToken };
+}
+
+export async function pageOfListings(
+  store: Store,
+  filter: ListingFilter,
+  page: { pageSize: number; pageToken: string },
+) {
+  const size = pageSizeOf(page.pageSize);
+  const [time, sessionId = ""] = readPageToken(page.pageToken, /^(\d{1,15})_([0-9a-f]{32})$/) ?? [];
+  const after = time ? { updateTime: Number(time), sessionId } : undefined;
+  const found = await findListings(store, { ...filter, after }, size + 1);
+  const last = found.length > size ? found[size - 1] : undefined;
+  const listings = found.slice(0, size).map((listing) => {
+    const { sessionId: id, agent, title, runState: state, updateTime } = listing;
+    return { ...listing, summary: { id, agent, title, state, updateTime: timestampFromMs(updateTime) } };
+  });
+  return { listings, nextPageToken: last ? `${last.updateTime}_${last.sessionId}` : "" };
+}
+
+export async function renameSession(runtime: Runtime, caller: Caller, request: RenameSessionRequest) {
+  const state = await ownedSession(runtime.journal, request.sessionId, caller.user);
+  checkSize("title", request.title, limits.nameBytes);
+  const value = oneLine(request.title);
+  required("title", value);
+  return runCommand(runtime, caller, state, request, async () => (change) => change.emit({ case: "title", value }));
+}
+
+export async function deleteSession({ journal }: Runtime, { user }: Caller, { sessionId }: DeleteSessionRequest) {
+  await ownedSession(journal, sessionId, user);
+  await journal.update(sessionId, (_change, extras) => {
+    extras.erases = true;
+  });
+  return {};
+}

@@ -1,0 +1,74 @@
+import type { Run } from "../../gen/ts/sidecall/v1/session_pb.js";
+import { type Feedback, type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import type { User } from "../../sdk/contract/tool.js";
+import { userOf } from "../access/identity.js";
+import type { Report } from "../diagnostics.js";
+import type { Change } from "../engine/change.js";
+import type { OnCommit } from "./journal.js";
+
+type Happening =
+  /** An item is whole, or a call has changed state. */
+  | { type: "item"; item: Item }
+  | { type: "run"; run: Run }
+  /** A model step has ended. A count is 0 if the provider did not say. */
+  | { type: "usage"; provider: string; modelId: string; inputTokens: number; outputTokens: number }
+  | { type: "feedback"; itemId: number; feedback: Feedback | undefined }
+  | { type: "deleted" };
+
+/** Something that is now stored. */
+export type SessionEvent = Happening & {
+  sessionId: string;
+  agent: string;
+  user: User;
+  /** The key that the user last came with. */
+  keyId: string | undefined;
+  /** Where it stands in the session's log. Events may share one. */
+  cursor: number;
+  time: Date;
+};
+
+/** Nothing waits for it, and what it throws is only logged. */
+export type OnEvent = (event: SessionEvent) => unknown;
+
+export function createAnnouncer(
+  onEvent: OnEvent,
+  report: Report,
+  waitUntil?: (work: Promise<unknown>) => void,
+): OnCommit {
+  return (change, { erases }) => {
+    const { id: sessionId, identity, seq } = change.state;
+    const happenings: Happening[] = erases ? [{ type: "deleted" }] : happeningsOf(change);
+    if (!identity) return;
+    for (const happening of happenings) {
+      const about = {
+        sessionId,
+        agent: identity.agent,
+        user: userOf(change.state),
+        keyId: identity.keyId || undefined,
+      };
+      const event = { ...happening, ...about, cursor: seq + 1, time: new Date(change.now) };
+      const done = Promise.resolve(event)
+        .then(onEvent)
+        .catch((error) => report("onEvent threw", error, sessionId));
+      waitUntil?.(done);
+    }
+  };
+}
+
+function happeningsOf({ entry, state }: Change): Happening[] {
+  const changed = new Set<number>();
+  const others: Happening[] = [];
+  if (entry.step) {
+    const { provider, modelId, inputTokens, outputTokens } = entry.step;
+    others.push({ type: "usage", provider, modelId, inputTokens, outputTokens });
+  }
+  for (const { kind } of entry.events) {
+    if (kind.case === "item") changed.add(kind.value.id);
+    if (kind.case === "end") changed.add(kind.value.itemId);
+    if (kind.case === "run") others.push({ type: "run", run: kind.value });
+    if (kind.case === "feedback")
+      others.push({ type: "feedback", itemId: kind.value.itemId, feedback: kind.value.feedback });
+  }
+  const items = state.items.filter((item) => changed.has(item.id) && item.state !== ItemState.STREAMING);
+  return [...items.map((item) => ({ type: "item" as const, item })), ...others];
+}
