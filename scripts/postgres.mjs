@@ -1,7 +1,7 @@
 // A throwaway PostgreSQL server on loopback, for the tests, the chaos run and the benchmark.
 import { execFile, execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { chownSync, mkdtempSync, rmSync } from "node:fs";
+import { chownSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -16,9 +16,9 @@ export async function freePort() {
   return port;
 }
 
-export async function startPostgres() {
+export async function startPostgres(parentFolder = tmpdir()) {
   const bin = dirname(ensureProgram("pg_ctl", "postgresql"));
-  const folder = mkdtempSync(join(tmpdir(), "sidecall-postgres-"));
+  const folder = mkdtempSync(join(parentFolder, "sidecall-postgres-"));
   // PostgreSQL refuses to run as root.
   const idOf = (flag) => Number(execFileSync("id", [flag, "nobody"]));
   const user = process.getuid() === 0 ? { uid: idOf("-u"), gid: idOf("-g") } : {};
@@ -35,6 +35,7 @@ export async function startPostgres() {
   await start();
   return {
     url: `postgres://sidecall@127.0.0.1:${port}/postgres`,
+    pid: () => Number.parseInt(readFileSync(join(data, "postmaster.pid"), "utf8"), 10),
     start,
     crash,
     stop: () => crash().finally(() => rmSync(folder, { recursive: true })),

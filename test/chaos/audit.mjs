@@ -1,0 +1,55 @@
+import { NoticeKind, RunState, ToolCallState } from "sidecall/protocol";
+import { effectOf, needsApproval } from "./tools.mjs";
+
+const contentsOf = (items, kind) => items.flatMap(({ content }) => (content.case === kind ? [content.value] : []));
+const callIn = (items, { callId }) => contentsOf(items, "toolCall").find((call) => call.callId === callId);
+const count = (list, test) => list.filter(test).length;
+const started = [ToolCallState.EXECUTING, ToolCallState.SUCCEEDED, ToolCallState.OUTCOME_UNKNOWN];
+const mayHaveRun = ({ name, state, approval }) =>
+  started.includes(state) && (!needsApproval(name) || approval?.approved);
+
+/** For each command, whether a timeline shows it. */
+const isStored = {
+  sendMessage: (items, { requestId }) => items.some((item) => item.requestId === requestId),
+  decideApproval: (items, request) => callIn(items, request)?.approval?.approved === request.approved,
+  claimToolCall: (items, request) => started.includes(callIn(items, request)?.state),
+  submitToolResult: (items, request) => callIn(items, request)?.state === ToolCallState.SUCCEEDED,
+};
+
+/**
+ * Compares what the nodes acknowledged, and what the tools did, with what the database holds in the end.
+ * A conversation is `{ answered, session, finished }`. Every figure in `harm` must be 0.
+ */
+export function audit(conversations, effects) {
+  const commands = conversations.flatMap(({ answered, session }) =>
+    answered.filter(({ method }) => method in isStored).map((each) => ({ ...each, items: session?.items ?? [] })),
+  );
+  const items = conversations.flatMap(({ session }) => session?.items ?? []);
+  const messages = items.flatMap(({ requestId }) => requestId || []);
+  const calls = contentsOf(items, "toolCall");
+  const effectsOf = (test) => calls.filter(test).map(({ name, inputJson }) => effectOf(name, JSON.parse(inputJson)));
+  const happened = new Set(effects);
+  const allowed = new Set(effectsOf(mayHaveRun));
+  const hasEnded = (session) => [RunState.COMPLETED, RunState.FAILED].includes(session?.run?.state);
+  return {
+    work: {
+      "acknowledged commands": commands.length,
+      runs: messages.length,
+      "tool effects": effects.length,
+      "approvals denied": count(calls, ({ state }) => state === ToolCallState.DENIED),
+      "calls whose outcome is unknown": count(calls, ({ state }) => state === ToolCallState.OUTCOME_UNKNOWN),
+      "runs that failed visibly": count(contentsOf(items, "notice"), ({ kind }) => kind === NoticeKind.RUN_FAILED),
+    },
+    harm: {
+      "acknowledged commands lost": count(commands, ({ method, items, request }) => !isStored[method](items, request)),
+      "tools run twice": effects.length - happened.size,
+      "runs stuck": count(conversations, ({ finished, session }) => !finished || !hasEnded(session)),
+      "messages stored twice": messages.length - new Set(messages).size,
+      "effects unapproved or not in the log": count([...happened], (effect) => !allowed.has(effect)),
+      "successes with no effect": count(
+        effectsOf(({ state }) => state === ToolCallState.SUCCEEDED),
+        (effect) => !happened.has(effect),
+      ),
+    },
+  };
+}
