@@ -1,0 +1,43 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import { RunState, ToolCallState } from "sidecall/protocol";
+import { expect, test } from "vitest";
+import { audit } from "../chaos/audit.mjs";
+
+test("a small chaos run does its work, and no harm", async ({ signal }) => {
+  const args = ["test/chaos/main.mjs", "--conversations", "6", "--kills", "1"];
+  const { stdout } = await promisify(execFile)(process.execPath, args, { signal });
+  expect(stdout).toMatch(/ 12 runs\n +[1-9]\d* tool effects\n/);
+  expect(stdout).toMatch(/ 0 acknowledged commands lost\n +0 tools run twice\n +0 runs stuck\n/);
+}, 200_000);
+
+const message = { requestId: "r", content: { case: "message", value: {} } };
+const paid = "boots: pay";
+
+/** The kinds of harm that the audit finds in one approved payment, with these things changed. */
+function harmWith({ messages = [message], call = {}, state = RunState.COMPLETED, finished = true, effects = [paid] }) {
+  const approved = { state: ToolCallState.SUCCEEDED, approval: { approved: true } };
+  const value = { callId: "c", name: "pay", inputJson: '{"errand":"boots"}', ...approved, ...call };
+  const session = { items: [...messages, { content: { case: "toolCall", value } }], run: { state } };
+  const answered = [
+    { method: "sendMessage", request: { requestId: "r" } },
+    { method: "decideApproval", request: { callId: "c", approved: true } },
+    { method: "submitToolResult", request: { callId: "c" } },
+  ];
+  const { harm } = audit([{ answered, session, finished }], effects);
+  return Object.keys(harm).filter((name) => harm[name] > 0);
+}
+
+test.each([
+  [[], {}],
+  [["acknowledged commands lost"], { messages: [] }],
+  [["acknowledged commands lost"], { call: { state: ToolCallState.OUTCOME_UNKNOWN } }],
+  [["acknowledged commands lost", "effects unapproved or not in the log"], { call: { approval: undefined } }],
+  [["tools run twice"], { effects: [paid, paid] }],
+  [["runs stuck"], { state: RunState.RUNNING }],
+  [["runs stuck"], { finished: false }],
+  [["messages stored twice"], { messages: [message, message] }],
+  [["successes with no effect"], { effects: [] }],
+])("the chaos audit finds %j (%#)", (harm, changed) => {
+  expect(harmWith(changed)).toEqual(harm);
+});
