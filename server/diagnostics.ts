@@ -13,7 +13,8 @@ export function createReport(logger: Logger): Report {
   return (what, cause, sessionId) => {
     const errorId = randomBytes(6).toString("hex");
     // As JSON, text from users and models cannot forge a line or steer a terminal.
-    logger.error(`sidecall: ${JSON.stringify({ error: what, cause: describe(cause), errorId, sessionId })}`);
+    const fields = { error: what, cause: describe(cause), errorId, sessionId };
+    logger.error(JSON.stringify({ level: "error", time: new Date(), source: "sidecall", ...fields }));
     return errorId;
   };
 }

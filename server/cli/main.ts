@@ -1,27 +1,38 @@
 #!/usr/bin/env node
 import { breaking, breakingHelp } from "./breaking.js";
 import { demo, demoHelp } from "./demo.js";
+import { init, initHelp } from "./init.js";
+import { keys, keysHelp } from "./keys.js";
+import { serve, serveHelp } from "./serve.js";
 import { UsageError } from "./usage-error.js";
 
-const help = `Usage: sidecall <command>
+/** Each resolves once its work is done, which for a server is when it has shut down. */
+const commands = new Map([
+  ["init", { run: init, help: initHelp, summary: "Write a config, make a key, and print the tag to paste" }],
+  ["serve", { run: serve, help: serveHelp, summary: "Run the agents of a config" }],
+  ["keys", { run: keys, help: keysHelp, summary: "Create, list and revoke keys" }],
+  ["demo", { run: demo, help: demoHelp, summary: "Serve the demo shop" }],
+  ["breaking", { run: breaking, help: breakingHelp, summary: "Check .proto tools and widgets against a baseline" }],
+]);
 
-Commands:
-  demo        Serve the demo shop
-  breaking    Check .proto tools and widgets against a baseline
+const overview = `Usage: sidecall <command>
 
-${demoHelp}
+${[...commands].map(([name, { summary }]) => `  ${name.padEnd(10)}${summary}`).join("\n")}
 
-${breakingHelp}`;
+Each command has --help. The exit code is 0 for success, 1 for a failure and 2 for a wrong command line.`;
 
-const [command, ...args] = process.argv.slice(2);
+const [name = "", ...args] = process.argv.slice(2);
+const command = commands.get(name);
+const help = command ? `Usage: ${command.help}` : overview;
 try {
-  if ([command, ...args].some((arg) => arg === "--help" || arg === "-h")) console.log(help);
-  else if (command === "demo") await demo(args);
-  else if (command === "breaking") await breaking(args);
-  else throw new UsageError(command ? `Unknown command ${JSON.stringify(command)}.` : "Name a command.");
+  if ([name, ...args].some((arg) => arg === "--help" || arg === "-h")) console.log(help);
+  else if (command) await command.run(args);
+  else throw new UsageError(name ? `Unknown command ${JSON.stringify(name)}.` : "Name a command.");
 } catch (error) {
   const { message, code } = error as NodeJS.ErrnoException;
   const isUsage = error instanceof UsageError || code?.startsWith("ERR_PARSE_ARGS");
   console.error(`sidecall: ${message}${isUsage ? `\n\n${help}` : ""}`);
   process.exitCode = isUsage ? 2 : 1;
 }
+// A config may hold connections or timers of its own open.
+process.stdout.write("", () => process.stderr.write("", () => process.exit()));

@@ -50,7 +50,7 @@ const retryPauseMs = 250;
 const outageMs = 30_000;
 
 export interface Connection {
-  /** Resolves once the tables exist, or rejects saying what to do. It does not wait out an outage. */
+  /** Resolves if the database answers and its tables exist, or rejects saying what to do. It does not wait out an outage. */
   ready(): Promise<void>;
   query<Row>(text: string, values: unknown[]): Promise<Row[]>;
   /** Runs `work` again for as long as the database is out of reach. `isRepeat` means that a try may have landed unseen. */
@@ -79,12 +79,16 @@ export function connect(connectionString: string): Connection {
 
   return {
     async ready() {
-      await open().catch((cause) => {
-        // The URL is left out, since it holds the password.
-        const advice =
-          cause instanceof SetupFault ? "" : " Check its URL, that it is running, and that the user may create tables.";
-        throw new Error(`Cannot use the PostgreSQL database: ${cause.message || cause.code}.${advice}`, { cause });
-      });
+      await open()
+        .then((pool) => pool.query("SELECT"))
+        .catch((cause) => {
+          // The URL is left out, since it holds the password.
+          const advice =
+            cause instanceof SetupFault
+              ? ""
+              : " Check its URL, that it is running, and that the user may create tables.";
+          throw new Error(`Cannot use the PostgreSQL database: ${cause.message || cause.code}.${advice}`, { cause });
+        });
     },
     query: async (text, values) => (await (await open()).query(text, values)).rows,
     async persistently(work) {

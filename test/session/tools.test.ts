@@ -241,7 +241,7 @@ describe("backend calls", () => {
     const run = ({ safe }) =>
       Promise.reject(safe ? new ToolError("No such order.") : new Error("db at 10.1.2.3 refused"));
     const { app, read } = await calling([tool(run)], [{ call: "t", input: { safe: true } }, { call: "t" }]);
-    const { errorId, cause } = JSON.parse(app.logged[0].replace("sidecall: ", ""));
+    const { errorId, cause } = JSON.parse(app.logged[0]);
     expect(read()).toEqual(["Failed. No such order.", `Failed. The tool met an internal error (${errorId}).`]);
     expect(cause).toContain("10.1.2.3");
   });

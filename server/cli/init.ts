@@ -1,0 +1,78 @@
+import { existsSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { parseArgs } from "node:util";
+import { defaultConfig } from "./config.js";
+import { withKeys } from "./keys.js";
+import { httpUrl, type ModelChoice, modelChoiceOf, modelFlags, modelHelp } from "./model-flags.js";
+
+export const initHelp = `sidecall init [--origin URL]... [--server URL] [--model-url URL --model NAME]
+
+  --origin URL      A site that will show the assistant, such as https://shop.example.
+                    Defaults to http://localhost:8000 and http://127.0.0.1:8000.
+  --server URL      Where visitors will reach \`sidecall serve\`. Defaults to http://127.0.0.1:8080.
+${modelHelp}
+
+Writes ${defaultConfig} and sidecall.db in this folder. It never overwrites a config.`;
+
+export async function init(args: string[]): Promise<void> {
+  const { values } = parseArgs({
+    args,
+    options: {
+      ...modelFlags,
+      origin: { type: "string", multiple: true, default: ["http://localhost:8000", "http://127.0.0.1:8000"] },
+      server: { type: "string", default: "http://127.0.0.1:8080" },
+    },
+  });
+  const model = modelChoiceOf(values);
+  const script = new URL("embed.js", httpUrl("--server", values.server).replace(/\/?$/, "/"));
+  if (existsSync(defaultConfig))
+    throw new Error(`${defaultConfig} exists. For a new key, use \`sidecall keys create\`.`);
+  const key = { kind: "publishable", agents: ["assistant"], origins: values.origin } as const;
+  const { token } = await withKeys(undefined, (keys) => keys.create(key));
+  await writeFile(defaultConfig, configOf(model), { flag: "wx" });
+  // Later versions of the provider package need Node 22.
+  const install = model ? "  npm install @ai-sdk/openai-compatible@2 zod\n" : "";
+  console.log(`Wrote ${defaultConfig}. Start the server:
+
+${install}  npx sidecall serve
+
+Then paste this into any page on ${values.origin.join(" or ")}:
+
+  <script src="${script}" data-api-key="${token}"></script>`);
+}
+
+function configOf(choice: ModelChoice | undefined): string {
+  const [imported, model] = choice
+    ? [
+        'import { createOpenAICompatible } from "@ai-sdk/openai-compatible";',
+        `const model = createOpenAICompatible({
+  name: "model",
+  baseURL: ${JSON.stringify(choice.modelUrl)},
+  apiKey: process.env.OPENAI_API_KEY,
+  includeUsage: true,
+})(${JSON.stringify(choice.model)});`,
+      ]
+    : [
+        'import { scriptedModel } from "sidecall/testing";',
+        `// A stand-in. Replace it with a model from any AI SDK provider package, such as openai("…").
+const model = scriptedModel(["Sidecall works. For real answers, choose a model in \`${defaultConfig}\`."]);`,
+      ];
+  return `import { authenticateKeys, defineAgent } from "sidecall/server";
+${imported}
+
+${model}
+
+/** @type {import("sidecall/server").SidecallOptions} */
+export default {
+  agents: {
+    assistant: defineAgent({
+      model,
+      instructions: "You help the visitors of this site. Be brief.",
+      // Declare a tool here, with defineTool from "sidecall", and give its code to Sidecall.registerTool in the page.
+      tools: [],
+    }),
+  },
+  authenticate: authenticateKeys(),
+};
+`;
+}

@@ -1,0 +1,88 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { createKeys, type Key, type KeyKind, type Keys } from "../access/keys.js";
+import { InvalidValue } from "../refusal.js";
+import { openStore } from "../store/open.js";
+import { configFlags, configHelp, loadConfig } from "./config.js";
+import { UsageError } from "./usage-error.js";
+
+export const keysHelp = `sidecall keys create --kind KIND [--agent NAME]... [--origin URL]... [--tenant ID] [--name TEXT]
+       sidecall keys list [--tenant ID]
+       sidecall keys revoke ID
+
+  --kind KIND       publishable (for a page), secret (for a backend) or management (for the admin services).
+  --agent NAME      An agent that the key reaches. A publishable key needs one, unless the config has only one.
+  --origin URL      A site that may use a publishable key, such as https://shop.example.
+  --tenant ID       The tenant of each user that the key lets in.
+  --name TEXT       A label.
+  --json            Print JSON.
+${configHelp}
+
+\`create\` prints the token alone on standard output. It cannot be read again. With --db, no config is needed.`;
+
+export async function keys(args: string[]): Promise<void> {
+  const { values, positionals } = parseArgs({
+    args,
+    allowPositionals: true,
+    options: {
+      ...configFlags,
+      kind: { type: "string" },
+      agent: { type: "string", multiple: true },
+      origin: { type: "string", multiple: true },
+      tenant: { type: "string" },
+      name: { type: "string" },
+      json: { type: "boolean" },
+    },
+  });
+  const [verb, id = ""] = positionals;
+  if (!["create", "list", "revoke"].includes(verb ?? "")) throw new UsageError("Say create, list or revoke.");
+  if (positionals.length !== (verb === "revoke" ? 2 : 1)) {
+    throw new UsageError(verb === "revoke" ? "Give one key's id." : `${verb} takes only options.`);
+  }
+  const config = values.db && !values.config ? undefined : await loadConfig(values);
+  const database = config ? config.database : values.db;
+  const file = resolve(database ?? "sidecall.db");
+  if (verb !== "create" && !database?.includes("://") && !existsSync(file)) throw new Error(`There is no ${file}.`);
+  const print = (value: unknown, text: string): void => console.log(values.json ? JSON.stringify(value) : text);
+
+  await withKeys(database, async (keys) => {
+    if (verb === "list") {
+      const all = await keys.list({ tenantId: values.tenant });
+      print(all, all.map(lineOf).join("\n") || "There are no keys.");
+    } else if (verb === "revoke") {
+      const key = await keys.revoke(id, { tenantId: values.tenant });
+      print(key, lineOf(key));
+    } else {
+      const known = config && Object.keys(config.agents);
+      const agents = values.agent ?? (values.kind === "publishable" && known?.length === 1 ? known : []);
+      const unknown = agents.find((agent) => known?.includes(agent) === false);
+      if (unknown !== undefined) throw new UsageError(`The config has no agent ${JSON.stringify(unknown)}.`);
+      const { kind, origin: origins, tenant: tenantId, name } = values;
+      const made = await keys.create({ kind: kind as KeyKind, agents, origins, tenantId, name });
+      print(made, made.token);
+    }
+  });
+}
+
+export async function withKeys<Result>(database: string | undefined, use: (keys: Keys) => Promise<Result>) {
+  const store = openStore(database);
+  try {
+    await store.ready();
+    return await use(createKeys(store));
+  } catch (error) {
+    throw error instanceof InvalidValue ? new UsageError(error.message) : error;
+  } finally {
+    await store.close();
+  }
+}
+
+function lineOf({ id, kind, revokeTime, createTime, tenantId, name, agents, origins }: Key): string {
+  const facts = Object.entries({ tenant: tenantId, name, agents: agents.join(), origins: origins.join() });
+  return [
+    id,
+    kind.padEnd(11),
+    `${revokeTime ? "revoked" : "created"} ${(revokeTime ?? createTime).toISOString().slice(0, 10)}`,
+    ...facts.flatMap(([label, value]) => (value ? `${label}=${JSON.stringify(value)}` : [])),
+  ].join("  ");
+}

@@ -1,0 +1,57 @@
+import type { RequestListener } from "node:http";
+import { parseArgs } from "node:util";
+import { createSidecall, type Sidecall } from "../sidecall.js";
+import { configFlags, configHelp, loadConfig } from "./config.js";
+import { portOf, serveUntilSignal } from "./listen.js";
+
+export const serveHelp = `sidecall serve [--config FILE] [--db FILE] [--port N] [--host ADDRESS]
+
+${configHelp}
+  --port N          Defaults to $PORT, or else 8080. 0 takes any free one.
+  --host ADDRESS    Defaults to 127.0.0.1. Give 0.0.0.0 to take connections from other machines.
+
+It logs lines of JSON to standard output. GET /healthz answers while the process lives, and GET /readyz while the
+database can be used. SIGTERM hands runs over to the next server, and exits with 0.`;
+
+export async function serve(args: string[]): Promise<void> {
+  const { values } = parseArgs({
+    args,
+    options: {
+      ...configFlags,
+      port: { type: "string", default: process.env.PORT || "8080" },
+      host: { type: "string", default: "127.0.0.1" },
+    },
+  });
+  const port = portOf(values.port);
+  const options = await loadConfig(values);
+  const sidecall = createSidecall({ logger: { error: console.log }, ...options });
+  const onListening = (url: string): void => log("listening", { url, agents: Object.keys(options.agents) });
+  await serveUntilSignal(sidecall, handlerOf(sidecall), { host: values.host || "127.0.0.1", port, onListening });
+  log("stopped");
+}
+
+function handlerOf(sidecall: Sidecall): RequestListener {
+  return (request, response) => {
+    // The query may hold a whole request, and is never logged.
+    const path = request.url?.split("?")[0];
+    const answer = (status: number, text: string): unknown =>
+      response.writeHead(status, { "Content-Type": "text/plain", "Cache-Control": "no-store" }).end(`${text}\n`);
+    if (path === "/healthz") return answer(200, "ok");
+    if (path === "/readyz") {
+      return sidecall.ready().then(
+        () => answer(200, "ready"),
+        () => answer(503, "the database cannot be used"),
+      );
+    }
+    const started = performance.now();
+    response.on("close", () => {
+      const ms = Math.round(performance.now() - started);
+      log("request", { method: request.method, path: path?.slice(0, 200), status: response.statusCode, ms });
+    });
+    sidecall.node(request, response);
+  };
+}
+
+function log(event: string, fields: object = {}): void {
+  console.log(JSON.stringify({ level: "info", time: new Date(), source: "sidecall", event, ...fields }));
+}

@@ -1,0 +1,93 @@
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { promisify } from "node:util";
+import { expect, onTestFinished, test } from "vitest";
+import { openaiCompatible } from "../providers/index.js";
+import { clientOf, refusal } from "../session/app.js";
+import { startRemote } from "../session/remote-model.js";
+
+const cli = resolve("dist/server/cli/main.js");
+const origin = "https://shop.example";
+
+/** An empty folder in which the package is installed. */
+function newSite() {
+  const cwd = mkdtempSync(join(tmpdir(), "sidecall-site-"));
+  onTestFinished(() => rmSync(cwd, { recursive: true }));
+  mkdirSync(join(cwd, "node_modules"));
+  symlinkSync(resolve("."), join(cwd, "node_modules/sidecall"));
+  symlinkSync(resolve("node_modules/@ai-sdk"), join(cwd, "node_modules/@ai-sdk"));
+  const run = (...args) =>
+    promisify(execFile)(process.execPath, [cli, ...args], { cwd }).then(
+      ({ stdout }) => stdout,
+      ({ code, stderr }) => `${code} ${stderr}`,
+    );
+  async function serve(env = {}) {
+    const child = spawn(process.execPath, [cli, "serve", "--port", "0"], { cwd, env: { ...process.env, ...env } });
+    onTestFinished(() => void child.kill("SIGKILL"));
+    const log = [];
+    const lines = createInterface(child.stdout).on("line", (line) => log.push(JSON.parse(line)));
+    await once(lines, "line");
+    return { child, log, url: log[0].url };
+  }
+  return { cwd, run, serve };
+}
+
+const visitorAt = (url, printed) =>
+  clientOf(url, { "sidecall-key": /pk_[\w-]+/.exec(printed)[0], "sidecall-visitor": "v".repeat(22), origin });
+
+test("init and serve give a working assistant, until its key is revoked", { timeout: 60_000 }, async () => {
+  const { run, serve } = newSite();
+  const printed = await run("init", "--origin", origin, "--server", "https://chat.example/ai");
+  expect(printed).toMatch(/<script src="https:\/\/chat.example\/ai\/embed.js" data-api-key="pk_[\w-]+"><\/script>/);
+  const { child, log, url } = await serve();
+  expect(url).toMatch(/^http:\/\/127\.0\.0\.1:/);
+  for (const path of ["healthz", "readyz", "embed.js"]) expect((await fetch(`${url}/${path}`)).status, path).toBe(200);
+  const visitor = visitorAt(url, printed);
+  const { sessionId, turn } = await visitor.sendMessage({ text: "a private word", wait: true });
+  expect(turn.text).toContain("Sidecall works");
+
+  const stream = drain(visitor.subscribe({ sessionId }));
+  const [{ id }] = JSON.parse(await run("keys", "list", "--json"));
+  expect(await run("keys", "revoke", id)).toContain("revoked");
+  await stream;
+  expect(await refusal(visitor.getSession({ sessionId }))).toBe("Unauthenticated: the key has been revoked");
+
+  child.kill("SIGTERM");
+  expect(await once(child, "close")).toEqual([0, null]);
+  expect(log).toContainEqual(expect.objectContaining({ event: "request", status: 401 }));
+  expect(log.at(-1).event).toBe("stopped");
+  expect(JSON.stringify(log)).not.toMatch(/private|pk_/);
+});
+
+async function drain(stream) {
+  for await (const _ of stream);
+}
+
+test("init with a model writes a config that calls it", { timeout: 60_000 }, async () => {
+  const { run, serve } = newSite();
+  const remote = await startRemote(openaiCompatible, [{ text: "Hello from the model." }]);
+  const printed = await run("init", "--origin", origin, "--model-url", `${remote.url}/v1`, "--model", "small");
+  const { url } = await serve({ OPENAI_API_KEY: "test-key" });
+  const { turn } = await visitorAt(url, printed).sendMessage({ text: "hi", wait: true });
+  expect(turn.text).toBe("Hello from the model.");
+});
+
+test("a mistake is named, has its exit code, and overwrites nothing", { timeout: 90_000 }, async () => {
+  const { cwd, run } = newSite();
+  const config = join(cwd, "sidecall.config.mjs");
+  expect(await run("serve")).toMatch(/^1 .*Run `sidecall init`/);
+  expect(await run("keys", "list", "--db", "typo.db")).toMatch(/^1 .*There is no .*typo.db/);
+  expect(await run("init", "--origin", `${origin}/`)).toMatch(/^2 .*Write it as in "https:\/\/shop.example"/);
+  expect(existsSync(config)).toBe(false);
+  writeFileSync(config, "export default { agents: { a: {} } };");
+  expect(await run("init")).toMatch(/^1 .*exists/);
+  expect(readFileSync(config, "utf8")).toContain("a: {}");
+  expect(await run("serve")).toMatch(/^1 .*needs `authenticate`/);
+  expect(await run("keys", "create", "--kind", "secret", "--agent", "b")).toMatch(/^2 .*no agent "b"/);
+  expect(await run("keys", "create", "--kind", "secret")).toMatch(/^sk_[\w-]+\n$/);
+  expect(await run("keys", "--help")).toMatch(/^Usage: sidecall keys create/);
+});
