@@ -3,12 +3,11 @@ import { gzipSync } from "node:zlib";
 import { Code, ConnectError, createClient } from "@connectrpc/connect";
 import { createConnectTransport } from "@connectrpc/connect-web";
 import { SessionService } from "sidecall/protocol";
-import { authenticateKeys } from "sidecall/server";
 import { scriptedModel } from "sidecall/testing";
 import { expect, test } from "vitest";
 import { cartRead, refusal, startApp } from "./app.js";
+import { startKeyed, visitor } from "./keyed.js";
 
-const origin = "https://shop.example";
 const agent = { model: scriptedModel([{ call: cartRead }, "done"]), tools: [cartRead] };
 
 function post(app, method, body, headers = {}) {
@@ -21,20 +20,17 @@ function invoke(rpc, { localName, methodKind }, request) {
   return refusal(methodKind === "unary" ? result : result[Symbol.asyncIterator]().next());
 }
 
-const visitor = (token, secret) => ({ "sidecall-key": token, "sidecall-visitor": secret.repeat(22), origin });
 const ofSessions = SessionService.methods.filter(({ input }) => input.field.sessionId);
 
 test("each method answers for someone else's session exactly as for a missing one, and refuses a stranger", async () => {
-  const app = await startApp(agent, { agents: { test: agent, other: agent }, authenticate: authenticateKeys() });
-  const keyFor = async (more) =>
-    (await app.sidecall.keys.create({ kind: "publishable", agents: ["test"], origins: [origin], ...more })).token;
-  const key = await keyFor({});
+  const { app, token: key, create } = await startKeyed({ agents: { test: agent, other: agent } });
+  const keyFor = async (more) => (await create("publishable", more)).token;
   const owner = app.as(visitor(key, "a"));
   const others = [
     visitor(key, "b"),
     visitor(await keyFor({ tenantId: "elsewhere" }), "a"),
     visitor(await keyFor({ agents: ["other"] }), "a"),
-    { authorization: `Bearer ${(await app.sidecall.keys.create({ kind: "secret" })).token}`, "sidecall-user": "bob" },
+    { authorization: `Bearer ${(await create("secret")).token}`, "sidecall-user": "bob" },
   ].map(app.as);
   const { sessionId, turn, cursor } = await owner.sendMessage({ text: "go", wait: true });
   const { callId } = turn.pendingCalls[0];

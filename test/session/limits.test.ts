@@ -1,0 +1,118 @@
+import { NoticeKind, RunState } from "sidecall/protocol";
+import { scriptedModel } from "sidecall/testing";
+import { beforeEach, expect, test } from "vitest";
+import { rowsIn } from "../database.js";
+import { refusal, skipTime, startApp } from "./app.js";
+import { startKeyed, visitor } from "./keyed.js";
+import { finish, manualModel, text } from "./models.js";
+
+const agent = { model: scriptedModel(["hello"]) };
+const day = 86_400_000;
+
+// To the start of a day, so that no window ends in the middle of a test.
+beforeEach(() => skipTime(day - (Date.now() % day)));
+
+const admitted = async (calls) =>
+  (await Promise.all(calls.map(refusal))).filter((each) => each === "not refused").length;
+
+test("of a burst of messages through two servers, no more than the limit get in, and the rest are told when", async () => {
+  const limits = { user: { messagesPerMinute: 5 } };
+  const app = await startApp(agent, { limits });
+  const apps = [app, await startApp(agent, { limits, database: app.database })];
+  expect(await admitted(Array.from({ length: 30 }, (_, index) => apps[index % 2].ask("hi")))).toBe(5);
+  const error = await app.ask("hi").catch((error) => error);
+  expect(error.rawMessage).toMatch(/^Too many messages\. Try again in \d+ seconds\.$/);
+  expect(error.metadata.get("Retry-After")).toBe(/\d+/.exec(error.rawMessage)[0]);
+  expect(await refusal(app.as("bob").sendMessage({ text: "hi" }))).toBe("not refused");
+  await app.skip(60_000);
+  expect(await refusal(app.ask("hi"))).toBe("not refused");
+  await app.skip(3 * day);
+  expect(await rowsIn(app.database, "counters")).toEqual([]);
+});
+
+test("a repeat is not charged, and Stop is never refused", async () => {
+  const app = await startApp({ model: manualModel() }, { limits: { user: { commandsPerMinute: 1 } } });
+  const send = (requestId) => app.rpc.sendMessage({ text: "hi", sessionKey: "one", requestId });
+  const { sessionId } = await send("1");
+  expect(await refusal(send("1"))).toBe("not refused");
+  expect(await refusal(send("2"))).toMatch(/^ResourceExhausted: Too many requests/);
+  await app.rpc.stopRun({ sessionId });
+  expect((await app.session(sessionId)).run.state).toBe(RunState.STOPPED);
+});
+
+test("streams are counted across servers, and one that closes makes room", async () => {
+  const limits = { user: { openStreams: 2 } };
+  const app = await startApp(agent, { limits });
+  const other = await startApp(agent, { limits, database: app.database });
+  const { sessionId } = await app.ask("hi");
+  const leaving = new AbortController();
+  const open = ({ rpc }, signal) => rpc.subscribe({ sessionId }, { signal })[Symbol.asyncIterator]().next();
+  await Promise.all([open(app, leaving.signal), open(other)]);
+  const error = await open(other).catch((error) => error);
+  expect([error.rawMessage, error.metadata.has("Retry-After")]).toEqual([expect.stringMatching(/are open/), true]);
+  expect(await refusal(other.rpc.poll({ sessionId }))).toMatch(/^ResourceExhausted/);
+  leaving.abort();
+  await expect.poll(() => refusal(other.rpc.poll({ sessionId }))).toBe("not refused");
+});
+
+test("a step is charged what it used, or its estimate if it is stopped, and is not started past the day's tokens", async () => {
+  const model = manualModel();
+  const app = await startApp({ model }, { limits: { user: { tokensPerDay: 20_000 } } });
+  const { sessionId } = await app.rpc.sendMessage({ text: "hi" });
+  for (let turn = 0; turn < 4; turn++) {
+    const request = await model.next();
+    expect(request.maxOutputTokens).toBe(8_192);
+    request.end(text("ok"), { ...finish(), usage: { inputTokens: { total: 10 }, outputTokens: { total: 5 } } });
+    await expect.poll(async () => (await app.session(sessionId)).run.usage).toMatchObject([{ inputTokens: 10 }]);
+    await app.rpc.sendMessage({ sessionId, text: "more" });
+  }
+  await model.next();
+  await app.rpc.stopRun({ sessionId });
+  await app.rpc.sendMessage({ sessionId, text: "more" });
+  await model.next();
+  await app.rpc.stopRun({ sessionId });
+
+  const { turn } = await app.ask("more", { sessionId });
+  expect(turn.errorMessage).toBe("The assistant has reached its limit for today. Try again in 24 hours.");
+  const notice = (await app.session(sessionId)).items.at(-1).content.value;
+  expect([notice.kind, Number(notice.retryTime.seconds) % 86_400]).toEqual([NoticeKind.LIMIT_REACHED, 0]);
+  expect(model.requests).toHaveLength(6);
+  await app.skip(day);
+  await app.rpc.regenerate({ sessionId });
+  await model.next();
+});
+
+test("new visitors share their key's tokens", async () => {
+  const model = manualModel();
+  const { app, token } = await startKeyed({ limits: { key: { tokensPerDay: 10_000 } } }, { model });
+  await app.as(visitor(token, "a")).sendMessage({ text: "hi" });
+  await model.next();
+  const { turn } = await app.as(visitor(token, "b")).sendMessage({ text: "hi", wait: true });
+  expect(turn.errorMessage).toMatch(/limit for today/);
+});
+
+test("new visitors are limited by address and by key, and known ones go on", async () => {
+  const { app, token } = await startKeyed({ limits: { address: { visitorsPerHour: 1 }, key: { visitorsPerHour: 4 } } });
+  const send = (letter, from) =>
+    refusal(
+      app.as({ ...visitor(token, letter), ...(from && { "x-forwarded-for": from }) }).sendMessage({ text: "hi" }),
+    );
+  const tooMany = /^ResourceExhausted: The assistant has too many new visitors/;
+  expect(await send("a", "203.0.113.1")).toBe("not refused");
+  expect(await send("b", "198.51.100.9, 203.0.113.1")).toMatch(tooMany);
+  expect(await send("b", "2001:db8::1")).toBe("not refused");
+  expect(await send("c", "2001:db8::2")).toMatch(tooMany);
+  // With only a proxy's address known, visitors are not held to one address's limit.
+  expect([await send("c"), await send("d")]).toEqual(["not refused", "not refused"]);
+  expect(await send("e")).toMatch(tooMany);
+  expect(await send("a", "203.0.113.1")).toBe("not refused");
+});
+
+test("what a user stores in a day is limited", async () => {
+  const app = await startApp(agent, { limits: { user: { bytesPerDay: 5_000 } } });
+  const { sessionId } = await app.ask("x".repeat(3_000));
+  const upload = app.rpc.uploadAttachment({ sessionId, name: "a.txt", data: Buffer.alloc(3_000, "a") });
+  expect(await refusal(upload)).toMatch(/^ResourceExhausted: Too much has been sent today/);
+  await app.ask("x".repeat(3_000));
+  expect(await refusal(app.ask("hi"))).toMatch(/^ResourceExhausted/);
+});
