@@ -1,16 +1,19 @@
 import { clone, create } from "@bufbuild/protobuf";
 import fc from "fast-check";
-import { ItemState, Role, RunState, ToolCallState, ToolMode } from "sidecall/protocol";
+import { FormSchema, ItemState, Role, RunState, ToolCallState, ToolMode } from "sidecall/protocol";
 import { expect, test } from "vitest";
 import { CallPolicySchema, EntrySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { callOf } from "../../sdk/timeline/calls.js";
 import { historyOf } from "../models/history.js";
 import { buildPrompt } from "../models/prompt.js";
 import { Refusal } from "../refusal.js";
-import { checkAnswerable, claim, decide, openCalls, settle } from "./calls.js";
+import { checkAnswerable, claim, decide, isWorking, openCalls, settle } from "./calls.js";
 import { Change } from "./change.js";
 import { compactEntries } from "./compact.js";
 import { settleOverdue, wakeTimeOf } from "./deadlines.js";
+import { post } from "./post.js";
+import { askUser } from "./question.js";
+import { regenerate, removeMessage } from "./replace.js";
 import { advance, failRun, isActive, stopRun, submitInput } from "./run.js";
 import { applyEntry, leaseOf, stateFromHead, stepLeaseId, takeFinished } from "./state.js";
 import { finishStep } from "./step.js";
@@ -27,6 +30,21 @@ function onCall(act) {
     if (calls.length === 0) return;
     act(change, calls[n % calls.length], n);
     advance(change);
+  };
+}
+
+function goingBack(act) {
+  return (change, n, world) => {
+    const items = world.finished.map(({ item }) => item);
+    const starts = items.filter(({ id, turnId }) => id === turnId);
+    const from = starts.at(-1 - (n % 2))?.id;
+    if (!from) return;
+    const removed = act(
+      change,
+      items.filter(({ id }) => id >= from),
+      from,
+    );
+    world.finished = world.finished.filter(({ item }) => !removed.includes(item.id));
   };
 }
 
@@ -62,6 +80,16 @@ const moves = {
     settle(change, open.id, { state: ToolCallState.SUCCEEDED });
   }),
   wait: settleOverdue,
+  post: (change, n) => change.state.run && post(change, [{ case: "notice", value: { text: "news" } }], "", n % 2 === 0),
+  ask: onCall((change, { id, call }) => {
+    if (call.mode === ToolMode.BACKEND && leaseOf(change.state, id)) askUser(change, id, create(FormSchema));
+  }),
+  edit: goingBack((change, finished, id) => {
+    const removed = removeMessage(change, finished, id);
+    moves.send(change);
+    return removed;
+  }),
+  regenerate: goingBack((change, finished, id) => regenerate(change, finished, id, "")),
 };
 
 // Weighted so that most calls get far before a message or a stop ends them.
@@ -77,6 +105,10 @@ const weights = {
   claim: 8,
   answer: 6,
   wait: 1,
+  post: 2,
+  ask: 4,
+  edit: 1,
+  regenerate: 1,
 };
 const anyMove = fc.constantFrom(...Object.entries(weights).flatMap(([move, weight]) => Array(weight).fill(move)));
 const scripts = fc.noBias(fc.array(fc.tuple(anyMove, fc.nat(83)), { maxLength: 200, size: "max" }));
@@ -89,7 +121,7 @@ function play(script, check) {
     if (move === "wait") now = wakeTimeOf(world.state) ?? now;
     const change = new Change(world.state, now, "server");
     try {
-      moves[move](change, n);
+      moves[move](change, n, world);
     } catch (error) {
       if (error instanceof Refusal) continue;
       throw error;
@@ -110,7 +142,7 @@ const foldOf = (log) => log.reduce(applyEntry, stateFromHead("s", 0));
 test("a run is working, or waits for an open call, or has left nothing in progress", () => {
   holds((script) => {
     play(script, ({ state }) => {
-      expect(state.run?.state === RunState.RUNNING).toBe(state.control.leases.length > 0);
+      expect(state.run?.state === RunState.RUNNING).toBe(isWorking(state));
       if (state.run?.state === RunState.WAITING) expect(openCalls(state)).not.toEqual([]);
       if (!isActive(state)) expect(state.items).toEqual([]);
     });
