@@ -1,21 +1,27 @@
-// What a release stored must open in every later one. Add a folder for each new format, and never edit an old one.
+// What a release stored must open in every later one. Add a folder for each new format, and never edit an old one:
+// NEW_FORMAT=2 npx vitest run --project source --project postgres test/storage/formats
 import { copyFileSync, readdirSync, readFileSync } from "node:fs";
 import { toJson } from "@bufbuild/protobuf";
-import { SessionSchema } from "sidecall/protocol";
+import { KeyService, SessionSchema } from "sidecall/protocol";
 import { expect, test } from "vitest";
 import { execute, isPostgres, temporaryDatabase } from "../database.js";
-import { refusal, skipTime, startApp } from "../session/app.js";
+import { clientOf, refusal, skipTime, startApp } from "../session/app.js";
 import { agentPayingInto, longAnswer, paymentsIn } from "./agent.js";
 import { temporaryLedger } from "./processes.js";
+import { writeFormat } from "./write-format.js";
 
-test.each(readdirSync("test/storage/formats"))(
+const { NEW_FORMAT } = process.env;
+const stemOf = (version, database) => `test/storage/formats/${version}/${isPostgres(database) ? "postgres" : "sqlite"}`;
+
+test.each(NEW_FORMAT ? [NEW_FORMAT] : readdirSync("test/storage/formats"))(
   "stored format %s opens whole, and its sessions go on",
   async (version) => {
     const [database, ledger] = [temporaryDatabase(), temporaryLedger()];
-    const stem = `test/storage/formats/${version}/${isPostgres(database) ? "postgres" : "sqlite"}`;
+    const stem = stemOf(version, database);
+    if (NEW_FORMAT) await writeFormat(temporaryDatabase(), stem);
     if (isPostgres(database)) await execute(database, readFileSync(`${stem}.sql`, "utf8"));
     else copyFileSync(`${stem}.bin`, database);
-    const { time, deletedId, sessions } = JSON.parse(readFileSync(`${stem}.json`, "utf8"));
+    const { time, deletedId, attachmentId, tokens, sessions } = JSON.parse(readFileSync(`${stem}.json`, "utf8"));
     const { finished, waiting, crashed } = sessions;
     // Back to before it was made, so that nothing is overdue yet.
     skipTime(time - 60_000 - Date.now());
@@ -30,6 +36,12 @@ test.each(readdirSync("test/storage/formats"))(
       sessionId: finished.id,
       cursor: finished.cursor,
     });
+    expect((await app.rpc.listSessions({})).sessions.map(({ title }) => title)).toEqual(["talk", "pay", "Renamed"]);
+    const { data } = await app.rpc.getAttachment({ sessionId: finished.id, attachmentId });
+    expect(Buffer.from(data).toString()).toBe("Size 42");
+    const [live, revoked] = tokens.map((token) => clientOf(app.url, `Bearer ${token}`, true, KeyService));
+    expect((await live.listKeys({})).keys).toHaveLength(2);
+    expect(await refusal(revoked.listKeys({}))).toMatch(/revoked/);
 
     await app.skip(90_000);
     await app.untilLines(crashed.id, ["user: talk", `assistant: ${longAnswer}`]);

@@ -1,0 +1,74 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { toJson } from "@bufbuild/protobuf";
+import { Rating, SessionSchema } from "sidecall/protocol";
+import { execute, isPostgres } from "../database.js";
+import { startApp } from "../session/app.js";
+import { finish, manualModel, text } from "../session/models.js";
+import { agentPayingInto } from "./agent.js";
+import { temporaryLedger } from "./processes.js";
+
+/** Fills a database with a little of everything that is stored, and saves it beside what it should read as. */
+export async function writeFormat(database, stem) {
+  const agent = agentPayingInto(temporaryLedger());
+  const stalled = manualModel();
+  let model = agent.model;
+  const app = await startApp({ ...agent, model: () => model }, { database });
+
+  async function untilApproval(requestId) {
+    const { sessionId, turn } = await app.ask("pay", { requestId });
+    const [read, pay] = turn.pendingCalls.map(({ callId }) => ({ sessionId, callId }));
+    await app.rpc.submitToolResult({ ...read, outcome: { case: "json", value: '{"page":1}' } });
+    return pay;
+  }
+
+  const paid = await untilApproval("finished");
+  const { sessionId } = paid;
+  await app.rpc.decideApproval({ ...paid, approved: true, wait: true });
+  const { items } = await app.session(sessionId);
+  await app.rpc.sendAction({ sessionId, widgetId: items.at(-2).id, name: "print", wait: true });
+  await app.ask("a slip", { sessionId });
+  const { attachment } = await app.rpc.uploadAttachment({ sessionId, name: "notes.txt", data: Buffer.from("Size 42") });
+  const replacesItemId = (await app.session(sessionId)).items.at(-2).id;
+  await app.ask("edited", { sessionId, replacesItemId, attachmentIds: [attachment.id] });
+  await app.rpc.setFeedback({ sessionId, itemId: items.at(-1).id, feedback: { rating: Rating.UP, comment: "Good" } });
+  await app.rpc.renameSession({ sessionId, title: "Renamed" });
+  await app.sidecall.as({ userId: "ann" }).post({ sessionId, notice: "Shipped" });
+  const deletedId = (await app.ask("forget me")).sessionId;
+  await app.rpc.deleteSession({ sessionId: deletedId });
+  // So that one log is compacted and the others are not.
+  await app.skip(120_000);
+
+  const waitingId = (await untilApproval("waiting")).sessionId;
+  const keys = await Promise.all([1, 2].map(() => app.sidecall.keys.create({ kind: "management", tenantId: "t" })));
+  await app.sidecall.keys.revoke(keys[1].key.id);
+  model = stalled;
+  const crashedId = (await app.rpc.sendMessage({ text: "talk" })).sessionId;
+  const request = await stalled.next();
+  request.write(text("word word"));
+  await app.untilLines(crashedId, ["user: talk", "assistant: word word (streaming)"]);
+
+  const sessions = {};
+  for (const [name, id] of Object.entries({ finished: sessionId, waiting: waitingId, crashed: crashedId })) {
+    sessions[name] = toJson(SessionSchema, await app.session(id));
+  }
+  mkdirSync(dirname(stem), { recursive: true });
+  if (isPostgres(database)) writeFileSync(`${stem}.sql`, dump(database), { flag: "wx" });
+  else await execute(database, `VACUUM INTO '${stem}.bin'`);
+  const tokens = keys.map(({ token }) => token);
+  const facts = { time: Date.now(), deletedId, attachmentId: attachment.id, tokens, sessions };
+  writeFileSync(`${stem}.json`, `${JSON.stringify(facts, null, 2)}\n`);
+  request.end(finish());
+}
+
+/** Plain statements that fit any schema. */
+function dump(database) {
+  const schema = /test_\w+/.exec(database)[0];
+  const flags = [`--schema=${schema}`, "--inserts", "--no-owner", "--no-privileges"];
+  return `${execFileSync("pg_dump", [database.split("?")[0], ...flags], { encoding: "utf8" })
+    .replaceAll(`${schema}.`, "")
+    .split("\n")
+    .filter((line) => !/^($|--|\\|SET |SELECT pg_catalog|CREATE SCHEMA)/.test(line))
+    .join("\n")}\n`;
+}
