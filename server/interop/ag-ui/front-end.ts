@@ -1,0 +1,30 @@
+import type { Message, RunAgentInput, ToolMessage, UserMessage } from "@ag-ui/core";
+import { keyOf, readToolCallId } from "./ids.js";
+import { unansweredMessage } from "./input.js";
+
+/** What a front end has: first by its own account, then by what it is sent. This decides only what to send it. */
+export interface FrontEnd {
+  sessionId: string;
+  /** By key, which for a user's message is its item's request id. */
+  messages: Map<string, Message>;
+  unanswered?: UserMessage;
+  /** The id under which it knows each call, by call id. */
+  toolCallIds: Map<string, string>;
+  /** By call id. */
+  results: Map<string, ToolMessage>;
+}
+
+export function frontEndOf(sessionId: string, input: RunAgentInput): FrontEnd {
+  const toolCallIds = new Map<string, string>();
+  const results = new Map<string, ToolMessage>();
+  for (const message of input.messages) {
+    const calls = message.role === "assistant" ? (message.toolCalls ?? []) : [];
+    for (const { id } of calls) toolCallIds.set(readToolCallId(id).callId, id);
+    if (message.role !== "tool") continue;
+    const { callId } = readToolCallId(message.toolCallId);
+    toolCallIds.set(callId, message.toolCallId);
+    results.set(callId, message);
+  }
+  const messages = new Map(input.messages.map((message) => [keyOf(message.id), message]));
+  return { sessionId, messages, unanswered: unansweredMessage(input), toolCallIds, results };
+}

@@ -1,0 +1,66 @@
+import type { Interrupt, RunFinishedOutcome } from "@ag-ui/core";
+import { timestampDate } from "@bufbuild/protobuf/wkt";
+import { Code } from "@connectrpc/connect";
+import type { Item } from "../../../gen/ts/sidecall/v1/timeline_pb.js";
+import { type ToolCall, ToolCallState, ToolMode } from "../../../gen/ts/sidecall/v1/tool_pb.js";
+import { callOf, isSettled } from "../../../sdk/timeline/calls.js";
+import type { SessionClient } from "../../rpc/local-client.js";
+import { approvalSchema } from "./answers.js";
+import { ignoring } from "./errors.js";
+import { newClaimId, toolCallIdOf } from "./ids.js";
+import type { Translator } from "./translator.js";
+
+/**
+ * Gives the front end the calls that the run waits for, one kind at a time. It answers all of a batch at once, so a
+ * page's result would otherwise wait for a person, and outlive its claim. Undefined if other clients took them first.
+ */
+export async function handOver(
+  client: SessionClient,
+  sessionId: string,
+  items: readonly Item[],
+  { announce }: Translator,
+): Promise<RunFinishedOutcome | undefined> {
+  const open = items.flatMap((item) => {
+    const call = callOf(item);
+    return call && !isSettled(call) ? { item, call } : [];
+  });
+
+  const runnable = open.filter(({ call }) => call.mode === ToolMode.FRONTEND && call.state === ToolCallState.REQUESTED);
+  if (runnable.length > 0) {
+    const pendingToolCallIds: string[] = [];
+    for (const { item, call } of runnable) {
+      const claim = { sessionId, callId: call.callId, claimId: newClaimId() };
+      if (!(await client.claimToolCall(claim).catch(ignoring(Code.FailedPrecondition, Code.AlreadyExists)))) continue;
+      const toolCallId = toolCallIdOf(claim.callId, claim.claimId);
+      announce(item, call, toolCallId);
+      pendingToolCallIds.push(toolCallId);
+    }
+    return pendingToolCallIds.length > 0 ? { type: "success", pendingToolCallIds } : undefined;
+  }
+
+  const asking = open.filter(({ call }) => call.form || call.state === ToolCallState.AWAITING_APPROVAL);
+  if (asking.length > 0) {
+    for (const { item, call } of asking) if (call.mode === ToolMode.BACKEND) announce(item, call);
+    return { type: "interrupt", interrupts: asking.map(({ call }) => interruptOf(call)) };
+  }
+
+  for (const { item, call } of open) announce(item, call);
+  return { type: "success", pendingToolCallIds: open.map(({ call }) => call.callId) };
+}
+
+function interruptOf({ callId: id, name, title, mode, inputJson, form, expireTime }: ToolCall): Interrupt {
+  const expiresAt = expireTime && timestampDate(expireTime).toISOString();
+  if (form) {
+    const responseSchema = JSON.parse(form.schemaJson);
+    return { id, reason: "input_required", message: form.message, responseSchema, expiresAt, metadata: { name } };
+  }
+  return {
+    id,
+    // The front end has no page's call to point at until it is approved.
+    ...(mode === ToolMode.BACKEND ? { reason: "tool_call", toolCallId: id } : { reason: "confirmation" }),
+    message: `Allow ${title || name} with ${inputJson}?`,
+    responseSchema: approvalSchema,
+    expiresAt,
+    metadata: { name, input: JSON.parse(inputJson) },
+  };
+}

@@ -1,0 +1,36 @@
+import type { AGUIEvent } from "@ag-ui/core";
+import { EventEncoder } from "@ag-ui/encoder";
+import type { Adapter, Endpoint } from "../../rpc/endpoint.js";
+import { takeRequest } from "./commands.js";
+import { manifestOf, readInput } from "./input.js";
+import { reply } from "./reply.js";
+
+export interface AgUiOptions {
+  /** The widgets that the model may show, since a request cannot list them. A backend tool's are always sent. */
+  widgets?: readonly { name: string }[];
+  /** Reads a closed connection as Stop. AG-UI cannot tell that from a cut, so by default the run goes on. */
+  stopOnDisconnect?: boolean;
+}
+
+/** Serves each agent to AG-UI front ends, at `/ag-ui/<agent>`. */
+export function agUi({ widgets = [], stopOnDisconnect = false }: AgUiOptions = {}): Adapter {
+  const widgetNames = widgets.map(({ name }) => name);
+  const endpointFor =
+    (agent: string): Endpoint =>
+    async ({ body, client, signal }) => {
+      const input = readInput(body);
+      const taken = await takeRequest(client, agent, input, manifestOf(input, widgetNames));
+      const batches = reply({ client, input, signal, stopOnDisconnect }, taken);
+      return { header: new Headers({ "Content-Type": "text/event-stream" }), body: encode(batches) };
+    };
+  return ({ agents }) =>
+    Object.fromEntries(agents.map((agent) => [`/ag-ui/${encodeURIComponent(agent)}`, endpointFor(agent)]));
+}
+
+/** One write for each batch. An empty one becomes a comment, so that proxies keep the stream open. */
+async function* encode(batches: AsyncIterable<AGUIEvent[]>): AsyncGenerator<Uint8Array> {
+  const encoder = new EventEncoder();
+  for await (const events of batches) {
+    yield Buffer.from(events.map((event) => encoder.encodeSSE(event)).join("") || ":\n\n");
+  }
+}

@@ -1,0 +1,53 @@
+import type { RunAgentInput, Tool, UserMessage } from "@ag-ui/core";
+import { RunAgentInputSchema } from "@ag-ui/core/schemas";
+import { create } from "@bufbuild/protobuf";
+import { type Manifest, ManifestSchema, ToolMode } from "../../../gen/ts/sidecall/v1/tool_pb.js";
+import { asReason } from "../../../sdk/contract/limits.js";
+import { invalid } from "./errors.js";
+
+export function readInput(body: unknown): RunAgentInput {
+  const { data, error } = RunAgentInputSchema.safeParse(body);
+  if (error) {
+    const lines = error.issues.slice(0, 3).map(({ path, message }) => `${path.join(".") || "the body"}: ${message}`);
+    throw invalid(asReason(`this is not an AG-UI RunAgentInput: ${lines.join("; ")}`));
+  }
+  if (!data.threadId) throw invalid("threadId is required");
+  return data;
+}
+
+/** The user's last message, unless the history has an answer to it. */
+export function unansweredMessage({ messages }: RunAgentInput): UserMessage | undefined {
+  const last = messages.findLast(({ role }) => role === "user" || role === "assistant");
+  return last?.role === "user" ? last : undefined;
+}
+
+export function manifestOf({ tools, context }: RunAgentInput, widgets: string[]): Manifest {
+  return create(ManifestSchema, {
+    tools: tools.map((tool) => ({ name: tool.name, declaration: declarationOf(tool) })),
+    widgets,
+    context: context.map(({ description, value }) => ({
+      name: description || "context",
+      valueJson: isJson(value) ? value : JSON.stringify(value),
+    })),
+  });
+}
+
+/** Read only by an agent that allows page tools. */
+function declarationOf({ description, parameters, metadata }: Tool) {
+  return {
+    description,
+    inputSchemaJson: JSON.stringify({ type: "object", ...parameters }),
+    mode: metadata?.mode === "human" ? ToolMode.HUMAN : ToolMode.FRONTEND,
+    approval: metadata?.approval === false ? false : undefined,
+  };
+}
+
+/** AG-UI carries values as strings, and does not say which of them are JSON. */
+export function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}

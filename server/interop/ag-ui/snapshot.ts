@@ -1,0 +1,79 @@
+import { EventType, type Message, type MessagesSnapshotEvent } from "@ag-ui/core";
+import type { Session } from "../../../gen/ts/sidecall/v1/session_pb.js";
+import { type Item, ItemState } from "../../../gen/ts/sidecall/v1/timeline_pb.js";
+import { type ToolCall, ToolMode } from "../../../gen/ts/sidecall/v1/tool_pb.js";
+import { callOf, isSettled } from "../../../sdk/timeline/calls.js";
+import { mergeItems } from "../../../sdk/timeline/reducer.js";
+import type { SessionClient } from "../../rpc/local-client.js";
+import type { FrontEnd } from "./front-end.js";
+import { activityOf, messageIdOf, resultOf, textOf } from "./messages.js";
+
+// AG-UI has one way to take something back or to fill a gap: a snapshot of the whole thread.
+
+/** Whether the front end has all of the latest turn, so that it needs only what happens next. */
+export function isUpToDate(front: FrontEnd, { items, run }: Session): boolean {
+  return items.every((item) => {
+    if (item.id < (run?.turnId ?? 0)) return true;
+    if (item.state === ItemState.STREAMING) return false;
+    const call = callOf(item);
+    if (call?.mode === ToolMode.BACKEND && isSettled(call)) return front.results.has(call.callId);
+    const text = textOf(messageIdOf(front.sessionId, item), item);
+    return text?.role !== "assistant" || (front.messages.get(text.id)?.content ?? "") === text.content;
+  });
+}
+
+export async function wholeTimeline(
+  client: SessionClient,
+  session: Pick<Session, "id" | "olderPageToken"> & { items: readonly Item[] },
+): Promise<readonly Item[]> {
+  let { items, olderPageToken: pageToken } = session;
+  while (pageToken) {
+    const page = await client.listItems({ sessionId: session.id, pageToken, pageSize: 200 });
+    items = mergeItems(items, page.items);
+    pageToken = page.olderPageToken;
+  }
+  return items;
+}
+
+export function snapshotOf(front: FrontEnd, items: readonly Item[]): MessagesSnapshotEvent {
+  const held = [...front.messages.values()];
+  const messages: Message[] = held.filter(({ role }) => role === "system" || role === "developer");
+  for (const item of items) messages.push(...messagesOf(front, item));
+  // The official client drops stale reasoning only if the snapshot has some.
+  if (!messages.some(({ role }) => role === "reasoning")) {
+    for (const { id, role } of held) if (role === "reasoning") messages.push({ id, role, content: "" });
+  }
+  // It has just been sent, and may be later than these items.
+  const { unanswered } = front;
+  if (unanswered && !messages.some(({ id }) => id === unanswered.id)) messages.push(unanswered);
+  const metadata = { "@ag-ui/client": { authoritativeActivityTypes: null } };
+  return { type: EventType.MESSAGES_SNAPSHOT, messages, metadata };
+}
+
+function messagesOf(front: FrontEnd, item: Item): Message[] {
+  const id = messageIdOf(front.sessionId, item);
+  const { content, requestId, state } = item;
+  if (content.case === "toolCall") return callMessages(front, id, content.value);
+  const text = textOf(id, item);
+  if (content.case === "message" && text?.role === "user") {
+    const own = front.messages.get(requestId);
+    // Only the front end's copy has the files.
+    if (own?.role === "user" && content.value.attachments.length > 0) return [own];
+    return [{ ...text, id: own?.id ?? (requestId || id) }];
+  }
+  // What is still being written starts again after the snapshot.
+  if (text) return text.content ? [state === ItemState.STREAMING ? { ...text, content: "" } : text] : [];
+  const activity = activityOf(id, item);
+  return activity ? [activity] : [];
+}
+
+function callMessages({ toolCallIds, results }: FrontEnd, id: string, call: ToolCall): Message[] {
+  const { callId, name, inputJson, form } = call;
+  // A front end runs any call of its own that has no result.
+  if (form || !(toolCallIds.has(callId) || isSettled(call))) return [];
+  const toolCallId = toolCallIds.get(callId) ?? callId;
+  const own = call.mode === ToolMode.BACKEND ? undefined : results.get(callId);
+  const result = own ?? (isSettled(call) ? resultOf(toolCallId, call) : undefined);
+  const toolCalls = [{ id: toolCallId, type: "function", function: { name, arguments: inputJson } } as const];
+  return [{ id, role: "assistant", toolCalls }, ...(result ? [result] : [])];
+}
