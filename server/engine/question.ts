@@ -6,12 +6,18 @@ import { callOf } from "../../sdk/timeline/calls.js";
 import { callIdOf, updateCall, waiting } from "./calls.js";
 import type { Change } from "./change.js";
 import { advance } from "./run.js";
+import { detailsOf } from "./state.js";
 
 /** The tool's code is held in a server's memory for as long as it waits, so it cannot wait for ever. */
 const answerWithinMs = 15 * 60_000;
+/** Each stays in the session's head until its tool ends. */
+export const maxQuestions = 20;
 
-/** Puts a running backend call's question to the user, and gives its item's id. */
-export function askUser(change: Change, ownerItemId: number, form: Form): number {
+/** Puts a running backend call's question to the user, and gives its item's id, unless it has asked too many. */
+export function askUser(change: Change, ownerItemId: number, form: Form): number | undefined {
+  const { state } = change;
+  const asked = state.items.filter((item) => callOf(item) && detailsOf(state, item.id)?.ownerItemId === ownerItemId);
+  if (asked.length >= maxQuestions) return undefined;
   const { name, title, effect } = callOf(change.item(ownerItemId)) ?? {};
   const callId = callIdOf(change.state.id, change.now, change.state.control.lastItemId + 1);
   const mode = ToolMode.HUMAN;

@@ -1,13 +1,15 @@
+import { setMaxListeners } from "node:events";
 import { create } from "@bufbuild/protobuf";
 import { FormSchema, type ToolCall, ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { asReason, excess, limits } from "../../sdk/contract/limits.js";
 import { jsonSchemaOf, type SchemaGiving } from "../../sdk/contract/schema.js";
 import { callsOf, isSettled } from "../../sdk/timeline/calls.js";
-import type { Answer } from "../agents/agent.js";
+import { type Answer, ToolError } from "../agents/agent.js";
 import { validate } from "../agents/validate.js";
-import { askUser } from "../engine/question.js";
+import { askUser, maxQuestions } from "../engine/question.js";
 import { stringifyJson } from "../json.js";
 import { unlessAborted } from "../models/read-model.js";
+import { InvalidValue } from "../refusal.js";
 import type { Job } from "./job.js";
 
 /** The `ctx.ask` of one backend call. The answer comes through the log, so any server may take it. */
@@ -19,29 +21,53 @@ export async function ask<Value>(
 ): Promise<Answer<Value>> {
   const jsonSchema = jsonSchemaOf(schema);
   if (jsonSchema.type !== "object") throw new Error('ask needs a schema of type "object"');
-  const form = create(FormSchema, { message: asReason(message), schemaJson: stringifyJson(jsonSchema) });
-  const problem = excess("The form's schema", form.schemaJson, limits.resultBytes);
+  const schemaJson = stringifyJson(jsonSchema);
+  const problem = excess("The form's schema", schemaJson, limits.resultBytes);
   if (problem) throw new Error(problem);
-  let itemId = 0;
+  for (let shown = message; ; ) {
+    const question = await put(job, ownerItemId, shown, schemaJson);
+    if (question?.state === ToolCallState.DENIED) return { status: "denied" };
+    if (question?.state !== ToolCallState.SUCCEEDED) return { status: "cancelled" };
+    try {
+      const value = await validate("The answer", schema, JSON.parse(question.result?.value.value ?? "{}"));
+      return { status: "answered", value: value as Value };
+    } catch (error) {
+      // The server that took the answer had only the JSON Schema, which cannot hold a rule that is written as code.
+      if (!(error instanceof InvalidValue)) throw error;
+      shown = `${message}\n\n${error.message}`;
+    }
+  }
+}
+
+/** Gives the question once it is settled, or undefined if its tool ends first. */
+async function put(job: Job, ownerItemId: number, message: string, schemaJson: string): Promise<ToolCall | undefined> {
+  if (job.signal.aborted) return undefined;
+  const form = create(FormSchema, { message: asReason(message), schemaJson });
+  // It stays 0, which is no item, if the tool has already ended.
+  let itemId: number | undefined = 0;
   await job.output.commit((change) => {
     itemId = askUser(change, ownerItemId, form);
   });
-  const { state, result } = await whenSettled(job, itemId);
-  if (state !== ToolCallState.SUCCEEDED) return { status: state === ToolCallState.DENIED ? "denied" : "cancelled" };
-  const value = await validate("The answer", schema, JSON.parse(result?.value.value ?? "{}"));
-  return { status: "answered", value: value as Value };
+  if (itemId === undefined) throw new ToolError(`The tool went past its limit of ${maxQuestions} questions.`);
+  return whenSettled(job, itemId);
 }
 
-function whenSettled({ journal, state, signal }: Job, itemId: number): Promise<ToolCall> {
-  let resolve: (call: ToolCall) => void;
-  const settled = new Promise<ToolCall>((given) => {
+function whenSettled({ journal, state, signal }: Job, itemId: number): Promise<ToolCall | undefined> {
+  let resolve: (call: ToolCall | undefined) => void;
+  const settled = new Promise<ToolCall | undefined>((given) => {
     resolve = given;
   });
   const look = (): void => {
+    // A question leaves the state when its tool ends, and no sooner.
     const [call] = callsOf(session.state.items.filter(({ id }) => id === itemId));
-    if (call && isSettled(call)) resolve(call);
+    if (!call || isSettled(call)) resolve(call);
   };
   const { session, release } = journal.watch(state.id, look);
   look();
-  return unlessAborted(settled, signal).finally(release);
+  // Each open question listens, and Node warns at ten.
+  setMaxListeners(0, signal);
+  // To reject a question that the tool has yet to await would end the process.
+  return unlessAborted(settled, signal)
+    .catch(() => undefined)
+    .finally(release);
 }
