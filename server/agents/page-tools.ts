@@ -5,8 +5,9 @@ import { defineTool, type Tool } from "../../sdk/contract/tool.js";
 import { nameOf, wireEffects } from "../../sdk/contract/wire-names.js";
 import { parseJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
-import { mapSubschemas, without } from "./json-schema.js";
+import { mapSubschemas } from "./json-schema.js";
 import { type Offer, offerTool } from "./offer.js";
+import { tame } from "./tame.js";
 
 /** The tools that a page declares by itself. */
 export function offerPageTools(manifest: Manifest | undefined): Offer[] {
@@ -31,15 +32,14 @@ function toolFrom(name: string, declaration: ToolDeclaration): Tool {
     title,
     mode: mode === ToolMode.HUMAN ? "human" : "frontend",
     effect: nameOf(wireEffects, effect),
-    input: tame(what, schema),
+    input: tame(refuseReferences(what, schema)),
     approval,
   });
 }
 
-// A page's regular expressions and references could keep the server busy for ever. The page checks patterns itself.
-function tame(what: string, schema: JsonObject): JsonObject {
+// Taming would drop a reference, and with it all that the model needs to know of that part.
+function refuseReferences(what: string, schema: JsonObject): JsonObject {
   const reference = ["$ref", "$recursiveRef", "$dynamicRef"].find((keyword) => keyword in schema);
   if (reference) throw new InvalidValue(`${what} may not use ${reference}`);
-  const patterned = "patternProperties" in schema ? ["patternProperties", "additionalProperties"] : [];
-  return mapSubschemas(without(schema, ["pattern", "format", ...patterned]), (subschema) => tame(what, subschema));
+  return mapSubschemas(schema, (subschema) => refuseReferences(what, subschema));
 }
