@@ -19,11 +19,14 @@ export const limits = {
   queuedMessages: 20,
   /** All of a page's context, names and values. */
   contextBytes: 16 * 1024,
+  contextEntries: 32,
   /** An image or a PDF. */
   attachmentBytes: 10 * 1024 * 1024,
-  /** A text file, as UTF-8. The model reads all of it. */
+  /** The text files of one message, as UTF-8. The model reads all of it. */
   textAttachmentBytes: 256 * 1024,
   messageAttachments: 10,
+  /** All the files of one message, and of one prompt. Providers refuse much more, once it is in base64. */
+  messageAttachmentBytes: 15 * 1024 * 1024,
   /** A title, a file's name or a user's id. */
   nameBytes: 512,
 } as const;

@@ -1,8 +1,9 @@
+import { createHash } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import ipaddr from "ipaddr.js";
 import proxyaddr from "proxy-addr";
 
-/** Gives the network that a request came from, or undefined if only a proxy's address is known. */
+/** Gives a hash of the network that a request came from, or undefined if only a proxy's address is known. */
 export type AddressOf = (request: IncomingMessage) => string | undefined;
 
 export function createAddressOf(trustedProxies: readonly string[] = []): AddressOf {
@@ -12,6 +13,7 @@ export function createAddressOf(trustedProxies: readonly string[] = []): Address
     if (!found || !ipaddr.isValid(found) || isProxy(found, 0)) return undefined;
     const address = ipaddr.process(found);
     // One IPv6 customer has a whole /64.
-    return address instanceof ipaddr.IPv6 ? address.parts.slice(0, 4).join(":") : address.toString();
+    const network = address instanceof ipaddr.IPv6 ? address.parts.slice(0, 4).join(":") : address.toString();
+    return createHash("sha256").update(network).digest("base64url").slice(0, 11);
   };
 }

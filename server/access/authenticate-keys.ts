@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import querystring from "node:querystring";
 import { Code } from "@connectrpc/connect";
 import { Refusal } from "../refusal.js";
 import {
@@ -6,6 +7,7 @@ import {
   type AuthenticateContext,
   bearerOf,
   checkName,
+  mayUse,
   type Principal,
   visitorPrefix,
 } from "./identity.js";
@@ -26,7 +28,7 @@ export function authenticateKeys({ identify }: KeyAuthOptions = {}): Authenticat
     if ((user.tenantId ?? "") !== key.tenantId) throw forbidden("the user's tenant is not the key's");
     if (String(user.userId).startsWith(visitorPrefix))
       throw forbidden(`a user's id may not start with ${visitorPrefix}`);
-    return { userId: user.userId, claims: user.claims };
+    return { userId: user.userId, claims: user.claims, agents: key.agents.filter((agent) => mayUse(user, agent)) };
   }
 
   return async (request, context): Promise<Principal | null> => {
@@ -42,9 +44,10 @@ export function authenticateKeys({ identify }: KeyAuthOptions = {}): Authenticat
       if (origin) throw forbidden("a secret key must never be in a page: revoke it, and use a publishable key");
       return { ...scope, userId: namedUser(headers), trusted: true };
     }
-    if (!origin || !key.origins.includes(origin)) throw forbidden("this key may not be used from this origin");
+    if (!origin) throw forbidden("a publishable key needs the Origin header, which browsers send");
+    if (!key.origins.includes(origin)) throw forbidden(`this key may not be used from ${origin.slice(0, 100)}`);
     const user = bearer && bearer !== token ? await signedIn(request, context, key) : { userId: visitor(headers) };
-    return user && { ...user, ...scope };
+    return user && { ...scope, ...user };
   };
 }
 
@@ -65,7 +68,7 @@ function visitor(headers: Headers): string {
 }
 
 function namedUser(headers: Headers): string {
-  const userId = headers.get("Sidecall-User");
+  const userId = querystring.unescape(headers.get("Sidecall-User") ?? "");
   if (!userId) throw unknown("a secret key acts for a user: name one in Sidecall-User");
   checkName("Sidecall-User", userId);
   return userId;

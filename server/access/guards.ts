@@ -1,18 +1,19 @@
 import type { AgentContext } from "../agents/agent.js";
 import type { Report } from "../diagnostics.js";
-import { parseJson } from "../json.js";
+import { stringifyJson } from "../json.js";
 import { unlessAborted } from "../models/read-model.js";
 import { InvalidValue } from "../refusal.js";
+import { jsonWithText, textOfJson } from "./json-text.js";
 
 /** Something on its way to the model. */
 export interface Passage {
   kind: "message" | "attachment" | "attachment-name" | "tool-result" | "action" | "page-context" | "page-tool" | "post";
   /** The tool, action, widget, file or context that it belongs to. */
   name?: string;
-  /** Empty for an image or a PDF. */
+  /** For JSON, its names, strings and numbers as plain text. Empty for an image or a PDF. */
   text: string;
-  /** If so, a rewrite must be JSON too. */
-  isJson?: boolean;
+  /** The value, if it is JSON. */
+  json?: unknown;
   /** An image or a PDF, which can be blocked but not rewritten. */
   file?: { mediaType: string; data: Uint8Array };
 }
@@ -21,49 +22,45 @@ export interface GuardContext extends AgentContext {
   agent: string;
 }
 
-/** Nothing allows it, `text` rewrites it, and `block` refuses it with a sentence for the user and the model. */
-export type GuardVerdict = undefined | { text: string } | { block: string };
+/** Nothing allows it, `text` or `json` rewrites it, and `block` refuses it with a sentence for the user and the model. */
+export type GuardVerdict = undefined | { text: string } | { json: unknown } | { block: string };
 
 // biome-ignore lint/suspicious/noConfusingVoidType: a guard that only throws or logs returns void.
 export type Guard = (passage: Passage, context: GuardContext) => GuardVerdict | void | Promise<GuardVerdict | void>;
 
-/** Gives the text as the guards leave it, or throws Blocked. */
-export type Screen = (passage: Passage) => Promise<string>;
+/** Gives the text, which may be JSON, as the guards leave it. Throws Blocked. */
+export type Screen = (given: Omit<Passage, "json"> & { isJson?: boolean }) => Promise<string>;
 
 export class Blocked extends InvalidValue {}
 
 const guardTimeoutMs = 15_000;
 
 export function createScreens(guards: readonly Guard[], report: Report): (context: GuardContext) => Screen {
-  async function verdictOf(guard: Guard, passage: Passage, context: GuardContext): Promise<GuardVerdict> {
-    try {
-      const verdict = await unlessAborted(
-        Promise.resolve(guard(passage, context)),
-        AbortSignal.timeout(guardTimeoutMs),
-      );
-      if (verdict === undefined) return undefined;
-      const { block, text } = Object(verdict) as { block?: unknown; text?: unknown };
-      if (typeof block === "string") return { block: block.toWellFormed() || "It was blocked." };
-      if (block !== undefined || typeof text !== "string") {
-        throw new TypeError("a guard must return nothing, { text } or { block }, each with a string");
+  return (context) =>
+    async ({ text, isJson, ...about }) => {
+      for (const guard of text || about.file ? guards : []) {
+        const passage = { ...about, ...(isJson ? { text: textOfJson(text), json: JSON.parse(text) } : { text }) };
+        try {
+          const timeout = AbortSignal.timeout(guardTimeoutMs);
+          text = applied(await unlessAborted(Promise.resolve(guard(passage, context)), timeout), text, isJson);
+        } catch (error) {
+          if (error instanceof Blocked) throw error;
+          throw new Blocked(`It could not be checked (error ${report("A guard failed", error, context.sessionId)}).`);
+        }
       }
-      if (passage.isJson && !isJson(text)) throw new TypeError("a guard must rewrite JSON as JSON");
-      return { text: text.toWellFormed() };
-    } catch (error) {
-      return { block: `It could not be checked (error ${report("A guard failed", error, context.sessionId)}).` };
-    }
-  }
+      return text;
+    };
+}
 
-  return (context) => async (passage) => {
-    if (guards.length === 0 || !(passage.text || passage.file)) return passage.text;
-    let text = passage.isJson ? withoutEscapes(passage.text) : passage.text;
-    for (const guard of guards) {
-      const verdict = await verdictOf(guard, { ...passage, text }, context);
-      if (verdict && "block" in verdict) throw new Blocked(verdict.block);
-      text = verdict?.text ?? text;
-    }
-    return text;
-  };
+function applied(verdict: unknown, given: string, isJson = false): string {
+  if (verdict === undefined) return given;
+  const { block, text, json } = Object(verdict) as Record<string, unknown>;
+  if (typeof block === "string") throw new Blocked(block.toWellFormed() || "It was blocked.");
+  if (block === undefined && isJson && json !== undefined) return stringifyJson(json);
+  if (block !== undefined || typeof text !== "string") {
+    throw new TypeError("a guard must return nothing, { text } or { block } with a string, or { json } for JSON");
+  }
+  return isJson ? jsonWithText(given, text.toWellFormed()) : text.toWellFormed();
 }
 
 /** Gives `otherwise` for what is blocked, where there is no caller to refuse. */
@@ -72,19 +69,4 @@ export function ifBlocked<Value>(otherwise: (reason: string) => Value): (error: 
     if (error instanceof Blocked) return otherwise(error.message);
     throw error;
   };
-}
-
-/** A guard must see "\u0073ecret" as the model would. Numbers and repeated keys stay as they were. */
-function withoutEscapes(json: string): string {
-  return json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"/g, (string) => JSON.stringify(JSON.parse(string)));
-}
-
-// The parser's own message would put the text in the log.
-function isJson(text: string): boolean {
-  try {
-    parseJson("", text);
-    return true;
-  } catch {
-    return false;
-  }
 }

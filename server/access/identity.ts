@@ -19,6 +19,11 @@ export interface Principal extends User {
   keyId?: string;
 }
 
+export interface Visiting extends Principal {
+  /** For a visitor: a hash of their network, where that is known. */
+  address?: string;
+}
+
 export interface AuthenticateContext {
   findKey(token: string): Promise<Key | undefined>;
 }
@@ -83,8 +88,8 @@ export function missingSession(): Refusal {
   return new Refusal("session_id names no session of yours", Code.NotFound);
 }
 
-export function identityOf({ userId, tenantId, claims, keyId }: Principal, agent: string): Identity {
-  return create(IdentitySchema, { agent, userId, tenantId, keyId, claimsJson: JSON.stringify(claims) });
+export function identityOf({ userId, tenantId, claims, keyId, address }: Visiting, agent: string): Identity {
+  return create(IdentitySchema, { agent, userId, tenantId, keyId, address, claimsJson: JSON.stringify(claims) });
 }
 
 /** The session's owner, as they were at their last command. */

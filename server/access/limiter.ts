@@ -1,7 +1,8 @@
 import { Code } from "@connectrpc/connect";
+import { StepFault } from "../models/failure.js";
 import { Refusal } from "../refusal.js";
 import type { Charge, Count } from "../store/counters.js";
-import { isVisitor, type Principal } from "./identity.js";
+import { isVisitor, type Visiting } from "./identity.js";
 
 const minute = 60_000;
 const hour = 60 * minute;
@@ -35,17 +36,18 @@ const defaultLimits = {
     tokensPerDay: 25_000_000,
     bytesPerDay: 2_500 * 2 ** 20,
   },
-  address: { visitorsPerHour: 60 },
+  address: { visitorsPerHour: 60, tokensPerDay: 10_000_000, bytesPerDay: 500 * 2 ** 20 },
+  tenant: { tokensPerDay: 250_000_000 },
 };
 
 type Measure = keyof typeof measures;
 type Subject = keyof typeof defaultLimits;
 
-/** For each user, for all users of one key together, and for one network address. `Infinity` lifts a limit. */
+/** For each user, and for all the users of one key, of one key at one address, and of one tenant. `Infinity` lifts a limit. */
 export type Limits = { [Each in Subject]?: Partial<(typeof defaultLimits)[Each]> };
 
 /** Whom something is charged to. */
-export type Payer = Pick<Principal, "userId" | "tenantId" | "keyId"> & { address?: string };
+export type Payer = Pick<Visiting, "userId" | "tenantId" | "keyId" | "address">;
 
 /** Adds to a charge that was made, or with a negative amount gives some of it back. It never fails. */
 export type Adjust = (amount: number) => Promise<unknown>;
@@ -87,11 +89,21 @@ export function createLimiter(count: Count, limits: Limits = {}): Limiter {
     // If the store fails, the charge stands until it lapses.
     const adjust: Adjust = (amount) => Promise.allSettled(made.map((charge) => count({ ...charge, amount })));
     // The narrowest first, so that one user's flood never touches the count that all of a key's users share.
-    const subjects = { address, user: JSON.stringify([tenantId ?? "", userId]), key: keyId };
+    const subjects = {
+      user: JSON.stringify([tenantId ?? "", userId]),
+      address: keyId && address && `${keyId} ${address}`,
+      key: keyId,
+      tenant: tenantId,
+    };
     for (const [subject, id] of Object.entries(subjects)) {
       const limit = limitOf(subject as Subject, measure);
       if (!id || limit === Infinity) continue;
       const charge = { name: `${measure} ${subject} ${id}`, amount, expireTime: end + plus };
+      // Waiting would not help.
+      if (measure === "tokensPerDay" && amount > limit) {
+        await adjust(-amount);
+        throw new StepFault("This is more than the assistant may read and write in a whole day.", false);
+      }
       made.push(charge);
       if ((await count(charge)) <= limit) continue;
       await adjust(-amount);

@@ -24,7 +24,7 @@ export interface Agent {
   widgets?: readonly WidgetSchema[];
   /** `maxOutputTokens` defaults to 8,192. Set it to undefined to send none. */
   modelOptions?: ModelOptions;
-  /** The kinds of file that users may send. Defaults to all three. */
+  /** The kinds of file that users may send. Defaults to all three, and for anonymous visitors to none. */
   attachments?: readonly AttachmentKind[];
   /** Lets pages declare frontend and human tools of their own. Their descriptions reach the model. */
   pageTools?: boolean;

@@ -7,11 +7,15 @@ export function oneLine(text: string): string {
   return text.replace(/[\s\p{Cc}]+/gu, " ").trim();
 }
 
-/** Names a session that has no title after the start of this text. */
-export function ensureTitle(change: Change, text: string): void {
-  if (change.state.title) return;
-  const characters = [...oneLine(text.trimStart().slice(0, 1_000))];
+/** Names a session after the start of this text, if it has no title or was named after the text that this replaces. */
+export function ensureTitle(change: Change, text: string, replaced = ""): void {
+  const { title } = change.state;
+  const value = title && title !== titleFrom(replaced) ? "" : titleFrom(text);
+  if (value) change.emit({ case: "title", value });
+}
+
+function titleFrom(text: string): string {
+  const characters = [...oneLine(text.trimStart().slice(0, 1_000).toWellFormed())];
   const start = characters.slice(0, automaticLength).join("");
-  const title = characters.length > automaticLength ? `${start.replace(/ \S{0,20}$/, "")}…` : start;
-  if (title) change.emit({ case: "title", value: title.toWellFormed() });
+  return characters.length > automaticLength ? `${start.replace(/ \S{0,20}$/, "")}…` : start;
 }

@@ -30,13 +30,14 @@ export function buildPrompt(source: PromptSource): PromptMessage[] {
   const { instructions, history, files } = source;
   const prompt: PromptMessage[] = instructions.trim() ? [{ role: "system", content: instructions.toWellFormed() }] : [];
   const usedIds = new Set<string>();
+  const sentFiles = new Set<string>();
   let step: HistoryItem[] = [];
   for (const each of history) {
     if (each.item.stepId !== step[0]?.item.stepId) {
       prompt.push(...stepMessages(step, source, usedIds));
       step = [];
     }
-    if (each.item.stepId === 0) addUserParts(prompt, userParts(each.item, files));
+    if (each.item.stepId === 0) addUserParts(prompt, userParts(each.item, files, sentFiles));
     else step.push(each);
   }
   prompt.push(...stepMessages(step, source, usedIds));

@@ -3,13 +3,13 @@ import { create } from "@bufbuild/protobuf";
 import type { GetAttachmentRequest, UploadAttachmentRequest } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import { type Attachment, AttachmentSchema } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { limits } from "../../sdk/contract/limits.js";
-import { ownedSession } from "../access/identity.js";
+import { isVisitor, ownedSession } from "../access/identity.js";
 import { readFile } from "../agents/files.js";
 import { oneLine } from "../engine/title.js";
 import { InvalidValue } from "../refusal.js";
 import { findAttachment, readAttachment, saveAttachment } from "../store/attachments.js";
 import { checkSize, quoted, required } from "./checks.js";
-import type { Caller, Runtime } from "./command.js";
+import { type Caller, type Runtime, rowBytes } from "./command.js";
 import { sessionFor } from "./session-keys.js";
 
 const plurals = { image: "images", pdf: "PDFs", text: "text files" };
@@ -23,11 +23,13 @@ export async function uploadAttachment(runtime: Runtime, caller: Caller, request
   required("name", given);
   checkFits(given, request.data, limits.attachmentBytes);
   await limiter.take("commandsPerMinute", caller.user);
-  await limiter.take("bytesPerDay", caller.user, request.data.length);
+  await limiter.take("bytesPerDay", caller.user, request.data.length + rowBytes);
 
   const agent = state.identity?.agent ?? "";
   const content = readFile(given, request.data);
-  if (agents.get(agent)?.attachments?.includes(content.kind) === false) {
+  // Strangers may send files only to an agent that says so.
+  const kinds = agents.get(agent)?.attachments ?? (isVisitor(caller.user) ? [] : undefined);
+  if (kinds?.includes(content.kind) === false) {
     throw new InvalidValue(`${given} cannot be sent, since this assistant does not take ${plurals[content.kind]}.`);
   }
   const screen = runtime.screenFor({ user: caller.user, sessionId: state.id, agent });
@@ -66,6 +68,14 @@ export function attachmentsNamed({ store }: Runtime, sessionId: string, ids: str
   );
 }
 
-function checkFits(name: string, { length }: Uint8Array, maxBytes: number): void {
+/** More would not all reach the model. */
+export function checkTotals(attachments: Attachment[]): void {
+  const sizeOf = (some: Attachment[]): number => some.reduce((sum, { size }) => sum + size, 0);
+  checkFits("The sum of the files", { length: sizeOf(attachments) }, limits.messageAttachmentBytes);
+  const texts = attachments.filter(({ mediaType }) => mediaType === "text/plain");
+  checkFits("The sum of the text files", { length: sizeOf(texts) }, limits.textAttachmentBytes);
+}
+
+function checkFits(name: string, { length }: { length: number }, maxBytes: number): void {
   if (length > maxBytes) throw new InvalidValue(`${name} is ${length} bytes, over the limit of ${maxBytes}.`);
 }

@@ -1,16 +1,13 @@
-import { create, equals, toBinary } from "@bufbuild/protobuf";
+import { equals, toBinary } from "@bufbuild/protobuf";
 import { Code } from "@connectrpc/connect";
-import { EntrySchema, IdentitySchema, PageSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { EntrySchema, IdentitySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import type { Turn } from "../../gen/ts/sidecall/v1/session_pb.js";
-import { type Manifest, ManifestSchema } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import type { Manifest } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import type { Screen } from "../access/guards.js";
-import { identityOf, missingSession, type Principal } from "../access/identity.js";
+import { identityOf, missingSession, userOf, type Visiting } from "../access/identity.js";
 import type { WhenRevoked } from "../access/revocations.js";
-import { screenManifest } from "../access/screening.js";
 import type { Agent } from "../agents/agent.js";
-import { offerPageTools } from "../agents/page-tools.js";
 import { openToolbox, type Toolbox } from "../agents/toolbox.js";
-import type { Change } from "../engine/change.js";
 import { isDeleted } from "../engine/erase.js";
 import type { SessionState } from "../engine/state.js";
 import { Refusal } from "../refusal.js";
@@ -18,7 +15,11 @@ import type { Feeds } from "../runtime/feed.js";
 import type { Parts } from "../runtime/job.js";
 import type { Decide } from "../runtime/journal.js";
 import { turnOf } from "../runtime/reads.js";
-import { checkId, checkManifest } from "./checks.js";
+import { checkId } from "./checks.js";
+import { admitManifest, takeManifest } from "./manifest.js";
+
+/** What the rows around even an empty entry take. */
+export const rowBytes = 512;
 
 export interface Runtime extends Parts {
   feeds: Feeds;
@@ -26,15 +27,11 @@ export interface Runtime extends Parts {
 }
 
 export interface Caller {
-  user: Principal;
-  /** The network that a visitor calls from, where that is known. */
-  address?: string;
+  user: Visiting;
   /** Aborts when the caller goes, or has its answer. It must never reach a run. */
   signal: AbortSignal;
   /** The command counts against no limit. */
   isFree?: boolean;
-  /** The command does not refresh what is stored of the user. */
-  keepsIdentity?: boolean;
 }
 
 /** The fields that commands share. */
@@ -60,7 +57,7 @@ export type Prepare = (scope: CommandScope) => Promise<Decide>;
 /** What every command has in common: repeats, limits, the user, the manifest, the commit and the wait. */
 export async function runCommand(
   { agents, journal, store, feeds, limiter, screenFor }: Runtime,
-  { user, signal, isFree, keepsIdentity }: Caller,
+  { user: given, signal, isFree }: Caller,
   state: SessionState,
   request: CommandRequest,
   prepare: Prepare,
@@ -69,7 +66,10 @@ export async function runCommand(
   checkId("request_id", requestId);
   checkId("client_id", clientId);
   const { id } = state;
+  // A backend seldom knows all that the user's own credentials said.
+  const user = given.trusted ? { ...given, claims: given.claims ?? userOf(state).claims } : given;
   const identity = identityOf(user, state.identity?.agent ?? "");
+  if (user.trusted) identity.keyId ||= state.identity?.keyId ?? "";
   const agent = agents.get(identity.agent);
   const findRepeat = async (): Promise<number | undefined> =>
     requestId ? store.findRequest(id, requestId) : undefined;
@@ -82,7 +82,10 @@ export async function runCommand(
       ? []
       : await Promise.all([limiter.take("commandsPerMinute", user), limiter.take("bytesPerDay", user, 0)]);
     const screen = screenFor({ user, sessionId: id, agent: identity.agent });
-    const manifest = request.manifest && (await admitManifest(request.manifest, state, agent, screen));
+    const charge = (entries: number) => limiter.take("commandsPerMinute", user, entries);
+    const manifest =
+      request.manifest &&
+      (await admitManifest(request.manifest, { agent, known: state.page?.manifest, screen, charge }));
     let bytes = 0;
     const decide = await prepare({
       agent,
@@ -100,10 +103,10 @@ export async function runCommand(
       lastItemId = change.state.control.lastItemId;
       if (requestId) extras.request = { id: requestId, lastItemId };
       const known = change.state.identity;
-      if (!known || !(keepsIdentity || equals(IdentitySchema, known, identity))) change.set({ identity });
+      if (!known || !equals(IdentitySchema, known, identity)) change.set({ identity });
       if (manifest) takeManifest(change, clientId, manifest);
       await decide(change, extras);
-      bytes = toBinary(EntrySchema, change.entry).length;
+      bytes = toBinary(EntrySchema, change.entry).length + rowBytes;
     });
     void addBytes?.(bytes);
   }
@@ -116,24 +119,4 @@ export async function runCommand(
   } finally {
     feed.close();
   }
-}
-
-async function admitManifest(given: Manifest, { page }: SessionState, agent: Agent | undefined, screen: Screen) {
-  if (page?.manifest && equals(ManifestSchema, page.manifest, given)) return given;
-  checkManifest(given);
-  const check = (manifest: Manifest): Manifest => {
-    if (agent?.pageTools) offerPageTools(manifest);
-    return manifest;
-  };
-  // An agent without page tools never reads a declaration.
-  const tools = given.tools.map((tool) => (agent?.pageTools ? tool : { ...tool, declaration: undefined }));
-  return check(await screenManifest(screen, check({ ...given, tools })));
-}
-
-function takeManifest(change: Change, clientId: string, manifest: Manifest): void {
-  const before = change.state.page;
-  const page = create(PageSchema, { clientId, manifest });
-  const isOlder =
-    clientId !== "" && clientId === before?.clientId && manifest.revision < (before.manifest?.revision ?? 0);
-  if (!isOlder && !(before && equals(PageSchema, before, page))) change.set({ page });
 }

@@ -9,7 +9,7 @@ import { submitInput } from "../engine/run.js";
 import { ensureTitle } from "../engine/title.js";
 import { InvalidValue } from "../refusal.js";
 import { findItem, finishedItems } from "../runtime/reads.js";
-import { attachmentsNamed } from "./attachments.js";
+import { attachmentsNamed, checkTotals } from "./attachments.js";
 import { checkId, checkSize, quoted, required } from "./checks.js";
 import { type Caller, type CommandRequest, type CommandScope, type Runtime, runCommand } from "./command.js";
 import { sessionFor } from "./session-keys.js";
@@ -25,17 +25,21 @@ export async function sendMessage(runtime: Runtime, caller: Caller, request: Sen
   const response = await runCommand(runtime, caller, state, request, async (scope) => {
     await admitInput(runtime, caller, scope, request);
     const attachments = await attachmentsNamed(runtime, state.id, attachmentIds);
+    checkTotals(attachments);
     const text = await scope.screen({ kind: "message", text: request.text });
     if (!text.trim() && attachments.length === 0) throw new Blocked("Nothing in the message could be sent.");
     const content = { case: "message", value: { role: Role.USER, text, attachments } } as const;
     return async (change, extras) => {
-      if (from) {
-        const finished = await finishedItems(runtime.journal, change.state, { from });
-        extras.removedItemIds = removeMessage(change, finished, from);
-      }
+      const finished = from ? await finishedItems(runtime.journal, change.state, { from }) : [];
+      const replaced = finished[0]?.content;
+      if (from) extras.removedItemIds = removeMessage(change, finished, from);
       extras.sentAttachmentIds = attachments.map(({ id }) => id);
       submitInput(change, { content, requestId }, clientId);
-      ensureTitle(change, text.trim() || (attachments[0]?.name ?? ""));
+      ensureTitle(
+        change,
+        text.trim() || (attachments[0]?.name ?? ""),
+        replaced?.case === "message" ? replaced.value.text : "",
+      );
     };
   });
   return { ...response, sessionId: state.id };

@@ -9,16 +9,20 @@ import { post as addPost } from "../engine/post.js";
 import { InvalidValue, Refusal } from "../refusal.js";
 import { checkSize, quoted, required } from "./checks.js";
 import { type Caller, type CommandScope, type Runtime, runCommand } from "./command.js";
+import { sessionFor } from "./session-keys.js";
 
 export async function post(runtime: Runtime, caller: Caller, request: PostRequest) {
-  const state = await ownedSession(runtime.journal, request.sessionId, caller.user);
+  const { requestId, sessionId, sessionKey } = request;
+  // Before any other answer, someone else's session must look like a missing one.
+  if (sessionId) await ownedSession(runtime.journal, sessionId, caller.user);
   if (!caller.user.trusted) throw new Refusal("only the app's backend may post", Code.PermissionDenied);
-  // The user did not act, so what is stored of them stays as it is.
-  return runCommand(runtime, { ...caller, keepsIdentity: true }, state, request, async (scope) => {
+  const state = await sessionFor(runtime, caller, request, sessionKey || requestId);
+  const response = await runCommand(runtime, caller, state, request, async (scope) => {
     const contents = await contentsOf(scope, request);
     required("text, notice or widget", contents.length);
-    return (change) => addPost(change, contents, request.requestId, request.run);
+    return (change) => addPost(change, contents, requestId, request.run);
   });
+  return { ...response, sessionId: state.id };
 }
 
 async function contentsOf({ agent, screen }: CommandScope, { text, notice, widget }: PostRequest) {

@@ -6,7 +6,7 @@ import type {
   SubscribeResponse,
   UpdateManifestRequest,
 } from "../../gen/ts/sidecall/v1/session_service_pb.js";
-import { ownedSession, type Principal } from "../access/identity.js";
+import { ownedSession, type Visiting } from "../access/identity.js";
 import * as run from "../engine/run.js";
 import { getAttachment, uploadAttachment } from "./attachments.js";
 import { claimToolCall, decideApproval, submitToolResult } from "./calls.js";
@@ -25,7 +25,7 @@ export type SessionServiceImpl = Omit<ServiceImpl<typeof SessionService>, "subsc
 };
 
 /** Set by the HTTP layer, before the body is read. */
-export const userKey = createContextKey<(Principal & Pick<Caller, "address">) | undefined>(undefined);
+export const userKey = createContextKey<Visiting | undefined>(undefined);
 
 export function createSessionService(runtime: Runtime): SessionServiceImpl {
   function unary<Request, Response>(handle: (runtime: Runtime, caller: Caller, request: Request) => Promise<Response>) {
@@ -76,6 +76,5 @@ async function updateManifest(runtime: Runtime, caller: Caller, request: UpdateM
 }
 
 function callerOf({ values, signal }: StreamContext): Caller {
-  const { address, ...user } = values.get(userKey) ?? { userId: "" };
-  return { user, address, signal };
+  return { user: values.get(userKey) as Visiting, signal };
 }

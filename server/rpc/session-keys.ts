@@ -1,7 +1,8 @@
-import { identityOf, mayUse, missingSession, ownedSession, type Principal, sessionIdFor } from "../access/identity.js";
+import { Code } from "@connectrpc/connect";
+import { identityOf, mayUse, ownedSession, type Principal, sessionIdFor } from "../access/identity.js";
 import { isDeleted } from "../engine/erase.js";
 import type { SessionState } from "../engine/state.js";
-import { InvalidValue } from "../refusal.js";
+import { InvalidValue, Refusal } from "../refusal.js";
 import { checkId, quoted } from "./checks.js";
 import type { Caller, Runtime } from "./command.js";
 
@@ -19,7 +20,7 @@ export function findByKey({ agents }: Runtime, user: Principal, given: string, k
 /** The session that a request names, or else the one under `key`. Nothing is stored for a new one until a message is. */
 export async function sessionFor(
   runtime: Runtime,
-  { user, address }: Caller,
+  { user }: Caller,
   request: { sessionId: string; agent: string },
   key: string,
 ): Promise<SessionState> {
@@ -30,7 +31,8 @@ export async function sessionFor(
   }
   const { agent, sessionId } = findByKey(runtime, user, request.agent, key);
   const state = await runtime.journal.read(sessionId);
-  if (isDeleted(state)) throw missingSession();
-  if (state.seq === 0) await runtime.limiter.admit({ ...user, address });
+  if (isDeleted(state))
+    throw new Refusal("the session under this session_key was deleted: use another key", Code.NotFound);
+  if (state.seq === 0) await runtime.limiter.admit(user);
   return { ...state, identity: identityOf(user, agent) };
 }

@@ -22,20 +22,25 @@ import { findByKey } from "./session-keys.js";
 export async function getSession(runtime: Runtime, { user }: Caller, request: GetSessionRequest) {
   const { sessionId, sessionKey, agent } = request;
   const id = sessionId || (sessionKey && findByKey(runtime, user, agent, sessionKey).sessionId);
-  return { session: await snapshotOf(runtime.journal, await ownedSession(runtime.journal, id, user)) };
+  const state = await ownedSession(runtime.journal, id, user);
+  await runtime.limiter.take("commandsPerMinute", user);
+  return { session: await snapshotOf(runtime.journal, state) };
 }
 
-export async function listItems({ journal }: Runtime, { user }: Caller, request: ListItemsRequest) {
+export async function listItems({ journal, limiter }: Runtime, { user }: Caller, request: ListItemsRequest) {
   const state = await ownedSession(journal, request.sessionId, user);
+  await limiter.take("commandsPerMinute", user);
   const before = readPageToken(request.pageToken, /^(\d{1,10})$/)?.map(Number)[0];
   return pageOf(journal, state, pageSizeOf(request.pageSize), before);
 }
 
-export async function listSessions({ store }: Runtime, { user }: Caller, request: ListSessionsRequest) {
+export async function listSessions({ store, limiter }: Runtime, { user }: Caller, request: ListSessionsRequest) {
   checkName("agent", request.agent);
   const agents = request.agent ? [request.agent].filter((agent) => mayUse(user, agent)) : user.agents;
   const filter = { tenantId: user.tenantId ?? "", userId: user.userId, agents };
   const { listings, nextPageToken } = await pageOfListings(store, filter, request);
+  // A stranger who has no session must not even leave a count behind.
+  if (listings.length > 0) await limiter.take("commandsPerMinute", user);
   return { sessions: listings.map(({ summary }) => summary), nextPageToken };
 }
 

@@ -50,8 +50,8 @@ export async function snapshotOf(journal: Journal, state: SessionState): Promise
 }
 
 export async function turnOf(journal: Journal, state: SessionState, lastItemId: number): Promise<Turn> {
-  const said = (await itemsFrom(journal, state, lastItemId + 1)).flatMap(({ content }) =>
-    content.case === "message" && content.value.role === Role.ASSISTANT ? content.value.text : [],
+  const said = (await itemsFrom(journal, state, lastItemId + 1)).flatMap(({ content, posted }) =>
+    !posted && content.case === "message" && content.value.role === Role.ASSISTANT ? content.value.text : [],
   );
   const pendingCalls = openCalls(state).flatMap(({ call: { callId, name, inputJson, state, mode, form } }) => {
     if (state === ToolCallState.AWAITING_APPROVAL) return { callId, name, inputJson, needs: Need.APPROVAL };

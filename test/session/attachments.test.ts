@@ -3,6 +3,7 @@ import { expect, test, vi } from "vitest";
 import { rowsIn } from "../database.js";
 import { providers } from "../providers/index.js";
 import { listen, refusal, startApp } from "./app.js";
+import { startKeyed, visitor } from "./keyed.js";
 import { recordingModel } from "./models.js";
 import { startWithProvider } from "./remote-model.js";
 
@@ -116,3 +117,22 @@ test.each(providers.map((provider) => [provider.name, provider]))(
     expect(fetched).not.toHaveBeenCalled();
   },
 );
+
+test("a file is in a prompt once, however often it is sent, and a message cannot hold more than a prompt", async () => {
+  const model = recordingModel(["ok"]);
+  const app = await startApp({ model });
+  for (const text of ["one", "two", "three"]) await sendWith(app, { png }, text);
+  expect(JSON.stringify(model.requests[2].prompt).match(/"type":"file"/g)).toHaveLength(1);
+  const [a, b] = ["a", "b"].map((letter) => letter.repeat(160_000));
+  expect(await refusal(sendWith(app, { a, b }))).toMatch(/sum of the text files is 320000 bytes/);
+});
+
+test("an anonymous visitor may send files only if the agent says so", async () => {
+  const model = scriptedModel([]);
+  const uploadTo = async (agent) => {
+    const { app, token } = await startKeyed({}, agent);
+    return refusal(upload({ rpc: app.as(visitor(token)) }, "a.png", png));
+  };
+  expect(await uploadTo({ model })).toMatch(/does not take images/);
+  expect(await uploadTo({ model, attachments: ["image"] })).toBe("not refused");
+});

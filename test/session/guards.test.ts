@@ -1,5 +1,5 @@
 import { implement, ToolError } from "sidecall/server";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { rowsIn } from "../database.js";
 import { backendTool, cartRead, list, question, refusal, startApp } from "./app.js";
 import { recordingModel, resultsIn } from "./models.js";
@@ -99,4 +99,34 @@ test.each([
   const refused = await refusal(app.ask("hi"));
   expect(refused).toBe(`InvalidArgument: It could not be checked (error ${JSON.parse(app.logged[0]).errorId}).`);
   expect(await rowsIn(app.database, "entries")).toEqual([]);
+});
+
+test("a guard reads JSON as plain text, and may rewrite it as text or as a value", async () => {
+  const guards = [
+    ({ text }) => ({ text: text.replace(/[\w.+-]+@[\w.-]+/g, "[email]").replace(/\b(secret|4242)\b/g, '"x"') }),
+    ({ json, name }) => (name === "ask" ? { json: { ...json, pin: undefined } } : undefined),
+  ];
+  const model = recordingModel([[{ call: "cart.read" }, { call: "ask" }], "done"]);
+  const app = await startApp({ model, tools }, { guards });
+  const { sessionId, turn } = await app.ask("go");
+  const values = [
+    '{"to":"Ann\\nann@shop.example\\nsecret\\n","ids":[4242,9007199254740993,""]}',
+    '{"pin":1,"ok":true}',
+  ];
+  for (const [index, { callId }] of turn.pendingCalls.entries()) {
+    await app.rpc.submitToolResult({ sessionId, callId, outcome: { case: "json", value: values[index] }, wait: true });
+  }
+  expect(resultsIn(model.requests[1])).toEqual([
+    '{"to":"Ann\\n[email]\\n\\"x\\"\\n","ids":["\\"x\\"",9007199254740993,""]}',
+    '{"ok":true}',
+  ]);
+});
+
+test("guards read each entry of a page's context once, and only so many", async () => {
+  const guard = vi.fn();
+  const app = await startApp({ model: recordingModel([]) }, { guards: [guard] });
+  const context = Array.from({ length: 8_000 }, (_, index) => ({ name: `n${index}`, valueJson: "1" }));
+  const { sessionId } = await app.ask("go", { manifest: { context } });
+  await app.rpc.updateManifest({ sessionId, manifest: { revision: 1, context } });
+  expect(guard.mock.calls.filter(([{ json }]) => json)).toHaveLength(32);
 });

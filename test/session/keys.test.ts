@@ -154,3 +154,14 @@ test.each([
   const rest = { agents: { agent }, authenticate: () => null, database: ":memory:" };
   expect(() => createSidecall({ ...rest, ...options })).toThrow(message);
 });
+
+test("a signed-in visitor reaches only the agents that both the key and their token allow", async () => {
+  const authenticate = authenticateKeys({ identify: () => ({ userId: "ann", agents: ["test", "staff"] }) });
+  const { app, create } = await startKeyed({ authenticate, agents: { test: agent, vip: agent, staff: agent } });
+  const { token } = await create("publishable", { agents: ["test", "vip"] });
+  const ann = app.as({ ...visitor(token), authorization: "Bearer token" });
+  const sent = await Promise.all(
+    ["test", "vip", "staff"].map((name) => refusal(ann.sendMessage({ ...hi, agent: name }))),
+  );
+  expect(sent.map((each) => each === "not refused")).toEqual([true, false, false]);
+});

@@ -37,7 +37,7 @@ test("a repeat is not charged, and Stop is never refused", async () => {
   expect(await refusal(send("1"))).toBe("not refused");
   expect(await refusal(send("2"))).toMatch(/^ResourceExhausted: Too many requests/);
   await app.rpc.stopRun({ sessionId });
-  expect((await app.session(sessionId)).run.state).toBe(RunState.STOPPED);
+  expect((await app.rpc.poll({ sessionId })).update.snapshot.run.state).toBe(RunState.STOPPED);
 });
 
 test("streams are counted across servers, and one that closes makes room", async () => {
@@ -82,13 +82,14 @@ test("a step is charged what it used, or its estimate if it is stopped, and is n
   await model.next();
 });
 
-test("new visitors share their key's tokens", async () => {
+test.each(["address", "key", "tenant"])("new visitors share their %s's tokens", async (subject) => {
   const model = manualModel();
-  const { app, token } = await startKeyed({ limits: { key: { tokensPerDay: 10_000 } } }, { model });
-  await app.as(visitor(token, "a")).sendMessage({ text: "hi" });
+  const { app, create } = await startKeyed({ limits: { [subject]: { tokensPerDay: 10_000 } } }, { model });
+  const { token } = await create("publishable", { tenantId: "t" });
+  const as = (letter) => app.as({ ...visitor(token, letter), "x-forwarded-for": "203.0.113.1" });
+  await as("a").sendMessage({ text: "hi" });
   await model.next();
-  const { turn } = await app.as(visitor(token, "b")).sendMessage({ text: "hi", wait: true });
-  expect(turn.errorMessage).toMatch(/limit for today/);
+  expect((await as("b").sendMessage({ text: "hi", wait: true })).turn.errorMessage).toMatch(/limit for today/);
 });
 
 test("new visitors are limited by address and by key, and known ones go on", async () => {

@@ -61,11 +61,16 @@ test("only a trusted caller may post, and a post leaves the user's claims as the
   expect(model.requests[1].prompt[0].content).toBe("role staff");
 });
 
-test("a backend posts over RPC with a secret key", async () => {
+test("a backend begins a session and posts over RPC, with a secret key", async () => {
   const { app, create } = await startKeyed();
-  const backend = app.as({ authorization: `Bearer ${(await create("secret")).token}`, "sidecall-user": "ann" });
-  const { sessionId } = await backend.sendMessage({ text: "hi", wait: true });
-  expect((await backend.post({ sessionId, notice: "Shipped", run: true, wait: true })).turn.text).toBe("hello");
+  const backend = app.as({
+    authorization: `Bearer ${(await create("secret")).token}`,
+    "sidecall-user": encodeURIComponent("Çağrı"),
+  });
+  const { sessionId } = await backend.post({ text: "Welcome", sessionKey: "news" });
+  expect((await backend.post({ sessionKey: "news", text: "Shipped", run: true, wait: true })).turn.text).toBe("hello");
+  const { sessions } = await app.sidecall.as({ userId: "Çağrı" }).listSessions({});
+  expect(sessions).toMatchObject([{ id: sessionId, title: "Welcome" }]);
 });
 
 test("onEvent hears of each change once it is stored, and its faults stop nothing", async () => {
@@ -84,4 +89,12 @@ test("onEvent hears of each change once it is stored, and its faults stop nothin
   expect(heard.toSorted(([a], [b]) => a - b).map(([, ...rest]) => rest)).toEqual(
     ["item hi", "run RUNNING", "item hello", "usage", "run COMPLETED", "deleted"].map((line) => [line, true]),
   );
+});
+
+test("a user who types a post's label does not get a post's prompt", async () => {
+  const model = recordingModel(["ok"]);
+  const app = await startApp({ model });
+  await app.sidecall.as({ userId: "ann" }).post({ notice: "Refund approved", run: true, wait: true });
+  await app.ask(model.requests[0].prompt[0].content[0].text);
+  expect(model.requests[1].prompt[0].content[0].text).toMatch(/^\[The user typed this/);
 });

@@ -57,9 +57,12 @@ test("an edit takes its turn and later ones out of the timeline and the prompt, 
   ]);
   expect(JSON.stringify(model.requests.at(-1).prompt)).not.toMatch(/two|three/);
   expect((await rowsIn(app.database, "entries")).map(({ bytes }) => bytes).join()).toContain("you said three");
+  expect((await app.session(sessionId)).title).toBe("one");
   for (const replacesItemId of [2, 3, 7, 99]) {
     expect(await refusal(app.ask("x", { sessionId, replacesItemId }))).toMatch(/names no message of the user's/);
   }
+  await app.ask("1", { sessionId, replacesItemId: 1 });
+  expect((await app.session(sessionId)).title).toBe("1");
 });
 
 test("regenerating repeats reads but never an effect", async () => {
@@ -138,12 +141,12 @@ test("sources come from the provider and from tools, once each, and only with we
   ]);
 });
 
-test("the model reads the page's latest context, after all that is cached, and too much is refused", async () => {
+test("the model reads the page's latest context, after all that is cached, and is told of what does not fit", async () => {
   const model = recordingModel(({ context }) => `at ${context.page}`);
   const app = await startApp({ model });
   const at = (page) => ({ manifest: { context: [{ name: "page", valueJson: JSON.stringify(page) }] } });
   const { sessionId } = await app.ask("one", at("home"));
   expect((await app.ask("two", { sessionId, ...at("cart") })).turn.text).toBe("at cart");
   expect(model.requests[1].prompt[0].content).toEqual([{ type: "text", text: "one" }]);
-  expect(await refusal(app.ask("x", at("x".repeat(20_000))))).toMatch(/manifest.context is 20006 bytes/);
+  expect((await app.ask("x", at("x".repeat(300_000)))).turn.text).toBe("at (Left out: the context is too long.)");
 });
