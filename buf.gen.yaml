@@ -6,3 +6,7 @@ plugins:
     opt:
       - target=ts
       - import_extension=js
+  - local: [node, scripts/protoc-gen-browser.mjs]
+    out: gen/ts
+    opt:
+      - target=ts

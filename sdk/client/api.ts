@@ -56,7 +56,7 @@ export function createApi(
       } catch (error) {
         if (signal.aborted) throw signal.reason;
         if (givesUp(error, failures)) throw explained(error, baseUrl);
-        await sleep(backoffMs(failures), signal);
+        await sleep(Math.max(backoffMs(failures), retryAfterMs(error)), signal);
       }
     }
   }
@@ -72,6 +72,12 @@ export function createApi(
 /** Doubles up to 10 s, with jitter so that a server's clients do not all come back at once. */
 export function backoffMs(failures: number): number {
   return Math.min(125 * 2 ** failures, 10_000) * (0.5 + Math.random() / 2);
+}
+
+/** How long a rate limit asks the client to wait, or 0 if the error is no such refusal. */
+export function retryAfterMs(error: unknown): number {
+  if (codeOf(error) !== Code.ResourceExhausted) return 0;
+  return Number((error as { metadata?: Headers }).metadata?.get("retry-after")) * 1_000 || 0;
 }
 
 /** Puts words that help in place of those from the network or a proxy, such as "HTTP 404". */

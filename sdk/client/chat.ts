@@ -1,5 +1,6 @@
 import { createStore } from "zustand/vanilla";
-import { type Api, type Call, isAlreadySettled, isMissingSession, messageOf } from "./api.js";
+import { type Api, type Call, isAlreadySettled, isMissingSession } from "./api.js";
+import { failureOf, noFailure } from "./cause.js";
 import { createCommandQueue } from "./command-queue.js";
 import { type Conversation, type ConversationId, createConversation } from "./conversation.js";
 import { createOutbox, type SavedOutbox } from "./outbox.js";
@@ -44,7 +45,7 @@ export function createChat({ api, registry, agent, sessionId: askedFor, storageK
     hasOlder: false,
     run: "idle",
     connection: "idle",
-    error: undefined,
+    ...noFailure,
     isOpen: false,
   }));
   const { publish, until } = createPublisher(store, () => ({
@@ -79,6 +80,7 @@ export function createChat({ api, registry, agent, sessionId: askedFor, storageK
       isWatched,
       onChange: publish,
       onRefused: (error) => forgetIfMissing(begun, error) || report(error),
+      onLimited: (error) => begun === conversation && store.setState(error ? failureOf(error) : noFailure),
     });
     return begun;
   }
@@ -119,7 +121,7 @@ export function createChat({ api, registry, agent, sessionId: askedFor, storageK
 
   // A call that was answered elsewhere first is no fault: its card shows how it ended.
   function report(error: unknown): void {
-    if (!isAlreadySettled(error)) store.setState({ error: messageOf(error) });
+    if (!isAlreadySettled(error)) store.setState(failureOf(error));
   }
 
   function command<Response extends Acknowledgement>(
@@ -127,7 +129,7 @@ export function createChat({ api, registry, agent, sessionId: askedFor, storageK
     requestId = randomId(),
   ): Promise<Response> {
     restore();
-    if (store.getState().error) store.setState({ error: undefined });
+    if (store.getState().error) store.setState(noFailure);
     return commands.add(async (signal) => {
       await afterRender();
       signal.throwIfAborted();
@@ -175,7 +177,7 @@ export function createChat({ api, registry, agent, sessionId: askedFor, storageK
       commands.cancel();
       outbox.remove();
       switchTo();
-      store.setState({ error: undefined });
+      store.setState(noFailure);
     },
   };
 }

@@ -1,7 +1,7 @@
 // The only file of the client that pulls descriptors and the protobuf runtime into a bundle.
-import { createClient } from "@connectrpc/connect";
+import { type CallOptions, makeAnyClient } from "@connectrpc/connect";
 import { createConnectTransport } from "@connectrpc/connect-web";
-import { SessionService } from "../../gen/ts/sidecall/v1/session_service_pb.js";
+import { unpackSessionService } from "../../gen/ts/sidecall/v1/session_service_packed.js";
 import type { SessionStub } from "./api.js";
 
 export function createConnectStub(baseUrl: string, credentials: RequestCredentials | undefined): SessionStub {
@@ -10,5 +10,18 @@ export function createConnectStub(baseUrl: string, credentials: RequestCredentia
     useBinaryFormat: true,
     fetch: (input, init) => fetch(input, { ...init, credentials }),
   });
-  return createClient(SessionService, transport);
+  // `createClient` does this too, but adds 0.7 kB of gzip for kinds of call that the service does not have.
+  return makeAnyClient(unpackSessionService(), (method) => {
+    if (method.methodKind === "unary") {
+      return async (request: object, { signal, timeoutMs, headers }: CallOptions = {}) =>
+        (await transport.unary(method, signal, timeoutMs, headers, request)).message;
+    }
+    return async function* (request: object, { signal, timeoutMs, headers }: CallOptions = {}) {
+      yield* (await transport.stream(method, signal, timeoutMs, headers, only(request))).message;
+    };
+  }) as SessionStub;
+}
+
+async function* only<Value>(value: Value): AsyncGenerator<Value> {
+  yield value;
 }

@@ -4,7 +4,7 @@ import { type ToolCall, ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1
 import { callsOf } from "../timeline/calls.js";
 import { applyEvents, mergeItems, type Timeline } from "../timeline/reducer.js";
 import type { Api } from "./api.js";
-import { createFollower, type Demand } from "./follower.js";
+import { createFollower, type Demand, type FollowerOptions } from "./follower.js";
 import { isHidden } from "./platform.js";
 import type { ConnectionStatus } from "./state.js";
 import type { ToolRunner } from "./tool-runner.js";
@@ -23,6 +23,7 @@ export interface ConversationOptions extends ConversationId {
   isWatched(): boolean;
   onChange(): void;
   onRefused(error: unknown): void;
+  onLimited: FollowerOptions["onLimited"];
 }
 
 /** The client's copy of one session. A new conversation is a new object, so nothing crosses between them. */
@@ -92,6 +93,7 @@ export function createConversation({ api, runner, isWatched, onChange, onRefused
     demand,
     onUpdate,
     onStatus: setConnection,
+    onLimited: options.onLimited,
     onRefused(error) {
       setConnection("refused");
       onRefused(error);

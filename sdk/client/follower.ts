@@ -1,5 +1,5 @@
 import type { Update } from "../../gen/ts/sidecall/v1/event_pb.js";
-import { type Api, backoffMs, isRefusal } from "./api.js";
+import { type Api, backoffMs, isRefusal, retryAfterMs } from "./api.js";
 import { sleep } from "./platform.js";
 import type { ConnectionStatus } from "./state.js";
 
@@ -14,6 +14,8 @@ export interface FollowerOptions {
   onStatus(status: ConnectionStatus): void;
   /** Following has stopped, because trying again would not help. */
   onRefused(error: unknown): void;
+  /** A rate limit holds following up. Called again, with no error, when the wait is over. */
+  onLimited(error?: unknown): void;
 }
 
 export interface Follower {
@@ -35,6 +37,7 @@ export function createFollower(options: FollowerOptions): Follower {
   let current: { demand: Demand; controller: AbortController; pausing: boolean } | undefined;
   let failures = 0;
   let buffered = false;
+  let limitMs = 0;
 
   /** Reads one stream or poll to its end, unless the server goes quiet first. */
   async function read(controller: AbortController, wait: boolean): Promise<void> {
@@ -75,10 +78,12 @@ export function createFollower(options: FollowerOptions): Follower {
   async function follow(): Promise<void> {
     onStatus("connecting");
     for (let wanted = demand(); wanted !== "none"; wanted = demand()) {
-      const pauseMs = failures > 0 ? backoffMs(failures) : wanted === "glance" ? glanceMs : 0;
+      const pauseMs = Math.max(limitMs, failures > 0 ? backoffMs(failures) : wanted === "glance" ? glanceMs : 0);
       const pause = { demand: wanted, controller: new AbortController(), pausing: true };
       current = pause;
       if (pauseMs > 0) await sleep(pauseMs, pause.controller.signal);
+      if (limitMs) options.onLimited();
+      limitMs = 0;
       if (demand() !== wanted) continue;
       const attempt = { demand: wanted, controller: new AbortController(), pausing: false };
       current = attempt;
@@ -91,6 +96,8 @@ export function createFollower(options: FollowerOptions): Follower {
           return options.onRefused(error);
         }
         failures++;
+        limitMs = retryAfterMs(error);
+        if (limitMs) options.onLimited(error);
         onStatus("reconnecting");
       }
     }

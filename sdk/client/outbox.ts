@@ -1,4 +1,4 @@
-import { messageOf } from "./api.js";
+import { failureOf } from "./cause.js";
 import type { Conversation } from "./conversation.js";
 import type { OutgoingMessage } from "./state.js";
 import type { Slot } from "./storage.js";
@@ -26,6 +26,8 @@ export interface Outbox {
   restore(): void;
 }
 
+const reloaded = { error: "the page was reloaded", cause: { kind: "reloaded" } } as const;
+
 export function createOutbox(saved: Slot<SavedOutbox>, current: () => Conversation, onChange: () => void): Outbox {
   let messages: readonly OutgoingMessage[] = [];
   let left: SavedOutbox | undefined;
@@ -39,12 +41,14 @@ export function createOutbox(saved: Slot<SavedOutbox>, current: () => Conversati
 
   return {
     async post(message, deliver) {
+      // The session that this begins may be another user's than the one who left those.
+      if (!current().sessionId()) left = undefined;
       replace([...messages.filter((each) => each.requestId !== message.requestId), message]);
       try {
         receipts.set(message, await deliver());
         onChange();
       } catch (error) {
-        replace(messages.map((each) => (each === message ? { ...each, error: messageOf(error) } : each)));
+        replace(messages.map((each) => (each === message ? { ...each, ...failureOf(error) } : each)));
         throw error;
       }
     },
@@ -53,7 +57,10 @@ export function createOutbox(saved: Slot<SavedOutbox>, current: () => Conversati
       const conversation = current();
       // Only once the session has loaded is it known that the same user is back.
       if (left?.key === conversation.key && conversation.cursor() > 0) {
-        replace([...left.messages.map((message) => ({ error: "the page was reloaded", ...message })), ...messages]);
+        replace([
+          ...left.messages.map((message) => (message.error ? message : { ...message, ...reloaded })),
+          ...messages,
+        ]);
         left = undefined;
       }
       // A snapshot's page can start after the message, and its session can be deleted before it shows.

@@ -1,5 +1,6 @@
 import { excess, limits } from "../contract/limits.js";
 import { createApi, isMissingSession, type SessionStub } from "./api.js";
+import { noFailure } from "./cause.js";
 import { createChat } from "./chat.js";
 import type { Receipt } from "./outbox.js";
 import { outcomeFields } from "./outcome.js";
@@ -12,14 +13,20 @@ import type { ChatOverlayClient, ChatOverlayOptions } from "./types.js";
 /** How long Stop lets earlier commands go first, before it gives them up. */
 const stopGraceMs = 1_000;
 
-/** Builds the public client on any stub. It does no I/O until `connect` or a command is called. */
-export function createOverlayOnStub(stub: SessionStub, options: ChatOverlayOptions = {}): ChatOverlayClient {
-  const { basePrefix = "", agent, headers, sessionId, widgets = [] } = options;
+/**
+ * Builds the public client on any stub. It does no I/O until `connect` or a command is called.
+ * Clients that follow one another on a page can be given the same `registry`.
+ */
+export function createOverlayOnStub(
+  stub: SessionStub,
+  options: ChatOverlayOptions = {},
+  registry = createToolRegistry(options.widgets),
+): ChatOverlayClient {
+  const { basePrefix = "", agent, headers, sessionId } = options;
   const { storageKey = `sidecall:${basePrefix}:${agent ?? ""}` } = options;
   if (headers && typeof headers !== "function") throw new TypeError("`headers` must be a function that gives them.");
   const disposal = new AbortController();
   const api = createApi(stub, basePrefix, headers, disposal.signal);
-  const registry = createToolRegistry(widgets.map((widget) => widget.name));
   const chat = createChat({ api, registry, agent, sessionId, storageKey, isWatched: () => watchers > 0 });
   const { store, commands, outbox, command, reporting } = chat;
   const wasOpen = createSlot<true>(storageKey, "open");
@@ -67,7 +74,7 @@ export function createOverlayOnStub(stub: SessionStub, options: ChatOverlayOptio
   }
 
   function onOnline(): void {
-    store.setState({ error: undefined });
+    store.setState(noFailure);
     chat.conversation().wake();
     for (const { text, requestId, error } of outbox.pending()) if (error) send(text, requestId).catch(() => {});
   }
@@ -118,7 +125,9 @@ export function createOverlayOnStub(stub: SessionStub, options: ChatOverlayOptio
       chat.publish();
     },
     getStore: () => store,
-    widgets,
+    get widgets() {
+      return registry.widgets();
+    },
     tools: {
       register: (tool: Registration["tool"], use?: unknown, availability?: ToolAvailability) =>
         registry.add({

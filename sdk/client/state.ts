@@ -1,5 +1,6 @@
 import type { JsonObject } from "../contract/schema.js";
 import type { ToolEffect, ToolMode } from "../contract/tool.js";
+import type { Cause } from "./cause.js";
 
 /** What the store holds. It is plain data, and whatever has not changed keeps its identity. */
 export interface ChatState {
@@ -15,6 +16,7 @@ export interface ChatState {
   connection: ConnectionStatus;
   /** Why the connection was refused or the last command failed. The next command clears it. */
   error: string | undefined;
+  cause: Cause | undefined;
   isOpen: boolean;
 }
 
@@ -28,6 +30,7 @@ export interface OutgoingMessage {
   text: string;
   /** Set once sending has failed. `resend` tries again, and `discard` gives it up. */
   error?: string;
+  cause?: Cause;
 }
 
 export type ChatItem = MessageItem | ReasoningItem | ToolCallItem | WidgetItem | ActionItem | NoticeItem;
@@ -104,8 +107,10 @@ export interface ActionItem extends BaseItem {
 
 export interface NoticeItem extends BaseItem {
   type: "notice";
-  kind: "run-failed" | "answer-cut" | undefined;
+  kind: "run-failed" | "answer-cut" | "limit-reached" | undefined;
   text: string;
   /** Finds the cause in the server's log. */
   errorId: string | undefined;
+  /** For "limit-reached": when to try again, in milliseconds since 1970. */
+  retryTime?: number;
 }

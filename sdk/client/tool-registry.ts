@@ -1,6 +1,7 @@
 import { type JsonObject, jsonSchemaOf } from "../contract/schema.js";
 import type { PageToolSpec, Tool } from "../contract/tool.js";
 import { wireEffects, wireModes } from "../contract/wire-names.js";
+import type { PageWidget } from "./types.js";
 
 export interface ToolContext {
   /** Unique across sessions, so it can serve as an idempotency key. */
@@ -39,19 +40,23 @@ export interface ToolRegistry {
   /** Gives the function that removes this registration and no other. The newest for a name is the one used. */
   add(registration: Registration): () => void;
   get(name: string): Registration | undefined;
+  /** As `add`, for a widget. */
+  addWidget(widget: PageWidget): () => void;
+  widgets(): readonly PageWidget[];
   manifest(): PageManifest;
-  /** Calls `listener` when a tool is registered or removed. Gives the function that stops that. */
+  /** Calls `listener` when a tool or a widget is registered or removed. Gives the function that stops that. */
   subscribe(listener: () => void): () => void;
 }
 
-export function createToolRegistry(widgets: string[]): ToolRegistry {
+export function createToolRegistry(widgets: readonly PageWidget[] = []): ToolRegistry {
   let registrations: Registration[] = [];
   const listeners = new Set<() => void>();
   let revision = 0;
   let described = "";
 
-  function replace(next: Registration[]): void {
+  function replace(next: Registration[], nextWidgets = widgets): void {
     registrations = next;
+    widgets = nextWidgets;
     for (const listener of [...listeners]) listener();
   }
 
@@ -61,6 +66,15 @@ export function createToolRegistry(widgets: string[]): ToolRegistry {
       return () => replace(registrations.filter((other) => other !== registration));
     },
     get: (name) => registrations.find(({ tool }) => tool.name === name),
+    addWidget(widget) {
+      replace(registrations, [widget, ...widgets]);
+      return () =>
+        replace(
+          registrations,
+          widgets.filter((other) => other !== widget),
+        );
+    },
+    widgets: () => widgets,
     manifest() {
       const newest = new Map([...registrations].reverse().map((each) => [each.tool.name, each]));
       const tools = [...newest].map(([name, each]) => ({
@@ -68,11 +82,12 @@ export function createToolRegistry(widgets: string[]): ToolRegistry {
         unavailableReason: whyUnavailable(each) ?? "",
         declaration: each.tool.kind === "tool" ? undefined : declarationOf(each.tool),
       }));
+      const names = [...new Set(widgets.map(({ name }) => name))];
       // Availability can change with no event, so the revision follows the content.
-      const description = JSON.stringify(tools);
+      const description = JSON.stringify([tools, names]);
       if (description !== described) revision++;
       described = description;
-      return { revision, tools, widgets };
+      return { revision, tools, widgets: names };
     },
     subscribe(listener) {
       listeners.add(listener);

@@ -40,7 +40,11 @@ const runStates: Record<RunStatus, RunState> = {
   stopped: RunState.STOPPED,
 };
 
-const noticeKinds = { "run-failed": NoticeKind.RUN_FAILED, "answer-cut": NoticeKind.ANSWER_CUT };
+const noticeKinds = {
+  "run-failed": NoticeKind.RUN_FAILED,
+  "answer-cut": NoticeKind.ANSWER_CUT,
+  "limit-reached": NoticeKind.LIMIT_REACHED,
+};
 
 export function runStatusOf(state: RunState = RunState.UNSPECIFIED): RunStatus {
   return nameOf(runStates, state) ?? "idle";
@@ -117,8 +121,16 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
         return { type: "action", id, turnId, status, widgetId, widgetName, name, payload: JSON.parse(payloadJson) };
       }
       case "notice": {
-        const { kind, text, errorId } = content.value;
-        return { type: "notice", id, turnId, kind: nameOf(noticeKinds, kind), text, errorId: errorId || undefined };
+        const { kind, text, errorId, retryTime } = content.value;
+        return {
+          type: "notice",
+          id,
+          turnId,
+          kind: nameOf(noticeKinds, kind),
+          text,
+          errorId: errorId || undefined,
+          retryTime: retryTime && Number(retryTime.seconds) * 1_000,
+        };
       }
       default:
         return undefined;

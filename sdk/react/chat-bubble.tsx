@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useState } from "react";
 import { Icon } from "./icon.js";
-import { useChatOverlay, useChatState } from "./provider.js";
-import { fill, strings } from "./strings.js";
+import { useChatOverlay, useChatState, useStrings } from "./provider.js";
+import { fill } from "./strings.js";
 import { adoptStyles } from "./styles.js";
 
 export interface ChatBubbleProps {
@@ -10,8 +10,9 @@ export interface ChatBubbleProps {
 }
 
 /** The round button in the corner that opens and closes the panel. */
-export function ChatBubble({ title = strings.title }: ChatBubbleProps): ReactNode {
+export function ChatBubble({ title }: ChatBubbleProps): ReactNode {
   const overlay = useChatOverlay();
+  const strings = useStrings();
   const isOpen = useChatState((state) => state.isOpen);
   // In a server's HTML it would have no styles and do nothing.
   const [isMounted, setMounted] = useState(false);
@@ -22,7 +23,8 @@ export function ChatBubble({ title = strings.title }: ChatBubbleProps): ReactNod
         ref={adoptStyles}
         type="button"
         className="sc-root sc-bubble"
-        aria-label={fill(strings.open, title)}
+        aria-label={fill(strings.open, title ?? strings.title)}
+        lang={strings.locale}
         aria-haspopup="dialog"
         aria-expanded={isOpen}
         onClick={overlay.toggle}

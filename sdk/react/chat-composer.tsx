@@ -2,9 +2,8 @@ import { type KeyboardEvent, type ReactNode, useRef, useState } from "react";
 import { Button } from "./button.js";
 import { isComposing, keepTyping } from "./keys.js";
 import { useBrowserLayoutEffect } from "./layout-effect.js";
-import { unawaited, useChatOverlay, useChatState } from "./provider.js";
+import { unawaited, useChatOverlay, useChatState, useStrings } from "./provider.js";
 import { StatusLine } from "./status-line.js";
-import { strings } from "./strings.js";
 import { adoptStyles } from "./styles.js";
 
 export interface ChatComposerProps {
@@ -12,8 +11,9 @@ export interface ChatComposerProps {
 }
 
 /** The message field, with Send and Stop. Enter sends, and Shift+Enter starts a new line. */
-export function ChatComposer({ placeholder = strings.placeholder }: ChatComposerProps): ReactNode {
+export function ChatComposer({ placeholder }: ChatComposerProps): ReactNode {
   const overlay = useChatOverlay();
+  const strings = useStrings();
   const canStop = useChatState(({ run }) => run === "running" || run === "waiting");
   const [draft, setDraft] = useState("");
   const field = useRef<HTMLTextAreaElement>(null);
@@ -55,9 +55,9 @@ export function ChatComposer({ placeholder = strings.placeholder }: ChatComposer
           dir="auto"
           enterKeyHint="send"
           aria-label={strings.message}
-          placeholder={placeholder}
+          placeholder={placeholder ?? strings.placeholder}
           value={draft}
-          onChange={(event) => setDraft(event.currentTarget.value)}
+          onInput={(event) => setDraft(event.currentTarget.value)}
           onKeyDown={onKeyDown}
           onKeyPress={keepTyping}
           onKeyUp={keepTyping}

@@ -4,9 +4,9 @@ import { Button } from "./button.js";
 import { ItemList } from "./item-list.js";
 import { UserText } from "./item-view.js";
 import { useBrowserLayoutEffect } from "./layout-effect.js";
-import { unawaited, useChatOverlay, useChatState } from "./provider.js";
+import { unawaited, useChatOverlay, useChatState, useStrings } from "./provider.js";
 import { createScroller, type Scroller } from "./scroller.js";
-import { fill, strings } from "./strings.js";
+import { errorSentence, fill } from "./strings.js";
 import { adoptStyles } from "./styles.js";
 
 export interface ChatMessagesProps {
@@ -19,6 +19,7 @@ export interface ChatMessagesProps {
 /** The conversation, scrolled to its end unless the reader has gone back. */
 export function ChatMessages({ greeting, imageOrigins }: ChatMessagesProps): ReactNode {
   const overlay = useChatOverlay();
+  const strings = useStrings();
   const { sessionId, items, outbox, hasOlder, run } = useChatState((state) => state);
   // An array written inline must not make every item render again.
   const originsText = imageOrigins?.join(" ");
@@ -76,15 +77,16 @@ export function ChatMessages({ greeting, imageOrigins }: ChatMessagesProps): Rea
   );
 }
 
-function Outgoing({ requestId, text, error }: OutgoingMessage): ReactNode {
+function Outgoing({ requestId, text, error, cause }: OutgoingMessage): ReactNode {
   const overlay = useChatOverlay();
+  const strings = useStrings();
   return (
     <div className="sc-item" data-from="user" data-state={error ? "unsent" : "sending"}>
       <UserText text={text} />
       {error && (
         <>
           <div className="sc-error" role="alert">
-            {fill(strings.notSent, error)}
+            {fill(strings.notSent, errorSentence(strings, error, cause))}
           </div>
           <div className="sc-buttons">
             <Button label={strings.discard} onClick={() => overlay.discard(requestId)} />

@@ -2,8 +2,7 @@ import { type KeyboardEvent, type ReactNode, type RefObject, useRef, useState } 
 import { Button } from "./button.js";
 import { isComposing } from "./keys.js";
 import { useBrowserLayoutEffect } from "./layout-effect.js";
-import { useChatOverlay, useChatState } from "./provider.js";
-import { strings } from "./strings.js";
+import { useChatOverlay, useChatState, useStrings } from "./provider.js";
 import { adoptStyles } from "./styles.js";
 
 export interface ChatPanelProps {
@@ -12,8 +11,10 @@ export interface ChatPanelProps {
 }
 
 /** The floating window. Once it has been open it stays mounted, so that closing it loses no draft. */
-export function ChatPanel({ title = strings.title, children }: ChatPanelProps): ReactNode {
+export function ChatPanel({ title, children }: ChatPanelProps): ReactNode {
   const overlay = useChatOverlay();
+  const strings = useStrings();
+  const heading = title ?? strings.title;
   const isOpen = useChatState((state) => state.isOpen);
   const [wasOpened, setOpened] = useState(false);
   if (isOpen && !wasOpened) setOpened(true);
@@ -37,13 +38,14 @@ export function ChatPanel({ title = strings.title, children }: ChatPanelProps): 
         ref={adoptStyles}
         className="sc-root sc-panel"
         role="dialog"
-        aria-label={title}
+        aria-label={heading}
+        lang={strings.locale}
         tabIndex={-1}
         hidden={!isOpen}
         onKeyDown={onKeyDown}
       >
         <div ref={header} className="sc-header">
-          <h2 className="sc-title">{title}</h2>
+          <h2 className="sc-title">{heading}</h2>
           <Button icon="plus" label={strings.reset} onClick={reset} />
           <Button icon="close" label={strings.close} onClick={overlay.close} />
         </div>
@@ -59,13 +61,15 @@ function useFocusWhileOpen(header: RefObject<HTMLElement | null>, isOpen: boolea
   useBrowserLayoutEffect(() => {
     const panel = header.current?.parentElement;
     if (!panel) return;
-    const { activeElement } = panel.getRootNode() as Document | ShadowRoot;
+    // A shadow root knows only of the focus inside it.
+    const activeElement =
+      (panel.getRootNode() as Document | ShadowRoot).activeElement ?? panel.ownerDocument.activeElement;
     const focused = activeElement === panel.ownerDocument.body ? null : activeElement;
     if (isOpen) {
       opener.current = focused;
       // A panel that comes back with the page, or that a timer opens, must not take the keyboard.
       if (navigator.userActivation?.isActive !== false) focusField(panel);
-    } else if (!focused || panel.contains(focused)) {
+    } else if (!focused || panel.matches(":focus-within")) {
       ((opener.current ?? panel.parentNode?.querySelector(".sc-bubble")) as HTMLElement | null)?.focus();
     }
   }, [header, isOpen]);

@@ -47,7 +47,7 @@ export const css = `
 .sc-panel, .sc-call, .sc-input { outline: 0 }
 
 .sc-bubble, .sc-panel {
-  position: fixed; z-index: var(--sc-z-index, 1000); inset-inline-end: var(--sc-inset, 20px);
+  position: fixed; z-index: var(--sc-z-index, 1000); inset-inline: var(--sc-inset-inline, auto var(--sc-inset, 20px));
   box-shadow: 0 2px 6px #0001, 0 12px 40px #0003;
 }
 .sc-bubble { bottom: 20px; width: 52px; height: 52px }

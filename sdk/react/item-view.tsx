@@ -2,7 +2,8 @@ import { memo, type ReactNode } from "react";
 import type { ChatItem } from "../client/state.js";
 import { Disclosure } from "./disclosure.js";
 import { Markdown } from "./markdown.js";
-import { fill, strings } from "./strings.js";
+import { useStrings } from "./provider.js";
+import { fill, fillTime, type Strings } from "./strings.js";
 import { ToolCallOutlet } from "./tool-call-outlet.js";
 import { WidgetOutlet } from "./widget-outlet.js";
 
@@ -13,8 +14,9 @@ interface ItemViewProps {
 
 /** One entry of the conversation. */
 export const ItemView = memo(function ItemView({ item, imageOrigins }: ItemViewProps): ReactNode {
+  const strings = useStrings();
   const status = "status" in item ? item.status : "complete";
-  const content = contentOf(item, imageOrigins);
+  const content = contentOf(item, imageOrigins, strings);
   const note = strings.itemStatus[status];
   const from = item.type === "action" ? "user" : item.type === "message" ? item.role : "assistant";
   return (
@@ -36,7 +38,7 @@ export function UserText({ text }: { text: string }): ReactNode {
   );
 }
 
-function contentOf(item: ChatItem, imageOrigins: readonly string[] | undefined): ReactNode {
+function contentOf(item: ChatItem, imageOrigins: readonly string[] | undefined, strings: Strings): ReactNode {
   switch (item.type) {
     case "message":
     case "reasoning": {
@@ -60,7 +62,7 @@ function contentOf(item: ChatItem, imageOrigins: readonly string[] | undefined):
     case "notice":
       return (
         <div className="sc-note" data-kind={item.kind}>
-          {item.text}
+          {fillTime(strings, (item.kind && strings.notice[item.kind]) ?? item.text, item.retryTime)}
           {item.errorId && <div className="sc-meta">{fill(strings.errorId, item.errorId)}</div>}
         </div>
       );

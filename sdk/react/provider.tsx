@@ -1,18 +1,41 @@
 import { createContext, type ReactNode, useContext, useEffect, useMemo, useSyncExternalStore } from "react";
 import type { ChatState } from "../client/state.js";
 import type { ChatOverlayClient } from "../client/types.js";
+import { english, type Strings, type StringsOverride, withEnglish } from "./strings.js";
 
 const OverlayContext = createContext<ChatOverlayClient | undefined>(undefined);
+const StringsContext = createContext<Strings>(english);
 
 export interface ChatOverlayProviderProps {
   overlay: ChatOverlayClient;
+  /** Words in place of the English ones: `turkish`, or any of your own. */
+  strings?: StringsOverride;
+  /** Their language, such as "de-CH", for screen readers and for times. Defaults to `strings.locale`. */
+  locale?: string;
   children?: ReactNode;
 }
 
 /** Gives the overlay to the components inside, and follows its conversation while mounted. */
-export function ChatOverlayProvider({ overlay, children }: ChatOverlayProviderProps): ReactNode {
+export function ChatOverlayProvider({
+  overlay,
+  strings,
+  locale = strings?.locale,
+  children,
+}: ChatOverlayProviderProps): ReactNode {
   useEffect(() => overlay.connect(), [overlay]);
-  return <OverlayContext.Provider value={overlay}>{children}</OverlayContext.Provider>;
+  // An object written inline must not make every item render again.
+  const json = JSON.stringify({ ...strings, locale });
+  const merged = useMemo(() => withEnglish(JSON.parse(json)), [json]);
+  return (
+    <OverlayContext.Provider value={overlay}>
+      <StringsContext.Provider value={merged}>{children}</StringsContext.Provider>
+    </OverlayContext.Provider>
+  );
+}
+
+/** This overlay's words, for parts of your own. */
+export function useStrings(): Strings {
+  return useContext(StringsContext);
 }
 
 export function useChatOverlay(): ChatOverlayClient {

@@ -1,13 +1,14 @@
 import { type ReactNode, useEffect, useState } from "react";
-import { useChatState } from "./provider.js";
-import { strings } from "./strings.js";
+import { useChatState, useStrings } from "./provider.js";
+import { errorSentence } from "./strings.js";
 
 /** Most cuts mend sooner than this, and are not worth a word. */
 const briefCutMs = 1_500;
 
 /** Says that the connection is down, or why the last command failed. */
 export function StatusLine(): ReactNode {
-  const error = useChatState((state) => state.error);
+  const strings = useStrings();
+  const error = useChatState(({ error, cause }) => error && errorSentence(strings, error, cause));
   const isCut = useChatState((state) => state.connection === "reconnecting");
   const [isLongCut, setLongCut] = useState(false);
   useEffect(() => {
@@ -16,7 +17,7 @@ export function StatusLine(): ReactNode {
   }, [isCut]);
   return (
     <div className="sc-status" role="status">
-      {isLongCut && <div className="sc-meta">{strings.reconnecting}</div>}
+      {isLongCut && !error && <div className="sc-meta">{strings.reconnecting}</div>}
       {error && <div className="sc-error">{error}</div>}
     </div>
   );

@@ -1,7 +1,11 @@
-import type { ToolCallStatus } from "../client/state.js";
+import type { Cause } from "../client/cause.js";
+import type { NoticeItem, ToolCallStatus } from "../client/state.js";
 
-/** Every word that the overlay shows or speaks. "{}" stands for a name. */
-export const strings = {
+/** Every word that the overlay shows or speaks. "{}" stands for a name, a reason or a time. */
+export const english = {
+  /** The language of these words, for screen readers and for times. By default, the page's and the browser's. */
+  locale: undefined as string | undefined,
+
   title: "Assistant",
   open: "Open {}",
   close: "Close",
@@ -19,6 +23,17 @@ export const strings = {
   retry: "Retry",
   discard: "Discard",
   itemStatus: { queued: "Queued", withdrawn: "Not sent", interrupted: "Stopped" } as Partial<Record<string, string>>,
+
+  cause: {
+    unreachable: "The assistant cannot be reached.",
+    unauthenticated: "You are signed out, or this chat is no longer available.",
+    "rate-limited": "Too many requests. Try again after {}.",
+    reloaded: "The page was reloaded.",
+  } satisfies Record<Cause["kind"], string>,
+  /** A notice of a kind that is missing here shows the server's words, which are English. */
+  notice: { "limit-reached": "The daily limit has been reached. Try again after {}." } as Partial<
+    Record<NonNullable<NoticeItem["kind"]>, string>
+  >,
 
   thinking: "Thinking…",
   reasoning: "Reasoning",
@@ -48,6 +63,32 @@ export const strings = {
     "outcome-unknown": "{} may or may not have finished",
   } satisfies Record<ToolCallStatus, string>,
 };
+
+export type Strings = typeof english;
+
+/** Any of the strings. The rest stay English. */
+export type StringsOverride = { [Key in keyof Strings]?: Partial<Strings[Key]> };
+
+export function withEnglish(override: StringsOverride): Strings {
+  const merged = Object.entries(english).map(([key, words]) => {
+    const given = override[key as keyof Strings];
+    return [key, typeof words === "object" ? { ...words, ...(given as object) } : (given ?? words)];
+  });
+  return Object.fromEntries(merged);
+}
+
+/** An error in the reader's language if its cause is known, and otherwise as the server put it. */
+export function errorSentence(strings: Strings, error: string, cause: Cause | undefined): string {
+  return cause ? fillTime(strings, strings.cause[cause.kind], cause.retryTime) : error;
+}
+
+/** Gives a time on the clock, which stays true for as long as it is on the screen, as "in a minute" would not. */
+export function fillTime({ locale }: Strings, sentence: string, time: number | undefined): string {
+  if (!time) return sentence;
+  const isNear = Math.abs(time - Date.now()) < 3_600_000;
+  const style = isNear ? ({ timeStyle: "medium" } as const) : ({ dateStyle: "medium", timeStyle: "short" } as const);
+  return fill(sentence, new Date(time).toLocaleString(locale, style));
+}
 
 /** Puts a name in a sentence. */
 export function fill(sentence: string, name: string): string {

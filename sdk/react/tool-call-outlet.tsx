@@ -2,8 +2,7 @@ import { type ReactNode, useRef, useState } from "react";
 import type { ToolCallItem, ToolCallStatus } from "../client/state.js";
 import { Button } from "./button.js";
 import { HumanToolCard } from "./human-tool-card.js";
-import { useChatOverlay } from "./provider.js";
-import { strings } from "./strings.js";
+import { useChatOverlay, useStrings } from "./provider.js";
 import { adoptStyles } from "./styles.js";
 import { ToolCard } from "./tool-card.js";
 
@@ -13,6 +12,7 @@ const checkedStatuses: ToolCallStatus[] = ["requested", "executing", "succeeded"
 /** Draws a call: the app's own card for a human tool, and otherwise the default one. */
 export function ToolCallOutlet({ item }: { item: ToolCallItem }): ReactNode {
   const overlay = useChatOverlay();
+  const strings = useStrings();
   const { callId, name, mode, status } = item;
   const frame = useRef<HTMLDivElement>(null);
   const answered = useRef(false);

@@ -2,7 +2,8 @@ import type { ReactNode } from "react";
 import type { ToolCallItem, ToolCallStatus } from "../client/state.js";
 import { Disclosure } from "./disclosure.js";
 import { Icon, type IconName } from "./icon.js";
-import { strings } from "./strings.js";
+import { useStrings } from "./provider.js";
+import type { Strings } from "./strings.js";
 
 const icons: Partial<Record<ToolCallStatus, IconName>> = {
   preparing: "spinner",
@@ -21,8 +22,9 @@ interface ToolCardProps {
 
 /** The default look of a call: one sentence, with the JSON behind it. */
 export function ToolCard({ item, buttons }: ToolCardProps): ReactNode {
+  const strings = useStrings();
   const { status, input, result, reason } = item;
-  const [before, after] = sentenceOf(item).split("{}");
+  const [before, after] = sentenceOf(item, strings).split("{}");
   const summary = (
     <>
       <Icon name={(!buttons && icons[status]) || "alert"} />
@@ -52,7 +54,7 @@ export function ToolCard({ item, buttons }: ToolCardProps): ReactNode {
   );
 }
 
-function sentenceOf({ mode, status }: ToolCallItem): string {
+function sentenceOf({ mode, status }: ToolCallItem, strings: Strings): string {
   if (!mode && status !== "preparing") return strings.unknownTool;
   return mode === "human" && status === "requested" ? strings.unanswerable : strings.callStatus[status];
 }

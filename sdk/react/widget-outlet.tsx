@@ -1,9 +1,9 @@
-import { type ComponentType, type ReactNode, useCallback, useRef } from "react";
+import { type ComponentType, type ReactNode, useCallback, useRef, useSyncExternalStore } from "react";
 import type { WidgetItem } from "../client/state.js";
 import { Boundary } from "./boundary.js";
 import type { WidgetProps } from "./define-widget.js";
-import { unawaited, useChatOverlay } from "./provider.js";
-import { fill, strings } from "./strings.js";
+import { unawaited, useChatOverlay, useStrings } from "./provider.js";
+import { fill } from "./strings.js";
 import { adoptStyles } from "./styles.js";
 
 const doubleClickMs = 500;
@@ -11,6 +11,7 @@ const doubleClickMs = 500;
 /** Draws a widget with the app's component. One that was cut short keeps its partial props, and is dimmed. */
 export function WidgetOutlet({ item }: { item: WidgetItem }): ReactNode {
   const overlay = useChatOverlay();
+  const strings = useStrings();
   const { id, name, status, props } = item;
   const last = useRef({ sent: "", time: 0 });
   const sendAction = useCallback(
@@ -22,14 +23,13 @@ export function WidgetOutlet({ item }: { item: WidgetItem }): ReactNode {
     },
     [overlay, id],
   );
-  const Widget = overlay.widgets.find((widget) => widget.name === name)?.component as
-    | ComponentType<WidgetProps>
-    | undefined;
+  const find = () => overlay.widgets.find((widget) => widget.name === name)?.component;
+  const Widget = useSyncExternalStore(overlay.tools.subscribe, find, find) as ComponentType<WidgetProps> | undefined;
   const fallback = <div className="sc-note">{fill(Widget ? strings.brokenWidget : strings.unknownWidget, name)}</div>;
   return (
     <div ref={adoptStyles} className="sc-root sc-widget" data-widget={name} data-status={status}>
       {Widget && status !== "failed" ? (
-        <Boundary inputs={[item]} fallback={fallback}>
+        <Boundary inputs={[item, Widget]} fallback={fallback}>
           <Widget status={status === "complete" ? status : "streaming"} props={props} sendAction={sendAction} />
         </Boundary>
       ) : (

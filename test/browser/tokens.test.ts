@@ -39,7 +39,7 @@ test("a lasting refusal of a result is shown and not retried, and the result goe
   page,
 }) => {
   const { chat, site } = await changeDuringCall(page, { isSignedIn: false });
-  await expectText(chat.panel.getByRole("status")).toMatch(/authenticated/);
+  await expectText(chat.panel.getByRole("status")).toMatch(/^You are signed out/);
   site.isSignedIn = true;
   await page.reload();
   await expectText(chat.log).toContain("Result: worked");

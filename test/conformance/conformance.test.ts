@@ -4,7 +4,7 @@ import { clients } from "./clients.js";
 import { cases, movesClock, runCase } from "./runner.js";
 
 // `make test` needs only Node. `make conformance` builds the other adapters, and names them here.
-const names = (process.env.CONFORMANCE_CLIENTS ?? "typescript").split(" ");
+const names = (process.env.CONFORMANCE_CLIENTS ?? "typescript light").split(" ");
 
 for (const name of names) {
   if (!(name in clients)) throw new Error(`There is no client "${name}" in clients.ts.`);

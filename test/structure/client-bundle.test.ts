@@ -1,8 +1,8 @@
 import { build } from "esbuild";
 import { expect, test } from "vitest";
 
-/** Every encoded descriptor starts with its file's path: two bytes of framing, then "sidecall/" in base64. */
-const descriptor = /"C[\w+/]{2}zaWRlY2FsbC/;
+/** Every descriptor starts with its file's path: two bytes of framing, then "sidecall/", in base64 or as it is. */
+const descriptor = /"C[\w+/]{2}zaWRlY2FsbC|sidecall\/v1\/\w+\.proto/;
 
 async function protobufIn(entryPoint: string) {
   const { metafile, outputFiles } = await build({
@@ -22,8 +22,8 @@ async function protobufIn(entryPoint: string) {
   };
 }
 
-test("the client without its stub bundles no descriptors and no protobuf runtime", async () => {
-  expect(await protobufIn("sdk/client/overlay.ts")).toEqual({ hasDescriptors: false, runtimeFiles: [] });
+test("the client on the light stub bundles no descriptors and no protobuf runtime", async () => {
+  expect(await protobufIn("sdk/light/index.ts")).toEqual({ hasDescriptors: false, runtimeFiles: [] });
 });
 
 test("the Connect stub bundles both", async () => {

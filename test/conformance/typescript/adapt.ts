@@ -1,16 +1,16 @@
 import { once } from "node:events";
 import { createInterface } from "node:readline";
-import { ConnectError, createClient } from "@connectrpc/connect";
+import { createClient } from "@connectrpc/connect";
 import { codeToString } from "@connectrpc/connect/protocol-connect";
 import { createConnectTransport } from "@connectrpc/connect-web";
 import { SessionService } from "sidecall/protocol";
-import type { SessionStub } from "../../../sdk/client/api.js";
+import { codeOf, type SessionStub } from "../../../sdk/client/api.js";
 import { createOverlayOnStub } from "../../../sdk/client/overlay.js";
 import type { ChatItem } from "../../../sdk/client/state.js";
 import { tools } from "../tools.js";
 
 const report = (json: object): void => console.log(JSON.stringify(json));
-const codeName = (error: unknown): string => codeToString(ConnectError.from(error).code);
+const codeName = (error: unknown): string => codeToString(codeOf(error));
 const enumName = (prefix: string, name: string): string => `${prefix}_${name.toUpperCase().replaceAll("-", "_")}`;
 
 const handlers = {
@@ -33,13 +33,13 @@ function itemJson(item: ChatItem) {
   return { id, state: enumName("ITEM_STATE", status), ...content };
 }
 
-function open({ baseUrl, protocol, authorization, sessionId }, alter: (stub: SessionStub) => SessionStub) {
+type Alter = (stub: SessionStub, baseUrl: string) => SessionStub;
+
+function open({ baseUrl, protocol, authorization, sessionId }, alter: Alter) {
   // The store has a refusal's words but not its code.
   let lastError: unknown;
-  const stub = createClient(
-    SessionService,
-    createConnectTransport({ baseUrl, useBinaryFormat: protocol === "PROTOCOL_CONNECT_BINARY" }),
-  );
+  const transport = createConnectTransport({ baseUrl, useBinaryFormat: protocol === "PROTOCOL_CONNECT_BINARY" });
+  const stub = alter(createClient(SessionService, transport), baseUrl);
   async function* subscribe(request, options) {
     try {
       yield* stub.subscribe(request, options);
@@ -48,7 +48,7 @@ function open({ baseUrl, protocol, authorization, sessionId }, alter: (stub: Ses
       throw error;
     }
   }
-  const overlay = createOverlayOnStub(alter({ ...stub, subscribe }), { sessionId, headers: () => ({ authorization }) });
+  const overlay = createOverlayOnStub({ ...stub, subscribe }, { sessionId, headers: () => ({ authorization }) });
 
   overlay.tools.register(tools.ask);
   for (const [name, handler] of Object.entries(handlers)) {
@@ -67,8 +67,8 @@ function open({ baseUrl, protocol, authorization, sessionId }, alter: (stub: Ses
   return overlay;
 }
 
-/** Drives the real client until stdin ends. `alter` is how the runner's own tests break it. */
-export async function adapt(alter: (stub: SessionStub) => SessionStub): Promise<void> {
+/** Drives the real client until stdin ends. `alter` gives it another stub: the light one, or a broken one. */
+export async function adapt(alter: Alter): Promise<void> {
   let overlay: ReturnType<typeof open>;
   for await (const line of createInterface(process.stdin)) {
     const { open: options, send, decide, answer, stop } = JSON.parse(line);

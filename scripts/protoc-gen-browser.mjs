@@ -1,0 +1,114 @@
+// A buf plugin that writes SessionService in the two forms that a page downloads: tables for the light stub, and one
+// packed descriptor for the Connect stub.
+import { clone, create, ScalarType, toBinary } from "@bufbuild/protobuf";
+import { FileDescriptorProtoSchema } from "@bufbuild/protobuf/wkt";
+import { createEcmaScriptPlugin, runNodeJs } from "@bufbuild/protoplugin";
+
+const timestamp = "google.protobuf.Timestamp";
+const zeros = { [ScalarType.STRING]: '""', [ScalarType.UINT32]: "0", [ScalarType.BOOL]: "false" };
+
+const types = `/** A plain scalar is given by its zero value, and one that may be absent by ["optional"]. */
+export type Shape =
+  | "" | 0 | false | Fields
+  | ["optional" | "bytes" | "timestamp"] | ["list", Shape] | ["oneof", Fields] | ["enum", Record<string, number>];
+export type Fields = { [jsonName: string]: Shape };
+export type Method = { name: string; response: Fields; streams?: true };
+`;
+
+/** Each table is a constant of its own, so that a bundle has only those that its methods reach. */
+function printTables(out, service) {
+  const printed = new Set();
+  const object = (members) => `{ ${members.join(", ")} }`;
+
+  function declare(desc, type, print) {
+    const name = desc.typeName.replaceAll(".", "_");
+    if (!printed.has(name)) out.print(`const ${name}: ${type} = ${print()};`);
+    printed.add(name);
+    return name;
+  }
+
+  function shapeOf(field) {
+    const { message, enum: enumeration, scalar, proto } = field;
+    if (message?.typeName === timestamp) return '["timestamp"]';
+    if (message) return fieldsOf(message);
+    if (scalar === ScalarType.BYTES) return '["bytes"]';
+    if (!enumeration) return proto.proto3Optional ? '["optional"]' : zeros[scalar];
+    const values = enumeration.values.filter(({ number }) => number).map(({ name, number }) => `${name}: ${number}`);
+    return declare(enumeration, "Shape", () => `["enum", ${object(values)}]`);
+  }
+
+  function memberOf(member) {
+    if (member.kind === "oneof") return `${member.localName}: ["oneof", ${object(member.fields.map(memberOf))}]`;
+    return `${member.localName}: ${member.fieldKind === "list" ? `["list", ${shapeOf(member)}]` : shapeOf(member)}`;
+  }
+
+  const fieldsOf = (message) => declare(message, "Fields", () => object(message.members.map(memberOf)));
+
+  out.print(types);
+  for (const { name, localName, methodKind, input, output } of service.methods) {
+    checkSupported(input, true);
+    checkSupported(output, false);
+    const members = [`name: "${service.typeName}/${name}"`, `response: ${fieldsOf(output)}`];
+    if (methodKind === "server_streaming") members.push("streams: true");
+    else if (methodKind !== "unary") throw new Error(`The light stub cannot call ${name}, whose request is a stream.`);
+    out.print(`export const ${localName}: Method = ${object(members)};\n`);
+  }
+}
+
+/** Fails on what sdk/light/proto-json.ts would get wrong. It writes requests with no table. */
+function checkSupported(message, isRequest) {
+  for (const field of message.fields) {
+    const { message: inner, scalar, fieldKind, localName, jsonName, proto } = field;
+    const isOwn = inner?.typeName.startsWith("sidecall.");
+    const isPlain = inner ? isOwn || (inner.typeName === timestamp && !isRequest) : !scalar || scalar in zeros;
+    const fits = proto.proto3Optional ? scalar in zeros : isPlain || scalar === ScalarType.BYTES;
+    if (!fits || fieldKind === "map" || localName !== jsonName || localName === "case") {
+      throw new Error(`The light stub cannot carry ${field}. Teach sdk/light/proto-json.ts and this plugin.`);
+    }
+    if (isOwn) checkSupported(inner, isRequest);
+  }
+}
+
+/** Base64 hides a descriptor's repeated names from gzip. As plain bytes, in one file, it takes about half as much. */
+function printPacked(out, service) {
+  const files = new Set([service.file]);
+  for (const file of files)
+    for (const each of file.dependencies) if (each.name.startsWith("sidecall/")) files.add(each);
+  const protos = [...files].map((file) => clone(FileDescriptorProtoSchema, file.proto));
+  const merged = create(FileDescriptorProtoSchema, {
+    name: service.file.proto.name,
+    package: service.file.proto.package,
+    syntax: "proto3",
+    dependency: ["google/protobuf/timestamp.proto"],
+    messageType: protos.flatMap((proto) => proto.messageType),
+    enumType: protos.flatMap((proto) => proto.enumType),
+    service: [service.proto],
+  });
+  // `fileDesc` works these out again.
+  for (const field of merged.messageType.flatMap((message) => message.field)) delete field.jsonName;
+  const bytes = Buffer.from(toBinary(FileDescriptorProtoSchema, merged)).toString("latin1");
+  const text = bytes.replace(/[^ !#-[\]-~]/g, (byte) => `\\x${Buffer.from(byte, "latin1").toString("hex")}`);
+  out.print(`import { fileDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
+import { file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
+import type { ${service.name} as Service } from "./${service.file.name.split("/").at(-1)}_pb.js";
+
+export function unpack${service.name}(): typeof Service {
+  return serviceDesc(fileDesc(btoa("${text}"), [file_google_protobuf_timestamp]), 0);
+}`);
+}
+
+runNodeJs(
+  createEcmaScriptPlugin({
+    name: "protoc-gen-browser",
+    version: "v1",
+    generateTs(schema) {
+      const services = schema.files.flatMap((file) => file.services);
+      const service = services.find(({ typeName }) => typeName === "sidecall.v1.SessionService");
+      for (const [suffix, print] of service ? Object.entries({ light: printTables, packed: printPacked }) : []) {
+        const out = schema.generateFile(`${service.file.name}_${suffix}.ts`);
+        out.preamble(service.file);
+        print(out, service);
+      }
+    },
+  }),
+);

@@ -1,0 +1,88 @@
+// What the embed's build does for size beyond an ordinary minifier. Together it saves about 1.5 kB of gzip.
+import { readFileSync } from "node:fs";
+import { Code } from "@connectrpc/connect";
+import { minify } from "terser";
+import { withMinifiedCss } from "./minify-css.mjs";
+
+/**
+ * Properties that never leave the bundle, and so can have short names. Leaving a name out only costs a few bytes.
+ * Never list one that the page, the DOM, the server or storage sees.
+ */
+const privateNames = `
+  accept acknowledged addWidget adjust basePrefix blankDepth blocks buttons closes columns command commands
+  componentWillUnmount componentWillUpdate connection Consumer contextType controller copy courier current demand
+  depth diffed dispose earlierLines element fallback follow forceUpdate forgetFailures getChildContext
+  getDerivedStateFromError getDerivedStateFromProps getInitialState getState getStore handler hasOlder holdPlace hurry
+  indent inlines inLink inputs inTightList inWord isBusy isEmpty isOpen isWatched lastLine leave loose marker members
+  nativeEvent onChange onError onLimited onRefused onStatus onUpdate opens origins outbox overlay parser patchCount
+  pausing pending persistently phase primary Provider publish quoteDepth registry render renderer reporting resend
+  rest restore resume retrying runner saved sent setState settle shouldComponentUpdate storageKey streams strings
+  submitResult summary sync syncManifest timeline timeoutMs unfinished until view wake whenIdle wholeLines
+`
+  .trim()
+  .split(/\s+/);
+
+/** Preact looks for these on each component, or in its options. Nothing here has them. */
+const unusedHooks =
+  "componentWillMount|componentDidMount|componentWillReceiveProps|componentDidUpdate|componentDidCatch|getSnapshotBeforeUpdate|debounceRendering|vnode";
+
+/** The bundle takes only `Code` from Connect. As a TypeScript enum, its members become plain numbers. */
+export const inlineCodes = {
+  name: "inline-codes",
+  setup(bundler) {
+    const codes = Object.entries(Code).flatMap(([name, code]) => (typeof code === "number" ? `${name} = ${code}` : []));
+    const contents = `export enum Code { ${codes} }`;
+    bundler.onResolve({ filter: /^@connectrpc\/connect$/ }, ({ path }) => ({ path, namespace: "codes" }));
+    bundler.onLoad({ filter: /./, namespace: "codes" }, () => ({ contents, loader: "ts" }));
+  },
+};
+
+function rewriting(filter, rewrite) {
+  const load = ({ path }) => ({ contents: rewrite(readFileSync(path, "utf8")), loader: "ts" });
+  return { name: "rewrite", setup: (bundler) => bundler.onLoad({ filter }, load) };
+}
+
+export const minifyCss = rewriting(/sdk.react.css\.ts$/, withMinifiedCss);
+
+/** Takes out of the light stub's tables each field that `code` never names, and so cannot read. */
+export function onlyFieldsIn(code) {
+  const words = new Set(code.match(/\w+/g));
+  const field = /(\w+): (?:""|0|false|sidecall_\w+|\["\w+"(?:, \w+|, "")?\])(?:,|(?= }))/g;
+  return rewriting(/_light\.ts$/, (tables) =>
+    tables.replace(field, (written, name) => (words.has(name) || name === "response" ? written : "")),
+  );
+}
+
+/** Inside a shadow root, classes and private custom properties are nobody else's business. */
+function withShortStyleNames(code) {
+  const letters = "abcdefghijklmnopqrstuvwxyz";
+  const names = [];
+  return code.replace(/(?<![\w-])(sc-|--_)[a-z-]+/g, (name, prefix) => {
+    if (!names.includes(name)) names.push(name);
+    const index = names.indexOf(name);
+    return prefix + letters[index % 26] + (letters[Math.floor(index / 26) - 1] ?? "");
+  });
+}
+
+function withoutUnusedHooks(code) {
+  const rest = code.replace(new RegExp(`(?<![\\w$.])[\\w$]+\\.(${unusedHooks})\\b`, "g"), "(void 0)");
+  const used = rest.match(unusedHooks);
+  if (used) throw new Error(`The embed now uses ${used}. Take it out of unusedHooks.`);
+  return rest;
+}
+
+export async function shrink(bundled, preamble) {
+  const protocol =
+    readFileSync("gen/ts/sidecall/v1/session_service_pb.ts", "utf8") +
+    readFileSync("gen/ts/sidecall/v1/session_service_light.ts", "utf8");
+  const shared = privateNames.find((name) => protocol.includes(` ${name}: `) && name !== "streams");
+  if (shared) throw new Error(`"${shared}" is a field of the protocol. Take it out of privateNames.`);
+  const { code } = await minify(withShortStyleNames(withoutUnusedHooks(bundled)), {
+    ecma: 2022,
+    compress: { passes: 3, pure_getters: true, unsafe_arrows: true, keep_fargs: false },
+    mangle: { properties: { regex: new RegExp(`^(${privateNames.join("|")})$`), builtins: true } },
+    format: { preamble },
+  });
+  // With a byte order mark, a browser reads UTF-8 whatever the page's encoding and the server's headers are.
+  return `\ufeff${code}`;
+}

@@ -1,0 +1,26 @@
+import { Code } from "@connectrpc/connect";
+import { messageOf, retryAfterMs } from "./api.js";
+
+/** What is behind an error, where a UI can put that in its own words. */
+export interface Cause {
+  /** A browser reports an origin that the server does not allow as "unreachable". */
+  kind: "unreachable" | "unauthenticated" | "rate-limited" | "reloaded";
+  /** For "rate-limited": when to try again, in milliseconds since 1970. */
+  retryTime?: number;
+}
+
+/** An error as the store holds it. */
+export function failureOf(error: unknown): { error: string; cause: Cause | undefined } {
+  return { error: messageOf(error), cause: causeOf(error) };
+}
+
+export const noFailure = { error: undefined, cause: undefined };
+
+function causeOf(error: unknown): Cause | undefined {
+  const waitMs = retryAfterMs(error);
+  if (waitMs) return { kind: "rate-limited", retryTime: Date.now() + waitMs };
+  // An error of the client's own has no code.
+  const { code } = Object(error);
+  if (code === Code.Unauthenticated) return { kind: "unauthenticated" };
+  return [Code.Unknown, Code.Unavailable, Code.DeadlineExceeded].includes(code) ? { kind: "unreachable" } : undefined;
+}

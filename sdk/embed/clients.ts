@@ -1,0 +1,68 @@
+import {
+  claimToolCall,
+  decideApproval,
+  getSession,
+  listItems,
+  poll,
+  sendAction,
+  sendMessage,
+  stopRun,
+  submitToolResult,
+  subscribe,
+  updateManifest,
+} from "../../gen/ts/sidecall/v1/session_service_light.js";
+import { createOverlayOnStub } from "../client/overlay.js";
+import { randomId } from "../client/platform.js";
+import { createSlot } from "../client/storage.js";
+import type { ToolRegistry } from "../client/tool-registry.js";
+import type { ChatOverlayClient } from "../client/types.js";
+import { createLightStub } from "../light/stub.js";
+import type { Settings } from "./settings.js";
+
+/** Gives the signed-in user's token. `refresh` is true when the last one was refused. */
+export type TokenSource = (context: { refresh: boolean }) => string | undefined | Promise<string | undefined>;
+
+/** Only those that the embed calls, so that it carries no other's tables. */
+const methods = {
+  claimToolCall,
+  decideApproval,
+  getSession,
+  listItems,
+  poll,
+  sendAction,
+  sendMessage,
+  stopRun,
+  submitToolResult,
+  subscribe,
+  updateManifest,
+};
+
+/**
+ * Gives the function that makes a client for one identity: a signed-in user, or else the visitor. No client ever
+ * changes its identity, so nothing in its memory can pass to the next person.
+ */
+export function clientsOf({ basePrefix, agent, apiKey, credentials }: Settings, registry: ToolRegistry) {
+  const stub = createLightStub(methods, basePrefix, credentials);
+  const stored = createSlot<string>(`sidecall:${basePrefix}`, "visitor");
+  let secret = randomId();
+
+  /** Storage comes first, so that two new tabs agree. Nothing is stored before the visitor chats. */
+  function visitorSecret(): string {
+    secret = stored.get() ?? secret;
+    stored.set(secret);
+    return secret;
+  }
+
+  return (getToken?: TokenSource | null): ChatOverlayClient => {
+    async function headers(context: { refresh: boolean }): Promise<Record<string, string>> {
+      const token = await getToken?.(context);
+      return {
+        ...(apiKey && { "sidecall-key": apiKey, "sidecall-visitor": visitorSecret() }),
+        ...(token && { authorization: `Bearer ${token}` }),
+      };
+    }
+    // All users share one key. What it names is shown only once the server has said that it is this user's.
+    const storageKey = `sidecall:${basePrefix}:${agent ?? ""}:${getToken ? "user" : "visitor"}`;
+    return createOverlayOnStub(stub, { basePrefix, agent, headers, storageKey }, registry);
+  };
+}

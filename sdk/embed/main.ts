@@ -1,0 +1,13 @@
+// The entry of dist/embed.js.
+import { createEmbed, type Embed } from "./embed.js";
+import { settingsOf } from "./settings.js";
+
+const page = window as { Sidecall?: Embed };
+const script = document.currentScript as HTMLScriptElement | null;
+
+if (!script) console.error('Sidecall: load embed.js with a plain script tag, without type="module".');
+// A tag manager, or a router that swaps the body, may run the tag again.
+else if (!page.Sidecall?.registerTool) {
+  page.Sidecall = createEmbed(settingsOf(script));
+  document.dispatchEvent(new Event("sidecall:ready", { bubbles: true }));
+}
