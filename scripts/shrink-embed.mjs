@@ -16,7 +16,7 @@ const privateNames = `
   indent inlines inLink inputs inTightList inWord isBusy isEmpty isOpen isWatched lastLine leave loose marker members
   nativeEvent onChange onError onLimited onRefused onStatus onUpdate opens origins outbox overlay parser patchCount
   pausing pending persistently phase primary Provider publish quoteDepth registry render renderer reporting resend
-  rest restore resume retrying runner saved sent setState settle shouldComponentUpdate storageKey streams strings
+  rest restore resume retrying runner saved sent setState settle shouldComponentUpdate storageKey streams
   submitResult summary sync syncManifest timeline timeoutMs unfinished until view wake whenIdle wholeLines
 `
   .trim()

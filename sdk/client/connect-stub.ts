@@ -2,6 +2,7 @@
 import { type CallOptions, makeAnyClient } from "@connectrpc/connect";
 import { createConnectTransport } from "@connectrpc/connect-web";
 import { unpackSessionService } from "../../gen/ts/sidecall/v1/session_service_packed.js";
+import type { JsonObject } from "../contract/schema.js";
 import type { SessionStub } from "./api.js";
 
 export function createConnectStub(baseUrl: string, credentials: RequestCredentials | undefined): SessionStub {
@@ -13,10 +14,10 @@ export function createConnectStub(baseUrl: string, credentials: RequestCredentia
   // `createClient` does this too, but adds 0.7 kB of gzip for kinds of call that the service does not have.
   return makeAnyClient(unpackSessionService(), (method) => {
     if (method.methodKind === "unary") {
-      return async (request: object, { signal, timeoutMs, headers }: CallOptions = {}) =>
+      return async (request: JsonObject, { signal, timeoutMs, headers }: CallOptions = {}) =>
         (await transport.unary(method, signal, timeoutMs, headers, request)).message;
     }
-    return async function* (request: object, { signal, timeoutMs, headers }: CallOptions = {}) {
+    return async function* (request: JsonObject, { signal, timeoutMs, headers }: CallOptions = {}) {
       yield* (await transport.stream(method, signal, timeoutMs, headers, only(request))).message;
     };
   }) as SessionStub;

@@ -43,7 +43,7 @@ const methods = {
  */
 export function clientsOf({ basePrefix, agent, apiKey, credentials }: Settings, registry: ToolRegistry) {
   const stub = createLightStub(methods, basePrefix, credentials);
-  const stored = createSlot<string>(`sidecall:${basePrefix}`, "visitor");
+  const stored = createSlot<string>(`sidecall:${basePrefix}`, "secret");
   let secret = randomId();
 
   /** Storage comes first, so that two new tabs agree. Nothing is stored before the visitor chats. */

@@ -62,7 +62,9 @@ export function createEmbed(settings: Settings): Embed {
 
   // What registers during a run is offered from the model's next step.
   registry.subscribe(() => {
-    if (/running|waiting/.test(overlay.getStore().getState().run)) unawaited(overlay.tools.syncManifest());
+    const { sessionId, run } = overlay.getStore().getState();
+    // The run is "idle" while the conversation loads.
+    if (sessionId && /idle|running|waiting/.test(run)) unawaited(overlay.tools.syncManifest());
   });
 
   return {

@@ -23,7 +23,7 @@ export function settingsOf({ src, dataset }: HTMLScriptElement): Settings {
   return {
     ...dataset,
     basePrefix: `${server}/${prefix}/`.replace(/(?<!:)\/+/g, "/").slice(0, -1),
-    strings: isTurkish ? turkish : {},
+    strings: { ...(isTurkish && turkish), ...JSON.parse(dataset.strings ?? "{}") },
     // Only the region is taken from the page, whose own tag may be any language, or none that is valid.
     locale: /^(en|tr)-[a-z]{2}$/i.test(locale) ? locale : isTurkish ? "tr" : "en",
     props: { title, greeting, placeholder, imageOrigins: dataset.imageOrigins?.split(" ") },

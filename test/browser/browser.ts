@@ -5,6 +5,9 @@ import { test as base, expect } from "vitest";
 
 const quiet = ["background-networking", "component-update", "sync", "quic"].map((name) => `--disable-${name}`);
 
+/** Gives pages an address that is not a secure context. */
+const lanName = ["--host-resolver-rules=MAP shop.lan 127.0.0.1", "--no-proxy-server"];
+
 function chromiumPath() {
   const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
   const path = process.env.CHROMIUM_PATH || onPath.find(existsSync);
@@ -21,7 +24,10 @@ export const test = base.extend({
   context: [
     // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern
     async ({}, use) => {
-      const browser = await chromium.launch({ executablePath: chromiumPath(), args: [...quiet, "--no-first-run"] });
+      const browser = await chromium.launch({
+        executablePath: chromiumPath(),
+        args: [...quiet, ...lanName, "--no-first-run"],
+      });
       const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, reducedMotion: "reduce" });
       context.setDefaultTimeout(10_000);
       // This tab keeps the window open between tests.
@@ -38,7 +44,7 @@ export const test = base.extend({
     context.on("weberror", onError).on("console", onConsole);
     await use(await context.newPage());
     for (const page of context.pages().slice(1)) {
-      if (page.url().startsWith("http")) await page.evaluate(() => localStorage.clear());
+      if (page.url().startsWith("http")) await page.evaluate(() => window.isStorageBlocked || localStorage.clear());
       await page.close();
     }
     context.off("weberror", onError).off("console", onConsole);
@@ -66,6 +72,20 @@ export function setHidden(page: Page, hidden: boolean) {
     window.requestAnimationFrame = hidden ? () => 0 : window.requestRealFrame;
     document.dispatchEvent(new Event("visibilitychange", { bubbles: true }));
   }, hidden);
+}
+
+/** Makes storage throw, as it does where a browser blocks it. */
+export function blockStorage(page: Page) {
+  return page.addInitScript(() => {
+    const get = () => {
+      throw new DOMException("Access is denied.", "SecurityError");
+    };
+    Object.defineProperties(window, {
+      localStorage: { get },
+      sessionStorage: { get },
+      isStorageBlocked: { value: true },
+    });
+  });
 }
 
 /** Opens the same page with a copy of this tab's session storage, as "Duplicate tab" does. */

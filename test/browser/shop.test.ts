@@ -164,3 +164,15 @@ test("on a phone the chat fills the screen, and nothing scrolls sideways", async
   expect(await shop.panel.boundingBox()).toEqual({ x: 0, y: 0, width: 360, height: 700 });
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
 });
+
+test("the plain HTML page shows the carousel, fills its cart and checks out", async ({ page }) => {
+  const { cart, log, say } = await visit(page, `${demo.url}/plain.html`);
+  await page.getByRole("button", { name: "Show me boots" }).click();
+  await page.getByRole("button", { name: "Add", exact: true }).first().click();
+  await expectText(cart).toBe("1 item");
+  await say("What is in my cart?");
+  await expectText(log).toContain("Your cart has: 1 × ridge");
+  await say("Check out");
+  await page.getByRole("button", { name: "Approve" }).click();
+  await expectText(log).toContain("Checkout approved");
+});

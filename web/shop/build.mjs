@@ -31,7 +31,9 @@ const builds = await Promise.all([
   }),
   build({
     ...shared,
-    entryPoints: ["index.html", "icon.svg", "main.tsx", "shop.css"].map((file) => `web/shop/page/${file}`),
+    entryPoints: ["index.html", "plain.html", "icon.svg", "main.tsx", "shop.css"].map(
+      (file) => `web/shop/page/${file}`,
+    ),
     outdir: "dist/web/shop/public",
     loader: { ".html": "copy", ".svg": "copy" },
   }),

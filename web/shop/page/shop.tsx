@@ -41,7 +41,10 @@ export function Shop() {
       </header>
       <main>
         <h1>Boots for the long way round.</h1>
-        <p className="lead">This shop is a demo of Sidecall. Ask its assistant:</p>
+        <p className="lead">
+          This shop is a demo of Sidecall, in React. There is also <a href="plain.html">a page in plain HTML</a>. Ask
+          its assistant:
+        </p>
         <div className="phrases">
           {phrases.map((phrase) => (
             <button key={phrase} type="button" onClick={() => say(phrase)}>

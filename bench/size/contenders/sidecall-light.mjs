@@ -1,0 +1,1 @@
+export { createChatOverlay } from "sidecall/light";

@@ -1,0 +1,35 @@
+import { expect } from "vitest";
+import { blockStorage, expectText, test } from "./browser.js";
+import { readCount } from "./fixture/contract.js";
+import { calling, openFixture } from "./fixture/site.js";
+
+const echo = ({ text }) => `Heard ${text}`;
+
+test("the overlay works on plain HTTP under a LAN name, with storage blocked", async ({ page }) => {
+  await blockStorage(page);
+  const { chat } = await openFixture(page, calling(readCount), { host: "shop.lan" });
+  expect(await page.evaluate(() => isSecureContext)).toBe(false);
+  await chat.say("go");
+  await expectText(chat.log).toContain("Result: 0");
+});
+
+test("the next user of a browser sees nothing of the last one's conversation, and can chat", async ({ page }) => {
+  const { chat, site } = await openFixture(page, echo);
+  await chat.say("secret");
+  await expectText(chat.log).toContain("Heard secret");
+  site.userId = "next";
+  await page.reload();
+  await chat.say("hello");
+  await expectText(chat.log).toMatch(/^Welcome\s+hello\s+Heard hello$/);
+});
+
+test("nor do they see a first message that the last one left unsent", async ({ page }) => {
+  const { chat, site } = await openFixture(page, echo);
+  site.isSignedIn = false;
+  await chat.say("secret");
+  await chat.button("Retry").waitFor();
+  Object.assign(site, { isSignedIn: true, userId: "next" });
+  await page.reload();
+  await chat.say("hello");
+  await expectText(chat.log).toMatch(/^Welcome\s+hello\s+Heard hello$/);
+});

@@ -1,0 +1,165 @@
+import { expect, onTestFinished, vi } from "vitest";
+import { chatIn, expectCount, expectText, test } from "../browser/browser.js";
+import { startSite, tokenOf, visit } from "./site.js";
+
+const identifying = async (userId) => `Sidecall.identify(async () => "${await tokenOf(userId)}");`;
+
+/** The server's windows are minutes and days on the clock, so a test must not straddle one's end. */
+function stopClock() {
+  vi.useFakeTimers({ toFake: ["Date"], now: new Date().setUTCHours(12, 0, 0, 0) });
+  onTestFinished(vi.useRealTimers);
+}
+
+test("a page on another origin has its cart read, and the conversation follows the visitor", async ({ page }) => {
+  const site = await startSite();
+  const chat = await visit(page, site);
+  await chat.bubble.waitFor();
+  expect([site.calls, await page.evaluate(() => localStorage.length)]).toEqual([[], 0]);
+  await page.evaluate(() => localStorage.setItem("cart", '["boots"]'));
+  await chat.say("call cart.read");
+  await expectText(chat.log).toContain('Result: ["boots"]');
+
+  await visit(page, site, "/another-page");
+  await expectText(chat.log).toContain('Result: ["boots"]');
+  await chat.say("again");
+  await expectText(chat.log).toMatch(/boots.*Heard again$/s);
+  expect(site.posts("SendMessage").map(({ request }) => request.headers.cookie)).toEqual([undefined, undefined]);
+
+  // Another visitor, who has come by the session's id.
+  await page.evaluate(() => localStorage.removeItem(Object.keys(localStorage).find((key) => key.endsWith(":secret"))));
+  await page.reload();
+  await chat.say("hello");
+  await expectText(chat.log).toMatch(/^hello\s+Heard hello$/);
+});
+
+test("an origin that the key does not list is blocked", async ({ context }) => {
+  // Not the `page` fixture, since the browser reports each blocked request as an error.
+  const page = await context.newPage();
+  const site = await startSite({ isListed: false });
+  const chat = await visit(page, site);
+  await chat.say("hello");
+  await expect
+    .poll(() => chat.log.getByRole("alert").allInnerTexts(), { timeout: 15_000 })
+    .toEqual(["Not sent: The assistant cannot be reached."]);
+  expect(new Set(site.calls.map(({ request }) => request.method))).toEqual(new Set(["OPTIONS"]));
+  await page.close();
+});
+
+test("revoking the key ends the stream, and the chat says so", async ({ page }) => {
+  const site = await startSite();
+  const chat = await visit(page, site);
+  await chat.say("hello");
+  await expectText(chat.log).toContain("Heard hello");
+  await site.revoke();
+  const sentence = "You are signed out, or this chat is no longer available.";
+  await expectText(chat.panel.getByRole("status")).toBe(sentence);
+  await chat.say("more");
+  await expectText(chat.log.getByRole("alert")).toBe(`Not sent: ${sentence}`);
+});
+
+test.for(["sk_deliberate", "mk_deliberate", ""])(
+  "the key %j is refused with no request",
+  async (apiKey, { context }) => {
+    const page = await context.newPage();
+    const site = Object.assign(await startSite(), { apiKey });
+    const logged = page.waitForEvent("console", (line) => line.type() === "error" && line.text().includes("pk_"));
+    const chat = await visit(page, site);
+    expect((await logged).text()).toContain("must be a publishable key");
+    await expect(page.evaluate(() => Sidecall.send("hello"))).rejects.toThrow("publishable");
+    expect([site.calls, await chat.bubble.count()]).toEqual([[], 0]);
+    await page.close();
+  },
+);
+
+test("signing in, as another user, and out each show nothing of the last conversation", async ({ page }) => {
+  const site = await startSite();
+  const chat = await visit(page, site);
+  const changes = {
+    visitor: "",
+    ann: await identifying("ann"),
+    bob: await identifying("bob"),
+    nobody: "Sidecall.identify(null)",
+  };
+  for (const [name, change] of Object.entries(changes)) {
+    await page.evaluate(change);
+    await expectText(chat.log).toBe("");
+    if (change) expect(await chat.field.inputValue()).toBe("");
+    await chat.say(name);
+    await expectText(chat.log).toMatch(new RegExp(`^${name}\\s+Heard ${name}$`));
+    await chat.field.fill("a draft");
+  }
+  await page.evaluate("Sidecall.identify(null)");
+  await expectText(chat.log).toContain("Heard nobody");
+});
+
+test("a user's conversation survives page loads, and neither the next user nor a visitor sees it", async ({ page }) => {
+  const site = await startSite();
+  const ann = await identifying("ann");
+  site.script = ann;
+  const chat = await visit(page, site);
+  await chat.say("secret");
+  await expectText(chat.log).toContain("Heard secret");
+  await page.reload();
+  await expectText(chat.log).toContain("Heard secret");
+
+  // A page that learns late who is signed in.
+  site.script = "";
+  await page.reload();
+  await chat.bubble.click();
+  await expectText(chat.log).toBe("");
+  await page.evaluate(ann);
+  await expectText(chat.log).toContain("Heard secret");
+
+  site.script = await identifying("bob");
+  await page.reload();
+  await chat.say("hello");
+  await expectText(chat.log).toMatch(/^hello\s+Heard hello$/);
+});
+
+test("with no key, neither of its headers is sent", async ({ page }) => {
+  const site = await startSite({ authenticate: () => ({ userId: "ann" }) });
+  await page.route(`${site.server}/`, (route) =>
+    route.fulfill({ contentType: "text/html", body: '<script src="/assistant/embed.js"></script>' }),
+  );
+  await page.goto(site.server);
+  const chat = chatIn(page);
+  await chat.say("hello");
+  await expectText(chat.log).toContain("Heard hello");
+  expect(site.calls.flatMap(({ request }) => Object.keys(request.headers)).join()).not.toMatch(
+    /sidecall|authorization/,
+  );
+});
+
+test("a rate limit is a sentence that says when to retry, and is not tried again", async ({ page }) => {
+  stopClock();
+  const site = await startSite({ limits: { user: { messagesPerMinute: 1 } } });
+  const chat = await visit(page, site);
+  await chat.say("one");
+  await expectText(chat.log).toContain("Heard one");
+  await chat.say("two");
+  await expectText(chat.log.getByRole("alert")).toMatch(/^Not sent: Too many requests\. Try again after \d+:\d\d:\d\d/);
+  expect(site.posts("SendMessage")).toHaveLength(2);
+});
+
+test("a spent budget is told in the page's language, with the day on which to retry", async ({ page }) => {
+  const site = await startSite({ attributes: 'data-locale="tr"', limits: { user: { tokensPerDay: 1 } } });
+  const chat = await visit(page, site);
+  await page.evaluate(() => [Sidecall.open(), Sidecall.send("merhaba")][1]);
+  await expectText(chat.log).toMatch(/Günlük sınıra ulaşıldı\. .*\d\d:\d\d sonrasında yeniden deneyin\.$/);
+});
+
+test("a message that a guard blocks shows the guard's sentence", async ({ page }) => {
+  const chat = await visit(page, await startSite({ guards: [() => ({ block: "Please leave out card numbers." })] }));
+  await chat.say("4111");
+  await expectText(chat.log.getByRole("alert")).toBe("Not sent: Please leave out card numbers.");
+});
+
+test("a stream that the server ends cleanly is opened again, and nothing is said", async ({ page }) => {
+  const site = await startSite();
+  const chat = await visit(page, site);
+  const headers = { "content-type": "application/connect+json", "access-control-allow-origin": site.url };
+  await page.route("**/Subscribe", (route) => route.fulfill({ headers, body: "\x02\0\0\0\x02{}" }), { times: 2 });
+  await chat.say("hello");
+  await expectText(chat.log).toContain("Heard hello");
+  await expectCount(chat.panel.getByRole("status").locator("div")).toBe(0);
+});
