@@ -147,7 +147,7 @@ test("a message that never arrived is still there after a reload, and goes when 
   await chat.say("two");
   await held;
   await page.reload();
-  await expectText(chat.log).toMatch(/two\s+Not sent: the page was reloaded/);
+  await expectText(chat.log).toMatch(/two\s+Not sent: The page was reloaded/);
   await page.evaluate(() => window.dispatchEvent(new Event("online")));
   await expectText(chat.log).toMatch(/Heard one\s+two\s+Heard two$/);
 });
