@@ -3,7 +3,7 @@ import { defineAgent, implement } from "sidecall/server";
 import { scriptedModel } from "sidecall/testing";
 import { expect, test, vi } from "vitest";
 import { z } from "zod";
-import { backendTool, cartAdd, question } from "../session/app.js";
+import { backendTool, cartAdd, gate, question } from "../session/app.js";
 import { resultsIn } from "../session/models.js";
 import { startAgUi, user } from "./front-end.js";
 
@@ -95,10 +95,27 @@ test.for([
 ])("%o denies it", async ([payload, line]) => {
   const { run, call } = refund();
   const { front } = await start([{ call }]);
-  await front.say("Go");
+  const [{ toolCallId }] = (await front.say("Go")).outcome.interrupts;
+  // As CopilotKit does.
+  front.agent.addMessage({ id: "decision", role: "tool", toolCallId, content: "No" });
   await front.resume(payload);
-  expect(front.lines()[2]).toBe(line);
+  expect(front.lines().slice(1, -1)).toEqual(["call: refund {}", line]);
   expect(run).not.toHaveBeenCalled();
+});
+
+test("a message that comes with an approval waits for the tool", async () => {
+  const { open, opened } = gate();
+  const call = implement(backendTool("refund"), () => opened);
+  const model = scriptedModel(({ text }) => (text === "Go" ? { call } : "Welcome."));
+  const { app, front } = await start([{ call }], { model });
+  await front.say("Go");
+  front.agent.addMessage(user("Thanks"));
+  const running = front.resume({ approved: true });
+  await expect.poll(() => app.log()).toEqual(["user: Go", "refund executing", "user: Thanks (queued)"]);
+  open();
+  await running;
+  expect(await app.log()).toEqual(["user: Go", "refund succeeded", "user: Thanks", "assistant: Welcome."]);
+  expect(front.lines()).toEqual(["user: Go", "call: refund {}", "tool: ", "user: Thanks", "assistant: Welcome."]);
 });
 
 test("a bad resume is a RUN_ERROR that approves nothing, and can be put right", async () => {

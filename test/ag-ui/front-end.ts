@@ -8,10 +8,9 @@ import { startApp } from "../session/app.js";
 export async function startAgUi(agent, { adapter = {}, ...options } = {}) {
   const app = await startApp(agent, { adapters: [agUi(adapter)], ...options });
   const url = `${app.url}/ag-ui/test`;
-  const complaints = watchConsole();
+  failOnComplaints();
   const session = async (sessionKey = "thread") => (await app.rpc.getSession({ sessionKey })).session;
   return Object.assign(app, {
-    complaints,
     thread: session,
     log: async (sessionKey) => app.lines((await session(sessionKey)).id),
     frontEnd: (config = {}) => frontEnd({ url, ...config }),
@@ -24,7 +23,7 @@ export async function startAgUi(agent, { adapter = {}, ...options } = {}) {
   });
 }
 
-export function watchConsole() {
+export function failOnComplaints() {
   const complaints = [];
   const spies = ["warn", "error"].map((level) =>
     vi.spyOn(console, level).mockImplementation((...words) => complaints.push(words.join(" "))),
@@ -33,7 +32,6 @@ export function watchConsole() {
     for (const spy of spies) spy.mockRestore();
     expect(complaints).toEqual([]);
   });
-  return complaints;
 }
 
 export const user = (content, id = randomUUID()) => ({ id, role: "user", content });

@@ -43,7 +43,7 @@ export async function takeRequest(
   if (await giveResults(scope, input.messages)) hadNews = true;
 
   const message = unansweredMessage(input);
-  const isRunning = hadNews || before?.run?.state === RunState.RUNNING;
+  const isRunning = before?.run?.state === RunState.RUNNING;
   // Sending an old message again does nothing, but stopping its run would.
   const known = before && message && isRunning ? await wholeTimeline(client, before) : (before?.items ?? []);
   const requestId = keyOf(message?.id ?? "");

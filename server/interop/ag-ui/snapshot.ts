@@ -16,7 +16,8 @@ export function isUpToDate(front: FrontEnd, { items, run }: Session): boolean {
     if (item.id < (run?.turnId ?? 0)) return true;
     if (item.state === ItemState.STREAMING) return false;
     const call = callOf(item);
-    if (call?.mode === ToolMode.BACKEND && isSettled(call)) return front.results.has(call.callId);
+    // CopilotKit records a person's approval as the call's result, where the real one belongs.
+    if (call?.mode === ToolMode.BACKEND) return front.results.has(call.callId) === isSettled(call);
     const text = textOf(messageIdOf(front.sessionId, item), item);
     return text?.role !== "assistant" || (front.messages.get(text.id)?.content ?? "") === text.content;
   });
@@ -72,8 +73,7 @@ function callMessages({ toolCallIds, results }: FrontEnd, id: string, call: Tool
   // A front end runs any call of its own that has no result.
   if (form || !(toolCallIds.has(callId) || isSettled(call))) return [];
   const toolCallId = toolCallIds.get(callId) ?? callId;
-  const own = call.mode === ToolMode.BACKEND ? undefined : results.get(callId);
-  const result = own ?? (isSettled(call) ? resultOf(toolCallId, call) : undefined);
+  const result = results.get(callId) ?? (isSettled(call) ? resultOf(toolCallId, call) : undefined);
   const toolCalls = [{ id: toolCallId, type: "function", function: { name, arguments: inputJson } } as const];
   return [{ id, role: "assistant", toolCalls }, ...(result ? [result] : [])];
 }

@@ -2,7 +2,7 @@ import { type AGUIEvent, EventType } from "@ag-ui/core";
 import type { Event } from "../../../gen/ts/sidecall/v1/event_pb.js";
 import { type Item, ItemState } from "../../../gen/ts/sidecall/v1/timeline_pb.js";
 import { type ToolCall, ToolCallState, ToolMode } from "../../../gen/ts/sidecall/v1/tool_pb.js";
-import { callOf, isSettled } from "../../../sdk/timeline/calls.js";
+import { callOf, callsOf, isSettled } from "../../../sdk/timeline/calls.js";
 import type { FrontEnd } from "./front-end.js";
 import { activityOf, messageIdOf, resultOf, type TextMessage, textOf } from "./messages.js";
 import { snapshotOf } from "./snapshot.js";
@@ -92,6 +92,7 @@ export function createTranslator(front: FrontEnd) {
     /** Replaces all that the front end has with the whole timeline. */
     replace(items: readonly Item[]): void {
       for (const itemId of streaming.keys()) end(itemId);
+      for (const { mode, callId } of callsOf(items)) if (mode === ToolMode.BACKEND) front.results.delete(callId);
       events.push(snapshotOf(front, items));
       for (const item of items) {
         if (item.state === ItemState.STREAMING || callOf(item)?.state === ToolCallState.EXECUTING) show(item);
