@@ -7,6 +7,7 @@ import { checkModel, type FunctionTool, type LanguageModel, type PromptMessage }
 import { buildPrompt } from "../models/prompt.js";
 import type { PageFacts } from "../models/user-parts.js";
 import { readAttachment } from "../store/attachments.js";
+import type { Store } from "../store/store.js";
 import type { Job } from "./job.js";
 
 /** All that one attempt at a step gives the model. */
@@ -44,7 +45,7 @@ export async function planStep(job: Job): Promise<Plan> {
   ]);
   checkModel(model);
   const history = fitHistory(historyOf(stored), contextTokens);
-  const files = await loadFiles(job, history, filesStartId);
+  const files = await loadFiles(job.store, state.id, history, filesStartId);
   const page = { unavailable: toolbox.unavailable, context: manifest?.context ?? [] };
   return {
     agent,
@@ -60,14 +61,19 @@ export async function planStep(job: Job): Promise<Plan> {
   };
 }
 
-async function loadFiles({ store, state }: Job, history: readonly HistoryItem[], filesStartId: number) {
+export async function loadFiles(
+  store: Store,
+  sessionId: string,
+  history: readonly HistoryItem[],
+  filesStartId: number,
+) {
   const files = new Map<string, Uint8Array>();
   let room = promptFileBytes;
   for (const { item } of history.toReversed()) {
     for (const attachment of attachmentsOf(item)) {
       if (attachment.size > room || (item.id < filesStartId && mayBeRefused(attachment))) continue;
       room -= attachment.size;
-      const data = await readAttachment(store, state.id, attachment.id);
+      const data = await readAttachment(store, sessionId, attachment.id);
       if (data) files.set(attachment.id, data);
     }
   }

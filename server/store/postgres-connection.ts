@@ -27,7 +27,8 @@ const migrations = [
      title text NOT NULL, run_state integer NOT NULL, rating integer NOT NULL, update_time float8 NOT NULL
    );
    CREATE INDEX ON sidecall_listings (user_id, tenant_id, update_time);
-   CREATE INDEX ON sidecall_listings (update_time);
+   -- Wide, so that a filter which matches few sessions reads only this index.
+   CREATE INDEX ON sidecall_listings (update_time, session, tenant_id, agent, run_state, rating);
    CREATE TABLE sidecall_attachments (
      session text COLLATE "C", id text COLLATE "C", expire_time float8, name text NOT NULL, media_type text NOT NULL,
      bytes bytea NOT NULL, PRIMARY KEY (session, id)
@@ -40,6 +41,10 @@ const migrations = [
    CREATE INDEX ON sidecall_keys (revoke_time) WHERE revoke_time IS NOT NULL;
    CREATE TABLE sidecall_counters (
      name text COLLATE "C", expire_time float8, amount float8 NOT NULL, PRIMARY KEY (name, expire_time)
+   ) WITH (fillfactor = 70);
+   CREATE TABLE sidecall_tallies (
+     hour integer, tenant_id text, agent text, measure text, tool text, count float8 NOT NULL, total float8 NOT NULL,
+     highest float8 NOT NULL, PRIMARY KEY (hour, tenant_id, agent, measure, tool)
    ) WITH (fillfactor = 70);`,
 ];
 

@@ -78,6 +78,11 @@ export function createPostgresStore(url: string): Store {
          WHERE session = $1 AND seq > (SELECT compacted_seq FROM sidecall_sessions WHERE id = $1) ORDER BY seq`,
         id,
       ),
+    allEntries: (id) => query("SELECT seq, bytes FROM sidecall_entries WHERE session = $1 ORDER BY seq", id),
+    async findSetup(id, hash) {
+      const text = "SELECT bytes FROM sidecall_setups WHERE session = $1 AND hash = $2";
+      return (await query<{ bytes: Uint8Array }>(text, id, hash))[0]?.bytes;
+    },
     async finishedItems(id, { from = 0, before = Infinity, limit }) {
       const rows = await query<{ bytes: Uint8Array }>(
         "SELECT bytes FROM sidecall_items WHERE session = $1 AND id >= $2 AND id < $3 ORDER BY id DESC LIMIT $4",

@@ -35,7 +35,8 @@ const migrations = [
      title TEXT NOT NULL, run_state INTEGER NOT NULL, rating INTEGER NOT NULL, update_time REAL NOT NULL
    ) STRICT;
    CREATE INDEX listings_by_user ON listings (user_id, tenant_id, update_time);
-   CREATE INDEX listings_by_time ON listings (update_time);
+   -- Wide, so that a filter which matches few sessions reads only this index.
+   CREATE INDEX listings_by_time ON listings (update_time, session, tenant_id, agent, run_state, rating);
    CREATE TABLE attachments (
      session TEXT, id TEXT, expire_time REAL, name TEXT NOT NULL, media_type TEXT NOT NULL, bytes BLOB NOT NULL,
      PRIMARY KEY (session, id)
@@ -48,6 +49,10 @@ const migrations = [
    CREATE INDEX keys_by_revoke_time ON keys (revoke_time) WHERE revoke_time IS NOT NULL;
    CREATE TABLE counters (
      name TEXT, expire_time REAL, amount REAL NOT NULL, PRIMARY KEY (name, expire_time)
+   ) STRICT, WITHOUT ROWID;
+   CREATE TABLE tallies (
+     hour INTEGER, tenant_id TEXT, agent TEXT, measure TEXT, tool TEXT, count REAL NOT NULL, total REAL NOT NULL,
+     highest REAL NOT NULL, PRIMARY KEY (hour, tenant_id, agent, measure, tool)
    ) STRICT, WITHOUT ROWID;`,
 ];
 

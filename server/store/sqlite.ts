@@ -50,6 +50,9 @@ export function createSqliteStore(path: string): Store {
     request: db.prepare(`SELECT last_item_id FROM requests WHERE session = ${keyOf} AND id = ?`).pluck(),
     addSetup: db.prepare("INSERT OR IGNORE INTO setups (hash, bytes) VALUES (?, ?)"),
     useSetup: db.prepare("INSERT OR IGNORE INTO setup_uses (session, hash) VALUES (?, ?)"),
+    setup: db
+      .prepare(`SELECT bytes FROM setup_uses JOIN setups USING (hash) WHERE session = ${keyOf} AND hash = ?`)
+      .pluck(),
     overdue: db
       .prepare("SELECT id FROM heads JOIN sessions ON key = session WHERE wake_time <= ? ORDER BY wake_time LIMIT ?")
       .pluck(),
@@ -142,6 +145,8 @@ export function createSqliteStore(path: string): Store {
     entriesAfter: (id, seq) =>
       reading(id, (session) => (seq < session.compactedSeq ? undefined : entriesOf(session, seq))),
     uncompactedEntries: async (id) => (await reading(id, (session) => entriesOf(session, session.compactedSeq))) ?? [],
+    allEntries: async (id) => (await reading(id, (session) => entriesOf(session, 0))) ?? [],
+    findSetup: async (id, hash) => sql.setup.get(id, hash) as Uint8Array | undefined,
     finishedItems: async (id, { from = 0, before = Number.MAX_SAFE_INTEGER, limit = -1 }) =>
       (sql.items.all(id, from, before, limit) as Uint8Array[]).reverse(),
     findRequest: async (id, requestId) => sql.request.get(id, requestId) as number | undefined,

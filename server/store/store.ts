@@ -65,6 +65,10 @@ export interface Store {
   /** Undefined if any of them has been compacted, or there is no such session. */
   entriesAfter(sessionId: string, seq: number): Promise<StoredEntry[] | undefined>;
   uncompactedEntries(sessionId: string): Promise<StoredEntry[]>;
+  /** The whole log, compacted or not. */
+  allEntries(sessionId: string): Promise<StoredEntry[]>;
+  /** What was stored under this hash, if the session has used it. */
+  findSetup(sessionId: string, hash: Uint8Array): Promise<Uint8Array | undefined>;
   finishedItems(sessionId: string, range: ItemRange): Promise<Uint8Array[]>;
   /** The `lastItemId` that was stored with this request, if it has been seen. */
   findRequest(sessionId: string, requestId: string): Promise<number | undefined>;

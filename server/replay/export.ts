@@ -1,0 +1,71 @@
+import { create, fromBinary, fromJsonString, type MessageInitShape, toJsonString } from "@bufbuild/protobuf";
+import { Code } from "@connectrpc/connect";
+import {
+  type ExportFile,
+  type ExportLine,
+  ExportLineSchema,
+  type LogRecord,
+} from "../../gen/ts/sidecall/admin/v1/record_pb.js";
+import { SetupSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { attachmentsOf } from "../models/history.js";
+import { Refusal } from "../refusal.js";
+import { quoted } from "../rpc/checks.js";
+import { readAttachment } from "../store/attachments.js";
+import type { Store } from "../store/store.js";
+import { type ReadOptions, readRecords } from "./records.js";
+
+export interface Recording {
+  sessionId: string;
+  records: LogRecord[];
+  files: ExportFile[];
+}
+
+export async function* exportLines(store: Store, sessionId: string, options?: ReadOptions): AsyncGenerator<ExportLine> {
+  const line = (kind: MessageInitShape<typeof ExportLineSchema>["kind"]) => create(ExportLineSchema, { kind });
+  const records = /^[0-9a-f]{32}$/.test(sessionId) ? await readRecords(store, sessionId, options) : [];
+  if (records.length === 0) throw new Refusal(`There is no session ${quoted(sessionId)}.`, Code.NotFound);
+  yield line({ case: "header", value: { sessionId, recordCount: records.length } });
+  const written = new Set<string>();
+  const isNew = (key: string): boolean => !written.has(key) && Boolean(written.add(key));
+  for (const record of records) {
+    const hash = record.step?.setupHash;
+    if (hash && isNew(hash.join())) {
+      yield line({ case: "setup", value: { hash, ...(await readSetup(store, sessionId, hash)) } });
+    }
+    const attachments = record.events.flatMap(({ kind }) => (kind.case === "item" ? attachmentsOf(kind.value) : []));
+    for (const attachment of attachments.filter(({ id }) => isNew(id))) {
+      yield line({ case: "file", value: { attachment, data: await readAttachment(store, sessionId, attachment.id) } });
+    }
+    yield line({ case: "record", value: record });
+  }
+}
+
+export async function exportText(store: Store, sessionId: string, options?: ReadOptions): Promise<string> {
+  let text = "";
+  for await (const line of exportLines(store, sessionId, options)) text += `${toJsonString(ExportLineSchema, line)}\n`;
+  return text;
+}
+
+export async function readSetup(store: Store, sessionId: string, hash: Uint8Array) {
+  const bytes = await store.findSetup(sessionId, hash);
+  if (!bytes) throw new Refusal("The session has been deleted.", Code.NotFound);
+  const { instructions, toolsJson } = fromBinary(SetupSchema, bytes);
+  return { instructions, toolsJson };
+}
+
+export function parseExport(text: string): Recording {
+  const kinds = text.split("\n").flatMap((line, index) => {
+    try {
+      return line.trim() ? fromJsonString(ExportLineSchema, line.trim(), { ignoreUnknownFields: true }).kind : [];
+    } catch (cause) {
+      throw new Error(`Line ${index + 1} is not a line of an exported session: ${(cause as Error).message}`, { cause });
+    }
+  });
+  if (kinds[0]?.case !== "header") throw new Error("This is not an exported session. Make one with `sidecall export`.");
+  const { sessionId, recordCount } = kinds[0].value;
+  const records = kinds.flatMap((kind) => (kind.case === "record" ? kind.value : []));
+  if (records.length !== recordCount || !records[0]?.owner) {
+    throw new Error(`The export is not whole: it has ${records.length} of its ${recordCount} records.`);
+  }
+  return { sessionId, records, files: kinds.flatMap((kind) => (kind.case === "file" ? kind.value : [])) };
+}

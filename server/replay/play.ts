@@ -1,0 +1,91 @@
+import { isDeepStrictEqual } from "node:util";
+import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
+import { type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { type ToolCall, ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { callOf, isSettled } from "../../sdk/timeline/calls.js";
+import type { Agent } from "../agents/agent.js";
+import { openCalls, type Settlement } from "../engine/calls.js";
+import { isActive } from "../engine/run.js";
+import type { HistoryItem } from "../models/history.js";
+import { type ScriptedPart, scriptedModel } from "../testing/scripted-model.js";
+import type { Conversation } from "./conversation.js";
+import type { Stage } from "./stage.js";
+import { inputOf } from "./transcript.js";
+import type { RecordedStep, RecordedTurn } from "./turns.js";
+
+export interface Cast {
+  agent: Agent;
+  /** The model repeats what it wrote in the recording. */
+  repeatsModel: boolean;
+}
+
+/** The recording cannot take the replay any further. The message says why. */
+export class Stuck extends Error {}
+
+/** Gives the agent one turn's inputs, and answers its calls from that turn's recorded ones. */
+export async function playTurn(stage: Stage, cast: Cast, recorded: Conversation, turn: RecordedTurn): Promise<void> {
+  const { steps } = turn;
+  const answers = steps.flatMap(({ outputs, wasInterrupted }) => (wasInterrupted ? [] : outputs));
+  await stage.beginTurn();
+  for (let index = 0, goesOn = true; index < steps.length || (goesOn && !turn.wasCut); index++) {
+    const step = steps[index];
+    await stage.addInputs(step?.inputs ?? []);
+    if (step?.wasInterrupted) {
+      await stage.addInterrupted(step.outputs.map(({ item }) => item));
+      continue;
+    }
+    // Only a post that asks for an answer leads to a step after one that made no call.
+    const answersPost = step?.inputs.length && !steps[index - 1]?.outputs.some(({ item }) => isCall(item));
+    if (!goesOn && !answersPost) continue;
+    const agent = cast.repeatsModel ? { ...cast.agent, model: modelRepeating(recorded, step) } : cast.agent;
+    const state = await stage.takeStep(agent, (step ?? steps.at(-1))?.scene ?? {});
+    if (state.run?.state === RunState.FAILED && !turn.failure) throw new Stuck(`The run failed: ${stage.lastFault()}`);
+    goesOn = isActive(state);
+    for (const { id, call } of openCalls(state)) {
+      const settlement = takeAnswer(recorded, answers, call);
+      if (settlement) await stage.settle(id, settlement);
+    }
+  }
+  await stage.addInputs(turn.unread);
+}
+
+function isCall({ content }: Item): boolean {
+  return content.case === "toolCall" || content.case === "widget";
+}
+
+/** Uses up the first recorded call that is the same. Gives undefined if that was still waiting when it was exported. */
+function takeAnswer({ masked, asked }: Conversation, answers: HistoryItem[], call: ToolCall): Settlement | undefined {
+  const index = answers.findIndex(({ item }) => {
+    const other = item.state === ItemState.COMPLETE ? callOf(item) : undefined;
+    return other?.name === call.name && (masked.has(item.id) || isSameJson(other.inputJson, call.inputJson));
+  });
+  const [found] = index < 0 ? [] : answers.splice(index, 1);
+  const answer = found && callOf(found.item);
+  if (!answer) throw new Stuck(`This turn of the recording has no answer to that call of ${call.name}.`);
+  if (!isSettled(answer)) return undefined;
+  if (asked.has(found.item.id) && !answer.approval?.approved && call.state !== ToolCallState.AWAITING_APPROVAL) {
+    throw new Stuck(`${call.name} now runs without asking. In the recording it was not approved, so it has no answer.`);
+  }
+  if (masked.has(found.item.id) && (answer.approval?.approved ?? true)) throw maskedAnswer(call.name);
+  return { state: answer.state, reason: answer.reason, result: answer.result ?? found.details?.result };
+}
+
+function isSameJson(one: string, other: string): boolean {
+  return isDeepStrictEqual(JSON.parse(one), JSON.parse(other));
+}
+
+function maskedAnswer(name: string): Stuck {
+  return new Stuck(`The payloads of ${name} are masked. To replay it, use \`sidecall export --unmasked\`.`);
+}
+
+function modelRepeating({ masked }: Conversation, step: RecordedStep | undefined): Agent["model"] {
+  const parts = step?.outputs.flatMap(({ item }): ScriptedPart[] => {
+    const { content } = item;
+    if (content.case === "message") return [content.value.text];
+    if (content.case === "widget") return [{ widget: content.value.name, props: inputOf(content.value.propsJson) }];
+    if (content.case !== "toolCall") return [];
+    if (masked.has(item.id) && item.state === ItemState.COMPLETE) throw maskedAnswer(content.value.name);
+    return [{ call: content.value.name, input: inputOf(content.value.inputJson) }];
+  });
+  return scriptedModel(() => parts ?? []);
+}

@@ -1,0 +1,55 @@
+import { create, fromBinary } from "@bufbuild/protobuf";
+import { timestampFromMs } from "@bufbuild/protobuf/wkt";
+import { type LogRecord, LogRecordSchema } from "../../gen/ts/sidecall/admin/v1/record_pb.js";
+import { type Entry, EntrySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import type { Store, StoredEntry } from "../store/store.js";
+import { createMask } from "./mask.js";
+
+export interface ReadOptions {
+  /** Keeps sensitive tools' payloads, which are otherwise masked. */
+  unmasked?: boolean;
+}
+
+export async function readRecords(store: Store, sessionId: string, options?: ReadOptions): Promise<LogRecord[]> {
+  return (await store.allEntries(sessionId)).map(createRecordReader(options));
+}
+
+/** Turns stored entries into what may leave the server. It must be given one session's, from the first on. */
+export function createRecordReader({ unmasked }: ReadOptions = {}): (stored: StoredEntry) => LogRecord {
+  const mask = unmasked ? () => [] : createMask();
+  return ({ seq, bytes }) => {
+    const entry = fromBinary(EntrySchema, bytes);
+    return recordOf(seq, entry, mask(entry));
+  };
+}
+
+// Each field is named, so that leases and providers' metadata stay behind.
+function recordOf(cursor: number, { time, events, details, identity, page, step }: Entry, maskedIds: number[]) {
+  const noted = details.filter(({ result, afterStepId }) => result || afterStepId).map(({ itemId }) => itemId);
+  return create(LogRecordSchema, {
+    cursor,
+    time: timestampFromMs(time),
+    events,
+    notes: [...new Set([...noted, ...maskedIds])].map((itemId) => {
+      const { result, afterStepId } = details.find((each) => each.itemId === itemId) ?? {};
+      return { itemId, result, afterStepId, masked: maskedIds.includes(itemId) };
+    }),
+    owner: identity && {
+      agent: identity.agent,
+      userId: identity.userId,
+      tenantId: identity.tenantId,
+      claimsJson: identity.claimsJson,
+    },
+    manifest: page?.manifest,
+    step: step && {
+      id: step.stepId,
+      provider: step.provider,
+      modelId: step.modelId,
+      usage: { inputTokens: step.inputTokens, outputTokens: step.outputTokens },
+      setupHash: step.setupHash,
+      promptStartId: step.promptStartId,
+      reasoningStartId: step.metadataStartId,
+      filesStartId: step.filesStartId,
+    },
+  });
+}

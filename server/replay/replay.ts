@@ -1,0 +1,82 @@
+import { readFile } from "node:fs/promises";
+import type { Agent } from "../agents/agent.js";
+import { checkAgent } from "../agents/toolbox.js";
+import { conversationOf } from "./conversation.js";
+import { type DiffLine, diffLines, formatLine, printable } from "./diff.js";
+import { parseExport, type Recording } from "./export.js";
+import { playTurn, Stuck } from "./play.js";
+import { openStage } from "./stage.js";
+import { linesOf } from "./transcript.js";
+import { turnsOf } from "./turns.js";
+
+export interface ReplayOptions {
+  /**
+   * In place of the agent's model, one that repeats what the model wrote in the recording. It needs no key, and
+   * checks the agent's tools, schemas and approval rules.
+   */
+  recordedModel?: boolean;
+}
+
+export interface Replay {
+  /** True if a call or a widget was added, left out, moved or changed, or the replay stopped. */
+  callsDiffer: boolean;
+  textDiffers: boolean;
+  /** Why the replay could not go on to the end, if it could not. */
+  stopped: string | undefined;
+  /** The diff of each turn, and a summary. */
+  report: string;
+}
+
+/**
+ * Runs an exported session again with this agent. No tool runs: the recording answers each call.
+ * Takes the file's path or URL, or its text.
+ */
+export async function replay(exported: string | URL, agent: Agent, options: ReplayOptions = {}): Promise<Replay> {
+  const isText = typeof exported === "string" && exported.trimStart().startsWith("{");
+  return replayRecording(parseExport(isText ? exported : await readFile(exported, "utf8")), agent, options);
+}
+
+export async function replayRecording(recording: Recording, agent: Agent, options: ReplayOptions): Promise<Replay> {
+  checkAgent(agentNameOf(recording), agent);
+  const cast = { agent, repeatsModel: options.recordedModel === true };
+  const recorded = conversationOf(recording.records);
+  const turns = turnsOf(recorded);
+  const stage = await openStage(recording);
+  let played = 0;
+  let stopped: string | undefined;
+  try {
+    for (const turn of turns) {
+      played++;
+      await playTurn(stage, cast, recorded, turn);
+    }
+  } catch (error) {
+    if (!(error instanceof Stuck)) {
+      await stage.close();
+      throw error;
+    }
+    stopped = error.message;
+  }
+  const replayed = conversationOf(await stage.records({ unmasked: recorded.masked.size === 0 }).finally(stage.close));
+  const newTurns = turnsOf(replayed);
+  const diffs = turns
+    .slice(0, played)
+    .map((turn, index) => diffLines(linesOf(recorded, turn), linesOf(replayed, newTurns[index])));
+  return resultOf(diffs, turns.length, stopped);
+}
+
+export function agentNameOf({ records }: Recording): string {
+  return records[0]?.owner?.agent ?? "";
+}
+
+function resultOf(diffs: DiffLine[][], turnCount: number, stopped: string | undefined): Replay {
+  const differs = (kind: DiffLine["kind"]): boolean =>
+    diffs.flat().some((line) => line.kind === kind && line.sign !== " ");
+  const callsDiffer = stopped !== undefined || differs("call");
+  const textDiffers = differs("text");
+  const verdict = callsDiffer ? "the calls differ" : textDiffers ? "the same calls, with other text" : "no difference";
+  const summary = stopped
+    ? `Stopped in turn ${diffs.length} of ${turnCount}. ${printable(stopped)}`
+    : `Replayed ${turnCount} ${turnCount === 1 ? "turn" : "turns"}: ${verdict}.`;
+  const sections = diffs.map((lines, index) => [`Turn ${index + 1}`, ...lines.map(formatLine)].join("\n"));
+  return { callsDiffer, textDiffers, stopped, report: [...sections, summary].join("\n\n") };
+}

@@ -1,0 +1,83 @@
+import { create } from "@bufbuild/protobuf";
+import { IdentitySchema, PageSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { createScreens } from "../access/guards.js";
+import { userOf } from "../access/identity.js";
+import { createLimiter } from "../access/limiter.js";
+import type { Agent } from "../agents/agent.js";
+import type { Report } from "../diagnostics.js";
+import { type Settlement, settle } from "../engine/calls.js";
+import type { Change } from "../engine/change.js";
+import { beginRun, startStep } from "../engine/run.js";
+import { leaseOf, type SessionState, stepLeaseId } from "../engine/state.js";
+import { createJournal } from "../runtime/journal.js";
+import { createOutputs } from "../runtime/output.js";
+import { runStep } from "../runtime/step-job.js";
+import { saveAttachment } from "../store/attachments.js";
+import { createSqliteStore } from "../store/sqlite.js";
+import type { Scene } from "./conversation.js";
+import type { Recording } from "./export.js";
+import { type ReadOptions, readRecords } from "./records.js";
+
+export type Stage = Awaited<ReturnType<typeof openStage>>;
+
+/** A session in memory, moved on by hand. It has the server's engine and model step but no worker, so no tool can run. */
+export async function openStage({ sessionId, files }: Recording) {
+  const store = createSqliteStore(":memory:");
+  let lastFault = "";
+  const report: Report = (_what, cause) => {
+    lastFault = String(Object(cause).message ?? cause);
+    return "replay";
+  };
+  const journal = createJournal(store, report, () => {});
+  const parts = { store, journal, report, limiter: createLimiter(async () => 0), screenFor: createScreens([], report) };
+  const openOutput = createOutputs(journal);
+  const update = (decide: (change: Change) => void): Promise<SessionState> => journal.update(sessionId, decide);
+  for (const { attachment, data } of files) if (attachment) await saveAttachment(store, sessionId, attachment, data);
+  let turnId = 0;
+
+  return {
+    async beginTurn(): Promise<void> {
+      turnId = (await journal.read(sessionId)).control.lastItemId + 1;
+    },
+    addInputs: (items: readonly Item[]) =>
+      update((change) => {
+        for (const { content, posted } of items) {
+          const { id } = change.add({ content, posted, turnId, state: ItemState.COMPLETE });
+          if (posted) change.setDetails(id, { afterStepId: change.state.control.lastStepId });
+        }
+      }),
+    /** Adds the text of a step that was stopped, which later steps read. */
+    addInterrupted: (items: readonly Item[]) =>
+      update((change) => {
+        const stepId = change.state.control.lastStepId + 1;
+        change.release(stepLeaseId);
+        change.setControl({ lastStepId: stepId });
+        for (const { content } of items) {
+          if (content.case === "message") change.add({ content, turnId, stepId, state: ItemState.INTERRUPTED });
+        }
+      }),
+    /** Gives the session once the step has ended or failed. */
+    async takeStep(agent: Agent, { owner, manifest }: Scene): Promise<SessionState> {
+      const state = await update((change) => {
+        const { agent, userId, tenantId, claimsJson } = owner ?? {};
+        const identity = create(IdentitySchema, { agent, userId, tenantId, claimsJson });
+        change.set({ identity, page: create(PageSchema, { manifest }) });
+        if (change.state.run?.turnId === turnId) startStep(change);
+        else beginRun(change, turnId, "");
+      });
+      const broken = new AbortController();
+      const { signal } = broken;
+      const output = openOutput(sessionId, leaseOf(state, stepLeaseId)?.token ?? "", (error) => broken.abort(error));
+      const context = { user: userOf(state), sessionId };
+      await runStep({ ...parts, agents: new Map(), state, agent, context, output, signal });
+      signal.throwIfAborted();
+      return journal.read(sessionId);
+    },
+    settle: (itemId: number, settlement: Settlement) => update((change) => settle(change, itemId, settlement)),
+    /** What was last thrown by the model or the agent's own code. */
+    lastFault: (): string => lastFault,
+    records: (options: ReadOptions) => readRecords(store, sessionId, options),
+    close: store.close,
+  };
+}

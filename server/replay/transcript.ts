@@ -1,0 +1,72 @@
+import { type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { isJsonObject, type JsonObject } from "../../sdk/contract/schema.js";
+import type { Conversation } from "./conversation.js";
+import type { RecordedTurn } from "./turns.js";
+
+/** One thing that was said or done. Two lines are the same if their kind and text are. */
+export interface Line {
+  kind: "input" | "text" | "call";
+  text: string;
+  /** Shown, but not compared. */
+  aside?: string;
+}
+
+export function linesOf(conversation: Conversation, turn: RecordedTurn | undefined): Line[] {
+  if (!turn) return [];
+  const lines = turn.steps.flatMap(({ inputs, outputs, wasInterrupted }) => [
+    ...inputs.map(inputLine),
+    ...outputs.flatMap(({ item }) =>
+      wasInterrupted && item.content.case !== "message" ? [] : outputLines(item, conversation.asked.has(item.id)),
+    ),
+  ]);
+  if (turn.failure) lines.push({ kind: "text", text: `failed: ${turn.failure}` });
+  return [...lines, ...turn.unread.map(inputLine)];
+}
+
+/** What the model wrote for a call that was refused need not be JSON. */
+export function inputOf(json: string): JsonObject {
+  try {
+    const value = JSON.parse(json);
+    return isJsonObject(value) ? value : {};
+  } catch {
+    return {};
+  }
+}
+
+function inputLine({ content, posted }: Item): Line {
+  const line = (text: string): Line => ({ kind: "input", text: `${posted ? "app" : "user"}: ${text}` });
+  switch (content.case) {
+    case "message":
+      return line([content.value.text, ...content.value.attachments.map(({ name }) => `[${name}]`)].join(" ").trim());
+    case "action":
+      return line(`[${content.value.widgetName}.${content.value.name} ${content.value.payloadJson}]`);
+    case "widget":
+      return line(`[${content.value.name} ${content.value.propsJson}]`);
+    default:
+      return line(content.case === "notice" ? content.value.text : "");
+  }
+}
+
+function outputLines({ content, state }: Item, asked: boolean): Line[] {
+  const call = (what: string, json: string, why: string): Line[] => {
+    const text = `${what} ${sortedJson(inputOf(json))}`;
+    if (state === ItemState.FAILED) return [{ kind: "call", text: `${text} (refused)`, aside: why }];
+    return [{ kind: "call", text: asked ? `${text} (asks for approval)` : text }];
+  };
+  switch (content.case) {
+    case "message":
+      return content.value.text.trim() ? [{ kind: "text", text: `assistant: ${content.value.text.trim()}` }] : [];
+    case "toolCall":
+      return call(`call ${content.value.name}`, content.value.inputJson, content.value.reason);
+    case "widget":
+      return call(`show ${content.value.name}`, content.value.propsJson, content.value.errorMessage);
+    default:
+      return [];
+  }
+}
+
+function sortedJson(value: unknown): string {
+  return JSON.stringify(value, (_key, member) =>
+    isJsonObject(member) ? Object.fromEntries(Object.entries(member).sort(([a], [b]) => (a < b ? -1 : 1))) : member,
+  );
+}
