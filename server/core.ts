@@ -2,15 +2,17 @@ import { createScreens, type Guard } from "./access/guards.js";
 import { createKeys } from "./access/keys.js";
 import { createLimiter, type Limits } from "./access/limiter.js";
 import { watchRevocations } from "./access/revocations.js";
+import type { Activity } from "./admin/activity.js";
 import type { Agent } from "./agents/agent.js";
 import type { Report } from "./diagnostics.js";
 import { createSessionService } from "./rpc/service.js";
 import { createAnnouncer, type OnEvent } from "./runtime/announce.js";
-import { createFeeds } from "./runtime/feed.js";
+import { createFeeds, type Feeds } from "./runtime/feed.js";
 import { createJournal } from "./runtime/journal.js";
 import { createWorker, type WorkerOptions } from "./runtime/worker.js";
 import { createCounters } from "./store/counters.js";
 import type { Store } from "./store/store.js";
+import type { Observer } from "./telemetry/telemetry.js";
 
 export interface CoreOptions extends WorkerOptions {
   agents: ReadonlyMap<string, Agent>;
@@ -19,11 +21,14 @@ export interface CoreOptions extends WorkerOptions {
   limits?: Limits;
   guards?: readonly Guard[];
   onEvent?: OnEvent;
+  observer?: Observer;
+  /** Counts what is committed. */
+  activity?: Pick<Activity, "note">;
 }
 
 /** A whole server, less HTTP. */
 export function createCore(options: CoreOptions) {
-  const { agents, store, report, limits, guards = [], onEvent } = options;
+  const { agents, store, report, limits, guards = [], onEvent, observer, activity } = options;
   const waitUntil = (work: Promise<unknown>): void => {
     try {
       options.waitUntil?.(work);
@@ -33,14 +38,21 @@ export function createCore(options: CoreOptions) {
   };
   const announce = onEvent && createAnnouncer(onEvent, report, waitUntil);
   const journal = createJournal(store, report, (change, extras) => {
+    try {
+      observer?.committed(change, extras.erases === true);
+      activity?.note(change);
+    } catch (error) {
+      report("Observing a change failed", error, change.state.id);
+    }
     for (const lease of change.granted) worker.start(change.state.id, lease);
     announce?.(change, extras);
   });
   const limiter = createLimiter(createCounters(store), limits);
-  const parts = { agents, store, journal, limiter, screenFor: createScreens(guards, report), report };
+  const parts = { agents, store, journal, limiter, screenFor: createScreens(guards, report), report, observer };
   const worker = createWorker(parts, { ...options, waitUntil });
   const keys = createKeys(store);
-  const runtime = { ...parts, feeds: createFeeds(journal, store), whenRevoked: watchRevocations(keys) };
+  const feeds = createFeeds(journal, store);
+  const runtime = { ...parts, feeds: observer ? counted(feeds, observer) : feeds, whenRevoked: watchRevocations(keys) };
   return {
     runtime,
     keys,
@@ -49,7 +61,20 @@ export function createCore(options: CoreOptions) {
     /** Ends streams and hands runs over. The store is the caller's to close. */
     close(): Promise<void> {
       runtime.feeds.closeAll();
-      return worker.close();
+      return worker.close().finally(observer?.close);
+    },
+  };
+}
+
+function counted(feeds: Feeds, observer: Observer): Feeds {
+  return {
+    ...feeds,
+    open(id, signal, onClose) {
+      observer.streamsChanged(1);
+      return feeds.open(id, signal, () => {
+        observer.streamsChanged(-1);
+        onClose?.();
+      });
     },
   };
 }

@@ -28,3 +28,4 @@ export type { SessionClient } from "./rpc/local-client.js";
 export type { OnEvent, SessionEvent } from "./runtime/announce.js";
 export type { Sidecall, SidecallOptions } from "./sidecall.js";
 export { createSidecall } from "./sidecall.js";
+export type { Telemetry } from "./telemetry/telemetry.js";

@@ -3,11 +3,13 @@ import type { Guard } from "./access/guards.js";
 import { type Authenticate, checkUser, type Principal } from "./access/identity.js";
 import type { Keys } from "./access/keys.js";
 import { checkLimits, type Limits } from "./access/limiter.js";
+import { createActivity } from "./admin/activity.js";
 import { adminRoutes } from "./admin/routes.js";
 import type { Agent } from "./agents/agent.js";
 import { checkAgent } from "./agents/toolbox.js";
 import { createCore } from "./core.js";
 import { createReport, type Logger } from "./diagnostics.js";
+import { exportText } from "./replay/export.js";
 import { assetRoute } from "./rpc/assets.js";
 import { type CorsOptions, createCors } from "./rpc/cors.js";
 import type { Adapter } from "./rpc/endpoint.js";
@@ -16,6 +18,7 @@ import { createLocalClient, type SessionClient } from "./rpc/local-client.js";
 import { sessionRoutes } from "./rpc/session-routes.js";
 import type { OnEvent } from "./runtime/announce.js";
 import { openStore } from "./store/open.js";
+import type { Telemetry } from "./telemetry/telemetry.js";
 
 export interface SidecallOptions {
   /** By name. A client may leave the name out if there is only one. */
@@ -41,6 +44,8 @@ export interface SidecallOptions {
   guards?: readonly Guard[];
   /** Hears what this server has committed, once it is stored. */
   onEvent?: OnEvent;
+  /** Traces and metrics: `openTelemetry()` from "sidecall/otel". Without it, none are made. */
+  telemetry?: Telemetry;
   /** Other protocols to speak, such as AG-UI. */
   adapters?: readonly Adapter[];
   /** Defaults to `console`. */
@@ -56,6 +61,8 @@ export interface Sidecall {
   /** The service in this process, as the app's backend acting for one user. */
   as(user: Principal): SessionClient;
   keys: Keys;
+  /** Any user's session as lines of ProtoJSON, for a replay. Sensitive tools' payloads are masked by default. */
+  exportSession(sessionId: string, options?: { unmasked?: boolean }): Promise<string>;
   /** Resolves once the database can be used, or rejects saying what to do. Requests need not wait for it. */
   ready(): Promise<void>;
   /** Settles what is overdue and resumes interrupted runs. It runs each second by itself, wherever timers do. */
@@ -85,21 +92,26 @@ export function createSidecall(options: SidecallOptions): Sidecall {
   if (!Array.isArray(guards) || guards.some((guard) => typeof guard !== "function")) {
     throw new Error("`guards` must be a list of functions.");
   }
+  if (options.telemetry !== undefined && typeof options.telemetry !== "function") {
+    throw new Error('`telemetry` must be openTelemetry() from "sidecall/otel".');
+  }
   checkLimits(options.limits ?? {});
   const cors = createCors(options.cors, (origin) => core.keys.namesOrigin(origin));
   const addressOf = createAddressOf(options.trustedProxies);
   const endpoints = Object.assign({}, ...adapters.map((adapter) => adapter({ agents: [...agents.keys()] })));
 
+  const observer = options.telemetry?.();
   const report = createReport(logger);
   const store = openStore(options.database);
   store.ready().catch((error) => {
     if (!closing) report("The database is not ready", error);
   });
-  const core = createCore({ ...options, agents, store, report, retentionMs });
+  const activity = createActivity(store, report, options.waitUntil);
+  const core = createCore({ ...options, agents, store, report, retentionMs, activity, observer });
   const { create, list, revoke, find: findKey } = core.keys;
   const routes = new Map([
     ...sessionRoutes(core.service, endpoints, authenticate, { findKey }),
-    ...adminRoutes(core.runtime, core.keys),
+    ...adminRoutes(core.runtime, core.keys, activity),
     ["/embed.js", assetRoute("embed.js", embedHeaders)],
   ]);
   let closing: Promise<void> | undefined;
@@ -111,10 +123,11 @@ export function createSidecall(options: SidecallOptions): Sidecall {
       return createLocalClient(core.service, { ...user, trusted: true });
     },
     keys: { create, list, revoke },
+    exportSession: (sessionId, how) => exportText(store, sessionId, how),
     ready: store.ready,
     sweep: core.sweep,
     close() {
-      closing ??= core.close().then(store.close);
+      closing ??= core.close().then(activity.close).then(store.close);
       return closing;
     },
   };

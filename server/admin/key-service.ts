@@ -1,5 +1,4 @@
 import { timestampFromDate } from "@bufbuild/protobuf/wkt";
-import { Code } from "@connectrpc/connect";
 import {
   type CreateKeyRequest,
   type ListKeysRequest,
@@ -7,19 +6,11 @@ import {
   KeyKind as WireKind,
 } from "../../gen/ts/sidecall/admin/v1/key_service_pb.js";
 import { nameOf } from "../../sdk/contract/wire-names.js";
-import type { Key, Keys } from "../access/keys.js";
-import { InvalidValue, Refusal } from "../refusal.js";
+import type { Key } from "../access/keys.js";
+import { InvalidValue } from "../refusal.js";
 import { quoted } from "../rpc/checks.js";
-import type { Runtime } from "../rpc/command.js";
 import { pageSizeOf, readPageToken } from "../rpc/paging.js";
-
-/** What a management token reaches. */
-export interface Admin {
-  runtime: Runtime;
-  keys: Keys;
-  /** Undefined for a token that reaches every tenant. */
-  tenantId: string | undefined;
-}
+import { type Admin, reach } from "./admin.js";
 
 const wireKinds = { publishable: WireKind.PUBLISHABLE, secret: WireKind.SECRET, management: WireKind.MANAGEMENT };
 
@@ -46,12 +37,6 @@ export async function listKeys(admin: Admin, { tenantId, pageSize, pageToken }: 
 
 export async function revokeKey({ keys, tenantId }: Admin, { keyId }: RevokeKeyRequest) {
   return { key: wireKey(await keys.revoke(keyId, { tenantId })) };
-}
-
-/** The tenant that a request is about: the one that it names, or else the token's own. */
-export function reach({ tenantId }: Admin, asked: string | undefined): string | undefined {
-  if (tenantId === undefined || (asked ?? tenantId) === tenantId) return asked ?? tenantId;
-  throw new Refusal("this token reaches only its own tenant", Code.PermissionDenied);
 }
 
 function wireKey({ kind, agents, origins, createTime, revokeTime, ...key }: Key) {

@@ -1,4 +1,5 @@
 import { Code, createContextKey, createContextValues, type HandlerContext } from "@connectrpc/connect";
+import { InspectService } from "../../gen/ts/sidecall/admin/v1/inspect_service_pb.js";
 import { KeyService } from "../../gen/ts/sidecall/admin/v1/key_service_pb.js";
 import { liveKey } from "../access/authenticate-keys.js";
 import { bearerOf } from "../access/identity.js";
@@ -8,18 +9,25 @@ import type { Runtime } from "../rpc/command.js";
 import { safeError } from "../rpc/errors.js";
 import type { Route } from "../rpc/http.js";
 import { type Admit, createRouter, rpcRoute } from "../rpc/rpc-routes.js";
-import { type Admin, createKey, listKeys, revokeKey } from "./key-service.js";
+import type { Activity } from "./activity.js";
+import type { Admin } from "./admin.js";
+import { listAgents } from "./agents.js";
+import { createKey, listKeys, revokeKey } from "./key-service.js";
+import { getActivity } from "./periods.js";
+import { getPrompt } from "./prompt.js";
+import { exportSession, findSessions, watchSession } from "./sessions.js";
 
 const adminKey = createContextKey<Admin | undefined>(undefined);
 
 /** The admin services. The app's `authenticate` has no say here: only a management token opens them. */
-export function adminRoutes(runtime: Runtime, keys: KeyRing): [string, Route][] {
+export function adminRoutes(runtime: Runtime, keys: KeyRing, activity: Activity): [string, Route][] {
   const admit: Admit = async ({ header }) => {
     const token = bearerOf(header);
     if (!token) throw new Refusal("send a management token as Authorization: Bearer", Code.Unauthenticated);
     const key = await liveKey({ findKey: keys.find }, token);
     if (key.kind !== "management") throw new Refusal("this needs a management token", Code.PermissionDenied);
-    return createContextValues().set(adminKey, { runtime, keys, tenantId: key.tenantId || undefined });
+    const admin = { runtime, keys, activity, keyId: key.id, tenantId: key.tenantId || undefined };
+    return createContextValues().set(adminKey, admin);
   };
 
   function unary<Request, Response>(handle: (admin: Admin, request: Request) => Promise<Response>) {
@@ -29,10 +37,32 @@ export function adminRoutes(runtime: Runtime, keys: KeyRing): [string, Route][] 
       });
   }
 
-  const { handlers } = createRouter().service(KeyService, {
-    createKey: unary(createKey),
-    listKeys: unary(listKeys),
-    revokeKey: unary(revokeKey),
-  });
+  function stream<Request, Response>(
+    handle: (admin: Admin, request: Request, signal: AbortSignal) => AsyncIterable<Response>,
+  ) {
+    return async function* (request: Request, { values, signal }: HandlerContext): AsyncIterable<Response> {
+      try {
+        yield* handle(values.get(adminKey) as Admin, request, signal);
+      } catch (error) {
+        // A reader that goes away is thrown into the generator, and is no fault.
+        if (!signal.aborted) throw safeError(error, runtime.report);
+      }
+    };
+  }
+
+  const { handlers } = createRouter()
+    .service(KeyService, {
+      createKey: unary(createKey),
+      listKeys: unary(listKeys),
+      revokeKey: unary(revokeKey),
+    })
+    .service(InspectService, {
+      listAgents: unary(listAgents),
+      findSessions: unary(findSessions),
+      watchSession: stream(watchSession),
+      getPrompt: unary(getPrompt),
+      exportSession: stream(exportSession),
+      getActivity: unary(getActivity),
+    });
   return handlers.map((handler) => [handler.requestPath, rpcRoute(handler, admit)]);
 }

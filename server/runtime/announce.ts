@@ -55,7 +55,7 @@ export function createAnnouncer(
   };
 }
 
-function happeningsOf({ entry, state }: Change): Happening[] {
+export function happeningsOf({ entry, state }: Change): Happening[] {
   const changed = new Set<number>();
   const others: Happening[] = [];
   if (entry.step) {

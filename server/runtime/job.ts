@@ -4,6 +4,7 @@ import type { Agent, AgentContext } from "../agents/agent.js";
 import type { Report } from "../diagnostics.js";
 import type { SessionState } from "../engine/state.js";
 import type { Store } from "../store/store.js";
+import type { Observer } from "../telemetry/telemetry.js";
 import type { Journal } from "./journal.js";
 import type { Output } from "./output.js";
 
@@ -15,6 +16,7 @@ export interface Parts {
   limiter: Limiter;
   screenFor(context: GuardContext): Screen;
   report: Report;
+  observer?: Observer;
 }
 
 /** What a model step or a backend call works with, while it holds its lease. */

@@ -77,11 +77,19 @@ async function attempt(job: Job, plan: Plan): Promise<void> {
   const adjust = await job.limiter.take("tokensPerDay", job.state.identity ?? job.context.user, estimate);
   job.signal.throwIfAborted();
   const { blocks, record, length } = createRecorder(job.output, toolbox.offered);
-  const finish = await withinTime(job, (abortSignal, extend) =>
-    readModel(model, { ...options, abortSignal }, (part) => {
-      if (record(part)) extend();
-    }),
-  );
+  const send = (onFirstOutput?: () => void) =>
+    withinTime(job, (abortSignal, extend) => {
+      let onOutput = (): void => {
+        onOutput = extend;
+        onFirstOutput?.();
+        extend();
+      };
+      return readModel(model, { ...options, abortSignal }, (part) => {
+        if (record(part)) onOutput();
+      });
+    });
+  const { state, signal, observer } = job;
+  const finish = await (observer ? observer.modelRequest({ state, model, options, signal }, send) : send());
   const inputTokens = tokenCount(finish.usage?.inputTokens?.total);
   const outputTokens = tokenCount(finish.usage?.outputTokens?.total);
   const adjusted = adjust((inputTokens || inputEstimate) + (outputTokens || Math.ceil(length() / 3)) - estimate);

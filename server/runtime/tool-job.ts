@@ -29,7 +29,9 @@ export async function runTool(job: Job, itemId: number): Promise<void> {
   const own = { ...job, signal: deadline.signal, report: reportFor(job, call.effect === ToolEffect.SENSITIVE) };
   let outcome: Outcome | undefined;
   try {
-    outcome = await unlessAborted(execute(own, itemId, call, deadline), deadline.signal);
+    const run = (): Promise<Outcome> => execute(own, itemId, call, deadline);
+    const running = job.observer ? job.observer.backendCall(job.state.id, call.callId, run) : run();
+    outcome = await unlessAborted(running, deadline.signal);
   } catch (error) {
     if (!deadline.signal.aborted) outcome = outcomeOf(own, call, error);
   } finally {

@@ -1,0 +1,83 @@
+import { setTimeout as delay } from "node:timers/promises";
+import type { Item } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { type ToolCall, ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { callOf, isSettled } from "../../sdk/timeline/calls.js";
+import type { Report } from "../diagnostics.js";
+import type { Change } from "../engine/change.js";
+import { detailsOf } from "../engine/state.js";
+import { happeningsOf } from "../runtime/announce.js";
+import type { Store } from "../store/store.js";
+import { addTallies, hourMs, type Measure, type Tally } from "../store/tallies.js";
+import { earliestStartOf, endsRunInFailure, hasFailed, ownToolName } from "../telemetry/facts.js";
+
+/** Counts what this server commits, for the charts. A crash loses the last second. */
+export interface Activity {
+  note(change: Change): void;
+  /** Stores what has been counted so far. */
+  flush(): Promise<void>;
+  close(): Promise<void>;
+}
+
+const flushMs = 1_000;
+/** A call that ends on another server is never seen again, so the oldest are forgotten. */
+const maxStarted = 10_000;
+
+export function createActivity(store: Store, report: Report, waitUntil?: (work: Promise<unknown>) => void): Activity {
+  const pending = new Map<string, Tally>();
+  const started = new Map<string, number>();
+  let flushed = Promise.resolve();
+
+  function add({ now, state }: Change, measure: Measure, value: number, tool = ""): void {
+    const { tenantId = "", agent = "" } = state.identity ?? {};
+    const about = { hour: Math.floor(now / hourMs), tenantId, agent, measure, tool };
+    const key = JSON.stringify(about);
+    const isFirst = pending.size === 0;
+    const { count = 0, total = 0, highest = 0 } = pending.get(key) ?? {};
+    pending.set(key, { ...about, count: count + 1, total: total + value, highest: Math.max(highest, value) });
+    if (!isFirst) return;
+    const done = delay(flushMs, undefined, { ref: false }).then(flush);
+    waitUntil?.(done);
+  }
+
+  function noteCall(change: Change, item: Item, call: ToolCall): void {
+    if (call.state === ToolCallState.EXECUTING) {
+      if (started.size >= maxStarted) started.delete(started.keys().next().value ?? "");
+      started.set(call.callId, change.now);
+    }
+    if (!isSettled(call) || call.form) return;
+    const startTime = started.get(call.callId) ?? earliestStartOf(item, call);
+    started.delete(call.callId);
+    const tool = ownToolName(change, item, call);
+    if (hasFailed(call)) add(change, "failedCall", 1, tool);
+    const ran =
+      call.state === ToolCallState.SUCCEEDED || (hasFailed(call) && detailsOf(change.state, item.id)?.attempts);
+    if (ran && call.mode !== ToolMode.HUMAN) add(change, "callMs", Math.max(0, change.now - startTime), tool);
+  }
+
+  function flush(): Promise<void> {
+    const tallies = [...pending].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, tally]) => tally);
+    pending.clear();
+    flushed = flushed
+      .then(() => addTallies(store, tallies))
+      .catch((error) => void report("Storing the counts for the charts failed", error));
+    return flushed;
+  }
+
+  return {
+    note(change) {
+      for (const happening of happeningsOf(change)) {
+        if (happening.type === "usage") {
+          add(change, "inputTokens", happening.inputTokens);
+          add(change, "outputTokens", happening.outputTokens);
+        }
+        if (happening.type !== "item") continue;
+        if (endsRunInFailure(happening.item)) add(change, "failedRun", 1);
+        const call = callOf(happening.item);
+        if (call) noteCall(change, happening.item, call);
+      }
+    },
+    flush,
+    // A database that is out of reach must not hold up a shutdown for the sake of a chart.
+    close: () => Promise.race([flush(), delay(flushMs, undefined, { ref: false })]),
+  };
+}

@@ -1,0 +1,77 @@
+import type { MessageInitShape } from "@bufbuild/protobuf";
+import {
+  type AgentInfoSchema,
+  ApprovalPolicy,
+  type ListAgentsRequest,
+  type ToolInfoSchema,
+} from "../../gen/ts/sidecall/admin/v1/inspect_service_pb.js";
+import { approvalOf } from "../../sdk/contract/check.js";
+import { jsonSchemaOf, type Schema } from "../../sdk/contract/schema.js";
+import { wireEffects, wireModes } from "../../sdk/contract/wire-names.js";
+import { userOf } from "../access/identity.js";
+import type { Agent, AgentContext, AgentTool, PerUser } from "../agents/agent.js";
+import { offerTool, offerWidget } from "../agents/offer.js";
+import { resolve } from "../agents/toolbox.js";
+import { stringifyJson } from "../json.js";
+import { type Admin, reachedSession } from "./admin.js";
+
+export async function listAgents(admin: Admin, { sessionId }: ListAgentsRequest) {
+  const state = sessionId ? await reachedSession(admin, sessionId) : undefined;
+  const context = state && { user: userOf(state), sessionId };
+  const agents = [...admin.runtime.agents].filter(([name]) => !state || name === state.identity?.agent);
+  return { agents: await Promise.all(agents.map(([name, agent]) => agentInfo(name, agent, context))) };
+}
+
+async function agentInfo(name: string, agent: Agent, context: AgentContext | undefined) {
+  const perUser = (["model", "instructions", "tools"] as const).filter((field) => typeof agent[field] === "function");
+  const known = async <Value>(value: PerUser<Value>): Promise<Value | undefined> =>
+    context ? resolve(value, context) : typeof value === "function" ? undefined : value;
+  const [model, instructions, tools = []] = await Promise.all([
+    known(agent.model),
+    known(agent.instructions),
+    known(agent.tools),
+  ]);
+  return {
+    name,
+    provider: model?.provider,
+    modelId: model?.modelId,
+    instructions: instructions?.toWellFormed(),
+    tools: byName(tools).map(toolInfo),
+    widgets: byName(agent.widgets ?? []).map((widget) => ({
+      name: widget.name,
+      description: widget.description.toWellFormed(),
+      propsSchemaJson: stringifyJson(offerWidget(widget).portable),
+      actions: Object.keys(widget.actions ?? {}),
+      backendOnly: widget.backendOnly,
+    })),
+    perUser: context ? [] : perUser,
+    pageTools: agent.pageTools,
+  } satisfies MessageInitShape<typeof AgentInfoSchema>;
+}
+
+function toolInfo(tool: AgentTool): MessageInitShape<typeof ToolInfoSchema> {
+  const { name, title, timeoutMs, expireAfterMs, idempotent, requiredOnPage, showResult } = tool;
+  const { description, portable } = offerTool(tool);
+  const asks = approvalOf(tool);
+  return {
+    ...{ name, title, description, timeoutMs, expireAfterMs, idempotent, requiredOnPage, showResult },
+    mode: wireModes[tool.mode],
+    effect: wireEffects[tool.effect],
+    approval: asks === true ? ApprovalPolicy.ALWAYS : asks ? ApprovalPolicy.BY_RULE : ApprovalPolicy.NEVER,
+    inputSchemaJson: stringifyJson(portable),
+    outputSchemaJson: tool.output && outputSchemaJson(tool.output),
+  };
+}
+
+// The model is never told of a result's schema, so it need not be one that JSON Schema can express.
+function outputSchemaJson(schema: Schema): string {
+  try {
+    return stringifyJson(jsonSchemaOf(schema));
+  } catch {
+    return "";
+  }
+}
+
+function byName<Named extends { name: string }>(list: readonly Named[]): Named[] {
+  return list.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+}

@@ -1,0 +1,42 @@
+import type { GetPromptRequest } from "../../gen/ts/sidecall/admin/v1/inspect_service_pb.js";
+import { userOf } from "../access/identity.js";
+import { openToolbox } from "../agents/toolbox.js";
+import { buildPrompt } from "../models/prompt.js";
+import { InvalidValue } from "../refusal.js";
+import { conversationOf } from "../replay/conversation.js";
+import { readSetup } from "../replay/export.js";
+import { readRecords } from "../replay/records.js";
+import { loadFiles } from "../runtime/step-plan.js";
+import { type Admin, reachedSession } from "./admin.js";
+
+/** Builds a step's prompt as the step did, from the log as it then stood. */
+export async function getPrompt(admin: Admin, { sessionId, stepId }: GetPromptRequest) {
+  const { store, agents } = admin.runtime;
+  const state = await reachedSession(admin, sessionId);
+  const records = await readRecords(store, sessionId);
+  const end = records.findIndex((record) => record.step?.id === stepId);
+  const step = records[end]?.step;
+  if (!step) throw new InvalidValue(`step_id ${stepId} names no step of this session that reached its end`);
+
+  const manifest = conversationOf(records.slice(0, end + 1)).scenes.get(stepId)?.manifest;
+  const history = conversationOf(records.slice(0, end)).history.filter(
+    ({ item, details }) =>
+      item.id >= step.promptStartId && (item.posted ? (details?.afterStepId ?? 0) : item.stepId) < stepId,
+  );
+  // The page's reasons count only for tools that the agent has, and the log does not say which those were.
+  const agent = manifest?.tools.some((tool) => tool.unavailableReason) && agents.get(state.identity?.agent ?? "");
+  const toolbox = agent ? await openToolbox(agent, { user: userOf(state), sessionId }, manifest) : undefined;
+  const { instructions, toolsJson } = await readSetup(store, sessionId, step.setupHash);
+  const prompt = buildPrompt({
+    instructions,
+    history,
+    provider: step.provider,
+    metadataStartId: step.reasoningStartId,
+    files: { data: await loadFiles(store, sessionId, history, step.filesStartId), spec: "v3" },
+    unavailable: toolbox?.unavailable ?? new Map(),
+    context: manifest?.context ?? [],
+  });
+  const withoutBytes = (_key: string, value: { type?: unknown; data?: unknown } | null): unknown =>
+    value?.type === "file" && value.data instanceof Uint8Array ? { ...value, data: undefined } : value;
+  return { messagesJson: JSON.stringify(prompt, withoutBytes), toolsJson };
+}

@@ -1,0 +1,28 @@
+import { defineTool } from "sidecall";
+import { createTestChat, replay, scriptedModel } from "sidecall/testing";
+import { expect, onTestFinished, test } from "vitest";
+
+const clear = defineTool({ name: "cart.clear", description: "Empty the cart." });
+const agent = {
+  model: scriptedModel(({ step, resultOf }) => (step ? `Removed ${resultOf(clear)?.value}.` : { call: clear })),
+  tools: [clear],
+};
+
+test("a page tool runs once it is approved, and the conversation replays", async () => {
+  const chat = createTestChat(agent);
+  onTestFinished(chat.close);
+  await expect(chat.export()).rejects.toThrow("nothing to export");
+  chat.overlay.tools.register(clear, () => 3);
+  const call = (await chat.say("start again")).items.at(-1);
+  expect(call).toMatchObject({ name: "cart.clear", status: "awaiting-approval" });
+  await chat.overlay.approve(call.callId);
+  expect((await chat.overlay.whenIdle()).items.at(-1)).toMatchObject({ text: "Removed 3." });
+  expect((await replay(await chat.export(), agent)).report).toMatch(/Removed 3.*no difference/s);
+});
+
+test("it takes a user and guards, and a refusal rejects", async () => {
+  const guards = [({ text }, { user }) => (text === "bad" ? { block: `Not for ${user.userId}.` } : undefined)];
+  const chat = createTestChat(agent, { user: { userId: "ann" }, guards });
+  onTestFinished(chat.close);
+  await expect(chat.say("bad")).rejects.toThrow("Not for ann.");
+});
