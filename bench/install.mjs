@@ -25,7 +25,7 @@ export function installSidecall() {
 /** Kept outside node_modules, which `npm ci` empties, so that SQLite is compiled only once. */
 function installDependencies() {
   const locked = readJson("package-lock.json").packages;
-  const names = Object.keys(readJson("package.json").dependencies);
+  const names = [...Object.keys(readJson("package.json").dependencies), "pg"];
   const dependencies = Object.fromEntries(names.map((name) => [name, locked[`node_modules/${name}`].version]));
   const manifest = JSON.stringify({ private: true, dependencies });
   const key = createHash("sha256").update(manifest).update(process.versions.modules).digest("hex");

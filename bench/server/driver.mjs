@@ -13,22 +13,27 @@ export async function withServer(name, work) {
   const { ask } = await import(`./contenders/${name}.mjs`);
   const folder = mkdtempSync(join(cache, "data-"));
   try {
-    return await withChild(new URL("process.mjs", import.meta.url), [name, folder], async (command) =>
-      work(createDriver(name, ask, await command("port"), command)),
+    return await withProcess(name, join(folder, "bench.db"), async (command) =>
+      work(createDriver(name, ask, [await command("port")], command)),
     );
   } finally {
     rmSync(folder, { recursive: true });
   }
 }
 
-function createDriver(name, ask, port, command) {
+export function withProcess(name, database, work) {
+  return withChild(new URL("process.mjs", import.meta.url), [name, database], work);
+}
+
+/** Questions go to the first of `ports`, and Sidecall's answers are read from the last. */
+export function createDriver(name, ask, ports, command) {
   let lastId = 0;
 
   /** One user, on a connection of their own, asks one question and reads the whole answer. */
   async function turn(plan, onWholeText) {
     const script = { ...plan, id: ++lastId };
     const expected = answerTo(script);
-    const { connection, sockets } = connect(port, `user-${script.id}`);
+    const { connection, sockets } = connect(ports, `user-${script.id}`);
     const arrivals = [];
     const askedAt = nowMs();
     let received = "";
@@ -51,15 +56,15 @@ function createDriver(name, ask, port, command) {
     return Promise.all(Array.from({ length: streams }, start));
   }
 
-  return { command, turn, load, connect: (user) => connect(port, user).connection };
+  return { command, turn, load, connect: (user) => connect(ports, user).connection };
 }
 
-function connect(port, user) {
+function connect(ports, user) {
   const agent = new Agent({ keepAlive: true, maxSockets: 1 });
   const sockets = [];
   agent.createConnection = (...args) => {
     sockets.push(Agent.prototype.createConnection.apply(agent, args));
     return sockets.at(-1);
   };
-  return { connection: { port, agent, user }, sockets };
+  return { connection: { port: ports[0], readingPort: ports.at(-1), agent, user }, sockets };
 }

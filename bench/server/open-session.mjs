@@ -4,18 +4,18 @@ import { median } from "../stats.mjs";
 import { withServer } from "./driver.mjs";
 import { call, subscribe } from "./rpc.mjs";
 
-const itemsPerTurn = 100;
+/** So many that the longest session takes too few messages to meet its user's rate limit. */
+const maxItemsPerTurn = 500;
 const warmUps = 100;
 const samples = 200;
 
 export function openSession(name) {
   return withServer(name, async ({ command, connect }) => {
-    const connection = connect("reader");
-    const sessions = [await fillSession(connection, 100), await fillSession(connection, 10_000)];
+    const sessions = [await fillSession(connect("small"), 100), await fillSession(connect("large"), 10_000)];
     await command("settle");
     const times = sessions.map(() => []);
     for (let sample = 0; sample < warmUps + samples; sample++) {
-      for (const [index, session] of sessions.entries()) times[index].push(await timeOpening(connection, session));
+      for (const [index, session] of sessions.entries()) times[index].push(await timeOpening(session));
     }
     const [smallMs, largeMs] = times.map((each) => median(each.slice(warmUps)));
     return { smallMs, largeMs, ratio: largeMs / smallMs };
@@ -23,6 +23,7 @@ export function openSession(name) {
 }
 
 async function fillSession(connection, itemCount) {
+  const itemsPerTurn = Math.min(itemCount, maxItemsPerTurn);
   const request = { agent: "filler", text: `${itemsPerTurn - 1}`, wait: true };
   let sessionId = "";
   for (let added = 0; added < itemCount; added += itemsPerTurn) {
@@ -30,7 +31,7 @@ async function fillSession(connection, itemCount) {
   }
   const items = await listItems(connection, sessionId);
   assert.equal(items.length, itemCount, "The session has the wrong number of items");
-  return { sessionId, newestItem: items.at(-1) };
+  return { connection, sessionId, newestItem: items.at(-1) };
 }
 
 async function listItems(connection, sessionId, pageToken = "") {
@@ -39,7 +40,7 @@ async function listItems(connection, sessionId, pageToken = "") {
 }
 
 /** From connecting until the snapshot is read, as when a page loads. */
-async function timeOpening(connection, { sessionId, newestItem }) {
+async function timeOpening({ connection, sessionId, newestItem }) {
   const start = nowMs();
   for await (const { snapshot } of subscribe(connection, sessionId)) {
     if (!snapshot) continue;

@@ -8,9 +8,9 @@ import { offer } from "../child.mjs";
 import { cpuMicroseconds } from "../meters.mjs";
 import { release, startTimes } from "./model.mjs";
 
-const [name, folder] = process.argv.slice(2);
+const [name, database] = process.argv.slice(2);
 const { serve } = await import(`./contenders/${name}.mjs`);
-const { listener, settle, storedBytes } = serve(folder);
+const { listener, settle, storedBytes } = serve(database);
 const server = createServer(listener).listen(0, "127.0.0.1");
 const inspector = new Session();
 await once(server, "listening");

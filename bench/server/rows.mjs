@@ -1,7 +1,7 @@
 import { deltaLength } from "../prose.mjs";
 import { format } from "../stats.mjs";
 import { openSession } from "./open-session.mjs";
-import { burst, firstToken, openStreams, paced, pacedLoad } from "./workloads.mjs";
+import { burst, firstToken, openStreams, paced, pacedLoad, pacedOnPostgres } from "./workloads.mjs";
 
 const everyone = ["sidecall", "tanstack", "ai-sdk", "floor"];
 const answerBytes = pacedLoad.deltas * deltaLength;
@@ -22,6 +22,18 @@ export const serverRows = [
     goal: { timesLess: 2 },
     detail: cpuDetail,
     note: "The peers store nothing and send each delta at once. Sidecall stores it first, and may hold it for 50 ms.",
+  },
+  {
+    name: "postgres",
+    title: "Sidecall's CPU a delta on PostgreSQL, paced, summed over its nodes",
+    workload: pacedOnPostgres,
+    contenders: ["one-node", "two-nodes"],
+    figure: "cpu",
+    unit: "µs",
+    detail: ({ databaseCpu, medianHold, p99Hold }) =>
+      (databaseCpu > 0 ? `${format(databaseCpu)} µs more in PostgreSQL; ` : "") +
+      `model to client: median ${format(medianHold)} ms, p99 ${format(p99Hold)} ms`,
+    note: "With two nodes, one runs every model and the other serves every subscriber.",
   },
   {
     name: "burst",

@@ -14,7 +14,8 @@ export async function call(connection, methodName, request) {
 /** Gives a session's updates, from a snapshot on, until the caller leaves. */
 export async function* subscribe(connection, sessionId) {
   const method = SessionService.method.subscribe;
-  const response = await send(connection, method, "application/connect+proto", envelope(encode(method, { sessionId })));
+  const reading = { ...connection, port: connection.readingPort };
+  const response = await send(reading, method, "application/connect+proto", envelope(encode(method, { sessionId })));
   for await (const { flags, payload } of readEnvelopes(response)) {
     if (flags === endOfStream) throw new Error(`Subscribe ended with ${payload}`);
     yield fromBinary(method.output, payload).update;

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { cache } from "../install.mjs";
 import { deltaLength } from "../prose.mjs";
 import { median, percentile } from "../stats.mjs";
+import { withCluster } from "./cluster.mjs";
 import { withServer } from "./driver.mjs";
 
 export const pacedLoad = { streams: 200, deltas: 500, intervalMs: 20 };
@@ -11,6 +12,16 @@ const warmUp = { streams: 200, deltas: 100, intervalMs: 10 };
 
 export function paced(name, { profile }) {
   return underLoad(name, [warmUp], pacedLoad, profile && "paced");
+}
+
+export function pacedOnPostgres(name) {
+  return withCluster({ "one-node": 1, "two-nodes": 2 }[name], async ({ command, load }) => {
+    await load(warmUp);
+    await command("settle");
+    const before = await command("databaseCpu");
+    const figures = await measureLoad({ command, load }, pacedLoad);
+    return { ...figures, databaseCpu: ((await command("databaseCpu")) - before) / deltasIn(pacedLoad) };
+  });
 }
 
 export function burst(name, { profile }) {
@@ -24,31 +35,42 @@ function underLoad(name, warmUps, plan, profileName) {
     await command("settle");
     const storedBefore = await command("storedBytes");
     if (profileFile) await command("startProfile");
-    const cpuAtStart = await command("cpu");
-    const turns = await load(plan);
-    const cpuAtEnd = await command("cpu");
+    const figures = await measureLoad({ command, load }, plan);
     if (profileFile) await command("writeProfile", profileFile).then(() => console.log(`Wrote ${profileFile}`));
     const cpuUnsettled = await command("cpu");
     await command("settle");
     const cpuSettled = await command("cpu");
-    const startTimes = await command("startTimes");
-    const deltas = plan.streams * plan.deltas;
-    const sum = (count) => turns.reduce((total, turn) => total + count(turn), 0);
-    const holds = turns.flatMap((turn) => holdsOf(turn, startTimes[turn.id], plan.intervalMs));
     const storedAfter = await command("storedBytes");
     const storedBytes = (storedAfter.pages - storedBefore.pages) / plan.streams;
     return {
-      cpu: (cpuAtEnd - cpuAtStart) / deltas,
-      laterCpu: storedBytes > 0 ? (cpuSettled - cpuUnsettled) / deltas : 0,
-      deltasPerMessage: deltas / sum((turn) => turn.arrivals.length),
-      bytes: sum((turn) => turn.bytesDown + turn.bytesUp) / deltas,
-      bytesDown: sum((turn) => turn.bytesDown) / deltas,
-      medianHold: median(holds),
-      p99Hold: percentile(holds, 0.99),
+      ...figures,
+      laterCpu: storedBytes > 0 ? (cpuSettled - cpuUnsettled) / deltasIn(plan) : 0,
       storedBytes,
       storedPayload: (storedAfter.payload - storedBefore.payload) / plan.streams,
     };
   });
+}
+
+async function measureLoad({ command, load }, plan) {
+  const cpuAtStart = await command("cpu");
+  const turns = await load(plan);
+  const cpuAtEnd = await command("cpu");
+  const startTimes = await command("startTimes");
+  const deltas = deltasIn(plan);
+  const sum = (count) => turns.reduce((total, turn) => total + count(turn), 0);
+  const holds = turns.flatMap((turn) => holdsOf(turn, startTimes[turn.id], plan.intervalMs));
+  return {
+    cpu: (cpuAtEnd - cpuAtStart) / deltas,
+    deltasPerMessage: deltas / sum((turn) => turn.arrivals.length),
+    bytes: sum((turn) => turn.bytesDown + turn.bytesUp) / deltas,
+    bytesDown: sum((turn) => turn.bytesDown) / deltas,
+    medianHold: median(holds),
+    p99Hold: percentile(holds, 0.99),
+  };
+}
+
+function deltasIn({ streams, deltas }) {
+  return streams * deltas;
 }
 
 /** For each delta, the time from when it fell due at the model until the client had it. */

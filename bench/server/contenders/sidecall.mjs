@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { createRequire } from "node:module";
-import { join } from "node:path";
 import { Role, RunState } from "sidecall/protocol";
 import { createSidecall, defineAgent } from "sidecall/server";
 import { fillerModel, languageModel } from "../model.mjs";
@@ -10,8 +9,7 @@ import { call, subscribe } from "../rpc.mjs";
 const Database = createRequire(import.meta.resolve("sidecall/server"))("better-sqlite3");
 const mergeDelayMs = 60_000;
 
-export function serve(folder) {
-  const database = join(folder, "sidecall.db");
+export function serve(database) {
   const sidecall = createSidecall({
     agents: { bench: defineAgent({ model: languageModel }), filler: defineAgent({ model: fillerModel }) },
     authenticate: (request) => ({ userId: request.headers.get("authorization").slice("Bearer ".length) }),
@@ -30,7 +28,7 @@ export function serve(folder) {
       await sidecall.sweep();
     },
 
-    /** Every page in use, and the rows and indexes in them. Free pages are left out, since later turns fill them. */
+    /** Every SQLite page in use, and the rows and indexes in them. Free pages are left out: later turns fill them. */
     storedBytes() {
       const reader = new Database(database, { readonly: true });
       const bytes = reader.prepare("SELECT sum(pgsize) AS pages, sum(payload) AS payload FROM dbstat").get();
