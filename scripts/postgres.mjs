@@ -1,5 +1,5 @@
 // A throwaway PostgreSQL server on loopback, for the tests, the chaos run and the benchmark.
-import { execFile, execFileSync } from "node:child_process";
+import { execFile, execFileSync, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { chownSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
@@ -24,12 +24,20 @@ export async function startPostgres(parentFolder = tmpdir()) {
   const user = process.getuid() === 0 ? { uid: idOf("-u"), gid: idOf("-g") } : {};
   if (user.uid) chownSync(folder, user.uid, user.gid);
   const data = join(folder, "data");
-  const run = (name, ...args) => promisify(execFile)(join(bin, name), ["-D", data, ...args], { ...user, cwd: folder });
+  const command = (name, ...args) => [join(bin, name), ["-D", data, ...args], { ...user, cwd: folder }];
+  const run = (...words) => promisify(execFile)(...command(...words));
   const port = await freePort();
   const settings = `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=''`;
   const start = () => run("pg_ctl", "start", "-w", "-l", join(folder, "log"), "-o", settings);
   /** As in a power cut: no checkpoint, and every connection dies. */
-  const crash = () => run("pg_ctl", "stop", "-w", "-m", "immediate");
+  const crashing = ["pg_ctl", "stop", "-w", "-m", "immediate"];
+  const stop = () => {
+    process.off("exit", stop);
+    spawnSync(...command(...crashing));
+    rmSync(folder, { recursive: true });
+  };
+  // pg_ctl detaches the server, which would otherwise outlive a run that ends early.
+  process.on("exit", stop);
 
   await run("initdb", "--username=sidecall", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync");
   await start();
@@ -37,7 +45,7 @@ export async function startPostgres(parentFolder = tmpdir()) {
     url: `postgres://sidecall@127.0.0.1:${port}/postgres`,
     pid: () => Number.parseInt(readFileSync(join(data, "postmaster.pid"), "utf8"), 10),
     start,
-    crash,
-    stop: () => crash().finally(() => rmSync(folder, { recursive: true })),
+    crash: () => run(...crashing),
+    stop,
   };
 }

@@ -12,6 +12,8 @@ for (const [name, value] of Object.entries(values)) {
   process.exit(2);
 }
 const [conversations, kills] = [Number(values.conversations), Number(values.kills)];
+// By exiting, which stops PostgreSQL and the nodes too.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 
 console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model}.`);
 console.log(`${conversations} conversations on three nodes, with ${kills} SIGKILLs and a crash of PostgreSQL.`);
