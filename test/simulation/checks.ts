@@ -74,7 +74,7 @@ export function checkLogs(world: World): void {
       world.reached.add(`a message is ${ItemState[state]}`);
       const { role, text } = content.value;
       const isRight = state === ItemState.COMPLETE ? text === answer : answer.startsWith(text);
-      check(world, "whole", role === Role.USER || isRight, () => `the log has "${text}"`);
+      check(world, "whole", role === Role.USER ? world.plans.has(text) : isRight, () => `the log has "${text}"`);
     }
   }
   for (const { name, state, inputJson, result } of allCalls(world)) {

@@ -68,7 +68,7 @@ const mutants = [
     file: "server/runtime/output.ts",
     from: "if (!writes) [writes, waiting] = [waiting, []];",
     to: "[writes, waiting] = [waiting, []];",
-    breaks: "a finished answer is what the model said",
+    breaks: "a message is what the person or the model said",
   },
   {
     name: "a cancelled call has no result in the prompt",
@@ -79,7 +79,7 @@ const mutants = [
   },
   {
     name: "a step that has lost its lease reads a later step's answer",
-    file: "server/runtime/step-job.ts",
+    file: "server/runtime/step-plan.ts",
     from: ", before: lastItemId + 1",
     to: "",
     breaks: "each prompt is well formed",
@@ -148,9 +148,8 @@ for (const mutant of chosen) {
   const reason = failure?.cause?.message ?? failure?.message ?? "the simulation passed";
   const isCaught = reason.includes(mutant.breaks);
   if (isCaught) caught++;
-  console.log(
-    isCaught ? `caught  ${mutant.name} (${/Script \d+/.exec(failure.message)})` : `MISSED  ${mutant.name}: ${reason}`,
-  );
+  if (isCaught) console.log(`caught  ${mutant.name} (${/Script \d+/.exec(failure.message)})`);
+  else console.log(`MISSED  ${mutant.name}: ${reason}\n${failure?.cause ? failure.message : ""}`);
 }
 console.log(`${caught} of ${chosen.length} mutants caught`);
 process.exit(caught > 0 && caught === chosen.length ? 0 : 1);

@@ -12,7 +12,7 @@ export const guarantees = {
   truthful: "a call's outcome is true to its effect",
   fenced: "only the holder of a step's lease writes its output",
   deleted: "a deleted session stays deleted",
-  whole: "a finished answer is what the model said",
+  whole: "a message is what the person or the model said",
   prompt: "each prompt is well formed",
   timeline: "a tab shows the fold of the log at its cursor",
   converges: "once faults stop, each tab shows the whole log",
