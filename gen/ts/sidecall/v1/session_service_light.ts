@@ -44,7 +44,7 @@ export const setFeedback: Method = { name: "sidecall.v1.SessionService/SetFeedba
 const sidecall_v1_RenameSessionResponse: Fields = { cursor: 0 };
 export const renameSession: Method = { name: "sidecall.v1.SessionService/RenameSession", response: sidecall_v1_RenameSessionResponse };
 
-const sidecall_v1_PostResponse: Fields = { turn: sidecall_v1_Turn, cursor: 0 };
+const sidecall_v1_PostResponse: Fields = { turn: sidecall_v1_Turn, cursor: 0, sessionId: "" };
 export const post: Method = { name: "sidecall.v1.SessionService/Post", response: sidecall_v1_PostResponse };
 
 const sidecall_v1_Attachment: Fields = { id: "", name: "", mediaType: "", size: 0 };
@@ -84,7 +84,7 @@ const sidecall_v1_Source: Fields = { url: "", title: "" };
 const sidecall_v1_Rating: Shape = ["enum", { RATING_UP: 1, RATING_DOWN: 2 }];
 const sidecall_v1_Feedback: Fields = { rating: sidecall_v1_Rating, comment: "" };
 const sidecall_v1_Item: Fields = { id: 0, turnId: 0, stepId: 0, state: sidecall_v1_ItemState, createTime: ["timestamp"], requestId: "", content: ["oneof", { message: sidecall_v1_Message, reasoning: sidecall_v1_Reasoning, toolCall: sidecall_v1_ToolCall, widget: sidecall_v1_Widget, action: sidecall_v1_WidgetAction, notice: sidecall_v1_Notice, source: sidecall_v1_Source }], feedback: sidecall_v1_Feedback, posted: false };
-const sidecall_v1_Usage: Fields = { inputTokens: 0, outputTokens: 0 };
+const sidecall_v1_Usage: Fields = { inputTokens: 0, outputTokens: 0, cachedInputTokens: 0 };
 const sidecall_v1_Run: Fields = { turnId: 0, state: sidecall_v1_RunState, clientId: "", errorMessage: "", usage: ["list", sidecall_v1_Usage] };
 const sidecall_v1_Session: Fields = { id: "", agent: "", items: ["list", sidecall_v1_Item], olderPageToken: "", run: sidecall_v1_Run, cursor: 0, title: "" };
 const sidecall_v1_GetSessionResponse: Fields = { session: sidecall_v1_Session };
