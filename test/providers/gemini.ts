@@ -11,7 +11,7 @@ interface Content {
     text?: string;
     thoughtSignature?: string;
     functionCall?: { id: string; name: string; args: unknown };
-    functionResponse?: { id: string; response: { content: unknown } };
+    functionResponse?: { id: string; response: { content?: unknown; error?: unknown } };
   }[];
 }
 
@@ -62,7 +62,7 @@ function entriesOf({ role, parts }: Content): Entry[] {
   return parts.flatMap(({ text, functionCall, functionResponse }): Entry[] => {
     if (functionCall) return [{ type: "call", id: functionCall.id, name: functionCall.name }];
     if (functionResponse) {
-      const { content } = functionResponse.response;
+      const { error, content = error } = functionResponse.response;
       const output = typeof content === "string" ? content : JSON.stringify(content);
       return [{ type: "result", id: functionResponse.id, output }];
     }
