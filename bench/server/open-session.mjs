@@ -4,8 +4,8 @@ import { median } from "../stats.mjs";
 import { withServer } from "./driver.mjs";
 import { call, subscribe } from "./rpc.mjs";
 
-/** So many that the longest session takes too few messages to meet its user's rate limit. */
-const maxItemsPerTurn = 500;
+/** Near the most that one step may write, so that the longest session stays under its user's rate limit. */
+const maxItemsPerTurn = 250;
 const warmUps = 100;
 const samples = 200;
 
