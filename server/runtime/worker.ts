@@ -48,6 +48,8 @@ export function createWorker(parts: Parts, { retentionMs, waitUntil }: WorkerOpt
   const { store, journal, agents, report } = parts;
   const openOutput = createOutputs(journal);
   const running = new Map<string, Running>();
+  // A token is unique only within its session.
+  const keyOf = (sessionId: string, token: string): string => `${sessionId} ${token}`;
   let sweeping: Promise<void> | undefined;
   let closing = false;
   let tidiedAt = 0;
@@ -59,8 +61,9 @@ export function createWorker(parts: Parts, { retentionMs, waitUntil }: WorkerOpt
   function start(sessionId: string, lease: Lease): void {
     const controller = new AbortController();
     if (closing && lease.itemId === stepLeaseId) controller.abort();
-    const done = work(sessionId, lease, controller).finally(() => running.delete(lease.token));
-    running.set(lease.token, { sessionId, lease, controller, renewedAt: Date.now(), done });
+    const key = keyOf(sessionId, lease.token);
+    const done = work(sessionId, lease, controller).finally(() => running.delete(key));
+    running.set(key, { sessionId, lease, controller, renewedAt: Date.now(), done });
     waitUntil?.(done);
   }
 
@@ -94,8 +97,8 @@ export function createWorker(parts: Parts, { retentionMs, waitUntil }: WorkerOpt
     );
   }
 
-  function isAlive(token: string): boolean {
-    return running.get(token)?.controller.signal.aborted === false;
+  function renewAlive(change: Change): void {
+    renewLeases(change, (token) => running.get(keyOf(change.state.id, token))?.controller.signal.aborted === false);
   }
 
   function renew(): void {
@@ -103,12 +106,12 @@ export function createWorker(parts: Parts, { retentionMs, waitUntil }: WorkerOpt
     const jobs = [...running.values()];
     const due = new Set(jobs.filter((job) => now - job.renewedAt >= renewAfterMs).map((job) => job.sessionId));
     for (const job of jobs) if (due.has(job.sessionId)) job.renewedAt = now;
-    for (const id of due) void update(id, (change) => renewLeases(change, isAlive));
+    for (const id of due) void update(id, renewAlive);
   }
 
   async function wake(change: Change, extras: Extras): Promise<void> {
     // After a long pause, work that is still alive here is not given up for dead.
-    renewLeases(change, isAlive);
+    renewAlive(change);
     settleOverdue(change);
     const { id, control } = change.state;
     if (control.compactTime === 0 || control.compactTime > change.now) return;
