@@ -47,6 +47,8 @@ export async function runStep(job: Job): Promise<void> {
     if (signal.aborted) return;
     return fail(error instanceof StepFault ? error.message : "The assistant could not be set up.", error);
   }
+  // The session has been deleted since the lease was granted, and this server has yet to hear of it.
+  if (plan.history.length === 0) return;
   for (let retries = 0; ; ) {
     try {
       return await attempt(job, plan);

@@ -62,7 +62,10 @@ export function noteAppend(
     if (kind.case === "item" && kind.value.requestId) log.messageIds.add(kind.value.requestId);
   if (compacted) world.reached.add("a log is compacted");
   for (const { token, lostAttempts, handedOver } of log.leases) {
-    if (!log.grantors.has(token)) log.grantors.set(token, writer);
+    if (!log.grantors.has(token)) {
+      log.grantors.set(token, writer);
+      world.onGrant?.(writer);
+    }
     if (lostAttempts > 0) world.reached.add("a lost step is repeated");
     if (handedOver) world.reached.add("a closing server hands work over");
   }

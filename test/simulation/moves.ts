@@ -1,5 +1,5 @@
 import type { ToolCallItem } from "../../sdk/client/state.js";
-import { outside } from "./clock.js";
+import { type Host, outside } from "./clock.js";
 import { createStub } from "./network.js";
 import type { Call, Move } from "./script.js";
 import { type Server, startServer } from "./server.js";
@@ -13,6 +13,7 @@ export function makeMove(world: World, move: Move): void {
   else if (move.do === "openTab") openTab(world);
   else if (move.do === "troubleNetwork") world.networkFaults.push(...move.faults);
   else if (move.do === "troubleModel") world.modelFaults.push(...move.faults);
+  else if (move.do === "stallOnGrant") world.onGrant = (host) => stall(world, host);
   else world.clock.jumpWallClock(move.byMs);
 }
 
@@ -43,6 +44,21 @@ export function answerCard(world: World, tab: Tab, { callId, mode }: ToolCallIte
 function deleteSession(world: World, sessionId: string | undefined): void {
   const stub = createStub(world, { host: outside, connections: new Set(), heard: new Map(), reload() {} });
   stub.deleteSession({ sessionId }, {}).catch(() => {});
+}
+
+/** The server sleeps until another has done its work, and then begins that work, having missed the news. */
+function stall(world: World, host: Host): void {
+  const [stallMs, recheckMs] = [20_000, 3_000];
+  const link = world.servers.find((server) => server.host === host)?.link;
+  const onNews = link?.onNews;
+  if (!onNews) return;
+  world.onGrant = undefined;
+  host.pausedUntil = world.clock.now() + stallMs;
+  link.onNews = undefined;
+  world.clock.after(host, stallMs + recheckMs, () => {
+    link.onNews = onNews;
+    onNews(undefined);
+  });
 }
 
 function moveInTab(world: World, tab: Tab, move: Extract<Move, { tab: number }>): void {

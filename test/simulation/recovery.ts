@@ -36,6 +36,7 @@ export async function checkRecovery(world: World, pass: (ms: number) => Promise<
 
   world.modelFaults.length = 0;
   world.networkFaults.length = 0;
+  world.onGrant = undefined;
   for (const { host } of world.servers) host.skewMs = 0;
   for (const { host } of world.tabs) host.pausedUntil = world.clock.now();
   await pass(faultsEndMs);

@@ -64,6 +64,7 @@ const move = fc.oneof(
   weighted(3, "crash", { server: index, forMs: oneOf(100, 3_000, 20_000) }),
   weighted(2, "close", { server: index, forMs: oneOf(100, 3_000) }),
   weighted(3, "pause", { server: index, forMs: oneOf(500, 13_000, 25_000) }),
+  weighted(2, "stallOnGrant", {}),
   weighted(4, "jumpClock", { byMs: oneOf(11_000, 61_000, 61_000, 301_000, -5_000) }),
   weighted(1, "skewClock", { server: index, byMs: oneOf(2_000, 12_000, -12_000) }),
 );

@@ -1,5 +1,5 @@
 import type { Store } from "../../server/store/store.js";
-import type { Clock } from "./clock.js";
+import type { Clock, Host } from "./clock.js";
 import type { Log } from "./log.js";
 import type { Call, ModelFault, NetworkFault } from "./script.js";
 import type { Server } from "./server.js";
@@ -37,6 +37,8 @@ export interface World {
   /** Faults that wait for the next requests. */
   modelFaults: ModelFault[];
   networkFaults: NetworkFault[];
+  /** A fault that waits for the next server to be granted a lease. */
+  onGrant?(host: Host): void;
   /** How many times each thing that the model meant to do has been done. */
   effects: Map<string, number>;
   /** The ids of the calls for which the person pressed Approve. */
