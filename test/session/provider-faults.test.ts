@@ -10,7 +10,8 @@ import { payCall, startPaying, startWithProvider } from "./remote-model.js";
 // The pauses between attempts are read, not waited out.
 vi.mock("node:timers/promises", () => ({ setTimeout: vi.fn(async () => {}) }));
 beforeEach(() => void vi.mocked(pause).mockClear());
-const pauses = () => vi.mocked(pause).mock.calls.map(([ms]) => ms);
+// Those of a step, unlike other timers, end with its signal.
+const pauses = () => vi.mocked(pause).mock.calls.flatMap(([ms, , options]) => (options?.signal ? ms : []));
 
 const done = { text: "Done." };
 

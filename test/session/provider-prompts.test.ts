@@ -51,7 +51,8 @@ describe.each(providers)(`$name, spec ${spec}`, (provider) => {
     await app.rpc.stopRun({ sessionId });
     await expect.poll(() => remote.requests[1].isOpen).toBe(false);
     expect((await app.ask("three", { sessionId })).turn.text).toBe("Done.");
-    expect(remote.requests[2].results.map(({ output }) => output.split(/\W/)[0])).toEqual(["Denied", "Cancelled"]);
+    // Some packages wrap a failure's words in JSON.
+    expect(remote.requests[2].results.map(({ output }) => /[A-Z]\w+/.exec(output)[0])).toEqual(["Denied", "Cancelled"]);
     expect(refusals()).toEqual([]);
   });
 
