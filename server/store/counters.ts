@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { batched } from "./batch.js";
 import { places, type Store } from "./store.js";
 
@@ -28,7 +29,8 @@ export function createCounters(store: Store): Count {
     );
   }
 
-  return batched(async (charges: Charge[]) => {
+  return batched(async (named: Charge[]) => {
+    const charges = named.map((charge) => ({ ...charge, name: digestOf(charge.name) }));
     await add(charges);
     const rows = await store.query<{ name: string; total: number }>(
       `SELECT name, sum(amount) AS total FROM sidecall_counters
@@ -46,4 +48,9 @@ export function createCounters(store: Store): Count {
       })
       .reverse();
   });
+}
+
+/** A name holds a user's id or address, and its row outlasts their deleted sessions. */
+function digestOf(name: string): string {
+  return createHash("sha256").update(name).digest("base64url").slice(0, 22);
 }
