@@ -9,7 +9,7 @@ import type { Report } from "../diagnostics.js";
 import { type Settlement, settle } from "../engine/calls.js";
 import type { Change } from "../engine/change.js";
 import { beginRun, startStep } from "../engine/run.js";
-import { leaseOf, type SessionState, stepLeaseId } from "../engine/state.js";
+import { holdsLease, leaseOf, type SessionState, stepLeaseId } from "../engine/state.js";
 import { createJournal } from "../runtime/journal.js";
 import { createOutputs } from "../runtime/output.js";
 import { runStep } from "../runtime/step-job.js";
@@ -68,11 +68,14 @@ export async function openStage({ sessionId, files }: Recording) {
       });
       const broken = new AbortController();
       const { signal } = broken;
-      const output = openOutput(sessionId, leaseOf(state, stepLeaseId)?.token ?? "", (error) => broken.abort(error));
+      const token = leaseOf(state, stepLeaseId)?.token ?? "";
+      const output = openOutput(sessionId, token, (error) => broken.abort(error));
       const context = { user: userOf(state), sessionId };
       await runStep({ ...parts, agents: new Map(), state, agent, context, output, signal });
       signal.throwIfAborted();
-      return journal.read(sessionId);
+      const after = await journal.read(sessionId);
+      if (holdsLease(after, token)) throw new Error("The export has a model step with no message before it.");
+      return after;
     },
     settle: (itemId: number, settlement: Settlement) => update((change) => settle(change, itemId, settlement)),
     /** What was last thrown by the model or the agent's own code. */
