@@ -1,0 +1,45 @@
+// The shop's assistant, tested as any app would test its own: with no port and no browser.
+import { createTestChat, replay, scriptedModel } from "sidecall/testing";
+import { expect, onTestFinished, test } from "vitest";
+import { createShopAgent } from "./agent.js";
+import { cartAdd } from "./generated/welt/v1/assistant_sidecall.js";
+import { shopScript } from "./script.js";
+
+/** From `sidecall export`, after a visit in a browser: a search, a page tool and an approval. */
+const visit = new URL("conversations/search-add-cancel.jsonl", import.meta.url);
+
+function startChat() {
+  const chat = createTestChat(createShopAgent(shopScript));
+  onTestFinished(chat.close);
+  return chat;
+}
+
+test("adding boots calls the page", async () => {
+  const chat = startChat();
+  const cart = [];
+  chat.overlay.tools.register(cartAdd, ({ sku }) => cart.push(sku));
+  const { items } = await chat.say("add the mews boots");
+  expect(cart).toEqual(["mews"]);
+  expect(items.at(-1)).toMatchObject({ text: "I added the **Mews Chelsea** to your cart." });
+});
+
+test("an order stands if its cancelling is denied", async () => {
+  const chat = startChat();
+  const asked = (await chat.say("cancel my order")).items.at(-1);
+  expect(asked).toMatchObject({ name: "order.cancel", status: "awaiting-approval" });
+  await chat.overlay.deny(asked.callId);
+  expect((await chat.say("show my orders")).items.at(-1).text).toContain("is packing");
+});
+
+test("a recorded visit still leads to the same calls", async () => {
+  const { callsDiffer, report } = await replay(visit, createShopAgent(shopScript));
+  expect(callsDiffer, report).toBe(false);
+});
+
+test("a model that adds other boots does not pass for it", async () => {
+  const model = scriptedModel(({ text, step }) =>
+    step === 0 && text.includes("add") ? { call: cartAdd, input: { sku: "dune", quantity: 1 } } : "Hello.",
+  );
+  const { report } = await replay(visit, createShopAgent(model));
+  expect(report).toMatch(/^- call cart.add .*"ridge".*^\+ call cart.add .*"dune".*Stopped in turn 2 of 3/ms);
+});
