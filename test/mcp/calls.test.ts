@@ -1,8 +1,10 @@
+import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { createMcpClient } from "sidecall/mcp";
 import { Need } from "sidecall/protocol";
 import { ToolError } from "sidecall/server";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { listen } from "../session/app.js";
+import { createDesk } from "./desk.mjs";
 import { startAgent, startDesk, unasked } from "./setup.js";
 
 vi.setConfig({ testTimeout: 60_000 });
@@ -71,6 +73,19 @@ test("a renewed token is used at once, and closing ends every session", async ()
   expect(read()).toEqual(['"first"', '"second"']);
   await mcp.close();
   await expect.poll(() => desk.host.sessions.size).toBe(0);
+});
+
+test("a server that keeps no sessions, has no stream and answers in plain JSON works too", async () => {
+  const { url } = await listen(async (request, response) => {
+    if (request.method !== "POST") return response.writeHead(405).end();
+    const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined, enableJsonResponse: true });
+    await createDesk({}).connect(transport);
+    await transport.handleRequest(request, response);
+  });
+  const { call, read } = await startAgent({ url, headers: { authorization: "shared" }, tools: unasked("whoami") });
+  const { sessionId } = await call("whoami");
+  await call("whoami", {}, { sessionId });
+  expect(read()).toEqual(['"shared"', '"shared"']);
 });
 
 test("a user with no credentials is told so in the app's words", async () => {

@@ -91,6 +91,15 @@ test("a server that restarts between calls costs none, and one that stays down k
   expect(desk.done()).toEqual(["open one", "open two"]);
 });
 
+test("a call that finds no free connection in time fails, and has not run", async () => {
+  const desk = await startDesk("http");
+  const options = { ...desk.options, tools: unasked("book"), maxConnections: 1, connectTimeoutMs: 3_000 };
+  const { call, resultOf } = await startAgent(options);
+  await call("book", { room: "Oak" });
+  expect(await resultOf("book", { room: "Elm" })).toContain("too many calls in progress, so the tool did not run");
+  expect(desk.done()).toEqual(["book Oak"]);
+});
+
 test.for([
   [429, "failed"],
   [502, "outcome_unknown"],
