@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
-import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { bodyOf } from "./errors.js";
@@ -30,8 +29,19 @@ export function assetRoute(path: string, headers: Record<string, string>): Route
 }
 
 async function load(path: string) {
-  const root = dirname(createRequire(import.meta.url).resolve("sidecall/package.json"));
-  const plain = await readFile(join(root, "dist", path));
+  const plain = await readFile(join(/* turbopackIgnore: true */ packageRoot(), "dist", path));
   const etag = `W/"${createHash("sha256").update(plain).digest("base64url").slice(0, 22)}"`;
   return { plain, gzipped: gzipSync(plain, { level: 9 }), etag };
+}
+
+function packageRoot(): string {
+  // A bundler that saw `createRequire` imported would turn the path into a module's id.
+  const { createRequire } = process.getBuiltinModule("node:module");
+  const from = (file: string): string => dirname(createRequire(file).resolve("sidecall/package.json"));
+  try {
+    return from(import.meta.url);
+  } catch {
+    // In a bundle, this module's URL may be missing, or be that of the machine that built it.
+    return from(`${process.cwd()}/`);
+  }
 }

@@ -12,6 +12,7 @@ import type { AddressOf } from "../access/address.js";
 import type { Report } from "../diagnostics.js";
 import type { Cors } from "./cors.js";
 import { errorResponse, safeError } from "./errors.js";
+import { withParsedBody } from "./parsed-body.js";
 
 /** For `http.createServer`, or as middleware: a request that is not Sidecall's goes to `next`, or else gets 404. */
 export type NodeHandler = (
@@ -76,10 +77,14 @@ export function createHandlers(options: HttpOptions): { node: NodeHandler; fetch
 
   return {
     node(request, response, next) {
-      const route = routeTo(request.url);
+      // Express takes the path that a handler is mounted at out of `url`.
+      const { url, originalUrl = url } = request as { url?: string; originalUrl?: string };
+      const route = routeTo(originalUrl) ?? routeTo(url);
       if (!route && next) return next();
       const respond = async (): Promise<void> => {
-        const universal = universalRequestFromNodeRequest(request, response, undefined, undefined);
+        let universal = universalRequestFromNodeRequest(request, response, undefined, undefined);
+        if (originalUrl && originalUrl !== url) universal.url = new URL(originalUrl, universal.url).href;
+        if (request.readableDidRead) universal = withParsedBody(universal, (request as { body?: unknown }).body);
         // Only new visitors are limited by address.
         const address = universal.header.has("Sidecall-Visitor") ? addressOf(request as IncomingMessage) : undefined;
         await universalResponseToNodeResponse(await serve(route, universal, address), response);
@@ -89,7 +94,13 @@ export function createHandlers(options: HttpOptions): { node: NodeHandler; fetch
     },
     async fetch(request) {
       const route = routeTo(new URL(request.url).pathname);
-      return universalServerResponseToFetch(await serve(route, universalServerRequestFromFetch(request, {})));
+      const { url, method, signal, bodyUsed } = request;
+      let universal = universalServerRequestFromFetch(bodyUsed ? new Request(url, { method, signal }) : request, {});
+      universal.header = new Headers(request.headers);
+      // Compression is left to the host: Next.js drops a response's Content-Encoding, and sends the bytes as they are.
+      universal.header.delete("Accept-Encoding");
+      if (bodyUsed) universal = withParsedBody(universal, undefined);
+      return universalServerResponseToFetch(await serve(route, universal));
     },
   };
 }

@@ -1,0 +1,82 @@
+import { gzipSync } from "node:zlib";
+import express from "express";
+import { createSidecall } from "sidecall/server";
+import { scriptedModel } from "sidecall/testing";
+import { expect, onTestFinished, test } from "vitest";
+import { listen } from "../../test/session/app.js";
+import { bodyOf } from "./errors.js";
+
+const path = "/assistant/sidecall.v1.SessionService/SendMessage";
+const message = JSON.stringify({ text: "héllo", wait: true }, null, 2);
+const post = (body, headers = {}) => ({
+  method: "POST",
+  headers: { "content-type": "application/json", ...headers },
+  body,
+});
+const echo = () => ({ "/echo": async ({ body }) => ({ header: new Headers(), body: bodyOf(Buffer.from(body.text)) }) });
+
+function create(options = {}) {
+  const sidecall = createSidecall({
+    agents: { test: { model: scriptedModel(({ text }) => text) } },
+    authenticate: () => ({ userId: "me" }),
+    database: ":memory:",
+    prefix: "/assistant",
+    adapters: [echo],
+    ...options,
+  });
+  onTestFinished(() => sidecall.close());
+  return sidecall;
+}
+
+const after = async (middleware) => (await listen(express().use(middleware).use(create().node))).url;
+
+test.for([
+  ["json", express.json()],
+  ["raw", express.raw({ type: "*/*" })],
+  ["text", express.text({ type: "*/*" })],
+])("a body that express.%s() has read reaches RPCs and adapters, compressed or not", async ([, parser]) => {
+  const url = await after(parser);
+  for (const init of [post(message), post(gzipSync(message), { "content-encoding": "gzip" })]) {
+    expect(await (await fetch(url + path, init)).json()).toMatchObject({ turn: { text: "héllo" } });
+    expect(await (await fetch(`${url}/assistant/echo`, init)).text()).toBe("héllo");
+  }
+});
+
+test("a parser lifts no limit, and lets no cross-site form in", async () => {
+  const url = await after([express.json({ limit: "15mb" }), express.urlencoded()]);
+  const send = async (init) => (await fetch(url + path, init)).json();
+  expect(await send(post(JSON.stringify({ text: "x".repeat(3_000_000) })))).toMatchObject({
+    code: "resource_exhausted",
+  });
+  expect(await send(post("[".repeat(50_000) + "]".repeat(50_000)))).toMatchObject({ code: "invalid_argument" });
+  const form = await fetch(url + path, post("text=hello", { "content-type": "application/x-www-form-urlencoded" }));
+  expect(form.status).toBe(415);
+});
+
+test("a body that the app has read and thrown away gets an error that says so", async () => {
+  const url = await after((request, _response, next) => request.resume().on("end", next));
+  const used = new Request(url + path, post(message));
+  await used.text();
+  for (const response of [await fetch(url + path, post(message)), await create().fetch(used)]) {
+    expect((await response.json()).message).toContain("already read this request's body");
+  }
+});
+
+test.for(["/assistant", undefined])(
+  "mounted at a path with the prefix %s, `authenticate` sees all of it",
+  async (prefix) => {
+    const seen = [];
+    const authenticate = (request) => seen.push(new URL(request.url).pathname) && { userId: "me" };
+    const { url } = await listen(express().use("/assistant", create({ prefix, authenticate }).node));
+    expect((await fetch(url + path, post(message))).status).toBe(200);
+    expect(seen).toEqual([path]);
+  },
+);
+
+test("the fetch handler compresses no response, since some hosts lose the header that says so", async () => {
+  const text = "a".repeat(5_000);
+  const init = post(JSON.stringify({ text, wait: true }), { "accept-encoding": "gzip" });
+  const response = await create().fetch(new Request(`http://localhost${path}`, init));
+  expect(response.headers.get("content-encoding")).toBeNull();
+  expect(await response.json()).toMatchObject({ turn: { text } });
+});
