@@ -9,7 +9,9 @@ const alias = Object.entries(tsconfig.compilerOptions.paths).map(([name, [path]]
 }));
 
 // These need dist/ or Chromium. They are a project of their own, so that every other test starts at once.
-const built = "test/{browser,cli,embed,packaging}/**/*.test.{ts,tsx}";
+const built = "test/{browser,cli,embed,frameworks,packaging}/**/*.test.{ts,tsx}";
+// Only for `make next-test`: it installs Next.js, and builds an app with it.
+const next = "test/frameworks/next.test.ts";
 const all = "{sdk,server,web,test}/**/*.test.{ts,tsx}";
 
 // Only for `make postgres-test`: the tests of stores and sessions again, and those that need a cluster.
@@ -27,8 +29,17 @@ export default defineConfig({
         extends: true,
         test: { name: "source", include: [all], exclude: [built, "test/postgres/**", ...defaultExclude] },
       },
-      { extends: true, test: { name: "built", include: [built], globalSetup: "test/global-setup.ts" } },
+      {
+        extends: true,
+        test: {
+          name: "built",
+          include: [built],
+          exclude: [next, ...defaultExclude],
+          globalSetup: "test/global-setup.ts",
+        },
+      },
       { extends: true, test: postgres },
+      { extends: true, test: { name: "next", include: [next] } },
     ],
     testTimeout: 20_000,
     hookTimeout: 60_000,

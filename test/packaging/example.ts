@@ -9,11 +9,13 @@ import { freePort, serve } from "./commands.js";
 
 /** Writes out each fenced block of a page whose first line is a comment that names a file. */
 export function writeExample(app: string, page: string) {
-  const blocks = readFileSync(page, "utf8").matchAll(/^```\w+\n((?:\/\/|#) ([\w./]+\.\w+)\n.*?)^```$/gms);
+  const blocks = readFileSync(page, "utf8").matchAll(
+    /^```\w+\n((?:\/\/|#|<!--) ([\w./[\]-]+\.\w+)(?: -->)?\n.*?)^```$/gms,
+  );
   writeFiles(app, Object.fromEntries([...blocks].map(([, text, path]) => [path, text])));
 }
 
-/** Runs the example's server, and serves its page with /assistant proxied there, as a dev server would. */
+/** Runs the example's server, and its React page. */
 export async function startExample(app: string) {
   const shared = { absWorkingDir: app, bundle: true, format: "esm", jsx: "automatic" } as const;
   await build({ ...shared, entryPoints: ["server.ts"], outfile: "server.js", platform: "node", packages: "external" });
@@ -24,7 +26,11 @@ export async function startExample(app: string) {
     import App from "./App.js";
     createRoot(document.getElementById("root")).render(<App />);`;
   const { outputFiles } = await build({ ...shared, stdin: { contents, loader: "tsx", resolveDir: app }, write: false });
+  return servePage(outputFiles[0].text, backend);
+}
 
+/** Serves a page that runs `script`, with /assistant proxied to `backend`, as a dev server would. */
+export async function servePage(script: string, backend: string) {
   const site = createServer((incoming, outgoing) => {
     const { url, method, headers } = incoming;
     if (url.startsWith("/assistant/")) {
@@ -33,7 +39,7 @@ export async function startExample(app: string) {
       });
       incoming.pipe(proxied).on("error", () => outgoing.destroy());
     } else if (url === "/main.js") {
-      outgoing.setHeader("content-type", "text/javascript").end(outputFiles[0].text);
+      outgoing.setHeader("content-type", "text/javascript").end(script);
     } else {
       outgoing.end('<!doctype html><div id="root"></div><script type="module" src="/main.js"></script>');
     }

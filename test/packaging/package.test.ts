@@ -1,48 +1,25 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { afterAll, beforeAll, describe, expect, vi } from "vitest";
+import { beforeAll, describe, expect, vi } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { chatIn, expectCount, expectText, test } from "../browser/browser.js";
 import { freePort, run, serve } from "./commands.js";
 import { startExample, writeExample } from "./example.js";
-import { offerSqlitePrebuild } from "./sqlite-prebuild.js";
+import { packForTests } from "./pack.js";
 
 // An install may have an empty cache, and SQLite to compile.
 vi.setConfig({ hookTimeout: 600_000, testTimeout: 60_000 });
 
-const home = mkdtempSync(join(tmpdir(), "sidecall-packaging-"));
-const repository = join(home, "repository");
-const tarball = join(home, `sidecall-${manifest.version}.tgz`);
+const { home, repository, tarball, install } = packForTests();
 const bin = (name: string) => resolve("node_modules/.bin", name);
 const react = (major: number) => ["react", "react-dom", "@types/react"].map((name) => `${name}@${major}`);
 const oldestProtobuf = `@bufbuild/protobuf@${manifest.dependencies["@bufbuild/protobuf"].replace("^", "")}`;
-
-async function install(app: string, packages: string[]) {
-  writeFileSync(join(app, "package.json"), JSON.stringify({ type: "module" }));
-  const nodeTypes = `@types/node@${manifest.devDependencies["@types/node"]}`;
-  await run(
-    app,
-    ["npm", "install", "--engine-strict", "--no-audit", ...packages, nodeTypes],
-    await offerSqlitePrebuild(home),
-  );
-}
 
 function typeCheck(app: string, files = ["server.ts", "App.tsx"]) {
   const compilerOptions = { strict: true, module: "NodeNext", jsx: "react-jsx", types: ["node"], noEmit: true };
   writeFileSync(join(app, "tsconfig.json"), JSON.stringify({ compilerOptions, files }));
   return run(app, [bin("tsc")]);
 }
-
-beforeAll(async () => {
-  // Packing builds, so it happens in a copy: other tests are running from this checkout's dist/.
-  mkdirSync(repository);
-  await run(".", ["scripts/copy-working-tree.sh", repository]);
-  symlinkSync(resolve("node_modules"), join(repository, "node_modules"));
-  await run(repository, ["npm", "pack", "--pack-destination", home]);
-});
-
-afterAll(() => rmSync(home, { recursive: true }));
 
 test("publint finds nothing to say about the package", async () => {
   const { stdout } = await run(home, [bin("publint"), "run", tarball, "--strict"]);

@@ -1,0 +1,60 @@
+import { existsSync, mkdtempSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, expect, vi } from "vitest";
+import { ensureChromium } from "../../scripts/chromium.mjs";
+import { chatIn, expectCount, expectText, test } from "../browser/browser.js";
+import { freePort, run, serve } from "../packaging/commands.js";
+import { writeExample } from "../packaging/example.js";
+import { packForTests } from "../packaging/pack.js";
+import { expectEmbed, expectStreamedTurn } from "./checks.js";
+
+vi.setConfig({ hookTimeout: 900_000, testTimeout: 90_000 });
+vi.stubEnv("NEXT_TELEMETRY_DISABLED", "1");
+// Vitest's value would reach Next.
+vi.stubEnv("NODE_ENV", undefined);
+
+const { home, tarball, install } = packForTests();
+const app = mkdtempSync(join(home, "next-"));
+const next = join(app, "node_modules/.bin/next");
+const embed = join(app, "node_modules/sidecall/dist/embed.js");
+const start = async () => serve(app, await freePort(), [next, "start", "--hostname", "127.0.0.1"]);
+let built = { stdout: "", stderr: "" };
+
+beforeAll(async () => {
+  process.env.CHROMIUM_PATH = ensureChromium();
+  await install(app, [tarball, "next@16", "react@19", "react-dom@19", "zod"]);
+  writeExample(app, "docs/frameworks.md");
+  built = await run(app, [next, "build"]);
+});
+
+test("the build has no warning, and opens no database", () => {
+  expect(built.stdout + built.stderr).not.toMatch(/warning/i);
+  expect(existsSync(join(app, "sidecall.db"))).toBe(false);
+});
+
+test("the route handler streams a turn, and serves the embed", async () => {
+  const url = await start();
+  await expectStreamedTurn(url);
+  await expectEmbed(url, embed);
+});
+
+test("the standalone output does both too, away from the app's node_modules", async () => {
+  const deployed = join(home, "deployed");
+  await run(app, ["cp", "-RP", ".next/standalone", deployed]);
+  const url = await serve(deployed, await freePort(), ["env", "HOSTNAME=127.0.0.1", "node", "server.js"]);
+  await expectStreamedTurn(url);
+  await expectEmbed(url, embed);
+});
+
+test("the page is rendered on the server, hydrates, runs a tool, and survives a reload", async ({ page }) => {
+  const url = await start();
+  expect(await (await fetch(url)).text()).toContain("<p>Cart: ");
+
+  await page.goto(url);
+  const chat = chatIn(page);
+  await chat.say("I need boots");
+  await expectText(chat.log).toContain("They are in your cart.");
+  await expectCount(page.getByText("Cart: boots", { exact: true })).toBe(1);
+  await page.reload();
+  await expectCount(chat.call("cart.add", "succeeded")).toBe(1);
+});
