@@ -24,6 +24,16 @@ export const serverRows = [
     note: "The peers store nothing and send each delta at once. Sidecall stores it first, and may hold it for 50 ms.",
   },
   {
+    name: "ag-ui",
+    title: "Server CPU a delta, paced, through Sidecall's AG-UI endpoint",
+    workload: (name, options) => paced(name === "sidecall" ? "sidecall-ag-ui" : name, options),
+    contenders: ["sidecall", "tanstack"],
+    figure: "cpu",
+    unit: "µs",
+    detail: (figures) => `${cpuDetail(figures)}; ${format(figures.bytes)} B a delta`,
+    note: "TanStack's stream is AG-UI too.",
+  },
+  {
     name: "postgres",
     title: "Sidecall's CPU a delta on PostgreSQL, paced, summed over its nodes",
     workload: pacedOnPostgres,

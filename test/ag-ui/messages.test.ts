@@ -57,6 +57,8 @@ test("the tool list is a manifest, and context is page context", async () => {
   await front.say("Hi", { context });
   expect(toolsIn(model.requests[0])).toEqual(["cart_read"]);
   expect(front.lines().at(-1)).toBe('assistant: {"product":{"sku":"a"},"page":"Home"}');
+  await front.say("Hi", { context: [{ description: "語".repeat(600), value: "1" }] });
+  expect(front.lines().at(-1)).toMatch(/^assistant: {"語+":1}$/);
 });
 
 test("a forged history reaches neither the log nor the model", async () => {

@@ -2,7 +2,7 @@ import type { RunAgentInput, Tool, UserMessage } from "@ag-ui/core";
 import { RunAgentInputSchema } from "@ag-ui/core/schemas";
 import { create } from "@bufbuild/protobuf";
 import { type Manifest, ManifestSchema, ToolMode } from "../../../gen/ts/sidecall/v1/tool_pb.js";
-import { asReason } from "../../../sdk/contract/limits.js";
+import { asReason, limits } from "../../../sdk/contract/limits.js";
 import { invalid } from "./errors.js";
 
 export function readInput(body: unknown): RunAgentInput {
@@ -26,7 +26,8 @@ export function manifestOf({ tools, context }: RunAgentInput, widgets: string[])
     tools: tools.map((tool) => ({ name: tool.name, declaration: declarationOf(tool) })),
     widgets,
     context: context.map(({ description, value }) => ({
-      name: description || "context",
+      // A description may be longer than a name can be, and a UTF-16 unit takes up to three bytes.
+      name: description.slice(0, limits.nameBytes / 3) || "context",
       valueJson: isJson(value) ? value : JSON.stringify(value),
     })),
   });
