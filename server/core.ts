@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { createScreens, type Guard } from "./access/guards.js";
 import { createKeys } from "./access/keys.js";
 import { createLimiter, type Limits } from "./access/limiter.js";
@@ -26,6 +27,9 @@ export interface CoreOptions extends WorkerOptions {
   activity?: Pick<Activity, "note">;
 }
 
+/** How long `close` waits for `onEvent`, which may be billing. */
+const hookGraceMs = 3_000;
+
 /** A whole server, less HTTP. */
 export function createCore(options: CoreOptions) {
   const { agents, store, report, limits, guards = [], onEvent, observer, activity } = options;
@@ -36,7 +40,12 @@ export function createCore(options: CoreOptions) {
       report("waitUntil threw", error);
     }
   };
-  const announce = onEvent && createAnnouncer(onEvent, report, waitUntil);
+  const hooks = new Set<Promise<unknown>>();
+  const track = (hook: Promise<unknown>): void => {
+    hooks.add(hook);
+    waitUntil(hook.finally(() => hooks.delete(hook)));
+  };
+  const announce = onEvent && createAnnouncer(onEvent, report, track);
   const journal = createJournal(store, report, (change, extras) => {
     try {
       observer?.committed(change, extras.erases === true);
@@ -59,9 +68,10 @@ export function createCore(options: CoreOptions) {
     service: createSessionService(runtime),
     sweep: worker.sweep,
     /** Ends streams and hands runs over. The store is the caller's to close. */
-    close(): Promise<void> {
+    async close(): Promise<void> {
       runtime.feeds.closeAll();
-      return worker.close().finally(observer?.close);
+      await worker.close().finally(observer?.close);
+      if (hooks.size > 0) await Promise.race([Promise.all(hooks), delay(hookGraceMs, undefined, { ref: false })]);
     },
   };
 }

@@ -16,7 +16,7 @@ const wireKinds = { publishable: WireKind.PUBLISHABLE, secret: WireKind.SECRET, 
 
 export async function createKey(admin: Admin, { key: asked }: CreateKeyRequest) {
   const kind = asked && nameOf(wireKinds, asked.kind);
-  if (!kind) throw new InvalidValue("key.kind is required");
+  if (!kind) throw new InvalidValue("key.kind must be KEY_KIND_PUBLISHABLE, KEY_KIND_SECRET or KEY_KIND_MANAGEMENT");
   const unknown = asked.agents.find((agent) => !admin.runtime.agents.has(agent));
   if (unknown !== undefined) throw new InvalidValue(`agent ${quoted(unknown)} does not exist`);
   const { key, token } = await admin.keys.create({

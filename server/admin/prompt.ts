@@ -32,7 +32,7 @@ export async function getPrompt(admin: Admin, { sessionId, stepId }: GetPromptRe
     history,
     provider: step.provider,
     metadataStartId: step.reasoningStartId,
-    files: { data: await loadFiles(store, sessionId, history, step.filesStartId), spec: "v3" },
+    files: { data: await loadFiles(store, sessionId, history, step.refusedAttachmentIds), spec: "v3" },
     unavailable: toolbox?.unavailable ?? new Map(),
     context: manifest?.context ?? [],
   });

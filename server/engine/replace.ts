@@ -41,7 +41,7 @@ function removeFrom(change: Change, finished: Item[], firstId: number): number[]
   const isRemoved = (item: Item): boolean => item.id >= firstId && isReplaceable(item);
   change.remove(mergeItems(change.state.items, finished).filter(isRemoved));
   // The prompt is shorter now, so what was left out of it gets another chance.
-  change.setControl({ promptStartId: 0, filesStartId: 0 });
+  change.setControl({ promptStartId: 0, refusedAttachmentIds: [] });
   return finished.filter(isRemoved).map(({ id }) => id);
 }
 

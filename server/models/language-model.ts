@@ -68,7 +68,7 @@ export interface ResultPart {
 export interface FinishPart {
   type: "finish";
   finishReason: { unified: string; raw?: string };
-  usage?: { inputTokens?: { total?: number }; outputTokens?: { total?: number } };
+  usage?: { inputTokens?: { total?: number; cacheRead?: number }; outputTokens?: { total?: number } };
 }
 
 export type ContentPart = { providerMetadata?: ProviderMetadata; providerExecuted?: boolean } & (

@@ -49,7 +49,7 @@ function recordOf(cursor: number, { time, events, details, identity, page, step 
       setupHash: step.setupHash,
       promptStartId: step.promptStartId,
       reasoningStartId: step.metadataStartId,
-      filesStartId: step.filesStartId,
+      refusedAttachmentIds: step.refusedAttachmentIds,
     },
   });
 }

@@ -9,9 +9,19 @@ import type { OnCommit } from "./journal.js";
 type Happening =
   /** An item is whole, or a call has changed state. */
   | { type: "item"; item: Item }
+  /** Items have left the timeline. */
+  | { type: "removed"; itemIds: number[] }
   | { type: "run"; run: Run }
+  | { type: "title"; title: string }
   /** A model step has ended. A count is 0 if the provider did not say. */
-  | { type: "usage"; provider: string; modelId: string; inputTokens: number; outputTokens: number }
+  | {
+      type: "usage";
+      provider: string;
+      modelId: string;
+      inputTokens: number;
+      cachedInputTokens: number;
+      outputTokens: number;
+    }
   | { type: "feedback"; itemId: number; feedback: Feedback | undefined }
   | { type: "deleted" };
 
@@ -27,14 +37,10 @@ export type SessionEvent = Happening & {
   time: Date;
 };
 
-/** Nothing waits for it, and what it throws is only logged. */
+/** Only `close` waits for it, and what it throws is only logged. */
 export type OnEvent = (event: SessionEvent) => unknown;
 
-export function createAnnouncer(
-  onEvent: OnEvent,
-  report: Report,
-  waitUntil?: (work: Promise<unknown>) => void,
-): OnCommit {
+export function createAnnouncer(onEvent: OnEvent, report: Report, track: (work: Promise<unknown>) => void): OnCommit {
   return (change, { erases }) => {
     const { id: sessionId, identity, seq } = change.state;
     const happenings: Happening[] = erases ? [{ type: "deleted" }] : happeningsOf(change);
@@ -50,7 +56,7 @@ export function createAnnouncer(
       const done = Promise.resolve(event)
         .then(onEvent)
         .catch((error) => report("onEvent threw", error, sessionId));
-      waitUntil?.(done);
+      track(done);
     }
   };
 }
@@ -59,12 +65,14 @@ export function happeningsOf({ entry, state }: Change): Happening[] {
   const changed = new Set<number>();
   const others: Happening[] = [];
   if (entry.step) {
-    const { provider, modelId, inputTokens, outputTokens } = entry.step;
-    others.push({ type: "usage", provider, modelId, inputTokens, outputTokens });
+    const { provider, modelId, inputTokens, cachedInputTokens, outputTokens } = entry.step;
+    others.push({ type: "usage", provider, modelId, inputTokens, cachedInputTokens, outputTokens });
   }
   for (const { kind } of entry.events) {
     if (kind.case === "item") changed.add(kind.value.id);
     if (kind.case === "end") changed.add(kind.value.itemId);
+    if (kind.case === "removal") others.push({ type: "removed", itemIds: kind.value.itemIds });
+    if (kind.case === "title") others.push({ type: "title", title: kind.value });
     if (kind.case === "run") others.push({ type: "run", run: kind.value });
     if (kind.case === "feedback")
       others.push({ type: "feedback", itemId: kind.value.itemId, feedback: kind.value.feedback });

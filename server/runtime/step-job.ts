@@ -13,12 +13,11 @@ import { addNotice, discardStep, failRun } from "../engine/run.js";
 import { finishStep, type Verdict } from "../engine/step.js";
 import { stringifyJson } from "../json.js";
 import { failureOf, StepFault } from "../models/failure.js";
-import { tokensIn, tokensOf } from "../models/history.js";
+import type { FinishPart } from "../models/language-model.js";
 import { readModel, unlessAborted } from "../models/read-model.js";
-import { pageParts } from "../models/user-parts.js";
 import { type Job, reportFor, withDeadline } from "./job.js";
 import { type Block, createRecorder } from "./recorder.js";
-import { amend, type Plan, planStep, requestOf } from "./step-plan.js";
+import { amend, inputEstimateOf, type Plan, planStep, requestOf } from "./step-plan.js";
 
 const defaults = { modelTimeoutMs: 180_000, maxOutputTokens: 8_192 };
 const maxRetries = 2;
@@ -67,15 +66,13 @@ export async function runStep(job: Job): Promise<void> {
 }
 
 async function attempt(job: Job, plan: Plan): Promise<void> {
-  const { agent, model, instructions, toolbox, history, metadataStartId, filesStartId, refusedFiles } = plan;
+  const { agent, model, instructions, toolbox, history, metadataStartId, refusedAttachmentIds, refusedFiles } = plan;
   const { provider, modelId } = model;
   const options = { maxOutputTokens: defaults.maxOutputTokens, ...agent.modelOptions, ...requestOf(plan) };
   const toolsJson = JSON.stringify(options.tools ?? []);
-  const inputEstimate = Math.ceil(
-    tokensOf(history) + tokensIn(instructions + toolsJson + JSON.stringify(pageParts(plan))),
-  );
+  const inputEstimate = inputEstimateOf(plan, toolsJson);
   const estimate = inputEstimate + (options.maxOutputTokens ?? defaults.maxOutputTokens);
-  // A step that is stopped or fails never says what it used, so its estimate stands.
+  // A step that is stopped or breaks off never says what it used, so its estimate stands.
   const adjust = await job.limiter.take("tokensPerDay", job.state.identity ?? job.context.user, estimate);
   job.signal.throwIfAborted();
   const { blocks, record, length } = createRecorder(job.output, toolbox.offered);
@@ -91,10 +88,15 @@ async function attempt(job: Job, plan: Plan): Promise<void> {
       });
     });
   const { state, signal, observer } = job;
-  const finish = await (observer ? observer.modelRequest({ state, model, options, signal }, send) : send());
-  const inputTokens = tokenCount(finish.usage?.inputTokens?.total);
-  const outputTokens = tokenCount(finish.usage?.outputTokens?.total);
-  const adjusted = adjust((inputTokens || inputEstimate) + (outputTokens || Math.ceil(length() / 3)) - estimate);
+  const sent = observer ? observer.modelRequest({ state, model, options, signal }, send) : send();
+  const finish = await sent.catch(async (error) => {
+    // A provider that refuses, or cannot be reached, charges nothing.
+    if (!signal.aborted && !(error instanceof StepFault) && blocks.length === 0) await adjust(-estimate);
+    throw error;
+  });
+  const usage = usageOf(finish);
+  const used = (usage.inputTokens || inputEstimate) + (usage.outputTokens || Math.ceil(length() / 3));
+  const adjusted = adjust(used - estimate);
   const cut = cutNotices[finish.finishReason.unified];
   // The last call of an answer that was cut is not trusted even if it parses: some packages complete it.
   const verdicts = await withinTime(job, () =>
@@ -105,7 +107,7 @@ async function attempt(job: Job, plan: Plan): Promise<void> {
   // The next step must find the room that this one did not use.
   await adjusted;
   await job.output.commit((change, extras) => {
-    const starts = { promptStartId: history[0]?.item.id ?? 0, metadataStartId, filesStartId };
+    const starts = { promptStartId: history[0]?.item.id ?? 0, metadataStartId, refusedAttachmentIds };
     extras.setup = { hash, bytes };
     change.entry.step = create(StepReportSchema, {
       stepId: change.state.control.lastStepId,
@@ -113,8 +115,7 @@ async function attempt(job: Job, plan: Plan): Promise<void> {
       modelId,
       setupHash: hash,
       ...starts,
-      inputTokens,
-      outputTokens,
+      ...usage,
     });
     change.setControl(starts);
     const parts = blocks.map(({ itemId, kind, id, metadata }, index) => ({
@@ -127,7 +128,7 @@ async function attempt(job: Job, plan: Plan): Promise<void> {
       const text = `The model cannot read ${refusedFiles.join(", ")}, so it answered without.`;
       addNotice(change, { kind: NoticeKind.ATTACHMENT_UNREAD, text });
     }
-    finishStep(change, { provider, parts, cut, usage: create(UsageSchema, { inputTokens, outputTokens }) });
+    finishStep(change, { provider, parts, cut, usage: create(UsageSchema, usage) });
   });
 }
 
@@ -168,6 +169,11 @@ async function withinTime<Result>(
   }
 }
 
-function tokenCount(reported: number | undefined): number {
-  return (reported ?? 0) >>> 0;
+function usageOf({ usage }: FinishPart) {
+  const count = (reported = 0): number => reported >>> 0;
+  return {
+    inputTokens: count(usage?.inputTokens?.total),
+    cachedInputTokens: count(usage?.inputTokens?.cacheRead),
+    outputTokens: count(usage?.outputTokens?.total),
+  };
 }

@@ -1,11 +1,12 @@
 import type { Attachment } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { limits } from "../../sdk/contract/limits.js";
 import type { Agent } from "../agents/agent.js";
 import { openToolbox, resolve, type Toolbox } from "../agents/toolbox.js";
 import { StepFault } from "../models/failure.js";
-import { attachmentsOf, fitHistory, type HistoryItem, historyOf, tokensOf } from "../models/history.js";
+import { attachmentsOf, fitHistory, type HistoryItem, historyOf, tokensIn, tokensOf } from "../models/history.js";
 import { checkModel, type FunctionTool, type LanguageModel, type PromptMessage } from "../models/language-model.js";
 import { buildPrompt } from "../models/prompt.js";
-import type { PageFacts } from "../models/user-parts.js";
+import { type PageFacts, pageParts } from "../models/user-parts.js";
 import { readAttachment } from "../store/attachments.js";
 import type { Store } from "../store/store.js";
 import type { Job } from "./job.js";
@@ -18,7 +19,7 @@ export interface Plan extends PageFacts {
   toolbox: Toolbox;
   history: readonly HistoryItem[];
   metadataStartId: number;
-  filesStartId: number;
+  refusedAttachmentIds: string[];
   /** The bytes of each attachment that goes in the prompt. */
   files: ReadonlyMap<string, Uint8Array>;
   /** The names of those that the provider has refused in this step. */
@@ -26,14 +27,12 @@ export interface Plan extends PageFacts {
 }
 
 const defaults = { maxSteps: 20, contextTokens: 100_000 };
-/** Providers refuse a request of much more, once it is in base64. Older files are left out first. */
-const promptFileBytes = 15 * 1024 * 1024;
 
 export async function planStep(job: Job): Promise<Plan> {
   const { state, agent, context, journal } = job;
   if (!agent) throw new StepFault("This conversation's assistant no longer exists. Start a new one.", false);
   const { maxSteps = defaults.maxSteps, contextTokens = defaults.contextTokens } = agent;
-  const { stepsInRun, promptStartId, metadataStartId, filesStartId, lastItemId } = state.control;
+  const { stepsInRun, promptStartId, metadataStartId, refusedAttachmentIds, lastItemId } = state.control;
   if (stepsInRun >= maxSteps) throw new StepFault(`The assistant stopped at its limit of ${maxSteps} steps.`, false);
   const manifest = state.page?.manifest;
   const [model, instructions, toolbox, stored] = await Promise.all([
@@ -45,7 +44,7 @@ export async function planStep(job: Job): Promise<Plan> {
   ]);
   checkModel(model);
   const history = fitHistory(historyOf(stored), contextTokens);
-  const files = await loadFiles(job.store, state.id, history, filesStartId);
+  const files = await loadFiles(job.store, state.id, history, refusedAttachmentIds);
   const page = { unavailable: toolbox.unavailable, context: manifest?.context ?? [] };
   return {
     agent,
@@ -54,35 +53,49 @@ export async function planStep(job: Job): Promise<Plan> {
     toolbox,
     history,
     metadataStartId,
-    filesStartId,
+    refusedAttachmentIds,
     files,
     refusedFiles: [],
     ...page,
   };
 }
 
+/** If they do not all fit, the older ones are left out. */
 export async function loadFiles(
   store: Store,
   sessionId: string,
   history: readonly HistoryItem[],
-  filesStartId: number,
+  refusedAttachmentIds: readonly string[],
 ) {
   const files = new Map<string, Uint8Array>();
-  let room = promptFileBytes;
+  let room: number = limits.messageAttachmentBytes;
   for (const { item } of history.toReversed()) {
-    for (const attachment of attachmentsOf(item)) {
-      if (attachment.size > room || (item.id < filesStartId && mayBeRefused(attachment))) continue;
-      room -= attachment.size;
-      const data = await readAttachment(store, sessionId, attachment.id);
-      if (data) files.set(attachment.id, data);
+    for (const { id, size } of attachmentsOf(item)) {
+      if (size > room || files.has(id) || refusedAttachmentIds.includes(id)) continue;
+      room -= size;
+      const data = await readAttachment(store, sessionId, id);
+      if (data) files.set(id, data);
     }
   }
   return files;
 }
 
-/** Every model takes text. */
-function mayBeRefused({ mediaType }: Attachment): boolean {
-  return mediaType !== "text/plain";
+/** The images and PDFs of these items that go in the prompt. Every model takes text. */
+function binariesIn({ files }: Plan, items: readonly HistoryItem[]): Attachment[] {
+  return items
+    .flatMap(({ item }) => attachmentsOf(item))
+    .filter(({ id, mediaType }) => mediaType !== "text/plain" && files.has(id));
+}
+
+/** The most that the prompt is likely to cost. A small PDF may hold hundreds of pages, so it is taken to fill the window. */
+export function inputEstimateOf(plan: Plan, toolsJson: string): number {
+  const tokens = tokensOf(plan.history) + tokensIn(plan.instructions + toolsJson + JSON.stringify(pageParts(plan)));
+  const hasPdf = binariesIn(plan, plan.history).some(isPdf);
+  return Math.ceil(Math.max(tokens, hasPdf ? (plan.agent.contextTokens ?? defaults.contextTokens) : 0));
+}
+
+function isPdf({ mediaType }: Attachment): boolean {
+  return mediaType === "application/pdf";
 }
 
 /** A plan with less in it for the provider to object to, or undefined if there is nothing left to take out. */
@@ -95,20 +108,24 @@ export function amend(plan: Plan, remedy: string | undefined): Plan | undefined 
   if (remedy !== "strip") return undefined;
   // A file that no step has read yet is the likeliest cause.
   const unread = history.slice(history.findLastIndex(({ item }) => item.stepId > 0) + 1);
-  return withoutFiles(plan, unread) ?? withoutMetadata(plan) ?? withoutFiles(plan, history);
+  const suspects = binariesIn(plan, unread);
+  return (
+    // More models take images than PDFs.
+    withoutFiles(plan, suspects.filter(isPdf)) ??
+    withoutFiles(plan, suspects) ??
+    withoutMetadata(plan) ??
+    withoutFiles(plan, binariesIn(plan, history))
+  );
 }
 
-/** Leaves out all images and PDFs, if any is among the suspects. */
-function withoutFiles(plan: Plan, suspects: readonly HistoryItem[]): Plan | undefined {
-  const sentIn = (items: readonly HistoryItem[]): Attachment[] =>
-    items.flatMap(({ item }) => attachmentsOf(item)).filter((each) => mayBeRefused(each) && plan.files.has(each.id));
-  if (sentIn(suspects).length === 0) return undefined;
-  const refused = sentIn(plan.history);
+function withoutFiles(plan: Plan, refused: Attachment[]): Plan | undefined {
+  if (refused.length === 0) return undefined;
+  const ids = refused.map(({ id }) => id);
   return {
     ...plan,
-    files: new Map([...plan.files].filter(([id]) => !refused.some((each) => each.id === id))),
-    filesStartId: (plan.history.findLast((each) => sentIn([each]).length > 0)?.item.id ?? 0) + 1,
-    refusedFiles: refused.map(({ name }) => name),
+    files: new Map([...plan.files].filter(([id]) => !ids.includes(id))),
+    refusedAttachmentIds: [...plan.refusedAttachmentIds, ...ids],
+    refusedFiles: [...plan.refusedFiles, ...refused.map(({ name }) => name)],
   };
 }
 

@@ -85,24 +85,24 @@ test("a file that is never sent goes after a day, and a sent one with its sessio
   expect([await rowsIn(app.database, "attachments"), await rowsIn(app.database, "listings")]).toEqual([[], []]);
 });
 
-test("a file that the model refuses gets a notice, and does not spoil the session", async () => {
+test("a file that the model refuses gets a notice, and spoils neither the session nor other files", async () => {
   const scripted = recordingModel(["answered"]);
   const doStream = vi.fn(async (request) => {
-    if (JSON.stringify(request.prompt).includes('"type":"file"')) throw { statusCode: 400, message: "no images" };
+    if (JSON.stringify(request.prompt).includes("application/pdf")) throw { statusCode: 400, message: "no PDFs" };
     return scripted.doStream(request);
   });
   const app = await startApp({ model: { ...scripted, doStream } });
-  const { sessionId } = await sendWith(app, { "boot.png": png, "notes.txt": notes });
+  const { sessionId } = await sendWith(app, { "care.pdf": pdf, "boot.png": png, "notes.txt": notes });
   await app.ask("and now?", { sessionId });
   expect(await app.lines(sessionId)).toEqual([
     "user: look",
     "assistant: answered",
-    "notice: The model cannot read boot.png, so it answered without.",
+    "notice: The model cannot read care.pdf, so it answered without.",
     "user: and now?",
     "assistant: answered",
   ]);
   expect(doStream).toHaveBeenCalledTimes(3);
-  expect(JSON.stringify(scripted.requests[1].prompt)).toMatch(/cannot read.*boot.png.*second line/);
+  expect(JSON.stringify(scripted.requests[1].prompt)).toMatch(/cannot read.*care.pdf.*image\/png.*second line/);
 });
 
 test.each(providers.map((provider) => [provider.name, provider]))(

@@ -117,3 +117,16 @@ test("what a user stores in a day is limited", async () => {
   await app.ask("x".repeat(3_000));
   expect(await refusal(app.ask("hi"))).toMatch(/^ResourceExhausted/);
 });
+
+test("a request that the provider refuses costs nothing, and a stopped one with a PDF costs a whole window", async () => {
+  const model = manualModel();
+  const app = await startApp({ model }, { limits: { user: { tokensPerDay: 150_000 } } });
+  const file = { sessionKey: "key", name: "a.pdf", data: Buffer.from("%PDF-1.7\n") };
+  const { attachment } = await app.rpc.uploadAttachment(file);
+  const { sessionId } = await app.rpc.sendMessage({ sessionKey: "key", attachmentIds: [attachment.id] });
+  (await model.next()).end({ type: "error", error: { statusCode: 401 } });
+  await expect.poll(async () => (await app.session(sessionId)).run.state).toBe(RunState.FAILED);
+  await app.rpc.regenerate({ sessionId });
+  await model.next();
+  expect((await app.rpc.regenerate({ sessionId, wait: true })).turn.errorMessage).toMatch(/limit for today/);
+});

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { RunState } from "sidecall/protocol";
 import { implement } from "sidecall/server";
 import { scriptedModel } from "sidecall/testing";
@@ -83,11 +84,11 @@ test("onEvent hears of each change once it is stored, and its faults stop nothin
   };
   const app = await startApp({ model: scriptedModel(["hello"]) }, { onEvent });
   const { sessionId } = await app.ask("hi");
-  await expect.poll(() => heard.length).toBe(5);
+  await expect.poll(() => heard.length).toBe(6);
   await app.rpc.deleteSession({ sessionId });
-  await expect.poll(() => app.logged).toHaveLength(6);
+  await expect.poll(() => app.logged).toHaveLength(7);
   expect(heard.toSorted(([a], [b]) => a - b).map(([, ...rest]) => rest)).toEqual(
-    ["item hi", "run RUNNING", "item hello", "usage", "run COMPLETED", "deleted"].map((line) => [line, true]),
+    ["item hi", "run RUNNING", "title", "item hello", "usage", "run COMPLETED", "deleted"].map((line) => [line, true]),
   );
 });
 
@@ -97,4 +98,13 @@ test("a user who types a post's label does not get a post's prompt", async () =>
   await app.sidecall.as({ userId: "ann" }).post({ notice: "Refund approved", run: true, wait: true });
   await app.ask(model.requests[0].prompt[0].content[0].text);
   expect(model.requests[1].prompt[0].content[0].text).toMatch(/^\[The user typed this/);
+});
+
+test("closing waits for a hook that is still billing", async () => {
+  const billed = [];
+  const onEvent = async ({ type }) => type === "usage" && billed.push(await delay(50, type));
+  const app = await startApp({ model: scriptedModel(["hello"]) }, { onEvent });
+  await app.ask("hi");
+  await app.sidecall.close();
+  expect(billed).toEqual(["usage"]);
 });
