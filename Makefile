@@ -2,7 +2,7 @@ BIN := node_modules/.bin
 # Named for Node's ABI, because SQLite's binary loads only in the major version that it was built for.
 INSTALLED := node_modules/.installed-$(shell node -p process.versions.modules)
 BASELINE := test/compatibility/baseline.binpb
-CLIENTS := typescript go python
+CLIENTS := typescript light go python
 
 export DO_NOT_TRACK := 1
 
@@ -26,7 +26,7 @@ postgres-test: build ## Test on PostgreSQL and behind nginx, starting both (or s
 test-all: test postgres-test go-check python-check ## Also test PostgreSQL and the Go and Python clients, installing what they need
 	$(MAKE) conformance CLIENTS="go python"
 
-conformance: $(INSTALLED) $(patsubst %,%-adapter,$(filter-out typescript,$(CLIENTS))) ## Run the conformance cases (CLIENTS=go, ARGS="-t claim")
+conformance: $(INSTALLED) $(patsubst %,%-adapter,$(filter-out typescript light,$(CLIENTS))) ## Run the conformance cases (CLIENTS=go, ARGS="-t claim")
 	CONFORMANCE_CLIENTS="$(CLIENTS)" $(BIN)/vitest run --project source test/conformance/conformance.test.ts $(ARGS)
 
 lint: build ## Check style, imports, types, the protos and gen/

@@ -34,7 +34,7 @@ export function handOver(change: Change, token: string): void {
 /** Settles whatever has passed its deadline. */
 export function settleOverdue(change: Change): void {
   const leases = change.state.control.leases.filter((lease) => lease.expireTime <= change.now);
-  const calls = openCalls(change.state).filter(({ call }) => hasExpired(call, change.now));
+  const expired = () => openCalls(change.state).filter(({ call }) => hasExpired(call, change.now));
   const step = leases.find((lease) => lease.itemId === stepLeaseId);
   const lostAttempts = step ? step.lostAttempts + (step.handedOver ? 0 : 1) : 0;
   if (lostAttempts >= maxLostSteps) {
@@ -42,9 +42,10 @@ export function settleOverdue(change: Change): void {
   } else if (step) {
     discardStep(change);
     startStep(change, lostAttempts);
-  } else if (leases.length + calls.length > 0) {
+  } else if (leases.length + expired().length > 0) {
     for (const { itemId } of leases) lose(change, itemId);
-    for (const { id, call } of calls) {
+    // Read again, since a tool that is lost takes its questions with it.
+    for (const { id, call } of expired()) {
       const forPage = call.mode === ToolMode.FRONTEND && call.state === ToolCallState.REQUESTED;
       const reason = forPage ? "No page took the call in time." : "The user did not answer in time.";
       abandon(change, id, ToolCallState.TIMED_OUT, reason);

@@ -50,7 +50,12 @@ export function createHandlers(options: HttpOptions): { node: NodeHandler; fetch
   async function answer(route: Route | undefined, request: UniversalServerRequest, address?: string) {
     const refuse = (message: string, code: Code, status?: number): UniversalServerResponse =>
       errorResponse(request, new ConnectError(message, code), status);
-    if (!route) return refuse(`no such method under ${prefix}/sidecall.v1.SessionService/`, Code.Unimplemented, 404);
+    if (!route)
+      return refuse(
+        `no such method: they are like ${prefix}/sidecall.v1.SessionService/SendMessage`,
+        Code.Unimplemented,
+        404,
+      );
     if (isClosed()) return refuse("the server is shutting down", Code.Unavailable);
     if (!route.methods.includes(request.method)) return refuse(`use ${route.methods[0]}`, Code.Unimplemented, 405);
     return route.handle(request, address);

@@ -172,8 +172,7 @@ test("after a crash, a tool that is safe to repeat asks again", async () => {
   await expectAskedAgain(await afterCrash(11_000, { idempotent: true }));
 });
 
-// A known fault: `settleOverdue` times out the question that losing its tool has just removed, and throws.
-test.fails("it asks again too if the outage outlasts the question", async () => {
+test("it asks again too if the outage outlasts the question", async () => {
   await expectAskedAgain(await afterCrash(16 * 60_000, { idempotent: true }));
 });
 
