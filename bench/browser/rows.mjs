@@ -46,7 +46,9 @@ export const browserRows = [
     unit: "ms",
     goal: { timesLess: 2 },
     detail: (run) => `${updateRate(run)}; ${format(run.threadMs)} ms with layout, paint and the rest`,
-    note: "Both peers are useChat, throttled to 50 ms: with memoized react-markdown blocks, and with Streamdown.",
+    note:
+      "Both peers are useChat, throttled to 50 ms: with memoized react-markdown blocks, and with Streamdown. " +
+      "Chromium's ScriptDuration leaves out code that runs after an awaited read, which only the larger figure has.",
   },
   {
     name: "chromium-gap",
