@@ -63,6 +63,13 @@ describe.for([
     expect(await response.json()).toMatchObject({
       turn: { state: "RUN_STATE_WAITING", pendingCalls: [{ name: "cart.read" }] },
     });
+
+    const agUi = await fetch(`${url}/ag-ui/shop`, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify({ threadId: "t", runId: "r", messages: [{ id: "m", role: "user", content: "hello" }] }),
+    });
+    expect(await agUi.text()).toContain("RUN_FINISHED");
   });
 
   test("the README's example and the package's own declarations pass a strict type check", async () => {

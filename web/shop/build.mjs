@@ -26,6 +26,8 @@ const builds = await Promise.all([
     outdir: "dist/web/shop",
     platform: "node",
     target: "node20",
+    // Bundled with its optional peers, so that the demo speaks AG-UI where they are not installed.
+    alias: { "sidecall/ag-ui": "./dist/server/interop/ag-ui/index.js" },
     // The last two are Sidecall's own dependencies.
     external: ["sidecall", "sidecall/*", "@bufbuild/*", "@connectrpc/*"],
   }),

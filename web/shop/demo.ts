@@ -3,17 +3,12 @@ import type { RequestListener } from "node:http";
 import { fileURLToPath } from "node:url";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import type { User } from "sidecall";
+import { agUi } from "sidecall/ag-ui";
 import type { SidecallOptions } from "sidecall/server";
 import sirv from "sirv";
 import { createShopAgent } from "./agent.js";
 import { productCarousel } from "./generated/welt/v1/assistant_sidecall.js";
 import { shopScript } from "./script.js";
-
-// AG-UI's packages are optional peers, and the demo runs without them too.
-const adapters = await import("sidecall/ag-ui").then(
-  ({ agUi }) => [agUi({ widgets: [productCarousel] })],
-  (error) => (error?.code === "ERR_MODULE_NOT_FOUND" ? [] : Promise.reject(error)),
-);
 
 export interface DemoOptions {
   /** An OpenAI-compatible endpoint, such as http://127.0.0.1:8080/v1. Without one, a script answers. */
@@ -29,7 +24,11 @@ export function createDemo({ modelUrl, model = "default", apiKey }: DemoOptions 
 } {
   const provider = modelUrl && createOpenAICompatible({ name: "demo", baseURL: modelUrl, apiKey, includeUsage: true });
   return {
-    options: { agents: { shop: createShopAgent(provider ? provider(model) : shopScript) }, authenticate, adapters },
+    options: {
+      agents: { shop: createShopAgent(provider ? provider(model) : shopScript) },
+      authenticate,
+      adapters: [agUi({ widgets: [productCarousel] })],
+    },
     site: sirv(fileURLToPath(new URL("public", import.meta.url)), { etag: true, maxAge: 0 }),
   };
 }
