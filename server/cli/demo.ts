@@ -1,8 +1,9 @@
 import type { RequestListener } from "node:http";
 import { parseArgs } from "node:util";
+import type { Keys } from "../access/keys.js";
 import { createSidecall, type SidecallOptions } from "../sidecall.js";
 import { portOf, serveUntilSignal } from "./listen.js";
-import { modelChoiceOf, modelFlags, modelHelp } from "./model-flags.js";
+import { type ModelChoice, modelChoiceOf, modelFlags, modelHelp } from "./model-flags.js";
 
 export const demoHelp = `sidecall demo [--port N] [--db FILE] [--model-url URL --model NAME]
 
@@ -18,6 +19,11 @@ interface DemoModule {
   };
 }
 
+export async function loadDemo(choice?: ModelChoice) {
+  const { createDemo }: DemoModule = await import(new URL("../../web/shop/demo.js", import.meta.url).href);
+  return createDemo({ ...choice, apiKey: process.env.OPENAI_API_KEY });
+}
+
 export async function demo(args: string[]): Promise<void> {
   const { values } = parseArgs({
     args,
@@ -29,8 +35,7 @@ export async function demo(args: string[]): Promise<void> {
   });
   const port = portOf(values.port);
   const choice = modelChoiceOf(values);
-  const { createDemo }: DemoModule = await import(new URL("../../web/shop/demo.js", import.meta.url).href);
-  const { options, site } = createDemo({ ...choice, apiKey: process.env.OPENAI_API_KEY });
+  const { options, site } = await loadDemo(choice);
   const sidecall = createSidecall({ ...options, database: values.db });
   const handler: RequestListener = (request, response) => {
     // The demo lets anyone in, so a site that points its own name at 127.0.0.1 must not reach it.
@@ -38,7 +43,19 @@ export async function demo(args: string[]): Promise<void> {
       sidecall.node(request, response, () => site(request, response));
     } else response.writeHead(403).end("The demo answers only as localhost or 127.0.0.1.\n");
   };
-  const onListening = (url: string): void =>
+  const onListening = (url: string): void => {
     console.log(`The Sidecall demo is at ${url} (${choice ? `model ${choice.model}` : "scripted model"})`);
+    newConsoleToken(sidecall.keys).then(
+      (token) => console.log(`Its console is at ${url}/console#token=${token}`),
+      (error) => console.error(`sidecall: No token could be made for the console: ${error.message}`),
+    );
+  };
   await serveUntilSignal(sidecall, handler, { host: "127.0.0.1", port, onListening });
+}
+
+/** A token cannot be read again, so each start makes one and ends the last. */
+async function newConsoleToken(keys: Keys): Promise<string> {
+  const name = "The demo's console";
+  for (const key of await keys.list()) if (key.name === name && !key.revokeTime) await keys.revoke(key.id);
+  return (await keys.create({ kind: "management", name })).token;
 }

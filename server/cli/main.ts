@@ -1,8 +1,10 @@
 #!/usr/bin/env node
 import { breaking, breakingHelp } from "./breaking.js";
 import { demo, demoHelp } from "./demo.js";
+import { exportHelp, exportSession } from "./export.js";
 import { init, initHelp } from "./init.js";
 import { keys, keysHelp } from "./keys.js";
+import { replay, replayHelp } from "./replay.js";
 import { serve, serveHelp } from "./serve.js";
 import { UsageError } from "./usage-error.js";
 
@@ -11,6 +13,8 @@ const commands = new Map([
   ["init", { run: init, help: initHelp, summary: "Write a config, make a key, and print the tag to paste" }],
   ["serve", { run: serve, help: serveHelp, summary: "Run the agents of a config" }],
   ["keys", { run: keys, help: keysHelp, summary: "Create, list and revoke keys" }],
+  ["export", { run: exportSession, help: exportHelp, summary: "Write a session as lines of JSON" }],
+  ["replay", { run: replay, help: replayHelp, summary: "Run an exported session again, and show what differs" }],
   ["demo", { run: demo, help: demoHelp, summary: "Serve the demo shop" }],
   ["breaking", { run: breaking, help: breakingHelp, summary: "Check .proto tools and widgets against a baseline" }],
 ]);
