@@ -14,6 +14,7 @@ writeFileSync("dist/sdk/react/css.js", withMinifiedCss(readFileSync("dist/sdk/re
 rmSync("dist/sdk/embed", { recursive: true });
 await import("./build-embed.mjs");
 await import("../web/shop/build.mjs");
+await import("../web/console/build.mjs");
 for (const path of Object.values(bin)) chmodSync(path, 0o755);
 mkdirSync("dist/protovalidate/buf/validate", { recursive: true });
 writeFileSync("dist/protovalidate/buf/validate/validate.proto", printValidateProto());

@@ -4,6 +4,7 @@ import { type Authenticate, checkUser, type Principal } from "./access/identity.
 import type { Keys } from "./access/keys.js";
 import { checkLimits, type Limits } from "./access/limiter.js";
 import { createActivity } from "./admin/activity.js";
+import { consoleRoutes } from "./admin/console-routes.js";
 import { adminRoutes } from "./admin/routes.js";
 import type { Agent } from "./agents/agent.js";
 import { checkAgent } from "./agents/toolbox.js";
@@ -44,6 +45,8 @@ export interface SidecallOptions {
   guards?: readonly Guard[];
   /** Hears what this server has committed, once it is stored. */
   onEvent?: OnEvent;
+  /** False leaves "/console" under the prefix to the app. The admin services stay. */
+  console?: boolean;
   /** Traces and metrics: `openTelemetry()` from "sidecall/otel". Without it, none are made. */
   telemetry?: Telemetry;
   /** Other protocols to speak, such as AG-UI. */
@@ -112,6 +115,7 @@ export function createSidecall(options: SidecallOptions): Sidecall {
   const routes = new Map([
     ...sessionRoutes(core.service, endpoints, authenticate, { findKey }),
     ...adminRoutes(core.runtime, core.keys, activity),
+    ...(options.console === false ? [] : consoleRoutes()),
     ["/embed.js", assetRoute("embed.js", embedHeaders)],
   ]);
   let closing: Promise<void> | undefined;

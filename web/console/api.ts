@@ -1,0 +1,67 @@
+import { Code, ConnectError, createClient } from "@connectrpc/connect";
+import { createConnectTransport } from "@connectrpc/connect-web";
+import { useEffect, useState } from "react";
+import { InspectService, KeyService } from "sidecall/protocol";
+import { createStore } from "zustand/vanilla";
+
+const storageKey = `sidecall-console:${location.pathname}`;
+
+/** The token lasts as long as the tab. `refusal` says why the last one was given up. */
+export const credentials = createStore(() => ({ token: sessionStorage.getItem(storageKey) ?? "", refusal: "" }));
+
+export function setToken(token: string, refusal = ""): void {
+  if (token) sessionStorage.setItem(storageKey, token);
+  else sessionStorage.removeItem(storageKey);
+  credentials.setState({ token, refusal });
+}
+
+const transport = createConnectTransport({
+  // The page is at <prefix>/console.
+  baseUrl: new URL(".", location.href).href,
+  useBinaryFormat: true,
+  interceptors: [
+    (next) => async (request) => {
+      const { token } = credentials.getState();
+      request.header.set("Authorization", `Bearer ${token}`);
+      return next(request).catch((error) => {
+        const { code } = ConnectError.from(error);
+        // Only a new key can name another tenant. Anywhere else, a denial means that this is no management token.
+        const isWrongKind = code === Code.PermissionDenied && request.method !== KeyService.method.createKey;
+        const isRefused = code === Code.Unauthenticated || isWrongKind;
+        if (isRefused && token === credentials.getState().token) setToken("", messageOf(error));
+        throw error;
+      });
+    },
+  ],
+});
+
+export const inspect = createClient(InspectService, transport);
+export const keys = createClient(KeyService, transport);
+
+export function messageOf(error: unknown): string {
+  return ConnectError.from(error).rawMessage;
+}
+
+export interface Loaded<Value> {
+  value?: Value;
+  error?: string;
+}
+
+/** Loads again whenever `request` says something else. What was loaded for another request is never given. */
+export function useLoaded<Request, Value>(
+  load: (request: Request, options: { signal: AbortSignal }) => Promise<Value>,
+  request: Request,
+): Loaded<Value> {
+  const key = JSON.stringify(request);
+  const [loaded, setLoaded] = useState<Loaded<Value> & { key?: string }>({});
+  useEffect(() => {
+    const left = new AbortController();
+    const show = (outcome: Loaded<Value>): unknown => left.signal.aborted || setLoaded({ key, ...outcome });
+    load(JSON.parse(key), { signal: left.signal }).then(
+      (value) => show({ value }),
+      (error) => show({ error: messageOf(error) }),
+    );
+    return () => left.abort();
+  }, [load, key]);
+  return loaded.key === key ? loaded : {};
+}

@@ -1,0 +1,100 @@
+import { type FormEvent, type ReactNode, useState } from "react";
+import { inspect, type Loaded, useLoaded } from "./api.js";
+
+export function Problem({ text }: { text: string | undefined }): ReactNode {
+  return text ? (
+    <p className="problem" role="alert">
+      {text}
+    </p>
+  ) : null;
+}
+
+export function When<Value>({ loaded, children }: { loaded: Loaded<Value>; children(value: Value): ReactNode }) {
+  if (loaded.value !== undefined) return children(loaded.value);
+  return loaded.error === undefined ? <p className="muted">Loading…</p> : <Problem text={loaded.error} />;
+}
+
+/** Its colour follows from its words. */
+export function Badge({ children }: { children: string }): ReactNode {
+  return (
+    <span className="badge" data-says={children}>
+      {children}
+    </span>
+  );
+}
+
+export function Json({ value }: { value: unknown }): ReactNode {
+  return <pre>{JSON.stringify(value, null, 2)}</pre>;
+}
+
+/** Its content is made only once it is open. */
+export function Fold({ summary, children }: { summary: ReactNode; children(): ReactNode }): ReactNode {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>{summary}</summary>
+      {isOpen && children()}
+    </details>
+  );
+}
+
+export function Table({ heads, empty, children }: { heads: string[]; empty: string; children: ReactNode[] }) {
+  if (children.length === 0) return <p className="muted empty">{empty}</p>;
+  return (
+    <div className="table">
+      <table>
+        <thead>
+          <tr>
+            {heads.map((head) => (
+              <th key={head}>{head}</th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>{children}</tbody>
+      </table>
+    </div>
+  );
+}
+
+interface MenuProps {
+  label: string;
+  value: string | undefined;
+  choices: [value: string, label: string][];
+  onChange(value: string): void;
+}
+
+export function Menu({ label, value = "", choices, onChange }: MenuProps): ReactNode {
+  // A link may name something that is no longer a choice, such as an agent that was removed.
+  const all = choices.some(([each]) => each === value) ? choices : [...choices, [value, value]];
+  return (
+    <label>
+      {label}
+      <select value={value} onChange={(event) => onChange(event.target.value)}>
+        {all.map(([each, words]) => (
+          <option key={each} value={each}>
+            {words}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+}
+
+export const any: [string, string] = ["", "any"];
+
+export function AgentMenu(props: Pick<MenuProps, "value" | "onChange">): ReactNode {
+  const agents = useLoaded(inspect.listAgents, {}).value?.agents ?? [];
+  return <Menu label="Agent" choices={[any, ...agents.map(({ name }): [string, string] => [name, name])]} {...props} />;
+}
+
+/** A form's handler, given its fields by name. */
+export function onSubmit(handle: (fields: Record<string, string | undefined>) => void) {
+  return (event: FormEvent<HTMLFormElement>): void => {
+    event.preventDefault();
+    const fields: Record<string, string> = {};
+    new FormData(event.currentTarget).forEach((value, name) => {
+      fields[name] = String(value).trim();
+    });
+    handle(fields);
+  };
+}

@@ -1,0 +1,27 @@
+import { useSyncExternalStore } from "react";
+
+// All of a page's state is in the URL's fragment, so that it can be linked to and never reaches a server's log.
+
+export interface Route {
+  page: string;
+  query: Record<string, string | undefined>;
+}
+
+function onHashChange(listener: () => void): () => void {
+  window.addEventListener("hashchange", listener);
+  return () => window.removeEventListener("hashchange", listener);
+}
+
+export function useRoute(): Route {
+  const [page, query] = useSyncExternalStore(onHashChange, () => location.hash.slice(1)).split("?");
+  return { page: page || "sessions", query: Object.fromEntries(new URLSearchParams(query)) };
+}
+
+export function hrefOf(page: string, query: Route["query"] = {}): string {
+  const given = Object.entries(query).flatMap(([name, value]) => (value ? [[name, value]] : []));
+  return given.length > 0 ? `#${page}?${new URLSearchParams(given)}` : `#${page}`;
+}
+
+export function go(page: string, query: Route["query"]): void {
+  location.hash = hrefOf(page, query);
+}

@@ -1,0 +1,103 @@
+import { type ReactNode, useState } from "react";
+import { type FoundSession, Rating, RunState } from "sidecall/protocol";
+import { inspect, useLoaded } from "./api.js";
+import { choicesOf, dateAndTime, wordsOf } from "./format.js";
+import { AgentMenu, any, Badge, Menu, onSubmit, Table, When } from "./parts.js";
+import { go, hrefOf, type Route } from "./route.js";
+
+export function SessionsPage({ query }: Route): ReactNode {
+  const { agent, user, state, feedback, from } = query;
+  const filters = { agent, user, state, feedback };
+  const [searches, setSearches] = useState(0);
+  const filter = (changed: Route["query"]): void => go("sessions", { ...filters, ...changed });
+  const request = {
+    agent,
+    userId: user,
+    state: Number(state) || 0,
+    rating: Number(feedback) || 0,
+    pageToken: from,
+    searches,
+  };
+  const found = useLoaded(inspect.findSessions, request);
+  const search = onSubmit(({ user, id }) => {
+    if (id) return go("session", { id });
+    filter({ user });
+    setSearches(searches + 1);
+  });
+  return (
+    <>
+      <h1>Sessions</h1>
+      <form className="filters" onSubmit={search}>
+        <AgentMenu value={agent} onChange={(agent) => filter({ agent })} />
+        <Menu
+          label="State"
+          value={state}
+          choices={[any, ...choicesOf(RunState)]}
+          onChange={(state) => filter({ state })}
+        />
+        <Menu
+          label="Feedback"
+          value={feedback}
+          choices={[any, ...choicesOf(Rating)]}
+          onChange={(feedback) => filter({ feedback })}
+        />
+        <label>
+          User
+          <input key={user} name="user" type="search" defaultValue={user} placeholder="A whole user id" />
+        </label>
+        <label>
+          Session
+          <input name="id" type="search" placeholder="Its id" />
+        </label>
+        <button type="submit">Search</button>
+      </form>
+      <When loaded={found}>
+        {({ sessions, nextPageToken }) => (
+          <>
+            <div className="card">
+              <Table heads={["Title", "Agent", "User", "State", "Feedback", "Updated"]} empty="No session matches.">
+                {sessions.map((session) => (
+                  <SessionRow key={session.summary?.id} {...session} />
+                ))}
+              </Table>
+            </div>
+            <nav className="pager" aria-label="Pages">
+              {from && <a href={hrefOf("sessions", filters)}>Newest</a>}
+              {nextPageToken && <a href={hrefOf("sessions", { ...filters, from: nextPageToken })}>Older</a>}
+            </nav>
+          </>
+        )}
+      </When>
+    </>
+  );
+}
+
+function SessionRow({ summary, userId, tenantId, rating }: FoundSession): ReactNode {
+  return (
+    <tr>
+      <td className="wide" dir="auto">
+        <a href={hrefOf("session", { id: summary?.id })}>{summary?.title || "Untitled"}</a>
+      </td>
+      <td>{summary?.agent}</td>
+      <td>
+        <UserLink userId={userId} tenantId={tenantId} />
+      </td>
+      <td>
+        <Badge>{wordsOf(RunState, summary?.state ?? 0)}</Badge>
+      </td>
+      <td>{rating ? <Badge>{wordsOf(Rating, rating)}</Badge> : null}</td>
+      <td className="muted">{dateAndTime(summary?.updateTime)}</td>
+    </tr>
+  );
+}
+
+export function UserLink({ userId, tenantId }: { userId: string; tenantId: string }): ReactNode {
+  return (
+    <>
+      <a className="id" href={hrefOf("sessions", { user: userId })} title={userId}>
+        {userId}
+      </a>
+      {tenantId && <span className="muted"> in {tenantId}</span>}
+    </>
+  );
+}

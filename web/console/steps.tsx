@@ -1,0 +1,77 @@
+import type { ReactNode } from "react";
+import type { LogRecord, Usage } from "sidecall/protocol";
+import { inspect, useLoaded } from "./api.js";
+import { count, timeOfDay } from "./format.js";
+import { Fold, Json, When } from "./parts.js";
+
+/** The parts of the AI SDK's prompt that are shown. */
+interface PromptMessage {
+  role: string;
+  content: string | PromptPart[];
+}
+
+interface PromptPart {
+  type: string;
+  text?: string;
+  filename?: string;
+  toolName?: string;
+  input?: unknown;
+  output?: { value: string };
+}
+
+export function Steps({ sessionId, records }: { sessionId: string; records: readonly LogRecord[] }): ReactNode {
+  const ends = records.flatMap(({ step, time }) => (step ? { ...step, time } : []));
+  return (
+    <div className="steps scrolls">
+      {ends.length === 0 && <p className="muted empty">No model step has ended.</p>}
+      {ends.map(({ id, modelId, usage, time }) => (
+        <Fold
+          key={id}
+          summary={
+            <>
+              <b>Step {id}</b>{" "}
+              <span className="muted">
+                {timeOfDay(time)} · {modelId} · {tokensOf(usage)}
+              </span>
+            </>
+          }
+        >
+          {() => <Prompt sessionId={sessionId} stepId={id} />}
+        </Fold>
+      ))}
+    </div>
+  );
+}
+
+function tokensOf(usage: Usage | undefined): string {
+  if (!usage?.inputTokens && !usage?.outputTokens) return "no tokens reported";
+  return `${count(usage.inputTokens)} tokens read, ${count(usage.outputTokens)} written`;
+}
+
+function Prompt({ sessionId, stepId }: { sessionId: string; stepId: number }): ReactNode {
+  return (
+    <When loaded={useLoaded(inspect.getPrompt, { sessionId, stepId })}>
+      {({ messagesJson, toolsJson }) => {
+        const tools: unknown[] = JSON.parse(toolsJson);
+        return (
+          <div className="prompt">
+            {(JSON.parse(messagesJson) as PromptMessage[]).map(({ role, content }, index) => (
+              // biome-ignore lint/suspicious/noArrayIndexKey: a prompt never changes
+              <div key={index}>
+                <span className="muted">{role}</span>
+                <pre dir="auto">{typeof content === "string" ? content : content.map(textOf).join("\n\n")}</pre>
+              </div>
+            ))}
+            <Fold summary={`Tools on offer: ${tools.length}`}>{() => <Json value={tools} />}</Fold>
+          </div>
+        );
+      }}
+    </When>
+  );
+}
+
+function textOf({ type, text = "", filename, toolName, input, output }: PromptPart): string {
+  if (type === "tool-call") return `${toolName}(${JSON.stringify(input)})`;
+  if (type === "tool-result") return `${toolName} → ${output?.value}`;
+  return type === "text" ? text : `[${type}] ${filename ?? text}`;
+}
