@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { build } from "esbuild";
 import { licencesOf } from "./licences.mjs";
-import { inlineCodes, minifyCss, onlyFieldsIn, shrink } from "./shrink-embed.mjs";
+import { onlyBasicParts, onlyFieldsIn, shrink } from "./shrink-embed.mjs";
 
 // Gzip looks back only 32 kB, so modules that share words go next to each other.
 const order = ["markdown/parse.ts", "client/partial-json.ts", "embed/clients.ts", "react/turkish.ts", "embed/main.ts"];
@@ -27,7 +27,7 @@ function bundle(plugin) {
     // Calls to createElement are shorter than the automatic runtime's.
     inject: ["./sdk/embed/react.ts"],
     tsconfigRaw: { compilerOptions: { jsx: "react", jsxFactory: "createElement", jsxFragmentFactory: "Fragment" } },
-    plugins: [keepOrder, inlineCodes, minifyCss, plugin],
+    plugins: [keepOrder, onlyBasicParts, plugin],
   });
 }
 

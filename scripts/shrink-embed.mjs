@@ -1,6 +1,5 @@
 // What the embed's build does for size beyond an ordinary minifier. Together it saves about 1.5 kB of gzip.
 import { readFileSync } from "node:fs";
-import { Code } from "@connectrpc/connect";
 import { minify } from "terser";
 import { withMinifiedCss } from "./minify-css.mjs";
 
@@ -9,15 +8,15 @@ import { withMinifiedCss } from "./minify-css.mjs";
  * Never list one that the page, the DOM, the server or storage sees.
  */
 const privateNames = `
-  accept acknowledged addWidget adjust basePrefix blankDepth blocks buttons closes columns command commands
+  accept acknowledged addWidget adjust basePrefix blankDepth blocks buttons closes columns command commands closable conversationKey isReady onSent readOnly rows
   componentWillUnmount componentWillUpdate connection Consumer contextType controller copy courier current demand
   depth diffed dispose earlierLines element fallback follow forceUpdate forgetFailures getChildContext
   getDerivedStateFromError getDerivedStateFromProps getInitialState getState getStore handler hasOlder holdPlace hurry
-  indent inlines inLink inputs inTightList inWord isBusy isEmpty isOpen isWatched lastLine leave loose marker members
+  indent inlines inLink inputs inTightList inWord isBusy isOpen isWatched lastLine leave loose marker members
   nativeEvent onChange onError onLimited onRefused onStatus onUpdate opens origins outbox overlay parser patchCount
-  pausing pending persistently phase primary Provider publish quoteDepth registry render renderer reporting resend
+  pausing pending perform persistently phase primary Provider publish quoteDepth registry render renderer reporting resend
   rest restore resume retrying runner saved sent setState settle shouldComponentUpdate storageKey streams
-  submitResult summary sync syncManifest timeline timeoutMs unfinished until view wake whenIdle wholeLines
+  submitResult summary sync syncManifest timeline timeoutMs unfinished view wake wholeLines
 `
   .trim()
   .split(/\s+/);
@@ -26,27 +25,28 @@ const privateNames = `
 const unusedHooks =
   "componentWillMount|componentDidMount|componentWillReceiveProps|componentDidUpdate|componentDidCatch|getSnapshotBeforeUpdate|debounceRendering|vnode";
 
-/** The bundle takes only `Code` from Connect. As a TypeScript enum, its members become plain numbers. */
-export const inlineCodes = {
-  name: "inline-codes",
-  setup(bundler) {
-    const codes = Object.entries(Code).flatMap(([name, code]) => (typeof code === "number" ? `${name} = ${code}` : []));
-    const contents = `export enum Code { ${codes} }`;
-    bundler.onResolve({ filter: /^@connectrpc\/connect$/ }, ({ path }) => ({ path, namespace: "codes" }));
-    bundler.onLoad({ filter: /./, namespace: "codes" }, () => ({ contents, loader: "ts" }));
-  },
-};
-
 function rewriting(filter, rewrite) {
-  const load = ({ path }) => ({ contents: rewrite(readFileSync(path, "utf8")), loader: "ts" });
+  const load = ({ path }) => ({ contents: rewrite(readFileSync(path, "utf8"), path), loader: "default" });
   return { name: "rewrite", setup: (bundler) => bundler.onLoad({ filter }, load) };
 }
 
-export const minifyCss = rewriting(/sdk.react.css\.ts$/, withMinifiedCss);
+/** From the comment "The embed ends here." to the end of its block, or of the stylesheet. */
+const restOfBlock = /^( *)\/[/*] The embed ends here\..*?\n(?=`;|(?!\1) *})/gms;
+
+/** Leaves out what only the React overlay has: its parts, and the styles, icons, words and data that they use. */
+export const onlyBasicParts = rewriting(/sdk.(react|client|timeline).[\w-]+\.tsx?$/, (source, path) => {
+  const basic = source
+    .replace(/usePart\("\w+"\)/g, "undefined")
+    .replace(/withDetails\(item, (viewOf\(item\))\)/, "$1")
+    .replace(restOfBlock, "");
+  return path.endsWith("css.ts") ? withMinifiedCss(basic) : basic;
+});
 
 /** Takes out of the light stub's tables each field that `code` never names, and so cannot read. */
 export function onlyFieldsIn(code) {
   const words = new Set(code.match(/\w+/g));
+  // The reducer and the outbox name these, but nothing in the embed shows them.
+  for (const name of ["attachments", "feedback", "form"]) words.delete(name);
   const field = /(\w+): (?:""|0|false|sidecall_\w+|\["\w+"(?:, \w+|, "")?\])(?:,|(?= }))/g;
   return rewriting(/_light\.ts$/, (tables) =>
     tables.replace(field, (written, name) => (words.has(name) || name === "response" ? written : "")),
@@ -71,13 +71,19 @@ function withoutUnusedHooks(code) {
   return rest;
 }
 
+/** Nothing in the chat is raw HTML or MathML, so Preact's tests for those are always false. */
+function withoutUnusedMarkup(code) {
+  const names = `"(?:dangerouslySetInnerHTML|math|foreignObject|http://www.w3.org/1998/Math/MathML)"`;
+  return code.replace(new RegExp(`${names}==[\\w$]+|(?<![\\w$.])[\\w$]+==${names}`, "g"), "!1");
+}
+
 export async function shrink(bundled, preamble) {
   const protocol =
     readFileSync("gen/ts/sidecall/v1/session_service_pb.ts", "utf8") +
     readFileSync("gen/ts/sidecall/v1/session_service_light.ts", "utf8");
   const shared = privateNames.find((name) => protocol.includes(` ${name}: `) && name !== "streams");
   if (shared) throw new Error(`"${shared}" is a field of the protocol. Take it out of privateNames.`);
-  const { code } = await minify(withShortStyleNames(withoutUnusedHooks(bundled)), {
+  const { code } = await minify(withShortStyleNames(withoutUnusedMarkup(withoutUnusedHooks(bundled))), {
     ecma: 2022,
     compress: { passes: 3, pure_getters: true, unsafe_arrows: true, keep_fargs: false },
     mangle: { properties: { regex: new RegExp(`^(${privateNames.join("|")})$`), builtins: true } },

@@ -31,7 +31,7 @@ export const sizeRows = [
     workload: bundled,
     contenders: ["sidecall", "ai-sdk"],
     goal: { atMost: 59 },
-    note: "The peer is useChat with react-markdown and remark-gfm, and has no UI.",
+    note: "The peer is useChat with react-markdown and remark-gfm, and has no UI. Ours counts its on-demand parts too.",
   },
   {
     ...shared,

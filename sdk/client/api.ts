@@ -1,5 +1,6 @@
-import { type CallOptions, type Client, Code } from "@connectrpc/connect";
+import type { CallOptions, Client, Code } from "@connectrpc/connect";
 import type { SessionService } from "../../gen/ts/sidecall/v1/session_service_pb.js";
+import * as codes from "./codes.js";
 import { sleep } from "./platform.js";
 
 /** The generated client's interface. Everything in this folder reaches the server through it. */
@@ -9,6 +10,9 @@ type HeaderValues = Record<string, string> | Headers;
 
 /** Gives each request's headers. `refresh` is true when the last ones were refused. */
 export type HeadersSource = (context: { refresh: boolean }) => HeaderValues | Promise<HeaderValues>;
+
+/** A call's options. A stub that speaks HTTP makes the request with `fetch`, if that is given. */
+export type StubOptions = CallOptions & { fetch?: typeof fetch };
 
 export type Call<Result> = (stub: SessionStub, options: CallOptions) => Promise<Result>;
 
@@ -40,7 +44,7 @@ export function createApi(
     try {
       return await attempt(false);
     } catch (error) {
-      if (!headers || codeOf(error) !== Code.Unauthenticated) throw error;
+      if (!headers || codeOf(error) !== codes.Unauthenticated) throw error;
       return attempt(true);
     }
   }
@@ -76,50 +80,57 @@ export function backoffMs(failures: number): number {
 
 /** How long a rate limit asks the client to wait, or 0 if the error is no such refusal. */
 export function retryAfterMs(error: unknown): number {
-  if (codeOf(error) !== Code.ResourceExhausted) return 0;
+  if (codeOf(error) !== codes.ResourceExhausted) return 0;
   return Number((error as { metadata?: Headers }).metadata?.get("retry-after")) * 1_000 || 0;
 }
 
 /** Puts words that help in place of those from the network or a proxy, such as "HTTP 404". */
 function explained(error: unknown, baseUrl: string): unknown {
   const code = codeOf(error);
-  if (!(error instanceof Error) || (code !== Code.Unknown && code !== Code.Unimplemented)) return error;
+  if (!(error instanceof Error) || (code !== codes.Unknown && code !== codes.Unimplemented)) return error;
   const where = `${baseUrl || "/"} (${messageOf(error)})`;
   const message =
-    code === Code.Unknown
+    code === codes.Unknown
       ? `Cannot reach the assistant at ${where}.`
       : `There is no assistant at ${where}. Check basePrefix, the server's prefix and your proxy.`;
   return Object.assign(new Error(message, { cause: error }), { code });
 }
 
 export function isMissingSession(error: unknown): boolean {
-  return codeOf(error) === Code.NotFound;
+  return codeOf(error) === codes.NotFound;
 }
 
 export function isAlreadySettled(error: unknown): boolean {
-  return codeOf(error) === Code.AlreadyExists;
+  return codeOf(error) === codes.AlreadyExists;
 }
 
 /** Whether the server has said no for good. A proxy's 403 or 404 has another code, and may end with the deploy. */
 export function isFinal(error: unknown): boolean {
-  return [Code.InvalidArgument, Code.NotFound, Code.AlreadyExists, Code.FailedPrecondition].includes(codeOf(error));
+  return [codes.InvalidArgument, codes.NotFound, codes.AlreadyExists, codes.FailedPrecondition].includes(codeOf(error));
 }
 
 /** Whether to stop asking, at least until the user has signed in again. */
 export function isRefusal(error: unknown): boolean {
-  return isFinal(error) || codeOf(error) === Code.Unauthenticated;
+  return isFinal(error) || codeOf(error) === codes.Unauthenticated;
 }
 
 /** Whether the same request might succeed in a moment. A cut connection has the code Unknown. */
 function mayPass(error: unknown): boolean {
-  const passing = [Code.Unknown, Code.Unavailable, Code.DeadlineExceeded, Code.Aborted, Code.Canceled, Code.Internal];
+  const passing = [
+    codes.Unknown,
+    codes.Unavailable,
+    codes.DeadlineExceeded,
+    codes.Aborted,
+    codes.Canceled,
+    codes.Internal,
+  ];
   return passing.includes(codeOf(error));
 }
 
 // Errors are read by shape: importing ConnectError would pull the protobuf runtime into every bundle.
 export function codeOf(error: unknown): Code {
   const code = (error as { code?: unknown } | null)?.code;
-  return typeof code === "number" ? code : Code.Unknown;
+  return typeof code === "number" ? code : codes.Unknown;
 }
 
 /** Words for anything that was thrown. */

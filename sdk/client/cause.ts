@@ -1,5 +1,5 @@
-import { Code } from "@connectrpc/connect";
 import { messageOf, retryAfterMs } from "./api.js";
+import * as codes from "./codes.js";
 
 /** What is behind an error, where a UI can put that in its own words. */
 export interface Cause {
@@ -21,6 +21,8 @@ function causeOf(error: unknown): Cause | undefined {
   if (waitMs) return { kind: "rate-limited", retryTime: Date.now() + waitMs };
   // An error of the client's own has no code.
   const { code } = Object(error);
-  if (code === Code.Unauthenticated) return { kind: "unauthenticated" };
-  return [Code.Unknown, Code.Unavailable, Code.DeadlineExceeded].includes(code) ? { kind: "unreachable" } : undefined;
+  if (code === codes.Unauthenticated) return { kind: "unauthenticated" };
+  return [codes.Unknown, codes.Unavailable, codes.DeadlineExceeded].includes(code)
+    ? { kind: "unreachable" }
+    : undefined;
 }

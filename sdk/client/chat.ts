@@ -1,5 +1,5 @@
 import { createStore } from "zustand/vanilla";
-import { type Api, type Call, isAlreadySettled, isMissingSession } from "./api.js";
+import { type Api, type Call, isAlreadySettled, isMissingSession, type SessionStub } from "./api.js";
 import { failureOf, noFailure } from "./cause.js";
 import { createCommandQueue } from "./command-queue.js";
 import { type Conversation, type ConversationId, createConversation } from "./conversation.js";
@@ -33,6 +33,11 @@ interface CommandFields {
 
 type Acknowledgement = { cursor: number; sessionId?: string };
 
+type CommandName = "decideApproval" | "regenerate" | "removeQueued" | "sendMessage" | "setFeedback";
+type Send = (request: object, options: object) => Promise<Acknowledgement>;
+
+export type Chat = ReturnType<typeof createChat>;
+
 /** Which conversation is current, how it is remembered, and how commands reach it. */
 export function createChat({ api, registry, agent, sessionId: askedFor, storageKey, isWatched }: ChatOptions) {
   // In memory only: duplicating a tab copies its storage.
@@ -40,6 +45,8 @@ export function createChat({ api, registry, agent, sessionId: askedFor, storageK
   const remembered = createSlot<ConversationId>(storageKey, "session");
   const store = createStore<ChatState>(() => ({
     sessionId: askedFor,
+    conversationKey: "",
+    title: "",
     items: [],
     outbox: [],
     hasOlder: false,
@@ -55,6 +62,9 @@ export function createChat({ api, registry, agent, sessionId: askedFor, storageK
     hasOlder: conversation.hasOlder(),
     run: runStatusOf(conversation.timeline().run?.state),
     connection: conversation.connection(),
+    // The embed ends here.
+    conversationKey: conversation.key,
+    title: conversation.timeline().title ?? "",
   }));
   const commands = createCommandQueue(publish);
   const outbox = createOutbox(
@@ -149,27 +159,34 @@ export function createChat({ api, registry, agent, sessionId: askedFor, storageK
     });
   }
 
+  /** Shows a failure in the store, unless the conversation has been left since. */
+  async function reporting(work: () => Promise<unknown>): Promise<void> {
+    restore();
+    const target = conversation;
+    try {
+      await work();
+    } catch (error) {
+      if (target === conversation) report(error);
+      throw error;
+    }
+  }
+
   return {
     store,
     commands,
     outbox,
     restore,
     command,
-    until,
     publish,
     conversation: (): Conversation => conversation,
 
-    /** Shows a failure in the store, unless the conversation has been left since. */
-    async reporting(work: () => Promise<unknown>): Promise<void> {
-      restore();
-      const target = conversation;
-      try {
-        await work();
-      } catch (error) {
-        if (target === conversation) report(error);
-        throw error;
-      }
-    },
+    reporting,
+
+    /** A command that needs nothing but its own fields. */
+    perform: <Name extends CommandName>(name: Name, request: Parameters<SessionStub[Name]>[0]): Promise<void> =>
+      reporting(() =>
+        command((fields) => (stub, call) => (stub[name as CommandName] as Send)({ ...fields, ...request }, call)),
+      ),
 
     reset(): void {
       restore();
@@ -179,5 +196,9 @@ export function createChat({ api, registry, agent, sessionId: askedFor, storageK
       switchTo();
       store.setState(noFailure);
     },
+
+    // The embed ends here.
+    switchTo,
+    until,
   };
 }

@@ -1,11 +1,14 @@
 import { sleep } from "./platform.js";
 
+/** How long Stop, or a change of conversation, lets earlier commands go first before it gives them up. */
+export const graceMs = 1_000;
+
 /** Commands go one at a time, so that they take effect in the order in which the person gave them. */
 export interface CommandQueue {
   /** `work` must not reach the server once its signal has aborted. */
   add<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result>;
-  /** Gives up every command so far. With `graceMs`, they first have that long to get through. */
-  cancel(graceMs?: number): void;
+  /** Gives up every command so far. With `afterMs`, they first have that long to get through. */
+  cancel(afterMs?: number): void;
   isEmpty(): boolean;
 }
 
@@ -24,14 +27,15 @@ export function createCommandQueue(onDone: () => void): CommandQueue {
       last = result.then(done, done);
       return result;
     },
-    cancel(graceMs) {
+    cancel(afterMs) {
       const doomed = [...underway];
       const abort = (): void => {
         for (const controller of doomed) controller.abort(new Error("Cancelled before the server confirmed it."));
       };
-      if (graceMs && doomed.length > 0) void sleep(graceMs).then(abort);
+      if (afterMs && doomed.length > 0) void sleep(afterMs).then(abort);
       else abort();
     },
+    // The embed ends here.
     isEmpty: () => underway.size === 0,
   };
 }

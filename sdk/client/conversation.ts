@@ -1,6 +1,6 @@
 import type { Event, Update } from "../../gen/ts/sidecall/v1/event_pb.js";
-import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
-import { type ToolCall, ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import * as wire from "../../gen/ts/sidecall/v1/session_service_enums.js";
+import type { ToolCall } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callsOf } from "../timeline/calls.js";
 import { applyEvents, mergeItems, type Timeline } from "../timeline/reducer.js";
 import type { Api } from "./api.js";
@@ -53,8 +53,8 @@ export function createConversation({ api, runner, isWatched, onChange, onRefused
   /** Whether something is about to happen with no help from a person. */
   function isBusy(): boolean {
     const isForPage = ({ mode, state }: ToolCall): boolean =>
-      mode === ToolMode.FRONTEND && state === ToolCallState.REQUESTED;
-    return isBehind() || timeline.run?.state === RunState.RUNNING || callsOf(timeline.items).some(isForPage);
+      mode === wire.TOOL_MODE_FRONTEND && state === wire.TOOL_CALL_STATE_REQUESTED;
+    return isBehind() || timeline.run?.state === wire.RUN_STATE_RUNNING || callsOf(timeline.items).some(isForPage);
   }
 
   function demand(): Demand {
@@ -69,7 +69,7 @@ export function createConversation({ api, runner, isWatched, onChange, onRefused
     const wasBehind = isBehind();
     cursor = end;
     if (snapshot) {
-      timeline = { items: snapshot.items, run: snapshot.run };
+      timeline = snapshot;
       unfolded = [];
       olderPageToken = snapshot.olderPageToken;
     }

@@ -1,43 +1,59 @@
 import { excess, limits } from "../contract/limits.js";
-import { createApi, isMissingSession, type SessionStub } from "./api.js";
+import { type Api, createApi, isMissingSession, type SessionStub } from "./api.js";
+import { attachmentCommands } from "./attachments.js";
 import { noFailure } from "./cause.js";
-import { createChat } from "./chat.js";
+import { type Chat, createChat } from "./chat.js";
+import { graceMs } from "./command-queue.js";
 import type { Receipt } from "./outbox.js";
 import { outcomeFields } from "./outcome.js";
 import { onWindow, randomId } from "./platform.js";
-import type { ChatState } from "./state.js";
+import { revisionCommands } from "./revisions.js";
+import type { ChatState, OutgoingMessage } from "./state.js";
 import { createSlot } from "./storage.js";
-import { createToolRegistry, type Registration, type ToolAvailability, type ToolHandler } from "./tool-registry.js";
-import type { ChatOverlayClient, ChatOverlayOptions } from "./types.js";
+import { threadCommands } from "./threads.js";
+import {
+  createToolRegistry,
+  type Registration,
+  type ToolAvailability,
+  type ToolHandler,
+  type ToolRegistry,
+} from "./tool-registry.js";
+import type { BasicClient, ChatOverlayClient, ChatOverlayOptions } from "./types.js";
 
-/** How long Stop lets earlier commands go first, before it gives them up. */
-const stopGraceMs = 1_000;
+/** Builds the public client on any stub. It does no I/O until `connect` or a command is called. */
+export function createOverlayOnStub(stub: SessionStub, options: ChatOverlayOptions = {}): ChatOverlayClient {
+  const [client, chat, api] = createBasicClient(stub, options, createToolRegistry(options.widgets));
+  return Object.assign(
+    client,
+    revisionCommands(chat),
+    threadCommands(chat, api, options.agent),
+    attachmentCommands(chat, api, options.agent),
+  );
+}
 
-/**
- * Builds the public client on any stub. It does no I/O until `connect` or a command is called.
- * Clients that follow one another on a page can be given the same `registry`.
- */
-export function createOverlayOnStub(
+/** As much as the embed has, and what the rest is built on. Clients that follow one another can share a `registry`. */
+export function createBasicClient(
   stub: SessionStub,
-  options: ChatOverlayOptions = {},
-  registry = createToolRegistry(options.widgets),
-): ChatOverlayClient {
+  options: ChatOverlayOptions,
+  registry: ToolRegistry,
+): [BasicClient, Chat, Api] {
   const { basePrefix = "", agent, headers, sessionId } = options;
   const { storageKey = `sidecall:${basePrefix}:${agent ?? ""}` } = options;
   if (headers && typeof headers !== "function") throw new TypeError("`headers` must be a function that gives them.");
   const disposal = new AbortController();
   const api = createApi(stub, basePrefix, headers, disposal.signal);
   const chat = createChat({ api, registry, agent, sessionId, storageKey, isWatched: () => watchers > 0 });
-  const { store, commands, outbox, command, reporting } = chat;
+  const { store, commands, outbox, command, reporting, perform } = chat;
   const wasOpen = createSlot<true>(storageKey, "open");
   let watchers = 0;
 
   /** Its error shows beside it in the outbox, where any other command's shows in the store. */
-  function send(text: string, requestId: string): Promise<void> {
+  function send({ requestId, text, attachments }: OutgoingMessage): Promise<void> {
     chat.restore();
+    const attachmentIds = attachments?.map(({ id }) => id);
     const deliver = (): Promise<Receipt> =>
-      command((fields) => (stub, call) => stub.sendMessage({ ...fields, agent, text }, call), requestId);
-    return outbox.post({ requestId, text }, async () => {
+      command((fields) => (stub, call) => stub.sendMessage({ ...fields, agent, text, attachmentIds }, call), requestId);
+    return outbox.post({ requestId, text, attachments }, async () => {
       const problem = excess("The message", text, limits.messageBytes);
       if (problem) throw new RangeError(problem);
       return deliver().catch((error) => {
@@ -49,9 +65,7 @@ export function createOverlayOnStub(
   }
 
   function decide(callId: string, approved: boolean, reason?: string): Promise<void> {
-    return reporting(() =>
-      command((fields) => (stub, call) => stub.decideApproval({ ...fields, callId, approved, reason }, call)),
-    );
+    return perform("decideApproval", { callId, approved, reason });
   }
 
   function setOpen(isOpen: boolean): void {
@@ -76,7 +90,7 @@ export function createOverlayOnStub(
   function onOnline(): void {
     store.setState(noFailure);
     chat.conversation().wake();
-    for (const { text, requestId, error } of outbox.pending()) if (error) send(text, requestId).catch(() => {});
+    for (const message of outbox.pending()) if (message.error) send(message).catch(() => {});
   }
 
   function isIdle({ connection }: ChatState): boolean {
@@ -84,11 +98,11 @@ export function createOverlayOnStub(
     return commands.isEmpty() && (connection === "refused" || !chat.conversation().isBusy());
   }
 
-  return {
-    send: (text) => send(text, randomId()),
+  const client: BasicClient = {
+    send: (text, more) => send({ ...more, requestId: randomId(), text }),
     async resend(requestId) {
       const message = outbox.pending().find((each) => each.requestId === requestId);
-      if (message) await send(message.text, requestId);
+      if (message) await send(message);
     },
     discard: outbox.remove,
     sendAction: (widgetId, name, payload) =>
@@ -98,18 +112,16 @@ export function createOverlayOnStub(
       }),
     stop: () =>
       reporting(() => {
-        commands.cancel(stopGraceMs);
+        commands.cancel(graceMs);
         return command(
           (fields) => async (stub, call) => (fields.sessionId ? stub.stopRun(fields, call) : { cursor: 0 }),
         );
       }),
+    regenerate: (turnId) => perform("regenerate", { turnId }),
+    setContext: registry.setContext,
     approve: (callId) => decide(callId, true),
     deny: (callId, reason) => decide(callId, false, reason),
     loadOlder: () => reporting(() => chat.conversation().loadOlder()),
-    whenIdle() {
-      const stopWatching = watch();
-      return chat.until(isIdle).finally(stopWatching);
-    },
     open: () => setOpen(true),
     close: () => setOpen(false),
     toggle: () => setOpen(!store.getState().isOpen),
@@ -129,16 +141,8 @@ export function createOverlayOnStub(
       return registry.widgets();
     },
     tools: {
-      register: (tool: Registration["tool"], use?: unknown, availability?: ToolAvailability) =>
-        registry.add({
-          ...availability,
-          tool,
-          ...(tool.mode === "human" ? { renderer: use } : { handler: use as ToolHandler }),
-        }),
       get: registry.get,
       subscribe: registry.subscribe,
-      manifest: registry.manifest,
-      revision: () => registry.manifest().revision,
       syncManifest: () =>
         reporting(() =>
           command((fields) => async (stub, call) => {
@@ -151,6 +155,21 @@ export function createOverlayOnStub(
           const result = { callId, ...outcomeFields(outcome) };
           return command((fields) => (stub, call) => stub.submitToolResult({ ...fields, ...result }, call));
         }),
+      // The embed ends here.
+      register: (tool: Registration["tool"], use?: unknown, availability?: ToolAvailability) =>
+        registry.add({
+          ...availability,
+          tool,
+          ...(tool.mode === "human" ? { renderer: use } : { handler: use as ToolHandler }),
+        }),
+      manifest: registry.manifest,
+      revision: () => registry.manifest().revision,
+    },
+    // The embed ends here.
+    whenIdle() {
+      const stopWatching = watch();
+      return chat.until(isIdle).finally(stopWatching);
     },
   };
+  return [client, chat, api];
 }

@@ -31,7 +31,7 @@ export async function afterRender(): Promise<void> {
 }
 
 /** Listens on the window, if there is one. Gives the function that stops listening. */
-export function onWindow(type: string, listener: () => void): () => void {
+export function onWindow(type: string, listener: (event: Event) => void): () => void {
   globalThis.window?.addEventListener(type, listener);
   return () => globalThis.window?.removeEventListener(type, listener);
 }

@@ -31,6 +31,7 @@ export function createPublisher(store: StoreApi<ChatState>, read: () => Partial<
 
   return {
     publish,
+    // The embed ends here.
     until: (holds) =>
       new Promise((resolve) => {
         const check = (): void => {

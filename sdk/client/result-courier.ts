@@ -1,5 +1,5 @@
-import { Code } from "@connectrpc/connect";
 import { type Api, codeOf, isFinal, messageOf } from "./api.js";
+import * as codes from "./codes.js";
 import { type OutcomeFields, outcomeFields, type ToolOutcome } from "./outcome.js";
 import { afterRender } from "./platform.js";
 import type { Slot } from "./storage.js";
@@ -48,7 +48,7 @@ export function createResultCourier({ api, saved, page, onRefused }: ResultCouri
     const submit = (fields: object): Promise<unknown> =>
       api.persistently((stub, call) => stub.submitToolResult({ ...result, requestId: claimId, ...fields }, call));
     const ifInvalid = (fields: (error: unknown) => object) => (error: unknown) => {
-      if (codeOf(error) !== Code.InvalidArgument) throw error;
+      if (codeOf(error) !== codes.InvalidArgument) throw error;
       return submit(fields(error));
     };
     try {

@@ -6,6 +6,10 @@ import type { Cause } from "./cause.js";
 export interface ChatState {
   /** Undefined until the first message has reached the server. */
   sessionId: string | undefined;
+  /** Changes when another conversation takes this one's place, as `sessionId` may not. It suits React's `key`. */
+  conversationKey: string;
+  /** Empty until the first message has reached the server. */
+  title: string;
   /** Oldest first. Queued messages come last. */
   items: readonly ChatItem[];
   /** Messages that are not in `items` yet. */
@@ -28,12 +32,13 @@ export type ConnectionStatus = "idle" | "connecting" | "live" | "reconnecting" |
 export interface OutgoingMessage {
   requestId: string;
   text: string;
+  attachments?: readonly Attachment[];
   /** Set once sending has failed. `resend` tries again, and `discard` gives it up. */
   error?: string;
   cause?: Cause;
 }
 
-export type ChatItem = MessageItem | ReasoningItem | ToolCallItem | WidgetItem | ActionItem | NoticeItem;
+export type ChatItem = MessageItem | ReasoningItem | ToolCallItem | WidgetItem | ActionItem | NoticeItem | SourceItem;
 
 export type ItemStatus = "streaming" | "complete" | "interrupted" | "failed" | "queued" | "withdrawn";
 
@@ -41,6 +46,23 @@ interface BaseItem {
   id: number;
   /** The id of the message or action that began this item's turn. */
   turnId: number;
+  /** Set if the app's backend added it. */
+  posted?: true;
+  feedback?: Feedback;
+}
+
+export interface Feedback {
+  rating: "up" | "down";
+  comment?: string;
+}
+
+/** A file that the server has. `readAttachment` gives its bytes. */
+export interface Attachment {
+  id: string;
+  name: string;
+  /** Read from the bytes, by the server. */
+  mediaType: string;
+  size: number;
 }
 
 export interface MessageItem extends BaseItem {
@@ -48,6 +70,8 @@ export interface MessageItem extends BaseItem {
   status: ItemStatus;
   role: "user" | "assistant";
   text: string;
+  /** Undefined if there are none. */
+  attachments?: readonly Attachment[];
 }
 
 export interface ReasoningItem extends BaseItem {
@@ -86,6 +110,8 @@ export interface ToolCallItem extends BaseItem {
   reason: string | undefined;
   /** What the person decided, if they were asked. */
   approved: boolean | undefined;
+  /** Set if this is a question from a backend tool that is running. Its result must fit `schema`, a JSON Schema. */
+  form?: { message: string; schema: JsonObject };
 }
 
 export interface WidgetItem extends BaseItem {
@@ -105,9 +131,18 @@ export interface ActionItem extends BaseItem {
   payload: unknown;
 }
 
+export interface SourceItem extends BaseItem {
+  type: "source";
+  status: ItemStatus;
+  /** An http or https URL, or empty. */
+  url: string;
+  /** May be empty if there is a URL. */
+  title: string;
+}
+
 export interface NoticeItem extends BaseItem {
   type: "notice";
-  kind: "run-failed" | "answer-cut" | "limit-reached" | undefined;
+  kind: "run-failed" | "answer-cut" | "limit-reached" | "attachment-unread" | undefined;
   text: string;
   /** Finds the cause in the server's log. */
   errorId: string | undefined;

@@ -1,3 +1,4 @@
+import { excess, limits } from "../contract/limits.js";
 import { type JsonObject, jsonSchemaOf } from "../contract/schema.js";
 import type { PageToolSpec, Tool } from "../contract/tool.js";
 import { wireEffects, wireModes } from "../contract/wire-names.js";
@@ -34,6 +35,7 @@ export interface PageManifest {
   revision: number;
   tools: { name: string; unavailableReason: string; declaration?: ReturnType<typeof declarationOf> }[];
   widgets: string[];
+  context: { name: string; valueJson: string }[];
 }
 
 export interface ToolRegistry {
@@ -43,6 +45,7 @@ export interface ToolRegistry {
   /** As `add`, for a widget. */
   addWidget(widget: PageWidget): () => void;
   widgets(): readonly PageWidget[];
+  setContext(name: string, value: unknown): () => void;
   manifest(): PageManifest;
   /** Calls `listener` when a tool or a widget is registered or removed. Gives the function that stops that. */
   subscribe(listener: () => void): () => void;
@@ -51,6 +54,7 @@ export interface ToolRegistry {
 export function createToolRegistry(widgets: readonly PageWidget[] = []): ToolRegistry {
   let registrations: Registration[] = [];
   const listeners = new Set<() => void>();
+  let context: PageManifest["context"] = [];
   let revision = 0;
   let described = "";
 
@@ -75,6 +79,24 @@ export function createToolRegistry(widgets: readonly PageWidget[] = []): ToolReg
         );
     },
     widgets: () => widgets,
+    setContext(name, value) {
+      const entry = { name, valueJson: JSON.stringify(value) };
+      context = context.filter((other) => other.name !== name);
+      if (entry.valueJson) {
+        const next = [...context, entry];
+        // The server refuses a bad name, and with it the message that the context came with.
+        const problem =
+          (!name && "it has no name") ||
+          excess("its name", name, limits.nameBytes) ||
+          (next.length > limits.contextEntries && `there are over ${limits.contextEntries}`) ||
+          excess("the context", next.flatMap(Object.values).join(""), limits.contextBytes);
+        if (problem) console.warn(`Sidecall: the context "${name}" is left out: ${problem}`);
+        else context = next;
+      }
+      return () => {
+        context = context.filter((other) => other !== entry);
+      };
+    },
     manifest() {
       const newest = new Map([...registrations].reverse().map((each) => [each.tool.name, each]));
       const tools = [...newest].map(([name, each]) => ({
@@ -84,10 +106,10 @@ export function createToolRegistry(widgets: readonly PageWidget[] = []): ToolReg
       }));
       const names = [...new Set(widgets.map(({ name }) => name))];
       // Availability can change with no event, so the revision follows the content.
-      const description = JSON.stringify([tools, names]);
+      const description = JSON.stringify([tools, names, context]);
       if (description !== described) revision++;
       described = description;
-      return { revision, tools, widgets: names };
+      return { revision, tools, widgets: names, context };
     },
     subscribe(listener) {
       listeners.add(listener);

@@ -1,4 +1,5 @@
-import { type ToolCall, ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import * as wire from "../../gen/ts/sidecall/v1/session_service_enums.js";
+import type { ToolCall } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callsOf } from "../timeline/calls.js";
 import type { Timeline } from "../timeline/reducer.js";
 import { type Api, isFinal, messageOf } from "./api.js";
@@ -99,15 +100,15 @@ export function createToolRunner({ api, clientId, registry, courier, onError }: 
 
   return {
     sync(sessionId, timeline, cursor) {
-      const calls = callsOf(timeline.items).filter((call) => call.mode === ToolMode.FRONTEND);
+      const calls = callsOf(timeline.items).filter((call) => call.mode === wire.TOOL_MODE_FRONTEND);
       for (const [callId, attempt] of attempts) {
         const state = calls.find((call) => call.callId === callId)?.state;
-        const mayBeOurs = attempt.phase !== "waiting" && state === ToolCallState.EXECUTING;
-        const unchanged = state === ToolCallState.REQUESTED && cursor < attempt.cursor;
+        const mayBeOurs = attempt.phase !== "waiting" && state === wire.TOOL_CALL_STATE_EXECUTING;
+        const unchanged = state === wire.TOOL_CALL_STATE_REQUESTED && cursor < attempt.cursor;
         if (!mayBeOurs && !unchanged) drop(callId, attempt);
       }
       for (const call of calls) {
-        if (call.state !== ToolCallState.REQUESTED || attempts.has(call.callId)) continue;
+        if (call.state !== wire.TOOL_CALL_STATE_REQUESTED || attempts.has(call.callId)) continue;
         const attempt: Attempt = { controller: new AbortController(), phase: "waiting", cursor: Infinity };
         attempts.set(call.callId, attempt);
         run(sessionId, call, timeline.run?.clientId ?? "", attempt).catch((error) => {

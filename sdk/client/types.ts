@@ -2,8 +2,11 @@ import type { StoreApi } from "zustand/vanilla";
 import type { JsonObject } from "../contract/schema.js";
 import type { PageToolSpec, Tool } from "../contract/tool.js";
 import type { HeadersSource } from "./api.js";
+import type { AttachmentCommands } from "./attachments.js";
 import type { ToolOutcome } from "./outcome.js";
-import type { ChatState } from "./state.js";
+import type { RevisionCommands } from "./revisions.js";
+import type { Attachment, ChatState } from "./state.js";
+import type { ThreadCommands } from "./threads.js";
 import type { PageManifest, Registration, ToolAvailability, ToolHandler } from "./tool-registry.js";
 
 /** A widget that the page can show. A widget's schema is enough; `defineWidget` adds a React component. */
@@ -32,14 +35,24 @@ export interface ChatOverlayOptions {
 }
 
 /** Every command resolves once the server has stored it. One that fails rejects, and says why in the store. */
-export interface ChatOverlayClient {
-  send(text: string): Promise<void>;
+export interface ChatOverlayClient extends BasicClient, RevisionCommands, ThreadCommands, AttachmentCommands {}
+
+export interface BasicClient {
+  /** `attachments` come from `upload`, in the same conversation. */
+  send(text: string, options?: { attachments?: readonly Attachment[] }): Promise<void>;
   /** Sends a message in the outbox again. It is never doubled, even if the first try did arrive. */
   resend(requestId: string): Promise<void>;
   /** Takes a message that failed out of the outbox. */
   discard(requestId: string): void;
   sendAction(widgetId: number, name: string, payload?: unknown): Promise<void>;
   stop(): Promise<void>;
+  /** Answers a turn again, in place of its answer and of all later turns. By default the latest, even if it failed. */
+  regenerate(turnId?: number): Promise<void>;
+  /**
+   * Tells the model, from the next command on, what the user is looking at: any JSON value, or undefined for nothing.
+   * Gives the function that takes back this value, and never a newer one.
+   */
+  setContext(name: string, value: unknown): () => void;
   approve(callId: string): Promise<void>;
   deny(callId: string, reason?: string): Promise<void>;
   loadOlder(): Promise<void>;

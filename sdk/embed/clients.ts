@@ -4,6 +4,7 @@ import {
   getSession,
   listItems,
   poll,
+  regenerate,
   sendAction,
   sendMessage,
   stopRun,
@@ -11,7 +12,7 @@ import {
   subscribe,
   updateManifest,
 } from "../../gen/ts/sidecall/v1/session_service_light.js";
-import { createOverlayOnStub } from "../client/overlay.js";
+import { createBasicClient } from "../client/overlay.js";
 import { randomId } from "../client/platform.js";
 import { createSlot } from "../client/storage.js";
 import type { ToolRegistry } from "../client/tool-registry.js";
@@ -29,6 +30,7 @@ const methods = {
   getSession,
   listItems,
   poll,
+  regenerate,
   sendAction,
   sendMessage,
   stopRun,
@@ -63,6 +65,7 @@ export function clientsOf({ basePrefix, agent, apiKey, credentials }: Settings, 
     }
     // All users share one key. What it names is shown only once the server has said that it is this user's.
     const storageKey = `sidecall:${basePrefix}:${agent ?? ""}:${getToken ? "user" : "visitor"}`;
-    return createOverlayOnStub(stub, { basePrefix, agent, headers, storageKey }, registry);
+    // None of the embed's parts calls the rest.
+    return createBasicClient(stub, { basePrefix, agent, headers, storageKey }, registry)[0] as ChatOverlayClient;
   };
 }

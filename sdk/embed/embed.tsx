@@ -2,9 +2,13 @@ import { type ComponentChild, render } from "preact";
 import { onWindow, randomId } from "../client/platform.js";
 import { createToolRegistry, type Registration, type ToolHandler } from "../client/tool-registry.js";
 import type { PageToolSpec } from "../contract/tool.js";
-import { ChatOverlay } from "../react/chat-overlay.js";
+import { ChatBubble } from "../react/chat-bubble.js";
+import { Composer } from "../react/composer.js";
 import type { WidgetProps } from "../react/define-widget.js";
-import { ChatOverlayProvider, unawaited } from "../react/provider.js";
+import { Header } from "../react/header.js";
+import { Messages } from "../react/messages.js";
+import { Popup } from "../react/popup.js";
+import { BasicProvider, unawaited } from "../react/provider.js";
 import type { HumanToolProps } from "../react/tool-hooks.js";
 import { clientsOf, type TokenSource } from "./clients.js";
 import { componentOf, type DomRenderer } from "./dom-renderer.js";
@@ -19,6 +23,7 @@ export interface Embed {
   registerTool(name: string, handler: ToolHandler, declaration?: Declaration): () => void;
   registerHumanTool(name: string, render: DomRenderer<HumanToolProps>, declaration?: Declaration): () => void;
   registerWidget(name: string, render: DomRenderer<WidgetProps>): () => void;
+  setContext(name: string, value: unknown): () => void;
   identify(getToken: TokenSource | null): void;
   open(): void;
   close(): void;
@@ -38,7 +43,7 @@ export function createEmbed(settings: Settings): Embed {
   let isSignedIn = false;
 
   // The model is offered only what the manifest lists, so nothing goes out until the page has said what it can do.
-  const started = new Promise<void>((resolve, reject) => {
+  const started = new Promise<unknown>((resolve, reject) => {
     if (apiKey !== undefined && !apiKey.startsWith("pk_")) {
       const advice = "Any other key is a secret: if one has been in a public page, revoke it.";
       return reject(new Error(`Sidecall: data-api-key must be a publishable key, which starts with pk_. ${advice}`));
@@ -53,9 +58,14 @@ export function createEmbed(settings: Settings): Embed {
 
   function draw(): void {
     const chat = (
-      <ChatOverlayProvider key={randomId()} overlay={overlay} strings={strings} locale={locale}>
-        <ChatOverlay {...props} />
-      </ChatOverlayProvider>
+      <BasicProvider key={randomId()} overlay={overlay} strings={strings} locale={locale}>
+        <ChatBubble {...props} />
+        <Popup title={props.title}>
+          <Header {...props} closable />
+          <Messages {...props} />
+          <Composer {...props} />
+        </Popup>
+      </BasicProvider>
     );
     if (root.host.isConnected) render(chat as ComponentChild, root);
   }
@@ -77,6 +87,7 @@ export function createEmbed(settings: Settings): Embed {
       }),
     registerWidget: (name, renderer) =>
       registry.addWidget({ name, component: componentOf(checked(name, renderer), root.host) }),
+    setContext: registry.setContext,
     identify(getToken) {
       if (getToken) checked("identify", getToken);
       else if (!isSignedIn) return;

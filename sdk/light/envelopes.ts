@@ -1,14 +1,16 @@
-// A Connect stream is a row of envelopes: a byte of flags, a length of four bytes, and then that much JSON.
+// A Connect stream is a row of envelopes: a byte of flags, a length of four bytes, and then a message of that length.
 const headLength = 5;
 
-export function envelopeOf(json: string): Uint8Array<ArrayBuffer> {
-  const bytes = new TextEncoder().encode("\0".repeat(headLength) + json);
-  new DataView(bytes.buffer).setUint32(1, bytes.length - headLength);
+export function envelopeOf(message: Uint8Array): Uint8Array<ArrayBuffer> {
+  const bytes = new Uint8Array([0, 0, 0, 0, 0, ...message]);
+  new DataView(bytes.buffer).setUint32(1, message.length);
   return bytes;
 }
 
 /** Gives each whole envelope, wherever the chunks were cut. Each byte is copied once. */
-export async function* readEnvelopes(body: ReadableStream<Uint8Array>): AsyncGenerator<[flags: number, json: unknown]> {
+export async function* readEnvelopes(
+  body: ReadableStream<Uint8Array>,
+): AsyncGenerator<[flags: number, message: Uint8Array]> {
   // Safari cannot iterate over a stream.
   const reader = body.getReader();
   let chunk: Uint8Array = new Uint8Array();
@@ -33,6 +35,6 @@ export async function* readEnvelopes(body: ReadableStream<Uint8Array>): AsyncGen
     const head = await take(headLength);
     const message = head && (await take(new DataView(head.buffer).getUint32(1)));
     if (!message) return;
-    yield [head[0] as number, JSON.parse(new TextDecoder().decode(message))];
+    yield [head[0] as number, message];
   }
 }

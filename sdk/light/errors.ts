@@ -1,4 +1,5 @@
-import { Code } from "@connectrpc/connect";
+import type { Code } from "@connectrpc/connect";
+import * as codes from "../client/codes.js";
 
 /** In order of `Code`, which starts at 1. */
 const codeNames =
@@ -8,14 +9,14 @@ const codeNames =
 
 /** What the Connect protocol makes of an answer from something other than the server, such as a proxy. */
 const codesByStatus: Record<number, Code> = {
-  400: Code.Internal,
-  401: Code.Unauthenticated,
-  403: Code.PermissionDenied,
-  404: Code.Unimplemented,
-  429: Code.Unavailable,
-  502: Code.Unavailable,
-  503: Code.Unavailable,
-  504: Code.Unavailable,
+  400: codes.Internal,
+  401: codes.Unauthenticated,
+  403: codes.PermissionDenied,
+  404: codes.Unimplemented,
+  429: codes.Unavailable,
+  502: codes.Unavailable,
+  503: codes.Unavailable,
+  504: codes.Unavailable,
 };
 
 export interface ErrorJson {
@@ -32,7 +33,7 @@ export function errorFromJson(json: ErrorJson | undefined, status: number, metad
   const code = codeNames.indexOf(json?.code as string) + 1;
   return callError(
     (code && json?.message) || `HTTP ${status}`,
-    code || (codesByStatus[status] ?? Code.Unknown),
+    code || (codesByStatus[status] ?? codes.Unknown),
     metadata,
   );
 }

@@ -1,4 +1,4 @@
-import * as methods from "../../gen/ts/sidecall/v1/session_service_light.js";
+import methods from "../../gen/ts/sidecall/v1/session_service_light.js";
 import { createOverlayOnStub } from "../client/overlay.js";
 import type { ChatOverlayClient, ChatOverlayOptions } from "../client/types.js";
 import { createLightStub } from "./stub.js";

@@ -4,7 +4,7 @@ import { Code } from "@connectrpc/connect";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import * as methods from "../../gen/ts/sidecall/v1/session_service_light.js";
-import { envelopeOf, readEnvelopes } from "./envelopes.js";
+import { envelopeOf as envelopeOfBytes, readEnvelopes } from "./envelopes.js";
 import { createChatOverlay } from "./index.js";
 import { createLightStub } from "./stub.js";
 
@@ -16,6 +16,7 @@ async function serve(listener: RequestListener): Promise<string> {
 }
 
 const stubFor = async (listener: RequestListener) => createLightStub(methods, await serve(listener));
+const envelopeOf = (text: string) => envelopeOfBytes(Buffer.from(text));
 const streamType = { "content-type": "application/connect+json" };
 const endOfStream = (json: object) => envelopeOf(JSON.stringify(json)).fill(2, 0, 1);
 
@@ -28,9 +29,11 @@ async function all(messages: AsyncIterable<unknown>) {
 test("envelopes are read wherever the chunks are cut", async () => {
   await fc.assert(
     fc.asyncProperty(fc.array(fc.string({ unit: "binary" })), fc.integer({ min: 1, max: 40 }), async (texts, size) => {
-      const bytes = Buffer.concat(texts.map((text) => envelopeOf(JSON.stringify(text))));
+      const bytes = Buffer.concat(texts.map((text) => envelopeOf(text)));
       const chunks = Array.from({ length: bytes.length }, (_, at) => bytes.subarray(at * size, (at + 1) * size));
-      expect(await all(readEnvelopes(ReadableStream.from(chunks)))).toEqual(texts.map((text) => [0, text]));
+      expect(await all(readEnvelopes(ReadableStream.from(chunks)))).toEqual(
+        texts.map((text) => [0, new TextEncoder().encode(text)]),
+      );
     }),
   );
 });

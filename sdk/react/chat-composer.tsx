@@ -1,71 +1,91 @@
-import { type KeyboardEvent, type ReactNode, useRef, useState } from "react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
+import type { Attachment } from "../client/state.js";
 import { Button } from "./button.js";
-import { isComposing, keepTyping } from "./keys.js";
-import { useBrowserLayoutEffect } from "./layout-effect.js";
-import { unawaited, useChatOverlay, useChatState, useStrings } from "./provider.js";
-import { StatusLine } from "./status-line.js";
-import { adoptStyles } from "./styles.js";
+import { Composer } from "./composer.js";
+import { Uploads } from "./on-demand.js";
+import { useChatState, useStrings } from "./provider.js";
 
 export interface ChatComposerProps {
   placeholder?: string;
+  /** False takes no files, for an agent that allows none. */
+  attachments?: boolean;
 }
 
-/** The message field, with Send and Stop. Enter sends, and Shift+Enter starts a new line. */
-export function ChatComposer({ placeholder }: ChatComposerProps): ReactNode {
-  const overlay = useChatOverlay();
+/** The message field, with Send and Stop. Files come by its button, by pasting, or by a drop on the panel. */
+export function ChatComposer({ placeholder, attachments: takesFiles = true }: ChatComposerProps): ReactNode {
   const strings = useStrings();
-  const canStop = useChatState(({ run }) => run === "running" || run === "waiting");
-  const [draft, setDraft] = useState("");
-  const field = useRef<HTMLTextAreaElement>(null);
-  const text = draft.trim();
+  const picker = useRef<HTMLInputElement>(null);
+  const [files, setFiles] = useState<readonly File[]>([]);
+  const [uploaded, setUploaded] = useState<ReadonlyMap<File, Attachment>>(new Map());
+  const [isDropping, setDropping] = useState(false);
+  const attachments = files.flatMap((file) => uploaded.get(file) ?? []);
 
-  useBrowserLayoutEffect(() => {
-    if (!field.current) return;
-    field.current.style.height = "";
-    if (draft) field.current.style.height = `${field.current.scrollHeight}px`;
-  }, [draft]);
-
-  function send(): void {
-    if (!text) return;
-    unawaited(overlay.send(text));
-    setDraft("");
-    field.current?.focus();
+  function clear(): void {
+    setFiles([]);
+    setUploaded(new Map());
   }
 
-  function stop(): void {
-    unawaited(overlay.stop());
-    field.current?.focus();
+  // A file belongs to the conversation that it was uploaded to.
+  const conversationKey = useChatState((state) => state.conversationKey);
+  const [filesKey, setFilesKey] = useState(conversationKey);
+  if (filesKey !== conversationKey) {
+    setFilesKey(conversationKey);
+    clear();
   }
 
-  function onKeyDown(event: KeyboardEvent): void {
-    keepTyping(event);
-    if (event.key !== "Enter" || event.shiftKey || isComposing(event)) return;
-    event.preventDefault();
-    send();
+  useEffect(() => {
+    const zone = picker.current?.closest(".sc-panel") ?? picker.current?.closest(".sc-composer");
+    if (!takesFiles || !zone) return;
+    function onEvent(event: Event): void {
+      const data = (event as DragEvent).dataTransfer ?? (event as ClipboardEvent).clipboardData;
+      // What is copied from a spreadsheet or a document comes with a picture of itself.
+      if (!data?.types.includes("Files") || (event.type === "paste" && data.types.includes("text/rtf"))) return;
+      event.preventDefault();
+      setDropping(event.type === "dragover");
+      const given = [...data.files];
+      if (given.length > 0) setFiles((before) => [...before, ...given]);
+    }
+    const listening = new AbortController();
+    for (const type of ["dragover", "dragleave", "drop", "paste"]) zone.addEventListener(type, onEvent, listening);
+    return () => listening.abort();
+  }, [takesFiles]);
+
+  function remove(file?: File): void {
+    setFiles(files.filter((other) => file && other !== file));
+    picker.current?.parentElement?.querySelector("textarea")?.focus();
   }
 
   return (
-    <div ref={adoptStyles} className="sc-root sc-composer">
-      <StatusLine />
-      <div className="sc-compose">
-        <textarea
-          ref={field}
-          className="sc-input"
-          rows={1}
-          dir="auto"
-          enterKeyHint="send"
-          aria-label={strings.message}
-          placeholder={placeholder ?? strings.placeholder}
-          value={draft}
-          onInput={(event) => setDraft(event.currentTarget.value)}
-          onKeyDown={onKeyDown}
-          onKeyPress={keepTyping}
-          onKeyUp={keepTyping}
+    <Composer
+      placeholder={placeholder}
+      files={{ attachments, isReady: attachments.length === files.length, onSent: clear }}
+    >
+      {files.length > 0 && (
+        <Uploads
+          files={files}
+          onUploaded={(file, attachment) => setUploaded((before) => new Map(before).set(file, attachment))}
+          onRemove={remove}
+          onClose={remove}
         />
-        {/* Stop never takes Send's place, where a double click would land on it. */}
-        {canStop && <Button icon="stop" label={strings.stop} onClick={stop} />}
-        <Button icon="send" label={strings.send} primary disabled={!text} onClick={send} />
-      </div>
-    </div>
+      )}
+      {isDropping && <div className="sc-drop">{strings.drop}</div>}
+      {takesFiles && (
+        <>
+          <Button icon="attach" label={strings.attach} onClick={() => picker.current?.click()} />
+          <input
+            ref={picker}
+            className="sc-picker"
+            type="file"
+            multiple
+            hidden
+            onChange={({ currentTarget: input }) => {
+              setFiles([...files, ...(input.files ?? [])]);
+              // Otherwise the same file could not be chosen again.
+              input.value = "";
+            }}
+          />
+        </>
+      )}
+    </Composer>
   );
 }

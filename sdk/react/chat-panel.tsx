@@ -1,80 +1,102 @@
-import { type KeyboardEvent, type ReactNode, type RefObject, useRef, useState } from "react";
+import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
 import { Button } from "./button.js";
+import { Header } from "./header.js";
 import { isComposing } from "./keys.js";
 import { useBrowserLayoutEffect } from "./layout-effect.js";
-import { useChatOverlay, useChatState, useStrings } from "./provider.js";
+import { usePart } from "./parts.js";
+import { focusField, Popup, type PopupProps } from "./popup.js";
+import { useChatState, useStrings } from "./provider.js";
 import { adoptStyles } from "./styles.js";
 
-export interface ChatPanelProps {
-  title?: string;
-  children?: ReactNode;
+export interface ChatPanelProps extends Pick<PopupProps, "title" | "children"> {
+  /** A popup floats in a corner, and a sidebar along one side. Inline, it fills its parent and is always open. */
+  layout?: "popup" | "sidebar" | "inline";
 }
 
-/** The floating window. Once it has been open it stays mounted, so that closing it loses no draft. */
-export function ChatPanel({ title, children }: ChatPanelProps): ReactNode {
-  const overlay = useChatOverlay();
+/** The window: a header, the list of conversations, and its children. */
+export function ChatPanel({ title, layout = "popup", children }: ChatPanelProps): ReactNode {
   const strings = useStrings();
-  const heading = title ?? strings.title;
-  const isOpen = useChatState((state) => state.isOpen);
-  const [wasOpened, setOpened] = useState(false);
-  if (isOpen && !wasOpened) setOpened(true);
-  const header = useRef<HTMLDivElement>(null);
-  useFocusWhileOpen(header, isOpen);
-
-  function reset(): void {
-    overlay.reset();
-    focusField(header.current?.parentElement);
+  // In a server's HTML it would have no styles and do nothing.
+  const [isMounted, setMounted] = useState(false);
+  useEffect(() => setMounted(true), []);
+  const inside = (
+    <Inside title={title} layout={layout}>
+      {children}
+    </Inside>
+  );
+  if (layout !== "inline") {
+    return (
+      <Popup title={title} data-layout={layout}>
+        {inside}
+      </Popup>
+    );
   }
-
-  function onKeyDown(event: KeyboardEvent): void {
-    if (event.key !== "Escape" || event.defaultPrevented || isComposing(event)) return;
-    event.stopPropagation();
-    overlay.close();
-  }
-
   return (
-    wasOpened && (
-      <div
+    isMounted && (
+      <section
         ref={adoptStyles}
         className="sc-root sc-panel"
-        role="dialog"
-        aria-label={heading}
+        data-layout={layout}
+        aria-label={title ?? strings.title}
         lang={strings.locale}
-        tabIndex={-1}
-        hidden={!isOpen}
-        onKeyDown={onKeyDown}
       >
-        <div ref={header} className="sc-header">
-          <h2 className="sc-title">{heading}</h2>
-          <Button icon="plus" label={strings.reset} onClick={reset} />
-          <Button icon="close" label={strings.close} onClick={overlay.close} />
-        </div>
-        {children}
-      </div>
+        {inside}
+      </section>
     )
   );
 }
 
-/** Moves the focus into the panel when a person opens it, and back to where it was when it closes. */
-function useFocusWhileOpen(header: RefObject<HTMLElement | null>, isOpen: boolean): void {
-  const opener = useRef<Element | null>(null);
-  useBrowserLayoutEffect(() => {
-    const panel = header.current?.parentElement;
-    if (!panel) return;
-    // A shadow root knows only of the focus inside it.
-    const activeElement =
-      (panel.getRootNode() as Document | ShadowRoot).activeElement ?? panel.ownerDocument.activeElement;
-    const focused = activeElement === panel.ownerDocument.body ? null : activeElement;
-    if (isOpen) {
-      opener.current = focused;
-      // A panel that comes back with the page, or that a timer opens, must not take the keyboard.
-      if (navigator.userActivation?.isActive !== false) focusField(panel);
-    } else if (!focused || panel.matches(":focus-within")) {
-      ((opener.current ?? panel.parentNode?.querySelector(".sc-bubble")) as HTMLElement | null)?.focus();
-    }
-  }, [header, isOpen]);
-}
+function Inside({ title, layout, children }: ChatPanelProps): ReactNode {
+  const strings = useStrings();
+  const ThreadList = usePart("ThreadList");
+  const Top = usePart("Header") ?? Header;
+  const [isListing, setListing] = useState(false);
+  const body = useRef<HTMLDivElement>(null);
+  const wasListing = useRef(false);
+  const close = (): void => setListing(false);
 
-function focusField(panel: HTMLElement | null | undefined): void {
-  (panel?.querySelector<HTMLElement>(".sc-input") ?? panel)?.focus();
+  // A new conversation closes the list. Deleting the current one, from inside the list, does not.
+  const conversationKey = useChatState((state) => state.conversationKey);
+  useEffect(() => {
+    if (conversationKey && !body.current?.matches(":focus-within")) setListing(false);
+  }, [conversationKey]);
+
+  useBrowserLayoutEffect(() => {
+    if (isListing) body.current?.focus();
+    else if (wasListing.current) focusField(body.current);
+    wasListing.current = isListing;
+  }, [isListing]);
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (!isListing || event.key !== "Escape" || event.defaultPrevented || isComposing(event)) return;
+    event.preventDefault();
+    close();
+  }
+
+  return (
+    <>
+      <Top title={title} closable={layout !== "inline"}>
+        {ThreadList && (
+          <Button
+            icon="history"
+            label={strings.threads}
+            aria-expanded={isListing}
+            onClick={() => setListing(!isListing)}
+          />
+        )}
+      </Top>
+      {/* biome-ignore lint/a11y/noStaticElementInteractions: it hears the keys of the controls inside it */}
+      <div ref={body} className="sc-body" tabIndex={-1} onKeyDown={onKeyDown}>
+        {/* It keeps its place under the list, and so its draft and its scroll position. */}
+        <div className="sc-chat" data-covered={isListing || undefined}>
+          {children}
+        </div>
+        {ThreadList && isListing && (
+          <div className="sc-cover">
+            <ThreadList onClose={close} />
+          </div>
+        )}
+      </div>
+    </>
+  );
 }

@@ -67,13 +67,16 @@ export const css = `
 .sc-content > .sc-button { display: block; margin: 6px auto }
 .sc-item, .sc-greeting { padding: 6px 0 }
 .sc-group { display: flow-root }
-.sc-item[data-from=user] { display: grid; justify-items: end; gap: 4px; padding-inline-start: 40px; overflow-wrap: anywhere }
+.sc-item:is([data-kind=user], [data-kind=action]) { display: grid; justify-items: end; gap: 4px; padding-inline-start: 40px; overflow-wrap: anywhere }
 .sc-said { padding: 8px 13px; border-radius: calc(var(--_radius) * 1.4); background: var(--_accent); color: var(--_on-accent); white-space: pre-wrap }
 .sc-item[data-state=sending] { animation: sc-slow .2s 1s forwards }
 @keyframes sc-slow { to { opacity: .55 } }
 .sc-item:is([data-state=queued], [data-state=withdrawn], [data-state=unsent]) .sc-said { background: var(--_fill); color: var(--_muted) }
 .sc-action { padding: 4px 12px; border: 1px solid var(--_line); border-radius: 99px }
 .sc-meta, .sc-error, .sc-action, .sc-reason { color: var(--_muted); font-size: .9em }
+.sc-item[data-kind=source] { display: inline-flex; max-width: 100%; padding-block: 3px; padding-inline-end: 6px }
+.sc-source { padding: 3px 10px; border-radius: 99px; background: var(--_fill); font-size: .9em; overflow: hidden; text-overflow: ellipsis; white-space: nowrap }
+.sc-source a { color: inherit; text-decoration: none }
 .sc-note { padding: 9px 12px; border-radius: var(--_radius); background: var(--_fill); color: var(--_muted) }
 .sc-error, .sc-note[data-kind=run-failed] { color: var(--_danger) }
 .sc-working { width: 10px; height: 10px; margin: 11px 2px; border-radius: 50%; background: var(--_muted); animation: sc-enter .6s infinite alternate }
@@ -84,7 +87,7 @@ export const css = `
 .sc-summary::-webkit-details-marker { display: none }
 .sc-summary .sc-icon { width: 16px; height: 16px }
 .sc-details[open] > .sc-summary > :last-child { rotate: 180deg }
-.sc-reasoning .sc-markdown { margin-top: 6px; padding-inline-start: 12px; border-inline-start: 2px solid var(--_line); color: var(--_muted) }
+.sc-details .sc-markdown { margin-top: 6px; padding-inline-start: 12px; border-inline-start: 2px solid var(--_line); color: var(--_muted) }
 .sc-card { padding: 8px 12px; border: 1px solid var(--_line); border-radius: var(--_radius) }
 .sc-card[data-asking] { padding: 12px; box-shadow: 0 2px 8px #0001 }
 [data-status=failed] > * > .sc-card [data-icon=alert] { color: var(--_danger) }
@@ -93,6 +96,7 @@ export const css = `
 .sc-reason { margin-inline-start: 24px }
 .sc-card > .sc-fields, .sc-json, .sc-markdown pre { margin: 8px 0 4px; padding: 8px 12px; border-radius: 8px; background: var(--_fill); overflow: auto }
 .sc-json { max-height: 240px; white-space: pre-wrap }
+.sc-json, .sc-markdown pre { direction: ltr }
 .sc-fields, .sc-value { margin: 0 }
 .sc-field { display: flex; flex-wrap: wrap; gap: 0 12px; padding: 2px 0 }
 .sc-key { color: var(--_muted); overflow-wrap: anywhere }
@@ -131,7 +135,7 @@ export const css = `
 @keyframes sc-spin { to { rotate: 360deg } }
 @keyframes sc-enter { from { opacity: .2; scale: .97 } }
 @media (max-width: 520px), (max-height: 420px) {
-  .sc-panel { inset: 0; width: auto; height: 100dvh; border: 0; border-radius: 0 }
+  .sc-panel[role] { inset: var(--_top, 0) 0 auto; width: auto; height: var(--_height, 100dvh); border: 0; border-radius: 0 }
 }
 @media (pointer: coarse) {
   .sc-input { font-size: 16px }
@@ -140,5 +144,119 @@ export const css = `
 }
 @media (prefers-reduced-motion) {
   .sc-panel, .sc-working, .sc-icon[data-icon] { animation: none }
+}
+
+/* The embed ends here. */
+.sc-panel:where([data-layout=sidebar]) {
+  inset-block: 0; inset-inline: auto 0; height: auto; border-width: 0; border-inline-start-width: 1px; border-radius: 0;
+  box-shadow: 0 0 24px #0001; animation: none;
+}
+.sc-panel[data-layout=inline] {
+  position: relative; z-index: auto; inset: auto; width: auto; height: var(--sc-height, 100%); box-shadow: none; animation: none;
+}
+[data-layout=inline] :is(.sc-content, .sc-composer, .sc-threads) { width: 100%; max-width: 760px; margin-inline: auto }
+.sc-body, .sc-chat { display: flex; flex-direction: column; flex: 1; min-height: 0; outline: 0 }
+.sc-body { position: relative }
+.sc-chat[data-covered] { visibility: hidden }
+.sc-cover { position: absolute; inset: 0; overflow: auto; overscroll-behavior: contain; scrollbar-width: thin }
+.sc-cover > .sc-note { margin: 16px }
+.sc-round[aria-expanded=true] { background: var(--_fill); color: var(--_text) }
+.sc-unloaded { width: 100% }
+.sc-unloaded .sc-buttons { margin-top: 8px; color: var(--_text) }
+:is(.sc-open, .sc-file, .sc-picture, .sc-control, .sc-tick, .sc-code pre):focus-visible, .sc-source:has(:focus-visible) {
+  outline: 2px solid var(--_accent); outline-offset: -2px;
+}
+.sc-source a { outline: 0 }
+.sc-source:has(a):hover { background: var(--_line) }
+.sc-lines { display: grid; flex: 1; min-width: 0; text-align: start }
+.sc-line { overflow: hidden; text-overflow: ellipsis; white-space: nowrap }
+
+.sc-actions { display: flex; flex: none; margin-inline: -6px }
+:is(.sc-actions, .sc-caption, .sc-asker) .sc-round { width: 28px; height: 28px; border-radius: 7px }
+:is(.sc-actions, .sc-caption, .sc-asker) .sc-icon { width: 15px; height: 15px }
+.sc-round[data-rating=down] .sc-icon { scale: -1 }
+.sc-round[aria-pressed=true] { color: var(--_accent); opacity: 1 }
+.sc-round[aria-pressed=true] .sc-icon { fill: color-mix(in srgb, currentColor 45%, transparent) }
+.sc-comment { padding-inline-start: 10px; border-inline-start: 2px solid var(--_line); color: var(--_muted); font-size: .9em; white-space: pre-wrap }
+.sc-item:has(> .sc-mine) { padding-inline-start: 0 }
+.sc-mine { display: flex; flex-direction: row-reverse; align-items: end; gap: 4px; width: 100% }
+.sc-mine .sc-actions { justify-content: end; min-width: 56px; margin: 0 0 4px }
+.sc-editor { display: grid; gap: 8px; width: 100%; margin: 4px 0; padding: 10px 12px; border: 1px solid var(--_line); border-radius: var(--_radius); overflow-wrap: anywhere }
+.sc-editor:has(.sc-draft:focus) { border-color: var(--_accent) }
+.sc-editor .sc-buttons { justify-content: end }
+.sc-editor .sc-button { padding-block: 4px }
+.sc-draft { max-height: 240px; padding: 0; border: 0; outline: 0; background: none; color: inherit; font: inherit; resize: none }
+.sc-draft::placeholder, .sc-control::placeholder { color: var(--_muted); opacity: 1 }
+.sc-button[data-danger] { border-color: currentColor; color: var(--_danger) }
+.sc-suggestions { display: flex; flex-wrap: wrap; gap: 8px; padding: 8px 0 }
+.sc-suggestions .sc-button { border-radius: calc(var(--_radius) * 1.5); font-weight: 400; text-align: start }
+.sc-jump { position: sticky; bottom: 0; display: flex; justify-content: center; align-items: end; height: 0 }
+.sc-jump .sc-round { margin-bottom: 8px; border: 1px solid var(--_line); background: var(--_background); box-shadow: 0 2px 8px #0002 }
+
+.sc-markdown .sc-code { margin: 10px 0; border-radius: 8px; background: var(--_fill) }
+.sc-markdown .sc-code pre { margin: 0; padding-top: 0 }
+.sc-caption, .sc-asker { display: flex; align-items: center; justify-content: space-between; color: var(--_muted); font-size: .9em }
+.sc-caption { padding: 2px 4px 0 12px }
+
+.sc-threads { display: grid; grid-template-columns: 100%; gap: 2px; padding: 8px; outline: 0 }
+.sc-heading, .sc-threads > .sc-error { margin: 6px 8px }
+.sc-heading { color: var(--_muted); font-size: .9em; font-weight: 500 }
+.sc-threads > :is(.sc-button, .sc-working), .sc-empty { justify-self: center; margin: 16px 0 }
+.sc-empty { color: var(--_muted) }
+.sc-thread { display: flex; align-items: center; padding-inline-end: 12px; border-radius: calc(var(--_radius) * .7) }
+.sc-thread:is(:hover, [data-current]) { background: var(--_fill) }
+.sc-thread[data-current] .sc-line { font-weight: 600 }
+.sc-open { margin-inline-end: 8px; padding: 8px; border: 0; border-radius: inherit; background: none; color: inherit; font: inherit; cursor: pointer }
+
+.sc-compose { flex-wrap: wrap }
+.sc-compose .sc-round:has([data-icon=attach], [data-icon=close], [data-icon=again]):not(:hover) { background: none }
+.sc-picker + .sc-input { margin-inline-start: -4px; padding-inline-start: 2px }
+.sc-picker { display: none }
+.sc-uploads { display: grid; grid-template-columns: 100%; gap: 4px; width: 100%; max-height: 30dvh; padding: 3px; overflow: auto; scrollbar-width: thin }
+.sc-uploads > .sc-meta { padding: 0 8px; font-size: .82em }
+.sc-files { display: flex; flex-wrap: wrap; justify-content: end; gap: 4px; max-width: calc(100% - 40px) }
+.sc-file, .sc-picture { max-width: 100%; border: 1px solid var(--_line); border-radius: var(--_radius); background: none; color: inherit; font: inherit }
+.sc-file { display: flex; align-items: center; gap: 8px; padding: 6px; line-height: 1.3 }
+.sc-files .sc-file { padding-inline-end: 12px }
+.sc-files > :enabled { cursor: pointer }
+.sc-thumb { display: grid; flex: none; place-items: center; width: 36px; height: 36px; border-radius: calc(var(--_radius) * .6); background: var(--_fill); color: var(--_muted); object-fit: cover }
+.sc-picture { padding: 0; overflow: hidden }
+.sc-image { display: block; min-width: 50px; max-width: 100%; height: 140px; object-fit: cover }
+.sc-progress { width: 100%; height: 14px; accent-color: var(--_accent) }
+.sc-drop {
+  position: absolute; z-index: 1; inset: 8px; display: grid; place-items: center; padding: 16px; pointer-events: none; text-align: center;
+  border: 2px dashed var(--_muted); border-radius: var(--_radius); background: color-mix(in srgb, var(--_background) 94%, transparent);
+}
+.sc-composer:not(.sc-body *) { position: relative }
+
+.sc-form { display: grid; grid-template-columns: 100%; gap: 10px }
+.sc-form .sc-button { margin-top: 2px }
+.sc-asker { margin-block: -6px -10px; margin-inline-end: -6px }
+.sc-question { white-space: pre-wrap }
+.sc-details .sc-question { margin-top: 6px }
+.sc-details > .sc-fields { margin-top: 4px }
+.sc-label { display: block; padding: 0; font-weight: 500 }
+.sc-label .sc-meta { font-weight: 400 }
+.sc-set { min-width: 0; margin: 0; padding: 0; border: 0 }
+.sc-choice { display: flex; align-items: center; gap: 8px; min-height: 28px }
+.sc-tick { flex: none; width: 16px; height: 16px; margin: 0; accent-color: var(--_accent) }
+.sc-tick:focus-visible { outline-offset: 2px }
+.sc-control {
+  display: block; width: 100%; min-height: 36px; margin: 4px 0 0; padding: 6px 10px; resize: vertical;
+  border: 1px solid color-mix(in srgb, var(--_text) 30%, var(--_background)); border-radius: calc(var(--_radius) * .7);
+  background: var(--_background); color: inherit; font: inherit;
+}
+.sc-control:user-invalid { border-color: var(--_danger) }
+
+@media (hover: hover) {
+  :is(.sc-item:not([data-state=queued]) .sc-mine, .sc-thread):not(:hover, :focus-within) .sc-actions { opacity: 0 }
+}
+@media (pointer: coarse) {
+  .sc-draft, .sc-control { font-size: 16px }
+  :is(.sc-actions, .sc-caption, .sc-asker) .sc-round { width: 36px; height: 36px }
+  .sc-choice { min-height: 36px }
+}
+@media (forced-colors) {
+  .sc-said, .sc-round[aria-pressed=true], .sc-thread[data-current] { border: 1px solid }
 }
 `;

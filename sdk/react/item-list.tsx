@@ -1,10 +1,12 @@
 import { memo, type ReactNode } from "react";
 import type { ChatItem } from "../client/state.js";
+import type { Row } from "./endings.js";
 import { ItemView } from "./item-view.js";
+import { usePart } from "./parts.js";
 
 interface ItemListProps {
   /** In order of id. */
-  items: readonly ChatItem[];
+  rows: readonly Row[];
   imageOrigins: readonly string[] | undefined;
 }
 
@@ -14,29 +16,34 @@ const idsInGroup = 64;
  * Draws items in groups, so that React and the browser's layout pass over a long history a group at a time.
  * An item's group follows from its id, so loading older items remounts nothing.
  */
-export function ItemList({ items, imageOrigins }: ItemListProps): ReactNode {
-  const groups = new Map<number, ChatItem[]>();
-  for (const item of items) {
-    const key = Math.floor(item.id / idsInGroup);
+export function ItemList({ rows, imageOrigins }: ItemListProps): ReactNode {
+  const groups = new Map<number, Row[]>();
+  for (const row of rows) {
+    const key = Math.floor(row.id / idsInGroup);
     const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
+    if (group) group.push(row);
+    else groups.set(key, [row]);
   }
-  return [...groups].map(([key, group]) => <Group key={key} items={group} imageOrigins={imageOrigins} />);
+  return [...groups].map(([key, group]) => <Group key={key} rows={group} imageOrigins={imageOrigins} />);
 }
 
 const Group = memo(
-  function Group({ items, imageOrigins }: ItemListProps): ReactNode {
+  function Group({ rows, imageOrigins }: ItemListProps): ReactNode {
+    const AnswerActions = usePart("AnswerActions");
     return (
       <div className="sc-group">
-        {items.map((item) => (
-          <ItemView key={item.id} item={item} imageOrigins={imageOrigins} />
-        ))}
+        {rows.map((row) =>
+          AnswerActions && row.type === "ending" ? (
+            <AnswerActions key={row.id} item={row.item} isLatest={row.isLatest} />
+          ) : (
+            <ItemView key={row.id} item={row as ChatItem} imageOrigins={imageOrigins} />
+          ),
+        )}
       </div>
     );
   },
   (before, after) =>
     before.imageOrigins === after.imageOrigins &&
-    before.items.length === after.items.length &&
-    before.items.every((item, index) => item === after.items[index]),
+    before.rows.length === after.rows.length &&
+    before.rows.every((row, index) => row === after.rows[index]),
 );

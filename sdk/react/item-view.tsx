@@ -1,75 +1,84 @@
-import { memo, type ReactNode } from "react";
-import type { ChatItem } from "../client/state.js";
+import { type ComponentType, memo, type ReactNode } from "react";
+import type { ActionItem, ChatItem, MessageItem, NoticeItem, ReasoningItem, SourceItem } from "../client/state.js";
 import { Disclosure } from "./disclosure.js";
-import { Markdown } from "./markdown.js";
+import { Link, Markdown } from "./markdown.js";
+import { type ItemProps, usePart } from "./parts.js";
 import { useStrings } from "./provider.js";
-import { fill, fillTime, type Strings } from "./strings.js";
+import { fill, fillTime } from "./strings.js";
 import { ToolCallOutlet } from "./tool-call-outlet.js";
 import { WidgetOutlet } from "./widget-outlet.js";
 
-interface ItemViewProps {
-  item: ChatItem;
-  imageOrigins: readonly string[] | undefined;
-}
-
 /** One entry of the conversation. */
-export const ItemView = memo(function ItemView({ item, imageOrigins }: ItemViewProps): ReactNode {
+export const ItemView = memo(function ItemView(props: ItemProps<ChatItem>): ReactNode {
+  const { item } = props;
   const strings = useStrings();
   const status = "status" in item ? item.status : "complete";
-  const content = contentOf(item, imageOrigins, strings);
   const note = strings.itemStatus[status];
-  const from = item.type === "action" ? "user" : item.type === "message" ? item.role : "assistant";
+  const kind = item.type === "message" ? item.role : item.type;
+  const Content = {
+    user: usePart("UserMessage") ?? UserText,
+    assistant: usePart("AssistantMessage") ?? AssistantMessage,
+    reasoning: usePart("Reasoning") ?? Reasoning,
+    source: usePart("Source") ?? Source,
+    notice: usePart("Notice") ?? Notice,
+    tool: ToolCallOutlet,
+    widget: WidgetOutlet,
+    action: Action,
+  }[kind] as ComponentType<ItemProps<ChatItem>>;
+  if (kind !== "user" && "text" in item && !item.text) return null;
   return (
-    content && (
-      // While it is busy, a screen reader waits instead of speaking each word as it comes.
-      <div className="sc-item" data-from={from} data-state={status} aria-busy={status === "streaming"}>
-        {content}
-        {note && <div className="sc-meta">{note}</div>}
-      </div>
-    )
+    // While it is busy, a screen reader waits instead of speaking each word as it comes.
+    <div className="sc-item" data-kind={kind} data-state={status} aria-busy={status === "streaming"}>
+      <Content {...props} />
+      {note && <div className="sc-meta">{note}</div>}
+    </div>
   );
 });
 
-export function UserText({ text }: { text: string }): ReactNode {
+export function UserText({ item }: ItemProps<MessageItem>): ReactNode {
   return (
     <div className="sc-said" dir="auto">
-      {text}
+      {item.text}
     </div>
   );
 }
 
-function contentOf(item: ChatItem, imageOrigins: readonly string[] | undefined, strings: Strings): ReactNode {
-  switch (item.type) {
-    case "message":
-    case "reasoning": {
-      const { text } = item;
-      const streaming = item.status === "streaming";
-      const markdown = () => <Markdown text={text} streaming={streaming} imageOrigins={imageOrigins} />;
-      if (!text) return null;
-      if (item.type === "message") return item.role === "user" ? <UserText text={text} /> : markdown();
-      return (
-        <div className="sc-reasoning">
-          <Disclosure summary={streaming ? strings.thinking : strings.reasoning}>{markdown}</Disclosure>
-        </div>
-      );
-    }
-    case "tool":
-      return <ToolCallOutlet item={item} />;
-    case "widget":
-      return <WidgetOutlet item={item} />;
-    case "action":
-      return <div className="sc-action">{fill(strings.action, `“${wordsOf(item.name)}”`)}</div>;
-    case "notice":
-      return (
-        <div className="sc-note" data-kind={item.kind}>
-          {fillTime(strings, (item.kind && strings.notice[item.kind]) ?? item.text, item.retryTime)}
-          {item.errorId && <div className="sc-meta">{fill(strings.errorId, item.errorId)}</div>}
-        </div>
-      );
-  }
+export function AssistantMessage({ item, imageOrigins }: ItemProps<MessageItem | ReasoningItem>): ReactNode {
+  return <Markdown text={item.text} streaming={item.status === "streaming"} imageOrigins={imageOrigins} />;
+}
+
+export function Reasoning(props: ItemProps<ReasoningItem>): ReactNode {
+  const strings = useStrings();
+  return (
+    <Disclosure summary={props.item.status === "streaming" ? strings.thinking : strings.reasoning}>
+      {() => <AssistantMessage {...props} />}
+    </Disclosure>
+  );
+}
+
+/** A title can say anything, so the site that it leads to is shown too. */
+export function Source({ item: { url, title } }: ItemProps<SourceItem>): ReactNode {
+  return (
+    <div className="sc-source" dir="auto">
+      <Link url={url}>
+        {title} <span className="sc-meta">{url.match(/\/\/(?:[^/]*@)?([^/]*)/)?.[1]}</span>
+      </Link>
+    </div>
+  );
+}
+
+export function Notice({ item }: ItemProps<NoticeItem>): ReactNode {
+  const strings = useStrings();
+  return (
+    <div className="sc-note" data-kind={item.kind}>
+      {fillTime(strings, (item.kind && strings.notice[item.kind]) ?? item.text, item.retryTime)}
+      {item.errorId && <div className="sc-meta">{fill(strings.errorId, item.errorId)}</div>}
+    </div>
+  );
 }
 
 /** "addToCart" and "add_to_cart" both read as "add to cart". */
-function wordsOf(name: string): string {
-  return name.replace(/([a-z])(?=[A-Z])|[._-]/g, "$1 ").toLowerCase();
+function Action({ item }: ItemProps<ActionItem>): ReactNode {
+  const words = item.name.replace(/([a-z])(?=[A-Z])|[._-]/g, "$1 ").toLowerCase();
+  return <div className="sc-action">{fill(useStrings().action, `“${words}”`)}</div>;
 }

@@ -8,7 +8,8 @@ import { Markdown } from "./markdown.js";
 
 const NEW_TAB = ' target="_blank" rel="noopener noreferrer"';
 
-const unwrap = (html) => html.replace(/^.*?<div class="sc-markdown">|<\/div>$/gs, "");
+const unwrap = (html) =>
+  html.replace(/^.*?<div class="sc-markdown" dir="auto">|<\/div>$| tabindex="0"| aria-label="."/gs, "");
 const render = (text, props = {}) => unwrap(renderToStaticMarkup(<Markdown text={text} {...props} />));
 
 /** On the server only an update made while rendering keeps hook state, so this one calls Markdown as a hook. */
@@ -95,8 +96,8 @@ describe("a finished text", () => {
 
   test("carries the hooks that styles need", () => {
     expect(renderToStaticMarkup(<Markdown text={"| a |\n| -: |\n```js\nb\n```"} />)).toBe(
-      '<div class="sc-markdown"><div class="sc-table"><table><thead><tr><th data-align="right">a</th></tr></thead></table>' +
-        '</div><pre><code data-language="js">b\n</code></pre></div>',
+      '<div class="sc-markdown" dir="auto"><div class="sc-table" tabindex="0"><table><thead><tr><th data-align="right">a</th></tr></thead></table>' +
+        '</div><pre tabindex="0"><code data-language="js">b\n</code></pre></div>',
     );
   });
 

@@ -3,6 +3,7 @@ import type { Pages } from "../markdown/pages.js";
 import { type ParsedMarkdown, parseMarkdown } from "../markdown/parse.js";
 import type { MarkdownElement, MarkdownNode } from "../markdown/tree.js";
 import { imageSource, linkKind } from "../markdown/urls.js";
+import { usePart } from "./parts.js";
 
 export interface MarkdownProps {
   text: string;
@@ -17,7 +18,29 @@ export function Markdown({ text, streaming, imageOrigins = [] }: MarkdownProps):
   // Only a cache, so it is safe to write in a render that React repeats or abandons.
   const parsed = useRef<ParsedMarkdown>(undefined);
   parsed.current = parseMarkdown(text, streaming, parsed.current);
-  return <div className="sc-markdown">{renderBlocks(parsed.current.blocks, { origins: imageOrigins.join(" ") })}</div>;
+  return (
+    <div className="sc-markdown" dir="auto">
+      {renderBlocks(parsed.current.blocks, { origins: imageOrigins.join(" ") })}
+    </div>
+  );
+}
+
+/** What may scroll must be in reach of the keyboard. */
+export const scrolls = { tabIndex: 0 };
+
+/** Only its children, if the URL is not one that a link may have. */
+export function Link({ url, title, children }: { url: string; title?: string; children?: ReactNode }): ReactNode {
+  const kind = linkKind(url);
+  const newTab = kind === "absolute" && { target: "_blank", rel: "noopener noreferrer" };
+  return kind ? createElement("a", { href: url, title, ...newTab }, children) : children;
+}
+
+export function Pre({ language, children }: { language: string | undefined; children: ReactNode }): ReactNode {
+  return (
+    <pre {...scrolls}>
+      <code data-language={language}>{children}</code>
+    </pre>
+  );
 }
 
 interface Scope {
@@ -27,9 +50,12 @@ interface Scope {
   inLink?: boolean;
 }
 
-const Block = memo(({ node, ...scope }: Scope & { node: MarkdownElement | Pages<MarkdownNode> }) =>
-  "tag" in node ? renderElement(node, scope) : renderBlocks(node, scope),
-);
+const Block = memo(({ node, ...scope }: Scope & { node: MarkdownElement | Pages<MarkdownNode> }) => {
+  const CodeBlock = usePart("CodeBlock");
+  if (!("tag" in node)) return renderBlocks(node, scope);
+  if (!CodeBlock || node.tag !== "pre") return renderElement(node, scope);
+  return <CodeBlock code={((node.blocks ?? []) as unknown[]).flat(2).join("")} language={node.language} />;
+});
 
 function renderBlocks(blocks: Pages<MarkdownNode>, scope: Scope): ReactNode {
   return blocks.map((node, key) => (typeof node === "string" ? node : createElement(Block, { key, node, ...scope })));
@@ -51,20 +77,12 @@ function renderElement(element: MarkdownElement, scope: Scope, key?: number): Re
     const src = tag === "img" && imageSource(url, scope.origins.split(" "));
     if (src) return <img key={key} src={src} alt={alt} title={title} />;
     const label = children ?? (alt || url);
-    const kind = !scope.inLink && linkKind(url);
-    const newTab = kind === "absolute" && { target: "_blank", rel: "noopener noreferrer" };
-    return kind ? createElement("a", { key, href: url, title, ...newTab }, label) : label;
+    return scope.inLink ? label : createElement(Link, { key, url, title }, label);
   }
-  if (tag === "pre") {
-    return (
-      <pre>
-        <code data-language={element.language}>{children}</code>
-      </pre>
-    );
-  }
+  if (tag === "pre") return <Pre language={element.language}>{children}</Pre>;
   if (head) {
     return (
-      <div className="sc-table">
+      <div className="sc-table" {...scrolls}>
         <table>
           <thead>{renderBlocks([head], inner)}</thead>
           {children && <tbody>{children}</tbody>}
@@ -72,7 +90,12 @@ function renderElement(element: MarkdownElement, scope: Scope, key?: number): Re
       </div>
     );
   }
-  if (tag === "input") return <input key={key} type="checkbox" disabled checked={element.checked} />;
+  if (tag === "input") {
+    // A screen reader says these signs in its own language.
+    return (
+      <input key={key} type="checkbox" aria-label={element.checked ? "☑" : "☐"} disabled checked={element.checked} />
+    );
+  }
   if (tag === "p" && scope.inTightList) return children;
   return createElement(tag, { key, start: element.start, "data-align": element.align }, children);
 }

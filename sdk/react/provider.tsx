@@ -6,7 +6,7 @@ import { english, type Strings, type StringsOverride, withEnglish } from "./stri
 const OverlayContext = createContext<ChatOverlayClient | undefined>(undefined);
 const StringsContext = createContext<Strings>(english);
 
-export interface ChatOverlayProviderProps {
+export interface BasicProviderProps {
   overlay: ChatOverlayClient;
   /** Words in place of the English ones: `turkish`, or any of your own. */
   strings?: StringsOverride;
@@ -15,13 +15,8 @@ export interface ChatOverlayProviderProps {
   children?: ReactNode;
 }
 
-/** Gives the overlay to the components inside, and follows its conversation while mounted. */
-export function ChatOverlayProvider({
-  overlay,
-  strings,
-  locale = strings?.locale,
-  children,
-}: ChatOverlayProviderProps): ReactNode {
+/** The provider less the parts that the embed does without. */
+export function BasicProvider({ overlay, strings, locale = strings?.locale, children }: BasicProviderProps): ReactNode {
   useEffect(() => overlay.connect(), [overlay]);
   // An object written inline must not make every item render again.
   const json = JSON.stringify({ ...strings, locale });

@@ -14,6 +14,7 @@ export const english = {
   loadOlder: "Show earlier messages",
   working: "Working",
   reconnecting: "Reconnecting…",
+  offline: "You are offline.",
 
   message: "Message",
   placeholder: "Ask anything",
@@ -62,6 +63,50 @@ export const english = {
     "timed-out": "{} timed out",
     "outcome-unknown": "{} may or may not have finished",
   } satisfies Record<ToolCallStatus, string>,
+
+  // The embed ends here.
+  threads: "Conversations",
+  noThreads: "No conversations yet",
+  moreThreads: "Show more",
+  untitled: "Untitled",
+  threadWaits: "Waiting for you",
+  rename: "Rename {}",
+  deleteThread: "Delete {}",
+  confirmDelete: "Delete “{}” for good?",
+  deleteNow: "Delete",
+  save: "Save",
+  cancel: "Cancel",
+
+  copy: "Copy",
+  copyCode: "Copy code",
+  copied: "Copied",
+  edit: "Edit",
+  regenerate: "Regenerate",
+  unqueue: "Remove from queue",
+  rateUp: "Good answer",
+  rateDown: "Bad answer",
+  comment: "What was wrong?",
+  jumpToEnd: "Go to the latest",
+  unloaded: "This could not be loaded. Try again, or reload the page.",
+
+  attach: "Attach files",
+  drop: "Drop images, PDFs or text files here",
+  imageLimit: "Images and PDFs up to {}.",
+  textLimit: "Text up to {}.",
+  uploading: "Uploading {}",
+  removeFile: "Remove {}",
+  fileTooLarge: "A file can be at most {}.",
+  filesTooLarge: "Together, the files can be at most {}.",
+  tooManyFiles: "A message can have at most {} files.",
+
+  asks: "{} asks",
+  optional: "(optional)",
+  choose: "Choose…",
+  submit: "Submit",
+  decline: "Decline",
+  invalidField: "{} is not valid.",
+  answered: "You answered {}",
+  unanswered: "{} got no answer",
 };
 
 export type Strings = typeof english;

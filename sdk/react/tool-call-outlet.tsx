@@ -1,7 +1,9 @@
 import { type ReactNode, useRef, useState } from "react";
 import type { ToolCallItem, ToolCallStatus } from "../client/state.js";
+import { Boundary } from "./boundary.js";
 import { Button } from "./button.js";
 import { HumanToolCard } from "./human-tool-card.js";
+import { type FormProps, usePart } from "./parts.js";
 import { useChatOverlay, useStrings } from "./provider.js";
 import { adoptStyles } from "./styles.js";
 import { ToolCard } from "./tool-card.js";
@@ -9,7 +11,7 @@ import { ToolCard } from "./tool-card.js";
 /** A call can fail or be cancelled before its input is checked, so a typed renderer is not shown those. */
 const checkedStatuses: ToolCallStatus[] = ["requested", "executing", "succeeded", "denied", "timed-out"];
 
-/** Draws a call: the app's own card for a human tool, and otherwise the default one. */
+/** Draws a call: a form, the app's own renderer for a human tool, or else a card. */
 export function ToolCallOutlet({ item }: { item: ToolCallItem }): ReactNode {
   const overlay = useChatOverlay();
   const strings = useStrings();
@@ -46,19 +48,26 @@ export function ToolCallOutlet({ item }: { item: ToolCallItem }): ReactNode {
       status === "requested" &&
       button(strings.dismiss, () => overlay.tools.submitResult(callId, { cancelled: true }))
     );
-  const card = <ToolCard item={item} buttons={buttons} />;
+  const plain = <ToolCard item={item} buttons={buttons} />;
+  const Card = usePart("ToolCard");
+  const card = Card ? (
+    <Boundary inputs={[item, Card]} fallback={plain}>
+      <Card item={item} buttons={buttons} />
+    </Boundary>
+  ) : (
+    plain
+  );
+  const Form = usePart("Form");
+  const settle: FormProps["settle"] = async (outcome) =>
+    status === "requested" && answer(() => overlay.tools.submitResult(callId, outcome));
 
   return (
     <div ref={adoptStyles} className="sc-root" data-tool={name} data-status={status}>
       <div ref={frame} className="sc-call" tabIndex={-1}>
-        {mode === "human" && checkedStatuses.includes(status) ? (
-          <HumanToolCard
-            item={item}
-            fallback={card}
-            settle={async (outcome) =>
-              status === "requested" && answer(() => overlay.tools.submitResult(callId, outcome))
-            }
-          />
+        {Form && item.form ? (
+          <Form item={item} settle={settle} />
+        ) : mode === "human" && checkedStatuses.includes(status) ? (
+          <HumanToolCard item={item} fallback={card} settle={settle} />
         ) : (
           card
         )}

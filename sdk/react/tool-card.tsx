@@ -2,6 +2,8 @@ import type { ReactNode } from "react";
 import type { ToolCallItem, ToolCallStatus } from "../client/state.js";
 import { Disclosure } from "./disclosure.js";
 import { Icon, type IconName } from "./icon.js";
+import { scrolls } from "./markdown.js";
+import type { ToolCardProps } from "./parts.js";
 import { useStrings } from "./provider.js";
 import type { Strings } from "./strings.js";
 
@@ -13,12 +15,6 @@ const icons: Partial<Record<ToolCallStatus, IconName>> = {
   denied: "close",
   cancelled: "close",
 };
-
-interface ToolCardProps {
-  item: ToolCallItem;
-  /** Given when the call waits for the person, who then sees the whole of its input. */
-  buttons?: ReactNode;
-}
 
 /** The default look of a call: one sentence, with the JSON behind it. */
 export function ToolCard({ item, buttons }: ToolCardProps): ReactNode {
@@ -60,11 +56,13 @@ function sentenceOf({ mode, status }: ToolCallItem, strings: Strings): string {
 }
 
 function Json({ label, value }: { label: string; value: unknown }): ReactNode {
-  return value === undefined ? null : <pre className="sc-json">{`${label}: ${JSON.stringify(value, null, 2)}`}</pre>;
+  return value === undefined ? null : (
+    <pre className="sc-json" {...scrolls}>{`${label}: ${JSON.stringify(value, null, 2)}`}</pre>
+  );
 }
 
 /** Any JSON value as labelled rows. Nothing is cut or folded, since this is what a person consents to. */
-function Fields({ value }: { value: unknown }): ReactNode {
+export function Fields({ value }: { value: unknown }): ReactNode {
   const entries = typeof value === "object" && value ? Object.entries(value) : [];
   if (entries.length === 0) return (typeof value === "string" && value) || JSON.stringify(value);
   return (
@@ -72,7 +70,7 @@ function Fields({ value }: { value: unknown }): ReactNode {
       {entries.map(([key, member], index) => (
         <div key={key} className="sc-field">
           <dt className="sc-key">{Array.isArray(value) ? index + 1 : key}</dt>
-          <dd className="sc-value">
+          <dd className="sc-value" dir="auto">
             <Fields value={member} />
           </dd>
         </div>

@@ -1,5 +1,6 @@
+import * as wire from "../../gen/ts/sidecall/v1/session_service_enums.js";
 import type { Item } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import { type ToolCall, ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import type { ToolCall } from "../../gen/ts/sidecall/v1/tool_pb.js";
 
 export function callOf(item: Item): ToolCall | undefined {
   return item.content.case === "toolCall" ? item.content.value : undefined;
@@ -10,5 +11,5 @@ export function callsOf(items: readonly Item[]): ToolCall[] {
 }
 
 export function isSettled(call: ToolCall): boolean {
-  return call.state >= ToolCallState.SUCCEEDED;
+  return call.state >= wire.TOOL_CALL_STATE_SUCCEEDED;
 }

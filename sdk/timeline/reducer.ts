@@ -7,12 +7,13 @@ export interface Timeline {
   /** In order of id. */
   readonly items: readonly Item[];
   readonly run?: Run;
+  readonly title?: string;
 }
 
 /** Folds events into a timeline. Nothing given is changed, and untouched items keep their identity. */
 export function applyEvents(timeline: Timeline, events: readonly Event[]): Timeline {
   let items = timeline.items.slice();
-  let { run } = timeline;
+  let { run, title } = timeline;
   // A list of patches is copied once and then grown in place, so that a batch takes linear time.
   const copied = new Set<WidgetPatch[]>();
   const update = (id: number, change: (item: Item) => Item): void => {
@@ -49,9 +50,16 @@ export function applyEvents(timeline: Timeline, events: readonly Event[]): Timel
       case "run":
         run = kind.value;
         break;
+      // The embed ends here.
+      case "title":
+        title = kind.value;
+        break;
+      case "feedback":
+        update(kind.value.itemId, (item) => ({ ...item, feedback: kind.value.feedback }));
+        break;
     }
   }
-  return { items, run };
+  return { items, run, title };
 }
 
 /** The item with more of whichever text it streams. */

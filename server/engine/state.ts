@@ -36,10 +36,9 @@ export function headFromState({ identity, page, control, run, items, details, ti
 
 /** Folds an entry, or part of one, into the state. The caller counts entries. */
 export function applyEntry(state: SessionState, entry: Partial<Entry>): SessionState {
-  const { items, run } = entry.events ? applyEvents(state, entry.events) : state;
+  const { items, run, title = state.title } = entry.events ? applyEvents(state, entry.events) : state;
   const { identity = state.identity, page = state.page, control = state.control, details: given = [] } = entry;
-  let { details, title } = state;
-  for (const { kind } of entry.events ?? []) if (kind.case === "title") title = kind.value;
+  let { details } = state;
   for (const each of given) details = [...details.filter(({ itemId }) => itemId !== each.itemId), each];
   return { id: state.id, seq: state.seq, identity, page, control, run, items, details, title };
 }

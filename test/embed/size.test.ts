@@ -2,24 +2,27 @@ import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 import { expect, test } from "vitest";
+import { splitFiles, splitting } from "./split.js";
 
 const gzipped = (bytes: Uint8Array) => gzipSync(bytes, { level: 9 }).length;
 
-/** Bundles the built package as an app would, without React. */
+/** Bundles the built package as an app would, without React. Each file is compressed by itself, as it is served. */
 async function bundled(contents: string) {
-  const { outputFiles, metafile } = await build({
+  const result = await build({
     stdin: { contents, resolveDir: "." },
     bundle: true,
     minify: true,
     format: "esm",
     external: ["react"],
     tsconfigRaw: {},
-    metafile: true,
-    write: false,
+    outdir: "unwritten",
+    ...splitting,
   });
-  const inputs = Object.entries(Object.values(metafile.outputs)[0].inputs);
+  const { atOnce, onDemand } = splitFiles(result, (entry) => entry === "<stdin>");
+  const sizeOf = (files) => files.reduce((sum, file) => sum + gzipped(file.contents), 0);
+  const inputs = Object.values(result.metafile.outputs).flatMap((output) => Object.entries(output.inputs));
   const files = inputs.filter(([, { bytesInOutput }]) => bytesInOutput > 0).map(([path]) => path);
-  return { size: gzipped(outputFiles[0].contents), files: files.join("\n") };
+  return { size: sizeOf(atOnce), onDemandSize: sizeOf(onDemand), files: files.join("\n") };
 }
 
 const overlay = readFileSync("bench/size/contenders/sidecall.mjs", "utf8");
@@ -32,15 +35,14 @@ test("the headless light client is at most 14,000 bytes gzipped", async () => {
   expect((await bundled('export * from "sidecall/light"')).size).toBeLessThanOrEqual(14_000);
 });
 
-test("the React overlay is at most 59,000 bytes gzipped, and has Turkish only if it is imported", async () => {
-  const { size, files } = await bundled(overlay);
-  expect(size).toBeLessThanOrEqual(59_000);
-  expect(files).toContain("connect-web");
-  expect(files).not.toContain("turkish");
+test("the React overlay is at most 59,000 bytes gzipped, even with all that it loads on demand", async () => {
+  const { size, onDemandSize } = await bundled(overlay);
+  expect(onDemandSize).toBeGreaterThan(0);
+  expect(size + onDemandSize).toBeLessThanOrEqual(59_000);
 });
 
-test("the React overlay on the light client has no connect-web and no protobuf runtime", async () => {
-  const { files } = await bundled(`${overlay.replace("createChatOverlay,", "")} export * from "sidecall/light"`);
-  expect(files).toContain("chat-overlay");
-  expect(files).not.toMatch(/connect-web|@bufbuild/);
+test("the React overlay has no connect-web and no protobuf runtime, and Turkish only if it is imported", async () => {
+  const { files } = await bundled(overlay);
+  expect(files).toContain("proto-binary");
+  expect(files).not.toMatch(/connect-web|@bufbuild|turkish/);
 });

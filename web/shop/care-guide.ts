@@ -29,3 +29,8 @@ Good boots ask for little: **keep them clean, dry them slowly, and feed the leat
 > A day of rest between wears does more for leather than anything in a tin.
 
 Look after them this way, and they will outlast several soles.`;
+
+export const careSources = [
+  { title: "Dubbin", url: "https://en.wikipedia.org/wiki/Dubbin" },
+  { title: "Welt's workshop notes" },
+];

@@ -6,5 +6,6 @@ export const phrases = [
   "approve checkout",
   "show my orders",
   "cancel my order",
+  "what am I looking at?",
   "how do I care for my boots?",
 ];

@@ -1,7 +1,7 @@
 // Stands in for a model, so that the demo needs no key. Each turn has two steps: call a tool, then speak of its result.
 import { scriptedModel } from "sidecall/testing";
 import * as z from "zod";
-import { careGuide } from "./care-guide.js";
+import { careGuide, careSources } from "./care-guide.js";
 import { catalog, productOf } from "./catalog.js";
 import { cartAdd, cartRead, checkoutConfirm, productsSearch } from "./generated/welt/v1/assistant_sidecall.js";
 import { sampleOrder } from "./orders.js";
@@ -16,7 +16,7 @@ const orders = z.object({
 });
 
 export const shopScript = scriptedModel(
-  ({ text, action, step, resultOf }) => {
+  ({ text, action, context, step, resultOf }) => {
     const says = (pattern: RegExp): boolean => pattern.test(text.toLowerCase());
 
     if (action || says(/\badd\b/)) {
@@ -48,7 +48,12 @@ export const shopScript = scriptedModel(
       const result = resultOf(cartRead);
       return result?.ok ? describeCart(result.value) : "I could not read your cart.";
     }
-    if (says(/\b(care|long)\b/)) return careGuide;
+    if (says(/\b(care|long)\b/)) return [careGuide, ...careSources.map((source) => ({ source }))];
+    if (says(/\b(this|looking)\b/)) {
+      const product = productOf(pick.safeParse(context.product).data?.sku ?? "");
+      if (!product) return "Point at a pair on the page, and ask me again.";
+      return `That is the **${product.name}**, at $${product.price}. ${product.blurb}.`;
+    }
     if (says(/\bboots?\b/)) {
       if (step === 0) return [{ call: productsSearch, input: { query: text } }];
       return resultOf(productsSearch)?.ok ? "Here is what we have. Any that you like?" : "The search did not work.";

@@ -18,7 +18,11 @@ createRoot(document.getElementById("app") as HTMLElement).render(
   <StrictMode>
     <ChatOverlayProvider overlay={overlay}>
       <Shop />
-      <ChatOverlay title="Welt assistant" greeting="Hello! Ask me about boots, your cart or your orders." />
+      <ChatOverlay
+        title="Welt assistant"
+        greeting="Hello! Ask me about boots, your cart or your orders."
+        suggestions={["Find me some boots", "Where is my order?", "How do I care for leather?"]}
+      />
     </ChatOverlayProvider>
   </StrictMode>,
 );

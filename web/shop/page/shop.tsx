@@ -1,4 +1,5 @@
-import { useChatOverlay, useFrontendTool, useHumanTool } from "sidecall/react";
+import { useState } from "react";
+import { useChatOverlay, useFrontendTool, useHumanTool, usePageContext } from "sidecall/react";
 import { catalog } from "../catalog.js";
 import { cartAdd, cartRead, checkoutConfirm } from "../generated/welt/v1/assistant_sidecall_page.js";
 import { phrases } from "../phrases.js";
@@ -11,6 +12,10 @@ export function Shop() {
   const cart = useCart();
   const approvalCount = useApprovalCount();
   const itemCount = cart.reduce((sum, line) => sum + line.quantity, 0);
+
+  // The assistant knows which pair the shopper last pointed at.
+  const [product, setProduct] = useState<(typeof catalog)[number]>();
+  usePageContext("product", product);
 
   // The assistant can use these for as long as this component is on the page.
   useFrontendTool(cartRead, () => cart.map(({ sku, name, price, quantity }) => ({ sku, name, price, quantity })));
@@ -53,8 +58,13 @@ export function Shop() {
           ))}
         </div>
         <ul className="products">
-          {catalog.map(({ sku, name, blurb, price }) => (
-            <li key={sku} className="product">
+          {catalog.map(({ sku, name, blurb, price }, index) => (
+            <li
+              key={sku}
+              className="product"
+              onPointerEnter={() => setProduct(catalog[index])}
+              onFocus={() => setProduct(catalog[index])}
+            >
               <Boot sku={sku} />
               <h2>{name}</h2>
               <p>{blurb}</p>

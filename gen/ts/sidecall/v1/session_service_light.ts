@@ -7,7 +7,7 @@ export type Shape =
   | "" | 0 | false | Fields
   | ["optional" | "bytes" | "timestamp"] | ["list", Shape] | ["oneof", Fields] | ["enum", Record<string, number>];
 export type Fields = { [jsonName: string]: Shape };
-export type Method = { name: string; response: Fields; streams?: true };
+export type Method = { response: Fields; streams?: true };
 
 const sidecall_v1_RunState: Shape = ["enum", { RUN_STATE_RUNNING: 1, RUN_STATE_WAITING: 2, RUN_STATE_COMPLETED: 3, RUN_STATE_FAILED: 4, RUN_STATE_STOPPED: 5 }];
 const sidecall_v1_Need: Shape = ["enum", { NEED_RESULT: 1, NEED_APPROVAL: 2 }];
@@ -15,54 +15,54 @@ const sidecall_v1_Form: Fields = { message: "", schemaJson: "" };
 const sidecall_v1_PendingCall: Fields = { callId: "", name: "", inputJson: "", needs: sidecall_v1_Need, form: sidecall_v1_Form };
 const sidecall_v1_Turn: Fields = { state: sidecall_v1_RunState, text: ["optional"], pendingCalls: ["list", sidecall_v1_PendingCall], errorMessage: "" };
 const sidecall_v1_SendMessageResponse: Fields = { sessionId: "", turn: sidecall_v1_Turn, cursor: 0 };
-export const sendMessage: Method = { name: "sidecall.v1.SessionService/SendMessage", response: sidecall_v1_SendMessageResponse };
+export const sendMessage: Method = { response: sidecall_v1_SendMessageResponse };
 
 const sidecall_v1_SendActionResponse: Fields = { turn: sidecall_v1_Turn, cursor: 0 };
-export const sendAction: Method = { name: "sidecall.v1.SessionService/SendAction", response: sidecall_v1_SendActionResponse };
+export const sendAction: Method = { response: sidecall_v1_SendActionResponse };
 
 const sidecall_v1_ClaimToolCallResponse: Fields = { cursor: 0 };
-export const claimToolCall: Method = { name: "sidecall.v1.SessionService/ClaimToolCall", response: sidecall_v1_ClaimToolCallResponse };
+export const claimToolCall: Method = { response: sidecall_v1_ClaimToolCallResponse };
 
 const sidecall_v1_SubmitToolResultResponse: Fields = { turn: sidecall_v1_Turn, cursor: 0 };
-export const submitToolResult: Method = { name: "sidecall.v1.SessionService/SubmitToolResult", response: sidecall_v1_SubmitToolResultResponse };
+export const submitToolResult: Method = { response: sidecall_v1_SubmitToolResultResponse };
 
 const sidecall_v1_DecideApprovalResponse: Fields = { turn: sidecall_v1_Turn, cursor: 0 };
-export const decideApproval: Method = { name: "sidecall.v1.SessionService/DecideApproval", response: sidecall_v1_DecideApprovalResponse };
+export const decideApproval: Method = { response: sidecall_v1_DecideApprovalResponse };
 
 const sidecall_v1_StopRunResponse: Fields = { cursor: 0 };
-export const stopRun: Method = { name: "sidecall.v1.SessionService/StopRun", response: sidecall_v1_StopRunResponse };
+export const stopRun: Method = { response: sidecall_v1_StopRunResponse };
 
 const sidecall_v1_RegenerateResponse: Fields = { turn: sidecall_v1_Turn, cursor: 0 };
-export const regenerate: Method = { name: "sidecall.v1.SessionService/Regenerate", response: sidecall_v1_RegenerateResponse };
+export const regenerate: Method = { response: sidecall_v1_RegenerateResponse };
 
 const sidecall_v1_RemoveQueuedResponse: Fields = { cursor: 0 };
-export const removeQueued: Method = { name: "sidecall.v1.SessionService/RemoveQueued", response: sidecall_v1_RemoveQueuedResponse };
+export const removeQueued: Method = { response: sidecall_v1_RemoveQueuedResponse };
 
 const sidecall_v1_SetFeedbackResponse: Fields = { cursor: 0 };
-export const setFeedback: Method = { name: "sidecall.v1.SessionService/SetFeedback", response: sidecall_v1_SetFeedbackResponse };
+export const setFeedback: Method = { response: sidecall_v1_SetFeedbackResponse };
 
 const sidecall_v1_RenameSessionResponse: Fields = { cursor: 0 };
-export const renameSession: Method = { name: "sidecall.v1.SessionService/RenameSession", response: sidecall_v1_RenameSessionResponse };
+export const renameSession: Method = { response: sidecall_v1_RenameSessionResponse };
 
 const sidecall_v1_PostResponse: Fields = { turn: sidecall_v1_Turn, cursor: 0, sessionId: "" };
-export const post: Method = { name: "sidecall.v1.SessionService/Post", response: sidecall_v1_PostResponse };
+export const post: Method = { response: sidecall_v1_PostResponse };
 
 const sidecall_v1_Attachment: Fields = { id: "", name: "", mediaType: "", size: 0 };
 const sidecall_v1_UploadAttachmentResponse: Fields = { attachment: sidecall_v1_Attachment };
-export const uploadAttachment: Method = { name: "sidecall.v1.SessionService/UploadAttachment", response: sidecall_v1_UploadAttachmentResponse };
+export const uploadAttachment: Method = { response: sidecall_v1_UploadAttachmentResponse };
 
 const sidecall_v1_GetAttachmentResponse: Fields = { attachment: sidecall_v1_Attachment, data: ["bytes"] };
-export const getAttachment: Method = { name: "sidecall.v1.SessionService/GetAttachment", response: sidecall_v1_GetAttachmentResponse };
+export const getAttachment: Method = { response: sidecall_v1_GetAttachmentResponse };
 
 const sidecall_v1_UpdateManifestResponse: Fields = {  };
-export const updateManifest: Method = { name: "sidecall.v1.SessionService/UpdateManifest", response: sidecall_v1_UpdateManifestResponse };
+export const updateManifest: Method = { response: sidecall_v1_UpdateManifestResponse };
 
 const sidecall_v1_DeleteSessionResponse: Fields = {  };
-export const deleteSession: Method = { name: "sidecall.v1.SessionService/DeleteSession", response: sidecall_v1_DeleteSessionResponse };
+export const deleteSession: Method = { response: sidecall_v1_DeleteSessionResponse };
 
 const sidecall_v1_SessionSummary: Fields = { id: "", agent: "", title: "", state: sidecall_v1_RunState, updateTime: ["timestamp"] };
 const sidecall_v1_ListSessionsResponse: Fields = { sessions: ["list", sidecall_v1_SessionSummary], nextPageToken: "" };
-export const listSessions: Method = { name: "sidecall.v1.SessionService/ListSessions", response: sidecall_v1_ListSessionsResponse };
+export const listSessions: Method = { response: sidecall_v1_ListSessionsResponse };
 
 const sidecall_v1_ItemState: Shape = ["enum", { ITEM_STATE_STREAMING: 1, ITEM_STATE_COMPLETE: 2, ITEM_STATE_INTERRUPTED: 3, ITEM_STATE_FAILED: 4, ITEM_STATE_QUEUED: 5, ITEM_STATE_WITHDRAWN: 6 }];
 const sidecall_v1_Role: Shape = ["enum", { ROLE_USER: 1, ROLE_ASSISTANT: 2 }];
@@ -88,10 +88,10 @@ const sidecall_v1_Usage: Fields = { inputTokens: 0, outputTokens: 0, cachedInput
 const sidecall_v1_Run: Fields = { turnId: 0, state: sidecall_v1_RunState, clientId: "", errorMessage: "", usage: ["list", sidecall_v1_Usage] };
 const sidecall_v1_Session: Fields = { id: "", agent: "", items: ["list", sidecall_v1_Item], olderPageToken: "", run: sidecall_v1_Run, cursor: 0, title: "" };
 const sidecall_v1_GetSessionResponse: Fields = { session: sidecall_v1_Session };
-export const getSession: Method = { name: "sidecall.v1.SessionService/GetSession", response: sidecall_v1_GetSessionResponse };
+export const getSession: Method = { response: sidecall_v1_GetSessionResponse };
 
 const sidecall_v1_ListItemsResponse: Fields = { items: ["list", sidecall_v1_Item], olderPageToken: "" };
-export const listItems: Method = { name: "sidecall.v1.SessionService/ListItems", response: sidecall_v1_ListItemsResponse };
+export const listItems: Method = { response: sidecall_v1_ListItemsResponse };
 
 const sidecall_v1_TextDelta: Fields = { itemId: 0, text: "" };
 const sidecall_v1_ItemPatch: Fields = { itemId: 0, patch: sidecall_v1_WidgetPatch };
@@ -101,8 +101,9 @@ const sidecall_v1_ItemFeedback: Fields = { itemId: 0, feedback: sidecall_v1_Feed
 const sidecall_v1_Event: Fields = { kind: ["oneof", { delta: sidecall_v1_TextDelta, item: sidecall_v1_Item, patch: sidecall_v1_ItemPatch, end: sidecall_v1_ItemEnd, removal: sidecall_v1_ItemRemoval, run: sidecall_v1_Run, title: "", feedback: sidecall_v1_ItemFeedback }] };
 const sidecall_v1_Update: Fields = { events: ["list", sidecall_v1_Event], cursor: 0, snapshot: sidecall_v1_Session, caughtUp: false };
 const sidecall_v1_SubscribeResponse: Fields = { update: sidecall_v1_Update };
-export const subscribe: Method = { name: "sidecall.v1.SessionService/Subscribe", response: sidecall_v1_SubscribeResponse, streams: true };
+export const subscribe: Method = { response: sidecall_v1_SubscribeResponse, streams: true };
 
 const sidecall_v1_PollResponse: Fields = { update: sidecall_v1_Update };
-export const poll: Method = { name: "sidecall.v1.SessionService/Poll", response: sidecall_v1_PollResponse };
+export const poll: Method = { response: sidecall_v1_PollResponse };
 
+export default { sendMessage, sendAction, claimToolCall, submitToolResult, decideApproval, stopRun, regenerate, removeQueued, setFeedback, renameSession, uploadAttachment, getAttachment, updateManifest, deleteSession, listSessions, getSession, listItems, subscribe, poll };

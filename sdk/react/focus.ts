@@ -1,0 +1,21 @@
+import { type RefObject, useRef } from "react";
+import { useBrowserLayoutEffect } from "./layout-effect.js";
+import { focusField } from "./popup.js";
+
+/** A ref for the button that opens an editor. It gets the focus back when the editor closes, unless that has moved on. */
+export function useFocusAfter(isOpen: boolean): RefObject<HTMLButtonElement | null> {
+  const button = useRef<HTMLButtonElement>(null);
+  const wasOpen = useRef(false);
+  useBrowserLayoutEffect(() => {
+    if (wasOpen.current && !isOpen && document.activeElement === document.body) button.current?.focus();
+    wasOpen.current = isOpen;
+  }, [isOpen]);
+  return button;
+}
+
+/** For a control that is about to go, and would drop the focus out of the chat. On a phone, no keyboard opens. */
+export function handFocusOn(control: Element | null): void {
+  const panel = control?.closest(".sc-panel");
+  if (panel && matchMedia("(pointer: fine)").matches) focusField(panel);
+  else control?.closest<HTMLElement>(".sc-messages")?.focus({ preventScroll: true });
+}

@@ -1,0 +1,25 @@
+import type { ReactNode } from "react";
+import { Button } from "./button.js";
+import type { HeaderProps } from "./parts.js";
+import { focusField } from "./popup.js";
+import { useChatOverlay, useStrings } from "./provider.js";
+
+export function Header({ title, closable, children }: HeaderProps): ReactNode {
+  const overlay = useChatOverlay();
+  const strings = useStrings();
+  return (
+    <div className="sc-header">
+      <h2 className="sc-title">{title ?? strings.title}</h2>
+      {children}
+      <Button
+        icon="plus"
+        label={strings.reset}
+        onClick={(event) => {
+          overlay.reset();
+          focusField(event.currentTarget.closest(".sc-panel"));
+        }}
+      />
+      {closable && <Button icon="close" label={strings.close} onClick={overlay.close} />}
+    </div>
+  );
+}

@@ -1,0 +1,71 @@
+import { type ComponentType, createContext, type ReactNode, useContext } from "react";
+import type { ToolOutcome } from "../client/outcome.js";
+import type { MessageItem, NoticeItem, ReasoningItem, SourceItem, ToolCallItem } from "../client/state.js";
+
+export interface HeaderProps {
+  title?: string;
+  /** False in the inline layout. */
+  closable?: boolean;
+  /** The button that shows the conversations, if there is one. */
+  children?: ReactNode;
+}
+
+export interface ItemProps<Item> {
+  item: Item;
+  imageOrigins?: readonly string[];
+}
+
+export interface ToolCardProps {
+  item: ToolCallItem;
+  /** Given when the call waits for the person. A card must then show them, and all that they consent to. */
+  buttons?: ReactNode;
+}
+
+export interface FormProps {
+  /** A call that has a `form`, open or settled. */
+  item: ToolCallItem;
+  /** Resolves to whether the server took this answer. */
+  settle(outcome: ToolOutcome): Promise<boolean>;
+}
+
+export interface AnswerActionsProps {
+  /** The last message of an answer. */
+  item: MessageItem;
+  /** Whether this is the conversation's last answer, which can be made again with nothing else lost. */
+  isLatest: boolean;
+}
+
+export interface CodeProps {
+  code: string;
+  language: string | undefined;
+}
+
+/** The parts that an app can replace. Those that take null can be left out. */
+export interface ChatComponents {
+  Header?: ComponentType<HeaderProps>;
+  ThreadList?: ComponentType<{ onClose(): void }> | null;
+  Suggestions?: ComponentType<{ suggestions: readonly string[] }>;
+  UserMessage?: ComponentType<ItemProps<MessageItem>>;
+  AssistantMessage?: ComponentType<ItemProps<MessageItem>>;
+  Reasoning?: ComponentType<ItemProps<ReasoningItem>>;
+  Source?: ComponentType<ItemProps<SourceItem>>;
+  Notice?: ComponentType<ItemProps<NoticeItem>>;
+  ToolCard?: ComponentType<ToolCardProps>;
+  Form?: ComponentType<FormProps> | null;
+  AnswerActions?: ComponentType<AnswerActionsProps> | null;
+  CodeBlock?: ComponentType<CodeProps> | null;
+  /** Draws what is inside a code block. By default, that is plain text. */
+  Highlighter?: ComponentType<CodeProps>;
+  /** Takes a reader who has scrolled up back to the end. */
+  JumpToEnd?: ComponentType | null;
+}
+
+export const PartsContext = createContext<ChatComponents>({});
+
+/** The embed has none of these. Its build puts `undefined` for each call, and so drops the code that uses one. */
+export function usePart<Name extends keyof ChatComponents>(name: Name): ChatComponents[Name] {
+  return useContext(PartsContext)[name];
+}
+
+/** True inside `<ChatMessages readOnly>`. */
+export const ReadOnlyContext = createContext(false);

@@ -1,0 +1,143 @@
+import { type ReactNode, useEffect, useRef, useState } from "react";
+import { failureOf } from "../client/cause.js";
+import type { Thread, ThreadPage } from "../client/threads.js";
+import { Button } from "./button.js";
+import { useFocusAfter } from "./focus.js";
+import { unawaited, useChatOverlay, useChatState, useStrings } from "./provider.js";
+import { errorSentence, fill, type Strings } from "./strings.js";
+import { TextEditor } from "./text-editor.js";
+
+/** The user's conversations, to open, rename and delete. `onClose` is called once one is open. */
+export function ThreadList({ onClose }: { onClose(): void }): ReactNode {
+  const overlay = useChatOverlay();
+  const strings = useStrings();
+  const [list, setList] = useState<ThreadPage>();
+  const [failure, setFailure] = useState<ReturnType<typeof failureOf>>();
+  const frame = useRef<HTMLElement>(null);
+
+  async function attempt(work: Promise<unknown>): Promise<void> {
+    setFailure(undefined);
+    await work.catch((error) => {
+      setFailure(failureOf(error));
+      throw error;
+    });
+  }
+
+  function change(edit: (threads: Thread[]) => Thread[], more?: Partial<ThreadPage>): void {
+    setList((before) => ({ nextPageToken: "", ...before, ...more, threads: edit(before?.threads ?? []) }));
+  }
+
+  function loadMore(): void {
+    const add = (page: ThreadPage): void =>
+      change(
+        (threads) => [...new Map([...threads, ...page.threads].map((each) => [each.sessionId, each])).values()],
+        page,
+      );
+    unawaited(attempt(overlay.listThreads(list?.nextPageToken).then(add)));
+  }
+
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the first page is loaded once
+  useEffect(loadMore, []);
+
+  async function rename(thread: Thread, title: string): Promise<void> {
+    await attempt(overlay.renameThread(thread.sessionId, title));
+    change((threads) => threads.map((each) => (each === thread ? { ...each, title } : each)));
+  }
+
+  async function remove(thread: Thread): Promise<void> {
+    frame.current?.focus();
+    await attempt(overlay.deleteThread(thread.sessionId));
+    change((threads) => threads.filter((each) => each !== thread));
+  }
+
+  return (
+    <nav ref={frame} className="sc-root sc-threads" aria-label={strings.threads} aria-busy={!list} tabIndex={-1}>
+      <h3 className="sc-heading">{strings.threads}</h3>
+      {failure && (
+        <div className="sc-error" role="alert">
+          {errorSentence(strings, failure.error, failure.cause)}
+        </div>
+      )}
+      {list?.threads.map((thread) => (
+        <ThreadRow
+          key={thread.sessionId}
+          thread={thread}
+          onOpen={() => unawaited(overlay.openThread(thread.sessionId).then(onClose))}
+          onRename={(title) => rename(thread, title)}
+          onDelete={() => unawaited(remove(thread))}
+        />
+      ))}
+      {list?.threads.length === 0 && !list.nextPageToken && <div className="sc-empty">{strings.noThreads}</div>}
+      {!list && !failure && <div className="sc-working" role="img" aria-label={strings.working} />}
+      {!list && failure && <Button label={strings.retry} onClick={loadMore} />}
+      {list?.nextPageToken && <Button label={strings.moreThreads} onClick={loadMore} />}
+    </nav>
+  );
+}
+
+interface ThreadRowProps {
+  thread: Thread;
+  onOpen(): void;
+  onRename(title: string): Promise<void>;
+  onDelete(): void;
+}
+
+function ThreadRow({ thread, onOpen, onRename, onDelete }: ThreadRowProps): ReactNode {
+  const strings = useStrings();
+  const isCurrent = useChatState((state) => state.sessionId === thread.sessionId);
+  const [mode, setMode] = useState<"renaming" | "deleting">();
+  const renameButton = useFocusAfter(mode === "renaming");
+  const deleteButton = useFocusAfter(mode === "deleting");
+  const title = thread.title || strings.untitled;
+  const back = (): void => setMode(undefined);
+
+  if (mode === "renaming") {
+    const label = fill(strings.rename, title);
+    return <TextEditor label={label} initial={thread.title} action={strings.save} onSave={onRename} onClose={back} />;
+  }
+  if (mode === "deleting") {
+    return (
+      <div className="sc-editor">
+        <span role="alert">{fill(strings.confirmDelete, title)}</span>
+        <div className="sc-buttons">
+          <Button label={strings.cancel} autoFocus onClick={back} />
+          <Button label={strings.deleteNow} data-danger onClick={onDelete} />
+        </div>
+      </div>
+    );
+  }
+  const status = thread.run === "waiting" ? strings.threadWaits : thread.run === "running" && strings.working;
+  return (
+    <div className="sc-thread" data-current={isCurrent || undefined}>
+      <button type="button" className="sc-open sc-lines" aria-current={isCurrent} onClick={onOpen}>
+        <span className="sc-line">
+          <bdi>{title}</bdi>
+        </span>
+        <span className="sc-meta">
+          <bdi>{whenText(thread.updateTime, strings)}</bdi>
+          {status && ` · ${status}`}
+        </span>
+      </button>
+      <div className="sc-actions">
+        <Button
+          ref={renameButton}
+          icon="edit"
+          label={fill(strings.rename, title)}
+          onClick={() => setMode("renaming")}
+        />
+        <Button
+          ref={deleteButton}
+          icon="bin"
+          label={fill(strings.deleteThread, title)}
+          onClick={() => setMode("deleting")}
+        />
+      </div>
+    </div>
+  );
+}
+
+function whenText(time: number, { locale }: Strings): string {
+  const date = new Date(time);
+  const isToday = date.toDateString() === new Date().toDateString();
+  return date.toLocaleString(locale, isToday ? { timeStyle: "short" } : { dateStyle: "medium" });
+}

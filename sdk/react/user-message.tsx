@@ -1,0 +1,61 @@
+import { type ReactNode, useContext, useRef, useState } from "react";
+import type { MessageItem } from "../client/state.js";
+import { Button } from "./button.js";
+import { CopyButton } from "./copy-button.js";
+import { handFocusOn, useFocusAfter } from "./focus.js";
+import { UserText } from "./item-view.js";
+import { AttachmentList, TextEditor } from "./on-demand.js";
+import { type ItemProps, ReadOnlyContext } from "./parts.js";
+import { unawaited, useChatOverlay, useStrings } from "./provider.js";
+
+/** What the user said and sent, with Copy and Edit, or with Remove while it is queued. */
+export function UserMessage({ item }: ItemProps<MessageItem>): ReactNode {
+  const overlay = useChatOverlay();
+  const strings = useStrings();
+  const readOnly = useContext(ReadOnlyContext);
+  const [isEditing, setEditing] = useState(false);
+  const editButton = useFocusAfter(isEditing);
+  const row = useRef<HTMLDivElement>(null);
+  const { id, status, text, attachments } = item;
+  // A message in the outbox has no id yet.
+  const canChange = id > 0 && !readOnly;
+
+  function save(edited: string): Promise<void> {
+    handFocusOn(row.current);
+    return overlay.edit(id, edited);
+  }
+
+  function remove(): void {
+    handFocusOn(row.current);
+    unawaited(overlay.removeQueued(id));
+  }
+
+  return (
+    <>
+      {attachments && <AttachmentList attachments={attachments} disabled={!canChange} />}
+      <div ref={row} className="sc-mine">
+        {isEditing ? (
+          <TextEditor
+            label={strings.edit}
+            initial={text}
+            action={strings.send}
+            allowsBlank={Boolean(attachments)}
+            onSave={save}
+            onClose={() => setEditing(false)}
+          />
+        ) : (
+          <>
+            {text && <UserText item={item} />}
+            <div className="sc-actions" aria-live="off">
+              {text && <CopyButton text={text} />}
+              {canChange && status === "complete" && (
+                <Button ref={editButton} icon="edit" label={strings.edit} onClick={() => setEditing(true)} />
+              )}
+              {canChange && status === "queued" && <Button icon="close" label={strings.unqueue} onClick={remove} />}
+            </div>
+          </>
+        )}
+      </div>
+    </>
+  );
+}
