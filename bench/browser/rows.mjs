@@ -26,6 +26,7 @@ async function longThread(name, { profile }) {
   const { opening, scrolling, streaming } = await visit(name, history(5_000, 50), { profile, timesFrames: true });
   return {
     openMs: opening.elapsedMs,
+    openThreadMs: opening.threadMs,
     scrollLongestMs: Math.max(...scrolling.frames),
     scrollP95Ms: percentile(scrolling.frames, 0.95),
     streamLongestMs: Math.max(...streaming.frames),
@@ -67,6 +68,7 @@ export const browserRows = [
     contenders: ["sidecall"],
     figure: "openMs",
     unit: "ms",
+    detail: (run) => `${format(run.openThreadMs)} ms of work on the page's thread`,
   },
   {
     name: "thread-frame",
