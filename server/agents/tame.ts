@@ -12,18 +12,23 @@ const listOf =
   (check: Check): Check =>
   (value) =>
     Array.isArray(value) && value.length > 0 && value.every(check);
+const setOf =
+  (check: Check): Check =>
+  (value) =>
+    listOf(check)(value) && new Set(value as unknown[]).size === (value as unknown[]).length;
 const isAnything: Check = () => true;
+const orAnything = (value: unknown): unknown => (isSchema(value) ? value : {});
 
 /** What takes time in step with its size, and only ever narrows what is allowed, so leaving some out is harmless. */
 const kept: [keywords: string[], isWellFormed: Check][] = [
-  [["type"], (value) => isType(value) || listOf(isType)(value)],
+  [["type"], (value) => isType(value) || setOf(isType)(value)],
   [["title", "description"], isString],
   [["const", "default"], isAnything],
   [["enum"], listOf(isAnything)],
   [["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"], Number.isFinite],
   [["minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"], isCount],
-  [["required"], listOf(isString)],
-  [["properties"], (value) => isJsonObject(value) && Object.values(value).every(isSchema)],
+  [["required"], setOf(isString)],
+  [["properties"], isJsonObject],
   [["items", "additionalProperties"], isSchema],
   [["anyOf", "allOf", "prefixItems"], listOf(isSchema)],
 ];
@@ -36,14 +41,20 @@ const checks = new Map(kept.flatMap(([keywords, check]) => keywords.map((keyword
  */
 export function tame(schema: JsonObject): JsonObject {
   const hints = ["format", "pattern"].flatMap((key) => (isString(schema[key]) ? `(${key}: ${schema[key]})` : []));
+  const { properties, prefixItems } = schema;
   const loosened = {
     ...schema,
     // Once they are tamed, several branches may match.
     anyOf: schema.anyOf ?? schema.oneOf,
     ...(hints.length > 0 && { description: [schema.description, ...hints].filter(isString).join(" ") }),
     ...("patternProperties" in schema && { additionalProperties: undefined }),
+    // A malformed member stays declared, or `additionalProperties` and `items` would apply to it.
+    ...(isJsonObject(properties) && {
+      properties: Object.fromEntries(Object.entries(properties).map(([name, each]) => [name, orAnything(each)])),
+    }),
+    ...(Array.isArray(prefixItems) && { prefixItems: prefixItems.map(orAnything) }),
     // OpenAI refuses an array without `items`.
-    ...(schema.type === "array" && !isSchema(schema.items) && { items: {} }),
+    ...([schema.type].flat().includes("array") && { items: orAnything(schema.items) }),
   };
   const entries = Object.entries(loosened).filter(([keyword, value]) => checks.get(keyword)?.(value));
   return mapSubschemas(Object.fromEntries(entries), tame);

@@ -65,6 +65,15 @@ test("malformed keywords reach neither the validator nor the provider", async ()
   expect(offered()[0].inputSchema).toEqual(object({ a: {}, b: { type: "array", items: {} } }));
 });
 
+test("a malformed member costs its neighbours nothing, and what a provider refuses is mended", async () => {
+  const pair = { type: ["array", "null"], prefixItems: ["string", { type: "number" }] };
+  const more = { additionalProperties: false, required: ["a", "a"] };
+  const { resultOf, offered } = await start({ odd: object({ a: "string", pair }, more) });
+  expect(await resultOf("odd", { a: "x", pair: ["x", 1] })).toContain("ran");
+  const mended = { ...pair, prefixItems: [{}, { type: "number" }], items: {} };
+  expect(offered()[0].inputSchema).toEqual(object({ a: {}, pair: mended }, { additionalProperties: false }));
+});
+
 test("a tool that cannot be used is left out, the log says why, and the others work", async () => {
   const schemas = {
     remote: object({ a: { $ref: "http://127.0.0.1:1/schema" } }),
