@@ -63,6 +63,28 @@ test("a process gets only the variables that it is given, and ends with the clie
   await vi.waitFor(() => expect(() => process.kill(pid, 0)).toThrow("ESRCH"), 10_000);
 });
 
+test("a process is replaced when its credentials change, and not used once they are gone", async () => {
+  let token = "first";
+  const desk = await startDesk("stdio", () => {
+    if (!token) throw new ToolError("Link your desk account first.");
+    return token;
+  });
+  const { call, resultOf } = await startAgent({ ...desk.options, tools: unasked("whoami") });
+  const { sessionId } = await call("whoami");
+  token = "second";
+  expect(await resultOf("whoami", {}, { sessionId })).toBe('"second"');
+  token = "";
+  expect(await resultOf("whoami", {}, { sessionId })).toContain("Link your desk account first.");
+});
+
+test("a process that is slow to end counts against maxConnections until it has", async () => {
+  const desk = await startDesk("stdio");
+  const { call } = await startAgent({ ...desk.options, tools: unasked("linger", "open"), maxConnections: 1 });
+  await call("linger");
+  await call("open", { subject: "boots" });
+  expect(desk.done()).toEqual(["ended", "open boots"]);
+});
+
 test("a renewed token is used at once, and closing ends every session", async () => {
   let token = "first";
   const desk = await startDesk("http", () => token);

@@ -58,6 +58,12 @@ export function createDesk({ ledger, token, die }) {
     signal.addEventListener("abort", () => note("aborted"));
     return new Promise(() => {});
   });
+  // As a server with a database's connections does, it then goes on after its input has ended.
+  desk.registerTool("linger", {}, () => {
+    setTimeout(() => {}, 60_000);
+    process.on("SIGTERM", () => process.exit(note("ended")));
+    return say("Staying");
+  });
   desk.registerTool("crash", {}, () => {
     note("crash");
     die();

@@ -19,7 +19,7 @@ export interface Connection {
   context: AgentContext;
   /** That of the call in progress. */
   ask?: BackendToolContext["ask"];
-  /** Connects, or if it has, checks that the server still knows it. */
+  /** Connects, or if it has, checks that it is still fit to use. */
   prepare(): Promise<unknown>;
   close(): Promise<void>;
 }
@@ -38,7 +38,7 @@ export function createConnection(settings: Settings, context: AgentContext): Con
     client,
     context,
     async prepare() {
-      if (link) return client.ping(noTimeout);
+      if (link) return Promise.all([link.check?.(), client.ping(noTimeout)]);
       link = await linkTo(settings, () => connection.context);
       if (closing) return;
       await client.connect(link.transport, noTimeout);

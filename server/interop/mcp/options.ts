@@ -19,7 +19,10 @@ export interface McpStdioServer {
   command: string;
   args?: readonly string[];
   cwd?: string;
-  /** Added to a few harmless variables, such as PATH and HOME. The rest of this process's are not passed on. */
+  /**
+   * Added to a few harmless variables, such as PATH and HOME. The rest of this process's are not passed on.
+   * A function is called before each tool call, and a process whose values have changed is replaced.
+   */
   env?: PerUser<Record<string, string>>;
   url?: undefined;
 }

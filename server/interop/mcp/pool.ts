@@ -1,8 +1,8 @@
-import { EventEmitter, once } from "node:events";
 import { type AgentContext, ToolError } from "../../agents/agent.js";
 import { unlessAborted } from "../../models/read-model.js";
 import { type Connection, createConnection } from "./connection.js";
 import type { Settings } from "./options.js";
+import { createPlaces } from "./places.js";
 
 export interface Pool {
   /** A working connection that nothing else is using: the conversation's last, unless it must be `fresh`. */
@@ -21,17 +21,19 @@ export function ownerOf({ user }: AgentContext): string {
 
 export function createPool(settings: Settings): Pool {
   const { name, maxConnections } = settings;
-  const busy = new Set<Connection>();
+  const takePlace = createPlaces(maxConnections);
+  /** Each with the function that frees its place. */
+  const busy = new Map<Connection, () => void>();
   /** Oldest first, each with the timer that will close it. */
   const idle = new Map<Connection, NodeJS.Timeout>();
   const closing = new Set<Promise<unknown>>();
-  const events = new EventEmitter().setMaxListeners(0);
   let isClosed = false;
 
   function remove(connection: Connection): void {
     clearTimeout(idle.get(connection));
     idle.delete(connection);
-    if (busy.delete(connection)) events.emit("room");
+    busy.get(connection)?.();
+    busy.delete(connection);
   }
 
   function drop(connection: Connection): void {
@@ -40,26 +42,25 @@ export function createPool(settings: Settings): Pool {
     closing.add(closed);
   }
 
-  function hasRoom(context: AgentContext): boolean {
-    const own = [...busy].filter((each) => ownerOf(each.context) === ownerOf(context));
-    return busy.size < maxConnections && own.length < maxConnections / 4;
-  }
-
   async function take(context: AgentContext, signal: AbortSignal, fresh = false): Promise<Connection> {
-    while (!hasRoom(context)) {
-      await once(events, "room", { signal }).catch(() => {
-        throw new ToolError(`The ${name} server has too many calls in progress, so the tool did not run.`);
-      });
+    const free = await takePlace(ownerOf(context), signal).catch(() => {
+      throw new ToolError(`The ${name} server has too many calls in progress, so the tool did not run.`);
+    });
+    if (isClosed) {
+      free();
+      throw new Error("the client is closed");
     }
-    if (isClosed) throw new Error("the client is closed");
     const waiting = [...idle.keys()];
     const known = fresh ? undefined : waiting.findLast((each) => each.context.sessionId === context.sessionId);
     if (known) remove(known);
     else if (waiting[0] && busy.size + idle.size >= maxConnections) drop(waiting[0]);
     const connection = known ?? createConnection(settings, context);
     connection.context = context;
-    busy.add(connection);
+    busy.set(connection, free);
     try {
+      // A process may take seconds to end, and counts until it has.
+      const isFull = busy.size + idle.size + closing.size > maxConnections;
+      if (isFull && !known) await unlessAborted(Promise.all(closing), signal);
       await unlessAborted(connection.prepare(), signal);
       return connection;
     } catch (error) {
@@ -80,7 +81,7 @@ export function createPool(settings: Settings): Pool {
     },
     async close() {
       isClosed = true;
-      for (const connection of [...busy, ...idle.keys()]) drop(connection);
+      for (const connection of [...busy.keys(), ...idle.keys()]) drop(connection);
       await Promise.all(closing);
     },
   };

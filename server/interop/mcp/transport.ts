@@ -1,4 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
@@ -10,6 +11,8 @@ export interface Link {
   transport: Transport;
   /** Resolves once the server has a way to send requests of its own. */
   listening?(): Promise<unknown>;
+  /** Rejects if its credentials are no longer the user's. */
+  check?(): Promise<void>;
   /** Lets the server forget the session. */
   leave?(): Promise<unknown>;
 }
@@ -21,9 +24,14 @@ const patienceMs = 1_000;
 
 export async function linkTo(server: McpHttpServer | McpStdioServer, contextOf: () => AgentContext): Promise<Link> {
   if (server.url !== undefined) return httpLink(server, contextOf);
-  const { command, args = [], cwd, env = {} } = server;
+  const { command, args = [], cwd } = server;
+  const variables = async () => ({ ...(await resolve(server.env ?? {}, contextOf())) });
+  const env = await variables();
   return {
-    transport: new StdioClientTransport({ command, args: [...args], cwd, env: await resolve(env, contextOf()) }),
+    transport: new StdioClientTransport({ command, args: [...args], cwd, env }),
+    async check() {
+      if (!isDeepStrictEqual(await variables(), env)) throw new Error("its variables have changed");
+    },
   };
 }
 
