@@ -59,6 +59,25 @@ test("a page tool is given out once, however often it is asked for", async () =>
   expect((await app.log())[1]).toBe("cart.add outcome_unknown");
 });
 
+test("a front end that lacks a page tool leaves its call for one that has it", async () => {
+  const { app, front } = await start([add]);
+  await app.ask("Add", { sessionKey: "thread" });
+  const reader = app.frontEnd();
+  expect((await reader.run()).outcome).toEqual({ type: "success" });
+  expect(reader.lines()).toEqual(["user: Add"]);
+  await front.run();
+  await front.answer('{"count":1}');
+  expect((await app.log())[1]).toBe("cart.add succeeded");
+});
+
+test("a human call is still pending when the front end runs again without an answer", async () => {
+  const { app, front } = await start([{ call: question }]);
+  const { outcome } = await front.say("Go");
+  expect((await front.run()).outcome).toEqual(outcome);
+  await front.answer("Yes");
+  expect((await app.log())[1]).toBe("ask succeeded");
+});
+
 test("a new message in place of a result does not wait for the claim", async () => {
   const { app, front } = await start([add]);
   await front.say("Add");

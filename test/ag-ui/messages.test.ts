@@ -131,6 +131,12 @@ test.for([
   expect((await app.rpc.listSessions({})).sessions).toEqual([]);
 });
 
+test("a request is read no further than its first fault", async () => {
+  const app = await startAgUi(echo);
+  const { message } = await (await app.post({ messages: [{}, {}] })).json();
+  expect(message.match(/messages\.\d/g)).toEqual(["messages.0"]);
+});
+
 test("the limit on messages holds", async () => {
   const app = await startAgUi(echo, { limits: { user: { messagesPerMinute: 1 } } });
   // Of three, two fall in the same minute.

@@ -1,4 +1,4 @@
-import type { Interrupt, RunFinishedOutcome } from "@ag-ui/core";
+import type { Interrupt, RunFinishedOutcome, Tool } from "@ag-ui/core";
 import { timestampDate } from "@bufbuild/protobuf/wkt";
 import { Code } from "@connectrpc/connect";
 import type { Item } from "../../../gen/ts/sidecall/v1/timeline_pb.js";
@@ -18,14 +18,17 @@ export async function handOver(
   client: SessionClient,
   sessionId: string,
   items: readonly Item[],
+  tools: readonly Tool[],
   { announce }: Translator,
 ): Promise<RunFinishedOutcome | undefined> {
   const open = items.flatMap((item) => {
     const call = callOf(item);
-    return call && !isSettled(call) ? { item, call } : [];
+    if (!call || isSettled(call)) return [];
+    // To claim a call that it cannot run would be to take it from a page that can.
+    return isRunnable(call) && !tools.some(({ name }) => name === call.name) ? [] : { item, call };
   });
 
-  const runnable = open.filter(({ call }) => call.mode === ToolMode.FRONTEND && call.state === ToolCallState.REQUESTED);
+  const runnable = open.filter(({ call }) => isRunnable(call));
   if (runnable.length > 0) {
     const pendingToolCallIds: string[] = [];
     for (const { item, call } of runnable) {
@@ -44,8 +47,13 @@ export async function handOver(
     return { type: "interrupt", interrupts: asking.map(({ call }) => interruptOf(call)) };
   }
 
+  if (open.length === 0) return { type: "success" };
   for (const { item, call } of open) announce(item, call);
   return { type: "success", pendingToolCallIds: open.map(({ call }) => call.callId) };
+}
+
+function isRunnable({ mode, state }: ToolCall): boolean {
+  return mode === ToolMode.FRONTEND && state === ToolCallState.REQUESTED;
 }
 
 function interruptOf({ callId: id, name, title, mode, inputJson, form, expireTime }: ToolCall): Interrupt {

@@ -5,8 +5,11 @@ import { type Manifest, ManifestSchema, ToolMode } from "../../../gen/ts/sidecal
 import { asReason, limits } from "../../../sdk/contract/limits.js";
 import { invalid } from "./errors.js";
 
+/** Zod otherwise describes every fault, and a megabyte of them takes it seconds. Older versions ignore this. */
+const untilFirstFault: object = { abortEarly: true };
+
 export function readInput(body: unknown): RunAgentInput {
-  const { data, error } = RunAgentInputSchema.safeParse(body);
+  const { data, error } = RunAgentInputSchema.safeParse(body, untilFirstFault);
   if (error) {
     const lines = error.issues.slice(0, 3).map(({ path, message }) => `${path.join(".") || "the body"}: ${message}`);
     throw invalid(asReason(`this is not an AG-UI RunAgentInput: ${lines.join("; ")}`));
