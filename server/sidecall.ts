@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { createAddressOf } from "./access/address.js";
 import type { Guard } from "./access/guards.js";
 import { type Authenticate, checkUser, type Principal } from "./access/identity.js";
@@ -74,6 +75,8 @@ export interface Sidecall {
   close(): Promise<void>;
 }
 
+const closeMs = 8_000;
+
 const embedHeaders = {
   "Content-Type": "text/javascript; charset=utf-8",
   "Cross-Origin-Resource-Policy": "cross-origin",
@@ -131,7 +134,10 @@ export function createSidecall(options: SidecallOptions): Sidecall {
     ready: store.ready,
     sweep: core.sweep,
     close() {
-      closing ??= core.close().then(activity.close).then(store.close);
+      // A database that is out of reach must not hold up a shutdown. What was not handed over resumes as after a crash.
+      closing ??= Promise.race([core.close().then(activity.close), delay(closeMs, undefined, { ref: false })]).then(
+        store.close,
+      );
       return closing;
     },
   };

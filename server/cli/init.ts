@@ -5,14 +5,15 @@ import { defaultConfig } from "./config.js";
 import { withKeys } from "./keys.js";
 import { httpUrl, type ModelChoice, modelChoiceOf, modelFlags, modelHelp } from "./model-flags.js";
 
-export const initHelp = `sidecall init [--origin URL]... [--server URL] [--model-url URL --model NAME]
+export const initHelp = `sidecall init [--origin URL]... [--server URL] [--db FILE] [--model-url URL --model NAME]
 
   --origin URL      A site that will show the assistant, such as https://shop.example.
                     Defaults to http://localhost:8000 and http://127.0.0.1:8000.
   --server URL      Where visitors will reach \`sidecall serve\`. Defaults to http://127.0.0.1:8080.
+  --db FILE         Where the key is kept: a SQLite file, or a postgres:// URL. Defaults to sidecall.db.
 ${modelHelp}
 
-Writes ${defaultConfig} and sidecall.db in this folder. It never overwrites a config.`;
+Writes ${defaultConfig} in this folder, unless there is one.`;
 
 export async function init(args: string[]): Promise<void> {
   const { values } = parseArgs({
@@ -20,6 +21,7 @@ export async function init(args: string[]): Promise<void> {
     options: {
       ...modelFlags,
       origin: { type: "string", multiple: true, default: ["http://localhost:8000", "http://127.0.0.1:8000"] },
+      db: { type: "string" },
       server: { type: "string", default: "http://127.0.0.1:8080" },
     },
   });
@@ -28,13 +30,13 @@ export async function init(args: string[]): Promise<void> {
   if (existsSync(defaultConfig))
     throw new Error(`${defaultConfig} exists. For a new key, use \`sidecall keys create\`.`);
   const key = { kind: "publishable", agents: ["assistant"], origins: values.origin } as const;
-  const { token } = await withKeys(undefined, (keys) => keys.create(key));
+  const { token } = await withKeys(values.db, (keys) => keys.create(key));
   await writeFile(defaultConfig, configOf(model), { flag: "wx" });
   // Later versions of the provider package need Node 22.
   const install = model ? "  npm install @ai-sdk/openai-compatible@2 zod\n" : "";
   console.log(`Wrote ${defaultConfig}. Start the server:
 
-${install}  npx sidecall serve
+${install}  npx sidecall serve${values.db ? " --db …   (the same database)" : ""}
 
 Then paste this into any page on ${values.origin.join(" or ")}:
 

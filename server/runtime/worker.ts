@@ -50,12 +50,14 @@ export function createWorker(parts: Parts, { retentionMs, waitUntil }: WorkerOpt
   const running = new Map<string, Running>();
   // A token is unique only within its session.
   const keyOf = (sessionId: string, token: string): string => `${sessionId} ${token}`;
+  /** So that renewals do not pile up behind a store that is out of reach. */
+  const renewing = new Set<string>();
   let sweeping: Promise<void> | undefined;
   let closing = false;
   let tidiedAt = 0;
   const timer = setInterval(() => {
     renew();
-    if (!closing) sweep().catch((error) => report("The sweep failed", error));
+    if (!closing && !sweeping) sweep().catch((error) => report("The sweep failed", error));
   }, sweepMs).unref();
 
   function start(sessionId: string, lease: Lease): void {
@@ -106,7 +108,11 @@ export function createWorker(parts: Parts, { retentionMs, waitUntil }: WorkerOpt
     const jobs = [...running.values()];
     const due = new Set(jobs.filter((job) => now - job.renewedAt >= renewAfterMs).map((job) => job.sessionId));
     for (const job of jobs) if (due.has(job.sessionId)) job.renewedAt = now;
-    for (const id of due) void update(id, renewAlive);
+    for (const id of due) {
+      if (renewing.has(id)) continue;
+      renewing.add(id);
+      void update(id, renewAlive).then(() => renewing.delete(id));
+    }
   }
 
   async function wake(change: Change, extras: Extras): Promise<void> {
@@ -161,13 +167,13 @@ export function createWorker(parts: Parts, { retentionMs, waitUntil }: WorkerOpt
     },
     async close() {
       closing = true;
-      await sweeping?.catch(() => {});
       const grace = new AbortController();
       const abortAll = (): void => {
         for (const job of running.values()) job.controller.abort();
       };
       for (const job of running.values()) if (job.lease.itemId === stepLeaseId) job.controller.abort();
       delay(closeGraceMs, undefined, { signal: grace.signal }).then(abortAll, () => {});
+      await sweeping?.catch(() => {});
       do {
         await Promise.all([...running.values()].map((job) => job.done));
         await journal.drained();

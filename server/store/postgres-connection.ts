@@ -51,8 +51,10 @@ const migrations = [
 /** "SCal", for the lock that lets one of several starting nodes migrate. */
 const migrationLock = 0x5343616c;
 const retryPauseMs = 250;
-/** How long an outage is ridden out before the work that waits on it fails. */
+/** How long an outage is ridden out. After that, work fails on its first try, so that none piles up. */
 const outageMs = 30_000;
+/** Too short for any lease to run out in. */
+const momentMs = 3_000;
 
 export interface Connection {
   /** Resolves if the database answers and its tables exist, or rejects saying what to do. It does not wait out an outage. */
@@ -60,6 +62,8 @@ export interface Connection {
   query<Row>(text: string, values: unknown[]): Promise<Row[]>;
   /** Runs `work` again for as long as the database is out of reach. `isRepeat` means that a try may have landed unseen. */
   persistently<Result>(work: (isRepeat: boolean) => Promise<Result>): Promise<Result>;
+  /** How long ago an outage of more than a moment ended. */
+  msSinceOutage(): number;
   /** Keeps listening through outages. What was sent during one is lost. */
   listen(channel: string, onPayload: (payload: string) => void): void;
   close(): Promise<void>;
@@ -72,7 +76,14 @@ export function connect(connectionString: string): Connection {
   const closed = new AbortController();
   let migrated: Promise<Pool> | undefined;
   let listener: Client | undefined;
+  let outageStart: number | undefined;
+  let outageEnd = -Infinity;
   pool.catch(ignore);
+
+  function noteAnswer(): void {
+    if (outageStart !== undefined && performance.now() - outageStart > momentMs) outageEnd = performance.now();
+    outageStart = undefined;
+  }
 
   function open(): Promise<Pool> {
     migrated ??= pool.then(migrate).catch((error) => {
@@ -97,22 +108,27 @@ export function connect(connectionString: string): Connection {
     },
     query: async (text, values) => (await (await open()).query(text, values)).rows,
     async persistently(work) {
-      const deadline = performance.now() + outageMs;
+      const firstTry = performance.now();
       for (let isRepeat = false; ; isRepeat = true) {
+        const start = performance.now();
         try {
-          return await work(isRepeat);
+          const result = await work(isRepeat);
+          noteAnswer();
+          return result;
         } catch (cause) {
           const { code = "", severity } = cause as { code?: string; severity?: string };
           // An ERROR is the database's answer, so the statement did nothing. After an outage, an earlier try still may have.
           if (cause instanceof SetupFault || (!isRepeat && severity && !isPassing(code))) {
             throw code === "53100" ? new StoreFull("the disk is full", { cause }) : cause;
           }
-          if (performance.now() > deadline || closed.signal.aborted)
+          outageStart ??= start;
+          if (performance.now() > Math.min(firstTry, outageStart) + outageMs || closed.signal.aborted)
             throw new StoreUnreachable(String(cause), { cause });
           await delay(retryPauseMs);
         }
       }
     },
+    msSinceOutage: () => performance.now() - outageEnd,
     listen(channel, onPayload) {
       const session = async (): Promise<void> => {
         const { Client } = await driver;

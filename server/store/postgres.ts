@@ -7,6 +7,8 @@ import type { Append, Store, StoredEntry } from "./store.js";
 const channel = "sidecall";
 /** A notification only hurries a reader. Every session in use is looked at this often anyway. */
 const recheckMs = 3_000;
+/** No node could renew its leases during an outage. Each gets this long to come back, before its work is taken over. */
+const afterOutageMs = 10_000;
 /** A notification's payload holds under 8,000 bytes. */
 const idsInNotification = 200;
 
@@ -97,12 +99,11 @@ export function createPostgresStore(url: string): Store {
       const text = "SELECT last_item_id FROM sidecall_requests WHERE session = $1 AND id = $2";
       return (await query<{ last_item_id: number }>(text, id, requestId))[0]?.last_item_id;
     },
-    overdue: (now, limit) =>
-      query<{ id: string }>(
-        "SELECT id FROM sidecall_sessions WHERE wake_time <= $1 ORDER BY wake_time LIMIT $2",
-        now,
-        limit,
-      ).then(idsOf),
+    async overdue(now, limit) {
+      const text = "SELECT id FROM sidecall_sessions WHERE wake_time <= $1 ORDER BY wake_time LIMIT $2";
+      const ids = idsOf(await query(text, now, limit));
+      return connection.msSinceOutage() < afterOutageMs ? [] : ids;
+    },
     inactive: (since, limit) =>
       query<{ id: string }>(
         "SELECT id FROM sidecall_sessions WHERE active_time <= $1 ORDER BY active_time LIMIT $2",

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
+import { setTimeout as delay } from "node:timers/promises";
 import { createSidecall, implement } from "sidecall/server";
 import { scriptedModel } from "sidecall/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -112,6 +113,45 @@ test("a database crash is ridden out: commands wait, a tool's result is kept, an
   const listeners = () => execute(server.url, "SELECT FROM pg_stat_activity WHERE query = 'LISTEN sidecall'");
   await expect.poll(listeners, { interval: 100 }).toHaveLength(2);
   expect([run.mock.calls.length, one.logged, other.logged]).toEqual([1, [], []]);
+}, 60_000);
+
+/** A node whose tool is running, and which the test can cut off from the database. */
+async function startBusyNode(database) {
+  const [started, slow] = [gate(), gate()];
+  const link = { isCut: false };
+  const run = () => {
+    started.open();
+    return slow.opened;
+  };
+  const agent = {
+    model: scriptedModel([{ call: "t" }, "ok"]),
+    tools: [implement(backendTool("t", { approval: false }), run)],
+  };
+  const proxied = await behindProxy(database, (_, socket) => !(link.isCut && socket.destroy()));
+  const app = await startApp(agent, { database: proxied });
+  const { sessionId } = await app.rpc.sendMessage({ text: "go" });
+  await started.opened;
+  return Object.assign(link, { app, sessionId, finish: slow.open });
+}
+
+test("after an outage longer than a lease, the first node back leaves the others their work", async () => {
+  const database = temporaryDatabase();
+  const [early, late] = [await startBusyNode(database), await startBusyNode(database)];
+  for (const node of [early, late]) Object.assign(node, { isCut: true }).finish("paid");
+  await delay(11_000);
+  early.isCut = false;
+  await early.app.sidecall.sweep();
+  late.isCut = false;
+  for (const { app, sessionId } of [early, late]) {
+    await app.untilLines(sessionId, ["user: go", "t succeeded", "assistant: ok"]);
+  }
+}, 60_000);
+
+test("a node that cannot reach the database still closes", async () => {
+  const node = await startBusyNode(temporaryDatabase());
+  node.isCut = true;
+  // Well within the 30 s for which each of its queries would wait.
+  expect(await Promise.race([node.app.sidecall.close(), delay(25_000, "still open", { ref: false })])).toBeUndefined();
 }, 60_000);
 
 async function readyWith(database) {

@@ -28,7 +28,7 @@ async function startScene(binary) {
   );
   const app = await startApp(
     { model, tools: [cartRead, guarded, backend], widgets: [board], pageTools: true },
-    { binary },
+    { binary, limits: { user: { messagesPerMinute: Infinity } } },
   );
   const command = (method, fields) => app.rpc[method]({ sessionId: scene.sessionId, wait: true, ...fields });
   const send = (fields) => command("sendMessage", { text: "go", ...fields });
@@ -76,6 +76,7 @@ const clientTexts = {
 };
 
 const serverTexts = {
+  post: ({ app, sessionId }, text) => app.sidecall.as({ userId: "ann" }).post({ sessionId, text, notice: text }),
   answer: (scene, value) => scene.reply(text(value)),
   reasoning: (scene, delta) => scene.reply({ type: "reasoning-delta", id: "0", delta }),
   "tool name": (scene, value) => scene.reply(call(value, "{}", value)),
@@ -92,9 +93,21 @@ const names = {
   "claim id": (scene, claimId) => scene.answer("text", "x", { claimId }),
   action: (scene, name) => scene.act({ name }),
   manifest: (scene, name) => scene.send({ manifest: { tools: [{ name }], widgets: [name] } }),
+  context: (scene, name) => scene.send({ manifest: { context: [{ name, valueJson: "1" }] } }),
+  "session title": ({ app, sessionId }, title) => app.rpc.renameSession({ sessionId, title }),
+  comment: ({ app, sessionId }, comment) =>
+    app.rpc.setFeedback({ sessionId, itemId: 2, feedback: { rating: 1, comment } }),
+  "listed agent": ({ app }, agent) => app.rpc.listSessions({ agent }),
+  "file id": (scene, id) => scene.send({ attachmentIds: [id] }),
+  async "file name"({ app, sessionId, send }, name) {
+    const { attachment } = await app.rpc.uploadAttachment({ sessionId, name, data: Buffer.from("a") });
+    return send({ attachmentIds: [attachment.id] });
+  },
 };
 
 const jsonTexts = {
+  "posted props": ({ app, sessionId }, propsJson) =>
+    app.sidecall.as({ userId: "ann" }).post({ sessionId, widget: { name: "Board", propsJson } }),
   result: (scene, json) => scene.answer("json", json),
   payload: (scene, payloadJson) => scene.act({ payloadJson }),
   schema: (scene, json) => scene.declare({ inputSchemaJson: `{"type":"object","default":${json}}` }),

@@ -18,14 +18,17 @@ const frameMs = 16;
 export function checkAcknowledged(world: World, method: string, request, response): void {
   if (response.cursor === undefined) return;
   const log = logOf(world, response.sessionId ?? request.sessionId);
-  const { items = [] } = log.folds[response.cursor] ?? {};
+  const { items = [], run } = log.folds[response.cursor] ?? {};
+  // A repeat is answered with today's cursor, by which time another run may have begun.
+  const atCommit = log.folds[log.requestIds.get(request.requestId)]?.run ?? run;
   const call = callsOf(items).find(({ callId }) => callId === request.callId);
   const tookEffect = {
     sendMessage: items.some((item) => item.requestId === request.requestId),
     claimToolCall: log.grantors.has(request.claimId),
-    submitToolResult: call && isSettled(call),
+    submitToolResult:
+      call && (request.outcome?.case === "json" ? call.state === ToolCallState.SUCCEEDED : isSettled(call)),
     decideApproval: call?.approval?.approved === request.approved,
-    stopRun: items.length > 0,
+    stopRun: atCommit && ![RunState.RUNNING, RunState.WAITING].includes(atCommit.state),
   }[method];
   const isLogged = !request.requestId || log.requestIds.has(request.requestId);
   check(world, "stored", tookEffect && isLogged, () => `${method} is not there at cursor ${response.cursor}`);

@@ -12,7 +12,8 @@ import { check, type World } from "./world.js";
 export interface Log {
   /** The timeline at each cursor, from 0. */
   folds: Timeline[];
-  requestIds: Set<string>;
+  /** The cursor at which each took effect. */
+  requestIds: Map<string, number>;
   /** The request id of each message that was ever in the timeline. */
   messageIds: Set<string>;
   leases: Lease[];
@@ -24,7 +25,7 @@ export interface Log {
 export function logOf(world: World, sessionId: string): Log {
   const empty = (): Log => ({
     folds: [{ items: [] }],
-    requestIds: new Set(),
+    requestIds: new Map(),
     messageIds: new Set(),
     leases: [],
     grantors: new Map(),
@@ -57,7 +58,7 @@ export function noteAppend(
   }
   log.folds.push(applyEvents(latest(log), events));
   log.leases = control?.leases ?? log.leases;
-  if (request) log.requestIds.add(request.id);
+  if (request) log.requestIds.set(request.id, seq);
   for (const { kind } of events)
     if (kind.case === "item" && kind.value.requestId) log.messageIds.add(kind.value.requestId);
   if (compacted) world.reached.add("a log is compacted");

@@ -22,6 +22,13 @@ const mutants = [
     breaks: "each acknowledged command is in the log",
   },
   {
+    name: "Stop leaves a waiting run as it is",
+    file: "server/engine/run.ts",
+    from: "if (!isActive(change.state)) return;",
+    to: "if (change.state.run?.state !== RunState.RUNNING) return;",
+    breaks: "each acknowledged command is in the log",
+  },
+  {
     name: "a second tab can claim a claimed call",
     file: "server/engine/calls.ts",
     from: "  checkRequested(change, call);\n  start(change, id);",

@@ -1,20 +1,27 @@
 import { request as httpRequest } from "node:http";
+import { fromBinary } from "@bufbuild/protobuf";
 import { Need, RunState } from "sidecall/protocol";
 import { expect, test } from "vitest";
-import { temporaryDatabase } from "../database.js";
+import { EntrySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { rowsIn, temporaryDatabase } from "../database.js";
 import { skipTime, startApp } from "../session/app.js";
 import { agentPayingInto, longAnswer, paymentsIn } from "./agent.js";
 import { startNode, temporaryLedger } from "./processes.js";
 
 /** One whole turn. Its request ids make it safe to play again from the start. */
-async function playTurn(rpc) {
-  let { sessionId, turn } = await rpc.sendMessage({ text: "pay", requestId: "first", wait: true });
+async function playTurn(rpc, acknowledged = {}) {
+  const send = (wait) => rpc.sendMessage({ text: "pay", requestId: "first", wait });
+  Object.assign(acknowledged, await send(false));
+  let { sessionId, turn } = await send(true);
   while (turn.state === RunState.WAITING) {
     const [{ callId, needs }] = turn.pendingCalls;
-    const call = { sessionId, callId, requestId: callId, wait: true };
-    ({ turn } = await (needs === Need.APPROVAL
-      ? rpc.decideApproval({ ...call, approved: true })
-      : rpc.submitToolResult({ ...call, outcome: { case: "text", value: "page" } })));
+    const call = { sessionId, callId, requestId: callId };
+    const answer = (wait) =>
+      needs === Need.APPROVAL
+        ? rpc.decideApproval({ ...call, wait, approved: true })
+        : rpc.submitToolResult({ ...call, wait, outcome: { case: "text", value: "page" } });
+    Object.assign(acknowledged, await answer(false));
+    ({ turn } = await answer(true));
   }
   return sessionId;
 }
@@ -27,8 +34,13 @@ test("killed after each entry of a turn in turn, the next server finishes it, an
   for (; ; dieAfter++) {
     const [database, ledger] = [temporaryDatabase(), temporaryLedger()];
     const victim = await startNode(database, ledger, { dieAfter });
-    if (await playTurn(victim.rpc).catch(() => false)) break;
+    const acknowledged = {};
+    if (await playTurn(victim.rpc, acknowledged).catch(() => false)) break;
     expect(await victim.exited).toEqual([null, "SIGKILL"]);
+
+    // Before anything is sent again, which would hide a loss.
+    const [stored] = await rowsIn(database, "sessions");
+    expect(stored.seq).toBeGreaterThanOrEqual(acknowledged.cursor ?? 1);
 
     const next = await startApp(agentPayingInto(ledger), { database });
     await next.sidecall.sweep();
@@ -52,9 +64,9 @@ test("killed after each entry of a turn in turn, the next server finishes it, an
   expect(outcomes.size).toBe(2);
 }, 120_000);
 
-async function twoServersWithOneTalking() {
+async function twoServersWithOneTalking(options) {
   const [database, ledger] = [temporaryDatabase(), temporaryLedger()];
-  const node = await startNode(database, ledger);
+  const node = await startNode(database, ledger, options);
   const other = await startApp(agentPayingInto(ledger), { database });
   const { sessionId } = await node.rpc.sendMessage({ text: "talk" });
   await expect.poll(() => other.lines(sessionId)).toHaveLength(2);
@@ -62,10 +74,8 @@ async function twoServersWithOneTalking() {
 }
 
 test("a server that wakes after its lease was taken writes nothing", async () => {
-  const { node, other, sessionId, whole } = await twoServersWithOneTalking();
-  // Just after a commit, since a process that is frozen inside one holds SQLite's lock on the whole file.
-  await node.rpc.poll({ sessionId, cursor: (await node.rpc.poll({ sessionId })).update.cursor, wait: true });
-  node.signal("SIGSTOP");
+  const { node, other, sessionId, whole } = await twoServersWithOneTalking({ dieAfter: 3, dieBy: "SIGSTOP" });
+  await expect.poll(async () => (await other.session(sessionId)).cursor).toBe(3);
   await other.skip(11_000);
   await other.untilLines(sessionId, whole);
   const taken = await other.session(sessionId);
@@ -97,4 +107,8 @@ test("on SIGTERM a run is handed over, and a client behind a load balancer sees 
   expect(await node.exited).toEqual([0, null]);
   expect((await overlay.whenIdle()).items.map(({ text }) => text)).toEqual(["talk", longAnswer]);
   expect([[...seen], node.logged]).toEqual([["live"], []]);
+  const entries = (await rowsIn(other.database, "entries")).map(({ bytes }) => fromBinary(EntrySchema, bytes));
+  expect(entries.flatMap(({ control }) => control?.leases ?? [])).toContainEqual(
+    expect.objectContaining({ handedOver: true }),
+  );
 });

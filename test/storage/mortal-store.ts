@@ -1,11 +1,11 @@
-// Stands in for server/store/open.ts in node.ts, so that the process can die at an exact point in the log.
+// Stands in for server/store/open.ts in node.ts, so that the process can die or freeze at an exact point in the log.
 import { openStore as openReal } from "../../server/store/open.js";
 
 export function openStore(database) {
   const store = openReal(database);
   async function commit(appends) {
     const taken = await store.commit(appends);
-    if (appends.some(({ seq }) => seq === Number(process.env.DIE_AFTER))) process.kill(process.pid, "SIGKILL");
+    if (appends.some(({ seq }) => seq === Number(process.env.DIE_AFTER))) process.kill(process.pid, process.env.DIE_BY);
     return taken;
   }
   return { ...store, commit };

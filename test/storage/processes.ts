@@ -31,8 +31,8 @@ export function temporaryLedger() {
 }
 
 /** `fileBlocks` limits the size of any file that it writes, as a full disk would. */
-export async function startNode(database, ledger, { dieAfter = 0, fileBlocks = "unlimited" } = {}) {
-  const env = { ...process.env, DATABASE: database, LEDGER: ledger, DIE_AFTER: dieAfter };
+export async function startNode(database, ledger, { dieAfter = 0, dieBy = "SIGKILL", fileBlocks = "unlimited" } = {}) {
+  const env = { ...process.env, DATABASE: database, LEDGER: ledger, DIE_AFTER: dieAfter, DIE_BY: dieBy };
   const args = ["-c", 'ulimit -f "$0" && exec "$@"', `${fileBlocks}`, process.execPath, script];
   const child = spawn("sh", args, { env, stdio: ["ignore", "pipe", "inherit"] });
   const exited = once(child, "exit");
