@@ -10,6 +10,8 @@ export async function bundleForBrowser(entry, options) {
     format: "esm",
     platform: "browser",
     define: { "process.env.NODE_ENV": '"production"' },
+    // With the root's tsconfig, "sidecall" would be the source instead of the packed package.
+    tsconfigRaw: {},
     ...options,
   });
   return outputFiles;

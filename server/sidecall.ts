@@ -116,7 +116,7 @@ export function createSidecall(options: SidecallOptions): Sidecall {
   const core = createCore({ ...options, agents, store, report, retentionMs, activity, observer });
   const { create, list, revoke, find: findKey } = core.keys;
   const routes = new Map([
-    ...sessionRoutes(core.service, endpoints, authenticate, { findKey }),
+    ...sessionRoutes(core, endpoints, authenticate, { findKey }),
     ...adminRoutes(core.runtime, core.keys, activity),
     ...(options.console === false ? [] : consoleRoutes()),
     ["/embed.js", assetRoute("embed.js", embedHeaders)],

@@ -60,8 +60,7 @@ export async function withPage(name, history, { profile }, work) {
 }
 
 async function scriptOf(file, globalName, minify) {
-  // With the root's tsconfig, "sidecall" would be the source instead of the packed package, and bring a second React.
-  const options = { format: "iife", globalName, minify, write: false, tsconfigRaw: {} };
+  const options = { format: "iife", globalName, minify, write: false };
   return (await bundleForBrowser(new URL(file, import.meta.url), options))[0].text;
 }
 

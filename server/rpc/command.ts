@@ -95,8 +95,9 @@ export async function runCommand(
         return openToolbox(agent, { user, sessionId: id }, pageManifest);
       },
     });
-    stored = await journal.update(id, async (change, extras) => {
+    const decided = await journal.update(id, async (change, extras) => {
       if (isDeleted(change.state)) throw missingSession();
+      bytes = 0;
       // The first try may have been committed while this one was preparing.
       lastItemId = await findRepeat();
       if (lastItemId !== undefined) return;
@@ -108,6 +109,8 @@ export async function runCommand(
       await decide(change, extras);
       bytes = toBinary(EntrySchema, change.entry).length + rowBytes;
     });
+    // If it was a repeat after all, another server may have stored it, and this one's state be from before that.
+    if (bytes > 0) stored = decided;
     void addBytes?.(bytes);
   }
 

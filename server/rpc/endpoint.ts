@@ -1,6 +1,7 @@
 import { Code, ConnectError } from "@connectrpc/connect";
 import { readAllBytes, type UniversalServerRequest } from "@connectrpc/connect/protocol";
 import { limits } from "../../sdk/contract/limits.js";
+import type { Report } from "../diagnostics.js";
 import { parseJson } from "../json.js";
 import { errorResponse } from "./errors.js";
 import type { Route } from "./http.js";
@@ -25,6 +26,7 @@ export type Adapter = (server: { agents: readonly string[] }) => Record<string, 
 export function endpointRoute(
   endpoint: Endpoint,
   clientFor: (request: UniversalServerRequest, address?: string) => Promise<SessionClient>,
+  report: Report,
 ): Route {
   return {
     methods: ["POST"],
@@ -40,13 +42,24 @@ export function endpointRoute(
         );
       }
       try {
-        return { status: 200, ...(await endpoint({ headers, body: await jsonOf(request), client, signal })) };
+        const { header, body } = await endpoint({ headers, body: await jsonOf(request), client, signal });
+        return { status: 200, header, body: reporting(body, signal, report) };
       } catch (error) {
         if (error instanceof ConnectError) return errorResponse(request, error);
         throw error;
       }
     },
   };
+}
+
+/** Once a body has begun, a fault can only cut it, so the log is the one place to say why. */
+async function* reporting(body: AsyncIterable<Uint8Array>, signal: AbortSignal, report: Report) {
+  try {
+    yield* body;
+  } catch (error) {
+    if (!signal.aborted) report("An endpoint failed", error);
+    throw error;
+  }
 }
 
 async function jsonOf({ body, header }: UniversalServerRequest): Promise<unknown> {

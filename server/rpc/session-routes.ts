@@ -4,6 +4,7 @@ import { SessionService } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import { limits } from "../../sdk/contract/limits.js";
 import { type Authenticate, type AuthenticateContext, checkUser } from "../access/identity.js";
 import { Refusal } from "../refusal.js";
+import type { Runtime } from "./command.js";
 import { type Endpoint, endpointRoute } from "./endpoint.js";
 import type { Route } from "./http.js";
 import { withLeanStream } from "./lean-stream.js";
@@ -16,7 +17,7 @@ const uploadBytes = Math.ceil(limits.attachmentBytes * 1.4);
 
 /** The routes that act as a user: SessionService, and the endpoints of other protocols. */
 export function sessionRoutes(
-  service: SessionServiceImpl,
+  { service, runtime }: { service: SessionServiceImpl; runtime: Runtime },
   endpoints: Record<string, Endpoint>,
   authenticate: Authenticate,
   context: AuthenticateContext,
@@ -29,8 +30,12 @@ export function sessionRoutes(
   }
 
   const admit: Admit = async (request, address) => createContextValues().set(userKey, await userOf(request, address));
-  const clientFor = async (request: UniversalServerRequest, address?: string) =>
-    createLocalClient(service, await userOf(request, address));
+  const clientFor = async (request: UniversalServerRequest, address?: string) => {
+    const user = await userOf(request, address);
+    // Reading the body is work, whatever the endpoint then does with it.
+    await runtime.limiter.take("commandsPerMinute", user);
+    return createLocalClient(service, user);
+  };
   const { subscribe, uploadAttachment } = SessionService.method;
   // Of two handlers for one path, the later is used.
   const { handlers } = createRouter()
@@ -41,7 +46,9 @@ export function sessionRoutes(
       const handler = each.method === subscribe ? withLeanStream(each, subscribe, service.subscribe) : each;
       return [each.requestPath, rpcRoute(handler, admit)] as const;
     }),
-    ...Object.entries(endpoints).map(([path, endpoint]) => [path, endpointRoute(endpoint, clientFor)] as const),
+    ...Object.entries(endpoints).map(
+      ([path, endpoint]) => [path, endpointRoute(endpoint, clientFor, runtime.report)] as const,
+    ),
   ];
   return routes.map(([path, route]) => [path, { ...route, isForPages: true }]);
 }

@@ -20,8 +20,8 @@ export interface Output {
 
 export type OpenOutput = (sessionId: string, token: string, onFailure: (error: unknown) => void) => Output;
 
-/** The longest that streamed output is held. All streams keep one beat, so that they share each commit. */
-const beatMs = 50;
+/** Under 50 ms even with a timer's drift. All streams keep one beat, so that they share each commit. */
+const beatMs = 48;
 
 export function createOutputs(journal: Journal): OpenOutput {
   /** Each flushes its output, and says whether there was anything to flush. */
