@@ -21,7 +21,7 @@ export function AnswerActions({ item, isLatest }: AnswerActionsProps): ReactNode
     return (
       (isGiven || !readOnly) && (
         <Button
-          ref={rating === "down" ? thumbDown : undefined}
+          element={rating === "down" ? thumbDown : undefined}
           icon="thumb"
           data-rating={rating}
           label={rating === "up" ? strings.rateUp : strings.rateDown}

@@ -43,7 +43,7 @@ export function ChatComposer({ placeholder, attachments: takesFiles = true }: Ch
       event.preventDefault();
       setDropping(event.type === "dragover");
       const given = [...data.files];
-      if (given.length > 0) setFiles((before) => [...before, ...given]);
+      if (!event.type.startsWith("drag")) setFiles((before) => [...before, ...given]);
     }
     const listening = new AbortController();
     for (const type of ["dragover", "dragleave", "drop", "paste"]) zone.addEventListener(type, onEvent, listening);

@@ -1,8 +1,9 @@
 import { type ReactNode, useRef } from "react";
 import { AnswerActions } from "./answer-actions.js";
 import { CodeBlock } from "./code-block.js";
+import { Form } from "./form.js";
 import { JumpToEnd } from "./jump-to-end.js";
-import { Form, ThreadList } from "./on-demand.js";
+import { ThreadList } from "./on-demand.js";
 import { type ChatComponents, PartsContext } from "./parts.js";
 import { BasicProvider, type BasicProviderProps } from "./provider.js";
 import { Suggestions } from "./suggestions.js";

@@ -55,7 +55,7 @@ export function Composer({ placeholder, files, children }: ComposerProps): React
           ref={field}
           className="sc-input"
           rows={1}
-          dir="auto"
+          dir={draft ? "auto" : undefined}
           enterKeyHint="send"
           aria-label={strings.message}
           placeholder={placeholder ?? strings.placeholder}

@@ -59,7 +59,7 @@ export const css = `
   animation: sc-enter .15s ease-out;
 }
 .sc-panel[hidden] { display: none }
-.sc-header { display: flex; align-items: center; padding: 10px 10px 10px 16px; border-bottom: 1px solid var(--_line) }
+.sc-header { display: flex; align-items: center; padding: 10px; padding-inline-start: 16px; border-bottom: 1px solid var(--_line) }
 .sc-title { flex: 1; margin: 0; font-size: 1.08em; font-weight: 600 }
 
 .sc-messages { flex: 1; min-height: 0; overflow: hidden auto; overscroll-behavior: contain; scrollbar-width: thin }
@@ -156,6 +156,8 @@ export const css = `
 }
 [data-layout=inline] :is(.sc-content, .sc-composer, .sc-threads) { width: 100%; max-width: 760px; margin-inline: auto }
 .sc-body, .sc-chat { display: flex; flex-direction: column; flex: 1; min-height: 0; outline: 0 }
+/* The browser skips old groups that are out of sight. The margins let a widget reach the panel's edges. */
+.sc-group:has(+ .sc-group + .sc-group + .sc-group) { content-visibility: auto; contain-intrinsic-height: auto 3000px; margin-inline: -16px; padding-inline: 16px }
 .sc-body { position: relative }
 .sc-chat[data-covered] { visibility: hidden }
 .sc-cover { position: absolute; inset: 0; overflow: auto; overscroll-behavior: contain; scrollbar-width: thin }
@@ -169,7 +171,7 @@ export const css = `
 .sc-source a { outline: 0 }
 .sc-source:has(a):hover { background: var(--_line) }
 .sc-lines { display: grid; flex: 1; min-width: 0; text-align: start }
-.sc-line { overflow: hidden; text-overflow: ellipsis; white-space: nowrap }
+.sc-line { justify-self: start; max-width: 100%; overflow: hidden; text-overflow: ellipsis; white-space: nowrap }
 
 .sc-actions { display: flex; flex: none; margin-inline: -6px }
 :is(.sc-actions, .sc-caption, .sc-asker) .sc-round { width: 28px; height: 28px; border-radius: 7px }
@@ -210,7 +212,7 @@ export const css = `
 
 .sc-compose { flex-wrap: wrap }
 .sc-compose .sc-round:has([data-icon=attach], [data-icon=close], [data-icon=again]):not(:hover) { background: none }
-.sc-picker + .sc-input { margin-inline-start: -4px; padding-inline-start: 2px }
+.sc-picker + .sc-input { padding-inline: 2px }
 .sc-picker { display: none }
 .sc-uploads { display: grid; grid-template-columns: 100%; gap: 4px; width: 100%; max-height: 30dvh; padding: 3px; overflow: auto; scrollbar-width: thin }
 .sc-uploads > .sc-meta { padding: 0 8px; font-size: .82em }

@@ -1,29 +1,37 @@
-import { type ReactNode, type SyntheticEvent, useState } from "react";
+import { type ReactNode, type SyntheticEvent, useEffect, useRef, useState } from "react";
 import type { ToolOutcome } from "../client/outcome.js";
 import { Button } from "./button.js";
-import { Disclosure } from "./disclosure.js";
 import { FormControl } from "./form-control.js";
 import { answerTo, fieldsOf } from "./form-fields.js";
-import { Icon } from "./icon.js";
 import { keepTyping } from "./keys.js";
 import type { FormProps } from "./parts.js";
 import { useChatOverlay, useStrings } from "./provider.js";
 import { errorSentence, fill } from "./strings.js";
-import { Fields } from "./tool-card.js";
 
 /** A backend tool's question, drawn from its JSON Schema. `onClose` dismisses it. */
-export function FormCard({ item, settle, onClose }: FormProps & { onClose?(): void }): ReactNode {
+export function FormCard({ item, settle, onClose }: FormProps & { onClose(): void }): ReactNode {
   const store = useChatOverlay().getStore();
   const strings = useStrings();
   const [error, setError] = useState("");
   const [isSending, setSending] = useState(false);
-  const { status, title, result, form = { message: "", schema: {} } } = item;
+  const { title, form = { message: "", schema: {} } } = item;
   const fields = fieldsOf(form.schema);
-  const question = (
-    <div className="sc-question" dir="auto">
-      {form.message}
-    </div>
-  );
+  const frame = useRef<HTMLFormElement>(null);
+
+  // The log follows its end, which would leave the question of a tall form out of sight.
+  useEffect(() => {
+    // By the second frame, the log has taken in the form's size.
+    let request = requestAnimationFrame(() => {
+      request = requestAnimationFrame(showQuestion);
+    });
+    function showQuestion(): void {
+      const log = frame.current?.closest(".sc-messages");
+      if (!log || !frame.current) return;
+      const [box, view] = [frame.current.getBoundingClientRect(), log.getBoundingClientRect()];
+      if (box.top < view.top && box.bottom > view.top) log.scrollBy(0, box.top - view.top - 8);
+    }
+    return () => cancelAnimationFrame(request);
+  }, []);
 
   async function answer(outcome: ToolOutcome): Promise<void> {
     setSending(true);
@@ -51,35 +59,22 @@ export function FormCard({ item, settle, onClose }: FormProps & { onClose?(): vo
     void answer({ result: Object.fromEntries(answers) });
   }
 
-  if (status !== "requested") {
-    const isAnswered = status === "succeeded";
-    const sentence = isAnswered ? strings.answered : strings.unanswered;
-    const summary = (
-      <>
-        <Icon name={isAnswered ? "check" : "close"} />
-        <span className="sc-sentence">{fill(sentence, title)}</span>
-      </>
-    );
-    return (
-      <div className="sc-card">
-        <Disclosure summary={summary}>
-          {() => (
-            <>
-              {question}
-              {result !== undefined && <Fields value={result} />}
-            </>
-          )}
-        </Disclosure>
-      </div>
-    );
-  }
   return (
-    <form className="sc-card sc-form" data-asking aria-label={title} onSubmit={submit} onKeyDown={keepTyping}>
+    <form
+      ref={frame}
+      className="sc-card sc-form"
+      data-asking
+      aria-label={title}
+      onSubmit={submit}
+      onKeyDown={keepTyping}
+    >
       <div className="sc-asker">
         <span className="sc-sentence">{fill(strings.asks, title)}</span>
         <Button icon="close" label={strings.dismiss} disabled={isSending} onClick={onClose} />
       </div>
-      {question}
+      <div className="sc-question" dir="auto">
+        {form.message}
+      </div>
       {fields.map((field, position) => (
         <FormControl key={field.name} field={field} name={`${position}`} />
       ))}

@@ -11,10 +11,11 @@ export { ChatOverlayProvider, type ChatOverlayProviderProps } from "./chat-overl
 export { ChatPanel, type ChatPanelProps } from "./chat-panel.js";
 export { CodeBlock } from "./code-block.js";
 export { defineWidget, type WidgetProps } from "./define-widget.js";
+export { Form } from "./form.js";
 export { Header } from "./header.js";
 export { AssistantMessage, Notice, Reasoning, Source } from "./item-view.js";
 export { Markdown, type MarkdownProps } from "./markdown.js";
-export { Form, ThreadList } from "./on-demand.js";
+export { ThreadList } from "./on-demand.js";
 export { usePageContext } from "./page-context.js";
 export type {
   AnswerActionsProps,

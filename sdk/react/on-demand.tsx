@@ -1,6 +1,5 @@
 import { type ComponentType, type ReactNode, useEffect, useState } from "react";
 import { Button } from "./button.js";
-import type { FormProps } from "./parts.js";
 import { useStrings } from "./provider.js";
 
 // Most conversations use none of these, so a bundler that splits code leaves them out of the page's first download.
@@ -10,13 +9,7 @@ export const Uploads = /* @__PURE__ */ onDemand(async () => (await import("./upl
 export const AttachmentList = /* @__PURE__ */ onDemand(
   async () => (await import("./attachment-list.js")).AttachmentList,
 );
-const FormCard = /* @__PURE__ */ onDemand(async () => (await import("./form-card.js")).FormCard);
-
-/** A question can be dismissed even if its form cannot be loaded. */
-export function Form(props: FormProps): ReactNode {
-  const dismiss = props.item.status === "requested" ? () => props.settle({ cancelled: true }) : undefined;
-  return <FormCard {...props} onClose={dismiss} />;
-}
+export const FormCard = /* @__PURE__ */ onDemand(async () => (await import("./form-card.js")).FormCard);
 
 /** Loads a component when it is first shown. If that fails it says so, and offers to try again or to `onClose`. */
 function onDemand<Props extends object>(load: () => Promise<ComponentType<Props>>): (props: Props) => ReactNode {

@@ -27,17 +27,22 @@ export function ThreadList({ onClose }: { onClose(): void }): ReactNode {
     setList((before) => ({ nextPageToken: "", ...before, ...more, threads: edit(before?.threads ?? []) }));
   }
 
-  function loadMore(): void {
+  function load(pageToken?: string): void {
     const add = (page: ThreadPage): void =>
       change(
         (threads) => [...new Map([...threads, ...page.threads].map((each) => [each.sessionId, each])).values()],
         page,
       );
-    unawaited(attempt(overlay.listThreads(list?.nextPageToken).then(add)));
+    unawaited(attempt(overlay.listThreads(pageToken).then(add)));
   }
 
-  // biome-ignore lint/correctness/useExhaustiveDependencies: the first page is loaded once
-  useEffect(loadMore, []);
+  // After a reset the user may be someone else, who must not see these titles.
+  const conversationKey = useChatState((state) => state.conversationKey);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: only another conversation starts the list again
+  useEffect(() => {
+    setList(undefined);
+    load();
+  }, [conversationKey]);
 
   async function rename(thread: Thread, title: string): Promise<void> {
     await attempt(overlay.renameThread(thread.sessionId, title));
@@ -47,7 +52,7 @@ export function ThreadList({ onClose }: { onClose(): void }): ReactNode {
   async function remove(thread: Thread): Promise<void> {
     frame.current?.focus();
     await attempt(overlay.deleteThread(thread.sessionId));
-    change((threads) => threads.filter((each) => each !== thread));
+    change((threads) => threads.filter(({ sessionId }) => sessionId !== thread.sessionId));
   }
 
   return (
@@ -69,8 +74,8 @@ export function ThreadList({ onClose }: { onClose(): void }): ReactNode {
       ))}
       {list?.threads.length === 0 && !list.nextPageToken && <div className="sc-empty">{strings.noThreads}</div>}
       {!list && !failure && <div className="sc-working" role="img" aria-label={strings.working} />}
-      {!list && failure && <Button label={strings.retry} onClick={loadMore} />}
-      {list?.nextPageToken && <Button label={strings.moreThreads} onClick={loadMore} />}
+      {!list && failure && <Button label={strings.retry} onClick={() => load()} />}
+      {list?.nextPageToken && <Button label={strings.moreThreads} onClick={() => load(list.nextPageToken)} />}
     </nav>
   );
 }
@@ -110,8 +115,8 @@ function ThreadRow({ thread, onOpen, onRename, onDelete }: ThreadRowProps): Reac
   return (
     <div className="sc-thread" data-current={isCurrent || undefined}>
       <button type="button" className="sc-open sc-lines" aria-current={isCurrent} onClick={onOpen}>
-        <span className="sc-line">
-          <bdi>{title}</bdi>
+        <span className="sc-line" dir="auto">
+          {title}
         </span>
         <span className="sc-meta">
           <bdi>{whenText(thread.updateTime, strings)}</bdi>
@@ -120,13 +125,13 @@ function ThreadRow({ thread, onOpen, onRename, onDelete }: ThreadRowProps): Reac
       </button>
       <div className="sc-actions">
         <Button
-          ref={renameButton}
+          element={renameButton}
           icon="edit"
           label={fill(strings.rename, title)}
           onClick={() => setMode("renaming")}
         />
         <Button
-          ref={deleteButton}
+          element={deleteButton}
           icon="bin"
           label={fill(strings.deleteThread, title)}
           onClick={() => setMode("deleting")}

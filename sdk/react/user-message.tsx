@@ -49,7 +49,7 @@ export function UserMessage({ item }: ItemProps<MessageItem>): ReactNode {
             <div className="sc-actions" aria-live="off">
               {text && <CopyButton text={text} />}
               {canChange && status === "complete" && (
-                <Button ref={editButton} icon="edit" label={strings.edit} onClick={() => setEditing(true)} />
+                <Button element={editButton} icon="edit" label={strings.edit} onClick={() => setEditing(true)} />
               )}
               {canChange && status === "queued" && <Button icon="close" label={strings.unqueue} onClick={remove} />}
             </div>

@@ -156,6 +156,16 @@ test("the cart can be answered for in plain text, by its owner alone", async () 
   expect((await post("SubmitToolResult", "one", result)).turn.text).toBe("Your cart has: 2x Wireless Mouse");
 });
 
+test("a suggestion is answered with sources, and the assistant knows what the shopper points at", async ({ page }) => {
+  const shop = await visit(page);
+  await shop.bubble.click();
+  await shop.button("How do I care for leather?").click();
+  await shop.log.getByRole("link", { name: "Dubbin" }).waitFor({ timeout: 30_000 });
+  await page.getByRole("heading", { name: "Mews Chelsea" }).hover();
+  await shop.say("what is this?");
+  await expectText(shop.log).toContain("That is the Mews Chelsea, at $165.");
+}, 60_000);
+
 test("on a phone the chat fills the screen, and nothing scrolls sideways", async ({ page }) => {
   await page.setViewportSize({ width: 360, height: 700 });
   const shop = await visit(page);

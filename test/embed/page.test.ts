@@ -139,3 +139,19 @@ test("it works on plain HTTP under a LAN name, with storage blocked", async ({ p
   await chat.say("again");
   await expectText(chat.log).toMatch(/Result: 3.*Heard again$/s);
 });
+
+test("the page gives context, a failed answer is retried, and a tool's question can be dismissed", async ({ page }) => {
+  const site = await withScript(
+    `Sidecall.setContext("product", "boots"); mend = Sidecall.setContext("isBroken", true);`,
+  );
+  const chat = await visit(page, site);
+  await chat.say("look");
+  await chat.button("Retry").waitFor();
+  await page.evaluate("mend()");
+  await chat.button("Retry").click();
+  await expectText(chat.log).toMatch(/^look\s+Sees boots\s+Manual docs.example$/);
+  expect(await chat.log.getByRole("link").getAttribute("href")).toBe("https://docs.example/a");
+  await chat.say("call book");
+  await chat.button("Dismiss").click();
+  await expectText(chat.log).toContain('Result: {"status":"cancelled"}');
+});

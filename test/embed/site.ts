@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type RequestListener } from "node:http";
 import { SignJWT } from "jose";
 import { defineTool, defineWidgetSchema } from "sidecall";
-import { authenticateJwt, authenticateKeys, createSidecall, defineAgent } from "sidecall/server";
+import { authenticateJwt, authenticateKeys, createSidecall, defineAgent, implement } from "sidecall/server";
 import { scriptedModel } from "sidecall/testing";
 import { onTestFinished } from "vitest";
 import * as z from "zod";
@@ -16,12 +16,20 @@ const tools = [
   tool("navigate"),
   tool("pay", { input: z.looseObject({}) }),
   tool("ask", { mode: "human" }),
+  implement(tool("book", { mode: "backend", approval: false }), (_, { ask }) => ask("When?", z.object({}))),
 ];
 const props = z.object({ text: z.string() });
 const note = defineWidgetSchema({ name: "Note", description: "A note.", props, actions: { like: z.object({}) } });
 
-/** "call NAME" calls that tool and says what came of it, "note" shows the widget, and all else is said back. */
-function script({ text, action, step, resultOf, has }) {
+/**
+ * "call NAME" calls that tool and says what came of it, "note" shows the widget, and all else is said back.
+ * "look" tells of the context, or fails if that says so.
+ */
+function script({ text, action, context, step, resultOf, has }) {
+  if (text === "look") {
+    if (context.isBroken) throw Object.assign(new Error("deliberate"), { statusCode: 400, isRetryable: false });
+    return [`Sees ${context.product}`, { source: { title: "Manual", url: "https://docs.example/a" } }];
+  }
   const name = text.match(/^call (.+)/)?.[1];
   if (text === "note" && step === 0) return { widget: note, props: { text: "A note that streams in pieces" } };
   if (!name) return `Heard ${action?.name ?? text}`;

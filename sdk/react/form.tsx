@@ -1,0 +1,38 @@
+import type { ReactNode } from "react";
+import { Disclosure } from "./disclosure.js";
+import { Icon } from "./icon.js";
+import { FormCard } from "./on-demand.js";
+import type { FormProps } from "./parts.js";
+import { useStrings } from "./provider.js";
+import { fill } from "./strings.js";
+import { Fields } from "./tool-card.js";
+
+/** A backend tool's question: a form while it is open, and then one line, with the answer behind it. */
+export function Form({ item, settle }: FormProps): ReactNode {
+  const strings = useStrings();
+  const { status, title, form, result } = item;
+  if (status === "requested")
+    return <FormCard item={item} settle={settle} onClose={() => settle({ cancelled: true })} />;
+  const isAnswered = status === "succeeded";
+  const sentence = isAnswered ? strings.answered : status === "denied" ? strings.callStatus.denied : strings.unanswered;
+  const summary = (
+    <>
+      <Icon name={isAnswered ? "check" : "close"} />
+      <span className="sc-sentence">{fill(sentence, title)}</span>
+    </>
+  );
+  return (
+    <div className="sc-card">
+      <Disclosure summary={summary}>
+        {() => (
+          <>
+            <div className="sc-question" dir="auto">
+              {form?.message}
+            </div>
+            {result !== undefined && <Fields value={result} />}
+          </>
+        )}
+      </Disclosure>
+    </div>
+  );
+}

@@ -1,0 +1,75 @@
+import { expect, vi } from "vitest";
+import { violationsIn } from "./accessibility.js";
+import { expectCount, expectText, test } from "./browser.js";
+import { book } from "./fixture/contract.js";
+import { openFixture } from "./fixture/site.js";
+
+// Each test is a long story, and axe is slow.
+vi.setConfig({ testTimeout: 90_000 });
+
+const booking = ({ step, resultOf }) => (step === 0 ? { call: book } : `\`${JSON.stringify(resultOf(book).value)}\``);
+const answerIn = async (chat) => JSON.parse(await chat.log.locator("code").last().innerText());
+
+test("a tool's question is a form that outlasts a reload, shows a refusal, and gives typed values", async ({
+  page,
+}) => {
+  const { chat, site } = await openFixture(page, booking);
+  const form = chat.log.getByRole("form", { name: "Book a fitting" });
+  await chat.say("go");
+  await form.waitFor();
+  await page.reload();
+  await expectText(form).toContain("When shall we fit your boots?");
+  const hiddenAbove = async () => (await chat.log.boundingBox()).y - (await form.boundingBox()).y;
+  await expect.poll(hiddenAbove).toBeLessThan(0);
+  expect(await violationsIn(page)).toEqual([]);
+  await chat.button("Submit").click();
+  await expectCount(form.locator("input:invalid")).toBe(3);
+  expect(site.count("SubmitToolResult")).toBe(0);
+
+  await form.getByLabel("Email").fill("ann@shop.example");
+  await form.getByLabel("Code").fill("lower");
+  await form.getByLabel("South").check();
+  await form.getByLabel("chelsea").check();
+  await form.getByLabel("Remind me").uncheck();
+  await chat.button("Submit").click();
+  await expectText(form.getByRole("alert")).toMatch(/code.*pattern/is);
+  await form.getByLabel("Code").fill("");
+  await form.getByLabel("Width").selectOption("wide");
+  await form.getByLabel("Email").press("Enter");
+  await expectText(chat.log).toMatch(/You answered Book a fitting.*}$/s);
+  expect((await answerIn(chat)).value).toEqual({
+    email: "ann@shop.example",
+    time: "2030-05-06T09:30:00.000Z",
+    size: 42,
+    shop: "s",
+    width: "wide",
+    styles: ["hiker", "chelsea"],
+    remind: false,
+  });
+
+  for (const [button, status] of [
+    ["Decline", "denied"],
+    ["Dismiss", "cancelled"],
+  ]) {
+    await chat.say("again");
+    await chat.button(button).click();
+    await expect.poll(() => answerIn(chat)).toEqual({ status });
+  }
+});
+
+test("a part that cannot be loaded says so, and leaves a way on", async ({ page }) => {
+  await page.route(/(form-card|thread-list|uploads)-\w+\.js/, (route) => route.abort());
+  const { chat } = await openFixture(page, booking);
+  const dismiss = () => chat.panel.getByRole("alert").getByRole("button", { name: "Dismiss" }).click();
+  await chat.say("go");
+  await expectText(chat.log.getByRole("alert")).toContain("This could not be loaded.");
+  await dismiss();
+  await expectText(chat.log).toContain('{"status":"cancelled"}');
+  await expectText(chat.log).toContain("Book a fitting got no answer");
+  await chat.panel.getByRole("button", { name: "Conversations" }).click();
+  await dismiss();
+  await page.locator("input[type=file]").setInputFiles({ name: "a.txt", mimeType: "", buffer: Buffer.from("a") });
+  await dismiss();
+  await chat.field.fill("still here");
+  expect(await chat.panel.getByRole("button", { name: "Send" }).isEnabled()).toBe(true);
+});

@@ -1,0 +1,138 @@
+import { expect, vi } from "vitest";
+import { violationsIn } from "./accessibility.js";
+import { expectCount, expectText, test } from "./browser.js";
+import { transfer } from "./fixture/contract.js";
+import { openFixture } from "./fixture/site.js";
+
+// Each test is a long story, and axe is slow.
+vi.setConfig({ testTimeout: 90_000 });
+
+const rich = `Some **text** and [a link](https://docs.example).
+
+- [x] Done
+
+| Wide | ${"cell".repeat(30)} |
+| - | - |
+| a | b |
+
+\`\`\`js
+const line = "${"long ".repeat(30)}";
+\`\`\``;
+
+const script = ({ text, step }) =>
+  text === "pay" && step === 0
+    ? { call: transfer, input: { sum: 5 } }
+    : [{ reasoning: "Hm" }, rich, { source: { title: "Manual", url: "https://docs.example" } }];
+
+test("each layout takes its place, and breaks no rule of axe's, light or dark, in either direction", async ({
+  page,
+}) => {
+  const { chat } = await openFixture(page, script);
+  const panel = page.locator(".sc-panel");
+  await chat.say("show");
+  await chat.button("Regenerate").waitFor();
+  await chat.say("pay");
+  await chat.button("Approve").waitFor();
+  expect(await violationsIn(page)).toEqual([]);
+
+  await page.evaluate(() => window.configure(() => ({ chat: { layout: "sidebar" } })));
+  expect(await panel.boundingBox()).toEqual({ x: 880, y: 0, width: 400, height: 800 });
+  await page.evaluate(() => {
+    document.dir = "rtl";
+    document.documentElement.style.colorScheme = "dark";
+    window.configure(({ turkish }) => ({ provider: { strings: turkish }, chat: { layout: "sidebar" } }));
+  });
+  expect(await panel.boundingBox()).toMatchObject({ x: 0, width: 400 });
+  expect((await chat.log.getByText("pay", { exact: true }).boundingBox()).x).toBeLessThan(40);
+  await chat.button("Onayla").waitFor();
+  expect(await violationsIn(page)).toEqual([]);
+
+  await page.evaluate(() => {
+    window.overlay.close();
+    Object.assign(document.getElementById("app").style, { height: "500px", width: "900px" });
+    window.configure(() => ({ chat: { layout: "inline" } }));
+  });
+  await chat.button("Approve").waitFor();
+  expect(await panel.boundingBox()).toMatchObject({ width: 900, height: 500 });
+  await expectCount(page.getByRole("button", { name: /^(Open|Close)/ })).toBe(0);
+  expect(await violationsIn(page)).toEqual([]);
+});
+
+test("on a phone the panel keeps clear of the keyboard, and says when it is offline", async ({ page, context }) => {
+  await page.setViewportSize({ width: 360, height: 700 });
+  const { chat } = await openFixture(page);
+  await chat.bubble.click();
+  // A desktop browser has no such keyboard. This is what one does to the visual viewport.
+  await page.evaluate(() => {
+    Object.defineProperties(visualViewport, { height: { value: 400 }, offsetTop: { value: 50 } });
+    visualViewport.dispatchEvent(new Event("resize"));
+  });
+  expect(await chat.panel.boundingBox()).toEqual({ x: 0, y: 50, width: 360, height: 400 });
+  try {
+    await context.setOffline(true);
+    await expectText(chat.panel.getByRole("status")).toBe("You are offline.");
+  } finally {
+    await context.setOffline(false);
+  }
+  await expectText(chat.panel.getByRole("status")).toBe("");
+});
+
+test("parts can be replaced or left out, and one that throws gives way to the plain one", async ({ page }) => {
+  const { chat } = await openFixture(page, script);
+  await page.evaluate(() =>
+    window.configure(({ ToolCard }, h) => {
+      const components = {
+        Header: ({ children }) => h("p", null, "Own header", children),
+        ThreadList: null,
+        AnswerActions: null,
+        Highlighter: ({ code, language }) => h("mark", { title: language }, code),
+        ToolCard(props) {
+          if (props.item.status === "succeeded") throw new Error("deliberate");
+          const isOwn = props.item.name === "transfer";
+          return isOwn ? h("div", null, `Send ${props.item.input.sum}?`, props.buttons) : h(ToolCard, props);
+        },
+      };
+      return { provider: { components }, chat: { attachments: false } };
+    }),
+  );
+  await chat.say("pay");
+  await expectText(chat.panel).toMatch(/^Own header.*Send 5\?/s);
+  await chat.button("Approve").click();
+  await expectText(chat.log.locator("pre mark[title=js]")).toContain("const line");
+  await page.evaluate(() => document.styleSheets[0].insertRule("mark { color: rgb(1, 2, 3) }"));
+  expect(await chat.log.locator("mark").evaluate((mark) => getComputedStyle(mark).color)).toBe("rgb(1, 2, 3)");
+  await expectText(chat.log).toMatch(/transfer succeeded.*Manual/s);
+  await expectCount(chat.panel.getByRole("button", { name: /Conversations|Attach files|Good answer/ })).toBe(0);
+});
+
+test("in a thread of 5,000 items, streaming and scrolling touch only what is near", async ({ page }) => {
+  await openFixture(page);
+  const changes = await page.evaluate(() => {
+    const said = (id, text, status = "complete") => {
+      const role = id % 2 ? "user" : "assistant";
+      return { type: "message", id, turnId: id % 2 ? id : id - 1, role, status, text };
+    };
+    const items = Array.from({ length: 4_999 }, (_, index) => said(index + 1, `Message **${index + 1}**`));
+    const stream = (text) => window.show({ run: "running", items: [...items, said(5_000, text, "streaming")] });
+    stream("word");
+    const observer = new MutationObserver(() => {});
+    const everything = { subtree: true, childList: true, characterData: true, attributes: true };
+    observer.observe(document.querySelector(".sc-content"), everything);
+    for (let frame = 2; frame <= 21; frame++) stream("word ".repeat(frame));
+    return observer.takeRecords().length;
+  });
+  expect(changes).toBe(20);
+  const log = page.locator(".sc-messages");
+  const gap = () => log.evaluate((each) => Math.round(each.scrollHeight - each.clientHeight - each.scrollTop));
+  const drawn = () =>
+    log.evaluate(
+      (each) =>
+        [...each.querySelectorAll(".sc-item")].filter((item) => item.checkVisibility({ contentVisibilityAuto: true }))
+          .length,
+    );
+  await expect.poll(gap).toBe(0);
+  expect(await drawn()).toBeLessThan(500);
+  await log.evaluate((each) => each.scrollTo(0, 0));
+  await page.locator(".sc-jump button").click();
+  await expect.poll(gap).toBe(0);
+});

@@ -1,0 +1,145 @@
+import { expect, vi } from "vitest";
+import { violationsIn } from "./accessibility.js";
+import { chatIn, expectCount, expectText, test } from "./browser.js";
+import { wait } from "./fixture/contract.js";
+import { openFixture } from "./fixture/site.js";
+
+// Each test is a long story, and axe is slow.
+vi.setConfig({ testTimeout: 90_000 });
+
+const isFocused = (locator) => expect.poll(() => locator.evaluate((element) => element.matches(":focus")));
+
+test("a message is edited, and an answer made again and rated, all by keyboard and for every tab", async ({ page }) => {
+  let answers = 0;
+  const { chat, site } = await openFixture(page, ({ text }) => `Answer ${++answers} to ${text}`);
+  await chat.say("one");
+  await expectText(chat.log).toContain("Answer 1");
+  await chat.say("two");
+  await expectCount(chat.button("Good answer")).toBe(2);
+  await chat.button("Regenerate").press("Enter");
+  await expectText(chat.log).toMatch(/Answer 1 to one\s+two\s+Answer 3 to two$/);
+  await isFocused(chat.field).toBe(true);
+
+  const editor = chat.log.getByRole("textbox", { name: "Edit" });
+  await chat.button("Edit").first().press("Enter");
+  await editor.press("Escape");
+  await isFocused(chat.button("Edit").first()).toBe(true);
+  await page.keyboard.press("Enter");
+  await editor.pressSequentially(" more");
+  expect(await violationsIn(page)).toEqual([]);
+  await editor.press("Enter");
+  await expectText(chat.log).toMatch(/^Welcome\s+one more\s+Answer 4 to one more$/);
+
+  const tab = await page.context().newPage();
+  await tab.goto(site.url);
+  const pressed = chatIn(tab).log.getByRole("button", { pressed: true });
+  await chat.button("Bad answer").press("Enter");
+  await chat.log.getByRole("textbox", { name: "What was wrong?" }).fill("Too short");
+  await page.keyboard.press("Enter");
+  await expectText(chatIn(tab).log).toMatch(/Too short$/);
+  expect(await pressed.getAttribute("aria-label")).toBe("Bad answer");
+  await page.reload();
+  await chat.log.getByRole("button", { name: "Bad answer", pressed: true }).click();
+  await expectCount(pressed).toBe(0);
+});
+
+test("a queued message can be removed, and a failed answer tried again", async ({ page }) => {
+  let isBroken = true;
+  const { chat, site } = await openFixture(page, ({ step }) => {
+    if (step === 0) return { call: wait };
+    if (isBroken) throw Object.assign(new Error("deliberate"), { statusCode: 400, isRetryable: false });
+    return "Mended";
+  });
+  await chat.say("go");
+  await chat.call("wait", "executing").waitFor();
+  await chat.say("never mind");
+  await chat.button("Remove from queue").click();
+  await expectText(chat.log).not.toContain("never mind");
+  site.finishWaiting();
+  await chat.button("Retry").waitFor();
+  isBroken = false;
+  await chat.button("Retry").click();
+  await expectText(chat.log).toMatch(/^Welcome\s+go\s+wait succeeded\s+Mended$/);
+  expect(site.waits).toBe(1);
+});
+
+test("an answer and its code are copied, even on plain HTTP, and its sources name their site", async ({ page }) => {
+  const answer = "Run:\n\n```sh\nmake boots\n```";
+  const sources = [{ title: "Manual", url: "https://bank.example@docs.example/a" }, { title: "Notes" }];
+  const { chat } = await openFixture(page, () => [answer, ...sources.map((source) => ({ source }))], {
+    host: "shop.lan",
+  });
+  await chat.say("go");
+  async function pasted() {
+    await chat.field.fill("");
+    await chat.field.press("ControlOrMeta+v");
+    return chat.field.inputValue();
+  }
+  await chat.button("Regenerate").waitFor();
+  await chat.button("Copy").last().click();
+  await chat.button("Copied").waitFor();
+  expect(await pasted()).toBe(answer);
+  await chat.button("Copy code").click();
+  expect(await pasted()).toBe("make boots");
+  expect(await chat.log.getByRole("link").allInnerTexts()).toEqual(["Manual docs.example"]);
+  await expectText(chat.log).toMatch(/Notes$/);
+});
+
+test("threads are listed in pages, opened, renamed and deleted, and nothing crosses between them", async ({ page }) => {
+  const script = ({ text, step }) => (text === "slow" && step === 0 ? { call: wait } : `Heard ${text}`);
+  const { chat, site } = await openFixture(page, script);
+  const backend = site.sidecall.as({ userId: "user" });
+  for (let index = 0; index < 51; index++) await backend.post({ text: `Post ${index}` });
+  const press = (name) => chat.panel.getByRole("button", { name, exact: true }).click();
+  const list = chat.panel.getByRole("navigation");
+  const thread = (title) => list.getByRole("button", { name: new RegExp(`^${title}\\b`) });
+  await chat.say("slow");
+  await chat.call("wait", "executing").waitFor();
+
+  await press("Conversations");
+  await expectCount(thread("Post")).toBe(49);
+  await press("Show more");
+  await expectCount(thread("Post")).toBe(51);
+  await thread("Post 0").click();
+  await expectText(chat.log).toMatch(/^Welcome\s+Post 0$/);
+  await isFocused(chat.field).toBe(true);
+  await expectCount(chat.button("Regenerate")).toBe(0);
+  site.finishWaiting();
+  await chat.say("thanks");
+  await expectText(chat.log).toMatch(/^Welcome\s+Post 0\s+thanks\s+Heard thanks$/);
+
+  await press("Conversations");
+  await press("Rename slow");
+  await list.getByRole("textbox").fill("Errand");
+  await page.keyboard.press("Enter");
+  await thread("Errand").waitFor();
+  await press("Delete Post 0");
+  expect(await violationsIn(page)).toEqual([]);
+  await press("Delete");
+  await expectCount(thread("Post 0")).toBe(0);
+  await page.keyboard.press("Escape");
+  await expectText(chat.log).toBe("Welcome");
+
+  await press("Conversations");
+  await thread("Errand").click();
+  await expectText(chat.log).toContain("Heard slow");
+  await page.reload();
+  await expectText(chat.log).toMatch(/^Welcome\s+slow\s+wait succeeded\s+Heard slow$/);
+
+  await press("Conversations");
+  await thread("Errand").focus();
+  site.userId = "next";
+  await page.evaluate(() => window.overlay.reset());
+  await expectText(list).toMatch(/No conversations yet$/);
+});
+
+test("a suggestion is sent with the context of the page as it then is", async ({ page }) => {
+  const { chat } = await openFixture(page, ({ context }) => `Sees ${JSON.stringify(context)}`, { path: "/till" });
+  await page.evaluate(() => window.configure(() => ({ chat: { suggestions: ["Where am I?"] } })));
+  await chat.bubble.click();
+  await chat.button("Where am I?").click();
+  await expectText(chat.log).toMatch(/^Welcome\s+Where am I\?\s+Sees {"till":{"open":true}}$/);
+  await page.getByRole("button", { name: "Switch page" }).click();
+  await chat.say("And now?");
+  await expectText(chat.log).toMatch(/Sees {}$/);
+});
