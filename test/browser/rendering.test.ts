@@ -68,6 +68,14 @@ test("unknown, refused and interrupted widgets, and notices, each say what happe
   ]);
 });
 
+test("a notice of an unread file is in the server's words, or in the page's language", async ({ page }) => {
+  const { chat } = await openFixture(page);
+  await show(page, { items: [{ type: "notice", id: 1, kind: "attachment-unread", text: "It cannot read a.pdf." }] });
+  await expectText(chat.log).toMatch(/It cannot read a.pdf.$/);
+  await page.evaluate(() => window.configure(({ turkish }) => ({ provider: { strings: turkish } })));
+  await expectText(chat.log).toMatch(/Asistan bir dosyayı okuyamadı.$/);
+});
+
 test("a widget that throws fails alone, and recovers on new props", async ({ page }) => {
   const { chat } = await openFixture(page);
   await show(page, { items: [widget(1, "Fine"), widget(2, "throw", "streaming")] });

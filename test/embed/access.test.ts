@@ -142,10 +142,11 @@ test("a rate limit is a sentence that says when to retry, and is not tried again
 });
 
 test("a spent budget is told in the page's language, with the day on which to retry", async ({ page }) => {
-  const site = await startSite({ attributes: 'data-locale="tr"', limits: { user: { tokensPerDay: 1 } } });
+  const site = await startSite({ attributes: 'data-locale="tr"', limits: { user: { tokensPerDay: 20_000 } } });
   const chat = await visit(page, site);
-  await page.evaluate(() => [Sidecall.open(), Sidecall.send("merhaba")][1]);
-  await expectText(chat.log).toMatch(/Günlük sınıra ulaşıldı\. .*\d\d:\d\d sonrasında yeniden deneyin\.$/);
+  // The day has room for a step that reads this, but not for two.
+  await page.evaluate(() => [Sidecall.open(), Sidecall.send(`call ${"x".repeat(14_000)}`)][1]);
+  await expectText(chat.log).toMatch(/Günlük sınıra ulaşıldı\. .*\d\d:\d\d sonrasında yeniden deneyin\./);
 });
 
 test("a message that a guard blocks shows the guard's sentence", async ({ page }) => {
