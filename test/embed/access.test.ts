@@ -142,7 +142,7 @@ test("a rate limit is a sentence that says when to retry, and is not tried again
 });
 
 test("a spent budget is told in the page's language, with the day on which to retry", async ({ page }) => {
-  const site = await startSite({ attributes: 'data-locale="tr"', limits: { user: { tokensPerDay: 20_000 } } });
+  const site = await startSite({ attributes: 'data-locale="tr"', limits: { user: { tokensPerDay: 15_000 } } });
   const chat = await visit(page, site);
   // The day has room for a step that reads this, but not for two.
   await page.evaluate(() => [Sidecall.open(), Sidecall.send(`call ${"x".repeat(14_000)}`)][1]);
