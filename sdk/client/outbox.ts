@@ -3,9 +3,9 @@ import type { Conversation } from "./conversation.js";
 import type { OutgoingMessage } from "./state.js";
 import type { Slot } from "./storage.js";
 
-/** What a page left unconfirmed, and the key of the conversation that it was for. */
+/** What a page left unconfirmed, and the session that it was for, if that was known yet. */
 export interface SavedOutbox {
-  key: string;
+  sessionId?: string;
   messages: readonly OutgoingMessage[];
 }
 
@@ -35,14 +35,12 @@ export function createOutbox(saved: Slot<SavedOutbox>, current: () => Conversati
 
   function replace(next: readonly OutgoingMessage[]): void {
     messages = next;
-    saved.set(next.length > 0 ? { key: current().key, messages } : undefined);
+    saved.set(next.length > 0 ? { sessionId: current().sessionId(), messages } : undefined);
     onChange();
   }
 
   return {
     async post(message, deliver) {
-      // The session that this begins may be another user's than the one who left those.
-      if (!current().sessionId()) left = undefined;
       replace([...messages.filter((each) => each.requestId !== message.requestId), message]);
       try {
         receipts.set(message, await deliver());
@@ -55,8 +53,14 @@ export function createOutbox(saved: Slot<SavedOutbox>, current: () => Conversati
     remove: (requestId) => replace(messages.filter((each) => requestId && each.requestId !== requestId)),
     pending() {
       const conversation = current();
-      // Only once the session has loaded is it known that the same user is back.
-      if (left?.key === conversation.key && conversation.cursor() > 0) {
+      const hasArrived = (message: OutgoingMessage): boolean =>
+        conversation.timeline().items.some((item) => item.requestId === message.requestId);
+      // Only once that very session has loaded is it known that the same user is back.
+      if (
+        left &&
+        conversation.cursor() > 0 &&
+        (left.sessionId === conversation.sessionId() || left.messages.some(hasArrived))
+      ) {
         replace([
           ...left.messages.map((message) => (message.error ? message : { ...message, ...reloaded })),
           ...messages,
@@ -68,9 +72,7 @@ export function createOutbox(saved: Slot<SavedOutbox>, current: () => Conversati
         receipt !== undefined &&
         (receipt.sessionId !== conversation.sessionId() || receipt.cursor <= conversation.cursor());
       // The item can arrive before the acknowledgement.
-      const isShown = (message: OutgoingMessage): boolean =>
-        isPast(receipts.get(message)) ||
-        conversation.timeline().items.some((item) => item.requestId === message.requestId);
+      const isShown = (message: OutgoingMessage): boolean => isPast(receipts.get(message)) || hasArrived(message);
       if (messages.some(isShown)) replace(messages.filter((message) => !isShown(message)));
       return messages;
     },

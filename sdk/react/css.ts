@@ -80,7 +80,7 @@ export const css = `
 .sc-note { padding: 9px 12px; border-radius: var(--_radius); background: var(--_fill); color: var(--_muted) }
 .sc-error, .sc-note[data-kind=run-failed] { color: var(--_danger) }
 .sc-working { width: 10px; height: 10px; margin: 11px 2px; border-radius: 50%; background: var(--_muted); animation: sc-enter .6s infinite alternate }
-.sc-widget[data-status=interrupted] { opacity: .6 }
+.sc-widget[data-status=interrupted] { opacity: .7 }
 .sc-widget[data-status=interrupted] * { animation-play-state: paused }
 
 .sc-summary { display: flex; align-items: center; gap: 8px; border-radius: 4px; color: var(--_muted); cursor: pointer }

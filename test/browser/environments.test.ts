@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { blockStorage, expectText, test } from "./browser.js";
+import { blockStorage, chatIn, expectText, test } from "./browser.js";
 import { readCount } from "./fixture/contract.js";
 import { calling, openFixture } from "./fixture/site.js";
 
@@ -20,6 +20,21 @@ test("the next user of a browser sees nothing of the last one's conversation, an
   site.userId = "next";
   await page.reload();
   await chat.say("hello");
+  await expectText(chat.log).toMatch(/^Welcome\s+hello\s+Heard hello$/);
+});
+
+test("nor an unsent one, if they first chat in another tab", async ({ page }) => {
+  const { chat, site } = await openFixture(page, echo);
+  site.isSignedIn = false;
+  await chat.say("secret");
+  await chat.button("Retry").waitFor();
+  Object.assign(site, { isSignedIn: true, userId: "next" });
+  const other = await page.context().newPage();
+  await other.goto(page.url());
+  await chatIn(other).say("hello");
+  await expectText(chatIn(other).log).toContain("Heard hello");
+  await other.close();
+  await page.reload();
   await expectText(chat.log).toMatch(/^Welcome\s+hello\s+Heard hello$/);
 });
 

@@ -84,9 +84,7 @@ for (const [file, stories] of Object.entries(texts)) {
         const words = async () => (await pane(scheme).innerText()).replace(/\s+/g, " ");
         await expect.poll(words, { message: `${name}, ${scheme}` }).toBe(text);
       }
-      // A known fault: dimming leaves an interrupted widget's text at 4.42:1 on white, and 4.5:1 is needed.
-      const rules = name === "Interrupted" ? { "color-contrast": { enabled: false } } : {};
-      const { violations } = await page.evaluate((rules) => window.axe.run({ rules }), rules);
+      const { violations } = await page.evaluate(() => window.axe.run());
       const problems = violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.failureSummary}`));
       expect.soft(problems, name).toEqual([]);
     }

@@ -41,7 +41,7 @@ test("from any cursor, what a client had plus the events after it equals the sna
   const app = await startApp(busyAgent);
   const { sessionId } = await app.rpc.sendMessage({ text: "go" });
   const [first, ...live] = await subscribe(app, { sessionId }).untilDone();
-  const { items, run } = await app.session(sessionId);
+  const { items, run, title } = await app.session(sessionId);
   expect(first.caughtUp).toBe(true);
   expect(live.length).toBeGreaterThan(5);
   let timeline = first.snapshot;
@@ -49,7 +49,7 @@ test("from any cursor, what a client had plus the events after it equals the sna
     timeline = applyEvents(timeline, events);
     const resumed = await subscribe(app, { sessionId, cursor }).next();
     expect(resumed.snapshot).toBeUndefined();
-    expect(applyEvents(timeline, resumed.events)).toEqual({ items, run });
+    expect(applyEvents(timeline, resumed.events)).toEqual({ items, run, title });
   }
 });
 

@@ -17,7 +17,7 @@ const mutants = [
   {
     name: "a retried message gets a new request id",
     file: "sdk/client/overlay.ts",
-    from: "stub.sendMessage({ ...fields, agent, text }, call)",
+    from: "stub.sendMessage({ ...fields, agent, text, attachmentIds }, call)",
     to: "stub.sendMessage({ ...fields, agent, text, requestId: randomId() }, call)",
     breaks: "each acknowledged command is in the log",
   },

@@ -33,13 +33,14 @@ function itemJson(item: ChatItem) {
   return { id, state: enumName("ITEM_STATE", status), ...content };
 }
 
-type Alter = (stub: SessionStub, baseUrl: string) => SessionStub;
+type Alter = (stub: SessionStub, baseUrl: string, isBinary: boolean) => SessionStub;
 
 function open({ baseUrl, protocol, authorization, sessionId }, alter: Alter) {
   // The store has a refusal's words but not its code.
   let lastError: unknown;
-  const transport = createConnectTransport({ baseUrl, useBinaryFormat: protocol === "PROTOCOL_CONNECT_BINARY" });
-  const stub = alter(createClient(SessionService, transport), baseUrl);
+  const useBinaryFormat = protocol === "PROTOCOL_CONNECT_BINARY";
+  const transport = createConnectTransport({ baseUrl, useBinaryFormat });
+  const stub = alter(createClient(SessionService, transport), baseUrl, useBinaryFormat);
   async function* subscribe(request, options) {
     try {
       yield* stub.subscribe(request, options);
