@@ -58,7 +58,7 @@ export function Transcript({ items }: Moment): ReactNode {
     // Disabled, so that nobody takes the user's buttons for their own.
     <fieldset className="transcript card" aria-label="Transcript" disabled>
       <ChatOverlayProvider overlay={overlay} strings={strings}>
-        <ChatMessages greeting={items.length >= shownItems && "Move the slider back for earlier items."} />
+        <ChatMessages readOnly greeting={items.length >= shownItems && "Move the slider back for earlier items."} />
       </ChatOverlayProvider>
     </fieldset>
   );

@@ -328,9 +328,11 @@ type Usage struct {
 	// Tokens read.
 	InputTokens uint32 `protobuf:"varint,1,opt,name=input_tokens,json=inputTokens,proto3" json:"input_tokens,omitempty"`
 	// Tokens written.
-	OutputTokens  uint32 `protobuf:"varint,2,opt,name=output_tokens,json=outputTokens,proto3" json:"output_tokens,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	OutputTokens uint32 `protobuf:"varint,2,opt,name=output_tokens,json=outputTokens,proto3" json:"output_tokens,omitempty"`
+	// Those of input_tokens that came from the provider's cache.
+	CachedInputTokens uint32 `protobuf:"varint,3,opt,name=cached_input_tokens,json=cachedInputTokens,proto3" json:"cached_input_tokens,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *Usage) Reset() {
@@ -373,6 +375,13 @@ func (x *Usage) GetInputTokens() uint32 {
 func (x *Usage) GetOutputTokens() uint32 {
 	if x != nil {
 		return x.OutputTokens
+	}
+	return 0
+}
+
+func (x *Usage) GetCachedInputTokens() uint32 {
+	if x != nil {
+		return x.CachedInputTokens
 	}
 	return 0
 }
@@ -465,7 +474,7 @@ type Turn struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Where the run stands.
 	State RunState `protobuf:"varint,1,opt,name=state,proto3,enum=sidecall.v1.RunState" json:"state,omitempty"`
-	// What the assistant has said since the command, with a blank line between messages. Always set.
+	// What the model has said since the command, with a blank line between messages. Always set.
 	Text *string `protobuf:"bytes,2,opt,name=text,proto3,oneof" json:"text,omitempty"`
 	// The calls that wait for the caller, in the order in which the model made them.
 	PendingCalls []*PendingCall `protobuf:"bytes,3,rep,name=pending_calls,json=pendingCalls,proto3" json:"pending_calls,omitempty"`
@@ -634,10 +643,11 @@ const file_sidecall_v1_session_proto_rawDesc = "" +
 	"\x05title\x18\x03 \x01(\tR\x05title\x12+\n" +
 	"\x05state\x18\x04 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12;\n" +
 	"\vupdate_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"updateTime\"O\n" +
+	"updateTime\"\x7f\n" +
 	"\x05Usage\x12!\n" +
 	"\finput_tokens\x18\x01 \x01(\rR\vinputTokens\x12#\n" +
-	"\routput_tokens\x18\x02 \x01(\rR\foutputTokens\"\xb7\x01\n" +
+	"\routput_tokens\x18\x02 \x01(\rR\foutputTokens\x12.\n" +
+	"\x13cached_input_tokens\x18\x03 \x01(\rR\x11cachedInputTokens\"\xb7\x01\n" +
 	"\x03Run\x12\x17\n" +
 	"\aturn_id\x18\x01 \x01(\rR\x06turnId\x12+\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12\x1b\n" +

@@ -41,7 +41,7 @@ type SendMessageRequest struct {
 	Manifest *Manifest `protobuf:"bytes,7,opt,name=manifest,proto3" json:"manifest,omitempty"`
 	// Read if session_id is empty. One user's messages to one agent with the same key all go to one
 	// session, so a client need not hear back before it sends the next. Up to 128 printable ASCII
-	// characters. Defaults to request_id.
+	// characters. Defaults to request_id. For a day after its session is deleted, a key gets NOT_FOUND.
 	SessionKey string `protobuf:"bytes,8,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
 	// From UploadAttachment, or from an earlier message of this session.
 	AttachmentIds []string `protobuf:"bytes,9,rep,name=attachment_ids,json=attachmentIds,proto3" json:"attachment_ids,omitempty"`
@@ -1509,7 +1509,7 @@ func (x *RenameSessionResponse) GetCursor() uint32 {
 // The request of Post.
 type PostRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required.
+	// The session to add to. Empty creates one, or finds the one under session_key.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// Markdown, shown as the assistant's. Of this field and the next two, at least one is required.
 	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
@@ -1522,7 +1522,11 @@ type PostRequest struct {
 	// As in SendMessageRequest.
 	Wait bool `protobuf:"varint,6,opt,name=wait,proto3" json:"wait,omitempty"`
 	// As in SendMessageRequest.
-	RequestId     string `protobuf:"bytes,7,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	RequestId string `protobuf:"bytes,7,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// As in SendMessageRequest.
+	Agent string `protobuf:"bytes,8,opt,name=agent,proto3" json:"agent,omitempty"`
+	// As in SendMessageRequest.
+	SessionKey    string `protobuf:"bytes,9,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1606,13 +1610,29 @@ func (x *PostRequest) GetRequestId() string {
 	return ""
 }
 
+func (x *PostRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *PostRequest) GetSessionKey() string {
+	if x != nil {
+		return x.SessionKey
+	}
+	return ""
+}
+
 // The response of Post.
 type PostResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// What came of it. Present if the request asked to wait.
 	Turn *Turn `protobuf:"bytes,1,opt,name=turn,proto3" json:"turn,omitempty"`
 	// A position in the log at which the command has taken effect.
-	Cursor        uint32 `protobuf:"varint,2,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	Cursor uint32 `protobuf:"varint,2,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	// The session, new or as named.
+	SessionId     string `protobuf:"bytes,3,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1659,6 +1679,13 @@ func (x *PostResponse) GetCursor() uint32 {
 		return x.Cursor
 	}
 	return 0
+}
+
+func (x *PostResponse) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
 }
 
 // The request of UploadAttachment.
@@ -2786,7 +2813,7 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x03 \x01(\tR\trequestId\"/\n" +
 	"\x15RenameSessionResponse\x12\x16\n" +
-	"\x06cursor\x18\x01 \x01(\rR\x06cursor\"\xca\x01\n" +
+	"\x06cursor\x18\x01 \x01(\rR\x06cursor\"\x81\x02\n" +
 	"\vPostRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x12\n" +
@@ -2796,10 +2823,15 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\x03run\x18\x05 \x01(\bR\x03run\x12\x12\n" +
 	"\x04wait\x18\x06 \x01(\bR\x04wait\x12\x1d\n" +
 	"\n" +
-	"request_id\x18\a \x01(\tR\trequestId\"M\n" +
+	"request_id\x18\a \x01(\tR\trequestId\x12\x14\n" +
+	"\x05agent\x18\b \x01(\tR\x05agent\x12\x1f\n" +
+	"\vsession_key\x18\t \x01(\tR\n" +
+	"sessionKey\"l\n" +
 	"\fPostResponse\x12%\n" +
 	"\x04turn\x18\x01 \x01(\v2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n" +
-	"\x06cursor\x18\x02 \x01(\rR\x06cursor\"\x97\x01\n" +
+	"\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x03 \x01(\tR\tsessionId\"\x97\x01\n" +
 	"\x17UploadAttachmentRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n" +
