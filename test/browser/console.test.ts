@@ -5,6 +5,7 @@ import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
+import { Rating } from "sidecall/protocol";
 import { implement } from "sidecall/server";
 import { scriptedModel } from "sidecall/testing";
 import { expect, onTestFinished } from "vitest";
@@ -133,6 +134,10 @@ test("under a prefix, a session shows live and as text, holds still when scrubbe
   await expectText(log).toBe(markup);
   await button(page, "Live").click();
   await expectText(log).toContain("</b> two");
+  await user.setFeedback({ sessionId, itemId: 2, feedback: { rating: Rating.DOWN, comment: "<i>Wrong</i>" } });
+  const { attachment } = await user.uploadAttachment({ sessionId, name: "<i>a.txt", data: Buffer.from("a") });
+  await user.sendMessage({ sessionId, attachmentIds: [attachment.id] });
+  await expectText(log).toMatch(/<i>Wrong<\/i>.*<i>a\.txt/s);
   expect(await page.locator("main img, main i").count()).toBe(0);
   await user.deleteSession({ sessionId });
   await expectText(page.getByRole("alert")).toMatch(/^session_id names no session/);

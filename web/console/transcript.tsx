@@ -17,6 +17,9 @@ const strings = {
   callStatus: { "awaiting-approval": "{} waits for the user's approval" },
 };
 
+/** These have buttons, which could not be pressed here. */
+const components = { JumpToEnd: null, CodeBlock: null };
+
 /** Going forward costs only the new records, so following a stream does not grow with history. */
 export function useMoment(records: readonly LogRecord[], position: number): Moment {
   const [fold] = useState(() => {
@@ -57,7 +60,7 @@ export function Transcript({ items }: Moment): ReactNode {
   return (
     // Disabled, so that nobody takes the user's buttons for their own.
     <fieldset className="transcript card" aria-label="Transcript" disabled>
-      <ChatOverlayProvider overlay={overlay} strings={strings}>
+      <ChatOverlayProvider overlay={overlay} strings={strings} components={components}>
         <ChatMessages readOnly greeting={items.length >= shownItems && "Move the slider back for earlier items."} />
       </ChatOverlayProvider>
     </fieldset>
