@@ -2,6 +2,7 @@ import { availableParallelism, cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { browserRows } from "./browser/rows.mjs";
 import { clientRows } from "./client/rows.mjs";
+import { consoleRows } from "./console/rows.mjs";
 import { report } from "./report.mjs";
 import { serverRows } from "./server/rows.mjs";
 import { sizeRows } from "./size/rows.mjs";
@@ -9,7 +10,7 @@ import { sizeRows } from "./size/rows.mjs";
 // A row shows one figure of a workload, which is a function that runs one contender once, checks its
 // output and gives its figures by name. Rows that share a workload share its runs, so the row with the
 // most contenders comes first.
-const allRows = [...serverRows, ...clientRows, ...browserRows, ...sizeRows];
+const allRows = [...serverRows, ...clientRows, ...browserRows, ...consoleRows, ...sizeRows];
 
 const usage = `Usage: npm run bench -- [row ...] [--runs N] [--only NAME] [--profile]
 
