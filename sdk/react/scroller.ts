@@ -10,14 +10,17 @@ export interface Scroller {
 export function createScroller(viewport: HTMLElement, content: HTMLElement): Scroller {
   let following = true;
   let lastTop = 0;
+  let lastWidth = 0;
 
   // The direction tells the reader's scrolling from growth, which also leaves a gap below but moves nothing.
   function readPosition(): void {
-    const { scrollTop, scrollHeight, clientHeight } = viewport;
+    const { scrollTop, scrollHeight, clientHeight, clientWidth } = viewport;
     if (clientHeight === 0) return;
     const gap = scrollHeight - clientHeight - scrollTop;
     if (gap <= 1 || (scrollTop > lastTop && gap < 24)) following = true;
-    else if (scrollTop < lastTop) following = false;
+    // Text that wraps anew, as when a phone is turned, can move the view too.
+    else if (scrollTop < lastTop && clientWidth === lastWidth) following = false;
+    lastWidth = clientWidth;
     lastTop = scrollTop;
     // The browser's own anchoring helps a reader, but while following would pass for one.
     viewport.style.overflowAnchor = following ? "none" : "";
