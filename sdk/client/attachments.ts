@@ -14,7 +14,7 @@ export interface UploadOptions {
 
 /** These hold up no command, and say why they fail only to their caller. */
 export interface AttachmentCommands {
-  /** Stores an image, a PDF or a text file, for `send` to name in the current conversation. */
+  /** Stores an image, a PDF or a text file for `send`. Gives up if the current conversation is left meanwhile. */
   upload(file: File, options?: UploadOptions): Promise<Attachment>;
   /** Anything but an image has a type that a browser only saves, so the blob is safe to link to. */
   readAttachment(attachment: Attachment): Promise<Blob>;
@@ -23,6 +23,16 @@ export interface AttachmentCommands {
 /** The types that a browser shows and never runs. */
 export function isImage(mediaType: string): boolean {
   return /^image\/(png|jpeg|gif|webp)$/.test(mediaType);
+}
+
+/** The text files that one message has no room for. Only the server can tell which files are text, and how long. */
+export function overTextLimit(attachments: readonly Attachment[]): Attachment[] {
+  let bytes = 0;
+  return attachments.filter(({ mediaType, size }) => {
+    if (mediaType !== "text/plain") return false;
+    bytes += size;
+    return bytes > limits.textAttachmentBytes;
+  });
 }
 
 export function attachmentCommands(chat: Chat, api: Api, agent: string | undefined): AttachmentCommands {
@@ -40,7 +50,8 @@ export function attachmentCommands(chat: Chat, api: Api, agent: string | undefin
       const options: StubOptions = { timeoutMs: undefined, fetch: onProgress && fetchWithProgress(onProgress) };
       const { attachment } = await api.retrying(
         (stub, call) => stub.uploadAttachment(request, { ...call, ...options }),
-        signal,
+        // After a reset, a retry would give the file to whoever signs in next.
+        AbortSignal.any([target.signal, signal ?? target.signal]),
       );
       return attachmentOf(attachment as WireAttachment);
     },

@@ -43,9 +43,10 @@ export function createChat({ api, registry, agent, sessionId: askedFor, storageK
   // In memory only: duplicating a tab copies its storage.
   const clientId = randomId();
   const remembered = createSlot<ConversationId>(storageKey, "session");
+  const firstKey = askedFor ?? randomId();
   const store = createStore<ChatState>(() => ({
     sessionId: askedFor,
-    conversationKey: "",
+    conversationKey: firstKey,
     title: "",
     items: [],
     outbox: [],
@@ -78,7 +79,7 @@ export function createChat({ api, registry, agent, sessionId: askedFor, storageK
     page: (id) => (id === conversation.sessionId() ? { clientId, manifest: registry.manifest() } : {}),
     onRefused: report,
   });
-  let conversation: Conversation = begin({ sessionId: askedFor, key: askedFor });
+  let conversation: Conversation = begin({ sessionId: askedFor, key: firstKey });
   let restored = false;
 
   function begin({ sessionId, key = randomId() }: Partial<ConversationId>): Conversation {

@@ -38,7 +38,7 @@ export function createConversation({ api, runner, isWatched, onChange, onRefused
   let expected = 0;
   let olderPageToken = "";
   let connection: ConnectionStatus = "idle";
-  let left = false;
+  const leaving = new AbortController();
 
   function current(): Timeline {
     if (unfolded.length > 0) timeline = applyEvents(timeline, unfolded);
@@ -58,7 +58,7 @@ export function createConversation({ api, runner, isWatched, onChange, onRefused
   }
 
   function demand(): Demand {
-    if (left || !sessionId || connection === "refused") return "none";
+    if (leaving.signal.aborted || !sessionId || connection === "refused") return "none";
     if (isBusy()) return "stream";
     if (!isWatched()) return "none";
     return isHidden() ? "glance" : "stream";
@@ -115,7 +115,7 @@ export function createConversation({ api, runner, isWatched, onChange, onRefused
       if (connection === "refused") connection = "idle";
       follower.hurry();
       runner.forgetFailures();
-      if (sessionId && !left) runner.sync(sessionId, current(), cursor);
+      if (sessionId && !leaving.signal.aborted) runner.sync(sessionId, current(), cursor);
     },
 
     /** Notes that a command has taken effect, so that its effect is fetched even in a hidden tab. */
@@ -138,9 +138,13 @@ export function createConversation({ api, runner, isWatched, onChange, onRefused
     },
 
     leave(abortTools: boolean): void {
-      left = true;
+      leaving.abort();
       runner.leave(abortTools);
       follower.adjust();
     },
+
+    // The embed ends here.
+    /** Aborts once the conversation has been left. */
+    signal: leaving.signal,
   };
 }

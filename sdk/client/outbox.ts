@@ -24,13 +24,15 @@ export interface Outbox {
   pending(): readonly OutgoingMessage[];
   /** Reads what the last page in this tab left. */
   restore(): void;
+  /** Takes these messages out. Those that have failed come back when the current session is next loaded. */
+  setAside(earlier: readonly OutgoingMessage[]): void;
 }
 
 const reloaded = { error: "the page was reloaded", cause: { kind: "reloaded" } } as const;
 
 export function createOutbox(saved: Slot<SavedOutbox>, current: () => Conversation, onChange: () => void): Outbox {
   let messages: readonly OutgoingMessage[] = [];
-  let left: SavedOutbox | undefined;
+  let aside: SavedOutbox[] = [];
   const receipts = new WeakMap<OutgoingMessage, Receipt>();
 
   function replace(next: readonly OutgoingMessage[]): void {
@@ -56,16 +58,13 @@ export function createOutbox(saved: Slot<SavedOutbox>, current: () => Conversati
       const hasArrived = (message: OutgoingMessage): boolean =>
         conversation.timeline().items.some((item) => item.requestId === message.requestId);
       // Only once that very session has loaded is it known that the same user is back.
-      if (
-        left &&
-        conversation.cursor() > 0 &&
-        (left.sessionId === conversation.sessionId() || left.messages.some(hasArrived))
-      ) {
+      for (const left of conversation.cursor() > 0 ? aside : []) {
+        if (left.sessionId !== conversation.sessionId() && !left.messages.some(hasArrived)) continue;
+        aside = aside.filter((other) => other !== left);
         replace([
           ...left.messages.map((message) => (message.error ? message : { ...message, ...reloaded })),
           ...messages,
         ]);
-        left = undefined;
       }
       // A snapshot's page can start after the message, and its session can be deleted before it shows.
       const isPast = (receipt?: Receipt): boolean =>
@@ -77,7 +76,14 @@ export function createOutbox(saved: Slot<SavedOutbox>, current: () => Conversati
       return messages;
     },
     restore() {
-      left = saved.get();
+      const left = saved.get();
+      if (left) aside.push(left);
+    },
+    // The embed ends here.
+    setAside(earlier) {
+      const taken = messages.filter((message) => earlier.some((each) => each.requestId === message.requestId));
+      aside.push({ sessionId: current().sessionId(), messages: taken.filter((message) => message.error) });
+      replace(messages.filter((message) => !taken.includes(message)));
     },
   };
 }

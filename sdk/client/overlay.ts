@@ -166,6 +166,7 @@ export function createBasicClient(
       revision: () => registry.manifest().revision,
     },
     // The embed ends here.
+    storageKey,
     whenIdle() {
       const stopWatching = watch();
       return chat.until(isIdle).finally(stopWatching);

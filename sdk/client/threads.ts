@@ -2,6 +2,7 @@ import { type Api, isMissingSession } from "./api.js";
 import { noFailure } from "./cause.js";
 import type { Chat } from "./chat.js";
 import { graceMs } from "./command-queue.js";
+import { sleep } from "./platform.js";
 import type { RunStatus } from "./state.js";
 import { runStatusOf } from "./view.js";
 
@@ -50,9 +51,11 @@ export function threadCommands(chat: Chat, api: Api, agent: string | undefined):
       commands.cancel(graceMs);
       // It takes its turn in the queue, so that each command reaches the conversation that it was meant for.
       return commands.add(async (signal) => {
+        // Lets the outbox hear how the last message ended.
+        await sleep(0);
         signal.throwIfAborted();
         if (isCurrent(sessionId)) return;
-        for (const { requestId } of earlier) outbox.remove(requestId);
+        outbox.setAside(earlier);
         chat.switchTo({ key: sessionId, sessionId });
         chat.store.setState(noFailure);
         chat.conversation().wake();

@@ -71,6 +71,8 @@ export interface BasicClient {
   /** Ends all connections, retries and running handlers, for good. */
   dispose(): void;
   getStore(): StoreApi<ChatState>;
+  /** The option, or its default. A UI keeps what it remembers under this too. */
+  readonly storageKey: string | null;
   readonly tools: ChatTools;
   readonly widgets: readonly PageWidget[];
 }

@@ -71,6 +71,37 @@ test("commands on either side of a switch, and a slow tool, each reach their own
   expect([linesOf(state), state.outbox]).toEqual([["other", "Heard other", "after", "Heard after"], []]);
 });
 
+test("a message that has not got through at a switch waits in its own thread", async () => {
+  const app = await startApp({ model: echo });
+  const { sessionId: other } = await app.ask("other");
+  const overlay = app.overlay();
+  const { sessionId } = await ask(overlay, "one");
+  app.intercept = (request, _response, pass) => request.url.endsWith("/SendMessage") || pass();
+  await Promise.allSettled([overlay.send("two"), overlay.openThread(other)]);
+  app.intercept = (_request, _response, pass) => pass();
+  expect(await overlay.whenIdle()).toMatchObject({ sessionId: other, outbox: [] });
+  await overlay.openThread(sessionId);
+  const { outbox } = await overlay.whenIdle();
+  expect(outbox).toMatchObject([{ text: "two", error: "Cancelled before the server confirmed it." }]);
+  await overlay.resend(outbox[0].requestId);
+  expect(linesOf(await overlay.whenIdle())).toEqual(["one", "Heard one", "two", "Heard two"]);
+});
+
+test("a conversation has one key from the start, and an upload is not tried again after a reset", async () => {
+  const app = await startApp({ model: echo });
+  const overlay = app.overlay();
+  const { conversationKey } = stateOf(overlay);
+  expect(await ask(overlay, "one")).toMatchObject({ conversationKey });
+  let uploads = 0;
+  app.intercept = (request, response, pass) => {
+    if (!request.url.endsWith("/UploadAttachment") || ++uploads > 1) return pass();
+    overlay.reset();
+    response.writeHead(503).end();
+  };
+  await expect(overlay.upload(new File(["mine"], "notes.txt"))).rejects.toThrow("aborted");
+  expect(uploads).toBe(1);
+});
+
 test("a queued message can be taken back", async () => {
   const finish = gate();
   const model = scriptedModel([{ call: "wait" }, "done"]);
