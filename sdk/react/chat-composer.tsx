@@ -1,7 +1,9 @@
 import { type ReactNode, useEffect, useRef, useState } from "react";
+import { overTextLimit } from "../client/attachments.js";
 import type { Attachment } from "../client/state.js";
 import { Button } from "./button.js";
 import { Composer } from "./composer.js";
+import { useDraft } from "./draft.js";
 import { Uploads } from "./on-demand.js";
 import { useChatState, useStrings } from "./provider.js";
 
@@ -14,11 +16,13 @@ export interface ChatComposerProps {
 /** The message field, with Send and Stop. Files come by its button, by pasting, or by a drop on the panel. */
 export function ChatComposer({ placeholder, attachments: takesFiles = true }: ChatComposerProps): ReactNode {
   const strings = useStrings();
+  const draft = useDraft();
   const picker = useRef<HTMLInputElement>(null);
   const [files, setFiles] = useState<readonly File[]>([]);
   const [uploaded, setUploaded] = useState<ReadonlyMap<File, Attachment>>(new Map());
   const [isDropping, setDropping] = useState(false);
   const attachments = files.flatMap((file) => uploaded.get(file) ?? []);
+  const isReady = attachments.length === files.length && overTextLimit(attachments).length === 0;
 
   function clear(): void {
     setFiles([]);
@@ -56,13 +60,11 @@ export function ChatComposer({ placeholder, attachments: takesFiles = true }: Ch
   }
 
   return (
-    <Composer
-      placeholder={placeholder}
-      files={{ attachments, isReady: attachments.length === files.length, onSent: clear }}
-    >
+    <Composer placeholder={placeholder} draft={draft} files={{ attachments, isReady, onSent: clear }}>
       {files.length > 0 && (
         <Uploads
           files={files}
+          uploaded={uploaded}
           onUploaded={(file, attachment) => setUploaded((before) => new Map(before).set(file, attachment))}
           onRemove={remove}
           onClose={remove}

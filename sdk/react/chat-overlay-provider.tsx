@@ -20,7 +20,8 @@ const builtIn: ChatComponents = { AnswerActions, CodeBlock, Form, JumpToEnd, Sug
 export function ChatOverlayProvider({ components, ...rest }: ChatOverlayProviderProps): ReactNode {
   // An object written inline must not make every item render again. This is only a cache, so a render may write it.
   const parts = useRef(builtIn);
-  const merged = { ...builtIn, ...components };
+  const given = Object.entries(components ?? {}).filter(([, part]) => part !== undefined);
+  const merged = { ...builtIn, ...Object.fromEntries(given) };
   const names = Object.keys({ ...parts.current, ...merged }) as (keyof ChatComponents)[];
   if (names.some((name) => merged[name] !== parts.current[name])) parts.current = merged;
   return (

@@ -57,8 +57,9 @@ function Inside({ title, layout, children }: ChatPanelProps): ReactNode {
 
   // A new conversation closes the list. Deleting the current one, from inside the list, does not.
   const conversationKey = useChatState((state) => state.conversationKey);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the change is all that matters
   useEffect(() => {
-    if (conversationKey && !body.current?.matches(":focus-within")) setListing(false);
+    if (!body.current?.matches(":focus-within")) setListing(false);
   }, [conversationKey]);
 
   useBrowserLayoutEffect(() => {

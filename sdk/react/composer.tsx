@@ -1,6 +1,7 @@
 import { type KeyboardEvent, type ReactNode, type RefObject, useRef, useState } from "react";
 import type { Attachment } from "../client/state.js";
 import { Button } from "./button.js";
+import type { Draft } from "./draft.js";
 import { isComposing, keepTyping } from "./keys.js";
 import { useBrowserLayoutEffect } from "./layout-effect.js";
 import { unawaited, useChatOverlay, useChatState, useStrings } from "./provider.js";
@@ -9,6 +10,8 @@ import { adoptStyles } from "./styles.js";
 
 interface ComposerProps {
   placeholder?: string;
+  /** Without one, the text lasts as long as the field does. */
+  draft?: Draft;
   /** The message waits until they are ready, so that none is left behind unnoticed. */
   files?: { attachments: readonly Attachment[]; isReady: boolean; onSent(): void };
   /** Goes before the field. */
@@ -16,11 +19,12 @@ interface ComposerProps {
 }
 
 /** The message field, with Send and Stop. Enter sends, and Shift+Enter starts a new line. */
-export function Composer({ placeholder, files, children }: ComposerProps): ReactNode {
+export function Composer({ placeholder, draft: given, files, children }: ComposerProps): ReactNode {
   const overlay = useChatOverlay();
   const strings = useStrings();
   const canStop = useChatState(({ run }) => run === "running" || run === "waiting");
-  const [draft, setDraft] = useState("");
+  const own = useState("");
+  const [draft, setDraft] = given ?? own;
   const field = useRef<HTMLTextAreaElement>(null);
   const text = draft.trim();
   const canSend = files ? files.isReady && (text || files.attachments[0]) : text;

@@ -75,7 +75,7 @@ export const css = `
 .sc-action { padding: 4px 12px; border: 1px solid var(--_line); border-radius: 99px }
 .sc-meta, .sc-error, .sc-action, .sc-reason { color: var(--_muted); font-size: .9em }
 .sc-item[data-kind=source] { display: inline-flex; max-width: 100%; padding-block: 3px; padding-inline-end: 6px }
-.sc-source { padding: 3px 10px; border-radius: 99px; background: var(--_fill); font-size: .9em; overflow: hidden; text-overflow: ellipsis; white-space: nowrap }
+.sc-source { padding: 3px 10px; border-radius: var(--_radius); background: var(--_fill); font-size: .9em; overflow-wrap: anywhere }
 .sc-source a { color: inherit; text-decoration: none }
 .sc-note { padding: 9px 12px; border-radius: var(--_radius); background: var(--_fill); color: var(--_muted) }
 .sc-error, .sc-note[data-kind=run-failed] { color: var(--_danger) }
@@ -216,7 +216,7 @@ export const css = `
 .sc-picker { display: none }
 .sc-uploads { display: grid; grid-template-columns: 100%; gap: 4px; width: 100%; max-height: 30dvh; padding: 3px; overflow: auto; scrollbar-width: thin }
 .sc-uploads > .sc-meta { padding: 0 8px; font-size: .82em }
-.sc-files { display: flex; flex-wrap: wrap; justify-content: end; gap: 4px; max-width: calc(100% - 40px) }
+.sc-files { display: flex; flex-wrap: wrap; justify-content: end; align-items: end; gap: 4px; max-width: calc(100% - 40px) }
 .sc-file, .sc-picture { max-width: 100%; border: 1px solid var(--_line); border-radius: var(--_radius); background: none; color: inherit; font: inherit }
 .sc-file { display: flex; align-items: center; gap: 8px; padding: 6px; line-height: 1.3 }
 .sc-files .sc-file { padding-inline-end: 12px }

@@ -97,6 +97,7 @@ export const english = {
   removeFile: "Remove {}",
   fileTooLarge: "A file can be at most {}.",
   filesTooLarge: "Together, the files can be at most {}.",
+  textsTooLarge: "Together, the text files can be at most {}.",
   tooManyFiles: "A message can have at most {} files.",
 
   asks: "{} asks",

@@ -14,16 +14,20 @@ export function ThreadList({ onClose }: { onClose(): void }): ReactNode {
   const [list, setList] = useState<ThreadPage>();
   const [failure, setFailure] = useState<ReturnType<typeof failureOf>>();
   const frame = useRef<HTMLElement>(null);
+  // After a reset the user may be someone else, who must not see these titles, nor any that are still on their way.
+  const conversationKey = useChatState((state) => state.conversationKey);
+  const isStale = (): boolean => overlay.getStore().getState().conversationKey !== conversationKey;
 
   async function attempt(work: Promise<unknown>): Promise<void> {
     setFailure(undefined);
     await work.catch((error) => {
-      setFailure(failureOf(error));
+      if (!isStale()) setFailure(failureOf(error));
       throw error;
     });
   }
 
   function change(edit: (threads: Thread[]) => Thread[], more?: Partial<ThreadPage>): void {
+    if (isStale()) return;
     setList((before) => ({ nextPageToken: "", ...before, ...more, threads: edit(before?.threads ?? []) }));
   }
 
@@ -36,8 +40,6 @@ export function ThreadList({ onClose }: { onClose(): void }): ReactNode {
     unawaited(attempt(overlay.listThreads(pageToken).then(add)));
   }
 
-  // After a reset the user may be someone else, who must not see these titles.
-  const conversationKey = useChatState((state) => state.conversationKey);
   // biome-ignore lint/correctness/useExhaustiveDependencies: only another conversation starts the list again
   useEffect(() => {
     setList(undefined);

@@ -96,6 +96,7 @@ export const turkish: Strings = {
   removeFile: "Kaldır: {}",
   fileTooLarge: "Bir dosya en çok {} olabilir.",
   filesTooLarge: "Dosyaların toplamı en çok {} olabilir.",
+  textsTooLarge: "Metin dosyalarının toplamı en çok {} olabilir.",
   tooManyFiles: "Bir mesajda en çok {} dosya olabilir.",
 
   asks: "{} soruyor",

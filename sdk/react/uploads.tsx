@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useState } from "react";
-import { isImage } from "../client/attachments.js";
+import { isImage, overTextLimit } from "../client/attachments.js";
 import { failureOf } from "../client/cause.js";
 import { randomId } from "../client/platform.js";
 import type { Attachment } from "../client/state.js";
@@ -11,6 +11,7 @@ import { errorSentence, fill, type Strings } from "./strings.js";
 
 export interface UploadsProps {
   files: readonly File[];
+  uploaded: ReadonlyMap<File, Attachment>;
   onUploaded(file: File, attachment: Attachment): void;
   onRemove(file: File): void;
   /** Removes them all. */
@@ -20,14 +21,20 @@ export interface UploadsProps {
 const keys = new WeakMap<File, string>();
 
 /** The files of the message that is being written, each with its progress or with why it cannot go. */
-export function Uploads({ files, ...handlers }: UploadsProps): ReactNode {
+export function Uploads({ files, uploaded, ...handlers }: UploadsProps): ReactNode {
   const strings = useStrings();
-  const problems = problemsOf(files, strings);
+  const problems = problemsOf(files, uploaded, strings);
   for (const file of files) if (!keys.has(file)) keys.set(file, randomId());
   return (
     <div className="sc-uploads">
       {files.map((file, index) => (
-        <Upload key={keys.get(file)} file={file} problem={problems[index]} {...handlers} />
+        <Upload
+          key={keys.get(file)}
+          file={file}
+          attachment={uploaded.get(file)}
+          problem={problems[index]}
+          {...handlers}
+        />
       ))}
       <div className="sc-meta">
         {fill(strings.imageLimit, sizeText(limits.attachmentBytes, strings))}{" "}
@@ -37,12 +44,20 @@ export function Uploads({ files, ...handlers }: UploadsProps): ReactNode {
   );
 }
 
-/** What can be told of each file without uploading it. Its type is for the server to read. */
-function problemsOf(files: readonly File[], strings: Strings): (string | undefined)[] {
-  const { attachmentBytes, messageAttachments, messageAttachmentBytes } = limits;
+/** The limit that each file is over, if any. Its type is for the server to read. */
+function problemsOf(
+  files: readonly File[],
+  uploaded: UploadsProps["uploaded"],
+  strings: Strings,
+): (string | undefined)[] {
+  const { attachmentBytes, messageAttachments, messageAttachmentBytes, textAttachmentBytes } = limits;
+  const overText: unknown[] = overTextLimit(files.flatMap((file) => uploaded.get(file) ?? []));
   let count = 0;
   let bytes = 0;
-  return files.map(({ size }) => {
+  return files.map((file) => {
+    const { size } = file;
+    if (overText.includes(uploaded.get(file)))
+      return fill(strings.textsTooLarge, sizeText(textAttachmentBytes, strings));
     if (size > attachmentBytes) return fill(strings.fileTooLarge, sizeText(attachmentBytes, strings));
     if (++count > messageAttachments) return fill(strings.tooManyFiles, `${messageAttachments}`);
     bytes += size;
@@ -51,13 +66,16 @@ function problemsOf(files: readonly File[], strings: Strings): (string | undefin
   });
 }
 
-type UploadProps = Omit<UploadsProps, "files"> & { file: File; problem: string | undefined };
+type UploadProps = Pick<UploadsProps, "onUploaded" | "onRemove"> & {
+  file: File;
+  attachment?: Attachment;
+  problem?: string;
+};
 
-function Upload({ file, problem, onUploaded, onRemove }: UploadProps): ReactNode {
+function Upload({ file, attachment, problem, onUploaded, onRemove }: UploadProps): ReactNode {
   const overlay = useChatOverlay();
   const strings = useStrings();
   const [share, setShare] = useState(0);
-  const [attachment, setAttachment] = useState<Attachment>();
   const [failure, setFailure] = useState<ReturnType<typeof failureOf>>();
   const isSending = !problem && !failure && !attachment;
   const preview = useObjectUrl(attachment && isImage(attachment.mediaType) && isImage(file.type) ? file : undefined);
@@ -68,11 +86,7 @@ function Upload({ file, problem, onUploaded, onRemove }: UploadProps): ReactNode
     const upload = new AbortController();
     const { signal } = upload;
     overlay.upload(file, { signal, onProgress: setShare }).then(
-      (stored) => {
-        if (signal.aborted) return;
-        setAttachment(stored);
-        onUploaded(file, stored);
-      },
+      (stored) => signal.aborted || onUploaded(file, stored),
       (error) => signal.aborted || setFailure(failureOf(error)),
     );
     return () => upload.abort();

@@ -52,6 +52,8 @@ test("files come by button, paste and drop, and after a reload are shown or save
   const saved = await saving;
   expect(saved.suggestedFilename()).toBe("page.html.txt");
   expect(readFileSync(await saved.path(), "utf8")).toBe("<script>alert(1)</script>");
+  const heights = await chat.log.locator(".sc-files > *").evaluateAll((all) => all.map((each) => each.offsetHeight));
+  expect(heights.filter((height) => height > 100)).toHaveLength(1);
   expect(await violationsIn(page)).toEqual([]);
 });
 
@@ -80,6 +82,13 @@ test("an upload shows its real progress, and a file that cannot go says why and 
   await chat.panel.getByRole("button", { name: "Remove app.bin" }).click();
   expect(await send.isEnabled()).toBe(true);
   expect(site.count("UploadAttachment")).toBe(2);
+
+  await choose(page, "one.txt", Buffer.alloc(200_000, "a"));
+  await choose(page, "two.txt", Buffer.alloc(200_000, "b"));
+  await expectText(chat.panel.getByRole("alert")).toBe("Together, the text files can be at most 256 kB.");
+  expect(await send.isDisabled()).toBe(true);
+  await chat.panel.getByRole("button", { name: "Remove one.txt" }).click();
+  expect(await send.isEnabled()).toBe(true);
 
   await chat.panel.getByRole("button", { name: "New conversation" }).click();
   await expectCount(chat.panel.getByText("large.png")).toBe(0);

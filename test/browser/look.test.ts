@@ -77,6 +77,17 @@ test("on a phone the panel keeps clear of the keyboard, and says when it is offl
   await expectText(chat.panel.getByRole("status")).toBe("");
 });
 
+test("the end of the conversation stays in view when the window changes its width", async ({ page }) => {
+  const { chat } = await openFixture(page, () => "A long answer. ".repeat(200));
+  await chat.say("go");
+  await chat.button("Regenerate").waitFor();
+  const gap = () => chat.log.evaluate((each) => Math.round(each.scrollHeight - each.clientHeight - each.scrollTop));
+  await expect.poll(gap).toBe(0);
+  await page.setViewportSize({ width: 360, height: 800 });
+  await expect.poll(async () => (await chat.panel.boundingBox()).width).toBe(360);
+  await expect.poll(gap).toBe(0);
+});
+
 test("parts can be replaced or left out, and one that throws gives way to the plain one", async ({ page }) => {
   const { chat } = await openFixture(page, script);
   await page.evaluate(() =>
@@ -85,6 +96,7 @@ test("parts can be replaced or left out, and one that throws gives way to the pl
         Header: ({ children }) => h("p", null, "Own header", children),
         ThreadList: null,
         AnswerActions: null,
+        CodeBlock: undefined,
         Highlighter: ({ code, language }) => h("mark", { title: language }, code),
         ToolCard(props) {
           if (props.item.status === "succeeded") throw new Error("deliberate");

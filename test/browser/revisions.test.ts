@@ -65,7 +65,8 @@ test("a queued message can be removed, and a failed answer tried again", async (
 
 test("an answer and its code are copied, even on plain HTTP, and its sources name their site", async ({ page }) => {
   const answer = "Run:\n\n```sh\nmake boots\n```";
-  const sources = [{ title: "Manual", url: "https://bank.example@docs.example/a" }, { title: "Notes" }];
+  const title = "A manual whose title is much too long for one line of the panel to hold";
+  const sources = [{ title, url: "https://bank.example@docs.example/a" }, { title: "Notes" }];
   const { chat } = await openFixture(page, () => [answer, ...sources.map((source) => ({ source }))], {
     host: "shop.lan",
   });
@@ -81,7 +82,9 @@ test("an answer and its code are copied, even on plain HTTP, and its sources nam
   expect(await pasted()).toBe(answer);
   await chat.button("Copy code").click();
   expect(await pasted()).toBe("make boots");
-  expect(await chat.log.getByRole("link").allInnerTexts()).toEqual(["Manual docs.example"]);
+  expect(await chat.log.getByRole("link").allInnerTexts()).toEqual([`${title} docs.example`]);
+  const [site, log] = await Promise.all([chat.log.getByText("docs.example").boundingBox(), chat.log.boundingBox()]);
+  expect(site.x + site.width).toBeLessThan(log.x + log.width);
   await expectText(chat.log).toMatch(/Notes$/);
 });
 

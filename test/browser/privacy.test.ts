@@ -1,0 +1,60 @@
+import { expect } from "vitest";
+import { expectText, test } from "./browser.js";
+import { openFixture } from "./fixture/site.js";
+
+const echo = ({ text }) => `Heard ${text}`;
+
+test("a draft stays with its conversation through a switch and a reload, and no other user sees it", async ({
+  page,
+}) => {
+  const { chat, site } = await openFixture(page, echo);
+  const press = (name) => chat.panel.getByRole("button", { name }).click();
+  const expectDraft = () => expect.poll(() => chat.field.inputValue());
+  await chat.say("one");
+  await chat.field.fill("my secret");
+  await expectText(chat.log).toContain("Heard one");
+  await page.reload();
+  await expectDraft().toBe("my secret");
+
+  await press("New conversation");
+  await expectDraft().toBe("");
+  await expect.poll(() => page.evaluate(() => JSON.stringify(sessionStorage))).not.toContain("secret");
+  await chat.field.fill("for no thread");
+  await press("Conversations");
+  await press(/^one/);
+  await expectDraft().toBe("my secret");
+
+  // The next user signs in with no reset.
+  site.userId = "next";
+  const held = site.hold("Subscribe");
+  await page.reload();
+  const { pass } = await held;
+  expect(await chat.field.inputValue()).toBe("");
+  pass();
+  await expect.poll(() => page.evaluate(() => window.overlay.getStore().getState().sessionId)).toBeUndefined();
+  expect(await chat.field.inputValue()).toBe("");
+});
+
+test("a list of threads that arrives after a sign-out is not shown", async ({ page }) => {
+  const { chat, site } = await openFixture(page, echo);
+  await chat.say("private");
+  await expectText(chat.log).toContain("Heard private");
+  const list = chat.panel.getByRole("navigation");
+  await page.evaluate(async () => {
+    const { overlay } = window;
+    const { listThreads } = overlay;
+    const late = await listThreads();
+    overlay.listThreads = () => new Promise((resolve) => Object.assign(window, { arrive: () => resolve(late) }));
+    window.signOut = () => Object.assign(overlay, { listThreads }).reset();
+  });
+  await chat.panel.getByRole("button", { name: "Conversations" }).click();
+  await list.getByRole("img", { name: "Working" }).waitFor();
+  site.userId = "next";
+  await page.evaluate(() => window.signOut());
+  await expectText(list).toMatch(/No conversations yet$/);
+  await page.evaluate(async () => {
+    window.arrive();
+    for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
+  });
+  expect(await list.innerText()).toMatch(/No conversations yet$/);
+});
