@@ -57,7 +57,7 @@ function SentFile({ attachment, disabled }: { attachment: Attachment; disabled: 
       ) : (
         <FileLabel name={name}>
           <span className={error ? "sc-error" : "sc-meta"} aria-live="polite">
-            {error || sizeText(size, strings)}
+            <bdi>{error || sizeText(size, strings)}</bdi>
           </span>
         </FileLabel>
       )}

@@ -68,7 +68,11 @@ export function Messages({ greeting, imageOrigins, readOnly, children }: Message
         {hasOlder ? (
           <Button label={strings.loadOlder} onClick={loadOlder} />
         ) : (
-          greeting && <div className="sc-greeting">{greeting}</div>
+          greeting && (
+            <div className="sc-greeting" dir="auto">
+              {greeting}
+            </div>
+          )
         )}
         {/* Ids start again in each session, and a card's state must not pass to another's. */}
         <ItemList key={sessionId} rows={rows} imageOrigins={origins} />

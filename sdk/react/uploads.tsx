@@ -99,7 +99,11 @@ function Upload({ file, attachment, problem, onUploaded, onRemove }: UploadProps
         {isSending && (
           <progress className="sc-progress" aria-label={fill(strings.uploading, file.name)} value={share} />
         )}
-        {attachment && <span className="sc-meta">{sizeText(attachment.size, strings)}</span>}
+        {attachment && (
+          <span className="sc-meta">
+            <bdi>{sizeText(attachment.size, strings)}</bdi>
+          </span>
+        )}
         {error && (
           <span className="sc-error" role="alert">
             {error}

@@ -54,6 +54,10 @@ test("files come by button, paste and drop, and after a reload are shown or save
   expect(readFileSync(await saved.path(), "utf8")).toBe("<script>alert(1)</script>");
   const heights = await chat.log.locator(".sc-files > *").evaluateAll((all) => all.map((each) => each.offsetHeight));
   expect(heights.filter((height) => height > 100)).toHaveLength(1);
+  await page.evaluate(() => Object.assign(document, { dir: "rtl" }));
+  const directionOf = (each) => getComputedStyle(each).direction;
+  for (const text of ["Welcome", "1 kB"])
+    expect(await chat.log.getByText(text).first().evaluate(directionOf)).toBe("ltr");
   expect(await violationsIn(page)).toEqual([]);
 });
 
