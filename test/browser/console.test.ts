@@ -192,7 +192,7 @@ test("agents, activity and keys show, masked and accessible, and a revoked token
   await page.getByLabel("Tenant").clear();
   await button(page, "Create key").click();
   await expectText(page.getByRole("status")).toMatch(/sk_\w+/);
-  await button(page, `Revoke ${key.id}`).waitFor();
+  await expectText(page.getByRole("table")).toMatch(/secret.*every agent.*management.*its tenant/s);
   await expectAccessible();
   page.once("dialog", (dialog) => dialog.accept());
   await button(page, `Revoke ${key.id}`).click();

@@ -51,7 +51,7 @@ export function KeysPage(): ReactNode {
                   </td>
                   <td>{wordsOf(KeyKind, key.kind)}</td>
                   <td>{key.tenantId}</td>
-                  <td className="wide">{[...key.agents, ...key.origins].join(", ")}</td>
+                  <td className="wide">{reachOf(key)}</td>
                   <td className="muted">{dateAndTime(key.createTime)}</td>
                   <td>
                     {key.revokeTime ? (
@@ -70,6 +70,12 @@ export function KeysPage(): ReactNode {
       </When>
     </>
   );
+}
+
+/** A key that names nothing reaches the most, so an empty cell would mislead. */
+function reachOf({ kind, tenantId, agents, origins }: Key): string {
+  if (kind === KeyKind.MANAGEMENT) return tenantId ? "its tenant" : "every tenant";
+  return [...agents, ...origins].join(", ") || "every agent";
 }
 
 type KeyFields = Partial<Pick<Key, "kind" | "name" | "tenantId" | "agents" | "origins">>;
