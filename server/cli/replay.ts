@@ -1,10 +1,11 @@
 import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
-import { text } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
 import { parseExport } from "../replay/export.js";
 import { agentNameOf, replayRecording } from "../replay/replay.js";
+import { decodeText } from "../replay/text.js";
 import { defaultConfig, loadConfig } from "./config.js";
 import { loadDemo } from "./demo.js";
 import { UsageError } from "./usage-error.js";
@@ -40,10 +41,13 @@ export async function replay(args: string[]): Promise<void> {
   if (!file || positionals.length > 1) throw new UsageError("Give one exported session.");
   if (values.config && values.demo) throw new UsageError("Give --config or --demo, not both.");
   if (modelModule && recordedModel) throw new UsageError("Give --model-module or --recorded-model, not both.");
+  if (values.instructions && recordedModel) {
+    throw new UsageError("--recorded-model reads no prompt, so it cannot try --instructions.");
+  }
 
   // All of these come before the config, which changes the working directory.
-  const recording = parseExport(await (file === "-" ? text(process.stdin) : readFile(file, "utf8")));
-  const instructions = values.instructions && (await readFile(values.instructions, "utf8"));
+  const recording = parseExport(await readText(file));
+  const instructions = values.instructions && (await readText(values.instructions));
   const modelUrl = modelModule && pathToFileURL(resolve(modelModule)).href;
 
   const { agents } = values.demo ? (await loadDemo()).options : await loadConfig(values);
@@ -59,4 +63,9 @@ export async function replay(args: string[]): Promise<void> {
   const { report, callsDiffer } = await replayRecording(recording, changed, { recordedModel });
   console.log(report);
   if (callsDiffer) process.exitCode = 1;
+}
+
+async function readText(file: string): Promise<string> {
+  if (file === "-") return decodeText("Standard input", await buffer(process.stdin));
+  return decodeText(file, await readFile(file));
 }

@@ -3,7 +3,7 @@ import type { ItemNote, LogRecord, Owner, Step } from "../../gen/ts/sidecall/adm
 import { StoredItemSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import type { Event } from "../../gen/ts/sidecall/v1/event_pb.js";
 import { type Run, RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
-import type { Item } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { type Manifest, ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf, isSettled } from "../../sdk/timeline/calls.js";
 import { applyEvents } from "../../sdk/timeline/reducer.js";
@@ -28,6 +28,8 @@ export interface Conversation {
   runs: Map<number, { run: Run; scene: Scene }>;
   /** The ids of the calls that waited for approval. */
   asked: Set<number>;
+  /** Each call's input and widget's props as the model wrote them, before any schema's defaults, by the item's id. */
+  written: Map<number, string>;
   /** The ids of the items whose payloads are left out. */
   masked: Set<number>;
 }
@@ -63,17 +65,30 @@ export function conversationOf(records: readonly LogRecord[]): Conversation {
     if (mayStartStep) lastStart = scene;
   }
 
-  const { items } = applyEvents(
-    { items: [] },
-    records.flatMap(({ events }) => events),
-  );
+  const events = records.flatMap((record) => record.events);
+  const { items } = applyEvents({ items: [] }, events);
   const stored = items.map((item) => {
     const { result, afterStepId } = notes.get(item.id) ?? {};
     const details = { result, afterStepId, provider: steps.get(item.stepId)?.provider };
     return create(StoredItemSchema, { item, details });
   });
   const masked = new Set([...notes.values()].filter((note) => note.masked).map((note) => note.itemId));
-  return { items, history: historyOf(stored), steps, scenes, runs, asked, masked };
+  return { items, history: historyOf(stored), steps, scenes, runs, asked, written: writtenIn(events), masked };
+}
+
+function writtenIn(events: readonly Event[]): Map<number, string> {
+  const written = new Map<number, string>();
+  for (const { kind } of events) {
+    if (kind.case === "item" && kind.value.state === ItemState.STREAMING) {
+      const { id, content } = kind.value;
+      if (content.case === "toolCall") written.set(id, content.value.inputJson);
+      if (content.case === "widget") written.set(id, content.value.propsJson);
+    }
+    if (kind.case === "delta" && written.has(kind.value.itemId)) {
+      written.set(kind.value.itemId, written.get(kind.value.itemId) + kind.value.text);
+    }
+  }
+  return written;
 }
 
 /** The log does not keep where a step began, but that is the last of these before its first output. */

@@ -1,3 +1,4 @@
+import { printable } from "./text.js";
 import type { Line } from "./transcript.js";
 
 export interface DiffLine extends Line {
@@ -37,12 +38,4 @@ export function formatLine({ sign, text, aside }: DiffLine): string {
   const isLong = sign === " " && whole.length > unchangedLength;
   const shown = isLong ? `${whole.slice(0, unchangedLength).toWellFormed().replace(/\s+/g, " ")}…` : whole;
   return `${sign} ${printable(shown).replaceAll("\n", `\n${sign}   `)}`;
-}
-
-/** Text from users and models must not steer a terminal. */
-export function printable(text: string): string {
-  return text.replace(
-    /(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu,
-    (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
 }

@@ -13,6 +13,7 @@ import { quoted } from "../rpc/checks.js";
 import { readAttachment } from "../store/attachments.js";
 import type { Store } from "../store/store.js";
 import { type ReadOptions, readRecords } from "./records.js";
+import { printable } from "./text.js";
 
 export interface Recording {
   sessionId: string;
@@ -43,7 +44,8 @@ export async function* exportLines(store: Store, sessionId: string, options?: Re
 export async function exportText(store: Store, sessionId: string, options?: ReadOptions): Promise<string> {
   let text = "";
   for await (const line of exportLines(store, sessionId, options)) text += `${toJsonString(ExportLineSchema, line)}\n`;
-  return text;
+  // JSON leaves some controls as they are, and reads these escapes as the same text.
+  return printable(text);
 }
 
 export async function readSetup(store: Store, sessionId: string, hash: Uint8Array) {
@@ -58,7 +60,8 @@ export function parseExport(text: string): Recording {
     try {
       return line.trim() ? fromJsonString(ExportLineSchema, line.trim(), { ignoreUnknownFields: true }).kind : [];
     } catch (cause) {
-      throw new Error(`Line ${index + 1} is not a line of an exported session: ${(cause as Error).message}`, { cause });
+      const why = printable((cause as Error).message);
+      throw new Error(`Line ${index + 1} is not a line of an exported session: ${why}`, { cause });
     }
   });
   if (kinds[0]?.case !== "header") throw new Error("This is not an exported session. Make one with `sidecall export`.");

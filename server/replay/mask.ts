@@ -1,6 +1,6 @@
 import type { Entry } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import type { Item } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import { type ToolCall, ToolCallState, ToolEffect, type ToolResult } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { type ToolCall, ToolEffect, type ToolResult } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf } from "../../sdk/timeline/calls.js";
 
 const maskedText = "(masked)";
@@ -23,7 +23,9 @@ export function createMask(): (entry: Entry) => number[] {
     for (const { kind } of entry.events) {
       if (kind.case !== "item") continue;
       const call = callOf(kind.value);
-      if (call && mayBeSensitive(call)) secret.add(kind.value.id);
+      const { content } = kind.value;
+      const isInSecretWidget = content.case === "action" && secret.has(content.value.widgetId);
+      if (isInSecretWidget || (call && mayBeSensitive(call))) secret.add(kind.value.id);
       if (!secret.has(kind.value.id)) continue;
       maskItem(kind.value);
       masked.push(kind.value.id);
@@ -38,6 +40,7 @@ export function createMask(): (entry: Entry) => number[] {
 
 function maskItem({ content }: Item): void {
   if (content.case === "source") Object.assign(content.value, { url: "", title: maskedText });
+  if (content.case === "action") content.value.payloadJson = maskedJson;
   if (content.case === "widget") {
     const errorMessage = content.value.errorMessage && maskedText;
     Object.assign(content.value, { propsJson: maskedJson, patches: [], errorMessage });
@@ -47,9 +50,8 @@ function maskItem({ content }: Item): void {
   call.inputJson = maskedJson;
   maskResult(call.result);
   if (call.form) Object.assign(call.form, { message: maskedText, schemaJson: '{"type":"object"}' });
-  // An error, from the tool or from its schema, may quote the payload.
-  const hasError = call.state === ToolCallState.FAILED || call.state === ToolCallState.OUTCOME_UNKNOWN;
-  if (hasError && call.effect === ToolEffect.SENSITIVE) call.reason = maskedText;
+  // The tool, its schema, the page or a user who says no may each quote the payload.
+  if (call.reason && call.effect === ToolEffect.SENSITIVE) call.reason = maskedText;
 }
 
 function maskResult(result: ToolResult | undefined): void {

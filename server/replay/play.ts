@@ -62,11 +62,12 @@ function takeAnswer({ masked, asked }: Conversation, answers: HistoryItem[], cal
   const [found] = index < 0 ? [] : answers.splice(index, 1);
   const answer = found && callOf(found.item);
   if (!answer) throw new Stuck(`This turn of the recording has no answer to that call of ${call.name}.`);
+  // Even a call that never ran needs its input, to tell whether it is the same one.
+  if (masked.has(found.item.id)) throw maskedAnswer(call.name);
   if (!isSettled(answer)) return undefined;
   if (asked.has(found.item.id) && !answer.approval?.approved && call.state !== ToolCallState.AWAITING_APPROVAL) {
     throw new Stuck(`${call.name} now runs without asking. In the recording it was not approved, so it has no answer.`);
   }
-  if (masked.has(found.item.id) && (answer.approval?.approved ?? true)) throw maskedAnswer(call.name);
   return { state: answer.state, reason: answer.reason, result: answer.result ?? found.details?.result };
 }
 
@@ -78,14 +79,16 @@ function maskedAnswer(name: string): Stuck {
   return new Stuck(`The payloads of ${name} are masked. To replay it, use \`sidecall export --unmasked\`.`);
 }
 
-function modelRepeating({ masked }: Conversation, step: RecordedStep | undefined): Agent["model"] {
+function modelRepeating({ masked, written }: Conversation, step: RecordedStep | undefined): Agent["model"] {
   const parts = step?.outputs.flatMap(({ item }): ScriptedPart[] => {
     const { content } = item;
     if (content.case === "message") return [content.value.text];
-    if (content.case === "widget") return [{ widget: content.value.name, props: inputOf(content.value.propsJson) }];
+    // A provider may stream only part of what it gives whole at the end.
+    const asWritten = (checked: string) => inputOf(written.get(item.id) || "{}", inputOf(checked));
+    if (content.case === "widget") return [{ widget: content.value.name, props: asWritten(content.value.propsJson) }];
     if (content.case !== "toolCall") return [];
     if (masked.has(item.id) && item.state === ItemState.COMPLETE) throw maskedAnswer(content.value.name);
-    return [{ call: content.value.name, input: inputOf(content.value.inputJson) }];
+    return [{ call: content.value.name, input: asWritten(content.value.inputJson) }];
   });
   return scriptedModel(() => parts ?? []);
 }

@@ -45,7 +45,11 @@ function recordOf(cursor: number, { time, events, details, identity, page, step 
       id: step.stepId,
       provider: step.provider,
       modelId: step.modelId,
-      usage: { inputTokens: step.inputTokens, outputTokens: step.outputTokens },
+      usage: {
+        inputTokens: step.inputTokens,
+        outputTokens: step.outputTokens,
+        cachedInputTokens: step.cachedInputTokens,
+      },
       setupHash: step.setupHash,
       promptStartId: step.promptStartId,
       reasoningStartId: step.metadataStartId,

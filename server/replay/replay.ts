@@ -2,10 +2,11 @@ import { readFile } from "node:fs/promises";
 import type { Agent } from "../agents/agent.js";
 import { checkAgent } from "../agents/toolbox.js";
 import { conversationOf } from "./conversation.js";
-import { type DiffLine, diffLines, formatLine, printable } from "./diff.js";
+import { type DiffLine, diffLines, formatLine } from "./diff.js";
 import { parseExport, type Recording } from "./export.js";
 import { playTurn, Stuck } from "./play.js";
 import { openStage } from "./stage.js";
+import { decodeText, printable } from "./text.js";
 import { linesOf } from "./transcript.js";
 import { turnsOf } from "./turns.js";
 
@@ -33,7 +34,8 @@ export interface Replay {
  */
 export async function replay(exported: string | URL, agent: Agent, options: ReplayOptions = {}): Promise<Replay> {
   const isText = typeof exported === "string" && exported.trimStart().startsWith("{");
-  return replayRecording(parseExport(isText ? exported : await readFile(exported, "utf8")), agent, options);
+  const text = isText ? exported : decodeText(exported, await readFile(exported));
+  return replayRecording(parseExport(text), agent, options);
 }
 
 export async function replayRecording(recording: Recording, agent: Agent, options: ReplayOptions): Promise<Replay> {

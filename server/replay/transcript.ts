@@ -24,12 +24,12 @@ export function linesOf(conversation: Conversation, turn: RecordedTurn | undefin
 }
 
 /** What the model wrote for a call that was refused need not be JSON. */
-export function inputOf(json: string): JsonObject {
+export function inputOf(json: string, otherwise: JsonObject = {}): JsonObject {
   try {
     const value = JSON.parse(json);
-    return isJsonObject(value) ? value : {};
+    return isJsonObject(value) ? value : otherwise;
   } catch {
-    return {};
+    return otherwise;
   }
 }
 

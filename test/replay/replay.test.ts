@@ -1,11 +1,12 @@
+import { writeFileSync } from "node:fs";
 import { defineTool } from "sidecall";
 import { RunState } from "sidecall/protocol";
 import { implement, ToolError } from "sidecall/server";
 import { replay, scriptedModel } from "sidecall/testing";
 import { expect, test, vi } from "vitest";
 import { z } from "zod";
-import { backendTool, cartAdd, cartRead, list, question, startApp } from "../session/app.js";
-import { finish, manualModel, text } from "../session/models.js";
+import { backendTool, cartAdd, cartRead, list, question, startApp, temporaryDatabase } from "../session/app.js";
+import { call, finish, manualModel, text } from "../session/models.js";
 
 /** A model that keeps each prompt, so that a replay's can be compared with the recording's. */
 function spyModel(script) {
@@ -237,6 +238,84 @@ test("a sensitive tool's payloads are exported only on request, and a replay sto
   const whole = await app.sidecall.exportSession(sessionId, { unmasked: true });
   expect(whole).toContain("SECRET result");
   expect((await replay(whole, agent)).report).toMatch(/no difference\.$/);
+});
+
+test("a sensitive tool's reasons, and what the user does in its widgets, are masked too", async () => {
+  const vault = backendTool("vault", { effect: "sensitive" });
+  const open = implement(vault, (_input, { widgets }) => widgets.show(list, { title: "Accounts" }));
+  const model = scriptedModel(({ text, step }) => (text && step === 0 ? { call: vault } : "Fine."));
+  const app = await startApp({ model, tools: [open], widgets: [list] });
+  const asked = await app.ask("open");
+  const { sessionId } = asked;
+  await decide(app, asked, true);
+  await app.rpc.sendAction({ sessionId, widgetId: 3, name: "pick", payloadJson: '{"sku":"SECRET"}', wait: true });
+  const [{ callId }] = (await app.ask("open", { sessionId })).turn.pendingCalls;
+  await app.rpc.decideApproval({ sessionId, callId, approved: false, reason: "The pin is SECRET", wait: true });
+
+  expect((await app.sidecall.exportSession(sessionId, { unmasked: true })).match(/SECRET/g)).toHaveLength(2);
+  expect(await exported(app, sessionId)).not.toContain("SECRET");
+});
+
+test.for(["denied", "waiting"])("a masked call that was %s is not taken to be the same as any other", async (how) => {
+  const tool = { ...cartAdd, effect: "sensitive", approval: true };
+  const app = await startApp({ model: adding({ sku: "a" }), tools: [tool] });
+  const asked = await app.ask("add");
+  if (how === "denied") await decide(app, asked, false);
+  const { stopped } = await replay(await exported(app, asked.sessionId), {
+    model: adding({ sku: "b" }),
+    tools: [tool],
+  });
+  expect(stopped).toMatch(/^The payloads of cart.add are masked/);
+});
+
+test("the recorded model repeats what it wrote, and not what a schema made of that", async () => {
+  const withInput = (shape) => ({ ...cartAdd, input: z.object({ sku: z.string(), ...shape }) });
+  const again = async (text, tool) =>
+    (await replay(text, { model: scriptedModel([]), tools: [tool] }, { recordedModel: true })).report;
+
+  const hasNoDefault = withInput({ quantity: z.number() });
+  expect(await again(await recordAdding(), hasNoDefault)).toContain('+ call cart.add {"sku":"a"} (refused)');
+  const transforms = withInput({ sku: z.string().transform((sku) => `shop/${sku}`) });
+  expect(await again(await recordAdding(transforms), transforms)).toMatch(/no difference\.$/);
+});
+
+test("the recorded model repeats a whole call whose stream was only a part", async () => {
+  const agent = { model: manualModel(), tools: [cartAdd] };
+  const app = await startApp(agent);
+  const asking = app.ask("add");
+  (await agent.model.next()).end(
+    { type: "tool-input-start", id: "id", toolName: "cart_add" },
+    { type: "tool-input-delta", id: "id", delta: '{"sku":' },
+    call("cart_add", '{"sku":"a"}'),
+    finish("tool-calls"),
+  );
+  const { report } = await replay(await exported(app, (await asking).sessionId), agent, { recordedModel: true });
+  expect(report).toMatch(/"sku":"a".*no difference\.$/s);
+});
+
+test("an export keeps each step's tokens, and neither it nor a complaint about it can steer a terminal", async () => {
+  const model = manualModel();
+  const app = await startApp({ model });
+  const asking = app.ask("é\u009b2J\u202e");
+  const usage = { inputTokens: { total: 9, cacheRead: 5 }, outputTokens: { total: 2 } };
+  (await model.next()).end(text("Fine."), { ...finish(), usage });
+  const whole = await exported(app, (await asking).sessionId);
+  expect(whole).toMatch(/"step":.*"usage":{"inputTokens":9,"outputTokens":2,"cachedInputTokens":5},"setupHash"/);
+  expect(whole).toContain('"text":"é\\u009b2J\\u202e"');
+  await expect(replay('{"header":\u001b[2J}', { model })).rejects.toThrow(/^Line 1 \P{Cc}+$/u);
+});
+
+test("a file is read as Windows saves it, and one in an unknown encoding is refused", async () => {
+  const agent = { model: scriptedModel(["Café."]) };
+  const app = await startApp(agent);
+  const saved = (await exported(app, (await app.ask("hi")).sessionId)).replaceAll("\n", "\r\n\r\n");
+  const file = `${temporaryDatabase()}.jsonl`;
+  for (const encoding of ["utf8", "utf16le"] as const) {
+    writeFileSync(file, `\ufeff${saved}`, encoding);
+    expect((await replay(file, agent)).report).toMatch(/no difference\.$/);
+  }
+  writeFileSync(file, saved, "latin1");
+  await expect(replay(file, agent)).rejects.toThrow(`${file} is not text in UTF-8`);
 });
 
 test("an export holds no claim or lease, and one that is missing, cut or foreign is refused", async () => {
