@@ -46,7 +46,7 @@ export function failureOf(error: unknown): Failure {
   // Some packages refuse a file themselves, and some servers do so with a 500.
   const isUnsupported = name === "AI_UnsupportedFunctionalityError" || /not supported|unsupported/i.test(said);
   if (statusCode === 400 || statusCode === 413 || statusCode === 422 || isUnsupported) {
-    return { message: "The model's provider refused the request. The server's log says why.", remedy: "strip" };
+    return { message: "The model's provider refused the request.", remedy: "strip" };
   }
   const remedy = isRetryable === false ? undefined : "retry";
   if (name === "AI_APICallError" && statusCode === undefined) {

@@ -77,5 +77,7 @@ export function checkTotals(attachments: Attachment[]): void {
 }
 
 function checkFits(name: string, { length }: { length: number }, maxBytes: number): void {
-  if (length > maxBytes) throw new InvalidValue(`${name} is ${length} bytes, over the limit of ${maxBytes}.`);
+  // Shoppers read this, beside the composer's own hint.
+  const limit = maxBytes < 2 ** 20 ? `${maxBytes / 2 ** 10} kB` : `${maxBytes / 2 ** 20} MB`;
+  if (length > maxBytes) throw new InvalidValue(`${name} is over the limit of ${limit}.`);
 }

@@ -60,8 +60,8 @@ test("a file that cannot be read, is too large or is not wanted is refused by na
     [Buffer.from("504b03041400", "hex"), /is not a PNG/],
     ["", /is empty/],
     [pdf, /does not take PDFs/],
-    ["a".repeat(300_000), /over the limit of 262144/],
-    [Buffer.concat([png, Buffer.alloc(10 * 2 ** 20)]), /over the limit of 10485760/],
+    ["a".repeat(300_000), /over the limit of 256 kB/],
+    [Buffer.concat([png, Buffer.alloc(10 * 2 ** 20)]), /over the limit of 10 MB/],
   ]) {
     expect(await refusal(upload(app, "my file", data))).toMatch(
       new RegExp(`^InvalidArgument: my file .*${why.source}`),
@@ -124,7 +124,7 @@ test("a file is in a prompt once, however often it is sent, and a message cannot
   for (const text of ["one", "two", "three"]) await sendWith(app, { png }, text);
   expect(JSON.stringify(model.requests[2].prompt).match(/"type":"file"/g)).toHaveLength(1);
   const [a, b] = ["a", "b"].map((letter) => letter.repeat(160_000));
-  expect(await refusal(sendWith(app, { a, b }))).toMatch(/sum of the text files is 320000 bytes/);
+  expect(await refusal(sendWith(app, { a, b }))).toMatch(/sum of the text files is over the limit/);
 });
 
 test("an anonymous visitor may send files only if the agent says so", async () => {
