@@ -1,5 +1,5 @@
-import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { filetypemime } from "magic-bytes.js";
+import { decode } from "../decode.js";
 import { InvalidValue } from "../refusal.js";
 
 export type FileContent = { kind: "image" | "pdf"; mediaType: string } | { kind: "text"; text: string };
@@ -19,12 +19,4 @@ export function readFile(name: string, data: Uint8Array): FileContent {
   throw new InvalidValue(
     `${name} is not a PNG, JPEG, GIF, WebP or PDF file, or text in UTF-8. If it is text, save it as UTF-8.`,
   );
-}
-
-function decode(data: Uint8Array): string | undefined {
-  try {
-    return new TextDecoder(getBOMEncoding(data) ?? "utf-8", { fatal: true }).decode(data);
-  } catch {
-    return undefined;
-  }
 }

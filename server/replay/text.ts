@@ -1,12 +1,9 @@
-import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
+import { decode } from "../decode.js";
 
-/** A redirect in Windows PowerShell writes UTF-16, and some editors add a byte-order mark. */
 export function decodeText(name: string | URL, bytes: Uint8Array): string {
-  try {
-    return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
-  } catch (cause) {
-    throw new Error(`${name} is not text in UTF-8. Save it as that.`, { cause });
-  }
+  const text = decode(bytes);
+  if (text === undefined) throw new Error(`${name} is not text in UTF-8. Save it as that.`);
+  return text;
 }
 
 /** Text from users and models must not steer a terminal. */

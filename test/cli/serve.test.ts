@@ -70,7 +70,15 @@ async function drain(stream) {
 test("init with a model writes a config that calls it", { timeout: 60_000 }, async () => {
   const { run, serve } = newSite();
   const remote = await startRemote(openaiCompatible, [{ text: "Hello from the model." }]);
-  const printed = await run("init", "--origin", origin, "--model-url", `${remote.url}/v1`, "--model", "small");
+  const printed = await run(
+    "init",
+    "--origin",
+    origin,
+    "--model-url",
+    remote.url + openaiCompatible.path.replace("/chat/completions", ""),
+    "--model",
+    "small",
+  );
   const { url } = await serve({ OPENAI_API_KEY: "test-key" });
   const { turn } = await visitorAt(url, printed).sendMessage({ text: "hi", wait: true });
   expect(turn.text).toBe("Hello from the model.");
