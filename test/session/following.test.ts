@@ -163,6 +163,9 @@ test("two servers on one file see each other's writes, and either can stop the r
 });
 
 test("a server whose lease was taken writes nothing more", async () => {
+  // Otherwise the server that should be paused might renew its lease just after the clock has jumped.
+  vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
+  onTestFinished(() => void vi.useRealTimers());
   const model = manualModel();
   const paused = await startApp({ model });
   const other = await startApp({ model }, { database: paused.database });

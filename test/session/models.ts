@@ -15,17 +15,22 @@ export function manualModel() {
     modelId: "manual",
     requests,
     async doStream(options) {
+      // As with a real provider, what comes after the reader has gone is lost.
+      let isCancelled = false;
+      const cancel = () => {
+        isCancelled = true;
+      };
       const start = (controller) => {
         const write = (...parts) => {
-          for (const part of parts) controller.enqueue(part);
+          for (const part of isCancelled ? [] : parts) controller.enqueue(part);
         };
         const end = (...parts) => {
           write(...parts);
-          controller.close();
+          if (!isCancelled) controller.close();
         };
         requests.push({ ...options, write, end });
       };
-      return { stream: new ReadableStream({ start }) };
+      return { stream: new ReadableStream({ start, cancel }) };
     },
     /** The model's next request, once it has come. */
     async next() {
