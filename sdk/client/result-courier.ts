@@ -5,7 +5,7 @@ import { afterRender } from "./platform.js";
 import type { Slot } from "./storage.js";
 import type { PageManifest } from "./tool-registry.js";
 
-export interface Claim {
+interface Claim {
   sessionId: string;
   callId: string;
   claimId: string;

@@ -1,7 +1,7 @@
 import type { ChatItem, MessageItem } from "../client/state.js";
 
 /** The place for the actions on an answer: after the last item of its turn, or of what the app posted. */
-export interface Ending {
+interface Ending {
   type: "ending";
   /** Between the ids of its neighbours. */
   id: number;

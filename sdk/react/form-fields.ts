@@ -1,6 +1,6 @@
 import { isJsonObject, type JsonObject } from "../contract/schema.js";
 
-export interface Choice {
+interface Choice {
   value: unknown;
   label: string;
 }

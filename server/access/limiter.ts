@@ -47,10 +47,10 @@ type Subject = keyof typeof defaultLimits;
 export type Limits = { [Each in Subject]?: Partial<(typeof defaultLimits)[Each]> };
 
 /** Whom something is charged to. */
-export type Payer = Pick<Visiting, "userId" | "tenantId" | "keyId" | "address">;
+type Payer = Pick<Visiting, "userId" | "tenantId" | "keyId" | "address">;
 
 /** Adds to a charge that was made, or with a negative amount gives some of it back. It never fails. */
-export type Adjust = (amount: number) => Promise<unknown>;
+type Adjust = (amount: number) => Promise<unknown>;
 
 export interface Limiter {
   /** Throws LimitReached, having charged nothing, if the amount does not fit. */

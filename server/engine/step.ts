@@ -10,7 +10,7 @@ import { stepLeaseId } from "./state.js";
 /** What the server made of a call or a widget that the model wrote. */
 export type Verdict = { error: string } | { json: string; asks?: boolean; policy?: CallPolicy };
 
-export interface StepPart {
+interface StepPart {
   itemId: number;
   providerMetadataJson: string;
   providerCallId: string;

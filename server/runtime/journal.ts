@@ -21,7 +21,7 @@ export type OnCommit = (change: Change, extras: Extras) => void;
 export type Decide = (change: Change, extras: Extras) => void | Promise<void>;
 
 /** A session that is kept current for as long as it is watched. */
-export interface Watched {
+interface Watched {
   readonly state: SessionState;
   /** The entry that led to `state`, unless the state was loaded whole. */
   readonly latest: Entry | undefined;

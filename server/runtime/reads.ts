@@ -19,7 +19,7 @@ export async function finishedItems(journal: Journal, state: SessionState, range
 }
 
 /** The items from this id on, finished or not. */
-export async function itemsFrom(journal: Journal, state: SessionState, from: number): Promise<Item[]> {
+async function itemsFrom(journal: Journal, state: SessionState, from: number): Promise<Item[]> {
   const open = state.items.filter((item) => item.id >= from);
   return mergeItems(open, await finishedItems(journal, state, { from }));
 }

@@ -10,8 +10,8 @@ import type { Provider } from "./provider.js";
 export { usage } from "./events.js";
 export { spec } from "./packages.js";
 export type { Provider, Reply } from "./provider.js";
-export { type RecordedRequest, type RunningProvider, startProvider } from "./server.js";
-export { anthropic, bedrock, gemini, mistral, openaiChat, openaiCompatible, openaiResponses };
+export { startProvider } from "./server.js";
+export { anthropic, bedrock, gemini, mistral, openaiCompatible, openaiResponses };
 
 export const providers: Provider[] = [
   openaiResponses,

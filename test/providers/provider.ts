@@ -1,7 +1,7 @@
 import type { LanguageModelV3 } from "@ai-sdk/provider";
 
 /** What the model says in one step. */
-export interface Answer {
+interface Answer {
   reasoning?: string;
   text?: string;
   calls?: Call[];

@@ -9,7 +9,7 @@ import { checkRequest } from "./rules.js";
 
 const apiKey = "test-key";
 
-export interface RecordedRequest {
+interface RecordedRequest {
   body: unknown;
   system: string;
   tools: string[];

@@ -28,7 +28,7 @@ export const outside: Host = { name: "outside" };
 const running = new AsyncLocalStorage<Host>();
 const epoch = Date.UTC(2030, 0, 1);
 
-export const currentHost = (): Host => running.getStore() ?? outside;
+const currentHost = (): Host => running.getStore() ?? outside;
 export const on = <Result>(host: Host, work: () => Result): Result => running.run(host, work);
 
 /** Fakes time until `uninstall`. Vitest's fake timers would not do, as they cannot tell whose timer is whose. */

@@ -5,7 +5,7 @@ import type { Call, ModelFault, NetworkFault } from "./script.js";
 import type { Server } from "./server.js";
 import type { Tab } from "./tab.js";
 
-export const guarantees = {
+const guarantees = {
   stored: "each acknowledged command is in the log, once",
   once: "each effect happens at most once",
   approved: "nothing runs unapproved",

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 
-export interface Series {
+interface Series {
   name: string;
   /** One for each period. Undefined where there is nothing to measure. */
   values: (number | undefined)[];
