@@ -29,9 +29,10 @@ test-all: test postgres-test go-check python-check ## Also test PostgreSQL and t
 conformance: $(INSTALLED) $(patsubst %,%-adapter,$(filter-out typescript light,$(CLIENTS))) ## Run the conformance cases (CLIENTS=go, ARGS="-t claim")
 	CONFORMANCE_CLIENTS="$(CLIENTS)" $(BIN)/vitest run --project source test/conformance/conformance.test.ts $(ARGS)
 
-lint: build ## Check style, imports, types, the protos and gen/
+lint: build ## Check style, imports, types, dead code, the protos and gen/
 	$(BIN)/biome check --error-on-warnings
 	$(BIN)/tsc
+	$(BIN)/knip
 	$(BIN)/buf lint
 	$(BIN)/buf format --diff --exit-code
 	scripts/check-generated.sh
