@@ -1,9 +1,7 @@
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { exportText } from "../replay/export.js";
-import { openStore } from "../store/open.js";
-import { configFlags, configHelp, loadConfig } from "./config.js";
+import { configFlags, configHelp } from "./config.js";
+import { checkExists, findDatabase, withStore } from "./database.js";
 import { UsageError } from "./usage-error.js";
 
 export const exportHelp = `sidecall export SESSION_ID [--unmasked] [--config FILE] [--db FILE] > session.jsonl
@@ -18,13 +16,7 @@ export async function exportSession(args: string[]): Promise<void> {
   const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
   const [sessionId] = positionals;
   if (!sessionId || positionals.length > 1) throw new UsageError("Give one session's id.");
-  const { database = "sidecall.db" } = values.db && !values.config ? { database: values.db } : await loadConfig(values);
-  if (!database.includes("://") && !existsSync(database)) throw new Error(`There is no ${resolve(database)}.`);
-  const store = openStore(database);
-  try {
-    await store.ready();
-    process.stdout.write(await exportText(store, sessionId, values));
-  } finally {
-    await store.close();
-  }
+  const { database } = await findDatabase(values);
+  checkExists(database);
+  process.stdout.write(await withStore(database, (store) => exportText(store, sessionId, values)));
 }

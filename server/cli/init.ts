@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { parseArgs } from "node:util";
 import { defaultConfig } from "./config.js";
-import { withKeys } from "./keys.js";
+import { withKeys } from "./database.js";
 import { httpUrl, type ModelChoice, modelChoiceOf, modelFlags, modelHelp } from "./model-flags.js";
 
 export const initHelp = `sidecall init [--origin URL]... [--server URL] [--db FILE] [--model-url URL --model NAME]

@@ -1,10 +1,7 @@
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { createKeys, type Key, type KeyKind, type Keys } from "../access/keys.js";
-import { InvalidValue } from "../refusal.js";
-import { openStore } from "../store/open.js";
-import { configFlags, configHelp, loadConfig } from "./config.js";
+import type { Key, KeyKind } from "../access/keys.js";
+import { configFlags, configHelp } from "./config.js";
+import { checkExists, findDatabase, withKeys } from "./database.js";
 import { UsageError } from "./usage-error.js";
 
 export const keysHelp = `sidecall keys create --kind KIND [--agent NAME]... [--origin URL]... [--tenant ID] [--name TEXT]
@@ -40,13 +37,11 @@ export async function keys(args: string[]): Promise<void> {
   if (positionals.length !== (verb === "revoke" ? 2 : 1)) {
     throw new UsageError(verb === "revoke" ? "Give one key's id." : `${verb} takes only options.`);
   }
-  const config = values.db && !values.config ? undefined : await loadConfig(values);
-  const database = config ? config.database : values.db;
-  const file = resolve(database ?? "sidecall.db");
-  if (verb !== "create" && !database?.includes("://") && !existsSync(file)) throw new Error(`There is no ${file}.`);
+  const config = await findDatabase(values);
+  if (verb !== "create") checkExists(config.database);
   const print = (value: unknown, text: string): void => console.log(values.json ? JSON.stringify(value) : text);
 
-  await withKeys(database, async (keys) => {
+  await withKeys(config.database, async (keys) => {
     if (verb === "list") {
       const all = await keys.list({ tenantId: values.tenant });
       print(all, all.map(lineOf).join("\n") || "There are no keys.");
@@ -54,7 +49,7 @@ export async function keys(args: string[]): Promise<void> {
       const key = await keys.revoke(id, { tenantId: values.tenant });
       print(key, lineOf(key));
     } else {
-      const known = config && Object.keys(config.agents);
+      const known = config.agents && Object.keys(config.agents);
       const agents = values.agent ?? (values.kind === "publishable" && known?.length === 1 ? known : []);
       const unknown = agents.find((agent) => known?.includes(agent) === false);
       if (unknown !== undefined) throw new UsageError(`The config has no agent ${JSON.stringify(unknown)}.`);
@@ -63,18 +58,6 @@ export async function keys(args: string[]): Promise<void> {
       print(made, made.token);
     }
   });
-}
-
-export async function withKeys<Result>(database: string | undefined, use: (keys: Keys) => Promise<Result>) {
-  const store = openStore(database);
-  try {
-    await store.ready();
-    return await use(createKeys(store));
-  } catch (error) {
-    throw error instanceof InvalidValue ? new UsageError(error.message) : error;
-  } finally {
-    await store.close();
-  }
 }
 
 function lineOf({ id, kind, revokeTime, createTime, tenantId, name, agents, origins }: Key): string {

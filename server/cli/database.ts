@@ -1,0 +1,34 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { createKeys, type Keys } from "../access/keys.js";
+import { InvalidValue } from "../refusal.js";
+import { openStore } from "../store/open.js";
+import type { Store } from "../store/store.js";
+import { loadConfig } from "./config.js";
+import { UsageError } from "./usage-error.js";
+
+/** The database that the flags lead to, and the config's agents. With only --db, no config is read. */
+export async function findDatabase(flags: { config?: string; db?: string }) {
+  return flags.db && !flags.config ? { database: flags.db, agents: undefined } : loadConfig(flags);
+}
+
+/** Opening a SQLite file makes it, so a mistyped path would otherwise pass for an empty database. */
+export function checkExists(database = "sidecall.db"): void {
+  if (!database.includes("://") && !existsSync(database)) throw new Error(`There is no ${resolve(database)}.`);
+}
+
+export async function withStore<Result>(database: string | undefined, use: (store: Store) => Promise<Result>) {
+  const store = openStore(database);
+  try {
+    await store.ready();
+    return await use(store);
+  } finally {
+    await store.close();
+  }
+}
+
+export function withKeys<Result>(database: string | undefined, use: (keys: Keys) => Promise<Result>) {
+  return withStore(database, (store) => use(createKeys(store))).catch((error) => {
+    throw error instanceof InvalidValue ? new UsageError(error.message) : error;
+  });
+}
