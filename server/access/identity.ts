@@ -75,10 +75,15 @@ export function sessionIdFor({ tenantId = "", userId }: User, agent: string, key
   return createHash("sha256").update(seed).digest("hex").slice(0, 32);
 }
 
+/** Other text must not reach the store, since not every database takes every character. */
+export function isSessionId(text: string): boolean {
+  return /^[0-9a-f]{32}$/.test(text);
+}
+
 /** The one check of ownership. Someone else's session gets the same answer as a missing one. */
 export async function ownedSession(journal: Journal, sessionId: string, user: Principal): Promise<SessionState> {
   if (!sessionId) throw new Refusal("session_id is required", Code.InvalidArgument);
-  const state = /^[0-9a-f]{32}$/.test(sessionId) ? await journal.read(sessionId) : undefined;
+  const state = isSessionId(sessionId) ? await journal.read(sessionId) : undefined;
   const isOwner = state?.identity?.userId === user.userId && state.identity.tenantId === (user.tenantId ?? "");
   if (isOwner && mayUse(user, state.identity?.agent ?? "")) return state;
   throw missingSession();

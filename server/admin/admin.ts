@@ -1,4 +1,5 @@
 import { Code } from "@connectrpc/connect";
+import { isSessionId } from "../access/identity.js";
 import type { Keys } from "../access/keys.js";
 import type { SessionState } from "../engine/state.js";
 import { Refusal } from "../refusal.js";
@@ -25,7 +26,7 @@ export function reach({ tenantId }: Admin, asked: string | undefined): string | 
 /** The one check of a token's right to a session. Another tenant's gets the same answer as a missing one. */
 export async function reachedSession({ runtime, tenantId }: Admin, sessionId: string): Promise<SessionState> {
   required("session_id", sessionId);
-  const state = /^[0-9a-f]{32}$/.test(sessionId) ? await runtime.journal.read(sessionId) : undefined;
+  const state = isSessionId(sessionId) ? await runtime.journal.read(sessionId) : undefined;
   if (state?.identity && state.identity.tenantId === (tenantId ?? state.identity.tenantId)) return state;
   throw new Refusal("session_id names no session that this token reaches", Code.NotFound);
 }

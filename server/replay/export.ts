@@ -7,6 +7,7 @@ import {
   type LogRecord,
 } from "../../gen/ts/sidecall/admin/v1/record_pb.js";
 import { SetupSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { isSessionId } from "../access/identity.js";
 import { attachmentsOf } from "../models/history.js";
 import { Refusal } from "../refusal.js";
 import { quoted } from "../rpc/checks.js";
@@ -23,7 +24,7 @@ export interface Recording {
 
 export async function* exportLines(store: Store, sessionId: string, options?: ReadOptions): AsyncGenerator<ExportLine> {
   const line = (kind: MessageInitShape<typeof ExportLineSchema>["kind"]) => create(ExportLineSchema, { kind });
-  const records = /^[0-9a-f]{32}$/.test(sessionId) ? await readRecords(store, sessionId, options) : [];
+  const records = isSessionId(sessionId) ? await readRecords(store, sessionId, options) : [];
   if (records.length === 0) throw new Refusal(`There is no session ${quoted(sessionId)}.`, Code.NotFound);
   yield line({ case: "header", value: { sessionId, recordCount: records.length } });
   const written = new Set<string>();
