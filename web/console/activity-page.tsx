@@ -1,11 +1,12 @@
 import { timestampDate } from "@bufbuild/protobuf/wkt";
 import type { ReactNode } from "react";
 import type { ActivityPeriod, ToolActivity } from "sidecall/protocol";
-import { inspect, useLoaded } from "./api.js";
+import { inspect } from "./api.js";
 import { Chart, maxSeries } from "./chart.js";
 import { count, duration } from "./format.js";
 import { AgentMenu, Menu, Table, When } from "./parts.js";
 import { go, type Route } from "./route.js";
+import { useLoaded } from "./use-loaded.js";
 
 interface Range {
   label: string;

@@ -1,9 +1,10 @@
 import type { ReactNode } from "react";
 import { type AgentInfo, ApprovalPolicy, ToolEffect, type ToolInfo, ToolMode } from "sidecall/protocol";
-import { inspect, useLoaded } from "./api.js";
+import { inspect } from "./api.js";
 import { duration, wordsOf } from "./format.js";
 import { Badge, Fold, Json, Table, When } from "./parts.js";
 import { hrefOf, type Route } from "./route.js";
+import { useLoaded } from "./use-loaded.js";
 
 export function AgentsPage({ query: { id } }: Route): ReactNode {
   return (

@@ -1,8 +1,9 @@
 import { type ReactNode, useState } from "react";
 import { type Key, KeyKind } from "sidecall/protocol";
-import { credentials, keys, messageOf, useLoaded } from "./api.js";
+import { credentials, keys, messageOf } from "./api.js";
 import { choicesOf, dateAndTime, wordsOf } from "./format.js";
 import { Badge, Menu, onSubmit, Problem, Table, When } from "./parts.js";
+import { useLoaded } from "./use-loaded.js";
 
 async function listAll(_changes: number, options: { signal: AbortSignal }): Promise<Key[]> {
   const all: Key[] = [];

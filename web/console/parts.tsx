@@ -1,5 +1,6 @@
 import { type FormEvent, type ReactNode, useState } from "react";
-import { inspect, type Loaded, useLoaded } from "./api.js";
+import { inspect } from "./api.js";
+import { type Loaded, useLoaded } from "./use-loaded.js";
 
 export function Problem({ text }: { text: string | undefined }): ReactNode {
   return text ? (

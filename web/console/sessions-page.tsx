@@ -1,9 +1,10 @@
 import { type ReactNode, useState } from "react";
 import { type FoundSession, Rating, RunState } from "sidecall/protocol";
-import { inspect, useLoaded } from "./api.js";
+import { inspect } from "./api.js";
 import { choicesOf, dateAndTime, wordsOf } from "./format.js";
 import { AgentMenu, any, Badge, Menu, onSubmit, Table, When } from "./parts.js";
 import { go, hrefOf, type Route } from "./route.js";
+import { useLoaded } from "./use-loaded.js";
 
 export function SessionsPage({ query }: Route): ReactNode {
   const { agent, user, state, feedback, from } = query;

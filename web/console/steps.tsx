@@ -1,8 +1,9 @@
 import type { ReactNode } from "react";
 import type { LogRecord, Usage } from "sidecall/protocol";
-import { inspect, useLoaded } from "./api.js";
+import { inspect } from "./api.js";
 import { count, timeOfDay } from "./format.js";
 import { Fold, Json, When } from "./parts.js";
+import { useLoaded } from "./use-loaded.js";
 
 /** The parts of the AI SDK's prompt that are shown. */
 interface PromptMessage {
