@@ -33,6 +33,7 @@ export async function sessionFor(
   const state = await runtime.journal.read(sessionId);
   if (isDeleted(state))
     throw new Refusal("the session under this session_key was deleted: use another key", Code.NotFound);
-  if (state.seq === 0) await runtime.limiter.admit(user);
+  if (state.identity) return state;
+  await runtime.limiter.admit(user);
   return { ...state, identity: identityOf(user, agent) };
 }

@@ -62,6 +62,16 @@ test("only a trusted caller may post, and a post leaves the user's claims as the
   expect(model.requests[1].prompt[0].content).toBe("role staff");
 });
 
+test.for(["post", "sendMessage"])("a backend's %s by session key keeps the user's claims too", async (method) => {
+  const model = recordingModel(["hello"]);
+  const app = await startApp({ model, instructions: ({ user }) => `role ${user.claims?.role}` });
+  const request = { sessionKey: "order-7", text: "hi", wait: true };
+  await app.as("ann#staff").sendMessage(request);
+  await app.sidecall.as({ userId: "ann" })[method]({ ...request, run: true });
+  await app.as("ann#guest").sendMessage(request);
+  expect(model.requests.map(({ prompt }) => prompt[0].content)).toEqual(["role staff", "role staff", "role guest"]);
+});
+
 test("a backend begins a session and posts over RPC, with a secret key", async () => {
   const { app, create } = await startKeyed();
   const backend = app.as({
