@@ -23,7 +23,8 @@ cp -R "$clone/proto" node_modules/sidecall
 cp -R "$clone/dist/protovalidate" node_modules/sidecall/dist
 sample protobuf.md buf.yaml
 sample protobuf.md proto/library/v1/library.proto
-for file in buf.gen.go.yaml shelf.go post.go; do sample go.md "$file"; done
+named=$(sed -n -E 's,^(//|#) ([^ ]+\.(go|yaml))$,\2,p' "$clone/docs/go.md")
+for file in $named; do sample go.md "$file"; done
 PATH="$clone/.cache/go/bin:$PATH" "$clone/node_modules/.bin/buf" generate --template buf.gen.go.yaml
 
 block go >main.go

@@ -71,7 +71,8 @@ def test_the_recipe_gives_typed_tools(root: Path, fresh_python: Path, tmp_path: 
     (tmp_path / "wrong.py").write_text(
         f"from tools import client, shelve\nfrom gen.library.v1.library_pb import *\n{wrong_handler}"
     )
-    run("mypy", "--strict", "--python-executable", fresh_python, "post.py", "tools.py", "wrong.py", cwd=tmp_path)
+    modules = sorted(path.name for path in tmp_path.glob("*.py"))
+    run("mypy", "--strict", "--python-executable", fresh_python, *modules, cwd=tmp_path)
 
 
 def test_an_any_may_hold_what_its_file_imports_with_no_registry(root: Path, tmp_path: Path) -> None:
