@@ -1,14 +1,20 @@
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const bench = fileURLToPath(new URL(".", import.meta.url));
-const root = join(bench, "..");
+export const root = join(bench, "..");
 
 /** On disk beside the code: the system's temporary folder may be in memory, where a sync is free. */
 export const cache = join(bench, ".cache");
+
+/** Gives `work` an empty folder there. */
+export async function withFolder(work) {
+  const folder = mkdtempSync(join(cache, "data-"));
+  return work(folder).finally(() => rmSync(folder, { recursive: true }));
+}
 
 /** Makes "sidecall" resolve to the packed package, with dependencies built for this Node. */
 export function installSidecall() {
@@ -44,6 +50,6 @@ function readJson(name) {
   return JSON.parse(readFileSync(join(root, name), "utf8"));
 }
 
-function npm(cwd, ...args) {
+export function npm(cwd, ...args) {
   return execFileSync("npm", args, { cwd, encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] });
 }

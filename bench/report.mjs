@@ -10,7 +10,7 @@ export function report(row, samples) {
     if (!values.every((value) => value > 0)) throw new Error(`${name} gave no usable figure: ${values.join(", ")}.`);
     const spread = runs.length > 1 ? `(${format(Math.min(...values))} to ${format(Math.max(...values))})` : "";
     const figure = `${format(typical[row.figure]).padStart(7)} ${row.unit}`;
-    console.log(`  ${name.padEnd(10)}${figure}  ${spread.padEnd(19)}${row.detail?.(typical) ?? ""}`.trimEnd());
+    console.log(`  ${name.padEnd(12)}${figure}  ${spread.padEnd(19)}${row.detail?.(typical) ?? ""}`.trimEnd());
     figures.set(name, typical[row.figure]);
   }
   const { verdict, isBehind } = judge(row, figures);

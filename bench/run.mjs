@@ -3,20 +3,23 @@ import { parseArgs } from "node:util";
 import { browserRows } from "./browser/rows.mjs";
 import { clientRows } from "./client/rows.mjs";
 import { consoleRows } from "./console/rows.mjs";
+import { languageRows } from "./languages/rows.mjs";
 import { report } from "./report.mjs";
 import { serverRows } from "./server/rows.mjs";
+import { setupRows } from "./setup/rows.mjs";
 import { sizeRows } from "./size/rows.mjs";
+import { turnRows } from "./turns/rows.mjs";
 
 // A row shows one figure of a workload, which is a function that runs one contender once, checks its
 // output and gives its figures by name. Rows that share a workload share its runs, so the row with the
 // most contenders comes first.
-const allRows = [...serverRows, ...clientRows, ...browserRows, ...consoleRows, ...sizeRows];
+const allRows = [serverRows, clientRows, languageRows, turnRows, browserRows, consoleRows, sizeRows, setupRows].flat();
 
 const usage = `Usage: npm run bench -- [row ...] [--runs N] [--only NAME] [--profile]
 
-  --runs N     How many runs each median is taken from. Default: 3. Heap and size hardly vary, and run once.
+  --runs N     How many runs each median is taken from. Default: 3. Memory and size hardly vary, and run once.
   --only NAME  Measures one contender, such as sidecall, and so compares nothing.
-  --profile    Writes a CPU profile of Sidecall's server under the paced or burst load, which slows it.
+  --profile    Writes CPU profiles of Sidecall's server (paced and burst) and page (Chromium), which slows them.
 
 Rows (default: all):
 ${allRows.map((row) => `  ${row.name.padEnd(13)}${row.title}`).join("\n")}`;
@@ -31,7 +34,8 @@ for (const row of rows) {
   if (contenders.length === 0) continue;
   const samples = results.get(row.workload) ?? (await sample(row.workload, contenders, row.isSteady ? 1 : runs));
   results.set(row.workload, samples);
-  if (report(row, new Map(contenders.map((name) => [name, samples.get(name)]))).isBehind) behind.push(row.name);
+  const { isBehind } = report(row, new Map(contenders.map((name) => [name, samples.get(name)])));
+  if (isBehind && row.goal) behind.push(row.name);
 }
 if (behind.length > 0) {
   console.error(`\nSidecall is behind the best peer on: ${behind.join(", ")}.`);

@@ -1,5 +1,5 @@
 // What the pages are made to show: earlier messages, and then one long Markdown answer.
-import { deltaLength, prose } from "../prose.mjs";
+import { cut, deltaLength, prose } from "../prose.mjs";
 
 export const question = "Go on.";
 
@@ -29,7 +29,18 @@ function section(number) {
 const sections = Array.from({ length: 12 }, (_, index) => section(index + 1)).join("\n\n");
 
 /** 2,000 deltas. The last paragraph makes up the length. */
-export const answer = `${sections}\n\n`.padEnd(2_000 * deltaLength, prose(200));
+export const mixedAnswer = cut(`${sections}\n\n`.padEnd(2_000 * deltaLength, prose(200)), deltaLength);
 
-/** What is left of the answer once it is drawn. */
-export const drawnAnswer = answer.replace(/[#*`|-]/g, "");
+/** An answer that is one block of about `length` characters, in deltas of 100. */
+export function oneBlock(kind, length) {
+  const { opening, line, closing } = {
+    code: { opening: "```\n", line: (n) => `  const value${n} = compute("${prose(30, n)}", ${n});`, closing: "\n```" },
+    table: {
+      opening: "| Item | Note | Price |\n| --- | --- | --- |\n",
+      line: (n) => `| Item ${n} | ${prose(40, n)} | ${n * 7} |`,
+      closing: "",
+    },
+  }[kind];
+  const lines = Array.from({ length: length / line(1_000).length }, (_, index) => line(index));
+  return cut(opening + lines.join("\n") + closing, 100);
+}

@@ -17,12 +17,12 @@ const html = `<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,
 
 const timeLimitMs = 300_000;
 
-/** Gives `work` one contender's page, in a new Chromium, with a new server that holds `history`. */
-export async function withPage(name, history, { profile }, work) {
+/** Gives `work` one contender's page, in a new Chromium, with a new server that holds `chat.history` and gives `chat.answer`. */
+export async function withPage(name, chat, { profile }, work) {
   await using stack = new AsyncDisposableStack();
   const folder = mkdtempSync(join(cache, "data-"));
   stack.defer(() => rmSync(folder, { recursive: true }));
-  const { listener, setup, close } = await servers[name](history, join(folder, "bench.db"));
+  const { listener, setup, close } = await servers[name](chat, join(folder, "bench.db"));
   stack.defer(() => close?.());
   const server = stack.use(
     createServer((request, response) =>
@@ -48,7 +48,7 @@ export async function withPage(name, history, { profile }, work) {
     /** Runs a step of page.mjs. Gives its figures, and how long the page's thread worked meanwhile. */
     async function step(stepName, argument) {
       const call = () => page.evaluate(([key, value]) => bench[key](value), [stepName, { ...setup, ...argument }]);
-      const file = profile && name === "sidecall" && join(cache, `page-${history.length}-${stepName}.cpuprofile`);
+      const file = profile && name === "sidecall" && join(cache, `page-${chat.history.length}-${stepName}.cpuprofile`);
       const before = await busyTimes(devtools);
       const figures = await (file ? profiled(devtools, file, call) : call());
       const after = await busyTimes(devtools);

@@ -1,15 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { nowMs } from "../meters.mjs";
-import { cut, deltaLength } from "../prose.mjs";
 import { languageModel } from "../server/model.mjs";
-import { answer } from "./conversation.mjs";
 
 const intervalMs = 5;
 
 /** The answer at 200 deltas a second. A late timer is caught up on, as a provider waits for nobody. */
-export async function* pacedAnswer() {
+export async function* pacedAnswer(answer) {
   const start = nowMs();
-  for (const [index, delta] of cut(answer, deltaLength).entries()) {
+  for (const [index, delta] of answer.entries()) {
     const waitMs = start + index * intervalMs - nowMs();
     if (waitMs > 0) await sleep(waitMs);
     yield delta;
@@ -17,9 +15,9 @@ export async function* pacedAnswer() {
 }
 
 /** Gives the messages that `takeReplies` has for a step, at once. If it has none, streams the answer. */
-export function createModel(takeReplies = () => undefined) {
+export function createModel(answer, takeReplies = () => undefined) {
   async function* parts() {
-    const messages = takeReplies()?.map((text) => [text]) ?? [pacedAnswer()];
+    const messages = takeReplies()?.map((text) => [text]) ?? [pacedAnswer(answer)];
     for (const [index, deltas] of messages.entries()) {
       const id = `${index}`;
       yield { type: "text-start", id };

@@ -1,16 +1,16 @@
 import assert from "node:assert/strict";
 import { format, percentile } from "../stats.mjs";
-import { answer, drawnAnswer, history, question } from "./conversation.mjs";
+import { history, mixedAnswer, oneBlock, question } from "./conversation.mjs";
 import { withPage } from "./driver.mjs";
 
 /** Opens a chat, goes back to its start so that all of it is on the page, and streams the answer. */
-function visit(name, earlier, { profile, timesFrames }) {
-  return withPage(name, earlier, { profile }, async (step) => {
+function visit(name, earlier, { profile, timesFrames, answer = mixedAnswer }) {
+  return withPage(name, { history: earlier, answer }, { profile }, async (step) => {
     const opening = await step("open");
     const scrolling = await step("scrollToStart");
     const streaming = await step("stream", { question, timesFrames });
     const { messageCount, text } = await step("read");
-    const expected = name === "floor" ? answer : drawnAnswer;
+    const expected = answer.join("").replace(name === "floor" ? "" : /[#*`|-]/g, "");
     assert.equal(text.replace(/\s/g, ""), expected.replace(/\s/g, ""), `${name} shows the wrong text`);
     assert.equal(messageCount, earlier.length + 2, `${name} shows the wrong number of messages`);
     return { opening, scrolling, streaming };
@@ -32,6 +32,24 @@ async function longThread(name, { profile }) {
     streamLongestMs: Math.max(...streaming.frames),
     streamP95Ms: percentile(streaming.frames, 0.95),
     streamThreadMs: streaming.threadMs,
+  };
+}
+
+function blockRow(kind, what) {
+  const stream = async (name, profile, length) =>
+    (await visit(name, history(2), { profile, answer: oneBlock(kind, length) })).streaming;
+  return {
+    name: `long-${kind}`,
+    title: `Work on the page's thread, layout and paint included, for an answer that is one ${what} of 200 kB`,
+    async workload(name, { profile }) {
+      const smallMs = (await stream(name, false, 20_000)).threadMs;
+      const { threadMs, scriptMs, updateGapMs } = await stream(name, profile, 200_000);
+      return { smallMs, threadMs, scriptMs, updateGapMs };
+    },
+    contenders: ["sidecall", "ai-sdk"],
+    figure: "threadMs",
+    unit: "ms",
+    detail: (run) => `${updateRate(run)}; script ${format(run.scriptMs)} ms; ${format(run.smallMs)} ms for 20 kB`,
   };
 }
 
@@ -61,6 +79,8 @@ export const browserRows = [
     goal: { atMost: 50 },
     detail: updateRate,
   },
+  blockRow("code", "code block"),
+  blockRow("table", "table"),
   {
     name: "thread",
     title: "Opening a thread of 5,000 items in Chromium, until it is painted",

@@ -5,7 +5,7 @@ import { convertToModelMessages, pipeUIMessageStreamToResponse, streamText, toUI
 import { createSidecall, defineAgent } from "sidecall/server";
 import { createModel, pacedAnswer } from "./model.mjs";
 
-async function sidecall(history, database) {
+async function sidecall({ history, answer }, database) {
   const turns = [];
   for (const { role, text } of history) {
     if (role === "user") turns.push({ text, replies: [] });
@@ -14,7 +14,7 @@ async function sidecall(history, database) {
   const replies = turns.map((turn) => turn.replies);
   const user = { userId: "reader" };
   const server = createSidecall({
-    agents: { bench: defineAgent({ model: createModel(() => replies.shift()) }) },
+    agents: { bench: defineAgent({ model: createModel(answer, () => replies.shift()) }) },
     authenticate: () => user,
     // The history is written far faster than a person types.
     limits: { user: { messagesPerMinute: Infinity, tokensPerDay: Infinity } },
@@ -25,19 +25,19 @@ async function sidecall(history, database) {
   return { listener: server.node, setup: { sessionId }, close: () => server.close() };
 }
 
-function aiSdk(history) {
+function aiSdk({ history, answer }) {
   async function listener(request, response) {
     const messages = await convertToModelMessages((await json(request)).messages);
-    const stream = toUIMessageStream({ stream: streamText({ model: createModel(), messages }).stream });
+    const stream = toUIMessageStream({ stream: streamText({ model: createModel(answer), messages }).stream });
     await pipeUIMessageStreamToResponse({ response, stream });
   }
   return { listener, setup: { history } };
 }
 
-function floor(history) {
+function floor({ history, answer }) {
   async function listener(_, response) {
     response.writeHead(200, { "content-type": "text/event-stream" });
-    for await (const delta of pacedAnswer()) response.write(delta);
+    for await (const delta of pacedAnswer(answer)) response.write(delta);
     response.end();
   }
   return { listener, setup: { history } };

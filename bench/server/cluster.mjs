@@ -12,7 +12,8 @@ export async function withCluster(nodeCount, work) {
   const postgres = await startPostgres(dataFolder);
 
   async function withNodes(nodes) {
-    if (nodes.length < nodeCount) return withProcess("sidecall", postgres.url, (node) => withNodes([...nodes, node]));
+    if (nodes.length < nodeCount)
+      return withProcess("sidecall", { database: postgres.url }, (node) => withNodes([...nodes, node]));
     const toAll = (name) => Promise.all(nodes.map((node) => node(name)));
     const commands = {
       cpu: async () => sum(await toAll("cpu")),

@@ -1,28 +1,24 @@
 import assert from "node:assert/strict";
-import { mkdtempSync, rmSync } from "node:fs";
 import { Agent } from "node:http";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { withChild } from "../child.mjs";
-import { cache } from "../install.mjs";
+import { withFolder } from "../install.mjs";
 import { nowMs } from "../meters.mjs";
 import { answerTo, questionFor } from "./script.mjs";
 
 /** Gives `work` a new server of one contender, with an empty database. */
-export async function withServer(name, work) {
+export async function withServer(name, work, providerUrl) {
   const { ask } = await import(`./contenders/${name}.mjs`);
-  const folder = mkdtempSync(join(cache, "data-"));
-  try {
-    return await withProcess(name, join(folder, "bench.db"), async (command) =>
+  return withFolder((folder) =>
+    withProcess(name, { database: join(folder, "bench.db"), providerUrl }, async (command) =>
       work(createDriver(name, ask, [await command("port")], command)),
-    );
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+    ),
+  );
 }
 
-export function withProcess(name, database, work) {
-  return withChild(new URL("process.mjs", import.meta.url), [name, database], work);
+export function withProcess(name, options, work) {
+  return withChild(new URL("process.mjs", import.meta.url), [name, JSON.stringify(options)], work);
 }
 
 /** Questions go to the first of `ports`, and Sidecall's answers are read from the last. */

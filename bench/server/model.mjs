@@ -42,7 +42,7 @@ export function streamAnswer(question, { opening = [], delta, closing = [] }) {
   });
 }
 
-const finishPart = {
+export const finishPart = {
   type: "finish",
   finishReason: { unified: "stop", raw: "stop" },
   usage: { inputTokens: { total: 1 }, outputTokens: { total: 1 } },
@@ -65,6 +65,18 @@ export const languageModel = {
   supportedUrls: {},
   doStream: async ({ prompt }) => ({ stream: streamAnswer(prompt.at(-1).content[0].text, languageModelParts) }),
 };
+
+/** The mock, or with a URL, the real provider package. */
+export async function modelAt(baseURL) {
+  return baseURL
+    ? (await import("@ai-sdk/openai")).createOpenAI({ baseURL, apiKey: "none" }).chat("mock")
+    : languageModel;
+}
+
+export function callingModel(toolName) {
+  const call = { type: "tool-call", toolCallId: "call", toolName, input: "{}" };
+  return { ...languageModel, doStream: async () => ({ stream: ReadableStream.from([call, finishPart]) }) };
+}
 
 /** Answers "49" with 49 messages, which makes a long session in few turns. */
 export const fillerModel = {

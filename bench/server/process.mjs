@@ -8,9 +8,9 @@ import { offer } from "../child.mjs";
 import { cpuMicroseconds } from "../meters.mjs";
 import { release, startTimes } from "./model.mjs";
 
-const [name, database] = process.argv.slice(2);
+const [name, options] = process.argv.slice(2);
 const { serve } = await import(`./contenders/${name}.mjs`);
-const { listener, settle, storedBytes } = serve(database);
+const { listener, settle, storedBytes, askApprovals } = await serve(JSON.parse(options));
 const server = createServer(listener).listen(0, "127.0.0.1");
 const inspector = new Session();
 await once(server, "listening");
@@ -20,6 +20,8 @@ offer({
   cpu: cpuMicroseconds,
   startTimes: () => startTimes,
   release,
+  askApprovals,
+  residentBytes: () => process.memoryUsage.rss(),
   settle: () => settle?.(),
   storedBytes: () => storedBytes?.() ?? { pages: 0, payload: 0 },
 

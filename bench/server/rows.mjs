@@ -1,7 +1,17 @@
 import { deltaLength } from "../prose.mjs";
 import { format } from "../stats.mjs";
 import { openSession } from "./open-session.mjs";
-import { burst, firstToken, openStreams, paced, pacedLoad, pacedOnPostgres } from "./workloads.mjs";
+import { fanOut, idle, idleLoad } from "./subscribers.mjs";
+import {
+  burst,
+  coldStart,
+  firstToken,
+  openStreams,
+  paced,
+  pacedFromProvider,
+  pacedLoad,
+  pacedOnPostgres,
+} from "./workloads.mjs";
 
 const everyone = ["sidecall", "tanstack", "ai-sdk", "floor"];
 const answerBytes = pacedLoad.deltas * deltaLength;
@@ -22,6 +32,24 @@ export const serverRows = [
     goal: { timesLess: 2 },
     detail: cpuDetail,
     note: "The peers store nothing and send each delta at once. Sidecall stores it first, and may hold it for 50 ms.",
+  },
+  {
+    name: "provider",
+    title: "Server CPU a delta, paced, read by each one's real OpenAI package from a model's server on loopback",
+    workload: pacedFromProvider,
+    contenders: ["sidecall", "tanstack", "ai-sdk"],
+    figure: "cpu",
+    unit: "µs",
+    detail: ({ p99Hold }) => `model to client: p99 ${format(p99Hold)} ms`,
+  },
+  {
+    name: "interfaces",
+    title: "Sidecall's CPU a delta, paced: in JSON, through the fetch handler on Hono, and by long polling",
+    workload: (name, options) => paced(`sidecall-${name}`, options),
+    contenders: ["json", "fetch", "poll"],
+    figure: "cpu",
+    unit: "µs",
+    detail: ({ bytes, p99Hold }) => `${format(bytes)} B a delta; model to client: p99 ${format(p99Hold)} ms`,
   },
   {
     name: "ag-ui",
@@ -113,5 +141,43 @@ export const serverRows = [
     unit: "times",
     goal: { atMost: 1.5 },
     detail: ({ largeMs, smallMs }) => `${format(largeMs)} ms against ${format(smallMs)} ms`,
+  },
+  {
+    name: "fan-out",
+    title: "Server CPU a delta for each of 200 subscribers to one session",
+    workload: fanOut,
+    contenders: ["sidecall"],
+    figure: "cpu",
+    unit: "µs",
+    detail: ({ fewCpu, p99Hold }) => `${format(fewCpu)} µs with 20; model to client: p99 ${format(p99Hold)} ms`,
+  },
+  {
+    name: "idle",
+    title: `Resident memory with ${format(idleLoad.subscribers)} idle subscribers and ${format(idleLoad.approvals)} waiting approvals`,
+    workload: idle,
+    isSteady: true,
+    contenders: ["sidecall"],
+    figure: "residentMb",
+    unit: "MB",
+    goal: { atMost: 600 },
+  },
+  {
+    name: "idle-token",
+    title: "Time to the first token on that server, against an empty one",
+    workload: idle,
+    isSteady: true,
+    contenders: ["sidecall"],
+    figure: "ratio",
+    unit: "times",
+    goal: { atMost: 2 },
+    detail: ({ fullMs, emptyMs }) => `${format(fullMs)} ms against ${format(emptyMs)} ms`,
+  },
+  {
+    name: "cold-start",
+    title: "Time from starting a server's process to its first token",
+    workload: coldStart,
+    contenders: everyone,
+    figure: "startMs",
+    unit: "ms",
   },
 ];

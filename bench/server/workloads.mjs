@@ -1,10 +1,13 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { cache } from "../install.mjs";
+import { nowMs } from "../meters.mjs";
 import { deltaLength } from "../prose.mjs";
 import { median, percentile } from "../stats.mjs";
 import { withCluster } from "./cluster.mjs";
 import { withServer } from "./driver.mjs";
+import { startTimes as providerStartTimes } from "./model.mjs";
+import { withProvider } from "./provider.mjs";
 
 export const pacedLoad = { streams: 200, deltas: 500, intervalMs: 20 };
 const burstLoad = { streams: 50, deltas: 2_000, intervalMs: 0 };
@@ -24,12 +27,21 @@ export function pacedOnPostgres(name) {
   });
 }
 
+export function pacedFromProvider(name) {
+  async function measure({ command, load }) {
+    await load({ ...warmUp, intervalMs: pacedLoad.intervalMs });
+    const here = (name) => (name === "startTimes" ? providerStartTimes : command(name));
+    return measureLoad({ command: here, load }, pacedLoad);
+  }
+  return withProvider((url) => withServer(name, measure, url));
+}
+
 export function burst(name, { profile }) {
   return underLoad(name, [{ ...warmUp, intervalMs: 0 }, burstLoad], burstLoad, profile && "burst");
 }
 
 function underLoad(name, warmUps, plan, profileName) {
-  const profileFile = name === "sidecall" && profileName && join(cache, `${profileName}.cpuprofile`);
+  const profileFile = name.startsWith("sidecall") && profileName && join(cache, `${profileName}.cpuprofile`);
   return withServer(name, async ({ command, load }) => {
     for (const each of warmUps) await load(each);
     await command("settle");
@@ -74,7 +86,7 @@ function deltasIn({ streams, deltas }) {
 }
 
 /** For each delta, the time from when it fell due at the model until the client had it. */
-function holdsOf({ arrivals }, start, intervalMs) {
+export function holdsOf({ arrivals }, start, intervalMs) {
   const holds = [];
   for (const { at, length } of arrivals) {
     while (holds.length < length / deltaLength) holds.push(at - (start + holds.length * intervalMs));
@@ -99,15 +111,24 @@ export function openStreams(name) {
 }
 
 export function firstToken(name) {
-  return withServer(name, async ({ load, turn }) => {
-    await load({ ...warmUp, deltas: 10 });
-    const waits = [];
-    for (let sample = 0; sample < 20; sample++) {
-      // Longer than a server may hold a delta, so that each question finds it idle.
-      await sleep(70);
-      const { askedAt, arrivals } = await turn({ deltas: 3, intervalMs: 20 });
-      waits.push(arrivals[0].at - askedAt);
-    }
-    return { waitMs: median(waits) };
-  });
+  return withServer(name, async (driver) => ({ waitMs: await timeFirstToken(driver) }));
+}
+
+export async function timeFirstToken({ load, turn }) {
+  await load({ ...warmUp, deltas: 10 });
+  const waits = [];
+  for (let sample = 0; sample < 20; sample++) {
+    // Longer than a server may hold a delta, so that each question finds it idle.
+    await sleep(70);
+    const { askedAt, arrivals } = await turn({ deltas: 3, intervalMs: 20 });
+    waits.push(arrivals[0].at - askedAt);
+  }
+  return median(waits);
+}
+
+export async function coldStart(name) {
+  // The reading side's own imports are not the server's time.
+  await import(`./contenders/${name}.mjs`);
+  const start = nowMs();
+  return withServer(name, async ({ turn }) => ({ startMs: (await turn({ deltas: 1 })).arrivals[0].at - start }));
 }

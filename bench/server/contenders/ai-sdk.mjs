@@ -1,13 +1,14 @@
 import { json } from "node:stream/consumers";
 import { convertToModelMessages, pipeUIMessageStreamToResponse, streamText, toUIMessageStream } from "ai";
 import { readEvents } from "../http.mjs";
-import { languageModel } from "../model.mjs";
+import { modelAt } from "../model.mjs";
 
-export function serve() {
+export async function serve({ providerUrl }) {
+  const model = await modelAt(providerUrl);
   return {
     async listener(request, response) {
       const { messages } = await json(request);
-      const { stream } = streamText({ model: languageModel, messages: await convertToModelMessages(messages) });
+      const { stream } = streamText({ model, messages: await convertToModelMessages(messages) });
       await pipeUIMessageStreamToResponse({ response, stream: toUIMessageStream({ stream }) });
     },
   };

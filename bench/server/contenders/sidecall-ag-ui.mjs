@@ -3,7 +3,7 @@ import { createSidecall } from "sidecall/server";
 import { readEvents } from "../http.mjs";
 import { languageModel } from "../model.mjs";
 
-export function serve(database) {
+export function serve({ database }) {
   let users = 0;
   const { node } = createSidecall({
     agents: { bench: { model: languageModel } },

@@ -1,18 +1,27 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { createRequire } from "node:module";
-import { Role, RunState } from "sidecall/protocol";
-import { createSidecall, defineAgent } from "sidecall/server";
-import { fillerModel, languageModel } from "../model.mjs";
+import { defineTool } from "sidecall";
+import { Need, Role, RunState } from "sidecall/protocol";
+import { createSidecall, implement } from "sidecall/server";
+import { callingModel, fillerModel, modelAt } from "../model.mjs";
 import { call, subscribe } from "../rpc.mjs";
 
 const Database = createRequire(import.meta.resolve("sidecall/server"))("better-sqlite3");
 const mergeDelayMs = 60_000;
 
-export function serve(database) {
+const refund = implement(defineTool({ name: "refund", description: "Refund the order.", mode: "backend" }), () => {});
+
+export async function serve({ database, providerUrl }) {
   const sidecall = createSidecall({
-    agents: { bench: defineAgent({ model: languageModel }), filler: defineAgent({ model: fillerModel }) },
+    agents: {
+      bench: { model: await modelAt(providerUrl) },
+      filler: { model: fillerModel },
+      asking: { model: callingModel(refund.name), tools: [refund] },
+    },
     authenticate: (request) => ({ userId: request.headers.get("authorization").slice("Bearer ".length) }),
+    // One row follows a session from more places than a user may by default.
+    limits: { user: { openStreams: 1_000 } },
     database,
   });
   const realNow = Date.now;
@@ -20,6 +29,19 @@ export function serve(database) {
 
   return {
     listener: sidecall.node,
+    fetch: sidecall.fetch,
+
+    /** Leaves a session of each user waiting for an approval, and gives their ids. */
+    askApprovals: (userIds) =>
+      Promise.all(
+        userIds.map(async (userId) => {
+          const { sessionId, turn } = await sidecall
+            .as({ userId })
+            .sendMessage({ agent: "asking", text: "Refund", wait: true });
+          assert.equal(turn.pendingCalls[0].needs, Need.APPROVAL);
+          return sessionId;
+        }),
+      ),
 
     /** Does now what the server does a minute after a run: it merges the deltas in the log. */
     async settle() {
@@ -38,11 +60,19 @@ export function serve(database) {
   };
 }
 
-export async function ask(connection, question, onText) {
-  const request = { agent: "bench", text: question, requestId: randomId(), clientId: randomId(), manifest: {} };
-  const { sessionId } = await call(connection, "sendMessage", request);
+export async function ask(connection, question, onText, follow = subscribe) {
+  return read(follow(connection, await send(connection, question)), onText);
+}
+
+export async function send(connection, text) {
+  const request = { agent: "bench", text, requestId: randomId(), clientId: randomId(), manifest: {} };
+  return (await call(connection, "sendMessage", request)).sessionId;
+}
+
+/** Reads updates until the run has ended. */
+export async function read(updates, onText) {
   let text = "";
-  for await (const { snapshot, events } of subscribe(connection, sessionId)) {
+  for await (const { snapshot, events } of updates) {
     const before = text;
     let run = snapshot?.run;
     for (const item of snapshot?.items ?? []) text = answerIn(item) ?? text;

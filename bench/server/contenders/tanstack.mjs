@@ -4,7 +4,7 @@ import { readEvents } from "../http.mjs";
 import { streamAnswer } from "../model.mjs";
 
 // Its events have the fields of those from TanStack's own test adapter.
-const adapter = {
+const mock = {
   kind: "text",
   name: "mock",
   model: "mock",
@@ -25,7 +25,10 @@ const adapter = {
   },
 };
 
-export function serve() {
+export async function serve({ providerUrl: baseURL }) {
+  const adapter = baseURL
+    ? (await import("@tanstack/ai-openai")).createOpenaiChatCompletions("mock", "none", { baseURL })
+    : mock;
   return {
     async listener(request, response) {
       const { messages, threadId } = await json(request);

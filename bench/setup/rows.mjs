@@ -1,0 +1,25 @@
+import { format } from "../stats.mjs";
+import { timeGenerating } from "./codegen.mjs";
+import { installSize } from "./install-size.mjs";
+
+export const setupRows = [
+  {
+    name: "codegen",
+    title: "`buf generate` on 500 messages, which make 250 tools",
+    workload: async (name) => ({ smallMs: await timeGenerating(name, 50), ms: await timeGenerating(name, 500) }),
+    contenders: ["sidecall", "protobuf-es"],
+    figure: "ms",
+    unit: "ms",
+    detail: ({ smallMs }) => `${format(smallMs)} ms on 50`,
+  },
+  {
+    name: "install",
+    title: "Installed size of the server and the client, without React and Zod",
+    workload: installSize,
+    isSteady: true,
+    contenders: ["sidecall", "ai-sdk", "tanstack"],
+    figure: "mb",
+    unit: "MB",
+    detail: ({ packages }) => `${packages} packages`,
+  },
+];
