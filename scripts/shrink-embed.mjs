@@ -85,7 +85,7 @@ export async function shrink(bundled, preamble) {
   if (shared) throw new Error(`"${shared}" is a field of the protocol. Take it out of privateNames.`);
   const { code } = await minify(withShortStyleNames(withoutUnusedMarkup(withoutUnusedHooks(bundled))), {
     ecma: 2022,
-    compress: { passes: 3, pure_getters: true, unsafe_arrows: true, keep_fargs: false },
+    compress: { passes: 3, reduce_funcs: false, pure_getters: true, unsafe_arrows: true, keep_fargs: false },
     mangle: { properties: { regex: new RegExp(`^(${privateNames.join("|")})$`), builtins: true } },
     format: { preamble },
   });

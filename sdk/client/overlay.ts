@@ -118,7 +118,6 @@ export function createBasicClient(
         );
       }),
     regenerate: (turnId) => perform("regenerate", { turnId }),
-    setContext: registry.setContext,
     approve: (callId) => decide(callId, true),
     deny: (callId, reason) => decide(callId, false, reason),
     loadOlder: () => reporting(() => chat.conversation().loadOlder()),
@@ -166,6 +165,7 @@ export function createBasicClient(
       revision: () => registry.manifest().revision,
     },
     // The embed ends here.
+    setContext: registry.setContext,
     storageKey,
     whenIdle() {
       const stopWatching = watch();

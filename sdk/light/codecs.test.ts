@@ -67,6 +67,7 @@ test.for(SessionService.methods)("$name is written and read as protobuf-es would
       const samePacked = packed.method[localName].input;
       expect(toJson(samePacked, create(samePacked, request))).toEqual(toJson(input, create(input, request)));
     }),
+    { seed: 1 },
   );
   const options = fc.record({ alwaysEmitImplicit: fc.boolean(), enumAsInteger: fc.boolean() });
   fc.assert(
@@ -75,6 +76,7 @@ test.for(SessionService.methods)("$name is written and read as protobuf-es would
       expect(fromProtoJson({ ...methods }[localName].response, json)).toEqual(plain(fromJson(output, json)));
       expect(plain(fromJson(packed.method[localName].output, json))).toEqual(plain(fromJson(output, json)));
     }),
+    { seed: 1 },
   );
 });
 
@@ -86,6 +88,7 @@ test.for(SessionService.methods)("$name is the same in binary", ({ localName, in
       const bytes = toBinary(output, create(output, response));
       expect(fromProtoBinary(tables.response, bytes)).toEqual(plain(create(output, response)));
     }),
+    { seed: 1 },
   );
 });
 

@@ -1,6 +1,7 @@
 // Between protobuf's wire format and the shapes that protobuf-es gives messages, less their `$typeName`.
 import type { Fields, Kind } from "../../gen/ts/sidecall/v1/session_service_binary.js";
 import type { JsonObject } from "../contract/schema.js";
+import { concat } from "./concat.js";
 
 const varint = 0;
 const delimited = 2;
@@ -30,49 +31,62 @@ export function toProtoBinary(fields: Fields, message: JsonObject): Uint8Array<A
       parts.push(varintOf(+number * 8 + delimited), varintOf(bytes.length), bytes);
     }
   }
-  const whole = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
-  let at = 0;
-  for (const part of parts) {
-    whole.set(part, at);
-    at += part.length;
-  }
-  return whole;
+  return concat(parts);
 }
 
 /** Fills in what the bytes leave out, and skips the fields of a later version. Throws if they are cut short. */
 export function fromProtoBinary(fields: Fields, bytes: Uint8Array): JsonObject {
+  return readMessage({ bytes, at: 0 }, fields, bytes.length);
+}
+
+interface Reader {
+  bytes: Uint8Array;
+  at: number;
+}
+
+function readMessage(reader: Reader, fields: Fields, end: number): JsonObject {
   const message = emptyMessage(fields);
-  for (const reader = readerOf(bytes); reader.hasMore(); ) {
-    const tag = reader.number();
+  while (reader.at < end) {
+    const tag = readNumber(reader);
     const field = fields[tag >>> 3];
     const wireType = tag & 7;
-    if (!field) {
-      if (wireType === varint) reader.number();
-      else reader.take(wireType === delimited ? reader.number() : (fixedLengths[wireType] ?? Infinity));
-      continue;
-    }
-    const [name, kind, label, oneof] = field;
-    const put = (value: unknown): void => {
-      if (label === "list") (message[name] as unknown[]).push(value);
-      else if (oneof) message[oneof] = { case: name, value };
-      else message[name] = value;
-    };
     if (wireType === varint) {
-      put(reader.scalar(kind));
+      const value = readScalar(reader, field?.[1]);
+      if (field) put(message, field, value);
       continue;
     }
-    const inner = reader.take(reader.number());
-    if (typeof kind === "object") put(fromProtoBinary(kind, inner));
-    else if (!isNumeric(kind)) put(kind === "bytes" ? inner : decoder.decode(inner));
-    else for (const packed = readerOf(inner); packed.hasMore(); ) put(packed.scalar(kind));
+    const length = wireType === delimited ? readNumber(reader) : (fixedLengths[wireType] ?? Infinity);
+    const fieldEnd = reader.at + length;
+    if (fieldEnd > end) throw cutShort();
+    if (field) {
+      const kind = field[1];
+      if (typeof kind === "object") put(message, field, readMessage(reader, kind, fieldEnd));
+      else if (isNumeric(kind)) while (reader.at < fieldEnd) put(message, field, readScalar(reader, kind));
+      else {
+        const bytes = reader.bytes.subarray(reader.at, fieldEnd);
+        put(message, field, kind === "bytes" ? bytes : decoder.decode(bytes));
+      }
+    }
+    reader.at = fieldEnd;
   }
+  if (reader.at > end) throw cutShort();
   return message;
 }
 
+function put(message: JsonObject, [name, , label, oneof]: Fields[number], value: unknown): void {
+  if (label === "list") (message[name] as unknown[]).push(value);
+  else if (oneof) message[oneof] = { case: name, value };
+  else message[name] = value;
+}
+
+/** Listing an object's numbered members is slow, and would be done for each streamed delta. */
+const listed = new Map<Fields, Fields[number][]>();
+
 function emptyMessage(fields: Fields): JsonObject {
   const message: JsonObject = {};
-  for (const [name, kind, label, oneof] of Object.values(fields)) {
-    if (oneof) message[oneof] = { case: undefined };
+  if (!listed.has(fields)) listed.set(fields, Object.values(fields));
+  for (const [name, kind, label, oneof] of listed.get(fields) ?? []) {
+    if (oneof) message[oneof] ??= { case: undefined };
     else if (label === "list") message[name] = [];
     else if (!label && typeof kind !== "object") message[name] = kind === "bytes" ? new Uint8Array() : kind;
   }
@@ -87,32 +101,24 @@ function varintOf(value: number): number[] {
   return value < 128 ? [value] : [(value % 128) + 128, ...varintOf(Math.floor(value / 128))];
 }
 
-function readerOf(bytes: Uint8Array) {
-  let at = 0;
-
-  function take(length: number): Uint8Array {
-    at += length;
-    if (at > bytes.length) throw new Error("the message was cut");
-    return bytes.subarray(at - length, at);
+function readNumber(reader: Reader): number {
+  let value = 0;
+  for (let scale = 1; ; scale *= 128) {
+    const byte = reader.bytes[reader.at++];
+    if (byte === undefined) throw cutShort();
+    value += (byte & 127) * scale;
+    if (byte < 128) return value;
   }
+}
 
-  function number(): number {
-    let value = 0;
-    for (let scale = 1; ; scale *= 128) {
-      const byte = bytes[at++];
-      if (byte === undefined) throw new Error("the message was cut");
-      value += (byte & 127) * scale;
-      if (byte < 128) return value;
-    }
-  }
+function readScalar(reader: Reader, kind: Kind | undefined): unknown {
+  const start = reader.at;
+  const value = readNumber(reader);
+  if (typeof kind !== "bigint") return kind === false ? value > 0 : value;
+  const whole = reader.bytes.subarray(start, reader.at).reduceRight((sum, byte) => sum * 128n + BigInt(byte & 127), 0n);
+  return BigInt.asIntN(64, whole);
+}
 
-  function scalar(kind: Kind): unknown {
-    const start = at;
-    const value = number();
-    if (typeof kind !== "bigint") return kind === false ? value > 0 : value;
-    const whole = bytes.subarray(start, at).reduceRight((sum, byte) => sum * 128n + BigInt(byte & 127), 0n);
-    return BigInt.asIntN(64, whole);
-  }
-
-  return { take, number, scalar, hasMore: (): boolean => at < bytes.length };
+function cutShort(): Error {
+  return new Error("the message was cut");
 }

@@ -29,13 +29,22 @@ async function all(messages: AsyncIterable<unknown>) {
 test("envelopes are read wherever the chunks are cut", async () => {
   await fc.assert(
     fc.asyncProperty(fc.array(fc.string({ unit: "binary" })), fc.integer({ min: 1, max: 40 }), async (texts, size) => {
-      const bytes = Buffer.concat(texts.map((text) => envelopeOf(text)));
+      const bytes = new Uint8Array(Buffer.concat(texts.map((text) => envelopeOf(text))));
       const chunks = Array.from({ length: bytes.length }, (_, at) => bytes.subarray(at * size, (at + 1) * size));
       expect(await all(readEnvelopes(ReadableStream.from(chunks)))).toEqual(
         texts.map((text) => [0, new TextEncoder().encode(text)]),
       );
     }),
+    { seed: 1 },
   );
+});
+
+test("an envelope's length may take each of its four bytes", async () => {
+  const bytes = envelopeOfBytes(new Uint8Array(0x01_02_03_04));
+  expect([...bytes.subarray(0, 5)]).toEqual([0, 1, 2, 3, 4]);
+  const chunks = [bytes.subarray(0, 3), bytes.subarray(3, 70_000), bytes.subarray(70_000)];
+  const read = await all(readEnvelopes(ReadableStream.from(chunks)));
+  expect(read.map(([, message]) => message.length)).toEqual([0x01_02_03_04]);
 });
 
 test.for([
