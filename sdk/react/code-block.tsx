@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import { createElement, type ReactNode } from "react";
 import { Boundary } from "./boundary.js";
 import { CopyButton } from "./copy-button.js";
 import { Pre } from "./markdown.js";
@@ -21,9 +21,14 @@ export function CodeBlock({ code, language }: CodeProps): ReactNode {
             <Highlighter code={code} language={language} />
           </Boundary>
         ) : (
-          code
+          pagesOf(code).map((page, key) => createElement("span", { key, className: "sc-page" }, page))
         )}
       </Pre>
     </div>
   );
+}
+
+/** Each is a box of its own, so that as long code grows, the browser lays out only its last lines again. */
+function pagesOf(code: string): string[] {
+  return code.match(/(?:[^\n]*\n|[^\n]+){1,64}/g) ?? [];
 }

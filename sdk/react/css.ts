@@ -196,6 +196,7 @@ export const css = `
 .sc-jump .sc-round { margin-bottom: 8px; border: 1px solid var(--_line); background: var(--_background); box-shadow: 0 2px 8px #0002 }
 
 .sc-markdown .sc-code { margin: 10px 0; border-radius: 8px; background: var(--_fill) }
+.sc-page { display: block }
 .sc-markdown .sc-code pre { margin: 0; padding-top: 0 }
 .sc-caption, .sc-asker { display: flex; align-items: center; justify-content: space-between; color: var(--_muted); font-size: .9em }
 .sc-caption { padding: 2px 4px 0 12px }

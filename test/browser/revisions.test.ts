@@ -88,6 +88,19 @@ test("an answer and its code are copied, even on plain HTTP, and its sources nam
   await expectText(chat.log).toMatch(/Notes$/);
 });
 
+test("long code can be selected with every line as it was, blank ones too", async ({ page }) => {
+  const code = Array.from({ length: 200 }, (_, index) => (index % 3 ? `  line ${index}\n` : "\n")).join("");
+  const { chat } = await openFixture(page, () => `\`\`\`\n${code}\`\`\``);
+  await chat.say("go");
+  await chat.button("Regenerate").waitFor();
+  await chat.button("Copy code").waitFor();
+  const selected = await chat.log.locator("pre").evaluate((pre) => {
+    getSelection().selectAllChildren(pre);
+    return String(getSelection());
+  });
+  expect(selected.trim()).toBe(code.trim());
+});
+
 test("threads are listed in pages, opened, renamed and deleted, and nothing crosses between them", async ({ page }) => {
   const script = ({ text, step }) => (text === "slow" && step === 0 ? { call: wait } : `Heard ${text}`);
   const { chat, site } = await openFixture(page, script);
