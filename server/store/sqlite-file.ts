@@ -66,8 +66,11 @@ export function openSqliteFile(path: string): Database.Database {
       createIfMissing(path, 0o600);
     }
     db = new Database(path);
+    // Takes effect only in a new file. With larger pages, half of each is left empty by answers of a usual length.
+    db.pragma("page_size = 1024");
     db.transaction(migrate).immediate(db);
     db.pragma("journal_mode = WAL");
+    db.pragma("wal_autocheckpoint = 4000");
     db.pragma("synchronous = FULL");
     // What is deleted or compacted must not linger in free pages.
     db.pragma("secure_delete = ON");

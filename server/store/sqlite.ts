@@ -1,3 +1,4 @@
+import type { Statement } from "better-sqlite3";
 import { openSqliteFile } from "./sqlite-file.js";
 import { type Append, type Store, type StoredEntry, StoreFull } from "./store.js";
 
@@ -15,6 +16,8 @@ interface EntryRow extends StoredEntry {
 
 /** SQLite cannot tell one connection of another's commit, so each looks this often. */
 const watchMs = 100;
+/** Each size of batch is a statement of its own, so only the small ones stay prepared. */
+const maxValuesKept = 24;
 
 export function createSqliteStore(path: string): Store {
   const db = openSqliteFile(path);
@@ -70,6 +73,7 @@ export function createSqliteStore(path: string): Store {
     forget: ["heads WHERE session", "sessions WHERE key"].map((rows) => db.prepare(`DELETE FROM ${rows} = ?`)),
     dataVersion: db.prepare("PRAGMA data_version").pluck(),
   };
+  const prepared = new Map<string, Statement>();
   let watcher: NodeJS.Timeout | undefined;
 
   const entriesOf = (session: SessionRow, after: number): EntryRow[] =>
@@ -155,8 +159,9 @@ export function createSqliteStore(path: string): Store {
     forget: async (id) => forget.immediate(id),
     async query<Row>(text: string, values: unknown[], { durable = true } = {}) {
       // The file is Sidecall's own, so its tables have no prefix.
-      const statement = db.prepare<unknown[], Row>(text.replaceAll("sidecall_", ""));
-      if (statement.readonly) return statement.all(values);
+      const statement = prepared.get(text) ?? db.prepare(text.replaceAll("sidecall_", ""));
+      if (values.length <= maxValuesKept) prepared.set(text, statement);
+      if (statement.readonly) return statement.all(values) as Row[];
       if (!durable) db.exec("PRAGMA synchronous = NORMAL");
       try {
         namingFull(() => statement.run(values));
