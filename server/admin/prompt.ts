@@ -31,7 +31,7 @@ export async function getPrompt(admin: Admin, { sessionId, stepId }: GetPromptRe
     instructions,
     history,
     provider: step.provider,
-    metadataStartId: step.reasoningStartId,
+    metadataStartId: step.metadataStartId,
     files: { data: await loadFiles(store, sessionId, history, step.refusedAttachmentIds), spec: "v3" },
     unavailable: toolbox?.unavailable ?? new Map(),
     context: manifest?.context ?? [],

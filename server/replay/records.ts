@@ -52,7 +52,7 @@ function recordOf(cursor: number, { time, events, details, identity, page, step 
       },
       setupHash: step.setupHash,
       promptStartId: step.promptStartId,
-      reasoningStartId: step.metadataStartId,
+      metadataStartId: step.metadataStartId,
       refusedAttachmentIds: step.refusedAttachmentIds,
     },
   });

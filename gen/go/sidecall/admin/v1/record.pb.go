@@ -284,8 +284,8 @@ type Step struct {
 	SetupHash []byte `protobuf:"bytes,5,opt,name=setup_hash,json=setupHash,proto3" json:"setup_hash,omitempty"`
 	// Items with a lower id no longer fitted in its prompt.
 	PromptStartId uint32 `protobuf:"varint,6,opt,name=prompt_start_id,json=promptStartId,proto3" json:"prompt_start_id,omitempty"`
-	// Items with a lower id went without their reasoning.
-	ReasoningStartId uint32 `protobuf:"varint,7,opt,name=reasoning_start_id,json=reasoningStartId,proto3" json:"reasoning_start_id,omitempty"`
+	// Items with a lower id went without their reasoning and the provider's metadata.
+	MetadataStartId uint32 `protobuf:"varint,7,opt,name=metadata_start_id,json=metadataStartId,proto3" json:"metadata_start_id,omitempty"`
 	// The attachments that its prompt only named, since the provider had refused them.
 	RefusedAttachmentIds []string `protobuf:"bytes,8,rep,name=refused_attachment_ids,json=refusedAttachmentIds,proto3" json:"refused_attachment_ids,omitempty"`
 	unknownFields        protoimpl.UnknownFields
@@ -364,9 +364,9 @@ func (x *Step) GetPromptStartId() uint32 {
 	return 0
 }
 
-func (x *Step) GetReasoningStartId() uint32 {
+func (x *Step) GetMetadataStartId() uint32 {
 	if x != nil {
-		return x.ReasoningStartId
+		return x.MetadataStartId
 	}
 	return 0
 }
@@ -696,7 +696,7 @@ const file_sidecall_admin_v1_record_proto_rawDesc = "" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12\x1b\n" +
 	"\ttenant_id\x18\x03 \x01(\tR\btenantId\x12\x1f\n" +
 	"\vclaims_json\x18\x04 \x01(\tR\n" +
-	"claimsJson\"\xa2\x02\n" +
+	"claimsJson\"\xa0\x02\n" +
 	"\x04Step\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x1a\n" +
 	"\bprovider\x18\x02 \x01(\tR\bprovider\x12\x19\n" +
@@ -704,8 +704,8 @@ const file_sidecall_admin_v1_record_proto_rawDesc = "" +
 	"\x05usage\x18\x04 \x01(\v2\x12.sidecall.v1.UsageR\x05usage\x12\x1d\n" +
 	"\n" +
 	"setup_hash\x18\x05 \x01(\fR\tsetupHash\x12&\n" +
-	"\x0fprompt_start_id\x18\x06 \x01(\rR\rpromptStartId\x12,\n" +
-	"\x12reasoning_start_id\x18\a \x01(\rR\x10reasoningStartId\x124\n" +
+	"\x0fprompt_start_id\x18\x06 \x01(\rR\rpromptStartId\x12*\n" +
+	"\x11metadata_start_id\x18\a \x01(\rR\x0fmetadataStartId\x124\n" +
 	"\x16refused_attachment_ids\x18\b \x03(\tR\x14refusedAttachmentIds\"b\n" +
 	"\tStepSetup\x12\x12\n" +
 	"\x04hash\x18\x01 \x01(\fR\x04hash\x12\"\n" +
