@@ -1,7 +1,7 @@
 import type { AgentContext } from "../agents/agent.js";
+import { unlessAborted } from "../deadline.js";
 import type { Report } from "../diagnostics.js";
 import { stringifyJson } from "../json.js";
-import { unlessAborted } from "../models/read-model.js";
 import { InvalidValue } from "../refusal.js";
 import { jsonWithText, textOfJson } from "./json-text.js";
 

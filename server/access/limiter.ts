@@ -69,7 +69,7 @@ export class LimitReached extends Refusal {
 }
 
 export function checkLimits(limits: Limits): void {
-  for (const [subject, given] of Object.entries(limits)) {
+  for (const [subject, given = {}] of Object.entries(limits)) {
     for (const [measure, value] of typeof given === "object" ? Object.entries(given) : [["", given]]) {
       const name = `limits.${subject}${measure && `.${measure}`}`;
       if (!Object.hasOwn(defaultLimits[subject as Subject] ?? {}, measure)) throw new Error(`${name} is not a limit.`);

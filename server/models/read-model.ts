@@ -1,17 +1,6 @@
+import { unlessAborted } from "../deadline.js";
 import { StepFault } from "./failure.js";
 import type { CallOptions, ContentPart, FinishPart, LanguageModel, StreamPart } from "./language-model.js";
-
-/** Settles as `work` does, or rejects once `signal` aborts, whether or not the work heeds it. */
-export function unlessAborted<Result>(work: PromiseLike<Result>, signal: AbortSignal): Promise<Result> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener("abort", abort, { once: true });
-    Promise.resolve(work)
-      .then(resolve, reject)
-      .finally(() => signal.removeEventListener("abort", abort));
-  });
-}
 
 /** Makes one request of the model. Resolves only if its answer arrived whole. */
 export async function readModel(

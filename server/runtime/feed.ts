@@ -29,9 +29,10 @@ export function createFeeds(journal: Journal, store: Store) {
   let closing = false;
 
   async function openFeed(id: string, signal: AbortSignal, onClose?: () => void): Promise<Feed> {
-    let wake: (() => void) | undefined;
+    let wake: ((isDue: boolean) => void) | undefined;
+    let alarm: { ms: number; timer: NodeJS.Timeout } | undefined;
     let ended = false;
-    const { session, release } = journal.watch(id, () => wake?.());
+    const { session, release } = journal.watch(id, () => wake?.(false));
 
     async function eventsAfter(cursor: number, seq: number): Promise<Event[] | undefined> {
       if (cursor === 0 || cursor > seq || seq - cursor > maxCatchUp) return undefined;
@@ -41,21 +42,22 @@ export function createFeeds(journal: Journal, store: Store) {
 
     /** Resolves on the session's next change, after `ms`, or when the feed ends. Says whether the time ran out. */
     function changed(ms: number): Promise<boolean> {
+      // A stream waits as long after each update, and starting a timer again is cheaper than making one.
+      if (alarm?.ms === ms) alarm.timer.refresh();
+      else {
+        clearTimeout(alarm?.timer);
+        alarm = { ms, timer: setTimeout(() => wake?.(true), ms) };
+      }
       return new Promise((resolve) => {
-        const timer = setTimeout(resolve, Math.max(1, Math.ceil(ms)), true);
-        wake = () => {
-          wake = undefined;
-          clearTimeout(timer);
-          resolve(false);
-        };
+        wake = resolve;
       });
     }
 
     const feed: Feed = {
       async next(from, wholeItems, ms) {
         const deadline = performance.now() + ms;
-        for (let cursor = from, isDue = ms === 0; ; ) {
-          if (session.state.seq === cursor && !isDue && !ended) isDue = await changed(deadline - performance.now());
+        for (let cursor = from, isDue = ms === 0; ; ms = Math.max(1, Math.ceil(deadline - performance.now()))) {
+          if (session.state.seq === cursor && !isDue && !ended) isDue = await changed(ms);
           const { state, latest } = session;
           if (!state.identity) throw missingSession();
           const isNext = cursor > 0 && cursor === state.seq - 1 && latest;
@@ -78,7 +80,8 @@ export function createFeeds(journal: Journal, store: Store) {
       close() {
         if (!ended) onClose?.();
         ended = true;
-        wake?.();
+        wake?.(false);
+        clearTimeout(alarm?.timer);
         release();
         open.delete(feed);
         signal.removeEventListener("abort", feed.close);

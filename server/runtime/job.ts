@@ -35,32 +35,3 @@ export interface Job extends Parts {
 export function reportFor({ report, state }: Job, isSensitive: boolean): Report {
   return (what, cause) => report(what, isSensitive ? "(withheld, as the tool is sensitive)" : cause, state.id);
 }
-
-/** A signal that aborts with the job's, or with `reason` once `ms` pass with no call to `extend`. */
-export function withDeadline(parent: AbortSignal, ms: number, reason: () => Error) {
-  const controller = new AbortController();
-  const follow = (): void => controller.abort(parent.reason);
-  let pauses = 0;
-  const timer = setTimeout(() => pauses === 0 && controller.abort(reason()), ms);
-  if (parent.aborted) follow();
-  parent.addEventListener("abort", follow);
-  return {
-    signal: controller.signal,
-    extend: (): void => void timer.refresh(),
-    /** The time does not run out during `work`, and starts again after it. */
-    pauseFor<Result>(work: Promise<Result>): Promise<Result> {
-      pauses++;
-      return work.finally(() => {
-        pauses--;
-        timer.refresh();
-      });
-    },
-    abort: (): void => controller.abort(),
-    clear(): void {
-      clearTimeout(timer);
-      parent.removeEventListener("abort", follow);
-    },
-  };
-}
-
-export type Deadline = ReturnType<typeof withDeadline>;

@@ -6,9 +6,9 @@ import { jsonSchemaOf, type SchemaGiving } from "../../sdk/contract/schema.js";
 import { callsOf, isSettled } from "../../sdk/timeline/calls.js";
 import { type Answer, ToolError } from "../agents/agent.js";
 import { validate } from "../agents/validate.js";
+import { unlessAborted } from "../deadline.js";
 import { askUser, maxQuestions } from "../engine/question.js";
 import { stringifyJson } from "../json.js";
-import { unlessAborted } from "../models/read-model.js";
 import { InvalidValue } from "../refusal.js";
 import type { Job } from "./job.js";
 

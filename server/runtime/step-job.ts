@@ -9,13 +9,14 @@ import { toolAlias } from "../../sdk/contract/names.js";
 import { LimitReached } from "../access/limiter.js";
 import { judge } from "../agents/judge.js";
 import type { Toolbox } from "../agents/toolbox.js";
+import { unlessAborted, withDeadline } from "../deadline.js";
 import { addNotice, discardStep, failRun } from "../engine/run.js";
 import { finishStep, type Verdict } from "../engine/step.js";
 import { stringifyJson } from "../json.js";
 import { failureOf, StepFault } from "../models/failure.js";
 import type { FinishPart } from "../models/language-model.js";
-import { readModel, unlessAborted } from "../models/read-model.js";
-import { type Job, reportFor, withDeadline } from "./job.js";
+import { readModel } from "../models/read-model.js";
+import { type Job, reportFor } from "./job.js";
 import { type Block, createRecorder } from "./recorder.js";
 import { amend, inputEstimateOf, type Plan, planStep, requestOf } from "./step-plan.js";
 

@@ -6,14 +6,14 @@ import { screenSettlement } from "../access/screening.js";
 import { ToolError } from "../agents/agent.js";
 import { openToolbox } from "../agents/toolbox.js";
 import { validateJson } from "../agents/validate.js";
+import { type Deadline, unlessAborted, withDeadline } from "../deadline.js";
 import { lose, type Settlement, settle } from "../engine/calls.js";
 import { advance } from "../engine/run.js";
 import { detailsOf } from "../engine/state.js";
 import { stringifyJson } from "../json.js";
-import { unlessAborted } from "../models/read-model.js";
 import { InvalidValue } from "../refusal.js";
 import { createBackendWidgets } from "./backend-widgets.js";
-import { type Deadline, type Job, reportFor, withDeadline } from "./job.js";
+import { type Job, reportFor } from "./job.js";
 import { ask } from "./question.js";
 import { createSources } from "./sources.js";
 

@@ -95,7 +95,10 @@ export function createWorker(parts: Parts, { retentionMs, waitUntil }: WorkerOpt
   function update(id: string, decide: Decide): Promise<boolean> {
     return journal.update(id, decide).then(
       () => true,
-      (error) => !report("Updating a session failed", error, id),
+      (error) => {
+        report("Updating a session failed", error, id);
+        return false;
+      },
     );
   }
 

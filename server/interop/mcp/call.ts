@@ -9,7 +9,7 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import type { JsonObject } from "../../../sdk/contract/schema.js";
 import { type BackendToolContext, ToolError } from "../../agents/agent.js";
-import { withDeadline } from "../../runtime/job.js";
+import { withDeadline } from "../../deadline.js";
 import { noTimeout } from "./connection.js";
 import type { Settings } from "./options.js";
 import type { Pool } from "./pool.js";

@@ -1,5 +1,5 @@
 import { type AgentContext, ToolError } from "../../agents/agent.js";
-import { unlessAborted } from "../../models/read-model.js";
+import { unlessAborted } from "../../deadline.js";
 import { type Connection, createConnection } from "./connection.js";
 import type { Settings } from "./options.js";
 import { createPlaces } from "./places.js";
