@@ -10,7 +10,7 @@ export function report(row, samples) {
     if (!values.every((value) => value > 0)) throw new Error(`${name} gave no usable figure: ${values.join(", ")}.`);
     const spread = runs.length > 1 ? `(${format(Math.min(...values))} to ${format(Math.max(...values))})` : "";
     const figure = `${format(typical[row.figure]).padStart(7)} ${row.unit}`;
-    console.log(`  ${name.padEnd(12)}${figure}  ${spread.padEnd(19)}${row.detail?.(typical) ?? ""}`.trimEnd());
+    console.log(`  ${name.padEnd(16)}${figure}  ${spread.padEnd(19)}${row.detail?.(typical) ?? ""}`.trimEnd());
     figures.set(name, typical[row.figure]);
   }
   const { verdict, isBehind } = judge(row, figures);
@@ -22,7 +22,7 @@ export function report(row, samples) {
 function judge({ goal = {}, unit }, figures) {
   const own = figures.get("sidecall");
   if (own === undefined) return {};
-  const peers = [...figures].filter(([name]) => name !== "sidecall" && name !== "floor");
+  const peers = [...figures].filter(([name]) => !/^(sidecall|floor)/.test(name));
   const [peer, best] = peers.sort(([, a], [, b]) => a - b)[0] ?? [];
   const isBehind = own > best;
   const outcome = (isMet) => (isMet ? "met" : "MISSED");

@@ -6,8 +6,8 @@ const bench = join(root, "bench");
 const peers = { "ai-sdk": ["ai", "@ai-sdk/react"], tanstack: ["@tanstack/ai", "@tanstack/ai-client"] };
 
 /** These packages and all that they need, less what the app has anyway. */
-function foldersOf(cwd, selector) {
-  const found = JSON.parse(npm(cwd, "query", `:is(${selector}), :is(${selector}) *`));
+function foldersOf(cwd, selectors) {
+  const found = JSON.parse(npm(cwd, "query", selectors.flatMap((each) => [each, `${each} *`]).join()));
   return found.filter(({ name }) => !["react", "zod"].includes(name)).map(({ path }) => path);
 }
 
@@ -23,7 +23,10 @@ function bytesIn(cwd) {
 export function installSize(name) {
   const own = realpathSync(join(bench, "node_modules/sidecall"));
   const folders = peers[name]
-    ? foldersOf(bench, peers[name].map((each) => `[name="${each}"]`).join())
-    : [own, ...foldersOf(dirname(own), ':root > *:not([name="pg"])')];
+    ? foldersOf(
+        bench,
+        peers[name].map((each) => `[name="${each}"]`),
+      )
+    : [own, ...foldersOf(dirname(own), [':root > *:not([name="pg"])'])];
   return { mb: folders.reduce((sum, folder) => sum + bytesIn(folder), 0) / 1e6, packages: folders.length };
 }

@@ -1,6 +1,6 @@
 import { create, toBinary } from "@bufbuild/protobuf";
-import { createChatOverlay } from "sidecall/client";
 import { ItemState, Role, RunState, SendMessageResponseSchema, SubscribeResponseSchema } from "sidecall/protocol";
+import { createChatOverlay } from "sidecall/react";
 import { endOfStream, envelope } from "../../envelope.mjs";
 
 export function record({ kind, history, deltas }) {
@@ -43,8 +43,8 @@ export function record({ kind, history, deltas }) {
   };
 }
 
-export async function receive({ kind }, onValue) {
-  const overlay = createChatOverlay({ widgets: [{ name: "Table" }] });
+export async function receive({ kind }, onValue, createClient = createChatOverlay) {
+  const overlay = createClient({ widgets: [{ name: "Table" }] });
   const read = ({ items }) => items.at(-1)?.[kind];
   overlay.getStore().subscribe((state) => onValue(read(state)));
   await overlay.send("Go on.");
