@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defaultExclude, defineConfig } from "vitest/config";
 import tsconfig from "./tsconfig.json" with { type: "json" };
@@ -41,6 +42,8 @@ export default defineConfig({
       { extends: true, test: postgres },
       { extends: true, test: { name: "next", include: [next] } },
     ],
+    // Most tests wait on a process or a browser for much of their time.
+    maxWorkers: Math.min(availableParallelism() + 1, 8),
     testTimeout: 20_000,
     hookTimeout: 60_000,
     expect: { requireAssertions: true, poll: { timeout: 10_000, interval: 10 } },
