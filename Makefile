@@ -6,7 +6,7 @@ CLIENTS := typescript light go python
 
 export DO_NOT_TRACK := 1
 
-.PHONY: help dev build test postgres-test test-all conformance lint breaking baseline format generate ts-generate bench
+.PHONY: help dev build test install-test postgres-test test-all conformance lint breaking baseline format generate ts-generate bench
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -20,10 +20,13 @@ build: $(INSTALLED) ## Compile the package and the demo into dist/
 test: $(INSTALLED) ## Run the tests, installing Chromium if there is none (ARGS=sdk/client)
 	$(BIN)/vitest run --project source --project built $(ARGS)
 
+install-test: $(INSTALLED) ## Install the packed package in new apps, one of them Next.js, and drive them in Chromium
+	$(BIN)/vitest run --project installed $(ARGS)
+
 postgres-test: build ## Test on PostgreSQL and behind nginx, starting both (or set TEST_POSTGRES_URL)
 	$(BIN)/vitest run --project postgres $(ARGS)
 
-test-all: test postgres-test go-check python-check ## Also test PostgreSQL and the Go and Python clients, installing what they need
+test-all: test install-test postgres-test go-check python-check ## Run all of those, and test the Go and Python clients
 	$(MAKE) conformance CLIENTS="go python"
 
 conformance: $(INSTALLED) $(patsubst %,%-adapter,$(filter-out typescript light,$(CLIENTS))) ## Run the conformance cases (CLIENTS=go, ARGS="-t claim")

@@ -10,9 +10,9 @@ const alias = Object.entries(tsconfig.compilerOptions.paths).map(([name, [path]]
 }));
 
 // These need dist/ or Chromium. They are a project of their own, so that every other test starts at once.
-const built = "test/{browser,cli,embed,frameworks,packaging}/**/*.test.{ts,tsx}";
-// Only for `make next-test`: it installs Next.js, and builds an app with it.
-const next = "test/frameworks/next.test.ts";
+const built = "test/{browser,cli,embed,frameworks}/**/*.test.{ts,tsx}";
+// Only for `make install-test`: they install the packed package, and Next.js, from the registry.
+const installed = ["test/packaging/*.test.ts", "test/frameworks/next.test.ts"];
 const all = "{sdk,server,web,test}/**/*.test.{ts,tsx}";
 
 // Only for `make postgres-test`: the tests of stores and sessions again, and those that need a cluster.
@@ -28,19 +28,19 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: "source", include: [all], exclude: [built, "test/postgres/**", ...defaultExclude] },
+        test: { name: "source", include: [all], exclude: [built, ...installed, "test/postgres/**", ...defaultExclude] },
       },
       {
         extends: true,
         test: {
           name: "built",
           include: [built],
-          exclude: [next, ...defaultExclude],
+          exclude: [...installed, ...defaultExclude],
           globalSetup: "test/global-setup.ts",
         },
       },
       { extends: true, test: postgres },
-      { extends: true, test: { name: "next", include: [next] } },
+      { extends: true, test: { name: "installed", include: installed, globalSetup: "test/global-setup.ts" } },
     ],
     // Most tests wait on a process or a browser for much of their time.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
