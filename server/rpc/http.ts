@@ -92,13 +92,7 @@ export function createHandlers(options: HttpOptions): { node: NodeHandler; fetch
         if (request.readableDidRead) universal = withParsedBody(universal, (request as { body?: unknown }).body);
         // Only new visitors are limited by address.
         const address = universal.header.has("Sidecall-Visitor") ? addressOf(request as IncomingMessage) : undefined;
-        const answer = await serve(route, universal, address);
-        // A Connect stream marks its own end, and usually outlasts its reader. Chunks would add a fifth to its bytes.
-        if (request.httpVersionMajor === 1 && answer.header.get("Content-Type")?.startsWith("application/connect+")) {
-          response.removeHeader("Transfer-Encoding");
-          answer.header.set("Connection", "close");
-        }
-        return universalResponseToNodeResponse(answer, response);
+        await universalResponseToNodeResponse(await serve(route, universal, address), response);
       };
       // The client has gone, or sent a Host that makes no URL.
       respond().catch(() => response.destroy());

@@ -32,19 +32,6 @@ test.each([
 
 const framed = (json) => encodeEnvelope(0, Buffer.from(json));
 
-test("on HTTP/1.1 a stream is not cut into chunks, and other answers keep their connection", async () => {
-  const app = await startApp(agent);
-  const json = JSON.stringify({ sessionId: (await app.ask("go")).sessionId });
-  async function framingOf(method, type, body) {
-    const headers = { authorization: "ann", "content-type": type };
-    const response = await fetch(`${app.url}/sidecall.v1.SessionService/${method}`, { method: "POST", headers, body });
-    await response.body.cancel();
-    return [response.status, response.headers.get("connection"), response.headers.get("transfer-encoding")];
-  }
-  expect(await framingOf("Subscribe", "application/connect+json", framed(json))).toEqual([200, "close", null]);
-  expect(await framingOf("GetSession", "application/json", json)).toEqual([200, "keep-alive", null]);
-});
-
 test.each([
   ["no message", Buffer.alloc(0), "invalid_argument"],
   ["two messages", Buffer.concat([framed("{}"), framed("{}")]), "invalid_argument"],
