@@ -1,6 +1,5 @@
 import type { Update } from "../../gen/ts/sidecall/v1/event_pb.js";
-import { type Api, backoffMs, codeOf, isRefusal, retryAfterMs } from "./api.js";
-import * as codes from "./codes.js";
+import { type Api, backoffMs, isRefusal, messageOf, retryAfterMs } from "./api.js";
 import { sleep } from "./platform.js";
 import type { ConnectionStatus } from "./state.js";
 
@@ -92,8 +91,8 @@ export function createFollower(options: FollowerOptions): Follower {
         await read(attempt.controller, wanted === "stream");
       } catch (error) {
         if (attempt.controller.signal.reason === superseded) continue;
-        // No request from here is invalid: Connect gives that code to a response that ends within a message.
-        if (isRefusal(error) && codeOf(error) !== codes.InvalidArgument) {
+        // Connect gives a refusal's code to a response that ends within a message.
+        if (isRefusal(error) && !messageOf(error).includes("incomplete envelope")) {
           current = undefined;
           return options.onRefused(error);
         }

@@ -57,7 +57,7 @@ function readMessage(reader: Reader, fields: Fields, end: number): JsonObject {
     }
     const length = wireType === delimited ? readNumber(reader) : (fixedLengths[wireType] ?? Infinity);
     const fieldEnd = reader.at + length;
-    if (fieldEnd > end) throw cutShort();
+    if (!(fieldEnd <= end)) throw cutShort();
     if (field) {
       const kind = field[1];
       if (typeof kind === "object") put(message, field, readMessage(reader, kind, fieldEnd));
@@ -67,6 +67,7 @@ function readMessage(reader: Reader, fields: Fields, end: number): JsonObject {
         put(message, field, kind === "bytes" ? bytes : decoder.decode(bytes));
       }
     }
+    if (reader.at > fieldEnd) throw cutShort();
     reader.at = fieldEnd;
   }
   if (reader.at > end) throw cutShort();

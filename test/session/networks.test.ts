@@ -39,6 +39,16 @@ async function runTurn(intercept) {
 }
 const wholeTurn = ["go", "ha ha", "cart.read succeeded", "ha ha"];
 
+test("a proxy that ends a stream cleanly within a message only makes the client resume", async () => {
+  let streams = 0;
+  const overlay = await runTurn((request, response, pass) => {
+    if (!isStream(request) || streams++ > 0) return pass();
+    response.writeHead(200, { "content-type": request.headers["content-type"] }).end(Buffer.from([0, 0, 0, 0, 9, 10]));
+  });
+  await expectLines(overlay).toEqual(wholeTurn);
+  expect(streams).toBe(2);
+});
+
 test("a cut after each event of a turn in turn leaves the same timeline as none, and as a reload", async () => {
   const [model, tool] = [manualModel(), gate()];
   const app = await startApp({ model, tools: [implement(backendTool("t", { approval: false }), () => tool.opened)] });

@@ -36,8 +36,7 @@ async function follow(sessionId: string, signal: AbortSignal, show: (changed: Lo
       if (signal.aborted) return;
       show({ isLive: false, error: messageOf(error) });
       // What has been deleted must not stay on the screen.
-      if ([Code.NotFound, Code.InvalidArgument].includes(ConnectError.from(error).code))
-        return show({ records: undefined });
+      if (ConnectError.from(error).code === Code.NotFound) return show({ records: undefined });
     }
     await new Promise((resolve) => setTimeout(resolve, retryMs));
   }
