@@ -41,6 +41,7 @@ export const serverRows = [
     figure: "cpu",
     unit: "µs",
     detail: ({ p99Hold }) => `model to client: p99 ${format(p99Hold)} ms`,
+    note: "Only Sidecall stores each delta, and may hold it for 50 ms. Merging its log later is not counted.",
   },
   {
     name: "interfaces",
@@ -149,7 +150,8 @@ export const serverRows = [
     contenders: ["sidecall"],
     figure: "cpu",
     unit: "µs",
-    detail: ({ fewCpu, p99Hold }) => `${format(fewCpu)} µs with 20; model to client: p99 ${format(p99Hold)} ms`,
+    detail: ({ fewCpu, p99Hold }) =>
+      `${format(fewCpu)} µs with 20; model to client, after the first second: p99 ${format(p99Hold)} ms`,
   },
   {
     name: "idle",

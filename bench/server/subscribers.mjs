@@ -42,6 +42,7 @@ export const idleLoad = { approvals: 100_000, subscribers: 10_000 };
 export function idle(name) {
   return withServer(name, async (driver) => {
     const { command, connect } = driver;
+    for (let round = 0; round < 10; round++) await driver.load({ streams: 200, deltas: 10 });
     const emptyMs = await timeFirstToken(driver);
     const sessionIds = [];
     for (const users of usersInGroups(idleLoad.approvals)) sessionIds.push(...(await command("askApprovals", users)));
@@ -52,8 +53,23 @@ export function idle(name) {
       for (const { value } of await Promise.all(opened.map((stream) => stream.next()))) assert.ok(value.snapshot);
       streams.push(...opened);
     }
-    const fullMs = await timeFirstToken(driver);
-    const residentMb = (await command("residentBytes")) / 1e6;
+    // Each stream has a heartbeat soon after its snapshot, and the next 15 s later. Both show that it is still open.
+    const heartbeats = async () => {
+      for (const { value } of await Promise.all(streams.map((stream) => stream.next())))
+        assert.deepEqual(value.events, []);
+    };
+    await heartbeats();
+    let isBeating = true;
+    const beaten = heartbeats().finally(() => {
+      isBeating = false;
+    });
+    const [waits, sizes] = [[], []];
+    while (isBeating) {
+      waits.push(await timeFirstToken(driver));
+      sizes.push(await command("residentBytes"));
+    }
+    await beaten;
+    const [fullMs, residentMb] = [Math.max(...waits), Math.max(...sizes) / 1e6];
     await Promise.all(streams.map((stream) => stream.return()));
     return { residentMb, emptyMs, fullMs, ratio: fullMs / emptyMs };
   });

@@ -10,7 +10,7 @@ import { prose } from "../prose.mjs";
 const packed = fileURLToPath(new URL("../node_modules/sidecall", import.meta.url));
 const plugins = {
   sidecall: join(packed, "dist/sdk/codegen/main.js"),
-  "protobuf-es": join(root, "node_modules/.bin/protoc-gen-es"),
+  floor: join(root, "node_modules/.bin/protoc-gen-es"),
 };
 
 /** Each tool has a request and a response, and each request holds an earlier one. */

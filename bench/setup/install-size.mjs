@@ -8,7 +8,10 @@ const peers = { "ai-sdk": ["ai", "@ai-sdk/react"], tanstack: ["@tanstack/ai", "@
 /** These packages and all that they need, less what the app has anyway. */
 function foldersOf(cwd, selectors) {
   const found = JSON.parse(npm(cwd, "query", selectors.flatMap((each) => [each, `${each} *`]).join()));
-  return found.filter(({ name }) => !["react", "zod"].includes(name)).map(({ path }) => path);
+  // This folder's pins bring some packages more than once, which an app's own would not.
+  const byName = new Map(found.map(({ name, path }) => [name, path]));
+  for (const name of ["react", "zod"]) byName.delete(name);
+  return [...byName.values()];
 }
 
 function bytesIn(cwd) {

@@ -8,7 +8,7 @@ import { offer } from "../child.mjs";
 import { cpuMicroseconds, nowMs } from "../meters.mjs";
 import { prose } from "../prose.mjs";
 import { medians } from "../stats.mjs";
-import { answer } from "./model.mjs";
+import { answer, lastRequest } from "./model.mjs";
 
 const [name, database] = process.argv.slice(2);
 const { create } = await import(`./contenders/${name}.mjs`);
@@ -45,6 +45,8 @@ offer({
     const long = openChat();
     for (let turn = 0; turn < earlierTurns; turn++) await timeTurn(long);
     const figures = await timeTurns(samples, earlierTurns ? () => long : openChat);
+    assert.equal(lastRequest.turns, earlierTurns ? earlierTurns + samples : 1, "The prompt lacks turns");
+    assert.ok(lastRequest.tools >= toolCount, "The prompt lacks tools");
     globalThis.gc();
     return { ...figures, heapMb: process.memoryUsage().heapUsed / 1e6 };
   },

@@ -33,13 +33,17 @@ export const turnRows = [
     title: "A whole turn in which the model calls a page tool, through the real server and client",
     workload: (name) => measure(name, { question: "Call tool_0", toolCount: 1 }),
     detail: ({ cpuMs }) => `CPU ${format(cpuMs)} ms`,
-    note: "Here and in the next rows, the model answers at once, and CPU and heap are those of both sides.",
+    note: "Here and in the next rows, the model answers at once, and CPU and heap are those of both sides. Only Sidecall stores the turn, and it publishes at most every 16 ms.",
   },
   { name: "tools", title: "A turn with 128 page tools", ...growing({ toolCount: 128 }, { toolCount: 12 }, "12 tools") },
   {
     name: "long-session",
     title: "The 500th turn of a session",
-    ...growing({ earlierTurns: 497, samples: 5 }, { earlierTurns: 2, warmUps: 200, samples: 5 }, "the 5th"),
+    ...growing(
+      { earlierTurns: 497, warmUps: 100, samples: 5 },
+      { earlierTurns: 2, warmUps: 100, samples: 5 },
+      "the 5th",
+    ),
   },
   {
     name: "patches",

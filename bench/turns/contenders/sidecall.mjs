@@ -25,7 +25,10 @@ export function create({ tools, rowCount, database }) {
     },
   );
   const sidecall = createSidecall({
-    agents: { bench: { model, tools: rowCount ? [fill] : pageTools, widgets: [table] } },
+    agents: {
+      // With the default context, the longest session would be trimmed, and the peer's is not.
+      bench: { model, contextTokens: 200_000, tools: rowCount ? [fill] : pageTools, widgets: [table] },
+    },
     authenticate: () => ({ userId: "user" }),
     // One user asks far faster than a person types.
     limits: { user: { messagesPerMinute: 1e6, commandsPerMinute: 1e6, tokensPerDay: 1e12 } },
