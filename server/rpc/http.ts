@@ -92,7 +92,8 @@ export function createHandlers(options: HttpOptions): { node: NodeHandler; fetch
         if (request.readableDidRead) universal = withParsedBody(universal, (request as { body?: unknown }).body);
         // Only new visitors are limited by address.
         const address = universal.header.has("Sidecall-Visitor") ? addressOf(request as IncomingMessage) : undefined;
-        await universalResponseToNodeResponse(await serve(route, universal, address), response);
+        // Not awaited, so that an open stream does not keep the request alive.
+        return universalResponseToNodeResponse(await serve(route, universal, address), response);
       };
       // The client has gone, or sent a Host that makes no URL.
       respond().catch(() => response.destroy());

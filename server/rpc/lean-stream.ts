@@ -42,14 +42,20 @@ export function withLeanStream<Input extends DescMessage, Output extends DescMes
     writeMaxBytes: 0xffffffff,
   });
 
-  async function* respond(body: AsyncIterable<Uint8Array>, binary: boolean, context: StreamContext) {
+  async function readRequest(body: AsyncIterable<Uint8Array>, binary: boolean): Promise<MessageShape<Input>> {
+    const parse = transformParseEnvelope(codecs.getI(binary));
+    const [request] = await pipeTo(body, transformSplitEnvelope(limits.requestBytes), parse, only, sinkAll());
+    if (!request) throw new ConnectError("the request has no message", Code.InvalidArgument);
+    return request;
+  }
+
+  async function* respond(request: Promise<MessageShape<Input>>, binary: boolean, context: StreamContext) {
     let error: ConnectError | undefined;
     try {
-      const parse = transformParseEnvelope(codecs.getI(binary));
-      const [request] = await pipeTo(body, transformSplitEnvelope(limits.requestBytes), parse, only, sinkAll());
-      if (!request) throw new ConnectError("the request has no message", Code.InvalidArgument);
       const codec = codecs.getO(binary);
-      for await (const message of implementation(request, context)) yield encodeEnvelope(0, codec.serialize(message));
+      for await (const message of implementation(await request, context)) {
+        yield encodeEnvelope(0, codec.serialize(message));
+      }
     } catch (thrown) {
       error = thrown instanceof ConnectError ? thrown : new ConnectError("internal error", Code.Internal);
     }
@@ -61,10 +67,13 @@ export function withLeanStream<Input extends DescMessage, Output extends DescMes
     const type = parseContentType(header.get("Content-Type"));
     if (!type?.stream || header.has(headerStreamEncoding) || header.has(headerTimeout)) return general(request);
     assertByteStreamRequest(request);
+    // Read here, so that an open stream does not keep the body's readers alive. `respond` reports a failure.
+    const message = readRequest(request.body, type.binary);
+    await message.catch(() => {});
     return {
       status: 200,
       header: new Headers({ "Content-Type": type.binary ? contentTypeStreamProto : contentTypeStreamJson }),
-      body: respond(request.body, type.binary, { values, signal }),
+      body: respond(message, type.binary, { values, signal }),
     };
   };
   return Object.assign(handle, general);
