@@ -63,6 +63,7 @@ test("commands on either side of a switch, and a slow tool, each reach their own
   overlay.tools.register(cartRead, () => started.open() ?? finish.opened);
   await overlay.send("slow");
   await started.opened;
+  await expect.poll(() => stateOf(overlay).sessionId).toBeDefined();
   const { sessionId: first } = stateOf(overlay);
   await Promise.all([overlay.send("before"), overlay.openThread(other), overlay.send("after")]);
   finish.open("boots");
