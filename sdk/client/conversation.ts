@@ -1,7 +1,6 @@
 import type { Event, Update } from "../../gen/ts/sidecall/v1/event_pb.js";
 import * as wire from "../../gen/ts/sidecall/v1/session_service_enums.js";
-import type { ToolCall } from "../../gen/ts/sidecall/v1/tool_pb.js";
-import { callsOf } from "../timeline/calls.js";
+import { callsOf, waitsForPage } from "../timeline/calls.js";
 import { applyEvents, mergeItems, type Timeline } from "../timeline/reducer.js";
 import type { Api } from "./api.js";
 import { createFollower, type Demand, type FollowerOptions } from "./follower.js";
@@ -52,9 +51,7 @@ export function createConversation({ api, runner, isWatched, onChange, onRefused
 
   /** Whether something is about to happen with no help from a person. */
   function isBusy(): boolean {
-    const isForPage = ({ mode, state }: ToolCall): boolean =>
-      mode === wire.TOOL_MODE_FRONTEND && state === wire.TOOL_CALL_STATE_REQUESTED;
-    return isBehind() || timeline.run?.state === wire.RUN_STATE_RUNNING || callsOf(timeline.items).some(isForPage);
+    return isBehind() || timeline.run?.state === wire.RUN_STATE_RUNNING || callsOf(timeline.items).some(waitsForPage);
   }
 
   function demand(): Demand {

@@ -13,3 +13,8 @@ export function callsOf(items: readonly Item[]): ToolCall[] {
 export function isSettled(call: ToolCall): boolean {
   return call.state >= wire.TOOL_CALL_STATE_SUCCEEDED;
 }
+
+/** Whether a page may claim it now. */
+export function waitsForPage({ mode, state }: ToolCall): boolean {
+  return mode === wire.TOOL_MODE_FRONTEND && state === wire.TOOL_CALL_STATE_REQUESTED;
+}

@@ -1,5 +1,6 @@
 import { timestampMs } from "@bufbuild/protobuf/wkt";
-import { ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { waitsForPage } from "../../sdk/timeline/calls.js";
 import { abandon, hasExpired, lose, openCalls } from "./calls.js";
 import { type Change, leaseMs } from "./change.js";
 import { advance, discardStep, failRun, startStep } from "./run.js";
@@ -46,7 +47,7 @@ export function settleOverdue(change: Change): void {
     for (const { itemId } of leases) lose(change, itemId);
     // Read again, since a tool that is lost takes its questions with it.
     for (const { id, call } of expired()) {
-      const forPage = call.mode === ToolMode.FRONTEND && call.state === ToolCallState.REQUESTED;
+      const forPage = waitsForPage(call);
       const reason = forPage ? "No page took the call in time." : "The user did not answer in time.";
       abandon(change, id, ToolCallState.TIMED_OUT, reason);
     }

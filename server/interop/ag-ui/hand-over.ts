@@ -3,7 +3,7 @@ import { timestampDate } from "@bufbuild/protobuf/wkt";
 import { Code } from "@connectrpc/connect";
 import type { Item } from "../../../gen/ts/sidecall/v1/timeline_pb.js";
 import { type ToolCall, ToolCallState, ToolMode } from "../../../gen/ts/sidecall/v1/tool_pb.js";
-import { callOf, isSettled } from "../../../sdk/timeline/calls.js";
+import { callOf, isSettled, waitsForPage } from "../../../sdk/timeline/calls.js";
 import type { SessionClient } from "../../rpc/local-client.js";
 import { approvalSchema } from "./answers.js";
 import { ignoring } from "./errors.js";
@@ -25,10 +25,10 @@ export async function handOver(
     const call = callOf(item);
     if (!call || isSettled(call)) return [];
     // To claim a call that it cannot run would be to take it from a page that can.
-    return isRunnable(call) && !tools.some(({ name }) => name === call.name) ? [] : { item, call };
+    return waitsForPage(call) && !tools.some(({ name }) => name === call.name) ? [] : { item, call };
   });
 
-  const runnable = open.filter(({ call }) => isRunnable(call));
+  const runnable = open.filter(({ call }) => waitsForPage(call));
   if (runnable.length > 0) {
     const pendingToolCallIds: string[] = [];
     for (const { item, call } of runnable) {
@@ -50,10 +50,6 @@ export async function handOver(
   if (open.length === 0) return { type: "success" };
   for (const { item, call } of open) announce(item, call);
   return { type: "success", pendingToolCallIds: open.map(({ call }) => call.callId) };
-}
-
-function isRunnable({ mode, state }: ToolCall): boolean {
-  return mode === ToolMode.FRONTEND && state === ToolCallState.REQUESTED;
 }
 
 function interruptOf({ callId: id, name, title, mode, inputJson, form, expireTime }: ToolCall): Interrupt {
