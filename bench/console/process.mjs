@@ -1,7 +1,6 @@
 // The measured process, for the console's list and for replay.
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { createRequire } from "node:module";
 import { join } from "node:path";
@@ -10,7 +9,7 @@ import { InspectService, Rating, RunState } from "sidecall/protocol";
 import { createSidecall } from "sidecall/server";
 import { createTestChat, replay, scriptedModel } from "sidecall/testing";
 import { offer } from "../child.mjs";
-import { cache } from "../install.mjs";
+import { withFolder } from "../install.mjs";
 import { nowMs } from "../meters.mjs";
 import { median } from "../stats.mjs";
 
@@ -43,8 +42,7 @@ function addListings(database, count) {
   db.close();
 }
 
-async function list(count) {
-  const folder = mkdtempSync(join(cache, "data-"));
+async function list(count, folder) {
   const database = join(folder, "sidecall.db");
   const sidecall = createSidecall({ agents: { shop: agent }, authenticate: () => null, database });
   const server = createServer(sidecall.node).listen(0, "127.0.0.1");
@@ -81,7 +79,6 @@ async function list(count) {
   } finally {
     server.close();
     await sidecall.close();
-    rmSync(folder, { recursive: true });
   }
 }
 
@@ -99,4 +96,4 @@ async function replayTurns(count) {
   return { replayMs: ms, exportMs: exported.ms, exportKb: exported.value.length / 1_000 };
 }
 
-offer({ list, replay: replayTurns });
+offer({ list: (count) => withFolder((folder) => list(count, folder)), replay: replayTurns });

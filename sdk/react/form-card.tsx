@@ -1,4 +1,5 @@
 import { type ReactNode, type SyntheticEvent, useEffect, useRef, useState } from "react";
+import { noFailure } from "../client/cause.js";
 import type { ToolOutcome } from "../client/outcome.js";
 import { Button } from "./button.js";
 import { FormControl } from "./form-control.js";
@@ -40,7 +41,7 @@ export function FormCard({ item, settle, onClose }: FormProps & { onClose(): voi
     setSending(false);
     // The refusal is about this form, so it shows here and not under the conversation.
     const { error, cause } = store.getState();
-    store.setState({ error: undefined, cause: undefined });
+    store.setState(noFailure);
     setError(errorSentence(strings, error ?? "", cause));
   }
 

@@ -1,19 +1,11 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { chromium, type Locator, type Page } from "playwright-core";
 import { test as base, expect } from "vitest";
+import { ensureChromium } from "../../scripts/chromium.mjs";
 
 const quiet = ["background-networking", "component-update", "sync", "quic"].map((name) => `--disable-${name}`);
 
 /** Gives pages an address that is not a secure context. */
 const lanName = ["--host-resolver-rules=MAP shop.lan 127.0.0.1", "--no-proxy-server"];
-
-function chromiumPath() {
-  const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
-  const path = process.env.CHROMIUM_PATH || onPath.find(existsSync);
-  if (!path) throw new Error("No Chromium found. Put `chromium` on PATH, or set CHROMIUM_PATH.");
-  return path;
-}
 
 /** Errors that a test causes on purpose carry this word. Failed requests are the client's to handle. */
 const expectedError = /deliberate|Failed to load resource/;
@@ -25,7 +17,7 @@ export const test = base.extend({
     // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern
     async ({}, use) => {
       const browser = await chromium.launch({
-        executablePath: chromiumPath(),
+        executablePath: ensureChromium(),
         args: [...quiet, ...lanName, "--no-first-run"],
       });
       const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, reducedMotion: "reduce" });

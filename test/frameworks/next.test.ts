@@ -1,7 +1,6 @@
 import { existsSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, vi } from "vitest";
-import { ensureChromium } from "../../scripts/chromium.mjs";
 import { chatIn, expectCount, expectText, test } from "../browser/browser.js";
 import { freePort, run, serve } from "../packaging/commands.js";
 import { writeExample } from "../packaging/example.js";
@@ -21,7 +20,6 @@ const start = async () => serve(app, await freePort(), [next, "start", "--hostna
 let built = { stdout: "", stderr: "" };
 
 beforeAll(async () => {
-  process.env.CHROMIUM_PATH = ensureChromium();
   await install(app, [tarball, "next@16", "react@19", "react-dom@19", "zod"]);
   writeExample(app, "docs/frameworks.md");
   built = await run(app, [next, "build"]);
