@@ -18,7 +18,7 @@ const all = "{sdk,server,web,test}/**/*.test.{ts,tsx}";
 // Only for `make postgres-test`: the tests of stores and sessions again, and those that need a cluster.
 const postgres = {
   name: "postgres",
-  include: ["server/store/store.test.ts", "test/{console,session,storage,postgres}/*.test.ts"],
+  include: ["server/store/{store,counters}.test.ts", "test/{console,session,storage,postgres}/*.test.ts"],
   globalSetup: "test/postgres/setup.ts",
 };
 

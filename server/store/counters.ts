@@ -12,17 +12,25 @@ export interface Charge {
 /** Adds a charge, and gives all that now counts under its name, on any server. Two callers never get the same room. */
 export type Count = (charge: Charge) => Promise<number>;
 
+interface Row {
+  name: string;
+  expire_time: number;
+  amount: number;
+}
+
 export function createCounters(store: Store): Count {
-  async function add(charges: Charge[]): Promise<void> {
+  /** Gives the rows that it changed, as it left them. */
+  async function add(charges: Charge[]): Promise<Row[]> {
     const rows = new Map<string, [string, number, number]>();
     for (const { name, expireTime, amount } of charges) {
-      const key = `${expireTime} ${name}`;
+      const key = keyOf({ name, expire_time: expireTime });
       if (amount !== 0) rows.set(key, [name, expireTime, amount + (rows.get(key)?.[2] ?? 0)]);
     }
-    if (rows.size === 0) return;
-    await store.query(
+    if (rows.size === 0) return [];
+    return store.query(
       `INSERT INTO sidecall_counters VALUES ${places(rows.size, "(?, ?, ?)")}
-       ON CONFLICT (name, expire_time) DO UPDATE SET amount = sidecall_counters.amount + excluded.amount`,
+       ON CONFLICT (name, expire_time) DO UPDATE SET amount = sidecall_counters.amount + excluded.amount
+       RETURNING name, expire_time, amount`,
       // In order, so that two servers' batches cannot deadlock.
       [...rows.keys()].sort().flatMap((key) => rows.get(key)),
       { durable: false },
@@ -31,13 +39,17 @@ export function createCounters(store: Store): Count {
 
   return batched(async (named: Charge[]) => {
     const charges = named.map((charge) => ({ ...charge, name: digestOf(charge.name) }));
-    await add(charges);
-    const rows = await store.query<{ name: string; total: number }>(
-      `SELECT name, sum(amount) AS total FROM sidecall_counters
-       WHERE expire_time > ? AND name IN (${places(charges.length)}) GROUP BY name`,
+    const added = new Map((await add(charges)).map((row) => [keyOf(row), row]));
+    const rows = await store.query<Row>(
+      `SELECT name, expire_time, amount FROM sidecall_counters WHERE expire_time > ? AND name IN (${places(charges.length)})`,
       [Date.now(), ...charges.map(({ name }) => name)],
     );
-    const totals = new Map(rows.map(({ name, total }) => [name, total]));
+    const totals = new Map<string, number>();
+    for (const row of rows) {
+      // What another server has added to the row since is behind these charges, and must not take their room.
+      const { amount } = added.get(keyOf(row)) ?? row;
+      totals.set(row.name, (totals.get(row.name) ?? 0) + amount);
+    }
     // Each is told the total without those behind it in the batch.
     return charges
       .toReversed()
@@ -48,6 +60,10 @@ export function createCounters(store: Store): Count {
       })
       .reverse();
   });
+}
+
+function keyOf({ name, expire_time }: Omit<Row, "amount">): string {
+  return `${expire_time} ${name}`;
 }
 
 /** A name holds a user's id or address, and its row outlasts their deleted sessions. */

@@ -164,6 +164,7 @@ export function createSqliteStore(path: string): Store {
       if (statement.readonly) return statement.all(values) as Row[];
       if (!durable) db.exec("PRAGMA synchronous = NORMAL");
       try {
+        if (statement.reader) return namingFull(() => statement.all(values)) as Row[];
         namingFull(() => statement.run(values));
         return [];
       } finally {
