@@ -109,6 +109,7 @@ test("a queued message can be taken back", async () => {
   const wait = implement(backendTool("wait", { approval: false }), () => finish.opened);
   const overlay = (await startApp({ model, tools: [wait] })).overlay();
   await overlay.send("go");
+  await expect.poll(() => stateOf(overlay).items.at(-1)?.status).toBe("executing");
   await overlay.send("never mind");
   await expect.poll(() => stateOf(overlay).items.at(-1)?.status).toBe("queued");
   await overlay.removeQueued(stateOf(overlay).items.at(-1).id);

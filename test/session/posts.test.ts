@@ -88,16 +88,17 @@ test("onEvent hears of each change once it is stored, and its faults stop nothin
   const heard = [];
   const onEvent = async (event) => {
     const { type, item, run, cursor, sessionId, user } = event;
-    const stored = type === "deleted" ? cursor : (await app.sidecall.as(user).getSession({ sessionId })).session.cursor;
-    heard.push([cursor, `${type} ${item?.content.value.text ?? RunState[run?.state] ?? ""}`.trim(), stored >= cursor]);
+    const line = [`${type} ${item?.content.value.text ?? RunState[run?.state] ?? ""}`.trim()];
+    heard.push(line);
+    line.push(type === "deleted" || (await app.sidecall.as(user).getSession({ sessionId })).session.cursor >= cursor);
     throw new Error("the billing service is down");
   };
   const app = await startApp({ model: scriptedModel(["hello"]) }, { onEvent });
   const { sessionId } = await app.ask("hi");
-  await expect.poll(() => heard.length).toBe(6);
+  await expect.poll(() => app.logged).toHaveLength(6);
   await app.rpc.deleteSession({ sessionId });
   await expect.poll(() => app.logged).toHaveLength(7);
-  expect(heard.toSorted(([a], [b]) => a - b).map(([, ...rest]) => rest)).toEqual(
+  expect(heard).toEqual(
     ["item hi", "run RUNNING", "title", "item hello", "usage", "run COMPLETED", "deleted"].map((line) => [line, true]),
   );
 });
