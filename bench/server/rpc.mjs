@@ -18,7 +18,7 @@ export async function* subscribe(connection, sessionId) {
   const request = envelope(encode(connection, method, { sessionId }));
   for await (const { flags, payload } of readEnvelopes(await send(reading, method, "application/connect+", request))) {
     if (flags === endOfStream) throw new Error(`Subscribe ended with ${payload}`);
-    yield decode(connection, method, payload).update;
+    yield decode(connection, method, payload);
   }
   throw new Error("Subscribe was cut short.");
 }

@@ -62,7 +62,7 @@ export function createFollower(options: FollowerOptions): Follower {
       await api.once(
         async (stub, call) => {
           if (!streaming) return take((await stub.poll({ ...position(), wait }, call)).update);
-          for await (const { update } of stub.subscribe(position(), call)) take(update);
+          for await (const update of stub.subscribe(position(), call)) take(update);
         },
         { signal },
       );

@@ -24,10 +24,10 @@ func TestSnapshotGivesOnlyWhatChangedAndSkipsNoOlderPage(t *testing.T) {
 func TestDeltasAddUpToTheTextAcrossRepeatsAndSnapshots(t *testing.T) {
 	f := newFake(t, Config{TextDeltas: true})
 	f.push(1, `{"item": `+message(1, "STREAMING", "a")+`}`)
-	f.push(2, `{"delta": {"itemId": 1, "text": "é"}}`, `{"delta": {"itemId": 9, "text": "stray"}}`)
-	f.push(2, `{"delta": {"itemId": 1, "text": "é"}}`)
+	f.push(2, `{"itemId": 1, "delta": "é"}`, `{"itemId": 9, "delta": "stray"}`)
+	f.push(2, `{"itemId": 1, "delta": "é"}`)
 	f.pushSnapshot(4, `"items": [`+message(1, "STREAMING", "aéc")+`]`)
-	f.push(5, `{"end": {"itemId": 1, "state": "ITEM_STATE_COMPLETE"}}`, run("COMPLETED"))
+	f.push(5, `{"itemId": 1, "end": "ITEM_STATE_COMPLETE"}`, run("COMPLETED"))
 	f.expect("+a +é +c aéc COMPLETED")
 }
 
@@ -50,16 +50,16 @@ func TestFormIsLeftToThePersonThoughAHandlerHasItsName(t *testing.T) {
 func TestTitleAndFeedbackAreApplied(t *testing.T) {
 	f := newFake(t, Config{TextDeltas: true})
 	f.pushSnapshot(1, `"title": "Boots", "items": [`+message(1, "COMPLETE", "a")+`]`)
-	f.push(2, `{"title": "Boots"}`, `{"title": "Socks"}`, `{"feedback": {"itemId": 1, "feedback": {"rating": "RATING_UP"}}}`)
-	f.push(3, `{"feedback": {"itemId": 9, "feedback": {}}}`, `{"feedback": {"itemId": 1}}`, run("COMPLETED"))
+	f.push(2, `{"title": "Boots"}`, `{"title": "Socks"}`, `{"itemId": 1, "feedback": {"rating": "RATING_UP"}}`)
+	f.push(3, `{"itemId": 9, "feedback": {}}`, `{"itemId": 1, "feedback": {}}`, run("COMPLETED"))
 	f.expect("+a a #Boots #Socks RATING_UP a COMPLETED")
 }
 
 func TestStreamThatEndsIsResumedUnnoticed(t *testing.T) {
 	f := newFake(t, Config{})
-	f.subscribe = func(_ context.Context, request *pb.SubscribeRequest, stream *connect.ServerStream[pb.SubscribeResponse]) error {
+	f.subscribe = func(_ context.Context, request *pb.SubscribeRequest, stream *connect.ServerStream[pb.Update]) error {
 		next := map[uint32]*pb.Update{0: update(1, run("RUNNING")), 1: update(2, run("COMPLETED"))}
-		return stream.Send(&pb.SubscribeResponse{Update: next[request.Cursor]})
+		return stream.Send(next[request.Cursor])
 	}
 	f.expect("RUNNING COMPLETED")
 }
@@ -90,8 +90,8 @@ func TestStopOfAnEndedRunDoesNotHoldTheLoop(t *testing.T) {
 
 func TestNextLoopGivesWhatABreakLeft(t *testing.T) {
 	f := newFake(t, Config{})
-	f.subscribe = func(_ context.Context, _ *pb.SubscribeRequest, stream *connect.ServerStream[pb.SubscribeResponse]) error {
-		return stream.Send(&pb.SubscribeResponse{Update: update(1, call("DENIED"), run("COMPLETED"))})
+	f.subscribe = func(_ context.Context, _ *pb.SubscribeRequest, stream *connect.ServerStream[pb.Update]) error {
+		return stream.Send(update(1, call("DENIED"), run("COMPLETED")))
 	}
 	for range f.session.Events(f.ctx) {
 		break
@@ -112,9 +112,9 @@ func TestSecondLoopAtOnceIsAnError(t *testing.T) {
 func TestSilentStreamIsResumedFromItsCursor(t *testing.T) {
 	f := newFake(t, Config{})
 	f.session.client.silence = time.Millisecond
-	f.subscribe = func(ctx context.Context, request *pb.SubscribeRequest, stream *connect.ServerStream[pb.SubscribeResponse]) error {
+	f.subscribe = func(ctx context.Context, request *pb.SubscribeRequest, stream *connect.ServerStream[pb.Update]) error {
 		next := map[uint32]*pb.Update{0: update(1, run("RUNNING")), 1: update(2, run("COMPLETED"))}
-		err := stream.Send(&pb.SubscribeResponse{Update: next[request.Cursor]})
+		err := stream.Send(next[request.Cursor])
 		<-ctx.Done()
 		return err
 	}
@@ -124,7 +124,7 @@ func TestSilentStreamIsResumedFromItsCursor(t *testing.T) {
 func TestBufferedStreamGivesWayToPolling(t *testing.T) {
 	f := newFake(t, Config{})
 	f.session.client.firstUpdate = time.Millisecond
-	f.subscribe = func(ctx context.Context, _ *pb.SubscribeRequest, _ *connect.ServerStream[pb.SubscribeResponse]) error {
+	f.subscribe = func(ctx context.Context, _ *pb.SubscribeRequest, _ *connect.ServerStream[pb.Update]) error {
 		<-ctx.Done()
 		return nil
 	}

@@ -28,7 +28,7 @@ type fake struct {
 	results  chan *pb.SubmitToolResultRequest
 	refusals chan error // For the next results and messages.
 	// If set, it takes the place of streaming the updates.
-	subscribe func(context.Context, *pb.SubscribeRequest, *connect.ServerStream[pb.SubscribeResponse]) error
+	subscribe func(context.Context, *pb.SubscribeRequest, *connect.ServerStream[pb.Update]) error
 	pages     map[string]string
 	claims    atomic.Uint32
 }
@@ -64,14 +64,14 @@ func checkNoLeak(t *testing.T) {
 	}
 }
 
-func (f *fake) Subscribe(ctx context.Context, request *pb.SubscribeRequest, stream *connect.ServerStream[pb.SubscribeResponse]) error {
+func (f *fake) Subscribe(ctx context.Context, request *pb.SubscribeRequest, stream *connect.ServerStream[pb.Update]) error {
 	if f.subscribe != nil {
 		return f.subscribe(ctx, request, stream)
 	}
 	for {
 		select {
 		case update := <-f.updates:
-			if err := stream.Send(&pb.SubscribeResponse{Update: update}); err != nil {
+			if err := stream.Send(update); err != nil {
 				return err
 			}
 		case <-ctx.Done():
@@ -151,8 +151,8 @@ func (f *fake) expect(want string, react ...func(*pb.Event)) {
 
 func describe(event *pb.Event) string {
 	switch {
-	case event.GetDelta() != nil:
-		return "+" + event.GetDelta().Text
+	case event.GetDelta() != "":
+		return "+" + event.GetDelta()
 	case event.GetRemoval() != nil:
 		return fmt.Sprint("-", event.GetRemoval().ItemIds)
 	case event.GetTitle() != "":

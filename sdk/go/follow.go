@@ -65,7 +65,7 @@ func (s *Session) read(ctx context.Context, polling, wait bool, take func(*sidec
 	}
 	defer stream.Close()
 	for stream.Receive() {
-		if err := take(stream.Msg().Update); err != nil {
+		if err := take(stream.Msg()); err != nil {
 			return err
 		}
 	}

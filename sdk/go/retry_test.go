@@ -32,14 +32,14 @@ func TestRateLimitReachesTheSender(t *testing.T) {
 func TestRateLimitIsWaitedOutByAFollowerAndByAResult(t *testing.T) {
 	f := newFake(t, Config{Tools: []Tool{giving(1, nil)}})
 	var streams atomic.Uint32
-	f.subscribe = func(_ context.Context, _ *pb.SubscribeRequest, stream *connect.ServerStream[pb.SubscribeResponse]) error {
+	f.subscribe = func(_ context.Context, _ *pb.SubscribeRequest, stream *connect.ServerStream[pb.Update]) error {
 		switch {
 		case streams.Add(1) == 1:
 			return rateLimit("0")
 		case len(f.results) < 2:
-			return stream.Send(&pb.SubscribeResponse{Update: update(1, call("REQUESTED"), run("WAITING"))})
+			return stream.Send(update(1, call("REQUESTED"), run("WAITING")))
 		}
-		return stream.Send(&pb.SubscribeResponse{Update: update(9, call("SUCCEEDED"), run("COMPLETED"))})
+		return stream.Send(update(9, call("SUCCEEDED"), run("COMPLETED")))
 	}
 	f.refusals <- rateLimit("0")
 	f.expect("REQUESTED WAITING SUCCEEDED COMPLETED")
@@ -58,8 +58,8 @@ func TestRefusedCredentialsEndTheLoop(t *testing.T) {
 		delivering := newCall(t, giving(1, nil))
 		delivering.refusals <- connect.NewError(code, nil)
 		following := newFake(t, Config{})
-		following.subscribe = func(_ context.Context, _ *pb.SubscribeRequest, stream *connect.ServerStream[pb.SubscribeResponse]) error {
-			return errors.Join(stream.Send(&pb.SubscribeResponse{Update: update(1, run("RUNNING"))}), connect.NewError(code, nil))
+		following.subscribe = func(_ context.Context, _ *pb.SubscribeRequest, stream *connect.ServerStream[pb.Update]) error {
+			return errors.Join(stream.Send(update(1, run("RUNNING"))), connect.NewError(code, nil))
 		}
 		for _, f := range []*fake{delivering, following} {
 			if err := lastError(f.ctx, f.session); connect.CodeOf(err) != code {

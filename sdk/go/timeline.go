@@ -41,11 +41,16 @@ func (t *timeline) apply(update *sidecallv1.Update) {
 		case *sidecallv1.Event_Title:
 			t.setTitle(kind.Title)
 		case *sidecallv1.Event_Feedback:
-			t.change(kind.Feedback.ItemId, func(item *sidecallv1.Item) { item.Feedback = kind.Feedback.Feedback })
+			t.change(event.ItemId, func(item *sidecallv1.Item) {
+				item.Feedback = kind.Feedback
+				if kind.Feedback.Rating == sidecallv1.Rating_RATING_UNSPECIFIED {
+					item.Feedback = nil
+				}
+			})
 		case *sidecallv1.Event_Delta:
-			t.change(kind.Delta.ItemId, func(item *sidecallv1.Item) { *textOf(item) += kind.Delta.Text })
+			t.change(event.ItemId, func(item *sidecallv1.Item) { *textOf(item) += kind.Delta })
 		case *sidecallv1.Event_End:
-			t.change(kind.End.ItemId, func(item *sidecallv1.Item) { item.State = kind.End.State })
+			t.change(event.ItemId, func(item *sidecallv1.Item) { item.State = kind.End })
 		}
 	}
 }
@@ -83,8 +88,7 @@ func (t *timeline) put(item *sidecallv1.Item) {
 	// Deltas are made here rather than passed on, so that text which came in a snapshot is not missed.
 	text, said := item.GetMessage().GetText(), len(before.GetMessage().GetText())
 	if t.textDeltas && item.GetMessage().GetRole() == sidecallv1.Role_ROLE_ASSISTANT && len(text) > said {
-		delta := &sidecallv1.TextDelta{ItemId: item.Id, Text: text[said:]}
-		t.unread = append(t.unread, &sidecallv1.Event{Kind: &sidecallv1.Event_Delta{Delta: delta}})
+		t.unread = append(t.unread, &sidecallv1.Event{ItemId: item.Id, Kind: &sidecallv1.Event_Delta{Delta: text[said:]}})
 	}
 	if item.State != sidecallv1.ItemState_ITEM_STATE_STREAMING {
 		t.unread = append(t.unread, &sidecallv1.Event{Kind: &sidecallv1.Event_Item{Item: item}})

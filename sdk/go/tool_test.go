@@ -35,10 +35,10 @@ func TestOutcomes(t *testing.T) {
 		tool          Tool
 		json, failure string
 	}{
-		"proto messages": {tool: Frontend("tool", func(_ context.Context, in *pb.TextDelta) (*pb.ItemEnd, error) {
-			return &pb.ItemEnd{ItemId: in.ItemId, State: pb.ItemState_ITEM_STATE_FAILED}, nil
-		}), json: `{"itemId":7,"state":"ITEM_STATE_FAILED"}`},
-		"proto messages by value": {tool: Frontend("tool", echo[pb.TextDelta]), json: `{"itemId":7}`},
+		"proto messages": {tool: Frontend("tool", func(_ context.Context, in *pb.Event) (*pb.Event, error) {
+			return &pb.Event{ItemId: in.ItemId, Kind: &pb.Event_End{End: pb.ItemState_ITEM_STATE_FAILED}}, nil
+		}), json: `{"itemId":7,"end":"ITEM_STATE_FAILED"}`},
+		"proto messages by value": {tool: Frontend("tool", echo[pb.Event]), json: `{"itemId":7}`},
 		"nothing":                 {tool: giving(nil, nil), json: "null"},
 		"empty error":             {tool: giving(nil, errors.New("")), failure: "errorString"},
 		"plain types":             {tool: Frontend("tool", func(_ context.Context, in plain) (plain, error) { return in, nil }), json: `{"ItemID":7}`},

@@ -78,7 +78,7 @@ test("a stream that is rate-limited says until when, waits that long, and then g
   const times = [];
   const basePrefix = await serve((_, response) => {
     response.writeHead(200, streamType);
-    if (times.push(Date.now()) > 1) return response.write(envelopeOf('{"update":{"caughtUp":true}}'));
+    if (times.push(Date.now()) > 1) return response.write(envelopeOf('{"caughtUp":true}'));
     const error = { code: "resource_exhausted", message: "Slow down." };
     response.end(endOfStream({ error, metadata: { "retry-after": ["1"] } }));
   });

@@ -5,18 +5,18 @@ import { expect, test } from "vitest";
 import { applyPatches } from "./patches.js";
 import { applyEvents } from "./reducer.js";
 
-const event = (kind, value) => create(EventSchema, { kind: { case: kind, value } });
+const event = (kind, value, itemId = 0) => create(EventSchema, { itemId, kind: { case: kind, value } });
 const message = (id, text = "") => event("item", { id, content: { case: "message", value: { text } } });
 const textsOf = ({ items }) => items.map(({ id, content }) => `${id}:${content.value.text}`);
 
 test("items stay in order of id, whenever they arrive", () => {
-  const events = [message(5), message(2, "a"), message(9), message(5, "b"), event("delta", { itemId: 2, text: "!" })];
+  const events = [message(5), message(2, "a"), message(9), message(5, "b"), event("delta", "!", 2)];
   expect(textsOf(applyEvents({ items: [] }, events))).toEqual(["2:a!", "5:b", "9:"]);
 });
 
 test("an unknown event, and a change to an item that is not loaded, are skipped", () => {
   const before = applyEvents({ items: [] }, [message(2, "a")]);
-  const events = [create(EventSchema), event("delta", { itemId: 1, text: "x" }), event("end", { itemId: 3 })];
+  const events = [create(EventSchema), event("delta", "x", 1), event("end", ItemState.COMPLETE, 3)];
   expect(applyEvents(before, events).items[0]).toBe(before.items[0]);
 });
 
@@ -24,8 +24,8 @@ test("however events are batched, the fold is the same and no earlier timeline c
   const id = fc.integer({ min: 1, max: 5 });
   const anyEvent = fc.oneof(
     id.map((each) => message(each)),
-    fc.tuple(id, fc.string()).map(([itemId, text]) => event("delta", { itemId, text })),
-    id.map((itemId) => event("end", { itemId, state: ItemState.COMPLETE })),
+    fc.tuple(id, fc.string()).map(([itemId, text]) => event("delta", text, itemId)),
+    id.map((itemId) => event("end", ItemState.COMPLETE, itemId)),
     id.map((each) => event("removal", { itemIds: [each] })),
   );
   const property = fc.property(fc.array(anyEvent), fc.array(anyEvent), (first, second) => {

@@ -21,10 +21,10 @@ export function applyEvents(timeline: Timeline, events: readonly Event[]): Timel
     const item = items[index];
     if (item?.id === id) items[index] = change(item);
   };
-  for (const { kind } of events) {
+  for (const { itemId, kind } of events) {
     switch (kind.case) {
       case "delta":
-        update(kind.value.itemId, (item) => withText(item, kind.value.text));
+        update(itemId, (item) => withText(item, kind.value));
         break;
       case "item": {
         const index = positionOf(items, kind.value.id);
@@ -32,17 +32,17 @@ export function applyEvents(timeline: Timeline, events: readonly Event[]): Timel
         break;
       }
       case "patch":
-        update(kind.value.itemId, (item) => {
+        update(itemId, (item) => {
           const { content } = item;
-          if (content.case !== "widget" || !kind.value.patch) return item;
+          if (content.case !== "widget") return item;
           const patches = copied.has(content.value.patches) ? content.value.patches : content.value.patches.slice();
-          patches.push(kind.value.patch);
+          patches.push(kind.value);
           copied.add(patches);
           return { ...item, content: { case: "widget", value: { ...content.value, patches } } };
         });
         break;
       case "end":
-        update(kind.value.itemId, (item) => ({ ...item, state: kind.value.state }));
+        update(itemId, (item) => ({ ...item, state: kind.value }));
         break;
       case "removal":
         items = items.filter((item) => !kind.value.itemIds.includes(item.id));
@@ -55,7 +55,7 @@ export function applyEvents(timeline: Timeline, events: readonly Event[]): Timel
         title = kind.value;
         break;
       case "feedback":
-        update(kind.value.itemId, (item) => ({ ...item, feedback: kind.value.feedback }));
+        update(itemId, (item) => ({ ...item, feedback: kind.value.rating ? kind.value : undefined }));
         break;
     }
   }

@@ -50,8 +50,8 @@ export class Change {
     return !control && !identity && !page && details.length === 0 && events.every(streams);
   }
 
-  emit(kind: MessageInitShape<typeof EventSchema>["kind"]): void {
-    const event = create(EventSchema, { kind });
+  emit(kind: MessageInitShape<typeof EventSchema>["kind"], itemId = 0): void {
+    const event = create(EventSchema, { itemId, kind });
     this.entry.events.push(event);
     this.unfolded.push(event);
   }
@@ -71,7 +71,7 @@ export class Change {
   }
 
   end(itemId: number, state: ItemState): void {
-    this.emit({ case: "end", value: { itemId, state } });
+    this.emit({ case: "end", value: state }, itemId);
   }
 
   remove(items: readonly Pick<Item, "id">[]): void {

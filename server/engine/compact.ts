@@ -10,12 +10,12 @@ import { withText } from "../../sdk/timeline/reducer.js";
 export function compactEntries(entries: Entry[]): (Entry | undefined)[] {
   const added = new Map<number, Event>();
   const isKept = (event: Event): boolean => {
-    const { kind } = event;
+    const { itemId, kind } = event;
     if (kind.case === "item") added.set(kind.value.id, event);
     if (kind.case !== "delta") return true;
-    const first = added.get(kind.value.itemId)?.kind;
+    const first = added.get(itemId)?.kind;
     if (first?.case !== "item") return true;
-    first.value = withText(first.value, kind.value.text);
+    first.value = withText(first.value, kind.value);
     return false;
   };
   const lastControl = entries.findLast((entry) => entry.control);

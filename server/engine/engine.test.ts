@@ -59,7 +59,7 @@ const moves = {
   }),
   delta: inStep((change, n) => {
     const item = stepItems(change).at(-1);
-    if (item) change.emit({ case: "delta", value: { itemId: item.id, text: n % 2 ? "ha" : " " } });
+    if (item) change.emit({ case: "delta", value: n % 2 ? "ha" : " " }, item.id);
   }),
   finish: inStep((change, n) => {
     const parts = stepItems(change).map((item) => {

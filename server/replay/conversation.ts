@@ -78,15 +78,13 @@ export function conversationOf(records: readonly LogRecord[]): Conversation {
 
 function writtenIn(events: readonly Event[]): Map<number, string> {
   const written = new Map<number, string>();
-  for (const { kind } of events) {
+  for (const { itemId, kind } of events) {
     if (kind.case === "item" && kind.value.state === ItemState.STREAMING) {
       const { id, content } = kind.value;
       if (content.case === "toolCall") written.set(id, content.value.inputJson);
       if (content.case === "widget") written.set(id, content.value.propsJson);
     }
-    if (kind.case === "delta" && written.has(kind.value.itemId)) {
-      written.set(kind.value.itemId, written.get(kind.value.itemId) + kind.value.text);
-    }
+    if (kind.case === "delta" && written.has(itemId)) written.set(itemId, written.get(itemId) + kind.value);
   }
   return written;
 }

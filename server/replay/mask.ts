@@ -31,7 +31,7 @@ export function createMask(): (entry: Entry) => number[] {
       masked.push(kind.value.id);
     }
     entry.events = entry.events.filter(
-      ({ kind }) => !((kind.case === "delta" || kind.case === "patch") && secret.has(kind.value.itemId)),
+      ({ itemId, kind }) => !((kind.case === "delta" || kind.case === "patch") && secret.has(itemId)),
     );
     for (const { itemId, result } of entry.details) if (secret.has(itemId)) maskResult(result);
     return masked;

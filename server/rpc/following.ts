@@ -1,4 +1,5 @@
-import type { PollRequest, SubscribeRequest, SubscribeResponse } from "../../gen/ts/sidecall/v1/session_service_pb.js";
+import type { Update } from "../../gen/ts/sidecall/v1/event_pb.js";
+import type { PollRequest, SubscribeRequest } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import { ownedSession } from "../access/identity.js";
 import { streamLifeMs } from "../access/limiter.js";
 import { type Feed, heartbeatMs } from "../runtime/feed.js";
@@ -21,7 +22,7 @@ export async function* subscribe(
   runtime: Runtime,
   caller: Caller,
   { sessionId, cursor, wholeItems }: SubscribeRequest,
-): AsyncGenerator<SubscribeResponse> {
+): AsyncGenerator<Update> {
   const endTime = performance.now() + streamLifeMs;
   let following: Following | undefined;
   try {
@@ -32,7 +33,7 @@ export async function* subscribe(
       update.caughtUp = waitMs === 0;
       cursor = update.cursor;
       waitMs = update.events.length > 0 || update.snapshot ? afterBurstMs : heartbeatMs;
-      yield { $typeName: "sidecall.v1.SubscribeResponse", update };
+      yield update;
     }
   } catch (error) {
     // A reader that goes away is thrown into the generator, and is no fault.

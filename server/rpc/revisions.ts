@@ -49,7 +49,7 @@ export async function setFeedback(runtime: Runtime, caller: Caller, request: Set
     if (!item || !(item.stepId > 0 || item.posted || item.content.case === "widget")) {
       throw new InvalidValue(`item_id ${itemId} names nothing that the assistant has finished`);
     }
-    change.emit({ case: "feedback", value: { itemId, feedback } });
+    change.emit({ case: "feedback", value: feedback ?? {} }, itemId);
     change.setControl({ rating: feedback?.rating ?? Rating.UNSPECIFIED });
     extras.rewritten = create(StoredItemSchema, { item: { ...item, feedback }, details });
   });

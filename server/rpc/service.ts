@@ -1,9 +1,9 @@
 import { createContextKey, type ServiceImpl } from "@connectrpc/connect";
+import type { Update } from "../../gen/ts/sidecall/v1/event_pb.js";
 import type {
   SessionService,
   StopRunRequest,
   SubscribeRequest,
-  SubscribeResponse,
   UpdateManifestRequest,
 } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import { ownedSession, type Visiting } from "../access/identity.js";
@@ -21,7 +21,7 @@ import { regenerate, removeQueued, setFeedback } from "./revisions.js";
 import { deleteSession, getSession, listItems, listSessions, renameSession } from "./sessions.js";
 
 export type SessionServiceImpl = Omit<ServiceImpl<typeof SessionService>, "subscribe"> & {
-  subscribe(request: SubscribeRequest, context: StreamContext): AsyncIterable<SubscribeResponse>;
+  subscribe(request: SubscribeRequest, context: StreamContext): AsyncIterable<Update>;
 };
 
 /** Set by the HTTP layer, before the body is read. */

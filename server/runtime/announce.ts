@@ -68,14 +68,14 @@ export function happeningsOf({ entry, state }: Change): Happening[] {
     const { provider, modelId, inputTokens, cachedInputTokens, outputTokens } = entry.step;
     others.push({ type: "usage", provider, modelId, inputTokens, cachedInputTokens, outputTokens });
   }
-  for (const { kind } of entry.events) {
+  for (const { itemId, kind } of entry.events) {
     if (kind.case === "item") changed.add(kind.value.id);
-    if (kind.case === "end") changed.add(kind.value.itemId);
+    if (kind.case === "end") changed.add(itemId);
     if (kind.case === "removal") others.push({ type: "removed", itemIds: kind.value.itemIds });
     if (kind.case === "title") others.push({ type: "title", title: kind.value });
     if (kind.case === "run") others.push({ type: "run", run: kind.value });
     if (kind.case === "feedback")
-      others.push({ type: "feedback", itemId: kind.value.itemId, feedback: kind.value.feedback });
+      others.push({ type: "feedback", itemId, feedback: kind.value.rating ? kind.value : undefined });
   }
   const items = state.items.filter((item) => changed.has(item.id) && item.state !== ItemState.STREAMING);
   return [...items.map((item) => ({ type: "item" as const, item })), ...others];

@@ -50,7 +50,7 @@ export function createBackendWidgets({ agent, output, report }: Job, ownerItemId
     function patch(props: unknown, patchOf: (props: JsonObject) => PatchInit): void {
       if (completion || isRemoved) return;
       const patch = { change: patchOf(take(props, patchOf)) };
-      output.write((change) => change.emit({ case: "patch", value: { itemId, patch } }));
+      output.write((change) => change.emit({ case: "patch", value: patch }, itemId));
     }
 
     async function end(): Promise<void> {

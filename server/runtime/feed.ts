@@ -114,9 +114,8 @@ export type Feeds = ReturnType<typeof createFeeds>;
 async function asWholeItems(journal: Journal, state: SessionState, events: readonly Event[]): Promise<Event[]> {
   const whole: Event[] = [];
   for (const event of events) {
-    const { kind } = event;
-    const item =
-      kind.case === "end" || kind.case === "feedback" ? await findItem(journal, state, kind.value.itemId) : undefined;
+    const { itemId, kind } = event;
+    const item = kind.case === "end" || kind.case === "feedback" ? await findItem(journal, state, itemId) : undefined;
     if (item) whole.push(create(EventSchema, { kind: { case: "item", value: item } }));
     const isWhole = kind.case === "item" && kind.value.state !== ItemState.STREAMING;
     if (isWhole || kind.case === "removal" || kind.case === "run" || kind.case === "title") whole.push(event);

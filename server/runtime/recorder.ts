@@ -72,8 +72,7 @@ export function createRecorder(output: Output, offered: readonly Offer[]) {
       block.unflushed.text += text;
       return;
     }
-    const write: Write = (change) =>
-      change.emit({ case: "delta", value: { itemId: block.itemId, text: unflushed.text.toWellFormed() } });
+    const write: Write = (change) => change.emit({ case: "delta", value: unflushed.text.toWellFormed() }, block.itemId);
     const unflushed = { write, text };
     block.unflushed = unflushed;
     output.write(write);

@@ -44,7 +44,5 @@ test("the logs hold every kind of event, item and patch that the protocol has", 
   const namesIn = ({ fields }: DescOneof) => new Set(fields.map((field) => field.localName));
   expect(new Set(kinds.map((kind) => kind.case))).toEqual(namesIn(EventSchema.oneofs[0]));
   expect(new Set(valuesOf("item").map((item) => item.content.case))).toEqual(namesIn(ItemSchema.oneofs[0]));
-  expect(new Set(valuesOf("patch").map(({ patch }) => patch.change.case))).toEqual(
-    namesIn(WidgetPatchSchema.oneofs[0]),
-  );
+  expect(new Set(valuesOf("patch").map((patch) => patch.change.case))).toEqual(namesIn(WidgetPatchSchema.oneofs[0]));
 });

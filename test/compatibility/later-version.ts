@@ -84,7 +84,7 @@ export function createLaterEncoder() {
 
   return (schema: DescMessage, response: Message, binary: boolean): Uint8Array => {
     const json = toJson(schema, response);
-    if (json.update) addToUpdate(json.update);
+    addToUpdate(json.update ?? json);
     const later = laterSchema.getMessage(schema.typeName);
     const message = fromJson(later, withLaterFields(json));
     return binary ? toBinary(later, message) : Buffer.from(toJsonString(later, message));

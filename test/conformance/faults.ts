@@ -27,10 +27,10 @@ export function createFaults(stealClaim: () => Promise<unknown>) {
 
   function tamper(method, { message, bytes, binary, frame }: Outgoing): Tampered {
     seen.sessionId ||= message.sessionId ?? "";
-    if (message.update?.snapshot) seen.snapshots++;
+    if ((message.update ?? message).snapshot) seen.snapshots++;
     if (firesOnce("loseReply", method.name)) return { bytes: new Uint8Array(), thenCut: true };
     if (fires("laterVersion")) return { bytes: frame(encodeLater(method.output, message, binary)) };
-    if (method.name !== "Subscribe" || message.update.events.length === 0) return { bytes };
+    if (method.name !== "Subscribe" || message.events.length === 0) return { bytes };
 
     const previous = previousUpdate;
     previousUpdate = bytes;

@@ -150,6 +150,6 @@ test("the fetch handler serves commands and streams under a prefix", async () =>
   const { sessionId, turn } = await rpc.sendMessage({ text: "hi", wait: true }, options);
   expect(turn.text).toBe("one two");
   const { value } = await rpc.subscribe({ sessionId }, options)[Symbol.asyncIterator]().next();
-  expect(value.update.snapshot.items).toHaveLength(2);
+  expect(value.snapshot.items).toHaveLength(2);
   expect((await fetch("http://app.test/sidecall.v1.SessionService/GetSession", { method: "POST" })).status).toBe(404);
 });

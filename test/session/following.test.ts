@@ -11,7 +11,7 @@ function subscribe(app, request) {
   const leave = new AbortController();
   onTestFinished(() => leave.abort());
   const stream = app.rpc.subscribe(request, { signal: leave.signal })[Symbol.asyncIterator]();
-  const next = async () => (await stream.next()).value.update;
+  const next = async () => (await stream.next()).value;
   async function untilDone() {
     const updates = [await next()];
     while (!updates.at(-1).events.some(({ kind }) => kind.value.state === RunState.COMPLETED && kind.case === "run"))

@@ -58,7 +58,7 @@ describe.for([
     expect(turn).toMatchObject({ state: RunState.COMPLETED, text: "Hello there." });
 
     const lines = [];
-    for await (const { update } of rpc.subscribe({ sessionId })) {
+    for await (const update of rpc.subscribe({ sessionId })) {
       lines.push(...(update.snapshot?.items.map(describeItem) ?? []));
       await sidecall.close();
     }

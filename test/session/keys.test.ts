@@ -63,7 +63,7 @@ test("revoking a key on one server ends its streams on another, and no other key
   while (!(await streams[0].next()).done);
   expect(await refusal(doomed.getSession({ sessionId }))).toBe("Unauthenticated: the key has been revoked");
   const { cursor } = await spared.sendMessage({ sessionId, ...hi });
-  while ((await streams[1].next()).value.update.cursor < cursor);
+  while ((await streams[1].next()).value.cursor < cursor);
 });
 
 test("a tenant's management token reaches only that tenant's keys", async () => {

@@ -142,7 +142,7 @@ test("a quiet stream has a heartbeat every 15 s, so that a proxy does not find i
   await stream.next();
   for (let beats = 0; beats < 3; beats++) {
     await vi.advanceTimersByTimeAsync(15_000);
-    expect((await stream.next()).value.update).toMatchObject({ events: [], cursor });
+    expect((await stream.next()).value).toMatchObject({ events: [], cursor });
   }
 });
 

@@ -131,7 +131,7 @@ function stringsIn(value) {
 
 /** Reads a session's stream from `cursor` to `end`. */
 async function follow(stream, timeline, end) {
-  const { update } = (await stream.next()).value;
+  const update = (await stream.next()).value;
   const next = update.snapshot ?? applyEvents(timeline, update.events);
   return update.cursor >= end ? next : follow(stream, next, end);
 }

@@ -24,9 +24,9 @@ test.each([
       rpc.subscribe({ sessionId: id }, { headers: { authorization: "ann" } })[Symbol.asyncIterator]();
     expect(await refusal(open("missing").next())).toBe("NotFound: session_id names no session of yours");
     const stream = open(sessionId);
-    expect((await stream.next()).value.update.snapshot).toEqual(await app.session(sessionId));
+    expect((await stream.next()).value.snapshot).toEqual(await app.session(sessionId));
     await app.sidecall.close();
-    for await (const { update } of { [Symbol.asyncIterator]: () => stream }) expect(update.events).toEqual([]);
+    for await (const update of { [Symbol.asyncIterator]: () => stream }) expect(update.events).toEqual([]);
   },
 );
 

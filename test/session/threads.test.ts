@@ -116,8 +116,8 @@ test("feedback is kept with its item, reaches every kind of follower, and is not
   const feedback = { rating: Rating.DOWN, comment: "Rude" };
   await app.rpc.setFeedback({ sessionId, itemId: 2, feedback });
   const eventsOf = async (wholeItems) => (await app.rpc.poll({ sessionId, cursor, wholeItems })).update.events;
-  for (const wholeItems of [false, true])
-    expect(await eventsOf(wholeItems)).toMatchObject([{ kind: { value: { feedback } } }]);
+  expect(await eventsOf(false)).toMatchObject([{ itemId: 2, kind: { value: feedback } }]);
+  expect(await eventsOf(true)).toMatchObject([{ kind: { value: { feedback } } }]);
   await app.ask("more", { sessionId });
   expect(JSON.stringify(model.requests[1].prompt)).toMatch(/^(?!.*Rude).*you said hi/);
   expect((await app.session(sessionId)).items[1].feedback).toMatchObject(feedback);

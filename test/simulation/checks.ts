@@ -16,7 +16,7 @@ const frameMs = 16;
 
 /** At the moment that a server answers, what it acknowledges must be in the database. */
 export function checkAcknowledged(world: World, method: string, request, response): void {
-  if (response.cursor === undefined) return;
+  if (method === "subscribe" || response.cursor === undefined) return;
   const log = logOf(world, response.sessionId ?? request.sessionId);
   const { items = [], run } = log.folds[response.cursor] ?? {};
   // A repeat is answered with today's cursor, by which time another run may have begun.

@@ -30,8 +30,8 @@ const overTheWire = (schema: DescMessage, message) => fromBinary(schema, toBinar
 export function createStub(world: World, line: Line): SessionStub {
   async function* stream(method: DescMethod, request, options) {
     for await (const response of exchange(world, line, method, overTheWire(method.input, request), options)) {
-      if (response.update) {
-        const { cursor, snapshot } = response.update;
+      if (/subscribe|poll/.test(method.localName)) {
+        const { cursor, snapshot } = response.update ?? response;
         if (snapshot && request.cursor > 0) world.reached.add("a tab resumes from a snapshot");
         if (method.localName === "poll") world.reached.add("a tab polls");
         line.heard.set(request.sessionId, { cursor, at: world.clock.now() });

@@ -74,12 +74,12 @@ function linesOf({ events, step, manifest }: LogRecord): string[] {
   ].filter(Boolean);
 }
 
-function lineOf({ kind }: Event): string {
+function lineOf({ itemId, kind }: Event): string {
   switch (kind.case) {
     case "item":
       return `#${kind.value.id} ${itemLine(kind.value)}`;
     case "end":
-      return `#${kind.value.itemId} ${wordsOf(ItemState, kind.value.state)}`;
+      return `#${itemId} ${wordsOf(ItemState, kind.value)}`;
     case "removal":
       return `removed #${kind.value.itemIds.join(", #")}`;
     case "run":
@@ -87,8 +87,8 @@ function lineOf({ kind }: Event): string {
     case "title":
       return `title: ${kind.value}`;
     case "feedback": {
-      const { itemId, feedback } = kind.value;
-      return `#${itemId} ${feedback ? `rated ${wordsOf(Rating, feedback.rating)} ${feedback.comment}` : "rating taken back"}`;
+      const { rating, comment } = kind.value;
+      return `#${itemId} ${rating ? `rated ${wordsOf(Rating, rating)} ${comment}` : "rating taken back"}`;
     }
     default:
       return "";

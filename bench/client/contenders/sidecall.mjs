@@ -1,5 +1,5 @@
 import { create, toBinary } from "@bufbuild/protobuf";
-import { ItemState, Role, RunState, SendMessageResponseSchema, SubscribeResponseSchema } from "sidecall/protocol";
+import { ItemState, Role, RunState, SendMessageResponseSchema, UpdateSchema } from "sidecall/protocol";
 import { createChatOverlay } from "sidecall/react";
 import { endOfStream, envelope } from "../../envelope.mjs";
 
@@ -19,12 +19,10 @@ export function record({ kind, history, deltas }) {
   };
   // A widget ends with its validated props, all over again.
   const end =
-    kind === "text"
-      ? { case: "end", value: { itemId, state: ItemState.COMPLETE } }
-      : answer(ItemState.COMPLETE, deltas.join(""));
+    kind === "text" ? { case: "end", value: ItemState.COMPLETE } : answer(ItemState.COMPLETE, deltas.join(""));
   let cursor = 0;
-  const frame = (update) => envelope(encode(SubscribeResponseSchema, { update: { ...update, cursor: ++cursor } }));
-  const event = (change) => frame({ events: [{ kind: change }] });
+  const frame = (update) => envelope(encode(UpdateSchema, { ...update, cursor: ++cursor }));
+  const event = (kind) => frame({ events: [{ kind, itemId: /delta|end/.test(kind.case) ? itemId : 0 }] });
   const snapshot = { id: "session", items, run: { turnId, state: RunState.RUNNING }, cursor: 1 };
   const accepted = encode(SendMessageResponseSchema, { sessionId: snapshot.id, cursor: snapshot.cursor });
 
@@ -33,7 +31,7 @@ export function record({ kind, history, deltas }) {
     stream: {
       contentType: "application/connect+proto",
       opening: [frame({ snapshot, caughtUp: true }), event(answer(ItemState.STREAMING, ""))],
-      deltas: deltas.map((text) => event({ case: "delta", value: { itemId, text } })),
+      deltas: deltas.map((text) => event({ case: "delta", value: text })),
       closing: [
         event(end),
         event({ case: "run", value: { turnId, state: RunState.COMPLETED } }),

@@ -27,7 +27,7 @@ func main() {
 			check(session.Send(context.Background(), question))
 			for event, err := range session.Events(context.Background()) {
 				check(err)
-				answers[index] += event.GetDelta().GetText()
+				answers[index] += event.GetDelta()
 			}
 		}()
 	}

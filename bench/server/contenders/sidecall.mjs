@@ -77,7 +77,7 @@ export async function read(updates, onText) {
     let run = snapshot?.run;
     for (const item of snapshot?.items ?? []) text = answerIn(item) ?? text;
     for (const { kind } of events) {
-      if (kind.case === "delta") text += kind.value.text;
+      if (kind.case === "delta") text += kind.value;
       if (kind.case === "item") text = answerIn(kind.value) ?? text;
       if (kind.case === "run") run = kind.value;
     }

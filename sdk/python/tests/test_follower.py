@@ -9,7 +9,7 @@ from connectrpc.errors import ConnectError
 from sidecall import _follower
 from sidecall.v1.event_pb import Update
 from sidecall.v1.session_service_connect import SessionServiceClient
-from sidecall.v1.session_service_pb import PollRequest, PollResponse, SubscribeRequest, SubscribeResponse
+from sidecall.v1.session_service_pb import PollRequest, PollResponse, SubscribeRequest
 
 
 class SilentServer:
@@ -19,10 +19,10 @@ class SilentServer:
         self.streams = list(streams)
         self.requests: list[tuple[str, int]] = []
 
-    async def subscribe(self, request: SubscribeRequest, **_: object) -> AsyncIterator[SubscribeResponse]:
+    async def subscribe(self, request: SubscribeRequest, **_: object) -> AsyncIterator[Update]:
         self.requests.append(("subscribe", request.cursor))
         for cursor in self.streams.pop(0):
-            yield SubscribeResponse(update=Update(cursor=cursor))
+            yield Update(cursor=cursor)
         await asyncio.Future()
 
     async def poll(self, request: PollRequest, **_: object) -> PollResponse:
@@ -48,10 +48,10 @@ def test_it_resumes_a_stream_that_goes_quiet_and_polls_if_one_never_speaks(monke
 def test_it_pauses_after_a_stream_only_if_it_was_short(
     monkeypatch: pytest.MonkeyPatch, short_stream_seconds: int, pauses: int
 ) -> None:
-    async def subscribe(request: SubscribeRequest) -> AsyncIterator[SubscribeResponse]:
+    async def subscribe(request: SubscribeRequest) -> AsyncIterator[Update]:
         if request.cursor == 2:
             raise ConnectError(Code.PERMISSION_DENIED, "revoked")
-        yield SubscribeResponse(update=Update(cursor=request.cursor + 1))
+        yield Update(cursor=request.cursor + 1)
 
     monkeypatch.setattr(_follower, "SHORT_STREAM_SECONDS", short_stream_seconds)
     monkeypatch.setattr(_follower, "back_off", back_off := AsyncMock())

@@ -6,7 +6,7 @@ import pytest
 from protobuf import Oneof, Registry
 from protobuf.wkt import Any
 from sidecall._handlers import Handler, Outcome
-from sidecall.v1.event_pb import TextDelta
+from sidecall.v1.event_pb import Event
 from sidecall.v1.tool_pb import ToolCall
 
 
@@ -21,13 +21,13 @@ def test_an_exception_is_told_with_its_type(error: Exception, told: str) -> None
 
 def test_unreadable_input_says_that_the_tool_did_not_run() -> None:
     function = Mock()
-    outcome = outcome_of(Handler(function, TextDelta, Registry()), {"itemId": "seven"})
+    outcome = outcome_of(Handler(function, Event, Registry()), {"itemId": "seven"})
     assert (outcome.field, function.called) == ("error_message", False)
     assert "did not run" in outcome.value
 
 
 def test_an_any_may_hold_a_type_from_the_registry() -> None:
-    packed = {"@type": "type.googleapis.com/sidecall.v1.TextDelta", "text": "a"}
-    outcome = outcome_of(Handler(lambda same: same, Any, Registry(TextDelta)), packed)
+    packed = {"@type": "type.googleapis.com/sidecall.v1.Event", "delta": "a"}
+    outcome = outcome_of(Handler(lambda same: same, Any, Registry(Event)), packed)
     assert outcome.field == "json", outcome.value
     assert json.loads(outcome.value) == packed

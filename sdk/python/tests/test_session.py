@@ -11,8 +11,8 @@ import pytest
 from connectrpc.code import Code
 from connectrpc.errors import ConnectError
 from protobuf import Oneof
-from sidecall import Client, Session, current_call
-from sidecall.v1.event_pb import TextDelta
+from sidecall import Client, Session, TextDelta, current_call
+from sidecall.v1.event_pb import Event
 from sidecall.v1.session_pb import RunState
 from sidecall.v1.session_service_pb import GetSessionRequest
 from sidecall.v1.timeline_pb import Message, Role
@@ -67,7 +67,7 @@ async def test_a_sync_handler_runs_off_the_loop_and_knows_its_call(client: Clien
 
 @leaves_no_task
 async def test_a_typed_handler_ignores_fields_that_its_message_lacks(client: Client) -> None:
-    client.tool("cart.add", TextDelta)(lambda _: TextDelta(item_id=7))
+    client.tool("cart.add", Event)(lambda _: Event(item_id=7))
     async with client.session() as session:
         await session.send("add boots to cart")
         call = await last_call(session)

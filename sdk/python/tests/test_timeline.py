@@ -1,7 +1,8 @@
 import json
 
+from sidecall import TextDelta
 from sidecall._timeline import Timeline
-from sidecall.v1.event_pb import Event, TextDelta, Update
+from sidecall.v1.event_pb import Event, Update
 
 
 def update(**fields: object) -> Update:
@@ -24,11 +25,11 @@ def test_a_snapshot_hands_out_only_what_it_changes() -> None:
 def test_text_is_told_once_across_a_snapshot() -> None:
     deltas: list[TextDelta] = []
     timeline = Timeline(deltas.append)
-    timeline.apply(update(events=[{"item": said(1, "a", "STREAMING")}, {"delta": {"itemId": 1, "text": "🥾"}}]))
+    timeline.apply(update(events=[{"item": said(1, "a", "STREAMING")}, {"itemId": 1, "delta": "🥾"}]))
     timeline.apply(update(snapshot={"items": [said(1, "a🥾c", "STREAMING")]}))
-    timeline.apply(update(events=[{"delta": {"itemId": 1, "text": "d"}}, {"delta": {"itemId": 9, "text": "?"}}]))
+    timeline.apply(update(events=[{"itemId": 1, "delta": "d"}, {"itemId": 9, "delta": "?"}]))
     assert not timeline.news
-    timeline.apply(update(events=[{"end": {"itemId": 1, "state": "ITEM_STATE_COMPLETE"}}]))
+    timeline.apply(update(events=[{"itemId": 1, "end": "ITEM_STATE_COMPLETE"}]))
     assert [delta.text for delta in deltas] == ["a", "🥾", "c", "d"]
     assert list(timeline.news) == [Event.from_json(json.dumps({"item": said(1, "a🥾cd")}))]
 
@@ -37,8 +38,8 @@ def test_a_title_and_feedback_are_applied_and_leave_earlier_versions_alone() -> 
     timeline = Timeline(lambda _: None)
     liked = {"rating": "RATING_UP"}
     timeline.apply(update(snapshot={"title": "Boots", "items": [said(1, "a")]}))
-    timeline.apply(update(events=[{"title": "Boots"}, {"title": "Socks"}, {"feedback": {"itemId": 9}}]))
-    timeline.apply(update(events=[{"feedback": {"itemId": 1, "feedback": liked}}, {"feedback": {"itemId": 1}}]))
+    timeline.apply(update(events=[{"title": "Boots"}, {"title": "Socks"}, {"itemId": 9, "feedback": {}}]))
+    timeline.apply(update(events=[{"itemId": 1, "feedback": liked}, {"itemId": 1, "feedback": {}}]))
     plain, rated = {"item": said(1, "a")}, {"item": {**said(1, "a"), "feedback": liked}}
     assert list(timeline.news) == update(events=[plain, {"title": "Boots"}, {"title": "Socks"}, rated, plain]).events
 

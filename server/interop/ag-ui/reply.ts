@@ -80,7 +80,7 @@ export async function* reply(
     yield [{ type: EventType.RUN_STARTED, threadId, runId, protocolVersion: PROTOCOL_VERSION }];
     if (refusal) throw refusal;
     if (before && !(hadNews && isUpToDate(front, before))) await replace();
-    for await (const { update } of last ? [] : client.subscribe({ sessionId, cursor: before?.cursor }, { signal })) {
+    for await (const update of last ? [] : client.subscribe({ sessionId, cursor: before?.cursor }, { signal })) {
       // A call that was claimed now would be lost.
       if (!update || signal.aborted) break;
       await (update.snapshot ? takeSnapshot(update.snapshot, !before && update.caughtUp) : takeEvents(update));

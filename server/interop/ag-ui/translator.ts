@@ -84,10 +84,10 @@ export function createTranslator(front: FrontEnd) {
   return {
     show,
     announce,
-    translate({ kind }: Event): void {
-      if (kind.case === "delta") write(kind.value.itemId, kind.value.text);
+    translate({ itemId, kind }: Event): void {
+      if (kind.case === "delta") write(itemId, kind.value);
       else if (kind.case === "item") show(kind.value);
-      else if (kind.case === "end") end(kind.value.itemId);
+      else if (kind.case === "end") end(itemId);
     },
     /** Replaces all that the front end has with the whole timeline. */
     replace(items: readonly Item[]): void {

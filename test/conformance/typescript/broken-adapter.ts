@@ -15,14 +15,13 @@ const flaws = {
   "applies an update that it already has": (stub) => ({
     async *subscribe(request, options) {
       let cursor = request.cursor;
-      for await (const { update } of stub.subscribe(request, options))
-        yield { update: { ...update, cursor: ++cursor } };
+      for await (const update of stub.subscribe(request, options)) yield { ...update, cursor: ++cursor };
     },
   }),
   "ignores a snapshot once it has a cursor": (stub) => ({
     async *subscribe(request, options) {
-      for await (const { update } of stub.subscribe(request, options)) {
-        yield { update: request.cursor ? { ...update, snapshot: undefined } : update };
+      for await (const update of stub.subscribe(request, options)) {
+        yield request.cursor ? { ...update, snapshot: undefined } : update;
       }
     },
   }),

@@ -24,8 +24,9 @@ const (
 // One change to a session. A snapshot plus the events after it equals a later snapshot.
 type Event struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// An event of a kind that the client does not know is skipped, as is a delta, patch, end or
-	// feedback for an item that it does not have.
+	// The item that a delta, patch, end or feedback is for, and otherwise 0.
+	ItemId uint32 `protobuf:"varint,1,opt,name=item_id,json=itemId,proto3" json:"item_id,omitempty"`
+	// An event of a kind that the client does not know is skipped, as is one for an item that it does not have.
 	//
 	// Types that are valid to be assigned to Kind:
 	//
@@ -72,6 +73,13 @@ func (*Event) Descriptor() ([]byte, []int) {
 	return file_sidecall_v1_event_proto_rawDescGZIP(), []int{0}
 }
 
+func (x *Event) GetItemId() uint32 {
+	if x != nil {
+		return x.ItemId
+	}
+	return 0
+}
+
 func (x *Event) GetKind() isEvent_Kind {
 	if x != nil {
 		return x.Kind
@@ -79,13 +87,13 @@ func (x *Event) GetKind() isEvent_Kind {
 	return nil
 }
 
-func (x *Event) GetDelta() *TextDelta {
+func (x *Event) GetDelta() string {
 	if x != nil {
 		if x, ok := x.Kind.(*Event_Delta); ok {
 			return x.Delta
 		}
 	}
-	return nil
+	return ""
 }
 
 func (x *Event) GetItem() *Item {
@@ -97,7 +105,7 @@ func (x *Event) GetItem() *Item {
 	return nil
 }
 
-func (x *Event) GetPatch() *ItemPatch {
+func (x *Event) GetPatch() *WidgetPatch {
 	if x != nil {
 		if x, ok := x.Kind.(*Event_Patch); ok {
 			return x.Patch
@@ -106,13 +114,13 @@ func (x *Event) GetPatch() *ItemPatch {
 	return nil
 }
 
-func (x *Event) GetEnd() *ItemEnd {
+func (x *Event) GetEnd() ItemState {
 	if x != nil {
 		if x, ok := x.Kind.(*Event_End); ok {
 			return x.End
 		}
 	}
-	return nil
+	return ItemState_ITEM_STATE_UNSPECIFIED
 }
 
 func (x *Event) GetRemoval() *ItemRemoval {
@@ -142,7 +150,7 @@ func (x *Event) GetTitle() string {
 	return ""
 }
 
-func (x *Event) GetFeedback() *ItemFeedback {
+func (x *Event) GetFeedback() *Feedback {
 	if x != nil {
 		if x, ok := x.Kind.(*Event_Feedback); ok {
 			return x.Feedback
@@ -156,43 +164,43 @@ type isEvent_Kind interface {
 }
 
 type Event_Delta struct {
-	// Adds text to a streaming item.
-	Delta *TextDelta `protobuf:"bytes,1,opt,name=delta,proto3,oneof"`
+	// Adds to a streaming item's text, input_json or props_json. Whole characters, and never empty.
+	Delta string `protobuf:"bytes,2,opt,name=delta,proto3,oneof"`
 }
 
 type Event_Item struct {
 	// Adds an item, or replaces the one with the same id.
-	Item *Item `protobuf:"bytes,2,opt,name=item,proto3,oneof"`
+	Item *Item `protobuf:"bytes,3,opt,name=item,proto3,oneof"`
 }
 
 type Event_Patch struct {
-	// Changes the props of a streaming widget.
-	Patch *ItemPatch `protobuf:"bytes,3,opt,name=patch,proto3,oneof"`
+	// Goes on the end of a streaming widget's patches.
+	Patch *WidgetPatch `protobuf:"bytes,4,opt,name=patch,proto3,oneof"`
 }
 
 type Event_End struct {
-	// Ends a streaming item as it stands.
-	End *ItemEnd `protobuf:"bytes,4,opt,name=end,proto3,oneof"`
+	// Ends a streaming item as it stands, in this state.
+	End ItemState `protobuf:"varint,5,opt,name=end,proto3,enum=sidecall.v1.ItemState,oneof"`
 }
 
 type Event_Removal struct {
 	// Takes items out of the timeline.
-	Removal *ItemRemoval `protobuf:"bytes,5,opt,name=removal,proto3,oneof"`
+	Removal *ItemRemoval `protobuf:"bytes,6,opt,name=removal,proto3,oneof"`
 }
 
 type Event_Run struct {
 	// Replaces the run.
-	Run *Run `protobuf:"bytes,6,opt,name=run,proto3,oneof"`
+	Run *Run `protobuf:"bytes,7,opt,name=run,proto3,oneof"`
 }
 
 type Event_Title struct {
 	// Replaces the session's title.
-	Title string `protobuf:"bytes,7,opt,name=title,proto3,oneof"`
+	Title string `protobuf:"bytes,8,opt,name=title,proto3,oneof"`
 }
 
 type Event_Feedback struct {
-	// Replaces an item's feedback.
-	Feedback *ItemFeedback `protobuf:"bytes,8,opt,name=feedback,proto3,oneof"`
+	// Replaces an item's feedback. One with no rating takes it back, and leaves the item with none.
+	Feedback *Feedback `protobuf:"bytes,9,opt,name=feedback,proto3,oneof"`
 }
 
 func (*Event_Delta) isEvent_Kind() {}
@@ -211,226 +219,6 @@ func (*Event_Title) isEvent_Kind() {}
 
 func (*Event_Feedback) isEvent_Kind() {}
 
-// More text for a message, for reasoning, for a call's input_json or for a widget's props_json.
-type TextDelta struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// The item to add to.
-	ItemId uint32 `protobuf:"varint,1,opt,name=item_id,json=itemId,proto3" json:"item_id,omitempty"`
-	// Whole characters. Never empty.
-	Text          string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *TextDelta) Reset() {
-	*x = TextDelta{}
-	mi := &file_sidecall_v1_event_proto_msgTypes[1]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *TextDelta) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*TextDelta) ProtoMessage() {}
-
-func (x *TextDelta) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_event_proto_msgTypes[1]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use TextDelta.ProtoReflect.Descriptor instead.
-func (*TextDelta) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_event_proto_rawDescGZIP(), []int{1}
-}
-
-func (x *TextDelta) GetItemId() uint32 {
-	if x != nil {
-		return x.ItemId
-	}
-	return 0
-}
-
-func (x *TextDelta) GetText() string {
-	if x != nil {
-		return x.Text
-	}
-	return ""
-}
-
-// One more patch for a widget.
-type ItemPatch struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// The widget's item.
-	ItemId uint32 `protobuf:"varint,1,opt,name=item_id,json=itemId,proto3" json:"item_id,omitempty"`
-	// Goes on the end of the widget's patches.
-	Patch         *WidgetPatch `protobuf:"bytes,2,opt,name=patch,proto3" json:"patch,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *ItemPatch) Reset() {
-	*x = ItemPatch{}
-	mi := &file_sidecall_v1_event_proto_msgTypes[2]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *ItemPatch) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*ItemPatch) ProtoMessage() {}
-
-func (x *ItemPatch) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_event_proto_msgTypes[2]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use ItemPatch.ProtoReflect.Descriptor instead.
-func (*ItemPatch) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_event_proto_rawDescGZIP(), []int{2}
-}
-
-func (x *ItemPatch) GetItemId() uint32 {
-	if x != nil {
-		return x.ItemId
-	}
-	return 0
-}
-
-func (x *ItemPatch) GetPatch() *WidgetPatch {
-	if x != nil {
-		return x.Patch
-	}
-	return nil
-}
-
-// The end of a streaming item.
-type ItemEnd struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// The item that ends.
-	ItemId uint32 `protobuf:"varint,1,opt,name=item_id,json=itemId,proto3" json:"item_id,omitempty"`
-	// Its state from now on.
-	State         ItemState `protobuf:"varint,2,opt,name=state,proto3,enum=sidecall.v1.ItemState" json:"state,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *ItemEnd) Reset() {
-	*x = ItemEnd{}
-	mi := &file_sidecall_v1_event_proto_msgTypes[3]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *ItemEnd) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*ItemEnd) ProtoMessage() {}
-
-func (x *ItemEnd) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_event_proto_msgTypes[3]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use ItemEnd.ProtoReflect.Descriptor instead.
-func (*ItemEnd) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_event_proto_rawDescGZIP(), []int{3}
-}
-
-func (x *ItemEnd) GetItemId() uint32 {
-	if x != nil {
-		return x.ItemId
-	}
-	return 0
-}
-
-func (x *ItemEnd) GetState() ItemState {
-	if x != nil {
-		return x.State
-	}
-	return ItemState_ITEM_STATE_UNSPECIFIED
-}
-
-// New feedback on an item.
-type ItemFeedback struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// The item.
-	ItemId uint32 `protobuf:"varint,1,opt,name=item_id,json=itemId,proto3" json:"item_id,omitempty"`
-	// Absent if the user has taken it back.
-	Feedback      *Feedback `protobuf:"bytes,2,opt,name=feedback,proto3" json:"feedback,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *ItemFeedback) Reset() {
-	*x = ItemFeedback{}
-	mi := &file_sidecall_v1_event_proto_msgTypes[4]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *ItemFeedback) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*ItemFeedback) ProtoMessage() {}
-
-func (x *ItemFeedback) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_event_proto_msgTypes[4]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use ItemFeedback.ProtoReflect.Descriptor instead.
-func (*ItemFeedback) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_event_proto_rawDescGZIP(), []int{4}
-}
-
-func (x *ItemFeedback) GetItemId() uint32 {
-	if x != nil {
-		return x.ItemId
-	}
-	return 0
-}
-
-func (x *ItemFeedback) GetFeedback() *Feedback {
-	if x != nil {
-		return x.Feedback
-	}
-	return nil
-}
-
 // Items that leave the timeline: a discarded step, a removed widget, replaced turns, or the queue.
 type ItemRemoval struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -442,7 +230,7 @@ type ItemRemoval struct {
 
 func (x *ItemRemoval) Reset() {
 	*x = ItemRemoval{}
-	mi := &file_sidecall_v1_event_proto_msgTypes[5]
+	mi := &file_sidecall_v1_event_proto_msgTypes[1]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -454,7 +242,7 @@ func (x *ItemRemoval) String() string {
 func (*ItemRemoval) ProtoMessage() {}
 
 func (x *ItemRemoval) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_event_proto_msgTypes[5]
+	mi := &file_sidecall_v1_event_proto_msgTypes[1]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -467,7 +255,7 @@ func (x *ItemRemoval) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ItemRemoval.ProtoReflect.Descriptor instead.
 func (*ItemRemoval) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_event_proto_rawDescGZIP(), []int{5}
+	return file_sidecall_v1_event_proto_rawDescGZIP(), []int{1}
 }
 
 func (x *ItemRemoval) GetItemIds() []uint32 {
@@ -494,7 +282,7 @@ type Update struct {
 
 func (x *Update) Reset() {
 	*x = Update{}
-	mi := &file_sidecall_v1_event_proto_msgTypes[6]
+	mi := &file_sidecall_v1_event_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -506,7 +294,7 @@ func (x *Update) String() string {
 func (*Update) ProtoMessage() {}
 
 func (x *Update) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_event_proto_msgTypes[6]
+	mi := &file_sidecall_v1_event_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -519,7 +307,7 @@ func (x *Update) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Update.ProtoReflect.Descriptor instead.
 func (*Update) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_event_proto_rawDescGZIP(), []int{6}
+	return file_sidecall_v1_event_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Update) GetEvents() []*Event {
@@ -554,29 +342,18 @@ var File_sidecall_v1_event_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_event_proto_rawDesc = "" +
 	"\n" +
-	"\x17sidecall/v1/event.proto\x12\vsidecall.v1\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x18sidecall/v1/widget.proto\"\xef\x02\n" +
-	"\x05Event\x12.\n" +
-	"\x05delta\x18\x01 \x01(\v2\x16.sidecall.v1.TextDeltaH\x00R\x05delta\x12'\n" +
-	"\x04item\x18\x02 \x01(\v2\x11.sidecall.v1.ItemH\x00R\x04item\x12.\n" +
-	"\x05patch\x18\x03 \x01(\v2\x16.sidecall.v1.ItemPatchH\x00R\x05patch\x12(\n" +
-	"\x03end\x18\x04 \x01(\v2\x14.sidecall.v1.ItemEndH\x00R\x03end\x124\n" +
-	"\aremoval\x18\x05 \x01(\v2\x18.sidecall.v1.ItemRemovalH\x00R\aremoval\x12$\n" +
-	"\x03run\x18\x06 \x01(\v2\x10.sidecall.v1.RunH\x00R\x03run\x12\x16\n" +
-	"\x05title\x18\a \x01(\tH\x00R\x05title\x127\n" +
-	"\bfeedback\x18\b \x01(\v2\x19.sidecall.v1.ItemFeedbackH\x00R\bfeedbackB\x06\n" +
-	"\x04kind\"8\n" +
-	"\tTextDelta\x12\x17\n" +
-	"\aitem_id\x18\x01 \x01(\rR\x06itemId\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\tR\x04text\"T\n" +
-	"\tItemPatch\x12\x17\n" +
-	"\aitem_id\x18\x01 \x01(\rR\x06itemId\x12.\n" +
-	"\x05patch\x18\x02 \x01(\v2\x18.sidecall.v1.WidgetPatchR\x05patch\"P\n" +
-	"\aItemEnd\x12\x17\n" +
-	"\aitem_id\x18\x01 \x01(\rR\x06itemId\x12,\n" +
-	"\x05state\x18\x02 \x01(\x0e2\x16.sidecall.v1.ItemStateR\x05state\"Z\n" +
-	"\fItemFeedback\x12\x17\n" +
-	"\aitem_id\x18\x01 \x01(\rR\x06itemId\x121\n" +
-	"\bfeedback\x18\x02 \x01(\v2\x15.sidecall.v1.FeedbackR\bfeedback\"(\n" +
+	"\x17sidecall/v1/event.proto\x12\vsidecall.v1\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x18sidecall/v1/widget.proto\"\xf0\x02\n" +
+	"\x05Event\x12\x17\n" +
+	"\aitem_id\x18\x01 \x01(\rR\x06itemId\x12\x16\n" +
+	"\x05delta\x18\x02 \x01(\tH\x00R\x05delta\x12'\n" +
+	"\x04item\x18\x03 \x01(\v2\x11.sidecall.v1.ItemH\x00R\x04item\x120\n" +
+	"\x05patch\x18\x04 \x01(\v2\x18.sidecall.v1.WidgetPatchH\x00R\x05patch\x12*\n" +
+	"\x03end\x18\x05 \x01(\x0e2\x16.sidecall.v1.ItemStateH\x00R\x03end\x124\n" +
+	"\aremoval\x18\x06 \x01(\v2\x18.sidecall.v1.ItemRemovalH\x00R\aremoval\x12$\n" +
+	"\x03run\x18\a \x01(\v2\x10.sidecall.v1.RunH\x00R\x03run\x12\x16\n" +
+	"\x05title\x18\b \x01(\tH\x00R\x05title\x123\n" +
+	"\bfeedback\x18\t \x01(\v2\x15.sidecall.v1.FeedbackH\x00R\bfeedbackB\x06\n" +
+	"\x04kind\"(\n" +
 	"\vItemRemoval\x12\x19\n" +
 	"\bitem_ids\x18\x01 \x03(\rR\aitemIds\"\x9b\x01\n" +
 	"\x06Update\x12*\n" +
@@ -597,40 +374,32 @@ func file_sidecall_v1_event_proto_rawDescGZIP() []byte {
 	return file_sidecall_v1_event_proto_rawDescData
 }
 
-var file_sidecall_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_sidecall_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
 var file_sidecall_v1_event_proto_goTypes = []any{
-	(*Event)(nil),        // 0: sidecall.v1.Event
-	(*TextDelta)(nil),    // 1: sidecall.v1.TextDelta
-	(*ItemPatch)(nil),    // 2: sidecall.v1.ItemPatch
-	(*ItemEnd)(nil),      // 3: sidecall.v1.ItemEnd
-	(*ItemFeedback)(nil), // 4: sidecall.v1.ItemFeedback
-	(*ItemRemoval)(nil),  // 5: sidecall.v1.ItemRemoval
-	(*Update)(nil),       // 6: sidecall.v1.Update
-	(*Item)(nil),         // 7: sidecall.v1.Item
-	(*Run)(nil),          // 8: sidecall.v1.Run
-	(*WidgetPatch)(nil),  // 9: sidecall.v1.WidgetPatch
-	(ItemState)(0),       // 10: sidecall.v1.ItemState
-	(*Feedback)(nil),     // 11: sidecall.v1.Feedback
-	(*Session)(nil),      // 12: sidecall.v1.Session
+	(*Event)(nil),       // 0: sidecall.v1.Event
+	(*ItemRemoval)(nil), // 1: sidecall.v1.ItemRemoval
+	(*Update)(nil),      // 2: sidecall.v1.Update
+	(*Item)(nil),        // 3: sidecall.v1.Item
+	(*WidgetPatch)(nil), // 4: sidecall.v1.WidgetPatch
+	(ItemState)(0),      // 5: sidecall.v1.ItemState
+	(*Run)(nil),         // 6: sidecall.v1.Run
+	(*Feedback)(nil),    // 7: sidecall.v1.Feedback
+	(*Session)(nil),     // 8: sidecall.v1.Session
 }
 var file_sidecall_v1_event_proto_depIdxs = []int32{
-	1,  // 0: sidecall.v1.Event.delta:type_name -> sidecall.v1.TextDelta
-	7,  // 1: sidecall.v1.Event.item:type_name -> sidecall.v1.Item
-	2,  // 2: sidecall.v1.Event.patch:type_name -> sidecall.v1.ItemPatch
-	3,  // 3: sidecall.v1.Event.end:type_name -> sidecall.v1.ItemEnd
-	5,  // 4: sidecall.v1.Event.removal:type_name -> sidecall.v1.ItemRemoval
-	8,  // 5: sidecall.v1.Event.run:type_name -> sidecall.v1.Run
-	4,  // 6: sidecall.v1.Event.feedback:type_name -> sidecall.v1.ItemFeedback
-	9,  // 7: sidecall.v1.ItemPatch.patch:type_name -> sidecall.v1.WidgetPatch
-	10, // 8: sidecall.v1.ItemEnd.state:type_name -> sidecall.v1.ItemState
-	11, // 9: sidecall.v1.ItemFeedback.feedback:type_name -> sidecall.v1.Feedback
-	0,  // 10: sidecall.v1.Update.events:type_name -> sidecall.v1.Event
-	12, // 11: sidecall.v1.Update.snapshot:type_name -> sidecall.v1.Session
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	3, // 0: sidecall.v1.Event.item:type_name -> sidecall.v1.Item
+	4, // 1: sidecall.v1.Event.patch:type_name -> sidecall.v1.WidgetPatch
+	5, // 2: sidecall.v1.Event.end:type_name -> sidecall.v1.ItemState
+	1, // 3: sidecall.v1.Event.removal:type_name -> sidecall.v1.ItemRemoval
+	6, // 4: sidecall.v1.Event.run:type_name -> sidecall.v1.Run
+	7, // 5: sidecall.v1.Event.feedback:type_name -> sidecall.v1.Feedback
+	0, // 6: sidecall.v1.Update.events:type_name -> sidecall.v1.Event
+	8, // 7: sidecall.v1.Update.snapshot:type_name -> sidecall.v1.Session
+	8, // [8:8] is the sub-list for method output_type
+	8, // [8:8] is the sub-list for method input_type
+	8, // [8:8] is the sub-list for extension type_name
+	8, // [8:8] is the sub-list for extension extendee
+	0, // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_event_proto_init() }
@@ -657,7 +426,7 @@ func file_sidecall_v1_event_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sidecall_v1_event_proto_rawDesc), len(file_sidecall_v1_event_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   7,
+			NumMessages:   3,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

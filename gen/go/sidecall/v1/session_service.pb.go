@@ -2523,52 +2523,6 @@ func (x *SubscribeRequest) GetWholeItems() bool {
 	return false
 }
 
-// One message of Subscribe's stream.
-type SubscribeResponse struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// Always present.
-	Update        *Update `protobuf:"bytes,1,opt,name=update,proto3" json:"update,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *SubscribeResponse) Reset() {
-	*x = SubscribeResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[37]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *SubscribeResponse) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*SubscribeResponse) ProtoMessage() {}
-
-func (x *SubscribeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[37]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use SubscribeResponse.ProtoReflect.Descriptor instead.
-func (*SubscribeResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{37}
-}
-
-func (x *SubscribeResponse) GetUpdate() *Update {
-	if x != nil {
-		return x.Update
-	}
-	return nil
-}
-
 // The request of Poll.
 type PollRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2586,7 +2540,7 @@ type PollRequest struct {
 
 func (x *PollRequest) Reset() {
 	*x = PollRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[38]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2598,7 +2552,7 @@ func (x *PollRequest) String() string {
 func (*PollRequest) ProtoMessage() {}
 
 func (x *PollRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[38]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2611,7 +2565,7 @@ func (x *PollRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PollRequest.ProtoReflect.Descriptor instead.
 func (*PollRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{38}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *PollRequest) GetSessionId() string {
@@ -2653,7 +2607,7 @@ type PollResponse struct {
 
 func (x *PollResponse) Reset() {
 	*x = PollResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[39]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2665,7 +2619,7 @@ func (x *PollResponse) String() string {
 func (*PollResponse) ProtoMessage() {}
 
 func (x *PollResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[39]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2678,7 +2632,7 @@ func (x *PollResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PollResponse.ProtoReflect.Descriptor instead.
 func (*PollResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{39}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *PollResponse) GetUpdate() *Update {
@@ -2893,9 +2847,7 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x16\n" +
 	"\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1f\n" +
 	"\vwhole_items\x18\x03 \x01(\bR\n" +
-	"wholeItems\"@\n" +
-	"\x11SubscribeResponse\x12+\n" +
-	"\x06update\x18\x01 \x01(\v2\x13.sidecall.v1.UpdateR\x06update\"y\n" +
+	"wholeItems\"y\n" +
 	"\vPollRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x16\n" +
@@ -2904,7 +2856,7 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"wholeItems\x12\x12\n" +
 	"\x04wait\x18\x04 \x01(\bR\x04wait\";\n" +
 	"\fPollResponse\x12+\n" +
-	"\x06update\x18\x01 \x01(\v2\x13.sidecall.v1.UpdateR\x06update2\xaf\r\n" +
+	"\x06update\x18\x01 \x01(\v2\x13.sidecall.v1.UpdateR\x06update2\xa4\r\n" +
 	"\x0eSessionService\x12P\n" +
 	"\vSendMessage\x12\x1f.sidecall.v1.SendMessageRequest\x1a .sidecall.v1.SendMessageResponse\x12M\n" +
 	"\n" +
@@ -2926,8 +2878,8 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\fListSessions\x12 .sidecall.v1.ListSessionsRequest\x1a!.sidecall.v1.ListSessionsResponse\"\x03\x90\x02\x01\x12R\n" +
 	"\n" +
 	"GetSession\x12\x1e.sidecall.v1.GetSessionRequest\x1a\x1f.sidecall.v1.GetSessionResponse\"\x03\x90\x02\x01\x12O\n" +
-	"\tListItems\x12\x1d.sidecall.v1.ListItemsRequest\x1a\x1e.sidecall.v1.ListItemsResponse\"\x03\x90\x02\x01\x12Q\n" +
-	"\tSubscribe\x12\x1d.sidecall.v1.SubscribeRequest\x1a\x1e.sidecall.v1.SubscribeResponse\"\x03\x90\x02\x010\x01\x12@\n" +
+	"\tListItems\x12\x1d.sidecall.v1.ListItemsRequest\x1a\x1e.sidecall.v1.ListItemsResponse\"\x03\x90\x02\x01\x12F\n" +
+	"\tSubscribe\x12\x1d.sidecall.v1.SubscribeRequest\x1a\x13.sidecall.v1.Update\"\x03\x90\x02\x010\x01\x12@\n" +
 	"\x04Poll\x12\x18.sidecall.v1.PollRequest\x1a\x19.sidecall.v1.PollResponse\"\x03\x90\x02\x01B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3"
 
 var (
@@ -2942,7 +2894,7 @@ func file_sidecall_v1_session_service_proto_rawDescGZIP() []byte {
 	return file_sidecall_v1_session_service_proto_rawDescData
 }
 
-var file_sidecall_v1_session_service_proto_msgTypes = make([]protoimpl.MessageInfo, 40)
+var file_sidecall_v1_session_service_proto_msgTypes = make([]protoimpl.MessageInfo, 39)
 var file_sidecall_v1_session_service_proto_goTypes = []any{
 	(*SendMessageRequest)(nil),       // 0: sidecall.v1.SendMessageRequest
 	(*SendMessageResponse)(nil),      // 1: sidecall.v1.SendMessageResponse
@@ -2981,86 +2933,84 @@ var file_sidecall_v1_session_service_proto_goTypes = []any{
 	(*ListItemsRequest)(nil),         // 34: sidecall.v1.ListItemsRequest
 	(*ListItemsResponse)(nil),        // 35: sidecall.v1.ListItemsResponse
 	(*SubscribeRequest)(nil),         // 36: sidecall.v1.SubscribeRequest
-	(*SubscribeResponse)(nil),        // 37: sidecall.v1.SubscribeResponse
-	(*PollRequest)(nil),              // 38: sidecall.v1.PollRequest
-	(*PollResponse)(nil),             // 39: sidecall.v1.PollResponse
-	(*Manifest)(nil),                 // 40: sidecall.v1.Manifest
-	(*Turn)(nil),                     // 41: sidecall.v1.Turn
-	(*Feedback)(nil),                 // 42: sidecall.v1.Feedback
-	(*Widget)(nil),                   // 43: sidecall.v1.Widget
-	(*Attachment)(nil),               // 44: sidecall.v1.Attachment
-	(*SessionSummary)(nil),           // 45: sidecall.v1.SessionSummary
-	(*Session)(nil),                  // 46: sidecall.v1.Session
-	(*Item)(nil),                     // 47: sidecall.v1.Item
-	(*Update)(nil),                   // 48: sidecall.v1.Update
+	(*PollRequest)(nil),              // 37: sidecall.v1.PollRequest
+	(*PollResponse)(nil),             // 38: sidecall.v1.PollResponse
+	(*Manifest)(nil),                 // 39: sidecall.v1.Manifest
+	(*Turn)(nil),                     // 40: sidecall.v1.Turn
+	(*Feedback)(nil),                 // 41: sidecall.v1.Feedback
+	(*Widget)(nil),                   // 42: sidecall.v1.Widget
+	(*Attachment)(nil),               // 43: sidecall.v1.Attachment
+	(*SessionSummary)(nil),           // 44: sidecall.v1.SessionSummary
+	(*Session)(nil),                  // 45: sidecall.v1.Session
+	(*Item)(nil),                     // 46: sidecall.v1.Item
+	(*Update)(nil),                   // 47: sidecall.v1.Update
 }
 var file_sidecall_v1_session_service_proto_depIdxs = []int32{
-	40, // 0: sidecall.v1.SendMessageRequest.manifest:type_name -> sidecall.v1.Manifest
-	41, // 1: sidecall.v1.SendMessageResponse.turn:type_name -> sidecall.v1.Turn
-	40, // 2: sidecall.v1.SendActionRequest.manifest:type_name -> sidecall.v1.Manifest
-	41, // 3: sidecall.v1.SendActionResponse.turn:type_name -> sidecall.v1.Turn
-	40, // 4: sidecall.v1.SubmitToolResultRequest.manifest:type_name -> sidecall.v1.Manifest
-	41, // 5: sidecall.v1.SubmitToolResultResponse.turn:type_name -> sidecall.v1.Turn
-	40, // 6: sidecall.v1.DecideApprovalRequest.manifest:type_name -> sidecall.v1.Manifest
-	41, // 7: sidecall.v1.DecideApprovalResponse.turn:type_name -> sidecall.v1.Turn
-	40, // 8: sidecall.v1.RegenerateRequest.manifest:type_name -> sidecall.v1.Manifest
-	41, // 9: sidecall.v1.RegenerateResponse.turn:type_name -> sidecall.v1.Turn
-	42, // 10: sidecall.v1.SetFeedbackRequest.feedback:type_name -> sidecall.v1.Feedback
-	43, // 11: sidecall.v1.PostRequest.widget:type_name -> sidecall.v1.Widget
-	41, // 12: sidecall.v1.PostResponse.turn:type_name -> sidecall.v1.Turn
-	44, // 13: sidecall.v1.UploadAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
-	44, // 14: sidecall.v1.GetAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
-	40, // 15: sidecall.v1.UpdateManifestRequest.manifest:type_name -> sidecall.v1.Manifest
-	45, // 16: sidecall.v1.ListSessionsResponse.sessions:type_name -> sidecall.v1.SessionSummary
-	46, // 17: sidecall.v1.GetSessionResponse.session:type_name -> sidecall.v1.Session
-	47, // 18: sidecall.v1.ListItemsResponse.items:type_name -> sidecall.v1.Item
-	48, // 19: sidecall.v1.SubscribeResponse.update:type_name -> sidecall.v1.Update
-	48, // 20: sidecall.v1.PollResponse.update:type_name -> sidecall.v1.Update
-	0,  // 21: sidecall.v1.SessionService.SendMessage:input_type -> sidecall.v1.SendMessageRequest
-	2,  // 22: sidecall.v1.SessionService.SendAction:input_type -> sidecall.v1.SendActionRequest
-	4,  // 23: sidecall.v1.SessionService.ClaimToolCall:input_type -> sidecall.v1.ClaimToolCallRequest
-	6,  // 24: sidecall.v1.SessionService.SubmitToolResult:input_type -> sidecall.v1.SubmitToolResultRequest
-	8,  // 25: sidecall.v1.SessionService.DecideApproval:input_type -> sidecall.v1.DecideApprovalRequest
-	10, // 26: sidecall.v1.SessionService.StopRun:input_type -> sidecall.v1.StopRunRequest
-	12, // 27: sidecall.v1.SessionService.Regenerate:input_type -> sidecall.v1.RegenerateRequest
-	14, // 28: sidecall.v1.SessionService.RemoveQueued:input_type -> sidecall.v1.RemoveQueuedRequest
-	16, // 29: sidecall.v1.SessionService.SetFeedback:input_type -> sidecall.v1.SetFeedbackRequest
-	18, // 30: sidecall.v1.SessionService.RenameSession:input_type -> sidecall.v1.RenameSessionRequest
-	20, // 31: sidecall.v1.SessionService.Post:input_type -> sidecall.v1.PostRequest
-	22, // 32: sidecall.v1.SessionService.UploadAttachment:input_type -> sidecall.v1.UploadAttachmentRequest
-	24, // 33: sidecall.v1.SessionService.GetAttachment:input_type -> sidecall.v1.GetAttachmentRequest
-	26, // 34: sidecall.v1.SessionService.UpdateManifest:input_type -> sidecall.v1.UpdateManifestRequest
-	28, // 35: sidecall.v1.SessionService.DeleteSession:input_type -> sidecall.v1.DeleteSessionRequest
-	30, // 36: sidecall.v1.SessionService.ListSessions:input_type -> sidecall.v1.ListSessionsRequest
-	32, // 37: sidecall.v1.SessionService.GetSession:input_type -> sidecall.v1.GetSessionRequest
-	34, // 38: sidecall.v1.SessionService.ListItems:input_type -> sidecall.v1.ListItemsRequest
-	36, // 39: sidecall.v1.SessionService.Subscribe:input_type -> sidecall.v1.SubscribeRequest
-	38, // 40: sidecall.v1.SessionService.Poll:input_type -> sidecall.v1.PollRequest
-	1,  // 41: sidecall.v1.SessionService.SendMessage:output_type -> sidecall.v1.SendMessageResponse
-	3,  // 42: sidecall.v1.SessionService.SendAction:output_type -> sidecall.v1.SendActionResponse
-	5,  // 43: sidecall.v1.SessionService.ClaimToolCall:output_type -> sidecall.v1.ClaimToolCallResponse
-	7,  // 44: sidecall.v1.SessionService.SubmitToolResult:output_type -> sidecall.v1.SubmitToolResultResponse
-	9,  // 45: sidecall.v1.SessionService.DecideApproval:output_type -> sidecall.v1.DecideApprovalResponse
-	11, // 46: sidecall.v1.SessionService.StopRun:output_type -> sidecall.v1.StopRunResponse
-	13, // 47: sidecall.v1.SessionService.Regenerate:output_type -> sidecall.v1.RegenerateResponse
-	15, // 48: sidecall.v1.SessionService.RemoveQueued:output_type -> sidecall.v1.RemoveQueuedResponse
-	17, // 49: sidecall.v1.SessionService.SetFeedback:output_type -> sidecall.v1.SetFeedbackResponse
-	19, // 50: sidecall.v1.SessionService.RenameSession:output_type -> sidecall.v1.RenameSessionResponse
-	21, // 51: sidecall.v1.SessionService.Post:output_type -> sidecall.v1.PostResponse
-	23, // 52: sidecall.v1.SessionService.UploadAttachment:output_type -> sidecall.v1.UploadAttachmentResponse
-	25, // 53: sidecall.v1.SessionService.GetAttachment:output_type -> sidecall.v1.GetAttachmentResponse
-	27, // 54: sidecall.v1.SessionService.UpdateManifest:output_type -> sidecall.v1.UpdateManifestResponse
-	29, // 55: sidecall.v1.SessionService.DeleteSession:output_type -> sidecall.v1.DeleteSessionResponse
-	31, // 56: sidecall.v1.SessionService.ListSessions:output_type -> sidecall.v1.ListSessionsResponse
-	33, // 57: sidecall.v1.SessionService.GetSession:output_type -> sidecall.v1.GetSessionResponse
-	35, // 58: sidecall.v1.SessionService.ListItems:output_type -> sidecall.v1.ListItemsResponse
-	37, // 59: sidecall.v1.SessionService.Subscribe:output_type -> sidecall.v1.SubscribeResponse
-	39, // 60: sidecall.v1.SessionService.Poll:output_type -> sidecall.v1.PollResponse
-	41, // [41:61] is the sub-list for method output_type
-	21, // [21:41] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	39, // 0: sidecall.v1.SendMessageRequest.manifest:type_name -> sidecall.v1.Manifest
+	40, // 1: sidecall.v1.SendMessageResponse.turn:type_name -> sidecall.v1.Turn
+	39, // 2: sidecall.v1.SendActionRequest.manifest:type_name -> sidecall.v1.Manifest
+	40, // 3: sidecall.v1.SendActionResponse.turn:type_name -> sidecall.v1.Turn
+	39, // 4: sidecall.v1.SubmitToolResultRequest.manifest:type_name -> sidecall.v1.Manifest
+	40, // 5: sidecall.v1.SubmitToolResultResponse.turn:type_name -> sidecall.v1.Turn
+	39, // 6: sidecall.v1.DecideApprovalRequest.manifest:type_name -> sidecall.v1.Manifest
+	40, // 7: sidecall.v1.DecideApprovalResponse.turn:type_name -> sidecall.v1.Turn
+	39, // 8: sidecall.v1.RegenerateRequest.manifest:type_name -> sidecall.v1.Manifest
+	40, // 9: sidecall.v1.RegenerateResponse.turn:type_name -> sidecall.v1.Turn
+	41, // 10: sidecall.v1.SetFeedbackRequest.feedback:type_name -> sidecall.v1.Feedback
+	42, // 11: sidecall.v1.PostRequest.widget:type_name -> sidecall.v1.Widget
+	40, // 12: sidecall.v1.PostResponse.turn:type_name -> sidecall.v1.Turn
+	43, // 13: sidecall.v1.UploadAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
+	43, // 14: sidecall.v1.GetAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
+	39, // 15: sidecall.v1.UpdateManifestRequest.manifest:type_name -> sidecall.v1.Manifest
+	44, // 16: sidecall.v1.ListSessionsResponse.sessions:type_name -> sidecall.v1.SessionSummary
+	45, // 17: sidecall.v1.GetSessionResponse.session:type_name -> sidecall.v1.Session
+	46, // 18: sidecall.v1.ListItemsResponse.items:type_name -> sidecall.v1.Item
+	47, // 19: sidecall.v1.PollResponse.update:type_name -> sidecall.v1.Update
+	0,  // 20: sidecall.v1.SessionService.SendMessage:input_type -> sidecall.v1.SendMessageRequest
+	2,  // 21: sidecall.v1.SessionService.SendAction:input_type -> sidecall.v1.SendActionRequest
+	4,  // 22: sidecall.v1.SessionService.ClaimToolCall:input_type -> sidecall.v1.ClaimToolCallRequest
+	6,  // 23: sidecall.v1.SessionService.SubmitToolResult:input_type -> sidecall.v1.SubmitToolResultRequest
+	8,  // 24: sidecall.v1.SessionService.DecideApproval:input_type -> sidecall.v1.DecideApprovalRequest
+	10, // 25: sidecall.v1.SessionService.StopRun:input_type -> sidecall.v1.StopRunRequest
+	12, // 26: sidecall.v1.SessionService.Regenerate:input_type -> sidecall.v1.RegenerateRequest
+	14, // 27: sidecall.v1.SessionService.RemoveQueued:input_type -> sidecall.v1.RemoveQueuedRequest
+	16, // 28: sidecall.v1.SessionService.SetFeedback:input_type -> sidecall.v1.SetFeedbackRequest
+	18, // 29: sidecall.v1.SessionService.RenameSession:input_type -> sidecall.v1.RenameSessionRequest
+	20, // 30: sidecall.v1.SessionService.Post:input_type -> sidecall.v1.PostRequest
+	22, // 31: sidecall.v1.SessionService.UploadAttachment:input_type -> sidecall.v1.UploadAttachmentRequest
+	24, // 32: sidecall.v1.SessionService.GetAttachment:input_type -> sidecall.v1.GetAttachmentRequest
+	26, // 33: sidecall.v1.SessionService.UpdateManifest:input_type -> sidecall.v1.UpdateManifestRequest
+	28, // 34: sidecall.v1.SessionService.DeleteSession:input_type -> sidecall.v1.DeleteSessionRequest
+	30, // 35: sidecall.v1.SessionService.ListSessions:input_type -> sidecall.v1.ListSessionsRequest
+	32, // 36: sidecall.v1.SessionService.GetSession:input_type -> sidecall.v1.GetSessionRequest
+	34, // 37: sidecall.v1.SessionService.ListItems:input_type -> sidecall.v1.ListItemsRequest
+	36, // 38: sidecall.v1.SessionService.Subscribe:input_type -> sidecall.v1.SubscribeRequest
+	37, // 39: sidecall.v1.SessionService.Poll:input_type -> sidecall.v1.PollRequest
+	1,  // 40: sidecall.v1.SessionService.SendMessage:output_type -> sidecall.v1.SendMessageResponse
+	3,  // 41: sidecall.v1.SessionService.SendAction:output_type -> sidecall.v1.SendActionResponse
+	5,  // 42: sidecall.v1.SessionService.ClaimToolCall:output_type -> sidecall.v1.ClaimToolCallResponse
+	7,  // 43: sidecall.v1.SessionService.SubmitToolResult:output_type -> sidecall.v1.SubmitToolResultResponse
+	9,  // 44: sidecall.v1.SessionService.DecideApproval:output_type -> sidecall.v1.DecideApprovalResponse
+	11, // 45: sidecall.v1.SessionService.StopRun:output_type -> sidecall.v1.StopRunResponse
+	13, // 46: sidecall.v1.SessionService.Regenerate:output_type -> sidecall.v1.RegenerateResponse
+	15, // 47: sidecall.v1.SessionService.RemoveQueued:output_type -> sidecall.v1.RemoveQueuedResponse
+	17, // 48: sidecall.v1.SessionService.SetFeedback:output_type -> sidecall.v1.SetFeedbackResponse
+	19, // 49: sidecall.v1.SessionService.RenameSession:output_type -> sidecall.v1.RenameSessionResponse
+	21, // 50: sidecall.v1.SessionService.Post:output_type -> sidecall.v1.PostResponse
+	23, // 51: sidecall.v1.SessionService.UploadAttachment:output_type -> sidecall.v1.UploadAttachmentResponse
+	25, // 52: sidecall.v1.SessionService.GetAttachment:output_type -> sidecall.v1.GetAttachmentResponse
+	27, // 53: sidecall.v1.SessionService.UpdateManifest:output_type -> sidecall.v1.UpdateManifestResponse
+	29, // 54: sidecall.v1.SessionService.DeleteSession:output_type -> sidecall.v1.DeleteSessionResponse
+	31, // 55: sidecall.v1.SessionService.ListSessions:output_type -> sidecall.v1.ListSessionsResponse
+	33, // 56: sidecall.v1.SessionService.GetSession:output_type -> sidecall.v1.GetSessionResponse
+	35, // 57: sidecall.v1.SessionService.ListItems:output_type -> sidecall.v1.ListItemsResponse
+	47, // 58: sidecall.v1.SessionService.Subscribe:output_type -> sidecall.v1.Update
+	38, // 59: sidecall.v1.SessionService.Poll:output_type -> sidecall.v1.PollResponse
+	40, // [40:60] is the sub-list for method output_type
+	20, // [20:40] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_session_service_proto_init() }
@@ -3087,7 +3037,7 @@ func file_sidecall_v1_session_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sidecall_v1_session_service_proto_rawDesc), len(file_sidecall_v1_session_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   40,
+			NumMessages:   39,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from .widget_pb import WidgetPatch
 
 
-_EventFields: TypeAlias = Literal["delta", "item", "patch", "end", "removal", "run", "title", "feedback"]
+_EventFields: TypeAlias = Literal["item_id", "delta", "item", "patch", "end", "removal", "run", "title", "feedback"]
 
 class Event(Message[_EventFields]):
     """
@@ -35,54 +35,21 @@ class Event(Message[_EventFields]):
     ```
 
     Attributes:
+        item_id:
+            The item that a delta, patch, end or feedback is for, and otherwise 0.
+
+            ```proto
+            uint32 item_id = 1;
+            ```
         kind:
-            An event of a kind that the client does not know is skipped, as is a delta, patch, end or
-            feedback for an item that it does not have.
+            An event of a kind that the client does not know is skipped, as is one for an item that it does not have.
 
             ```proto
             oneof kind
             ```
     """
 
-    __slots__ = ("kind",)
-
-    if TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            kind: Oneof[Literal["delta"], TextDelta] | Oneof[Literal["item"], Item] | Oneof[Literal["patch"], ItemPatch] | Oneof[Literal["end"], ItemEnd] | Oneof[Literal["removal"], ItemRemoval] | Oneof[Literal["run"], Run] | Oneof[Literal["title"], str] | Oneof[Literal["feedback"], ItemFeedback] | None = None,
-        ) -> None:
-            pass
-
-        kind: Oneof[Literal["delta"], TextDelta] | Oneof[Literal["item"], Item] | Oneof[Literal["patch"], ItemPatch] | Oneof[Literal["end"], ItemEnd] | Oneof[Literal["removal"], ItemRemoval] | Oneof[Literal["run"], Run] | Oneof[Literal["title"], str] | Oneof[Literal["feedback"], ItemFeedback] | None
-
-_TextDeltaFields: TypeAlias = Literal["item_id", "text"]
-
-class TextDelta(Message[_TextDeltaFields]):
-    """
-    More text for a message, for reasoning, for a call's input_json or for a widget's props_json.
-
-    ```proto
-    message sidecall.v1.TextDelta
-    ```
-
-    Attributes:
-        item_id:
-            The item to add to.
-
-            ```proto
-            uint32 item_id = 1;
-            ```
-        text:
-            Whole characters. Never empty.
-
-            ```proto
-            string text = 2;
-            ```
-    """
-
-    __slots__ = ("item_id", "text")
+    __slots__ = ("item_id", "kind")
 
     if TYPE_CHECKING:
 
@@ -90,132 +57,12 @@ class TextDelta(Message[_TextDeltaFields]):
             self,
             *,
             item_id: int = 0,
-            text: str = "",
+            kind: Oneof[Literal["delta"], str] | Oneof[Literal["item"], Item] | Oneof[Literal["patch"], WidgetPatch] | Oneof[Literal["end"], ItemState] | Oneof[Literal["removal"], ItemRemoval] | Oneof[Literal["run"], Run] | Oneof[Literal["title"], str] | Oneof[Literal["feedback"], Feedback] | None = None,
         ) -> None:
             pass
 
         item_id: int
-        text: str
-
-_ItemPatchFields: TypeAlias = Literal["item_id", "patch"]
-
-class ItemPatch(Message[_ItemPatchFields]):
-    """
-    One more patch for a widget.
-
-    ```proto
-    message sidecall.v1.ItemPatch
-    ```
-
-    Attributes:
-        item_id:
-            The widget's item.
-
-            ```proto
-            uint32 item_id = 1;
-            ```
-        patch:
-            Goes on the end of the widget's patches.
-
-            ```proto
-            optional sidecall.v1.WidgetPatch patch = 2;
-            ```
-    """
-
-    __slots__ = ("item_id", "patch")
-
-    if TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            item_id: int = 0,
-            patch: WidgetPatch | None = None,
-        ) -> None:
-            pass
-
-        item_id: int
-        patch: WidgetPatch | None
-
-_ItemEndFields: TypeAlias = Literal["item_id", "state"]
-
-class ItemEnd(Message[_ItemEndFields]):
-    """
-    The end of a streaming item.
-
-    ```proto
-    message sidecall.v1.ItemEnd
-    ```
-
-    Attributes:
-        item_id:
-            The item that ends.
-
-            ```proto
-            uint32 item_id = 1;
-            ```
-        state:
-            Its state from now on.
-
-            ```proto
-            sidecall.v1.ItemState state = 2;
-            ```
-    """
-
-    __slots__ = ("item_id", "state")
-
-    if TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            item_id: int = 0,
-            state: ItemState | None = None,
-        ) -> None:
-            pass
-
-        item_id: int
-        state: ItemState
-
-_ItemFeedbackFields: TypeAlias = Literal["item_id", "feedback"]
-
-class ItemFeedback(Message[_ItemFeedbackFields]):
-    """
-    New feedback on an item.
-
-    ```proto
-    message sidecall.v1.ItemFeedback
-    ```
-
-    Attributes:
-        item_id:
-            The item.
-
-            ```proto
-            uint32 item_id = 1;
-            ```
-        feedback:
-            Absent if the user has taken it back.
-
-            ```proto
-            optional sidecall.v1.Feedback feedback = 2;
-            ```
-    """
-
-    __slots__ = ("item_id", "feedback")
-
-    if TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            item_id: int = 0,
-            feedback: Feedback | None = None,
-        ) -> None:
-            pass
-
-        item_id: int
-        feedback: Feedback | None
+        kind: Oneof[Literal["delta"], str] | Oneof[Literal["item"], Item] | Oneof[Literal["patch"], WidgetPatch] | Oneof[Literal["end"], ItemState] | Oneof[Literal["removal"], ItemRemoval] | Oneof[Literal["run"], Run] | Oneof[Literal["title"], str] | Oneof[Literal["feedback"], Feedback] | None
 
 _ItemRemovalFields: TypeAlias = Literal["item_ids"]
 
@@ -307,7 +154,7 @@ class Update(Message[_UpdateFields]):
 
 
 _DESC = file_desc(
-    b'\n\x17sidecall/v1/event.proto\x12\x0bsidecall.v1\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x18sidecall/v1/widget.proto"\xef\x02\n\x05Event\x12.\n\x05delta\x18\x01 \x01(\x0b2\x16.sidecall.v1.TextDeltaH\x00R\x05delta\x12\'\n\x04item\x18\x02 \x01(\x0b2\x11.sidecall.v1.ItemH\x00R\x04item\x12.\n\x05patch\x18\x03 \x01(\x0b2\x16.sidecall.v1.ItemPatchH\x00R\x05patch\x12(\n\x03end\x18\x04 \x01(\x0b2\x14.sidecall.v1.ItemEndH\x00R\x03end\x124\n\x07removal\x18\x05 \x01(\x0b2\x18.sidecall.v1.ItemRemovalH\x00R\x07removal\x12$\n\x03run\x18\x06 \x01(\x0b2\x10.sidecall.v1.RunH\x00R\x03run\x12\x16\n\x05title\x18\x07 \x01(\tH\x00R\x05title\x127\n\x08feedback\x18\x08 \x01(\x0b2\x19.sidecall.v1.ItemFeedbackH\x00R\x08feedbackB\x06\n\x04kind"8\n\tTextDelta\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text"T\n\tItemPatch\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12.\n\x05patch\x18\x02 \x01(\x0b2\x18.sidecall.v1.WidgetPatchR\x05patch"P\n\x07ItemEnd\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12,\n\x05state\x18\x02 \x01(\x0e2\x16.sidecall.v1.ItemStateR\x05state"Z\n\x0cItemFeedback\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x121\n\x08feedback\x18\x02 \x01(\x0b2\x15.sidecall.v1.FeedbackR\x08feedback"(\n\x0bItemRemoval\x12\x19\n\x08item_ids\x18\x01 \x03(\rR\x07itemIds"\x9b\x01\n\x06Update\x12*\n\x06events\x18\x01 \x03(\x0b2\x12.sidecall.v1.EventR\x06events\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x120\n\x08snapshot\x18\x03 \x01(\x0b2\x14.sidecall.v1.SessionR\x08snapshot\x12\x1b\n\tcaught_up\x18\x04 \x01(\x08R\x08caughtUpB<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
+    b'\n\x17sidecall/v1/event.proto\x12\x0bsidecall.v1\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x18sidecall/v1/widget.proto"\xf0\x02\n\x05Event\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12\x16\n\x05delta\x18\x02 \x01(\tH\x00R\x05delta\x12\'\n\x04item\x18\x03 \x01(\x0b2\x11.sidecall.v1.ItemH\x00R\x04item\x120\n\x05patch\x18\x04 \x01(\x0b2\x18.sidecall.v1.WidgetPatchH\x00R\x05patch\x12*\n\x03end\x18\x05 \x01(\x0e2\x16.sidecall.v1.ItemStateH\x00R\x03end\x124\n\x07removal\x18\x06 \x01(\x0b2\x18.sidecall.v1.ItemRemovalH\x00R\x07removal\x12$\n\x03run\x18\x07 \x01(\x0b2\x10.sidecall.v1.RunH\x00R\x03run\x12\x16\n\x05title\x18\x08 \x01(\tH\x00R\x05title\x123\n\x08feedback\x18\t \x01(\x0b2\x15.sidecall.v1.FeedbackH\x00R\x08feedbackB\x06\n\x04kind"(\n\x0bItemRemoval\x12\x19\n\x08item_ids\x18\x01 \x03(\rR\x07itemIds"\x9b\x01\n\x06Update\x12*\n\x06events\x18\x01 \x03(\x0b2\x12.sidecall.v1.EventR\x06events\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x120\n\x08snapshot\x18\x03 \x01(\x0b2\x14.sidecall.v1.SessionR\x08snapshot\x12\x1b\n\tcaught_up\x18\x04 \x01(\x08R\x08caughtUpB<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
     [
         session_pb.desc(),
         timeline_pb.desc(),
@@ -315,10 +162,6 @@ _DESC = file_desc(
     ],
     {
         "Event": Event,
-        "TextDelta": TextDelta,
-        "ItemPatch": ItemPatch,
-        "ItemEnd": ItemEnd,
-        "ItemFeedback": ItemFeedback,
         "ItemRemoval": ItemRemoval,
         "Update": Update,
     },

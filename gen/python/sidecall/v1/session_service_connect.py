@@ -19,7 +19,8 @@ from connectrpc.server import ConnectASGIApplication, ConnectWSGIApplication, DE
 from protobuf import DescService
 
 from . import session_service_pb
-from .session_service_pb import ClaimToolCallRequest, ClaimToolCallResponse, DecideApprovalRequest, DecideApprovalResponse, DeleteSessionRequest, DeleteSessionResponse, GetAttachmentRequest, GetAttachmentResponse, GetSessionRequest, GetSessionResponse, ListItemsRequest, ListItemsResponse, ListSessionsRequest, ListSessionsResponse, PollRequest, PollResponse, PostRequest, PostResponse, RegenerateRequest, RegenerateResponse, RemoveQueuedRequest, RemoveQueuedResponse, RenameSessionRequest, RenameSessionResponse, SendActionRequest, SendActionResponse, SendMessageRequest, SendMessageResponse, SetFeedbackRequest, SetFeedbackResponse, StopRunRequest, StopRunResponse, SubmitToolResultRequest, SubmitToolResultResponse, SubscribeRequest, SubscribeResponse, UpdateManifestRequest, UpdateManifestResponse, UploadAttachmentRequest, UploadAttachmentResponse
+from .event_pb import Update
+from .session_service_pb import ClaimToolCallRequest, ClaimToolCallResponse, DecideApprovalRequest, DecideApprovalResponse, DeleteSessionRequest, DeleteSessionResponse, GetAttachmentRequest, GetAttachmentResponse, GetSessionRequest, GetSessionResponse, ListItemsRequest, ListItemsResponse, ListSessionsRequest, ListSessionsResponse, PollRequest, PollResponse, PostRequest, PostResponse, RegenerateRequest, RegenerateResponse, RemoveQueuedRequest, RemoveQueuedResponse, RenameSessionRequest, RenameSessionResponse, SendActionRequest, SendActionResponse, SendMessageRequest, SendMessageResponse, SetFeedbackRequest, SetFeedbackResponse, StopRunRequest, StopRunResponse, SubmitToolResultRequest, SubmitToolResultResponse, SubscribeRequest, UpdateManifestRequest, UpdateManifestResponse, UploadAttachmentRequest, UploadAttachmentResponse
 
 if TYPE_CHECKING:
     from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator, Mapping
@@ -145,10 +146,11 @@ class SessionService(Protocol):
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
-    def subscribe(self, request: SubscribeRequest, ctx: RequestContext[SubscribeRequest, SubscribeResponse], /) -> AsyncIterator[SubscribeResponse]:
+    def subscribe(self, request: SubscribeRequest, ctx: RequestContext[SubscribeRequest, Update], /) -> AsyncIterator[Update]:
         """
         Follows a session. The first update comes at once, and then one at least every 15 seconds.
         Leaving never stops a run. The server ends each stream within 10 minutes: subscribe again.
+        buf:lint:ignore RPC_RESPONSE_STANDARD_NAME A wrapper would cost bytes on each message.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -379,7 +381,7 @@ class SessionServiceASGIApplication(ConnectASGIApplication[SessionService]):
                         name="Subscribe",
                         service_name="sidecall.v1.SessionService",
                         input=SubscribeRequest,
-                        output=SubscribeResponse,
+                        output=Update,
                         idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
                         stream_type=StreamType.SERVER_STREAM,
                     ),
@@ -844,10 +846,11 @@ class SessionServiceClient(ConnectClient):
         *,
         headers: Headers | Mapping[str, str] | None = None, 
         timeout_ms: int | None = None,
-    ) -> AsyncIterator[SubscribeResponse]:
+    ) -> AsyncIterator[Update]:
         """
         Follows a session. The first update comes at once, and then one at least every 15 seconds.
         Leaving never stops a run. The server ends each stream within 10 minutes: subscribe again.
+        buf:lint:ignore RPC_RESPONSE_STANDARD_NAME A wrapper would cost bytes on each message.
         """
         return self.execute_server_stream(
             request=request,
@@ -855,7 +858,7 @@ class SessionServiceClient(ConnectClient):
                 name="Subscribe",
                 service_name="sidecall.v1.SessionService",
                 input=SubscribeRequest,
-                output=SubscribeResponse,
+                output=Update,
                 idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
                 stream_type=StreamType.SERVER_STREAM,
             ),
@@ -1003,10 +1006,11 @@ class SessionServiceSync(Protocol):
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
-    def subscribe(self, request: SubscribeRequest, ctx: RequestContext[SubscribeRequest, SubscribeResponse], /) -> Iterator[SubscribeResponse]:
+    def subscribe(self, request: SubscribeRequest, ctx: RequestContext[SubscribeRequest, Update], /) -> Iterator[Update]:
         """
         Follows a session. The first update comes at once, and then one at least every 15 seconds.
         Leaving never stops a run. The server ends each stream within 10 minutes: subscribe again.
+        buf:lint:ignore RPC_RESPONSE_STANDARD_NAME A wrapper would cost bytes on each message.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -1235,7 +1239,7 @@ class SessionServiceWSGIApplication(ConnectWSGIApplication):
                         name="Subscribe",
                         service_name="sidecall.v1.SessionService",
                         input=SubscribeRequest,
-                        output=SubscribeResponse,
+                        output=Update,
                         idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
                         stream_type=StreamType.SERVER_STREAM,
                     ),
@@ -1700,10 +1704,11 @@ class SessionServiceClientSync(ConnectClientSync):
         *,
         headers: Headers | Mapping[str, str] | None = None, 
         timeout_ms: int | None = None,
-    ) -> Iterator[SubscribeResponse]:
+    ) -> Iterator[Update]:
         """
         Follows a session. The first update comes at once, and then one at least every 15 seconds.
         Leaving never stops a run. The server ends each stream within 10 minutes: subscribe again.
+        buf:lint:ignore RPC_RESPONSE_STANDARD_NAME A wrapper would cost bytes on each message.
         """
         return self.execute_server_stream(
             request=request,
@@ -1711,7 +1716,7 @@ class SessionServiceClientSync(ConnectClientSync):
                 name="Subscribe",
                 service_name="sidecall.v1.SessionService",
                 input=SubscribeRequest,
-                output=SubscribeResponse,
+                output=Update,
                 idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
                 stream_type=StreamType.SERVER_STREAM,
             ),

@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/event.proto.
  */
 export const file_sidecall_v1_event: GenFile = /*@__PURE__*/
-  fileDesc("ChdzaWRlY2FsbC92MS9ldmVudC5wcm90bxILc2lkZWNhbGwudjEitwIKBUV2ZW50EicKBWRlbHRhGAEgASgLMhYuc2lkZWNhbGwudjEuVGV4dERlbHRhSAASIQoEaXRlbRgCIAEoCzIRLnNpZGVjYWxsLnYxLkl0ZW1IABInCgVwYXRjaBgDIAEoCzIWLnNpZGVjYWxsLnYxLkl0ZW1QYXRjaEgAEiMKA2VuZBgEIAEoCzIULnNpZGVjYWxsLnYxLkl0ZW1FbmRIABIrCgdyZW1vdmFsGAUgASgLMhguc2lkZWNhbGwudjEuSXRlbVJlbW92YWxIABIfCgNydW4YBiABKAsyEC5zaWRlY2FsbC52MS5SdW5IABIPCgV0aXRsZRgHIAEoCUgAEi0KCGZlZWRiYWNrGAggASgLMhkuc2lkZWNhbGwudjEuSXRlbUZlZWRiYWNrSABCBgoEa2luZCIqCglUZXh0RGVsdGESDwoHaXRlbV9pZBgBIAEoDRIMCgR0ZXh0GAIgASgJIkUKCUl0ZW1QYXRjaBIPCgdpdGVtX2lkGAEgASgNEicKBXBhdGNoGAIgASgLMhguc2lkZWNhbGwudjEuV2lkZ2V0UGF0Y2giQQoHSXRlbUVuZBIPCgdpdGVtX2lkGAEgASgNEiUKBXN0YXRlGAIgASgOMhYuc2lkZWNhbGwudjEuSXRlbVN0YXRlIkgKDEl0ZW1GZWVkYmFjaxIPCgdpdGVtX2lkGAEgASgNEicKCGZlZWRiYWNrGAIgASgLMhUuc2lkZWNhbGwudjEuRmVlZGJhY2siHwoLSXRlbVJlbW92YWwSEAoIaXRlbV9pZHMYASADKA0idwoGVXBkYXRlEiIKBmV2ZW50cxgBIAMoCzISLnNpZGVjYWxsLnYxLkV2ZW50Eg4KBmN1cnNvchgCIAEoDRImCghzbmFwc2hvdBgDIAEoCzIULnNpZGVjYWxsLnYxLlNlc3Npb24SEQoJY2F1Z2h0X3VwGAQgASgIQjxaOmdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL3YxO3NpZGVjYWxsdjFiBnByb3RvMw", [file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_widget]);
+  fileDesc("ChdzaWRlY2FsbC92MS9ldmVudC5wcm90bxILc2lkZWNhbGwudjEisAIKBUV2ZW50Eg8KB2l0ZW1faWQYASABKA0SDwoFZGVsdGEYAiABKAlIABIhCgRpdGVtGAMgASgLMhEuc2lkZWNhbGwudjEuSXRlbUgAEikKBXBhdGNoGAQgASgLMhguc2lkZWNhbGwudjEuV2lkZ2V0UGF0Y2hIABIlCgNlbmQYBSABKA4yFi5zaWRlY2FsbC52MS5JdGVtU3RhdGVIABIrCgdyZW1vdmFsGAYgASgLMhguc2lkZWNhbGwudjEuSXRlbVJlbW92YWxIABIfCgNydW4YByABKAsyEC5zaWRlY2FsbC52MS5SdW5IABIPCgV0aXRsZRgIIAEoCUgAEikKCGZlZWRiYWNrGAkgASgLMhUuc2lkZWNhbGwudjEuRmVlZGJhY2tIAEIGCgRraW5kIh8KC0l0ZW1SZW1vdmFsEhAKCGl0ZW1faWRzGAEgAygNIncKBlVwZGF0ZRIiCgZldmVudHMYASADKAsyEi5zaWRlY2FsbC52MS5FdmVudBIOCgZjdXJzb3IYAiABKA0SJgoIc25hcHNob3QYAyABKAsyFC5zaWRlY2FsbC52MS5TZXNzaW9uEhEKCWNhdWdodF91cBgEIAEoCEI8WjpnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC92MTtzaWRlY2FsbHYxYgZwcm90bzM", [file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_widget]);
 
 /**
  * One change to a session. A snapshot plus the events after it equals a later snapshot.
@@ -25,48 +25,54 @@ export const file_sidecall_v1_event: GenFile = /*@__PURE__*/
  */
 export type Event = Message<"sidecall.v1.Event"> & {
   /**
-   * An event of a kind that the client does not know is skipped, as is a delta, patch, end or
-   * feedback for an item that it does not have.
+   * The item that a delta, patch, end or feedback is for, and otherwise 0.
+   *
+   * @generated from field: uint32 item_id = 1;
+   */
+  itemId: number;
+
+  /**
+   * An event of a kind that the client does not know is skipped, as is one for an item that it does not have.
    *
    * @generated from oneof sidecall.v1.Event.kind
    */
   kind: {
     /**
-     * Adds text to a streaming item.
+     * Adds to a streaming item's text, input_json or props_json. Whole characters, and never empty.
      *
-     * @generated from field: sidecall.v1.TextDelta delta = 1;
+     * @generated from field: string delta = 2;
      */
-    value: TextDelta;
+    value: string;
     case: "delta";
   } | {
     /**
      * Adds an item, or replaces the one with the same id.
      *
-     * @generated from field: sidecall.v1.Item item = 2;
+     * @generated from field: sidecall.v1.Item item = 3;
      */
     value: Item;
     case: "item";
   } | {
     /**
-     * Changes the props of a streaming widget.
+     * Goes on the end of a streaming widget's patches.
      *
-     * @generated from field: sidecall.v1.ItemPatch patch = 3;
+     * @generated from field: sidecall.v1.WidgetPatch patch = 4;
      */
-    value: ItemPatch;
+    value: WidgetPatch;
     case: "patch";
   } | {
     /**
-     * Ends a streaming item as it stands.
+     * Ends a streaming item as it stands, in this state.
      *
-     * @generated from field: sidecall.v1.ItemEnd end = 4;
+     * @generated from field: sidecall.v1.ItemState end = 5;
      */
-    value: ItemEnd;
+    value: ItemState;
     case: "end";
   } | {
     /**
      * Takes items out of the timeline.
      *
-     * @generated from field: sidecall.v1.ItemRemoval removal = 5;
+     * @generated from field: sidecall.v1.ItemRemoval removal = 6;
      */
     value: ItemRemoval;
     case: "removal";
@@ -74,7 +80,7 @@ export type Event = Message<"sidecall.v1.Event"> & {
     /**
      * Replaces the run.
      *
-     * @generated from field: sidecall.v1.Run run = 6;
+     * @generated from field: sidecall.v1.Run run = 7;
      */
     value: Run;
     case: "run";
@@ -82,17 +88,17 @@ export type Event = Message<"sidecall.v1.Event"> & {
     /**
      * Replaces the session's title.
      *
-     * @generated from field: string title = 7;
+     * @generated from field: string title = 8;
      */
     value: string;
     case: "title";
   } | {
     /**
-     * Replaces an item's feedback.
+     * Replaces an item's feedback. One with no rating takes it back, and leaves the item with none.
      *
-     * @generated from field: sidecall.v1.ItemFeedback feedback = 8;
+     * @generated from field: sidecall.v1.Feedback feedback = 9;
      */
-    value: ItemFeedback;
+    value: Feedback;
     case: "feedback";
   } | { case: undefined; value?: undefined };
 };
@@ -103,118 +109,6 @@ export type Event = Message<"sidecall.v1.Event"> & {
  */
 export const EventSchema: GenMessage<Event> = /*@__PURE__*/
   messageDesc(file_sidecall_v1_event, 0);
-
-/**
- * More text for a message, for reasoning, for a call's input_json or for a widget's props_json.
- *
- * @generated from message sidecall.v1.TextDelta
- */
-export type TextDelta = Message<"sidecall.v1.TextDelta"> & {
-  /**
-   * The item to add to.
-   *
-   * @generated from field: uint32 item_id = 1;
-   */
-  itemId: number;
-
-  /**
-   * Whole characters. Never empty.
-   *
-   * @generated from field: string text = 2;
-   */
-  text: string;
-};
-
-/**
- * Describes the message sidecall.v1.TextDelta.
- * Use `create(TextDeltaSchema)` to create a new message.
- */
-export const TextDeltaSchema: GenMessage<TextDelta> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_event, 1);
-
-/**
- * One more patch for a widget.
- *
- * @generated from message sidecall.v1.ItemPatch
- */
-export type ItemPatch = Message<"sidecall.v1.ItemPatch"> & {
-  /**
-   * The widget's item.
-   *
-   * @generated from field: uint32 item_id = 1;
-   */
-  itemId: number;
-
-  /**
-   * Goes on the end of the widget's patches.
-   *
-   * @generated from field: sidecall.v1.WidgetPatch patch = 2;
-   */
-  patch?: WidgetPatch | undefined;
-};
-
-/**
- * Describes the message sidecall.v1.ItemPatch.
- * Use `create(ItemPatchSchema)` to create a new message.
- */
-export const ItemPatchSchema: GenMessage<ItemPatch> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_event, 2);
-
-/**
- * The end of a streaming item.
- *
- * @generated from message sidecall.v1.ItemEnd
- */
-export type ItemEnd = Message<"sidecall.v1.ItemEnd"> & {
-  /**
-   * The item that ends.
-   *
-   * @generated from field: uint32 item_id = 1;
-   */
-  itemId: number;
-
-  /**
-   * Its state from now on.
-   *
-   * @generated from field: sidecall.v1.ItemState state = 2;
-   */
-  state: ItemState;
-};
-
-/**
- * Describes the message sidecall.v1.ItemEnd.
- * Use `create(ItemEndSchema)` to create a new message.
- */
-export const ItemEndSchema: GenMessage<ItemEnd> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_event, 3);
-
-/**
- * New feedback on an item.
- *
- * @generated from message sidecall.v1.ItemFeedback
- */
-export type ItemFeedback = Message<"sidecall.v1.ItemFeedback"> & {
-  /**
-   * The item.
-   *
-   * @generated from field: uint32 item_id = 1;
-   */
-  itemId: number;
-
-  /**
-   * Absent if the user has taken it back.
-   *
-   * @generated from field: sidecall.v1.Feedback feedback = 2;
-   */
-  feedback?: Feedback | undefined;
-};
-
-/**
- * Describes the message sidecall.v1.ItemFeedback.
- * Use `create(ItemFeedbackSchema)` to create a new message.
- */
-export const ItemFeedbackSchema: GenMessage<ItemFeedback> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_event, 4);
 
 /**
  * Items that leave the timeline: a discarded step, a removed widget, replaced turns, or the queue.
@@ -235,7 +129,7 @@ export type ItemRemoval = Message<"sidecall.v1.ItemRemoval"> & {
  * Use `create(ItemRemovalSchema)` to create a new message.
  */
 export const ItemRemovalSchema: GenMessage<ItemRemoval> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_event, 5);
+  messageDesc(file_sidecall_v1_event, 1);
 
 /**
  * What a follower of a session gets. With no snapshot and no events, it is a heartbeat.
@@ -277,5 +171,5 @@ export type Update = Message<"sidecall.v1.Update"> & {
  * Use `create(UpdateSchema)` to create a new message.
  */
 export const UpdateSchema: GenMessage<Update> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_event, 6);
+  messageDesc(file_sidecall_v1_event, 2);
 

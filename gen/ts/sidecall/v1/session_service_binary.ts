@@ -106,15 +106,10 @@ const sidecall_v1_ListItemsResponse: Fields = { 1: ["items", sidecall_v1_Item, "
 export const listItems: Method = { request: sidecall_v1_ListItemsRequest, response: sidecall_v1_ListItemsResponse };
 
 const sidecall_v1_SubscribeRequest: Fields = { 1: ["sessionId", ""], 2: ["cursor", 0], 3: ["wholeItems", false] };
-const sidecall_v1_TextDelta: Fields = { 1: ["itemId", 0], 2: ["text", ""] };
-const sidecall_v1_ItemPatch: Fields = { 1: ["itemId", 0], 2: ["patch", sidecall_v1_WidgetPatch] };
-const sidecall_v1_ItemEnd: Fields = { 1: ["itemId", 0], 2: ["state", 0] };
 const sidecall_v1_ItemRemoval: Fields = { 1: ["itemIds", 0, "list"] };
-const sidecall_v1_ItemFeedback: Fields = { 1: ["itemId", 0], 2: ["feedback", sidecall_v1_Feedback] };
-const sidecall_v1_Event: Fields = { 1: ["delta", sidecall_v1_TextDelta, "optional", "kind"], 2: ["item", sidecall_v1_Item, "optional", "kind"], 3: ["patch", sidecall_v1_ItemPatch, "optional", "kind"], 4: ["end", sidecall_v1_ItemEnd, "optional", "kind"], 5: ["removal", sidecall_v1_ItemRemoval, "optional", "kind"], 6: ["run", sidecall_v1_Run, "optional", "kind"], 7: ["title", "", "optional", "kind"], 8: ["feedback", sidecall_v1_ItemFeedback, "optional", "kind"] };
+const sidecall_v1_Event: Fields = { 1: ["itemId", 0], 2: ["delta", "", "optional", "kind"], 3: ["item", sidecall_v1_Item, "optional", "kind"], 4: ["patch", sidecall_v1_WidgetPatch, "optional", "kind"], 5: ["end", 0, "optional", "kind"], 6: ["removal", sidecall_v1_ItemRemoval, "optional", "kind"], 7: ["run", sidecall_v1_Run, "optional", "kind"], 8: ["title", "", "optional", "kind"], 9: ["feedback", sidecall_v1_Feedback, "optional", "kind"] };
 const sidecall_v1_Update: Fields = { 1: ["events", sidecall_v1_Event, "list"], 2: ["cursor", 0], 3: ["snapshot", sidecall_v1_Session], 4: ["caughtUp", false] };
-const sidecall_v1_SubscribeResponse: Fields = { 1: ["update", sidecall_v1_Update] };
-export const subscribe: Method = { request: sidecall_v1_SubscribeRequest, response: sidecall_v1_SubscribeResponse, streams: true };
+export const subscribe: Method = { request: sidecall_v1_SubscribeRequest, response: sidecall_v1_Update, streams: true };
 
 const sidecall_v1_PollRequest: Fields = { 1: ["sessionId", ""], 2: ["cursor", 0], 3: ["wholeItems", false], 4: ["wait", false] };
 const sidecall_v1_PollResponse: Fields = { 1: ["update", sidecall_v1_Update] };

@@ -93,15 +93,10 @@ export const getSession: Method = { response: sidecall_v1_GetSessionResponse };
 const sidecall_v1_ListItemsResponse: Fields = { items: ["list", sidecall_v1_Item], olderPageToken: "" };
 export const listItems: Method = { response: sidecall_v1_ListItemsResponse };
 
-const sidecall_v1_TextDelta: Fields = { itemId: 0, text: "" };
-const sidecall_v1_ItemPatch: Fields = { itemId: 0, patch: sidecall_v1_WidgetPatch };
-const sidecall_v1_ItemEnd: Fields = { itemId: 0, state: sidecall_v1_ItemState };
 const sidecall_v1_ItemRemoval: Fields = { itemIds: ["list", 0] };
-const sidecall_v1_ItemFeedback: Fields = { itemId: 0, feedback: sidecall_v1_Feedback };
-const sidecall_v1_Event: Fields = { kind: ["oneof", { delta: sidecall_v1_TextDelta, item: sidecall_v1_Item, patch: sidecall_v1_ItemPatch, end: sidecall_v1_ItemEnd, removal: sidecall_v1_ItemRemoval, run: sidecall_v1_Run, title: "", feedback: sidecall_v1_ItemFeedback }] };
+const sidecall_v1_Event: Fields = { itemId: 0, kind: ["oneof", { delta: "", item: sidecall_v1_Item, patch: sidecall_v1_WidgetPatch, end: sidecall_v1_ItemState, removal: sidecall_v1_ItemRemoval, run: sidecall_v1_Run, title: "", feedback: sidecall_v1_Feedback }] };
 const sidecall_v1_Update: Fields = { events: ["list", sidecall_v1_Event], cursor: 0, snapshot: sidecall_v1_Session, caughtUp: false };
-const sidecall_v1_SubscribeResponse: Fields = { update: sidecall_v1_Update };
-export const subscribe: Method = { response: sidecall_v1_SubscribeResponse, streams: true };
+export const subscribe: Method = { response: sidecall_v1_Update, streams: true };
 
 const sidecall_v1_PollResponse: Fields = { update: sidecall_v1_Update };
 export const poll: Method = { response: sidecall_v1_PollResponse };

@@ -4,5 +4,6 @@ from sidecall._api import RateLimitError
 from sidecall._client import Client
 from sidecall._handlers import current_call
 from sidecall._session import Session
+from sidecall._timeline import TextDelta
 
-__all__ = ["Client", "RateLimitError", "Session", "current_call"]
+__all__ = ["Client", "RateLimitError", "Session", "TextDelta", "current_call"]

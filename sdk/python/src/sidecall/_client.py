@@ -9,7 +9,7 @@ from pyqwest import Client as HttpClient
 from sidecall._api import Headers, HeaderSetter
 from sidecall._handlers import Handler
 from sidecall._session import Session
-from sidecall.v1.event_pb import TextDelta
+from sidecall._timeline import TextDelta
 from sidecall.v1.session_service_connect import SessionServiceClient
 from sidecall.v1.tool_pb import Manifest, ManifestTool
 

@@ -10,7 +10,7 @@ from connectrpc.errors import ConnectError
 from sidecall._api import REFUSALS, back_off, clear_errors, retry
 from sidecall.v1.event_pb import Update
 from sidecall.v1.session_service_connect import SessionServiceClient
-from sidecall.v1.session_service_pb import PollRequest, SubscribeRequest, SubscribeResponse
+from sidecall.v1.session_service_pb import PollRequest, SubscribeRequest
 
 # The first update comes at once, so a longer wait means a proxy that buffers.
 FIRST_UPDATE_SECONDS = 4.0
@@ -40,14 +40,14 @@ async def follow(
         is_heard = False
         try:
             async with (
-                aclosing(cast("AsyncGenerator[SubscribeResponse]", stream)),
+                aclosing(cast("AsyncGenerator[Update]", stream)),
                 asyncio.timeout(FIRST_UPDATE_SECONDS) as watchdog,
             ):
                 with clear_errors():
-                    async for response in stream:
+                    async for update in stream:
                         is_heard = True
                         watchdog.reschedule(asyncio.get_running_loop().time() + SILENCE_SECONDS)
-                        take(response.update)
+                        take(update)
         except TimeoutError:
             is_buffered = not is_heard
 

@@ -8,10 +8,10 @@ from uuid import uuid4
 from sidecall._api import retry
 from sidecall._follower import follow
 from sidecall._handlers import Handler, success
-from sidecall._timeline import Timeline
+from sidecall._timeline import TextDelta, Timeline
 from sidecall._tool_runner import ToolRunner
 from sidecall.v1 import session_service_pb as pb
-from sidecall.v1.event_pb import Event, TextDelta, Update
+from sidecall.v1.event_pb import Event, Update
 from sidecall.v1.session_pb import Run
 from sidecall.v1.session_service_connect import SessionServiceClient
 from sidecall.v1.timeline_pb import Item

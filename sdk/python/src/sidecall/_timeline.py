@@ -3,15 +3,22 @@
 from collections import deque
 from collections.abc import Callable
 from copy import copy
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from protobuf import Oneof
-from sidecall.v1.event_pb import Event, ItemEnd, ItemFeedback, ItemRemoval, TextDelta, Update
+from sidecall.v1.event_pb import Event, ItemRemoval, Update
 from sidecall.v1.session_pb import Run, RunState
-from sidecall.v1.timeline_pb import Item, ItemState, Message, Role
+from sidecall.v1.timeline_pb import Feedback, Item, ItemState, Message, Role
 from sidecall.v1.tool_pb import ToolCall, ToolCallState, ToolMode
 
 STREAMED_FIELDS = {"message": "text", "reasoning": "text", "tool_call": "input_json", "widget": "props_json"}
+
+
+class TextDelta(NamedTuple):
+    """More of one of the assistant's messages."""
+
+    item_id: int
+    text: str
 
 
 class Timeline:
@@ -35,27 +42,27 @@ class Timeline:
             self._set_title(snapshot.title)
             self._set_run(snapshot.run or Run())
         for event in update.events:
-            match event.kind.value if event.kind else None:
-                case Item() as item:
+            target = self.items.get(event.item_id)
+            match event.kind:
+                case Oneof(value=Item() as item):
                     self._put(item)
-                case ItemRemoval(item_ids=item_ids):
+                case Oneof(value=ItemRemoval(item_ids=item_ids)):
                     self._remove(list(item_ids))
-                case Run() as run:
+                case Oneof(value=Run() as run):
                     self._set_run(run)
-                case str() as title:
+                case Oneof(field="title", value=str(title)):
                     self._set_title(title)
                 # These three come only with `on_text`. An item with patches is always sent again whole.
-                case TextDelta(item_id=item_id, text=text) if item_id in self.items:
-                    if content := self.items[item_id].content:
-                        if field := STREAMED_FIELDS.get(content.field):
-                            setattr(content.value, field, getattr(content.value, field) + text)
-                        self._put(self.items[item_id])
-                case ItemEnd(item_id=item_id, state=state) if item_id in self.items:
-                    self.items[item_id].state = state
-                    self._put(self.items[item_id])
-                case ItemFeedback(item_id=item_id, feedback=feedback) if item_id in self.items:
-                    item = copy(self.items[item_id])  # The original has been handed out.
-                    item.feedback = feedback
+                case Oneof(field="delta", value=str(text)) if target and (content := target.content):
+                    if field := STREAMED_FIELDS.get(content.field):
+                        setattr(content.value, field, getattr(content.value, field) + text)
+                    self._put(target)
+                case Oneof(value=ItemState() as state) if target:
+                    target.state = state
+                    self._put(target)
+                case Oneof(value=Feedback() as feedback) if target:
+                    item = copy(target)  # The original has been handed out.
+                    item.feedback = feedback if feedback.rating else None
                     self._put(item)
 
     def calls(self, mode: ToolMode) -> dict[str, ToolCall]:

@@ -134,7 +134,8 @@ type SessionServiceClient interface {
 	ListItems(context.Context, *v1.ListItemsRequest) (*v1.ListItemsResponse, error)
 	// Follows a session. The first update comes at once, and then one at least every 15 seconds.
 	// Leaving never stops a run. The server ends each stream within 10 minutes: subscribe again.
-	Subscribe(context.Context, *v1.SubscribeRequest) (*connect.ServerStreamForClient[v1.SubscribeResponse], error)
+	// buf:lint:ignore RPC_RESPONSE_STANDARD_NAME A wrapper would cost bytes on each message.
+	Subscribe(context.Context, *v1.SubscribeRequest) (*connect.ServerStreamForClient[v1.Update], error)
 	// Gives one update of Subscribe, for clients and proxies that cannot stream.
 	Poll(context.Context, *v1.PollRequest) (*v1.PollResponse, error)
 }
@@ -266,7 +267,7 @@ func NewSessionServiceClient(httpClient connect.HTTPClient, baseURL string, opts
 			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
 			connect.WithClientOptions(opts...),
 		),
-		subscribe: connect.NewClient[v1.SubscribeRequest, v1.SubscribeResponse](
+		subscribe: connect.NewClient[v1.SubscribeRequest, v1.Update](
 			httpClient,
 			baseURL+SessionServiceSubscribeProcedure,
 			connect.WithSchema(sessionServiceMethods.ByName("Subscribe")),
@@ -303,7 +304,7 @@ type sessionServiceClient struct {
 	listSessions     *connect.Client[v1.ListSessionsRequest, v1.ListSessionsResponse]
 	getSession       *connect.Client[v1.GetSessionRequest, v1.GetSessionResponse]
 	listItems        *connect.Client[v1.ListItemsRequest, v1.ListItemsResponse]
-	subscribe        *connect.Client[v1.SubscribeRequest, v1.SubscribeResponse]
+	subscribe        *connect.Client[v1.SubscribeRequest, v1.Update]
 	poll             *connect.Client[v1.PollRequest, v1.PollResponse]
 }
 
@@ -470,7 +471,7 @@ func (c *sessionServiceClient) ListItems(ctx context.Context, req *v1.ListItemsR
 }
 
 // Subscribe calls sidecall.v1.SessionService.Subscribe.
-func (c *sessionServiceClient) Subscribe(ctx context.Context, req *v1.SubscribeRequest) (*connect.ServerStreamForClient[v1.SubscribeResponse], error) {
+func (c *sessionServiceClient) Subscribe(ctx context.Context, req *v1.SubscribeRequest) (*connect.ServerStreamForClient[v1.Update], error) {
 	return c.subscribe.CallServerStream(ctx, connect.NewRequest(req))
 }
 
@@ -525,7 +526,8 @@ type SessionServiceHandler interface {
 	ListItems(context.Context, *v1.ListItemsRequest) (*v1.ListItemsResponse, error)
 	// Follows a session. The first update comes at once, and then one at least every 15 seconds.
 	// Leaving never stops a run. The server ends each stream within 10 minutes: subscribe again.
-	Subscribe(context.Context, *v1.SubscribeRequest, *connect.ServerStream[v1.SubscribeResponse]) error
+	// buf:lint:ignore RPC_RESPONSE_STANDARD_NAME A wrapper would cost bytes on each message.
+	Subscribe(context.Context, *v1.SubscribeRequest, *connect.ServerStream[v1.Update]) error
 	// Gives one update of Subscribe, for clients and proxies that cannot stream.
 	Poll(context.Context, *v1.PollRequest) (*v1.PollResponse, error)
 }
@@ -790,7 +792,7 @@ func (UnimplementedSessionServiceHandler) ListItems(context.Context, *v1.ListIte
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.ListItems is not implemented"))
 }
 
-func (UnimplementedSessionServiceHandler) Subscribe(context.Context, *v1.SubscribeRequest, *connect.ServerStream[v1.SubscribeResponse]) error {
+func (UnimplementedSessionServiceHandler) Subscribe(context.Context, *v1.SubscribeRequest, *connect.ServerStream[v1.Update]) error {
 	return connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.Subscribe is not implemented"))
 }
 
