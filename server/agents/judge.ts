@@ -8,7 +8,7 @@ import { InvalidValue } from "../refusal.js";
 import type { Offer } from "./offer.js";
 import { validateJson } from "./validate.js";
 
-const defaultTimeoutMs = 60_000;
+export const defaultTimeoutMs = 60_000;
 
 /** Decides whether a call or a widget that the model wrote may go ahead, and whether a person must agree first. */
 export async function judge({ tool, schema, declaredByPage }: Offer, input: string, user: User): Promise<Verdict> {

@@ -93,10 +93,10 @@ test("a server that restarts between calls costs none, and one that stays down k
 
 test("a call that finds no free connection in time fails, and has not run", async () => {
   const desk = await startDesk("http");
-  const options = { ...desk.options, tools: unasked("book"), maxConnections: 1, connectTimeoutMs: 3_000 };
-  const { call, resultOf } = await startAgent(options);
+  const tools = { ...unasked("book"), open: { approval: false, timeoutMs: 4_000 } };
+  const { call, resultOf } = await startAgent({ ...desk.options, tools, maxConnections: 1 });
   await call("book", { room: "Oak" });
-  expect(await resultOf("book", { room: "Elm" })).toContain("too many calls in progress, so the tool did not run");
+  expect(await resultOf("open", { subject: "one" })).toContain("too many calls in progress, so the tool did not run");
   expect(desk.done()).toEqual(["book Oak"]);
 });
 

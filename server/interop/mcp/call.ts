@@ -9,7 +9,6 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import type { JsonObject } from "../../../sdk/contract/schema.js";
 import { type BackendToolContext, ToolError } from "../../agents/agent.js";
-import { withDeadline } from "../../deadline.js";
 import { noTimeout } from "./connection.js";
 import type { Settings } from "./options.js";
 import type { Pool } from "./pool.js";
@@ -19,6 +18,7 @@ export interface Call {
   name: string;
   input: JsonObject;
   isReadOnly: boolean;
+  timeoutMs: number;
 }
 
 /** With these, the server has looked at the request and said no, in words meant for its caller. */
@@ -29,13 +29,10 @@ const refusingStatuses = [400, 401, 403, 404, 405, 413, 429];
 /** Sends the call once. Whatever goes wrong after that, it is not sent again from here. */
 export async function callTool(settings: Settings, pool: Pool, call: Call, context: BackendToolContext) {
   const { user, sessionId, signal } = context;
-  const deadline = withDeadline(signal, settings.connectTimeoutMs, () => new Error("no answer in connectTimeoutMs"));
-  const connection = await pool
-    .take({ user, sessionId }, deadline.signal)
-    .catch((cause) => {
-      throw cause instanceof ToolError ? cause : notRun(settings.name, cause);
-    })
-    .finally(deadline.clear);
+  // The wait ends well before the call's time does, after which its outcome would be unknown.
+  const connection = await pool.take({ user, sessionId }, { waitMs: call.timeoutMs / 2, signal }).catch((cause) => {
+    throw cause instanceof ToolError ? cause : notRun(settings.name, cause);
+  });
   connection.ask = context.ask;
   const request = { method: "tools/call", params: { name: call.name, arguments: call.input } };
   const result = await connection.client

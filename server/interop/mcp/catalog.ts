@@ -32,6 +32,7 @@ export function createCatalog(
   report: Report,
   toolsFrom: (listed: JsonObject[]) => BackendTool[],
 ): Catalog {
+  const { connectTimeoutMs } = settings;
   // With their own credentials, users may be shown different tools, and descriptions that are private.
   const isPerUser = typeof (settings.url === undefined ? settings.env : settings.headers) === "function";
   /** The least recently used is first. */
@@ -40,8 +41,8 @@ export function createCatalog(
   async function refresh(entry: Entry, context: AgentContext): Promise<void> {
     entry.refreshTime = Infinity;
     try {
-      const signal = AbortSignal.timeout(settings.connectTimeoutMs);
-      const connection = await pool.take(context, signal, true);
+      const connection = await pool.take(context, { waitMs: connectTimeoutMs, fresh: true });
+      const signal = AbortSignal.timeout(connectTimeoutMs);
       const listed = await unlessAborted(listTools(connection.client), signal).finally(() => pool.drop(connection));
       entry.tools = toolsFrom(listed);
       entry.refreshTime = Date.now() + freshMs;
@@ -58,8 +59,8 @@ export function createCatalog(
     entries.set(key, entry);
     if (entries.size > maxEntries) entries.delete(entries.keys().next().value as string);
     if (entry.refreshTime <= Date.now()) {
-      const refreshed = refresh(entry, context);
-      entry.arrival = entry.arrival ? Promise.race([refreshed, delay(retryWaitMs)]) : refreshed;
+      const patience = delay(entry.arrival ? retryWaitMs : connectTimeoutMs, undefined, { ref: false });
+      entry.arrival = Promise.race([refresh(entry, context), patience]);
     }
     if (!entry.tools) await entry.arrival;
     return entry.tools;

@@ -32,7 +32,7 @@ export type McpClientOptions = (McpHttpServer | McpStdioServer) & {
   name: string;
   /** The tools that the model may call, by the server's names for them. No other is ever offered. */
   tools: readonly string[] | Record<string, McpToolSpec>;
-  /** The time in which to get a connection, or the list of tools. Defaults to 10,000. */
+  /** The time in which the server must connect, or list its tools. Defaults to 10,000. */
   connectTimeoutMs?: number;
   /** Defaults to 256 over HTTP, and 32 processes over stdio. One user's calls may hold a quarter of them. */
   maxConnections?: number;

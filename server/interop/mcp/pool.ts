@@ -1,12 +1,19 @@
 import { type AgentContext, ToolError } from "../../agents/agent.js";
-import { unlessAborted } from "../../deadline.js";
+import { unlessAborted, withDeadline } from "../../deadline.js";
 import { type Connection, createConnection } from "./connection.js";
 import type { Settings } from "./options.js";
 import { createPlaces } from "./places.js";
 
+interface TakeOptions {
+  /** How long to wait for a turn. Connecting then has its own time, so that no late turn is spent in vain. */
+  waitMs: number;
+  signal?: AbortSignal;
+  fresh?: boolean;
+}
+
 export interface Pool {
   /** A working connection that nothing else is using: the conversation's last, unless it must be `fresh`. */
-  take(context: AgentContext, signal: AbortSignal, fresh?: boolean): Promise<Connection>;
+  take(context: AgentContext, options: TakeOptions): Promise<Connection>;
   /** Keeps it for its conversation's next call. */
   keep(connection: Connection): void;
   drop(connection: Connection): void;
@@ -14,16 +21,19 @@ export interface Pool {
 }
 
 const idleMs = 5 * 60_000;
+/** Processes that start together share the CPU, so that too many would all be late. */
+const maxStartingProcesses = 8;
 
 export function ownerOf({ user }: AgentContext): string {
   return JSON.stringify([user.tenantId ?? "", user.userId]);
 }
 
 export function createPool(settings: Settings): Pool {
-  const { name, maxConnections } = settings;
+  const { name, url, maxConnections, connectTimeoutMs } = settings;
   const takePlace = createPlaces(maxConnections);
-  /** Each with the function that frees its place. */
-  const busy = new Map<Connection, () => void>();
+  const takeStart = createPlaces(url ? Infinity : maxStartingProcesses);
+  /** Each with the function that frees its place, once it has been handed out. */
+  const busy = new Map<Connection, (() => void) | undefined>();
   /** Oldest first, each with the timer that will close it. */
   const idle = new Map<Connection, NodeJS.Timeout>();
   const closing = new Set<Promise<unknown>>();
@@ -42,32 +52,59 @@ export function createPool(settings: Settings): Pool {
     closing.add(closed);
   }
 
-  async function take(context: AgentContext, signal: AbortSignal, fresh = false): Promise<Connection> {
-    const free = await takePlace(ownerOf(context), signal).catch(() => {
-      throw new ToolError(`The ${name} server has too many calls in progress, so the tool did not run.`);
-    });
-    if (isClosed) {
-      free();
-      throw new Error("the client is closed");
-    }
-    const waiting = [...idle.keys()];
-    const known = fresh ? undefined : waiting.findLast((each) => each.context.sessionId === context.sessionId);
-    if (known) remove(known);
-    else if (waiting[0] && busy.size + idle.size >= maxConnections) drop(waiting[0]);
-    const connection = known ?? createConnection(settings, context);
-    connection.context = context;
-    busy.set(connection, free);
+  async function prepare(connection: Connection, signal: AbortSignal, after?: Promise<unknown>): Promise<Connection> {
+    const deadline = withDeadline(signal, connectTimeoutMs, () => new Error("no answer in connectTimeoutMs"));
+    busy.set(connection, undefined);
     try {
-      // A process may take seconds to end, and counts until it has.
-      const isFull = busy.size + idle.size + closing.size > maxConnections;
-      if (isFull && !known) await unlessAborted(Promise.all(closing), signal);
-      await unlessAborted(connection.prepare(), signal);
+      if (after) await unlessAborted(after, deadline.signal);
+      await unlessAborted(connection.prepare(), deadline.signal);
       return connection;
     } catch (error) {
       drop(connection);
-      // The server may have restarted since.
-      if (known && !signal.aborted) return take(context, signal, true);
       throw error;
+    } finally {
+      deadline.clear();
+    }
+  }
+
+  async function reuse(context: AgentContext, signal: AbortSignal): Promise<Connection | undefined> {
+    const known = [...idle.keys()].findLast((each) => each.context.sessionId === context.sessionId);
+    if (!known) return undefined;
+    remove(known);
+    known.context = context;
+    // The server may have restarted since.
+    return prepare(known, signal).catch(() => undefined);
+  }
+
+  async function open(context: AgentContext, signal: AbortSignal): Promise<Connection> {
+    if (isClosed) throw new Error("the client is closed");
+    const [oldest] = idle.keys();
+    if (oldest && busy.size + idle.size >= maxConnections) drop(oldest);
+    // A process may take seconds to end, and counts until it has.
+    const isFull = busy.size + idle.size + closing.size >= maxConnections;
+    return prepare(createConnection(settings, context), signal, isFull ? Promise.all(closing) : undefined);
+  }
+
+  async function take(context: AgentContext, options: TakeOptions): Promise<Connection> {
+    const { waitMs, signal = new AbortController().signal, fresh } = options;
+    const owner = ownerOf(context);
+    const tooMany = () => new ToolError(`The ${name} server has too many calls in progress, so the tool did not run.`);
+    const turn = withDeadline(signal, waitMs, tooMany);
+    let free: (() => void) | undefined;
+    try {
+      free = await takePlace(owner, turn.signal);
+      let connection = fresh ? undefined : await reuse(context, signal);
+      if (!connection) {
+        const started = await takeStart(owner, turn.signal);
+        connection = await open(context, signal).finally(started);
+      }
+      busy.set(connection, free);
+      return connection;
+    } catch (error) {
+      free?.();
+      throw error;
+    } finally {
+      turn.clear();
     }
   }
 
