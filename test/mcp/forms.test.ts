@@ -112,3 +112,22 @@ test("one user's open forms cannot take every connection, and a waiting call get
   await expect.poll(() => questionsIn(second.sessionId)).toHaveLength(1);
   await expect.poll(() => desk.host.sessions.size).toBe(2);
 });
+
+test("forms that many users leave open cannot take every connection: the oldest gives way", async () => {
+  const { app, call, resultOf, answers, questionsIn } = await start("http", {
+    tools: unasked("book", "count"),
+    maxConnections: 4,
+  });
+  const sessions = {};
+  for (const as of ["ann", "bob", "cy", "di"]) sessions[as] = (await call("book", { room: as }, { as })).sessionId;
+  await expect
+    .poll(async () => (await app.lines(sessions.ann)).slice(1))
+    .toEqual(["desk.book succeeded", "desk.book cancelled", "assistant: Done."]);
+  expect(answers()).toEqual([{ room: "ann", action: "cancel" }]);
+  expect(await resultOf("count", {}, { as: "eve" })).toBe('"call 1"');
+
+  const [{ callId }] = await questionsIn(sessions.bob, "bob");
+  const outcome = json({ email: "b@example.com" });
+  await app.as("bob").submitToolResult({ sessionId: sessions.bob, callId, outcome, wait: true });
+  expect(answers()).toMatchObject([{ room: "bob", action: "accept" }]);
+});

@@ -10,6 +10,7 @@ import { createReport } from "../../diagnostics.js";
 import { checkPlain } from "../../json.js";
 import { callTool } from "./call.js";
 import { createCatalog } from "./catalog.js";
+import { createFormLimit } from "./forms.js";
 import { type McpClientOptions, type McpToolSpec, settingsFrom } from "./options.js";
 import { createPool } from "./pool.js";
 
@@ -30,6 +31,7 @@ export function createMcpClient(options: McpClientOptions): McpClient {
   const { name: server, tools } = settings;
   const report = createReport(settings.logger ?? console);
   const pool = createPool(settings);
+  const limitForms = createFormLimit(settings.maxConnections);
   const specs = new Map<string, McpToolSpec>(
     Array.isArray(tools) ? tools.map((name) => [name, {}]) : Object.entries(tools),
   );
@@ -41,7 +43,7 @@ export function createMcpClient(options: McpClientOptions): McpClient {
     const isReadOnly = contract.effect === "read-only";
     const { timeoutMs = defaultTimeoutMs } = contract;
     const tool = implement(contract, (input, context) =>
-      callTool(settings, pool, { name, input, isReadOnly, timeoutMs }, context),
+      callTool(settings, pool, { name, input, isReadOnly, timeoutMs }, { ...context, ask: limitForms(context.ask) }),
     ) as BackendTool;
     // What this throws would otherwise fail each of the agent's steps.
     offerTool(tool);
