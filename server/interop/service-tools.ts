@@ -7,6 +7,7 @@ import type { Tool, ToolSpec } from "../../sdk/contract/tool.js";
 import { isForServer, toolFromMethod } from "../../sdk/protobuf/contracts.js";
 import { registryOf } from "../../sdk/protobuf/descriptors.js";
 import { type BackendTool, type BackendToolContext, ToolError } from "../agents/agent.js";
+import { defaultTimeoutMs } from "../agents/judge.js";
 
 /** A service from protoc-gen-es, or from protoc-gen-sidecall, which keeps its comments as descriptions. */
 export interface Service<Method extends string> {
@@ -43,6 +44,8 @@ const refusals = [
 const explained = [...refusals, Code.ResourceExhausted];
 /** After any other, the method may have run. ResourceExhausted also stands for a response that was too large. */
 const neverRan = [...refusals, Code.Unauthenticated, Code.Unimplemented];
+/** gRPC's header has room for eight digits. */
+const longestDeadlineMs = 99_999_999;
 
 /** Makes methods of a service backend tools. One with NO_SIDE_EFFECTS is read-only, and any other asks first. */
 export function serviceTools<Method extends string>(
@@ -72,7 +75,9 @@ async function call(
   const request = fromJson(method.input, input as JsonValue, { registry });
   const credentials = await headers?.(context);
   context.signal.throwIfAborted();
-  const { message } = await transport.unary(method, context.signal, undefined, credentials, request).catch((error) => {
+  // The tool's own time began first, so that is what ends the call here. This ends it there, if no cancellation arrives.
+  const timeoutMs = Math.min(Math.ceil(tool.timeoutMs ?? defaultTimeoutMs), longestDeadlineMs);
+  const { message } = await transport.unary(method, context.signal, timeoutMs, credentials, request).catch((error) => {
     throw toolErrorFrom(ConnectError.from(error), tool);
   });
   try {

@@ -15,7 +15,7 @@ describe.each([
   ["gRPC", createGrpcTransport],
   ["Connect", createConnectTransport],
 ])("over %s", (_, createTransport) => {
-  async function calling(method, input, implementation, fields) {
+  async function calling(method, input, implementation, fields, spec = {}) {
     const handler = vi.fn(implementation);
     const server = createServer(
       connectNodeAdapter({ routes: (router) => router.service(Accounts, { getBalance: handler, close: handler }) }),
@@ -31,7 +31,7 @@ describe.each([
         httpVersion: "2",
         readMaxBytes: 10_000,
       }),
-      methods: ["getBalance", "close"],
+      methods: { getBalance: spec, close: spec },
       headers: async ({ user }) => ({ authorization: `for ${user.userId}` }),
     });
     const model = recordingModel([{ call: `Accounts.${method}`, input }, "done"]);
@@ -97,6 +97,16 @@ describe.each([
       linked: { a: { pin: "1234" } },
     }));
     expect(JSON.parse(read())).toEqual({ cents: "0", linked: { a: { cents: "0", linked: {} } } });
+  });
+
+  test.for([
+    [undefined, 60_000],
+    [90_000, 90_000],
+    [2 ** 31 - 1, 99_999_999],
+  ])("a tool's timeoutMs of %s gives the service a deadline of %i ms", async ([timeoutMs, sent]) => {
+    const { handler } = await calling("GetBalance", { accountId: 1 }, () => ({}), {}, { timeoutMs });
+    const [[, { requestHeader }]] = handler.mock.calls;
+    expect(requestHeader.get("connect-timeout-ms") ?? requestHeader.get("grpc-timeout")).toMatch(RegExp(`^${sent}m?$`));
   });
 
   test("stop cancels the call", async () => {
