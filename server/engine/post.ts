@@ -1,7 +1,7 @@
 import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import type { Change, ItemInit } from "./change.js";
 import { beginRun, isActive } from "./run.js";
-import { ensureTitle } from "./title.js";
+import { ensureTitle, ensureTitleFromMarkdown } from "./title.js";
 
 /** Adds items from the app's backend, and leaves the run, its calls and its queue as they are. */
 export function post(change: Change, contents: ItemInit["content"][], requestId: string, wantsAnswer: boolean): void {
@@ -10,7 +10,8 @@ export function post(change: Change, contents: ItemInit["content"][], requestId:
   const turnId = beginsTurn ? lastItemId + 1 : change.state.run?.turnId;
   for (const content of contents) {
     const { id } = change.add({ content, requestId, turnId, posted: true, state: ItemState.COMPLETE });
-    if (content?.case === "message" || content?.case === "notice") ensureTitle(change, content.value.text ?? "");
+    if (content?.case === "message") ensureTitleFromMarkdown(change, content.value.text ?? "");
+    if (content?.case === "notice") ensureTitle(change, content.value.text ?? "");
     change.setDetails(id, { afterStepId: lastStepId });
   }
   change.setControl({ activeTime: change.now, ...(wantsAnswer && { owesAnswer: true }) });

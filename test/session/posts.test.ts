@@ -84,6 +84,17 @@ test("a backend begins a session and posts over RPC, with a secret key", async (
   expect(sessions).toMatchObject([{ id: sessionId, title: "Welcome" }]);
 });
 
+test.for([
+  [{ text: "## It **shipped**!\nSee [order `12`](https://shop.example/12)." }, "It shipped! See order 12."],
+  [{ text: "- [x] Boots\n  - ![Laces](laces.png)\n\n> 2 * 3  \n> pairs" }, "Boots Laces 2 * 3 pairs"],
+  [{ text: "|Item|Price|\n|-|-|\n|Boots|90|" }, "Item Price Boots 90"],
+  [{ text: "---", notice: "Plain **text**" }, "Plain **text**"],
+])("a post of %j is titled with the words that it shows", async ([post, title]) => {
+  const app = await startApp({ model: scriptedModel([]) });
+  const { sessionId } = await app.sidecall.as({ userId: "ann" }).post(post);
+  expect((await app.rpc.getSession({ sessionId })).session.title).toBe(title);
+});
+
 test("onEvent hears of each change once it is stored, and its faults stop nothing", async () => {
   const heard = [];
   const onEvent = async (event) => {
