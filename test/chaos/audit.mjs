@@ -19,6 +19,7 @@ const isStored = {
 /**
  * Compares what the nodes acknowledged, and what the tools did, with what the database holds in the end.
  * A conversation is `{ answered, session, finished }`. Every figure in `harm` must be 0.
+ * `failures` counts the failed runs by what their users were told.
  */
 export function audit(conversations, effects) {
   const commands = conversations.flatMap(({ answered, session }) =>
@@ -31,6 +32,9 @@ export function audit(conversations, effects) {
   const happened = new Set(effects);
   const allowed = new Set(effectsOf(mayHaveRun));
   const hasEnded = (session) => [RunState.COMPLETED, RunState.FAILED].includes(session?.run?.state);
+  const failed = contentsOf(items, "notice").filter(({ kind }) => kind === NoticeKind.RUN_FAILED);
+  const failures = {};
+  for (const { text } of failed) failures[text] = (failures[text] ?? 0) + 1;
   return {
     work: {
       "acknowledged commands": commands.length,
@@ -38,8 +42,9 @@ export function audit(conversations, effects) {
       "tool effects": effects.length,
       "approvals denied": count(calls, ({ state }) => state === ToolCallState.DENIED),
       "calls whose outcome is unknown": count(calls, ({ state }) => state === ToolCallState.OUTCOME_UNKNOWN),
-      "runs that failed visibly": count(contentsOf(items, "notice"), ({ kind }) => kind === NoticeKind.RUN_FAILED),
+      "runs that failed visibly": failed.length,
     },
+    failures,
     harm: {
       "acknowledged commands lost": count(commands, ({ method, items, request }) => !isStored[method](items, request)),
       "tools run twice": effects.length - happened.size,

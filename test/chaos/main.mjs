@@ -17,8 +17,9 @@ for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exi
 
 console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model}.`);
 console.log(`${conversations} conversations on three nodes, with ${kills} SIGKILLs and a crash of PostgreSQL.`);
-const { work, harm } = await runChaos({ conversations, kills });
-for (const figures of [{ seconds: Math.round(process.uptime()), ...work }, harm]) {
+const { work, failures, harm } = await runChaos({ conversations, kills });
+const reasons = Object.fromEntries(Object.entries(failures).map(([text, runs]) => [`of them with "${text}"`, runs]));
+for (const figures of [{ seconds: Math.round(process.uptime()), ...work, ...reasons }, harm]) {
   console.log();
   for (const [name, figure] of Object.entries(figures)) console.log(`${String(figure).padStart(7)} ${name}`);
 }

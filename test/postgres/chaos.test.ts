@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { RunState, ToolCallState } from "sidecall/protocol";
+import { NoticeKind, RunState, ToolCallState } from "sidecall/protocol";
 import { expect, test } from "vitest";
 import { audit } from "../chaos/audit.mjs";
 
@@ -40,4 +40,10 @@ test.each([
   [["successes with no effect"], { effects: [] }],
 ])("the chaos audit finds %j (%#)", (harm, changed) => {
   expect(harmWith(changed)).toEqual(harm);
+});
+
+test("the chaos audit counts failed runs by their message", () => {
+  const notice = (text, kind = NoticeKind.RUN_FAILED) => ({ content: { case: "notice", value: { kind, text } } });
+  const items = [notice("Crashed."), notice("No model."), notice("Crashed."), notice("Cut.", NoticeKind.ANSWER_CUT)];
+  expect(audit([{ answered: [], session: { items } }], []).failures).toEqual({ "Crashed.": 2, "No model.": 1 });
 });
