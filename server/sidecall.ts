@@ -11,7 +11,6 @@ import type { Agent } from "./agents/agent.js";
 import { checkAgent } from "./agents/toolbox.js";
 import { createCore } from "./core.js";
 import { createReport, type Logger } from "./diagnostics.js";
-import { exportText } from "./replay/export.js";
 import { assetRoute } from "./rpc/assets.js";
 import { type CorsOptions, createCors } from "./rpc/cors.js";
 import type { Adapter } from "./rpc/endpoint.js";
@@ -130,7 +129,7 @@ export function createSidecall(options: SidecallOptions): Sidecall {
       return createLocalClient(core.service, { ...user, trusted: true });
     },
     keys: { create, list, revoke },
-    exportSession: (sessionId, how) => exportText(store, sessionId, how),
+    exportSession: async (sessionId, how) => (await import("./replay/export.js")).exportText(store, sessionId, how),
     ready: store.ready,
     sweep: core.sweep,
     close() {

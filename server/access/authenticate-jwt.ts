@@ -1,6 +1,4 @@
-import type { JWTPayload } from "jose";
-import { createRemoteJWKSet } from "jose/jwks/remote";
-import { jwtVerify } from "jose/jwt/verify";
+import type { JWTPayload, JWTVerifyGetKey } from "jose";
 import { type Authenticate, bearerOf, type Principal } from "./identity.js";
 
 export type JwtAuthOptions = {
@@ -25,15 +23,21 @@ export function authenticateJwt(options: JwtAuthOptions): Authenticate {
   if (jwksUrl ? secret : bytes.length < 32) {
     throw new Error("authenticateJwt needs either `jwksUrl` or a `secret` of at least 32 bytes.");
   }
-  const key = jwksUrl ? createRemoteJWKSet(new URL(jwksUrl)) : () => bytes;
+  const url = jwksUrl && new URL(jwksUrl);
   const algorithms = jwksUrl ? undefined : ["HS256", "HS384", "HS512"];
   const rules = { audience, issuer, algorithms, requiredClaims: ["exp"], clockTolerance: 30 };
-  return (request) =>
-    jwtVerify(bearerOf(request.headers), key, rules).then(
+  let key: JWTVerifyGetKey | undefined;
+  // Loaded here, so that servers with another kind of authentication start without it.
+  const jose = Promise.all([import("jose/jwks/remote"), import("jose/jwt/verify")]);
+  return async (request) => {
+    const [{ createRemoteJWKSet }, { jwtVerify }] = await jose;
+    key ??= url ? createRemoteJWKSet(url) : () => bytes;
+    return jwtVerify(bearerOf(request.headers), key, rules).then(
       ({ payload }) => user(payload),
       (error) => {
         if (badToken.test(error?.code)) return null;
         throw error;
       },
     );
+  };
 }

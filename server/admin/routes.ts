@@ -11,11 +11,8 @@ import type { Route } from "../rpc/http.js";
 import { type Admit, createRouter, rpcRoute } from "../rpc/rpc-routes.js";
 import type { Activity } from "./activity.js";
 import type { Admin } from "./admin.js";
-import { listAgents } from "./agents.js";
-import { createKey, listKeys, revokeKey } from "./key-service.js";
-import { getActivity } from "./periods.js";
-import { getPrompt } from "./prompt.js";
-import { exportSession, findSessions, watchSession } from "./sessions.js";
+
+type Handlers = typeof import("./handlers.js");
 
 const adminKey = createContextKey<Admin | undefined>(undefined);
 
@@ -30,18 +27,23 @@ export function adminRoutes(runtime: Runtime, keys: KeyRing, activity: Activity)
     return createContextValues().set(adminKey, admin);
   };
 
-  function unary<Request, Response>(handle: (admin: Admin, request: Request) => Promise<Response>) {
-    return (request: Request, { values }: HandlerContext): Promise<Response> =>
-      handle(values.get(adminKey) as Admin, request).catch((error) => {
+  function unary<Request, Response>(pick: (all: Handlers) => (admin: Admin, request: Request) => Promise<Response>) {
+    return async (request: Request, { values }: HandlerContext): Promise<Response> => {
+      try {
+        const handle = pick(await import("./handlers.js"));
+        return await handle(values.get(adminKey) as Admin, request);
+      } catch (error) {
         throw safeError(error, runtime.report);
-      });
+      }
+    };
   }
 
   function stream<Request, Response>(
-    handle: (admin: Admin, request: Request, signal: AbortSignal) => AsyncIterable<Response>,
+    pick: (all: Handlers) => (admin: Admin, request: Request, signal: AbortSignal) => AsyncIterable<Response>,
   ) {
     return async function* (request: Request, { values, signal }: HandlerContext): AsyncIterable<Response> {
       try {
+        const handle = pick(await import("./handlers.js"));
         yield* handle(values.get(adminKey) as Admin, request, signal);
       } catch (error) {
         // A reader that goes away is thrown into the generator, and is no fault.
@@ -52,17 +54,17 @@ export function adminRoutes(runtime: Runtime, keys: KeyRing, activity: Activity)
 
   const { handlers } = createRouter()
     .service(KeyService, {
-      createKey: unary(createKey),
-      listKeys: unary(listKeys),
-      revokeKey: unary(revokeKey),
+      createKey: unary((all) => all.createKey),
+      listKeys: unary((all) => all.listKeys),
+      revokeKey: unary((all) => all.revokeKey),
     })
     .service(InspectService, {
-      listAgents: unary(listAgents),
-      findSessions: unary(findSessions),
-      watchSession: stream(watchSession),
-      getPrompt: unary(getPrompt),
-      exportSession: stream(exportSession),
-      getActivity: unary(getActivity),
+      listAgents: unary((all) => all.listAgents),
+      findSessions: unary((all) => all.findSessions),
+      watchSession: stream((all) => all.watchSession),
+      getPrompt: unary((all) => all.getPrompt),
+      exportSession: stream((all) => all.exportSession),
+      getActivity: unary((all) => all.getActivity),
     });
   return handlers.map((handler) => [handler.requestPath, rpcRoute(handler, admit)]);
 }

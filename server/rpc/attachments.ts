@@ -4,7 +4,6 @@ import type { GetAttachmentRequest, UploadAttachmentRequest } from "../../gen/ts
 import { type Attachment, AttachmentSchema } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { limits } from "../../sdk/contract/limits.js";
 import { isVisitor, ownedSession } from "../access/identity.js";
-import { readFile } from "../agents/files.js";
 import { oneLine } from "../engine/title.js";
 import { InvalidValue } from "../refusal.js";
 import { findAttachment, readAttachment, saveAttachment } from "../store/attachments.js";
@@ -26,6 +25,8 @@ export async function uploadAttachment(runtime: Runtime, caller: Caller, request
   await limiter.take("bytesPerDay", caller.user, request.data.length + rowBytes);
 
   const agent = state.identity?.agent ?? "";
+  // Loaded at the first upload, with its table of file signatures.
+  const { readFile } = await import("../agents/files.js");
   const content = readFile(given, request.data);
   // Strangers may send files only to an agent that says so.
   const kinds = agents.get(agent)?.attachments ?? (isVisitor(caller.user) ? [] : undefined);
