@@ -15,8 +15,11 @@ export async function breaking(args: string[]): Promise<void> {
   if (!values.against) throw new UsageError("--against is required.");
   if (positionals.length > 1 || (positionals.length === 0 && process.stdin.isTTY))
     throw new UsageError("Give one image.");
-  // Loaded here, so that the other commands do not wait for protovalidate.
-  const { breakingChanges, contractsIn } = await import("../../sdk/protobuf/breaking.js");
+  // Loaded here, so that the other commands run without this optional peer.
+  const { breakingChanges, contractsIn } = await import("../../sdk/protobuf/breaking.js").catch((cause) => {
+    if (cause.code !== "ERR_MODULE_NOT_FOUND") throw cause;
+    throw new Error("This command needs @bufbuild/protovalidate. Run: npm install @bufbuild/protovalidate", { cause });
+  });
   const before = contractsIn(await filesIn(values.against));
   const count = before.tools.length + before.widgets.length;
   // Otherwise a wrong baseline would pass for ever.

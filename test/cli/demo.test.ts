@@ -69,6 +69,17 @@ test("plain JSON over HTTP carries a whole exchange", async () => {
   });
 });
 
+test("the order service's refusal is shown in its own words", async () => {
+  const { post } = await startDemo();
+  async function cancel() {
+    const { sessionId, turn } = await post("SendMessage", { text: "cancel my order", wait: true });
+    await post("DecideApproval", { sessionId, callId: turn.pendingCalls[0].callId, approved: true, wait: true });
+    return JSON.stringify(await post("GetSession", { sessionId }));
+  }
+  await cancel();
+  expect(await cancel()).toContain("is already cancelled");
+});
+
 test.each([
   ["SIGKILL", null],
   ["SIGTERM", 0],

@@ -42,8 +42,9 @@ describe.for([
     writeExample(app, "README.md");
   });
 
-  test("it brings one version of Connect and one of protobuf", async () => {
-    const { stdout } = await run(app, ["npm", "query", "#@connectrpc/connect, #@bufbuild/protobuf"]);
+  test("it brings one version of Connect, one of protobuf, and no protovalidate", async () => {
+    const query = "#@connectrpc/connect, #@bufbuild/protobuf, #@bufbuild/protovalidate";
+    const { stdout } = await run(app, ["npm", "query", query]);
     const names = JSON.parse(stdout).map(({ name }) => name);
     expect(names.sort()).toEqual(["@bufbuild/protobuf", "@connectrpc/connect"]);
   });
@@ -86,6 +87,27 @@ describe.for([
   });
 });
 
+describe("without protovalidate", () => {
+  const app = mkdtempSync(join(home, "bare-app-"));
+
+  beforeAll(() => install(app, [tarball, "@bufbuild/protoplugin"]));
+
+  test.for(["sidecall/protobuf", "sidecall/services"])("%s does not load, and names it", async (subpath) => {
+    await expect(run(app, ["node", "--input-type=module", "--eval", `import "${subpath}"`])).rejects.toThrow(
+      "Cannot find package '@bufbuild/protovalidate'",
+    );
+  });
+
+  test.for(["protoc-gen-sidecall --version", "sidecall breaking --against old.binpb new.binpb"])(
+    "`%s` says how to install it",
+    async (command) => {
+      await expect(run(app, ["npx", "--no", "--", ...command.split(" ")])).rejects.toThrow(
+        "Run: npm install @bufbuild/protovalidate",
+      );
+    },
+  );
+});
+
 describe("a new .proto, in an empty folder, as the docs have it", () => {
   const app = mkdtempSync(join(home, "proto-app-"));
   const npx = (...command: string[]) => run(app, ["npx", "--no", "--", ...command]);
@@ -93,7 +115,7 @@ describe("a new .proto, in an empty folder, as the docs have it", () => {
     writeFileSync(join(app, target), readFileSync(join(app, file), "utf8").replace(from, to));
 
   beforeAll(async () => {
-    await install(app, [tarball, ...react(19), "@bufbuild/buf", "@bufbuild/protoplugin"]);
+    await install(app, [tarball, ...react(19), "@bufbuild/protovalidate", "@bufbuild/buf", "@bufbuild/protoplugin"]);
     writeExample(app, "docs/protobuf.md");
     await npx("buf", "generate");
   });

@@ -26,10 +26,21 @@ const builds = await Promise.all([
     outdir: "dist/web/shop",
     platform: "node",
     target: "node20",
-    // Bundled with its optional peers, so that the demo speaks AG-UI where they are not installed.
-    alias: { "sidecall/ag-ui": "./dist/server/interop/ag-ui/index.js" },
-    // The last two are Sidecall's own dependencies.
-    external: ["sidecall", "sidecall/*", "@bufbuild/*", "@connectrpc/*"],
+    // Bundled with their optional peers, so that the demo runs where those are not installed.
+    alias: {
+      "sidecall/ag-ui": "./dist/server/interop/ag-ui/index.js",
+      "sidecall/protobuf": "./dist/sdk/protobuf/index.js",
+      "sidecall/services": "./dist/server/interop/services.js",
+    },
+    external: [
+      "sidecall",
+      "sidecall/*",
+      // The server would not know a copy of its ToolError.
+      "./dist/server/agents/agent.js",
+      // Sidecall's own dependencies.
+      "@bufbuild/protobuf",
+      "@connectrpc/*",
+    ],
   }),
   build({
     ...shared,
