@@ -11,30 +11,40 @@ export function unlessAborted<Result>(work: PromiseLike<Result>, signal: AbortSi
 }
 
 /** A signal that aborts with `parent`, or with `reason` once `ms` pass with no call to `extend`. */
-export function withDeadline(parent: AbortSignal, ms: number, reason: () => Error) {
-  const controller = new AbortController();
-  const follow = (): void => controller.abort(parent.reason);
-  let pauses = 0;
-  const timer = setTimeout(() => pauses === 0 && controller.abort(reason()), ms);
-  if (parent.aborted) follow();
-  parent.addEventListener("abort", follow);
-  return {
-    signal: controller.signal,
-    extend: (): void => void timer.refresh(),
-    /** The time does not run out during `work`, and starts again after it. */
-    pauseFor<Result>(work: Promise<Result>): Promise<Result> {
-      pauses++;
-      return work.finally(() => {
-        pauses--;
-        timer.refresh();
-      });
-    },
-    abort: (): void => controller.abort(),
-    clear(): void {
-      clearTimeout(timer);
-      parent.removeEventListener("abort", follow);
-    },
-  };
-}
+export class Deadline {
+  private readonly controller = new AbortController();
+  private readonly timer: NodeJS.Timeout;
+  private pauses = 0;
 
-export type Deadline = ReturnType<typeof withDeadline>;
+  readonly signal: AbortSignal = this.controller.signal;
+
+  constructor(
+    private readonly parent: AbortSignal,
+    ms: number,
+    reason: () => Error,
+  ) {
+    this.timer = setTimeout(() => this.pauses === 0 && this.controller.abort(reason()), ms);
+    if (parent.aborted) this.abort();
+    parent.addEventListener("abort", this.abort);
+  }
+
+  extend(): void {
+    this.timer.refresh();
+  }
+
+  /** The time does not run out during `work`, and starts again after it. */
+  pauseFor<Result>(work: Promise<Result>): Promise<Result> {
+    this.pauses++;
+    return work.finally(() => {
+      this.pauses--;
+      this.extend();
+    });
+  }
+
+  readonly abort = (): void => this.controller.abort(this.parent.reason);
+
+  clear(): void {
+    clearTimeout(this.timer);
+    this.parent.removeEventListener("abort", this.abort);
+  }
+}

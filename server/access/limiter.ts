@@ -85,7 +85,7 @@ export function createLimiter(count: Count, limits: Limits = {}): Limiter {
   async function take(measure: Measure, { address, tenantId, userId, keyId }: Payer, amount = 1): Promise<Adjust> {
     const { window, plus, words } = measures[measure];
     const end = endOf(window);
-    const made: Charge[] = [];
+    let made: Charge[] = [];
     // If the store fails, the charge stands until it lapses.
     const adjust: Adjust = (amount) => Promise.allSettled(made.map((charge) => count({ ...charge, amount })));
     // The narrowest first, so that one user's flood never touches the count that all of a key's users share.
@@ -98,13 +98,13 @@ export function createLimiter(count: Count, limits: Limits = {}): Limiter {
     for (const [subject, id] of Object.entries(subjects)) {
       const limit = limitOf(subject as Subject, measure);
       if (!id || limit === Infinity) continue;
-      const charge = { name: `${measure} ${subject} ${id}`, amount, expireTime: end + plus };
+      const charge = { name: [measure, subject, id].join(" "), amount, expireTime: end + plus };
       // Waiting would not help.
       if (measure === "tokensPerDay" && amount > limit) {
         await adjust(-amount);
         throw new StepFault("This is more than the assistant may read and write in a whole day.", false);
       }
-      made.push(charge);
+      made = made.concat(charge);
       if ((await count(charge)) <= limit) continue;
       await adjust(-amount);
       throw new LimitReached(words, end);

@@ -43,7 +43,7 @@ export function endpointRoute(
       }
       try {
         const { header, body } = await endpoint({ headers, body: await jsonOf(request), client, signal });
-        return { status: 200, header, body: reporting(body, signal, report) };
+        return { status: 200, header, isPlainStream: true, body: reporting(body, signal, report) };
       } catch (error) {
         if (error instanceof ConnectError) return errorResponse(request, error);
         throw error;

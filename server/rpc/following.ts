@@ -10,11 +10,11 @@ import { safeError } from "./errors.js";
 const afterBurstMs = 250;
 
 export async function poll(runtime: Runtime, caller: Caller, { sessionId, cursor, wholeItems, wait }: PollRequest) {
-  const { feed, close } = await follow(runtime, caller, sessionId);
+  const feed = await follow(runtime, caller, sessionId);
   try {
     return { update: { ...(await feed.next(cursor, wholeItems, wait ? heartbeatMs : 0)), caughtUp: true } };
   } finally {
-    close();
+    feed.close();
   }
 }
 
@@ -24,11 +24,10 @@ export async function* subscribe(
   { sessionId, cursor, wholeItems }: SubscribeRequest,
 ): AsyncGenerator<Update> {
   const endTime = performance.now() + streamLifeMs;
-  let following: Following | undefined;
+  let feed: Feed | undefined;
   try {
-    following = await follow(runtime, caller, sessionId);
-    const { feed } = following;
-    for (let waitMs = 0; !feed.hasEnded() && performance.now() < endTime; ) {
+    feed = await follow(runtime, caller, sessionId);
+    for (let waitMs = 0; !feed.hasEnded && performance.now() < endTime; ) {
       const update = await feed.next(cursor, wholeItems, waitMs);
       update.caughtUp = waitMs === 0;
       cursor = update.cursor;
@@ -39,26 +38,19 @@ export async function* subscribe(
     // A reader that goes away is thrown into the generator, and is no fault.
     if (!caller.signal.aborted) throw safeError(error, runtime.report);
   } finally {
-    following?.close();
+    feed?.close();
   }
 }
 
-interface Following {
-  feed: Feed;
-  close(): void;
-}
-
 /** A feed that counts as an open stream, and ends with the caller's key. */
-async function follow(runtime: Runtime, { user, signal }: Caller, sessionId: string): Promise<Following> {
+async function follow(runtime: Runtime, { user, signal }: Caller, sessionId: string): Promise<Feed> {
   await ownedSession(runtime.journal, sessionId, user);
   const adjust = await runtime.limiter.take("openStreams", user);
-  const feed = await runtime.feeds.open(sessionId, signal, () => adjust(-1));
-  const unwatch = user.keyId ? runtime.whenRevoked(user.keyId, feed.close) : undefined;
-  return {
-    feed,
-    close() {
-      unwatch?.();
-      feed.close();
-    },
-  };
+  let unwatch: (() => void) | undefined;
+  const feed = await runtime.feeds.open(sessionId, signal, () => {
+    unwatch?.();
+    void adjust(-1);
+  });
+  if (user.keyId && !feed.hasEnded) unwatch = runtime.whenRevoked(user.keyId, feed.close);
+  return feed;
 }

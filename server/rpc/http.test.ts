@@ -80,3 +80,46 @@ test("the fetch handler compresses no response, since some hosts lose the header
   expect(response.headers.get("content-encoding")).toBeNull();
   expect(await response.json()).toMatchObject({ turn: { text } });
 });
+
+test("a stream is pulled no faster than it is read, and let go when its reader leaves", async () => {
+  const [chunk, most] = [Buffer.alloc(2 ** 20), 1_000];
+  let [pulled, isClosed] = [0, false];
+  async function* flood() {
+    try {
+      while (++pulled < most) yield chunk;
+    } finally {
+      isClosed = true;
+    }
+  }
+  const adapters = [() => ({ "/flood": async () => ({ header: new Headers(), body: flood() }) })];
+  const { url } = await listen(create({ adapters }).node);
+  let read = 0;
+  for await (const bytes of (await fetch(`${url}/assistant/flood`, post("{}"))).body) {
+    read += bytes.length;
+    if (read > 3 * chunk.length) break;
+  }
+  await expect.poll(() => isClosed).toBe(true);
+  expect(pulled).toBeLessThan(most);
+});
+
+test("a stream stops when the app's own middleware ends the response", async () => {
+  let end = () => {};
+  let isClosed = false;
+  async function* interrupted() {
+    try {
+      yield Buffer.from("sent");
+      end();
+      yield Buffer.from("late");
+    } finally {
+      isClosed = true;
+    }
+  }
+  const { node } = create({
+    adapters: [() => ({ "/s": async () => ({ header: new Headers(), body: interrupted() }) })],
+  });
+  const { url } = await listen((request, response) => {
+    end = () => response.end();
+    node(request, response);
+  });
+  expect([await (await fetch(`${url}/assistant/s`, post("{}"))).text(), isClosed]).toEqual(["sent", true]);
+});

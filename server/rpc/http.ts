@@ -13,6 +13,7 @@ import type { Report } from "../diagnostics.js";
 import type { Cors } from "./cors.js";
 import { errorResponse, safeError } from "./errors.js";
 import { withParsedBody } from "./parsed-body.js";
+import { writeStream } from "./write-stream.js";
 
 /** For `http.createServer`, or as middleware: a request that is not Sidecall's goes to `next`, or else gets 404. */
 export type NodeHandler = (
@@ -23,12 +24,17 @@ export type NodeHandler = (
 
 export type FetchHandler = (request: Request) => Promise<Response>;
 
+export interface Reply extends UniversalServerResponse {
+  /** The body may stay open for long. It will not change the headers, and no trailer follows it. */
+  isPlainStream?: boolean;
+}
+
 export interface Route {
   methods: readonly string[];
   /** Whether pages on the allowed origins may call it. */
   isForPages?: boolean;
   /** `address` is the caller's network, where that is known. */
-  handle(request: UniversalServerRequest, address?: string): Promise<UniversalServerResponse>;
+  handle(request: UniversalServerRequest, address?: string): Promise<Reply>;
 }
 
 export interface HttpOptions {
@@ -63,7 +69,7 @@ export function createHandlers(options: HttpOptions): { node: NodeHandler; fetch
 
   async function serve(route: Route | undefined, request: UniversalServerRequest, address?: string) {
     let allowing: Record<string, string> | undefined;
-    let response: UniversalServerResponse;
+    let response: Reply;
     try {
       if (route?.isForPages) allowing = await cors(request);
       response = allowing && request.method === "OPTIONS" ? { status: 204 } : await answer(route, request, address);
@@ -88,12 +94,18 @@ export function createHandlers(options: HttpOptions): { node: NodeHandler; fetch
       if (!route && next) return next();
       const respond = async (): Promise<void> => {
         let universal = universalRequestFromNodeRequest(request, response, undefined, undefined);
+        // The usual iterator leaves its listeners on the request, which lasts as long as a stream does.
+        universal.body = request.iterator({ destroyOnReturn: false });
         if (originalUrl && originalUrl !== url) universal.url = new URL(originalUrl, universal.url).href;
         if (request.readableDidRead) universal = withParsedBody(universal, (request as { body?: unknown }).body);
         // Only new visitors are limited by address.
         const address = universal.header.has("Sidecall-Visitor") ? addressOf(request as IncomingMessage) : undefined;
+        const reply = await serve(route, universal, address);
+        if (!reply.isPlainStream || !reply.body) return universalResponseToNodeResponse(reply, response);
+        const streamed = response as ServerResponse;
+        streamed.writeHead(reply.status, Object.fromEntries(reply.header)).flushHeaders();
         // Not awaited, so that an open stream does not keep the request alive.
-        return universalResponseToNodeResponse(await serve(route, universal, address), response);
+        void writeStream(reply.body, streamed, universal.signal);
       };
       // The client has gone, or sent a Host that makes no URL.
       respond().catch(() => response.destroy());

@@ -9,7 +9,7 @@ import {
   transformParseEnvelope,
   transformSplitEnvelope,
   type UniversalHandler,
-  type UniversalHandlerFn,
+  type UniversalServerRequest,
 } from "@connectrpc/connect/protocol";
 import {
   contentTypeStreamJson,
@@ -21,6 +21,7 @@ import {
   parseContentType,
 } from "@connectrpc/connect/protocol-connect";
 import { limits } from "../../sdk/contract/limits.js";
+import type { Reply } from "./http.js";
 
 export type StreamContext = Pick<HandlerContext, "values" | "signal">;
 
@@ -49,11 +50,11 @@ export function withLeanStream<Input extends DescMessage, Output extends DescMes
     return request;
   }
 
-  async function* respond(request: Promise<MessageShape<Input>>, binary: boolean, context: StreamContext) {
+  async function* respond(messages: Promise<AsyncIterable<MessageShape<Output>>>, binary: boolean) {
     let error: ConnectError | undefined;
     try {
       const codec = codecs.getO(binary);
-      for await (const message of implementation(await request, context)) {
+      for await (const message of await messages) {
         yield encodeEnvelope(0, codec.serialize(message));
       }
     } catch (thrown) {
@@ -62,18 +63,19 @@ export function withLeanStream<Input extends DescMessage, Output extends DescMes
     yield encodeEnvelope(endStreamFlag, endOfStream.serialize({ metadata: new Headers(), error }));
   }
 
-  const handle: UniversalHandlerFn = async (request) => {
+  const handle = async (request: UniversalServerRequest): Promise<Reply> => {
     const { header, contextValues: values = createContextValues(), signal } = request;
     const type = parseContentType(header.get("Content-Type"));
     if (!type?.stream || header.has(headerStreamEncoding) || header.has(headerTimeout)) return general(request);
     assertByteStreamRequest(request);
     // Read here, so that an open stream does not keep the body's readers alive. `respond` reports a failure.
-    const message = readRequest(request.body, type.binary);
-    await message.catch(() => {});
+    const messages = readRequest(request.body, type.binary).then((input) => implementation(input, { values, signal }));
+    await messages.catch(() => {});
     return {
       status: 200,
       header: new Headers({ "Content-Type": type.binary ? contentTypeStreamProto : contentTypeStreamJson }),
-      body: respond(message, type.binary, { values, signal }),
+      isPlainStream: true,
+      body: respond(messages, type.binary),
     };
   };
   return Object.assign(handle, general);

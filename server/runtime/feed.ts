@@ -6,109 +6,129 @@ import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { missingSession } from "../access/identity.js";
 import type { SessionState } from "../engine/state.js";
 import type { Store } from "../store/store.js";
-import type { Journal } from "./journal.js";
+import type { Journal, Watch } from "./journal.js";
 import { findItem, snapshotOf } from "./reads.js";
-
-/** A view of one session for one reader. The reader pulls, so a slow one holds nothing but its cursor. */
-export interface Feed {
-  /** All that is stored after `cursor`. If that is nothing, waits up to `ms` for news and then gives a heartbeat. */
-  next(cursor: number, wholeItems: boolean, ms: number): Promise<Update>;
-  /** The session, once its run has ended or needs the caller, or the feed has ended. */
-  whenNotRunning(): Promise<SessionState>;
-  /** True once the reader has gone or the server is closing. */
-  hasEnded(): boolean;
-  close(): void;
-}
 
 export const heartbeatMs = 15_000;
 /** Further behind than this, a snapshot is cheaper than the events. */
 const maxCatchUp = 2_000;
 
-export function createFeeds(journal: Journal, store: Store) {
-  const open = new Set<Feed>();
-  let closing = false;
+interface Shared {
+  journal: Journal;
+  store: Store;
+  open: Set<Feed>;
+}
 
-  async function openFeed(id: string, signal: AbortSignal, onClose?: () => void): Promise<Feed> {
-    let wake: ((isDue: boolean) => void) | undefined;
-    let alarm: { ms: number; timer: NodeJS.Timeout } | undefined;
-    let ended = false;
-    const { session, release } = journal.watch(id, () => wake?.(false));
+/** A view of one session for one reader. The reader pulls, so a slow one holds nothing but its cursor. */
+export class Feed {
+  /** True once the reader has gone or the server is closing. */
+  hasEnded = false;
 
-    async function eventsAfter(cursor: number, seq: number): Promise<Event[] | undefined> {
-      if (cursor === 0 || cursor > seq || seq - cursor > maxCatchUp) return undefined;
-      const entries = await store.entriesAfter(id, cursor);
-      return entries?.flatMap((entry) => (entry.seq <= seq ? fromBinary(EntrySchema, entry.bytes).events : []));
-    }
+  private readonly watch: Watch;
+  private wake: ((isDue: boolean) => void) | undefined;
+  private alarm: NodeJS.Timeout | undefined;
+  private alarmMs = 0;
 
-    /** Resolves on the session's next change, after `ms`, or when the feed ends. Says whether the time ran out. */
-    function changed(ms: number): Promise<boolean> {
-      // A stream waits as long after each update, and starting a timer again is cheaper than making one.
-      if (alarm?.ms === ms) alarm.timer.refresh();
-      else {
-        clearTimeout(alarm?.timer);
-        alarm = { ms, timer: setTimeout(() => wake?.(true), ms) };
-      }
-      return new Promise((resolve) => {
-        wake = resolve;
-      });
-    }
-
-    const feed: Feed = {
-      async next(from, wholeItems, ms) {
-        const deadline = performance.now() + ms;
-        for (let cursor = from, isDue = ms === 0; ; ms = Math.max(1, Math.ceil(deadline - performance.now()))) {
-          if (session.state.seq === cursor && !isDue && !ended) isDue = await changed(ms);
-          const { state, latest } = session;
-          if (!state.identity) throw missingSession();
-          const isNext = cursor > 0 && cursor === state.seq - 1 && latest;
-          let events = cursor === state.seq ? [] : isNext ? latest.events : await eventsAfter(cursor, state.seq);
-          // A command that made no event still has a cursor, which its client waits to reach.
-          isDue ||= events?.length === 0 && cursor !== state.seq;
-          if (events && wholeItems) events = await asWholeItems(journal, state, events);
-          cursor = state.seq;
-          if (events?.length === 0 && !isDue && !ended) continue;
-          const snapshot = events ? undefined : await snapshotOf(journal, state);
-          return { $typeName: "sidecall.v1.Update", events: events ?? [], cursor, snapshot, caughtUp: false };
-        }
-      },
-      async whenNotRunning() {
-        while (!ended && session.state.run?.state === RunState.RUNNING) await changed(heartbeatMs);
-        if (!session.state.identity) throw missingSession();
-        return session.state;
-      },
-      hasEnded: () => ended,
-      close() {
-        if (!ended) onClose?.();
-        ended = true;
-        wake?.(false);
-        clearTimeout(alarm?.timer);
-        release();
-        open.delete(feed);
-        signal.removeEventListener("abort", feed.close);
-      },
-    };
-    try {
-      await journal.read(id);
-    } catch (error) {
-      feed.close();
-      throw error;
-    }
-    open.add(feed);
-    signal.addEventListener("abort", feed.close);
-    if (closing || signal.aborted) feed.close();
-    return feed;
+  constructor(
+    private readonly shared: Shared,
+    id: string,
+    private readonly signal: AbortSignal,
+    private readonly onClose?: () => void,
+  ) {
+    this.watch = shared.journal.watch(id, () => this.wake?.(false));
+    shared.open.add(this);
+    signal.addEventListener("abort", this.close);
   }
 
+  /** All that is stored after `cursor`. If that is nothing, waits up to `ms` for news and then gives a heartbeat. */
+  next(cursor: number, wholeItems: boolean, ms: number): Promise<Update> {
+    const deadline = performance.now() + ms;
+    const read = (isDue: boolean): Promise<Update> => this.read(cursor, wholeItems, isDue ? undefined : deadline);
+    const isIdle = this.watch.session.state.seq === cursor && ms > 0 && !this.hasEnded;
+    return isIdle ? this.changed(ms).then(read) : read(ms === 0);
+  }
+
+  /** The session, once its run has ended or needs the caller, or the feed has ended. */
+  async whenNotRunning(): Promise<SessionState> {
+    const { session } = this.watch;
+    while (!this.hasEnded && session.state.run?.state === RunState.RUNNING) await this.changed(heartbeatMs);
+    if (!session.state.identity) throw missingSession();
+    return session.state;
+  }
+
+  readonly close = (): void => {
+    if (this.hasEnded) return;
+    this.hasEnded = true;
+    this.onClose?.();
+    this.wake?.(false);
+    clearTimeout(this.alarm);
+    this.watch.release();
+    this.shared.open.delete(this);
+    this.signal.removeEventListener("abort", this.close);
+  };
+
+  /** If there is nothing to tell, goes on waiting until the deadline. */
+  private async read(cursor: number, wholeItems: boolean, deadline: number | undefined): Promise<Update> {
+    const { journal, store } = this.shared;
+    const { state, latest } = this.watch.session;
+    if (!state.identity) throw missingSession();
+    const isNext = cursor > 0 && cursor === state.seq - 1 && latest;
+    let events = cursor === state.seq ? [] : isNext ? latest.events : await eventsAfter(store, state, cursor);
+    // A command that made no event still has a cursor, which its client waits to reach.
+    const isDue = deadline === undefined || (events?.length === 0 && cursor !== state.seq);
+    if (events && wholeItems) events = await asWholeItems(journal, state, events);
+    if (events?.length === 0 && !isDue && !this.hasEnded) {
+      return this.next(state.seq, wholeItems, Math.max(1, Math.ceil(deadline - performance.now())));
+    }
+    const snapshot = events ? undefined : await snapshotOf(journal, state);
+    return { $typeName: "sidecall.v1.Update", events: events ?? [], cursor: state.seq, snapshot, caughtUp: false };
+  }
+
+  /** Resolves on the session's next change, after `ms`, or when the feed ends. Says whether the time ran out. */
+  private changed(ms: number): Promise<boolean> {
+    // A stream waits as long after each update, and starting a timer again is cheaper than making one.
+    if (this.alarm && this.alarmMs === ms) this.alarm.refresh();
+    else {
+      clearTimeout(this.alarm);
+      this.alarm = setTimeout(() => this.wake?.(true), ms);
+      this.alarmMs = ms;
+    }
+    return new Promise((resolve) => {
+      this.wake = resolve;
+    });
+  }
+}
+
+export function createFeeds(journal: Journal, store: Store) {
+  const shared = { journal, store, open: new Set<Feed>() };
+  let closing = false;
+
   return {
-    open: openFeed,
+    async open(id: string, signal: AbortSignal, onClose?: () => void): Promise<Feed> {
+      const feed = new Feed(shared, id, signal, onClose);
+      try {
+        await journal.read(id);
+      } catch (error) {
+        feed.close();
+        throw error;
+      }
+      if (closing || signal.aborted) feed.close();
+      return feed;
+    },
     closeAll(): void {
       closing = true;
-      for (const feed of open) feed.close();
+      for (const feed of shared.open) feed.close();
     },
   };
 }
 
 export type Feeds = ReturnType<typeof createFeeds>;
+
+async function eventsAfter(store: Store, { id, seq }: SessionState, cursor: number): Promise<Event[] | undefined> {
+  if (cursor === 0 || cursor > seq || seq - cursor > maxCatchUp) return undefined;
+  const entries = await store.entriesAfter(id, cursor);
+  return entries?.flatMap((entry) => (entry.seq <= seq ? fromBinary(EntrySchema, entry.bytes).events : []));
+}
 
 /** The same change for a client with no reducer: each item whole, once it has stopped streaming. */
 async function asWholeItems(journal: Journal, state: SessionState, events: readonly Event[]): Promise<Event[]> {

@@ -27,14 +27,20 @@ interface Watched {
   readonly latest: Entry | undefined;
 }
 
+export interface Watch {
+  /** Its state is current once `read` has resolved. */
+  session: Watched;
+  release(): void;
+}
+
 /** The one way in which sessions are read and changed. */
 export interface Journal {
   /** The session as it is stored now. Its `seq` is 0 if it does not exist. */
   read(id: string): Promise<SessionState>;
   /** Decides and commits the session's next entry. Watchers hear of it only once it is stored. */
   update(id: string, decide: Decide): Promise<SessionState>;
-  /** Calls `listener` after each change, until `release`. `session.state` is current once `read` has resolved. */
-  watch(id: string, listener: () => void): { session: Watched; release(): void };
+  /** Calls `listener` after each change, until `release`. */
+  watch(id: string, listener: () => void): Watch;
   finishedItems(id: string, range: ItemRange): Promise<StoredItem[]>;
   /** Resolves once no change is under way. */
   drained(): Promise<unknown>;

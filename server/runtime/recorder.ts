@@ -31,108 +31,117 @@ export interface Block {
 }
 
 /** Writes a model's stream to the log as it comes. `blocks` ends up with those that became items, in order. */
-export function createRecorder(output: Output, offered: readonly Offer[]) {
-  const blocks: Block[] = [];
-  const open: Block[] = [];
-  const addSource = createSources(output);
-  let length = 0;
+export class Recorder {
+  readonly blocks: Block[] = [];
+  /** How many characters the model has written. */
+  length = 0;
 
-  function begin(kind: Block["kind"], id: string, toolName?: string): Block {
-    const offer = toolName === undefined ? undefined : offered.find(({ alias }) => alias === toolAlias(toolName));
+  private readonly open: Block[] = [];
+  private addSource: ReturnType<typeof createSources> | undefined;
+
+  constructor(
+    private readonly output: Output,
+    private readonly offered: readonly Offer[],
+  ) {}
+
+  /** Says whether the part added anything. Only what counts towards a limit does, so no stream goes on for ever. */
+  record(part: ContentPart): boolean {
+    const before = this.length + this.blocks.length;
+    const block = part.providerExecuted ? undefined : this.blockFor(part);
+    if (!block) return false;
+    // A signature often comes on an empty delta.
+    if (part.providerMetadata) block.metadata = part.providerMetadata;
+    if ("delta" in part) this.append(block, part.delta);
+    return this.length + this.blocks.length > before;
+  }
+
+  private begin(kind: Block["kind"], id: string, toolName?: string): Block {
+    const offer = toolName === undefined ? undefined : this.offered.find(({ alias }) => alias === toolAlias(toolName));
     const block: Block = { kind, id, itemId: 0, toolName, offer, held: "", isAdded: false };
-    if (open.push(block) > limits.stepItems) throw tooMuch(`${limits.stepItems} parts`);
+    if (this.open.push(block) > limits.stepItems) throw tooMuch(`${limits.stepItems} parts`);
     // Providers open text blocks that they never fill. Empty reasoning is kept for its signature.
-    if (kind !== "text") add(block);
+    if (kind !== "text") this.add(block);
     return block;
   }
 
-  function find(kind: Block["kind"], id: string): Block | undefined {
-    return open.findLast((block) => block.id === id && block.kind === kind);
+  private find(kind: Block["kind"], id: string): Block | undefined {
+    return this.open.findLast((block) => block.id === id && block.kind === kind);
   }
 
-  function add(block: Block): void {
-    if (blocks.push(block) > limits.stepItems) throw tooMuch(`${limits.stepItems} parts`);
+  private add(block: Block): void {
+    if (this.blocks.push(block) > limits.stepItems) throw tooMuch(`${limits.stepItems} parts`);
     block.isAdded = true;
-    output.write((change) => {
+    this.output.write((change) => {
       const stepId = change.state.control.lastStepId;
       block.itemId = change.add({ stepId, state: ItemState.STREAMING, content: contentOf(block, change) }).id;
     });
   }
 
-  function append(block: Block, delta: string): void {
+  private append(block: Block, delta: string): void {
     let text = block.held + delta;
     const last = text.charCodeAt(text.length - 1);
     block.held = last >= 0xd800 && last < 0xdc00 ? text.slice(-1) : "";
     if (block.held) text = text.slice(0, -1);
     if (!text) return;
-    length += text.length;
-    if (length > limits.outputBytes) throw tooMuch(`${limits.outputBytes} characters`);
-    if (!block.isAdded) add(block);
-    if (block.unflushed && output.isLast(block.unflushed.write)) {
+    this.length += text.length;
+    if (this.length > limits.outputBytes) throw tooMuch(`${limits.outputBytes} characters`);
+    if (!block.isAdded) this.add(block);
+    if (block.unflushed && this.output.isLast(block.unflushed.write)) {
       block.unflushed.text += text;
       return;
     }
     const write: Write = (change) => change.emit({ case: "delta", value: unflushed.text.toWellFormed() }, block.itemId);
     const unflushed = { write, text };
     block.unflushed = unflushed;
-    output.write(write);
+    this.output.write(write);
   }
 
-  function close(block: Block): Block {
-    open.splice(open.indexOf(block), 1);
-    if (block.isAdded && block.kind !== "call") output.write((change) => change.end(block.itemId, ItemState.COMPLETE));
+  private close(block: Block): Block {
+    this.open.splice(this.open.indexOf(block), 1);
+    if (block.isAdded && block.kind !== "call")
+      this.output.write((change) => change.end(block.itemId, ItemState.COMPLETE));
     return block;
   }
 
-  function blockFor(part: ContentPart): Block | undefined {
+  private blockFor(part: ContentPart): Block | undefined {
     switch (part.type) {
       case "text-delta":
       case "reasoning-delta": {
         const kind = part.type === "text-delta" ? "text" : "reasoning";
-        return find(kind, part.id) ?? begin(kind, part.id);
+        return this.find(kind, part.id) ?? this.begin(kind, part.id);
       }
       case "text-start":
       case "reasoning-start":
-        return begin(part.type === "text-start" ? "text" : "reasoning", part.id);
+        return this.begin(part.type === "text-start" ? "text" : "reasoning", part.id);
       case "text-end":
       case "reasoning-end": {
-        const block = find(part.type === "text-end" ? "text" : "reasoning", part.id);
-        return block && close(block);
+        const block = this.find(part.type === "text-end" ? "text" : "reasoning", part.id);
+        return block && this.close(block);
       }
       case "tool-input-start":
-        return begin("call", part.id, part.toolName);
+        return this.begin("call", part.id, part.toolName);
       case "tool-input-delta":
       case "tool-input-end":
-        return find("call", part.id);
+        return this.find("call", part.id);
       case "tool-call": {
         const { toolCallId: id, toolName, input } = part;
         // With ids missing or repeated, calls end in the order in which they began.
-        const begun = open.find((block) => block.kind === "call" && block.id === id && block.toolName === toolName);
-        const block = begun ?? begin("call", id, toolName);
-        if (!block.unflushed) append(block, input);
+        const begun = this.open.find(
+          (block) => block.kind === "call" && block.id === id && block.toolName === toolName,
+        );
+        const block = begun ?? this.begin("call", id, toolName);
+        if (!block.unflushed) this.append(block, input);
         block.input = input;
-        return close(block);
+        return this.close(block);
       }
       case "source":
-        addSource(part);
+        this.addSource ??= createSources(this.output);
+        this.addSource(part);
         return undefined;
       default:
         return undefined;
     }
   }
-
-  /** Says whether the part added anything. Only what counts towards a limit does, so no stream goes on for ever. */
-  function record(part: ContentPart): boolean {
-    const before = length + blocks.length;
-    const block = part.providerExecuted ? undefined : blockFor(part);
-    if (!block) return false;
-    // A signature often comes on an empty delta.
-    if (part.providerMetadata) block.metadata = part.providerMetadata;
-    if ("delta" in part) append(block, part.delta);
-    return length + blocks.length > before;
-  }
-
-  return { blocks, record, length: (): number => length };
 }
 
 function contentOf({ kind, offer, toolName = "" }: Block, { state, now }: Change): ItemInit["content"] {

@@ -8,8 +8,7 @@ import { NoticeKind } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { toolAlias } from "../../sdk/contract/names.js";
 import { LimitReached } from "../access/limiter.js";
 import { judge } from "../agents/judge.js";
-import type { Toolbox } from "../agents/toolbox.js";
-import { unlessAborted, withDeadline } from "../deadline.js";
+import { Deadline, unlessAborted } from "../deadline.js";
 import { addNotice, discardStep, failRun } from "../engine/run.js";
 import { finishStep, type Verdict } from "../engine/step.js";
 import { stringifyJson } from "../json.js";
@@ -17,7 +16,7 @@ import { failureOf, StepFault } from "../models/failure.js";
 import type { FinishPart } from "../models/language-model.js";
 import { readModel } from "../models/read-model.js";
 import { type Job, reportFor } from "./job.js";
-import { type Block, createRecorder } from "./recorder.js";
+import { type Block, Recorder } from "./recorder.js";
 import { amend, inputEstimateOf, type Plan, planStep, requestOf } from "./step-plan.js";
 
 const defaults = { modelTimeoutMs: 180_000, maxOutputTokens: 8_192 };
@@ -42,7 +41,7 @@ export async function runStep(job: Job): Promise<void> {
   };
   let plan: Plan;
   try {
-    plan = await withinTime(job, () => planStep(job));
+    plan = await withinTime(job, planStep(job));
   } catch (error) {
     if (signal.aborted) return;
     return fail(error instanceof StepFault ? error.message : "The assistant could not be set up.", error);
@@ -67,8 +66,7 @@ export async function runStep(job: Job): Promise<void> {
 }
 
 async function attempt(job: Job, plan: Plan): Promise<void> {
-  const { agent, model, instructions, toolbox, history, metadataStartId, refusedAttachmentIds, refusedFiles } = plan;
-  const { provider, modelId } = model;
+  const { agent, model } = plan;
   const options = { maxOutputTokens: defaults.maxOutputTokens, ...agent.modelOptions, ...requestOf(plan) };
   const toolsJson = JSON.stringify(options.tools ?? []);
   const inputEstimate = inputEstimateOf(plan, toolsJson);
@@ -76,37 +74,51 @@ async function attempt(job: Job, plan: Plan): Promise<void> {
   // A step that is stopped or breaks off never says what it used, so its estimate stands.
   const adjust = await job.limiter.take("tokensPerDay", job.state.identity ?? job.context.user, estimate);
   job.signal.throwIfAborted();
-  const { blocks, record, length } = createRecorder(job.output, toolbox.offered);
-  const send = (onFirstOutput?: () => void) =>
-    withinTime(job, (abortSignal, extend) => {
-      let onOutput = (): void => {
-        onOutput = extend;
-        onFirstOutput?.();
-        extend();
-      };
-      return readModel(model, { ...options, abortSignal }, (part) => {
-        if (record(part)) onOutput();
-      });
+  const recorder = new Recorder(job.output, plan.offered);
+  const send = (onFirstOutput?: () => void): Promise<FinishPart> => {
+    const deadline = deadlineOf(job);
+    return readModel(model, options, deadline, (part) => {
+      if (!recorder.record(part)) return;
+      deadline.extend();
+      onFirstOutput?.();
+      onFirstOutput = undefined;
     });
+  };
   const { state, signal, observer } = job;
-  const sent = observer ? observer.modelRequest({ state, model, options, signal }, send) : send();
-  const finish = await sent.catch(async (error) => {
+  let finish: FinishPart;
+  try {
+    finish = await (observer ? observer.modelRequest({ state, model, options, signal }, send) : send());
+  } catch (error) {
     // A provider that refuses, or cannot be reached, charges nothing.
-    if (!signal.aborted && !(error instanceof StepFault) && blocks.length === 0) await adjust(-estimate);
+    if (!signal.aborted && !(error instanceof StepFault) && recorder.blocks.length === 0) await adjust(-estimate);
     throw error;
-  });
+  }
   const usage = usageOf(finish);
-  const used = (usage.inputTokens || inputEstimate) + (usage.outputTokens || Math.ceil(length() / 3));
-  const adjusted = adjust(used - estimate);
+  const used = (usage.inputTokens || inputEstimate) + (usage.outputTokens || Math.ceil(recorder.length / 3));
+  // The next step must find the room that this one did not use.
+  await adjust(used - estimate);
+  await commitStep(job, plan, { toolsJson, blocks: recorder.blocks, finish });
+}
+
+interface Answer {
+  toolsJson: string;
+  blocks: Block[];
+  finish: FinishPart;
+}
+
+/** Judges the answer's calls, and stores the step's end. */
+async function commitStep(job: Job, plan: Plan, { toolsJson, blocks, finish }: Answer): Promise<void> {
+  const { model, instructions, history, metadataStartId, refusedAttachmentIds, refusedFiles } = plan;
+  const { provider, modelId } = model;
+  const usage = usageOf(finish);
   const cut = cutNotices[finish.finishReason.unified];
   // The last call of an answer that was cut is not trusted even if it parses: some packages complete it.
-  const verdicts = await withinTime(job, () =>
-    Promise.all(blocks.map((block) => verdictOn(job, toolbox, block, Boolean(cut) && block === blocks.at(-1)))),
+  const verdicts = await withinTime(
+    job,
+    Promise.all(blocks.map((block) => verdictOn(job, plan, block, Boolean(cut) && block === blocks.at(-1)))),
   );
   const bytes = toBinary(SetupSchema, create(SetupSchema, { instructions, toolsJson }));
   const hash = createHash("sha256").update(bytes).digest();
-  // The next step must find the room that this one did not use.
-  await adjusted;
   await job.output.commit((change, extras) => {
     const starts = { promptStartId: history[0]?.item.id ?? 0, metadataStartId, refusedAttachmentIds };
     extras.setup = { hash, bytes };
@@ -133,12 +145,12 @@ async function attempt(job: Job, plan: Plan): Promise<void> {
   });
 }
 
-async function verdictOn(job: Job, toolbox: Toolbox, block: Block, wasCut: boolean): Promise<Verdict | undefined> {
+async function verdictOn(job: Job, plan: Plan, block: Block, wasCut: boolean): Promise<Verdict | undefined> {
   const { kind, offer, input, toolName = "" } = block;
   if (kind !== "call") return undefined;
   if (wasCut || input === undefined) return { error: "The call was cut off before its end, so it did not run." };
   if (!offer) {
-    const reason = toolbox.unavailable.get(toolAlias(toolName));
+    const reason = plan.unavailable.get(toolAlias(toolName));
     return { error: reason ? `The tool is unavailable: ${reason}` : "There is no such tool here." };
   }
   try {
@@ -152,22 +164,18 @@ async function verdictOn(job: Job, toolbox: Toolbox, block: Block, wasCut: boole
   }
 }
 
-/** Gives up on work that stays silent for too long, whether it is the model's or the app's. */
-async function withinTime<Result>(
-  { agent, signal }: Job,
-  work: (signal: AbortSignal, extend: () => void) => Promise<Result>,
-): Promise<Result> {
-  const ms = agent?.modelTimeoutMs ?? defaults.modelTimeoutMs;
-  const deadline = withDeadline(signal, ms, () => new StepFault("The model took too long to answer. Try again.", true));
-  try {
-    return await unlessAborted(work(deadline.signal, deadline.extend), deadline.signal);
-  } catch (error) {
-    // Ends the provider's request, if it is still open.
-    deadline.abort();
-    throw error;
-  } finally {
-    deadline.clear();
-  }
+/** For giving up on work that stays silent for too long, whether it is the model's or the app's. */
+function deadlineOf({ agent, signal }: Job): Deadline {
+  return new Deadline(signal, agent?.modelTimeoutMs ?? defaults.modelTimeoutMs, tookTooLong);
+}
+
+function tookTooLong(): StepFault {
+  return new StepFault("The model took too long to answer. Try again.", true);
+}
+
+function withinTime<Result>(job: Job, work: Promise<Result>): Promise<Result> {
+  const deadline = deadlineOf(job);
+  return unlessAborted(work, deadline.signal).finally(() => deadline.clear());
 }
 
 function usageOf({ usage }: FinishPart) {

@@ -1,7 +1,8 @@
 import type { Attachment } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { limits } from "../../sdk/contract/limits.js";
 import type { Agent } from "../agents/agent.js";
-import { openToolbox, resolve, type Toolbox } from "../agents/toolbox.js";
+import type { Offer } from "../agents/offer.js";
+import { openToolbox, resolve } from "../agents/toolbox.js";
 import { StepFault } from "../models/failure.js";
 import { attachmentsOf, fitHistory, type HistoryItem, historyOf, tokensIn, tokensOf } from "../models/history.js";
 import { checkModel, type FunctionTool, type LanguageModel, type PromptMessage } from "../models/language-model.js";
@@ -16,7 +17,7 @@ export interface Plan extends PageFacts {
   agent: Agent;
   model: LanguageModel;
   instructions: string;
-  toolbox: Toolbox;
+  offered: readonly Offer[];
   history: readonly HistoryItem[];
   metadataStartId: number;
   refusedAttachmentIds: string[];
@@ -50,7 +51,7 @@ export async function planStep(job: Job): Promise<Plan> {
     agent,
     model,
     instructions,
-    toolbox,
+    offered: toolbox.offered,
     history,
     metadataStartId,
     refusedAttachmentIds,
@@ -141,10 +142,10 @@ function withoutMetadata(plan: Plan): Plan | undefined {
 export function requestOf(plan: Plan): { prompt: PromptMessage[]; tools: FunctionTool[] | undefined } {
   const { provider, specificationVersion: spec } = plan.model;
   const prompt = buildPrompt({ ...plan, provider, files: { data: plan.files, spec } });
-  return { prompt, tools: functionTools(plan.toolbox, prompt) };
+  return { prompt, tools: functionTools(plan.offered, prompt) };
 }
 
-function functionTools({ offered }: Toolbox, prompt: PromptMessage[]): FunctionTool[] | undefined {
+function functionTools(offered: readonly Offer[], prompt: PromptMessage[]): FunctionTool[] | undefined {
   // Left to itself, OpenAI turns strict and fills in every optional field.
   const tool = (name: string, description: string, inputSchema: FunctionTool["inputSchema"]): FunctionTool => ({
     type: "function",

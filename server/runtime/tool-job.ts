@@ -6,7 +6,7 @@ import { screenSettlement } from "../access/screening.js";
 import { ToolError } from "../agents/agent.js";
 import { openToolbox } from "../agents/toolbox.js";
 import { validateJson } from "../agents/validate.js";
-import { type Deadline, unlessAborted, withDeadline } from "../deadline.js";
+import { Deadline, unlessAborted } from "../deadline.js";
 import { lose, type Settlement, settle } from "../engine/calls.js";
 import { advance } from "../engine/run.js";
 import { detailsOf } from "../engine/state.js";
@@ -25,7 +25,7 @@ export async function runTool(job: Job, itemId: number): Promise<void> {
   const [call] = callsOf(job.state.items.filter((item) => item.id === itemId));
   if (!call) return;
   const timeoutMs = detailsOf(job.state, itemId)?.policy?.timeoutMs ?? 0;
-  const deadline = withDeadline(job.signal, timeoutMs, () => new DOMException("The call's time is up", "TimeoutError"));
+  const deadline = new Deadline(job.signal, timeoutMs, () => new DOMException("The call's time is up", "TimeoutError"));
   const own = { ...job, signal: deadline.signal, report: reportFor(job, call.effect === ToolEffect.SENSITIVE) };
   let outcome: Outcome | undefined;
   try {

@@ -66,15 +66,15 @@ const mutants = [
   {
     name: "a job writes after it has lost its lease",
     file: "server/runtime/output.ts",
-    from: " && holdsLease(change.state, token)",
+    from: " && holdsLease(change.state, this.token)",
     to: "",
     breaks: "only the holder of a step's lease writes its output",
   },
   {
     name: "output is dropped when its append is tried again",
     file: "server/runtime/output.ts",
-    from: "if (!writes) [writes, waiting] = [waiting, []];",
-    to: "[writes, waiting] = [waiting, []];",
+    from: "if (!writes) [writes, this.waiting] = [this.waiting, []];",
+    to: "[writes, this.waiting] = [this.waiting, []];",
     breaks: "a message is what the person or the model said",
   },
   {
