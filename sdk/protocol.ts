@@ -9,6 +9,7 @@ export * from "../gen/ts/sidecall/v1/session_service_pb.js";
 export * from "../gen/ts/sidecall/v1/timeline_pb.js";
 export * from "../gen/ts/sidecall/v1/tool_pb.js";
 export * from "../gen/ts/sidecall/v1/widget_pb.js";
-// For showing events: the fold into items, and from those to the items that the overlay's components draw.
+// For showing and saving events: the fold into items, the items that the overlay's components draw, and an export's text.
 export { createView as createItemView } from "./client/view.js";
+export { textFromExportLine } from "./printable.js";
 export { applyEvents, type Timeline } from "./timeline/reducer.js";

@@ -1,4 +1,4 @@
-import { printable } from "./text.js";
+import { printable } from "../../sdk/printable.js";
 import type { Line } from "./transcript.js";
 
 export interface DiffLine extends Line {

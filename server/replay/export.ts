@@ -1,4 +1,4 @@
-import { create, fromBinary, fromJsonString, type MessageInitShape, toJsonString } from "@bufbuild/protobuf";
+import { create, fromBinary, fromJsonString, type MessageInitShape } from "@bufbuild/protobuf";
 import { Code } from "@connectrpc/connect";
 import {
   type ExportFile,
@@ -7,6 +7,7 @@ import {
   type LogRecord,
 } from "../../gen/ts/sidecall/admin/v1/record_pb.js";
 import { SetupSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { printable, textFromExportLine } from "../../sdk/printable.js";
 import { isSessionId } from "../access/identity.js";
 import { attachmentsOf } from "../models/history.js";
 import { Refusal } from "../refusal.js";
@@ -14,7 +15,6 @@ import { quoted } from "../rpc/checks.js";
 import { readAttachment } from "../store/attachments.js";
 import type { Store } from "../store/store.js";
 import { type ReadOptions, readRecords } from "./records.js";
-import { printable } from "./text.js";
 
 export interface Recording {
   sessionId: string;
@@ -44,9 +44,8 @@ export async function* exportLines(store: Store, sessionId: string, options?: Re
 
 export async function exportText(store: Store, sessionId: string, options?: ReadOptions): Promise<string> {
   let text = "";
-  for await (const line of exportLines(store, sessionId, options)) text += `${toJsonString(ExportLineSchema, line)}\n`;
-  // JSON leaves some controls as they are, and reads these escapes as the same text.
-  return printable(text);
+  for await (const line of exportLines(store, sessionId, options)) text += textFromExportLine(line);
+  return text;
 }
 
 export async function readSetup(store: Store, sessionId: string, hash: Uint8Array) {

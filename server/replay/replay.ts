@@ -1,4 +1,5 @@
 import { readFile } from "node:fs/promises";
+import { printable } from "../../sdk/printable.js";
 import type { Agent } from "../agents/agent.js";
 import { checkAgent } from "../agents/toolbox.js";
 import { conversationOf } from "./conversation.js";
@@ -6,7 +7,7 @@ import { type DiffLine, diffLines, formatLine } from "./diff.js";
 import { parseExport, type Recording } from "./export.js";
 import { playTurn, Stuck } from "./play.js";
 import { openStage } from "./stage.js";
-import { decodeText, printable } from "./text.js";
+import { decodeText } from "./text.js";
 import { linesOf } from "./transcript.js";
 import { turnsOf } from "./turns.js";
 

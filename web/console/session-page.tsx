@@ -1,6 +1,5 @@
-import { toJsonString } from "@bufbuild/protobuf";
 import { type ReactNode, useMemo, useState } from "react";
-import { ExportLineSchema, type LogRecord, RunState } from "sidecall/protocol";
+import { type LogRecord, RunState, textFromExportLine } from "sidecall/protocol";
 import { inspect, messageOf } from "./api.js";
 import { Approvals } from "./approvals.js";
 import { Events } from "./events.js";
@@ -104,7 +103,7 @@ function Session({ sessionId, records, isLive }: SessionProps): ReactNode {
 async function download(sessionId: string): Promise<void> {
   const lines: string[] = [];
   for await (const { line } of inspect.exportSession({ sessionId })) {
-    if (line) lines.push(`${toJsonString(ExportLineSchema, line)}\n`);
+    if (line) lines.push(textFromExportLine(line));
   }
   const href = URL.createObjectURL(new Blob(lines, { type: "application/jsonl" }));
   Object.assign(document.createElement("a"), { href, download: `${sessionId}.jsonl` }).click();
