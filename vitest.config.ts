@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defaultExclude, defineConfig } from "vitest/config";
+import type { Reporter } from "vitest/node";
 import tsconfig from "./tsconfig.json" with { type: "json" };
 
 // Tests import "sidecall/..." as users do, and get the source.
@@ -20,6 +21,20 @@ const postgres = {
   name: "postgres",
   include: ["server/store/{store,counters}.test.ts", "test/{console,session,storage,postgres}/*.test.ts"],
   globalSetup: "test/postgres/setup.ts",
+};
+
+// Whoever sees only the end of a long log still learns what failed.
+const failuresLast: Reporter = {
+  onTestRunEnd(modules, unhandledErrors) {
+    const list = (what: string, [error]: readonly { message?: string }[] = []) =>
+      error && console.error(`FAILED ${what}: ${error.message?.split("\n")[0]}`);
+    for (const module of modules) {
+      const file = module.relativeModuleId;
+      for (const suite of [module, ...module.children.allSuites()]) list(file, suite.errors());
+      for (const test of module.children.allTests("failed")) list(`${file} > ${test.fullName}`, test.result().errors);
+    }
+    for (const error of unhandledErrors) list(`${error.VITEST_TEST_PATH ?? "the run"}, outside any test`, [error]);
+  },
 };
 
 export default defineConfig({
@@ -44,6 +59,7 @@ export default defineConfig({
     ],
     // Most tests wait on a process or a browser for much of their time.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
+    reporters: ["default", failuresLast],
     testTimeout: 20_000,
     hookTimeout: 60_000,
     expect: { requireAssertions: true, poll: { timeout: 10_000, interval: 10 } },
