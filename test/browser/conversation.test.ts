@@ -1,6 +1,7 @@
 import { expect } from "vitest";
+import { call, finish, manualModel } from "../session/models.js";
 import { chatIn, expectCount, expectText, test } from "./browser.js";
-import { note, wait } from "./fixture/contract.js";
+import { wait } from "./fixture/contract.js";
 import { openFixture } from "./fixture/site.js";
 
 const echo = ({ text }) => `Heard ${text}`;
@@ -39,10 +40,17 @@ test("a page rendered on the server hydrates, and its remembered panel does not 
 });
 
 test("a widget that the model writes is drawn as its props stream", async ({ page }) => {
-  const text = "A note that is long enough to arrive in a good many pieces, one after another.";
-  const script = ({ step }) => (step === 0 ? [{ widget: note, props: { text } }] : "Done");
-  const { chat } = await openFixture(page, script, { delayMs: 40 });
+  const text = "A note in two pieces.";
+  const model = manualModel();
+  const { chat } = await openFixture(page, model);
   await chat.say("go");
+  const request = await model.next();
+  request.write(
+    { type: "tool-input-start", id: "id", toolName: "show_Note" },
+    { type: "tool-input-delta", id: "id", delta: '{"text":"A note' },
+  );
+  await expectText(chat.log.locator("[data-widget=Note][data-status=streaming]")).toBe("A note");
+  request.end(call("show_Note", JSON.stringify({ text })), finish());
   await expectText(chat.log.locator("[data-widget=Note][data-status=complete]")).toBe(text);
   const renders = await page.evaluate(() => window.seen.noteRenders);
   const partial = renders.filter((render) => render.text && render.text !== text);
@@ -83,6 +91,7 @@ test("Stop withdraws a queued message", async ({ page }) => {
   await chat.say("go");
   await expectText(chat.log).toContain("Running wait…");
   await chat.say("next");
+  await expectText(chat.log).toMatch(/next\s+Queued$/);
   await chat.stop.click();
   await expectText(chat.log).toMatch(/next\s+Not sent$/);
 });

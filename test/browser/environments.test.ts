@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { blockStorage, chatIn, expectText, test } from "./browser.js";
 import { readCount } from "./fixture/contract.js";
-import { calling, openFixture } from "./fixture/site.js";
+import { calling, openFixture, whenRestored } from "./fixture/site.js";
 
 const echo = ({ text }) => `Heard ${text}`;
 
@@ -19,6 +19,7 @@ test("the next user of a browser sees nothing of the last one's conversation, an
   await expectText(chat.log).toContain("Heard secret");
   site.userId = "next";
   await page.reload();
+  await whenRestored(page);
   await chat.say("hello");
   await expectText(chat.log).toMatch(/^Welcome\s+hello\s+Heard hello$/);
 });
@@ -31,6 +32,7 @@ test("nor an unsent one, if they first chat in another tab", async ({ page }) =>
   Object.assign(site, { isSignedIn: true, userId: "next" });
   const other = await page.context().newPage();
   await other.goto(page.url());
+  await whenRestored(other);
   await chatIn(other).say("hello");
   await expectText(chatIn(other).log).toContain("Heard hello");
   await other.close();
@@ -45,6 +47,7 @@ test("nor do they see a first message that the last one left unsent", async ({ p
   await chat.button("Retry").waitFor();
   Object.assign(site, { isSignedIn: true, userId: "next" });
   await page.reload();
+  await whenRestored(page);
   await chat.say("hello");
   await expectText(chat.log).toMatch(/^Welcome\s+hello\s+Heard hello$/);
 });

@@ -4,8 +4,13 @@ import { transfer, work } from "./fixture/contract.js";
 import { calling, openFixture } from "./fixture/site.js";
 
 const callingOnGo = (tool) => (turn) => (turn.text === "go" ? calling(tool)(turn) : `Heard ${turn.text}`);
-const startAnew = (page) => page.getByRole("button", { name: "New conversation" }).click();
 const callsIn = (page) => page.evaluate(() => window.seen.calls);
+
+async function startAnew(page) {
+  await page.getByRole("button", { name: "New conversation" }).click();
+  // What is typed before this shows is the last conversation's draft.
+  await expectText(chatIn(page).log).toBe("Welcome");
+}
 
 test("a tab that is duplicated while it claims a call does not run it as well as its copy", async ({ page }) => {
   const { chat, site } = await openFixture(page, calling(work));

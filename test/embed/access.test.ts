@@ -28,6 +28,8 @@ test("a page on another origin has its cart read, and the conversation follows t
   // Another visitor, who has come by the session's id.
   await page.evaluate(() => localStorage.removeItem(Object.keys(localStorage).find((key) => key.endsWith(":secret"))));
   await page.reload();
+  // It opens again a frame after the bubble shows, and a click meanwhile would close it.
+  await chat.panel.waitFor();
   await chat.say("hello");
   await expectText(chat.log).toMatch(/^hello\s+Heard hello$/);
 });
@@ -112,6 +114,7 @@ test("a user's conversation survives page loads, and neither the next user nor a
 
   site.script = await identifying("bob");
   await page.reload();
+  await chat.panel.waitFor();
   await chat.say("hello");
   await expectText(chat.log).toMatch(/^hello\s+Heard hello$/);
 });
@@ -142,6 +145,7 @@ test("a rate limit is a sentence that says when to retry, and is not tried again
 });
 
 test("a spent budget is told in the page's language, with the day on which to retry", async ({ page }) => {
+  stopClock();
   const site = await startSite({ attributes: 'data-locale="tr"', limits: { user: { tokensPerDay: 15_000 } } });
   const chat = await visit(page, site);
   // The day has room for a step that reads this, but not for two.
