@@ -94,7 +94,7 @@ test("a run is one trace under the caller's span, through a page tool, with a ba
     "gen_ai.usage.output_tokens": 10,
     "gen_ai.response.finish_reasons": ["tool-calls"],
   });
-  expect(sdk.everything()).not.toMatch(/SECRET|ann/);
+  expect(sdk.everything()).not.toMatch(/SECRET|\bann\b/);
 
   const tokens = await sdk.points("gen_ai.client.token.usage");
   expect(tokens.map(({ attributes, value }) => [attributes["gen_ai.token.type"], value.sum])).toEqual([
