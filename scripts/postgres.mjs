@@ -26,6 +26,8 @@ export async function startPostgres(parentFolder = tmpdir()) {
   const data = join(folder, "data");
   const command = (name, ...args) => [join(bin, name), ["-D", data, ...args], { ...user, cwd: folder }];
   const run = (...words) => promisify(execFile)(...command(...words));
+  await run("initdb", "--username=sidecall", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync");
+  // Only now, since another process could take it while initdb works.
   const port = await freePort();
   const settings = `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=''`;
   const start = () => run("pg_ctl", "start", "-w", "-l", join(folder, "log"), "-o", settings);
@@ -39,7 +41,6 @@ export async function startPostgres(parentFolder = tmpdir()) {
   // pg_ctl detaches the server, which would otherwise outlive a run that ends early.
   process.on("exit", stop);
 
-  await run("initdb", "--username=sidecall", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync");
   await start();
   return {
     url: `postgres://sidecall@127.0.0.1:${port}/postgres`,
