@@ -51,17 +51,19 @@ test("a lost notification only delays a subscriber", async () => {
   const model = manualModel();
   const writer = await startApp({ model });
   let dropped = 0;
-  const isNotification = (chunk) => chunk[0] === "A".charCodeAt(0) && chunk.includes("sidecall\0") && ++dropped;
-  const reader = await startApp(
-    { model },
-    { database: await behindProxy(writer.database, (chunk) => !isNotification(chunk)) },
-  );
+  const listening = gate();
+  const database = await behindProxy(writer.database, (chunk) => {
+    if (chunk.includes("LISTEN\0")) listening.open();
+    return !(chunk[0] === "A".charCodeAt(0) && chunk.includes("sidecall\0") && ++dropped);
+  });
+  const reader = await startApp({ model }, { database });
+  await listening.opened;
   const overlay = reader.overlay(await writer.rpc.sendMessage({ text: "go" }));
   overlay.connect();
   await expect.poll(() => textsOf(overlay)).toEqual(["go"]);
   (await model.next()).end(text("late"), finish());
   await expect.poll(() => textsOf(overlay)).toEqual(["go", "late"]);
-  expect(dropped).toBeGreaterThan(0);
+  await expect.poll(() => dropped).toBeGreaterThan(0);
 });
 
 test("a commit whose answer is lost is not stored twice, and its tool still runs once", async () => {
@@ -100,6 +102,8 @@ test("a database crash is ridden out: commands wait, a tool's result is kept, an
     await startApp(agent, { database: server.url }),
     await startApp(agent, { database: server.url }),
   ];
+  // A node that is still starting when the database goes says so in its log.
+  await Promise.all([one.sidecall.ready(), other.sidecall.ready()]);
   const { sessionId } = await one.rpc.sendMessage({ text: "go" });
   const overlay = other.overlay({ sessionId });
   overlay.connect();

@@ -65,7 +65,12 @@ test("commands on either side of a switch, and a slow tool, each reach their own
   await started.opened;
   await expect.poll(() => stateOf(overlay).sessionId).toBeDefined();
   const { sessionId: first } = stateOf(overlay);
-  await Promise.all([overlay.send("before"), overlay.openThread(other), overlay.send("after")]);
+  const before = overlay.send("before");
+  // The moment that a switch gives to earlier commands never ends here, however slow the store is.
+  vi.useFakeTimers({ toFake: ["setTimeout"] });
+  const switched = overlay.openThread(other);
+  vi.useRealTimers();
+  await Promise.all([before, switched, overlay.send("after")]);
   finish.open("boots");
   await app.untilLines(first, ["user: slow", "cart.read succeeded", "user: before", "assistant: Heard before"]);
   const state = await overlay.whenIdle();

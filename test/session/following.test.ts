@@ -38,9 +38,13 @@ const busyAgent = {
 };
 
 test("from any cursor, what a client had plus the events after it equals the snapshot", async () => {
-  const app = await startApp(busyAgent);
+  const followed = gate();
+  const app = await startApp({ ...busyAgent, instructions: () => followed.opened });
   const { sessionId } = await app.rpc.sendMessage({ text: "go" });
-  const [first, ...live] = await subscribe(app, { sessionId }).untilDone();
+  const stream = subscribe(app, { sessionId });
+  const first = await stream.next();
+  followed.open("Answer.");
+  const live = await stream.untilDone();
   const { items, run, title } = await app.session(sessionId);
   expect(first.caughtUp).toBe(true);
   expect(live.length).toBeGreaterThan(5);

@@ -1,16 +1,20 @@
 import { NoticeKind, RunState } from "sidecall/protocol";
 import { scriptedModel } from "sidecall/testing";
-import { beforeEach, expect, test } from "vitest";
+import { beforeEach, expect, test, vi } from "vitest";
 import { rowsIn } from "../database.js";
-import { refusal, skipTime, startApp } from "./app.js";
+import { refusal, startApp } from "./app.js";
 import { startKeyed, visitor } from "./keyed.js";
 import { finish, manualModel, text } from "./models.js";
 
 const agent = { model: scriptedModel(["hello"]) };
 const day = 86_400_000;
 
-// To the start of a day, so that no window ends in the middle of a test.
-beforeEach(() => skipTime(day - (Date.now() % day)));
+// The clock stands at the start of a day, so that no window ends in a test, and no wait shrinks between two readings.
+beforeEach(() => {
+  const midnight = Math.ceil(Date.now() / day) * day;
+  const clock = vi.spyOn(Date, "now").mockImplementation(() => midnight);
+  return () => clock.mockRestore();
+});
 
 const admitted = async (calls) =>
   (await Promise.all(calls.map(refusal))).filter((each) => each === "not refused").length;
@@ -23,7 +27,7 @@ test("of a burst of messages through two servers, no more than the limit get in,
   const error = await app.ask("hi").catch((error) => error);
   expect(error.rawMessage).toMatch(/^Too many messages\. Try again in \d+ seconds\.$/);
   expect(error.metadata.get("Retry-After")).toBe(/\d+/.exec(error.rawMessage)[0]);
-  expect(await refusal(app.as("bob").sendMessage({ text: "hi" }))).toBe("not refused");
+  expect(await refusal(app.as("bob").sendMessage({ text: "hi", wait: true }))).toBe("not refused");
   await app.skip(60_000);
   expect(await refusal(app.ask("hi"))).toBe("not refused");
   await app.skip(3 * day);

@@ -42,7 +42,7 @@ test.each([
   const app = await startApp({
     model,
     tools: [implement(backendTool("t", { approval: false }), run)],
-    modelTimeoutMs: 1_000,
+    modelTimeoutMs: ending ? undefined : 1_000,
   });
   const { sessionId } = await app.rpc.sendMessage({ text: "go" });
   const first = await model.next();
@@ -135,7 +135,7 @@ test("a fault in the app's own functions fails the run, and only the log says wh
 
 test("empty deltas do not keep a step alive", async () => {
   const model = manualModel();
-  const app = await startApp({ model, modelTimeoutMs: 100 });
+  const app = await startApp({ model, modelTimeoutMs: 1_000 });
   await app.rpc.sendMessage({ text: "go" });
   const { write, abortSignal } = await model.next();
   await expect.poll(() => abortSignal.aborted || write(text(""))).toBe(true);

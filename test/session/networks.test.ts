@@ -107,7 +107,15 @@ test("behind a proxy that holds each response until it ends, long polls carry a 
 test("behind a proxy that cuts whatever falls idle, a turn still ends", async () => {
   let cuts = 0;
   const overlay = await runTurn((request, response, pass) => {
-    if (isStream(request)) response.setTimeout(30, () => response.destroy(void cuts++));
+    const write = response.write.bind(response);
+    // Only from the first update on, which may take the store longer than this to read.
+    if (isStream(request)) {
+      response.on("timeout", () => response.destroy(void cuts++));
+      response.write = (...given) => {
+        response.setTimeout(30);
+        return write(...given);
+      };
+    }
     pass();
   });
   await expectLines(overlay).toEqual(wholeTurn);

@@ -198,8 +198,8 @@ describe("approval", () => {
 
   test("an approval that comes too late is refused, though no sweep has seen it yet", async () => {
     const run = vi.fn();
-    const { app, ids } = await calling([implement(backendTool("t", { expireAfterMs: 1_000 }), run)], [{ call: "t" }]);
-    skipTime(1_000);
+    const { app, ids } = await calling([implement(backendTool("t", { expireAfterMs: 60_000 }), run)], [{ call: "t" }]);
+    skipTime(60_000);
     expect(await refusal(app.rpc.decideApproval({ ...ids[0], approved: true }))).toMatch(/^AlreadyExists/);
     expect(run).not.toHaveBeenCalled();
   });

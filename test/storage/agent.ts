@@ -15,7 +15,7 @@ const receipt = defineWidgetSchema({
 export const longAnswer = "word ".repeat(60).trim();
 
 /** An agent that uses a little of everything. Each payment is a line in `ledger`, which outlives any process. */
-export function agentPayingInto(ledger) {
+export function agentPayingInto(ledger, delayMs = 20) {
   const script = ({ text, step }) => {
     if (text === "talk") return longAnswer;
     if (text !== "pay" || step > 0) return "All done";
@@ -27,7 +27,7 @@ export function agentPayingInto(ledger) {
     return { hidden: true };
   };
   return {
-    model: scriptedModel(script, { delayMs: 20 }),
+    model: scriptedModel(script, { delayMs }),
     instructions: "Be brief.",
     tools: [read, implement(pay, run)],
     widgets: [receipt],

@@ -15,7 +15,7 @@ async function playTurn(rpc, acknowledged = {}) {
   let { sessionId, turn } = await send(true);
   while (turn.state === RunState.WAITING) {
     const [{ callId, needs }] = turn.pendingCalls;
-    const call = { sessionId, callId, requestId: callId };
+    const call = { sessionId, callId, requestId: needs === Need.APPROVAL ? "approval" : callId };
     const answer = (wait) =>
       needs === Need.APPROVAL
         ? rpc.decideApproval({ ...call, wait, approved: true })
@@ -26,42 +26,46 @@ async function playTurn(rpc, acknowledged = {}) {
   return sessionId;
 }
 
+/** Kills a server at this point of a turn, has the next finish it, and says what came of the payment, if it died. */
+async function outcomeOfDeath(dieAfter) {
+  const [database, ledger] = [temporaryDatabase(), temporaryLedger()];
+  const victim = await startNode(database, ledger, { dieAfter });
+  const acknowledged = {};
+  if (await playTurn(victim.rpc, acknowledged).catch(() => false)) return undefined;
+  expect(await victim.exited).toEqual([null, "SIGKILL"]);
+
+  // Before anything is sent again, which would hide a loss.
+  const [stored] = await rowsIn(database, "sessions");
+  expect(stored.seq).toBeGreaterThanOrEqual(acknowledged.cursor ?? 1);
+
+  const next = await startApp(agentPayingInto(ledger), { database });
+  await next.sidecall.sweep();
+  const lines = (await next.lines(await playTurn(next.rpc))).filter((line) => !line.startsWith("Receipt"));
+  const outcome = lines[4];
+  expect(lines).toEqual([
+    "user: pay",
+    "reasoning: Hm",
+    "assistant: Paying now",
+    "read succeeded",
+    outcome,
+    "assistant: All done",
+  ]);
+  await next.sidecall.close();
+  return `${outcome} ${paymentsIn(ledger)}`;
+}
+
 test("killed after each entry of a turn in turn, the next server finishes it, and nothing is paid twice", async () => {
   // To each server that follows, a dead one's leases have run out.
   skipTime(11_000);
-  const outcomes = new Set();
-  let dieAfter = 1;
-  for (; ; dieAfter++) {
-    const [database, ledger] = [temporaryDatabase(), temporaryLedger()];
-    const victim = await startNode(database, ledger, { dieAfter });
-    const acknowledged = {};
-    if (await playTurn(victim.rpc, acknowledged).catch(() => false)) break;
-    expect(await victim.exited).toEqual([null, "SIGKILL"]);
-
-    // Before anything is sent again, which would hide a loss.
-    const [stored] = await rowsIn(database, "sessions");
-    expect(stored.seq).toBeGreaterThanOrEqual(acknowledged.cursor ?? 1);
-
-    const next = await startApp(agentPayingInto(ledger), { database });
-    await next.sidecall.sweep();
-    const lines = (await next.lines(await playTurn(next.rpc))).filter((line) => !line.startsWith("Receipt"));
-    const outcome = lines[4];
-    expect(lines).toEqual([
-      "user: pay",
-      "reasoning: Hm",
-      "assistant: Paying now",
-      "read succeeded",
-      outcome,
-      "assistant: All done",
-    ]);
-    expect(["pay succeeded 1", "pay outcome_unknown 0", "pay outcome_unknown 1"]).toContain(
-      `${outcome} ${paymentsIn(ledger)}`,
-    );
-    outcomes.add(outcome);
-    await next.sidecall.close();
+  // How many entries a step takes varies from one turn to the next, so counting them could step over this one.
+  expect(await outcomeOfDeath("approval")).toBe("pay outcome_unknown 0");
+  const outcomes = [];
+  for (let outcome = await outcomeOfDeath(1); outcome; outcome = await outcomeOfDeath(outcomes.length + 1)) {
+    expect(["pay succeeded 1", "pay outcome_unknown 0", "pay outcome_unknown 1"]).toContain(outcome);
+    outcomes.push(outcome);
   }
-  expect(dieAfter).toBeGreaterThan(8);
-  expect(outcomes.size).toBe(2);
+  expect(outcomes[0]).toBe("pay succeeded 1");
+  expect(outcomes.length).toBeGreaterThan(7);
 }, 120_000);
 
 async function twoServersWithOneTalking(options) {
@@ -77,7 +81,9 @@ test("a server that wakes after its lease was taken writes nothing", async () =>
   const { node, other, sessionId, whole } = await twoServersWithOneTalking({ dieAfter: 3, dieBy: "SIGSTOP" });
   await expect.poll(async () => (await other.session(sessionId)).cursor).toBe(3);
   await other.skip(11_000);
-  await other.untilLines(sessionId, whole);
+  // The text is whole before its step has ended.
+  await expect.poll(async () => (await other.session(sessionId)).run.state).toBe(RunState.COMPLETED);
+  expect(await other.lines(sessionId)).toEqual(whole);
   const taken = await other.session(sessionId);
   node.signal("SIGCONT");
   expect((await node.rpc.getSession({ sessionId })).session).toEqual(taken);
@@ -88,7 +94,8 @@ test("a server that wakes after its lease was taken writes nothing", async () =>
 });
 
 test("on SIGTERM a run is handed over, and a client behind a load balancer sees no error", async () => {
-  const { node, other, sessionId } = await twoServersWithOneTalking();
+  // At this pace, its answer would outlast the test.
+  const { node, other, sessionId } = await twoServersWithOneTalking({ delayMs: 400 });
   let hasLeft = false;
   // The client's first stream is on the server that leaves.
   other.intercept = (request, response, pass) => {

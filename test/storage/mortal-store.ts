@@ -5,7 +5,8 @@ export function openStore(database) {
   const store = openReal(database);
   async function commit(appends) {
     const taken = await store.commit(appends);
-    if (appends.some(({ seq }) => seq === Number(process.env.DIE_AFTER))) process.kill(process.pid, process.env.DIE_BY);
+    const isFatal = ({ seq, request }) => [`${seq}`, request?.id].includes(process.env.DIE_AFTER);
+    if (appends.some(isFatal)) process.kill(process.pid, process.env.DIE_BY);
     return taken;
   }
   return { ...store, commit };

@@ -4,7 +4,7 @@ import { createSidecall } from "sidecall/server";
 import { agentPayingInto } from "./agent.js";
 
 const sidecall = createSidecall({
-  agents: { test: agentPayingInto(process.env.LEDGER) },
+  agents: { test: agentPayingInto(process.env.LEDGER, Number(process.env.DELAY_MS)) },
   authenticate: (request) => ({ userId: request.headers.get("authorization") }),
   database: process.env.DATABASE,
   logger: { error: console.log },

@@ -30,9 +30,20 @@ export function temporaryLedger() {
   return `${temporaryDatabase(null)}.ledger`;
 }
 
-/** `fileBlocks` limits the size of any file that it writes, as a full disk would. */
-export async function startNode(database, ledger, { dieAfter = 0, dieBy = "SIGKILL", fileBlocks = "unlimited" } = {}) {
-  const env = { ...process.env, DATABASE: database, LEDGER: ledger, DIE_AFTER: dieAfter, DIE_BY: dieBy };
+/**
+ * `dieAfter` is an entry's number, or the id of the request that makes it.
+ * `fileBlocks` limits the size of any file that it writes, as a full disk would.
+ */
+export async function startNode(database, ledger, options = {}) {
+  const { dieAfter = 0, dieBy = "SIGKILL", fileBlocks = "unlimited", delayMs = 20 } = options;
+  const env = {
+    ...process.env,
+    DATABASE: database,
+    LEDGER: ledger,
+    DIE_AFTER: dieAfter,
+    DIE_BY: dieBy,
+    DELAY_MS: delayMs,
+  };
   const args = ["-c", 'ulimit -f "$0" && exec "$@"', `${fileBlocks}`, process.execPath, script];
   const child = spawn("sh", args, { env, stdio: ["ignore", "pipe", "inherit"] });
   const exited = once(child, "exit");
