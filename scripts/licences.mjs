@@ -5,10 +5,12 @@ import { join } from "node:path";
 export function licencesOf(root, builds) {
   const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs));
   const packages = new Set(inputs.flatMap((path) => path.match(/.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []));
-  return [...packages]
-    .sort()
-    .map((folder) => licenceOf(join(root, folder)))
-    .join("\n\n");
+  const texts = [...packages].sort().map((folder) => licenceOf(join(root, folder)));
+  // This licence asks that a whole copy go with the code, which most packages under it leave out.
+  if (texts.some((text) => text.includes("(Apache-2.0)"))) {
+    texts.push("== Apache-2.0", readFileSync(join(root, "node_modules/@opentelemetry/api/LICENSE"), "utf8"));
+  }
+  return texts.join("\n\n");
 }
 
 function licenceOf(folder) {
