@@ -78,12 +78,17 @@ export function openSqliteFile(path: string): Database.Database {
   } catch (cause) {
     db?.close();
     const reason = cause instanceof Error ? cause.message : cause;
-    const advice = cause instanceof NewerFormat ? "Upgrade Sidecall" : "Give a path that this process can write to";
-    throw new Error(`Cannot use the database ${resolve(path)}: ${reason}. ${advice}.`, { cause });
+    throw new Error(`Cannot use the database ${resolve(path)}: ${reason}. ${adviceOn(cause)}.`, { cause });
   }
 }
 
 class NewerFormat extends Error {}
+
+function adviceOn(cause: unknown): string {
+  if (cause instanceof NewerFormat) return "Upgrade Sidecall";
+  if (Object(cause).code === "ERR_DLOPEN_FAILED") return "Run `npm rebuild better-sqlite3`";
+  return "Give a path that this process can write to";
+}
 
 // Never opens a file that exists: closing any descriptor drops the locks that this process holds on it.
 function createIfMissing(path: string, mode: number): void {
