@@ -5,7 +5,7 @@
  */
 export type Pages<T> = readonly (T | Pages<T>)[];
 
-const PAGE_SIZE = 32;
+export const PAGE_SIZE = 32;
 
 /** Adds an item after the `length` items of `pages`. No earlier item moves, so none is ever remounted. */
 export function append<T>(pages: Pages<T>, length: number, item: T): Pages<T> {

@@ -127,7 +127,7 @@ export const css = `
 .sc-markdown blockquote { padding-inline-start: 12px; border-inline-start: 2px solid var(--_line); color: var(--_muted) }
 .sc-markdown hr { border: 0; border-top: 1px solid var(--_line) }
 .sc-table { overflow: auto }
-.sc-table table { min-width: 100%; border-collapse: collapse; font: inherit }
+.sc-table table { min-width: 100%; border-spacing: 0; font: inherit }
 .sc-table :is(th, td) { padding: 5px 8px; border-bottom: 1px solid var(--_line); text-align: start }
 .sc-table [data-align=center] { text-align: center }
 .sc-table [data-align=right] { text-align: right }
@@ -158,6 +158,9 @@ export const css = `
 .sc-body, .sc-chat { display: flex; flex-direction: column; flex: 1; min-height: 0; outline: 0 }
 /* The browser skips old groups that are out of sight. The margins let a widget reach the panel's edges. */
 .sc-group:has(+ .sc-group + .sc-group + .sc-group) { content-visibility: auto; contain-intrinsic-height: auto 3000px; margin-inline: -16px; padding-inline: 16px }
+.sc-even, .sc-even > * { display: block; contain: layout }
+.sc-even tr { display: flex }
+.sc-even tr > * { flex: 1; min-width: 0 }
 .sc-body { position: relative }
 .sc-chat[data-covered] { visibility: hidden }
 .sc-cover { position: absolute; inset: 0; overflow: auto; overscroll-behavior: contain; scrollbar-width: thin }

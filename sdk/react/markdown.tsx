@@ -1,5 +1,5 @@
-import { createElement, memo, type ReactNode, useRef } from "react";
-import type { Pages } from "../markdown/pages.js";
+import { type ComponentProps, createElement, memo, type ReactNode, useRef } from "react";
+import { PAGE_SIZE, type Pages } from "../markdown/pages.js";
 import { type ParsedMarkdown, parseMarkdown } from "../markdown/parse.js";
 import type { MarkdownElement, MarkdownNode } from "../markdown/tree.js";
 import { imageSource, linkKind } from "../markdown/urls.js";
@@ -24,6 +24,8 @@ export function Markdown({ text, streaming, imageOrigins = [] }: MarkdownProps):
     </div>
   );
 }
+
+const LONG_TABLE_ROWS = 256;
 
 /** What may scroll must be in reach of the keyboard. */
 export const scrolls = { tabIndex: 0 };
@@ -52,12 +54,15 @@ interface Scope {
 
 const Block = memo(({ node, ...scope }: Scope & { node: MarkdownElement | Pages<MarkdownNode> }) => {
   const CodeBlock = usePart("CodeBlock");
-  if (!("tag" in node)) return renderBlocks(node, scope);
+  if (!("tag" in node)) {
+    const page = renderBlocks(node, scope);
+    return (node[0] as MarkdownElement).tag === "tr" ? <tbody>{page}</tbody> : page;
+  }
   if (!CodeBlock || node.tag !== "pre") return renderElement(node, scope);
   return <CodeBlock code={((node.blocks ?? []) as unknown[]).flat(2).join("")} language={node.language} />;
 });
 
-function renderBlocks(blocks: Pages<MarkdownNode>, scope: Scope): ReactNode {
+function renderBlocks(blocks: Pages<MarkdownNode>, scope: Scope): ReactNode[] {
   return blocks.map((node, key) => (typeof node === "string" ? node : createElement(Block, { key, node, ...scope })));
 }
 
@@ -83,9 +88,10 @@ function renderElement(element: MarkdownElement, scope: Scope, key?: number): Re
   if (head) {
     return (
       <div className="sc-table" {...scrolls}>
-        <table>
+        <table {...evenIfLong(element)}>
           <thead>{renderBlocks([head], inner)}</thead>
-          {children && <tbody>{children}</tbody>}
+          {children && <tbody>{children.slice(0, PAGE_SIZE)}</tbody>}
+          {children?.slice(PAGE_SIZE)}
         </table>
       </div>
     );
@@ -98,4 +104,11 @@ function renderElement(element: MarkdownElement, scope: Scope, key?: number): Re
   }
   if (tag === "p" && scope.inTightList) return children;
   return createElement(tag, { key, start: element.start, "data-align": element.align }, children);
+}
+
+/** With columns that fit their content, the browser lays out every row again for each new one. */
+function evenIfLong({ head, blocks = [] }: MarkdownElement): ComponentProps<"table"> | undefined {
+  // The embed ends here.
+  if ((blocks as unknown[]).flat(2).length <= LONG_TABLE_ROWS) return undefined;
+  return { className: "sc-even", style: { minWidth: `${(head?.inlines?.length ?? 0) * 6}em` } };
 }

@@ -224,3 +224,25 @@ test("the keyboard opens and closes the panel, keeps the draft, and fires none o
   await page.keyboard.type("!");
   expect(await chat.field.inputValue()).toBe("s/!");
 });
+
+test("a table that grows long keeps its rows, in columns that line up and can be scrolled to", async ({ page }) => {
+  const { chat } = await openFixture(page);
+  const rowOf = (cells) => `| ${cells.join(" | ")} |\n`;
+  const table = (rows) =>
+    rowOf([..."ABCDEF"]) +
+    rowOf(Array(6).fill("-")) +
+    Array.from({ length: rows }, (_, row) => rowOf([row, "word ".repeat(row % 5), "c", "d", "e", "f"])).join("");
+  for (const rows of [40, 300]) {
+    await show(page, { items: [said(1, table(rows), "streaming")] });
+    await expectCount(chat.log.getByRole("row")).toBe(rows + 1);
+    const edges = await chat.log
+      .locator("tr > :last-child")
+      .evaluateAll((cells) => cells.map((cell) => Math.round(cell.getBoundingClientRect().right)));
+    expect(new Set(edges).size).toBe(1);
+    const reach = await chat.log
+      .locator(".sc-table")
+      .evaluate((box) => box.getBoundingClientRect().left + box.scrollWidth);
+    expect(edges[0]).toBeLessThanOrEqual(reach + 1);
+  }
+  await expectCount(chat.log.locator(".sc-even")).toBe(1);
+});
