@@ -2,6 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { temporaryDatabase } from "../../test/database.js";
 import { createCounters } from "./counters.js";
 import { openStore } from "./open.js";
+import { StoreFull } from "./store.js";
 
 test("a charge keeps its room when another server adds one before the total is read", async () => {
   const store = openStore(temporaryDatabase());
@@ -14,4 +15,16 @@ test("a charge keeps its room when another server adds one before the total is r
   };
   totals.unshift(await createCounters({ ...store, query: overtaken })(charge));
   expect(totals).toEqual([1, 2]);
+});
+
+test("on a full disk a charge is judged with those already stored, and is not kept", async () => {
+  const store = openStore(temporaryDatabase());
+  onTestFinished(() => store.close());
+  const charge = { name: "reads", amount: 1, expireTime: Date.now() + 3_600_000 };
+  const query = (text, ...rest) =>
+    text.startsWith("INSERT") ? Promise.reject(new StoreFull()) : store.query(text, ...rest);
+  const [count, countOnFull] = [createCounters(store), createCounters({ ...store, query })];
+  await count(charge);
+  expect(await Promise.all([countOnFull(charge), countOnFull(charge)])).toEqual([2, 3]);
+  expect(await count(charge)).toBe(2);
 });

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { batched } from "./batch.js";
-import { places, type Store } from "./store.js";
+import { places, type Store, StoreFull } from "./store.js";
 
 /** An amount that counts under a name until its time. */
 export interface Charge {
@@ -39,12 +39,18 @@ export function createCounters(store: Store): Count {
 
   return batched(async (named: Charge[]) => {
     const charges = named.map((charge) => ({ ...charge, name: digestOf(charge.name) }));
-    const added = new Map((await add(charges)).map((row) => [keyOf(row), row]));
+    const totals = new Map<string, number>();
+    const changed = await add(charges).catch((error) => {
+      if (!(error instanceof StoreFull)) throw error;
+      // Reads are charged too, and must go on. These charges count only now.
+      for (const { name, amount } of charges) totals.set(name, (totals.get(name) ?? 0) + amount);
+      return [];
+    });
+    const added = new Map(changed.map((row) => [keyOf(row), row]));
     const rows = await store.query<Row>(
       `SELECT name, expire_time, amount FROM sidecall_counters WHERE expire_time > ? AND name IN (${places(charges.length)})`,
       [Date.now(), ...charges.map(({ name }) => name)],
     );
-    const totals = new Map<string, number>();
     for (const row of rows) {
       // What another server has added to the row since is behind these charges, and must not take their room.
       const { amount } = added.get(keyOf(row)) ?? row;
