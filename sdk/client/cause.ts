@@ -1,5 +1,5 @@
-import { messageOf, retryAfterMs } from "./api.js";
 import * as codes from "./codes.js";
+import { messageOf, retryAfterMs } from "./errors.js";
 
 /** What is behind an error, where a UI can put that in its own words. */
 export interface Cause {

@@ -1,8 +1,9 @@
 import { createStore } from "zustand/vanilla";
-import { type Api, type Call, isAlreadySettled, isMissingSession, type SessionStub } from "./api.js";
+import type { Api, Call, SessionStub } from "./api.js";
 import { failureOf, noFailure } from "./cause.js";
 import { createCommandQueue } from "./command-queue.js";
 import { type Conversation, type ConversationId, createConversation } from "./conversation.js";
+import { isAlreadySettled, isMissingSession } from "./errors.js";
 import { createOutbox, type SavedOutbox } from "./outbox.js";
 import { afterRender, randomId } from "./platform.js";
 import { createPublisher } from "./publisher.js";

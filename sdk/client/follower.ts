@@ -1,5 +1,6 @@
 import type { Update } from "../../gen/ts/sidecall/v1/event_pb.js";
-import { type Api, backoffMs, isRefusal, messageOf, retryAfterMs } from "./api.js";
+import { type Api, backoffMs } from "./api.js";
+import { isRefusal, messageOf, retryAfterMs } from "./errors.js";
 import { sleep } from "./platform.js";
 import type { ConnectionStatus } from "./state.js";
 

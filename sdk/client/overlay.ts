@@ -1,9 +1,10 @@
 import { excess, limits } from "../contract/limits.js";
-import { type Api, createApi, isMissingSession, type SessionStub } from "./api.js";
+import { type Api, createApi, type SessionStub } from "./api.js";
 import { attachmentCommands } from "./attachments.js";
 import { noFailure } from "./cause.js";
 import { type Chat, createChat } from "./chat.js";
 import { graceMs } from "./command-queue.js";
+import { isMissingSession } from "./errors.js";
 import type { Receipt } from "./outbox.js";
 import { outcomeFields } from "./outcome.js";
 import { onWindow, randomId } from "./platform.js";

@@ -1,5 +1,6 @@
-import { type Api, codeOf, isFinal, messageOf } from "./api.js";
+import type { Api } from "./api.js";
 import * as codes from "./codes.js";
+import { codeOf, isFinal, messageOf } from "./errors.js";
 import { type OutcomeFields, outcomeFields, type ToolOutcome } from "./outcome.js";
 import { afterRender } from "./platform.js";
 import type { Slot } from "./storage.js";

@@ -1,7 +1,8 @@
-import { type Api, isMissingSession } from "./api.js";
+import type { Api } from "./api.js";
 import { noFailure } from "./cause.js";
 import type { Chat } from "./chat.js";
 import { graceMs } from "./command-queue.js";
+import { isMissingSession } from "./errors.js";
 import { sleep } from "./platform.js";
 import type { RunStatus } from "./state.js";
 import { runStatusOf } from "./view.js";

@@ -1,6 +1,7 @@
 import type { Method } from "../../gen/ts/sidecall/v1/session_service_light.js";
-import { codeOf, messageOf, type SessionStub, type StubOptions } from "../client/api.js";
+import type { SessionStub, StubOptions } from "../client/api.js";
 import * as codes from "../client/codes.js";
+import { codeOf, messageOf } from "../client/errors.js";
 import { envelopeOf, readEnvelopes } from "./envelopes.js";
 import { callError, type ErrorJson, errorFromJson } from "./errors.js";
 import { fromProtoJson, toProtoJson } from "./proto-json.js";
