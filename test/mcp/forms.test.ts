@@ -122,12 +122,12 @@ test("forms that many users leave open cannot take every connection: the oldest 
   for (const as of ["ann", "bob", "cy", "di"]) sessions[as] = (await call("book", { room: as }, { as })).sessionId;
   await expect
     .poll(async () => (await app.lines(sessions.ann)).slice(1))
-    .toEqual(["desk.book succeeded", "desk.book cancelled", "assistant: Done."]);
-  expect(answers()).toEqual([{ room: "ann", action: "cancel" }]);
+    .toEqual(["desk.book outcome_unknown", "desk.book cancelled", "assistant: Done."]);
+  expect((await app.session(sessions.ann)).items[1].content.value.reason).toMatch(/^The form was left open/);
   expect(await resultOf("count", {}, { as: "eve" })).toBe('"call 1"');
 
   const [{ callId }] = await questionsIn(sessions.bob, "bob");
   const outcome = json({ email: "b@example.com" });
   await app.as("bob").submitToolResult({ sessionId: sessions.bob, callId, outcome, wait: true });
-  expect(answers()).toMatchObject([{ room: "bob", action: "accept" }]);
+  expect(answers().filter(({ action }) => action === "accept")).toMatchObject([{ room: "bob" }]);
 });

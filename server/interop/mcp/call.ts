@@ -29,7 +29,7 @@ const refusingStatuses = [400, 401, 403, 404, 405, 413, 429];
 /** Sends the call once. Whatever goes wrong after that, it is not sent again from here. */
 export async function callTool(settings: Settings, pool: Pool, call: Call, context: BackendToolContext) {
   const { user, sessionId, signal } = context;
-  // The wait ends well before the call's time does, after which its outcome would be unknown.
+  // Half of the call's time is left for connecting and running. Once all of it has gone, the outcome is unknown.
   const connection = await pool.take({ user, sessionId }, { waitMs: call.timeoutMs / 2, signal }).catch((cause) => {
     throw cause instanceof ToolError ? cause : notRun(settings.name, cause);
   });
@@ -41,7 +41,7 @@ export async function callTool(settings: Settings, pool: Pool, call: Call, conte
       // Unless it was refused, the tool may still be running there, and must not put its questions to the next call.
       if (isRefusal(cause)) pool.keep(connection);
       else pool.drop(connection);
-      throw toolErrorFrom(settings.name, call, cause);
+      throw signal.reason instanceof ToolError ? signal.reason : toolErrorFrom(settings.name, call, cause);
     });
   pool.keep(connection);
   return outputOf(result);

@@ -43,7 +43,7 @@ export function createMcpClient(options: McpClientOptions): McpClient {
     const isReadOnly = contract.effect === "read-only";
     const { timeoutMs = defaultTimeoutMs } = contract;
     const tool = implement(contract, (input, context) =>
-      callTool(settings, pool, { name, input, isReadOnly, timeoutMs }, { ...context, ask: limitForms(context.ask) }),
+      callTool(settings, pool, { name, input, isReadOnly, timeoutMs }, limitForms(context)),
     ) as BackendTool;
     // What this throws would otherwise fail each of the agent's steps.
     offerTool(tool);

@@ -1,28 +1,30 @@
-import type { BackendToolContext } from "../../agents/agent.js";
-
-type Ask = BackendToolContext["ask"];
-
-export type LimitForms = (ask: Ask) => Ask;
+import { type BackendToolContext, ToolError } from "../../agents/agent.js";
 
 /**
  * An open form holds its connection, so forms may have only three quarters of them. The oldest, which is the likeliest
- * to have been left, gives way to a new one.
+ * to have been left, gives way to a new one: its call's signal aborts.
  */
-export function createFormLimit(maxConnections: number): LimitForms {
+export function createFormLimit(maxConnections: number): (context: BackendToolContext) => BackendToolContext {
   const most = Math.ceil(maxConnections * 0.75);
-  /** The function that cancels each, oldest first. */
-  const open = new Set<() => void>();
-  return (ask) => (message, schema) =>
-    new Promise((resolve, reject) => {
-      const cancel = (): void => {
-        open.delete(cancel);
-        resolve({ status: "cancelled" });
-      };
-      const [cancelOldest] = open;
-      if (open.size >= most) cancelOldest?.();
-      open.add(cancel);
-      ask(message, schema)
-        .then(resolve, reject)
-        .finally(() => open.delete(cancel));
-    });
+  /** The calls with a form open, oldest first. */
+  const asking = new Set<AbortController>();
+  return (context) => {
+    const call = new AbortController();
+    let forms = 0;
+    return {
+      ...context,
+      signal: AbortSignal.any([context.signal, call.signal]),
+      ask(message, schema) {
+        forms++;
+        asking.add(call);
+        const [oldest = call] = asking;
+        if (asking.size > most && asking.delete(oldest)) {
+          oldest.abort(
+            new ToolError("The form was left open for too long, so the call was ended.", { outcomeUnknown: true }),
+          );
+        }
+        return context.ask(message, schema).finally(() => --forms === 0 && asking.delete(call));
+      },
+    };
+  };
 }

@@ -93,7 +93,7 @@ export function createPool(settings: Settings): Pool {
     let free: (() => void) | undefined;
     try {
       free = await takePlace(owner, turn.signal);
-      let connection = fresh ? undefined : await reuse(context, signal);
+      let connection = fresh ? undefined : await turn.pauseFor(reuse(context, signal));
       if (!connection) {
         const started = await takeStart(owner, turn.signal);
         connection = await open(context, signal).finally(started);
