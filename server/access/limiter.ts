@@ -104,6 +104,7 @@ export function createLimiter(count: Count, limits: Limits = {}): Limiter {
         await adjust(-amount);
         throw new StepFault("This is more than the assistant may read and write in a whole day.", false);
       }
+      // These last as long as a stream does. `push` would leave room for 16 more, and a template its pieces.
       made = made.concat(charge);
       if ((await count(charge)) <= limit) continue;
       await adjust(-amount);

@@ -28,3 +28,13 @@ test("on a full disk a charge is judged with those already stored, and is not ke
   expect(await Promise.all([countOnFull(charge), countOnFull(charge)])).toEqual([2, 3]);
   expect(await count(charge)).toBe(2);
 });
+
+test("the refund of a charge that was never stored gives no extra room", async () => {
+  const store = openStore(temporaryDatabase());
+  onTestFinished(() => store.close());
+  const count = (amount, hours) =>
+    createCounters(store)({ name: "streams", amount, expireTime: start + hours * 3_600_000 });
+  const start = Date.now();
+  await count(-10, 1);
+  expect([await count(1, 2), await count(1, 1)]).toEqual([1, 2]);
+});

@@ -29,7 +29,8 @@ export function createCounters(store: Store): Count {
     if (rows.size === 0) return [];
     return store.query(
       `INSERT INTO sidecall_counters VALUES ${places(rows.size, "(?, ?, ?)")}
-       ON CONFLICT (name, expire_time) DO UPDATE SET amount = sidecall_counters.amount + excluded.amount
+       ON CONFLICT (name, expire_time) DO UPDATE
+       SET amount = excluded.amount + CASE WHEN sidecall_counters.amount < 0 THEN 0 ELSE sidecall_counters.amount END
        RETURNING name, expire_time, amount`,
       // In order, so that two servers' batches cannot deadlock.
       [...rows.keys()].sort().flatMap((key) => rows.get(key)),
@@ -54,7 +55,8 @@ export function createCounters(store: Store): Count {
     for (const row of rows) {
       // What another server has added to the row since is behind these charges, and must not take their room.
       const { amount } = added.get(keyOf(row)) ?? row;
-      totals.set(row.name, (totals.get(row.name) ?? 0) + amount);
+      // A row below zero has the refund of a charge that a full disk did not keep, and gives no extra room.
+      totals.set(row.name, (totals.get(row.name) ?? 0) + Math.max(0, amount));
     }
     // Each is told the total without those behind it in the batch.
     return charges
