@@ -3,7 +3,7 @@ import express from "express";
 import { createSidecall } from "sidecall/server";
 import { scriptedModel } from "sidecall/testing";
 import { expect, onTestFinished, test } from "vitest";
-import { listen } from "../../test/session/app.js";
+import { gate, listen } from "../../test/session/app.js";
 import { bodyOf } from "./errors.js";
 
 const path = "/assistant/sidecall.v1.SessionService/SendMessage";
@@ -122,4 +122,38 @@ test("a stream stops when the app's own middleware ends the response", async () 
     node(request, response);
   });
   expect([await (await fetch(`${url}/assistant/s`, post("{}"))).text(), isClosed]).toEqual(["sent", true]);
+});
+
+test("a stream is let go if its client left while the app's middleware was at work", async () => {
+  const [arrived, closed] = [gate(), gate()];
+  async function* endless() {
+    try {
+      for (;;) yield Buffer.from("more");
+    } finally {
+      closed.open("closed");
+    }
+  }
+  const { node } = create({ adapters: [() => ({ "/s": async () => ({ header: new Headers(), body: endless() }) })] });
+  const untilGone = (_request, response, next) => arrived.open(response.once("close", () => next()));
+  const { url } = await listen(express().use(express.json(), untilGone, node));
+  const leave = new AbortController();
+  fetch(`${url}/assistant/s`, { ...post("{}"), signal: leave.signal }).catch(() => {});
+  await arrived.opened;
+  leave.abort();
+  expect(await closed.opened).toBe("closed");
+});
+
+test("a stream keeps each of its cookies, behind a wrapper of writeHead that returns nothing", async () => {
+  const header = new Headers([
+    ["set-cookie", "a=1"],
+    ["set-cookie", "b=2"],
+  ]);
+  const { node } = create({ adapters: [() => ({ "/s": async () => ({ header, body: bodyOf(Buffer.from("hi")) }) })] });
+  const { url } = await listen((request, response) => {
+    const { writeHead } = response.setHeader("set-cookie", "app=0");
+    response.writeHead = (...args) => void writeHead.apply(response, args);
+    node(request, response);
+  });
+  const response = await fetch(`${url}/assistant/s`, post("{}"));
+  expect([response.headers.getSetCookie(), await response.text()]).toEqual([["app=0", "a=1", "b=2"], "hi"]);
 });

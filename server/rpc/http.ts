@@ -13,7 +13,7 @@ import type { Report } from "../diagnostics.js";
 import type { Cors } from "./cors.js";
 import { errorResponse, safeError } from "./errors.js";
 import { withParsedBody } from "./parsed-body.js";
-import { writeStream } from "./write-stream.js";
+import { startStream, writeStream } from "./write-stream.js";
 
 /** For `http.createServer`, or as middleware: a request that is not Sidecall's goes to `next`, or else gets 404. */
 export type NodeHandler = (
@@ -47,7 +47,7 @@ export interface HttpOptions {
   report: Report;
 }
 
-/** Serves the routes over HTTP. Both handlers are thin: all that they do is in `serve`. */
+/** Serves the routes over HTTP. The handlers only adapt their platform to `serve`. */
 export function createHandlers(options: HttpOptions): { node: NodeHandler; fetch: FetchHandler } {
   const { routes, prefix, cors, addressOf, isClosed, report } = options;
   const routeTo = (path = ""): Route | undefined =>
@@ -96,16 +96,16 @@ export function createHandlers(options: HttpOptions): { node: NodeHandler; fetch
         let universal = universalRequestFromNodeRequest(request, response, undefined, undefined);
         // The usual iterator leaves its listeners on the request, which lasts as long as a stream does.
         universal.body = request.iterator({ destroyOnReturn: false });
+        // The client may have left while the app's middleware was at work, and then no event is still to come.
+        if (request.socket.destroyed) universal.signal = AbortSignal.abort();
         if (originalUrl && originalUrl !== url) universal.url = new URL(originalUrl, universal.url).href;
         if (request.readableDidRead) universal = withParsedBody(universal, (request as { body?: unknown }).body);
         // Only new visitors are limited by address.
         const address = universal.header.has("Sidecall-Visitor") ? addressOf(request as IncomingMessage) : undefined;
         const reply = await serve(route, universal, address);
         if (!reply.isPlainStream || !reply.body) return universalResponseToNodeResponse(reply, response);
-        const streamed = response as ServerResponse;
-        streamed.writeHead(reply.status, Object.fromEntries(reply.header)).flushHeaders();
         // Not awaited, so that an open stream does not keep the request alive.
-        void writeStream(reply.body, streamed, universal.signal);
+        void writeStream(reply.body, startStream(reply, response as ServerResponse), universal.signal);
       };
       // The client has gone, or sent a Host that makes no URL.
       respond().catch(() => response.destroy());

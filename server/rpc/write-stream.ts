@@ -1,6 +1,16 @@
 import { once } from "node:events";
 import type { ServerResponse } from "node:http";
 
+export function startStream({ status, header }: { status: number; header: Headers }, response: ServerResponse) {
+  for (const [name, value] of header) {
+    if (name === "set-cookie") response.appendHeader(name, value);
+    else response.setHeader(name, value);
+  }
+  response.writeHead(status);
+  response.flushHeaders();
+  return response;
+}
+
 /**
  * Sends each chunk as it comes, and pulls the next only once there is room for it. Connect's writer makes a promise
  * and two listeners for each chunk, and keeps the headers for as long as the stream lasts.

@@ -82,7 +82,7 @@ export async function* reply(
     if (before && !(hadNews && isUpToDate(front, before))) await replace();
     for await (const update of last ? [] : client.subscribe({ sessionId, cursor: before?.cursor }, { signal })) {
       // A call that was claimed now would be lost.
-      if (!update || signal.aborted) break;
+      if (signal.aborted) break;
       await (update.snapshot ? takeSnapshot(update.snapshot, !before && update.caughtUp) : takeEvents(update));
       last = await ending();
       if (last) break;

@@ -26,7 +26,8 @@ type Event struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The item that a delta, patch, end or feedback is for, and otherwise 0.
 	ItemId uint32 `protobuf:"varint,1,opt,name=item_id,json=itemId,proto3" json:"item_id,omitempty"`
-	// An event of a kind that the client does not know is skipped, as is one for an item that it does not have.
+	// An event of a kind that the client does not know is skipped, as is one whose item_id names an
+	// item that it does not have.
 	//
 	// Types that are valid to be assigned to Kind:
 	//

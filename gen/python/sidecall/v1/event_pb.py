@@ -42,7 +42,8 @@ class Event(Message[_EventFields]):
             uint32 item_id = 1;
             ```
         kind:
-            An event of a kind that the client does not know is skipped, as is one for an item that it does not have.
+            An event of a kind that the client does not know is skipped, as is one whose item_id names an
+            item that it does not have.
 
             ```proto
             oneof kind

@@ -32,7 +32,8 @@ export type Event = Message<"sidecall.v1.Event"> & {
   itemId: number;
 
   /**
-   * An event of a kind that the client does not know is skipped, as is one for an item that it does not have.
+   * An event of a kind that the client does not know is skipped, as is one whose item_id names an
+   * item that it does not have.
    *
    * @generated from oneof sidecall.v1.Event.kind
    */
