@@ -2,11 +2,9 @@ import { once } from "node:events";
 import type { ServerResponse } from "node:http";
 
 export function startStream({ status, header }: { status: number; header: Headers }, response: ServerResponse) {
-  for (const [name, value] of header) {
-    if (name === "set-cookie") response.appendHeader(name, value);
-    else response.setHeader(name, value);
-  }
-  response.writeHead(status);
+  // The app's middleware may have set cookies too.
+  for (const cookie of header.getSetCookie()) response.appendHeader("set-cookie", cookie);
+  response.writeHead(status, Object.fromEntries([...header].filter(([name]) => name !== "set-cookie")));
   response.flushHeaders();
   return response;
 }
