@@ -8,7 +8,7 @@ import { NoticeKind } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { toolAlias } from "../../sdk/contract/names.js";
 import { LimitReached } from "../access/limiter.js";
 import { judge } from "../agents/judge.js";
-import { Deadline, unlessAborted } from "../deadline.js";
+import { unlessAborted } from "../deadline.js";
 import { addNotice, discardStep, failRun } from "../engine/run.js";
 import { finishStep, type Verdict } from "../engine/step.js";
 import { stringifyJson } from "../json.js";
@@ -18,8 +18,9 @@ import { readModel } from "../models/read-model.js";
 import { type Job, reportFor } from "./job.js";
 import { type Block, Recorder } from "./recorder.js";
 import { amend, inputEstimateOf, type Plan, planStep, requestOf } from "./step-plan.js";
+import { deadlineOf, withinTime } from "./step-time.js";
 
-const defaults = { modelTimeoutMs: 180_000, maxOutputTokens: 8_192 };
+const defaultMaxOutputTokens = 8_192;
 const maxRetries = 2;
 const longestRetryMs = 30_000;
 
@@ -41,7 +42,7 @@ export async function runStep(job: Job): Promise<void> {
   };
   let plan: Plan;
   try {
-    plan = await withinTime(job, planStep(job));
+    plan = await unlessAborted(planStep(job), signal);
   } catch (error) {
     if (signal.aborted) return;
     return fail(error instanceof StepFault ? error.message : "The assistant could not be set up.", error);
@@ -67,10 +68,10 @@ export async function runStep(job: Job): Promise<void> {
 
 async function attempt(job: Job, plan: Plan): Promise<void> {
   const { agent, model } = plan;
-  const options = { maxOutputTokens: defaults.maxOutputTokens, ...agent.modelOptions, ...requestOf(plan) };
+  const options = { maxOutputTokens: defaultMaxOutputTokens, ...agent.modelOptions, ...requestOf(plan) };
   const toolsJson = JSON.stringify(options.tools ?? []);
   const inputEstimate = inputEstimateOf(plan, toolsJson);
-  const estimate = inputEstimate + (options.maxOutputTokens ?? defaults.maxOutputTokens);
+  const estimate = inputEstimate + (options.maxOutputTokens ?? defaultMaxOutputTokens);
   // A step that is stopped or breaks off never says what it used, so its estimate stands.
   const adjust = await job.limiter.take("tokensPerDay", job.state.identity ?? job.context.user, estimate);
   job.signal.throwIfAborted();
@@ -162,20 +163,6 @@ async function verdictOn(job: Job, plan: Plan, block: Block, wasCut: boolean): P
     );
     return { error: `The call could not be checked, so it did not run (error ${errorId}).` };
   }
-}
-
-/** For giving up on work that stays silent for too long, whether it is the model's or the app's. */
-function deadlineOf({ agent, signal }: Job): Deadline {
-  return new Deadline(signal, agent?.modelTimeoutMs ?? defaults.modelTimeoutMs, tookTooLong);
-}
-
-function tookTooLong(): StepFault {
-  return new StepFault("The model took too long to answer. Try again.", true);
-}
-
-function withinTime<Result>(job: Job, work: Promise<Result>): Promise<Result> {
-  const deadline = deadlineOf(job);
-  return unlessAborted(work, deadline.signal).finally(() => deadline.clear());
 }
 
 function usageOf({ usage }: FinishPart) {

@@ -11,6 +11,7 @@ import { type PageFacts, pageParts } from "../models/user-parts.js";
 import { readAttachment } from "../store/attachments.js";
 import type { Store } from "../store/store.js";
 import type { Job } from "./job.js";
+import { withinTime } from "./step-time.js";
 
 /** All that one attempt at a step gives the model. */
 export interface Plan extends PageFacts {
@@ -36,10 +37,16 @@ export async function planStep(job: Job): Promise<Plan> {
   const { stepsInRun, promptStartId, metadataStartId, refusedAttachmentIds, lastItemId } = state.control;
   if (stepsInRun >= maxSteps) throw new StepFault(`The assistant stopped at its limit of ${maxSteps} steps.`, false);
   const manifest = state.page?.manifest;
-  const [model, instructions, toolbox, stored] = await Promise.all([
-    resolve(agent.model, context),
-    resolve(agent.instructions ?? "", context),
-    openToolbox(agent, context, manifest),
+  const [[model, instructions, toolbox], stored] = await Promise.all([
+    // Only the app's code: a slow store is not the model's fault, and has a limit of its own.
+    withinTime(
+      job,
+      Promise.all([
+        resolve(agent.model, context),
+        resolve(agent.instructions ?? "", context),
+        openToolbox(agent, context, manifest),
+      ]),
+    ),
     // If the lease is already lost, the store may hold a later step's answer.
     journal.finishedItems(state.id, { from: promptStartId, before: lastItemId + 1 }),
   ]);

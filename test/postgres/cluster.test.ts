@@ -86,6 +86,17 @@ test("a commit whose answer is lost is not stored twice, and its tool still runs
   expect(cuts).toBeGreaterThan(3);
 });
 
+test("a store that is slow to give a prompt does not use up the model's time", async () => {
+  const app = await startApp({ model: scriptedModel(["hi"]), modelTimeoutMs: 100 });
+  const { sessionId } = await app.ask("one");
+  await execute(
+    app.database,
+    `ALTER TABLE sidecall_items RENAME TO items;
+     CREATE VIEW sidecall_items AS SELECT * FROM items WHERE (SELECT pg_sleep(0.3)) IS NOT NULL`,
+  );
+  expect((await app.ask("two", { sessionId })).turn).toMatchObject({ text: "hi", errorMessage: "" });
+});
+
 test("a database crash is ridden out: commands wait, a tool's result is kept, and other nodes hear again", async () => {
   const server = await startPostgres();
   onTestFinished(server.stop);

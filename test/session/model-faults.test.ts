@@ -135,7 +135,7 @@ test("a fault in the app's own functions fails the run, and only the log says wh
 
 test("empty deltas do not keep a step alive", async () => {
   const model = manualModel();
-  const app = await startApp({ model, modelTimeoutMs: 1_000 });
+  const app = await startApp({ model, modelTimeoutMs: 100 });
   await app.rpc.sendMessage({ text: "go" });
   const { write, abortSignal } = await model.next();
   await expect.poll(() => abortSignal.aborted || write(text(""))).toBe(true);
