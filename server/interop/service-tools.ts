@@ -1,8 +1,14 @@
-import { type DescMethod, type DescMethodUnary, fromJson, type JsonValue, toJson } from "@bufbuild/protobuf";
-import { type ReflectList, type ReflectMessage, reflect } from "@bufbuild/protobuf/reflect";
+import {
+  type DescMessage,
+  type DescMethod,
+  type DescMethodUnary,
+  fromJson,
+  type JsonValue,
+  toJson,
+} from "@bufbuild/protobuf";
 import { Code, ConnectError, type Transport } from "@connectrpc/connect";
 import { codeToString } from "@connectrpc/connect/protocol-connect";
-import type { JsonObject } from "../../sdk/contract/schema.js";
+import { isJsonObject, type JsonObject } from "../../sdk/contract/schema.js";
 import type { Tool, ToolSpec } from "../../sdk/contract/tool.js";
 import { isForServer, toolFromMethod } from "../../sdk/protobuf/contracts.js";
 import { registryOf } from "../../sdk/protobuf/descriptors.js";
@@ -81,8 +87,9 @@ async function call(
     throw toolErrorFrom(ConnectError.from(error), tool);
   });
   try {
-    redact(reflect(method.output, message));
-    return toJson(method.output, message, { registry, alwaysEmitImplicit: true });
+    const json = toJson(method.output, message, { registry, alwaysEmitImplicit: true });
+    redact(method.output, json);
+    return json;
   } catch (cause) {
     throw new ToolError("The call succeeded, but its response could not be read.", { cause });
   }
@@ -95,12 +102,13 @@ function toolErrorFrom(cause: ConnectError, { effect }: Tool): ToolError {
   return new ToolError(`The service failed with ${code}.`, { cause, outcomeUnknown });
 }
 
-/** Clears the fields that the schema marks as secret with `debug_redact`. */
-function redact(message: ReflectMessage): void {
-  for (const field of message.fields) {
-    if (field.proto.options?.debugRedact) message.clear(field);
-    if (!field.message || !message.isSet(field)) continue;
-    const values = field.fieldKind === "message" ? [message.get(field)] : (message.get(field) as ReflectList).values();
-    for (const value of values) redact(value as ReflectMessage);
+/** Takes out the fields that the schema marks as secret with `debug_redact`. Clearing one would show a false zero. */
+function redact(schema: DescMessage, json: JsonValue): void {
+  if (!isJsonObject(json)) return;
+  for (const { proto, jsonName, message, fieldKind } of schema.fields) {
+    if (proto.options?.debugRedact) delete json[jsonName];
+    const value = json[jsonName];
+    if (!message || !value) continue;
+    for (const each of fieldKind === "message" ? [value] : Object.values(value)) redact(message, each);
   }
 }
