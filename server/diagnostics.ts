@@ -21,6 +21,8 @@ export function createReport(logger: Logger): Report {
 
 // Never the whole error: a provider's holds the prompt.
 function describe(cause: unknown): string {
-  const { stack, message } = Object(cause) as Partial<Error>;
-  return format("%s", stack ?? message ?? cause).slice(0, 2_000);
+  const { stack, message, cause: beneath } = Object(cause) as Partial<Error>;
+  // `fetch` says only "fetch failed", and keeps the reason here.
+  const { code } = Object(beneath);
+  return format("%s%s", code ? format("[%s] ", code) : "", stack ?? message ?? cause).slice(0, 2_000);
 }

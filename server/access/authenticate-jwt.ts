@@ -36,7 +36,7 @@ export function authenticateJwt(options: JwtAuthOptions): Authenticate {
       ({ payload }) => user(payload),
       (error) => {
         if (badToken.test(error?.code)) return null;
-        throw error;
+        throw new Error(`Cannot use the keys at ${url || "`secret`"}: ${error?.message}`, { cause: error?.cause });
       },
     );
   };

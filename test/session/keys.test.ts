@@ -165,3 +165,11 @@ test("a signed-in visitor reaches only the agents that both the key and their to
   );
   expect(sent.map((each) => each === "not refused")).toEqual([true, false, false]);
 });
+
+test("the log names a key set that is out of reach, and why", async () => {
+  const { url } = await listen((request) => request.socket.destroy());
+  const app = await startApp(agent, { authenticate: authenticateJwt({ jwksUrl: `${url}/jwks`, audience: "shop" }) });
+  const token = await signed({ sub: "ann" }, (await generateKeyPair("ES256")).privateKey, "ES256");
+  expect(await refusal(app.as(`Bearer ${token}`).sendMessage(hi))).toMatch(/^Internal/);
+  expect(JSON.parse(app.logged[0]).cause).toMatch(/^\[\w+\] Error: Cannot use the keys at http:.*\/jwks: fetch failed/);
+});
