@@ -1,4 +1,6 @@
+import { connect } from "node:net";
 import { gzipSync } from "node:zlib";
+import { getRequestListener } from "@hono/node-server";
 import express from "express";
 import { createSidecall } from "sidecall/server";
 import { scriptedModel } from "sidecall/testing";
@@ -156,4 +158,21 @@ test("a stream keeps each of its cookies, behind a wrapper of writeHead that ret
   });
   const response = await fetch(`${url}/assistant/s`, post("{}"));
   expect([response.headers.getSetCookie(), await response.text()]).toEqual([["app=0", "a=1", "b=2"], "hi"]);
+});
+
+test.for([
+  ["node", (sidecall) => sidecall.node],
+  ["fetch", (sidecall) => getRequestListener(sidecall.fetch, { overrideGlobalObjects: false })],
+])("after the %s handler refuses a body as too large, its connection takes the next request", async ([, handlerOf]) => {
+  const { server } = await listen(handlerOf(create()));
+  const socket = connect(server.address().port, "127.0.0.1");
+  onTestFinished(() => void socket.destroy());
+  let heard = "";
+  socket.on("data", (bytes) => (heard += bytes));
+  const large = JSON.stringify({ text: "a".repeat(20_000_000) });
+  const head = `POST ${path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n`;
+  const sized = (body) => `${head}Content-Length: ${Buffer.byteLength(body)}\r\n\r\n${body}`;
+  const chunked = `${head}Transfer-Encoding: chunked\r\n\r\n${large.length.toString(16)}\r\n${large}\r\n0\r\n\r\n`;
+  socket.write(sized(large) + chunked + sized(message));
+  await expect.poll(() => heard.match(/(?<=HTTP\/1.1 )\d+/g)).toEqual(["429", "429", "200"]);
 });

@@ -13,6 +13,7 @@ import type { Report } from "../diagnostics.js";
 import type { Cors } from "./cors.js";
 import { errorResponse, safeError } from "./errors.js";
 import { withParsedBody } from "./parsed-body.js";
+import { discardable } from "./unread-body.js";
 import { startStream, writeStream } from "./write-stream.js";
 
 /** For `http.createServer`, or as middleware: a request that is not Sidecall's goes to `next`, or else gets 404. */
@@ -67,7 +68,8 @@ export function createHandlers(options: HttpOptions): { node: NodeHandler; fetch
     return route.handle(request, address);
   }
 
-  async function serve(route: Route | undefined, request: UniversalServerRequest, address?: string) {
+  async function serve(route: Route | undefined, given: UniversalServerRequest, address?: string) {
+    const { request, discard } = discardable(given);
     let allowing: Record<string, string> | undefined;
     let response: Reply;
     try {
@@ -76,6 +78,8 @@ export function createHandlers(options: HttpOptions): { node: NodeHandler; fetch
     } catch (error) {
       response = errorResponse(request, safeError(error, report));
     }
+    // HTTP/2 can end one request and keep the connection.
+    if (response.status >= 400 && request.httpVersion !== "2.0") discard();
     const header = response.header ?? new Headers();
     for (const [name, value] of Object.entries(allowing ?? {})) header.set(name, value);
     if (!header.has("Cache-Control")) {
