@@ -31,7 +31,7 @@ const everything = {
   extra: { a: [null] },
   anything: 1,
   list: ["a", {}],
-  packed: { "@type": "type.googleapis.com/sample.v1.Balance", cents: "5", linked: {} },
+  packed: { "@type": "type.googleapis.com/sample.v1.Balance", cents: "5", pin: "", linked: {} },
   wrapped: "7",
   legacy: { id: 1, code: "AB" },
   "re-named": "x",
