@@ -1,8 +1,8 @@
-import { memo, type ReactNode } from "react";
+import { type ComponentType, memo, type ReactNode } from "react";
 import type { ChatItem } from "../client/state.js";
 import type { Row } from "./endings.js";
 import { ItemView } from "./item-view.js";
-import { usePart } from "./parts.js";
+import { type AnswerActionsProps, usePart } from "./parts.js";
 
 interface ItemListProps {
   /** In order of id. */
@@ -34,7 +34,7 @@ const Group = memo(
       <div className="sc-group">
         {rows.map((row) =>
           AnswerActions && row.type === "ending" ? (
-            <AnswerActions key={row.id} item={row.item} isLatest={row.isLatest} />
+            <Ending key={row.id} Actions={AnswerActions} item={row.item} isLatest={row.isLatest} />
           ) : (
             <ItemView key={row.id} item={row as ChatItem} imageOrigins={imageOrigins} />
           ),
@@ -46,4 +46,11 @@ const Group = memo(
     before.imageOrigins === after.imageOrigins &&
     before.rows.length === after.rows.length &&
     before.rows.every((row, index) => row === after.rows[index]),
+);
+
+/** A group renders again with each delta, and the buttons under its earlier answers must not. */
+const Ending = /* @__PURE__ */ memo(
+  ({ Actions, ...props }: AnswerActionsProps & { Actions: ComponentType<AnswerActionsProps> }) => (
+    <Actions {...props} />
+  ),
 );

@@ -117,9 +117,13 @@ test("streaming after 1,000 items renders only the item that changed", async ({ 
   const history = Array.from({ length: 1_000 }, (_, index) => kinds[index % 3](index + 1));
   const counts = await page.evaluate(
     ([plain, last]) => {
-      // Whatever renders an item reads its status.
+      // Whatever renders an item reads its status, and an answer's buttons read its feedback.
       let reads = 0;
-      const counted = ({ status, ...item }) => Object.defineProperty(item, "status", { get: () => ++reads && status });
+      const counted = ({ status, ...item }) =>
+        Object.defineProperties(item, {
+          status: { get: () => ++reads && status },
+          feedback: { get: () => void ++reads },
+        });
       const items = plain.map(counted);
       window.show({ items: [...items, last] });
       const readsAtMount = reads;
