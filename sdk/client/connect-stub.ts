@@ -10,7 +10,8 @@ export function createConnectStub(baseUrl: string, credentials: RequestCredentia
     createConnectTransport({
       baseUrl,
       useBinaryFormat: true,
-      fetch: (input, init) => send(input, { ...init, credentials }),
+      // With connect-web's "error", Node 20's fetch stops heeding its signal after a garbage collection.
+      fetch: (input, init) => send(input, { ...init, credentials, redirect: "manual" }),
     });
   // `createClient` does this too, but adds 0.7 kB of gzip for kinds of call that the service does not have.
   return makeAnyClient(unpackSessionService(), (method) => {

@@ -1,5 +1,4 @@
 import { createClient } from "@connectrpc/connect";
-import { createConnectTransport } from "@connectrpc/connect-web";
 import { SessionService } from "sidecall/protocol";
 import { scriptedModel } from "sidecall/testing";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -7,6 +6,7 @@ import { createOverlayOnStub } from "../../sdk/client/overlay.js";
 import { tools } from "../conformance/tools.js";
 import { tamperWith } from "../conformance/wire.js";
 import { list, startApp } from "../session/app.js";
+import { webTransport } from "../web-transport.js";
 import { createLaterEncoder, firstLaterItemId } from "./later-version.js";
 
 const model = scriptedModel([
@@ -35,7 +35,7 @@ describe.for([
 ])("against a later server, in %s, today's client", ([, useBinaryFormat]) => {
   async function converse() {
     const { url, sent } = await startLaterServer();
-    const stub = createClient(SessionService, createConnectTransport({ baseUrl: url, useBinaryFormat }));
+    const stub = createClient(SessionService, webTransport({ baseUrl: url, useBinaryFormat }));
     const overlay = createOverlayOnStub(stub, { headers: () => ({ authorization: "ann" }), widgets: [list] });
     onTestFinished(() => overlay.dispose());
     const echo = vi.fn((input) => input);

@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { Code, createClient } from "@connectrpc/connect";
-import { createConnectTransport } from "@connectrpc/connect-web";
 import { defineTool, defineWidgetSchema } from "sidecall";
 import { createChatOverlay } from "sidecall/client";
 import { ItemState, Role, SessionService, ToolCallState } from "sidecall/protocol";
@@ -9,6 +8,7 @@ import { createSidecall } from "sidecall/server";
 import { expect, onTestFinished, vi } from "vitest";
 import { z } from "zod";
 import { temporaryDatabase } from "../database.js";
+import { webTransport } from "../web-transport.js";
 
 export { temporaryDatabase };
 
@@ -54,7 +54,7 @@ export function clientOf(baseUrl, token, useBinaryFormat = true, service = Sessi
     for (const [name, value] of Object.entries(headers)) request.header.set(name, value);
     return next(request);
   };
-  return createClient(service, createConnectTransport({ baseUrl, useBinaryFormat, interceptors: [withToken] }));
+  return createClient(service, webTransport({ baseUrl, useBinaryFormat, interceptors: [withToken] }));
 }
 
 /** A real server on loopback, with a database of its own, and the generated client. */

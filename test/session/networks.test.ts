@@ -1,7 +1,10 @@
 // What lies between a client and the server: cuts, proxies and readers that stall.
+import { createChatOverlay as createOnConnect } from "sidecall/client";
+import { createChatOverlay as createLight } from "sidecall/light";
 import { implement } from "sidecall/server";
 import { scriptedModel } from "sidecall/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { collectGarbage } from "../collect-garbage.js";
 import { backendTool, cartRead, gate, skipTime, startApp } from "./app.js";
 import { call, finish, manualModel, text } from "./models.js";
 
@@ -186,4 +189,23 @@ test("the server holds one update for a subscriber that stops reading, while the
   expect(stalled.response.writableLength).toBeLessThan(2 * piece);
   stalled.response.socket.uncork();
   await expectLength(stalled).toBe(10 * piece);
+});
+
+test.for([
+  ["connect-web", createOnConnect],
+  ["the light stub", createLight],
+])("on %s, a stream still closes after a garbage collection, and the next one opens", async ([, create]) => {
+  const app = await startApp({ model: scriptedModel(["hi"]) });
+  const streams = [];
+  app.intercept = (request, response, pass) => pass(isStream(request) && streams.push(response));
+  const overlay = create({ basePrefix: app.url, headers: () => ({ authorization: "ann" }) });
+  onTestFinished(overlay.dispose);
+  const disconnect = overlay.connect();
+  await overlay.send("one");
+  await overlay.whenIdle();
+  await collectGarbage();
+  disconnect();
+  await expect.poll(() => streams.at(-1).destroyed).toBe(true);
+  await overlay.send("two");
+  expect(linesOf(await overlay.whenIdle())).toEqual(["one", "hi", "two", "hi"]);
 });

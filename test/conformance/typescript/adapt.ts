@@ -2,12 +2,12 @@ import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { createClient } from "@connectrpc/connect";
 import { codeToString } from "@connectrpc/connect/protocol-connect";
-import { createConnectTransport } from "@connectrpc/connect-web";
 import { SessionService } from "sidecall/protocol";
 import type { SessionStub } from "../../../sdk/client/api.js";
 import { codeOf } from "../../../sdk/client/errors.js";
 import { createOverlayOnStub } from "../../../sdk/client/overlay.js";
 import type { ChatItem } from "../../../sdk/client/state.js";
+import { webTransport } from "../../web-transport.js";
 import { tools } from "../tools.js";
 
 const report = (json: object): void => console.log(JSON.stringify(json));
@@ -40,7 +40,7 @@ function open({ baseUrl, protocol, authorization, sessionId }, alter: Alter) {
   // The store has a refusal's words but not its code.
   let lastError: unknown;
   const useBinaryFormat = protocol === "PROTOCOL_CONNECT_BINARY";
-  const transport = createConnectTransport({ baseUrl, useBinaryFormat });
+  const transport = webTransport({ baseUrl, useBinaryFormat });
   const stub = alter(createClient(SessionService, transport), baseUrl, useBinaryFormat);
   async function* subscribe(request, options) {
     try {
