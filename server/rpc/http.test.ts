@@ -5,6 +5,7 @@ import express from "express";
 import { createSidecall } from "sidecall/server";
 import { scriptedModel } from "sidecall/testing";
 import { expect, onTestFinished, test } from "vitest";
+import { collectGarbage } from "../../test/collect-garbage.js";
 import { gate, listen } from "../../test/session/app.js";
 import { bodyOf } from "./errors.js";
 
@@ -81,6 +82,20 @@ test("the fetch handler compresses no response, since some hosts lose the header
   const response = await create().fetch(new Request(`http://localhost${path}`, init));
   expect(response.headers.get("content-encoding")).toBeNull();
   expect(await response.json()).toMatchObject({ turn: { text } });
+});
+
+test("the fetch handler hears a caller leave after the host has dropped its Request", async () => {
+  let heard = new AbortController().signal;
+  const listening = async ({ signal }) => {
+    heard = signal;
+    return { header: new Headers(), body: bodyOf(Buffer.from("hi")) };
+  };
+  const sidecall = create({ adapters: [() => ({ "/s": listening })] });
+  const leave = new AbortController();
+  await sidecall.fetch(new Request("http://localhost/assistant/s", { ...post("{}"), signal: leave.signal }));
+  await collectGarbage();
+  leave.abort();
+  expect(heard.aborted).toBe(true);
 });
 
 test("a stream is pulled no faster than it is read, and let go when its reader leaves", async () => {

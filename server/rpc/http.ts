@@ -48,6 +48,9 @@ export interface HttpOptions {
   report: Report;
 }
 
+/** In Node, a Request's signal no longer aborts once the Request has been collected, and a host need not keep it. */
+const requestsInUse = new WeakMap<AbortSignal, Request>();
+
 /** Serves the routes over HTTP. The handlers only adapt their platform to `serve`. */
 export function createHandlers(options: HttpOptions): { node: NodeHandler; fetch: FetchHandler } {
   const { routes, prefix, cors, addressOf, isClosed, report } = options;
@@ -117,7 +120,8 @@ export function createHandlers(options: HttpOptions): { node: NodeHandler; fetch
     async fetch(request) {
       const route = routeTo(new URL(request.url).pathname);
       const { url, method, signal, bodyUsed } = request;
-      let universal = universalServerRequestFromFetch(bodyUsed ? new Request(url, { method, signal }) : request, {});
+      requestsInUse.set(signal, request);
+      let universal = universalServerRequestFromFetch(bodyUsed ? new Request(url, { method }) : request, {});
       universal.header = new Headers(request.headers);
       // Compression is left to the host: Next.js drops a response's Content-Encoding, and sends the bytes as they are.
       universal.header.delete("Accept-Encoding");
