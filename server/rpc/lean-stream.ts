@@ -45,7 +45,7 @@ export function withLeanStream<Input extends DescMessage, Output extends DescMes
 
   async function readRequest(body: AsyncIterable<Uint8Array>, binary: boolean): Promise<MessageShape<Input>> {
     const parse = transformParseEnvelope(codecs.getI(binary));
-    const [request] = await pipeTo(body, transformSplitEnvelope(limits.requestBytes), parse, only, sinkAll());
+    const [request] = await pipeTo(body, framed, transformSplitEnvelope(limits.requestBytes), parse, only, sinkAll());
     if (!request) throw new ConnectError("the request has no message", Code.InvalidArgument);
     return request;
   }
@@ -79,6 +79,19 @@ export function withLeanStream<Input extends DescMessage, Output extends DescMes
     };
   };
   return Object.assign(handle, general);
+}
+
+/** Connect would read the first letters of a bare message as a length, and call it too large. */
+async function* framed(body: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  let flags: number | undefined;
+  for await (const chunk of body) {
+    flags ??= chunk[0];
+    if (flags) {
+      const advice = "a zero byte and its length in four bytes, big-endian. Poll takes a bare message";
+      throw new ConnectError(`a stream's request must begin with ${advice}`, Code.InvalidArgument);
+    }
+    yield chunk;
+  }
 }
 
 async function* only<Message>(messages: AsyncIterable<Message>): AsyncGenerator<Message> {

@@ -33,13 +33,16 @@ test.each([
 const framed = (json) => encodeEnvelope(0, Buffer.from(json));
 
 test.each([
-  ["no message", Buffer.alloc(0), "invalid_argument"],
-  ["two messages", Buffer.concat([framed("{}"), framed("{}")]), "invalid_argument"],
-  ["broken JSON", framed("{"), "invalid_argument"],
-  ["a length past the limit", Buffer.from([0, 0x7f, 0, 0, 0]), "resource_exhausted"],
-])("a stream request with %s is refused", async (_, body, code) => {
+  ["no message", Buffer.alloc(0), "invalid_argument", "has no message"],
+  ["two messages", Buffer.concat([framed("{}"), framed("{}")]), "invalid_argument", "more than one message"],
+  ["broken JSON", framed("{"), "invalid_argument", "JSON"],
+  ["a bare message", '{"sessionId": "s"}', "invalid_argument", "must begin with a zero byte"],
+  ["a short bare message", "{}", "invalid_argument", "must begin with a zero byte"],
+  ["a length past the limit", Buffer.from([0, 0x7f, 0, 0, 0]), "resource_exhausted", "is larger than"],
+])("a stream request with %s is refused", async (_, body, code, words) => {
   const { url } = await startApp(agent);
   const headers = { authorization: "ann", "content-type": "application/connect+json" };
   const response = await fetch(`${url}/sidecall.v1.SessionService/Subscribe`, { method: "POST", headers, body });
-  expect(JSON.parse((await response.text()).slice(5)).error.code).toBe(code);
+  const { error } = JSON.parse((await response.text()).slice(5));
+  expect(error).toEqual({ code, message: expect.stringContaining(words) });
 });
