@@ -8,7 +8,9 @@ import { InvalidValue } from "../refusal.js";
 import type { Offer } from "./offer.js";
 import { validateJson } from "./validate.js";
 
-export const defaultTimeoutMs = 60_000;
+export function timeoutOf({ timeoutMs = 60_000 }: Pick<Tool, "timeoutMs">): number {
+  return timeoutMs;
+}
 
 /** Decides whether a call or a widget that the model wrote may go ahead, and whether a person must agree first. */
 export async function judge({ tool, schema, declaredByPage }: Offer, input: string, user: User): Promise<Verdict> {
@@ -22,7 +24,7 @@ export async function judge({ tool, schema, declaredByPage }: Offer, input: stri
   }
   if (!tool) return { json };
   const policy = create(CallPolicySchema, {
-    timeoutMs: tool.timeoutMs ?? defaultTimeoutMs,
+    timeoutMs: timeoutOf(tool),
     repeatable: tool.effect === "read-only" || tool.idempotent,
     expireAfterMs: tool.expireAfterMs,
     declaredByPage,

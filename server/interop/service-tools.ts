@@ -13,7 +13,7 @@ import type { Tool, ToolSpec } from "../../sdk/contract/tool.js";
 import { isForServer, toolFromMethod } from "../../sdk/protobuf/contracts.js";
 import { registryOf } from "../../sdk/protobuf/descriptors.js";
 import { type BackendTool, type BackendToolContext, ToolError } from "../agents/agent.js";
-import { defaultTimeoutMs } from "../agents/judge.js";
+import { timeoutOf } from "../agents/judge.js";
 
 /** A service from protoc-gen-es, or from protoc-gen-sidecall, which keeps its comments as descriptions. */
 export interface Service<Method extends string> {
@@ -82,7 +82,7 @@ async function call(
   const credentials = await headers?.(context);
   context.signal.throwIfAborted();
   // The tool's own time began first, so that is what ends the call here. This ends it there, if no cancellation arrives.
-  const timeoutMs = Math.min(Math.ceil(tool.timeoutMs ?? defaultTimeoutMs), longestDeadlineMs);
+  const timeoutMs = Math.min(Math.ceil(timeoutOf(tool)), longestDeadlineMs);
   const { message } = await transport.unary(method, context.signal, timeoutMs, credentials, request).catch((error) => {
     throw toolErrorFrom(ConnectError.from(error), tool);
   });

@@ -98,20 +98,20 @@ async function attempt(job: Job, plan: Plan): Promise<void> {
   const used = (usage.inputTokens || inputEstimate) + (usage.outputTokens || Math.ceil(recorder.length / 3));
   // The next step must find the room that this one did not use.
   await adjust(used - estimate);
-  await commitStep(job, plan, { toolsJson, blocks: recorder.blocks, finish });
+  await commitStep(job, plan, { toolsJson, blocks: recorder.blocks, finish, usage });
 }
 
 interface Answer {
   toolsJson: string;
   blocks: Block[];
   finish: FinishPart;
+  usage: ReturnType<typeof usageOf>;
 }
 
 /** Judges the answer's calls, and stores the step's end. */
-async function commitStep(job: Job, plan: Plan, { toolsJson, blocks, finish }: Answer): Promise<void> {
+async function commitStep(job: Job, plan: Plan, { toolsJson, blocks, finish, usage }: Answer): Promise<void> {
   const { model, instructions, history, metadataStartId, refusedAttachmentIds, refusedFiles } = plan;
   const { provider, modelId } = model;
-  const usage = usageOf(finish);
   const cut = cutNotices[finish.finishReason.unified];
   // The last call of an answer that was cut is not trusted even if it parses: some packages complete it.
   const verdicts = await withinTime(

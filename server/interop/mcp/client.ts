@@ -3,7 +3,7 @@ import { isJsonObject, type JsonObject } from "../../../sdk/contract/schema.js";
 import { defineTool } from "../../../sdk/contract/tool.js";
 import { type AgentContext, type BackendTool, implement } from "../../agents/agent.js";
 import { portableSchema } from "../../agents/json-schema.js";
-import { defaultTimeoutMs } from "../../agents/judge.js";
+import { timeoutOf } from "../../agents/judge.js";
 import { offerTool } from "../../agents/offer.js";
 import { tame } from "../../agents/tame.js";
 import { createReport } from "../../diagnostics.js";
@@ -41,7 +41,7 @@ export function createMcpClient(options: McpClientOptions): McpClient {
     const spec = { name: `${server}.${name}`, description, ...specs.get(name) };
     const contract = defineTool<JsonObject, unknown, "backend">({ ...spec, mode: "backend", input });
     const isReadOnly = contract.effect === "read-only";
-    const { timeoutMs = defaultTimeoutMs } = contract;
+    const timeoutMs = timeoutOf(contract);
     const tool = implement(contract, (input, context) =>
       callTool(settings, pool, { name, input, isReadOnly, timeoutMs }, limitForms(context)),
     ) as BackendTool;
