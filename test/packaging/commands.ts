@@ -1,6 +1,5 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { type AddressInfo, createServer } from "node:net";
 import { promisify } from "node:util";
 import { expect, onTestFinished } from "vitest";
 
@@ -26,12 +25,4 @@ export async function serve(cwd: string, port: number, [command, ...args]: strin
   const url = `http://127.0.0.1:${port}`;
   await expect.poll(() => fetch(url), { interval: 100, timeout: 30_000 }).toBeInstanceOf(Response);
   return url;
-}
-
-export async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
 }

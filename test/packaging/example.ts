@@ -4,8 +4,9 @@ import { createServer, request } from "node:http";
 import type { AddressInfo } from "node:net";
 import { build } from "esbuild";
 import { onTestFinished } from "vitest";
+import { freePort } from "../free-port.js";
 import { writeFiles } from "../write-files.js";
-import { freePort, serve } from "./commands.js";
+import { serve } from "./commands.js";
 
 /** Writes out each fenced block of a page whose first line is a comment that names a file. */
 export function writeExample(app: string, page: string) {

@@ -3,7 +3,8 @@ import { join, resolve } from "node:path";
 import { beforeAll, describe, expect, vi } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { chatIn, expectCount, expectText, test } from "../browser/browser.js";
-import { freePort, run, serve } from "./commands.js";
+import { freePort } from "../free-port.js";
+import { run, serve } from "./commands.js";
 import { startExample, writeExample } from "./example.js";
 import { packForTests } from "./pack.js";
 
