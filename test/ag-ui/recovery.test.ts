@@ -2,6 +2,7 @@ import { RunState } from "sidecall/protocol";
 import { defineAgent, implement } from "sidecall/server";
 import { scriptedModel } from "sidecall/testing";
 import { expect, test } from "vitest";
+import { stopClock } from "../clock.js";
 import { backendTool, gate, list } from "../session/app.js";
 import { finish, manualModel, text } from "../session/models.js";
 import { startAgUi, user } from "./front-end.js";
@@ -132,6 +133,8 @@ test("a failed run is a RUN_ERROR without its cause, and running again retries i
 });
 
 test("a quiet stream gets heartbeats, and is not buffered", async () => {
+  // Renewing the lease would add one.
+  stopClock();
   const app = await startAgUi(defineAgent({ model: manualModel() }));
   const response = await app.post({}, { accept: "*/*" });
   expect(Object.fromEntries(response.headers)).toMatchObject({

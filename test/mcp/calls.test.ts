@@ -1,8 +1,10 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { createMcpClient } from "sidecall/mcp";
 import { Need } from "sidecall/protocol";
 import { ToolError } from "sidecall/server";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { holdTimers } from "../clock.js";
 import { listen } from "../session/app.js";
 import { createDesk } from "./desk.mjs";
 import { startAgent, startDesk, unasked } from "./setup.js";
@@ -81,7 +83,15 @@ test("a process that is slow to end counts against maxConnections until it has",
   const desk = await startDesk("stdio");
   const { call } = await startAgent({ ...desk.options, tools: unasked("linger", "open"), maxConnections: 1 });
   await call("linger");
-  await call("open", { subject: "boots" });
+  // The SDK waits this long before SIGTERM, and again before SIGKILL. Only the first wait ends here.
+  const graceMs = 2_000;
+  const grace = holdTimers(graceMs);
+  const opened = call("open", { subject: "boots" });
+  await expect.poll(grace.count).toBe(1);
+  // Time for a second process to start, if it wrongly could.
+  await delay(graceMs);
+  grace.expire();
+  await opened;
   expect(desk.done()).toEqual(["ended", "open boots"]);
 });
 

@@ -13,6 +13,9 @@ export const form = {
   required: ["email"],
 };
 
+/** How long the impatient tool waits for its answer. */
+export const patienceMs = 77_000;
+
 const say = (text) => ({ content: [{ type: "text", text }] });
 
 /** Writes what it does to the file `ledger`. `token` is the connection's credential. */
@@ -46,7 +49,7 @@ export function createDesk({ ledger, token, die }) {
     return say(JSON.stringify({ room, ...(await ask(`Who is ${room} for?`)) }));
   });
   desk.registerTool("impatient", {}, async () => {
-    await desk.server.elicitInput({ message: "Quick!", requestedSchema: form }, { timeout: 200 });
+    await desk.server.elicitInput({ message: "Quick!", requestedSchema: form }, { timeout: patienceMs });
   });
   // It asks only after it has returned, when the test says so.
   desk.registerTool("later", {}, () => {

@@ -1,10 +1,13 @@
 import { RunState } from "sidecall/protocol";
 import { describe, expect, test, vi } from "vitest";
+import { holdTimers } from "../clock.js";
 import { skipTime } from "../session/app.js";
 import { startAgent, startDesk, unasked } from "./setup.js";
 
 vi.setConfig({ testTimeout: 60_000 });
 
+/** The length of a deadline that the test ends by itself. */
+const heldMs = 77_000;
 const notRun = /The desk server is not available, so the tool did not run/;
 
 describe.for(["http", "stdio"])("over %s", (kind) => {
@@ -35,8 +38,12 @@ describe.for(["http", "stdio"])("over %s", (kind) => {
 
 test("a call that outlasts its time is cancelled, with an unknown outcome", async () => {
   const desk = await startDesk("http");
-  const { app, call } = await startAgent({ ...desk.options, tools: { hang: { approval: false, timeoutMs: 3_000 } } });
-  const { sessionId, turn } = await call("hang");
+  const { app, call } = await startAgent({ ...desk.options, tools: { hang: { approval: false, timeoutMs: heldMs } } });
+  const deadline = holdTimers(heldMs);
+  const called = call("hang");
+  await expect.poll(desk.done).toHaveLength(1);
+  deadline.expire();
+  const { sessionId, turn } = await called;
   expect(turn).toMatchObject({ state: RunState.COMPLETED, text: "Done." });
   expect(await app.lines(sessionId)).toContain("desk.hang outcome_unknown");
   await expect.poll(desk.done).toEqual([expect.stringMatching(/^hang/), "aborted"]);
@@ -44,14 +51,15 @@ test("a call that outlasts its time is cancelled, with an unknown outcome", asyn
 
 test.for([
   ["drops connections", (request) => request.socket.destroy(), notRun],
-  ["never answers", () => {}, notRun],
+  ["never answers", (_request, _response, deadline) => deadline.expire(), notRun],
   ["answers 500", (_, response) => response.writeHead(500).end("db.internal is down"), notRun],
   ["answers 401", (_, response) => response.writeHead(401).end(), /refused the credentials/],
 ])("a server that %s from the start fails its calls, and then comes back", async ([, fault, told]) => {
   const desk = await startDesk("http");
   const { intercept } = desk.host;
-  desk.host.intercept = fault;
-  const options = { ...desk.options, tools: unasked("open"), connectTimeoutMs: 1_500 };
+  const deadline = holdTimers(heldMs);
+  desk.host.intercept = (request, response) => fault(request, response, deadline);
+  const options = { ...desk.options, tools: unasked("open"), connectTimeoutMs: heldMs };
   const { app, call, read, offered, logged, resultOf } = await startAgent(options);
   const { sessionId, turn } = await call("open", { subject: "one" });
   expect(turn).toMatchObject({ state: RunState.COMPLETED, text: "Done." });
@@ -93,10 +101,15 @@ test("a server that restarts between calls costs none, and one that stays down k
 
 test("a call that finds no free connection in time fails, and has not run", async () => {
   const desk = await startDesk("http");
-  const tools = { ...unasked("book"), open: { approval: false, timeoutMs: 4_000 } };
+  const tools = { ...unasked("book"), open: { approval: false, timeoutMs: 2 * heldMs } };
   const { call, resultOf } = await startAgent({ ...desk.options, tools, maxConnections: 1 });
   await call("book", { room: "Oak" });
-  expect(await resultOf("open", { subject: "one" })).toContain("too many calls in progress, so the tool did not run");
+  // Half of a call's time is for waiting.
+  const wait = holdTimers(heldMs);
+  const result = resultOf("open", { subject: "one" });
+  await expect.poll(wait.count).toBe(1);
+  wait.expire();
+  expect(await result).toContain("too many calls in progress, so the tool did not run");
   expect(desk.done()).toEqual(["book Oak"]);
 });
 

@@ -1,8 +1,9 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { describe, expect, test, vi } from "vitest";
+import { holdTimers } from "../clock.js";
 import { refusal } from "../session/app.js";
-import { form } from "./desk.mjs";
+import { form, patienceMs } from "./desk.mjs";
 import { startAgent, startDesk, unasked } from "./setup.js";
 
 vi.setConfig({ testTimeout: 60_000 });
@@ -77,7 +78,9 @@ test("a question that comes after its call has ended reaches nobody, though anot
 
 test("a form closes when the server stops waiting for it", async () => {
   const { app, call, read } = await start("http");
+  const patience = holdTimers(patienceMs);
   const { sessionId } = await call("impatient");
+  patience.expire();
   await expect
     .poll(async () => (await app.lines(sessionId)).slice(1))
     .toEqual(["desk.impatient failed", "desk.impatient cancelled", "assistant: Done."]);

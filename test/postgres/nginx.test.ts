@@ -1,10 +1,12 @@
 import { expect, test, vi } from "vitest";
+import { stopClock } from "../clock.js";
 import { cartRead, skipTime, startApp } from "../session/app.js";
 import { call, finish, manualModel, text } from "../session/models.js";
 import { startNginx } from "./nginx.js";
 
 /** A page behind nginx, whose first message has reached the model. */
 async function startChat(settings) {
+  stopClock();
   const model = manualModel();
   const app = await startApp({ model, tools: [cartRead] });
   const follows = [];
@@ -51,6 +53,8 @@ test("on nginx's default settings, a turn with a tool streams live on one connec
 
 test("where nginx buffers whatever the server asks, long polls carry the turn", async () => {
   const chat = await startChat("proxy_ignore_headers X-Accel-Buffering;");
+  await expect.poll(chat.methods).toEqual(["Subscribe"]);
+  skipTime(4_000);
   await chat.playTurn();
   expect(chat.methods().join()).toMatch(/^Subscribe(,Poll)+$/);
 });

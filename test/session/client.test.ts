@@ -2,6 +2,7 @@ import { defineTool } from "sidecall";
 import { scriptedModel } from "sidecall/testing";
 import { expect, test, vi } from "vitest";
 import { z } from "zod";
+import { holdTimers, stopClock } from "../clock.js";
 import { cartAdd, cartRead, gate, question, skipTime, startApp } from "./app.js";
 import { finish, manualModel, recordingModel, resultsIn, text } from "./models.js";
 
@@ -26,6 +27,7 @@ function loseFirstReplies(app, methods) {
 }
 
 test("three steps run their tool three times, on one stream", async () => {
+  stopClock();
   const { app, overlay } = await startReading([...Array(3).fill({ call: cartRead }), "done"]);
   const methods = [];
   app.intercept = (request, _, pass) => pass(methods.push(methodOf(request)));
@@ -56,6 +58,7 @@ test.each([
 });
 
 test("lost replies and cut streams change nothing: one message, one run of the tool, one answer", async () => {
+  stopClock();
   const { app, overlay, model } = await startReading([["ha ha ha", { call: cartAdd, input: { sku: "a" } }], "ha ha"]);
   const pending = loseFirstReplies(app, ["SendMessage", "Subscribe", "ClaimToolCall", "SubmitToolResult"]);
   const handler = vi.fn(() => {
@@ -78,7 +81,12 @@ test("of two clients on one session, one runs the tool and both show it", async 
   overlay.tools.register(cartRead, () => ran.push("sender"));
   other.tools.register(cartRead, () => ran.push("other"));
   other.connect();
+  // The sender has a head start, which here does not run out however slow its claim is.
+  const [headStart, claim] = [holdTimers(2_000), gate()];
+  app.intercept = (request, _, pass) => (methodOf(request) === "ClaimToolCall" ? claim.opened.then(pass) : pass());
   await overlay.send("go");
+  await expect.poll(headStart.count).toBe(1);
+  claim.open();
   const expected = ["hello", "ok", "go", "cart.read succeeded", "ok"];
   expect(linesOf(await overlay.whenIdle())).toEqual(expected);
   await expect.poll(() => linesOf(stateOf(other))).toEqual(expected);
@@ -287,6 +295,7 @@ test.each([
   ["ClaimToolCall", 404],
   ["Subscribe", 404],
 ])("a proxy that answers %s with %i for a moment loses nothing", async (method, status) => {
+  stopClock();
   const { app, overlay } = await startReading();
   const left = failFirst(app, method, status);
   overlay.tools.register(cartRead, () => 1);
@@ -343,6 +352,7 @@ test("stop does not wait long behind a message that hangs", async () => {
 });
 
 test("a client that nothing watches lets go of its connection while the run waits for a person", async () => {
+  stopClock();
   const { app, overlay } = await startReading([{ call: question }]);
   const streams = new Set();
   app.intercept = (request, response, pass) => {

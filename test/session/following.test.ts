@@ -3,6 +3,7 @@ import { implement } from "sidecall/server";
 import { scriptedModel } from "sidecall/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { applyEvents } from "../../sdk/timeline/reducer.js";
+import { stopClock } from "../clock.js";
 import { failWrites } from "../database.js";
 import { backendTool, describeItem, gate, list, skipTime, startApp } from "./app.js";
 import { finish, manualModel, text } from "./models.js";
@@ -69,6 +70,8 @@ test("a client that asks for whole items needs no reducer", async () => {
 });
 
 test("a heartbeat follows a burst, and a poll waits for the next change", async () => {
+  // Renewing the lease would be a change too.
+  stopClock();
   const model = manualModel();
   const app = await startApp({ model });
   const { sessionId, cursor } = await app.rpc.sendMessage({ text: "go" });
@@ -205,6 +208,8 @@ test("clean restarts never use up a step's attempts", async () => {
 });
 
 test("a waiting poll for whole items stays quiet until an item is whole", async () => {
+  // Renewing the lease would be a change too.
+  stopClock();
   const app = await startApp({ model: scriptedModel(["one two three four"], { delayMs: 60 }) });
   const { sessionId, cursor } = await app.rpc.sendMessage({ text: "go" });
   const { events } = (await app.rpc.poll({ sessionId, cursor, wholeItems: true, wait: true })).update;

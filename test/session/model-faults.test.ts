@@ -1,6 +1,7 @@
 import { RunState } from "sidecall/protocol";
 import { implement } from "sidecall/server";
 import { expect, test, vi } from "vitest";
+import { holdTimers } from "../clock.js";
 import { backendTool, cartAdd, cartRead, startApp } from "./app.js";
 import { call, finish, manualModel, recordingModel, resultsIn, text, toolsIn } from "./models.js";
 
@@ -39,15 +40,21 @@ test.each([
   ["hangs", undefined],
 ])("a stream that %s is discarded and tried again, and its call has its effect once", async (_, ending) => {
   const [model, run] = [manualModel(), vi.fn()];
+  const modelTimeoutMs = 77_000;
+  const deadline = holdTimers(modelTimeoutMs);
   const app = await startApp({
     model,
     tools: [implement(backendTool("t", { approval: false }), run)],
-    modelTimeoutMs: ending ? undefined : 1_000,
+    modelTimeoutMs,
   });
   const { sessionId } = await app.rpc.sendMessage({ text: "go" });
   const first = await model.next();
   first.write(text("lost"), call("t", "{}"));
   if (ending) first.end(...ending);
+  else {
+    await expect.poll(() => app.lines(sessionId)).toHaveLength(3);
+    deadline.expire();
+  }
   (await model.next()).end(text("kept"), call("t", "{}"), finish());
   (await model.next()).end(finish());
   await app.untilLines(sessionId, ["user: go", "assistant: kept", "t succeeded"]);

@@ -1,12 +1,17 @@
 // What lies between a client and the server: cuts, proxies and readers that stall.
+
 import { createChatOverlay as createOnConnect } from "sidecall/client";
 import { createChatOverlay as createLight } from "sidecall/light";
 import { implement } from "sidecall/server";
 import { scriptedModel } from "sidecall/testing";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { stopClock } from "../clock.js";
 import { collectGarbage } from "../collect-garbage.js";
 import { backendTool, cartRead, gate, skipTime, startApp } from "./app.js";
 import { call, finish, manualModel, text } from "./models.js";
+
+// Otherwise a first update that is slow to come would turn a client to polling, and leave no stream to test.
+beforeEach(() => void stopClock());
 
 const stateOf = (overlay) => overlay.getStore().getState();
 const linesOf = ({ items }) => items.map((item) => item.text ?? `${item.name} ${item.status}`);

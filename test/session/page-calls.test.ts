@@ -1,11 +1,14 @@
 // Whole turns of page calls, through the real client.
+
 import { expect, test, vi } from "vitest";
+import { stopClock } from "../clock.js";
 import { cartAdd, cartRead, gate, startApp } from "./app.js";
 import { recordingModel, resultsIn } from "./models.js";
 
 const statusesOf = ({ items }) => items.map((item) => item.text ?? item.status);
 
 test("three steps run their tool three times, though the stream is cut while each handler runs", async () => {
+  stopClock();
   const model = recordingModel([...Array(3).fill({ call: cartRead }), "done"]);
   const app = await startApp({ model, tools: [cartRead] });
   const streams = [];

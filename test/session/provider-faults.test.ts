@@ -1,8 +1,10 @@
 // What a model can get wrong in one answer, through the real provider packages.
+
 import { setTimeout as pause } from "node:timers/promises";
 import { RunState } from "sidecall/protocol";
 import { beforeEach, describe, expect, test, vi } from "vitest";
 import { z } from "zod";
+import { holdTimers } from "../clock.js";
 import { gemini, providers, spec } from "../providers/index.js";
 import { cartRead } from "./app.js";
 import { payCall, startPaying, startWithProvider } from "./remote-model.js";
@@ -15,10 +17,18 @@ const pauses = () => vi.mocked(pause).mock.calls.flatMap(([ms, , options]) => (o
 
 const done = { text: "Done." };
 
-async function expectRetryAfter(fault, provider, agent = {}) {
+async function expectRetryAfter(fault, provider) {
+  const modelTimeoutMs = 77_000;
+  const deadline = holdTimers(modelTimeoutMs);
   const replies = [{ text: "Lost.", calls: [payCall()], fault }, { text: "Kept.", calls: [payCall()] }, done];
-  const { app, remote, pay } = await startPaying(provider, replies, agent);
-  const { sessionId } = await app.ask("go");
+  const { app, remote, pay } = await startPaying(provider, replies, { modelTimeoutMs });
+  const send = (wait) => app.ask("go", { requestId: "go", wait });
+  const { sessionId } = await send(false);
+  if (fault === "hang") {
+    await expect.poll(async () => (await app.lines(sessionId))[1]).toContain("Lost.");
+    deadline.expire();
+  }
+  await send(true);
   const lines = ["user: go", "assistant: Kept.", "pay succeeded", "assistant: Done."];
   expect(await app.lines(sessionId), provider.name).toEqual(lines);
   expect(pay).toHaveBeenCalledOnce();
@@ -60,6 +70,8 @@ describe.each(providers)(`$name, spec ${spec}`, (provider) => {
     expectRetryAfter(fault, provider),
   );
 
+  test("a stream that hangs is given up and tried again", () => expectRetryAfter("hang", provider));
+
   test("a rate limit is waited out for as long as it asks, unless that is too long", async () => {
     const limited = (seconds) => ({ status: 429, message: "Slow down", headers: { "retry-after": seconds } });
     const { app } = await startWithProvider(provider, [limited("7"), done, limited("3600")]);
@@ -99,9 +111,4 @@ describe.each(providers)(`$name, spec ${spec}`, (provider) => {
     expect((await app.ask("go")).turn).toMatchObject({ state: RunState.COMPLETED, text: "" });
     expect(remote.requests).toHaveLength(1);
   });
-});
-
-// All at once, since each waits out a real deadline.
-test(`a stream that hangs is given up and tried again, with every provider of spec ${spec}`, async () => {
-  await Promise.all(providers.map((provider) => expectRetryAfter("hang", provider, { modelTimeoutMs: 2_000 })));
 });

@@ -3,6 +3,7 @@ import { fromBinary } from "@bufbuild/protobuf";
 import { Need, RunState } from "sidecall/protocol";
 import { expect, test } from "vitest";
 import { EntrySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { stopClock } from "../clock.js";
 import { rowsIn, temporaryDatabase } from "../database.js";
 import { skipTime, startApp } from "../session/app.js";
 import { agentPayingInto, longAnswer, paymentsIn } from "./agent.js";
@@ -70,7 +71,8 @@ test("killed after each entry of a turn in turn, the next server finishes it, an
 
 async function twoServersWithOneTalking(options) {
   const [database, ledger] = [temporaryDatabase(), temporaryLedger()];
-  const node = await startNode(database, ledger, options);
+  // On both servers, so that a lease ends only by a handover or by the test's doing.
+  const node = await startNode(database, ledger, { ...options, now: stopClock() });
   const other = await startApp(agentPayingInto(ledger), { database });
   const { sessionId } = await node.rpc.sendMessage({ text: "talk" });
   await expect.poll(() => other.lines(sessionId)).toHaveLength(2);

@@ -3,6 +3,8 @@ import { createServer } from "node:http";
 import { createSidecall } from "sidecall/server";
 import { agentPayingInto } from "./agent.js";
 
+if (process.env.NOW) Date.now = () => Number(process.env.NOW);
+
 const sidecall = createSidecall({
   agents: { test: agentPayingInto(process.env.LEDGER, Number(process.env.DELAY_MS)) },
   authenticate: (request) => ({ userId: request.headers.get("authorization") }),

@@ -33,9 +33,10 @@ export function temporaryLedger() {
 /**
  * `dieAfter` is an entry's number, or the id of the request that makes it.
  * `fileBlocks` limits the size of any file that it writes, as a full disk would.
+ * `now` is a time at which its clock stands still.
  */
 export async function startNode(database, ledger, options = {}) {
-  const { dieAfter = 0, dieBy = "SIGKILL", fileBlocks = "unlimited", delayMs = 20 } = options;
+  const { dieAfter = 0, dieBy = "SIGKILL", fileBlocks = "unlimited", delayMs = 20, now = "" } = options;
   const env = {
     ...process.env,
     DATABASE: database,
@@ -43,6 +44,7 @@ export async function startNode(database, ledger, options = {}) {
     DIE_AFTER: dieAfter,
     DIE_BY: dieBy,
     DELAY_MS: delayMs,
+    NOW: now,
   };
   const args = ["-c", 'ulimit -f "$0" && exec "$@"', `${fileBlocks}`, process.execPath, script];
   const child = spawn("sh", args, { env, stdio: ["ignore", "pipe", "inherit"] });
