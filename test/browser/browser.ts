@@ -66,6 +66,42 @@ export function setHidden(page: Page, hidden: boolean) {
   }, hidden);
 }
 
+/**
+ * Makes `Date.now` stand still in the page as it is now loaded, and gives a function that starts it again. Meanwhile
+ * its client gives up on nothing: not on a stream's first update, a missing handler or a second click.
+ */
+export async function stopPageClock(page: Page) {
+  await page.evaluate(() => {
+    const now = Date.now();
+    window.realNow = Date.now;
+    Date.now = () => now;
+  });
+  return () => page.evaluate(() => void Object.assign(Date, { now: window.realNow }));
+}
+
+/** In this page and the next ones of its tab, a timer of exactly `ms` lasts until `window.expireTimers()`. */
+export async function holdPageTimers(page: Page, ms: number) {
+  const hold = (ms) => {
+    const [set, clear, held] = [setTimeout, clearTimeout, new Map()];
+    window.setTimeout = (callback, delay, ...args) => {
+      if (delay !== ms) return set(callback, delay, ...args);
+      const id = set(() => {}, 2 ** 31 - 1);
+      held.set(id, () => callback(...args));
+      return id;
+    };
+    window.clearTimeout = (id) => {
+      held.delete(id);
+      clear(id);
+    };
+    window.heldTimers = held;
+    window.expireTimers = () => {
+      for (const [id, run] of [...held]) if (held.delete(id)) run();
+    };
+  };
+  await page.addInitScript(hold, ms);
+  await page.evaluate(hold, ms);
+}
+
 /** Makes storage throw, as it does where a browser blocks it. */
 export function blockStorage(page: Page) {
   return page.addInitScript(() => {

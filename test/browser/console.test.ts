@@ -59,6 +59,8 @@ test("a shop conversation is found, scrubbed through, exported and replayed", { 
   await shop.say("cancel my order");
   await shop.button("Approve").click();
   await expectText(shop.log).toContain("Order W-1042 is cancelled.");
+  // The text is whole before its run has ended.
+  await expectCount(shop.stop).toBe(0);
 
   const admin = await context.newPage();
   const requested = [];

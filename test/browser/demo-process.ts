@@ -1,9 +1,19 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 
+/** How long the demo pauses before each word of an answer, and before each product of a search. */
+export const pauses = { word: 25, product: 180 };
+
+/** The environment of a demo whose pauses of this length last until a line on its stdin lets some end. */
+export const holding = (ms: number) => ({
+  NODE_OPTIONS: `${process.env.NODE_OPTIONS ?? ""} --import=${new URL("../held-pauses.mjs", import.meta.url)}`,
+  HELD_PAUSE_MS: String(ms),
+});
+
 /** Runs the built `sidecall demo`, and resolves once it has printed its URL. */
-export async function startDemo(database: string, port = "0") {
-  const child = spawn(process.execPath, ["dist/server/cli/main.js", "demo", "--port", port, "--db", database]);
+export async function startDemo(database: string, { port = 0, env = {} } = {}) {
+  const args = ["dist/server/cli/main.js", "demo", "--port", String(port), "--db", database];
+  const child = spawn(process.execPath, args, { env: { ...process.env, ...env } });
   const exited = once(child, "exit");
   let output = "";
   const url = await new Promise<string>((resolve, reject) => {
@@ -19,6 +29,7 @@ export async function startDemo(database: string, port = "0") {
   });
   return {
     url,
+    endPauses: (count: number) => void child.stdin.write(`${count}\n`),
     async kill() {
       child.kill("SIGKILL");
       await exited;

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { expectCount, expectText, test } from "./browser.js";
+import { expectCount, expectText, holdPageTimers, test } from "./browser.js";
 import { look, transfer, wait, work } from "./fixture/contract.js";
 import { calling, openFixture } from "./fixture/site.js";
 
@@ -35,7 +35,8 @@ test.for([
 ])("after a reload while its handler runs, a call %s", async ([, tool, shown, effects], { page }) => {
   const { chat, site } = await openFixture(page, calling(tool));
   await sayUntil({ chat, site }, "effect");
-  // Leaving rejects the handler's request, which the old page must not take for its result.
+  // Leaving rejects the handler's request, which the old page must not take for its result unless it stays for 5 s.
+  await holdPageTimers(page, 5_000);
   await page.reload();
   await expectCount(chat.call(tool.name, "executing")).toBe(1);
   await site.skip(60_000);

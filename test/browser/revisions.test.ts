@@ -1,6 +1,6 @@
 import { expect, vi } from "vitest";
 import { violationsIn } from "./accessibility.js";
-import { chatIn, expectCount, expectText, test } from "./browser.js";
+import { chatIn, expectCount, expectText, holdPageTimers, test } from "./browser.js";
 import { wait } from "./fixture/contract.js";
 import { openFixture } from "./fixture/site.js";
 
@@ -77,6 +77,8 @@ test("an answer and its code are copied, even on plain HTTP, and its sources nam
     return chat.field.inputValue();
   }
   await chat.button("Regenerate").waitFor();
+  // "Copied" shows only for this long.
+  await holdPageTimers(page, 2_000);
   await chat.button("Copy").last().click();
   await chat.button("Copied").waitFor();
   expect(await pasted()).toBe(answer);

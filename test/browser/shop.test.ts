@@ -1,9 +1,13 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
-import { chatIn, expectCount, expectText, test } from "./browser.js";
-import { startDemo } from "./demo-process.js";
+import { afterAll, beforeAll, expect, onTestFinished, vi } from "vitest";
+import { freePort } from "../free-port.js";
+import { chatIn, expectCount, expectText, stopPageClock, test } from "./browser.js";
+import { holding, pauses, startDemo } from "./demo-process.js";
+
+// Some tests start a demo of their own, and one answer takes seconds to write.
+vi.setConfig({ testTimeout: 60_000 });
 
 const folder = mkdtempSync(join(tmpdir(), "sidecall-shop-"));
 let demo: Awaited<ReturnType<typeof startDemo>>;
@@ -16,6 +20,12 @@ afterAll(async () => {
   await demo?.kill();
   rmSync(folder, { recursive: true });
 });
+
+async function startOwnDemo(name, options) {
+  const own = await startDemo(join(folder, `${name}.db`), options);
+  onTestFinished(own.kill);
+  return own;
+}
 
 async function visit(page, url = demo.url) {
   await page.goto(url);
@@ -43,23 +53,23 @@ test("the carousel fills as products stream in, and its button sends one action,
 }) => {
   const origins = new Set();
   page.on("request", (request) => origins.add(new URL(request.url()).origin));
-  const shop = await visit(page);
-  await page.evaluate(() => {
-    window.counts = new Set();
-    const note = () => window.counts.add(document.querySelectorAll(".carousel h3").length);
-    new MutationObserver(note).observe(document.body, { childList: true, subtree: true });
-  });
+  const { url, endPauses } = await startOwnDemo("carousel", { env: holding(pauses.product) });
+  const shop = await visit(page, url);
+  const products = page.locator(".carousel h3");
   await shop.say("show me boots");
+  for (let count = 1; count <= 6; count++) {
+    endPauses(1);
+    await expectCount(products).toBe(count);
+  }
   await expectText(shop.log).toContain("Here is what we have");
-  const counts = await page.evaluate(() => [...window.counts]);
-  expect(counts.at(-1)).toBe(6);
-  expect(counts.length).toBeGreaterThan(2);
+  expect(await products.count()).toBe(6);
 
+  await stopPageClock(page);
   await shop.button("Add Mews Chelsea to cart").dblclick();
   await expectText(shop.log).toMatch(/You chose “add to cart”.*I added the Mews Chelsea/s);
   await expectText(shop.cart).toBe("1 item");
   await expectCount(shop.log.getByText("You chose")).toBe(1);
-  expect([...origins]).toEqual([demo.url]);
+  expect([...origins]).toEqual([url]);
 });
 
 test("adding boots fills the cart, and a reload brings back the cart, the panel and the conversation", async ({
@@ -121,29 +131,31 @@ test("an order is cancelled only after approval", async ({ page }) => {
 });
 
 test("Stop keeps the answer so far, and the next message works", async ({ page }) => {
-  const shop = await visit(page);
+  const { url, endPauses } = await startOwnDemo("stop", { env: holding(pauses.word) });
+  const shop = await visit(page, url);
   await shop.say("how do I care for my boots?");
+  endPauses(20);
   await expectText(shop.log).toContain("Good boots");
   await shop.stop.click();
   await expectText(shop.log).toMatch(/Good boots.*Stopped$/s);
   await expectCount(shop.stop).toBe(0);
 
+  endPauses(Infinity);
   await shop.say("hello there");
   await expectText(shop.log.getByRole("listitem")).toMatch(/show me boots.*add boots to cart.*cancel my order/s);
   expect(await shop.log.innerText()).not.toContain("outlast several soles");
 });
 
 test("a waiting approval can be answered after the server is killed and started again", async ({ page }) => {
-  const database = join(folder, "restart.db");
-  let server = await startDemo(database);
-  onTestFinished(() => server.kill());
+  const port = await freePort();
+  const server = await startOwnDemo("restart", { port });
   const shop = await visit(page, server.url);
   await shop.say("cancel my order");
   await shop.button("Approve").waitFor();
 
   await server.kill();
   await expectText(shop.panel).toContain("Reconnecting…");
-  server = await startDemo(database, new URL(server.url).port);
+  await startOwnDemo("restart", { port });
   await shop.button("Approve").click();
   await expectText(shop.log).toContain("Order W-1042 is cancelled.");
   await expectText(shop.panel).not.toContain("Reconnecting…");
@@ -164,7 +176,7 @@ test("a suggestion is answered with sources, and the assistant knows what the sh
   await page.getByRole("heading", { name: "Mews Chelsea" }).hover();
   await shop.say("what is this?");
   await expectText(shop.log).toContain("That is the Mews Chelsea, at $165.");
-}, 60_000);
+});
 
 test("on a phone the chat fills the screen, and nothing scrolls sideways", async ({ page }) => {
   await page.setViewportSize({ width: 360, height: 700 });

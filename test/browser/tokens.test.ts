@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { expectText, test } from "./browser.js";
+import { expectText, stopPageClock, test } from "./browser.js";
 import { readCount, work } from "./fixture/contract.js";
 import { calling, openFixture } from "./fixture/site.js";
 
@@ -7,6 +7,7 @@ test("state and a token that change after mount reach the handler and the next r
   page,
 }) => {
   const { chat, site } = await openFixture(page, calling(readCount));
+  await stopPageClock(page);
   await chat.say("go");
   await expectText(chat.log).toContain("Result: 0");
   await page.getByRole("button", { name: "Count", exact: true }).click();
@@ -20,6 +21,7 @@ test("state and a token that change after mount reach the handler and the next r
 /** Runs a call, during which the site changes. */
 async function changeDuringCall(page, change) {
   const { chat, site } = await openFixture(page, calling(work));
+  await stopPageClock(page);
   const held = site.hold("effect");
   await chat.say("go");
   const { pass } = await held;

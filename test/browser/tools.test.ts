@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { chatIn, expectCount, expectText, test } from "./browser.js";
+import { chatIn, expectCount, expectText, holdPageTimers, stopPageClock, test } from "./browser.js";
 import { ask, hang, navigate, pay, readCount, transfer } from "./fixture/contract.js";
 import { calling, openFixture } from "./fixture/site.js";
 
@@ -8,6 +8,7 @@ const press = (page, name) => page.getByRole("button", { name }).click();
 
 test("under StrictMode each call runs once, with the latest state, on one connection", async ({ page }) => {
   const { chat, site } = await openFixture(page, ({ step }) => (step < 3 ? [{ call: readCount, input: {} }] : "Done"));
+  await stopPageClock(page);
   await press(page, "Count");
   await chat.say("go");
   await expectText(chat.log).toContain("Done");
@@ -23,7 +24,12 @@ test("two tabs both show a call, and one of them runs it", async ({ page, contex
   await tab.goto(site.url);
   await expectText(chatIn(tab).log).toContain("Hello");
 
+  // The tab that sent the message has a head start, which here does not run out however slow its claim is.
+  await holdPageTimers(page, 2_000);
+  const claim = site.hold("ClaimToolCall");
   await chatIn(tab).say("go");
+  await expect.poll(() => page.evaluate(() => window.heldTimers.size)).toBe(1);
+  (await claim).pass();
   await expectText(chat.log).toMatch(/count.read succeeded.*Result: 0/s);
   await expectText(chatIn(tab).log).toMatch(/count.read succeeded.*Result: 0/s);
   expect([await callsIn(page), await callsIn(tab)]).toEqual([[], [0]]);
@@ -37,6 +43,8 @@ test.for([
     if (step === 0) return [{ call: navigate, input: { fullLoad } }];
     return step === 1 ? [{ call: pay, input: {} }] : `Result: ${resultOf(pay).value}`;
   });
+  // However long the next page takes to load, this one does not conclude that it is staying.
+  await holdPageTimers(page, 5_000);
   await chat.say("go");
   await page.getByRole("heading", { name: "Till" }).waitFor();
   await expectText(chat.log).toMatch(/navigate succeeded.*Result: paid/s);

@@ -3,9 +3,13 @@ import { once } from "node:events";
 import { dirname } from "node:path";
 import { createInterface } from "node:readline";
 import { promisify } from "node:util";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { holding, pauses } from "../browser/demo-process.js";
 import { openaiCompatible, startProvider } from "../providers/index.js";
 import { listen, temporaryDatabase } from "../session/app.js";
+
+// Each test starts processes, and one waits for a dead server's lease to run out.
+vi.setConfig({ testTimeout: 60_000 });
 
 const cli = "dist/server/cli/main.js";
 const run = promisify(execFile);
@@ -31,7 +35,7 @@ async function startDemo(database = temporaryDatabase(), args = [], env = {}) {
     });
     return { status: response.status, ...(await response.json()) };
   }
-  return { post, stop, database };
+  return { post, stop, database, endPauses: (count) => child.stdin.write(`${count}\n`) };
 }
 
 const failureOf = (...args) => run(process.execPath, [cli, ...args]).catch(({ code, stderr }) => `${code} ${stderr}`);
@@ -83,24 +87,23 @@ test("the order service's refusal is shown in its own words", async () => {
 test.each([
   ["SIGKILL", null],
   ["SIGTERM", 0],
-])(
-  "after %s in mid-answer, the next process gives the whole answer, once",
-  async (signal, exitCode) => {
-    const message = { text: "anything", requestId: "1" };
-    const first = await startDemo();
-    const whole = (await first.post("SendMessage", { text: message.text, wait: true })).turn.text;
-    const { sessionId, cursor } = await first.post("SendMessage", message);
-    await first.post("Poll", { sessionId, cursor, wait: true });
-    expect(await first.stop(signal)).toBe(exitCode);
-    const { post } = await startDemo(first.database);
-    expect((await post("SendMessage", { ...message, wait: true })).turn).toEqual({
-      state: "RUN_STATE_COMPLETED",
-      text: whole,
-    });
-    expect((await post("GetSession", { sessionId })).session.items).toMatchObject([{ id: 1 }, { stepId: 2 }]);
-  },
-  30_000,
-);
+])("after %s in mid-answer, the next process gives the whole answer, once", async (signal, exitCode) => {
+  const message = { text: "anything", requestId: "1" };
+  const first = await startDemo(undefined, [], holding(pauses.word));
+  const { sessionId } = await first.post("SendMessage", message);
+  first.endPauses(2);
+  await expect
+    .poll(async () => (await first.post("GetSession", { sessionId })).session.items[1])
+    .toMatchObject({ state: "ITEM_STATE_STREAMING", message: { text: "I follow" } });
+  expect(await first.stop(signal)).toBe(exitCode);
+  const { post } = await startDemo(first.database);
+  const whole = (await post("SendMessage", { text: message.text, wait: true })).turn.text;
+  expect((await post("SendMessage", { ...message, wait: true })).turn).toEqual({
+    state: "RUN_STATE_COMPLETED",
+    text: whole,
+  });
+  expect((await post("GetSession", { sessionId })).session.items).toMatchObject([{ id: 1 }, { stepId: 2 }]);
+});
 
 test("an OpenAI-compatible endpoint can be the model, and a wrong key is named", async () => {
   const remote = await startProvider(openaiCompatible, [{ text: "From the endpoint." }]);

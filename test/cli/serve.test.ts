@@ -50,7 +50,9 @@ test("init and serve give a working assistant, until its key is revoked", { time
   const { sessionId, turn } = await visitor.sendMessage({ text: "a private word", wait: true });
   expect(turn.text).toContain("Sidecall works");
 
-  const stream = drain(visitor.subscribe({ sessionId }));
+  const updates = visitor.subscribe({ sessionId })[Symbol.asyncIterator]();
+  await updates.next();
+  const stream = drain(updates);
   const [{ id }] = JSON.parse(await run("keys", "list", "--json"));
   expect(await run("keys", "revoke", id)).toContain("revoked");
   await stream;
@@ -63,8 +65,8 @@ test("init and serve give a working assistant, until its key is revoked", { time
   expect(JSON.stringify(log)).not.toMatch(/private|pk_/);
 });
 
-async function drain(stream) {
-  for await (const _ of stream);
+async function drain(updates) {
+  while (!(await updates.next()).done);
 }
 
 test("init with a model writes a config that calls it", { timeout: 60_000 }, async () => {

@@ -34,14 +34,15 @@ test("a page on another origin has its cart read, and the conversation follows t
   await expectText(chat.log).toMatch(/^hello\s+Heard hello$/);
 });
 
-test("an origin that the key does not list is blocked", async ({ context }) => {
+test("an origin that the key does not list is blocked", { timeout: 60_000 }, async ({ context }) => {
   // Not the `page` fixture, since the browser reports each blocked request as an error.
   const page = await context.newPage();
   const site = await startSite({ isListed: false });
   const chat = await visit(page, site);
   await chat.say("hello");
+  // The pauses between its attempts alone come to as much as 8 s.
   await expect
-    .poll(() => chat.log.getByRole("alert").allInnerTexts(), { timeout: 15_000 })
+    .poll(() => chat.log.getByRole("alert").allInnerTexts(), { timeout: 30_000 })
     .toEqual(["Not sent: The assistant cannot be reached."]);
   expect(new Set(site.calls.map(({ request }) => request.method))).toEqual(new Set(["OPTIONS"]));
   await page.close();

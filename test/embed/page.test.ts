@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { blockStorage, expectCount, expectText, test } from "../browser/browser.js";
+import { blockStorage, expectCount, expectText, holdPageTimers, stopPageClock, test } from "../browser/browser.js";
 import { cartScript, startSite, visit } from "./site.js";
 
 const withScript = async (script, options) => Object.assign(await startSite(options), { script });
@@ -7,7 +7,10 @@ const withScript = async (script, options) => Object.assign(await startSite(opti
 test("a page that loads the embed asynchronously hears when it is ready, and may send before it registers", async ({
   page,
 }) => {
-  const start = `() => { Sidecall.open(); Sidecall.send("call cart.read"); setTimeout(() => { ${cartScript} }); }`;
+  // The moment that the embed gives a page to register in ends just after it has.
+  await holdPageTimers(page, 300);
+  const register = `setTimeout(() => { ${cartScript} expireTimers(); })`;
+  const start = `() => { Sidecall.open(); Sidecall.send("call cart.read"); ${register}; }`;
   const site = await withScript(`addEventListener("sidecall:ready", ${start});`, { attributes: "async" });
   const loaded = page.waitForEvent("domcontentloaded");
   await page.route("**/embed.js", (route) => loaded.then(() => route.continue()));
@@ -18,6 +21,8 @@ test("a tool that leaves the page is answered by the next one, with that page's 
   const site = await withScript(`Sidecall.registerTool("navigate", () => { location.href = "/cart"; return "moved"; });
     if (location.pathname === "/cart") ${cartScript}`);
   const chat = await visit(page, site);
+  // However long the next page takes to load, this one does not conclude that it is staying.
+  await holdPageTimers(page, 5_000);
   await chat.say("call navigate");
   await page.waitForURL("**/cart");
   await expectText(chat.log).toMatch(/Result: "moved"$/);
@@ -33,11 +38,13 @@ test("a call with no handler waits a moment for one, and then fails", async ({ p
     await page.evaluate("undo()");
     await chat.button("Approve").click();
   }
+  const startClock = await stopPageClock(page);
   await register();
   await approveWithNoHandler();
   await chat.call("pay", "requested").waitFor();
   await register();
   await expectText(chat.log).toContain('Result: "paid"');
+  await startClock();
   await approveWithNoHandler();
   await expectText(chat.call("pay", "failed")).toContain("the page has no handler for it");
 });
@@ -102,7 +109,7 @@ test("under a strict policy, with resets and a 10 px root font, no style crosses
       const { color, fontSize, letterSpacing, textAlign } = getComputedStyle(element);
       return [color, fontSize, letterSpacing, textAlign].join(" ");
     });
-  expect(await styleOf(chat.log.getByText("Heard s/"))).toBe("rgb(27, 30, 37) 14px normal start");
+  await expect.poll(() => styleOf(chat.log.getByText("Heard s/"))).toBe("rgb(27, 30, 37) 14px normal start");
   expect(await styleOf(page.getByText("Shop"))).toBe("rgb(0, 0, 255) 10px 3px center");
   expect(await chat.bubble.boundingBox()).toMatchObject({ width: 52, height: 52 });
   expect(await page.evaluate(() => [keys, document.adoptedStyleSheets.length])).toEqual([[], 0]);

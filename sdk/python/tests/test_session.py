@@ -151,7 +151,10 @@ async def test_leaving_cancels_a_handler(client: Client) -> None:
 
 
 @leaves_no_task
-async def test_leaving_delivers_the_result_of_a_handler_that_has_run(client: Client) -> None:
+async def test_leaving_delivers_the_result_of_a_handler_that_has_run(
+    client: Client, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setattr("sidecall._session.LAST_DELIVERY_SECONDS", 60)
     ran = asyncio.Event()
 
     @client.tool("cart.add")
@@ -166,9 +169,17 @@ async def test_leaving_delivers_the_result_of_a_handler_that_has_run(client: Cli
 
 
 @leaves_no_task
-async def test_deltas_add_up_to_the_answer(client: Client) -> None:
+async def test_deltas_add_up_to_the_answer(held_demo: tuple[str, Callable[[str], None]]) -> None:
+    url, allow_words = held_demo
     deltas: list[TextDelta] = []
-    async with client.session(on_text=deltas.append) as session:
+
+    def on_text(delta: TextDelta) -> None:
+        deltas.append(delta)
+        allow_words("Infinity")
+
+    # The rest is written only once the first word has been heard.
+    allow_words("1")
+    async with Client(url).session(on_text=on_text) as session:
         await session.send("hello")
         said = await contents(session)
     assert len(deltas) > 1
