@@ -47,6 +47,7 @@ func newFake(t *testing.T, config Config) *fake {
 	t.Cleanup(func() { checkNoLeak(t) })
 	f.session = NewClient(server.URL, config).Session("s")
 	f.session.client.headStart = 0
+	f.session.client.firstUpdate = time.Hour // A slow machine is not a proxy that buffers.
 	return f
 }
 

@@ -6,8 +6,6 @@ import { bundled } from "./clients.js";
 import { cases, movesClock, runCase } from "./runner.js";
 
 const broken = bundled("broken-adapter");
-/** Short, because each of these waits in vain. */
-const patienceMs = 4_000;
 
 describe("the suite fails", { timeout: 60_000 }, () => {
   for (const [flaw, title, verdict] of [
@@ -19,7 +17,7 @@ describe("the suite fails", { timeout: 60_000 }, () => {
   ]) {
     const chosen = cases.find((each) => each.title.startsWith(title));
     test(`a client that ${flaw}`, { concurrent: !movesClock(chosen) }, async ({ expect }) => {
-      expect(await runCase(chosen, [...broken, flaw], Protocol.CONNECT_BINARY, patienceMs)).toMatch(verdict);
+      expect(await runCase(chosen, [...broken, flaw], Protocol.CONNECT_BINARY, verdict)).toMatch(verdict);
     });
   }
 

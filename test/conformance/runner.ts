@@ -13,6 +13,9 @@ import { until } from "./until.js";
 const casesFolder = new URL("cases/", import.meta.url);
 /** A command's limit is apart from an expectation's, since the first includes starting the process. */
 const commandMs = 20_000;
+const expectationMs = 10_000;
+/** Short, because a case that is meant to fail waits this long in vain. */
+const foreseenMs = 3_000;
 const pastCompactionMs = 120_000;
 const otherClaimId = "other";
 
@@ -25,14 +28,20 @@ export function movesClock({ steps }: Case): boolean {
   return steps.some(({ kind }) => kind.case === "server" && kind.value === Upset.RECONNECT_AFTER_COMPACTION);
 }
 
-/** Takes one adapter through one case, against a server of its own. Gives "passed", or else what went wrong. */
-export async function runCase({ steps }: Case, program: string[], protocol: Protocol, patienceMs = 10_000) {
+/**
+ * Takes one adapter through one case, against a server of its own. Gives "passed", or else what went wrong.
+ * A verdict that matches `foreseen` is given sooner.
+ */
+export async function runCase({ steps }: Case, program: string[], protocol: Protocol, foreseen?: RegExp) {
   const faults = createFaults(stealClaim);
   const server = await startServer(protocol === Protocol.GRPC, faults.intercept);
   const adapter = startAdapter(program);
   const { rpc } = server;
   const wire = faults.seen;
-  const eventually = (check: () => unknown, ms = patienceMs) => until(check, ms, adapter.broken);
+  let place = "";
+  const verdictOf = (error: Error) => `${place}: ${error.message}`;
+  const eventually = (check: () => unknown, ms = expectationMs) =>
+    until(check, (error) => (foreseen?.test(verdictOf(error)) ? foreseenMs : ms), adapter.broken);
   const session = () => ({ sessionId: wire.sessionId });
   let clock: MockInstance | undefined;
 
@@ -100,7 +109,6 @@ export async function runCase({ steps }: Case, program: string[], protocol: Prot
     else await eventually(async () => checkExpectation(value, adapter.seen, wire, await stored()));
   }
 
-  let place = "";
   try {
     for (const [index, step] of steps.entries()) {
       place = `Step ${index + 1}`;
@@ -111,7 +119,7 @@ export async function runCase({ steps }: Case, program: string[], protocol: Prot
     checkSame("faults that never fired", faults.unfired(), []);
     return "passed";
   } catch (error) {
-    return `${place}: ${error.message}\n${adapter.seen.stderr}`.trim();
+    return `${verdictOf(error)}\n${adapter.seen.stderr}`.trim();
   } finally {
     await adapter.close();
     await server.close();

@@ -1,13 +1,22 @@
 import { setTimeout as delay } from "node:timers/promises";
 
-/** Tries `check` until it no longer throws. Out of patience, it throws what `check` last did. */
-export async function until(check: () => unknown, patienceMs: number, signal?: AbortSignal): Promise<void> {
-  for (const deadline = performance.now() + patienceMs; ; await delay(10)) {
+const pauseMs = 10;
+
+/**
+ * Tries `check` until it no longer throws. Out of patience, which may depend on the error, it throws what `check` last
+ * did. Only its own pauses use patience up, so a machine that stalls does not.
+ */
+export async function until(
+  check: () => unknown,
+  patienceMs: (error: Error) => number,
+  signal?: AbortSignal,
+): Promise<void> {
+  for (let waitedMs = 0; ; waitedMs += await delay(pauseMs, pauseMs)) {
     signal?.throwIfAborted();
     try {
       return void (await check());
     } catch (error) {
-      if (performance.now() > deadline) throw error;
+      if (waitedMs >= patienceMs(error)) throw error;
     }
   }
 }

@@ -7,9 +7,12 @@ from typing import Any
 
 from connectrpc.errors import ConnectError
 from protobuf import Oneof
-from sidecall import Client, Session, current_call
+from sidecall import Client, Session, _follower, current_call
 from sidecall.conformance.v1 import conformance_pb as pb
 from sidecall.conformance.v1.conformance_pb import Payload
+
+# Cases count streams and snapshots, so the client must not take a slow machine for a proxy that buffers.
+_follower.FIRST_UPDATE_SECONDS = _follower.SILENCE_SECONDS
 
 
 def report(kind: Oneof[Any, Any]) -> None:

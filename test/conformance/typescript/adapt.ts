@@ -10,6 +10,10 @@ import type { ChatItem } from "../../../sdk/client/state.js";
 import { webTransport } from "../../web-transport.js";
 import { tools } from "../tools.js";
 
+// Cases count streams and snapshots, so the client must not take a slow machine for a proxy that buffers.
+const startTime = Date.now();
+Date.now = () => startTime;
+
 const report = (json: object): void => console.log(JSON.stringify(json));
 const codeName = (error: unknown): string => codeToString(codeOf(error));
 const enumName = (prefix: string, name: string): string => `${prefix}_${name.toUpperCase().replaceAll("-", "_")}`;
