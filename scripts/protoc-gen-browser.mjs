@@ -10,7 +10,8 @@ const zeros = { [ScalarType.STRING]: '""', [ScalarType.UINT32]: "0", [ScalarType
 const types = `/** A plain scalar is given by its zero value, and one that may be absent by ["optional"]. */
 export type Shape =
   | "" | 0 | false | Fields
-  | ["optional" | "bytes" | "timestamp"] | ["list", Shape] | ["oneof", Fields] | ["enum", Record<string, number>];
+  | ["optional" | "bytes" | "timestamp"] | ["list", Shape] | ["oneof", Fields]
+  | ["enum", Record<string, number>, prefixLength: number];
 export type Fields = { [jsonName: string]: Shape };
 export type Method = { response: Fields; streams?: true };
 `;
@@ -28,6 +29,12 @@ function declarer(out) {
   };
 }
 
+/** The names are spelled as the client's own are, so that they cost next to nothing once gzipped. */
+function enumShapeOf({ values, sharedPrefix }) {
+  const entryOf = ({ localName, number }) => `"${localName.toLowerCase().replaceAll("_", "-")}": ${number}`;
+  return `["enum", ${object(values.filter(({ number }) => number).map(entryOf))}, ${sharedPrefix.length}]`;
+}
+
 function printTables(out, service) {
   const declare = declarer(out);
 
@@ -37,8 +44,7 @@ function printTables(out, service) {
     if (message) return fieldsOf(message);
     if (scalar === ScalarType.BYTES) return '["bytes"]';
     if (!enumeration) return proto.proto3Optional ? '["optional"]' : zeros[scalar];
-    const values = enumeration.values.filter(({ number }) => number).map(({ name, number }) => `${name}: ${number}`);
-    return declare(enumeration, "Shape", () => `["enum", ${object(values)}]`);
+    return declare(enumeration, "Shape", () => enumShapeOf(enumeration));
   }
 
   function memberOf(member) {

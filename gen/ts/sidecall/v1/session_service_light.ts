@@ -5,12 +5,13 @@
 /** A plain scalar is given by its zero value, and one that may be absent by ["optional"]. */
 export type Shape =
   | "" | 0 | false | Fields
-  | ["optional" | "bytes" | "timestamp"] | ["list", Shape] | ["oneof", Fields] | ["enum", Record<string, number>];
+  | ["optional" | "bytes" | "timestamp"] | ["list", Shape] | ["oneof", Fields]
+  | ["enum", Record<string, number>, prefixLength: number];
 export type Fields = { [jsonName: string]: Shape };
 export type Method = { response: Fields; streams?: true };
 
-const sidecall_v1_RunState: Shape = ["enum", { RUN_STATE_RUNNING: 1, RUN_STATE_WAITING: 2, RUN_STATE_COMPLETED: 3, RUN_STATE_FAILED: 4, RUN_STATE_STOPPED: 5 }];
-const sidecall_v1_Need: Shape = ["enum", { NEED_RESULT: 1, NEED_APPROVAL: 2 }];
+const sidecall_v1_RunState: Shape = ["enum", { "running": 1, "waiting": 2, "completed": 3, "failed": 4, "stopped": 5 }, 10];
+const sidecall_v1_Need: Shape = ["enum", { "result": 1, "approval": 2 }, 5];
 const sidecall_v1_Form: Fields = { message: "", schemaJson: "" };
 const sidecall_v1_PendingCall: Fields = { callId: "", name: "", inputJson: "", needs: sidecall_v1_Need, form: sidecall_v1_Form };
 const sidecall_v1_Turn: Fields = { state: sidecall_v1_RunState, text: ["optional"], pendingCalls: ["list", sidecall_v1_PendingCall], errorMessage: "" };
@@ -64,13 +65,13 @@ const sidecall_v1_SessionSummary: Fields = { id: "", agent: "", title: "", state
 const sidecall_v1_ListSessionsResponse: Fields = { sessions: ["list", sidecall_v1_SessionSummary], nextPageToken: "" };
 export const listSessions: Method = { response: sidecall_v1_ListSessionsResponse };
 
-const sidecall_v1_ItemState: Shape = ["enum", { ITEM_STATE_STREAMING: 1, ITEM_STATE_COMPLETE: 2, ITEM_STATE_INTERRUPTED: 3, ITEM_STATE_FAILED: 4, ITEM_STATE_QUEUED: 5, ITEM_STATE_WITHDRAWN: 6 }];
-const sidecall_v1_Role: Shape = ["enum", { ROLE_USER: 1, ROLE_ASSISTANT: 2 }];
+const sidecall_v1_ItemState: Shape = ["enum", { "streaming": 1, "complete": 2, "interrupted": 3, "failed": 4, "queued": 5, "withdrawn": 6 }, 11];
+const sidecall_v1_Role: Shape = ["enum", { "user": 1, "assistant": 2 }, 5];
 const sidecall_v1_Message: Fields = { role: sidecall_v1_Role, text: "", attachments: ["list", sidecall_v1_Attachment] };
 const sidecall_v1_Reasoning: Fields = { text: "" };
-const sidecall_v1_ToolMode: Shape = ["enum", { TOOL_MODE_FRONTEND: 1, TOOL_MODE_HUMAN: 2, TOOL_MODE_BACKEND: 3 }];
-const sidecall_v1_ToolEffect: Shape = ["enum", { TOOL_EFFECT_READ_ONLY: 1, TOOL_EFFECT_MUTATING: 2, TOOL_EFFECT_SENSITIVE: 3 }];
-const sidecall_v1_ToolCallState: Shape = ["enum", { TOOL_CALL_STATE_PREPARING: 1, TOOL_CALL_STATE_AWAITING_APPROVAL: 2, TOOL_CALL_STATE_REQUESTED: 3, TOOL_CALL_STATE_EXECUTING: 4, TOOL_CALL_STATE_SUCCEEDED: 20, TOOL_CALL_STATE_FAILED: 21, TOOL_CALL_STATE_DENIED: 22, TOOL_CALL_STATE_CANCELLED: 23, TOOL_CALL_STATE_TIMED_OUT: 24, TOOL_CALL_STATE_OUTCOME_UNKNOWN: 25 }];
+const sidecall_v1_ToolMode: Shape = ["enum", { "frontend": 1, "human": 2, "backend": 3 }, 10];
+const sidecall_v1_ToolEffect: Shape = ["enum", { "read-only": 1, "mutating": 2, "sensitive": 3 }, 12];
+const sidecall_v1_ToolCallState: Shape = ["enum", { "preparing": 1, "awaiting-approval": 2, "requested": 3, "executing": 4, "succeeded": 20, "failed": 21, "denied": 22, "cancelled": 23, "timed-out": 24, "outcome-unknown": 25 }, 16];
 const sidecall_v1_Approval: Fields = { approved: false, userId: "", decideTime: ["timestamp"] };
 const sidecall_v1_ToolResult: Fields = { value: ["oneof", { text: "", json: "" }] };
 const sidecall_v1_ToolCall: Fields = { callId: "", name: "", title: "", mode: sidecall_v1_ToolMode, effect: sidecall_v1_ToolEffect, state: sidecall_v1_ToolCallState, inputJson: "", approval: sidecall_v1_Approval, result: sidecall_v1_ToolResult, reason: "", expireTime: ["timestamp"], form: sidecall_v1_Form };
@@ -78,10 +79,10 @@ const sidecall_v1_ListAppend: Fields = { field: "", valuesJson: "" };
 const sidecall_v1_WidgetPatch: Fields = { change: ["oneof", { mergeJson: "", append: sidecall_v1_ListAppend }] };
 const sidecall_v1_Widget: Fields = { name: "", propsJson: "", patches: ["list", sidecall_v1_WidgetPatch], errorMessage: "" };
 const sidecall_v1_WidgetAction: Fields = { widgetId: 0, widgetName: "", name: "", payloadJson: "" };
-const sidecall_v1_NoticeKind: Shape = ["enum", { NOTICE_KIND_RUN_FAILED: 1, NOTICE_KIND_ANSWER_CUT: 2, NOTICE_KIND_LIMIT_REACHED: 3, NOTICE_KIND_ATTACHMENT_UNREAD: 4 }];
+const sidecall_v1_NoticeKind: Shape = ["enum", { "run-failed": 1, "answer-cut": 2, "limit-reached": 3, "attachment-unread": 4 }, 12];
 const sidecall_v1_Notice: Fields = { kind: sidecall_v1_NoticeKind, text: "", errorId: "", retryTime: ["timestamp"] };
 const sidecall_v1_Source: Fields = { url: "", title: "" };
-const sidecall_v1_Rating: Shape = ["enum", { RATING_UP: 1, RATING_DOWN: 2 }];
+const sidecall_v1_Rating: Shape = ["enum", { "up": 1, "down": 2 }, 7];
 const sidecall_v1_Feedback: Fields = { rating: sidecall_v1_Rating, comment: "" };
 const sidecall_v1_Item: Fields = { id: 0, turnId: 0, stepId: 0, state: sidecall_v1_ItemState, createTime: ["timestamp"], requestId: "", content: ["oneof", { message: sidecall_v1_Message, reasoning: sidecall_v1_Reasoning, toolCall: sidecall_v1_ToolCall, widget: sidecall_v1_Widget, action: sidecall_v1_WidgetAction, notice: sidecall_v1_Notice, source: sidecall_v1_Source }], feedback: sidecall_v1_Feedback, posted: false };
 const sidecall_v1_Usage: Fields = { inputTokens: 0, outputTokens: 0, cachedInputTokens: 0 };
