@@ -12,7 +12,7 @@ const privateNames = `
   componentWillUnmount componentWillUpdate connection Consumer contextType controller copy courier current demand
   depth diffed dispose earlierLines element fallback follow forceUpdate forgetFailures getChildContext
   getDerivedStateFromError getDerivedStateFromProps getInitialState getState getStore handler hasOlder holdPlace hurry
-  indent inlines inLink inputs inTightList inWord isBusy isOpen isWatched lastLine leave loose marker members
+  indent inlines inLink inputs inTightList inWord isBusy isOpen isWatched lastLine leave lifetime getToken loose marker members
   nativeEvent onChange onError onLimited onRefused onStatus onUpdate opens origins outbox overlay parser patchCount
   pausing pending perform persistently phase primary Provider publish quoteDepth registry render renderer reporting resend
   rest restore resume retrying runner saved sent setState settle shouldComponentUpdate storageKey streams
@@ -81,7 +81,7 @@ export async function shrink(bundled, preamble) {
   const protocol =
     readFileSync("gen/ts/sidecall/v1/session_service_pb.ts", "utf8") +
     readFileSync("gen/ts/sidecall/v1/session_service_light.ts", "utf8");
-  const shared = privateNames.find((name) => protocol.includes(` ${name}: `) && name !== "streams");
+  const shared = privateNames.find((name) => new RegExp(` "?${name}"?: `).test(protocol) && name !== "streams");
   if (shared) throw new Error(`"${shared}" is a field of the protocol. Take it out of privateNames.`);
   const { code } = await minify(withShortStyleNames(withoutUnusedMarkup(withoutUnusedHooks(bundled))), {
     ecma: 2022,

@@ -1,4 +1,4 @@
-import { limits } from "../sdk/contract/limits.js";
+import * as limits from "../sdk/contract/limits.js";
 import { InvalidValue } from "./refusal.js";
 
 export function parseJson(what: string, text: string): unknown {

@@ -47,6 +47,15 @@ export function rowsIn(database, table) {
   return execute(database, `SELECT * FROM ${isPostgres(database) ? "sidecall_" : ""}${table}`);
 }
 
+/** Copies the sessions as they are now, and gives the function that puts that copy back under any server. */
+export async function backUp(database) {
+  const shared = ["sessions", "entries", "items", "requests", "setups", "listings"];
+  const tables = isPostgres(database) ? shared.map((name) => `sidecall_${name}`) : [...shared, "heads", "setup_uses"];
+  const forEach = (statement) => execute(database, `BEGIN; ${tables.map(statement).join("; ")}; COMMIT`);
+  await forEach((table) => `CREATE TABLE ${table}_copy AS SELECT * FROM ${table}`);
+  return () => forEach((table) => `DELETE FROM ${table}; INSERT INTO ${table} SELECT * FROM ${table}_copy`);
+}
+
 /** Makes the database refuse every write to one session, until the returned function is called. */
 export async function failWrites(database, sessionId, code = "P0001") {
   const when = `old.id = '${sessionId}'`;

@@ -1,7 +1,8 @@
 import type { CallOptions, Client } from "@connectrpc/connect";
 import type { SessionService } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import * as codes from "./codes.js";
-import { codeOf, explained, isRefusal, mayPass, retryAfterMs } from "./errors.js";
+import { codeOf, explained, isRefusal, mayPass, messageOf, retryAfterMs } from "./errors.js";
+import type { Lifetime } from "./lifetime.js";
 import { sleep } from "./platform.js";
 
 /** The generated client's interface. Everything in this folder reaches the server through it. */
@@ -33,15 +34,22 @@ export function createApi(
   stub: SessionStub,
   baseUrl: string,
   headers: HeadersSource | undefined,
-  disposed: AbortSignal,
+  lifetime: Lifetime,
 ): Api {
+  /** The app's code may never answer, and what it throws may have a `code` that is not the server's. */
+  async function ask(refresh: boolean, signal?: AbortSignal): Promise<HeaderValues | undefined> {
+    const answer = (async () => headers?.({ refresh }))();
+    await sleep(timeoutMs, signal, answer);
+    // By now the headers may be the next user's.
+    signal?.throwIfAborted();
+    return Promise.race([answer, Promise.reject("the headers timed out")]).catch((cause) => {
+      throw codeOf(cause) === codes.Unauthenticated ? cause : new Error(messageOf(cause), { cause });
+    });
+  }
+
   async function once<Result>(call: Call<Result>, options: CallOptions): Promise<Result> {
-    const attempt = async (refresh: boolean): Promise<Result> => {
-      const current = await headers?.({ refresh });
-      // By now the headers may be the next user's.
-      options.signal?.throwIfAborted();
-      return call(stub, { ...options, headers: current });
-    };
+    const attempt = async (refresh: boolean): Promise<Result> =>
+      call(stub, { ...options, headers: await ask(refresh, options.signal) });
     try {
       return await attempt(false);
     } catch (error) {
@@ -57,6 +65,7 @@ export function createApi(
   ): Promise<Result> {
     for (let failures = 1; ; failures++) {
       try {
+        signal.throwIfAborted();
         return await once(call, { signal, timeoutMs });
       } catch (error) {
         if (signal.aborted) throw signal.reason;
@@ -66,12 +75,12 @@ export function createApi(
     }
   }
 
-  return {
-    once,
-    retrying: (call, signal = disposed) =>
-      repeat(call, signal, (error, failures) => failures >= maxAttempts || !mayPass(error)),
-    persistently: (call) => repeat(call, disposed, isRefusal),
-  };
+  const retrying: Api["retrying"] = (call, signal) =>
+    signal
+      ? repeat(call, signal, (error, failures) => failures >= maxAttempts || !mayPass(error))
+      : lifetime.run((signal) => retrying(call, signal));
+
+  return { once, retrying, persistently: (call) => lifetime.run((signal) => repeat(call, signal, isRefusal)) };
 }
 
 /** Doubles up to 10 s, with jitter so that a server's clients do not all come back at once. */

@@ -1,5 +1,5 @@
 import type { Attachment as WireAttachment } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import { limits } from "../contract/limits.js";
+import * as limits from "../contract/limits.js";
 import type { Api, StubOptions } from "./api.js";
 import type { Chat } from "./chat.js";
 import { attachmentOf } from "./details.js";

@@ -4,6 +4,7 @@ import { failureOf, noFailure } from "./cause.js";
 import { createCommandQueue } from "./command-queue.js";
 import { type Conversation, type ConversationId, createConversation } from "./conversation.js";
 import { isAlreadySettled, isMissingSession } from "./errors.js";
+import type { Lifetime } from "./lifetime.js";
 import { createOutbox, type SavedOutbox } from "./outbox.js";
 import { afterRender, randomId } from "./platform.js";
 import { createPublisher } from "./publisher.js";
@@ -16,6 +17,7 @@ import { runStatusOf } from "./view.js";
 
 export interface ChatOptions {
   api: Api;
+  lifetime: Lifetime;
   registry: ToolRegistry;
   agent: string | undefined;
   sessionId: string | undefined;
@@ -40,7 +42,15 @@ type Send = (request: object, options: object) => Promise<Acknowledgement>;
 export type Chat = ReturnType<typeof createChat>;
 
 /** Which conversation is current, how it is remembered, and how commands reach it. */
-export function createChat({ api, registry, agent, sessionId: askedFor, storageKey, isWatched }: ChatOptions) {
+export function createChat({
+  api,
+  lifetime,
+  registry,
+  agent,
+  sessionId: askedFor,
+  storageKey,
+  isWatched,
+}: ChatOptions) {
   // In memory only: duplicating a tab copies its storage.
   const clientId = randomId();
   const remembered = createSlot<ConversationId>(storageKey, "session");
@@ -68,7 +78,7 @@ export function createChat({ api, registry, agent, sessionId: askedFor, storageK
     conversationKey: conversation.key,
     title: conversation.timeline().title ?? "",
   }));
-  const commands = createCommandQueue(publish);
+  const commands = createCommandQueue(lifetime, publish);
   const outbox = createOutbox(
     createSlot<SavedOutbox>(storageKey, "outbox", "sessionStorage"),
     () => conversation,
@@ -88,7 +98,7 @@ export function createChat({ api, registry, agent, sessionId: askedFor, storageK
       api,
       sessionId,
       key,
-      runner: createToolRunner({ api, clientId, registry, courier, onError: report }),
+      runner: createToolRunner({ api, lifetime, clientId, registry, courier, onError: report }),
       isWatched,
       onChange: publish,
       onRefused: (error) => forgetIfMissing(begun, error) || report(error),
@@ -98,7 +108,7 @@ export function createChat({ api, registry, agent, sessionId: askedFor, storageK
   }
 
   function switchTo(id?: ConversationId): void {
-    conversation.leave(false);
+    conversation.leave();
     conversation = begin(id ?? {});
     remembered.set(id);
     publish();
@@ -136,28 +146,39 @@ export function createChat({ api, registry, agent, sessionId: askedFor, storageK
     if (!isAlreadySettled(error)) store.setState(failureOf(error));
   }
 
+  /** Only a new message has a `messageId`, which is its request id on every try. */
   function command<Response extends Acknowledgement>(
     make: (fields: CommandFields) => Call<Response>,
-    requestId = randomId(),
+    messageId?: string,
   ): Promise<Response> {
     restore();
     if (store.getState().error) store.setState(noFailure);
-    return commands.add(async (signal) => {
+    let failures = 0;
+    return commands.add(async function deliver(signal): Promise<Response> {
       await afterRender();
       signal.throwIfAborted();
       const target = conversation;
       const remember = (): void => remembered.set({ key: target.key, sessionId: target.sessionId() });
       const sessionId = target.sessionId();
-      const fields = { sessionId, sessionKey: sessionId ? "" : target.key, requestId, clientId };
+      const cursor = target.cursor();
+      const fields = {
+        sessionId,
+        sessionKey: sessionId ? "" : target.key,
+        requestId: messageId ?? randomId(),
+        clientId,
+      };
       remember();
-      const response = await api.retrying(make({ ...fields, manifest: registry.manifest() }), signal).catch((error) => {
-        forgetIfMissing(target, error);
+      try {
+        const response = await api.retrying(make({ ...fields, manifest: registry.manifest() }), signal);
+        target.acknowledged(response, cursor);
+        if (target === conversation) remember();
+        courier.resume();
+        return response;
+      } catch (error) {
+        // The message begins a new session, before any later command does.
+        if (forgetIfMissing(target, error) && messageId && failures++ === 0) return deliver(signal);
         throw error;
-      });
-      target.acknowledged(response);
-      if (target === conversation) remember();
-      courier.resume();
-      return response;
+      }
     });
   }
 

@@ -1,25 +1,27 @@
-import { sleep } from "./platform.js";
+import type { Lifetime } from "./lifetime.js";
 
-/** How long Stop, or a change of conversation, lets earlier commands go first before it gives them up. */
+/** How long Stop, or a change of conversation, waits for earlier commands. */
 export const graceMs = 1_000;
 
 /** Commands go one at a time, so that they take effect in the order in which the person gave them. */
 export interface CommandQueue {
   /** `work` must not reach the server once its signal has aborted. */
   add<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result>;
-  /** Gives up every command so far. With `afterMs`, they first have that long to get through. */
-  cancel(afterMs?: number): void;
+  /** Gives up every command so far. */
+  cancel(): void;
+  /** The same, once they have had `ms` to get through. */
+  cancelAfter(ms: number): void;
   isEmpty(): boolean;
 }
 
-export function createCommandQueue(onDone: () => void): CommandQueue {
+export function createCommandQueue(lifetime: Lifetime, onDone: () => void): CommandQueue {
   const underway = new Set<AbortController>();
   let last: Promise<unknown> = Promise.resolve();
   return {
     add(work) {
       const controller = new AbortController();
       underway.add(controller);
-      const result = last.then(() => work(controller.signal));
+      const result = last.then(() => lifetime.run(work, controller));
       const done = (): void => {
         underway.delete(controller);
         onDone();
@@ -27,15 +29,15 @@ export function createCommandQueue(onDone: () => void): CommandQueue {
       last = result.then(done, done);
       return result;
     },
-    cancel(afterMs) {
-      const doomed = [...underway];
-      const abort = (): void => {
-        for (const controller of doomed) controller.abort(new Error("Cancelled before the server confirmed it."));
-      };
-      if (afterMs && doomed.length > 0) void sleep(afterMs).then(abort);
-      else abort();
-    },
+    cancel: () => underway.forEach(giveUp),
     // The embed ends here.
+    cancelAfter(ms) {
+      for (const controller of underway) setTimeout(giveUp, ms, controller);
+    },
     isEmpty: () => underway.size === 0,
   };
+}
+
+function giveUp(controller: AbortController): void {
+  controller.abort(new Error("Cancelled before the server confirmed it."));
 }

@@ -64,6 +64,8 @@ export function createConversation({ api, runner, isWatched, onChange, onRefused
   function onUpdate({ snapshot, events, cursor: end }: Update): void {
     if (!sessionId || (!snapshot && end <= cursor)) return;
     const wasBehind = isBehind();
+    // A database that has been restored may never reach the cursors that it once gave.
+    if (end < cursor) expected = 0;
     cursor = end;
     if (snapshot) {
       timeline = snapshot;
@@ -115,9 +117,11 @@ export function createConversation({ api, runner, isWatched, onChange, onRefused
       if (sessionId && !leaving.signal.aborted) runner.sync(sessionId, current(), cursor);
     },
 
-    /** Notes that a command has taken effect, so that its effect is fetched even in a hidden tab. */
-    acknowledged(response: { cursor: number; sessionId?: string }): void {
+    /** Notes that a command sent at the cursor `from` has taken effect, so that this is fetched even in a hidden tab. */
+    acknowledged(response: { cursor: number; sessionId?: string }, from: number): void {
       sessionId ??= response.sessionId;
+      // The log has gone back, so only a snapshot will do.
+      if (response.cursor > 0 && response.cursor < from && from <= cursor) cursor = expected = 0;
       expected = Math.max(expected, response.cursor);
       this.wake();
       onChange();
@@ -134,9 +138,9 @@ export function createConversation({ api, runner, isWatched, onChange, onRefused
       onChange();
     },
 
-    leave(abortTools: boolean): void {
+    leave(): void {
       leaving.abort();
-      runner.leave(abortTools);
+      runner.leave();
       follower.adjust();
     },
 

@@ -1,4 +1,5 @@
-import { asReason, excess, limits } from "../contract/limits.js";
+import * as limits from "../contract/limits.js";
+import { asReason, excess } from "../contract/text-size.js";
 
 /** How a call ended. `result` is any JSON value, or undefined. */
 export type ToolOutcome =

@@ -1,13 +1,13 @@
-import { excess, limits } from "../contract/limits.js";
-import { type Api, createApi, type SessionStub } from "./api.js";
+import * as limits from "../contract/limits.js";
+import { excess } from "../contract/text-size.js";
+import { type Api, type Call, createApi, type SessionStub } from "./api.js";
 import { attachmentCommands } from "./attachments.js";
 import { noFailure } from "./cause.js";
 import { type Chat, createChat } from "./chat.js";
 import { graceMs } from "./command-queue.js";
-import { isMissingSession } from "./errors.js";
-import type { Receipt } from "./outbox.js";
+import { createLifetime } from "./lifetime.js";
 import { outcomeFields } from "./outcome.js";
-import { onWindow, randomId } from "./platform.js";
+import { onWindow, randomId, sleep } from "./platform.js";
 import { revisionCommands } from "./revisions.js";
 import type { ChatState, OutgoingMessage } from "./state.js";
 import { createSlot } from "./storage.js";
@@ -41,9 +41,9 @@ export function createBasicClient(
   const { basePrefix = "", agent, headers, sessionId } = options;
   const { storageKey = `sidecall:${basePrefix}:${agent ?? ""}` } = options;
   if (headers && typeof headers !== "function") throw new TypeError("`headers` must be a function that gives them.");
-  const disposal = new AbortController();
-  const api = createApi(stub, basePrefix, headers, disposal.signal);
-  const chat = createChat({ api, registry, agent, sessionId, storageKey, isWatched: () => watchers > 0 });
+  const lifetime = createLifetime();
+  const api = createApi(stub, basePrefix, headers, lifetime);
+  const chat = createChat({ api, lifetime, registry, agent, sessionId, storageKey, isWatched: () => watchers > 0 });
   const { store, commands, outbox, command, reporting, perform } = chat;
   const wasOpen = createSlot<true>(storageKey, "open");
   let watchers = 0;
@@ -52,17 +52,31 @@ export function createBasicClient(
   function send({ requestId, text, attachments }: OutgoingMessage): Promise<void> {
     chat.restore();
     const attachmentIds = attachments?.map(({ id }) => id);
-    const deliver = (): Promise<Receipt> =>
-      command((fields) => (stub, call) => stub.sendMessage({ ...fields, agent, text, attachmentIds }, call), requestId);
     return outbox.post({ requestId, text, attachments }, async () => {
       const problem = excess("The message", text, limits.messageBytes);
       if (problem) throw new RangeError(problem);
-      return deliver().catch((error) => {
-        // The session has been forgotten, so the message begins a new one.
-        if (isMissingSession(error) && !chat.conversation().sessionId()) return deliver();
-        throw error;
-      });
+      return command(
+        (fields) => (stub, call) => stub.sendMessage({ ...fields, agent, text, attachmentIds }, call),
+        requestId,
+      );
     });
+  }
+
+  /** It takes its turn, since an earlier message may yet start a run. If that turn is slow to come, it goes ahead too. */
+  function stop(): Promise<unknown> {
+    const stopRun =
+      ({ sessionId, requestId }: { sessionId?: string; requestId: string }): Call<{ cursor: number }> =>
+      async (stub, call) =>
+        sessionId ? stub.stopRun({ sessionId, requestId }, call) : { cursor: 0 };
+    const ahead = new AbortController();
+    const early = stopRun({ sessionId: chat.conversation().sessionId(), requestId: randomId() });
+    sleep(graceMs, ahead.signal)
+      .then(() => api.retrying(early, ahead.signal))
+      .catch(() => {});
+    return command((fields) => {
+      ahead.abort();
+      return stopRun(fields);
+    }).finally(() => ahead.abort());
   }
 
   function decide(callId: string, approved: boolean, reason?: string): Promise<void> {
@@ -95,7 +109,7 @@ export function createBasicClient(
   }
 
   function isIdle({ connection }: ChatState): boolean {
-    if (disposal.signal.aborted) return true;
+    if (lifetime.hasEnded()) return true;
     return commands.isEmpty() && (connection === "refused" || !chat.conversation().isBusy());
   }
 
@@ -111,13 +125,7 @@ export function createBasicClient(
         const action = { widgetId, name, payloadJson: JSON.stringify(payload) };
         return command((fields) => (stub, call) => stub.sendAction({ ...fields, ...action }, call));
       }),
-    stop: () =>
-      reporting(() => {
-        commands.cancel(graceMs);
-        return command(
-          (fields) => async (stub, call) => (fields.sessionId ? stub.stopRun(fields, call) : { cursor: 0 }),
-        );
-      }),
+    stop: () => reporting(stop),
     regenerate: (turnId) => perform("regenerate", { turnId }),
     approve: (callId) => decide(callId, true),
     deny: (callId, reason) => decide(callId, false, reason),
@@ -131,9 +139,8 @@ export function createBasicClient(
       return watch();
     },
     dispose() {
-      disposal.abort();
-      commands.cancel();
-      chat.conversation().leave(true);
+      lifetime.end();
+      chat.conversation().leave();
       chat.publish();
     },
     getStore: () => store,

@@ -5,8 +5,8 @@ export function randomId(): string {
   return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-/** Resolves after `ms`, or as soon as `signal` aborts. */
-export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+/** Resolves after `ms`, or as soon as `signal` aborts or `work` settles. */
+export function sleep(ms: number, signal?: AbortSignal, work?: Promise<unknown>): Promise<void> {
   return new Promise((resolve) => {
     const wake = (): void => {
       clearTimeout(timer);
@@ -15,6 +15,7 @@ export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
     };
     const timer = setTimeout(wake, signal?.aborted ? 0 : ms);
     signal?.addEventListener("abort", wake);
+    work?.then(wake, wake);
   });
 }
 
@@ -26,7 +27,7 @@ export function isHidden(): boolean {
 export async function afterRender(): Promise<void> {
   if (!globalThis.document) return;
   // A hidden tab draws no frames.
-  await Promise.race([new Promise((resolve) => requestAnimationFrame(resolve)), sleep(50)]);
+  await sleep(50, undefined, new Promise(requestAnimationFrame));
   await sleep(0);
 }
 

@@ -49,7 +49,7 @@ export function threadCommands(chat: Chat, api: Api, agent: string | undefined):
     openThread(sessionId) {
       chat.restore();
       const earlier = outbox.pending();
-      commands.cancel(graceMs);
+      commands.cancelAfter(graceMs);
       // It takes its turn in the queue, so that each command reaches the conversation that it was meant for.
       return commands.add(async (signal) => {
         // Lets the outbox hear how the last message ended.

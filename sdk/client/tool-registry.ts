@@ -1,5 +1,6 @@
-import { excess, limits } from "../contract/limits.js";
+import * as limits from "../contract/limits.js";
 import { type JsonObject, jsonSchemaOf } from "../contract/schema.js";
+import { excess } from "../contract/text-size.js";
 import type { PageToolSpec, Tool } from "../contract/tool.js";
 import { wireEffects, wireModes } from "../contract/wire-names.js";
 import type { PageWidget } from "./types.js";

@@ -4,6 +4,7 @@ import { callsOf } from "../timeline/calls.js";
 import type { Timeline } from "../timeline/reducer.js";
 import type { Api } from "./api.js";
 import { isFinal, messageOf } from "./errors.js";
+import type { Lifetime } from "./lifetime.js";
 import { outcomeFields, type ToolOutcome } from "./outcome.js";
 import { onWindow, randomId, sleep } from "./platform.js";
 import type { ResultCourier } from "./result-courier.js";
@@ -11,6 +12,7 @@ import { type Registration, type ToolContext, type ToolRegistry, whyUnavailable 
 
 export interface ToolRunnerOptions {
   api: Api;
+  lifetime: Lifetime;
   clientId: string;
   registry: ToolRegistry;
   courier: ResultCourier;
@@ -22,8 +24,8 @@ export interface ToolRunner {
   sync(sessionId: string, timeline: Timeline, cursor: number): void;
   /** Lets the next `sync` try again the calls that could not be claimed. */
   forgetFailures(): void;
-  /** Takes no more calls. Those already claimed finish and report, unless `abort` is set. */
-  leave(abort: boolean): void;
+  /** Takes no more calls. Those already claimed finish and report. */
+  leave(): void;
 }
 
 interface Attempt {
@@ -41,7 +43,14 @@ const handlerGraceMs = 3_000;
 const navigationMs = 5_000;
 
 /** Runs frontend calls, each only under a claim that the server has granted. */
-export function createToolRunner({ api, clientId, registry, courier, onError }: ToolRunnerOptions): ToolRunner {
+export function createToolRunner({
+  api,
+  lifetime,
+  clientId,
+  registry,
+  courier,
+  onError,
+}: ToolRunnerOptions): ToolRunner {
   const attempts = new Map<string, Attempt>();
 
   function usable(name: string): Registration | undefined {
@@ -49,18 +58,17 @@ export function createToolRunner({ api, clientId, registry, courier, onError }: 
     return registration?.handler && !whyUnavailable(registration) ? registration : undefined;
   }
 
-  async function run(sessionId: string, call: ToolCall, driver: string, attempt: Attempt): Promise<void> {
+  async function run(sessionId: string, call: ToolCall, driver: string | undefined, attempt: Attempt): Promise<void> {
     const { callId, name } = call;
     const { signal } = attempt.controller;
     if (driver !== clientId) await sleep(headStartMs, signal);
-    const deadline = Date.now() + handlerGraceMs;
+    // A run with no client id is driven by something like curl, which may yet answer by hand.
+    const deadline = driver ? Date.now() + handlerGraceMs : Infinity;
     while (!usable(name) && !signal.aborted && Date.now() < deadline) await sleep(50, signal);
     if (signal.aborted) return;
 
     const registration = usable(name);
     if (!registration) {
-      // A run with no client id is driven by something like curl, which may yet answer by hand.
-      if (!driver) return;
       const reason = whyUnavailable(registry.get(name) ?? {}) ?? "the page has no handler for it";
       const fields = {
         ...outcomeFields({ error: `${name} did not run: ${reason}` }),
@@ -112,20 +120,22 @@ export function createToolRunner({ api, clientId, registry, courier, onError }: 
         if (call.state !== wire.TOOL_CALL_STATE_REQUESTED || attempts.has(call.callId)) continue;
         const attempt: Attempt = { controller: new AbortController(), phase: "waiting", cursor: Infinity };
         attempts.set(call.callId, attempt);
-        run(sessionId, call, timeline.run?.clientId ?? "", attempt).catch((error) => {
-          // If the call is still on offer after the next change, try again.
-          attempt.cursor = cursor + 1;
-          attempt.phase = "failed";
-          // Losing a call to another tab, or to Stop, is ordinary.
-          if (!isFinal(error)) onError(error);
-        });
+        lifetime
+          .run(() => run(sessionId, call, timeline.run?.clientId, attempt), attempt.controller)
+          .catch((error) => {
+            // If the call is still on offer after the next change, try again.
+            attempt.cursor = cursor + 1;
+            attempt.phase = "failed";
+            // Losing a call to another tab, or to Stop, is ordinary.
+            if (!isFinal(error)) onError(error);
+          });
       }
     },
     forgetFailures() {
       for (const [callId, attempt] of attempts) if (attempt.phase === "failed") drop(callId, attempt);
     },
-    leave(abort) {
-      for (const [callId, attempt] of attempts) if (abort || attempt.phase === "waiting") drop(callId, attempt);
+    leave() {
+      for (const [callId, attempt] of attempts) if (attempt.phase === "waiting") drop(callId, attempt);
     },
   };
 }

@@ -12,11 +12,13 @@ import {
   subscribe,
   updateManifest,
 } from "../../gen/ts/sidecall/v1/session_service_light.js";
+import * as codes from "../client/codes.js";
 import { createBasicClient } from "../client/overlay.js";
 import { randomId } from "../client/platform.js";
 import { createSlot } from "../client/storage.js";
 import type { ToolRegistry } from "../client/tool-registry.js";
 import type { ChatOverlayClient } from "../client/types.js";
+import { callError } from "../light/errors.js";
 import { createLightStub } from "../light/stub.js";
 import type { Settings } from "./settings.js";
 
@@ -55,9 +57,11 @@ export function clientsOf({ basePrefix, agent, apiKey, credentials }: Settings, 
     return secret;
   }
 
-  return (getToken?: TokenSource | null): ChatOverlayClient => {
+  return (getToken?: TokenSource): ChatOverlayClient => {
     async function headers(context: { refresh: boolean }): Promise<Record<string, string>> {
       const token = await getToken?.(context);
+      // The visitor would be told that the user's conversation does not exist, and so forget it.
+      if (getToken && !token) throw callError("no token", codes.Unauthenticated);
       return {
         ...(apiKey && { "sidecall-key": apiKey, "sidecall-visitor": visitorSecret() }),
         ...(token && { authorization: `Bearer ${token}` }),

@@ -24,7 +24,9 @@ export interface Embed {
   registerHumanTool(name: string, render: DomRenderer<HumanToolProps>, declaration?: Declaration): () => void;
   registerWidget(name: string, render: DomRenderer<WidgetProps>): () => void;
   setContext(name: string, value: unknown): () => void;
-  identify(getToken: TokenSource | null): void;
+  /** `userId` stays in the page, and only tells one user from the next. */
+  identify(userId: string | number, getToken: TokenSource): void;
+  identify(userId: null): void;
   open(): void;
   close(): void;
   send(text: string): Promise<void>;
@@ -40,7 +42,7 @@ export function createEmbed(settings: Settings): Embed {
   const registry = createToolRegistry();
   const clientFor = clientsOf(settings, registry);
   let overlay = clientFor();
-  let isSignedIn = false;
+  let user: { id: unknown; getToken: TokenSource } | undefined;
 
   // The model is offered only what the manifest lists, so nothing goes out until the page has said what it can do.
   const started = new Promise<unknown>((resolve, reject) => {
@@ -88,24 +90,32 @@ export function createEmbed(settings: Settings): Embed {
     registerWidget: (name, renderer) =>
       registry.addWidget({ name, component: componentOf(checked(name, renderer), root.host) }),
     setContext: registry.setContext,
-    identify(getToken) {
-      if (getToken) checked("identify", getToken);
-      else if (!isSignedIn) return;
+    identify(id: unknown, getToken?: TokenSource) {
+      const next = id == null ? undefined : { id, getToken: checked("identify", getToken as TokenSource) };
+      if (next?.id === user?.id) {
+        // A single-page app says it again on each route, while a tool may be running.
+        if (user && next) user.getToken = next.getToken;
+        return;
+      }
       const { isOpen } = overlay.getStore().getState();
-      if (!isSignedIn) {
+      if (!user) {
         // Otherwise whoever is here after this user signs out would see what they said before signing in.
         overlay.reset();
         overlay.close();
       }
       overlay.dispose();
-      overlay = clientFor(getToken);
-      isSignedIn = Boolean(getToken);
+      user = next;
+      overlay = clientFor(next && ((context) => next.getToken(context)));
       if (isOpen) overlay.open();
       draw();
     },
     open: () => overlay.open(),
     close: () => overlay.close(),
-    send: (text) => started.then(() => overlay.send(text)),
+    send(text) {
+      // What a user said must not go out as the next one.
+      const sender = user && overlay;
+      return started.then(() => (sender ?? overlay).send(text));
+    },
     reset: () => overlay.reset(),
   };
 }

@@ -3,7 +3,12 @@ import { isImage, overTextLimit } from "../client/attachments.js";
 import { failureOf } from "../client/cause.js";
 import { randomId } from "../client/platform.js";
 import type { Attachment } from "../client/state.js";
-import { limits } from "../contract/limits.js";
+import {
+  attachmentBytes,
+  messageAttachmentBytes,
+  messageAttachments,
+  textAttachmentBytes,
+} from "../contract/limits.js";
 import { Button } from "./button.js";
 import { FileLabel, sizeText, useObjectUrl } from "./file-label.js";
 import { useChatOverlay, useStrings } from "./provider.js";
@@ -37,8 +42,8 @@ export function Uploads({ files, uploaded, ...handlers }: UploadsProps): ReactNo
         />
       ))}
       <div className="sc-meta">
-        {fill(strings.imageLimit, sizeText(limits.attachmentBytes, strings))}{" "}
-        {fill(strings.textLimit, sizeText(limits.textAttachmentBytes, strings))}
+        {fill(strings.imageLimit, sizeText(attachmentBytes, strings))}{" "}
+        {fill(strings.textLimit, sizeText(textAttachmentBytes, strings))}
       </div>
     </div>
   );
@@ -50,7 +55,6 @@ function problemsOf(
   uploaded: UploadsProps["uploaded"],
   strings: Strings,
 ): (string | undefined)[] {
-  const { attachmentBytes, messageAttachments, messageAttachmentBytes, textAttachmentBytes } = limits;
   const overText: unknown[] = overTextLimit(files.flatMap((file) => uploaded.get(file) ?? []));
   let count = 0;
   let bytes = 0;

@@ -1,6 +1,6 @@
 import { create } from "@bufbuild/protobuf";
 import { ToolCallState, ToolResultSchema } from "../../gen/ts/sidecall/v1/tool_pb.js";
-import { asReason } from "../../sdk/contract/limits.js";
+import { asReason } from "../../sdk/contract/text-size.js";
 import type { Settlement } from "../engine/calls.js";
 import { ifBlocked, type Screen } from "./guards.js";
 

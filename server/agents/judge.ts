@@ -1,7 +1,7 @@
 import { create } from "@bufbuild/protobuf";
 import { CallPolicySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { approvalOf } from "../../sdk/contract/check.js";
-import { limits } from "../../sdk/contract/limits.js";
+import * as limits from "../../sdk/contract/limits.js";
 import type { Tool, User } from "../../sdk/contract/tool.js";
 import type { Verdict } from "../engine/step.js";
 import { InvalidValue } from "../refusal.js";

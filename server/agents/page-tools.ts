@@ -1,5 +1,5 @@
 import { type Manifest, type ToolDeclaration, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
-import { limits } from "../../sdk/contract/limits.js";
+import * as limits from "../../sdk/contract/limits.js";
 import { isJsonObject, type JsonObject } from "../../sdk/contract/schema.js";
 import { defineTool, type Tool } from "../../sdk/contract/tool.js";
 import { nameOf, wireEffects } from "../../sdk/contract/wire-names.js";

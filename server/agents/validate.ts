@@ -1,6 +1,6 @@
 import { Validator } from "@cfworker/json-schema";
-import { asReason, excess } from "../../sdk/contract/limits.js";
 import type { JsonSchema, Schema } from "../../sdk/contract/schema.js";
+import { asReason, excess } from "../../sdk/contract/text-size.js";
 import { checkPlain, parseJson, stringifyJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
 

@@ -3,7 +3,7 @@ import { Code } from "@connectrpc/connect";
 import { type Run, RunSchema, RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
 import { type Item, ItemState, NoticeKind, type NoticeSchema } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
-import { limits } from "../../sdk/contract/limits.js";
+import * as limits from "../../sdk/contract/limits.js";
 import { Refusal } from "../refusal.js";
 import { abandon, isWorking, openCalls, start } from "./calls.js";
 import type { Change, ItemInit } from "./change.js";

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { create } from "@bufbuild/protobuf";
 import type { GetAttachmentRequest, UploadAttachmentRequest } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import { type Attachment, AttachmentSchema } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import { limits } from "../../sdk/contract/limits.js";
+import * as limits from "../../sdk/contract/limits.js";
 import { isVisitor, ownedSession } from "../access/identity.js";
 import { oneLine } from "../engine/title.js";
 import { InvalidValue } from "../refusal.js";

@@ -6,7 +6,7 @@ import type {
   SubmitToolResultRequest,
 } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import { ToolCallState, ToolMode, ToolResultSchema } from "../../gen/ts/sidecall/v1/tool_pb.js";
-import { limits } from "../../sdk/contract/limits.js";
+import * as limits from "../../sdk/contract/limits.js";
 import type { Tool } from "../../sdk/contract/tool.js";
 import { wireModes } from "../../sdk/contract/wire-names.js";
 import { callOf } from "../../sdk/timeline/calls.js";

@@ -1,4 +1,4 @@
-import { excess } from "../../sdk/contract/limits.js";
+import { excess } from "../../sdk/contract/text-size.js";
 import { InvalidValue } from "../refusal.js";
 
 export function required(field: string, value: unknown): void {

@@ -1,6 +1,6 @@
 import type { SendActionRequest, SendMessageRequest } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import { Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import { limits } from "../../sdk/contract/limits.js";
+import * as limits from "../../sdk/contract/limits.js";
 import { Blocked } from "../access/guards.js";
 import { ownedSession } from "../access/identity.js";
 import { validateJson } from "../agents/validate.js";

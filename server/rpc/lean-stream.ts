@@ -20,7 +20,7 @@ import {
   headerTimeout,
   parseContentType,
 } from "@connectrpc/connect/protocol-connect";
-import { limits } from "../../sdk/contract/limits.js";
+import * as limits from "../../sdk/contract/limits.js";
 import type { Reply } from "./http.js";
 
 export type StreamContext = Pick<HandlerContext, "values" | "signal">;

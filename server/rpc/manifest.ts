@@ -8,7 +8,7 @@ import {
   type PageContext,
   PageContextSchema,
 } from "../../gen/ts/sidecall/v1/tool_pb.js";
-import { limits } from "../../sdk/contract/limits.js";
+import * as limits from "../../sdk/contract/limits.js";
 import { ifBlocked, type Screen } from "../access/guards.js";
 import type { Agent } from "../agents/agent.js";
 import { offerPageTools } from "../agents/page-tools.js";

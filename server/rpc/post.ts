@@ -1,7 +1,7 @@
 import { Code } from "@connectrpc/connect";
 import type { PostRequest } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import { Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import { limits } from "../../sdk/contract/limits.js";
+import * as limits from "../../sdk/contract/limits.js";
 import { ownedSession } from "../access/identity.js";
 import { validateJson } from "../agents/validate.js";
 import type { ItemInit } from "../engine/change.js";

@@ -6,7 +6,7 @@ import type {
   SetFeedbackRequest,
 } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import { Rating } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import { limits } from "../../sdk/contract/limits.js";
+import * as limits from "../../sdk/contract/limits.js";
 import { ownedSession } from "../access/identity.js";
 import * as replace from "../engine/replace.js";
 import * as run from "../engine/run.js";

@@ -1,7 +1,7 @@
 import { Code, createContextValues } from "@connectrpc/connect";
 import type { UniversalServerRequest } from "@connectrpc/connect/protocol";
 import { SessionService } from "../../gen/ts/sidecall/v1/session_service_pb.js";
-import { limits } from "../../sdk/contract/limits.js";
+import * as limits from "../../sdk/contract/limits.js";
 import { type Authenticate, type AuthenticateContext, checkUser } from "../access/identity.js";
 import { Refusal } from "../refusal.js";
 import type { Runtime } from "./command.js";

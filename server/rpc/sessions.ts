@@ -6,7 +6,7 @@ import type {
   ListSessionsRequest,
   RenameSessionRequest,
 } from "../../gen/ts/sidecall/v1/session_service_pb.js";
-import { limits } from "../../sdk/contract/limits.js";
+import * as limits from "../../sdk/contract/limits.js";
 import { checkName, mayUse, ownedSession } from "../access/identity.js";
 import { oneLine } from "../engine/title.js";
 import { pageOf, snapshotOf } from "../runtime/reads.js";

@@ -1,7 +1,7 @@
 import { create, type MessageInitShape } from "@bufbuild/protobuf";
 import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { type WidgetPatch, WidgetPatchSchema } from "../../gen/ts/sidecall/v1/widget_pb.js";
-import { limits } from "../../sdk/contract/limits.js";
+import * as limits from "../../sdk/contract/limits.js";
 import { isJsonObject, type JsonObject } from "../../sdk/contract/schema.js";
 import type { WidgetSchema } from "../../sdk/contract/widget.js";
 import { applyPatches } from "../../sdk/timeline/patches.js";

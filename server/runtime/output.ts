@@ -30,6 +30,8 @@ export class Output {
   private waiting: Write[] = [];
   private flushing: Promise<void> | undefined;
   private failed = false;
+  /** Where the log stood after the last write. */
+  private seq = 0;
 
   constructor(
     private readonly shared: Shared,
@@ -81,22 +83,28 @@ export class Output {
     let writes: Write[] | undefined;
     const decide: Write = (change, extras) => {
       if (!writes) [writes, this.waiting] = [this.waiting, []];
+      // A database that has gone back may still have the lease, but the rest of an answer would follow a hole.
+      if (change.state.seq < this.seq) this.fail(new Error("the database has lost commits"));
       if (!this.failed && holdsLease(change.state, this.token)) for (const write of writes) write(change, extras);
     };
     for (let pauseMs = beatMs; ; pauseMs *= 2) {
       try {
-        await this.shared.journal.update(this.sessionId, decide);
+        this.seq = (await this.shared.journal.update(this.sessionId, decide)).seq;
         break;
       } catch (error) {
         if (!this.failed && !(error instanceof StoreUnreachable) && pauseMs < leaseMs / 2) {
           await delay(pauseMs);
           continue;
         }
-        [this.failed, this.waiting] = [true, []];
-        this.onFailure(error);
+        this.fail(error);
         break;
       }
     }
     this.flushing = undefined;
+  }
+
+  private fail(error: unknown): void {
+    [this.failed, this.waiting] = [true, []];
+    this.onFailure(error);
   }
 }

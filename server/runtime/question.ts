@@ -1,8 +1,9 @@
 import { setMaxListeners } from "node:events";
 import { create } from "@bufbuild/protobuf";
 import { FormSchema, type ToolCall, ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
-import { asReason, excess, limits } from "../../sdk/contract/limits.js";
+import * as limits from "../../sdk/contract/limits.js";
 import { jsonSchemaOf, type SchemaGiving } from "../../sdk/contract/schema.js";
+import { asReason, excess } from "../../sdk/contract/text-size.js";
 import { callsOf, isSettled } from "../../sdk/timeline/calls.js";
 import { type Answer, ToolError } from "../agents/agent.js";
 import { validate } from "../agents/validate.js";

@@ -1,6 +1,6 @@
 import { ItemState, Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
-import { limits } from "../../sdk/contract/limits.js";
+import * as limits from "../../sdk/contract/limits.js";
 import { toolAlias } from "../../sdk/contract/names.js";
 import { wireEffects, wireModes } from "../../sdk/contract/wire-names.js";
 import type { Offer } from "../agents/offer.js";

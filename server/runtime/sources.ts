@@ -1,5 +1,5 @@
 import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import { limits } from "../../sdk/contract/limits.js";
+import * as limits from "../../sdk/contract/limits.js";
 import { oneLine } from "../engine/title.js";
 import type { Output } from "./output.js";
 

@@ -1,5 +1,5 @@
 import type { Attachment } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import { limits } from "../../sdk/contract/limits.js";
+import * as limits from "../../sdk/contract/limits.js";
 import type { Agent } from "../agents/agent.js";
 import type { Offer } from "../agents/offer.js";
 import { openToolbox, resolve } from "../agents/toolbox.js";

@@ -1,6 +1,7 @@
 import { create } from "@bufbuild/protobuf";
 import { type ToolCall, ToolCallState, ToolEffect, ToolResultSchema } from "../../gen/ts/sidecall/v1/tool_pb.js";
-import { asReason, limits } from "../../sdk/contract/limits.js";
+import * as limits from "../../sdk/contract/limits.js";
+import { asReason } from "../../sdk/contract/text-size.js";
 import { callsOf } from "../../sdk/timeline/calls.js";
 import { screenSettlement } from "../access/screening.js";
 import { ToolError } from "../agents/agent.js";

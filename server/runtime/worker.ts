@@ -154,6 +154,12 @@ export function createWorker(parts: Parts, { retentionMs, waitUntil }: WorkerOpt
     );
   }
 
+  /** Resolves once these sessions have no job here. Each job starts the next before it ends. */
+  async function finished(sessionIds: ReadonlySet<string>): Promise<void> {
+    const jobs = [...running.values()].filter((job) => sessionIds.has(job.sessionId));
+    if (jobs.length > 0) await Promise.all(jobs.map((job) => job.done)).then(() => finished(sessionIds));
+  }
+
   function sweep(): Promise<void> {
     sweeping ??= sweepAll().finally(() => {
       sweeping = undefined;
@@ -167,6 +173,8 @@ export function createWorker(parts: Parts, { retentionMs, waitUntil }: WorkerOpt
       // One that is under way may have looked before the caller's reason arose.
       await sweeping?.catch(() => {});
       await sweep();
+      // In a process that has thawed, the timer comes first, and what it resumes belongs to no request.
+      waitUntil?.(finished(new Set([...running.values()].map((job) => job.sessionId))));
     },
     async close() {
       closing = true;

@@ -46,7 +46,7 @@ export function createPostgresStore(url: string): Store {
   const entriesAfter = batched(async (asked: { id: string; after: number }[]) => {
     const rows = await query<StoredEntry & { place: number }>(
       `SELECT place::int, entry.seq, entry.bytes FROM unnest($1::text[], $2::int[]) WITH ORDINALITY AS asked (id, after, place)
-       JOIN sidecall_sessions AS known ON known.id = asked.id AND compacted_seq <= after
+       JOIN sidecall_sessions AS known ON known.id = asked.id AND after BETWEEN compacted_seq AND known.seq
        LEFT JOIN LATERAL (
          SELECT seq, bytes FROM sidecall_entries WHERE known.seq > after AND session = asked.id AND seq > after ORDER BY seq
        ) AS entry ON true ORDER BY place, entry.seq`,

@@ -147,7 +147,7 @@ export function createSqliteStore(path: string): Store {
         return { head, tail: entriesOf(session, head.seq) };
       }),
     entriesAfter: (id, seq) =>
-      reading(id, (session) => (seq < session.compactedSeq ? undefined : entriesOf(session, seq))),
+      reading(id, (session) => (seq < session.compactedSeq || seq > session.seq ? undefined : entriesOf(session, seq))),
     uncompactedEntries: async (id) => (await reading(id, (session) => entriesOf(session, session.compactedSeq))) ?? [],
     allEntries: async (id) => (await reading(id, (session) => entriesOf(session, 0))) ?? [],
     findSetup: async (id, hash) => sql.setup.get(id, hash) as Uint8Array | undefined,

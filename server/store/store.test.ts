@@ -26,6 +26,7 @@ test("in a shared commit, an append that is out of turn fails alone", async () =
   expect(await store.commit([stale, entry("b", 2), entry("c", 2)])).toEqual([false, true, false]);
   const logs = await Promise.all(["a", "b", "c"].map((id) => store.entriesAfter(id, 0)));
   expect(logs.map(texts)).toEqual([["a1"], ["b1", "b2"], undefined]);
+  expect([await store.entriesAfter("a", 1), await store.entriesAfter("a", 2)]).toEqual([[], undefined]);
   expect(await store.findRequest("a", "r")).toBeUndefined();
 });
 

@@ -62,7 +62,7 @@ export interface Store {
   commit(appends: Append[]): Promise<boolean[]>;
   /** The last checkpoint and the entries since, or undefined if there is no such session. */
   load(sessionId: string): Promise<{ head: StoredEntry; tail: StoredEntry[] } | undefined>;
-  /** Undefined if any of them has been compacted, or there is no such session. */
+  /** Undefined if any of them has been compacted, or if the log does not reach `seq`, as after a restore. */
   entriesAfter(sessionId: string, seq: number): Promise<StoredEntry[] | undefined>;
   uncompactedEntries(sessionId: string): Promise<StoredEntry[]>;
   /** The whole log, compacted or not. */

@@ -2,7 +2,7 @@ import { expect, onTestFinished, vi } from "vitest";
 import { chatIn, expectCount, expectText, test } from "../browser/browser.js";
 import { startSite, tokenOf, visit } from "./site.js";
 
-const identifying = async (userId) => `Sidecall.identify(async () => "${await tokenOf(userId)}");`;
+const identifying = async (userId) => `Sidecall.identify("${userId}", async () => "${await tokenOf(userId)}");`;
 
 /** The server's windows are minutes and days on the clock, so a test must not straddle one's end. */
 function stopClock() {
@@ -118,6 +118,43 @@ test("a user's conversation survives page loads, and neither the next user nor a
   await chat.panel.waitFor();
   await chat.say("hello");
   await expectText(chat.log).toMatch(/^hello\s+Heard hello$/);
+});
+
+test("identifying the same user again leaves a running tool and the draft alone", async ({ page }) => {
+  const site = await startSite();
+  const ann = await identifying("ann");
+  site.script = `${ann} Sidecall.registerTool("navigate", () => new Promise((resolve) => (window.arrive = resolve)));`;
+  const chat = await visit(page, site);
+  await chat.say("call navigate");
+  await expect.poll(() => page.evaluate("typeof arrive")).toBe("function");
+  await chat.field.fill("a draft");
+  await page.evaluate(`${ann} arrive("there")`);
+  await expectText(chat.log).toContain('Result: "there"');
+  expect(await chat.field.inputValue()).toBe("a draft");
+});
+
+test("what a user sends just before another signs in is not sent as the other", async ({ page }) => {
+  const site = await startSite();
+  site.script = await identifying("ann");
+  const chat = await visit(page, site);
+  const sending = `{ const sent = Sidecall.send("private"); ${await identifying("bob")} sent }`;
+  await expect(page.evaluate(sending)).rejects.toThrow("disposed");
+  await chat.say("hello");
+  await expectText(chat.log).toMatch(/^hello\s+Heard hello$/);
+});
+
+test("a user with no token for a moment is not taken for the visitor, and keeps the conversation", async ({ page }) => {
+  const site = await startSite();
+  site.script = await identifying("ann");
+  const chat = await visit(page, site);
+  await chat.say("one");
+  await expectText(chat.log).toContain("Heard one");
+  await page.evaluate('Sidecall.identify("ann", () => undefined)');
+  await chat.say("two");
+  await expectText(chat.log.getByRole("alert")).toMatch(/^Not sent: You are signed out/);
+  await page.evaluate(site.script);
+  await chat.log.getByRole("button", { name: "Retry" }).click();
+  await expectText(chat.log).toMatch(/^one\s+Heard one\s+two\s+Heard two$/);
 });
 
 test("with no key, neither of its headers is sent", async ({ page }) => {

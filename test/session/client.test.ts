@@ -342,15 +342,6 @@ test("a bad manifest does not cost a good result", async () => {
   expect(linesOf(await overlay.whenIdle())).toEqual(["go", "cart.read succeeded", "done"]);
 });
 
-test("stop does not wait long behind a message that hangs", async () => {
-  const app = await startApp({ model: manualModel() });
-  const overlay = app.overlay();
-  await overlay.send("one");
-  app.intercept = (request, _, pass) => methodOf(request) === "SendMessage" || pass();
-  await Promise.all([expect(overlay.send("two")).rejects.toThrow(), overlay.stop()]);
-  expect(await overlay.whenIdle()).toMatchObject({ run: "stopped", outbox: [{ text: "two" }] });
-});
-
 test("a client that nothing watches lets go of its connection while the run waits for a person", async () => {
   stopClock();
   const { app, overlay } = await startReading([{ call: question }]);

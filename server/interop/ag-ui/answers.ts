@@ -2,7 +2,7 @@ import { contentToText, type Message, type ResumeEntry, type ToolMessage } from 
 import { Code } from "@connectrpc/connect";
 import type { SubmitToolResultRequest } from "../../../gen/ts/sidecall/v1/session_service_pb.js";
 import { type Manifest, type ToolCall, ToolMode } from "../../../gen/ts/sidecall/v1/tool_pb.js";
-import { asReason } from "../../../sdk/contract/limits.js";
+import { asReason } from "../../../sdk/contract/text-size.js";
 import { isSettled } from "../../../sdk/timeline/calls.js";
 import type { SessionClient } from "../../rpc/local-client.js";
 import { hasCode, ignoring, invalid } from "./errors.js";

@@ -2,7 +2,8 @@ import type { RunAgentInput, Tool, UserMessage } from "@ag-ui/core";
 import { RunAgentInputSchema } from "@ag-ui/core/schemas";
 import { create } from "@bufbuild/protobuf";
 import { type Manifest, ManifestSchema, ToolMode } from "../../../gen/ts/sidecall/v1/tool_pb.js";
-import { asReason, limits } from "../../../sdk/contract/limits.js";
+import * as limits from "../../../sdk/contract/limits.js";
+import { asReason } from "../../../sdk/contract/text-size.js";
 import { invalid } from "./errors.js";
 
 /** Zod otherwise describes every fault, and a megabyte of them takes it seconds. Older versions ignore this. */

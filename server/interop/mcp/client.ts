@@ -1,5 +1,5 @@
-import { excess } from "../../../sdk/contract/limits.js";
 import { isJsonObject, type JsonObject } from "../../../sdk/contract/schema.js";
+import { excess } from "../../../sdk/contract/text-size.js";
 import { defineTool } from "../../../sdk/contract/tool.js";
 import { type AgentContext, type BackendTool, implement } from "../../agents/agent.js";
 import { portableSchema } from "../../agents/json-schema.js";
