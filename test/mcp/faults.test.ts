@@ -1,6 +1,6 @@
 import { RunState } from "sidecall/protocol";
 import { describe, expect, test, vi } from "vitest";
-import { holdTimers } from "../clock.js";
+import { holdTimers, stopClock } from "../clock.js";
 import { skipTime } from "../session/app.js";
 import { startAgent, startDesk, unasked } from "./setup.js";
 
@@ -55,6 +55,7 @@ test.for([
   ["answers 500", (_, response) => response.writeHead(500).end("db.internal is down"), notRun],
   ["answers 401", (_, response) => response.writeHead(401).end(), /refused the credentials/],
 ])("a server that %s from the start fails its calls, and then comes back", async ([, fault, told]) => {
+  stopClock();
   const desk = await startDesk("http");
   const { intercept } = desk.host;
   const deadline = holdTimers(heldMs);
@@ -70,7 +71,11 @@ test.for([
 
   desk.host.intercept = intercept;
   skipTime(5_000);
-  await expect.poll(() => app.ask("hello").then(() => offered()[0].description)).toContain("Open a ticket");
+  // A step starts the listing, but waits only briefly for it. Its session is closed once it is done.
+  await app.ask("hello");
+  await expect.poll(() => [desk.host.servers.length, desk.host.sessions.size]).toEqual([1, 0]);
+  await app.ask("hello");
+  expect(offered()[0].description).toContain("Open a ticket");
   expect(await resultOf("open", { subject: "two" })).toBe('"Opened two"');
   expect(desk.done()).toEqual(["open two"]);
 });
