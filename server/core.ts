@@ -61,7 +61,12 @@ export function createCore(options: CoreOptions) {
   const worker = createWorker(parts, { ...options, waitUntil });
   const keys = createKeys(store);
   const feeds = createFeeds(journal, store);
-  const runtime = { ...parts, feeds: observer ? counted(feeds, observer) : feeds, whenRevoked: watchRevocations(keys) };
+  const runtime = {
+    ...parts,
+    feeds: observer ? counted(feeds, observer) : feeds,
+    whenRevoked: watchRevocations(keys),
+    hasClosed: worker.hasClosed,
+  };
   return {
     runtime,
     keys,

@@ -10,6 +10,14 @@ export function unlessAborted<Result>(work: PromiseLike<Result>, signal: AbortSi
   });
 }
 
+/** Settles as `work` does, or rejects after `ms`. For the app's code, which may never answer. */
+export function within<Result>(ms: number, what: string, work: Promise<Result>): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new Error(`${what} took over ${ms / 1_000} s`)), ms).unref();
+    work.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
+
 /** A signal that aborts with `parent`, or with `reason` once `ms` pass with no call to `extend`. */
 export class Deadline {
   private readonly controller = new AbortController();

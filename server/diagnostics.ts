@@ -14,7 +14,9 @@ export function createReport(logger: Logger): Report {
     const errorId = randomBytes(6).toString("hex");
     // As JSON, text from users and models cannot forge a line or steer a terminal.
     const fields = { error: what, cause: describe(cause), errorId, sessionId };
-    logger.error(JSON.stringify({ level: "error", time: new Date(), source: "sidecall", ...fields }));
+    const line = JSON.stringify({ level: "error", time: new Date(), source: "sidecall", ...fields });
+    // A logger may throw or reject, and this is where every other fault ends up.
+    new Promise((resolve) => resolve(logger.error(line))).catch(() => console.error(line));
     return errorId;
   };
 }

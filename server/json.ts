@@ -19,14 +19,24 @@ export function checkPlain(what: string, value: unknown, depth = 0): void {
   }
   if (typeof value !== "object" || value === null) return;
   if (depth >= limits.jsonDepth) throw new InvalidValue(`${what} nests past the limit of ${limits.jsonDepth} levels`);
-  const kind = Object.prototype.toString.call(value).slice(8, -1);
-  if (kind !== "Object" && kind !== "Array") throw new InvalidValue(`${what} holds a ${kind}, which JSON cannot carry`);
+  checkKind(what, value);
   for (const member of Object.values(value)) checkPlain(what, member, depth + 1);
 }
 
+function checkKind(what: string, value: object): void {
+  const kind = Object.prototype.toString.call(value).slice(8, -1);
+  if (kind !== "Object" && kind !== "Array") throw new InvalidValue(`${what} holds a ${kind}, which JSON cannot carry`);
+}
+
+/** A replacer that refuses what would be written as `{}`, such as a Map or a Promise. `toJSON` has had its turn. */
+export function onlyData(_key: string, value: unknown): unknown {
+  if (typeof value === "object" && value !== null) checkKind("the result", value);
+  return value;
+}
+
 /** JSON with half characters replaced, since providers refuse them. `JSON.stringify` escapes just those. */
-export function stringifyJson(value: unknown): string {
-  return (JSON.stringify(value) ?? "").replace(/\\(?:\\|ud[89a-f]..)/g, (found) =>
+export function stringifyJson(value: unknown, replacer?: typeof onlyData): string {
+  return (JSON.stringify(value, replacer) ?? "").replace(/\\(?:\\|ud[89a-f]..)/g, (found) =>
     found === "\\\\" ? found : "\uFFFD",
   );
 }

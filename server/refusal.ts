@@ -19,3 +19,7 @@ export class InvalidValue extends Refusal {
     super(message, Code.InvalidArgument);
   }
 }
+
+export function shuttingDown(): Refusal {
+  return new Refusal("the server is shutting down", Code.Unavailable);
+}

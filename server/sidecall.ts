@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { createAddressOf } from "./access/address.js";
 import type { Guard } from "./access/guards.js";
-import { type Authenticate, checkUser, type Principal } from "./access/identity.js";
+import { type Authenticate, checkedUser, type Principal } from "./access/identity.js";
 import type { Keys } from "./access/keys.js";
 import { checkLimits, type Limits } from "./access/limiter.js";
 import { createActivity } from "./admin/activity.js";
@@ -124,10 +124,7 @@ export function createSidecall(options: SidecallOptions): Sidecall {
 
   return {
     ...createHandlers({ routes, prefix, cors, addressOf, report, isClosed: () => closing !== undefined }),
-    as(user) {
-      checkUser(user);
-      return createLocalClient(core.service, { ...user, trusted: true });
-    },
+    as: (user) => createLocalClient(core.service, { ...checkedUser(user), trusted: true }),
     keys: { create, list, revoke },
     exportSession: async (sessionId, how) => (await import("./replay/export.js")).exportText(store, sessionId, how),
     ready: store.ready,

@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from "node:util";
 import type { AgentContext } from "../agents/agent.js";
-import { unlessAborted } from "../deadline.js";
+import { within } from "../deadline.js";
 import type { Report } from "../diagnostics.js";
 import { stringifyJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
@@ -41,8 +42,8 @@ export function createScreens(guards: readonly Guard[], report: Report): (contex
       for (const guard of text || about.file ? guards : []) {
         const passage = { ...about, ...(isJson ? { text: textOfJson(text), json: JSON.parse(text) } : { text }) };
         try {
-          const timeout = AbortSignal.timeout(guardTimeoutMs);
-          text = applied(await unlessAborted(Promise.resolve(guard(passage, context)), timeout), text, isJson);
+          const verdict = await within(guardTimeoutMs, "The guard", Promise.resolve(guard(passage, context)));
+          text = applied(verdict, text, isJson);
         } catch (error) {
           if (error instanceof Blocked) throw error;
           throw new Blocked(`It could not be checked (error ${report("A guard failed", error, context.sessionId)}).`);
@@ -56,7 +57,11 @@ function applied(verdict: unknown, given: string, isJson = false): string {
   if (verdict === undefined) return given;
   const { block, text, json } = Object(verdict) as Record<string, unknown>;
   if (typeof block === "string") throw new Blocked(block.toWellFormed() || "It was blocked.");
-  if (block === undefined && isJson && json !== undefined) return stringifyJson(json);
+  if (block === undefined && isJson && json !== undefined) {
+    // A guard that spreads the passage returns both, and means the one that it has changed.
+    if (text === undefined || text === textOfJson(given)) return stringifyJson(json);
+    if (!isDeepStrictEqual(json, JSON.parse(given))) throw new TypeError("a guard may change text or json, not both");
+  }
   if (block !== undefined || typeof text !== "string") {
     throw new TypeError("a guard must return nothing, { text } or { block } with a string, or { json } for JSON");
   }

@@ -53,13 +53,17 @@ export function checkName(what: string, name: string): void {
   }
 }
 
-/** Refuses a user that could not be stored as it is, or that every caller would share by mistake. */
-export function checkUser({ userId, tenantId = "", agents = [] }: Principal): void {
+/**
+ * The user as plain data: the app's may be a database row, whose getters a copy would lose. Refuses one that could not
+ * be stored as it is, or that every caller would share by mistake.
+ */
+export function checkedUser({ userId, tenantId, claims, agents, trusted, keyId }: Principal): Principal {
   try {
     if (!userId) throw new Error("userId is empty");
-    if (!Array.isArray(agents)) throw new Error("agents is not a list");
+    if (agents !== undefined && !Array.isArray(agents)) throw new Error("agents is not a list");
     checkName("userId", userId);
-    checkName("tenantId", tenantId);
+    if (tenantId !== undefined) checkName("tenantId", tenantId);
+    return { userId, tenantId, claims, agents, trusted, keyId };
   } catch (cause) {
     // The fault is the app's. As an InvalidValue it would be blamed on the caller.
     throw new TypeError(`authenticate must return null, or { userId } with a string: ${(cause as Error).message}`);

@@ -1,19 +1,23 @@
+import { createHash } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { create } from "@bufbuild/protobuf";
-import { CallPolicySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { type CallPolicy, CallPolicySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { approvalOf } from "../../sdk/contract/check.js";
 import * as limits from "../../sdk/contract/limits.js";
 import type { Tool, User } from "../../sdk/contract/tool.js";
 import type { Verdict } from "../engine/step.js";
+import { stringifyJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
-import type { Offer } from "./offer.js";
-import { validateJson } from "./validate.js";
+import { type Offer, offerTool } from "./offer.js";
+import { validate, validateJson } from "./validate.js";
 
 export function timeoutOf({ timeoutMs = 60_000 }: Pick<Tool, "timeoutMs">): number {
   return timeoutMs;
 }
 
 /** Decides whether a call or a widget that the model wrote may go ahead, and whether a person must agree first. */
-export async function judge({ tool, schema, declaredByPage }: Offer, input: string, user: User): Promise<Verdict> {
+export async function judge(offer: Offer, input: string, user: User): Promise<Verdict> {
+  const { tool, schema, declaredByPage } = offer;
   let json: string;
   try {
     // A tool with no input is streamed as nothing at all.
@@ -28,8 +32,23 @@ export async function judge({ tool, schema, declaredByPage }: Offer, input: stri
     repeatable: tool.effect === "read-only" || tool.idempotent,
     expireAfterMs: tool.expireAfterMs,
     declaredByPage,
+    inputSchemaHash: schemaHashOf(offer),
   });
   return { json, policy, asks: await asksApproval(tool, json, user) };
+}
+
+/** Why a call must not start now that it has waited, perhaps through a deploy. Undefined if it may. */
+export async function whyStale(tool: Tool, inputJson: string, policy?: CallPolicy): Promise<string | undefined> {
+  const offer = offerTool(tool);
+  if (policy && schemaHashOf(offer).equals(policy.inputSchemaHash)) return undefined;
+  // What was approved is what runs, so the new schema must take it just as it is.
+  const taken = await validate("The input", offer.schema, JSON.parse(inputJson)).then(stringifyJson, () => "null");
+  if (isDeepStrictEqual(JSON.parse(taken), JSON.parse(inputJson))) return undefined;
+  return "The tool has changed since this call was made, so it did not run.";
+}
+
+function schemaHashOf({ portable }: Offer): Buffer {
+  return createHash("sha256").update(JSON.stringify(portable)).digest().subarray(0, 8);
 }
 
 async function asksApproval(tool: Tool, inputJson: string, user: User): Promise<boolean> {

@@ -12,6 +12,7 @@ import { wireModes } from "../../sdk/contract/wire-names.js";
 import { callOf } from "../../sdk/timeline/calls.js";
 import { ownedSession } from "../access/identity.js";
 import { screenReason, screenSettlement } from "../access/screening.js";
+import { whyStale } from "../agents/judge.js";
 import { validate, validateJson } from "../agents/validate.js";
 import {
   abandon,
@@ -36,7 +37,7 @@ import { type Caller, type CommandRequest, type CommandScope, type Runtime, runC
 // The commands that move one call on.
 
 /** What the agent asks of a call now. Undefined if the user no longer has the tool. */
-type Contract = Pick<Tool, "output"> | undefined;
+type Contract = (Pick<Tool, "output"> & { whyStale?(): Promise<string | undefined> }) | undefined;
 
 interface CallScope extends Pick<CommandScope, "screen"> {
   name: string;
@@ -46,19 +47,20 @@ interface CallScope extends Pick<CommandScope, "screen"> {
 const toolLost = "The user no longer has this tool.";
 
 export async function claimToolCall(runtime: Runtime, caller: Caller, request: ClaimToolCallRequest) {
-  let refused = false;
+  let refusal: string | undefined;
   const response = await onCall(runtime, caller, request, async ({ findTool }) => {
     required("claim_id", request.claimId);
     checkId("claim_id", request.claimId);
     const tool = await findTool();
+    const problem = tool ? await tool.whyStale?.() : toolLost;
     return (change, open) => {
       const { mode, state } = open.call;
-      refused = !tool && mode === ToolMode.FRONTEND && state === ToolCallState.REQUESTED;
-      if (refused) abandon(change, open.id, ToolCallState.FAILED, toolLost);
+      refusal = mode === ToolMode.FRONTEND && state === ToolCallState.REQUESTED ? problem : undefined;
+      if (refusal) abandon(change, open.id, ToolCallState.FAILED, refusal);
       else claim(change, open, request.claimId);
     };
   });
-  if (refused) throw new Refusal("the user no longer has this tool", Code.FailedPrecondition);
+  if (refusal) throw new Refusal(refusal, Code.FailedPrecondition);
   return response;
 }
 
@@ -104,9 +106,12 @@ async function onCall(
     const findTool = async (): Promise<Contract> => {
       if (call.form) return { output: JSON.parse(call.form.schemaJson) };
       // The latest manifest may be another tab's, so it says nothing about a call that is already made.
-      if (detailsOf(state, id)?.policy?.declaredByPage) return scope.agent?.pageTools ? {} : undefined;
+      const policy = detailsOf(state, id)?.policy;
+      if (policy?.declaredByPage) return scope.agent?.pageTools ? {} : undefined;
       const tool = (await scope.toolbox(undefined)).find(call.name);
-      return tool && wireModes[tool.mode] === call.mode ? tool : undefined;
+      if (!tool || wireModes[tool.mode] !== call.mode) return undefined;
+      // Only a call that the model has finished has a policy, or an input that parses.
+      return { output: tool.output, whyStale: policy && (() => whyStale(tool, call.inputJson, policy)) };
     };
     const act = await prepare({ findTool, screen: scope.screen, name: call.name });
     return (change) => {

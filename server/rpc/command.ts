@@ -8,9 +8,10 @@ import { identityOf, missingSession, userOf, type Visiting } from "../access/ide
 import type { WhenRevoked } from "../access/revocations.js";
 import type { Agent } from "../agents/agent.js";
 import { openToolbox, type Toolbox } from "../agents/toolbox.js";
+import { within } from "../deadline.js";
 import { isDeleted } from "../engine/erase.js";
 import type { SessionState } from "../engine/state.js";
-import { Refusal } from "../refusal.js";
+import { Refusal, shuttingDown } from "../refusal.js";
 import type { Feeds } from "../runtime/feed.js";
 import type { Parts } from "../runtime/job.js";
 import type { Decide } from "../runtime/journal.js";
@@ -20,10 +21,14 @@ import { admitManifest, takeManifest } from "./manifest.js";
 
 /** What the rows around even an empty entry take. */
 export const rowBytes = 512;
+const prepareMs = 60_000;
+const inherited = ["claimsJson", "keyId", "address"] as const;
 
 export interface Runtime extends Parts {
   feeds: Feeds;
   whenRevoked: WhenRevoked;
+  /** Whether it is too late to start work on this server. */
+  hasClosed(): boolean;
 }
 
 export interface Caller {
@@ -56,7 +61,7 @@ export type Prepare = (scope: CommandScope) => Promise<Decide>;
 
 /** What every command has in common: repeats, limits, the user, the manifest, the commit and the wait. */
 export async function runCommand(
-  { agents, journal, store, feeds, limiter, screenFor }: Runtime,
+  { agents, journal, store, feeds, limiter, screenFor, hasClosed }: Runtime,
   { user: given, signal, isFree }: Caller,
   state: SessionState,
   request: CommandRequest,
@@ -66,11 +71,9 @@ export async function runCommand(
   checkId("request_id", requestId);
   checkId("client_id", clientId);
   const { id } = state;
-  // A backend seldom knows all that the user's own credentials said.
   const user = given.trusted ? { ...given, claims: given.claims ?? userOf(state).claims } : given;
-  const identity = identityOf(user, state.identity?.agent ?? "");
-  if (user.trusted) identity.keyId ||= state.identity?.keyId ?? "";
-  const agent = agents.get(identity.agent);
+  const agentName = state.identity?.agent ?? "";
+  const agent = agents.get(agentName);
   const findRepeat = async (): Promise<number | undefined> =>
     requestId ? store.findRequest(id, requestId) : undefined;
 
@@ -81,13 +84,13 @@ export async function runCommand(
     const [, addBytes] = isFree
       ? []
       : await Promise.all([limiter.take("commandsPerMinute", user), limiter.take("bytesPerDay", user, 0)]);
-    const screen = screenFor({ user, sessionId: id, agent: identity.agent });
+    const screen = screenFor({ user, sessionId: id, agent: agentName });
     const charge = (entries: number) => limiter.take("commandsPerMinute", user, entries);
     const manifest =
       request.manifest &&
       (await admitManifest(request.manifest, { agent, known: state.page?.manifest, screen, charge }));
     let bytes = 0;
-    const decide = await prepare({
+    const preparing = prepare({
       agent,
       screen,
       async toolbox(pageManifest) {
@@ -95,6 +98,7 @@ export async function runCommand(
         return openToolbox(agent, { user, sessionId: id }, pageManifest);
       },
     });
+    const decide = await within(prepareMs, "The agent's `tools`, a schema or the guards", preparing);
     const decided = await journal.update(id, async (change, extras) => {
       if (isDeleted(change.state)) throw missingSession();
       bytes = 0;
@@ -104,9 +108,13 @@ export async function runCommand(
       lastItemId = change.state.control.lastItemId;
       if (requestId) extras.request = { id: requestId, lastItemId };
       const known = change.state.identity;
+      const identity = identityOf(given, agentName);
+      // A backend seldom knows all that the user's own credentials said.
+      for (const field of given.trusted ? inherited : []) identity[field] ||= known?.[field] ?? "";
       if (!known || !equals(IdentitySchema, known, identity)) change.set({ identity });
       if (manifest) takeManifest(change, clientId, manifest);
       await decide(change, extras);
+      if (change.granted.length > 0 && hasClosed()) throw shuttingDown();
       bytes = toBinary(EntrySchema, change.entry).length + rowBytes;
     });
     // If it was a repeat after all, another server may have stored it, and this one's state be from before that.

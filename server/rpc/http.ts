@@ -10,6 +10,7 @@ import {
 import { universalRequestFromNodeRequest, universalResponseToNodeResponse } from "@connectrpc/connect-node";
 import type { AddressOf } from "../access/address.js";
 import type { Report } from "../diagnostics.js";
+import { shuttingDown } from "../refusal.js";
 import type { Cors } from "./cors.js";
 import { errorResponse, safeError } from "./errors.js";
 import { withParsedBody } from "./parsed-body.js";
@@ -66,7 +67,7 @@ export function createHandlers(options: HttpOptions): { node: NodeHandler; fetch
         Code.Unimplemented,
         404,
       );
-    if (isClosed()) return refuse("the server is shutting down", Code.Unavailable);
+    if (isClosed()) throw shuttingDown();
     if (!route.methods.includes(request.method)) return refuse(`use ${route.methods[0]}`, Code.Unimplemented, 405);
     return route.handle(request, address);
   }

@@ -18,9 +18,14 @@ export function createLocalClient(service: SessionServiceImpl, user: typeof user
       const handle = service[localName as keyof SessionServiceImpl] as unknown as Handler;
       // Through the codec, so that the service meets only what the wire could carry.
       const answer = () => handle(fromBinary(input, toBinary(input, create(input, init))), { values, signal });
-      if (methodKind !== "unary") return answer();
+      if (methodKind !== "unary") return copies(answer() as AsyncIterable<Message>);
       return Promise.resolve().then(async () => clone(output, create(output, (await answer()) as Message)));
     };
   const methods = SessionService.methods.map((method): [string, unknown] => [method.localName, bind(method)]);
   return Object.fromEntries(methods) as SessionClient;
+}
+
+/** The session in memory is made of the same objects, and a reader may change what it is given. */
+async function* copies(messages: AsyncIterable<Message>): AsyncGenerator<Message> {
+  for await (const message of messages) yield structuredClone(message);
 }

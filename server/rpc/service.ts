@@ -8,6 +8,7 @@ import type {
 } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import { ownedSession, type Visiting } from "../access/identity.js";
 import * as run from "../engine/run.js";
+import { Refusal, shuttingDown } from "../refusal.js";
 import { getAttachment, uploadAttachment } from "./attachments.js";
 import { claimToolCall, decideApproval, submitToolResult } from "./calls.js";
 import { required } from "./checks.js";
@@ -33,7 +34,8 @@ export function createSessionService(runtime: Runtime): SessionServiceImpl {
       try {
         return await handle(runtime, callerOf(context), request);
       } catch (error) {
-        throw safeError(error, runtime.report);
+        // The store may have closed under it.
+        throw safeError(runtime.hasClosed() && !(error instanceof Refusal) ? shuttingDown() : error, runtime.report);
       }
     };
   }

@@ -2,7 +2,7 @@ import { Code, createContextValues } from "@connectrpc/connect";
 import type { UniversalServerRequest } from "@connectrpc/connect/protocol";
 import { SessionService } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
-import { type Authenticate, type AuthenticateContext, checkUser } from "../access/identity.js";
+import { type Authenticate, type AuthenticateContext, checkedUser } from "../access/identity.js";
 import { Refusal } from "../refusal.js";
 import type { Runtime } from "./command.js";
 import { type Endpoint, endpointRoute } from "./endpoint.js";
@@ -25,8 +25,7 @@ export function sessionRoutes(
   async function userOf({ url, method, header }: UniversalServerRequest, address?: string) {
     const user = await authenticate(new Request(url, { method, headers: header }), context);
     if (!user) throw new Refusal("the request was not authenticated", Code.Unauthenticated);
-    checkUser(user);
-    return { ...user, address };
+    return { ...checkedUser(user), address };
   }
 
   const admit: Admit = async (request, address) => createContextValues().set(userKey, await userOf(request, address));

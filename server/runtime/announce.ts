@@ -52,7 +52,8 @@ export function createAnnouncer(onEvent: OnEvent, report: Report, track: (work: 
         user: userOf(change.state),
         keyId: identity.keyId || undefined,
       };
-      const event = { ...happening, ...about, cursor: seq + 1, time: new Date(change.now) };
+      // A copy, since the session in memory is made of the same objects.
+      const event = { ...structuredClone(happening), ...about, cursor: seq + 1, time: new Date(change.now) };
       const done = Promise.resolve(event)
         .then(onEvent)
         .catch((error) => report("onEvent threw", error, sessionId));

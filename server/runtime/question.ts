@@ -7,7 +7,7 @@ import { asReason, excess } from "../../sdk/contract/text-size.js";
 import { callsOf, isSettled } from "../../sdk/timeline/calls.js";
 import { type Answer, ToolError } from "../agents/agent.js";
 import { validate } from "../agents/validate.js";
-import { unlessAborted } from "../deadline.js";
+import { type Deadline, unlessAborted } from "../deadline.js";
 import { askUser, maxQuestions } from "../engine/question.js";
 import { stringifyJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
@@ -16,7 +16,7 @@ import type { Job } from "./job.js";
 /** The `ctx.ask` of one backend call. The answer comes through the log, so any server may take it. */
 export async function ask<Value>(
   job: Job,
-  ownerItemId: number,
+  owner: { itemId: number; deadline: Deadline },
   message: string,
   schema: SchemaGiving<Value>,
 ): Promise<Answer<Value>> {
@@ -26,7 +26,7 @@ export async function ask<Value>(
   const problem = excess("The form's schema", schemaJson, limits.resultBytes);
   if (problem) throw new Error(problem);
   for (let shown = message; ; ) {
-    const question = await put(job, ownerItemId, shown, schemaJson);
+    const question = await owner.deadline.pauseFor(put(job, owner.itemId, shown, schemaJson));
     if (question?.state === ToolCallState.DENIED) return { status: "denied" };
     if (question?.state !== ToolCallState.SUCCEEDED) return { status: "cancelled" };
     try {

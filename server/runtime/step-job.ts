@@ -116,6 +116,7 @@ async function commitStep(job: Job, plan: Plan, { toolsJson, blocks, finish, usa
   // The last call of an answer that was cut is not trusted even if it parses: some packages complete it.
   const verdicts = await withinTime(
     job,
+    "A schema or an approval rule",
     Promise.all(blocks.map((block) => verdictOn(job, plan, block, Boolean(cut) && block === blocks.at(-1)))),
   );
   const bytes = toBinary(SetupSchema, create(SetupSchema, { instructions, toolsJson }));

@@ -41,6 +41,7 @@ export async function planStep(job: Job): Promise<Plan> {
     // Only the app's code: a slow store is not the model's fault, and has a limit of its own.
     withinTime(
       job,
+      "The agent's `model`, `instructions` or `tools`",
       Promise.all([
         resolve(agent.model, context),
         resolve(agent.instructions ?? "", context),
@@ -51,6 +52,7 @@ export async function planStep(job: Job): Promise<Plan> {
     journal.finishedItems(state.id, { from: promptStartId, before: lastItemId + 1 }),
   ]);
   checkModel(model);
+  if (typeof instructions !== "string") throw new TypeError("`instructions` must give a string");
   const history = fitHistory(historyOf(stored), contextTokens);
   const files = await loadFiles(job.store, state.id, history, refusedAttachmentIds);
   const page = { unavailable: toolbox.unavailable, context: manifest?.context ?? [] };

@@ -4,16 +4,20 @@ import type { Job } from "./job.js";
 
 const defaultModelTimeoutMs = 180_000;
 
-/** For giving up on work that stays silent for too long, whether it is the model's or the app's. */
-export function deadlineOf({ agent, signal }: Job): Deadline {
-  return new Deadline(signal, agent?.modelTimeoutMs ?? defaultModelTimeoutMs, tookTooLong);
+/** For giving up on work that stays silent for too long. By default, that is the model's. */
+export function deadlineOf({ agent, signal }: Job, fault = modelTookTooLong): Deadline {
+  return new Deadline(signal, agent?.modelTimeoutMs ?? defaultModelTimeoutMs, fault);
 }
 
-function tookTooLong(): StepFault {
+function modelTookTooLong(): StepFault {
   return new StepFault("The model took too long to answer. Try again.", true);
 }
 
-export function withinTime<Result>(job: Job, work: Promise<Result>): Promise<Result> {
-  const deadline = deadlineOf(job);
+/** For the app's code, which the log names as `what`. Asking the model again would not help. */
+export function withinTime<Result>(job: Job, what: string, work: Promise<Result>): Promise<Result> {
+  const deadline = deadlineOf(job, () => {
+    job.report(`${what} took longer than modelTimeoutMs`, "", job.state.id);
+    return new StepFault("The assistant took too long. Try again.", false);
+  });
   return unlessAborted(work, deadline.signal).finally(() => deadline.clear());
 }

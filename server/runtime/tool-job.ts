@@ -5,13 +5,14 @@ import { asReason } from "../../sdk/contract/text-size.js";
 import { callsOf } from "../../sdk/timeline/calls.js";
 import { screenSettlement } from "../access/screening.js";
 import { ToolError } from "../agents/agent.js";
+import { whyStale } from "../agents/judge.js";
 import { openToolbox } from "../agents/toolbox.js";
 import { validateJson } from "../agents/validate.js";
 import { Deadline, unlessAborted } from "../deadline.js";
 import { lose, type Settlement, settle } from "../engine/calls.js";
 import { advance } from "../engine/run.js";
 import { detailsOf } from "../engine/state.js";
-import { stringifyJson } from "../json.js";
+import { onlyData, stringifyJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
 import { createBackendWidgets } from "./backend-widgets.js";
 import { type Job, reportFor } from "./job.js";
@@ -54,6 +55,8 @@ async function execute(job: Job, itemId: number, call: ToolCall, deadline: Deadl
   const { agent, context, signal } = job;
   const tool = agent && (await openToolbox(agent, context, undefined)).find(call.name);
   if (!tool?.run) return failed("The user no longer has this tool, so it did not run.");
+  const stale = await whyStale(tool, call.inputJson, detailsOf(job.state, itemId)?.policy);
+  if (stale) return failed(stale);
   signal.throwIfAborted();
   const { widgets, completeAll } = createBackendWidgets(job, itemId);
   const value = await tool.run(JSON.parse(call.inputJson), {
@@ -62,11 +65,11 @@ async function execute(job: Job, itemId: number, call: ToolCall, deadline: Deadl
     signal,
     widgets,
     addSource: createSources(job.output, itemId),
-    ask: (message, schema) => deadline.pauseFor(ask(job, itemId, message, schema)),
+    ask: (message, schema) => ask(job, { itemId, deadline }, message, schema),
   });
   await completeAll();
   try {
-    const json = await validateJson("the result", tool.output, stringifyJson(value), limits.resultBytes);
+    const json = await validateJson("the result", tool.output, stringifyJson(value, onlyData), limits.resultBytes);
     const result = create(ToolResultSchema, json ? { value: { case: "json", value: json } } : {});
     return { state: ToolCallState.SUCCEEDED, result, isHidden: !tool.showResult };
   } catch (error) {

@@ -1,19 +1,14 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { fromBinary, toBinary } from "@bufbuild/protobuf";
-import { EntrySchema, type Lease } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import type { Lease } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { userOf } from "../access/identity.js";
 import { type Change, leaseMs } from "../engine/change.js";
-import { compactEntries } from "../engine/compact.js";
-import { handOver, renewLeases, settleOverdue } from "../engine/deadlines.js";
-import { isDeleted } from "../engine/erase.js";
+import { handOver, renewLeases } from "../engine/deadlines.js";
 import { holdsLease, stepLeaseId } from "../engine/state.js";
-import { removeExpired } from "../store/expired.js";
-import type { StoredEntry } from "../store/store.js";
 import type { Parts } from "./job.js";
 import type { Decide } from "./journal.js";
 import { createOutputs } from "./output.js";
-import type { Extras } from "./seal.js";
 import { runStep } from "./step-job.js";
+import { createSweeper } from "./sweeper.js";
 import { runTool } from "./tool-job.js";
 
 export interface WorkerOptions {
@@ -22,11 +17,13 @@ export interface WorkerOptions {
   waitUntil?: (work: Promise<unknown>) => void;
 }
 
-/** Does the work that this server holds leases for, and settles what any server has left overdue. */
+/** Does the work that this server holds leases for, and sweeps each second. */
 export interface Worker {
   start(sessionId: string, lease: Lease): void;
   sweep(): Promise<void>;
   close(): Promise<void>;
+  /** Whether `close` has seen the last job end. No command may grant a lease after that. */
+  hasClosed(): boolean;
 }
 
 interface Running {
@@ -38,8 +35,6 @@ interface Running {
 }
 
 const sweepMs = 1_000;
-const sweepBatch = 200;
-const tidyMs = 60_000;
 const renewAfterMs = leaseMs / 3;
 /** How long `close` waits for backend tools, whose outcome is otherwise unknown. */
 const closeGraceMs = 5_000;
@@ -54,7 +49,8 @@ export function createWorker(parts: Parts, { retentionMs, waitUntil }: WorkerOpt
   const renewing = new Set<string>();
   let sweeping: Promise<void> | undefined;
   let closing = false;
-  let tidiedAt = 0;
+  let hasClosed = false;
+  const sweepAll = createSweeper({ store, retentionMs, update, renewAlive, isClosing: () => closing });
   const timer = setInterval(() => {
     renew();
     if (!closing && !sweeping) sweep().catch((error) => report("The sweep failed", error));
@@ -118,46 +114,17 @@ export function createWorker(parts: Parts, { retentionMs, waitUntil }: WorkerOpt
     }
   }
 
-  async function wake(change: Change, extras: Extras): Promise<void> {
-    // After a long pause, work that is still alive here is not given up for dead.
-    renewAlive(change);
-    settleOverdue(change);
-    const { id, control } = change.state;
-    if (control.compactTime === 0 || control.compactTime > change.now) return;
-    if (isDeleted(change.state)) return store.forget(id);
-    extras.compacted = compacted(await store.uncompactedEntries(id));
-    change.setControl({ compactTime: 0 });
-  }
-
-  async function updateAll(find: () => Promise<string[]>, decide: Decide): Promise<void> {
-    for (let more = true; more && !closing; ) {
-      const ids = await find();
-      const worked = await Promise.all(ids.map((id) => update(id, decide)));
-      more = ids.length === sweepBatch && worked.every(Boolean);
-    }
-  }
-
-  async function sweepAll(): Promise<void> {
-    await updateAll(() => store.overdue(Date.now(), sweepBatch), wake);
-    if (Date.now() - tidiedAt >= tidyMs) {
-      tidiedAt = Date.now();
-      await removeExpired(store, tidiedAt);
-    }
-    if (retentionMs === undefined) return;
-    const since = Date.now() - retentionMs;
-    await updateAll(
-      () => store.inactive(since, sweepBatch),
-      ({ state }, extras) => {
-        // It may have come back to life since it was listed.
-        extras.erases = state.identity && state.control.activeTime <= since;
-      },
-    );
-  }
-
   /** Resolves once these sessions have no job here. Each job starts the next before it ends. */
   async function finished(sessionIds: ReadonlySet<string>): Promise<void> {
     const jobs = [...running.values()].filter((job) => sessionIds.has(job.sessionId));
     if (jobs.length > 0) await Promise.all(jobs.map((job) => job.done)).then(() => finished(sessionIds));
+  }
+
+  async function drain(): Promise<void> {
+    do {
+      await Promise.all([...running.values()].map((job) => job.done));
+      await journal.drained();
+    } while (running.size > 0);
   }
 
   function sweep(): Promise<void> {
@@ -185,20 +152,13 @@ export function createWorker(parts: Parts, { retentionMs, waitUntil }: WorkerOpt
       for (const job of running.values()) if (job.lease.itemId === stepLeaseId) job.controller.abort();
       delay(closeGraceMs, undefined, { signal: grace.signal }).then(abortAll, () => {});
       await sweeping?.catch(() => {});
-      do {
-        await Promise.all([...running.values()].map((job) => job.done));
-        await journal.drained();
-      } while (running.size > 0);
+      await drain();
+      hasClosed = true;
+      // For a command that was decided just before that.
+      await drain();
       grace.abort();
       clearInterval(timer);
     },
+    hasClosed: () => hasClosed,
   };
-}
-
-function compacted(stored: StoredEntry[]): StoredEntry[] {
-  const entries = compactEntries(stored.map(({ bytes }) => fromBinary(EntrySchema, bytes)));
-  return stored.flatMap(({ seq }, index) => {
-    const entry = entries[index];
-    return entry ? [{ seq, bytes: toBinary(EntrySchema, entry) }] : [];
-  });
 }

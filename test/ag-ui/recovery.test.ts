@@ -102,6 +102,27 @@ test("with stopOnDisconnect, Stop ends the run at once, and an interrupt does no
   expect(front.lines().at(-1)).toBe("assistant: Done.");
 });
 
+test("with stopOnDisconnect, a front end that only reads the thread leaves the run alone", async () => {
+  const { app, front, running, step } = await startAnswer({ adapter: { stopOnDisconnect: true } });
+  const closed = gate();
+  app.intercept = (_, response, pass) => pass(response.on("close", closed.open));
+  const reader = (await app.post({ messages: [] })).body.getReader();
+  await reader.read();
+  await reader.cancel();
+  await closed.opened;
+  step.write(text(" more"));
+  await front.untilLines(["user: Hi", "assistant: Half more"]);
+  step.end(finish());
+  expect((await running).outcome).toEqual({ type: "success" });
+});
+
+test("reading a thread that holds only a post ends", async () => {
+  const app = await startAgUi(defineAgent({ model: manualModel() }));
+  await app.sidecall.as({ userId: "ann" }).post({ sessionKey: "thread", text: "Welcome" });
+  const front = app.frontEnd();
+  expect([(await front.run()).outcome, front.lines()]).toEqual([{ type: "success" }, ["assistant: Welcome"]]);
+});
+
 test("a run that another client stops is cancelled", async () => {
   const { app, running } = await startAnswer();
   await app.rpc.stopRun({ sessionId: (await app.thread()).id });

@@ -72,9 +72,11 @@ export async function* reply(
       ({ callId, mode, state }) =>
         mode === ToolMode.FRONTEND && state === ToolCallState.EXECUTING && front.toolCallIds.has(callId),
     );
-    return run?.state === RunState.COMPLETED || isOwed ? finished({ type: "success" }) : undefined;
+    // A thread that holds only posts has had no run.
+    return !run || run.state === RunState.COMPLETED || isOwed ? finished({ type: "success" }) : undefined;
   }
 
+  const onlyReads = input.messages.length === 0 && !hadNews;
   let last = sessionId ? undefined : finished({ type: "success" });
   try {
     yield [{ type: EventType.RUN_STARTED, threadId, runId, protocolVersion: PROTOCOL_VERSION }];
@@ -96,7 +98,7 @@ export async function* reply(
     last = { type: EventType.RUN_ERROR, message: error.rawMessage, code: codeToString(error.code) };
   } finally {
     // There is nobody left to tell of a failure, and the service has logged it.
-    if (stopOnDisconnect && !last && !refusal) await client.stopRun({ sessionId }).catch(() => {});
+    if (stopOnDisconnect && !last && !refusal && !onlyReads) await client.stopRun({ sessionId }).catch(() => {});
   }
   yield [...translator.flush(), last];
 }

@@ -3,7 +3,7 @@ import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { PaginatedResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import { isJsonObject, type JsonObject } from "../../../sdk/contract/schema.js";
 import type { AgentContext, BackendTool } from "../../agents/agent.js";
-import { unlessAborted } from "../../deadline.js";
+import { within } from "../../deadline.js";
 import type { Report } from "../../diagnostics.js";
 import { noTimeout } from "./connection.js";
 import type { Settings } from "./options.js";
@@ -42,8 +42,9 @@ export function createCatalog(
     entry.refreshTime = Infinity;
     try {
       const connection = await pool.take(context, { waitMs: connectTimeoutMs, fresh: true });
-      const signal = AbortSignal.timeout(connectTimeoutMs);
-      const listed = await unlessAborted(listTools(connection.client), signal).finally(() => pool.drop(connection));
+      const listed = await within(connectTimeoutMs, "Listing", listTools(connection.client)).finally(() =>
+        pool.drop(connection),
+      );
       entry.tools = toolsFrom(listed);
       entry.refreshTime = Date.now() + freshMs;
     } catch (error) {

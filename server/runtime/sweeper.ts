@@ -1,0 +1,73 @@
+import { fromBinary, toBinary } from "@bufbuild/protobuf";
+import { EntrySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import type { Change } from "../engine/change.js";
+import { compactEntries } from "../engine/compact.js";
+import { settleOverdue } from "../engine/deadlines.js";
+import { isDeleted } from "../engine/erase.js";
+import { removeExpired } from "../store/expired.js";
+import type { Store, StoredEntry } from "../store/store.js";
+import type { Decide } from "./journal.js";
+import type { Extras } from "./seal.js";
+
+interface SweeperOptions {
+  store: Store;
+  retentionMs: number | undefined;
+  /** Says whether it worked. */
+  update(id: string, decide: Decide): Promise<boolean>;
+  /** Renews the leases of the session's jobs that are alive on this server. */
+  renewAlive(change: Change): void;
+  isClosing(): boolean;
+}
+
+const batch = 200;
+const tidyMs = 60_000;
+
+/** Gives the function that settles what any server has left overdue, and compacts and deletes what is old. */
+export function createSweeper(options: SweeperOptions): () => Promise<void> {
+  const { store, retentionMs, update, renewAlive, isClosing } = options;
+  let tidiedAt = 0;
+
+  async function wake(change: Change, extras: Extras): Promise<void> {
+    // After a long pause, work that is still alive here is not given up for dead.
+    renewAlive(change);
+    settleOverdue(change);
+    const { id, control } = change.state;
+    if (control.compactTime === 0 || control.compactTime > change.now) return;
+    if (isDeleted(change.state)) return store.forget(id);
+    extras.compacted = compacted(await store.uncompactedEntries(id));
+    change.setControl({ compactTime: 0 });
+  }
+
+  async function updateAll(find: () => Promise<string[]>, decide: Decide): Promise<void> {
+    for (let more = true; more && !isClosing(); ) {
+      const ids = await find();
+      const worked = await Promise.all(ids.map((id) => update(id, decide)));
+      more = ids.length === batch && worked.every(Boolean);
+    }
+  }
+
+  return async () => {
+    await updateAll(() => store.overdue(Date.now(), batch), wake);
+    if (Date.now() - tidiedAt >= tidyMs) {
+      tidiedAt = Date.now();
+      await removeExpired(store, tidiedAt);
+    }
+    if (retentionMs === undefined) return;
+    const since = Date.now() - retentionMs;
+    await updateAll(
+      () => store.inactive(since, batch),
+      ({ state }, extras) => {
+        // It may have come back to life since it was listed.
+        extras.erases = state.identity && state.control.activeTime <= since;
+      },
+    );
+  };
+}
+
+function compacted(stored: StoredEntry[]): StoredEntry[] {
+  const entries = compactEntries(stored.map(({ bytes }) => fromBinary(EntrySchema, bytes)));
+  return stored.flatMap(({ seq }, index) => {
+    const entry = entries[index];
+    return entry ? [{ seq, bytes: toBinary(EntrySchema, entry) }] : [];
+  });
+}
