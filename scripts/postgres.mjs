@@ -1,20 +1,11 @@
 // A throwaway PostgreSQL server on loopback, for the tests, the chaos run and the benchmark.
 import { execFile, execFileSync, spawnSync } from "node:child_process";
-import { once } from "node:events";
 import { chownSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
+import { freePort } from "./free-port.mjs";
 import { ensureProgram } from "./programs.mjs";
-
-export async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
 
 export async function startPostgres(parentFolder = tmpdir()) {
   const bin = dirname(ensureProgram("pg_ctl", "postgresql"));
@@ -27,7 +18,6 @@ export async function startPostgres(parentFolder = tmpdir()) {
   const command = (name, ...args) => [join(bin, name), ["-D", data, ...args], { ...user, cwd: folder }];
   const run = (...words) => promisify(execFile)(...command(...words));
   await run("initdb", "--username=sidecall", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync");
-  // Only now, since another process could take it while initdb works.
   const port = await freePort();
   const settings = `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=''`;
   const start = () => run("pg_ctl", "start", "-w", "-l", join(folder, "log"), "-o", settings);

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, vi } from "vitest";
-import { freePort } from "../free-port.js";
+import { freePort } from "../../scripts/free-port.mjs";
 import { chatIn, expectCount, expectText, stopPageClock, test } from "./browser.js";
 import { holding, pauses, startDemo } from "./demo-process.js";
 

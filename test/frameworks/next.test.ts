@@ -1,8 +1,8 @@
 import { existsSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, vi } from "vitest";
+import { freePort } from "../../scripts/free-port.mjs";
 import { chatIn, expectCount, expectText, test } from "../browser/browser.js";
-import { freePort } from "../free-port.js";
 import { run, serve } from "../packaging/commands.js";
 import { writeExample } from "../packaging/example.js";
 import { packForTests } from "../packaging/pack.js";

@@ -4,7 +4,7 @@ import { createServer, request } from "node:http";
 import type { AddressInfo } from "node:net";
 import { build } from "esbuild";
 import { onTestFinished } from "vitest";
-import { freePort } from "../free-port.js";
+import { freePort } from "../../scripts/free-port.mjs";
 import { writeFiles } from "../write-files.js";
 import { serve } from "./commands.js";
 

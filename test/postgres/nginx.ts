@@ -4,7 +4,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
-import { freePort } from "../../scripts/postgres.mjs";
+import { freePort } from "../../scripts/free-port.mjs";
 import { ensureProgram } from "../../scripts/programs.mjs";
 
 const program = ensureProgram("nginx", "nginx-light");

@@ -7,7 +7,7 @@ import { createServer } from "node:net";
  * each of Vitest's workers has a hundred of its own.
  */
 export async function freePort() {
-  const first = 20_000 + (Number(process.env.VITEST_POOL_ID) % 100) * 100;
+  const first = 20_000 + (Number(process.env.VITEST_POOL_ID ?? 0) % 100) * 100;
   const offset = randomInt(100);
   for (let step = 0; step < 100; step++) {
     const port = first + ((offset + step) % 100);
