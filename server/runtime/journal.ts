@@ -56,6 +56,8 @@ interface Held {
   lastTask: Promise<unknown>;
 }
 
+const readAgainMs = 1_000;
+
 export function createJournal(store: Store, report: Report, onCommit: OnCommit): Journal {
   const serverId = randomBytes(6).toString("base64url");
   // The one write queue: all sessions share each sync.
@@ -126,17 +128,28 @@ export function createJournal(store: Store, report: Report, onCommit: OnCommit):
     }
   }
 
-  store.watch((ids) => {
-    for (const id of ids ?? sessions.keys()) {
-      const held = sessions.get(id);
-      // One read that has yet to start will see this change too.
-      if (!held || held.willRefresh) continue;
+  /** Another server may have written. */
+  function catchUp(id: string): void {
+    const held = sessions.get(id);
+    // One read that has yet to start will see this change too.
+    if (!held || held.willRefresh) return;
+    held.willRefresh = true;
+    inTurn(id, () => {
+      held.willRefresh = false;
+      return refresh(held);
+    }).catch((error) => {
+      report("Reading a session failed", error, id);
+      // The store need not tell of this change again.
       held.willRefresh = true;
-      inTurn(id, () => {
+      setTimeout(() => {
         held.willRefresh = false;
-        return refresh(held);
-      }).catch((error) => report("Reading a session failed", error, id));
-    }
+        catchUp(id);
+      }, readAgainMs).unref();
+    });
+  }
+
+  store.watch((ids) => {
+    for (const id of ids ?? sessions.keys()) catchUp(id);
   });
 
   return {

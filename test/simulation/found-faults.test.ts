@@ -1,7 +1,9 @@
 import { Code, ConnectError } from "@connectrpc/connect";
 import { scriptedModel } from "sidecall/testing";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { createOverlayOnStub } from "../../sdk/client/overlay.js";
+import { createJournal } from "../../server/runtime/journal.js";
+import { createSqliteStore } from "../../server/store/sqlite.js";
 import { startApp } from "../session/app.js";
 
 // Faults that the simulation found, each in a plain test that no change of seed can miss.
@@ -36,4 +38,22 @@ test("a message begins a new session if the last was deleted before the client l
   await expect(overlay.send("first")).rejects.toBe(lost);
   await overlay.send("second");
   expect((await overlay.whenIdle()).items).toMatchObject([{ text: "second" }, { text: "Hello." }]);
+});
+
+test("a server that fails to read another's change reads it again", async () => {
+  const store = createSqliteStore(":memory:");
+  onTestFinished(store.close);
+  const ignore = () => {};
+  const entriesAfter = vi.fn(store.entriesAfter);
+  let tell = ignore;
+  const writer = createJournal({ ...store, watch: ignore }, ignore, ignore);
+  const reader = createJournal({ ...store, entriesAfter, watch: (listener) => (tell = listener) }, ignore, ignore);
+  const write = () => writer.update("s", (change) => change.setControl({ activeTime: change.now }));
+  await write();
+  const { session } = reader.watch("s", ignore);
+  await reader.read("s");
+  await write();
+  entriesAfter.mockRejectedValueOnce(new Error("deliberate"));
+  tell(["s"]);
+  await expect.poll(() => session.state.seq).toBe(2);
 });
