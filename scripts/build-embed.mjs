@@ -6,7 +6,16 @@ import { licencesOf } from "./licences.mjs";
 import { onlyBasicParts, onlyFieldsIn, shrink } from "./shrink-embed.mjs";
 
 // Gzip looks back only 32 kB, so modules that share words go next to each other.
-const order = ["markdown/parse.ts", "client/partial-json.ts", "embed/clients.ts", "react/turkish.ts", "embed/main.ts"];
+const order = [
+  "markdown/parse.ts",
+  "client/partial-json.ts",
+  "light/stub.ts",
+  "embed/clients.ts",
+  "react/css.ts",
+  "embed/host.ts",
+  "react/turkish.ts",
+  "embed/main.ts",
+];
 const keepOrder = {
   name: "keep-order",
   setup: (bundler) =>

@@ -12,7 +12,7 @@ const privateNames = `
   componentWillUnmount componentWillUpdate connection Consumer contextType controller copy courier current demand
   depth diffed dispose earlierLines element fallback follow forceUpdate forgetFailures getChildContext
   getDerivedStateFromError getDerivedStateFromProps getInitialState getState getStore handler hasOlder holdPlace hurry
-  indent inlines inLink inputs inTightList inWord isBusy isOpen isWatched lastLine leave lifetime getToken loose marker members
+  indent inlines inLink inputs inTightList inWord isBusy isOpen isWatched lastLine leave lifetime getToken cancelSoon component store loose marker members
   nativeEvent onChange onError onLimited onRefused onStatus onUpdate opens origins outbox overlay parser patchCount
   pausing pending perform persistently phase primary Provider publish quoteDepth registry render renderer reporting resend
   rest restore resume retrying runner saved sent setState settle shouldComponentUpdate storageKey streams

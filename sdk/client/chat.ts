@@ -10,7 +10,7 @@ import { afterRender, randomId } from "./platform.js";
 import { createPublisher } from "./publisher.js";
 import { createResultCourier, type SavedResult } from "./result-courier.js";
 import type { ChatState } from "./state.js";
-import { createSlot } from "./storage.js";
+import { createSlot, draftSlot } from "./storage.js";
 import type { PageManifest, ToolRegistry } from "./tool-registry.js";
 import { createToolRunner } from "./tool-runner.js";
 import { runStatusOf } from "./view.js";
@@ -117,7 +117,9 @@ export function createChat({
   /** A remembered session that is gone, or that was the last user's, gives way to a new one. */
   function forgetIfMissing(target: Conversation, error: unknown): boolean {
     if (!isMissingSession(error) || (askedFor && target.sessionId() === askedFor)) return false;
-    if (target === conversation) switchTo();
+    if (target !== conversation) return true;
+    for (const { requestId, error } of outbox.pending()) if (error) outbox.remove(requestId);
+    switchTo();
     return true;
   }
 
@@ -218,6 +220,8 @@ export function createChat({
       outbox.remove();
       switchTo();
       store.setState(noFailure);
+      // The embed ends here.
+      draftSlot(storageKey).set(undefined);
     },
 
     // The embed ends here.

@@ -9,8 +9,8 @@ export interface CommandQueue {
   add<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result>;
   /** Gives up every command so far. */
   cancel(): void;
-  /** The same, once they have had `ms` to get through. */
-  cancelAfter(ms: number): void;
+  /** The same, once they have had `graceMs` to get through. `spareCurrent` leaves the one that is then being sent. */
+  cancelSoon(spareCurrent?: boolean): void;
   isEmpty(): boolean;
 }
 
@@ -30,10 +30,12 @@ export function createCommandQueue(lifetime: Lifetime, onDone: () => void): Comm
       return result;
     },
     cancel: () => underway.forEach(giveUp),
-    // The embed ends here.
-    cancelAfter(ms) {
-      for (const controller of underway) setTimeout(giveUp, ms, controller);
+    cancelSoon(spareCurrent) {
+      for (const controller of underway) {
+        setTimeout(() => (spareCurrent && controller === [...underway][0]) || giveUp(controller), graceMs);
+      }
     },
+    // The embed ends here.
     isEmpty: () => underway.size === 0,
   };
 }

@@ -10,7 +10,7 @@ export interface SavedOutbox {
 }
 
 /** Where the server has stored a message. */
-export interface Receipt {
+interface Receipt {
   sessionId: string;
   cursor: number;
 }

@@ -62,21 +62,30 @@ export function createBasicClient(
     });
   }
 
-  /** It takes its turn, since an earlier message may yet start a run. If that turn is slow to come, it goes ahead too. */
+  /** It takes its turn, since a message on its way may yet start a run. If that turn is slow to come, it goes ahead too. */
   function stop(): Promise<unknown> {
-    const stopRun =
-      ({ sessionId, requestId }: { sessionId?: string; requestId: string }): Call<{ cursor: number }> =>
-      async (stub, call) =>
-        sessionId ? stub.stopRun({ sessionId, requestId }, call) : { cursor: 0 };
+    const stopRun = (): Call<{ cursor: number }> => {
+      const request = { sessionId: chat.conversation().sessionId(), requestId: randomId() };
+      return async (stub, call) => (request.sessionId ? stub.stopRun(request, call) : { cursor: 0 });
+    };
     const ahead = new AbortController();
-    const early = stopRun({ sessionId: chat.conversation().sessionId(), requestId: randomId() });
+    commands.cancelSoon(true);
     sleep(graceMs, ahead.signal)
-      .then(() => api.retrying(early, ahead.signal))
+      .then(() => api.retrying(stopRun(), ahead.signal))
       .catch(() => {});
-    return command((fields) => {
+    return command(() => {
       ahead.abort();
-      return stopRun(fields);
+      return stopRun();
     }).finally(() => ahead.abort());
+  }
+
+  function syncManifest(): Promise<void> {
+    return reporting(() =>
+      command((fields) => async (stub, call) => {
+        if (fields.sessionId) await stub.updateManifest(fields, call);
+        return { cursor: 0 };
+      }),
+    );
   }
 
   function decide(callId: string, approved: boolean, reason?: string): Promise<void> {
@@ -90,7 +99,8 @@ export function createBasicClient(
 
   function watch(): () => void {
     const wake = (): void => chat.conversation().wake();
-    const listeners = [onWindow("online", onOnline), onWindow("visibilitychange", wake)];
+    // Each watcher has functions of its own, since a window keeps only one copy of a listener.
+    const listeners = [onWindow("online", () => onOnline().catch(() => {})), onWindow("visibilitychange", wake)];
     watchers++;
     chat.restore();
     wake();
@@ -102,10 +112,14 @@ export function createBasicClient(
     };
   }
 
-  function onOnline(): void {
+  async function onOnline(): Promise<void> {
     store.setState(noFailure);
     chat.conversation().wake();
-    for (const message of outbox.pending()) if (message.error) send(message).catch(() => {});
+    // Those with no cause were refused, or given up.
+    const failed = (): OutgoingMessage[] => outbox.pending().filter((message) => message.cause);
+    // Someone else may have signed in meanwhile. If so, this finds the session missing, which drops the messages.
+    if (failed()[0]) await syncManifest();
+    await Promise.all(failed().map(send));
   }
 
   function isIdle({ connection }: ChatState): boolean {
@@ -150,13 +164,7 @@ export function createBasicClient(
     tools: {
       get: registry.get,
       subscribe: registry.subscribe,
-      syncManifest: () =>
-        reporting(() =>
-          command((fields) => async (stub, call) => {
-            if (fields.sessionId) await stub.updateManifest(fields, call);
-            return { cursor: 0 };
-          }),
-        ),
+      syncManifest,
       submitResult: (callId, outcome) =>
         reporting(() => {
           const result = { callId, ...outcomeFields(outcome) };

@@ -25,3 +25,8 @@ export function createSlot<Value>(
       ),
   };
 }
+
+/** What is typed and not sent. A UI writes it, and `reset` clears it even while no UI is mounted. */
+export function draftSlot(storageKey: string | null): Slot<[sessionId: string, text: string][]> {
+  return createSlot(storageKey, "draft", "sessionStorage");
+}

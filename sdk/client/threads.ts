@@ -1,7 +1,6 @@
 import type { Api } from "./api.js";
 import { noFailure } from "./cause.js";
 import type { Chat } from "./chat.js";
-import { graceMs } from "./command-queue.js";
 import { isMissingSession } from "./errors.js";
 import { sleep } from "./platform.js";
 import type { RunStatus } from "./state.js";
@@ -49,7 +48,7 @@ export function threadCommands(chat: Chat, api: Api, agent: string | undefined):
     openThread(sessionId) {
       chat.restore();
       const earlier = outbox.pending();
-      commands.cancelAfter(graceMs);
+      commands.cancelSoon();
       // It takes its turn in the queue, so that each command reaches the conversation that it was meant for.
       return commands.add(async (signal) => {
         // Lets the outbox hear how the last message ended.

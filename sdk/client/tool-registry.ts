@@ -8,7 +8,7 @@ import type { PageWidget } from "./types.js";
 export interface ToolContext {
   /** Unique across sessions, so it can serve as an idempotency key. */
   callId: string;
-  /** Aborts when the run is stopped or the call's time is up. */
+  /** Aborts when the run is stopped or the call's time is up. Once its conversation is left, only at `dispose`. */
   signal: AbortSignal;
 }
 

@@ -24,7 +24,7 @@ export interface ToolRunner {
   sync(sessionId: string, timeline: Timeline, cursor: number): void;
   /** Lets the next `sync` try again the calls that could not be claimed. */
   forgetFailures(): void;
-  /** Takes no more calls. Those already claimed finish and report. */
+  /** Takes no more calls. Those that have started finish and report. */
   leave(): void;
 }
 
@@ -52,6 +52,7 @@ export function createToolRunner({
   onError,
 }: ToolRunnerOptions): ToolRunner {
   const attempts = new Map<string, Attempt>();
+  let hasLeft = false;
 
   function usable(name: string): Registration | undefined {
     const registration = registry.get(name);
@@ -67,14 +68,11 @@ export function createToolRunner({
     while (!usable(name) && !signal.aborted && Date.now() < deadline) await sleep(50, signal);
     if (signal.aborted) return;
 
-    const registration = usable(name);
-    if (!registration) {
-      const reason = whyUnavailable(registry.get(name) ?? {}) ?? "the page has no handler for it";
-      const fields = {
-        ...outcomeFields({ error: `${name} did not run: ${reason}` }),
-        clientId,
-        manifest: registry.manifest(),
-      };
+    const notRun = (): ToolOutcome => ({
+      error: `${name} did not run: ${whyUnavailable(registry.get(name) ?? {}) ?? "the page has no handler for it"}`,
+    });
+    if (!usable(name)) {
+      const fields = { ...outcomeFields(notRun()), clientId, manifest: registry.manifest() };
       await api.persistently((stub, options) => stub.submitToolResult({ sessionId, callId, ...fields }, options));
       return;
     }
@@ -89,7 +87,9 @@ export function createToolRunner({
     const stopListening = onWindow("beforeunload", () => {
       navigating = true;
     });
-    const outcome = await execute(usable(name) ?? registration, call, { callId, signal });
+    // The claim took time, in which the tool may have gone, or the user with their conversation.
+    const registration = !hasLeft && usable(name);
+    const outcome = registration ? await execute(registration, call, { callId, signal }) : notRun();
     stopListening();
     attempt.phase = "done";
     if (signal.aborted) return;
@@ -135,6 +135,7 @@ export function createToolRunner({
       for (const [callId, attempt] of attempts) if (attempt.phase === "failed") drop(callId, attempt);
     },
     leave() {
+      hasLeft = true;
       for (const [callId, attempt] of attempts) if (attempt.phase === "waiting") drop(callId, attempt);
     },
   };

@@ -91,10 +91,13 @@ export function createEmbed(settings: Settings): Embed {
       registry.addWidget({ name, component: componentOf(checked(name, renderer), root.host) }),
     setContext: registry.setContext,
     identify(id: unknown, getToken?: TokenSource) {
+      if (getToken && id == null) throw new TypeError("Sidecall: identify needs a user id.");
       const next = id == null ? undefined : { id, getToken: checked("identify", getToken as TokenSource) };
       if (next?.id === user?.id) {
         // A single-page app says it again on each route, while a tool may be running.
         if (user && next) user.getToken = next.getToken;
+        // Any command takes up what a refused token has held back.
+        if (overlay.getStore().getState().cause) unawaited(overlay.tools.syncManifest());
         return;
       }
       const { isOpen } = overlay.getStore().getState();

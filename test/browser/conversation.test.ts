@@ -157,6 +157,8 @@ test("a message that never arrived is still there after a reload, and goes when 
   await held;
   await page.reload();
   await expectText(chat.log).toMatch(/two\s+Not sent: The page was reloaded/);
+  // Another watcher that comes and goes must leave the provider listening.
+  await page.evaluate(() => window.overlay.whenIdle());
   await page.evaluate(() => window.dispatchEvent(new Event("online")));
   await expectText(chat.log).toMatch(/Heard one\s+two\s+Heard two$/);
 });

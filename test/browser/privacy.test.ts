@@ -51,10 +51,44 @@ test("a list of threads that arrives after a sign-out is not shown", async ({ pa
   await list.getByRole("img", { name: "Working" }).waitFor();
   site.userId = "next";
   await page.evaluate(() => window.signOut());
+  // It does not load again by itself, since the app may change the credentials only after the reset.
+  await list.waitFor({ state: "detached" });
+  await chat.panel.getByRole("button", { name: "Conversations" }).click();
   await expectText(list).toMatch(/No conversations yet$/);
   await page.evaluate(async () => {
     window.arrive();
     for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
   });
   expect(await list.innerText()).toMatch(/No conversations yet$/);
+});
+
+test("a message that failed is not sent as the next user when the network is back", async ({ page }) => {
+  const { chat, site } = await openFixture(page, echo);
+  await chat.say("one");
+  await expectText(chat.log).toContain("Heard one");
+  const held = new Promise((resolve) => page.route("**/SendMessage", resolve, { times: 1 }));
+  await chat.say("private");
+  await held;
+  await page.reload();
+  await expectText(chat.log).toMatch(/private\s+Not sent/);
+  site.userId = "next";
+  await page.evaluate(() => window.dispatchEvent(new Event("online")));
+  await expectText(chat.log).not.toMatch(/one|private/);
+  await chat.say("hello");
+  await expectText(chat.log).toMatch(/hello\s+Heard hello$/);
+  const { sessions } = await site.sidecall.as({ userId: "next" }).listSessions({});
+  expect(sessions.map(({ title }) => title)).toEqual(["hello"]);
+});
+
+test("a draft outlasts a route with no chat, but not a reset there", async ({ page }) => {
+  const { chat } = await openFixture(page, echo);
+  await chat.say("one");
+  await expectText(chat.log).toContain("Heard one");
+  await chat.field.fill("my secret");
+  const stored = () => expect.poll(() => page.evaluate(() => JSON.stringify(sessionStorage)));
+  await stored().toContain("my secret");
+  await page.evaluate(() => window.unmount());
+  await stored().toContain("my secret");
+  await page.evaluate(() => window.overlay.reset());
+  await stored().not.toContain("my secret");
 });

@@ -157,6 +157,26 @@ test("a user with no token for a moment is not taken for the visitor, and keeps 
   await expectText(chat.log).toMatch(/^one\s+Heard one\s+two\s+Heard two$/);
 });
 
+test("a token that comes late brings the user's conversation back", async ({ page }) => {
+  const site = await startSite();
+  const ann = await identifying("ann");
+  site.script = ann;
+  const chat = await visit(page, site);
+  await chat.say("one");
+  await expectText(chat.log).toContain("Heard one");
+  site.script = 'Sidecall.identify("ann", () => undefined)';
+  await page.reload();
+  await expectText(chat.panel.getByRole("status")).toMatch(/^You are signed out/);
+  await page.evaluate(ann);
+  await expectText(chat.log).toContain("Heard one");
+  await expectCount(chat.panel.getByRole("status").locator("div")).toBe(0);
+});
+
+test("a token with no user id is an error, and not the visitor", async ({ page }) => {
+  await visit(page, await startSite());
+  await expect(page.evaluate('Sidecall.identify(undefined, () => "token")')).rejects.toThrow("needs a user id");
+});
+
 test("with no key, neither of its headers is sent", async ({ page }) => {
   const site = await startSite({ authenticate: () => ({ userId: "ann" }) });
   await page.route(`${site.server}/`, (route) =>

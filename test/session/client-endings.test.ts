@@ -41,6 +41,36 @@ test.for([["slow"], ["running", "slow"]])("stop also ends the run of a message t
   expect([state.run, linesOf(state), state.outbox, pay.mock.calls]).toEqual(["stopped", texts, [], []]);
 });
 
+test("stop gives up the messages that are still in the page", async () => {
+  const [model, entered, guard] = [manualModel(), gate(), gate()];
+  const overlay = (await startApp({ model }, { guards: [() => entered.open() ?? guard.opened] })).overlay();
+  const grace = holdTimers(1_000);
+  const done = Promise.allSettled([...["1", "2", "3"].map((text) => overlay.send(text)), overlay.stop()]);
+  await entered.opened;
+  grace.expire();
+  guard.open();
+  expect((await done).map(({ status }) => status)).toEqual(["fulfilled", "rejected", "rejected", "fulfilled"]);
+  const state = await overlay.whenIdle();
+  expect([state.run, linesOf(state), state.outbox.map(({ text }) => text)]).toEqual(["stopped", ["1"], ["2", "3"]]);
+});
+
+test.for([
+  ["its conversation is left", (overlay) => overlay.reset()],
+  ["its tool is removed", (_, unregister) => unregister()],
+])("a handler does not start if %s during the claim", async ([, change]) => {
+  const app = await startApp({ model: scriptedModel([{ call: cartRead }, "done"]), tools: [cartRead] });
+  const [overlay, handler, claiming] = [app.overlay(), vi.fn(), gate()];
+  app.intercept = ({ url }, _, pass) => (url.endsWith("/ClaimToolCall") ? claiming.open(pass) : pass());
+  const unregister = overlay.tools.register(cartRead, handler);
+  await overlay.send("go");
+  const pass = await claiming.opened;
+  const [{ id }] = (await app.rpc.listSessions({})).sessions;
+  change(overlay, unregister);
+  pass();
+  await app.untilLines(id, ["user: go", "cart.read failed", "assistant: done"]);
+  expect(handler).not.toHaveBeenCalled();
+});
+
 test("messages that find their session gone keep their order in the new one", async () => {
   const app = await startApp({ model: scriptedModel([""]) });
   const overlay = app.overlay();
