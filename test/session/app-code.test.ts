@@ -153,6 +153,8 @@ test("a hook cannot start a tool that the closing server would not wait for", as
   const app = await startApp({ model: callsT(), tools: [implement(backendTool("t"), run)] }, { onEvent });
   const backend = app.sidecall.as({ userId: "ann" });
   const { sessionId } = await app.ask("go");
+  // The first sweep tidies the database, which must not still be going on when it closes.
+  await app.sidecall.sweep();
   const restarted = app.restart({ onEvent: undefined });
   // A sweep outlasts the wait for jobs, of which there are none. After it, the server waits only for its hooks.
   await app.sidecall.sweep();

@@ -1,6 +1,7 @@
 // A backup that is restored, or a replica that takes over, has less than the servers and clients have seen.
 import { scriptedModel } from "sidecall/testing";
 import { expect, test } from "vitest";
+import { stopClock } from "../clock.js";
 import { backUp } from "../database.js";
 import { refusal, startApp } from "../session/app.js";
 import { finish, manualModel, text } from "../session/models.js";
@@ -30,6 +31,8 @@ test("a session that the database no longer has is missing, even to a server tha
 });
 
 test("an answer whose middle is lost is written again, and not finished around the hole", async () => {
+  // A renewal of the lease is a commit too, and could come during the backup or the restore, or make up for the lost one.
+  stopClock();
   const model = manualModel();
   const app = await startApp({ model });
   const { sessionId } = await app.rpc.sendMessage({ text: "go" });
