@@ -26,7 +26,7 @@ type Config struct {
 	// TextDeltas adds the assistant's text to a session's events as it is written.
 	TextDeltas bool
 	// Headers is called for every request, retries too, so it can renew credentials.
-	// Its error ends the command or the loop, wrapped in a *connect.Error with the code Unauthenticated.
+	// Its error or panic ends the command or the loop, wrapped in a *connect.Error with the code Unauthenticated.
 	Headers func(context.Context) (http.Header, error)
 	// HTTPClient defaults to [http.DefaultClient]. For gRPC, it must speak HTTP/2.
 	HTTPClient connect.HTTPClient
@@ -73,7 +73,7 @@ func (h headerSetter) Do(request *http.Request) (*http.Response, error) {
 	if h.Headers == nil {
 		return h.HTTPClient.Do(request)
 	}
-	headers, err := h.Headers(request.Context())
+	headers, err := h.ask(request.Context())
 	if err == nil {
 		maps.Copy(request.Header, headers)
 		return h.HTTPClient.Do(request)
@@ -85,4 +85,26 @@ func (h headerSetter) Do(request *http.Request) (*http.Response, error) {
 		err = errors.New(err.Error()) // Or connect-go would put its own error, a cut connection, in its place.
 	}
 	return nil, connect.NewError(connect.CodeUnauthenticated, fmt.Errorf("sidecall: Config.Headers failed: %w", err))
+}
+
+// ask waits no longer than ctx lasts, since many sources of tokens take no context.
+func (h headerSetter) ask(ctx context.Context) (http.Header, error) {
+	var headers http.Header
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("panic: %v", cause)
+			}
+			done <- err
+		}()
+		headers, err = h.Headers(ctx)
+	}()
+	select {
+	case err := <-done:
+		return headers, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }

@@ -31,14 +31,16 @@ func (s *Session) events(ctx context.Context, untilIdle bool) iter.Seq2[*sidecal
 		defer s.looping.Unlock()
 		ctx, fail := context.WithCancelCause(ctx)
 		tools := newRunner(s, fail)
+		undelivered := s.undelivered
+		s.undelivered = nil
+		for _, deliver := range undelivered {
+			tools.start(func() error { return deliver(ctx) })
+		}
 		updated, followed := make(chan struct{}, 1), make(chan struct{})
 		// Following has a goroutine of its own, so that a slow loop body holds up no tool and hides no stop.
 		go func() {
 			defer close(followed)
-			fail(s.follow(ctx, func(update *sidecallv1.Update) {
-				s.mu.Lock()
-				defer s.mu.Unlock()
-				s.timeline.apply(update)
+			fail(s.follow(ctx, func() {
 				tools.sync(ctx)
 				select {
 				case updated <- struct{}{}:
@@ -83,5 +85,5 @@ func (s *Session) next() (event *sidecallv1.Event, idle bool) {
 		event, t.unread = t.unread[0], t.unread[1:]
 		return event, false
 	}
-	return nil, t.cursor >= s.awaited && !t.isBusy() && len(s.runnable()) == 0
+	return nil, !s.stale && t.cursor >= s.awaited && !t.isBusy() && len(s.runnable()) == 0
 }

@@ -31,21 +31,24 @@ type fake struct {
 	subscribe func(context.Context, *pb.SubscribeRequest, *connect.ServerStream[pb.Update]) error
 	pages     map[string]string
 	claims    atomic.Uint32
+	sent      atomic.Uint32 // The cursor that a message gets.
+	stops     chan string   // The sessions that were stopped.
 }
 
-func newFake(t *testing.T, config Config) *fake {
+func newFake(t *testing.T, config Config, options ...connect.ClientOption) *fake {
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 	t.Cleanup(cancel)
 	f := &fake{
 		t: t, ctx: ctx,
 		updates: make(chan *pb.Update, 16), results: make(chan *pb.SubmitToolResultRequest, 16), refusals: make(chan error, 16),
+		stops: make(chan string, 16),
 	}
 	mux := http.NewServeMux()
 	mux.Handle(sidecallv1connect.NewSessionServiceHandler(f))
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	t.Cleanup(func() { checkNoLeak(t) })
-	f.session = NewClient(server.URL, config).Session("s")
+	f.session = NewClient(server.URL, config, options...).Session("s")
 	f.session.client.headStart = 0
 	f.session.client.firstUpdate = time.Hour // A slow machine is not a proxy that buffers.
 	return f
@@ -107,11 +110,19 @@ func (f *fake) SendMessage(context.Context, *pb.SendMessageRequest) (*pb.SendMes
 	case err := <-f.refusals:
 		return nil, err
 	default:
-		return &pb.SendMessageResponse{SessionId: "s"}, nil
+		return &pb.SendMessageResponse{SessionId: "s", Cursor: f.sent.Load()}, nil
 	}
 }
 
-func (f *fake) StopRun(context.Context, *pb.StopRunRequest) (*pb.StopRunResponse, error) {
+func (f *fake) GetSession(_ context.Context, request *pb.GetSessionRequest) (*pb.GetSessionResponse, error) {
+	if request.SessionKey != "stored" {
+		return nil, connect.NewError(connect.CodeNotFound, nil)
+	}
+	return &pb.GetSessionResponse{Session: &pb.Session{Id: "s"}}, nil
+}
+
+func (f *fake) StopRun(_ context.Context, request *pb.StopRunRequest) (*pb.StopRunResponse, error) {
+	f.stops <- request.SessionId
 	return &pb.StopRunResponse{Cursor: 2}, nil
 }
 

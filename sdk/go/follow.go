@@ -2,6 +2,7 @@ package sidecall
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"connectrpc.com/connect"
@@ -9,7 +10,8 @@ import (
 )
 
 // follow keeps updates coming, through cuts, silence and proxies that buffer, until it is refused or ctx ends.
-func (s *Session) follow(ctx context.Context, onUpdate func(*sidecallv1.Update)) error {
+// It calls onUpdate with the mutex held.
+func (s *Session) follow(ctx context.Context, onUpdate func()) error {
 	var heard, polling bool
 	for failures := 0; ; {
 		attempt, cancel := context.WithCancel(ctx)
@@ -18,14 +20,31 @@ func (s *Session) follow(ctx context.Context, onUpdate func(*sidecallv1.Update))
 			watchdog.Reset(s.client.silence)
 		}
 		answered, began := false, time.Now()
-		err := s.read(attempt, polling, heard, func(update *sidecallv1.Update) error {
+		s.mu.Lock()
+		cursor, stored := s.timeline.cursor, s.awaited
+		if s.stale {
+			cursor = 0
+		}
+		s.mu.Unlock()
+		err := s.read(attempt, cursor, polling, heard, func(update *sidecallv1.Update) error {
 			answered = true
 			watchdog.Stop()
 			if err := s.addOlderPages(attempt, update.GetSnapshot()); err != nil {
 				return err
 			}
-			heard, failures = true, 0
-			onUpdate(update)
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			if s.stale && update.GetSnapshot() == nil {
+				return errors.New("sidecall: the database has been restored")
+			}
+			// A restored database may never reach the cursor that it gave a command.
+			wentBack := !s.stale && update.GetSnapshot() != nil && update.Cursor < s.timeline.cursor
+			if wentBack || update.GetCaughtUp() && s.awaited == stored {
+				s.awaited = min(s.awaited, update.Cursor)
+			}
+			heard, failures, s.stale = true, 0, false
+			s.timeline.apply(update)
+			onUpdate()
 			watchdog.Reset(s.client.silence)
 			return nil
 		})
@@ -49,8 +68,8 @@ func (s *Session) follow(ctx context.Context, onUpdate func(*sidecallv1.Update))
 }
 
 // read reads one stream or poll to its end.
-func (s *Session) read(ctx context.Context, polling, wait bool, take func(*sidecallv1.Update) error) error {
-	id, cursor, whole := s.ID(), s.timeline.cursor, !s.client.textDeltas
+func (s *Session) read(ctx context.Context, cursor uint32, polling, wait bool, take func(*sidecallv1.Update) error) error {
+	id, whole := s.ID(), !s.client.textDeltas
 	if polling {
 		request := &sidecallv1.PollRequest{SessionId: id, Cursor: cursor, WholeItems: whole, Wait: wait}
 		response, err := s.client.Stub.Poll(ctx, request)

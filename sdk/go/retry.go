@@ -69,8 +69,12 @@ func isRefusal(err error) bool {
 	return isInvalid(err) || isLockedOut(err)
 }
 
-// isLockedOut says whether the credentials are the trouble, rather than the request.
+// isLockedOut says whether the credentials or an interceptor are the trouble, rather than the request.
 func isLockedOut(err error) bool {
+	switch connect.CodeOf(err) {
+	case connect.CodeNotFound, connect.CodeAlreadyExists, connect.CodeFailedPrecondition:
+		return !connect.IsWireError(err)
+	}
 	return connect.CodeOf(err) == connect.CodeUnauthenticated || connect.CodeOf(err) == connect.CodePermissionDenied
 }
 

@@ -15,20 +15,21 @@ import (
 type runner struct {
 	session    *Session
 	fail       func(error)
-	attempts   map[uint32]*attempt // By item id. Guarded by the session's mutex.
+	attempts   map[string]*attempt // By call id. Guarded by the session's mutex.
 	draining   context.Context     // Ends when no more calls are taken.
 	stopTaking context.CancelFunc
 	running    sync.WaitGroup
 }
 
 type attempt struct {
+	itemID uint32
 	cancel context.CancelFunc
 	cursor uint32 // From here on, the timeline shows what came of the claim.
 }
 
 func newRunner(session *Session, fail func(error)) *runner {
 	draining, stopTaking := context.WithCancel(context.Background())
-	return &runner{session: session, fail: fail, attempts: map[uint32]*attempt{}, draining: draining, stopTaking: stopTaking}
+	return &runner{session: session, fail: fail, attempts: map[string]*attempt{}, draining: draining, stopTaking: stopTaking}
 }
 
 // runnable gives the items whose calls wait for a handler that this client has. The caller holds the mutex.
@@ -47,32 +48,39 @@ func (s *Session) runnable() (items []*sidecallv1.Item) {
 func (r *runner) sync(ctx context.Context) {
 	t := &r.session.timeline
 	for id, attempt := range r.attempts {
-		state := t.items[id].GetToolCall().GetState()
+		call := t.items[attempt.itemID].GetToolCall()
+		state := call.GetState()
 		unchanged := state == sidecallv1.ToolCallState_TOOL_CALL_STATE_REQUESTED && t.cursor < attempt.cursor
-		if !unchanged && state != sidecallv1.ToolCallState_TOOL_CALL_STATE_EXECUTING {
+		if call.GetCallId() != id || !unchanged && state != sidecallv1.ToolCallState_TOOL_CALL_STATE_EXECUTING {
 			attempt.cancel()
 			delete(r.attempts, id)
 		}
 	}
 	for _, item := range r.session.runnable() {
-		if r.attempts[item.Id] != nil || r.draining.Err() != nil {
+		call := item.GetToolCall()
+		if r.attempts[call.CallId] != nil || r.draining.Err() != nil {
 			continue
 		}
-		callCtx, cancel := context.WithCancel(context.WithValue(ctx, callIDKey{}, item.GetToolCall().CallId))
-		attempt := &attempt{cancel: cancel, cursor: math.MaxUint32}
-		r.attempts[item.Id] = attempt
+		callCtx, cancel := context.WithCancel(context.WithValue(ctx, callIDKey{}, call.CallId))
+		attempt := &attempt{itemID: item.Id, cancel: cancel, cursor: math.MaxUint32}
+		r.attempts[call.CallId] = attempt
 		ours := t.run.GetClientId() == r.session.client.id
-		r.running.Add(1)
-		go func() {
-			defer r.running.Done()
+		r.start(func() error {
 			defer cancel()
-			err := r.run(ctx, callCtx, item.GetToolCall(), attempt, ours)
-			// Losing a call to another client, or to a stop, is ordinary. Losing one's credentials is not.
-			if isLockedOut(err) {
-				r.fail(err)
-			}
-		}()
+			return r.run(ctx, callCtx, call, attempt, ours)
+		})
 	}
+}
+
+func (r *runner) start(work func() error) {
+	r.running.Add(1)
+	go func() {
+		defer r.running.Done()
+		// Losing a call to another client, or to a stop, is ordinary. Losing one's credentials is not.
+		if err := work(); isLockedOut(err) {
+			r.fail(err)
+		}
+	}()
 }
 
 // drain takes no more calls, and waits for those that are claimed.
@@ -93,7 +101,8 @@ func (r *runner) run(ctx, callCtx context.Context, call *sidecallv1.ToolCall, at
 		}
 	}
 	claim := &sidecallv1.ClaimToolCallRequest{SessionId: s.ID(), CallId: call.CallId, ClaimId: rand.Text()}
-	granted, err := retry(callCtx, persistently, s.client.Stub.ClaimToolCall, claim)
+	givesUp := func(err error, _ int) bool { return isRefusal(err) || r.draining.Err() != nil }
+	granted, err := retry(callCtx, givesUp, s.client.Stub.ClaimToolCall, claim)
 	s.mu.Lock()
 	// After a refusal, try again if the call is on offer after the next change.
 	attempt.cursor = cmp.Or(granted.GetCursor(), s.timeline.cursor+1)

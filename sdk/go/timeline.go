@@ -87,6 +87,9 @@ func (t *timeline) put(item *sidecallv1.Item) {
 	t.items[item.Id] = item
 	// Deltas are made here rather than passed on, so that text which came in a snapshot is not missed.
 	text, said := item.GetMessage().GetText(), len(before.GetMessage().GetText())
+	if said > 0 && !proto.Equal(before.CreateTime, item.CreateTime) {
+		said = 0 // A restored database has given the id out again.
+	}
 	if t.textDeltas && item.GetMessage().GetRole() == sidecallv1.Role_ROLE_ASSISTANT && len(text) > said {
 		t.unread = append(t.unread, &sidecallv1.Event{ItemId: item.Id, Kind: &sidecallv1.Event_Delta{Delta: text[said:]}})
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -41,6 +42,7 @@ func TestOutcomes(t *testing.T) {
 		"proto messages by value": {tool: Frontend("tool", echo[pb.Event]), json: `{"itemId":7}`},
 		"nothing":                 {tool: giving(nil, nil), json: "null"},
 		"empty error":             {tool: giving(nil, errors.New("")), failure: "errorString"},
+		"nil pointer as an error": {tool: giving(nil, (*url.Error)(nil)), failure: "nil"},
 		"plain types":             {tool: Frontend("tool", func(_ context.Context, in plain) (plain, error) { return in, nil }), json: `{"ItemID":7}`},
 		"call id":                 {tool: toolOf(func(ctx context.Context) (any, error) { return CallID(ctx), nil }), json: `"c"`},
 		"unreadable input":        {tool: Frontend("tool", func(context.Context, int) (int, error) { return 0, nil }), failure: "did not run"},
