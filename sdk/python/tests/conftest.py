@@ -39,3 +39,11 @@ def held_demo(root: Path, tmp_path: Path) -> Iterator[tuple[str, Callable[[str],
     """A demo that writes only as many words as it is told to: a number, or "Infinity"."""
     with run_demo(root, tmp_path, "--import", (root / "test/held-pauses.mjs").as_uri(), HELD_PAUSE_MS="25") as demo:
         yield demo
+
+
+@pytest.fixture
+def own_demo(held_demo: tuple[str, Callable[[str], None]], tmp_path: Path) -> tuple[str, Path]:
+    """A demo's URL and its database, for a test that changes that from outside."""
+    url, allow_words = held_demo
+    allow_words("Infinity")
+    return url, tmp_path / "demo.db"

@@ -47,7 +47,16 @@ class HeaderSetter:
     source: Headers
 
     async def on_start(self, ctx: RequestContext[Any, Any]) -> None:
-        for name, value in (await self.source() if callable(self.source) else self.source).items():
+        # The request's own timeout starts only after this.
+        limit = asyncio.timeout(TIMEOUT_MS / 1000)
+        try:
+            async with limit:
+                headers = await self.source() if callable(self.source) else self.source
+        except Exception as error:
+            # Whatever it raises must not pass for the server's answer, or for its silence.
+            code = Code.DEADLINE_EXCEEDED if limit.expired() else Code.UNAUTHENTICATED
+            raise ConnectError(code, f"The headers function failed: {error!r}") from error
+        for name, value in headers.items():
             ctx.request_headers.setdefault(name, value)
 
     async def on_end(self, token: None, ctx: RequestContext[Any, Any], error: Exception | None, /) -> None:
@@ -79,15 +88,19 @@ async def back_off(failures: int, cause: object) -> None:
 @contextmanager
 def clear_errors() -> Iterator[None]:
     """Tells a rate limit and a cancelled task from Connect's other errors."""
+    task = asyncio.current_task()
+    assert task
+    cancellations = task.cancelling()
     with ResponseMetadata() as response:
         try:
             yield
         except ConnectError as error:
-            # As an RPC error it would be retried, and would defeat `asyncio.timeout`.
-            if isinstance(error.__cause__, asyncio.CancelledError):
-                raise error.__cause__ from None
             # A stream's refusal has it in the trailers.
             seconds = response.headers.get("retry-after") or response.trailers.get("retry-after", "")
             if error.code == Code.RESOURCE_EXHAUSTED and seconds.isdecimal():
                 raise RateLimitError(error, int(seconds)) from None
             raise
+        finally:
+            # As an RPC error, a cancellation would be retried. Python 3.11 drops one that comes with the response.
+            if task.cancelling() > cancellations:
+                raise asyncio.CancelledError from None

@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from typing import NoReturn, cast
 
+from connectrpc.code import Code
 from connectrpc.errors import ConnectError
 from sidecall._api import REFUSALS, back_off, clear_errors, retry
 from sidecall.v1.event_pb import Update
@@ -21,21 +22,25 @@ SHORT_STREAM_SECONDS = 1.0
 
 
 async def follow(
-    stub: SessionServiceClient, request: SubscribeRequest, on_update: Callable[[Update], None]
+    stub: SessionServiceClient,
+    request: SubscribeRequest,
+    on_update: Callable[[Update], None],
+    on_request: Callable[[], None] = lambda: None,
 ) -> NoReturn:
-    """Passes on each update that is past `request.cursor`, once, until the server refuses."""
+    """Passes on each update that is past `request.cursor` or is marked `caught_up`, until the server refuses."""
     failures = 0
-    is_buffered = False
+    is_buffered = has_answered = False
 
     def take(update: Update | None) -> None:
-        nonlocal failures
-        failures = 0
-        if update and (update.snapshot or update.cursor > request.cursor):
+        nonlocal failures, has_answered
+        failures, has_answered = 0, True
+        if update and (update.caught_up or update.snapshot or update.cursor > request.cursor):
             request.cursor = update.cursor
             on_update(update)
 
     async def subscribe() -> None:
         nonlocal is_buffered
+        on_request()
         stream = stub.subscribe(request)
         is_heard = False
         try:
@@ -59,7 +64,8 @@ async def follow(
             if time.monotonic() - began >= SHORT_STREAM_SECONDS:
                 continue
         except ConnectError as error:
-            if error.code in REFUSALS:
+            # A server that has never answered may be at another URL, which no retry would mend.
+            if error.code in REFUSALS or (not has_answered and error.code == Code.UNIMPLEMENTED):
                 raise
             cause = error
         failures += 1
@@ -68,5 +74,6 @@ async def follow(
     poll = PollRequest(session_id=request.session_id, whole_items=request.whole_items)
     while True:
         poll.cursor = request.cursor
+        on_request()
         take((await retry(stub.poll, poll, persist=True)).update)
         poll.wait = True

@@ -42,16 +42,26 @@ class Handler:
         try:
             # A function that blocks must not hold up the stream.
             may_block = not inspect.iscoroutinefunction(self.function)
-            result = await asyncio.to_thread(self.function, argument) if may_block else self.function(argument)
+            result = await asyncio.to_thread(self._call, argument) if may_block else self.function(argument)
             if inspect.isawaitable(result):
                 result = await result
-        except Exception as error:
+        except (KeyboardInterrupt, SystemExit, GeneratorExit):
+            raise
+        except BaseException as error:
+            # Even a CancelledError, which may be from something that the handler awaited. The runner can tell.
             log.info("The tool %s failed", call.name, exc_info=True)
             return failure(f"{type(error).__name__}: {error}" if str(error) else type(error).__name__)
         try:
             return success(result, registry)
         except Exception as error:
             return unusable(error)
+
+    def _call(self, argument: object) -> object:
+        try:
+            return self.function(argument)
+        except StopIteration as error:
+            # A future cannot hold it, and would never finish.
+            raise RuntimeError("the handler raised StopIteration") from error
 
 
 def success(result: object, *registries: Registry) -> Outcome:

@@ -29,7 +29,8 @@ class Timeline:
         self.cursor = 0
         self.news: deque[Event] = deque()
         self._on_text = on_text
-        self._characters_told: dict[int, int] = {}
+        # By id and time, since a restored database gives an id out again.
+        self._characters_told: dict[tuple[int, str], int] = {}
         # Outlives snapshots, which hold only the newest page.
         self._items_told: dict[int, Item] = {}
 
@@ -84,8 +85,9 @@ class Timeline:
         self.items[item.id] = item
         match item.content:
             case Oneof(value=Message(role=Role.ASSISTANT, text=text)) if self._on_text:
-                if fresh := text[self._characters_told.get(item.id, 0) :]:
-                    self._characters_told[item.id] = len(text)
+                key = (item.id, str(item.create_time))
+                if fresh := text[self._characters_told.get(key, 0) :]:
+                    self._characters_told[key] = len(text)
                     self._on_text(TextDelta(item_id=item.id, text=fresh))
         if item.content and item.state != ItemState.STREAMING and item != self._items_told.get(item.id):
             self._items_told[item.id] = item

@@ -4,6 +4,7 @@ import asyncio
 import math
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 from uuid import uuid4
 
 from connectrpc.code import Code
@@ -35,6 +36,7 @@ class ToolRunner:
     manifest: Callable[[], Manifest]
     timeline: Timeline
     spawn: Callable[[Coroutine[None, None, None]], asyncio.Task[None]]
+    pause: Callable[[ConnectError], Awaitable[None]]
     attempts: dict[str, Attempt] = field(default_factory=dict)
 
     def sync(self, session_id: str) -> None:
@@ -51,22 +53,28 @@ class ToolRunner:
                 attempt = self.attempts[call_id] = Attempt()
                 attempt.task = self.spawn(self._answer(session_id, call, attempt))
 
-    def deliveries(self) -> list[asyncio.Task[None]]:
-        return [attempt.task for attempt in self.attempts.values() if attempt.has_result]
+    def close(self) -> list[asyncio.Task[None]]:
+        """Cancels every attempt but those that have a result to deliver, which it gives."""
+        attempts, self.attempts = self.attempts.values(), {}
+        for attempt in attempts:
+            if not attempt.has_result:
+                attempt.task.cancel()
+        return [attempt.task for attempt in attempts if attempt.has_result]
 
     async def _answer(self, session_id: str, call: ToolCall, attempt: Attempt) -> None:
         claim = ClaimToolCallRequest(session_id=session_id, call_id=call.call_id, claim_id=str(uuid4()))
-        handler = self.handlers.get(call.name)
-        if self.timeline.run.client_id != self.client_id:
-            if not handler:
-                return
+        while self.timeline.run.client_id != self.client_id:
             await asyncio.sleep(HEAD_START_SECONDS)
+            if call.name in self.handlers:  # It may yet be registered.
+                break
+        handler = self.handlers.get(call.name)
         next_cursor = self.timeline.cursor + 1
         try:
-            attempt.cursor = (await retry(self.stub.claim_tool_call, claim, persist=True)).cursor
+            attempt.cursor = (await self._insist(self.stub.claim_tool_call, claim)).cursor
             outcome = await handler.run(call) if handler else failure(f"{call.name} did not run: it has no handler")
-            if attempt.task.cancelling():
-                return  # The handler caught its cancellation.
+            # Before Python 3.13, `task.cancelling()` is also true after a task group has failed.
+            if self.attempts.get(call.call_id) is not attempt:
+                return
             attempt.has_result = True
             try:
                 await self._submit(claim, outcome)
@@ -76,8 +84,8 @@ class ToolRunner:
                 await self._submit(claim, unusable(error))
         except ConnectError as error:
             attempt.cursor = next_cursor
-            # Losing a call to another client, or to a stop, is ordinary.
-            if error.code not in (Code.FAILED_PRECONDITION, Code.ALREADY_EXISTS):
+            # Losing a call to another client, a stop, a deploy or a restore is ordinary.
+            if error.code not in (Code.FAILED_PRECONDITION, Code.ALREADY_EXISTS, Code.INVALID_ARGUMENT):
                 raise
 
     def _submit(self, claim: ClaimToolCallRequest, outcome: Outcome) -> Awaitable[object]:
@@ -90,4 +98,13 @@ class ToolRunner:
             manifest=self.manifest(),
             outcome=outcome,
         )
-        return retry(self.stub.submit_tool_result, request, persist=True)
+        return self._insist(self.stub.submit_tool_result, request)
+
+    async def _insist(self, rpc: Callable[..., Awaitable[Any]], request: object) -> Any:
+        while True:
+            try:
+                return await retry(rpc, request, persist=True)
+            except ConnectError as error:
+                if error.code != Code.UNAUTHENTICATED:
+                    raise
+                await self.pause(error)
