@@ -23,6 +23,9 @@ import type { BasicClient, ChatOverlayClient, ChatOverlayOptions } from "./types
 
 /** Builds the public client on any stub. It does no I/O until `connect` or a command is called. */
 export function createOverlayOnStub(stub: SessionStub, options: ChatOverlayOptions = {}): ChatOverlayClient {
+  if (options.headers && typeof options.headers !== "function") {
+    throw new TypeError("`headers` must be a function that gives them.");
+  }
   const [client, chat, api] = createBasicClient(stub, options, createToolRegistry(options.widgets));
   return Object.assign(
     client,
@@ -40,17 +43,19 @@ export function createBasicClient(
 ): [BasicClient, Chat, Api] {
   const { basePrefix = "", agent, headers, sessionId } = options;
   const { storageKey = `sidecall:${basePrefix}:${agent ?? ""}` } = options;
-  if (headers && typeof headers !== "function") throw new TypeError("`headers` must be a function that gives them.");
   const lifetime = createLifetime();
   const api = createApi(stub, basePrefix, headers, lifetime);
   const chat = createChat({ api, lifetime, registry, agent, sessionId, storageKey, isWatched: () => watchers > 0 });
   const { store, commands, outbox, command, reporting, perform } = chat;
   const wasOpen = createSlot<true>(storageKey, "open");
   let watchers = 0;
+  /** Whether Stop came after the last message. */
+  let hasStopped = false;
 
   /** Its error shows beside it in the outbox, where any other command's shows in the store. */
   function send({ requestId, text, attachments }: OutgoingMessage): Promise<void> {
     chat.restore();
+    hasStopped = false;
     const attachmentIds = attachments?.map(({ id }) => id);
     return outbox.post({ requestId, text, attachments }, async () => {
       const problem = excess("The message", text, limits.messageBytes);
@@ -64,19 +69,27 @@ export function createBasicClient(
 
   /** It takes its turn, since a message on its way may yet start a run. If that turn is slow to come, it goes ahead too. */
   function stop(): Promise<unknown> {
-    const stopRun = (): Call<{ cursor: number }> => {
-      const request = { sessionId: chat.conversation().sessionId(), requestId: randomId() };
-      return async (stub, call) => (request.sessionId ? stub.stopRun(request, call) : { cursor: 0 });
+    const stopRun = (sessionId?: string): Call<{ cursor: number }> => {
+      const requestId = randomId();
+      return async (stub, call) => (sessionId ? stub.stopRun({ sessionId, requestId }, call) : { cursor: 0 });
     };
+    const target = chat.conversation();
     const ahead = new AbortController();
+    const early = lifetime.run(async (signal) => {
+      await sleep(graceMs, signal);
+      return api.retrying(stopRun(target.sessionId()), signal);
+    }, ahead);
+    early.catch(() => {});
+    hasStopped = true;
     commands.cancelSoon(true);
-    sleep(graceMs, ahead.signal)
-      .then(() => api.retrying(stopRun(), ahead.signal))
-      .catch(() => {});
-    return command(() => {
+    return command(({ sessionId }) => {
       ahead.abort();
-      return stopRun();
-    }).finally(() => ahead.abort());
+      return stopRun(sessionId);
+    }).catch((error) => {
+      if (ahead.signal.aborted) throw error;
+      // A reset or a later Stop has taken its turn away.
+      return early;
+    });
   }
 
   function syncManifest(): Promise<void> {
@@ -117,8 +130,9 @@ export function createBasicClient(
     chat.conversation().wake();
     // Those with no cause were refused, or given up.
     const failed = (): OutgoingMessage[] => outbox.pending().filter((message) => message.cause);
+    if (hasStopped || !failed()[0] || !chat.conversation().sessionId()) return;
     // Someone else may have signed in meanwhile. If so, this finds the session missing, which drops the messages.
-    if (failed()[0]) await syncManifest();
+    await syncManifest();
     await Promise.all(failed().map(send));
   }
 

@@ -7,7 +7,7 @@ import { unawaited, useChatOverlay, useChatState, useStrings } from "./provider.
 import { errorSentence, fill, type Strings } from "./strings.js";
 import { TextEditor } from "./text-editor.js";
 
-/** The user's conversations, to open, rename and delete. `onClose` is called once one is open, and at a reset. */
+/** The user's conversations, to open, rename and delete. `onClose` is called once one is open. */
 export function ThreadList({ onClose }: { onClose(): void }): ReactNode {
   const overlay = useChatOverlay();
   const strings = useStrings();
@@ -17,8 +17,6 @@ export function ThreadList({ onClose }: { onClose(): void }): ReactNode {
   // After a reset the user may be someone else, who must not see these titles, nor any that are still on their way.
   const conversationKey = useChatState((state) => state.conversationKey);
   const isStale = (): boolean => overlay.getStore().getState().conversationKey !== conversationKey;
-  const listedFor = useRef(conversationKey);
-  const isDeletingCurrent = useRef(false);
 
   async function attempt(work: Promise<unknown>): Promise<void> {
     setFailure(undefined);
@@ -45,10 +43,6 @@ export function ThreadList({ onClose }: { onClose(): void }): ReactNode {
   // biome-ignore lint/correctness/useExhaustiveDependencies: only another conversation starts the list again
   useEffect(() => {
     setList(undefined);
-    // After a reset by the app, the last user's credentials may still be in place.
-    if (listedFor.current !== conversationKey && !isDeletingCurrent.current) return onClose();
-    listedFor.current = conversationKey;
-    isDeletingCurrent.current = false;
     load();
   }, [conversationKey]);
 
@@ -59,11 +53,7 @@ export function ThreadList({ onClose }: { onClose(): void }): ReactNode {
 
   async function remove(thread: Thread): Promise<void> {
     frame.current?.focus();
-    isDeletingCurrent.current = thread.sessionId === overlay.getStore().getState().sessionId;
-    await attempt(overlay.deleteThread(thread.sessionId)).catch((error) => {
-      isDeletingCurrent.current = false;
-      throw error;
-    });
+    await attempt(overlay.deleteThread(thread.sessionId));
     change((threads) => threads.filter(({ sessionId }) => sessionId !== thread.sessionId));
   }
 

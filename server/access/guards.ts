@@ -59,8 +59,10 @@ function applied(verdict: unknown, given: string, isJson = false): string {
   if (typeof block === "string") throw new Blocked(block.toWellFormed() || "It was blocked.");
   if (block === undefined && isJson && json !== undefined) {
     // A guard that spreads the passage returns both, and means the one that it has changed.
-    if (text === undefined || text === textOfJson(given)) return stringifyJson(json);
-    if (!isDeepStrictEqual(json, JSON.parse(given))) throw new TypeError("a guard may change text or json, not both");
+    const changed = stringifyJson(json);
+    if (text === undefined || text === textOfJson(given) || text === textOfJson(changed)) return changed;
+    if (!isDeepStrictEqual(json, JSON.parse(given)))
+      throw new TypeError("a guard changed text and json in different ways");
   }
   if (block !== undefined || typeof text !== "string") {
     throw new TypeError("a guard must return nothing, { text } or { block } with a string, or { json } for JSON");

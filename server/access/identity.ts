@@ -63,7 +63,7 @@ export function checkedUser({ userId, tenantId, claims, agents, trusted, keyId }
     if (agents !== undefined && !Array.isArray(agents)) throw new Error("agents is not a list");
     checkName("userId", userId);
     if (tenantId !== undefined) checkName("tenantId", tenantId);
-    return { userId, tenantId, claims, agents, trusted, keyId };
+    return { userId, tenantId, claims: claims ?? undefined, agents, trusted, keyId };
   } catch (cause) {
     // The fault is the app's. As an InvalidValue it would be blamed on the caller.
     throw new TypeError(`authenticate must return null, or { userId } with a string: ${(cause as Error).message}`);

@@ -4,10 +4,12 @@ import { create } from "@bufbuild/protobuf";
 import { type CallPolicy, CallPolicySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { approvalOf } from "../../sdk/contract/check.js";
 import * as limits from "../../sdk/contract/limits.js";
+import { type JsonObject, jsonSchemaOf, type Schema } from "../../sdk/contract/schema.js";
 import type { Tool, User } from "../../sdk/contract/tool.js";
 import type { Verdict } from "../engine/step.js";
 import { stringifyJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
+import { mapSubschemas } from "./json-schema.js";
 import { type Offer, offerTool } from "./offer.js";
 import { validate, validateJson } from "./validate.js";
 
@@ -47,8 +49,18 @@ export async function whyStale(tool: Tool, inputJson: string, policy?: CallPolic
   return "The tool has changed since this call was made, so it did not run.";
 }
 
-function schemaHashOf({ portable }: Offer): Buffer {
-  return createHash("sha256").update(JSON.stringify(portable)).digest().subarray(0, 8);
+const hashes = new WeakMap<Schema, Buffer>();
+
+function schemaHashOf({ schema }: Offer): Buffer {
+  const text = (): string => JSON.stringify(rulesOf(jsonSchemaOf(schema)));
+  const hash = hashes.get(schema) ?? createHash("sha256").update(text()).digest().subarray(0, 8);
+  hashes.set(schema, hash);
+  return hash;
+}
+
+/** Less what cannot make a stored input wrong. A default may be new each time, as an id is. */
+function rulesOf({ description: _words, default: _value, ...rules }: JsonObject): JsonObject {
+  return mapSubschemas(rules, rulesOf);
 }
 
 async function asksApproval(tool: Tool, inputJson: string, user: User): Promise<boolean> {

@@ -56,7 +56,7 @@ interface Held {
   lastTask: Promise<unknown>;
 }
 
-const readAgainMs = 1_000;
+const readAgainMs = 3_000;
 
 export function createJournal(store: Store, report: Report, onCommit: OnCommit): Journal {
   const serverId = randomBytes(6).toString("base64url");

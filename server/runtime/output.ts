@@ -61,6 +61,11 @@ export class Output {
     return this.flush();
   }
 
+  /** A database that has gone back may still have the lease, but the rest of an answer would follow a hole. */
+  checkLogReaches(seq: number): void {
+    if (seq < this.seq) this.fail(new Error("the database has lost commits"));
+  }
+
   private static onBeat(shared: Shared): void {
     for (const output of shared.busy) {
       if (output.waiting.length === 0) shared.busy.delete(output);
@@ -83,8 +88,6 @@ export class Output {
     let writes: Write[] | undefined;
     const decide: Write = (change, extras) => {
       if (!writes) [writes, this.waiting] = [this.waiting, []];
-      // A database that has gone back may still have the lease, but the rest of an answer would follow a hole.
-      if (change.state.seq < this.seq) this.fail(new Error("the database has lost commits"));
       if (!this.failed && holdsLease(change.state, this.token)) for (const write of writes) write(change, extras);
     };
     for (let pauseMs = beatMs; ; pauseMs *= 2) {

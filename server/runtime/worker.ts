@@ -71,13 +71,14 @@ export function createWorker(parts: Parts, { retentionMs, waitUntil }: WorkerOpt
       if (!signal.aborted) report("A run was interrupted, and will be resumed", error, sessionId);
       controller.abort(error);
     };
+    const output = openOutput(sessionId, token, giveUp);
     const { session, release } = journal.watch(sessionId, () => {
+      output.checkLogReaches(session.state.seq);
       if (!holdsLease(session.state, token)) controller.abort();
     });
     try {
       const { state } = session;
       const context = { user: userOf(state), sessionId };
-      const output = openOutput(sessionId, token, giveUp);
       const job = { ...parts, state, agent: agents.get(state.identity?.agent ?? ""), context, output, signal };
       if (!signal.aborted) await (itemId === stepLeaseId ? runStep(job) : runTool(job, itemId));
     } catch (error) {

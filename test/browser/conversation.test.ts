@@ -146,6 +146,24 @@ test("a first message that was accepted just before a reload comes back with its
   await expectText(chat.log).toMatch(/^Welcome\s+one\s+Heard one$/);
 });
 
+test("a message that failed does not go by itself after Stop", async ({ page }) => {
+  const { chat, site } = await openFixture(page, echo);
+  await chat.say("one");
+  await expectText(chat.log).toContain("Heard one");
+  const held = new Promise((resolve) => page.route("**/SendMessage", resolve, { times: 1 }));
+  await chat.say("two");
+  await held;
+  await page.reload();
+  await expectText(chat.log).toMatch(/two\s+Not sent/);
+  await page.evaluate(async () => {
+    await window.overlay.stop();
+    window.dispatchEvent(new Event("online"));
+    await window.overlay.whenIdle();
+    await window.overlay.whenIdle();
+  });
+  expect(site.count("SendMessage")).toBe(1);
+});
+
 test("a message that never arrived is still there after a reload, and goes when the network is back", async ({
   page,
 }) => {

@@ -51,9 +51,6 @@ test("a list of threads that arrives after a sign-out is not shown", async ({ pa
   await list.getByRole("img", { name: "Working" }).waitFor();
   site.userId = "next";
   await page.evaluate(() => window.signOut());
-  // It does not load again by itself, since the app may change the credentials only after the reset.
-  await list.waitFor({ state: "detached" });
-  await chat.panel.getByRole("button", { name: "Conversations" }).click();
   await expectText(list).toMatch(/No conversations yet$/);
   await page.evaluate(async () => {
     window.arrive();

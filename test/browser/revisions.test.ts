@@ -148,7 +148,7 @@ test("threads are listed in pages, opened, renamed and deleted, and nothing cros
   await thread("Errand").focus();
   site.userId = "next";
   await page.evaluate(() => window.overlay.reset());
-  await list.waitFor({ state: "detached" });
+  await expectText(list).toMatch(/No conversations yet$/);
 });
 
 test("a suggestion is sent with the context of the page as it then is", async ({ page }) => {

@@ -36,6 +36,7 @@ test("users that are rows with getters keep their sessions apart", async () => {
 test.for([
   ["text", (passage) => ({ ...passage, text: passage.text.replace("secret", "gone") }), /^\{"a":"gone"\}$/],
   ["json", (passage) => ({ ...passage, json: { a: "gone" } }), /^\{"a":"gone"\}$/],
+  ["both alike", ({ text }) => ({ text: text.replace("secret", "gone"), json: { a: "gone" } }), /^\{"a":"gone"\}$/],
   ["both", () => ({ text: "a", json: { a: "gone" } }), /could not be checked/],
 ])("a guard that returns text and json gets the change that it made: %s", async ([, guard, read]) => {
   const model = callsT();
@@ -52,7 +53,9 @@ test("a backend's slow command does not put back claims that the user has lost m
     { guards: [({ kind }) => (kind === "post" ? (entered.open() ?? guard.opened) : undefined)] },
   );
   const { sessionId } = await app.as("ann#staff").sendMessage({ text: "one", wait: true });
-  const posted = app.sidecall.as({ userId: "ann" }).post({ sessionId, text: "news", run: true, wait: true });
+  const posted = app.sidecall
+    .as({ userId: "ann", claims: null })
+    .post({ sessionId, text: "news", run: true, wait: true });
   await entered.opened;
   await app.as("ann#guest").sendMessage({ sessionId, text: "two", wait: true });
   guard.open();

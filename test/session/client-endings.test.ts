@@ -1,4 +1,5 @@
 // Stop, dispose and the app's own faults, each while something else is under way.
+import { RunState } from "sidecall/protocol";
 import { implement } from "sidecall/server";
 import { scriptedModel } from "sidecall/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -69,6 +70,27 @@ test.for([
   pass();
   await app.untilLines(id, ["user: go", "cart.read failed", "assistant: done"]);
   expect(handler).not.toHaveBeenCalled();
+});
+
+test.for([
+  ["a reset", (overlay) => overlay.reset()],
+  ["a second stop", (overlay) => overlay.stop()],
+])("stop behind a slow message still ends the run, with no error, after %s", async ([, next]) => {
+  const [entered, guard] = [gate(), gate()];
+  const guards = [({ text }) => (text === "slow" ? (entered.open() ?? guard.opened) : undefined)];
+  const app = await startApp({ model: manualModel() }, { guards });
+  const overlay = app.overlay();
+  await overlay.send("go");
+  const [{ id }] = (await app.rpc.listSessions({})).sessions;
+  const grace = holdTimers(1_000);
+  overlay.send("slow").catch(() => {});
+  await entered.opened;
+  const done = Promise.all([overlay.stop(), next(overlay)]);
+  grace.expire();
+  await expect.poll(async () => (await app.session(id)).run.state).toBe(RunState.STOPPED);
+  guard.open();
+  await done;
+  expect(stateOf(overlay).error).toBeUndefined();
 });
 
 test("messages that find their session gone keep their order in the new one", async () => {

@@ -10,6 +10,8 @@ const plain = z.object({ sum: z.number() });
 
 test.for([
   ["the same schema, with a transform", inCents, inCents, { sum: 500 }],
+  ["new words, and a transform", inCents, z.object({ sum: inCents.shape.sum.describe("In euros") }), { sum: 500 }],
+  ["a tighter rule at the root", { type: "object" }, { type: "object", allOf: [{ required: ["total"] }] }, undefined],
   ["a new optional field", plain, plain.extend({ note: z.string().optional() }), { sum: 5 }],
   ["a renamed field", plain, z.object({ total: z.number() }), undefined],
   ["a renamed optional field", plain, z.object({ total: z.number().optional() }), undefined],

@@ -30,7 +30,7 @@ test("a session that the database no longer has is missing, even to a server tha
   expect(await refusal(app.ask("again", { sessionId }))).toMatch(/^NotFound/);
 });
 
-test("an answer whose middle is lost is written again, and not finished around the hole", async () => {
+test.for([0, 3])("an answer whose middle is lost is written again, after %i other commits", async (commits) => {
   // A renewal of the lease is a commit too, and could come during the backup or the restore, or make up for the lost one.
   stopClock();
   const model = manualModel();
@@ -43,6 +43,7 @@ test("an answer whose middle is lost is written again, and not finished around t
   first.write(text("not "));
   await app.untilLines(sessionId, ["user: go", "assistant: Do not  (streaming)"]);
   await restore();
+  for (let count = 0; count < commits; count++) await app.rpc.renameSession({ sessionId, title: `${count}` });
   first.end(text("pay"), finish());
   await expect.poll(() => app.logged.join()).toContain("the database has lost commits");
   await app.skip(11_000);

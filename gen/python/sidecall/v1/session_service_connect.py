@@ -50,7 +50,8 @@ class SessionService(Protocol):
 
     async def claim_tool_call(self, request: ClaimToolCallRequest, ctx: RequestContext[ClaimToolCallRequest, ClaimToolCallResponse], /) -> ClaimToolCallResponse:
         """
-        Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it.
+        Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it, or if
+        the tool has gone or changed since the call was made.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -470,7 +471,8 @@ class SessionServiceClient(ConnectClient):
         timeout_ms: int | None = None,
     ) -> ClaimToolCallResponse:
         """
-        Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it.
+        Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it, or if
+        the tool has gone or changed since the call was made.
         """
         return await self.execute_unary(
             request=request,
@@ -910,7 +912,8 @@ class SessionServiceSync(Protocol):
 
     def claim_tool_call(self, request: ClaimToolCallRequest, ctx: RequestContext[ClaimToolCallRequest, ClaimToolCallResponse], /) -> ClaimToolCallResponse:
         """
-        Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it.
+        Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it, or if
+        the tool has gone or changed since the call was made.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -1328,7 +1331,8 @@ class SessionServiceClientSync(ConnectClientSync):
         timeout_ms: int | None = None,
     ) -> ClaimToolCallResponse:
         """
-        Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it.
+        Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it, or if
+        the tool has gone or changed since the call was made.
         """
         return self.execute_unary(
             request=request,

@@ -1484,7 +1484,8 @@ export const SessionService: GenService<{
     output: typeof SendActionResponseSchema;
   },
   /**
-   * Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it.
+   * Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it, or if
+   * the tool has gone or changed since the call was made.
    *
    * @generated from rpc sidecall.v1.SessionService.ClaimToolCall
    */

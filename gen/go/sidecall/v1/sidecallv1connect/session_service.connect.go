@@ -98,7 +98,8 @@ type SessionServiceClient interface {
 	SendMessage(context.Context, *v1.SendMessageRequest) (*v1.SendMessageResponse, error)
 	// Tells the agent what the user did in a widget.
 	SendAction(context.Context, *v1.SendActionRequest) (*v1.SendActionResponse, error)
-	// Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it.
+	// Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it, or if
+	// the tool has gone or changed since the call was made.
 	ClaimToolCall(context.Context, *v1.ClaimToolCallRequest) (*v1.ClaimToolCallResponse, error)
 	// Settles a frontend or human call. ALREADY_EXISTS if it is settled.
 	SubmitToolResult(context.Context, *v1.SubmitToolResultRequest) (*v1.SubmitToolResultResponse, error)
@@ -490,7 +491,8 @@ type SessionServiceHandler interface {
 	SendMessage(context.Context, *v1.SendMessageRequest) (*v1.SendMessageResponse, error)
 	// Tells the agent what the user did in a widget.
 	SendAction(context.Context, *v1.SendActionRequest) (*v1.SendActionResponse, error)
-	// Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it.
+	// Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it, or if
+	// the tool has gone or changed since the call was made.
 	ClaimToolCall(context.Context, *v1.ClaimToolCallRequest) (*v1.ClaimToolCallResponse, error)
 	// Settles a frontend or human call. ALREADY_EXISTS if it is settled.
 	SubmitToolResult(context.Context, *v1.SubmitToolResultRequest) (*v1.SubmitToolResultResponse, error)

@@ -514,7 +514,8 @@ export type CallPolicy = Message<"sidecall.log.v1.CallPolicy"> & {
   declaredByPage: boolean;
 
   /**
-   * The first 8 bytes of the SHA-256 of the input's JSON Schema, to notice a deploy that changes it.
+   * The first 8 bytes of the SHA-256 of the input's JSON Schema, less its descriptions and defaults. It shows
+   * whether a deploy has changed what the tool takes.
    *
    * @generated from field: bytes input_schema_hash = 5;
    */
