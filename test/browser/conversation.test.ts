@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { call, finish, manualModel } from "../session/models.js";
-import { chatIn, expectCount, expectText, test } from "./browser.js";
+import { chatIn, expectCount, expectText, leaveUnsent, test } from "./browser.js";
 import { wait } from "./fixture/contract.js";
 import { openFixture } from "./fixture/site.js";
 
@@ -148,13 +148,7 @@ test("a first message that was accepted just before a reload comes back with its
 
 test("a message that failed does not go by itself after Stop", async ({ page }) => {
   const { chat, site } = await openFixture(page, echo);
-  await chat.say("one");
-  await expectText(chat.log).toContain("Heard one");
-  const held = new Promise((resolve) => page.route("**/SendMessage", resolve, { times: 1 }));
-  await chat.say("two");
-  await held;
-  await page.reload();
-  await expectText(chat.log).toMatch(/two\s+Not sent/);
+  await leaveUnsent(page, chat, "two");
   await page.evaluate(async () => {
     await window.overlay.stop();
     window.dispatchEvent(new Event("online"));
@@ -168,13 +162,7 @@ test("a message that never arrived is still there after a reload, and goes when 
   page,
 }) => {
   const { chat } = await openFixture(page, echo);
-  await chat.say("one");
-  await expectText(chat.log).toContain("Heard one");
-  const held = new Promise((resolve) => page.route("**/SendMessage", resolve, { times: 1 }));
-  await chat.say("two");
-  await held;
-  await page.reload();
-  await expectText(chat.log).toMatch(/two\s+Not sent: The page was reloaded/);
+  await leaveUnsent(page, chat, "two");
   // Another watcher that comes and goes must leave the provider listening.
   await page.evaluate(() => window.overlay.whenIdle());
   await page.evaluate(() => window.dispatchEvent(new Event("online")));

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { expectText, test } from "./browser.js";
+import { expectText, leaveUnsent, test } from "./browser.js";
 import { openFixture } from "./fixture/site.js";
 
 const echo = ({ text }) => `Heard ${text}`;
@@ -61,13 +61,7 @@ test("a list of threads that arrives after a sign-out is not shown", async ({ pa
 
 test("a message that failed is not sent as the next user when the network is back", async ({ page }) => {
   const { chat, site } = await openFixture(page, echo);
-  await chat.say("one");
-  await expectText(chat.log).toContain("Heard one");
-  const held = new Promise((resolve) => page.route("**/SendMessage", resolve, { times: 1 }));
-  await chat.say("private");
-  await held;
-  await page.reload();
-  await expectText(chat.log).toMatch(/private\s+Not sent/);
+  await leaveUnsent(page, chat, "private");
   site.userId = "next";
   await page.evaluate(() => window.dispatchEvent(new Event("online")));
   await expectText(chat.log).not.toMatch(/one|private/);
