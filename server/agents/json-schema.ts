@@ -25,7 +25,7 @@ export function mapSubschemas(schema: JsonObject, map: (subschema: JsonObject) =
   });
 }
 
-function without(schema: JsonObject, keywords: readonly string[]): JsonObject {
+export function without(schema: JsonObject, keywords: readonly string[]): JsonObject {
   return Object.fromEntries(Object.entries(schema).filter(([keyword]) => !keywords.includes(keyword)));
 }
 

@@ -9,8 +9,8 @@ import type { Tool, User } from "../../sdk/contract/tool.js";
 import type { Verdict } from "../engine/step.js";
 import { stringifyJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
-import { mapSubschemas } from "./json-schema.js";
-import { type Offer, offerTool } from "./offer.js";
+import { mapSubschemas, without } from "./json-schema.js";
+import { inputOf, type Offer } from "./offer.js";
 import { validate, validateJson } from "./validate.js";
 
 export function timeoutOf({ timeoutMs = 60_000 }: Pick<Tool, "timeoutMs">): number {
@@ -18,8 +18,7 @@ export function timeoutOf({ timeoutMs = 60_000 }: Pick<Tool, "timeoutMs">): numb
 }
 
 /** Decides whether a call or a widget that the model wrote may go ahead, and whether a person must agree first. */
-export async function judge(offer: Offer, input: string, user: User): Promise<Verdict> {
-  const { tool, schema, declaredByPage } = offer;
+export async function judge({ tool, schema, declaredByPage }: Offer, input: string, user: User): Promise<Verdict> {
   let json: string;
   try {
     // A tool with no input is streamed as nothing at all.
@@ -34,33 +33,36 @@ export async function judge(offer: Offer, input: string, user: User): Promise<Ve
     repeatable: tool.effect === "read-only" || tool.idempotent,
     expireAfterMs: tool.expireAfterMs,
     declaredByPage,
-    inputSchemaHash: schemaHashOf(offer),
+    inputSchemaHash: schemaHashOf(schema),
   });
   return { json, policy, asks: await asksApproval(tool, json, user) };
 }
 
 /** Why a call must not start now that it has waited, perhaps through a deploy. Undefined if it may. */
 export async function whyStale(tool: Tool, inputJson: string, policy?: CallPolicy): Promise<string | undefined> {
-  const offer = offerTool(tool);
-  if (policy && schemaHashOf(offer).equals(policy.inputSchemaHash)) return undefined;
+  const schema = inputOf(tool);
+  if (policy && schemaHashOf(schema).equals(policy.inputSchemaHash)) return undefined;
   // What was approved is what runs, so the new schema must take it just as it is.
-  const taken = await validate("The input", offer.schema, JSON.parse(inputJson)).then(stringifyJson, () => "null");
+  const taken = await validate("The input", schema, JSON.parse(inputJson)).then(stringifyJson, () => "null");
   if (isDeepStrictEqual(JSON.parse(taken), JSON.parse(inputJson))) return undefined;
   return "The tool has changed since this call was made, so it did not run.";
 }
 
 const hashes = new WeakMap<Schema, Buffer>();
 
-function schemaHashOf({ schema }: Offer): Buffer {
-  const text = (): string => JSON.stringify(rulesOf(jsonSchemaOf(schema)));
-  const hash = hashes.get(schema) ?? createHash("sha256").update(text()).digest().subarray(0, 8);
-  hashes.set(schema, hash);
+function schemaHashOf(schema: Schema): Buffer {
+  let hash = hashes.get(schema);
+  if (!hash) {
+    const rules = JSON.stringify(rulesOf(jsonSchemaOf(schema)));
+    hash = createHash("sha256").update(rules).digest().subarray(0, 8);
+    hashes.set(schema, hash);
+  }
   return hash;
 }
 
 /** Less what cannot make a stored input wrong. A default may be new each time, as an id is. */
-function rulesOf({ description: _words, default: _value, ...rules }: JsonObject): JsonObject {
-  return mapSubschemas(rules, rulesOf);
+function rulesOf(schema: JsonObject): JsonObject {
+  return mapSubschemas(without(schema, ["description", "default"]), rulesOf);
 }
 
 async function asksApproval(tool: Tool, inputJson: string, user: User): Promise<boolean> {

@@ -23,16 +23,20 @@ export type Offer = {
 const noInput: Schema = { type: "object", properties: {} };
 const portables = new WeakMap<Schema, JsonObject>();
 
+export function inputOf({ input = noInput }: Pick<Tool, "input">): Schema {
+  return input;
+}
+
 /** Throws, naming the tool, if its contract contradicts itself. */
 export function offerTool(tool: NonNullable<Offer["tool"]>): Offer {
   return naming(`Tool ${JSON.stringify(tool?.name)}`, () => {
-    const { name, description, mode, run, input = noInput } = tool;
+    const { name, description, mode, run } = tool;
     const problem =
       problemOfTool(tool) ||
       (mode === "backend" && !run && "a backend tool needs its code: pass implement(tool, handler)") ||
       (mode !== "backend" && run && 'it is implemented on the server, so it needs mode: "backend"');
     if (problem) throw new InvalidValue(problem);
-    return { alias: toolAlias(name), ...describe(description, input), tool };
+    return { alias: toolAlias(name), ...describe(description, inputOf(tool)), tool };
   });
 }
 
