@@ -8,15 +8,16 @@ import { withMinifiedCss } from "./minify-css.mjs";
  * Never list one that the page, the DOM, the server or storage sees.
  */
 const privateNames = `
-  accept acknowledged addWidget adjust basePrefix blankDepth blocks buttons closes columns command commands closable conversationKey isReady onSent readOnly rows
-  componentWillUnmount componentWillUpdate connection Consumer contextType controller copy courier current demand
-  depth diffed dispose earlierLines element fallback follow forceUpdate forgetFailures getChildContext
-  getDerivedStateFromError getDerivedStateFromProps getInitialState getState getStore handler hasOlder holdPlace hurry
-  indent inlines inLink inputs inTightList inWord isBusy isOpen isWatched lastLine leave lifetime getToken cancelSoon component store loose marker members
-  nativeEvent onChange onError onLimited onRefused onStatus onUpdate opens origins outbox overlay parser patchCount
-  pausing pending perform persistently phase primary Provider publish quoteDepth registry render renderer reporting resend
-  rest restore resume retrying runner saved sent setState settle shouldComponentUpdate storageKey streams
-  submitResult summary sync syncManifest timeline timeoutMs unfinished view wake wholeLines
+  accept acknowledged addWidget adjust basePrefix blankDepth blocks buttons cancelSoon closable closes columns command
+  commands component componentWillUnmount componentWillUpdate connection Consumer contextType controller conversationKey
+  copy courier current demand depth diffed dispose earlierLines element fallback follow forceUpdate forgetFailures
+  getChildContext getDerivedStateFromError getDerivedStateFromProps getInitialState getState getStore getToken handler
+  hasOlder holdPlace hurry indent inlines inLink inputs inTightList inWord isBusy isOpen isReady isWatched lastLine
+  leave lifetime loose marker members nativeEvent onChange onError onLimited onRefused onSent onStatus onUpdate opens
+  origins outbox overlay parser patchCount pausing pending perform persistently phase primary Provider publish
+  quoteDepth readOnly registry render renderer reporting resend rest restore resume retrying rows runner saved sent
+  setState settle shouldComponentUpdate storageKey store streams submitResult summary sync syncManifest timeline
+  timeoutMs unfinished view wake wholeLines
 `
   .trim()
   .split(/\s+/);

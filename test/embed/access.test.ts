@@ -4,6 +4,17 @@ import { startSite, tokenOf, visit } from "./site.js";
 
 const identifying = async (userId) => `Sidecall.identify("${userId}", async () => "${await tokenOf(userId)}");`;
 
+/** One turn on a site whose script signs Ann in. `ann` is that script. */
+async function annSays(page, text) {
+  const site = await startSite();
+  const ann = await identifying("ann");
+  site.script = ann;
+  const chat = await visit(page, site);
+  await chat.say(text);
+  await expectText(chat.log).toContain(`Heard ${text}`);
+  return { site, chat, ann };
+}
+
 /** The server's windows are minutes and days on the clock, so a test must not straddle one's end. */
 function stopClock() {
   vi.useFakeTimers({ toFake: ["Date"], now: new Date().setUTCHours(12, 0, 0, 0) });
@@ -96,12 +107,7 @@ test("signing in, as another user, and out each show nothing of the last convers
 });
 
 test("a user's conversation survives page loads, and neither the next user nor a visitor sees it", async ({ page }) => {
-  const site = await startSite();
-  const ann = await identifying("ann");
-  site.script = ann;
-  const chat = await visit(page, site);
-  await chat.say("secret");
-  await expectText(chat.log).toContain("Heard secret");
+  const { site, chat, ann } = await annSays(page, "secret");
   await page.reload();
   await expectText(chat.log).toContain("Heard secret");
 
@@ -144,11 +150,7 @@ test("what a user sends just before another signs in is not sent as the other", 
 });
 
 test("a user with no token for a moment is not taken for the visitor, and keeps the conversation", async ({ page }) => {
-  const site = await startSite();
-  site.script = await identifying("ann");
-  const chat = await visit(page, site);
-  await chat.say("one");
-  await expectText(chat.log).toContain("Heard one");
+  const { site, chat } = await annSays(page, "one");
   await page.evaluate('Sidecall.identify("ann", () => undefined)');
   await chat.say("two");
   await expectText(chat.log.getByRole("alert")).toMatch(/^Not sent: You are signed out/);
@@ -158,12 +160,7 @@ test("a user with no token for a moment is not taken for the visitor, and keeps 
 });
 
 test("a token that comes late brings the user's conversation back", async ({ page }) => {
-  const site = await startSite();
-  const ann = await identifying("ann");
-  site.script = ann;
-  const chat = await visit(page, site);
-  await chat.say("one");
-  await expectText(chat.log).toContain("Heard one");
+  const { site, chat, ann } = await annSays(page, "one");
   site.script = 'Sidecall.identify("ann", () => undefined)';
   await page.reload();
   await expectText(chat.panel.getByRole("status")).toMatch(/^You are signed out/);
