@@ -1,7 +1,6 @@
 // Builds dist/. Run it with `npm run build`, which puts tsc on PATH. It is a script so that Windows can run it too.
 import { execSync } from "node:child_process";
 import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { withMinifiedCss } from "./minify-css.mjs";
 import { printValidateProto } from "./print-validate-proto.mjs";
 
 const { bin } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -9,7 +8,6 @@ const { bin } = JSON.parse(readFileSync("package.json", "utf8"));
 // Otherwise the output of a deleted source file would still be published.
 rmSync("dist", { recursive: true, force: true });
 execSync("tsc -p tsconfig.build.json", { stdio: "inherit" });
-writeFileSync("dist/sdk/react/css.js", withMinifiedCss(readFileSync("dist/sdk/react/css.js", "utf8")));
 // The embed ships only as a bundle, since its modules import Preact, which is no dependency.
 rmSync("dist/sdk/embed", { recursive: true });
 await import("./build-embed.mjs");

@@ -22,11 +22,15 @@ import {
 import type { BasicClient, ChatOverlayClient, ChatOverlayOptions } from "./types.js";
 
 /** Builds the public client on any stub. It does no I/O until `connect` or a command is called. */
-export function createOverlayOnStub(stub: SessionStub, options: ChatOverlayOptions = {}): ChatOverlayClient {
+export function createOverlayOnStub(
+  stub: SessionStub,
+  options: ChatOverlayOptions = {},
+  registry = createToolRegistry(options.widgets),
+): ChatOverlayClient {
   if (options.headers && typeof options.headers !== "function") {
     throw new TypeError("`headers` must be a function that gives them.");
   }
-  const [client, chat, api] = createBasicClient(stub, options, createToolRegistry(options.widgets));
+  const [client, chat, api] = createBasicClient(stub, options, registry);
   return Object.assign(
     client,
     revisionCommands(chat),
@@ -36,7 +40,7 @@ export function createOverlayOnStub(stub: SessionStub, options: ChatOverlayOptio
 }
 
 /** As much as the embed has, and what the rest is built on. Clients that follow one another can share a `registry`. */
-export function createBasicClient(
+function createBasicClient(
   stub: SessionStub,
   options: ChatOverlayOptions,
   registry: ToolRegistry,

@@ -1,19 +1,6 @@
-import {
-  claimToolCall,
-  decideApproval,
-  getSession,
-  listItems,
-  poll,
-  regenerate,
-  sendAction,
-  sendMessage,
-  stopRun,
-  submitToolResult,
-  subscribe,
-  updateManifest,
-} from "../../gen/ts/sidecall/v1/session_service_light.js";
+import methods from "../../gen/ts/sidecall/v1/session_service_light.js";
 import * as codes from "../client/codes.js";
-import { createBasicClient } from "../client/overlay.js";
+import { createOverlayOnStub } from "../client/overlay.js";
 import { randomId } from "../client/platform.js";
 import { createSlot } from "../client/storage.js";
 import type { ToolRegistry } from "../client/tool-registry.js";
@@ -24,22 +11,6 @@ import type { Settings } from "./settings.js";
 
 /** Gives the signed-in user's token. `refresh` is true when the last one was refused. */
 export type TokenSource = (context: { refresh: boolean }) => string | undefined | Promise<string | undefined>;
-
-/** Only those that the embed calls, so that it carries no other's tables. */
-const methods = {
-  claimToolCall,
-  decideApproval,
-  getSession,
-  listItems,
-  poll,
-  regenerate,
-  sendAction,
-  sendMessage,
-  stopRun,
-  submitToolResult,
-  subscribe,
-  updateManifest,
-};
 
 /**
  * Gives the function that makes a client for one identity: a signed-in user, or else the visitor. No client ever
@@ -69,7 +40,6 @@ export function clientsOf({ basePrefix, agent, apiKey, credentials }: Settings, 
     }
     // All users share one key. What it names is shown only once the server has said that it is this user's.
     const storageKey = `sidecall:${basePrefix}:${agent ?? ""}:${getToken ? "user" : "visitor"}`;
-    // None of the embed's parts calls the rest.
-    return createBasicClient(stub, { basePrefix, agent, headers, storageKey }, registry)[0] as ChatOverlayClient;
+    return createOverlayOnStub(stub, { basePrefix, agent, headers, storageKey }, registry);
   };
 }

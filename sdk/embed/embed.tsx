@@ -2,13 +2,10 @@ import { type ComponentChild, render } from "preact";
 import { onWindow, randomId } from "../client/platform.js";
 import { createToolRegistry, type Registration, type ToolHandler } from "../client/tool-registry.js";
 import type { PageToolSpec } from "../contract/tool.js";
-import { ChatBubble } from "../react/chat-bubble.js";
-import { Composer } from "../react/composer.js";
+import { ChatOverlay } from "../react/chat-overlay.js";
+import { ChatOverlayProvider } from "../react/chat-overlay-provider.js";
 import type { WidgetProps } from "../react/define-widget.js";
-import { Header } from "../react/header.js";
-import { Messages } from "../react/messages.js";
-import { Popup } from "../react/popup.js";
-import { BasicProvider, unawaited } from "../react/provider.js";
+import { unawaited } from "../react/provider.js";
 import type { HumanToolProps } from "../react/tool-hooks.js";
 import { clientsOf, type TokenSource } from "./clients.js";
 import { componentOf, type DomRenderer } from "./dom-renderer.js";
@@ -60,14 +57,9 @@ export function createEmbed(settings: Settings): Embed {
 
   function draw(): void {
     const chat = (
-      <BasicProvider key={randomId()} overlay={overlay} strings={strings} locale={locale}>
-        <ChatBubble {...props} />
-        <Popup title={props.title}>
-          <Header {...props} closable />
-          <Messages {...props} />
-          <Composer {...props} />
-        </Popup>
-      </BasicProvider>
+      <ChatOverlayProvider key={randomId()} overlay={overlay} strings={strings} locale={locale}>
+        <ChatOverlay {...props} />
+      </ChatOverlayProvider>
     );
     if (root.host.isConnected) render(chat as ComponentChild, root);
   }

@@ -88,11 +88,11 @@ test("a human tool's form keeps what is typed, and gives way to the default card
     Object.assign(document.createElement("input"), { onchange: (event) => respond(event.target.value) }));`);
   const chat = await visit(page, site);
   await chat.say("call ask");
-  await page.locator("input").pressSequentially("4");
+  await page.locator("[slot] input").pressSequentially("4");
   await page.evaluate(() => Sidecall.registerTool("cart.read", () => []) && 0);
-  await page.locator("input").pressSequentially("2\n");
+  await page.locator("[slot] input").pressSequentially("2\n");
   await expectText(chat.log).toMatch(/ask succeeded\s+Result: "?42"?$/);
-  await expectCount(page.locator("input")).toBe(0);
+  await expectCount(page.locator("[slot] input")).toBe(0);
 });
 
 test("under a strict policy, with resets and a 10 px root font, no style crosses and no shortcut fires", async ({

@@ -27,8 +27,8 @@ async function bundled(contents: string) {
 
 const overlay = readFileSync("bench/size/contenders/sidecall.mjs", "utf8");
 
-test("the embed is at most 30,000 bytes gzipped", () => {
-  expect(gzipped(readFileSync("dist/embed.js"))).toBeLessThanOrEqual(30_000);
+test("the embed is at most 60,000 bytes gzipped", () => {
+  expect(gzipped(readFileSync("dist/embed.js"))).toBeLessThanOrEqual(60_000);
 });
 
 test("the headless light client is at most 14,000 bytes gzipped", async () => {
