@@ -13,13 +13,13 @@ export function report(row, samples) {
     console.log(`  ${name.padEnd(16)}${figure}  ${spread.padEnd(19)}${row.detail?.(typical) ?? ""}`.trimEnd());
     figures.set(name, typical[row.figure]);
   }
-  const { verdict, isBehind } = judge(row, figures);
+  const { verdict, isBehind } = compareWithGoal(row, figures);
   if (verdict) console.log(`  => ${verdict}`);
   if (row.note) console.log(`  Note: ${row.note}`);
   return { isBehind };
 }
 
-function judge({ goal = {}, unit }, figures) {
+function compareWithGoal({ goal = {}, unit }, figures) {
   const own = figures.get("sidecall");
   if (own === undefined) return {};
   const peers = [...figures].filter(([name]) => !/^(sidecall|floor)/.test(name));

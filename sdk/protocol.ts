@@ -2,6 +2,7 @@
 export * from "../gen/ts/sidecall/admin/v1/inspect_service_pb.js";
 export * from "../gen/ts/sidecall/admin/v1/key_service_pb.js";
 export * from "../gen/ts/sidecall/admin/v1/record_pb.js";
+export * from "../gen/ts/sidecall/v1/error_pb.js";
 export * from "../gen/ts/sidecall/v1/event_pb.js";
 export * from "../gen/ts/sidecall/v1/options_pb.js";
 export * from "../gen/ts/sidecall/v1/session_pb.js";

@@ -57,12 +57,12 @@ export function createCore(options: CoreOptions) {
     announce?.(change, extras);
   });
   const limiter = createLimiter(createCounters(store), limits);
-  const parts = { agents, store, journal, limiter, screenFor: createScreens(guards, report), report, observer };
-  const worker = createWorker(parts, { ...options, waitUntil });
+  const services = { agents, store, journal, limiter, screenFor: createScreens(guards, report), report, observer };
+  const worker = createWorker(services, { ...options, waitUntil });
   const keys = createKeys(store);
   const feeds = createFeeds(journal, store);
   const runtime = {
-    ...parts,
+    ...services,
     feeds: observer ? counted(feeds, observer) : feeds,
     whenRevoked: watchRevocations(keys),
     hasClosed: worker.hasClosed,

@@ -1,4 +1,5 @@
 import { Code } from "@connectrpc/connect";
+import type { ErrorReason } from "../gen/ts/sidecall/v1/error_pb.js";
 
 /**
  * Says no to a caller, in words that are safe for them to read. Nothing else that is thrown reaches a
@@ -8,6 +9,8 @@ export class Refusal extends Error {
   constructor(
     message: string,
     readonly code: Code,
+    /** For a refusal whose code alone does not tell a client what to do. */
+    readonly reason?: ErrorReason,
   ) {
     super(message);
   }
@@ -15,8 +18,8 @@ export class Refusal extends Error {
 
 /** Something is wrong with a value from a client, a model or a tool. The message names what. */
 export class InvalidValue extends Refusal {
-  constructor(message: string) {
-    super(message, Code.InvalidArgument);
+  constructor(message: string, reason?: ErrorReason) {
+    super(message, Code.InvalidArgument, reason);
   }
 }
 

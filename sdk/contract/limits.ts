@@ -18,6 +18,8 @@ export const manifestBytes = 256 * 1024;
 /** Tools that a page declares by itself. */
 export const pageTools = 32;
 export const queuedMessages = 20;
+/** The commands that one Stop can withdraw. */
+export const withdrawnRequests = 64;
 /** All of a page's context, names and values. */
 export const contextBytes = 16 * 1024;
 export const contextEntries = 32;

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { ErrorReason } from "../../gen/ts/sidecall/v1/error_pb.js";
 import type { AgentContext } from "../agents/agent.js";
 import { within } from "../deadline.js";
 import type { Report } from "../diagnostics.js";
@@ -32,7 +33,11 @@ export type Guard = (passage: Passage, context: GuardContext) => GuardVerdict | 
 /** Gives the text, which may be JSON, as the guards leave it. Throws Blocked. */
 export type Screen = (given: Omit<Passage, "json"> & { isJson?: boolean }) => Promise<string>;
 
-export class Blocked extends InvalidValue {}
+export class Blocked extends InvalidValue {
+  constructor(message: string) {
+    super(message, ErrorReason.BLOCKED);
+  }
+}
 
 const guardTimeoutMs = 15_000;
 

@@ -2,6 +2,7 @@ import { createHash, randomBytes } from "node:crypto";
 import { create } from "@bufbuild/protobuf";
 import { Code } from "@connectrpc/connect";
 import { type Identity, IdentitySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { ErrorReason } from "../../gen/ts/sidecall/v1/error_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
 import { excess } from "../../sdk/contract/text-size.js";
 import type { User } from "../../sdk/contract/tool.js";
@@ -78,6 +79,20 @@ export function mayUse({ agents }: Principal, agent: string): boolean {
 export function sessionIdFor({ tenantId = "", userId }: User, agent: string, key: string): string {
   const seed = key ? JSON.stringify([tenantId, userId, agent, key]) : randomBytes(32);
   return createHash("sha256").update(seed).digest("hex").slice(0, 32);
+}
+
+/** Lets a client tell one user from the next without learning who they are. */
+export function userTagOf({ tenantId = "", userId }: User): string {
+  return createHash("sha256")
+    .update(JSON.stringify(["user tag", tenantId, userId]))
+    .digest("base64url")
+    .slice(0, 22);
+}
+
+/** A command belongs to whoever wrote it, whatever credentials it is sent with in the end. */
+export function checkUserTag(user: User, userTag = ""): void {
+  if (!userTag || userTag === userTagOf(user)) return;
+  throw new Refusal("user_tag is another user's", Code.FailedPrecondition, ErrorReason.USER_CHANGED);
 }
 
 /** Other text must not reach the store, since not every database takes every character. */

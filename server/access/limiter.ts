@@ -1,4 +1,5 @@
 import { Code } from "@connectrpc/connect";
+import { ErrorReason } from "../../gen/ts/sidecall/v1/error_pb.js";
 import { StepFault } from "../models/failure.js";
 import { Refusal } from "../refusal.js";
 import type { Charge, Count } from "../store/counters.js";
@@ -64,7 +65,7 @@ export class LimitReached extends Refusal {
     words: string,
     readonly retryTime: number,
   ) {
-    super(`${words} Try again ${inWords(retryTime - Date.now())}.`, Code.ResourceExhausted);
+    super(`${words} Try again ${inWords(retryTime - Date.now())}.`, Code.ResourceExhausted, ErrorReason.RATE_LIMITED);
   }
 }
 

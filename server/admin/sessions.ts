@@ -42,14 +42,14 @@ export async function* watchSession(admin: Admin, { sessionId }: WatchSessionReq
     // If the log is compacted past the cursor, the stream ends, and the caller starts again.
     let entries: StoredEntry[] | undefined = await store.allEntries(sessionId);
     for (let cursor = 0; entries && !feed.hasEnded && performance.now() < endTime; ) {
-      cursor = entries.at(-1)?.seq ?? cursor;
+      cursor = entries.at(-1)?.cursor ?? cursor;
       do {
         const records = entries.splice(0, recordsInMessage).map(read);
         yield { records, caughtUp: entries.length === 0 };
       } while (entries.length > 0 && !feed.hasEnded);
       // Brings the feed up to the cursor, which another server's commit may have put ahead of it.
       await admin.runtime.journal.read(sessionId);
-      await feed.next(cursor, false, heartbeatMs);
+      await feed.next({ cursor }, false, heartbeatMs);
       entries = feed.hasEnded ? undefined : await store.entriesAfter(sessionId, cursor);
     }
   } finally {

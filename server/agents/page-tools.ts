@@ -7,7 +7,7 @@ import { parseJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
 import { mapSubschemas } from "./json-schema.js";
 import { type Offer, offerTool } from "./offer.js";
-import { tame } from "./tame.js";
+import { safeSchemaFrom } from "./safe-schema.js";
 
 /** The tools that a page declares by itself. */
 export function offerPageTools(manifest: Manifest | undefined): Offer[] {
@@ -32,12 +32,12 @@ function toolFrom(name: string, declaration: ToolDeclaration): Tool {
     title,
     mode: mode === ToolMode.HUMAN ? "human" : "frontend",
     effect: nameOf(wireEffects, effect),
-    input: tame(refuseReferences(what, schema)),
+    input: safeSchemaFrom(refuseReferences(what, schema)),
     approval,
   });
 }
 
-// Taming would drop a reference, and with it all that the model needs to know of that part.
+// A safe schema would drop a reference, and with it all that the model needs to know of that part.
 function refuseReferences(what: string, schema: JsonObject): JsonObject {
   const reference = ["$ref", "$recursiveRef", "$dynamicRef"].find((keyword) => keyword in schema);
   if (reference) throw new InvalidValue(`${what} may not use ${reference}`);

@@ -2,7 +2,14 @@ import { create } from "@bufbuild/protobuf";
 import { timestampFromMs, timestampMs } from "@bufbuild/protobuf/wkt";
 import { Code } from "@connectrpc/connect";
 import { type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import { ApprovalSchema, type ToolCall, ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import {
+  ApprovalSchema,
+  CancelCause,
+  type ToolCall,
+  ToolCallState,
+  ToolEffect,
+  ToolMode,
+} from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf, isSettled } from "../../sdk/timeline/calls.js";
 import { applyPatches } from "../../sdk/timeline/patches.js";
 import { Refusal } from "../refusal.js";
@@ -16,7 +23,14 @@ export interface OpenCall {
   call: ToolCall;
 }
 
-export type Settlement = Pick<ToolCall, "state"> & Partial<Pick<ToolCall, "result" | "reason">>;
+export type Settlement = Pick<ToolCall, "state"> & Partial<Pick<ToolCall, "result" | "reason" | "cancelCause">>;
+
+/** The model decides what becomes of such a call, so the words invite it to make the call again. */
+const notRunYet = {
+  [CancelCause.NEW_MESSAGE]: "Not run yet, because the user wrote first. Call it again if it is still wanted.",
+  [CancelCause.PAGE_MOVED]:
+    "Not run yet, because the page moved after the tool was offered. Call it again if it is still wanted on this page.",
+};
 
 const unclaimedMs = 5 * 60_000;
 const maxStarts = 2;
@@ -61,14 +75,21 @@ export function waiting(change: Change, id: number, mode: ToolMode, state: ToolC
   return { state, expireTime: ms ? timestampFromMs(change.now + ms) : undefined };
 }
 
-export function decide(change: Change, { id, call }: OpenCall, approved: boolean, reason: string): void {
+export interface Decision {
+  approved: boolean;
+  reason: string;
+  /** Where the person was. */
+  location?: string;
+}
+
+export function decide(change: Change, { id, call }: OpenCall, { approved, reason, location = "" }: Decision): void {
   if (call.approval) throw new Refusal(`call_id ${call.callId} is already decided`, Code.AlreadyExists);
   if (call.state !== ToolCallState.AWAITING_APPROVAL) throw refusal(call, "is not awaiting approval");
   checkInTime(change, call);
   const userId = change.state.identity?.userId;
   const approval = create(ApprovalSchema, { approved, userId, decideTime: timestampFromMs(change.now) });
   const next = approved
-    ? waiting(change, id, call.mode, ToolCallState.REQUESTED)
+    ? { ...waiting(change, id, call.mode, ToolCallState.REQUESTED), location: call.location && location }
     : { ...denial(reason), expireTime: undefined };
   updateCall(change, id, { ...next, approval });
 }
@@ -77,13 +98,8 @@ export function denial(reason: string): Settlement {
   return { state: ToolCallState.DENIED, reason: reason || "The user said no." };
 }
 
-export function claim(change: Change, { id, call }: OpenCall, claimId: string): void {
-  if (call.mode !== ToolMode.FRONTEND) throw refusal(call, "is not a frontend call");
-  if (leaseOf(change.state, id)?.token === claimId) return;
-  checkRequested(change, call);
-  start(change, id);
-  const timeoutMs = detailsOf(change.state, id)?.policy?.timeoutMs ?? 0;
-  change.setLease({ itemId: id, token: claimId, expireTime: change.now + timeoutMs });
+export function postponement(cancelCause: keyof typeof notRunYet): Settlement {
+  return { state: ToolCallState.CANCELLED, reason: notRunYet[cancelCause], cancelCause };
 }
 
 /** Refuses a result from a client that has no right to give it. */
@@ -92,9 +108,10 @@ export function checkAnswerable(change: Change, { id, call }: OpenCall, claimId:
   if (leaseOf(change.state, id)?.token !== claimId) checkRequested(change, call);
 }
 
-export function start(change: Change, id: number): void {
+/** `claimId` tells a client, through the timeline, that the call is its to run. Any earlier one must not stay. */
+export function start(change: Change, id: number, claimId = ""): void {
   change.setDetails(id, { attempts: (detailsOf(change.state, id)?.attempts ?? 0) + 1 });
-  updateCall(change, id, { state: ToolCallState.EXECUTING, expireTime: undefined });
+  updateCall(change, id, { state: ToolCallState.EXECUTING, expireTime: undefined, claimId });
 }
 
 export function settle(change: Change, id: number, settlement: Settlement): void {
@@ -110,8 +127,14 @@ export function settle(change: Change, id: number, settlement: Settlement): void
 
 /** Settles a call that will get no answer. If it ever started, nobody can say that it did not run. */
 export function abandon(change: Change, id: number, state: ToolCallState, reason: string): void {
-  const started = Boolean(detailsOf(change.state, id)?.attempts);
-  settle(change, id, { state: started ? ToolCallState.OUTCOME_UNKNOWN : state, reason });
+  settle(change, id, { state: hasStarted(change, id) ? ToolCallState.OUTCOME_UNKNOWN : state, reason });
+}
+
+/** A grant that its client never took up is no start: it could have changed nothing. */
+export function hasStarted(change: Change, id: number): boolean {
+  const { state, effect, claimId } = callOf(change.item(id)) as ToolCall;
+  const isLapsedGrant = state === ToolCallState.REQUESTED && effect === ToolEffect.READ_ONLY && claimId !== "";
+  return Boolean(detailsOf(change.state, id)?.attempts) && !isLapsedGrant;
 }
 
 /** A started call has not reported. It is offered again only if a repeat does no harm. */
@@ -143,7 +166,7 @@ function madeBy(state: SessionState, callItemId: number): Item[] {
   return state.items.filter((item) => detailsOf(state, item.id)?.ownerItemId === callItemId);
 }
 
-function checkRequested(change: Change, call: ToolCall): void {
+export function checkRequested(change: Change, call: ToolCall): void {
   if (call.state === ToolCallState.AWAITING_APPROVAL) throw refusal(call, "needs approval first");
   if (call.state === ToolCallState.EXECUTING) throw refusal(call, "is held under another claim_id");
   if (call.state !== ToolCallState.REQUESTED) throw refusal(call, "is still being written by the model");
@@ -155,6 +178,6 @@ function checkInTime(change: Change, call: ToolCall): void {
   if (hasExpired(call, change.now)) throw new Refusal(`call_id ${call.callId} has timed out`, Code.AlreadyExists);
 }
 
-function refusal(call: ToolCall, problem: string): Refusal {
+export function refusal(call: ToolCall, problem: string): Refusal {
   return new Refusal(`call_id ${call.callId} ${problem}`, Code.FailedPrecondition);
 }

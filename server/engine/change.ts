@@ -34,7 +34,7 @@ export class Change {
     readonly now: number,
     private readonly serverId: string,
   ) {
-    this.entry = { $typeName: "sidecall.log.v1.Entry", time: now, events: [], details: [] };
+    this.entry = { $typeName: "sidecall.log.v1.Entry", time: now, events: [], details: [], mark: 0, previousMark: 0 };
   }
 
   /** The state with the change so far applied. Events are folded only when it is read, and so in batches. */
@@ -110,7 +110,7 @@ export class Change {
 
   /** Gives a piece of work to this server. The token is new, which fences off whoever had it before. */
   grant(itemId: number, lostAttempts = 0): void {
-    const token = `${this.serverId}:${this.state.seq}:${itemId}`;
+    const token = `${this.serverId}:${this.state.cursor}:${itemId}`;
     this.granted.push(this.setLease({ itemId, token, expireTime: this.now + leaseMs, lostAttempts }));
   }
 

@@ -7,8 +7,9 @@ import { callOf } from "../../sdk/timeline/calls.js";
 import { historyOf } from "../models/history.js";
 import { buildPrompt } from "../models/prompt.js";
 import { Refusal } from "../refusal.js";
-import { checkAnswerable, claim, decide, isWorking, openCalls, settle } from "./calls.js";
+import { checkAnswerable, decide, isWorking, openCalls, settle } from "./calls.js";
 import { Change } from "./change.js";
+import { claim, reserve } from "./claims.js";
 import { compactEntries } from "./compact.js";
 import { settleOverdue, wakeTimeOf } from "./deadlines.js";
 import { post } from "./post.js";
@@ -72,8 +73,10 @@ const moves = {
   }),
   fail: inStep((change) => failRun(change, "failed")),
   stop: stopRun,
-  decide: onCall((change, open, n) => decide(change, open, n % 3 > 0, "")),
+  decide: onCall((change, open, n) => decide(change, open, { approved: n % 3 > 0, reason: "" })),
   claim: onCall((change, open, n) => claim(change, open, `claim${n % 2}`)),
+  reserve: onCall((change, open, n) => reserve(change, open, `claim${n % 2}`)),
+  act: (change) => submitInput(change, { content: { case: "action", value: { payloadJson: "{}" } } }, ""),
   answer: onCall((change, open, n) => {
     const isServers = open.call.mode === ToolMode.BACKEND && leaseOf(change.state, open.id);
     if (!isServers) checkAnswerable(change, open, `claim${n % 2}`);
@@ -89,7 +92,7 @@ const moves = {
     moves.send(change);
     return removed;
   }),
-  regenerate: goingBack((change, finished, id) => regenerate(change, finished, id, "")),
+  regenerate: goingBack((change, finished, id) => regenerate(change, finished, id, { clientId: "", requestId: "" })),
 };
 
 // Weighted so that most calls get far before a message or a stop ends them.
@@ -103,6 +106,8 @@ const weights = {
   stop: 1,
   decide: 8,
   claim: 8,
+  reserve: 4,
+  act: 1,
   answer: 6,
   wait: 1,
   post: 2,
@@ -127,7 +132,7 @@ function play(script, check) {
       throw error;
     }
     if (change.state.control.compactTime <= now) change.setControl({ compactTime: 0 });
-    const { state, finished } = takeFinished({ ...change.state, seq: world.state.seq + 1 });
+    const { state, finished } = takeFinished({ ...change.state, cursor: world.state.cursor + 1 });
     world.state = state;
     world.finished = [...world.finished, ...finished].sort((a, b) => a.item.id - b.item.id);
     world.log.push(change.entry);

@@ -6,10 +6,10 @@ import { type SessionState, stateFromHead } from "./state.js";
 const tombstoneMs = 24 * 60 * 60_000;
 
 /** What is left of a deleted session: its id, and when to forget that too. */
-export function tombstoneOf({ id, seq }: SessionState, now: number): SessionState {
-  return { ...stateFromHead(id, seq), control: create(ControlSchema, { compactTime: now + tombstoneMs }) };
+export function tombstoneOf({ id, cursor }: SessionState, now: number): SessionState {
+  return { ...stateFromHead(id, cursor), control: create(ControlSchema, { compactTime: now + tombstoneMs }) };
 }
 
-export function isDeleted({ seq, identity }: SessionState): boolean {
-  return seq > 0 && !identity;
+export function isDeleted({ cursor, identity }: SessionState): boolean {
+  return cursor > 0 && !identity;
 }

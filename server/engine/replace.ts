@@ -19,7 +19,17 @@ export function removeMessage(change: Change, finished: Item[], itemId: number):
   return removeFrom(change, finished, itemId);
 }
 
-export function regenerate(change: Change, finished: Item[], turnId: number, clientId: string): number[] {
+interface Sender {
+  clientId: string;
+  requestId: string;
+}
+
+export function regenerate(
+  change: Change,
+  finished: Item[],
+  turnId: number,
+  { clientId, requestId }: Sender,
+): number[] {
   if (finished[0]?.turnId !== turnId || finished[0].id !== turnId) {
     throw new InvalidValue(`turn_id ${turnId} names no turn in this session`);
   }
@@ -33,7 +43,7 @@ export function regenerate(change: Change, finished: Item[], turnId: number, cli
       (item.turnId !== turnId || item.stepId > (kept?.stepId ?? 0) || item.content.case === "notice"),
   );
   const removed = removeFrom(change, finished, first?.id ?? Infinity);
-  beginRun(change, turnId, clientId);
+  beginRun(change, turnId, clientId, [requestId]);
   return removed;
 }
 

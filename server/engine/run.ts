@@ -1,11 +1,13 @@
 import { create, type MessageInitShape } from "@bufbuild/protobuf";
 import { Code } from "@connectrpc/connect";
+import { ErrorReason } from "../../gen/ts/sidecall/v1/error_pb.js";
 import { type Run, RunSchema, RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
 import { type Item, ItemState, NoticeKind, type NoticeSchema } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import { ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { CancelCause, ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
+import { callOf } from "../../sdk/timeline/calls.js";
 import { Refusal } from "../refusal.js";
-import { abandon, isWorking, openCalls, start } from "./calls.js";
+import { abandon, hasStarted, isWorking, openCalls, postponement, settle, start } from "./calls.js";
 import type { Change, ItemInit } from "./change.js";
 import { leaseOf, type SessionState, stepLeaseId } from "./state.js";
 
@@ -22,12 +24,10 @@ export function isActive({ run }: SessionState): boolean {
 }
 
 export function submitInput(change: Change, input: Input, clientId: string): void {
-  if (!isWorking(change.state)) {
-    beginTurn(change, [input], clientId);
-    return;
-  }
+  if (takeQueue(change, clientId, input)) return;
   if (queueOf(change.state).length >= limits.queuedMessages) {
-    throw new Refusal(`the queue is at its limit of ${limits.queuedMessages} messages`, Code.ResourceExhausted);
+    const message = `the queue is at its limit of ${limits.queuedMessages} messages`;
+    throw new Refusal(message, Code.ResourceExhausted, ErrorReason.QUEUE_FULL);
   }
   change.add({ ...input, turnId: 0, state: ItemState.QUEUED });
   setRun(change, { clientId });
@@ -35,7 +35,7 @@ export function submitInput(change: Change, input: Input, clientId: string): voi
 
 /** Takes the run's next action, now that a step has ended or a call has moved. */
 export function advance(change: Change, clientId = change.state.run?.clientId): void {
-  if (!isWorking(change.state) && takeQueue(change, clientId)) return;
+  if (takeQueue(change, clientId)) return;
   for (const { id, call } of openCalls(change.state)) {
     if (call.mode !== ToolMode.BACKEND || call.state !== ToolCallState.REQUESTED) continue;
     start(change, id);
@@ -71,7 +71,7 @@ export function failRun(change: Change, text: string, notice: Omit<NoticeInit, "
 
 export function stopRun(change: Change): void {
   if (!isActive(change.state)) return;
-  cancelCalls(change, "The user stopped the run.");
+  for (const id of cancellable(change.state)) abandon(change, id, ToolCallState.CANCELLED, "The user stopped the run.");
   for (const { id, state } of change.state.items) {
     if (state === ItemState.STREAMING) change.end(id, ItemState.INTERRUPTED);
     if (state === ItemState.QUEUED) change.put({ ...change.item(id), state: ItemState.WITHDRAWN });
@@ -91,33 +91,54 @@ export function removeQueued(change: Change, itemId: number): void {
 }
 
 /** Sets the model to answer a turn whose inputs are in the timeline. */
-export function beginRun(change: Change, turnId: number, clientId: string | undefined): void {
-  change.setControl({ stepsInRun: 0 });
+export function beginRun(
+  change: Change,
+  turnId: number,
+  clientId: string | undefined,
+  requestIds: string[] = [],
+): void {
+  change.setControl({ stepsInRun: 0, runRequestIds: requestIds.filter(Boolean) });
   startStep(change);
   setRun(change, { turnId, clientId, state: RunState.RUNNING, errorMessage: "", usage: [] });
 }
 
-function queueOf(state: SessionState): Item[] {
+export function queueOf(state: SessionState): Item[] {
   return state.items.filter((item) => item.state === ItemState.QUEUED);
 }
 
-function takeQueue(change: Change, clientId = change.state.run?.clientId): boolean {
+/** Begins the next turn with all that is queued, and `arriving` after it, unless they must wait. Says whether it did. */
+export function takeQueue(change: Change, clientId = change.state.run?.clientId, arriving?: Input): boolean {
   const queue = queueOf(change.state);
+  const inputs: Input[] = arriving ? [...queue, arriving] : queue;
+  if (inputs.length === 0 || isWorking(change.state)) return false;
+  // A message may mean "no, don't", so calls give way to it. A widget action takes nothing back.
+  const calls = cancellable(change.state);
+  if (calls.length > 0 && inputs.every(({ content }) => content?.case === "action")) return false;
   change.remove(queue);
-  if (queue.length > 0) beginTurn(change, queue, clientId);
-  return queue.length > 0;
-}
-
-function beginTurn(change: Change, inputs: Input[], clientId: string | undefined): void {
-  cancelCalls(change, "The user sent a new message instead.");
+  for (const id of calls) supersede(change, id);
   const turnId = change.state.control.lastItemId + 1;
   for (const { content, requestId } of inputs) change.add({ content, requestId, turnId, state: ItemState.COMPLETE });
-  beginRun(change, turnId, clientId);
+  beginRun(
+    change,
+    turnId,
+    clientId,
+    inputs.map(({ requestId = "" }) => requestId),
+  );
+  return true;
 }
 
-function cancelCalls(change: Change, reason: string): void {
-  // Newest first, so that a question ends before the tool that asked it.
-  for (const { id } of openCalls(change.state).reverse()) abandon(change, id, ToolCallState.CANCELLED, reason);
+function supersede(change: Change, id: number): void {
+  // The model did not make a tool's question, and so cannot make it again.
+  if (hasStarted(change, id) || callOf(change.item(id))?.form) {
+    abandon(change, id, ToolCallState.CANCELLED, "The user sent a new message instead.");
+  } else settle(change, id, postponement(CancelCause.NEW_MESSAGE));
+}
+
+/** Newest first, so that a question ends before the tool that asked it. */
+function cancellable(state: SessionState): number[] {
+  return openCalls(state)
+    .map(({ id }) => id)
+    .reverse();
 }
 
 export function setRun(change: Change, fields: Partial<Omit<Run, "$typeName">>): void {

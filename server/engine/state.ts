@@ -15,23 +15,23 @@ import { applyEvents, type Timeline } from "../../sdk/timeline/reducer.js";
 /** A session as the engine sees it. `items` holds only those in progress, so its size does not grow with history. */
 export interface SessionState
   extends Pick<Timeline, "items" | "run">,
-    Pick<Head, "identity" | "page" | "details" | "title"> {
+    Pick<Head, "identity" | "page" | "details" | "title" | "mark"> {
   readonly id: string;
   /** The number of entries in its log. 0 for a session that does not exist. */
-  readonly seq: number;
+  readonly cursor: number;
   readonly control: NonNullable<Head["control"]>;
 }
 
 /** The `itemId` of the model step's lease. */
 export const stepLeaseId = 0;
 
-export function stateFromHead(id: string, seq: number, head: Head = create(HeadSchema)): SessionState {
-  const { identity, page, control = create(ControlSchema), run, items, details, title } = head;
-  return { id, seq, identity, page, control, run, items, details, title };
+export function stateFromHead(id: string, cursor: number, head: Head = create(HeadSchema)): SessionState {
+  const { identity, page, control = create(ControlSchema), run, items, details, title, mark } = head;
+  return { id, cursor, identity, page, control, run, items, details, title, mark };
 }
 
-export function headFromState({ identity, page, control, run, items, details, title }: SessionState): Head {
-  return create(HeadSchema, { identity, page, control, run, items: [...items], details, title });
+export function headFromState({ identity, page, control, run, items, details, title, mark }: SessionState): Head {
+  return create(HeadSchema, { identity, page, control, run, items: [...items], details, title, mark });
 }
 
 /** Folds an entry, or part of one, into the state. The caller counts entries. */
@@ -40,7 +40,13 @@ export function applyEntry(state: SessionState, entry: Partial<Entry>): SessionS
   const { identity = state.identity, page = state.page, control = state.control, details: given = [] } = entry;
   let { details } = state;
   for (const each of given) details = [...details.filter(({ itemId }) => itemId !== each.itemId), each];
-  return { id: state.id, seq: state.seq, identity, page, control, run, items, details, title };
+  const mark = entry.mark || state.mark;
+  return { id: state.id, cursor: state.cursor, identity, page, control, run, items, details, title, mark };
+}
+
+/** The log's mark just before these entries, which run to its end. Undefined if they leave it as it is. */
+export function markBefore(entries: readonly Entry[]): number | undefined {
+  return entries.find(({ mark }) => mark)?.previousMark;
 }
 
 export function leaseOf(state: SessionState, itemId: number): Lease | undefined {

@@ -1,10 +1,11 @@
 import type { CallPolicy } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import type { Usage } from "../../gen/ts/sidecall/v1/session_pb.js";
 import { ItemState, NoticeKind } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import { ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { type Manifest, type ToolCall, ToolCallState, ToolEffect, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { updateCall, waiting } from "./calls.js";
 import type { Change } from "./change.js";
-import { addNotice, advance, completeRun, setRun } from "./run.js";
+import { startAhead } from "./claims.js";
+import { addNotice, advance, completeRun, setRun, takeQueue } from "./run.js";
 import { stepLeaseId } from "./state.js";
 
 /** What the server made of a call or a widget that the model wrote. */
@@ -24,21 +25,25 @@ export interface StepEnd {
   /** Why the answer stops short, if it does. */
   cut?: string;
   usage?: Usage;
+  /** The page as the model saw it, which may have moved on since. */
+  manifest?: Manifest;
 }
 
 /** Ends the step in progress. Only now can its calls run, so a step that is repeated never repeats an effect. */
-export function finishStep(change: Change, { provider, parts, cut, usage }: StepEnd): void {
+export function finishStep(change: Change, { provider, parts, cut, usage, manifest }: StepEnd): void {
   for (const { itemId, providerMetadataJson, providerCallId, verdict } of parts) {
     change.setDetails(itemId, { provider, providerMetadataJson, providerCallId });
     const item = change.item(itemId);
     if (verdict && item.content.case === "widget") endWidget(change, itemId, verdict);
-    else if (verdict) admitCall(change, itemId, verdict);
+    else if (verdict) admitCall(change, itemId, verdict, manifest);
     else if (item.state === ItemState.STREAMING) change.end(itemId, ItemState.COMPLETE);
   }
   change.release(stepLeaseId);
   change.setControl({ stepsInRun: change.state.control.stepsInRun + 1 });
   if (usage) setRun(change, { usage: [...(change.state.run?.usage ?? []), usage] });
   if (parts.some((part) => part.verdict)) {
+    if (takeQueue(change)) return;
+    startAhead(change);
     advance(change);
     return;
   }
@@ -55,7 +60,7 @@ export function endWidget(change: Change, itemId: number, verdict: Verdict): voi
   change.put({ ...item, state: failed ? ItemState.FAILED : ItemState.COMPLETE, content: { case: "widget", value } });
 }
 
-function admitCall(change: Change, itemId: number, verdict: Verdict): void {
+function admitCall(change: Change, itemId: number, verdict: Verdict, manifest: Manifest | undefined): void {
   const { content } = change.item(itemId);
   if (content.case !== "toolCall") return;
   if ("error" in verdict) {
@@ -65,5 +70,13 @@ function admitCall(change: Change, itemId: number, verdict: Verdict): void {
   change.setDetails(itemId, { policy: verdict.policy });
   const state = verdict.asks ? ToolCallState.AWAITING_APPROVAL : ToolCallState.REQUESTED;
   const fields = { ...waiting(change, itemId, content.value.mode, state), inputJson: verdict.json };
-  updateCall(change, itemId, fields, ItemState.COMPLETE);
+  updateCall(change, itemId, { ...fields, ...placeOf(content.value, manifest) }, ItemState.COMPLETE);
+}
+
+/** Where a call was meant to run. Clients hold it to that, since only they know where they are. */
+function placeOf({ name, mode, effect }: ToolCall, manifest: Manifest | undefined): Partial<ToolCall> {
+  if (mode !== ToolMode.FRONTEND || !manifest) return {};
+  const scope = manifest.tools.find((tool) => tool.name === name)?.scope;
+  if (scope) return { scope };
+  return effect === ToolEffect.READ_ONLY ? {} : { location: manifest.location };
 }

@@ -13,7 +13,7 @@ import type { Tool, ToolSpec } from "../../sdk/contract/tool.js";
 import { isForServer, toolFromMethod } from "../../sdk/protobuf/contracts.js";
 import { registryOf } from "../../sdk/protobuf/descriptors.js";
 import { type BackendTool, type BackendToolContext, ToolError } from "../agents/agent.js";
-import { timeoutOf } from "../agents/judge.js";
+import { timeoutOf } from "../agents/check-call.js";
 
 /** A service from protoc-gen-es, or from protoc-gen-sidecall, which keeps its comments as descriptions. */
 export interface Service<Method extends string> {

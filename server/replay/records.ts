@@ -17,9 +17,9 @@ export async function readRecords(store: Store, sessionId: string, options?: Rea
 /** Turns stored entries into what may leave the server. It must be given one session's, from the first on. */
 export function createRecordReader({ unmasked }: ReadOptions = {}): (stored: StoredEntry) => LogRecord {
   const mask = unmasked ? () => [] : createMask();
-  return ({ seq, bytes }) => {
+  return ({ cursor, bytes }) => {
     const entry = fromBinary(EntrySchema, bytes);
-    return recordOf(seq, entry, mask(entry));
+    return recordOf(cursor, entry, mask(entry));
   };
 }
 

@@ -3,30 +3,34 @@ import { Code } from "@connectrpc/connect";
 import type {
   ClaimToolCallRequest,
   DecideApprovalRequest,
+  ReleaseToolCallRequest,
+  ReserveToolCallRequest,
   SubmitToolResultRequest,
 } from "../../gen/ts/sidecall/v1/session_service_pb.js";
-import { ToolCallState, ToolMode, ToolResultSchema } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { CancelCause, ToolCallState, ToolResultSchema } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
 import type { Tool } from "../../sdk/contract/tool.js";
 import { wireModes } from "../../sdk/contract/wire-names.js";
-import { callOf } from "../../sdk/timeline/calls.js";
+import { callOf, waitsForPage } from "../../sdk/timeline/calls.js";
 import { ownedSession } from "../access/identity.js";
 import { screenReason, screenSettlement } from "../access/screening.js";
-import { whyStale } from "../agents/judge.js";
+import { whyStale } from "../agents/check-call.js";
 import { validate, validateJson } from "../agents/validate.js";
 import {
   abandon,
   checkAnswerable,
-  claim,
   decide,
   denial,
+  hasStarted,
   itemIdOf,
   type OpenCall,
   openCalls,
+  postponement,
   type Settlement,
   settle,
 } from "../engine/calls.js";
 import type { Change } from "../engine/change.js";
+import { claim, release, reserve, startApproved } from "../engine/claims.js";
 import { advance } from "../engine/run.js";
 import { detailsOf, leaseOf, type SessionState } from "../engine/state.js";
 import { InvalidValue, Refusal } from "../refusal.js";
@@ -48,20 +52,33 @@ const toolLost = "The user no longer has this tool.";
 
 export async function claimToolCall(runtime: Runtime, caller: Caller, request: ClaimToolCallRequest) {
   let refusal: string | undefined;
-  const response = await onCall(runtime, caller, request, async ({ findTool }) => {
-    required("claim_id", request.claimId);
-    checkId("claim_id", request.claimId);
-    const tool = await findTool();
-    const problem = tool ? await tool.whyStale?.() : toolLost;
+  const response = await onCall(runtime, caller, request, async (scope) => {
+    checkClaimId(request.claimId);
+    const problem = await whyNotStart(scope);
     return (change, open) => {
-      const { mode, state } = open.call;
-      refusal = mode === ToolMode.FRONTEND && state === ToolCallState.REQUESTED ? problem : undefined;
+      refusal = waitsForPage(open.call) ? problem : undefined;
       if (refusal) abandon(change, open.id, ToolCallState.FAILED, refusal);
       else claim(change, open, request.claimId);
     };
   });
   if (refusal) throw new Refusal(refusal, Code.FailedPrecondition);
   return response;
+}
+
+export function reserveToolCall(runtime: Runtime, caller: Caller, request: ReserveToolCallRequest) {
+  return onCall(runtime, caller, request, async (scope) => {
+    checkClaimId(request.claimId);
+    const problem = await whyNotStart(scope);
+    // The claim that the client makes next will settle such a call, and say why.
+    return problem ? () => {} : (change, open) => reserve(change, open, request.claimId);
+  });
+}
+
+export function releaseToolCall(runtime: Runtime, caller: Caller, request: ReleaseToolCallRequest) {
+  return onCall(runtime, caller, request, async () => {
+    checkClaimId(request.claimId);
+    return (change, open) => release(change, open, request.claimId);
+  });
 }
 
 export function submitToolResult(runtime: Runtime, caller: Caller, request: SubmitToolResultRequest) {
@@ -72,21 +89,38 @@ export function submitToolResult(runtime: Runtime, caller: Caller, request: Subm
       checkAnswerable(change, open, request.claimId);
       const { state, reason = "" } = settlement;
       // Under a claim the tool has run, and the model must be told so whatever the user has now.
-      if (leaseOf(change.state, open.id) || (tool && state === ToolCallState.SUCCEEDED))
-        settle(change, open.id, settlement);
+      const stands = tool && (state === ToolCallState.SUCCEEDED || !hasStarted(change, open.id));
+      if (leaseOf(change.state, open.id) || stands) settle(change, open.id, settlement);
       else abandon(change, open.id, tool ? state : ToolCallState.FAILED, tool ? reason : toolLost);
     };
   });
 }
 
 export function decideApproval(runtime: Runtime, caller: Caller, request: DecideApprovalRequest) {
-  return onCall(runtime, caller, request, async ({ screen, name }) => {
-    const { approved } = request;
+  return onCall(runtime, caller, request, async (scope) => {
+    const { approved, claimId, location } = request;
     required("approved", approved !== undefined);
     checkSize("reason", request.reason, limits.reasonBytes);
-    const reason = await screenReason(screen, name, request.reason);
-    return (change, open) => decide(change, open, approved === true, reason);
+    checkId("claim_id", claimId);
+    checkId("location", location);
+    const reason = await screenReason(scope.screen, scope.name, request.reason);
+    const starts = approved && claimId && !(await whyNotStart(scope));
+    return (change, open) => {
+      decide(change, open, { approved: approved === true, reason, location });
+      if (starts) startApproved(change, open.id, claimId);
+    };
   });
+}
+
+function checkClaimId(claimId: string): void {
+  required("claim_id", claimId);
+  checkId("claim_id", claimId);
+}
+
+/** The call may have waited through a deploy, or a change in what the user may do. */
+async function whyNotStart({ findTool }: CallScope): Promise<string | undefined> {
+  const tool = await findTool();
+  return tool ? tool.whyStale?.() : toolLost;
 }
 
 async function onCall(
@@ -142,12 +176,15 @@ async function settlementOf({ outcome, reason }: SubmitToolResultRequest, tool: 
     case "errorMessage":
       checkSize("error_message", outcome.value, limits.reasonBytes);
       return { state: ToolCallState.FAILED, reason: outcome.value || "No reason was given." };
+    case "pageMoved":
+      if (!outcome.value) throw new InvalidValue("page_moved must be true");
+      return postponement(CancelCause.PAGE_MOVED);
     case "denied":
     case "cancelled":
       if (!outcome.value) throw new InvalidValue(`${outcome.case} must be true`);
       if (outcome.case === "denied") return denial(reason);
       return { state: ToolCallState.CANCELLED, reason: reason || "The client gave it up." };
     default:
-      throw new InvalidValue("one of text, json, error_message, denied and cancelled is required");
+      throw new InvalidValue("one of text, json, error_message, denied, cancelled and page_moved is required");
   }
 }

@@ -1,6 +1,7 @@
 import { equals, toBinary } from "@bufbuild/protobuf";
 import { Code } from "@connectrpc/connect";
 import { EntrySchema, IdentitySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { ErrorReason } from "../../gen/ts/sidecall/v1/error_pb.js";
 import type { Turn } from "../../gen/ts/sidecall/v1/session_pb.js";
 import type { Manifest } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import type { Screen } from "../access/guards.js";
@@ -11,9 +12,9 @@ import { openToolbox, type Toolbox } from "../agents/toolbox.js";
 import { within } from "../deadline.js";
 import { isDeleted } from "../engine/erase.js";
 import type { SessionState } from "../engine/state.js";
-import { Refusal, shuttingDown } from "../refusal.js";
+import { InvalidValue, Refusal, shuttingDown } from "../refusal.js";
 import type { Feeds } from "../runtime/feed.js";
-import type { Parts } from "../runtime/job.js";
+import type { Services } from "../runtime/job.js";
 import type { Decide } from "../runtime/journal.js";
 import { turnOf } from "../runtime/reads.js";
 import { checkId } from "./checks.js";
@@ -24,7 +25,7 @@ export const rowBytes = 512;
 const prepareMs = 60_000;
 const inherited = ["claimsJson", "keyId", "address"] as const;
 
-export interface Runtime extends Parts {
+export interface Runtime extends Services {
   feeds: Feeds;
   whenRevoked: WhenRevoked;
   /** Whether it is too late to start work on this server. */
@@ -88,7 +89,9 @@ export async function runCommand(
     const charge = (entries: number) => limiter.take("commandsPerMinute", user, entries);
     const manifest =
       request.manifest &&
-      (await admitManifest(request.manifest, { agent, known: state.page?.manifest, screen, charge }));
+      (await admitManifest(request.manifest, { agent, known: state.page?.manifest, screen, charge }).catch(
+        blameManifest,
+      ));
     let bytes = 0;
     const preparing = prepare({
       agent,
@@ -105,6 +108,9 @@ export async function runCommand(
       // The first try may have been committed while this one was preparing.
       lastItemId = await findRepeat();
       if (lastItemId !== undefined) return;
+      if (change.state.control.withdrawnRequestIds.includes(requestId)) {
+        throw new Refusal("StopRun has withdrawn this request_id", Code.FailedPrecondition, ErrorReason.WITHDRAWN);
+      }
       lastItemId = change.state.control.lastItemId;
       if (requestId) extras.request = { id: requestId, lastItemId };
       const known = change.state.identity;
@@ -122,12 +128,17 @@ export async function runCommand(
     void addBytes?.(bytes);
   }
 
-  if (!request.wait) return { cursor: (stored ?? (await journal.read(id))).seq };
+  if (!request.wait) return { cursor: (stored ?? (await journal.read(id))).cursor };
   const feed = await feeds.open(id, signal);
   try {
     const reached = await feed.whenNotRunning();
-    return { cursor: reached.seq, turn: await turnOf(journal, reached, lastItemId ?? 0) };
+    return { cursor: reached.cursor, turn: await turnOf(journal, reached, lastItemId ?? 0) };
   } finally {
     feed.close();
   }
+}
+
+/** A client with a result to deliver must know that the result is not what is wrong. */
+function blameManifest(error: unknown): never {
+  throw error instanceof InvalidValue ? new InvalidValue(error.message, ErrorReason.INVALID_MANIFEST) : error;
 }

@@ -28,7 +28,7 @@ export function createCors(options: CorsOptions | undefined, keyNames: (origin: 
       "Access-Control-Allow-Origin": origin,
       ...(isListed && credentials && { "Access-Control-Allow-Credentials": "true" }),
       ...(asked === undefined
-        ? { "Access-Control-Expose-Headers": "Retry-After, Grpc-Status, Grpc-Message" }
+        ? { "Access-Control-Expose-Headers": "Retry-After, Grpc-Status, Grpc-Message, Grpc-Status-Details-Bin" }
         : {
             "Access-Control-Allow-Methods": "GET, POST",
             "Access-Control-Allow-Headers": asked,

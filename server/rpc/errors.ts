@@ -3,6 +3,7 @@ import type { UniversalServerRequest, UniversalServerResponse } from "@connectrp
 import { codeToHttpStatus, errorToJsonBytes } from "@connectrpc/connect/protocol-connect";
 import * as grpc from "@connectrpc/connect/protocol-grpc";
 import * as grpcWeb from "@connectrpc/connect/protocol-grpc-web";
+import { ErrorDetailSchema, ErrorReason } from "../../gen/ts/sidecall/v1/error_pb.js";
 import { LimitReached } from "../access/limiter.js";
 import type { Report } from "../diagnostics.js";
 import { Refusal } from "../refusal.js";
@@ -12,18 +13,22 @@ import { StoreFull, StoreUnreachable } from "../store/store.js";
 export function safeError(error: unknown, report: Report): ConnectError {
   if (error instanceof LimitReached) {
     const seconds = Math.max(1, Math.ceil((error.retryTime - Date.now()) / 1_000));
-    return new ConnectError(error.message, error.code, { "Retry-After": String(seconds) });
+    return new ConnectError(error.message, error.code, { "Retry-After": String(seconds) }, detailsOf(error.reason));
   }
-  if (error instanceof Refusal) return new ConnectError(error.message, error.code);
+  if (error instanceof Refusal) return new ConnectError(error.message, error.code, undefined, detailsOf(error.reason));
   const errorId = report("A request failed", error);
   if (error instanceof StoreFull) {
     const message = `the server's storage is full, so nothing was stored (error ${errorId})`;
-    return new ConnectError(message, Code.ResourceExhausted);
+    return new ConnectError(message, Code.ResourceExhausted, undefined, detailsOf(ErrorReason.STORAGE_FULL));
   }
   if (error instanceof StoreUnreachable) {
     return new ConnectError(`the server cannot reach its database (error ${errorId})`, Code.Unavailable);
   }
   return new ConnectError(`internal error ${errorId}; the server's log has the cause`, Code.Internal);
+}
+
+function detailsOf(reason: ErrorReason | undefined) {
+  return reason ? [{ desc: ErrorDetailSchema, value: { reason } }] : [];
 }
 
 /** An error in the request's own protocol. A Connect stream reads its code from the HTTP status. */

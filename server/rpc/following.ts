@@ -1,36 +1,42 @@
 import type { Update } from "../../gen/ts/sidecall/v1/event_pb.js";
 import type { PollRequest, SubscribeRequest } from "../../gen/ts/sidecall/v1/session_service_pb.js";
-import { ownedSession } from "../access/identity.js";
+import { checkUserTag, ownedSession } from "../access/identity.js";
 import { streamLifeMs } from "../access/limiter.js";
-import { type Feed, heartbeatMs } from "../runtime/feed.js";
+import { type Feed, heartbeatMs, type Position } from "../runtime/feed.js";
 import type { Caller, Runtime } from "./command.js";
 import { safeError } from "./errors.js";
+import { findByKey } from "./session-keys.js";
 
 /** WebKit can hold back the last bytes of a stream that goes quiet, until more arrive. */
 const afterBurstMs = 250;
+/** How long a reader who gives a key waits for the first message to create the session. */
+const creationMs = 2_000;
 
-export async function poll(runtime: Runtime, caller: Caller, { sessionId, cursor, wholeItems, wait }: PollRequest) {
-  const feed = await follow(runtime, caller, sessionId);
+export async function poll(runtime: Runtime, caller: Caller, request: PollRequest) {
+  const feed = await follow(runtime, caller, request);
   try {
-    return { update: { ...(await feed.next(cursor, wholeItems, wait ? heartbeatMs : 0)), caughtUp: true } };
+    return {
+      update: { ...(await feed.next(request, request.wholeItems, request.wait ? heartbeatMs : 0)), caughtUp: true },
+    };
   } finally {
     feed.close();
   }
 }
 
-export async function* subscribe(
-  runtime: Runtime,
-  caller: Caller,
-  { sessionId, cursor, wholeItems }: SubscribeRequest,
-): AsyncGenerator<Update> {
+export async function* subscribe(runtime: Runtime, caller: Caller, request: SubscribeRequest): AsyncGenerator<Update> {
   const endTime = performance.now() + streamLifeMs;
   let feed: Feed | undefined;
   try {
-    feed = await follow(runtime, caller, sessionId);
+    checkUserTag(caller.user, request.userTag);
+    feed = await follow(runtime, caller, request);
+    let position: Position = request;
     for (let waitMs = 0; !feed.hasEnded && performance.now() < endTime; ) {
-      const update = await feed.next(cursor, wholeItems, waitMs);
+      const update = await feed.next(position, request.wholeItems, waitMs);
       update.caughtUp = waitMs === 0;
-      cursor = update.cursor;
+      const { cursor, mark } = update;
+      // Most updates are deltas, which need not pay for it.
+      if (mark === position.mark) update.mark = 0;
+      position = { cursor, mark };
       waitMs = update.events.length > 0 || update.snapshot ? afterBurstMs : heartbeatMs;
       yield update;
     }
@@ -43,7 +49,9 @@ export async function* subscribe(
 }
 
 /** A feed that counts as an open stream, and ends with the caller's key. */
-async function follow(runtime: Runtime, { user, signal }: Caller, sessionId: string): Promise<Feed> {
+async function follow(runtime: Runtime, caller: Caller, request: SubscribeRequest | PollRequest): Promise<Feed> {
+  const { user, signal } = caller;
+  const sessionId = request.sessionId || (request.sessionKey && (await awaitedSessionId(runtime, caller, request)));
   await ownedSession(runtime.journal, sessionId, user);
   const adjust = await runtime.limiter.take("openStreams", user);
   let unwatch: (() => void) | undefined;
@@ -53,4 +61,11 @@ async function follow(runtime: Runtime, { user, signal }: Caller, sessionId: str
   });
   if (user.keyId && !feed.hasEnded) unwatch = runtime.whenRevoked(user.keyId, feed.close);
   return feed;
+}
+
+async function awaitedSessionId(runtime: Runtime, caller: Caller, request: SubscribeRequest | PollRequest) {
+  const { sessionId } = findByKey(runtime, caller.user, request.agent, request.sessionKey);
+  const feed = await runtime.feeds.open(sessionId, caller.signal);
+  await feed.whenCreated(creationMs).finally(feed.close);
+  return sessionId;
 }

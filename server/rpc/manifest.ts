@@ -15,7 +15,7 @@ import { offerPageTools } from "../agents/page-tools.js";
 import type { Change } from "../engine/change.js";
 import { parseJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
-import { checkSize, quoted, required } from "./checks.js";
+import { checkId, checkSize, quoted, required } from "./checks.js";
 
 interface Admission {
   agent: Agent | undefined;
@@ -75,7 +75,9 @@ function checkManifest(manifest: Manifest): void {
   if (bytes > limits.manifestBytes) {
     throw new InvalidValue(`manifest is ${bytes} bytes, over the limit of ${limits.manifestBytes}`);
   }
+  checkId("manifest.location", manifest.location);
   for (const tool of manifest.tools) {
+    checkId("manifest.tools.scope", tool.scope);
     required("manifest.tools.name", tool.name);
     checkSize("manifest.tools.unavailable_reason", tool.unavailableReason, limits.reasonBytes);
   }

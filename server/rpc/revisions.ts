@@ -25,7 +25,7 @@ export async function regenerate(runtime: Runtime, caller: Caller, request: Rege
     return async (change, extras) => {
       const from = request.turnId || (change.state.run?.turnId ?? 0);
       const finished = await finishedItems(runtime.journal, change.state, { from });
-      extras.removedItemIds = replace.regenerate(change, finished, from, request.clientId);
+      extras.removedItemIds = replace.regenerate(change, finished, from, request);
     };
   });
 }

@@ -2,15 +2,13 @@ import { createContextKey, type ServiceImpl } from "@connectrpc/connect";
 import type { Update } from "../../gen/ts/sidecall/v1/event_pb.js";
 import type {
   SessionService,
-  StopRunRequest,
   SubscribeRequest,
   UpdateManifestRequest,
 } from "../../gen/ts/sidecall/v1/session_service_pb.js";
-import { ownedSession, type Visiting } from "../access/identity.js";
-import * as run from "../engine/run.js";
+import { checkUserTag, ownedSession, userTagOf, type Visiting } from "../access/identity.js";
 import { Refusal, shuttingDown } from "../refusal.js";
 import { getAttachment, uploadAttachment } from "./attachments.js";
-import { claimToolCall, decideApproval, submitToolResult } from "./calls.js";
+import { claimToolCall, decideApproval, releaseToolCall, reserveToolCall, submitToolResult } from "./calls.js";
 import { required } from "./checks.js";
 import { type Caller, type Runtime, runCommand } from "./command.js";
 import { safeError } from "./errors.js";
@@ -20,6 +18,7 @@ import type { StreamContext } from "./lean-stream.js";
 import { post } from "./post.js";
 import { regenerate, removeQueued, setFeedback } from "./revisions.js";
 import { deleteSession, getSession, listItems, listSessions, renameSession } from "./sessions.js";
+import { stopRun } from "./stop.js";
 
 export type SessionServiceImpl = Omit<ServiceImpl<typeof SessionService>, "subscribe"> & {
   subscribe(request: SubscribeRequest, context: StreamContext): AsyncIterable<Update>;
@@ -32,7 +31,9 @@ export function createSessionService(runtime: Runtime): SessionServiceImpl {
   function unary<Request, Response>(handle: (runtime: Runtime, caller: Caller, request: Request) => Promise<Response>) {
     return async (request: Request, context: StreamContext): Promise<Response> => {
       try {
-        return await handle(runtime, callerOf(context), request);
+        const caller = callerOf(context);
+        checkUserTag(caller.user, (request as { userTag?: string }).userTag);
+        return await handle(runtime, caller, request);
       } catch (error) {
         // The store may have closed under it.
         throw safeError(runtime.hasClosed() && !(error instanceof Refusal) ? shuttingDown() : error, runtime.report);
@@ -41,9 +42,12 @@ export function createSessionService(runtime: Runtime): SessionServiceImpl {
   }
 
   return {
+    getUser: unary(async (_runtime, { user }) => ({ userTag: userTagOf(user) })),
     sendMessage: unary(sendMessage),
     sendAction: unary(sendAction),
     claimToolCall: unary(claimToolCall),
+    reserveToolCall: unary(reserveToolCall),
+    releaseToolCall: unary(releaseToolCall),
     submitToolResult: unary(submitToolResult),
     decideApproval: unary(decideApproval),
     stopRun: unary(stopRun),
@@ -62,12 +66,6 @@ export function createSessionService(runtime: Runtime): SessionServiceImpl {
     poll: unary(poll),
     subscribe: (request, context) => subscribe(runtime, callerOf(context), request),
   };
-}
-
-async function stopRun(runtime: Runtime, caller: Caller, request: StopRunRequest) {
-  const state = await ownedSession(runtime.journal, request.sessionId, caller.user);
-  // No limit may keep a user from stopping the model.
-  return runCommand(runtime, { ...caller, isFree: run.isActive(state) }, state, request, async () => run.stopRun);
 }
 
 async function updateManifest(runtime: Runtime, caller: Caller, request: UpdateManifestRequest) {

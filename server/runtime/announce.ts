@@ -42,7 +42,7 @@ export type OnEvent = (event: SessionEvent) => unknown;
 
 export function createAnnouncer(onEvent: OnEvent, report: Report, track: (work: Promise<unknown>) => void): OnCommit {
   return (change, { erases }) => {
-    const { id: sessionId, identity, seq } = change.state;
+    const { id: sessionId, identity, cursor } = change.state;
     const happenings: Happening[] = erases ? [{ type: "deleted" }] : happeningsOf(change);
     if (!identity) return;
     for (const happening of happenings) {
@@ -53,7 +53,7 @@ export function createAnnouncer(onEvent: OnEvent, report: Report, track: (work: 
         keyId: identity.keyId || undefined,
       };
       // A copy, since the session in memory is made of the same objects.
-      const event = { ...structuredClone(happening), ...about, cursor: seq + 1, time: new Date(change.now) };
+      const event = { ...structuredClone(happening), ...about, cursor: cursor + 1, time: new Date(change.now) };
       const done = Promise.resolve(event)
         .then(onEvent)
         .catch((error) => report("onEvent threw", error, sessionId));

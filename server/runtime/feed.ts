@@ -1,10 +1,10 @@
 import { create, fromBinary } from "@bufbuild/protobuf";
-import { EntrySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { type Entry, EntrySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { type Event, EventSchema, type Update } from "../../gen/ts/sidecall/v1/event_pb.js";
 import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
 import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { missingSession } from "../access/identity.js";
-import type { SessionState } from "../engine/state.js";
+import { markBefore, type SessionState } from "../engine/state.js";
 import type { Store } from "../store/store.js";
 import type { Journal, Watch } from "./journal.js";
 import { findItem, snapshotOf } from "./reads.js";
@@ -12,6 +12,13 @@ import { findItem, snapshotOf } from "./reads.js";
 export const heartbeatMs = 15_000;
 /** Further behind than this, a snapshot is cheaper than the events. */
 const maxCatchUp = 2_000;
+
+/** How much of a log a reader has. */
+export interface Position {
+  cursor: number;
+  /** 0 or absent if the reader does not keep marks. */
+  mark?: number;
+}
 
 interface Shared {
   journal: Journal;
@@ -40,12 +47,18 @@ export class Feed {
     signal.addEventListener("abort", this.close);
   }
 
-  /** All that is stored after `cursor`. If that is nothing, waits up to `ms` for news and then gives a heartbeat. */
-  next(cursor: number, wholeItems: boolean, ms: number): Promise<Update> {
+  /** All that is stored after `from`. If that is nothing, waits up to `ms` for news and then gives a heartbeat. */
+  next(from: Position, wholeItems: boolean, ms: number): Promise<Update> {
     const deadline = performance.now() + ms;
-    const read = (isDue: boolean): Promise<Update> => this.read(cursor, wholeItems, isDue ? undefined : deadline);
-    const isIdle = this.watch.session.state.seq === cursor && ms > 0 && !this.hasEnded;
+    const read = (isDue: boolean): Promise<Update> => this.read(from, wholeItems, isDue ? undefined : deadline);
+    const { cursor, mark } = this.watch.session.state;
+    const isIdle = cursor === from.cursor && hasMark(from, mark) && ms > 0 && !this.hasEnded;
     return isIdle ? this.changed(ms).then(read) : read(ms === 0);
+  }
+
+  /** Resolves once the session exists, or after `ms`. */
+  async whenCreated(ms: number): Promise<void> {
+    while (!this.hasEnded && this.watch.session.state.cursor === 0) if (await this.changed(ms)) return;
   }
 
   /** The session, once its run has ended or needs the caller, or the feed has ended. */
@@ -68,20 +81,24 @@ export class Feed {
   };
 
   /** If there is nothing to tell, goes on waiting until the deadline. */
-  private async read(cursor: number, wholeItems: boolean, deadline: number | undefined): Promise<Update> {
+  private async read(from: Position, wholeItems: boolean, deadline: number | undefined): Promise<Update> {
     const { journal, store } = this.shared;
     const { state, latest } = this.watch.session;
     if (!state.identity) throw missingSession();
-    const isNext = cursor > 0 && cursor === state.seq - 1 && latest;
-    let events = cursor === state.seq ? [] : isNext ? latest.events : await eventsAfter(store, state, cursor);
+    const { cursor } = from;
+    const isNext = cursor > 0 && cursor === state.cursor - 1 && latest;
+    const entries = cursor === state.cursor ? [] : isNext ? [latest] : await entriesAfter(store, state, cursor);
+    const canResume = entries && hasMark(from, markBefore(entries) ?? state.mark);
+    let events = canResume ? entries.flatMap((entry) => entry.events) : undefined;
     // A command that made no event still has a cursor, which its client waits to reach.
-    const isDue = deadline === undefined || (events?.length === 0 && cursor !== state.seq);
+    const isDue = deadline === undefined || (events?.length === 0 && cursor !== state.cursor);
     if (events && wholeItems) events = await asWholeItems(journal, state, events);
     if (events?.length === 0 && !isDue && !this.hasEnded) {
-      return this.next(state.seq, wholeItems, Math.max(1, Math.ceil(deadline - performance.now())));
+      return this.next(state, wholeItems, Math.max(1, Math.ceil(deadline - performance.now())));
     }
     const snapshot = events ? undefined : await snapshotOf(journal, state);
-    return { $typeName: "sidecall.v1.Update", events: events ?? [], cursor: state.seq, snapshot, caughtUp: false };
+    const position = { cursor: state.cursor, mark: state.mark };
+    return { $typeName: "sidecall.v1.Update", events: events ?? [], snapshot, caughtUp: false, ...position };
   }
 
   /** Resolves on the session's next change, after `ms`, or when the feed ends. Says whether the time ran out. */
@@ -124,10 +141,14 @@ export function createFeeds(journal: Journal, store: Store) {
 
 export type Feeds = ReturnType<typeof createFeeds>;
 
-async function eventsAfter(store: Store, { id, seq }: SessionState, cursor: number): Promise<Event[] | undefined> {
-  if (cursor === 0 || cursor > seq || seq - cursor > maxCatchUp) return undefined;
-  const entries = await store.entriesAfter(id, cursor);
-  return entries?.flatMap((entry) => (entry.seq <= seq ? fromBinary(EntrySchema, entry.bytes).events : []));
+function hasMark(reader: Position, mark: number): boolean {
+  return !reader.mark || reader.mark === mark;
+}
+
+async function entriesAfter(store: Store, state: SessionState, cursor: number): Promise<Entry[] | undefined> {
+  if (cursor === 0 || cursor > state.cursor || state.cursor - cursor > maxCatchUp) return undefined;
+  const stored = await store.entriesAfter(state.id, cursor);
+  return stored?.flatMap((entry) => (entry.cursor <= state.cursor ? fromBinary(EntrySchema, entry.bytes) : []));
 }
 
 /** The same change for a client with no reducer: each item whole, once it has stopped streaming. */

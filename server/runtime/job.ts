@@ -9,7 +9,7 @@ import type { Journal } from "./journal.js";
 import type { Output } from "./output.js";
 
 /** What commands and jobs share. */
-export interface Parts {
+export interface Services {
   agents: ReadonlyMap<string, Agent>;
   store: Store;
   journal: Journal;
@@ -20,7 +20,7 @@ export interface Parts {
 }
 
 /** What a model step or a backend call works with, while it holds its lease. */
-export interface Job extends Parts {
+export interface Job extends Services {
   /** The session as the job began. */
   state: SessionState;
   /** Undefined if the session's agent has since been removed from the server. */

@@ -9,10 +9,10 @@ import {
 } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import type { Report } from "../diagnostics.js";
 import { Change } from "../engine/change.js";
-import { applyEntry, type SessionState, stateFromHead, takeFinished } from "../engine/state.js";
+import { applyEntry, markBefore, type SessionState, stateFromHead, takeFinished } from "../engine/state.js";
 import { batched } from "../store/batch.js";
-import { type Append, type ItemRange, type Store, StoreUnreachable } from "../store/store.js";
-import { type Extras, seal } from "./seal.js";
+import { type Append, type ItemRange, type Store, type StoredEntry, StoreUnreachable } from "../store/store.js";
+import { appendFromChange, type Extras } from "./append.js";
 
 /** Hears of each entry that this server has committed, unless all that it does is extend streaming items. */
 export type OnCommit = (change: Change, extras: Extras) => void;
@@ -35,7 +35,7 @@ export interface Watch {
 
 /** The one way in which sessions are read and changed. */
 export interface Journal {
-  /** The session as it is stored now. Its `seq` is 0 if it does not exist. */
+  /** The session as it is stored now. Its `cursor` is 0 if it does not exist. */
   read(id: string): Promise<SessionState>;
   /** Decides and commits the session's next entry. Watchers hear of it only once it is stored. */
   update(id: string, decide: Decide): Promise<SessionState>;
@@ -98,29 +98,32 @@ export function createJournal(store: Store, report: Report, onCommit: OnCommit):
   }
 
   async function refresh(held: Held): Promise<SessionState> {
-    const { id, seq } = held.state;
-    const missed = seq > 0 ? await store.entriesAfter(id, seq) : undefined;
+    const { id, cursor, mark } = held.state;
+    const missed = cursor > 0 ? await store.entriesAfter(id, cursor) : undefined;
     if (missed?.length === 0) return held.state;
-    const stored = missed ? undefined : await store.load(id);
-    let state = missed
+    const following = missed?.map(decoded);
+    // After a restore, what follows the same cursor may belong to another history.
+    const follows = following && (markBefore(following.map(({ entry }) => entry)) ?? mark) === mark;
+    const stored = follows ? undefined : await store.load(id);
+    let state = follows
       ? held.state
-      : stateFromHead(id, stored?.head.seq ?? 0, stored && fromBinary(HeadSchema, stored.head.bytes));
+      : stateFromHead(id, stored?.head.cursor ?? 0, stored && fromBinary(HeadSchema, stored.head.bytes));
     let latest: Entry | undefined;
-    for (const { seq, bytes } of missed ?? stored?.tail ?? []) {
-      latest = fromBinary(EntrySchema, bytes);
-      state = takeFinished({ ...applyEntry(state, latest), seq }).state;
+    for (const { cursor, entry } of follows ? following : (stored?.tail.map(decoded) ?? [])) {
+      latest = entry;
+      state = takeFinished({ ...applyEntry(state, entry), cursor }).state;
     }
     publish(held, state, latest);
     return state;
   }
 
   async function write(held: Held, decide: Decide): Promise<SessionState> {
-    for (let current = held.state.seq > 0 ? held.state : await refresh(held); ; current = await refresh(held)) {
+    for (let current = held.state.cursor > 0 ? held.state : await refresh(held); ; current = await refresh(held)) {
       const change = new Change(current, Date.now(), serverId);
       const extras: Extras = {};
       await decide(change, extras);
       if (change.onlyStreams && change.entry.events.length === 0 && !extras.request && !extras.erases) return current;
-      const { state, append } = seal(current, change, extras);
+      const { state, append } = appendFromChange(current, change, extras);
       if (!(await commit(append))) continue;
       publish(held, state, extras.erases ? undefined : change.entry);
       if (append.checkpoint) onCommit(change, extras);
@@ -169,4 +172,8 @@ export function createJournal(store: Store, report: Report, onCommit: OnCommit):
       (await store.finishedItems(id, range)).map((bytes) => fromBinary(StoredItemSchema, bytes)),
     drained: () => Promise.all([...sessions.values()].map((held) => held.lastTask)),
   };
+}
+
+function decoded({ cursor, bytes }: StoredEntry): { cursor: number; entry: Entry } {
+  return { cursor, entry: fromBinary(EntrySchema, bytes) };
 }

@@ -2,8 +2,8 @@ import { setTimeout as delay } from "node:timers/promises";
 import { type Change, leaseMs } from "../engine/change.js";
 import { holdsLease } from "../engine/state.js";
 import { StoreUnreachable } from "../store/store.js";
+import type { Extras } from "./append.js";
 import type { Journal } from "./journal.js";
-import type { Extras } from "./seal.js";
 
 /** One piece of a job's output. It may be applied more than once, each time to a fresh change. */
 export type Write = (change: Change, extras: Extras) => void;
@@ -31,7 +31,7 @@ export class Output {
   private flushing: Promise<void> | undefined;
   private failed = false;
   /** Where the log stood after the last write. */
-  private seq = 0;
+  private cursor = 0;
 
   constructor(
     private readonly shared: Shared,
@@ -62,8 +62,8 @@ export class Output {
   }
 
   /** A database that has gone back may still have the lease, but the rest of an answer would follow a hole. */
-  checkLogReaches(seq: number): void {
-    if (seq < this.seq) this.fail(new Error("the database has lost commits"));
+  checkLogReaches(cursor: number): void {
+    if (cursor < this.cursor) this.fail(new Error("the database has lost commits"));
   }
 
   private static onBeat(shared: Shared): void {
@@ -92,7 +92,7 @@ export class Output {
     };
     for (let pauseMs = beatMs; ; pauseMs *= 2) {
       try {
-        this.seq = (await this.shared.journal.update(this.sessionId, decide)).seq;
+        this.cursor = (await this.shared.journal.update(this.sessionId, decide)).cursor;
         break;
       } catch (error) {
         if (!this.failed && !(error instanceof StoreUnreachable) && pauseMs < leaseMs / 2) {

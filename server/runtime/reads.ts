@@ -37,7 +37,7 @@ export async function pageOf(journal: Journal, state: SessionState, size: number
 
 export async function snapshotOf(journal: Journal, state: SessionState): Promise<Session> {
   const { items, olderPageToken } = await pageOf(journal, state, defaultPageSize);
-  const { id, identity, run, title, seq: cursor } = state;
+  const { id, identity, run, title, cursor } = state;
   return create(SessionSchema, {
     id,
     agent: identity?.agent,

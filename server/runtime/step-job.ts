@@ -7,7 +7,7 @@ import { UsageSchema } from "../../gen/ts/sidecall/v1/session_pb.js";
 import { NoticeKind } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { toolAlias } from "../../sdk/contract/names.js";
 import { LimitReached } from "../access/limiter.js";
-import { judge } from "../agents/judge.js";
+import { checkCall } from "../agents/check-call.js";
 import { unlessAborted } from "../deadline.js";
 import { addNotice, discardStep, failRun } from "../engine/run.js";
 import { finishStep, type Verdict } from "../engine/step.js";
@@ -108,7 +108,7 @@ interface Answer {
   usage: ReturnType<typeof usageOf>;
 }
 
-/** Judges the answer's calls, and stores the step's end. */
+/** Checks the answer's calls, and stores the step's end. */
 async function commitStep(job: Job, plan: Plan, { toolsJson, blocks, finish, usage }: Answer): Promise<void> {
   const { model, instructions, history, metadataStartId, refusedAttachmentIds, refusedFiles } = plan;
   const { provider, modelId } = model;
@@ -143,7 +143,7 @@ async function commitStep(job: Job, plan: Plan, { toolsJson, blocks, finish, usa
       const text = `The model cannot read ${refusedFiles.join(", ")}, so it answered without.`;
       addNotice(change, { kind: NoticeKind.ATTACHMENT_UNREAD, text });
     }
-    finishStep(change, { provider, parts, cut, usage: create(UsageSchema, usage) });
+    finishStep(change, { provider, parts, cut, usage: create(UsageSchema, usage), manifest: job.state.page?.manifest });
   });
 }
 
@@ -156,7 +156,7 @@ async function verdictOn(job: Job, plan: Plan, block: Block, wasCut: boolean): P
     return { error: reason ? `The tool is unavailable: ${reason}` : "There is no such tool here." };
   }
   try {
-    return await judge(offer, input, job.context.user);
+    return await checkCall(offer, input, job.context.user);
   } catch (error) {
     const errorId = reportFor(job, offer.tool?.effect === "sensitive")(
       `A schema or approval rule of ${offer.alias} threw`,

@@ -6,8 +6,8 @@ import { settleOverdue } from "../engine/deadlines.js";
 import { isDeleted } from "../engine/erase.js";
 import { removeExpired } from "../store/expired.js";
 import type { Store, StoredEntry } from "../store/store.js";
+import type { Extras } from "./append.js";
 import type { Decide } from "./journal.js";
-import type { Extras } from "./seal.js";
 
 interface SweeperOptions {
   store: Store;
@@ -34,6 +34,10 @@ export function createSweeper(options: SweeperOptions): () => Promise<void> {
     const { id, control } = change.state;
     if (control.compactTime === 0 || control.compactTime > change.now) return;
     if (isDeleted(change.state)) return store.forget(id);
+    if (control.lastItemId === 0) {
+      extras.erases = true;
+      return;
+    }
     extras.compacted = compacted(await store.uncompactedEntries(id));
     change.setControl({ compactTime: 0 });
   }
@@ -66,8 +70,8 @@ export function createSweeper(options: SweeperOptions): () => Promise<void> {
 
 function compacted(stored: StoredEntry[]): StoredEntry[] {
   const entries = compactEntries(stored.map(({ bytes }) => fromBinary(EntrySchema, bytes)));
-  return stored.flatMap(({ seq }, index) => {
+  return stored.flatMap(({ cursor }, index) => {
     const entry = entries[index];
-    return entry ? [{ seq, bytes: toBinary(EntrySchema, entry) }] : [];
+    return entry ? [{ cursor, bytes: toBinary(EntrySchema, entry) }] : [];
   });
 }

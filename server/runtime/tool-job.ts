@@ -5,7 +5,7 @@ import { asReason } from "../../sdk/contract/text-size.js";
 import { callsOf } from "../../sdk/timeline/calls.js";
 import { screenSettlement } from "../access/screening.js";
 import { ToolError } from "../agents/agent.js";
-import { whyStale } from "../agents/judge.js";
+import { whyStale } from "../agents/check-call.js";
 import { openToolbox } from "../agents/toolbox.js";
 import { validateJson } from "../agents/validate.js";
 import { Deadline, unlessAborted } from "../deadline.js";

@@ -4,7 +4,7 @@ import { userOf } from "../access/identity.js";
 import { type Change, leaseMs } from "../engine/change.js";
 import { handOver, renewLeases } from "../engine/deadlines.js";
 import { holdsLease, stepLeaseId } from "../engine/state.js";
-import type { Parts } from "./job.js";
+import type { Services } from "./job.js";
 import type { Decide } from "./journal.js";
 import { createOutputs } from "./output.js";
 import { runStep } from "./step-job.js";
@@ -39,8 +39,8 @@ const renewAfterMs = leaseMs / 3;
 /** How long `close` waits for backend tools, whose outcome is otherwise unknown. */
 const closeGraceMs = 5_000;
 
-export function createWorker(parts: Parts, { retentionMs, waitUntil }: WorkerOptions): Worker {
-  const { store, journal, agents, report } = parts;
+export function createWorker(services: Services, { retentionMs, waitUntil }: WorkerOptions): Worker {
+  const { store, journal, agents, report } = services;
   const openOutput = createOutputs(journal);
   const running = new Map<string, Running>();
   // A token is unique only within its session.
@@ -73,13 +73,13 @@ export function createWorker(parts: Parts, { retentionMs, waitUntil }: WorkerOpt
     };
     const output = openOutput(sessionId, token, giveUp);
     const { session, release } = journal.watch(sessionId, () => {
-      output.checkLogReaches(session.state.seq);
+      output.checkLogReaches(session.state.cursor);
       if (!holdsLease(session.state, token)) controller.abort();
     });
     try {
       const { state } = session;
       const context = { user: userOf(state), sessionId };
-      const job = { ...parts, state, agent: agents.get(state.identity?.agent ?? ""), context, output, signal };
+      const job = { ...services, state, agent: agents.get(state.identity?.agent ?? ""), context, output, signal };
       if (!signal.aborted) await (itemId === stepLeaseId ? runStep(job) : runTool(job, itemId));
     } catch (error) {
       giveUp(error);

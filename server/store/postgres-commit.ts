@@ -32,7 +32,7 @@ export function commitClauses(appends: Append[]): { clauses: string; values: unk
   const column = (pick: (append: Append) => unknown): unknown[] => appends.map((append) => pick(append) ?? null);
   const values = [
     column((each) => each.sessionId),
-    column((each) => each.seq),
+    column((each) => each.cursor),
     column((each) => each.bytes),
     column((each) => each.checkpoint?.head),
     column((each) => each.checkpoint?.wakeTime),
@@ -95,7 +95,7 @@ function extraParts(appends: Append[], bind: (type: string, values: unknown[]) =
   );
   if (appends.some(({ compacted }) => compacted)) {
     const kept = appends.flatMap(({ sessionId, compacted = [] }) =>
-      compacted.map(({ seq, bytes }) => [sessionId, seq, bytes]),
+      compacted.map(({ cursor, bytes }) => [sessionId, cursor, bytes]),
     );
     parts.push(
       `kept AS (SELECT * FROM ${table(["text", "int", "bytea"], kept)} AS kept (session, seq, bytes))`,

@@ -45,7 +45,7 @@ export function createPostgresStore(url: string): Store {
   // One notification can wake the readers of hundreds of sessions, so they share a query.
   const entriesAfter = batched(async (asked: { id: string; after: number }[]) => {
     const rows = await query<StoredEntry & { place: number }>(
-      `SELECT place::int, entry.seq, entry.bytes FROM unnest($1::text[], $2::int[]) WITH ORDINALITY AS asked (id, after, place)
+      `SELECT place::int, entry.seq AS cursor, entry.bytes FROM unnest($1::text[], $2::int[]) WITH ORDINALITY AS asked (id, after, place)
        JOIN sidecall_sessions AS known ON known.id = asked.id AND after BETWEEN compacted_seq AND known.seq
        LEFT JOIN LATERAL (
          SELECT seq, bytes FROM sidecall_entries WHERE known.seq > after AND session = asked.id AND seq > after ORDER BY seq
@@ -54,9 +54,9 @@ export function createPostgresStore(url: string): Store {
       asked.map(({ after }) => after),
     );
     const lists: (StoredEntry[] | undefined)[] = asked.map(() => undefined);
-    for (const { place, seq, bytes } of rows) {
+    for (const { place, cursor, bytes } of rows) {
       lists[place - 1] ??= [];
-      if (bytes) lists[place - 1]?.push({ seq, bytes });
+      if (bytes) lists[place - 1]?.push({ cursor, bytes });
     }
     return lists;
   });
@@ -66,9 +66,9 @@ export function createPostgresStore(url: string): Store {
     commit: (appends) => connection.persistently((isRepeat) => write(appends, isRepeat)),
     async load(id) {
       const [head, ...tail] = await query<StoredEntry>(
-        `SELECT head_seq AS seq, head AS bytes FROM sidecall_sessions WHERE id = $1 UNION ALL
+        `SELECT head_seq AS cursor, head AS bytes FROM sidecall_sessions WHERE id = $1 UNION ALL
          SELECT seq, bytes FROM sidecall_entries
-         WHERE session = $1 AND seq > (SELECT head_seq FROM sidecall_sessions WHERE id = $1) ORDER BY seq`,
+         WHERE session = $1 AND seq > (SELECT head_seq FROM sidecall_sessions WHERE id = $1) ORDER BY cursor`,
         id,
       );
       return head && { head, tail };
@@ -76,11 +76,11 @@ export function createPostgresStore(url: string): Store {
     entriesAfter: (id, after) => entriesAfter({ id, after: Math.min(after, maxInteger) }),
     uncompactedEntries: (id) =>
       query(
-        `SELECT seq, bytes FROM sidecall_entries
+        `SELECT seq AS cursor, bytes FROM sidecall_entries
          WHERE session = $1 AND seq > (SELECT compacted_seq FROM sidecall_sessions WHERE id = $1) ORDER BY seq`,
         id,
       ),
-    allEntries: (id) => query("SELECT seq, bytes FROM sidecall_entries WHERE session = $1 ORDER BY seq", id),
+    allEntries: (id) => query("SELECT seq AS cursor, bytes FROM sidecall_entries WHERE session = $1 ORDER BY seq", id),
     async findSetup(id, hash) {
       const text = "SELECT bytes FROM sidecall_setups WHERE session = $1 AND hash = $2";
       return (await query<{ bytes: Uint8Array }>(text, id, hash))[0]?.bytes;

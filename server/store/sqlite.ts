@@ -4,9 +4,9 @@ import { type Append, type Store, type StoredEntry, StoreFull } from "./store.js
 
 interface SessionRow {
   key: number;
-  seq: number;
+  cursor: number;
   lastEntry: number | bigint | null;
-  compactedSeq: number;
+  compactedCursor: number;
 }
 
 interface EntryRow extends StoredEntry {
@@ -24,7 +24,7 @@ export function createSqliteStore(path: string): Store {
   const keyOf = "(SELECT key FROM sessions WHERE id = ?)";
   const sql = {
     session: db.prepare<[string], SessionRow>(
-      "SELECT key, seq, last_entry AS lastEntry, compacted_seq AS compactedSeq FROM sessions WHERE id = ?",
+      "SELECT key, seq AS cursor, last_entry AS lastEntry, compacted_seq AS compactedCursor FROM sessions WHERE id = ?",
     ),
     createSession: db.prepare("INSERT OR IGNORE INTO sessions (id, seq) VALUES (?, 0)"),
     advance: db.prepare("UPDATE sessions SET seq = ?, last_entry = ? WHERE key = ?"),
@@ -36,9 +36,9 @@ export function createSqliteStore(path: string): Store {
          SELECT * FROM entries WHERE key = :last AND seq > :after
          UNION ALL
          SELECT entries.* FROM chain JOIN entries ON entries.key = chain.previous WHERE entries.seq > :after
-       ) SELECT * FROM chain ORDER BY seq`,
+       ) SELECT key, previous, seq AS cursor, bytes FROM chain ORDER BY seq`,
     ),
-    head: db.prepare<[number], StoredEntry>("SELECT seq, bytes FROM heads WHERE session = ?"),
+    head: db.prepare<[number], StoredEntry>("SELECT seq AS cursor, bytes FROM heads WHERE session = ?"),
     setHead: db.prepare("REPLACE INTO heads (session, seq, wake_time, active_time, bytes) VALUES (?, ?, ?, ?, ?)"),
     setItem: db.prepare("REPLACE INTO items (session, id, bytes) VALUES (?, ?, ?)"),
     removeItem: db.prepare("DELETE FROM items WHERE session = ? AND id = ?"),
@@ -77,30 +77,30 @@ export function createSqliteStore(path: string): Store {
   let watcher: NodeJS.Timeout | undefined;
 
   const entriesOf = (session: SessionRow, after: number): EntryRow[] =>
-    after < session.seq ? sql.chain.all({ last: session.lastEntry, after }) : [];
+    after < session.cursor ? sql.chain.all({ last: session.lastEntry, after }) : [];
 
-  function link(session: SessionRow, { seq, bytes }: StoredEntry): void {
-    session.lastEntry = sql.addEntry.run(session.lastEntry, seq, bytes).lastInsertRowid;
+  function link(session: SessionRow, { cursor, bytes }: StoredEntry): void {
+    session.lastEntry = sql.addEntry.run(session.lastEntry, cursor, bytes).lastInsertRowid;
   }
 
   function write(append: Append): boolean {
-    const { sessionId, seq, checkpoint, listing, request, setup, compacted, erases } = append;
-    if (seq === 1) sql.createSession.run(sessionId);
+    const { sessionId, cursor, checkpoint, listing, request, setup, compacted, erases } = append;
+    if (cursor === 1) sql.createSession.run(sessionId);
     const session = sql.session.get(sessionId);
-    if (session?.seq !== seq - 1) return false;
+    if (session?.cursor !== cursor - 1) return false;
     const { key } = session;
     if (compacted || erases) {
-      const replaced = entriesOf(session, erases ? 0 : session.compactedSeq);
+      const replaced = entriesOf(session, erases ? 0 : session.compactedCursor);
       for (const entry of replaced) sql.removeEntry.run(entry.key);
       if (replaced[0]) session.lastEntry = replaced[0].previous;
       for (const entry of compacted ?? []) link(session, entry);
-      sql.markCompacted.run(erases ? seq : seq - 1, key);
+      sql.markCompacted.run(erases ? cursor : cursor - 1, key);
     }
     if (erases) for (const statement of sql.erase) statement.run({ key, sessionId });
     else link(session, append);
-    sql.advance.run(seq, session.lastEntry, key);
+    sql.advance.run(cursor, session.lastEntry, key);
     if (checkpoint)
-      sql.setHead.run(key, seq, checkpoint.wakeTime ?? null, checkpoint.activeTime ?? null, checkpoint.head);
+      sql.setHead.run(key, cursor, checkpoint.wakeTime ?? null, checkpoint.activeTime ?? null, checkpoint.head);
     for (const item of checkpoint?.finishedItems ?? []) sql.setItem.run(key, item.id, item.bytes);
     for (const id of append.removedItemIds ?? []) sql.removeItem.run(key, id);
     for (const id of append.sentAttachmentIds ?? []) sql.keepAttachment.run(sessionId, id);
@@ -113,7 +113,8 @@ export function createSqliteStore(path: string): Store {
   const commit = db.transaction((appends: Append[]) => appends.map(write));
   const forget = db.transaction((id: string) => {
     const session = sql.session.get(id);
-    if (session && session.compactedSeq === session.seq) for (const statement of sql.forget) statement.run(session.key);
+    if (session && session.compactedCursor === session.cursor)
+      for (const statement of sql.forget) statement.run(session.key);
   });
   const consistently = db.transaction((read: () => unknown) => read());
 
@@ -144,11 +145,14 @@ export function createSqliteStore(path: string): Store {
     load: (id) =>
       reading(id, (session) => {
         const head = sql.head.get(session.key) as StoredEntry;
-        return { head, tail: entriesOf(session, head.seq) };
+        return { head, tail: entriesOf(session, head.cursor) };
       }),
-    entriesAfter: (id, seq) =>
-      reading(id, (session) => (seq < session.compactedSeq || seq > session.seq ? undefined : entriesOf(session, seq))),
-    uncompactedEntries: async (id) => (await reading(id, (session) => entriesOf(session, session.compactedSeq))) ?? [],
+    entriesAfter: (id, cursor) =>
+      reading(id, (session) =>
+        cursor < session.compactedCursor || cursor > session.cursor ? undefined : entriesOf(session, cursor),
+      ),
+    uncompactedEntries: async (id) =>
+      (await reading(id, (session) => entriesOf(session, session.compactedCursor))) ?? [],
     allEntries: async (id) => (await reading(id, (session) => entriesOf(session, 0))) ?? [],
     findSetup: async (id, hash) => sql.setup.get(id, hash) as Uint8Array | undefined,
     finishedItems: async (id, { from = 0, before = Number.MAX_SAFE_INTEGER, limit = -1 }) =>

@@ -15,7 +15,12 @@ function open() {
   return store;
 }
 
-const entry = (sessionId, seq, more) => ({ sessionId, seq, bytes: Buffer.from(`${sessionId}${seq}`), ...more });
+const entry = (sessionId, cursor, more) => ({
+  sessionId,
+  cursor,
+  bytes: Buffer.from(`${sessionId}${cursor}`),
+  ...more,
+});
 const checkpoint = (more) => ({ checkpoint: { head: Buffer.from("head"), finishedItems: [], ...more } });
 const texts = (entries) => entries?.map(({ bytes }) => String(bytes));
 
@@ -43,7 +48,7 @@ test("a session loads as its last checkpoint and the entries since, after reopen
   }
   await store.close();
   const { head, tail } = await open().load("a");
-  expect([head.seq, texts(tail)]).toEqual([2, ["a3", "a4"]]);
+  expect([head.cursor, texts(tail)]).toEqual([2, ["a3", "a4"]]);
 });
 
 test("each compaction replaces only what came since the last, and ends resuming from inside it", async () => {
@@ -67,9 +72,9 @@ test("of stores that start together and race for each entry, exactly one wins it
   const stores = [open(), open(), open()];
   await Promise.all(stores.map((store) => store.ready()));
   const ids = Array.from({ length: 250 }, (_, index) => `s${index}`);
-  for (const seq of [1, 2]) {
+  for (const cursor of [1, 2]) {
     const commit = (store, index) =>
-      store.commit((index ? ids.toReversed() : ids).map((id) => entry(id, seq, checkpoint())));
+      store.commit((index ? ids.toReversed() : ids).map((id) => entry(id, cursor, checkpoint())));
     expect((await Promise.all(stores.map(commit))).flat().filter(Boolean)).toHaveLength(ids.length);
   }
 });

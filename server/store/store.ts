@@ -1,6 +1,6 @@
 /** One position in a log. The store never looks inside the bytes. */
 export interface StoredEntry {
-  seq: number;
+  cursor: number;
   bytes: Uint8Array;
 }
 
@@ -56,14 +56,14 @@ export interface Store {
   /** Resolves once the store can be used, or rejects saying what to do. Nothing else need wait for it. */
   ready(): Promise<void>;
   /**
-   * Writes the appends, one for each session, in one synced commit. Each is taken only if its `seq` is the next
+   * Writes the appends, one for each session, in one synced commit. Each is taken only if its `cursor` is the next
    * for its session, and the result says which were. If it rejects, none was, unless with StoreUnreachable.
    */
   commit(appends: Append[]): Promise<boolean[]>;
   /** The last checkpoint and the entries since, or undefined if there is no such session. */
   load(sessionId: string): Promise<{ head: StoredEntry; tail: StoredEntry[] } | undefined>;
-  /** Undefined if any of them has been compacted, or if the log does not reach `seq`, as after a restore. */
-  entriesAfter(sessionId: string, seq: number): Promise<StoredEntry[] | undefined>;
+  /** Undefined if any of them has been compacted, or if the log does not reach `cursor`, as after a restore. */
+  entriesAfter(sessionId: string, cursor: number): Promise<StoredEntry[] | undefined>;
   uncompactedEntries(sessionId: string): Promise<StoredEntry[]>;
   /** The whole log, compacted or not. */
   allEntries(sessionId: string): Promise<StoredEntry[]>;

@@ -119,7 +119,7 @@ test("a turn that was stopped, superseded or left waiting goes only as far as it
   await app.ask("cart.read", { sessionId });
   await app.ask("cart.read", { sessionId });
 
-  expect(JSON.stringify(prompts.at(-1))).toMatch(/Half.*sent a new message/);
+  expect(JSON.stringify(prompts.at(-1))).toMatch(/Half.*Not run yet/);
   await expectSamePrompts(app, sessionId, agent, prompts);
 });
 

@@ -2,7 +2,7 @@ import { request as httpRequest } from "node:http";
 import { gzipSync } from "node:zlib";
 import { Code, ConnectError, createClient } from "@connectrpc/connect";
 import { createConnectTransport } from "@connectrpc/connect-web";
-import { SessionService } from "sidecall/protocol";
+import { ErrorDetailSchema, ErrorReason, SessionService } from "sidecall/protocol";
 import { scriptedModel } from "sidecall/testing";
 import { expect, test } from "vitest";
 import { cartRead, refusal, startApp } from "./app.js";
@@ -45,10 +45,24 @@ test("each method answers for someone else's session exactly as for a missing on
     expect(await invoke(app.as({}), method, request), method.name).toMatch(/^Unauthenticated/);
   }
   expect(SessionService.methods.filter((method) => !ofSessions.includes(method))).toEqual([
+    SessionService.method.getUser,
     SessionService.method.listSessions,
   ]);
   for (const other of others) expect((await other.listSessions({})).sessions).toEqual([]);
   expect((await owner.getSession({ sessionId })).session.cursor).toBe(cursor);
+});
+
+test("each method that takes a user's tag refuses another user's, and stores nothing", async () => {
+  const app = await startApp(agent);
+  const tags = await Promise.all(["ann", "ann#admin", "bob", "ann@other"].map((token) => app.as(token).getUser({})));
+  expect(tags.map(({ userTag }) => userTag === tags[0].userTag)).toEqual([true, true, false, false]);
+  const { getUser, post: posting, ...tagged } = SessionService.method;
+  for (const { localName, methodKind } of Object.values(tagged)) {
+    const result = app.as("bob")[localName]({ text: "hi", userTag: tags[0].userTag });
+    const error = await (methodKind === "unary" ? result : result[Symbol.asyncIterator]().next()).catch((e) => e);
+    expect(error.findDetails(ErrorDetailSchema), localName).toMatchObject([{ reason: ErrorReason.USER_CHANGED }]);
+  }
+  expect((await app.as("bob").listSessions({ userTag: tags[2].userTag })).sessions).toEqual([]);
 });
 
 test("the same request id gives each user a session of their own", async () => {

@@ -55,5 +55,5 @@ test("a server that fails to read another's change reads it again", async () => 
   await write();
   entriesAfter.mockRejectedValueOnce(new Error("deliberate"));
   tell(["s"]);
-  await expect.poll(() => session.state.seq).toBe(2);
+  await expect.poll(() => session.state.cursor).toBe(2);
 });

@@ -44,21 +44,21 @@ export function allCalls(world: World): ToolCall[] {
 export function noteAppend(
   world: World,
   writer: Host,
-  { sessionId, seq, bytes, request, compacted, erases }: Append,
+  { sessionId, cursor, bytes, request, compacted, erases }: Append,
 ): void {
   const log = logOf(world, sessionId);
   const { events, control, step } = fromBinary(EntrySchema, bytes);
-  check(world, "stored", seq === log.folds.length, () => `entry ${seq} came after entry ${log.folds.length - 1}`);
-  check(world, "deleted", !log.isDeleted || erases, () => `${writer.name} wrote entry ${seq}`);
+  check(world, "stored", cursor === log.folds.length, () => `entry ${cursor} came after entry ${log.folds.length - 1}`);
+  check(world, "deleted", !log.isDeleted || erases, () => `${writer.name} wrote entry ${cursor}`);
   log.isDeleted = erases;
   if (erases) world.reached.add("a session is deleted");
   if (step || events.some(({ kind }) => kind.case === "delta")) {
     const token = log.leases.find((lease) => lease.itemId === stepLeaseId)?.token ?? "";
-    check(world, "fenced", log.grantors.get(token) === writer, () => `${writer.name} wrote entry ${seq}`);
+    check(world, "fenced", log.grantors.get(token) === writer, () => `${writer.name} wrote entry ${cursor}`);
   }
   log.folds.push(applyEvents(latest(log), events));
   log.leases = control?.leases ?? log.leases;
-  if (request) log.requestIds.set(request.id, seq);
+  if (request) log.requestIds.set(request.id, cursor);
   for (const { kind } of events)
     if (kind.case === "item" && kind.value.requestId) log.messageIds.add(kind.value.requestId);
   if (compacted) world.reached.add("a log is compacted");

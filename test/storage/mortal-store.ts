@@ -5,7 +5,7 @@ export function openStore(database) {
   const store = openReal(database);
   async function commit(appends) {
     const taken = await store.commit(appends);
-    const isFatal = ({ seq, request }) => [`${seq}`, request?.id].includes(process.env.DIE_AFTER);
+    const isFatal = ({ cursor, request }) => [`${cursor}`, request?.id].includes(process.env.DIE_AFTER);
     if (appends.some(isFatal)) process.kill(process.pid, process.env.DIE_BY);
     return taken;
   }

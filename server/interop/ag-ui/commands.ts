@@ -11,7 +11,7 @@ import { unansweredMessage } from "./input.js";
 import { wholeTimeline } from "./snapshot.js";
 
 /** What came of a request. */
-export interface Taken {
+export interface RequestOutcome {
   /** Empty if nothing has been said in the thread yet. */
   sessionId: string;
   /** The session as the request found it, if there was one. */
@@ -28,7 +28,7 @@ export async function takeRequest(
   agent: string,
   input: RunAgentInput,
   manifest: Manifest,
-): Promise<Taken> {
+): Promise<RequestOutcome> {
   const thread = { agent, sessionKey: keyOf(input.threadId) };
   const before = (await client.getSession(thread).catch(ignoring(Code.NotFound)))?.session;
   const sessionId = before?.id ?? "";

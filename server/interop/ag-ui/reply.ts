@@ -7,7 +7,7 @@ import { ToolCallState, ToolMode } from "../../../gen/ts/sidecall/v1/tool_pb.js"
 import { callsOf } from "../../../sdk/timeline/calls.js";
 import { applyEvents, type Timeline } from "../../../sdk/timeline/reducer.js";
 import type { SessionClient } from "../../rpc/local-client.js";
-import type { Taken } from "./commands.js";
+import type { RequestOutcome } from "./commands.js";
 import { frontEndOf } from "./front-end.js";
 import { handOver } from "./hand-over.js";
 import { isUpToDate, wholeTimeline } from "./snapshot.js";
@@ -23,7 +23,7 @@ interface Request {
 /** One AG-UI run, in batches: it follows the log until Sidecall's run has ended or needs the front end. */
 export async function* reply(
   { client, input, signal, stopOnDisconnect }: Request,
-  { sessionId, before, hadNews, refusal }: Taken,
+  { sessionId, before, hadNews, refusal }: RequestOutcome,
 ): AsyncGenerator<AGUIEvent[]> {
   const { threadId, runId } = input;
   const front = frontEndOf(sessionId, input);

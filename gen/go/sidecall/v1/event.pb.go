@@ -276,7 +276,10 @@ type Update struct {
 	// If present, it replaces all that the client has, and there are no events.
 	Snapshot *Session `protobuf:"bytes,3,opt,name=snapshot,proto3" json:"snapshot,omitempty"`
 	// True on one update of each stream or poll: the first that leaves nothing stored unsent.
-	CaughtUp      bool `protobuf:"varint,4,opt,name=caught_up,json=caughtUp,proto3" json:"caught_up,omitempty"`
+	CaughtUp bool `protobuf:"varint,4,opt,name=caught_up,json=caughtUp,proto3" json:"caught_up,omitempty"`
+	// Tells this log from one that was restored and has since reached the same cursor. Resume with the
+	// last mark that was sent. 0 means that it is unchanged.
+	Mark          uint32 `protobuf:"varint,5,opt,name=mark,proto3" json:"mark,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -339,6 +342,13 @@ func (x *Update) GetCaughtUp() bool {
 	return false
 }
 
+func (x *Update) GetMark() uint32 {
+	if x != nil {
+		return x.Mark
+	}
+	return 0
+}
+
 var File_sidecall_v1_event_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_event_proto_rawDesc = "" +
@@ -356,12 +366,13 @@ const file_sidecall_v1_event_proto_rawDesc = "" +
 	"\bfeedback\x18\t \x01(\v2\x15.sidecall.v1.FeedbackH\x00R\bfeedbackB\x06\n" +
 	"\x04kind\"(\n" +
 	"\vItemRemoval\x12\x19\n" +
-	"\bitem_ids\x18\x01 \x03(\rR\aitemIds\"\x9b\x01\n" +
+	"\bitem_ids\x18\x01 \x03(\rR\aitemIds\"\xaf\x01\n" +
 	"\x06Update\x12*\n" +
 	"\x06events\x18\x01 \x03(\v2\x12.sidecall.v1.EventR\x06events\x12\x16\n" +
 	"\x06cursor\x18\x02 \x01(\rR\x06cursor\x120\n" +
 	"\bsnapshot\x18\x03 \x01(\v2\x14.sidecall.v1.SessionR\bsnapshot\x12\x1b\n" +
-	"\tcaught_up\x18\x04 \x01(\bR\bcaughtUpB<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3"
+	"\tcaught_up\x18\x04 \x01(\bR\bcaughtUp\x12\x12\n" +
+	"\x04mark\x18\x05 \x01(\rR\x04markB<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3"
 
 var (
 	file_sidecall_v1_event_proto_rawDescOnce sync.Once

@@ -30,7 +30,8 @@ const (
 	RunState_RUN_STATE_UNSPECIFIED RunState = 0
 	// A model step or a started call is in progress. A message sent now is queued.
 	RunState_RUN_STATE_RUNNING RunState = 1
-	// Nothing happens until a call gets its result or approval. A message sent now supersedes them.
+	// Nothing happens until a call gets its result or approval. A message sent now cancels them,
+	// and a widget action waits for them.
 	RunState_RUN_STATE_WAITING RunState = 2
 	// The model has finished its answer.
 	RunState_RUN_STATE_COMPLETED RunState = 3
@@ -247,7 +248,7 @@ type SessionSummary struct {
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// The agent that answers.
 	Agent string `protobuf:"bytes,2,opt,name=agent,proto3" json:"agent,omitempty"`
-	// As in Session.
+	// Plain text. The start of the first message, until RenameSession changes it.
 	Title string `protobuf:"bytes,3,opt,name=title,proto3" json:"title,omitempty"`
 	// Where its current or latest run stands.
 	State RunState `protobuf:"varint,4,opt,name=state,proto3,enum=sidecall.v1.RunState" json:"state,omitempty"`
@@ -553,7 +554,7 @@ type PendingCall struct {
 	InputJson string `protobuf:"bytes,3,opt,name=input_json,json=inputJson,proto3" json:"input_json,omitempty"`
 	// What the caller must give.
 	Needs Need `protobuf:"varint,4,opt,name=needs,proto3,enum=sidecall.v1.Need" json:"needs,omitempty"`
-	// As in ToolCall.
+	// Present if the call is a question from a backend tool. Answer it with JSON that fits its schema.
 	Form          *Form `protobuf:"bytes,5,opt,name=form,proto3" json:"form,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -21,7 +21,90 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// The request of SendMessage.
+// Asks who the server takes the caller for. The credentials are the whole question.
+type GetUserRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetUserRequest) Reset() {
+	*x = GetUserRequest{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[0]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetUserRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetUserRequest) ProtoMessage() {}
+
+func (x *GetUserRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[0]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetUserRequest.ProtoReflect.Descriptor instead.
+func (*GetUserRequest) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{0}
+}
+
+// Who the caller is, as far as a client needs to know.
+type GetUserResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Opaque, and the same for as long as the user and their tenant are. It is no credential.
+	UserTag       string `protobuf:"bytes,1,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetUserResponse) Reset() {
+	*x = GetUserResponse{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetUserResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetUserResponse) ProtoMessage() {}
+
+func (x *GetUserResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetUserResponse.ProtoReflect.Descriptor instead.
+func (*GetUserResponse) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *GetUserResponse) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
+// A message from the user, or an edit of one.
 type SendMessageRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The session to go on with. Empty creates one.
@@ -48,13 +131,16 @@ type SendMessageRequest struct {
 	// Edits an earlier message of the user's. The run ends, and that message and all after it leave the
 	// timeline and the prompt. 0 adds to the end.
 	ReplacesItemId uint32 `protobuf:"varint,10,opt,name=replaces_item_id,json=replacesItemId,proto3" json:"replaces_item_id,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// From GetUser. If the caller is now another user, the request is refused with
+	// ERROR_REASON_USER_CHANGED. Empty skips that check.
+	UserTag       string `protobuf:"bytes,11,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SendMessageRequest) Reset() {
 	*x = SendMessageRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[0]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -66,7 +152,7 @@ func (x *SendMessageRequest) String() string {
 func (*SendMessageRequest) ProtoMessage() {}
 
 func (x *SendMessageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[0]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -79,7 +165,7 @@ func (x *SendMessageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendMessageRequest.ProtoReflect.Descriptor instead.
 func (*SendMessageRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{0}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *SendMessageRequest) GetSessionId() string {
@@ -152,7 +238,14 @@ func (x *SendMessageRequest) GetReplacesItemId() uint32 {
 	return 0
 }
 
-// The response of SendMessage.
+func (x *SendMessageRequest) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
+// The message is stored.
 type SendMessageResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The session, new or as named.
@@ -167,7 +260,7 @@ type SendMessageResponse struct {
 
 func (x *SendMessageResponse) Reset() {
 	*x = SendMessageResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[1]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -179,7 +272,7 @@ func (x *SendMessageResponse) String() string {
 func (*SendMessageResponse) ProtoMessage() {}
 
 func (x *SendMessageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[1]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -192,7 +285,7 @@ func (x *SendMessageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendMessageResponse.ProtoReflect.Descriptor instead.
 func (*SendMessageResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{1}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *SendMessageResponse) GetSessionId() string {
@@ -216,7 +309,7 @@ func (x *SendMessageResponse) GetCursor() uint32 {
 	return 0
 }
 
-// The request of SendAction.
+// Something that the user did in a widget.
 type SendActionRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Required.
@@ -227,21 +320,23 @@ type SendActionRequest struct {
 	Name string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
 	// The payload as JSON text. Empty is read as "{}".
 	PayloadJson string `protobuf:"bytes,4,opt,name=payload_json,json=payloadJson,proto3" json:"payload_json,omitempty"`
-	// As in SendMessageRequest.
+	// Answer only once the run has ended or needs the caller.
 	Wait bool `protobuf:"varint,5,opt,name=wait,proto3" json:"wait,omitempty"`
-	// As in SendMessageRequest.
+	// Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
 	RequestId string `protobuf:"bytes,6,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
-	// As in SendMessageRequest.
+	// Names the tab or process that sends this. May be empty.
 	ClientId string `protobuf:"bytes,7,opt,name=client_id,json=clientId,proto3" json:"client_id,omitempty"`
-	// As in SendMessageRequest.
-	Manifest      *Manifest `protobuf:"bytes,8,opt,name=manifest,proto3" json:"manifest,omitempty"`
+	// What the page can do now. If absent, the last one holds.
+	Manifest *Manifest `protobuf:"bytes,8,opt,name=manifest,proto3" json:"manifest,omitempty"`
+	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	UserTag       string `protobuf:"bytes,9,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SendActionRequest) Reset() {
 	*x = SendActionRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[2]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -253,7 +348,7 @@ func (x *SendActionRequest) String() string {
 func (*SendActionRequest) ProtoMessage() {}
 
 func (x *SendActionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[2]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -266,7 +361,7 @@ func (x *SendActionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendActionRequest.ProtoReflect.Descriptor instead.
 func (*SendActionRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{2}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *SendActionRequest) GetSessionId() string {
@@ -325,7 +420,14 @@ func (x *SendActionRequest) GetManifest() *Manifest {
 	return nil
 }
 
-// The response of SendAction.
+func (x *SendActionRequest) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
+// The action is stored. It waits in the queue for as long as any call is open.
 type SendActionResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// What came of it. Present if the request asked to wait.
@@ -338,7 +440,7 @@ type SendActionResponse struct {
 
 func (x *SendActionResponse) Reset() {
 	*x = SendActionResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[3]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -350,7 +452,7 @@ func (x *SendActionResponse) String() string {
 func (*SendActionResponse) ProtoMessage() {}
 
 func (x *SendActionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[3]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -363,7 +465,7 @@ func (x *SendActionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendActionResponse.ProtoReflect.Descriptor instead.
 func (*SendActionResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{3}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *SendActionResponse) GetTurn() *Turn {
@@ -380,7 +482,7 @@ func (x *SendActionResponse) GetCursor() uint32 {
 	return 0
 }
 
-// The request of ClaimToolCall.
+// A bid for the sole right to run a frontend call.
 type ClaimToolCallRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Required.
@@ -389,14 +491,16 @@ type ClaimToolCallRequest struct {
 	CallId string `protobuf:"bytes,2,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
 	// Made at random by the client for this attempt, and kept in memory only. Required; up to 128
 	// printable ASCII characters. A repeat succeeds for as long as the claim holds.
-	ClaimId       string `protobuf:"bytes,3,opt,name=claim_id,json=claimId,proto3" json:"claim_id,omitempty"`
+	ClaimId string `protobuf:"bytes,3,opt,name=claim_id,json=claimId,proto3" json:"claim_id,omitempty"`
+	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	UserTag       string `protobuf:"bytes,4,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ClaimToolCallRequest) Reset() {
 	*x = ClaimToolCallRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[4]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -408,7 +512,7 @@ func (x *ClaimToolCallRequest) String() string {
 func (*ClaimToolCallRequest) ProtoMessage() {}
 
 func (x *ClaimToolCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[4]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -421,7 +525,7 @@ func (x *ClaimToolCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClaimToolCallRequest.ProtoReflect.Descriptor instead.
 func (*ClaimToolCallRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{4}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ClaimToolCallRequest) GetSessionId() string {
@@ -445,7 +549,14 @@ func (x *ClaimToolCallRequest) GetClaimId() string {
 	return ""
 }
 
-// The response of ClaimToolCall. Success is the grant.
+func (x *ClaimToolCallRequest) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
+// Success is the grant: the client may now run the handler.
 type ClaimToolCallResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A position in the log at which the claim holds.
@@ -456,7 +567,7 @@ type ClaimToolCallResponse struct {
 
 func (x *ClaimToolCallResponse) Reset() {
 	*x = ClaimToolCallResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[5]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -468,7 +579,7 @@ func (x *ClaimToolCallResponse) String() string {
 func (*ClaimToolCallResponse) ProtoMessage() {}
 
 func (x *ClaimToolCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[5]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -481,7 +592,7 @@ func (x *ClaimToolCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClaimToolCallResponse.ProtoReflect.Descriptor instead.
 func (*ClaimToolCallResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{5}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ClaimToolCallResponse) GetCursor() uint32 {
@@ -491,7 +602,245 @@ func (x *ClaimToolCallResponse) GetCursor() uint32 {
 	return 0
 }
 
-// The request of SubmitToolResult.
+// A claim that is made ahead of time.
+type ReserveToolCallRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Required.
+	CallId string `protobuf:"bytes,2,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	// Made as for ClaimToolCall. Required.
+	ClaimId string `protobuf:"bytes,3,opt,name=claim_id,json=claimId,proto3" json:"claim_id,omitempty"`
+	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	UserTag       string `protobuf:"bytes,4,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReserveToolCallRequest) Reset() {
+	*x = ReserveToolCallRequest{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReserveToolCallRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReserveToolCallRequest) ProtoMessage() {}
+
+func (x *ReserveToolCallRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReserveToolCallRequest.ProtoReflect.Descriptor instead.
+func (*ReserveToolCallRequest) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *ReserveToolCallRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *ReserveToolCallRequest) GetCallId() string {
+	if x != nil {
+		return x.CallId
+	}
+	return ""
+}
+
+func (x *ReserveToolCallRequest) GetClaimId() string {
+	if x != nil {
+		return x.ClaimId
+	}
+	return ""
+}
+
+func (x *ReserveToolCallRequest) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
+// Success is no grant: only the call's claim_id is.
+type ReserveToolCallResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A position in the log at which the request has taken effect.
+	Cursor        uint32 `protobuf:"varint,1,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReserveToolCallResponse) Reset() {
+	*x = ReserveToolCallResponse{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReserveToolCallResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReserveToolCallResponse) ProtoMessage() {}
+
+func (x *ReserveToolCallResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReserveToolCallResponse.ProtoReflect.Descriptor instead.
+func (*ReserveToolCallResponse) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *ReserveToolCallResponse) GetCursor() uint32 {
+	if x != nil {
+		return x.Cursor
+	}
+	return 0
+}
+
+// A promise that a claim will not be used.
+type ReleaseToolCallRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Required.
+	CallId string `protobuf:"bytes,2,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	// The claim to give up. Required.
+	ClaimId string `protobuf:"bytes,3,opt,name=claim_id,json=claimId,proto3" json:"claim_id,omitempty"`
+	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	UserTag       string `protobuf:"bytes,4,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReleaseToolCallRequest) Reset() {
+	*x = ReleaseToolCallRequest{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReleaseToolCallRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReleaseToolCallRequest) ProtoMessage() {}
+
+func (x *ReleaseToolCallRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReleaseToolCallRequest.ProtoReflect.Descriptor instead.
+func (*ReleaseToolCallRequest) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ReleaseToolCallRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *ReleaseToolCallRequest) GetCallId() string {
+	if x != nil {
+		return x.CallId
+	}
+	return ""
+}
+
+func (x *ReleaseToolCallRequest) GetClaimId() string {
+	if x != nil {
+		return x.ClaimId
+	}
+	return ""
+}
+
+func (x *ReleaseToolCallRequest) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
+// The claim no longer holds, and never will.
+type ReleaseToolCallResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A position in the log at which the request has taken effect.
+	Cursor        uint32 `protobuf:"varint,1,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReleaseToolCallResponse) Reset() {
+	*x = ReleaseToolCallResponse{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReleaseToolCallResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReleaseToolCallResponse) ProtoMessage() {}
+
+func (x *ReleaseToolCallResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReleaseToolCallResponse.ProtoReflect.Descriptor instead.
+func (*ReleaseToolCallResponse) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *ReleaseToolCallResponse) GetCursor() uint32 {
+	if x != nil {
+		return x.Cursor
+	}
+	return 0
+}
+
+// How a frontend call ended, or a person's answer to a question.
 type SubmitToolResultRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Required.
@@ -507,26 +856,29 @@ type SubmitToolResultRequest struct {
 	//	*SubmitToolResultRequest_ErrorMessage
 	//	*SubmitToolResultRequest_Denied
 	//	*SubmitToolResultRequest_Cancelled
+	//	*SubmitToolResultRequest_PageMoved
 	Outcome isSubmitToolResultRequest_Outcome `protobuf_oneof:"outcome"`
 	// Why it was denied or cancelled. May be empty.
 	Reason string `protobuf:"bytes,8,opt,name=reason,proto3" json:"reason,omitempty"`
 	// Required if the call is claimed. An unclaimed call takes a result without one.
 	ClaimId string `protobuf:"bytes,9,opt,name=claim_id,json=claimId,proto3" json:"claim_id,omitempty"`
-	// As in SendMessageRequest.
+	// Answer only once the run has ended or needs the caller.
 	Wait bool `protobuf:"varint,10,opt,name=wait,proto3" json:"wait,omitempty"`
-	// As in SendMessageRequest.
+	// Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
 	RequestId string `protobuf:"bytes,11,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
-	// As in SendMessageRequest.
+	// Names the tab or process that sends this. May be empty.
 	ClientId string `protobuf:"bytes,12,opt,name=client_id,json=clientId,proto3" json:"client_id,omitempty"`
-	// As in SendMessageRequest.
-	Manifest      *Manifest `protobuf:"bytes,13,opt,name=manifest,proto3" json:"manifest,omitempty"`
+	// What the page can do now. If absent, the last one holds.
+	Manifest *Manifest `protobuf:"bytes,13,opt,name=manifest,proto3" json:"manifest,omitempty"`
+	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	UserTag       string `protobuf:"bytes,14,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SubmitToolResultRequest) Reset() {
 	*x = SubmitToolResultRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[6]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -538,7 +890,7 @@ func (x *SubmitToolResultRequest) String() string {
 func (*SubmitToolResultRequest) ProtoMessage() {}
 
 func (x *SubmitToolResultRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[6]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -551,7 +903,7 @@ func (x *SubmitToolResultRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitToolResultRequest.ProtoReflect.Descriptor instead.
 func (*SubmitToolResultRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{6}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *SubmitToolResultRequest) GetSessionId() string {
@@ -620,6 +972,15 @@ func (x *SubmitToolResultRequest) GetCancelled() bool {
 	return false
 }
 
+func (x *SubmitToolResultRequest) GetPageMoved() bool {
+	if x != nil {
+		if x, ok := x.Outcome.(*SubmitToolResultRequest_PageMoved); ok {
+			return x.PageMoved
+		}
+	}
+	return false
+}
+
 func (x *SubmitToolResultRequest) GetReason() string {
 	if x != nil {
 		return x.Reason
@@ -662,6 +1023,13 @@ func (x *SubmitToolResultRequest) GetManifest() *Manifest {
 	return nil
 }
 
+func (x *SubmitToolResultRequest) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
 type isSubmitToolResultRequest_Outcome interface {
 	isSubmitToolResultRequest_Outcome()
 }
@@ -691,6 +1059,11 @@ type SubmitToolResultRequest_Cancelled struct {
 	Cancelled bool `protobuf:"varint,7,opt,name=cancelled,proto3,oneof"`
 }
 
+type SubmitToolResultRequest_PageMoved struct {
+	// The call did not run, because the page has left its scope. Must be true.
+	PageMoved bool `protobuf:"varint,15,opt,name=page_moved,json=pageMoved,proto3,oneof"`
+}
+
 func (*SubmitToolResultRequest_Text) isSubmitToolResultRequest_Outcome() {}
 
 func (*SubmitToolResultRequest_Json) isSubmitToolResultRequest_Outcome() {}
@@ -701,7 +1074,9 @@ func (*SubmitToolResultRequest_Denied) isSubmitToolResultRequest_Outcome() {}
 
 func (*SubmitToolResultRequest_Cancelled) isSubmitToolResultRequest_Outcome() {}
 
-// The response of SubmitToolResult.
+func (*SubmitToolResultRequest_PageMoved) isSubmitToolResultRequest_Outcome() {}
+
+// The call is settled.
 type SubmitToolResultResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// What came of it. Present if the request asked to wait.
@@ -714,7 +1089,7 @@ type SubmitToolResultResponse struct {
 
 func (x *SubmitToolResultResponse) Reset() {
 	*x = SubmitToolResultResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[7]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -726,7 +1101,7 @@ func (x *SubmitToolResultResponse) String() string {
 func (*SubmitToolResultResponse) ProtoMessage() {}
 
 func (x *SubmitToolResultResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[7]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -739,7 +1114,7 @@ func (x *SubmitToolResultResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitToolResultResponse.ProtoReflect.Descriptor instead.
 func (*SubmitToolResultResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{7}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *SubmitToolResultResponse) GetTurn() *Turn {
@@ -756,7 +1131,7 @@ func (x *SubmitToolResultResponse) GetCursor() uint32 {
 	return 0
 }
 
-// The request of DecideApproval.
+// A person's yes or no to a call that awaits approval.
 type DecideApprovalRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Required.
@@ -767,21 +1142,29 @@ type DecideApprovalRequest struct {
 	Approved *bool `protobuf:"varint,3,opt,name=approved,proto3,oneof" json:"approved,omitempty"`
 	// Why it was denied, for the model. May be empty.
 	Reason string `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
-	// As in SendMessageRequest.
+	// Answer only once the run has ended or needs the caller.
 	Wait bool `protobuf:"varint,5,opt,name=wait,proto3" json:"wait,omitempty"`
-	// As in SendMessageRequest.
+	// Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
 	RequestId string `protobuf:"bytes,6,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
-	// As in SendMessageRequest.
+	// Names the tab or process that sends this. May be empty.
 	ClientId string `protobuf:"bytes,7,opt,name=client_id,json=clientId,proto3" json:"client_id,omitempty"`
-	// As in SendMessageRequest.
-	Manifest      *Manifest `protobuf:"bytes,8,opt,name=manifest,proto3" json:"manifest,omitempty"`
+	// What the page can do now. If absent, the last one holds.
+	Manifest *Manifest `protobuf:"bytes,8,opt,name=manifest,proto3" json:"manifest,omitempty"`
+	// Starts an approved frontend call under this claim, to save a round trip. The call's claim_id says
+	// whether it did. Empty leaves the call for ClaimToolCall.
+	ClaimId string `protobuf:"bytes,9,opt,name=claim_id,json=claimId,proto3" json:"claim_id,omitempty"`
+	// Where the person was when they approved, as in Manifest. It replaces the call's location. Empty lets
+	// the call run anywhere, unless it has a scope.
+	Location string `protobuf:"bytes,10,opt,name=location,proto3" json:"location,omitempty"`
+	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	UserTag       string `protobuf:"bytes,11,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *DecideApprovalRequest) Reset() {
 	*x = DecideApprovalRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[8]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -793,7 +1176,7 @@ func (x *DecideApprovalRequest) String() string {
 func (*DecideApprovalRequest) ProtoMessage() {}
 
 func (x *DecideApprovalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[8]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -806,7 +1189,7 @@ func (x *DecideApprovalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecideApprovalRequest.ProtoReflect.Descriptor instead.
 func (*DecideApprovalRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{8}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *DecideApprovalRequest) GetSessionId() string {
@@ -865,7 +1248,28 @@ func (x *DecideApprovalRequest) GetManifest() *Manifest {
 	return nil
 }
 
-// The response of DecideApproval.
+func (x *DecideApprovalRequest) GetClaimId() string {
+	if x != nil {
+		return x.ClaimId
+	}
+	return ""
+}
+
+func (x *DecideApprovalRequest) GetLocation() string {
+	if x != nil {
+		return x.Location
+	}
+	return ""
+}
+
+func (x *DecideApprovalRequest) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
+// The decision is stored.
 type DecideApprovalResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// What came of it. Present if the request asked to wait.
@@ -878,7 +1282,7 @@ type DecideApprovalResponse struct {
 
 func (x *DecideApprovalResponse) Reset() {
 	*x = DecideApprovalResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[9]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -890,7 +1294,7 @@ func (x *DecideApprovalResponse) String() string {
 func (*DecideApprovalResponse) ProtoMessage() {}
 
 func (x *DecideApprovalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[9]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -903,7 +1307,7 @@ func (x *DecideApprovalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecideApprovalResponse.ProtoReflect.Descriptor instead.
 func (*DecideApprovalResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{9}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *DecideApprovalResponse) GetTurn() *Turn {
@@ -920,20 +1324,33 @@ func (x *DecideApprovalResponse) GetCursor() uint32 {
 	return 0
 }
 
-// The request of StopRun.
+// What the user wanted stopped when they pressed Stop.
 type StopRunRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required.
+	// Required, unless session_key is given.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
-	// As in SendMessageRequest. With it, a late repeat cannot stop a later run.
-	RequestId     string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Makes a repeat of this command succeed with no effect, so that it cannot stop a later run.
+	RequestId string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// The turn that the user saw, or 0 if they saw none. The run ends only if it answers this turn, or
+	// one of withdrawn_request_ids. If absent, the run ends whatever it answers.
+	TurnId *uint32 `protobuf:"varint,3,opt,name=turn_id,json=turnId,proto3,oneof" json:"turn_id,omitempty"`
+	// The request ids of up to 64 messages, actions and regenerations that are queued or may be on their
+	// way. One that arrives after this is refused with ERROR_REASON_WITHDRAWN.
+	WithdrawnRequestIds []string `protobuf:"bytes,4,rep,name=withdrawn_request_ids,json=withdrawnRequestIds,proto3" json:"withdrawn_request_ids,omitempty"`
+	// For stopping a first message that is still on its way: the key that SendMessage was given. Read if
+	// session_id is empty.
+	SessionKey string `protobuf:"bytes,5,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
+	// With session_key: the agent, as it was given to SendMessage.
+	Agent string `protobuf:"bytes,6,opt,name=agent,proto3" json:"agent,omitempty"`
+	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	UserTag       string `protobuf:"bytes,7,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *StopRunRequest) Reset() {
 	*x = StopRunRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[10]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -945,7 +1362,7 @@ func (x *StopRunRequest) String() string {
 func (*StopRunRequest) ProtoMessage() {}
 
 func (x *StopRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[10]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -958,7 +1375,7 @@ func (x *StopRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopRunRequest.ProtoReflect.Descriptor instead.
 func (*StopRunRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{10}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *StopRunRequest) GetSessionId() string {
@@ -975,7 +1392,42 @@ func (x *StopRunRequest) GetRequestId() string {
 	return ""
 }
 
-// The response of StopRun.
+func (x *StopRunRequest) GetTurnId() uint32 {
+	if x != nil && x.TurnId != nil {
+		return *x.TurnId
+	}
+	return 0
+}
+
+func (x *StopRunRequest) GetWithdrawnRequestIds() []string {
+	if x != nil {
+		return x.WithdrawnRequestIds
+	}
+	return nil
+}
+
+func (x *StopRunRequest) GetSessionKey() string {
+	if x != nil {
+		return x.SessionKey
+	}
+	return ""
+}
+
+func (x *StopRunRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *StopRunRequest) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
+// Nothing that the request named is running, or will run.
 type StopRunResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A position in the log at which the run has ended.
@@ -986,7 +1438,7 @@ type StopRunResponse struct {
 
 func (x *StopRunResponse) Reset() {
 	*x = StopRunResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[11]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -998,7 +1450,7 @@ func (x *StopRunResponse) String() string {
 func (*StopRunResponse) ProtoMessage() {}
 
 func (x *StopRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[11]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1011,7 +1463,7 @@ func (x *StopRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopRunResponse.ProtoReflect.Descriptor instead.
 func (*StopRunResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{11}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *StopRunResponse) GetCursor() uint32 {
@@ -1021,28 +1473,30 @@ func (x *StopRunResponse) GetCursor() uint32 {
 	return 0
 }
 
-// The request of Regenerate.
+// A turn for the model to answer again.
 type RegenerateRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Required.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// The turn to answer again. 0 means the latest, which retries a run that failed.
 	TurnId uint32 `protobuf:"varint,2,opt,name=turn_id,json=turnId,proto3" json:"turn_id,omitempty"`
-	// As in SendMessageRequest.
+	// Answer only once the run has ended or needs the caller.
 	Wait bool `protobuf:"varint,3,opt,name=wait,proto3" json:"wait,omitempty"`
-	// As in SendMessageRequest.
+	// Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
 	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
-	// As in SendMessageRequest.
+	// Names the tab or process that sends this. May be empty.
 	ClientId string `protobuf:"bytes,5,opt,name=client_id,json=clientId,proto3" json:"client_id,omitempty"`
-	// As in SendMessageRequest.
-	Manifest      *Manifest `protobuf:"bytes,6,opt,name=manifest,proto3" json:"manifest,omitempty"`
+	// What the page can do now. If absent, the last one holds.
+	Manifest *Manifest `protobuf:"bytes,6,opt,name=manifest,proto3" json:"manifest,omitempty"`
+	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	UserTag       string `protobuf:"bytes,7,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RegenerateRequest) Reset() {
 	*x = RegenerateRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[12]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1054,7 +1508,7 @@ func (x *RegenerateRequest) String() string {
 func (*RegenerateRequest) ProtoMessage() {}
 
 func (x *RegenerateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[12]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1067,7 +1521,7 @@ func (x *RegenerateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegenerateRequest.ProtoReflect.Descriptor instead.
 func (*RegenerateRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{12}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *RegenerateRequest) GetSessionId() string {
@@ -1112,7 +1566,14 @@ func (x *RegenerateRequest) GetManifest() *Manifest {
 	return nil
 }
 
-// The response of Regenerate.
+func (x *RegenerateRequest) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
+// The old answer is removed, and the new one has begun.
 type RegenerateResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// What came of it. Present if the request asked to wait.
@@ -1125,7 +1586,7 @@ type RegenerateResponse struct {
 
 func (x *RegenerateResponse) Reset() {
 	*x = RegenerateResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[13]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1137,7 +1598,7 @@ func (x *RegenerateResponse) String() string {
 func (*RegenerateResponse) ProtoMessage() {}
 
 func (x *RegenerateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[13]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1150,7 +1611,7 @@ func (x *RegenerateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegenerateResponse.ProtoReflect.Descriptor instead.
 func (*RegenerateResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{13}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *RegenerateResponse) GetTurn() *Turn {
@@ -1167,22 +1628,24 @@ func (x *RegenerateResponse) GetCursor() uint32 {
 	return 0
 }
 
-// The request of RemoveQueued.
+// A queued message or action that the user takes back.
 type RemoveQueuedRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Required.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// The queued item. Required.
 	ItemId uint32 `protobuf:"varint,2,opt,name=item_id,json=itemId,proto3" json:"item_id,omitempty"`
-	// As in SendMessageRequest.
-	RequestId     string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
+	RequestId string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	UserTag       string `protobuf:"bytes,4,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RemoveQueuedRequest) Reset() {
 	*x = RemoveQueuedRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[14]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1194,7 +1657,7 @@ func (x *RemoveQueuedRequest) String() string {
 func (*RemoveQueuedRequest) ProtoMessage() {}
 
 func (x *RemoveQueuedRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[14]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1207,7 +1670,7 @@ func (x *RemoveQueuedRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveQueuedRequest.ProtoReflect.Descriptor instead.
 func (*RemoveQueuedRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{14}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *RemoveQueuedRequest) GetSessionId() string {
@@ -1231,7 +1694,14 @@ func (x *RemoveQueuedRequest) GetRequestId() string {
 	return ""
 }
 
-// The response of RemoveQueued.
+func (x *RemoveQueuedRequest) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
+// The item has left the queue.
 type RemoveQueuedResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A position in the log at which the command has taken effect.
@@ -1242,7 +1712,7 @@ type RemoveQueuedResponse struct {
 
 func (x *RemoveQueuedResponse) Reset() {
 	*x = RemoveQueuedResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[15]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1254,7 +1724,7 @@ func (x *RemoveQueuedResponse) String() string {
 func (*RemoveQueuedResponse) ProtoMessage() {}
 
 func (x *RemoveQueuedResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[15]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1267,7 +1737,7 @@ func (x *RemoveQueuedResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveQueuedResponse.ProtoReflect.Descriptor instead.
 func (*RemoveQueuedResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{15}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *RemoveQueuedResponse) GetCursor() uint32 {
@@ -1277,7 +1747,7 @@ func (x *RemoveQueuedResponse) GetCursor() uint32 {
 	return 0
 }
 
-// The request of SetFeedback.
+// The user's rating of one item.
 type SetFeedbackRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Required.
@@ -1286,15 +1756,17 @@ type SetFeedbackRequest struct {
 	ItemId uint32 `protobuf:"varint,2,opt,name=item_id,json=itemId,proto3" json:"item_id,omitempty"`
 	// Absent, or with no rating, it takes earlier feedback back.
 	Feedback *Feedback `protobuf:"bytes,3,opt,name=feedback,proto3" json:"feedback,omitempty"`
-	// As in SendMessageRequest.
-	RequestId     string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
+	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	UserTag       string `protobuf:"bytes,5,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SetFeedbackRequest) Reset() {
 	*x = SetFeedbackRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[16]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1306,7 +1778,7 @@ func (x *SetFeedbackRequest) String() string {
 func (*SetFeedbackRequest) ProtoMessage() {}
 
 func (x *SetFeedbackRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[16]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1319,7 +1791,7 @@ func (x *SetFeedbackRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetFeedbackRequest.ProtoReflect.Descriptor instead.
 func (*SetFeedbackRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{16}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *SetFeedbackRequest) GetSessionId() string {
@@ -1350,7 +1822,14 @@ func (x *SetFeedbackRequest) GetRequestId() string {
 	return ""
 }
 
-// The response of SetFeedback.
+func (x *SetFeedbackRequest) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
+// The feedback is stored.
 type SetFeedbackResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A position in the log at which the command has taken effect.
@@ -1361,7 +1840,7 @@ type SetFeedbackResponse struct {
 
 func (x *SetFeedbackResponse) Reset() {
 	*x = SetFeedbackResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[17]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1373,7 +1852,7 @@ func (x *SetFeedbackResponse) String() string {
 func (*SetFeedbackResponse) ProtoMessage() {}
 
 func (x *SetFeedbackResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[17]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1386,7 +1865,7 @@ func (x *SetFeedbackResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetFeedbackResponse.ProtoReflect.Descriptor instead.
 func (*SetFeedbackResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{17}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *SetFeedbackResponse) GetCursor() uint32 {
@@ -1396,22 +1875,24 @@ func (x *SetFeedbackResponse) GetCursor() uint32 {
 	return 0
 }
 
-// The request of RenameSession.
+// A new title for a session.
 type RenameSessionRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Required.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// Required, and not blank.
 	Title string `protobuf:"bytes,2,opt,name=title,proto3" json:"title,omitempty"`
-	// As in SendMessageRequest.
-	RequestId     string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
+	RequestId string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	UserTag       string `protobuf:"bytes,4,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RenameSessionRequest) Reset() {
 	*x = RenameSessionRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[18]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1423,7 +1904,7 @@ func (x *RenameSessionRequest) String() string {
 func (*RenameSessionRequest) ProtoMessage() {}
 
 func (x *RenameSessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[18]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1436,7 +1917,7 @@ func (x *RenameSessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenameSessionRequest.ProtoReflect.Descriptor instead.
 func (*RenameSessionRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{18}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *RenameSessionRequest) GetSessionId() string {
@@ -1460,7 +1941,14 @@ func (x *RenameSessionRequest) GetRequestId() string {
 	return ""
 }
 
-// The response of RenameSession.
+func (x *RenameSessionRequest) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
+// The title is stored.
 type RenameSessionResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A position in the log at which the command has taken effect.
@@ -1471,7 +1959,7 @@ type RenameSessionResponse struct {
 
 func (x *RenameSessionResponse) Reset() {
 	*x = RenameSessionResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[19]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1483,7 +1971,7 @@ func (x *RenameSessionResponse) String() string {
 func (*RenameSessionResponse) ProtoMessage() {}
 
 func (x *RenameSessionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[19]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1496,7 +1984,7 @@ func (x *RenameSessionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenameSessionResponse.ProtoReflect.Descriptor instead.
 func (*RenameSessionResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{19}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *RenameSessionResponse) GetCursor() uint32 {
@@ -1506,7 +1994,7 @@ func (x *RenameSessionResponse) GetCursor() uint32 {
 	return 0
 }
 
-// The request of Post.
+// What the app's backend adds to a session.
 type PostRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The session to add to. Empty creates one, or finds the one under session_key.
@@ -1519,13 +2007,13 @@ type PostRequest struct {
 	Widget *Widget `protobuf:"bytes,4,opt,name=widget,proto3" json:"widget,omitempty"`
 	// Have the model answer it: now if the run has ended, or else before the run does.
 	Run bool `protobuf:"varint,5,opt,name=run,proto3" json:"run,omitempty"`
-	// As in SendMessageRequest.
+	// Answer only once the run has ended or needs the caller.
 	Wait bool `protobuf:"varint,6,opt,name=wait,proto3" json:"wait,omitempty"`
-	// As in SendMessageRequest.
+	// Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
 	RequestId string `protobuf:"bytes,7,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
-	// As in SendMessageRequest.
+	// The agent for a new session. May be empty if the server has only one, or the session exists.
 	Agent string `protobuf:"bytes,8,opt,name=agent,proto3" json:"agent,omitempty"`
-	// As in SendMessageRequest.
+	// Finds or creates a session by a key of the caller's. Read if session_id is empty.
 	SessionKey    string `protobuf:"bytes,9,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1533,7 +2021,7 @@ type PostRequest struct {
 
 func (x *PostRequest) Reset() {
 	*x = PostRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[20]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1545,7 +2033,7 @@ func (x *PostRequest) String() string {
 func (*PostRequest) ProtoMessage() {}
 
 func (x *PostRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[20]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1558,7 +2046,7 @@ func (x *PostRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PostRequest.ProtoReflect.Descriptor instead.
 func (*PostRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{20}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *PostRequest) GetSessionId() string {
@@ -1624,7 +2112,7 @@ func (x *PostRequest) GetSessionKey() string {
 	return ""
 }
 
-// The response of Post.
+// The posted items are stored.
 type PostResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// What came of it. Present if the request asked to wait.
@@ -1639,7 +2127,7 @@ type PostResponse struct {
 
 func (x *PostResponse) Reset() {
 	*x = PostResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[21]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1651,7 +2139,7 @@ func (x *PostResponse) String() string {
 func (*PostResponse) ProtoMessage() {}
 
 func (x *PostResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[21]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1664,7 +2152,7 @@ func (x *PostResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PostResponse.ProtoReflect.Descriptor instead.
 func (*PostResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{21}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *PostResponse) GetTurn() *Turn {
@@ -1688,7 +2176,7 @@ func (x *PostResponse) GetSessionId() string {
 	return ""
 }
 
-// The request of UploadAttachment.
+// A file for a message that has yet to be sent.
 type UploadAttachmentRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The session that it will be sent to. Required, unless session_key is given.
@@ -1700,14 +2188,16 @@ type UploadAttachmentRequest struct {
 	// The file's name. Required.
 	Name string `protobuf:"bytes,4,opt,name=name,proto3" json:"name,omitempty"`
 	// A PNG, JPEG, GIF, WebP or PDF file, or text in UTF-8 or, with a byte order mark, UTF-16.
-	Data          []byte `protobuf:"bytes,5,opt,name=data,proto3" json:"data,omitempty"`
+	Data []byte `protobuf:"bytes,5,opt,name=data,proto3" json:"data,omitempty"`
+	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	UserTag       string `protobuf:"bytes,6,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *UploadAttachmentRequest) Reset() {
 	*x = UploadAttachmentRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[22]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1719,7 +2209,7 @@ func (x *UploadAttachmentRequest) String() string {
 func (*UploadAttachmentRequest) ProtoMessage() {}
 
 func (x *UploadAttachmentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[22]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1732,7 +2222,7 @@ func (x *UploadAttachmentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadAttachmentRequest.ProtoReflect.Descriptor instead.
 func (*UploadAttachmentRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{22}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *UploadAttachmentRequest) GetSessionId() string {
@@ -1770,7 +2260,14 @@ func (x *UploadAttachmentRequest) GetData() []byte {
 	return nil
 }
 
-// The response of UploadAttachment.
+func (x *UploadAttachmentRequest) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
+// The file is stored.
 type UploadAttachmentResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The same name and bytes give the same id.
@@ -1781,7 +2278,7 @@ type UploadAttachmentResponse struct {
 
 func (x *UploadAttachmentResponse) Reset() {
 	*x = UploadAttachmentResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[23]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1793,7 +2290,7 @@ func (x *UploadAttachmentResponse) String() string {
 func (*UploadAttachmentResponse) ProtoMessage() {}
 
 func (x *UploadAttachmentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[23]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1806,7 +2303,7 @@ func (x *UploadAttachmentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadAttachmentResponse.ProtoReflect.Descriptor instead.
 func (*UploadAttachmentResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{23}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *UploadAttachmentResponse) GetAttachment() *Attachment {
@@ -1816,20 +2313,22 @@ func (x *UploadAttachmentResponse) GetAttachment() *Attachment {
 	return nil
 }
 
-// The request of GetAttachment.
+// Names a file of a session.
 type GetAttachmentRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Required.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// Required.
-	AttachmentId  string `protobuf:"bytes,2,opt,name=attachment_id,json=attachmentId,proto3" json:"attachment_id,omitempty"`
+	AttachmentId string `protobuf:"bytes,2,opt,name=attachment_id,json=attachmentId,proto3" json:"attachment_id,omitempty"`
+	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	UserTag       string `protobuf:"bytes,3,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetAttachmentRequest) Reset() {
 	*x = GetAttachmentRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[24]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1841,7 +2340,7 @@ func (x *GetAttachmentRequest) String() string {
 func (*GetAttachmentRequest) ProtoMessage() {}
 
 func (x *GetAttachmentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[24]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1854,7 +2353,7 @@ func (x *GetAttachmentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAttachmentRequest.ProtoReflect.Descriptor instead.
 func (*GetAttachmentRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{24}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *GetAttachmentRequest) GetSessionId() string {
@@ -1871,7 +2370,14 @@ func (x *GetAttachmentRequest) GetAttachmentId() string {
 	return ""
 }
 
-// The response of GetAttachment.
+func (x *GetAttachmentRequest) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
+// A file, with its bytes.
 type GetAttachmentResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// What it is.
@@ -1884,7 +2390,7 @@ type GetAttachmentResponse struct {
 
 func (x *GetAttachmentResponse) Reset() {
 	*x = GetAttachmentResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[25]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1896,7 +2402,7 @@ func (x *GetAttachmentResponse) String() string {
 func (*GetAttachmentResponse) ProtoMessage() {}
 
 func (x *GetAttachmentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[25]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1909,7 +2415,7 @@ func (x *GetAttachmentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAttachmentResponse.ProtoReflect.Descriptor instead.
 func (*GetAttachmentResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{25}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *GetAttachmentResponse) GetAttachment() *Attachment {
@@ -1926,22 +2432,24 @@ func (x *GetAttachmentResponse) GetData() []byte {
 	return nil
 }
 
-// The request of UpdateManifest.
+// What a page can do now.
 type UpdateManifestRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Required.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
-	// As in SendMessageRequest.
+	// Names the tab or process that sends this. May be empty.
 	ClientId string `protobuf:"bytes,2,opt,name=client_id,json=clientId,proto3" json:"client_id,omitempty"`
 	// Required.
-	Manifest      *Manifest `protobuf:"bytes,3,opt,name=manifest,proto3" json:"manifest,omitempty"`
+	Manifest *Manifest `protobuf:"bytes,3,opt,name=manifest,proto3" json:"manifest,omitempty"`
+	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	UserTag       string `protobuf:"bytes,4,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *UpdateManifestRequest) Reset() {
 	*x = UpdateManifestRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[26]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1953,7 +2461,7 @@ func (x *UpdateManifestRequest) String() string {
 func (*UpdateManifestRequest) ProtoMessage() {}
 
 func (x *UpdateManifestRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[26]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1966,7 +2474,7 @@ func (x *UpdateManifestRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateManifestRequest.ProtoReflect.Descriptor instead.
 func (*UpdateManifestRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{26}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *UpdateManifestRequest) GetSessionId() string {
@@ -1990,7 +2498,14 @@ func (x *UpdateManifestRequest) GetManifest() *Manifest {
 	return nil
 }
 
-// The response of UpdateManifest.
+func (x *UpdateManifestRequest) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
+// The manifest holds from the model's next step.
 type UpdateManifestResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -1999,7 +2514,7 @@ type UpdateManifestResponse struct {
 
 func (x *UpdateManifestResponse) Reset() {
 	*x = UpdateManifestResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[27]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2011,7 +2526,7 @@ func (x *UpdateManifestResponse) String() string {
 func (*UpdateManifestResponse) ProtoMessage() {}
 
 func (x *UpdateManifestResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[27]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2024,21 +2539,23 @@ func (x *UpdateManifestResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateManifestResponse.ProtoReflect.Descriptor instead.
 func (*UpdateManifestResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{27}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{33}
 }
 
-// The request of DeleteSession.
+// Names the session to delete.
 type DeleteSessionRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Required.
-	SessionId     string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	UserTag       string `protobuf:"bytes,2,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *DeleteSessionRequest) Reset() {
 	*x = DeleteSessionRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[28]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2050,7 +2567,7 @@ func (x *DeleteSessionRequest) String() string {
 func (*DeleteSessionRequest) ProtoMessage() {}
 
 func (x *DeleteSessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[28]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2063,7 +2580,7 @@ func (x *DeleteSessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSessionRequest.ProtoReflect.Descriptor instead.
 func (*DeleteSessionRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{28}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *DeleteSessionRequest) GetSessionId() string {
@@ -2073,7 +2590,14 @@ func (x *DeleteSessionRequest) GetSessionId() string {
 	return ""
 }
 
-// The response of DeleteSession.
+func (x *DeleteSessionRequest) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
+// The session is gone.
 type DeleteSessionResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -2082,7 +2606,7 @@ type DeleteSessionResponse struct {
 
 func (x *DeleteSessionResponse) Reset() {
 	*x = DeleteSessionResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[29]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2094,7 +2618,7 @@ func (x *DeleteSessionResponse) String() string {
 func (*DeleteSessionResponse) ProtoMessage() {}
 
 func (x *DeleteSessionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[29]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2107,10 +2631,10 @@ func (x *DeleteSessionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSessionResponse.ProtoReflect.Descriptor instead.
 func (*DeleteSessionResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{29}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{35}
 }
 
-// The request of ListSessions.
+// Asks for one page of the caller's sessions.
 type ListSessionsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Only sessions with this agent. Empty means any that the caller may use.
@@ -2118,14 +2642,16 @@ type ListSessionsRequest struct {
 	// The most sessions to return. Defaults to 50; more than 200 is read as 200.
 	PageSize uint32 `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// From an earlier page. Empty gives the first.
-	PageToken     string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	UserTag       string `protobuf:"bytes,4,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListSessionsRequest) Reset() {
 	*x = ListSessionsRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[30]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2137,7 +2663,7 @@ func (x *ListSessionsRequest) String() string {
 func (*ListSessionsRequest) ProtoMessage() {}
 
 func (x *ListSessionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[30]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2150,7 +2676,7 @@ func (x *ListSessionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSessionsRequest.ProtoReflect.Descriptor instead.
 func (*ListSessionsRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{30}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *ListSessionsRequest) GetAgent() string {
@@ -2174,7 +2700,14 @@ func (x *ListSessionsRequest) GetPageToken() string {
 	return ""
 }
 
-// The response of ListSessions.
+func (x *ListSessionsRequest) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
+// One page of sessions.
 type ListSessionsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Most recently updated first.
@@ -2187,7 +2720,7 @@ type ListSessionsResponse struct {
 
 func (x *ListSessionsResponse) Reset() {
 	*x = ListSessionsResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[31]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2199,7 +2732,7 @@ func (x *ListSessionsResponse) String() string {
 func (*ListSessionsResponse) ProtoMessage() {}
 
 func (x *ListSessionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[31]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2212,7 +2745,7 @@ func (x *ListSessionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSessionsResponse.ProtoReflect.Descriptor instead.
 func (*ListSessionsResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{31}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *ListSessionsResponse) GetSessions() []*SessionSummary {
@@ -2229,7 +2762,7 @@ func (x *ListSessionsResponse) GetNextPageToken() string {
 	return ""
 }
 
-// The request of GetSession.
+// Names a session, by its id or by its key.
 type GetSessionRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Required, unless session_key is given.
@@ -2237,14 +2770,16 @@ type GetSessionRequest struct {
 	// Finds a session by the key that SendMessage created it with. Read if session_id is empty.
 	SessionKey string `protobuf:"bytes,2,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
 	// With session_key: the agent, as it was given to SendMessage.
-	Agent         string `protobuf:"bytes,3,opt,name=agent,proto3" json:"agent,omitempty"`
+	Agent string `protobuf:"bytes,3,opt,name=agent,proto3" json:"agent,omitempty"`
+	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	UserTag       string `protobuf:"bytes,4,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetSessionRequest) Reset() {
 	*x = GetSessionRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[32]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2256,7 +2791,7 @@ func (x *GetSessionRequest) String() string {
 func (*GetSessionRequest) ProtoMessage() {}
 
 func (x *GetSessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[32]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2269,7 +2804,7 @@ func (x *GetSessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSessionRequest.ProtoReflect.Descriptor instead.
 func (*GetSessionRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{32}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *GetSessionRequest) GetSessionId() string {
@@ -2293,7 +2828,14 @@ func (x *GetSessionRequest) GetAgent() string {
 	return ""
 }
 
-// The response of GetSession.
+func (x *GetSessionRequest) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
+// A session as it stands now.
 type GetSessionResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The snapshot, with a page of 50 items.
@@ -2304,7 +2846,7 @@ type GetSessionResponse struct {
 
 func (x *GetSessionResponse) Reset() {
 	*x = GetSessionResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[33]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2316,7 +2858,7 @@ func (x *GetSessionResponse) String() string {
 func (*GetSessionResponse) ProtoMessage() {}
 
 func (x *GetSessionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[33]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2329,7 +2871,7 @@ func (x *GetSessionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSessionResponse.ProtoReflect.Descriptor instead.
 func (*GetSessionResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{33}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *GetSessionResponse) GetSession() *Session {
@@ -2339,7 +2881,7 @@ func (x *GetSessionResponse) GetSession() *Session {
 	return nil
 }
 
-// The request of ListItems.
+// Asks for one page of a session's finished items.
 type ListItemsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Required.
@@ -2347,14 +2889,16 @@ type ListItemsRequest struct {
 	// The most items to return. Defaults to 50; more than 200 is read as 200.
 	PageSize uint32 `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// From a snapshot or an earlier page. Empty gives the newest page.
-	PageToken     string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	UserTag       string `protobuf:"bytes,4,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListItemsRequest) Reset() {
 	*x = ListItemsRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[34]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2366,7 +2910,7 @@ func (x *ListItemsRequest) String() string {
 func (*ListItemsRequest) ProtoMessage() {}
 
 func (x *ListItemsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[34]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2379,7 +2923,7 @@ func (x *ListItemsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListItemsRequest.ProtoReflect.Descriptor instead.
 func (*ListItemsRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{34}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *ListItemsRequest) GetSessionId() string {
@@ -2403,7 +2947,14 @@ func (x *ListItemsRequest) GetPageToken() string {
 	return ""
 }
 
-// The response of ListItems.
+func (x *ListItemsRequest) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
+// One page of items.
 type ListItemsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Items that are no longer in progress, oldest first.
@@ -2416,7 +2967,7 @@ type ListItemsResponse struct {
 
 func (x *ListItemsResponse) Reset() {
 	*x = ListItemsResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[35]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2428,7 +2979,7 @@ func (x *ListItemsResponse) String() string {
 func (*ListItemsResponse) ProtoMessage() {}
 
 func (x *ListItemsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[35]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2441,7 +2992,7 @@ func (x *ListItemsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListItemsResponse.ProtoReflect.Descriptor instead.
 func (*ListItemsResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{35}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *ListItemsResponse) GetItems() []*Item {
@@ -2458,23 +3009,33 @@ func (x *ListItemsResponse) GetOlderPageToken() string {
 	return ""
 }
 
-// The request of Subscribe.
+// A session to follow, and how much of it the client already has.
 type SubscribeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required.
+	// Required, unless session_key is given.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// The last cursor that the client applied. 0, or one that cannot be resumed, gives a snapshot.
 	Cursor uint32 `protobuf:"varint,2,opt,name=cursor,proto3" json:"cursor,omitempty"`
 	// Send no delta, patch, end or feedback events, but each item whole once it has stopped streaming.
 	// A snapshot may still hold a streaming item, which a later event replaces.
-	WholeItems    bool `protobuf:"varint,3,opt,name=whole_items,json=wholeItems,proto3" json:"whole_items,omitempty"`
+	WholeItems bool `protobuf:"varint,3,opt,name=whole_items,json=wholeItems,proto3" json:"whole_items,omitempty"`
+	// The last mark that the client was sent. If the log no longer has that mark at the cursor, as after
+	// the database was restored, the client gets a snapshot. 0 skips that check.
+	Mark uint32 `protobuf:"varint,4,opt,name=mark,proto3" json:"mark,omitempty"`
+	// Follows the session that a first message is creating, without waiting to hear its id. Read if
+	// session_id is empty. NOT_FOUND if there is still no such session after 2 seconds.
+	SessionKey string `protobuf:"bytes,5,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
+	// With session_key: the agent, as it is given to SendMessage.
+	Agent string `protobuf:"bytes,6,opt,name=agent,proto3" json:"agent,omitempty"`
+	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	UserTag       string `protobuf:"bytes,7,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SubscribeRequest) Reset() {
 	*x = SubscribeRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[36]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2486,7 +3047,7 @@ func (x *SubscribeRequest) String() string {
 func (*SubscribeRequest) ProtoMessage() {}
 
 func (x *SubscribeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[36]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2499,7 +3060,7 @@ func (x *SubscribeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubscribeRequest.ProtoReflect.Descriptor instead.
 func (*SubscribeRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{36}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *SubscribeRequest) GetSessionId() string {
@@ -2523,24 +3084,60 @@ func (x *SubscribeRequest) GetWholeItems() bool {
 	return false
 }
 
-// The request of Poll.
+func (x *SubscribeRequest) GetMark() uint32 {
+	if x != nil {
+		return x.Mark
+	}
+	return 0
+}
+
+func (x *SubscribeRequest) GetSessionKey() string {
+	if x != nil {
+		return x.SessionKey
+	}
+	return ""
+}
+
+func (x *SubscribeRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *SubscribeRequest) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
+// A session to look at, and how much of it the client already has.
 type PollRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required.
+	// Required, unless session_key is given.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
-	// As in SubscribeRequest.
+	// The last cursor that the client applied. 0, or one that cannot be resumed, gives a snapshot.
 	Cursor uint32 `protobuf:"varint,2,opt,name=cursor,proto3" json:"cursor,omitempty"`
-	// As in SubscribeRequest.
+	// Send each item whole once it has stopped streaming, and no delta, patch, end or feedback events.
 	WholeItems bool `protobuf:"varint,3,opt,name=whole_items,json=wholeItems,proto3" json:"whole_items,omitempty"`
 	// If there is nothing new, wait up to 15 seconds for something.
-	Wait          bool `protobuf:"varint,4,opt,name=wait,proto3" json:"wait,omitempty"`
+	Wait bool `protobuf:"varint,4,opt,name=wait,proto3" json:"wait,omitempty"`
+	// The last mark that the client was sent. A mark that the log has lost gives a snapshot. May be 0.
+	Mark uint32 `protobuf:"varint,5,opt,name=mark,proto3" json:"mark,omitempty"`
+	// Follows the session that a first message is creating. Read if session_id is empty.
+	SessionKey string `protobuf:"bytes,6,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
+	// With session_key: the agent, as it is given to SendMessage.
+	Agent string `protobuf:"bytes,7,opt,name=agent,proto3" json:"agent,omitempty"`
+	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	UserTag       string `protobuf:"bytes,8,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PollRequest) Reset() {
 	*x = PollRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[37]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2552,7 +3149,7 @@ func (x *PollRequest) String() string {
 func (*PollRequest) ProtoMessage() {}
 
 func (x *PollRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[37]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2565,7 +3162,7 @@ func (x *PollRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PollRequest.ProtoReflect.Descriptor instead.
 func (*PollRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{37}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *PollRequest) GetSessionId() string {
@@ -2596,7 +3193,35 @@ func (x *PollRequest) GetWait() bool {
 	return false
 }
 
-// The response of Poll.
+func (x *PollRequest) GetMark() uint32 {
+	if x != nil {
+		return x.Mark
+	}
+	return 0
+}
+
+func (x *PollRequest) GetSessionKey() string {
+	if x != nil {
+		return x.SessionKey
+	}
+	return ""
+}
+
+func (x *PollRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *PollRequest) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
+// What has happened since the cursor.
 type PollResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Always present.
@@ -2607,7 +3232,7 @@ type PollResponse struct {
 
 func (x *PollResponse) Reset() {
 	*x = PollResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[38]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2619,7 +3244,7 @@ func (x *PollResponse) String() string {
 func (*PollResponse) ProtoMessage() {}
 
 func (x *PollResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[38]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2632,7 +3257,7 @@ func (x *PollResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PollResponse.ProtoReflect.Descriptor instead.
 func (*PollResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{38}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *PollResponse) GetUpdate() *Update {
@@ -2646,7 +3271,10 @@ var File_sidecall_v1_session_service_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\n" +
-	"!sidecall/v1/session_service.proto\x12\vsidecall.v1\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto\"\xd2\x02\n" +
+	"!sidecall/v1/session_service.proto\x12\vsidecall.v1\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto\"\x10\n" +
+	"\x0eGetUserRequest\",\n" +
+	"\x0fGetUserResponse\x12\x19\n" +
+	"\buser_tag\x18\x01 \x01(\tR\auserTag\"\xed\x02\n" +
 	"\x12SendMessageRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x14\n" +
@@ -2661,12 +3289,13 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"sessionKey\x12%\n" +
 	"\x0eattachment_ids\x18\t \x03(\tR\rattachmentIds\x12(\n" +
 	"\x10replaces_item_id\x18\n" +
-	" \x01(\rR\x0ereplacesItemId\"s\n" +
+	" \x01(\rR\x0ereplacesItemId\x12\x19\n" +
+	"\buser_tag\x18\v \x01(\tR\auserTag\"s\n" +
 	"\x13SendMessageResponse\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12%\n" +
 	"\x04turn\x18\x02 \x01(\v2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n" +
-	"\x06cursor\x18\x03 \x01(\rR\x06cursor\"\x89\x02\n" +
+	"\x06cursor\x18\x03 \x01(\rR\x06cursor\"\xa4\x02\n" +
 	"\x11SendActionRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n" +
@@ -2677,17 +3306,35 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x06 \x01(\tR\trequestId\x12\x1b\n" +
 	"\tclient_id\x18\a \x01(\tR\bclientId\x121\n" +
-	"\bmanifest\x18\b \x01(\v2\x15.sidecall.v1.ManifestR\bmanifest\"S\n" +
+	"\bmanifest\x18\b \x01(\v2\x15.sidecall.v1.ManifestR\bmanifest\x12\x19\n" +
+	"\buser_tag\x18\t \x01(\tR\auserTag\"S\n" +
 	"\x12SendActionResponse\x12%\n" +
 	"\x04turn\x18\x01 \x01(\v2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n" +
-	"\x06cursor\x18\x02 \x01(\rR\x06cursor\"i\n" +
+	"\x06cursor\x18\x02 \x01(\rR\x06cursor\"\x84\x01\n" +
 	"\x14ClaimToolCallRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n" +
 	"\acall_id\x18\x02 \x01(\tR\x06callId\x12\x19\n" +
-	"\bclaim_id\x18\x03 \x01(\tR\aclaimId\"/\n" +
+	"\bclaim_id\x18\x03 \x01(\tR\aclaimId\x12\x19\n" +
+	"\buser_tag\x18\x04 \x01(\tR\auserTag\"/\n" +
 	"\x15ClaimToolCallResponse\x12\x16\n" +
-	"\x06cursor\x18\x01 \x01(\rR\x06cursor\"\x9f\x03\n" +
+	"\x06cursor\x18\x01 \x01(\rR\x06cursor\"\x86\x01\n" +
+	"\x16ReserveToolCallRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n" +
+	"\acall_id\x18\x02 \x01(\tR\x06callId\x12\x19\n" +
+	"\bclaim_id\x18\x03 \x01(\tR\aclaimId\x12\x19\n" +
+	"\buser_tag\x18\x04 \x01(\tR\auserTag\"1\n" +
+	"\x17ReserveToolCallResponse\x12\x16\n" +
+	"\x06cursor\x18\x01 \x01(\rR\x06cursor\"\x86\x01\n" +
+	"\x16ReleaseToolCallRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n" +
+	"\acall_id\x18\x02 \x01(\tR\x06callId\x12\x19\n" +
+	"\bclaim_id\x18\x03 \x01(\tR\aclaimId\x12\x19\n" +
+	"\buser_tag\x18\x04 \x01(\tR\auserTag\"1\n" +
+	"\x17ReleaseToolCallResponse\x12\x16\n" +
+	"\x06cursor\x18\x01 \x01(\rR\x06cursor\"\xdb\x03\n" +
 	"\x17SubmitToolResultRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n" +
@@ -2696,7 +3343,9 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\x04json\x18\x04 \x01(\tH\x00R\x04json\x12%\n" +
 	"\rerror_message\x18\x05 \x01(\tH\x00R\ferrorMessage\x12\x18\n" +
 	"\x06denied\x18\x06 \x01(\bH\x00R\x06denied\x12\x1e\n" +
-	"\tcancelled\x18\a \x01(\bH\x00R\tcancelled\x12\x16\n" +
+	"\tcancelled\x18\a \x01(\bH\x00R\tcancelled\x12\x1f\n" +
+	"\n" +
+	"page_moved\x18\x0f \x01(\bH\x00R\tpageMoved\x12\x16\n" +
 	"\x06reason\x18\b \x01(\tR\x06reason\x12\x19\n" +
 	"\bclaim_id\x18\t \x01(\tR\aclaimId\x12\x12\n" +
 	"\x04wait\x18\n" +
@@ -2704,11 +3353,12 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\v \x01(\tR\trequestId\x12\x1b\n" +
 	"\tclient_id\x18\f \x01(\tR\bclientId\x121\n" +
-	"\bmanifest\x18\r \x01(\v2\x15.sidecall.v1.ManifestR\bmanifestB\t\n" +
+	"\bmanifest\x18\r \x01(\v2\x15.sidecall.v1.ManifestR\bmanifest\x12\x19\n" +
+	"\buser_tag\x18\x0e \x01(\tR\auserTagB\t\n" +
 	"\aoutcome\"Y\n" +
 	"\x18SubmitToolResultResponse\x12%\n" +
 	"\x04turn\x18\x01 \x01(\v2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n" +
-	"\x06cursor\x18\x02 \x01(\rR\x06cursor\"\x98\x02\n" +
+	"\x06cursor\x18\x02 \x01(\rR\x06cursor\"\xea\x02\n" +
 	"\x15DecideApprovalRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n" +
@@ -2719,18 +3369,30 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x06 \x01(\tR\trequestId\x12\x1b\n" +
 	"\tclient_id\x18\a \x01(\tR\bclientId\x121\n" +
-	"\bmanifest\x18\b \x01(\v2\x15.sidecall.v1.ManifestR\bmanifestB\v\n" +
+	"\bmanifest\x18\b \x01(\v2\x15.sidecall.v1.ManifestR\bmanifest\x12\x19\n" +
+	"\bclaim_id\x18\t \x01(\tR\aclaimId\x12\x1a\n" +
+	"\blocation\x18\n" +
+	" \x01(\tR\blocation\x12\x19\n" +
+	"\buser_tag\x18\v \x01(\tR\auserTagB\v\n" +
 	"\t_approved\"W\n" +
 	"\x16DecideApprovalResponse\x12%\n" +
 	"\x04turn\x18\x01 \x01(\v2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n" +
-	"\x06cursor\x18\x02 \x01(\rR\x06cursor\"N\n" +
+	"\x06cursor\x18\x02 \x01(\rR\x06cursor\"\xfe\x01\n" +
 	"\x0eStopRunRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x1d\n" +
 	"\n" +
-	"request_id\x18\x02 \x01(\tR\trequestId\")\n" +
+	"request_id\x18\x02 \x01(\tR\trequestId\x12\x1c\n" +
+	"\aturn_id\x18\x03 \x01(\rH\x00R\x06turnId\x88\x01\x01\x122\n" +
+	"\x15withdrawn_request_ids\x18\x04 \x03(\tR\x13withdrawnRequestIds\x12\x1f\n" +
+	"\vsession_key\x18\x05 \x01(\tR\n" +
+	"sessionKey\x12\x14\n" +
+	"\x05agent\x18\x06 \x01(\tR\x05agent\x12\x19\n" +
+	"\buser_tag\x18\a \x01(\tR\auserTagB\n" +
+	"\n" +
+	"\b_turn_id\")\n" +
 	"\x0fStopRunResponse\x12\x16\n" +
-	"\x06cursor\x18\x01 \x01(\rR\x06cursor\"\xce\x01\n" +
+	"\x06cursor\x18\x01 \x01(\rR\x06cursor\"\xe9\x01\n" +
 	"\x11RegenerateRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n" +
@@ -2739,33 +3401,37 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tR\trequestId\x12\x1b\n" +
 	"\tclient_id\x18\x05 \x01(\tR\bclientId\x121\n" +
-	"\bmanifest\x18\x06 \x01(\v2\x15.sidecall.v1.ManifestR\bmanifest\"S\n" +
+	"\bmanifest\x18\x06 \x01(\v2\x15.sidecall.v1.ManifestR\bmanifest\x12\x19\n" +
+	"\buser_tag\x18\a \x01(\tR\auserTag\"S\n" +
 	"\x12RegenerateResponse\x12%\n" +
 	"\x04turn\x18\x01 \x01(\v2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n" +
-	"\x06cursor\x18\x02 \x01(\rR\x06cursor\"l\n" +
+	"\x06cursor\x18\x02 \x01(\rR\x06cursor\"\x87\x01\n" +
 	"\x13RemoveQueuedRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n" +
 	"\aitem_id\x18\x02 \x01(\rR\x06itemId\x12\x1d\n" +
 	"\n" +
-	"request_id\x18\x03 \x01(\tR\trequestId\".\n" +
+	"request_id\x18\x03 \x01(\tR\trequestId\x12\x19\n" +
+	"\buser_tag\x18\x04 \x01(\tR\auserTag\".\n" +
 	"\x14RemoveQueuedResponse\x12\x16\n" +
-	"\x06cursor\x18\x01 \x01(\rR\x06cursor\"\x9e\x01\n" +
+	"\x06cursor\x18\x01 \x01(\rR\x06cursor\"\xb9\x01\n" +
 	"\x12SetFeedbackRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n" +
 	"\aitem_id\x18\x02 \x01(\rR\x06itemId\x121\n" +
 	"\bfeedback\x18\x03 \x01(\v2\x15.sidecall.v1.FeedbackR\bfeedback\x12\x1d\n" +
 	"\n" +
-	"request_id\x18\x04 \x01(\tR\trequestId\"-\n" +
+	"request_id\x18\x04 \x01(\tR\trequestId\x12\x19\n" +
+	"\buser_tag\x18\x05 \x01(\tR\auserTag\"-\n" +
 	"\x13SetFeedbackResponse\x12\x16\n" +
-	"\x06cursor\x18\x01 \x01(\rR\x06cursor\"j\n" +
+	"\x06cursor\x18\x01 \x01(\rR\x06cursor\"\x85\x01\n" +
 	"\x14RenameSessionRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12\x1d\n" +
 	"\n" +
-	"request_id\x18\x03 \x01(\tR\trequestId\"/\n" +
+	"request_id\x18\x03 \x01(\tR\trequestId\x12\x19\n" +
+	"\buser_tag\x18\x04 \x01(\tR\auserTag\"/\n" +
 	"\x15RenameSessionResponse\x12\x16\n" +
 	"\x06cursor\x18\x01 \x01(\rR\x06cursor\"\x81\x02\n" +
 	"\vPostRequest\x12\x1d\n" +
@@ -2785,7 +3451,7 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\x04turn\x18\x01 \x01(\v2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n" +
 	"\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1d\n" +
 	"\n" +
-	"session_id\x18\x03 \x01(\tR\tsessionId\"\x97\x01\n" +
+	"session_id\x18\x03 \x01(\tR\tsessionId\"\xb2\x01\n" +
 	"\x17UploadAttachmentRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n" +
@@ -2793,75 +3459,95 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"sessionKey\x12\x14\n" +
 	"\x05agent\x18\x03 \x01(\tR\x05agent\x12\x12\n" +
 	"\x04name\x18\x04 \x01(\tR\x04name\x12\x12\n" +
-	"\x04data\x18\x05 \x01(\fR\x04data\"S\n" +
+	"\x04data\x18\x05 \x01(\fR\x04data\x12\x19\n" +
+	"\buser_tag\x18\x06 \x01(\tR\auserTag\"S\n" +
 	"\x18UploadAttachmentResponse\x127\n" +
 	"\n" +
 	"attachment\x18\x01 \x01(\v2\x17.sidecall.v1.AttachmentR\n" +
-	"attachment\"Z\n" +
+	"attachment\"u\n" +
 	"\x14GetAttachmentRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12#\n" +
-	"\rattachment_id\x18\x02 \x01(\tR\fattachmentId\"d\n" +
+	"\rattachment_id\x18\x02 \x01(\tR\fattachmentId\x12\x19\n" +
+	"\buser_tag\x18\x03 \x01(\tR\auserTag\"d\n" +
 	"\x15GetAttachmentResponse\x127\n" +
 	"\n" +
 	"attachment\x18\x01 \x01(\v2\x17.sidecall.v1.AttachmentR\n" +
 	"attachment\x12\x12\n" +
-	"\x04data\x18\x02 \x01(\fR\x04data\"\x86\x01\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\"\xa1\x01\n" +
 	"\x15UpdateManifestRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n" +
 	"\tclient_id\x18\x02 \x01(\tR\bclientId\x121\n" +
-	"\bmanifest\x18\x03 \x01(\v2\x15.sidecall.v1.ManifestR\bmanifest\"\x18\n" +
-	"\x16UpdateManifestResponse\"5\n" +
+	"\bmanifest\x18\x03 \x01(\v2\x15.sidecall.v1.ManifestR\bmanifest\x12\x19\n" +
+	"\buser_tag\x18\x04 \x01(\tR\auserTag\"\x18\n" +
+	"\x16UpdateManifestResponse\"P\n" +
 	"\x14DeleteSessionRequest\x12\x1d\n" +
 	"\n" +
-	"session_id\x18\x01 \x01(\tR\tsessionId\"\x17\n" +
-	"\x15DeleteSessionResponse\"g\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x19\n" +
+	"\buser_tag\x18\x02 \x01(\tR\auserTag\"\x17\n" +
+	"\x15DeleteSessionResponse\"\x82\x01\n" +
 	"\x13ListSessionsRequest\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\rR\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x03 \x01(\tR\tpageToken\"w\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\x12\x19\n" +
+	"\buser_tag\x18\x04 \x01(\tR\auserTag\"w\n" +
 	"\x14ListSessionsResponse\x127\n" +
 	"\bsessions\x18\x01 \x03(\v2\x1b.sidecall.v1.SessionSummaryR\bsessions\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"i\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x84\x01\n" +
 	"\x11GetSessionRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n" +
 	"\vsession_key\x18\x02 \x01(\tR\n" +
 	"sessionKey\x12\x14\n" +
-	"\x05agent\x18\x03 \x01(\tR\x05agent\"D\n" +
+	"\x05agent\x18\x03 \x01(\tR\x05agent\x12\x19\n" +
+	"\buser_tag\x18\x04 \x01(\tR\auserTag\"D\n" +
 	"\x12GetSessionResponse\x12.\n" +
-	"\asession\x18\x01 \x01(\v2\x14.sidecall.v1.SessionR\asession\"m\n" +
+	"\asession\x18\x01 \x01(\v2\x14.sidecall.v1.SessionR\asession\"\x88\x01\n" +
 	"\x10ListItemsRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\rR\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x03 \x01(\tR\tpageToken\"f\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\x12\x19\n" +
+	"\buser_tag\x18\x04 \x01(\tR\auserTag\"f\n" +
 	"\x11ListItemsResponse\x12'\n" +
 	"\x05items\x18\x01 \x03(\v2\x11.sidecall.v1.ItemR\x05items\x12(\n" +
-	"\x10older_page_token\x18\x02 \x01(\tR\x0eolderPageToken\"j\n" +
+	"\x10older_page_token\x18\x02 \x01(\tR\x0eolderPageToken\"\xd0\x01\n" +
 	"\x10SubscribeRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x16\n" +
 	"\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1f\n" +
 	"\vwhole_items\x18\x03 \x01(\bR\n" +
-	"wholeItems\"y\n" +
+	"wholeItems\x12\x12\n" +
+	"\x04mark\x18\x04 \x01(\rR\x04mark\x12\x1f\n" +
+	"\vsession_key\x18\x05 \x01(\tR\n" +
+	"sessionKey\x12\x14\n" +
+	"\x05agent\x18\x06 \x01(\tR\x05agent\x12\x19\n" +
+	"\buser_tag\x18\a \x01(\tR\auserTag\"\xdf\x01\n" +
 	"\vPollRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x16\n" +
 	"\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1f\n" +
 	"\vwhole_items\x18\x03 \x01(\bR\n" +
 	"wholeItems\x12\x12\n" +
-	"\x04wait\x18\x04 \x01(\bR\x04wait\";\n" +
+	"\x04wait\x18\x04 \x01(\bR\x04wait\x12\x12\n" +
+	"\x04mark\x18\x05 \x01(\rR\x04mark\x12\x1f\n" +
+	"\vsession_key\x18\x06 \x01(\tR\n" +
+	"sessionKey\x12\x14\n" +
+	"\x05agent\x18\a \x01(\tR\x05agent\x12\x19\n" +
+	"\buser_tag\x18\b \x01(\tR\auserTag\";\n" +
 	"\fPollResponse\x12+\n" +
-	"\x06update\x18\x01 \x01(\v2\x13.sidecall.v1.UpdateR\x06update2\xa4\r\n" +
-	"\x0eSessionService\x12P\n" +
+	"\x06update\x18\x01 \x01(\v2\x13.sidecall.v1.UpdateR\x06update2\xb5\x0f\n" +
+	"\x0eSessionService\x12I\n" +
+	"\aGetUser\x12\x1b.sidecall.v1.GetUserRequest\x1a\x1c.sidecall.v1.GetUserResponse\"\x03\x90\x02\x01\x12P\n" +
 	"\vSendMessage\x12\x1f.sidecall.v1.SendMessageRequest\x1a .sidecall.v1.SendMessageResponse\x12M\n" +
 	"\n" +
 	"SendAction\x12\x1e.sidecall.v1.SendActionRequest\x1a\x1f.sidecall.v1.SendActionResponse\x12[\n" +
-	"\rClaimToolCall\x12!.sidecall.v1.ClaimToolCallRequest\x1a\".sidecall.v1.ClaimToolCallResponse\"\x03\x90\x02\x02\x12_\n" +
+	"\rClaimToolCall\x12!.sidecall.v1.ClaimToolCallRequest\x1a\".sidecall.v1.ClaimToolCallResponse\"\x03\x90\x02\x02\x12a\n" +
+	"\x0fReserveToolCall\x12#.sidecall.v1.ReserveToolCallRequest\x1a$.sidecall.v1.ReserveToolCallResponse\"\x03\x90\x02\x02\x12a\n" +
+	"\x0fReleaseToolCall\x12#.sidecall.v1.ReleaseToolCallRequest\x1a$.sidecall.v1.ReleaseToolCallResponse\"\x03\x90\x02\x02\x12_\n" +
 	"\x10SubmitToolResult\x12$.sidecall.v1.SubmitToolResultRequest\x1a%.sidecall.v1.SubmitToolResultResponse\x12Y\n" +
 	"\x0eDecideApproval\x12\".sidecall.v1.DecideApprovalRequest\x1a#.sidecall.v1.DecideApprovalResponse\x12D\n" +
 	"\aStopRun\x12\x1b.sidecall.v1.StopRunRequest\x1a\x1c.sidecall.v1.StopRunResponse\x12M\n" +
@@ -2894,120 +3580,132 @@ func file_sidecall_v1_session_service_proto_rawDescGZIP() []byte {
 	return file_sidecall_v1_session_service_proto_rawDescData
 }
 
-var file_sidecall_v1_session_service_proto_msgTypes = make([]protoimpl.MessageInfo, 39)
+var file_sidecall_v1_session_service_proto_msgTypes = make([]protoimpl.MessageInfo, 45)
 var file_sidecall_v1_session_service_proto_goTypes = []any{
-	(*SendMessageRequest)(nil),       // 0: sidecall.v1.SendMessageRequest
-	(*SendMessageResponse)(nil),      // 1: sidecall.v1.SendMessageResponse
-	(*SendActionRequest)(nil),        // 2: sidecall.v1.SendActionRequest
-	(*SendActionResponse)(nil),       // 3: sidecall.v1.SendActionResponse
-	(*ClaimToolCallRequest)(nil),     // 4: sidecall.v1.ClaimToolCallRequest
-	(*ClaimToolCallResponse)(nil),    // 5: sidecall.v1.ClaimToolCallResponse
-	(*SubmitToolResultRequest)(nil),  // 6: sidecall.v1.SubmitToolResultRequest
-	(*SubmitToolResultResponse)(nil), // 7: sidecall.v1.SubmitToolResultResponse
-	(*DecideApprovalRequest)(nil),    // 8: sidecall.v1.DecideApprovalRequest
-	(*DecideApprovalResponse)(nil),   // 9: sidecall.v1.DecideApprovalResponse
-	(*StopRunRequest)(nil),           // 10: sidecall.v1.StopRunRequest
-	(*StopRunResponse)(nil),          // 11: sidecall.v1.StopRunResponse
-	(*RegenerateRequest)(nil),        // 12: sidecall.v1.RegenerateRequest
-	(*RegenerateResponse)(nil),       // 13: sidecall.v1.RegenerateResponse
-	(*RemoveQueuedRequest)(nil),      // 14: sidecall.v1.RemoveQueuedRequest
-	(*RemoveQueuedResponse)(nil),     // 15: sidecall.v1.RemoveQueuedResponse
-	(*SetFeedbackRequest)(nil),       // 16: sidecall.v1.SetFeedbackRequest
-	(*SetFeedbackResponse)(nil),      // 17: sidecall.v1.SetFeedbackResponse
-	(*RenameSessionRequest)(nil),     // 18: sidecall.v1.RenameSessionRequest
-	(*RenameSessionResponse)(nil),    // 19: sidecall.v1.RenameSessionResponse
-	(*PostRequest)(nil),              // 20: sidecall.v1.PostRequest
-	(*PostResponse)(nil),             // 21: sidecall.v1.PostResponse
-	(*UploadAttachmentRequest)(nil),  // 22: sidecall.v1.UploadAttachmentRequest
-	(*UploadAttachmentResponse)(nil), // 23: sidecall.v1.UploadAttachmentResponse
-	(*GetAttachmentRequest)(nil),     // 24: sidecall.v1.GetAttachmentRequest
-	(*GetAttachmentResponse)(nil),    // 25: sidecall.v1.GetAttachmentResponse
-	(*UpdateManifestRequest)(nil),    // 26: sidecall.v1.UpdateManifestRequest
-	(*UpdateManifestResponse)(nil),   // 27: sidecall.v1.UpdateManifestResponse
-	(*DeleteSessionRequest)(nil),     // 28: sidecall.v1.DeleteSessionRequest
-	(*DeleteSessionResponse)(nil),    // 29: sidecall.v1.DeleteSessionResponse
-	(*ListSessionsRequest)(nil),      // 30: sidecall.v1.ListSessionsRequest
-	(*ListSessionsResponse)(nil),     // 31: sidecall.v1.ListSessionsResponse
-	(*GetSessionRequest)(nil),        // 32: sidecall.v1.GetSessionRequest
-	(*GetSessionResponse)(nil),       // 33: sidecall.v1.GetSessionResponse
-	(*ListItemsRequest)(nil),         // 34: sidecall.v1.ListItemsRequest
-	(*ListItemsResponse)(nil),        // 35: sidecall.v1.ListItemsResponse
-	(*SubscribeRequest)(nil),         // 36: sidecall.v1.SubscribeRequest
-	(*PollRequest)(nil),              // 37: sidecall.v1.PollRequest
-	(*PollResponse)(nil),             // 38: sidecall.v1.PollResponse
-	(*Manifest)(nil),                 // 39: sidecall.v1.Manifest
-	(*Turn)(nil),                     // 40: sidecall.v1.Turn
-	(*Feedback)(nil),                 // 41: sidecall.v1.Feedback
-	(*Widget)(nil),                   // 42: sidecall.v1.Widget
-	(*Attachment)(nil),               // 43: sidecall.v1.Attachment
-	(*SessionSummary)(nil),           // 44: sidecall.v1.SessionSummary
-	(*Session)(nil),                  // 45: sidecall.v1.Session
-	(*Item)(nil),                     // 46: sidecall.v1.Item
-	(*Update)(nil),                   // 47: sidecall.v1.Update
+	(*GetUserRequest)(nil),           // 0: sidecall.v1.GetUserRequest
+	(*GetUserResponse)(nil),          // 1: sidecall.v1.GetUserResponse
+	(*SendMessageRequest)(nil),       // 2: sidecall.v1.SendMessageRequest
+	(*SendMessageResponse)(nil),      // 3: sidecall.v1.SendMessageResponse
+	(*SendActionRequest)(nil),        // 4: sidecall.v1.SendActionRequest
+	(*SendActionResponse)(nil),       // 5: sidecall.v1.SendActionResponse
+	(*ClaimToolCallRequest)(nil),     // 6: sidecall.v1.ClaimToolCallRequest
+	(*ClaimToolCallResponse)(nil),    // 7: sidecall.v1.ClaimToolCallResponse
+	(*ReserveToolCallRequest)(nil),   // 8: sidecall.v1.ReserveToolCallRequest
+	(*ReserveToolCallResponse)(nil),  // 9: sidecall.v1.ReserveToolCallResponse
+	(*ReleaseToolCallRequest)(nil),   // 10: sidecall.v1.ReleaseToolCallRequest
+	(*ReleaseToolCallResponse)(nil),  // 11: sidecall.v1.ReleaseToolCallResponse
+	(*SubmitToolResultRequest)(nil),  // 12: sidecall.v1.SubmitToolResultRequest
+	(*SubmitToolResultResponse)(nil), // 13: sidecall.v1.SubmitToolResultResponse
+	(*DecideApprovalRequest)(nil),    // 14: sidecall.v1.DecideApprovalRequest
+	(*DecideApprovalResponse)(nil),   // 15: sidecall.v1.DecideApprovalResponse
+	(*StopRunRequest)(nil),           // 16: sidecall.v1.StopRunRequest
+	(*StopRunResponse)(nil),          // 17: sidecall.v1.StopRunResponse
+	(*RegenerateRequest)(nil),        // 18: sidecall.v1.RegenerateRequest
+	(*RegenerateResponse)(nil),       // 19: sidecall.v1.RegenerateResponse
+	(*RemoveQueuedRequest)(nil),      // 20: sidecall.v1.RemoveQueuedRequest
+	(*RemoveQueuedResponse)(nil),     // 21: sidecall.v1.RemoveQueuedResponse
+	(*SetFeedbackRequest)(nil),       // 22: sidecall.v1.SetFeedbackRequest
+	(*SetFeedbackResponse)(nil),      // 23: sidecall.v1.SetFeedbackResponse
+	(*RenameSessionRequest)(nil),     // 24: sidecall.v1.RenameSessionRequest
+	(*RenameSessionResponse)(nil),    // 25: sidecall.v1.RenameSessionResponse
+	(*PostRequest)(nil),              // 26: sidecall.v1.PostRequest
+	(*PostResponse)(nil),             // 27: sidecall.v1.PostResponse
+	(*UploadAttachmentRequest)(nil),  // 28: sidecall.v1.UploadAttachmentRequest
+	(*UploadAttachmentResponse)(nil), // 29: sidecall.v1.UploadAttachmentResponse
+	(*GetAttachmentRequest)(nil),     // 30: sidecall.v1.GetAttachmentRequest
+	(*GetAttachmentResponse)(nil),    // 31: sidecall.v1.GetAttachmentResponse
+	(*UpdateManifestRequest)(nil),    // 32: sidecall.v1.UpdateManifestRequest
+	(*UpdateManifestResponse)(nil),   // 33: sidecall.v1.UpdateManifestResponse
+	(*DeleteSessionRequest)(nil),     // 34: sidecall.v1.DeleteSessionRequest
+	(*DeleteSessionResponse)(nil),    // 35: sidecall.v1.DeleteSessionResponse
+	(*ListSessionsRequest)(nil),      // 36: sidecall.v1.ListSessionsRequest
+	(*ListSessionsResponse)(nil),     // 37: sidecall.v1.ListSessionsResponse
+	(*GetSessionRequest)(nil),        // 38: sidecall.v1.GetSessionRequest
+	(*GetSessionResponse)(nil),       // 39: sidecall.v1.GetSessionResponse
+	(*ListItemsRequest)(nil),         // 40: sidecall.v1.ListItemsRequest
+	(*ListItemsResponse)(nil),        // 41: sidecall.v1.ListItemsResponse
+	(*SubscribeRequest)(nil),         // 42: sidecall.v1.SubscribeRequest
+	(*PollRequest)(nil),              // 43: sidecall.v1.PollRequest
+	(*PollResponse)(nil),             // 44: sidecall.v1.PollResponse
+	(*Manifest)(nil),                 // 45: sidecall.v1.Manifest
+	(*Turn)(nil),                     // 46: sidecall.v1.Turn
+	(*Feedback)(nil),                 // 47: sidecall.v1.Feedback
+	(*Widget)(nil),                   // 48: sidecall.v1.Widget
+	(*Attachment)(nil),               // 49: sidecall.v1.Attachment
+	(*SessionSummary)(nil),           // 50: sidecall.v1.SessionSummary
+	(*Session)(nil),                  // 51: sidecall.v1.Session
+	(*Item)(nil),                     // 52: sidecall.v1.Item
+	(*Update)(nil),                   // 53: sidecall.v1.Update
 }
 var file_sidecall_v1_session_service_proto_depIdxs = []int32{
-	39, // 0: sidecall.v1.SendMessageRequest.manifest:type_name -> sidecall.v1.Manifest
-	40, // 1: sidecall.v1.SendMessageResponse.turn:type_name -> sidecall.v1.Turn
-	39, // 2: sidecall.v1.SendActionRequest.manifest:type_name -> sidecall.v1.Manifest
-	40, // 3: sidecall.v1.SendActionResponse.turn:type_name -> sidecall.v1.Turn
-	39, // 4: sidecall.v1.SubmitToolResultRequest.manifest:type_name -> sidecall.v1.Manifest
-	40, // 5: sidecall.v1.SubmitToolResultResponse.turn:type_name -> sidecall.v1.Turn
-	39, // 6: sidecall.v1.DecideApprovalRequest.manifest:type_name -> sidecall.v1.Manifest
-	40, // 7: sidecall.v1.DecideApprovalResponse.turn:type_name -> sidecall.v1.Turn
-	39, // 8: sidecall.v1.RegenerateRequest.manifest:type_name -> sidecall.v1.Manifest
-	40, // 9: sidecall.v1.RegenerateResponse.turn:type_name -> sidecall.v1.Turn
-	41, // 10: sidecall.v1.SetFeedbackRequest.feedback:type_name -> sidecall.v1.Feedback
-	42, // 11: sidecall.v1.PostRequest.widget:type_name -> sidecall.v1.Widget
-	40, // 12: sidecall.v1.PostResponse.turn:type_name -> sidecall.v1.Turn
-	43, // 13: sidecall.v1.UploadAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
-	43, // 14: sidecall.v1.GetAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
-	39, // 15: sidecall.v1.UpdateManifestRequest.manifest:type_name -> sidecall.v1.Manifest
-	44, // 16: sidecall.v1.ListSessionsResponse.sessions:type_name -> sidecall.v1.SessionSummary
-	45, // 17: sidecall.v1.GetSessionResponse.session:type_name -> sidecall.v1.Session
-	46, // 18: sidecall.v1.ListItemsResponse.items:type_name -> sidecall.v1.Item
-	47, // 19: sidecall.v1.PollResponse.update:type_name -> sidecall.v1.Update
-	0,  // 20: sidecall.v1.SessionService.SendMessage:input_type -> sidecall.v1.SendMessageRequest
-	2,  // 21: sidecall.v1.SessionService.SendAction:input_type -> sidecall.v1.SendActionRequest
-	4,  // 22: sidecall.v1.SessionService.ClaimToolCall:input_type -> sidecall.v1.ClaimToolCallRequest
-	6,  // 23: sidecall.v1.SessionService.SubmitToolResult:input_type -> sidecall.v1.SubmitToolResultRequest
-	8,  // 24: sidecall.v1.SessionService.DecideApproval:input_type -> sidecall.v1.DecideApprovalRequest
-	10, // 25: sidecall.v1.SessionService.StopRun:input_type -> sidecall.v1.StopRunRequest
-	12, // 26: sidecall.v1.SessionService.Regenerate:input_type -> sidecall.v1.RegenerateRequest
-	14, // 27: sidecall.v1.SessionService.RemoveQueued:input_type -> sidecall.v1.RemoveQueuedRequest
-	16, // 28: sidecall.v1.SessionService.SetFeedback:input_type -> sidecall.v1.SetFeedbackRequest
-	18, // 29: sidecall.v1.SessionService.RenameSession:input_type -> sidecall.v1.RenameSessionRequest
-	20, // 30: sidecall.v1.SessionService.Post:input_type -> sidecall.v1.PostRequest
-	22, // 31: sidecall.v1.SessionService.UploadAttachment:input_type -> sidecall.v1.UploadAttachmentRequest
-	24, // 32: sidecall.v1.SessionService.GetAttachment:input_type -> sidecall.v1.GetAttachmentRequest
-	26, // 33: sidecall.v1.SessionService.UpdateManifest:input_type -> sidecall.v1.UpdateManifestRequest
-	28, // 34: sidecall.v1.SessionService.DeleteSession:input_type -> sidecall.v1.DeleteSessionRequest
-	30, // 35: sidecall.v1.SessionService.ListSessions:input_type -> sidecall.v1.ListSessionsRequest
-	32, // 36: sidecall.v1.SessionService.GetSession:input_type -> sidecall.v1.GetSessionRequest
-	34, // 37: sidecall.v1.SessionService.ListItems:input_type -> sidecall.v1.ListItemsRequest
-	36, // 38: sidecall.v1.SessionService.Subscribe:input_type -> sidecall.v1.SubscribeRequest
-	37, // 39: sidecall.v1.SessionService.Poll:input_type -> sidecall.v1.PollRequest
-	1,  // 40: sidecall.v1.SessionService.SendMessage:output_type -> sidecall.v1.SendMessageResponse
-	3,  // 41: sidecall.v1.SessionService.SendAction:output_type -> sidecall.v1.SendActionResponse
-	5,  // 42: sidecall.v1.SessionService.ClaimToolCall:output_type -> sidecall.v1.ClaimToolCallResponse
-	7,  // 43: sidecall.v1.SessionService.SubmitToolResult:output_type -> sidecall.v1.SubmitToolResultResponse
-	9,  // 44: sidecall.v1.SessionService.DecideApproval:output_type -> sidecall.v1.DecideApprovalResponse
-	11, // 45: sidecall.v1.SessionService.StopRun:output_type -> sidecall.v1.StopRunResponse
-	13, // 46: sidecall.v1.SessionService.Regenerate:output_type -> sidecall.v1.RegenerateResponse
-	15, // 47: sidecall.v1.SessionService.RemoveQueued:output_type -> sidecall.v1.RemoveQueuedResponse
-	17, // 48: sidecall.v1.SessionService.SetFeedback:output_type -> sidecall.v1.SetFeedbackResponse
-	19, // 49: sidecall.v1.SessionService.RenameSession:output_type -> sidecall.v1.RenameSessionResponse
-	21, // 50: sidecall.v1.SessionService.Post:output_type -> sidecall.v1.PostResponse
-	23, // 51: sidecall.v1.SessionService.UploadAttachment:output_type -> sidecall.v1.UploadAttachmentResponse
-	25, // 52: sidecall.v1.SessionService.GetAttachment:output_type -> sidecall.v1.GetAttachmentResponse
-	27, // 53: sidecall.v1.SessionService.UpdateManifest:output_type -> sidecall.v1.UpdateManifestResponse
-	29, // 54: sidecall.v1.SessionService.DeleteSession:output_type -> sidecall.v1.DeleteSessionResponse
-	31, // 55: sidecall.v1.SessionService.ListSessions:output_type -> sidecall.v1.ListSessionsResponse
-	33, // 56: sidecall.v1.SessionService.GetSession:output_type -> sidecall.v1.GetSessionResponse
-	35, // 57: sidecall.v1.SessionService.ListItems:output_type -> sidecall.v1.ListItemsResponse
-	47, // 58: sidecall.v1.SessionService.Subscribe:output_type -> sidecall.v1.Update
-	38, // 59: sidecall.v1.SessionService.Poll:output_type -> sidecall.v1.PollResponse
-	40, // [40:60] is the sub-list for method output_type
-	20, // [20:40] is the sub-list for method input_type
+	45, // 0: sidecall.v1.SendMessageRequest.manifest:type_name -> sidecall.v1.Manifest
+	46, // 1: sidecall.v1.SendMessageResponse.turn:type_name -> sidecall.v1.Turn
+	45, // 2: sidecall.v1.SendActionRequest.manifest:type_name -> sidecall.v1.Manifest
+	46, // 3: sidecall.v1.SendActionResponse.turn:type_name -> sidecall.v1.Turn
+	45, // 4: sidecall.v1.SubmitToolResultRequest.manifest:type_name -> sidecall.v1.Manifest
+	46, // 5: sidecall.v1.SubmitToolResultResponse.turn:type_name -> sidecall.v1.Turn
+	45, // 6: sidecall.v1.DecideApprovalRequest.manifest:type_name -> sidecall.v1.Manifest
+	46, // 7: sidecall.v1.DecideApprovalResponse.turn:type_name -> sidecall.v1.Turn
+	45, // 8: sidecall.v1.RegenerateRequest.manifest:type_name -> sidecall.v1.Manifest
+	46, // 9: sidecall.v1.RegenerateResponse.turn:type_name -> sidecall.v1.Turn
+	47, // 10: sidecall.v1.SetFeedbackRequest.feedback:type_name -> sidecall.v1.Feedback
+	48, // 11: sidecall.v1.PostRequest.widget:type_name -> sidecall.v1.Widget
+	46, // 12: sidecall.v1.PostResponse.turn:type_name -> sidecall.v1.Turn
+	49, // 13: sidecall.v1.UploadAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
+	49, // 14: sidecall.v1.GetAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
+	45, // 15: sidecall.v1.UpdateManifestRequest.manifest:type_name -> sidecall.v1.Manifest
+	50, // 16: sidecall.v1.ListSessionsResponse.sessions:type_name -> sidecall.v1.SessionSummary
+	51, // 17: sidecall.v1.GetSessionResponse.session:type_name -> sidecall.v1.Session
+	52, // 18: sidecall.v1.ListItemsResponse.items:type_name -> sidecall.v1.Item
+	53, // 19: sidecall.v1.PollResponse.update:type_name -> sidecall.v1.Update
+	0,  // 20: sidecall.v1.SessionService.GetUser:input_type -> sidecall.v1.GetUserRequest
+	2,  // 21: sidecall.v1.SessionService.SendMessage:input_type -> sidecall.v1.SendMessageRequest
+	4,  // 22: sidecall.v1.SessionService.SendAction:input_type -> sidecall.v1.SendActionRequest
+	6,  // 23: sidecall.v1.SessionService.ClaimToolCall:input_type -> sidecall.v1.ClaimToolCallRequest
+	8,  // 24: sidecall.v1.SessionService.ReserveToolCall:input_type -> sidecall.v1.ReserveToolCallRequest
+	10, // 25: sidecall.v1.SessionService.ReleaseToolCall:input_type -> sidecall.v1.ReleaseToolCallRequest
+	12, // 26: sidecall.v1.SessionService.SubmitToolResult:input_type -> sidecall.v1.SubmitToolResultRequest
+	14, // 27: sidecall.v1.SessionService.DecideApproval:input_type -> sidecall.v1.DecideApprovalRequest
+	16, // 28: sidecall.v1.SessionService.StopRun:input_type -> sidecall.v1.StopRunRequest
+	18, // 29: sidecall.v1.SessionService.Regenerate:input_type -> sidecall.v1.RegenerateRequest
+	20, // 30: sidecall.v1.SessionService.RemoveQueued:input_type -> sidecall.v1.RemoveQueuedRequest
+	22, // 31: sidecall.v1.SessionService.SetFeedback:input_type -> sidecall.v1.SetFeedbackRequest
+	24, // 32: sidecall.v1.SessionService.RenameSession:input_type -> sidecall.v1.RenameSessionRequest
+	26, // 33: sidecall.v1.SessionService.Post:input_type -> sidecall.v1.PostRequest
+	28, // 34: sidecall.v1.SessionService.UploadAttachment:input_type -> sidecall.v1.UploadAttachmentRequest
+	30, // 35: sidecall.v1.SessionService.GetAttachment:input_type -> sidecall.v1.GetAttachmentRequest
+	32, // 36: sidecall.v1.SessionService.UpdateManifest:input_type -> sidecall.v1.UpdateManifestRequest
+	34, // 37: sidecall.v1.SessionService.DeleteSession:input_type -> sidecall.v1.DeleteSessionRequest
+	36, // 38: sidecall.v1.SessionService.ListSessions:input_type -> sidecall.v1.ListSessionsRequest
+	38, // 39: sidecall.v1.SessionService.GetSession:input_type -> sidecall.v1.GetSessionRequest
+	40, // 40: sidecall.v1.SessionService.ListItems:input_type -> sidecall.v1.ListItemsRequest
+	42, // 41: sidecall.v1.SessionService.Subscribe:input_type -> sidecall.v1.SubscribeRequest
+	43, // 42: sidecall.v1.SessionService.Poll:input_type -> sidecall.v1.PollRequest
+	1,  // 43: sidecall.v1.SessionService.GetUser:output_type -> sidecall.v1.GetUserResponse
+	3,  // 44: sidecall.v1.SessionService.SendMessage:output_type -> sidecall.v1.SendMessageResponse
+	5,  // 45: sidecall.v1.SessionService.SendAction:output_type -> sidecall.v1.SendActionResponse
+	7,  // 46: sidecall.v1.SessionService.ClaimToolCall:output_type -> sidecall.v1.ClaimToolCallResponse
+	9,  // 47: sidecall.v1.SessionService.ReserveToolCall:output_type -> sidecall.v1.ReserveToolCallResponse
+	11, // 48: sidecall.v1.SessionService.ReleaseToolCall:output_type -> sidecall.v1.ReleaseToolCallResponse
+	13, // 49: sidecall.v1.SessionService.SubmitToolResult:output_type -> sidecall.v1.SubmitToolResultResponse
+	15, // 50: sidecall.v1.SessionService.DecideApproval:output_type -> sidecall.v1.DecideApprovalResponse
+	17, // 51: sidecall.v1.SessionService.StopRun:output_type -> sidecall.v1.StopRunResponse
+	19, // 52: sidecall.v1.SessionService.Regenerate:output_type -> sidecall.v1.RegenerateResponse
+	21, // 53: sidecall.v1.SessionService.RemoveQueued:output_type -> sidecall.v1.RemoveQueuedResponse
+	23, // 54: sidecall.v1.SessionService.SetFeedback:output_type -> sidecall.v1.SetFeedbackResponse
+	25, // 55: sidecall.v1.SessionService.RenameSession:output_type -> sidecall.v1.RenameSessionResponse
+	27, // 56: sidecall.v1.SessionService.Post:output_type -> sidecall.v1.PostResponse
+	29, // 57: sidecall.v1.SessionService.UploadAttachment:output_type -> sidecall.v1.UploadAttachmentResponse
+	31, // 58: sidecall.v1.SessionService.GetAttachment:output_type -> sidecall.v1.GetAttachmentResponse
+	33, // 59: sidecall.v1.SessionService.UpdateManifest:output_type -> sidecall.v1.UpdateManifestResponse
+	35, // 60: sidecall.v1.SessionService.DeleteSession:output_type -> sidecall.v1.DeleteSessionResponse
+	37, // 61: sidecall.v1.SessionService.ListSessions:output_type -> sidecall.v1.ListSessionsResponse
+	39, // 62: sidecall.v1.SessionService.GetSession:output_type -> sidecall.v1.GetSessionResponse
+	41, // 63: sidecall.v1.SessionService.ListItems:output_type -> sidecall.v1.ListItemsResponse
+	53, // 64: sidecall.v1.SessionService.Subscribe:output_type -> sidecall.v1.Update
+	44, // 65: sidecall.v1.SessionService.Poll:output_type -> sidecall.v1.PollResponse
+	43, // [43:66] is the sub-list for method output_type
+	20, // [20:43] is the sub-list for method input_type
 	20, // [20:20] is the sub-list for extension type_name
 	20, // [20:20] is the sub-list for extension extendee
 	0,  // [0:20] is the sub-list for field type_name
@@ -3023,21 +3721,23 @@ func file_sidecall_v1_session_service_proto_init() {
 	file_sidecall_v1_timeline_proto_init()
 	file_sidecall_v1_tool_proto_init()
 	file_sidecall_v1_widget_proto_init()
-	file_sidecall_v1_session_service_proto_msgTypes[6].OneofWrappers = []any{
+	file_sidecall_v1_session_service_proto_msgTypes[12].OneofWrappers = []any{
 		(*SubmitToolResultRequest_Text)(nil),
 		(*SubmitToolResultRequest_Json)(nil),
 		(*SubmitToolResultRequest_ErrorMessage)(nil),
 		(*SubmitToolResultRequest_Denied)(nil),
 		(*SubmitToolResultRequest_Cancelled)(nil),
+		(*SubmitToolResultRequest_PageMoved)(nil),
 	}
-	file_sidecall_v1_session_service_proto_msgTypes[8].OneofWrappers = []any{}
+	file_sidecall_v1_session_service_proto_msgTypes[14].OneofWrappers = []any{}
+	file_sidecall_v1_session_service_proto_msgTypes[16].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sidecall_v1_session_service_proto_rawDesc), len(file_sidecall_v1_session_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   39,
+			NumMessages:   45,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

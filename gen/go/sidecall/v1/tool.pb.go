@@ -222,6 +222,59 @@ func (ToolCallState) EnumDescriptor() ([]byte, []int) {
 	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{2}
 }
 
+// Why a call that may still be wanted was not run.
+type CancelCause int32
+
+const (
+	// It was not cancelled, or was cancelled for good, as by Stop.
+	CancelCause_CANCEL_CAUSE_UNSPECIFIED CancelCause = 0
+	// The user sent a message first.
+	CancelCause_CANCEL_CAUSE_NEW_MESSAGE CancelCause = 1
+	// The page left the call's scope or location first.
+	CancelCause_CANCEL_CAUSE_PAGE_MOVED CancelCause = 2
+)
+
+// Enum value maps for CancelCause.
+var (
+	CancelCause_name = map[int32]string{
+		0: "CANCEL_CAUSE_UNSPECIFIED",
+		1: "CANCEL_CAUSE_NEW_MESSAGE",
+		2: "CANCEL_CAUSE_PAGE_MOVED",
+	}
+	CancelCause_value = map[string]int32{
+		"CANCEL_CAUSE_UNSPECIFIED": 0,
+		"CANCEL_CAUSE_NEW_MESSAGE": 1,
+		"CANCEL_CAUSE_PAGE_MOVED":  2,
+	}
+)
+
+func (x CancelCause) Enum() *CancelCause {
+	p := new(CancelCause)
+	*p = x
+	return p
+}
+
+func (x CancelCause) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (CancelCause) Descriptor() protoreflect.EnumDescriptor {
+	return file_sidecall_v1_tool_proto_enumTypes[3].Descriptor()
+}
+
+func (CancelCause) Type() protoreflect.EnumType {
+	return &file_sidecall_v1_tool_proto_enumTypes[3]
+}
+
+func (x CancelCause) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use CancelCause.Descriptor instead.
+func (CancelCause) EnumDescriptor() ([]byte, []int) {
+	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{3}
+}
+
 // One use of a tool by the model.
 type ToolCall struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -250,7 +303,20 @@ type ToolCall struct {
 	ExpireTime *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
 	// Present if this is no call of the model's, but a question from a backend tool that is running.
 	// Its mode is TOOL_MODE_HUMAN and its name is that tool's. The result is a JSON object.
-	Form          *Form `protobuf:"bytes,12,opt,name=form,proto3" json:"form,omitempty"`
+	Form *Form `protobuf:"bytes,12,opt,name=form,proto3" json:"form,omitempty"`
+	// The claim under which the server started this frontend call, with no ClaimToolCall: a reservation's,
+	// an approval's or, for a read-only call, the run's client_id. The client that finds its own claim on
+	// an executing call runs it, once. On a requested call, that client has let it go. Usually empty.
+	ClaimId string `protobuf:"bytes,13,opt,name=claim_id,json=claimId,proto3" json:"claim_id,omitempty"`
+	// The tool's scope when the model was offered it. Only a client in the same scope may run the call.
+	// Empty if the page declared none.
+	Scope string `protobuf:"bytes,14,opt,name=scope,proto3" json:"scope,omitempty"`
+	// For a frontend call that changes something and has no scope: the page's location when the model was
+	// offered the tool, or when a person approved the call. A client with another location must not run
+	// it, unless a call of the same step moved the page. Empty means anywhere.
+	Location string `protobuf:"bytes,15,opt,name=location,proto3" json:"location,omitempty"`
+	// Set on a cancelled call that never started, and that the model is invited to make again.
+	CancelCause   CancelCause `protobuf:"varint,16,opt,name=cancel_cause,json=cancelCause,proto3,enum=sidecall.v1.CancelCause" json:"cancel_cause,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -367,6 +433,34 @@ func (x *ToolCall) GetForm() *Form {
 		return x.Form
 	}
 	return nil
+}
+
+func (x *ToolCall) GetClaimId() string {
+	if x != nil {
+		return x.ClaimId
+	}
+	return ""
+}
+
+func (x *ToolCall) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
+func (x *ToolCall) GetLocation() string {
+	if x != nil {
+		return x.Location
+	}
+	return ""
+}
+
+func (x *ToolCall) GetCancelCause() CancelCause {
+	if x != nil {
+		return x.CancelCause
+	}
+	return CancelCause_CANCEL_CAUSE_UNSPECIFIED
 }
 
 // A question that any client can show, with no code for the tool that asks it.
@@ -586,7 +680,13 @@ type Manifest struct {
 	// The names of the widgets that the page can show, in any order. Empty means none.
 	Widgets []string `protobuf:"bytes,3,rep,name=widgets,proto3" json:"widgets,omitempty"`
 	// What the user is looking at. The model reads the latest, labelled as data that is not to be trusted.
-	Context       []*PageContext `protobuf:"bytes,4,rep,name=context,proto3" json:"context,omitempty"`
+	Context []*PageContext `protobuf:"bytes,4,rep,name=context,proto3" json:"context,omitempty"`
+	// Opaque, and different for each page: a hash of its URL. The model does not read it. Up to 128
+	// printable ASCII characters. Empty for a client that has no URL.
+	Location string `protobuf:"bytes,5,opt,name=location,proto3" json:"location,omitempty"`
+	// Lets the server start read-only calls under this client's id, with no ClaimToolCall. The client has
+	// 2 seconds in which to send the result, or else ClaimToolCall with that id as the claim.
+	TakesGrants   bool `protobuf:"varint,6,opt,name=takes_grants,json=takesGrants,proto3" json:"takes_grants,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -647,6 +747,20 @@ func (x *Manifest) GetContext() []*PageContext {
 		return x.Context
 	}
 	return nil
+}
+
+func (x *Manifest) GetLocation() string {
+	if x != nil {
+		return x.Location
+	}
+	return ""
+}
+
+func (x *Manifest) GetTakesGrants() bool {
+	if x != nil {
+		return x.TakesGrants
+	}
+	return false
 }
 
 // One thing that a page tells the model.
@@ -713,7 +827,10 @@ type ManifestTool struct {
 	UnavailableReason string `protobuf:"bytes,2,opt,name=unavailable_reason,json=unavailableReason,proto3" json:"unavailable_reason,omitempty"`
 	// Present for a tool that the page declares itself. Read only by agents that allow page tools,
 	// and never for a name that the agent has.
-	Declaration   *ToolDeclaration `protobuf:"bytes,3,opt,name=declaration,proto3" json:"declaration,omitempty"`
+	Declaration *ToolDeclaration `protobuf:"bytes,3,opt,name=declaration,proto3" json:"declaration,omitempty"`
+	// Opaque, and different for each thing that the tool may act on, such as each ticket. Up to 128
+	// printable ASCII characters. If empty, the manifest's location stands for it.
+	Scope         string `protobuf:"bytes,4,opt,name=scope,proto3" json:"scope,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -767,6 +884,13 @@ func (x *ManifestTool) GetDeclaration() *ToolDeclaration {
 		return x.Declaration
 	}
 	return nil
+}
+
+func (x *ManifestTool) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
 }
 
 // A tool's contract, as a page declares it.
@@ -864,7 +988,7 @@ var File_sidecall_v1_tool_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_tool_proto_rawDesc = "" +
 	"\n" +
-	"\x16sidecall/v1/tool.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xda\x03\n" +
+	"\x16sidecall/v1/tool.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe4\x04\n" +
 	"\bToolCall\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
@@ -880,7 +1004,11 @@ const file_sidecall_v1_tool_proto_rawDesc = "" +
 	" \x01(\tR\x06reason\x12;\n" +
 	"\vexpire_time\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"expireTime\x12%\n" +
-	"\x04form\x18\f \x01(\v2\x11.sidecall.v1.FormR\x04form\"A\n" +
+	"\x04form\x18\f \x01(\v2\x11.sidecall.v1.FormR\x04form\x12\x19\n" +
+	"\bclaim_id\x18\r \x01(\tR\aclaimId\x12\x14\n" +
+	"\x05scope\x18\x0e \x01(\tR\x05scope\x12\x1a\n" +
+	"\blocation\x18\x0f \x01(\tR\blocation\x12;\n" +
+	"\fcancel_cause\x18\x10 \x01(\x0e2\x18.sidecall.v1.CancelCauseR\vcancelCause\"A\n" +
 	"\x04Form\x12\x18\n" +
 	"\amessage\x18\x01 \x01(\tR\amessage\x12\x1f\n" +
 	"\vschema_json\x18\x02 \x01(\tR\n" +
@@ -894,20 +1022,23 @@ const file_sidecall_v1_tool_proto_rawDesc = "" +
 	"ToolResult\x12\x14\n" +
 	"\x04text\x18\x01 \x01(\tH\x00R\x04text\x12\x14\n" +
 	"\x04json\x18\x02 \x01(\tH\x00R\x04jsonB\a\n" +
-	"\x05value\"\xa5\x01\n" +
+	"\x05value\"\xe4\x01\n" +
 	"\bManifest\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\rR\brevision\x12/\n" +
 	"\x05tools\x18\x02 \x03(\v2\x19.sidecall.v1.ManifestToolR\x05tools\x12\x18\n" +
 	"\awidgets\x18\x03 \x03(\tR\awidgets\x122\n" +
-	"\acontext\x18\x04 \x03(\v2\x18.sidecall.v1.PageContextR\acontext\"@\n" +
+	"\acontext\x18\x04 \x03(\v2\x18.sidecall.v1.PageContextR\acontext\x12\x1a\n" +
+	"\blocation\x18\x05 \x01(\tR\blocation\x12!\n" +
+	"\ftakes_grants\x18\x06 \x01(\bR\vtakesGrants\"@\n" +
 	"\vPageContext\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1d\n" +
 	"\n" +
-	"value_json\x18\x02 \x01(\tR\tvalueJson\"\x91\x01\n" +
+	"value_json\x18\x02 \x01(\tR\tvalueJson\"\xa7\x01\n" +
 	"\fManifestTool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12-\n" +
 	"\x12unavailable_reason\x18\x02 \x01(\tR\x11unavailableReason\x12>\n" +
-	"\vdeclaration\x18\x03 \x01(\v2\x1c.sidecall.v1.ToolDeclarationR\vdeclaration\"\xff\x01\n" +
+	"\vdeclaration\x18\x03 \x01(\v2\x1c.sidecall.v1.ToolDeclarationR\vdeclaration\x12\x14\n" +
+	"\x05scope\x18\x04 \x01(\tR\x05scope\"\xff\x01\n" +
 	"\x0fToolDeclaration\x12 \n" +
 	"\vdescription\x18\x01 \x01(\tR\vdescription\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12)\n" +
@@ -938,7 +1069,11 @@ const file_sidecall_v1_tool_proto_rawDesc = "" +
 	"\x16TOOL_CALL_STATE_DENIED\x10\x16\x12\x1d\n" +
 	"\x19TOOL_CALL_STATE_CANCELLED\x10\x17\x12\x1d\n" +
 	"\x19TOOL_CALL_STATE_TIMED_OUT\x10\x18\x12#\n" +
-	"\x1fTOOL_CALL_STATE_OUTCOME_UNKNOWN\x10\x19B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3"
+	"\x1fTOOL_CALL_STATE_OUTCOME_UNKNOWN\x10\x19*f\n" +
+	"\vCancelCause\x12\x1c\n" +
+	"\x18CANCEL_CAUSE_UNSPECIFIED\x10\x00\x12\x1c\n" +
+	"\x18CANCEL_CAUSE_NEW_MESSAGE\x10\x01\x12\x1b\n" +
+	"\x17CANCEL_CAUSE_PAGE_MOVED\x10\x02B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3"
 
 var (
 	file_sidecall_v1_tool_proto_rawDescOnce sync.Once
@@ -952,41 +1087,43 @@ func file_sidecall_v1_tool_proto_rawDescGZIP() []byte {
 	return file_sidecall_v1_tool_proto_rawDescData
 }
 
-var file_sidecall_v1_tool_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_sidecall_v1_tool_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
 var file_sidecall_v1_tool_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_sidecall_v1_tool_proto_goTypes = []any{
 	(ToolMode)(0),                 // 0: sidecall.v1.ToolMode
 	(ToolEffect)(0),               // 1: sidecall.v1.ToolEffect
 	(ToolCallState)(0),            // 2: sidecall.v1.ToolCallState
-	(*ToolCall)(nil),              // 3: sidecall.v1.ToolCall
-	(*Form)(nil),                  // 4: sidecall.v1.Form
-	(*Approval)(nil),              // 5: sidecall.v1.Approval
-	(*ToolResult)(nil),            // 6: sidecall.v1.ToolResult
-	(*Manifest)(nil),              // 7: sidecall.v1.Manifest
-	(*PageContext)(nil),           // 8: sidecall.v1.PageContext
-	(*ManifestTool)(nil),          // 9: sidecall.v1.ManifestTool
-	(*ToolDeclaration)(nil),       // 10: sidecall.v1.ToolDeclaration
-	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
+	(CancelCause)(0),              // 3: sidecall.v1.CancelCause
+	(*ToolCall)(nil),              // 4: sidecall.v1.ToolCall
+	(*Form)(nil),                  // 5: sidecall.v1.Form
+	(*Approval)(nil),              // 6: sidecall.v1.Approval
+	(*ToolResult)(nil),            // 7: sidecall.v1.ToolResult
+	(*Manifest)(nil),              // 8: sidecall.v1.Manifest
+	(*PageContext)(nil),           // 9: sidecall.v1.PageContext
+	(*ManifestTool)(nil),          // 10: sidecall.v1.ManifestTool
+	(*ToolDeclaration)(nil),       // 11: sidecall.v1.ToolDeclaration
+	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
 }
 var file_sidecall_v1_tool_proto_depIdxs = []int32{
 	0,  // 0: sidecall.v1.ToolCall.mode:type_name -> sidecall.v1.ToolMode
 	1,  // 1: sidecall.v1.ToolCall.effect:type_name -> sidecall.v1.ToolEffect
 	2,  // 2: sidecall.v1.ToolCall.state:type_name -> sidecall.v1.ToolCallState
-	5,  // 3: sidecall.v1.ToolCall.approval:type_name -> sidecall.v1.Approval
-	6,  // 4: sidecall.v1.ToolCall.result:type_name -> sidecall.v1.ToolResult
-	11, // 5: sidecall.v1.ToolCall.expire_time:type_name -> google.protobuf.Timestamp
-	4,  // 6: sidecall.v1.ToolCall.form:type_name -> sidecall.v1.Form
-	11, // 7: sidecall.v1.Approval.decide_time:type_name -> google.protobuf.Timestamp
-	9,  // 8: sidecall.v1.Manifest.tools:type_name -> sidecall.v1.ManifestTool
-	8,  // 9: sidecall.v1.Manifest.context:type_name -> sidecall.v1.PageContext
-	10, // 10: sidecall.v1.ManifestTool.declaration:type_name -> sidecall.v1.ToolDeclaration
-	0,  // 11: sidecall.v1.ToolDeclaration.mode:type_name -> sidecall.v1.ToolMode
-	1,  // 12: sidecall.v1.ToolDeclaration.effect:type_name -> sidecall.v1.ToolEffect
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	6,  // 3: sidecall.v1.ToolCall.approval:type_name -> sidecall.v1.Approval
+	7,  // 4: sidecall.v1.ToolCall.result:type_name -> sidecall.v1.ToolResult
+	12, // 5: sidecall.v1.ToolCall.expire_time:type_name -> google.protobuf.Timestamp
+	5,  // 6: sidecall.v1.ToolCall.form:type_name -> sidecall.v1.Form
+	3,  // 7: sidecall.v1.ToolCall.cancel_cause:type_name -> sidecall.v1.CancelCause
+	12, // 8: sidecall.v1.Approval.decide_time:type_name -> google.protobuf.Timestamp
+	10, // 9: sidecall.v1.Manifest.tools:type_name -> sidecall.v1.ManifestTool
+	9,  // 10: sidecall.v1.Manifest.context:type_name -> sidecall.v1.PageContext
+	11, // 11: sidecall.v1.ManifestTool.declaration:type_name -> sidecall.v1.ToolDeclaration
+	0,  // 12: sidecall.v1.ToolDeclaration.mode:type_name -> sidecall.v1.ToolMode
+	1,  // 13: sidecall.v1.ToolDeclaration.effect:type_name -> sidecall.v1.ToolEffect
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_tool_proto_init() }
@@ -1004,7 +1141,7 @@ func file_sidecall_v1_tool_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sidecall_v1_tool_proto_rawDesc), len(file_sidecall_v1_tool_proto_rawDesc)),
-			NumEnums:      3,
+			NumEnums:      4,
 			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,

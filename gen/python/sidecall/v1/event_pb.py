@@ -97,7 +97,7 @@ class ItemRemoval(Message[_ItemRemovalFields]):
 
         item_ids: list[int]
 
-_UpdateFields: TypeAlias = Literal["events", "cursor", "snapshot", "caught_up"]
+_UpdateFields: TypeAlias = Literal["events", "cursor", "snapshot", "caught_up", "mark"]
 
 class Update(Message[_UpdateFields]):
     """
@@ -132,9 +132,16 @@ class Update(Message[_UpdateFields]):
             ```proto
             bool caught_up = 4;
             ```
+        mark:
+            Tells this log from one that was restored and has since reached the same cursor. Resume with the
+            last mark that was sent. 0 means that it is unchanged.
+
+            ```proto
+            uint32 mark = 5;
+            ```
     """
 
-    __slots__ = ("events", "cursor", "snapshot", "caught_up")
+    __slots__ = ("events", "cursor", "snapshot", "caught_up", "mark")
 
     if TYPE_CHECKING:
 
@@ -145,6 +152,7 @@ class Update(Message[_UpdateFields]):
             cursor: int = 0,
             snapshot: Session | None = None,
             caught_up: bool = False,
+            mark: int = 0,
         ) -> None:
             pass
 
@@ -152,10 +160,11 @@ class Update(Message[_UpdateFields]):
         cursor: int
         snapshot: Session | None
         caught_up: bool
+        mark: int
 
 
 _DESC = file_desc(
-    b'\n\x17sidecall/v1/event.proto\x12\x0bsidecall.v1\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x18sidecall/v1/widget.proto"\xf0\x02\n\x05Event\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12\x16\n\x05delta\x18\x02 \x01(\tH\x00R\x05delta\x12\'\n\x04item\x18\x03 \x01(\x0b2\x11.sidecall.v1.ItemH\x00R\x04item\x120\n\x05patch\x18\x04 \x01(\x0b2\x18.sidecall.v1.WidgetPatchH\x00R\x05patch\x12*\n\x03end\x18\x05 \x01(\x0e2\x16.sidecall.v1.ItemStateH\x00R\x03end\x124\n\x07removal\x18\x06 \x01(\x0b2\x18.sidecall.v1.ItemRemovalH\x00R\x07removal\x12$\n\x03run\x18\x07 \x01(\x0b2\x10.sidecall.v1.RunH\x00R\x03run\x12\x16\n\x05title\x18\x08 \x01(\tH\x00R\x05title\x123\n\x08feedback\x18\t \x01(\x0b2\x15.sidecall.v1.FeedbackH\x00R\x08feedbackB\x06\n\x04kind"(\n\x0bItemRemoval\x12\x19\n\x08item_ids\x18\x01 \x03(\rR\x07itemIds"\x9b\x01\n\x06Update\x12*\n\x06events\x18\x01 \x03(\x0b2\x12.sidecall.v1.EventR\x06events\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x120\n\x08snapshot\x18\x03 \x01(\x0b2\x14.sidecall.v1.SessionR\x08snapshot\x12\x1b\n\tcaught_up\x18\x04 \x01(\x08R\x08caughtUpB<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
+    b'\n\x17sidecall/v1/event.proto\x12\x0bsidecall.v1\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x18sidecall/v1/widget.proto"\xf0\x02\n\x05Event\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12\x16\n\x05delta\x18\x02 \x01(\tH\x00R\x05delta\x12\'\n\x04item\x18\x03 \x01(\x0b2\x11.sidecall.v1.ItemH\x00R\x04item\x120\n\x05patch\x18\x04 \x01(\x0b2\x18.sidecall.v1.WidgetPatchH\x00R\x05patch\x12*\n\x03end\x18\x05 \x01(\x0e2\x16.sidecall.v1.ItemStateH\x00R\x03end\x124\n\x07removal\x18\x06 \x01(\x0b2\x18.sidecall.v1.ItemRemovalH\x00R\x07removal\x12$\n\x03run\x18\x07 \x01(\x0b2\x10.sidecall.v1.RunH\x00R\x03run\x12\x16\n\x05title\x18\x08 \x01(\tH\x00R\x05title\x123\n\x08feedback\x18\t \x01(\x0b2\x15.sidecall.v1.FeedbackH\x00R\x08feedbackB\x06\n\x04kind"(\n\x0bItemRemoval\x12\x19\n\x08item_ids\x18\x01 \x03(\rR\x07itemIds"\xaf\x01\n\x06Update\x12*\n\x06events\x18\x01 \x03(\x0b2\x12.sidecall.v1.EventR\x06events\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x120\n\x08snapshot\x18\x03 \x01(\x0b2\x14.sidecall.v1.SessionR\x08snapshot\x12\x1b\n\tcaught_up\x18\x04 \x01(\x08R\x08caughtUp\x12\x12\n\x04mark\x18\x05 \x01(\rR\x04markB<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
     [
         session_pb.desc(),
         timeline_pb.desc(),

@@ -129,7 +129,7 @@ class SessionSummary(Message[_SessionSummaryFields]):
             string agent = 2;
             ```
         title:
-            As in Session.
+            Plain text. The start of the first message, until RenameSession changes it.
 
             ```proto
             string title = 3;
@@ -374,7 +374,7 @@ class PendingCall(Message[_PendingCallFields]):
             sidecall.v1.Need needs = 4;
             ```
         form:
-            As in ToolCall.
+            Present if the call is a question from a backend tool. Answer it with JSON that fits its schema.
 
             ```proto
             optional sidecall.v1.Form form = 5;
@@ -424,7 +424,8 @@ class RunState(Enum):
             RUN_STATE_RUNNING = 1
             ```
         WAITING:
-            Nothing happens until a call gets its result or approval. A message sent now supersedes them.
+            Nothing happens until a call gets its result or approval. A message sent now cancels them,
+            and a widget action waits for them.
 
             ```proto
             RUN_STATE_WAITING = 2

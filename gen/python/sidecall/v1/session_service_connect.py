@@ -20,7 +20,7 @@ from protobuf import DescService
 
 from . import session_service_pb
 from .event_pb import Update
-from .session_service_pb import ClaimToolCallRequest, ClaimToolCallResponse, DecideApprovalRequest, DecideApprovalResponse, DeleteSessionRequest, DeleteSessionResponse, GetAttachmentRequest, GetAttachmentResponse, GetSessionRequest, GetSessionResponse, ListItemsRequest, ListItemsResponse, ListSessionsRequest, ListSessionsResponse, PollRequest, PollResponse, PostRequest, PostResponse, RegenerateRequest, RegenerateResponse, RemoveQueuedRequest, RemoveQueuedResponse, RenameSessionRequest, RenameSessionResponse, SendActionRequest, SendActionResponse, SendMessageRequest, SendMessageResponse, SetFeedbackRequest, SetFeedbackResponse, StopRunRequest, StopRunResponse, SubmitToolResultRequest, SubmitToolResultResponse, SubscribeRequest, UpdateManifestRequest, UpdateManifestResponse, UploadAttachmentRequest, UploadAttachmentResponse
+from .session_service_pb import ClaimToolCallRequest, ClaimToolCallResponse, DecideApprovalRequest, DecideApprovalResponse, DeleteSessionRequest, DeleteSessionResponse, GetAttachmentRequest, GetAttachmentResponse, GetSessionRequest, GetSessionResponse, GetUserRequest, GetUserResponse, ListItemsRequest, ListItemsResponse, ListSessionsRequest, ListSessionsResponse, PollRequest, PollResponse, PostRequest, PostResponse, RegenerateRequest, RegenerateResponse, ReleaseToolCallRequest, ReleaseToolCallResponse, RemoveQueuedRequest, RemoveQueuedResponse, RenameSessionRequest, RenameSessionResponse, ReserveToolCallRequest, ReserveToolCallResponse, SendActionRequest, SendActionResponse, SendMessageRequest, SendMessageResponse, SetFeedbackRequest, SetFeedbackResponse, StopRunRequest, StopRunResponse, SubmitToolResultRequest, SubmitToolResultResponse, SubscribeRequest, UpdateManifestRequest, UpdateManifestResponse, UploadAttachmentRequest, UploadAttachmentResponse
 
 if TYPE_CHECKING:
     from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator, Mapping
@@ -35,7 +35,14 @@ class SessionService(Protocol):
     """
     Conversations with an agent. A command is stored before it is answered, and a refused command
     changes nothing. A session that belongs to someone else is answered as a missing one: NOT_FOUND.
+    An error may have an ErrorDetail, which gives its reason.
     """
+    async def get_user(self, request: GetUserRequest, ctx: RequestContext[GetUserRequest, GetUserResponse], /) -> GetUserResponse:
+        """
+        Gives the caller's tag, which ties later requests to this user. It stores nothing.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
     async def send_message(self, request: SendMessageRequest, ctx: RequestContext[SendMessageRequest, SendMessageResponse], /) -> SendMessageResponse:
         """
         Adds a message from the user, creating the session if none is named.
@@ -55,6 +62,22 @@ class SessionService(Protocol):
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
+    async def reserve_tool_call(self, request: ReserveToolCallRequest, ctx: RequestContext[ReserveToolCallRequest, ReserveToolCallResponse], /) -> ReserveToolCallResponse:
+        """
+        Asks for a claim on a frontend call that the model is still writing, to save a round trip. If the
+        model's step ends within 3 seconds and the call needs no approval, it starts under this claim, and
+        its claim_id says so. On a call that is already requested, this is ClaimToolCall. On a call that
+        another claim has reserved or started, or that awaits approval, it succeeds with no effect.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    async def release_tool_call(self, request: ReleaseToolCallRequest, ctx: RequestContext[ReleaseToolCallRequest, ReleaseToolCallResponse], /) -> ReleaseToolCallResponse:
+        """
+        Gives up a claim or a reservation under which the handler has not started, and never will. The call
+        is on offer again, and this claim cannot start it even if its request arrives later.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
     async def submit_tool_result(self, request: SubmitToolResultRequest, ctx: RequestContext[SubmitToolResultRequest, SubmitToolResultResponse], /) -> SubmitToolResultResponse:
         """
         Settles a frontend or human call. ALREADY_EXISTS if it is settled.
@@ -69,7 +92,8 @@ class SessionService(Protocol):
 
     async def stop_run(self, request: StopRunRequest, ctx: RequestContext[StopRunRequest, StopRunResponse], /) -> StopRunResponse:
         """
-        Ends the run and withdraws the queue. Succeeds with no effect if the run has ended.
+        Ends the run, withdraws the queue, and withdraws the named commands even if they have yet to arrive.
+        Succeeds with no effect if the run has ended, or is a later one than the request names.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -179,6 +203,17 @@ class SessionServiceASGIApplication(ConnectASGIApplication[SessionService]):
         super().__init__(
             service=service,
             endpoints=lambda svc: {
+                "/sidecall.v1.SessionService/GetUser": Endpoint.unary(
+                    method=MethodInfo(
+                        name="GetUser",
+                        service_name="sidecall.v1.SessionService",
+                        input=GetUserRequest,
+                        output=GetUserResponse,
+                        idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.get_user,
+                ),
                 "/sidecall.v1.SessionService/SendMessage": Endpoint.unary(
                     method=MethodInfo(
                         name="SendMessage",
@@ -211,6 +246,28 @@ class SessionServiceASGIApplication(ConnectASGIApplication[SessionService]):
                         stream_type=StreamType.UNARY,
                     ),
                     function=svc.claim_tool_call,
+                ),
+                "/sidecall.v1.SessionService/ReserveToolCall": Endpoint.unary(
+                    method=MethodInfo(
+                        name="ReserveToolCall",
+                        service_name="sidecall.v1.SessionService",
+                        input=ReserveToolCallRequest,
+                        output=ReserveToolCallResponse,
+                        idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.reserve_tool_call,
+                ),
+                "/sidecall.v1.SessionService/ReleaseToolCall": Endpoint.unary(
+                    method=MethodInfo(
+                        name="ReleaseToolCall",
+                        service_name="sidecall.v1.SessionService",
+                        input=ReleaseToolCallRequest,
+                        output=ReleaseToolCallResponse,
+                        idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.release_tool_call,
                 ),
                 "/sidecall.v1.SessionService/SubmitToolResult": Endpoint.unary(
                     method=MethodInfo(
@@ -416,7 +473,33 @@ class SessionServiceClient(ConnectClient):
     """
     Conversations with an agent. A command is stored before it is answered, and a refused command
     changes nothing. A session that belongs to someone else is answered as a missing one: NOT_FOUND.
+    An error may have an ErrorDetail, which gives its reason.
     """
+    async def get_user(
+        self,
+        request: GetUserRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+        use_get: bool = False,
+    ) -> GetUserResponse:
+        """
+        Gives the caller's tag, which ties later requests to this user. It stores nothing.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="GetUser",
+                service_name="sidecall.v1.SessionService",
+                input=GetUserRequest,
+                output=GetUserResponse,
+                idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+            use_get=use_get,
+        )
     async def send_message(
         self,
         request: SendMessageRequest,
@@ -487,6 +570,56 @@ class SessionServiceClient(ConnectClient):
             headers=headers,
             timeout_ms=timeout_ms,
         )
+    async def reserve_tool_call(
+        self,
+        request: ReserveToolCallRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> ReserveToolCallResponse:
+        """
+        Asks for a claim on a frontend call that the model is still writing, to save a round trip. If the
+        model's step ends within 3 seconds and the call needs no approval, it starts under this claim, and
+        its claim_id says so. On a call that is already requested, this is ClaimToolCall. On a call that
+        another claim has reserved or started, or that awaits approval, it succeeds with no effect.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="ReserveToolCall",
+                service_name="sidecall.v1.SessionService",
+                input=ReserveToolCallRequest,
+                output=ReserveToolCallResponse,
+                idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    async def release_tool_call(
+        self,
+        request: ReleaseToolCallRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> ReleaseToolCallResponse:
+        """
+        Gives up a claim or a reservation under which the handler has not started, and never will. The call
+        is on offer again, and this claim cannot start it even if its request arrives later.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="ReleaseToolCall",
+                service_name="sidecall.v1.SessionService",
+                input=ReleaseToolCallRequest,
+                output=ReleaseToolCallResponse,
+                idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
     async def submit_tool_result(
         self,
         request: SubmitToolResultRequest,
@@ -541,7 +674,8 @@ class SessionServiceClient(ConnectClient):
         timeout_ms: int | None = None,
     ) -> StopRunResponse:
         """
-        Ends the run and withdraws the queue. Succeeds with no effect if the run has ended.
+        Ends the run, withdraws the queue, and withdraws the named commands even if they have yet to arrive.
+        Succeeds with no effect if the run has ended, or is a later one than the request names.
         """
         return await self.execute_unary(
             request=request,
@@ -897,7 +1031,14 @@ class SessionServiceSync(Protocol):
     """
     Conversations with an agent. A command is stored before it is answered, and a refused command
     changes nothing. A session that belongs to someone else is answered as a missing one: NOT_FOUND.
+    An error may have an ErrorDetail, which gives its reason.
     """
+    def get_user(self, request: GetUserRequest, ctx: RequestContext[GetUserRequest, GetUserResponse], /) -> GetUserResponse:
+        """
+        Gives the caller's tag, which ties later requests to this user. It stores nothing.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
     def send_message(self, request: SendMessageRequest, ctx: RequestContext[SendMessageRequest, SendMessageResponse], /) -> SendMessageResponse:
         """
         Adds a message from the user, creating the session if none is named.
@@ -917,6 +1058,22 @@ class SessionServiceSync(Protocol):
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
+    def reserve_tool_call(self, request: ReserveToolCallRequest, ctx: RequestContext[ReserveToolCallRequest, ReserveToolCallResponse], /) -> ReserveToolCallResponse:
+        """
+        Asks for a claim on a frontend call that the model is still writing, to save a round trip. If the
+        model's step ends within 3 seconds and the call needs no approval, it starts under this claim, and
+        its claim_id says so. On a call that is already requested, this is ClaimToolCall. On a call that
+        another claim has reserved or started, or that awaits approval, it succeeds with no effect.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    def release_tool_call(self, request: ReleaseToolCallRequest, ctx: RequestContext[ReleaseToolCallRequest, ReleaseToolCallResponse], /) -> ReleaseToolCallResponse:
+        """
+        Gives up a claim or a reservation under which the handler has not started, and never will. The call
+        is on offer again, and this claim cannot start it even if its request arrives later.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
     def submit_tool_result(self, request: SubmitToolResultRequest, ctx: RequestContext[SubmitToolResultRequest, SubmitToolResultResponse], /) -> SubmitToolResultResponse:
         """
         Settles a frontend or human call. ALREADY_EXISTS if it is settled.
@@ -931,7 +1088,8 @@ class SessionServiceSync(Protocol):
 
     def stop_run(self, request: StopRunRequest, ctx: RequestContext[StopRunRequest, StopRunResponse], /) -> StopRunResponse:
         """
-        Ends the run and withdraws the queue. Succeeds with no effect if the run has ended.
+        Ends the run, withdraws the queue, and withdraws the named commands even if they have yet to arrive.
+        Succeeds with no effect if the run has ended, or is a later one than the request names.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -1039,6 +1197,17 @@ class SessionServiceWSGIApplication(ConnectWSGIApplication):
     ) -> None:
         super().__init__(
             endpoints={
+                "/sidecall.v1.SessionService/GetUser": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="GetUser",
+                        service_name="sidecall.v1.SessionService",
+                        input=GetUserRequest,
+                        output=GetUserResponse,
+                        idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.get_user,
+                ),
                 "/sidecall.v1.SessionService/SendMessage": EndpointSync.unary(
                     method=MethodInfo(
                         name="SendMessage",
@@ -1071,6 +1240,28 @@ class SessionServiceWSGIApplication(ConnectWSGIApplication):
                         stream_type=StreamType.UNARY,
                     ),
                     function=service.claim_tool_call,
+                ),
+                "/sidecall.v1.SessionService/ReserveToolCall": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="ReserveToolCall",
+                        service_name="sidecall.v1.SessionService",
+                        input=ReserveToolCallRequest,
+                        output=ReserveToolCallResponse,
+                        idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.reserve_tool_call,
+                ),
+                "/sidecall.v1.SessionService/ReleaseToolCall": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="ReleaseToolCall",
+                        service_name="sidecall.v1.SessionService",
+                        input=ReleaseToolCallRequest,
+                        output=ReleaseToolCallResponse,
+                        idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.release_tool_call,
                 ),
                 "/sidecall.v1.SessionService/SubmitToolResult": EndpointSync.unary(
                     method=MethodInfo(
@@ -1276,7 +1467,33 @@ class SessionServiceClientSync(ConnectClientSync):
     """
     Conversations with an agent. A command is stored before it is answered, and a refused command
     changes nothing. A session that belongs to someone else is answered as a missing one: NOT_FOUND.
+    An error may have an ErrorDetail, which gives its reason.
     """
+    def get_user(
+        self,
+        request: GetUserRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+        use_get: bool = False,
+    ) -> GetUserResponse:
+        """
+        Gives the caller's tag, which ties later requests to this user. It stores nothing.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="GetUser",
+                service_name="sidecall.v1.SessionService",
+                input=GetUserRequest,
+                output=GetUserResponse,
+                idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+            use_get=use_get,
+        )
     def send_message(
         self,
         request: SendMessageRequest,
@@ -1347,6 +1564,56 @@ class SessionServiceClientSync(ConnectClientSync):
             headers=headers,
             timeout_ms=timeout_ms,
         )
+    def reserve_tool_call(
+        self,
+        request: ReserveToolCallRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> ReserveToolCallResponse:
+        """
+        Asks for a claim on a frontend call that the model is still writing, to save a round trip. If the
+        model's step ends within 3 seconds and the call needs no approval, it starts under this claim, and
+        its claim_id says so. On a call that is already requested, this is ClaimToolCall. On a call that
+        another claim has reserved or started, or that awaits approval, it succeeds with no effect.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="ReserveToolCall",
+                service_name="sidecall.v1.SessionService",
+                input=ReserveToolCallRequest,
+                output=ReserveToolCallResponse,
+                idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    def release_tool_call(
+        self,
+        request: ReleaseToolCallRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> ReleaseToolCallResponse:
+        """
+        Gives up a claim or a reservation under which the handler has not started, and never will. The call
+        is on offer again, and this claim cannot start it even if its request arrives later.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="ReleaseToolCall",
+                service_name="sidecall.v1.SessionService",
+                input=ReleaseToolCallRequest,
+                output=ReleaseToolCallResponse,
+                idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
     def submit_tool_result(
         self,
         request: SubmitToolResultRequest,
@@ -1401,7 +1668,8 @@ class SessionServiceClientSync(ConnectClientSync):
         timeout_ms: int | None = None,
     ) -> StopRunResponse:
         """
-        Ends the run and withdraws the queue. Succeeds with no effect if the run has ended.
+        Ends the run, withdraws the queue, and withdraws the named commands even if they have yet to arrive.
+        Succeeds with no effect if the run has ended, or is a later one than the request names.
         """
         return self.execute_unary(
             request=request,

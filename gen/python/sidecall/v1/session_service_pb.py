@@ -26,11 +26,63 @@ if TYPE_CHECKING:
     from .widget_pb import Widget
 
 
-_SendMessageRequestFields: TypeAlias = Literal["session_id", "agent", "text", "wait", "request_id", "client_id", "manifest", "session_key", "attachment_ids", "replaces_item_id"]
+_GetUserRequestFields: TypeAlias = NoReturn
+
+class GetUserRequest(Message[_GetUserRequestFields]):
+    """
+    Asks who the server takes the caller for. The credentials are the whole question.
+
+    ```proto
+    message sidecall.v1.GetUserRequest
+    ```
+    """
+
+    __slots__ = ()
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+        ) -> None:
+            pass
+
+_GetUserResponseFields: TypeAlias = Literal["user_tag"]
+
+class GetUserResponse(Message[_GetUserResponseFields]):
+    """
+    Who the caller is, as far as a client needs to know.
+
+    ```proto
+    message sidecall.v1.GetUserResponse
+    ```
+
+    Attributes:
+        user_tag:
+            Opaque, and the same for as long as the user and their tenant are. It is no credential.
+
+            ```proto
+            string user_tag = 1;
+            ```
+    """
+
+    __slots__ = ("user_tag",)
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            user_tag: str = "",
+        ) -> None:
+            pass
+
+        user_tag: str
+
+_SendMessageRequestFields: TypeAlias = Literal["session_id", "agent", "text", "wait", "request_id", "client_id", "manifest", "session_key", "attachment_ids", "replaces_item_id", "user_tag"]
 
 class SendMessageRequest(Message[_SendMessageRequestFields]):
     """
-    The request of SendMessage.
+    A message from the user, or an edit of one.
 
     ```proto
     message sidecall.v1.SendMessageRequest
@@ -101,9 +153,16 @@ class SendMessageRequest(Message[_SendMessageRequestFields]):
             ```proto
             uint32 replaces_item_id = 10;
             ```
+        user_tag:
+            From GetUser. If the caller is now another user, the request is refused with
+            ERROR_REASON_USER_CHANGED. Empty skips that check.
+
+            ```proto
+            string user_tag = 11;
+            ```
     """
 
-    __slots__ = ("session_id", "agent", "text", "wait", "request_id", "client_id", "manifest", "session_key", "attachment_ids", "replaces_item_id")
+    __slots__ = ("session_id", "agent", "text", "wait", "request_id", "client_id", "manifest", "session_key", "attachment_ids", "replaces_item_id", "user_tag")
 
     if TYPE_CHECKING:
 
@@ -120,6 +179,7 @@ class SendMessageRequest(Message[_SendMessageRequestFields]):
             session_key: str = "",
             attachment_ids: list[str] | None = None,
             replaces_item_id: int = 0,
+            user_tag: str = "",
         ) -> None:
             pass
 
@@ -133,12 +193,13 @@ class SendMessageRequest(Message[_SendMessageRequestFields]):
         session_key: str
         attachment_ids: list[str]
         replaces_item_id: int
+        user_tag: str
 
 _SendMessageResponseFields: TypeAlias = Literal["session_id", "turn", "cursor"]
 
 class SendMessageResponse(Message[_SendMessageResponseFields]):
     """
-    The response of SendMessage.
+    The message is stored.
 
     ```proto
     message sidecall.v1.SendMessageResponse
@@ -182,11 +243,11 @@ class SendMessageResponse(Message[_SendMessageResponseFields]):
         turn: Turn | None
         cursor: int
 
-_SendActionRequestFields: TypeAlias = Literal["session_id", "widget_id", "name", "payload_json", "wait", "request_id", "client_id", "manifest"]
+_SendActionRequestFields: TypeAlias = Literal["session_id", "widget_id", "name", "payload_json", "wait", "request_id", "client_id", "manifest", "user_tag"]
 
 class SendActionRequest(Message[_SendActionRequestFields]):
     """
-    The request of SendAction.
+    Something that the user did in a widget.
 
     ```proto
     message sidecall.v1.SendActionRequest
@@ -218,32 +279,38 @@ class SendActionRequest(Message[_SendActionRequestFields]):
             string payload_json = 4;
             ```
         wait:
-            As in SendMessageRequest.
+            Answer only once the run has ended or needs the caller.
 
             ```proto
             bool wait = 5;
             ```
         request_id:
-            As in SendMessageRequest.
+            Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
 
             ```proto
             string request_id = 6;
             ```
         client_id:
-            As in SendMessageRequest.
+            Names the tab or process that sends this. May be empty.
 
             ```proto
             string client_id = 7;
             ```
         manifest:
-            As in SendMessageRequest.
+            What the page can do now. If absent, the last one holds.
 
             ```proto
             optional sidecall.v1.Manifest manifest = 8;
             ```
+        user_tag:
+            From GetUser. Refuses the request if the caller is now another user. May be empty.
+
+            ```proto
+            string user_tag = 9;
+            ```
     """
 
-    __slots__ = ("session_id", "widget_id", "name", "payload_json", "wait", "request_id", "client_id", "manifest")
+    __slots__ = ("session_id", "widget_id", "name", "payload_json", "wait", "request_id", "client_id", "manifest", "user_tag")
 
     if TYPE_CHECKING:
 
@@ -258,6 +325,7 @@ class SendActionRequest(Message[_SendActionRequestFields]):
             request_id: str = "",
             client_id: str = "",
             manifest: Manifest | None = None,
+            user_tag: str = "",
         ) -> None:
             pass
 
@@ -269,12 +337,13 @@ class SendActionRequest(Message[_SendActionRequestFields]):
         request_id: str
         client_id: str
         manifest: Manifest | None
+        user_tag: str
 
 _SendActionResponseFields: TypeAlias = Literal["turn", "cursor"]
 
 class SendActionResponse(Message[_SendActionResponseFields]):
     """
-    The response of SendAction.
+    The action is stored. It waits in the queue for as long as any call is open.
 
     ```proto
     message sidecall.v1.SendActionResponse
@@ -310,11 +379,11 @@ class SendActionResponse(Message[_SendActionResponseFields]):
         turn: Turn | None
         cursor: int
 
-_ClaimToolCallRequestFields: TypeAlias = Literal["session_id", "call_id", "claim_id"]
+_ClaimToolCallRequestFields: TypeAlias = Literal["session_id", "call_id", "claim_id", "user_tag"]
 
 class ClaimToolCallRequest(Message[_ClaimToolCallRequestFields]):
     """
-    The request of ClaimToolCall.
+    A bid for the sole right to run a frontend call.
 
     ```proto
     message sidecall.v1.ClaimToolCallRequest
@@ -340,9 +409,15 @@ class ClaimToolCallRequest(Message[_ClaimToolCallRequestFields]):
             ```proto
             string claim_id = 3;
             ```
+        user_tag:
+            From GetUser. Refuses the request if the caller is now another user. May be empty.
+
+            ```proto
+            string user_tag = 4;
+            ```
     """
 
-    __slots__ = ("session_id", "call_id", "claim_id")
+    __slots__ = ("session_id", "call_id", "claim_id", "user_tag")
 
     if TYPE_CHECKING:
 
@@ -352,18 +427,20 @@ class ClaimToolCallRequest(Message[_ClaimToolCallRequestFields]):
             session_id: str = "",
             call_id: str = "",
             claim_id: str = "",
+            user_tag: str = "",
         ) -> None:
             pass
 
         session_id: str
         call_id: str
         claim_id: str
+        user_tag: str
 
 _ClaimToolCallResponseFields: TypeAlias = Literal["cursor"]
 
 class ClaimToolCallResponse(Message[_ClaimToolCallResponseFields]):
     """
-    The response of ClaimToolCall. Success is the grant.
+    Success is the grant: the client may now run the handler.
 
     ```proto
     message sidecall.v1.ClaimToolCallResponse
@@ -391,11 +468,187 @@ class ClaimToolCallResponse(Message[_ClaimToolCallResponseFields]):
 
         cursor: int
 
-_SubmitToolResultRequestFields: TypeAlias = Literal["session_id", "call_id", "text", "json", "error_message", "denied", "cancelled", "reason", "claim_id", "wait", "request_id", "client_id", "manifest"]
+_ReserveToolCallRequestFields: TypeAlias = Literal["session_id", "call_id", "claim_id", "user_tag"]
+
+class ReserveToolCallRequest(Message[_ReserveToolCallRequestFields]):
+    """
+    A claim that is made ahead of time.
+
+    ```proto
+    message sidecall.v1.ReserveToolCallRequest
+    ```
+
+    Attributes:
+        session_id:
+            Required.
+
+            ```proto
+            string session_id = 1;
+            ```
+        call_id:
+            Required.
+
+            ```proto
+            string call_id = 2;
+            ```
+        claim_id:
+            Made as for ClaimToolCall. Required.
+
+            ```proto
+            string claim_id = 3;
+            ```
+        user_tag:
+            From GetUser. Refuses the request if the caller is now another user. May be empty.
+
+            ```proto
+            string user_tag = 4;
+            ```
+    """
+
+    __slots__ = ("session_id", "call_id", "claim_id", "user_tag")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            session_id: str = "",
+            call_id: str = "",
+            claim_id: str = "",
+            user_tag: str = "",
+        ) -> None:
+            pass
+
+        session_id: str
+        call_id: str
+        claim_id: str
+        user_tag: str
+
+_ReserveToolCallResponseFields: TypeAlias = Literal["cursor"]
+
+class ReserveToolCallResponse(Message[_ReserveToolCallResponseFields]):
+    """
+    Success is no grant: only the call's claim_id is.
+
+    ```proto
+    message sidecall.v1.ReserveToolCallResponse
+    ```
+
+    Attributes:
+        cursor:
+            A position in the log at which the request has taken effect.
+
+            ```proto
+            uint32 cursor = 1;
+            ```
+    """
+
+    __slots__ = ("cursor",)
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            cursor: int = 0,
+        ) -> None:
+            pass
+
+        cursor: int
+
+_ReleaseToolCallRequestFields: TypeAlias = Literal["session_id", "call_id", "claim_id", "user_tag"]
+
+class ReleaseToolCallRequest(Message[_ReleaseToolCallRequestFields]):
+    """
+    A promise that a claim will not be used.
+
+    ```proto
+    message sidecall.v1.ReleaseToolCallRequest
+    ```
+
+    Attributes:
+        session_id:
+            Required.
+
+            ```proto
+            string session_id = 1;
+            ```
+        call_id:
+            Required.
+
+            ```proto
+            string call_id = 2;
+            ```
+        claim_id:
+            The claim to give up. Required.
+
+            ```proto
+            string claim_id = 3;
+            ```
+        user_tag:
+            From GetUser. Refuses the request if the caller is now another user. May be empty.
+
+            ```proto
+            string user_tag = 4;
+            ```
+    """
+
+    __slots__ = ("session_id", "call_id", "claim_id", "user_tag")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            session_id: str = "",
+            call_id: str = "",
+            claim_id: str = "",
+            user_tag: str = "",
+        ) -> None:
+            pass
+
+        session_id: str
+        call_id: str
+        claim_id: str
+        user_tag: str
+
+_ReleaseToolCallResponseFields: TypeAlias = Literal["cursor"]
+
+class ReleaseToolCallResponse(Message[_ReleaseToolCallResponseFields]):
+    """
+    The claim no longer holds, and never will.
+
+    ```proto
+    message sidecall.v1.ReleaseToolCallResponse
+    ```
+
+    Attributes:
+        cursor:
+            A position in the log at which the request has taken effect.
+
+            ```proto
+            uint32 cursor = 1;
+            ```
+    """
+
+    __slots__ = ("cursor",)
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            cursor: int = 0,
+        ) -> None:
+            pass
+
+        cursor: int
+
+_SubmitToolResultRequestFields: TypeAlias = Literal["session_id", "call_id", "text", "json", "error_message", "denied", "cancelled", "page_moved", "reason", "claim_id", "wait", "request_id", "client_id", "manifest", "user_tag"]
 
 class SubmitToolResultRequest(Message[_SubmitToolResultRequestFields]):
     """
-    The request of SubmitToolResult.
+    How a frontend call ended, or a person's answer to a question.
 
     ```proto
     message sidecall.v1.SubmitToolResultRequest
@@ -433,32 +686,38 @@ class SubmitToolResultRequest(Message[_SubmitToolResultRequestFields]):
             string claim_id = 9;
             ```
         wait:
-            As in SendMessageRequest.
+            Answer only once the run has ended or needs the caller.
 
             ```proto
             bool wait = 10;
             ```
         request_id:
-            As in SendMessageRequest.
+            Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
 
             ```proto
             string request_id = 11;
             ```
         client_id:
-            As in SendMessageRequest.
+            Names the tab or process that sends this. May be empty.
 
             ```proto
             string client_id = 12;
             ```
         manifest:
-            As in SendMessageRequest.
+            What the page can do now. If absent, the last one holds.
 
             ```proto
             optional sidecall.v1.Manifest manifest = 13;
             ```
+        user_tag:
+            From GetUser. Refuses the request if the caller is now another user. May be empty.
+
+            ```proto
+            string user_tag = 14;
+            ```
     """
 
-    __slots__ = ("session_id", "call_id", "reason", "claim_id", "wait", "request_id", "client_id", "manifest", "outcome")
+    __slots__ = ("session_id", "call_id", "reason", "claim_id", "wait", "request_id", "client_id", "manifest", "user_tag", "outcome")
 
     if TYPE_CHECKING:
 
@@ -467,31 +726,33 @@ class SubmitToolResultRequest(Message[_SubmitToolResultRequestFields]):
             *,
             session_id: str = "",
             call_id: str = "",
-            outcome: Oneof[Literal["text"], str] | Oneof[Literal["json"], str] | Oneof[Literal["error_message"], str] | Oneof[Literal["denied"], bool] | Oneof[Literal["cancelled"], bool] | None = None,
+            outcome: Oneof[Literal["text"], str] | Oneof[Literal["json"], str] | Oneof[Literal["error_message"], str] | Oneof[Literal["denied"], bool] | Oneof[Literal["cancelled"], bool] | Oneof[Literal["page_moved"], bool] | None = None,
             reason: str = "",
             claim_id: str = "",
             wait: bool = False,
             request_id: str = "",
             client_id: str = "",
             manifest: Manifest | None = None,
+            user_tag: str = "",
         ) -> None:
             pass
 
         session_id: str
         call_id: str
-        outcome: Oneof[Literal["text"], str] | Oneof[Literal["json"], str] | Oneof[Literal["error_message"], str] | Oneof[Literal["denied"], bool] | Oneof[Literal["cancelled"], bool] | None
+        outcome: Oneof[Literal["text"], str] | Oneof[Literal["json"], str] | Oneof[Literal["error_message"], str] | Oneof[Literal["denied"], bool] | Oneof[Literal["cancelled"], bool] | Oneof[Literal["page_moved"], bool] | None
         reason: str
         claim_id: str
         wait: bool
         request_id: str
         client_id: str
         manifest: Manifest | None
+        user_tag: str
 
 _SubmitToolResultResponseFields: TypeAlias = Literal["turn", "cursor"]
 
 class SubmitToolResultResponse(Message[_SubmitToolResultResponseFields]):
     """
-    The response of SubmitToolResult.
+    The call is settled.
 
     ```proto
     message sidecall.v1.SubmitToolResultResponse
@@ -527,11 +788,11 @@ class SubmitToolResultResponse(Message[_SubmitToolResultResponseFields]):
         turn: Turn | None
         cursor: int
 
-_DecideApprovalRequestFields: TypeAlias = Literal["session_id", "call_id", "approved", "reason", "wait", "request_id", "client_id", "manifest"]
+_DecideApprovalRequestFields: TypeAlias = Literal["session_id", "call_id", "approved", "reason", "wait", "request_id", "client_id", "manifest", "claim_id", "location", "user_tag"]
 
 class DecideApprovalRequest(Message[_DecideApprovalRequestFields]):
     """
-    The request of DecideApproval.
+    A person's yes or no to a call that awaits approval.
 
     ```proto
     message sidecall.v1.DecideApprovalRequest
@@ -563,32 +824,52 @@ class DecideApprovalRequest(Message[_DecideApprovalRequestFields]):
             string reason = 4;
             ```
         wait:
-            As in SendMessageRequest.
+            Answer only once the run has ended or needs the caller.
 
             ```proto
             bool wait = 5;
             ```
         request_id:
-            As in SendMessageRequest.
+            Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
 
             ```proto
             string request_id = 6;
             ```
         client_id:
-            As in SendMessageRequest.
+            Names the tab or process that sends this. May be empty.
 
             ```proto
             string client_id = 7;
             ```
         manifest:
-            As in SendMessageRequest.
+            What the page can do now. If absent, the last one holds.
 
             ```proto
             optional sidecall.v1.Manifest manifest = 8;
             ```
+        claim_id:
+            Starts an approved frontend call under this claim, to save a round trip. The call's claim_id says
+            whether it did. Empty leaves the call for ClaimToolCall.
+
+            ```proto
+            string claim_id = 9;
+            ```
+        location:
+            Where the person was when they approved, as in Manifest. It replaces the call's location. Empty lets
+            the call run anywhere, unless it has a scope.
+
+            ```proto
+            string location = 10;
+            ```
+        user_tag:
+            From GetUser. Refuses the request if the caller is now another user. May be empty.
+
+            ```proto
+            string user_tag = 11;
+            ```
     """
 
-    __slots__ = ("session_id", "call_id", "approved", "reason", "wait", "request_id", "client_id", "manifest")
+    __slots__ = ("session_id", "call_id", "approved", "reason", "wait", "request_id", "client_id", "manifest", "claim_id", "location", "user_tag")
 
     if TYPE_CHECKING:
 
@@ -603,6 +884,9 @@ class DecideApprovalRequest(Message[_DecideApprovalRequestFields]):
             request_id: str = "",
             client_id: str = "",
             manifest: Manifest | None = None,
+            claim_id: str = "",
+            location: str = "",
+            user_tag: str = "",
         ) -> None:
             pass
 
@@ -614,12 +898,15 @@ class DecideApprovalRequest(Message[_DecideApprovalRequestFields]):
         request_id: str
         client_id: str
         manifest: Manifest | None
+        claim_id: str
+        location: str
+        user_tag: str
 
 _DecideApprovalResponseFields: TypeAlias = Literal["turn", "cursor"]
 
 class DecideApprovalResponse(Message[_DecideApprovalResponseFields]):
     """
-    The response of DecideApproval.
+    The decision is stored.
 
     ```proto
     message sidecall.v1.DecideApprovalResponse
@@ -655,11 +942,11 @@ class DecideApprovalResponse(Message[_DecideApprovalResponseFields]):
         turn: Turn | None
         cursor: int
 
-_StopRunRequestFields: TypeAlias = Literal["session_id", "request_id"]
+_StopRunRequestFields: TypeAlias = Literal["session_id", "request_id", "turn_id", "withdrawn_request_ids", "session_key", "agent", "user_tag"]
 
 class StopRunRequest(Message[_StopRunRequestFields]):
     """
-    The request of StopRun.
+    What the user wanted stopped when they pressed Stop.
 
     ```proto
     message sidecall.v1.StopRunRequest
@@ -667,20 +954,53 @@ class StopRunRequest(Message[_StopRunRequestFields]):
 
     Attributes:
         session_id:
-            Required.
+            Required, unless session_key is given.
 
             ```proto
             string session_id = 1;
             ```
         request_id:
-            As in SendMessageRequest. With it, a late repeat cannot stop a later run.
+            Makes a repeat of this command succeed with no effect, so that it cannot stop a later run.
 
             ```proto
             string request_id = 2;
             ```
+        turn_id:
+            The turn that the user saw, or 0 if they saw none. The run ends only if it answers this turn, or
+            one of withdrawn_request_ids. If absent, the run ends whatever it answers.
+
+            ```proto
+            optional uint32 turn_id = 3;
+            ```
+        withdrawn_request_ids:
+            The request ids of up to 64 messages, actions and regenerations that are queued or may be on their
+            way. One that arrives after this is refused with ERROR_REASON_WITHDRAWN.
+
+            ```proto
+            repeated string withdrawn_request_ids = 4;
+            ```
+        session_key:
+            For stopping a first message that is still on its way: the key that SendMessage was given. Read if
+            session_id is empty.
+
+            ```proto
+            string session_key = 5;
+            ```
+        agent:
+            With session_key: the agent, as it was given to SendMessage.
+
+            ```proto
+            string agent = 6;
+            ```
+        user_tag:
+            From GetUser. Refuses the request if the caller is now another user. May be empty.
+
+            ```proto
+            string user_tag = 7;
+            ```
     """
 
-    __slots__ = ("session_id", "request_id")
+    __slots__ = ("session_id", "request_id", "turn_id", "withdrawn_request_ids", "session_key", "agent", "user_tag")
 
     if TYPE_CHECKING:
 
@@ -689,17 +1009,27 @@ class StopRunRequest(Message[_StopRunRequestFields]):
             *,
             session_id: str = "",
             request_id: str = "",
+            turn_id: int | None = None,
+            withdrawn_request_ids: list[str] | None = None,
+            session_key: str = "",
+            agent: str = "",
+            user_tag: str = "",
         ) -> None:
             pass
 
         session_id: str
         request_id: str
+        turn_id: int
+        withdrawn_request_ids: list[str]
+        session_key: str
+        agent: str
+        user_tag: str
 
 _StopRunResponseFields: TypeAlias = Literal["cursor"]
 
 class StopRunResponse(Message[_StopRunResponseFields]):
     """
-    The response of StopRun.
+    Nothing that the request named is running, or will run.
 
     ```proto
     message sidecall.v1.StopRunResponse
@@ -727,11 +1057,11 @@ class StopRunResponse(Message[_StopRunResponseFields]):
 
         cursor: int
 
-_RegenerateRequestFields: TypeAlias = Literal["session_id", "turn_id", "wait", "request_id", "client_id", "manifest"]
+_RegenerateRequestFields: TypeAlias = Literal["session_id", "turn_id", "wait", "request_id", "client_id", "manifest", "user_tag"]
 
 class RegenerateRequest(Message[_RegenerateRequestFields]):
     """
-    The request of Regenerate.
+    A turn for the model to answer again.
 
     ```proto
     message sidecall.v1.RegenerateRequest
@@ -751,32 +1081,38 @@ class RegenerateRequest(Message[_RegenerateRequestFields]):
             uint32 turn_id = 2;
             ```
         wait:
-            As in SendMessageRequest.
+            Answer only once the run has ended or needs the caller.
 
             ```proto
             bool wait = 3;
             ```
         request_id:
-            As in SendMessageRequest.
+            Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
 
             ```proto
             string request_id = 4;
             ```
         client_id:
-            As in SendMessageRequest.
+            Names the tab or process that sends this. May be empty.
 
             ```proto
             string client_id = 5;
             ```
         manifest:
-            As in SendMessageRequest.
+            What the page can do now. If absent, the last one holds.
 
             ```proto
             optional sidecall.v1.Manifest manifest = 6;
             ```
+        user_tag:
+            From GetUser. Refuses the request if the caller is now another user. May be empty.
+
+            ```proto
+            string user_tag = 7;
+            ```
     """
 
-    __slots__ = ("session_id", "turn_id", "wait", "request_id", "client_id", "manifest")
+    __slots__ = ("session_id", "turn_id", "wait", "request_id", "client_id", "manifest", "user_tag")
 
     if TYPE_CHECKING:
 
@@ -789,6 +1125,7 @@ class RegenerateRequest(Message[_RegenerateRequestFields]):
             request_id: str = "",
             client_id: str = "",
             manifest: Manifest | None = None,
+            user_tag: str = "",
         ) -> None:
             pass
 
@@ -798,12 +1135,13 @@ class RegenerateRequest(Message[_RegenerateRequestFields]):
         request_id: str
         client_id: str
         manifest: Manifest | None
+        user_tag: str
 
 _RegenerateResponseFields: TypeAlias = Literal["turn", "cursor"]
 
 class RegenerateResponse(Message[_RegenerateResponseFields]):
     """
-    The response of Regenerate.
+    The old answer is removed, and the new one has begun.
 
     ```proto
     message sidecall.v1.RegenerateResponse
@@ -839,11 +1177,11 @@ class RegenerateResponse(Message[_RegenerateResponseFields]):
         turn: Turn | None
         cursor: int
 
-_RemoveQueuedRequestFields: TypeAlias = Literal["session_id", "item_id", "request_id"]
+_RemoveQueuedRequestFields: TypeAlias = Literal["session_id", "item_id", "request_id", "user_tag"]
 
 class RemoveQueuedRequest(Message[_RemoveQueuedRequestFields]):
     """
-    The request of RemoveQueued.
+    A queued message or action that the user takes back.
 
     ```proto
     message sidecall.v1.RemoveQueuedRequest
@@ -863,14 +1201,20 @@ class RemoveQueuedRequest(Message[_RemoveQueuedRequestFields]):
             uint32 item_id = 2;
             ```
         request_id:
-            As in SendMessageRequest.
+            Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
 
             ```proto
             string request_id = 3;
             ```
+        user_tag:
+            From GetUser. Refuses the request if the caller is now another user. May be empty.
+
+            ```proto
+            string user_tag = 4;
+            ```
     """
 
-    __slots__ = ("session_id", "item_id", "request_id")
+    __slots__ = ("session_id", "item_id", "request_id", "user_tag")
 
     if TYPE_CHECKING:
 
@@ -880,18 +1224,20 @@ class RemoveQueuedRequest(Message[_RemoveQueuedRequestFields]):
             session_id: str = "",
             item_id: int = 0,
             request_id: str = "",
+            user_tag: str = "",
         ) -> None:
             pass
 
         session_id: str
         item_id: int
         request_id: str
+        user_tag: str
 
 _RemoveQueuedResponseFields: TypeAlias = Literal["cursor"]
 
 class RemoveQueuedResponse(Message[_RemoveQueuedResponseFields]):
     """
-    The response of RemoveQueued.
+    The item has left the queue.
 
     ```proto
     message sidecall.v1.RemoveQueuedResponse
@@ -919,11 +1265,11 @@ class RemoveQueuedResponse(Message[_RemoveQueuedResponseFields]):
 
         cursor: int
 
-_SetFeedbackRequestFields: TypeAlias = Literal["session_id", "item_id", "feedback", "request_id"]
+_SetFeedbackRequestFields: TypeAlias = Literal["session_id", "item_id", "feedback", "request_id", "user_tag"]
 
 class SetFeedbackRequest(Message[_SetFeedbackRequestFields]):
     """
-    The request of SetFeedback.
+    The user's rating of one item.
 
     ```proto
     message sidecall.v1.SetFeedbackRequest
@@ -949,14 +1295,20 @@ class SetFeedbackRequest(Message[_SetFeedbackRequestFields]):
             optional sidecall.v1.Feedback feedback = 3;
             ```
         request_id:
-            As in SendMessageRequest.
+            Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
 
             ```proto
             string request_id = 4;
             ```
+        user_tag:
+            From GetUser. Refuses the request if the caller is now another user. May be empty.
+
+            ```proto
+            string user_tag = 5;
+            ```
     """
 
-    __slots__ = ("session_id", "item_id", "feedback", "request_id")
+    __slots__ = ("session_id", "item_id", "feedback", "request_id", "user_tag")
 
     if TYPE_CHECKING:
 
@@ -967,6 +1319,7 @@ class SetFeedbackRequest(Message[_SetFeedbackRequestFields]):
             item_id: int = 0,
             feedback: Feedback | None = None,
             request_id: str = "",
+            user_tag: str = "",
         ) -> None:
             pass
 
@@ -974,12 +1327,13 @@ class SetFeedbackRequest(Message[_SetFeedbackRequestFields]):
         item_id: int
         feedback: Feedback | None
         request_id: str
+        user_tag: str
 
 _SetFeedbackResponseFields: TypeAlias = Literal["cursor"]
 
 class SetFeedbackResponse(Message[_SetFeedbackResponseFields]):
     """
-    The response of SetFeedback.
+    The feedback is stored.
 
     ```proto
     message sidecall.v1.SetFeedbackResponse
@@ -1007,11 +1361,11 @@ class SetFeedbackResponse(Message[_SetFeedbackResponseFields]):
 
         cursor: int
 
-_RenameSessionRequestFields: TypeAlias = Literal["session_id", "title", "request_id"]
+_RenameSessionRequestFields: TypeAlias = Literal["session_id", "title", "request_id", "user_tag"]
 
 class RenameSessionRequest(Message[_RenameSessionRequestFields]):
     """
-    The request of RenameSession.
+    A new title for a session.
 
     ```proto
     message sidecall.v1.RenameSessionRequest
@@ -1031,14 +1385,20 @@ class RenameSessionRequest(Message[_RenameSessionRequestFields]):
             string title = 2;
             ```
         request_id:
-            As in SendMessageRequest.
+            Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
 
             ```proto
             string request_id = 3;
             ```
+        user_tag:
+            From GetUser. Refuses the request if the caller is now another user. May be empty.
+
+            ```proto
+            string user_tag = 4;
+            ```
     """
 
-    __slots__ = ("session_id", "title", "request_id")
+    __slots__ = ("session_id", "title", "request_id", "user_tag")
 
     if TYPE_CHECKING:
 
@@ -1048,18 +1408,20 @@ class RenameSessionRequest(Message[_RenameSessionRequestFields]):
             session_id: str = "",
             title: str = "",
             request_id: str = "",
+            user_tag: str = "",
         ) -> None:
             pass
 
         session_id: str
         title: str
         request_id: str
+        user_tag: str
 
 _RenameSessionResponseFields: TypeAlias = Literal["cursor"]
 
 class RenameSessionResponse(Message[_RenameSessionResponseFields]):
     """
-    The response of RenameSession.
+    The title is stored.
 
     ```proto
     message sidecall.v1.RenameSessionResponse
@@ -1091,7 +1453,7 @@ _PostRequestFields: TypeAlias = Literal["session_id", "text", "notice", "widget"
 
 class PostRequest(Message[_PostRequestFields]):
     """
-    The request of Post.
+    What the app's backend adds to a session.
 
     ```proto
     message sidecall.v1.PostRequest
@@ -1129,25 +1491,25 @@ class PostRequest(Message[_PostRequestFields]):
             bool run = 5;
             ```
         wait:
-            As in SendMessageRequest.
+            Answer only once the run has ended or needs the caller.
 
             ```proto
             bool wait = 6;
             ```
         request_id:
-            As in SendMessageRequest.
+            Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
 
             ```proto
             string request_id = 7;
             ```
         agent:
-            As in SendMessageRequest.
+            The agent for a new session. May be empty if the server has only one, or the session exists.
 
             ```proto
             string agent = 8;
             ```
         session_key:
-            As in SendMessageRequest.
+            Finds or creates a session by a key of the caller's. Read if session_id is empty.
 
             ```proto
             string session_key = 9;
@@ -1187,7 +1549,7 @@ _PostResponseFields: TypeAlias = Literal["turn", "cursor", "session_id"]
 
 class PostResponse(Message[_PostResponseFields]):
     """
-    The response of Post.
+    The posted items are stored.
 
     ```proto
     message sidecall.v1.PostResponse
@@ -1231,11 +1593,11 @@ class PostResponse(Message[_PostResponseFields]):
         cursor: int
         session_id: str
 
-_UploadAttachmentRequestFields: TypeAlias = Literal["session_id", "session_key", "agent", "name", "data"]
+_UploadAttachmentRequestFields: TypeAlias = Literal["session_id", "session_key", "agent", "name", "data", "user_tag"]
 
 class UploadAttachmentRequest(Message[_UploadAttachmentRequestFields]):
     """
-    The request of UploadAttachment.
+    A file for a message that has yet to be sent.
 
     ```proto
     message sidecall.v1.UploadAttachmentRequest
@@ -1272,9 +1634,15 @@ class UploadAttachmentRequest(Message[_UploadAttachmentRequestFields]):
             ```proto
             bytes data = 5;
             ```
+        user_tag:
+            From GetUser. Refuses the request if the caller is now another user. May be empty.
+
+            ```proto
+            string user_tag = 6;
+            ```
     """
 
-    __slots__ = ("session_id", "session_key", "agent", "name", "data")
+    __slots__ = ("session_id", "session_key", "agent", "name", "data", "user_tag")
 
     if TYPE_CHECKING:
 
@@ -1286,6 +1654,7 @@ class UploadAttachmentRequest(Message[_UploadAttachmentRequestFields]):
             agent: str = "",
             name: str = "",
             data: bytes = b"",
+            user_tag: str = "",
         ) -> None:
             pass
 
@@ -1294,12 +1663,13 @@ class UploadAttachmentRequest(Message[_UploadAttachmentRequestFields]):
         agent: str
         name: str
         data: bytes
+        user_tag: str
 
 _UploadAttachmentResponseFields: TypeAlias = Literal["attachment"]
 
 class UploadAttachmentResponse(Message[_UploadAttachmentResponseFields]):
     """
-    The response of UploadAttachment.
+    The file is stored.
 
     ```proto
     message sidecall.v1.UploadAttachmentResponse
@@ -1327,11 +1697,11 @@ class UploadAttachmentResponse(Message[_UploadAttachmentResponseFields]):
 
         attachment: Attachment | None
 
-_GetAttachmentRequestFields: TypeAlias = Literal["session_id", "attachment_id"]
+_GetAttachmentRequestFields: TypeAlias = Literal["session_id", "attachment_id", "user_tag"]
 
 class GetAttachmentRequest(Message[_GetAttachmentRequestFields]):
     """
-    The request of GetAttachment.
+    Names a file of a session.
 
     ```proto
     message sidecall.v1.GetAttachmentRequest
@@ -1350,9 +1720,15 @@ class GetAttachmentRequest(Message[_GetAttachmentRequestFields]):
             ```proto
             string attachment_id = 2;
             ```
+        user_tag:
+            From GetUser. Refuses the request if the caller is now another user. May be empty.
+
+            ```proto
+            string user_tag = 3;
+            ```
     """
 
-    __slots__ = ("session_id", "attachment_id")
+    __slots__ = ("session_id", "attachment_id", "user_tag")
 
     if TYPE_CHECKING:
 
@@ -1361,17 +1737,19 @@ class GetAttachmentRequest(Message[_GetAttachmentRequestFields]):
             *,
             session_id: str = "",
             attachment_id: str = "",
+            user_tag: str = "",
         ) -> None:
             pass
 
         session_id: str
         attachment_id: str
+        user_tag: str
 
 _GetAttachmentResponseFields: TypeAlias = Literal["attachment", "data"]
 
 class GetAttachmentResponse(Message[_GetAttachmentResponseFields]):
     """
-    The response of GetAttachment.
+    A file, with its bytes.
 
     ```proto
     message sidecall.v1.GetAttachmentResponse
@@ -1407,11 +1785,11 @@ class GetAttachmentResponse(Message[_GetAttachmentResponseFields]):
         attachment: Attachment | None
         data: bytes
 
-_UpdateManifestRequestFields: TypeAlias = Literal["session_id", "client_id", "manifest"]
+_UpdateManifestRequestFields: TypeAlias = Literal["session_id", "client_id", "manifest", "user_tag"]
 
 class UpdateManifestRequest(Message[_UpdateManifestRequestFields]):
     """
-    The request of UpdateManifest.
+    What a page can do now.
 
     ```proto
     message sidecall.v1.UpdateManifestRequest
@@ -1425,7 +1803,7 @@ class UpdateManifestRequest(Message[_UpdateManifestRequestFields]):
             string session_id = 1;
             ```
         client_id:
-            As in SendMessageRequest.
+            Names the tab or process that sends this. May be empty.
 
             ```proto
             string client_id = 2;
@@ -1436,9 +1814,15 @@ class UpdateManifestRequest(Message[_UpdateManifestRequestFields]):
             ```proto
             optional sidecall.v1.Manifest manifest = 3;
             ```
+        user_tag:
+            From GetUser. Refuses the request if the caller is now another user. May be empty.
+
+            ```proto
+            string user_tag = 4;
+            ```
     """
 
-    __slots__ = ("session_id", "client_id", "manifest")
+    __slots__ = ("session_id", "client_id", "manifest", "user_tag")
 
     if TYPE_CHECKING:
 
@@ -1448,18 +1832,20 @@ class UpdateManifestRequest(Message[_UpdateManifestRequestFields]):
             session_id: str = "",
             client_id: str = "",
             manifest: Manifest | None = None,
+            user_tag: str = "",
         ) -> None:
             pass
 
         session_id: str
         client_id: str
         manifest: Manifest | None
+        user_tag: str
 
 _UpdateManifestResponseFields: TypeAlias = NoReturn
 
 class UpdateManifestResponse(Message[_UpdateManifestResponseFields]):
     """
-    The response of UpdateManifest.
+    The manifest holds from the model's next step.
 
     ```proto
     message sidecall.v1.UpdateManifestResponse
@@ -1475,11 +1861,11 @@ class UpdateManifestResponse(Message[_UpdateManifestResponseFields]):
         ) -> None:
             pass
 
-_DeleteSessionRequestFields: TypeAlias = Literal["session_id"]
+_DeleteSessionRequestFields: TypeAlias = Literal["session_id", "user_tag"]
 
 class DeleteSessionRequest(Message[_DeleteSessionRequestFields]):
     """
-    The request of DeleteSession.
+    Names the session to delete.
 
     ```proto
     message sidecall.v1.DeleteSessionRequest
@@ -1492,9 +1878,15 @@ class DeleteSessionRequest(Message[_DeleteSessionRequestFields]):
             ```proto
             string session_id = 1;
             ```
+        user_tag:
+            From GetUser. Refuses the request if the caller is now another user. May be empty.
+
+            ```proto
+            string user_tag = 2;
+            ```
     """
 
-    __slots__ = ("session_id",)
+    __slots__ = ("session_id", "user_tag")
 
     if TYPE_CHECKING:
 
@@ -1502,16 +1894,18 @@ class DeleteSessionRequest(Message[_DeleteSessionRequestFields]):
             self,
             *,
             session_id: str = "",
+            user_tag: str = "",
         ) -> None:
             pass
 
         session_id: str
+        user_tag: str
 
 _DeleteSessionResponseFields: TypeAlias = NoReturn
 
 class DeleteSessionResponse(Message[_DeleteSessionResponseFields]):
     """
-    The response of DeleteSession.
+    The session is gone.
 
     ```proto
     message sidecall.v1.DeleteSessionResponse
@@ -1527,11 +1921,11 @@ class DeleteSessionResponse(Message[_DeleteSessionResponseFields]):
         ) -> None:
             pass
 
-_ListSessionsRequestFields: TypeAlias = Literal["agent", "page_size", "page_token"]
+_ListSessionsRequestFields: TypeAlias = Literal["agent", "page_size", "page_token", "user_tag"]
 
 class ListSessionsRequest(Message[_ListSessionsRequestFields]):
     """
-    The request of ListSessions.
+    Asks for one page of the caller's sessions.
 
     ```proto
     message sidecall.v1.ListSessionsRequest
@@ -1556,9 +1950,15 @@ class ListSessionsRequest(Message[_ListSessionsRequestFields]):
             ```proto
             string page_token = 3;
             ```
+        user_tag:
+            From GetUser. Refuses the request if the caller is now another user. May be empty.
+
+            ```proto
+            string user_tag = 4;
+            ```
     """
 
-    __slots__ = ("agent", "page_size", "page_token")
+    __slots__ = ("agent", "page_size", "page_token", "user_tag")
 
     if TYPE_CHECKING:
 
@@ -1568,18 +1968,20 @@ class ListSessionsRequest(Message[_ListSessionsRequestFields]):
             agent: str = "",
             page_size: int = 0,
             page_token: str = "",
+            user_tag: str = "",
         ) -> None:
             pass
 
         agent: str
         page_size: int
         page_token: str
+        user_tag: str
 
 _ListSessionsResponseFields: TypeAlias = Literal["sessions", "next_page_token"]
 
 class ListSessionsResponse(Message[_ListSessionsResponseFields]):
     """
-    The response of ListSessions.
+    One page of sessions.
 
     ```proto
     message sidecall.v1.ListSessionsResponse
@@ -1615,11 +2017,11 @@ class ListSessionsResponse(Message[_ListSessionsResponseFields]):
         sessions: list[SessionSummary]
         next_page_token: str
 
-_GetSessionRequestFields: TypeAlias = Literal["session_id", "session_key", "agent"]
+_GetSessionRequestFields: TypeAlias = Literal["session_id", "session_key", "agent", "user_tag"]
 
 class GetSessionRequest(Message[_GetSessionRequestFields]):
     """
-    The request of GetSession.
+    Names a session, by its id or by its key.
 
     ```proto
     message sidecall.v1.GetSessionRequest
@@ -1644,9 +2046,15 @@ class GetSessionRequest(Message[_GetSessionRequestFields]):
             ```proto
             string agent = 3;
             ```
+        user_tag:
+            From GetUser. Refuses the request if the caller is now another user. May be empty.
+
+            ```proto
+            string user_tag = 4;
+            ```
     """
 
-    __slots__ = ("session_id", "session_key", "agent")
+    __slots__ = ("session_id", "session_key", "agent", "user_tag")
 
     if TYPE_CHECKING:
 
@@ -1656,18 +2064,20 @@ class GetSessionRequest(Message[_GetSessionRequestFields]):
             session_id: str = "",
             session_key: str = "",
             agent: str = "",
+            user_tag: str = "",
         ) -> None:
             pass
 
         session_id: str
         session_key: str
         agent: str
+        user_tag: str
 
 _GetSessionResponseFields: TypeAlias = Literal["session"]
 
 class GetSessionResponse(Message[_GetSessionResponseFields]):
     """
-    The response of GetSession.
+    A session as it stands now.
 
     ```proto
     message sidecall.v1.GetSessionResponse
@@ -1695,11 +2105,11 @@ class GetSessionResponse(Message[_GetSessionResponseFields]):
 
         session: Session | None
 
-_ListItemsRequestFields: TypeAlias = Literal["session_id", "page_size", "page_token"]
+_ListItemsRequestFields: TypeAlias = Literal["session_id", "page_size", "page_token", "user_tag"]
 
 class ListItemsRequest(Message[_ListItemsRequestFields]):
     """
-    The request of ListItems.
+    Asks for one page of a session's finished items.
 
     ```proto
     message sidecall.v1.ListItemsRequest
@@ -1724,9 +2134,15 @@ class ListItemsRequest(Message[_ListItemsRequestFields]):
             ```proto
             string page_token = 3;
             ```
+        user_tag:
+            From GetUser. Refuses the request if the caller is now another user. May be empty.
+
+            ```proto
+            string user_tag = 4;
+            ```
     """
 
-    __slots__ = ("session_id", "page_size", "page_token")
+    __slots__ = ("session_id", "page_size", "page_token", "user_tag")
 
     if TYPE_CHECKING:
 
@@ -1736,18 +2152,20 @@ class ListItemsRequest(Message[_ListItemsRequestFields]):
             session_id: str = "",
             page_size: int = 0,
             page_token: str = "",
+            user_tag: str = "",
         ) -> None:
             pass
 
         session_id: str
         page_size: int
         page_token: str
+        user_tag: str
 
 _ListItemsResponseFields: TypeAlias = Literal["items", "older_page_token"]
 
 class ListItemsResponse(Message[_ListItemsResponseFields]):
     """
-    The response of ListItems.
+    One page of items.
 
     ```proto
     message sidecall.v1.ListItemsResponse
@@ -1783,11 +2201,11 @@ class ListItemsResponse(Message[_ListItemsResponseFields]):
         items: list[Item]
         older_page_token: str
 
-_SubscribeRequestFields: TypeAlias = Literal["session_id", "cursor", "whole_items"]
+_SubscribeRequestFields: TypeAlias = Literal["session_id", "cursor", "whole_items", "mark", "session_key", "agent", "user_tag"]
 
 class SubscribeRequest(Message[_SubscribeRequestFields]):
     """
-    The request of Subscribe.
+    A session to follow, and how much of it the client already has.
 
     ```proto
     message sidecall.v1.SubscribeRequest
@@ -1795,7 +2213,7 @@ class SubscribeRequest(Message[_SubscribeRequestFields]):
 
     Attributes:
         session_id:
-            Required.
+            Required, unless session_key is given.
 
             ```proto
             string session_id = 1;
@@ -1813,9 +2231,35 @@ class SubscribeRequest(Message[_SubscribeRequestFields]):
             ```proto
             bool whole_items = 3;
             ```
+        mark:
+            The last mark that the client was sent. If the log no longer has that mark at the cursor, as after
+            the database was restored, the client gets a snapshot. 0 skips that check.
+
+            ```proto
+            uint32 mark = 4;
+            ```
+        session_key:
+            Follows the session that a first message is creating, without waiting to hear its id. Read if
+            session_id is empty. NOT_FOUND if there is still no such session after 2 seconds.
+
+            ```proto
+            string session_key = 5;
+            ```
+        agent:
+            With session_key: the agent, as it is given to SendMessage.
+
+            ```proto
+            string agent = 6;
+            ```
+        user_tag:
+            From GetUser. Refuses the request if the caller is now another user. May be empty.
+
+            ```proto
+            string user_tag = 7;
+            ```
     """
 
-    __slots__ = ("session_id", "cursor", "whole_items")
+    __slots__ = ("session_id", "cursor", "whole_items", "mark", "session_key", "agent", "user_tag")
 
     if TYPE_CHECKING:
 
@@ -1825,18 +2269,26 @@ class SubscribeRequest(Message[_SubscribeRequestFields]):
             session_id: str = "",
             cursor: int = 0,
             whole_items: bool = False,
+            mark: int = 0,
+            session_key: str = "",
+            agent: str = "",
+            user_tag: str = "",
         ) -> None:
             pass
 
         session_id: str
         cursor: int
         whole_items: bool
+        mark: int
+        session_key: str
+        agent: str
+        user_tag: str
 
-_PollRequestFields: TypeAlias = Literal["session_id", "cursor", "whole_items", "wait"]
+_PollRequestFields: TypeAlias = Literal["session_id", "cursor", "whole_items", "wait", "mark", "session_key", "agent", "user_tag"]
 
 class PollRequest(Message[_PollRequestFields]):
     """
-    The request of Poll.
+    A session to look at, and how much of it the client already has.
 
     ```proto
     message sidecall.v1.PollRequest
@@ -1844,19 +2296,19 @@ class PollRequest(Message[_PollRequestFields]):
 
     Attributes:
         session_id:
-            Required.
+            Required, unless session_key is given.
 
             ```proto
             string session_id = 1;
             ```
         cursor:
-            As in SubscribeRequest.
+            The last cursor that the client applied. 0, or one that cannot be resumed, gives a snapshot.
 
             ```proto
             uint32 cursor = 2;
             ```
         whole_items:
-            As in SubscribeRequest.
+            Send each item whole once it has stopped streaming, and no delta, patch, end or feedback events.
 
             ```proto
             bool whole_items = 3;
@@ -1867,9 +2319,33 @@ class PollRequest(Message[_PollRequestFields]):
             ```proto
             bool wait = 4;
             ```
+        mark:
+            The last mark that the client was sent. A mark that the log has lost gives a snapshot. May be 0.
+
+            ```proto
+            uint32 mark = 5;
+            ```
+        session_key:
+            Follows the session that a first message is creating. Read if session_id is empty.
+
+            ```proto
+            string session_key = 6;
+            ```
+        agent:
+            With session_key: the agent, as it is given to SendMessage.
+
+            ```proto
+            string agent = 7;
+            ```
+        user_tag:
+            From GetUser. Refuses the request if the caller is now another user. May be empty.
+
+            ```proto
+            string user_tag = 8;
+            ```
     """
 
-    __slots__ = ("session_id", "cursor", "whole_items", "wait")
+    __slots__ = ("session_id", "cursor", "whole_items", "wait", "mark", "session_key", "agent", "user_tag")
 
     if TYPE_CHECKING:
 
@@ -1880,6 +2356,10 @@ class PollRequest(Message[_PollRequestFields]):
             cursor: int = 0,
             whole_items: bool = False,
             wait: bool = False,
+            mark: int = 0,
+            session_key: str = "",
+            agent: str = "",
+            user_tag: str = "",
         ) -> None:
             pass
 
@@ -1887,12 +2367,16 @@ class PollRequest(Message[_PollRequestFields]):
         cursor: int
         whole_items: bool
         wait: bool
+        mark: int
+        session_key: str
+        agent: str
+        user_tag: str
 
 _PollResponseFields: TypeAlias = Literal["update"]
 
 class PollResponse(Message[_PollResponseFields]):
     """
-    The response of Poll.
+    What has happened since the cursor.
 
     ```proto
     message sidecall.v1.PollResponse
@@ -1922,7 +2406,7 @@ class PollResponse(Message[_PollResponseFields]):
 
 
 _DESC = file_desc(
-    b'\n!sidecall/v1/session_service.proto\x12\x0bsidecall.v1\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto"\xd2\x02\n\x12SendMessageRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12\x12\n\x04text\x18\x03 \x01(\tR\x04text\x12\x12\n\x04wait\x18\x04 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x05 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x06 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x07 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x1f\n\x0bsession_key\x18\x08 \x01(\tR\nsessionKey\x12%\n\x0eattachment_ids\x18\t \x03(\tR\rattachmentIds\x12(\n\x10replaces_item_id\x18\n \x01(\rR\x0ereplacesItemId"s\n\x13SendMessageResponse\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12%\n\x04turn\x18\x02 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x03 \x01(\rR\x06cursor"\x89\x02\n\x11SendActionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\twidget_id\x18\x02 \x01(\rR\x08widgetId\x12\x12\n\x04name\x18\x03 \x01(\tR\x04name\x12!\n\x0cpayload_json\x18\x04 \x01(\tR\x0bpayloadJson\x12\x12\n\x04wait\x18\x05 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x07 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x08 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest"S\n\x12SendActionResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"i\n\x14ClaimToolCallRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x19\n\x08claim_id\x18\x03 \x01(\tR\x07claimId"/\n\x15ClaimToolCallResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x9f\x03\n\x17SubmitToolResultRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x14\n\x04text\x18\x03 \x01(\tH\x00R\x04text\x12\x14\n\x04json\x18\x04 \x01(\tH\x00R\x04json\x12%\n\rerror_message\x18\x05 \x01(\tH\x00R\x0cerrorMessage\x12\x18\n\x06denied\x18\x06 \x01(\x08H\x00R\x06denied\x12\x1e\n\tcancelled\x18\x07 \x01(\x08H\x00R\tcancelled\x12\x16\n\x06reason\x18\x08 \x01(\tR\x06reason\x12\x19\n\x08claim_id\x18\t \x01(\tR\x07claimId\x12\x12\n\x04wait\x18\n \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x0b \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x0c \x01(\tR\x08clientId\x121\n\x08manifest\x18\r \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifestB\t\n\x07outcome"Y\n\x18SubmitToolResultResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"\x98\x02\n\x15DecideApprovalRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x1f\n\x08approved\x18\x03 \x01(\x08H\x00R\x08approved\x88\x01\x01\x12\x16\n\x06reason\x18\x04 \x01(\tR\x06reason\x12\x12\n\x04wait\x18\x05 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x07 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x08 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifestB\x0b\n\t_approved"W\n\x16DecideApprovalResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"N\n\x0eStopRunRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1d\n\nrequest_id\x18\x02 \x01(\tR\trequestId")\n\x0fStopRunResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\xce\x01\n\x11RegenerateRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07turn_id\x18\x02 \x01(\rR\x06turnId\x12\x12\n\x04wait\x18\x03 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x04 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x05 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x06 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest"S\n\x12RegenerateResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"l\n\x13RemoveQueuedRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07item_id\x18\x02 \x01(\rR\x06itemId\x12\x1d\n\nrequest_id\x18\x03 \x01(\tR\trequestId".\n\x14RemoveQueuedResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x9e\x01\n\x12SetFeedbackRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07item_id\x18\x02 \x01(\rR\x06itemId\x121\n\x08feedback\x18\x03 \x01(\x0b2\x15.sidecall.v1.FeedbackR\x08feedback\x12\x1d\n\nrequest_id\x18\x04 \x01(\tR\trequestId"-\n\x13SetFeedbackResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"j\n\x14RenameSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12\x1d\n\nrequest_id\x18\x03 \x01(\tR\trequestId"/\n\x15RenameSessionResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x81\x02\n\x0bPostRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x12\x16\n\x06notice\x18\x03 \x01(\tR\x06notice\x12+\n\x06widget\x18\x04 \x01(\x0b2\x13.sidecall.v1.WidgetR\x06widget\x12\x10\n\x03run\x18\x05 \x01(\x08R\x03run\x12\x12\n\x04wait\x18\x06 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x07 \x01(\tR\trequestId\x12\x14\n\x05agent\x18\x08 \x01(\tR\x05agent\x12\x1f\n\x0bsession_key\x18\t \x01(\tR\nsessionKey"l\n\x0cPostResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1d\n\nsession_id\x18\x03 \x01(\tR\tsessionId"\x97\x01\n\x17UploadAttachmentRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n\x0bsession_key\x18\x02 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x03 \x01(\tR\x05agent\x12\x12\n\x04name\x18\x04 \x01(\tR\x04name\x12\x12\n\x04data\x18\x05 \x01(\x0cR\x04data"S\n\x18UploadAttachmentResponse\x127\n\nattachment\x18\x01 \x01(\x0b2\x17.sidecall.v1.AttachmentR\nattachment"Z\n\x14GetAttachmentRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12#\n\rattachment_id\x18\x02 \x01(\tR\x0cattachmentId"d\n\x15GetAttachmentResponse\x127\n\nattachment\x18\x01 \x01(\x0b2\x17.sidecall.v1.AttachmentR\nattachment\x12\x12\n\x04data\x18\x02 \x01(\x0cR\x04data"\x86\x01\n\x15UpdateManifestRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\tclient_id\x18\x02 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x03 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest"\x18\n\x16UpdateManifestResponse"5\n\x14DeleteSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId"\x17\n\x15DeleteSessionResponse"g\n\x13ListSessionsRequest\x12\x14\n\x05agent\x18\x01 \x01(\tR\x05agent\x12\x1b\n\tpage_size\x18\x02 \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x03 \x01(\tR\tpageToken"w\n\x14ListSessionsResponse\x127\n\x08sessions\x18\x01 \x03(\x0b2\x1b.sidecall.v1.SessionSummaryR\x08sessions\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken"i\n\x11GetSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n\x0bsession_key\x18\x02 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x03 \x01(\tR\x05agent"D\n\x12GetSessionResponse\x12.\n\x07session\x18\x01 \x01(\x0b2\x14.sidecall.v1.SessionR\x07session"m\n\x10ListItemsRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\tpage_size\x18\x02 \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x03 \x01(\tR\tpageToken"f\n\x11ListItemsResponse\x12\'\n\x05items\x18\x01 \x03(\x0b2\x11.sidecall.v1.ItemR\x05items\x12(\n\x10older_page_token\x18\x02 \x01(\tR\x0eolderPageToken"j\n\x10SubscribeRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1f\n\x0bwhole_items\x18\x03 \x01(\x08R\nwholeItems"y\n\x0bPollRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1f\n\x0bwhole_items\x18\x03 \x01(\x08R\nwholeItems\x12\x12\n\x04wait\x18\x04 \x01(\x08R\x04wait";\n\x0cPollResponse\x12+\n\x06update\x18\x01 \x01(\x0b2\x13.sidecall.v1.UpdateR\x06update2\xa4\r\n\x0eSessionService\x12P\n\x0bSendMessage\x12\x1f.sidecall.v1.SendMessageRequest\x1a .sidecall.v1.SendMessageResponse\x12M\n\nSendAction\x12\x1e.sidecall.v1.SendActionRequest\x1a\x1f.sidecall.v1.SendActionResponse\x12[\n\rClaimToolCall\x12!.sidecall.v1.ClaimToolCallRequest\x1a".sidecall.v1.ClaimToolCallResponse"\x03\x90\x02\x02\x12_\n\x10SubmitToolResult\x12$.sidecall.v1.SubmitToolResultRequest\x1a%.sidecall.v1.SubmitToolResultResponse\x12Y\n\x0eDecideApproval\x12".sidecall.v1.DecideApprovalRequest\x1a#.sidecall.v1.DecideApprovalResponse\x12D\n\x07StopRun\x12\x1b.sidecall.v1.StopRunRequest\x1a\x1c.sidecall.v1.StopRunResponse\x12M\n\nRegenerate\x12\x1e.sidecall.v1.RegenerateRequest\x1a\x1f.sidecall.v1.RegenerateResponse\x12S\n\x0cRemoveQueued\x12 .sidecall.v1.RemoveQueuedRequest\x1a!.sidecall.v1.RemoveQueuedResponse\x12P\n\x0bSetFeedback\x12\x1f.sidecall.v1.SetFeedbackRequest\x1a .sidecall.v1.SetFeedbackResponse\x12V\n\rRenameSession\x12!.sidecall.v1.RenameSessionRequest\x1a".sidecall.v1.RenameSessionResponse\x12;\n\x04Post\x12\x18.sidecall.v1.PostRequest\x1a\x19.sidecall.v1.PostResponse\x12d\n\x10UploadAttachment\x12$.sidecall.v1.UploadAttachmentRequest\x1a%.sidecall.v1.UploadAttachmentResponse"\x03\x90\x02\x02\x12[\n\rGetAttachment\x12!.sidecall.v1.GetAttachmentRequest\x1a".sidecall.v1.GetAttachmentResponse"\x03\x90\x02\x01\x12^\n\x0eUpdateManifest\x12".sidecall.v1.UpdateManifestRequest\x1a#.sidecall.v1.UpdateManifestResponse"\x03\x90\x02\x02\x12[\n\rDeleteSession\x12!.sidecall.v1.DeleteSessionRequest\x1a".sidecall.v1.DeleteSessionResponse"\x03\x90\x02\x02\x12X\n\x0cListSessions\x12 .sidecall.v1.ListSessionsRequest\x1a!.sidecall.v1.ListSessionsResponse"\x03\x90\x02\x01\x12R\n\nGetSession\x12\x1e.sidecall.v1.GetSessionRequest\x1a\x1f.sidecall.v1.GetSessionResponse"\x03\x90\x02\x01\x12O\n\tListItems\x12\x1d.sidecall.v1.ListItemsRequest\x1a\x1e.sidecall.v1.ListItemsResponse"\x03\x90\x02\x01\x12F\n\tSubscribe\x12\x1d.sidecall.v1.SubscribeRequest\x1a\x13.sidecall.v1.Update"\x03\x90\x02\x010\x01\x12@\n\x04Poll\x12\x18.sidecall.v1.PollRequest\x1a\x19.sidecall.v1.PollResponse"\x03\x90\x02\x01B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
+    b'\n!sidecall/v1/session_service.proto\x12\x0bsidecall.v1\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto"\x10\n\x0eGetUserRequest",\n\x0fGetUserResponse\x12\x19\n\x08user_tag\x18\x01 \x01(\tR\x07userTag"\xed\x02\n\x12SendMessageRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12\x12\n\x04text\x18\x03 \x01(\tR\x04text\x12\x12\n\x04wait\x18\x04 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x05 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x06 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x07 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x1f\n\x0bsession_key\x18\x08 \x01(\tR\nsessionKey\x12%\n\x0eattachment_ids\x18\t \x03(\tR\rattachmentIds\x12(\n\x10replaces_item_id\x18\n \x01(\rR\x0ereplacesItemId\x12\x19\n\x08user_tag\x18\x0b \x01(\tR\x07userTag"s\n\x13SendMessageResponse\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12%\n\x04turn\x18\x02 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x03 \x01(\rR\x06cursor"\xa4\x02\n\x11SendActionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\twidget_id\x18\x02 \x01(\rR\x08widgetId\x12\x12\n\x04name\x18\x03 \x01(\tR\x04name\x12!\n\x0cpayload_json\x18\x04 \x01(\tR\x0bpayloadJson\x12\x12\n\x04wait\x18\x05 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x07 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x08 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x19\n\x08user_tag\x18\t \x01(\tR\x07userTag"S\n\x12SendActionResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"\x84\x01\n\x14ClaimToolCallRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x19\n\x08claim_id\x18\x03 \x01(\tR\x07claimId\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"/\n\x15ClaimToolCallResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x86\x01\n\x16ReserveToolCallRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x19\n\x08claim_id\x18\x03 \x01(\tR\x07claimId\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"1\n\x17ReserveToolCallResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x86\x01\n\x16ReleaseToolCallRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x19\n\x08claim_id\x18\x03 \x01(\tR\x07claimId\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"1\n\x17ReleaseToolCallResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\xdb\x03\n\x17SubmitToolResultRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x14\n\x04text\x18\x03 \x01(\tH\x00R\x04text\x12\x14\n\x04json\x18\x04 \x01(\tH\x00R\x04json\x12%\n\rerror_message\x18\x05 \x01(\tH\x00R\x0cerrorMessage\x12\x18\n\x06denied\x18\x06 \x01(\x08H\x00R\x06denied\x12\x1e\n\tcancelled\x18\x07 \x01(\x08H\x00R\tcancelled\x12\x1f\n\npage_moved\x18\x0f \x01(\x08H\x00R\tpageMoved\x12\x16\n\x06reason\x18\x08 \x01(\tR\x06reason\x12\x19\n\x08claim_id\x18\t \x01(\tR\x07claimId\x12\x12\n\x04wait\x18\n \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x0b \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x0c \x01(\tR\x08clientId\x121\n\x08manifest\x18\r \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x19\n\x08user_tag\x18\x0e \x01(\tR\x07userTagB\t\n\x07outcome"Y\n\x18SubmitToolResultResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"\xea\x02\n\x15DecideApprovalRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x1f\n\x08approved\x18\x03 \x01(\x08H\x00R\x08approved\x88\x01\x01\x12\x16\n\x06reason\x18\x04 \x01(\tR\x06reason\x12\x12\n\x04wait\x18\x05 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x07 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x08 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x19\n\x08claim_id\x18\t \x01(\tR\x07claimId\x12\x1a\n\x08location\x18\n \x01(\tR\x08location\x12\x19\n\x08user_tag\x18\x0b \x01(\tR\x07userTagB\x0b\n\t_approved"W\n\x16DecideApprovalResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"\xfe\x01\n\x0eStopRunRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1d\n\nrequest_id\x18\x02 \x01(\tR\trequestId\x12\x1c\n\x07turn_id\x18\x03 \x01(\rH\x00R\x06turnId\x88\x01\x01\x122\n\x15withdrawn_request_ids\x18\x04 \x03(\tR\x13withdrawnRequestIds\x12\x1f\n\x0bsession_key\x18\x05 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x06 \x01(\tR\x05agent\x12\x19\n\x08user_tag\x18\x07 \x01(\tR\x07userTagB\n\n\x08_turn_id")\n\x0fStopRunResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\xe9\x01\n\x11RegenerateRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07turn_id\x18\x02 \x01(\rR\x06turnId\x12\x12\n\x04wait\x18\x03 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x04 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x05 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x06 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x19\n\x08user_tag\x18\x07 \x01(\tR\x07userTag"S\n\x12RegenerateResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"\x87\x01\n\x13RemoveQueuedRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07item_id\x18\x02 \x01(\rR\x06itemId\x12\x1d\n\nrequest_id\x18\x03 \x01(\tR\trequestId\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag".\n\x14RemoveQueuedResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\xb9\x01\n\x12SetFeedbackRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07item_id\x18\x02 \x01(\rR\x06itemId\x121\n\x08feedback\x18\x03 \x01(\x0b2\x15.sidecall.v1.FeedbackR\x08feedback\x12\x1d\n\nrequest_id\x18\x04 \x01(\tR\trequestId\x12\x19\n\x08user_tag\x18\x05 \x01(\tR\x07userTag"-\n\x13SetFeedbackResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x85\x01\n\x14RenameSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12\x1d\n\nrequest_id\x18\x03 \x01(\tR\trequestId\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"/\n\x15RenameSessionResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x81\x02\n\x0bPostRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x12\x16\n\x06notice\x18\x03 \x01(\tR\x06notice\x12+\n\x06widget\x18\x04 \x01(\x0b2\x13.sidecall.v1.WidgetR\x06widget\x12\x10\n\x03run\x18\x05 \x01(\x08R\x03run\x12\x12\n\x04wait\x18\x06 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x07 \x01(\tR\trequestId\x12\x14\n\x05agent\x18\x08 \x01(\tR\x05agent\x12\x1f\n\x0bsession_key\x18\t \x01(\tR\nsessionKey"l\n\x0cPostResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1d\n\nsession_id\x18\x03 \x01(\tR\tsessionId"\xb2\x01\n\x17UploadAttachmentRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n\x0bsession_key\x18\x02 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x03 \x01(\tR\x05agent\x12\x12\n\x04name\x18\x04 \x01(\tR\x04name\x12\x12\n\x04data\x18\x05 \x01(\x0cR\x04data\x12\x19\n\x08user_tag\x18\x06 \x01(\tR\x07userTag"S\n\x18UploadAttachmentResponse\x127\n\nattachment\x18\x01 \x01(\x0b2\x17.sidecall.v1.AttachmentR\nattachment"u\n\x14GetAttachmentRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12#\n\rattachment_id\x18\x02 \x01(\tR\x0cattachmentId\x12\x19\n\x08user_tag\x18\x03 \x01(\tR\x07userTag"d\n\x15GetAttachmentResponse\x127\n\nattachment\x18\x01 \x01(\x0b2\x17.sidecall.v1.AttachmentR\nattachment\x12\x12\n\x04data\x18\x02 \x01(\x0cR\x04data"\xa1\x01\n\x15UpdateManifestRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\tclient_id\x18\x02 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x03 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"\x18\n\x16UpdateManifestResponse"P\n\x14DeleteSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x19\n\x08user_tag\x18\x02 \x01(\tR\x07userTag"\x17\n\x15DeleteSessionResponse"\x82\x01\n\x13ListSessionsRequest\x12\x14\n\x05agent\x18\x01 \x01(\tR\x05agent\x12\x1b\n\tpage_size\x18\x02 \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x03 \x01(\tR\tpageToken\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"w\n\x14ListSessionsResponse\x127\n\x08sessions\x18\x01 \x03(\x0b2\x1b.sidecall.v1.SessionSummaryR\x08sessions\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken"\x84\x01\n\x11GetSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n\x0bsession_key\x18\x02 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x03 \x01(\tR\x05agent\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"D\n\x12GetSessionResponse\x12.\n\x07session\x18\x01 \x01(\x0b2\x14.sidecall.v1.SessionR\x07session"\x88\x01\n\x10ListItemsRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\tpage_size\x18\x02 \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x03 \x01(\tR\tpageToken\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"f\n\x11ListItemsResponse\x12\'\n\x05items\x18\x01 \x03(\x0b2\x11.sidecall.v1.ItemR\x05items\x12(\n\x10older_page_token\x18\x02 \x01(\tR\x0eolderPageToken"\xd0\x01\n\x10SubscribeRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1f\n\x0bwhole_items\x18\x03 \x01(\x08R\nwholeItems\x12\x12\n\x04mark\x18\x04 \x01(\rR\x04mark\x12\x1f\n\x0bsession_key\x18\x05 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x06 \x01(\tR\x05agent\x12\x19\n\x08user_tag\x18\x07 \x01(\tR\x07userTag"\xdf\x01\n\x0bPollRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1f\n\x0bwhole_items\x18\x03 \x01(\x08R\nwholeItems\x12\x12\n\x04wait\x18\x04 \x01(\x08R\x04wait\x12\x12\n\x04mark\x18\x05 \x01(\rR\x04mark\x12\x1f\n\x0bsession_key\x18\x06 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x07 \x01(\tR\x05agent\x12\x19\n\x08user_tag\x18\x08 \x01(\tR\x07userTag";\n\x0cPollResponse\x12+\n\x06update\x18\x01 \x01(\x0b2\x13.sidecall.v1.UpdateR\x06update2\xb5\x0f\n\x0eSessionService\x12I\n\x07GetUser\x12\x1b.sidecall.v1.GetUserRequest\x1a\x1c.sidecall.v1.GetUserResponse"\x03\x90\x02\x01\x12P\n\x0bSendMessage\x12\x1f.sidecall.v1.SendMessageRequest\x1a .sidecall.v1.SendMessageResponse\x12M\n\nSendAction\x12\x1e.sidecall.v1.SendActionRequest\x1a\x1f.sidecall.v1.SendActionResponse\x12[\n\rClaimToolCall\x12!.sidecall.v1.ClaimToolCallRequest\x1a".sidecall.v1.ClaimToolCallResponse"\x03\x90\x02\x02\x12a\n\x0fReserveToolCall\x12#.sidecall.v1.ReserveToolCallRequest\x1a$.sidecall.v1.ReserveToolCallResponse"\x03\x90\x02\x02\x12a\n\x0fReleaseToolCall\x12#.sidecall.v1.ReleaseToolCallRequest\x1a$.sidecall.v1.ReleaseToolCallResponse"\x03\x90\x02\x02\x12_\n\x10SubmitToolResult\x12$.sidecall.v1.SubmitToolResultRequest\x1a%.sidecall.v1.SubmitToolResultResponse\x12Y\n\x0eDecideApproval\x12".sidecall.v1.DecideApprovalRequest\x1a#.sidecall.v1.DecideApprovalResponse\x12D\n\x07StopRun\x12\x1b.sidecall.v1.StopRunRequest\x1a\x1c.sidecall.v1.StopRunResponse\x12M\n\nRegenerate\x12\x1e.sidecall.v1.RegenerateRequest\x1a\x1f.sidecall.v1.RegenerateResponse\x12S\n\x0cRemoveQueued\x12 .sidecall.v1.RemoveQueuedRequest\x1a!.sidecall.v1.RemoveQueuedResponse\x12P\n\x0bSetFeedback\x12\x1f.sidecall.v1.SetFeedbackRequest\x1a .sidecall.v1.SetFeedbackResponse\x12V\n\rRenameSession\x12!.sidecall.v1.RenameSessionRequest\x1a".sidecall.v1.RenameSessionResponse\x12;\n\x04Post\x12\x18.sidecall.v1.PostRequest\x1a\x19.sidecall.v1.PostResponse\x12d\n\x10UploadAttachment\x12$.sidecall.v1.UploadAttachmentRequest\x1a%.sidecall.v1.UploadAttachmentResponse"\x03\x90\x02\x02\x12[\n\rGetAttachment\x12!.sidecall.v1.GetAttachmentRequest\x1a".sidecall.v1.GetAttachmentResponse"\x03\x90\x02\x01\x12^\n\x0eUpdateManifest\x12".sidecall.v1.UpdateManifestRequest\x1a#.sidecall.v1.UpdateManifestResponse"\x03\x90\x02\x02\x12[\n\rDeleteSession\x12!.sidecall.v1.DeleteSessionRequest\x1a".sidecall.v1.DeleteSessionResponse"\x03\x90\x02\x02\x12X\n\x0cListSessions\x12 .sidecall.v1.ListSessionsRequest\x1a!.sidecall.v1.ListSessionsResponse"\x03\x90\x02\x01\x12R\n\nGetSession\x12\x1e.sidecall.v1.GetSessionRequest\x1a\x1f.sidecall.v1.GetSessionResponse"\x03\x90\x02\x01\x12O\n\tListItems\x12\x1d.sidecall.v1.ListItemsRequest\x1a\x1e.sidecall.v1.ListItemsResponse"\x03\x90\x02\x01\x12F\n\tSubscribe\x12\x1d.sidecall.v1.SubscribeRequest\x1a\x13.sidecall.v1.Update"\x03\x90\x02\x010\x01\x12@\n\x04Poll\x12\x18.sidecall.v1.PollRequest\x1a\x19.sidecall.v1.PollResponse"\x03\x90\x02\x01B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
     [
         event_pb.desc(),
         session_pb.desc(),
@@ -1931,12 +2415,18 @@ _DESC = file_desc(
         widget_pb.desc(),
     ],
     {
+        "GetUserRequest": GetUserRequest,
+        "GetUserResponse": GetUserResponse,
         "SendMessageRequest": SendMessageRequest,
         "SendMessageResponse": SendMessageResponse,
         "SendActionRequest": SendActionRequest,
         "SendActionResponse": SendActionResponse,
         "ClaimToolCallRequest": ClaimToolCallRequest,
         "ClaimToolCallResponse": ClaimToolCallResponse,
+        "ReserveToolCallRequest": ReserveToolCallRequest,
+        "ReserveToolCallResponse": ReserveToolCallResponse,
+        "ReleaseToolCallRequest": ReleaseToolCallRequest,
+        "ReleaseToolCallResponse": ReleaseToolCallResponse,
         "SubmitToolResultRequest": SubmitToolResultRequest,
         "SubmitToolResultResponse": SubmitToolResultResponse,
         "DecideApprovalRequest": DecideApprovalRequest,

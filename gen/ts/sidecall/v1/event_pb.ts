@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/event.proto.
  */
 export const file_sidecall_v1_event: GenFile = /*@__PURE__*/
-  fileDesc("ChdzaWRlY2FsbC92MS9ldmVudC5wcm90bxILc2lkZWNhbGwudjEisAIKBUV2ZW50Eg8KB2l0ZW1faWQYASABKA0SDwoFZGVsdGEYAiABKAlIABIhCgRpdGVtGAMgASgLMhEuc2lkZWNhbGwudjEuSXRlbUgAEikKBXBhdGNoGAQgASgLMhguc2lkZWNhbGwudjEuV2lkZ2V0UGF0Y2hIABIlCgNlbmQYBSABKA4yFi5zaWRlY2FsbC52MS5JdGVtU3RhdGVIABIrCgdyZW1vdmFsGAYgASgLMhguc2lkZWNhbGwudjEuSXRlbVJlbW92YWxIABIfCgNydW4YByABKAsyEC5zaWRlY2FsbC52MS5SdW5IABIPCgV0aXRsZRgIIAEoCUgAEikKCGZlZWRiYWNrGAkgASgLMhUuc2lkZWNhbGwudjEuRmVlZGJhY2tIAEIGCgRraW5kIh8KC0l0ZW1SZW1vdmFsEhAKCGl0ZW1faWRzGAEgAygNIncKBlVwZGF0ZRIiCgZldmVudHMYASADKAsyEi5zaWRlY2FsbC52MS5FdmVudBIOCgZjdXJzb3IYAiABKA0SJgoIc25hcHNob3QYAyABKAsyFC5zaWRlY2FsbC52MS5TZXNzaW9uEhEKCWNhdWdodF91cBgEIAEoCEI8WjpnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC92MTtzaWRlY2FsbHYxYgZwcm90bzM", [file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_widget]);
+  fileDesc("ChdzaWRlY2FsbC92MS9ldmVudC5wcm90bxILc2lkZWNhbGwudjEisAIKBUV2ZW50Eg8KB2l0ZW1faWQYASABKA0SDwoFZGVsdGEYAiABKAlIABIhCgRpdGVtGAMgASgLMhEuc2lkZWNhbGwudjEuSXRlbUgAEikKBXBhdGNoGAQgASgLMhguc2lkZWNhbGwudjEuV2lkZ2V0UGF0Y2hIABIlCgNlbmQYBSABKA4yFi5zaWRlY2FsbC52MS5JdGVtU3RhdGVIABIrCgdyZW1vdmFsGAYgASgLMhguc2lkZWNhbGwudjEuSXRlbVJlbW92YWxIABIfCgNydW4YByABKAsyEC5zaWRlY2FsbC52MS5SdW5IABIPCgV0aXRsZRgIIAEoCUgAEikKCGZlZWRiYWNrGAkgASgLMhUuc2lkZWNhbGwudjEuRmVlZGJhY2tIAEIGCgRraW5kIh8KC0l0ZW1SZW1vdmFsEhAKCGl0ZW1faWRzGAEgAygNIoUBCgZVcGRhdGUSIgoGZXZlbnRzGAEgAygLMhIuc2lkZWNhbGwudjEuRXZlbnQSDgoGY3Vyc29yGAIgASgNEiYKCHNuYXBzaG90GAMgASgLMhQuc2lkZWNhbGwudjEuU2Vzc2lvbhIRCgljYXVnaHRfdXAYBCABKAgSDAoEbWFyaxgFIAEoDUI8WjpnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC92MTtzaWRlY2FsbHYxYgZwcm90bzM", [file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_widget]);
 
 /**
  * One change to a session. A snapshot plus the events after it equals a later snapshot.
@@ -165,6 +165,14 @@ export type Update = Message<"sidecall.v1.Update"> & {
    * @generated from field: bool caught_up = 4;
    */
   caughtUp: boolean;
+
+  /**
+   * Tells this log from one that was restored and has since reached the same cursor. Resume with the
+   * last mark that was sent. 0 means that it is unchanged.
+   *
+   * @generated from field: uint32 mark = 5;
+   */
+  mark: number;
 };
 
 /**

@@ -102,7 +102,7 @@ export type SessionSummary = Message<"sidecall.v1.SessionSummary"> & {
   agent: string;
 
   /**
-   * As in Session.
+   * Plain text. The start of the first message, until RenameSession changes it.
    *
    * @generated from field: string title = 3;
    */
@@ -292,7 +292,7 @@ export type PendingCall = Message<"sidecall.v1.PendingCall"> & {
   needs: Need;
 
   /**
-   * As in ToolCall.
+   * Present if the call is a question from a backend tool. Answer it with JSON that fits its schema.
    *
    * @generated from field: sidecall.v1.Form form = 5;
    */
@@ -327,7 +327,8 @@ export enum RunState {
   RUNNING = 1,
 
   /**
-   * Nothing happens until a call gets its result or approval. A message sent now supersedes them.
+   * Nothing happens until a call gets its result or approval. A message sent now cancels them,
+   * and a widget action waits for them.
    *
    * @generated from enum value: RUN_STATE_WAITING = 2;
    */

@@ -7,51 +7,63 @@ export type Kind = "" | 0 | 0n | false | "bytes" | Fields;
 export type Fields = { [number: number]: [name: string, kind: Kind, label?: "list" | "optional", oneof?: string] };
 export type Method = { request: Fields; response: Fields; streams?: true };
 
+const sidecall_v1_GetUserRequest: Fields = {  };
+const sidecall_v1_GetUserResponse: Fields = { 1: ["userTag", ""] };
+export const getUser: Method = { request: sidecall_v1_GetUserRequest, response: sidecall_v1_GetUserResponse };
+
 const sidecall_v1_ToolDeclaration: Fields = { 1: ["description", ""], 2: ["title", ""], 3: ["mode", 0], 4: ["effect", 0], 5: ["inputSchemaJson", ""], 6: ["approval", false, "optional"] };
-const sidecall_v1_ManifestTool: Fields = { 1: ["name", ""], 2: ["unavailableReason", ""], 3: ["declaration", sidecall_v1_ToolDeclaration] };
+const sidecall_v1_ManifestTool: Fields = { 1: ["name", ""], 2: ["unavailableReason", ""], 3: ["declaration", sidecall_v1_ToolDeclaration], 4: ["scope", ""] };
 const sidecall_v1_PageContext: Fields = { 1: ["name", ""], 2: ["valueJson", ""] };
-const sidecall_v1_Manifest: Fields = { 1: ["revision", 0], 2: ["tools", sidecall_v1_ManifestTool, "list"], 3: ["widgets", "", "list"], 4: ["context", sidecall_v1_PageContext, "list"] };
-const sidecall_v1_SendMessageRequest: Fields = { 1: ["sessionId", ""], 2: ["agent", ""], 3: ["text", ""], 4: ["wait", false], 5: ["requestId", ""], 6: ["clientId", ""], 7: ["manifest", sidecall_v1_Manifest], 8: ["sessionKey", ""], 9: ["attachmentIds", "", "list"], 10: ["replacesItemId", 0] };
+const sidecall_v1_Manifest: Fields = { 1: ["revision", 0], 2: ["tools", sidecall_v1_ManifestTool, "list"], 3: ["widgets", "", "list"], 4: ["context", sidecall_v1_PageContext, "list"], 5: ["location", ""], 6: ["takesGrants", false] };
+const sidecall_v1_SendMessageRequest: Fields = { 1: ["sessionId", ""], 2: ["agent", ""], 3: ["text", ""], 4: ["wait", false], 5: ["requestId", ""], 6: ["clientId", ""], 7: ["manifest", sidecall_v1_Manifest], 8: ["sessionKey", ""], 9: ["attachmentIds", "", "list"], 10: ["replacesItemId", 0], 11: ["userTag", ""] };
 const sidecall_v1_Form: Fields = { 1: ["message", ""], 2: ["schemaJson", ""] };
 const sidecall_v1_PendingCall: Fields = { 1: ["callId", ""], 2: ["name", ""], 3: ["inputJson", ""], 4: ["needs", 0], 5: ["form", sidecall_v1_Form] };
 const sidecall_v1_Turn: Fields = { 1: ["state", 0], 2: ["text", "", "optional"], 3: ["pendingCalls", sidecall_v1_PendingCall, "list"], 4: ["errorMessage", ""] };
 const sidecall_v1_SendMessageResponse: Fields = { 1: ["sessionId", ""], 2: ["turn", sidecall_v1_Turn], 3: ["cursor", 0] };
 export const sendMessage: Method = { request: sidecall_v1_SendMessageRequest, response: sidecall_v1_SendMessageResponse };
 
-const sidecall_v1_SendActionRequest: Fields = { 1: ["sessionId", ""], 2: ["widgetId", 0], 3: ["name", ""], 4: ["payloadJson", ""], 5: ["wait", false], 6: ["requestId", ""], 7: ["clientId", ""], 8: ["manifest", sidecall_v1_Manifest] };
+const sidecall_v1_SendActionRequest: Fields = { 1: ["sessionId", ""], 2: ["widgetId", 0], 3: ["name", ""], 4: ["payloadJson", ""], 5: ["wait", false], 6: ["requestId", ""], 7: ["clientId", ""], 8: ["manifest", sidecall_v1_Manifest], 9: ["userTag", ""] };
 const sidecall_v1_SendActionResponse: Fields = { 1: ["turn", sidecall_v1_Turn], 2: ["cursor", 0] };
 export const sendAction: Method = { request: sidecall_v1_SendActionRequest, response: sidecall_v1_SendActionResponse };
 
-const sidecall_v1_ClaimToolCallRequest: Fields = { 1: ["sessionId", ""], 2: ["callId", ""], 3: ["claimId", ""] };
+const sidecall_v1_ClaimToolCallRequest: Fields = { 1: ["sessionId", ""], 2: ["callId", ""], 3: ["claimId", ""], 4: ["userTag", ""] };
 const sidecall_v1_ClaimToolCallResponse: Fields = { 1: ["cursor", 0] };
 export const claimToolCall: Method = { request: sidecall_v1_ClaimToolCallRequest, response: sidecall_v1_ClaimToolCallResponse };
 
-const sidecall_v1_SubmitToolResultRequest: Fields = { 1: ["sessionId", ""], 2: ["callId", ""], 3: ["text", "", "optional", "outcome"], 4: ["json", "", "optional", "outcome"], 5: ["errorMessage", "", "optional", "outcome"], 6: ["denied", false, "optional", "outcome"], 7: ["cancelled", false, "optional", "outcome"], 8: ["reason", ""], 9: ["claimId", ""], 10: ["wait", false], 11: ["requestId", ""], 12: ["clientId", ""], 13: ["manifest", sidecall_v1_Manifest] };
+const sidecall_v1_ReserveToolCallRequest: Fields = { 1: ["sessionId", ""], 2: ["callId", ""], 3: ["claimId", ""], 4: ["userTag", ""] };
+const sidecall_v1_ReserveToolCallResponse: Fields = { 1: ["cursor", 0] };
+export const reserveToolCall: Method = { request: sidecall_v1_ReserveToolCallRequest, response: sidecall_v1_ReserveToolCallResponse };
+
+const sidecall_v1_ReleaseToolCallRequest: Fields = { 1: ["sessionId", ""], 2: ["callId", ""], 3: ["claimId", ""], 4: ["userTag", ""] };
+const sidecall_v1_ReleaseToolCallResponse: Fields = { 1: ["cursor", 0] };
+export const releaseToolCall: Method = { request: sidecall_v1_ReleaseToolCallRequest, response: sidecall_v1_ReleaseToolCallResponse };
+
+const sidecall_v1_SubmitToolResultRequest: Fields = { 1: ["sessionId", ""], 2: ["callId", ""], 3: ["text", "", "optional", "outcome"], 4: ["json", "", "optional", "outcome"], 5: ["errorMessage", "", "optional", "outcome"], 6: ["denied", false, "optional", "outcome"], 7: ["cancelled", false, "optional", "outcome"], 15: ["pageMoved", false, "optional", "outcome"], 8: ["reason", ""], 9: ["claimId", ""], 10: ["wait", false], 11: ["requestId", ""], 12: ["clientId", ""], 13: ["manifest", sidecall_v1_Manifest], 14: ["userTag", ""] };
 const sidecall_v1_SubmitToolResultResponse: Fields = { 1: ["turn", sidecall_v1_Turn], 2: ["cursor", 0] };
 export const submitToolResult: Method = { request: sidecall_v1_SubmitToolResultRequest, response: sidecall_v1_SubmitToolResultResponse };
 
-const sidecall_v1_DecideApprovalRequest: Fields = { 1: ["sessionId", ""], 2: ["callId", ""], 3: ["approved", false, "optional"], 4: ["reason", ""], 5: ["wait", false], 6: ["requestId", ""], 7: ["clientId", ""], 8: ["manifest", sidecall_v1_Manifest] };
+const sidecall_v1_DecideApprovalRequest: Fields = { 1: ["sessionId", ""], 2: ["callId", ""], 3: ["approved", false, "optional"], 4: ["reason", ""], 5: ["wait", false], 6: ["requestId", ""], 7: ["clientId", ""], 8: ["manifest", sidecall_v1_Manifest], 9: ["claimId", ""], 10: ["location", ""], 11: ["userTag", ""] };
 const sidecall_v1_DecideApprovalResponse: Fields = { 1: ["turn", sidecall_v1_Turn], 2: ["cursor", 0] };
 export const decideApproval: Method = { request: sidecall_v1_DecideApprovalRequest, response: sidecall_v1_DecideApprovalResponse };
 
-const sidecall_v1_StopRunRequest: Fields = { 1: ["sessionId", ""], 2: ["requestId", ""] };
+const sidecall_v1_StopRunRequest: Fields = { 1: ["sessionId", ""], 2: ["requestId", ""], 3: ["turnId", 0, "optional"], 4: ["withdrawnRequestIds", "", "list"], 5: ["sessionKey", ""], 6: ["agent", ""], 7: ["userTag", ""] };
 const sidecall_v1_StopRunResponse: Fields = { 1: ["cursor", 0] };
 export const stopRun: Method = { request: sidecall_v1_StopRunRequest, response: sidecall_v1_StopRunResponse };
 
-const sidecall_v1_RegenerateRequest: Fields = { 1: ["sessionId", ""], 2: ["turnId", 0], 3: ["wait", false], 4: ["requestId", ""], 5: ["clientId", ""], 6: ["manifest", sidecall_v1_Manifest] };
+const sidecall_v1_RegenerateRequest: Fields = { 1: ["sessionId", ""], 2: ["turnId", 0], 3: ["wait", false], 4: ["requestId", ""], 5: ["clientId", ""], 6: ["manifest", sidecall_v1_Manifest], 7: ["userTag", ""] };
 const sidecall_v1_RegenerateResponse: Fields = { 1: ["turn", sidecall_v1_Turn], 2: ["cursor", 0] };
 export const regenerate: Method = { request: sidecall_v1_RegenerateRequest, response: sidecall_v1_RegenerateResponse };
 
-const sidecall_v1_RemoveQueuedRequest: Fields = { 1: ["sessionId", ""], 2: ["itemId", 0], 3: ["requestId", ""] };
+const sidecall_v1_RemoveQueuedRequest: Fields = { 1: ["sessionId", ""], 2: ["itemId", 0], 3: ["requestId", ""], 4: ["userTag", ""] };
 const sidecall_v1_RemoveQueuedResponse: Fields = { 1: ["cursor", 0] };
 export const removeQueued: Method = { request: sidecall_v1_RemoveQueuedRequest, response: sidecall_v1_RemoveQueuedResponse };
 
 const sidecall_v1_Feedback: Fields = { 1: ["rating", 0], 2: ["comment", ""] };
-const sidecall_v1_SetFeedbackRequest: Fields = { 1: ["sessionId", ""], 2: ["itemId", 0], 3: ["feedback", sidecall_v1_Feedback], 4: ["requestId", ""] };
+const sidecall_v1_SetFeedbackRequest: Fields = { 1: ["sessionId", ""], 2: ["itemId", 0], 3: ["feedback", sidecall_v1_Feedback], 4: ["requestId", ""], 5: ["userTag", ""] };
 const sidecall_v1_SetFeedbackResponse: Fields = { 1: ["cursor", 0] };
 export const setFeedback: Method = { request: sidecall_v1_SetFeedbackRequest, response: sidecall_v1_SetFeedbackResponse };
 
-const sidecall_v1_RenameSessionRequest: Fields = { 1: ["sessionId", ""], 2: ["title", ""], 3: ["requestId", ""] };
+const sidecall_v1_RenameSessionRequest: Fields = { 1: ["sessionId", ""], 2: ["title", ""], 3: ["requestId", ""], 4: ["userTag", ""] };
 const sidecall_v1_RenameSessionResponse: Fields = { 1: ["cursor", 0] };
 export const renameSession: Method = { request: sidecall_v1_RenameSessionRequest, response: sidecall_v1_RenameSessionResponse };
 
@@ -62,35 +74,35 @@ const sidecall_v1_PostRequest: Fields = { 1: ["sessionId", ""], 2: ["text", ""],
 const sidecall_v1_PostResponse: Fields = { 1: ["turn", sidecall_v1_Turn], 2: ["cursor", 0], 3: ["sessionId", ""] };
 export const post: Method = { request: sidecall_v1_PostRequest, response: sidecall_v1_PostResponse };
 
-const sidecall_v1_UploadAttachmentRequest: Fields = { 1: ["sessionId", ""], 2: ["sessionKey", ""], 3: ["agent", ""], 4: ["name", ""], 5: ["data", "bytes"] };
+const sidecall_v1_UploadAttachmentRequest: Fields = { 1: ["sessionId", ""], 2: ["sessionKey", ""], 3: ["agent", ""], 4: ["name", ""], 5: ["data", "bytes"], 6: ["userTag", ""] };
 const sidecall_v1_Attachment: Fields = { 1: ["id", ""], 2: ["name", ""], 3: ["mediaType", ""], 4: ["size", 0] };
 const sidecall_v1_UploadAttachmentResponse: Fields = { 1: ["attachment", sidecall_v1_Attachment] };
 export const uploadAttachment: Method = { request: sidecall_v1_UploadAttachmentRequest, response: sidecall_v1_UploadAttachmentResponse };
 
-const sidecall_v1_GetAttachmentRequest: Fields = { 1: ["sessionId", ""], 2: ["attachmentId", ""] };
+const sidecall_v1_GetAttachmentRequest: Fields = { 1: ["sessionId", ""], 2: ["attachmentId", ""], 3: ["userTag", ""] };
 const sidecall_v1_GetAttachmentResponse: Fields = { 1: ["attachment", sidecall_v1_Attachment], 2: ["data", "bytes"] };
 export const getAttachment: Method = { request: sidecall_v1_GetAttachmentRequest, response: sidecall_v1_GetAttachmentResponse };
 
-const sidecall_v1_UpdateManifestRequest: Fields = { 1: ["sessionId", ""], 2: ["clientId", ""], 3: ["manifest", sidecall_v1_Manifest] };
+const sidecall_v1_UpdateManifestRequest: Fields = { 1: ["sessionId", ""], 2: ["clientId", ""], 3: ["manifest", sidecall_v1_Manifest], 4: ["userTag", ""] };
 const sidecall_v1_UpdateManifestResponse: Fields = {  };
 export const updateManifest: Method = { request: sidecall_v1_UpdateManifestRequest, response: sidecall_v1_UpdateManifestResponse };
 
-const sidecall_v1_DeleteSessionRequest: Fields = { 1: ["sessionId", ""] };
+const sidecall_v1_DeleteSessionRequest: Fields = { 1: ["sessionId", ""], 2: ["userTag", ""] };
 const sidecall_v1_DeleteSessionResponse: Fields = {  };
 export const deleteSession: Method = { request: sidecall_v1_DeleteSessionRequest, response: sidecall_v1_DeleteSessionResponse };
 
-const sidecall_v1_ListSessionsRequest: Fields = { 1: ["agent", ""], 2: ["pageSize", 0], 3: ["pageToken", ""] };
+const sidecall_v1_ListSessionsRequest: Fields = { 1: ["agent", ""], 2: ["pageSize", 0], 3: ["pageToken", ""], 4: ["userTag", ""] };
 const google_protobuf_Timestamp: Fields = { 1: ["seconds", 0n], 2: ["nanos", 0] };
 const sidecall_v1_SessionSummary: Fields = { 1: ["id", ""], 2: ["agent", ""], 3: ["title", ""], 4: ["state", 0], 5: ["updateTime", google_protobuf_Timestamp] };
 const sidecall_v1_ListSessionsResponse: Fields = { 1: ["sessions", sidecall_v1_SessionSummary, "list"], 2: ["nextPageToken", ""] };
 export const listSessions: Method = { request: sidecall_v1_ListSessionsRequest, response: sidecall_v1_ListSessionsResponse };
 
-const sidecall_v1_GetSessionRequest: Fields = { 1: ["sessionId", ""], 2: ["sessionKey", ""], 3: ["agent", ""] };
+const sidecall_v1_GetSessionRequest: Fields = { 1: ["sessionId", ""], 2: ["sessionKey", ""], 3: ["agent", ""], 4: ["userTag", ""] };
 const sidecall_v1_Message: Fields = { 1: ["role", 0], 2: ["text", ""], 3: ["attachments", sidecall_v1_Attachment, "list"] };
 const sidecall_v1_Reasoning: Fields = { 1: ["text", ""] };
 const sidecall_v1_Approval: Fields = { 1: ["approved", false], 2: ["userId", ""], 3: ["decideTime", google_protobuf_Timestamp] };
 const sidecall_v1_ToolResult: Fields = { 1: ["text", "", "optional", "value"], 2: ["json", "", "optional", "value"] };
-const sidecall_v1_ToolCall: Fields = { 1: ["callId", ""], 2: ["name", ""], 3: ["title", ""], 4: ["mode", 0], 5: ["effect", 0], 6: ["state", 0], 7: ["inputJson", ""], 8: ["approval", sidecall_v1_Approval], 9: ["result", sidecall_v1_ToolResult], 10: ["reason", ""], 11: ["expireTime", google_protobuf_Timestamp], 12: ["form", sidecall_v1_Form] };
+const sidecall_v1_ToolCall: Fields = { 1: ["callId", ""], 2: ["name", ""], 3: ["title", ""], 4: ["mode", 0], 5: ["effect", 0], 6: ["state", 0], 7: ["inputJson", ""], 8: ["approval", sidecall_v1_Approval], 9: ["result", sidecall_v1_ToolResult], 10: ["reason", ""], 11: ["expireTime", google_protobuf_Timestamp], 12: ["form", sidecall_v1_Form], 13: ["claimId", ""], 14: ["scope", ""], 15: ["location", ""], 16: ["cancelCause", 0] };
 const sidecall_v1_WidgetAction: Fields = { 1: ["widgetId", 0], 2: ["widgetName", ""], 3: ["name", ""], 4: ["payloadJson", ""] };
 const sidecall_v1_Notice: Fields = { 1: ["kind", 0], 2: ["text", ""], 3: ["errorId", ""], 4: ["retryTime", google_protobuf_Timestamp] };
 const sidecall_v1_Source: Fields = { 1: ["url", ""], 2: ["title", ""] };
@@ -101,18 +113,18 @@ const sidecall_v1_Session: Fields = { 1: ["id", ""], 2: ["agent", ""], 3: ["item
 const sidecall_v1_GetSessionResponse: Fields = { 1: ["session", sidecall_v1_Session] };
 export const getSession: Method = { request: sidecall_v1_GetSessionRequest, response: sidecall_v1_GetSessionResponse };
 
-const sidecall_v1_ListItemsRequest: Fields = { 1: ["sessionId", ""], 2: ["pageSize", 0], 3: ["pageToken", ""] };
+const sidecall_v1_ListItemsRequest: Fields = { 1: ["sessionId", ""], 2: ["pageSize", 0], 3: ["pageToken", ""], 4: ["userTag", ""] };
 const sidecall_v1_ListItemsResponse: Fields = { 1: ["items", sidecall_v1_Item, "list"], 2: ["olderPageToken", ""] };
 export const listItems: Method = { request: sidecall_v1_ListItemsRequest, response: sidecall_v1_ListItemsResponse };
 
-const sidecall_v1_SubscribeRequest: Fields = { 1: ["sessionId", ""], 2: ["cursor", 0], 3: ["wholeItems", false] };
+const sidecall_v1_SubscribeRequest: Fields = { 1: ["sessionId", ""], 2: ["cursor", 0], 3: ["wholeItems", false], 4: ["mark", 0], 5: ["sessionKey", ""], 6: ["agent", ""], 7: ["userTag", ""] };
 const sidecall_v1_ItemRemoval: Fields = { 1: ["itemIds", 0, "list"] };
 const sidecall_v1_Event: Fields = { 1: ["itemId", 0], 2: ["delta", "", "optional", "kind"], 3: ["item", sidecall_v1_Item, "optional", "kind"], 4: ["patch", sidecall_v1_WidgetPatch, "optional", "kind"], 5: ["end", 0, "optional", "kind"], 6: ["removal", sidecall_v1_ItemRemoval, "optional", "kind"], 7: ["run", sidecall_v1_Run, "optional", "kind"], 8: ["title", "", "optional", "kind"], 9: ["feedback", sidecall_v1_Feedback, "optional", "kind"] };
-const sidecall_v1_Update: Fields = { 1: ["events", sidecall_v1_Event, "list"], 2: ["cursor", 0], 3: ["snapshot", sidecall_v1_Session], 4: ["caughtUp", false] };
+const sidecall_v1_Update: Fields = { 1: ["events", sidecall_v1_Event, "list"], 2: ["cursor", 0], 3: ["snapshot", sidecall_v1_Session], 4: ["caughtUp", false], 5: ["mark", 0] };
 export const subscribe: Method = { request: sidecall_v1_SubscribeRequest, response: sidecall_v1_Update, streams: true };
 
-const sidecall_v1_PollRequest: Fields = { 1: ["sessionId", ""], 2: ["cursor", 0], 3: ["wholeItems", false], 4: ["wait", false] };
+const sidecall_v1_PollRequest: Fields = { 1: ["sessionId", ""], 2: ["cursor", 0], 3: ["wholeItems", false], 4: ["wait", false], 5: ["mark", 0], 6: ["sessionKey", ""], 7: ["agent", ""], 8: ["userTag", ""] };
 const sidecall_v1_PollResponse: Fields = { 1: ["update", sidecall_v1_Update] };
 export const poll: Method = { request: sidecall_v1_PollRequest, response: sidecall_v1_PollResponse };
 
-export default { sendMessage, sendAction, claimToolCall, submitToolResult, decideApproval, stopRun, regenerate, removeQueued, setFeedback, renameSession, uploadAttachment, getAttachment, updateManifest, deleteSession, listSessions, getSession, listItems, subscribe, poll };
+export default { getUser, sendMessage, sendAction, claimToolCall, reserveToolCall, releaseToolCall, submitToolResult, decideApproval, stopRun, regenerate, removeQueued, setFeedback, renameSession, uploadAttachment, getAttachment, updateManifest, deleteSession, listSessions, getSession, listItems, subscribe, poll };

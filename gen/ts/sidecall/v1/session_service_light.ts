@@ -10,6 +10,9 @@ export type Shape =
 export type Fields = { [jsonName: string]: Shape };
 export type Method = { response: Fields; streams?: true };
 
+const sidecall_v1_GetUserResponse: Fields = { userTag: "" };
+export const getUser: Method = { response: sidecall_v1_GetUserResponse };
+
 const sidecall_v1_RunState: Shape = ["enum", { "running": 1, "waiting": 2, "completed": 3, "failed": 4, "stopped": 5 }, 10];
 const sidecall_v1_Need: Shape = ["enum", { "result": 1, "approval": 2 }, 5];
 const sidecall_v1_Form: Fields = { message: "", schemaJson: "" };
@@ -23,6 +26,12 @@ export const sendAction: Method = { response: sidecall_v1_SendActionResponse };
 
 const sidecall_v1_ClaimToolCallResponse: Fields = { cursor: 0 };
 export const claimToolCall: Method = { response: sidecall_v1_ClaimToolCallResponse };
+
+const sidecall_v1_ReserveToolCallResponse: Fields = { cursor: 0 };
+export const reserveToolCall: Method = { response: sidecall_v1_ReserveToolCallResponse };
+
+const sidecall_v1_ReleaseToolCallResponse: Fields = { cursor: 0 };
+export const releaseToolCall: Method = { response: sidecall_v1_ReleaseToolCallResponse };
 
 const sidecall_v1_SubmitToolResultResponse: Fields = { turn: sidecall_v1_Turn, cursor: 0 };
 export const submitToolResult: Method = { response: sidecall_v1_SubmitToolResultResponse };
@@ -74,7 +83,8 @@ const sidecall_v1_ToolEffect: Shape = ["enum", { "read-only": 1, "mutating": 2, 
 const sidecall_v1_ToolCallState: Shape = ["enum", { "preparing": 1, "awaiting-approval": 2, "requested": 3, "executing": 4, "succeeded": 20, "failed": 21, "denied": 22, "cancelled": 23, "timed-out": 24, "outcome-unknown": 25 }, 16];
 const sidecall_v1_Approval: Fields = { approved: false, userId: "", decideTime: ["timestamp"] };
 const sidecall_v1_ToolResult: Fields = { value: ["oneof", { text: "", json: "" }] };
-const sidecall_v1_ToolCall: Fields = { callId: "", name: "", title: "", mode: sidecall_v1_ToolMode, effect: sidecall_v1_ToolEffect, state: sidecall_v1_ToolCallState, inputJson: "", approval: sidecall_v1_Approval, result: sidecall_v1_ToolResult, reason: "", expireTime: ["timestamp"], form: sidecall_v1_Form };
+const sidecall_v1_CancelCause: Shape = ["enum", { "new-message": 1, "page-moved": 2 }, 13];
+const sidecall_v1_ToolCall: Fields = { callId: "", name: "", title: "", mode: sidecall_v1_ToolMode, effect: sidecall_v1_ToolEffect, state: sidecall_v1_ToolCallState, inputJson: "", approval: sidecall_v1_Approval, result: sidecall_v1_ToolResult, reason: "", expireTime: ["timestamp"], form: sidecall_v1_Form, claimId: "", scope: "", location: "", cancelCause: sidecall_v1_CancelCause };
 const sidecall_v1_ListAppend: Fields = { field: "", valuesJson: "" };
 const sidecall_v1_WidgetPatch: Fields = { change: ["oneof", { mergeJson: "", append: sidecall_v1_ListAppend }] };
 const sidecall_v1_Widget: Fields = { name: "", propsJson: "", patches: ["list", sidecall_v1_WidgetPatch], errorMessage: "" };
@@ -96,10 +106,10 @@ export const listItems: Method = { response: sidecall_v1_ListItemsResponse };
 
 const sidecall_v1_ItemRemoval: Fields = { itemIds: ["list", 0] };
 const sidecall_v1_Event: Fields = { itemId: 0, kind: ["oneof", { delta: "", item: sidecall_v1_Item, patch: sidecall_v1_WidgetPatch, end: sidecall_v1_ItemState, removal: sidecall_v1_ItemRemoval, run: sidecall_v1_Run, title: "", feedback: sidecall_v1_Feedback }] };
-const sidecall_v1_Update: Fields = { events: ["list", sidecall_v1_Event], cursor: 0, snapshot: sidecall_v1_Session, caughtUp: false };
+const sidecall_v1_Update: Fields = { events: ["list", sidecall_v1_Event], cursor: 0, snapshot: sidecall_v1_Session, caughtUp: false, mark: 0 };
 export const subscribe: Method = { response: sidecall_v1_Update, streams: true };
 
 const sidecall_v1_PollResponse: Fields = { update: sidecall_v1_Update };
 export const poll: Method = { response: sidecall_v1_PollResponse };
 
-export default { sendMessage, sendAction, claimToolCall, submitToolResult, decideApproval, stopRun, regenerate, removeQueued, setFeedback, renameSession, uploadAttachment, getAttachment, updateManifest, deleteSession, listSessions, getSession, listItems, subscribe, poll };
+export default { getUser, sendMessage, sendAction, claimToolCall, reserveToolCall, releaseToolCall, submitToolResult, decideApproval, stopRun, regenerate, removeQueued, setFeedback, renameSession, uploadAttachment, getAttachment, updateManifest, deleteSession, listSessions, getSession, listItems, subscribe, poll };

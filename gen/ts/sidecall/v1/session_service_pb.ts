@@ -20,10 +20,46 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/session_service.proto.
  */
 export const file_sidecall_v1_session_service: GenFile = /*@__PURE__*/
-  fileDesc("CiFzaWRlY2FsbC92MS9zZXNzaW9uX3NlcnZpY2UucHJvdG8SC3NpZGVjYWxsLnYxIuoBChJTZW5kTWVzc2FnZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRINCgVhZ2VudBgCIAEoCRIMCgR0ZXh0GAMgASgJEgwKBHdhaXQYBCABKAgSEgoKcmVxdWVzdF9pZBgFIAEoCRIRCgljbGllbnRfaWQYBiABKAkSJwoIbWFuaWZlc3QYByABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdBITCgtzZXNzaW9uX2tleRgIIAEoCRIWCg5hdHRhY2htZW50X2lkcxgJIAMoCRIYChByZXBsYWNlc19pdGVtX2lkGAogASgNIloKE1NlbmRNZXNzYWdlUmVzcG9uc2USEgoKc2Vzc2lvbl9pZBgBIAEoCRIfCgR0dXJuGAIgASgLMhEuc2lkZWNhbGwudjEuVHVybhIOCgZjdXJzb3IYAyABKA0ivAEKEVNlbmRBY3Rpb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEQoJd2lkZ2V0X2lkGAIgASgNEgwKBG5hbWUYAyABKAkSFAoMcGF5bG9hZF9qc29uGAQgASgJEgwKBHdhaXQYBSABKAgSEgoKcmVxdWVzdF9pZBgGIAEoCRIRCgljbGllbnRfaWQYByABKAkSJwoIbWFuaWZlc3QYCCABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdCJFChJTZW5kQWN0aW9uUmVzcG9uc2USHwoEdHVybhgBIAEoCzIRLnNpZGVjYWxsLnYxLlR1cm4SDgoGY3Vyc29yGAIgASgNIk0KFENsYWltVG9vbENhbGxSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDwoHY2FsbF9pZBgCIAEoCRIQCghjbGFpbV9pZBgDIAEoCSInChVDbGFpbVRvb2xDYWxsUmVzcG9uc2USDgoGY3Vyc29yGAEgASgNIqkCChdTdWJtaXRUb29sUmVzdWx0UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg8KB2NhbGxfaWQYAiABKAkSDgoEdGV4dBgDIAEoCUgAEg4KBGpzb24YBCABKAlIABIXCg1lcnJvcl9tZXNzYWdlGAUgASgJSAASEAoGZGVuaWVkGAYgASgISAASEwoJY2FuY2VsbGVkGAcgASgISAASDgoGcmVhc29uGAggASgJEhAKCGNsYWltX2lkGAkgASgJEgwKBHdhaXQYCiABKAgSEgoKcmVxdWVzdF9pZBgLIAEoCRIRCgljbGllbnRfaWQYDCABKAkSJwoIbWFuaWZlc3QYDSABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdEIJCgdvdXRjb21lIksKGFN1Ym1pdFRvb2xSZXN1bHRSZXNwb25zZRIfCgR0dXJuGAEgASgLMhEuc2lkZWNhbGwudjEuVHVybhIOCgZjdXJzb3IYAiABKA0izgEKFURlY2lkZUFwcHJvdmFsUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg8KB2NhbGxfaWQYAiABKAkSFQoIYXBwcm92ZWQYAyABKAhIAIgBARIOCgZyZWFzb24YBCABKAkSDAoEd2FpdBgFIAEoCBISCgpyZXF1ZXN0X2lkGAYgASgJEhEKCWNsaWVudF9pZBgHIAEoCRInCghtYW5pZmVzdBgIIAEoCzIVLnNpZGVjYWxsLnYxLk1hbmlmZXN0QgsKCV9hcHByb3ZlZCJJChZEZWNpZGVBcHByb3ZhbFJlc3BvbnNlEh8KBHR1cm4YASABKAsyES5zaWRlY2FsbC52MS5UdXJuEg4KBmN1cnNvchgCIAEoDSI4Cg5TdG9wUnVuUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEhIKCnJlcXVlc3RfaWQYAiABKAkiIQoPU3RvcFJ1blJlc3BvbnNlEg4KBmN1cnNvchgBIAEoDSKWAQoRUmVnZW5lcmF0ZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIPCgd0dXJuX2lkGAIgASgNEgwKBHdhaXQYAyABKAgSEgoKcmVxdWVzdF9pZBgEIAEoCRIRCgljbGllbnRfaWQYBSABKAkSJwoIbWFuaWZlc3QYBiABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdCJFChJSZWdlbmVyYXRlUmVzcG9uc2USHwoEdHVybhgBIAEoCzIRLnNpZGVjYWxsLnYxLlR1cm4SDgoGY3Vyc29yGAIgASgNIk4KE1JlbW92ZVF1ZXVlZFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIPCgdpdGVtX2lkGAIgASgNEhIKCnJlcXVlc3RfaWQYAyABKAkiJgoUUmVtb3ZlUXVldWVkUmVzcG9uc2USDgoGY3Vyc29yGAEgASgNInYKElNldEZlZWRiYWNrUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg8KB2l0ZW1faWQYAiABKA0SJwoIZmVlZGJhY2sYAyABKAsyFS5zaWRlY2FsbC52MS5GZWVkYmFjaxISCgpyZXF1ZXN0X2lkGAQgASgJIiUKE1NldEZlZWRiYWNrUmVzcG9uc2USDgoGY3Vyc29yGAEgASgNIk0KFFJlbmFtZVNlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDQoFdGl0bGUYAiABKAkSEgoKcmVxdWVzdF9pZBgDIAEoCSInChVSZW5hbWVTZXNzaW9uUmVzcG9uc2USDgoGY3Vyc29yGAEgASgNIrcBCgtQb3N0UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEgwKBHRleHQYAiABKAkSDgoGbm90aWNlGAMgASgJEiMKBndpZGdldBgEIAEoCzITLnNpZGVjYWxsLnYxLldpZGdldBILCgNydW4YBSABKAgSDAoEd2FpdBgGIAEoCBISCgpyZXF1ZXN0X2lkGAcgASgJEg0KBWFnZW50GAggASgJEhMKC3Nlc3Npb25fa2V5GAkgASgJIlMKDFBvc3RSZXNwb25zZRIfCgR0dXJuGAEgASgLMhEuc2lkZWNhbGwudjEuVHVybhIOCgZjdXJzb3IYAiABKA0SEgoKc2Vzc2lvbl9pZBgDIAEoCSJtChdVcGxvYWRBdHRhY2htZW50UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEhMKC3Nlc3Npb25fa2V5GAIgASgJEg0KBWFnZW50GAMgASgJEgwKBG5hbWUYBCABKAkSDAoEZGF0YRgFIAEoDCJHChhVcGxvYWRBdHRhY2htZW50UmVzcG9uc2USKwoKYXR0YWNobWVudBgBIAEoCzIXLnNpZGVjYWxsLnYxLkF0dGFjaG1lbnQiQQoUR2V0QXR0YWNobWVudFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIVCg1hdHRhY2htZW50X2lkGAIgASgJIlIKFUdldEF0dGFjaG1lbnRSZXNwb25zZRIrCgphdHRhY2htZW50GAEgASgLMhcuc2lkZWNhbGwudjEuQXR0YWNobWVudBIMCgRkYXRhGAIgASgMImcKFVVwZGF0ZU1hbmlmZXN0UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEhEKCWNsaWVudF9pZBgCIAEoCRInCghtYW5pZmVzdBgDIAEoCzIVLnNpZGVjYWxsLnYxLk1hbmlmZXN0IhgKFlVwZGF0ZU1hbmlmZXN0UmVzcG9uc2UiKgoURGVsZXRlU2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCSIXChVEZWxldGVTZXNzaW9uUmVzcG9uc2UiSwoTTGlzdFNlc3Npb25zUmVxdWVzdBINCgVhZ2VudBgBIAEoCRIRCglwYWdlX3NpemUYAiABKA0SEgoKcGFnZV90b2tlbhgDIAEoCSJeChRMaXN0U2Vzc2lvbnNSZXNwb25zZRItCghzZXNzaW9ucxgBIAMoCzIbLnNpZGVjYWxsLnYxLlNlc3Npb25TdW1tYXJ5EhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSJLChFHZXRTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEhMKC3Nlc3Npb25fa2V5GAIgASgJEg0KBWFnZW50GAMgASgJIjsKEkdldFNlc3Npb25SZXNwb25zZRIlCgdzZXNzaW9uGAEgASgLMhQuc2lkZWNhbGwudjEuU2Vzc2lvbiJNChBMaXN0SXRlbXNSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEQoJcGFnZV9zaXplGAIgASgNEhIKCnBhZ2VfdG9rZW4YAyABKAkiTwoRTGlzdEl0ZW1zUmVzcG9uc2USIAoFaXRlbXMYASADKAsyES5zaWRlY2FsbC52MS5JdGVtEhgKEG9sZGVyX3BhZ2VfdG9rZW4YAiABKAkiSwoQU3Vic2NyaWJlUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg4KBmN1cnNvchgCIAEoDRITCgt3aG9sZV9pdGVtcxgDIAEoCCJUCgtQb2xsUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg4KBmN1cnNvchgCIAEoDRITCgt3aG9sZV9pdGVtcxgDIAEoCBIMCgR3YWl0GAQgASgIIjMKDFBvbGxSZXNwb25zZRIjCgZ1cGRhdGUYASABKAsyEy5zaWRlY2FsbC52MS5VcGRhdGUypA0KDlNlc3Npb25TZXJ2aWNlElAKC1NlbmRNZXNzYWdlEh8uc2lkZWNhbGwudjEuU2VuZE1lc3NhZ2VSZXF1ZXN0GiAuc2lkZWNhbGwudjEuU2VuZE1lc3NhZ2VSZXNwb25zZRJNCgpTZW5kQWN0aW9uEh4uc2lkZWNhbGwudjEuU2VuZEFjdGlvblJlcXVlc3QaHy5zaWRlY2FsbC52MS5TZW5kQWN0aW9uUmVzcG9uc2USWwoNQ2xhaW1Ub29sQ2FsbBIhLnNpZGVjYWxsLnYxLkNsYWltVG9vbENhbGxSZXF1ZXN0GiIuc2lkZWNhbGwudjEuQ2xhaW1Ub29sQ2FsbFJlc3BvbnNlIgOQAgISXwoQU3VibWl0VG9vbFJlc3VsdBIkLnNpZGVjYWxsLnYxLlN1Ym1pdFRvb2xSZXN1bHRSZXF1ZXN0GiUuc2lkZWNhbGwudjEuU3VibWl0VG9vbFJlc3VsdFJlc3BvbnNlElkKDkRlY2lkZUFwcHJvdmFsEiIuc2lkZWNhbGwudjEuRGVjaWRlQXBwcm92YWxSZXF1ZXN0GiMuc2lkZWNhbGwudjEuRGVjaWRlQXBwcm92YWxSZXNwb25zZRJECgdTdG9wUnVuEhsuc2lkZWNhbGwudjEuU3RvcFJ1blJlcXVlc3QaHC5zaWRlY2FsbC52MS5TdG9wUnVuUmVzcG9uc2USTQoKUmVnZW5lcmF0ZRIeLnNpZGVjYWxsLnYxLlJlZ2VuZXJhdGVSZXF1ZXN0Gh8uc2lkZWNhbGwudjEuUmVnZW5lcmF0ZVJlc3BvbnNlElMKDFJlbW92ZVF1ZXVlZBIgLnNpZGVjYWxsLnYxLlJlbW92ZVF1ZXVlZFJlcXVlc3QaIS5zaWRlY2FsbC52MS5SZW1vdmVRdWV1ZWRSZXNwb25zZRJQCgtTZXRGZWVkYmFjaxIfLnNpZGVjYWxsLnYxLlNldEZlZWRiYWNrUmVxdWVzdBogLnNpZGVjYWxsLnYxLlNldEZlZWRiYWNrUmVzcG9uc2USVgoNUmVuYW1lU2Vzc2lvbhIhLnNpZGVjYWxsLnYxLlJlbmFtZVNlc3Npb25SZXF1ZXN0GiIuc2lkZWNhbGwudjEuUmVuYW1lU2Vzc2lvblJlc3BvbnNlEjsKBFBvc3QSGC5zaWRlY2FsbC52MS5Qb3N0UmVxdWVzdBoZLnNpZGVjYWxsLnYxLlBvc3RSZXNwb25zZRJkChBVcGxvYWRBdHRhY2htZW50EiQuc2lkZWNhbGwudjEuVXBsb2FkQXR0YWNobWVudFJlcXVlc3QaJS5zaWRlY2FsbC52MS5VcGxvYWRBdHRhY2htZW50UmVzcG9uc2UiA5ACAhJbCg1HZXRBdHRhY2htZW50EiEuc2lkZWNhbGwudjEuR2V0QXR0YWNobWVudFJlcXVlc3QaIi5zaWRlY2FsbC52MS5HZXRBdHRhY2htZW50UmVzcG9uc2UiA5ACARJeCg5VcGRhdGVNYW5pZmVzdBIiLnNpZGVjYWxsLnYxLlVwZGF0ZU1hbmlmZXN0UmVxdWVzdBojLnNpZGVjYWxsLnYxLlVwZGF0ZU1hbmlmZXN0UmVzcG9uc2UiA5ACAhJbCg1EZWxldGVTZXNzaW9uEiEuc2lkZWNhbGwudjEuRGVsZXRlU2Vzc2lvblJlcXVlc3QaIi5zaWRlY2FsbC52MS5EZWxldGVTZXNzaW9uUmVzcG9uc2UiA5ACAhJYCgxMaXN0U2Vzc2lvbnMSIC5zaWRlY2FsbC52MS5MaXN0U2Vzc2lvbnNSZXF1ZXN0GiEuc2lkZWNhbGwudjEuTGlzdFNlc3Npb25zUmVzcG9uc2UiA5ACARJSCgpHZXRTZXNzaW9uEh4uc2lkZWNhbGwudjEuR2V0U2Vzc2lvblJlcXVlc3QaHy5zaWRlY2FsbC52MS5HZXRTZXNzaW9uUmVzcG9uc2UiA5ACARJPCglMaXN0SXRlbXMSHS5zaWRlY2FsbC52MS5MaXN0SXRlbXNSZXF1ZXN0Gh4uc2lkZWNhbGwudjEuTGlzdEl0ZW1zUmVzcG9uc2UiA5ACARJGCglTdWJzY3JpYmUSHS5zaWRlY2FsbC52MS5TdWJzY3JpYmVSZXF1ZXN0GhMuc2lkZWNhbGwudjEuVXBkYXRlIgOQAgEwARJACgRQb2xsEhguc2lkZWNhbGwudjEuUG9sbFJlcXVlc3QaGS5zaWRlY2FsbC52MS5Qb2xsUmVzcG9uc2UiA5ACAUI8WjpnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC92MTtzaWRlY2FsbHYxYgZwcm90bzM", [file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool, file_sidecall_v1_widget]);
+  fileDesc("CiFzaWRlY2FsbC92MS9zZXNzaW9uX3NlcnZpY2UucHJvdG8SC3NpZGVjYWxsLnYxIhAKDkdldFVzZXJSZXF1ZXN0IiMKD0dldFVzZXJSZXNwb25zZRIQCgh1c2VyX3RhZxgBIAEoCSL8AQoSU2VuZE1lc3NhZ2VSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDQoFYWdlbnQYAiABKAkSDAoEdGV4dBgDIAEoCRIMCgR3YWl0GAQgASgIEhIKCnJlcXVlc3RfaWQYBSABKAkSEQoJY2xpZW50X2lkGAYgASgJEicKCG1hbmlmZXN0GAcgASgLMhUuc2lkZWNhbGwudjEuTWFuaWZlc3QSEwoLc2Vzc2lvbl9rZXkYCCABKAkSFgoOYXR0YWNobWVudF9pZHMYCSADKAkSGAoQcmVwbGFjZXNfaXRlbV9pZBgKIAEoDRIQCgh1c2VyX3RhZxgLIAEoCSJaChNTZW5kTWVzc2FnZVJlc3BvbnNlEhIKCnNlc3Npb25faWQYASABKAkSHwoEdHVybhgCIAEoCzIRLnNpZGVjYWxsLnYxLlR1cm4SDgoGY3Vyc29yGAMgASgNIs4BChFTZW5kQWN0aW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEhEKCXdpZGdldF9pZBgCIAEoDRIMCgRuYW1lGAMgASgJEhQKDHBheWxvYWRfanNvbhgEIAEoCRIMCgR3YWl0GAUgASgIEhIKCnJlcXVlc3RfaWQYBiABKAkSEQoJY2xpZW50X2lkGAcgASgJEicKCG1hbmlmZXN0GAggASgLMhUuc2lkZWNhbGwudjEuTWFuaWZlc3QSEAoIdXNlcl90YWcYCSABKAkiRQoSU2VuZEFjdGlvblJlc3BvbnNlEh8KBHR1cm4YASABKAsyES5zaWRlY2FsbC52MS5UdXJuEg4KBmN1cnNvchgCIAEoDSJfChRDbGFpbVRvb2xDYWxsUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg8KB2NhbGxfaWQYAiABKAkSEAoIY2xhaW1faWQYAyABKAkSEAoIdXNlcl90YWcYBCABKAkiJwoVQ2xhaW1Ub29sQ2FsbFJlc3BvbnNlEg4KBmN1cnNvchgBIAEoDSJhChZSZXNlcnZlVG9vbENhbGxSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDwoHY2FsbF9pZBgCIAEoCRIQCghjbGFpbV9pZBgDIAEoCRIQCgh1c2VyX3RhZxgEIAEoCSIpChdSZXNlcnZlVG9vbENhbGxSZXNwb25zZRIOCgZjdXJzb3IYASABKA0iYQoWUmVsZWFzZVRvb2xDYWxsUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg8KB2NhbGxfaWQYAiABKAkSEAoIY2xhaW1faWQYAyABKAkSEAoIdXNlcl90YWcYBCABKAkiKQoXUmVsZWFzZVRvb2xDYWxsUmVzcG9uc2USDgoGY3Vyc29yGAEgASgNItECChdTdWJtaXRUb29sUmVzdWx0UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg8KB2NhbGxfaWQYAiABKAkSDgoEdGV4dBgDIAEoCUgAEg4KBGpzb24YBCABKAlIABIXCg1lcnJvcl9tZXNzYWdlGAUgASgJSAASEAoGZGVuaWVkGAYgASgISAASEwoJY2FuY2VsbGVkGAcgASgISAASFAoKcGFnZV9tb3ZlZBgPIAEoCEgAEg4KBnJlYXNvbhgIIAEoCRIQCghjbGFpbV9pZBgJIAEoCRIMCgR3YWl0GAogASgIEhIKCnJlcXVlc3RfaWQYCyABKAkSEQoJY2xpZW50X2lkGAwgASgJEicKCG1hbmlmZXN0GA0gASgLMhUuc2lkZWNhbGwudjEuTWFuaWZlc3QSEAoIdXNlcl90YWcYDiABKAlCCQoHb3V0Y29tZSJLChhTdWJtaXRUb29sUmVzdWx0UmVzcG9uc2USHwoEdHVybhgBIAEoCzIRLnNpZGVjYWxsLnYxLlR1cm4SDgoGY3Vyc29yGAIgASgNIoQCChVEZWNpZGVBcHByb3ZhbFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIPCgdjYWxsX2lkGAIgASgJEhUKCGFwcHJvdmVkGAMgASgISACIAQESDgoGcmVhc29uGAQgASgJEgwKBHdhaXQYBSABKAgSEgoKcmVxdWVzdF9pZBgGIAEoCRIRCgljbGllbnRfaWQYByABKAkSJwoIbWFuaWZlc3QYCCABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdBIQCghjbGFpbV9pZBgJIAEoCRIQCghsb2NhdGlvbhgKIAEoCRIQCgh1c2VyX3RhZxgLIAEoCUILCglfYXBwcm92ZWQiSQoWRGVjaWRlQXBwcm92YWxSZXNwb25zZRIfCgR0dXJuGAEgASgLMhEuc2lkZWNhbGwudjEuVHVybhIOCgZjdXJzb3IYAiABKA0irwEKDlN0b3BSdW5SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEgoKcmVxdWVzdF9pZBgCIAEoCRIUCgd0dXJuX2lkGAMgASgNSACIAQESHQoVd2l0aGRyYXduX3JlcXVlc3RfaWRzGAQgAygJEhMKC3Nlc3Npb25fa2V5GAUgASgJEg0KBWFnZW50GAYgASgJEhAKCHVzZXJfdGFnGAcgASgJQgoKCF90dXJuX2lkIiEKD1N0b3BSdW5SZXNwb25zZRIOCgZjdXJzb3IYASABKA0iqAEKEVJlZ2VuZXJhdGVSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDwoHdHVybl9pZBgCIAEoDRIMCgR3YWl0GAMgASgIEhIKCnJlcXVlc3RfaWQYBCABKAkSEQoJY2xpZW50X2lkGAUgASgJEicKCG1hbmlmZXN0GAYgASgLMhUuc2lkZWNhbGwudjEuTWFuaWZlc3QSEAoIdXNlcl90YWcYByABKAkiRQoSUmVnZW5lcmF0ZVJlc3BvbnNlEh8KBHR1cm4YASABKAsyES5zaWRlY2FsbC52MS5UdXJuEg4KBmN1cnNvchgCIAEoDSJgChNSZW1vdmVRdWV1ZWRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDwoHaXRlbV9pZBgCIAEoDRISCgpyZXF1ZXN0X2lkGAMgASgJEhAKCHVzZXJfdGFnGAQgASgJIiYKFFJlbW92ZVF1ZXVlZFJlc3BvbnNlEg4KBmN1cnNvchgBIAEoDSKIAQoSU2V0RmVlZGJhY2tSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDwoHaXRlbV9pZBgCIAEoDRInCghmZWVkYmFjaxgDIAEoCzIVLnNpZGVjYWxsLnYxLkZlZWRiYWNrEhIKCnJlcXVlc3RfaWQYBCABKAkSEAoIdXNlcl90YWcYBSABKAkiJQoTU2V0RmVlZGJhY2tSZXNwb25zZRIOCgZjdXJzb3IYASABKA0iXwoUUmVuYW1lU2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRINCgV0aXRsZRgCIAEoCRISCgpyZXF1ZXN0X2lkGAMgASgJEhAKCHVzZXJfdGFnGAQgASgJIicKFVJlbmFtZVNlc3Npb25SZXNwb25zZRIOCgZjdXJzb3IYASABKA0itwEKC1Bvc3RSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDAoEdGV4dBgCIAEoCRIOCgZub3RpY2UYAyABKAkSIwoGd2lkZ2V0GAQgASgLMhMuc2lkZWNhbGwudjEuV2lkZ2V0EgsKA3J1bhgFIAEoCBIMCgR3YWl0GAYgASgIEhIKCnJlcXVlc3RfaWQYByABKAkSDQoFYWdlbnQYCCABKAkSEwoLc2Vzc2lvbl9rZXkYCSABKAkiUwoMUG9zdFJlc3BvbnNlEh8KBHR1cm4YASABKAsyES5zaWRlY2FsbC52MS5UdXJuEg4KBmN1cnNvchgCIAEoDRISCgpzZXNzaW9uX2lkGAMgASgJIn8KF1VwbG9hZEF0dGFjaG1lbnRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEwoLc2Vzc2lvbl9rZXkYAiABKAkSDQoFYWdlbnQYAyABKAkSDAoEbmFtZRgEIAEoCRIMCgRkYXRhGAUgASgMEhAKCHVzZXJfdGFnGAYgASgJIkcKGFVwbG9hZEF0dGFjaG1lbnRSZXNwb25zZRIrCgphdHRhY2htZW50GAEgASgLMhcuc2lkZWNhbGwudjEuQXR0YWNobWVudCJTChRHZXRBdHRhY2htZW50UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEhUKDWF0dGFjaG1lbnRfaWQYAiABKAkSEAoIdXNlcl90YWcYAyABKAkiUgoVR2V0QXR0YWNobWVudFJlc3BvbnNlEisKCmF0dGFjaG1lbnQYASABKAsyFy5zaWRlY2FsbC52MS5BdHRhY2htZW50EgwKBGRhdGEYAiABKAwieQoVVXBkYXRlTWFuaWZlc3RSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEQoJY2xpZW50X2lkGAIgASgJEicKCG1hbmlmZXN0GAMgASgLMhUuc2lkZWNhbGwudjEuTWFuaWZlc3QSEAoIdXNlcl90YWcYBCABKAkiGAoWVXBkYXRlTWFuaWZlc3RSZXNwb25zZSI8ChREZWxldGVTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEhAKCHVzZXJfdGFnGAIgASgJIhcKFURlbGV0ZVNlc3Npb25SZXNwb25zZSJdChNMaXN0U2Vzc2lvbnNSZXF1ZXN0Eg0KBWFnZW50GAEgASgJEhEKCXBhZ2Vfc2l6ZRgCIAEoDRISCgpwYWdlX3Rva2VuGAMgASgJEhAKCHVzZXJfdGFnGAQgASgJIl4KFExpc3RTZXNzaW9uc1Jlc3BvbnNlEi0KCHNlc3Npb25zGAEgAygLMhsuc2lkZWNhbGwudjEuU2Vzc2lvblN1bW1hcnkSFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIl0KEUdldFNlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEwoLc2Vzc2lvbl9rZXkYAiABKAkSDQoFYWdlbnQYAyABKAkSEAoIdXNlcl90YWcYBCABKAkiOwoSR2V0U2Vzc2lvblJlc3BvbnNlEiUKB3Nlc3Npb24YASABKAsyFC5zaWRlY2FsbC52MS5TZXNzaW9uIl8KEExpc3RJdGVtc1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIRCglwYWdlX3NpemUYAiABKA0SEgoKcGFnZV90b2tlbhgDIAEoCRIQCgh1c2VyX3RhZxgEIAEoCSJPChFMaXN0SXRlbXNSZXNwb25zZRIgCgVpdGVtcxgBIAMoCzIRLnNpZGVjYWxsLnYxLkl0ZW0SGAoQb2xkZXJfcGFnZV90b2tlbhgCIAEoCSKPAQoQU3Vic2NyaWJlUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg4KBmN1cnNvchgCIAEoDRITCgt3aG9sZV9pdGVtcxgDIAEoCBIMCgRtYXJrGAQgASgNEhMKC3Nlc3Npb25fa2V5GAUgASgJEg0KBWFnZW50GAYgASgJEhAKCHVzZXJfdGFnGAcgASgJIpgBCgtQb2xsUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg4KBmN1cnNvchgCIAEoDRITCgt3aG9sZV9pdGVtcxgDIAEoCBIMCgR3YWl0GAQgASgIEgwKBG1hcmsYBSABKA0SEwoLc2Vzc2lvbl9rZXkYBiABKAkSDQoFYWdlbnQYByABKAkSEAoIdXNlcl90YWcYCCABKAkiMwoMUG9sbFJlc3BvbnNlEiMKBnVwZGF0ZRgBIAEoCzITLnNpZGVjYWxsLnYxLlVwZGF0ZTK1DwoOU2Vzc2lvblNlcnZpY2USSQoHR2V0VXNlchIbLnNpZGVjYWxsLnYxLkdldFVzZXJSZXF1ZXN0Ghwuc2lkZWNhbGwudjEuR2V0VXNlclJlc3BvbnNlIgOQAgESUAoLU2VuZE1lc3NhZ2USHy5zaWRlY2FsbC52MS5TZW5kTWVzc2FnZVJlcXVlc3QaIC5zaWRlY2FsbC52MS5TZW5kTWVzc2FnZVJlc3BvbnNlEk0KClNlbmRBY3Rpb24SHi5zaWRlY2FsbC52MS5TZW5kQWN0aW9uUmVxdWVzdBofLnNpZGVjYWxsLnYxLlNlbmRBY3Rpb25SZXNwb25zZRJbCg1DbGFpbVRvb2xDYWxsEiEuc2lkZWNhbGwudjEuQ2xhaW1Ub29sQ2FsbFJlcXVlc3QaIi5zaWRlY2FsbC52MS5DbGFpbVRvb2xDYWxsUmVzcG9uc2UiA5ACAhJhCg9SZXNlcnZlVG9vbENhbGwSIy5zaWRlY2FsbC52MS5SZXNlcnZlVG9vbENhbGxSZXF1ZXN0GiQuc2lkZWNhbGwudjEuUmVzZXJ2ZVRvb2xDYWxsUmVzcG9uc2UiA5ACAhJhCg9SZWxlYXNlVG9vbENhbGwSIy5zaWRlY2FsbC52MS5SZWxlYXNlVG9vbENhbGxSZXF1ZXN0GiQuc2lkZWNhbGwudjEuUmVsZWFzZVRvb2xDYWxsUmVzcG9uc2UiA5ACAhJfChBTdWJtaXRUb29sUmVzdWx0EiQuc2lkZWNhbGwudjEuU3VibWl0VG9vbFJlc3VsdFJlcXVlc3QaJS5zaWRlY2FsbC52MS5TdWJtaXRUb29sUmVzdWx0UmVzcG9uc2USWQoORGVjaWRlQXBwcm92YWwSIi5zaWRlY2FsbC52MS5EZWNpZGVBcHByb3ZhbFJlcXVlc3QaIy5zaWRlY2FsbC52MS5EZWNpZGVBcHByb3ZhbFJlc3BvbnNlEkQKB1N0b3BSdW4SGy5zaWRlY2FsbC52MS5TdG9wUnVuUmVxdWVzdBocLnNpZGVjYWxsLnYxLlN0b3BSdW5SZXNwb25zZRJNCgpSZWdlbmVyYXRlEh4uc2lkZWNhbGwudjEuUmVnZW5lcmF0ZVJlcXVlc3QaHy5zaWRlY2FsbC52MS5SZWdlbmVyYXRlUmVzcG9uc2USUwoMUmVtb3ZlUXVldWVkEiAuc2lkZWNhbGwudjEuUmVtb3ZlUXVldWVkUmVxdWVzdBohLnNpZGVjYWxsLnYxLlJlbW92ZVF1ZXVlZFJlc3BvbnNlElAKC1NldEZlZWRiYWNrEh8uc2lkZWNhbGwudjEuU2V0RmVlZGJhY2tSZXF1ZXN0GiAuc2lkZWNhbGwudjEuU2V0RmVlZGJhY2tSZXNwb25zZRJWCg1SZW5hbWVTZXNzaW9uEiEuc2lkZWNhbGwudjEuUmVuYW1lU2Vzc2lvblJlcXVlc3QaIi5zaWRlY2FsbC52MS5SZW5hbWVTZXNzaW9uUmVzcG9uc2USOwoEUG9zdBIYLnNpZGVjYWxsLnYxLlBvc3RSZXF1ZXN0Ghkuc2lkZWNhbGwudjEuUG9zdFJlc3BvbnNlEmQKEFVwbG9hZEF0dGFjaG1lbnQSJC5zaWRlY2FsbC52MS5VcGxvYWRBdHRhY2htZW50UmVxdWVzdBolLnNpZGVjYWxsLnYxLlVwbG9hZEF0dGFjaG1lbnRSZXNwb25zZSIDkAICElsKDUdldEF0dGFjaG1lbnQSIS5zaWRlY2FsbC52MS5HZXRBdHRhY2htZW50UmVxdWVzdBoiLnNpZGVjYWxsLnYxLkdldEF0dGFjaG1lbnRSZXNwb25zZSIDkAIBEl4KDlVwZGF0ZU1hbmlmZXN0EiIuc2lkZWNhbGwudjEuVXBkYXRlTWFuaWZlc3RSZXF1ZXN0GiMuc2lkZWNhbGwudjEuVXBkYXRlTWFuaWZlc3RSZXNwb25zZSIDkAICElsKDURlbGV0ZVNlc3Npb24SIS5zaWRlY2FsbC52MS5EZWxldGVTZXNzaW9uUmVxdWVzdBoiLnNpZGVjYWxsLnYxLkRlbGV0ZVNlc3Npb25SZXNwb25zZSIDkAICElgKDExpc3RTZXNzaW9ucxIgLnNpZGVjYWxsLnYxLkxpc3RTZXNzaW9uc1JlcXVlc3QaIS5zaWRlY2FsbC52MS5MaXN0U2Vzc2lvbnNSZXNwb25zZSIDkAIBElIKCkdldFNlc3Npb24SHi5zaWRlY2FsbC52MS5HZXRTZXNzaW9uUmVxdWVzdBofLnNpZGVjYWxsLnYxLkdldFNlc3Npb25SZXNwb25zZSIDkAIBEk8KCUxpc3RJdGVtcxIdLnNpZGVjYWxsLnYxLkxpc3RJdGVtc1JlcXVlc3QaHi5zaWRlY2FsbC52MS5MaXN0SXRlbXNSZXNwb25zZSIDkAIBEkYKCVN1YnNjcmliZRIdLnNpZGVjYWxsLnYxLlN1YnNjcmliZVJlcXVlc3QaEy5zaWRlY2FsbC52MS5VcGRhdGUiA5ACATABEkAKBFBvbGwSGC5zaWRlY2FsbC52MS5Qb2xsUmVxdWVzdBoZLnNpZGVjYWxsLnYxLlBvbGxSZXNwb25zZSIDkAIBQjxaOmdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL3YxO3NpZGVjYWxsdjFiBnByb3RvMw", [file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool, file_sidecall_v1_widget]);
 
 /**
- * The request of SendMessage.
+ * Asks who the server takes the caller for. The credentials are the whole question.
+ *
+ * @generated from message sidecall.v1.GetUserRequest
+ */
+export type GetUserRequest = Message<"sidecall.v1.GetUserRequest"> & {
+};
+
+/**
+ * Describes the message sidecall.v1.GetUserRequest.
+ * Use `create(GetUserRequestSchema)` to create a new message.
+ */
+export const GetUserRequestSchema: GenMessage<GetUserRequest> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 0);
+
+/**
+ * Who the caller is, as far as a client needs to know.
+ *
+ * @generated from message sidecall.v1.GetUserResponse
+ */
+export type GetUserResponse = Message<"sidecall.v1.GetUserResponse"> & {
+  /**
+   * Opaque, and the same for as long as the user and their tenant are. It is no credential.
+   *
+   * @generated from field: string user_tag = 1;
+   */
+  userTag: string;
+};
+
+/**
+ * Describes the message sidecall.v1.GetUserResponse.
+ * Use `create(GetUserResponseSchema)` to create a new message.
+ */
+export const GetUserResponseSchema: GenMessage<GetUserResponse> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 1);
+
+/**
+ * A message from the user, or an edit of one.
  *
  * @generated from message sidecall.v1.SendMessageRequest
  */
@@ -101,6 +137,14 @@ export type SendMessageRequest = Message<"sidecall.v1.SendMessageRequest"> & {
    * @generated from field: uint32 replaces_item_id = 10;
    */
   replacesItemId: number;
+
+  /**
+   * From GetUser. If the caller is now another user, the request is refused with
+   * ERROR_REASON_USER_CHANGED. Empty skips that check.
+   *
+   * @generated from field: string user_tag = 11;
+   */
+  userTag: string;
 };
 
 /**
@@ -108,10 +152,10 @@ export type SendMessageRequest = Message<"sidecall.v1.SendMessageRequest"> & {
  * Use `create(SendMessageRequestSchema)` to create a new message.
  */
 export const SendMessageRequestSchema: GenMessage<SendMessageRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 0);
+  messageDesc(file_sidecall_v1_session_service, 2);
 
 /**
- * The response of SendMessage.
+ * The message is stored.
  *
  * @generated from message sidecall.v1.SendMessageResponse
  */
@@ -143,10 +187,10 @@ export type SendMessageResponse = Message<"sidecall.v1.SendMessageResponse"> & {
  * Use `create(SendMessageResponseSchema)` to create a new message.
  */
 export const SendMessageResponseSchema: GenMessage<SendMessageResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 1);
+  messageDesc(file_sidecall_v1_session_service, 3);
 
 /**
- * The request of SendAction.
+ * Something that the user did in a widget.
  *
  * @generated from message sidecall.v1.SendActionRequest
  */
@@ -180,32 +224,39 @@ export type SendActionRequest = Message<"sidecall.v1.SendActionRequest"> & {
   payloadJson: string;
 
   /**
-   * As in SendMessageRequest.
+   * Answer only once the run has ended or needs the caller.
    *
    * @generated from field: bool wait = 5;
    */
   wait: boolean;
 
   /**
-   * As in SendMessageRequest.
+   * Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
    *
    * @generated from field: string request_id = 6;
    */
   requestId: string;
 
   /**
-   * As in SendMessageRequest.
+   * Names the tab or process that sends this. May be empty.
    *
    * @generated from field: string client_id = 7;
    */
   clientId: string;
 
   /**
-   * As in SendMessageRequest.
+   * What the page can do now. If absent, the last one holds.
    *
    * @generated from field: sidecall.v1.Manifest manifest = 8;
    */
   manifest?: Manifest | undefined;
+
+  /**
+   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   *
+   * @generated from field: string user_tag = 9;
+   */
+  userTag: string;
 };
 
 /**
@@ -213,10 +264,10 @@ export type SendActionRequest = Message<"sidecall.v1.SendActionRequest"> & {
  * Use `create(SendActionRequestSchema)` to create a new message.
  */
 export const SendActionRequestSchema: GenMessage<SendActionRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 2);
+  messageDesc(file_sidecall_v1_session_service, 4);
 
 /**
- * The response of SendAction.
+ * The action is stored. It waits in the queue for as long as any call is open.
  *
  * @generated from message sidecall.v1.SendActionResponse
  */
@@ -241,10 +292,10 @@ export type SendActionResponse = Message<"sidecall.v1.SendActionResponse"> & {
  * Use `create(SendActionResponseSchema)` to create a new message.
  */
 export const SendActionResponseSchema: GenMessage<SendActionResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 3);
+  messageDesc(file_sidecall_v1_session_service, 5);
 
 /**
- * The request of ClaimToolCall.
+ * A bid for the sole right to run a frontend call.
  *
  * @generated from message sidecall.v1.ClaimToolCallRequest
  */
@@ -270,6 +321,13 @@ export type ClaimToolCallRequest = Message<"sidecall.v1.ClaimToolCallRequest"> &
    * @generated from field: string claim_id = 3;
    */
   claimId: string;
+
+  /**
+   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   *
+   * @generated from field: string user_tag = 4;
+   */
+  userTag: string;
 };
 
 /**
@@ -277,10 +335,10 @@ export type ClaimToolCallRequest = Message<"sidecall.v1.ClaimToolCallRequest"> &
  * Use `create(ClaimToolCallRequestSchema)` to create a new message.
  */
 export const ClaimToolCallRequestSchema: GenMessage<ClaimToolCallRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 4);
+  messageDesc(file_sidecall_v1_session_service, 6);
 
 /**
- * The response of ClaimToolCall. Success is the grant.
+ * Success is the grant: the client may now run the handler.
  *
  * @generated from message sidecall.v1.ClaimToolCallResponse
  */
@@ -298,10 +356,136 @@ export type ClaimToolCallResponse = Message<"sidecall.v1.ClaimToolCallResponse">
  * Use `create(ClaimToolCallResponseSchema)` to create a new message.
  */
 export const ClaimToolCallResponseSchema: GenMessage<ClaimToolCallResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 5);
+  messageDesc(file_sidecall_v1_session_service, 7);
 
 /**
- * The request of SubmitToolResult.
+ * A claim that is made ahead of time.
+ *
+ * @generated from message sidecall.v1.ReserveToolCallRequest
+ */
+export type ReserveToolCallRequest = Message<"sidecall.v1.ReserveToolCallRequest"> & {
+  /**
+   * Required.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Required.
+   *
+   * @generated from field: string call_id = 2;
+   */
+  callId: string;
+
+  /**
+   * Made as for ClaimToolCall. Required.
+   *
+   * @generated from field: string claim_id = 3;
+   */
+  claimId: string;
+
+  /**
+   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   *
+   * @generated from field: string user_tag = 4;
+   */
+  userTag: string;
+};
+
+/**
+ * Describes the message sidecall.v1.ReserveToolCallRequest.
+ * Use `create(ReserveToolCallRequestSchema)` to create a new message.
+ */
+export const ReserveToolCallRequestSchema: GenMessage<ReserveToolCallRequest> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 8);
+
+/**
+ * Success is no grant: only the call's claim_id is.
+ *
+ * @generated from message sidecall.v1.ReserveToolCallResponse
+ */
+export type ReserveToolCallResponse = Message<"sidecall.v1.ReserveToolCallResponse"> & {
+  /**
+   * A position in the log at which the request has taken effect.
+   *
+   * @generated from field: uint32 cursor = 1;
+   */
+  cursor: number;
+};
+
+/**
+ * Describes the message sidecall.v1.ReserveToolCallResponse.
+ * Use `create(ReserveToolCallResponseSchema)` to create a new message.
+ */
+export const ReserveToolCallResponseSchema: GenMessage<ReserveToolCallResponse> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 9);
+
+/**
+ * A promise that a claim will not be used.
+ *
+ * @generated from message sidecall.v1.ReleaseToolCallRequest
+ */
+export type ReleaseToolCallRequest = Message<"sidecall.v1.ReleaseToolCallRequest"> & {
+  /**
+   * Required.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Required.
+   *
+   * @generated from field: string call_id = 2;
+   */
+  callId: string;
+
+  /**
+   * The claim to give up. Required.
+   *
+   * @generated from field: string claim_id = 3;
+   */
+  claimId: string;
+
+  /**
+   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   *
+   * @generated from field: string user_tag = 4;
+   */
+  userTag: string;
+};
+
+/**
+ * Describes the message sidecall.v1.ReleaseToolCallRequest.
+ * Use `create(ReleaseToolCallRequestSchema)` to create a new message.
+ */
+export const ReleaseToolCallRequestSchema: GenMessage<ReleaseToolCallRequest> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 10);
+
+/**
+ * The claim no longer holds, and never will.
+ *
+ * @generated from message sidecall.v1.ReleaseToolCallResponse
+ */
+export type ReleaseToolCallResponse = Message<"sidecall.v1.ReleaseToolCallResponse"> & {
+  /**
+   * A position in the log at which the request has taken effect.
+   *
+   * @generated from field: uint32 cursor = 1;
+   */
+  cursor: number;
+};
+
+/**
+ * Describes the message sidecall.v1.ReleaseToolCallResponse.
+ * Use `create(ReleaseToolCallResponseSchema)` to create a new message.
+ */
+export const ReleaseToolCallResponseSchema: GenMessage<ReleaseToolCallResponse> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 11);
+
+/**
+ * How a frontend call ended, or a person's answer to a question.
  *
  * @generated from message sidecall.v1.SubmitToolResultRequest
  */
@@ -365,6 +549,14 @@ export type SubmitToolResultRequest = Message<"sidecall.v1.SubmitToolResultReque
      */
     value: boolean;
     case: "cancelled";
+  } | {
+    /**
+     * The call did not run, because the page has left its scope. Must be true.
+     *
+     * @generated from field: bool page_moved = 15;
+     */
+    value: boolean;
+    case: "pageMoved";
   } | { case: undefined; value?: undefined };
 
   /**
@@ -382,32 +574,39 @@ export type SubmitToolResultRequest = Message<"sidecall.v1.SubmitToolResultReque
   claimId: string;
 
   /**
-   * As in SendMessageRequest.
+   * Answer only once the run has ended or needs the caller.
    *
    * @generated from field: bool wait = 10;
    */
   wait: boolean;
 
   /**
-   * As in SendMessageRequest.
+   * Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
    *
    * @generated from field: string request_id = 11;
    */
   requestId: string;
 
   /**
-   * As in SendMessageRequest.
+   * Names the tab or process that sends this. May be empty.
    *
    * @generated from field: string client_id = 12;
    */
   clientId: string;
 
   /**
-   * As in SendMessageRequest.
+   * What the page can do now. If absent, the last one holds.
    *
    * @generated from field: sidecall.v1.Manifest manifest = 13;
    */
   manifest?: Manifest | undefined;
+
+  /**
+   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   *
+   * @generated from field: string user_tag = 14;
+   */
+  userTag: string;
 };
 
 /**
@@ -415,10 +614,10 @@ export type SubmitToolResultRequest = Message<"sidecall.v1.SubmitToolResultReque
  * Use `create(SubmitToolResultRequestSchema)` to create a new message.
  */
 export const SubmitToolResultRequestSchema: GenMessage<SubmitToolResultRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 6);
+  messageDesc(file_sidecall_v1_session_service, 12);
 
 /**
- * The response of SubmitToolResult.
+ * The call is settled.
  *
  * @generated from message sidecall.v1.SubmitToolResultResponse
  */
@@ -443,10 +642,10 @@ export type SubmitToolResultResponse = Message<"sidecall.v1.SubmitToolResultResp
  * Use `create(SubmitToolResultResponseSchema)` to create a new message.
  */
 export const SubmitToolResultResponseSchema: GenMessage<SubmitToolResultResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 7);
+  messageDesc(file_sidecall_v1_session_service, 13);
 
 /**
- * The request of DecideApproval.
+ * A person's yes or no to a call that awaits approval.
  *
  * @generated from message sidecall.v1.DecideApprovalRequest
  */
@@ -480,32 +679,55 @@ export type DecideApprovalRequest = Message<"sidecall.v1.DecideApprovalRequest">
   reason: string;
 
   /**
-   * As in SendMessageRequest.
+   * Answer only once the run has ended or needs the caller.
    *
    * @generated from field: bool wait = 5;
    */
   wait: boolean;
 
   /**
-   * As in SendMessageRequest.
+   * Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
    *
    * @generated from field: string request_id = 6;
    */
   requestId: string;
 
   /**
-   * As in SendMessageRequest.
+   * Names the tab or process that sends this. May be empty.
    *
    * @generated from field: string client_id = 7;
    */
   clientId: string;
 
   /**
-   * As in SendMessageRequest.
+   * What the page can do now. If absent, the last one holds.
    *
    * @generated from field: sidecall.v1.Manifest manifest = 8;
    */
   manifest?: Manifest | undefined;
+
+  /**
+   * Starts an approved frontend call under this claim, to save a round trip. The call's claim_id says
+   * whether it did. Empty leaves the call for ClaimToolCall.
+   *
+   * @generated from field: string claim_id = 9;
+   */
+  claimId: string;
+
+  /**
+   * Where the person was when they approved, as in Manifest. It replaces the call's location. Empty lets
+   * the call run anywhere, unless it has a scope.
+   *
+   * @generated from field: string location = 10;
+   */
+  location: string;
+
+  /**
+   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   *
+   * @generated from field: string user_tag = 11;
+   */
+  userTag: string;
 };
 
 /**
@@ -513,10 +735,10 @@ export type DecideApprovalRequest = Message<"sidecall.v1.DecideApprovalRequest">
  * Use `create(DecideApprovalRequestSchema)` to create a new message.
  */
 export const DecideApprovalRequestSchema: GenMessage<DecideApprovalRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 8);
+  messageDesc(file_sidecall_v1_session_service, 14);
 
 /**
- * The response of DecideApproval.
+ * The decision is stored.
  *
  * @generated from message sidecall.v1.DecideApprovalResponse
  */
@@ -541,27 +763,65 @@ export type DecideApprovalResponse = Message<"sidecall.v1.DecideApprovalResponse
  * Use `create(DecideApprovalResponseSchema)` to create a new message.
  */
 export const DecideApprovalResponseSchema: GenMessage<DecideApprovalResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 9);
+  messageDesc(file_sidecall_v1_session_service, 15);
 
 /**
- * The request of StopRun.
+ * What the user wanted stopped when they pressed Stop.
  *
  * @generated from message sidecall.v1.StopRunRequest
  */
 export type StopRunRequest = Message<"sidecall.v1.StopRunRequest"> & {
   /**
-   * Required.
+   * Required, unless session_key is given.
    *
    * @generated from field: string session_id = 1;
    */
   sessionId: string;
 
   /**
-   * As in SendMessageRequest. With it, a late repeat cannot stop a later run.
+   * Makes a repeat of this command succeed with no effect, so that it cannot stop a later run.
    *
    * @generated from field: string request_id = 2;
    */
   requestId: string;
+
+  /**
+   * The turn that the user saw, or 0 if they saw none. The run ends only if it answers this turn, or
+   * one of withdrawn_request_ids. If absent, the run ends whatever it answers.
+   *
+   * @generated from field: optional uint32 turn_id = 3;
+   */
+  turnId?: number | undefined;
+
+  /**
+   * The request ids of up to 64 messages, actions and regenerations that are queued or may be on their
+   * way. One that arrives after this is refused with ERROR_REASON_WITHDRAWN.
+   *
+   * @generated from field: repeated string withdrawn_request_ids = 4;
+   */
+  withdrawnRequestIds: string[];
+
+  /**
+   * For stopping a first message that is still on its way: the key that SendMessage was given. Read if
+   * session_id is empty.
+   *
+   * @generated from field: string session_key = 5;
+   */
+  sessionKey: string;
+
+  /**
+   * With session_key: the agent, as it was given to SendMessage.
+   *
+   * @generated from field: string agent = 6;
+   */
+  agent: string;
+
+  /**
+   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   *
+   * @generated from field: string user_tag = 7;
+   */
+  userTag: string;
 };
 
 /**
@@ -569,10 +829,10 @@ export type StopRunRequest = Message<"sidecall.v1.StopRunRequest"> & {
  * Use `create(StopRunRequestSchema)` to create a new message.
  */
 export const StopRunRequestSchema: GenMessage<StopRunRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 10);
+  messageDesc(file_sidecall_v1_session_service, 16);
 
 /**
- * The response of StopRun.
+ * Nothing that the request named is running, or will run.
  *
  * @generated from message sidecall.v1.StopRunResponse
  */
@@ -590,10 +850,10 @@ export type StopRunResponse = Message<"sidecall.v1.StopRunResponse"> & {
  * Use `create(StopRunResponseSchema)` to create a new message.
  */
 export const StopRunResponseSchema: GenMessage<StopRunResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 11);
+  messageDesc(file_sidecall_v1_session_service, 17);
 
 /**
- * The request of Regenerate.
+ * A turn for the model to answer again.
  *
  * @generated from message sidecall.v1.RegenerateRequest
  */
@@ -613,32 +873,39 @@ export type RegenerateRequest = Message<"sidecall.v1.RegenerateRequest"> & {
   turnId: number;
 
   /**
-   * As in SendMessageRequest.
+   * Answer only once the run has ended or needs the caller.
    *
    * @generated from field: bool wait = 3;
    */
   wait: boolean;
 
   /**
-   * As in SendMessageRequest.
+   * Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
    *
    * @generated from field: string request_id = 4;
    */
   requestId: string;
 
   /**
-   * As in SendMessageRequest.
+   * Names the tab or process that sends this. May be empty.
    *
    * @generated from field: string client_id = 5;
    */
   clientId: string;
 
   /**
-   * As in SendMessageRequest.
+   * What the page can do now. If absent, the last one holds.
    *
    * @generated from field: sidecall.v1.Manifest manifest = 6;
    */
   manifest?: Manifest | undefined;
+
+  /**
+   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   *
+   * @generated from field: string user_tag = 7;
+   */
+  userTag: string;
 };
 
 /**
@@ -646,10 +913,10 @@ export type RegenerateRequest = Message<"sidecall.v1.RegenerateRequest"> & {
  * Use `create(RegenerateRequestSchema)` to create a new message.
  */
 export const RegenerateRequestSchema: GenMessage<RegenerateRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 12);
+  messageDesc(file_sidecall_v1_session_service, 18);
 
 /**
- * The response of Regenerate.
+ * The old answer is removed, and the new one has begun.
  *
  * @generated from message sidecall.v1.RegenerateResponse
  */
@@ -674,10 +941,10 @@ export type RegenerateResponse = Message<"sidecall.v1.RegenerateResponse"> & {
  * Use `create(RegenerateResponseSchema)` to create a new message.
  */
 export const RegenerateResponseSchema: GenMessage<RegenerateResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 13);
+  messageDesc(file_sidecall_v1_session_service, 19);
 
 /**
- * The request of RemoveQueued.
+ * A queued message or action that the user takes back.
  *
  * @generated from message sidecall.v1.RemoveQueuedRequest
  */
@@ -697,11 +964,18 @@ export type RemoveQueuedRequest = Message<"sidecall.v1.RemoveQueuedRequest"> & {
   itemId: number;
 
   /**
-   * As in SendMessageRequest.
+   * Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
    *
    * @generated from field: string request_id = 3;
    */
   requestId: string;
+
+  /**
+   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   *
+   * @generated from field: string user_tag = 4;
+   */
+  userTag: string;
 };
 
 /**
@@ -709,10 +983,10 @@ export type RemoveQueuedRequest = Message<"sidecall.v1.RemoveQueuedRequest"> & {
  * Use `create(RemoveQueuedRequestSchema)` to create a new message.
  */
 export const RemoveQueuedRequestSchema: GenMessage<RemoveQueuedRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 14);
+  messageDesc(file_sidecall_v1_session_service, 20);
 
 /**
- * The response of RemoveQueued.
+ * The item has left the queue.
  *
  * @generated from message sidecall.v1.RemoveQueuedResponse
  */
@@ -730,10 +1004,10 @@ export type RemoveQueuedResponse = Message<"sidecall.v1.RemoveQueuedResponse"> &
  * Use `create(RemoveQueuedResponseSchema)` to create a new message.
  */
 export const RemoveQueuedResponseSchema: GenMessage<RemoveQueuedResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 15);
+  messageDesc(file_sidecall_v1_session_service, 21);
 
 /**
- * The request of SetFeedback.
+ * The user's rating of one item.
  *
  * @generated from message sidecall.v1.SetFeedbackRequest
  */
@@ -760,11 +1034,18 @@ export type SetFeedbackRequest = Message<"sidecall.v1.SetFeedbackRequest"> & {
   feedback?: Feedback | undefined;
 
   /**
-   * As in SendMessageRequest.
+   * Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
    *
    * @generated from field: string request_id = 4;
    */
   requestId: string;
+
+  /**
+   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   *
+   * @generated from field: string user_tag = 5;
+   */
+  userTag: string;
 };
 
 /**
@@ -772,10 +1053,10 @@ export type SetFeedbackRequest = Message<"sidecall.v1.SetFeedbackRequest"> & {
  * Use `create(SetFeedbackRequestSchema)` to create a new message.
  */
 export const SetFeedbackRequestSchema: GenMessage<SetFeedbackRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 16);
+  messageDesc(file_sidecall_v1_session_service, 22);
 
 /**
- * The response of SetFeedback.
+ * The feedback is stored.
  *
  * @generated from message sidecall.v1.SetFeedbackResponse
  */
@@ -793,10 +1074,10 @@ export type SetFeedbackResponse = Message<"sidecall.v1.SetFeedbackResponse"> & {
  * Use `create(SetFeedbackResponseSchema)` to create a new message.
  */
 export const SetFeedbackResponseSchema: GenMessage<SetFeedbackResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 17);
+  messageDesc(file_sidecall_v1_session_service, 23);
 
 /**
- * The request of RenameSession.
+ * A new title for a session.
  *
  * @generated from message sidecall.v1.RenameSessionRequest
  */
@@ -816,11 +1097,18 @@ export type RenameSessionRequest = Message<"sidecall.v1.RenameSessionRequest"> &
   title: string;
 
   /**
-   * As in SendMessageRequest.
+   * Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
    *
    * @generated from field: string request_id = 3;
    */
   requestId: string;
+
+  /**
+   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   *
+   * @generated from field: string user_tag = 4;
+   */
+  userTag: string;
 };
 
 /**
@@ -828,10 +1116,10 @@ export type RenameSessionRequest = Message<"sidecall.v1.RenameSessionRequest"> &
  * Use `create(RenameSessionRequestSchema)` to create a new message.
  */
 export const RenameSessionRequestSchema: GenMessage<RenameSessionRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 18);
+  messageDesc(file_sidecall_v1_session_service, 24);
 
 /**
- * The response of RenameSession.
+ * The title is stored.
  *
  * @generated from message sidecall.v1.RenameSessionResponse
  */
@@ -849,10 +1137,10 @@ export type RenameSessionResponse = Message<"sidecall.v1.RenameSessionResponse">
  * Use `create(RenameSessionResponseSchema)` to create a new message.
  */
 export const RenameSessionResponseSchema: GenMessage<RenameSessionResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 19);
+  messageDesc(file_sidecall_v1_session_service, 25);
 
 /**
- * The request of Post.
+ * What the app's backend adds to a session.
  *
  * @generated from message sidecall.v1.PostRequest
  */
@@ -893,28 +1181,28 @@ export type PostRequest = Message<"sidecall.v1.PostRequest"> & {
   run: boolean;
 
   /**
-   * As in SendMessageRequest.
+   * Answer only once the run has ended or needs the caller.
    *
    * @generated from field: bool wait = 6;
    */
   wait: boolean;
 
   /**
-   * As in SendMessageRequest.
+   * Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
    *
    * @generated from field: string request_id = 7;
    */
   requestId: string;
 
   /**
-   * As in SendMessageRequest.
+   * The agent for a new session. May be empty if the server has only one, or the session exists.
    *
    * @generated from field: string agent = 8;
    */
   agent: string;
 
   /**
-   * As in SendMessageRequest.
+   * Finds or creates a session by a key of the caller's. Read if session_id is empty.
    *
    * @generated from field: string session_key = 9;
    */
@@ -926,10 +1214,10 @@ export type PostRequest = Message<"sidecall.v1.PostRequest"> & {
  * Use `create(PostRequestSchema)` to create a new message.
  */
 export const PostRequestSchema: GenMessage<PostRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 20);
+  messageDesc(file_sidecall_v1_session_service, 26);
 
 /**
- * The response of Post.
+ * The posted items are stored.
  *
  * @generated from message sidecall.v1.PostResponse
  */
@@ -961,10 +1249,10 @@ export type PostResponse = Message<"sidecall.v1.PostResponse"> & {
  * Use `create(PostResponseSchema)` to create a new message.
  */
 export const PostResponseSchema: GenMessage<PostResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 21);
+  messageDesc(file_sidecall_v1_session_service, 27);
 
 /**
- * The request of UploadAttachment.
+ * A file for a message that has yet to be sent.
  *
  * @generated from message sidecall.v1.UploadAttachmentRequest
  */
@@ -1003,6 +1291,13 @@ export type UploadAttachmentRequest = Message<"sidecall.v1.UploadAttachmentReque
    * @generated from field: bytes data = 5;
    */
   data: Uint8Array;
+
+  /**
+   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   *
+   * @generated from field: string user_tag = 6;
+   */
+  userTag: string;
 };
 
 /**
@@ -1010,10 +1305,10 @@ export type UploadAttachmentRequest = Message<"sidecall.v1.UploadAttachmentReque
  * Use `create(UploadAttachmentRequestSchema)` to create a new message.
  */
 export const UploadAttachmentRequestSchema: GenMessage<UploadAttachmentRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 22);
+  messageDesc(file_sidecall_v1_session_service, 28);
 
 /**
- * The response of UploadAttachment.
+ * The file is stored.
  *
  * @generated from message sidecall.v1.UploadAttachmentResponse
  */
@@ -1031,10 +1326,10 @@ export type UploadAttachmentResponse = Message<"sidecall.v1.UploadAttachmentResp
  * Use `create(UploadAttachmentResponseSchema)` to create a new message.
  */
 export const UploadAttachmentResponseSchema: GenMessage<UploadAttachmentResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 23);
+  messageDesc(file_sidecall_v1_session_service, 29);
 
 /**
- * The request of GetAttachment.
+ * Names a file of a session.
  *
  * @generated from message sidecall.v1.GetAttachmentRequest
  */
@@ -1052,6 +1347,13 @@ export type GetAttachmentRequest = Message<"sidecall.v1.GetAttachmentRequest"> &
    * @generated from field: string attachment_id = 2;
    */
   attachmentId: string;
+
+  /**
+   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   *
+   * @generated from field: string user_tag = 3;
+   */
+  userTag: string;
 };
 
 /**
@@ -1059,10 +1361,10 @@ export type GetAttachmentRequest = Message<"sidecall.v1.GetAttachmentRequest"> &
  * Use `create(GetAttachmentRequestSchema)` to create a new message.
  */
 export const GetAttachmentRequestSchema: GenMessage<GetAttachmentRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 24);
+  messageDesc(file_sidecall_v1_session_service, 30);
 
 /**
- * The response of GetAttachment.
+ * A file, with its bytes.
  *
  * @generated from message sidecall.v1.GetAttachmentResponse
  */
@@ -1087,10 +1389,10 @@ export type GetAttachmentResponse = Message<"sidecall.v1.GetAttachmentResponse">
  * Use `create(GetAttachmentResponseSchema)` to create a new message.
  */
 export const GetAttachmentResponseSchema: GenMessage<GetAttachmentResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 25);
+  messageDesc(file_sidecall_v1_session_service, 31);
 
 /**
- * The request of UpdateManifest.
+ * What a page can do now.
  *
  * @generated from message sidecall.v1.UpdateManifestRequest
  */
@@ -1103,7 +1405,7 @@ export type UpdateManifestRequest = Message<"sidecall.v1.UpdateManifestRequest">
   sessionId: string;
 
   /**
-   * As in SendMessageRequest.
+   * Names the tab or process that sends this. May be empty.
    *
    * @generated from field: string client_id = 2;
    */
@@ -1115,6 +1417,13 @@ export type UpdateManifestRequest = Message<"sidecall.v1.UpdateManifestRequest">
    * @generated from field: sidecall.v1.Manifest manifest = 3;
    */
   manifest?: Manifest | undefined;
+
+  /**
+   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   *
+   * @generated from field: string user_tag = 4;
+   */
+  userTag: string;
 };
 
 /**
@@ -1122,10 +1431,10 @@ export type UpdateManifestRequest = Message<"sidecall.v1.UpdateManifestRequest">
  * Use `create(UpdateManifestRequestSchema)` to create a new message.
  */
 export const UpdateManifestRequestSchema: GenMessage<UpdateManifestRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 26);
+  messageDesc(file_sidecall_v1_session_service, 32);
 
 /**
- * The response of UpdateManifest.
+ * The manifest holds from the model's next step.
  *
  * @generated from message sidecall.v1.UpdateManifestResponse
  */
@@ -1137,10 +1446,10 @@ export type UpdateManifestResponse = Message<"sidecall.v1.UpdateManifestResponse
  * Use `create(UpdateManifestResponseSchema)` to create a new message.
  */
 export const UpdateManifestResponseSchema: GenMessage<UpdateManifestResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 27);
+  messageDesc(file_sidecall_v1_session_service, 33);
 
 /**
- * The request of DeleteSession.
+ * Names the session to delete.
  *
  * @generated from message sidecall.v1.DeleteSessionRequest
  */
@@ -1151,6 +1460,13 @@ export type DeleteSessionRequest = Message<"sidecall.v1.DeleteSessionRequest"> &
    * @generated from field: string session_id = 1;
    */
   sessionId: string;
+
+  /**
+   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   *
+   * @generated from field: string user_tag = 2;
+   */
+  userTag: string;
 };
 
 /**
@@ -1158,10 +1474,10 @@ export type DeleteSessionRequest = Message<"sidecall.v1.DeleteSessionRequest"> &
  * Use `create(DeleteSessionRequestSchema)` to create a new message.
  */
 export const DeleteSessionRequestSchema: GenMessage<DeleteSessionRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 28);
+  messageDesc(file_sidecall_v1_session_service, 34);
 
 /**
- * The response of DeleteSession.
+ * The session is gone.
  *
  * @generated from message sidecall.v1.DeleteSessionResponse
  */
@@ -1173,10 +1489,10 @@ export type DeleteSessionResponse = Message<"sidecall.v1.DeleteSessionResponse">
  * Use `create(DeleteSessionResponseSchema)` to create a new message.
  */
 export const DeleteSessionResponseSchema: GenMessage<DeleteSessionResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 29);
+  messageDesc(file_sidecall_v1_session_service, 35);
 
 /**
- * The request of ListSessions.
+ * Asks for one page of the caller's sessions.
  *
  * @generated from message sidecall.v1.ListSessionsRequest
  */
@@ -1201,6 +1517,13 @@ export type ListSessionsRequest = Message<"sidecall.v1.ListSessionsRequest"> & {
    * @generated from field: string page_token = 3;
    */
   pageToken: string;
+
+  /**
+   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   *
+   * @generated from field: string user_tag = 4;
+   */
+  userTag: string;
 };
 
 /**
@@ -1208,10 +1531,10 @@ export type ListSessionsRequest = Message<"sidecall.v1.ListSessionsRequest"> & {
  * Use `create(ListSessionsRequestSchema)` to create a new message.
  */
 export const ListSessionsRequestSchema: GenMessage<ListSessionsRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 30);
+  messageDesc(file_sidecall_v1_session_service, 36);
 
 /**
- * The response of ListSessions.
+ * One page of sessions.
  *
  * @generated from message sidecall.v1.ListSessionsResponse
  */
@@ -1236,10 +1559,10 @@ export type ListSessionsResponse = Message<"sidecall.v1.ListSessionsResponse"> &
  * Use `create(ListSessionsResponseSchema)` to create a new message.
  */
 export const ListSessionsResponseSchema: GenMessage<ListSessionsResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 31);
+  messageDesc(file_sidecall_v1_session_service, 37);
 
 /**
- * The request of GetSession.
+ * Names a session, by its id or by its key.
  *
  * @generated from message sidecall.v1.GetSessionRequest
  */
@@ -1264,6 +1587,13 @@ export type GetSessionRequest = Message<"sidecall.v1.GetSessionRequest"> & {
    * @generated from field: string agent = 3;
    */
   agent: string;
+
+  /**
+   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   *
+   * @generated from field: string user_tag = 4;
+   */
+  userTag: string;
 };
 
 /**
@@ -1271,10 +1601,10 @@ export type GetSessionRequest = Message<"sidecall.v1.GetSessionRequest"> & {
  * Use `create(GetSessionRequestSchema)` to create a new message.
  */
 export const GetSessionRequestSchema: GenMessage<GetSessionRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 32);
+  messageDesc(file_sidecall_v1_session_service, 38);
 
 /**
- * The response of GetSession.
+ * A session as it stands now.
  *
  * @generated from message sidecall.v1.GetSessionResponse
  */
@@ -1292,10 +1622,10 @@ export type GetSessionResponse = Message<"sidecall.v1.GetSessionResponse"> & {
  * Use `create(GetSessionResponseSchema)` to create a new message.
  */
 export const GetSessionResponseSchema: GenMessage<GetSessionResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 33);
+  messageDesc(file_sidecall_v1_session_service, 39);
 
 /**
- * The request of ListItems.
+ * Asks for one page of a session's finished items.
  *
  * @generated from message sidecall.v1.ListItemsRequest
  */
@@ -1320,6 +1650,13 @@ export type ListItemsRequest = Message<"sidecall.v1.ListItemsRequest"> & {
    * @generated from field: string page_token = 3;
    */
   pageToken: string;
+
+  /**
+   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   *
+   * @generated from field: string user_tag = 4;
+   */
+  userTag: string;
 };
 
 /**
@@ -1327,10 +1664,10 @@ export type ListItemsRequest = Message<"sidecall.v1.ListItemsRequest"> & {
  * Use `create(ListItemsRequestSchema)` to create a new message.
  */
 export const ListItemsRequestSchema: GenMessage<ListItemsRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 34);
+  messageDesc(file_sidecall_v1_session_service, 40);
 
 /**
- * The response of ListItems.
+ * One page of items.
  *
  * @generated from message sidecall.v1.ListItemsResponse
  */
@@ -1355,16 +1692,16 @@ export type ListItemsResponse = Message<"sidecall.v1.ListItemsResponse"> & {
  * Use `create(ListItemsResponseSchema)` to create a new message.
  */
 export const ListItemsResponseSchema: GenMessage<ListItemsResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 35);
+  messageDesc(file_sidecall_v1_session_service, 41);
 
 /**
- * The request of Subscribe.
+ * A session to follow, and how much of it the client already has.
  *
  * @generated from message sidecall.v1.SubscribeRequest
  */
 export type SubscribeRequest = Message<"sidecall.v1.SubscribeRequest"> & {
   /**
-   * Required.
+   * Required, unless session_key is given.
    *
    * @generated from field: string session_id = 1;
    */
@@ -1384,6 +1721,36 @@ export type SubscribeRequest = Message<"sidecall.v1.SubscribeRequest"> & {
    * @generated from field: bool whole_items = 3;
    */
   wholeItems: boolean;
+
+  /**
+   * The last mark that the client was sent. If the log no longer has that mark at the cursor, as after
+   * the database was restored, the client gets a snapshot. 0 skips that check.
+   *
+   * @generated from field: uint32 mark = 4;
+   */
+  mark: number;
+
+  /**
+   * Follows the session that a first message is creating, without waiting to hear its id. Read if
+   * session_id is empty. NOT_FOUND if there is still no such session after 2 seconds.
+   *
+   * @generated from field: string session_key = 5;
+   */
+  sessionKey: string;
+
+  /**
+   * With session_key: the agent, as it is given to SendMessage.
+   *
+   * @generated from field: string agent = 6;
+   */
+  agent: string;
+
+  /**
+   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   *
+   * @generated from field: string user_tag = 7;
+   */
+  userTag: string;
 };
 
 /**
@@ -1391,30 +1758,30 @@ export type SubscribeRequest = Message<"sidecall.v1.SubscribeRequest"> & {
  * Use `create(SubscribeRequestSchema)` to create a new message.
  */
 export const SubscribeRequestSchema: GenMessage<SubscribeRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 36);
+  messageDesc(file_sidecall_v1_session_service, 42);
 
 /**
- * The request of Poll.
+ * A session to look at, and how much of it the client already has.
  *
  * @generated from message sidecall.v1.PollRequest
  */
 export type PollRequest = Message<"sidecall.v1.PollRequest"> & {
   /**
-   * Required.
+   * Required, unless session_key is given.
    *
    * @generated from field: string session_id = 1;
    */
   sessionId: string;
 
   /**
-   * As in SubscribeRequest.
+   * The last cursor that the client applied. 0, or one that cannot be resumed, gives a snapshot.
    *
    * @generated from field: uint32 cursor = 2;
    */
   cursor: number;
 
   /**
-   * As in SubscribeRequest.
+   * Send each item whole once it has stopped streaming, and no delta, patch, end or feedback events.
    *
    * @generated from field: bool whole_items = 3;
    */
@@ -1426,6 +1793,34 @@ export type PollRequest = Message<"sidecall.v1.PollRequest"> & {
    * @generated from field: bool wait = 4;
    */
   wait: boolean;
+
+  /**
+   * The last mark that the client was sent. A mark that the log has lost gives a snapshot. May be 0.
+   *
+   * @generated from field: uint32 mark = 5;
+   */
+  mark: number;
+
+  /**
+   * Follows the session that a first message is creating. Read if session_id is empty.
+   *
+   * @generated from field: string session_key = 6;
+   */
+  sessionKey: string;
+
+  /**
+   * With session_key: the agent, as it is given to SendMessage.
+   *
+   * @generated from field: string agent = 7;
+   */
+  agent: string;
+
+  /**
+   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   *
+   * @generated from field: string user_tag = 8;
+   */
+  userTag: string;
 };
 
 /**
@@ -1433,10 +1828,10 @@ export type PollRequest = Message<"sidecall.v1.PollRequest"> & {
  * Use `create(PollRequestSchema)` to create a new message.
  */
 export const PollRequestSchema: GenMessage<PollRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 37);
+  messageDesc(file_sidecall_v1_session_service, 43);
 
 /**
- * The response of Poll.
+ * What has happened since the cursor.
  *
  * @generated from message sidecall.v1.PollResponse
  */
@@ -1454,15 +1849,26 @@ export type PollResponse = Message<"sidecall.v1.PollResponse"> & {
  * Use `create(PollResponseSchema)` to create a new message.
  */
 export const PollResponseSchema: GenMessage<PollResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 38);
+  messageDesc(file_sidecall_v1_session_service, 44);
 
 /**
  * Conversations with an agent. A command is stored before it is answered, and a refused command
  * changes nothing. A session that belongs to someone else is answered as a missing one: NOT_FOUND.
+ * An error may have an ErrorDetail, which gives its reason.
  *
  * @generated from service sidecall.v1.SessionService
  */
 export const SessionService: GenService<{
+  /**
+   * Gives the caller's tag, which ties later requests to this user. It stores nothing.
+   *
+   * @generated from rpc sidecall.v1.SessionService.GetUser
+   */
+  getUser: {
+    methodKind: "unary";
+    input: typeof GetUserRequestSchema;
+    output: typeof GetUserResponseSchema;
+  },
   /**
    * Adds a message from the user, creating the session if none is named.
    *
@@ -1495,6 +1901,30 @@ export const SessionService: GenService<{
     output: typeof ClaimToolCallResponseSchema;
   },
   /**
+   * Asks for a claim on a frontend call that the model is still writing, to save a round trip. If the
+   * model's step ends within 3 seconds and the call needs no approval, it starts under this claim, and
+   * its claim_id says so. On a call that is already requested, this is ClaimToolCall. On a call that
+   * another claim has reserved or started, or that awaits approval, it succeeds with no effect.
+   *
+   * @generated from rpc sidecall.v1.SessionService.ReserveToolCall
+   */
+  reserveToolCall: {
+    methodKind: "unary";
+    input: typeof ReserveToolCallRequestSchema;
+    output: typeof ReserveToolCallResponseSchema;
+  },
+  /**
+   * Gives up a claim or a reservation under which the handler has not started, and never will. The call
+   * is on offer again, and this claim cannot start it even if its request arrives later.
+   *
+   * @generated from rpc sidecall.v1.SessionService.ReleaseToolCall
+   */
+  releaseToolCall: {
+    methodKind: "unary";
+    input: typeof ReleaseToolCallRequestSchema;
+    output: typeof ReleaseToolCallResponseSchema;
+  },
+  /**
    * Settles a frontend or human call. ALREADY_EXISTS if it is settled.
    *
    * @generated from rpc sidecall.v1.SessionService.SubmitToolResult
@@ -1515,7 +1945,8 @@ export const SessionService: GenService<{
     output: typeof DecideApprovalResponseSchema;
   },
   /**
-   * Ends the run and withdraws the queue. Succeeds with no effect if the run has ended.
+   * Ends the run, withdraws the queue, and withdraws the named commands even if they have yet to arrive.
+   * Succeeds with no effect if the run has ended, or is a later one than the request names.
    *
    * @generated from rpc sidecall.v1.SessionService.StopRun
    */

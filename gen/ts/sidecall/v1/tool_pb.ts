@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/tool.proto.
  */
 export const file_sidecall_v1_tool: GenFile = /*@__PURE__*/
-  fileDesc("ChZzaWRlY2FsbC92MS90b29sLnByb3RvEgtzaWRlY2FsbC52MSL5AgoIVG9vbENhbGwSDwoHY2FsbF9pZBgBIAEoCRIMCgRuYW1lGAIgASgJEg0KBXRpdGxlGAMgASgJEiMKBG1vZGUYBCABKA4yFS5zaWRlY2FsbC52MS5Ub29sTW9kZRInCgZlZmZlY3QYBSABKA4yFy5zaWRlY2FsbC52MS5Ub29sRWZmZWN0EikKBXN0YXRlGAYgASgOMhouc2lkZWNhbGwudjEuVG9vbENhbGxTdGF0ZRISCgppbnB1dF9qc29uGAcgASgJEicKCGFwcHJvdmFsGAggASgLMhUuc2lkZWNhbGwudjEuQXBwcm92YWwSJwoGcmVzdWx0GAkgASgLMhcuc2lkZWNhbGwudjEuVG9vbFJlc3VsdBIOCgZyZWFzb24YCiABKAkSLwoLZXhwaXJlX3RpbWUYCyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEh8KBGZvcm0YDCABKAsyES5zaWRlY2FsbC52MS5Gb3JtIiwKBEZvcm0SDwoHbWVzc2FnZRgBIAEoCRITCgtzY2hlbWFfanNvbhgCIAEoCSJeCghBcHByb3ZhbBIQCghhcHByb3ZlZBgBIAEoCBIPCgd1c2VyX2lkGAIgASgJEi8KC2RlY2lkZV90aW1lGAMgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcCI1CgpUb29sUmVzdWx0Eg4KBHRleHQYASABKAlIABIOCgRqc29uGAIgASgJSABCBwoFdmFsdWUiggEKCE1hbmlmZXN0EhAKCHJldmlzaW9uGAEgASgNEigKBXRvb2xzGAIgAygLMhkuc2lkZWNhbGwudjEuTWFuaWZlc3RUb29sEg8KB3dpZGdldHMYAyADKAkSKQoHY29udGV4dBgEIAMoCzIYLnNpZGVjYWxsLnYxLlBhZ2VDb250ZXh0Ii8KC1BhZ2VDb250ZXh0EgwKBG5hbWUYASABKAkSEgoKdmFsdWVfanNvbhgCIAEoCSJrCgxNYW5pZmVzdFRvb2wSDAoEbmFtZRgBIAEoCRIaChJ1bmF2YWlsYWJsZV9yZWFzb24YAiABKAkSMQoLZGVjbGFyYXRpb24YAyABKAsyHC5zaWRlY2FsbC52MS5Ub29sRGVjbGFyYXRpb24iwgEKD1Rvb2xEZWNsYXJhdGlvbhITCgtkZXNjcmlwdGlvbhgBIAEoCRINCgV0aXRsZRgCIAEoCRIjCgRtb2RlGAMgASgOMhUuc2lkZWNhbGwudjEuVG9vbE1vZGUSJwoGZWZmZWN0GAQgASgOMhcuc2lkZWNhbGwudjEuVG9vbEVmZmVjdBIZChFpbnB1dF9zY2hlbWFfanNvbhgFIAEoCRIVCghhcHByb3ZhbBgGIAEoCEgAiAEBQgsKCV9hcHByb3ZhbCppCghUb29sTW9kZRIZChVUT09MX01PREVfVU5TUEVDSUZJRUQQABIWChJUT09MX01PREVfRlJPTlRFTkQQARITCg9UT09MX01PREVfSFVNQU4QAhIVChFUT09MX01PREVfQkFDS0VORBADKnkKClRvb2xFZmZlY3QSGwoXVE9PTF9FRkZFQ1RfVU5TUEVDSUZJRUQQABIZChVUT09MX0VGRkVDVF9SRUFEX09OTFkQARIYChRUT09MX0VGRkVDVF9NVVRBVElORxACEhkKFVRPT0xfRUZGRUNUX1NFTlNJVElWRRADKu4CCg1Ub29sQ2FsbFN0YXRlEh8KG1RPT0xfQ0FMTF9TVEFURV9VTlNQRUNJRklFRBAAEh0KGVRPT0xfQ0FMTF9TVEFURV9QUkVQQVJJTkcQARIlCiFUT09MX0NBTExfU1RBVEVfQVdBSVRJTkdfQVBQUk9WQUwQAhIdChlUT09MX0NBTExfU1RBVEVfUkVRVUVTVEVEEAMSHQoZVE9PTF9DQUxMX1NUQVRFX0VYRUNVVElORxAEEh0KGVRPT0xfQ0FMTF9TVEFURV9TVUNDRUVERUQQFBIaChZUT09MX0NBTExfU1RBVEVfRkFJTEVEEBUSGgoWVE9PTF9DQUxMX1NUQVRFX0RFTklFRBAWEh0KGVRPT0xfQ0FMTF9TVEFURV9DQU5DRUxMRUQQFxIdChlUT09MX0NBTExfU1RBVEVfVElNRURfT1VUEBgSIwofVE9PTF9DQUxMX1NUQVRFX09VVENPTUVfVU5LTk9XThAZQjxaOmdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL3YxO3NpZGVjYWxsdjFiBnByb3RvMw", [file_google_protobuf_timestamp]);
+  fileDesc("ChZzaWRlY2FsbC92MS90b29sLnByb3RvEgtzaWRlY2FsbC52MSLcAwoIVG9vbENhbGwSDwoHY2FsbF9pZBgBIAEoCRIMCgRuYW1lGAIgASgJEg0KBXRpdGxlGAMgASgJEiMKBG1vZGUYBCABKA4yFS5zaWRlY2FsbC52MS5Ub29sTW9kZRInCgZlZmZlY3QYBSABKA4yFy5zaWRlY2FsbC52MS5Ub29sRWZmZWN0EikKBXN0YXRlGAYgASgOMhouc2lkZWNhbGwudjEuVG9vbENhbGxTdGF0ZRISCgppbnB1dF9qc29uGAcgASgJEicKCGFwcHJvdmFsGAggASgLMhUuc2lkZWNhbGwudjEuQXBwcm92YWwSJwoGcmVzdWx0GAkgASgLMhcuc2lkZWNhbGwudjEuVG9vbFJlc3VsdBIOCgZyZWFzb24YCiABKAkSLwoLZXhwaXJlX3RpbWUYCyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEh8KBGZvcm0YDCABKAsyES5zaWRlY2FsbC52MS5Gb3JtEhAKCGNsYWltX2lkGA0gASgJEg0KBXNjb3BlGA4gASgJEhAKCGxvY2F0aW9uGA8gASgJEi4KDGNhbmNlbF9jYXVzZRgQIAEoDjIYLnNpZGVjYWxsLnYxLkNhbmNlbENhdXNlIiwKBEZvcm0SDwoHbWVzc2FnZRgBIAEoCRITCgtzY2hlbWFfanNvbhgCIAEoCSJeCghBcHByb3ZhbBIQCghhcHByb3ZlZBgBIAEoCBIPCgd1c2VyX2lkGAIgASgJEi8KC2RlY2lkZV90aW1lGAMgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcCI1CgpUb29sUmVzdWx0Eg4KBHRleHQYASABKAlIABIOCgRqc29uGAIgASgJSABCBwoFdmFsdWUiqgEKCE1hbmlmZXN0EhAKCHJldmlzaW9uGAEgASgNEigKBXRvb2xzGAIgAygLMhkuc2lkZWNhbGwudjEuTWFuaWZlc3RUb29sEg8KB3dpZGdldHMYAyADKAkSKQoHY29udGV4dBgEIAMoCzIYLnNpZGVjYWxsLnYxLlBhZ2VDb250ZXh0EhAKCGxvY2F0aW9uGAUgASgJEhQKDHRha2VzX2dyYW50cxgGIAEoCCIvCgtQYWdlQ29udGV4dBIMCgRuYW1lGAEgASgJEhIKCnZhbHVlX2pzb24YAiABKAkiegoMTWFuaWZlc3RUb29sEgwKBG5hbWUYASABKAkSGgoSdW5hdmFpbGFibGVfcmVhc29uGAIgASgJEjEKC2RlY2xhcmF0aW9uGAMgASgLMhwuc2lkZWNhbGwudjEuVG9vbERlY2xhcmF0aW9uEg0KBXNjb3BlGAQgASgJIsIBCg9Ub29sRGVjbGFyYXRpb24SEwoLZGVzY3JpcHRpb24YASABKAkSDQoFdGl0bGUYAiABKAkSIwoEbW9kZRgDIAEoDjIVLnNpZGVjYWxsLnYxLlRvb2xNb2RlEicKBmVmZmVjdBgEIAEoDjIXLnNpZGVjYWxsLnYxLlRvb2xFZmZlY3QSGQoRaW5wdXRfc2NoZW1hX2pzb24YBSABKAkSFQoIYXBwcm92YWwYBiABKAhIAIgBAUILCglfYXBwcm92YWwqaQoIVG9vbE1vZGUSGQoVVE9PTF9NT0RFX1VOU1BFQ0lGSUVEEAASFgoSVE9PTF9NT0RFX0ZST05URU5EEAESEwoPVE9PTF9NT0RFX0hVTUFOEAISFQoRVE9PTF9NT0RFX0JBQ0tFTkQQAyp5CgpUb29sRWZmZWN0EhsKF1RPT0xfRUZGRUNUX1VOU1BFQ0lGSUVEEAASGQoVVE9PTF9FRkZFQ1RfUkVBRF9PTkxZEAESGAoUVE9PTF9FRkZFQ1RfTVVUQVRJTkcQAhIZChVUT09MX0VGRkVDVF9TRU5TSVRJVkUQAyruAgoNVG9vbENhbGxTdGF0ZRIfChtUT09MX0NBTExfU1RBVEVfVU5TUEVDSUZJRUQQABIdChlUT09MX0NBTExfU1RBVEVfUFJFUEFSSU5HEAESJQohVE9PTF9DQUxMX1NUQVRFX0FXQUlUSU5HX0FQUFJPVkFMEAISHQoZVE9PTF9DQUxMX1NUQVRFX1JFUVVFU1RFRBADEh0KGVRPT0xfQ0FMTF9TVEFURV9FWEVDVVRJTkcQBBIdChlUT09MX0NBTExfU1RBVEVfU1VDQ0VFREVEEBQSGgoWVE9PTF9DQUxMX1NUQVRFX0ZBSUxFRBAVEhoKFlRPT0xfQ0FMTF9TVEFURV9ERU5JRUQQFhIdChlUT09MX0NBTExfU1RBVEVfQ0FOQ0VMTEVEEBcSHQoZVE9PTF9DQUxMX1NUQVRFX1RJTUVEX09VVBAYEiMKH1RPT0xfQ0FMTF9TVEFURV9PVVRDT01FX1VOS05PV04QGSpmCgtDYW5jZWxDYXVzZRIcChhDQU5DRUxfQ0FVU0VfVU5TUEVDSUZJRUQQABIcChhDQU5DRUxfQ0FVU0VfTkVXX01FU1NBR0UQARIbChdDQU5DRUxfQ0FVU0VfUEFHRV9NT1ZFRBACQjxaOmdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL3YxO3NpZGVjYWxsdjFiBnByb3RvMw", [file_google_protobuf_timestamp]);
 
 /**
  * One use of a tool by the model.
@@ -105,6 +105,39 @@ export type ToolCall = Message<"sidecall.v1.ToolCall"> & {
    * @generated from field: sidecall.v1.Form form = 12;
    */
   form?: Form | undefined;
+
+  /**
+   * The claim under which the server started this frontend call, with no ClaimToolCall: a reservation's,
+   * an approval's or, for a read-only call, the run's client_id. The client that finds its own claim on
+   * an executing call runs it, once. On a requested call, that client has let it go. Usually empty.
+   *
+   * @generated from field: string claim_id = 13;
+   */
+  claimId: string;
+
+  /**
+   * The tool's scope when the model was offered it. Only a client in the same scope may run the call.
+   * Empty if the page declared none.
+   *
+   * @generated from field: string scope = 14;
+   */
+  scope: string;
+
+  /**
+   * For a frontend call that changes something and has no scope: the page's location when the model was
+   * offered the tool, or when a person approved the call. A client with another location must not run
+   * it, unless a call of the same step moved the page. Empty means anywhere.
+   *
+   * @generated from field: string location = 15;
+   */
+  location: string;
+
+  /**
+   * Set on a cancelled call that never started, and that the model is invited to make again.
+   *
+   * @generated from field: sidecall.v1.CancelCause cancel_cause = 16;
+   */
+  cancelCause: CancelCause;
 };
 
 /**
@@ -248,6 +281,22 @@ export type Manifest = Message<"sidecall.v1.Manifest"> & {
    * @generated from field: repeated sidecall.v1.PageContext context = 4;
    */
   context: PageContext[];
+
+  /**
+   * Opaque, and different for each page: a hash of its URL. The model does not read it. Up to 128
+   * printable ASCII characters. Empty for a client that has no URL.
+   *
+   * @generated from field: string location = 5;
+   */
+  location: string;
+
+  /**
+   * Lets the server start read-only calls under this client's id, with no ClaimToolCall. The client has
+   * 2 seconds in which to send the result, or else ClaimToolCall with that id as the claim.
+   *
+   * @generated from field: bool takes_grants = 6;
+   */
+  takesGrants: boolean;
 };
 
 /**
@@ -312,6 +361,14 @@ export type ManifestTool = Message<"sidecall.v1.ManifestTool"> & {
    * @generated from field: sidecall.v1.ToolDeclaration declaration = 3;
    */
   declaration?: ToolDeclaration | undefined;
+
+  /**
+   * Opaque, and different for each thing that the tool may act on, such as each ticket. Up to 128
+   * printable ASCII characters. If empty, the manifest's location stands for it.
+   *
+   * @generated from field: string scope = 4;
+   */
+  scope: string;
 };
 
 /**
@@ -549,4 +606,38 @@ export enum ToolCallState {
  */
 export const ToolCallStateSchema: GenEnum<ToolCallState> = /*@__PURE__*/
   enumDesc(file_sidecall_v1_tool, 2);
+
+/**
+ * Why a call that may still be wanted was not run.
+ *
+ * @generated from enum sidecall.v1.CancelCause
+ */
+export enum CancelCause {
+  /**
+   * It was not cancelled, or was cancelled for good, as by Stop.
+   *
+   * @generated from enum value: CANCEL_CAUSE_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * The user sent a message first.
+   *
+   * @generated from enum value: CANCEL_CAUSE_NEW_MESSAGE = 1;
+   */
+  NEW_MESSAGE = 1,
+
+  /**
+   * The page left the call's scope or location first.
+   *
+   * @generated from enum value: CANCEL_CAUSE_PAGE_MOVED = 2;
+   */
+  PAGE_MOVED = 2,
+}
+
+/**
+ * Describes the enum sidecall.v1.CancelCause.
+ */
+export const CancelCauseSchema: GenEnum<CancelCause> = /*@__PURE__*/
+  enumDesc(file_sidecall_v1_tool, 3);
 

@@ -33,6 +33,8 @@ const (
 // reflection-formatted method names, remove the leading slash and convert the remaining slash to a
 // period.
 const (
+	// SessionServiceGetUserProcedure is the fully-qualified name of the SessionService's GetUser RPC.
+	SessionServiceGetUserProcedure = "/sidecall.v1.SessionService/GetUser"
 	// SessionServiceSendMessageProcedure is the fully-qualified name of the SessionService's
 	// SendMessage RPC.
 	SessionServiceSendMessageProcedure = "/sidecall.v1.SessionService/SendMessage"
@@ -42,6 +44,12 @@ const (
 	// SessionServiceClaimToolCallProcedure is the fully-qualified name of the SessionService's
 	// ClaimToolCall RPC.
 	SessionServiceClaimToolCallProcedure = "/sidecall.v1.SessionService/ClaimToolCall"
+	// SessionServiceReserveToolCallProcedure is the fully-qualified name of the SessionService's
+	// ReserveToolCall RPC.
+	SessionServiceReserveToolCallProcedure = "/sidecall.v1.SessionService/ReserveToolCall"
+	// SessionServiceReleaseToolCallProcedure is the fully-qualified name of the SessionService's
+	// ReleaseToolCall RPC.
+	SessionServiceReleaseToolCallProcedure = "/sidecall.v1.SessionService/ReleaseToolCall"
 	// SessionServiceSubmitToolResultProcedure is the fully-qualified name of the SessionService's
 	// SubmitToolResult RPC.
 	SessionServiceSubmitToolResultProcedure = "/sidecall.v1.SessionService/SubmitToolResult"
@@ -94,6 +102,8 @@ const (
 
 // SessionServiceClient is a client for the sidecall.v1.SessionService service.
 type SessionServiceClient interface {
+	// Gives the caller's tag, which ties later requests to this user. It stores nothing.
+	GetUser(context.Context, *v1.GetUserRequest) (*v1.GetUserResponse, error)
 	// Adds a message from the user, creating the session if none is named.
 	SendMessage(context.Context, *v1.SendMessageRequest) (*v1.SendMessageResponse, error)
 	// Tells the agent what the user did in a widget.
@@ -101,11 +111,20 @@ type SessionServiceClient interface {
 	// Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it, or if
 	// the tool has gone or changed since the call was made.
 	ClaimToolCall(context.Context, *v1.ClaimToolCallRequest) (*v1.ClaimToolCallResponse, error)
+	// Asks for a claim on a frontend call that the model is still writing, to save a round trip. If the
+	// model's step ends within 3 seconds and the call needs no approval, it starts under this claim, and
+	// its claim_id says so. On a call that is already requested, this is ClaimToolCall. On a call that
+	// another claim has reserved or started, or that awaits approval, it succeeds with no effect.
+	ReserveToolCall(context.Context, *v1.ReserveToolCallRequest) (*v1.ReserveToolCallResponse, error)
+	// Gives up a claim or a reservation under which the handler has not started, and never will. The call
+	// is on offer again, and this claim cannot start it even if its request arrives later.
+	ReleaseToolCall(context.Context, *v1.ReleaseToolCallRequest) (*v1.ReleaseToolCallResponse, error)
 	// Settles a frontend or human call. ALREADY_EXISTS if it is settled.
 	SubmitToolResult(context.Context, *v1.SubmitToolResultRequest) (*v1.SubmitToolResultResponse, error)
 	// Approves or denies a call. ALREADY_EXISTS if it is decided or settled.
 	DecideApproval(context.Context, *v1.DecideApprovalRequest) (*v1.DecideApprovalResponse, error)
-	// Ends the run and withdraws the queue. Succeeds with no effect if the run has ended.
+	// Ends the run, withdraws the queue, and withdraws the named commands even if they have yet to arrive.
+	// Succeeds with no effect if the run has ended, or is a later one than the request names.
 	StopRun(context.Context, *v1.StopRunRequest) (*v1.StopRunResponse, error)
 	// Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up
 	// to its last call that may have changed something are kept, so that no effect is repeated.
@@ -152,6 +171,13 @@ func NewSessionServiceClient(httpClient connect.HTTPClient, baseURL string, opts
 	baseURL = strings.TrimRight(baseURL, "/")
 	sessionServiceMethods := v1.File_sidecall_v1_session_service_proto.Services().ByName("SessionService").Methods()
 	return &sessionServiceClient{
+		getUser: connect.NewClient[v1.GetUserRequest, v1.GetUserResponse](
+			httpClient,
+			baseURL+SessionServiceGetUserProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("GetUser")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
 		sendMessage: connect.NewClient[v1.SendMessageRequest, v1.SendMessageResponse](
 			httpClient,
 			baseURL+SessionServiceSendMessageProcedure,
@@ -168,6 +194,20 @@ func NewSessionServiceClient(httpClient connect.HTTPClient, baseURL string, opts
 			httpClient,
 			baseURL+SessionServiceClaimToolCallProcedure,
 			connect.WithSchema(sessionServiceMethods.ByName("ClaimToolCall")),
+			connect.WithIdempotency(connect.IdempotencyIdempotent),
+			connect.WithClientOptions(opts...),
+		),
+		reserveToolCall: connect.NewClient[v1.ReserveToolCallRequest, v1.ReserveToolCallResponse](
+			httpClient,
+			baseURL+SessionServiceReserveToolCallProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("ReserveToolCall")),
+			connect.WithIdempotency(connect.IdempotencyIdempotent),
+			connect.WithClientOptions(opts...),
+		),
+		releaseToolCall: connect.NewClient[v1.ReleaseToolCallRequest, v1.ReleaseToolCallResponse](
+			httpClient,
+			baseURL+SessionServiceReleaseToolCallProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("ReleaseToolCall")),
 			connect.WithIdempotency(connect.IdempotencyIdempotent),
 			connect.WithClientOptions(opts...),
 		),
@@ -287,9 +327,12 @@ func NewSessionServiceClient(httpClient connect.HTTPClient, baseURL string, opts
 
 // sessionServiceClient implements SessionServiceClient.
 type sessionServiceClient struct {
+	getUser          *connect.Client[v1.GetUserRequest, v1.GetUserResponse]
 	sendMessage      *connect.Client[v1.SendMessageRequest, v1.SendMessageResponse]
 	sendAction       *connect.Client[v1.SendActionRequest, v1.SendActionResponse]
 	claimToolCall    *connect.Client[v1.ClaimToolCallRequest, v1.ClaimToolCallResponse]
+	reserveToolCall  *connect.Client[v1.ReserveToolCallRequest, v1.ReserveToolCallResponse]
+	releaseToolCall  *connect.Client[v1.ReleaseToolCallRequest, v1.ReleaseToolCallResponse]
 	submitToolResult *connect.Client[v1.SubmitToolResultRequest, v1.SubmitToolResultResponse]
 	decideApproval   *connect.Client[v1.DecideApprovalRequest, v1.DecideApprovalResponse]
 	stopRun          *connect.Client[v1.StopRunRequest, v1.StopRunResponse]
@@ -307,6 +350,15 @@ type sessionServiceClient struct {
 	listItems        *connect.Client[v1.ListItemsRequest, v1.ListItemsResponse]
 	subscribe        *connect.Client[v1.SubscribeRequest, v1.Update]
 	poll             *connect.Client[v1.PollRequest, v1.PollResponse]
+}
+
+// GetUser calls sidecall.v1.SessionService.GetUser.
+func (c *sessionServiceClient) GetUser(ctx context.Context, req *v1.GetUserRequest) (*v1.GetUserResponse, error) {
+	response, err := c.getUser.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
 }
 
 // SendMessage calls sidecall.v1.SessionService.SendMessage.
@@ -330,6 +382,24 @@ func (c *sessionServiceClient) SendAction(ctx context.Context, req *v1.SendActio
 // ClaimToolCall calls sidecall.v1.SessionService.ClaimToolCall.
 func (c *sessionServiceClient) ClaimToolCall(ctx context.Context, req *v1.ClaimToolCallRequest) (*v1.ClaimToolCallResponse, error) {
 	response, err := c.claimToolCall.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// ReserveToolCall calls sidecall.v1.SessionService.ReserveToolCall.
+func (c *sessionServiceClient) ReserveToolCall(ctx context.Context, req *v1.ReserveToolCallRequest) (*v1.ReserveToolCallResponse, error) {
+	response, err := c.reserveToolCall.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// ReleaseToolCall calls sidecall.v1.SessionService.ReleaseToolCall.
+func (c *sessionServiceClient) ReleaseToolCall(ctx context.Context, req *v1.ReleaseToolCallRequest) (*v1.ReleaseToolCallResponse, error) {
+	response, err := c.releaseToolCall.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -487,6 +557,8 @@ func (c *sessionServiceClient) Poll(ctx context.Context, req *v1.PollRequest) (*
 
 // SessionServiceHandler is an implementation of the sidecall.v1.SessionService service.
 type SessionServiceHandler interface {
+	// Gives the caller's tag, which ties later requests to this user. It stores nothing.
+	GetUser(context.Context, *v1.GetUserRequest) (*v1.GetUserResponse, error)
 	// Adds a message from the user, creating the session if none is named.
 	SendMessage(context.Context, *v1.SendMessageRequest) (*v1.SendMessageResponse, error)
 	// Tells the agent what the user did in a widget.
@@ -494,11 +566,20 @@ type SessionServiceHandler interface {
 	// Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it, or if
 	// the tool has gone or changed since the call was made.
 	ClaimToolCall(context.Context, *v1.ClaimToolCallRequest) (*v1.ClaimToolCallResponse, error)
+	// Asks for a claim on a frontend call that the model is still writing, to save a round trip. If the
+	// model's step ends within 3 seconds and the call needs no approval, it starts under this claim, and
+	// its claim_id says so. On a call that is already requested, this is ClaimToolCall. On a call that
+	// another claim has reserved or started, or that awaits approval, it succeeds with no effect.
+	ReserveToolCall(context.Context, *v1.ReserveToolCallRequest) (*v1.ReserveToolCallResponse, error)
+	// Gives up a claim or a reservation under which the handler has not started, and never will. The call
+	// is on offer again, and this claim cannot start it even if its request arrives later.
+	ReleaseToolCall(context.Context, *v1.ReleaseToolCallRequest) (*v1.ReleaseToolCallResponse, error)
 	// Settles a frontend or human call. ALREADY_EXISTS if it is settled.
 	SubmitToolResult(context.Context, *v1.SubmitToolResultRequest) (*v1.SubmitToolResultResponse, error)
 	// Approves or denies a call. ALREADY_EXISTS if it is decided or settled.
 	DecideApproval(context.Context, *v1.DecideApprovalRequest) (*v1.DecideApprovalResponse, error)
-	// Ends the run and withdraws the queue. Succeeds with no effect if the run has ended.
+	// Ends the run, withdraws the queue, and withdraws the named commands even if they have yet to arrive.
+	// Succeeds with no effect if the run has ended, or is a later one than the request names.
 	StopRun(context.Context, *v1.StopRunRequest) (*v1.StopRunResponse, error)
 	// Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up
 	// to its last call that may have changed something are kept, so that no effect is repeated.
@@ -541,6 +622,13 @@ type SessionServiceHandler interface {
 // and JSON codecs. They also support gzip compression.
 func NewSessionServiceHandler(svc SessionServiceHandler, opts ...connect.HandlerOption) (string, http.Handler) {
 	sessionServiceMethods := v1.File_sidecall_v1_session_service_proto.Services().ByName("SessionService").Methods()
+	sessionServiceGetUserHandler := connect.NewUnaryHandlerSimple(
+		SessionServiceGetUserProcedure,
+		svc.GetUser,
+		connect.WithSchema(sessionServiceMethods.ByName("GetUser")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
 	sessionServiceSendMessageHandler := connect.NewUnaryHandlerSimple(
 		SessionServiceSendMessageProcedure,
 		svc.SendMessage,
@@ -557,6 +645,20 @@ func NewSessionServiceHandler(svc SessionServiceHandler, opts ...connect.Handler
 		SessionServiceClaimToolCallProcedure,
 		svc.ClaimToolCall,
 		connect.WithSchema(sessionServiceMethods.ByName("ClaimToolCall")),
+		connect.WithIdempotency(connect.IdempotencyIdempotent),
+		connect.WithHandlerOptions(opts...),
+	)
+	sessionServiceReserveToolCallHandler := connect.NewUnaryHandlerSimple(
+		SessionServiceReserveToolCallProcedure,
+		svc.ReserveToolCall,
+		connect.WithSchema(sessionServiceMethods.ByName("ReserveToolCall")),
+		connect.WithIdempotency(connect.IdempotencyIdempotent),
+		connect.WithHandlerOptions(opts...),
+	)
+	sessionServiceReleaseToolCallHandler := connect.NewUnaryHandlerSimple(
+		SessionServiceReleaseToolCallProcedure,
+		svc.ReleaseToolCall,
+		connect.WithSchema(sessionServiceMethods.ByName("ReleaseToolCall")),
 		connect.WithIdempotency(connect.IdempotencyIdempotent),
 		connect.WithHandlerOptions(opts...),
 	)
@@ -673,12 +775,18 @@ func NewSessionServiceHandler(svc SessionServiceHandler, opts ...connect.Handler
 	)
 	return "/sidecall.v1.SessionService/", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
+		case SessionServiceGetUserProcedure:
+			sessionServiceGetUserHandler.ServeHTTP(w, r)
 		case SessionServiceSendMessageProcedure:
 			sessionServiceSendMessageHandler.ServeHTTP(w, r)
 		case SessionServiceSendActionProcedure:
 			sessionServiceSendActionHandler.ServeHTTP(w, r)
 		case SessionServiceClaimToolCallProcedure:
 			sessionServiceClaimToolCallHandler.ServeHTTP(w, r)
+		case SessionServiceReserveToolCallProcedure:
+			sessionServiceReserveToolCallHandler.ServeHTTP(w, r)
+		case SessionServiceReleaseToolCallProcedure:
+			sessionServiceReleaseToolCallHandler.ServeHTTP(w, r)
 		case SessionServiceSubmitToolResultProcedure:
 			sessionServiceSubmitToolResultHandler.ServeHTTP(w, r)
 		case SessionServiceDecideApprovalProcedure:
@@ -722,6 +830,10 @@ func NewSessionServiceHandler(svc SessionServiceHandler, opts ...connect.Handler
 // UnimplementedSessionServiceHandler returns CodeUnimplemented from all methods.
 type UnimplementedSessionServiceHandler struct{}
 
+func (UnimplementedSessionServiceHandler) GetUser(context.Context, *v1.GetUserRequest) (*v1.GetUserResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.GetUser is not implemented"))
+}
+
 func (UnimplementedSessionServiceHandler) SendMessage(context.Context, *v1.SendMessageRequest) (*v1.SendMessageResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.SendMessage is not implemented"))
 }
@@ -732,6 +844,14 @@ func (UnimplementedSessionServiceHandler) SendAction(context.Context, *v1.SendAc
 
 func (UnimplementedSessionServiceHandler) ClaimToolCall(context.Context, *v1.ClaimToolCallRequest) (*v1.ClaimToolCallResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.ClaimToolCall is not implemented"))
+}
+
+func (UnimplementedSessionServiceHandler) ReserveToolCall(context.Context, *v1.ReserveToolCallRequest) (*v1.ReserveToolCallResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.ReserveToolCall is not implemented"))
+}
+
+func (UnimplementedSessionServiceHandler) ReleaseToolCall(context.Context, *v1.ReleaseToolCallRequest) (*v1.ReleaseToolCallResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.ReleaseToolCall is not implemented"))
 }
 
 func (UnimplementedSessionServiceHandler) SubmitToolResult(context.Context, *v1.SubmitToolResultRequest) (*v1.SubmitToolResultResponse, error) {

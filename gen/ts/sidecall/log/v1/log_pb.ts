@@ -21,7 +21,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/log/v1/log.proto.
  */
 export const file_sidecall_log_v1_log: GenFile = /*@__PURE__*/
-  fileDesc("ChlzaWRlY2FsbC9sb2cvdjEvbG9nLnByb3RvEg9zaWRlY2FsbC5sb2cudjEikAIKBUVudHJ5EgwKBHRpbWUYASABKAESIgoGZXZlbnRzGAIgAygLMhIuc2lkZWNhbGwudjEuRXZlbnQSLQoHZGV0YWlscxgDIAMoCzIcLnNpZGVjYWxsLmxvZy52MS5JdGVtRGV0YWlscxIpCgdjb250cm9sGAQgASgLMhguc2lkZWNhbGwubG9nLnYxLkNvbnRyb2wSKwoIaWRlbnRpdHkYBSABKAsyGS5zaWRlY2FsbC5sb2cudjEuSWRlbnRpdHkSIwoEcGFnZRgGIAEoCzIVLnNpZGVjYWxsLmxvZy52MS5QYWdlEikKBHN0ZXAYByABKAsyGy5zaWRlY2FsbC5sb2cudjEuU3RlcFJlcG9ydCKCAgoESGVhZBIrCghpZGVudGl0eRgBIAEoCzIZLnNpZGVjYWxsLmxvZy52MS5JZGVudGl0eRIjCgRwYWdlGAIgASgLMhUuc2lkZWNhbGwubG9nLnYxLlBhZ2USKQoHY29udHJvbBgDIAEoCzIYLnNpZGVjYWxsLmxvZy52MS5Db250cm9sEh0KA3J1bhgEIAEoCzIQLnNpZGVjYWxsLnYxLlJ1bhIgCgVpdGVtcxgFIAMoCzIRLnNpZGVjYWxsLnYxLkl0ZW0SLQoHZGV0YWlscxgGIAMoCzIcLnNpZGVjYWxsLmxvZy52MS5JdGVtRGV0YWlscxINCgV0aXRsZRgHIAEoCSJcCgpTdG9yZWRJdGVtEh8KBGl0ZW0YASABKAsyES5zaWRlY2FsbC52MS5JdGVtEi0KB2RldGFpbHMYAiABKAsyHC5zaWRlY2FsbC5sb2cudjEuSXRlbURldGFpbHMicwoISWRlbnRpdHkSDQoFYWdlbnQYASABKAkSDwoHdXNlcl9pZBgCIAEoCRIRCgl0ZW5hbnRfaWQYAyABKAkSEwoLY2xhaW1zX2pzb24YBCABKAkSDgoGa2V5X2lkGAUgASgJEg8KB2FkZHJlc3MYBiABKAkiQgoEUGFnZRIRCgljbGllbnRfaWQYASABKAkSJwoIbWFuaWZlc3QYAiABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdCKsAgoHQ29udHJvbBIUCgxsYXN0X2l0ZW1faWQYASABKA0SFAoMbGFzdF9zdGVwX2lkGAIgASgNEhQKDHN0ZXBzX2luX3J1bhgDIAEoDRImCgZsZWFzZXMYBCADKAsyFi5zaWRlY2FsbC5sb2cudjEuTGVhc2USFwoPcHJvbXB0X3N0YXJ0X2lkGAUgASgNEhQKDGNvbXBhY3RfdGltZRgGIAEoARIZChFtZXRhZGF0YV9zdGFydF9pZBgHIAEoDRITCgthY3RpdmVfdGltZRgIIAEoARIeChZyZWZ1c2VkX2F0dGFjaG1lbnRfaWRzGAkgAygJEhMKC293ZXNfYW5zd2VyGAogASgIEiMKBnJhdGluZxgLIAEoDjITLnNpZGVjYWxsLnYxLlJhdGluZyJoCgVMZWFzZRIPCgdpdGVtX2lkGAEgASgNEg0KBXRva2VuGAIgASgJEhMKC2V4cGlyZV90aW1lGAMgASgBEhUKDWxvc3RfYXR0ZW1wdHMYBCABKA0SEwoLaGFuZGVkX292ZXIYBSABKAgigAIKC0l0ZW1EZXRhaWxzEg8KB2l0ZW1faWQYASABKA0SEAoIcHJvdmlkZXIYAiABKAkSHgoWcHJvdmlkZXJfbWV0YWRhdGFfanNvbhgDIAEoCRIYChBwcm92aWRlcl9jYWxsX2lkGAQgASgJEicKBnJlc3VsdBgFIAEoCzIXLnNpZGVjYWxsLnYxLlRvb2xSZXN1bHQSKwoGcG9saWN5GAYgASgLMhsuc2lkZWNhbGwubG9nLnYxLkNhbGxQb2xpY3kSEAoIYXR0ZW1wdHMYByABKA0SFQoNb3duZXJfaXRlbV9pZBgIIAEoDRIVCg1hZnRlcl9zdGVwX2lkGAkgASgNIoIBCgpDYWxsUG9saWN5EhIKCnRpbWVvdXRfbXMYASABKAESEgoKcmVwZWF0YWJsZRgCIAEoCBIXCg9leHBpcmVfYWZ0ZXJfbXMYAyABKAESGAoQZGVjbGFyZWRfYnlfcGFnZRgEIAEoCBIZChFpbnB1dF9zY2hlbWFfaGFzaBgFIAEoDCLzAQoKU3RlcFJlcG9ydBIPCgdzdGVwX2lkGAEgASgNEhAKCHByb3ZpZGVyGAIgASgJEhAKCG1vZGVsX2lkGAMgASgJEhIKCnNldHVwX2hhc2gYBCABKAwSFAoMaW5wdXRfdG9rZW5zGAUgASgNEhUKDW91dHB1dF90b2tlbnMYBiABKA0SFwoPcHJvbXB0X3N0YXJ0X2lkGAcgASgNEhkKEW1ldGFkYXRhX3N0YXJ0X2lkGAggASgNEh4KFnJlZnVzZWRfYXR0YWNobWVudF9pZHMYCSADKAkSGwoTY2FjaGVkX2lucHV0X3Rva2VucxgKIAEoDSIxCgVTZXR1cBIUCgxpbnN0cnVjdGlvbnMYASABKAkSEgoKdG9vbHNfanNvbhgCIAEoCUI7WjlnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC9sb2cvdjE7bG9ndjFiBnByb3RvMw", [file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool]);
+  fileDesc("ChlzaWRlY2FsbC9sb2cvdjEvbG9nLnByb3RvEg9zaWRlY2FsbC5sb2cudjEitQIKBUVudHJ5EgwKBHRpbWUYASABKAESIgoGZXZlbnRzGAIgAygLMhIuc2lkZWNhbGwudjEuRXZlbnQSLQoHZGV0YWlscxgDIAMoCzIcLnNpZGVjYWxsLmxvZy52MS5JdGVtRGV0YWlscxIpCgdjb250cm9sGAQgASgLMhguc2lkZWNhbGwubG9nLnYxLkNvbnRyb2wSKwoIaWRlbnRpdHkYBSABKAsyGS5zaWRlY2FsbC5sb2cudjEuSWRlbnRpdHkSIwoEcGFnZRgGIAEoCzIVLnNpZGVjYWxsLmxvZy52MS5QYWdlEikKBHN0ZXAYByABKAsyGy5zaWRlY2FsbC5sb2cudjEuU3RlcFJlcG9ydBIMCgRtYXJrGAggASgNEhUKDXByZXZpb3VzX21hcmsYCSABKA0ikAIKBEhlYWQSKwoIaWRlbnRpdHkYASABKAsyGS5zaWRlY2FsbC5sb2cudjEuSWRlbnRpdHkSIwoEcGFnZRgCIAEoCzIVLnNpZGVjYWxsLmxvZy52MS5QYWdlEikKB2NvbnRyb2wYAyABKAsyGC5zaWRlY2FsbC5sb2cudjEuQ29udHJvbBIdCgNydW4YBCABKAsyEC5zaWRlY2FsbC52MS5SdW4SIAoFaXRlbXMYBSADKAsyES5zaWRlY2FsbC52MS5JdGVtEi0KB2RldGFpbHMYBiADKAsyHC5zaWRlY2FsbC5sb2cudjEuSXRlbURldGFpbHMSDQoFdGl0bGUYByABKAkSDAoEbWFyaxgIIAEoDSJcCgpTdG9yZWRJdGVtEh8KBGl0ZW0YASABKAsyES5zaWRlY2FsbC52MS5JdGVtEi0KB2RldGFpbHMYAiABKAsyHC5zaWRlY2FsbC5sb2cudjEuSXRlbURldGFpbHMicwoISWRlbnRpdHkSDQoFYWdlbnQYASABKAkSDwoHdXNlcl9pZBgCIAEoCRIRCgl0ZW5hbnRfaWQYAyABKAkSEwoLY2xhaW1zX2pzb24YBCABKAkSDgoGa2V5X2lkGAUgASgJEg8KB2FkZHJlc3MYBiABKAkiQgoEUGFnZRIRCgljbGllbnRfaWQYASABKAkSJwoIbWFuaWZlc3QYAiABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdCLkAgoHQ29udHJvbBIUCgxsYXN0X2l0ZW1faWQYASABKA0SFAoMbGFzdF9zdGVwX2lkGAIgASgNEhQKDHN0ZXBzX2luX3J1bhgDIAEoDRImCgZsZWFzZXMYBCADKAsyFi5zaWRlY2FsbC5sb2cudjEuTGVhc2USFwoPcHJvbXB0X3N0YXJ0X2lkGAUgASgNEhQKDGNvbXBhY3RfdGltZRgGIAEoARIZChFtZXRhZGF0YV9zdGFydF9pZBgHIAEoDRITCgthY3RpdmVfdGltZRgIIAEoARIeChZyZWZ1c2VkX2F0dGFjaG1lbnRfaWRzGAkgAygJEhMKC293ZXNfYW5zd2VyGAogASgIEiMKBnJhdGluZxgLIAEoDjITLnNpZGVjYWxsLnYxLlJhdGluZxIXCg9ydW5fcmVxdWVzdF9pZHMYDCADKAkSHQoVd2l0aGRyYXduX3JlcXVlc3RfaWRzGA0gAygJImgKBUxlYXNlEg8KB2l0ZW1faWQYASABKA0SDQoFdG9rZW4YAiABKAkSEwoLZXhwaXJlX3RpbWUYAyABKAESFQoNbG9zdF9hdHRlbXB0cxgEIAEoDRITCgtoYW5kZWRfb3ZlchgFIAEoCCLPAgoLSXRlbURldGFpbHMSDwoHaXRlbV9pZBgBIAEoDRIQCghwcm92aWRlchgCIAEoCRIeChZwcm92aWRlcl9tZXRhZGF0YV9qc29uGAMgASgJEhgKEHByb3ZpZGVyX2NhbGxfaWQYBCABKAkSJwoGcmVzdWx0GAUgASgLMhcuc2lkZWNhbGwudjEuVG9vbFJlc3VsdBIrCgZwb2xpY3kYBiABKAsyGy5zaWRlY2FsbC5sb2cudjEuQ2FsbFBvbGljeRIQCghhdHRlbXB0cxgHIAEoDRIVCg1vd25lcl9pdGVtX2lkGAggASgNEhUKDWFmdGVyX3N0ZXBfaWQYCSABKA0SGQoRcmVzZXJ2ZWRfY2xhaW1faWQYCiABKAkSFgoOcmVzZXJ2ZWRfdW50aWwYCyABKAESGgoScmVsZWFzZWRfY2xhaW1faWRzGAwgAygJIoIBCgpDYWxsUG9saWN5EhIKCnRpbWVvdXRfbXMYASABKAESEgoKcmVwZWF0YWJsZRgCIAEoCBIXCg9leHBpcmVfYWZ0ZXJfbXMYAyABKAESGAoQZGVjbGFyZWRfYnlfcGFnZRgEIAEoCBIZChFpbnB1dF9zY2hlbWFfaGFzaBgFIAEoDCLzAQoKU3RlcFJlcG9ydBIPCgdzdGVwX2lkGAEgASgNEhAKCHByb3ZpZGVyGAIgASgJEhAKCG1vZGVsX2lkGAMgASgJEhIKCnNldHVwX2hhc2gYBCABKAwSFAoMaW5wdXRfdG9rZW5zGAUgASgNEhUKDW91dHB1dF90b2tlbnMYBiABKA0SFwoPcHJvbXB0X3N0YXJ0X2lkGAcgASgNEhkKEW1ldGFkYXRhX3N0YXJ0X2lkGAggASgNEh4KFnJlZnVzZWRfYXR0YWNobWVudF9pZHMYCSADKAkSGwoTY2FjaGVkX2lucHV0X3Rva2VucxgKIAEoDSIxCgVTZXR1cBIUCgxpbnN0cnVjdGlvbnMYASABKAkSEgoKdG9vbHNfanNvbhgCIAEoCUI7WjlnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC9sb2cvdjE7bG9ndjFiBnByb3RvMw", [file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool]);
 
 /**
  * One position in a session's log: all that one command or one flush of output changed.
@@ -77,6 +77,21 @@ export type Entry = Message<"sidecall.log.v1.Entry"> & {
    * @generated from field: sidecall.log.v1.StepReport step = 7;
    */
   step?: StepReport | undefined;
+
+  /**
+   * Random, so that it tells this entry from one that takes its place after a restore. 0 in an entry
+   * that only extends streaming items, and in entries of format 1.
+   *
+   * @generated from field: uint32 mark = 8;
+   */
+  mark: number;
+
+  /**
+   * In an entry with a mark: the last mark before it.
+   *
+   * @generated from field: uint32 previous_mark = 9;
+   */
+  previousMark: number;
 };
 
 /**
@@ -140,6 +155,13 @@ export type Head = Message<"sidecall.log.v1.Head"> & {
    * @generated from field: string title = 7;
    */
   title: string;
+
+  /**
+   * The last entry's mark.
+   *
+   * @generated from field: uint32 mark = 8;
+   */
+  mark: number;
 };
 
 /**
@@ -344,6 +366,20 @@ export type Control = Message<"sidecall.log.v1.Control"> & {
    * @generated from field: sidecall.v1.Rating rating = 11;
    */
   rating: Rating;
+
+  /**
+   * The request ids of the commands that began the current run.
+   *
+   * @generated from field: repeated string run_request_ids = 12;
+   */
+  runRequestIds: string[];
+
+  /**
+   * The latest request ids that StopRun withdrew before they arrived.
+   *
+   * @generated from field: repeated string withdrawn_request_ids = 13;
+   */
+  withdrawnRequestIds: string[];
 };
 
 /**
@@ -470,6 +506,27 @@ export type ItemDetails = Message<"sidecall.log.v1.ItemDetails"> & {
    * @generated from field: uint32 after_step_id = 9;
    */
   afterStepId: number;
+
+  /**
+   * The claim under which a frontend call starts if its step ends by reserved_until. May be empty.
+   *
+   * @generated from field: string reserved_claim_id = 10;
+   */
+  reservedClaimId: string;
+
+  /**
+   * When that reservation lapses.
+   *
+   * @generated from field: double reserved_until = 11;
+   */
+  reservedUntil: number;
+
+  /**
+   * The latest claims that were given up, and that so cannot start the call.
+   *
+   * @generated from field: repeated string released_claim_ids = 12;
+   */
+  releasedClaimIds: string[];
 };
 
 /**

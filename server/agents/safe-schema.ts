@@ -39,7 +39,7 @@ const checks = new Map(kept.flatMap(([keywords, check]) => keywords.map((keyword
  * could keep the server busy for ever, and one malformed keyword would fail every model request. The copy allows all
  * that the original does, so its author must still check each value.
  */
-export function tame(schema: JsonObject): JsonObject {
+export function safeSchemaFrom(schema: JsonObject): JsonObject {
   const hints = ["format", "pattern"].flatMap((key) => (isString(schema[key]) ? `(${key}: ${schema[key]})` : []));
   const { properties, prefixItems } = schema;
   const loosened = {
@@ -57,5 +57,5 @@ export function tame(schema: JsonObject): JsonObject {
     ...([schema.type].flat().includes("array") && { items: orAnything(schema.items) }),
   };
   const entries = Object.entries(loosened).filter(([keyword, value]) => checks.get(keyword)?.(value));
-  return mapSubschemas(Object.fromEntries(entries), tame);
+  return mapSubschemas(Object.fromEntries(entries), safeSchemaFrom);
 }

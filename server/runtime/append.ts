@@ -1,3 +1,4 @@
+import { randomInt } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { toBinary } from "@bufbuild/protobuf";
 import { EntrySchema, HeadSchema, type StoredItem, StoredItemSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
@@ -14,11 +15,19 @@ export interface Extras
   rewritten?: StoredItem;
 }
 
+/** A mark takes four bytes on the wire. */
+const markLimit = 2 ** 28;
+
 /** Turns a decided change into what the store takes, and the state that holds once it has. */
-export function seal(before: SessionState, change: Change, { rewritten, ...extras }: Extras) {
-  const next = { ...(extras.erases ? tombstoneOf(change.state, change.now) : change.state), seq: before.seq + 1 };
-  const append: Append = { sessionId: next.id, seq: next.seq, bytes: toBinary(EntrySchema, change.entry), ...extras };
-  if (change.onlyStreams && !extras.erases) return { state: next, append };
+export function appendFromChange(before: SessionState, change: Change, { rewritten, ...extras }: Extras) {
+  const isCheckpoint = !change.onlyStreams || extras.erases;
+  const mark = isCheckpoint ? randomInt(1, markLimit) : before.mark;
+  if (isCheckpoint) Object.assign(change.entry, { mark, previousMark: before.mark });
+  const decided = extras.erases ? tombstoneOf(change.state, change.now) : change.state;
+  const next = { ...decided, cursor: before.cursor + 1, mark };
+  const bytes = toBinary(EntrySchema, change.entry);
+  const append: Append = { sessionId: next.id, cursor: next.cursor, bytes, ...extras };
+  if (!isCheckpoint) return { state: next, append };
   const { state, finished } = takeFinished(next);
   if (rewritten) finished.push(rewritten);
   append.checkpoint = {
@@ -34,7 +43,8 @@ export function seal(before: SessionState, change: Change, { rewritten, ...extra
 }
 
 function listingOf({ identity, title, run, control }: SessionState): Listing | undefined {
-  if (!identity) return undefined;
+  // A session with no items holds only the Stop of its first message.
+  if (!identity || control.lastItemId === 0) return undefined;
   const { tenantId, userId, agent } = identity;
   const { rating, activeTime: updateTime } = control;
   return { tenantId, userId, agent, title, runState: run?.state ?? 0, rating, updateTime };

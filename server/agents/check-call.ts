@@ -18,7 +18,7 @@ export function timeoutOf({ timeoutMs = 60_000 }: Pick<Tool, "timeoutMs">): numb
 }
 
 /** Decides whether a call or a widget that the model wrote may go ahead, and whether a person must agree first. */
-export async function judge({ tool, schema, declaredByPage }: Offer, input: string, user: User): Promise<Verdict> {
+export async function checkCall({ tool, schema, declaredByPage }: Offer, input: string, user: User): Promise<Verdict> {
   let json: string;
   try {
     // A tool with no input is streamed as nothing at all.

@@ -1,0 +1,36 @@
+import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import * as limits from "../../sdk/contract/limits.js";
+import type { Change } from "./change.js";
+import { isActive, queueOf, stopRun } from "./run.js";
+import type { SessionState } from "./state.js";
+
+/** What the user had seen and sent when they pressed Stop. */
+export interface Stop {
+  /** If undefined, whatever is running. */
+  turnId?: number;
+  withdrawnRequestIds: readonly string[];
+}
+
+/** How long a session lasts that holds nothing but the Stop of its first message. */
+const emptySessionMs = 24 * 60 * 60_000;
+
+/** Whether the run in progress is one that this Stop was meant for, however late it has come. */
+export function endsRun(state: SessionState, { turnId, withdrawnRequestIds }: Stop): boolean {
+  if (!isActive(state)) return false;
+  if (turnId === undefined || turnId === state.run?.turnId) return true;
+  return state.control.runRequestIds.some((id) => withdrawnRequestIds.includes(id));
+}
+
+/** `stillToCome` are the withdrawn commands that have not arrived. */
+export function stop(change: Change, given: Stop, stillToCome: readonly string[]): void {
+  if (endsRun(change.state, given)) stopRun(change);
+  for (const item of queueOf(change.state)) {
+    if (given.withdrawnRequestIds.includes(item.requestId)) change.put({ ...item, state: ItemState.WITHDRAWN });
+  }
+  if (stillToCome.length === 0) return;
+  const { withdrawnRequestIds, lastItemId } = change.state.control;
+  change.setControl({
+    withdrawnRequestIds: [...new Set([...withdrawnRequestIds, ...stillToCome])].slice(-limits.withdrawnRequests),
+    ...(lastItemId === 0 && { compactTime: change.now + emptySessionMs }),
+  });
+}
