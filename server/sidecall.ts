@@ -4,6 +4,7 @@ import type { Guard } from "./access/guards.js";
 import { type Authenticate, checkedUser, type Principal } from "./access/identity.js";
 import type { Keys } from "./access/keys.js";
 import { checkLimits, type Limits } from "./access/limiter.js";
+import { createRefusalLog, withRefusalLog } from "./access/refusal-log.js";
 import { createActivity } from "./admin/activity.js";
 import { consoleRoutes } from "./admin/console-routes.js";
 import { adminRoutes } from "./admin/routes.js";
@@ -12,7 +13,7 @@ import { checkAgent } from "./agents/toolbox.js";
 import { createCore } from "./core.js";
 import { createReport, type Logger } from "./diagnostics.js";
 import { assetRoute } from "./rpc/assets.js";
-import { type CorsOptions, createCors } from "./rpc/cors.js";
+import { type CorsOptions, checkCors, createCors } from "./rpc/cors.js";
 import type { Adapter } from "./rpc/endpoint.js";
 import { createHandlers, type FetchHandler, type NodeHandler } from "./rpc/http.js";
 import { createLocalClient, type SessionClient } from "./rpc/local-client.js";
@@ -101,7 +102,7 @@ export function createSidecall(options: SidecallOptions): Sidecall {
     throw new Error('`telemetry` must be openTelemetry() from "sidecall/otel".');
   }
   checkLimits(options.limits ?? {});
-  const cors = createCors(options.cors, (origin) => core.keys.namesOrigin(origin));
+  checkCors(options.cors);
   const addressOf = createAddressOf(options.trustedProxies);
   const endpoints = Object.assign({}, ...adapters.map((adapter) => adapter({ agents: [...agents.keys()] })));
 
@@ -114,8 +115,10 @@ export function createSidecall(options: SidecallOptions): Sidecall {
   const activity = createActivity(store, report, options.waitUntil);
   const core = createCore({ ...options, agents, store, report, retentionMs, activity, observer });
   const { create, list, revoke, find: findKey } = core.keys;
+  const refusals = createRefusalLog(report);
+  const cors = createCors(options.cors, core.keys, refusals);
   const routes = new Map([
-    ...sessionRoutes(core, endpoints, authenticate, { findKey }),
+    ...sessionRoutes(core, endpoints, withRefusalLog(authenticate, refusals), { findKey }),
     ...adminRoutes(core.runtime, core.keys, activity),
     ...(options.console === false ? [] : consoleRoutes()),
     ["/embed.js", assetRoute("embed.js", embedHeaders)],

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import querystring from "node:querystring";
 import { Code } from "@connectrpc/connect";
+import { ErrorReason } from "../../gen/ts/sidecall/v1/error_pb.js";
 import { Refusal } from "../refusal.js";
 import {
   type Authenticate,
@@ -33,28 +34,41 @@ export function authenticateKeys({ identify }: KeyAuthOptions = {}): Authenticat
 
   return async (request, context): Promise<Principal | null> => {
     const { headers } = request;
-    const bearer = bearerOf(headers);
-    const token = headers.get("Sidecall-Key") ?? (isKeyToken(bearer) ? bearer : undefined);
+    const token = keyTokenOf(headers);
     if (token === undefined) return null;
-    const key = await liveKey(context, token);
+    const key = await chatKey(context, token, headers.get("Origin"));
     const scope = { tenantId: key.tenantId, keyId: key.id, agents: key.agents.length > 0 ? key.agents : undefined };
-    const origin = headers.get("Origin");
-    if (key.kind === "management") throw forbidden("a management token cannot chat: use a publishable or secret key");
-    if (key.kind === "secret") {
-      if (origin) throw forbidden("a secret key must never be in a page: revoke it, and use a publishable key");
-      return { ...scope, userId: namedUser(headers), trusted: true };
-    }
-    if (!origin) throw forbidden("a publishable key needs the Origin header, which browsers send");
-    if (!key.origins.includes(origin)) throw forbidden(`this key may not be used from ${origin.slice(0, 100)}`);
+    if (key.kind === "secret") return { ...scope, userId: namedUser(headers), trusted: true };
+    const bearer = bearerOf(headers);
     const user = bearer && bearer !== token ? await signedIn(request, context, key) : { userId: visitor(headers) };
     return user && { ...scope, ...user };
   };
 }
 
+export function keyTokenOf(headers: Headers): string | undefined {
+  const bearer = bearerOf(headers);
+  return headers.get("Sidecall-Key") ?? (isKeyToken(bearer) ? bearer : undefined);
+}
+
+/** The key that has this token, if it may chat from this origin. */
+export async function chatKey(context: AuthenticateContext, token: string, origin: string | null): Promise<Key> {
+  const key = await liveKey(context, token);
+  if (key.kind === "management") throw forbidden("a management token cannot chat: use a publishable or secret key");
+  if (key.kind === "secret") {
+    if (origin) throw forbidden("a secret key must never be in a page: revoke it, and use a publishable key");
+    return key;
+  }
+  if (!origin) throw forbidden("a publishable key needs the Origin header, which browsers send");
+  if (!key.origins.includes(origin)) {
+    throw forbidden(`this key may not be used from ${origin.slice(0, 100)}`, ErrorReason.ORIGIN_NOT_ALLOWED);
+  }
+  return key;
+}
+
 export async function liveKey({ findKey }: AuthenticateContext, token: string): Promise<Key> {
   const key = await findKey(token);
-  if (!key) throw unknown("the key is not known");
-  if (key.revokeTime) throw unknown("the key has been revoked");
+  if (!key) throw unknown("the key is not known", ErrorReason.KEY_UNKNOWN);
+  if (key.revokeTime) throw unknown("the key has been revoked", ErrorReason.KEY_REVOKED);
   return key;
 }
 
@@ -74,10 +88,10 @@ function namedUser(headers: Headers): string {
   return userId;
 }
 
-function unknown(message: string): Refusal {
-  return new Refusal(message, Code.Unauthenticated);
+function unknown(message: string, reason?: ErrorReason): Refusal {
+  return new Refusal(message, Code.Unauthenticated, reason);
 }
 
-function forbidden(message: string): Refusal {
-  return new Refusal(message, Code.PermissionDenied);
+function forbidden(message: string, reason?: ErrorReason): Refusal {
+  return new Refusal(message, Code.PermissionDenied, reason);
 }

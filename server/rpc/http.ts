@@ -77,7 +77,9 @@ export function createHandlers(options: HttpOptions): { node: NodeHandler; fetch
     let allowing: Record<string, string> | undefined;
     let response: Reply;
     try {
-      if (route?.isForPages) allowing = await cors(request);
+      const verdict = route?.isForPages ? await cors(request) : {};
+      allowing = verdict.headers;
+      if (verdict.refusal) throw verdict.refusal;
       response = allowing && request.method === "OPTIONS" ? { status: 204 } : await answer(route, request, address);
     } catch (error) {
       response = errorResponse(request, safeError(error, report));

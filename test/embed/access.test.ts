@@ -45,18 +45,10 @@ test("a page on another origin has its cart read, and the conversation follows t
   await expectText(chat.log).toMatch(/^hello\s+Heard hello$/);
 });
 
-test("an origin that the key does not list is blocked", { timeout: 60_000 }, async ({ context }) => {
-  // Not the `page` fixture, since the browser reports each blocked request as an error.
-  const page = await context.newPage();
-  const site = await startSite({ isListed: false });
-  const chat = await visit(page, site);
+test("an origin that the key does not list is refused, and told why", async ({ page }) => {
+  const chat = await visit(page, await startSite({ isListed: false }));
   await chat.say("hello");
-  // The pauses between its attempts alone come to as much as 8 s.
-  await expect
-    .poll(() => chat.log.getByRole("alert").allInnerTexts(), { timeout: 30_000 })
-    .toEqual(["Not sent: The assistant cannot be reached."]);
-  expect(new Set(site.calls.map(({ request }) => request.method))).toEqual(new Set(["OPTIONS"]));
-  await page.close();
+  await expectText(chat.log.getByRole("alert")).toMatch(/^Not sent: this key may not be used from http/);
 });
 
 test("revoking the key ends the stream, and the chat says so", async ({ page }) => {

@@ -136,9 +136,6 @@ test("CORS lets in only listed origins, and a key's origin only with a key and w
   expect(await preflight(app, origin, "content-type,sidecall-key")).toEqual([origin, null]);
   expect(await preflight(app, origin)).toEqual([null, null]);
   expect(await preflight(app, listed, "authorization", "sidecall.admin.v1.KeyService/ListKeys")).toEqual([null, null]);
-  for (const other of ["null", "%", "https://shop.exampl", "https://shop_example", "http://shop.example"]) {
-    expect(await preflight(app, other, "sidecall-key"), other).toEqual([null, null]);
-  }
 });
 
 test.each([
