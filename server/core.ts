@@ -5,15 +5,15 @@ import { createLimiter, type Limits } from "./access/limiter.js";
 import { watchRevocations } from "./access/revocations.js";
 import type { Activity } from "./admin/activity.js";
 import type { Agent } from "./agents/agent.js";
+import { createSessionService } from "./commands/service.js";
 import type { Report } from "./diagnostics.js";
-import { createSessionService } from "./rpc/service.js";
 import { createAnnouncer, type OnEvent } from "./runtime/announce.js";
 import { createFeeds, type Feeds } from "./runtime/feed.js";
 import { createJournal } from "./runtime/journal.js";
+import type { Observer } from "./runtime/observer.js";
 import { createWorker, type WorkerOptions } from "./runtime/worker.js";
 import { createCounters } from "./store/counters.js";
 import type { Store } from "./store/store.js";
-import type { Observer } from "./telemetry/telemetry.js";
 
 export interface CoreOptions extends WorkerOptions {
   agents: ReadonlyMap<string, Agent>;

@@ -19,13 +19,13 @@ export type {
   WidgetHandle,
 } from "./agents/agent.js";
 export { defineAgent, implement, ToolError } from "./agents/agent.js";
+export type { SessionClient } from "./commands/local-client.js";
 export type { Logger } from "./diagnostics.js";
+export type { CorsOptions } from "./http/cors.js";
+export type { Adapter, Endpoint, EndpointRequest } from "./http/endpoint.js";
+export type { FetchHandler, NodeHandler } from "./http/http.js";
 export type { LanguageModel, ModelOptions } from "./models/language-model.js";
-export type { CorsOptions } from "./rpc/cors.js";
-export type { Adapter, Endpoint, EndpointRequest } from "./rpc/endpoint.js";
-export type { FetchHandler, NodeHandler } from "./rpc/http.js";
-export type { SessionClient } from "./rpc/local-client.js";
 export type { OnEvent, SessionEvent } from "./runtime/announce.js";
+export type { Telemetry } from "./runtime/observer.js";
 export type { Sidecall, SidecallOptions } from "./sidecall.js";
 export { createSidecall } from "./sidecall.js";
-export type { Telemetry } from "./telemetry/telemetry.js";

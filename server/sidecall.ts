@@ -10,17 +10,17 @@ import { consoleRoutes } from "./admin/console-routes.js";
 import { adminRoutes } from "./admin/routes.js";
 import type { Agent } from "./agents/agent.js";
 import { checkAgent } from "./agents/toolbox.js";
+import { createLocalClient, type SessionClient } from "./commands/local-client.js";
 import { createCore } from "./core.js";
 import { createReport, type Logger } from "./diagnostics.js";
-import { assetRoute } from "./rpc/assets.js";
-import { type CorsOptions, checkCors, createCors } from "./rpc/cors.js";
-import type { Adapter } from "./rpc/endpoint.js";
-import { createHandlers, type FetchHandler, type NodeHandler } from "./rpc/http.js";
-import { createLocalClient, type SessionClient } from "./rpc/local-client.js";
-import { sessionRoutes } from "./rpc/session-routes.js";
+import { assetRoute } from "./http/assets.js";
+import { type CorsOptions, checkCors, createCors } from "./http/cors.js";
+import type { Adapter } from "./http/endpoint.js";
+import { createHandlers, type FetchHandler, type NodeHandler } from "./http/http.js";
+import { sessionRoutes } from "./http/session-routes.js";
 import type { OnEvent } from "./runtime/announce.js";
+import type { Telemetry } from "./runtime/observer.js";
 import { openStore } from "./store/open.js";
-import type { Telemetry } from "./telemetry/telemetry.js";
 
 export interface SidecallOptions {
   /** By name. A client may leave the name out if there is only one. */

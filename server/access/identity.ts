@@ -8,7 +8,6 @@ import { excess } from "../../sdk/contract/text-size.js";
 import type { User } from "../../sdk/contract/tool.js";
 import type { SessionState } from "../engine/state.js";
 import { InvalidValue, Refusal } from "../refusal.js";
-import type { Journal } from "../runtime/journal.js";
 import type { Key } from "./keys.js";
 
 /** A user, and what this request of theirs may do. */
@@ -101,7 +100,11 @@ export function isSessionId(text: string): boolean {
 }
 
 /** The one check of ownership. Someone else's session gets the same answer as a missing one. */
-export async function ownedSession(journal: Journal, sessionId: string, user: Principal): Promise<SessionState> {
+export async function ownedSession(
+  journal: { read(id: string): Promise<SessionState | undefined> },
+  sessionId: string,
+  user: Principal,
+): Promise<SessionState> {
   if (!sessionId) throw new Refusal("session_id is required", Code.InvalidArgument);
   const state = isSessionId(sessionId) ? await journal.read(sessionId) : undefined;
   const isOwner = state?.identity?.userId === user.userId && state.identity.tenantId === (user.tenantId ?? "");

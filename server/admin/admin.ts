@@ -1,10 +1,10 @@
 import { Code } from "@connectrpc/connect";
 import { isSessionId } from "../access/identity.js";
 import type { Keys } from "../access/keys.js";
+import { required } from "../commands/checks.js";
+import type { Runtime } from "../commands/command.js";
 import type { SessionState } from "../engine/state.js";
 import { Refusal } from "../refusal.js";
-import { required } from "../rpc/checks.js";
-import type { Runtime } from "../rpc/command.js";
 import type { Activity } from "./activity.js";
 
 /** What a management token reaches. */

@@ -1,5 +1,5 @@
-import { assetRoute } from "../rpc/assets.js";
-import type { Route } from "../rpc/http.js";
+import { assetRoute } from "../http/assets.js";
+import type { Route } from "../http/http.js";
 
 // The page holds a management token and shows what strangers wrote, so it may run and reach only its own server.
 const policy = [

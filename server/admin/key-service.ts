@@ -7,9 +7,9 @@ import {
 } from "../../gen/ts/sidecall/admin/v1/key_service_pb.js";
 import { nameOf } from "../../sdk/contract/wire-names.js";
 import type { Key } from "../access/keys.js";
+import { quoted } from "../commands/checks.js";
+import { pageSizeOf, readPageToken } from "../commands/paging.js";
 import { InvalidValue } from "../refusal.js";
-import { quoted } from "../rpc/checks.js";
-import { pageSizeOf, readPageToken } from "../rpc/paging.js";
 import { type Admin, reach } from "./admin.js";
 
 const wireKinds = { publishable: WireKind.PUBLISHABLE, secret: WireKind.SECRET, management: WireKind.MANAGEMENT };

@@ -4,11 +4,11 @@ import { KeyService } from "../../gen/ts/sidecall/admin/v1/key_service_pb.js";
 import { liveKey } from "../access/authenticate-keys.js";
 import { bearerOf } from "../access/identity.js";
 import type { KeyRing } from "../access/keys.js";
+import type { Runtime } from "../commands/command.js";
+import { safeError } from "../commands/safe-error.js";
+import type { Route } from "../http/http.js";
+import { type Admit, createRouter, rpcRoute } from "../http/rpc-routes.js";
 import { Refusal } from "../refusal.js";
-import type { Runtime } from "../rpc/command.js";
-import { safeError } from "../rpc/errors.js";
-import type { Route } from "../rpc/http.js";
-import { type Admit, createRouter, rpcRoute } from "../rpc/rpc-routes.js";
 import type { Activity } from "./activity.js";
 import type { Admin } from "./admin.js";
 

@@ -5,9 +5,9 @@ import type {
 } from "../../gen/ts/sidecall/admin/v1/inspect_service_pb.js";
 import { checkName } from "../access/identity.js";
 import { streamLifeMs } from "../access/limiter.js";
+import { pageOfListings } from "../commands/sessions.js";
 import { exportLines } from "../replay/export.js";
 import { createRecordReader } from "../replay/records.js";
-import { pageOfListings } from "../rpc/sessions.js";
 import { heartbeatMs } from "../runtime/feed.js";
 import type { StoredEntry } from "../store/store.js";
 import { type Admin, reach, reachedSession } from "./admin.js";

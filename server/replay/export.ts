@@ -9,9 +9,9 @@ import {
 import { SetupSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { printable, textFromExportLine } from "../../sdk/printable.js";
 import { isSessionId } from "../access/identity.js";
+import { quoted } from "../commands/checks.js";
 import { attachmentsOf } from "../models/history.js";
 import { Refusal } from "../refusal.js";
-import { quoted } from "../rpc/checks.js";
 import { readAttachment } from "../store/attachments.js";
 import type { Store } from "../store/store.js";
 import { type ReadOptions, readRecords } from "./records.js";

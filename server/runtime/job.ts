@@ -4,8 +4,8 @@ import type { Agent, AgentContext } from "../agents/agent.js";
 import type { Report } from "../diagnostics.js";
 import type { SessionState } from "../engine/state.js";
 import type { Store } from "../store/store.js";
-import type { Observer } from "../telemetry/telemetry.js";
 import type { Journal } from "./journal.js";
+import type { Observer } from "./observer.js";
 import type { Output } from "./output.js";
 
 /** What commands and jobs share. */

@@ -5,12 +5,12 @@ import { callOf } from "../../sdk/timeline/calls.js";
 import type { Change } from "../engine/change.js";
 import { isActive } from "../engine/run.js";
 import { happeningsOf } from "../runtime/announce.js";
+import type { Telemetry } from "../runtime/observer.js";
 import { type CallTracing, traceCall } from "./call-spans.js";
 import { endsRunInFailure } from "./facts.js";
 import { createInstruments } from "./instruments.js";
 import { providerNameOf, traceModelRequest } from "./model-span.js";
 import { createRunSpans, markFailed, type RunSpan, type RunSpans } from "./run-spans.js";
-import type { Telemetry } from "./telemetry.js";
 
 export interface OpenTelemetryOptions {
   /** Defaults to the global one. */

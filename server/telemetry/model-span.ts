@@ -1,8 +1,8 @@
 import { type Attributes, type Context, context, SpanKind, type Tracer, trace } from "@opentelemetry/api";
 import type { FinishPart } from "../models/language-model.js";
+import type { ModelRequest } from "../runtime/observer.js";
 import type { Instruments } from "./instruments.js";
 import { markFailed } from "./run-spans.js";
-import type { ModelRequest } from "./telemetry.js";
 
 /** The conventions' names, where the AI SDK's differ. */
 const providerNames: [RegExp, string][] = [

@@ -93,7 +93,7 @@ const mutants = [
   },
   {
     name: "a command writes to a deleted session",
-    file: "server/rpc/command.ts",
+    file: "server/commands/command.ts",
     from: "if (isDeleted(change.state)) throw missingSession();",
     to: "",
     breaks: "a deleted session stays deleted",

@@ -2,7 +2,7 @@ import { create, type DescMessage, type DescMethod, fromBinary, toBinary } from 
 import { Code, ConnectError, createContextValues } from "@connectrpc/connect";
 import { SessionService } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import type { SessionStub } from "../../sdk/client/api.js";
-import { userKey } from "../../server/rpc/service.js";
+import { userKey } from "../../server/commands/service.js";
 import { checkAcknowledged } from "./checks.js";
 import type { Host } from "./clock.js";
 import { below } from "./random.js";

@@ -1,6 +1,6 @@
+import type { SessionServiceImpl } from "../../server/commands/service.js";
 import { createCore } from "../../server/core.js";
 import { createReport } from "../../server/diagnostics.js";
-import type { SessionServiceImpl } from "../../server/rpc/service.js";
 import { createAgent } from "./agent.js";
 import { type Host, on } from "./clock.js";
 import { connectStore, type StoreLink } from "./database.js";

@@ -4,7 +4,7 @@ import type { SubmitToolResultRequest } from "../../../gen/ts/sidecall/v1/sessio
 import { type Manifest, type ToolCall, ToolMode } from "../../../gen/ts/sidecall/v1/tool_pb.js";
 import { asReason } from "../../../sdk/contract/text-size.js";
 import { isSettled } from "../../../sdk/timeline/calls.js";
-import type { SessionClient } from "../../rpc/local-client.js";
+import type { SessionClient } from "../../commands/local-client.js";
 import { hasCode, ignoring, invalid } from "./errors.js";
 import { readToolCallId } from "./ids.js";
 import { isJson } from "./input.js";

@@ -3,7 +3,7 @@ import { Code, type ConnectError } from "@connectrpc/connect";
 import { RunState, type Session } from "../../../gen/ts/sidecall/v1/session_pb.js";
 import type { Manifest } from "../../../gen/ts/sidecall/v1/tool_pb.js";
 import { callsOf } from "../../../sdk/timeline/calls.js";
-import type { SessionClient } from "../../rpc/local-client.js";
+import type { SessionClient } from "../../commands/local-client.js";
 import { giveResults, resume } from "./answers.js";
 import { hasCode, ignoring, invalid } from "./errors.js";
 import { keyOf } from "./ids.js";

@@ -4,7 +4,7 @@ import { Code } from "@connectrpc/connect";
 import type { Item } from "../../../gen/ts/sidecall/v1/timeline_pb.js";
 import { type ToolCall, ToolCallState, ToolMode } from "../../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf, isSettled, waitsForPage } from "../../../sdk/timeline/calls.js";
-import type { SessionClient } from "../../rpc/local-client.js";
+import type { SessionClient } from "../../commands/local-client.js";
 import { approvalSchema } from "./answers.js";
 import { ignoring } from "./errors.js";
 import { newClaimId, toolCallIdOf } from "./ids.js";

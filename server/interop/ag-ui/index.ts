@@ -1,6 +1,6 @@
 import type { AGUIEvent } from "@ag-ui/core";
 import { EventEncoder } from "@ag-ui/encoder";
-import type { Adapter, Endpoint } from "../../rpc/endpoint.js";
+import type { Adapter, Endpoint } from "../../http/endpoint.js";
 import { takeRequest } from "./commands.js";
 import { manifestOf, readInput } from "./input.js";
 import { reply } from "./reply.js";

@@ -6,7 +6,7 @@ import { RunState, type Session } from "../../../gen/ts/sidecall/v1/session_pb.j
 import { ToolCallState, ToolMode } from "../../../gen/ts/sidecall/v1/tool_pb.js";
 import { callsOf } from "../../../sdk/timeline/calls.js";
 import { applyEvents, type Timeline } from "../../../sdk/timeline/reducer.js";
-import type { SessionClient } from "../../rpc/local-client.js";
+import type { SessionClient } from "../../commands/local-client.js";
 import type { RequestOutcome } from "./commands.js";
 import { frontEndOf } from "./front-end.js";
 import { handOver } from "./hand-over.js";

@@ -4,7 +4,7 @@ import { type Item, ItemState } from "../../../gen/ts/sidecall/v1/timeline_pb.js
 import { type ToolCall, ToolMode } from "../../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf, isSettled } from "../../../sdk/timeline/calls.js";
 import { mergeItems } from "../../../sdk/timeline/reducer.js";
-import type { SessionClient } from "../../rpc/local-client.js";
+import type { SessionClient } from "../../commands/local-client.js";
 import type { FrontEnd } from "./front-end.js";
 import { activityOf, messageIdOf, resultOf, textOf } from "./messages.js";
 

@@ -1,4 +1,4 @@
-import { createContextKey, type ServiceImpl } from "@connectrpc/connect";
+import { createContextKey, type HandlerContext, type ServiceImpl } from "@connectrpc/connect";
 import type { Update } from "../../gen/ts/sidecall/v1/event_pb.js";
 import type {
   SessionService,
@@ -11,14 +11,15 @@ import { getAttachment, uploadAttachment } from "./attachments.js";
 import { claimToolCall, decideApproval, releaseToolCall, reserveToolCall, submitToolResult } from "./calls.js";
 import { required } from "./checks.js";
 import { type Caller, type Runtime, runCommand } from "./command.js";
-import { safeError } from "./errors.js";
 import { poll, subscribe } from "./following.js";
 import { sendAction, sendMessage } from "./inputs.js";
-import type { StreamContext } from "./lean-stream.js";
 import { post } from "./post.js";
 import { regenerate, removeQueued, setFeedback } from "./revisions.js";
+import { safeError } from "./safe-error.js";
 import { deleteSession, getSession, listItems, listSessions, renameSession } from "./sessions.js";
 import { stopRun } from "./stop.js";
+
+export type StreamContext = Pick<HandlerContext, "values" | "signal">;
 
 export type SessionServiceImpl = Omit<ServiceImpl<typeof SessionService>, "subscribe"> & {
   subscribe(request: SubscribeRequest, context: StreamContext): AsyncIterable<Update>;

@@ -1,8 +1,7 @@
 import { clone, create, type DescMethod, fromBinary, type Message, toBinary } from "@bufbuild/protobuf";
 import { type CallOptions, type Client, createContextValues } from "@connectrpc/connect";
 import { SessionService } from "../../gen/ts/sidecall/v1/session_service_pb.js";
-import type { StreamContext } from "./lean-stream.js";
-import { type SessionServiceImpl, userKey } from "./service.js";
+import { type SessionServiceImpl, type StreamContext, userKey } from "./service.js";
 
 /** The generated client's interface. Of a call's options, only `signal` is read. */
 export type SessionClient = Client<typeof SessionService>;

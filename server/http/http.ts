@@ -9,10 +9,11 @@ import {
 } from "@connectrpc/connect/protocol";
 import { universalRequestFromNodeRequest, universalResponseToNodeResponse } from "@connectrpc/connect-node";
 import type { AddressOf } from "../access/address.js";
+import { safeError } from "../commands/safe-error.js";
 import type { Report } from "../diagnostics.js";
 import { shuttingDown } from "../refusal.js";
 import type { Cors } from "./cors.js";
-import { errorResponse, safeError } from "./errors.js";
+import { errorResponse } from "./errors.js";
 import { withParsedBody } from "./parsed-body.js";
 import { discardable } from "./unread-body.js";
 import { startStream, writeStream } from "./write-stream.js";

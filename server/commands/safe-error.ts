@@ -1,8 +1,4 @@
 import { Code, ConnectError } from "@connectrpc/connect";
-import type { UniversalServerRequest, UniversalServerResponse } from "@connectrpc/connect/protocol";
-import { codeToHttpStatus, errorToJsonBytes } from "@connectrpc/connect/protocol-connect";
-import * as grpc from "@connectrpc/connect/protocol-grpc";
-import * as grpcWeb from "@connectrpc/connect/protocol-grpc-web";
 import { ErrorDetailSchema, ErrorReason } from "../../gen/ts/sidecall/v1/error_pb.js";
 import { LimitReached } from "../access/limiter.js";
 import type { Report } from "../diagnostics.js";
@@ -29,23 +25,4 @@ export function safeError(error: unknown, report: Report): ConnectError {
 
 function detailsOf(reason: ErrorReason | undefined) {
   return reason ? [{ desc: ErrorDetailSchema, value: { reason } }] : [];
-}
-
-/** An error in the request's own protocol. A Connect stream reads its code from the HTTP status. */
-export function errorResponse(
-  request: Pick<UniversalServerRequest, "header">,
-  error: ConnectError,
-  status = codeToHttpStatus(error.code),
-): UniversalServerResponse {
-  const type = request.header.get("Content-Type") ?? "";
-  const header = new Headers(error.metadata);
-  const isGrpc = grpc.parseContentType(type);
-  header.set("Content-Type", isGrpc || grpcWeb.parseContentType(type) ? type : "application/json");
-  if (isGrpc) return { status: 200, header, trailer: grpc.setTrailerStatus(new Headers(), error) };
-  if (grpcWeb.parseContentType(type)) return { status: 200, header: grpc.setTrailerStatus(header, error) };
-  return { status, header, body: bodyOf(errorToJsonBytes(error, undefined)) };
-}
-
-export async function* bodyOf(bytes: Uint8Array): AsyncGenerator<Uint8Array> {
-  yield bytes;
 }

@@ -1,11 +1,11 @@
 import { Code, ConnectError } from "@connectrpc/connect";
 import { readAllBytes, type UniversalServerRequest } from "@connectrpc/connect/protocol";
 import * as limits from "../../sdk/contract/limits.js";
+import type { SessionClient } from "../commands/local-client.js";
 import type { Report } from "../diagnostics.js";
 import { parseJson } from "../json.js";
 import { errorResponse } from "./errors.js";
 import type { Route } from "./http.js";
-import type { SessionClient } from "./local-client.js";
 
 export interface EndpointRequest {
   headers: Headers;

@@ -1,5 +1,5 @@
 import type { DescMessage, DescMethodServerStreaming, MessageShape } from "@bufbuild/protobuf";
-import { Code, ConnectError, createContextValues, type HandlerContext } from "@connectrpc/connect";
+import { Code, ConnectError, createContextValues } from "@connectrpc/connect";
 import {
   assertByteStreamRequest,
   createMethodSerializationLookup,
@@ -21,9 +21,8 @@ import {
   parseContentType,
 } from "@connectrpc/connect/protocol-connect";
 import * as limits from "../../sdk/contract/limits.js";
+import type { StreamContext } from "../commands/service.js";
 import type { Reply } from "./http.js";
-
-export type StreamContext = Pick<HandlerContext, "values" | "signal">;
 
 const endOfStream = createEndStreamSerialization(undefined);
 

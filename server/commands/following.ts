@@ -4,7 +4,7 @@ import { checkUserTag, ownedSession } from "../access/identity.js";
 import { streamLifeMs } from "../access/limiter.js";
 import { type Feed, heartbeatMs, type Position } from "../runtime/feed.js";
 import type { Caller, Runtime } from "./command.js";
-import { safeError } from "./errors.js";
+import { safeError } from "./safe-error.js";
 import { findByKey } from "./session-keys.js";
 
 /** WebKit can hold back the last bytes of a stream that goes quiet, until more arrive. */

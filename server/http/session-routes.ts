@@ -3,14 +3,14 @@ import type { UniversalServerRequest } from "@connectrpc/connect/protocol";
 import { SessionService } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
 import { type Authenticate, type AuthenticateContext, checkedUser } from "../access/identity.js";
+import type { Runtime } from "../commands/command.js";
+import { createLocalClient } from "../commands/local-client.js";
+import { type SessionServiceImpl, userKey } from "../commands/service.js";
 import { Refusal } from "../refusal.js";
-import type { Runtime } from "./command.js";
 import { type Endpoint, endpointRoute } from "./endpoint.js";
 import type { Route } from "./http.js";
 import { withLeanStream } from "./lean-stream.js";
-import { createLocalClient } from "./local-client.js";
 import { type Admit, createRouter, rpcRoute } from "./rpc-routes.js";
-import { type SessionServiceImpl, userKey } from "./service.js";
 
 /** With room for base64, which JSON needs. */
 const uploadBytes = Math.ceil(limits.attachmentBytes * 1.4);
