@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from "node:crypto";
 import { Code } from "@connectrpc/connect";
 import { InvalidValue, Refusal } from "../refusal.js";
-import type { Store } from "../store/store.js";
+import type { KeyFilter, KeyTable, StoredKey } from "../store/keys.js";
 import { checkName } from "./identity.js";
 import { checkOrigin } from "./origins.js";
 
@@ -44,24 +44,15 @@ export interface KeyRing extends Keys {
   revokedSince(time: number): Promise<string[]>;
 }
 
-type Row = Record<"id" | "tenant_id" | "name" | "agents" | "origins", string> & {
-  kind: KeyKind;
-  create_time: number;
-  revoke_time: number | null;
-};
-
 const prefixes = { publishable: "pk", secret: "sk", management: "mk" };
 
 export function isKeyToken(token: string): boolean {
   return /^[psm]k_[0-9a-f]{12}_[\w-]{32}$/.test(token);
 }
 
-export function createKeys(store: Store): KeyRing {
-  const select = async (condition: string, ...values: unknown[]): Promise<Key[]> =>
-    (await store.query<Row>(`SELECT * FROM sidecall_keys WHERE ${condition} ORDER BY create_time, id`, values)).map(
-      keyFromRow,
-    );
-  const find = async (token: string): Promise<Key | undefined> => (await select("hash = ?", hashOf(token)))[0];
+export function createKeys(store: KeyTable): KeyRing {
+  const select = async (filter: KeyFilter): Promise<Key[]> => (await store.findKeys(filter)).map(keyFromStored);
+  const find = async (token: string): Promise<Key | undefined> => (await select({ hash: hashOf(token) }))[0];
   // Keys are never removed or changed, so this cannot go stale.
   const namedOrigins = new Set<string>();
 
@@ -70,31 +61,28 @@ export function createKeys(store: Store): KeyRing {
       checkKey({ kind, tenantId, name, agents, origins });
       const id = `${prefixes[kind]}_${randomBytes(6).toString("hex")}`;
       const token = `${id}_${randomBytes(24).toString("base64url")}`;
-      const lists = [agents, origins].map((list) => JSON.stringify(list));
-      const row = [id, hashOf(token), kind, tenantId, name, ...lists, Date.now()];
-      await store.query("INSERT INTO sidecall_keys VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL) ON CONFLICT DO NOTHING", row);
+      await store.addKey({ id, kind, tenantId, name, agents, origins, createTime: Date.now() }, hashOf(token));
       return { key: (await find(token)) as Key, token };
     },
     async list({ tenantId } = {}) {
       checkName("The tenant", tenantId ?? "");
-      return tenantId === undefined ? select("true") : select("tenant_id = ?", tenantId);
+      return select({ tenantId });
     },
     async revoke(id, { tenantId } = {}) {
-      const [key] = /^\w+$/.test(id) ? await select("id = ?", id) : [];
+      const [key] = /^\w+$/.test(id) ? await select({ id }) : [];
       // The id is not quoted, since a caller may have given a token by mistake.
       if (!key || (tenantId ?? key.tenantId) !== key.tenantId) throw new Refusal("No key has that id.", Code.NotFound);
       const now = Date.now();
-      await store.query("UPDATE sidecall_keys SET revoke_time = ? WHERE id = ? AND revoke_time IS NULL", [now, id]);
+      await store.revokeKey(id, now);
       return { ...key, revokeTime: key.revokeTime ?? new Date(now) };
     },
     find,
     async namesOrigin(origin) {
       if (namedOrigins.has(origin)) return true;
-      const candidates = await select("origins LIKE ? ESCAPE '!'", `%"${origin.replace(/[%_!]/g, "!$&")}"%`);
-      if (candidates.some(({ origins }) => origins.includes(origin))) namedOrigins.add(origin);
+      if ((await select({ origin })).length > 0) namedOrigins.add(origin);
       return namedOrigins.has(origin);
     },
-    revokedSince: async (time) => (await select("revoke_time >= ?", time)).map(({ id }) => id),
+    revokedSince: async (time) => (await select({ revokedSince: time })).map(({ id }) => id),
   };
 }
 
@@ -117,15 +105,11 @@ function hashOf(token: string): Buffer {
   return createHash("sha256").update(token).digest();
 }
 
-function keyFromRow({ id, kind, name, ...row }: Row): Key {
+function keyFromStored({ kind, createTime, revokeTime, ...key }: StoredKey): Key {
   return {
-    id,
-    kind,
-    tenantId: row.tenant_id,
-    name,
-    agents: JSON.parse(row.agents),
-    origins: JSON.parse(row.origins),
-    createTime: new Date(row.create_time),
-    revokeTime: row.revoke_time === null ? undefined : new Date(row.revoke_time),
+    ...key,
+    kind: kind as KeyKind,
+    createTime: new Date(createTime),
+    revokeTime: revokeTime === undefined ? undefined : new Date(revokeTime),
   };
 }

@@ -7,7 +7,7 @@ import type { Change } from "../engine/change.js";
 import { detailsOf } from "../engine/state.js";
 import { happeningsOf } from "../runtime/announce.js";
 import type { Store } from "../store/store.js";
-import { addTallies, hourMs, type Measure, type Tally } from "../store/tallies.js";
+import { hourMs, type Measure, type Tally } from "../store/tallies.js";
 import { earliestStartOf, endsRunInFailure, hasFailed, ownToolName } from "../telemetry/facts.js";
 
 /** Counts what this server commits, for the charts. A crash loses the last second. */
@@ -58,7 +58,7 @@ export function createActivity(store: Store, report: Report, waitUntil?: (work: 
     const tallies = [...pending].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, tally]) => tally);
     pending.clear();
     flushed = flushed
-      .then(() => addTallies(store, tallies))
+      .then(() => store.addTallies(tallies))
       .catch((error) => void report("Storing the counts for the charts failed", error));
     return flushed;
   }

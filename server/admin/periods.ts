@@ -8,7 +8,7 @@ import {
 } from "../../gen/ts/sidecall/admin/v1/inspect_service_pb.js";
 import { checkName } from "../access/identity.js";
 import { InvalidValue } from "../refusal.js";
-import { hourMs, type Sum, sumTallies, talliedHours } from "../store/tallies.js";
+import { hourMs, type Sum, talliedHours } from "../store/tallies.js";
 import { type Admin, reach } from "./admin.js";
 
 export async function getActivity(admin: Admin, request: GetActivityRequest) {
@@ -25,7 +25,7 @@ export async function getActivity(admin: Admin, request: GetActivityRequest) {
     create(ActivityPeriodSchema, { startTime: timestampFromMs((firstHour + index * periodHours) * hourMs) }),
   );
   await admin.activity.flush();
-  for (const sum of await sumTallies(admin.runtime.store, { ...filter, firstHour, periodHours })) {
+  for (const sum of await admin.runtime.store.sumTallies({ ...filter, firstHour, periodHours })) {
     const period = periods[sum.period];
     if (period) addTo(period, sum);
   }

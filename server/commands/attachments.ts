@@ -6,7 +6,6 @@ import * as limits from "../../sdk/contract/limits.js";
 import { isVisitor, ownedSession } from "../access/identity.js";
 import { oneLine } from "../engine/title.js";
 import { InvalidValue } from "../refusal.js";
-import { findAttachment, readAttachment, saveAttachment } from "../store/attachments.js";
 import { checkSize, quoted, required } from "./checks.js";
 import { type Caller, type Runtime, rowBytes } from "./command.js";
 import { sessionFor } from "./session-keys.js";
@@ -45,7 +44,7 @@ export async function uploadAttachment(runtime: Runtime, caller: Caller, request
   }
   const id = createHash("sha256").update(`${name}\n`).update(file.data).digest("hex").slice(0, 32);
   const attachment = create(AttachmentSchema, { id, name, mediaType: file.mediaType, size: file.data.length });
-  await saveAttachment(store, state.id, attachment, file.data);
+  await store.saveAttachment(state.id, attachment, file.data, Date.now());
   return { attachment };
 }
 
@@ -53,7 +52,7 @@ export async function getAttachment(runtime: Runtime, { user }: Caller, request:
   const { id } = await ownedSession(runtime.journal, request.sessionId, user);
   await runtime.limiter.take("commandsPerMinute", user);
   const [attachment] = await attachmentsNamed(runtime, id, [request.attachmentId]);
-  return { attachment, data: await readAttachment(runtime.store, id, request.attachmentId) };
+  return { attachment, data: await runtime.store.readAttachment(id, request.attachmentId) };
 }
 
 export function attachmentsNamed({ store }: Runtime, sessionId: string, ids: string[]): Promise<Attachment[]> {
@@ -62,7 +61,7 @@ export function attachmentsNamed({ store }: Runtime, sessionId: string, ids: str
   }
   return Promise.all(
     [...new Set(ids)].map(async (id) => {
-      const attachment = await findAttachment(store, sessionId, id);
+      const attachment = await store.findAttachment(sessionId, id);
       if (!attachment) throw new InvalidValue(`attachment ${quoted(id)} is not in this session. Upload it again.`);
       return attachment;
     }),

@@ -10,7 +10,7 @@ import * as limits from "../../sdk/contract/limits.js";
 import { checkName, mayUse, ownedSession } from "../access/identity.js";
 import { oneLine } from "../engine/title.js";
 import { pageOf, snapshotOf } from "../runtime/reads.js";
-import { findListings, type ListingFilter } from "../store/listings.js";
+import type { ListingFilter } from "../store/listings.js";
 import type { Store } from "../store/store.js";
 import { checkSize, required } from "./checks.js";
 import { type Caller, type Runtime, runCommand } from "./command.js";
@@ -52,7 +52,7 @@ export async function pageOfListings(
   const size = pageSizeOf(page.pageSize);
   const [time, sessionId = ""] = readPageToken(page.pageToken, /^(\d{1,15})_([0-9a-f]{32})$/) ?? [];
   const after = time ? { updateTime: Number(time), sessionId } : undefined;
-  const found = await findListings(store, { ...filter, after }, size + 1);
+  const found = await store.findListings({ ...filter, after }, size + 1);
   const last = found.length > size ? found[size - 1] : undefined;
   const listings = found.slice(0, size).map((listing) => {
     const { sessionId: id, agent, title, runState: state, updateTime } = listing;

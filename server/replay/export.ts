@@ -12,7 +12,6 @@ import { isSessionId } from "../access/identity.js";
 import { quoted } from "../commands/checks.js";
 import { attachmentsOf } from "../models/history.js";
 import { Refusal } from "../refusal.js";
-import { readAttachment } from "../store/attachments.js";
 import type { Store } from "../store/store.js";
 import { type ReadOptions, readRecords } from "./records.js";
 
@@ -36,7 +35,7 @@ export async function* exportLines(store: Store, sessionId: string, options?: Re
     }
     const attachments = record.events.flatMap(({ kind }) => (kind.case === "item" ? attachmentsOf(kind.value) : []));
     for (const attachment of attachments.filter(({ id }) => isNew(id))) {
-      yield line({ case: "file", value: { attachment, data: await readAttachment(store, sessionId, attachment.id) } });
+      yield line({ case: "file", value: { attachment, data: await store.readAttachment(sessionId, attachment.id) } });
     }
     yield line({ case: "record", value: record });
   }

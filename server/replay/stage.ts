@@ -13,7 +13,6 @@ import { holdsLease, leaseOf, type SessionState, stepLeaseId } from "../engine/s
 import { createJournal } from "../runtime/journal.js";
 import { createOutputs } from "../runtime/output.js";
 import { runStep } from "../runtime/step-job.js";
-import { saveAttachment } from "../store/attachments.js";
 import { createSqliteStore } from "../store/sqlite.js";
 import type { Scene } from "./conversation.js";
 import type { Recording } from "./export.js";
@@ -33,7 +32,8 @@ export async function openStage({ sessionId, files }: Recording) {
   const parts = { store, journal, report, limiter: createLimiter(async () => 0), screenFor: createScreens([], report) };
   const openOutput = createOutputs(journal);
   const update = (decide: (change: Change) => void): Promise<SessionState> => journal.update(sessionId, decide);
-  for (const { attachment, data } of files) if (attachment) await saveAttachment(store, sessionId, attachment, data);
+  for (const { attachment, data } of files)
+    if (attachment) await store.saveAttachment(sessionId, attachment, data, Date.now());
   let turnId = 0;
 
   return {

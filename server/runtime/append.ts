@@ -6,7 +6,8 @@ import type { Change } from "../engine/change.js";
 import { wakeTimeOf } from "../engine/deadlines.js";
 import { tombstoneOf } from "../engine/erase.js";
 import { headFromState, type SessionState, takeFinished } from "../engine/state.js";
-import type { Append, Listing } from "../store/store.js";
+import type { Listing } from "../store/listings.js";
+import type { Append } from "../store/store.js";
 
 /** What is stored along with an entry. */
 export interface Extras

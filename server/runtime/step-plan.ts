@@ -8,7 +8,6 @@ import { attachmentsOf, fitHistory, type HistoryItem, historyOf, tokensIn, token
 import { checkModel, type FunctionTool, type LanguageModel, type PromptMessage } from "../models/language-model.js";
 import { buildPrompt } from "../models/prompt.js";
 import { type PageFacts, pageParts } from "../models/user-parts.js";
-import { readAttachment } from "../store/attachments.js";
 import type { Store } from "../store/store.js";
 import type { Job } from "./job.js";
 import { withinTime } from "./step-time.js";
@@ -83,7 +82,7 @@ export async function loadFiles(
     for (const { id, size } of attachmentsOf(item)) {
       if (size > room || files.has(id) || refusedAttachmentIds.includes(id)) continue;
       room -= size;
-      const data = await readAttachment(store, sessionId, id);
+      const data = await store.readAttachment(sessionId, id);
       if (data) files.set(id, data);
     }
   }

@@ -4,7 +4,6 @@ import type { Change } from "../engine/change.js";
 import { compactEntries } from "../engine/compact.js";
 import { settleOverdue } from "../engine/deadlines.js";
 import { isDeleted } from "../engine/erase.js";
-import { removeExpired } from "../store/expired.js";
 import type { Store, StoredEntry } from "../store/store.js";
 import type { Extras } from "./append.js";
 import type { Decide } from "./journal.js";
@@ -54,7 +53,7 @@ export function createSweeper(options: SweeperOptions): () => Promise<void> {
     await updateAll(() => store.overdue(Date.now(), batch), wake);
     if (Date.now() - tidiedAt >= tidyMs) {
       tidiedAt = Date.now();
-      await removeExpired(store, tidiedAt);
+      await store.removeExpired(tidiedAt);
     }
     if (retentionMs === undefined) return;
     const since = Date.now() - retentionMs;

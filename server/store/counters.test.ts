@@ -9,11 +9,11 @@ test("a charge keeps its room when another server adds one before the total is r
   onTestFinished(() => store.close());
   const charge = { name: "messages", amount: 1, expireTime: Date.now() + 3_600_000 };
   const totals = [];
-  const overtaken = async (text, ...rest) => {
-    if (text.startsWith("SELECT")) totals.push(await createCounters(store)(charge));
-    return store.query(text, ...rest);
+  const overtaken = async (...asked) => {
+    totals.push(await createCounters(store)(charge));
+    return store.findCharges(...asked);
   };
-  totals.unshift(await createCounters({ ...store, query: overtaken })(charge));
+  totals.unshift(await createCounters({ ...store, findCharges: overtaken })(charge));
   expect(totals).toEqual([1, 2]);
 });
 
@@ -21,9 +21,8 @@ test("on a full disk a charge is judged with those already stored, and is not ke
   const store = openStore(temporaryDatabase());
   onTestFinished(() => store.close());
   const charge = { name: "reads", amount: 1, expireTime: Date.now() + 3_600_000 };
-  const query = (text, ...rest) =>
-    text.startsWith("INSERT") ? Promise.reject(new StoreFull()) : store.query(text, ...rest);
-  const [count, countOnFull] = [createCounters(store), createCounters({ ...store, query })];
+  const addCharges = () => Promise.reject(new StoreFull());
+  const [count, countOnFull] = [createCounters(store), createCounters({ ...store, addCharges })];
   await count(charge);
   expect(await Promise.all([countOnFull(charge), countOnFull(charge)])).toEqual([2, 3]);
   expect(await count(charge)).toBe(2);

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { batched } from "./batch.js";
-import { places, type Store, StoreFull } from "./store.js";
+import { places, type Sql } from "./sql.js";
+import { StoreFull } from "./store.js";
 
 /** An amount that counts under a name until its time. */
 export interface Charge {
@@ -12,30 +13,45 @@ export interface Charge {
 /** Adds a charge, and gives all that now counts under its name, on any server. Two callers never get the same room. */
 export type Count = (charge: Charge) => Promise<number>;
 
-interface Row {
-  name: string;
-  expire_time: number;
-  amount: number;
+export interface CounterTable {
+  /** Adds each amount to the row of its name and time, and gives those rows as it left them. No two may share a row. */
+  addCharges(charges: readonly Charge[]): Promise<Charge[]>;
+  /** The rows under these names that have not expired. */
+  findCharges(names: readonly string[], now: number): Promise<Charge[]>;
 }
 
-export function createCounters(store: Store): Count {
+export function counterTable(sql: Sql): CounterTable {
+  const columns = `name, expire_time AS "expireTime", amount`;
+  return {
+    addCharges: (charges) =>
+      sql(
+        `INSERT INTO sidecall_counters VALUES ${places(charges.length, "(?, ?, ?)")}
+         ON CONFLICT (name, expire_time) DO UPDATE
+         SET amount = excluded.amount + CASE WHEN sidecall_counters.amount < 0 THEN 0 ELSE sidecall_counters.amount END
+         RETURNING ${columns}`,
+        charges
+          // In order, so that two servers' batches cannot deadlock.
+          .toSorted((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1))
+          .flatMap(({ name, expireTime, amount }) => [name, expireTime, amount]),
+        { durable: false },
+      ),
+    findCharges: (names, now) =>
+      sql(`SELECT ${columns} FROM sidecall_counters WHERE expire_time > ? AND name IN (${places(names.length)})`, [
+        now,
+        ...names,
+      ]),
+  };
+}
+
+export function createCounters(store: CounterTable): Count {
   /** Gives the rows that it changed, as it left them. */
-  async function add(charges: Charge[]): Promise<Row[]> {
-    const rows = new Map<string, [string, number, number]>();
-    for (const { name, expireTime, amount } of charges) {
-      const key = keyOf({ name, expire_time: expireTime });
-      if (amount !== 0) rows.set(key, [name, expireTime, amount + (rows.get(key)?.[2] ?? 0)]);
+  async function add(charges: Charge[]): Promise<Charge[]> {
+    const rows = new Map<string, Charge>();
+    for (const charge of charges) {
+      const key = keyOf(charge);
+      if (charge.amount !== 0) rows.set(key, { ...charge, amount: charge.amount + (rows.get(key)?.amount ?? 0) });
     }
-    if (rows.size === 0) return [];
-    return store.query(
-      `INSERT INTO sidecall_counters VALUES ${places(rows.size, "(?, ?, ?)")}
-       ON CONFLICT (name, expire_time) DO UPDATE
-       SET amount = excluded.amount + CASE WHEN sidecall_counters.amount < 0 THEN 0 ELSE sidecall_counters.amount END
-       RETURNING name, expire_time, amount`,
-      // In order, so that two servers' batches cannot deadlock.
-      [...rows.keys()].sort().flatMap((key) => rows.get(key)),
-      { durable: false },
-    );
+    return rows.size === 0 ? [] : store.addCharges([...rows.values()]);
   }
 
   return batched(async (named: Charge[]) => {
@@ -48,9 +64,9 @@ export function createCounters(store: Store): Count {
       return [];
     });
     const added = new Map(changed.map((row) => [keyOf(row), row]));
-    const rows = await store.query<Row>(
-      `SELECT name, expire_time, amount FROM sidecall_counters WHERE expire_time > ? AND name IN (${places(charges.length)})`,
-      [Date.now(), ...charges.map(({ name }) => name)],
+    const rows = await store.findCharges(
+      charges.map(({ name }) => name),
+      Date.now(),
     );
     for (const row of rows) {
       // What another server has added to the row since is behind these charges, and must not take their room.
@@ -70,8 +86,8 @@ export function createCounters(store: Store): Count {
   });
 }
 
-function keyOf({ name, expire_time }: Omit<Row, "amount">): string {
-  return `${expire_time} ${name}`;
+function keyOf({ name, expireTime }: Charge): string {
+  return `${expireTime} ${name}`;
 }
 
 /** A name holds a user's id or address, and its row outlasts their deleted sessions. */

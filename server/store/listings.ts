@@ -1,4 +1,15 @@
-import { type Listing, places, type Store } from "./store.js";
+import { places, type Sql, where } from "./sql.js";
+
+/** What sessions are found and sorted by. */
+export interface Listing {
+  tenantId: string;
+  userId: string;
+  agent: string;
+  title: string;
+  runState: number;
+  rating: number;
+  updateTime: number;
+}
 
 export interface ListingFilter extends Partial<Pick<Listing, "tenantId" | "userId" | "runState" | "rating">> {
   /** Any of these. */
@@ -7,35 +18,34 @@ export interface ListingFilter extends Partial<Pick<Listing, "tenantId" | "userI
   after?: { updateTime: number; sessionId: string };
 }
 
-/** The sessions that match all that is given, most recently updated first. */
-export async function findListings(
-  store: Store,
-  { tenantId, userId, runState, rating, agents, after }: ListingFilter,
-  limit: number,
-): Promise<(Listing & { sessionId: string })[]> {
-  if (agents?.length === 0) return [];
-  const conditions = ["true"];
-  const values: unknown[] = [];
-  const where = (condition: string, ...given: unknown[]): void => {
-    if (given[0] === undefined) return;
-    conditions.push(condition);
-    values.push(...given);
+export interface ListingTable {
+  /** The sessions that match all that is given, most recently updated first. */
+  findListings(filter: ListingFilter, limit: number): Promise<(Listing & { sessionId: string })[]>;
+}
+
+export function listingTable(sql: Sql): ListingTable {
+  return {
+    async findListings({ tenantId, userId, runState, rating, agents, after }, limit) {
+      if (agents?.length === 0) return [];
+      const { text, values } = where(
+        ["tenant_id = ?", tenantId],
+        ["user_id = ?", userId],
+        ["run_state = ?", runState],
+        ["rating = ?", rating],
+        [`agent IN (${places(agents?.length ?? 0)})`, ...(agents ?? [])],
+        [
+          "update_time <= ? AND (update_time < ? OR session < ?)",
+          after?.updateTime,
+          after?.updateTime,
+          after?.sessionId,
+        ],
+      );
+      return sql(
+        `SELECT session AS "sessionId", tenant_id AS "tenantId", user_id AS "userId", agent, title,
+           run_state AS "runState", rating, update_time AS "updateTime"
+         FROM sidecall_listings WHERE ${text} ORDER BY update_time DESC, session DESC LIMIT ?`,
+        [...values, limit],
+      );
+    },
   };
-  where("tenant_id = ?", tenantId);
-  where("user_id = ?", userId);
-  where("run_state = ?", runState);
-  where("rating = ?", rating);
-  where(`agent IN (${places(agents?.length ?? 0)})`, ...(agents ?? []));
-  where(
-    "update_time <= ? AND (update_time < ? OR session < ?)",
-    after?.updateTime,
-    after?.updateTime,
-    after?.sessionId,
-  );
-  return store.query(
-    `SELECT session AS "sessionId", tenant_id AS "tenantId", user_id AS "userId", agent, title,
-       run_state AS "runState", rating, update_time AS "updateTime"
-     FROM sidecall_listings WHERE ${conditions.join(" AND ")} ORDER BY update_time DESC, session DESC LIMIT ?`,
-    [...values, limit],
-  );
 }

@@ -3,6 +3,7 @@ import { batched } from "./batch.js";
 import { commitClauses } from "./postgres-commit.js";
 import { connect } from "./postgres-connection.js";
 import type { Append, Store, StoredEntry } from "./store.js";
+import { createTables } from "./tables.js";
 
 const channel = "sidecall";
 /** A notification only hurries a reader. Every session in use is looked at this often anyway. */
@@ -113,13 +114,13 @@ export function createPostgresStore(url: string): Store {
     async forget(id) {
       await query("DELETE FROM sidecall_sessions WHERE id = $1 AND compacted_seq = seq", id);
     },
-    query(text, values) {
+    ...createTables((text, values) => {
       let count = 0;
       return query(
         text.replaceAll("?", () => `$${++count}`),
         ...values,
       );
-    },
+    }),
     watch(listener) {
       connection.listen(channel, (payload) => {
         const [sender, ...ids] = payload.split(" ");

@@ -1,6 +1,7 @@
 import { closeSync, mkdirSync, openSync } from "node:fs";
+import { createRequire } from "node:module";
 import { dirname, resolve } from "node:path";
-import Database from "better-sqlite3";
+import type Database from "better-sqlite3";
 
 /** "SCal". Tells our files from other programs'. */
 const applicationId = 0x5343616c;
@@ -65,7 +66,7 @@ export function openSqliteFile(path: string): Database.Database {
       // Conversations are private, and SQLite gives its side files the same permissions.
       createIfMissing(path, 0o600);
     }
-    db = new Database(path);
+    db = new (loadDriver())(path);
     // Takes effect only in a new file. With larger pages, half of each is left empty by answers of a usual length.
     db.pragma("page_size = 1024");
     db.transaction(migrate).immediate(db);
@@ -80,6 +81,11 @@ export function openSqliteFile(path: string): Database.Database {
     const reason = cause instanceof Error ? cause.message : cause;
     throw new Error(`Cannot use the database ${resolve(path)}: ${reason}. ${adviceOn(cause)}.`, { cause });
   }
+}
+
+/** Not imported, so that a server on PostgreSQL never loads it. A CommonJS bundle has `require` and no URL. */
+function loadDriver(): typeof Database {
+  return import.meta.url ? createRequire(import.meta.url)("better-sqlite3") : require("better-sqlite3");
 }
 
 class NewerFormat extends Error {}

@@ -1,6 +1,7 @@
 import type { Statement } from "better-sqlite3";
 import { openSqliteFile } from "./sqlite-file.js";
 import { type Append, type Store, type StoredEntry, StoreFull } from "./store.js";
+import { createTables } from "./tables.js";
 
 interface SessionRow {
   key: number;
@@ -161,7 +162,7 @@ export function createSqliteStore(path: string): Store {
     overdue: async (now, limit) => sql.overdue.all(now, limit) as string[],
     inactive: async (since, limit) => sql.inactive.all(since, limit) as string[],
     forget: async (id) => forget.immediate(id),
-    async query<Row>(text: string, values: unknown[], { durable = true } = {}) {
+    ...createTables(async <Row>(text: string, values: unknown[], { durable = true } = {}) => {
       // The file is Sidecall's own, so its tables have no prefix.
       const statement = prepared.get(text) ?? db.prepare(text.replaceAll("sidecall_", ""));
       if (values.length <= maxValuesKept) prepared.set(text, statement);
@@ -174,7 +175,7 @@ export function createSqliteStore(path: string): Store {
       } finally {
         if (!durable) db.exec("PRAGMA synchronous = FULL");
       }
-    },
+    }),
     watch(listener) {
       let seen = sql.dataVersion.get();
       watcher = setInterval(() => {

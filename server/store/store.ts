@@ -1,3 +1,6 @@
+import type { Listing } from "./listings.js";
+import type { Tables } from "./tables.js";
+
 /** One position in a log. The store never looks inside the bytes. */
 export interface StoredEntry {
   cursor: number;
@@ -31,17 +34,6 @@ export interface Append extends StoredEntry {
   erases?: boolean;
 }
 
-/** What sessions are found and sorted by. */
-export interface Listing {
-  tenantId: string;
-  userId: string;
-  agent: string;
-  title: string;
-  runState: number;
-  rating: number;
-  updateTime: number;
-}
-
 export interface ItemRange {
   /** The lowest id. */
   from?: number;
@@ -52,7 +44,7 @@ export interface ItemRange {
 }
 
 /** Where sessions are kept. Any number of servers may share one. Lists come oldest first. */
-export interface Store {
+export interface Store extends Tables {
   /** Resolves once the store can be used, or rejects saying what to do. Nothing else need wait for it. */
   ready(): Promise<void>;
   /**
@@ -78,11 +70,6 @@ export interface Store {
   inactive(since: number, limit: number): Promise<string[]>;
   /** Drops the head that an erased session left. */
   forget(sessionId: string): Promise<void>;
-  /**
-   * Runs one statement on the tables beside the log, in SQL that both databases read alike, with "?" for each value.
-   * After an outage it may have run twice. One that is not `durable` may be undone by a power cut.
-   */
-  query<Row>(text: string, values: unknown[], options?: { durable: boolean }): Promise<Row[]>;
   /** Calls `listener` soon after another server has committed: with the sessions, or undefined if any may have changed. */
   watch(listener: (sessionIds: string[] | undefined) => void): void;
   close(): Promise<void>;
@@ -93,8 +80,3 @@ export class StoreFull extends Error {}
 
 /** The store has been out of reach for too long. A commit that fails so may have landed, and must not be decided again. */
 export class StoreUnreachable extends Error {}
-
-/** The places for so many values in a statement. */
-export function places(count: number, place = "?"): string {
-  return Array(count).fill(place).join();
-}

@@ -1,4 +1,4 @@
-import { places, type Store } from "./store.js";
+import { places, type Sql, where } from "./sql.js";
 
 export const hourMs = 3_600_000;
 /** How long tallies are kept. */
@@ -24,33 +24,6 @@ export interface Tally extends Sum {
   agent: string;
 }
 
-/** Keeps a statement within the number of values that a database takes. */
-const rowsInStatement = 1_000;
-
-/** Give them in the same order on every server, so that two servers' statements cannot deadlock. */
-export async function addTallies(store: Store, tallies: readonly Tally[]): Promise<void> {
-  for (let start = 0; start < tallies.length; start += rowsInStatement) {
-    const rows = tallies.slice(start, start + rowsInStatement);
-    await store.query(
-      `INSERT INTO sidecall_tallies AS known VALUES ${places(rows.length, `(${places(8)})`)}
-       ON CONFLICT (hour, tenant_id, agent, measure, tool) DO UPDATE SET
-         count = known.count + excluded.count, total = known.total + excluded.total,
-         highest = CASE WHEN known.highest > excluded.highest THEN known.highest ELSE excluded.highest END`,
-      rows.flatMap((row) => [
-        row.hour,
-        row.tenantId,
-        row.agent,
-        row.measure,
-        row.tool,
-        row.count,
-        row.total,
-        row.highest,
-      ]),
-      { durable: false },
-    );
-  }
-}
-
 export interface TallyRange {
   firstHour: number;
   periodHours: number;
@@ -58,15 +31,40 @@ export interface TallyRange {
   agent?: string;
 }
 
-/** The sums for each period, counted from 0, in order of tool. */
-export function sumTallies(store: Store, range: TallyRange): Promise<(Sum & { period: number })[]> {
-  const { firstHour, periodHours, tenantId, agent } = range;
-  const filters = Object.entries({ tenant_id: tenantId, agent }).filter(([, value]) => value !== undefined);
-  return store.query(
-    `SELECT (hour - CAST(? AS integer)) / CAST(? AS integer) AS period, measure, tool,
-       sum(count) AS count, sum(total) AS total, max(highest) AS highest
-     FROM sidecall_tallies WHERE hour >= ? ${filters.map(([column]) => `AND ${column} = ?`).join(" ")}
-     GROUP BY 1, 2, 3 ORDER BY tool`,
-    [firstHour, periodHours, firstHour, ...filters.map(([, value]) => value)],
-  );
+export interface TallyTable {
+  /** Give them in the same order on every server, so that two servers' statements cannot deadlock. */
+  addTallies(tallies: readonly Tally[]): Promise<void>;
+  /** The sums for each period, counted from 0, in order of tool. */
+  sumTallies(range: TallyRange): Promise<(Sum & { period: number })[]>;
+}
+
+/** Keeps a statement within the number of values that a database takes. */
+const rowsInStatement = 1_000;
+const columns = ["hour", "tenantId", "agent", "measure", "tool", "count", "total", "highest"] as const;
+
+export function tallyTable(sql: Sql): TallyTable {
+  return {
+    async addTallies(tallies) {
+      for (let start = 0; start < tallies.length; start += rowsInStatement) {
+        const rows = tallies.slice(start, start + rowsInStatement);
+        await sql(
+          `INSERT INTO sidecall_tallies AS known VALUES ${places(rows.length, `(${places(columns.length)})`)}
+           ON CONFLICT (hour, tenant_id, agent, measure, tool) DO UPDATE SET
+             count = known.count + excluded.count, total = known.total + excluded.total,
+             highest = CASE WHEN known.highest > excluded.highest THEN known.highest ELSE excluded.highest END`,
+          rows.flatMap((row) => columns.map((column) => row[column])),
+          { durable: false },
+        );
+      }
+    },
+    sumTallies({ firstHour, periodHours, tenantId, agent }) {
+      const { text, values } = where(["hour >= ?", firstHour], ["tenant_id = ?", tenantId], ["agent = ?", agent]);
+      return sql(
+        `SELECT (hour - CAST(? AS integer)) / CAST(? AS integer) AS period, measure, tool,
+           sum(count) AS count, sum(total) AS total, max(highest) AS highest
+         FROM sidecall_tallies WHERE ${text} GROUP BY 1, 2, 3 ORDER BY tool`,
+        [firstHour, periodHours, ...values],
+      );
+    },
+  };
 }

@@ -23,10 +23,11 @@ async function loadedBy(entryPoint: string) {
 
 const within = (names: string[]) => (path: string) => names.some((name) => `${path}/`.startsWith(`${name}/`));
 
-test("a server starts without the code for JWTs, uploads, exports and the admin services", async () => {
+test("a server starts without a database driver, or the code for JWTs, uploads, exports and the admin services", async () => {
   const loaded = await loadedBy("server/index.ts");
-  expect(loaded).toContain("better-sqlite3");
-  expect(loaded.filter(within(["jose", "magic-bytes.js", "server/replay", "server/admin/admin.ts"]))).toEqual([]);
+  expect(loaded).toContain("server/store/open.ts");
+  const onDemand = ["better-sqlite3", "pg", "jose", "magic-bytes.js", "server/replay", "server/admin/admin.ts"];
+  expect(loaded.filter(within(onDemand))).toEqual([]);
 });
 
 test.for(["server/index.ts", "server/testing/index.ts", "server/cli/main.ts"])(
