@@ -46,15 +46,15 @@ export function createCore(options: CoreOptions) {
     waitUntil(hook.finally(() => hooks.delete(hook)));
   };
   const announce = onEvent && createAnnouncer(onEvent, report, track);
-  const journal = createJournal(store, report, (change, extras) => {
+  const journal = createJournal(store, report, (change) => {
     try {
-      observer?.committed(change, extras.erases === true);
+      observer?.committed(change);
       activity?.note(change);
     } catch (error) {
       report("Observing a change failed", error, change.state.id);
     }
     for (const lease of change.granted) worker.start(change.state.id, lease);
-    announce?.(change, extras);
+    announce?.(change);
   });
   const limiter = createLimiter(createCounters(store), limits);
   const services = { agents, store, journal, limiter, screenFor: createScreens(guards, report), report, observer };

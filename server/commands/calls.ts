@@ -50,19 +50,16 @@ interface CallScope extends Pick<CommandScope, "screen"> {
 
 const toolLost = "The user no longer has this tool.";
 
-export async function claimToolCall(runtime: Runtime, caller: Caller, request: ClaimToolCallRequest) {
-  let refusal: string | undefined;
-  const response = await onCall(runtime, caller, request, async (scope) => {
+export function claimToolCall(runtime: Runtime, caller: Caller, request: ClaimToolCallRequest) {
+  return onCall(runtime, caller, request, async (scope) => {
     checkClaimId(request.claimId);
     const problem = await whyNotStart(scope);
     return (change, open) => {
-      refusal = waitsForPage(open.call) ? problem : undefined;
-      if (refusal) abandon(change, open.id, ToolCallState.FAILED, refusal);
-      else claim(change, open, request.claimId);
+      if (!problem || !waitsForPage(open.call)) return claim(change, open, request.claimId);
+      abandon(change, open.id, ToolCallState.FAILED, problem);
+      return new Refusal(problem, Code.FailedPrecondition);
     };
   });
-  if (refusal) throw new Refusal(refusal, Code.FailedPrecondition);
-  return response;
 }
 
 export function reserveToolCall(runtime: Runtime, caller: Caller, request: ReserveToolCallRequest) {
@@ -127,7 +124,7 @@ async function onCall(
   runtime: Runtime,
   caller: Caller,
   request: CommandRequest & { sessionId: string; callId: string },
-  prepare: (scope: CallScope) => Promise<(change: Change, open: OpenCall) => void>,
+  prepare: (scope: CallScope) => Promise<(change: Change, open: OpenCall) => unknown>,
 ) {
   const { callId, clientId } = request;
   const state = await ownedSession(runtime.journal, request.sessionId, caller.user);
@@ -149,8 +146,9 @@ async function onCall(
     };
     const act = await prepare({ findTool, screen: scope.screen, name: call.name });
     return (change) => {
-      act(change, openCall(change.state, callId));
+      const result = act(change, openCall(change.state, callId));
       advance(change, clientId);
+      return result;
     };
   });
 }

@@ -10,6 +10,7 @@ import type { WhenRevoked } from "../access/revocations.js";
 import type { Agent } from "../agents/agent.js";
 import { openToolbox, type Toolbox } from "../agents/toolbox.js";
 import { within } from "../deadline.js";
+import type { Change } from "../engine/change.js";
 import { isDeleted } from "../engine/erase.js";
 import type { SessionState } from "../engine/state.js";
 import { InvalidValue, Refusal, shuttingDown } from "../refusal.js";
@@ -56,86 +57,114 @@ export interface CommandScope {
 
 /**
  * Does a command's slow checks, which run the app's code and so must not hold up the session.
- * Gives the quick part, which decides on the session's very latest state.
+ * Gives the quick part, which decides on the session's very latest state. That may throw a Refusal, and then nothing
+ * is stored, or return one, which the caller gets once the change is stored.
  */
-export type Prepare = (scope: CommandScope) => Promise<Decide>;
+export type Prepare = (scope: CommandScope) => Promise<Decide<unknown>>;
+
+/** A command that is in the log, whether it was stored just now or by an earlier try. */
+interface Stored {
+  /** The highest item id that was in use before it. */
+  lastItemId: number;
+  /** These two are absent for a repeat. */
+  cursor?: number;
+  result?: unknown;
+}
 
 /** What every command has in common: repeats, limits, the user, the manifest, the commit and the wait. */
 export async function runCommand(
-  { agents, journal, store, feeds, limiter, screenFor, hasClosed }: Runtime,
-  { user: given, signal, isFree }: Caller,
+  runtime: Runtime,
+  caller: Caller,
   state: SessionState,
   request: CommandRequest,
   prepare: Prepare,
 ): Promise<{ cursor: number; turn?: Turn }> {
+  const { journal, feeds } = runtime;
+  checkId("request_id", request.requestId);
+  checkId("client_id", request.clientId);
+  const stored =
+    (await findRepeat(runtime, state.id, request)) ?? (await commitCommand(runtime, caller, state, request, prepare));
+  if (stored.result instanceof Refusal) throw stored.result;
+  // Another server may have stored the first try, and this one's state be from before that.
+  if (!request.wait) return { cursor: stored.cursor ?? (await journal.read(state.id)).cursor };
+  const feed = await feeds.open(state.id, caller.signal);
+  try {
+    const reached = await feed.whenNotRunning();
+    return { cursor: reached.cursor, turn: await turnOf(journal, reached, stored.lastItemId) };
+  } finally {
+    feed.close();
+  }
+}
+
+async function findRepeat(
+  { store }: Runtime,
+  sessionId: string,
+  { requestId }: CommandRequest,
+): Promise<Stored | undefined> {
+  const lastItemId = requestId ? await store.findRequest(sessionId, requestId) : undefined;
+  return lastItemId === undefined ? undefined : { lastItemId };
+}
+
+async function commitCommand(
+  runtime: Runtime,
+  { user: given, isFree }: Caller,
+  state: SessionState,
+  request: CommandRequest,
+  prepare: Prepare,
+): Promise<Stored> {
+  const { agents, journal, limiter, screenFor, hasClosed } = runtime;
   const { requestId = "", clientId = "" } = request;
-  checkId("request_id", requestId);
-  checkId("client_id", clientId);
   const { id } = state;
   const user = given.trusted ? { ...given, claims: given.claims ?? userOf(state).claims } : given;
   const agentName = state.identity?.agent ?? "";
   const agent = agents.get(agentName);
-  const findRepeat = async (): Promise<number | undefined> =>
-    requestId ? store.findRequest(id, requestId) : undefined;
+  // What a command stores is known only once it is decided, so the one that crosses the limit is let through.
+  const [, addBytes] = isFree
+    ? []
+    : await Promise.all([limiter.take("commandsPerMinute", user), limiter.take("bytesPerDay", user, 0)]);
+  const screen = screenFor({ user, sessionId: id, agent: agentName });
+  const charge = (entries: number) => limiter.take("commandsPerMinute", user, entries);
+  const manifest =
+    request.manifest &&
+    (await admitManifest(request.manifest, { agent, known: state.page?.manifest, screen, charge }).catch(
+      blameManifest,
+    ));
+  const preparing = prepare({
+    agent,
+    screen,
+    async toolbox(pageManifest) {
+      if (!agent) throw new Refusal("this session's agent no longer exists", Code.FailedPrecondition);
+      return openToolbox(agent, { user, sessionId: id }, pageManifest);
+    },
+  });
+  const decide = await within(prepareMs, "The agent's `tools`, a schema or the guards", preparing);
+  const { state: after, result: decided } = await journal.update(id, async (change) => {
+    if (isDeleted(change.state)) throw missingSession();
+    // The first try may have been committed while this one was preparing.
+    const repeat = await findRepeat(runtime, id, request);
+    if (repeat) return repeat;
+    const { lastItemId, withdrawnRequestIds } = change.state.control;
+    if (withdrawnRequestIds.includes(requestId)) {
+      throw new Refusal("StopRun has withdrawn this request_id", Code.FailedPrecondition, ErrorReason.WITHDRAWN);
+    }
+    if (requestId) change.request = { id: requestId, lastItemId };
+    takeIdentity(change, given, agentName);
+    if (manifest) takeManifest(change, clientId, manifest);
+    const result = await decide(change);
+    if (change.granted.length > 0 && hasClosed()) throw shuttingDown();
+    return { lastItemId, result, bytes: toBinary(EntrySchema, change.entry).length + rowBytes };
+  });
+  if (!("bytes" in decided)) return decided;
+  void addBytes?.(decided.bytes);
+  return { ...decided, cursor: after.cursor };
+}
 
-  let stored: SessionState | undefined;
-  let lastItemId = await findRepeat();
-  if (lastItemId === undefined) {
-    // What a command stores is known only once it is decided, so the one that crosses the limit is let through.
-    const [, addBytes] = isFree
-      ? []
-      : await Promise.all([limiter.take("commandsPerMinute", user), limiter.take("bytesPerDay", user, 0)]);
-    const screen = screenFor({ user, sessionId: id, agent: agentName });
-    const charge = (entries: number) => limiter.take("commandsPerMinute", user, entries);
-    const manifest =
-      request.manifest &&
-      (await admitManifest(request.manifest, { agent, known: state.page?.manifest, screen, charge }).catch(
-        blameManifest,
-      ));
-    let bytes = 0;
-    const preparing = prepare({
-      agent,
-      screen,
-      async toolbox(pageManifest) {
-        if (!agent) throw new Refusal("this session's agent no longer exists", Code.FailedPrecondition);
-        return openToolbox(agent, { user, sessionId: id }, pageManifest);
-      },
-    });
-    const decide = await within(prepareMs, "The agent's `tools`, a schema or the guards", preparing);
-    const decided = await journal.update(id, async (change, extras) => {
-      if (isDeleted(change.state)) throw missingSession();
-      bytes = 0;
-      // The first try may have been committed while this one was preparing.
-      lastItemId = await findRepeat();
-      if (lastItemId !== undefined) return;
-      if (change.state.control.withdrawnRequestIds.includes(requestId)) {
-        throw new Refusal("StopRun has withdrawn this request_id", Code.FailedPrecondition, ErrorReason.WITHDRAWN);
-      }
-      lastItemId = change.state.control.lastItemId;
-      if (requestId) extras.request = { id: requestId, lastItemId };
-      const known = change.state.identity;
-      const identity = identityOf(given, agentName);
-      // A backend seldom knows all that the user's own credentials said.
-      for (const field of given.trusted ? inherited : []) identity[field] ||= known?.[field] ?? "";
-      if (!known || !equals(IdentitySchema, known, identity)) change.set({ identity });
-      if (manifest) takeManifest(change, clientId, manifest);
-      await decide(change, extras);
-      if (change.granted.length > 0 && hasClosed()) throw shuttingDown();
-      bytes = toBinary(EntrySchema, change.entry).length + rowBytes;
-    });
-    // If it was a repeat after all, another server may have stored it, and this one's state be from before that.
-    if (bytes > 0) stored = decided;
-    void addBytes?.(bytes);
-  }
-
-  if (!request.wait) return { cursor: (stored ?? (await journal.read(id))).cursor };
-  const feed = await feeds.open(id, signal);
-  try {
-    const reached = await feed.whenNotRunning();
-    return { cursor: reached.cursor, turn: await turnOf(journal, reached, lastItemId ?? 0) };
-  } finally {
-    feed.close();
-  }
+function takeIdentity(change: Change, user: Visiting, agent: string): void {
+  const known = change.state.identity;
+  const identity = identityOf(user, agent);
+  // A backend seldom knows all that the user's own credentials said.
+  for (const field of user.trusted ? inherited : []) identity[field] ||= known?.[field] ?? "";
+  if (!known || !equals(IdentitySchema, known, identity)) change.set({ identity });
 }
 
 /** A client with a result to deliver must know that the result is not what is wrong. */

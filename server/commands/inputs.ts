@@ -29,11 +29,11 @@ export async function sendMessage(runtime: Runtime, caller: Caller, request: Sen
     const text = await scope.screen({ kind: "message", text: request.text });
     if (!text.trim() && attachments.length === 0) throw new Blocked("Nothing in the message could be sent.");
     const content = { case: "message", value: { role: Role.USER, text, attachments } } as const;
-    return async (change, extras) => {
+    return async (change) => {
       const finished = from ? await finishedItems(runtime.journal, change.state, { from }) : [];
       const replaced = finished[0]?.content;
-      if (from) extras.removedItemIds = removeMessage(change, finished, from);
-      extras.sentAttachmentIds = attachments.map(({ id }) => id);
+      if (from) removeMessage(change, finished, from);
+      change.sentAttachmentIds = attachments.map(({ id }) => id);
       submitInput(change, { content, requestId }, clientId);
       ensureTitle(
         change,

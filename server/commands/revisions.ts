@@ -22,10 +22,10 @@ export async function regenerate(runtime: Runtime, caller: Caller, request: Rege
   const state = await ownedSession(runtime.journal, request.sessionId, caller.user);
   return runCommand(runtime, caller, state, request, async (scope) => {
     await admitInput(runtime, caller, scope, request);
-    return async (change, extras) => {
+    return async (change) => {
       const from = request.turnId || (change.state.run?.turnId ?? 0);
       const finished = await finishedItems(runtime.journal, change.state, { from });
-      extras.removedItemIds = replace.regenerate(change, finished, from, request);
+      replace.regenerate(change, finished, from, request);
     };
   });
 }
@@ -41,7 +41,7 @@ export async function setFeedback(runtime: Runtime, caller: Caller, request: Set
   const feedback = request.feedback?.rating ? request.feedback : undefined;
   if (feedback && !(feedback.rating in Rating)) throw new InvalidValue("feedback.rating is not a known rating");
   checkSize("feedback.comment", feedback?.comment ?? "", limits.reasonBytes);
-  return runCommand(runtime, caller, state, request, async () => async (change, extras) => {
+  return runCommand(runtime, caller, state, request, async () => async (change) => {
     const [{ item, details } = {}] = await runtime.journal.finishedItems(sessionId, {
       from: itemId,
       before: itemId + 1,
@@ -51,6 +51,6 @@ export async function setFeedback(runtime: Runtime, caller: Caller, request: Set
     }
     change.emit({ case: "feedback", value: feedback ?? {} }, itemId);
     change.setControl({ rating: feedback?.rating ?? Rating.UNSPECIFIED });
-    extras.rewritten = create(StoredItemSchema, { item: { ...item, feedback }, details });
+    change.rewritten = create(StoredItemSchema, { item: { ...item, feedback }, details });
   });
 }

@@ -8,6 +8,7 @@ import type {
 } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
 import { checkName, mayUse, ownedSession } from "../access/identity.js";
+import { erase } from "../engine/erase.js";
 import { oneLine } from "../engine/title.js";
 import { pageOf, snapshotOf } from "../runtime/reads.js";
 import type { ListingFilter } from "../store/listings.js";
@@ -71,8 +72,6 @@ export async function renameSession(runtime: Runtime, caller: Caller, request: R
 
 export async function deleteSession({ journal }: Runtime, { user }: Caller, { sessionId }: DeleteSessionRequest) {
   await ownedSession(journal, sessionId, user);
-  await journal.update(sessionId, (_change, extras) => {
-    extras.erases = true;
-  });
+  await journal.update(sessionId, erase);
   return {};
 }

@@ -7,6 +7,7 @@ import {
   ItemDetailsSchema,
   type Lease,
   LeaseSchema,
+  type StoredItem,
 } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { type Event, EventSchema } from "../../gen/ts/sidecall/v1/event_pb.js";
 import { type Item, ItemSchema, type ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
@@ -20,12 +21,26 @@ export const leaseMs = 10_000;
 
 /**
  * The next entry of a session's log, while it is being decided. The engine's functions read `state` and
- * write through these methods. They do no I/O and read no clock, so the same inputs give the same entry.
+ * write through these methods and fields. They do no I/O and read no clock, so the same inputs give the same entry.
  */
 export class Change {
   readonly entry: Entry;
   /** Work that this server must start once the entry is committed. */
   readonly granted: Lease[] = [];
+  /** The command that made the entry, and the highest item id that was in use before it. */
+  request?: { id: string; lastItemId: number };
+  /** The step's instructions and tools, which are stored once under their hash. */
+  setup?: { hash: Uint8Array; bytes: Uint8Array };
+  /** Replaces the entries that had not been compacted yet. */
+  compacted?: { cursor: number; bytes: Uint8Array }[];
+  /** A finished item, as the entry leaves it. */
+  rewritten?: StoredItem;
+  /** Finished items that leave the timeline. */
+  removedItemIds?: number[];
+  /** Uploads that a message now holds. */
+  sentAttachmentIds?: string[];
+  /** All that is stored of the session goes. `state` stays as it was, so that listeners can tell whose it was. */
+  erases = false;
 
   private readonly unfolded: Event[] = [];
 
@@ -45,9 +60,16 @@ export class Change {
 
   /** True if all that it does is extend streaming items, or nothing. */
   get onlyStreams(): boolean {
-    const { events, details, control, identity, page } = this.entry;
+    const { events, details, control, identity, page, unfinishedStep } = this.entry;
     const streams = ({ kind }: Event): boolean => kind.case === "delta" || kind.case === "patch";
-    return !control && !identity && !page && details.length === 0 && events.every(streams);
+    return (
+      !(control || identity || page || unfinishedStep || this.erases) && details.length === 0 && events.every(streams)
+    );
+  }
+
+  /** True if there is nothing to store. */
+  get isEmpty(): boolean {
+    return this.onlyStreams && this.entry.events.length === 0 && !this.request;
   }
 
   emit(kind: MessageInitShape<typeof EventSchema>["kind"], itemId = 0): void {
@@ -75,7 +97,11 @@ export class Change {
   }
 
   remove(items: readonly Pick<Item, "id">[]): void {
-    if (items.length > 0) this.emit({ case: "removal", value: { itemIds: items.map(({ id }) => id) } });
+    if (items.length === 0) return;
+    const itemIds = items.map(({ id }) => id);
+    const inProgress = new Set(this.state.items.map(({ id }) => id));
+    this.removedItemIds = [...(this.removedItemIds ?? []), ...itemIds.filter((id) => !inProgress.has(id))];
+    this.emit({ case: "removal", value: { itemIds } });
   }
 
   /** An item in progress. */

@@ -22,7 +22,9 @@ export function compactEntries(entries: Entry[]): (Entry | undefined)[] {
   return entries.map((entry) => {
     entry.events = entry.events.filter(isKept);
     if (entry !== lastControl) entry.control = undefined;
-    const { events, details, control, identity, page, step } = entry;
-    return events.length + details.length > 0 || control || identity || page || step ? entry : undefined;
+    const { events, details, control, identity, page, step, unfinishedStep } = entry;
+    return events.length + details.length > 0 || control || identity || page || step || unfinishedStep
+      ? entry
+      : undefined;
   });
 }

@@ -40,12 +40,12 @@ function goingBack(act) {
     const starts = items.filter(({ id, turnId }) => id === turnId);
     const from = starts.at(-1 - (n % 2))?.id;
     if (!from) return;
-    const removed = act(
+    act(
       change,
       items.filter(({ id }) => id >= from),
       from,
     );
-    world.finished = world.finished.filter(({ item }) => !removed.includes(item.id));
+    world.finished = world.finished.filter(({ item }) => !change.removedItemIds?.includes(item.id));
   };
 }
 

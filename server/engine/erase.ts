@@ -1,9 +1,16 @@
 import { create } from "@bufbuild/protobuf";
 import { ControlSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import type { Change } from "./change.js";
 import { type SessionState, stateFromHead } from "./state.js";
+import { giveUpModelRequest } from "./usage.js";
 
 /** How long a deleted session's id stays taken, so that a late repeat of its first message cannot bring it back. */
 const tombstoneMs = 24 * 60 * 60_000;
+
+export function erase(change: Change): void {
+  giveUpModelRequest(change);
+  change.erases = true;
+}
 
 /** What is left of a deleted session: its id, and when to forget that too. */
 export function tombstoneOf({ id, cursor }: SessionState, now: number): SessionState {

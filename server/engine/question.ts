@@ -13,11 +13,11 @@ const answerWithinMs = 15 * 60_000;
 /** Each stays in the session's head until its tool ends. */
 export const maxQuestions = 20;
 
-/** Puts a running backend call's question to the user, and gives its item's id, unless it has asked too many. */
-export function askUser(change: Change, ownerItemId: number, form: Form): number | undefined {
+/** Puts a running backend call's question to the user. */
+export function askUser(change: Change, ownerItemId: number, form: Form): { itemId: number } | "too many" {
   const { state } = change;
   const asked = state.items.filter((item) => callOf(item) && detailsOf(state, item.id)?.ownerItemId === ownerItemId);
-  if (asked.length >= maxQuestions) return undefined;
+  if (asked.length >= maxQuestions) return "too many";
   const { name, title, effect } = callOf(change.item(ownerItemId)) ?? {};
   const callId = callIdOf(change.state.id, change.now, change.state.control.lastItemId + 1);
   const mode = ToolMode.HUMAN;
@@ -27,5 +27,5 @@ export function askUser(change: Change, ownerItemId: number, form: Form): number
   change.setDetails(id, { ownerItemId, policy: create(CallPolicySchema, { expireAfterMs: answerWithinMs }) });
   updateCall(change, id, waiting(change, id, mode, ToolCallState.REQUESTED));
   advance(change);
-  return id;
+  return { itemId: id };
 }

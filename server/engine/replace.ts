@@ -7,16 +7,16 @@ import type { Change } from "./change.js";
 import { beginRun, stopRun } from "./run.js";
 
 // Editing and regenerating. What they replace leaves the timeline and the prompt, and stays in the log.
-// Each is given the finished items from its starting point on, and gives the ids of those that it removes.
+// Each is given the finished items from its starting point on.
 
 /** Makes way for a message in place of this one. */
-export function removeMessage(change: Change, finished: Item[], itemId: number): number[] {
+export function removeMessage(change: Change, finished: Item[], itemId: number): void {
   const [first] = finished;
   if (first?.id !== itemId || first.content.case !== "message" || first.stepId > 0 || !isReplaceable(first)) {
     throw new InvalidValue(`replaces_item_id ${itemId} names no message of the user's in this session`);
   }
   stopRun(change);
-  return removeFrom(change, finished, itemId);
+  removeFrom(change, finished, itemId);
 }
 
 interface Sender {
@@ -24,12 +24,7 @@ interface Sender {
   requestId: string;
 }
 
-export function regenerate(
-  change: Change,
-  finished: Item[],
-  turnId: number,
-  { clientId, requestId }: Sender,
-): number[] {
+export function regenerate(change: Change, finished: Item[], turnId: number, { clientId, requestId }: Sender): void {
   if (finished[0]?.turnId !== turnId || finished[0].id !== turnId) {
     throw new InvalidValue(`turn_id ${turnId} names no turn in this session`);
   }
@@ -42,17 +37,15 @@ export function regenerate(
       item.id > (kept?.id ?? 0) &&
       (item.turnId !== turnId || item.stepId > (kept?.stepId ?? 0) || item.content.case === "notice"),
   );
-  const removed = removeFrom(change, finished, first?.id ?? Infinity);
+  removeFrom(change, finished, first?.id ?? Infinity);
   beginRun(change, turnId, clientId, [requestId]);
-  return removed;
 }
 
-function removeFrom(change: Change, finished: Item[], firstId: number): number[] {
+function removeFrom(change: Change, finished: Item[], firstId: number): void {
   const isRemoved = (item: Item): boolean => item.id >= firstId && isReplaceable(item);
   change.remove(mergeItems(change.state.items, finished).filter(isRemoved));
   // The prompt is shorter now, so what was left out of it gets another chance.
   change.setControl({ promptStartId: 0, refusedAttachmentIds: [] });
-  return finished.filter(isRemoved).map(({ id }) => id);
 }
 
 /** Nothing would bring back what the app posted, or a message that was never sent. */

@@ -10,6 +10,7 @@ import { Refusal } from "../refusal.js";
 import { abandon, hasStarted, isWorking, openCalls, postponement, settle, start } from "./calls.js";
 import type { Change, ItemInit } from "./change.js";
 import { leaseOf, type SessionState, stepLeaseId } from "./state.js";
+import { giveUpModelRequest } from "./usage.js";
 
 /** A message or a widget's action. */
 export type Input = Pick<ItemInit, "content" | "requestId">;
@@ -52,6 +53,7 @@ export function startStep(change: Change, lostAttempts = 0): void {
 
 /** Removes all that the step in progress has written. None of its calls has started. */
 export function discardStep(change: Change): void {
+  giveUpModelRequest(change);
   change.remove(change.state.items.filter((item) => item.stepId === change.state.control.lastStepId));
 }
 
@@ -71,6 +73,7 @@ export function failRun(change: Change, text: string, notice: Omit<NoticeInit, "
 
 export function stopRun(change: Change): void {
   if (!isActive(change.state)) return;
+  giveUpModelRequest(change);
   for (const id of cancellable(change.state)) abandon(change, id, ToolCallState.CANCELLED, "The user stopped the run.");
   for (const { id, state } of change.state.items) {
     if (state === ItemState.STREAMING) change.end(id, ItemState.INTERRUPTED);

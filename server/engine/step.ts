@@ -1,5 +1,4 @@
-import type { CallPolicy } from "../../gen/ts/sidecall/log/v1/log_pb.js";
-import type { Usage } from "../../gen/ts/sidecall/v1/session_pb.js";
+import type { CallPolicy, StepReport } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { ItemState, NoticeKind } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { type Manifest, type ToolCall, ToolCallState, ToolEffect, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { updateCall, waiting } from "./calls.js";
@@ -7,6 +6,7 @@ import type { Change } from "./change.js";
 import { startAhead } from "./claims.js";
 import { addNotice, advance, completeRun, setRun, takeQueue } from "./run.js";
 import { stepLeaseId } from "./state.js";
+import { forgetModelRequest, usageOf } from "./usage.js";
 
 /** What the server made of a call or a widget that the model wrote. */
 export type Verdict = { error: string } | { json: string; asks?: boolean; policy?: CallPolicy };
@@ -24,13 +24,13 @@ export interface StepEnd {
   parts: StepPart[];
   /** Why the answer stops short, if it does. */
   cut?: string;
-  usage?: Usage;
+  report?: StepReport;
   /** The page as the model saw it, which may have moved on since. */
   manifest?: Manifest;
 }
 
 /** Ends the step in progress. Only now can its calls run, so a step that is repeated never repeats an effect. */
-export function finishStep(change: Change, { provider, parts, cut, usage, manifest }: StepEnd): void {
+export function finishStep(change: Change, { provider, parts, cut, report, manifest }: StepEnd): void {
   for (const { itemId, providerMetadataJson, providerCallId, verdict } of parts) {
     change.setDetails(itemId, { provider, providerMetadataJson, providerCallId });
     const item = change.item(itemId);
@@ -40,7 +40,11 @@ export function finishStep(change: Change, { provider, parts, cut, usage, manife
   }
   change.release(stepLeaseId);
   change.setControl({ stepsInRun: change.state.control.stepsInRun + 1 });
-  if (usage) setRun(change, { usage: [...(change.state.run?.usage ?? []), usage] });
+  forgetModelRequest(change);
+  if (report) {
+    change.entry.step = report;
+    setRun(change, { usage: [...(change.state.run?.usage ?? []), usageOf(report)] });
+  }
   if (parts.some((part) => part.verdict)) {
     if (takeQueue(change)) return;
     startAhead(change);

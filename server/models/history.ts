@@ -1,5 +1,6 @@
 import type { ItemDetails, StoredItem } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { type Attachment, type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { bytesInToken } from "../engine/usage.js";
 
 export interface HistoryItem {
   item: Item;
@@ -52,7 +53,7 @@ export function tokensOf(history: readonly HistoryItem[]): number {
 }
 
 export function tokensIn(text: string): number {
-  return Buffer.byteLength(text) / 3;
+  return Buffer.byteLength(text) / bytesInToken;
 }
 
 /** Drops whole turns from the front until the rest fits, but never the last turn. */

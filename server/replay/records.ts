@@ -1,7 +1,8 @@
 import { create, fromBinary } from "@bufbuild/protobuf";
 import { timestampFromMs } from "@bufbuild/protobuf/wkt";
 import { type LogRecord, LogRecordSchema } from "../../gen/ts/sidecall/admin/v1/record_pb.js";
-import { type Entry, EntrySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { type Entry, EntrySchema, type StepReport } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { usageOf } from "../engine/usage.js";
 import type { Store, StoredEntry } from "../store/store.js";
 import { createMask } from "./mask.js";
 
@@ -24,7 +25,8 @@ export function createRecordReader({ unmasked }: ReadOptions = {}): (stored: Sto
 }
 
 // Each field is named, so that leases and providers' metadata stay behind.
-function recordOf(cursor: number, { time, events, details, identity, page, step }: Entry, maskedIds: number[]) {
+function recordOf(cursor: number, entry: Entry, maskedIds: number[]) {
+  const { time, events, details, identity, page, step, unfinishedStep } = entry;
   const noted = details.filter(({ result, afterStepId }) => result || afterStepId).map(({ itemId }) => itemId);
   return create(LogRecordSchema, {
     cursor,
@@ -41,19 +43,21 @@ function recordOf(cursor: number, { time, events, details, identity, page, step 
       claimsJson: identity.claimsJson,
     },
     manifest: page?.manifest,
-    step: step && {
-      id: step.stepId,
-      provider: step.provider,
-      modelId: step.modelId,
-      usage: {
-        inputTokens: step.inputTokens,
-        outputTokens: step.outputTokens,
-        cachedInputTokens: step.cachedInputTokens,
-      },
-      setupHash: step.setupHash,
-      promptStartId: step.promptStartId,
-      metadataStartId: step.metadataStartId,
-      refusedAttachmentIds: step.refusedAttachmentIds,
-    },
+    step: step && stepOf(step),
+    unfinishedStep: unfinishedStep && stepOf(unfinishedStep),
   });
+}
+
+function stepOf(step: StepReport) {
+  const { stepId: id, provider, modelId, setupHash, promptStartId, metadataStartId, refusedAttachmentIds } = step;
+  return {
+    id,
+    provider,
+    modelId,
+    usage: usageOf(step),
+    setupHash,
+    promptStartId,
+    metadataStartId,
+    refusedAttachmentIds,
+  };
 }

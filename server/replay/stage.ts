@@ -11,6 +11,7 @@ import type { Change } from "../engine/change.js";
 import { beginRun, startStep } from "../engine/run.js";
 import { holdsLease, leaseOf, type SessionState, stepLeaseId } from "../engine/state.js";
 import { createJournal } from "../runtime/journal.js";
+import { modelTurnTaker } from "../runtime/model-turn.js";
 import { createOutputs } from "../runtime/output.js";
 import { runStep } from "../runtime/step-job.js";
 import { createSqliteStore } from "../store/sqlite.js";
@@ -31,7 +32,8 @@ export async function openStage({ sessionId, files }: Recording) {
   const journal = createJournal(store, report, () => {});
   const parts = { store, journal, report, limiter: createLimiter(async () => 0), screenFor: createScreens([], report) };
   const openOutput = createOutputs(journal);
-  const update = (decide: (change: Change) => void): Promise<SessionState> => journal.update(sessionId, decide);
+  const update = async (decide: (change: Change) => void): Promise<SessionState> =>
+    (await journal.update(sessionId, decide)).state;
   for (const { attachment, data } of files)
     if (attachment) await store.saveAttachment(sessionId, attachment, data, Date.now());
   let turnId = 0;
@@ -71,7 +73,7 @@ export async function openStage({ sessionId, files }: Recording) {
       const token = leaseOf(state, stepLeaseId)?.token ?? "";
       const output = openOutput(sessionId, token, (error) => broken.abort(error));
       const context = { user: userOf(state), sessionId };
-      await runStep({ ...parts, agents: new Map(), state, agent, context, output, signal });
+      await runStep({ ...parts, agents: new Map(), state, agent, context, output, signal }, modelTurnTaker);
       signal.throwIfAborted();
       const after = await journal.read(sessionId);
       if (holdsLease(after, token)) throw new Error("The export has a model step with no message before it.");

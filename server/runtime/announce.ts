@@ -13,7 +13,7 @@ type Happening =
   | { type: "removed"; itemIds: number[] }
   | { type: "run"; run: Run }
   | { type: "title"; title: string }
-  /** A model step has ended. A count is 0 if the provider did not say. */
+  /** A request to the model has ended, or was stopped or broke off after it had used tokens. */
   | {
       type: "usage";
       provider: string;
@@ -21,6 +21,8 @@ type Happening =
       inputTokens: number;
       cachedInputTokens: number;
       outputTokens: number;
+      /** The provider did not give the counts, so they are the server's estimate. */
+      estimated: boolean;
     }
   | { type: "feedback"; itemId: number; feedback: Feedback | undefined }
   | { type: "deleted" };
@@ -41,11 +43,10 @@ export type SessionEvent = Happening & {
 export type OnEvent = (event: SessionEvent) => unknown;
 
 export function createAnnouncer(onEvent: OnEvent, report: Report, track: (work: Promise<unknown>) => void): OnCommit {
-  return (change, { erases }) => {
+  return (change) => {
     const { id: sessionId, identity, cursor } = change.state;
-    const happenings: Happening[] = erases ? [{ type: "deleted" }] : happeningsOf(change);
     if (!identity) return;
-    for (const happening of happenings) {
+    for (const happening of happeningsOf(change)) {
       const about = {
         sessionId,
         agent: identity.agent,
@@ -62,13 +63,15 @@ export function createAnnouncer(onEvent: OnEvent, report: Report, track: (work: 
   };
 }
 
-export function happeningsOf({ entry, state }: Change): Happening[] {
+export function happeningsOf({ entry, state, erases }: Change): Happening[] {
   const changed = new Set<number>();
   const others: Happening[] = [];
-  if (entry.step) {
-    const { provider, modelId, inputTokens, cachedInputTokens, outputTokens } = entry.step;
-    others.push({ type: "usage", provider, modelId, inputTokens, cachedInputTokens, outputTokens });
+  const step = entry.step ?? entry.unfinishedStep;
+  if (step) {
+    const { provider, modelId, inputTokens, cachedInputTokens, outputTokens, estimated } = step;
+    others.push({ type: "usage", provider, modelId, inputTokens, cachedInputTokens, outputTokens, estimated });
   }
+  if (erases) return [...others, { type: "deleted" }];
   for (const { itemId, kind } of entry.events) {
     if (kind.case === "item") changed.add(kind.value.id);
     if (kind.case === "end") changed.add(itemId);

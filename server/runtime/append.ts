@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { toBinary } from "@bufbuild/protobuf";
-import { EntrySchema, HeadSchema, type StoredItem, StoredItemSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { EntrySchema, HeadSchema, StoredItemSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import type { Change } from "../engine/change.js";
 import { wakeTimeOf } from "../engine/deadlines.js";
 import { tombstoneOf } from "../engine/erase.js";
@@ -9,25 +9,20 @@ import { headFromState, type SessionState, takeFinished } from "../engine/state.
 import type { Listing } from "../store/listings.js";
 import type { Append } from "../store/store.js";
 
-/** What is stored along with an entry. */
-export interface Extras
-  extends Pick<Append, "request" | "setup" | "compacted" | "erases" | "removedItemIds" | "sentAttachmentIds"> {
-  /** A finished item, as the entry leaves it. */
-  rewritten?: StoredItem;
-}
-
 /** A mark takes four bytes on the wire. */
 const markLimit = 2 ** 28;
 
 /** Turns a decided change into what the store takes, and the state that holds once it has. */
-export function appendFromChange(before: SessionState, change: Change, { rewritten, ...extras }: Extras) {
-  const isCheckpoint = !change.onlyStreams || extras.erases;
+export function appendFromChange(before: SessionState, change: Change) {
+  const { request, setup, compacted, rewritten, removedItemIds, sentAttachmentIds, erases } = change;
+  const isCheckpoint = !change.onlyStreams;
   const mark = isCheckpoint ? randomInt(1, markLimit) : before.mark;
   if (isCheckpoint) Object.assign(change.entry, { mark, previousMark: before.mark });
-  const decided = extras.erases ? tombstoneOf(change.state, change.now) : change.state;
+  const decided = erases ? tombstoneOf(change.state, change.now) : change.state;
   const next = { ...decided, cursor: before.cursor + 1, mark };
   const bytes = toBinary(EntrySchema, change.entry);
-  const append: Append = { sessionId: next.id, cursor: next.cursor, bytes, ...extras };
+  const beside = { request, setup, compacted, removedItemIds, sentAttachmentIds, erases };
+  const append: Append = { sessionId: next.id, cursor: next.cursor, bytes, ...beside };
   if (!isCheckpoint) return { state: next, append };
   const { state, finished } = takeFinished(next);
   if (rewritten) finished.push(rewritten);

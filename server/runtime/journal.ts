@@ -12,13 +12,20 @@ import { Change } from "../engine/change.js";
 import { applyEntry, markBefore, type SessionState, stateFromHead, takeFinished } from "../engine/state.js";
 import { batched } from "../store/batch.js";
 import { type Append, type ItemRange, type Store, type StoredEntry, StoreUnreachable } from "../store/store.js";
-import { appendFromChange, type Extras } from "./append.js";
+import { appendFromChange } from "./append.js";
 
 /** Hears of each entry that this server has committed, unless all that it does is extend streaming items. */
-export type OnCommit = (change: Change, extras: Extras) => void;
+export type OnCommit = (change: Change) => void;
 
-/** Runs again, on the newer state, if another server writes first. So it must do nothing but fill in its arguments. */
-export type Decide = (change: Change, extras: Extras) => void | Promise<void>;
+/** Runs again, on the newer state, if another server writes first. So all that it does must be on `change`. */
+export type Decide<Result = void> = (change: Change) => Result | Promise<Result>;
+
+export interface Decided<Result> {
+  /** The session with the change in it. */
+  state: SessionState;
+  /** What the decision that was committed gave. */
+  result: Result;
+}
 
 /** A session that is kept current for as long as it is watched. */
 interface Watched {
@@ -38,7 +45,7 @@ export interface Journal {
   /** The session as it is stored now. Its `cursor` is 0 if it does not exist. */
   read(id: string): Promise<SessionState>;
   /** Decides and commits the session's next entry. Watchers hear of it only once it is stored. */
-  update(id: string, decide: Decide): Promise<SessionState>;
+  update<Result>(id: string, decide: Decide<Result>): Promise<Decided<Result>>;
   /** Calls `listener` after each change, until `release`. */
   watch(id: string, listener: () => void): Watch;
   finishedItems(id: string, range: ItemRange): Promise<StoredItem[]>;
@@ -83,7 +90,7 @@ export function createJournal(store: Store, report: Report, onCommit: OnCommit):
   }
 
   /** One task at a time for each session. */
-  function inTurn(id: string, task: (held: Held) => Promise<SessionState>): Promise<SessionState> {
+  function inTurn<Result>(id: string, task: (held: Held) => Promise<Result>): Promise<Result> {
     const held = hold(id);
     const result = held.lastTask.then(() => task(held));
     const done = (): void => release(held);
@@ -117,17 +124,16 @@ export function createJournal(store: Store, report: Report, onCommit: OnCommit):
     return state;
   }
 
-  async function write(held: Held, decide: Decide): Promise<SessionState> {
+  async function write<Result>(held: Held, decide: Decide<Result>): Promise<Decided<Result>> {
     for (let current = held.state.cursor > 0 ? held.state : await refresh(held); ; current = await refresh(held)) {
       const change = new Change(current, Date.now(), serverId);
-      const extras: Extras = {};
-      await decide(change, extras);
-      if (change.onlyStreams && change.entry.events.length === 0 && !extras.request && !extras.erases) return current;
-      const { state, append } = appendFromChange(current, change, extras);
+      const result = await decide(change);
+      if (change.isEmpty) return { state: current, result };
+      const { state, append } = appendFromChange(current, change);
       if (!(await commit(append))) continue;
-      publish(held, state, extras.erases ? undefined : change.entry);
-      if (append.checkpoint) onCommit(change, extras);
-      return state;
+      publish(held, state, change.erases ? undefined : change.entry);
+      if (append.checkpoint) onCommit(change);
+      return { state, result };
     }
   }
 

@@ -8,7 +8,7 @@ export type Telemetry = () => Observer;
 /** Is told of a server's work. Nothing here runs for each delta. */
 export interface Observer {
   /** Comes before any work that the change grants begins. */
-  committed(change: Change, isErased: boolean): void;
+  committed(change: Change): void;
   /** Wraps one request to the model. `send` calls its argument when the first output arrives. */
   modelRequest(request: ModelRequest, send: (onFirstOutput: () => void) => Promise<FinishPart>): Promise<FinishPart>;
   /** Wraps the code of a backend tool. */

@@ -2,11 +2,19 @@ import { setTimeout as delay } from "node:timers/promises";
 import { type Change, leaseMs } from "../engine/change.js";
 import { holdsLease } from "../engine/state.js";
 import { StoreUnreachable } from "../store/store.js";
-import type { Extras } from "./append.js";
 import type { Journal } from "./journal.js";
 
 /** One piece of a job's output. It may be applied more than once, each time to a fresh change. */
-export type Write = (change: Change, extras: Extras) => void;
+export type Write<Result = void> = (change: Change) => Result;
+
+/** A write that has been queued. */
+export interface Queued<Result> {
+  readonly write: Write<Result>;
+  /** Applied in its place, for what must be recorded even after a Stop. */
+  readonly ifLeaseIsLost?: Write;
+  /** What it gave when it was last applied, which later writes may read. Undefined until then. */
+  result?: Result;
+}
 
 /** Under 50 ms even with a timer's drift. All streams keep one beat, so that they share each commit. */
 const beatMs = 48;
@@ -27,7 +35,7 @@ interface Shared {
 
 /** How a job writes to its session. Nothing is written once the job has lost its lease. */
 export class Output {
-  private waiting: Write[] = [];
+  private waiting: Queued<unknown>[] = [];
   private flushing: Promise<void> | undefined;
   private failed = false;
   /** Where the log stood after the last write. */
@@ -41,24 +49,37 @@ export class Output {
   ) {}
 
   /** Writes at once after a quiet spell, and otherwise on the next beat. */
-  write(write: Write): void {
+  write<Result>(write: Write<Result>): Queued<Result> {
     const { shared } = this;
-    this.waiting.push(write);
-    if (shared.busy.has(this)) return;
+    const queued = this.defer(write);
+    if (shared.busy.has(this)) return queued;
     shared.busy.add(this);
     shared.beat ??= setInterval(() => Output.onBeat(shared), beatMs);
     void this.flush();
+    return queued;
+  }
+
+  /** Goes with the next write or `flushDeferred`, and so costs no commit of its own. */
+  defer<Result>(write: Write<Result>, ifLeaseIsLost?: Write): Queued<Result> {
+    const queued = { write, ifLeaseIsLost };
+    this.waiting.push(queued);
+    return queued;
+  }
+
+  async flushDeferred(): Promise<void> {
+    if (this.waiting.length > 0) await this.flush();
   }
 
   /** Whether this is the last write and is still waiting, so that more text can be added to it. */
   isLast(write: Write): boolean {
-    return this.waiting.at(-1) === write;
+    return this.waiting.at(-1)?.write === write;
   }
 
-  /** Writes now, after all that is waiting. Resolves once it is stored or the job is over. */
-  commit(write: Write): Promise<void> {
-    this.waiting.push(write);
-    return this.flush();
+  /** Writes now, after all that is waiting. Gives the result once it is stored, or undefined if the job is over. */
+  async commit<Result>(write: Write<Result>): Promise<Result | undefined> {
+    const queued = this.defer(write);
+    await this.flush();
+    return this.failed ? undefined : queued.result;
   }
 
   /** A database that has gone back may still have the lease, but the rest of an answer would follow a hole. */
@@ -85,14 +106,18 @@ export class Output {
 
   /** Rides out a brief fault of the store, since a tool's result cannot be made again. */
   private async store(): Promise<void> {
-    let writes: Write[] | undefined;
-    const decide: Write = (change, extras) => {
+    let writes: Queued<unknown>[] | undefined;
+    const decide: Write = (change) => {
       if (!writes) [writes, this.waiting] = [this.waiting, []];
-      if (!this.failed && holdsLease(change.state, this.token)) for (const write of writes) write(change, extras);
+      const mayWrite = !this.failed && holdsLease(change.state, this.token);
+      for (const queued of writes) {
+        queued.result = mayWrite ? queued.write(change) : undefined;
+        if (!mayWrite) queued.ifLeaseIsLost?.(change);
+      }
     };
     for (let pauseMs = beatMs; ; pauseMs *= 2) {
       try {
-        this.cursor = (await this.shared.journal.update(this.sessionId, decide)).cursor;
+        this.cursor = (await this.shared.journal.update(this.sessionId, decide)).state.cursor;
         break;
       } catch (error) {
         if (!this.failed && !(error instanceof StoreUnreachable) && pauseMs < leaseMs / 2) {

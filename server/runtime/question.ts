@@ -44,13 +44,9 @@ export async function ask<Value>(
 async function put(job: Job, ownerItemId: number, message: string, schemaJson: string): Promise<ToolCall | undefined> {
   if (job.signal.aborted) return undefined;
   const form = create(FormSchema, { message: asReason(message), schemaJson });
-  // It stays 0, which is no item, if the tool has already ended.
-  let itemId: number | undefined = 0;
-  await job.output.commit((change) => {
-    itemId = askUser(change, ownerItemId, form);
-  });
-  if (itemId === undefined) throw new ToolError(`The tool went past its limit of ${maxQuestions} questions.`);
-  return whenSettled(job, itemId);
+  const asked = await job.output.commit((change) => askUser(change, ownerItemId, form));
+  if (asked === "too many") throw new ToolError(`The tool went past its limit of ${maxQuestions} questions.`);
+  return asked && whenSettled(job, asked.itemId);
 }
 
 function whenSettled({ journal, state, signal }: Job, itemId: number): Promise<ToolCall | undefined> {

@@ -8,7 +8,7 @@ import { callIdOf } from "../engine/calls.js";
 import type { Change, ItemInit } from "../engine/change.js";
 import { StepFault } from "../models/failure.js";
 import type { ContentPart, ProviderMetadata } from "../models/language-model.js";
-import type { Output, Write } from "./output.js";
+import type { Output, Queued, Write } from "./output.js";
 import { createSources } from "./sources.js";
 
 /** One run of text, reasoning or tool input from the model. It becomes one item. */
@@ -16,8 +16,8 @@ export interface Block {
   kind: "text" | "reasoning" | "call";
   /** The provider's id for it, which may be missing or used again. */
   id: string;
-  /** Set when the write that adds its item is applied. */
-  itemId: number;
+  /** The write that adds its item, and gives the id. Absent until there is something to show. */
+  added?: Queued<number>;
   metadata?: ProviderMetadata;
   /** For a call: the tool's name as the model wrote it, and what that names. */
   toolName?: string;
@@ -26,7 +26,6 @@ export interface Block {
   input?: string;
   /** The first half of a character whose second half is still to come. */
   held: string;
-  isAdded: boolean;
   unflushed?: { write: Write; text: string };
 }
 
@@ -57,7 +56,7 @@ export class Recorder {
 
   private begin(kind: Block["kind"], id: string, toolName?: string): Block {
     const offer = toolName === undefined ? undefined : this.offered.find(({ alias }) => alias === toolAlias(toolName));
-    const block: Block = { kind, id, itemId: 0, toolName, offer, held: "", isAdded: false };
+    const block: Block = { kind, id, toolName, offer, held: "" };
     if (this.open.push(block) > limits.stepItems) throw tooMuch(`${limits.stepItems} parts`);
     // Providers open text blocks that they never fill. Empty reasoning is kept for its signature.
     if (kind !== "text") this.add(block);
@@ -70,10 +69,9 @@ export class Recorder {
 
   private add(block: Block): void {
     if (this.blocks.push(block) > limits.stepItems) throw tooMuch(`${limits.stepItems} parts`);
-    block.isAdded = true;
-    this.output.write((change) => {
+    block.added = this.output.write((change) => {
       const stepId = change.state.control.lastStepId;
-      block.itemId = change.add({ stepId, state: ItemState.STREAMING, content: contentOf(block, change) }).id;
+      return change.add({ stepId, state: ItemState.STREAMING, content: contentOf(block, change) }).id;
     });
   }
 
@@ -85,12 +83,13 @@ export class Recorder {
     if (!text) return;
     this.length += text.length;
     if (this.length > limits.outputBytes) throw tooMuch(`${limits.outputBytes} characters`);
-    if (!block.isAdded) this.add(block);
+    if (!block.added) this.add(block);
     if (block.unflushed && this.output.isLast(block.unflushed.write)) {
       block.unflushed.text += text;
       return;
     }
-    const write: Write = (change) => change.emit({ case: "delta", value: unflushed.text.toWellFormed() }, block.itemId);
+    const write: Write = (change) =>
+      change.emit({ case: "delta", value: unflushed.text.toWellFormed() }, itemIdOf(block));
     const unflushed = { write, text };
     block.unflushed = unflushed;
     this.output.write(write);
@@ -98,8 +97,8 @@ export class Recorder {
 
   private close(block: Block): Block {
     this.open.splice(this.open.indexOf(block), 1);
-    if (block.isAdded && block.kind !== "call")
-      this.output.write((change) => change.end(block.itemId, ItemState.COMPLETE));
+    if (block.added && block.kind !== "call")
+      this.output.write((change) => change.end(itemIdOf(block), ItemState.COMPLETE));
     return block;
   }
 
@@ -142,6 +141,12 @@ export class Recorder {
         return undefined;
     }
   }
+}
+
+/** For use inside a later write, by when the block's item has been added. */
+export function itemIdOf({ added }: Block): number {
+  if (added?.result === undefined) throw new Error("the block has no item yet");
+  return added.result;
 }
 
 function contentOf({ kind, offer, toolName = "" }: Block, { state, now }: Change): ItemInit["content"] {

@@ -1,176 +1,34 @@
-import { createHash } from "node:crypto";
-import { setTimeout as delay } from "node:timers/promises";
-import { create, toBinary } from "@bufbuild/protobuf";
 import { timestampFromMs } from "@bufbuild/protobuf/wkt";
-import { SetupSchema, StepReportSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
-import { UsageSchema } from "../../gen/ts/sidecall/v1/session_pb.js";
 import { NoticeKind } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import { toolAlias } from "../../sdk/contract/names.js";
 import { LimitReached } from "../access/limiter.js";
-import { checkCall } from "../agents/check-call.js";
-import { unlessAborted } from "../deadline.js";
-import { addNotice, discardStep, failRun } from "../engine/run.js";
-import { finishStep, type Verdict } from "../engine/step.js";
-import { stringifyJson } from "../json.js";
-import { failureOf, StepFault } from "../models/failure.js";
-import type { FinishPart } from "../models/language-model.js";
-import { readModel } from "../models/read-model.js";
-import { type Job, reportFor } from "./job.js";
-import { type Block, Recorder } from "./recorder.js";
-import { amend, inputEstimateOf, type Plan, planStep, requestOf } from "./step-plan.js";
-import { deadlineOf, withinTime } from "./step-time.js";
+import { failRun } from "../engine/run.js";
+import type { Job } from "./job.js";
+import type { Write } from "./output.js";
 
-const defaultMaxOutputTokens = 8_192;
-const maxRetries = 2;
-const longestRetryMs = 30_000;
-
-const cutNotices: Record<string, string> = {
-  length: "The answer reached the model's length limit.",
-  "content-filter": "The model's provider stopped the answer with its content filter.",
-};
-
-/** Asks the model for the run's next step, trying again for as long as that may help. */
-export async function runStep(job: Job): Promise<void> {
-  const { state, signal, output, report } = job;
-  const fail = (message: string, cause: unknown): Promise<void> => {
-    const errorId = report(message, cause, state.id);
-    const notice =
-      cause instanceof LimitReached
-        ? { kind: NoticeKind.LIMIT_REACHED, retryTime: timestampFromMs(cause.retryTime) }
-        : { errorId };
-    return output.commit((change) => failRun(change, message, notice));
-  };
-  let plan: Plan;
-  try {
-    plan = await unlessAborted(planStep(job), signal);
-  } catch (error) {
-    if (signal.aborted) return;
-    return fail(error instanceof StepFault ? error.message : "The assistant could not be set up.", error);
-  }
-  // The session has been deleted since the lease was granted, and this server has yet to hear of it.
-  if (plan.history.length === 0) return;
-  for (let retries = 0; ; ) {
-    try {
-      return await attempt(job, plan);
-    } catch (error) {
-      if (signal.aborted) return;
-      if (error instanceof LimitReached) return fail(error.message, error);
-      const { message, remedy, retryAfterMs = 500 * 2 ** retries } = failureOf(error);
-      const waits = remedy === "retry" && retries++ < maxRetries && retryAfterMs <= longestRetryMs;
-      const next = waits ? plan : amend(plan, remedy);
-      if (!next) return fail(message, error);
-      plan = next;
-      await output.commit(discardStep);
-      if (waits) await delay(retryAfterMs, undefined, { signal });
-    }
-  }
+/** Whoever answers in a session. Leases, Stop, calls and the log are the same whoever that is. */
+export interface TurnTaker {
+  /** Writes one step to `job.output` as it comes, and says how it ended. */
+  takeStep(job: Job): Promise<StepOutcome>;
 }
 
-async function attempt(job: Job, plan: Plan): Promise<void> {
-  const { agent, model } = plan;
-  const options = { maxOutputTokens: defaultMaxOutputTokens, ...agent.modelOptions, ...requestOf(plan) };
-  const toolsJson = JSON.stringify(options.tools ?? []);
-  const inputEstimate = inputEstimateOf(plan, toolsJson);
-  const estimate = inputEstimate + (options.maxOutputTokens ?? defaultMaxOutputTokens);
-  // A step that is stopped or breaks off never says what it used, so its estimate stands.
-  const adjust = await job.limiter.take("tokensPerDay", job.state.identity ?? job.context.user, estimate);
-  job.signal.throwIfAborted();
-  const recorder = new Recorder(job.output, plan.offered);
-  const send = (onFirstOutput?: () => void): Promise<FinishPart> => {
-    const deadline = deadlineOf(job);
-    return readModel(model, options, deadline, (part) => {
-      if (!recorder.record(part)) return;
-      deadline.extend();
-      onFirstOutput?.();
-      onFirstOutput = undefined;
-    });
-  };
-  const { state, signal, observer } = job;
-  let finish: FinishPart;
-  try {
-    finish = await (observer ? observer.modelRequest({ state, model, options, signal }, send) : send());
-  } catch (error) {
-    // A provider that refuses, or cannot be reached, charges nothing.
-    if (!signal.aborted && !(error instanceof StepFault) && recorder.blocks.length === 0) await adjust(-estimate);
-    throw error;
-  }
-  const usage = usageOf(finish);
-  const used = (usage.inputTokens || inputEstimate) + (usage.outputTokens || Math.ceil(recorder.length / 3));
-  // The next step must find the room that this one did not use.
-  await adjust(used - estimate);
-  await commitStep(job, plan, { toolsJson, blocks: recorder.blocks, finish, usage });
-}
+export type StepOutcome =
+  /** `finish` stores the step's end, which lets its calls run. */
+  | { type: "answered"; finish: Write }
+  /** The user reads `message`, and the server's log gets `cause`. */
+  | { type: "failed"; message: string; cause: unknown }
+  /** There is nothing to store: the lease is lost, or the session is gone. */
+  | { type: "abandoned" };
 
-interface Answer {
-  toolsJson: string;
-  blocks: Block[];
-  finish: FinishPart;
-  usage: ReturnType<typeof usageOf>;
-}
-
-/** Checks the answer's calls, and stores the step's end. */
-async function commitStep(job: Job, plan: Plan, { toolsJson, blocks, finish, usage }: Answer): Promise<void> {
-  const { model, instructions, history, metadataStartId, refusedAttachmentIds, refusedFiles } = plan;
-  const { provider, modelId } = model;
-  const cut = cutNotices[finish.finishReason.unified];
-  // The last call of an answer that was cut is not trusted even if it parses: some packages complete it.
-  const verdicts = await withinTime(
-    job,
-    "A schema or an approval rule",
-    Promise.all(blocks.map((block) => verdictOn(job, plan, block, Boolean(cut) && block === blocks.at(-1)))),
-  );
-  const bytes = toBinary(SetupSchema, create(SetupSchema, { instructions, toolsJson }));
-  const hash = createHash("sha256").update(bytes).digest();
-  await job.output.commit((change, extras) => {
-    const starts = { promptStartId: history[0]?.item.id ?? 0, metadataStartId, refusedAttachmentIds };
-    extras.setup = { hash, bytes };
-    change.entry.step = create(StepReportSchema, {
-      stepId: change.state.control.lastStepId,
-      provider,
-      modelId,
-      setupHash: hash,
-      ...starts,
-      ...usage,
-    });
-    change.setControl(starts);
-    const parts = blocks.map(({ itemId, kind, id, metadata }, index) => ({
-      itemId,
-      providerMetadataJson: stringifyJson(metadata),
-      providerCallId: kind === "call" ? (id ?? "") : "",
-      verdict: verdicts[index],
-    }));
-    if (refusedFiles.length > 0) {
-      const text = `The model cannot read ${refusedFiles.join(", ")}, so it answered without.`;
-      addNotice(change, { kind: NoticeKind.ATTACHMENT_UNREAD, text });
-    }
-    finishStep(change, { provider, parts, cut, usage: create(UsageSchema, usage), manifest: job.state.page?.manifest });
-  });
-}
-
-async function verdictOn(job: Job, plan: Plan, block: Block, wasCut: boolean): Promise<Verdict | undefined> {
-  const { kind, offer, input, toolName = "" } = block;
-  if (kind !== "call") return undefined;
-  if (wasCut || input === undefined) return { error: "The call was cut off before its end, so it did not run." };
-  if (!offer) {
-    const reason = plan.unavailable.get(toolAlias(toolName));
-    return { error: reason ? `The tool is unavailable: ${reason}` : "There is no such tool here." };
-  }
-  try {
-    return await checkCall(offer, input, job.context.user);
-  } catch (error) {
-    const errorId = reportFor(job, offer.tool?.effect === "sensitive")(
-      `A schema or approval rule of ${offer.alias} threw`,
-      error,
-    );
-    return { error: `The call could not be checked, so it did not run (error ${errorId}).` };
-  }
-}
-
-function usageOf({ usage }: FinishPart) {
-  const count = (reported = 0): number => reported >>> 0;
-  return {
-    inputTokens: count(usage?.inputTokens?.total),
-    cachedInputTokens: count(usage?.inputTokens?.cacheRead),
-    outputTokens: count(usage?.outputTokens?.total),
-  };
+/** Has the run's next step taken, and records how it ended. */
+export async function runStep(job: Job, taker: TurnTaker): Promise<void> {
+  const outcome = await taker.takeStep(job);
+  if (outcome.type === "abandoned") return;
+  if (outcome.type === "answered") return job.output.commit(outcome.finish);
+  const { message, cause } = outcome;
+  const errorId = job.report(message, cause, job.state.id);
+  const notice =
+    cause instanceof LimitReached
+      ? { kind: NoticeKind.LIMIT_REACHED, retryTime: timestampFromMs(cause.retryTime) }
+      : { errorId };
+  return job.output.commit((change) => failRun(change, message, notice));
 }

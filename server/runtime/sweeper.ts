@@ -3,9 +3,8 @@ import { EntrySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import type { Change } from "../engine/change.js";
 import { compactEntries } from "../engine/compact.js";
 import { settleOverdue } from "../engine/deadlines.js";
-import { isDeleted } from "../engine/erase.js";
+import { erase, isDeleted } from "../engine/erase.js";
 import type { Store, StoredEntry } from "../store/store.js";
-import type { Extras } from "./append.js";
 import type { Decide } from "./journal.js";
 
 interface SweeperOptions {
@@ -26,18 +25,15 @@ export function createSweeper(options: SweeperOptions): () => Promise<void> {
   const { store, retentionMs, update, renewAlive, isClosing } = options;
   let tidiedAt = 0;
 
-  async function wake(change: Change, extras: Extras): Promise<void> {
+  async function wake(change: Change): Promise<void> {
     // After a long pause, work that is still alive here is not given up for dead.
     renewAlive(change);
     settleOverdue(change);
     const { id, control } = change.state;
     if (control.compactTime === 0 || control.compactTime > change.now) return;
     if (isDeleted(change.state)) return store.forget(id);
-    if (control.lastItemId === 0) {
-      extras.erases = true;
-      return;
-    }
-    extras.compacted = compacted(await store.uncompactedEntries(id));
+    if (control.lastItemId === 0) return erase(change);
+    change.compacted = compacted(await store.uncompactedEntries(id));
     change.setControl({ compactTime: 0 });
   }
 
@@ -59,9 +55,9 @@ export function createSweeper(options: SweeperOptions): () => Promise<void> {
     const since = Date.now() - retentionMs;
     await updateAll(
       () => store.inactive(since, batch),
-      ({ state }, extras) => {
+      (change) => {
         // It may have come back to life since it was listed.
-        extras.erases = state.identity && state.control.activeTime <= since;
+        if (change.state.identity && change.state.control.activeTime <= since) erase(change);
       },
     );
   };

@@ -6,7 +6,8 @@ import { handOver, renewLeases } from "../engine/deadlines.js";
 import { holdsLease, stepLeaseId } from "../engine/state.js";
 import type { Services } from "./job.js";
 import type { Decide } from "./journal.js";
-import { createOutputs } from "./output.js";
+import { modelTurnTaker } from "./model-turn.js";
+import { createOutputs, type Output } from "./output.js";
 import { runStep } from "./step-job.js";
 import { createSweeper } from "./sweeper.js";
 import { runTool } from "./tool-job.js";
@@ -30,6 +31,7 @@ interface Running {
   sessionId: string;
   lease: Lease;
   controller: AbortController;
+  output: Output;
   renewedAt: number;
   done: Promise<void>;
 }
@@ -59,19 +61,21 @@ export function createWorker(services: Services, { retentionMs, waitUntil }: Wor
   function start(sessionId: string, lease: Lease): void {
     const controller = new AbortController();
     if (closing && lease.itemId === stepLeaseId) controller.abort();
+    const giveUp = (error: unknown): void => {
+      if (!controller.signal.aborted) report("A run was interrupted, and will be resumed", error, sessionId);
+      controller.abort(error);
+    };
     const key = keyOf(sessionId, lease.token);
-    const done = work(sessionId, lease, controller).finally(() => running.delete(key));
-    running.set(key, { sessionId, lease, controller, renewedAt: Date.now(), done });
+    const job = { sessionId, lease, controller, output: openOutput(sessionId, lease.token, giveUp) };
+    const done = work(job, giveUp).finally(() => running.delete(key));
+    running.set(key, { ...job, renewedAt: Date.now(), done });
     waitUntil?.(done);
   }
 
-  async function work(sessionId: string, { itemId, token }: Lease, controller: AbortController): Promise<void> {
+  async function work(running: Omit<Running, "renewedAt" | "done">, giveUp: (error: unknown) => void): Promise<void> {
+    const { sessionId, controller, output } = running;
+    const { itemId, token } = running.lease;
     const { signal } = controller;
-    const giveUp = (error: unknown): void => {
-      if (!signal.aborted) report("A run was interrupted, and will be resumed", error, sessionId);
-      controller.abort(error);
-    };
-    const output = openOutput(sessionId, token, giveUp);
     const { session, release } = journal.watch(sessionId, () => {
       output.checkLogReaches(session.state.cursor);
       if (!holdsLease(session.state, token)) controller.abort();
@@ -80,10 +84,11 @@ export function createWorker(services: Services, { retentionMs, waitUntil }: Wor
       const { state } = session;
       const context = { user: userOf(state), sessionId };
       const job = { ...services, state, agent: agents.get(state.identity?.agent ?? ""), context, output, signal };
-      if (!signal.aborted) await (itemId === stepLeaseId ? runStep(job) : runTool(job, itemId));
+      if (!signal.aborted) await (itemId === stepLeaseId ? runStep(job, modelTurnTaker) : runTool(job, itemId));
     } catch (error) {
       giveUp(error);
     }
+    await output.flushDeferred();
     release();
     if (closing) await update(sessionId, (change) => handOver(change, token));
   }
@@ -107,7 +112,10 @@ export function createWorker(services: Services, { retentionMs, waitUntil }: Wor
     const now = Date.now();
     const jobs = [...running.values()];
     const due = new Set(jobs.filter((job) => now - job.renewedAt >= renewAfterMs).map((job) => job.sessionId));
-    for (const job of jobs) if (due.has(job.sessionId)) job.renewedAt = now;
+    for (const job of jobs.filter(({ sessionId }) => due.has(sessionId))) {
+      job.renewedAt = now;
+      void job.output.flushDeferred();
+    }
     for (const id of due) {
       if (renewing.has(id)) continue;
       renewing.add(id);

@@ -29,7 +29,7 @@ export function openTelemetry(options: OpenTelemetryOptions = {}): Telemetry {
     const tracing = { tracer, instruments, recordContent: options.recordContent === true };
     const runs = createRunSpans(tracer);
     return {
-      committed: (change, isErased) => (isErased ? runs.end(change.state.id) : traceChange(tracing, runs, change)),
+      committed: (change) => (change.erases ? runs.end(change.state.id) : traceChange(tracing, runs, change)),
       modelRequest(request, send) {
         const run = runs.of(request.state, false);
         run.span.setAttribute("gen_ai.provider.name", providerNameOf(request.model.provider));
@@ -59,9 +59,10 @@ function traceChange(tracing: CallTracing, runs: RunSpans, change: Change): void
   };
   if (previous) takeIn(previous, earlier);
   const stepped = previous ?? before;
-  if (entry.step && stepped) {
-    stepped.inputTokens += entry.step.inputTokens;
-    stepped.outputTokens += entry.step.outputTokens;
+  const step = entry.step ?? entry.unfinishedStep;
+  if (step && stepped) {
+    stepped.inputTokens += step.inputTokens;
+    stepped.outputTokens += step.outputTokens;
   }
   // A run that only rests here, or works elsewhere, gets no span for it.
   if (!before && change.granted.length === 0 && !current?.some(callOf)) return;

@@ -11,7 +11,7 @@ const mutants = [
     name: "a command is acknowledged before its commit",
     file: "server/runtime/journal.ts",
     from: "if (!(await commit(append))) continue;",
-    to: "if (extras.request) { commit(append).catch(() => {}); return state; } if (!(await commit(append))) continue;",
+    to: "if (change.request) { commit(append).catch(() => {}); return { state, result }; } if (!(await commit(append))) continue;",
     breaks: "each acknowledged command is in the log",
   },
   {

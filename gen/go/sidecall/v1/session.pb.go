@@ -323,7 +323,7 @@ func (x *SessionSummary) GetUpdateTime() *timestamppb.Timestamp {
 	return nil
 }
 
-// Tokens, as the provider counted them. 0 where it did not say.
+// The tokens of one request to the model.
 type Usage struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Tokens read.
@@ -332,8 +332,11 @@ type Usage struct {
 	OutputTokens uint32 `protobuf:"varint,2,opt,name=output_tokens,json=outputTokens,proto3" json:"output_tokens,omitempty"`
 	// Those of input_tokens that came from the provider's cache.
 	CachedInputTokens uint32 `protobuf:"varint,3,opt,name=cached_input_tokens,json=cachedInputTokens,proto3" json:"cached_input_tokens,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// False if the provider counted them. True if the server had to estimate, because the step was
+	// stopped or broke off, or the provider did not say.
+	Estimated     bool `protobuf:"varint,4,opt,name=estimated,proto3" json:"estimated,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Usage) Reset() {
@@ -385,6 +388,13 @@ func (x *Usage) GetCachedInputTokens() uint32 {
 		return x.CachedInputTokens
 	}
 	return 0
+}
+
+func (x *Usage) GetEstimated() bool {
+	if x != nil {
+		return x.Estimated
+	}
+	return false
 }
 
 // The work that answers a message: model steps and tool calls, until the model is done.
@@ -644,11 +654,12 @@ const file_sidecall_v1_session_proto_rawDesc = "" +
 	"\x05title\x18\x03 \x01(\tR\x05title\x12+\n" +
 	"\x05state\x18\x04 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12;\n" +
 	"\vupdate_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"updateTime\"\x7f\n" +
+	"updateTime\"\x9d\x01\n" +
 	"\x05Usage\x12!\n" +
 	"\finput_tokens\x18\x01 \x01(\rR\vinputTokens\x12#\n" +
 	"\routput_tokens\x18\x02 \x01(\rR\foutputTokens\x12.\n" +
-	"\x13cached_input_tokens\x18\x03 \x01(\rR\x11cachedInputTokens\"\xb7\x01\n" +
+	"\x13cached_input_tokens\x18\x03 \x01(\rR\x11cachedInputTokens\x12\x1c\n" +
+	"\testimated\x18\x04 \x01(\bR\testimated\"\xb7\x01\n" +
 	"\x03Run\x12\x17\n" +
 	"\aturn_id\x18\x01 \x01(\rR\x06turnId\x12+\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12\x1b\n" +

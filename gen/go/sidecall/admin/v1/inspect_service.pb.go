@@ -1173,9 +1173,9 @@ type ActivityPeriod struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// When it began.
 	StartTime *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
-	// Model steps that reached their end.
+	// Requests to the model that used tokens.
 	Steps float64 `protobuf:"fixed64,2,opt,name=steps,proto3" json:"steps,omitempty"`
-	// Tokens read, as providers counted them.
+	// Tokens read, as providers counted them, or estimated where they did not.
 	InputTokens float64 `protobuf:"fixed64,3,opt,name=input_tokens,json=inputTokens,proto3" json:"input_tokens,omitempty"`
 	// Tokens written.
 	OutputTokens float64 `protobuf:"fixed64,4,opt,name=output_tokens,json=outputTokens,proto3" json:"output_tokens,omitempty"`

@@ -39,9 +39,11 @@ type LogRecord struct {
 	// Present when a page has said what it shows and can do.
 	Manifest *v1.Manifest `protobuf:"bytes,6,opt,name=manifest,proto3" json:"manifest,omitempty"`
 	// Present in the record that ends a model step.
-	Step          *Step `protobuf:"bytes,7,opt,name=step,proto3" json:"step,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Step *Step `protobuf:"bytes,7,opt,name=step,proto3" json:"step,omitempty"`
+	// Present in the record that gives up a request to the model. It has only an id, a model and usage.
+	UnfinishedStep *Step `protobuf:"bytes,8,opt,name=unfinished_step,json=unfinishedStep,proto3" json:"unfinished_step,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *LogRecord) Reset() {
@@ -119,6 +121,13 @@ func (x *LogRecord) GetManifest() *v1.Manifest {
 func (x *LogRecord) GetStep() *Step {
 	if x != nil {
 		return x.Step
+	}
+	return nil
+}
+
+func (x *LogRecord) GetUnfinishedStep() *Step {
+	if x != nil {
+		return x.UnfinishedStep
 	}
 	return nil
 }
@@ -269,7 +278,7 @@ func (x *Owner) GetClaimsJson() string {
 	return ""
 }
 
-// A model step that reached its end.
+// One request to the model.
 type Step struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// As in its items' step_id.
@@ -677,7 +686,7 @@ var File_sidecall_admin_v1_record_proto protoreflect.FileDescriptor
 
 const file_sidecall_admin_v1_record_proto_rawDesc = "" +
 	"\n" +
-	"\x1esidecall/admin/v1/record.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\"\xc2\x02\n" +
+	"\x1esidecall/admin/v1/record.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\"\x84\x03\n" +
 	"\tLogRecord\x12\x16\n" +
 	"\x06cursor\x18\x01 \x01(\rR\x06cursor\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12*\n" +
@@ -685,7 +694,8 @@ const file_sidecall_admin_v1_record_proto_rawDesc = "" +
 	"\x05notes\x18\x04 \x03(\v2\x1b.sidecall.admin.v1.ItemNoteR\x05notes\x12.\n" +
 	"\x05owner\x18\x05 \x01(\v2\x18.sidecall.admin.v1.OwnerR\x05owner\x121\n" +
 	"\bmanifest\x18\x06 \x01(\v2\x15.sidecall.v1.ManifestR\bmanifest\x12+\n" +
-	"\x04step\x18\a \x01(\v2\x17.sidecall.admin.v1.StepR\x04step\"\x90\x01\n" +
+	"\x04step\x18\a \x01(\v2\x17.sidecall.admin.v1.StepR\x04step\x12@\n" +
+	"\x0funfinished_step\x18\b \x01(\v2\x17.sidecall.admin.v1.StepR\x0eunfinishedStep\"\x90\x01\n" +
 	"\bItemNote\x12\x17\n" +
 	"\aitem_id\x18\x01 \x01(\rR\x06itemId\x12/\n" +
 	"\x06result\x18\x02 \x01(\v2\x17.sidecall.v1.ToolResultR\x06result\x12\"\n" +
@@ -766,18 +776,19 @@ var file_sidecall_admin_v1_record_proto_depIdxs = []int32{
 	2,  // 3: sidecall.admin.v1.LogRecord.owner:type_name -> sidecall.admin.v1.Owner
 	10, // 4: sidecall.admin.v1.LogRecord.manifest:type_name -> sidecall.v1.Manifest
 	3,  // 5: sidecall.admin.v1.LogRecord.step:type_name -> sidecall.admin.v1.Step
-	11, // 6: sidecall.admin.v1.ItemNote.result:type_name -> sidecall.v1.ToolResult
-	12, // 7: sidecall.admin.v1.Step.usage:type_name -> sidecall.v1.Usage
-	6,  // 8: sidecall.admin.v1.ExportLine.header:type_name -> sidecall.admin.v1.ExportHeader
-	0,  // 9: sidecall.admin.v1.ExportLine.record:type_name -> sidecall.admin.v1.LogRecord
-	4,  // 10: sidecall.admin.v1.ExportLine.setup:type_name -> sidecall.admin.v1.StepSetup
-	7,  // 11: sidecall.admin.v1.ExportLine.file:type_name -> sidecall.admin.v1.ExportFile
-	13, // 12: sidecall.admin.v1.ExportFile.attachment:type_name -> sidecall.v1.Attachment
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	3,  // 6: sidecall.admin.v1.LogRecord.unfinished_step:type_name -> sidecall.admin.v1.Step
+	11, // 7: sidecall.admin.v1.ItemNote.result:type_name -> sidecall.v1.ToolResult
+	12, // 8: sidecall.admin.v1.Step.usage:type_name -> sidecall.v1.Usage
+	6,  // 9: sidecall.admin.v1.ExportLine.header:type_name -> sidecall.admin.v1.ExportHeader
+	0,  // 10: sidecall.admin.v1.ExportLine.record:type_name -> sidecall.admin.v1.LogRecord
+	4,  // 11: sidecall.admin.v1.ExportLine.setup:type_name -> sidecall.admin.v1.StepSetup
+	7,  // 12: sidecall.admin.v1.ExportLine.file:type_name -> sidecall.admin.v1.ExportFile
+	13, // 13: sidecall.admin.v1.ExportFile.attachment:type_name -> sidecall.v1.Attachment
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_admin_v1_record_proto_init() }

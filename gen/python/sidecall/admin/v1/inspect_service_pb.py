@@ -871,13 +871,13 @@ class ActivityPeriod(Message[_ActivityPeriodFields]):
             optional google.protobuf.Timestamp start_time = 1;
             ```
         steps:
-            Model steps that reached their end.
+            Requests to the model that used tokens.
 
             ```proto
             double steps = 2;
             ```
         input_tokens:
-            Tokens read, as providers counted them.
+            Tokens read, as providers counted them, or estimated where they did not.
 
             ```proto
             double input_tokens = 3;

@@ -646,14 +646,14 @@ export type ActivityPeriod = Message<"sidecall.admin.v1.ActivityPeriod"> & {
   startTime?: Timestamp | undefined;
 
   /**
-   * Model steps that reached their end.
+   * Requests to the model that used tokens.
    *
    * @generated from field: double steps = 2;
    */
   steps: number;
 
   /**
-   * Tokens read, as providers counted them.
+   * Tokens read, as providers counted them, or estimated where they did not.
    *
    * @generated from field: double input_tokens = 3;
    */

@@ -1,0 +1,26 @@
+import type { Item } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+
+/** Ends a switch that must name every case. A new case then fails to compile until each such switch handles it. */
+export function unreachable(value: never): never {
+  throw new Error(`no case handles ${(value as { case?: string }).case ?? value}`);
+}
+
+/** The text that deltas add to. Empty for an item of a kind that does not stream. */
+export function streamedTextOf({ content }: Item): string {
+  switch (content.case) {
+    case "message":
+    case "reasoning":
+      return content.value.text;
+    case "toolCall":
+      return content.value.inputJson;
+    case "widget":
+      return content.value.propsJson;
+    case "action":
+    case "notice":
+    case "source":
+    case undefined:
+      return "";
+    default:
+      return unreachable(content);
+  }
+}

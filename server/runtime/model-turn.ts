@@ -1,0 +1,185 @@
+import { createHash } from "node:crypto";
+import { setTimeout as delay } from "node:timers/promises";
+import { create, toBinary } from "@bufbuild/protobuf";
+import { SetupSchema, StepReportSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { NoticeKind } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { toolAlias } from "../../sdk/contract/names.js";
+import { LimitReached } from "../access/limiter.js";
+import { checkCall } from "../agents/check-call.js";
+import { unlessAborted } from "../deadline.js";
+import { addNotice, discardStep } from "../engine/run.js";
+import { finishStep, type Verdict } from "../engine/step.js";
+import { bytesInToken, forgetModelRequest, noteModelRequest, reportUnnoted } from "../engine/usage.js";
+import { stringifyJson } from "../json.js";
+import { failureOf, StepFault } from "../models/failure.js";
+import type { FinishPart } from "../models/language-model.js";
+import { readModel } from "../models/read-model.js";
+import { type Job, reportFor } from "./job.js";
+import type { Write } from "./output.js";
+import { type Block, itemIdOf, Recorder } from "./recorder.js";
+import type { StepOutcome, TurnTaker } from "./step-job.js";
+import { amend, inputEstimateOf, type Plan, planStep, requestOf } from "./step-plan.js";
+import { deadlineOf, withinTime } from "./step-time.js";
+
+const defaultMaxOutputTokens = 8_192;
+const maxRetries = 2;
+const longestRetryMs = 30_000;
+
+const cutNotices: Record<string, string> = {
+  length: "The answer reached the model's length limit.",
+  "content-filter": "The model's provider stopped the answer with its content filter.",
+};
+
+/** The agent's model takes the turn. */
+export const modelTurnTaker: TurnTaker = { takeStep };
+
+/** Asks the model for the run's next step, trying again for as long as that may help. */
+async function takeStep(job: Job): Promise<StepOutcome> {
+  const { signal, output } = job;
+  const fail = (message: string, cause: unknown): StepOutcome => ({ type: "failed", message, cause });
+  let plan: Plan;
+  try {
+    plan = await unlessAborted(planStep(job), signal);
+  } catch (error) {
+    if (signal.aborted) return { type: "abandoned" };
+    return fail(error instanceof StepFault ? error.message : "The assistant could not be set up.", error);
+  }
+  // The session has been deleted since the lease was granted, and this server has yet to hear of it.
+  if (plan.history.length === 0) return { type: "abandoned" };
+  for (let retries = 0; ; ) {
+    try {
+      return { type: "answered", finish: await attempt(job, plan) };
+    } catch (error) {
+      if (signal.aborted) return { type: "abandoned" };
+      if (error instanceof LimitReached) return fail(error.message, error);
+      const { message, remedy, retryAfterMs = 500 * 2 ** retries } = failureOf(error);
+      const waits = remedy === "retry" && retries++ < maxRetries && retryAfterMs <= longestRetryMs;
+      const next = waits ? plan : amend(plan, remedy);
+      if (!next) return fail(message, error);
+      plan = next;
+      await output.commit(discardStep);
+      if (waits) await delay(retryAfterMs, undefined, { signal });
+    }
+  }
+}
+
+async function attempt(job: Job, plan: Plan): Promise<Write> {
+  const { agent, model } = plan;
+  const options = { maxOutputTokens: defaultMaxOutputTokens, ...agent.modelOptions, ...requestOf(plan) };
+  const toolsJson = JSON.stringify(options.tools ?? []);
+  const inputEstimate = inputEstimateOf(plan, toolsJson);
+  const estimate = inputEstimate + (options.maxOutputTokens ?? defaultMaxOutputTokens);
+  // A step that is stopped or breaks off never says what it used, so its estimate stands.
+  const adjust = await job.limiter.take("tokensPerDay", job.state.identity ?? job.context.user, estimate);
+  job.signal.throwIfAborted();
+  const { provider, modelId } = model;
+  const stepId = job.state.control.lastStepId;
+  const request = create(StepReportSchema, { stepId, provider, modelId, inputTokens: inputEstimate, estimated: true });
+  job.output.defer(
+    (change) => noteModelRequest(change, request),
+    (change) => reportUnnoted(change, request),
+  );
+  const recorder = new Recorder(job.output, plan.offered);
+  const send = (onFirstOutput?: () => void): Promise<FinishPart> => {
+    const deadline = deadlineOf(job);
+    return readModel(model, options, deadline, (part) => {
+      if (!recorder.record(part)) return;
+      deadline.extend();
+      onFirstOutput?.();
+      onFirstOutput = undefined;
+    });
+  };
+  const { state, signal, observer } = job;
+  let finish: FinishPart;
+  try {
+    finish = await (observer ? observer.modelRequest({ state, model, options, signal }, send) : send());
+  } catch (error) {
+    // A provider that refuses, or cannot be reached, charges nothing.
+    if (!signal.aborted && !(error instanceof StepFault) && recorder.blocks.length === 0) {
+      job.output.defer(forgetModelRequest);
+      await adjust(-estimate);
+    }
+    throw error;
+  }
+  const usage = usageOf(finish, inputEstimate, Math.ceil(recorder.length / bytesInToken));
+  // The next step must find the room that this one did not use.
+  await adjust(usage.inputTokens + usage.outputTokens - estimate);
+  return endOf(job, plan, { toolsJson, blocks: recorder.blocks, finish, usage });
+}
+
+interface Answer {
+  toolsJson: string;
+  blocks: Block[];
+  finish: FinishPart;
+  usage: ReturnType<typeof usageOf>;
+}
+
+/** Checks the answer's calls, and gives the write that ends the step. */
+async function endOf(job: Job, plan: Plan, { toolsJson, blocks, finish, usage }: Answer): Promise<Write> {
+  const { model, instructions, history, metadataStartId, refusedAttachmentIds, refusedFiles } = plan;
+  const { provider, modelId } = model;
+  const cut = cutNotices[finish.finishReason.unified];
+  // The last call of an answer that was cut is not trusted even if it parses: some packages complete it.
+  const verdicts = await withinTime(
+    job,
+    "A schema or an approval rule",
+    Promise.all(blocks.map((block) => verdictOn(job, plan, block, Boolean(cut) && block === blocks.at(-1)))),
+  );
+  const bytes = toBinary(SetupSchema, create(SetupSchema, { instructions, toolsJson }));
+  const hash = createHash("sha256").update(bytes).digest();
+  return (change) => {
+    const starts = { promptStartId: history[0]?.item.id ?? 0, metadataStartId, refusedAttachmentIds };
+    change.setup = { hash, bytes };
+    const report = create(StepReportSchema, {
+      stepId: change.state.control.lastStepId,
+      provider,
+      modelId,
+      setupHash: hash,
+      ...starts,
+      ...usage,
+    });
+    change.setControl(starts);
+    const parts = blocks.map((block, index) => ({
+      itemId: itemIdOf(block),
+      providerMetadataJson: stringifyJson(block.metadata),
+      providerCallId: block.kind === "call" ? (block.id ?? "") : "",
+      verdict: verdicts[index],
+    }));
+    if (refusedFiles.length > 0) {
+      const text = `The model cannot read ${refusedFiles.join(", ")}, so it answered without.`;
+      addNotice(change, { kind: NoticeKind.ATTACHMENT_UNREAD, text });
+    }
+    finishStep(change, { provider, parts, cut, report, manifest: job.state.page?.manifest });
+  };
+}
+
+async function verdictOn(job: Job, plan: Plan, block: Block, wasCut: boolean): Promise<Verdict | undefined> {
+  const { kind, offer, input, toolName = "" } = block;
+  if (kind !== "call") return undefined;
+  if (wasCut || input === undefined) return { error: "The call was cut off before its end, so it did not run." };
+  if (!offer) {
+    const reason = plan.unavailable.get(toolAlias(toolName));
+    return { error: reason ? `The tool is unavailable: ${reason}` : "There is no such tool here." };
+  }
+  try {
+    return await checkCall(offer, input, job.context.user);
+  } catch (error) {
+    const errorId = reportFor(job, offer.tool?.effect === "sensitive")(
+      `A schema or approval rule of ${offer.alias} threw`,
+      error,
+    );
+    return { error: `The call could not be checked, so it did not run (error ${errorId}).` };
+  }
+}
+
+/** The provider's counts, with an estimate in place of each that it did not give. */
+function usageOf({ usage }: FinishPart, inputEstimate: number, outputEstimate: number) {
+  const count = (reported = 0): number => reported >>> 0;
+  const [input, output] = [count(usage?.inputTokens?.total), count(usage?.outputTokens?.total)];
+  return {
+    inputTokens: input || inputEstimate,
+    cachedInputTokens: count(usage?.inputTokens?.cacheRead),
+    outputTokens: output || outputEstimate,
+    estimated: input === 0 || (output === 0 && outputEstimate > 0),
+  };
+}
