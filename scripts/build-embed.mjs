@@ -10,7 +10,7 @@ const bundle = await build({
   minify: true,
   target: "es2022",
   metafile: true,
-  alias: { react: "preact/compat" },
+  alias: { react: "preact/compat", "react-dom": "preact/compat" },
   banner: { js: "/*! Sidecall. MIT: see embed.LICENSES.txt */" },
 });
 

@@ -3,9 +3,10 @@ import type { Feedback } from "../client/state.js";
 import { Button } from "./button.js";
 import { CopyButton } from "./copy-button.js";
 import { handFocusOn, useFocusAfter } from "./focus.js";
-import { TextEditor } from "./on-demand.js";
-import { type AnswerActionsProps, ReadOnlyContext } from "./parts.js";
+import type { AnswerActionsProps } from "./parts.js";
 import { unawaited, useChatOverlay, useStrings } from "./provider.js";
+import { TextEditor } from "./text-editor.js";
+import { ReadOnlyContext } from "./use-part.js";
 
 /** Copy, the two thumbs and Regenerate, under an answer. */
 export function AnswerActions({ item, isLatest }: AnswerActionsProps): ReactNode {

@@ -1,4 +1,4 @@
-import { Component, type ReactNode } from "react";
+import { Component, type ReactNode, Suspense } from "react";
 
 interface BoundaryProps {
   /** What the children are drawn from. When one of these changes, they get another try. */
@@ -12,7 +12,7 @@ interface BoundaryState {
   inputs: readonly unknown[];
 }
 
-/** Keeps an error in the app's own component from taking down the chat, or the app. */
+/** Keeps a component that throws or suspends from taking down the chat, or the app. */
 export class Boundary extends Component<BoundaryProps, BoundaryState> {
   state: BoundaryState = { failed: false, inputs: [] };
 
@@ -21,10 +21,10 @@ export class Boundary extends Component<BoundaryProps, BoundaryState> {
   }
 
   static getDerivedStateFromProps({ inputs }: BoundaryProps, state: BoundaryState): BoundaryState | null {
-    return inputs.some((input, index) => input !== state.inputs[index]) ? { failed: false, inputs } : null;
+    return inputs.some((input, index) => !Object.is(input, state.inputs[index])) ? { failed: false, inputs } : null;
   }
 
   render(): ReactNode {
-    return this.state.failed ? this.props.fallback : this.props.children;
+    return this.state.failed ? this.props.fallback : <Suspense>{this.props.children}</Suspense>;
   }
 }

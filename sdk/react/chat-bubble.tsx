@@ -1,8 +1,9 @@
-import { type ReactNode, useEffect, useState } from "react";
+import type { ReactNode } from "react";
+import { Floating } from "./floating.js";
 import { Icon } from "./icon.js";
 import { useChatOverlay, useChatState, useStrings } from "./provider.js";
 import { fill } from "./strings.js";
-import { adoptStyles } from "./styles.js";
+import { adoptBubbleCss } from "./trouble.js";
 
 export interface ChatBubbleProps {
   /** Names the button for screen readers. */
@@ -14,13 +15,10 @@ export function ChatBubble({ title }: ChatBubbleProps): ReactNode {
   const overlay = useChatOverlay();
   const strings = useStrings();
   const isOpen = useChatState((state) => state.isOpen);
-  // In a server's HTML it would have no styles and do nothing.
-  const [isMounted, setMounted] = useState(false);
-  useEffect(() => setMounted(true), []);
   return (
-    isMounted && (
+    <Floating>
       <button
-        ref={adoptStyles}
+        ref={adoptBubbleCss}
         type="button"
         className="sc-root sc-bubble"
         aria-label={fill(strings.open, title ?? strings.title)}
@@ -31,6 +29,6 @@ export function ChatBubble({ title }: ChatBubbleProps): ReactNode {
       >
         <Icon name={isOpen ? "chevron" : "chat"} />
       </button>
-    )
+    </Floating>
   );
 }

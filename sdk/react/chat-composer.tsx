@@ -1,11 +1,16 @@
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { overTextLimit } from "../client/attachments.js";
 import type { Attachment } from "../client/state.js";
+import { isSendKey } from "../dom/keys.js";
+import { tabStopsIn } from "../dom/tree.js";
 import { Button } from "./button.js";
-import { Composer } from "./composer.js";
 import { useDraft } from "./draft.js";
-import { Uploads } from "./on-demand.js";
-import { useChatState, useStrings } from "./provider.js";
+import { useFitToText } from "./fit-to-text.js";
+import { unawaited, useChatOverlay, useChatState, useStrings } from "./provider.js";
+import { KeyedRoot, useKeys } from "./root.js";
+import { StatusLine } from "./status-line.js";
+import { Recovering } from "./trouble.js";
+import { Uploads } from "./uploads.js";
 
 export interface ChatComposerProps {
   placeholder?: string;
@@ -14,9 +19,32 @@ export interface ChatComposerProps {
 }
 
 /** The message field, with Send and Stop. Files come by its button, by pasting, or by a drop on the panel. */
-export function ChatComposer({ placeholder, attachments: takesFiles = true }: ChatComposerProps): ReactNode {
+export function ChatComposer(props: ChatComposerProps): ReactNode {
+  const frame = useRef<HTMLDivElement>(null);
+  // On the way back from here, a call that waits comes before the buttons of whatever was added after it.
+  useKeys(frame, (event, target) => {
+    if (event.key !== "Tab" || !event.shiftKey || !frame.current || target !== tabStopsIn(frame.current)[0]) return;
+    const chat = frame.current.closest(".sc-panel") ?? frame.current.parentElement;
+    const last = [...(chat?.querySelectorAll(".sc-call[data-waiting]") ?? [])].flatMap(tabStopsIn).at(-1);
+    if (last) event.preventDefault();
+    last?.focus();
+  });
+  return (
+    <KeyedRoot element={frame} className="sc-composer">
+      <Recovering>
+        <StatusLine />
+        <Compose {...props} />
+      </Recovering>
+    </KeyedRoot>
+  );
+}
+
+function Compose({ placeholder, attachments: takesFiles = true }: ChatComposerProps): ReactNode {
+  const overlay = useChatOverlay();
   const strings = useStrings();
-  const draft = useDraft();
+  const [draft, setDraft] = useDraft();
+  const canStop = useChatState(({ run }) => run === "running" || run === "waiting");
+  const field = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
   const [files, setFiles] = useState<readonly File[]>([]);
   const [uploaded, setUploaded] = useState<ReadonlyMap<File, Attachment>>(new Map());
@@ -56,18 +84,38 @@ export function ChatComposer({ placeholder, attachments: takesFiles = true }: Ch
 
   function remove(file?: File): void {
     setFiles(files.filter((other) => file && other !== file));
-    picker.current?.parentElement?.querySelector("textarea")?.focus();
+    field.current?.focus();
+  }
+
+  const canSend = isReady && (draft.trim() || attachments[0]);
+  useFitToText(field, draft);
+  useKeys(field, (event) => {
+    if (!isSendKey(event)) return;
+    event.preventDefault();
+    send();
+  });
+
+  function send(): void {
+    if (!canSend) return;
+    unawaited(overlay.send(draft.trim(), { attachments }));
+    clear();
+    setDraft("");
+    field.current?.focus();
+  }
+
+  function stop(): void {
+    unawaited(overlay.stop());
+    field.current?.focus();
   }
 
   return (
-    <Composer placeholder={placeholder} draft={draft} files={{ attachments, isReady, onSent: clear }}>
+    <div className="sc-compose">
       {files.length > 0 && (
         <Uploads
           files={files}
           uploaded={uploaded}
           onUploaded={(file, attachment) => setUploaded((before) => new Map(before).set(file, attachment))}
           onRemove={remove}
-          onClose={remove}
         />
       )}
       {isDropping && <div className="sc-drop">{strings.drop}</div>}
@@ -88,6 +136,19 @@ export function ChatComposer({ placeholder, attachments: takesFiles = true }: Ch
           />
         </>
       )}
-    </Composer>
+      <textarea
+        ref={field}
+        className="sc-input"
+        rows={1}
+        dir={draft ? "auto" : undefined}
+        aria-label={strings.message}
+        placeholder={placeholder ?? strings.placeholder}
+        value={draft}
+        onInput={(event) => setDraft(event.currentTarget.value)}
+      />
+      {/* Stop never takes Send's place, where a double click would land on it. */}
+      {canStop && <Button icon="stop" label={strings.stop} onClick={stop} />}
+      <Button icon="send" label={strings.send} primary disabled={!canSend} onClick={send} />
+    </div>
   );
 }

@@ -1,23 +1,131 @@
-import type { ReactNode } from "react";
-import { Messages, type MessagesProps } from "./messages.js";
-import { ReadOnlyContext, usePart } from "./parts.js";
-import { useChatState } from "./provider.js";
+import { type ReactNode, useMemo, useRef } from "react";
+import type { ChatItem } from "../client/state.js";
+import { AnswerActions } from "./answer-actions.js";
+import { Button } from "./button.js";
+import { withEndings } from "./endings.js";
+import { ItemList } from "./item-list.js";
+import { JumpToEnd } from "./jump-to-end.js";
+import { useBrowserLayoutEffect } from "./layout-effect.js";
+import { Outgoing } from "./outgoing.js";
+import { unawaited, useChatOverlay, useChatState, useStrings } from "./provider.js";
+import { KeyedRoot } from "./root.js";
+import { createScroller, type Scroller } from "./scroller.js";
+import { Suggestions } from "./suggestions.js";
+import { Recovering } from "./trouble.js";
+import { ReadOnlyContext, usePart } from "./use-part.js";
 
-export interface ChatMessagesProps extends Omit<MessagesProps, "children"> {
+export interface ChatMessagesProps {
+  /** Shown above the first message. The model does not read it. */
+  greeting?: ReactNode;
+  /** Origins that images in the model's Markdown may load from. By default, none. */
+  imageOrigins?: readonly string[];
+  /** Leaves out Edit, Regenerate and the like, for showing a conversation to someone else. */
+  readOnly?: boolean;
   /** First messages to choose from, shown while the conversation is empty. */
   suggestions?: readonly string[];
 }
 
 /** The conversation, scrolled to its end unless the reader has gone back. */
-export function ChatMessages({ suggestions, ...rest }: ChatMessagesProps): ReactNode {
-  const Suggestions = usePart("Suggestions");
-  const JumpToEnd = usePart("JumpToEnd");
-  const isEmpty = useChatState(({ sessionId, items, outbox }) => !sessionId && items.length + outbox.length === 0);
+export function ChatMessages(props: ChatMessagesProps): ReactNode {
+  const strings = useStrings();
   return (
-    <ReadOnlyContext.Provider value={rest.readOnly ?? false}>
-      <Messages {...rest}>
-        {isEmpty ? Suggestions && suggestions && <Suggestions suggestions={suggestions} /> : JumpToEnd && <JumpToEnd />}
-      </Messages>
-    </ReadOnlyContext.Provider>
+    <KeyedRoot className="sc-messages" role="log" aria-label={strings.conversation} tabIndex={0}>
+      <ReadOnlyContext.Provider value={props.readOnly ?? false}>
+        <Recovering>
+          <Log {...props} />
+        </Recovering>
+      </ReadOnlyContext.Provider>
+    </KeyedRoot>
   );
+}
+
+function Log({ greeting, imageOrigins, readOnly, suggestions }: ChatMessagesProps): ReactNode {
+  const overlay = useChatOverlay();
+  const strings = useStrings();
+  // One by one, so that a change to the rest of the state, such as the draft, renders nothing here.
+  const sessionId = useChatState((state) => state.sessionId);
+  const items = useChatState((state) => state.items);
+  const outbox = useChatState((state) => state.outbox);
+  const hasOlder = useChatState((state) => state.hasOlder);
+  const run = useChatState((state) => state.run);
+  const isEmpty = !sessionId && items.length + outbox.length === 0;
+  const Choices = usePart("Suggestions", Suggestions);
+  const Jump = usePart("JumpToEnd", JumpToEnd);
+  const Actions = usePart("AnswerActions", AnswerActions);
+  // An array written inline must not make every item render again.
+  const originsText = imageOrigins?.join(" ");
+  const origins = useMemo(() => originsText?.split(" "), [originsText]);
+
+  const content = useRef<HTMLDivElement>(null);
+  const scroller = useRef<Scroller>(undefined);
+  const restorePlace = useRef<() => void>(undefined);
+  useBrowserLayoutEffect(() => {
+    if (content.current?.parentElement)
+      scroller.current = createScroller(content.current.parentElement, content.current);
+    return scroller.current?.stop;
+  }, [sessionId]);
+  useBrowserLayoutEffect(() => {
+    restorePlace.current?.();
+    restorePlace.current = undefined;
+  }, [items[0]?.id]);
+
+  let placedCount = items.length;
+  while (isQueued(items[placedCount - 1])) placedCount--;
+  const placed = items.slice(0, placedCount);
+  const rows = Actions ? withEndings(placed, run === "running" || run === "waiting") : placed;
+
+  // Whoever has just said or chosen something wants to see what comes of it.
+  const last = items.at(-1);
+  const justSent = outbox.at(-1)?.requestId ?? (last?.type === "action" && last.id);
+  useBrowserLayoutEffect(() => {
+    if (justSent) scroller.current?.follow();
+  }, [justSent]);
+
+  function loadOlder(): void {
+    restorePlace.current = scroller.current?.holdPlace();
+    unawaited(overlay.loadOlder());
+  }
+
+  return (
+    <div ref={content} className="sc-content">
+      {hasOlder ? (
+        <Button label={strings.loadOlder} onClick={loadOlder} />
+      ) : (
+        greeting && (
+          <div className="sc-greeting" dir="auto">
+            {greeting}
+          </div>
+        )
+      )}
+      {/* Ids start again in each session, and a card's state must not pass to another's. */}
+      <ItemList key={sessionId} rows={rows} imageOrigins={origins} />
+      {run === "running" && !showsProgress(placed.at(-1)) && (
+        <div className="sc-working" role="img" aria-label={strings.working} />
+      )}
+      {run === "failed" && !readOnly && !outbox[0] && (
+        <Button
+          label={strings.retry}
+          onClick={() => {
+            content.current?.parentElement?.focus();
+            unawaited(overlay.regenerate());
+          }}
+        />
+      )}
+      <ItemList rows={items.slice(placedCount)} imageOrigins={origins} />
+      {outbox.map((message) => (
+        <Outgoing key={message.requestId} {...message} />
+      ))}
+      {isEmpty ? suggestions && <Choices suggestions={suggestions} /> : Jump && <Jump />}
+    </div>
+  );
+}
+
+function isQueued(item: ChatItem | undefined): boolean {
+  return item !== undefined && item.type !== "notice" && item.status === "queued";
+}
+
+/** Whether this item already tells the reader that work is going on. */
+function showsProgress(item: ChatItem | undefined): boolean {
+  if (item?.type === "tool") return ["preparing", "requested", "executing"].includes(item.status);
+  return item !== undefined && item.type !== "notice" && item.status === "streaming" && !("text" in item && !item.text);
 }

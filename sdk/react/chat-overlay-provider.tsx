@@ -1,32 +1,43 @@
-import { type ReactNode, useRef } from "react";
-import { AnswerActions } from "./answer-actions.js";
-import { CodeBlock } from "./code-block.js";
-import { Form } from "./form.js";
-import { JumpToEnd } from "./jump-to-end.js";
-import { ThreadList } from "./on-demand.js";
-import { type ChatComponents, PartsContext } from "./parts.js";
-import { BasicProvider, type BasicProviderProps } from "./provider.js";
-import { Suggestions } from "./suggestions.js";
-import { UserMessage } from "./user-message.js";
+import { type ReactNode, useEffect, useMemo, useRef } from "react";
+import type { ChatOverlayClient } from "../client/types.js";
+import type { ChatComponents } from "./parts.js";
+import { ComponentsContext, OverlayContext, StringsContext } from "./provider.js";
+import { type StringsOverride, withEnglish } from "./strings.js";
 
-export interface ChatOverlayProviderProps extends BasicProviderProps {
+export interface ChatOverlayProviderProps {
+  overlay: ChatOverlayClient;
+  /** Words in place of the English ones: `turkish`, or any of your own. */
+  strings?: StringsOverride;
+  /** Their language, such as "de-CH", for screen readers and for times. Defaults to `strings.locale`. */
+  locale?: string;
   /** Parts of your own, in place of the built-in ones. Define each outside any component, so that it keeps its state. */
   components?: ChatComponents;
+  children?: ReactNode;
 }
 
-const builtIn: ChatComponents = { AnswerActions, CodeBlock, Form, JumpToEnd, Suggestions, ThreadList, UserMessage };
-
 /** Gives the overlay to the components inside, and follows its conversation while mounted. */
-export function ChatOverlayProvider({ components, ...rest }: ChatOverlayProviderProps): ReactNode {
-  // An object written inline must not make every item render again. This is only a cache, so a render may write it.
-  const parts = useRef(builtIn);
-  const given = Object.entries(components ?? {}).filter(([, part]) => part !== undefined);
-  const merged = { ...builtIn, ...Object.fromEntries(given) };
-  const names = Object.keys({ ...parts.current, ...merged }) as (keyof ChatComponents)[];
-  if (names.some((name) => merged[name] !== parts.current[name])) parts.current = merged;
+export function ChatOverlayProvider(props: ChatOverlayProviderProps): ReactNode {
+  const { overlay, strings, locale, children } = props;
+  useEffect(() => overlay.connect(), [overlay]);
+
+  // An object written inline must not make every item render again.
+  const json = JSON.stringify(withEnglish(strings, locale));
+  const { words, mistakes } = useMemo((): ReturnType<typeof withEnglish> => JSON.parse(json), [json]);
+  useEffect(() => {
+    if (mistakes[0]) console.warn(`Sidecall: these strings are not valid, and are left out: ${mistakes.join(", ")}.`);
+  }, [mistakes]);
+
+  // This is only a cache, so a render may write it.
+  const components = useRef<ChatComponents>({});
+  const given = props.components ?? {};
+  const names = Object.keys({ ...components.current, ...given }) as (keyof ChatComponents)[];
+  if (names.some((name) => given[name] !== components.current[name])) components.current = given;
+
   return (
-    <PartsContext.Provider value={parts.current}>
-      <BasicProvider {...rest} />
-    </PartsContext.Provider>
+    <OverlayContext.Provider value={overlay}>
+      <StringsContext.Provider value={words}>
+        <ComponentsContext.Provider value={components.current}>{children}</ComponentsContext.Provider>
+      </StringsContext.Provider>
+    </OverlayContext.Provider>
   );
 }

@@ -1,55 +1,116 @@
-import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
+import {
+  type MouseEvent,
+  type ReactNode,
+  type RefObject,
+  useEffect,
+  useRef,
+  useState,
+  useSyncExternalStore,
+} from "react";
+import { smallScreen, trapFocus } from "../dom/full-screen.js";
+import { focusedIn, isWithin } from "../dom/tree.js";
 import { Button } from "./button.js";
+import { Floating } from "./floating.js";
+import { focusField } from "./focus.js";
 import { Header } from "./header.js";
-import { isComposing } from "./keys.js";
 import { useBrowserLayoutEffect } from "./layout-effect.js";
-import { usePart } from "./parts.js";
-import { focusField, Popup, type PopupProps } from "./popup.js";
-import { useChatState, useStrings } from "./provider.js";
-import { adoptStyles } from "./styles.js";
+import { useIsMounted } from "./mounted.js";
+import { useChatOverlay, useChatState, useStrings } from "./provider.js";
+import { KeyedRoot, useKeys } from "./root.js";
+import { ThreadList } from "./thread-list.js";
+import { Recovering } from "./trouble.js";
+import { usePart } from "./use-part.js";
 
-export interface ChatPanelProps extends Pick<PopupProps, "title" | "children"> {
+export interface ChatPanelProps {
+  /** The heading. Defaults to "Assistant". */
+  title?: string;
   /** A popup floats in a corner, and a sidebar along one side. Inline, it fills its parent and is always open. */
   layout?: "popup" | "sidebar" | "inline";
+  children?: ReactNode;
 }
 
 /** The window: a header, the list of conversations, and its children. */
-export function ChatPanel({ title, layout = "popup", children }: ChatPanelProps): ReactNode {
+export function ChatPanel({ layout = "popup", ...props }: ChatPanelProps): ReactNode {
   const strings = useStrings();
-  // In a server's HTML it would have no styles and do nothing.
-  const [isMounted, setMounted] = useState(false);
-  useEffect(() => setMounted(true), []);
+  const isMounted = useIsMounted();
+  const isOpen = useChatState((state) => state.isOpen);
+  // Once it has been open it stays mounted, so that closing it loses nothing that a widget holds.
+  const [wasOpened, setOpened] = useState(false);
+  if (isOpen && !wasOpened) setOpened(true);
+  const shared = { "data-layout": layout, "aria-label": props.title ?? strings.title, lang: strings.locale };
   const inside = (
-    <Inside title={title} layout={layout}>
-      {children}
-    </Inside>
+    <Recovering>
+      <Inside {...props} layout={layout} />
+    </Recovering>
   );
-  if (layout !== "inline") {
-    return (
-      <Popup title={title} data-layout={layout}>
-        {inside}
-      </Popup>
-    );
-  }
+  if (layout !== "inline") return <Floating>{wasOpened && <Dialog {...shared}>{inside}</Dialog>}</Floating>;
   return (
     isMounted && (
-      <section
-        ref={adoptStyles}
-        className="sc-root sc-panel"
-        data-layout={layout}
-        aria-label={title ?? strings.title}
-        lang={strings.locale}
-      >
+      <KeyedRoot className="sc-panel" role="region" {...shared}>
         {inside}
-      </section>
+      </KeyedRoot>
     )
   );
 }
 
+function Dialog(props: { children: ReactNode }): ReactNode {
+  const overlay = useChatOverlay();
+  const isOpen = useChatState((state) => state.isOpen);
+  const isFullScreen = useSyncExternalStore(onResize, () => globalThis.matchMedia?.(smallScreen).matches);
+  const frame = useRef<HTMLDivElement>(null);
+  useBrowserLayoutEffect(() => {
+    if (frame.current && isOpen && isFullScreen) return trapFocus(frame.current);
+  }, [isOpen, isFullScreen]);
+  useFocusWhileOpen(frame, isOpen);
+  useKeys(frame, (event) => event.key === "Escape" && overlay.close());
+
+  /** The page that a link leads to would open unseen, under the panel. */
+  function onClick({ target }: MouseEvent): void {
+    if (isFullScreen && (target as Element).closest(":is(.sc-markdown, .sc-source) a:not([target])")) overlay.close();
+  }
+
+  return (
+    <KeyedRoot
+      element={frame}
+      className="sc-panel"
+      role="dialog"
+      aria-modal={isFullScreen}
+      tabIndex={-1}
+      hidden={!isOpen}
+      onClick={onClick}
+      {...props}
+    />
+  );
+}
+
+function onResize(listener: () => void): () => void {
+  const query = globalThis.matchMedia?.(smallScreen);
+  query?.addEventListener("change", listener);
+  return () => query?.removeEventListener("change", listener);
+}
+
+/** Moves the focus into the panel when a person opens it, and back to where it was when it closes. */
+function useFocusWhileOpen(frame: RefObject<HTMLElement | null>, isOpen: boolean): void {
+  const opener = useRef<HTMLElement>(undefined);
+  useBrowserLayoutEffect(() => {
+    const panel = frame.current;
+    if (!panel) return;
+    const focused = focusedIn(panel.ownerDocument);
+    if (isOpen) {
+      if (!isWithin(focused, panel)) opener.current = focused;
+      // A panel that comes back with the page, or that a timer opens, must not take the keyboard.
+      if (navigator.userActivation?.isActive !== false) focusField(panel);
+    } else if (!focused || isWithin(focused, panel)) {
+      const bubble = (root: ParentNode | null) => root?.querySelector<HTMLElement>(".sc-bubble");
+      (opener.current ?? bubble(panel.parentNode) ?? bubble(panel.getRootNode() as ParentNode))?.focus();
+    }
+  }, [frame, isOpen]);
+}
+
 function Inside({ title, layout, children }: ChatPanelProps): ReactNode {
   const strings = useStrings();
-  const ThreadList = usePart("ThreadList");
-  const Top = usePart("Header") ?? Header;
+  const List = usePart("ThreadList", ThreadList);
+  const Top = usePart("Header", Header);
   const [isListing, setListing] = useState(false);
   const body = useRef<HTMLDivElement>(null);
   const wasListing = useRef(false);
@@ -68,16 +129,16 @@ function Inside({ title, layout, children }: ChatPanelProps): ReactNode {
     wasListing.current = isListing;
   }, [isListing]);
 
-  function onKeyDown(event: KeyboardEvent): void {
-    if (!isListing || event.key !== "Escape" || event.defaultPrevented || isComposing(event)) return;
+  useKeys(body, (event) => {
+    if (!isListing || event.key !== "Escape") return;
     event.preventDefault();
     close();
-  }
+  });
 
   return (
     <>
       <Top title={title} closable={layout !== "inline"}>
-        {ThreadList && (
+        {List && (
           <Button
             icon="history"
             label={strings.threads}
@@ -86,15 +147,14 @@ function Inside({ title, layout, children }: ChatPanelProps): ReactNode {
           />
         )}
       </Top>
-      {/* biome-ignore lint/a11y/noStaticElementInteractions: it hears the keys of the controls inside it */}
-      <div ref={body} className="sc-body" tabIndex={-1} onKeyDown={onKeyDown}>
+      <div ref={body} className="sc-body" tabIndex={-1}>
         {/* It keeps its place under the list, and so its draft and its scroll position. */}
         <div className="sc-chat" data-covered={isListing || undefined}>
           {children}
         </div>
-        {ThreadList && isListing && (
+        {List && isListing && (
           <div className="sc-cover">
-            <ThreadList onClose={close} />
+            <List onClose={close} />
           </div>
         )}
       </div>

@@ -1,13 +1,15 @@
 import { createElement, type ReactNode } from "react";
-import { Boundary } from "./boundary.js";
 import { CopyButton } from "./copy-button.js";
-import { Pre } from "./markdown.js";
-import { type CodeProps, usePart } from "./parts.js";
+import type { CodeProps } from "./parts.js";
 import { useStrings } from "./provider.js";
+import { usePart } from "./use-part.js";
+
+/** What may scroll must be in reach of the keyboard. */
+export const scrolls = { tabIndex: 0 };
 
 export function CodeBlock({ code, language }: CodeProps): ReactNode {
   const strings = useStrings();
-  const Highlighter = usePart("Highlighter");
+  const Highlighter = usePart("Highlighter", PlainCode);
   return (
     <div className="sc-code" dir="ltr">
       <div className="sc-caption">
@@ -15,20 +17,22 @@ export function CodeBlock({ code, language }: CodeProps): ReactNode {
         <CopyButton text={code.replace(/\n$/, "")} label={strings.copyCode} />
       </div>
       <Pre language={language}>
-        {Highlighter ? (
-          // A highlighter may not know the language, or may choke on code that is half written.
-          <Boundary inputs={[code, Highlighter]} fallback={code}>
-            <Highlighter code={code} language={language} />
-          </Boundary>
-        ) : (
-          pagesOf(code).map((page, key) => createElement("span", { key, className: "sc-page" }, page))
-        )}
+        <Highlighter code={code} language={language} />
       </Pre>
     </div>
   );
 }
 
-/** Each is a box of its own, so that as long code grows, the browser lays out only its last lines again. */
-function pagesOf(code: string): string[] {
-  return code.match(/(?:[^\n]*\n|[^\n]+){1,64}/g) ?? [];
+export function Pre({ language, children }: { language: string | undefined; children: ReactNode }): ReactNode {
+  return (
+    <pre {...scrolls}>
+      <code data-language={language}>{children}</code>
+    </pre>
+  );
+}
+
+/** Each page is a box of its own, so that as long code grows, the browser lays out only its last lines again. */
+function PlainCode({ code }: CodeProps): ReactNode {
+  const pages = code.match(/(?:[^\n]*\n|[^\n]+){1,64}/g) ?? [];
+  return pages.map((page, key) => createElement("span", { key, className: "sc-page" }, page));
 }

@@ -1,52 +1,27 @@
+import { smallScreen } from "../dom/full-screen.js";
+
 /**
- * The overlay's look. An app themes it by setting the `--sc-*` properties on any ancestor.
+ * The look of the panel and all that is in it. It builds on bubble-css.ts.
  * Sizes are in px, since the page's root font may be any size. Tags are styled only inside Markdown,
  * so the app's own widgets inherit a font and a colour and nothing else.
  */
 export const css = `
-.sc-root {
-  --_accent: var(--sc-accent, light-dark(#1f2430, #e9ebf0));
-  --_on-accent: var(--sc-on-accent, light-dark(#fff, #16181d));
-  --_background: var(--sc-background, light-dark(#fff, #1a1c21));
-  --_text: var(--sc-text, light-dark(#1b1e25, #eceef2));
-  --_danger: var(--sc-danger, light-dark(#b42318, #ff9d94));
-  --_success: var(--sc-success, light-dark(#16794a, #6bd49c));
-  --_muted: color-mix(in srgb, var(--_text) 66%, var(--_background));
-  --_line: color-mix(in srgb, var(--_text) 14%, var(--_background));
-  --_fill: color-mix(in srgb, var(--_text) 5%, var(--_background));
-  --_radius: var(--sc-radius, 12px);
-  color-scheme: var(--sc-color-scheme);
-  color: var(--_text);
-  font: var(--sc-font-size, 14px)/1.5 var(--sc-font, system-ui, sans-serif);
-  letter-spacing: normal; text-align: start; text-transform: none; white-space: normal;
-}
-.sc-icon {
-  flex: none; width: 18px; height: 18px;
-  fill: none; stroke: currentColor; stroke-width: 2; stroke-linecap: round; stroke-linejoin: round;
-}
 .sc-icon[data-icon=stop] { fill: currentColor; color: var(--_text) }
 .sc-icon[data-icon=spinner] { animation: sc-spin 1s linear infinite }
 .sc-icon[data-icon=check] { color: var(--_success) }
 
-.sc-button, .sc-round, .sc-bubble { padding: 0; border: 0; background: none; cursor: pointer }
-.sc-button {
-  padding: 7px 14px; border: 1px solid var(--_line); border-radius: calc(var(--_radius) * .7);
-  color: inherit; font: inherit; font-weight: 500;
+.sc-round {
+  display: grid; flex: none; place-items: center; width: 34px; height: 34px; padding: 0; border: 0; border-radius: 50%;
+  background: none; color: var(--_muted); cursor: pointer;
 }
-.sc-round, .sc-bubble { display: grid; place-items: center; border-radius: 50% }
-.sc-round { flex: none; width: 34px; height: 34px; color: var(--_muted) }
 :is(.sc-button, .sc-round):hover, .sc-compose .sc-round:not([data-primary]) { background: var(--_fill) }
-:is(.sc-button, .sc-round)[data-primary], .sc-bubble {
-  border-color: transparent; background: var(--_accent); color: var(--_on-accent);
-}
+:is(.sc-button, .sc-round)[data-primary] { border-color: transparent; background: var(--_accent); color: var(--_on-accent) }
 :is(.sc-button, .sc-round):disabled { opacity: .4; cursor: default }
-:is(.sc-button, .sc-round, .sc-bubble, .sc-summary, .sc-messages):focus-visible {
-  outline: 2px solid var(--_accent); outline-offset: 2px;
-}
+:is(.sc-round, .sc-summary, .sc-messages):focus-visible { outline: 2px solid var(--_accent); outline-offset: 2px }
 .sc-messages:focus-visible { outline-offset: -2px }
 .sc-panel, .sc-call, .sc-input { outline: 0 }
 
-.sc-bubble, .sc-panel {
+.sc-panel {
   position: fixed; z-index: var(--sc-z-index, 1000); inset-inline: var(--sc-inset-inline, auto var(--sc-inset, 20px));
   box-shadow: 0 2px 6px #0001, 0 12px 40px #0003;
 }
@@ -54,7 +29,7 @@ export const css = `
 .sc-bubble .sc-icon { width: 24px; height: 24px }
 .sc-panel {
   bottom: 84px; display: flex; flex-direction: column; overflow: hidden;
-  width: var(--sc-width, 400px); height: min(var(--sc-height, 700px), 100dvh - 104px);
+  width: var(--sc-width, 400px); max-width: 100%; height: min(var(--sc-height, 700px), 100% - 104px);
   border: 1px solid var(--_line); border-radius: calc(var(--_radius) * 1.5); background: var(--_background);
   animation: sc-enter .15s ease-out;
 }
@@ -102,7 +77,6 @@ export const css = `
 .sc-key { color: var(--_muted); overflow-wrap: anywhere }
 .sc-value { margin-inline-start: auto; white-space: pre-wrap; overflow-wrap: anywhere }
 .sc-value:has(.sc-fields) { width: 100%; padding-inline-start: 10px; border-inline-start: 1px solid var(--_line) }
-.sc-buttons { display: flex; gap: 8px }
 .sc-card .sc-button { flex: 1; margin-top: 8px }
 
 .sc-composer { padding: 4px 12px 12px }
@@ -134,19 +108,7 @@ export const css = `
 
 @keyframes sc-spin { to { rotate: 360deg } }
 @keyframes sc-enter { from { opacity: .2; scale: .97 } }
-@media (max-width: 520px), (max-height: 420px) {
-  .sc-panel[role] { inset: var(--_top, 0) 0 auto; width: auto; height: var(--_height, 100dvh); border: 0; border-radius: 0 }
-}
-@media (pointer: coarse) {
-  .sc-input { font-size: 16px }
-  .sc-round { width: 40px; height: 40px }
-  .sc-input, .sc-button { padding-block: 9px }
-}
-@media (prefers-reduced-motion) {
-  .sc-panel, .sc-working, .sc-icon[data-icon] { animation: none }
-}
 
-/* The embed ends here. */
 .sc-panel:where([data-layout=sidebar]) {
   inset-block: 0; inset-inline: auto 0; height: auto; border-width: 0; border-inline-start-width: 1px; border-radius: 0;
   box-shadow: 0 0 24px #0001; animation: none;
@@ -164,10 +126,7 @@ export const css = `
 .sc-body { position: relative }
 .sc-chat[data-covered] { visibility: hidden }
 .sc-cover { position: absolute; inset: 0; overflow: auto; overscroll-behavior: contain; scrollbar-width: thin }
-.sc-cover > .sc-note { margin: 16px }
 .sc-round[aria-expanded=true] { background: var(--_fill); color: var(--_text) }
-.sc-unloaded { width: 100% }
-.sc-unloaded .sc-buttons { margin-top: 8px; color: var(--_text) }
 :is(.sc-open, .sc-file, .sc-picture, .sc-control, .sc-tick, .sc-code pre):focus-visible, .sc-source:has(:focus-visible) {
   outline: 2px solid var(--_accent); outline-offset: -2px;
 }
@@ -257,8 +216,16 @@ export const css = `
 @media (hover: hover) {
   :is(.sc-item:not([data-state=queued]) .sc-mine, .sc-thread):not(:hover, :focus-within) .sc-actions { opacity: 0 }
 }
+@media ${smallScreen} {
+  .sc-panel[role=dialog] { inset: 0; width: auto; height: auto; border: 0; border-radius: 0 }
+}
+@media (prefers-reduced-motion) {
+  .sc-panel, .sc-working, .sc-icon[data-icon] { animation: none }
+}
 @media (pointer: coarse) {
-  .sc-draft, .sc-control { font-size: 16px }
+  .sc-input, .sc-draft, .sc-control { font-size: 16px }
+  .sc-round { width: 40px; height: 40px }
+  .sc-input, .sc-button { padding-block: 9px }
   :is(.sc-actions, .sc-caption, .sc-asker) .sc-round { width: 36px; height: 36px }
   .sc-choice { min-height: 36px }
 }

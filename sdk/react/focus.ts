@@ -1,13 +1,13 @@
 import { type RefObject, useRef } from "react";
+import { focusedIn } from "../dom/tree.js";
 import { useBrowserLayoutEffect } from "./layout-effect.js";
-import { focusField } from "./popup.js";
 
 /** A ref for the button that opens an editor. It gets the focus back when the editor closes, unless that has moved on. */
 export function useFocusAfter(isOpen: boolean): RefObject<HTMLButtonElement | null> {
   const button = useRef<HTMLButtonElement>(null);
   const wasOpen = useRef(false);
   useBrowserLayoutEffect(() => {
-    if (wasOpen.current && !isOpen && document.activeElement === document.body) button.current?.focus();
+    if (wasOpen.current && !isOpen && !focusedIn(document)) button.current?.focus();
     wasOpen.current = isOpen;
   }, [isOpen]);
   return button;
@@ -18,4 +18,8 @@ export function handFocusOn(control: Element | null): void {
   const panel = control?.closest(".sc-panel");
   if (panel && matchMedia("(pointer: fine)").matches) focusField(panel);
   else control?.closest<HTMLElement>(".sc-messages")?.focus({ preventScroll: true });
+}
+
+export function focusField(panel: Element | null): void {
+  ((panel?.querySelector(".sc-input") ?? panel) as HTMLElement | null)?.focus();
 }

@@ -4,13 +4,12 @@ import type { ToolOutcome } from "../client/outcome.js";
 import { Button } from "./button.js";
 import { FormControl } from "./form-control.js";
 import { answerTo, fieldsOf } from "./form-fields.js";
-import { keepTyping } from "./keys.js";
 import type { FormProps } from "./parts.js";
 import { useChatOverlay, useStrings } from "./provider.js";
 import { errorSentence, fill } from "./strings.js";
 
-/** A backend tool's question, drawn from its JSON Schema. `onClose` dismisses it. */
-export function FormCard({ item, settle, onClose }: FormProps & { onClose(): void }): ReactNode {
+/** A backend tool's question, drawn from its JSON Schema. */
+export function FormCard({ item, settle }: FormProps): ReactNode {
   const store = useChatOverlay().getStore();
   const strings = useStrings();
   const [error, setError] = useState("");
@@ -47,6 +46,7 @@ export function FormCard({ item, settle, onClose }: FormProps & { onClose(): voi
 
   function submit(event: SyntheticEvent<HTMLFormElement>): void {
     event.preventDefault();
+    event.stopPropagation();
     const data = new FormData(event.currentTarget);
     const answers = [];
     for (const [position, field] of fields.entries()) {
@@ -61,17 +61,10 @@ export function FormCard({ item, settle, onClose }: FormProps & { onClose(): voi
   }
 
   return (
-    <form
-      ref={frame}
-      className="sc-card sc-form"
-      data-asking
-      aria-label={title}
-      onSubmit={submit}
-      onKeyDown={keepTyping}
-    >
+    <form ref={frame} className="sc-card sc-form" data-asking aria-label={title} onSubmit={submit}>
       <div className="sc-asker">
         <span className="sc-sentence">{fill(strings.asks, title)}</span>
-        <Button icon="close" label={strings.dismiss} disabled={isSending} onClick={onClose} />
+        <Button icon="close" label={strings.dismiss} disabled={isSending} onClick={() => answer({ cancelled: true })} />
       </div>
       <div className="sc-question" dir="auto">
         {form.message}

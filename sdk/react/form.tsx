@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Disclosure } from "./disclosure.js";
+import { FormCard } from "./form-card.js";
 import { Icon } from "./icon.js";
-import { FormCard } from "./on-demand.js";
 import type { FormProps } from "./parts.js";
 import { useStrings } from "./provider.js";
 import { fill } from "./strings.js";
@@ -11,8 +11,7 @@ import { Fields } from "./tool-card.js";
 export function Form({ item, settle }: FormProps): ReactNode {
   const strings = useStrings();
   const { status, title, form, result } = item;
-  if (status === "requested")
-    return <FormCard item={item} settle={settle} onClose={() => settle({ cancelled: true })} />;
+  if (status === "requested") return <FormCard item={item} settle={settle} />;
   const isAnswered = status === "succeeded";
   const sentence = isAnswered ? strings.answered : status === "denied" ? strings.callStatus.denied : strings.unanswered;
   const summary = (

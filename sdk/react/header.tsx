@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Button } from "./button.js";
+import { focusField } from "./focus.js";
 import type { HeaderProps } from "./parts.js";
-import { focusField } from "./popup.js";
 import { useChatOverlay, useStrings } from "./provider.js";
 
 export function Header({ title, closable, children }: HeaderProps): ReactNode {

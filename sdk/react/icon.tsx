@@ -10,7 +10,6 @@ const paths = {
   check: "M5 13l4 4L19 7",
   alert: "M12 8v5m0 3v0M12 3a9 9 0 1 0 .01 0",
   spinner: "M12 4a8 8 0 1 0 8 8",
-  // The embed ends here.
   again: "M20 4v5h-5M19.4 9A8 8 0 1 0 20 13",
   attach: "M20 11l-8 8a5 5 0 0 1-7-7l8-8a3.3 3.3 0 0 1 4.7 4.7l-8 8a1.6 1.6 0 0 1-2.3-2.3L14.5 7.3",
   bin: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13",

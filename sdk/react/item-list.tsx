@@ -1,8 +1,9 @@
 import { type ComponentType, memo, type ReactNode } from "react";
-import type { ChatItem } from "../client/state.js";
+import { AnswerActions } from "./answer-actions.js";
 import type { Row } from "./endings.js";
 import { ItemView } from "./item-view.js";
-import { type AnswerActionsProps, usePart } from "./parts.js";
+import type { AnswerActionsProps } from "./parts.js";
+import { usePart } from "./use-part.js";
 
 interface ItemListProps {
   /** In order of id. */
@@ -29,14 +30,14 @@ export function ItemList({ rows, imageOrigins }: ItemListProps): ReactNode {
 
 const Group = memo(
   function Group({ rows, imageOrigins }: ItemListProps): ReactNode {
-    const AnswerActions = usePart("AnswerActions");
+    const Actions = usePart("AnswerActions", AnswerActions);
     return (
       <div className="sc-group">
         {rows.map((row) =>
-          AnswerActions && row.type === "ending" ? (
-            <Ending key={row.id} Actions={AnswerActions} item={row.item} isLatest={row.isLatest} />
+          row.type === "ending" ? (
+            Actions && <Ending key={row.id} Actions={Actions} item={row.item} isLatest={row.isLatest} />
           ) : (
-            <ItemView key={row.id} item={row as ChatItem} imageOrigins={imageOrigins} />
+            <ItemView key={row.id} item={row} imageOrigins={imageOrigins} />
           ),
         )}
       </div>

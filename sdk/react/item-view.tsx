@@ -1,11 +1,15 @@
 import { type ComponentType, memo, type ReactNode } from "react";
 import type { ActionItem, ChatItem, MessageItem, NoticeItem, ReasoningItem, SourceItem } from "../client/state.js";
+import { siteOf } from "../markdown/urls.js";
 import { Disclosure } from "./disclosure.js";
-import { Link, Markdown } from "./markdown.js";
-import { type ItemProps, usePart } from "./parts.js";
+import { SafeLink } from "./link.js";
+import { Markdown } from "./markdown.js";
+import type { ItemProps } from "./parts.js";
 import { useStrings } from "./provider.js";
 import { fill, fillTime } from "./strings.js";
 import { ToolCallOutlet } from "./tool-call-outlet.js";
+import { usePart } from "./use-part.js";
+import { UserMessage } from "./user-message.js";
 import { WidgetOutlet } from "./widget-outlet.js";
 
 /** One entry of the conversation. */
@@ -16,11 +20,11 @@ export const ItemView = memo(function ItemView(props: ItemProps<ChatItem>): Reac
   const note = strings.itemStatus[status];
   const kind = item.type === "message" ? item.role : item.type;
   const Content = {
-    user: usePart("UserMessage") ?? UserText,
-    assistant: usePart("AssistantMessage") ?? AssistantMessage,
-    reasoning: usePart("Reasoning") ?? Reasoning,
-    source: usePart("Source") ?? Source,
-    notice: usePart("Notice") ?? Notice,
+    user: usePart("UserMessage", UserMessage),
+    assistant: usePart("AssistantMessage", AssistantMessage),
+    reasoning: usePart("Reasoning", Reasoning),
+    source: usePart("Source", Source),
+    notice: usePart("Notice", Notice),
     tool: ToolCallOutlet,
     widget: WidgetOutlet,
     action: Action,
@@ -34,14 +38,6 @@ export const ItemView = memo(function ItemView(props: ItemProps<ChatItem>): Reac
     </div>
   );
 });
-
-export function UserText({ item }: ItemProps<MessageItem>): ReactNode {
-  return (
-    <div className="sc-said" dir="auto">
-      {item.text}
-    </div>
-  );
-}
 
 export function AssistantMessage({ item, imageOrigins }: ItemProps<MessageItem | ReasoningItem>): ReactNode {
   return <Markdown text={item.text} streaming={item.status === "streaming"} imageOrigins={imageOrigins} />;
@@ -60,9 +56,9 @@ export function Reasoning(props: ItemProps<ReasoningItem>): ReactNode {
 export function Source({ item: { url, title } }: ItemProps<SourceItem>): ReactNode {
   return (
     <div className="sc-source" dir="auto">
-      <Link url={url}>
-        {title} <span className="sc-meta">{url.match(/\/\/(?:[^/]*@)?([^/]*)/)?.[1]}</span>
-      </Link>
+      <SafeLink url={url}>
+        {title} <span className="sc-meta">{siteOf(url) ?? (title ? "" : url)}</span>
+      </SafeLink>
     </div>
   );
 }

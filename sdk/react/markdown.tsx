@@ -2,8 +2,11 @@ import { type ComponentProps, createElement, memo, type ReactNode, useRef } from
 import { PAGE_SIZE, type Pages } from "../markdown/pages.js";
 import { type ParsedMarkdown, parseMarkdown } from "../markdown/parse.js";
 import type { MarkdownElement, MarkdownNode } from "../markdown/tree.js";
-import { imageSource, linkKind } from "../markdown/urls.js";
-import { usePart } from "./parts.js";
+import { imageSource } from "../markdown/urls.js";
+import { CodeBlock, Pre, scrolls } from "./code-block.js";
+import { SafeLink } from "./link.js";
+import { prepareRoot } from "./root.js";
+import { usePart } from "./use-part.js";
 
 export interface MarkdownProps {
   text: string;
@@ -19,31 +22,13 @@ export function Markdown({ text, streaming, imageOrigins = [] }: MarkdownProps):
   const parsed = useRef<ParsedMarkdown>(undefined);
   parsed.current = parseMarkdown(text, streaming, parsed.current);
   return (
-    <div className="sc-markdown" dir="auto">
+    <div ref={prepareRoot} className="sc-markdown" dir="auto">
       {renderBlocks(parsed.current.blocks, { origins: imageOrigins.join(" ") })}
     </div>
   );
 }
 
 const LONG_TABLE_ROWS = 256;
-
-/** What may scroll must be in reach of the keyboard. */
-export const scrolls = { tabIndex: 0 };
-
-/** Only its children, if the URL is not one that a link may have. */
-export function Link({ url, title, children }: { url: string; title?: string; children?: ReactNode }): ReactNode {
-  const kind = linkKind(url);
-  const newTab = kind === "absolute" && { target: "_blank", rel: "noopener noreferrer" };
-  return kind ? createElement("a", { href: url, title, ...newTab }, children) : children;
-}
-
-export function Pre({ language, children }: { language: string | undefined; children: ReactNode }): ReactNode {
-  return (
-    <pre {...scrolls}>
-      <code data-language={language}>{children}</code>
-    </pre>
-  );
-}
 
 interface Scope {
   /** One string, so that an array written inline does not defeat `memo`. */
@@ -53,13 +38,13 @@ interface Scope {
 }
 
 const Block = memo(({ node, ...scope }: Scope & { node: MarkdownElement | Pages<MarkdownNode> }) => {
-  const CodeBlock = usePart("CodeBlock");
+  const Code = usePart("CodeBlock", CodeBlock);
   if (!("tag" in node)) {
     const page = renderBlocks(node, scope);
     return (node[0] as MarkdownElement).tag === "tr" ? <tbody>{page}</tbody> : page;
   }
-  if (!CodeBlock || node.tag !== "pre") return renderElement(node, scope);
-  return <CodeBlock code={((node.blocks ?? []) as unknown[]).flat(2).join("")} language={node.language} />;
+  if (!Code || node.tag !== "pre") return renderElement(node, scope);
+  return <Code code={((node.blocks ?? []) as unknown[]).flat(2).join("")} language={node.language} />;
 });
 
 function renderBlocks(blocks: Pages<MarkdownNode>, scope: Scope): ReactNode[] {
@@ -82,7 +67,13 @@ function renderElement(element: MarkdownElement, scope: Scope, key?: number): Re
     const src = tag === "img" && imageSource(url, scope.origins.split(" "));
     if (src) return <img key={key} src={src} alt={alt} title={title} />;
     const label = children ?? (alt || url);
-    return scope.inLink ? label : createElement(Link, { key, url, title }, label);
+    return scope.inLink ? (
+      label
+    ) : (
+      <SafeLink key={key} url={url} title={title}>
+        {label}
+      </SafeLink>
+    );
   }
   if (tag === "pre") return <Pre language={element.language}>{children}</Pre>;
   if (head) {
@@ -108,7 +99,6 @@ function renderElement(element: MarkdownElement, scope: Scope, key?: number): Re
 
 /** With columns that fit their content, the browser lays out every row again for each new one. */
 function evenIfLong({ head, blocks = [] }: MarkdownElement): ComponentProps<"table"> | undefined {
-  // The embed ends here.
   if ((blocks as unknown[]).flat(2).length <= LONG_TABLE_ROWS) return undefined;
   return { className: "sc-even", style: { minWidth: `${(head?.inlines?.length ?? 0) * 6}em` } };
 }

@@ -1,4 +1,4 @@
-import { type ComponentType, createContext, type ReactNode, useContext } from "react";
+import type { ComponentType, ReactNode } from "react";
 import type { ToolOutcome } from "../client/outcome.js";
 import type { MessageItem, NoticeItem, ReasoningItem, SourceItem, ToolCallItem } from "../client/state.js";
 
@@ -40,6 +40,13 @@ export interface CodeProps {
   language: string | undefined;
 }
 
+export interface LinkProps {
+  /** Relative to the page, as the model or the tool wrote it: "/orders/7", "?tab=2" or "#reviews". */
+  href: string;
+  title?: string;
+  children?: ReactNode;
+}
+
 /** The parts that an app can replace. Those that take null can be left out. */
 export interface ChatComponents {
   Header?: ComponentType<HeaderProps>;
@@ -56,16 +63,8 @@ export interface ChatComponents {
   CodeBlock?: ComponentType<CodeProps> | null;
   /** Draws what is inside a code block. By default, that is plain text. */
   Highlighter?: ComponentType<CodeProps>;
+  /** Draws relative links and sources, so that they go through the app's router. By default, an `<a>`. */
+  Link?: ComponentType<LinkProps>;
   /** Takes a reader who has scrolled up back to the end. */
   JumpToEnd?: ComponentType | null;
 }
-
-export const PartsContext = createContext<ChatComponents>({});
-
-/** The embed has none of these. Its build puts `undefined` for each call, and so drops the code that uses one. */
-export function usePart<Name extends keyof ChatComponents>(name: Name): ChatComponents[Name] {
-  return useContext(PartsContext)[name];
-}
-
-/** True inside `<ChatMessages readOnly>`. */
-export const ReadOnlyContext = createContext(false);

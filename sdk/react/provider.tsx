@@ -1,32 +1,13 @@
-import { createContext, type ReactNode, useContext, useEffect, useMemo, useSyncExternalStore } from "react";
+import { createContext, useContext, useMemo, useSyncExternalStore } from "react";
 import type { ChatState } from "../client/state.js";
 import type { ChatOverlayClient } from "../client/types.js";
-import { english, type Strings, type StringsOverride, withEnglish } from "./strings.js";
+import type { ChatComponents } from "./parts.js";
+import { english, type Strings } from "./strings.js";
 
-const OverlayContext = createContext<ChatOverlayClient | undefined>(undefined);
-const StringsContext = createContext<Strings>(english);
-
-export interface BasicProviderProps {
-  overlay: ChatOverlayClient;
-  /** Words in place of the English ones: `turkish`, or any of your own. */
-  strings?: StringsOverride;
-  /** Their language, such as "de-CH", for screen readers and for times. Defaults to `strings.locale`. */
-  locale?: string;
-  children?: ReactNode;
-}
-
-/** The provider less the parts that the embed does without. */
-export function BasicProvider({ overlay, strings, locale = strings?.locale, children }: BasicProviderProps): ReactNode {
-  useEffect(() => overlay.connect(), [overlay]);
-  // An object written inline must not make every item render again.
-  const json = JSON.stringify({ ...strings, locale });
-  const merged = useMemo(() => withEnglish(JSON.parse(json)), [json]);
-  return (
-    <OverlayContext.Provider value={overlay}>
-      <StringsContext.Provider value={merged}>{children}</StringsContext.Provider>
-    </OverlayContext.Provider>
-  );
-}
+export const OverlayContext = createContext<ChatOverlayClient | undefined>(undefined);
+export const StringsContext = createContext<Strings>(english);
+/** `Markdown` works outside a provider too, and there its code has no Copy button. */
+export const ComponentsContext = createContext<ChatComponents>({ CodeBlock: null });
 
 /** This overlay's words, for parts of your own. */
 export function useStrings(): Strings {

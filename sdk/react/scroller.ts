@@ -1,3 +1,5 @@
+import { layerMoved } from "../dom/layer.js";
+
 export interface Scroller {
   /** Goes to the end, and follows it again. */
   follow(): void;
@@ -37,11 +39,17 @@ export function createScroller(viewport: HTMLElement, content: HTMLElement): Scr
     if (following) follow();
   }
 
+  function onMoved(): void {
+    if (following) follow();
+    else viewport.scrollTop = lastTop;
+  }
+
   // An app's tests may run in a simulated DOM, which has no layout to observe.
   const observer = typeof ResizeObserver === "undefined" ? undefined : new ResizeObserver(onResize);
   observer?.observe(viewport);
   observer?.observe(content);
   viewport.addEventListener("scroll", readPosition);
+  window.addEventListener(layerMoved, onMoved);
 
   return {
     follow,
@@ -54,6 +62,7 @@ export function createScroller(viewport: HTMLElement, content: HTMLElement): Scr
     stop() {
       observer?.disconnect();
       viewport.removeEventListener("scroll", readPosition);
+      window.removeEventListener(layerMoved, onMoved);
     },
   };
 }

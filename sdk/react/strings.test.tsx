@@ -15,7 +15,7 @@ test("each overlay has its own words, and those that it leaves out are English",
   expect(composerWith(turkish)).toContain('aria-label="Gönder"');
   expect(composerWith({ send: "Post" })).toMatch(/placeholder="Ask anything".*aria-label="Post"/);
   expect(composerWith(undefined)).toContain('aria-label="Send"');
-  expect(withEnglish({ callStatus: { failed: "Oh no" } }).callStatus).toEqual({
+  expect(withEnglish({ callStatus: { failed: "Oh no" } }).words.callStatus).toEqual({
     ...english.callStatus,
     failed: "Oh no",
   });

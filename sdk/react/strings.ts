@@ -64,7 +64,6 @@ export const english = {
     "outcome-unknown": "{} may or may not have finished",
   } satisfies Record<ToolCallStatus, string>,
 
-  // The embed ends here.
   threads: "Conversations",
   noThreads: "No conversations yet",
   moreThreads: "Show more",
@@ -87,7 +86,8 @@ export const english = {
   rateDown: "Bad answer",
   comment: "What was wrong?",
   jumpToEnd: "Go to the latest",
-  unloaded: "This could not be loaded. Try again, or reload the page.",
+  unloaded: "The chat could not be loaded. Try again, or reload the page.",
+  broken: "This part of the chat could not be shown.",
 
   attach: "Attach files",
   drop: "Drop images, PDFs or text files here",
@@ -115,12 +115,29 @@ export type Strings = typeof english;
 /** Any of the strings. The rest stay English. */
 export type StringsOverride = { [Key in keyof Strings]?: Partial<Strings[Key]> };
 
-export function withEnglish(override: StringsOverride): Strings {
-  const merged = Object.entries(english).map(([key, words]) => {
-    const given = override[key as keyof Strings];
-    return [key, typeof words === "object" ? { ...words, ...(given as object) } : (given ?? words)];
-  });
-  return Object.fromEntries(merged);
+/** The app's words over the English ones. They may come from JSON, so whatever is not text is left out and named. */
+export function withEnglish(override: unknown, locale?: string): { words: Strings; mistakes: string[] } {
+  const mistakes: string[] = [];
+  function merge(base: unknown, given: unknown, path: string): unknown {
+    if (given == null) return base;
+    if (typeof given !== (typeof base === "object" ? "object" : "string") || Array.isArray(given)) {
+      mistakes.push(path);
+      return base;
+    }
+    if (typeof given === "string") return given;
+    const table = new Map(Object.entries(base as object));
+    for (const [key, each] of Object.entries(given)) table.set(key, merge(table.get(key), each, `${path}.${key}`));
+    return Object.fromEntries(table);
+  }
+  const words = { ...(merge(english, override, "strings") as Strings) };
+  try {
+    // Dates and numbers would throw on a tag such as "en_US".
+    [words.locale] = Intl.getCanonicalLocales((locale ?? words.locale) || []);
+  } catch {
+    words.locale = undefined;
+    mistakes.push("locale");
+  }
+  return { words, mistakes };
 }
 
 /** An error in the reader's language if its cause is known, and otherwise as the server put it. */

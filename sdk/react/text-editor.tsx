@@ -1,9 +1,10 @@
-import { type KeyboardEvent, type ReactNode, useRef, useState } from "react";
+import { type ReactNode, useRef, useState } from "react";
+import { isSendKey } from "../dom/keys.js";
 import { Button } from "./button.js";
-import { useFitToText } from "./composer.js";
-import { isComposing, keepTyping } from "./keys.js";
+import { useFitToText } from "./fit-to-text.js";
 import { useBrowserLayoutEffect } from "./layout-effect.js";
 import { useStrings } from "./provider.js";
+import { KeyedRoot, useKeys } from "./root.js";
 
 export interface TextEditorProps {
   label: string;
@@ -36,16 +37,15 @@ export function TextEditor({ label, initial = "", action, allowsBlank, onSave, o
     onSave(draft.trim()).then(onClose, () => setSaving(false));
   }
 
-  function onKeyDown(event: KeyboardEvent): void {
-    keepTyping(event);
-    const act = event.key === "Escape" ? onClose : event.key === "Enter" && !event.shiftKey ? save : undefined;
-    if (!act || isComposing(event)) return;
+  useKeys(field, (event) => {
+    const act = event.key === "Escape" ? onClose : isSendKey(event) ? save : undefined;
+    if (!act) return;
     event.preventDefault();
     act();
-  }
+  });
 
   return (
-    <div className="sc-editor">
+    <KeyedRoot className="sc-editor">
       <textarea
         ref={field}
         className="sc-draft"
@@ -55,14 +55,11 @@ export function TextEditor({ label, initial = "", action, allowsBlank, onSave, o
         placeholder={label}
         value={draft}
         onInput={(event) => setDraft(event.currentTarget.value)}
-        onKeyDown={onKeyDown}
-        onKeyPress={keepTyping}
-        onKeyUp={keepTyping}
       />
       <div className="sc-buttons">
         <Button label={strings.cancel} onClick={onClose} />
         <Button label={action} primary disabled={!canSave} onClick={save} />
       </div>
-    </div>
+    </KeyedRoot>
   );
 }

@@ -3,7 +3,9 @@ import { failureOf } from "../client/cause.js";
 import type { Thread, ThreadPage } from "../client/threads.js";
 import { Button } from "./button.js";
 import { useFocusAfter } from "./focus.js";
+import { useBrowserLayoutEffect } from "./layout-effect.js";
 import { unawaited, useChatOverlay, useChatState, useStrings } from "./provider.js";
+import { prepareRoot } from "./root.js";
 import { errorSentence, fill, type Strings } from "./strings.js";
 import { TextEditor } from "./text-editor.js";
 
@@ -14,6 +16,7 @@ export function ThreadList({ onClose }: { onClose(): void }): ReactNode {
   const [list, setList] = useState<ThreadPage>();
   const [failure, setFailure] = useState<ReturnType<typeof failureOf>>();
   const frame = useRef<HTMLElement>(null);
+  useBrowserLayoutEffect(() => prepareRoot(frame.current), []);
   // After a reset the user may be someone else, who must not see these titles, nor any that are still on their way.
   const conversationKey = useChatState((state) => state.conversationKey);
   const isStale = (): boolean => overlay.getStore().getState().conversationKey !== conversationKey;

@@ -1,12 +1,13 @@
 import { type ReactNode, useRef, useState } from "react";
 import type { ToolCallItem, ToolCallStatus } from "../client/state.js";
-import { Boundary } from "./boundary.js";
 import { Button } from "./button.js";
+import { Form } from "./form.js";
 import { HumanToolCard } from "./human-tool-card.js";
-import { type FormProps, usePart } from "./parts.js";
+import type { FormProps } from "./parts.js";
 import { useChatOverlay, useStrings } from "./provider.js";
-import { adoptStyles } from "./styles.js";
+import { prepareRoot } from "./root.js";
 import { ToolCard } from "./tool-card.js";
+import { usePart } from "./use-part.js";
 
 /** A call can fail or be cancelled before its input is checked, so a typed renderer is not shown those. */
 const checkedStatuses: ToolCallStatus[] = ["requested", "executing", "succeeded", "denied", "timed-out"];
@@ -48,24 +49,17 @@ export function ToolCallOutlet({ item }: { item: ToolCallItem }): ReactNode {
       status === "requested" &&
       button(strings.dismiss, () => overlay.tools.submitResult(callId, { cancelled: true }))
     );
-  const plain = <ToolCard item={item} buttons={buttons} />;
-  const Card = usePart("ToolCard");
-  const card = Card ? (
-    <Boundary inputs={[item, Card]} fallback={plain}>
-      <Card item={item} buttons={buttons} />
-    </Boundary>
-  ) : (
-    plain
-  );
-  const Form = usePart("Form");
+  const Card = usePart("ToolCard", ToolCard);
+  const card = <Card item={item} buttons={buttons} />;
+  const Question = usePart("Form", Form);
   const settle: FormProps["settle"] = async (outcome) =>
     status === "requested" && answer(() => overlay.tools.submitResult(callId, outcome));
 
   return (
-    <div ref={adoptStyles} className="sc-root" data-tool={name} data-status={status}>
-      <div ref={frame} className="sc-call" tabIndex={-1}>
-        {Form && item.form ? (
-          <Form item={item} settle={settle} />
+    <div ref={prepareRoot} className="sc-root" data-tool={name} data-status={status}>
+      <div ref={frame} className="sc-call" tabIndex={-1} data-waiting={buttons ? true : undefined}>
+        {Question && item.form ? (
+          <Question item={item} settle={settle} />
         ) : mode === "human" && checkedStatuses.includes(status) ? (
           <HumanToolCard item={item} fallback={card} settle={settle} />
         ) : (

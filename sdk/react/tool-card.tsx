@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import type { ToolCallItem, ToolCallStatus } from "../client/state.js";
+import { scrolls } from "./code-block.js";
 import { Disclosure } from "./disclosure.js";
 import { Icon, type IconName } from "./icon.js";
-import { scrolls } from "./markdown.js";
 import type { ToolCardProps } from "./parts.js";
 import { useStrings } from "./provider.js";
 import type { Strings } from "./strings.js";

@@ -63,7 +63,6 @@ export const turkish: Strings = {
     "outcome-unknown": "{} tamamlanmamış olabilir",
   },
 
-  // The embed ends here.
   threads: "Sohbetler",
   noThreads: "Henüz sohbet yok",
   moreThreads: "Daha fazla göster",
@@ -86,7 +85,8 @@ export const turkish: Strings = {
   rateDown: "Kötü yanıt",
   comment: "Sorun neydi?",
   jumpToEnd: "En sona git",
-  unloaded: "Bu bölüm yüklenemedi. Yeniden deneyin veya sayfayı yenileyin.",
+  unloaded: "Sohbet yüklenemedi. Yeniden deneyin veya sayfayı yenileyin.",
+  broken: "Sohbetin bu bölümü gösterilemedi.",
 
   attach: "Dosya ekle",
   drop: "Görsel, PDF veya metin dosyalarını buraya bırakın",

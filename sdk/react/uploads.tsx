@@ -19,8 +19,6 @@ export interface UploadsProps {
   uploaded: ReadonlyMap<File, Attachment>;
   onUploaded(file: File, attachment: Attachment): void;
   onRemove(file: File): void;
-  /** Removes them all. */
-  onClose(): void;
 }
 
 const keys = new WeakMap<File, string>();

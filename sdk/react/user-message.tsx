@@ -1,12 +1,13 @@
 import { type ReactNode, useContext, useRef, useState } from "react";
 import type { MessageItem } from "../client/state.js";
+import { AttachmentList } from "./attachment-list.js";
 import { Button } from "./button.js";
 import { CopyButton } from "./copy-button.js";
 import { handFocusOn, useFocusAfter } from "./focus.js";
-import { UserText } from "./item-view.js";
-import { AttachmentList, TextEditor } from "./on-demand.js";
-import { type ItemProps, ReadOnlyContext } from "./parts.js";
+import type { ItemProps } from "./parts.js";
 import { unawaited, useChatOverlay, useStrings } from "./provider.js";
+import { TextEditor } from "./text-editor.js";
+import { ReadOnlyContext } from "./use-part.js";
 
 /** What the user said and sent, with Copy and Edit, or with Remove while it is queued. */
 export function UserMessage({ item }: ItemProps<MessageItem>): ReactNode {
@@ -45,7 +46,11 @@ export function UserMessage({ item }: ItemProps<MessageItem>): ReactNode {
           />
         ) : (
           <>
-            {text && <UserText item={item} />}
+            {text && (
+              <div className="sc-said" dir="auto">
+                {text}
+              </div>
+            )}
             <div className="sc-actions" aria-live="off">
               {text && <CopyButton text={text} />}
               {canChange && status === "complete" && (

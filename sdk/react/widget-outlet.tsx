@@ -3,8 +3,8 @@ import type { WidgetItem } from "../client/state.js";
 import { Boundary } from "./boundary.js";
 import type { WidgetProps } from "./define-widget.js";
 import { unawaited, useChatOverlay, useStrings } from "./provider.js";
+import { prepareRoot } from "./root.js";
 import { fill } from "./strings.js";
-import { adoptStyles } from "./styles.js";
 
 const doubleClickMs = 500;
 
@@ -27,7 +27,7 @@ export function WidgetOutlet({ item }: { item: WidgetItem }): ReactNode {
   const Widget = useSyncExternalStore(overlay.tools.subscribe, find, find) as ComponentType<WidgetProps> | undefined;
   const fallback = <div className="sc-note">{fill(Widget ? strings.brokenWidget : strings.unknownWidget, name)}</div>;
   return (
-    <div ref={adoptStyles} className="sc-root sc-widget" data-widget={name} data-status={status}>
+    <div ref={prepareRoot} className="sc-root sc-widget" data-widget={name} data-status={status}>
       {Widget && status !== "failed" ? (
         <Boundary inputs={[item, Widget]} fallback={fallback}>
           <Widget status={status === "complete" ? status : "streaming"} props={props} sendAction={sendAction} />

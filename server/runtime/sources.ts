@@ -1,5 +1,6 @@
 import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
+import { linkKind } from "../../sdk/markdown/urls.js";
 import { oneLine } from "../engine/title.js";
 import type { Output } from "./output.js";
 
@@ -9,9 +10,7 @@ const maxUrlLength = 2_048;
 export function createSources(output: Output, ownerItemId = 0): (source: { url?: string; title?: string }) => void {
   const seen = new Set<string>();
   return (source) => {
-    const given = String(source.url ?? "");
-    const url =
-      /^https?:/i.test(given) && given.length <= maxUrlLength && URL.canParse(given) ? new URL(given).href : "";
+    const url = safeUrl(String(source.url ?? ""));
     const title = oneLine(String(source.title ?? "").slice(0, limits.nameBytes / 2)).toWellFormed();
     const key = url || title;
     if (!key || seen.has(key) || seen.size >= limits.stepItems) return;
@@ -26,4 +25,13 @@ export function createSources(output: Output, ownerItemId = 0): (source: { url?:
       if (ownerItemId) change.setDetails(id, { ownerItemId });
     });
   };
+}
+
+/** An http or https URL, or one on the page's own site. Any other is left out. */
+function safeUrl(given: string): string {
+  if (given.length > maxUrlLength) return "";
+  if (/^https?:/i.test(given)) return URL.canParse(given) ? new URL(given).href : "";
+  // A browser drops some control characters and reads a backslash as "/", and a router may not.
+  const isPlain = given.isWellFormed() && !/[\p{Cc}\\]/u.test(given);
+  return isPlain && linkKind(given.trim()) === "relative" ? given.trim() : "";
 }

@@ -1,5 +1,5 @@
-import { chromium, type Locator, type Page } from "playwright-core";
-import { test as base, expect } from "vitest";
+import { type BrowserContext, chromium, type Locator, type Page } from "playwright-core";
+import { test as base, expect, onTestFinished } from "vitest";
 import { ensureChromium } from "../../scripts/chromium.mjs";
 
 const quiet = ["background-networking", "component-update", "sync", "quic"].map((name) => `--disable-${name}`);
@@ -51,6 +51,27 @@ export function expectText(locator: Locator) {
 
 export function expectCount(locator: Locator) {
   return expect.poll(() => locator.count());
+}
+
+export function expectFocus(locator: Locator) {
+  return expect.poll(() => locator.evaluate((element) => element.matches(":focus")));
+}
+
+/** Puts a state on the screen with no server behind it, and waits for the panel. */
+export async function show(page: Page, state) {
+  await page.evaluate((next) => window.show(next), state);
+  await page.locator(".sc-panel").waitFor();
+}
+
+/** A tab in a new profile with a touch screen, which lays pages out as a phone does. */
+export async function openPhone(context: BrowserContext) {
+  const page = await context
+    .browser()
+    .newPage({ viewport: { width: 360, height: 700 }, isMobile: true, hasTouch: true, reducedMotion: "reduce" });
+  page.setDefaultTimeout(10_000);
+  page.on("pageerror", (error) => expect.unreachable(error.stack));
+  onTestFinished(() => page.close());
+  return page;
 }
 
 /** Headless tabs all count as visible. This gives one what a background tab has: the state, the event and no frames. */

@@ -56,20 +56,3 @@ test("a tool's question is a form that outlasts a reload, shows a refusal, and g
     await expect.poll(() => answerIn(chat)).toEqual({ status });
   }
 });
-
-test("a part that cannot be loaded says so, and leaves a way on", async ({ page }) => {
-  await page.route(/(form-card|thread-list|uploads)-\w+\.js/, (route) => route.abort());
-  const { chat } = await openFixture(page, booking);
-  const dismiss = () => chat.panel.getByRole("alert").getByRole("button", { name: "Dismiss" }).click();
-  await chat.say("go");
-  await expectText(chat.log.getByRole("alert")).toContain("This could not be loaded.");
-  await dismiss();
-  await expectText(chat.log).toContain('{"status":"cancelled"}');
-  await expectText(chat.log).toContain("Book a fitting got no answer");
-  await chat.panel.getByRole("button", { name: "Conversations" }).click();
-  await dismiss();
-  await page.locator("input[type=file]").setInputFiles({ name: "a.txt", mimeType: "", buffer: Buffer.from("a") });
-  await dismiss();
-  await chat.field.fill("still here");
-  expect(await chat.panel.getByRole("button", { name: "Send" }).isEnabled()).toBe(true);
-});

@@ -1,6 +1,6 @@
 import { expect, vi } from "vitest";
 import { violationsIn } from "./accessibility.js";
-import { expectCount, expectText, test } from "./browser.js";
+import { expectCount, expectText, show, test } from "./browser.js";
 import { transfer } from "./fixture/contract.js";
 import { openFixture } from "./fixture/site.js";
 
@@ -62,6 +62,7 @@ test("on a phone the panel keeps clear of the keyboard, and says when it is offl
   await page.setViewportSize({ width: 360, height: 700 });
   const { chat } = await openFixture(page);
   await chat.bubble.click();
+  await chat.field.waitFor();
   // A desktop browser has no such keyboard. This is what one does to the visual viewport.
   await page.evaluate(() => {
     Object.defineProperties(visualViewport, { height: { value: 400 }, offsetTop: { value: 50 } });
@@ -119,6 +120,7 @@ test("parts can be replaced or left out, and one that throws gives way to the pl
 
 test("in a thread of 5,000 items, streaming and scrolling touch only what is near", async ({ page }) => {
   await openFixture(page);
+  await show(page, {});
   const changes = await page.evaluate(() => {
     const said = (id, text, status = "complete") => {
       const role = id % 2 ? "user" : "assistant";

@@ -1,8 +1,7 @@
 import { expect, onTestFinished } from "vitest";
-import { expectCount, expectText, test } from "./browser.js";
+import { expectCount, expectText, show, test } from "./browser.js";
 import { openFixture } from "./fixture/site.js";
 
-const show = (page, state) => page.evaluate((next) => window.show(next), state);
 const nextFrames = (page) =>
   page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
 
@@ -100,6 +99,7 @@ test("a brief cut is not mentioned, and a long one is", async ({ context }) => {
   page.on("pageerror", (error) => expect.unreachable(error.stack));
   await page.clock.install({ time: 0 });
   const { chat } = await openFixture(page);
+  await show(page, {});
   await page.clock.pauseAt(60_000);
   await show(page, { connection: "reconnecting" });
   await page.clock.runFor(1_000);
@@ -113,6 +113,7 @@ test("a brief cut is not mentioned, and a long one is", async ({ context }) => {
 
 test("streaming after 1,000 items renders only the item that changed", async ({ page }) => {
   await openFixture(page);
+  await show(page, {});
   const kinds = [(id) => said(id, "Some **text**"), (id) => widget(id, "Old"), (id) => call(id, "succeeded")];
   const history = Array.from({ length: 1_000 }, (_, index) => kinds[index % 3](index + 1));
   const counts = await page.evaluate(
@@ -218,6 +219,7 @@ test("the keyboard opens and closes the panel, keeps the draft, and fires none o
 }) => {
   const { chat } = await openFixture(page);
   await chat.bubble.press("Enter");
+  await chat.field.waitFor();
   await page.evaluate(() => document.addEventListener("keydown", ({ key }) => window.seen.calls.push(key)));
   await page.keyboard.type("s/");
   await page.keyboard.press("Escape");

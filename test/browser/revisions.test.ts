@@ -1,13 +1,11 @@
 import { expect, vi } from "vitest";
 import { violationsIn } from "./accessibility.js";
-import { chatIn, expectCount, expectText, holdPageTimers, test } from "./browser.js";
+import { chatIn, expectCount, expectFocus, expectText, holdPageTimers, test } from "./browser.js";
 import { wait } from "./fixture/contract.js";
 import { openFixture } from "./fixture/site.js";
 
 // Each test is a long story, and axe is slow.
 vi.setConfig({ testTimeout: 90_000 });
-
-const isFocused = (locator) => expect.poll(() => locator.evaluate((element) => element.matches(":focus")));
 
 test("a message is edited, and an answer made again and rated, all by keyboard and for every tab", async ({ page }) => {
   let answers = 0;
@@ -18,12 +16,12 @@ test("a message is edited, and an answer made again and rated, all by keyboard a
   await expectCount(chat.button("Good answer")).toBe(2);
   await chat.button("Regenerate").press("Enter");
   await expectText(chat.log).toMatch(/Answer 1 to one\s+two\s+Answer 3 to two$/);
-  await isFocused(chat.field).toBe(true);
+  await expectFocus(chat.field).toBe(true);
 
   const editor = chat.log.getByRole("textbox", { name: "Edit" });
   await chat.button("Edit").first().press("Enter");
   await editor.press("Escape");
-  await isFocused(chat.button("Edit").first()).toBe(true);
+  await expectFocus(chat.button("Edit").first()).toBe(true);
   await page.keyboard.press("Enter");
   await editor.pressSequentially(" more");
   expect(await violationsIn(page)).toEqual([]);
@@ -120,7 +118,7 @@ test("threads are listed in pages, opened, renamed and deleted, and nothing cros
   await expectCount(thread("Post")).toBe(51);
   await thread("Post 0").click();
   await expectText(chat.log).toMatch(/^Welcome\s+Post 0$/);
-  await isFocused(chat.field).toBe(true);
+  await expectFocus(chat.field).toBe(true);
   await expectCount(chat.button("Regenerate")).toBe(0);
   site.finishWaiting();
   await chat.say("thanks");

@@ -126,16 +126,28 @@ test("feedback is kept with its item, reaches every kind of follower, and is not
   expect(await refusal(app.rpc.setFeedback({ sessionId, itemId: 1, feedback }))).toMatch(/names nothing/);
 });
 
-test("sources come from the provider and from tools, once each, and only with web URLs", async () => {
+test("sources come from the provider and from tools, once each, and only with web URLs or relative ones", async () => {
   const find = implement(backendTool("find", { effect: "read-only" }), (_, { addSource }) => {
     addSource({ url: "javascript:alert(1)", title: "Care\nguide" });
     addSource({ url: "file:///etc/passwd" });
+    addSource({ url: "/help?topic=care", title: "Help" });
+    for (const url of [
+      "//a.example",
+      " //a.example",
+      "/\\a.example",
+      "/\t/a.example",
+      "/..//a.example",
+      "mailto:a@b",
+    ]) {
+      addSource({ url });
+    }
   });
   const source = { source: { url: "https://a.example/x", title: "A" } };
   const app = await startApp({ model: scriptedModel([{ call: "find" }, ["Found.", source, source]]), tools: [find] });
   expect((await app.lines((await app.ask("go")).sessionId)).slice(1)).toEqual([
     "find succeeded",
     "source: Care guide <>",
+    "source: Help </help?topic=care>",
     "assistant: Found.",
     "source: A <https://a.example/x>",
   ]);

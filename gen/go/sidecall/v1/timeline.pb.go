@@ -644,7 +644,7 @@ func (x *Attachment) GetSize() uint32 {
 // A page or document that an answer draws on. The model does not read it.
 type Source struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// An http or https URL. Empty for a document that has none.
+	// An http or https URL, or one that is relative to the page. Empty for a document that has none.
 	Url string `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
 	// Plain text. May be empty if there is a URL.
 	Title         string `protobuf:"bytes,2,opt,name=title,proto3" json:"title,omitempty"`

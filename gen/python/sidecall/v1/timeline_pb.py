@@ -238,7 +238,7 @@ class Source(Message_[_SourceFields]):
 
     Attributes:
         url:
-            An http or https URL. Empty for a document that has none.
+            An http or https URL, or one that is relative to the page. Empty for a document that has none.
 
             ```proto
             string url = 1;

@@ -236,7 +236,7 @@ export const AttachmentSchema: GenMessage<Attachment> = /*@__PURE__*/
  */
 export type Source = Message$1<"sidecall.v1.Source"> & {
   /**
-   * An http or https URL. Empty for a document that has none.
+   * An http or https URL, or one that is relative to the page. Empty for a document that has none.
    *
    * @generated from field: string url = 1;
    */

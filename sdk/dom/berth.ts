@@ -1,0 +1,30 @@
+import { adoptCss, cssAt } from "./styles.js";
+
+/** What the page may have set around the chat's home, and the modal is likely to lack. */
+const theme =
+  "accent on-accent background text danger success radius font font-size color-scheme width height inset inset-inline";
+const inherited = ["direction", "color-scheme", ...theme.split(" ").map((name) => `--sc-${name}`)];
+
+/** Modals close, submit, move the focus or stop the scrolling when they hear one of these. */
+const fenced = "mousedown click touchstart touchend touchmove wheel focusin focusout input change submit cancel";
+
+/**
+ * Adds a place for the chat to `box`, which is part of a modal. It is a form, so that no button or field of a widget
+ * belongs to a form of the site's that is around it.
+ */
+export function createBerth(box: Element, home: Element): HTMLElement {
+  const berth = box.appendChild(home.ownerDocument.createElement("form"));
+  Object.assign(berth, { className: "sc-berth", noValidate: true });
+  const style = getComputedStyle(home);
+  for (const name of inherited) berth.style.setProperty(name, style.getPropertyValue(name));
+  for (const css of cssAt(home)) adoptCss(berth, css);
+
+  const stop = (event: Event): void => event.stopPropagation();
+  for (const type of fenced.split(" ")) berth.addEventListener(type, stop, { passive: true });
+  // Radix counts on hearing the end of each press that begins inside its dialog.
+  if (!box.closest("[role$=dialog]")) berth.addEventListener("pointerdown", stop);
+  berth.addEventListener("submit", (event) => event.preventDefault());
+  // The panel keeps its own keys. These are the bubble's, which is one of the modal's controls.
+  berth.addEventListener("keydown", (event) => /^(Tab|Escape)$/.test(event.key) || stop(event));
+  return berth;
+}

@@ -1,0 +1,28 @@
+"use client";
+
+// What an app needs before the chat opens.
+export type * from "../client/public-types.js";
+export { createChatOverlay } from "../light/binary.js";
+export { ChatBubble, type ChatBubbleProps } from "./chat-bubble.js";
+export { ChatOverlay, type ChatOverlayProps } from "./chat-overlay.js";
+export { ChatOverlayProvider, type ChatOverlayProviderProps } from "./chat-overlay-provider.js";
+export { defineWidget, type WidgetProps } from "./define-widget.js";
+export { usePageContext } from "./page-context.js";
+export type {
+  AnswerActionsProps,
+  ChatComponents,
+  CodeProps,
+  FormProps,
+  HeaderProps,
+  ItemProps,
+  LinkProps,
+  ToolCardProps,
+} from "./parts.js";
+export {
+  useChatOverlay,
+  useChatState,
+  useStrings,
+} from "./provider.js";
+export { english, type Strings, type StringsOverride } from "./strings.js";
+export { type HumanToolProps, type HumanToolRenderer, useFrontendTool, useHumanTool } from "./tool-hooks.js";
+export { turkish } from "./turkish.js";

@@ -1,0 +1,18 @@
+"use client";
+
+// The parts of the panel, for an app that arranges or wraps them itself.
+export { AnswerActions } from "./answer-actions.js";
+export { ChatComposer, type ChatComposerProps } from "./chat-composer.js";
+export { ChatMessages, type ChatMessagesProps } from "./chat-messages.js";
+export { ChatPanel, type ChatPanelProps } from "./chat-panel.js";
+export { CodeBlock } from "./code-block.js";
+export { Form } from "./form.js";
+export { Header } from "./header.js";
+export { AssistantMessage, Notice, Reasoning, Source } from "./item-view.js";
+export { Markdown, type MarkdownProps } from "./markdown.js";
+export { Suggestions } from "./suggestions.js";
+export { ThreadList } from "./thread-list.js";
+export { ToolCallOutlet } from "./tool-call-outlet.js";
+export { ToolCard } from "./tool-card.js";
+export { UserMessage } from "./user-message.js";
+export { WidgetOutlet } from "./widget-outlet.js";

@@ -1,0 +1,28 @@
+import { type ComponentType, createContext, useContext, useMemo } from "react";
+import { Boundary } from "./boundary.js";
+import type { ChatComponents } from "./parts.js";
+import { ComponentsContext } from "./provider.js";
+
+type Part<Name extends keyof ChatComponents> = Exclude<ChatComponents[Name], undefined>;
+
+/** The app's own part, or else the built-in one, which also shows if the app's throws. Null if it is left out. */
+export function usePart<Name extends keyof ChatComponents>(name: Name, builtIn: NonNullable<Part<Name>>): Part<Name> {
+  const own = useContext(ComponentsContext)[name];
+  return useMemo(() => {
+    if (own === null && optional.includes(name)) return null;
+    return own ? withFallback(own as ComponentType, builtIn as ComponentType) : builtIn;
+  }, [name, own, builtIn]) as Part<Name>;
+}
+
+const optional: (keyof ChatComponents)[] = ["ThreadList", "Form", "AnswerActions", "CodeBlock", "JumpToEnd"];
+
+function withFallback(Own: ComponentType, BuiltIn: ComponentType): ComponentType {
+  return (props) => (
+    <Boundary inputs={Object.values(props)} fallback={<BuiltIn {...props} />}>
+      <Own {...props} />
+    </Boundary>
+  );
+}
+
+/** True inside `<ChatMessages readOnly>`. */
+export const ReadOnlyContext = createContext(false);
