@@ -5,10 +5,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
-	"fmt"
-	"io"
-	"maps"
 	"net/http"
 	"time"
 
@@ -45,6 +41,7 @@ type Client struct {
 	firstUpdate time.Duration // The server answers at once, so a longer wait means a proxy that buffers.
 	silence     time.Duration // Two missed heartbeats.
 	headStart   time.Duration // For the client that moved the run on, before others try to claim.
+	scopeWait   time.Duration // For a page in the call's scope, before the model is told that it has moved.
 }
 
 // NewClient makes a client for the server at baseURL, which includes the server's prefix.
@@ -59,52 +56,11 @@ func NewClient(baseURL string, config Config, options ...connect.ClientOption) *
 		firstUpdate: 4 * time.Second,
 		silence:     35 * time.Second,
 		headStart:   2 * time.Second,
+		scopeWait:   3 * time.Second,
 	}
 	for _, tool := range config.Tools {
 		client.manifest.Tools = append(client.manifest.Tools, &sidecallv1.ManifestTool{Name: tool.name})
 		client.handlers[tool.name] = tool.handler
 	}
 	return client
-}
-
-type headerSetter Config
-
-func (h headerSetter) Do(request *http.Request) (*http.Response, error) {
-	if h.Headers == nil {
-		return h.HTTPClient.Do(request)
-	}
-	headers, err := h.ask(request.Context())
-	if err == nil {
-		maps.Copy(request.Header, headers)
-		return h.HTTPClient.Do(request)
-	}
-	if request.Context().Err() != nil {
-		return nil, err // The attempt was cut short, which says nothing about the credentials.
-	}
-	if errors.Is(err, io.EOF) {
-		err = errors.New(err.Error()) // Or connect-go would put its own error, a cut connection, in its place.
-	}
-	return nil, connect.NewError(connect.CodeUnauthenticated, fmt.Errorf("sidecall: Config.Headers failed: %w", err))
-}
-
-// ask waits no longer than ctx lasts, since many sources of tokens take no context.
-func (h headerSetter) ask(ctx context.Context) (http.Header, error) {
-	var headers http.Header
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		defer func() {
-			if cause := recover(); cause != nil {
-				err = fmt.Errorf("panic: %v", cause)
-			}
-			done <- err
-		}()
-		headers, err = h.Headers(ctx)
-	}()
-	select {
-	case err := <-done:
-		return headers, err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
 }

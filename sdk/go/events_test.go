@@ -10,25 +10,28 @@ import (
 	pb "github.com/sidecall/sidecall/gen/go/sidecall/v1"
 )
 
-const completed = `"run": {"state": "RUN_STATE_COMPLETED"}`
+const (
+	running   = `"run": {"state": "RUN_STATE_RUNNING"}`
+	completed = `"run": {"state": "RUN_STATE_COMPLETED"}`
+)
 
 func TestSnapshotGivesOnlyWhatChangedAndSkipsNoOlderPage(t *testing.T) {
 	f := newFake(t, Config{})
 	one, two, three, four := message(1, "COMPLETE", "one"), message(2, "COMPLETE", "two"), message(3, "COMPLETE", "three"), message(4, "COMPLETE", "four")
 	f.pages = map[string]string{"a": `{"items": [` + three + `], "olderPageToken": "b"}`, "b": `{"items": [` + one + `]}`}
-	f.pushSnapshot(1, `"items": [`+one+`,`+two+`], "run": {"state": "RUN_STATE_RUNNING"}`)
+	f.pushSnapshot(1, `"items": [`+one+`,`+two+`], `+running)
 	f.pushSnapshot(3000, `"items": [`+four+`], "olderPageToken": "a", `+completed)
 	f.expect("one two RUNNING -[2] three four COMPLETED")
 }
 
 func TestDeltasAddUpToTheTextAcrossRepeatsAndSnapshots(t *testing.T) {
 	f := newFake(t, Config{TextDeltas: true})
-	f.push(1, `{"item": `+message(1, "STREAMING", "a")+`}`)
+	f.push(1, run("RUNNING"), `{"item": `+message(1, "STREAMING", "a")+`}`)
 	f.push(2, `{"itemId": 1, "delta": "é"}`, `{"itemId": 9, "delta": "stray"}`)
 	f.push(2, `{"itemId": 1, "delta": "é"}`)
-	f.pushSnapshot(4, `"items": [`+message(1, "STREAMING", "aéc")+`]`)
+	f.pushSnapshot(4, `"items": [`+message(1, "STREAMING", "aéc")+`], `+running)
 	f.push(5, `{"itemId": 1, "end": "ITEM_STATE_COMPLETE"}`, run("COMPLETED"))
-	f.expect("+a +é +c aéc COMPLETED")
+	f.expect("RUNNING +a +é +c aéc COMPLETED")
 }
 
 func TestLoopEndsWhenAPersonIsNeeded(t *testing.T) {
@@ -49,10 +52,10 @@ func TestFormIsLeftToThePersonThoughAHandlerHasItsName(t *testing.T) {
 
 func TestTitleAndFeedbackAreApplied(t *testing.T) {
 	f := newFake(t, Config{TextDeltas: true})
-	f.pushSnapshot(1, `"title": "Boots", "items": [`+message(1, "COMPLETE", "a")+`]`)
+	f.pushSnapshot(1, `"title": "Boots", "items": [`+message(1, "COMPLETE", "a")+`], `+running)
 	f.push(2, `{"title": "Boots"}`, `{"title": "Socks"}`, `{"itemId": 1, "feedback": {"rating": "RATING_UP"}}`)
 	f.push(3, `{"itemId": 9, "feedback": {}}`, `{"itemId": 1, "feedback": {}}`, run("COMPLETED"))
-	f.expect("+a a #Boots #Socks RATING_UP a COMPLETED")
+	f.expect("+a a #Boots RUNNING #Socks RATING_UP a COMPLETED")
 }
 
 func TestStreamThatEndsIsResumedUnnoticed(t *testing.T) {

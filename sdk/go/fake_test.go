@@ -26,13 +26,15 @@ type fake struct {
 	session  *Session
 	updates  chan *pb.Update
 	results  chan *pb.SubmitToolResultRequest
-	refusals chan error // For the next results and messages.
+	refusals chan error // For the next results, messages and questions about the user.
 	// If set, it takes the place of streaming the updates.
 	subscribe func(context.Context, *pb.SubscribeRequest, *connect.ServerStream[pb.Update]) error
 	pages     map[string]string
 	claims    atomic.Uint32
 	sent      atomic.Uint32 // The cursor that a message gets.
-	stops     chan string   // The sessions that were stopped.
+	messages  chan *pb.SendMessageRequest
+	stops     chan *pb.StopRunRequest
+	releases  chan *pb.ReleaseToolCallRequest
 }
 
 func newFake(t *testing.T, config Config, options ...connect.ClientOption) *fake {
@@ -41,7 +43,7 @@ func newFake(t *testing.T, config Config, options ...connect.ClientOption) *fake
 	f := &fake{
 		t: t, ctx: ctx,
 		updates: make(chan *pb.Update, 16), results: make(chan *pb.SubmitToolResultRequest, 16), refusals: make(chan error, 16),
-		stops: make(chan string, 16),
+		messages: make(chan *pb.SendMessageRequest, 128), stops: make(chan *pb.StopRunRequest, 16), releases: make(chan *pb.ReleaseToolCallRequest, 16),
 	}
 	mux := http.NewServeMux()
 	mux.Handle(sidecallv1connect.NewSessionServiceHandler(f))
@@ -105,7 +107,8 @@ func (f *fake) DecideApproval(context.Context, *pb.DecideApprovalRequest) (*pb.D
 	return &pb.DecideApprovalResponse{Cursor: 2}, nil
 }
 
-func (f *fake) SendMessage(context.Context, *pb.SendMessageRequest) (*pb.SendMessageResponse, error) {
+func (f *fake) SendMessage(_ context.Context, request *pb.SendMessageRequest) (*pb.SendMessageResponse, error) {
+	f.messages <- request
 	select {
 	case err := <-f.refusals:
 		return nil, err
@@ -114,16 +117,24 @@ func (f *fake) SendMessage(context.Context, *pb.SendMessageRequest) (*pb.SendMes
 	}
 }
 
-func (f *fake) GetSession(_ context.Context, request *pb.GetSessionRequest) (*pb.GetSessionResponse, error) {
-	if request.SessionKey != "stored" {
-		return nil, connect.NewError(connect.CodeNotFound, nil)
+func (f *fake) GetUser(ctx context.Context, _ *pb.GetUserRequest) (*pb.GetUserResponse, error) {
+	info, _ := connect.CallInfoForHandlerContext(ctx)
+	select {
+	case err := <-f.refusals:
+		return nil, err
+	default:
+		return &pb.GetUserResponse{UserTag: "tag of " + info.RequestHeader().Get("Authorization")}, nil
 	}
-	return &pb.GetSessionResponse{Session: &pb.Session{Id: "s"}}, nil
 }
 
 func (f *fake) StopRun(_ context.Context, request *pb.StopRunRequest) (*pb.StopRunResponse, error) {
-	f.stops <- request.SessionId
+	f.stops <- request
 	return &pb.StopRunResponse{Cursor: 2}, nil
+}
+
+func (f *fake) ReleaseToolCall(_ context.Context, request *pb.ReleaseToolCallRequest) (*pb.ReleaseToolCallResponse, error) {
+	f.releases <- request
+	return &pb.ReleaseToolCallResponse{}, nil
 }
 
 func (f *fake) SubmitToolResult(_ context.Context, request *pb.SubmitToolResultRequest) (*pb.SubmitToolResultResponse, error) {

@@ -73,34 +73,6 @@ func TestCommandWhoseCursorWentBackBringsASnapshot(t *testing.T) {
 	f.expect("+newer newer")
 }
 
-func TestStopWaitsForAFirstMessage(t *testing.T) {
-	sending, release := make(chan struct{}), make(chan struct{})
-	f := newFake(t, Config{}, before[*pb.SendMessageRequest](func() error {
-		close(sending)
-		<-release
-		return nil
-	}))
-	session, done := f.session.client.NewSession(""), make(chan error)
-	go func() { done <- session.Send(f.ctx, "hi") }()
-	<-sending
-	go func() { done <- session.Stop(f.ctx) }()
-	close(release)
-	if err := errors.Join(<-done, <-done); err != nil || len(f.stops) != 1 || <-f.stops != "s" {
-		t.Errorf("the session was not stopped: %v", err)
-	}
-}
-
-func TestStopLooksForASessionWhoseFirstSendFailed(t *testing.T) {
-	f := newFake(t, Config{})
-	for key, stops := range map[string]int{"missing": 0, "stored": 1} {
-		session, earlier := f.session.client.NewSession(""), len(f.stops)
-		session.key = key
-		if err := session.Stop(f.ctx); err != nil || len(f.stops)-earlier != stops {
-			t.Errorf("%s: got %v and %d stops", key, err, len(f.stops)-earlier)
-		}
-	}
-}
-
 func TestHeadersThatHangHoldUpNoCancellation(t *testing.T) {
 	for _, use := range []func(context.Context, *Session) error{
 		lastError,
@@ -134,7 +106,7 @@ func TestInterceptorsRefusalIsNotTakenForALostClaim(t *testing.T) {
 	}
 }
 
-func TestBreakDoesNotWaitForAClaimThatKeepsFailing(t *testing.T) {
+func TestBreakReleasesAClaimThatKeepsFailing(t *testing.T) {
 	tried := make(chan struct{}, 100)
 	f := newFake(t, Config{Tools: []Tool{giving(1, nil)}}, before[*pb.ClaimToolCallRequest](func() error {
 		tried <- struct{}{}
@@ -145,8 +117,8 @@ func TestBreakDoesNotWaitForAClaimThatKeepsFailing(t *testing.T) {
 		<-tried
 		break
 	}
-	if f.ctx.Err() != nil {
-		t.Error("the break waited for the context's end")
+	if f.ctx.Err() != nil || len(f.releases) != 1 {
+		t.Errorf("got %d releases, and the test's context has the error %v", len(f.releases), f.ctx.Err())
 	}
 }
 

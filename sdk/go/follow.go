@@ -1,6 +1,7 @@
 package sidecall
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -12,6 +13,11 @@ import (
 // follow keeps updates coming, through cuts, silence and proxies that buffer, until it is refused or ctx ends.
 // It calls onUpdate with the mutex held.
 func (s *Session) follow(ctx context.Context, onUpdate func()) error {
+	defer func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.watching = false
+	}()
 	var heard, polling bool
 	for failures := 0; ; {
 		attempt, cancel := context.WithCancel(ctx)
@@ -21,12 +27,16 @@ func (s *Session) follow(ctx context.Context, onUpdate func()) error {
 		}
 		answered, began := false, time.Now()
 		s.mu.Lock()
-		cursor, stored := s.timeline.cursor, s.awaited
+		stored := s.awaited
+		request := &sidecallv1.SubscribeRequest{
+			SessionId: s.id, SessionKey: s.key, Agent: s.agent, WholeItems: !s.client.textDeltas,
+			Cursor: s.timeline.cursor, Mark: s.timeline.mark,
+		}
 		if s.stale {
-			cursor = 0
+			request.Cursor = 0
 		}
 		s.mu.Unlock()
-		err := s.read(attempt, cursor, polling, heard, func(update *sidecallv1.Update) error {
+		err := s.read(attempt, request, polling, heard, func(update *sidecallv1.Update) error {
 			answered = true
 			watchdog.Stop()
 			if err := s.addOlderPages(attempt, update.GetSnapshot()); err != nil {
@@ -42,7 +52,8 @@ func (s *Session) follow(ctx context.Context, onUpdate func()) error {
 			if wentBack || update.GetCaughtUp() && s.awaited == stored {
 				s.awaited = min(s.awaited, update.Cursor)
 			}
-			heard, failures, s.stale = true, 0, false
+			heard, failures, s.stale, s.watching = true, 0, false, true
+			s.id = cmp.Or(s.id, update.GetSnapshot().GetId())
 			s.timeline.apply(update)
 			onUpdate()
 			watchdog.Reset(s.client.silence)
@@ -68,17 +79,18 @@ func (s *Session) follow(ctx context.Context, onUpdate func()) error {
 }
 
 // read reads one stream or poll to its end.
-func (s *Session) read(ctx context.Context, cursor uint32, polling, wait bool, take func(*sidecallv1.Update) error) error {
-	id, whole := s.ID(), !s.client.textDeltas
+func (s *Session) read(ctx context.Context, request *sidecallv1.SubscribeRequest, polling, wait bool, take func(*sidecallv1.Update) error) error {
 	if polling {
-		request := &sidecallv1.PollRequest{SessionId: id, Cursor: cursor, WholeItems: whole, Wait: wait}
-		response, err := s.client.Stub.Poll(ctx, request)
+		response, err := s.client.Stub.Poll(ctx, &sidecallv1.PollRequest{
+			SessionId: request.SessionId, SessionKey: request.SessionKey, Agent: request.Agent, WholeItems: request.WholeItems,
+			Cursor: request.Cursor, Mark: request.Mark, Wait: wait,
+		})
 		if err != nil {
 			return err
 		}
 		return take(response.Update)
 	}
-	stream, err := s.client.Stub.Subscribe(ctx, &sidecallv1.SubscribeRequest{SessionId: id, Cursor: cursor, WholeItems: whole})
+	stream, err := s.client.Stub.Subscribe(ctx, request)
 	if err != nil {
 		return err
 	}

@@ -2,15 +2,14 @@ package sidecall
 
 import (
 	"context"
-	"errors"
 	"math/rand/v2"
-	"strconv"
 	"time"
-
-	"connectrpc.com/connect"
 )
 
 const attemptTimeout = 20 * time.Second
+
+// A patience says whether to give a request up after this error.
+type patience func(err error, failures int) bool
 
 // briefly is for a caller who waits: it gives up after a few tries.
 func briefly(err error, failures int) bool { return failures >= 6 || !mayPass(err) }
@@ -21,7 +20,7 @@ func persistently(err error, _ int) bool { return isRefusal(err) }
 // retry sends the very same request each time, so that its id makes a repeat harmless.
 func retry[Request, Response any](
 	ctx context.Context,
-	givesUp func(err error, failures int) bool,
+	givesUp patience,
 	rpc func(context.Context, Request) (Response, error),
 	request Request,
 ) (Response, error) {
@@ -38,16 +37,6 @@ func retry[Request, Response any](
 	}
 }
 
-// RetryAfter gives the wait that the server asked for when it refused a request for a rate limit, and otherwise 0.
-func RetryAfter(err error) time.Duration {
-	var refusal *connect.Error
-	if !errors.As(err, &refusal) {
-		return 0
-	}
-	seconds, _ := strconv.ParseUint(refusal.Meta().Get("Retry-After"), 10, 32)
-	return time.Duration(seconds) * time.Second
-}
-
 // backOff waits as long as the server asked, and then for a time that doubles up to 10 s, with jitter so that clients
 // do not all come back at once. It is false if ctx ends first.
 func backOff(ctx context.Context, failures int, cause error) bool {
@@ -58,36 +47,4 @@ func backOff(ctx context.Context, failures int, cause error) bool {
 	case <-ctx.Done():
 		return false
 	}
-}
-
-// isRefusal says whether the server has said no. A proxy's 404 has another code, and may end with the deploy.
-func isRefusal(err error) bool {
-	switch connect.CodeOf(err) {
-	case connect.CodeNotFound, connect.CodeAlreadyExists, connect.CodeFailedPrecondition:
-		return true
-	}
-	return isInvalid(err) || isLockedOut(err)
-}
-
-// isLockedOut says whether the credentials or an interceptor are the trouble, rather than the request.
-func isLockedOut(err error) bool {
-	switch connect.CodeOf(err) {
-	case connect.CodeNotFound, connect.CodeAlreadyExists, connect.CodeFailedPrecondition:
-		return !connect.IsWireError(err)
-	}
-	return connect.CodeOf(err) == connect.CodeUnauthenticated || connect.CodeOf(err) == connect.CodePermissionDenied
-}
-
-// isInvalid checks who said so, because connect-go gives the same code to a response that is cut short.
-func isInvalid(err error) bool {
-	return connect.CodeOf(err) == connect.CodeInvalidArgument && connect.IsWireError(err)
-}
-
-// mayPass says whether the same request might succeed in a moment.
-func mayPass(err error) bool {
-	switch connect.CodeOf(err) {
-	case connect.CodeUnimplemented, connect.CodeResourceExhausted:
-		return false
-	}
-	return !isRefusal(err)
 }

@@ -1,6 +1,7 @@
 package sidecall
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -12,6 +13,7 @@ import (
 type timeline struct {
 	textDeltas bool
 	cursor     uint32
+	mark       uint32
 	items      map[uint32]*sidecallv1.Item
 	run        *sidecallv1.Run
 	title      string
@@ -29,7 +31,7 @@ func (t *timeline) apply(update *sidecallv1.Update) {
 	} else if update.GetCursor() <= t.cursor {
 		return
 	}
-	t.cursor = update.Cursor
+	t.cursor, t.mark = update.Cursor, cmp.Or(update.Mark, t.mark)
 	for _, event := range update.Events {
 		switch kind := event.Kind.(type) {
 		case *sidecallv1.Event_Item:
@@ -76,7 +78,25 @@ func (t *timeline) isBusy() bool {
 		}
 	}
 	state := t.run.GetState()
-	return state == sidecallv1.RunState_RUN_STATE_RUNNING || state == sidecallv1.RunState_RUN_STATE_UNSPECIFIED
+	// There has been no run if Stop withdrew the first message, or if the app has only posted.
+	return state == sidecallv1.RunState_RUN_STATE_RUNNING || state == sidecallv1.RunState_RUN_STATE_UNSPECIFIED && t.run != nil
+}
+
+func (t *timeline) isActive() bool {
+	state := t.run.GetState()
+	return state == sidecallv1.RunState_RUN_STATE_RUNNING || state == sidecallv1.RunState_RUN_STATE_WAITING
+}
+
+// unanswered gives the request ids of the sent messages that the timeline does not show, and of all that is queued.
+func (t *timeline) unanswered(sent []string) []string {
+	ids := slices.Clone(sent)
+	for _, item := range t.items {
+		ids = slices.DeleteFunc(ids, func(id string) bool { return id == item.RequestId })
+		if item.State == sidecallv1.ItemState_ITEM_STATE_QUEUED && item.RequestId != "" {
+			ids = append(ids, item.RequestId)
+		}
+	}
+	return ids
 }
 
 func (t *timeline) put(item *sidecallv1.Item) {

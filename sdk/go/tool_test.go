@@ -128,3 +128,12 @@ func TestBreakWaitsForAStartedHandlersResult(t *testing.T) {
 		t.Errorf("got %d results", len(f.results))
 	}
 }
+
+func TestResultGoesWithoutAManifestThatIsAtFault(t *testing.T) {
+	f := newCall(t, giving(1, nil))
+	f.refusals <- refusal(connect.CodeInvalidArgument, nil, pb.ErrorReason_ERROR_REASON_INVALID_MANIFEST)
+	f.expect("REQUESTED WAITING SUCCEEDED COMPLETED")
+	if _, second := <-f.results, <-f.results; second.Manifest != nil || second.GetJson() != "1" {
+		t.Errorf("got %v", second)
+	}
+}

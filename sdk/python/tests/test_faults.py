@@ -213,8 +213,8 @@ async def test_a_stop_reaches_a_first_message_whose_send_was_cancelled(
 @leaves_no_task
 async def test_a_stop_with_no_session_does_nothing_and_two_first_sends_make_one(demo_url: str) -> None:
     async with Client(demo_url).session() as session:
-        refused, stopped = await asyncio.gather(session.send(""), session.stop(), return_exceptions=True)
-        assert (type(refused), stopped) == (ConnectError, None)
+        await session.stop()
+        assert (await contents(session), session.id) == ([], "")
         await asyncio.gather(session.send("one"), session.send("two"))
         assert {"one", "two"} < {each.text for each in await contents(session) if isinstance(each, Message)}
 

@@ -188,11 +188,13 @@ async def test_deltas_add_up_to_the_answer(held_demo: tuple[str, Callable[[str],
 
 @leaves_no_task
 async def test_headers_are_asked_for_each_request_and_a_refusal_is_raised(demo_url: str) -> None:
-    async def a_new_user() -> dict[str, str]:
-        return {"authorization": f"Bearer {uuid4()}"}
+    async def headers() -> dict[str, str]:
+        return {"authorization": f"Bearer {user}"}
 
-    async with Client(demo_url, headers=a_new_user).session() as session:
+    async with Client(demo_url, headers=headers).session() as session:
+        user = uuid4()
         await session.send("hello")
+        user = uuid4()
         with pytest.raises(ConnectError) as refusal:
             await contents(session)
     assert refusal.value.code == Code.NOT_FOUND

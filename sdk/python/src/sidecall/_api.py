@@ -5,6 +5,7 @@ import logging
 import random
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
@@ -12,6 +13,7 @@ from connectrpc.client import ResponseMetadata
 from connectrpc.code import Code
 from connectrpc.errors import ConnectError
 from connectrpc.request import RequestContext
+from sidecall.v1.error_pb import ErrorDetail, ErrorReason
 
 Headers: TypeAlias = Mapping[str, str] | Callable[[], Awaitable[Mapping[str, str]]]
 Response = TypeVar("Response")
@@ -30,6 +32,7 @@ REFUSALS = {
 PASSING_FAULTS = {Code.UNKNOWN, Code.UNAVAILABLE, Code.DEADLINE_EXCEEDED, Code.ABORTED, Code.CANCELED, Code.INTERNAL}
 
 log = logging.getLogger("sidecall")
+_first_headers: ContextVar[list[Mapping[str, str]]] = ContextVar("first_headers")
 
 
 class RateLimitError(ConnectError):
@@ -40,6 +43,22 @@ class RateLimitError(ConnectError):
         self.retry_after = retry_after
 
 
+def error_reason(error: BaseException) -> ErrorReason:
+    """The cause of a refusal whose code alone does not say what to do, and otherwise `UNSPECIFIED`."""
+    details = (each.value(ErrorDetail) for each in error.details) if isinstance(error, ConnectError) else ()
+    return next((detail.reason for detail in details if detail), ErrorReason.UNSPECIFIED)
+
+
+@contextmanager
+def first_headers() -> Iterator[None]:
+    """Has every request in the block go with the headers that the first was given."""
+    token = _first_headers.set([])
+    try:
+        yield
+    finally:
+        _first_headers.reset(token)
+
+
 @dataclass
 class HeaderSetter:
     """An interceptor, so that the stub sends the headers whoever calls it."""
@@ -47,24 +66,38 @@ class HeaderSetter:
     source: Headers
 
     async def on_start(self, ctx: RequestContext[Any, Any]) -> None:
+        kept = _first_headers.get([])
+        if not kept:
+            kept.append(await self._ask())
+        for name, value in kept[0].items():
+            ctx.request_headers.setdefault(name, value)
+
+    async def _ask(self) -> Mapping[str, str]:
         # The request's own timeout starts only after this.
         limit = asyncio.timeout(TIMEOUT_MS / 1000)
         try:
             async with limit:
-                headers = await self.source() if callable(self.source) else self.source
+                return dict(await self.source() if callable(self.source) else self.source)
         except Exception as error:
             # Whatever it raises must not pass for the server's answer, or for its silence.
             code = Code.DEADLINE_EXCEEDED if limit.expired() else Code.UNAUTHENTICATED
             raise ConnectError(code, f"The headers function failed: {error!r}") from error
-        for name, value in headers.items():
-            ctx.request_headers.setdefault(name, value)
 
     async def on_end(self, token: None, ctx: RequestContext[Any, Any], error: Exception | None, /) -> None:
         pass
 
 
-async def retry(rpc: Callable[..., Awaitable[Response]], request: object, *, persist: bool = False) -> Response:
-    """Tries a few times while the fault may pass or, with `persist`, until the server itself says no."""
+async def retry(
+    rpc: Callable[..., Awaitable[Response]],
+    request: object,
+    *,
+    persist: bool = False,
+    is_awaited: Callable[[], bool] = lambda: False,
+) -> Response:
+    """Waits out a full queue, and tries a few times if the fault may pass, or for as long as `is_awaited` holds.
+
+    With `persist`, it tries until the server itself says no.
+    """
     failures = 0
     while True:
         try:
@@ -72,7 +105,8 @@ async def retry(rpc: Callable[..., Awaitable[Response]], request: object, *, per
                 return await rpc(request, timeout_ms=TIMEOUT_MS)
         except ConnectError as error:
             failures += 1
-            is_worth_repeating = persist or (error.code in PASSING_FAULTS and failures < MAX_ATTEMPTS)
+            may_pass = error.code in PASSING_FAULTS and (failures < MAX_ATTEMPTS or is_awaited())
+            is_worth_repeating = persist or may_pass or error_reason(error) == ErrorReason.QUEUE_FULL
             if error.code in REFUSALS or not is_worth_repeating:
                 raise
             await back_off(failures, error)

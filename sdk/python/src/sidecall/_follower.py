@@ -35,7 +35,7 @@ async def follow(
         nonlocal failures, has_answered
         failures, has_answered = 0, True
         if update and (update.caught_up or update.snapshot or update.cursor > request.cursor):
-            request.cursor = update.cursor
+            request.cursor, request.mark = update.cursor, update.mark or request.mark
             on_update(update)
 
     async def subscribe() -> None:
@@ -71,9 +71,14 @@ async def follow(
         failures += 1
         await back_off(failures, cause)
 
-    poll = PollRequest(session_id=request.session_id, whole_items=request.whole_items)
+    poll = PollRequest(
+        session_id=request.session_id,
+        session_key=request.session_key,
+        agent=request.agent,
+        whole_items=request.whole_items,
+    )
     while True:
-        poll.cursor = request.cursor
+        poll.cursor, poll.mark = request.cursor, request.mark
         on_request()
         take((await retry(stub.poll, poll, persist=True)).update)
         poll.wait = True

@@ -1,16 +1,16 @@
 """One conversation: its commands, and the tasks that follow it."""
 
 import asyncio
+from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping
-from contextlib import asynccontextmanager
 from typing import Any, Self
 from uuid import uuid4
 
-from connectrpc.code import Code
 from connectrpc.errors import ConnectError
-from sidecall._api import retry
+from sidecall._api import first_headers, retry
 from sidecall._follower import follow
 from sidecall._handlers import Handler, success
+from sidecall._line import Line, Place
 from sidecall._timeline import TextDelta, Timeline
 from sidecall._tool_runner import ToolRunner
 from sidecall.v1 import session_service_pb as pb
@@ -20,8 +20,10 @@ from sidecall.v1.session_service_connect import SessionServiceClient
 from sidecall.v1.timeline_pb import Item
 from sidecall.v1.tool_pb import Manifest
 
-# How long leaving waits for the results of handlers that have already run.
+# How long leaving waits to deliver the results of handlers that have run, and to give back the claims of the others.
 LAST_DELIVERY_SECONDS = 5.0
+# The request ids that one Stop can name, which is more than a run and its queue can hold.
+MAX_WITHDRAWN = 64
 
 
 class Session:
@@ -41,13 +43,17 @@ class Session:
         self._stub, self._agent, self._manifest, self._on_text = stub, agent, manifest, on_text
         self._client_id = str(uuid4())
         self._timeline = Timeline(self._tell if on_text else None)
-        self._tools = ToolRunner(stub, self._client_id, handlers, manifest, self._timeline, self._spawn, self._pause)
+        self._changed = asyncio.Event()
+        self._line = Line(self._changed.set)
+        self._tools = ToolRunner(
+            stub, self._client_id, handlers, manifest, self._timeline, self._line, self._spawn, self._pause
+        )
         self._tasks: set[asyncio.Task[None]] = set()
         self._follower: asyncio.Task[None] | None = None
-        self._command_lock = asyncio.Lock()
+        self._user_tag = ""
+        self._sent: deque[str] = deque(maxlen=MAX_WITHDRAWN)  # Request ids of messages, whatever came of them.
         self._command_cursor = 0
         self._cursor_at_request = 0  # What `_command_cursor` was when the current stream or poll began.
-        self._changed = asyncio.Event()
         self._resumed = asyncio.Event()
         self._error: BaseException | None = None
         self._is_open = False
@@ -107,64 +113,80 @@ class Session:
                 await self._changed.wait()
 
     async def send(self, text: str, *, request_id: str = "") -> None:
-        """Returns once the message is stored. A repeat with the same `request_id` has no effect."""
-        request = pb.SendMessageRequest(text=text, agent=self._agent, session_key=self._client_id, **self._sender())
-        await self._command(self._stub.send_message, request, request_id)
+        """Returns once the message is stored, after every command that was called before it.
+
+        It waits for room in a full queue. A repeat with the same `request_id` has no effect. If it is cancelled, the
+        message gives up its place and is not tried again, but a try that has left may be stored.
+        """
+        async with self._line.turn("message") as place:
+            self._check_open()
+            # Or a retry with other credentials would create the session for someone else. A session's id needs no
+            # tag, because the server finds it only for its owner.
+            if not self.id and not self._user_tag:
+                with first_headers():
+                    self._user_tag = (await self._retry(place, self._stub.get_user, pb.GetUserRequest())).user_tag
+                place.check()
+            self._sent.append(request_id := request_id or str(uuid4()))
+            request = pb.SendMessageRequest(text=text, **self._address(), **self._sender())
+            await self._store(place, self._stub.send_message, request, request_id)
 
     async def approve(self, call_id: str) -> None:
         request = pb.DecideApprovalRequest(call_id=call_id, approved=True, **self._sender())
-        await self._command(self._stub.decide_approval, request)
+        await self._decide(self._stub.decide_approval, request)
 
     async def deny(self, call_id: str, reason: str = "") -> None:
         request = pb.DecideApprovalRequest(call_id=call_id, approved=False, reason=reason, **self._sender())
-        await self._command(self._stub.decide_approval, request)
+        await self._decide(self._stub.decide_approval, request)
 
     async def answer(self, call_id: str, result: object = None) -> None:
         """Answers a human tool or a form with a protobuf message or a JSON value."""
         request = pb.SubmitToolResultRequest(call_id=call_id, outcome=success(result), **self._sender())
-        await self._command(self._stub.submit_tool_result, request)
+        await self._decide(self._stub.submit_tool_result, request)
 
     async def stop(self) -> None:
-        """Ends the run, which cancels its handlers."""
-        async with self._turn():
-            if not self.id:
-                # A first message may be stored although its `send` failed or was cancelled.
-                request = pb.GetSessionRequest(session_key=self._client_id, agent=self._agent)
-                try:
-                    self.id = getattr((await retry(self._stub.get_session, request)).session, "id", "")
-                except ConnectError as error:
-                    if error.code == Code.NOT_FOUND:
-                        return
-                    raise
-            await self._store(self._stub.stop_run, pb.StopRunRequest())
+        """Ends the run that this session has seen or begun, which cancels its handlers, and no later run.
+
+        It goes at once, and withdraws the messages that are queued, waiting or on their way.
+        """
+        async with self._line.turn("stop") as place:
+            self._check_open()
+            ids = self._timeline.unanswered(self._sent)[-MAX_WITHDRAWN:]
+            request = pb.StopRunRequest(withdrawn_request_ids=ids, **self._address())
+            # A caller who has seen nothing and sent nothing can only mean whatever is running.
+            if self._timeline.cursor or ids:
+                request.turn_id = self.run.turn_id
+            await self._store(place, self._stub.stop_run, request)
+
+    def _address(self) -> dict[str, Any]:
+        """Names the session even before its id is known."""
+        key = {"session_key": self._client_id, "user_tag": self._user_tag}
+        return {"agent": self._agent, **({"session_id": self.id} if self.id else key)}
 
     def _sender(self) -> dict[str, Any]:
         return {"client_id": self._client_id, "manifest": self._manifest()}
 
-    async def _command(self, rpc: Callable[..., Awaitable[Any]], request: Any, request_id: str = "") -> None:
-        async with self._turn():
-            await self._store(rpc, request, request_id)
+    async def _decide(self, rpc: Callable[..., Awaitable[Any]], request: Any) -> None:
+        async with self._line.turn("decision") as place:
+            self._check_open()
+            request.session_id = self.id
+            await self._store(place, rpc, request)
 
-    @asynccontextmanager
-    async def _turn(self) -> AsyncIterator[None]:
-        """One command at a time, so that a retry cannot land after a later command."""
-        try:
-            async with self._command_lock:
-                self._check_open()
-                yield
-        finally:
-            self._changed.set()
+    async def _retry(self, place: Place, rpc: Callable[..., Awaitable[Any]], request: object) -> Any:
+        # Giving up would let the message behind go first.
+        return await retry(rpc, request, is_awaited=lambda: self._is_open and self._line.holds_up_message(place))
 
-    async def _store(self, rpc: Callable[..., Awaitable[Any]], request: Any, request_id: str = "") -> None:
-        request.session_id, request.request_id = self.id, request_id or str(uuid4())
+    async def _store(
+        self, place: Place, rpc: Callable[..., Awaitable[Any]], request: Any, request_id: str = ""
+    ) -> None:
+        request.request_id = request_id or str(uuid4())
         reached = max(self._timeline.cursor, self._command_cursor)
-        response = await retry(rpc, request)
-        self.id = self.id or response.session_id
-        self._command_cursor = response.cursor
+        response = await self._retry(place, rpc, request)
+        self.id = self.id or getattr(response, "session_id", "")
         if response.cursor < reached and self._follower:
             # The database has been restored, so only a snapshot can be trusted.
             self._follower.cancel()
-            self._follower, self._timeline.cursor = None, 0
+            self._follower, self._timeline.cursor, self._command_cursor = None, 0, 0
+        self._command_cursor = max(self._command_cursor, response.cursor)
         self._resume()
 
     def _check_open(self) -> None:
@@ -173,16 +195,20 @@ class Session:
 
     def _is_at_rest(self) -> bool:
         is_caught_up = self._timeline.cursor >= self._command_cursor and self._timeline.is_at_rest()
-        return not self._command_lock.locked() and (is_caught_up or not self.id)
+        return not self._line.places and (is_caught_up or not self._exists())
+
+    def _exists(self) -> bool:
+        # A Stop's reply has a cursor but no id, which then comes with the snapshot.
+        return bool(self.id or self._command_cursor)
 
     def _resume(self) -> None:
         """Starts following, and takes up whatever an error has held up."""
         if isinstance(self._error, ConnectError):
             self._error = None
         self._resumed.set()
-        if self._is_open and self.id and (not self._follower or self._follower.done()):
+        if self._is_open and self._exists() and (not self._follower or self._follower.done()):
             request = pb.SubscribeRequest(
-                session_id=self.id, cursor=self._timeline.cursor, whole_items=not self._on_text
+                **self._address(), cursor=self._timeline.cursor, mark=self._timeline.mark, whole_items=not self._on_text
             )
             self._follower = self._spawn(follow(self._stub, request, self._take, self._note_request))
 
@@ -213,6 +239,7 @@ class Session:
         has_every_command = update.caught_up and self._cursor_at_request == self._command_cursor
         if has_every_command or update.cursor < self._timeline.cursor:
             self._command_cursor = min(self._command_cursor, update.cursor)
+        self.id = self.id or getattr(update.snapshot, "id", "")
         self._timeline.apply(update)
         if self._is_open:
             self._tools.sync(self.id)

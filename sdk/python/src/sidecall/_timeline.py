@@ -1,7 +1,7 @@
 """What a session holds, and which changes to it have yet to be handed out."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from copy import copy
 from typing import Literal, NamedTuple
 
@@ -27,6 +27,7 @@ class Timeline:
         self.run = Run()
         self.title = ""
         self.cursor = 0
+        self.mark = 0
         self.news: deque[Event] = deque()
         self._on_text = on_text
         # By id and time, since a restored database gives an id out again.
@@ -35,7 +36,7 @@ class Timeline:
         self._items_told: dict[int, Item] = {}
 
     def apply(self, update: Update) -> None:
-        self.cursor = update.cursor
+        self.cursor, self.mark = update.cursor, update.mark or self.mark
         if snapshot := update.snapshot:
             self._remove(sorted(self.items.keys() - {item.id for item in snapshot.items}))
             for item in snapshot.items:
@@ -70,6 +71,12 @@ class Timeline:
         contents = (item.content.value for item in self.items.values() if item.content)
         return {call.call_id: call for call in contents if isinstance(call, ToolCall) and call.mode == mode}
 
+    def unanswered(self, sent: Iterable[str]) -> list[str]:
+        """The request ids of the sent messages that the timeline does not show, and of all that is queued."""
+        shown = {item.request_id: item.state for item in self.items.values() if item.request_id}
+        queued = [request_id for request_id, state in shown.items() if state == ItemState.QUEUED]
+        return [request_id for request_id in sent if request_id not in shown] + queued
+
     def is_at_rest(self) -> bool:
         """Whether the run has ended, or only a person can move it on."""
         # A backend tool is still running while its form waits for an answer.
@@ -79,7 +86,9 @@ class Timeline:
         if self.run.state == RunState.WAITING or is_asking:
             unfinished = (ToolCallState.REQUESTED, ToolCallState.EXECUTING)
             return all(call.state not in unfinished for call in self.calls(ToolMode.FRONTEND).values())
-        return self.run.state in (RunState.COMPLETED, RunState.FAILED, RunState.STOPPED)
+        # There has been no run if Stop withdrew the first message, or if the app has only posted.
+        has_no_run = self.cursor > 0 and self.run == Run()
+        return has_no_run or self.run.state in (RunState.COMPLETED, RunState.FAILED, RunState.STOPPED)
 
     def _put(self, item: Item) -> None:
         self.items[item.id] = item

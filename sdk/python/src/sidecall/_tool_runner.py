@@ -3,21 +3,28 @@
 import asyncio
 import math
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
+from typing import Literal
 from uuid import uuid4
 
 from connectrpc.code import Code
 from connectrpc.errors import ConnectError
-from sidecall._api import retry
-from sidecall._handlers import Handler, Outcome, failure, unusable
+from protobuf import Oneof
+from sidecall._api import error_reason, retry
+from sidecall._handlers import Handler, failure, unusable
+from sidecall._line import Line
 from sidecall._timeline import Timeline
+from sidecall.v1.error_pb import ErrorReason
 from sidecall.v1.session_service_connect import SessionServiceClient
-from sidecall.v1.session_service_pb import ClaimToolCallRequest, SubmitToolResultRequest
+from sidecall.v1.session_service_pb import ClaimToolCallRequest, ReleaseToolCallRequest, SubmitToolResultRequest
 from sidecall.v1.tool_pb import Manifest, ToolCall, ToolCallState, ToolMode
 
 # The client that moved the run on has this long to claim before others try.
 HEAD_START_SECONDS = 2.0
+# A page in the call's scope has this long to claim before the model is told that it has moved.
+SCOPE_WAIT_SECONDS = 3.0
 
 
 @dataclass
@@ -26,6 +33,8 @@ class Attempt:
     # From this cursor on, the timeline shows what came of the attempt.
     cursor: float = math.inf
     has_result: bool = False
+    # The server may have granted it, and the handler has not started.
+    unused_claim: ClaimToolCallRequest | None = None
 
 
 @dataclass
@@ -35,6 +44,7 @@ class ToolRunner:
     handlers: Mapping[str, Handler]
     manifest: Callable[[], Manifest]
     timeline: Timeline
+    line: Line
     spawn: Callable[[Coroutine[None, None, None]], asyncio.Task[None]]
     pause: Callable[[ConnectError], Awaitable[None]]
     attempts: dict[str, Attempt] = field(default_factory=dict)
@@ -54,56 +64,91 @@ class ToolRunner:
                 attempt.task = self.spawn(self._answer(session_id, call, attempt))
 
     def close(self) -> list[asyncio.Task[None]]:
-        """Cancels every attempt but those that have a result to deliver, which it gives."""
+        """Cancels every attempt that has no result. Gives the tasks that deliver results or release claims."""
         attempts, self.attempts = self.attempts.values(), {}
         for attempt in attempts:
             if not attempt.has_result:
                 attempt.task.cancel()
-        return [attempt.task for attempt in attempts if attempt.has_result]
+        releases = [self.spawn(self._release(attempt.unused_claim)) for attempt in attempts if attempt.unused_claim]
+        return [attempt.task for attempt in attempts if attempt.has_result] + releases
 
     async def _answer(self, session_id: str, call: ToolCall, attempt: Attempt) -> None:
-        claim = ClaimToolCallRequest(session_id=session_id, call_id=call.call_id, claim_id=str(uuid4()))
+        # This client declares no scope, so it leaves a call that has one to the page in that scope.
+        if call.scope:
+            await asyncio.sleep(SCOPE_WAIT_SECONDS)
         while self.timeline.run.client_id != self.client_id:
             await asyncio.sleep(HEAD_START_SECONDS)
-            if call.name in self.handlers:  # It may yet be registered.
+            if call.name in self.handlers and not call.scope:  # It may yet be registered.
                 break
         handler = self.handlers.get(call.name)
+        request = SubmitToolResultRequest(session_id=session_id, call_id=call.call_id, client_id=self.client_id)
         next_cursor = self.timeline.cursor + 1
         try:
-            attempt.cursor = (await self._insist(self.stub.claim_tool_call, claim)).cursor
-            outcome = await handler.run(call) if handler else failure(f"{call.name} did not run: it has no handler")
+            if call.scope:
+                request.outcome = Oneof[Literal["page_moved"], bool]("page_moved", True)
+            else:
+                request.claim_id = await self._claim(session_id, call, attempt)
+                no_handler = failure(f"{call.name} did not run: it has no handler")
+                request.outcome = await handler.run(call) if handler else no_handler
             # Before Python 3.13, `task.cancelling()` is also true after a task group has failed.
             if self.attempts.get(call.call_id) is not attempt:
                 return
             attempt.has_result = True
-            try:
-                await self._submit(claim, outcome)
-            except ConnectError as error:
-                if error.code != Code.INVALID_ARGUMENT:
-                    raise
-                await self._submit(claim, unusable(error))
+            request.request_id, request.manifest = str(uuid4()), self.manifest()
+            await self._insist(lambda: self._submit(request))
         except ConnectError as error:
-            attempt.cursor = next_cursor
+            attempt.cursor, attempt.unused_claim = next_cursor, None
             # Losing a call to another client, a stop, a deploy or a restore is ordinary.
             if error.code not in (Code.FAILED_PRECONDITION, Code.ALREADY_EXISTS, Code.INVALID_ARGUMENT):
                 raise
 
-    def _submit(self, claim: ClaimToolCallRequest, outcome: Outcome) -> Awaitable[object]:
-        request = SubmitToolResultRequest(
-            session_id=claim.session_id,
-            call_id=claim.call_id,
-            claim_id=claim.claim_id,
-            request_id=claim.claim_id,
-            client_id=self.client_id,
-            manifest=self.manifest(),
-            outcome=outcome,
-        )
-        return self._insist(self.stub.submit_tool_result, request)
+    async def _claim(self, session_id: str, call: ToolCall, attempt: Attempt) -> str:
+        """Gives the id of a claim that the server has granted, with no Stop on its way."""
 
-    async def _insist(self, rpc: Callable[..., Awaitable[Any]], request: object) -> Any:
+        async def bid(claim: ClaimToolCallRequest) -> None:
+            async with self.line.turn("claim") as place:
+                attempt.unused_claim = claim
+                granted = await retry(self.stub.claim_tool_call, claim, persist=True)
+                place.check()
+                attempt.cursor, attempt.unused_claim = granted.cursor, None
+
+        while True:
+            claim = ClaimToolCallRequest(session_id=session_id, call_id=call.call_id, claim_id=str(uuid4()))
+            try:
+                await self._insist(partial(bid, claim))
+                return claim.claim_id
+            except ConnectError as error:
+                if error_reason(error) != ErrorReason.WITHDRAWN:
+                    raise
+            # The Stop may fail, or be meant for another run, so the call may yet be this client's to run.
+            await self._release(claim)
+
+    async def _release(self, claim: ClaimToolCallRequest) -> None:
+        """Puts the call on offer again, where otherwise its outcome would become unknown."""
+        request = ReleaseToolCallRequest(session_id=claim.session_id, call_id=claim.call_id, claim_id=claim.claim_id)
+        with suppress(ConnectError):
+            await retry(self.stub.release_tool_call, request)
+
+    async def _submit(self, request: SubmitToolResultRequest) -> None:
+        """If the server finds fault with the manifest or with the result, tells it the rest."""
+        async with self.line.turn("result"):
+            while True:
+                try:
+                    await retry(self.stub.submit_tool_result, request, persist=True)
+                    return
+                except ConnectError as error:
+                    if error_reason(error) == ErrorReason.INVALID_MANIFEST and request.manifest:
+                        request.manifest = None
+                    elif error.code == Code.INVALID_ARGUMENT and request.outcome and request.outcome.field == "json":
+                        request.outcome = unusable(error)
+                    else:
+                        raise
+
+    async def _insist(self, send: Callable[[], Awaitable[None]]) -> None:
+        """While the credentials are refused, the request waits outside the line, since a command is what resumes it."""
         while True:
             try:
-                return await retry(rpc, request, persist=True)
+                return await send()
             except ConnectError as error:
                 if error.code != Code.UNAUTHENTICATED:
                     raise
