@@ -40,12 +40,12 @@ export function isInLayer(element: Element): boolean {
  * Makes the element that the bubble and the panel float in. It lives in `home`, an empty element that need not be in
  * the page yet. While a modal is open it lives in that, since a modal lets nothing outside itself be used.
  */
-export function createLayer(home: HTMLElement): Layer {
+export function createLayer(home: HTMLElement, tagName = "sidecall-layer"): Layer {
   const document = home.ownerDocument;
   const view = document.defaultView ?? window;
   const listening = new AbortController();
   const { signal } = listening;
-  const element = Object.assign(document.createElement("sidecall-layer"), { className: "sc-layer" });
+  const element = Object.assign(document.createElement(tagName), { className: "sc-layer" });
   // Libraries that hide the rest of the page from screen readers pass over a live region.
   element.setAttribute("aria-live", "off");
   // Its size changes when an ancestor gets a transform, even from a stylesheet.

@@ -53,7 +53,7 @@ export function trackModals(home: Element): Modals {
 }
 
 export function isLayer(element: Element): boolean {
-  return element.localName === "sidecall-layer";
+  return element.classList.contains("sc-layer");
 }
 
 /** What counts as inside the modal. Some give the role to a wrapper, and close at a click outside the box in it. */

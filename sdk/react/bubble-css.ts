@@ -38,3 +38,6 @@ export const bubbleCss = `
 .sc-trouble { display: grid; gap: 8px; padding: 12px; border: 1px solid var(--_line); border-radius: var(--_radius); background: var(--_background) }
 .sc-trouble[data-floating] { bottom: 84px; max-width: 280px }
 `;
+
+/** SVG paths, in a box of 24 by 24. */
+export const bubbleIcons = { chat: "M4 20l1.2-4.2A8 8 0 1 1 8.2 18.8z", chevron: "M6 9l6 6 6-6" };

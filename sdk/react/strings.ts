@@ -1,13 +1,13 @@
 import type { Cause } from "../client/cause.js";
 import type { NoticeItem, ToolCallStatus } from "../client/state.js";
+import { englishBubble } from "./bubble-strings.js";
 
 /** Every word that the overlay shows or speaks. "{}" stands for a name, a reason or a time. */
 export const english = {
   /** The language of these words, for screen readers and for times. By default, the page's and the browser's. */
   locale: undefined as string | undefined,
 
-  title: "Assistant",
-  open: "Open {}",
+  ...englishBubble,
   close: "Close",
   reset: "New conversation",
   conversation: "Conversation",
@@ -21,7 +21,6 @@ export const english = {
   send: "Send",
   stop: "Stop",
   notSent: "Not sent: {}",
-  retry: "Retry",
   discard: "Discard",
   itemStatus: { queued: "Queued", withdrawn: "Not sent", interrupted: "Stopped" } as Partial<Record<string, string>>,
 
@@ -45,7 +44,6 @@ export const english = {
 
   approve: "Approve",
   deny: "Deny",
-  dismiss: "Dismiss",
   input: "Input",
   result: "Result",
   reason: "Reason",
@@ -86,7 +84,6 @@ export const english = {
   rateDown: "Bad answer",
   comment: "What was wrong?",
   jumpToEnd: "Go to the latest",
-  unloaded: "The chat could not be loaded. Try again, or reload the page.",
   broken: "This part of the chat could not be shown.",
 
   attach: "Attach files",

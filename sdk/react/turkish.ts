@@ -1,10 +1,10 @@
+import { turkishBubble } from "./bubble-strings.js";
 import type { Strings } from "./strings.js";
 
 // No sentence puts a suffix on "{}", since its form would depend on the name's last vowel.
 export const turkish: Strings = {
   locale: "tr",
-  title: "Asistan",
-  open: "{} sohbetini aç",
+  ...turkishBubble,
   close: "Kapat",
   reset: "Yeni sohbet",
   conversation: "Sohbet",
@@ -18,7 +18,6 @@ export const turkish: Strings = {
   send: "Gönder",
   stop: "Durdur",
   notSent: "Gönderilmedi: {}",
-  retry: "Yeniden dene",
   discard: "Sil",
   itemStatus: { queued: "Sırada", withdrawn: "Gönderilmedi", interrupted: "Durduruldu" },
 
@@ -44,7 +43,6 @@ export const turkish: Strings = {
 
   approve: "Onayla",
   deny: "Reddet",
-  dismiss: "Kapat",
   input: "Girdi",
   result: "Sonuç",
   reason: "Neden",
@@ -85,7 +83,6 @@ export const turkish: Strings = {
   rateDown: "Kötü yanıt",
   comment: "Sorun neydi?",
   jumpToEnd: "En sona git",
-  unloaded: "Sohbet yüklenemedi. Yeniden deneyin veya sayfayı yenileyin.",
   broken: "Sohbetin bu bölümü gösterilemedi.",
 
   attach: "Dosya ekle",
