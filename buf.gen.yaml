@@ -6,7 +6,7 @@ plugins:
     opt:
       - target=ts
       - import_extension=js
-  - local: [node, scripts/protoc-gen-browser.mjs]
+  - local: [node, scripts/protoc-gen-light.mjs]
     out: gen/ts
     opt:
       - target=ts

@@ -1,192 +1,230 @@
 import { createStore } from "zustand/vanilla";
-import type { Api, Call, SessionStub } from "./api.js";
-import { failureOf, noFailure } from "./cause.js";
-import { createCommandQueue } from "./command-queue.js";
-import { type Conversation, type ConversationId, createConversation } from "./conversation.js";
-import { isAlreadySettled, isMissingSession } from "./errors.js";
-import type { Lifetime } from "./lifetime.js";
-import { createOutbox, type SavedOutbox } from "./outbox.js";
-import { afterRender, randomId } from "./platform.js";
+import { createApi, type Link } from "./api.js";
+import { attachmentCommands } from "./attachments.js";
+import { createBookmarks } from "./bookmarks.js";
+import { type Command, type ConversationId, isInput, isReport, isSameConversation } from "./commands.js";
+import { type Bookmark, type Conversation, createConversation } from "./conversation.js";
+import { createDraftFiles } from "./draft-files.js";
+import { createDrafts } from "./drafts.js";
+import { failureOf, hasReason, noFailure } from "./errors.js";
+import { createNavigation } from "./navigation.js";
+import { createOutbox } from "./outbox.js";
+import { createOutboxView, removeArrived } from "./outbox-view.js";
+import { randomId } from "./platform.js";
 import { createPublisher } from "./publisher.js";
-import { createResultCourier, type SavedResult } from "./result-courier.js";
+import { createSender } from "./sender.js";
 import type { ChatState } from "./state.js";
-import { createSlot, draftSlot } from "./storage.js";
-import type { PageManifest, ToolRegistry } from "./tool-registry.js";
+import { createSlot } from "./storage.js";
+import type { ToolRegistry } from "./tool-registry.js";
 import { createToolRunner } from "./tool-runner.js";
+import type { ChatOverlayOptions } from "./types.js";
+import { createUser } from "./user.js";
 import { runStatusOf } from "./view.js";
 
-export interface ChatOptions {
-  api: Api;
-  lifetime: Lifetime;
-  registry: ToolRegistry;
-  agent: string | undefined;
-  sessionId: string | undefined;
+export interface ChatOptions extends Pick<ChatOverlayOptions, "agent" | "basePrefix" | "headers" | "sessionId"> {
   storageKey: string | null;
+  registry: ToolRegistry;
   isWatched(): boolean;
 }
 
-/** What every command carries. A request takes those that it has fields for. */
-interface CommandFields {
-  sessionId: string | undefined;
-  sessionKey: string;
-  requestId: string;
-  clientId: string;
-  manifest: PageManifest;
-}
-
-type Acknowledgement = { cursor: number; sessionId?: string };
-
-type CommandName = "decideApproval" | "regenerate" | "removeQueued" | "sendMessage" | "setFeedback";
-type Send = (request: object, options: object) => Promise<Acknowledgement>;
-
 export type Chat = ReturnType<typeof createChat>;
 
-/** Which conversation is current, how it is remembered, and how commands reach it. */
-export function createChat({
-  api,
-  lifetime,
-  registry,
-  agent,
-  sessionId: askedFor,
-  storageKey,
-  isWatched,
-}: ChatOptions) {
+/** Puts the client's parts together, and decides which conversation is current as users and pages come and go. */
+export function createChat(link: Link, options: ChatOptions) {
+  const { agent, basePrefix: baseUrl = "", headers, sessionId: askedFor, storageKey, registry, isWatched } = options;
   // In memory only: duplicating a tab copies its storage.
   const clientId = randomId();
-  const remembered = createSlot<ConversationId>(storageKey, "session");
-  const firstKey = askedFor ?? randomId();
+  /** Written as a page goes, and taken by the next, so that a copy of a living tab never has it. */
+  const departed = createSlot<string>(storageKey, "departed", "sessionStorage");
+  let formerClientId: string | undefined;
+  let hasStarted = false;
+  const isOurs = (id: string | undefined): boolean => id === clientId || (id !== undefined && id === formerClientId);
+
+  const api = createApi(link, {
+    baseUrl,
+    headers,
+    userTag: () => user.tag(),
+    onUserChanged: () => void user.confirm(),
+  });
+  const user = createUser({ api, storageKey, headers, addsHeaders: link.addsHeaders === true, onAnswer: followUser });
+  const bookmarks = createBookmarks(storageKey, askedFor);
+  const drafts = createDrafts(storageKey, user);
+  const navigation = createNavigation(registry);
+  const attachments = attachmentCommands(api, agent, () => {
+    start();
+    return conversation;
+  });
+  const files = createDraftFiles(attachments.upload, (files) => store.setState({ files }));
+  const outbox = createOutbox({
+    storageKey,
+    user,
+    send: createSender({
+      ...{ api, agent, clientId, registry, navigation },
+      conversation: () => conversation,
+      claimFor: (callId, location) => runner.claimFor(callId, location),
+      onSending() {
+        if (!conversation.bookmark.isBegun) bookmarks.use(Object.assign(conversation.bookmark, { isBegun: true }));
+        conversation.wake();
+      },
+    }),
+    isUnowned: (id) => isCurrent(id) && !conversation.bookmark.userTag && !user.isOutdated(),
+    onMissing: replaceMissing,
+    onChange: () => publish(),
+  });
+  const runner = createToolRunner({ api, outbox, registry, navigation, clientId, isOurs, onError: report });
+  const outboxView = createOutboxView(outbox);
+
+  let conversation = begin({ key: askedFor ?? randomId(), sessionId: askedFor });
   const store = createStore<ChatState>(() => ({
-    sessionId: askedFor,
-    conversationKey: firstKey,
-    title: "",
-    items: [],
-    outbox: [],
-    hasOlder: false,
-    run: "idle",
-    connection: "idle",
+    ...read(),
+    files: [],
+    userKey: randomId(),
     ...noFailure,
     isOpen: false,
   }));
-  const { publish, until } = createPublisher(store, () => ({
-    sessionId: conversation.sessionId(),
-    items: conversation.view(conversation.timeline().items),
-    outbox: outbox.pending(),
-    hasOlder: conversation.hasOlder(),
-    run: runStatusOf(conversation.timeline().run?.state),
-    connection: conversation.connection(),
-    // The embed ends here.
-    conversationKey: conversation.key,
-    title: conversation.timeline().title ?? "",
-  }));
-  const commands = createCommandQueue(lifetime, publish);
-  const outbox = createOutbox(
-    createSlot<SavedOutbox>(storageKey, "outbox", "sessionStorage"),
-    () => conversation,
-    publish,
-  );
-  const courier = createResultCourier({
-    api,
-    saved: createSlot<SavedResult[]>(storageKey, "results"),
-    page: (id) => (id === conversation.sessionId() ? { clientId, manifest: registry.manifest() } : {}),
-    onRefused: report,
+  const { publish, publishNow, until } = createPublisher(store, () => {
+    removeArrived(outbox, conversation);
+    conversation.adjust();
+    return read();
   });
-  let conversation: Conversation = begin({ sessionId: askedFor, key: firstKey });
-  let restored = false;
 
-  function begin({ sessionId, key = randomId() }: Partial<ConversationId>): Conversation {
-    const begun = createConversation({
+  function read() {
+    const { items, run, title = "" } = conversation.timeline();
+    return {
+      sessionId: conversation.bookmark.sessionId,
+      conversationKey: conversation.bookmark.key,
+      title,
+      items: conversation.view(items),
+      ...outboxView(conversation),
+      draft: drafts.textOf(conversation),
+      hasOlder: conversation.hasOlder(),
+      run: runStatusOf(run?.state),
+      connection: conversation.connection(),
+    };
+  }
+
+  function isCurrent(id: ConversationId): boolean {
+    return isSameConversation(id, conversation.bookmark);
+  }
+
+  function begin(bookmark: Bookmark): Conversation {
+    const begun: Conversation = createConversation(bookmark, {
       api,
-      sessionId,
-      key,
-      runner: createToolRunner({ api, lifetime, clientId, registry, courier, onError: report }),
+      agent,
       isWatched,
-      onChange: publish,
-      onRefused: (error) => forgetIfMissing(begun, error) || report(error),
+      isSending: () =>
+        outbox
+          .entries()
+          .some((entry) => entry.status === "sending" && isInput(entry.command) && isCurrent(entry.conversation)),
+      onChange: () => publish(),
+      onNews() {
+        if (!begun.bookmark.sessionId || begun !== conversation) return;
+        if (store.getState().sessionId !== begun.bookmark.sessionId) bookmarks.keep(begun.bookmark);
+        removeArrived(outbox, begun);
+        runner.sync(begun);
+      },
+      onReconnected() {
+        if (store.getState().cause?.kind === "unreachable") store.setState(noFailure);
+        outbox.hurry();
+      },
+      onRefused(error) {
+        if (begun !== conversation || hasReason(error, "user-changed")) return;
+        const instead = hasReason(error, "session-not-found") && replaceMissing(begun.bookmark);
+        if (instead) outbox.moveMessages(begun.bookmark, instead);
+        else report(error);
+      },
       onLimited: (error) => begun === conversation && store.setState(error ? failureOf(error) : noFailure),
     });
     return begun;
   }
 
-  function switchTo(id?: ConversationId): void {
+  /** Shows another conversation. What is on its way to the last one still goes there. */
+  function show(bookmark: Bookmark = { key: randomId() }): void {
     conversation.leave();
-    conversation = begin(id ?? {});
-    remembered.set(id);
+    runner.releaseUnstarted();
+    files.clear();
+    conversation = begin({ userTag: user.tag(), ...bookmark });
+    conversation.wake();
     publish();
   }
 
-  /** A remembered session that is gone, or that was the last user's, gives way to a new one. */
-  function forgetIfMissing(target: Conversation, error: unknown): boolean {
-    if (!isMissingSession(error) || (askedFor && target.sessionId() === askedFor)) return false;
-    if (target !== conversation) return true;
-    for (const { requestId, error } of outbox.pending()) if (error) outbox.remove(requestId);
-    switchTo();
-    return true;
+  /** As `show`, by the user's choice. */
+  function open(bookmark?: Bookmark): void {
+    start();
+    show(bookmark);
+    bookmarks.use(conversation.bookmark);
+    store.setState(noFailure);
+    publishNow();
   }
 
-  function restore(): void {
-    if (restored) return;
-    restored = true;
-    outbox.restore();
-    courier.resume();
-    const id = askedFor ? undefined : remembered.get();
-    if (!id?.key) return;
-    switchTo(id);
-    if (id.sessionId) return;
-    // The last page sent a first message and never heard back. If it did not arrive, there is nothing to restore.
-    command(({ sessionKey }) => async (stub, call) => {
-      const { session } = await stub.getSession({ sessionKey, agent }, call).catch((error) => {
-        // The key is kept, since the message may still be on its way.
-        if (isMissingSession(error)) return { session: undefined };
-        throw error;
-      });
-      return { sessionId: session?.id, cursor: session?.cursor ?? 0 };
-    }).catch(() => {});
+  /** A session that is gone gives way to a new one, unless the app asked for that very session. */
+  function replaceMissing(missing: ConversationId): ConversationId | undefined {
+    if (askedFor && missing.sessionId === askedFor) return undefined;
+    if (isCurrent(missing)) open();
+    const { bookmark } = conversation;
+    return bookmark.isBegun || bookmark.sessionId ? { key: randomId() } : bookmark;
+  }
+
+  /** Takes all that is the user's off the screen, at once: the page may be about to be frozen as it is. */
+  function hide(): void {
+    show();
+    drafts.hide();
+    store.setState({ userKey: randomId(), ...noFailure });
+    publishNow();
+  }
+
+  /** The server has said who is here, or nobody is confirmed any longer. */
+  function followUser(tag: string | undefined, error?: unknown): void {
+    const { bookmark } = conversation;
+    const isAnothers = bookmark.userTag !== undefined && bookmark.userTag !== tag;
+    const isBlank = !bookmark.userTag && !bookmark.sessionId && !bookmark.isBegun;
+    const remembered = tag && (isAnothers || isBlank) ? bookmarks.find(tag) : undefined;
+    if (isAnothers || remembered) show(remembered);
+    if (isAnothers) {
+      // What was written since the last user left is not theirs.
+      outbox.moveMessages(bookmark, conversation.bookmark);
+      store.setState({ userKey: randomId(), ...(error ? failureOf(error) : noFailure) });
+    }
+    outbox.followUser();
+    if (tag) {
+      bookmarks.keep(Object.assign(conversation.bookmark, { userTag: tag }));
+      if (store.getState().cause?.kind === "unauthenticated") store.setState(noFailure);
+      wake();
+    }
+    publishNow();
+  }
+
+  /** Takes up where the last page in this tab left off. The server shows a session only to its owner. */
+  function arrive(): void {
+    formerClientId = departed.get();
+    departed.set(undefined);
+    const remembered = bookmarks.find();
+    if (remembered && !user.isOutdated() && !isCurrent(remembered)) show(remembered);
+    outbox.load();
+    if (outbox.entries().some(({ command }) => isReport(command))) navigation.arrive();
+  }
+
+  function start(): void {
+    if (hasStarted) return;
+    hasStarted = true;
+    arrive();
+  }
+
+  /** Tries again whatever is held up, because the line or the credentials may be back. */
+  function wake(): void {
+    conversation.wake();
+    runner.sync(conversation);
+    outbox.hurry();
   }
 
   // A call that was answered elsewhere first is no fault: its card shows how it ended.
   function report(error: unknown): void {
-    if (!isAlreadySettled(error)) store.setState(failureOf(error));
-  }
-
-  /** Only a new message has a `messageId`, which is its request id on every try. */
-  function command<Response extends Acknowledgement>(
-    make: (fields: CommandFields) => Call<Response>,
-    messageId?: string,
-  ): Promise<Response> {
-    restore();
-    if (store.getState().error) store.setState(noFailure);
-    let failures = 0;
-    return commands.add(async function deliver(signal): Promise<Response> {
-      await afterRender();
-      signal.throwIfAborted();
-      const target = conversation;
-      const remember = (): void => remembered.set({ key: target.key, sessionId: target.sessionId() });
-      const sessionId = target.sessionId();
-      const cursor = target.cursor();
-      const fields = {
-        sessionId,
-        sessionKey: sessionId ? "" : target.key,
-        requestId: messageId ?? randomId(),
-        clientId,
-      };
-      remember();
-      try {
-        const response = await api.retrying(make({ ...fields, manifest: registry.manifest() }), signal);
-        target.acknowledged(response, cursor);
-        if (target === conversation) remember();
-        courier.resume();
-        return response;
-      } catch (error) {
-        // The message begins a new session, before any later command does.
-        if (forgetIfMissing(target, error) && messageId && failures++ === 0) return deliver(signal);
-        throw error;
-      }
-    });
+    if (!hasReason(error, "already-settled")) store.setState(failureOf(error));
   }
 
   /** Shows a failure in the store, unless the conversation has been left since. */
   async function reporting(work: () => Promise<unknown>): Promise<void> {
-    restore();
+    start();
     const target = conversation;
     try {
       await work();
@@ -196,36 +234,46 @@ export function createChat({
     }
   }
 
+  /** Puts a command in the outbox for the current conversation. */
+  function add(command: Command): Promise<void> {
+    start();
+    if (store.getState().error) store.setState(noFailure);
+    if (isInput(command)) bookmarks.use(Object.assign(conversation.bookmark, { isBegun: true }));
+    const sent = outbox.add(command, conversation.bookmark);
+    wake();
+    return sent;
+  }
+
   return {
-    store,
-    commands,
-    outbox,
-    restore,
-    command,
-    publish,
+    ...{ api, store, user, outbox, runner, navigation, drafts, files, attachments },
+    ...{ start, arrive, open, wake, add, reporting, isOurs, isCurrent, publishNow, until },
     conversation: (): Conversation => conversation,
 
-    reporting,
-
-    /** A command that needs nothing but its own fields. */
-    perform: <Name extends CommandName>(name: Name, request: Parameters<SessionStub[Name]>[0]): Promise<void> =>
-      reporting(() =>
-        command((fields) => (stub, call) => (stub[name as CommandName] as Send)({ ...fields, ...request }, call)),
-      ),
-
-    reset(): void {
-      restore();
-      // A retry would go with the credentials of whoever signs in next.
-      commands.cancel();
-      outbox.remove();
-      switchTo();
-      store.setState(noFailure);
-      // The embed ends here.
-      draftSlot(storageKey).set(undefined);
+    /** The page is unloading, or is going into the back/forward cache, from which anyone may bring it back. */
+    depart(): void {
+      runner.releaseUnstarted();
+      departed.set(clientId);
+      outbox.handOver();
+      user.forget();
+      hide();
     },
 
-    // The embed ends here.
-    switchTo,
-    until,
+    reset(): void {
+      start();
+      outbox.clear();
+      drafts.clear();
+      user.reset();
+      hide();
+      bookmarks.use(conversation.bookmark);
+    },
+
+    dispose(): void {
+      runner.dispose();
+      outbox.dispose();
+      conversation.leave();
+      files.clear();
+      api.dispose();
+      publish();
+    },
   };
 }

@@ -1,26 +1,35 @@
 import type { Event, Update } from "../../gen/ts/sidecall/v1/event_pb.js";
-import * as wire from "../../gen/ts/sidecall/v1/session_service_enums.js";
+import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
 import { callsOf, waitsForPage } from "../timeline/calls.js";
 import { applyEvents, mergeItems, type Timeline } from "../timeline/reducer.js";
 import type { Api } from "./api.js";
+import type { ConversationId } from "./commands.js";
+import { hasReason, mayPass, needsCredentials } from "./errors.js";
 import { createFollower, type Demand, type FollowerOptions } from "./follower.js";
 import { isHidden } from "./platform.js";
 import type { ConnectionStatus } from "./state.js";
-import type { ToolRunner } from "./tool-runner.js";
 import { createView } from "./view.js";
 
-export interface ConversationId {
-  /** Made by the client. It names the session until the server has given its id. */
-  key: string;
-  sessionId: string | undefined;
+/** What a page remembers of a conversation. */
+export interface Bookmark extends ConversationId {
+  /** Whose it is. Undefined until the server has confirmed a user. */
+  userTag?: string;
+  /** Whether a command has gone out, so that there may be a session even if no reply has named it. */
+  isBegun?: boolean;
 }
 
-export interface ConversationOptions extends ConversationId {
+export interface ConversationOptions {
   api: Api;
-  runner: ToolRunner;
+  agent: string | undefined;
   /** Whether anything is showing the conversation. If not, it is followed only while its run is working. */
   isWatched(): boolean;
+  /** Whether a message for it is being sent. */
+  isSending(): boolean;
   onChange(): void;
+  /** Something other than streamed text has happened, which may start a tool or let a command go. */
+  onNews(): void;
+  /** The line is back. */
+  onReconnected(): void;
   onRefused(error: unknown): void;
   onLimited: FollowerOptions["onLimited"];
 }
@@ -28,16 +37,23 @@ export interface ConversationOptions extends ConversationId {
 /** The client's copy of one session. A new conversation is a new object, so nothing crosses between them. */
 export type Conversation = ReturnType<typeof createConversation>;
 
-export function createConversation({ api, runner, isWatched, onChange, onRefused, ...options }: ConversationOptions) {
-  let sessionId = options.sessionId;
+export function createConversation(given: Bookmark, options: ConversationOptions) {
+  const { api, agent, isWatched, onChange, onNews } = options;
+  const bookmark = { ...given };
+  const leaving = new AbortController();
   let timeline: Timeline = { items: [] };
   let unfolded: Event[] = [];
-  let cursor = 0;
-  /** The cursor of our latest command. */
+  let position = { cursor: 0, mark: 0 };
+  /** The cursor of our latest command, until the timeline has reached it. */
   let expected = 0;
+  /** How things stood when the open request went out. */
+  let asked = { expected, isByKey: !given.sessionId };
   let olderPageToken = "";
+  /** For each page that is being fetched, the events that have come since it was asked for. */
+  const loading = new Set<Event[]>();
   let connection: ConnectionStatus = "idle";
-  const leaving = new AbortController();
+  /** The server has no session under the key, and will have none until a command makes it. */
+  let isAbsent = false;
 
   function current(): Timeline {
     if (unfolded.length > 0) timeline = applyEvents(timeline, unfolded);
@@ -45,107 +61,130 @@ export function createConversation({ api, runner, isWatched, onChange, onRefused
     return timeline;
   }
 
+  function mayExist(): boolean {
+    return bookmark.sessionId !== undefined || (bookmark.isBegun === true && !isAbsent);
+  }
+
   function isBehind(): boolean {
-    return cursor < expected || (cursor === 0 && sessionId !== undefined && isWatched());
+    return mayExist() && (position.cursor < expected || (position.cursor === 0 && isWatched() && !!bookmark.sessionId));
   }
 
   /** Whether something is about to happen with no help from a person. */
   function isBusy(): boolean {
-    return isBehind() || timeline.run?.state === wire.RUN_STATE_RUNNING || callsOf(timeline.items).some(waitsForPage);
+    return isBehind() || timeline.run?.state === RunState.RUNNING || callsOf(timeline.items).some(waitsForPage);
   }
 
   function demand(): Demand {
-    if (leaving.signal.aborted || !sessionId || connection === "refused") return "none";
-    if (isBusy()) return "stream";
+    if (leaving.signal.aborted || !mayExist() || connection === "refused") return "none";
+    // The stream opens beside a message, and not after its reply, which saves a round trip.
+    if (isBusy() || options.isSending()) return "stream";
     if (!isWatched()) return "none";
-    return isHidden() ? "glance" : "stream";
+    return isHidden() ? "occasional" : "stream";
   }
 
-  function onUpdate({ snapshot, events, cursor: end }: Update): void {
-    if (!sessionId || (!snapshot && end <= cursor)) return;
+  function onUpdate({ snapshot, events, cursor, mark, caughtUp }: Update): void {
     const wasBehind = isBehind();
-    // A database that has been restored may never reach the cursors that it once gave.
-    if (end < cursor) expected = 0;
-    cursor = end;
+    // A log that is still short of a command that it had acknowledged has been restored, and may never get there.
+    if (cursor >= expected || (caughtUp && expected === asked.expected)) expected = 0;
+    const isNew = snapshot !== undefined || cursor > position.cursor;
+    if (isNew) position = { cursor, mark: mark || position.mark };
     if (snapshot) {
-      timeline = snapshot;
-      unfolded = [];
-      olderPageToken = snapshot.olderPageToken;
+      bookmark.sessionId ??= snapshot.id;
+      [timeline, unfolded, olderPageToken] = [snapshot, [], snapshot.olderPageToken];
+      loading.clear();
     }
-    for (const event of events) unfolded.push(event);
-    // Streamed text waits for the next frame, and then is folded in one go. The rest may start a tool.
+    for (const event of isNew ? events : []) for (const list of [unfolded, ...loading]) list.push(event);
+    // Streamed text waits for the next frame, and then is folded in one go.
     if (snapshot || wasBehind || events.some(({ kind }) => kind.case !== "delta" && kind.case !== "patch")) {
-      runner.sync(sessionId, current(), cursor);
+      current();
+      onNews();
       follower.adjust();
     }
-    onChange();
+    if (isNew || wasBehind) onChange();
   }
 
   function setConnection(status: ConnectionStatus): void {
+    if (status === "live" && connection === "reconnecting") options.onReconnected();
     connection = status;
     onChange();
   }
 
   const follower = createFollower({
     api,
-    position: () => ({ sessionId: sessionId ?? "", cursor }),
+    request() {
+      const { key, sessionId, userTag } = bookmark;
+      asked = { expected, isByKey: !sessionId };
+      return { ...position, userTag, ...(sessionId ? { sessionId } : { sessionKey: key, agent }) };
+    },
     demand,
+    isQuiet: () => !isBusy() && !options.isSending(),
+    // Not "invalid", which is also what Connect makes of a response that ends within a message.
+    isRefusal: (error) =>
+      needsCredentials(error) || (asked.isByKey ? !mayPass(error) : hasReason(error, "session-not-found")),
     onUpdate,
     onStatus: setConnection,
     onLimited: options.onLimited,
     onRefused(error) {
-      setConnection("refused");
-      onRefused(error);
+      // By key, a refusal is the first message's to report. That may have had its reply since.
+      isAbsent = asked.isByKey;
+      setConnection(asked.isByKey ? "idle" : "refused");
+      if (asked.isByKey) follower.adjust();
+      else options.onRefused(error);
     },
   });
 
+  /** Looks again at whether and how to follow, without waiting out a pause or a past refusal. */
+  function wake(): void {
+    if (connection === "refused") connection = "idle";
+    isAbsent = false;
+    follower.hurry();
+  }
+
   return {
-    key: options.key,
+    bookmark,
     view: createView(),
     timeline: current,
+    isBehind,
     isBusy,
-    sessionId: (): string | undefined => sessionId,
-    cursor: (): number => cursor,
+    wake,
+    adjust: follower.adjust,
+    cursor: (): number => position.cursor,
     connection: (): ConnectionStatus => connection,
     hasOlder: (): boolean => olderPageToken !== "",
-
-    /** Looks again at whether and how to follow, without waiting out a pause or a past refusal. */
-    wake(): void {
-      if (connection === "refused") connection = "idle";
-      follower.hurry();
-      runner.forgetFailures();
-      if (sessionId && !leaving.signal.aborted) runner.sync(sessionId, current(), cursor);
-    },
+    /** Aborts once the conversation has been left. */
+    signal: leaving.signal,
 
     /** Notes that a command sent at the cursor `from` has taken effect, so that this is fetched even in a hidden tab. */
-    acknowledged(response: { cursor: number; sessionId?: string }, from: number): void {
-      sessionId ??= response.sessionId;
+    acknowledged({ cursor = 0, sessionId }: { cursor?: number; sessionId?: string }, from: number): void {
+      bookmark.sessionId ??= sessionId;
       // The log has gone back, so only a snapshot will do.
-      if (response.cursor > 0 && response.cursor < from && from <= cursor) cursor = expected = 0;
-      expected = Math.max(expected, response.cursor);
-      this.wake();
+      if (cursor > 0 && cursor < from && from <= position.cursor) position = { cursor: 0, mark: 0 };
+      if (cursor > position.cursor) expected = Math.max(expected, cursor);
+      wake();
       onChange();
     },
 
     async loadOlder(): Promise<void> {
       const pageToken = olderPageToken;
       if (!pageToken) return;
-      const page = await api.retrying((stub, call) => stub.listItems({ sessionId, pageToken }, call));
+      const since: Event[] = [];
+      loading.add(since);
+      const page = await api.retrying("listItems", { sessionId: bookmark.sessionId, pageToken }).catch((error) => {
+        loading.delete(since);
+        throw error;
+      });
       // A snapshot or another call may have moved the window meanwhile.
-      if (pageToken !== olderPageToken) return;
-      timeline = { ...current(), items: mergeItems(current().items, page.items) };
+      if (!loading.delete(since) || pageToken !== olderPageToken) return;
+      // The page may be older than an edit that has removed some of its items.
+      const { items } = applyEvents(page, since);
+      timeline = { ...current(), items: mergeItems(current().items, items) };
       olderPageToken = page.olderPageToken;
       onChange();
     },
 
     leave(): void {
       leaving.abort();
-      runner.leave();
       follower.adjust();
     },
-
-    // The embed ends here.
-    /** Aborts once the conversation has been left. */
-    signal: leaving.signal,
   };
 }

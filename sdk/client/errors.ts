@@ -1,59 +1,127 @@
-import type { Code } from "@connectrpc/connect";
-import * as codes from "./codes.js";
+import { Code } from "@connectrpc/connect";
+import { ErrorReason } from "../../gen/ts/sidecall/v1/error_pb.js";
+import type { Cause } from "./state.js";
 
-/** How long a rate limit asks the client to wait, or 0 if the error is no such refusal. */
-export function retryAfterMs(error: unknown): number {
-  if (codeOf(error) !== codes.ResourceExhausted) return 0;
-  return Number((error as { metadata?: Headers }).metadata?.get("retry-after")) * 1_000 || 0;
+const reasonsByDetail = {
+  [ErrorReason.USER_CHANGED]: "user-changed",
+  [ErrorReason.WITHDRAWN]: "stopped",
+  [ErrorReason.RATE_LIMITED]: "rate-limited",
+  [ErrorReason.QUEUE_FULL]: "queue-full",
+  [ErrorReason.STORAGE_FULL]: "storage-full",
+  [ErrorReason.BLOCKED]: "blocked",
+  [ErrorReason.INVALID_MANIFEST]: "invalid-manifest",
+  [ErrorReason.ORIGIN_NOT_ALLOWED]: "origin-not-allowed",
+  [ErrorReason.KEY_REVOKED]: "key-revoked",
+  [ErrorReason.KEY_UNKNOWN]: "key-unknown",
+} as const;
+
+/** Any other code is what a cut connection or a proxy gives. */
+const reasonsByCode = {
+  [Code.InvalidArgument]: "invalid",
+  [Code.NotFound]: "session-not-found",
+  [Code.AlreadyExists]: "already-settled",
+  [Code.PermissionDenied]: "forbidden",
+  [Code.ResourceExhausted]: "too-large",
+  [Code.FailedPrecondition]: "wrong-state",
+  [Code.Unimplemented]: "no-server",
+  [Code.Internal]: "server-error",
+  [Code.Unauthenticated]: "unauthenticated",
+} as const;
+
+export type ChatErrorReason =
+  | (typeof reasonsByDetail)[keyof typeof reasonsByDetail]
+  | (typeof reasonsByCode)[keyof typeof reasonsByCode]
+  | "unreachable"
+  | "headers-failed"
+  | "reloaded"
+  | "expired"
+  | "cancelled"
+  | "disposed";
+
+type Reasons = Record<number, ChatErrorReason | undefined>;
+
+/** All that the client rejects with. Act on `reason`: the message is English, and its words may change. */
+export class ChatError extends Error {
+  override readonly name = "ChatError";
+  /** Connect's code, if the server or the network is the cause. */
+  readonly code?: Code;
+  /** The response's headers, if there was one. */
+  readonly metadata?: Headers;
+  /** For "rate-limited": when to try again, in milliseconds since 1970. */
+  readonly retryTime?: number;
+
+  constructor(
+    readonly reason: ChatErrorReason,
+    message: string,
+    { cause, ...details }: Partial<Pick<ChatError, "cause" | "code" | "metadata" | "retryTime">> = {},
+  ) {
+    super(message, { cause });
+    Object.assign(this, details);
+  }
 }
 
-/** Puts words that help in place of those from the network or a proxy, such as "HTTP 404". */
-export function explained(error: unknown, baseUrl: string): unknown {
-  const code = codeOf(error);
-  if (!(error instanceof Error) || (code !== codes.Unknown && code !== codes.Unimplemented)) return error;
-  const where = `${baseUrl || "/"} (${messageOf(error)})`;
-  const message =
-    code === codes.Unknown
-      ? `Cannot reach the assistant at ${where}.`
-      : `There is no assistant at ${where}. Check basePrefix, the server's prefix and your proxy.`;
-  return Object.assign(new Error(message, { cause: error }), { code });
+/** Reads what a stub threw. By its shape, since importing ConnectError would put the protobuf runtime in every bundle. */
+export function errorFromCall(cause: unknown, detail: ErrorReason | undefined, baseUrl: string): ChatError {
+  const { code = Code.Unknown, metadata } = Object(cause) as { code?: Code; metadata?: Headers };
+  const waitMs = code === Code.ResourceExhausted ? Number(metadata?.get("retry-after")) * 1_000 : 0;
+  const reason =
+    (reasonsByDetail as Reasons)[detail ?? 0] ??
+    (waitMs ? "rate-limited" : ((reasonsByCode as Reasons)[code] ?? "unreachable"));
+  // The network's and a proxy's own words, such as "HTTP 404", are of little help.
+  const where = `${baseUrl || "/"} (${messageOf(cause)})`;
+  let message = messageOf(cause);
+  if (code === Code.Unknown) message = `Cannot reach the assistant at ${where}.`;
+  if (reason === "no-server") {
+    message = `There is no assistant at ${where}. Check basePrefix, the server's prefix and your proxy.`;
+  }
+  return new ChatError(reason, message, { cause, code, metadata, retryTime: waitMs ? Date.now() + waitMs : undefined });
 }
 
-export function isMissingSession(error: unknown): boolean {
-  return codeOf(error) === codes.NotFound;
+export function hasReason(error: unknown, ...reasons: ChatErrorReason[]): boolean {
+  return error instanceof ChatError && reasons.includes(error.reason);
 }
 
-export function isAlreadySettled(error: unknown): boolean {
-  return codeOf(error) === codes.AlreadyExists;
-}
-
-/** Whether the server has said no for good. A proxy's 403 or 404 has another code, and may end with the deploy. */
+/** Whether the server has said no for good. A proxy's 403 or 404 has another reason, and may end with the deploy. */
 export function isFinal(error: unknown): boolean {
-  return [codes.InvalidArgument, codes.NotFound, codes.AlreadyExists, codes.FailedPrecondition].includes(codeOf(error));
+  const malformed = hasReason(error, "invalid", "invalid-manifest", "too-large", "blocked");
+  return malformed || hasReason(error, "session-not-found", "already-settled", "wrong-state", "stopped");
 }
 
-/** Whether to stop asking, at least until the user has signed in again. */
-export function isRefusal(error: unknown): boolean {
-  return isFinal(error) || codeOf(error) === codes.Unauthenticated;
+/** Whether nothing will get through until the page has other credentials. */
+export function needsCredentials(error: unknown): boolean {
+  return hasReason(error, "unauthenticated", "user-changed", "key-revoked", "key-unknown", "origin-not-allowed");
 }
 
-/** Whether the same request might succeed in a moment. A cut connection has the code Unknown. */
+/** Whether the same request might succeed in a moment. */
 export function mayPass(error: unknown): boolean {
-  const passing = [
-    codes.Unknown,
-    codes.Unavailable,
-    codes.DeadlineExceeded,
-    codes.Aborted,
-    codes.Canceled,
-    codes.Internal,
-  ];
-  return passing.includes(codeOf(error));
+  return hasReason(error, "unreachable", "server-error", "headers-failed", "queue-full");
 }
 
-// Errors are read by shape: importing ConnectError would pull the protobuf runtime into every bundle.
-export function codeOf(error: unknown): Code {
-  const code = (error as { code?: unknown } | null)?.code;
-  return typeof code === "number" ? code : codes.Unknown;
+/** An error as the store holds it. */
+export interface Failure {
+  error: string;
+  cause: Cause | undefined;
+}
+
+export const noFailure = { error: undefined, cause: undefined };
+
+const causeKinds: Partial<Record<ChatErrorReason, Cause["kind"]>> = {
+  unreachable: "unreachable",
+  "origin-not-allowed": "unreachable",
+  unauthenticated: "unauthenticated",
+  "key-revoked": "unauthenticated",
+  "key-unknown": "unauthenticated",
+  "rate-limited": "rate-limited",
+  "user-changed": "user-changed",
+  reloaded: "reloaded",
+  expired: "expired",
+  stopped: "stopped",
+};
+
+export function failureOf(error: unknown): Failure {
+  const { reason, retryTime } = error instanceof ChatError ? error : ({} as Partial<ChatError>);
+  const kind = reason && causeKinds[reason];
+  return { error: messageOf(error), cause: kind && { kind, ...(retryTime && { retryTime }) } };
 }
 
 /** Words for anything that was thrown. */

@@ -1,19 +1,24 @@
 import type { Update } from "../../gen/ts/sidecall/v1/event_pb.js";
-import { type Api, backoffMs } from "./api.js";
-import { isRefusal, messageOf, retryAfterMs } from "./errors.js";
+import { type Api, backoffMs, pauseMs, type RequestOf } from "./api.js";
+import { hasReason } from "./errors.js";
 import { sleep } from "./platform.js";
 import type { ConnectionStatus } from "./state.js";
 
-/** "glance" looks now and then, and holds no connection: a browser has only six for each HTTP/1.1 host. */
-export type Demand = "stream" | "glance" | "none";
+/** "occasional" looks now and then, and holds no connection: a browser has only six for each HTTP/1.1 host. */
+export type Demand = "stream" | "occasional" | "none";
 
 export interface FollowerOptions {
   api: Api;
-  position(): { sessionId: string; cursor: number };
+  /** What to follow, and from where. Called as each request goes out. */
+  request(): Omit<RequestOf<"poll">, "wait">;
   demand(): Demand;
+  /** Whether a pause of a few seconds would go unnoticed. */
+  isQuiet(): boolean;
+  /** Whether trying again would not help. */
+  isRefusal(error: unknown): boolean;
   onUpdate(update: Update): void;
   onStatus(status: ConnectionStatus): void;
-  /** Following has stopped, because trying again would not help. */
+  /** Following has stopped, at a refusal. */
   onRefused(error: unknown): void;
   /** A rate limit holds following up. Called again, with no error, when the wait is over. */
   onLimited(error?: unknown): void;
@@ -22,33 +27,38 @@ export interface FollowerOptions {
 export interface Follower {
   /** Acts on a change in demand. */
   adjust(): void;
-  /** Also ends any pause, because the server may be back or may have news. */
+  /** Also ends any pause but a rate limit's, because the server may be back or may have news. */
   hurry(): void;
 }
 
 /** The server's first update comes at once, so a longer wait means a proxy that buffers. */
 const firstUpdateMs = 4_000;
+/** Or else it was one slow answer, so after this long a stream gets another try. */
+const pollingMs = 30_000;
 /** Two missed heartbeats. */
 const silenceMs = 35_000;
-const glanceMs = 10_000;
+const occasionalMs = 10_000;
+const superseded = "superseded";
 
 /** Keeps a session's updates coming, through cuts, silent proxies and hidden tabs. */
 export function createFollower(options: FollowerOptions): Follower {
-  const { api, position, demand, onUpdate, onStatus } = options;
+  const { api, request, demand, onUpdate, onStatus } = options;
   let current: { demand: Demand; controller: AbortController; pausing: boolean } | undefined;
   let failures = 0;
-  let buffered = false;
+  let pollUntil = 0;
   let limitMs = 0;
 
   /** Reads one stream or poll to its end, unless the server goes quiet first. */
   async function read(controller: AbortController, wait: boolean): Promise<void> {
     const { signal } = controller;
-    const streaming = wait && !buffered;
+    if (Date.now() >= pollUntil && options.isQuiet()) pollUntil = 0;
+    const streaming = wait && pollUntil === 0;
     let heard = false;
-    let deadline = Date.now() + (streaming ? firstUpdateMs : silenceMs);
+    // The time that the app takes to give its headers says nothing of the network.
+    let deadline = Infinity;
     const watchdog = setInterval(() => {
       if (Date.now() < deadline) return;
-      if (!heard) buffered = streaming;
+      if (streaming && !heard) pollUntil = Date.now() + pollingMs;
       controller.abort();
     }, 1_000);
     const take = (update: Update | undefined): void => {
@@ -60,10 +70,15 @@ export function createFollower(options: FollowerOptions): Follower {
       if (update.caughtUp) onStatus("live");
     };
     try {
-      await api.once(
+      await api.request(
         async (stub, call) => {
-          if (!streaming) return take((await stub.poll({ ...position(), wait }, call)).update);
-          for await (const update of stub.subscribe(position(), call)) take(update);
+          deadline = Date.now() + (streaming ? firstUpdateMs : silenceMs);
+          try {
+            if (!streaming) return take((await stub.poll({ ...request(), wait }, call)).update);
+            for await (const update of stub.subscribe(request(), call)) take(update);
+          } finally {
+            deadline = Infinity;
+          }
         },
         { signal },
       );
@@ -79,10 +94,11 @@ export function createFollower(options: FollowerOptions): Follower {
   async function follow(): Promise<void> {
     onStatus("connecting");
     for (let wanted = demand(); wanted !== "none"; wanted = demand()) {
-      const pauseMs = Math.max(limitMs, failures > 0 ? backoffMs(failures) : wanted === "glance" ? glanceMs : 0);
+      const usualMs = wanted === "occasional" ? occasionalMs : 0;
+      const ms = Math.max(limitMs, failures > 0 ? backoffMs(failures) : usualMs);
       const pause = { demand: wanted, controller: new AbortController(), pausing: true };
       current = pause;
-      if (pauseMs > 0) await sleep(pauseMs, pause.controller.signal);
+      if (ms > 0) await sleep(ms, pause.controller);
       if (limitMs) options.onLimited();
       limitMs = 0;
       if (demand() !== wanted) continue;
@@ -92,14 +108,15 @@ export function createFollower(options: FollowerOptions): Follower {
         await read(attempt.controller, wanted === "stream");
       } catch (error) {
         if (attempt.controller.signal.reason === superseded) continue;
-        // Connect gives a refusal's code to a response that ends within a message.
-        if (isRefusal(error) && !messageOf(error).includes("incomplete envelope")) {
+        if (options.isRefusal(error)) {
           current = undefined;
           return options.onRefused(error);
         }
         failures++;
-        limitMs = retryAfterMs(error);
-        if (limitMs) options.onLimited(error);
+        if (hasReason(error, "rate-limited")) {
+          limitMs = pauseMs(error, failures);
+          options.onLimited(error);
+        }
         onStatus("reconnecting");
       }
     }
@@ -116,10 +133,8 @@ export function createFollower(options: FollowerOptions): Follower {
   return {
     adjust,
     hurry() {
-      if (current?.pausing) current.controller.abort(superseded);
+      if (current?.pausing && !limitMs) current.controller.abort(superseded);
       adjust();
     },
   };
 }
-
-const superseded = "superseded";

@@ -1,5 +1,6 @@
 import * as limits from "../contract/limits.js";
 import { asReason, excess } from "../contract/text-size.js";
+import { ChatError, messageOf } from "./errors.js";
 
 /** How a call ended. `result` is any JSON value, or undefined. */
 export type ToolOutcome =
@@ -17,11 +18,25 @@ export function outcomeFields(outcome: ToolOutcome): OutcomeFields {
   if ("result" in outcome) {
     const value = JSON.stringify(outcome.result) ?? "";
     const problem = excess("the result", value, limits.resultBytes);
-    if (problem) throw new RangeError(problem);
+    if (problem) throw new ChatError("too-large", problem);
     return { outcome: { case: "json", value } };
   }
   return {
     outcome: { case: "denied" in outcome ? "denied" : "cancelled", value: true },
     reason: asReason(outcome.reason ?? ""),
   };
+}
+
+/** For a handler that has run, whose call must be settled whatever it gave. */
+export function usableFields(outcome: ToolOutcome): OutcomeFields {
+  try {
+    return outcomeFields(outcome);
+  } catch (error) {
+    return unusableFields(error);
+  }
+}
+
+/** The model must not take this for a tool that did nothing. */
+export function unusableFields(error: unknown): OutcomeFields {
+  return outcomeFields({ error: `The tool ran, but its result could not be used: ${messageOf(error)}` });
 }

@@ -1,210 +1,220 @@
 import * as limits from "../contract/limits.js";
 import { excess } from "../contract/text-size.js";
-import { type Api, type Call, createApi, type SessionStub } from "./api.js";
-import { attachmentCommands } from "./attachments.js";
-import { noFailure } from "./cause.js";
-import { type Chat, createChat } from "./chat.js";
-import { graceMs } from "./command-queue.js";
-import { createLifetime } from "./lifetime.js";
+import { disposed, type Link } from "./api.js";
+import { createChat } from "./chat.js";
+import type { Command } from "./commands.js";
+import { canSendDraft } from "./drafts.js";
+import { ChatError } from "./errors.js";
+import type { Entry } from "./outbox.js";
 import { outcomeFields } from "./outcome.js";
-import { onWindow, randomId, sleep } from "./platform.js";
-import { revisionCommands } from "./revisions.js";
-import type { ChatState, OutgoingMessage } from "./state.js";
+import { followPage } from "./page-events.js";
+import { locationNow } from "./place.js";
+import type { Attachment, ChatState, MessageItem } from "./state.js";
+import { stop } from "./stop.js";
 import { createSlot } from "./storage.js";
 import { threadCommands } from "./threads.js";
-import {
-  createToolRegistry,
-  type Registration,
-  type ToolAvailability,
-  type ToolHandler,
-  type ToolRegistry,
-} from "./tool-registry.js";
-import type { BasicClient, ChatOverlayClient, ChatOverlayOptions } from "./types.js";
+import { createToolRegistry, type Registration, type ToolHandler, type ToolOptions } from "./tool-registry.js";
+import type { ChatOverlayClient, ChatOverlayOptions } from "./types.js";
+import { wireRatings } from "./view.js";
 
-/** Builds the public client on any stub. It does no I/O until `connect` or a command is called. */
-export function createOverlayOnStub(
-  stub: SessionStub,
+/**
+ * Builds the public client on any link. It does no I/O until `connect` or a command is called.
+ * Clients that follow one another in a page can share a `registry`.
+ */
+export function createOverlay(
+  link: Link,
   options: ChatOverlayOptions = {},
   registry = createToolRegistry(options.widgets),
 ): ChatOverlayClient {
   if (options.headers && typeof options.headers !== "function") {
     throw new TypeError("`headers` must be a function that gives them.");
   }
-  const [client, chat, api] = createBasicClient(stub, options, registry);
-  return Object.assign(
-    client,
-    revisionCommands(chat),
-    threadCommands(chat, api, options.agent),
-    attachmentCommands(chat, api, options.agent),
-  );
-}
-
-/** As much as the embed has, and what the rest is built on. Clients that follow one another can share a `registry`. */
-function createBasicClient(
-  stub: SessionStub,
-  options: ChatOverlayOptions,
-  registry: ToolRegistry,
-): [BasicClient, Chat, Api] {
-  const { basePrefix = "", agent, headers, sessionId } = options;
-  const { storageKey = `sidecall:${basePrefix}:${agent ?? ""}` } = options;
-  const lifetime = createLifetime();
-  const api = createApi(stub, basePrefix, headers, lifetime);
-  const chat = createChat({ api, lifetime, registry, agent, sessionId, storageKey, isWatched: () => watchers > 0 });
-  const { store, commands, outbox, command, reporting, perform } = chat;
+  const { basePrefix = "", agent, storageKey = `sidecall:${basePrefix}:${agent ?? ""}` } = options;
+  const chat = createChat(link, { ...options, storageKey, registry, isWatched: () => watchers.size > 0 });
+  const { store, user, outbox, files } = chat;
   const wasOpen = createSlot<true>(storageKey, "open");
-  let watchers = 0;
-  /** Whether Stop came after the last message. */
-  let hasStopped = false;
+  const watchers = new Set<object>();
+  /** What the client listens to from its first use on. A route with no chat must not miss a sign-out. */
+  let listeners: (() => void)[] | undefined;
+  let isDisposed = false;
 
-  /** Its error shows beside it in the outbox, where any other command's shows in the store. */
-  function send({ requestId, text, attachments }: OutgoingMessage): Promise<void> {
-    chat.restore();
-    hasStopped = false;
-    const attachmentIds = attachments?.map(({ id }) => id);
-    return outbox.post({ requestId, text, attachments }, async () => {
-      const problem = excess("The message", text, limits.messageBytes);
-      if (problem) throw new RangeError(problem);
-      return command(
-        (fields) => (stub, call) => stub.sendMessage({ ...fields, agent, text, attachmentIds }, call),
-        requestId,
-      );
-    });
+  function listen(): void {
+    if (!isDisposed) listeners ??= [followPage(chat, restorePanel), registry.subscribe(offerNewTools)];
   }
 
-  /** It takes its turn, since a message on its way may yet start a run. If that turn is slow to come, it goes ahead too. */
-  function stop(): Promise<unknown> {
-    const stopRun = (sessionId?: string): Call<{ cursor: number }> => {
-      const requestId = randomId();
-      return async (stub, call) => (sessionId ? stub.stopRun({ sessionId, requestId }, call) : { cursor: 0 });
-    };
-    const target = chat.conversation();
-    const ahead = new AbortController();
-    const early = lifetime.run(async (signal) => {
-      await sleep(graceMs, signal);
-      return api.retrying(stopRun(target.sessionId()), signal);
-    }, ahead);
-    early.catch(() => {});
-    hasStopped = true;
-    commands.cancelSoon(true);
-    return command(({ sessionId }) => {
-      ahead.abort();
-      return stopRun(sessionId);
-    }).catch((error) => {
-      if (ahead.signal.aborted) throw error;
-      // A reset or a later Stop has taken its turn away.
-      return early;
-    });
+  /** An input's error shows beside it in the outbox. */
+  function input(command: Command): Promise<void> {
+    listen();
+    return chat.add(command);
   }
 
-  function syncManifest(): Promise<void> {
-    return reporting(() =>
-      command((fields) => async (stub, call) => {
-        if (fields.sessionId) await stub.updateManifest(fields, call);
-        return { cursor: 0 };
-      }),
-    );
+  /** Any other command's shows in the store. */
+  function perform(command: () => Command): Promise<void> {
+    return chat.reporting(async () => input(command()));
+  }
+
+  function send(text: string, { attachments }: { attachments?: readonly Attachment[] } = {}): Promise<void> {
+    const sent = input({
+      method: "sendMessage",
+      fields: { text, attachmentIds: attachments?.map(({ id }) => id) },
+      attachments,
+    });
+    const problem = !isDisposed && excess("The message", text, limits.messageBytes);
+    if (problem) outbox.fail(outbox.entries().at(-1) as Entry, new ChatError("invalid", problem));
+    return sent;
+  }
+
+  function setDraft(draft: string): void {
+    chat.start();
+    // A draft is stored for its author, whom the server must name.
+    if (!user.tag() && watchers.size > 0 && draft && !store.getState().draft) void user.confirm();
+    chat.drafts.set(chat.conversation(), draft);
+    store.setState({ draft });
   }
 
   function decide(callId: string, approved: boolean, reason?: string): Promise<void> {
-    return perform("decideApproval", { callId, approved, reason });
+    return perform(() => ({ method: "decideApproval", fields: { callId, approved, reason, location: locationNow() } }));
+  }
+
+  function syncManifest(): Promise<void> {
+    return perform(() => ({ method: "updateManifest", fields: {} }));
+  }
+
+  /** What registers during this client's run is offered from the model's next step. */
+  function offerNewTools(): void {
+    const { run } = chat.conversation().timeline();
+    const isActive = ["running", "waiting"].includes(store.getState().run);
+    const isComing = outbox
+      .entries()
+      .some(({ command, status }) => command.method === "updateManifest" && status === "sending");
+    if (isActive && chat.isOurs(run?.clientId) && !isComing && registry.hasUnsentNames()) {
+      outbox.add({ method: "updateManifest", fields: {} }, chat.conversation().bookmark).catch(() => {});
+    }
   }
 
   function setOpen(isOpen: boolean): void {
     wasOpen.set(isOpen || undefined);
+    // In a single-page app, someone else may have signed in while the panel was closed.
+    if (isOpen && !store.getState().isOpen && watchers.size > 0) void user.confirm();
     store.setState({ isOpen });
   }
 
+  function restorePanel(): void {
+    store.setState({ isOpen: wasOpen.get() === true });
+  }
+
   function watch(): () => void {
-    const wake = (): void => chat.conversation().wake();
-    // Each watcher has functions of its own, since a window keeps only one copy of a listener.
-    const listeners = [onWindow("online", () => onOnline().catch(() => {})), onWindow("visibilitychange", wake)];
-    watchers++;
-    chat.restore();
-    wake();
+    const watcher = {};
+    watchers.add(watcher);
+    listen();
+    chat.start();
+    chat.wake();
+    chat.publishNow();
     return () => {
-      if (listeners.length > 0) watchers--;
-      for (const stopListening of listeners.splice(0)) stopListening();
+      watchers.delete(watcher);
       // StrictMode connects again at once, and should keep the same stream.
-      queueMicrotask(wake);
+      queueMicrotask(() => chat.conversation().adjust());
     };
   }
 
-  async function onOnline(): Promise<void> {
-    store.setState(noFailure);
-    chat.conversation().wake();
-    // Those with no cause were refused, or given up.
-    const failed = (): OutgoingMessage[] => outbox.pending().filter((message) => message.cause);
-    if (hasStopped || !failed()[0] || !chat.conversation().sessionId()) return;
-    // Someone else may have signed in meanwhile. If so, this finds the session missing, which drops the messages.
-    await syncManifest();
-    await Promise.all(failed().map(send));
-  }
-
   function isIdle({ connection }: ChatState): boolean {
-    if (lifetime.hasEnded()) return true;
-    return commands.isEmpty() && (connection === "refused" || !chat.conversation().isBusy());
+    const isSending = outbox
+      .entries()
+      .some(({ status, conversation }) => status === "sending" && chat.isCurrent(conversation));
+    return isDisposed || (!isSending && (connection === "refused" || !chat.conversation().isBusy()));
   }
 
-  const client: BasicClient = {
-    send: (text, more) => send({ ...more, requestId: randomId(), text }),
+  function entryOf(requestId: string): Entry | undefined {
+    return outbox.entries().find((entry) => entry.requestId === requestId);
+  }
+
+  return {
+    ...threadCommands(chat, agent),
+    ...chat.attachments,
+    send,
     async resend(requestId) {
-      const message = outbox.pending().find((each) => each.requestId === requestId);
-      if (message) await send(message);
+      const entry = entryOf(requestId);
+      if (!entry) return;
+      if (!chat.isCurrent(entry.conversation)) chat.open({ ...entry.conversation, isBegun: true });
+      await outbox.resend(entry);
     },
-    discard: outbox.remove,
-    sendAction: (widgetId, name, payload) =>
-      reporting(() => {
-        const action = { widgetId, name, payloadJson: JSON.stringify(payload) };
-        return command((fields) => (stub, call) => stub.sendAction({ ...fields, ...action }, call));
-      }),
-    stop: () => reporting(stop),
-    regenerate: (turnId) => perform("regenerate", { turnId }),
+    discard(requestId) {
+      const entry = entryOf(requestId);
+      if (entry) outbox.remove(entry);
+    },
+    setDraft,
+    addFiles: files.add,
+    removeFile: files.remove,
+    retryFile: files.retry,
+    async sendDraft() {
+      const state = store.getState();
+      if (!canSendDraft(state)) return;
+      const attachments = state.files.flatMap(({ attachment }) => attachment ?? []);
+      const sent = send(state.draft.trim(), attachments.length > 0 ? { attachments } : {});
+      files.clear();
+      setDraft("");
+      await sent;
+    },
+    sendAction: async (widgetId, name, payload) =>
+      input({ method: "sendAction", fields: { widgetId, name, payloadJson: JSON.stringify(payload) } }),
+    stop: () => chat.reporting(() => (isDisposed ? Promise.reject(disposed()) : stop(chat))),
+    regenerate: (turnId) => perform(() => ({ method: "regenerate", fields: { turnId } })),
+    edit(replacesItemId, text) {
+      const item = store.getState().items.find(({ id }) => id === replacesItemId) as MessageItem | undefined;
+      const attachmentIds = item?.attachments?.map(({ id }) => id);
+      return perform(() => ({ method: "sendMessage", fields: { text, attachmentIds, replacesItemId } }));
+    },
+    removeQueued: (itemId) => perform(() => ({ method: "removeQueued", fields: { itemId } })),
+    setFeedback(itemId, given) {
+      const feedback = given && { ...given, rating: wireRatings[given.rating] };
+      return perform(() => ({ method: "setFeedback", fields: { itemId, feedback } }));
+    },
     approve: (callId) => decide(callId, true),
     deny: (callId, reason) => decide(callId, false, reason),
-    loadOlder: () => reporting(() => chat.conversation().loadOlder()),
+    loadOlder: () => chat.reporting(() => chat.conversation().loadOlder()),
+    setContext: registry.setContext,
     open: () => setOpen(true),
     close: () => setOpen(false),
     toggle: () => setOpen(!store.getState().isOpen),
+    newConversation: () => chat.open(),
     reset: chat.reset,
-    connect() {
-      if (wasOpen.get()) store.setState({ isOpen: true });
-      return watch();
+    connect({ whenRendered } = {}) {
+      if (isDisposed) return () => {};
+      if (wasOpen.get()) restorePanel();
+      const stops = [watch(), ...(whenRendered ? [chat.navigation.addRenderer(whenRendered)] : [])];
+      void user.confirm();
+      return () => {
+        for (const each of stops) each();
+      };
     },
-    dispose() {
-      lifetime.end();
-      chat.conversation().leave();
-      chat.publish();
-    },
-    getStore: () => store,
-    get widgets() {
-      return registry.widgets();
-    },
-    tools: {
-      get: registry.get,
-      subscribe: registry.subscribe,
-      syncManifest,
-      submitResult: (callId, outcome) =>
-        reporting(() => {
-          const result = { callId, ...outcomeFields(outcome) };
-          return command((fields) => (stub, call) => stub.submitToolResult({ ...fields, ...result }, call));
-        }),
-      // The embed ends here.
-      register: (tool: Registration["tool"], use?: unknown, availability?: ToolAvailability) =>
-        registry.add({
-          ...availability,
-          tool,
-          ...(tool.mode === "human" ? { renderer: use } : { handler: use as ToolHandler }),
-        }),
-      manifest: registry.manifest,
-      revision: () => registry.manifest().revision,
-    },
-    // The embed ends here.
-    setContext: registry.setContext,
-    storageKey,
     whenIdle() {
       const stopWatching = watch();
       return chat.until(isIdle).finally(stopWatching);
     },
+    dispose() {
+      isDisposed = true;
+      for (const stopListening of listeners?.splice(0) ?? []) stopListening();
+      chat.dispose();
+    },
+    getStore: () => store,
+    storageKey,
+    get widgets() {
+      return registry.widgets();
+    },
+    tools: {
+      register: (tool: Registration["tool"], use?: unknown, toolOptions?: ToolOptions) =>
+        registry.add({
+          ...toolOptions,
+          tool,
+          ...(tool.mode === "human" ? { renderer: use } : { handler: use as ToolHandler }),
+        }),
+      get: registry.get,
+      subscribe: registry.subscribe,
+      manifest: registry.manifest,
+      revision: () => registry.manifest().revision,
+      syncManifest,
+      submitResult: (callId, outcome) =>
+        perform(() => ({ method: "submitToolResult", fields: { callId, ...outcomeFields(outcome) } })),
+    },
   };
-  return [client, chat, api];
 }

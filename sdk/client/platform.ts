@@ -5,18 +5,31 @@ export function randomId(): string {
   return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-/** Resolves after `ms`, or as soon as `signal` aborts or `work` settles. */
-export function sleep(ms: number, signal?: AbortSignal, work?: Promise<unknown>): Promise<void> {
+interface SleepOptions {
+  signal?: AbortSignal;
+  until?: Promise<unknown>;
+  /** Nobody is waiting for this, so it must not keep a script from exiting. */
+  inBackground?: boolean;
+}
+
+/** Resolves after `ms`, or as soon as `signal` aborts or `until` settles. */
+export function sleep(ms: number, { signal, until, inBackground }: SleepOptions = {}): Promise<void> {
   return new Promise((resolve) => {
+    if (signal?.aborted) return resolve();
     const wake = (): void => {
       clearTimeout(timer);
       signal?.removeEventListener("abort", wake);
       resolve();
     };
-    const timer = setTimeout(wake, signal?.aborted ? 0 : ms);
+    const timer = setTimeout(wake, ms);
+    if (inBackground) timer.unref?.();
     signal?.addEventListener("abort", wake);
-    work?.then(wake, wake);
+    until?.then(wake, wake);
   });
+}
+
+export function isInPage(): boolean {
+  return globalThis.document !== undefined;
 }
 
 export function isHidden(): boolean {
@@ -25,9 +38,9 @@ export function isHidden(): boolean {
 
 /** Resolves once the page has drawn what the caller just changed, and so has mounted its new tools. */
 export async function afterRender(): Promise<void> {
-  if (!globalThis.document) return;
+  if (!isInPage()) return;
   // A hidden tab draws no frames.
-  await sleep(50, undefined, new Promise(requestAnimationFrame));
+  if (!isHidden()) await sleep(50, { until: new Promise(requestAnimationFrame) });
   await sleep(0);
 }
 

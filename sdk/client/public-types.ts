@@ -1,13 +1,14 @@
 export type { HeadersSource } from "./api.js";
-export type { UploadOptions } from "./attachments.js";
-export type { Cause } from "./cause.js";
+export type { ChatErrorReason } from "./errors.js";
 export type { ToolOutcome } from "./outcome.js";
 export type {
   ActionItem,
   Attachment,
+  Cause,
   ChatItem,
   ChatState,
   ConnectionStatus,
+  DraftFile,
   Feedback,
   ItemStatus,
   MessageItem,
@@ -16,10 +17,19 @@ export type {
   ReasoningItem,
   RunStatus,
   SourceItem,
+  Thread,
+  ThreadPage,
   ToolCallItem,
   ToolCallStatus,
   WidgetItem,
 } from "./state.js";
-export type { Thread, ThreadPage } from "./threads.js";
-export type { PageManifest, Registration, ToolAvailability, ToolContext, ToolHandler } from "./tool-registry.js";
-export type { ChatOverlayClient, ChatOverlayOptions, ChatTools, PageWidget } from "./types.js";
+export type {
+  PageManifest,
+  PageWidget,
+  Registration,
+  ToolAvailability,
+  ToolContext,
+  ToolHandler,
+  ToolOptions,
+} from "./tool-registry.js";
+export type { ChatOverlayClient, ChatOverlayOptions, ChatTools, UploadOptions } from "./types.js";

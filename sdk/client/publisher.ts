@@ -4,6 +4,8 @@ import type { ChatState } from "./state.js";
 export interface Publisher {
   /** Brings the store up to date soon, and never more than once a frame. */
   publish(): void;
+  /** For what must not wait for a frame: a change of conversation or of user. */
+  publishNow(): void;
   /** Resolves with the first published state for which `holds` is true. */
   until(holds: (state: ChatState) => boolean): Promise<ChatState>;
 }
@@ -13,10 +15,11 @@ const frameMs = 16;
 export function createPublisher(store: StoreApi<ChatState>, read: () => Partial<ChatState>): Publisher {
   const waiters = new Set<() => void>();
   let lastRun = -Infinity;
-  let scheduled = false;
+  let timer: ReturnType<typeof setTimeout> | undefined;
 
   function run(): void {
-    scheduled = false;
+    clearTimeout(timer);
+    timer = undefined;
     lastRun = performance.now();
     const [before, next] = [store.getState(), read()];
     if (Object.entries(next).some(([key, value]) => before[key as keyof ChatState] !== value)) store.setState(next);
@@ -25,13 +28,12 @@ export function createPublisher(store: StoreApi<ChatState>, read: () => Partial<
 
   function publish(): void {
     // A timer serves where `requestAnimationFrame` would not: in a hidden tab, in a worker and in Node.
-    if (!scheduled) setTimeout(run, Math.max(0, lastRun + frameMs - performance.now()));
-    scheduled = true;
+    timer ??= setTimeout(run, Math.max(0, lastRun + frameMs - performance.now()));
   }
 
   return {
     publish,
-    // The embed ends here.
+    publishNow: run,
     until: (holds) =>
       new Promise((resolve) => {
         const check = (): void => {

@@ -1,6 +1,5 @@
 import type { JsonObject } from "../contract/schema.js";
 import type { ToolEffect, ToolMode } from "../contract/tool.js";
-import type { Cause } from "./cause.js";
 
 /** What the store holds. It is plain data, and whatever has not changed keeps its identity. */
 export interface ChatState {
@@ -12,8 +11,16 @@ export interface ChatState {
   title: string;
   /** Oldest first. Queued messages come last. */
   items: readonly ChatItem[];
-  /** Messages that are not in `items` yet. */
+  /** Messages and widget actions that are not in `items` yet, oldest first. */
   outbox: readonly OutgoingMessage[];
+  /** The ids of the calls whose approval, denial or answer is on its way. */
+  answering: readonly string[];
+  /** What is typed and not sent, in this conversation. */
+  draft: string;
+  /** The files that will go with the draft. */
+  files: readonly DraftFile[];
+  /** Changes when the user does, or may have. It suits React's `key` for whatever shows a user's data. */
+  userKey: string;
   /** Whether `loadOlder` has more to load. */
   hasOlder: boolean;
   run: RunStatus;
@@ -33,9 +40,49 @@ export interface OutgoingMessage {
   requestId: string;
   text: string;
   attachments?: readonly Attachment[];
-  /** Set once sending has failed. `resend` tries again, and `discard` gives it up. */
+  /** Set if this is a widget's action. `text` is then its name. */
+  action?: { widgetId: number; name: string; payload: unknown };
+  /** A waiting message keeps its place and goes by itself. A failed one goes only by `resend`. */
+  status: "sending" | "waiting" | "failed";
+  /** Why it is waiting or has failed. `resend` tries again now, and `discard` gives it up. */
   error?: string;
   cause?: Cause;
+}
+
+/** What is behind an error, where a UI can put that in its own words. */
+export interface Cause {
+  kind: "unreachable" | "unauthenticated" | "rate-limited" | "reloaded" | "expired" | "stopped" | "user-changed";
+  /** For "rate-limited": when to try again, in milliseconds since 1970. */
+  retryTime?: number;
+}
+
+export interface DraftFile {
+  id: string;
+  file: File;
+  /** How much has been uploaded, from 0 to 1. */
+  share: number;
+  /** Set once the server has it. */
+  attachment?: Attachment;
+  /** The limit that it is over, alone or with the files before it. */
+  problem?: "file-too-large" | "files-too-large" | "texts-too-large" | "too-many-files";
+  /** Why its upload failed. `retryFile` tries again. */
+  error?: string;
+  cause?: Cause;
+}
+
+export interface Thread {
+  sessionId: string;
+  title: string;
+  run: RunStatus;
+  /** In milliseconds since 1970. */
+  updateTime: number;
+}
+
+export interface ThreadPage {
+  /** Most recently updated first. */
+  threads: Thread[];
+  /** Gives the next page to `listThreads`. Empty if there is none. */
+  nextPageToken: string;
 }
 
 export type ChatItem = MessageItem | ReasoningItem | ToolCallItem | WidgetItem | ActionItem | NoticeItem | SourceItem;
@@ -108,6 +155,8 @@ export interface ToolCallItem extends BaseItem {
   result: unknown;
   /** Why it did not succeed. */
   reason: string | undefined;
+  /** Set on a cancelled call that has not run yet, and that the model may make again. */
+  cancelCause?: "new-message" | "page-moved";
   /** What the person decided, if they were asked. */
   approved: boolean | undefined;
   /** Set if this is a question from a backend tool that is running. Its result must fit `schema`, a JSON Schema. */

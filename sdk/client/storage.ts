@@ -1,32 +1,60 @@
-/** One value that outlives the page. */
+// What outlives the page. Where storage is missing, blocked or full, the chat works on and only forgets.
+
+type Area = "localStorage" | "sessionStorage";
+
 export interface Slot<Value> {
   get(): Value | undefined;
   set(value: Value | undefined): void;
 }
 
-/** A slot in the browser's storage. Where that is missing, blocked or full, the chat works on and only forgets. */
-export function createSlot<Value>(
-  storageKey: string | null,
-  name: string,
-  area: "localStorage" | "sessionStorage" = "localStorage",
-): Slot<Value> {
-  function attempt<Result>(use: (storage: Storage, key: string) => Result): Result | undefined {
-    try {
-      return storageKey === null ? undefined : use(window[area], `${storageKey}:${name}`);
-    } catch {
-      return undefined;
-    }
-  }
+/** One value: the browser's in localStorage, or the tab's in sessionStorage. What cannot be stored lasts for the page. */
+export function createSlot<Value>(storageKey: string | null, name: string, area: Area = "localStorage"): Slot<Value> {
+  let unstored: { value: Value | undefined } | undefined;
   return {
-    get: () => attempt((storage, key) => JSON.parse(storage.getItem(key) ?? "null") ?? undefined),
-    set: (value) =>
-      attempt((storage, key) =>
-        value === undefined ? storage.removeItem(key) : storage.setItem(key, JSON.stringify(value)),
-      ),
+    get: () => (unstored ? unstored.value : read(storageKey, name, area)),
+    set(value) {
+      unstored = write(storageKey, name, area, value) ? undefined : { value };
+    },
   };
 }
 
-/** What is typed and not sent. A UI writes it, and `reset` clears it even while no UI is mounted. */
-export function draftSlot(storageKey: string | null): Slot<[sessionId: string, text: string][]> {
-  return createSlot(storageKey, "draft", "sessionStorage");
+/** Values that all tabs share. Each has a key of its own, so that no tab's write undoes another's. */
+export function createShelf<Value>(storageKey: string | null, name: string) {
+  const get = (id: string): Value | undefined => read(storageKey, `${name}:${id}`, "localStorage");
+  return {
+    get,
+    /** Says whether it worked. */
+    set: (id: string, value: Value | undefined): boolean => write(storageKey, `${name}:${id}`, "localStorage", value),
+    all(): Value[] {
+      const prefix = `${storageKey}:${name}:`;
+      const keys = attempt(storageKey, "localStorage", (storage) =>
+        Array.from({ length: storage.length }, (_, index) => storage.key(index) ?? ""),
+      );
+      return (keys ?? []).flatMap((key) => (key.startsWith(prefix) ? (get(key.slice(prefix.length)) ?? []) : []));
+    },
+  };
+}
+
+function read<Value>(storageKey: string | null, name: string, area: Area): Value | undefined {
+  return (
+    attempt(storageKey, area, (storage) => JSON.parse(storage.getItem(`${storageKey}:${name}`) ?? "null")) ?? undefined
+  );
+}
+
+function write(storageKey: string | null, name: string, area: Area, value: unknown): boolean {
+  const key = `${storageKey}:${name}`;
+  const worked = attempt(storageKey, area, (storage) => {
+    if (value === undefined) storage.removeItem(key);
+    else storage.setItem(key, JSON.stringify(value));
+    return true;
+  });
+  return worked === true;
+}
+
+function attempt<Result>(storageKey: string | null, area: Area, use: (storage: Storage) => Result): Result | undefined {
+  try {
+    return storageKey === null ? undefined : use(window[area]);
+  } catch {
+    return undefined;
+  }
 }

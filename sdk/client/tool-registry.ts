@@ -3,7 +3,13 @@ import { type JsonObject, jsonSchemaOf } from "../contract/schema.js";
 import { excess } from "../contract/text-size.js";
 import type { PageToolSpec, Tool } from "../contract/tool.js";
 import { wireEffects, wireModes } from "../contract/wire-names.js";
-import type { PageWidget } from "./types.js";
+import { locationNow, type Scope, scopeNow } from "./place.js";
+
+/** A widget that the page can show. A widget's schema is enough; `defineWidget` adds a React component. */
+export interface PageWidget {
+  name: string;
+  component?: unknown;
+}
 
 export interface ToolContext {
   /** Unique across sessions, so it can serve as an idempotency key. */
@@ -24,8 +30,16 @@ export interface ToolAvailability {
   unavailableReason?: string | (() => string | undefined);
 }
 
+export interface ToolOptions extends ToolAvailability {
+  /**
+   * What the tool acts on, such as a ticket's id. A call runs only while this is what it was when the model was offered
+   * the tool. A constant lets it run on any page. By default, a tool that changes something is bound to the page's URL.
+   */
+  scope?: Scope | (() => Scope);
+}
+
 /** A tool that the page has. A frontend tool has a handler, and a human tool has whatever draws its question. */
-export interface Registration extends ToolAvailability {
+export interface Registration extends ToolOptions {
   tool: Tool | (PageToolSpec & { kind?: undefined; mode?: "frontend" | "human" });
   handler?: ToolHandler;
   renderer?: unknown;
@@ -34,9 +48,10 @@ export interface Registration extends ToolAvailability {
 /** What the page can do now, in the shape that the protocol takes. */
 export interface PageManifest {
   revision: number;
-  tools: { name: string; unavailableReason: string; declaration?: ReturnType<typeof declarationOf> }[];
+  tools: { name: string; unavailableReason: string; scope: string; declaration?: ReturnType<typeof declarationOf> }[];
   widgets: string[];
   context: { name: string; valueJson: string }[];
+  location: string;
 }
 
 export interface ToolRegistry {
@@ -48,6 +63,13 @@ export interface ToolRegistry {
   widgets(): readonly PageWidget[];
   setContext(name: string, value: unknown): () => void;
   manifest(): PageManifest;
+  /** The manifest, for a request. */
+  manifestToSend(): PageManifest;
+  /** Whether the page has a tool or a widget that the last request did not name. */
+  hasUnsentNames(): boolean;
+  /** How many tools, widgets and values of context have ever been added. */
+  additions(): number;
+  nextAddition(): Promise<void>;
   /** Calls `listener` when a tool or a widget is registered or removed. Gives the function that stops that. */
   subscribe(listener: () => void): () => void;
 }
@@ -58,6 +80,16 @@ export function createToolRegistry(widgets: readonly PageWidget[] = []): ToolReg
   let context: PageManifest["context"] = [];
   let revision = 0;
   let described = "";
+  let sentNames = new Set<string>();
+  let additions = 0;
+  const awaitingAddition: (() => void)[] = [];
+
+  const names = (): string[] => [...registrations.map(({ tool }) => tool.name), ...widgets.map(({ name }) => name)];
+
+  function noteAddition(): void {
+    additions++;
+    for (const resolve of awaitingAddition.splice(0)) resolve();
+  }
 
   function replace(next: Registration[], nextWidgets = widgets): void {
     registrations = next;
@@ -67,11 +99,13 @@ export function createToolRegistry(widgets: readonly PageWidget[] = []): ToolReg
 
   return {
     add(registration) {
+      noteAddition();
       replace([registration, ...registrations]);
       return () => replace(registrations.filter((other) => other !== registration));
     },
     get: (name) => registrations.find(({ tool }) => tool.name === name),
     addWidget(widget) {
+      noteAddition();
       replace(registrations, [widget, ...widgets]);
       return () =>
         replace(
@@ -81,6 +115,7 @@ export function createToolRegistry(widgets: readonly PageWidget[] = []): ToolReg
     },
     widgets: () => widgets,
     setContext(name, value) {
+      noteAddition();
       const entry = { name, valueJson: JSON.stringify(value) };
       context = context.filter((other) => other.name !== name);
       if (entry.valueJson) {
@@ -103,15 +138,28 @@ export function createToolRegistry(widgets: readonly PageWidget[] = []): ToolReg
       const tools = [...newest].map(([name, each]) => ({
         name,
         unavailableReason: whyUnavailable(each) ?? "",
+        scope: scopeNow(each),
         declaration: each.tool.kind === "tool" ? undefined : declarationOf(each.tool),
       }));
-      const names = [...new Set(widgets.map(({ name }) => name))];
+      const content = {
+        tools,
+        widgets: [...new Set(widgets.map(({ name }) => name))],
+        context,
+        location: locationNow(),
+      };
       // Availability can change with no event, so the revision follows the content.
-      const description = JSON.stringify([tools, names, context]);
+      const description = JSON.stringify(content);
       if (description !== described) revision++;
       described = description;
-      return { revision, tools, widgets: names, context };
+      return { revision, ...content };
     },
+    manifestToSend() {
+      sentNames = new Set(names());
+      return this.manifest();
+    },
+    hasUnsentNames: () => names().some((name) => !sentNames.has(name)),
+    additions: () => additions,
+    nextAddition: () => new Promise((resolve) => awaitingAddition.push(resolve)),
     subscribe(listener) {
       listeners.add(listener);
       return () => listeners.delete(listener);

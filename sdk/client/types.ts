@@ -2,18 +2,16 @@ import type { StoreApi } from "zustand/vanilla";
 import type { JsonObject } from "../contract/schema.js";
 import type { PageToolSpec, Tool } from "../contract/tool.js";
 import type { HeadersSource } from "./api.js";
-import type { AttachmentCommands } from "./attachments.js";
 import type { ToolOutcome } from "./outcome.js";
-import type { RevisionCommands } from "./revisions.js";
-import type { Attachment, ChatState } from "./state.js";
-import type { ThreadCommands } from "./threads.js";
-import type { PageManifest, Registration, ToolAvailability, ToolHandler } from "./tool-registry.js";
-
-/** A widget that the page can show. A widget's schema is enough; `defineWidget` adds a React component. */
-export interface PageWidget {
-  name: string;
-  component?: unknown;
-}
+import type { Attachment, ChatState, Feedback, ThreadPage } from "./state.js";
+import type {
+  PageManifest,
+  PageWidget,
+  Registration,
+  ToolAvailability,
+  ToolHandler,
+  ToolOptions,
+} from "./tool-registry.js";
 
 export interface ChatOverlayOptions {
   /** Where the server is: its `prefix`, or a full URL. Defaults to the root of the page's origin. */
@@ -28,24 +26,32 @@ export interface ChatOverlayOptions {
   /** Opens this session instead of the remembered one. */
   sessionId?: string;
   /**
-   * Where in localStorage the session and the panel's state are remembered, or null for nowhere.
+   * The key under which the browser keeps the conversation, drafts and unsent commands, or null for nowhere.
    * Defaults to a key made from `basePrefix` and `agent`: give two overlays for one agent a key each.
    */
   storageKey?: string | null;
 }
 
-/** Every command resolves once the server has stored it. One that fails rejects, and says why in the store. */
-export interface ChatOverlayClient extends BasicClient, RevisionCommands, ThreadCommands, AttachmentCommands {}
-
-export interface BasicClient {
-  /** `attachments` come from `upload`, in the same conversation. */
+/** Every command resolves once the server has stored it. One that fails rejects with a ChatError, and says why in the store. */
+export interface ChatOverlayClient extends DraftCommands, ThreadCommands, AttachmentCommands {
+  /**
+   * `attachments` come from `upload`, in the same conversation. If the line is down, this rejects after a few tries, but
+   * the message keeps its place in the outbox and goes when the line is back.
+   */
   send(text: string, options?: { attachments?: readonly Attachment[] }): Promise<void>;
   /** Sends a message in the outbox again. It is never doubled, even if the first try did arrive. */
   resend(requestId: string): Promise<void>;
-  /** Takes a message that failed out of the outbox. */
+  /** Takes a message out of the outbox. */
   discard(requestId: string): void;
   sendAction(widgetId: number, name: string, payload?: unknown): Promise<void>;
+  /** Ends the run that the user sees, and withdraws the messages that they have sent since it began. */
   stop(): Promise<void>;
+  /** Sends this text, with the same files, in place of a message of the user's and of all that came after it. */
+  edit(itemId: number, text: string): Promise<void>;
+  /** Takes a message or an action out of the queue. */
+  removeQueued(itemId: number): Promise<void>;
+  /** With no `feedback`, takes back what was given. */
+  setFeedback(itemId: number, feedback?: Feedback): Promise<void>;
   /** Answers a turn again, in place of its answer and of all later turns. By default the latest, even if it failed. */
   regenerate(turnId?: number): Promise<void>;
   /**
@@ -61,13 +67,15 @@ export interface BasicClient {
   open(): void;
   close(): void;
   toggle(): void;
-  /** Starts a new conversation. Deletes nothing, but gives up commands that have not got through. */
+  /** Starts a new conversation. Unsent messages still go to the previous one. */
+  newConversation(): void;
+  /** For a sign-out: starts a new conversation, and discards drafts and unsent messages. Deletes nothing on the server. */
   reset(): void;
   /**
    * Restores the remembered conversation and follows it, until the returned function is called.
    * `ChatOverlayProvider` does this for you.
    */
-  connect(): () => void;
+  connect(options?: { whenRendered?: WhenRendered }): () => void;
   /** Ends all connections, retries and running handlers, for good. */
   dispose(): void;
   getStore(): StoreApi<ChatState>;
@@ -77,12 +85,50 @@ export interface BasicClient {
   readonly widgets: readonly PageWidget[];
 }
 
+/** For a framework's binding: resolves once all that the app has asked to draw is drawn, however long its router takes. */
+export type WhenRendered = () => Promise<void>;
+
+/** The message that is being written. */
+export interface DraftCommands {
+  setDraft(text: string): void;
+  /** Each begins to upload at once. */
+  addFiles(files: Iterable<File>): void;
+  removeFile(id: string): void;
+  retryFile(id: string): void;
+  /** Sends the draft with its files, and clears both. Does nothing unless `canSendDraft` holds. */
+  sendDraft(): Promise<void>;
+}
+
+/** The user's conversations with the agent. These reject on failure, and do not set `state.error`. */
+export interface ThreadCommands {
+  listThreads(pageToken?: string): Promise<ThreadPage>;
+  /** Makes this the current conversation. Unsent commands still go to the previous one. */
+  openThread(sessionId: string): Promise<void>;
+  renameThread(sessionId: string, title: string): Promise<void>;
+  /** If it is the current conversation, a new one begins. */
+  deleteThread(sessionId: string): Promise<void>;
+}
+
+export interface UploadOptions {
+  signal?: AbortSignal;
+  /** Told what share of the bytes has been sent, from 0 to 1. Only a browser can tell. */
+  onProgress?(share: number): void;
+}
+
+/** These hold up no command. They reject on failure, and do not set `state.error`. */
+export interface AttachmentCommands {
+  /** Stores an image, a PDF or a text file for `send`. Gives up if the current conversation is left meanwhile. */
+  upload(file: File, options?: UploadOptions): Promise<Attachment>;
+  /** Anything but an image has a type that a browser only saves, so the blob is safe to link to. */
+  readAttachment(attachment: Attachment): Promise<Blob>;
+}
+
 export interface ChatTools {
   /** Gives the function that removes this registration, and never a newer one. */
   register<Input = JsonObject, Output = unknown>(
     tool: Tool<Input, Output, "frontend"> | (PageToolSpec<Input> & { kind?: undefined }),
     handler: ToolHandler<Input, NoInfer<Output>>,
-    options?: ToolAvailability,
+    options?: ToolOptions,
   ): () => void;
   /** Says that the page can ask this question. Answer it with `submitResult`. `renderer` is kept for your UI. */
   register(

@@ -1,55 +1,68 @@
-import type { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
-import * as wire from "../../gen/ts/sidecall/v1/session_service_enums.js";
-import type { Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import type { ToolCallState, ToolResult } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
+import {
+  type Item,
+  ItemState,
+  NoticeKind,
+  Rating,
+  Role,
+  type Attachment as WireAttachment,
+} from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { CancelCause, ToolCallState, type ToolResult } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import type { WidgetPatch } from "../../gen/ts/sidecall/v1/widget_pb.js";
 import { isJsonObject, type JsonObject } from "../contract/schema.js";
 import { nameOf, wireEffects, wireModes } from "../contract/wire-names.js";
 import { isSettled } from "../timeline/calls.js";
 import { applyPatches } from "../timeline/patches.js";
-import { withDetails } from "./details.js";
 import { createPartialJsonParser, type PartialJsonParser } from "./partial-json.js";
-import type { ChatItem, ItemStatus, RunStatus, ToolCallStatus } from "./state.js";
+import type { Attachment, ChatItem, ItemStatus, RunStatus, ToolCallStatus } from "./state.js";
 
 const itemStates: Record<ItemStatus, ItemState> = {
-  streaming: wire.ITEM_STATE_STREAMING,
-  complete: wire.ITEM_STATE_COMPLETE,
-  interrupted: wire.ITEM_STATE_INTERRUPTED,
-  failed: wire.ITEM_STATE_FAILED,
-  queued: wire.ITEM_STATE_QUEUED,
-  withdrawn: wire.ITEM_STATE_WITHDRAWN,
+  streaming: ItemState.STREAMING,
+  complete: ItemState.COMPLETE,
+  interrupted: ItemState.INTERRUPTED,
+  failed: ItemState.FAILED,
+  queued: ItemState.QUEUED,
+  withdrawn: ItemState.WITHDRAWN,
 };
 
 const callStates: Record<ToolCallStatus, ToolCallState> = {
-  preparing: wire.TOOL_CALL_STATE_PREPARING,
-  "awaiting-approval": wire.TOOL_CALL_STATE_AWAITING_APPROVAL,
-  requested: wire.TOOL_CALL_STATE_REQUESTED,
-  executing: wire.TOOL_CALL_STATE_EXECUTING,
-  succeeded: wire.TOOL_CALL_STATE_SUCCEEDED,
-  failed: wire.TOOL_CALL_STATE_FAILED,
-  denied: wire.TOOL_CALL_STATE_DENIED,
-  cancelled: wire.TOOL_CALL_STATE_CANCELLED,
-  "timed-out": wire.TOOL_CALL_STATE_TIMED_OUT,
-  "outcome-unknown": wire.TOOL_CALL_STATE_OUTCOME_UNKNOWN,
+  preparing: ToolCallState.PREPARING,
+  "awaiting-approval": ToolCallState.AWAITING_APPROVAL,
+  requested: ToolCallState.REQUESTED,
+  executing: ToolCallState.EXECUTING,
+  succeeded: ToolCallState.SUCCEEDED,
+  failed: ToolCallState.FAILED,
+  denied: ToolCallState.DENIED,
+  cancelled: ToolCallState.CANCELLED,
+  "timed-out": ToolCallState.TIMED_OUT,
+  "outcome-unknown": ToolCallState.OUTCOME_UNKNOWN,
 };
 
 const runStates: Record<RunStatus, RunState> = {
-  idle: wire.RUN_STATE_UNSPECIFIED,
-  running: wire.RUN_STATE_RUNNING,
-  waiting: wire.RUN_STATE_WAITING,
-  completed: wire.RUN_STATE_COMPLETED,
-  failed: wire.RUN_STATE_FAILED,
-  stopped: wire.RUN_STATE_STOPPED,
+  idle: RunState.UNSPECIFIED,
+  running: RunState.RUNNING,
+  waiting: RunState.WAITING,
+  completed: RunState.COMPLETED,
+  failed: RunState.FAILED,
+  stopped: RunState.STOPPED,
 };
 
 const noticeKinds = {
-  "run-failed": wire.NOTICE_KIND_RUN_FAILED,
-  "answer-cut": wire.NOTICE_KIND_ANSWER_CUT,
-  "limit-reached": wire.NOTICE_KIND_LIMIT_REACHED,
-  "attachment-unread": wire.NOTICE_KIND_ATTACHMENT_UNREAD,
+  "run-failed": NoticeKind.RUN_FAILED,
+  "answer-cut": NoticeKind.ANSWER_CUT,
+  "limit-reached": NoticeKind.LIMIT_REACHED,
+  "attachment-unread": NoticeKind.ATTACHMENT_UNREAD,
 };
 
-export function runStatusOf(state: RunState = wire.RUN_STATE_UNSPECIFIED): RunStatus {
+const cancelCauses = { "new-message": CancelCause.NEW_MESSAGE, "page-moved": CancelCause.PAGE_MOVED };
+
+export const wireRatings = { up: Rating.UP, down: Rating.DOWN };
+
+export function attachmentOf({ id, name, mediaType, size }: WireAttachment): Attachment {
+  return { id, name, mediaType, size };
+}
+
+export function runStatusOf(state: RunState = RunState.UNSPECIFIED): RunStatus {
   return nameOf(runStates, state) ?? "idle";
 }
 
@@ -70,10 +83,10 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
   let shown: readonly ChatItem[] = [];
 
   function readJson(item: Item, text: string, patches: readonly WidgetPatch[] = []): JsonObject {
-    const streaming = item.state === wire.ITEM_STATE_STREAMING;
+    const streaming = item.state === ItemState.STREAMING;
     // The item that ends a stream holds validated text, which need not extend what was streamed.
     if (!streaming) readings.delete(item.id);
-    if (item.state === wire.ITEM_STATE_COMPLETE) return JSON.parse(text);
+    if (item.state === ItemState.COMPLETE) return JSON.parse(text);
     const reading = readings.get(item.id) ?? { parser: createPartialJsonParser(), length: 0, patchCount: 0, value: {} };
     if (streaming) readings.set(item.id, reading);
     if (text.length > reading.length) {
@@ -88,21 +101,29 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
   }
 
   function viewOf(item: Item): ChatItem | undefined {
-    const { id, turnId, content } = item;
+    const { id, turnId, content, posted, feedback } = item;
+    const rating = feedback && nameOf(wireRatings, feedback.rating);
+    const base = {
+      id,
+      turnId,
+      ...(posted && { posted }),
+      ...(rating && { feedback: { rating, comment: feedback.comment } }),
+    };
     const status = nameOf(itemStates, item.state) ?? "complete";
     switch (content.case) {
       case "message": {
-        const { role, text } = content.value;
-        return { type: "message", id, turnId, status, role: role === wire.ROLE_USER ? "user" : "assistant", text };
+        const { role, text, attachments } = content.value;
+        const files = attachments.length > 0 && { attachments: attachments.map(attachmentOf) };
+        return { type: "message", ...base, status, role: role === Role.USER ? "user" : "assistant", text, ...files };
       }
       case "reasoning":
-        return { type: "reasoning", id, turnId, status, text: content.value.text };
+        return { type: "reasoning", ...base, status, text: content.value.text };
       case "toolCall": {
         const call = content.value;
+        const cancelCause = nameOf(cancelCauses, call.cancelCause);
         return {
           type: "tool",
-          id,
-          turnId,
+          ...base,
           status: nameOf(callStates, call.state) ?? (isSettled(call) ? "outcome-unknown" : "preparing"),
           callId: call.callId,
           name: call.name,
@@ -113,24 +134,25 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
           result: valueOfResult(call.result),
           reason: call.reason || undefined,
           approved: call.approval?.approved,
+          ...(cancelCause && { cancelCause }),
+          ...(call.form && { form: { message: call.form.message, schema: JSON.parse(call.form.schemaJson) } }),
         };
       }
       case "widget": {
         const { name, propsJson, patches } = content.value;
-        return { type: "widget", id, turnId, status, name, props: readJson(item, propsJson, patches) };
+        return { type: "widget", ...base, status, name, props: readJson(item, propsJson, patches) };
       }
       case "action": {
         const { widgetId, widgetName, name, payloadJson } = content.value;
-        return { type: "action", id, turnId, status, widgetId, widgetName, name, payload: JSON.parse(payloadJson) };
+        return { type: "action", ...base, status, widgetId, widgetName, name, payload: JSON.parse(payloadJson) };
       }
       case "source":
-        return { type: "source", id, turnId, status, url: content.value.url, title: content.value.title };
+        return { type: "source", ...base, status, url: content.value.url, title: content.value.title };
       case "notice": {
         const { kind, text, errorId, retryTime } = content.value;
         return {
           type: "notice",
-          id,
-          turnId,
+          ...base,
           kind: nameOf(noticeKinds, kind),
           text,
           errorId: errorId || undefined,
@@ -146,14 +168,14 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
     if (items === lastItems) return shown;
     lastViews = items.map((item, index) => {
       if (item === lastItems[index]) return lastViews[index];
-      if (!known.has(item)) known.set(item, withDetails(item, viewOf(item)));
+      if (!known.has(item)) known.set(item, viewOf(item));
       return known.get(item);
     });
     lastItems = items;
     const placed: ChatItem[] = [];
     const queued: ChatItem[] = [];
     lastViews.forEach((view, index) => {
-      if (view) (items[index]?.state === wire.ITEM_STATE_QUEUED ? queued : placed).push(view);
+      if (view) (items[index]?.state === ItemState.QUEUED ? queued : placed).push(view);
     });
     const next = placed.concat(queued);
     if (next.length !== shown.length || next.some((view, index) => view !== shown[index])) shown = next;

@@ -1,12 +1,10 @@
-import methods from "../../gen/ts/sidecall/v1/session_service_light.js";
-import * as codes from "../client/codes.js";
-import { createOverlayOnStub } from "../client/overlay.js";
+import { ChatError } from "../client/errors.js";
+import { createOverlay } from "../client/overlay.js";
 import { randomId } from "../client/platform.js";
 import { createSlot } from "../client/storage.js";
 import type { ToolRegistry } from "../client/tool-registry.js";
 import type { ChatOverlayClient } from "../client/types.js";
-import { callError } from "../light/errors.js";
-import { createLightStub } from "../light/stub.js";
+import { createLightLink } from "../light/stub.js";
 import type { Settings } from "./settings.js";
 
 /** Gives the signed-in user's token. `refresh` is true when the last one was refused. */
@@ -17,7 +15,7 @@ export type TokenSource = (context: { refresh: boolean }) => string | undefined 
  * changes its identity, so nothing in its memory can pass to the next person.
  */
 export function clientsOf({ basePrefix, agent, apiKey, credentials }: Settings, registry: ToolRegistry) {
-  const stub = createLightStub(methods, basePrefix, credentials);
+  const link = createLightLink(basePrefix, credentials);
   const stored = createSlot<string>(`sidecall:${basePrefix}`, "secret");
   let secret = randomId();
 
@@ -32,7 +30,7 @@ export function clientsOf({ basePrefix, agent, apiKey, credentials }: Settings, 
     async function headers(context: { refresh: boolean }): Promise<Record<string, string>> {
       const token = await getToken?.(context);
       // The visitor would be told that the user's conversation does not exist, and so forget it.
-      if (getToken && !token) throw callError("no token", codes.Unauthenticated);
+      if (getToken && !token) throw new ChatError("unauthenticated", "no token");
       return {
         ...(apiKey && { "sidecall-key": apiKey, "sidecall-visitor": visitorSecret() }),
         ...(token && { authorization: `Bearer ${token}` }),
@@ -40,6 +38,6 @@ export function clientsOf({ basePrefix, agent, apiKey, credentials }: Settings, 
     }
     // All users share one key. What it names is shown only once the server has said that it is this user's.
     const storageKey = `sidecall:${basePrefix}:${agent ?? ""}:${getToken ? "user" : "visitor"}`;
-    return createOverlayOnStub(stub, { basePrefix, agent, headers, storageKey }, registry);
+    return createOverlay(link, { basePrefix, agent, headers, storageKey }, registry);
   };
 }

@@ -1,20 +1,8 @@
-import {
-  create,
-  type DescField,
-  type DescMessage,
-  fromBinary,
-  fromJson,
-  ScalarType,
-  toBinary,
-  toJson,
-} from "@bufbuild/protobuf";
+import { create, type DescField, type DescMessage, fromJson, ScalarType, toJson } from "@bufbuild/protobuf";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import * as binary from "../../gen/ts/sidecall/v1/session_service_binary.js";
 import * as methods from "../../gen/ts/sidecall/v1/session_service_light.js";
-import { unpackSessionService } from "../../gen/ts/sidecall/v1/session_service_packed.js";
 import { SendMessageRequestSchema, SessionService } from "../../gen/ts/sidecall/v1/session_service_pb.js";
-import { fromProtoBinary, toProtoBinary } from "./proto-binary.js";
 import { fromProtoJson, toProtoJson } from "./proto-json.js";
 
 const scalars = {
@@ -58,14 +46,11 @@ function plain(value: unknown): unknown {
 }
 
 const overTheWire = (json: unknown) => JSON.parse(JSON.stringify(json));
-const packed = unpackSessionService();
 
 test.for(SessionService.methods)("$name is written and read as protobuf-es would", ({ localName, input, output }) => {
   fc.assert(
     fc.property(anyMessage(input), (request) => {
       expect(fromJson(input, overTheWire(toProtoJson(request)))).toEqual(create(input, request));
-      const samePacked = packed.method[localName].input;
-      expect(toJson(samePacked, create(samePacked, request))).toEqual(toJson(input, create(input, request)));
     }),
     { seed: 1 },
   );
@@ -74,32 +59,9 @@ test.for(SessionService.methods)("$name is written and read as protobuf-es would
     fc.property(anyMessage(output), options, (response, options) => {
       const json = overTheWire(toJson(output, create(output, response), options));
       expect(fromProtoJson({ ...methods }[localName].response, json)).toEqual(plain(fromJson(output, json)));
-      expect(plain(fromJson(packed.method[localName].output, json))).toEqual(plain(fromJson(output, json)));
     }),
     { seed: 1 },
   );
-});
-
-test.for(SessionService.methods)("$name is the same in binary", ({ localName, input, output }) => {
-  const tables = { ...binary }[localName];
-  fc.assert(
-    fc.property(anyMessage(input), anyMessage(output), (request, response) => {
-      expect(fromBinary(input, toProtoBinary(tables.request, request))).toEqual(create(input, request));
-      const bytes = toBinary(output, create(output, response));
-      expect(fromProtoBinary(tables.response, bytes)).toEqual(plain(create(output, response)));
-    }),
-    { seed: 1 },
-  );
-});
-
-test("in binary, a later version's fields are skipped, a leading BOM is kept, and a cut message is refused", () => {
-  const fields = { 1: ["text", ""] };
-  const later = [16, 255, 1, 25, 0, 0, 0, 0, 0, 0, 0, 0, 34, 1, 7, 45, 0, 0, 0, 0];
-  const bytes = Uint8Array.of(...later, ...toProtoBinary(fields, { text: "\ufeffa\ud83d" }));
-  expect(fromProtoBinary(fields, bytes)).toEqual({ text: "\ufeffa\ufffd" });
-  for (const length of [2, 5, bytes.length - 1]) {
-    expect(() => fromProtoBinary(fields, bytes.subarray(0, length))).toThrow("the message was cut");
-  }
 });
 
 test("nulls, and the fields, events and enum values of a later version, are skipped", () => {

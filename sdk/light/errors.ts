@@ -1,5 +1,5 @@
-import type { Code } from "@connectrpc/connect";
-import * as codes from "../client/codes.js";
+import { Code } from "@connectrpc/connect";
+import { ErrorReason } from "../../gen/ts/sidecall/v1/error_pb.js";
 
 /** In order of `Code`, which starts at 1. */
 const codeNames =
@@ -9,31 +9,39 @@ const codeNames =
 
 /** What the Connect protocol makes of an answer from something other than the server, such as a proxy. */
 const codesByStatus: Record<number, Code> = {
-  400: codes.Internal,
-  401: codes.Unauthenticated,
-  403: codes.PermissionDenied,
-  404: codes.Unimplemented,
-  429: codes.Unavailable,
-  502: codes.Unavailable,
-  503: codes.Unavailable,
-  504: codes.Unavailable,
+  400: Code.Internal,
+  401: Code.Unauthenticated,
+  403: Code.PermissionDenied,
+  404: Code.Unimplemented,
+  429: Code.Unavailable,
+  502: Code.Unavailable,
+  503: Code.Unavailable,
+  504: Code.Unavailable,
 };
 
 export interface ErrorJson {
   code?: string;
   message?: string;
+  /** Sidecall's server gives each detail as JSON too, in `debug`. */
+  details?: { type?: string; debug?: { reason?: string } }[];
 }
 
-/** An error with the `code` and `metadata` of a ConnectError. */
-export function callError(message: string, code: Code, metadata?: Headers): Error {
-  return Object.assign(new Error(message), { code, metadata });
+/** Has the `code` and `metadata` of a ConnectError. */
+export class CallError extends Error {
+  constructor(
+    message: string,
+    readonly code: Code,
+    readonly metadata?: Headers,
+    readonly reason?: ErrorReason,
+  ) {
+    super(message);
+  }
 }
 
-export function errorFromJson(json: ErrorJson | undefined, status: number, metadata: Headers): Error {
+export function errorFromJson(json: ErrorJson | undefined, status: number, metadata: Headers): CallError {
   const code = codeNames.indexOf(json?.code as string) + 1;
-  return callError(
-    (code && json?.message) || `HTTP ${status}`,
-    code || (codesByStatus[status] ?? codes.Unknown),
-    metadata,
-  );
+  if (!code) return new CallError(`HTTP ${status}`, codesByStatus[status] ?? Code.Unknown, metadata);
+  const name = json?.details?.find(({ type }) => type === "sidecall.v1.ErrorDetail")?.debug?.reason;
+  const reason = ErrorReason[name?.replace("ERROR_REASON_", "") as keyof typeof ErrorReason];
+  return new CallError(json?.message || `HTTP ${status}`, code, metadata, reason);
 }

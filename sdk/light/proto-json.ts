@@ -34,7 +34,7 @@ export function fromProtoJson(shape: Shape, json: unknown): unknown {
       return ((json ?? []) as unknown[]).map((each) => fromProtoJson(shape[1], each));
     case "enum":
       if (typeof json !== "string") return json ?? 0;
-      return shape[1][json.slice(shape[2]).toLowerCase().replaceAll("_", "-")] ?? 0;
+      return shape[1][json] ?? 0;
     case "oneof":
       for (const [name, member] of Object.entries(shape[1])) {
         const value = (json as JsonObject)[name];

@@ -3,7 +3,6 @@ import { createServer, type RequestListener } from "node:http";
 import { Code } from "@connectrpc/connect";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import * as methods from "../../gen/ts/sidecall/v1/session_service_light.js";
 import { envelopeOf as envelopeOfBytes, readEnvelopes } from "./envelopes.js";
 import { createChatOverlay } from "./index.js";
 import { createLightStub } from "./stub.js";
@@ -15,7 +14,7 @@ async function serve(listener: RequestListener): Promise<string> {
   return `http://127.0.0.1:${server.address().port}`;
 }
 
-const stubFor = async (listener: RequestListener) => createLightStub(methods, await serve(listener));
+const stubFor = async (listener: RequestListener) => createLightStub(await serve(listener));
 const envelopeOf = (text: string) => envelopeOfBytes(Buffer.from(text));
 const streamType = { "content-type": "application/connect+json" };
 const endOfStream = (json: object) => envelopeOf(JSON.stringify(json)).fill(2, 0, 1);
@@ -76,7 +75,9 @@ test("a call ends with its timeout or its signal", async () => {
 
 test("a stream that is rate-limited says until when, waits that long, and then goes on", async () => {
   const times = [];
-  const basePrefix = await serve((_, response) => {
+  const basePrefix = await serve(({ url }, response) => {
+    if (url.endsWith("/GetUser"))
+      return response.writeHead(200, { "content-type": "application/json" }).end('{"userTag":"a"}');
     response.writeHead(200, streamType);
     if (times.push(Date.now()) > 1) return response.write(envelopeOf('{"caughtUp":true}'));
     const error = { code: "resource_exhausted", message: "Slow down." };

@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useState } from "react";
 import { isImage } from "../client/attachments.js";
-import { failureOf } from "../client/cause.js";
+import { failureOf } from "../client/errors.js";
 import type { Attachment } from "../client/state.js";
 import { FileLabel, sizeText, useObjectUrl } from "./file-label.js";
 import { useChatOverlay, useStrings } from "./provider.js";

@@ -4,7 +4,6 @@ import type { Attachment } from "../client/state.js";
 import { isSendKey } from "../dom/keys.js";
 import { tabStopsIn } from "../dom/tree.js";
 import { Button } from "./button.js";
-import { useDraft } from "./draft.js";
 import { useFitToText } from "./fit-to-text.js";
 import { unawaited, useChatOverlay, useChatState, useStrings } from "./provider.js";
 import { KeyedRoot, useKeys } from "./root.js";
@@ -42,7 +41,8 @@ export function ChatComposer(props: ChatComposerProps): ReactNode {
 function Compose({ placeholder, attachments: takesFiles = true }: ChatComposerProps): ReactNode {
   const overlay = useChatOverlay();
   const strings = useStrings();
-  const [draft, setDraft] = useDraft();
+  const draft = useChatState((state) => state.draft);
+  const { setDraft } = overlay;
   const canStop = useChatState(({ run }) => run === "running" || run === "waiting");
   const field = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);

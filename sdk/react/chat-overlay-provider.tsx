@@ -3,6 +3,7 @@ import type { ChatOverlayClient } from "../client/types.js";
 import type { ChatComponents } from "./parts.js";
 import { ComponentsContext, OverlayContext, StringsContext } from "./provider.js";
 import { type StringsOverride, withEnglish } from "./strings.js";
+import { useWhenRendered } from "./when-rendered.js";
 
 export interface ChatOverlayProviderProps {
   overlay: ChatOverlayClient;
@@ -18,7 +19,8 @@ export interface ChatOverlayProviderProps {
 /** Gives the overlay to the components inside, and follows its conversation while mounted. */
 export function ChatOverlayProvider(props: ChatOverlayProviderProps): ReactNode {
   const { overlay, strings, locale, children } = props;
-  useEffect(() => overlay.connect(), [overlay]);
+  const whenRendered = useWhenRendered();
+  useEffect(() => overlay.connect({ whenRendered }), [overlay, whenRendered]);
 
   // An object written inline must not make every item render again.
   const json = JSON.stringify(withEnglish(strings, locale));

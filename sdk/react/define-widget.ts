@@ -1,5 +1,5 @@
 import type { ComponentType } from "react";
-import type { PageWidget } from "../client/types.js";
+import type { PageWidget } from "../client/tool-registry.js";
 import type { DeepPartial, WidgetSchema } from "../contract/widget.js";
 
 type ComponentProps<Props, Actions> = {

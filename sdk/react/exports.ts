@@ -1,8 +1,8 @@
 "use client";
 
+export { ChatError, canSendDraft, createChatOverlay } from "../client/index.js";
 // What an app needs before the chat opens.
 export type * from "../client/public-types.js";
-export { createChatOverlay } from "../light/binary.js";
 export { ChatBubble, type ChatBubbleProps } from "./chat-bubble.js";
 export { ChatOverlay, type ChatOverlayProps } from "./chat-overlay.js";
 export { ChatOverlayProvider, type ChatOverlayProviderProps } from "./chat-overlay-provider.js";

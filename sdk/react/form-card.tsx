@@ -1,5 +1,5 @@
 import { type ReactNode, type SyntheticEvent, useEffect, useRef, useState } from "react";
-import { noFailure } from "../client/cause.js";
+import { noFailure } from "../client/errors.js";
 import type { ToolOutcome } from "../client/outcome.js";
 import { Button } from "./button.js";
 import { FormControl } from "./form-control.js";

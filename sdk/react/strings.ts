@@ -1,5 +1,4 @@
-import type { Cause } from "../client/cause.js";
-import type { NoticeItem, ToolCallStatus } from "../client/state.js";
+import type { Cause, NoticeItem, ToolCallStatus } from "../client/state.js";
 import { englishBubble } from "./bubble-strings.js";
 
 /** Every word that the overlay shows or speaks. "{}" stands for a name, a reason or a time. */
@@ -29,6 +28,9 @@ export const english = {
     unauthenticated: "You are signed out, or this chat is no longer available.",
     "rate-limited": "Too many requests. Try again after {}.",
     reloaded: "The page was reloaded.",
+    expired: "It waited for more than ten minutes.",
+    stopped: "You pressed Stop.",
+    "user-changed": "Someone else has signed in.",
   } satisfies Record<Cause["kind"], string>,
   /** A notice of a kind that is missing here shows the server's words, which are English. */
   notice: { "limit-reached": "The daily limit has been reached. Try again after {}." } as Partial<

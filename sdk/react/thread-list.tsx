@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useRef, useState } from "react";
-import { failureOf } from "../client/cause.js";
-import type { Thread, ThreadPage } from "../client/threads.js";
+import { failureOf } from "../client/errors.js";
+import type { Thread, ThreadPage } from "../client/state.js";
 import { Button } from "./button.js";
 import { useFocusAfter } from "./focus.js";
 import { useBrowserLayoutEffect } from "./layout-effect.js";

@@ -1,7 +1,8 @@
 import { type ReactNode, useState } from "react";
 import { createStore, type StoreApi } from "zustand/vanilla";
+import { type Scope, scopeOf } from "../client/place.js";
 import type { ToolCallStatus } from "../client/state.js";
-import { type ToolAvailability, type ToolHandler, whyUnavailable } from "../client/tool-registry.js";
+import { type ToolAvailability, type ToolHandler, type ToolOptions, whyUnavailable } from "../client/tool-registry.js";
 import type { JsonObject } from "../contract/schema.js";
 import type { PageToolSpec, Tool } from "../contract/tool.js";
 import { useBrowserLayoutEffect } from "./layout-effect.js";
@@ -35,13 +36,14 @@ type InlineSpec<Input, Mode> = PageToolSpec<Input> & { kind?: undefined; mode?: 
 export function useFrontendTool<Input = JsonObject, Output = unknown>(
   tool: Tool<Input, Output, "frontend"> | InlineSpec<Input, "frontend">,
   handler: ToolHandler<NoInfer<Input>, NoInfer<Output>>,
-  options: ToolAvailability = {},
+  options: ToolOptions = {},
 ): void {
   const { tools } = useChatOverlay();
   const latest = useLatest({ tool, handler, options });
   useBrowserLayoutEffect(() => {
     const run: typeof handler = (input, context) => latest.getState().handler(input, context);
-    return tools.register(liveTool(latest), run, liveAvailability(latest));
+    const scope = (): Scope => scopeOf(latest.getState().options);
+    return tools.register(liveTool(latest), run, { ...liveAvailability(latest), scope });
   }, [tools, latest, tool.name]);
 }
 

@@ -26,6 +26,9 @@ export const turkish: Strings = {
     unauthenticated: "Oturumunuz kapandı veya bu sohbet artık kullanılamıyor.",
     "rate-limited": "Çok fazla istek gönderildi. {} sonrasında yeniden deneyin.",
     reloaded: "Sayfa yeniden yüklendi.",
+    expired: "On dakikadan uzun süre bekledi.",
+    stopped: "Durdur düğmesine bastınız.",
+    "user-changed": "Başka biri oturum açtı.",
   },
   notice: {
     "limit-reached": "Günlük sınıra ulaşıldı. {} sonrasında yeniden deneyin.",

@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useState } from "react";
 import { isImage, overTextLimit } from "../client/attachments.js";
-import { failureOf } from "../client/cause.js";
+import { failureOf } from "../client/errors.js";
 import { randomId } from "../client/platform.js";
 import type { Attachment } from "../client/state.js";
 import {

@@ -50,7 +50,6 @@ export function applyEvents(timeline: Timeline, events: readonly Event[]): Timel
       case "run":
         run = kind.value;
         break;
-      // The embed ends here.
       case "title":
         title = kind.value;
         break;

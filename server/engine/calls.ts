@@ -7,7 +7,6 @@ import {
   CancelCause,
   type ToolCall,
   ToolCallState,
-  ToolEffect,
   ToolMode,
 } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf, isSettled } from "../../sdk/timeline/calls.js";
@@ -130,11 +129,8 @@ export function abandon(change: Change, id: number, state: ToolCallState, reason
   settle(change, id, { state: hasStarted(change, id) ? ToolCallState.OUTCOME_UNKNOWN : state, reason });
 }
 
-/** A grant that its client never took up is no start: it could have changed nothing. */
 export function hasStarted(change: Change, id: number): boolean {
-  const { state, effect, claimId } = callOf(change.item(id)) as ToolCall;
-  const isLapsedGrant = state === ToolCallState.REQUESTED && effect === ToolEffect.READ_ONLY && claimId !== "";
-  return Boolean(detailsOf(change.state, id)?.attempts) && !isLapsedGrant;
+  return Boolean(detailsOf(change.state, id)?.attempts);
 }
 
 /** A started call has not reported. It is offered again only if a repeat does no harm. */

@@ -1,4 +1,5 @@
-import { createOverlayOnStub } from "../../sdk/client/overlay.js";
+import { linkFromStub } from "../../sdk/client/connect-link.js";
+import { createOverlay } from "../../sdk/client/overlay.js";
 import type { ChatState } from "../../sdk/client/state.js";
 import type { ChatOverlayClient, ChatOverlayOptions } from "../../sdk/client/types.js";
 import type { Principal } from "../access/identity.js";
@@ -30,7 +31,7 @@ export function createTestChat(agent: Agent, options: TestChatOptions = {}): Tes
   const { name = "assistant", user = { userId: "test" }, widgets = agent.widgets, ...more } = options;
   const authenticate = (): Principal => user;
   const sidecall = createSidecall({ ...more, agents: { [name]: agent }, authenticate, database: ":memory:" });
-  const overlay = createOverlayOnStub(sidecall.as(user), { agent: name, widgets, storageKey: null });
+  const overlay = createOverlay(linkFromStub(sidecall.as(user)), { agent: name, widgets, storageKey: null });
   return {
     overlay,
     sidecall,

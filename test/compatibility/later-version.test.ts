@@ -2,7 +2,8 @@ import { createClient } from "@connectrpc/connect";
 import { SessionService } from "sidecall/protocol";
 import { scriptedModel } from "sidecall/testing";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { createOverlayOnStub } from "../../sdk/client/overlay.js";
+import { linkFromStub } from "../../sdk/client/connect-link.js";
+import { createOverlay } from "../../sdk/client/overlay.js";
 import { tools } from "../conformance/tools.js";
 import { tamperWith } from "../conformance/wire.js";
 import { list, startApp } from "../session/app.js";
@@ -36,7 +37,7 @@ describe.for([
   async function converse() {
     const { url, sent } = await startLaterServer();
     const stub = createClient(SessionService, webTransport({ baseUrl: url, useBinaryFormat }));
-    const overlay = createOverlayOnStub(stub, { headers: () => ({ authorization: "ann" }), widgets: [list] });
+    const overlay = createOverlay(linkFromStub(stub), { headers: () => ({ authorization: "ann" }), widgets: [list] });
     onTestFinished(() => overlay.dispose());
     const echo = vi.fn((input) => input);
     overlay.tools.register(tools.echo, echo);

@@ -6,7 +6,7 @@ const connect = [Protocol.CONNECT_BINARY, Protocol.CONNECT_JSON];
 /** Each client's adapter, as a function that gives its command, and the protocols that it must pass over. */
 export const clients = {
   typescript: { adapter: () => bundled("adapter"), protocols: connect },
-  light: { adapter: () => bundled("light-adapter"), protocols: connect },
+  light: { adapter: () => bundled("light-adapter"), protocols: [Protocol.CONNECT_JSON] },
   go: { adapter: () => [".cache/conformance/go-adapter"], protocols: [...connect, Protocol.GRPC] },
   python: { adapter: () => [".cache/python/bin/python", "test/conformance/python/adapter.py"], protocols: connect },
 };

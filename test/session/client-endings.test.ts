@@ -3,8 +3,8 @@ import { RunState } from "sidecall/protocol";
 import { implement } from "sidecall/server";
 import { scriptedModel } from "sidecall/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { holdTimers } from "../clock.js";
-import { backendTool, cartRead, gate, skipTime, startApp } from "./app.js";
+import { holdTimers, stopClock } from "../clock.js";
+import { backendTool, cartAdd, cartRead, gate, skipTime, startApp } from "./app.js";
 import { call, finish, manualModel } from "./models.js";
 
 const stateOf = (overlay) => overlay.getStore().getState();
@@ -22,53 +22,89 @@ async function withFaultyHeaders(fault) {
   return overlay;
 }
 
-test.for([["slow"], ["running", "slow"]])("stop also ends the run of a message that is late: %j", async (texts) => {
-  const [model, guard, pay] = [manualModel(), gate(), vi.fn()];
-  const app = await startApp(
-    { model, tools: [implement(backendTool("pay", { approval: false }), pay)] },
-    { guards: [({ text }) => (text === "slow" ? guard.opened : undefined)] },
-  );
+/** An overlay with a message that a guard holds on the server, until `guard` opens. */
+async function withSlowMessage(before, tools = []) {
+  const [model, entered, guard] = [manualModel(), gate(), gate()];
+  const guards = [({ text }) => (text === "slow" ? (entered.open() ?? guard.opened) : undefined)];
+  const app = await startApp({ model, tools }, { guards });
   const overlay = app.overlay();
-  if (texts.length > 1) await overlay.send(texts[0]);
-  const grace = holdTimers(1_000);
-  const [sent, stopped] = [overlay.send("slow"), overlay.stop()];
-  grace.expire();
-  // The run that is in progress does not wait for the message.
-  await expect.poll(() => stateOf(overlay).run).toBe(texts.length > 1 ? "stopped" : "idle");
+  for (const text of before) await overlay.send(text);
+  const sent = overlay.send("slow").catch((error) => error.reason);
+  await entered.opened;
+  return { app, model, overlay, guard, sent };
+}
+
+test.for([[[]], [["running"]]])(
+  "a message in flight at Stop starts nothing, and can be sent again: %j",
+  async ([before]) => {
+    const pay = vi.fn();
+    const tools = [implement(backendTool("pay", { approval: false }), pay)];
+    const { app, model, overlay, guard, sent } = await withSlowMessage(before, tools);
+    await overlay.stop();
+    guard.open();
+    for (const request of model.requests) request.end(call("pay", "{}"), finish());
+    const state = await overlay.whenIdle();
+    expect([await sent, linesOf(state), state.run]).toEqual(["stopped", before, before[0] ? "stopped" : "idle"]);
+    expect(state.outbox).toMatchObject([{ text: "slow", status: "failed", cause: { kind: "stopped" } }]);
+
+    await overlay.resend(state.outbox[0].requestId);
+    await app.untilLines(
+      stateOf(overlay).sessionId,
+      [...before, "slow"].map((text) => `user: ${text}`),
+    );
+    await expect.poll(() => stateOf(overlay).outbox).toEqual([]);
+    expect(pay).not.toHaveBeenCalled();
+  },
+);
+
+test("Stop withdraws the messages that are still in the page, and one written after it goes", async () => {
+  const { app, overlay, guard } = await withSlowMessage(["running"]);
+  const done = Promise.allSettled([overlay.send("2"), overlay.stop(), overlay.send("after")]);
+  expect((await done).map(({ status }) => status)).toEqual(["rejected", "fulfilled", "fulfilled"]);
   guard.open();
-  await Promise.all([sent, stopped]);
-  for (const request of model.requests) request.end(call("pay", "{}"), finish());
-  const state = await overlay.whenIdle();
-  expect([state.run, linesOf(state), state.outbox, pay.mock.calls]).toEqual(["stopped", texts, [], []]);
+  await expect.poll(() => [stateOf(overlay).run, linesOf(stateOf(overlay))]).toEqual(["running", ["running", "after"]]);
+  expect(stateOf(overlay).outbox.map(({ text }) => text)).toEqual(["slow", "2"]);
+  expect(await app.lines(stateOf(overlay).sessionId)).toEqual(["user: running", "user: after"]);
 });
 
-test("stop gives up the messages that are still in the page", async () => {
-  const [model, entered, guard] = [manualModel(), gate(), gate()];
-  const overlay = (await startApp({ model }, { guards: [() => entered.open() ?? guard.opened] })).overlay();
-  const grace = holdTimers(1_000);
-  const done = Promise.allSettled([...["1", "2", "3"].map((text) => overlay.send(text)), overlay.stop()]);
-  await entered.opened;
-  grace.expire();
-  guard.open();
-  expect((await done).map(({ status }) => status)).toEqual(["fulfilled", "rejected", "rejected", "fulfilled"]);
-  const state = await overlay.whenIdle();
-  expect([state.run, linesOf(state), state.outbox.map(({ text }) => text)]).toEqual(["stopped", ["1"], ["2", "3"]]);
+test("a Stop that is slow to arrive leaves another client's later turn running", async () => {
+  const [model, stopping] = [manualModel(), gate()];
+  const app = await startApp({ model });
+  const overlay = app.overlay();
+  await overlay.send("one");
+  await expect.poll(() => stateOf(overlay).run).toBe("running");
+  const { sessionId } = stateOf(overlay);
+  app.intercept = ({ url }, _, pass) => (url.endsWith("/StopRun") ? stopping.open(pass) : pass());
+  const stopped = overlay.stop();
+  const pass = await stopping.opened;
+  (await model.next()).end(finish());
+  await app.rpc.sendMessage({ sessionId, text: "two" });
+  await model.next();
+  pass();
+  await stopped;
+  expect((await app.session(sessionId)).run.state).toBe(RunState.RUNNING);
 });
 
 test.for([
-  ["its conversation is left", (overlay) => overlay.reset()],
+  ["its conversation is left", (overlay) => overlay.newConversation()],
   ["its tool is removed", (_, unregister) => unregister()],
-])("a handler does not start if %s during the claim", async ([, change]) => {
-  const app = await startApp({ model: scriptedModel([{ call: cartRead }, "done"]), tools: [cartRead] });
-  const [overlay, handler, claiming] = [app.overlay(), vi.fn(), gate()];
-  app.intercept = ({ url }, _, pass) => (url.endsWith("/ClaimToolCall") ? claiming.open(pass) : pass());
-  const unregister = overlay.tools.register(cartRead, handler);
+])("a handler does not start if %s during the claim, and the call is on offer again", async ([, change]) => {
+  stopClock();
+  const model = scriptedModel([{ call: cartAdd, input: { sku: "a" } }, "done"]);
+  const app = await startApp({ model, tools: [cartAdd] });
+  const [overlay, handler, claiming, released] = [app.overlay(), vi.fn(), gate(), gate()];
+  app.intercept = ({ url }, response, pass) => {
+    if (url.endsWith("/ReleaseToolCall")) response.on("finish", released.open);
+    return /Claim|Reserve/.test(url) ? claiming.open(pass) : pass();
+  };
+  const unregister = overlay.tools.register(cartAdd, handler);
   await overlay.send("go");
   const pass = await claiming.opened;
   const [{ id }] = (await app.rpc.listSessions({})).sessions;
   change(overlay, unregister);
   pass();
-  await app.untilLines(id, ["user: go", "cart.read failed", "assistant: done"]);
+  await released.opened;
+  await app.untilLines(id, ["user: go", "cart.add requested"]);
   expect(handler).not.toHaveBeenCalled();
 });
 
@@ -76,20 +112,11 @@ test.for([
   ["a reset", (overlay) => overlay.reset()],
   ["a second stop", (overlay) => overlay.stop()],
 ])("stop behind a slow message still ends the run, with no error, after %s", async ([, next]) => {
-  const [entered, guard] = [gate(), gate()];
-  const guards = [({ text }) => (text === "slow" ? (entered.open() ?? guard.opened) : undefined)];
-  const app = await startApp({ model: manualModel() }, { guards });
-  const overlay = app.overlay();
-  await overlay.send("go");
+  const { app, overlay, guard } = await withSlowMessage(["go"]);
   const [{ id }] = (await app.rpc.listSessions({})).sessions;
-  const grace = holdTimers(1_000);
-  overlay.send("slow").catch(() => {});
-  await entered.opened;
-  const done = Promise.all([overlay.stop(), next(overlay)]);
-  grace.expire();
-  await expect.poll(async () => (await app.session(id)).run.state).toBe(RunState.STOPPED);
+  await Promise.all([overlay.stop(), next(overlay)]);
+  expect((await app.session(id)).run.state).toBe(RunState.STOPPED);
   guard.open();
-  await done;
   expect(stateOf(overlay).error).toBeUndefined();
 });
 

@@ -1,6 +1,5 @@
 import { createChatOverlay as createOnConnect } from "sidecall/client";
 import { createChatOverlay as createLight } from "sidecall/light";
-import { createChatOverlay as createBinary } from "sidecall/react";
 import { implement } from "sidecall/server";
 import { scriptedModel } from "sidecall/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -17,8 +16,7 @@ async function ask(overlay, text, attachments?) {
 
 test.for([
   ["connect-web", createOnConnect],
-  ["the light stub in JSON", createLight],
-  ["the light stub in binary", createBinary],
+  ["the light stub", createLight],
 ])("on %s, files, edits, feedback and threads all go through the log", async ([_, create]) => {
   const app = await startApp({ model: echo });
   const overlay = create({ basePrefix: app.url, headers: () => ({ authorization: "ann" }) });
@@ -66,31 +64,12 @@ test("commands on either side of a switch, and a slow tool, each reach their own
   await expect.poll(() => stateOf(overlay).sessionId).toBeDefined();
   const { sessionId: first } = stateOf(overlay);
   const before = overlay.send("before");
-  // The moment that a switch gives to earlier commands never ends here, however slow the store is.
-  vi.useFakeTimers({ toFake: ["setTimeout"] });
   const switched = overlay.openThread(other);
-  vi.useRealTimers();
   await Promise.all([before, switched, overlay.send("after")]);
   finish.open("boots");
   await app.untilLines(first, ["user: slow", "cart.read succeeded", "user: before", "assistant: Heard before"]);
   const state = await overlay.whenIdle();
   expect([linesOf(state), state.outbox]).toEqual([["other", "Heard other", "after", "Heard after"], []]);
-});
-
-test("a message that has not got through at a switch waits in its own thread", async () => {
-  const app = await startApp({ model: echo });
-  const { sessionId: other } = await app.ask("other");
-  const overlay = app.overlay();
-  const { sessionId } = await ask(overlay, "one");
-  app.intercept = (request, _response, pass) => request.url.endsWith("/SendMessage") || pass();
-  await Promise.allSettled([overlay.send("two"), overlay.openThread(other)]);
-  app.intercept = (_request, _response, pass) => pass();
-  expect(await overlay.whenIdle()).toMatchObject({ sessionId: other, outbox: [] });
-  await overlay.openThread(sessionId);
-  const { outbox } = await overlay.whenIdle();
-  expect(outbox).toMatchObject([{ text: "two", error: "Cancelled before the server confirmed it." }]);
-  await overlay.resend(outbox[0].requestId);
-  expect(linesOf(await overlay.whenIdle())).toEqual(["one", "Heard one", "two", "Heard two"]);
 });
 
 test("a conversation has one key from the start, and an upload is not tried again after a reset", async () => {

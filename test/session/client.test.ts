@@ -1,3 +1,4 @@
+import { Code } from "@connectrpc/connect";
 import { defineTool } from "sidecall";
 import { scriptedModel } from "sidecall/testing";
 import { expect, test, vi } from "vitest";
@@ -14,6 +15,17 @@ async function startReading(script = [{ call: cartRead }, "done"]) {
   const model = recordingModel(script);
   const app = await startApp({ model, tools: [cartRead, cartAdd, question], pageTools: true });
   return { app, model, overlay: app.overlay() };
+}
+
+/** A session whose call was made before the client came, and so must be claimed. */
+async function startWaitingCall() {
+  const { app } = await startReading();
+  const { sessionId, turn } = await app.ask("go");
+  const { callId } = turn.pendingCalls[0];
+  // Let go of by its first client, it need not wait out that client's head start.
+  for (const method of ["reserveToolCall", "releaseToolCall"])
+    await app.rpc[method]({ sessionId, callId, claimId: "gone" });
+  return { app, overlay: app.overlay({ sessionId }) };
 }
 
 /** The server gets the first request of each of these methods, but its reply never arrives. */
@@ -60,7 +72,7 @@ test.each([
 test("lost replies and cut streams change nothing: one message, one run of the tool, one answer", async () => {
   stopClock();
   const { app, overlay, model } = await startReading([["ha ha ha", { call: cartAdd, input: { sku: "a" } }], "ha ha"]);
-  const pending = loseFirstReplies(app, ["SendMessage", "Subscribe", "ClaimToolCall", "SubmitToolResult"]);
+  const pending = loseFirstReplies(app, ["GetUser", "SendMessage", "Subscribe", "ClaimToolCall", "SubmitToolResult"]);
   const handler = vi.fn(() => {
     app.server.closeAllConnections();
     return { count: 1 };
@@ -73,21 +85,21 @@ test("lost replies and cut streams change nothing: one message, one run of the t
 
 test("of two clients on one session, one runs the tool and both show it", async () => {
   const { app, overlay } = await startReading(({ text, step }) =>
-    text === "go" && step === 0 ? { call: cartRead } : "ok",
+    text === "go" && step === 0 ? { call: cartAdd, input: { sku: "a" } } : "ok",
   );
   await overlay.send("hello");
   const other = app.overlay({ sessionId: (await overlay.whenIdle()).sessionId });
   const ran = [];
-  overlay.tools.register(cartRead, () => ran.push("sender"));
-  other.tools.register(cartRead, () => ran.push("other"));
+  overlay.tools.register(cartAdd, () => ({ count: ran.push("sender") }));
+  other.tools.register(cartAdd, () => ({ count: ran.push("other") }));
   other.connect();
   // The sender has a head start, which here does not run out however slow its claim is.
   const [headStart, claim] = [holdTimers(2_000), gate()];
-  app.intercept = (request, _, pass) => (methodOf(request) === "ClaimToolCall" ? claim.opened.then(pass) : pass());
+  app.intercept = (request, _, pass) => (/Claim|Reserve/.test(methodOf(request)) ? claim.opened.then(pass) : pass());
   await overlay.send("go");
   await expect.poll(headStart.count).toBe(1);
   claim.open();
-  const expected = ["hello", "ok", "go", "cart.read succeeded", "ok"];
+  const expected = ["hello", "ok", "go", "cart.add succeeded", "ok"];
   expect(linesOf(await overlay.whenIdle())).toEqual(expected);
   await expect.poll(() => linesOf(stateOf(other))).toEqual(expected);
   expect(ran).toEqual(["sender"]);
@@ -194,8 +206,10 @@ test("a refused token is refreshed once, and a lasting refusal does not loop", a
 
   const headers = vi.fn(() => ({}));
   const refused = app.overlay({ headers });
-  await expect(refused.send("go")).rejects.toThrow(/unauthenticated/);
-  expect(headers).toHaveBeenCalledTimes(2);
+  await expect(refused.send("go")).rejects.toMatchObject({ reason: "unauthenticated", code: Code.Unauthenticated });
+  await refused.whenIdle();
+  // The message, the question of who the user is, and the stream, each with one refresh.
+  expect(headers.mock.calls.length).toBeLessThanOrEqual(6);
 });
 
 test("a message that fails stays in the outbox, and can be sent again", async () => {
@@ -224,7 +238,11 @@ test("another user on the same client sees nothing of the first, and can chat", 
   await overlay.send("private");
   await overlay.whenIdle();
   authorization = "bob";
-  await overlay.send("hello");
+  // Whoever wrote this was looking at Ann's chat, so it goes as Bob's only if he says so.
+  await expect(overlay.send("hello")).rejects.toMatchObject({ reason: "user-changed" });
+  await expect.poll(() => stateOf(overlay)).toMatchObject({ items: [], outbox: [{ text: "hello", status: "failed" }] });
+  expect((await app.as("bob").listSessions({})).sessions).toEqual([]);
+  await overlay.resend(stateOf(overlay).outbox[0].requestId);
   expect(linesOf(await overlay.whenIdle())).toEqual(["hello", "re hello"]);
 });
 
@@ -296,22 +314,23 @@ test.each([
   ["Subscribe", 404],
 ])("a proxy that answers %s with %i for a moment loses nothing", async (method, status) => {
   stopClock();
-  const { app, overlay } = await startReading();
+  const { app, overlay } = await startWaitingCall();
   const left = failFirst(app, method, status);
   overlay.tools.register(cartRead, () => 1);
-  await overlay.send("go");
+  overlay.connect();
   expect([linesOf(await overlay.whenIdle()), left()]).toEqual([["go", "cart.read succeeded", "done"], 0]);
 });
 
 test.each(["ClaimToolCall", "SubmitToolResult"])(
   "%s goes through once the user has signed in again",
   async (method) => {
-    const { app, overlay } = await startReading();
-    failFirst(app, method, 401, 2);
+    const { app, overlay } = await startWaitingCall();
+    failFirst(app, method, 401, Infinity);
     const handler = vi.fn();
     overlay.tools.register(cartRead, handler);
-    await overlay.send("go");
+    overlay.connect();
     await expect.poll(() => stateOf(overlay).error).toBeDefined();
+    failFirst(app, method, 401, 0);
     await overlay.tools.syncManifest();
     expect(linesOf(await overlay.whenIdle())).toEqual(["go", "cart.read succeeded", "done"]);
     expect(handler).toHaveBeenCalledOnce();

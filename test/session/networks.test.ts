@@ -93,7 +93,7 @@ test("a cut after each event of a turn in turn leaves the same timeline as none,
   const expected = await uncut.overlay.whenIdle();
   expect(linesOf(expected)).toEqual(["go", "hahaha", "t succeeded", "ha", "t succeeded", "haha"]);
   for (const { overlay } of [...cut, await watch(sessionId)]) {
-    await expect.poll(() => stateOf(overlay)).toEqual(expected);
+    await expect.poll(() => stateOf(overlay)).toEqual({ ...expected, userKey: expect.any(String) });
   }
 });
 

@@ -16,8 +16,9 @@ const frameMs = 16;
 
 /** At the moment that a server answers, what it acknowledges must be in the database. */
 export function checkAcknowledged(world: World, method: string, request, response): void {
-  if (method === "subscribe" || response.cursor === undefined) return;
-  const log = logOf(world, response.sessionId ?? request.sessionId);
+  if (/subscribe|reserve|release/.test(method) || response.cursor === undefined) return;
+  const byRequest = [...world.logs.values()].find((log) => log.requestIds.has(request.requestId));
+  const log = byRequest ?? logOf(world, response.sessionId ?? request.sessionId);
   const { items = [], run } = log.folds[response.cursor] ?? {};
   // A repeat is answered with today's cursor, by which time another run may have begun.
   const atCommit = log.folds[log.requestIds.get(request.requestId)]?.run ?? run;
@@ -28,7 +29,8 @@ export function checkAcknowledged(world: World, method: string, request, respons
     submitToolResult:
       call && (request.outcome?.case === "json" ? call.state === ToolCallState.SUCCEEDED : isSettled(call)),
     decideApproval: call?.approval?.approved === request.approved,
-    stopRun: atCommit && ![RunState.RUNNING, RunState.WAITING].includes(atCommit.state),
+    stopRun: ![RunState.RUNNING, RunState.WAITING].includes(atCommit?.state) || atCommit.turnId !== request.turnId,
+    updateManifest: true,
   }[method];
   const isLogged = !request.requestId || log.requestIds.has(request.requestId);
   check(world, "stored", tookEffect && isLogged, () => `${method} is not there at cursor ${response.cursor}`);

@@ -1,7 +1,8 @@
 import { Code, ConnectError } from "@connectrpc/connect";
 import { scriptedModel } from "sidecall/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { createOverlayOnStub } from "../../sdk/client/overlay.js";
+import { linkFromStub } from "../../sdk/client/connect-link.js";
+import { createOverlay } from "../../sdk/client/overlay.js";
 import { createJournal } from "../../server/runtime/journal.js";
 import { createSqliteStore } from "../../server/store/sqlite.js";
 import { startApp } from "../session/app.js";
@@ -12,8 +13,10 @@ import { startApp } from "../session/app.js";
 async function clientOfDeletedSession(reply) {
   const { rpc } = await startApp({ model: scriptedModel(["Hello."]) });
   let isFirst = true;
-  const overlay = createOverlayOnStub({
+  const link = linkFromStub({
     ...rpc,
+    // A stream that saw the message would confirm it, whatever became of the reply.
+    subscribe: (request, options) => rpc.subscribe(request.sessionKey ? { sessionId: "none" } : request, options),
     async sendMessage(request, options) {
       const response = await rpc.sendMessage(request, options);
       if (!isFirst) return response;
@@ -22,6 +25,7 @@ async function clientOfDeletedSession(reply) {
       return reply(response);
     },
   });
+  const overlay = createOverlay(link);
   onTestFinished(() => overlay.dispose());
   return overlay;
 }
@@ -35,7 +39,7 @@ test("a stored message leaves the outbox if its session is deleted before it sho
 test("a message begins a new session if the last was deleted before the client learned its id", async () => {
   const lost = new ConnectError("a proxy refused the reply", Code.PermissionDenied);
   const overlay = await clientOfDeletedSession(() => Promise.reject(lost));
-  await expect(overlay.send("first")).rejects.toBe(lost);
+  await expect(overlay.send("first")).rejects.toMatchObject({ reason: "forbidden", cause: lost });
   await overlay.send("second");
   expect((await overlay.whenIdle()).items).toMatchObject([{ text: "second" }, { text: "Hello." }]);
 });

@@ -29,12 +29,14 @@ const overTheWire = (schema: DescMessage, message) => fromBinary(schema, toBinar
 /** A stub whose every request goes to any server that is up, as behind a proxy with no sticky routing. */
 export function createStub(world: World, line: Line): SessionStub {
   async function* stream(method: DescMethod, request, options) {
+    let followed = "";
     for await (const response of exchange(world, line, method, overTheWire(method.input, request), options)) {
       if (/subscribe|poll/.test(method.localName)) {
         const { cursor, snapshot } = response.update ?? response;
         if (snapshot && request.cursor > 0) world.reached.add("a tab resumes from a snapshot");
         if (method.localName === "poll") world.reached.add("a tab polls");
-        line.heard.set(request.sessionId, { cursor, at: world.clock.now() });
+        followed = request.sessionId || snapshot?.id || followed;
+        line.heard.set(followed, { cursor, at: world.clock.now() });
       }
       yield response;
     }

@@ -1,4 +1,5 @@
-import { createOverlayOnStub } from "../../sdk/client/overlay.js";
+import { linkFromStub } from "../../sdk/client/connect-link.js";
+import { createOverlay } from "../../sdk/client/overlay.js";
 import type { ChatState } from "../../sdk/client/state.js";
 import type { ChatOverlayClient } from "../../sdk/client/types.js";
 import { checkTimeline } from "./checks.js";
@@ -30,13 +31,17 @@ export function openTab(world: World, { storage = new Map<string, string>(), ses
     connections: new Set(),
     heard: new Map(),
     reload() {
-      if ([...world.storage.keys()].some((key) => key.endsWith(":results")))
+      if (
+        [...world.storage.keys()].some(
+          (key) => key.includes(":outbox:") && world.storage.get(key).includes("submitToolResult"),
+        )
+      )
         world.reached.add("a reload finds a result");
       tab.close();
       openTab(world, { storage, sessionId });
     },
   };
-  const overlay = on(host, () => createOverlayOnStub(createStub(world, line), { sessionId }));
+  const overlay = on(host, () => createOverlay(linkFromStub(createStub(world, line)), { sessionId }));
   const tab: Tab = {
     ...line,
     state: overlay.getStore().getState,
@@ -66,6 +71,10 @@ export function openTab(world: World, { storage = new Map<string, string>(), ses
 
 function webStorage(values: Map<string, string>) {
   return {
+    get length() {
+      return values.size;
+    },
+    key: (index: number) => [...values.keys()][index] ?? null,
     getItem: (key: string) => values.get(key) ?? null,
     setItem: (key: string, value: string) => values.set(key, value),
     removeItem: (key: string) => values.delete(key),

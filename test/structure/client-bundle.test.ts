@@ -26,8 +26,8 @@ test("the client on the light stub bundles no descriptors and no protobuf runtim
   expect(await protobufIn("sdk/light/index.ts")).toEqual({ hasDescriptors: false, runtimeFiles: [] });
 });
 
-test("the Connect stub bundles both", async () => {
-  const { hasDescriptors, runtimeFiles } = await protobufIn("sdk/client/connect-stub.ts");
+test("the generated client bundles both", async () => {
+  const { hasDescriptors, runtimeFiles } = await protobufIn("sdk/client/connect-link.ts");
   expect(hasDescriptors).toBe(true);
   expect(runtimeFiles).not.toEqual([]);
 });

@@ -1,11 +1,11 @@
 import { once } from "node:events";
 import { createInterface } from "node:readline";
-import { createClient } from "@connectrpc/connect";
+import { Code, createClient } from "@connectrpc/connect";
 import { codeToString } from "@connectrpc/connect/protocol-connect";
 import { SessionService } from "sidecall/protocol";
-import type { SessionStub } from "../../../sdk/client/api.js";
-import { codeOf } from "../../../sdk/client/errors.js";
-import { createOverlayOnStub } from "../../../sdk/client/overlay.js";
+import type { Link } from "../../../sdk/client/api.js";
+import { linkFromStub } from "../../../sdk/client/connect-link.js";
+import { createOverlay } from "../../../sdk/client/overlay.js";
 import type { ChatItem } from "../../../sdk/client/state.js";
 import { webTransport } from "../../web-transport.js";
 import { tools } from "../tools.js";
@@ -15,7 +15,7 @@ const startTime = Date.now();
 Date.now = () => startTime;
 
 const report = (json: object): void => console.log(JSON.stringify(json));
-const codeName = (error: unknown): string => codeToString(codeOf(error));
+const codeName = (error: unknown): string => codeToString(error.code ?? Code.Unknown);
 const enumName = (prefix: string, name: string): string => `${prefix}_${name.toUpperCase().replaceAll("-", "_")}`;
 
 const handlers = {
@@ -38,14 +38,15 @@ function itemJson(item: ChatItem) {
   return { id, state: enumName("ITEM_STATE", status), ...content };
 }
 
-type Alter = (stub: SessionStub, baseUrl: string, isBinary: boolean) => SessionStub;
+type Alter = (link: Link, baseUrl: string) => Link;
 
 function open({ baseUrl, protocol, authorization, sessionId }, alter: Alter) {
   // The store has a refusal's words but not its code.
   let lastError: unknown;
   const useBinaryFormat = protocol === "PROTOCOL_CONNECT_BINARY";
   const transport = webTransport({ baseUrl, useBinaryFormat });
-  const stub = alter(createClient(SessionService, transport), baseUrl, useBinaryFormat);
+  const link = alter(linkFromStub(createClient(SessionService, transport)), baseUrl);
+  const stub = link.stub();
   async function* subscribe(request, options) {
     try {
       yield* stub.subscribe(request, options);
@@ -54,7 +55,10 @@ function open({ baseUrl, protocol, authorization, sessionId }, alter: Alter) {
       throw error;
     }
   }
-  const overlay = createOverlayOnStub({ ...stub, subscribe }, { sessionId, headers: () => ({ authorization }) });
+  const overlay = createOverlay(
+    { ...link, stub: () => ({ ...stub, subscribe }) },
+    { sessionId, headers: () => ({ authorization }) },
+  );
 
   overlay.tools.register(tools.ask);
   for (const [name, handler] of Object.entries(handlers)) {
@@ -73,7 +77,7 @@ function open({ baseUrl, protocol, authorization, sessionId }, alter: Alter) {
   return overlay;
 }
 
-/** Drives the real client until stdin ends. `alter` gives it another stub: the light one, or a broken one. */
+/** Drives the real client until stdin ends. `alter` gives it another link: the light one, or a broken one. */
 export async function adapt(alter: Alter): Promise<void> {
   let overlay: ReturnType<typeof open>;
   for await (const line of createInterface(process.stdin)) {

@@ -28,4 +28,4 @@ const flaws = {
 };
 
 const flaw = flaws[process.argv[2]];
-await adapt((stub) => ({ ...stub, ...flaw?.(stub) }));
+await adapt((link) => ({ ...link, stub: () => ({ ...link.stub(), ...flaw?.(link.stub()) }) }));

@@ -1,0 +1,63 @@
+import type { RequestOf } from "./api.js";
+import type { Attachment } from "./state.js";
+
+/** Names a conversation, whether or not it has a session yet. */
+export interface ConversationId {
+  /** Made by the client. It names the session until the server has given its id. */
+  key: string;
+  sessionId?: string;
+}
+
+type CommandName =
+  | "sendMessage"
+  | "sendAction"
+  | "stopRun"
+  | "decideApproval"
+  | "submitToolResult"
+  | "releaseToolCall"
+  | "regenerate"
+  | "removeQueued"
+  | "setFeedback"
+  | "updateManifest";
+
+/** A request, less what is filled in each time that it is sent. It is plain JSON, so that it can be stored. */
+export type Command = {
+  [Name in CommandName]: { method: Name; fields: RequestOf<Name>; attachments?: readonly Attachment[] };
+}[CommandName];
+
+export function isSameConversation(one: ConversationId, other: ConversationId): boolean {
+  return one.key === other.key || (one.sessionId !== undefined && one.sessionId === other.sessionId);
+}
+
+/** A new message or a widget's action: what the chat shows until the timeline has it. */
+export function isInput({ method, fields }: Command): boolean {
+  return method === "sendAction" || (method === "sendMessage" && !fields.replacesItemId);
+}
+
+/** What the page reports of a call. It stays true however late it comes. */
+export function isReport({ method }: Command): boolean {
+  return method === "submitToolResult" || method === "releaseToolCall";
+}
+
+/** Whether it goes ahead of messages that are waiting. These name what they act on, so no other user can use them. */
+export function isUrgent(command: Command): boolean {
+  return isReport(command) || command.method === "decideApproval" || command.method === "stopRun";
+}
+
+/** Whether it is stored, and tried on after its caller has been told of a failure. A late edit would surprise. */
+export function isKept(command: Command): boolean {
+  // A Stop that names no turn would end whichever it found.
+  if (command.method === "stopRun") return command.fields.turnId !== undefined;
+  return isInput(command) || isUrgent(command);
+}
+
+/** The call that a person's decision or a result is for. */
+export function answeredCall({ method, fields }: Command): string | undefined {
+  return method === "decideApproval" || method === "submitToolResult" ? fields.callId : undefined;
+}
+
+/** Whether `later` must wait for `earlier`, which is in the same conversation. */
+export function waitsFor(later: Command, earlier: Command): boolean {
+  const callId = answeredCall(later);
+  return !isUrgent(later) || (callId !== undefined && callId === answeredCall(earlier));
+}

@@ -1,0 +1,42 @@
+import type { Chat } from "./chat.js";
+import { noFailure } from "./errors.js";
+import { isHidden, onWindow } from "./platform.js";
+
+/** Keeps the chat true to its page, as that is hidden, cached, cut off and brought back. Gives the function that stops. */
+export function followPage(chat: Chat, onReturn: () => void): () => void {
+  const { user, runner, store } = chat;
+
+  /** Someone else may have signed in while the user was away. */
+  function comeBack(): void {
+    user.hearOtherTabs();
+    void user.confirm();
+    chat.wake();
+  }
+
+  const listeners = [
+    onWindow("focus", comeBack),
+    onWindow("online", () => {
+      store.setState(noFailure);
+      comeBack();
+    }),
+    onWindow("visibilitychange", () => {
+      if (!isHidden()) return comeBack();
+      // A phone may freeze a hidden page with no further word.
+      runner.releaseUnstarted();
+      chat.wake();
+    }),
+    onWindow("storage", (event) => {
+      if ((event as StorageEvent).key?.endsWith(":user") && user.hearOtherTabs()) void user.confirm();
+    }),
+    onWindow("pagehide", chat.depart),
+    onWindow("pageshow", (event) => {
+      if (!(event as PageTransitionEvent).persisted) return;
+      chat.arrive();
+      onReturn();
+      void user.confirm();
+    }),
+  ];
+  return () => {
+    for (const stopListening of listeners) stopListening();
+  };
+}

@@ -1,0 +1,73 @@
+import type { Api, RequestOptions } from "./api.js";
+import { isSameConversation, isUrgent } from "./commands.js";
+import type { Conversation } from "./conversation.js";
+import { hasReason } from "./errors.js";
+import type { Navigation } from "./navigation.js";
+import type { Entry } from "./outbox.js";
+import { unusableFields } from "./outcome.js";
+import { afterRender } from "./platform.js";
+import type { ToolRegistry } from "./tool-registry.js";
+
+export interface SenderOptions {
+  api: Api;
+  agent: string | undefined;
+  clientId: string;
+  registry: ToolRegistry;
+  navigation: Navigation;
+  conversation(): Conversation;
+  claimFor(callId: string, location: string): string | undefined;
+  /** A command is going out for the current conversation. */
+  onSending(): void;
+}
+
+type Reply = { cursor?: number; sessionId?: string };
+
+/** The page may be unloading as a release goes out. */
+const outlivingPage: RequestOptions = { fetch: (input, init) => fetch(input, { ...init, keepalive: true }) };
+
+/** Gives the function that makes one try at an entry of the outbox, as the page is at that moment. */
+export function createSender(options: SenderOptions) {
+  const { api, agent, clientId, registry, navigation } = options;
+
+  return async (
+    { command, conversation: id, requestId, userTag }: Entry,
+    signal: AbortSignal,
+  ): Promise<string | undefined> => {
+    const { method, fields } = command;
+    if (method === "submitToolResult") await navigation.settled();
+    if (!isUrgent(command) || method === "decideApproval") await afterRender();
+    signal.throwIfAborted();
+    const current = (): Conversation | undefined =>
+      isSameConversation(id, options.conversation().bookmark) ? options.conversation() : undefined;
+    const from = current()?.cursor();
+    const isCurrent = from !== undefined;
+    const sessionId = id.sessionId ?? current()?.bookmark.sessionId;
+    if (method === "updateManifest" && !sessionId) return undefined;
+    if (isCurrent) options.onSending();
+
+    const target = { requestId, userTag, ...(sessionId ? { sessionId } : { sessionKey: id.key }), agent };
+    const claimId =
+      method === "decideApproval" && fields.approved && options.claimFor(fields.callId ?? "", fields.location ?? "");
+    const saysNothingOfPage = method === "stopRun" || method === "releaseToolCall" || (isUrgent(command) && !isCurrent);
+    const page = saysNothingOfPage
+      ? {}
+      : { clientId, manifest: { ...registry.manifestToSend(), takesGrants: isCurrent } };
+    const request = (more: object): Promise<Reply> => {
+      const how = method === "releaseToolCall" ? outlivingPage : { signal };
+      return api.once(method, { ...target, ...fields, ...(claimId && { claimId }), ...more }, how) as Promise<Reply>;
+    };
+    const reply = await request(page)
+      .catch((error) => {
+        // A tool that is badly declared must not cost another tool its answer.
+        if (isUrgent(command) && hasReason(error, "invalid-manifest")) return request({ clientId });
+        throw error;
+      })
+      .catch((error) => {
+        const hasRun = method === "submitToolResult" && fields.claimId;
+        if (hasRun && hasReason(error, "invalid", "too-large")) return request({ clientId, ...unusableFields(error) });
+        throw error;
+      });
+    current()?.acknowledged(reply, from ?? 0);
+    return reply.sessionId ?? sessionId;
+  };
+}

@@ -1,0 +1,148 @@
+import { type Api, type HeadersSource, pauseMs } from "./api.js";
+import { ChatError, hasReason, needsCredentials } from "./errors.js";
+import { isInPage, sleep } from "./platform.js";
+import { createSlot, type Slot } from "./storage.js";
+
+export interface UserOptions {
+  api: Api;
+  storageKey: string | null;
+  headers: HeadersSource | undefined;
+  /** Whether the link may add credentials that the client cannot see. */
+  addsHeaders: boolean;
+  /** The server has confirmed this user, perhaps again. Undefined if nobody is confirmed any longer. */
+  onAnswer(tag: string | undefined, error?: unknown): void;
+}
+
+export type User = ReturnType<typeof createUser>;
+
+const nobody = "";
+
+/** The tag of the user whom any tab saw last. It is how tabs and cached pages tell each other of a change. */
+function latestUser(storageKey: string | null): Slot<string> {
+  return createSlot(storageKey, "user");
+}
+
+/** Tells other tabs and cached pages that their user has gone, even if their scripts still hold a token. */
+export function announceSignOut(storageKey: string | null): void {
+  const latest = latestUser(storageKey);
+  if (latest.get()) latest.set(nobody);
+}
+
+/** Who is at this page, as far as the server and the other tabs have said. */
+export function createUser({ api, storageKey, headers, addsHeaders, onAnswer }: UserOptions) {
+  const latest = latestUser(storageKey);
+  const tabUser = createSlot<string>(storageKey, "user", "sessionStorage");
+  let confirmed: string | undefined;
+  /** Whom this page's credentials stood for when the server last said. */
+  let pageUser: string | undefined;
+  /** Answers may come out of order, and only the latest question's counts. */
+  let [asked, answered] = [0, 0];
+  let retries: AbortController | undefined;
+
+  /** A cookie changes for all pages at once, but a script may go on giving the token of a user who has gone. */
+  function isOutdated(): boolean {
+    return Boolean(pageUser && (headers || addsHeaders)) && (latest.get() ?? pageUser) !== pageUser;
+  }
+
+  /** A second try is the same user's only if it has the same credentials, and a page cannot hold its cookies still. */
+  async function ask(): Promise<string> {
+    let first: Awaited<ReturnType<HeadersSource>> | undefined;
+    const sameHeaders: HeadersSource = async (context) => {
+      if (context.refresh || !first) first = await headers?.(context);
+      return first ?? {};
+    };
+    const options = isInPage() || addsHeaders ? { tries: 1 } : { headers: headers && sameHeaders };
+    return (await api.retrying("getUser", {}, options)).userTag;
+  }
+
+  function answer(tag: string | undefined, error?: unknown): void {
+    confirmed = tag;
+    onAnswer(tag, error);
+  }
+
+  /** A new tab that is not signed in says nothing of the others. */
+  function noteSignOut(): void {
+    const gone = pageUser ?? tabUser.get();
+    if (gone && (latest.get() ?? gone) === gone) latest.set(nobody);
+    pageUser = undefined;
+    tabUser.set(undefined);
+  }
+
+  /** Gives the tag of the user whom the credentials stand for at this moment. */
+  async function check(): Promise<string> {
+    const question = ++asked;
+    const [tag, error] = await ask().then(
+      (tag) => [tag, tag === pageUser && isOutdated() ? signedOutElsewhere() : undefined] as const,
+      (error: unknown) => [undefined, error] as const,
+    );
+    if (question > answered && (!error || needsCredentials(error))) {
+      answered = question;
+      if (!tag && hasReason(error, "unauthenticated")) noteSignOut();
+      if (!error) {
+        pageUser = tag;
+        for (const slot of [latest, tabUser]) slot.set(tag);
+      }
+      answer(error ? undefined : tag, error);
+    }
+    if (error) throw error;
+    return tag as string;
+  }
+
+  /** Checks now. With nobody confirmed, goes on until the server can be reached. */
+  async function confirm(): Promise<void> {
+    retries?.abort();
+    retries = new AbortController();
+    const { signal } = retries;
+    for (let failures = 1; !signal.aborted; failures++) {
+      const error = await check().then(
+        () => undefined,
+        (error: unknown) => error,
+      );
+      if (!error || confirmed || needsCredentials(error) || hasReason(error, "disposed")) return;
+      await sleep(pauseMs(error, failures), { signal, inBackground: true });
+    }
+  }
+
+  /** Nobody is confirmed from now, whatever the server says to questions that are already asked. */
+  function forget(): void {
+    retries?.abort();
+    answered = asked;
+    answer(undefined);
+  }
+
+  return {
+    tag: (): string | undefined => confirmed,
+    /** The likeliest author of what is written while nobody is confirmed. Empty if there is no telling. */
+    likelyTag: (): string => confirmed ?? latest.get() ?? nobody,
+    isOutdated,
+    check,
+    confirm,
+    forget,
+
+    /** Forgets the user if another tab has announced someone else. Says whether the page should check again. */
+    hearOtherTabs(): boolean {
+      const isNews = pageUser !== undefined && (latest.get() ?? confirmed) !== confirmed;
+      if (isNews) forget();
+      return isNews;
+    },
+
+    /** The app may be signing its user out. If so, other tabs must hear of it, but the next user is not known yet. */
+    reset(): void {
+      const before = pageUser;
+      pageUser = undefined;
+      forget();
+      if (!before || !isInPage()) return;
+      const announceIf = (hasGone: boolean): void => {
+        if (hasGone && !pageUser && latest.get() === before) latest.set(nobody);
+      };
+      ask().then(
+        (tag) => announceIf(tag !== before),
+        (error) => announceIf(hasReason(error, "unauthenticated")),
+      );
+    },
+  };
+}
+
+function signedOutElsewhere(): ChatError {
+  return new ChatError("unauthenticated", "The user has signed out, or changed, in another tab or page.");
+}
