@@ -1,4 +1,5 @@
 import * as limits from "../sdk/contract/limits.js";
+import { jsonOfData, opaqueKindOf } from "../sdk/contract/only-data.js";
 import { InvalidValue } from "./refusal.js";
 
 export function parseJson(what: string, text: string): unknown {
@@ -19,24 +20,22 @@ export function checkPlain(what: string, value: unknown, depth = 0): void {
   }
   if (typeof value !== "object" || value === null) return;
   if (depth >= limits.jsonDepth) throw new InvalidValue(`${what} nests past the limit of ${limits.jsonDepth} levels`);
-  checkKind(what, value);
+  const kind = opaqueKindOf(value);
+  if (kind) throw new InvalidValue(`${what} holds ${kind}, which JSON cannot carry`);
   for (const member of Object.values(value)) checkPlain(what, member, depth + 1);
 }
 
-function checkKind(what: string, value: object): void {
-  const kind = Object.prototype.toString.call(value).slice(8, -1);
-  if (kind !== "Object" && kind !== "Array") throw new InvalidValue(`${what} holds a ${kind}, which JSON cannot carry`);
+/** JSON for what the app's code gave. Refuses what would be written as `{}`, such as a Map or a Promise. */
+export function stringifyData(what: string, value: unknown, maxBytes: number): string {
+  return wellFormedJson(jsonOfData(what, value, maxBytes, InvalidValue));
 }
 
-/** A replacer that refuses what would be written as `{}`, such as a Map or a Promise. `toJSON` has had its turn. */
-export function onlyData(_key: string, value: unknown): unknown {
-  if (typeof value === "object" && value !== null) checkKind("the result", value);
-  return value;
+export function stringifyJson(value: unknown): string {
+  return wellFormedJson(JSON.stringify(value) ?? "");
 }
 
-/** JSON with half characters replaced, since providers refuse them. `JSON.stringify` escapes just those. */
-export function stringifyJson(value: unknown, replacer?: typeof onlyData): string {
-  return (JSON.stringify(value, replacer) ?? "").replace(/\\(?:\\|ud[89a-f]..)/g, (found) =>
-    found === "\\\\" ? found : "\uFFFD",
-  );
+/** Replaces the escapes of half characters, since providers refuse them. */
+export function wellFormedJson(json: string): string {
+  if (!/\\ud/i.test(json)) return json;
+  return json.replace(/\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f]..))/gi, (found, half) => (half ? "\uFFFD" : found));
 }

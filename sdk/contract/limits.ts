@@ -3,6 +3,8 @@
 
 /** A request's body, once decompressed. */
 export const requestBytes = 2 * 1024 * 1024;
+/** The fields and list items in a request's body. */
+export const requestFields = 20_000;
 export const messageBytes = 128 * 1024;
 /** A tool's result, or an action's payload. */
 export const resultBytes = 256 * 1024;
@@ -17,6 +19,8 @@ export const manifestTools = 256;
 export const manifestBytes = 256 * 1024;
 /** Tools that a page declares by itself. */
 export const pageTools = 32;
+/** The names, values and brackets in all of their schemas. */
+export const pageSchemaFields = 12_000;
 export const queuedMessages = 20;
 /** The commands that one Stop can withdraw. */
 export const withdrawnRequests = 64;

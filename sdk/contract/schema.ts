@@ -10,7 +10,11 @@ export interface JsonSchema<Value = unknown> {
 
 /** A Standard Schema that can describe itself as JSON Schema, such as one from Zod, Valibot or ArkType. */
 export interface StandardSchema<Input = unknown, Output = unknown> {
-  readonly "~standard": StandardSchemaV1.Props<Input, Output> & StandardJSONSchemaV1.Props<Input, Output>;
+  readonly "~standard": StandardSchemaV1.Props<Input, Output> &
+    StandardJSONSchemaV1.Props<Input, Output> & {
+      /** Sidecall's own addition. The server calls it before each `validate`, which it may cut off for taking too long. */
+      readonly compile?: () => void;
+    };
 }
 
 /** A schema, typed by the value that it gives once defaults are filled in. */

@@ -1,4 +1,4 @@
-import { type DescMessage, fromJson, type JsonValue, toJson } from "@bufbuild/protobuf";
+import { create, type DescMessage, fromJson, type JsonValue, toJson } from "@bufbuild/protobuf";
 import type { Path } from "@bufbuild/protobuf/reflect";
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { StandardSchema } from "../contract/schema.js";
@@ -40,10 +40,11 @@ export function messageSchema<Given, Checked>(
       return { issues: [{ message: (error as Error).message, path: (error as { path?: string[] }).path }] };
     }
   }
+  // protovalidate caches a message's rules while it is still compiling them, so a cut there would lose some for good.
+  const compile = (): void => void validatorOf(scope).validate(message, create(message));
   const describe = (): Record<string, unknown> => jsonSchemaOfMessage(message);
-  return {
-    "~standard": { version: 1, vendor: "sidecall", validate, jsonSchema: { input: describe, output: describe } },
-  };
+  const jsonSchema = { input: describe, output: describe };
+  return { "~standard": { version: 1, vendor: "sidecall", validate, compile, jsonSchema } };
 }
 
 function jsonPath(path: Path): string[] {

@@ -22,7 +22,7 @@ export async function checkCall({ tool, schema, declaredByPage }: Offer, input: 
   let json: string;
   try {
     // A tool with no input is streamed as nothing at all.
-    json = await validateJson("The input", schema, input.trim() || "{}", limits.outputBytes);
+    json = await validateJson("The input", schema, input.trim() || "{}", user, limits.outputBytes);
   } catch (error) {
     if (error instanceof InvalidValue) return { error: error.message };
     throw error;
@@ -39,11 +39,16 @@ export async function checkCall({ tool, schema, declaredByPage }: Offer, input: 
 }
 
 /** Why a call must not start now that it has waited, perhaps through a deploy. Undefined if it may. */
-export async function whyStale(tool: Tool, inputJson: string, policy?: CallPolicy): Promise<string | undefined> {
+export async function whyStale(
+  tool: Tool,
+  inputJson: string,
+  user: User,
+  policy?: CallPolicy,
+): Promise<string | undefined> {
   const schema = inputOf(tool);
   if (policy && schemaHashOf(schema).equals(policy.inputSchemaHash)) return undefined;
   // What was approved is what runs, so the new schema must take it just as it is.
-  const taken = await validate("The input", schema, JSON.parse(inputJson)).then(stringifyJson, () => "null");
+  const taken = await validate("The input", schema, inputJson, user).then(stringifyJson, () => "null");
   if (isDeepStrictEqual(JSON.parse(taken), JSON.parse(inputJson))) return undefined;
   return "The tool has changed since this call was made, so it did not run.";
 }

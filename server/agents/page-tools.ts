@@ -3,6 +3,7 @@ import * as limits from "../../sdk/contract/limits.js";
 import { isJsonObject, type JsonObject } from "../../sdk/contract/schema.js";
 import { defineTool, type Tool } from "../../sdk/contract/tool.js";
 import { nameOf, wireEffects } from "../../sdk/contract/wire-names.js";
+import { countJsonFields } from "../field-count.js";
 import { parseJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
 import { mapSubschemas } from "./json-schema.js";
@@ -14,6 +15,11 @@ export function offerPageTools(manifest: Manifest | undefined): Offer[] {
   const declared = (manifest?.tools ?? []).filter((tool) => tool.declaration);
   if (declared.length > limits.pageTools) {
     throw new InvalidValue(`manifest declares ${declared.length} tools, over the limit of ${limits.pageTools}`);
+  }
+  const schemas = declared.map(({ declaration }) => Buffer.from(declaration?.inputSchemaJson ?? ""));
+  const max = limits.pageSchemaFields;
+  if (schemas.reduce((sum, schema) => sum + countJsonFields(schema, max), 0) > max) {
+    throw new InvalidValue(`the schemas in manifest have over ${max} fields and list items`);
   }
   return declared.map(({ name, declaration }) => ({
     ...offerTool(toolFrom(name, declaration as ToolDeclaration)),

@@ -9,7 +9,7 @@ import type {
 } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import { CancelCause, ToolCallState, ToolResultSchema } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
-import type { Tool } from "../../sdk/contract/tool.js";
+import type { Tool, User } from "../../sdk/contract/tool.js";
 import { wireModes } from "../../sdk/contract/wire-names.js";
 import { callOf, waitsForPage } from "../../sdk/timeline/calls.js";
 import { ownedSession } from "../access/identity.js";
@@ -81,7 +81,7 @@ export function releaseToolCall(runtime: Runtime, caller: Caller, request: Relea
 export function submitToolResult(runtime: Runtime, caller: Caller, request: SubmitToolResultRequest) {
   return onCall(runtime, caller, request, async ({ findTool, screen, name }) => {
     const tool = await findTool();
-    const settlement = await screenSettlement(screen, name, await settlementOf(request, tool));
+    const settlement = await screenSettlement(screen, name, await settlementOf(request, tool, caller.user));
     return (change, open) => {
       checkAnswerable(change, open, request.claimId);
       const { state, reason = "" } = settlement;
@@ -142,7 +142,7 @@ async function onCall(
       const tool = (await scope.toolbox(undefined)).find(call.name);
       if (!tool || wireModes[tool.mode] !== call.mode) return undefined;
       // Only a call that the model has finished has a policy, or an input that parses.
-      return { output: tool.output, whyStale: policy && (() => whyStale(tool, call.inputJson, policy)) };
+      return { output: tool.output, whyStale: policy && (() => whyStale(tool, call.inputJson, caller.user, policy)) };
     };
     const act = await prepare({ findTool, screen: scope.screen, name: call.name });
     return (change) => {
@@ -159,15 +159,19 @@ function openCall(state: SessionState, callId: string): OpenCall {
   return open;
 }
 
-async function settlementOf({ outcome, reason }: SubmitToolResultRequest, tool: Contract): Promise<Settlement> {
+async function settlementOf(
+  { outcome, reason }: SubmitToolResultRequest,
+  tool: Contract,
+  user: User,
+): Promise<Settlement> {
   checkSize("reason", reason, limits.reasonBytes);
   switch (outcome.case) {
     case "text":
       checkSize("text", outcome.value, limits.resultBytes);
-      if (tool?.output) await validate("text", tool.output, outcome.value);
+      if (tool?.output) await validate("text", tool.output, JSON.stringify(outcome.value), user);
       return { state: ToolCallState.SUCCEEDED, result: create(ToolResultSchema, { value: outcome }) };
     case "json": {
-      const value = await validateJson("json", tool?.output, outcome.value, limits.resultBytes);
+      const value = await validateJson("json", tool?.output, outcome.value, user);
       const result = create(ToolResultSchema, value ? { value: { case: "json", value } } : {});
       return { state: ToolCallState.SUCCEEDED, result };
     }

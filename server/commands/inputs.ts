@@ -55,7 +55,7 @@ export async function sendAction(runtime: Runtime, caller: Caller, request: Send
     const actions = scope.agent?.widgets?.find((each) => each.name === widgetName)?.actions ?? {};
     if (!Object.hasOwn(actions, name)) throw new InvalidValue(`name ${quoted(name)} is not an action of ${widgetName}`);
     const given = request.payloadJson || "{}";
-    const text = (await validateJson("payload_json", actions[name], given, limits.resultBytes)) || "{}";
+    const text = (await validateJson("payload_json", actions[name], given, caller.user)) || "{}";
     await admitInput(runtime, caller, scope, request);
     const payloadJson = await scope.screen({ kind: "action", name, text, isJson: true });
     const content = { case: "action", value: { widgetId, widgetName, name, payloadJson } } as const;

@@ -18,14 +18,14 @@ export async function post(runtime: Runtime, caller: Caller, request: PostReques
   if (!caller.user.trusted) throw new Refusal("only the app's backend may post", Code.PermissionDenied);
   const state = await sessionFor(runtime, caller, request, sessionKey || requestId);
   const response = await runCommand(runtime, caller, state, request, async (scope) => {
-    const contents = await contentsOf(scope, request);
+    const contents = await contentsOf(scope, request, caller);
     required("text, notice or widget", contents.length);
     return (change) => addPost(change, contents, requestId, request.run);
   });
   return { ...response, sessionId: state.id };
 }
 
-async function contentsOf({ agent, screen }: CommandScope, { text, notice, widget }: PostRequest) {
+async function contentsOf({ agent, screen }: CommandScope, { text, notice, widget }: PostRequest, { user }: Caller) {
   checkSize("text", text, limits.messageBytes);
   checkSize("notice", notice, limits.reasonBytes);
   const contents: ItemInit["content"][] = [];
@@ -37,7 +37,7 @@ async function contentsOf({ agent, screen }: CommandScope, { text, notice, widge
   const { name } = widget;
   const schema = agent?.widgets?.find((each) => each.name === name);
   if (!schema) throw new InvalidValue(`widget.name ${quoted(name)} is not one of the agent's widgets`);
-  const json = await validateJson("widget.props_json", schema.props, widget.propsJson || "{}", limits.resultBytes);
+  const json = await validateJson("widget.props_json", schema.props, widget.propsJson || "{}", user);
   const propsJson = await screen({ kind: "post", name, text: json, isJson: true });
   return [...contents, { case: "widget" as const, value: { name, propsJson } }];
 }

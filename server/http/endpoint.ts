@@ -1,11 +1,17 @@
 import { Code, ConnectError } from "@connectrpc/connect";
 import { readAllBytes, type UniversalServerRequest } from "@connectrpc/connect/protocol";
 import * as limits from "../../sdk/contract/limits.js";
+import type { User } from "../../sdk/contract/tool.js";
 import type { SessionClient } from "../commands/local-client.js";
 import type { Report } from "../diagnostics.js";
+import { countJsonFields } from "../field-count.js";
 import { parseJson } from "../json.js";
+import { checkFieldCount, inTurn } from "./checked-body.js";
 import { errorResponse } from "./errors.js";
 import type { Route } from "./http.js";
+
+/** More than a command may have, since another protocol may send the whole history each time. */
+const maxFields = 200_000;
 
 export interface EndpointRequest {
   headers: Headers;
@@ -25,13 +31,13 @@ export type Adapter = (server: { agents: readonly string[] }) => Record<string, 
 
 export function endpointRoute(
   endpoint: Endpoint,
-  clientFor: (request: UniversalServerRequest, address?: string) => Promise<SessionClient>,
+  clientFor: (request: UniversalServerRequest, address?: string) => Promise<{ user: User; client: SessionClient }>,
   report: Report,
 ): Route {
   return {
     methods: ["POST"],
     async handle(request, address) {
-      const client = await clientFor(request, address);
+      const { user, client } = await clientFor(request, address);
       const { header: headers, signal } = request;
       // A cross-site form cannot send this type.
       if (!/^application\/json\s*(;|$)/i.test(headers.get("Content-Type") ?? "")) {
@@ -42,7 +48,7 @@ export function endpointRoute(
         );
       }
       try {
-        const { header, body } = await endpoint({ headers, body: await jsonOf(request), client, signal });
+        const { header, body } = await endpoint({ headers, body: await jsonOf(request, user), client, signal });
         return { status: 200, header, isPlainStream: true, body: reporting(body, signal, report) };
       } catch (error) {
         if (error instanceof ConnectError) return errorResponse(request, error);
@@ -62,8 +68,11 @@ async function* reporting(body: AsyncIterable<Uint8Array>, signal: AbortSignal, 
   }
 }
 
-async function jsonOf({ body, header }: UniversalServerRequest): Promise<unknown> {
+async function jsonOf({ body, header }: UniversalServerRequest, user: User): Promise<unknown> {
   const stream = body as AsyncIterable<Uint8Array>;
   const bytes = await readAllBytes(stream, limits.requestBytes, header.get("Content-Length"));
-  return parseJson("the body", new TextDecoder().decode(bytes));
+  return inTurn(user, () => {
+    checkFieldCount(countJsonFields(bytes, maxFields), maxFields);
+    return parseJson("the body", new TextDecoder().decode(bytes));
+  });
 }

@@ -20,8 +20,8 @@ import {
   headerTimeout,
   parseContentType,
 } from "@connectrpc/connect/protocol-connect";
-import * as limits from "../../sdk/contract/limits.js";
 import type { StreamContext } from "../commands/service.js";
+import { smallBodyBytes } from "./checked-body.js";
 import type { Reply } from "./http.js";
 
 const endOfStream = createEndStreamSerialization(undefined);
@@ -38,13 +38,13 @@ export function withLeanStream<Input extends DescMessage, Output extends DescMes
   implementation: (request: MessageShape<Input>, context: StreamContext) => AsyncIterable<MessageShape<Output>>,
 ): UniversalHandler {
   const codecs = createMethodSerializationLookup(method, undefined, undefined, {
-    readMaxBytes: limits.requestBytes,
+    readMaxBytes: smallBodyBytes,
     writeMaxBytes: 0xffffffff,
   });
 
   async function readRequest(body: AsyncIterable<Uint8Array>, binary: boolean): Promise<MessageShape<Input>> {
     const parse = transformParseEnvelope(codecs.getI(binary));
-    const [request] = await pipeTo(body, framed, transformSplitEnvelope(limits.requestBytes), parse, only, sinkAll());
+    const [request] = await pipeTo(body, framed, transformSplitEnvelope(smallBodyBytes), parse, only, sinkAll());
     if (!request) throw new ConnectError("the request has no message", Code.InvalidArgument);
     return request;
   }

@@ -10,18 +10,33 @@ import { declaredPart } from "../agents/json-schema.js";
 import { offerWidget } from "../agents/offer.js";
 import { validate } from "../agents/validate.js";
 import { endWidget, type Verdict } from "../engine/step.js";
-import { parseJson, stringifyJson } from "../json.js";
+import { parseJson, stringifyData, stringifyJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
 import type { Job } from "./job.js";
 
 type PatchInit = MessageInitShape<typeof WidgetPatchSchema>["change"];
 
+/** The backend call whose widgets they are. */
+interface Owner {
+  itemId: number;
+  /** Whether the tool has returned. If so, logs that this use of its context did nothing. */
+  isLate(use: string): boolean;
+  /** Logs that a use did nothing, since it came after something else. */
+  ignore(use: string, after: string): void;
+}
+
+type Handle = WidgetHandle<Record<string, unknown[]>>;
+
+/** For a widget that was started too late, which has been logged. */
+const deadHandle: Handle = { merge() {}, append() {}, async complete() {}, remove() {} };
+
 /** The `ctx.widgets` of one backend call. `completeAll` ends those that the tool left open. */
-export function createBackendWidgets({ agent, output, report }: Job, ownerItemId: number) {
+export function createBackendWidgets({ agent, context, output, report }: Job, owner: Owner) {
   const unfinished = new Set<() => Promise<void>>();
 
   /** With `isQuiet`, the page sees none of the props until they are validated. */
-  function start(schema: WidgetSchema, first: unknown, isQuiet: boolean): WidgetHandle<Record<string, unknown[]>> {
+  function start(schema: WidgetSchema, first: unknown, isQuiet: boolean): Handle {
+    if (owner.isLate(isQuiet ? "widgets.show" : "widgets.start")) return deadHandle;
     const { name } = schema;
     if (!agent?.widgets?.some((widget) => widget.name === name)) {
       throw new Error(`Widget "${name}" is not in the agent's \`widgets\``);
@@ -37,7 +52,7 @@ export function createBackendWidgets({ agent, output, report }: Job, ownerItemId
 
     /** Notes a change to the props, and gives the part of it that the page may see. */
     function take(props: unknown, patchOf: (props: JsonObject) => PatchInit): JsonObject {
-      const json = stringifyJson(props);
+      const json = stringifyData(what, props, limits.outputBytes);
       length += json.length;
       if (length > limits.outputBytes) throw new InvalidValue(`${what} are over the limit of ${limits.outputBytes}`);
       const plain = parseJson(what, json);
@@ -46,9 +61,13 @@ export function createBackendWidgets({ agent, output, report }: Job, ownerItemId
       return declaredPart(portable, plain) as JsonObject;
     }
 
-    // A late change is dropped, not thrown: it may come from a callback with nothing to catch it.
-    function patch(props: unknown, patchOf: (props: JsonObject) => PatchInit): void {
-      if (completion || isRemoved) return;
+    function patch(method: string, props: unknown, patchOf: (props: JsonObject) => PatchInit): void {
+      const use = `${method} on the widget ${name}`;
+      if (owner.isLate(use)) return;
+      if (completion || isRemoved) {
+        owner.ignore(use, "the widget had ended");
+        return;
+      }
       const patch = { change: patchOf(take(props, patchOf)) };
       output.write((change) => change.emit({ case: "patch", value: patch }, itemId));
     }
@@ -58,7 +77,8 @@ export function createBackendWidgets({ agent, output, report }: Job, ownerItemId
         if (!isRemoved) output.write((change) => endWidget(change, itemId, verdict));
       };
       try {
-        write({ json: stringifyJson(await validate(what, schema.props, applyPatches({}, patches))) });
+        const json = JSON.stringify(applyPatches({}, patches));
+        write({ json: stringifyJson(await validate(what, schema.props, json, context.user)) });
       } catch (error) {
         write({ error: "Its props were invalid." });
         throw error;
@@ -78,18 +98,19 @@ export function createBackendWidgets({ agent, output, report }: Job, ownerItemId
     const value = { name, propsJson: JSON.stringify(isQuiet ? {} : shown) };
     output.write((change) => {
       itemId = change.add({ state: ItemState.STREAMING, content: { case: "widget", value } }).id;
-      change.setDetails(itemId, { ownerItemId });
+      change.setDetails(itemId, { ownerItemId: owner.itemId });
     });
     unfinished.add(complete);
     return {
-      merge: (props) => patch(props, merging),
+      merge: (props) => patch("merge", props, merging),
       append: (field, values) =>
-        patch({ [field]: [...values] }, (props) => ({
+        patch("append", { [field]: [...values] }, (props) => ({
           case: "append",
           value: { field, valuesJson: JSON.stringify(props[field] ?? []) },
         })),
-      complete,
+      complete: () => (!completion && owner.isLate(`complete on the widget ${name}`) ? Promise.resolve() : complete()),
       remove() {
+        if (owner.isLate(`remove on the widget ${name}`)) return;
         if (!isRemoved) output.write((change) => change.remove([{ id: itemId }]));
         isRemoved = true;
         unfinished.delete(complete);

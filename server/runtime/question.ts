@@ -30,7 +30,7 @@ export async function ask<Value>(
     if (question?.state === ToolCallState.DENIED) return { status: "denied" };
     if (question?.state !== ToolCallState.SUCCEEDED) return { status: "cancelled" };
     try {
-      const value = await validate("The answer", schema, JSON.parse(question.result?.value.value ?? "{}"));
+      const value = await validate("The answer", schema, question.result?.value.value ?? "{}", job.context.user);
       return { status: "answered", value: value as Value };
     } catch (error) {
       // The server that took the answer had only the JSON Schema, which cannot hold a rule that is written as code.

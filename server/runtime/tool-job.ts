@@ -12,7 +12,7 @@ import { Deadline, unlessAborted } from "../deadline.js";
 import { lose, type Settlement, settle } from "../engine/calls.js";
 import { advance } from "../engine/run.js";
 import { detailsOf } from "../engine/state.js";
-import { onlyData, stringifyJson } from "../json.js";
+import { stringifyData } from "../json.js";
 import { InvalidValue } from "../refusal.js";
 import { createBackendWidgets } from "./backend-widgets.js";
 import { type Job, reportFor } from "./job.js";
@@ -55,21 +55,43 @@ async function execute(job: Job, itemId: number, call: ToolCall, deadline: Deadl
   const { agent, context, signal } = job;
   const tool = agent && (await openToolbox(agent, context, undefined)).find(call.name);
   if (!tool?.run) return failed("The user no longer has this tool, so it did not run.");
-  const stale = await whyStale(tool, call.inputJson, detailsOf(job.state, itemId)?.policy);
+  const stale = await whyStale(tool, call.inputJson, context.user, detailsOf(job.state, itemId)?.policy);
   if (stale) return failed(stale);
   signal.throwIfAborted();
-  const { widgets, completeAll } = createBackendWidgets(job, itemId);
-  const value = await tool.run(JSON.parse(call.inputJson), {
-    ...context,
-    callId: call.callId,
-    signal,
-    widgets,
-    addSource: createSources(job.output, itemId),
-    ask: (message, schema) => ask(job, { itemId, deadline }, message, schema),
-  });
+  let hasReturned = false;
+  const warned = new Set<string>();
+  // Logged and not thrown: a late use may come from a callback with nothing to catch it.
+  const ignore = (use: string, after = "the tool had returned"): void => {
+    if (!warned.has(use))
+      job.report(`The tool ${call.name} called ${use} after ${after}, which did nothing`, new Error());
+    warned.add(use);
+  };
+  const isLate = (use: string): boolean => {
+    if (hasReturned) ignore(use);
+    return hasReturned;
+  };
+  const { widgets, completeAll } = createBackendWidgets(job, { itemId, isLate, ignore });
+  const addSource = createSources(job.output, itemId);
+  let value: unknown;
+  try {
+    value = await tool.run(JSON.parse(call.inputJson), {
+      ...context,
+      callId: call.callId,
+      signal,
+      widgets,
+      addSource(source) {
+        if (!isLate("addSource")) addSource(source);
+      },
+      ask: async (message, schema) =>
+        isLate("ask") ? { status: "cancelled" } : ask(job, { itemId, deadline }, message, schema),
+    });
+  } finally {
+    hasReturned = true;
+  }
   await completeAll();
   try {
-    const json = await validateJson("the result", tool.output, stringifyJson(value, onlyData), limits.resultBytes);
+    const given = stringifyData("the result", value, limits.resultBytes);
+    const json = await validateJson("the result", tool.output, given, context.user);
     const result = create(ToolResultSchema, json ? { value: { case: "json", value: json } } : {});
     return { state: ToolCallState.SUCCEEDED, result, isHidden: !tool.showResult };
   } catch (error) {

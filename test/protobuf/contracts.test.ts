@@ -10,7 +10,8 @@ import { startApp } from "../session/app.js";
 import { importGenerated, protoWith, samples } from "./buf.js";
 
 const { toolsKinds, rules, cityMap } = await importGenerated(samples, "sample/v1/sample_sidecall.ts");
-const check = (schema, value) => validate("it", schema, value).catch((error) => error.message);
+const check = (schema, value) =>
+  validate("it", schema, JSON.stringify(value) ?? "", { userId: "ann" }).catch((error) => error.message);
 const fitsKeywords = (schema, value) =>
   new Validator(structuredClone(jsonSchemaOf(schema)), "2020-12").validate(value).valid;
 
@@ -177,6 +178,16 @@ describe("rules", () => {
     const { w } = await importGenerated(protoWith(body), "app_sidecall.ts");
     expect(jsonSchemaOf(w.props).required).toEqual(["n"]);
     expect(await check(w.props, { n: 1 })).toMatch(/invalid/);
+  });
+
+  test("a pattern never backtracks, a rule that takes too long is cut off, and the rules hold afterwards", async () => {
+    const body = `message W { option (sidecall.v1.widget) = {};
+      string name = 1 [(buf.validate.field).string.pattern = "^(a+)*$"];
+      repeated int32 n = 2 [(buf.validate.field).cel_expression = "this.all(a, this.all(b, this.all(c, a + b + c > 0)))"]; }`;
+    const { w } = await importGenerated(protoWith(body), "app_sidecall.ts");
+    expect(await check(w.props, { n: Array(2_000).fill(1) })).toMatch(/takes too long to check/);
+    expect(await check(w.props, { name: `${"a".repeat(80)}!`, n: [0] })).toMatch(/invalid: name: .*; n: /);
+    expect(await check(w.props, { name: "a", n: [1] })).toEqual({ name: "a", n: [1] });
   });
 
   test("a rule with no keyword is told to the model in words, and still enforced", async () => {

@@ -93,10 +93,28 @@ test.for([
   expect(printed.mock.calls).toEqual([[expect.stringContaining("deliberate")]]);
 });
 
+class Order {
+  #total = 5;
+  get total() {
+    return this.#total;
+  }
+}
+
 test.for([
   ["a Map", () => new Map([["a", 1]]), /could not be used: the result holds a Map/],
   ["a promise inside it", () => ({ order: never }), /could not be used: the result holds a Promise/],
-  ["a generator", async function* () {}, /could not be used: the result holds a AsyncGenerator/],
+  ["a generator", async function* () {}, /could not be used: the result holds an AsyncGenerator/],
+  ["a Set", () => [new Set([1])], /the result holds a Set/],
+  ["a Response", () => new Response("hi"), /the result holds a Response/],
+  ["an Error", () => ({ error: new Error("no") }), /the result holds an Error/],
+  ["only getters", () => new Order(), /the result holds an object with only getters.*\(Order\)/],
+  ["getters and an unset field", () => [Object.assign(new Order(), { cache: undefined })], /only getters/],
+  ["only inherited fields", () => Object.create({ total: 5 }), /only getters/],
+  ["only a hidden field", () => Object.defineProperty({}, "total", { get: () => 5 }), /only getters/],
+  ["a class's fields", () => Object.assign(new Order(), { id: 1 }), /^\{"id":1\}$/],
+  ["a toJSON", () => Object.assign(new Order(), { toJSON: () => ({ total: 5 }) }), /^\{"total":5\}$/],
+  ["nothing to lose", () => [{ a: undefined }, Object.create(null), new (class {})()], /^\[\{\},\{\},\{\}\]$/],
+  ["millions of items", () => new Array(2 ** 24), /the result is far over the limit of 262144 bytes/],
   ["a Date", () => ({ at: new Date(0) }), /^\{"at":"1970-01-01T00:00:00.000Z"\}$/],
 ])("a result with %s is never read as an empty object", async ([, run, read]) => {
   const model = callsT();

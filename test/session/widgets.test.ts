@@ -88,6 +88,45 @@ test.each([
   expect(widgetsIn(overlay).map(({ status }) => status)).toEqual(statuses);
 });
 
+test("a tool's context that is used after the tool has returned changes nothing, and the log says so", async () => {
+  let late = async () => {};
+  const run = (_, { widgets, addSource, ask }) => {
+    const widget = widgets.start(list, { title: "A" });
+    void widget.complete();
+    widget.merge({ title: "B" });
+    late = async () => {
+      for (const sku of "ab") widget.append("rows", [{ sku }]);
+      widget.remove();
+      widgets.start(list).merge({ title: "C" });
+      await widgets.show(list, { title: "D" });
+      addSource({ title: "E" });
+      expect(await ask("Sure?", { type: "object" })).toEqual({ status: "cancelled" });
+    };
+  };
+  const tools = [implement(backendTool("t", { approval: false }), run)];
+  const app = await startApp({ model: recordingModel([{ call: "t" }, "done"]), tools, widgets: [list] });
+  const { sessionId } = await app.ask("go");
+  await late();
+  expect(await app.lines(sessionId)).toEqual([
+    "user: go",
+    "t succeeded",
+    'List {"title":"A","rows":[]}',
+    "assistant: done",
+  ]);
+  const uses = [
+    "append on the widget List",
+    "remove on the widget List",
+    "widgets.start",
+    "widgets.show",
+    "addSource",
+    "ask",
+  ];
+  expect(app.logged.map((line) => JSON.parse(line).error)).toEqual([
+    "The tool t called merge on the widget List after the widget had ended, which did nothing",
+    ...uses.map((use) => `The tool t called ${use} after the tool had returned, which did nothing`),
+  ]);
+});
+
 test("an action is checked against the widget's schema, and then answered like a message", async () => {
   const script = ({ action, step }) =>
     action ? `You picked ${action.payload.sku}` : step ? "" : { widget: list, props: { title: "A" } };
