@@ -1,10 +1,10 @@
-import { setTimeout as delay } from "node:timers/promises";
 import { createScreens, type Guard } from "./access/guards.js";
 import { createKeys } from "./access/keys.js";
 import { createLimiter, type Limits } from "./access/limiter.js";
 import { watchRevocations } from "./access/revocations.js";
 import type { Activity } from "./admin/activity.js";
 import type { Agent } from "./agents/agent.js";
+import { atMost, type Clock, systemClock } from "./clock.js";
 import { createSessionService } from "./commands/service.js";
 import type { Report } from "./diagnostics.js";
 import { createAnnouncer, type OnEvent } from "./runtime/announce.js";
@@ -19,6 +19,7 @@ export interface CoreOptions extends WorkerOptions {
   agents: ReadonlyMap<string, Agent>;
   store: Store;
   report: Report;
+  clock?: Clock;
   limits?: Limits;
   guards?: readonly Guard[];
   onEvent?: OnEvent;
@@ -32,7 +33,7 @@ const hookGraceMs = 3_000;
 
 /** A whole server, less HTTP. */
 export function createCore(options: CoreOptions) {
-  const { agents, store, report, limits, guards = [], onEvent, observer, activity } = options;
+  const { clock = systemClock, agents, store, report, limits, guards = [], onEvent, observer, activity } = options;
   const waitUntil = (work: Promise<unknown>): void => {
     try {
       options.waitUntil?.(work);
@@ -46,25 +47,39 @@ export function createCore(options: CoreOptions) {
     waitUntil(hook.finally(() => hooks.delete(hook)));
   };
   const announce = onEvent && createAnnouncer(onEvent, report, track);
-  const journal = createJournal(store, report, (change) => {
-    try {
-      observer?.committed(change);
-      activity?.note(change);
-    } catch (error) {
-      report("Observing a change failed", error, change.state.id);
-    }
-    for (const lease of change.granted) worker.start(change.state.id, lease);
-    announce?.(change);
-  });
+  const journal = createJournal(
+    store,
+    report,
+    (change) => {
+      try {
+        observer?.committed(change);
+        activity?.note(change);
+      } catch (error) {
+        report("Observing a change failed", error, change.state.id);
+      }
+      for (const lease of change.granted) worker.start(change.state.id, lease);
+      announce?.(change);
+    },
+    clock,
+  );
   const limiter = createLimiter(createCounters(store), limits);
-  const services = { agents, store, journal, limiter, screenFor: createScreens(guards, report), report, observer };
+  const services = {
+    clock,
+    agents,
+    store,
+    journal,
+    limiter,
+    screenFor: createScreens(guards, report, clock),
+    report,
+    observer,
+  };
   const worker = createWorker(services, { ...options, waitUntil });
   const keys = createKeys(store);
-  const feeds = createFeeds(journal, store);
+  const feeds = createFeeds(journal, store, clock);
   const runtime = {
     ...services,
     feeds: observer ? counted(feeds, observer) : feeds,
-    whenRevoked: watchRevocations(keys),
+    whenRevoked: watchRevocations(keys, clock),
     hasClosed: worker.hasClosed,
   };
   return {
@@ -76,7 +91,7 @@ export function createCore(options: CoreOptions) {
     async close(): Promise<void> {
       runtime.feeds.closeAll();
       await worker.close().finally(observer?.close);
-      if (hooks.size > 0) await Promise.race([Promise.all(hooks), delay(hookGraceMs, undefined, { ref: false })]);
+      if (hooks.size > 0) await atMost(clock, hookGraceMs, Promise.all(hooks));
     },
   };
 }

@@ -19,6 +19,7 @@ export type {
   WidgetHandle,
 } from "./agents/agent.js";
 export { defineAgent, implement, ToolError } from "./agents/agent.js";
+export type { Clock, Timer } from "./clock.js";
 export type { SessionClient } from "./commands/local-client.js";
 export type { Logger } from "./diagnostics.js";
 export type { CorsOptions } from "./http/cors.js";

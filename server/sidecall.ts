@@ -1,4 +1,3 @@
-import { setTimeout as delay } from "node:timers/promises";
 import { createAddressOf } from "./access/address.js";
 import type { Guard } from "./access/guards.js";
 import { type Authenticate, checkedUser, type Principal } from "./access/identity.js";
@@ -10,6 +9,7 @@ import { consoleRoutes } from "./admin/console-routes.js";
 import { adminRoutes } from "./admin/routes.js";
 import type { Agent } from "./agents/agent.js";
 import { checkAgent } from "./agents/toolbox.js";
+import { atMost, type Clock, systemClock } from "./clock.js";
 import { createLocalClient, type SessionClient } from "./commands/local-client.js";
 import { createCore } from "./core.js";
 import { createReport, type Logger } from "./diagnostics.js";
@@ -54,6 +54,8 @@ export interface SidecallOptions {
   adapters?: readonly Adapter[];
   /** Defaults to `console`. */
   logger?: Logger;
+  /** For tests that need to hold or skip the server's time. Defaults to the machine's. */
+  clock?: Clock;
   /** Gets each piece of background work, for hosts that freeze a process once it has responded. */
   waitUntil?: (work: Promise<unknown>) => void;
 }
@@ -85,7 +87,7 @@ const embedHeaders = {
 
 /** Checks the agents, opens the database and resumes what was interrupted. Throws if any of that fails. */
 export function createSidecall(options: SidecallOptions): Sidecall {
-  const { authenticate, retentionDays, guards = [], adapters = [], logger = console } = options;
+  const { authenticate, retentionDays, guards = [], adapters = [], logger = console, clock = systemClock } = options;
   if (typeof authenticate !== "function") {
     throw new Error("createSidecall needs `authenticate`: a function from a request to { userId }, or to null.");
   }
@@ -112,7 +114,7 @@ export function createSidecall(options: SidecallOptions): Sidecall {
   store.ready().catch((error) => {
     if (!closing) report("The database is not ready", error);
   });
-  const activity = createActivity(store, report, options.waitUntil);
+  const activity = createActivity(store, report, clock, options.waitUntil);
   const core = createCore({ ...options, agents, store, report, retentionMs, activity, observer });
   const { create, list, revoke, find: findKey } = core.keys;
   const refusals = createRefusalLog(report);
@@ -134,9 +136,7 @@ export function createSidecall(options: SidecallOptions): Sidecall {
     sweep: core.sweep,
     close() {
       // A database that is out of reach must not hold up a shutdown. What was not handed over resumes as after a crash.
-      closing ??= Promise.race([core.close().then(activity.close), delay(closeMs, undefined, { ref: false })]).then(
-        store.close,
-      );
+      closing ??= atMost(clock, closeMs, core.close().then(activity.close)).then(store.close);
       return closing;
     },
   };

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { ErrorReason } from "../../gen/ts/sidecall/v1/error_pb.js";
 import type { AgentContext } from "../agents/agent.js";
+import type { Clock } from "../clock.js";
 import { within } from "../deadline.js";
 import type { Report } from "../diagnostics.js";
 import { stringifyJson } from "../json.js";
@@ -41,13 +42,17 @@ export class Blocked extends InvalidValue {
 
 const guardTimeoutMs = 15_000;
 
-export function createScreens(guards: readonly Guard[], report: Report): (context: GuardContext) => Screen {
+export function createScreens(
+  guards: readonly Guard[],
+  report: Report,
+  clock: Clock,
+): (context: GuardContext) => Screen {
   return (context) =>
     async ({ text, isJson, ...about }) => {
       for (const guard of text || about.file ? guards : []) {
         const passage = { ...about, ...(isJson ? { text: textOfJson(text), json: JSON.parse(text) } : { text }) };
         try {
-          const verdict = await within(guardTimeoutMs, "The guard", Promise.resolve(guard(passage, context)));
+          const verdict = await within(clock, guardTimeoutMs, "The guard", Promise.resolve(guard(passage, context)));
           text = applied(verdict, text, isJson);
         } catch (error) {
           if (error instanceof Blocked) throw error;

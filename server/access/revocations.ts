@@ -1,3 +1,4 @@
+import type { Clock } from "../clock.js";
 import type { KeyRing } from "./keys.js";
 import { streamLifeMs } from "./limiter.js";
 
@@ -6,13 +7,13 @@ export type WhenRevoked = (keyId: string, listener: () => void) => () => void;
 
 const checkMs = 500;
 
-export function watchRevocations(keys: KeyRing): WhenRevoked {
+export function watchRevocations(keys: KeyRing, clock: Clock): WhenRevoked {
   const watchers = new Set<{ keyId: string; listener(): void }>();
   let isChecking = false;
 
   async function check(): Promise<void> {
     // No stream outlives this span. If the store is out of reach, the next check makes up for it.
-    const revoked = new Set(await keys.revokedSince(Date.now() - 2 * streamLifeMs).catch(() => []));
+    const revoked = new Set(await keys.revokedSince(clock.now() - 2 * streamLifeMs).catch(() => []));
     for (const { keyId, listener } of revoked.size > 0 ? watchers : []) if (revoked.has(keyId)) listener();
     isChecking = false;
     schedule();
@@ -21,7 +22,7 @@ export function watchRevocations(keys: KeyRing): WhenRevoked {
   function schedule(): void {
     if (isChecking || watchers.size === 0) return;
     isChecking = true;
-    setTimeout(check, checkMs).unref();
+    clock.after(checkMs, check).unref();
   }
 
   return (keyId, listener) => {

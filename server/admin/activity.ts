@@ -1,7 +1,7 @@
-import { setTimeout as delay } from "node:timers/promises";
 import type { Item } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { type ToolCall, ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf, isSettled } from "../../sdk/timeline/calls.js";
+import { atMost, type Clock } from "../clock.js";
 import type { Report } from "../diagnostics.js";
 import type { Change } from "../engine/change.js";
 import { detailsOf } from "../engine/state.js";
@@ -22,7 +22,12 @@ const flushMs = 1_000;
 /** A call that ends on another server is never seen again, so the oldest are forgotten. */
 const maxStarted = 10_000;
 
-export function createActivity(store: Store, report: Report, waitUntil?: (work: Promise<unknown>) => void): Activity {
+export function createActivity(
+  store: Store,
+  report: Report,
+  clock: Clock,
+  waitUntil?: (work: Promise<unknown>) => void,
+): Activity {
   const pending = new Map<string, Tally>();
   const started = new Map<string, number>();
   let flushed = Promise.resolve();
@@ -35,7 +40,7 @@ export function createActivity(store: Store, report: Report, waitUntil?: (work: 
     const { count = 0, total = 0, highest = 0 } = pending.get(key) ?? {};
     pending.set(key, { ...about, count: count + 1, total: total + value, highest: Math.max(highest, value) });
     if (!isFirst) return;
-    const done = delay(flushMs, undefined, { ref: false }).then(flush);
+    const done = new Promise<void>((resolve) => clock.after(flushMs, resolve).unref()).then(flush);
     waitUntil?.(done);
   }
 
@@ -78,6 +83,6 @@ export function createActivity(store: Store, report: Report, waitUntil?: (work: 
     },
     flush,
     // A database that is out of reach must not hold up a shutdown for the sake of a chart.
-    close: () => Promise.race([flush(), delay(flushMs, undefined, { ref: false })]),
+    close: () => atMost(clock, flushMs, flush()),
   };
 }

@@ -20,7 +20,7 @@ export async function getActivity(admin: Admin, request: GetActivityRequest) {
   checkName("tenant_id", request.tenantId ?? "");
   checkName("agent", request.agent);
   const filter = { tenantId: reach(admin, request.tenantId), agent: request.agent || undefined };
-  const firstHour = Math.floor(Date.now() / hourMs) + 1 - periodHours * length;
+  const firstHour = Math.floor(admin.runtime.clock.now() / hourMs) + 1 - periodHours * length;
   const periods = Array.from({ length }, (_, index) =>
     create(ActivityPeriodSchema, { startTime: timestampFromMs((firstHour + index * periodHours) * hourMs) }),
   );

@@ -34,14 +34,14 @@ export async function findSessions(admin: Admin, request: FindSessionsRequest) {
 export async function* watchSession(admin: Admin, { sessionId }: WatchSessionRequest, signal: AbortSignal) {
   const { store, feeds, whenRevoked } = admin.runtime;
   await reachedSession(admin, sessionId);
-  const endTime = performance.now() + streamLifeMs;
+  const endTime = admin.runtime.clock.elapsed() + streamLifeMs;
   const feed = await feeds.open(sessionId, signal);
   const unwatch = whenRevoked(admin.keyId, feed.close);
   const read = createRecordReader();
   try {
     // If the log is compacted past the cursor, the stream ends, and the caller starts again.
     let entries: StoredEntry[] | undefined = await store.allEntries(sessionId);
-    for (let cursor = 0; entries && !feed.hasEnded && performance.now() < endTime; ) {
+    for (let cursor = 0; entries && !feed.hasEnded && admin.runtime.clock.elapsed() < endTime; ) {
       cursor = entries.at(-1)?.cursor ?? cursor;
       do {
         const records = entries.splice(0, recordsInMessage).map(read);

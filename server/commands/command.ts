@@ -11,8 +11,7 @@ import type { Agent } from "../agents/agent.js";
 import { openToolbox, type Toolbox } from "../agents/toolbox.js";
 import { within } from "../deadline.js";
 import type { Change } from "../engine/change.js";
-import { isDeleted } from "../engine/erase.js";
-import type { SessionState } from "../engine/state.js";
+import { phaseOf, type SessionState } from "../engine/state.js";
 import { InvalidValue, Refusal, shuttingDown } from "../refusal.js";
 import type { Feeds } from "../runtime/feed.js";
 import type { Services } from "../runtime/job.js";
@@ -137,9 +136,9 @@ async function commitCommand(
       return openToolbox(agent, { user, sessionId: id }, pageManifest);
     },
   });
-  const decide = await within(prepareMs, "The agent's `tools`, a schema or the guards", preparing);
+  const decide = await within(runtime.clock, prepareMs, "The agent's `tools`, a schema or the guards", preparing);
   const { state: after, result: decided } = await journal.update(id, async (change) => {
-    if (isDeleted(change.state)) throw missingSession();
+    if (phaseOf(change.state) === "deleted") throw missingSession();
     // The first try may have been committed while this one was preparing.
     const repeat = await findRepeat(runtime, id, request);
     if (repeat) return repeat;

@@ -24,13 +24,13 @@ export async function poll(runtime: Runtime, caller: Caller, request: PollReques
 }
 
 export async function* subscribe(runtime: Runtime, caller: Caller, request: SubscribeRequest): AsyncGenerator<Update> {
-  const endTime = performance.now() + streamLifeMs;
+  const endTime = runtime.clock.elapsed() + streamLifeMs;
   let feed: Feed | undefined;
   try {
     checkUserTag(caller.user, request.userTag);
     feed = await follow(runtime, caller, request);
     let position: Position = request;
-    for (let waitMs = 0; !feed.hasEnded && performance.now() < endTime; ) {
+    for (let waitMs = 0; !feed.hasEnded && runtime.clock.elapsed() < endTime; ) {
       const update = await feed.next(position, request.wholeItems, waitMs);
       update.caughtUp = waitMs === 0;
       const { cursor, mark } = update;

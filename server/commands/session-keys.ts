@@ -1,7 +1,6 @@
 import { Code } from "@connectrpc/connect";
 import { identityOf, mayUse, ownedSession, type Principal, sessionIdFor } from "../access/identity.js";
-import { isDeleted } from "../engine/erase.js";
-import type { SessionState } from "../engine/state.js";
+import { phaseOf, type SessionState } from "../engine/state.js";
 import { InvalidValue, Refusal } from "../refusal.js";
 import { checkId, quoted } from "./checks.js";
 import type { Caller, Runtime } from "./command.js";
@@ -31,7 +30,7 @@ export async function sessionFor(
   }
   const { agent, sessionId } = findByKey(runtime, user, request.agent, key);
   const state = await runtime.journal.read(sessionId);
-  if (isDeleted(state))
+  if (phaseOf(state) === "deleted")
     throw new Refusal("the session under this session_key was deleted: use another key", Code.NotFound);
   if (state.identity) return state;
   await runtime.limiter.admit(user);

@@ -1,6 +1,7 @@
 import type { StopRunRequest } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
 import { ownedSession } from "../access/identity.js";
+import { phaseOf } from "../engine/state.js";
 import { endsRun, stop } from "../engine/stop.js";
 import { InvalidValue } from "../refusal.js";
 import { checkId, required } from "./checks.js";
@@ -19,7 +20,7 @@ export async function stopRun(runtime: Runtime, caller: Caller, request: StopRun
     required("each of withdrawn_request_ids", id);
     checkId("each of withdrawn_request_ids", id);
   }
-  if (state.cursor === 0 && ids.length === 0) return { cursor: 0 };
+  if (phaseOf(state) === "absent" && ids.length === 0) return { cursor: 0 };
   // No limit may keep a user from stopping the model.
   return runCommand(runtime, { ...caller, isFree: endsRun(state, request) }, state, request, async () => {
     // One that arrives between this and the decision is then a repeat, and so is not refused.

@@ -140,6 +140,21 @@ export function lose(change: Change, id: number): void {
     abandon(change, id, ToolCallState.OUTCOME_UNKNOWN, "It started, but did not report back in time.");
     return;
   }
+  offerAgain(change, id);
+}
+
+/** The server that ran a call has closed. A repeat is no retry then, since the tool was not at fault. */
+export function takeOver(change: Change, id: number): void {
+  const details = detailsOf(change.state, id);
+  if (details?.policy?.repeatable) change.setDetails(id, { attempts: details.attempts - 1 });
+  lose(change, id);
+}
+
+export function isRepeatable(state: SessionState, id: number): boolean {
+  return detailsOf(state, id)?.policy?.repeatable ?? false;
+}
+
+function offerAgain(change: Change, id: number): void {
   change.remove(madeBy(change.state, id));
   change.release(id);
   updateCall(change, id, waiting(change, id, ToolMode.FRONTEND, ToolCallState.REQUESTED));

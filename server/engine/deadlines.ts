@@ -1,13 +1,14 @@
 import { timestampMs } from "@bufbuild/protobuf/wkt";
+import type { Lease } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { waitsForPage } from "../../sdk/timeline/calls.js";
-import { abandon, hasExpired, lose, openCalls } from "./calls.js";
+import { abandon, hasExpired, lose, openCalls, takeOver } from "./calls.js";
 import { type Change, leaseMs } from "./change.js";
 import { advance, discardStep, failRun, startStep } from "./run.js";
-import { type SessionState, stepLeaseId } from "./state.js";
+import { isStepLease, leaseOf, type SessionState, stepLeaseId } from "./state.js";
 
-/** A step that keeps taking its server down with it must not go round for ever. */
-const maxLostSteps = 3;
+/** A step that has gone down with this many servers may be what takes them down. */
+const suspectAfter = 2;
 
 /** When the session next needs attention with no command to prompt it, if ever. */
 export function wakeTimeOf(state: SessionState): number | undefined {
@@ -32,19 +33,28 @@ export function handOver(change: Change, token: string): void {
   if (lease) change.setLease({ ...lease, expireTime: change.now, handedOver: true });
 }
 
+/** How often the step has gone down since it became a suspect, or undefined if it is none. */
+export function suspicionOf({ lostAttempts }: Lease): number | undefined {
+  return lostAttempts >= suspectAfter ? lostAttempts - suspectAfter : undefined;
+}
+
+/** Says whether the step is the one suspect that is to blame if its server goes down now. */
+export function setOnTrial(change: Change, onTrial: boolean): void {
+  change.setLease({ ...(leaseOf(change.state, stepLeaseId) as Lease), onTrial });
+}
+
 /** Settles whatever has passed its deadline. */
 export function settleOverdue(change: Change): void {
   const leases = change.state.control.leases.filter((lease) => lease.expireTime <= change.now);
   const expired = () => openCalls(change.state).filter(({ call }) => hasExpired(call, change.now));
-  const step = leases.find((lease) => lease.itemId === stepLeaseId);
-  const lostAttempts = step ? step.lostAttempts + (step.handedOver ? 0 : 1) : 0;
-  if (lostAttempts >= maxLostSteps) {
+  const step = leases.find(isStepLease);
+  if (step?.onTrial && !step.handedOver) {
     failRun(change, "The server was interrupted too many times while answering.");
   } else if (step) {
     discardStep(change);
-    startStep(change, lostAttempts);
+    startStep(change, step.lostAttempts + (step.handedOver ? 0 : 1));
   } else if (leases.length + expired().length > 0) {
-    for (const { itemId } of leases) lose(change, itemId);
+    for (const { itemId, handedOver } of leases) (handedOver ? takeOver : lose)(change, itemId);
     // Read again, since a tool that is lost takes its questions with it.
     for (const { id, call } of expired()) {
       const forPage = waitsForPage(call);

@@ -16,7 +16,3 @@ export function erase(change: Change): void {
 export function tombstoneOf({ id, cursor }: SessionState, now: number): SessionState {
   return { ...stateFromHead(id, cursor), control: create(ControlSchema, { compactTime: now + tombstoneMs }) };
 }
-
-export function isDeleted({ cursor, identity }: SessionState): boolean {
-  return cursor > 0 && !identity;
-}

@@ -9,6 +9,7 @@ import { callOf } from "../../sdk/timeline/calls.js";
 import { Refusal } from "../refusal.js";
 import { abandon, hasStarted, isWorking, openCalls, postponement, settle, start } from "./calls.js";
 import type { Change, ItemInit } from "./change.js";
+import { cancelChore, scheduleChore } from "./chores.js";
 import { leaseOf, type SessionState, stepLeaseId } from "./state.js";
 import { giveUpModelRequest } from "./usage.js";
 
@@ -150,8 +151,7 @@ export function setRun(change: Change, fields: Partial<Omit<Run, "$typeName">>):
   // Only the last in an entry counts, so no client is sent the others.
   change.entry.events = change.entry.events.filter(({ kind }) => kind.case !== "run");
   change.emit({ case: "run", value: { ...(before ?? create(RunSchema)), ...fields } });
-  change.setControl({
-    activeTime: change.now,
-    compactTime: change.state.run?.state === RunState.RUNNING ? 0 : change.now + compactAfterMs,
-  });
+  change.setControl({ activeTime: change.now });
+  if (change.state.run?.state === RunState.RUNNING) cancelChore(change);
+  else scheduleChore(change, compactAfterMs);
 }

@@ -25,6 +25,20 @@ export interface SessionState
 /** The `itemId` of the model step's lease. */
 export const stepLeaseId = 0;
 
+/** An empty session holds only the Stop of its first message. Of a deleted one, only the id is left. */
+type Phase = "absent" | "empty" | "live" | "deleted";
+
+export function phaseOf({ cursor, identity, control }: SessionState): Phase {
+  if (control.lastItemId > 0) return "live";
+  if (cursor === 0) return "absent";
+  return identity ? "empty" : "deleted";
+}
+
+/** Whether a lease is on the step, rather than on a call. */
+export function isStepLease({ itemId }: Lease): boolean {
+  return itemId === stepLeaseId;
+}
+
 export function stateFromHead(id: string, cursor: number, head: Head = create(HeadSchema)): SessionState {
   const { identity, page, control = create(ControlSchema), run, items, details, title, mark } = head;
   return { id, cursor, identity, page, control, run, items, details, title, mark };

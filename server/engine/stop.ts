@@ -1,8 +1,9 @@
 import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
 import type { Change } from "./change.js";
+import { scheduleChore } from "./chores.js";
 import { isActive, queueOf, stopRun } from "./run.js";
-import type { SessionState } from "./state.js";
+import { phaseOf, type SessionState } from "./state.js";
 
 /** What the user had seen and sent when they pressed Stop. */
 export interface Stop {
@@ -28,9 +29,9 @@ export function stop(change: Change, given: Stop, stillToCome: readonly string[]
     if (given.withdrawnRequestIds.includes(item.requestId)) change.put({ ...item, state: ItemState.WITHDRAWN });
   }
   if (stillToCome.length === 0) return;
-  const { withdrawnRequestIds, lastItemId } = change.state.control;
+  const { withdrawnRequestIds } = change.state.control;
   change.setControl({
     withdrawnRequestIds: [...new Set([...withdrawnRequestIds, ...stillToCome])].slice(-limits.withdrawnRequests),
-    ...(lastItemId === 0 && { compactTime: change.now + emptySessionMs }),
   });
+  if (phaseOf(change.state) !== "live") scheduleChore(change, emptySessionMs);
 }

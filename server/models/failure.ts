@@ -29,7 +29,7 @@ interface ProviderError {
 const overflow = /(prompt|input) is too long|context[ _](length|window|size)|input token count.*exceeds/i;
 
 /** Reads what a provider threw or streamed. */
-export function failureOf(error: unknown): Failure {
+export function failureOf(error: unknown, now: number): Failure {
   if (error instanceof StepFault) return { message: error.message, remedy: error.isRetryable ? "retry" : undefined };
   const { name, message, code, statusCode, isRetryable, responseHeaders } = Object(error) as ProviderError;
   const said = `${code} ${message}`;
@@ -52,13 +52,13 @@ export function failureOf(error: unknown): Failure {
   if (name === "AI_APICallError" && statusCode === undefined) {
     return { message: "The model could not be reached. Check its URL on the server, and that it is running.", remedy };
   }
-  const retryAfterMs = retryAfterOf(responseHeaders?.["retry-after"]);
+  const retryAfterMs = retryAfterOf(responseHeaders?.["retry-after"], now);
   const problem = statusCode === 429 ? "is over its rate limit or quota" : "failed to answer";
   return { message: `The model ${problem}. Try again in a moment.`, remedy, retryAfterMs };
 }
 
-function retryAfterOf(header: string | undefined): number | undefined {
+function retryAfterOf(header: string | undefined, now: number): number | undefined {
   if (!header) return undefined;
-  const ms = Number.isNaN(Number(header)) ? Date.parse(header) - Date.now() : Number(header) * 1000;
+  const ms = Number.isNaN(Number(header)) ? Date.parse(header) - now : Number(header) * 1000;
   return ms >= 0 ? ms : undefined;
 }

@@ -1,5 +1,6 @@
 import type { ItemDetails, StoredItem } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { type Attachment, type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { unreachable } from "../engine/items.js";
 import { bytesInToken } from "../engine/usage.js";
 
 export interface HistoryItem {
@@ -34,22 +35,36 @@ export function attachmentsOf({ content }: Item): readonly Attachment[] {
 export function tokensOf(history: readonly HistoryItem[]): number {
   let tokens = history.length * 8;
   for (const { item, details } of history) {
-    const { content } = item;
-    if (content.case === "message" || content.case === "reasoning" || content.case === "notice") {
-      tokens += tokensIn(content.value.text);
-    }
-    if (content.case === "widget") tokens += tokensIn(content.value.propsJson);
-    if (content.case === "action") tokens += tokensIn(content.value.payloadJson);
-    if (content.case === "toolCall") {
-      const { inputJson, reason, result = details?.result } = content.value;
-      tokens += tokensIn(inputJson) + tokensIn(reason) + tokensIn(result?.value.value ?? "");
-    }
+    for (const text of textsOf(item, details)) tokens += tokensIn(text);
     for (const { mediaType, size } of attachmentsOf(item)) {
       // Providers scale an image down, and read each page of a PDF as one.
       tokens += mediaType === "text/plain" ? size / 3 : 2_000 + (mediaType === "application/pdf" ? size / 200 : 0);
     }
   }
   return tokens;
+}
+
+/** What the model may read of an item. */
+function textsOf({ content }: Item, details: ItemDetails | undefined): string[] {
+  switch (content.case) {
+    case "message":
+    case "reasoning":
+    case "notice":
+      return [content.value.text];
+    case "widget":
+      return [content.value.propsJson];
+    case "action":
+      return [content.value.payloadJson];
+    case "toolCall": {
+      const { inputJson, reason, result = details?.result } = content.value;
+      return [inputJson, reason, result?.value.value ?? ""];
+    }
+    case "source":
+    case undefined:
+      return [];
+    default:
+      return unreachable(content);
+  }
 }
 
 export function tokensIn(text: string): number {

@@ -2,6 +2,7 @@ import type { ItemDetails } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { type ToolCall, ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { toolAlias, widgetAlias } from "../../sdk/contract/names.js";
+import { unreachable } from "../engine/items.js";
 import type { HistoryItem } from "./history.js";
 import type { AssistantPart, PromptMessage, ResultPart, UserPart } from "./language-model.js";
 import { type Files, type PageFacts, pageParts, userParts } from "./user-parts.js";
@@ -72,16 +73,29 @@ function stepMessages(step: HistoryItem[], source: PromptSource, usedIds: Set<st
       parts.push({ type: "tool-call", toolCallId, toolName, input, ...metadata });
       results.push({ type: "tool-result", toolCallId, toolName, output });
     };
-    if (content.case === "message" && content.value.text.trim()) {
-      parts.push({ type: "text", text: content.value.text, ...metadata });
-    } else if (content.case === "reasoning" && own) {
-      parts.push({ type: "reasoning", text: content.value.text, ...metadata });
-    } else if (content.case === "toolCall") {
-      addCall(toolAlias(content.value.name), content.value.inputJson, outputOf(content.value, details));
-    } else if (content.case === "widget") {
-      const { name, propsJson, errorMessage } = content.value;
-      const output = errorMessage ? failure(ToolCallState.FAILED, errorMessage) : success("The user can now see it.");
-      addCall(widgetAlias(name), propsJson, output);
+    switch (content.case) {
+      case "message":
+        if (content.value.text.trim()) parts.push({ type: "text", text: content.value.text, ...metadata });
+        break;
+      case "reasoning":
+        if (own) parts.push({ type: "reasoning", text: content.value.text, ...metadata });
+        break;
+      case "toolCall":
+        addCall(toolAlias(content.value.name), content.value.inputJson, outputOf(content.value, details));
+        break;
+      case "widget": {
+        const { name, propsJson, errorMessage } = content.value;
+        const output = errorMessage ? failure(ToolCallState.FAILED, errorMessage) : success("The user can now see it.");
+        addCall(widgetAlias(name), propsJson, output);
+        break;
+      }
+      case "action":
+      case "notice":
+      case "source":
+      case undefined:
+        break;
+      default:
+        unreachable(content);
     }
   }
   // OpenAI refuses reasoning that led to nothing.

@@ -1,5 +1,6 @@
 import type { Attachment, Item } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import type { PageContext } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { unreachable } from "../engine/items.js";
 import { stringifyJson } from "../json.js";
 import type { LanguageModel, UserPart } from "./language-model.js";
 
@@ -49,8 +50,13 @@ export function userParts({ content, posted }: Item, files: Files, sent: Set<str
       return [labelled(labels.post, { notice: content.value.text })];
     case "widget":
       return [labelled(labels.post, { widget: content.value.name, props: JSON.parse(content.value.propsJson) })];
-    default:
+    case "reasoning":
+    case "toolCall":
+    case "source":
+    case undefined:
       return [];
+    default:
+      return unreachable(content);
   }
 }
 

@@ -1,14 +1,18 @@
+import { create } from "@bufbuild/protobuf";
 import type { Entry } from "../../gen/ts/sidecall/log/v1/log_pb.js";
-import type { Item } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import type { Event } from "../../gen/ts/sidecall/v1/event_pb.js";
+import { type Item, ItemSchema } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { type ToolCall, ToolEffect, type ToolResult } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf } from "../../sdk/timeline/calls.js";
+import type { ItemInit } from "../engine/change.js";
+import { unreachable } from "../engine/items.js";
 
 const maskedText = "(masked)";
 const maskedJson = JSON.stringify({ payload: maskedText });
 
 /** A call to a tool that was not on offer has no effect to go by, and may have been meant for a sensitive one. */
 export function mayBeSensitive({ effect }: ToolCall): boolean {
-  return effect === ToolEffect.SENSITIVE || effect === ToolEffect.UNSPECIFIED;
+  return effect !== ToolEffect.READ_ONLY && effect !== ToolEffect.MUTATING;
 }
 
 /**
@@ -19,39 +23,73 @@ export function createMask(): (entry: Entry) => number[] {
   const secret = new Set<number>();
   return (entry) => {
     const masked: number[] = [];
-    for (const { itemId, ownerItemId } of entry.details) if (secret.has(ownerItemId)) secret.add(itemId);
+    const ownerOf = (id: number): number => entry.details.find(({ itemId }) => itemId === id)?.ownerItemId ?? 0;
     for (const { kind } of entry.events) {
       if (kind.case !== "item") continue;
       const call = callOf(kind.value);
       const { content } = kind.value;
       const isInSecretWidget = content.case === "action" && secret.has(content.value.widgetId);
-      if (isInSecretWidget || (call && mayBeSensitive(call))) secret.add(kind.value.id);
+      if (isInSecretWidget || secret.has(ownerOf(kind.value.id)) || (call && mayBeSensitive(call))) secret.add(kind.value.id);
       if (!secret.has(kind.value.id)) continue;
-      maskItem(kind.value);
+      kind.value = maskedItem(kind.value);
       masked.push(kind.value.id);
     }
-    entry.events = entry.events.filter(
-      ({ itemId, kind }) => !((kind.case === "delta" || kind.case === "patch") && secret.has(itemId)),
-    );
+    entry.events = entry.events.filter((event) => !secret.has(event.itemId) || holdsNoPayload(event));
     for (const { itemId, result } of entry.details) if (secret.has(itemId)) maskResult(result);
     return masked;
   };
 }
 
-function maskItem({ content }: Item): void {
-  if (content.case === "source") Object.assign(content.value, { url: "", title: maskedText });
-  if (content.case === "action") content.value.payloadJson = maskedJson;
-  if (content.case === "widget") {
-    const errorMessage = content.value.errorMessage && maskedText;
-    Object.assign(content.value, { propsJson: maskedJson, patches: [], errorMessage });
+/** An event of a kind that is not named here is dropped. */
+function holdsNoPayload({ kind }: Event): boolean {
+  return kind.case === "end" || kind.case === "feedback";
+}
+
+/** Built from the fields that are known to be safe, so that a field or a kind that is added later starts out hidden. */
+function maskedItem(item: Item): Item {
+  const { id, turnId, stepId, state, createTime, requestId, feedback, posted } = item;
+  const content = maskedContent(item.content);
+  return create(ItemSchema, { id, turnId, stepId, state, createTime, requestId, feedback, posted, content });
+}
+
+function maskedContent(content: Item["content"]): ItemInit["content"] {
+  switch (content.case) {
+    case "toolCall":
+      return { case: "toolCall", value: maskedCall(content.value) };
+    case "widget": {
+      const { name, errorMessage } = content.value;
+      return { case: "widget", value: { name, propsJson: maskedJson, errorMessage: errorMessage && maskedText } };
+    }
+    case "action": {
+      const { widgetId, widgetName, name } = content.value;
+      return { case: "action", value: { widgetId, widgetName, name, payloadJson: maskedJson } };
+    }
+    case "source":
+      return { case: "source", value: { title: maskedText } };
+    case "message":
+      return { case: "message", value: { role: content.value.role, text: maskedText } };
+    case "reasoning":
+      return { case: "reasoning", value: { text: maskedText } };
+    case "notice":
+      return { case: "notice", value: { kind: content.value.kind, text: maskedText } };
+    case undefined:
+      return content;
+    default:
+      return unreachable(content);
   }
-  if (content.case !== "toolCall") return;
-  const call = content.value;
-  call.inputJson = maskedJson;
-  maskResult(call.result);
-  if (call.form) Object.assign(call.form, { message: maskedText, schemaJson: '{"type":"object"}' });
-  // The tool, its schema, the page or a user who says no may each quote the payload.
-  if (call.reason && call.effect === ToolEffect.SENSITIVE) call.reason = maskedText;
+}
+
+function maskedCall(call: ToolCall) {
+  const { callId, name, title, mode, effect, state, approval, expireTime, cancelCause, form, reason } = call;
+  const result = call.result && { ...call.result };
+  maskResult(result);
+  return {
+    ...{ callId, name, title, mode, effect, state, approval, expireTime, cancelCause, result },
+    inputJson: maskedJson,
+    form: form && { message: maskedText, schemaJson: '{"type":"object"}' },
+    // The tool, its schema, the page or a user who says no may each quote the payload. With no tool, the words are ours.
+    reason: reason && effect !== ToolEffect.UNSPECIFIED ? maskedText : reason,
+  };
 }
 
 function maskResult(result: ToolResult | undefined): void {

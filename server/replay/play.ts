@@ -5,6 +5,7 @@ import { type ToolCall, ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.j
 import { callOf, isSettled } from "../../sdk/timeline/calls.js";
 import type { Agent } from "../agents/agent.js";
 import { openCalls, type Settlement } from "../engine/calls.js";
+import { unreachable } from "../engine/items.js";
 import { isActive } from "../engine/run.js";
 import type { HistoryItem } from "../models/history.js";
 import { type ScriptedPart, scriptedModel } from "../testing/scripted-model.js";
@@ -82,13 +83,25 @@ function maskedAnswer(name: string): Stuck {
 function modelRepeating({ masked, written }: Conversation, step: RecordedStep | undefined): Agent["model"] {
   const parts = step?.outputs.flatMap(({ item }): ScriptedPart[] => {
     const { content } = item;
-    if (content.case === "message") return [content.value.text];
     // A provider may stream only part of what it gives whole at the end.
     const asWritten = (checked: string) => inputOf(written.get(item.id) || "{}", inputOf(checked));
-    if (content.case === "widget") return [{ widget: content.value.name, props: asWritten(content.value.propsJson) }];
-    if (content.case !== "toolCall") return [];
-    if (masked.has(item.id) && item.state === ItemState.COMPLETE) throw maskedAnswer(content.value.name);
-    return [{ call: content.value.name, input: asWritten(content.value.inputJson) }];
+    switch (content.case) {
+      case "message":
+        return [content.value.text];
+      case "widget":
+        return [{ widget: content.value.name, props: asWritten(content.value.propsJson) }];
+      case "toolCall":
+        if (masked.has(item.id) && item.state === ItemState.COMPLETE) throw maskedAnswer(content.value.name);
+        return [{ call: content.value.name, input: asWritten(content.value.inputJson) }];
+      case "reasoning":
+      case "action":
+      case "notice":
+      case "source":
+      case undefined:
+        return [];
+      default:
+        return unreachable(content);
+    }
   });
   return scriptedModel(() => parts ?? []);
 }

@@ -5,6 +5,7 @@ import { createScreens } from "../access/guards.js";
 import { userOf } from "../access/identity.js";
 import { createLimiter } from "../access/limiter.js";
 import type { Agent } from "../agents/agent.js";
+import { systemClock as clock } from "../clock.js";
 import type { Report } from "../diagnostics.js";
 import { type Settlement, settle } from "../engine/calls.js";
 import type { Change } from "../engine/change.js";
@@ -30,8 +31,15 @@ export async function openStage({ sessionId, files }: Recording) {
     return "replay";
   };
   const journal = createJournal(store, report, () => {});
-  const parts = { store, journal, report, limiter: createLimiter(async () => 0), screenFor: createScreens([], report) };
-  const openOutput = createOutputs(journal);
+  const parts = {
+    clock,
+    store,
+    journal,
+    report,
+    limiter: createLimiter(async () => 0),
+    screenFor: createScreens([], report, clock),
+  };
+  const openOutput = createOutputs(journal, clock);
   const update = async (decide: (change: Change) => void): Promise<SessionState> =>
     (await journal.update(sessionId, decide)).state;
   for (const { attachment, data } of files)

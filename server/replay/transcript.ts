@@ -1,5 +1,6 @@
 import { type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { isJsonObject, type JsonObject } from "../../sdk/contract/schema.js";
+import { unreachable } from "../engine/items.js";
 import type { Conversation } from "./conversation.js";
 import type { RecordedTurn } from "./turns.js";
 
@@ -42,8 +43,15 @@ function inputLine({ content, posted }: Item): Line {
       return line(`[${content.value.widgetName}.${content.value.name} ${content.value.payloadJson}]`);
     case "widget":
       return line(`[${content.value.name} ${content.value.propsJson}]`);
+    case "notice":
+      return line(content.value.text);
+    case "reasoning":
+    case "toolCall":
+    case "source":
+    case undefined:
+      return line("");
     default:
-      return line(content.case === "notice" ? content.value.text : "");
+      return unreachable(content);
   }
 }
 
@@ -60,8 +68,14 @@ function outputLines({ content, state }: Item, asked: boolean): Line[] {
       return call(`call ${content.value.name}`, content.value.inputJson, content.value.reason);
     case "widget":
       return call(`show ${content.value.name}`, content.value.propsJson, content.value.errorMessage);
-    default:
+    case "reasoning":
+    case "action":
+    case "notice":
+    case "source":
+    case undefined:
       return [];
+    default:
+      return unreachable(content);
   }
 }
 

@@ -5,7 +5,7 @@ import { EntrySchema, HeadSchema, StoredItemSchema } from "../../gen/ts/sidecall
 import type { Change } from "../engine/change.js";
 import { wakeTimeOf } from "../engine/deadlines.js";
 import { tombstoneOf } from "../engine/erase.js";
-import { headFromState, type SessionState, takeFinished } from "../engine/state.js";
+import { headFromState, phaseOf, type SessionState, takeFinished } from "../engine/state.js";
 import type { Listing } from "../store/listings.js";
 import type { Append } from "../store/store.js";
 
@@ -38,9 +38,9 @@ export function appendFromChange(before: SessionState, change: Change) {
   return { state, append };
 }
 
-function listingOf({ identity, title, run, control }: SessionState): Listing | undefined {
-  // A session with no items holds only the Stop of its first message.
-  if (!identity || control.lastItemId === 0) return undefined;
+function listingOf(state: SessionState): Listing | undefined {
+  const { identity, title, run, control } = state;
+  if (!identity || phaseOf(state) !== "live") return undefined;
   const { tenantId, userId, agent } = identity;
   const { rating, activeTime: updateTime } = control;
   return { tenantId, userId, agent, title, runState: run?.state ?? 0, rating, updateTime };

@@ -4,7 +4,8 @@ import { type Event, EventSchema, type Update } from "../../gen/ts/sidecall/v1/e
 import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
 import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { missingSession } from "../access/identity.js";
-import { markBefore, type SessionState } from "../engine/state.js";
+import type { Clock, Timer } from "../clock.js";
+import { markBefore, phaseOf, type SessionState } from "../engine/state.js";
 import type { Store } from "../store/store.js";
 import type { Journal, Watch } from "./journal.js";
 import { findItem, snapshotOf } from "./reads.js";
@@ -23,6 +24,7 @@ export interface Position {
 interface Shared {
   journal: Journal;
   store: Store;
+  clock: Clock;
   open: Set<Feed>;
 }
 
@@ -33,7 +35,7 @@ export class Feed {
 
   private readonly watch: Watch;
   private wake: ((isDue: boolean) => void) | undefined;
-  private alarm: NodeJS.Timeout | undefined;
+  private alarm: Timer | undefined;
   private alarmMs = 0;
 
   constructor(
@@ -49,7 +51,7 @@ export class Feed {
 
   /** All that is stored after `from`. If that is nothing, waits up to `ms` for news and then gives a heartbeat. */
   next(from: Position, wholeItems: boolean, ms: number): Promise<Update> {
-    const deadline = performance.now() + ms;
+    const deadline = this.shared.clock.elapsed() + ms;
     const read = (isDue: boolean): Promise<Update> => this.read(from, wholeItems, isDue ? undefined : deadline);
     const { cursor, mark } = this.watch.session.state;
     const isIdle = cursor === from.cursor && hasMark(from, mark) && ms > 0 && !this.hasEnded;
@@ -58,7 +60,7 @@ export class Feed {
 
   /** Resolves once the session exists, or after `ms`. */
   async whenCreated(ms: number): Promise<void> {
-    while (!this.hasEnded && this.watch.session.state.cursor === 0) if (await this.changed(ms)) return;
+    while (!this.hasEnded && phaseOf(this.watch.session.state) === "absent") if (await this.changed(ms)) return;
   }
 
   /** The session, once its run has ended or needs the caller, or the feed has ended. */
@@ -74,7 +76,7 @@ export class Feed {
     this.hasEnded = true;
     this.onClose?.();
     this.wake?.(false);
-    clearTimeout(this.alarm);
+    this.alarm?.cancel();
     this.watch.release();
     this.shared.open.delete(this);
     this.signal.removeEventListener("abort", this.close);
@@ -94,7 +96,7 @@ export class Feed {
     const isDue = deadline === undefined || (events?.length === 0 && cursor !== state.cursor);
     if (events && wholeItems) events = await asWholeItems(journal, state, events);
     if (events?.length === 0 && !isDue && !this.hasEnded) {
-      return this.next(state, wholeItems, Math.max(1, Math.ceil(deadline - performance.now())));
+      return this.next(state, wholeItems, Math.max(1, Math.ceil(deadline - this.shared.clock.elapsed())));
     }
     const snapshot = events ? undefined : await snapshotOf(journal, state);
     const position = { cursor: state.cursor, mark: state.mark };
@@ -104,10 +106,10 @@ export class Feed {
   /** Resolves on the session's next change, after `ms`, or when the feed ends. Says whether the time ran out. */
   private changed(ms: number): Promise<boolean> {
     // A stream waits as long after each update, and starting a timer again is cheaper than making one.
-    if (this.alarm && this.alarmMs === ms) this.alarm.refresh();
+    if (this.alarm && this.alarmMs === ms) this.alarm.restart();
     else {
-      clearTimeout(this.alarm);
-      this.alarm = setTimeout(() => this.wake?.(true), ms);
+      this.alarm?.cancel();
+      this.alarm = this.shared.clock.after(ms, () => this.wake?.(true));
       this.alarmMs = ms;
     }
     return new Promise((resolve) => {
@@ -116,8 +118,8 @@ export class Feed {
   }
 }
 
-export function createFeeds(journal: Journal, store: Store) {
-  const shared = { journal, store, open: new Set<Feed>() };
+export function createFeeds(journal: Journal, store: Store, clock: Clock) {
+  const shared = { journal, store, clock, open: new Set<Feed>() };
   let closing = false;
 
   return {

@@ -1,6 +1,7 @@
 import type { GuardContext, Screen } from "../access/guards.js";
 import type { Limiter } from "../access/limiter.js";
 import type { Agent, AgentContext } from "../agents/agent.js";
+import type { Clock } from "../clock.js";
 import type { Report } from "../diagnostics.js";
 import type { SessionState } from "../engine/state.js";
 import type { Store } from "../store/store.js";
@@ -11,6 +12,7 @@ import type { Output } from "./output.js";
 /** What commands and jobs share. */
 export interface Services {
   agents: ReadonlyMap<string, Agent>;
+  clock: Clock;
   store: Store;
   journal: Journal;
   limiter: Limiter;

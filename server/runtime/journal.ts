@@ -7,9 +7,10 @@ import {
   type StoredItem,
   StoredItemSchema,
 } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { type Clock, systemClock } from "../clock.js";
 import type { Report } from "../diagnostics.js";
 import { Change } from "../engine/change.js";
-import { applyEntry, markBefore, type SessionState, stateFromHead, takeFinished } from "../engine/state.js";
+import { applyEntry, markBefore, phaseOf, type SessionState, stateFromHead, takeFinished } from "../engine/state.js";
 import { batched } from "../store/batch.js";
 import { type Append, type ItemRange, type Store, type StoredEntry, StoreUnreachable } from "../store/store.js";
 import { appendFromChange } from "./append.js";
@@ -65,7 +66,7 @@ interface Held {
 
 const readAgainMs = 3_000;
 
-export function createJournal(store: Store, report: Report, onCommit: OnCommit): Journal {
+export function createJournal(store: Store, report: Report, onCommit: OnCommit, clock: Clock = systemClock): Journal {
   const serverId = randomBytes(6).toString("base64url");
   // The one write queue: all sessions share each sync.
   const commit = batched(
@@ -125,8 +126,12 @@ export function createJournal(store: Store, report: Report, onCommit: OnCommit):
   }
 
   async function write<Result>(held: Held, decide: Decide<Result>): Promise<Decided<Result>> {
-    for (let current = held.state.cursor > 0 ? held.state : await refresh(held); ; current = await refresh(held)) {
-      const change = new Change(current, Date.now(), serverId);
+    for (
+      let current = phaseOf(held.state) === "absent" ? await refresh(held) : held.state;
+      ;
+      current = await refresh(held)
+    ) {
+      const change = new Change(current, clock.now(), serverId);
       const result = await decide(change);
       if (change.isEmpty) return { state: current, result };
       const { state, append } = appendFromChange(current, change);
@@ -150,10 +155,12 @@ export function createJournal(store: Store, report: Report, onCommit: OnCommit):
       report("Reading a session failed", error, id);
       // The store need not tell of this change again.
       held.willRefresh = true;
-      setTimeout(() => {
-        held.willRefresh = false;
-        catchUp(id);
-      }, readAgainMs).unref();
+      clock
+        .after(readAgainMs, () => {
+          held.willRefresh = false;
+          catchUp(id);
+        })
+        .unref();
     });
   }
 

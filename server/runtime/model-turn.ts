@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
-import { setTimeout as delay } from "node:timers/promises";
 import { create, toBinary } from "@bufbuild/protobuf";
 import { SetupSchema, StepReportSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { NoticeKind } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { toolAlias } from "../../sdk/contract/names.js";
 import { LimitReached } from "../access/limiter.js";
 import { checkCall } from "../agents/check-call.js";
+import { sleep } from "../clock.js";
 import { unlessAborted } from "../deadline.js";
 import { addNotice, discardStep } from "../engine/run.js";
 import { finishStep, type Verdict } from "../engine/step.js";
@@ -52,13 +52,13 @@ async function takeStep(job: Job): Promise<StepOutcome> {
     } catch (error) {
       if (signal.aborted) return { type: "abandoned" };
       if (error instanceof LimitReached) return fail(error.message, error);
-      const { message, remedy, retryAfterMs = 500 * 2 ** retries } = failureOf(error);
+      const { message, remedy, retryAfterMs = 500 * 2 ** retries } = failureOf(error, job.clock.now());
       const waits = remedy === "retry" && retries++ < maxRetries && retryAfterMs <= longestRetryMs;
       const next = waits ? plan : amend(plan, remedy);
       if (!next) return fail(message, error);
       plan = next;
       await output.commit(discardStep);
-      if (waits) await delay(retryAfterMs, undefined, { signal });
+      if (waits) await sleep(job.clock, retryAfterMs, signal);
     }
   }
 }

@@ -1,4 +1,4 @@
-import { setTimeout as delay } from "node:timers/promises";
+import { type Clock, sleep, type Timer } from "../clock.js";
 import { type Change, leaseMs } from "../engine/change.js";
 import { holdsLease } from "../engine/state.js";
 import { StoreUnreachable } from "../store/store.js";
@@ -20,17 +20,18 @@ export interface Queued<Result> {
 const beatMs = 48;
 
 /** Gives a function that opens a job's output. All that it opens keep one beat. */
-export function createOutputs(journal: Journal) {
-  const shared: Shared = { journal, busy: new Set() };
+export function createOutputs(journal: Journal, clock: Clock) {
+  const shared: Shared = { journal, clock, busy: new Set() };
   return (sessionId: string, token: string, onFailure: (error: unknown) => void): Output =>
     new Output(shared, sessionId, token, onFailure);
 }
 
 interface Shared {
   journal: Journal;
+  clock: Clock;
   /** The outputs that have written since the beat before last. */
   busy: Set<Output>;
-  beat?: NodeJS.Timeout;
+  beat?: Timer;
 }
 
 /** How a job writes to its session. Nothing is written once the job has lost its lease. */
@@ -54,7 +55,7 @@ export class Output {
     const queued = this.defer(write);
     if (shared.busy.has(this)) return queued;
     shared.busy.add(this);
-    shared.beat ??= setInterval(() => Output.onBeat(shared), beatMs);
+    shared.beat ??= shared.clock.every(beatMs, () => Output.onBeat(shared));
     void this.flush();
     return queued;
   }
@@ -93,7 +94,7 @@ export class Output {
       else if (!output.flushing) void output.flush();
     }
     if (shared.busy.size > 0) return;
-    clearInterval(shared.beat);
+    shared.beat?.cancel();
     shared.beat = undefined;
   }
 
@@ -121,7 +122,7 @@ export class Output {
         break;
       } catch (error) {
         if (!this.failed && !(error instanceof StoreUnreachable) && pauseMs < leaseMs / 2) {
-          await delay(pauseMs);
+          await sleep(this.shared.clock, pauseMs);
           continue;
         }
         this.fail(error);

@@ -5,8 +5,8 @@ import type { Job } from "./job.js";
 const defaultModelTimeoutMs = 180_000;
 
 /** For giving up on work that stays silent for too long. By default, that is the model's. */
-export function deadlineOf({ agent, signal }: Job, fault = modelTookTooLong): Deadline {
-  return new Deadline(signal, agent?.modelTimeoutMs ?? defaultModelTimeoutMs, fault);
+export function deadlineOf({ agent, clock, signal }: Job, fault = modelTookTooLong): Deadline {
+  return new Deadline(clock, signal, agent?.modelTimeoutMs ?? defaultModelTimeoutMs, fault);
 }
 
 function modelTookTooLong(): StepFault {

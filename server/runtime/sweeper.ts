@@ -1,13 +1,16 @@
 import { fromBinary, toBinary } from "@bufbuild/protobuf";
 import { EntrySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import type { Clock } from "../clock.js";
 import type { Change } from "../engine/change.js";
+import { cancelChore, choreOf } from "../engine/chores.js";
 import { compactEntries } from "../engine/compact.js";
 import { settleOverdue } from "../engine/deadlines.js";
-import { erase, isDeleted } from "../engine/erase.js";
+import { erase } from "../engine/erase.js";
 import type { Store, StoredEntry } from "../store/store.js";
 import type { Decide } from "./journal.js";
 
 interface SweeperOptions {
+  clock: Clock;
   store: Store;
   retentionMs: number | undefined;
   /** Says whether it worked. */
@@ -22,19 +25,20 @@ const tidyMs = 60_000;
 
 /** Gives the function that settles what any server has left overdue, and compacts and deletes what is old. */
 export function createSweeper(options: SweeperOptions): () => Promise<void> {
-  const { store, retentionMs, update, renewAlive, isClosing } = options;
+  const { clock, store, retentionMs, update, renewAlive, isClosing } = options;
   let tidiedAt = 0;
 
   async function wake(change: Change): Promise<void> {
     // After a long pause, work that is still alive here is not given up for dead.
     renewAlive(change);
     settleOverdue(change);
-    const { id, control } = change.state;
-    if (control.compactTime === 0 || control.compactTime > change.now) return;
-    if (isDeleted(change.state)) return store.forget(id);
-    if (control.lastItemId === 0) return erase(change);
+    const { id } = change.state;
+    const chore = choreOf(change.state, change.now);
+    if (chore === "forget") await store.forget(id);
+    if (chore === "erase") erase(change);
+    if (chore !== "compact") return;
     change.compacted = compacted(await store.uncompactedEntries(id));
-    change.setControl({ compactTime: 0 });
+    cancelChore(change);
   }
 
   async function updateAll(find: () => Promise<string[]>, decide: Decide): Promise<void> {
@@ -46,13 +50,13 @@ export function createSweeper(options: SweeperOptions): () => Promise<void> {
   }
 
   return async () => {
-    await updateAll(() => store.overdue(Date.now(), batch), wake);
-    if (Date.now() - tidiedAt >= tidyMs) {
-      tidiedAt = Date.now();
+    await updateAll(() => store.overdue(clock.now(), batch), wake);
+    if (clock.now() - tidiedAt >= tidyMs) {
+      tidiedAt = clock.now();
       await store.removeExpired(tidiedAt);
     }
     if (retentionMs === undefined) return;
-    const since = Date.now() - retentionMs;
+    const since = clock.now() - retentionMs;
     await updateAll(
       () => store.inactive(since, batch),
       (change) => {

@@ -9,7 +9,7 @@ import { whyStale } from "../agents/check-call.js";
 import { openToolbox } from "../agents/toolbox.js";
 import { validateJson } from "../agents/validate.js";
 import { Deadline, unlessAborted } from "../deadline.js";
-import { lose, type Settlement, settle } from "../engine/calls.js";
+import { isRepeatable, lose, type Settlement, settle } from "../engine/calls.js";
 import { advance } from "../engine/run.js";
 import { detailsOf } from "../engine/state.js";
 import { stringifyData } from "../json.js";
@@ -27,7 +27,12 @@ export async function runTool(job: Job, itemId: number): Promise<void> {
   const [call] = callsOf(job.state.items.filter((item) => item.id === itemId));
   if (!call) return;
   const timeoutMs = detailsOf(job.state, itemId)?.policy?.timeoutMs ?? 0;
-  const deadline = new Deadline(job.signal, timeoutMs, () => new DOMException("The call's time is up", "TimeoutError"));
+  const deadline = new Deadline(
+    job.clock,
+    job.signal,
+    timeoutMs,
+    () => new DOMException("The call's time is up", "TimeoutError"),
+  );
   const own = { ...job, signal: deadline.signal, report: reportFor(job, call.effect === ToolEffect.SENSITIVE) };
   let outcome: Outcome | undefined;
   try {
@@ -39,6 +44,8 @@ export async function runTool(job: Job, itemId: number): Promise<void> {
   } finally {
     deadline.clear();
   }
+  // The server is closing, and hands the call to the next with its one retry unspent.
+  if (!outcome && job.signal.aborted && isRepeatable(job.state, itemId)) return;
   const screen = job.screenFor({ ...job.context, agent: job.state.identity?.agent ?? "" });
   const settlement = outcome && (await screenSettlement(screen, call.name, outcome));
   await job.output.commit((change) => {

@@ -1,16 +1,17 @@
-import { setTimeout as delay } from "node:timers/promises";
 import type { Lease } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { userOf } from "../access/identity.js";
+import { isRepeatable } from "../engine/calls.js";
 import { type Change, leaseMs } from "../engine/change.js";
-import { handOver, renewLeases } from "../engine/deadlines.js";
-import { holdsLease, stepLeaseId } from "../engine/state.js";
-import type { Services } from "./job.js";
+import { handOver, renewLeases, suspicionOf } from "../engine/deadlines.js";
+import { holdsLease, isStepLease } from "../engine/state.js";
+import type { Job, Services } from "./job.js";
 import type { Decide } from "./journal.js";
 import { modelTurnTaker } from "./model-turn.js";
 import { createOutputs, type Output } from "./output.js";
 import { runStep } from "./step-job.js";
 import { createSweeper } from "./sweeper.js";
 import { runTool } from "./tool-job.js";
+import { createTrials } from "./trials.js";
 
 export interface WorkerOptions {
   /** Sessions that have been idle for this long are deleted. */
@@ -42,25 +43,27 @@ const renewAfterMs = leaseMs / 3;
 const closeGraceMs = 5_000;
 
 export function createWorker(services: Services, { retentionMs, waitUntil }: WorkerOptions): Worker {
-  const { store, journal, agents, report } = services;
-  const openOutput = createOutputs(journal);
+  const { clock, store, journal, agents, report } = services;
+  const openOutput = createOutputs(journal, clock);
+  const tryAlone = createTrials(clock);
   const running = new Map<string, Running>();
   // A token is unique only within its session.
   const keyOf = (sessionId: string, token: string): string => `${sessionId} ${token}`;
   /** So that renewals do not pile up behind a store that is out of reach. */
   const renewing = new Set<string>();
   let sweeping: Promise<void> | undefined;
-  let closing = false;
-  let hasClosed = false;
-  const sweepAll = createSweeper({ store, retentionMs, update, renewAlive, isClosing: () => closing });
-  const timer = setInterval(() => {
-    renew();
-    if (!closing && !sweeping) sweep().catch((error) => report("The sweep failed", error));
-  }, sweepMs).unref();
+  let phase: "open" | "closing" | "closed" = "open";
+  const isClosing = (): boolean => phase !== "open";
+  const sweepAll = createSweeper({ clock, store, retentionMs, update, renewAlive, isClosing });
+  const timer = clock
+    .every(sweepMs, () => {
+      renew();
+      if (!isClosing() && !sweeping) sweep().catch((error) => report("The sweep failed", error));
+    })
+    .unref();
 
   function start(sessionId: string, lease: Lease): void {
     const controller = new AbortController();
-    if (closing && lease.itemId === stepLeaseId) controller.abort();
     const giveUp = (error: unknown): void => {
       if (!controller.signal.aborted) report("A run was interrupted, and will be resumed", error, sessionId);
       controller.abort(error);
@@ -68,13 +71,13 @@ export function createWorker(services: Services, { retentionMs, waitUntil }: Wor
     const key = keyOf(sessionId, lease.token);
     const job = { sessionId, lease, controller, output: openOutput(sessionId, lease.token, giveUp) };
     const done = work(job, giveUp).finally(() => running.delete(key));
-    running.set(key, { ...job, renewedAt: Date.now(), done });
+    running.set(key, { ...job, renewedAt: clock.now(), done });
     waitUntil?.(done);
   }
 
   async function work(running: Omit<Running, "renewedAt" | "done">, giveUp: (error: unknown) => void): Promise<void> {
-    const { sessionId, controller, output } = running;
-    const { itemId, token } = running.lease;
+    const { sessionId, lease, controller, output } = running;
+    const { itemId, token } = lease;
     const { signal } = controller;
     const { session, release } = journal.watch(sessionId, () => {
       output.checkLogReaches(session.state.cursor);
@@ -84,13 +87,22 @@ export function createWorker(services: Services, { retentionMs, waitUntil }: Wor
       const { state } = session;
       const context = { user: userOf(state), sessionId };
       const job = { ...services, state, agent: agents.get(state.identity?.agent ?? ""), context, output, signal };
-      if (!signal.aborted) await (itemId === stepLeaseId ? runStep(job, modelTurnTaker) : runTool(job, itemId));
+      // What another server can do just as well is not begun on one that is closing.
+      const isForNextServer = isClosing() && (isStepLease(lease) || isRepeatable(state, itemId));
+      if (isForNextServer) controller.abort();
+      else await (isStepLease(lease) ? takeStep(job, lease) : runTool(job, itemId));
     } catch (error) {
       giveUp(error);
     }
     await output.flushDeferred();
     release();
-    if (closing) await update(sessionId, (change) => handOver(change, token));
+    if (isClosing()) await update(sessionId, (change) => handOver(change, token));
+  }
+
+  function takeStep(job: Job, lease: Lease): Promise<void> {
+    const run = (): Promise<void> => runStep(job, modelTurnTaker);
+    const suspicion = suspicionOf(lease);
+    return suspicion === undefined ? run() : tryAlone(job, suspicion, run);
   }
 
   /** Says whether it worked. */
@@ -109,7 +121,7 @@ export function createWorker(services: Services, { retentionMs, waitUntil }: Wor
   }
 
   function renew(): void {
-    const now = Date.now();
+    const now = clock.now();
     const jobs = [...running.values()];
     const due = new Set(jobs.filter((job) => now - job.renewedAt >= renewAfterMs).map((job) => job.sessionId));
     for (const job of jobs.filter(({ sessionId }) => due.has(sessionId))) {
@@ -153,21 +165,20 @@ export function createWorker(services: Services, { retentionMs, waitUntil }: Wor
       waitUntil?.(finished(new Set([...running.values()].map((job) => job.sessionId))));
     },
     async close() {
-      closing = true;
-      const grace = new AbortController();
+      phase = "closing";
       const abortAll = (): void => {
         for (const job of running.values()) job.controller.abort();
       };
-      for (const job of running.values()) if (job.lease.itemId === stepLeaseId) job.controller.abort();
-      delay(closeGraceMs, undefined, { signal: grace.signal }).then(abortAll, () => {});
+      for (const job of running.values()) if (isStepLease(job.lease)) job.controller.abort();
+      const grace = clock.after(closeGraceMs, abortAll);
       await sweeping?.catch(() => {});
       await drain();
-      hasClosed = true;
+      phase = "closed";
       // For a command that was decided just before that.
       await drain();
-      grace.abort();
-      clearInterval(timer);
+      grace.cancel();
+      timer.cancel();
     },
-    hasClosed: () => hasClosed,
+    hasClosed: () => phase === "closed",
   };
 }

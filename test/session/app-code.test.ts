@@ -4,7 +4,6 @@ import { implement } from "sidecall/server";
 import { scriptedModel } from "sidecall/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
-import { holdTimers } from "../clock.js";
 import { backendTool, gate, refusal, startApp } from "./app.js";
 import { recordingModel, resultsIn } from "./models.js";
 
@@ -125,9 +124,9 @@ test.for([
 test("a tool's time runs while the answer to its question is checked", async () => {
   const checking = gate();
   const schema = z.object({}).refine(() => checking.open() ?? never);
-  const time = holdTimers(12_345);
   const tools = [freeTool((_, { ask }) => ask("Sure?", schema), { timeoutMs: 12_345 })];
   const app = await startApp({ model: callsT(), tools });
+  const time = app.clock.hold(12_345);
   const { sessionId, turn } = await app.ask("go");
   const answer = { sessionId, callId: turn.pendingCalls[0].callId, outcome: { case: "json", value: "{}" } };
   await app.rpc.submitToolResult(answer);
@@ -137,8 +136,8 @@ test("a tool's time runs while the answer to its question is checked", async () 
 });
 
 test("a command whose `tools` never answers fails, stores nothing, and the log says why", async () => {
-  const time = holdTimers(60_000);
   const app = await startApp({ model: scriptedModel(["hi"]), tools: () => never });
+  const time = app.clock.hold(60_000);
   const sent = refusal(app.ask("go", { manifest: {} }));
   await expect.poll(time.count).toBe(1);
   time.expire();
@@ -147,9 +146,10 @@ test("a command whose `tools` never answers fails, stores nothing, and the log s
 });
 
 test("an approval rule that never answers is named in the log, and the model is not asked again", async () => {
-  const [model, asked, time] = [callsT(), gate(), holdTimers(12_345)];
+  const [model, asked] = [callsT(), gate()];
   const tools = [freeTool(() => 1, { approval: () => asked.open() ?? never })];
   const app = await startApp({ model, tools, modelTimeoutMs: 12_345 });
+  const time = app.clock.hold(12_345);
   const answered = app.ask("go");
   await asked.opened;
   time.expire();

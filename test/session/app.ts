@@ -7,6 +7,7 @@ import { ItemState, Role, SessionService, ToolCallState } from "sidecall/protoco
 import { createSidecall } from "sidecall/server";
 import { expect, onTestFinished, vi } from "vitest";
 import { z } from "zod";
+import { createTestClock } from "../clock.js";
 import { temporaryDatabase } from "../database.js";
 import { webTransport } from "../web-transport.js";
 
@@ -64,6 +65,7 @@ export async function startApp(agent, { binary = true, database = temporaryDatab
     agents: { test: agent },
     authenticate,
     database,
+    clock: createTestClock(),
     logger: { error: (line) => logged.push(line) },
     ...more,
   };
@@ -76,6 +78,7 @@ export async function startApp(agent, { binary = true, database = temporaryDatab
     url,
     server,
     database,
+    clock: options.clock,
     logged,
     as,
     rpc: as("ann"),

@@ -3,7 +3,7 @@ import { implement } from "sidecall/server";
 import { scriptedModel } from "sidecall/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { applyEvents } from "../../sdk/timeline/reducer.js";
-import { stopClock } from "../clock.js";
+import { clockWithoutSweeps, stopClock } from "../clock.js";
 import { failWrites } from "../database.js";
 import { backendTool, describeItem, gate, list, skipTime, startApp } from "./app.js";
 import { finish, manualModel, text } from "./models.js";
@@ -171,10 +171,9 @@ test("two servers on one file see each other's writes, and either can stop the r
 
 test("a server whose lease was taken writes nothing more", async () => {
   // Otherwise the server that should be paused might renew its lease just after the clock has jumped.
-  vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
-  onTestFinished(() => void vi.useRealTimers());
+  const clock = clockWithoutSweeps();
   const model = manualModel();
-  const paused = await startApp({ model });
+  const paused = await startApp({ model }, { clock });
   const other = await startApp({ model }, { database: paused.database });
   const { sessionId } = await paused.rpc.sendMessage({ text: "go" });
   const stale = await model.next();

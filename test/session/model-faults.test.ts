@@ -1,7 +1,6 @@
 import { RunState } from "sidecall/protocol";
 import { implement } from "sidecall/server";
 import { expect, test, vi } from "vitest";
-import { holdTimers } from "../clock.js";
 import { backendTool, cartAdd, cartRead, startApp } from "./app.js";
 import { call, finish, manualModel, recordingModel, resultsIn, text, toolsIn } from "./models.js";
 
@@ -41,12 +40,12 @@ test.each([
 ])("a stream that %s is discarded and tried again, and its call has its effect once", async (_, ending) => {
   const [model, run] = [manualModel(), vi.fn()];
   const modelTimeoutMs = 77_000;
-  const deadline = holdTimers(modelTimeoutMs);
   const app = await startApp({
     model,
     tools: [implement(backendTool("t", { approval: false }), run)],
     modelTimeoutMs,
   });
+  const deadline = app.clock.hold(modelTimeoutMs);
   const { sessionId } = await app.rpc.sendMessage({ text: "go" });
   const first = await model.next();
   first.write(text("lost"), call("t", "{}"));

@@ -1,27 +1,34 @@
 // What a model can get wrong in one answer, through the real provider packages.
 
-import { setTimeout as pause } from "node:timers/promises";
 import { RunState } from "sidecall/protocol";
-import { beforeEach, describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { holdTimers } from "../clock.js";
 import { gemini, providers, spec } from "../providers/index.js";
 import { cartRead } from "./app.js";
 import { payCall, startPaying, startWithProvider } from "./remote-model.js";
 
-// The pauses between attempts are read, not waited out.
-vi.mock("node:timers/promises", () => ({ setTimeout: vi.fn(async () => {}) }));
-beforeEach(() => void vi.mocked(pause).mockClear());
-// Those of a step, unlike other timers, end with its signal.
-const pauses = () => vi.mocked(pause).mock.calls.flatMap(([ms, , options]) => (options?.signal ? ms : []));
+/** The pauses between attempts are read, not waited out. */
+function skipPauses({ clock }) {
+  const { after } = clock;
+  const pauses = [];
+  clock.after = (ms, fire) => {
+    if (![500, 1_000, 7_000].includes(ms)) return after(ms, fire);
+    const timer = after(0, fire);
+    pauses.push(ms);
+    // Work in the background is no pause.
+    return { cancel: () => timer.cancel(), unref: () => pauses.pop() && timer };
+  };
+  return pauses;
+}
 
 const done = { text: "Done." };
 
 async function expectRetryAfter(fault, provider) {
   const modelTimeoutMs = 77_000;
-  const deadline = holdTimers(modelTimeoutMs);
   const replies = [{ text: "Lost.", calls: [payCall()], fault }, { text: "Kept.", calls: [payCall()] }, done];
   const { app, remote, pay } = await startPaying(provider, replies, { modelTimeoutMs });
+  skipPauses(app);
+  const deadline = app.clock.hold(modelTimeoutMs);
   const send = (wait) => app.ask("go", { requestId: "go", wait });
   const { sessionId } = await send(false);
   if (fault === "hang") {
@@ -75,18 +82,20 @@ describe.each(providers)(`$name, spec ${spec}`, (provider) => {
   test("a rate limit is waited out for as long as it asks, unless that is too long", async () => {
     const limited = (seconds) => ({ status: 429, message: "Slow down", headers: { "retry-after": seconds } });
     const { app } = await startWithProvider(provider, [limited("7"), done, limited("3600")]);
+    const pauses = skipPauses(app);
     expect((await app.ask("go")).turn.text).toBe("Done.");
     expect((await app.ask("go")).turn.errorMessage).toMatch(/rate limit/);
-    expect(pauses()).toEqual([7_000]);
+    expect(pauses).toEqual([7_000]);
   });
 
   test("three broken attempts fail the run in plain sight, and it can be tried again", async () => {
     const broken = ["cut", "error", "end"].map((fault) => ({ text: "Lost.", calls: [payCall()], fault }));
     const { app, pay, refusals } = await startPaying(provider, [...broken, done]);
+    const pauses = skipPauses(app);
     const { sessionId, turn } = await app.ask("go");
     expect(turn.state).toBe(RunState.FAILED);
     expect((await app.lines(sessionId)).at(-1)).toMatch(/^notice: .*Try again/);
-    expect(pauses()).toEqual([500, 1_000]);
+    expect(pauses).toEqual([500, 1_000]);
     expect((await app.ask("again", { sessionId })).turn.text).toBe("Done.");
     expect([pay.mock.calls, refusals()]).toEqual([[], []]);
   });

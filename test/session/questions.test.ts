@@ -1,7 +1,8 @@
 import { Need, RunState } from "sidecall/protocol";
 import { implement } from "sidecall/server";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
+import { clockWithoutSweeps } from "../clock.js";
 import { backendTool, gate, refusal, startApp } from "./app.js";
 import { recordingModel, resultsIn } from "./models.js";
 
@@ -10,7 +11,7 @@ const json = (value) => ({ case: "json", value: JSON.stringify(value) });
 const asked = ["user: go", "fit executing", "fit requested"];
 
 /** Starts a turn whose backend tool is `run`, and waits for its question. `heard` has what each `ask` gave. */
-async function start(run = (ask) => ask(), contract = {}, { wait = true } = {}) {
+async function start(run = (ask) => ask(), contract = {}, { wait = true, ...options } = {}) {
   const heard = [];
   const tool = implement(backendTool("fit", { approval: false, ...contract }), (_, context) => {
     const ask = async (schema = size) => {
@@ -22,7 +23,7 @@ async function start(run = (ask) => ask(), contract = {}, { wait = true } = {}) 
   });
   const model = recordingModel(({ step, text }) => (step === 0 && text === "go" ? { call: "fit" } : "Done."));
   const agent = { model, tools: [tool] };
-  const app = await startApp(agent);
+  const app = await startApp(agent, options);
   const { sessionId, turn } = await app.ask("go", { wait });
   const answer = (outcome, { callId } = turn.pendingCalls[0], rpc = app.rpc) =>
     rpc.submitToolResult({ sessionId, callId, outcome, wait: true });
@@ -144,8 +145,7 @@ test("a tool's time does not run while it asks, and starts again after", async (
 
 /** Asks on a server that then neither renews its leases nor sweeps, and gives the one that takes over after `ms`. */
 async function afterCrash(ms, contract = {}) {
-  vi.useFakeTimers({ toFake: ["setInterval"] });
-  const started = await start(undefined, contract).finally(() => vi.useRealTimers());
+  const started = await start(undefined, contract, { clock: clockWithoutSweeps() });
   const next = await startApp(started.agent, { database: started.app.database });
   // So that neither server has a tool to wait for as it closes.
   onTestFinished(async () => {

@@ -94,7 +94,7 @@ const mutants = [
   {
     name: "a command writes to a deleted session",
     file: "server/commands/command.ts",
-    from: "if (isDeleted(change.state)) throw missingSession();",
+    from: 'if (phaseOf(change.state) === "deleted") throw missingSession();',
     to: "",
     breaks: "a deleted session stays deleted",
   },

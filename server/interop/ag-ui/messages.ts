@@ -1,6 +1,7 @@
 import type { ActivityMessage, AssistantMessage, ReasoningMessage, ToolMessage, UserMessage } from "@ag-ui/core";
 import { type Item, ItemState, NoticeKind, Role } from "../../../gen/ts/sidecall/v1/timeline_pb.js";
 import { type ToolCall, ToolCallState } from "../../../gen/ts/sidecall/v1/tool_pb.js";
+import { unreachable } from "../../engine/items.js";
 
 // Items, as AG-UI's messages.
 
@@ -17,19 +18,33 @@ export function textOf(id: string, { content, state }: Item): TextMessage | unde
 }
 
 /** AG-UI cannot mark an activity as unfinished, so a widget is one only when its props are whole and valid. */
-export function activityOf(id: string, { content: { case: kind, value }, state }: Item): ActivityMessage | undefined {
-  const activity = (activityType: string, content: object): ActivityMessage => ({
+export function activityOf(id: string, { content, state }: Item): ActivityMessage | undefined {
+  const activity = (activityType: string, shown: object): ActivityMessage => ({
     id,
     role: "activity",
     activityType,
-    content,
+    content: shown,
   });
   if (state !== ItemState.COMPLETE) return undefined;
-  if (kind === "widget") return activity(value.name, JSON.parse(value.propsJson));
-  if (kind === "source") return activity("sidecall.source", { url: value.url, title: value.title });
-  if (kind !== "notice") return undefined;
-  const isRunError = value.kind === NoticeKind.RUN_FAILED || value.kind === NoticeKind.LIMIT_REACHED;
-  return isRunError ? undefined : activity("sidecall.notice", { text: value.text });
+  switch (content.case) {
+    case "widget":
+      return activity(content.value.name, JSON.parse(content.value.propsJson));
+    case "source":
+      return activity("sidecall.source", { url: content.value.url, title: content.value.title });
+    case "notice": {
+      const { kind, text } = content.value;
+      const isRunError = kind === NoticeKind.RUN_FAILED || kind === NoticeKind.LIMIT_REACHED;
+      return isRunError ? undefined : activity("sidecall.notice", { text });
+    }
+    case "message":
+    case "reasoning":
+    case "toolCall":
+    case "action":
+    case undefined:
+      return undefined;
+    default:
+      return unreachable(content);
+  }
 }
 
 export function resultOf(toolCallId: string, { callId, result, reason, state }: ToolCall): ToolMessage {

@@ -3,6 +3,7 @@ import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { PaginatedResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import { isJsonObject, type JsonObject } from "../../../sdk/contract/schema.js";
 import type { AgentContext, BackendTool } from "../../agents/agent.js";
+import { systemClock } from "../../clock.js";
 import { within } from "../../deadline.js";
 import type { Report } from "../../diagnostics.js";
 import { noTimeout } from "./connection.js";
@@ -42,7 +43,7 @@ export function createCatalog(
     entry.refreshTime = Infinity;
     try {
       const connection = await pool.take(context, { waitMs: connectTimeoutMs, fresh: true });
-      const listed = await within(connectTimeoutMs, "Listing", listTools(connection.client)).finally(() =>
+      const listed = await within(systemClock, connectTimeoutMs, "Listing", listTools(connection.client)).finally(() =>
         pool.drop(connection),
       );
       entry.tools = toolsFrom(listed);

@@ -1,4 +1,5 @@
 import { type AgentContext, ToolError } from "../../agents/agent.js";
+import { systemClock } from "../../clock.js";
 import { Deadline, unlessAborted } from "../../deadline.js";
 import { type Connection, createConnection } from "./connection.js";
 import type { Settings } from "./options.js";
@@ -53,7 +54,12 @@ export function createPool(settings: Settings): Pool {
   }
 
   async function prepare(connection: Connection, signal: AbortSignal, after?: Promise<unknown>): Promise<Connection> {
-    const deadline = new Deadline(signal, connectTimeoutMs, () => new Error("no answer in connectTimeoutMs"));
+    const deadline = new Deadline(
+      systemClock,
+      signal,
+      connectTimeoutMs,
+      () => new Error("no answer in connectTimeoutMs"),
+    );
     busy.set(connection, undefined);
     try {
       if (after) await unlessAborted(after, deadline.signal);
@@ -89,7 +95,7 @@ export function createPool(settings: Settings): Pool {
     const { waitMs, signal = new AbortController().signal, fresh } = options;
     const owner = ownerOf(context);
     const tooMany = () => new ToolError(`The ${name} server has too many calls in progress, so the tool did not run.`);
-    const turn = new Deadline(signal, waitMs, tooMany);
+    const turn = new Deadline(systemClock, signal, waitMs, tooMany);
     let free: (() => void) | undefined;
     try {
       free = await takePlace(owner, turn.signal);
