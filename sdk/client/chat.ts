@@ -180,12 +180,12 @@ export function createChat(link: Link, options: ChatOptions) {
     const isBlank = !bookmark.userTag && !bookmark.sessionId && !bookmark.isBegun;
     const remembered = tag && (isAnothers || isBlank) ? bookmarks.find(tag) : undefined;
     if (isAnothers || remembered) show(remembered);
+    outbox.load();
     if (isAnothers) {
-      // What was written since the last user left is not theirs.
+      // What is left was written since the last user went, and so is not theirs.
       outbox.moveMessages(bookmark, conversation.bookmark);
       store.setState({ userKey: randomId(), ...(error ? failureOf(error) : noFailure) });
     }
-    outbox.followUser();
     if (tag) {
       bookmarks.keep(Object.assign(conversation.bookmark, { userTag: tag }));
       if (store.getState().cause?.kind === "unauthenticated") store.setState(noFailure);
@@ -253,7 +253,7 @@ export function createChat(link: Link, options: ChatOptions) {
     depart(): void {
       runner.releaseUnstarted();
       departed.set(clientId);
-      outbox.handOver();
+      outbox.hide();
       user.forget();
       hide();
     },

@@ -1,4 +1,5 @@
-import type { RequestOf } from "./api.js";
+import { briefTries, type RequestOf } from "./api.js";
+import { hasReason, isFinal, mayPass } from "./errors.js";
 import type { Attachment } from "./state.js";
 
 /** Names a conversation, whether or not it has a session yet. */
@@ -29,9 +30,14 @@ export function isSameConversation(one: ConversationId, other: ConversationId): 
   return one.key === other.key || (one.sessionId !== undefined && one.sessionId === other.sessionId);
 }
 
-/** A new message or a widget's action: what the chat shows until the timeline has it. */
-export function isInput({ method, fields }: Command): boolean {
-  return method === "sendAction" || (method === "sendMessage" && !fields.replacesItemId);
+/** A new message, and not an edit. */
+export function isMessage({ method, fields }: Command): boolean {
+  return method === "sendMessage" && !fields.replacesItemId;
+}
+
+/** What the chat shows until the timeline has it. */
+export function isInput(command: Command): boolean {
+  return isMessage(command) || command.method === "sendAction";
 }
 
 /** What the page reports of a call. It stays true however late it comes. */
@@ -60,4 +66,13 @@ export function answeredCall({ method, fields }: Command): string | undefined {
 export function waitsFor(later: Command, earlier: Command): boolean {
   const callId = answeredCall(later);
   return !isUrgent(later) || (callId !== undefined && callId === answeredCall(earlier));
+}
+
+/** What becomes of a command after so many failed tries: another while its caller waits, more after telling them, or none. */
+export function verdictOn(command: Command, error: unknown, failures: number): "retry" | "wait" | "fail" {
+  if (isFinal(error) || hasReason(error, "expired") || (isUrgent(command) && hasReason(error, "user-changed")))
+    return "fail";
+  if (failures < briefTries && mayPass(error)) return "retry";
+  // A proxy's or the server's objection may be to this one text, which must not hold up the rest.
+  return !isReport(command) && hasReason(error, "forbidden", "server-error") ? "fail" : "wait";
 }

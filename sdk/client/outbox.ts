@@ -1,15 +1,17 @@
-import { briefTries, disposed, pauseMs } from "./api.js";
+import { disposed, pauseMs } from "./api.js";
 import {
   type Command,
   type ConversationId,
   isInput,
   isKept,
+  isMessage,
   isReport,
   isSameConversation,
   isUrgent,
+  verdictOn,
   waitsFor,
 } from "./commands.js";
-import { ChatError, type Failure, failureOf, hasReason, isFinal, mayPass, needsCredentials } from "./errors.js";
+import { ChatError, type Failure, failureOf, hasReason, needsCredentials } from "./errors.js";
 import { randomId, sleep } from "./platform.js";
 import { createShelf } from "./storage.js";
 import type { User } from "./user.js";
@@ -19,8 +21,8 @@ export interface Entry {
   requestId: string;
   command: Command;
   conversation: ConversationId;
-  /** Who wrote it. Undefined until the server has said, and empty if an earlier page never heard. */
-  userTag: string | undefined;
+  /** Who wrote it. Undefined until the server has said. An urgent command does not wait to hear, and may have "". */
+  userTag?: string;
   /** Sorts entries, on later pages too. */
   order: number;
   /** When the person last asked for it to go. */
@@ -30,13 +32,13 @@ export interface Entry {
   failure?: Failure;
 }
 
-/** What a page holds of an entry besides. */
+/** An entry, with what lasts only for the page. */
 interface Held extends Entry {
-  /** It was read from storage, so another page may be sending it too. */
-  isAdopted?: boolean;
-  caller?: PromiseWithResolvers<void>;
+  /** Absent if it was read from storage, and so is another page's, which may send or discard it too. */
+  caller?: { resolve(): void; reject(error: unknown): void };
   /** Settles once the server has said who wrote it, or cannot. */
-  signing?: Promise<void>;
+  signing?: Promise<unknown>;
+  /** Present from its first try to its last. */
   delivery?: AbortController;
   pause?: AbortController;
 }
@@ -44,7 +46,7 @@ interface Held extends Entry {
 export interface OutboxOptions {
   storageKey: string | null;
   user: User;
-  /** One try. Gives the session's id if the reply has it. */
+  /** One try. Gives the session's id, if there is one by then. */
   send(entry: Entry, signal: AbortSignal): Promise<string | undefined>;
   /** Whether a command for this conversation can do no harm by going before its author is known. */
   isUnowned(conversation: ConversationId): boolean;
@@ -65,49 +67,50 @@ const justWrittenMs = 2_000;
 /** The one queue of all commands: stored, in order for each conversation, and sent only as the user who wrote them. */
 export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onChange }: OutboxOptions) {
   const shelf = createShelf<Entry>(storageKey, "outbox");
+  /** The current user's, oldest first. Anyone else's are only on the shelf. */
   let entries: Held[] = [];
   let isDisposed = false;
 
-  const isLive = ({ status }: Entry): boolean => status === "sending" || status === "waiting";
-  const isOwn = ({ userTag }: Entry): boolean => userTag === undefined || userTag === user.tag();
-  const within = (conversation: ConversationId): Held[] =>
-    entries.filter((entry) => isSameConversation(entry.conversation, conversation));
+  const within = (id: ConversationId): Held[] => entries.filter((entry) => isSameConversation(entry.conversation, id));
+  const laneOf = (entry: Entry): Held[] => within(entry.conversation).filter(isLive);
 
   function update(entry: Held, fields: Partial<Held>): void {
-    Object.assign(entry, fields);
-    shelf.set(entry.requestId, isKept(entry.command) && entry.status !== "delivered" ? storedFrom(entry) : undefined);
+    const { caller, signing, delivery, pause, ...stored } = Object.assign(entry, fields);
+    // A later page cannot learn who wrote it, and so must not send it by itself.
+    if (stored.userTag === undefined) {
+      const failure = stored.failure ?? failureOf(new ChatError("reloaded", "the page was reloaded"));
+      Object.assign(stored, { userTag: user.likelyTag(), status: "failed", failure });
+    }
+    shelf.set(entry.requestId, isKept(entry.command) && entry.status !== "delivered" ? stored : undefined);
     onChange();
   }
 
-  /** A later page cannot learn who wrote an entry, and so must not send an unsigned one by itself. */
-  function storedFrom({ requestId, command, conversation, userTag, order, time, status, failure }: Entry): Entry {
-    const stored = { requestId, command, conversation, userTag, order, time, status, failure };
-    if (userTag !== undefined) return stored;
-    const reloaded = failureOf(new ChatError("reloaded", "the page was reloaded"));
-    return { ...stored, userTag: user.likelyTag(), status: "failed", failure: failure ?? reloaded };
-  }
-
-  /** Ends this page's tries, and tells the caller why. */
-  function halt(entry: Held, error: unknown): void {
+  function halt(entry: Held): void {
     for (const controller of [entry.delivery, entry.pause]) controller?.abort();
     entry.delivery = undefined;
+  }
+
+  /** Takes it out of this page, and leaves it on the shelf. */
+  function forget(entry: Held, error: unknown): void {
+    halt(entry);
     entry.caller?.reject(error);
+    entries = entries.filter((other) => other !== entry);
+    onChange();
   }
 
   function remove(
-    entry: Held,
+    entry: Entry,
     error: unknown = new ChatError("cancelled", "Cancelled before the server confirmed it."),
   ) {
-    halt(entry, error);
-    entries = entries.filter((other) => other !== entry);
+    forget(entry, error);
     shelf.set(entry.requestId, undefined);
-    onChange();
     advance();
   }
 
   /** Only an input has text that the person may want back. */
   function fail(entry: Held, error: unknown): void {
-    halt(entry, error);
+    halt(entry);
+    entry.caller?.reject(error);
     if (isInput(entry.command)) update(entry, { status: "failed", failure: failureOf(error) });
     else remove(entry);
     advance();
@@ -115,22 +118,23 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
 
   /** The callers of this entry, and of all that it holds up, have waited long enough. */
   function stall(first: Held, error: unknown): void {
-    const lane = within(first.conversation).filter((entry) => isLive(entry) && (entry === first || isOwn(entry)));
-    for (const entry of lane.slice(lane.indexOf(first))) {
-      if (entry !== first && !waitsFor(entry.command, first.command)) continue;
+    const lane = laneOf(first);
+    for (const entry of [
+      first,
+      ...lane.slice(lane.indexOf(first) + 1).filter(({ command }) => waitsFor(command, first.command)),
+    ]) {
       entry.caller?.reject(error);
       if (isKept(entry.command)) update(entry, { status: "waiting", failure: failureOf(error) });
-      else remove(entry, error);
+      else remove(entry);
     }
   }
 
   /** Starts each entry that nothing holds up. */
   function advance(): void {
     for (const entry of isDisposed ? [] : entries) {
-      if (entry.delivery || !isLive(entry) || !(isOwn(entry) || isUrgent(entry.command))) continue;
-      const lane = within(entry.conversation);
-      const holdsUp = (earlier: Entry): boolean => isLive(earlier) && waitsFor(entry.command, earlier.command);
-      if (lane.slice(0, lane.indexOf(entry)).some(holdsUp)) continue;
+      if (entry.delivery || !isLive(entry) || (entry.userTag === undefined && !isUnowned(entry.conversation))) continue;
+      const lane = laneOf(entry);
+      if (lane.slice(0, lane.indexOf(entry)).some(({ command }) => waitsFor(entry.command, command))) continue;
       entry.delivery = new AbortController();
       // Not at once, so that whoever has changed the queue finishes first.
       void Promise.resolve(entry.delivery.signal).then((signal) => deliver(entry, signal));
@@ -138,145 +142,119 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
   }
 
   async function deliver(entry: Held, signal: AbortSignal): Promise<void> {
+    const { command, requestId } = entry;
     for (let failures = 1; !signal.aborted; failures++) {
-      if (entry.isAdopted && !shelf.get(entry.requestId)) return remove(entry);
-      if (Date.now() - entry.time >= maxAgeMs && !isReport(entry.command)) {
-        return fail(entry, new ChatError("expired", "It waited for more than ten minutes."));
+      if (!entry.caller && !shelf.get(requestId)) return remove(entry);
+      try {
+        if (Date.now() - entry.time >= maxAgeMs && !isReport(command))
+          throw new ChatError("expired", "It waited for more than ten minutes.");
+        const sessionId = await send(entry, signal);
+        if (signal.aborted) return;
+        for (const each of within(entry.conversation))
+          if (!each.conversation.sessionId) update(each, { conversation: { ...each.conversation, sessionId } });
+        update(entry, { status: "delivered", failure: undefined, delivery: undefined });
+        entry.caller?.resolve();
+        return advance();
+      } catch (error) {
+        await entry.signing;
+        const instead = !signal.aborted && hasReason(error, "session-not-found") && onMissing(entry.conversation);
+        if (instead) moveMessages(entry.conversation, instead);
+        if (signal.aborted) return;
+        // The page still showed the last user's chat. The text stays on the screen, and goes only if the new one says so.
+        const isNew =
+          entry.caller && failures === 1 && entry.status === "sending" && Date.now() - entry.time < justWrittenMs;
+        if (isNew && isMessage(command) && hasReason(error, "user-changed")) entry.userTag = undefined;
+        const verdict =
+          entry.userTag === undefined
+            ? "fail"
+            : verdictOn(command, error, entry.status === "waiting" ? Infinity : failures);
+        if (verdict === "fail") return fail(entry, error);
+        if (verdict === "wait") stall(entry, error);
+        if (signal.aborted) return;
+        entry.pause = new AbortController();
+        const ms = Math.min(needsCredentials(error) ? Infinity : pauseMs(error, failures), maxAgeMs);
+        const inBackground = needsCredentials(error) || (verdict === "wait" && !isReport(command));
+        await sleep(ms, { signal: entry.pause.signal, inBackground });
       }
-      const goesAtOnce = failures === 1 && isUnowned(entry.conversation);
-      const [sessionId, error] = await Promise.resolve(goesAtOnce ? undefined : entry.signing)
-        .then(() => (signal.aborted ? undefined : send(entry, signal)))
-        .then(
-          (sessionId) => [sessionId] as const,
-          (error: unknown) => [undefined, error] as const,
-        );
-      if (signal.aborted) return;
-      if (!error) return succeed(entry, sessionId);
-      const unsigned = await entry.signing?.catch(() => error);
-      if (signal.aborted) return;
-      if (unsigned) return fail(entry, error);
-      if (!recover(entry, error, failures)) return;
-      entry.pause = new AbortController();
-      const ms = Math.min(needsCredentials(error) ? Infinity : pauseMs(error, failures), maxAgeMs);
-      const inBackground = entry.status === "waiting" && !isReport(entry.command);
-      await sleep(ms, { signal: entry.pause.signal, inBackground: inBackground || needsCredentials(error) });
     }
   }
 
-  function succeed(entry: Held, sessionId = entry.conversation.sessionId): void {
-    for (const each of within(entry.conversation)) {
-      if (!each.conversation.sessionId) update(each, { conversation: { ...each.conversation, sessionId } });
-    }
-    update(entry, { status: "delivered", failure: undefined, delivery: undefined });
-    entry.caller?.resolve();
-    advance();
-  }
-
-  /** Deals with a try that has failed. Says whether there will be another. */
-  function recover(entry: Held, error: unknown, failures: number): boolean {
-    const { command, conversation } = entry;
-    const isMessage = isInput(command) && command.method === "sendMessage";
-    const instead = hasReason(error, "session-not-found") ? onMissing(conversation) : undefined;
-    if (instead) moveMessages(conversation, instead);
-    if (instead && isMessage) return false;
-    const isNew = isMessage && failures === 1 && entry.status === "sending" && Date.now() - entry.time < justWrittenMs;
-    // The page still showed the last user's chat. The text stays for the new one, who may send it or not.
-    if (isNew && !entry.isAdopted && hasReason(error, "user-changed")) entry.userTag = undefined;
-    const isOver = failures >= briefTries || entry.status === "waiting" || !mayPass(error);
-    // A proxy's or the server's objection may be to this one text, which must not hold up the rest.
-    const stepsAside = isOver && !isReport(command) && hasReason(error, "forbidden", "server-error");
-    const isAnothers = isUrgent(command) && hasReason(error, "user-changed");
-    if (isFinal(error) || stepsAside || isAnothers || entry.userTag === undefined) fail(entry, error);
-    else if (isOver) stall(entry, error);
-    return entry.delivery !== undefined;
-  }
-
-  /** Gives the promise for the entry's caller. */
+  /** Resolves once the server has it, and rejects once it has failed or must wait. */
   function submit(entry: Held): Promise<void> {
-    const caller = withResolvers();
-    const userTag = user.tag() ?? (isUrgent(entry.command) ? "" : undefined);
-    update(entry, { caller, userTag, time: Date.now(), status: "sending", failure: undefined, isAdopted: false });
-    entry.signing =
-      userTag !== undefined
-        ? undefined
-        : user.check().then((userTag) => {
-            if (entries.includes(entry)) update(entry, { userTag });
-            if (user.tag()) followUser();
-          });
-    entry.signing?.catch((error) => entry.delivery || !isLive(entry) || !entries.includes(entry) || fail(entry, error));
-    hurry();
-    return caller.promise;
+    return new Promise((resolve, reject) => {
+      if (isDisposed) throw disposed();
+      if (!entries.includes(entry)) entries.push(entry);
+      const userTag = user.tag() ?? (isUrgent(entry.command) ? "" : undefined);
+      update(entry, { caller: { resolve, reject }, userTag, time: Date.now(), status: "sending", failure: undefined });
+      if (userTag === undefined) entry.signing = sign(entry);
+      hurry();
+    });
+  }
+
+  /** Asks whom the credentials stand for at the moment of writing. */
+  async function sign(entry: Held): Promise<void> {
+    try {
+      const userTag = await user.check();
+      if (entries.includes(entry)) update(entry, { userTag });
+      if (user.tag()) load();
+    } catch (error) {
+      // One that is going at once may yet get through.
+      if (entries.includes(entry) && isLive(entry) && !entry.delivery) fail(entry, error);
+    }
   }
 
   function add(command: Command, { key, sessionId }: ConversationId): Promise<void> {
-    if (isDisposed) return Promise.reject(disposed());
     const order = Math.max(Date.now(), (entries.at(-1)?.order ?? 0) + 1);
-    const entry = { requestId: randomId(), command, conversation: { key, sessionId }, order } as Held;
-    entries.push(entry);
-    return submit(entry);
+    return submit({
+      requestId: randomId(),
+      command,
+      conversation: { key, sessionId },
+      order,
+      time: 0,
+      status: "sending",
+    });
   }
 
-  /** Ends each pause, because the line or the credentials may be back. A rate limit's pause stands, but fails what joins it. */
+  /** Ends each pause, because the line or the credentials may be back. A rate limit's stands, for what has joined it too. */
   function hurry(): void {
     for (const entry of entries) {
-      const { error, cause } = entry.failure ?? {};
-      if (entry.status !== "waiting" || (cause?.retryTime ?? 0) <= Date.now()) entry.pause?.abort();
-      else if (entry.delivery)
-        stall(entry, new ChatError("rate-limited", error ?? "", { retryTime: cause?.retryTime }));
+      const retryTime = entry.failure?.cause?.retryTime ?? 0;
+      if (retryTime <= Date.now()) entry.pause?.abort();
+      else if (entry.delivery) stall(entry, new ChatError("rate-limited", entry.failure?.error ?? "", { retryTime }));
     }
     advance();
   }
 
   function moveMessages(from: ConversationId, { key, sessionId }: ConversationId): void {
-    for (const entry of within(from)) {
-      const isMessage = isInput(entry.command) && entry.command.method === "sendMessage";
-      if (!isMessage || !isOwn(entry) || entry.status === "delivered") continue;
-      for (const controller of [entry.delivery, entry.pause]) controller?.abort();
-      update(entry, { conversation: { key, sessionId }, delivery: undefined });
+    for (const entry of within(from).filter(({ command, status }) => isMessage(command) && status !== "delivered")) {
+      halt(entry);
+      update(entry, { conversation: { key, sessionId } });
     }
     advance();
   }
 
-  /** Takes up what earlier pages and other tabs have left, and lets go of what they have dealt with. */
+  /** Makes the entries those of whoever is confirmed now, with what earlier pages and other tabs have left for them. */
   function load(): void {
-    const stored = shelf.all();
+    const tag = user.tag();
+    const isOwn = ({ command, userTag }: Entry): boolean => isUrgent(command) || (!!tag && (userTag || tag) === tag);
     for (const entry of entries) {
-      if (entry.isAdopted && entry.status !== "delivered" && !shelf.get(entry.requestId)) remove(entry);
+      if (tag && entry.userTag === undefined && entry.status === "failed") update(entry, { userTag: tag });
+      const isReadAgain = !entry.caller && !entry.delivery && entry.status !== "delivered";
+      if (isReadAgain || (entry.userTag !== undefined && !isOwn(entry))) forget(entry, userHasGone());
     }
-    for (const entry of stored) {
-      const known = entries.find(({ requestId }) => requestId === entry.requestId);
-      if (!known) entries.push({ ...entry, isAdopted: true });
-      else if (known.isAdopted && !known.delivery && known.status !== "delivered") Object.assign(known, entry);
+    for (const stored of shelf.all()) {
+      if (entries.some(({ requestId }) => requestId === stored.requestId)) continue;
+      if (isOwn(stored)) entries.push({ ...stored, userTag: stored.userTag || (isUrgent(stored.command) ? "" : tag) });
+      else if (tag && Date.now() - stored.time > othersKeptMs) shelf.set(stored.requestId, undefined);
     }
     entries.sort((one, other) => one.order - other.order);
     onChange();
     hurry();
   }
 
-  /** After the server has said who the user is, or nobody is confirmed any longer. */
-  function followUser(): void {
-    const tag = user.tag();
-    if (tag) load();
-    for (const entry of entries) {
-      if (tag && !entry.userTag && entry.status === "failed") update(entry, { userTag: tag });
-      if (isOwn(entry) || isUrgent(entry.command)) continue;
-      const error = new ChatError("user-changed", "The user who wrote it is no longer signed in.");
-      if (isKept(entry.command) && !(tag && Date.now() - entry.time > othersKeptMs)) halt(entry, error);
-      else remove(entry, error);
-    }
-    onChange();
-  }
-
   return {
-    add,
-    followUser,
-    load,
-    hurry,
-    moveMessages,
-    /** The current user's, oldest first. */
-    entries: (): readonly Entry[] => entries.filter((entry) => isOwn(entry) || isUrgent(entry.command)),
-    remove: (entry: Entry): void => remove(entry),
-    fail: (entry: Entry, error: ChatError): void => fail(entry, error),
+    ...{ add, load, hurry, moveMessages, remove, fail },
+    entries: (): readonly Entry[] => entries,
 
     /** The timeline shows that the server has it, whatever became of the reply. */
     arrived(entry: Held): void {
@@ -284,39 +262,38 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
       remove(entry);
     },
 
-    resend(entry: Held): Promise<void> {
-      if (isDisposed) return Promise.reject(disposed());
-      if (entry.status === "delivered") return Promise.resolve();
-      if (entry.status === "sending") return entry.caller?.promise ?? Promise.resolve();
+    async resend(entry: Entry): Promise<void> {
+      if (entry.status === "sending" || entry.status === "delivered") return;
       if (entry.failure?.cause?.kind !== "stopped") return submit(entry);
       // The server refuses a request id that Stop has withdrawn.
       remove(entry);
       return add(entry.command, entry.conversation);
     },
 
-    /** The page is being put away, and the next one may send or discard any of these. */
-    handOver(): void {
-      for (const entry of entries) {
-        if (entry.status !== "delivered")
-          Object.assign(entry, storedFrom(entry), { isAdopted: !!shelf.get(entry.requestId) });
-      }
+    /** For a page that is going into a cache, from which anyone may bring it back. */
+    hide(): void {
+      for (const entry of entries) if (!isUrgent(entry.command)) forget(entry, userHasGone());
     },
 
-    /** Gives up all that the user has asked for. What has happened must still be reported, and a run still stopped. */
+    /** Gives up all that users have asked for. What has happened must still be reported, and a run still stopped. */
     clear(): void {
-      for (const entry of entries) if (!isReport(entry.command) && entry.command.method !== "stopRun") remove(entry);
+      for (const entry of [...entries, ...shelf.all()]) {
+        if (!isReport(entry.command) && entry.command.method !== "stopRun") remove(entry);
+      }
     },
 
     dispose(): void {
       isDisposed = true;
       // Without its release, a call that never ran would have an unknown outcome.
-      for (const entry of entries) if (entry.command.method !== "releaseToolCall") halt(entry, disposed());
+      for (const entry of entries) if (entry.command.method !== "releaseToolCall") forget(entry, disposed());
     },
   };
 }
 
-function withResolvers(): PromiseWithResolvers<void> {
-  const made = {} as PromiseWithResolvers<void>;
-  made.promise = new Promise((resolve, reject) => Object.assign(made, { resolve, reject }));
-  return made;
+function isLive({ status }: Entry): boolean {
+  return status === "sending" || status === "waiting";
+}
+
+function userHasGone(): ChatError {
+  return new ChatError("user-changed", "The user who wrote it is no longer confirmed.");
 }

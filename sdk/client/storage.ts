@@ -20,17 +20,21 @@ export function createSlot<Value>(storageKey: string | null, name: string, area:
 
 /** Values that all tabs share. Each has a key of its own, so that no tab's write undoes another's. */
 export function createShelf<Value>(storageKey: string | null, name: string) {
-  const get = (id: string): Value | undefined => read(storageKey, `${name}:${id}`, "localStorage");
+  const prefix = `${storageKey}:${name}:`;
+  const unstored = new Map<string, Value>();
+  const get = (id: string): Value | undefined => unstored.get(id) ?? read(storageKey, `${name}:${id}`, "localStorage");
   return {
     get,
-    /** Says whether it worked. */
-    set: (id: string, value: Value | undefined): boolean => write(storageKey, `${name}:${id}`, "localStorage", value),
+    set(id: string, value: Value | undefined): void {
+      if (write(storageKey, `${name}:${id}`, "localStorage", value) || value === undefined) unstored.delete(id);
+      else unstored.set(id, value);
+    },
     all(): Value[] {
-      const prefix = `${storageKey}:${name}:`;
       const keys = attempt(storageKey, "localStorage", (storage) =>
         Array.from({ length: storage.length }, (_, index) => storage.key(index) ?? ""),
       );
-      return (keys ?? []).flatMap((key) => (key.startsWith(prefix) ? (get(key.slice(prefix.length)) ?? []) : []));
+      const ids = (keys ?? []).flatMap((key) => (key.startsWith(prefix) ? key.slice(prefix.length) : []));
+      return [...new Set([...ids, ...unstored.keys()])].flatMap((id) => get(id) ?? []);
     },
   };
 }

@@ -50,3 +50,17 @@ test.for([0, 3])("an answer whose middle is lost is written again, after %i othe
   (await model.next()).end(text("Do not pay"), finish());
   await app.untilLines(sessionId, ["user: go", "assistant: Do not pay"]);
 });
+
+test("a client that was away shows no lost turn, even once the restored log has passed its cursor", async () => {
+  const app = await startApp({ model: scriptedModel(({ text }) => `re ${text}`) });
+  const overlay = app.overlay();
+  const say = (text) => overlay.send(text).then(overlay.whenIdle);
+  const { sessionId } = await say("one");
+  const restore = await backUp(app.database);
+  await say("lost");
+  await restore();
+  for (const text of ["two", "three"]) await app.ask(text, { sessionId });
+  overlay.connect();
+  const kept = ["one", "two", "three"].flatMap((text) => [text, `re ${text}`]);
+  await expect.poll(() => textsOf(overlay.getStore().getState())).toEqual(kept);
+});
