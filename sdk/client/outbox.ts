@@ -33,7 +33,7 @@ export interface Entry {
 }
 
 /** An entry, with what lasts only for the page. */
-interface Held extends Entry {
+export interface Held extends Entry {
   /** Absent if it was read from storage, and so is another page's, which may send or discard it too. */
   caller?: { resolve(): void; reject(error: unknown): void };
   /** Settles once the server has said who wrote it, or cannot. */
