@@ -1,8 +1,11 @@
-import type { JWTPayload, JWTVerifyGetKey } from "jose";
+import type { errors, JWTPayload, JWTVerifyGetKey } from "jose";
 import { type Authenticate, bearerOf, type Principal } from "./identity.js";
 
 export type JwtAuthOptions = {
-  /** Required, so that a token made for another service is refused. */
+  /**
+   * Required, so that a token made for another service is refused. It must be in `aud`, or be the `client_id` of a token
+   * with no `aud`, such as Cognito's access tokens.
+   */
   audience: string | string[];
   issuer?: string | string[];
   /** Reads the user from a verified token. By default the id is `sub`, and there is no tenant and no claims. */
@@ -13,7 +16,7 @@ export type JwtAuthOptions = {
 );
 
 /** The faults that are the token's. Any other, such as a key set that is out of reach, is the server's. */
-const badToken = /^ERR_(JWT_|JWS_|JOSE_(ALG|NOT)_|JWKS_(NO|MULTIPLE)_MATCHING)/;
+const badToken = /^ERR_(JWT_|JWS_|JOSE_(ALG|NOT)_|JWKS_NO_MATCHING)/;
 
 /** Lets in those whose bearer token is a JWT that is signed, has an expiry, and is meant for this audience. */
 export function authenticateJwt(options: JwtAuthOptions): Authenticate {
@@ -25,19 +28,37 @@ export function authenticateJwt(options: JwtAuthOptions): Authenticate {
   }
   const url = jwksUrl && new URL(jwksUrl);
   const algorithms = jwksUrl ? undefined : ["HS256", "HS384", "HS512"];
-  const rules = { audience, issuer, algorithms, requiredClaims: ["exp"], clockTolerance: 30 };
+  const rules = { issuer, algorithms, requiredClaims: ["exp"], clockTolerance: 30 };
   let key: JWTVerifyGetKey | undefined;
   // Loaded here, so that servers with another kind of authentication start without it.
   const jose = Promise.all([import("jose/jwks/remote"), import("jose/jwt/verify")]);
-  return async (request) => {
+
+  async function verify(token: string): Promise<JWTPayload | undefined> {
     const [{ createRemoteJWKSet }, { jwtVerify }] = await jose;
     key ??= url ? createRemoteJWKSet(url) : () => bytes;
-    return jwtVerify(bearerOf(request.headers), key, rules).then(
-      ({ payload }) => user(payload),
-      (error) => {
-        if (badToken.test(error?.code)) return null;
-        throw new Error(`Cannot use the keys at ${url || "`secret`"}: ${error?.message}`, { cause: error?.cause });
-      },
-    );
+    try {
+      return (await jwtVerify(token, key, rules)).payload;
+    } catch (error) {
+      if (Object(error).code !== "ERR_JWKS_MULTIPLE_MATCHING_KEYS") return refuse(error);
+      // The token has no `kid`, so each key of its type is tried.
+      for await (const candidate of error as errors.JWKSMultipleMatchingKeys) {
+        const verified = await jwtVerify(token, candidate, rules).catch(() => undefined);
+        if (verified) return verified.payload;
+      }
+      return undefined;
+    }
+  }
+
+  function refuse(error: unknown): undefined {
+    const { code, message, cause } = Object(error);
+    if (!badToken.test(code)) throw new Error(`Cannot use the keys at ${url || "`secret`"}: ${message}`, { cause });
+  }
+
+  const accepted: unknown[] = [audience].flat().filter(Boolean);
+  const isForUs = ({ aud, client_id }: JWTPayload) => [aud ?? client_id].flat().some((each) => accepted.includes(each));
+
+  return async (request) => {
+    const payload = await verify(bearerOf(request.headers));
+    return payload && isForUs(payload) ? user(payload) : null;
   };
 }

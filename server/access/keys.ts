@@ -32,8 +32,8 @@ export interface Keys {
   create(key: NewKey): Promise<{ key: Key; token: string }>;
   /** Oldest first, revoked ones too. */
   list(filter?: { tenantId?: string }): Promise<Key[]>;
-  /** Refuses the key from now on, and ends its open streams on every server. */
-  revoke(id: string, filter?: { tenantId?: string }): Promise<Key>;
+  /** Refuses the key from now on, and ends its open streams on every server. Takes its id or its token. */
+  revoke(idOrToken: string, filter?: { tenantId?: string }): Promise<Key>;
 }
 
 export interface KeyRing extends Keys {
@@ -68,12 +68,13 @@ export function createKeys(store: KeyTable): KeyRing {
       checkName("The tenant", tenantId ?? "");
       return select({ tenantId });
     },
-    async revoke(id, { tenantId } = {}) {
-      const [key] = /^\w+$/.test(id) ? await select({ id }) : [];
-      // The id is not quoted, since a caller may have given a token by mistake.
-      if (!key || (tenantId ?? key.tenantId) !== key.tenantId) throw new Refusal("No key has that id.", Code.NotFound);
+    async revoke(given, { tenantId } = {}) {
+      const [key] = await select(/^[psm]k_[0-9a-f]{12}$/.test(given) ? { id: given } : { hash: hashOf(given) });
+      // What was given is not quoted, since it may be a secret.
+      if (!key || (tenantId ?? key.tenantId) !== key.tenantId)
+        throw new Refusal("No key has that id or token.", Code.NotFound);
       const now = Date.now();
-      await store.revokeKey(id, now);
+      await store.revokeKey(key.id, now);
       return { ...key, revokeTime: key.revokeTime ?? new Date(now) };
     },
     find,

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { createKeys, type Keys } from "../access/keys.js";
 import { InvalidValue } from "../refusal.js";
@@ -14,7 +14,10 @@ export async function findDatabase(flags: { config?: string; db?: string }) {
 
 /** Opening a SQLite file makes it, so a mistyped path would otherwise pass for an empty database. */
 export function checkExists(database = "sidecall.db"): void {
-  if (!database.includes("://") && !existsSync(database)) throw new Error(`There is no ${resolve(database)}.`);
+  if (database.includes("://")) return;
+  const file = statSync(database, { throwIfNoEntry: false });
+  if (!file) throw new Error(`There is no ${resolve(database)}.`);
+  if (!file.isFile() || file.size === 0) throw new Error(`${resolve(database)} is not a Sidecall database.`);
 }
 
 export async function withStore<Result>(database: string | undefined, use: (store: Store) => Promise<Result>) {

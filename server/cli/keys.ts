@@ -6,7 +6,7 @@ import { UsageError } from "./usage-error.js";
 
 export const keysHelp = `sidecall keys create --kind KIND [--agent NAME]... [--origin URL]... [--tenant ID] [--name TEXT]
        sidecall keys list [--tenant ID]
-       sidecall keys revoke ID
+       sidecall keys revoke ID_OR_TOKEN
 
   --kind KIND       publishable (for a page), secret (for a backend) or management (for the admin services).
   --agent NAME      An agent that the key reaches. A publishable key needs one, unless the config has only one.
@@ -16,7 +16,8 @@ export const keysHelp = `sidecall keys create --kind KIND [--agent NAME]... [--o
   --json            Print JSON.
 ${configHelp}
 
-\`create\` prints the token alone on standard output. It cannot be read again. With --db, no config is needed.`;
+\`create\` prints the token alone on standard output. It cannot be read again. With --db, no config is needed,
+and the database must exist.`;
 
 export async function keys(args: string[]): Promise<void> {
   const { values, positionals } = parseArgs({
@@ -35,10 +36,11 @@ export async function keys(args: string[]): Promise<void> {
   const [verb, id = ""] = positionals;
   if (!["create", "list", "revoke"].includes(verb ?? "")) throw new UsageError("Say create, list or revoke.");
   if (positionals.length !== (verb === "revoke" ? 2 : 1)) {
-    throw new UsageError(verb === "revoke" ? "Give one key's id." : `${verb} takes only options.`);
+    throw new UsageError(verb === "revoke" ? "Give one key's id or token." : `${verb} takes only options.`);
   }
   const config = await findDatabase(values);
-  if (verb !== "create") checkExists(config.database);
+  // A config's own database may be new, if its server has yet to start.
+  if (verb !== "create" || values.db !== undefined) checkExists(config.database);
   const print = (value: unknown, text: string): void => console.log(values.json ? JSON.stringify(value) : text);
 
   await withKeys(config.database, async (keys) => {
@@ -46,7 +48,7 @@ export async function keys(args: string[]): Promise<void> {
       const all = await keys.list({ tenantId: values.tenant });
       print(all, all.map(lineOf).join("\n") || "There are no keys.");
     } else if (verb === "revoke") {
-      const key = await keys.revoke(id, { tenantId: values.tenant });
+      const key = await keys.revoke(id.trim(), { tenantId: values.tenant });
       print(key, lineOf(key));
     } else {
       const known = config.agents && Object.keys(config.agents);

@@ -33,8 +33,8 @@ try {
   else if (command) await command.run(args);
   else throw new UsageError(name ? `Unknown command ${JSON.stringify(name)}.` : "Name a command.");
 } catch (error) {
-  const { message, code } = error as NodeJS.ErrnoException;
-  const isUsage = error instanceof UsageError || code?.startsWith("ERR_PARSE_ARGS");
+  const { message, code } = error as { message: string; code?: unknown };
+  const isUsage = error instanceof UsageError || String(code).startsWith("ERR_PARSE_ARGS");
   console.error(`sidecall: ${message}${isUsage ? `\n\n${help}` : ""}`);
   process.exitCode = isUsage ? 2 : 1;
 }

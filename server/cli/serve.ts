@@ -26,11 +26,15 @@ export async function serve(args: string[]): Promise<void> {
   const options = await loadConfig(values);
   const sidecall = createSidecall({ logger: { error: console.log }, ...options });
   const onListening = (url: string): void => log("listening", { url, agents: Object.keys(options.agents) });
-  await serveUntilSignal(sidecall, handlerOf(sidecall), { host: values.host || "127.0.0.1", port, onListening });
+  await serveUntilSignal(sidecall, handlerOf(sidecall, options.prefix), {
+    host: values.host || "127.0.0.1",
+    port,
+    onListening,
+  });
   log("stopped");
 }
 
-function handlerOf(sidecall: Sidecall): RequestListener {
+function handlerOf(sidecall: Sidecall, prefix = ""): RequestListener {
   return (request, response) => {
     // The query may hold a whole request, and is never logged.
     const path = request.url?.split("?")[0];
@@ -48,7 +52,11 @@ function handlerOf(sidecall: Sidecall): RequestListener {
       const ms = Math.round(performance.now() - started);
       log("request", { method: request.method, path: path?.slice(0, 200), status: response.statusCode, ms });
     });
-    sidecall.node(request, response);
+    sidecall.node(request, response, () => {
+      // A proxy may have taken the prefix off.
+      request.url = `/${prefix}/`.replace(/\/+/g, "/").slice(0, -1) + request.url;
+      sidecall.node(request, response);
+    });
   };
 }
 

@@ -6,6 +6,7 @@ import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
+import { freePort } from "../../scripts/free-port.mjs";
 import { openaiCompatible } from "../providers/index.js";
 import { clientOf, refusal } from "../session/app.js";
 import { startRemote } from "../session/remote-model.js";
@@ -25,8 +26,8 @@ function newSite() {
       ({ stdout }) => stdout,
       ({ code, stderr }) => `${code} ${stderr}`,
     );
-  async function serve(env = {}) {
-    const child = spawn(process.execPath, [cli, "serve", "--port", "0"], { cwd, env: { ...process.env, ...env } });
+  async function serve(env = {}, flags = ["--port", "0"]) {
+    const child = spawn(process.execPath, [cli, "serve", ...flags], { cwd, env: { ...process.env, ...env } });
     onTestFinished(() => void child.kill("SIGKILL"));
     const log = [];
     const lines = createInterface(child.stdout).on("line", (line) => log.push(JSON.parse(line)));
@@ -54,7 +55,10 @@ test("init and serve give a working assistant, until its key is revoked", { time
   await updates.next();
   const stream = drain(updates);
   const [{ id }] = JSON.parse(await run("keys", "list", "--json"));
-  expect(await run("keys", "revoke", id)).toContain("revoked");
+  for (const unknown of ["pk_000000000000", `${id}_${"x".repeat(32)}`]) {
+    expect(await run("keys", "revoke", unknown)).toBe("1 sidecall: No key has that id or token.\n");
+  }
+  for (const name of [/pk_[\w-]+/.exec(printed)[0], id]) expect(await run("keys", "revoke", name)).toContain("revoked");
   await stream;
   expect(await refusal(visitor.getSession({ sessionId }))).toBe("Unauthenticated: the key has been revoked");
 
@@ -68,6 +72,26 @@ test("init and serve give a working assistant, until its key is revoked", { time
 async function drain(updates) {
   while (!(await updates.next()).done);
 }
+
+test("the serve command that init prints answers at the tag's port and path", { timeout: 60_000 }, async () => {
+  const { run, serve } = newSite();
+  const base = `http://127.0.0.1:${await freePort()}/help/chat`;
+  const printed = await run("init", "--origin", origin, "--server", `${base}/?from=docs`);
+  await serve({}, /npx sidecall serve (.*)/.exec(printed)[1].split(" "));
+  expect(printed).toContain(`src="${base}/embed.js"`);
+  expect((await fetch(`${base}/embed.js`)).status).toBe(200);
+  expect((await visitorAt(base, printed).sendMessage({ text: "hi", wait: true })).turn.text).toContain(
+    "Sidecall works",
+  );
+});
+
+test.for([
+  ["http://chat.example:9000", "serve --port 9000 --host 0.0.0.0\n"],
+  ["http://[::1]:9000", "serve --port 9000 --host ::1\n"],
+  ["https://chat.example:8443/ai", "pass https://chat.example:8443/ai/ on to http://127.0.0.1:8080/ai/."],
+])("init says how to serve at %s", { timeout: 60_000 }, async ([server, advice]) => {
+  expect(await newSite().run("init", "--server", server)).toContain(advice);
+});
 
 test("init with a model writes a config that calls it", { timeout: 60_000 }, async () => {
   const { run, serve } = newSite();
@@ -90,7 +114,11 @@ test("a mistake is named, has its exit code, and overwrites nothing", { timeout:
   const { cwd, run } = newSite();
   const config = join(cwd, "sidecall.config.mjs");
   expect(await run("serve")).toMatch(/^1 .*Run `sidecall init`/);
-  expect(await run("keys", "list", "--db", "typo.db")).toMatch(/^1 .*There is no .*typo.db/);
+  for (const command of ["keys list", "keys create --kind secret", "keys revoke pk_000000000000", "export 1"]) {
+    expect(await run(...command.split(" "), "--db", "typo.db")).toMatch(/^1 .*There is no .*typo.db/);
+  }
+  writeFileSync(join(cwd, "empty"), "");
+  expect(await run("keys", "list", "--db", "empty")).toMatch(/^1 .*empty is not a Sidecall database/);
   expect(await run("init", "--origin", `${origin}/`)).toMatch(/^2 .*Write it as in "https:\/\/shop.example"/);
   expect(existsSync(config)).toBe(false);
   writeFileSync(config, "export default { agents: { a: {} } };");
@@ -99,5 +127,6 @@ test("a mistake is named, has its exit code, and overwrites nothing", { timeout:
   expect(await run("serve")).toMatch(/^1 .*needs `authenticate`/);
   expect(await run("keys", "create", "--kind", "secret", "--agent", "b")).toMatch(/^2 .*no agent "b"/);
   expect(await run("keys", "create", "--kind", "secret")).toMatch(/^sk_[\w-]+\n$/);
+  expect(await run("export", "0".repeat(32))).toMatch(/^1 sidecall: [^\n]*session[^\n]*\n$/);
   expect(await run("keys", "--help")).toMatch(/^Usage: sidecall keys create/);
 });

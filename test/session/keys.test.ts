@@ -98,6 +98,23 @@ test("a signed-in visitor is the token's user, but only in the key's tenant", as
   expect(await read(as((await create("publishable", { tenantId: "t" })).token, { sub: "ann" }))).toMatch(/tenant/);
 });
 
+test("a JWT with no kid is tried against each key, and client_id stands in only for a missing aud", async () => {
+  const [old, current, forged] = await Promise.all([1, 2, 3].map(() => generateKeyPair("ES256")));
+  const keySet = JSON.stringify({ keys: await Promise.all([old, current].map((pair) => exportJWK(pair.publicKey))) });
+  const { url } = await listen((_, response) => response.end(keySet));
+  const app = await startApp(agent, { authenticate: authenticateJwt({ jwksUrl: url, audience: ["shop", "app"] }) });
+  const isLetIn = async (claims, { privateKey } = current) => {
+    const token = await signed({ sub: "ann", ...claims }, privateKey, "ES256");
+    return (await refusal(app.as(`Bearer ${token}`).getUser({}))).split(":")[0];
+  };
+  const cognito = { aud: undefined, token_use: "access", client_id: "app" };
+  const good = [isLetIn({}, old), isLetIn({}), isLetIn({ aud: ["other", "app"] }), isLetIn(cognito)];
+  expect(await Promise.all(good)).toEqual(good.map(() => "not refused"));
+  const bad = [{ exp: 1 }, { aud: undefined }, { ...cognito, client_id: "other" }, { ...cognito, aud: "other" }];
+  for (const claims of bad) expect(await isLetIn(claims)).toBe("Unauthenticated");
+  expect(await isLetIn({}, forged)).toBe("Unauthenticated");
+});
+
 test("a JWT counts only if the issuer's published key signed it, for this audience, and it is in date", async () => {
   const [real, forged] = await Promise.all([generateKeyPair("ES256"), generateKeyPair("ES256")]);
   const keySet = JSON.stringify({ keys: [await exportJWK(real.publicKey)] });
