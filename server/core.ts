@@ -62,7 +62,7 @@ export function createCore(options: CoreOptions) {
     },
     clock,
   );
-  const limiter = createLimiter(createCounters(store), limits);
+  const limiter = createLimiter(createCounters(store, clock), clock, limits);
   const services = {
     clock,
     agents,
@@ -90,7 +90,7 @@ export function createCore(options: CoreOptions) {
     /** Ends streams and hands runs over. The store is the caller's to close. */
     async close(): Promise<void> {
       runtime.feeds.closeAll();
-      await worker.close().finally(observer?.close);
+      await Promise.all([limiter.close(), worker.close().finally(observer?.close)]);
       if (hooks.size > 0) await atMost(clock, hookGraceMs, Promise.all(hooks));
     },
   };

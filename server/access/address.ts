@@ -3,13 +3,22 @@ import type { IncomingMessage } from "node:http";
 import ipaddr from "ipaddr.js";
 import proxyaddr from "proxy-addr";
 
-/** Gives a hash of the network that a request came from, or undefined if only a proxy's address is known. */
-export type AddressOf = (request: IncomingMessage) => string | undefined;
+/**
+ * Gives a hash of the network that a visitor's request came from, or undefined if only a proxy's address is known.
+ * `peer` is the other end of the connection.
+ */
+export type AddressOf = (headers: Headers, peer: unknown) => string | undefined;
 
 export function createAddressOf(trustedProxies: readonly string[] = []): AddressOf {
   const isProxy = proxyaddr.compile(["loopback", "linklocal", "uniquelocal", ...trustedProxies]);
-  return (request) => {
-    const found = proxyaddr(request, isProxy);
+  return (headers, peer) => {
+    // Only visitors are limited by address.
+    if (typeof peer !== "string" || !headers.has("Sidecall-Visitor")) return undefined;
+    const request = {
+      headers: { "x-forwarded-for": headers.get("X-Forwarded-For") ?? "" },
+      socket: { remoteAddress: peer.trim() },
+    };
+    const found = proxyaddr(request as unknown as IncomingMessage, isProxy);
     if (!found || !ipaddr.isValid(found) || isProxy(found, 0)) return undefined;
     const address = ipaddr.process(found);
     // One IPv6 customer has a whole /64.

@@ -1,4 +1,5 @@
 import type { Update } from "../../gen/ts/sidecall/v1/event_pb.js";
+import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
 import type { PollRequest, SubscribeRequest } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import { checkUserTag, ownedSession } from "../access/identity.js";
 import { streamLifeMs } from "../access/limiter.js";
@@ -11,13 +12,21 @@ import { findByKey } from "./session-keys.js";
 const afterBurstMs = 250;
 /** How long a reader who gives a key waits for the first message to create the session. */
 const creationMs = 2_000;
+/**
+ * A client that follows an answer by polling may ask 20 times a second. So such a poll pays only for the entries that
+ * were waiting for it, and nothing if it had to wait itself.
+ */
+const entriesPerCommand = 16;
 
 export async function poll(runtime: Runtime, caller: Caller, request: PollRequest) {
-  const feed = await follow(runtime, caller, request);
+  const { feed, state, adjust } = await follow(runtime, caller, request);
   try {
-    return {
-      update: { ...(await feed.next(request, request.wholeItems, request.wait ? heartbeatMs : 0)), caughtUp: true },
-    };
+    const update = await feed.next(request, request.wholeItems, request.wait ? heartbeatMs : 0);
+    const behind = state.cursor - request.cursor;
+    const isLive = behind === 0 || state.run?.state === RunState.RUNNING;
+    const keepsUp = request.wait && isLive && update.events.length > 0 && behind < entriesPerCommand;
+    if (keepsUp) void adjust(Math.max(0, behind) / entriesPerCommand - 1);
+    return { update: { ...update, caughtUp: true } };
   } finally {
     feed.close();
   }
@@ -28,7 +37,7 @@ export async function* subscribe(runtime: Runtime, caller: Caller, request: Subs
   let feed: Feed | undefined;
   try {
     checkUserTag(caller.user, request.userTag);
-    feed = await follow(runtime, caller, request);
+    ({ feed } = await follow(runtime, caller, request));
     let position: Position = request;
     for (let waitMs = 0; !feed.hasEnded && runtime.clock.elapsed() < endTime; ) {
       const update = await feed.next(position, request.wholeItems, waitMs);
@@ -48,19 +57,20 @@ export async function* subscribe(runtime: Runtime, caller: Caller, request: Subs
   }
 }
 
-/** A feed that counts as an open stream, and ends with the caller's key. */
-async function follow(runtime: Runtime, caller: Caller, request: SubscribeRequest | PollRequest): Promise<Feed> {
+/** A feed that counts as a command and as an open stream, and ends with the caller's key. */
+async function follow(runtime: Runtime, caller: Caller, request: SubscribeRequest | PollRequest) {
   const { user, signal } = caller;
   const sessionId = request.sessionId || (request.sessionKey && (await awaitedSessionId(runtime, caller, request)));
-  await ownedSession(runtime.journal, sessionId, user);
-  const adjust = await runtime.limiter.take("openStreams", user);
+  const state = await ownedSession(runtime.journal, sessionId, user);
+  const adjust = await runtime.limiter.take("commandsPerMinute", user);
+  const release = await runtime.limiter.openStream(user);
   let unwatch: (() => void) | undefined;
   const feed = await runtime.feeds.open(sessionId, signal, () => {
     unwatch?.();
-    void adjust(-1);
+    release();
   });
   if (user.keyId && !feed.hasEnded) unwatch = runtime.whenRevoked(user.keyId, feed.close);
-  return feed;
+  return { feed, state, adjust };
 }
 
 async function awaitedSessionId(runtime: Runtime, caller: Caller, request: SubscribeRequest | PollRequest) {

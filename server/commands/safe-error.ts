@@ -8,7 +8,7 @@ import { StoreFull, StoreUnreachable } from "../store/store.js";
 /** What a caller may read of anything that was thrown. */
 export function safeError(error: unknown, report: Report): ConnectError {
   if (error instanceof LimitReached) {
-    const seconds = Math.max(1, Math.ceil((error.retryTime - Date.now()) / 1_000));
+    const seconds = Math.max(1, Math.ceil(error.retryAfterMs / 1_000));
     return new ConnectError(error.message, error.code, { "Retry-After": String(seconds) }, detailsOf(error.reason));
   }
   if (error instanceof Refusal) return new ConnectError(error.message, error.code, undefined, detailsOf(error.reason));

@@ -25,7 +25,12 @@ export type NodeHandler = (
   next?: () => void,
 ) => void;
 
-export type FetchHandler = (request: Request) => Promise<Response>;
+export interface FetchHandler {
+  /** `address` is the IP address of the other end of the connection, by which visitors are limited. */
+  (request: Request, connection: { address: string | null | undefined }): Promise<Response>;
+  /** A host may pass a second argument of its own, which is ignored. */
+  (request: Request): Promise<Response>;
+}
 
 export interface Reply extends UniversalServerResponse {
   /** The body may stay open for long. It will not change the headers, and no trailer follows it. */
@@ -111,8 +116,7 @@ export function createHandlers(options: HttpOptions): { node: NodeHandler; fetch
         if (request.socket.destroyed) universal.signal = AbortSignal.abort();
         if (originalUrl && originalUrl !== url) universal.url = new URL(originalUrl, universal.url).href;
         if (request.readableDidRead) universal = withParsedBody(universal, (request as { body?: unknown }).body);
-        // Only new visitors are limited by address.
-        const address = universal.header.has("Sidecall-Visitor") ? addressOf(request as IncomingMessage) : undefined;
+        const address = addressOf(universal.header, request.socket.remoteAddress);
         const reply = await serve(route, universal, address);
         if (!reply.isPlainStream || !reply.body) return universalResponseToNodeResponse(reply, response);
         // Not awaited, so that an open stream does not keep the request alive.
@@ -121,7 +125,7 @@ export function createHandlers(options: HttpOptions): { node: NodeHandler; fetch
       // The client has gone, or sent a Host that makes no URL.
       respond().catch(() => response.destroy());
     },
-    async fetch(request) {
+    async fetch(request: Request, connection?: { address?: unknown }) {
       const route = routeTo(new URL(request.url).pathname);
       const { url, method, signal, bodyUsed } = request;
       requestsInUse.set(signal, request);
@@ -130,7 +134,9 @@ export function createHandlers(options: HttpOptions): { node: NodeHandler; fetch
       // Compression is left to the host: Next.js drops a response's Content-Encoding, and sends the bytes as they are.
       universal.header.delete("Accept-Encoding");
       if (bodyUsed) universal = withParsedBody(universal, undefined);
-      return universalServerResponseToFetch(await serve(route, universal));
+      // Bun passes its server, whose `address` is an object and so counts as none.
+      const address = addressOf(universal.header, connection?.address);
+      return universalServerResponseToFetch(await serve(route, universal, address));
     },
   };
 }

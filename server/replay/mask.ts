@@ -29,7 +29,8 @@ export function createMask(): (entry: Entry) => number[] {
       const call = callOf(kind.value);
       const { content } = kind.value;
       const isInSecretWidget = content.case === "action" && secret.has(content.value.widgetId);
-      if (isInSecretWidget || secret.has(ownerOf(kind.value.id)) || (call && mayBeSensitive(call))) secret.add(kind.value.id);
+      if (isInSecretWidget || secret.has(ownerOf(kind.value.id)) || (call && mayBeSensitive(call)))
+        secret.add(kind.value.id);
       if (!secret.has(kind.value.id)) continue;
       kind.value = maskedItem(kind.value);
       masked.push(kind.value.id);

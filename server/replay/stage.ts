@@ -36,7 +36,7 @@ export async function openStage({ sessionId, files }: Recording) {
     store,
     journal,
     report,
-    limiter: createLimiter(async () => 0),
+    limiter: createLimiter(async () => 0, clock),
     screenFor: createScreens([], report, clock),
   };
   const openOutput = createOutputs(journal, clock);

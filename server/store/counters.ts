@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { type Clock, systemClock } from "../clock.js";
 import { batched } from "./batch.js";
 import { places, type Sql } from "./sql.js";
 import { StoreFull } from "./store.js";
@@ -43,7 +44,7 @@ export function counterTable(sql: Sql): CounterTable {
   };
 }
 
-export function createCounters(store: CounterTable): Count {
+export function createCounters(store: CounterTable, clock: Clock = systemClock): Count {
   /** Gives the rows that it changed, as it left them. */
   async function add(charges: Charge[]): Promise<Charge[]> {
     const rows = new Map<string, Charge>();
@@ -66,7 +67,7 @@ export function createCounters(store: CounterTable): Count {
     const added = new Map(changed.map((row) => [keyOf(row), row]));
     const rows = await store.findCharges(
       charges.map(({ name }) => name),
-      Date.now(),
+      clock.now(),
     );
     for (const row of rows) {
       // What another server has added to the row since is behind these charges, and must not take their room.

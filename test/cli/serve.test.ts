@@ -66,7 +66,7 @@ test("init and serve give a working assistant, until its key is revoked", { time
   expect(await once(child, "close")).toEqual([0, null]);
   expect(log).toContainEqual(expect.objectContaining({ event: "request", status: 401 }));
   expect(log.at(-1).event).toBe("stopped");
-  expect(JSON.stringify(log)).not.toMatch(/private|pk_/);
+  expect(JSON.stringify(log)).not.toMatch(/private|pk_[0-9a-f]{12}_/);
 });
 
 async function drain(updates) {

@@ -41,6 +41,7 @@ test("a repeat is not charged, and Stop is never refused", async () => {
   expect(await refusal(send("1"))).toBe("not refused");
   expect(await refusal(send("2"))).toMatch(/^ResourceExhausted: Too many requests/);
   await app.rpc.stopRun({ sessionId });
+  await app.skip(60_000);
   expect((await app.rpc.poll({ sessionId })).update.snapshot.run.state).toBe(RunState.STOPPED);
 });
 
@@ -57,6 +58,39 @@ test("streams are counted across servers, and one that closes makes room", async
   expect(await refusal(other.rpc.poll({ sessionId }))).toMatch(/^ResourceExhausted/);
   leaving.abort();
   await expect.poll(() => refusal(other.rpc.poll({ sessionId }))).toBe("not refused");
+});
+
+test("a server that closes gives back the count of its streams", async () => {
+  const app = await startApp(agent, { limits: { user: { openStreams: 1 } } });
+  const { sessionId } = await app.ask("hi");
+  for (let restarts = 0; restarts < 3; restarts++) {
+    expect(await refusal(app.rpc.subscribe({ sessionId })[Symbol.asyncIterator]().next())).toBe("not refused");
+    await app.restart();
+  }
+});
+
+test.for([
+  ["a snapshot", (rpc, { sessionId }) => rpc.poll({ sessionId, wait: true })],
+  ["nothing", (rpc, { sessionId, cursor }) => rpc.poll({ sessionId, cursor })],
+  ["the same news again", (rpc, { sessionId, cursor }) => rpc.poll({ sessionId, cursor: cursor - 1, wait: true })],
+  ["a stream", (rpc, { sessionId }) => rpc.subscribe({ sessionId })[Symbol.asyncIterator]().next()],
+])("asking for %s counts as a command", async ([, read]) => {
+  const app = await startApp(agent, { limits: { user: { commandsPerMinute: 4 } } });
+  const sent = await app.ask("hi");
+  for (let count = 0; count < 3; count++) await read(app.rpc, sent);
+  expect(await refusal(read(app.rpc, sent))).toMatch(/^ResourceExhausted: Too many requests/);
+});
+
+test("a client follows an answer by polling, in far more requests than the limit on commands", async () => {
+  const model = manualModel();
+  const app = await startApp({ model }, { limits: { user: { commandsPerMinute: 8 } } });
+  let { sessionId, cursor } = await app.rpc.sendMessage({ text: "hi" });
+  const request = await model.next();
+  for (let count = 0; count < 40; count++) {
+    request.write(text("ha"));
+    ({ cursor } = (await app.rpc.poll({ sessionId, cursor, wait: true })).update);
+  }
+  expect(await refusal(app.rpc.renameSession({ sessionId, title: "Laughs" }))).toBe("not refused");
 });
 
 test("a step is charged what it used, or its estimate if it is stopped, and is not started past the day's tokens", async () => {
@@ -111,6 +145,32 @@ test("new visitors are limited by address and by key, and known ones go on", asy
   expect([await send("c"), await send("d")]).toEqual(["not refused", "not refused"]);
   expect(await send("e")).toMatch(tooMany);
   expect(await send("a", "203.0.113.1")).toBe("not refused");
+});
+
+test("a host gives `fetch` the address, and a second argument of its own is ignored", async () => {
+  const { app, token } = await startKeyed({ limits: { address: { visitorsPerHour: 1 } } });
+  let visitors = 0;
+  async function statusOf(connection, headers = {}) {
+    const request = new Request(`${app.url}/sidecall.v1.SessionService/SendMessage`, {
+      method: "POST",
+      headers: { ...visitor(token, `${visitors++}`), "content-type": "application/json", ...headers },
+      body: '{"text": "hi"}',
+    });
+    return (await app.sidecall.fetch(request, connection)).status;
+  }
+  const forwarded = { "x-forwarded-for": "203.0.113.1" };
+  expect(await statusOf({ address: "203.0.113.1" })).toBe(200);
+  expect(await statusOf({ address: "::ffff:203.0.113.1" }, { "x-forwarded-for": "198.51.100.7" })).toBe(429);
+  expect(await statusOf({ address: "10.0.0.1" }, forwarded)).toBe(429);
+  expect(await statusOf({ address: "203.0.113.2" }, forwarded)).toBe(200);
+  const others = [
+    undefined,
+    null,
+    { params: {} },
+    { address: { address: "203.0.113.1" } },
+    { address: "/run/app.sock" },
+  ];
+  for (const other of others) expect(await statusOf(other, forwarded)).toBe(200);
 });
 
 test("what a user stores in a day is limited", async () => {
