@@ -183,7 +183,7 @@ export interface ActionItem extends BaseItem {
 export interface SourceItem extends BaseItem {
   type: "source";
   status: ItemStatus;
-  /** An http or https URL, or empty. */
+  /** An http or https URL, one that is relative to the page, or empty. */
   url: string;
   /** May be empty if there is a URL. */
   title: string;

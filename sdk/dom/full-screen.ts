@@ -1,4 +1,5 @@
 import { onChatKey } from "./keys.js";
+import { layerMoved } from "./layer.js";
 import { focusedIn, isWithin, tabStopsIn } from "./tree.js";
 
 /** The media query under which a popup or a sidebar fills the screen. */
@@ -26,7 +27,8 @@ export function trapFocus(panel: HTMLElement): () => void {
     return !top || isWithin(top, panel);
   }
 
-  function onFocus({ relatedTarget }: FocusEvent): void {
+  function takeBack(event: Event): void {
+    const { relatedTarget } = event as FocusEvent;
     if (isReturning) return;
     queueMicrotask(() => {
       const focused = focusedIn(document);
@@ -37,7 +39,10 @@ export function trapFocus(panel: HTMLElement): () => void {
     });
   }
 
-  document.defaultView?.addEventListener("focusin", onFocus, { capture: true, signal: listening.signal });
+  // A modal that has taken the focus is covered only once the layer has moved into it.
+  for (const type of ["focusin", layerMoved]) {
+    document.defaultView?.addEventListener(type, takeBack, { capture: true, signal: listening.signal });
+  }
   return () => {
     stopWrapping();
     listening.abort();

@@ -64,7 +64,7 @@ export function createLayer(home: HTMLElement, tagName = "sidecall-layer"): Laye
     if (signal.aborted) return;
     adoptCss(home, css);
     // A chat that the app has hidden stays hidden.
-    const top = home.getClientRects().length > 0 ? modals.top() : undefined;
+    const top = isShown(home) ? modals.top() : undefined;
     const modal = top && (top === document.body || !isWithin(home, top)) ? top : undefined;
     const isMoving = modal !== away?.modal || (modal && !isShown(element));
     const focused = isWithin(focusedIn(document), element) ? focusedIn(document) : undefined;
@@ -94,9 +94,10 @@ export function createLayer(home: HTMLElement, tagName = "sidecall-layer"): Laye
   }
 
   function matters({ type, target, attributeName }: MutationRecord): boolean {
-    if (element.contains(target)) return false;
+    if (!(target instanceof view.Element)) return true;
+    if (isInLayer(target)) return false;
     if (type === "childList" || modalAttributes.includes(attributeName ?? "")) return true;
-    return [home, element, ...modals.known()].some((each) => isWithin(each, target as Element));
+    return [home, element, ...modals.known()].some((each) => isWithin(each, target));
   }
 
   const mutations = new MutationObserver((records) => {

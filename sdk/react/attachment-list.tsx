@@ -1,6 +1,7 @@
 import { type ReactNode, useEffect, useState } from "react";
 import { isImage } from "../client/attachments.js";
 import { failureOf } from "../client/errors.js";
+import { safeName } from "../client/safe-name.js";
 import type { Attachment } from "../client/state.js";
 import { FileLabel, sizeText, useObjectUrl } from "./file-label.js";
 import { useChatOverlay, useStrings } from "./provider.js";
@@ -63,11 +64,4 @@ function SentFile({ attachment, disabled }: { attachment: Attachment; disabled: 
       )}
     </button>
   );
-}
-
-/** Once saved, a file is opened by its name. Text that is called "page.html" must not be run as a page. */
-function safeName({ name, mediaType }: Attachment): string {
-  const extension = mediaType === "text/plain" ? "txt" : mediaType.split("/")[1];
-  const isHonest = name.toLowerCase().endsWith(`.${extension}`) || /\.(jpg|md|csv|json|log)$/i.test(name);
-  return isHonest ? name : `${name}.${extension}`;
 }

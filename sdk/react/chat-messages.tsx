@@ -48,7 +48,8 @@ function Log({ greeting, imageOrigins, readOnly, suggestions }: ChatMessagesProp
   const outbox = useChatState((state) => state.outbox);
   const hasOlder = useChatState((state) => state.hasOlder);
   const run = useChatState((state) => state.run);
-  const isEmpty = !sessionId && items.length + outbox.length === 0;
+  const isLoading = useChatState((state) => state.connection === "connecting") && items.length + outbox.length === 0;
+  const isEmpty = !sessionId && !isLoading && items.length + outbox.length === 0;
   const Choices = usePart("Suggestions", Suggestions);
   const Jump = usePart("JumpToEnd", JumpToEnd);
   const Actions = usePart("AnswerActions", AnswerActions);
@@ -99,10 +100,10 @@ function Log({ greeting, imageOrigins, readOnly, suggestions }: ChatMessagesProp
       )}
       {/* Ids start again in each session, and a card's state must not pass to another's. */}
       <ItemList key={sessionId} rows={rows} imageOrigins={origins} />
-      {run === "running" && !showsProgress(placed.at(-1)) && (
+      {(isLoading || (run === "running" && !showsProgress(placed.at(-1)))) && (
         <div className="sc-working" role="img" aria-label={strings.working} />
       )}
-      {run === "failed" && !readOnly && !outbox[0] && (
+      {run === "failed" && !readOnly && outbox.every(({ status }) => status === "failed") && (
         <Button
           label={strings.retry}
           onClick={() => {

@@ -111,16 +111,19 @@ function Inside({ title, layout, children }: ChatPanelProps): ReactNode {
   const strings = useStrings();
   const List = usePart("ThreadList", ThreadList);
   const Top = usePart("Header", Header);
-  const [isListing, setListing] = useState(false);
+  // The list is open for the user who opened it.
+  const userKey = useChatState((state) => state.userKey);
+  const [listedFor, setListedFor] = useState<string>();
+  const isListing = listedFor === userKey;
   const body = useRef<HTMLDivElement>(null);
   const wasListing = useRef(false);
-  const close = (): void => setListing(false);
+  const close = (): void => setListedFor(undefined);
 
   // A new conversation closes the list. Deleting the current one, from inside the list, does not.
   const conversationKey = useChatState((state) => state.conversationKey);
   // biome-ignore lint/correctness/useExhaustiveDependencies: the change is all that matters
   useEffect(() => {
-    if (!body.current?.matches(":focus-within")) setListing(false);
+    if (!body.current?.matches(":focus-within")) setListedFor(undefined);
   }, [conversationKey]);
 
   useBrowserLayoutEffect(() => {
@@ -143,7 +146,7 @@ function Inside({ title, layout, children }: ChatPanelProps): ReactNode {
             icon="history"
             label={strings.threads}
             aria-expanded={isListing}
-            onClick={() => setListing(!isListing)}
+            onClick={() => setListedFor(isListing ? undefined : userKey)}
           />
         )}
       </Top>

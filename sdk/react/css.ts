@@ -46,7 +46,10 @@ export const css = `
 .sc-said { padding: 8px 13px; border-radius: calc(var(--_radius) * 1.4); background: var(--_accent); color: var(--_on-accent); white-space: pre-wrap }
 .sc-item[data-state=sending] { animation: sc-slow .2s 1s forwards }
 @keyframes sc-slow { to { opacity: .55 } }
-.sc-item:is([data-state=queued], [data-state=withdrawn], [data-state=unsent]) .sc-said { background: var(--_fill); color: var(--_muted) }
+.sc-item:is([data-state=queued], [data-state=withdrawn], [data-state=waiting], [data-state=unsent]) .sc-said { background: var(--_fill); color: var(--_muted) }
+.sc-item:is([data-kind=user], [data-kind=action]) > :is(.sc-meta, .sc-error) { text-align: end }
+.sc-item > .sc-button, .sc-item > .sc-buttons > .sc-button { padding: 3px 10px; font-size: .9em }
+.sc-call + .sc-meta { margin-top: 4px }
 .sc-action { padding: 4px 12px; border: 1px solid var(--_line); border-radius: 99px }
 .sc-meta, .sc-error, .sc-action, .sc-reason { color: var(--_muted); font-size: .9em }
 .sc-item[data-kind=source] { display: inline-flex; max-width: 100%; padding-block: 3px; padding-inline-end: 6px }
@@ -225,7 +228,7 @@ export const css = `
 @media (pointer: coarse) {
   .sc-input, .sc-draft, .sc-control { font-size: 16px }
   .sc-round { width: 40px; height: 40px }
-  .sc-input, .sc-button { padding-block: 9px }
+  .sc-input, .sc-button, .sc-item > .sc-button, .sc-item > .sc-buttons > .sc-button { padding-block: 9px }
   :is(.sc-actions, .sc-caption, .sc-asker) .sc-round { width: 36px; height: 36px }
   .sc-choice { min-height: 36px }
 }

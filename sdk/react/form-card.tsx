@@ -1,11 +1,11 @@
 import { type ReactNode, type SyntheticEvent, useEffect, useRef, useState } from "react";
 import { noFailure } from "../client/errors.js";
+import { answerTo, fieldsOf } from "../client/form-fields.js";
 import type { ToolOutcome } from "../client/outcome.js";
 import { Button } from "./button.js";
 import { FormControl } from "./form-control.js";
-import { answerTo, fieldsOf } from "./form-fields.js";
 import type { FormProps } from "./parts.js";
-import { useChatOverlay, useStrings } from "./provider.js";
+import { useChatOverlay, useChatState, useStrings } from "./provider.js";
 import { errorSentence, fill } from "./strings.js";
 
 /** A backend tool's question, drawn from its JSON Schema. */
@@ -13,7 +13,7 @@ export function FormCard({ item, settle }: FormProps): ReactNode {
   const store = useChatOverlay().getStore();
   const strings = useStrings();
   const [error, setError] = useState("");
-  const [isSending, setSending] = useState(false);
+  const isSending = useChatState((state) => state.answering.includes(item.callId));
   const { title, form = { message: "", schema: {} } } = item;
   const fields = fieldsOf(form.schema);
   const frame = useRef<HTMLFormElement>(null);
@@ -34,14 +34,13 @@ export function FormCard({ item, settle }: FormProps): ReactNode {
   }, []);
 
   async function answer(outcome: ToolOutcome): Promise<void> {
-    setSending(true);
     setError("");
     if (await settle(outcome)) return;
-    setSending(false);
     // The refusal is about this form, so it shows here and not under the conversation.
     const { error, cause } = store.getState();
+    if (!error) return;
     store.setState(noFailure);
-    setError(errorSentence(strings, error ?? "", cause));
+    setError(errorSentence(strings, error, cause));
   }
 
   function submit(event: SyntheticEvent<HTMLFormElement>): void {
@@ -72,7 +71,7 @@ export function FormCard({ item, settle }: FormProps): ReactNode {
       {fields.map((field, position) => (
         <FormControl key={field.name} field={field} name={`${position}`} />
       ))}
-      {error && (
+      {error && !isSending && (
         <div className="sc-error" role="alert">
           {error}
         </div>

@@ -1,5 +1,5 @@
 import { type ReactNode, useId } from "react";
-import { type Field, initialText } from "./form-fields.js";
+import { type Field, initialText } from "../client/form-fields.js";
 import { useStrings } from "./provider.js";
 
 const inputTypes = new Map([

@@ -15,7 +15,7 @@ export function Header({ title, closable, children }: HeaderProps): ReactNode {
         icon="plus"
         label={strings.reset}
         onClick={(event) => {
-          overlay.reset();
+          overlay.newConversation();
           focusField(event.currentTarget.closest(".sc-panel"));
         }}
       />

@@ -1,14 +1,18 @@
-import { type ComponentType, memo, type ReactNode } from "react";
+import { type ComponentType, memo, type ReactNode, useContext } from "react";
 import type { ActionItem, ChatItem, MessageItem, NoticeItem, ReasoningItem, SourceItem } from "../client/state.js";
+import { sendAgain, wasSentAgain } from "../client/withdrawn.js";
 import { siteOf } from "../markdown/urls.js";
+import { Action } from "./action.js";
+import { Button } from "./button.js";
 import { Disclosure } from "./disclosure.js";
+import { handFocusOn } from "./focus.js";
 import { SafeLink } from "./link.js";
 import { Markdown } from "./markdown.js";
 import type { ItemProps } from "./parts.js";
-import { useStrings } from "./provider.js";
+import { unawaited, useChatOverlay, useChatState, useStrings } from "./provider.js";
 import { fill, fillTime } from "./strings.js";
 import { ToolCallOutlet } from "./tool-call-outlet.js";
-import { usePart } from "./use-part.js";
+import { ReadOnlyContext, usePart } from "./use-part.js";
 import { UserMessage } from "./user-message.js";
 import { WidgetOutlet } from "./widget-outlet.js";
 
@@ -35,6 +39,7 @@ export const ItemView = memo(function ItemView(props: ItemProps<ChatItem>): Reac
     <div className="sc-item" data-kind={kind} data-state={status} aria-busy={status === "streaming"}>
       <Content {...props} />
       {note && <div className="sc-meta">{note}</div>}
+      {status === "withdrawn" && (item.type === "message" || item.type === "action") && <SendAgain item={item} />}
     </div>
   );
 });
@@ -73,8 +78,19 @@ export function Notice({ item }: ItemProps<NoticeItem>): ReactNode {
   );
 }
 
-/** "addToCart" and "add_to_cart" both read as "add to cart". */
-function Action({ item }: ItemProps<ActionItem>): ReactNode {
-  const words = item.name.replace(/([a-z])(?=[A-Z])|[._-]/g, "$1 ").toLowerCase();
-  return <div className="sc-action">{fill(useStrings().action, `“${words}”`)}</div>;
+function SendAgain({ item }: ItemProps<MessageItem | ActionItem>): ReactNode {
+  const overlay = useChatOverlay();
+  const strings = useStrings();
+  const isSent = useChatState((state) => wasSentAgain(state, item));
+  const readOnly = useContext(ReadOnlyContext);
+  if (isSent || readOnly) return null;
+  return (
+    <Button
+      label={strings.sendAgain}
+      onClick={(event) => {
+        handFocusOn(event.currentTarget);
+        if (event.detail < 2) unawaited(sendAgain(overlay, item));
+      }}
+    />
+  );
 }

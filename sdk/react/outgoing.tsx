@@ -1,29 +1,57 @@
-import type { ReactNode } from "react";
+import type { MouseEvent, ReactNode } from "react";
 import type { OutgoingMessage } from "../client/state.js";
+import { Action } from "./action.js";
 import { Button } from "./button.js";
+import { handFocusOn } from "./focus.js";
 import { unawaited, useChatOverlay, useStrings } from "./provider.js";
-import { errorSentence, fill } from "./strings.js";
+import { errorSentence, fill, fillTime } from "./strings.js";
 import { usePart } from "./use-part.js";
 import { UserMessage } from "./user-message.js";
 
-export function Outgoing({ requestId, text, attachments, error, cause }: OutgoingMessage): ReactNode {
-  const overlay = useChatOverlay();
-  const strings = useStrings();
+/** A message or a widget's action that the server does not have yet. */
+export function Outgoing(message: OutgoingMessage): ReactNode {
+  const { text, attachments, action, status } = message;
   const Message = usePart("UserMessage", UserMessage);
   return (
-    <div className="sc-item" data-kind="user" data-state={error ? "unsent" : "sending"}>
-      <Message item={{ type: "message", id: 0, turnId: 0, status: "complete", role: "user", text, attachments }} />
-      {error && (
-        <>
-          <div className="sc-error" role="alert">
-            {fill(strings.notSent, errorSentence(strings, error, cause))}
-          </div>
-          <div className="sc-buttons">
-            <Button label={strings.discard} onClick={() => overlay.discard(requestId)} />
-            <Button label={strings.retry} onClick={() => unawaited(overlay.resend(requestId))} />
-          </div>
-        </>
+    <div
+      className="sc-item"
+      data-kind={action ? "action" : "user"}
+      data-state={status === "failed" ? "unsent" : status}
+    >
+      {action ? (
+        <Action item={action} />
+      ) : (
+        <Message item={{ type: "message", id: 0, turnId: 0, status: "complete", role: "user", text, attachments }} />
       )}
+      {status !== "sending" && <Holdup {...message} />}
     </div>
+  );
+}
+
+function Holdup({ requestId, status, error = "", cause }: OutgoingMessage): ReactNode {
+  const overlay = useChatOverlay();
+  const strings = useStrings();
+  const why = errorSentence(strings, error, cause);
+  const pausedUntil = status === "waiting" ? cause?.retryTime : undefined;
+  const pressed = (act: () => void) => (event: MouseEvent) => {
+    handFocusOn(event.currentTarget);
+    act();
+  };
+  return (
+    <>
+      {status === "failed" ? (
+        <div className="sc-error" role="alert">
+          {fill(strings.notSent, why)}
+        </div>
+      ) : (
+        <div className="sc-meta">
+          {pausedUntil ? fillTime(strings, strings.paused, pausedUntil) : fill(strings.waiting, why)}
+        </div>
+      )}
+      <div className="sc-buttons">
+        <Button label={strings.discard} onClick={pressed(() => overlay.discard(requestId))} />
+        {!pausedUntil && <Button label={strings.retry} onClick={pressed(() => unawaited(overlay.resend(requestId)))} />}
+      </div>
+    </>
   );
 }

@@ -1,4 +1,4 @@
-import type { Cause, NoticeItem, ToolCallStatus } from "../client/state.js";
+import type { Cause, NoticeItem, ToolCallItem, ToolCallStatus } from "../client/state.js";
 import { englishBubble } from "./bubble-strings.js";
 
 /** Every word that the overlay shows or speaks. "{}" stands for a name, a reason or a time. */
@@ -20,6 +20,9 @@ export const english = {
   send: "Send",
   stop: "Stop",
   notSent: "Not sent: {}",
+  waiting: "{} This will be sent automatically.",
+  paused: "Too many requests. This will be sent after {}.",
+  sendAgain: "Send again",
   discard: "Discard",
   itemStatus: { queued: "Queued", withdrawn: "Not sent", interrupted: "Stopped" } as Partial<Record<string, string>>,
 
@@ -46,6 +49,7 @@ export const english = {
 
   approve: "Approve",
   deny: "Deny",
+  answering: "Your answer will be sent automatically.",
   input: "Input",
   result: "Result",
   reason: "Reason",
@@ -63,6 +67,10 @@ export const english = {
     "timed-out": "{} timed out",
     "outcome-unknown": "{} may or may not have finished",
   } satisfies Record<ToolCallStatus, string>,
+  notRun: {
+    "new-message": "{} has not run yet, because a new message came first",
+    "page-moved": "{} has not run yet, because the page changed",
+  } satisfies Record<NonNullable<ToolCallItem["cancelCause"]>, string>,
 
   threads: "Conversations",
   noThreads: "No conversations yet",

@@ -1,6 +1,6 @@
-import { type ReactNode, useEffect, useRef, useState } from "react";
-import { failureOf } from "../client/errors.js";
-import type { Thread, ThreadPage } from "../client/state.js";
+import { type ReactNode, useEffect, useMemo, useRef, useState, useSyncExternalStore } from "react";
+import type { Thread } from "../client/state.js";
+import { createThreadList } from "../client/thread-list.js";
 import { Button } from "./button.js";
 import { useFocusAfter } from "./focus.js";
 import { useBrowserLayoutEffect } from "./layout-effect.js";
@@ -11,76 +11,49 @@ import { TextEditor } from "./text-editor.js";
 
 /** The user's conversations, to open, rename and delete. `onClose` is called once one is open. */
 export function ThreadList({ onClose }: { onClose(): void }): ReactNode {
+  // The next user must not see these titles, nor any that are still on their way.
+  return <UsersThreads key={useChatState((state) => state.userKey)} onClose={onClose} />;
+}
+
+function UsersThreads({ onClose }: { onClose(): void }): ReactNode {
   const overlay = useChatOverlay();
   const strings = useStrings();
-  const [list, setList] = useState<ThreadPage>();
-  const [failure, setFailure] = useState<ReturnType<typeof failureOf>>();
+  const list = useMemo(() => createThreadList(overlay), [overlay]);
+  const { subscribe, getState } = list.store;
+  const { threads, nextPageToken, failure } = useSyncExternalStore(subscribe, getState, getState);
   const frame = useRef<HTMLElement>(null);
   useBrowserLayoutEffect(() => prepareRoot(frame.current), []);
-  // After a reset the user may be someone else, who must not see these titles, nor any that are still on their way.
+
   const conversationKey = useChatState((state) => state.conversationKey);
-  const isStale = (): boolean => overlay.getStore().getState().conversationKey !== conversationKey;
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the conversation that was left may be new to the list
+  useEffect(() => unawaited(list.load()), [list, conversationKey]);
 
-  async function attempt(work: Promise<unknown>): Promise<void> {
-    setFailure(undefined);
-    await work.catch((error) => {
-      if (!isStale()) setFailure(failureOf(error));
-      throw error;
-    });
-  }
-
-  function change(edit: (threads: Thread[]) => Thread[], more?: Partial<ThreadPage>): void {
-    if (isStale()) return;
-    setList((before) => ({ nextPageToken: "", ...before, ...more, threads: edit(before?.threads ?? []) }));
-  }
-
-  function load(pageToken?: string): void {
-    const add = (page: ThreadPage): void =>
-      change(
-        (threads) => [...new Map([...threads, ...page.threads].map((each) => [each.sessionId, each])).values()],
-        page,
-      );
-    unawaited(attempt(overlay.listThreads(pageToken).then(add)));
-  }
-
-  // biome-ignore lint/correctness/useExhaustiveDependencies: only another conversation starts the list again
-  useEffect(() => {
-    setList(undefined);
-    load();
-  }, [conversationKey]);
-
-  async function rename(thread: Thread, title: string): Promise<void> {
-    await attempt(overlay.renameThread(thread.sessionId, title));
-    change((threads) => threads.map((each) => (each === thread ? { ...each, title } : each)));
-  }
-
-  async function remove(thread: Thread): Promise<void> {
+  function remove({ sessionId }: Thread): void {
     frame.current?.focus();
-    await attempt(overlay.deleteThread(thread.sessionId));
-    change((threads) => threads.filter(({ sessionId }) => sessionId !== thread.sessionId));
+    unawaited(list.remove(sessionId));
   }
 
   return (
-    <nav ref={frame} className="sc-root sc-threads" aria-label={strings.threads} aria-busy={!list} tabIndex={-1}>
+    <nav ref={frame} className="sc-root sc-threads" aria-label={strings.threads} aria-busy={!threads} tabIndex={-1}>
       <h3 className="sc-heading">{strings.threads}</h3>
       {failure && (
         <div className="sc-error" role="alert">
           {errorSentence(strings, failure.error, failure.cause)}
         </div>
       )}
-      {list?.threads.map((thread) => (
+      {threads?.map((thread) => (
         <ThreadRow
           key={thread.sessionId}
           thread={thread}
           onOpen={() => unawaited(overlay.openThread(thread.sessionId).then(onClose))}
-          onRename={(title) => rename(thread, title)}
-          onDelete={() => unawaited(remove(thread))}
+          onRename={(title) => list.rename(thread.sessionId, title)}
+          onDelete={() => remove(thread)}
         />
       ))}
-      {list?.threads.length === 0 && !list.nextPageToken && <div className="sc-empty">{strings.noThreads}</div>}
-      {!list && !failure && <div className="sc-working" role="img" aria-label={strings.working} />}
-      {!list && failure && <Button label={strings.retry} onClick={() => load()} />}
-      {list?.nextPageToken && <Button label={strings.moreThreads} onClick={() => load(list.nextPageToken)} />}
+      {threads?.length === 0 && !nextPageToken && <div className="sc-empty">{strings.noThreads}</div>}
+      {!threads && !failure && <div className="sc-working" role="img" aria-label={strings.working} />}
+      {!threads && failure && <Button label={strings.retry} onClick={() => unawaited(list.load())} />}
+      {nextPageToken && <Button label={strings.moreThreads} onClick={() => unawaited(list.load(nextPageToken))} />}
     </nav>
   );
 }

@@ -1,10 +1,11 @@
-import { type ReactNode, useRef, useState } from "react";
+import { type ReactNode, useRef } from "react";
 import type { ToolCallItem, ToolCallStatus } from "../client/state.js";
 import { Button } from "./button.js";
 import { Form } from "./form.js";
 import { HumanToolCard } from "./human-tool-card.js";
+import { useLasting } from "./lasting.js";
 import type { FormProps } from "./parts.js";
-import { useChatOverlay, useStrings } from "./provider.js";
+import { useChatOverlay, useChatState, useStrings } from "./provider.js";
 import { prepareRoot } from "./root.js";
 import { ToolCard } from "./tool-card.js";
 import { usePart } from "./use-part.js";
@@ -18,25 +19,28 @@ export function ToolCallOutlet({ item }: { item: ToolCallItem }): ReactNode {
   const strings = useStrings();
   const { callId, name, mode, status } = item;
   const frame = useRef<HTMLDivElement>(null);
-  const answered = useRef(false);
-  const [disabled, setDisabled] = useState(false);
+  const isAnswering = useChatState((state) => state.answering.includes(callId));
+  const isOpen = status === "awaiting-approval" || status === "requested";
+  const isHeldUp = useLasting(isAnswering && isOpen);
+  // The store is published once a frame, and a second press may come sooner.
+  const isPressed = useRef(false);
 
-  /** Sends the person's first answer, and takes another only if that one did not get through. */
+  /** Sends the person's answer, unless one is on its way. Resolves to whether the server has taken it. */
   async function answer(send: () => Promise<void>): Promise<boolean> {
-    if (answered.current) return false;
-    answered.current = true;
-    setDisabled(true);
+    if (isPressed.current || overlay.getStore().getState().answering.includes(callId)) return false;
+    isPressed.current = true;
     // The pressed button is about to go, and would drop the focus out of the chat.
     if (frame.current?.matches(":focus-within")) frame.current.focus({ preventScroll: true });
-    await send().catch(() => {
-      answered.current = false;
-      setDisabled(false);
-    });
-    return answered.current;
+    const isTaken = await send().then(
+      () => true,
+      () => false,
+    );
+    isPressed.current = false;
+    return isTaken;
   }
 
   const button = (label: string, send: () => Promise<void>, primary?: boolean): ReactNode => (
-    <Button label={label} primary={primary} disabled={disabled} onClick={() => answer(send)} />
+    <Button label={label} primary={primary} disabled={isAnswering} onClick={() => answer(send)} />
   );
   const buttons =
     status === "awaiting-approval" ? (
@@ -66,6 +70,7 @@ export function ToolCallOutlet({ item }: { item: ToolCallItem }): ReactNode {
           card
         )}
       </div>
+      {isHeldUp && <div className="sc-meta">{strings.answering}</div>}
     </div>
   );
 }

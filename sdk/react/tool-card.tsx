@@ -23,7 +23,7 @@ export function ToolCard({ item, buttons }: ToolCardProps): ReactNode {
   const [before, after] = sentenceOf(item, strings).split("{}");
   const summary = (
     <>
-      <Icon name={(!buttons && icons[status]) || "alert"} />
+      <Icon name={(!buttons && (item.cancelCause ? "history" : icons[status])) || "alert"} />
       <span className="sc-sentence">
         {before}
         <b className="sc-name">{item.title}</b>
@@ -50,7 +50,8 @@ export function ToolCard({ item, buttons }: ToolCardProps): ReactNode {
   );
 }
 
-function sentenceOf({ mode, status }: ToolCallItem, strings: Strings): string {
+function sentenceOf({ mode, status, cancelCause }: ToolCallItem, strings: Strings): string {
+  if (status === "cancelled" && cancelCause) return strings.notRun[cancelCause];
   if (!mode && status !== "preparing") return strings.unknownTool;
   return mode === "human" && status === "requested" ? strings.unanswerable : strings.callStatus[status];
 }

@@ -18,6 +18,9 @@ export const turkish: Strings = {
   send: "Gönder",
   stop: "Durdur",
   notSent: "Gönderilmedi: {}",
+  waiting: "{} Bu otomatik olarak gönderilecek.",
+  paused: "Çok fazla istek gönderildi. Bu, {} sonrasında gönderilecek.",
+  sendAgain: "Yeniden gönder",
   discard: "Sil",
   itemStatus: { queued: "Sırada", withdrawn: "Gönderilmedi", interrupted: "Durduruldu" },
 
@@ -46,6 +49,7 @@ export const turkish: Strings = {
 
   approve: "Onayla",
   deny: "Reddet",
+  answering: "Yanıtınız otomatik olarak gönderilecek.",
   input: "Girdi",
   result: "Sonuç",
   reason: "Neden",
@@ -62,6 +66,10 @@ export const turkish: Strings = {
     cancelled: "{} iptal edildi",
     "timed-out": "{} zaman aşımına uğradı",
     "outcome-unknown": "{} tamamlanmamış olabilir",
+  },
+  notRun: {
+    "new-message": "{} henüz çalışmadı, çünkü araya yeni bir mesaj girdi",
+    "page-moved": "{} henüz çalışmadı, çünkü sayfa değişti",
   },
 
   threads: "Sohbetler",

@@ -16,10 +16,10 @@ export function WidgetOutlet({ item }: { item: WidgetItem }): ReactNode {
   const last = useRef({ sent: "", time: 0 });
   const sendAction = useCallback(
     (action: string, payload: unknown) => {
-      const before = last.current;
-      last.current = { sent: JSON.stringify([action, payload]), time: Date.now() };
-      const isDoubleClick = last.current.sent === before.sent && last.current.time - before.time < doubleClickMs;
-      if (!isDoubleClick) unawaited(overlay.sendAction(id, action, payload));
+      const sent = JSON.stringify([action, payload]);
+      if (sent === last.current.sent && Date.now() - last.current.time < doubleClickMs) return;
+      last.current = { sent, time: Date.now() };
+      unawaited(overlay.sendAction(id, action, payload));
     },
     [overlay, id],
   );

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { call, finish, manualModel } from "../session/models.js";
-import { chatIn, expectCount, expectText, leaveUnsent, test } from "./browser.js";
+import { chatIn, expectCount, expectText, test } from "./browser.js";
 import { wait } from "./fixture/contract.js";
 import { openFixture } from "./fixture/site.js";
 
@@ -86,19 +86,10 @@ test("a message sent during work is queued, and then answered", async ({ page })
   await expectText(chat.log).toMatch(/next\s+Heard next$/);
 });
 
-test("Stop withdraws a queued message", async ({ page }) => {
-  const { chat } = await openFixture(page, waitOnGo);
-  await chat.say("go");
-  await expectText(chat.log).toContain("Running wait…");
-  await chat.say("next");
-  await expectText(chat.log).toMatch(/next\s+Queued$/);
-  await chat.stop.click();
-  await expectText(chat.log).toMatch(/next\s+Not sent$/);
-});
-
 test("a message that could not be sent can be retried or discarded", async ({ page }) => {
   const { chat, site } = await openFixture(page, echo);
   site.isSignedIn = false;
+  await page.reload();
   await chat.say("one");
   await expectText(chat.log.getByRole("alert")).toContain("Not sent: ");
   await chat.button("Discard").click();
@@ -146,25 +137,13 @@ test("a first message that was accepted just before a reload comes back with its
   await expectText(chat.log).toMatch(/^Welcome\s+one\s+Heard one$/);
 });
 
-test("a message that failed does not go by itself after Stop", async ({ page }) => {
-  const { chat, site } = await openFixture(page, echo);
-  await leaveUnsent(page, chat, "two");
-  await page.evaluate(async () => {
-    await window.overlay.stop();
-    window.dispatchEvent(new Event("online"));
-    await window.overlay.whenIdle();
-    await window.overlay.whenIdle();
-  });
-  expect(site.count("SendMessage")).toBe(1);
-});
-
-test("a message that never arrived is still there after a reload, and goes when the network is back", async ({
-  page,
-}) => {
+test("a message that a reload cut off goes by itself from the next page", async ({ page }) => {
   const { chat } = await openFixture(page, echo);
-  await leaveUnsent(page, chat, "two");
-  // Another watcher that comes and goes must leave the provider listening.
-  await page.evaluate(() => window.overlay.whenIdle());
-  await page.evaluate(() => window.dispatchEvent(new Event("online")));
-  await expectText(chat.log).toMatch(/Heard one\s+two\s+Heard two$/);
+  await chat.say("one");
+  await expectText(chat.log).toContain("Heard one");
+  const held = new Promise((resolve) => page.route("**/SendMessage", resolve, { times: 1 }));
+  await chat.say("two");
+  await held;
+  await page.reload();
+  await expectText(chat.log).toMatch(/^Welcome\s+one\s+Heard one\s+two\s+Heard two$/);
 });

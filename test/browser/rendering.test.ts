@@ -43,6 +43,18 @@ test("each state of a call reads as a sentence", async ({ page }) => {
   expect(await chat.log.getByRole("button").allInnerTexts()).toEqual(["Deny", "Approve"]);
 });
 
+test("a call that may still be made says that it has not run yet, and why", async ({ page }) => {
+  const { chat } = await openFixture(page);
+  const items = ["new-message", "page-moved"].map((cancelCause, index) =>
+    call(index + 1, "cancelled", { cancelCause }),
+  );
+  await show(page, { items });
+  expect(await chat.log.locator("summary").allInnerTexts()).toEqual([
+    "Pay has not run yet, because a new message came first",
+    "Pay has not run yet, because the page changed",
+  ]);
+});
+
 test("a card shows why it failed, and keeps its JSON behind a disclosure", async ({ page }) => {
   const { chat } = await openFixture(page);
   await show(page, {
@@ -167,7 +179,7 @@ test("the view follows the end, stays put for a reader who scrolls up, and follo
 
   await page.mouse.wheel(0, -200);
   await expect.poll(gap).toBe(200);
-  await show(page, { outbox: [{ requestId: "1", text: "Mine" }] });
+  await show(page, { outbox: [{ requestId: "1", text: "Mine", status: "sending" }] });
   await expect.poll(gap).toBe(0);
 });
 

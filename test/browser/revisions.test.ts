@@ -146,6 +146,8 @@ test("threads are listed in pages, opened, renamed and deleted, and nothing cros
   await thread("Errand").focus();
   site.userId = "next";
   await page.evaluate(() => window.overlay.reset());
+  await expectCount(list).toBe(0);
+  await press("Conversations");
   await expectText(list).toMatch(/No conversations yet$/);
 });
 

@@ -17,6 +17,7 @@ const texts = {
     Denied: "You declined Add to cart",
     Failed: "Add to cart failed Size 42 is sold out.",
     Cancelled: "Add to cart was cancelled",
+    NotRunYet: "Add to cart has not run yet, because a new message came first",
     TimedOut: "Add to cart timed out",
     OutcomeUnknown: "Add to cart may or may not have finished",
     UnknownTool: "The assistant tried cart.share, which is not available here",

@@ -33,6 +33,7 @@ export const Succeeded = call({ status: "succeeded", result: { itemsInCart: 3 } 
 export const Denied = call({ status: "denied", approved: false });
 export const Failed = call({ status: "failed", reason: "Size 42 is sold out." });
 export const Cancelled = call({ status: "cancelled" });
+export const NotRunYet = call({ status: "cancelled", cancelCause: "new-message" });
 export const TimedOut = call({ status: "timed-out" });
 export const OutcomeUnknown = call({ status: "outcome-unknown" });
 export const UnknownTool = call({ status: "failed", name: "cart.share", title: "cart.share", mode: undefined });

@@ -1,0 +1,45 @@
+import { createStore } from "zustand/vanilla";
+import { type Failure, failureOf } from "./errors.js";
+import type { Thread } from "./state.js";
+import type { ThreadCommands } from "./types.js";
+
+interface ThreadListState {
+  /** Undefined until the first page has come. */
+  threads?: readonly Thread[];
+  nextPageToken?: string;
+  /** Why the last method failed. Each method rejects too. */
+  failure?: Failure;
+}
+
+/** One user's conversations, as far as they have been loaded. Make a new list when `userKey` changes. */
+export function createThreadList(commands: ThreadCommands) {
+  const store = createStore<ThreadListState>(() => ({}));
+  const threads = (): readonly Thread[] => store.getState().threads ?? [];
+
+  async function attempt<Result>(work: Promise<Result>): Promise<Result> {
+    store.setState({ failure: undefined });
+    return work.catch((error) => {
+      store.setState({ failure: failureOf(error) });
+      throw error;
+    });
+  }
+
+  return {
+    store,
+    /** Without a token, starts again from the newest. */
+    async load(pageToken?: string): Promise<void> {
+      const page = await attempt(commands.listThreads(pageToken));
+      // A conversation that has moved since the last page may be in both.
+      const byId = new Map([...(pageToken ? threads() : []), ...page.threads].map((each) => [each.sessionId, each]));
+      store.setState({ threads: [...byId.values()], nextPageToken: page.nextPageToken });
+    },
+    async rename(sessionId: string, title: string): Promise<void> {
+      await attempt(commands.renameThread(sessionId, title));
+      store.setState({ threads: threads().map((each) => (each.sessionId === sessionId ? { ...each, title } : each)) });
+    },
+    async remove(sessionId: string): Promise<void> {
+      await attempt(commands.deleteThread(sessionId));
+      store.setState({ threads: threads().filter((each) => each.sessionId !== sessionId) });
+    },
+  };
+}
