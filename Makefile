@@ -20,7 +20,7 @@ build: $(INSTALLED) ## Compile the package and the demo into dist/
 test: $(INSTALLED) ## Run the tests, installing Chromium if there is none (ARGS=sdk/client)
 	$(BIN)/vitest run --project source --project built $(ARGS)
 
-install-test: $(INSTALLED) ## Install the packed package in new apps, one of them Next.js, and drive them in Chromium
+install-test: $(INSTALLED) ## Install the packed package in new apps (Next.js, Bun and Deno among them), and drive them
 	$(BIN)/vitest run --project installed $(ARGS)
 
 postgres-test: build ## Test on PostgreSQL and behind nginx, starting both (or set TEST_POSTGRES_URL)

@@ -12,8 +12,8 @@ const alias = Object.entries(tsconfig.compilerOptions.paths).map(([name, [path]]
 
 // These need dist/ or Chromium. They are a project of their own, so that every other test starts at once.
 const built = "test/{browser,cli,embed,frameworks}/**/*.test.{ts,tsx}";
-// Only for `make install-test`: they install the packed package, and Next.js, from the registry.
-const installed = ["test/packaging/*.test.ts", "test/frameworks/next.test.ts"];
+// Only for `make install-test`: they install the packed package, Next.js, Bun and Deno from the registry.
+const installed = ["test/packaging/*.test.ts", "test/frameworks/{next,runtimes}.test.ts"];
 const all = "{sdk,server,web,test}/**/*.test.{ts,tsx}";
 
 // Only for `make postgres-test`: the tests of stores and sessions again, and those that need a cluster.

@@ -27,7 +27,7 @@ export function checkPlain(what: string, value: unknown, depth = 0): void {
 
 /** JSON for what the app's code gave. Refuses what would be written as `{}`, such as a Map or a Promise. */
 export function stringifyData(what: string, value: unknown, maxBytes: number): string {
-  return wellFormedJson(jsonOfData(what, value, maxBytes, InvalidValue));
+  return wellFormedJson(jsonOfData(what, value, maxBytes, (_, message) => new InvalidValue(message)));
 }
 
 export function stringifyJson(value: unknown): string {

@@ -1,4 +1,5 @@
 import * as limits from "../contract/limits.js";
+import { jsonOfData } from "../contract/only-data.js";
 import { asReason, excess } from "../contract/text-size.js";
 import { ChatError, messageOf } from "./errors.js";
 
@@ -16,7 +17,7 @@ export interface OutcomeFields {
 export function outcomeFields(outcome: ToolOutcome): OutcomeFields {
   if ("error" in outcome) return { outcome: { case: "errorMessage", value: asReason(outcome.error) } };
   if ("result" in outcome) {
-    const value = JSON.stringify(outcome.result) ?? "";
+    const value = jsonOfData("the result", outcome.result, limits.resultBytes, (...why) => new ChatError(...why));
     const problem = excess("the result", value, limits.resultBytes);
     if (problem) throw new ChatError("too-large", problem);
     return { outcome: { case: "json", value } };

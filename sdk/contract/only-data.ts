@@ -24,20 +24,22 @@ function hasHiddenMembers(value: object): boolean {
   return false;
 }
 
+type FaultOf = (reason: "invalid" | "too-large", message: string) => Error;
+
 /**
- * JSON for a value from the app's code, or "" for undefined. Throws `Fault` if a part of it would be lost, or as soon
- * as it is plainly far over `maxBytes`, so that a huge value costs little. The caller still checks the exact size.
+ * JSON for a value from the app's code, or "" for undefined. Throws `faultOf`'s error if a part of it would be lost,
+ * or as soon as it is far over `maxBytes`, so that a huge value costs little. The caller checks the exact size.
  */
-export function jsonOfData(what: string, value: unknown, maxBytes: number, Fault: new (message: string) => Error) {
+export function jsonOfData(what: string, value: unknown, maxBytes: number, faultOf: FaultOf) {
   let room = 2 * maxBytes;
   function check(this: unknown, key: string, member: unknown): unknown {
     // `toJSON` has had its turn.
     const kind = opaqueKindOf(member);
-    if (kind) throw new Fault(`${what} holds ${kind}, which JSON cannot carry`);
+    if (kind) throw faultOf("invalid", `${what} holds ${kind}, which JSON cannot carry`);
     if (Array.isArray(this)) room -= 2;
     else if (isWritten(member)) room -= key.length + 4;
     if (typeof member === "string") room -= member.length;
-    if (room < 0) throw new Fault(`${what} is far over the limit of ${maxBytes} bytes`);
+    if (room < 0) throw faultOf("too-large", `${what} is far over the limit of ${maxBytes} bytes`);
     return member;
   }
   return JSON.stringify(value, check) ?? "";

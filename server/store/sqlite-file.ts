@@ -2,6 +2,7 @@ import { closeSync, mkdirSync, openSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, resolve } from "node:path";
 import type Database from "better-sqlite3";
+import { needsBuiltinSqlite, openBuiltinSqlite } from "./builtin-sqlite.js";
 
 /** "SCal". Tells our files from other programs'. */
 const applicationId = 0x5343616c;
@@ -85,6 +86,7 @@ export function openSqliteFile(path: string): Database.Database {
 
 /** Not imported, so that a server on PostgreSQL never loads it. A CommonJS bundle has `require` and no URL. */
 function loadDriver(): typeof Database {
+  if (needsBuiltinSqlite) return openBuiltinSqlite as unknown as typeof Database;
   return import.meta.url ? createRequire(import.meta.url)("better-sqlite3") : require("better-sqlite3");
 }
 

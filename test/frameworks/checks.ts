@@ -1,7 +1,9 @@
-import { readFileSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { RunState } from "sidecall/protocol";
 import { expect } from "vitest";
-import { clientOf } from "../session/app.js";
+import { clientOf, refusal } from "../session/app.js";
 
 /**
  * Answers the recipes' page tool in each encoding, while following the session. The stream never ends, so the
@@ -38,4 +40,27 @@ export async function expectEmbed(url: string, file: string) {
   expect(Buffer.from(await response.arrayBuffer()).equals(readFileSync(file))).toBe(true);
   const again = await fetch(response.url, { headers: { "if-none-match": response.headers.get("etag") } });
   expect(again.status).toBe(304);
+}
+
+/** Changes the recipes' shared server, so that a request with Sidecall-Visitor is a visitor's, one to an address. */
+export function admitVisitors(app: string) {
+  const path = join(app, "assistant.js");
+  const visitors = `limits: { address: { visitorsPerHour: 1 } },
+    authenticate: ({ headers }) => headers.has("Sidecall-Visitor")
+      ? { userId: "visitor:" + headers.get("Sidecall-Visitor"), keyId: headers.get("Authorization") }
+      : { userId: "me" },`;
+  writeFileSync(path, readFileSync(path, "utf8").replace(/authenticate: .*/, visitors));
+}
+
+/** The test connects from loopback, so it is believed as a proxy is, but only if the recipe passes its address on. */
+export async function expectLimitByAddress(url: string) {
+  const authorization = randomUUID();
+  const arrive = (address: string) => {
+    const headers = { authorization, "sidecall-visitor": randomUUID(), "x-forwarded-for": address };
+    return refusal(clientOf(`${url}/assistant`, headers).sendMessage({ text: "hi" }));
+  };
+  expect(await arrive("203.0.113.1")).toBe("not refused");
+  // Two, in case the hour has just ended.
+  expect(`${await arrive("203.0.113.1")} ${await arrive("203.0.113.1")}`).toContain("too many new visitors");
+  expect(await arrive("203.0.113.2")).toBe("not refused");
 }

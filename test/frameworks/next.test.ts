@@ -6,7 +6,7 @@ import { chatIn, expectCount, expectText, test } from "../browser/browser.js";
 import { run, serve } from "../packaging/commands.js";
 import { writeExample } from "../packaging/example.js";
 import { packForTests } from "../packaging/pack.js";
-import { expectEmbed, expectStreamedTurn } from "./checks.js";
+import { admitVisitors, expectEmbed, expectLimitByAddress, expectStreamedTurn } from "./checks.js";
 
 vi.setConfig({ hookTimeout: 900_000, testTimeout: 90_000 });
 vi.stubEnv("NEXT_TELEMETRY_DISABLED", "1");
@@ -23,6 +23,7 @@ let built = { stdout: "", stderr: "" };
 beforeAll(async () => {
   await install(app, [tarball, "next@16", "react@19", "react-dom@19", "zod"]);
   writeExample(app, "docs/frameworks.md");
+  admitVisitors(app);
   built = await run(app, [next, "build"]);
 });
 
@@ -31,9 +32,10 @@ test("the build has no warning, and opens no database", () => {
   expect(existsSync(join(app, "sidecall.db"))).toBe(false);
 });
 
-test("the route handler streams a turn, and serves the embed", async () => {
+test("the route handler streams a turn, limits visitors by address, and serves the embed", async () => {
   const url = await start();
   await expectStreamedTurn(url);
+  await expectLimitByAddress(url);
   await expectEmbed(url, embed);
 });
 

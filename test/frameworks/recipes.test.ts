@@ -9,7 +9,7 @@ import { chatIn, expectText, test } from "../browser/browser.js";
 import { serve } from "../packaging/commands.js";
 import { servePage, writeExample } from "../packaging/example.js";
 import { writeFiles } from "../write-files.js";
-import { expectEmbed, expectStreamedTurn } from "./checks.js";
+import { admitVisitors, expectEmbed, expectLimitByAddress, expectStreamedTurn } from "./checks.js";
 
 vi.setConfig({ testTimeout: 60_000 });
 
@@ -22,17 +22,19 @@ for (const name of ["express", "fastify", "hono", "@hono", "vue", "zod"]) {
   symlinkSync(resolve("node_modules", name), join(app, "node_modules", name));
 }
 writeExample(app, "docs/frameworks.md");
+admitVisitors(app);
 afterAll(() => rmSync(app, { recursive: true }));
 
 const start = async (recipe: string) => serve(app, await freePort(), ["node", `${recipe}.js`]);
 
 test.for(["express", "express-after-json", "fastify", "hono"])(
-  "%s streams a turn with a page tool, and serves the embed and its own routes",
+  "%s streams a turn with a page tool, limits visitors by address, and serves the embed and its own routes",
   async (recipe) => {
     const url = await start(recipe);
     expect(await (await fetch(url)).text()).toBe("Your site");
     expect((await fetch(`${url}/assistant/nothing`)).status).toBe(404);
     await expectStreamedTurn(url);
+    await expectLimitByAddress(url);
     await expectEmbed(url, "dist/embed.js");
   },
 );

@@ -59,6 +59,13 @@ test.each([
   ["a throw of nothing", () => Promise.reject(), /^Failed\./],
   ["a throw of an object with no prototype", () => Promise.reject(Object.create(null)), /^Failed\./],
   ["5 MB", () => "x".repeat(5e6), /^Failed\. The tool ran, but .* over the limit of 262144/],
+  ["a Map", () => ({ cart: new Map([["a", 1]]) }), /^Failed\. The tool ran, but .* holds a Map/],
+  ["a Response", () => new Response("hi"), /^Failed\. The tool ran, but .* holds a Response/],
+  [
+    "only getters",
+    () => Object.create(Object.defineProperty({}, "total", { get: () => 5 })),
+    /^Failed\..*only getters/,
+  ],
   ["a BigInt", () => 1n, /^Failed\. The tool ran, but/],
   ["deep nesting", () => JSON.parse("[".repeat(99) + "]".repeat(99)), /^Failed\. The tool ran, but .* 64 levels/],
 ])("a handler that gives %s settles its call", async (_, handler, read) => {
