@@ -3,7 +3,7 @@ import { createApi, type Link } from "./api.js";
 import { attachmentCommands } from "./attachments.js";
 import { createBookmarks } from "./bookmarks.js";
 import { type Command, type ConversationId, isInput, isReport, isSameConversation } from "./commands.js";
-import { type Bookmark, type Conversation, createConversation } from "./conversation.js";
+import { type Bookmark, type Conversation, createConversation, isUsed } from "./conversation.js";
 import { createDraftFiles } from "./draft-files.js";
 import { createDrafts } from "./drafts.js";
 import { failureOf, hasReason, noFailure } from "./errors.js";
@@ -162,7 +162,7 @@ export function createChat(link: Link, options: ChatOptions) {
     if (askedFor && missing.sessionId === askedFor) return undefined;
     if (isCurrent(missing)) open();
     const { bookmark } = conversation;
-    return bookmark.isBegun || bookmark.sessionId ? { key: randomId() } : bookmark;
+    return isUsed(bookmark) ? { key: randomId() } : bookmark;
   }
 
   /** Takes all that is the user's off the screen, at once: the page may be about to be frozen as it is. */
@@ -177,7 +177,7 @@ export function createChat(link: Link, options: ChatOptions) {
   function followUser(tag: string | undefined, error?: unknown): void {
     const { bookmark } = conversation;
     const isAnothers = bookmark.userTag !== undefined && bookmark.userTag !== tag;
-    const isBlank = !bookmark.userTag && !bookmark.sessionId && !bookmark.isBegun;
+    const isBlank = !bookmark.userTag && !isUsed(bookmark);
     const remembered = tag && (isAnothers || isBlank) ? bookmarks.find(tag) : undefined;
     if (isAnothers || remembered) show(remembered);
     outbox.load();

@@ -18,6 +18,10 @@ export interface Bookmark extends ConversationId {
   isBegun?: boolean;
 }
 
+export function isUsed({ sessionId, isBegun }: Bookmark): boolean {
+  return sessionId !== undefined || isBegun === true;
+}
+
 export interface ConversationOptions {
   api: Api;
   agent: string | undefined;

@@ -33,7 +33,7 @@ export interface Entry {
 }
 
 /** An entry, with what lasts only for the page. */
-export interface Held extends Entry {
+interface Held extends Entry {
   /** Absent if it was read from storage, and so is another page's, which may send or discard it too. */
   caller?: { resolve(): void; reject(error: unknown): void };
   /** Settles once the server has said who wrote it, or cannot. */
@@ -143,7 +143,7 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
 
   async function deliver(entry: Held, signal: AbortSignal): Promise<void> {
     const { command, requestId } = entry;
-    for (let failures = 1; !signal.aborted; failures++) {
+    for (let failures = 1, pauses = 1; !signal.aborted; failures++, pauses++) {
       if (!entry.caller && !shelf.get(requestId)) return remove(entry);
       try {
         if (Date.now() - entry.time >= maxAgeMs && !isReport(command))
@@ -172,9 +172,11 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
         if (verdict === "wait") stall(entry, error);
         if (signal.aborted) return;
         entry.pause = new AbortController();
-        const ms = Math.min(needsCredentials(error) ? Infinity : pauseMs(error, failures), maxAgeMs);
+        const ms = Math.min(needsCredentials(error) ? Infinity : pauseMs(error, pauses), maxAgeMs);
         const inBackground = needsCredentials(error) || (verdict === "wait" && !isReport(command));
         await sleep(ms, { signal: entry.pause.signal, inBackground });
+        // A line that has just come back may fail once more.
+        if (entry.pause.signal.aborted) pauses = 0;
       }
     }
   }
@@ -249,16 +251,17 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
     }
     entries.sort((one, other) => one.order - other.order);
     onChange();
-    hurry();
+    advance();
   }
 
   return {
-    ...{ add, load, hurry, moveMessages, remove, fail },
+    ...{ add, load, hurry, moveMessages, remove },
+    fail: (entry: Entry, error: ChatError): void => fail(entry, error),
     entries: (): readonly Entry[] => entries,
 
     /** The timeline shows that the server has it, whatever became of the reply. */
-    arrived(entry: Held): void {
-      entry.caller?.resolve();
+    arrived(entry: Entry): void {
+      (entry as Held).caller?.resolve();
       remove(entry);
     },
 

@@ -23,7 +23,8 @@ export function followPage(chat: Chat, onReturn: () => void): () => void {
       if (!isHidden()) return comeBack();
       // A phone may freeze a hidden page with no further word.
       runner.releaseUnstarted();
-      chat.wake();
+      runner.sync(chat.conversation());
+      chat.conversation().adjust();
     }),
     onWindow("storage", (event) => {
       if ((event as StorageEvent).key?.endsWith(":user") && user.hearOtherTabs()) void user.confirm();

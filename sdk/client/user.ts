@@ -88,7 +88,7 @@ export function createUser({ api, storageKey, headers, addsHeaders, onAnswer }: 
     return tag as string;
   }
 
-  /** Checks now. With nobody confirmed, goes on until the server can be reached. */
+  /** Checks now, and goes on until the server can be reached. */
   async function confirm(): Promise<void> {
     retries?.abort();
     retries = new AbortController();
@@ -98,7 +98,7 @@ export function createUser({ api, storageKey, headers, addsHeaders, onAnswer }: 
         () => undefined,
         (error: unknown) => error,
       );
-      if (!error || confirmed || needsCredentials(error) || hasReason(error, "disposed")) return;
+      if (!error || needsCredentials(error) || hasReason(error, "disposed")) return;
       await sleep(pauseMs(error, failures), { signal, inBackground: true });
     }
   }

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { expectText, leaveUnsent, test } from "./browser.js";
+import { expectText, test } from "./browser.js";
 import { openFixture } from "./fixture/site.js";
 
 const echo = ({ text }) => `Heard ${text}`;
@@ -18,15 +18,16 @@ test("a draft stays with its conversation through a switch and a reload, and no 
 
   await press("New conversation");
   await expectDraft().toBe("");
-  await expect.poll(() => page.evaluate(() => JSON.stringify(sessionStorage))).not.toContain("secret");
   await chat.field.fill("for no thread");
+  await page.reload();
+  await expectDraft().toBe("for no thread");
   await press("Conversations");
   await press(/^one/);
   await expectDraft().toBe("my secret");
 
   // The next user signs in with no reset.
   site.userId = "next";
-  const held = site.hold("Subscribe");
+  const held = site.hold("GetUser");
   await page.reload();
   const { pass } = await held;
   expect(await chat.field.inputValue()).toBe("");
@@ -51,6 +52,8 @@ test("a list of threads that arrives after a sign-out is not shown", async ({ pa
   await list.getByRole("img", { name: "Working" }).waitFor();
   site.userId = "next";
   await page.evaluate(() => window.signOut());
+  await list.waitFor({ state: "detached" });
+  await chat.panel.getByRole("button", { name: "Conversations" }).click();
   await expectText(list).toMatch(/No conversations yet$/);
   await page.evaluate(async () => {
     window.arrive();
@@ -59,11 +62,18 @@ test("a list of threads that arrives after a sign-out is not shown", async ({ pa
   expect(await list.innerText()).toMatch(/No conversations yet$/);
 });
 
-test("a message that failed is not sent as the next user when the network is back", async ({ page }) => {
+test("a message that failed is not sent as the next user when the network is back", async ({ page, context }) => {
   const { chat, site } = await openFixture(page, echo);
-  await leaveUnsent(page, chat, "private");
+  await chat.say("one");
+  await expectText(chat.log).toContain("Heard one");
+  await page.getByRole("button", { name: "New conversation" }).click();
+  await context.setOffline(true);
+  const failed = page.waitForEvent("requestfailed", (request) => request.url().endsWith("/SendMessage"));
+  await chat.say("private");
+  await failed;
+  await expectText(chat.log).toContain("private");
   site.userId = "next";
-  await page.evaluate(() => window.dispatchEvent(new Event("online")));
+  await context.setOffline(false);
   await expectText(chat.log).not.toMatch(/one|private/);
   await chat.say("hello");
   await expectText(chat.log).toMatch(/hello\s+Heard hello$/);

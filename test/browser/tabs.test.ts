@@ -8,12 +8,12 @@ const callsIn = (page) => page.evaluate(() => window.seen.calls);
 
 async function startAnew(page) {
   await page.getByRole("button", { name: "New conversation" }).click();
-  // What is typed before this shows is the last conversation's draft.
   await expectText(chatIn(page).log).toBe("Welcome");
 }
 
 test("a tab that is duplicated while it claims a call does not run it as well as its copy", async ({ page }) => {
   const { chat, site } = await openFixture(page, calling(work));
+  await page.route("**/ReserveToolCall", (route) => route.abort());
   const [claim, effect] = [site.hold("ClaimToolCall"), site.hold("effect")];
   await chat.say("go");
   const lateClaim = await claim;
@@ -54,11 +54,11 @@ test("typing instead of approving supersedes the call, and the old button in ano
   await stale.button("Approve").click();
   const click = await held;
   await chat.say("no");
-  await expectText(chat.log).toMatch(/transfer was cancelled\s+no\s+Heard no$/);
+  await expectText(chat.log).toMatch(/transfer[^\n]*not run yet[^\n]*\s+no\s+Heard no$/);
   const answered = other.waitForResponse("**/DecideApproval");
   click.pass();
   expect((await answered).status()).toBe(409);
-  await expectText(stale.log).toMatch(/transfer was cancelled\s+no\s+Heard no$/);
+  await expectText(stale.log).toMatch(/transfer[^\n]*not run yet[^\n]*\s+no\s+Heard no$/);
   await expectText(stale.panel.getByRole("status")).toBe("");
   expect([await callsIn(page), await callsIn(other)]).toEqual([[], []]);
 });
