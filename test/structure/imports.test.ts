@@ -5,12 +5,13 @@ import { join, resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 
 /** Lints one statement as if it stood in a file of `folder`, under the repository's own configuration. */
-function lint(folder: string, statement: string) {
+function lint(folder: string, statement: string, other = "") {
   const project = mkdtempSync(join(tmpdir(), "sidecall-imports-"));
   onTestFinished(() => rmSync(project, { recursive: true }));
   for (const file of ["biome.json", ".gitignore"]) copyFileSync(file, join(project, file));
   mkdirSync(join(project, folder), { recursive: true });
   writeFileSync(join(project, folder, "file.ts"), statement);
+  if (other) writeFileSync(join(project, folder, "other.ts"), other);
   const args = ["lint", "--skip=correctness/noUnusedImports", "--colors=off", folder];
   const { status, stderr } = spawnSync(resolve("node_modules/.bin/biome"), args, { cwd: project, encoding: "utf8" });
   return { status, stderr };
@@ -73,6 +74,15 @@ test.for([
   'await import("../../server/json.js");',
 ])("the direction also holds for %s", (statement) => {
   expect(lint("sdk/client", statement)).toEqual(refused);
+});
+
+test("the client has no import cycle, even of types", () => {
+  const other = 'import type { Thing } from "./file.js";\nexport type Other = Thing;';
+  const statement = 'import type { Other } from "./other.js";\nexport type Thing = { other: Other };';
+  expect(lint("sdk/client", statement, other)).toEqual({
+    status: 1,
+    stderr: expect.stringContaining("noImportCycles"),
+  });
 });
 
 test("the engine takes Code from Connect, and nothing else", () => {
