@@ -74,7 +74,7 @@ export function createCore(options: CoreOptions) {
     observer,
   };
   const worker = createWorker(services, { ...options, waitUntil });
-  const keys = createKeys(store);
+  const keys = createKeys(store, clock);
   const feeds = createFeeds(journal, store, clock);
   const runtime = {
     ...services,

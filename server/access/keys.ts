@@ -1,5 +1,6 @@
 import { createHash, randomBytes } from "node:crypto";
 import { Code } from "@connectrpc/connect";
+import { type Clock, systemClock } from "../clock.js";
 import { InvalidValue, Refusal } from "../refusal.js";
 import type { KeyFilter, KeyTable, StoredKey } from "../store/keys.js";
 import { checkName } from "./identity.js";
@@ -50,7 +51,7 @@ export function isKeyToken(token: string): boolean {
   return /^[psm]k_[0-9a-f]{12}_[\w-]{32}$/.test(token);
 }
 
-export function createKeys(store: KeyTable): KeyRing {
+export function createKeys(store: KeyTable, clock: Clock = systemClock): KeyRing {
   const select = async (filter: KeyFilter): Promise<Key[]> => (await store.findKeys(filter)).map(keyFromStored);
   const find = async (token: string): Promise<Key | undefined> => (await select({ hash: hashOf(token) }))[0];
   // Keys are never removed or changed, so this cannot go stale.
@@ -61,7 +62,7 @@ export function createKeys(store: KeyTable): KeyRing {
       checkKey({ kind, tenantId, name, agents, origins });
       const id = `${prefixes[kind]}_${randomBytes(6).toString("hex")}`;
       const token = `${id}_${randomBytes(24).toString("base64url")}`;
-      await store.addKey({ id, kind, tenantId, name, agents, origins, createTime: Date.now() }, hashOf(token));
+      await store.addKey({ id, kind, tenantId, name, agents, origins, createTime: clock.now() }, hashOf(token));
       return { key: (await find(token)) as Key, token };
     },
     async list({ tenantId } = {}) {
@@ -73,7 +74,7 @@ export function createKeys(store: KeyTable): KeyRing {
       // What was given is not quoted, since it may be a secret.
       if (!key || (tenantId ?? key.tenantId) !== key.tenantId)
         throw new Refusal("No key has that id or token.", Code.NotFound);
-      const now = Date.now();
+      const now = clock.now();
       await store.revokeKey(key.id, now);
       return { ...key, revokeTime: key.revokeTime ?? new Date(now) };
     },

@@ -10,9 +10,19 @@ import { mapSubschemas } from "./json-schema.js";
 import { type Offer, offerTool } from "./offer.js";
 import { safeSchemaFrom } from "./safe-schema.js";
 
+/** Reading large schemas is slow, and each command and each step asks for them. */
+const offersByManifest = new WeakMap<Manifest, Offer[]>();
+
 /** The tools that a page declares by itself. */
 export function offerPageTools(manifest: Manifest | undefined): Offer[] {
-  const declared = (manifest?.tools ?? []).filter((tool) => tool.declaration);
+  if (!manifest) return [];
+  const offers = offersByManifest.get(manifest) ?? readPageTools(manifest);
+  offersByManifest.set(manifest, offers);
+  return offers;
+}
+
+function readPageTools(manifest: Manifest): Offer[] {
+  const declared = manifest.tools.filter((tool) => tool.declaration);
   if (declared.length > limits.pageTools) {
     throw new InvalidValue(`manifest declares ${declared.length} tools, over the limit of ${limits.pageTools}`);
   }

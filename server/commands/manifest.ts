@@ -37,7 +37,7 @@ export async function admitManifest(given: Manifest, { agent, known, screen, cha
   const newTools = tools.filter(
     (tool) =>
       (tool.unavailableReason || tool.declaration) &&
-      !known?.tools.some((old) => equals(ManifestToolSchema, old, tool)),
+      !known?.tools.some((old) => old.name === tool.name && equals(ManifestToolSchema, old, tool)),
   );
   const newContext = context.filter((entry) => !known?.context.some((old) => equals(PageContextSchema, old, entry)));
   if (newTools.length + newContext.length > 0) await charge(newTools.length + newContext.length);

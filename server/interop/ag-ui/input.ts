@@ -29,7 +29,8 @@ export function manifestOf({ tools, context }: RunAgentInput, widgets: string[])
   return create(ManifestSchema, {
     tools: tools.map((tool) => ({ name: tool.name, declaration: declarationOf(tool) })),
     widgets,
-    context: context.map(({ description, value }) => ({
+    // The server keeps no more.
+    context: context.slice(0, limits.contextEntries).map(({ description, value }) => ({
       // A description may be longer than a name can be, and a UTF-16 unit takes up to three bytes.
       name: description.slice(0, limits.nameBytes / 3) || "context",
       valueJson: isJson(value) ? value : JSON.stringify(value),
