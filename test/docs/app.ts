@@ -40,6 +40,19 @@ declare global {
   function bill(user: Principal, inputTokens: number, outputTokens: number): Promise<void>;
   function notify(user: Principal, sessionId: string): Promise<void>;
 
+  // Other runtimes.
+  type BunServer = { requestIP(request: Request): { address: string } | null };
+  type DenoHandler = (request: Request, info: { remoteAddr: { hostname: string } }) => Promise<Response>;
+  const Bun: {
+    serve(options: {
+      hostname: string;
+      port: number;
+      idleTimeout: number;
+      fetch(request: Request, server: BunServer): Promise<Response>;
+    }): void;
+  };
+  const Deno: { serve(options: { hostname: string; port: number }, handler: DenoHandler): void };
+
   // The page.
   var Sidecall: Embed;
   const overlay: ReturnType<typeof createChatOverlay>;
