@@ -2,8 +2,17 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { create, equals, fromJsonString, type MessageInitShape, toJsonString } from "@bufbuild/protobuf";
-import { type Event, type Item, ItemSchema, ItemState, type Run } from "sidecall/protocol";
-import { CommandSchema, type Report, ReportSchema } from "../../gen/ts/sidecall/conformance/v1/conformance_pb.js";
+import { ErrorReason, type Event, type Item, ItemSchema, ItemState, type Run } from "sidecall/protocol";
+import {
+  CommandSchema,
+  type Done,
+  type Report,
+  ReportSchema,
+} from "../../gen/ts/sidecall/conformance/v1/conformance_pb.js";
+
+function outcomeOf({ errorCode, errorReason }: Done): string {
+  return errorReason ? `${errorCode} ${ErrorReason[errorReason].toLowerCase()}` : errorCode || "ok";
+}
 
 /** Starts an adapter, and keeps what it reports. `broken` aborts once it has done something that no case allows. */
 export function startAdapter([program, ...args]: string[]) {
@@ -14,7 +23,7 @@ export function startAdapter([program, ...args]: string[]) {
     items: new Map<number, Item>(),
     run: undefined as Run | undefined,
     handlers: [] as { verb: string; callId: string; text: string }[],
-    /** An error code for each command that is done. */
+    /** By the command's id: "pending", "ok", or the error's code and any reason. */
     outcomes: [] as string[],
     followError: "",
     stderr: "",
@@ -31,7 +40,7 @@ export function startAdapter([program, ...args]: string[]) {
   }
 
   function take({ kind: { case: kind, value } }: Report): void {
-    if (kind === "done") seen.outcomes.push(value.errorCode);
+    if (kind === "done") seen.outcomes[value.id] = outcomeOf(value);
     if (kind === "event") takeEvent(value);
     if (kind === "followError") seen.followError = value;
     if (kind === "snapshot") {
@@ -62,8 +71,11 @@ export function startAdapter([program, ...args]: string[]) {
   return {
     seen,
     broken: broken.signal,
-    write(command: MessageInitShape<typeof CommandSchema>): void {
-      child.stdin.write(`${toJsonString(CommandSchema, create(CommandSchema, command))}\n`);
+    /** Gives the command's id. */
+    write(kind: MessageInitShape<typeof CommandSchema>["kind"]): number {
+      const id = seen.outcomes.push("pending") - 1;
+      child.stdin.write(`${toJsonString(CommandSchema, create(CommandSchema, { id, kind }))}\n`);
+      return id;
     },
     async close(): Promise<void> {
       child.kill("SIGKILL");

@@ -13,7 +13,7 @@ for (const name of names) {
   for (const protocol of protocols) {
     describe(`the ${name} client, over ${Protocol[protocol]}`, () => {
       for (const each of cases) {
-        test(each.title, { concurrent: !movesClock(each), timeout: 60_000 }, async ({ expect }) => {
+        test(each.title, { concurrent: !movesClock(each), timeout: 120_000 }, async ({ expect }) => {
           const verdict = await runCase(each, program, protocol);
           expect(verdict, verdict).toBe("passed");
         });

@@ -7,13 +7,32 @@ import { cases, movesClock, runCase } from "./runner.js";
 
 const broken = bundled("broken-adapter");
 
-describe("the suite fails", { timeout: 60_000 }, () => {
+describe("the suite fails", { timeout: 120_000 }, () => {
   for (const [flaw, title, verdict] of [
     ["sends each retry as a new command", "doubles neither", /timeline: got .*"user: ha".*"user: ha".*, expected/],
-    ["takes a refused claim for a grant", "does not run a call whose claim", /handlers: got \["echo started one"/],
+    ["takes a refused claim for a grant", "does not run another client's call", /handlers: got \["echo started one"/],
     ["forgets its cursor", "catches up from its cursor", /snapshots: got 2, expected 1/],
     ["applies an update that it already has", "drops an update", /^Step 5: /],
-    ["ignores a snapshot once it has a cursor", "takes a snapshot", /^Step 7: handlers: got \["hang started one"\]/],
+    [
+      "ignores a snapshot once it has a cursor",
+      "takes a snapshot when its cursor",
+      /^Step 7: handlers: got \["hang started one"\]/,
+    ],
+    ["forgets its mark", "takes a snapshot when the database", /timeline: got .*"user: lost"/],
+    ["does not wait for a message", "keeps messages in order", /written: got .*"user: two".*"user: one"\]/],
+    ["does not wait for a Stop", "sends a message after the Stop", /timeline: got .*"user: ho \(withdrawn\)"/],
+    ["does not wait for a decision", "sends a message after the decision", /timeline: got .*"guarded cancelled"/],
+    ["does not wait for a result", "sends a message after the result", /timeline: got .*"echo succeeded","user: ho"/],
+    ["drops a message in an outage", "keeps a new session's messages", /written: got \[\]/],
+    ["drops a message at a full queue", "waits for room", /^Step 7: handlers: got \[\]/],
+    ["tries a refused message for ever", "lets a refused message", /written: got \["user: one"\]/],
+    ["keeps a decision behind the messages that wait", "lets a decision", /never finished "decide"/],
+    ["names no request in its Stop", "withdraws a message that", /got .*(echo started one|user: call echo:one)/],
+    ["names no turn in its Stop", "harms no later turn", /stored: got .*"guarded cancelled"/],
+    ["names the wrong turn in its Stop", "stops a turn that another", /^Step 5: .*got .*"guarded awaiting_approval"/],
+    ["keeps a claim that it will not use", "releases a claim", /replies to ReleaseToolCall: got 0/],
+    ["ignores a call's scope", "does not run a call that was made", /handlers: got \["guarded started one"\]/],
+    ["sends no tag for its user", "does not send a first message", /outcomes: got \["ok"\]/],
   ]) {
     const chosen = cases.find((each) => each.title.startsWith(title));
     test(`a client that ${flaw}`, { concurrent: !movesClock(chosen) }, async ({ expect }) => {

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 
-const pauseMs = 10;
+const pauseMs = 25;
 
 /**
  * Tries `check` until it no longer throws. Out of patience, which may depend on the error, it throws what `check` last

@@ -1,6 +1,7 @@
 // The little of Connect and gRPC that it takes to tamper with a response on its way out.
+import { buffer } from "node:stream/consumers";
 import { gunzipSync } from "node:zlib";
-import { type DescMethod, fromBinary, fromJsonString, type Message } from "@bufbuild/protobuf";
+import { type DescMessage, type DescMethod, fromBinary, fromJsonString, type Message } from "@bufbuild/protobuf";
 import { encodeEnvelope } from "@connectrpc/connect/protocol";
 
 export interface Outgoing {
@@ -19,10 +20,24 @@ export interface Tampered {
 
 const compressedFlag = 1;
 const endOfStreamFlag = 2;
+const isEnveloped = (type: string): boolean => /connect|grpc/.test(type);
+const isBinary = (type: string): boolean => !type.endsWith("json");
 
 /** Cuts the whole connection, as a network does. */
 export function cut(response): void {
   (response.stream?.session ?? response).destroy();
+}
+
+function decode(schema: DescMessage, type: string, chunk: Uint8Array, isCompressed = false): Message {
+  const body = isEnveloped(type) ? chunk.subarray(5) : chunk;
+  const plain = (isEnveloped(type) ? chunk[0] & compressedFlag : isCompressed) ? gunzipSync(body) : body;
+  return isBinary(type) ? fromBinary(schema, plain) : fromJsonString(schema, Buffer.from(plain).toString());
+}
+
+/** Uses up the request's body. */
+export async function readRequest(request, method: DescMethod): Promise<Message> {
+  const { "content-type": type, "content-encoding": encoding } = request.headers;
+  return decode(method.input, type, await buffer(request), encoding === "gzip");
 }
 
 /** Passes each message of a successful response through `tamper`. The server writes one message at a time. */
@@ -44,16 +59,12 @@ export function tamperWith(response, method: DescMethod, tamper: (outgoing: Outg
   response.write = (chunk: Uint8Array, encoding, callback) => {
     if (isCut) return true;
     const type = head.get("content-type");
-    const isEnveloped = /connect|grpc/.test(type);
-    if (isEnveloped && chunk[0] & endOfStreamFlag) return write(chunk, encoding, callback);
-    const body = isEnveloped ? chunk.subarray(5) : chunk;
-    const plain = isEnveloped && chunk[0] & compressedFlag ? gunzipSync(body) : body;
-    const binary = !type.endsWith("json");
+    if (isEnveloped(type) && chunk[0] & endOfStreamFlag) return write(chunk, encoding, callback);
     const { bytes, thenCut } = tamper({
-      message: binary ? fromBinary(method.output, plain) : fromJsonString(method.output, Buffer.from(plain).toString()),
+      message: decode(method.output, type, chunk),
       bytes: chunk,
-      binary,
-      frame: (encoded) => (isEnveloped ? encodeEnvelope(0, encoded) : encoded),
+      binary: isBinary(type),
+      frame: (encoded) => (isEnveloped(type) ? encodeEnvelope(0, encoded) : encoded),
     });
     if (!thenCut) return write(bytes, encoding, callback);
     isCut = true;

@@ -19,41 +19,63 @@ import (
 )
 
 func main() {
-	ctx := context.Background()
 	var session *sidecall.Session
 	var following sync.Once
 	lines := bufio.NewScanner(os.Stdin)
 	lines.Buffer(nil, 16<<20)
 	for lines.Scan() {
 		var command pb.Command
-		err := protojson.Unmarshal(lines.Bytes(), &command)
-		if err != nil {
+		if err := protojson.Unmarshal(lines.Bytes(), &command); err != nil {
 			log.Fatal(err)
 		}
-		switch kind := command.Kind.(type) {
-		case *pb.Command_Open:
-			session = open(kind.Open)
-		case *pb.Command_Send:
-			err = session.Send(ctx, kind.Send)
-		case *pb.Command_Decide:
-			if kind.Decide.Approved {
-				err = session.Approve(ctx, kind.Decide.CallId)
-			} else {
-				err = session.Deny(ctx, kind.Decide.CallId, kind.Decide.Reason)
+		if command.GetOpen() != nil {
+			session = open(command.GetOpen())
+		}
+		// The next command must not overtake this one on its way into the client.
+		entered := make(chan struct{})
+		ctx := &watchedContext{context.Background(), sync.OnceFunc(func() { close(entered) })}
+		go func() {
+			defer ctx.onUse()
+			err := perform(ctx, session, &command)
+			done := &pb.Done{Id: command.Id, ErrorCode: codeOf(err), ErrorReason: sidecall.Reason(err)}
+			report(&pb.Report{Kind: &pb.Report_Done{Done: done}})
+			if session.ID() != "" {
+				following.Do(func() { go follow(context.Background(), session) })
 			}
-		case *pb.Command_Answer:
-			err = session.Answer(ctx, kind.Answer.CallId, kind.Answer.Result)
-		case *pb.Command_Stop:
-			err = session.Stop(ctx)
-		}
-		report(&pb.Report{Kind: &pb.Report_Done{Done: &pb.Done{ErrorCode: codeOf(err)}}})
-		if session.ID() != "" {
-			following.Do(func() { go follow(ctx, session) })
-		}
+		}()
+		<-entered
 	}
 	if err := lines.Err(); err != nil {
 		log.Fatal(err)
 	}
+}
+
+// A watchedContext tells when the client first looks at it, which it does while it gives the command its place.
+type watchedContext struct {
+	context.Context
+	onUse func()
+}
+
+func (c *watchedContext) Done() <-chan struct{} {
+	c.onUse()
+	return c.Context.Done()
+}
+
+func perform(ctx context.Context, session *sidecall.Session, command *pb.Command) error {
+	switch kind := command.Kind.(type) {
+	case *pb.Command_Send:
+		return session.Send(ctx, kind.Send)
+	case *pb.Command_Decide:
+		if kind.Decide.Approved {
+			return session.Approve(ctx, kind.Decide.CallId)
+		}
+		return session.Deny(ctx, kind.Decide.CallId, kind.Decide.Reason)
+	case *pb.Command_Answer:
+		return session.Answer(ctx, kind.Answer.CallId, kind.Answer.Result)
+	case *pb.Command_Stop:
+		return session.Stop(ctx)
+	}
+	return nil
 }
 
 func open(open *pb.Open) *sidecall.Session {

@@ -7,7 +7,7 @@ from typing import Any
 
 from connectrpc.errors import ConnectError
 from protobuf import Oneof
-from sidecall import Client, Session, _follower, current_call
+from sidecall import Client, Session, _follower, current_call, error_reason
 from sidecall.conformance.v1 import conformance_pb as pb
 from sidecall.conformance.v1.conformance_pb import Payload
 
@@ -77,24 +77,28 @@ async def report_events(session: Session) -> None:
         report(Oneof("follow_error", error.code.value))
 
 
-async def read_command() -> object:
+async def report_outcome(session: Session, command: pb.Command) -> None:
+    done = pb.Done(id=command.id)
+    try:
+        await perform(session, command.kind and command.kind.value)
+    except ConnectError as error:
+        done.error_code, done.error_reason = error.code.value, error_reason(error)
+    report(Oneof("done", done))
+
+
+async def read_command() -> pb.Command | None:
     line = await asyncio.to_thread(sys.stdin.buffer.readline)
-    kind = pb.Command.from_json(line).kind if line else None
-    return kind.value if kind else None
+    return pb.Command.from_json(line) if line else None
 
 
 async def main() -> None:
-    options = await read_command()
-    assert isinstance(options, pb.Open)
+    first = await read_command()
+    assert first and first.kind and isinstance(options := first.kind.value, pb.Open)
     async with asyncio.TaskGroup() as tasks, create_client(options).session(options.session_id) as session:
         tasks.create_task(report_events(session))
-        report(Oneof("done", pb.Done()))
-        while (command := await read_command()) is not None:
-            try:
-                await perform(session, command)
-                report(Oneof("done", pb.Done()))
-            except ConnectError as error:
-                report(Oneof("done", pb.Done(error_code=error.code.value)))
+        report(Oneof("done", pb.Done(id=first.id)))
+        while command := await read_command():
+            tasks.create_task(report_outcome(session, command))
 
 
 asyncio.run(main())

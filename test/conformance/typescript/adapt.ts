@@ -11,12 +11,19 @@ import { webTransport } from "../../web-transport.js";
 import { tools } from "../tools.js";
 
 // Cases count streams and snapshots, so the client must not take a slow machine for a proxy that buffers.
-const startTime = Date.now();
-Date.now = () => startTime;
+// Its only interval is the watchdog that would.
+globalThis.setInterval = () => undefined;
 
 const report = (json: object): void => console.log(JSON.stringify(json));
 const codeName = (error: unknown): string => codeToString(error.code ?? Code.Unknown);
 const enumName = (prefix: string, name: string): string => `${prefix}_${name.toUpperCase().replaceAll("-", "_")}`;
+
+/** The client's names for the protocol's errors. It raises "stopped" by itself too, with no code. */
+const errorsByReason = {
+  stopped: { errorCode: "failed_precondition", errorReason: "ERROR_REASON_WITHDRAWN" },
+  "user-changed": { errorCode: "failed_precondition", errorReason: "ERROR_REASON_USER_CHANGED" },
+  blocked: { errorCode: "invalid_argument", errorReason: "ERROR_REASON_BLOCKED" },
+};
 
 const handlers = {
   echo: (input) => input,
@@ -80,18 +87,21 @@ function open({ baseUrl, protocol, authorization, sessionId }, alter: Alter) {
 /** Drives the real client until stdin ends. `alter` gives it another link: the light one, or a broken one. */
 export async function adapt(alter: Alter): Promise<void> {
   let overlay: ReturnType<typeof open>;
+
+  async function perform({ open: options, send, decide, answer, stop }): Promise<void> {
+    if (options) overlay = open(options, alter);
+    if (send) await overlay.send(send);
+    if (decide) await (decide.approved ? overlay.approve(decide.callId) : overlay.deny(decide.callId, decide.reason));
+    if (answer) await overlay.tools.submitResult(answer.callId, { result: answer.result });
+    if (stop) await overlay.stop();
+  }
+
   for await (const line of createInterface(process.stdin)) {
-    const { open: options, send, decide, answer, stop } = JSON.parse(line);
-    try {
-      if (options) overlay = open(options, alter);
-      if (send) await overlay.send(send);
-      if (decide) await (decide.approved ? overlay.approve(decide.callId) : overlay.deny(decide.callId, decide.reason));
-      if (answer) await overlay.tools.submitResult(answer.callId, { result: answer.result });
-      if (stop) await overlay.stop();
-      report({ done: {} });
-    } catch (error) {
-      report({ done: { errorCode: codeName(error) } });
-    }
+    const { id, ...command } = JSON.parse(line);
+    perform(command).then(
+      () => report({ done: { id } }),
+      (error) => report({ done: { id, errorCode: codeName(error), ...errorsByReason[error.reason] } }),
+    );
   }
   overlay?.dispose();
 }

@@ -81,7 +81,8 @@ func (Protocol) EnumDescriptor() ([]byte, []int) {
 	return file_sidecall_conformance_v1_conformance_proto_rawDescGZIP(), []int{0}
 }
 
-// A line of the adapter's stdin. The adapter answers each with one Done, and then gets the next.
+// A line of the adapter's stdin. The adapter calls the client for each in order, without waiting for
+// the earlier calls to return, and answers each with one Done.
 type Command struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// What the client must do.
@@ -93,7 +94,9 @@ type Command struct {
 	//	*Command_Decide
 	//	*Command_Answer
 	//	*Command_Stop
-	Kind          isCommand_Kind `protobuf_oneof:"kind"`
+	Kind isCommand_Kind `protobuf_oneof:"kind"`
+	// Names this command in its Done.
+	Id            uint32 `protobuf:"varint,6,opt,name=id,proto3" json:"id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -178,6 +181,13 @@ func (x *Command) GetStop() *Stop {
 		}
 	}
 	return nil
+}
+
+func (x *Command) GetId() uint32 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
 }
 
 type isCommand_Kind interface {
@@ -608,7 +618,7 @@ type isReport_Kind interface {
 }
 
 type Report_Done struct {
-	// The client's method for the last command has returned.
+	// The client's method for a command has returned.
 	Done *Done `protobuf:"bytes,1,opt,name=done,proto3,oneof"`
 }
 
@@ -653,7 +663,11 @@ func (*Report_FollowError) isReport_Kind() {}
 type Done struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Empty on success. Otherwise the Connect code as the protocol spells it, such as "not_found".
-	ErrorCode     string `protobuf:"bytes,1,opt,name=error_code,json=errorCode,proto3" json:"error_code,omitempty"`
+	ErrorCode string `protobuf:"bytes,1,opt,name=error_code,json=errorCode,proto3" json:"error_code,omitempty"`
+	// The error's typed reason, if it has one.
+	ErrorReason v1.ErrorReason `protobuf:"varint,2,opt,name=error_reason,json=errorReason,proto3,enum=sidecall.v1.ErrorReason" json:"error_reason,omitempty"`
+	// The command's id.
+	Id            uint32 `protobuf:"varint,3,opt,name=id,proto3" json:"id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -693,6 +707,20 @@ func (x *Done) GetErrorCode() string {
 		return x.ErrorCode
 	}
 	return ""
+}
+
+func (x *Done) GetErrorReason() v1.ErrorReason {
+	if x != nil {
+		return x.ErrorReason
+	}
+	return v1.ErrorReason(0)
+}
+
+func (x *Done) GetId() uint32 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
 }
 
 // One run of a tool's handler.
@@ -754,13 +782,14 @@ var File_sidecall_conformance_v1_conformance_proto protoreflect.FileDescriptor
 
 const file_sidecall_conformance_v1_conformance_proto_rawDesc = "" +
 	"\n" +
-	")sidecall/conformance/v1/conformance.proto\x12\x17sidecall.conformance.v1\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\"\x87\x02\n" +
+	")sidecall/conformance/v1/conformance.proto\x12\x17sidecall.conformance.v1\x1a\x17sidecall/v1/error.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\"\x97\x02\n" +
 	"\aCommand\x123\n" +
 	"\x04open\x18\x01 \x01(\v2\x1d.sidecall.conformance.v1.OpenH\x00R\x04open\x12\x14\n" +
 	"\x04send\x18\x02 \x01(\tH\x00R\x04send\x129\n" +
 	"\x06decide\x18\x03 \x01(\v2\x1f.sidecall.conformance.v1.DecideH\x00R\x06decide\x129\n" +
 	"\x06answer\x18\x04 \x01(\v2\x1f.sidecall.conformance.v1.AnswerH\x00R\x06answer\x123\n" +
-	"\x04stop\x18\x05 \x01(\v2\x1d.sidecall.conformance.v1.StopH\x00R\x04stopB\x06\n" +
+	"\x04stop\x18\x05 \x01(\v2\x1d.sidecall.conformance.v1.StopH\x00R\x04stop\x12\x0e\n" +
+	"\x02id\x18\x06 \x01(\rR\x02idB\x06\n" +
 	"\x04kind\"\xa5\x01\n" +
 	"\x04Open\x12\x19\n" +
 	"\bbase_url\x18\x01 \x01(\tR\abaseUrl\x12=\n" +
@@ -785,10 +814,12 @@ const file_sidecall_conformance_v1_conformance_proto_rawDesc = "" +
 	"\x0fhandler_started\x18\x04 \x01(\v2#.sidecall.conformance.v1.HandlerRunH\x00R\x0ehandlerStarted\x12N\n" +
 	"\x0fhandler_aborted\x18\x05 \x01(\v2#.sidecall.conformance.v1.HandlerRunH\x00R\x0ehandlerAborted\x12#\n" +
 	"\ffollow_error\x18\x06 \x01(\tH\x00R\vfollowErrorB\x06\n" +
-	"\x04kind\"%\n" +
+	"\x04kind\"r\n" +
 	"\x04Done\x12\x1d\n" +
 	"\n" +
-	"error_code\x18\x01 \x01(\tR\terrorCode\"]\n" +
+	"error_code\x18\x01 \x01(\tR\terrorCode\x12;\n" +
+	"\ferror_reason\x18\x02 \x01(\x0e2\x18.sidecall.v1.ErrorReasonR\verrorReason\x12\x0e\n" +
+	"\x02id\x18\x03 \x01(\rR\x02id\"]\n" +
 	"\n" +
 	"HandlerRun\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x126\n" +
@@ -814,18 +845,19 @@ func file_sidecall_conformance_v1_conformance_proto_rawDescGZIP() []byte {
 var file_sidecall_conformance_v1_conformance_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
 var file_sidecall_conformance_v1_conformance_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_sidecall_conformance_v1_conformance_proto_goTypes = []any{
-	(Protocol)(0),      // 0: sidecall.conformance.v1.Protocol
-	(*Command)(nil),    // 1: sidecall.conformance.v1.Command
-	(*Open)(nil),       // 2: sidecall.conformance.v1.Open
-	(*Decide)(nil),     // 3: sidecall.conformance.v1.Decide
-	(*Answer)(nil),     // 4: sidecall.conformance.v1.Answer
-	(*Stop)(nil),       // 5: sidecall.conformance.v1.Stop
-	(*Payload)(nil),    // 6: sidecall.conformance.v1.Payload
-	(*Report)(nil),     // 7: sidecall.conformance.v1.Report
-	(*Done)(nil),       // 8: sidecall.conformance.v1.Done
-	(*HandlerRun)(nil), // 9: sidecall.conformance.v1.HandlerRun
-	(*v1.Event)(nil),   // 10: sidecall.v1.Event
-	(*v1.Session)(nil), // 11: sidecall.v1.Session
+	(Protocol)(0),       // 0: sidecall.conformance.v1.Protocol
+	(*Command)(nil),     // 1: sidecall.conformance.v1.Command
+	(*Open)(nil),        // 2: sidecall.conformance.v1.Open
+	(*Decide)(nil),      // 3: sidecall.conformance.v1.Decide
+	(*Answer)(nil),      // 4: sidecall.conformance.v1.Answer
+	(*Stop)(nil),        // 5: sidecall.conformance.v1.Stop
+	(*Payload)(nil),     // 6: sidecall.conformance.v1.Payload
+	(*Report)(nil),      // 7: sidecall.conformance.v1.Report
+	(*Done)(nil),        // 8: sidecall.conformance.v1.Done
+	(*HandlerRun)(nil),  // 9: sidecall.conformance.v1.HandlerRun
+	(*v1.Event)(nil),    // 10: sidecall.v1.Event
+	(*v1.Session)(nil),  // 11: sidecall.v1.Session
+	(v1.ErrorReason)(0), // 12: sidecall.v1.ErrorReason
 }
 var file_sidecall_conformance_v1_conformance_proto_depIdxs = []int32{
 	2,  // 0: sidecall.conformance.v1.Command.open:type_name -> sidecall.conformance.v1.Open
@@ -839,12 +871,13 @@ var file_sidecall_conformance_v1_conformance_proto_depIdxs = []int32{
 	11, // 8: sidecall.conformance.v1.Report.snapshot:type_name -> sidecall.v1.Session
 	9,  // 9: sidecall.conformance.v1.Report.handler_started:type_name -> sidecall.conformance.v1.HandlerRun
 	9,  // 10: sidecall.conformance.v1.Report.handler_aborted:type_name -> sidecall.conformance.v1.HandlerRun
-	6,  // 11: sidecall.conformance.v1.HandlerRun.input:type_name -> sidecall.conformance.v1.Payload
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	12, // 11: sidecall.conformance.v1.Done.error_reason:type_name -> sidecall.v1.ErrorReason
+	6,  // 12: sidecall.conformance.v1.HandlerRun.input:type_name -> sidecall.conformance.v1.Payload
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_conformance_v1_conformance_proto_init() }

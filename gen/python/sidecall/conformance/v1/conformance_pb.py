@@ -14,20 +14,22 @@ from typing import Literal, NoReturn, TYPE_CHECKING, TypeAlias
 from protobuf import Enum, Message
 from protobuf._codegen import file_desc
 
-from ...v1 import event_pb, session_pb
+from ...v1 import error_pb, event_pb, session_pb
 
 if TYPE_CHECKING:
     from protobuf import DescFile, Oneof
 
+    from ...v1.error_pb import ErrorReason
     from ...v1.event_pb import Event
     from ...v1.session_pb import Session
 
 
-_CommandFields: TypeAlias = Literal["open", "send", "decide", "answer", "stop"]
+_CommandFields: TypeAlias = Literal["open", "send", "decide", "answer", "stop", "id"]
 
 class Command(Message[_CommandFields]):
     """
-    A line of the adapter's stdin. The adapter answers each with one Done, and then gets the next.
+    A line of the adapter's stdin. The adapter calls the client for each in order, without waiting for
+    the earlier calls to return, and answers each with one Done.
 
     ```proto
     message sidecall.conformance.v1.Command
@@ -40,9 +42,15 @@ class Command(Message[_CommandFields]):
             ```proto
             oneof kind
             ```
+        id:
+            Names this command in its Done.
+
+            ```proto
+            uint32 id = 6;
+            ```
     """
 
-    __slots__ = ("kind",)
+    __slots__ = ("id", "kind")
 
     if TYPE_CHECKING:
 
@@ -50,10 +58,12 @@ class Command(Message[_CommandFields]):
             self,
             *,
             kind: Oneof[Literal["open"], Open] | Oneof[Literal["send"], str] | Oneof[Literal["decide"], Decide] | Oneof[Literal["answer"], Answer] | Oneof[Literal["stop"], Stop] | None = None,
+            id: int = 0,
         ) -> None:
             pass
 
         kind: Oneof[Literal["open"], Open] | Oneof[Literal["send"], str] | Oneof[Literal["decide"], Decide] | Oneof[Literal["answer"], Answer] | Oneof[Literal["stop"], Stop] | None
+        id: int
 
 _OpenFields: TypeAlias = Literal["base_url", "protocol", "authorization", "session_id"]
 
@@ -283,7 +293,7 @@ class Report(Message[_ReportFields]):
 
         kind: Oneof[Literal["done"], Done] | Oneof[Literal["event"], Event] | Oneof[Literal["snapshot"], Session] | Oneof[Literal["handler_started"], HandlerRun] | Oneof[Literal["handler_aborted"], HandlerRun] | Oneof[Literal["follow_error"], str] | None
 
-_DoneFields: TypeAlias = Literal["error_code"]
+_DoneFields: TypeAlias = Literal["error_code", "error_reason", "id"]
 
 class Done(Message[_DoneFields]):
     """
@@ -300,9 +310,21 @@ class Done(Message[_DoneFields]):
             ```proto
             string error_code = 1;
             ```
+        error_reason:
+            The error's typed reason, if it has one.
+
+            ```proto
+            sidecall.v1.ErrorReason error_reason = 2;
+            ```
+        id:
+            The command's id.
+
+            ```proto
+            uint32 id = 3;
+            ```
     """
 
-    __slots__ = ("error_code",)
+    __slots__ = ("error_code", "error_reason", "id")
 
     if TYPE_CHECKING:
 
@@ -310,10 +332,14 @@ class Done(Message[_DoneFields]):
             self,
             *,
             error_code: str = "",
+            error_reason: ErrorReason | None = None,
+            id: int = 0,
         ) -> None:
             pass
 
         error_code: str
+        error_reason: ErrorReason
+        id: int
 
 _HandlerRunFields: TypeAlias = Literal["call_id", "input"]
 
@@ -397,8 +423,9 @@ class Protocol(Enum):
 
 
 _DESC = file_desc(
-    b'\n)sidecall/conformance/v1/conformance.proto\x12\x17sidecall.conformance.v1\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto"\x87\x02\n\x07Command\x123\n\x04open\x18\x01 \x01(\x0b2\x1d.sidecall.conformance.v1.OpenH\x00R\x04open\x12\x14\n\x04send\x18\x02 \x01(\tH\x00R\x04send\x129\n\x06decide\x18\x03 \x01(\x0b2\x1f.sidecall.conformance.v1.DecideH\x00R\x06decide\x129\n\x06answer\x18\x04 \x01(\x0b2\x1f.sidecall.conformance.v1.AnswerH\x00R\x06answer\x123\n\x04stop\x18\x05 \x01(\x0b2\x1d.sidecall.conformance.v1.StopH\x00R\x04stopB\x06\n\x04kind"\xa5\x01\n\x04Open\x12\x19\n\x08base_url\x18\x01 \x01(\tR\x07baseUrl\x12=\n\x08protocol\x18\x02 \x01(\x0e2!.sidecall.conformance.v1.ProtocolR\x08protocol\x12$\n\rauthorization\x18\x03 \x01(\tR\rauthorization\x12\x1d\n\nsession_id\x18\x04 \x01(\tR\tsessionId"U\n\x06Decide\x12\x17\n\x07call_id\x18\x01 \x01(\tR\x06callId\x12\x1a\n\x08approved\x18\x02 \x01(\x08R\x08approved\x12\x16\n\x06reason\x18\x03 \x01(\tR\x06reason"[\n\x06Answer\x12\x17\n\x07call_id\x18\x01 \x01(\tR\x06callId\x128\n\x06result\x18\x02 \x01(\x0b2 .sidecall.conformance.v1.PayloadR\x06result"\x06\n\x04Stop"\x1d\n\x07Payload\x12\x12\n\x04text\x18\x01 \x01(\tR\x04text"\xea\x02\n\x06Report\x123\n\x04done\x18\x01 \x01(\x0b2\x1d.sidecall.conformance.v1.DoneH\x00R\x04done\x12*\n\x05event\x18\x02 \x01(\x0b2\x12.sidecall.v1.EventH\x00R\x05event\x122\n\x08snapshot\x18\x03 \x01(\x0b2\x14.sidecall.v1.SessionH\x00R\x08snapshot\x12N\n\x0fhandler_started\x18\x04 \x01(\x0b2#.sidecall.conformance.v1.HandlerRunH\x00R\x0ehandlerStarted\x12N\n\x0fhandler_aborted\x18\x05 \x01(\x0b2#.sidecall.conformance.v1.HandlerRunH\x00R\x0ehandlerAborted\x12#\n\x0cfollow_error\x18\x06 \x01(\tH\x00R\x0bfollowErrorB\x06\n\x04kind"%\n\x04Done\x12\x1d\n\nerror_code\x18\x01 \x01(\tR\terrorCode"]\n\nHandlerRun\x12\x17\n\x07call_id\x18\x01 \x01(\tR\x06callId\x126\n\x05input\x18\x02 \x01(\x0b2 .sidecall.conformance.v1.PayloadR\x05input*o\n\x08Protocol\x12\x18\n\x14PROTOCOL_UNSPECIFIED\x10\x00\x12\x1b\n\x17PROTOCOL_CONNECT_BINARY\x10\x01\x12\x19\n\x15PROTOCOL_CONNECT_JSON\x10\x02\x12\x11\n\rPROTOCOL_GRPC\x10\x03BKZIgithub.com/sidecall/sidecall/gen/go/sidecall/conformance/v1;conformancev1b\x06proto3',
+    b'\n)sidecall/conformance/v1/conformance.proto\x12\x17sidecall.conformance.v1\x1a\x17sidecall/v1/error.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto"\x97\x02\n\x07Command\x123\n\x04open\x18\x01 \x01(\x0b2\x1d.sidecall.conformance.v1.OpenH\x00R\x04open\x12\x14\n\x04send\x18\x02 \x01(\tH\x00R\x04send\x129\n\x06decide\x18\x03 \x01(\x0b2\x1f.sidecall.conformance.v1.DecideH\x00R\x06decide\x129\n\x06answer\x18\x04 \x01(\x0b2\x1f.sidecall.conformance.v1.AnswerH\x00R\x06answer\x123\n\x04stop\x18\x05 \x01(\x0b2\x1d.sidecall.conformance.v1.StopH\x00R\x04stop\x12\x0e\n\x02id\x18\x06 \x01(\rR\x02idB\x06\n\x04kind"\xa5\x01\n\x04Open\x12\x19\n\x08base_url\x18\x01 \x01(\tR\x07baseUrl\x12=\n\x08protocol\x18\x02 \x01(\x0e2!.sidecall.conformance.v1.ProtocolR\x08protocol\x12$\n\rauthorization\x18\x03 \x01(\tR\rauthorization\x12\x1d\n\nsession_id\x18\x04 \x01(\tR\tsessionId"U\n\x06Decide\x12\x17\n\x07call_id\x18\x01 \x01(\tR\x06callId\x12\x1a\n\x08approved\x18\x02 \x01(\x08R\x08approved\x12\x16\n\x06reason\x18\x03 \x01(\tR\x06reason"[\n\x06Answer\x12\x17\n\x07call_id\x18\x01 \x01(\tR\x06callId\x128\n\x06result\x18\x02 \x01(\x0b2 .sidecall.conformance.v1.PayloadR\x06result"\x06\n\x04Stop"\x1d\n\x07Payload\x12\x12\n\x04text\x18\x01 \x01(\tR\x04text"\xea\x02\n\x06Report\x123\n\x04done\x18\x01 \x01(\x0b2\x1d.sidecall.conformance.v1.DoneH\x00R\x04done\x12*\n\x05event\x18\x02 \x01(\x0b2\x12.sidecall.v1.EventH\x00R\x05event\x122\n\x08snapshot\x18\x03 \x01(\x0b2\x14.sidecall.v1.SessionH\x00R\x08snapshot\x12N\n\x0fhandler_started\x18\x04 \x01(\x0b2#.sidecall.conformance.v1.HandlerRunH\x00R\x0ehandlerStarted\x12N\n\x0fhandler_aborted\x18\x05 \x01(\x0b2#.sidecall.conformance.v1.HandlerRunH\x00R\x0ehandlerAborted\x12#\n\x0cfollow_error\x18\x06 \x01(\tH\x00R\x0bfollowErrorB\x06\n\x04kind"r\n\x04Done\x12\x1d\n\nerror_code\x18\x01 \x01(\tR\terrorCode\x12;\n\x0cerror_reason\x18\x02 \x01(\x0e2\x18.sidecall.v1.ErrorReasonR\x0berrorReason\x12\x0e\n\x02id\x18\x03 \x01(\rR\x02id"]\n\nHandlerRun\x12\x17\n\x07call_id\x18\x01 \x01(\tR\x06callId\x126\n\x05input\x18\x02 \x01(\x0b2 .sidecall.conformance.v1.PayloadR\x05input*o\n\x08Protocol\x12\x18\n\x14PROTOCOL_UNSPECIFIED\x10\x00\x12\x1b\n\x17PROTOCOL_CONNECT_BINARY\x10\x01\x12\x19\n\x15PROTOCOL_CONNECT_JSON\x10\x02\x12\x11\n\rPROTOCOL_GRPC\x10\x03BKZIgithub.com/sidecall/sidecall/gen/go/sidecall/conformance/v1;conformancev1b\x06proto3',
     [
+        error_pb.desc(),
         event_pb.desc(),
         session_pb.desc(),
     ],

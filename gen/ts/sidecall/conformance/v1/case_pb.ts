@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/conformance/v1/case.proto.
  */
 export const file_sidecall_conformance_v1_case: GenFile = /*@__PURE__*/
-  fileDesc("CiJzaWRlY2FsbC9jb25mb3JtYW5jZS92MS9jYXNlLnByb3RvEhdzaWRlY2FsbC5jb25mb3JtYW5jZS52MSI1CgVTdWl0ZRIsCgVjYXNlcxgBIAMoCzIdLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLkNhc2UiQwoEQ2FzZRINCgV0aXRsZRgBIAEoCRIsCgVzdGVwcxgCIAMoCzIdLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLlN0ZXAioQIKBFN0ZXASMgoGY2xpZW50GAEgASgLMiAuc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuQ29tbWFuZEgAEjEKBW90aGVyGAIgASgLMiAuc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuQ29tbWFuZEgAEi8KBWZhdWx0GAMgASgLMh4uc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuRmF1bHRIABIwCgZzZXJ2ZXIYBCABKA4yHi5zaWRlY2FsbC5jb25mb3JtYW5jZS52MS5VcHNldEgAEjYKBmV4cGVjdBgFIAEoCzIkLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLkV4cGVjdGF0aW9uSAASDwoHcmVmdXNhbBgGIAEoCUIGCgRraW5kItgBCgVGYXVsdBIWCgxsb3NlX3JlcXVlc3QYASABKAlIABIUCgpsb3NlX3JlcGx5GAIgASgJSAASFQoLdW5hdmFpbGFibGUYAyABKAlIABIVCgtzdGVhbF9jbGFpbRgEIAEoCEgAEhsKEWN1dF9hZnRlcl91cGRhdGVzGAUgASgISAASGwoRY3V0X3dpdGhpbl91cGRhdGUYBiABKAhIABIYCg5yZXBlYXRfdXBkYXRlcxgHIAEoCEgAEhcKDWxhdGVyX3ZlcnNpb24YCCABKAhIAEIGCgRraW5kIoECCgtFeHBlY3RhdGlvbhIQCgh0aW1lbGluZRgBIAMoCRILCgNydW4YAiABKAkSEAoIaGFuZGxlcnMYAyADKAkSDgoGc3RvcmVkGAQgAygJEkQKCHJlcXVlc3RzGAUgAygLMjIuc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuRXhwZWN0YXRpb24uUmVxdWVzdHNFbnRyeRIWCglzbmFwc2hvdHMYBiABKA1IAIgBARIUCgxmb2xsb3dfZXJyb3IYByABKAkaLwoNUmVxdWVzdHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKA06AjgBQgwKCl9zbmFwc2hvdHMqggEKBVVwc2V0EhUKEVVQU0VUX1VOU1BFQ0lGSUVEEAASEQoNVVBTRVRfUkVTVEFSVBABEhQKEFVQU0VUX0RJU0NPTk5FQ1QQAhITCg9VUFNFVF9SRUNPTk5FQ1QQAxIkCiBVUFNFVF9SRUNPTk5FQ1RfQUZURVJfQ09NUEFDVElPThAEQktaSWdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL2NvbmZvcm1hbmNlL3YxO2NvbmZvcm1hbmNldjFiBnByb3RvMw", [file_sidecall_conformance_v1_conformance]);
+  fileDesc("CiJzaWRlY2FsbC9jb25mb3JtYW5jZS92MS9jYXNlLnByb3RvEhdzaWRlY2FsbC5jb25mb3JtYW5jZS52MSI1CgVTdWl0ZRIsCgVjYXNlcxgBIAMoCzIdLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLkNhc2UiQwoEQ2FzZRINCgV0aXRsZRgBIAEoCRIsCgVzdGVwcxgCIAMoCzIdLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLlN0ZXAi9gIKBFN0ZXASMgoGY2xpZW50GAEgASgLMiAuc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuQ29tbWFuZEgAEjEKBW90aGVyGAIgASgLMiAuc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuQ29tbWFuZEgAEi8KBWZhdWx0GAMgASgLMh4uc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuRmF1bHRIABIwCgZzZXJ2ZXIYBCABKA4yHi5zaWRlY2FsbC5jb25mb3JtYW5jZS52MS5VcHNldEgAEjYKBmV4cGVjdBgFIAEoCzIkLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLkV4cGVjdGF0aW9uSAASMQoFc3RhcnQYByABKAsyIC5zaWRlY2FsbC5jb25mb3JtYW5jZS52MS5Db21tYW5kSAASEQoHcmVsZWFzZRgIIAEoCUgAEg8KB3JlZnVzYWwYBiABKAkSDQoFc2NvcGUYCSABKAlCBgoEa2luZCL3AQoFRmF1bHQSFgoMbG9zZV9yZXF1ZXN0GAEgASgJSAASFAoKbG9zZV9yZXBseRgCIAEoCUgAEhUKC3VuYXZhaWxhYmxlGAMgASgJSAASFQoLc3RlYWxfY2xhaW0YBCABKAhIABIbChFjdXRfYWZ0ZXJfdXBkYXRlcxgFIAEoCEgAEhsKEWN1dF93aXRoaW5fdXBkYXRlGAYgASgISAASGAoOcmVwZWF0X3VwZGF0ZXMYByABKAhIABIXCg1sYXRlcl92ZXJzaW9uGAggASgISAASDgoEaG9sZBgJIAEoCUgAEg0KBXRpbWVzGAogASgNQgYKBGtpbmQigwUKC0V4cGVjdGF0aW9uEhAKCHRpbWVsaW5lGAEgAygJEgsKA3J1bhgCIAEoCRIQCghoYW5kbGVycxgDIAMoCRIOCgZzdG9yZWQYBCADKAkSRAoIcmVxdWVzdHMYBSADKAsyMi5zaWRlY2FsbC5jb25mb3JtYW5jZS52MS5FeHBlY3RhdGlvbi5SZXF1ZXN0c0VudHJ5EhYKCXNuYXBzaG90cxgGIAEoDUgAiAEBEhQKDGZvbGxvd19lcnJvchgHIAEoCRIPCgd3cml0dGVuGAggAygJEhAKCG91dGNvbWVzGAkgAygJEgwKBGhlbGQYCiADKAkSSQoLbWluX3JlcGxpZXMYCyADKAsyNC5zaWRlY2FsbC5jb25mb3JtYW5jZS52MS5FeHBlY3RhdGlvbi5NaW5SZXBsaWVzRW50cnkSFQoIc2Vzc2lvbnMYDCABKA1IAYgBARIaCg1jbGFpbWVkX2NhbGxzGA0gASgNSAKIAQESSwoMbWF4X3JlcXVlc3RzGA4gAygLMjUuc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuRXhwZWN0YXRpb24uTWF4UmVxdWVzdHNFbnRyeRovCg1SZXF1ZXN0c0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoDToCOAEaMQoPTWluUmVwbGllc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoDToCOAEaMgoQTWF4UmVxdWVzdHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKA06AjgBQgwKCl9zbmFwc2hvdHNCCwoJX3Nlc3Npb25zQhAKDl9jbGFpbWVkX2NhbGxzKtUBCgVVcHNldBIVChFVUFNFVF9VTlNQRUNJRklFRBAAEhEKDVVQU0VUX1JFU1RBUlQQARIUChBVUFNFVF9ESVNDT05ORUNUEAISEwoPVVBTRVRfUkVDT05ORUNUEAMSJAogVVBTRVRfUkVDT05ORUNUX0FGVEVSX0NPTVBBQ1RJT04QBBIRCg1VUFNFVF9CQUNLX1VQEAUSEQoNVVBTRVRfUkVTVE9SRRAGEhUKEVVQU0VUX0NIQU5HRV9VU0VSEAcSFAoQVVBTRVRfRklMTF9RVUVVRRAIQktaSWdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL2NvbmZvcm1hbmNlL3YxO2NvbmZvcm1hbmNldjFiBnByb3RvMw", [file_sidecall_conformance_v1_conformance]);
 
 /**
  * One file of cases.
@@ -116,14 +116,38 @@ export type Step = Message<"sidecall.conformance.v1.Step"> & {
      */
     value: Expectation;
     case: "expect";
+  } | {
+    /**
+     * Has the client begin this, and goes on without waiting for its end. See Expectation.outcomes.
+     *
+     * @generated from field: sidecall.conformance.v1.Command start = 7;
+     */
+    value: Command;
+    case: "start";
+  } | {
+    /**
+     * Delivers the held request to this method, though the client may have given it up. Its reply is lost.
+     *
+     * @generated from field: string release = 8;
+     */
+    value: string;
+    case: "release";
   } | { case: undefined; value?: undefined };
 
   /**
-   * The code with which the client's command must fail. If empty, it must succeed.
+   * The code with which the client's command must fail, and then any reason: "invalid_argument blocked".
+   * If empty, it must succeed.
    *
    * @generated from field: string refusal = 6;
    */
   refusal: string;
+
+  /**
+   * For another client's message: the scope that its manifest gives every tool. If empty, it has no manifest.
+   *
+   * @generated from field: string scope = 9;
+   */
+  scope: string;
 };
 
 /**
@@ -170,7 +194,7 @@ export type Fault = Message<"sidecall.conformance.v1.Fault"> & {
     case: "unavailable";
   } | {
     /**
-     * Another client claims the call just before the client's next claim arrives.
+     * Another client takes the call just before the client's next claim or reservation arrives.
      *
      * @generated from field: bool steal_claim = 4;
      */
@@ -208,7 +232,22 @@ export type Fault = Message<"sidecall.conformance.v1.Fault"> & {
      */
     value: boolean;
     case: "laterVersion";
+  } | {
+    /**
+     * Holds the request back until a release step.
+     *
+     * @generated from field: string hold = 9;
+     */
+    value: string;
+    case: "hold";
   } | { case: undefined; value?: undefined };
+
+  /**
+   * How many requests in a row meet the fault. Defaults to 1.
+   *
+   * @generated from field: uint32 times = 10;
+   */
+  times: number;
 };
 
 /**
@@ -267,11 +306,60 @@ export type Expectation = Message<"sidecall.conformance.v1.Expectation"> & {
   snapshots?: number | undefined;
 
   /**
-   * The code with which the client has given up following. If empty, it must not have.
+   * The code with which the client has given up following. If empty, it must not have. "*" allows either.
    *
    * @generated from field: string follow_error = 7;
    */
   followError: string;
+
+  /**
+   * The server's items that are messages from the user: "user: one", "user: two (withdrawn)".
+   *
+   * @generated from field: repeated string written = 8;
+   */
+  written: string[];
+
+  /**
+   * What has come of each start step so far: "pending", "ok", or a refusal as in Step.
+   *
+   * @generated from field: repeated string outcomes = 9;
+   */
+  outcomes: string[];
+
+  /**
+   * The methods whose requests are being held, in the order of their arrival.
+   *
+   * @generated from field: repeated string held = 10;
+   */
+  held: string[];
+
+  /**
+   * The least number of requests that the server has answered, by method.
+   *
+   * @generated from field: map<string, uint32> min_replies = 11;
+   */
+  minReplies: { [key: string]: number };
+
+  /**
+   * How many sessions the user has.
+   *
+   * @generated from field: optional uint32 sessions = 12;
+   */
+  sessions?: number | undefined;
+
+  /**
+   * How many calls the client has been shown executing, whichever way they were claimed.
+   *
+   * @generated from field: optional uint32 claimed_calls = 13;
+   */
+  claimedCalls?: number | undefined;
+
+  /**
+   * The most requests that the client may have made, by method.
+   *
+   * @generated from field: map<string, uint32> max_requests = 14;
+   */
+  maxRequests: { [key: string]: number };
 };
 
 /**
@@ -282,7 +370,7 @@ export const ExpectationSchema: GenMessage<Expectation> = /*@__PURE__*/
   messageDesc(file_sidecall_conformance_v1_case, 4);
 
 /**
- * Something that happens to the server. The case fails if the client was not following at the time.
+ * Something that happens to the server.
  *
  * @generated from enum sidecall.conformance.v1.Upset
  */
@@ -295,14 +383,14 @@ export enum Upset {
   UNSPECIFIED = 0,
 
   /**
-   * Closes the server and its connections, and starts another on the same database.
+   * Closes the server and its connections, and starts another on the same database. The client must be following.
    *
    * @generated from enum value: UPSET_RESTART = 1;
    */
   RESTART = 1,
 
   /**
-   * Cuts the client's connections, and holds its requests until UPSET_RECONNECT.
+   * Cuts the client's connections, and holds its requests until UPSET_RECONNECT. It must be following.
    *
    * @generated from enum value: UPSET_DISCONNECT = 2;
    */
@@ -321,6 +409,34 @@ export enum Upset {
    * @generated from enum value: UPSET_RECONNECT_AFTER_COMPACTION = 4;
    */
   RECONNECT_AFTER_COMPACTION = 4,
+
+  /**
+   * Copies the database.
+   *
+   * @generated from enum value: UPSET_BACK_UP = 5;
+   */
+  BACK_UP = 5,
+
+  /**
+   * As UPSET_RESTART, but on the copy.
+   *
+   * @generated from enum value: UPSET_RESTORE = 6;
+   */
+  RESTORE = 6,
+
+  /**
+   * From now on, the client's credentials are another user's. The requests that are held are lost.
+   *
+   * @generated from enum value: UPSET_CHANGE_USER = 7;
+   */
+  CHANGE_USER = 7,
+
+  /**
+   * The other client fills the session's queue with messages.
+   *
+   * @generated from enum value: UPSET_FILL_QUEUE = 8;
+   */
+  FILL_QUEUE = 8,
 }
 
 /**

@@ -6,6 +6,8 @@
 
 import type { GenEnum, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import { enumDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
+import type { ErrorReason } from "../../v1/error_pb.js";
+import { file_sidecall_v1_error } from "../../v1/error_pb.js";
 import type { Event } from "../../v1/event_pb.js";
 import { file_sidecall_v1_event } from "../../v1/event_pb.js";
 import type { Session } from "../../v1/session_pb.js";
@@ -16,10 +18,11 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/conformance/v1/conformance.proto.
  */
 export const file_sidecall_conformance_v1_conformance: GenFile = /*@__PURE__*/
-  fileDesc("CilzaWRlY2FsbC9jb25mb3JtYW5jZS92MS9jb25mb3JtYW5jZS5wcm90bxIXc2lkZWNhbGwuY29uZm9ybWFuY2UudjEi5QEKB0NvbW1hbmQSLQoEb3BlbhgBIAEoCzIdLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLk9wZW5IABIOCgRzZW5kGAIgASgJSAASMQoGZGVjaWRlGAMgASgLMh8uc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuRGVjaWRlSAASMQoGYW5zd2VyGAQgASgLMh8uc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuQW5zd2VySAASLQoEc3RvcBgFIAEoCzIdLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLlN0b3BIAEIGCgRraW5kIngKBE9wZW4SEAoIYmFzZV91cmwYASABKAkSMwoIcHJvdG9jb2wYAiABKA4yIS5zaWRlY2FsbC5jb25mb3JtYW5jZS52MS5Qcm90b2NvbBIVCg1hdXRob3JpemF0aW9uGAMgASgJEhIKCnNlc3Npb25faWQYBCABKAkiOwoGRGVjaWRlEg8KB2NhbGxfaWQYASABKAkSEAoIYXBwcm92ZWQYAiABKAgSDgoGcmVhc29uGAMgASgJIksKBkFuc3dlchIPCgdjYWxsX2lkGAEgASgJEjAKBnJlc3VsdBgCIAEoCzIgLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLlBheWxvYWQiBgoEU3RvcCIXCgdQYXlsb2FkEgwKBHRleHQYASABKAkipgIKBlJlcG9ydBItCgRkb25lGAEgASgLMh0uc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuRG9uZUgAEiMKBWV2ZW50GAIgASgLMhIuc2lkZWNhbGwudjEuRXZlbnRIABIoCghzbmFwc2hvdBgDIAEoCzIULnNpZGVjYWxsLnYxLlNlc3Npb25IABI+Cg9oYW5kbGVyX3N0YXJ0ZWQYBCABKAsyIy5zaWRlY2FsbC5jb25mb3JtYW5jZS52MS5IYW5kbGVyUnVuSAASPgoPaGFuZGxlcl9hYm9ydGVkGAUgASgLMiMuc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuSGFuZGxlclJ1bkgAEhYKDGZvbGxvd19lcnJvchgGIAEoCUgAQgYKBGtpbmQiGgoERG9uZRISCgplcnJvcl9jb2RlGAEgASgJIk4KCkhhbmRsZXJSdW4SDwoHY2FsbF9pZBgBIAEoCRIvCgVpbnB1dBgCIAEoCzIgLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLlBheWxvYWQqbwoIUHJvdG9jb2wSGAoUUFJPVE9DT0xfVU5TUEVDSUZJRUQQABIbChdQUk9UT0NPTF9DT05ORUNUX0JJTkFSWRABEhkKFVBST1RPQ09MX0NPTk5FQ1RfSlNPThACEhEKDVBST1RPQ09MX0dSUEMQA0JLWklnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC9jb25mb3JtYW5jZS92MTtjb25mb3JtYW5jZXYxYgZwcm90bzM", [file_sidecall_v1_event, file_sidecall_v1_session]);
+  fileDesc("CilzaWRlY2FsbC9jb25mb3JtYW5jZS92MS9jb25mb3JtYW5jZS5wcm90bxIXc2lkZWNhbGwuY29uZm9ybWFuY2UudjEi8QEKB0NvbW1hbmQSLQoEb3BlbhgBIAEoCzIdLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLk9wZW5IABIOCgRzZW5kGAIgASgJSAASMQoGZGVjaWRlGAMgASgLMh8uc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuRGVjaWRlSAASMQoGYW5zd2VyGAQgASgLMh8uc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuQW5zd2VySAASLQoEc3RvcBgFIAEoCzIdLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLlN0b3BIABIKCgJpZBgGIAEoDUIGCgRraW5kIngKBE9wZW4SEAoIYmFzZV91cmwYASABKAkSMwoIcHJvdG9jb2wYAiABKA4yIS5zaWRlY2FsbC5jb25mb3JtYW5jZS52MS5Qcm90b2NvbBIVCg1hdXRob3JpemF0aW9uGAMgASgJEhIKCnNlc3Npb25faWQYBCABKAkiOwoGRGVjaWRlEg8KB2NhbGxfaWQYASABKAkSEAoIYXBwcm92ZWQYAiABKAgSDgoGcmVhc29uGAMgASgJIksKBkFuc3dlchIPCgdjYWxsX2lkGAEgASgJEjAKBnJlc3VsdBgCIAEoCzIgLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLlBheWxvYWQiBgoEU3RvcCIXCgdQYXlsb2FkEgwKBHRleHQYASABKAkipgIKBlJlcG9ydBItCgRkb25lGAEgASgLMh0uc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuRG9uZUgAEiMKBWV2ZW50GAIgASgLMhIuc2lkZWNhbGwudjEuRXZlbnRIABIoCghzbmFwc2hvdBgDIAEoCzIULnNpZGVjYWxsLnYxLlNlc3Npb25IABI+Cg9oYW5kbGVyX3N0YXJ0ZWQYBCABKAsyIy5zaWRlY2FsbC5jb25mb3JtYW5jZS52MS5IYW5kbGVyUnVuSAASPgoPaGFuZGxlcl9hYm9ydGVkGAUgASgLMiMuc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuSGFuZGxlclJ1bkgAEhYKDGZvbGxvd19lcnJvchgGIAEoCUgAQgYKBGtpbmQiVgoERG9uZRISCgplcnJvcl9jb2RlGAEgASgJEi4KDGVycm9yX3JlYXNvbhgCIAEoDjIYLnNpZGVjYWxsLnYxLkVycm9yUmVhc29uEgoKAmlkGAMgASgNIk4KCkhhbmRsZXJSdW4SDwoHY2FsbF9pZBgBIAEoCRIvCgVpbnB1dBgCIAEoCzIgLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLlBheWxvYWQqbwoIUHJvdG9jb2wSGAoUUFJPVE9DT0xfVU5TUEVDSUZJRUQQABIbChdQUk9UT0NPTF9DT05ORUNUX0JJTkFSWRABEhkKFVBST1RPQ09MX0NPTk5FQ1RfSlNPThACEhEKDVBST1RPQ09MX0dSUEMQA0JLWklnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC9jb25mb3JtYW5jZS92MTtjb25mb3JtYW5jZXYxYgZwcm90bzM", [file_sidecall_v1_error, file_sidecall_v1_event, file_sidecall_v1_session]);
 
 /**
- * A line of the adapter's stdin. The adapter answers each with one Done, and then gets the next.
+ * A line of the adapter's stdin. The adapter calls the client for each in order, without waiting for
+ * the earlier calls to return, and answers each with one Done.
  *
  * @generated from message sidecall.conformance.v1.Command
  */
@@ -70,6 +73,13 @@ export type Command = Message<"sidecall.conformance.v1.Command"> & {
     value: Stop;
     case: "stop";
   } | { case: undefined; value?: undefined };
+
+  /**
+   * Names this command in its Done.
+   *
+   * @generated from field: uint32 id = 6;
+   */
+  id: number;
 };
 
 /**
@@ -233,7 +243,7 @@ export type Report = Message<"sidecall.conformance.v1.Report"> & {
    */
   kind: {
     /**
-     * The client's method for the last command has returned.
+     * The client's method for a command has returned.
      *
      * @generated from field: sidecall.conformance.v1.Done done = 1;
      */
@@ -301,6 +311,20 @@ export type Done = Message<"sidecall.conformance.v1.Done"> & {
    * @generated from field: string error_code = 1;
    */
   errorCode: string;
+
+  /**
+   * The error's typed reason, if it has one.
+   *
+   * @generated from field: sidecall.v1.ErrorReason error_reason = 2;
+   */
+  errorReason: ErrorReason;
+
+  /**
+   * The command's id.
+   *
+   * @generated from field: uint32 id = 3;
+   */
+  id: number;
 };
 
 /**
