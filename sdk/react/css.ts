@@ -44,8 +44,8 @@ export const css = `
 .sc-group { display: flow-root }
 .sc-item:is([data-kind=user], [data-kind=action]) { display: grid; justify-items: end; gap: 4px; padding-inline-start: 40px; overflow-wrap: anywhere }
 .sc-said { padding: 8px 13px; border-radius: calc(var(--_radius) * 1.4); background: var(--_accent); color: var(--_on-accent); white-space: pre-wrap }
-.sc-item[data-state=sending] { animation: sc-slow .2s 1s forwards }
-@keyframes sc-slow { to { opacity: .55 } }
+.sc-item[data-state=sending] .sc-said { animation: sc-slow 1s step-end forwards }
+@keyframes sc-slow { to { background: var(--_fill); color: var(--_muted) } }
 .sc-item:is([data-state=queued], [data-state=withdrawn], [data-state=waiting], [data-state=unsent]) .sc-said { background: var(--_fill); color: var(--_muted) }
 .sc-item:is([data-kind=user], [data-kind=action]) > :is(.sc-meta, .sc-error) { text-align: end }
 .sc-item > .sc-button, .sc-item > .sc-buttons > .sc-button { padding: 3px 10px; font-size: .9em }
