@@ -11,7 +11,7 @@ import { smallScreen, trapFocus } from "../dom/full-screen.js";
 import { focusedIn, isWithin } from "../dom/tree.js";
 import { Button } from "./button.js";
 import { Floating } from "./floating.js";
-import { focusField } from "./focus.js";
+import { focusField, hasFocus } from "./focus.js";
 import { Header } from "./header.js";
 import { useBrowserLayoutEffect } from "./layout-effect.js";
 import { useIsMounted } from "./mounted.js";
@@ -123,7 +123,7 @@ function Inside({ title, layout, children }: ChatPanelProps): ReactNode {
   const conversationKey = useChatState((state) => state.conversationKey);
   // biome-ignore lint/correctness/useExhaustiveDependencies: the change is all that matters
   useEffect(() => {
-    if (!body.current?.matches(":focus-within")) setListedFor(undefined);
+    if (!hasFocus(body.current)) setListedFor(undefined);
   }, [conversationKey]);
 
   useBrowserLayoutEffect(() => {

@@ -1,5 +1,5 @@
 import { type RefObject, useRef } from "react";
-import { focusedIn } from "../dom/tree.js";
+import { focusedIn, isWithin } from "../dom/tree.js";
 import { useBrowserLayoutEffect } from "./layout-effect.js";
 
 /** A ref for the button that opens an editor. It gets the focus back when the editor closes, unless that has moved on. */
@@ -22,4 +22,9 @@ export function handFocusOn(control: Element | null): void {
 
 export function focusField(panel: Element | null): void {
   ((panel?.querySelector(".sc-input") ?? panel) as HTMLElement | null)?.focus();
+}
+
+/** Not by `:focus-within`, which Chrome can lose when the chat moves into a modal. */
+export function hasFocus(element: Element | null): boolean {
+  return element !== null && isWithin(focusedIn(element.ownerDocument), element);
 }

@@ -1,6 +1,7 @@
 import { type ReactNode, useRef } from "react";
 import type { ToolCallItem, ToolCallStatus } from "../client/state.js";
 import { Button } from "./button.js";
+import { hasFocus } from "./focus.js";
 import { Form } from "./form.js";
 import { HumanToolCard } from "./human-tool-card.js";
 import { useLasting } from "./lasting.js";
@@ -30,7 +31,7 @@ export function ToolCallOutlet({ item }: { item: ToolCallItem }): ReactNode {
     if (isPressed.current || overlay.getStore().getState().answering.includes(callId)) return false;
     isPressed.current = true;
     // The pressed button is about to go, and would drop the focus out of the chat.
-    if (frame.current?.matches(":focus-within")) frame.current.focus({ preventScroll: true });
+    if (hasFocus(frame.current)) frame.current?.focus({ preventScroll: true });
     const isTaken = await send().then(
       () => true,
       () => false,

@@ -94,7 +94,7 @@ test("on a phone Return makes a new line, and the panel keeps the focus until it
   await chat.panel.getByRole("button", { name: "Send" }).tap();
   await expectText(chat.log).toContain("Heard one");
 
-  const hasFocus = () => chat.panel.evaluate((panel) => panel.matches(":focus-within"));
+  const hasFocus = () => chat.panel.evaluate((panel) => panel.contains(document.activeElement));
   for (const key of ["Tab", "Shift+Tab"]) {
     const stops = new Set();
     for (let press = 0; press < 14; press++) {
