@@ -162,14 +162,3 @@ export function chatIn(scope: Page | Locator) {
     },
   };
 }
-
-/** After a first turn with a model that echoes, leaves a message that a reload has cut off. */
-export async function leaveUnsent(page, chat, text) {
-  await chat.say("one");
-  await expectText(chat.log).toContain("Heard one");
-  const held = new Promise((resolve) => page.route("**/SendMessage", resolve, { times: 1 }));
-  await chat.say(text);
-  await held;
-  await page.reload();
-  await expectText(chat.log).toMatch(new RegExp(`${text}\\s+Not sent: The page was reloaded`));
-}
