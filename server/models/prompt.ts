@@ -26,6 +26,9 @@ const outcomes: Partial<Record<ToolCallState, string>> = {
   [ToolCallState.OUTCOME_UNKNOWN]: "Outcome unknown: it may or may not have taken effect. Check before repeating it.",
 };
 
+/** Stands for the model between a result and the user's next message. */
+export const acknowledgement = "Noted.";
+
 /** Turns a session's history into a prompt that every provider accepts, however its runs ended. */
 export function buildPrompt(source: PromptSource): PromptMessage[] {
   const { instructions, history, files } = source;
@@ -50,7 +53,7 @@ export function buildPrompt(source: PromptSource): PromptMessage[] {
 function addUserParts(prompt: PromptMessage[], content: UserPart[]): void {
   const last = prompt.at(-1);
   // Mistral refuses a user's message straight after a result.
-  if (last?.role === "tool") prompt.push({ role: "assistant", content: [{ type: "text", text: "Noted." }] });
+  if (last?.role === "tool") prompt.push({ role: "assistant", content: [{ type: "text", text: acknowledgement }] });
   if (last?.role === "user") last.content.push(...content);
   else prompt.push({ role: "user", content });
 }

@@ -2,6 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { toolAlias, widgetAlias } from "../../sdk/contract/names.js";
 import type { JsonObject } from "../../sdk/contract/schema.js";
 import type { CallOptions, LanguageModel, PromptMessage, StreamPart } from "../models/language-model.js";
+import { acknowledgement } from "../models/prompt.js";
 import { labels } from "../models/user-parts.js";
 
 type Named = string | { name: string };
@@ -16,19 +17,35 @@ export type ScriptedPart =
 /** What the model writes in one step. */
 export type ScriptedReply = ScriptedPart | readonly ScriptedPart[];
 
-/** What the model has read. It all comes from the prompt, so a script needs no state of its own. */
-export interface ScriptedTurn {
-  /** The user's last message. Empty if they last acted in a widget. */
+/** A message, or what the user did in a widget. */
+interface ScriptedInput {
+  /** Empty for an action. */
   text: string;
   action?: { widget: string; name: string; payload: JsonObject };
+}
+
+/** `value` is parsed if it is JSON, and says why if not `ok`. */
+interface ScriptedResult {
+  ok: boolean;
+  value: unknown;
+}
+
+/** What the model has read. It all comes from the prompt, so a script needs no state of its own. */
+export interface ScriptedTurn extends ScriptedInput {
+  /** All that this turn answers, oldest first: several, if some were queued. `text` and `action` are the last one's. */
+  inputs: ScriptedInput[];
   /** What the page says that the user is looking at, by name. */
   context: JsonObject;
   /** The names of the files that came with that message. */
   files: string[];
   /** How many steps the model has taken since then. */
   step: number;
-  /** The latest result of this tool since then. `value` is parsed if it is JSON, and says why if not `ok`. */
-  resultOf(tool: Named): { ok: boolean; value: unknown } | undefined;
+  /** The latest result of this tool since then. */
+  resultOf(tool: Named): ScriptedResult | undefined;
+  /** Each call of this tool since then, in order. */
+  callsOf(tool: Named): (ScriptedResult & { input: JsonObject })[];
+  /** The input of each call of this tool, in the model's last step, that a new message or a page's move kept from running. */
+  notRunYet(tool: Named): JsonObject[];
   /** Whether the model is offered this tool. */
   has(tool: Named): boolean;
   prompt: PromptMessage[];
@@ -78,12 +95,11 @@ function turnOf({ prompt, tools = [] }: CallOptions): ScriptedTurn {
   const labelled = (label: string): unknown[] =>
     texts.flatMap((text) => (text.startsWith(label) ? [parsed(text.slice(label.length))] : []));
   const asides = [labels.unavailable, labels.context, labels.file, labels.unreadFile];
-  const text = texts.findLast((each) => !asides.some((label) => each.startsWith(label))) ?? "";
-  const action = text.startsWith(labels.action) ? labelled(labels.action).at(-1) : undefined;
+  const inputs = texts.filter((text) => !asides.some((label) => text.startsWith(label))).map(inputOf);
   const since = prompt.slice(start + 1);
-  const results = since.flatMap((message) => (message.role === "tool" ? message.content : []));
   return {
-    ...(typeof action === "object" ? { text: "", action: action as ScriptedTurn["action"] } : { text }),
+    ...(inputs.at(-1) ?? { text: "" }),
+    inputs,
     context: Object(labelled(labels.context).at(-1)),
     files: [
       ...labelled(labels.file).map((file) => Object(file).name),
@@ -91,12 +107,39 @@ function turnOf({ prompt, tools = [] }: CallOptions): ScriptedTurn {
     ],
     step: since.filter((message) => message.role === "assistant").length,
     resultOf(tool) {
-      const output = results.findLast((result) => result.toolName === toolAlias(nameOf(tool)))?.output;
-      return output && { ok: output.type === "text", value: parsed(output.value) };
+      const call = callsIn(since, tool).at(-1);
+      return call && { ok: call.ok, value: call.value };
     },
+    callsOf: (tool) => callsIn(since, tool),
+    notRunYet: (tool) =>
+      callsIn(lastStepOf(prompt), tool)
+        .filter(({ ok, value }) => !ok && String(value).startsWith("Cancelled. Not run yet"))
+        .map(({ input }) => input),
     has: (tool) => tools.some(({ name }) => name === toolAlias(nameOf(tool))),
     prompt,
   };
+}
+
+function inputOf(text: string): ScriptedInput {
+  const action = text.startsWith(labels.action) ? parsed(text.slice(labels.action.length)) : undefined;
+  return typeof action === "object" ? { text: "", action: action as ScriptedInput["action"] } : { text };
+}
+
+function callsIn(messages: PromptMessage[], tool: Named): ReturnType<ScriptedTurn["callsOf"]> {
+  const results = messages.flatMap((message) => (message.role === "tool" ? message.content : []));
+  const parts = messages.flatMap((message) => (message.role === "assistant" ? message.content : []));
+  return parts.flatMap((part) => {
+    if (part.type !== "tool-call" || part.toolName !== toolAlias(nameOf(tool))) return [];
+    const output = results.find(({ toolCallId }) => toolCallId === part.toolCallId)?.output;
+    return output ? { input: part.input as JsonObject, ok: output.type === "text", value: parsed(output.value) } : [];
+  });
+}
+
+/** The prompt from the last message that the model itself wrote. */
+function lastStepOf(prompt: PromptMessage[]): PromptMessage[] {
+  const isOwn = ({ role, content }: PromptMessage): boolean =>
+    role === "assistant" && content.some((part) => part.type !== "text" || part.text !== acknowledgement);
+  return prompt.slice(prompt.findLastIndex(isOwn));
 }
 
 function parsed(text: string): unknown {

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, onTestFinished, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, vi } from "vitest";
 import { freePort } from "../../scripts/free-port.mjs";
 import { chatIn, expectCount, expectText, stopPageClock, test } from "./browser.js";
 import { holding, pauses, startDemo } from "./demo-process.js";
@@ -197,4 +197,65 @@ test("the plain HTML page shows the carousel, fills its cart and checks out", as
   await say("Check out");
   await page.getByRole("button", { name: "Approve" }).click();
   await expectText(log).toContain("Checkout approved");
+});
+
+describe.for([
+  ["React", "/"],
+  ["plain HTML", "/plain.html"],
+])("in %s, each add that was asked for happens", ([name, path]) => {
+  const addButtons = (page) => page.locator(".carousel button:enabled");
+  const cartIn = (page) => page.evaluate(() => JSON.parse(localStorage.getItem("welt:cart")));
+
+  async function press(page, index) {
+    await Promise.all([page.waitForResponse("**/SendAction"), addButtons(page).nth(index).click()]);
+  }
+
+  test("when the shopper says thanks while the model writes the call", async ({ page }) => {
+    const { url, endPauses } = await startOwnDemo(name, { env: holding(pauses.word) });
+    const shop = await visit(page, url + path);
+    await shop.say("add the mews boots");
+    await expectCount(shop.call("cart.add", "preparing")).toBe(1);
+    await Promise.all([page.waitForResponse("**/SendMessage"), shop.say("thanks")]);
+    endPauses(Infinity);
+    await expectText(shop.log).toMatch(/not run yet.*thanks.*I added the Mews Chelsea to your cart.$/is);
+    expect(await cartIn(page)).toEqual({ mews: 1 });
+  });
+
+  test("for three quick presses in a carousel", async ({ page }) => {
+    const shop = await visit(page, demo.url + path);
+    await shop.say("show me boots");
+    await expectText(shop.log).toContain("Here is what we have");
+    await addButtons(page).evaluateAll((buttons) => {
+      for (const button of buttons.slice(0, 3)) button.click();
+    });
+    await expectText(shop.cart).toBe("3 items");
+    await expectCount(shop.stop).toBe(0);
+    expect(Object.values(await cartIn(page))).toEqual([1, 1, 1]);
+  });
+
+  test("for presses while an approval waits, which they do not cancel", async ({ page }) => {
+    const shop = await visit(page, demo.url + path);
+    await shop.say("show me boots");
+    await expectText(shop.log).toContain("Here is what we have");
+    await shop.say("cancel my order");
+    await shop.button("Deny").waitFor();
+    for (const index of [0, 1]) await press(page, index);
+    await shop.button("Deny").click();
+    await expectText(shop.log).toMatch(/I added.*I added/s);
+    expect(Object.values(await cartIn(page))).toEqual([1, 1]);
+  });
+
+  test("for a press while another add waits for its result", async ({ page }) => {
+    const shop = await visit(page, demo.url + path);
+    await shop.say("show me boots");
+    await expectText(shop.log).toContain("Here is what we have");
+    const held = new Promise((resolve) => page.route("**/SubmitToolResult", resolve, { times: 1 }));
+    await press(page, 0);
+    const result = await held;
+    await addButtons(page).nth(1).click();
+    await result.continue();
+    await expectText(shop.cart).toBe("2 items");
+    await expectCount(shop.stop).toBe(0);
+    expect(Object.values(await cartIn(page))).toEqual([1, 1]);
+  });
 });

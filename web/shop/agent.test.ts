@@ -8,8 +8,8 @@ import { shopScript } from "./script.js";
 /** From `sidecall export`, after a visit in a browser: a search, a page tool and an approval. */
 const visit = new URL("conversations/search-add-cancel.jsonl", import.meta.url);
 
-function startChat() {
-  const chat = createTestChat(createShopAgent(shopScript));
+function startChat(model = shopScript) {
+  const chat = createTestChat(createShopAgent(model));
   onTestFinished(chat.close);
   return chat;
 }
@@ -21,6 +21,28 @@ test("adding boots calls the page", async () => {
   const { items } = await chat.say("add the mews boots");
   expect(cart).toEqual(["mews"]);
   expect(items.at(-1)).toMatchObject({ text: "I added the **Mews Chelsea** to your cart." });
+});
+
+test.for([
+  [["thanks"], ["mews"]],
+  [["no, don't"], []],
+  [
+    ["add the dune boots", "thanks"],
+    ["mews", "dune"],
+  ],
+])("%j, sent before the page has run an add, leaves the cart with %j", async ([messages, expected]) => {
+  let write = () => {};
+  const mayWrite = new Promise((resolve) => (write = resolve));
+  const model = { ...shopScript, doStream: (options) => mayWrite.then(() => shopScript.doStream(options)) };
+  const chat = startChat(model);
+  const cart = [];
+  chat.overlay.tools.register(cartAdd, ({ sku }) => cart.push(sku));
+  for (const text of ["add the mews boots", ...messages]) await chat.overlay.send(text);
+  write();
+  await chat.overlay.whenIdle();
+  // A later turn does not take the call up again.
+  await chat.say("hello");
+  expect(cart.sort()).toEqual(expected.sort());
 });
 
 test("an order stands if its cancelling is denied", async () => {

@@ -1,5 +1,6 @@
-// Stands in for a model, so that the demo needs no key. Each turn has two steps: call a tool, then speak of its result.
-import { scriptedModel } from "sidecall/testing";
+// Stands in for a model, so that the demo needs no key.
+import type { JsonObject } from "sidecall";
+import { type ScriptedReply, type ScriptedTurn, scriptedModel } from "sidecall/testing";
 import * as z from "zod";
 import { careGuide, careSources } from "./care-guide.js";
 import { catalog, productOf } from "./catalog.js";
@@ -15,53 +16,76 @@ const orders = z.object({
   orders: z.array(z.object({ orderId: z.string(), product: z.string(), cancelled: z.boolean() })),
 });
 
-export const shopScript = scriptedModel(
-  ({ text, action, context, step, resultOf }) => {
-    const says = (pattern: RegExp): boolean => pattern.test(text.toLowerCase());
+const adding = /\badd\b/i;
+const takingBack = /^(no|don['’]?t|do not|never ?mind)\b/i;
 
-    if (action || says(/\badd\b/)) {
-      const named = catalog.find(({ sku }) => text.toLowerCase().includes(sku));
-      const sku = action ? pick.parse(action.payload).sku : (named?.sku ?? "ridge");
-      if (step === 0) return [{ call: cartAdd, input: { sku, quantity: 1 } }];
-      return resultOf(cartAdd)?.ok ? `I added the **${productOf(sku)?.name}** to your cart.` : "I could not add that.";
-    }
-    if (says(/check ?out/)) {
-      if (step === 0) return [{ call: checkoutConfirm, input: {} }];
-      return resultOf(checkoutConfirm)?.ok ? "Checkout approved. Thank you!" : "No problem, I have not checked out.";
-    }
-    if (says(/\bcancel\b/)) {
-      const { orderId } = sampleOrder;
-      if (step === 0) return [{ call: "order.cancel", input: { orderId } }];
-      return resultOf("order.cancel")?.ok ? `Order ${orderId} is cancelled.` : `I left order ${orderId} as it was.`;
-    }
-    if (says(/\borders?\b/)) {
-      if (step === 0) return [{ call: "orders.list", input: {} }];
-      const list = orders.safeParse(resultOf("orders.list")?.value).data?.orders;
-      return (
-        list
-          ?.map((each) => `Order ${each.orderId} (${each.product}) is ${each.cancelled ? "cancelled" : "packing"}.`)
-          .join(" ") ?? help
-      );
-    }
-    if (says(/\bcart\b/)) {
-      if (step === 0) return [{ call: cartRead, input: {} }];
-      const result = resultOf(cartRead);
-      return result?.ok ? describeCart(result.value) : "I could not read your cart.";
-    }
-    if (says(/\b(care|long)\b/)) return [careGuide, ...careSources.map((source) => ({ source }))];
-    if (says(/\b(this|looking)\b/)) {
-      const product = productOf(pick.safeParse(context.product).data?.sku ?? "");
-      if (!product) return "Point at a pair on the page, and ask me again.";
-      return `That is the **${product.name}**, at $${product.price}. ${product.blurb}.`;
-    }
-    if (says(/\bboots?\b/)) {
-      if (step === 0) return [{ call: productsSearch, input: { query: text } }];
-      return resultOf(productsSearch)?.ok ? "Here is what we have. Any that you like?" : "The search did not work.";
-    }
-    return help;
+export const shopScript = scriptedModel(
+  (turn) => {
+    const adds = turn.step === 0 ? addsAskedFor(turn) : [];
+    if (adds.length > 0) return adds.map((input) => ({ call: cartAdd, input }));
+    const added = turn.step === 1 ? turn.callsOf(cartAdd).map(describeAdd).join(" ") : "";
+    const question = turn.inputs.findLast(({ text }) => text && !adding.test(text))?.text ?? "";
+    const parts = [added || [], answer(question, turn) ?? []].flat();
+    if (parts.length > 0) return parts;
+    return takingBack.test(turn.text) ? "All right, I will leave it." : help;
   },
   { delayMs: 25 },
 );
+
+/** One turn may answer several presses and messages, and a message holds back the adds that had not started. */
+function addsAskedFor({ inputs, notRunYet }: ScriptedTurn): JsonObject[] {
+  let adds = notRunYet(cartAdd);
+  for (const { text, action } of inputs) {
+    const named = catalog.find(({ sku }) => text.toLowerCase().includes(sku));
+    if (action) adds.push({ sku: pick.parse(action.payload).sku, quantity: 1 });
+    else if (takingBack.test(text)) adds = [];
+    else if (adding.test(text)) adds.push({ sku: named?.sku ?? "ridge", quantity: 1 });
+  }
+  return adds;
+}
+
+function describeAdd({ input, ok }: { input: JsonObject; ok: boolean }): string {
+  return ok ? `I added the **${productOf(pick.parse(input).sku)?.name}** to your cart.` : "I could not add that.";
+}
+
+/** First a call, if the question needs one, and then words about its result. */
+function answer(text: string, { context, resultOf }: ScriptedTurn): ScriptedReply | undefined {
+  const says = (pattern: RegExp): boolean => pattern.test(text.toLowerCase());
+  if (says(/check ?out/)) {
+    if (!resultOf(checkoutConfirm)) return [{ call: checkoutConfirm, input: {} }];
+    return resultOf(checkoutConfirm)?.ok ? "Checkout approved. Thank you!" : "No problem, I have not checked out.";
+  }
+  if (says(/\bcancel\b/)) {
+    const { orderId } = sampleOrder;
+    if (!resultOf("order.cancel")) return [{ call: "order.cancel", input: { orderId } }];
+    return resultOf("order.cancel")?.ok ? `Order ${orderId} is cancelled.` : `I left order ${orderId} as it was.`;
+  }
+  if (says(/\borders?\b/)) {
+    if (!resultOf("orders.list")) return [{ call: "orders.list", input: {} }];
+    const list = orders.safeParse(resultOf("orders.list")?.value).data?.orders;
+    return (
+      list
+        ?.map((each) => `Order ${each.orderId} (${each.product}) is ${each.cancelled ? "cancelled" : "packing"}.`)
+        .join(" ") ?? help
+    );
+  }
+  if (says(/\bcart\b/)) {
+    const result = resultOf(cartRead);
+    if (!result) return [{ call: cartRead, input: {} }];
+    return result.ok ? describeCart(result.value) : "I could not read your cart.";
+  }
+  if (says(/\b(care|long)\b/)) return [careGuide, ...careSources.map((source) => ({ source }))];
+  if (says(/\b(this|looking)\b/)) {
+    const product = productOf(pick.safeParse(context.product).data?.sku ?? "");
+    if (!product) return "Point at a pair on the page, and ask me again.";
+    return `That is the **${product.name}**, at $${product.price}. ${product.blurb}.`;
+  }
+  if (says(/\bboots?\b/)) {
+    if (!resultOf(productsSearch)) return [{ call: productsSearch, input: { query: text } }];
+    return resultOf(productsSearch)?.ok ? "Here is what we have. Any that you like?" : "The search did not work.";
+  }
+  return undefined;
+}
 
 /** The page answers with its lines. From curl, the answer can be any text or JSON. */
 function describeCart(value: unknown): string {
