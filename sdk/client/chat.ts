@@ -10,6 +10,7 @@ import { failureOf, hasReason, noFailure } from "./errors.js";
 import { createNavigation } from "./navigation.js";
 import { createOutbox } from "./outbox.js";
 import { createOutboxView, removeArrived } from "./outbox-view.js";
+import { createStepMoves } from "./place.js";
 import { randomId } from "./platform.js";
 import { createPublisher } from "./publisher.js";
 import { createSender } from "./sender.js";
@@ -50,6 +51,7 @@ export function createChat(link: Link, options: ChatOptions) {
   const bookmarks = createBookmarks(storageKey, askedFor);
   const drafts = createDrafts(storageKey, user);
   const navigation = createNavigation(registry);
+  const moves = createStepMoves(storageKey);
   const attachments = attachmentCommands(api, agent, () => {
     start();
     return conversation;
@@ -71,7 +73,7 @@ export function createChat(link: Link, options: ChatOptions) {
     onMissing: replaceMissing,
     onChange: () => publish(),
   });
-  const runner = createToolRunner({ api, outbox, registry, navigation, clientId, isOurs, onError: report });
+  const runner = createToolRunner({ api, outbox, registry, navigation, moves, clientId, isOurs, onError: report });
   const outboxView = createOutboxView(outbox);
 
   let conversation = begin({ key: askedFor ?? randomId(), sessionId: askedFor });
@@ -198,6 +200,7 @@ export function createChat(link: Link, options: ChatOptions) {
   function arrive(): void {
     formerClientId = departed.get();
     departed.set(undefined);
+    moves.end();
     const remembered = bookmarks.find();
     if (remembered && !user.isOutdated() && !isCurrent(remembered)) show(remembered);
     outbox.load();

@@ -5,9 +5,12 @@ import { isHidden, onWindow } from "./platform.js";
 /** Keeps the chat true to its page, as that is hidden, cached, cut off and brought back. Gives the function that stops. */
 export function followPage(chat: Chat, onReturn: () => void): () => void {
   const { user, runner, store } = chat;
+  /** A cached page is visible, and hears other tabs, before `pageshow` has brought back its conversation. */
+  let isPutAway = false;
 
   /** Someone else may have signed in while the user was away. */
   function comeBack(): void {
+    if (isPutAway) return;
     user.hearOtherTabs();
     void user.confirm();
     chat.wake();
@@ -27,10 +30,14 @@ export function followPage(chat: Chat, onReturn: () => void): () => void {
       chat.conversation().adjust();
     }),
     onWindow("storage", (event) => {
-      if ((event as StorageEvent).key?.endsWith(":user") && user.hearOtherTabs()) void user.confirm();
+      if (!isPutAway && (event as StorageEvent).key?.endsWith(":user") && user.hearOtherTabs()) void user.confirm();
     }),
-    onWindow("pagehide", chat.depart),
+    onWindow("pagehide", () => {
+      isPutAway = true;
+      chat.depart();
+    }),
     onWindow("pageshow", (event) => {
+      isPutAway = false;
       if (!(event as PageTransitionEvent).persisted) return;
       chat.arrive();
       onReturn();

@@ -67,6 +67,8 @@ export interface ToolRegistry {
   manifestToSend(): PageManifest;
   /** Whether the page has a tool or a widget that the last request did not name. */
   hasUnsentNames(): boolean;
+  /** Of all the tools, widgets and values of context that the page has. */
+  names(): string[];
   /** How many tools, widgets and values of context have ever been added. */
   additions(): number;
   nextAddition(): Promise<void>;
@@ -158,6 +160,7 @@ export function createToolRegistry(widgets: readonly PageWidget[] = []): ToolReg
       return this.manifest();
     },
     hasUnsentNames: () => names().some((name) => !sentNames.has(name)),
+    names: () => [...names(), ...context.map(({ name }) => name)],
     additions: () => additions,
     nextAddition: () => new Promise((resolve) => awaitingAddition.push(resolve)),
     subscribe(listener) {

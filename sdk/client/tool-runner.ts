@@ -7,7 +7,7 @@ import { hasReason, isFinal, messageOf, needsCredentials } from "./errors.js";
 import type { Navigation } from "./navigation.js";
 import type { Outbox } from "./outbox.js";
 import { outcomeFields, type ToolOutcome, usableFields } from "./outcome.js";
-import { locationNow, scopeNow } from "./place.js";
+import { locationNow, type StepMoves, scopeNow } from "./place.js";
 import { isHidden, randomId, sleep } from "./platform.js";
 import { type Registration, type ToolContext, type ToolRegistry, whyUnavailable } from "./tool-registry.js";
 
@@ -16,6 +16,7 @@ export interface ToolRunnerOptions {
   outbox: Outbox;
   registry: ToolRegistry;
   navigation: Navigation;
+  moves: StepMoves;
   clientId: string;
   /** Whether this client id is ours, or that of the page whose place we took in this tab. */
   isOurs(clientId: string | undefined): boolean;
@@ -29,7 +30,7 @@ interface Attempt {
   conversation: Conversation;
   /** The call as the timeline last showed it, and the step that made it. */
   call: ToolCall;
-  stepId: number;
+  step: string;
   claimId: string;
   /** Ends the attempt's own waits and requests. */
   controller: AbortController;
@@ -53,12 +54,11 @@ const reservationMs = 3_000;
 const keepGrantMs = 500;
 
 /** Runs frontend calls, each only under a claim that the server has granted, and once for each claim. */
-export function createToolRunner({ api, outbox, registry, navigation, clientId, isOurs, onError }: ToolRunnerOptions) {
+export function createToolRunner(options: ToolRunnerOptions) {
+  const { api, outbox, registry, navigation, moves, clientId, isOurs, onError } = options;
   const attempts = new Map<string, Attempt>();
   /** The calls whose grant to this client has been used or released. */
   const spentGrants = new Set<string>();
-  /** Where each handler of the latest step found the page and, once it has ended, where it left it. */
-  let moves: (Pick<Attempt, "conversation" | "stepId"> & { from: string; to?: string })[] = [];
 
   function queued({ bookmark }: Conversation, matches: (command: Command) => boolean): boolean {
     return outbox
@@ -70,12 +70,10 @@ export function createToolRunner({ api, outbox, registry, navigation, clientId, 
     return queued(conversation, ({ method }) => method === "stopRun");
   }
 
-  function hasMoved({ call, conversation, stepId }: Attempt, registration: Registration | undefined): boolean {
+  function hasMoved({ call, step }: Attempt, registration: Registration | undefined): boolean {
     if (call.scope) return registration !== undefined && call.scope !== scopeNow(registration);
     const location = locationNow();
-    if (!call.location || !location || call.location === location) return false;
-    const ownMoves = moves.filter((move) => move.conversation === conversation && move.stepId === stepId);
-    return !ownMoves.some(({ from, to = location }) => from === call.location && to === location);
+    return Boolean(call.location && location) && call.location !== location && !moves.ledHere(step, call.location);
   }
 
   /** The registration that would run the call, if it may run here and now. */
@@ -167,17 +165,16 @@ export function createToolRunner({ api, outbox, registry, navigation, clientId, 
   }
 
   async function run(attempt: Attempt, registration: Registration): Promise<void> {
-    const { conversation, stepId, call } = attempt;
+    const { call, step } = attempt;
     const { callId, claimId } = idsOf(attempt);
-    const move: (typeof moves)[number] = { conversation, stepId, from: locationNow() };
-    moves = [...moves.filter((other) => other.stepId === stepId), move];
+    moves.begin(step, callId);
     attempt.handling = new AbortController();
     const { signal } = attempt.handling;
     if (claimId === clientId) void keepGrant(attempt);
     const watch = navigation.watch();
     const outcome = await execute(registration, call, { callId, signal });
     attempt.handling = undefined;
-    const settled = watch.settle().then(() => Object.assign(move, { to: locationNow() }));
+    const settled = watch.settle().then(() => moves.end(callId));
     // Leaving a page rejects its requests, which may have had their effect. Only one that stays knows of a failure.
     if ("error" in outcome && watch.isUnloading()) await settled;
     if (signal.aborted) return;
@@ -196,7 +193,7 @@ export function createToolRunner({ api, outbox, registry, navigation, clientId, 
   }
 
   /** Does what the call's state asks of this client. */
-  function step(attempt: Attempt): void {
+  function advance(attempt: Attempt): void {
     const { call, conversation } = attempt;
     const { state, effect, callId } = call;
     if (state === ToolCallState.PREPARING) {
@@ -226,12 +223,12 @@ export function createToolRunner({ api, outbox, registry, navigation, clientId, 
   return {
     /** Starts the calls that this client should run, and aborts those that are over. */
     sync(conversation: Conversation): void {
-      const open = new Map<string, Pick<Attempt, "call" | "stepId">>();
+      const open = new Map<string, Pick<Attempt, "call" | "step">>();
       for (const item of conversation.timeline().items) {
         const call = callOf(item);
         if (call?.mode !== ToolMode.FRONTEND) continue;
         if (isSettled(call)) spentGrants.delete(call.callId);
-        else open.set(call.callId, { call, stepId: item.stepId });
+        else open.set(call.callId, { call, step: `${conversation.bookmark.sessionId}:${item.stepId}` });
       }
       for (const attempt of attempts.values()) {
         if (!isSameConversation(attempt.conversation.bookmark, conversation.bookmark) || !conversation.cursor())
@@ -254,7 +251,7 @@ export function createToolRunner({ api, outbox, registry, navigation, clientId, 
           ...latest,
         };
         attempts.set(callId, Object.assign(attempt, latest));
-        if (attempt.startCursor === undefined) step(attempt);
+        if (attempt.startCursor === undefined) advance(attempt);
       }
     },
 

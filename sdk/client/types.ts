@@ -85,8 +85,11 @@ export interface ChatOverlayClient extends DraftCommands, ThreadCommands, Attach
   readonly widgets: readonly PageWidget[];
 }
 
-/** For a framework's binding: resolves once all that the app has asked to draw is drawn, however long its router takes. */
-export type WhenRendered = () => Promise<void>;
+/**
+ * For a framework's binding: resolves once all that the app has asked to draw is drawn, however long its router takes.
+ * On a new page, that includes what is behind a fallback. `signal` aborts when the client stops waiting.
+ */
+export type WhenRendered = (wait: { isNewPage: boolean; signal: AbortSignal }) => Promise<void>;
 
 /** The message that is being written. */
 export interface DraftCommands {

@@ -19,7 +19,7 @@ export interface ChatOverlayProviderProps {
 /** Gives the overlay to the components inside, and follows its conversation while mounted. */
 export function ChatOverlayProvider(props: ChatOverlayProviderProps): ReactNode {
   const { overlay, strings, locale, children } = props;
-  const whenRendered = useWhenRendered();
+  const [whenRendered, probe] = useWhenRendered();
   useEffect(() => overlay.connect({ whenRendered }), [overlay, whenRendered]);
 
   // An object written inline must not make every item render again.
@@ -40,6 +40,7 @@ export function ChatOverlayProvider(props: ChatOverlayProviderProps): ReactNode 
       <StringsContext.Provider value={words}>
         <ComponentsContext.Provider value={components.current}>{children}</ComponentsContext.Provider>
       </StringsContext.Provider>
+      {probe}
     </OverlayContext.Provider>
   );
 }

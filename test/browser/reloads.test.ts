@@ -1,7 +1,8 @@
 import { expect } from "vitest";
-import { expectCount, expectText, holdPageTimers, test } from "./browser.js";
+import { chatIn, expectCount, expectText, holdPageTimers, test } from "./browser.js";
 import { look, transfer, wait, work } from "./fixture/contract.js";
 import { calling, openFixture } from "./fixture/site.js";
+import { pausedModel } from "./paused-model.js";
 
 /** Sends a message, and resolves when it has led to a request of this name, which is held up. */
 async function sayUntil({ chat, site }, name) {
@@ -15,6 +16,7 @@ test("after a reload before its claim is granted, a call runs once, and its neig
 }) => {
   const calls = [{ call: wait }, { call: work }, { call: transfer }];
   const { chat, site } = await openFixture(page, ({ step }) => (step === 0 ? calls : "Done"));
+  await page.route("**/ReserveToolCall", (route) => route.abort());
   await sayUntil({ chat, site }, "ClaimToolCall");
   await expectCount(chat.call("wait", "executing")).toBe(1);
   await page.reload();
@@ -27,6 +29,34 @@ test("after a reload before its claim is granted, a call runs once, and its neig
     1,
     ["transfer"],
   ]);
+});
+
+test.for([
+  ["leaving the site", false],
+  ["closing its tab", true],
+])("after %s while the model writes a reserved call, the next page runs it once", async ([, closes], { page }) => {
+  const model = pausedModel(calling(work));
+  const { chat, site } = await openFixture(page, model);
+  await Promise.all([page.waitForResponse("**/ReserveToolCall"), chat.say("go")]);
+  // The step ends while there is no page, and so with the reservation standing unless the last page has let it go.
+  await (closes ? page.close() : page.goto("about:blank"));
+  await expect.poll(() => site.count("ReleaseToolCall")).toBeGreaterThan(0);
+  model.finish();
+  const next = closes ? await page.context().newPage() : page;
+  await next.goto(site.url);
+  await expectText(chatIn(next).log).toMatch(/work succeeded\s+Result: worked$/);
+  expect(site.count("effect")).toBe(1);
+});
+
+test("after a reload, a call that the model is still writing runs once", async ({ page }) => {
+  const model = pausedModel(calling(work));
+  const { chat, site } = await openFixture(page, model);
+  await Promise.all([page.waitForResponse("**/ReserveToolCall"), chat.say("go")]);
+  await page.reload();
+  await expectCount(chat.call("work", "preparing")).toBe(1);
+  model.finish();
+  await expectText(chat.log).toMatch(/work succeeded\s+Result: worked$/);
+  expect(site.count("effect")).toBe(1);
 });
 
 test.for([
@@ -56,8 +86,11 @@ test.for([
     pass();
     await expectCount(chat.call("work", "succeeded")).toBe(1);
   }
+  expect(await page.evaluate(() => Object.keys(localStorage).join())).toContain(":outbox:");
+  // The page that is going would otherwise try again, as soon as leaving cuts its request.
+  await page.evaluate(() => void Object.assign(window, { fetch: () => new Promise(() => {}) }));
   await page.reload();
   await expectText(chat.log).toMatch(/go\s+work succeeded\s+Result: worked$/);
-  await expect.poll(() => page.evaluate(() => localStorage.getItem("fixture:results"))).toBeNull();
-  expect([site.count("effect"), site.count("SubmitToolResult"), site.offered.length]).toEqual([1, 2, 2]);
+  await expect.poll(() => page.evaluate(() => Object.keys(localStorage).join())).not.toContain(":outbox:");
+  expect([site.count("effect"), site.offered.length]).toEqual([1, 2]);
 });

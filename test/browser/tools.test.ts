@@ -1,7 +1,8 @@
 import { expect } from "vitest";
 import { chatIn, expectCount, expectText, holdPageTimers, stopPageClock, test } from "./browser.js";
-import { ask, hang, navigate, pay, readCount, transfer } from "./fixture/contract.js";
+import { ask, hang, look, navigate, pay, readCount, transfer, work } from "./fixture/contract.js";
 import { calling, openFixture } from "./fixture/site.js";
+import { pausedModel } from "./paused-model.js";
 
 const callsIn = (page) => page.evaluate(() => window.seen.calls);
 const press = (page, name) => page.getByRole("button", { name }).click();
@@ -26,6 +27,7 @@ test("two tabs both show a call, and one of them runs it", async ({ page, contex
 
   // The tab that sent the message has a head start, which here does not run out however slow its claim is.
   await holdPageTimers(page, 2_000);
+  await tab.route("**/ReserveToolCall", (route) => route.abort());
   const claim = site.hold("ClaimToolCall");
   await chatIn(tab).say("go");
   await expect.poll(() => page.evaluate(() => window.heldTimers.size)).toBe(1);
@@ -33,6 +35,40 @@ test("two tabs both show a call, and one of them runs it", async ({ page, contex
   await expectText(chat.log).toMatch(/count.read succeeded.*Result: 0/s);
   await expectText(chatIn(tab).log).toMatch(/count.read succeeded.*Result: 0/s);
   expect([await callsIn(page), await callsIn(tab)]).toEqual([[], [0]]);
+});
+
+test("a call that is granted or reserved runs only in the tab that asked, though both show it", async ({
+  page,
+  context,
+}) => {
+  const calls = [{ call: work }, { call: look }];
+  const model = pausedModel(({ text, step }) => (text === "hi" ? "Hello" : step === 0 ? calls : "Done"));
+  const { chat, site } = await openFixture(page, model);
+  await chat.say("hi");
+  await expectText(chat.log).toContain("Hello");
+  const tab = await context.newPage();
+  await tab.goto(site.url);
+  await expectText(chatIn(tab).log).toContain("Hello");
+  const effects = [];
+  page.on("request", (request) => request.url().endsWith("/effect") && effects.push(request));
+  await holdPageTimers(page, 2_000);
+
+  await Promise.all([tab.waitForResponse("**/ReserveToolCall"), chatIn(tab).say("go")]);
+  model.finish();
+  for (const { log } of [chat, chatIn(tab)]) await expectText(log).toMatch(/work succeeded\s+look succeeded\s+Done$/);
+  expect([site.count("effect"), effects.length]).toEqual([2, 0]);
+});
+
+test("Stop cancels a reserved call, whose handler never runs", async ({ page }) => {
+  const model = pausedModel((turn) => (turn.text === "go" ? { call: work } : "Hello"));
+  const { chat, site } = await openFixture(page, model);
+  await Promise.all([page.waitForResponse("**/ReserveToolCall"), chat.say("go")]);
+  await chat.stop.click();
+  await expectCount(chat.call("work", "cancelled")).toBe(1);
+  model.finish();
+  await chat.say("hi");
+  await expectText(chat.log).toContain("Hello");
+  expect(site.count("effect")).toBe(0);
 });
 
 test.for([

@@ -16,6 +16,8 @@ declare global {
   const checkoutConfirm: Tool<object, { confirmed: boolean }, "human">;
   const orderCancel: Tool<{ orderId: string }, unknown, "backend">;
   const search: Tool<{ query: string }, unknown, "backend">;
+  const draftReply: Tool<{ text: string }, unknown, "frontend">;
+  const openTicket: Tool<{ id: string }, unknown, "frontend">;
   const carousel: WidgetSchema<{ products: Product[] }, { addToCart: { sku: string } }>;
 
   // The server.
@@ -60,6 +62,8 @@ declare global {
   const isSignedIn: boolean;
   const product: Product & { price: number };
   const cart: { add(sku: string, quantity?: number): Promise<number> };
+  const ticketId: string;
+  function setReply(text: string): void;
   function setUp(): void;
   function Shop(): ReactNode;
   function Carousel(props: WidgetProps<typeof carousel>): ReactNode;

@@ -1,0 +1,37 @@
+import type { Component } from "react";
+
+// React has no public way to ask whether a fallback is showing, so this reads its tree of fibers, which has had this
+// shape since React 17. Where the shape differs it finds nothing, and the client's other signs of a new page still hold.
+
+interface Fiber {
+  tag: number;
+  return: Fiber | null;
+  child: Fiber | null;
+  sibling: Fiber | null;
+  stateNode?: { current?: Fiber };
+  memoizedState: unknown;
+  memoizedProps?: { router?: { state?: { navigation?: { state?: string } } } };
+}
+
+const suspenseTag = 13;
+const offscreenTag = 22;
+
+/**
+ * Whether the app around `component` is still fetching a page. React Router's data router changes nothing, not even
+ * the URL, until its loaders are done. A fallback counts only on a new page, so that it slows no other tool.
+ */
+export function isPageLoading(component: Component | null, isNewPage: boolean): boolean {
+  let root = (component as { _reactInternals?: Fiber } | null)?._reactInternals;
+  while (root?.return) root = root.return;
+  const pending: (Fiber | null | undefined)[] = [root?.stateNode?.current];
+  while (pending.length > 0) {
+    const fiber = pending.pop();
+    if (!fiber) continue;
+    const { tag, memoizedState, memoizedProps, sibling, child } = fiber;
+    if (isNewPage && tag === suspenseTag && memoizedState) return true;
+    if (memoizedProps?.router?.state?.navigation?.state === "loading") return true;
+    // A hidden page, which a router keeps for Back, may never finish.
+    pending.push(sibling, tag === offscreenTag && memoizedState ? null : child);
+  }
+  return false;
+}
