@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { streamAnswer } from "./model.mjs";
 
-function chunk(delta, finish_reason = null) {
+export function chunk(delta, finish_reason = null) {
   const choices = [{ index: 0, delta, finish_reason }];
   return JSON.stringify({ id: "answer", object: "chat.completion.chunk", created: 1, model: "mock", choices });
 }

@@ -8,14 +8,14 @@ import { offer } from "../child.mjs";
 import { cpuMicroseconds, nowMs } from "../meters.mjs";
 import { prose } from "../prose.mjs";
 import { medians } from "../stats.mjs";
-import { answer, lastRequest } from "./model.mjs";
+import { answer, lastRequest, model } from "./model.mjs";
 
 const [name, database] = process.argv.slice(2);
 const { create } = await import(`./contenders/${name}.mjs`);
 
 offer({
   async measure({ question = prose(100), toolCount = 0, rowCount = 0, earlierTurns = 0, warmUps = 40, samples = 15 }) {
-    const { listener, open } = create({ tools: Array.from({ length: toolCount }, toolAt), rowCount, database });
+    const { listener, open } = create({ tools: Array.from({ length: toolCount }, toolAt), model, rowCount, database });
     const server = createServer(listener).listen(0, "127.0.0.1");
     await once(server, "listening");
     const calls = [];

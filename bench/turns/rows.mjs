@@ -3,8 +3,8 @@ import { withChild } from "../child.mjs";
 import { withFolder } from "../install.mjs";
 import { format } from "../stats.mjs";
 
-function measure(name, plan) {
-  const file = new URL("process.mjs", import.meta.url);
+function measure(name, plan, script = "process.mjs") {
+  const file = new URL(script, import.meta.url);
   return withFolder((folder) => withChild(file, [name, join(folder, "bench.db")], (send) => send("measure", plan)));
 }
 
@@ -24,6 +24,17 @@ function growing(large, small, smallName) {
   };
 }
 
+function overPhoneLink(plan) {
+  return {
+    ...shared,
+    workload: (name) => measure(name, plan, "phone.mjs"),
+    goal: { timesLess: plan.earlierTurns ? 4 : 1.1 },
+    detail: ({ kbUp }) => `${format(kbUp)} kB sent`,
+  };
+}
+
+const reading = { effect: "read-only", writeMs: 0 };
+const changing = { effect: "mutating", writeMs: 150 };
 const filling = { question: "Call fill", warmUps: 3, samples: 3 };
 
 export const turnRows = [
@@ -51,4 +62,18 @@ export const turnRows = [
     ...growing({ ...filling, rowCount: 5_000 }, { ...filling, rowCount: 500 }, "500 times"),
     contenders: ["sidecall"],
   },
+  {
+    name: "phone",
+    title: "Four read-only page tools in turn over a phone's link, in a new conversation",
+    ...overPhoneLink({ ...reading, earlierTurns: 0 }),
+    note: "The link has a 100 ms round trip and a 2 Mbit/s uplink, and each result is 4 kB. Five round trips and the four results take about 570 ms.",
+  },
+  { name: "phone-long", title: "The same after 20 turns", ...overPhoneLink({ ...reading, earlierTurns: 20 }) },
+  {
+    name: "change",
+    title: "Four page tools that change something, over that link, in a new conversation",
+    ...overPhoneLink({ ...changing, earlierTurns: 0 }),
+    note: "Here and in the next row, the model takes 150 ms to write each call. Those 600 ms are not counted.",
+  },
+  { name: "change-long", title: "The same after 20 turns", ...overPhoneLink({ ...changing, earlierTurns: 20 }) },
 ];

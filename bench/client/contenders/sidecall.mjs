@@ -1,5 +1,12 @@
 import { create, toBinary } from "@bufbuild/protobuf";
-import { ItemState, Role, RunState, SendMessageResponseSchema, UpdateSchema } from "sidecall/protocol";
+import {
+  GetUserResponseSchema,
+  ItemState,
+  Role,
+  RunState,
+  SendMessageResponseSchema,
+  UpdateSchema,
+} from "sidecall/protocol";
 import { createChatOverlay } from "sidecall/react";
 import { endOfStream, envelope } from "../../envelope.mjs";
 
@@ -24,10 +31,16 @@ export function record({ kind, history, deltas }) {
   const frame = (update) => envelope(encode(UpdateSchema, { ...update, cursor: ++cursor }));
   const event = (kind) => frame({ events: [{ kind, itemId: /delta|end/.test(kind.case) ? itemId : 0 }] });
   const snapshot = { id: "session", items, run: { turnId, state: RunState.RUNNING }, cursor: 1 };
-  const accepted = encode(SendMessageResponseSchema, { sessionId: snapshot.id, cursor: snapshot.cursor });
+  const replies = {
+    GetUser: encode(GetUserResponseSchema, { userTag: "user" }),
+    SendMessage: encode(SendMessageResponseSchema, { sessionId: snapshot.id, cursor: snapshot.cursor }),
+  };
 
   return {
-    unary: (url) => (url.endsWith("/SendMessage") ? new Response(accepted, { headers: unaryHeaders }) : undefined),
+    unary(url) {
+      const reply = replies[url.split("/").at(-1)];
+      return reply && new Response(reply, { headers: unaryHeaders });
+    },
     stream: {
       contentType: "application/connect+proto",
       opening: [frame({ snapshot, caughtUp: true }), event(answer(ItemState.STREAMING, ""))],
@@ -41,8 +54,8 @@ export function record({ kind, history, deltas }) {
   };
 }
 
-export async function receive({ kind }, onValue, createClient = createChatOverlay) {
-  const overlay = createClient({ widgets: [{ name: "Table" }] });
+export async function receive({ kind }, onValue) {
+  const overlay = createChatOverlay({ widgets: [{ name: "Table" }] });
   const read = ({ items }) => items.at(-1)?.[kind];
   overlay.getStore().subscribe((state) => onValue(read(state)));
   await overlay.send("Go on.");

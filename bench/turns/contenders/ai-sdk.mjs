@@ -8,9 +8,8 @@ import {
   streamText,
   toUIMessageStream,
 } from "ai";
-import { model } from "../model.mjs";
 
-export function create({ tools: definitions }) {
+export function create({ tools: definitions, model }) {
   const tools = Object.fromEntries(
     definitions.map(({ name, description, input }) => [name, { description, inputSchema: input }]),
   );

@@ -3,7 +3,6 @@ import { defineTool, defineWidgetSchema } from "sidecall";
 import { createChatOverlay } from "sidecall/react";
 import { createSidecall, implement } from "sidecall/server";
 import { z } from "zod";
-import { model } from "../model.mjs";
 
 const table = defineWidgetSchema({
   name: "Table",
@@ -12,7 +11,7 @@ const table = defineWidgetSchema({
   backendOnly: true,
 });
 
-export function create({ tools, rowCount, database }) {
+export function create({ tools, model, rowCount, database }) {
   const pageTools = tools.map((tool) => defineTool({ ...tool, approval: false }));
   const fill = implement(
     defineTool({ name: "fill", description: "Show the table.", mode: "backend", effect: "read-only" }),
@@ -39,6 +38,8 @@ export function create({ tools, rowCount, database }) {
     const overlay = createChatOverlay({ basePrefix, widgets: [table] });
     for (const tool of pageTools) overlay.tools.register(tool, onCall);
     return {
+      /** Connects, as a page does for as long as it shows the chat. */
+      show: () => overlay.connect(),
       async ask(question) {
         await overlay.send(question);
         const { items } = await overlay.whenIdle();
