@@ -1,6 +1,7 @@
 // Builds dist/. Run it with `npm run build`, which puts tsc on PATH. It is a script so that Windows can run it too.
 import { execSync } from "node:child_process";
 import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { buildEmbed } from "./build-embed.mjs";
 import { printValidateProto } from "./print-validate-proto.mjs";
 
 const { bin } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -10,7 +11,7 @@ rmSync("dist", { recursive: true, force: true });
 execSync("tsc -p tsconfig.build.json", { stdio: "inherit" });
 // The embed ships only as a bundle, since its modules import Preact, which is no dependency.
 rmSync("dist/sdk/embed", { recursive: true });
-await import("./build-embed.mjs");
+await buildEmbed("dist");
 await import("../web/shop/build.mjs");
 await import("../web/console/build.mjs");
 for (const path of Object.values(bin)) chmodSync(path, 0o755);

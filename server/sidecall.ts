@@ -13,7 +13,7 @@ import { atMost, type Clock, systemClock } from "./clock.js";
 import { createLocalClient, type SessionClient } from "./commands/local-client.js";
 import { createCore } from "./core.js";
 import { createReport, type Logger } from "./diagnostics.js";
-import { assetRoute } from "./http/assets.js";
+import { embedRoutes } from "./http/assets.js";
 import { type CorsOptions, checkCors, createCors } from "./http/cors.js";
 import type { Adapter } from "./http/endpoint.js";
 import { createHandlers, type FetchHandler, type NodeHandler } from "./http/http.js";
@@ -79,12 +79,6 @@ export interface Sidecall {
 
 const closeMs = 8_000;
 
-const embedHeaders = {
-  "Content-Type": "text/javascript; charset=utf-8",
-  "Cross-Origin-Resource-Policy": "cross-origin",
-  "X-Content-Type-Options": "nosniff",
-};
-
 /** Checks the agents, opens the database and resumes what was interrupted. Throws if any of that fails. */
 export function createSidecall(options: SidecallOptions): Sidecall {
   const { authenticate, retentionDays, guards = [], adapters = [], logger = console, clock = systemClock } = options;
@@ -123,7 +117,7 @@ export function createSidecall(options: SidecallOptions): Sidecall {
     ...sessionRoutes(core, endpoints, withRefusalLog(authenticate, refusals), { findKey }),
     ...adminRoutes(core.runtime, core.keys, activity),
     ...(options.console === false ? [] : consoleRoutes()),
-    ["/embed.js", assetRoute("embed.js", embedHeaders)],
+    ...embedRoutes(),
   ]);
   let closing: Promise<void> | undefined;
 

@@ -1,19 +1,10 @@
 import { readFileSync } from "node:fs";
-import { gzipSync } from "node:zlib";
-import { bundleForBrowser } from "../bundle.mjs";
-import { cache } from "../install.mjs";
+import { fileURLToPath } from "node:url";
 import { format } from "../stats.mjs";
+import { appSizes, sizeOf } from "./measure.mjs";
 
-async function bundled(name) {
-  const entry = new URL(`contenders/${name}.mjs`, import.meta.url);
-  const files = await bundleForBrowser(entry, { external: ["react", "react-dom"], outdir: cache, write: false });
-  return sizeOf(files.map((file) => file.contents));
-}
-
-function sizeOf(files) {
-  const kb = (bytesOf) => files.reduce((sum, file) => sum + bytesOf(file).length, 0) / 1_000;
-  return { gzipKb: kb((bytes) => gzipSync(bytes, { level: 9 })), minifiedKb: kb((bytes) => bytes) };
-}
+const sizesOf = (name) => appSizes(fileURLToPath(new URL(`contenders/${name}.mjs`, import.meta.url)));
+const embedSize = (name) => sizeOf([readFileSync(new URL(`../node_modules/sidecall/dist/${name}`, import.meta.url))]);
 
 const shared = {
   isSteady: true,
@@ -23,28 +14,39 @@ const shared = {
   detail: ({ minifiedKb }) => `${format(minifiedKb)} kB minified`,
 };
 
+const againstPeer = {
+  ...shared,
+  contenders: ["sidecall", "ai-sdk"],
+  note: "The peer is useChat with react-markdown and remark-gfm, and has no UI.",
+};
+
 export const sizeRows = [
   {
-    ...shared,
+    ...againstPeer,
     name: "size",
-    title: "Whole overlay with Markdown and CSS, gzip, without React",
-    workload: bundled,
-    contenders: ["sidecall", "ai-sdk"],
-    goal: { atMost: 59 },
-    note: "The peer is useChat with react-markdown and remark-gfm, and has no UI. Ours counts its on-demand parts too.",
+    title: "What a React app loads before the chat opens, gzip, without React",
+    workload: async (name) => (await sizesOf(name)).closed,
+    goal: { atMost: 54 },
   },
   {
-    ...shared,
-    name: "size-light",
-    title: "Headless client on the light stub, gzip",
-    workload: () => bundled("sidecall-light"),
-    goal: { atMost: 14 },
+    ...againstPeer,
+    name: "size-open",
+    title: "The same with the chat open, gzip",
+    workload: async (name) => (await sizesOf(name)).open,
+    goal: { atMost: 100 },
   },
   {
     ...shared,
     name: "size-embed",
-    title: "Script-tag embed, with all that it needs, gzip",
-    workload: () => sizeOf([readFileSync(new URL("../node_modules/sidecall/dist/embed.js", import.meta.url))]),
-    goal: { atMost: 30 },
+    title: "embed.js, which every page view loads, gzip",
+    workload: () => embedSize("embed.js"),
+    goal: { atMost: 20 },
+  },
+  {
+    ...shared,
+    name: "size-embed-open",
+    title: "What opening the embed adds, gzip",
+    workload: () => embedSize("embed-chat.js"),
+    goal: { atMost: 50 },
   },
 ];

@@ -1,21 +1,82 @@
+import { createLayer, layerMoved } from "../dom/layer.js";
+import { adoptCss } from "../dom/styles.js";
+import { focusedIn, isWithin } from "../dom/tree.js";
+import { bubbleCss } from "../react/bubble-css.js";
 import type { Settings } from "./settings.js";
+
+export interface Host {
+  /** `<sidecall-chat>`. Its own children are the page's widgets, which show through slots. */
+  element: HTMLElement;
+  /** What the chat is drawn in, inside the shadow root. */
+  inside: HTMLElement;
+  remove(): void;
+}
+
+// Of the page's styles, only `--sc-*`, the direction and the colour scheme get through. Many pages hide `:not(:defined)`.
+const css = `
+:host { --sc-z-index: 2147483000; display: block !important; visibility: visible !important; opacity: 1 !important }
+:host > div { all: initial; display: contents; color-scheme: inherit }
+.sc-bubble[aria-busy=true] { opacity: .6; cursor: progress }
+`;
 
 /** White or black, whichever can be read on the accent. */
 const onColor = (color: string): string => `oklch(from ${color} clamp(0,(.65 - l)*1e3,1) 0 0)`;
 
-/** The element that the chat lives in. Of the page's styles, only `--sc-*` and the colour scheme get through it. */
-export function createHost({ color, position }: Settings): ShadowRoot {
-  const host = document.createElement("sidecall-chat");
-  const root = host.attachShadow({ mode: "open" });
-  const sheet = new CSSStyleSheet();
-  sheet.replaceSync(
-    ":host{all:initial!important;display:contents!important;color-scheme:inherit!important;--sc-z-index:2147483000}",
-  );
-  root.adoptedStyleSheets = [sheet];
-  if (color && CSS.supports("color", color)) {
-    host.style.setProperty("--sc-accent", color);
-    host.style.setProperty("--sc-on-accent", CSS.supports("color", onColor(color)) ? onColor(color) : "#fff");
+/** Puts the chat's element in the page, and keeps it there. It is the layer, and so goes into a modal whole. */
+export function createHost({ color, position }: Settings): Host {
+  const home = document.body.appendChild(document.createElement("div"));
+  home.className = "sc-embed";
+  const layer = createLayer(home, "sidecall-chat");
+  const { element } = layer;
+  const root = element.attachShadow({ mode: "open" });
+  const inside = root.appendChild(document.createElement("div"));
+  // Left and right are the same in a right-to-left page.
+  const side = `.sc-root:is(.sc-bubble, .sc-panel, .sc-trouble) { inset-inline: auto; ${position}: var(--sc-inset, 20px) }`;
+  adoptCss(inside, bubbleCss);
+  adoptCss(inside, position ? css + side : css);
+  if (color) {
+    element.style.setProperty("--sc-accent", color);
+    element.style.setProperty("--sc-on-accent", CSS.supports("color", onColor(color)) ? onColor(color) : "#fff");
   }
-  if (position?.endsWith("left")) host.style.setProperty("--sc-inset-inline", "var(--sc-inset,20px) auto");
-  return root;
+  const stopKeeping = keepInPage(home, element, root);
+  return {
+    element,
+    inside,
+    remove() {
+      stopKeeping();
+      layer.remove();
+      home.remove();
+    },
+  };
+}
+
+/**
+ * Turbo, htmx and their like replace the body or all that is in it, and later restore a copy, which has no shadow root
+ * and does nothing. The chat goes back before the next frame, with its focus. Gives the function that stops that.
+ */
+function keepInPage(home: HTMLElement, element: HTMLElement, root: ShadowRoot): () => void {
+  let focused: HTMLElement | undefined;
+  // A removal takes the focus too, and must not count as leaving.
+  const noteFocus = (): void =>
+    queueMicrotask(() => {
+      if (element.isConnected) focused = isWithin(focusedIn(document), element) ? focusedIn(document) : undefined;
+    });
+  for (const type of ["focusin", "focusout"]) root.addEventListener(type, noteFocus);
+
+  function restore(): void {
+    const { documentElement, body } = document;
+    for (const parent of [documentElement, body]) if (parent) observer.observe(parent, { childList: true });
+    for (const each of document.querySelectorAll(".sc-embed, sidecall-chat")) {
+      if (each !== home && each !== element) each.remove();
+    }
+    if (home.isConnected || !body) return;
+    body.append(home);
+    if (!focusedIn(document)) focused?.focus({ preventScroll: true });
+    dispatchEvent(new Event(layerMoved));
+  }
+  // Turbo's morphing then leaves it where it is.
+  home.setAttribute("data-turbo-permanent", "");
+  const observer = new MutationObserver(restore);
+  restore();
+  return () => observer.disconnect();
 }

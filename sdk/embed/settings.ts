@@ -1,31 +1,68 @@
 import type { ChatOverlayOptions } from "../client/types.js";
-import type { ChatOverlayProps } from "../react/chat-overlay.js";
 import type { StringsOverride } from "../react/strings.js";
-import { turkish } from "../react/turkish.js";
+import type { ChatOverlayProps } from "../react/whole-panel.js";
+import type { Handover } from "./api.js";
 
 /** What the script tag says. */
 export interface Settings extends Pick<ChatOverlayOptions, "agent" | "credentials"> {
   basePrefix: string;
+  /** The folder that embed.js came from, with no slash at its end. */
+  folder: string;
   apiKey?: string;
   color?: string;
   position?: string;
-  strings: StringsOverride;
+  isTurkish: boolean;
   locale: string;
+  /** The site's own words. Whoever shows one checks that it is text. */
+  strings: StringsOverride;
   props: ChatOverlayProps;
 }
 
-export function settingsOf({ src, dataset }: HTMLScriptElement): Settings {
-  const folder = new URL(".", src || location.href);
-  const { server = folder.origin, locale = document.documentElement.lang, title, greeting, placeholder } = dataset;
+/** A bad attribute is left out, with a warning, so that it never costs a site its chat. */
+export function settingsOf({ src, dataset }: Handover["tag"], warn?: (message: string) => void): Settings {
+  function read<Value>(name: string, expected: string, parse: (text: string) => Value | false): Value | undefined {
+    const text = dataset[name]?.trim();
+    try {
+      const value = text ? parse(text) : undefined;
+      if (value !== false) return value;
+    } catch {}
+    warn?.(`Sidecall: data-${name} is left out, since it must be ${expected}. It is: ${text}`);
+    return undefined;
+  }
+  const oneOf = <Value extends string>(name: string, ...values: Value[]): Value | undefined =>
+    read(name, values.join(" or "), (text) => values.find((value) => value === text) ?? false);
+
+  const folder = new URL(".", src.startsWith("http") ? src : location.href);
+  const server = read("server", "like https://chat.example", (text) => /^https?:/i.test(text) && new URL(text));
+  const isBeside = !server || server.origin === folder.origin;
   // A copy of the script on another site, such as a CDN, says nothing of the server's paths.
-  const { prefix = new URL(server, folder).origin === folder.origin ? folder.pathname : "" } = dataset;
-  const isTurkish = /^tr\b/i.test(locale);
+  const { prefix = isBeside ? folder.pathname : "", locale = document.documentElement.lang } = dataset;
+  const path = `/${server?.pathname ?? ""}/${prefix.trim()}/`.replace(/\/+/g, "/").slice(0, -1);
+  const isTurkish = /^tr(?![a-z])/i.test(locale);
+  const { title, greeting, placeholder } = dataset;
   return {
-    ...dataset,
-    basePrefix: `${server}/${prefix}/`.replace(/(?<!:)\/+/g, "/").slice(0, -1),
-    strings: { ...(isTurkish && turkish), ...JSON.parse(dataset.strings ?? "{}") },
+    basePrefix: (server ?? folder).origin + path,
+    folder: folder.href.slice(0, -1),
+    agent: dataset.agent?.trim(),
+    apiKey: dataset.apiKey?.trim(),
+    credentials: oneOf("credentials", "include", "same-origin", "omit"),
+    color: read("color", "a CSS colour", (text) => CSS.supports("color", text) && text),
+    // "bottom-left" says the same as "left".
+    position: read("position", "left or right", (text) => /(left|right)$/.exec(text)?.[0] ?? false),
+    isTurkish,
     // Only the region is taken from the page, whose own tag may be any language, or none that is valid.
     locale: /^(en|tr)-[a-z]{2}$/i.test(locale) ? locale : isTurkish ? "tr" : "en",
-    props: { title, greeting, placeholder, imageOrigins: dataset.imageOrigins?.split(" ") },
+    strings: read("strings", "a JSON object", objectFromJson) ?? {},
+    props: {
+      title: title || undefined,
+      greeting,
+      placeholder,
+      attachments: dataset.attachments !== "false",
+      imageOrigins: dataset.imageOrigins?.split(/[\s,]+/),
+    },
   };
+}
+
+function objectFromJson(text: string): object | false {
+  return text.startsWith("{") && JSON.parse(text);
 }

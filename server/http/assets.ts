@@ -5,6 +5,18 @@ import { gzipSync } from "node:zlib";
 import { bodyOf } from "./errors.js";
 import type { Route } from "./http.js";
 
+/** The script tag's files. */
+export function embedRoutes(): [string, Route][] {
+  const headers = {
+    "Content-Type": "text/javascript; charset=utf-8",
+    // A browser fetches a module from another origin only with CORS. The files are public.
+    "Access-Control-Allow-Origin": "*",
+    "Cross-Origin-Resource-Policy": "cross-origin",
+    "X-Content-Type-Options": "nosniff",
+  };
+  return ["embed.js", "embed-chat.js"].map((name) => [`/${name}`, assetRoute(name, headers)]);
+}
+
 /** Serves one file of the package's dist/ to anyone. It is read when it is first asked for. */
 export function assetRoute(path: string, headers: Record<string, string>): Route {
   let file: Awaited<ReturnType<typeof load>> | undefined;

@@ -2,28 +2,10 @@ import { expect } from "vitest";
 import { expectCount, expectText, show, test } from "./browser.js";
 import { book } from "./fixture/contract.js";
 import { openFixture } from "./fixture/site.js";
+import { translate } from "./translate.js";
 
 const said = (text, status = "streaming") => ({ type: "message", id: 2, turnId: 1, role: "assistant", status, text });
 const call = (status) => ({ type: "tool", id: 1, status, name: "pay", title: "Pay", mode: "frontend", input: {} });
-
-/** Translates the panel into capitals, as a browser's translator changes a page. Its service cannot be run in a test. */
-function translate(page, how = "replace") {
-  return page.evaluate((how) => {
-    const walker = document.createTreeWalker(document.querySelector(".sc-panel"), NodeFilter.SHOW_TEXT);
-    const texts = [];
-    while (walker.nextNode()) texts.push(walker.currentNode);
-    for (const text of texts.filter((each) => each.data.trim() && !each.parentElement.closest("font, textarea"))) {
-      const [outer, inner] = [document.createElement("font"), document.createElement("font")];
-      outer.append(inner);
-      const translated = text.data.toUpperCase();
-      if (how === "replace") text.replaceWith(outer);
-      else text.before(outer);
-      inner.append(how === "replace" ? translated : Object.assign(text, { data: translated }));
-      // Another language may have its words in another order.
-      if (outer.previousSibling?.localName === "em") outer.parentNode.prepend(outer.previousSibling);
-    }
-  }, how);
-}
 
 test("text goes on streaming while the browser translates it, and ends as it was written", async ({ page }) => {
   const { chat } = await openFixture(page);

@@ -6,7 +6,7 @@ import type { ReactNode } from "react";
 import type { Tool, WidgetSchema } from "sidecall";
 import type { createChatOverlay, WidgetProps } from "sidecall/react";
 import type { Agent, BackendTool, LanguageModel, Principal, SidecallOptions } from "sidecall/server";
-import type { Embed } from "../../sdk/embed/embed.js";
+import type { Embed } from "../../sdk/embed/api.js";
 
 type Product = { sku: string; name: string };
 

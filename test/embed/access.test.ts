@@ -25,7 +25,7 @@ test("a page on another origin has its cart read, and the conversation follows t
   const site = await startSite();
   const chat = await visit(page, site);
   await chat.bubble.waitFor();
-  expect([site.calls, await page.evaluate(() => localStorage.length)]).toEqual([[], 0]);
+  expect([site.calls, await page.evaluate(() => localStorage.length + sessionStorage.length)]).toEqual([[], 0]);
   await page.evaluate(() => localStorage.setItem("cart", '["boots"]'));
   await chat.say("call cart.read");
   await expectText(chat.log).toContain('Result: ["boots"]');
@@ -45,13 +45,47 @@ test("a page on another origin has its cart read, and the conversation follows t
   await expectText(chat.log).toMatch(/^hello\s+Heard hello$/);
 });
 
-test("an origin that the key does not list is refused, and told why", async ({ page }) => {
-  const chat = await visit(page, await startSite({ isListed: false }));
+/** A tab whose errors are expected, with those that the embed has logged. */
+async function loggingTab(context) {
+  const page = await context.newPage();
+  const logged = [];
+  page.on("console", (line) => line.text().startsWith("Sidecall:") && logged.push(line.text()));
+  onTestFinished(() => page.close());
+  return { page, logged };
+}
+
+test.for([
+  ["an origin that the key does not list", { isListed: false }, {}, "this key may not be used from http://127.0.0.1"],
+  ["an unknown key", { isListed: false }, { apiKey: "pk_deliberate" }, "the key is not known"],
+  ["a key that was copied from the manual", {}, { apiKey: "pk_%E2%80%A6…" }, "the key is not known"],
+])("%s is named once, in the console and in the server's log", async ([, options, changes, cause], { context }) => {
+  const { page, logged } = await loggingTab(context);
+  const site = Object.assign(await startSite(options), changes);
+  const chat = await visit(page, site);
   await chat.say("hello");
-  await expectText(chat.log.getByRole("alert")).toMatch(/^Not sent: this key may not be used from http/);
+  await expectText(chat.log).toContain("Not sent");
+  expect([logged, site.logged]).toEqual([[expect.stringContaining(cause)], [expect.stringContaining(cause)]]);
 });
 
-test("revoking the key ends the stream, and the chat says so", async ({ page }) => {
+test("a page that has read its refusal still cannot send a request with no key", async ({ context }) => {
+  const { page } = await loggingTab(context);
+  const site = await startSite({ isListed: false, authenticate: () => ({ userId: "anyone" }) });
+  await visit(page, site);
+  const post = (headers, credentials) =>
+    page.evaluate(
+      ([url, init]) => fetch(url, init).then(({ status }) => status, String),
+      [`${site.server}/assistant/sidecall.v1.SessionService/SendMessage`, { method: "POST", headers, credentials }],
+    );
+  const json = { "content-type": "application/json" };
+  expect(await post({ ...json, "sidecall-key": site.apiKey })).toBe(403);
+  expect(await post(json)).toMatch("Failed to fetch");
+  expect(await post({ ...json, "sidecall-key": site.apiKey }, "include")).toMatch("Failed to fetch");
+  expect(site.posts("SendMessage")).toHaveLength(1);
+  expect(site.logged.at(-1)).toContain("add it to `cors.origins`");
+});
+
+test("revoking the key ends the stream, and the chat, the console and the log say so", async ({ context }) => {
+  const { page, logged } = await loggingTab(context);
   const site = await startSite();
   const chat = await visit(page, site);
   await chat.say("hello");
@@ -60,7 +94,23 @@ test("revoking the key ends the stream, and the chat says so", async ({ page }) 
   const sentence = "You are signed out, or this chat is no longer available.";
   await expectText(chat.panel.getByRole("status")).toBe(sentence);
   await chat.say("more");
-  await expectText(chat.log.getByRole("alert")).toBe(`Not sent: ${sentence}`);
+  await expectText(chat.log).toMatch(`more\n${sentence}`);
+  expect([logged, site.logged]).toEqual([["Sidecall: the key has been revoked"], [expect.stringContaining("revoked")]]);
+});
+
+test("messages that are written offline in a new conversation go in order when the line is back", async ({ page }) => {
+  const site = await startSite();
+  const chat = await visit(page, site);
+  const confirmed = page.waitForEvent("requestfinished", (request) => request.url().endsWith("GetUser"));
+  await chat.bubble.click();
+  await Promise.all([confirmed, chat.field.waitFor()]);
+  await page.context().setOffline(true);
+  onTestFinished(() => page.context().setOffline(false));
+  for (const text of ["one", "two", "three"]) await chat.say(text);
+  await expectCount(chat.log.locator(".sc-said")).toBe(3);
+  await page.context().setOffline(false);
+  await expectText(chat.log).toMatch(/Heard (one\s+two\s+)?three$/);
+  expect(await chat.log.locator(".sc-said").allInnerTexts()).toEqual(["one", "two", "three"]);
 });
 
 test.for(["sk_deliberate", "mk_deliberate", ""])(
@@ -136,7 +186,7 @@ test("what a user sends just before another signs in is not sent as the other", 
   site.script = await identifying("ann");
   const chat = await visit(page, site);
   const sending = `{ const sent = Sidecall.send("private"); ${await identifying("bob")} sent }`;
-  await expect(page.evaluate(sending)).rejects.toThrow("disposed");
+  await expect(page.evaluate(sending)).rejects.toThrow("no longer signed in");
   await chat.say("hello");
   await expectText(chat.log).toMatch(/^hello\s+Heard hello$/);
 });
@@ -145,9 +195,8 @@ test("a user with no token for a moment is not taken for the visitor, and keeps 
   const { site, chat } = await annSays(page, "one");
   await page.evaluate('Sidecall.identify("ann", () => undefined)');
   await chat.say("two");
-  await expectText(chat.log.getByRole("alert")).toMatch(/^Not sent: You are signed out/);
+  await expectText(chat.log).toMatch(/two\s+You are signed out/);
   await page.evaluate(site.script);
-  await chat.log.getByRole("button", { name: "Retry" }).click();
   await expectText(chat.log).toMatch(/^one\s+Heard one\s+two\s+Heard two$/);
 });
 
@@ -180,14 +229,14 @@ test("with no key, neither of its headers is sent", async ({ page }) => {
   );
 });
 
-test("a rate limit is a sentence that says when to retry, and is not tried again", async ({ page }) => {
+test("a rate limit is a sentence that says when the message will go, and it is not tried before", async ({ page }) => {
   stopClock();
   const site = await startSite({ limits: { user: { messagesPerMinute: 1 } } });
   const chat = await visit(page, site);
   await chat.say("one");
   await expectText(chat.log).toContain("Heard one");
   await chat.say("two");
-  await expectText(chat.log.getByRole("alert")).toMatch(/^Not sent: Too many requests\. Try again after \d+:\d\d:\d\d/);
+  await expectText(chat.log).toMatch(/Too many requests\. This will be sent after \d+:\d\d:\d\d/);
   expect(site.posts("SendMessage")).toHaveLength(2);
 });
 

@@ -1,5 +1,13 @@
 import { expect } from "vitest";
-import { blockStorage, expectCount, expectText, holdPageTimers, stopPageClock, test } from "../browser/browser.js";
+import {
+  blockStorage,
+  expectCount,
+  expectFocus,
+  expectText,
+  holdPageTimers,
+  stopPageClock,
+  test,
+} from "../browser/browser.js";
 import { cartScript, startSite, visit } from "./site.js";
 
 const withScript = async (script, options) => Object.assign(await startSite(options), { script });
@@ -102,6 +110,7 @@ test("under a strict policy, with resets and a 10 px root font, no style crosses
     document.addEventListener(type, ({ key }) => key.length === 1 && keys.push(key));`);
   const chat = await visit(page, site);
   await chat.bubble.click();
+  await expectFocus(chat.field).toBe(true);
   await page.keyboard.type("s/");
   await page.keyboard.press("Enter");
   const styleOf = (locator) =>
@@ -112,7 +121,7 @@ test("under a strict policy, with resets and a 10 px root font, no style crosses
   await expect.poll(() => styleOf(chat.log.getByText("Heard s/"))).toBe("rgb(27, 30, 37) 14px normal start");
   expect(await styleOf(page.getByText("Shop"))).toBe("rgb(0, 0, 255) 10px 3px center");
   expect(await chat.bubble.boundingBox()).toMatchObject({ width: 52, height: 52 });
-  expect(await page.evaluate(() => [keys, document.adoptedStyleSheets.length])).toEqual([[], 0]);
+  expect(await page.evaluate(() => keys)).toEqual([]);
 });
 
 test("the tag sets the language, words, colour and side", async ({ page }) => {
@@ -161,4 +170,19 @@ test("the page gives context, a failed answer is retried, and a tool's question 
   await chat.say("call book");
   await chat.button("Dismiss").click();
   await expectText(chat.log).toContain('Result: {"status":"cancelled"}');
+});
+
+test("a call runs only in the scope in which its tool was offered", async ({ page }) => {
+  const site = await withScript(`window.ticket = 1; window.runs = [];
+    Sidecall.registerTool("pay", () => runs.push(ticket), { scope: () => ticket });`);
+  const chat = await visit(page, site);
+  await chat.say("call pay");
+  await chat.button("Approve").waitFor();
+  await page.evaluate("ticket = 2");
+  await chat.button("Approve").click();
+  await chat.call("pay", "cancelled").waitFor();
+  await chat.say("call pay");
+  await chat.button("Approve").click();
+  await chat.call("pay", "succeeded").waitFor();
+  expect(await page.evaluate("runs")).toEqual([2]);
 });

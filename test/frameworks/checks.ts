@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { RunState } from "sidecall/protocol";
 import { expect } from "vitest";
 import { clientOf, refusal } from "../session/app.js";
@@ -35,7 +35,13 @@ export async function expectStreamedTurn(url: string) {
 }
 
 export async function expectEmbed(url: string, file: string) {
-  const response = await fetch(`${url}/assistant/embed.js`);
+  for (const name of ["embed.js", "embed-chat.js"]) {
+    await expectFile(`${url}/assistant/${name}?retry=1`, join(dirname(file), name));
+  }
+}
+
+async function expectFile(url: string, file: string) {
+  const response = await fetch(url);
   expect([response.status, response.headers.get("content-type")]).toEqual([200, "text/javascript; charset=utf-8"]);
   expect(Buffer.from(await response.arrayBuffer()).equals(readFileSync(file))).toBe(true);
   const again = await fetch(response.url, { headers: { "if-none-match": response.headers.get("etag") } });

@@ -1,1 +1,0 @@
-export { createChatOverlay } from "sidecall/light";

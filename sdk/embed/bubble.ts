@@ -1,0 +1,66 @@
+import { bubbleIcons } from "../react/bubble-css.js";
+import { englishBubble, turkishBubble } from "../react/bubble-strings.js";
+import type { Settings } from "./settings.js";
+
+/**
+ * The bubble, and the note that the chat could not be loaded, in the plain DOM. Gives the function that
+ * brings them up to date.
+ */
+export function createBubble(
+  parent: Element,
+  { isTurkish, locale, strings, props }: Settings,
+  actions: { toggle(): void; retry?(): void },
+): (isOpen: boolean, status?: "loading" | "failed") => void {
+  const word = (name: keyof typeof englishBubble): string =>
+    typeof strings[name] === "string" ? strings[name] : (isTurkish ? turkishBubble : englishBubble)[name];
+  const make = (tag: string, className: string, ...children: (Node | string)[]): HTMLElement => {
+    const element = Object.assign(document.createElement(tag), { className, lang: locale });
+    element.append(...children);
+    return element;
+  };
+  const button = (className: string, content: Node | string, onclick?: () => void): HTMLElement =>
+    Object.assign(make("button", className, content), { type: "button", onclick, onkeydown: keepPress });
+
+  const [icon, path] = [svgElement("svg"), svgElement("path")];
+  setAttributes(icon, { class: "sc-icon", viewBox: "0 0 24 24", "aria-hidden": true }).append(path);
+  const bubble = button("sc-root sc-bubble", icon, actions.toggle);
+  const label = word("open").replaceAll("{}", () => props.title ?? word("title"));
+  parent.append(setAttributes(bubble, { "aria-label": label, "aria-haspopup": "dialog" }));
+
+  const choices = [
+    button("sc-button", word("dismiss"), actions.toggle),
+    button("sc-button", word("retry"), actions.retry),
+  ];
+  const trouble = make("div", "sc-root sc-trouble", word("unloaded"), make("div", "sc-buttons", ...choices));
+  setAttributes(trouble, { role: "alert", "data-floating": true });
+
+  return (isOpen, status) => {
+    setAttributes(bubble, { "aria-expanded": isOpen, "aria-busy": isOpen && status === "loading" });
+    setAttributes(path, { d: bubbleIcons[isOpen ? "chevron" : "chat"] });
+    if (isOpen && status === "failed") bubble.after(trouble);
+    else {
+      if (trouble.matches(":focus-within")) bubble.focus();
+      trouble.remove();
+    }
+  };
+}
+
+/**
+ * The page cannot see that a button in a shadow root has the focus, and would take Space or Enter for itself. Nor must
+ * someone who types before the panel has loaded set off its shortcuts, or close the chat with a space.
+ */
+function keepPress(this: Element, event: KeyboardEvent): void {
+  const isPress = event.key === " " || event.key === "Enter";
+  const isLoading = this.matches("[aria-busy=true]");
+  if (isPress || isLoading) event.stopPropagation();
+  if (isPress && isLoading) event.preventDefault();
+}
+
+function svgElement(tag: string): Element {
+  return document.createElementNS("http://www.w3.org/2000/svg", tag);
+}
+
+function setAttributes(element: Element, attributes: Record<string, string | boolean>): Element {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
+  return element;
+}

@@ -1,0 +1,124 @@
+// The entry of dist/embed-chat.js: the client and the panel, in one file so that they are always of one build.
+import type { HeadersSource } from "../client/api.js";
+import { ChatError } from "../client/errors.js";
+import { createOverlay } from "../client/overlay.js";
+import { randomId, sleep } from "../client/platform.js";
+import type { ChatState } from "../client/state.js";
+import { createToolRegistry, type Registration } from "../client/tool-registry.js";
+import type { ChatOverlayClient } from "../client/types.js";
+import { createLightLink } from "../light/stub.js";
+import type { Chat, EmbedToolOptions, Handover, SignedInUser } from "./api.js";
+import { createBubble } from "./bubble.js";
+import { createHost } from "./host.js";
+import { createIdentity, type Identity } from "./identity.js";
+import { componentOf, showPanel } from "./panel.js";
+import { settingsOf } from "./settings.js";
+
+/** Takes the page over from embed.js, whatever build that is of. */
+export function start(from: Handover): Chat {
+  const settings = settingsOf(from.tag);
+  const { apiKey, basePrefix, agent, credentials } = settings;
+  const registry = createToolRegistry();
+  const identity = createIdentity(settings, from.user);
+  // Where storage is blocked, only embed.js has heard of the sign-in.
+  if (from.isSignedIn) identity.renew();
+  const host = createHost(settings);
+  const drawBubble = createBubble(host.inside, settings, { toggle: () => overlay.toggle() });
+  let overlay: ChatOverlayClient;
+  let connect: () => void;
+  let leave: () => void;
+  if (from.isFocused) host.inside.querySelector("button")?.focus();
+  begin(from.isOpen);
+
+  /** No client ever changes its identity, so nothing in its memory can pass to the next person. */
+  function begin(isOpen: boolean | undefined): void {
+    const options = { basePrefix, agent, headers: headersOf(identity, apiKey), storageKey: identity.storageKey() };
+    const client = createOverlay(createLightLink(basePrefix, credentials), options, registry);
+    let isConnected = false;
+    let hidePanel: (() => void) | undefined;
+    const draw = (state: ChatState): void => {
+      drawBubble(state.isOpen);
+      if (!state.isOpen) return;
+      connect();
+      hidePanel ??= showPanel(host.inside, client, settings);
+    };
+    const unsubscribe = client.getStore().subscribe((state, before) => state.isOpen !== before.isOpen && draw(state));
+    overlay = client;
+    connect = () => {
+      if (isConnected) return;
+      isConnected = true;
+      client.connect({ whenRendered });
+    };
+    leave = () => {
+      unsubscribe();
+      hidePanel?.();
+      client.dispose();
+    };
+    drawBubble(false);
+    if (isOpen === false) client.close();
+    // A panel that was left open comes back.
+    if (identity.isUsed()) connect();
+    if (isOpen) client.open();
+  }
+
+  return {
+    registerTool: (name, handler, options) => registry.add({ ...registrationOf(name, "frontend", options), handler }),
+    registerHumanTool: (name, render, options) =>
+      registry.add({ ...registrationOf(name, "human", options), renderer: componentOf(render, host.element) }),
+    registerWidget: (name, render) => registry.addWidget({ name, component: componentOf(render, host.element) }),
+    setContext: registry.setContext,
+    identify(user) {
+      const state = overlay.getStore().getState();
+      if (identity.identify(user, leave)) begin(state.isOpen || undefined);
+      // Connecting asks the server again, and so takes up whatever a refused token has held back.
+      else if (isHeldBack(state)) overlay.connect()();
+    },
+    open: () => overlay.open(),
+    close: () => overlay.close(),
+    send(text) {
+      connect();
+      return overlay.send(text);
+    },
+    newConversation: () => overlay.newConversation(),
+    reset: () => overlay.reset(),
+  };
+}
+
+/** Undefined if a cookie is all that there is. */
+function headersOf(identity: Identity, apiKey: string | undefined): HeadersSource | undefined {
+  // A header takes only ASCII. The server names a mangled key, where `fetch` would only fail.
+  const key: Record<string, string> = apiKey ? { "sidecall-key": encodeURIComponent(apiKey) } : {};
+
+  function asVisitor(): Record<string, string> {
+    const secret = identity.visitorSecret.get() ?? randomId();
+    identity.visitorSecret.set(secret);
+    return { ...key, "sidecall-visitor": secret };
+  }
+
+  async function asUser(user: SignedInUser, context: { refresh: boolean }): Promise<Record<string, string>> {
+    const token = identity.isSignedIn(user) && (await user.getToken(context));
+    // The visitor would be told that the user's conversation does not exist, and so forget it.
+    if (!token) throw new ChatError("unauthenticated", "The user is signed out.");
+    return { ...key, authorization: `Bearer ${token}` };
+  }
+
+  const user = identity.user();
+  if (user) return (context) => asUser(user, context);
+  return apiKey ? asVisitor : undefined;
+}
+
+function isHeldBack({ cause, outbox }: ChatState): boolean {
+  return [cause, ...outbox.map((message) => message.cause)].some((each) => each?.kind === "unauthenticated");
+}
+
+/** A tool that follows a link is answered with the new page's tools. These are how Turbo and htmx mark a visit. */
+async function whenRendered(): Promise<void> {
+  while (document.querySelector("html[aria-busy=true], :is(a, form).htmx-request, body.htmx-settling")) await sleep(50);
+}
+
+/** With no declaration, the manifest names a tool of the kind "tool", and leaves its contract to the server. */
+function registrationOf(name: string, mode: "frontend" | "human", options?: EmbedToolOptions): Registration {
+  const { scope, available, unavailableReason, ...declaration } = options ?? {};
+  const tool = { ...(Object.keys(declaration).length > 0 ? declaration : { kind: "tool" }), name, mode };
+  return { tool: tool as Registration["tool"], scope, available, unavailableReason };
+}

@@ -1,0 +1,80 @@
+import type { Chat, Embed, Handover, TokenSource } from "./api.js";
+import { createIdentity } from "./identity.js";
+import { createLoader } from "./loader.js";
+import { settingsOf } from "./settings.js";
+
+/** `window.Sidecall`. It keeps what the page says until the chat has been loaded, and from then on passes it through. */
+export function createEmbed(tag: Handover["tag"]): Embed {
+  const settings = settingsOf(tag, console.warn);
+  const identity = createIdentity(settings);
+  const kept = new Map<unknown, (chat: Chat) => void>();
+  let chat: Chat | undefined;
+  /** The user whom the page has named last. */
+  let userId: string | undefined;
+
+  const loader = createLoader(settings, identity, (start, bubble) => {
+    const user = identity.user();
+    chat = start({ tag, user, isSignedIn: user !== undefined && identity.isSignedIn(user), ...bubble });
+    for (const call of kept.values()) call(chat);
+    kept.clear();
+    return chat;
+  });
+
+  /** Makes a call that can be undone, now or once there is a chat. A later call with the same `key` takes its place. */
+  function register(call: (chat: Chat) => () => void, key: unknown = call): () => void {
+    let undo = chat && call(chat);
+    const later = (loaded: Chat): void => {
+      undo = call(loaded);
+    };
+    if (!chat) kept.set(key, later);
+    return () => {
+      if (kept.get(key) === later) kept.delete(key);
+      undo?.();
+    };
+  }
+
+  return {
+    registerTool(name, handler, options) {
+      check(name, handler);
+      return register((chat) => chat.registerTool(name, handler, options));
+    },
+    registerHumanTool(name, render, options) {
+      check(name, render);
+      return register((chat) => chat.registerHumanTool(name, render, options));
+    },
+    registerWidget(name, render) {
+      check(name, render);
+      return register((chat) => chat.registerWidget(name, render));
+    },
+    setContext(name, value) {
+      // As it is now, whatever the page does to it later.
+      const json = JSON.stringify(value);
+      return register((chat) => chat.setContext(name, json && JSON.parse(json)), name);
+    },
+    identify(id: unknown, getToken?: TokenSource) {
+      if (getToken && id == null) throw new TypeError("Sidecall: identify needs a user id.");
+      if (id != null) check("identify", getToken);
+      const user = id == null ? undefined : { id: String(id), getToken: getToken as TokenSource };
+      userId = user?.id;
+      (chat ?? identity).identify(user);
+      loader.loadIfUsed();
+    },
+    open: () => (chat ? chat.open() : loader.setOpen(true)),
+    close: () => (chat ? chat.close() : loader.setOpen(false)),
+    async send(text) {
+      const author = userId;
+      const loaded = chat ?? (await loader.load());
+      if (author !== undefined && author !== userId) throw new Error("The user who wrote it is no longer signed in.");
+      return loaded.send(text);
+    },
+    newConversation: () => (chat ? chat.newConversation() : loader.ifUsed((loaded) => loaded.newConversation())),
+    // A sign-out page may be gone before the chat has loaded.
+    reset: () => (chat ? chat.reset() : identity.forget("open", "user")),
+  };
+}
+
+/** The callers are plain JavaScript. */
+function check(name: unknown, use: unknown): void {
+  if (typeof name !== "string") throw new TypeError("Sidecall: the name must be a string.");
+  if (typeof use !== "function") throw new TypeError(`Sidecall: ${name} needs a function.`);
+}
