@@ -5,9 +5,9 @@ import { once } from "node:events";
 const timeLimitMs = 300_000;
 
 /** Starts `file`, and lets `work` call the commands that it offers, one at a time. */
-export async function withChild(file, args, work) {
+export async function withChild(file, args, work, flags = []) {
   const env = { ...process.env, NODE_ENV: "production" };
-  const child = fork(file, args, { env, execArgv: ["--expose-gc"], timeout: timeLimitMs });
+  const child = fork(file, args, { env, execArgv: ["--expose-gc", ...flags], timeout: timeLimitMs });
   const exited = once(child, "exit");
   const died = exited.then(([code, signal]) => {
     throw new Error(`The process for ${args[0]} ended early (${signal ?? code}).`);

@@ -4,6 +4,7 @@ import { browserRows } from "./browser/rows.mjs";
 import { clientRows } from "./client/rows.mjs";
 import { consoleRows } from "./console/rows.mjs";
 import { languageRows } from "./languages/rows.mjs";
+import { neighbourRows } from "./neighbours/rows.mjs";
 import { report } from "./report.mjs";
 import { serverRows } from "./server/rows.mjs";
 import { setupRows } from "./setup/rows.mjs";
@@ -13,13 +14,23 @@ import { turnRows } from "./turns/rows.mjs";
 // A row shows one figure of a workload, which is a function that runs one contender once, checks its
 // output and gives its figures by name. Rows that share a workload share its runs, so the row with the
 // most contenders comes first.
-const allRows = [serverRows, clientRows, languageRows, turnRows, browserRows, consoleRows, sizeRows, setupRows].flat();
+const allRows = [
+  serverRows,
+  clientRows,
+  languageRows,
+  turnRows,
+  neighbourRows,
+  browserRows,
+  consoleRows,
+  sizeRows,
+  setupRows,
+].flat();
 
 const usage = `Usage: npm run bench -- [row ...] [--runs N] [--only NAME] [--profile]
 
   --runs N     How many runs each median is taken from. Default: 3. Memory and size hardly vary, and run once.
   --only NAME  Measures one contender, such as sidecall, and so compares nothing.
-  --profile    Writes CPU profiles of Sidecall's server (paced and burst) and page (Chromium), which slows them.
+  --profile    Writes CPU profiles of Sidecall's server (paced, burst and neighbour) and page (Chromium), which slows them.
 
 Rows (default: all):
 ${allRows.map((row) => `  ${row.name.padEnd(13)}${row.title}`).join("\n")}`;

@@ -75,7 +75,7 @@ export function createCore(options: CoreOptions) {
   };
   const worker = createWorker(services, { ...options, waitUntil });
   const keys = createKeys(store, clock);
-  const feeds = createFeeds(journal, store, clock);
+  const feeds = createFeeds(journal, clock);
   const runtime = {
     ...services,
     feeds: observer ? counted(feeds, observer) : feeds,

@@ -122,7 +122,7 @@ export function createSidecall(options: SidecallOptions): Sidecall {
   let closing: Promise<void> | undefined;
 
   return {
-    ...createHandlers({ routes, prefix, cors, addressOf, report, isClosed: () => closing !== undefined }),
+    ...createHandlers({ clock, routes, prefix, cors, addressOf, report, isClosed: () => closing !== undefined }),
     as: (user) => createLocalClient(core.service, { ...checkedUser(user), trusted: true }),
     keys: { create, list, revoke },
     exportSession: async (sessionId, how) => (await import("./replay/export.js")).exportText(store, sessionId, how),

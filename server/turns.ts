@@ -42,3 +42,8 @@ export async function takeTurn({ tenantId = "", userId }: User): Promise<() => v
     line.workedMs = 0;
   };
 }
+
+/** Waits for the user's turn, which lasts until the work that follows has had to wait for something. */
+export async function waitForTurn(user: User): Promise<void> {
+  setImmediate(await takeTurn(user));
+}

@@ -9,6 +9,7 @@ import { createFollower, type Demand, type FollowerOptions } from "./follower.js
 import { isHidden } from "./platform.js";
 import type { ConnectionStatus } from "./state.js";
 import { createView } from "./view.js";
+import { wholeItems } from "./whole-items.js";
 
 /** What a page remembers of a conversation. */
 export interface Bookmark extends ConversationId {
@@ -177,6 +178,7 @@ export function createConversation(given: Bookmark, options: ConversationOptions
         loading.delete(since);
         throw error;
       });
+      page.items = await wholeItems(api, bookmark.sessionId ?? "", page.items);
       // A snapshot or another call may have moved the window meanwhile.
       if (!loading.delete(since) || pageToken !== olderPageToken) return;
       // The page may be older than an edit that has removed some of its items.

@@ -3,6 +3,7 @@ import { type Api, backoffMs, pauseMs, type RequestOf } from "./api.js";
 import { hasReason } from "./errors.js";
 import { sleep } from "./platform.js";
 import type { ConnectionStatus } from "./state.js";
+import { wholeItems } from "./whole-items.js";
 
 /** "occasional" looks now and then, and holds no connection: a browser has only six for each HTTP/1.1 host. */
 export type Demand = "stream" | "occasional" | "none";
@@ -74,8 +75,15 @@ export function createFollower(options: FollowerOptions): Follower {
         async (stub, call) => {
           deadline = Date.now() + (streaming ? firstUpdateMs : silenceMs);
           try {
-            if (!streaming) return take((await stub.poll({ ...request(), wait }, call)).update);
-            for await (const update of stub.subscribe(request(), call)) take(update);
+            if (streaming) {
+              for await (const update of stub.subscribe(request(), call)) take(update);
+              return;
+            }
+            const { update } = await stub.poll({ ...request(), wait }, call);
+            deadline = Infinity;
+            if (update?.snapshot)
+              update.snapshot.items = await wholeItems(api, update.snapshot.id, update.snapshot.items);
+            take(update);
           } finally {
             deadline = Infinity;
           }

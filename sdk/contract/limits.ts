@@ -5,6 +5,8 @@
 export const requestBytes = 2 * 1024 * 1024;
 /** The fields and list items in a request's body. */
 export const requestFields = 20_000;
+/** A response or one message of a stream, as gRPC clients take by default. Only a whole file may be more. */
+export const responseBytes = 4 * 1024 * 1024;
 export const messageBytes = 128 * 1024;
 /** A tool's result, or an action's payload. */
 export const resultBytes = 256 * 1024;
@@ -12,6 +14,8 @@ export const resultBytes = 256 * 1024;
 export const reasonBytes = 8 * 1024;
 /** All that one model step writes, or all that one backend widget is given. */
 export const outputBytes = 4 * 1024 * 1024;
+/** The input of one call. A page must get it in one message, with the result. */
+export const inputBytes = 1024 * 1024;
 /** Messages, calls and widgets in one model step. */
 export const stepItems = 256;
 export const jsonDepth = 64;
@@ -29,6 +33,9 @@ export const contextBytes = 16 * 1024;
 export const contextEntries = 32;
 /** An image or a PDF. */
 export const attachmentBytes = 10 * 1024 * 1024;
+/** A file that is uploaded in parts. */
+export const attachmentPartBytes = 1024 * 1024;
+export const attachmentParts = 64;
 /** The text files of one message, as UTF-8. The model reads all of it. */
 export const textAttachmentBytes = 256 * 1024;
 export const messageAttachments = 10;

@@ -24,6 +24,12 @@ func TestSnapshotGivesOnlyWhatChangedAndSkipsNoOlderPage(t *testing.T) {
 	f.expect("one two RUNNING -[2] three four COMPLETED")
 }
 
+func TestAbridgedItemIsReadWhole(t *testing.T) {
+	f := newFake(t, Config{})
+	f.pushSnapshot(1, `"items": [{"id": 1, "abridged": true, "message": {"text": "a"}}], `+completed)
+	f.expect("abc COMPLETED")
+}
+
 func TestDeltasAddUpToTheTextAcrossRepeatsAndSnapshots(t *testing.T) {
 	f := newFake(t, Config{TextDeltas: true})
 	f.push(1, run("RUNNING"), `{"item": `+message(1, "STREAMING", "a")+`}`)

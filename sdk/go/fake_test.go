@@ -99,6 +99,12 @@ func (f *fake) ListItems(_ context.Context, request *pb.ListItemsRequest) (*pb.L
 	return parse(f.pages[request.PageToken], &pb.ListItemsResponse{}), nil
 }
 
+// GetItem gives the text "abc", a letter at a time.
+func (f *fake) GetItem(_ context.Context, request *pb.GetItemRequest) (*pb.GetItemResponse, error) {
+	item := parse(message(int(request.ItemId), "COMPLETE", "abc"[request.Offset:request.Offset+1]), &pb.Item{})
+	return &pb.GetItemResponse{Item: item, NextOffset: (request.Offset + 1) % 3}, nil
+}
+
 func (f *fake) ClaimToolCall(context.Context, *pb.ClaimToolCallRequest) (*pb.ClaimToolCallResponse, error) {
 	return &pb.ClaimToolCallResponse{Cursor: 1 + f.claims.Add(1)}, nil
 }

@@ -39,7 +39,7 @@ func (s *Session) follow(ctx context.Context, onUpdate func()) error {
 		err := s.read(attempt, request, polling, heard, func(update *sidecallv1.Update) error {
 			answered = true
 			watchdog.Stop()
-			if err := s.addOlderPages(attempt, update.GetSnapshot()); err != nil {
+			if err := s.complete(attempt, update.GetSnapshot()); err != nil {
 				return err
 			}
 			s.mu.Lock()
@@ -103,8 +103,8 @@ func (s *Session) read(ctx context.Context, request *sidecallv1.SubscribeRequest
 	return stream.Err()
 }
 
-// addOlderPages completes a snapshot, so that a long absence skips no item.
-func (s *Session) addOlderPages(ctx context.Context, snapshot *sidecallv1.Session) error {
+// complete adds a snapshot's older pages, so that a long absence skips no item, and the rest of any abridged item.
+func (s *Session) complete(ctx context.Context, snapshot *sidecallv1.Session) error {
 	for token := snapshot.GetOlderPageToken(); token != ""; {
 		request := &sidecallv1.ListItemsRequest{SessionId: snapshot.Id, PageSize: 200, PageToken: token}
 		page, err := retry(ctx, persistently, s.client.Stub.ListItems, request)
@@ -113,5 +113,33 @@ func (s *Session) addOlderPages(ctx context.Context, snapshot *sidecallv1.Sessio
 		}
 		snapshot.Items, token = append(page.Items, snapshot.Items...), page.OlderPageToken
 	}
+	for index, item := range snapshot.GetItems() {
+		// The deltas that follow the snapshot would be in a later copy of a streaming item already.
+		if !item.Abridged || item.State == sidecallv1.ItemState_ITEM_STATE_STREAMING {
+			continue
+		}
+		whole, err := s.wholeItem(ctx, snapshot.Id, item.Id)
+		if err == nil {
+			snapshot.Items[index] = whole
+		} else if connect.CodeOf(err) != connect.CodeInvalidArgument { // Or else it has been removed since.
+			return err
+		}
+	}
 	return nil
+}
+
+// wholeItem reads an item that was too big for one response.
+func (s *Session) wholeItem(ctx context.Context, sessionID string, itemID uint32) (*sidecallv1.Item, error) {
+	request := &sidecallv1.GetItemRequest{SessionId: sessionID, ItemId: itemID}
+	for text := ""; ; {
+		part, err := retry(ctx, persistently, s.client.Stub.GetItem, request)
+		if err != nil {
+			return nil, err
+		}
+		text += *textOf(part.Item)
+		if request.Offset = part.NextOffset; request.Offset == 0 {
+			*textOf(part.Item) = text
+			return part.Item, nil
+		}
+	}
 }

@@ -44,9 +44,11 @@ export function applyEvents(timeline: Timeline, events: readonly Event[]): Timel
       case "end":
         update(itemId, (item) => ({ ...item, state: kind.value }));
         break;
-      case "removal":
-        items = items.filter((item) => !kind.value.itemIds.includes(item.id));
+      case "removal": {
+        const removed = new Set(kind.value.itemIds);
+        items = items.filter((item) => !removed.has(item.id));
         break;
+      }
       case "run":
         run = kind.value;
         break;

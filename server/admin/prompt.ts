@@ -6,11 +6,12 @@ import { InvalidValue } from "../refusal.js";
 import { conversationOf } from "../replay/conversation.js";
 import { readSetup } from "../replay/export.js";
 import { readRecords } from "../replay/records.js";
-import { loadFiles } from "../runtime/step-plan.js";
+import { filesIn, loadFiles } from "../runtime/step-plan.js";
+import { contentBytes, fitsIn, partOf } from "../sizes.js";
 import { type Admin, reachedSession } from "./admin.js";
 
 /** Builds a step's prompt as the step did, from the log as it then stood. */
-export async function getPrompt(admin: Admin, { sessionId, stepId }: GetPromptRequest) {
+export async function getPrompt(admin: Admin, { sessionId, stepId, offset }: GetPromptRequest) {
   const { store, agents } = admin.runtime;
   const state = await reachedSession(admin, sessionId);
   const records = await readRecords(store, sessionId);
@@ -32,11 +33,14 @@ export async function getPrompt(admin: Admin, { sessionId, stepId }: GetPromptRe
     history,
     provider: step.provider,
     metadataStartId: step.metadataStartId,
-    files: { data: await loadFiles(store, sessionId, history, step.refusedAttachmentIds), spec: "v3" },
+    files: { data: await loadFiles(store, sessionId, filesIn(history, step.refusedAttachmentIds)), spec: "v3" },
     unavailable: toolbox?.unavailable ?? new Map(),
     context: manifest?.context ?? [],
   });
   const withoutBytes = (_key: string, value: { type?: unknown; data?: unknown } | null): unknown =>
     value?.type === "file" && value.data instanceof Uint8Array ? { ...value, data: undefined } : value;
-  return { messagesJson: JSON.stringify(prompt, withoutBytes), toolsJson };
+  const whole = { messagesJson: JSON.stringify(prompt, withoutBytes), toolsJson, nextOffset: 0 };
+  if (offset === 0 && fitsIn(contentBytes, whole)) return whole;
+  const { part, nextOffset } = partOf(whole.messagesJson, offset);
+  return { messagesJson: part, toolsJson, nextOffset };
 }

@@ -7,9 +7,12 @@ import { checkName } from "../access/identity.js";
 import { streamLifeMs } from "../access/limiter.js";
 import { pageOfListings } from "../commands/sessions.js";
 import { exportLines } from "../replay/export.js";
-import { createRecordReader } from "../replay/records.js";
+import { createRecordReader, recordParts } from "../replay/records.js";
 import { heartbeatMs } from "../runtime/feed.js";
+import { pageBytes } from "../runtime/log-reader.js";
+import { contentBytes, groupsOf } from "../sizes.js";
 import type { StoredEntry } from "../store/store.js";
+import { waitForTurn } from "../turns.js";
 import { type Admin, reach, reachedSession } from "./admin.js";
 
 const recordsInMessage = 500;
@@ -43,10 +46,13 @@ export async function* watchSession(admin: Admin, { sessionId }: WatchSessionReq
     let entries: StoredEntry[] | undefined = await store.allEntries(sessionId);
     for (let cursor = 0; entries && !feed.hasEnded && admin.runtime.clock.elapsed() < endTime; ) {
       cursor = entries.at(-1)?.cursor ?? cursor;
+      const rest: StoredEntry[] = entries;
       do {
-        const records = entries.splice(0, recordsInMessage).map(read);
-        yield { records, caughtUp: entries.length === 0 };
-      } while (entries.length > 0 && !feed.hasEnded);
+        const groups = [...groupsOf(takeSome(rest).map(read).flatMap(recordParts), contentBytes)];
+        for (const records of groups.slice(0, -1)) yield { records, caughtUp: false };
+        yield { records: groups.at(-1) ?? [], caughtUp: rest.length === 0 };
+        if (rest.length > 0) await waitForTurn({ userId: admin.keyId });
+      } while (rest.length > 0 && !feed.hasEnded);
       // Brings the feed up to the cursor, which another server's commit may have put ahead of it.
       await admin.runtime.journal.read(sessionId);
       await feed.next({ cursor }, false, heartbeatMs);
@@ -56,6 +62,15 @@ export async function* watchSession(admin: Admin, { sessionId }: WatchSessionReq
     unwatch();
     feed.close();
   }
+}
+
+/** Takes about a message's worth from the front. */
+function takeSome(entries: StoredEntry[]): StoredEntry[] {
+  let [count, bytes] = [0, 0];
+  for (; count < Math.min(entries.length, recordsInMessage) && bytes < pageBytes; count++) {
+    bytes += entries[count]?.bytes.length ?? 0;
+  }
+  return entries.splice(0, count);
 }
 
 export async function* exportSession(admin: Admin, { sessionId }: ExportSessionRequest) {

@@ -22,7 +22,13 @@ export async function checkCall({ tool, schema, declaredByPage }: Offer, input: 
   let json: string;
   try {
     // A tool with no input is streamed as nothing at all.
-    json = await validateJson("The input", schema, input.trim() || "{}", user, limits.outputBytes);
+    json = await validateJson(
+      "The input",
+      schema,
+      input.trim() || "{}",
+      user,
+      tool ? limits.inputBytes : limits.outputBytes,
+    );
   } catch (error) {
     if (error instanceof InvalidValue) return { error: error.message };
     throw error;

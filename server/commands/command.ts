@@ -86,7 +86,9 @@ export async function runCommand(
   if (stored.result instanceof Refusal) throw stored.result;
   // Another server may have stored the first try, and this one's state be from before that.
   if (!request.wait) return { cursor: stored.cursor ?? (await journal.read(state.id)).cursor };
-  const feed = await feeds.open(state.id, caller.signal);
+  // No other limit counts a repeat, and all who wait for one run are answered at once.
+  const release = stored.cursor === undefined ? await runtime.limiter.openStream(caller.user) : undefined;
+  const feed = await feeds.open(state.id, caller.signal, release);
   try {
     const reached = await feed.whenNotRunning();
     return { cursor: reached.cursor, turn: await turnOf(journal, reached, stored.lastItemId) };

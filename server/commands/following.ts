@@ -3,7 +3,9 @@ import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
 import type { PollRequest, SubscribeRequest } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import { checkUserTag, ownedSession } from "../access/identity.js";
 import { streamLifeMs } from "../access/limiter.js";
+import type { Timer } from "../clock.js";
 import { type Feed, heartbeatMs, type Position } from "../runtime/feed.js";
+import { abridgedUpdate, updateParts } from "../runtime/update-parts.js";
 import type { Caller, Runtime } from "./command.js";
 import { safeError } from "./safe-error.js";
 import { findByKey } from "./session-keys.js";
@@ -26,33 +28,37 @@ export async function poll(runtime: Runtime, caller: Caller, request: PollReques
     const isLive = behind === 0 || state.run?.state === RunState.RUNNING;
     const keepsUp = request.wait && isLive && update.events.length > 0 && behind < entriesPerCommand;
     if (keepsUp) void adjust(Math.max(0, behind) / entriesPerCommand - 1);
-    return { update: { ...update, caughtUp: true } };
+    return { update: { ...abridgedUpdate(update), caughtUp: true } };
   } finally {
     feed.close();
   }
 }
 
 export async function* subscribe(runtime: Runtime, caller: Caller, request: SubscribeRequest): AsyncGenerator<Update> {
-  const endTime = runtime.clock.elapsed() + streamLifeMs;
   let feed: Feed | undefined;
+  let life: Timer | undefined;
   try {
     checkUserTag(caller.user, request.userTag);
     ({ feed } = await follow(runtime, caller, request));
+    // By a timer, since a reader who has stopped never comes back to this loop.
+    life = runtime.clock.after(streamLifeMs, feed.close).unref();
     let position: Position = request;
-    for (let waitMs = 0; !feed.hasEnded && runtime.clock.elapsed() < endTime; ) {
+    for (let waitMs = 0; !feed.hasEnded; ) {
       const update = await feed.next(position, request.wholeItems, waitMs);
       update.caughtUp = waitMs === 0;
       const { cursor, mark } = update;
       // Most updates are deltas, which need not pay for it.
-      if (mark === position.mark) update.mark = 0;
+      if (mark === position.mark && !update.snapshot) update.mark = 0;
       position = { cursor, mark };
       waitMs = update.events.length > 0 || update.snapshot ? afterBurstMs : heartbeatMs;
-      yield update;
+      if (update.snapshot) yield* updateParts(update);
+      else yield update;
     }
   } catch (error) {
     // A reader that goes away is thrown into the generator, and is no fault.
     if (!caller.signal.aborted) throw safeError(error, runtime.report);
   } finally {
+    life?.cancel();
     feed?.close();
   }
 }

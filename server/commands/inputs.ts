@@ -8,7 +8,7 @@ import { removeMessage } from "../engine/replace.js";
 import { submitInput } from "../engine/run.js";
 import { ensureTitle } from "../engine/title.js";
 import { InvalidValue } from "../refusal.js";
-import { findItem, finishedItems } from "../runtime/reads.js";
+import { findItem, outlinesFrom } from "../runtime/reads.js";
 import { attachmentsNamed, checkTotals } from "./attachments.js";
 import { checkId, checkSize, quoted, required } from "./checks.js";
 import { type Caller, type CommandRequest, type CommandScope, type Runtime, runCommand } from "./command.js";
@@ -30,9 +30,8 @@ export async function sendMessage(runtime: Runtime, caller: Caller, request: Sen
     if (!text.trim() && attachments.length === 0) throw new Blocked("Nothing in the message could be sent.");
     const content = { case: "message", value: { role: Role.USER, text, attachments } } as const;
     return async (change) => {
-      const finished = from ? await finishedItems(runtime.journal, change.state, { from }) : [];
-      const replaced = finished[0]?.content;
-      if (from) removeMessage(change, finished, from);
+      const replaced = from ? (await findItem(runtime.journal, change.state, from))?.content : undefined;
+      if (from) removeMessage(change, await outlinesFrom(runtime.journal, change.state, from), from);
       change.sentAttachmentIds = attachments.map(({ id }) => id);
       submitInput(change, { content, requestId }, clientId);
       ensureTitle(

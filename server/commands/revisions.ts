@@ -11,7 +11,7 @@ import { ownedSession } from "../access/identity.js";
 import * as replace from "../engine/replace.js";
 import * as run from "../engine/run.js";
 import { InvalidValue } from "../refusal.js";
-import { finishedItems } from "../runtime/reads.js";
+import { findFinished, outlinesFrom } from "../runtime/reads.js";
 import { checkSize } from "./checks.js";
 import { type Caller, type Runtime, runCommand } from "./command.js";
 import { admitInput } from "./inputs.js";
@@ -24,7 +24,7 @@ export async function regenerate(runtime: Runtime, caller: Caller, request: Rege
     await admitInput(runtime, caller, scope, request);
     return async (change) => {
       const from = request.turnId || (change.state.run?.turnId ?? 0);
-      const finished = await finishedItems(runtime.journal, change.state, { from });
+      const finished = await outlinesFrom(runtime.journal, change.state, from);
       replace.regenerate(change, finished, from, request);
     };
   });
@@ -42,10 +42,7 @@ export async function setFeedback(runtime: Runtime, caller: Caller, request: Set
   if (feedback && !(feedback.rating in Rating)) throw new InvalidValue("feedback.rating is not a known rating");
   checkSize("feedback.comment", feedback?.comment ?? "", limits.reasonBytes);
   return runCommand(runtime, caller, state, request, async () => async (change) => {
-    const [{ item, details } = {}] = await runtime.journal.finishedItems(sessionId, {
-      from: itemId,
-      before: itemId + 1,
-    });
+    const { item, details } = (await findFinished(runtime.journal, change.state, itemId)) ?? {};
     if (!item || !(item.stepId > 0 || item.posted || item.content.case === "widget")) {
       throw new InvalidValue(`item_id ${itemId} names nothing that the assistant has finished`);
     }

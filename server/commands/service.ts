@@ -7,7 +7,7 @@ import type {
 } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import { checkUserTag, ownedSession, userTagOf, type Visiting } from "../access/identity.js";
 import { Refusal, shuttingDown } from "../refusal.js";
-import { getAttachment, uploadAttachment } from "./attachments.js";
+import { getAttachment, uploadAttachment, uploadAttachmentPart } from "./attachments.js";
 import { claimToolCall, decideApproval, releaseToolCall, reserveToolCall, submitToolResult } from "./calls.js";
 import { required } from "./checks.js";
 import { type Caller, type Runtime, runCommand } from "./command.js";
@@ -16,7 +16,7 @@ import { sendAction, sendMessage } from "./inputs.js";
 import { post } from "./post.js";
 import { regenerate, removeQueued, setFeedback } from "./revisions.js";
 import { safeError } from "./safe-error.js";
-import { deleteSession, getSession, listItems, listSessions, renameSession } from "./sessions.js";
+import { deleteSession, getItem, getSession, listItems, listSessions, renameSession } from "./sessions.js";
 import { stopRun } from "./stop.js";
 
 export type StreamContext = Pick<HandlerContext, "values" | "signal">;
@@ -58,12 +58,14 @@ export function createSessionService(runtime: Runtime): SessionServiceImpl {
     renameSession: unary(renameSession),
     post: unary(post),
     uploadAttachment: unary(uploadAttachment),
+    uploadAttachmentPart: unary(uploadAttachmentPart),
     getAttachment: unary(getAttachment),
     updateManifest: unary(updateManifest),
     deleteSession: unary(deleteSession),
     listSessions: unary(listSessions),
     getSession: unary(getSession),
     listItems: unary(listItems),
+    getItem: unary(getItem),
     poll: unary(poll),
     subscribe: (request, context) => subscribe(runtime, callerOf(context), request),
   };

@@ -1,6 +1,7 @@
 import { timestampFromMs } from "@bufbuild/protobuf/wkt";
 import type {
   DeleteSessionRequest,
+  GetItemRequest,
   GetSessionRequest,
   ListItemsRequest,
   ListSessionsRequest,
@@ -9,8 +10,12 @@ import type {
 import * as limits from "../../sdk/contract/limits.js";
 import { checkName, mayUse, ownedSession } from "../access/identity.js";
 import { erase } from "../engine/erase.js";
+import { streamedTextOf, withPatchesApplied } from "../engine/items.js";
 import { oneLine } from "../engine/title.js";
-import { pageOf, snapshotOf } from "../runtime/reads.js";
+import { InvalidValue } from "../refusal.js";
+import { abridgedToFit, withStreamedText } from "../runtime/parts.js";
+import { findItem, pageOf, snapshotOf } from "../runtime/reads.js";
+import { contentBytes, fitsIn, partOf } from "../sizes.js";
 import type { ListingFilter } from "../store/listings.js";
 import type { Store } from "../store/store.js";
 import { checkSize, required } from "./checks.js";
@@ -25,14 +30,29 @@ export async function getSession(runtime: Runtime, { user }: Caller, request: Ge
   const id = sessionId || (sessionKey && findByKey(runtime, user, agent, sessionKey).sessionId);
   const state = await ownedSession(runtime.journal, id, user);
   await runtime.limiter.take("commandsPerMinute", user);
-  return { session: await snapshotOf(runtime.journal, state) };
+  const session = await snapshotOf(runtime.journal, state);
+  return { session: { ...session, items: abridgedToFit(session.items) } };
 }
 
 export async function listItems({ journal, limiter }: Runtime, { user }: Caller, request: ListItemsRequest) {
   const state = await ownedSession(journal, request.sessionId, user);
   await limiter.take("commandsPerMinute", user);
   const before = readPageToken(request.pageToken, /^(\d{1,10})$/)?.map(Number)[0];
-  return pageOf(journal, state, pageSizeOf(request.pageSize), before);
+  const { items, olderPageToken } = await pageOf(journal, state, pageSizeOf(request.pageSize), before);
+  // The oldest may well fit in a page of its own.
+  const [, second] = items;
+  if (second && !fitsIn(contentBytes, items)) return { items: items.slice(1), olderPageToken: String(second.id) };
+  return { items: abridgedToFit(items), olderPageToken };
+}
+
+export async function getItem({ journal, limiter }: Runtime, { user }: Caller, request: GetItemRequest) {
+  const state = await ownedSession(journal, request.sessionId, user);
+  await limiter.take("commandsPerMinute", user);
+  const found = await findItem(journal, state, request.itemId);
+  if (!found) throw new InvalidValue(`item_id ${request.itemId} names no item in this session`);
+  const item = withPatchesApplied(found);
+  const { part, nextOffset } = partOf(streamedTextOf(item), request.offset);
+  return { item: withStreamedText(item, part), nextOffset };
 }
 
 export async function listSessions({ store, limiter }: Runtime, { user }: Caller, request: ListSessionsRequest) {

@@ -10,9 +10,9 @@ import {
   ToolMode,
 } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf, isSettled } from "../../sdk/timeline/calls.js";
-import { applyPatches } from "../../sdk/timeline/patches.js";
 import { Refusal } from "../refusal.js";
 import type { Change } from "./change.js";
+import { withPatchesApplied } from "./items.js";
 import { detailsOf, leaseOf, type SessionState } from "./state.js";
 
 // The state machine of one call. After any of these, `advance` moves the run on.
@@ -163,13 +163,7 @@ function offerAgain(change: Change, id: number): void {
 /** Keeps what a backend widget had got to, with its patches applied, so that a simple client can show it. */
 function interruptWidget(change: Change, item: Item): void {
   if (item.state !== ItemState.STREAMING || item.content.case !== "widget") return;
-  const { propsJson, patches } = item.content.value;
-  const value = {
-    ...item.content.value,
-    propsJson: JSON.stringify(applyPatches(JSON.parse(propsJson), patches)),
-    patches: [],
-  };
-  change.put({ ...item, state: ItemState.INTERRUPTED, content: { case: "widget", value } });
+  change.put({ ...withPatchesApplied(item), state: ItemState.INTERRUPTED });
 }
 
 /** A backend call's widgets, sources and questions. */

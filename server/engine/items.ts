@@ -1,4 +1,5 @@
 import type { Item } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { applyPatches } from "../../sdk/timeline/patches.js";
 
 /** Ends a switch that must name every case. A new case then fails to compile until each such switch handles it. */
 export function unreachable(value: never): never {
@@ -23,4 +24,12 @@ export function streamedTextOf({ content }: Item): string {
     default:
       return unreachable(content);
   }
+}
+
+/** The same item, for a reader that does not apply a widget's patches. */
+export function withPatchesApplied(item: Item): Item {
+  if (item.content.case !== "widget" || item.content.value.patches.length === 0) return item;
+  const widget = item.content.value;
+  const propsJson = JSON.stringify(applyPatches(JSON.parse(widget.propsJson), widget.patches));
+  return { ...item, content: { case: "widget", value: { ...widget, propsJson, patches: [] } } };
 }

@@ -1,13 +1,22 @@
-import { type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { create } from "@bufbuild/protobuf";
+import { type Item, ItemSchema, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { ToolCallState, ToolEffect } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf } from "../../sdk/timeline/calls.js";
 import { mergeItems } from "../../sdk/timeline/reducer.js";
 import { InvalidValue } from "../refusal.js";
-import type { Change } from "./change.js";
+import type { Change, ItemInit } from "./change.js";
 import { beginRun, stopRun } from "./run.js";
 
 // Editing and regenerating. What they replace leaves the timeline and the prompt, and stays in the log.
-// Each is given the finished items from its starting point on.
+// Each is given the finished items from its starting point on, for which their outlines will do.
+
+/** An item without its content, but for the little that is read here. */
+export function outlineOf(item: Item): Item {
+  const { id, turnId, stepId, state, posted, content } = item;
+  const call = callOf(item);
+  const outline = { case: content.case, value: call ? { state: call.state, effect: call.effect } : {} };
+  return create(ItemSchema, { id, turnId, stepId, state, posted, content: outline as ItemInit["content"] });
+}
 
 /** Makes way for a message in place of this one. */
 export function removeMessage(change: Change, finished: Item[], itemId: number): void {

@@ -15,9 +15,7 @@ import type { User } from "../../sdk/contract/tool.js";
 import { userKey } from "../commands/service.js";
 import { countBinaryFields, countJsonFields } from "../field-count.js";
 import { takeTurn } from "../turns.js";
-
-/** A body of up to this size is quick to decode, whatever is in it. */
-export const smallBodyBytes = 16 * 1024;
+import { type BodyRoom, bodyInRoom, smallBodyBytes } from "./body-room.js";
 
 /**
  * Waits for the user's turn to decode a large body. The turn lasts until the work that follows the decoding first waits
@@ -40,18 +38,21 @@ export function checkFieldCount(count: number, max: number): void {
  * Refuses a unary request that would be slow to decode, before Connect decodes it. Connect has no hook between
  * decompressing and decoding, so the body is decompressed here.
  */
-export function withCheckedBody(handler: UniversalHandler, maxBytes: number): UniversalHandler {
+export function withCheckedBody(handler: UniversalHandler, room: BodyRoom): UniversalHandler {
+  const { maxBytes } = room;
   function handle(request: UniversalServerRequest) {
     const user = request.contextValues?.get(userKey) as User;
-    const body = request.body as AsyncIterable<Uint8Array>;
     const type = request.header.get("Content-Type") ?? "";
     const isGrpc = /^application\/grpc/i.test(type);
     const isGzip = request.header.get(isGrpc ? "Grpc-Encoding" : "Content-Encoding") === "gzip";
+    const { body, shrinkTo, release } = bodyInRoom(room, user, request, isGzip);
 
     async function checked(sent: Uint8Array, isCompressed: boolean): Promise<Uint8Array> {
+      if (!isCompressed) shrinkTo(sent.length);
       if (!isCompressed && sent.length <= smallBodyBytes) return sent;
       return inTurn(user, async () => {
         const bytes = isCompressed ? await compressionGzip.decompress(sent as Uint8Array<ArrayBuffer>, maxBytes) : sent;
+        shrinkTo(bytes.length);
         checkFieldCount(countFields(bytes), limits.requestFields);
         return bytes;
       });
@@ -79,7 +80,7 @@ export function withCheckedBody(handler: UniversalHandler, maxBytes: number): Un
 
     const header = new Headers(request.header);
     if (isGzip && !isGrpc) for (const name of ["Content-Encoding", "Content-Length"]) header.delete(name);
-    return handler({ ...request, header, body: isGrpc ? enveloped() : bare() });
+    return handler({ ...request, header, body: isGrpc ? enveloped() : bare() }).finally(release);
   }
   return Object.assign(handle, handler);
 }

@@ -6,6 +6,7 @@ import type { SessionClient } from "../commands/local-client.js";
 import type { Report } from "../diagnostics.js";
 import { countJsonFields } from "../field-count.js";
 import { parseJson } from "../json.js";
+import { type BodyRoom, bodyInRoom } from "./body-room.js";
 import { checkFieldCount, inTurn } from "./checked-body.js";
 import { errorResponse } from "./errors.js";
 import type { Route } from "./http.js";
@@ -32,6 +33,7 @@ export type Adapter = (server: { agents: readonly string[] }) => Record<string, 
 export function endpointRoute(
   endpoint: Endpoint,
   clientFor: (request: UniversalServerRequest, address?: string) => Promise<{ user: User; client: SessionClient }>,
+  room: BodyRoom,
   report: Report,
 ): Route {
   return {
@@ -47,10 +49,12 @@ export function endpointRoute(
           415,
         );
       }
+      const held = bodyInRoom(room, user, request);
       try {
-        const { header, body } = await endpoint({ headers, body: await jsonOf(request, user), client, signal });
-        return { status: 200, header, isPlainStream: true, body: reporting(body, signal, report) };
+        const { header, body } = await endpoint({ headers, body: await jsonOf(held, headers, user), client, signal });
+        return { status: 200, header, isPlainStream: true, body: reporting(body, signal, report), onEnd: held.release };
       } catch (error) {
+        held.release();
         if (error instanceof ConnectError) return errorResponse(request, error);
         throw error;
       }
@@ -68,9 +72,13 @@ async function* reporting(body: AsyncIterable<Uint8Array>, signal: AbortSignal, 
   }
 }
 
-async function jsonOf({ body, header }: UniversalServerRequest, user: User): Promise<unknown> {
-  const stream = body as AsyncIterable<Uint8Array>;
-  const bytes = await readAllBytes(stream, limits.requestBytes, header.get("Content-Length"));
+async function jsonOf(
+  { body, shrinkTo }: ReturnType<typeof bodyInRoom>,
+  header: Headers,
+  user: User,
+): Promise<unknown> {
+  const bytes = await readAllBytes(body, limits.requestBytes, header.get("Content-Length"));
+  shrinkTo(bytes.length);
   return inTurn(user, () => {
     checkFieldCount(countJsonFields(bytes, maxFields), maxFields);
     return parseJson("the body", new TextDecoder().decode(bytes));

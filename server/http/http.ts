@@ -9,11 +9,13 @@ import {
 } from "@connectrpc/connect/protocol";
 import { universalRequestFromNodeRequest, universalResponseToNodeResponse } from "@connectrpc/connect-node";
 import type { AddressOf } from "../access/address.js";
+import type { Clock } from "../clock.js";
 import { safeError } from "../commands/safe-error.js";
 import type { Report } from "../diagnostics.js";
 import { shuttingDown } from "../refusal.js";
 import type { Cors } from "./cors.js";
 import { errorResponse } from "./errors.js";
+import { createOutflows } from "./outflow.js";
 import { withParsedBody } from "./parsed-body.js";
 import { discardable } from "./unread-body.js";
 import { startStream, writeStream } from "./write-stream.js";
@@ -35,6 +37,10 @@ export interface FetchHandler {
 export interface Reply extends UniversalServerResponse {
   /** The body may stay open for long. It will not change the headers, and no trailer follows it. */
   isPlainStream?: boolean;
+  /** The body has waited for room in a budget, so a slow reader need not be cut off to make room. */
+  isBudgeted?: boolean;
+  /** Gives back the room that it holds. Called once its body has been sent, or given up. */
+  onEnd?(): void;
 }
 
 export interface Route {
@@ -49,6 +55,7 @@ export interface HttpOptions {
   /** By path under the prefix. */
   routes: ReadonlyMap<string, Route>;
   prefix: string;
+  clock: Clock;
   cors: Cors;
   addressOf: AddressOf;
   isClosed(): boolean;
@@ -61,6 +68,7 @@ const requestsInUse = new WeakMap<AbortSignal, Request>();
 /** Serves the routes over HTTP. The handlers only adapt their platform to `serve`. */
 export function createHandlers(options: HttpOptions): { node: NodeHandler; fetch: FetchHandler } {
   const { routes, prefix, cors, addressOf, isClosed, report } = options;
+  const watch = createOutflows(options.clock);
   const routeTo = (path = ""): Route | undefined =>
     path.startsWith(prefix) ? routes.get(path.slice(prefix.length).split("?")[0] ?? "") : undefined;
 
@@ -118,6 +126,7 @@ export function createHandlers(options: HttpOptions): { node: NodeHandler; fetch
         if (request.readableDidRead) universal = withParsedBody(universal, (request as { body?: unknown }).body);
         const address = addressOf(universal.header, request.socket.remoteAddress);
         const reply = await serve(route, universal, address);
+        reply.body = watch(reply, universal.signal, () => response.destroy());
         if (!reply.isPlainStream || !reply.body) return universalResponseToNodeResponse(reply, response);
         // Not awaited, so that an open stream does not keep the request alive.
         void writeStream(reply.body, startStream(reply, response as ServerResponse), universal.signal);
@@ -136,7 +145,8 @@ export function createHandlers(options: HttpOptions): { node: NodeHandler; fetch
       if (bodyUsed) universal = withParsedBody(universal, undefined);
       // Bun passes its server, whose `address` is an object and so counts as none.
       const address = addressOf(universal.header, connection?.address);
-      return universalServerResponseToFetch(await serve(route, universal, address));
+      const reply = await serve(route, universal, address);
+      return universalServerResponseToFetch({ ...reply, body: watch(reply, signal) });
     },
   };
 }

@@ -21,7 +21,7 @@ import {
   parseContentType,
 } from "@connectrpc/connect/protocol-connect";
 import type { StreamContext } from "../commands/service.js";
-import { smallBodyBytes } from "./checked-body.js";
+import { smallBodyBytes } from "./body-room.js";
 import type { Reply } from "./http.js";
 
 const endOfStream = createEndStreamSerialization(undefined);

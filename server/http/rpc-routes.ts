@@ -9,7 +9,12 @@ import type { Route } from "./http.js";
 export type Admit = (request: UniversalServerRequest, address?: string) => Promise<ContextValues>;
 
 export function createRouter(): ConnectRouter {
-  return createConnectRouter({ readMaxBytes: limits.requestBytes, acceptCompression: [compressionGzip] });
+  return createConnectRouter({
+    readMaxBytes: limits.requestBytes,
+    acceptCompression: [compressionGzip],
+    // A field that no limit counts would otherwise be stored with the message around it.
+    binaryOptions: { readUnknownFields: false },
+  });
 }
 
 export function rpcRoute(handler: UniversalHandler, admit: Admit): Route {

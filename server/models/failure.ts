@@ -26,6 +26,8 @@ interface ProviderError {
   responseHeaders?: Record<string, string>;
 }
 
+export const turnTooLong = "This turn is too long for the model. Try again with less.";
+
 const overflow = /(prompt|input) is too long|context[ _](length|window|size)|input token count.*exceeds/i;
 
 /** Reads what a provider threw or streamed. */
@@ -38,7 +40,7 @@ export function failureOf(error: unknown, now: number): Failure {
     return { message: "The model's provider refused the API key. Check the key that the server uses." };
   }
   if (statusCode !== 429 && overflow.test(said)) {
-    return { message: "This turn is too long for the model. Try again with less.", remedy: "trim" };
+    return { message: turnTooLong, remedy: "trim" };
   }
   if (statusCode === 404 || statusCode === 405) {
     return { message: "The model was not found. Check the model's URL and name on the server.", remedy: "strip" };

@@ -13,7 +13,9 @@ import { quoted } from "../commands/checks.js";
 import { attachmentsOf } from "../models/history.js";
 import { Refusal } from "../refusal.js";
 import type { Store } from "../store/store.js";
-import { type ReadOptions, readRecords } from "./records.js";
+import { type ReadOptions, readRecords, recordParts } from "./records.js";
+
+const fileLineBytes = 256 * 1024;
 
 export interface Recording {
   sessionId: string;
@@ -23,7 +25,7 @@ export interface Recording {
 
 export async function* exportLines(store: Store, sessionId: string, options?: ReadOptions): AsyncGenerator<ExportLine> {
   const line = (kind: MessageInitShape<typeof ExportLineSchema>["kind"]) => create(ExportLineSchema, { kind });
-  const records = isSessionId(sessionId) ? await readRecords(store, sessionId, options) : [];
+  const records = isSessionId(sessionId) ? (await readRecords(store, sessionId, options)).flatMap(recordParts) : [];
   if (records.length === 0) throw new Refusal(`There is no session ${quoted(sessionId)}.`, Code.NotFound);
   yield line({ case: "header", value: { sessionId, recordCount: records.length } });
   const written = new Set<string>();
@@ -35,7 +37,13 @@ export async function* exportLines(store: Store, sessionId: string, options?: Re
     }
     const attachments = record.events.flatMap(({ kind }) => (kind.case === "item" ? attachmentsOf(kind.value) : []));
     for (const attachment of attachments.filter(({ id }) => isNew(id))) {
-      yield line({ case: "file", value: { attachment, data: await store.readAttachment(sessionId, attachment.id) } });
+      const data = (await store.readAttachment(sessionId, attachment.id)) ?? new Uint8Array();
+      for (let offset = 0; offset < data.length; offset += fileLineBytes) {
+        yield line({
+          case: "file",
+          value: { attachment, offset, data: data.subarray(offset, offset + fileLineBytes) },
+        });
+      }
     }
     yield line({ case: "record", value: record });
   }
@@ -69,5 +77,14 @@ export function parseExport(text: string): Recording {
   if (records.length !== recordCount || !records[0]?.owner) {
     throw new Error(`The export is not whole: it has ${records.length} of its ${recordCount} records.`);
   }
-  return { sessionId, records, files: kinds.flatMap((kind) => (kind.case === "file" ? kind.value : [])) };
+  return { sessionId, records, files: joined(kinds.flatMap((kind) => (kind.case === "file" ? kind.value : []))) };
+}
+
+function joined(parts: ExportFile[]): ExportFile[] {
+  return parts
+    .filter(({ offset }) => offset === 0)
+    .map((first) => {
+      const own = parts.filter(({ attachment }) => attachment?.id === first.attachment?.id);
+      return { ...first, data: Buffer.concat(own.map(({ data }) => data)) };
+    });
 }

@@ -3,6 +3,8 @@ import { timestampFromMs } from "@bufbuild/protobuf/wkt";
 import { type LogRecord, LogRecordSchema } from "../../gen/ts/sidecall/admin/v1/record_pb.js";
 import { type Entry, EntrySchema, type StepReport } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { usageOf } from "../engine/usage.js";
+import { eventParts } from "../runtime/parts.js";
+import { contentBytes, fitsIn, groupsOf } from "../sizes.js";
 import type { Store, StoredEntry } from "../store/store.js";
 import { createMask } from "./mask.js";
 
@@ -22,6 +24,19 @@ export function createRecordReader({ unmasked }: ReadOptions = {}): (stored: Sto
     const entry = fromBinary(EntrySchema, bytes);
     return recordOf(cursor, entry, mask(entry));
   };
+}
+
+/** Records at the same cursor, each of which fits in a message, and which together say what this one does. */
+export function recordParts(record: LogRecord): LogRecord[] {
+  if (fitsIn(contentBytes, record)) return [record];
+  const { cursor, time, owner, manifest, events, notes, step, unfinishedStep } = record;
+  const parts = [
+    ...(owner || manifest ? [{ owner, manifest }] : []),
+    ...[...groupsOf(events.flatMap(eventParts), contentBytes)].map((events) => ({ events })),
+    ...[...groupsOf(notes, contentBytes)].map((notes) => ({ notes })),
+    ...(step || unfinishedStep ? [{ step, unfinishedStep }] : []),
+  ];
+  return parts.map((part) => create(LogRecordSchema, { cursor, time, ...part }));
 }
 
 // Each field is named, so that leases and providers' metadata stay behind.

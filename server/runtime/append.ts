@@ -6,16 +6,23 @@ import type { Change } from "../engine/change.js";
 import { wakeTimeOf } from "../engine/deadlines.js";
 import { tombstoneOf } from "../engine/erase.js";
 import { headFromState, phaseOf, type SessionState, takeFinished } from "../engine/state.js";
+import { contentBytes, fitsIn } from "../sizes.js";
 import type { Listing } from "../store/listings.js";
 import type { Append } from "../store/store.js";
 
 /** A mark takes four bytes on the wire. */
-const markLimit = 2 ** 28;
+export const markLimit = 2 ** 28;
+
+/** Whether a snapshot with these items in it, a page of others and one more like them may not fit in one message. */
+export function isLarge({ items, control }: SessionState): boolean {
+  return control.wasLarge || !fitsIn(contentBytes / 3, items);
+}
 
 /** Turns a decided change into what the store takes, and the state that holds once it has. */
 export function appendFromChange(before: SessionState, change: Change) {
   const { request, setup, compacted, rewritten, removedItemIds, sentAttachmentIds, erases } = change;
   const isCheckpoint = !change.onlyStreams;
+  if (isCheckpoint && isLarge(change.state)) change.setControl({ wasLarge: true });
   const mark = isCheckpoint ? randomInt(1, markLimit) : before.mark;
   if (isCheckpoint) Object.assign(change.entry, { mark, previousMark: before.mark });
   const decided = erases ? tombstoneOf(change.state, change.now) : change.state;

@@ -1,18 +1,22 @@
-import { create, fromBinary } from "@bufbuild/protobuf";
-import { type Entry, EntrySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
-import { type Event, EventSchema, type Update } from "../../gen/ts/sidecall/v1/event_pb.js";
+import type { Entry } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import type { Event, Update } from "../../gen/ts/sidecall/v1/event_pb.js";
 import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
 import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { missingSession } from "../access/identity.js";
 import type { Clock, Timer } from "../clock.js";
 import { markBefore, phaseOf, type SessionState } from "../engine/state.js";
-import type { Store } from "../store/store.js";
+import { contentBytes, fitsIn, lengthOf } from "../sizes.js";
+import { waitForTurn } from "../turns.js";
+import { isLarge } from "./append.js";
 import type { Journal, Watch } from "./journal.js";
+import { itemEvent } from "./parts.js";
 import { findItem, snapshotOf } from "./reads.js";
 
 export const heartbeatMs = 15_000;
 /** Further behind than this, a snapshot is cheaper than the events. */
 const maxCatchUp = 2_000;
+/** Up to this much can go to all of a user's streams in one go. */
+const sharedLength = 8 * 1024;
 
 /** How much of a log a reader has. */
 export interface Position {
@@ -23,7 +27,6 @@ export interface Position {
 
 interface Shared {
   journal: Journal;
-  store: Store;
   clock: Clock;
   open: Set<Feed>;
 }
@@ -49,7 +52,10 @@ export class Feed {
     signal.addEventListener("abort", this.close);
   }
 
-  /** All that is stored after `from`. If that is nothing, waits up to `ms` for news and then gives a heartbeat. */
+  /**
+   * All that is stored after `from`. If that is nothing, waits up to `ms` for news and then gives a heartbeat.
+   * Its events fit in one message, but its snapshot may not.
+   */
   next(from: Position, wholeItems: boolean, ms: number): Promise<Update> {
     const deadline = this.shared.clock.elapsed() + ms;
     const read = (isDue: boolean): Promise<Update> => this.read(from, wholeItems, isDue ? undefined : deadline);
@@ -84,12 +90,15 @@ export class Feed {
 
   /** If there is nothing to tell, goes on waiting until the deadline. */
   private async read(from: Position, wholeItems: boolean, deadline: number | undefined): Promise<Update> {
-    const { journal, store } = this.shared;
-    const { state, latest } = this.watch.session;
+    const { journal } = this.shared;
+    const { session } = this.watch;
+    // One large entry wakes all of a user's readers at once, and each encodes it.
+    const { identity } = session.state;
+    if (identity && lengthOf(session.latest?.events) > sharedLength) await waitForTurn(identity);
+    const { state, latest } = session;
     if (!state.identity) throw missingSession();
     const { cursor } = from;
-    const isNext = cursor > 0 && cursor === state.cursor - 1 && latest;
-    const entries = cursor === state.cursor ? [] : isNext ? [latest] : await entriesAfter(store, state, cursor);
+    const entries = cursor === state.cursor ? [] : await this.entriesAfter(from, state, latest);
     const canResume = entries && hasMark(from, markBefore(entries) ?? state.mark);
     let events = canResume ? entries.flatMap((entry) => entry.events) : undefined;
     // A command that made no event still has a cursor, which its client waits to reach.
@@ -98,9 +107,18 @@ export class Feed {
     if (events?.length === 0 && !isDue && !this.hasEnded) {
       return this.next(state, wholeItems, Math.max(1, Math.ceil(deadline - this.shared.clock.elapsed())));
     }
+    if (!fitsIn(contentBytes, events)) events = undefined;
     const snapshot = events ? undefined : await snapshotOf(journal, state);
     const position = { cursor: state.cursor, mark: state.mark };
     return { $typeName: "sidecall.v1.Update", events: events ?? [], snapshot, caughtUp: false, ...position };
+  }
+
+  /** Undefined if the reader needs a snapshot instead. */
+  private entriesAfter({ cursor, mark }: Position, state: SessionState, latest: Entry | undefined) {
+    if (cursor === 0 || cursor > state.cursor || state.cursor - cursor > maxCatchUp) return undefined;
+    // Only a mark tells a real cursor from that of a snapshot's part.
+    if (!mark && isLarge(state)) return undefined;
+    return latest && cursor === state.cursor - 1 ? [latest] : this.shared.journal.entriesAfter(state, cursor);
   }
 
   /** Resolves on the session's next change, after `ms`, or when the feed ends. Says whether the time ran out. */
@@ -118,8 +136,8 @@ export class Feed {
   }
 }
 
-export function createFeeds(journal: Journal, store: Store, clock: Clock) {
-  const shared = { journal, store, clock, open: new Set<Feed>() };
+export function createFeeds(journal: Journal, clock: Clock) {
+  const shared = { journal, clock, open: new Set<Feed>() };
   let closing = false;
 
   return {
@@ -147,19 +165,19 @@ function hasMark(reader: Position, mark: number): boolean {
   return !reader.mark || reader.mark === mark;
 }
 
-async function entriesAfter(store: Store, state: SessionState, cursor: number): Promise<Entry[] | undefined> {
-  if (cursor === 0 || cursor > state.cursor || state.cursor - cursor > maxCatchUp) return undefined;
-  const stored = await store.entriesAfter(state.id, cursor);
-  return stored?.flatMap((entry) => (entry.cursor <= state.cursor ? fromBinary(EntrySchema, entry.bytes) : []));
-}
-
-/** The same change for a client with no reducer: each item whole, once it has stopped streaming. */
-async function asWholeItems(journal: Journal, state: SessionState, events: readonly Event[]): Promise<Event[]> {
+/**
+ * The same change for a client with no reducer: each item whole, once it has stopped streaming. Undefined once that is
+ * plainly too much for one message.
+ */
+async function asWholeItems(journal: Journal, state: SessionState, events: readonly Event[]) {
   const whole: Event[] = [];
+  let length = 0;
   for (const event of events) {
     const { itemId, kind } = event;
     const item = kind.case === "end" || kind.case === "feedback" ? await findItem(journal, state, itemId) : undefined;
-    if (item) whole.push(create(EventSchema, { kind: { case: "item", value: item } }));
+    if (item) whole.push(itemEvent(item));
+    length += lengthOf(item);
+    if (length > contentBytes) return undefined;
     const isWhole = kind.case === "item" && kind.value.state !== ItemState.STREAMING;
     if (isWhole || kind.case === "removal" || kind.case === "run" || kind.case === "title") whole.push(event);
   }

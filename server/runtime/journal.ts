@@ -1,19 +1,16 @@
 import { randomBytes } from "node:crypto";
 import { fromBinary } from "@bufbuild/protobuf";
-import {
-  type Entry,
-  EntrySchema,
-  HeadSchema,
-  type StoredItem,
-  StoredItemSchema,
-} from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { type Entry, EntrySchema, HeadSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { type Clock, systemClock } from "../clock.js";
 import type { Report } from "../diagnostics.js";
 import { Change } from "../engine/change.js";
 import { applyEntry, markBefore, phaseOf, type SessionState, stateFromHead, takeFinished } from "../engine/state.js";
+import { lengthOf } from "../sizes.js";
 import { batched } from "../store/batch.js";
-import { type Append, type ItemRange, type Store, type StoredEntry, StoreUnreachable } from "../store/store.js";
+import { type Append, type Store, type StoredEntry, StoreUnreachable } from "../store/store.js";
+import { takeTurn } from "../turns.js";
 import { appendFromChange } from "./append.js";
+import { catchUpBytes, createLogReader, heavyLength, type LogReader } from "./log-reader.js";
 
 /** Hears of each entry that this server has committed, unless all that it does is extend streaming items. */
 export type OnCommit = (change: Change) => void;
@@ -42,14 +39,13 @@ export interface Watch {
 }
 
 /** The one way in which sessions are read and changed. */
-export interface Journal {
+export interface Journal extends LogReader {
   /** The session as it is stored now. Its `cursor` is 0 if it does not exist. */
   read(id: string): Promise<SessionState>;
   /** Decides and commits the session's next entry. Watchers hear of it only once it is stored. */
   update<Result>(id: string, decide: Decide<Result>): Promise<Decided<Result>>;
   /** Calls `listener` after each change, until `release`. */
   watch(id: string, listener: () => void): Watch;
-  finishedItems(id: string, range: ItemRange): Promise<StoredItem[]>;
   /** Resolves once no change is under way. */
   drained(): Promise<unknown>;
 }
@@ -107,7 +103,7 @@ export function createJournal(store: Store, report: Report, onCommit: OnCommit, 
 
   async function refresh(held: Held): Promise<SessionState> {
     const { id, cursor, mark } = held.state;
-    const missed = cursor > 0 ? await store.entriesAfter(id, cursor) : undefined;
+    const missed = cursor > 0 ? await store.entriesAfter(id, cursor, catchUpBytes) : undefined;
     if (missed?.length === 0) return held.state;
     const following = missed?.map(decoded);
     // After a restore, what follows the same cursor may belong to another history.
@@ -134,12 +130,26 @@ export function createJournal(store: Store, report: Report, onCommit: OnCommit, 
       const change = new Change(current, clock.now(), serverId);
       const result = await decide(change);
       if (change.isEmpty) return { state: current, result };
-      const { state, append } = appendFromChange(current, change);
-      if (!(await commit(append))) continue;
+      const written = await (change.onlyStreams ? save(current, change) : saveInTurn(current, change));
+      if (!written) continue;
+      const { state, append } = written;
       publish(held, state, change.erases ? undefined : change.entry);
       if (append.checkpoint) onCommit(change);
       return { state, result };
     }
+  }
+
+  /** Gives undefined if another server has written first. */
+  async function save(before: SessionState, change: Change) {
+    const written = appendFromChange(before, change);
+    return (await commit(written.append)) ? written : undefined;
+  }
+
+  /** A checkpoint encodes all that is in progress, and a user decides how much that is. */
+  async function saveInTurn(before: SessionState, change: Change) {
+    const { identity, items, page } = change.state;
+    const endTurn = identity && lengthOf([items, page]) > heavyLength ? await takeTurn(identity) : undefined;
+    return save(before, change).finally(endTurn);
   }
 
   /** Another server may have written. */
@@ -169,6 +179,7 @@ export function createJournal(store: Store, report: Report, onCommit: OnCommit, 
   });
 
   return {
+    ...createLogReader(store),
     read: (id) => inTurn(id, refresh),
     update: (id, decide) => inTurn(id, (held) => write(held, decide)),
     watch(id, listener) {
@@ -181,8 +192,6 @@ export function createJournal(store: Store, report: Report, onCommit: OnCommit, 
         },
       };
     },
-    finishedItems: async (id, range) =>
-      (await store.finishedItems(id, range)).map((bytes) => fromBinary(StoredItemSchema, bytes)),
     drained: () => Promise.all([...sessions.values()].map((held) => held.lastTask)),
   };
 }

@@ -1,10 +1,13 @@
 import { createHash } from "node:crypto";
+import { getHeapStatistics } from "node:v8";
 import { create, toBinary } from "@bufbuild/protobuf";
 import { SetupSchema, StepReportSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { NoticeKind } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import * as limits from "../../sdk/contract/limits.js";
 import { toolAlias } from "../../sdk/contract/names.js";
 import { LimitReached } from "../access/limiter.js";
 import { checkCall } from "../agents/check-call.js";
+import { Budget, type Hold } from "../budget.js";
 import { sleep } from "../clock.js";
 import { unlessAborted } from "../deadline.js";
 import { addNotice, discardStep } from "../engine/run.js";
@@ -14,11 +17,13 @@ import { stringifyJson } from "../json.js";
 import { failureOf, StepFault } from "../models/failure.js";
 import type { FinishPart } from "../models/language-model.js";
 import { readModel } from "../models/read-model.js";
+import { lengthOf } from "../sizes.js";
+import { waitForTurn } from "../turns.js";
 import { type Job, reportFor } from "./job.js";
 import type { Write } from "./output.js";
 import { type Block, itemIdOf, Recorder } from "./recorder.js";
 import type { StepOutcome, TurnTaker } from "./step-job.js";
-import { amend, inputEstimateOf, type Plan, planStep, requestOf } from "./step-plan.js";
+import { amend, filesIn, inputEstimateOf, loadFiles, type Plan, planStep, requestOf } from "./step-plan.js";
 import { deadlineOf, withinTime } from "./step-time.js";
 
 const defaultMaxOutputTokens = 8_192;
@@ -30,20 +35,43 @@ const cutNotices: Record<string, string> = {
   "content-filter": "The model's provider stopped the answer with its content filter.",
 };
 
+/** A prompt of up to this size does not wait for room, however many there are. */
+const smallPromptBytes = 1024 * 1024;
+
+/**
+ * Large prompts, for as long as their requests last. A provider's package keeps a file in base64 and again in the
+ * request's body, and so takes several times its size. One for the process, as the heap is.
+ */
+const prompts = new Budget(Math.min(getHeapStatistics().heap_size_limit / 16, 2 ** 28), limits.messageAttachmentBytes);
+
 /** The agent's model takes the turn. */
 export const modelTurnTaker: TurnTaker = { takeStep };
 
-/** Asks the model for the run's next step, trying again for as long as that may help. */
+const fail = (message: string, cause: unknown): StepOutcome => ({ type: "failed", message, cause });
+
 async function takeStep(job: Job): Promise<StepOutcome> {
-  const { signal, output } = job;
-  const fail = (message: string, cause: unknown): StepOutcome => ({ type: "failed", message, cause });
+  const { signal, store, state } = job;
   let plan: Plan;
+  let room: Hold | undefined;
   try {
     plan = await unlessAborted(planStep(job), signal);
+    const files = filesIn(plan.history, plan.refusedAttachmentIds);
+    const bytes = files.reduce((sum, { size }) => sum + size, lengthOf(plan.history));
+    if (bytes > smallPromptBytes) room = await prompts.take(job.context.user, bytes, signal);
+    plan = { ...plan, files: await loadFiles(store, state.id, files) };
+    if (room) await waitForTurn(job.context.user);
   } catch (error) {
+    room?.release();
     if (signal.aborted) return { type: "abandoned" };
     return fail(error instanceof StepFault ? error.message : "The assistant could not be set up.", error);
   }
+  return ask(job, plan).finally(room?.release);
+}
+
+/** Asks the model for the run's next step, trying again for as long as that may help. */
+async function ask(job: Job, first: Plan): Promise<StepOutcome> {
+  const { signal, output } = job;
+  let plan = first;
   // The session has been deleted since the lease was granted, and this server has yet to hear of it.
   if (plan.history.length === 0) return { type: "abandoned" };
   for (let retries = 0; ; ) {

@@ -16,6 +16,8 @@ export interface Queued<Result> {
   result?: Result;
 }
 
+const entryEnd: Queued<unknown> = { write: () => {} };
+
 /** Under 50 ms even with a timer's drift. All streams keep one beat, so that they share each commit. */
 const beatMs = 48;
 
@@ -71,6 +73,11 @@ export class Output {
     if (this.waiting.length > 0) await this.flush();
   }
 
+  /** What is written from now on goes in a later entry, so that no entry is too big to send. */
+  endEntry(): void {
+    this.waiting.push(entryEnd);
+  }
+
   /** Whether this is the last write and is still waiting, so that more text can be added to it. */
   isLast(write: Write): boolean {
     return this.waiting.at(-1)?.write === write;
@@ -105,11 +112,16 @@ export class Output {
     return this.flushing;
   }
 
-  /** Rides out a brief fault of the store, since a tool's result cannot be made again. */
   private async store(): Promise<void> {
+    while ((await this.storeEntry())?.at(-1) === entryEnd && this.waiting.length > 0);
+    this.flushing = undefined;
+  }
+
+  /** Gives the writes that it took. Rides out a brief fault of the store, since a tool's result cannot be made again. */
+  private async storeEntry(): Promise<Queued<unknown>[] | undefined> {
     let writes: Queued<unknown>[] | undefined;
     const decide: Write = (change) => {
-      if (!writes) [writes, this.waiting] = [this.waiting, []];
+      writes ??= this.waiting.splice(0, this.waiting.indexOf(entryEnd) + 1 || Infinity);
       const mayWrite = !this.failed && holdsLease(change.state, this.token);
       for (const queued of writes) {
         queued.result = mayWrite ? queued.write(change) : undefined;
@@ -129,7 +141,7 @@ export class Output {
         break;
       }
     }
-    this.flushing = undefined;
+    return writes;
   }
 
   private fail(error: unknown): void {

@@ -1,42 +1,48 @@
 import { create } from "@bufbuild/protobuf";
+import type { StoredItem } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { Need, type Session, SessionSchema, type Turn, TurnSchema } from "../../gen/ts/sidecall/v1/session_pb.js";
 import { type Item, Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { mergeItems } from "../../sdk/timeline/reducer.js";
 import { openCalls } from "../engine/calls.js";
+import { outlineOf } from "../engine/replace.js";
 import type { SessionState } from "../engine/state.js";
-import type { ItemRange } from "../store/store.js";
-import type { Journal } from "./journal.js";
+import { contentBytes, fitsIn, groupsOf, partLength, slicesOf, wireSizeOf } from "../sizes.js";
+import { type LogReader, pageBytes } from "./log-reader.js";
 
 // What clients may read. A finished item changes only by an edit or by feedback, which may show here before its
 // event does. Applying that event again does no harm.
 
 export const defaultPageSize = 50;
 
-export async function finishedItems(journal: Journal, state: SessionState, range: ItemRange): Promise<Item[]> {
-  const before = Math.min(range.before ?? Infinity, state.control.lastItemId + 1);
-  return (await journal.finishedItems(state.id, { ...range, before })).map(({ item }) => item as Item);
+export async function findFinished(log: LogReader, state: SessionState, id: number): Promise<StoredItem | undefined> {
+  return (await log.page(state, { from: id, before: id + 1 })).items[0];
 }
 
-/** The items from this id on, finished or not. */
-async function itemsFrom(journal: Journal, state: SessionState, from: number): Promise<Item[]> {
-  const open = state.items.filter((item) => item.id >= from);
-  return mergeItems(open, await finishedItems(journal, state, { from }));
+export async function findItem(log: LogReader, state: SessionState, id: number): Promise<Item | undefined> {
+  return state.items.find((item) => item.id === id) ?? (await findFinished(log, state, id))?.item;
 }
 
-export async function findItem(journal: Journal, state: SessionState, id: number): Promise<Item | undefined> {
-  const open = state.items.find((item) => item.id === id);
-  return open ?? (await finishedItems(journal, state, { from: id, before: id + 1 }))[0];
+/** The finished items from this id on, in outline, since there may be more of them than memory holds. */
+export async function outlinesFrom(log: LogReader, state: SessionState, from: number): Promise<Item[]> {
+  const pages: Item[][] = [];
+  for await (const page of log.pages(state, from)) pages.push(page.map(({ item }) => outlineOf(item as Item)));
+  return pages.reverse().flat();
 }
 
-export async function pageOf(journal: Journal, state: SessionState, size: number, before?: number) {
-  const found = await finishedItems(journal, state, { before, limit: size + 1 });
-  const items = found.slice(-size);
-  return { items, olderPageToken: found.length > size ? String(items[0]?.id) : "" };
+/** All but its oldest item fit in `pageBytes`, and that one may be of any size. */
+export async function pageOf(log: LogReader, state: SessionState, size: number, before?: number) {
+  const page = await log.page(state, { before, limit: size });
+  const found = page.items.map(({ item }) => item as Item);
+  const [newest = []] = fitsIn(pageBytes, found) ? [found] : groupsOf(found.toReversed(), pageBytes);
+  const isOneBigItem = newest.length === 1 && !fitsIn(pageBytes, newest);
+  const items = found.slice(-newest.length - (isOneBigItem ? 0 : 1));
+  return { items, olderPageToken: page.hasOlder || items.length < found.length ? String(items[0]?.id) : "" };
 }
 
-export async function snapshotOf(journal: Journal, state: SessionState): Promise<Session> {
-  const { items, olderPageToken } = await pageOf(journal, state, defaultPageSize);
+/** It may be too big for one message. */
+export async function snapshotOf(log: LogReader, state: SessionState): Promise<Session> {
+  const { items, olderPageToken } = await pageOf(log, state, defaultPageSize);
   const { id, identity, run, title, cursor } = state;
   return create(SessionSchema, {
     id,
@@ -49,15 +55,47 @@ export async function snapshotOf(journal: Journal, state: SessionState): Promise
   });
 }
 
-export async function turnOf(journal: Journal, state: SessionState, lastItemId: number): Promise<Turn> {
-  const said = (await itemsFrom(journal, state, lastItemId + 1)).flatMap(({ content, posted }) =>
-    !posted && content.case === "message" && content.value.role === Role.ASSISTANT ? content.value.text : [],
-  );
-  const pendingCalls = openCalls(state).flatMap(({ call: { callId, name, inputJson, state, mode, form } }) => {
+export async function turnOf(log: LogReader, state: SessionState, lastItemId: number): Promise<Turn> {
+  const allCalls = pendingCallsOf(state);
+  const [pendingCalls = []] = fitsIn(contentBytes, allCalls) ? [allCalls] : groupsOf(allCalls, contentBytes);
+  const said = await saidSince(log, state, lastItemId);
+  const text = endThatFits(said, contentBytes - wireSizeOf(pendingCalls));
+  const abridged = text.length < said.length || pendingCalls.length < allCalls.length;
+  const { state: runState, errorMessage } = state.run ?? {};
+  return create(TurnSchema, { state: runState, text, pendingCalls, errorMessage, abridged });
+}
+
+/** Stops once it has more than a response can hold. */
+async function saidSince(log: LogReader, state: SessionState, lastItemId: number): Promise<string> {
+  const textOf = ({ id, content, posted }: Item) =>
+    id > lastItemId && !posted && content.case === "message" && content.value.role === Role.ASSISTANT
+      ? { id, text: content.value.text }
+      : [];
+  const said = new Map(state.items.flatMap(textOf).map(({ id, text }) => [id, text]));
+  let length = 0;
+  for await (const page of log.pages(state, lastItemId + 1)) {
+    for (const { id, text } of page.flatMap(({ item }) => textOf(item as Item))) {
+      if (!said.has(id)) said.set(id, text);
+      length += text.length;
+    }
+    if (length > contentBytes) break;
+  }
+  return [...said]
+    .sort(([a], [b]) => a - b)
+    .map(([, text]) => text)
+    .join("\n\n");
+}
+
+function endThatFits(text: string, bytes: number): string {
+  if (fitsIn(bytes, text)) return text;
+  const [end = []] = groupsOf([...slicesOf(text, partLength / 16)].reverse(), bytes);
+  return fitsIn(bytes, end.join("")) ? end.reverse().join("") : "";
+}
+
+function pendingCallsOf(state: SessionState) {
+  return openCalls(state).flatMap(({ call: { callId, name, inputJson, state, mode, form } }) => {
     if (state === ToolCallState.AWAITING_APPROVAL) return { callId, name, inputJson, needs: Need.APPROVAL };
     const needsResult = state === ToolCallState.REQUESTED && mode !== ToolMode.BACKEND;
     return needsResult ? { callId, name, inputJson, form, needs: Need.RESULT } : [];
   });
-  const { state: runState, errorMessage } = state.run ?? {};
-  return create(TurnSchema, { state: runState, text: said.join("\n\n"), pendingCalls, errorMessage });
 }

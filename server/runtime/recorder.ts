@@ -8,6 +8,7 @@ import { callIdOf } from "../engine/calls.js";
 import type { Change, ItemInit } from "../engine/change.js";
 import { StepFault } from "../models/failure.js";
 import type { ContentPart, ProviderMetadata } from "../models/language-model.js";
+import { partLength, slicesOf } from "../sizes.js";
 import type { Output, Queued, Write } from "./output.js";
 import { createSources } from "./sources.js";
 
@@ -35,6 +36,8 @@ export class Recorder {
   /** How many characters the model has written. */
   length = 0;
 
+  /** No less than the entry that is being gathered holds. */
+  private lengthInEntry = 0;
   private readonly open: Block[] = [];
   private addSource: ReturnType<typeof createSources> | undefined;
 
@@ -84,6 +87,16 @@ export class Recorder {
     this.length += text.length;
     if (this.length > limits.outputBytes) throw tooMuch(`${limits.outputBytes} characters`);
     if (!block.added) this.add(block);
+    if (text.length <= partLength) this.writeDelta(block, text);
+    else for (const slice of slicesOf(text, partLength)) this.writeDelta(block, slice);
+  }
+
+  private writeDelta(block: Block, text: string): void {
+    this.lengthInEntry += text.length;
+    if (this.lengthInEntry > partLength) {
+      this.output.endEntry();
+      this.lengthInEntry = text.length;
+    }
     if (block.unflushed && this.output.isLast(block.unflushed.write)) {
       block.unflushed.text += text;
       return;

@@ -1,9 +1,10 @@
+import type { StoredItem } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import type { Attachment } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
 import type { Agent } from "../agents/agent.js";
 import type { Offer } from "../agents/offer.js";
 import { openToolbox, resolve } from "../agents/toolbox.js";
-import { StepFault } from "../models/failure.js";
+import { StepFault, turnTooLong } from "../models/failure.js";
 import { attachmentsOf, fitHistory, type HistoryItem, historyOf, tokensIn, tokensOf } from "../models/history.js";
 import { checkModel, type FunctionTool, type LanguageModel, type PromptMessage } from "../models/language-model.js";
 import { buildPrompt } from "../models/prompt.js";
@@ -28,15 +29,18 @@ export interface Plan extends PageFacts {
 }
 
 const defaults = { maxSteps: 20, contextTokens: 100_000 };
+/** More than any model takes. A turn is never trimmed, so only this bounds what it holds in memory. */
+const longestTurnTokens = 5_000_000;
 
+/** The plan has no files yet, since those must wait for room. */
 export async function planStep(job: Job): Promise<Plan> {
-  const { state, agent, context, journal } = job;
+  const { state, agent, context } = job;
   if (!agent) throw new StepFault("This conversation's assistant no longer exists. Start a new one.", false);
   const { maxSteps = defaults.maxSteps, contextTokens = defaults.contextTokens } = agent;
-  const { stepsInRun, promptStartId, metadataStartId, refusedAttachmentIds, lastItemId } = state.control;
+  const { stepsInRun, metadataStartId, refusedAttachmentIds } = state.control;
   if (stepsInRun >= maxSteps) throw new StepFault(`The assistant stopped at its limit of ${maxSteps} steps.`, false);
   const manifest = state.page?.manifest;
-  const [[model, instructions, toolbox], stored] = await Promise.all([
+  const [[model, instructions, toolbox], history] = await Promise.all([
     // Only the app's code: a slow store is not the model's fault, and has a limit of its own.
     withinTime(
       job,
@@ -47,13 +51,10 @@ export async function planStep(job: Job): Promise<Plan> {
         openToolbox(agent, context, manifest),
       ]),
     ),
-    // If the lease is already lost, the store may hold a later step's answer.
-    journal.finishedItems(state.id, { from: promptStartId, before: lastItemId + 1 }),
+    recentHistory(job, contextTokens),
   ]);
   checkModel(model);
   if (typeof instructions !== "string") throw new TypeError("`instructions` must give a string");
-  const history = fitHistory(historyOf(stored), contextTokens);
-  const files = await loadFiles(job.store, state.id, history, refusedAttachmentIds);
   const page = { unavailable: toolbox.unavailable, context: manifest?.context ?? [] };
   return {
     agent,
@@ -63,28 +64,44 @@ export async function planStep(job: Job): Promise<Plan> {
     history,
     metadataStartId,
     refusedAttachmentIds,
-    files,
+    files: new Map(),
     refusedFiles: [],
     ...page,
   };
 }
 
-/** If they do not all fit, the older ones are left out. */
-export async function loadFiles(
-  store: Store,
-  sessionId: string,
-  history: readonly HistoryItem[],
-  refusedAttachmentIds: readonly string[],
-) {
-  const files = new Map<string, Uint8Array>();
+/** Reads back only as far as the model's window reaches, or the last turn if that is longer. */
+async function recentHistory({ journal, state }: Job, contextTokens: number): Promise<readonly HistoryItem[]> {
+  let stored: StoredItem[] = [];
+  let tokens = 0;
+  for await (const page of journal.pages(state, state.control.promptStartId)) {
+    const read = historyOf(page);
+    const isRead = new Set<unknown>(read);
+    stored = [...page.filter((each) => isRead.has(each)), ...stored];
+    tokens += tokensOf(read);
+    if (tokens > contextTokens && stored[0]?.item?.turnId !== stored.at(-1)?.item?.turnId) break;
+    if (tokens > Math.max(2 * contextTokens, longestTurnTokens)) throw new StepFault(turnTooLong, false);
+  }
+  return fitHistory(historyOf(stored), contextTokens);
+}
+
+/** The attachments whose bytes go in the prompt. If they do not all fit, the older ones are left out. */
+export function filesIn(history: readonly HistoryItem[], refusedAttachmentIds: readonly string[]): Attachment[] {
+  const files = new Map<string, Attachment>();
   let room: number = limits.messageAttachmentBytes;
-  for (const { item } of history.toReversed()) {
-    for (const { id, size } of attachmentsOf(item)) {
-      if (size > room || files.has(id) || refusedAttachmentIds.includes(id)) continue;
-      room -= size;
-      const data = await store.readAttachment(sessionId, id);
-      if (data) files.set(id, data);
-    }
+  for (const file of history.toReversed().flatMap(({ item }) => attachmentsOf(item))) {
+    if (file.size > room || files.has(file.id) || refusedAttachmentIds.includes(file.id)) continue;
+    room -= file.size;
+    files.set(file.id, file);
+  }
+  return [...files.values()];
+}
+
+export async function loadFiles(store: Store, sessionId: string, attachments: readonly Attachment[]) {
+  const files = new Map<string, Uint8Array>();
+  for (const { id } of attachments) {
+    const data = await store.readAttachment(sessionId, id);
+    if (data) files.set(id, data);
   }
   return files;
 }

@@ -44,15 +44,19 @@ export function createPostgresStore(url: string): Store {
   }
 
   // One notification can wake the readers of hundreds of sessions, so they share a query.
-  const entriesAfter = batched(async (asked: { id: string; after: number }[]) => {
+  const entriesAfter = batched(async (asked: { id: string; after: number; maxBytes: number }[]) => {
     const rows = await query<StoredEntry & { place: number }>(
-      `SELECT place::int, entry.seq AS cursor, entry.bytes FROM unnest($1::text[], $2::int[]) WITH ORDINALITY AS asked (id, after, place)
+      `SELECT place::int, entry.seq AS cursor, entry.bytes FROM unnest($1::text[], $2::int[], $3::float8[])
+         WITH ORDINALITY AS asked (id, after, max_bytes, place)
        JOIN sidecall_sessions AS known ON known.id = asked.id AND after BETWEEN compacted_seq AND known.seq
+         AND (after = known.seq OR max_bytes >= (
+           SELECT sum(length(bytes)) FROM sidecall_entries WHERE session = asked.id AND seq > after))
        LEFT JOIN LATERAL (
          SELECT seq, bytes FROM sidecall_entries WHERE known.seq > after AND session = asked.id AND seq > after ORDER BY seq
        ) AS entry ON true ORDER BY place, entry.seq`,
       asked.map(({ id }) => id),
       asked.map(({ after }) => after),
+      asked.map(({ maxBytes }) => maxBytes),
     );
     const lists: (StoredEntry[] | undefined)[] = asked.map(() => undefined);
     for (const { place, cursor, bytes } of rows) {
@@ -74,7 +78,8 @@ export function createPostgresStore(url: string): Store {
       );
       return head && { head, tail };
     },
-    entriesAfter: (id, after) => entriesAfter({ id, after: Math.min(after, maxInteger) }),
+    entriesAfter: (id, after, maxBytes = Infinity) =>
+      entriesAfter({ id, after: Math.min(after, maxInteger), maxBytes }),
     uncompactedEntries: (id) =>
       query(
         `SELECT seq AS cursor, bytes FROM sidecall_entries
@@ -86,13 +91,17 @@ export function createPostgresStore(url: string): Store {
       const text = "SELECT bytes FROM sidecall_setups WHERE session = $1 AND hash = $2";
       return (await query<{ bytes: Uint8Array }>(text, id, hash))[0]?.bytes;
     },
-    async finishedItems(id, { from = 0, before = Infinity, limit }) {
+    async finishedItems(id, { from = 0, before = Infinity, limit, maxBytes = Infinity }) {
       const rows = await query<{ bytes: Uint8Array }>(
-        "SELECT bytes FROM sidecall_items WHERE session = $1 AND id >= $2 AND id < $3 ORDER BY id DESC LIMIT $4",
+        `SELECT bytes FROM (
+           SELECT id, bytes, sum(length(bytes)) OVER (ORDER BY id DESC) - length(bytes) AS newer_bytes
+           FROM sidecall_items AS item WHERE session = $1 AND id >= $2 AND id < $3 ORDER BY id DESC LIMIT $4
+         ) AS newest WHERE newer_bytes < $5::float8 ORDER BY id DESC`,
         id,
         Math.min(from, maxInteger),
         Math.min(before, maxInteger),
         limit ?? null,
+        maxBytes,
       );
       return rows.map(({ bytes }) => bytes).reverse();
     },

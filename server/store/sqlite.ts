@@ -39,6 +39,16 @@ export function createSqliteStore(path: string): Store {
          SELECT entries.* FROM chain JOIN entries ON entries.key = chain.previous WHERE entries.seq > :after
        ) SELECT key, previous, seq AS cursor, bytes FROM chain ORDER BY seq`,
     ),
+    chainBytes: db
+      .prepare(
+        `WITH RECURSIVE chain AS (
+           SELECT previous, length(bytes) AS total FROM entries WHERE key = :last
+           UNION ALL
+           SELECT entries.previous, total + length(bytes) FROM chain JOIN entries ON key = chain.previous
+           WHERE seq > :after AND total <= :maxBytes
+         ) SELECT max(total) FROM chain`,
+      )
+      .pluck(),
     head: db.prepare<[number], StoredEntry>("SELECT seq AS cursor, bytes FROM heads WHERE session = ?"),
     setHead: db.prepare("REPLACE INTO heads (session, seq, wake_time, active_time, bytes) VALUES (?, ?, ?, ?, ?)"),
     setItem: db.prepare("REPLACE INTO items (session, id, bytes) VALUES (?, ?, ?)"),
@@ -148,16 +158,26 @@ export function createSqliteStore(path: string): Store {
         const head = sql.head.get(session.key) as StoredEntry;
         return { head, tail: entriesOf(session, head.cursor) };
       }),
-    entriesAfter: (id, cursor) =>
-      reading(id, (session) =>
-        cursor < session.compactedCursor || cursor > session.cursor ? undefined : entriesOf(session, cursor),
-      ),
+    entriesAfter: (id, after, maxBytes = Infinity) =>
+      reading(id, (session) => {
+        if (after < session.compactedCursor || after > session.cursor) return undefined;
+        const bytes = after < session.cursor ? sql.chainBytes.get({ last: session.lastEntry, after, maxBytes }) : 0;
+        return (bytes as number) > maxBytes ? undefined : entriesOf(session, after);
+      }),
     uncompactedEntries: async (id) =>
       (await reading(id, (session) => entriesOf(session, session.compactedCursor))) ?? [],
     allEntries: async (id) => (await reading(id, (session) => entriesOf(session, 0))) ?? [],
     findSetup: async (id, hash) => sql.setup.get(id, hash) as Uint8Array | undefined,
-    finishedItems: async (id, { from = 0, before = Number.MAX_SAFE_INTEGER, limit = -1 }) =>
-      (sql.items.all(id, from, before, limit) as Uint8Array[]).reverse(),
+    async finishedItems(id, { from = 0, before = Number.MAX_SAFE_INTEGER, limit = -1, maxBytes = Infinity }) {
+      const rows: Uint8Array[] = [];
+      let room = maxBytes;
+      for (const row of sql.items.iterate(id, from, before, limit) as Iterable<Uint8Array>) {
+        rows.push(row);
+        room -= row.length;
+        if (room <= 0) break;
+      }
+      return rows.reverse();
+    },
     findRequest: async (id, requestId) => sql.request.get(id, requestId) as number | undefined,
     overdue: async (now, limit) => sql.overdue.all(now, limit) as string[],
     inactive: async (since, limit) => sql.inactive.all(since, limit) as string[],

@@ -41,6 +41,8 @@ export interface ItemRange {
   before?: number;
   /** Keeps only the newest so many. */
   limit?: number;
+  /** Keeps only the newest, up to and with the one that takes them past this. */
+  maxBytes?: number;
 }
 
 /** Where sessions are kept. Any number of servers may share one. Lists come oldest first. */
@@ -54,8 +56,11 @@ export interface Store extends Tables {
   commit(appends: Append[]): Promise<boolean[]>;
   /** The last checkpoint and the entries since, or undefined if there is no such session. */
   load(sessionId: string): Promise<{ head: StoredEntry; tail: StoredEntry[] } | undefined>;
-  /** Undefined if any of them has been compacted, or if the log does not reach `cursor`, as after a restore. */
-  entriesAfter(sessionId: string, cursor: number): Promise<StoredEntry[] | undefined>;
+  /**
+   * Undefined if any of them has been compacted, if they are over `maxBytes`, or if the log does not reach `cursor`, as
+   * after a restore.
+   */
+  entriesAfter(sessionId: string, cursor: number, maxBytes?: number): Promise<StoredEntry[] | undefined>;
   uncompactedEntries(sessionId: string): Promise<StoredEntry[]>;
   /** The whole log, compacted or not. */
   allEntries(sessionId: string): Promise<StoredEntry[]>;

@@ -38,7 +38,7 @@ export function Events({ records, position, moveTo }: EventsProps): ReactNode {
     <>
       <ol ref={list} className="events scrolls">
         {rows.slice(Math.max(0, index - reach), index + reach).map(({ record, at }) => (
-          <li key={record.cursor} data-later={at > position}>
+          <li key={`${record.cursor} ${at}`} data-later={at > position}>
             <button type="button" aria-current={record === current?.record} onClick={() => moveTo(at)}>
               <time className="muted">{timeOfDay(record.time)}</time>
               <span>{linesOf(record).join("\n")}</span>

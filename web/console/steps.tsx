@@ -49,9 +49,18 @@ function tokensOf(usage: Usage | undefined): string {
   return `${count(usage.inputTokens)} tokens read, ${count(usage.outputTokens)} written`;
 }
 
+/** A long prompt comes in parts. */
+async function loadPrompt(step: { sessionId: string; stepId: number }, options: { signal: AbortSignal }) {
+  for (let [messagesJson, offset] = ["", 0]; ; ) {
+    const part = await inspect.getPrompt({ ...step, offset }, options);
+    [messagesJson, offset] = [messagesJson + part.messagesJson, part.nextOffset];
+    if (offset === 0) return { ...part, messagesJson };
+  }
+}
+
 function Prompt({ sessionId, stepId }: { sessionId: string; stepId: number }): ReactNode {
   return (
-    <When loaded={useLoaded(inspect.getPrompt, { sessionId, stepId })}>
+    <When loaded={useLoaded(loadPrompt, { sessionId, stepId })}>
       {({ messagesJson, toolsJson }) => {
         const tools: unknown[] = JSON.parse(toolsJson);
         return (

@@ -6,10 +6,13 @@ from unittest.mock import AsyncMock, Mock
 import pytest
 from connectrpc.code import Code
 from connectrpc.errors import ConnectError
+from protobuf import Oneof
 from sidecall import _follower
 from sidecall.v1.event_pb import Update
+from sidecall.v1.session_pb import Session
 from sidecall.v1.session_service_connect import SessionServiceClient
-from sidecall.v1.session_service_pb import PollRequest, PollResponse, SubscribeRequest
+from sidecall.v1.session_service_pb import GetItemResponse, PollRequest, PollResponse, SubscribeRequest
+from sidecall.v1.timeline_pb import Item, Message
 
 
 class SilentServer:
@@ -59,3 +62,22 @@ def test_it_pauses_after_a_stream_only_if_it_was_short(
     with pytest.raises(ConnectError, match="revoked"):
         asyncio.run(asyncio.wait_for(following, 10))
     assert back_off.await_count == pauses
+
+
+def test_a_poll_reads_an_abridged_item_whole(monkeypatch: pytest.MonkeyPatch) -> None:
+    def item(text: str, *, abridged: bool = False) -> Item:
+        return Item(id=1, abridged=abridged, content=Oneof("message", Message(text=text)))
+
+    monkeypatch.setattr(_follower, "FIRST_UPDATE_SECONDS", 0)
+    snapshot = PollResponse(update=Update(cursor=1, snapshot=Session(items=[item("a", abridged=True)])))
+    stub = Mock(
+        subscribe=SilentServer([]).subscribe,
+        poll=AsyncMock(side_effect=[snapshot, ConnectError(Code.NOT_FOUND, "gone")]),
+        get_item=AsyncMock(
+            side_effect=[GetItemResponse(item=item("ab"), next_offset=2), GetItemResponse(item=item("c"))]
+        ),
+    )
+    updates: list[Update] = []
+    with pytest.raises(ConnectError, match="gone"):
+        asyncio.run(asyncio.wait_for(_follower.follow(stub, SubscribeRequest(), updates.append), 10))
+    assert [update.snapshot for update in updates] == [Session(items=[item("abc")])]

@@ -5,6 +5,7 @@ import { type ToolCall, ToolMode } from "../../../gen/ts/sidecall/v1/tool_pb.js"
 import { callOf, isSettled } from "../../../sdk/timeline/calls.js";
 import { mergeItems } from "../../../sdk/timeline/reducer.js";
 import type { SessionClient } from "../../commands/local-client.js";
+import { contentBytes, wireSizeOf } from "../../sizes.js";
 import type { FrontEnd } from "./front-end.js";
 import { activityOf, messageIdOf, resultOf, textOf } from "./messages.js";
 
@@ -23,13 +24,16 @@ export function isUpToDate(front: FrontEnd, { items, run }: Session): boolean {
   });
 }
 
+/** As far back as one event can carry. */
 export async function wholeTimeline(
   client: SessionClient,
   session: Pick<Session, "id" | "olderPageToken"> & { items: readonly Item[] },
 ): Promise<readonly Item[]> {
   let { items, olderPageToken: pageToken } = session;
-  while (pageToken) {
+  for (let room = contentBytes - wireSizeOf(items); pageToken; ) {
     const page = await client.listItems({ sessionId: session.id, pageToken, pageSize: 200 });
+    room -= wireSizeOf(page.items);
+    if (room < 0) break;
     items = mergeItems(items, page.items);
     pageToken = page.olderPageToken;
   }

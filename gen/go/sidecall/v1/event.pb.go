@@ -267,6 +267,7 @@ func (x *ItemRemoval) GetItemIds() []uint32 {
 }
 
 // What a follower of a session gets. With no snapshot and no events, it is a heartbeat.
+// On a stream, a snapshot that is too big for one message is followed by events that complete it.
 type Update struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The events since the previous update, in order.

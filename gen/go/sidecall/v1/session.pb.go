@@ -490,7 +490,10 @@ type Turn struct {
 	// The calls that wait for the caller, in the order in which the model made them.
 	PendingCalls []*PendingCall `protobuf:"bytes,3,rep,name=pending_calls,json=pendingCalls,proto3" json:"pending_calls,omitempty"`
 	// Why the run failed. Empty in any other state.
-	ErrorMessage  string `protobuf:"bytes,4,opt,name=error_message,json=errorMessage,proto3" json:"error_message,omitempty"`
+	ErrorMessage string `protobuf:"bytes,4,opt,name=error_message,json=errorMessage,proto3" json:"error_message,omitempty"`
+	// There was too much for one response, so the text lacks its start, or the last calls are left out.
+	// The timeline has it all.
+	Abridged      bool `protobuf:"varint,5,opt,name=abridged,proto3" json:"abridged,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -551,6 +554,13 @@ func (x *Turn) GetErrorMessage() string {
 		return x.ErrorMessage
 	}
 	return ""
+}
+
+func (x *Turn) GetAbridged() bool {
+	if x != nil {
+		return x.Abridged
+	}
+	return false
 }
 
 // A call that waits for the caller.
@@ -665,12 +675,13 @@ const file_sidecall_v1_session_proto_rawDesc = "" +
 	"\x05state\x18\x02 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12\x1b\n" +
 	"\tclient_id\x18\x03 \x01(\tR\bclientId\x12#\n" +
 	"\rerror_message\x18\x04 \x01(\tR\ferrorMessage\x12(\n" +
-	"\x05usage\x18\x05 \x03(\v2\x12.sidecall.v1.UsageR\x05usage\"\xb9\x01\n" +
+	"\x05usage\x18\x05 \x03(\v2\x12.sidecall.v1.UsageR\x05usage\"\xd5\x01\n" +
 	"\x04Turn\x12+\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12\x17\n" +
 	"\x04text\x18\x02 \x01(\tH\x00R\x04text\x88\x01\x01\x12=\n" +
 	"\rpending_calls\x18\x03 \x03(\v2\x18.sidecall.v1.PendingCallR\fpendingCalls\x12#\n" +
-	"\rerror_message\x18\x04 \x01(\tR\ferrorMessageB\a\n" +
+	"\rerror_message\x18\x04 \x01(\tR\ferrorMessage\x12\x1a\n" +
+	"\babridged\x18\x05 \x01(\bR\babridgedB\a\n" +
 	"\x05_text\"\xa9\x01\n" +
 	"\vPendingCall\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x12\n" +

@@ -2190,7 +2190,9 @@ type UploadAttachmentRequest struct {
 	// A PNG, JPEG, GIF, WebP or PDF file, or text in UTF-8 or, with a byte order mark, UTF-16.
 	Data []byte `protobuf:"bytes,5,opt,name=data,proto3" json:"data,omitempty"`
 	// From GetUser. Refuses the request if the caller is now another user. May be empty.
-	UserTag       string `protobuf:"bytes,6,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
+	UserTag string `protobuf:"bytes,6,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
+	// Up to 64 ids from UploadAttachmentPart. The file is those parts in this order, and then data.
+	PartIds       []string `protobuf:"bytes,7,rep,name=part_ids,json=partIds,proto3" json:"part_ids,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2267,6 +2269,13 @@ func (x *UploadAttachmentRequest) GetUserTag() string {
 	return ""
 }
 
+func (x *UploadAttachmentRequest) GetPartIds() []string {
+	if x != nil {
+		return x.PartIds
+	}
+	return nil
+}
+
 // The file is stored.
 type UploadAttachmentResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2313,6 +2322,134 @@ func (x *UploadAttachmentResponse) GetAttachment() *Attachment {
 	return nil
 }
 
+// Some of the bytes of a file. They are deleted after a day.
+type UploadAttachmentPartRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session that the file will be sent to. Required, unless session_key is given.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// For a first message: the key that SendMessage will be given. Read if session_id is empty.
+	SessionKey string `protobuf:"bytes,2,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
+	// With session_key: the agent, as it will be given to SendMessage.
+	Agent string `protobuf:"bytes,3,opt,name=agent,proto3" json:"agent,omitempty"`
+	// Up to 1 MiB. Required.
+	Data []byte `protobuf:"bytes,4,opt,name=data,proto3" json:"data,omitempty"`
+	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	UserTag       string `protobuf:"bytes,5,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UploadAttachmentPartRequest) Reset() {
+	*x = UploadAttachmentPartRequest{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UploadAttachmentPartRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UploadAttachmentPartRequest) ProtoMessage() {}
+
+func (x *UploadAttachmentPartRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UploadAttachmentPartRequest.ProtoReflect.Descriptor instead.
+func (*UploadAttachmentPartRequest) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *UploadAttachmentPartRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *UploadAttachmentPartRequest) GetSessionKey() string {
+	if x != nil {
+		return x.SessionKey
+	}
+	return ""
+}
+
+func (x *UploadAttachmentPartRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *UploadAttachmentPartRequest) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *UploadAttachmentPartRequest) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
+// The part is stored.
+type UploadAttachmentPartResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// For UploadAttachment's part_ids. The same bytes give the same id.
+	PartId        string `protobuf:"bytes,1,opt,name=part_id,json=partId,proto3" json:"part_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UploadAttachmentPartResponse) Reset() {
+	*x = UploadAttachmentPartResponse{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UploadAttachmentPartResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UploadAttachmentPartResponse) ProtoMessage() {}
+
+func (x *UploadAttachmentPartResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UploadAttachmentPartResponse.ProtoReflect.Descriptor instead.
+func (*UploadAttachmentPartResponse) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *UploadAttachmentPartResponse) GetPartId() string {
+	if x != nil {
+		return x.PartId
+	}
+	return ""
+}
+
 // Names a file of a session.
 type GetAttachmentRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2321,14 +2458,18 @@ type GetAttachmentRequest struct {
 	// Required.
 	AttachmentId string `protobuf:"bytes,2,opt,name=attachment_id,json=attachmentId,proto3" json:"attachment_id,omitempty"`
 	// From GetUser. Refuses the request if the caller is now another user. May be empty.
-	UserTag       string `protobuf:"bytes,3,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
+	UserTag string `protobuf:"bytes,3,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
+	// The first byte to read, counted from 0.
+	Offset uint32 `protobuf:"varint,4,opt,name=offset,proto3" json:"offset,omitempty"`
+	// The most bytes to read. 0 means all the rest. 2 MiB keeps a response under 4 MiB in any encoding.
+	Length        uint32 `protobuf:"varint,5,opt,name=length,proto3" json:"length,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetAttachmentRequest) Reset() {
 	*x = GetAttachmentRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[30]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2340,7 +2481,7 @@ func (x *GetAttachmentRequest) String() string {
 func (*GetAttachmentRequest) ProtoMessage() {}
 
 func (x *GetAttachmentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[30]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2353,7 +2494,7 @@ func (x *GetAttachmentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAttachmentRequest.ProtoReflect.Descriptor instead.
 func (*GetAttachmentRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{30}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *GetAttachmentRequest) GetSessionId() string {
@@ -2377,12 +2518,26 @@ func (x *GetAttachmentRequest) GetUserTag() string {
 	return ""
 }
 
+func (x *GetAttachmentRequest) GetOffset() uint32 {
+	if x != nil {
+		return x.Offset
+	}
+	return 0
+}
+
+func (x *GetAttachmentRequest) GetLength() uint32 {
+	if x != nil {
+		return x.Length
+	}
+	return 0
+}
+
 // A file, with its bytes.
 type GetAttachmentResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// What it is.
 	Attachment *Attachment `protobuf:"bytes,1,opt,name=attachment,proto3" json:"attachment,omitempty"`
-	// Its bytes.
+	// Its bytes, or the range of them that was asked for.
 	Data          []byte `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2390,7 +2545,7 @@ type GetAttachmentResponse struct {
 
 func (x *GetAttachmentResponse) Reset() {
 	*x = GetAttachmentResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[31]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2402,7 +2557,7 @@ func (x *GetAttachmentResponse) String() string {
 func (*GetAttachmentResponse) ProtoMessage() {}
 
 func (x *GetAttachmentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[31]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2415,7 +2570,7 @@ func (x *GetAttachmentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAttachmentResponse.ProtoReflect.Descriptor instead.
 func (*GetAttachmentResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{31}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *GetAttachmentResponse) GetAttachment() *Attachment {
@@ -2449,7 +2604,7 @@ type UpdateManifestRequest struct {
 
 func (x *UpdateManifestRequest) Reset() {
 	*x = UpdateManifestRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[32]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2461,7 +2616,7 @@ func (x *UpdateManifestRequest) String() string {
 func (*UpdateManifestRequest) ProtoMessage() {}
 
 func (x *UpdateManifestRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[32]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2474,7 +2629,7 @@ func (x *UpdateManifestRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateManifestRequest.ProtoReflect.Descriptor instead.
 func (*UpdateManifestRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{32}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *UpdateManifestRequest) GetSessionId() string {
@@ -2514,7 +2669,7 @@ type UpdateManifestResponse struct {
 
 func (x *UpdateManifestResponse) Reset() {
 	*x = UpdateManifestResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[33]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2526,7 +2681,7 @@ func (x *UpdateManifestResponse) String() string {
 func (*UpdateManifestResponse) ProtoMessage() {}
 
 func (x *UpdateManifestResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[33]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2539,7 +2694,7 @@ func (x *UpdateManifestResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateManifestResponse.ProtoReflect.Descriptor instead.
 func (*UpdateManifestResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{33}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{35}
 }
 
 // Names the session to delete.
@@ -2555,7 +2710,7 @@ type DeleteSessionRequest struct {
 
 func (x *DeleteSessionRequest) Reset() {
 	*x = DeleteSessionRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[34]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2567,7 +2722,7 @@ func (x *DeleteSessionRequest) String() string {
 func (*DeleteSessionRequest) ProtoMessage() {}
 
 func (x *DeleteSessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[34]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2580,7 +2735,7 @@ func (x *DeleteSessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSessionRequest.ProtoReflect.Descriptor instead.
 func (*DeleteSessionRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{34}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *DeleteSessionRequest) GetSessionId() string {
@@ -2606,7 +2761,7 @@ type DeleteSessionResponse struct {
 
 func (x *DeleteSessionResponse) Reset() {
 	*x = DeleteSessionResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[35]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2618,7 +2773,7 @@ func (x *DeleteSessionResponse) String() string {
 func (*DeleteSessionResponse) ProtoMessage() {}
 
 func (x *DeleteSessionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[35]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2631,7 +2786,7 @@ func (x *DeleteSessionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSessionResponse.ProtoReflect.Descriptor instead.
 func (*DeleteSessionResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{35}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{37}
 }
 
 // Asks for one page of the caller's sessions.
@@ -2651,7 +2806,7 @@ type ListSessionsRequest struct {
 
 func (x *ListSessionsRequest) Reset() {
 	*x = ListSessionsRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[36]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2663,7 +2818,7 @@ func (x *ListSessionsRequest) String() string {
 func (*ListSessionsRequest) ProtoMessage() {}
 
 func (x *ListSessionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[36]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2676,7 +2831,7 @@ func (x *ListSessionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSessionsRequest.ProtoReflect.Descriptor instead.
 func (*ListSessionsRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{36}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *ListSessionsRequest) GetAgent() string {
@@ -2720,7 +2875,7 @@ type ListSessionsResponse struct {
 
 func (x *ListSessionsResponse) Reset() {
 	*x = ListSessionsResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[37]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2732,7 +2887,7 @@ func (x *ListSessionsResponse) String() string {
 func (*ListSessionsResponse) ProtoMessage() {}
 
 func (x *ListSessionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[37]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2745,7 +2900,7 @@ func (x *ListSessionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSessionsResponse.ProtoReflect.Descriptor instead.
 func (*ListSessionsResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{37}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *ListSessionsResponse) GetSessions() []*SessionSummary {
@@ -2779,7 +2934,7 @@ type GetSessionRequest struct {
 
 func (x *GetSessionRequest) Reset() {
 	*x = GetSessionRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[38]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2791,7 +2946,7 @@ func (x *GetSessionRequest) String() string {
 func (*GetSessionRequest) ProtoMessage() {}
 
 func (x *GetSessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[38]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2804,7 +2959,7 @@ func (x *GetSessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSessionRequest.ProtoReflect.Descriptor instead.
 func (*GetSessionRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{38}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *GetSessionRequest) GetSessionId() string {
@@ -2838,7 +2993,7 @@ func (x *GetSessionRequest) GetUserTag() string {
 // A session as it stands now.
 type GetSessionResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The snapshot, with a page of 50 items.
+	// The snapshot, with a page of up to 50 items: fewer if they are large.
 	Session       *Session `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2846,7 +3001,7 @@ type GetSessionResponse struct {
 
 func (x *GetSessionResponse) Reset() {
 	*x = GetSessionResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[39]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2858,7 +3013,7 @@ func (x *GetSessionResponse) String() string {
 func (*GetSessionResponse) ProtoMessage() {}
 
 func (x *GetSessionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[39]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2871,7 +3026,7 @@ func (x *GetSessionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSessionResponse.ProtoReflect.Descriptor instead.
 func (*GetSessionResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{39}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *GetSessionResponse) GetSession() *Session {
@@ -2886,7 +3041,8 @@ type ListItemsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Required.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
-	// The most items to return. Defaults to 50; more than 200 is read as 200.
+	// The most items to return. Defaults to 50; more than 200 is read as 200. A page of large items has
+	// fewer, so only an empty older_page_token means that there are no more.
 	PageSize uint32 `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// From a snapshot or an earlier page. Empty gives the newest page.
 	PageToken string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
@@ -2898,7 +3054,7 @@ type ListItemsRequest struct {
 
 func (x *ListItemsRequest) Reset() {
 	*x = ListItemsRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[40]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2910,7 +3066,7 @@ func (x *ListItemsRequest) String() string {
 func (*ListItemsRequest) ProtoMessage() {}
 
 func (x *ListItemsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[40]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2923,7 +3079,7 @@ func (x *ListItemsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListItemsRequest.ProtoReflect.Descriptor instead.
 func (*ListItemsRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{40}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *ListItemsRequest) GetSessionId() string {
@@ -2967,7 +3123,7 @@ type ListItemsResponse struct {
 
 func (x *ListItemsResponse) Reset() {
 	*x = ListItemsResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[41]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2979,7 +3135,7 @@ func (x *ListItemsResponse) String() string {
 func (*ListItemsResponse) ProtoMessage() {}
 
 func (x *ListItemsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[41]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2992,7 +3148,7 @@ func (x *ListItemsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListItemsResponse.ProtoReflect.Descriptor instead.
 func (*ListItemsResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{41}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *ListItemsResponse) GetItems() []*Item {
@@ -3009,6 +3165,134 @@ func (x *ListItemsResponse) GetOlderPageToken() string {
 	return ""
 }
 
+// Names an item, and a place in its text.
+type GetItemRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Required.
+	ItemId uint32 `protobuf:"varint,2,opt,name=item_id,json=itemId,proto3" json:"item_id,omitempty"`
+	// The next_offset of an earlier response. 0 starts at the beginning.
+	Offset uint32 `protobuf:"varint,3,opt,name=offset,proto3" json:"offset,omitempty"`
+	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	UserTag       string `protobuf:"bytes,4,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetItemRequest) Reset() {
+	*x = GetItemRequest{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[44]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetItemRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetItemRequest) ProtoMessage() {}
+
+func (x *GetItemRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[44]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetItemRequest.ProtoReflect.Descriptor instead.
+func (*GetItemRequest) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{44}
+}
+
+func (x *GetItemRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *GetItemRequest) GetItemId() uint32 {
+	if x != nil {
+		return x.ItemId
+	}
+	return 0
+}
+
+func (x *GetItemRequest) GetOffset() uint32 {
+	if x != nil {
+		return x.Offset
+	}
+	return 0
+}
+
+func (x *GetItemRequest) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
+// An item with one part of its text.
+type GetItemResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Whole, but for its text, input_json or props_json, which has only this part. Join the parts in order.
+	Item *Item `protobuf:"bytes,1,opt,name=item,proto3" json:"item,omitempty"`
+	// Gives the next part. 0 if this is the last.
+	NextOffset    uint32 `protobuf:"varint,2,opt,name=next_offset,json=nextOffset,proto3" json:"next_offset,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetItemResponse) Reset() {
+	*x = GetItemResponse{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[45]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetItemResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetItemResponse) ProtoMessage() {}
+
+func (x *GetItemResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[45]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetItemResponse.ProtoReflect.Descriptor instead.
+func (*GetItemResponse) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{45}
+}
+
+func (x *GetItemResponse) GetItem() *Item {
+	if x != nil {
+		return x.Item
+	}
+	return nil
+}
+
+func (x *GetItemResponse) GetNextOffset() uint32 {
+	if x != nil {
+		return x.NextOffset
+	}
+	return 0
+}
+
 // A session to follow, and how much of it the client already has.
 type SubscribeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -3017,7 +3301,8 @@ type SubscribeRequest struct {
 	// The last cursor that the client applied. 0, or one that cannot be resumed, gives a snapshot.
 	Cursor uint32 `protobuf:"varint,2,opt,name=cursor,proto3" json:"cursor,omitempty"`
 	// Send no delta, patch, end or feedback events, but each item whole once it has stopped streaming.
-	// A snapshot may still hold a streaming item, which a later event replaces.
+	// A snapshot may still hold a streaming item, which a later event replaces. Only an item that is too
+	// big for one message still comes as deltas and an end.
 	WholeItems bool `protobuf:"varint,3,opt,name=whole_items,json=wholeItems,proto3" json:"whole_items,omitempty"`
 	// The last mark that the client was sent. If the log no longer has that mark at the cursor, as after
 	// the database was restored, the client gets a snapshot. 0 skips that check.
@@ -3035,7 +3320,7 @@ type SubscribeRequest struct {
 
 func (x *SubscribeRequest) Reset() {
 	*x = SubscribeRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[42]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3047,7 +3332,7 @@ func (x *SubscribeRequest) String() string {
 func (*SubscribeRequest) ProtoMessage() {}
 
 func (x *SubscribeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[42]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3060,7 +3345,7 @@ func (x *SubscribeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubscribeRequest.ProtoReflect.Descriptor instead.
 func (*SubscribeRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{42}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *SubscribeRequest) GetSessionId() string {
@@ -3137,7 +3422,7 @@ type PollRequest struct {
 
 func (x *PollRequest) Reset() {
 	*x = PollRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[43]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3149,7 +3434,7 @@ func (x *PollRequest) String() string {
 func (*PollRequest) ProtoMessage() {}
 
 func (x *PollRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[43]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3162,7 +3447,7 @@ func (x *PollRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PollRequest.ProtoReflect.Descriptor instead.
 func (*PollRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{43}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *PollRequest) GetSessionId() string {
@@ -3232,7 +3517,7 @@ type PollResponse struct {
 
 func (x *PollResponse) Reset() {
 	*x = PollResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[44]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3244,7 +3529,7 @@ func (x *PollResponse) String() string {
 func (*PollResponse) ProtoMessage() {}
 
 func (x *PollResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[44]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3257,7 +3542,7 @@ func (x *PollResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PollResponse.ProtoReflect.Descriptor instead.
 func (*PollResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{44}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *PollResponse) GetUpdate() *Update {
@@ -3451,7 +3736,7 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\x04turn\x18\x01 \x01(\v2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n" +
 	"\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1d\n" +
 	"\n" +
-	"session_id\x18\x03 \x01(\tR\tsessionId\"\xb2\x01\n" +
+	"session_id\x18\x03 \x01(\tR\tsessionId\"\xcd\x01\n" +
 	"\x17UploadAttachmentRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n" +
@@ -3460,16 +3745,29 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\x05agent\x18\x03 \x01(\tR\x05agent\x12\x12\n" +
 	"\x04name\x18\x04 \x01(\tR\x04name\x12\x12\n" +
 	"\x04data\x18\x05 \x01(\fR\x04data\x12\x19\n" +
-	"\buser_tag\x18\x06 \x01(\tR\auserTag\"S\n" +
+	"\buser_tag\x18\x06 \x01(\tR\auserTag\x12\x19\n" +
+	"\bpart_ids\x18\a \x03(\tR\apartIds\"S\n" +
 	"\x18UploadAttachmentResponse\x127\n" +
 	"\n" +
 	"attachment\x18\x01 \x01(\v2\x17.sidecall.v1.AttachmentR\n" +
-	"attachment\"u\n" +
+	"attachment\"\xa2\x01\n" +
+	"\x1bUploadAttachmentPartRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n" +
+	"\vsession_key\x18\x02 \x01(\tR\n" +
+	"sessionKey\x12\x14\n" +
+	"\x05agent\x18\x03 \x01(\tR\x05agent\x12\x12\n" +
+	"\x04data\x18\x04 \x01(\fR\x04data\x12\x19\n" +
+	"\buser_tag\x18\x05 \x01(\tR\auserTag\"7\n" +
+	"\x1cUploadAttachmentPartResponse\x12\x17\n" +
+	"\apart_id\x18\x01 \x01(\tR\x06partId\"\xa5\x01\n" +
 	"\x14GetAttachmentRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12#\n" +
 	"\rattachment_id\x18\x02 \x01(\tR\fattachmentId\x12\x19\n" +
-	"\buser_tag\x18\x03 \x01(\tR\auserTag\"d\n" +
+	"\buser_tag\x18\x03 \x01(\tR\auserTag\x12\x16\n" +
+	"\x06offset\x18\x04 \x01(\rR\x06offset\x12\x16\n" +
+	"\x06length\x18\x05 \x01(\rR\x06length\"d\n" +
 	"\x15GetAttachmentResponse\x127\n" +
 	"\n" +
 	"attachment\x18\x01 \x01(\v2\x17.sidecall.v1.AttachmentR\n" +
@@ -3514,7 +3812,17 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\buser_tag\x18\x04 \x01(\tR\auserTag\"f\n" +
 	"\x11ListItemsResponse\x12'\n" +
 	"\x05items\x18\x01 \x03(\v2\x11.sidecall.v1.ItemR\x05items\x12(\n" +
-	"\x10older_page_token\x18\x02 \x01(\tR\x0eolderPageToken\"\xd0\x01\n" +
+	"\x10older_page_token\x18\x02 \x01(\tR\x0eolderPageToken\"{\n" +
+	"\x0eGetItemRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n" +
+	"\aitem_id\x18\x02 \x01(\rR\x06itemId\x12\x16\n" +
+	"\x06offset\x18\x03 \x01(\rR\x06offset\x12\x19\n" +
+	"\buser_tag\x18\x04 \x01(\tR\auserTag\"Y\n" +
+	"\x0fGetItemResponse\x12%\n" +
+	"\x04item\x18\x01 \x01(\v2\x11.sidecall.v1.ItemR\x04item\x12\x1f\n" +
+	"\vnext_offset\x18\x02 \x01(\rR\n" +
+	"nextOffset\"\xd0\x01\n" +
 	"\x10SubscribeRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x16\n" +
@@ -3539,7 +3847,7 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\x05agent\x18\a \x01(\tR\x05agent\x12\x19\n" +
 	"\buser_tag\x18\b \x01(\tR\auserTag\";\n" +
 	"\fPollResponse\x12+\n" +
-	"\x06update\x18\x01 \x01(\v2\x13.sidecall.v1.UpdateR\x06update2\xb5\x0f\n" +
+	"\x06update\x18\x01 \x01(\v2\x13.sidecall.v1.UpdateR\x06update2\xf2\x10\n" +
 	"\x0eSessionService\x12I\n" +
 	"\aGetUser\x12\x1b.sidecall.v1.GetUserRequest\x1a\x1c.sidecall.v1.GetUserResponse\"\x03\x90\x02\x01\x12P\n" +
 	"\vSendMessage\x12\x1f.sidecall.v1.SendMessageRequest\x1a .sidecall.v1.SendMessageResponse\x12M\n" +
@@ -3557,14 +3865,16 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\vSetFeedback\x12\x1f.sidecall.v1.SetFeedbackRequest\x1a .sidecall.v1.SetFeedbackResponse\x12V\n" +
 	"\rRenameSession\x12!.sidecall.v1.RenameSessionRequest\x1a\".sidecall.v1.RenameSessionResponse\x12;\n" +
 	"\x04Post\x12\x18.sidecall.v1.PostRequest\x1a\x19.sidecall.v1.PostResponse\x12d\n" +
-	"\x10UploadAttachment\x12$.sidecall.v1.UploadAttachmentRequest\x1a%.sidecall.v1.UploadAttachmentResponse\"\x03\x90\x02\x02\x12[\n" +
+	"\x10UploadAttachment\x12$.sidecall.v1.UploadAttachmentRequest\x1a%.sidecall.v1.UploadAttachmentResponse\"\x03\x90\x02\x02\x12p\n" +
+	"\x14UploadAttachmentPart\x12(.sidecall.v1.UploadAttachmentPartRequest\x1a).sidecall.v1.UploadAttachmentPartResponse\"\x03\x90\x02\x02\x12[\n" +
 	"\rGetAttachment\x12!.sidecall.v1.GetAttachmentRequest\x1a\".sidecall.v1.GetAttachmentResponse\"\x03\x90\x02\x01\x12^\n" +
 	"\x0eUpdateManifest\x12\".sidecall.v1.UpdateManifestRequest\x1a#.sidecall.v1.UpdateManifestResponse\"\x03\x90\x02\x02\x12[\n" +
 	"\rDeleteSession\x12!.sidecall.v1.DeleteSessionRequest\x1a\".sidecall.v1.DeleteSessionResponse\"\x03\x90\x02\x02\x12X\n" +
 	"\fListSessions\x12 .sidecall.v1.ListSessionsRequest\x1a!.sidecall.v1.ListSessionsResponse\"\x03\x90\x02\x01\x12R\n" +
 	"\n" +
 	"GetSession\x12\x1e.sidecall.v1.GetSessionRequest\x1a\x1f.sidecall.v1.GetSessionResponse\"\x03\x90\x02\x01\x12O\n" +
-	"\tListItems\x12\x1d.sidecall.v1.ListItemsRequest\x1a\x1e.sidecall.v1.ListItemsResponse\"\x03\x90\x02\x01\x12F\n" +
+	"\tListItems\x12\x1d.sidecall.v1.ListItemsRequest\x1a\x1e.sidecall.v1.ListItemsResponse\"\x03\x90\x02\x01\x12I\n" +
+	"\aGetItem\x12\x1b.sidecall.v1.GetItemRequest\x1a\x1c.sidecall.v1.GetItemResponse\"\x03\x90\x02\x01\x12F\n" +
 	"\tSubscribe\x12\x1d.sidecall.v1.SubscribeRequest\x1a\x13.sidecall.v1.Update\"\x03\x90\x02\x010\x01\x12@\n" +
 	"\x04Poll\x12\x18.sidecall.v1.PollRequest\x1a\x19.sidecall.v1.PollResponse\"\x03\x90\x02\x01B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3"
 
@@ -3580,135 +3890,144 @@ func file_sidecall_v1_session_service_proto_rawDescGZIP() []byte {
 	return file_sidecall_v1_session_service_proto_rawDescData
 }
 
-var file_sidecall_v1_session_service_proto_msgTypes = make([]protoimpl.MessageInfo, 45)
+var file_sidecall_v1_session_service_proto_msgTypes = make([]protoimpl.MessageInfo, 49)
 var file_sidecall_v1_session_service_proto_goTypes = []any{
-	(*GetUserRequest)(nil),           // 0: sidecall.v1.GetUserRequest
-	(*GetUserResponse)(nil),          // 1: sidecall.v1.GetUserResponse
-	(*SendMessageRequest)(nil),       // 2: sidecall.v1.SendMessageRequest
-	(*SendMessageResponse)(nil),      // 3: sidecall.v1.SendMessageResponse
-	(*SendActionRequest)(nil),        // 4: sidecall.v1.SendActionRequest
-	(*SendActionResponse)(nil),       // 5: sidecall.v1.SendActionResponse
-	(*ClaimToolCallRequest)(nil),     // 6: sidecall.v1.ClaimToolCallRequest
-	(*ClaimToolCallResponse)(nil),    // 7: sidecall.v1.ClaimToolCallResponse
-	(*ReserveToolCallRequest)(nil),   // 8: sidecall.v1.ReserveToolCallRequest
-	(*ReserveToolCallResponse)(nil),  // 9: sidecall.v1.ReserveToolCallResponse
-	(*ReleaseToolCallRequest)(nil),   // 10: sidecall.v1.ReleaseToolCallRequest
-	(*ReleaseToolCallResponse)(nil),  // 11: sidecall.v1.ReleaseToolCallResponse
-	(*SubmitToolResultRequest)(nil),  // 12: sidecall.v1.SubmitToolResultRequest
-	(*SubmitToolResultResponse)(nil), // 13: sidecall.v1.SubmitToolResultResponse
-	(*DecideApprovalRequest)(nil),    // 14: sidecall.v1.DecideApprovalRequest
-	(*DecideApprovalResponse)(nil),   // 15: sidecall.v1.DecideApprovalResponse
-	(*StopRunRequest)(nil),           // 16: sidecall.v1.StopRunRequest
-	(*StopRunResponse)(nil),          // 17: sidecall.v1.StopRunResponse
-	(*RegenerateRequest)(nil),        // 18: sidecall.v1.RegenerateRequest
-	(*RegenerateResponse)(nil),       // 19: sidecall.v1.RegenerateResponse
-	(*RemoveQueuedRequest)(nil),      // 20: sidecall.v1.RemoveQueuedRequest
-	(*RemoveQueuedResponse)(nil),     // 21: sidecall.v1.RemoveQueuedResponse
-	(*SetFeedbackRequest)(nil),       // 22: sidecall.v1.SetFeedbackRequest
-	(*SetFeedbackResponse)(nil),      // 23: sidecall.v1.SetFeedbackResponse
-	(*RenameSessionRequest)(nil),     // 24: sidecall.v1.RenameSessionRequest
-	(*RenameSessionResponse)(nil),    // 25: sidecall.v1.RenameSessionResponse
-	(*PostRequest)(nil),              // 26: sidecall.v1.PostRequest
-	(*PostResponse)(nil),             // 27: sidecall.v1.PostResponse
-	(*UploadAttachmentRequest)(nil),  // 28: sidecall.v1.UploadAttachmentRequest
-	(*UploadAttachmentResponse)(nil), // 29: sidecall.v1.UploadAttachmentResponse
-	(*GetAttachmentRequest)(nil),     // 30: sidecall.v1.GetAttachmentRequest
-	(*GetAttachmentResponse)(nil),    // 31: sidecall.v1.GetAttachmentResponse
-	(*UpdateManifestRequest)(nil),    // 32: sidecall.v1.UpdateManifestRequest
-	(*UpdateManifestResponse)(nil),   // 33: sidecall.v1.UpdateManifestResponse
-	(*DeleteSessionRequest)(nil),     // 34: sidecall.v1.DeleteSessionRequest
-	(*DeleteSessionResponse)(nil),    // 35: sidecall.v1.DeleteSessionResponse
-	(*ListSessionsRequest)(nil),      // 36: sidecall.v1.ListSessionsRequest
-	(*ListSessionsResponse)(nil),     // 37: sidecall.v1.ListSessionsResponse
-	(*GetSessionRequest)(nil),        // 38: sidecall.v1.GetSessionRequest
-	(*GetSessionResponse)(nil),       // 39: sidecall.v1.GetSessionResponse
-	(*ListItemsRequest)(nil),         // 40: sidecall.v1.ListItemsRequest
-	(*ListItemsResponse)(nil),        // 41: sidecall.v1.ListItemsResponse
-	(*SubscribeRequest)(nil),         // 42: sidecall.v1.SubscribeRequest
-	(*PollRequest)(nil),              // 43: sidecall.v1.PollRequest
-	(*PollResponse)(nil),             // 44: sidecall.v1.PollResponse
-	(*Manifest)(nil),                 // 45: sidecall.v1.Manifest
-	(*Turn)(nil),                     // 46: sidecall.v1.Turn
-	(*Feedback)(nil),                 // 47: sidecall.v1.Feedback
-	(*Widget)(nil),                   // 48: sidecall.v1.Widget
-	(*Attachment)(nil),               // 49: sidecall.v1.Attachment
-	(*SessionSummary)(nil),           // 50: sidecall.v1.SessionSummary
-	(*Session)(nil),                  // 51: sidecall.v1.Session
-	(*Item)(nil),                     // 52: sidecall.v1.Item
-	(*Update)(nil),                   // 53: sidecall.v1.Update
+	(*GetUserRequest)(nil),               // 0: sidecall.v1.GetUserRequest
+	(*GetUserResponse)(nil),              // 1: sidecall.v1.GetUserResponse
+	(*SendMessageRequest)(nil),           // 2: sidecall.v1.SendMessageRequest
+	(*SendMessageResponse)(nil),          // 3: sidecall.v1.SendMessageResponse
+	(*SendActionRequest)(nil),            // 4: sidecall.v1.SendActionRequest
+	(*SendActionResponse)(nil),           // 5: sidecall.v1.SendActionResponse
+	(*ClaimToolCallRequest)(nil),         // 6: sidecall.v1.ClaimToolCallRequest
+	(*ClaimToolCallResponse)(nil),        // 7: sidecall.v1.ClaimToolCallResponse
+	(*ReserveToolCallRequest)(nil),       // 8: sidecall.v1.ReserveToolCallRequest
+	(*ReserveToolCallResponse)(nil),      // 9: sidecall.v1.ReserveToolCallResponse
+	(*ReleaseToolCallRequest)(nil),       // 10: sidecall.v1.ReleaseToolCallRequest
+	(*ReleaseToolCallResponse)(nil),      // 11: sidecall.v1.ReleaseToolCallResponse
+	(*SubmitToolResultRequest)(nil),      // 12: sidecall.v1.SubmitToolResultRequest
+	(*SubmitToolResultResponse)(nil),     // 13: sidecall.v1.SubmitToolResultResponse
+	(*DecideApprovalRequest)(nil),        // 14: sidecall.v1.DecideApprovalRequest
+	(*DecideApprovalResponse)(nil),       // 15: sidecall.v1.DecideApprovalResponse
+	(*StopRunRequest)(nil),               // 16: sidecall.v1.StopRunRequest
+	(*StopRunResponse)(nil),              // 17: sidecall.v1.StopRunResponse
+	(*RegenerateRequest)(nil),            // 18: sidecall.v1.RegenerateRequest
+	(*RegenerateResponse)(nil),           // 19: sidecall.v1.RegenerateResponse
+	(*RemoveQueuedRequest)(nil),          // 20: sidecall.v1.RemoveQueuedRequest
+	(*RemoveQueuedResponse)(nil),         // 21: sidecall.v1.RemoveQueuedResponse
+	(*SetFeedbackRequest)(nil),           // 22: sidecall.v1.SetFeedbackRequest
+	(*SetFeedbackResponse)(nil),          // 23: sidecall.v1.SetFeedbackResponse
+	(*RenameSessionRequest)(nil),         // 24: sidecall.v1.RenameSessionRequest
+	(*RenameSessionResponse)(nil),        // 25: sidecall.v1.RenameSessionResponse
+	(*PostRequest)(nil),                  // 26: sidecall.v1.PostRequest
+	(*PostResponse)(nil),                 // 27: sidecall.v1.PostResponse
+	(*UploadAttachmentRequest)(nil),      // 28: sidecall.v1.UploadAttachmentRequest
+	(*UploadAttachmentResponse)(nil),     // 29: sidecall.v1.UploadAttachmentResponse
+	(*UploadAttachmentPartRequest)(nil),  // 30: sidecall.v1.UploadAttachmentPartRequest
+	(*UploadAttachmentPartResponse)(nil), // 31: sidecall.v1.UploadAttachmentPartResponse
+	(*GetAttachmentRequest)(nil),         // 32: sidecall.v1.GetAttachmentRequest
+	(*GetAttachmentResponse)(nil),        // 33: sidecall.v1.GetAttachmentResponse
+	(*UpdateManifestRequest)(nil),        // 34: sidecall.v1.UpdateManifestRequest
+	(*UpdateManifestResponse)(nil),       // 35: sidecall.v1.UpdateManifestResponse
+	(*DeleteSessionRequest)(nil),         // 36: sidecall.v1.DeleteSessionRequest
+	(*DeleteSessionResponse)(nil),        // 37: sidecall.v1.DeleteSessionResponse
+	(*ListSessionsRequest)(nil),          // 38: sidecall.v1.ListSessionsRequest
+	(*ListSessionsResponse)(nil),         // 39: sidecall.v1.ListSessionsResponse
+	(*GetSessionRequest)(nil),            // 40: sidecall.v1.GetSessionRequest
+	(*GetSessionResponse)(nil),           // 41: sidecall.v1.GetSessionResponse
+	(*ListItemsRequest)(nil),             // 42: sidecall.v1.ListItemsRequest
+	(*ListItemsResponse)(nil),            // 43: sidecall.v1.ListItemsResponse
+	(*GetItemRequest)(nil),               // 44: sidecall.v1.GetItemRequest
+	(*GetItemResponse)(nil),              // 45: sidecall.v1.GetItemResponse
+	(*SubscribeRequest)(nil),             // 46: sidecall.v1.SubscribeRequest
+	(*PollRequest)(nil),                  // 47: sidecall.v1.PollRequest
+	(*PollResponse)(nil),                 // 48: sidecall.v1.PollResponse
+	(*Manifest)(nil),                     // 49: sidecall.v1.Manifest
+	(*Turn)(nil),                         // 50: sidecall.v1.Turn
+	(*Feedback)(nil),                     // 51: sidecall.v1.Feedback
+	(*Widget)(nil),                       // 52: sidecall.v1.Widget
+	(*Attachment)(nil),                   // 53: sidecall.v1.Attachment
+	(*SessionSummary)(nil),               // 54: sidecall.v1.SessionSummary
+	(*Session)(nil),                      // 55: sidecall.v1.Session
+	(*Item)(nil),                         // 56: sidecall.v1.Item
+	(*Update)(nil),                       // 57: sidecall.v1.Update
 }
 var file_sidecall_v1_session_service_proto_depIdxs = []int32{
-	45, // 0: sidecall.v1.SendMessageRequest.manifest:type_name -> sidecall.v1.Manifest
-	46, // 1: sidecall.v1.SendMessageResponse.turn:type_name -> sidecall.v1.Turn
-	45, // 2: sidecall.v1.SendActionRequest.manifest:type_name -> sidecall.v1.Manifest
-	46, // 3: sidecall.v1.SendActionResponse.turn:type_name -> sidecall.v1.Turn
-	45, // 4: sidecall.v1.SubmitToolResultRequest.manifest:type_name -> sidecall.v1.Manifest
-	46, // 5: sidecall.v1.SubmitToolResultResponse.turn:type_name -> sidecall.v1.Turn
-	45, // 6: sidecall.v1.DecideApprovalRequest.manifest:type_name -> sidecall.v1.Manifest
-	46, // 7: sidecall.v1.DecideApprovalResponse.turn:type_name -> sidecall.v1.Turn
-	45, // 8: sidecall.v1.RegenerateRequest.manifest:type_name -> sidecall.v1.Manifest
-	46, // 9: sidecall.v1.RegenerateResponse.turn:type_name -> sidecall.v1.Turn
-	47, // 10: sidecall.v1.SetFeedbackRequest.feedback:type_name -> sidecall.v1.Feedback
-	48, // 11: sidecall.v1.PostRequest.widget:type_name -> sidecall.v1.Widget
-	46, // 12: sidecall.v1.PostResponse.turn:type_name -> sidecall.v1.Turn
-	49, // 13: sidecall.v1.UploadAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
-	49, // 14: sidecall.v1.GetAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
-	45, // 15: sidecall.v1.UpdateManifestRequest.manifest:type_name -> sidecall.v1.Manifest
-	50, // 16: sidecall.v1.ListSessionsResponse.sessions:type_name -> sidecall.v1.SessionSummary
-	51, // 17: sidecall.v1.GetSessionResponse.session:type_name -> sidecall.v1.Session
-	52, // 18: sidecall.v1.ListItemsResponse.items:type_name -> sidecall.v1.Item
-	53, // 19: sidecall.v1.PollResponse.update:type_name -> sidecall.v1.Update
-	0,  // 20: sidecall.v1.SessionService.GetUser:input_type -> sidecall.v1.GetUserRequest
-	2,  // 21: sidecall.v1.SessionService.SendMessage:input_type -> sidecall.v1.SendMessageRequest
-	4,  // 22: sidecall.v1.SessionService.SendAction:input_type -> sidecall.v1.SendActionRequest
-	6,  // 23: sidecall.v1.SessionService.ClaimToolCall:input_type -> sidecall.v1.ClaimToolCallRequest
-	8,  // 24: sidecall.v1.SessionService.ReserveToolCall:input_type -> sidecall.v1.ReserveToolCallRequest
-	10, // 25: sidecall.v1.SessionService.ReleaseToolCall:input_type -> sidecall.v1.ReleaseToolCallRequest
-	12, // 26: sidecall.v1.SessionService.SubmitToolResult:input_type -> sidecall.v1.SubmitToolResultRequest
-	14, // 27: sidecall.v1.SessionService.DecideApproval:input_type -> sidecall.v1.DecideApprovalRequest
-	16, // 28: sidecall.v1.SessionService.StopRun:input_type -> sidecall.v1.StopRunRequest
-	18, // 29: sidecall.v1.SessionService.Regenerate:input_type -> sidecall.v1.RegenerateRequest
-	20, // 30: sidecall.v1.SessionService.RemoveQueued:input_type -> sidecall.v1.RemoveQueuedRequest
-	22, // 31: sidecall.v1.SessionService.SetFeedback:input_type -> sidecall.v1.SetFeedbackRequest
-	24, // 32: sidecall.v1.SessionService.RenameSession:input_type -> sidecall.v1.RenameSessionRequest
-	26, // 33: sidecall.v1.SessionService.Post:input_type -> sidecall.v1.PostRequest
-	28, // 34: sidecall.v1.SessionService.UploadAttachment:input_type -> sidecall.v1.UploadAttachmentRequest
-	30, // 35: sidecall.v1.SessionService.GetAttachment:input_type -> sidecall.v1.GetAttachmentRequest
-	32, // 36: sidecall.v1.SessionService.UpdateManifest:input_type -> sidecall.v1.UpdateManifestRequest
-	34, // 37: sidecall.v1.SessionService.DeleteSession:input_type -> sidecall.v1.DeleteSessionRequest
-	36, // 38: sidecall.v1.SessionService.ListSessions:input_type -> sidecall.v1.ListSessionsRequest
-	38, // 39: sidecall.v1.SessionService.GetSession:input_type -> sidecall.v1.GetSessionRequest
-	40, // 40: sidecall.v1.SessionService.ListItems:input_type -> sidecall.v1.ListItemsRequest
-	42, // 41: sidecall.v1.SessionService.Subscribe:input_type -> sidecall.v1.SubscribeRequest
-	43, // 42: sidecall.v1.SessionService.Poll:input_type -> sidecall.v1.PollRequest
-	1,  // 43: sidecall.v1.SessionService.GetUser:output_type -> sidecall.v1.GetUserResponse
-	3,  // 44: sidecall.v1.SessionService.SendMessage:output_type -> sidecall.v1.SendMessageResponse
-	5,  // 45: sidecall.v1.SessionService.SendAction:output_type -> sidecall.v1.SendActionResponse
-	7,  // 46: sidecall.v1.SessionService.ClaimToolCall:output_type -> sidecall.v1.ClaimToolCallResponse
-	9,  // 47: sidecall.v1.SessionService.ReserveToolCall:output_type -> sidecall.v1.ReserveToolCallResponse
-	11, // 48: sidecall.v1.SessionService.ReleaseToolCall:output_type -> sidecall.v1.ReleaseToolCallResponse
-	13, // 49: sidecall.v1.SessionService.SubmitToolResult:output_type -> sidecall.v1.SubmitToolResultResponse
-	15, // 50: sidecall.v1.SessionService.DecideApproval:output_type -> sidecall.v1.DecideApprovalResponse
-	17, // 51: sidecall.v1.SessionService.StopRun:output_type -> sidecall.v1.StopRunResponse
-	19, // 52: sidecall.v1.SessionService.Regenerate:output_type -> sidecall.v1.RegenerateResponse
-	21, // 53: sidecall.v1.SessionService.RemoveQueued:output_type -> sidecall.v1.RemoveQueuedResponse
-	23, // 54: sidecall.v1.SessionService.SetFeedback:output_type -> sidecall.v1.SetFeedbackResponse
-	25, // 55: sidecall.v1.SessionService.RenameSession:output_type -> sidecall.v1.RenameSessionResponse
-	27, // 56: sidecall.v1.SessionService.Post:output_type -> sidecall.v1.PostResponse
-	29, // 57: sidecall.v1.SessionService.UploadAttachment:output_type -> sidecall.v1.UploadAttachmentResponse
-	31, // 58: sidecall.v1.SessionService.GetAttachment:output_type -> sidecall.v1.GetAttachmentResponse
-	33, // 59: sidecall.v1.SessionService.UpdateManifest:output_type -> sidecall.v1.UpdateManifestResponse
-	35, // 60: sidecall.v1.SessionService.DeleteSession:output_type -> sidecall.v1.DeleteSessionResponse
-	37, // 61: sidecall.v1.SessionService.ListSessions:output_type -> sidecall.v1.ListSessionsResponse
-	39, // 62: sidecall.v1.SessionService.GetSession:output_type -> sidecall.v1.GetSessionResponse
-	41, // 63: sidecall.v1.SessionService.ListItems:output_type -> sidecall.v1.ListItemsResponse
-	53, // 64: sidecall.v1.SessionService.Subscribe:output_type -> sidecall.v1.Update
-	44, // 65: sidecall.v1.SessionService.Poll:output_type -> sidecall.v1.PollResponse
-	43, // [43:66] is the sub-list for method output_type
-	20, // [20:43] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	49, // 0: sidecall.v1.SendMessageRequest.manifest:type_name -> sidecall.v1.Manifest
+	50, // 1: sidecall.v1.SendMessageResponse.turn:type_name -> sidecall.v1.Turn
+	49, // 2: sidecall.v1.SendActionRequest.manifest:type_name -> sidecall.v1.Manifest
+	50, // 3: sidecall.v1.SendActionResponse.turn:type_name -> sidecall.v1.Turn
+	49, // 4: sidecall.v1.SubmitToolResultRequest.manifest:type_name -> sidecall.v1.Manifest
+	50, // 5: sidecall.v1.SubmitToolResultResponse.turn:type_name -> sidecall.v1.Turn
+	49, // 6: sidecall.v1.DecideApprovalRequest.manifest:type_name -> sidecall.v1.Manifest
+	50, // 7: sidecall.v1.DecideApprovalResponse.turn:type_name -> sidecall.v1.Turn
+	49, // 8: sidecall.v1.RegenerateRequest.manifest:type_name -> sidecall.v1.Manifest
+	50, // 9: sidecall.v1.RegenerateResponse.turn:type_name -> sidecall.v1.Turn
+	51, // 10: sidecall.v1.SetFeedbackRequest.feedback:type_name -> sidecall.v1.Feedback
+	52, // 11: sidecall.v1.PostRequest.widget:type_name -> sidecall.v1.Widget
+	50, // 12: sidecall.v1.PostResponse.turn:type_name -> sidecall.v1.Turn
+	53, // 13: sidecall.v1.UploadAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
+	53, // 14: sidecall.v1.GetAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
+	49, // 15: sidecall.v1.UpdateManifestRequest.manifest:type_name -> sidecall.v1.Manifest
+	54, // 16: sidecall.v1.ListSessionsResponse.sessions:type_name -> sidecall.v1.SessionSummary
+	55, // 17: sidecall.v1.GetSessionResponse.session:type_name -> sidecall.v1.Session
+	56, // 18: sidecall.v1.ListItemsResponse.items:type_name -> sidecall.v1.Item
+	56, // 19: sidecall.v1.GetItemResponse.item:type_name -> sidecall.v1.Item
+	57, // 20: sidecall.v1.PollResponse.update:type_name -> sidecall.v1.Update
+	0,  // 21: sidecall.v1.SessionService.GetUser:input_type -> sidecall.v1.GetUserRequest
+	2,  // 22: sidecall.v1.SessionService.SendMessage:input_type -> sidecall.v1.SendMessageRequest
+	4,  // 23: sidecall.v1.SessionService.SendAction:input_type -> sidecall.v1.SendActionRequest
+	6,  // 24: sidecall.v1.SessionService.ClaimToolCall:input_type -> sidecall.v1.ClaimToolCallRequest
+	8,  // 25: sidecall.v1.SessionService.ReserveToolCall:input_type -> sidecall.v1.ReserveToolCallRequest
+	10, // 26: sidecall.v1.SessionService.ReleaseToolCall:input_type -> sidecall.v1.ReleaseToolCallRequest
+	12, // 27: sidecall.v1.SessionService.SubmitToolResult:input_type -> sidecall.v1.SubmitToolResultRequest
+	14, // 28: sidecall.v1.SessionService.DecideApproval:input_type -> sidecall.v1.DecideApprovalRequest
+	16, // 29: sidecall.v1.SessionService.StopRun:input_type -> sidecall.v1.StopRunRequest
+	18, // 30: sidecall.v1.SessionService.Regenerate:input_type -> sidecall.v1.RegenerateRequest
+	20, // 31: sidecall.v1.SessionService.RemoveQueued:input_type -> sidecall.v1.RemoveQueuedRequest
+	22, // 32: sidecall.v1.SessionService.SetFeedback:input_type -> sidecall.v1.SetFeedbackRequest
+	24, // 33: sidecall.v1.SessionService.RenameSession:input_type -> sidecall.v1.RenameSessionRequest
+	26, // 34: sidecall.v1.SessionService.Post:input_type -> sidecall.v1.PostRequest
+	28, // 35: sidecall.v1.SessionService.UploadAttachment:input_type -> sidecall.v1.UploadAttachmentRequest
+	30, // 36: sidecall.v1.SessionService.UploadAttachmentPart:input_type -> sidecall.v1.UploadAttachmentPartRequest
+	32, // 37: sidecall.v1.SessionService.GetAttachment:input_type -> sidecall.v1.GetAttachmentRequest
+	34, // 38: sidecall.v1.SessionService.UpdateManifest:input_type -> sidecall.v1.UpdateManifestRequest
+	36, // 39: sidecall.v1.SessionService.DeleteSession:input_type -> sidecall.v1.DeleteSessionRequest
+	38, // 40: sidecall.v1.SessionService.ListSessions:input_type -> sidecall.v1.ListSessionsRequest
+	40, // 41: sidecall.v1.SessionService.GetSession:input_type -> sidecall.v1.GetSessionRequest
+	42, // 42: sidecall.v1.SessionService.ListItems:input_type -> sidecall.v1.ListItemsRequest
+	44, // 43: sidecall.v1.SessionService.GetItem:input_type -> sidecall.v1.GetItemRequest
+	46, // 44: sidecall.v1.SessionService.Subscribe:input_type -> sidecall.v1.SubscribeRequest
+	47, // 45: sidecall.v1.SessionService.Poll:input_type -> sidecall.v1.PollRequest
+	1,  // 46: sidecall.v1.SessionService.GetUser:output_type -> sidecall.v1.GetUserResponse
+	3,  // 47: sidecall.v1.SessionService.SendMessage:output_type -> sidecall.v1.SendMessageResponse
+	5,  // 48: sidecall.v1.SessionService.SendAction:output_type -> sidecall.v1.SendActionResponse
+	7,  // 49: sidecall.v1.SessionService.ClaimToolCall:output_type -> sidecall.v1.ClaimToolCallResponse
+	9,  // 50: sidecall.v1.SessionService.ReserveToolCall:output_type -> sidecall.v1.ReserveToolCallResponse
+	11, // 51: sidecall.v1.SessionService.ReleaseToolCall:output_type -> sidecall.v1.ReleaseToolCallResponse
+	13, // 52: sidecall.v1.SessionService.SubmitToolResult:output_type -> sidecall.v1.SubmitToolResultResponse
+	15, // 53: sidecall.v1.SessionService.DecideApproval:output_type -> sidecall.v1.DecideApprovalResponse
+	17, // 54: sidecall.v1.SessionService.StopRun:output_type -> sidecall.v1.StopRunResponse
+	19, // 55: sidecall.v1.SessionService.Regenerate:output_type -> sidecall.v1.RegenerateResponse
+	21, // 56: sidecall.v1.SessionService.RemoveQueued:output_type -> sidecall.v1.RemoveQueuedResponse
+	23, // 57: sidecall.v1.SessionService.SetFeedback:output_type -> sidecall.v1.SetFeedbackResponse
+	25, // 58: sidecall.v1.SessionService.RenameSession:output_type -> sidecall.v1.RenameSessionResponse
+	27, // 59: sidecall.v1.SessionService.Post:output_type -> sidecall.v1.PostResponse
+	29, // 60: sidecall.v1.SessionService.UploadAttachment:output_type -> sidecall.v1.UploadAttachmentResponse
+	31, // 61: sidecall.v1.SessionService.UploadAttachmentPart:output_type -> sidecall.v1.UploadAttachmentPartResponse
+	33, // 62: sidecall.v1.SessionService.GetAttachment:output_type -> sidecall.v1.GetAttachmentResponse
+	35, // 63: sidecall.v1.SessionService.UpdateManifest:output_type -> sidecall.v1.UpdateManifestResponse
+	37, // 64: sidecall.v1.SessionService.DeleteSession:output_type -> sidecall.v1.DeleteSessionResponse
+	39, // 65: sidecall.v1.SessionService.ListSessions:output_type -> sidecall.v1.ListSessionsResponse
+	41, // 66: sidecall.v1.SessionService.GetSession:output_type -> sidecall.v1.GetSessionResponse
+	43, // 67: sidecall.v1.SessionService.ListItems:output_type -> sidecall.v1.ListItemsResponse
+	45, // 68: sidecall.v1.SessionService.GetItem:output_type -> sidecall.v1.GetItemResponse
+	57, // 69: sidecall.v1.SessionService.Subscribe:output_type -> sidecall.v1.Update
+	48, // 70: sidecall.v1.SessionService.Poll:output_type -> sidecall.v1.PollResponse
+	46, // [46:71] is the sub-list for method output_type
+	21, // [21:46] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_session_service_proto_init() }
@@ -3737,7 +4056,7 @@ func file_sidecall_v1_session_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sidecall_v1_session_service_proto_rawDesc), len(file_sidecall_v1_session_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   45,
+			NumMessages:   49,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -290,7 +290,10 @@ type Item struct {
 	// What the user thought of it. Absent if they have not said.
 	Feedback *Feedback `protobuf:"bytes,14,opt,name=feedback,proto3" json:"feedback,omitempty"`
 	// The app's backend added it, with Post.
-	Posted        bool `protobuf:"varint,15,opt,name=posted,proto3" json:"posted,omitempty"`
+	Posted bool `protobuf:"varint,15,opt,name=posted,proto3" json:"posted,omitempty"`
+	// The item was too big for this response, which has only its start. GetItem gives all of it. A
+	// complete item is then shown as interrupted, and a call that waits as still preparing.
+	Abridged      bool `protobuf:"varint,16,opt,name=abridged,proto3" json:"abridged,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -447,6 +450,13 @@ func (x *Item) GetFeedback() *Feedback {
 func (x *Item) GetPosted() bool {
 	if x != nil {
 		return x.Posted
+	}
+	return false
+}
+
+func (x *Item) GetAbridged() bool {
+	if x != nil {
+		return x.Abridged
 	}
 	return false
 }
@@ -874,7 +884,7 @@ var File_sidecall_v1_timeline_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_timeline_proto_rawDesc = "" +
 	"\n" +
-	"\x1asidecall/v1/timeline.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto\"\x8a\x05\n" +
+	"\x1asidecall/v1/timeline.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto\"\xa6\x05\n" +
 	"\x04Item\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x17\n" +
 	"\aturn_id\x18\x02 \x01(\rR\x06turnId\x12\x17\n" +
@@ -893,7 +903,8 @@ const file_sidecall_v1_timeline_proto_rawDesc = "" +
 	"\x06notice\x18\f \x01(\v2\x13.sidecall.v1.NoticeH\x00R\x06notice\x12-\n" +
 	"\x06source\x18\r \x01(\v2\x13.sidecall.v1.SourceH\x00R\x06source\x121\n" +
 	"\bfeedback\x18\x0e \x01(\v2\x15.sidecall.v1.FeedbackR\bfeedback\x12\x16\n" +
-	"\x06posted\x18\x0f \x01(\bR\x06postedB\t\n" +
+	"\x06posted\x18\x0f \x01(\bR\x06posted\x12\x1a\n" +
+	"\babridged\x18\x10 \x01(\bR\babridgedB\t\n" +
 	"\acontent\"\x7f\n" +
 	"\aMessage\x12%\n" +
 	"\x04role\x18\x01 \x01(\x0e2\x11.sidecall.v1.RoleR\x04role\x12\x12\n" +

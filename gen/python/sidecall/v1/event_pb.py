@@ -102,6 +102,7 @@ _UpdateFields: TypeAlias = Literal["events", "cursor", "snapshot", "caught_up", 
 class Update(Message[_UpdateFields]):
     """
     What a follower of a session gets. With no snapshot and no events, it is a heartbeat.
+    On a stream, a snapshot that is too big for one message is followed by events that complete it.
 
     ```proto
     message sidecall.v1.Update

@@ -20,7 +20,7 @@ from protobuf import DescService
 
 from . import session_service_pb
 from .event_pb import Update
-from .session_service_pb import ClaimToolCallRequest, ClaimToolCallResponse, DecideApprovalRequest, DecideApprovalResponse, DeleteSessionRequest, DeleteSessionResponse, GetAttachmentRequest, GetAttachmentResponse, GetSessionRequest, GetSessionResponse, GetUserRequest, GetUserResponse, ListItemsRequest, ListItemsResponse, ListSessionsRequest, ListSessionsResponse, PollRequest, PollResponse, PostRequest, PostResponse, RegenerateRequest, RegenerateResponse, ReleaseToolCallRequest, ReleaseToolCallResponse, RemoveQueuedRequest, RemoveQueuedResponse, RenameSessionRequest, RenameSessionResponse, ReserveToolCallRequest, ReserveToolCallResponse, SendActionRequest, SendActionResponse, SendMessageRequest, SendMessageResponse, SetFeedbackRequest, SetFeedbackResponse, StopRunRequest, StopRunResponse, SubmitToolResultRequest, SubmitToolResultResponse, SubscribeRequest, UpdateManifestRequest, UpdateManifestResponse, UploadAttachmentRequest, UploadAttachmentResponse
+from .session_service_pb import ClaimToolCallRequest, ClaimToolCallResponse, DecideApprovalRequest, DecideApprovalResponse, DeleteSessionRequest, DeleteSessionResponse, GetAttachmentRequest, GetAttachmentResponse, GetItemRequest, GetItemResponse, GetSessionRequest, GetSessionResponse, GetUserRequest, GetUserResponse, ListItemsRequest, ListItemsResponse, ListSessionsRequest, ListSessionsResponse, PollRequest, PollResponse, PostRequest, PostResponse, RegenerateRequest, RegenerateResponse, ReleaseToolCallRequest, ReleaseToolCallResponse, RemoveQueuedRequest, RemoveQueuedResponse, RenameSessionRequest, RenameSessionResponse, ReserveToolCallRequest, ReserveToolCallResponse, SendActionRequest, SendActionResponse, SendMessageRequest, SendMessageResponse, SetFeedbackRequest, SetFeedbackResponse, StopRunRequest, StopRunResponse, SubmitToolResultRequest, SubmitToolResultResponse, SubscribeRequest, UpdateManifestRequest, UpdateManifestResponse, UploadAttachmentPartRequest, UploadAttachmentPartResponse, UploadAttachmentRequest, UploadAttachmentResponse
 
 if TYPE_CHECKING:
     from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator, Mapping
@@ -135,9 +135,16 @@ class SessionService(Protocol):
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
+    async def upload_attachment_part(self, request: UploadAttachmentPartRequest, ctx: RequestContext[UploadAttachmentPartRequest, UploadAttachmentPartResponse], /) -> UploadAttachmentPartResponse:
+        """
+        Stores a part of a file, for a client that keeps its requests small. UploadAttachment joins the parts.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
     async def get_attachment(self, request: GetAttachmentRequest, ctx: RequestContext[GetAttachmentRequest, GetAttachmentResponse], /) -> GetAttachmentResponse:
         """
-        Reads a file. It comes inside a message, and so never as content that a browser would run.
+        Reads a file, or a range of it. It comes inside a message, and so never as content that a browser
+        would run. Without a length, this is the only response that can pass 4 MiB.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -168,6 +175,12 @@ class SessionService(Protocol):
     async def list_items(self, request: ListItemsRequest, ctx: RequestContext[ListItemsRequest, ListItemsResponse], /) -> ListItemsResponse:
         """
         Reads older pages of the timeline.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    async def get_item(self, request: GetItemRequest, ctx: RequestContext[GetItemRequest, GetItemResponse], /) -> GetItemResponse:
+        """
+        Reads one item, a part of its text at a time. For an item that another response has abridged.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -368,6 +381,17 @@ class SessionServiceASGIApplication(ConnectASGIApplication[SessionService]):
                     ),
                     function=svc.upload_attachment,
                 ),
+                "/sidecall.v1.SessionService/UploadAttachmentPart": Endpoint.unary(
+                    method=MethodInfo(
+                        name="UploadAttachmentPart",
+                        service_name="sidecall.v1.SessionService",
+                        input=UploadAttachmentPartRequest,
+                        output=UploadAttachmentPartResponse,
+                        idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.upload_attachment_part,
+                ),
                 "/sidecall.v1.SessionService/GetAttachment": Endpoint.unary(
                     method=MethodInfo(
                         name="GetAttachment",
@@ -433,6 +457,17 @@ class SessionServiceASGIApplication(ConnectASGIApplication[SessionService]):
                         stream_type=StreamType.UNARY,
                     ),
                     function=svc.list_items,
+                ),
+                "/sidecall.v1.SessionService/GetItem": Endpoint.unary(
+                    method=MethodInfo(
+                        name="GetItem",
+                        service_name="sidecall.v1.SessionService",
+                        input=GetItemRequest,
+                        output=GetItemResponse,
+                        idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.get_item,
                 ),
                 "/sidecall.v1.SessionService/Subscribe": Endpoint.server_stream(
                     method=MethodInfo(
@@ -830,6 +865,29 @@ class SessionServiceClient(ConnectClient):
             headers=headers,
             timeout_ms=timeout_ms,
         )
+    async def upload_attachment_part(
+        self,
+        request: UploadAttachmentPartRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> UploadAttachmentPartResponse:
+        """
+        Stores a part of a file, for a client that keeps its requests small. UploadAttachment joins the parts.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="UploadAttachmentPart",
+                service_name="sidecall.v1.SessionService",
+                input=UploadAttachmentPartRequest,
+                output=UploadAttachmentPartResponse,
+                idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
     async def get_attachment(
         self,
         request: GetAttachmentRequest,
@@ -839,7 +897,8 @@ class SessionServiceClient(ConnectClient):
         use_get: bool = False,
     ) -> GetAttachmentResponse:
         """
-        Reads a file. It comes inside a message, and so never as content that a browser would run.
+        Reads a file, or a range of it. It comes inside a message, and so never as content that a browser
+        would run. Without a length, this is the only response that can pass 4 MiB.
         """
         return await self.execute_unary(
             request=request,
@@ -969,6 +1028,31 @@ class SessionServiceClient(ConnectClient):
                 service_name="sidecall.v1.SessionService",
                 input=ListItemsRequest,
                 output=ListItemsResponse,
+                idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+            use_get=use_get,
+        )
+    async def get_item(
+        self,
+        request: GetItemRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+        use_get: bool = False,
+    ) -> GetItemResponse:
+        """
+        Reads one item, a part of its text at a time. For an item that another response has abridged.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="GetItem",
+                service_name="sidecall.v1.SessionService",
+                input=GetItemRequest,
+                output=GetItemResponse,
                 idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
                 stream_type=StreamType.UNARY,
             ),
@@ -1131,9 +1215,16 @@ class SessionServiceSync(Protocol):
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
+    def upload_attachment_part(self, request: UploadAttachmentPartRequest, ctx: RequestContext[UploadAttachmentPartRequest, UploadAttachmentPartResponse], /) -> UploadAttachmentPartResponse:
+        """
+        Stores a part of a file, for a client that keeps its requests small. UploadAttachment joins the parts.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
     def get_attachment(self, request: GetAttachmentRequest, ctx: RequestContext[GetAttachmentRequest, GetAttachmentResponse], /) -> GetAttachmentResponse:
         """
-        Reads a file. It comes inside a message, and so never as content that a browser would run.
+        Reads a file, or a range of it. It comes inside a message, and so never as content that a browser
+        would run. Without a length, this is the only response that can pass 4 MiB.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -1164,6 +1255,12 @@ class SessionServiceSync(Protocol):
     def list_items(self, request: ListItemsRequest, ctx: RequestContext[ListItemsRequest, ListItemsResponse], /) -> ListItemsResponse:
         """
         Reads older pages of the timeline.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    def get_item(self, request: GetItemRequest, ctx: RequestContext[GetItemRequest, GetItemResponse], /) -> GetItemResponse:
+        """
+        Reads one item, a part of its text at a time. For an item that another response has abridged.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -1362,6 +1459,17 @@ class SessionServiceWSGIApplication(ConnectWSGIApplication):
                     ),
                     function=service.upload_attachment,
                 ),
+                "/sidecall.v1.SessionService/UploadAttachmentPart": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="UploadAttachmentPart",
+                        service_name="sidecall.v1.SessionService",
+                        input=UploadAttachmentPartRequest,
+                        output=UploadAttachmentPartResponse,
+                        idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.upload_attachment_part,
+                ),
                 "/sidecall.v1.SessionService/GetAttachment": EndpointSync.unary(
                     method=MethodInfo(
                         name="GetAttachment",
@@ -1427,6 +1535,17 @@ class SessionServiceWSGIApplication(ConnectWSGIApplication):
                         stream_type=StreamType.UNARY,
                     ),
                     function=service.list_items,
+                ),
+                "/sidecall.v1.SessionService/GetItem": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="GetItem",
+                        service_name="sidecall.v1.SessionService",
+                        input=GetItemRequest,
+                        output=GetItemResponse,
+                        idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.get_item,
                 ),
                 "/sidecall.v1.SessionService/Subscribe": EndpointSync.server_stream(
                     method=MethodInfo(
@@ -1824,6 +1943,29 @@ class SessionServiceClientSync(ConnectClientSync):
             headers=headers,
             timeout_ms=timeout_ms,
         )
+    def upload_attachment_part(
+        self,
+        request: UploadAttachmentPartRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> UploadAttachmentPartResponse:
+        """
+        Stores a part of a file, for a client that keeps its requests small. UploadAttachment joins the parts.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="UploadAttachmentPart",
+                service_name="sidecall.v1.SessionService",
+                input=UploadAttachmentPartRequest,
+                output=UploadAttachmentPartResponse,
+                idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
     def get_attachment(
         self,
         request: GetAttachmentRequest,
@@ -1833,7 +1975,8 @@ class SessionServiceClientSync(ConnectClientSync):
         use_get: bool = False,
     ) -> GetAttachmentResponse:
         """
-        Reads a file. It comes inside a message, and so never as content that a browser would run.
+        Reads a file, or a range of it. It comes inside a message, and so never as content that a browser
+        would run. Without a length, this is the only response that can pass 4 MiB.
         """
         return self.execute_unary(
             request=request,
@@ -1963,6 +2106,31 @@ class SessionServiceClientSync(ConnectClientSync):
                 service_name="sidecall.v1.SessionService",
                 input=ListItemsRequest,
                 output=ListItemsResponse,
+                idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+            use_get=use_get,
+        )
+    def get_item(
+        self,
+        request: GetItemRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+        use_get: bool = False,
+    ) -> GetItemResponse:
+        """
+        Reads one item, a part of its text at a time. For an item that another response has abridged.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="GetItem",
+                service_name="sidecall.v1.SessionService",
+                input=GetItemRequest,
+                output=GetItemResponse,
                 idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
                 stream_type=StreamType.UNARY,
             ),

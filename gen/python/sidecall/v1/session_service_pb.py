@@ -1593,7 +1593,7 @@ class PostResponse(Message[_PostResponseFields]):
         cursor: int
         session_id: str
 
-_UploadAttachmentRequestFields: TypeAlias = Literal["session_id", "session_key", "agent", "name", "data", "user_tag"]
+_UploadAttachmentRequestFields: TypeAlias = Literal["session_id", "session_key", "agent", "name", "data", "user_tag", "part_ids"]
 
 class UploadAttachmentRequest(Message[_UploadAttachmentRequestFields]):
     """
@@ -1640,9 +1640,15 @@ class UploadAttachmentRequest(Message[_UploadAttachmentRequestFields]):
             ```proto
             string user_tag = 6;
             ```
+        part_ids:
+            Up to 64 ids from UploadAttachmentPart. The file is those parts in this order, and then data.
+
+            ```proto
+            repeated string part_ids = 7;
+            ```
     """
 
-    __slots__ = ("session_id", "session_key", "agent", "name", "data", "user_tag")
+    __slots__ = ("session_id", "session_key", "agent", "name", "data", "user_tag", "part_ids")
 
     if TYPE_CHECKING:
 
@@ -1655,6 +1661,7 @@ class UploadAttachmentRequest(Message[_UploadAttachmentRequestFields]):
             name: str = "",
             data: bytes = b"",
             user_tag: str = "",
+            part_ids: list[str] | None = None,
         ) -> None:
             pass
 
@@ -1664,6 +1671,7 @@ class UploadAttachmentRequest(Message[_UploadAttachmentRequestFields]):
         name: str
         data: bytes
         user_tag: str
+        part_ids: list[str]
 
 _UploadAttachmentResponseFields: TypeAlias = Literal["attachment"]
 
@@ -1697,7 +1705,103 @@ class UploadAttachmentResponse(Message[_UploadAttachmentResponseFields]):
 
         attachment: Attachment | None
 
-_GetAttachmentRequestFields: TypeAlias = Literal["session_id", "attachment_id", "user_tag"]
+_UploadAttachmentPartRequestFields: TypeAlias = Literal["session_id", "session_key", "agent", "data", "user_tag"]
+
+class UploadAttachmentPartRequest(Message[_UploadAttachmentPartRequestFields]):
+    """
+    Some of the bytes of a file. They are deleted after a day.
+
+    ```proto
+    message sidecall.v1.UploadAttachmentPartRequest
+    ```
+
+    Attributes:
+        session_id:
+            The session that the file will be sent to. Required, unless session_key is given.
+
+            ```proto
+            string session_id = 1;
+            ```
+        session_key:
+            For a first message: the key that SendMessage will be given. Read if session_id is empty.
+
+            ```proto
+            string session_key = 2;
+            ```
+        agent:
+            With session_key: the agent, as it will be given to SendMessage.
+
+            ```proto
+            string agent = 3;
+            ```
+        data:
+            Up to 1 MiB. Required.
+
+            ```proto
+            bytes data = 4;
+            ```
+        user_tag:
+            From GetUser. Refuses the request if the caller is now another user. May be empty.
+
+            ```proto
+            string user_tag = 5;
+            ```
+    """
+
+    __slots__ = ("session_id", "session_key", "agent", "data", "user_tag")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            session_id: str = "",
+            session_key: str = "",
+            agent: str = "",
+            data: bytes = b"",
+            user_tag: str = "",
+        ) -> None:
+            pass
+
+        session_id: str
+        session_key: str
+        agent: str
+        data: bytes
+        user_tag: str
+
+_UploadAttachmentPartResponseFields: TypeAlias = Literal["part_id"]
+
+class UploadAttachmentPartResponse(Message[_UploadAttachmentPartResponseFields]):
+    """
+    The part is stored.
+
+    ```proto
+    message sidecall.v1.UploadAttachmentPartResponse
+    ```
+
+    Attributes:
+        part_id:
+            For UploadAttachment's part_ids. The same bytes give the same id.
+
+            ```proto
+            string part_id = 1;
+            ```
+    """
+
+    __slots__ = ("part_id",)
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            part_id: str = "",
+        ) -> None:
+            pass
+
+        part_id: str
+
+_GetAttachmentRequestFields: TypeAlias = Literal["session_id", "attachment_id", "user_tag", "offset", "length"]
 
 class GetAttachmentRequest(Message[_GetAttachmentRequestFields]):
     """
@@ -1726,9 +1830,21 @@ class GetAttachmentRequest(Message[_GetAttachmentRequestFields]):
             ```proto
             string user_tag = 3;
             ```
+        offset:
+            The first byte to read, counted from 0.
+
+            ```proto
+            uint32 offset = 4;
+            ```
+        length:
+            The most bytes to read. 0 means all the rest. 2 MiB keeps a response under 4 MiB in any encoding.
+
+            ```proto
+            uint32 length = 5;
+            ```
     """
 
-    __slots__ = ("session_id", "attachment_id", "user_tag")
+    __slots__ = ("session_id", "attachment_id", "user_tag", "offset", "length")
 
     if TYPE_CHECKING:
 
@@ -1738,12 +1854,16 @@ class GetAttachmentRequest(Message[_GetAttachmentRequestFields]):
             session_id: str = "",
             attachment_id: str = "",
             user_tag: str = "",
+            offset: int = 0,
+            length: int = 0,
         ) -> None:
             pass
 
         session_id: str
         attachment_id: str
         user_tag: str
+        offset: int
+        length: int
 
 _GetAttachmentResponseFields: TypeAlias = Literal["attachment", "data"]
 
@@ -1763,7 +1883,7 @@ class GetAttachmentResponse(Message[_GetAttachmentResponseFields]):
             optional sidecall.v1.Attachment attachment = 1;
             ```
         data:
-            Its bytes.
+            Its bytes, or the range of them that was asked for.
 
             ```proto
             bytes data = 2;
@@ -2085,7 +2205,7 @@ class GetSessionResponse(Message[_GetSessionResponseFields]):
 
     Attributes:
         session:
-            The snapshot, with a page of 50 items.
+            The snapshot, with a page of up to 50 items: fewer if they are large.
 
             ```proto
             optional sidecall.v1.Session session = 1;
@@ -2123,7 +2243,8 @@ class ListItemsRequest(Message[_ListItemsRequestFields]):
             string session_id = 1;
             ```
         page_size:
-            The most items to return. Defaults to 50; more than 200 is read as 200.
+            The most items to return. Defaults to 50; more than 200 is read as 200. A page of large items has
+            fewer, so only an empty older_page_token means that there are no more.
 
             ```proto
             uint32 page_size = 2;
@@ -2201,6 +2322,102 @@ class ListItemsResponse(Message[_ListItemsResponseFields]):
         items: list[Item]
         older_page_token: str
 
+_GetItemRequestFields: TypeAlias = Literal["session_id", "item_id", "offset", "user_tag"]
+
+class GetItemRequest(Message[_GetItemRequestFields]):
+    """
+    Names an item, and a place in its text.
+
+    ```proto
+    message sidecall.v1.GetItemRequest
+    ```
+
+    Attributes:
+        session_id:
+            Required.
+
+            ```proto
+            string session_id = 1;
+            ```
+        item_id:
+            Required.
+
+            ```proto
+            uint32 item_id = 2;
+            ```
+        offset:
+            The next_offset of an earlier response. 0 starts at the beginning.
+
+            ```proto
+            uint32 offset = 3;
+            ```
+        user_tag:
+            From GetUser. Refuses the request if the caller is now another user. May be empty.
+
+            ```proto
+            string user_tag = 4;
+            ```
+    """
+
+    __slots__ = ("session_id", "item_id", "offset", "user_tag")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            session_id: str = "",
+            item_id: int = 0,
+            offset: int = 0,
+            user_tag: str = "",
+        ) -> None:
+            pass
+
+        session_id: str
+        item_id: int
+        offset: int
+        user_tag: str
+
+_GetItemResponseFields: TypeAlias = Literal["item", "next_offset"]
+
+class GetItemResponse(Message[_GetItemResponseFields]):
+    """
+    An item with one part of its text.
+
+    ```proto
+    message sidecall.v1.GetItemResponse
+    ```
+
+    Attributes:
+        item:
+            Whole, but for its text, input_json or props_json, which has only this part. Join the parts in order.
+
+            ```proto
+            optional sidecall.v1.Item item = 1;
+            ```
+        next_offset:
+            Gives the next part. 0 if this is the last.
+
+            ```proto
+            uint32 next_offset = 2;
+            ```
+    """
+
+    __slots__ = ("item", "next_offset")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            item: Item | None = None,
+            next_offset: int = 0,
+        ) -> None:
+            pass
+
+        item: Item | None
+        next_offset: int
+
 _SubscribeRequestFields: TypeAlias = Literal["session_id", "cursor", "whole_items", "mark", "session_key", "agent", "user_tag"]
 
 class SubscribeRequest(Message[_SubscribeRequestFields]):
@@ -2226,7 +2443,8 @@ class SubscribeRequest(Message[_SubscribeRequestFields]):
             ```
         whole_items:
             Send no delta, patch, end or feedback events, but each item whole once it has stopped streaming.
-            A snapshot may still hold a streaming item, which a later event replaces.
+            A snapshot may still hold a streaming item, which a later event replaces. Only an item that is too
+            big for one message still comes as deltas and an end.
 
             ```proto
             bool whole_items = 3;
@@ -2406,7 +2624,7 @@ class PollResponse(Message[_PollResponseFields]):
 
 
 _DESC = file_desc(
-    b'\n!sidecall/v1/session_service.proto\x12\x0bsidecall.v1\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto"\x10\n\x0eGetUserRequest",\n\x0fGetUserResponse\x12\x19\n\x08user_tag\x18\x01 \x01(\tR\x07userTag"\xed\x02\n\x12SendMessageRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12\x12\n\x04text\x18\x03 \x01(\tR\x04text\x12\x12\n\x04wait\x18\x04 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x05 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x06 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x07 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x1f\n\x0bsession_key\x18\x08 \x01(\tR\nsessionKey\x12%\n\x0eattachment_ids\x18\t \x03(\tR\rattachmentIds\x12(\n\x10replaces_item_id\x18\n \x01(\rR\x0ereplacesItemId\x12\x19\n\x08user_tag\x18\x0b \x01(\tR\x07userTag"s\n\x13SendMessageResponse\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12%\n\x04turn\x18\x02 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x03 \x01(\rR\x06cursor"\xa4\x02\n\x11SendActionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\twidget_id\x18\x02 \x01(\rR\x08widgetId\x12\x12\n\x04name\x18\x03 \x01(\tR\x04name\x12!\n\x0cpayload_json\x18\x04 \x01(\tR\x0bpayloadJson\x12\x12\n\x04wait\x18\x05 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x07 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x08 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x19\n\x08user_tag\x18\t \x01(\tR\x07userTag"S\n\x12SendActionResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"\x84\x01\n\x14ClaimToolCallRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x19\n\x08claim_id\x18\x03 \x01(\tR\x07claimId\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"/\n\x15ClaimToolCallResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x86\x01\n\x16ReserveToolCallRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x19\n\x08claim_id\x18\x03 \x01(\tR\x07claimId\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"1\n\x17ReserveToolCallResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x86\x01\n\x16ReleaseToolCallRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x19\n\x08claim_id\x18\x03 \x01(\tR\x07claimId\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"1\n\x17ReleaseToolCallResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\xdb\x03\n\x17SubmitToolResultRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x14\n\x04text\x18\x03 \x01(\tH\x00R\x04text\x12\x14\n\x04json\x18\x04 \x01(\tH\x00R\x04json\x12%\n\rerror_message\x18\x05 \x01(\tH\x00R\x0cerrorMessage\x12\x18\n\x06denied\x18\x06 \x01(\x08H\x00R\x06denied\x12\x1e\n\tcancelled\x18\x07 \x01(\x08H\x00R\tcancelled\x12\x1f\n\npage_moved\x18\x0f \x01(\x08H\x00R\tpageMoved\x12\x16\n\x06reason\x18\x08 \x01(\tR\x06reason\x12\x19\n\x08claim_id\x18\t \x01(\tR\x07claimId\x12\x12\n\x04wait\x18\n \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x0b \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x0c \x01(\tR\x08clientId\x121\n\x08manifest\x18\r \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x19\n\x08user_tag\x18\x0e \x01(\tR\x07userTagB\t\n\x07outcome"Y\n\x18SubmitToolResultResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"\xea\x02\n\x15DecideApprovalRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x1f\n\x08approved\x18\x03 \x01(\x08H\x00R\x08approved\x88\x01\x01\x12\x16\n\x06reason\x18\x04 \x01(\tR\x06reason\x12\x12\n\x04wait\x18\x05 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x07 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x08 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x19\n\x08claim_id\x18\t \x01(\tR\x07claimId\x12\x1a\n\x08location\x18\n \x01(\tR\x08location\x12\x19\n\x08user_tag\x18\x0b \x01(\tR\x07userTagB\x0b\n\t_approved"W\n\x16DecideApprovalResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"\xfe\x01\n\x0eStopRunRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1d\n\nrequest_id\x18\x02 \x01(\tR\trequestId\x12\x1c\n\x07turn_id\x18\x03 \x01(\rH\x00R\x06turnId\x88\x01\x01\x122\n\x15withdrawn_request_ids\x18\x04 \x03(\tR\x13withdrawnRequestIds\x12\x1f\n\x0bsession_key\x18\x05 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x06 \x01(\tR\x05agent\x12\x19\n\x08user_tag\x18\x07 \x01(\tR\x07userTagB\n\n\x08_turn_id")\n\x0fStopRunResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\xe9\x01\n\x11RegenerateRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07turn_id\x18\x02 \x01(\rR\x06turnId\x12\x12\n\x04wait\x18\x03 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x04 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x05 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x06 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x19\n\x08user_tag\x18\x07 \x01(\tR\x07userTag"S\n\x12RegenerateResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"\x87\x01\n\x13RemoveQueuedRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07item_id\x18\x02 \x01(\rR\x06itemId\x12\x1d\n\nrequest_id\x18\x03 \x01(\tR\trequestId\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag".\n\x14RemoveQueuedResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\xb9\x01\n\x12SetFeedbackRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07item_id\x18\x02 \x01(\rR\x06itemId\x121\n\x08feedback\x18\x03 \x01(\x0b2\x15.sidecall.v1.FeedbackR\x08feedback\x12\x1d\n\nrequest_id\x18\x04 \x01(\tR\trequestId\x12\x19\n\x08user_tag\x18\x05 \x01(\tR\x07userTag"-\n\x13SetFeedbackResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x85\x01\n\x14RenameSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12\x1d\n\nrequest_id\x18\x03 \x01(\tR\trequestId\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"/\n\x15RenameSessionResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x81\x02\n\x0bPostRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x12\x16\n\x06notice\x18\x03 \x01(\tR\x06notice\x12+\n\x06widget\x18\x04 \x01(\x0b2\x13.sidecall.v1.WidgetR\x06widget\x12\x10\n\x03run\x18\x05 \x01(\x08R\x03run\x12\x12\n\x04wait\x18\x06 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x07 \x01(\tR\trequestId\x12\x14\n\x05agent\x18\x08 \x01(\tR\x05agent\x12\x1f\n\x0bsession_key\x18\t \x01(\tR\nsessionKey"l\n\x0cPostResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1d\n\nsession_id\x18\x03 \x01(\tR\tsessionId"\xb2\x01\n\x17UploadAttachmentRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n\x0bsession_key\x18\x02 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x03 \x01(\tR\x05agent\x12\x12\n\x04name\x18\x04 \x01(\tR\x04name\x12\x12\n\x04data\x18\x05 \x01(\x0cR\x04data\x12\x19\n\x08user_tag\x18\x06 \x01(\tR\x07userTag"S\n\x18UploadAttachmentResponse\x127\n\nattachment\x18\x01 \x01(\x0b2\x17.sidecall.v1.AttachmentR\nattachment"u\n\x14GetAttachmentRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12#\n\rattachment_id\x18\x02 \x01(\tR\x0cattachmentId\x12\x19\n\x08user_tag\x18\x03 \x01(\tR\x07userTag"d\n\x15GetAttachmentResponse\x127\n\nattachment\x18\x01 \x01(\x0b2\x17.sidecall.v1.AttachmentR\nattachment\x12\x12\n\x04data\x18\x02 \x01(\x0cR\x04data"\xa1\x01\n\x15UpdateManifestRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\tclient_id\x18\x02 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x03 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"\x18\n\x16UpdateManifestResponse"P\n\x14DeleteSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x19\n\x08user_tag\x18\x02 \x01(\tR\x07userTag"\x17\n\x15DeleteSessionResponse"\x82\x01\n\x13ListSessionsRequest\x12\x14\n\x05agent\x18\x01 \x01(\tR\x05agent\x12\x1b\n\tpage_size\x18\x02 \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x03 \x01(\tR\tpageToken\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"w\n\x14ListSessionsResponse\x127\n\x08sessions\x18\x01 \x03(\x0b2\x1b.sidecall.v1.SessionSummaryR\x08sessions\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken"\x84\x01\n\x11GetSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n\x0bsession_key\x18\x02 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x03 \x01(\tR\x05agent\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"D\n\x12GetSessionResponse\x12.\n\x07session\x18\x01 \x01(\x0b2\x14.sidecall.v1.SessionR\x07session"\x88\x01\n\x10ListItemsRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\tpage_size\x18\x02 \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x03 \x01(\tR\tpageToken\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"f\n\x11ListItemsResponse\x12\'\n\x05items\x18\x01 \x03(\x0b2\x11.sidecall.v1.ItemR\x05items\x12(\n\x10older_page_token\x18\x02 \x01(\tR\x0eolderPageToken"\xd0\x01\n\x10SubscribeRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1f\n\x0bwhole_items\x18\x03 \x01(\x08R\nwholeItems\x12\x12\n\x04mark\x18\x04 \x01(\rR\x04mark\x12\x1f\n\x0bsession_key\x18\x05 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x06 \x01(\tR\x05agent\x12\x19\n\x08user_tag\x18\x07 \x01(\tR\x07userTag"\xdf\x01\n\x0bPollRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1f\n\x0bwhole_items\x18\x03 \x01(\x08R\nwholeItems\x12\x12\n\x04wait\x18\x04 \x01(\x08R\x04wait\x12\x12\n\x04mark\x18\x05 \x01(\rR\x04mark\x12\x1f\n\x0bsession_key\x18\x06 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x07 \x01(\tR\x05agent\x12\x19\n\x08user_tag\x18\x08 \x01(\tR\x07userTag";\n\x0cPollResponse\x12+\n\x06update\x18\x01 \x01(\x0b2\x13.sidecall.v1.UpdateR\x06update2\xb5\x0f\n\x0eSessionService\x12I\n\x07GetUser\x12\x1b.sidecall.v1.GetUserRequest\x1a\x1c.sidecall.v1.GetUserResponse"\x03\x90\x02\x01\x12P\n\x0bSendMessage\x12\x1f.sidecall.v1.SendMessageRequest\x1a .sidecall.v1.SendMessageResponse\x12M\n\nSendAction\x12\x1e.sidecall.v1.SendActionRequest\x1a\x1f.sidecall.v1.SendActionResponse\x12[\n\rClaimToolCall\x12!.sidecall.v1.ClaimToolCallRequest\x1a".sidecall.v1.ClaimToolCallResponse"\x03\x90\x02\x02\x12a\n\x0fReserveToolCall\x12#.sidecall.v1.ReserveToolCallRequest\x1a$.sidecall.v1.ReserveToolCallResponse"\x03\x90\x02\x02\x12a\n\x0fReleaseToolCall\x12#.sidecall.v1.ReleaseToolCallRequest\x1a$.sidecall.v1.ReleaseToolCallResponse"\x03\x90\x02\x02\x12_\n\x10SubmitToolResult\x12$.sidecall.v1.SubmitToolResultRequest\x1a%.sidecall.v1.SubmitToolResultResponse\x12Y\n\x0eDecideApproval\x12".sidecall.v1.DecideApprovalRequest\x1a#.sidecall.v1.DecideApprovalResponse\x12D\n\x07StopRun\x12\x1b.sidecall.v1.StopRunRequest\x1a\x1c.sidecall.v1.StopRunResponse\x12M\n\nRegenerate\x12\x1e.sidecall.v1.RegenerateRequest\x1a\x1f.sidecall.v1.RegenerateResponse\x12S\n\x0cRemoveQueued\x12 .sidecall.v1.RemoveQueuedRequest\x1a!.sidecall.v1.RemoveQueuedResponse\x12P\n\x0bSetFeedback\x12\x1f.sidecall.v1.SetFeedbackRequest\x1a .sidecall.v1.SetFeedbackResponse\x12V\n\rRenameSession\x12!.sidecall.v1.RenameSessionRequest\x1a".sidecall.v1.RenameSessionResponse\x12;\n\x04Post\x12\x18.sidecall.v1.PostRequest\x1a\x19.sidecall.v1.PostResponse\x12d\n\x10UploadAttachment\x12$.sidecall.v1.UploadAttachmentRequest\x1a%.sidecall.v1.UploadAttachmentResponse"\x03\x90\x02\x02\x12[\n\rGetAttachment\x12!.sidecall.v1.GetAttachmentRequest\x1a".sidecall.v1.GetAttachmentResponse"\x03\x90\x02\x01\x12^\n\x0eUpdateManifest\x12".sidecall.v1.UpdateManifestRequest\x1a#.sidecall.v1.UpdateManifestResponse"\x03\x90\x02\x02\x12[\n\rDeleteSession\x12!.sidecall.v1.DeleteSessionRequest\x1a".sidecall.v1.DeleteSessionResponse"\x03\x90\x02\x02\x12X\n\x0cListSessions\x12 .sidecall.v1.ListSessionsRequest\x1a!.sidecall.v1.ListSessionsResponse"\x03\x90\x02\x01\x12R\n\nGetSession\x12\x1e.sidecall.v1.GetSessionRequest\x1a\x1f.sidecall.v1.GetSessionResponse"\x03\x90\x02\x01\x12O\n\tListItems\x12\x1d.sidecall.v1.ListItemsRequest\x1a\x1e.sidecall.v1.ListItemsResponse"\x03\x90\x02\x01\x12F\n\tSubscribe\x12\x1d.sidecall.v1.SubscribeRequest\x1a\x13.sidecall.v1.Update"\x03\x90\x02\x010\x01\x12@\n\x04Poll\x12\x18.sidecall.v1.PollRequest\x1a\x19.sidecall.v1.PollResponse"\x03\x90\x02\x01B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
+    b'\n!sidecall/v1/session_service.proto\x12\x0bsidecall.v1\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto"\x10\n\x0eGetUserRequest",\n\x0fGetUserResponse\x12\x19\n\x08user_tag\x18\x01 \x01(\tR\x07userTag"\xed\x02\n\x12SendMessageRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12\x12\n\x04text\x18\x03 \x01(\tR\x04text\x12\x12\n\x04wait\x18\x04 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x05 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x06 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x07 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x1f\n\x0bsession_key\x18\x08 \x01(\tR\nsessionKey\x12%\n\x0eattachment_ids\x18\t \x03(\tR\rattachmentIds\x12(\n\x10replaces_item_id\x18\n \x01(\rR\x0ereplacesItemId\x12\x19\n\x08user_tag\x18\x0b \x01(\tR\x07userTag"s\n\x13SendMessageResponse\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12%\n\x04turn\x18\x02 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x03 \x01(\rR\x06cursor"\xa4\x02\n\x11SendActionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\twidget_id\x18\x02 \x01(\rR\x08widgetId\x12\x12\n\x04name\x18\x03 \x01(\tR\x04name\x12!\n\x0cpayload_json\x18\x04 \x01(\tR\x0bpayloadJson\x12\x12\n\x04wait\x18\x05 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x07 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x08 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x19\n\x08user_tag\x18\t \x01(\tR\x07userTag"S\n\x12SendActionResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"\x84\x01\n\x14ClaimToolCallRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x19\n\x08claim_id\x18\x03 \x01(\tR\x07claimId\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"/\n\x15ClaimToolCallResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x86\x01\n\x16ReserveToolCallRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x19\n\x08claim_id\x18\x03 \x01(\tR\x07claimId\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"1\n\x17ReserveToolCallResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x86\x01\n\x16ReleaseToolCallRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x19\n\x08claim_id\x18\x03 \x01(\tR\x07claimId\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"1\n\x17ReleaseToolCallResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\xdb\x03\n\x17SubmitToolResultRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x14\n\x04text\x18\x03 \x01(\tH\x00R\x04text\x12\x14\n\x04json\x18\x04 \x01(\tH\x00R\x04json\x12%\n\rerror_message\x18\x05 \x01(\tH\x00R\x0cerrorMessage\x12\x18\n\x06denied\x18\x06 \x01(\x08H\x00R\x06denied\x12\x1e\n\tcancelled\x18\x07 \x01(\x08H\x00R\tcancelled\x12\x1f\n\npage_moved\x18\x0f \x01(\x08H\x00R\tpageMoved\x12\x16\n\x06reason\x18\x08 \x01(\tR\x06reason\x12\x19\n\x08claim_id\x18\t \x01(\tR\x07claimId\x12\x12\n\x04wait\x18\n \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x0b \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x0c \x01(\tR\x08clientId\x121\n\x08manifest\x18\r \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x19\n\x08user_tag\x18\x0e \x01(\tR\x07userTagB\t\n\x07outcome"Y\n\x18SubmitToolResultResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"\xea\x02\n\x15DecideApprovalRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x1f\n\x08approved\x18\x03 \x01(\x08H\x00R\x08approved\x88\x01\x01\x12\x16\n\x06reason\x18\x04 \x01(\tR\x06reason\x12\x12\n\x04wait\x18\x05 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x07 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x08 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x19\n\x08claim_id\x18\t \x01(\tR\x07claimId\x12\x1a\n\x08location\x18\n \x01(\tR\x08location\x12\x19\n\x08user_tag\x18\x0b \x01(\tR\x07userTagB\x0b\n\t_approved"W\n\x16DecideApprovalResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"\xfe\x01\n\x0eStopRunRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1d\n\nrequest_id\x18\x02 \x01(\tR\trequestId\x12\x1c\n\x07turn_id\x18\x03 \x01(\rH\x00R\x06turnId\x88\x01\x01\x122\n\x15withdrawn_request_ids\x18\x04 \x03(\tR\x13withdrawnRequestIds\x12\x1f\n\x0bsession_key\x18\x05 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x06 \x01(\tR\x05agent\x12\x19\n\x08user_tag\x18\x07 \x01(\tR\x07userTagB\n\n\x08_turn_id")\n\x0fStopRunResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\xe9\x01\n\x11RegenerateRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07turn_id\x18\x02 \x01(\rR\x06turnId\x12\x12\n\x04wait\x18\x03 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x04 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x05 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x06 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x19\n\x08user_tag\x18\x07 \x01(\tR\x07userTag"S\n\x12RegenerateResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"\x87\x01\n\x13RemoveQueuedRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07item_id\x18\x02 \x01(\rR\x06itemId\x12\x1d\n\nrequest_id\x18\x03 \x01(\tR\trequestId\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag".\n\x14RemoveQueuedResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\xb9\x01\n\x12SetFeedbackRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07item_id\x18\x02 \x01(\rR\x06itemId\x121\n\x08feedback\x18\x03 \x01(\x0b2\x15.sidecall.v1.FeedbackR\x08feedback\x12\x1d\n\nrequest_id\x18\x04 \x01(\tR\trequestId\x12\x19\n\x08user_tag\x18\x05 \x01(\tR\x07userTag"-\n\x13SetFeedbackResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x85\x01\n\x14RenameSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12\x1d\n\nrequest_id\x18\x03 \x01(\tR\trequestId\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"/\n\x15RenameSessionResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x81\x02\n\x0bPostRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x12\x16\n\x06notice\x18\x03 \x01(\tR\x06notice\x12+\n\x06widget\x18\x04 \x01(\x0b2\x13.sidecall.v1.WidgetR\x06widget\x12\x10\n\x03run\x18\x05 \x01(\x08R\x03run\x12\x12\n\x04wait\x18\x06 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x07 \x01(\tR\trequestId\x12\x14\n\x05agent\x18\x08 \x01(\tR\x05agent\x12\x1f\n\x0bsession_key\x18\t \x01(\tR\nsessionKey"l\n\x0cPostResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1d\n\nsession_id\x18\x03 \x01(\tR\tsessionId"\xcd\x01\n\x17UploadAttachmentRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n\x0bsession_key\x18\x02 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x03 \x01(\tR\x05agent\x12\x12\n\x04name\x18\x04 \x01(\tR\x04name\x12\x12\n\x04data\x18\x05 \x01(\x0cR\x04data\x12\x19\n\x08user_tag\x18\x06 \x01(\tR\x07userTag\x12\x19\n\x08part_ids\x18\x07 \x03(\tR\x07partIds"S\n\x18UploadAttachmentResponse\x127\n\nattachment\x18\x01 \x01(\x0b2\x17.sidecall.v1.AttachmentR\nattachment"\xa2\x01\n\x1bUploadAttachmentPartRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n\x0bsession_key\x18\x02 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x03 \x01(\tR\x05agent\x12\x12\n\x04data\x18\x04 \x01(\x0cR\x04data\x12\x19\n\x08user_tag\x18\x05 \x01(\tR\x07userTag"7\n\x1cUploadAttachmentPartResponse\x12\x17\n\x07part_id\x18\x01 \x01(\tR\x06partId"\xa5\x01\n\x14GetAttachmentRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12#\n\rattachment_id\x18\x02 \x01(\tR\x0cattachmentId\x12\x19\n\x08user_tag\x18\x03 \x01(\tR\x07userTag\x12\x16\n\x06offset\x18\x04 \x01(\rR\x06offset\x12\x16\n\x06length\x18\x05 \x01(\rR\x06length"d\n\x15GetAttachmentResponse\x127\n\nattachment\x18\x01 \x01(\x0b2\x17.sidecall.v1.AttachmentR\nattachment\x12\x12\n\x04data\x18\x02 \x01(\x0cR\x04data"\xa1\x01\n\x15UpdateManifestRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\tclient_id\x18\x02 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x03 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"\x18\n\x16UpdateManifestResponse"P\n\x14DeleteSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x19\n\x08user_tag\x18\x02 \x01(\tR\x07userTag"\x17\n\x15DeleteSessionResponse"\x82\x01\n\x13ListSessionsRequest\x12\x14\n\x05agent\x18\x01 \x01(\tR\x05agent\x12\x1b\n\tpage_size\x18\x02 \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x03 \x01(\tR\tpageToken\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"w\n\x14ListSessionsResponse\x127\n\x08sessions\x18\x01 \x03(\x0b2\x1b.sidecall.v1.SessionSummaryR\x08sessions\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken"\x84\x01\n\x11GetSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n\x0bsession_key\x18\x02 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x03 \x01(\tR\x05agent\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"D\n\x12GetSessionResponse\x12.\n\x07session\x18\x01 \x01(\x0b2\x14.sidecall.v1.SessionR\x07session"\x88\x01\n\x10ListItemsRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\tpage_size\x18\x02 \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x03 \x01(\tR\tpageToken\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"f\n\x11ListItemsResponse\x12\'\n\x05items\x18\x01 \x03(\x0b2\x11.sidecall.v1.ItemR\x05items\x12(\n\x10older_page_token\x18\x02 \x01(\tR\x0eolderPageToken"{\n\x0eGetItemRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07item_id\x18\x02 \x01(\rR\x06itemId\x12\x16\n\x06offset\x18\x03 \x01(\rR\x06offset\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"Y\n\x0fGetItemResponse\x12%\n\x04item\x18\x01 \x01(\x0b2\x11.sidecall.v1.ItemR\x04item\x12\x1f\n\x0bnext_offset\x18\x02 \x01(\rR\nnextOffset"\xd0\x01\n\x10SubscribeRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1f\n\x0bwhole_items\x18\x03 \x01(\x08R\nwholeItems\x12\x12\n\x04mark\x18\x04 \x01(\rR\x04mark\x12\x1f\n\x0bsession_key\x18\x05 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x06 \x01(\tR\x05agent\x12\x19\n\x08user_tag\x18\x07 \x01(\tR\x07userTag"\xdf\x01\n\x0bPollRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1f\n\x0bwhole_items\x18\x03 \x01(\x08R\nwholeItems\x12\x12\n\x04wait\x18\x04 \x01(\x08R\x04wait\x12\x12\n\x04mark\x18\x05 \x01(\rR\x04mark\x12\x1f\n\x0bsession_key\x18\x06 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x07 \x01(\tR\x05agent\x12\x19\n\x08user_tag\x18\x08 \x01(\tR\x07userTag";\n\x0cPollResponse\x12+\n\x06update\x18\x01 \x01(\x0b2\x13.sidecall.v1.UpdateR\x06update2\xf2\x10\n\x0eSessionService\x12I\n\x07GetUser\x12\x1b.sidecall.v1.GetUserRequest\x1a\x1c.sidecall.v1.GetUserResponse"\x03\x90\x02\x01\x12P\n\x0bSendMessage\x12\x1f.sidecall.v1.SendMessageRequest\x1a .sidecall.v1.SendMessageResponse\x12M\n\nSendAction\x12\x1e.sidecall.v1.SendActionRequest\x1a\x1f.sidecall.v1.SendActionResponse\x12[\n\rClaimToolCall\x12!.sidecall.v1.ClaimToolCallRequest\x1a".sidecall.v1.ClaimToolCallResponse"\x03\x90\x02\x02\x12a\n\x0fReserveToolCall\x12#.sidecall.v1.ReserveToolCallRequest\x1a$.sidecall.v1.ReserveToolCallResponse"\x03\x90\x02\x02\x12a\n\x0fReleaseToolCall\x12#.sidecall.v1.ReleaseToolCallRequest\x1a$.sidecall.v1.ReleaseToolCallResponse"\x03\x90\x02\x02\x12_\n\x10SubmitToolResult\x12$.sidecall.v1.SubmitToolResultRequest\x1a%.sidecall.v1.SubmitToolResultResponse\x12Y\n\x0eDecideApproval\x12".sidecall.v1.DecideApprovalRequest\x1a#.sidecall.v1.DecideApprovalResponse\x12D\n\x07StopRun\x12\x1b.sidecall.v1.StopRunRequest\x1a\x1c.sidecall.v1.StopRunResponse\x12M\n\nRegenerate\x12\x1e.sidecall.v1.RegenerateRequest\x1a\x1f.sidecall.v1.RegenerateResponse\x12S\n\x0cRemoveQueued\x12 .sidecall.v1.RemoveQueuedRequest\x1a!.sidecall.v1.RemoveQueuedResponse\x12P\n\x0bSetFeedback\x12\x1f.sidecall.v1.SetFeedbackRequest\x1a .sidecall.v1.SetFeedbackResponse\x12V\n\rRenameSession\x12!.sidecall.v1.RenameSessionRequest\x1a".sidecall.v1.RenameSessionResponse\x12;\n\x04Post\x12\x18.sidecall.v1.PostRequest\x1a\x19.sidecall.v1.PostResponse\x12d\n\x10UploadAttachment\x12$.sidecall.v1.UploadAttachmentRequest\x1a%.sidecall.v1.UploadAttachmentResponse"\x03\x90\x02\x02\x12p\n\x14UploadAttachmentPart\x12(.sidecall.v1.UploadAttachmentPartRequest\x1a).sidecall.v1.UploadAttachmentPartResponse"\x03\x90\x02\x02\x12[\n\rGetAttachment\x12!.sidecall.v1.GetAttachmentRequest\x1a".sidecall.v1.GetAttachmentResponse"\x03\x90\x02\x01\x12^\n\x0eUpdateManifest\x12".sidecall.v1.UpdateManifestRequest\x1a#.sidecall.v1.UpdateManifestResponse"\x03\x90\x02\x02\x12[\n\rDeleteSession\x12!.sidecall.v1.DeleteSessionRequest\x1a".sidecall.v1.DeleteSessionResponse"\x03\x90\x02\x02\x12X\n\x0cListSessions\x12 .sidecall.v1.ListSessionsRequest\x1a!.sidecall.v1.ListSessionsResponse"\x03\x90\x02\x01\x12R\n\nGetSession\x12\x1e.sidecall.v1.GetSessionRequest\x1a\x1f.sidecall.v1.GetSessionResponse"\x03\x90\x02\x01\x12O\n\tListItems\x12\x1d.sidecall.v1.ListItemsRequest\x1a\x1e.sidecall.v1.ListItemsResponse"\x03\x90\x02\x01\x12I\n\x07GetItem\x12\x1b.sidecall.v1.GetItemRequest\x1a\x1c.sidecall.v1.GetItemResponse"\x03\x90\x02\x01\x12F\n\tSubscribe\x12\x1d.sidecall.v1.SubscribeRequest\x1a\x13.sidecall.v1.Update"\x03\x90\x02\x010\x01\x12@\n\x04Poll\x12\x18.sidecall.v1.PollRequest\x1a\x19.sidecall.v1.PollResponse"\x03\x90\x02\x01B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
     [
         event_pb.desc(),
         session_pb.desc(),
@@ -2445,6 +2663,8 @@ _DESC = file_desc(
         "PostResponse": PostResponse,
         "UploadAttachmentRequest": UploadAttachmentRequest,
         "UploadAttachmentResponse": UploadAttachmentResponse,
+        "UploadAttachmentPartRequest": UploadAttachmentPartRequest,
+        "UploadAttachmentPartResponse": UploadAttachmentPartResponse,
         "GetAttachmentRequest": GetAttachmentRequest,
         "GetAttachmentResponse": GetAttachmentResponse,
         "UpdateManifestRequest": UpdateManifestRequest,
@@ -2457,6 +2677,8 @@ _DESC = file_desc(
         "GetSessionResponse": GetSessionResponse,
         "ListItemsRequest": ListItemsRequest,
         "ListItemsResponse": ListItemsResponse,
+        "GetItemRequest": GetItemRequest,
+        "GetItemResponse": GetItemResponse,
         "SubscribeRequest": SubscribeRequest,
         "PollRequest": PollRequest,
         "PollResponse": PollResponse,

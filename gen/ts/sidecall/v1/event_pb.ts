@@ -134,6 +134,7 @@ export const ItemRemovalSchema: GenMessage<ItemRemoval> = /*@__PURE__*/
 
 /**
  * What a follower of a session gets. With no snapshot and no events, it is a heartbeat.
+ * On a stream, a snapshot that is too big for one message is followed by events that complete it.
  *
  * @generated from message sidecall.v1.Update
  */

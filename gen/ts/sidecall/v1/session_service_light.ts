@@ -17,7 +17,7 @@ const sidecall_v1_RunState: Shape = ["enum", { RUN_STATE_RUNNING: 1, RUN_STATE_W
 const sidecall_v1_Need: Shape = ["enum", { NEED_RESULT: 1, NEED_APPROVAL: 2 }];
 const sidecall_v1_Form: Fields = { message: "", schemaJson: "" };
 const sidecall_v1_PendingCall: Fields = { callId: "", name: "", inputJson: "", needs: sidecall_v1_Need, form: sidecall_v1_Form };
-const sidecall_v1_Turn: Fields = { state: sidecall_v1_RunState, text: ["optional"], pendingCalls: ["list", sidecall_v1_PendingCall], errorMessage: "" };
+const sidecall_v1_Turn: Fields = { state: sidecall_v1_RunState, text: ["optional"], pendingCalls: ["list", sidecall_v1_PendingCall], errorMessage: "", abridged: false };
 const sidecall_v1_SendMessageResponse: Fields = { sessionId: "", turn: sidecall_v1_Turn, cursor: 0 };
 export const sendMessage: Method = { response: sidecall_v1_SendMessageResponse };
 
@@ -61,6 +61,9 @@ const sidecall_v1_Attachment: Fields = { id: "", name: "", mediaType: "", size: 
 const sidecall_v1_UploadAttachmentResponse: Fields = { attachment: sidecall_v1_Attachment };
 export const uploadAttachment: Method = { response: sidecall_v1_UploadAttachmentResponse };
 
+const sidecall_v1_UploadAttachmentPartResponse: Fields = { partId: "" };
+export const uploadAttachmentPart: Method = { response: sidecall_v1_UploadAttachmentPartResponse };
+
 const sidecall_v1_GetAttachmentResponse: Fields = { attachment: sidecall_v1_Attachment, data: ["bytes"] };
 export const getAttachment: Method = { response: sidecall_v1_GetAttachmentResponse };
 
@@ -94,7 +97,7 @@ const sidecall_v1_Notice: Fields = { kind: sidecall_v1_NoticeKind, text: "", err
 const sidecall_v1_Source: Fields = { url: "", title: "" };
 const sidecall_v1_Rating: Shape = ["enum", { RATING_UP: 1, RATING_DOWN: 2 }];
 const sidecall_v1_Feedback: Fields = { rating: sidecall_v1_Rating, comment: "" };
-const sidecall_v1_Item: Fields = { id: 0, turnId: 0, stepId: 0, state: sidecall_v1_ItemState, createTime: ["timestamp"], requestId: "", content: ["oneof", { message: sidecall_v1_Message, reasoning: sidecall_v1_Reasoning, toolCall: sidecall_v1_ToolCall, widget: sidecall_v1_Widget, action: sidecall_v1_WidgetAction, notice: sidecall_v1_Notice, source: sidecall_v1_Source }], feedback: sidecall_v1_Feedback, posted: false };
+const sidecall_v1_Item: Fields = { id: 0, turnId: 0, stepId: 0, state: sidecall_v1_ItemState, createTime: ["timestamp"], requestId: "", content: ["oneof", { message: sidecall_v1_Message, reasoning: sidecall_v1_Reasoning, toolCall: sidecall_v1_ToolCall, widget: sidecall_v1_Widget, action: sidecall_v1_WidgetAction, notice: sidecall_v1_Notice, source: sidecall_v1_Source }], feedback: sidecall_v1_Feedback, posted: false, abridged: false };
 const sidecall_v1_Usage: Fields = { inputTokens: 0, outputTokens: 0, cachedInputTokens: 0, estimated: false };
 const sidecall_v1_Run: Fields = { turnId: 0, state: sidecall_v1_RunState, clientId: "", errorMessage: "", usage: ["list", sidecall_v1_Usage] };
 const sidecall_v1_Session: Fields = { id: "", agent: "", items: ["list", sidecall_v1_Item], olderPageToken: "", run: sidecall_v1_Run, cursor: 0, title: "" };
@@ -104,6 +107,9 @@ export const getSession: Method = { response: sidecall_v1_GetSessionResponse };
 const sidecall_v1_ListItemsResponse: Fields = { items: ["list", sidecall_v1_Item], olderPageToken: "" };
 export const listItems: Method = { response: sidecall_v1_ListItemsResponse };
 
+const sidecall_v1_GetItemResponse: Fields = { item: sidecall_v1_Item, nextOffset: 0 };
+export const getItem: Method = { response: sidecall_v1_GetItemResponse };
+
 const sidecall_v1_ItemRemoval: Fields = { itemIds: ["list", 0] };
 const sidecall_v1_Event: Fields = { itemId: 0, kind: ["oneof", { delta: "", item: sidecall_v1_Item, patch: sidecall_v1_WidgetPatch, end: sidecall_v1_ItemState, removal: sidecall_v1_ItemRemoval, run: sidecall_v1_Run, title: "", feedback: sidecall_v1_Feedback }] };
 const sidecall_v1_Update: Fields = { events: ["list", sidecall_v1_Event], cursor: 0, snapshot: sidecall_v1_Session, caughtUp: false, mark: 0 };
@@ -112,4 +118,4 @@ export const subscribe: Method = { response: sidecall_v1_Update, streams: true }
 const sidecall_v1_PollResponse: Fields = { update: sidecall_v1_Update };
 export const poll: Method = { response: sidecall_v1_PollResponse };
 
-export default { getUser, sendMessage, sendAction, claimToolCall, reserveToolCall, releaseToolCall, submitToolResult, decideApproval, stopRun, regenerate, removeQueued, setFeedback, renameSession, uploadAttachment, getAttachment, updateManifest, deleteSession, listSessions, getSession, listItems, subscribe, poll };
+export default { getUser, sendMessage, sendAction, claimToolCall, reserveToolCall, releaseToolCall, submitToolResult, decideApproval, stopRun, regenerate, removeQueued, setFeedback, renameSession, uploadAttachment, uploadAttachmentPart, getAttachment, updateManifest, deleteSession, listSessions, getSession, listItems, getItem, subscribe, poll };

@@ -20,7 +20,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/session_service.proto.
  */
 export const file_sidecall_v1_session_service: GenFile = /*@__PURE__*/
-  fileDesc("CiFzaWRlY2FsbC92MS9zZXNzaW9uX3NlcnZpY2UucHJvdG8SC3NpZGVjYWxsLnYxIhAKDkdldFVzZXJSZXF1ZXN0IiMKD0dldFVzZXJSZXNwb25zZRIQCgh1c2VyX3RhZxgBIAEoCSL8AQoSU2VuZE1lc3NhZ2VSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDQoFYWdlbnQYAiABKAkSDAoEdGV4dBgDIAEoCRIMCgR3YWl0GAQgASgIEhIKCnJlcXVlc3RfaWQYBSABKAkSEQoJY2xpZW50X2lkGAYgASgJEicKCG1hbmlmZXN0GAcgASgLMhUuc2lkZWNhbGwudjEuTWFuaWZlc3QSEwoLc2Vzc2lvbl9rZXkYCCABKAkSFgoOYXR0YWNobWVudF9pZHMYCSADKAkSGAoQcmVwbGFjZXNfaXRlbV9pZBgKIAEoDRIQCgh1c2VyX3RhZxgLIAEoCSJaChNTZW5kTWVzc2FnZVJlc3BvbnNlEhIKCnNlc3Npb25faWQYASABKAkSHwoEdHVybhgCIAEoCzIRLnNpZGVjYWxsLnYxLlR1cm4SDgoGY3Vyc29yGAMgASgNIs4BChFTZW5kQWN0aW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEhEKCXdpZGdldF9pZBgCIAEoDRIMCgRuYW1lGAMgASgJEhQKDHBheWxvYWRfanNvbhgEIAEoCRIMCgR3YWl0GAUgASgIEhIKCnJlcXVlc3RfaWQYBiABKAkSEQoJY2xpZW50X2lkGAcgASgJEicKCG1hbmlmZXN0GAggASgLMhUuc2lkZWNhbGwudjEuTWFuaWZlc3QSEAoIdXNlcl90YWcYCSABKAkiRQoSU2VuZEFjdGlvblJlc3BvbnNlEh8KBHR1cm4YASABKAsyES5zaWRlY2FsbC52MS5UdXJuEg4KBmN1cnNvchgCIAEoDSJfChRDbGFpbVRvb2xDYWxsUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg8KB2NhbGxfaWQYAiABKAkSEAoIY2xhaW1faWQYAyABKAkSEAoIdXNlcl90YWcYBCABKAkiJwoVQ2xhaW1Ub29sQ2FsbFJlc3BvbnNlEg4KBmN1cnNvchgBIAEoDSJhChZSZXNlcnZlVG9vbENhbGxSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDwoHY2FsbF9pZBgCIAEoCRIQCghjbGFpbV9pZBgDIAEoCRIQCgh1c2VyX3RhZxgEIAEoCSIpChdSZXNlcnZlVG9vbENhbGxSZXNwb25zZRIOCgZjdXJzb3IYASABKA0iYQoWUmVsZWFzZVRvb2xDYWxsUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg8KB2NhbGxfaWQYAiABKAkSEAoIY2xhaW1faWQYAyABKAkSEAoIdXNlcl90YWcYBCABKAkiKQoXUmVsZWFzZVRvb2xDYWxsUmVzcG9uc2USDgoGY3Vyc29yGAEgASgNItECChdTdWJtaXRUb29sUmVzdWx0UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg8KB2NhbGxfaWQYAiABKAkSDgoEdGV4dBgDIAEoCUgAEg4KBGpzb24YBCABKAlIABIXCg1lcnJvcl9tZXNzYWdlGAUgASgJSAASEAoGZGVuaWVkGAYgASgISAASEwoJY2FuY2VsbGVkGAcgASgISAASFAoKcGFnZV9tb3ZlZBgPIAEoCEgAEg4KBnJlYXNvbhgIIAEoCRIQCghjbGFpbV9pZBgJIAEoCRIMCgR3YWl0GAogASgIEhIKCnJlcXVlc3RfaWQYCyABKAkSEQoJY2xpZW50X2lkGAwgASgJEicKCG1hbmlmZXN0GA0gASgLMhUuc2lkZWNhbGwudjEuTWFuaWZlc3QSEAoIdXNlcl90YWcYDiABKAlCCQoHb3V0Y29tZSJLChhTdWJtaXRUb29sUmVzdWx0UmVzcG9uc2USHwoEdHVybhgBIAEoCzIRLnNpZGVjYWxsLnYxLlR1cm4SDgoGY3Vyc29yGAIgASgNIoQCChVEZWNpZGVBcHByb3ZhbFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIPCgdjYWxsX2lkGAIgASgJEhUKCGFwcHJvdmVkGAMgASgISACIAQESDgoGcmVhc29uGAQgASgJEgwKBHdhaXQYBSABKAgSEgoKcmVxdWVzdF9pZBgGIAEoCRIRCgljbGllbnRfaWQYByABKAkSJwoIbWFuaWZlc3QYCCABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdBIQCghjbGFpbV9pZBgJIAEoCRIQCghsb2NhdGlvbhgKIAEoCRIQCgh1c2VyX3RhZxgLIAEoCUILCglfYXBwcm92ZWQiSQoWRGVjaWRlQXBwcm92YWxSZXNwb25zZRIfCgR0dXJuGAEgASgLMhEuc2lkZWNhbGwudjEuVHVybhIOCgZjdXJzb3IYAiABKA0irwEKDlN0b3BSdW5SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEgoKcmVxdWVzdF9pZBgCIAEoCRIUCgd0dXJuX2lkGAMgASgNSACIAQESHQoVd2l0aGRyYXduX3JlcXVlc3RfaWRzGAQgAygJEhMKC3Nlc3Npb25fa2V5GAUgASgJEg0KBWFnZW50GAYgASgJEhAKCHVzZXJfdGFnGAcgASgJQgoKCF90dXJuX2lkIiEKD1N0b3BSdW5SZXNwb25zZRIOCgZjdXJzb3IYASABKA0iqAEKEVJlZ2VuZXJhdGVSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDwoHdHVybl9pZBgCIAEoDRIMCgR3YWl0GAMgASgIEhIKCnJlcXVlc3RfaWQYBCABKAkSEQoJY2xpZW50X2lkGAUgASgJEicKCG1hbmlmZXN0GAYgASgLMhUuc2lkZWNhbGwudjEuTWFuaWZlc3QSEAoIdXNlcl90YWcYByABKAkiRQoSUmVnZW5lcmF0ZVJlc3BvbnNlEh8KBHR1cm4YASABKAsyES5zaWRlY2FsbC52MS5UdXJuEg4KBmN1cnNvchgCIAEoDSJgChNSZW1vdmVRdWV1ZWRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDwoHaXRlbV9pZBgCIAEoDRISCgpyZXF1ZXN0X2lkGAMgASgJEhAKCHVzZXJfdGFnGAQgASgJIiYKFFJlbW92ZVF1ZXVlZFJlc3BvbnNlEg4KBmN1cnNvchgBIAEoDSKIAQoSU2V0RmVlZGJhY2tSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDwoHaXRlbV9pZBgCIAEoDRInCghmZWVkYmFjaxgDIAEoCzIVLnNpZGVjYWxsLnYxLkZlZWRiYWNrEhIKCnJlcXVlc3RfaWQYBCABKAkSEAoIdXNlcl90YWcYBSABKAkiJQoTU2V0RmVlZGJhY2tSZXNwb25zZRIOCgZjdXJzb3IYASABKA0iXwoUUmVuYW1lU2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRINCgV0aXRsZRgCIAEoCRISCgpyZXF1ZXN0X2lkGAMgASgJEhAKCHVzZXJfdGFnGAQgASgJIicKFVJlbmFtZVNlc3Npb25SZXNwb25zZRIOCgZjdXJzb3IYASABKA0itwEKC1Bvc3RSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDAoEdGV4dBgCIAEoCRIOCgZub3RpY2UYAyABKAkSIwoGd2lkZ2V0GAQgASgLMhMuc2lkZWNhbGwudjEuV2lkZ2V0EgsKA3J1bhgFIAEoCBIMCgR3YWl0GAYgASgIEhIKCnJlcXVlc3RfaWQYByABKAkSDQoFYWdlbnQYCCABKAkSEwoLc2Vzc2lvbl9rZXkYCSABKAkiUwoMUG9zdFJlc3BvbnNlEh8KBHR1cm4YASABKAsyES5zaWRlY2FsbC52MS5UdXJuEg4KBmN1cnNvchgCIAEoDRISCgpzZXNzaW9uX2lkGAMgASgJIn8KF1VwbG9hZEF0dGFjaG1lbnRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEwoLc2Vzc2lvbl9rZXkYAiABKAkSDQoFYWdlbnQYAyABKAkSDAoEbmFtZRgEIAEoCRIMCgRkYXRhGAUgASgMEhAKCHVzZXJfdGFnGAYgASgJIkcKGFVwbG9hZEF0dGFjaG1lbnRSZXNwb25zZRIrCgphdHRhY2htZW50GAEgASgLMhcuc2lkZWNhbGwudjEuQXR0YWNobWVudCJTChRHZXRBdHRhY2htZW50UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEhUKDWF0dGFjaG1lbnRfaWQYAiABKAkSEAoIdXNlcl90YWcYAyABKAkiUgoVR2V0QXR0YWNobWVudFJlc3BvbnNlEisKCmF0dGFjaG1lbnQYASABKAsyFy5zaWRlY2FsbC52MS5BdHRhY2htZW50EgwKBGRhdGEYAiABKAwieQoVVXBkYXRlTWFuaWZlc3RSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEQoJY2xpZW50X2lkGAIgASgJEicKCG1hbmlmZXN0GAMgASgLMhUuc2lkZWNhbGwudjEuTWFuaWZlc3QSEAoIdXNlcl90YWcYBCABKAkiGAoWVXBkYXRlTWFuaWZlc3RSZXNwb25zZSI8ChREZWxldGVTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEhAKCHVzZXJfdGFnGAIgASgJIhcKFURlbGV0ZVNlc3Npb25SZXNwb25zZSJdChNMaXN0U2Vzc2lvbnNSZXF1ZXN0Eg0KBWFnZW50GAEgASgJEhEKCXBhZ2Vfc2l6ZRgCIAEoDRISCgpwYWdlX3Rva2VuGAMgASgJEhAKCHVzZXJfdGFnGAQgASgJIl4KFExpc3RTZXNzaW9uc1Jlc3BvbnNlEi0KCHNlc3Npb25zGAEgAygLMhsuc2lkZWNhbGwudjEuU2Vzc2lvblN1bW1hcnkSFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIl0KEUdldFNlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEwoLc2Vzc2lvbl9rZXkYAiABKAkSDQoFYWdlbnQYAyABKAkSEAoIdXNlcl90YWcYBCABKAkiOwoSR2V0U2Vzc2lvblJlc3BvbnNlEiUKB3Nlc3Npb24YASABKAsyFC5zaWRlY2FsbC52MS5TZXNzaW9uIl8KEExpc3RJdGVtc1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIRCglwYWdlX3NpemUYAiABKA0SEgoKcGFnZV90b2tlbhgDIAEoCRIQCgh1c2VyX3RhZxgEIAEoCSJPChFMaXN0SXRlbXNSZXNwb25zZRIgCgVpdGVtcxgBIAMoCzIRLnNpZGVjYWxsLnYxLkl0ZW0SGAoQb2xkZXJfcGFnZV90b2tlbhgCIAEoCSKPAQoQU3Vic2NyaWJlUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg4KBmN1cnNvchgCIAEoDRITCgt3aG9sZV9pdGVtcxgDIAEoCBIMCgRtYXJrGAQgASgNEhMKC3Nlc3Npb25fa2V5GAUgASgJEg0KBWFnZW50GAYgASgJEhAKCHVzZXJfdGFnGAcgASgJIpgBCgtQb2xsUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg4KBmN1cnNvchgCIAEoDRITCgt3aG9sZV9pdGVtcxgDIAEoCBIMCgR3YWl0GAQgASgIEgwKBG1hcmsYBSABKA0SEwoLc2Vzc2lvbl9rZXkYBiABKAkSDQoFYWdlbnQYByABKAkSEAoIdXNlcl90YWcYCCABKAkiMwoMUG9sbFJlc3BvbnNlEiMKBnVwZGF0ZRgBIAEoCzITLnNpZGVjYWxsLnYxLlVwZGF0ZTK1DwoOU2Vzc2lvblNlcnZpY2USSQoHR2V0VXNlchIbLnNpZGVjYWxsLnYxLkdldFVzZXJSZXF1ZXN0Ghwuc2lkZWNhbGwudjEuR2V0VXNlclJlc3BvbnNlIgOQAgESUAoLU2VuZE1lc3NhZ2USHy5zaWRlY2FsbC52MS5TZW5kTWVzc2FnZVJlcXVlc3QaIC5zaWRlY2FsbC52MS5TZW5kTWVzc2FnZVJlc3BvbnNlEk0KClNlbmRBY3Rpb24SHi5zaWRlY2FsbC52MS5TZW5kQWN0aW9uUmVxdWVzdBofLnNpZGVjYWxsLnYxLlNlbmRBY3Rpb25SZXNwb25zZRJbCg1DbGFpbVRvb2xDYWxsEiEuc2lkZWNhbGwudjEuQ2xhaW1Ub29sQ2FsbFJlcXVlc3QaIi5zaWRlY2FsbC52MS5DbGFpbVRvb2xDYWxsUmVzcG9uc2UiA5ACAhJhCg9SZXNlcnZlVG9vbENhbGwSIy5zaWRlY2FsbC52MS5SZXNlcnZlVG9vbENhbGxSZXF1ZXN0GiQuc2lkZWNhbGwudjEuUmVzZXJ2ZVRvb2xDYWxsUmVzcG9uc2UiA5ACAhJhCg9SZWxlYXNlVG9vbENhbGwSIy5zaWRlY2FsbC52MS5SZWxlYXNlVG9vbENhbGxSZXF1ZXN0GiQuc2lkZWNhbGwudjEuUmVsZWFzZVRvb2xDYWxsUmVzcG9uc2UiA5ACAhJfChBTdWJtaXRUb29sUmVzdWx0EiQuc2lkZWNhbGwudjEuU3VibWl0VG9vbFJlc3VsdFJlcXVlc3QaJS5zaWRlY2FsbC52MS5TdWJtaXRUb29sUmVzdWx0UmVzcG9uc2USWQoORGVjaWRlQXBwcm92YWwSIi5zaWRlY2FsbC52MS5EZWNpZGVBcHByb3ZhbFJlcXVlc3QaIy5zaWRlY2FsbC52MS5EZWNpZGVBcHByb3ZhbFJlc3BvbnNlEkQKB1N0b3BSdW4SGy5zaWRlY2FsbC52MS5TdG9wUnVuUmVxdWVzdBocLnNpZGVjYWxsLnYxLlN0b3BSdW5SZXNwb25zZRJNCgpSZWdlbmVyYXRlEh4uc2lkZWNhbGwudjEuUmVnZW5lcmF0ZVJlcXVlc3QaHy5zaWRlY2FsbC52MS5SZWdlbmVyYXRlUmVzcG9uc2USUwoMUmVtb3ZlUXVldWVkEiAuc2lkZWNhbGwudjEuUmVtb3ZlUXVldWVkUmVxdWVzdBohLnNpZGVjYWxsLnYxLlJlbW92ZVF1ZXVlZFJlc3BvbnNlElAKC1NldEZlZWRiYWNrEh8uc2lkZWNhbGwudjEuU2V0RmVlZGJhY2tSZXF1ZXN0GiAuc2lkZWNhbGwudjEuU2V0RmVlZGJhY2tSZXNwb25zZRJWCg1SZW5hbWVTZXNzaW9uEiEuc2lkZWNhbGwudjEuUmVuYW1lU2Vzc2lvblJlcXVlc3QaIi5zaWRlY2FsbC52MS5SZW5hbWVTZXNzaW9uUmVzcG9uc2USOwoEUG9zdBIYLnNpZGVjYWxsLnYxLlBvc3RSZXF1ZXN0Ghkuc2lkZWNhbGwudjEuUG9zdFJlc3BvbnNlEmQKEFVwbG9hZEF0dGFjaG1lbnQSJC5zaWRlY2FsbC52MS5VcGxvYWRBdHRhY2htZW50UmVxdWVzdBolLnNpZGVjYWxsLnYxLlVwbG9hZEF0dGFjaG1lbnRSZXNwb25zZSIDkAICElsKDUdldEF0dGFjaG1lbnQSIS5zaWRlY2FsbC52MS5HZXRBdHRhY2htZW50UmVxdWVzdBoiLnNpZGVjYWxsLnYxLkdldEF0dGFjaG1lbnRSZXNwb25zZSIDkAIBEl4KDlVwZGF0ZU1hbmlmZXN0EiIuc2lkZWNhbGwudjEuVXBkYXRlTWFuaWZlc3RSZXF1ZXN0GiMuc2lkZWNhbGwudjEuVXBkYXRlTWFuaWZlc3RSZXNwb25zZSIDkAICElsKDURlbGV0ZVNlc3Npb24SIS5zaWRlY2FsbC52MS5EZWxldGVTZXNzaW9uUmVxdWVzdBoiLnNpZGVjYWxsLnYxLkRlbGV0ZVNlc3Npb25SZXNwb25zZSIDkAICElgKDExpc3RTZXNzaW9ucxIgLnNpZGVjYWxsLnYxLkxpc3RTZXNzaW9uc1JlcXVlc3QaIS5zaWRlY2FsbC52MS5MaXN0U2Vzc2lvbnNSZXNwb25zZSIDkAIBElIKCkdldFNlc3Npb24SHi5zaWRlY2FsbC52MS5HZXRTZXNzaW9uUmVxdWVzdBofLnNpZGVjYWxsLnYxLkdldFNlc3Npb25SZXNwb25zZSIDkAIBEk8KCUxpc3RJdGVtcxIdLnNpZGVjYWxsLnYxLkxpc3RJdGVtc1JlcXVlc3QaHi5zaWRlY2FsbC52MS5MaXN0SXRlbXNSZXNwb25zZSIDkAIBEkYKCVN1YnNjcmliZRIdLnNpZGVjYWxsLnYxLlN1YnNjcmliZVJlcXVlc3QaEy5zaWRlY2FsbC52MS5VcGRhdGUiA5ACATABEkAKBFBvbGwSGC5zaWRlY2FsbC52MS5Qb2xsUmVxdWVzdBoZLnNpZGVjYWxsLnYxLlBvbGxSZXNwb25zZSIDkAIBQjxaOmdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL3YxO3NpZGVjYWxsdjFiBnByb3RvMw", [file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool, file_sidecall_v1_widget]);
+  fileDesc("CiFzaWRlY2FsbC92MS9zZXNzaW9uX3NlcnZpY2UucHJvdG8SC3NpZGVjYWxsLnYxIhAKDkdldFVzZXJSZXF1ZXN0IiMKD0dldFVzZXJSZXNwb25zZRIQCgh1c2VyX3RhZxgBIAEoCSL8AQoSU2VuZE1lc3NhZ2VSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDQoFYWdlbnQYAiABKAkSDAoEdGV4dBgDIAEoCRIMCgR3YWl0GAQgASgIEhIKCnJlcXVlc3RfaWQYBSABKAkSEQoJY2xpZW50X2lkGAYgASgJEicKCG1hbmlmZXN0GAcgASgLMhUuc2lkZWNhbGwudjEuTWFuaWZlc3QSEwoLc2Vzc2lvbl9rZXkYCCABKAkSFgoOYXR0YWNobWVudF9pZHMYCSADKAkSGAoQcmVwbGFjZXNfaXRlbV9pZBgKIAEoDRIQCgh1c2VyX3RhZxgLIAEoCSJaChNTZW5kTWVzc2FnZVJlc3BvbnNlEhIKCnNlc3Npb25faWQYASABKAkSHwoEdHVybhgCIAEoCzIRLnNpZGVjYWxsLnYxLlR1cm4SDgoGY3Vyc29yGAMgASgNIs4BChFTZW5kQWN0aW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEhEKCXdpZGdldF9pZBgCIAEoDRIMCgRuYW1lGAMgASgJEhQKDHBheWxvYWRfanNvbhgEIAEoCRIMCgR3YWl0GAUgASgIEhIKCnJlcXVlc3RfaWQYBiABKAkSEQoJY2xpZW50X2lkGAcgASgJEicKCG1hbmlmZXN0GAggASgLMhUuc2lkZWNhbGwudjEuTWFuaWZlc3QSEAoIdXNlcl90YWcYCSABKAkiRQoSU2VuZEFjdGlvblJlc3BvbnNlEh8KBHR1cm4YASABKAsyES5zaWRlY2FsbC52MS5UdXJuEg4KBmN1cnNvchgCIAEoDSJfChRDbGFpbVRvb2xDYWxsUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg8KB2NhbGxfaWQYAiABKAkSEAoIY2xhaW1faWQYAyABKAkSEAoIdXNlcl90YWcYBCABKAkiJwoVQ2xhaW1Ub29sQ2FsbFJlc3BvbnNlEg4KBmN1cnNvchgBIAEoDSJhChZSZXNlcnZlVG9vbENhbGxSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDwoHY2FsbF9pZBgCIAEoCRIQCghjbGFpbV9pZBgDIAEoCRIQCgh1c2VyX3RhZxgEIAEoCSIpChdSZXNlcnZlVG9vbENhbGxSZXNwb25zZRIOCgZjdXJzb3IYASABKA0iYQoWUmVsZWFzZVRvb2xDYWxsUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg8KB2NhbGxfaWQYAiABKAkSEAoIY2xhaW1faWQYAyABKAkSEAoIdXNlcl90YWcYBCABKAkiKQoXUmVsZWFzZVRvb2xDYWxsUmVzcG9uc2USDgoGY3Vyc29yGAEgASgNItECChdTdWJtaXRUb29sUmVzdWx0UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg8KB2NhbGxfaWQYAiABKAkSDgoEdGV4dBgDIAEoCUgAEg4KBGpzb24YBCABKAlIABIXCg1lcnJvcl9tZXNzYWdlGAUgASgJSAASEAoGZGVuaWVkGAYgASgISAASEwoJY2FuY2VsbGVkGAcgASgISAASFAoKcGFnZV9tb3ZlZBgPIAEoCEgAEg4KBnJlYXNvbhgIIAEoCRIQCghjbGFpbV9pZBgJIAEoCRIMCgR3YWl0GAogASgIEhIKCnJlcXVlc3RfaWQYCyABKAkSEQoJY2xpZW50X2lkGAwgASgJEicKCG1hbmlmZXN0GA0gASgLMhUuc2lkZWNhbGwudjEuTWFuaWZlc3QSEAoIdXNlcl90YWcYDiABKAlCCQoHb3V0Y29tZSJLChhTdWJtaXRUb29sUmVzdWx0UmVzcG9uc2USHwoEdHVybhgBIAEoCzIRLnNpZGVjYWxsLnYxLlR1cm4SDgoGY3Vyc29yGAIgASgNIoQCChVEZWNpZGVBcHByb3ZhbFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIPCgdjYWxsX2lkGAIgASgJEhUKCGFwcHJvdmVkGAMgASgISACIAQESDgoGcmVhc29uGAQgASgJEgwKBHdhaXQYBSABKAgSEgoKcmVxdWVzdF9pZBgGIAEoCRIRCgljbGllbnRfaWQYByABKAkSJwoIbWFuaWZlc3QYCCABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdBIQCghjbGFpbV9pZBgJIAEoCRIQCghsb2NhdGlvbhgKIAEoCRIQCgh1c2VyX3RhZxgLIAEoCUILCglfYXBwcm92ZWQiSQoWRGVjaWRlQXBwcm92YWxSZXNwb25zZRIfCgR0dXJuGAEgASgLMhEuc2lkZWNhbGwudjEuVHVybhIOCgZjdXJzb3IYAiABKA0irwEKDlN0b3BSdW5SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEgoKcmVxdWVzdF9pZBgCIAEoCRIUCgd0dXJuX2lkGAMgASgNSACIAQESHQoVd2l0aGRyYXduX3JlcXVlc3RfaWRzGAQgAygJEhMKC3Nlc3Npb25fa2V5GAUgASgJEg0KBWFnZW50GAYgASgJEhAKCHVzZXJfdGFnGAcgASgJQgoKCF90dXJuX2lkIiEKD1N0b3BSdW5SZXNwb25zZRIOCgZjdXJzb3IYASABKA0iqAEKEVJlZ2VuZXJhdGVSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDwoHdHVybl9pZBgCIAEoDRIMCgR3YWl0GAMgASgIEhIKCnJlcXVlc3RfaWQYBCABKAkSEQoJY2xpZW50X2lkGAUgASgJEicKCG1hbmlmZXN0GAYgASgLMhUuc2lkZWNhbGwudjEuTWFuaWZlc3QSEAoIdXNlcl90YWcYByABKAkiRQoSUmVnZW5lcmF0ZVJlc3BvbnNlEh8KBHR1cm4YASABKAsyES5zaWRlY2FsbC52MS5UdXJuEg4KBmN1cnNvchgCIAEoDSJgChNSZW1vdmVRdWV1ZWRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDwoHaXRlbV9pZBgCIAEoDRISCgpyZXF1ZXN0X2lkGAMgASgJEhAKCHVzZXJfdGFnGAQgASgJIiYKFFJlbW92ZVF1ZXVlZFJlc3BvbnNlEg4KBmN1cnNvchgBIAEoDSKIAQoSU2V0RmVlZGJhY2tSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDwoHaXRlbV9pZBgCIAEoDRInCghmZWVkYmFjaxgDIAEoCzIVLnNpZGVjYWxsLnYxLkZlZWRiYWNrEhIKCnJlcXVlc3RfaWQYBCABKAkSEAoIdXNlcl90YWcYBSABKAkiJQoTU2V0RmVlZGJhY2tSZXNwb25zZRIOCgZjdXJzb3IYASABKA0iXwoUUmVuYW1lU2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRINCgV0aXRsZRgCIAEoCRISCgpyZXF1ZXN0X2lkGAMgASgJEhAKCHVzZXJfdGFnGAQgASgJIicKFVJlbmFtZVNlc3Npb25SZXNwb25zZRIOCgZjdXJzb3IYASABKA0itwEKC1Bvc3RSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDAoEdGV4dBgCIAEoCRIOCgZub3RpY2UYAyABKAkSIwoGd2lkZ2V0GAQgASgLMhMuc2lkZWNhbGwudjEuV2lkZ2V0EgsKA3J1bhgFIAEoCBIMCgR3YWl0GAYgASgIEhIKCnJlcXVlc3RfaWQYByABKAkSDQoFYWdlbnQYCCABKAkSEwoLc2Vzc2lvbl9rZXkYCSABKAkiUwoMUG9zdFJlc3BvbnNlEh8KBHR1cm4YASABKAsyES5zaWRlY2FsbC52MS5UdXJuEg4KBmN1cnNvchgCIAEoDRISCgpzZXNzaW9uX2lkGAMgASgJIpEBChdVcGxvYWRBdHRhY2htZW50UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEhMKC3Nlc3Npb25fa2V5GAIgASgJEg0KBWFnZW50GAMgASgJEgwKBG5hbWUYBCABKAkSDAoEZGF0YRgFIAEoDBIQCgh1c2VyX3RhZxgGIAEoCRIQCghwYXJ0X2lkcxgHIAMoCSJHChhVcGxvYWRBdHRhY2htZW50UmVzcG9uc2USKwoKYXR0YWNobWVudBgBIAEoCzIXLnNpZGVjYWxsLnYxLkF0dGFjaG1lbnQidQobVXBsb2FkQXR0YWNobWVudFBhcnRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEwoLc2Vzc2lvbl9rZXkYAiABKAkSDQoFYWdlbnQYAyABKAkSDAoEZGF0YRgEIAEoDBIQCgh1c2VyX3RhZxgFIAEoCSIvChxVcGxvYWRBdHRhY2htZW50UGFydFJlc3BvbnNlEg8KB3BhcnRfaWQYASABKAkicwoUR2V0QXR0YWNobWVudFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIVCg1hdHRhY2htZW50X2lkGAIgASgJEhAKCHVzZXJfdGFnGAMgASgJEg4KBm9mZnNldBgEIAEoDRIOCgZsZW5ndGgYBSABKA0iUgoVR2V0QXR0YWNobWVudFJlc3BvbnNlEisKCmF0dGFjaG1lbnQYASABKAsyFy5zaWRlY2FsbC52MS5BdHRhY2htZW50EgwKBGRhdGEYAiABKAwieQoVVXBkYXRlTWFuaWZlc3RSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEQoJY2xpZW50X2lkGAIgASgJEicKCG1hbmlmZXN0GAMgASgLMhUuc2lkZWNhbGwudjEuTWFuaWZlc3QSEAoIdXNlcl90YWcYBCABKAkiGAoWVXBkYXRlTWFuaWZlc3RSZXNwb25zZSI8ChREZWxldGVTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEhAKCHVzZXJfdGFnGAIgASgJIhcKFURlbGV0ZVNlc3Npb25SZXNwb25zZSJdChNMaXN0U2Vzc2lvbnNSZXF1ZXN0Eg0KBWFnZW50GAEgASgJEhEKCXBhZ2Vfc2l6ZRgCIAEoDRISCgpwYWdlX3Rva2VuGAMgASgJEhAKCHVzZXJfdGFnGAQgASgJIl4KFExpc3RTZXNzaW9uc1Jlc3BvbnNlEi0KCHNlc3Npb25zGAEgAygLMhsuc2lkZWNhbGwudjEuU2Vzc2lvblN1bW1hcnkSFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIl0KEUdldFNlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEwoLc2Vzc2lvbl9rZXkYAiABKAkSDQoFYWdlbnQYAyABKAkSEAoIdXNlcl90YWcYBCABKAkiOwoSR2V0U2Vzc2lvblJlc3BvbnNlEiUKB3Nlc3Npb24YASABKAsyFC5zaWRlY2FsbC52MS5TZXNzaW9uIl8KEExpc3RJdGVtc1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIRCglwYWdlX3NpemUYAiABKA0SEgoKcGFnZV90b2tlbhgDIAEoCRIQCgh1c2VyX3RhZxgEIAEoCSJPChFMaXN0SXRlbXNSZXNwb25zZRIgCgVpdGVtcxgBIAMoCzIRLnNpZGVjYWxsLnYxLkl0ZW0SGAoQb2xkZXJfcGFnZV90b2tlbhgCIAEoCSJXCg5HZXRJdGVtUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg8KB2l0ZW1faWQYAiABKA0SDgoGb2Zmc2V0GAMgASgNEhAKCHVzZXJfdGFnGAQgASgJIkcKD0dldEl0ZW1SZXNwb25zZRIfCgRpdGVtGAEgASgLMhEuc2lkZWNhbGwudjEuSXRlbRITCgtuZXh0X29mZnNldBgCIAEoDSKPAQoQU3Vic2NyaWJlUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg4KBmN1cnNvchgCIAEoDRITCgt3aG9sZV9pdGVtcxgDIAEoCBIMCgRtYXJrGAQgASgNEhMKC3Nlc3Npb25fa2V5GAUgASgJEg0KBWFnZW50GAYgASgJEhAKCHVzZXJfdGFnGAcgASgJIpgBCgtQb2xsUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg4KBmN1cnNvchgCIAEoDRITCgt3aG9sZV9pdGVtcxgDIAEoCBIMCgR3YWl0GAQgASgIEgwKBG1hcmsYBSABKA0SEwoLc2Vzc2lvbl9rZXkYBiABKAkSDQoFYWdlbnQYByABKAkSEAoIdXNlcl90YWcYCCABKAkiMwoMUG9sbFJlc3BvbnNlEiMKBnVwZGF0ZRgBIAEoCzITLnNpZGVjYWxsLnYxLlVwZGF0ZTLyEAoOU2Vzc2lvblNlcnZpY2USSQoHR2V0VXNlchIbLnNpZGVjYWxsLnYxLkdldFVzZXJSZXF1ZXN0Ghwuc2lkZWNhbGwudjEuR2V0VXNlclJlc3BvbnNlIgOQAgESUAoLU2VuZE1lc3NhZ2USHy5zaWRlY2FsbC52MS5TZW5kTWVzc2FnZVJlcXVlc3QaIC5zaWRlY2FsbC52MS5TZW5kTWVzc2FnZVJlc3BvbnNlEk0KClNlbmRBY3Rpb24SHi5zaWRlY2FsbC52MS5TZW5kQWN0aW9uUmVxdWVzdBofLnNpZGVjYWxsLnYxLlNlbmRBY3Rpb25SZXNwb25zZRJbCg1DbGFpbVRvb2xDYWxsEiEuc2lkZWNhbGwudjEuQ2xhaW1Ub29sQ2FsbFJlcXVlc3QaIi5zaWRlY2FsbC52MS5DbGFpbVRvb2xDYWxsUmVzcG9uc2UiA5ACAhJhCg9SZXNlcnZlVG9vbENhbGwSIy5zaWRlY2FsbC52MS5SZXNlcnZlVG9vbENhbGxSZXF1ZXN0GiQuc2lkZWNhbGwudjEuUmVzZXJ2ZVRvb2xDYWxsUmVzcG9uc2UiA5ACAhJhCg9SZWxlYXNlVG9vbENhbGwSIy5zaWRlY2FsbC52MS5SZWxlYXNlVG9vbENhbGxSZXF1ZXN0GiQuc2lkZWNhbGwudjEuUmVsZWFzZVRvb2xDYWxsUmVzcG9uc2UiA5ACAhJfChBTdWJtaXRUb29sUmVzdWx0EiQuc2lkZWNhbGwudjEuU3VibWl0VG9vbFJlc3VsdFJlcXVlc3QaJS5zaWRlY2FsbC52MS5TdWJtaXRUb29sUmVzdWx0UmVzcG9uc2USWQoORGVjaWRlQXBwcm92YWwSIi5zaWRlY2FsbC52MS5EZWNpZGVBcHByb3ZhbFJlcXVlc3QaIy5zaWRlY2FsbC52MS5EZWNpZGVBcHByb3ZhbFJlc3BvbnNlEkQKB1N0b3BSdW4SGy5zaWRlY2FsbC52MS5TdG9wUnVuUmVxdWVzdBocLnNpZGVjYWxsLnYxLlN0b3BSdW5SZXNwb25zZRJNCgpSZWdlbmVyYXRlEh4uc2lkZWNhbGwudjEuUmVnZW5lcmF0ZVJlcXVlc3QaHy5zaWRlY2FsbC52MS5SZWdlbmVyYXRlUmVzcG9uc2USUwoMUmVtb3ZlUXVldWVkEiAuc2lkZWNhbGwudjEuUmVtb3ZlUXVldWVkUmVxdWVzdBohLnNpZGVjYWxsLnYxLlJlbW92ZVF1ZXVlZFJlc3BvbnNlElAKC1NldEZlZWRiYWNrEh8uc2lkZWNhbGwudjEuU2V0RmVlZGJhY2tSZXF1ZXN0GiAuc2lkZWNhbGwudjEuU2V0RmVlZGJhY2tSZXNwb25zZRJWCg1SZW5hbWVTZXNzaW9uEiEuc2lkZWNhbGwudjEuUmVuYW1lU2Vzc2lvblJlcXVlc3QaIi5zaWRlY2FsbC52MS5SZW5hbWVTZXNzaW9uUmVzcG9uc2USOwoEUG9zdBIYLnNpZGVjYWxsLnYxLlBvc3RSZXF1ZXN0Ghkuc2lkZWNhbGwudjEuUG9zdFJlc3BvbnNlEmQKEFVwbG9hZEF0dGFjaG1lbnQSJC5zaWRlY2FsbC52MS5VcGxvYWRBdHRhY2htZW50UmVxdWVzdBolLnNpZGVjYWxsLnYxLlVwbG9hZEF0dGFjaG1lbnRSZXNwb25zZSIDkAICEnAKFFVwbG9hZEF0dGFjaG1lbnRQYXJ0Eiguc2lkZWNhbGwudjEuVXBsb2FkQXR0YWNobWVudFBhcnRSZXF1ZXN0Gikuc2lkZWNhbGwudjEuVXBsb2FkQXR0YWNobWVudFBhcnRSZXNwb25zZSIDkAICElsKDUdldEF0dGFjaG1lbnQSIS5zaWRlY2FsbC52MS5HZXRBdHRhY2htZW50UmVxdWVzdBoiLnNpZGVjYWxsLnYxLkdldEF0dGFjaG1lbnRSZXNwb25zZSIDkAIBEl4KDlVwZGF0ZU1hbmlmZXN0EiIuc2lkZWNhbGwudjEuVXBkYXRlTWFuaWZlc3RSZXF1ZXN0GiMuc2lkZWNhbGwudjEuVXBkYXRlTWFuaWZlc3RSZXNwb25zZSIDkAICElsKDURlbGV0ZVNlc3Npb24SIS5zaWRlY2FsbC52MS5EZWxldGVTZXNzaW9uUmVxdWVzdBoiLnNpZGVjYWxsLnYxLkRlbGV0ZVNlc3Npb25SZXNwb25zZSIDkAICElgKDExpc3RTZXNzaW9ucxIgLnNpZGVjYWxsLnYxLkxpc3RTZXNzaW9uc1JlcXVlc3QaIS5zaWRlY2FsbC52MS5MaXN0U2Vzc2lvbnNSZXNwb25zZSIDkAIBElIKCkdldFNlc3Npb24SHi5zaWRlY2FsbC52MS5HZXRTZXNzaW9uUmVxdWVzdBofLnNpZGVjYWxsLnYxLkdldFNlc3Npb25SZXNwb25zZSIDkAIBEk8KCUxpc3RJdGVtcxIdLnNpZGVjYWxsLnYxLkxpc3RJdGVtc1JlcXVlc3QaHi5zaWRlY2FsbC52MS5MaXN0SXRlbXNSZXNwb25zZSIDkAIBEkkKB0dldEl0ZW0SGy5zaWRlY2FsbC52MS5HZXRJdGVtUmVxdWVzdBocLnNpZGVjYWxsLnYxLkdldEl0ZW1SZXNwb25zZSIDkAIBEkYKCVN1YnNjcmliZRIdLnNpZGVjYWxsLnYxLlN1YnNjcmliZVJlcXVlc3QaEy5zaWRlY2FsbC52MS5VcGRhdGUiA5ACATABEkAKBFBvbGwSGC5zaWRlY2FsbC52MS5Qb2xsUmVxdWVzdBoZLnNpZGVjYWxsLnYxLlBvbGxSZXNwb25zZSIDkAIBQjxaOmdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL3YxO3NpZGVjYWxsdjFiBnByb3RvMw", [file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool, file_sidecall_v1_widget]);
 
 /**
  * Asks who the server takes the caller for. The credentials are the whole question.
@@ -1298,6 +1298,13 @@ export type UploadAttachmentRequest = Message<"sidecall.v1.UploadAttachmentReque
    * @generated from field: string user_tag = 6;
    */
   userTag: string;
+
+  /**
+   * Up to 64 ids from UploadAttachmentPart. The file is those parts in this order, and then data.
+   *
+   * @generated from field: repeated string part_ids = 7;
+   */
+  partIds: string[];
 };
 
 /**
@@ -1329,6 +1336,76 @@ export const UploadAttachmentResponseSchema: GenMessage<UploadAttachmentResponse
   messageDesc(file_sidecall_v1_session_service, 29);
 
 /**
+ * Some of the bytes of a file. They are deleted after a day.
+ *
+ * @generated from message sidecall.v1.UploadAttachmentPartRequest
+ */
+export type UploadAttachmentPartRequest = Message<"sidecall.v1.UploadAttachmentPartRequest"> & {
+  /**
+   * The session that the file will be sent to. Required, unless session_key is given.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * For a first message: the key that SendMessage will be given. Read if session_id is empty.
+   *
+   * @generated from field: string session_key = 2;
+   */
+  sessionKey: string;
+
+  /**
+   * With session_key: the agent, as it will be given to SendMessage.
+   *
+   * @generated from field: string agent = 3;
+   */
+  agent: string;
+
+  /**
+   * Up to 1 MiB. Required.
+   *
+   * @generated from field: bytes data = 4;
+   */
+  data: Uint8Array;
+
+  /**
+   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   *
+   * @generated from field: string user_tag = 5;
+   */
+  userTag: string;
+};
+
+/**
+ * Describes the message sidecall.v1.UploadAttachmentPartRequest.
+ * Use `create(UploadAttachmentPartRequestSchema)` to create a new message.
+ */
+export const UploadAttachmentPartRequestSchema: GenMessage<UploadAttachmentPartRequest> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 30);
+
+/**
+ * The part is stored.
+ *
+ * @generated from message sidecall.v1.UploadAttachmentPartResponse
+ */
+export type UploadAttachmentPartResponse = Message<"sidecall.v1.UploadAttachmentPartResponse"> & {
+  /**
+   * For UploadAttachment's part_ids. The same bytes give the same id.
+   *
+   * @generated from field: string part_id = 1;
+   */
+  partId: string;
+};
+
+/**
+ * Describes the message sidecall.v1.UploadAttachmentPartResponse.
+ * Use `create(UploadAttachmentPartResponseSchema)` to create a new message.
+ */
+export const UploadAttachmentPartResponseSchema: GenMessage<UploadAttachmentPartResponse> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 31);
+
+/**
  * Names a file of a session.
  *
  * @generated from message sidecall.v1.GetAttachmentRequest
@@ -1354,6 +1431,20 @@ export type GetAttachmentRequest = Message<"sidecall.v1.GetAttachmentRequest"> &
    * @generated from field: string user_tag = 3;
    */
   userTag: string;
+
+  /**
+   * The first byte to read, counted from 0.
+   *
+   * @generated from field: uint32 offset = 4;
+   */
+  offset: number;
+
+  /**
+   * The most bytes to read. 0 means all the rest. 2 MiB keeps a response under 4 MiB in any encoding.
+   *
+   * @generated from field: uint32 length = 5;
+   */
+  length: number;
 };
 
 /**
@@ -1361,7 +1452,7 @@ export type GetAttachmentRequest = Message<"sidecall.v1.GetAttachmentRequest"> &
  * Use `create(GetAttachmentRequestSchema)` to create a new message.
  */
 export const GetAttachmentRequestSchema: GenMessage<GetAttachmentRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 30);
+  messageDesc(file_sidecall_v1_session_service, 32);
 
 /**
  * A file, with its bytes.
@@ -1377,7 +1468,7 @@ export type GetAttachmentResponse = Message<"sidecall.v1.GetAttachmentResponse">
   attachment?: Attachment | undefined;
 
   /**
-   * Its bytes.
+   * Its bytes, or the range of them that was asked for.
    *
    * @generated from field: bytes data = 2;
    */
@@ -1389,7 +1480,7 @@ export type GetAttachmentResponse = Message<"sidecall.v1.GetAttachmentResponse">
  * Use `create(GetAttachmentResponseSchema)` to create a new message.
  */
 export const GetAttachmentResponseSchema: GenMessage<GetAttachmentResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 31);
+  messageDesc(file_sidecall_v1_session_service, 33);
 
 /**
  * What a page can do now.
@@ -1431,7 +1522,7 @@ export type UpdateManifestRequest = Message<"sidecall.v1.UpdateManifestRequest">
  * Use `create(UpdateManifestRequestSchema)` to create a new message.
  */
 export const UpdateManifestRequestSchema: GenMessage<UpdateManifestRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 32);
+  messageDesc(file_sidecall_v1_session_service, 34);
 
 /**
  * The manifest holds from the model's next step.
@@ -1446,7 +1537,7 @@ export type UpdateManifestResponse = Message<"sidecall.v1.UpdateManifestResponse
  * Use `create(UpdateManifestResponseSchema)` to create a new message.
  */
 export const UpdateManifestResponseSchema: GenMessage<UpdateManifestResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 33);
+  messageDesc(file_sidecall_v1_session_service, 35);
 
 /**
  * Names the session to delete.
@@ -1474,7 +1565,7 @@ export type DeleteSessionRequest = Message<"sidecall.v1.DeleteSessionRequest"> &
  * Use `create(DeleteSessionRequestSchema)` to create a new message.
  */
 export const DeleteSessionRequestSchema: GenMessage<DeleteSessionRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 34);
+  messageDesc(file_sidecall_v1_session_service, 36);
 
 /**
  * The session is gone.
@@ -1489,7 +1580,7 @@ export type DeleteSessionResponse = Message<"sidecall.v1.DeleteSessionResponse">
  * Use `create(DeleteSessionResponseSchema)` to create a new message.
  */
 export const DeleteSessionResponseSchema: GenMessage<DeleteSessionResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 35);
+  messageDesc(file_sidecall_v1_session_service, 37);
 
 /**
  * Asks for one page of the caller's sessions.
@@ -1531,7 +1622,7 @@ export type ListSessionsRequest = Message<"sidecall.v1.ListSessionsRequest"> & {
  * Use `create(ListSessionsRequestSchema)` to create a new message.
  */
 export const ListSessionsRequestSchema: GenMessage<ListSessionsRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 36);
+  messageDesc(file_sidecall_v1_session_service, 38);
 
 /**
  * One page of sessions.
@@ -1559,7 +1650,7 @@ export type ListSessionsResponse = Message<"sidecall.v1.ListSessionsResponse"> &
  * Use `create(ListSessionsResponseSchema)` to create a new message.
  */
 export const ListSessionsResponseSchema: GenMessage<ListSessionsResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 37);
+  messageDesc(file_sidecall_v1_session_service, 39);
 
 /**
  * Names a session, by its id or by its key.
@@ -1601,7 +1692,7 @@ export type GetSessionRequest = Message<"sidecall.v1.GetSessionRequest"> & {
  * Use `create(GetSessionRequestSchema)` to create a new message.
  */
 export const GetSessionRequestSchema: GenMessage<GetSessionRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 38);
+  messageDesc(file_sidecall_v1_session_service, 40);
 
 /**
  * A session as it stands now.
@@ -1610,7 +1701,7 @@ export const GetSessionRequestSchema: GenMessage<GetSessionRequest> = /*@__PURE_
  */
 export type GetSessionResponse = Message<"sidecall.v1.GetSessionResponse"> & {
   /**
-   * The snapshot, with a page of 50 items.
+   * The snapshot, with a page of up to 50 items: fewer if they are large.
    *
    * @generated from field: sidecall.v1.Session session = 1;
    */
@@ -1622,7 +1713,7 @@ export type GetSessionResponse = Message<"sidecall.v1.GetSessionResponse"> & {
  * Use `create(GetSessionResponseSchema)` to create a new message.
  */
 export const GetSessionResponseSchema: GenMessage<GetSessionResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 39);
+  messageDesc(file_sidecall_v1_session_service, 41);
 
 /**
  * Asks for one page of a session's finished items.
@@ -1638,7 +1729,8 @@ export type ListItemsRequest = Message<"sidecall.v1.ListItemsRequest"> & {
   sessionId: string;
 
   /**
-   * The most items to return. Defaults to 50; more than 200 is read as 200.
+   * The most items to return. Defaults to 50; more than 200 is read as 200. A page of large items has
+   * fewer, so only an empty older_page_token means that there are no more.
    *
    * @generated from field: uint32 page_size = 2;
    */
@@ -1664,7 +1756,7 @@ export type ListItemsRequest = Message<"sidecall.v1.ListItemsRequest"> & {
  * Use `create(ListItemsRequestSchema)` to create a new message.
  */
 export const ListItemsRequestSchema: GenMessage<ListItemsRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 40);
+  messageDesc(file_sidecall_v1_session_service, 42);
 
 /**
  * One page of items.
@@ -1692,7 +1784,77 @@ export type ListItemsResponse = Message<"sidecall.v1.ListItemsResponse"> & {
  * Use `create(ListItemsResponseSchema)` to create a new message.
  */
 export const ListItemsResponseSchema: GenMessage<ListItemsResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 41);
+  messageDesc(file_sidecall_v1_session_service, 43);
+
+/**
+ * Names an item, and a place in its text.
+ *
+ * @generated from message sidecall.v1.GetItemRequest
+ */
+export type GetItemRequest = Message<"sidecall.v1.GetItemRequest"> & {
+  /**
+   * Required.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Required.
+   *
+   * @generated from field: uint32 item_id = 2;
+   */
+  itemId: number;
+
+  /**
+   * The next_offset of an earlier response. 0 starts at the beginning.
+   *
+   * @generated from field: uint32 offset = 3;
+   */
+  offset: number;
+
+  /**
+   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   *
+   * @generated from field: string user_tag = 4;
+   */
+  userTag: string;
+};
+
+/**
+ * Describes the message sidecall.v1.GetItemRequest.
+ * Use `create(GetItemRequestSchema)` to create a new message.
+ */
+export const GetItemRequestSchema: GenMessage<GetItemRequest> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 44);
+
+/**
+ * An item with one part of its text.
+ *
+ * @generated from message sidecall.v1.GetItemResponse
+ */
+export type GetItemResponse = Message<"sidecall.v1.GetItemResponse"> & {
+  /**
+   * Whole, but for its text, input_json or props_json, which has only this part. Join the parts in order.
+   *
+   * @generated from field: sidecall.v1.Item item = 1;
+   */
+  item?: Item | undefined;
+
+  /**
+   * Gives the next part. 0 if this is the last.
+   *
+   * @generated from field: uint32 next_offset = 2;
+   */
+  nextOffset: number;
+};
+
+/**
+ * Describes the message sidecall.v1.GetItemResponse.
+ * Use `create(GetItemResponseSchema)` to create a new message.
+ */
+export const GetItemResponseSchema: GenMessage<GetItemResponse> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 45);
 
 /**
  * A session to follow, and how much of it the client already has.
@@ -1716,7 +1878,8 @@ export type SubscribeRequest = Message<"sidecall.v1.SubscribeRequest"> & {
 
   /**
    * Send no delta, patch, end or feedback events, but each item whole once it has stopped streaming.
-   * A snapshot may still hold a streaming item, which a later event replaces.
+   * A snapshot may still hold a streaming item, which a later event replaces. Only an item that is too
+   * big for one message still comes as deltas and an end.
    *
    * @generated from field: bool whole_items = 3;
    */
@@ -1758,7 +1921,7 @@ export type SubscribeRequest = Message<"sidecall.v1.SubscribeRequest"> & {
  * Use `create(SubscribeRequestSchema)` to create a new message.
  */
 export const SubscribeRequestSchema: GenMessage<SubscribeRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 42);
+  messageDesc(file_sidecall_v1_session_service, 46);
 
 /**
  * A session to look at, and how much of it the client already has.
@@ -1828,7 +1991,7 @@ export type PollRequest = Message<"sidecall.v1.PollRequest"> & {
  * Use `create(PollRequestSchema)` to create a new message.
  */
 export const PollRequestSchema: GenMessage<PollRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 43);
+  messageDesc(file_sidecall_v1_session_service, 47);
 
 /**
  * What has happened since the cursor.
@@ -1849,7 +2012,7 @@ export type PollResponse = Message<"sidecall.v1.PollResponse"> & {
  * Use `create(PollResponseSchema)` to create a new message.
  */
 export const PollResponseSchema: GenMessage<PollResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 44);
+  messageDesc(file_sidecall_v1_session_service, 48);
 
 /**
  * Conversations with an agent. A command is stored before it is answered, and a refused command
@@ -2018,7 +2181,18 @@ export const SessionService: GenService<{
     output: typeof UploadAttachmentResponseSchema;
   },
   /**
-   * Reads a file. It comes inside a message, and so never as content that a browser would run.
+   * Stores a part of a file, for a client that keeps its requests small. UploadAttachment joins the parts.
+   *
+   * @generated from rpc sidecall.v1.SessionService.UploadAttachmentPart
+   */
+  uploadAttachmentPart: {
+    methodKind: "unary";
+    input: typeof UploadAttachmentPartRequestSchema;
+    output: typeof UploadAttachmentPartResponseSchema;
+  },
+  /**
+   * Reads a file, or a range of it. It comes inside a message, and so never as content that a browser
+   * would run. Without a length, this is the only response that can pass 4 MiB.
    *
    * @generated from rpc sidecall.v1.SessionService.GetAttachment
    */
@@ -2076,6 +2250,16 @@ export const SessionService: GenService<{
     methodKind: "unary";
     input: typeof ListItemsRequestSchema;
     output: typeof ListItemsResponseSchema;
+  },
+  /**
+   * Reads one item, a part of its text at a time. For an item that another response has abridged.
+   *
+   * @generated from rpc sidecall.v1.SessionService.GetItem
+   */
+  getItem: {
+    methodKind: "unary";
+    input: typeof GetItemRequestSchema;
+    output: typeof GetItemResponseSchema;
   },
   /**
    * Follows a session. The first update comes at once, and then one at least every 15 seconds.

@@ -9,9 +9,11 @@ from typing import NoReturn, cast
 from connectrpc.code import Code
 from connectrpc.errors import ConnectError
 from sidecall._api import REFUSALS, back_off, clear_errors, retry
+from sidecall._timeline import STREAMED_FIELDS
 from sidecall.v1.event_pb import Update
 from sidecall.v1.session_service_connect import SessionServiceClient
-from sidecall.v1.session_service_pb import PollRequest, SubscribeRequest
+from sidecall.v1.session_service_pb import GetItemRequest, PollRequest, SubscribeRequest
+from sidecall.v1.timeline_pb import Item, ItemState
 
 # The first update comes at once, so a longer wait means a proxy that buffers.
 FIRST_UPDATE_SECONDS = 4.0
@@ -80,5 +82,29 @@ async def follow(
     while True:
         poll.cursor, poll.mark = request.cursor, request.mark
         on_request()
-        take((await retry(stub.poll, poll, persist=True)).update)
+        update = (await retry(stub.poll, poll, persist=True)).update
+        if update and (snapshot := update.snapshot):
+            snapshot.items = [await _whole(stub, snapshot.id, item) for item in snapshot.items]
+        take(update)
         poll.wait = True
+
+
+async def _whole(stub: SessionServiceClient, session_id: str, item: Item) -> Item:
+    """Reads the rest of an item that was too big for one response. A stream sends such an item whole by itself."""
+    # The deltas that follow the snapshot would be in a later copy of a streaming item already.
+    if not item.abridged or item.state == ItemState.STREAMING:
+        return item
+    request, text = GetItemRequest(session_id=session_id, item_id=item.id), ""
+    while True:
+        try:
+            part = await retry(stub.get_item, request, persist=True)
+        except ConnectError as error:
+            if error.code == Code.INVALID_ARGUMENT:
+                return item  # It has been removed since.
+            raise
+        if part.item and (content := part.item.content) and (field := STREAMED_FIELDS.get(content.field)):
+            text += getattr(content.value, field)
+            setattr(content.value, field, text)
+        if not part.next_offset:
+            return part.item or item
+        request.offset = part.next_offset

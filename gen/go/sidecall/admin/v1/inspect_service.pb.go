@@ -852,7 +852,9 @@ type GetPromptRequest struct {
 	// Required.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// A step that reached its end. Required.
-	StepId        uint32 `protobuf:"varint,2,opt,name=step_id,json=stepId,proto3" json:"step_id,omitempty"`
+	StepId uint32 `protobuf:"varint,2,opt,name=step_id,json=stepId,proto3" json:"step_id,omitempty"`
+	// The next_offset of an earlier response. 0 starts at the beginning.
+	Offset        uint32 `protobuf:"varint,3,opt,name=offset,proto3" json:"offset,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -901,6 +903,13 @@ func (x *GetPromptRequest) GetStepId() uint32 {
 	return 0
 }
 
+func (x *GetPromptRequest) GetOffset() uint32 {
+	if x != nil {
+		return x.Offset
+	}
+	return 0
+}
+
 // The response of GetPrompt.
 type GetPromptResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -908,7 +917,9 @@ type GetPromptResponse struct {
 	// and the provider's own signatures and call ids.
 	MessagesJson string `protobuf:"bytes,1,opt,name=messages_json,json=messagesJson,proto3" json:"messages_json,omitempty"`
 	// The tools on offer: a JSON array, as text.
-	ToolsJson     string `protobuf:"bytes,2,opt,name=tools_json,json=toolsJson,proto3" json:"tools_json,omitempty"`
+	ToolsJson string `protobuf:"bytes,2,opt,name=tools_json,json=toolsJson,proto3" json:"tools_json,omitempty"`
+	// 0 if that is all. Otherwise messages_json is only a part: ask again with this offset, and join them.
+	NextOffset    uint32 `protobuf:"varint,3,opt,name=next_offset,json=nextOffset,proto3" json:"next_offset,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -955,6 +966,13 @@ func (x *GetPromptResponse) GetToolsJson() string {
 		return x.ToolsJson
 	}
 	return ""
+}
+
+func (x *GetPromptResponse) GetNextOffset() uint32 {
+	if x != nil {
+		return x.NextOffset
+	}
+	return 0
 }
 
 // The request of ExportSession.
@@ -1411,15 +1429,18 @@ const file_sidecall_admin_v1_inspect_service_proto_rawDesc = "" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\"k\n" +
 	"\x14WatchSessionResponse\x126\n" +
 	"\arecords\x18\x01 \x03(\v2\x1c.sidecall.admin.v1.LogRecordR\arecords\x12\x1b\n" +
-	"\tcaught_up\x18\x02 \x01(\bR\bcaughtUp\"J\n" +
+	"\tcaught_up\x18\x02 \x01(\bR\bcaughtUp\"b\n" +
 	"\x10GetPromptRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n" +
-	"\astep_id\x18\x02 \x01(\rR\x06stepId\"W\n" +
+	"\astep_id\x18\x02 \x01(\rR\x06stepId\x12\x16\n" +
+	"\x06offset\x18\x03 \x01(\rR\x06offset\"x\n" +
 	"\x11GetPromptResponse\x12#\n" +
 	"\rmessages_json\x18\x01 \x01(\tR\fmessagesJson\x12\x1d\n" +
 	"\n" +
-	"tools_json\x18\x02 \x01(\tR\ttoolsJson\"5\n" +
+	"tools_json\x18\x02 \x01(\tR\ttoolsJson\x12\x1f\n" +
+	"\vnext_offset\x18\x03 \x01(\rR\n" +
+	"nextOffset\"5\n" +
 	"\x14ExportSessionRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\"J\n" +

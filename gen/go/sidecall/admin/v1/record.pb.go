@@ -27,6 +27,7 @@ const (
 type LogRecord struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Rises, with gaps. Once a run has been over for a minute, its deltas are merged into their items.
+	// A position that is too big for one message comes as several records with the same cursor.
 	Cursor uint32 `protobuf:"varint,1,opt,name=cursor,proto3" json:"cursor,omitempty"`
 	// When it was stored.
 	Time *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=time,proto3" json:"time,omitempty"`
@@ -627,13 +628,15 @@ func (x *ExportHeader) GetRecordCount() uint32 {
 	return 0
 }
 
-// A file that a message holds.
+// A file that a message holds, or a part of it. A large file takes several lines, in order.
 type ExportFile struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// What it is.
 	Attachment *v1.Attachment `protobuf:"bytes,1,opt,name=attachment,proto3" json:"attachment,omitempty"`
-	// Its bytes.
-	Data          []byte `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
+	// Its bytes from offset on.
+	Data []byte `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
+	// How many of its bytes are in earlier lines.
+	Offset        uint32 `protobuf:"varint,3,opt,name=offset,proto3" json:"offset,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -680,6 +683,13 @@ func (x *ExportFile) GetData() []byte {
 		return x.Data
 	}
 	return nil
+}
+
+func (x *ExportFile) GetOffset() uint32 {
+	if x != nil {
+		return x.Offset
+	}
+	return 0
 }
 
 var File_sidecall_admin_v1_record_proto protoreflect.FileDescriptor
@@ -732,13 +742,14 @@ const file_sidecall_admin_v1_record_proto_rawDesc = "" +
 	"\fExportHeader\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12!\n" +
-	"\frecord_count\x18\x02 \x01(\rR\vrecordCount\"Y\n" +
+	"\frecord_count\x18\x02 \x01(\rR\vrecordCount\"q\n" +
 	"\n" +
 	"ExportFile\x127\n" +
 	"\n" +
 	"attachment\x18\x01 \x01(\v2\x17.sidecall.v1.AttachmentR\n" +
 	"attachment\x12\x12\n" +
-	"\x04data\x18\x02 \x01(\fR\x04dataB?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3"
+	"\x04data\x18\x02 \x01(\fR\x04data\x12\x16\n" +
+	"\x06offset\x18\x03 \x01(\rR\x06offsetB?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3"
 
 var (
 	file_sidecall_admin_v1_record_proto_rawDescOnce sync.Once

@@ -75,6 +75,9 @@ const (
 	// SessionServiceUploadAttachmentProcedure is the fully-qualified name of the SessionService's
 	// UploadAttachment RPC.
 	SessionServiceUploadAttachmentProcedure = "/sidecall.v1.SessionService/UploadAttachment"
+	// SessionServiceUploadAttachmentPartProcedure is the fully-qualified name of the SessionService's
+	// UploadAttachmentPart RPC.
+	SessionServiceUploadAttachmentPartProcedure = "/sidecall.v1.SessionService/UploadAttachmentPart"
 	// SessionServiceGetAttachmentProcedure is the fully-qualified name of the SessionService's
 	// GetAttachment RPC.
 	SessionServiceGetAttachmentProcedure = "/sidecall.v1.SessionService/GetAttachment"
@@ -93,6 +96,8 @@ const (
 	// SessionServiceListItemsProcedure is the fully-qualified name of the SessionService's ListItems
 	// RPC.
 	SessionServiceListItemsProcedure = "/sidecall.v1.SessionService/ListItems"
+	// SessionServiceGetItemProcedure is the fully-qualified name of the SessionService's GetItem RPC.
+	SessionServiceGetItemProcedure = "/sidecall.v1.SessionService/GetItem"
 	// SessionServiceSubscribeProcedure is the fully-qualified name of the SessionService's Subscribe
 	// RPC.
 	SessionServiceSubscribeProcedure = "/sidecall.v1.SessionService/Subscribe"
@@ -140,7 +145,10 @@ type SessionServiceClient interface {
 	Post(context.Context, *v1.PostRequest) (*v1.PostResponse, error)
 	// Stores a file for SendMessage to name. One that is not sent within a day is deleted.
 	UploadAttachment(context.Context, *v1.UploadAttachmentRequest) (*v1.UploadAttachmentResponse, error)
-	// Reads a file. It comes inside a message, and so never as content that a browser would run.
+	// Stores a part of a file, for a client that keeps its requests small. UploadAttachment joins the parts.
+	UploadAttachmentPart(context.Context, *v1.UploadAttachmentPartRequest) (*v1.UploadAttachmentPartResponse, error)
+	// Reads a file, or a range of it. It comes inside a message, and so never as content that a browser
+	// would run. Without a length, this is the only response that can pass 4 MiB.
 	GetAttachment(context.Context, *v1.GetAttachmentRequest) (*v1.GetAttachmentResponse, error)
 	// Says what the page can do now, between the commands that carry a manifest anyway.
 	UpdateManifest(context.Context, *v1.UpdateManifestRequest) (*v1.UpdateManifestResponse, error)
@@ -152,6 +160,8 @@ type SessionServiceClient interface {
 	GetSession(context.Context, *v1.GetSessionRequest) (*v1.GetSessionResponse, error)
 	// Reads older pages of the timeline.
 	ListItems(context.Context, *v1.ListItemsRequest) (*v1.ListItemsResponse, error)
+	// Reads one item, a part of its text at a time. For an item that another response has abridged.
+	GetItem(context.Context, *v1.GetItemRequest) (*v1.GetItemResponse, error)
 	// Follows a session. The first update comes at once, and then one at least every 15 seconds.
 	// Leaving never stops a run. The server ends each stream within 10 minutes: subscribe again.
 	// buf:lint:ignore RPC_RESPONSE_STANDARD_NAME A wrapper would cost bytes on each message.
@@ -266,6 +276,13 @@ func NewSessionServiceClient(httpClient connect.HTTPClient, baseURL string, opts
 			connect.WithIdempotency(connect.IdempotencyIdempotent),
 			connect.WithClientOptions(opts...),
 		),
+		uploadAttachmentPart: connect.NewClient[v1.UploadAttachmentPartRequest, v1.UploadAttachmentPartResponse](
+			httpClient,
+			baseURL+SessionServiceUploadAttachmentPartProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("UploadAttachmentPart")),
+			connect.WithIdempotency(connect.IdempotencyIdempotent),
+			connect.WithClientOptions(opts...),
+		),
 		getAttachment: connect.NewClient[v1.GetAttachmentRequest, v1.GetAttachmentResponse](
 			httpClient,
 			baseURL+SessionServiceGetAttachmentProcedure,
@@ -308,6 +325,13 @@ func NewSessionServiceClient(httpClient connect.HTTPClient, baseURL string, opts
 			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
 			connect.WithClientOptions(opts...),
 		),
+		getItem: connect.NewClient[v1.GetItemRequest, v1.GetItemResponse](
+			httpClient,
+			baseURL+SessionServiceGetItemProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("GetItem")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
 		subscribe: connect.NewClient[v1.SubscribeRequest, v1.Update](
 			httpClient,
 			baseURL+SessionServiceSubscribeProcedure,
@@ -327,29 +351,31 @@ func NewSessionServiceClient(httpClient connect.HTTPClient, baseURL string, opts
 
 // sessionServiceClient implements SessionServiceClient.
 type sessionServiceClient struct {
-	getUser          *connect.Client[v1.GetUserRequest, v1.GetUserResponse]
-	sendMessage      *connect.Client[v1.SendMessageRequest, v1.SendMessageResponse]
-	sendAction       *connect.Client[v1.SendActionRequest, v1.SendActionResponse]
-	claimToolCall    *connect.Client[v1.ClaimToolCallRequest, v1.ClaimToolCallResponse]
-	reserveToolCall  *connect.Client[v1.ReserveToolCallRequest, v1.ReserveToolCallResponse]
-	releaseToolCall  *connect.Client[v1.ReleaseToolCallRequest, v1.ReleaseToolCallResponse]
-	submitToolResult *connect.Client[v1.SubmitToolResultRequest, v1.SubmitToolResultResponse]
-	decideApproval   *connect.Client[v1.DecideApprovalRequest, v1.DecideApprovalResponse]
-	stopRun          *connect.Client[v1.StopRunRequest, v1.StopRunResponse]
-	regenerate       *connect.Client[v1.RegenerateRequest, v1.RegenerateResponse]
-	removeQueued     *connect.Client[v1.RemoveQueuedRequest, v1.RemoveQueuedResponse]
-	setFeedback      *connect.Client[v1.SetFeedbackRequest, v1.SetFeedbackResponse]
-	renameSession    *connect.Client[v1.RenameSessionRequest, v1.RenameSessionResponse]
-	post             *connect.Client[v1.PostRequest, v1.PostResponse]
-	uploadAttachment *connect.Client[v1.UploadAttachmentRequest, v1.UploadAttachmentResponse]
-	getAttachment    *connect.Client[v1.GetAttachmentRequest, v1.GetAttachmentResponse]
-	updateManifest   *connect.Client[v1.UpdateManifestRequest, v1.UpdateManifestResponse]
-	deleteSession    *connect.Client[v1.DeleteSessionRequest, v1.DeleteSessionResponse]
-	listSessions     *connect.Client[v1.ListSessionsRequest, v1.ListSessionsResponse]
-	getSession       *connect.Client[v1.GetSessionRequest, v1.GetSessionResponse]
-	listItems        *connect.Client[v1.ListItemsRequest, v1.ListItemsResponse]
-	subscribe        *connect.Client[v1.SubscribeRequest, v1.Update]
-	poll             *connect.Client[v1.PollRequest, v1.PollResponse]
+	getUser              *connect.Client[v1.GetUserRequest, v1.GetUserResponse]
+	sendMessage          *connect.Client[v1.SendMessageRequest, v1.SendMessageResponse]
+	sendAction           *connect.Client[v1.SendActionRequest, v1.SendActionResponse]
+	claimToolCall        *connect.Client[v1.ClaimToolCallRequest, v1.ClaimToolCallResponse]
+	reserveToolCall      *connect.Client[v1.ReserveToolCallRequest, v1.ReserveToolCallResponse]
+	releaseToolCall      *connect.Client[v1.ReleaseToolCallRequest, v1.ReleaseToolCallResponse]
+	submitToolResult     *connect.Client[v1.SubmitToolResultRequest, v1.SubmitToolResultResponse]
+	decideApproval       *connect.Client[v1.DecideApprovalRequest, v1.DecideApprovalResponse]
+	stopRun              *connect.Client[v1.StopRunRequest, v1.StopRunResponse]
+	regenerate           *connect.Client[v1.RegenerateRequest, v1.RegenerateResponse]
+	removeQueued         *connect.Client[v1.RemoveQueuedRequest, v1.RemoveQueuedResponse]
+	setFeedback          *connect.Client[v1.SetFeedbackRequest, v1.SetFeedbackResponse]
+	renameSession        *connect.Client[v1.RenameSessionRequest, v1.RenameSessionResponse]
+	post                 *connect.Client[v1.PostRequest, v1.PostResponse]
+	uploadAttachment     *connect.Client[v1.UploadAttachmentRequest, v1.UploadAttachmentResponse]
+	uploadAttachmentPart *connect.Client[v1.UploadAttachmentPartRequest, v1.UploadAttachmentPartResponse]
+	getAttachment        *connect.Client[v1.GetAttachmentRequest, v1.GetAttachmentResponse]
+	updateManifest       *connect.Client[v1.UpdateManifestRequest, v1.UpdateManifestResponse]
+	deleteSession        *connect.Client[v1.DeleteSessionRequest, v1.DeleteSessionResponse]
+	listSessions         *connect.Client[v1.ListSessionsRequest, v1.ListSessionsResponse]
+	getSession           *connect.Client[v1.GetSessionRequest, v1.GetSessionResponse]
+	listItems            *connect.Client[v1.ListItemsRequest, v1.ListItemsResponse]
+	getItem              *connect.Client[v1.GetItemRequest, v1.GetItemResponse]
+	subscribe            *connect.Client[v1.SubscribeRequest, v1.Update]
+	poll                 *connect.Client[v1.PollRequest, v1.PollResponse]
 }
 
 // GetUser calls sidecall.v1.SessionService.GetUser.
@@ -487,6 +513,15 @@ func (c *sessionServiceClient) UploadAttachment(ctx context.Context, req *v1.Upl
 	return nil, err
 }
 
+// UploadAttachmentPart calls sidecall.v1.SessionService.UploadAttachmentPart.
+func (c *sessionServiceClient) UploadAttachmentPart(ctx context.Context, req *v1.UploadAttachmentPartRequest) (*v1.UploadAttachmentPartResponse, error) {
+	response, err := c.uploadAttachmentPart.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // GetAttachment calls sidecall.v1.SessionService.GetAttachment.
 func (c *sessionServiceClient) GetAttachment(ctx context.Context, req *v1.GetAttachmentRequest) (*v1.GetAttachmentResponse, error) {
 	response, err := c.getAttachment.CallUnary(ctx, connect.NewRequest(req))
@@ -535,6 +570,15 @@ func (c *sessionServiceClient) GetSession(ctx context.Context, req *v1.GetSessio
 // ListItems calls sidecall.v1.SessionService.ListItems.
 func (c *sessionServiceClient) ListItems(ctx context.Context, req *v1.ListItemsRequest) (*v1.ListItemsResponse, error) {
 	response, err := c.listItems.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// GetItem calls sidecall.v1.SessionService.GetItem.
+func (c *sessionServiceClient) GetItem(ctx context.Context, req *v1.GetItemRequest) (*v1.GetItemResponse, error) {
+	response, err := c.getItem.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -595,7 +639,10 @@ type SessionServiceHandler interface {
 	Post(context.Context, *v1.PostRequest) (*v1.PostResponse, error)
 	// Stores a file for SendMessage to name. One that is not sent within a day is deleted.
 	UploadAttachment(context.Context, *v1.UploadAttachmentRequest) (*v1.UploadAttachmentResponse, error)
-	// Reads a file. It comes inside a message, and so never as content that a browser would run.
+	// Stores a part of a file, for a client that keeps its requests small. UploadAttachment joins the parts.
+	UploadAttachmentPart(context.Context, *v1.UploadAttachmentPartRequest) (*v1.UploadAttachmentPartResponse, error)
+	// Reads a file, or a range of it. It comes inside a message, and so never as content that a browser
+	// would run. Without a length, this is the only response that can pass 4 MiB.
 	GetAttachment(context.Context, *v1.GetAttachmentRequest) (*v1.GetAttachmentResponse, error)
 	// Says what the page can do now, between the commands that carry a manifest anyway.
 	UpdateManifest(context.Context, *v1.UpdateManifestRequest) (*v1.UpdateManifestResponse, error)
@@ -607,6 +654,8 @@ type SessionServiceHandler interface {
 	GetSession(context.Context, *v1.GetSessionRequest) (*v1.GetSessionResponse, error)
 	// Reads older pages of the timeline.
 	ListItems(context.Context, *v1.ListItemsRequest) (*v1.ListItemsResponse, error)
+	// Reads one item, a part of its text at a time. For an item that another response has abridged.
+	GetItem(context.Context, *v1.GetItemRequest) (*v1.GetItemResponse, error)
 	// Follows a session. The first update comes at once, and then one at least every 15 seconds.
 	// Leaving never stops a run. The server ends each stream within 10 minutes: subscribe again.
 	// buf:lint:ignore RPC_RESPONSE_STANDARD_NAME A wrapper would cost bytes on each message.
@@ -717,6 +766,13 @@ func NewSessionServiceHandler(svc SessionServiceHandler, opts ...connect.Handler
 		connect.WithIdempotency(connect.IdempotencyIdempotent),
 		connect.WithHandlerOptions(opts...),
 	)
+	sessionServiceUploadAttachmentPartHandler := connect.NewUnaryHandlerSimple(
+		SessionServiceUploadAttachmentPartProcedure,
+		svc.UploadAttachmentPart,
+		connect.WithSchema(sessionServiceMethods.ByName("UploadAttachmentPart")),
+		connect.WithIdempotency(connect.IdempotencyIdempotent),
+		connect.WithHandlerOptions(opts...),
+	)
 	sessionServiceGetAttachmentHandler := connect.NewUnaryHandlerSimple(
 		SessionServiceGetAttachmentProcedure,
 		svc.GetAttachment,
@@ -756,6 +812,13 @@ func NewSessionServiceHandler(svc SessionServiceHandler, opts ...connect.Handler
 		SessionServiceListItemsProcedure,
 		svc.ListItems,
 		connect.WithSchema(sessionServiceMethods.ByName("ListItems")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
+	sessionServiceGetItemHandler := connect.NewUnaryHandlerSimple(
+		SessionServiceGetItemProcedure,
+		svc.GetItem,
+		connect.WithSchema(sessionServiceMethods.ByName("GetItem")),
 		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
 		connect.WithHandlerOptions(opts...),
 	)
@@ -805,6 +868,8 @@ func NewSessionServiceHandler(svc SessionServiceHandler, opts ...connect.Handler
 			sessionServicePostHandler.ServeHTTP(w, r)
 		case SessionServiceUploadAttachmentProcedure:
 			sessionServiceUploadAttachmentHandler.ServeHTTP(w, r)
+		case SessionServiceUploadAttachmentPartProcedure:
+			sessionServiceUploadAttachmentPartHandler.ServeHTTP(w, r)
 		case SessionServiceGetAttachmentProcedure:
 			sessionServiceGetAttachmentHandler.ServeHTTP(w, r)
 		case SessionServiceUpdateManifestProcedure:
@@ -817,6 +882,8 @@ func NewSessionServiceHandler(svc SessionServiceHandler, opts ...connect.Handler
 			sessionServiceGetSessionHandler.ServeHTTP(w, r)
 		case SessionServiceListItemsProcedure:
 			sessionServiceListItemsHandler.ServeHTTP(w, r)
+		case SessionServiceGetItemProcedure:
+			sessionServiceGetItemHandler.ServeHTTP(w, r)
 		case SessionServiceSubscribeProcedure:
 			sessionServiceSubscribeHandler.ServeHTTP(w, r)
 		case SessionServicePollProcedure:
@@ -890,6 +957,10 @@ func (UnimplementedSessionServiceHandler) UploadAttachment(context.Context, *v1.
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.UploadAttachment is not implemented"))
 }
 
+func (UnimplementedSessionServiceHandler) UploadAttachmentPart(context.Context, *v1.UploadAttachmentPartRequest) (*v1.UploadAttachmentPartResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.UploadAttachmentPart is not implemented"))
+}
+
 func (UnimplementedSessionServiceHandler) GetAttachment(context.Context, *v1.GetAttachmentRequest) (*v1.GetAttachmentResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.GetAttachment is not implemented"))
 }
@@ -912,6 +983,10 @@ func (UnimplementedSessionServiceHandler) GetSession(context.Context, *v1.GetSes
 
 func (UnimplementedSessionServiceHandler) ListItems(context.Context, *v1.ListItemsRequest) (*v1.ListItemsResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.ListItems is not implemented"))
+}
+
+func (UnimplementedSessionServiceHandler) GetItem(context.Context, *v1.GetItemRequest) (*v1.GetItemResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.GetItem is not implemented"))
 }
 
 func (UnimplementedSessionServiceHandler) Subscribe(context.Context, *v1.SubscribeRequest, *connect.ServerStream[v1.Update]) error {

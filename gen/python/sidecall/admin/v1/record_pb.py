@@ -40,6 +40,7 @@ class LogRecord(Message[_LogRecordFields]):
     Attributes:
         cursor:
             Rises, with gaps. Once a run has been over for a minute, its deltas are merged into their items.
+            A position that is too big for one message comes as several records with the same cursor.
 
             ```proto
             uint32 cursor = 1;
@@ -435,11 +436,11 @@ class ExportHeader(Message[_ExportHeaderFields]):
         session_id: str
         record_count: int
 
-_ExportFileFields: TypeAlias = Literal["attachment", "data"]
+_ExportFileFields: TypeAlias = Literal["attachment", "data", "offset"]
 
 class ExportFile(Message[_ExportFileFields]):
     """
-    A file that a message holds.
+    A file that a message holds, or a part of it. A large file takes several lines, in order.
 
     ```proto
     message sidecall.admin.v1.ExportFile
@@ -453,14 +454,20 @@ class ExportFile(Message[_ExportFileFields]):
             optional sidecall.v1.Attachment attachment = 1;
             ```
         data:
-            Its bytes.
+            Its bytes from offset on.
 
             ```proto
             bytes data = 2;
             ```
+        offset:
+            How many of its bytes are in earlier lines.
+
+            ```proto
+            uint32 offset = 3;
+            ```
     """
 
-    __slots__ = ("attachment", "data")
+    __slots__ = ("attachment", "data", "offset")
 
     if TYPE_CHECKING:
 
@@ -469,15 +476,17 @@ class ExportFile(Message[_ExportFileFields]):
             *,
             attachment: Attachment | None = None,
             data: bytes = b"",
+            offset: int = 0,
         ) -> None:
             pass
 
         attachment: Attachment | None
         data: bytes
+        offset: int
 
 
 _DESC = file_desc(
-    b'\n\x1esidecall/admin/v1/record.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto"\x84\x03\n\tLogRecord\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor\x12.\n\x04time\x18\x02 \x01(\x0b2\x1a.google.protobuf.TimestampR\x04time\x12*\n\x06events\x18\x03 \x03(\x0b2\x12.sidecall.v1.EventR\x06events\x121\n\x05notes\x18\x04 \x03(\x0b2\x1b.sidecall.admin.v1.ItemNoteR\x05notes\x12.\n\x05owner\x18\x05 \x01(\x0b2\x18.sidecall.admin.v1.OwnerR\x05owner\x121\n\x08manifest\x18\x06 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12+\n\x04step\x18\x07 \x01(\x0b2\x17.sidecall.admin.v1.StepR\x04step\x12@\n\x0funfinished_step\x18\x08 \x01(\x0b2\x17.sidecall.admin.v1.StepR\x0eunfinishedStep"\x90\x01\n\x08ItemNote\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12/\n\x06result\x18\x02 \x01(\x0b2\x17.sidecall.v1.ToolResultR\x06result\x12"\n\rafter_step_id\x18\x03 \x01(\rR\x0bafterStepId\x12\x16\n\x06masked\x18\x04 \x01(\x08R\x06masked"t\n\x05Owner\x12\x14\n\x05agent\x18\x01 \x01(\tR\x05agent\x12\x17\n\x07user_id\x18\x02 \x01(\tR\x06userId\x12\x1b\n\ttenant_id\x18\x03 \x01(\tR\x08tenantId\x12\x1f\n\x0bclaims_json\x18\x04 \x01(\tR\nclaimsJson"\xa0\x02\n\x04Step\x12\x0e\n\x02id\x18\x01 \x01(\rR\x02id\x12\x1a\n\x08provider\x18\x02 \x01(\tR\x08provider\x12\x19\n\x08model_id\x18\x03 \x01(\tR\x07modelId\x12(\n\x05usage\x18\x04 \x01(\x0b2\x12.sidecall.v1.UsageR\x05usage\x12\x1d\n\nsetup_hash\x18\x05 \x01(\x0cR\tsetupHash\x12&\n\x0fprompt_start_id\x18\x06 \x01(\rR\rpromptStartId\x12*\n\x11metadata_start_id\x18\x07 \x01(\rR\x0fmetadataStartId\x124\n\x16refused_attachment_ids\x18\x08 \x03(\tR\x14refusedAttachmentIds"b\n\tStepSetup\x12\x12\n\x04hash\x18\x01 \x01(\x0cR\x04hash\x12"\n\x0cinstructions\x18\x02 \x01(\tR\x0cinstructions\x12\x1d\n\ntools_json\x18\x03 \x01(\tR\ttoolsJson"\xf2\x01\n\nExportLine\x129\n\x06header\x18\x01 \x01(\x0b2\x1f.sidecall.admin.v1.ExportHeaderH\x00R\x06header\x126\n\x06record\x18\x02 \x01(\x0b2\x1c.sidecall.admin.v1.LogRecordH\x00R\x06record\x124\n\x05setup\x18\x03 \x01(\x0b2\x1c.sidecall.admin.v1.StepSetupH\x00R\x05setup\x123\n\x04file\x18\x04 \x01(\x0b2\x1d.sidecall.admin.v1.ExportFileH\x00R\x04fileB\x06\n\x04kind"P\n\x0cExportHeader\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12!\n\x0crecord_count\x18\x02 \x01(\rR\x0brecordCount"Y\n\nExportFile\x127\n\nattachment\x18\x01 \x01(\x0b2\x17.sidecall.v1.AttachmentR\nattachment\x12\x12\n\x04data\x18\x02 \x01(\x0cR\x04dataB?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3',
+    b'\n\x1esidecall/admin/v1/record.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto"\x84\x03\n\tLogRecord\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor\x12.\n\x04time\x18\x02 \x01(\x0b2\x1a.google.protobuf.TimestampR\x04time\x12*\n\x06events\x18\x03 \x03(\x0b2\x12.sidecall.v1.EventR\x06events\x121\n\x05notes\x18\x04 \x03(\x0b2\x1b.sidecall.admin.v1.ItemNoteR\x05notes\x12.\n\x05owner\x18\x05 \x01(\x0b2\x18.sidecall.admin.v1.OwnerR\x05owner\x121\n\x08manifest\x18\x06 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12+\n\x04step\x18\x07 \x01(\x0b2\x17.sidecall.admin.v1.StepR\x04step\x12@\n\x0funfinished_step\x18\x08 \x01(\x0b2\x17.sidecall.admin.v1.StepR\x0eunfinishedStep"\x90\x01\n\x08ItemNote\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12/\n\x06result\x18\x02 \x01(\x0b2\x17.sidecall.v1.ToolResultR\x06result\x12"\n\rafter_step_id\x18\x03 \x01(\rR\x0bafterStepId\x12\x16\n\x06masked\x18\x04 \x01(\x08R\x06masked"t\n\x05Owner\x12\x14\n\x05agent\x18\x01 \x01(\tR\x05agent\x12\x17\n\x07user_id\x18\x02 \x01(\tR\x06userId\x12\x1b\n\ttenant_id\x18\x03 \x01(\tR\x08tenantId\x12\x1f\n\x0bclaims_json\x18\x04 \x01(\tR\nclaimsJson"\xa0\x02\n\x04Step\x12\x0e\n\x02id\x18\x01 \x01(\rR\x02id\x12\x1a\n\x08provider\x18\x02 \x01(\tR\x08provider\x12\x19\n\x08model_id\x18\x03 \x01(\tR\x07modelId\x12(\n\x05usage\x18\x04 \x01(\x0b2\x12.sidecall.v1.UsageR\x05usage\x12\x1d\n\nsetup_hash\x18\x05 \x01(\x0cR\tsetupHash\x12&\n\x0fprompt_start_id\x18\x06 \x01(\rR\rpromptStartId\x12*\n\x11metadata_start_id\x18\x07 \x01(\rR\x0fmetadataStartId\x124\n\x16refused_attachment_ids\x18\x08 \x03(\tR\x14refusedAttachmentIds"b\n\tStepSetup\x12\x12\n\x04hash\x18\x01 \x01(\x0cR\x04hash\x12"\n\x0cinstructions\x18\x02 \x01(\tR\x0cinstructions\x12\x1d\n\ntools_json\x18\x03 \x01(\tR\ttoolsJson"\xf2\x01\n\nExportLine\x129\n\x06header\x18\x01 \x01(\x0b2\x1f.sidecall.admin.v1.ExportHeaderH\x00R\x06header\x126\n\x06record\x18\x02 \x01(\x0b2\x1c.sidecall.admin.v1.LogRecordH\x00R\x06record\x124\n\x05setup\x18\x03 \x01(\x0b2\x1c.sidecall.admin.v1.StepSetupH\x00R\x05setup\x123\n\x04file\x18\x04 \x01(\x0b2\x1d.sidecall.admin.v1.ExportFileH\x00R\x04fileB\x06\n\x04kind"P\n\x0cExportHeader\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12!\n\x0crecord_count\x18\x02 \x01(\rR\x0brecordCount"q\n\nExportFile\x127\n\nattachment\x18\x01 \x01(\x0b2\x17.sidecall.v1.AttachmentR\nattachment\x12\x12\n\x04data\x18\x02 \x01(\x0cR\x04data\x12\x16\n\x06offset\x18\x03 \x01(\rR\x06offsetB?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3',
     [
         timestamp_pb.desc(),
         event_pb.desc(),

@@ -20,7 +20,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/admin/v1/record.proto.
  */
 export const file_sidecall_admin_v1_record: GenFile = /*@__PURE__*/
-  fileDesc("Ch5zaWRlY2FsbC9hZG1pbi92MS9yZWNvcmQucHJvdG8SEXNpZGVjYWxsLmFkbWluLnYxIsACCglMb2dSZWNvcmQSDgoGY3Vyc29yGAEgASgNEigKBHRpbWUYAiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiIKBmV2ZW50cxgDIAMoCzISLnNpZGVjYWxsLnYxLkV2ZW50EioKBW5vdGVzGAQgAygLMhsuc2lkZWNhbGwuYWRtaW4udjEuSXRlbU5vdGUSJwoFb3duZXIYBSABKAsyGC5zaWRlY2FsbC5hZG1pbi52MS5Pd25lchInCghtYW5pZmVzdBgGIAEoCzIVLnNpZGVjYWxsLnYxLk1hbmlmZXN0EiUKBHN0ZXAYByABKAsyFy5zaWRlY2FsbC5hZG1pbi52MS5TdGVwEjAKD3VuZmluaXNoZWRfc3RlcBgIIAEoCzIXLnNpZGVjYWxsLmFkbWluLnYxLlN0ZXAiawoISXRlbU5vdGUSDwoHaXRlbV9pZBgBIAEoDRInCgZyZXN1bHQYAiABKAsyFy5zaWRlY2FsbC52MS5Ub29sUmVzdWx0EhUKDWFmdGVyX3N0ZXBfaWQYAyABKA0SDgoGbWFza2VkGAQgASgIIk8KBU93bmVyEg0KBWFnZW50GAEgASgJEg8KB3VzZXJfaWQYAiABKAkSEQoJdGVuYW50X2lkGAMgASgJEhMKC2NsYWltc19qc29uGAQgASgJIsEBCgRTdGVwEgoKAmlkGAEgASgNEhAKCHByb3ZpZGVyGAIgASgJEhAKCG1vZGVsX2lkGAMgASgJEiEKBXVzYWdlGAQgASgLMhIuc2lkZWNhbGwudjEuVXNhZ2USEgoKc2V0dXBfaGFzaBgFIAEoDBIXCg9wcm9tcHRfc3RhcnRfaWQYBiABKA0SGQoRbWV0YWRhdGFfc3RhcnRfaWQYByABKA0SHgoWcmVmdXNlZF9hdHRhY2htZW50X2lkcxgIIAMoCSJDCglTdGVwU2V0dXASDAoEaGFzaBgBIAEoDBIUCgxpbnN0cnVjdGlvbnMYAiABKAkSEgoKdG9vbHNfanNvbhgDIAEoCSLVAQoKRXhwb3J0TGluZRIxCgZoZWFkZXIYASABKAsyHy5zaWRlY2FsbC5hZG1pbi52MS5FeHBvcnRIZWFkZXJIABIuCgZyZWNvcmQYAiABKAsyHC5zaWRlY2FsbC5hZG1pbi52MS5Mb2dSZWNvcmRIABItCgVzZXR1cBgDIAEoCzIcLnNpZGVjYWxsLmFkbWluLnYxLlN0ZXBTZXR1cEgAEi0KBGZpbGUYBCABKAsyHS5zaWRlY2FsbC5hZG1pbi52MS5FeHBvcnRGaWxlSABCBgoEa2luZCI4CgxFeHBvcnRIZWFkZXISEgoKc2Vzc2lvbl9pZBgBIAEoCRIUCgxyZWNvcmRfY291bnQYAiABKA0iRwoKRXhwb3J0RmlsZRIrCgphdHRhY2htZW50GAEgASgLMhcuc2lkZWNhbGwudjEuQXR0YWNobWVudBIMCgRkYXRhGAIgASgMQj9aPWdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL2FkbWluL3YxO2FkbWludjFiBnByb3RvMw", [file_google_protobuf_timestamp, file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool]);
+  fileDesc("Ch5zaWRlY2FsbC9hZG1pbi92MS9yZWNvcmQucHJvdG8SEXNpZGVjYWxsLmFkbWluLnYxIsACCglMb2dSZWNvcmQSDgoGY3Vyc29yGAEgASgNEigKBHRpbWUYAiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiIKBmV2ZW50cxgDIAMoCzISLnNpZGVjYWxsLnYxLkV2ZW50EioKBW5vdGVzGAQgAygLMhsuc2lkZWNhbGwuYWRtaW4udjEuSXRlbU5vdGUSJwoFb3duZXIYBSABKAsyGC5zaWRlY2FsbC5hZG1pbi52MS5Pd25lchInCghtYW5pZmVzdBgGIAEoCzIVLnNpZGVjYWxsLnYxLk1hbmlmZXN0EiUKBHN0ZXAYByABKAsyFy5zaWRlY2FsbC5hZG1pbi52MS5TdGVwEjAKD3VuZmluaXNoZWRfc3RlcBgIIAEoCzIXLnNpZGVjYWxsLmFkbWluLnYxLlN0ZXAiawoISXRlbU5vdGUSDwoHaXRlbV9pZBgBIAEoDRInCgZyZXN1bHQYAiABKAsyFy5zaWRlY2FsbC52MS5Ub29sUmVzdWx0EhUKDWFmdGVyX3N0ZXBfaWQYAyABKA0SDgoGbWFza2VkGAQgASgIIk8KBU93bmVyEg0KBWFnZW50GAEgASgJEg8KB3VzZXJfaWQYAiABKAkSEQoJdGVuYW50X2lkGAMgASgJEhMKC2NsYWltc19qc29uGAQgASgJIsEBCgRTdGVwEgoKAmlkGAEgASgNEhAKCHByb3ZpZGVyGAIgASgJEhAKCG1vZGVsX2lkGAMgASgJEiEKBXVzYWdlGAQgASgLMhIuc2lkZWNhbGwudjEuVXNhZ2USEgoKc2V0dXBfaGFzaBgFIAEoDBIXCg9wcm9tcHRfc3RhcnRfaWQYBiABKA0SGQoRbWV0YWRhdGFfc3RhcnRfaWQYByABKA0SHgoWcmVmdXNlZF9hdHRhY2htZW50X2lkcxgIIAMoCSJDCglTdGVwU2V0dXASDAoEaGFzaBgBIAEoDBIUCgxpbnN0cnVjdGlvbnMYAiABKAkSEgoKdG9vbHNfanNvbhgDIAEoCSLVAQoKRXhwb3J0TGluZRIxCgZoZWFkZXIYASABKAsyHy5zaWRlY2FsbC5hZG1pbi52MS5FeHBvcnRIZWFkZXJIABIuCgZyZWNvcmQYAiABKAsyHC5zaWRlY2FsbC5hZG1pbi52MS5Mb2dSZWNvcmRIABItCgVzZXR1cBgDIAEoCzIcLnNpZGVjYWxsLmFkbWluLnYxLlN0ZXBTZXR1cEgAEi0KBGZpbGUYBCABKAsyHS5zaWRlY2FsbC5hZG1pbi52MS5FeHBvcnRGaWxlSABCBgoEa2luZCI4CgxFeHBvcnRIZWFkZXISEgoKc2Vzc2lvbl9pZBgBIAEoCRIUCgxyZWNvcmRfY291bnQYAiABKA0iVwoKRXhwb3J0RmlsZRIrCgphdHRhY2htZW50GAEgASgLMhcuc2lkZWNhbGwudjEuQXR0YWNobWVudBIMCgRkYXRhGAIgASgMEg4KBm9mZnNldBgDIAEoDUI/Wj1naXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC9hZG1pbi92MTthZG1pbnYxYgZwcm90bzM", [file_google_protobuf_timestamp, file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool]);
 
 /**
  * One position in a session's log: its events, and some of what clients are not told.
@@ -30,6 +30,7 @@ export const file_sidecall_admin_v1_record: GenFile = /*@__PURE__*/
 export type LogRecord = Message<"sidecall.admin.v1.LogRecord"> & {
   /**
    * Rises, with gaps. Once a run has been over for a minute, its deltas are merged into their items.
+   * A position that is too big for one message comes as several records with the same cursor.
    *
    * @generated from field: uint32 cursor = 1;
    */
@@ -363,7 +364,7 @@ export const ExportHeaderSchema: GenMessage<ExportHeader> = /*@__PURE__*/
   messageDesc(file_sidecall_admin_v1_record, 6);
 
 /**
- * A file that a message holds.
+ * A file that a message holds, or a part of it. A large file takes several lines, in order.
  *
  * @generated from message sidecall.admin.v1.ExportFile
  */
@@ -376,11 +377,18 @@ export type ExportFile = Message<"sidecall.admin.v1.ExportFile"> & {
   attachment?: Attachment | undefined;
 
   /**
-   * Its bytes.
+   * Its bytes from offset on.
    *
    * @generated from field: bytes data = 2;
    */
   data: Uint8Array;
+
+  /**
+   * How many of its bytes are in earlier lines.
+   *
+   * @generated from field: uint32 offset = 3;
+   */
+  offset: number;
 };
 
 /**
