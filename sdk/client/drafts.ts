@@ -25,8 +25,8 @@ export function createDrafts(storageKey: string | null, user: User) {
 
   function saved(): SavedDrafts {
     const found = slot.get();
-    const isUsable = found && (!user.tag() || !found.userTag || found.userTag === user.tag());
-    return { userTag: user.tag() ?? (found?.userTag || user.likelyTag()), texts: isUsable ? found.texts : {} };
+    const isUsable = found && (!user.tag() || user.owns(found.userTag));
+    return { userTag: user.tag() ?? found?.userTag ?? user.likelyTag(), texts: isUsable ? found.texts : {} };
   }
 
   function save(changes: Record<string, string>): void {

@@ -238,16 +238,22 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
   /** Makes the entries those of whoever is confirmed now, with what earlier pages and other tabs have left for them. */
   function load(): void {
     const tag = user.tag();
-    const isOwn = ({ command, userTag }: Entry): boolean => isUrgent(command) || (!!tag && (userTag || tag) === tag);
+    const isOwn = ({ command, userTag }: Entry): boolean => isUrgent(command) || user.owns(userTag);
     for (const entry of entries) {
-      if (tag && entry.userTag === undefined && entry.status === "failed") update(entry, { userTag: tag });
+      if (tag && entry.userTag === undefined && entry.status === "failed") {
+        const isNewUsers = entry.failure?.cause?.kind === "user-changed";
+        const likely = shelf.get(entry.requestId)?.userTag;
+        update(entry, { userTag: isNewUsers || user.owns(likely) ? tag : (likely ?? "") });
+      }
       const isReadAgain = !entry.caller && !entry.delivery && entry.status !== "delivered";
       if (isReadAgain || (entry.userTag !== undefined && !isOwn(entry))) forget(entry, userHasGone());
     }
     for (const stored of shelf.all()) {
       if (entries.some(({ requestId }) => requestId === stored.requestId)) continue;
-      if (isOwn(stored)) entries.push({ ...stored, userTag: stored.userTag || (isUrgent(stored.command) ? "" : tag) });
+      if (isOwn(stored)) entries.push(stored);
       else if (tag && Date.now() - stored.time > othersKeptMs) shelf.set(stored.requestId, undefined);
+      // What a guest wrote is the first user's who sees it, and no later one's.
+      if (stored.userTag !== tag && user.owns(stored.userTag)) update(stored, { userTag: tag });
     }
     entries.sort((one, other) => one.order - other.order);
     onChange();

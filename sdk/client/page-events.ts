@@ -1,6 +1,6 @@
 import type { Chat } from "./chat.js";
 import { noFailure } from "./errors.js";
-import { isHidden, onWindow } from "./platform.js";
+import { isHidden, onWindow, randomId } from "./platform.js";
 
 /** Keeps the chat true to its page, as that is hidden, cached, cut off and brought back. Gives the function that stops. */
 export function followPage(chat: Chat, onReturn: () => void): () => void {
@@ -39,6 +39,8 @@ export function followPage(chat: Chat, onReturn: () => void): () => void {
     onWindow("pageshow", (event) => {
       isPutAway = false;
       if (!(event as PageTransitionEvent).persisted) return;
+      // Whatever was fetched as the page went is the last user's.
+      store.setState({ userKey: randomId() });
       chat.arrive();
       onReturn();
       void user.confirm();

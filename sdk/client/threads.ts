@@ -1,5 +1,5 @@
 import type { Chat } from "./chat.js";
-import { hasReason } from "./errors.js";
+import { ChatError, hasReason } from "./errors.js";
 import type { ThreadCommands } from "./types.js";
 import { runStatusOf } from "./view.js";
 
@@ -8,7 +8,11 @@ export function threadCommands(chat: Chat, agent: string | undefined): ThreadCom
   const isCurrent = (sessionId: string): boolean => sessionId === chat.conversation().bookmark.sessionId;
   return {
     async listThreads(pageToken) {
+      // The server would still answer for a token that this page should no longer use.
+      if (chat.user.isOutdated()) await chat.user.check();
+      const { userKey } = chat.store.getState();
       const page = await api.retrying("listSessions", { agent, pageToken });
+      if (chat.store.getState().userKey !== userKey) throw new ChatError("user-changed", "The user has changed.");
       const threads = page.sessions.map(({ id, title, state, updateTime }) => ({
         sessionId: id,
         title,

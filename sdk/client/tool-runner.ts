@@ -23,8 +23,6 @@ export interface ToolRunnerOptions {
   onError(error: unknown): void;
 }
 
-export type ToolRunner = ReturnType<typeof createToolRunner>;
-
 /** One go at one call, under one claim. */
 interface Attempt {
   conversation: Conversation;

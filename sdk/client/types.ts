@@ -92,7 +92,7 @@ export interface ChatOverlayClient extends DraftCommands, ThreadCommands, Attach
 export type WhenRendered = (wait: { isNewPage: boolean; signal: AbortSignal }) => Promise<void>;
 
 /** The message that is being written. */
-export interface DraftCommands {
+interface DraftCommands {
   setDraft(text: string): void;
   /** Each begins to upload at once. */
   addFiles(files: Iterable<File>): void;

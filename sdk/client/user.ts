@@ -1,6 +1,6 @@
 import { type Api, type HeadersSource, pauseMs } from "./api.js";
 import { ChatError, hasReason, needsCredentials } from "./errors.js";
-import { isInPage, sleep } from "./platform.js";
+import { isInPage, randomId, sleep } from "./platform.js";
 import { createSlot, type Slot } from "./storage.js";
 
 export interface UserOptions {
@@ -31,7 +31,8 @@ export function announceSignOut(storageKey: string | null): void {
 /** Who is at this page, as far as the server and the other tabs have said. */
 export function createUser({ api, storageKey, headers, addsHeaders, onAnswer }: UserOptions) {
   const latest = latestUser(storageKey);
-  const tabUser = createSlot<string>(storageKey, "user", "sessionStorage");
+  /** The last user who was confirmed in this tab, and a name for whoever wrote here before anyone was. */
+  const tab = createSlot<{ tag?: string; isSignedOut?: boolean; guest?: string }>(storageKey, "user", "sessionStorage");
   let confirmed: string | undefined;
   /** Whom this page's credentials stood for when the server last said. */
   let pageUser: string | undefined;
@@ -62,10 +63,11 @@ export function createUser({ api, storageKey, headers, addsHeaders, onAnswer }: 
 
   /** A new tab that is not signed in says nothing of the others. */
   function noteSignOut(): void {
-    const gone = pageUser ?? tabUser.get();
+    const known = tab.get();
+    const gone = pageUser ?? (known?.isSignedOut ? undefined : known?.tag);
     if (gone && (latest.get() ?? gone) === gone) latest.set(nobody);
     pageUser = undefined;
-    tabUser.set(undefined);
+    if (known) tab.set({ ...known, isSignedOut: true });
   }
 
   /** Gives the tag of the user whom the credentials stand for at this moment. */
@@ -80,7 +82,8 @@ export function createUser({ api, storageKey, headers, addsHeaders, onAnswer }: 
       if (!tag && hasReason(error, "unauthenticated")) noteSignOut();
       if (!error) {
         pageUser = tag;
-        for (const slot of [latest, tabUser]) slot.set(tag);
+        latest.set(tag);
+        tab.set({ tag, guest: tab.get()?.guest });
       }
       answer(error ? undefined : tag, error);
     }
@@ -112,8 +115,14 @@ export function createUser({ api, storageKey, headers, addsHeaders, onAnswer }: 
 
   return {
     tag: (): string | undefined => confirmed,
-    /** The likeliest author of what is written while nobody is confirmed. Empty if there is no telling. */
-    likelyTag: (): string => confirmed ?? latest.get() ?? nobody,
+    /** Under whose name to store what is written now. A sign-in that has lapsed is most likely its own user's. */
+    likelyTag(): string {
+      const known = confirmed ?? tab.get()?.tag ?? (latest.get() || tab.get()?.guest);
+      if (!known) tab.set({ guest: randomId() });
+      return known ?? (tab.get()?.guest as string);
+    },
+    /** Whether the confirmed user may see what was stored under this name. */
+    owns: (tag: string | undefined): boolean => !!confirmed && !!tag && (tag === confirmed || tag === tab.get()?.guest),
     isOutdated,
     check,
     confirm,
@@ -130,6 +139,7 @@ export function createUser({ api, storageKey, headers, addsHeaders, onAnswer }: 
     reset(): void {
       const before = pageUser;
       pageUser = undefined;
+      tab.set(undefined);
       forget();
       if (!before || !isInPage()) return;
       const announceIf = (hasGone: boolean): void => {

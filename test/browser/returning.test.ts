@@ -194,3 +194,21 @@ test("a first message from before any user was confirmed waits for Retry after a
   await chat.button("Retry").click();
   await expectText(chat.log).toContain("Heard early");
 });
+
+test.for([
+  ["its author", "user", true],
+  ["the next user", "next", false],
+])("what is written after a sign-in has lapsed shows only to its author: %s", async ([, userId, isShown], { page }) => {
+  const { chat, site, tab } = await chatAsFirstUser(page);
+  site.isSignedIn = false;
+  await page.reload();
+  await chat.say("lapsed");
+  await expectText(chat.log).toMatch(/lapsed\s+Not sent/);
+  await chat.field.fill("lapsed draft");
+  Object.assign(site, { isSignedIn: true, userId });
+  await page.reload();
+  expect(await tab.run(send("hello"))).toBe("sent");
+  await tab.expectShown().toContain("Heard hello");
+  const shown = await tab.run("JSON.stringify(overlay.getStore().getState())");
+  expect([shown.includes('"lapsed"'), shown.includes("lapsed draft")]).toEqual([isShown, isShown]);
+});
