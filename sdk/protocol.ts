@@ -1,7 +1,10 @@
 // The generated protocol, for clients of your own: createClient(SessionService, transport).
+export * from "../gen/ts/sidecall/admin/v1/event_service_pb.js";
 export * from "../gen/ts/sidecall/admin/v1/inspect_service_pb.js";
 export * from "../gen/ts/sidecall/admin/v1/key_service_pb.js";
 export * from "../gen/ts/sidecall/admin/v1/record_pb.js";
+export * from "../gen/ts/sidecall/admin/v1/session_event_pb.js";
+export * from "../gen/ts/sidecall/admin/v1/user_service_pb.js";
 export * from "../gen/ts/sidecall/v1/error_pb.js";
 export * from "../gen/ts/sidecall/v1/event_pb.js";
 export * from "../gen/ts/sidecall/v1/options_pb.js";

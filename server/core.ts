@@ -3,6 +3,7 @@ import { createKeys } from "./access/keys.js";
 import { createLimiter, type Limits } from "./access/limiter.js";
 import { watchRevocations } from "./access/revocations.js";
 import type { Activity } from "./admin/activity.js";
+import { createConsumers } from "./admin/consumers.js";
 import type { Agent } from "./agents/agent.js";
 import { atMost, type Clock, systemClock } from "./clock.js";
 import { createSessionService } from "./commands/service.js";
@@ -11,11 +12,12 @@ import { createAnnouncer, type OnEvent } from "./runtime/announce.js";
 import { createFeeds, type Feeds } from "./runtime/feed.js";
 import { createJournal } from "./runtime/journal.js";
 import type { Observer } from "./runtime/observer.js";
+import { type Retention, startTidying } from "./runtime/tidy.js";
 import { createWorker, type WorkerOptions } from "./runtime/worker.js";
 import { createCounters } from "./store/counters.js";
 import type { Store } from "./store/store.js";
 
-export interface CoreOptions extends WorkerOptions {
+export interface CoreOptions extends WorkerOptions, Retention {
   agents: ReadonlyMap<string, Agent>;
   store: Store;
   report: Report;
@@ -28,7 +30,7 @@ export interface CoreOptions extends WorkerOptions {
   activity?: Pick<Activity, "note">;
 }
 
-/** How long `close` waits for `onEvent`, which may be billing. */
+/** How long `close` waits for `onEvent` and for the handlers of the durable feed. */
 const hookGraceMs = 3_000;
 
 /** A whole server, less HTTP. */
@@ -74,6 +76,8 @@ export function createCore(options: CoreOptions) {
     observer,
   };
   const worker = createWorker(services, { ...options, waitUntil });
+  const tidying = startTidying(services, options);
+  const consumers = createConsumers(services);
   const keys = createKeys(store, clock);
   const feeds = createFeeds(journal, clock);
   const runtime = {
@@ -86,10 +90,19 @@ export function createCore(options: CoreOptions) {
     runtime,
     keys,
     service: createSessionService(runtime),
-    sweep: worker.sweep,
+    consumeEvents: consumers.start,
+    async sweep(): Promise<void> {
+      // The caller does not wait for the app's handlers, which may be slow.
+      waitUntil(consumers.run().catch((error) => report("Reading the feed failed", error)));
+      await worker.sweep();
+      await tidying.run();
+    },
     /** Ends streams and hands runs over. The store is the caller's to close. */
     async close(): Promise<void> {
       runtime.feeds.closeAll();
+      // Not waited for: the next server goes on from wherever closing the store cuts it off.
+      void tidying.stop();
+      track(consumers.stop());
       await Promise.all([limiter.close(), worker.close().finally(observer?.close)]);
       if (hooks.size > 0) await atMost(clock, hookGraceMs, Promise.all(hooks));
     },

@@ -6,6 +6,8 @@ export type { Guard, GuardContext, GuardVerdict, Passage } from "./access/guards
 export type { Authenticate, AuthenticateContext, Principal } from "./access/identity.js";
 export type { Key, KeyKind, Keys, NewKey } from "./access/keys.js";
 export type { Limits } from "./access/limiter.js";
+export type { ConsumeOptions, EventConsumer, EventHandler } from "./admin/consumer.js";
+export type { UserExport, UserFile } from "./admin/users.js";
 export type {
   Agent,
   AgentContext,

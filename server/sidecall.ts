@@ -1,3 +1,4 @@
+import type { User } from "../sdk/contract/tool.js";
 import { createAddressOf } from "./access/address.js";
 import type { Guard } from "./access/guards.js";
 import { type Authenticate, checkedUser, type Principal } from "./access/identity.js";
@@ -6,7 +7,9 @@ import { checkLimits, type Limits } from "./access/limiter.js";
 import { createRefusalLog, withRefusalLog } from "./access/refusal-log.js";
 import { createActivity } from "./admin/activity.js";
 import { consoleRoutes } from "./admin/console-routes.js";
+import type { ConsumeOptions, EventConsumer, EventHandler } from "./admin/consumer.js";
 import { adminRoutes } from "./admin/routes.js";
+import type { UserExport } from "./admin/users.js";
 import type { Agent } from "./agents/agent.js";
 import { checkAgent } from "./agents/toolbox.js";
 import { atMost, type Clock, systemClock } from "./clock.js";
@@ -20,7 +23,7 @@ import { createHandlers, type FetchHandler, type NodeHandler } from "./http/http
 import { sessionRoutes } from "./http/session-routes.js";
 import type { OnEvent } from "./runtime/announce.js";
 import type { Telemetry } from "./runtime/observer.js";
-import { openStore } from "./store/open.js";
+import { type Database, openStore } from "./store/open.js";
 
 export interface SidecallOptions {
   /** By name. A client may leave the name out if there is only one. */
@@ -30,12 +33,14 @@ export interface SidecallOptions {
   /** The path that the service is under, such as "/assistant". Defaults to the root. */
   prefix?: string;
   /**
-   * A SQLite file, ":memory:" in tests, or a postgres:// URL, which needs the `pg` package.
+   * A SQLite file, ":memory:" in tests, a postgres:// URL, which needs the `pg` package, or the app's own `pg.Pool`.
    * Defaults to "sidecall.db" in the working directory.
    */
-  database?: string;
+  database?: Database;
   /** Deletes each session once it has been idle for this many days. By default, none is ever deleted. */
   retentionDays?: number;
+  /** How long the durable feed keeps each event, read or not. Defaults to 7. */
+  eventRetentionDays?: number;
   /** Other origins whose pages may call. By default none, but for those that a publishable key names. */
   cors?: CorsOptions;
   /** Changes some of the limits on rates and tokens, all of which are on by default. */
@@ -44,7 +49,7 @@ export interface SidecallOptions {
   trustedProxies?: readonly string[];
   /** Each sees everything on its way to the model, in this order, and may rewrite or block it. */
   guards?: readonly Guard[];
-  /** Hears what this server has committed, once it is stored. */
+  /** Hears at once what this server has committed. A crash loses events, so bill from `consumeEvents`. */
   onEvent?: OnEvent;
   /** False leaves "/console" under the prefix to the app. The admin services stay. */
   console?: boolean;
@@ -69,7 +74,16 @@ export interface Sidecall {
   keys: Keys;
   /** Any user's session as lines of ProtoJSON, for a replay. Sensitive tools' payloads are masked by default. */
   exportSession(sessionId: string, options?: { unmasked?: boolean }): Promise<string>;
-  /** Resolves once the database can be used, or rejects saying what to do. Requests need not wait for it. */
+  /** All of a user's conversations, as text for them to read, and their files. Masked as `exportSession` is. */
+  exportUser(user: User, options?: { unmasked?: boolean }): Promise<UserExport>;
+  /** Deletes all of a user's sessions and uploads, and says how many sessions there were. */
+  deleteUser(user: User): Promise<{ sessionCount: number }>;
+  /**
+   * Hands every server's events to `handler`, at least once, and in order for each session. The name's place in the
+   * feed is stored, so it goes on after a restart, and servers that use the same name share the work.
+   */
+  consumeEvents(name: string, handler: EventHandler, options?: ConsumeOptions): EventConsumer;
+  /** Resolves once the database can be used, or rejects saying what to do, as on a full disk. Requests need not wait for it. */
   ready(): Promise<void>;
   /** Settles what is overdue and resumes interrupted runs. It runs each second by itself, wherever timers do. */
   sweep(): Promise<void>;
@@ -81,15 +95,15 @@ const closeMs = 8_000;
 
 /** Checks the agents, opens the database and resumes what was interrupted. Throws if any of that fails. */
 export function createSidecall(options: SidecallOptions): Sidecall {
-  const { authenticate, retentionDays, guards = [], adapters = [], logger = console, clock = systemClock } = options;
+  const { authenticate, guards = [], adapters = [], logger = console, clock = systemClock } = options;
   if (typeof authenticate !== "function") {
     throw new Error("createSidecall needs `authenticate`: a function from a request to { userId }, or to null.");
   }
   const agents = new Map(Object.entries(options.agents ?? {}));
   if (agents.size === 0) throw new Error("createSidecall needs at least one agent in `agents`.");
   for (const [name, agent] of agents) checkAgent(name, agent);
-  if (retentionDays !== undefined && !(retentionDays > 0)) throw new Error("`retentionDays` must be more than 0.");
-  const retentionMs = retentionDays && retentionDays * 86_400_000;
+  const retentionMs = msFromDays("retentionDays", options.retentionDays);
+  const eventRetentionMs = msFromDays("eventRetentionDays", options.eventRetentionDays);
   const prefix = `/${options.prefix ?? ""}/`.replace(/\/+/g, "/").slice(0, -1);
   if (!Array.isArray(guards) || guards.some((guard) => typeof guard !== "function")) {
     throw new Error("`guards` must be a list of functions.");
@@ -109,7 +123,7 @@ export function createSidecall(options: SidecallOptions): Sidecall {
     if (!closing) report("The database is not ready", error);
   });
   const activity = createActivity(store, report, clock, options.waitUntil);
-  const core = createCore({ ...options, agents, store, report, retentionMs, activity, observer });
+  const core = createCore({ ...options, agents, store, report, retentionMs, eventRetentionMs, activity, observer });
   const { create, list, revoke, find: findKey } = core.keys;
   const refusals = createRefusalLog(report);
   const cors = createCors(options.cors, core.keys, refusals);
@@ -126,6 +140,12 @@ export function createSidecall(options: SidecallOptions): Sidecall {
     as: (user) => createLocalClient(core.service, { ...checkedUser(user), trusted: true }),
     keys: { create, list, revoke },
     exportSession: async (sessionId, how) => (await import("./replay/export.js")).exportText(store, sessionId, how),
+    exportUser: async (user, how) => (await import("./admin/users.js")).exportUser(core.runtime, user, how),
+    async deleteUser(user) {
+      const { sessionCount } = await (await import("./admin/users.js")).deleteUser(core.runtime, user);
+      return { sessionCount };
+    },
+    consumeEvents: core.consumeEvents,
     ready: store.ready,
     sweep: core.sweep,
     close() {
@@ -134,4 +154,9 @@ export function createSidecall(options: SidecallOptions): Sidecall {
       return closing;
     },
   };
+}
+
+function msFromDays(option: string, days: number | undefined): number | undefined {
+  if (days !== undefined && !(days > 0)) throw new Error(`\`${option}\` must be more than 0.`);
+  return days && days * 86_400_000;
 }

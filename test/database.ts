@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import Database from "better-sqlite3";
@@ -45,6 +45,19 @@ export async function execute(database, sql) {
 
 export function rowsIn(database, table) {
   return execute(database, `SELECT * FROM ${isPostgres(database) ? "sidecall_" : ""}${table}`);
+}
+
+/** Every stored byte, as text: the rows, and for SQLite the files themselves. */
+export async function bytesIn(database) {
+  if (!isPostgres(database)) {
+    // In another process, since closing a file here would drop this process's locks on it.
+    const files = [database, `${database}-wal`].filter(existsSync);
+    return execFileSync("cat", files, { encoding: "latin1", maxBuffer: Infinity });
+  }
+  const tables = await execute(database, "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()");
+  const rows = [];
+  for (const { tablename } of tables) rows.push(...(await execute(database, `SELECT * FROM ${tablename}`)));
+  return rows.flatMap(Object.values).map(String).join();
 }
 
 /** Copies the sessions as they are now, and gives the function that puts that copy back under any server. */

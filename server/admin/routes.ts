@@ -1,6 +1,8 @@
 import { Code, createContextKey, createContextValues, type HandlerContext } from "@connectrpc/connect";
+import { EventService } from "../../gen/ts/sidecall/admin/v1/event_service_pb.js";
 import { InspectService } from "../../gen/ts/sidecall/admin/v1/inspect_service_pb.js";
 import { KeyService } from "../../gen/ts/sidecall/admin/v1/key_service_pb.js";
+import { UserService } from "../../gen/ts/sidecall/admin/v1/user_service_pb.js";
 import { liveKey } from "../access/authenticate-keys.js";
 import { bearerOf } from "../access/identity.js";
 import type { KeyRing } from "../access/keys.js";
@@ -57,6 +59,11 @@ export function adminRoutes(runtime: Runtime, keys: KeyRing, activity: Activity)
       createKey: unary((all) => all.createKey),
       listKeys: unary((all) => all.listKeys),
       revokeKey: unary((all) => all.revokeKey),
+    })
+    .service(EventService, { listEvents: unary((all) => all.listEvents) })
+    .service(UserService, {
+      exportUser: stream((all) => all.exportUser),
+      deleteUser: unary((all) => all.deleteUser),
     })
     .service(InspectService, {
       listAgents: unary((all) => all.listAgents),

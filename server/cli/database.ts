@@ -2,8 +2,8 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { createKeys, type Keys } from "../access/keys.js";
 import { InvalidValue } from "../refusal.js";
-import { openStore } from "../store/open.js";
-import type { Store } from "../store/store.js";
+import { type Database, openStore } from "../store/open.js";
+import { type Store, StoreFull } from "../store/store.js";
 import { loadConfig } from "./config.js";
 import { UsageError } from "./usage-error.js";
 
@@ -13,24 +13,27 @@ export async function findDatabase(flags: { config?: string; db?: string }) {
 }
 
 /** Opening a SQLite file makes it, so a mistyped path would otherwise pass for an empty database. */
-export function checkExists(database = "sidecall.db"): void {
-  if (database.includes("://")) return;
+export function checkExists(database: Database = "sidecall.db"): void {
+  if (typeof database !== "string" || database.includes("://")) return;
   const file = statSync(database, { throwIfNoEntry: false });
   if (!file) throw new Error(`There is no ${resolve(database)}.`);
   if (!file.isFile() || file.size === 0) throw new Error(`${resolve(database)} is not a Sidecall database.`);
 }
 
-export async function withStore<Result>(database: string | undefined, use: (store: Store) => Promise<Result>) {
+export async function withStore<Result>(database: Database | undefined, use: (store: Store) => Promise<Result>) {
   const store = openStore(database);
   try {
-    await store.ready();
+    await store.ready().catch((error) => {
+      // Exporting and deleting still work, and any other write fails with the same words.
+      if (!(error instanceof StoreFull)) throw error;
+    });
     return await use(store);
   } finally {
     await store.close();
   }
 }
 
-export function withKeys<Result>(database: string | undefined, use: (keys: Keys) => Promise<Result>) {
+export function withKeys<Result>(database: Database | undefined, use: (keys: Keys) => Promise<Result>) {
   return withStore(database, (store) => use(createKeys(store))).catch((error) => {
     throw error instanceof InvalidValue ? new UsageError(error.message) : error;
   });

@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { backup, backupHelp } from "./backup.js";
 import { breaking, breakingHelp } from "./breaking.js";
 import { demo, demoHelp } from "./demo.js";
 import { exportHelp, exportSession } from "./export.js";
@@ -7,6 +8,7 @@ import { keys, keysHelp } from "./keys.js";
 import { replay, replayHelp } from "./replay.js";
 import { serve, serveHelp } from "./serve.js";
 import { UsageError } from "./usage-error.js";
+import { deleteUser, deleteUserHelp, exportUser, exportUserHelp } from "./users.js";
 
 /** Each resolves once its work is done, which for a server is when it has shut down. */
 const commands = new Map([
@@ -15,13 +17,16 @@ const commands = new Map([
   ["keys", { run: keys, help: keysHelp, summary: "Create, list and revoke keys" }],
   ["export", { run: exportSession, help: exportHelp, summary: "Write a session as lines of JSON" }],
   ["replay", { run: replay, help: replayHelp, summary: "Run an exported session again, and show what differs" }],
+  ["backup", { run: backup, help: backupHelp, summary: "Copy the database, even while it is in use" }],
+  ["export-user", { run: exportUser, help: exportUserHelp, summary: "Write all of one user's data, for them to read" }],
+  ["delete-user", { run: deleteUser, help: deleteUserHelp, summary: "Delete all of one user's data" }],
   ["demo", { run: demo, help: demoHelp, summary: "Serve the demo shop" }],
   ["breaking", { run: breaking, help: breakingHelp, summary: "Check .proto tools and widgets against a baseline" }],
 ]);
 
 const overview = `Usage: sidecall <command>
 
-${[...commands].map(([name, { summary }]) => `  ${name.padEnd(10)}${summary}`).join("\n")}
+${[...commands].map(([name, { summary }]) => `  ${name.padEnd(13)}${summary}`).join("\n")}
 
 Each command has --help. The exit code is 0 for success, 1 for a failure and 2 for a wrong command line.`;
 

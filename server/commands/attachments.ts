@@ -7,7 +7,7 @@ import type {
 } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import { type Attachment, AttachmentSchema } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
-import { isVisitor, ownedSession } from "../access/identity.js";
+import { isVisitor, ownedSession, userOf } from "../access/identity.js";
 import { Budget } from "../budget.js";
 import type { SessionState } from "../engine/state.js";
 import { oneLine } from "../engine/title.js";
@@ -95,7 +95,8 @@ async function save(
 ) {
   const id = createHash("sha256").update(`${name}\n`).update(data).digest("hex").slice(0, 32);
   const attachment = create(AttachmentSchema, { id, name, mediaType, size: data.length });
-  await store.saveAttachment(state.id, attachment, data, clock.now());
+  const { userId, tenantId = "" } = userOf(state);
+  await store.saveAttachment({ sessionId: state.id, owner: { userId, tenantId }, attachment, data }, clock.now());
   return attachment;
 }
 

@@ -9,6 +9,7 @@ import type {
 } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
 import { checkName, mayUse, ownedSession } from "../access/identity.js";
+import { atMost } from "../clock.js";
 import { erase } from "../engine/erase.js";
 import { streamedTextOf, withPatchesApplied } from "../engine/items.js";
 import { oneLine } from "../engine/title.js";
@@ -24,6 +25,8 @@ import { pageSizeOf, readPageToken } from "./paging.js";
 import { findByKey } from "./session-keys.js";
 
 // Reading, listing, renaming and deleting whole sessions.
+
+const purgeWaitMs = 2_000;
 
 export async function getSession(runtime: Runtime, { user }: Caller, request: GetSessionRequest) {
   const { sessionId, sessionKey, agent } = request;
@@ -90,8 +93,15 @@ export async function renameSession(runtime: Runtime, caller: Caller, request: R
   return runCommand(runtime, caller, state, request, async () => (change) => change.emit({ case: "title", value }));
 }
 
-export async function deleteSession({ journal }: Runtime, { user }: Caller, { sessionId }: DeleteSessionRequest) {
+export async function deleteSession(
+  { clock, journal, store, report }: Runtime,
+  { user }: Caller,
+  { sessionId }: DeleteSessionRequest,
+) {
   await ownedSession(journal, sessionId, user);
   await journal.update(sessionId, erase);
+  // The session is gone for every reader. A big one takes a while to wipe, and if that fails a sweep finishes it.
+  const purging = store.purge(sessionId).catch((error) => report("Purging a session failed", error, sessionId));
+  await atMost(clock, purgeWaitMs, purging);
   return {};
 }

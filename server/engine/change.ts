@@ -31,8 +31,8 @@ export class Change {
   request?: { id: string; lastItemId: number };
   /** The step's instructions and tools, which are stored once under their hash. */
   setup?: { hash: Uint8Array; bytes: Uint8Array };
-  /** Replaces the entries that had not been compacted yet. */
-  compacted?: { cursor: number; bytes: Uint8Array }[];
+  /** Replaces the entries up to `through` that had not been compacted yet. */
+  compacted?: { through: number; entries: { cursor: number; bytes: Uint8Array }[] };
   /** A finished item, as the entry leaves it. */
   rewritten?: StoredItem;
   /** Finished items that leave the timeline. */

@@ -14,9 +14,11 @@ export function compactEntries(entries: Entry[]): (Entry | undefined)[] {
     if (kind.case === "item") added.set(kind.value.id, event);
     if (kind.case !== "delta") return true;
     const first = added.get(itemId)?.kind;
-    if (first?.case !== "item") return true;
-    first.value = withText(first.value, kind.value);
-    return false;
+    // A long log is compacted in parts. If the item was added in an earlier one, its first delta here takes the rest.
+    if (!first) added.set(itemId, event);
+    if (first?.case === "item") first.value = withText(first.value, kind.value);
+    if (first?.case === "delta") first.value += kind.value;
+    return !first;
   };
   const lastControl = entries.findLast((entry) => entry.control);
   return entries.map((entry) => {

@@ -47,7 +47,7 @@ function holdsNoPayload({ kind }: Event): boolean {
 }
 
 /** Built from the fields that are known to be safe, so that a field or a kind that is added later starts out hidden. */
-function maskedItem(item: Item): Item {
+export function maskedItem(item: Item): Item {
   const { id, turnId, stepId, state, createTime, requestId, feedback, posted } = item;
   const content = maskedContent(item.content);
   return create(ItemSchema, { id, turnId, stepId, state, createTime, requestId, feedback, posted, content });

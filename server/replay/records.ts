@@ -3,6 +3,7 @@ import { timestampFromMs } from "@bufbuild/protobuf/wkt";
 import { type LogRecord, LogRecordSchema } from "../../gen/ts/sidecall/admin/v1/record_pb.js";
 import { type Entry, EntrySchema, type StepReport } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { usageOf } from "../engine/usage.js";
+import { paced } from "../pace.js";
 import { eventParts } from "../runtime/parts.js";
 import { contentBytes, fitsIn, groupsOf } from "../sizes.js";
 import type { Store, StoredEntry } from "../store/store.js";
@@ -14,7 +15,10 @@ export interface ReadOptions {
 }
 
 export async function readRecords(store: Store, sessionId: string, options?: ReadOptions): Promise<LogRecord[]> {
-  return (await store.allEntries(sessionId)).map(createRecordReader(options));
+  const read = createRecordReader(options);
+  const records: LogRecord[] = [];
+  for (const entry of await store.allEntries(sessionId)) records.push(await paced(() => read(entry)));
+  return records;
 }
 
 /** Turns stored entries into what may leave the server. It must be given one session's, from the first on. */

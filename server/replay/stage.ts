@@ -43,7 +43,8 @@ export async function openStage({ sessionId, files }: Recording) {
   const update = async (decide: (change: Change) => void): Promise<SessionState> =>
     (await journal.update(sessionId, decide)).state;
   for (const { attachment, data } of files)
-    if (attachment) await store.saveAttachment(sessionId, attachment, data, Date.now());
+    if (attachment)
+      await store.saveAttachment({ sessionId, owner: { tenantId: "", userId: "" }, attachment, data }, Date.now());
   let turnId = 0;
 
   return {

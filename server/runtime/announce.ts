@@ -6,7 +6,7 @@ import type { Report } from "../diagnostics.js";
 import type { Change } from "../engine/change.js";
 import type { OnCommit } from "./journal.js";
 
-type Happening =
+export type Happening =
   /** An item is whole, or a call has changed state. */
   | { type: "item"; item: Item }
   /** Items have left the timeline. */
@@ -29,8 +29,11 @@ type Happening =
 
 /** Something that is now stored. */
 export type SessionEvent = Happening & {
+  /** The same in `onEvent` and in the durable feed, however often it is delivered. */
+  id: string;
   sessionId: string;
   agent: string;
+  /** The durable feed leaves out their claims. */
   user: User;
   /** The key that the user last came with. */
   keyId: string | undefined;
@@ -46,8 +49,9 @@ export function createAnnouncer(onEvent: OnEvent, report: Report, track: (work: 
   return (change) => {
     const { id: sessionId, identity, cursor } = change.state;
     if (!identity) return;
-    for (const happening of happeningsOf(change)) {
+    for (const [index, happening] of happeningsOf(change).entries()) {
       const about = {
+        id: eventIdOf(change, index),
         sessionId,
         agent: identity.agent,
         user: userOf(change.state),
@@ -61,6 +65,11 @@ export function createAnnouncer(onEvent: OnEvent, report: Report, track: (work: 
       track(done);
     }
   };
+}
+
+/** With the entry's mark, so that what happens at the same cursor after a restore is not taken for a repeat. */
+export function eventIdOf({ state, entry }: Change, index: number): string {
+  return `${state.id}-${state.cursor + 1}-${entry.mark.toString(36)}-${index}`;
 }
 
 export function happeningsOf({ entry, state, erases }: Change): Happening[] {

@@ -9,6 +9,7 @@ import { headFromState, phaseOf, type SessionState, takeFinished } from "../engi
 import { contentBytes, fitsIn } from "../sizes.js";
 import type { Listing } from "../store/listings.js";
 import type { Append } from "../store/store.js";
+import { eventRowsOf } from "./event-rows.js";
 
 /** A mark takes four bytes on the wire. */
 export const markLimit = 2 ** 28;
@@ -40,6 +41,7 @@ export function appendFromChange(before: SessionState, change: Change) {
     activeTime: (state.control.leases.length === 0 && state.control.activeTime) || undefined,
     finishedItems: finished.map((each) => ({ id: each.item?.id ?? 0, bytes: toBinary(StoredItemSchema, each) })),
   };
+  append.events = eventRowsOf(change);
   const listing = listingOf(state);
   if (!isDeepStrictEqual(listing, listingOf(before))) append.listing = listing;
   return { state, append };

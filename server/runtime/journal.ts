@@ -7,7 +7,7 @@ import { Change } from "../engine/change.js";
 import { applyEntry, markBefore, phaseOf, type SessionState, stateFromHead, takeFinished } from "../engine/state.js";
 import { lengthOf } from "../sizes.js";
 import { batched } from "../store/batch.js";
-import { type Append, type Store, type StoredEntry, StoreUnreachable } from "../store/store.js";
+import { type Append, type Store, type StoredEntry, StoreUnreachable, sizeOfAppend } from "../store/store.js";
 import { takeTurn } from "../turns.js";
 import { appendFromChange } from "./append.js";
 import { catchUpBytes, createLogReader, heavyLength, type LogReader } from "./log-reader.js";
@@ -68,6 +68,7 @@ export function createJournal(store: Store, report: Report, onCommit: OnCommit, 
   const commit = batched(
     (appends: Append[]) => store.commit(appends),
     (error) => !(error instanceof StoreUnreachable),
+    sizeOfAppend,
   );
   const sessions = new Map<string, Held>();
 

@@ -2,17 +2,17 @@ import { fromBinary, toBinary } from "@bufbuild/protobuf";
 import { EntrySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import type { Clock } from "../clock.js";
 import type { Change } from "../engine/change.js";
-import { cancelChore, choreOf } from "../engine/chores.js";
+import { cancelChore, choreOf, scheduleChore } from "../engine/chores.js";
 import { compactEntries } from "../engine/compact.js";
 import { settleOverdue } from "../engine/deadlines.js";
 import { erase } from "../engine/erase.js";
+import { paced } from "../pace.js";
 import type { Store, StoredEntry } from "../store/store.js";
 import type { Decide } from "./journal.js";
 
 interface SweeperOptions {
   clock: Clock;
   store: Store;
-  retentionMs: number | undefined;
   /** Says whether it worked. */
   update(id: string, decide: Decide): Promise<boolean>;
   /** Renews the leases of the session's jobs that are alive on this server. */
@@ -21,12 +21,12 @@ interface SweeperOptions {
 }
 
 const batch = 200;
-const tidyMs = 60_000;
+/** Each may have a slice of its log in memory. */
+const sessionsAtOnce = 16;
 
-/** Gives the function that settles what any server has left overdue, and compacts and deletes what is old. */
+/** Gives the function that settles what any server has left overdue, and compacts logs. */
 export function createSweeper(options: SweeperOptions): () => Promise<void> {
-  const { clock, store, retentionMs, update, renewAlive, isClosing } = options;
-  let tidiedAt = 0;
+  const { clock, store, update, renewAlive, isClosing } = options;
 
   async function wake(change: Change): Promise<void> {
     // After a long pause, work that is still alive here is not given up for dead.
@@ -37,33 +37,23 @@ export function createSweeper(options: SweeperOptions): () => Promise<void> {
     if (chore === "forget") await store.forget(id);
     if (chore === "erase") erase(change);
     if (chore !== "compact") return;
-    change.compacted = compacted(await store.uncompactedEntries(id));
-    cancelChore(change);
-  }
-
-  async function updateAll(find: () => Promise<string[]>, decide: Decide): Promise<void> {
-    for (let more = true; more && !isClosing(); ) {
-      const ids = await find();
-      const worked = await Promise.all(ids.map((id) => update(id, decide)));
-      more = ids.length === batch && worked.every(Boolean);
-    }
+    const oldest = await store.uncompactedEntries(id);
+    const through = oldest.at(-1)?.cursor ?? change.state.cursor;
+    change.compacted = { through, entries: await paced(() => compacted(oldest)) };
+    if (through < change.state.cursor) scheduleChore(change, 0);
+    else cancelChore(change);
   }
 
   return async () => {
-    await updateAll(() => store.overdue(clock.now(), batch), wake);
-    if (clock.now() - tidiedAt >= tidyMs) {
-      tidiedAt = clock.now();
-      await store.removeExpired(tidiedAt);
+    for (let more = true; more; ) {
+      const ids = await store.overdue(clock.now(), batch);
+      more = ids.length === batch;
+      while (ids.length > 0) {
+        if (isClosing()) return;
+        const worked = await Promise.all(ids.splice(0, sessionsAtOnce).map((id) => update(id, wake)));
+        more &&= worked.every(Boolean);
+      }
     }
-    if (retentionMs === undefined) return;
-    const since = clock.now() - retentionMs;
-    await updateAll(
-      () => store.inactive(since, batch),
-      (change) => {
-        // It may have come back to life since it was listed.
-        if (change.state.identity && change.state.control.activeTime <= since) erase(change);
-      },
-    );
   };
 }
 

@@ -14,8 +14,6 @@ import { runTool } from "./tool-job.js";
 import { createTrials } from "./trials.js";
 
 export interface WorkerOptions {
-  /** Sessions that have been idle for this long are deleted. */
-  retentionMs?: number;
   waitUntil?: (work: Promise<unknown>) => void;
 }
 
@@ -42,7 +40,7 @@ const renewAfterMs = leaseMs / 3;
 /** How long `close` waits for backend tools, whose outcome is otherwise unknown. */
 const closeGraceMs = 5_000;
 
-export function createWorker(services: Services, { retentionMs, waitUntil }: WorkerOptions): Worker {
+export function createWorker(services: Services, { waitUntil }: WorkerOptions): Worker {
   const { clock, store, journal, agents, report } = services;
   const openOutput = createOutputs(journal, clock);
   const tryAlone = createTrials(clock);
@@ -54,7 +52,7 @@ export function createWorker(services: Services, { retentionMs, waitUntil }: Wor
   let sweeping: Promise<void> | undefined;
   let phase: "open" | "closing" | "closed" = "open";
   const isClosing = (): boolean => phase !== "open";
-  const sweepAll = createSweeper({ clock, store, retentionMs, update, renewAlive, isClosing });
+  const sweepAll = createSweeper({ clock, store, update, renewAlive, isClosing });
   const timer = clock
     .every(sweepMs, () => {
       renew();

@@ -1,3 +1,5 @@
+import { sliceBytes } from "../pace.js";
+
 interface Waiting<Input, Output> {
   input: Input;
   resolve(output: Output): void;
@@ -15,8 +17,10 @@ export function batched<Input, Output>(
   run: (inputs: Input[]) => Promise<Output[]>,
   /** Whether one input may be to blame. If so, each is tried alone, so that it fails no other. */
   mayBeOnesFault: (error: unknown) => boolean = () => false,
+  /** A batch holds about a slice's worth of bytes, and small inputs pass the big ones that are left for later. */
+  sizeOf: (input: Input) => number = () => 0,
 ): (input: Input) => Promise<Output> {
-  const queue: Waiting<Input, Output>[] = [];
+  let queue: Waiting<Input, Output>[] = [];
   let busy = false;
 
   async function settle(batch: Waiting<Input, Output>[]): Promise<void> {
@@ -29,8 +33,22 @@ export function batched<Input, Output>(
     }
   }
 
+  function takeBatch(): Waiting<Input, Output>[] {
+    const batch: Waiting<Input, Output>[] = [];
+    let room = sliceBytes;
+    queue = queue.filter((waiting, index) => {
+      // The first always goes, however big it is.
+      const size = index === 0 ? 0 : sizeOf(waiting.input);
+      if (size > room || batch.length === maxBatch) return true;
+      room -= size;
+      batch.push(waiting);
+      return false;
+    });
+    return batch;
+  }
+
   async function flush(): Promise<void> {
-    await settle(queue.splice(0, maxBatch));
+    await settle(takeBatch());
     busy = queue.length > 0;
     if (busy) setImmediate(flush);
   }

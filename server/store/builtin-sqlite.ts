@@ -9,6 +9,7 @@ interface BuiltinStatement {
   run(...values: unknown[]): unknown;
   get(...values: unknown[]): Row | undefined;
   all(...values: unknown[]): Row[];
+  iterate(...values: unknown[]): Iterable<Row>;
   columns(): unknown[];
   setAllowUnknownNamedParameters(isAllowed: boolean): void;
 }
@@ -51,6 +52,9 @@ export function openBuiltinSqlite(path: string): Database.Database {
       get(...values: unknown[]) {
         const row = withCodes(() => statement.get(...bindable(values)));
         return row && shape(row);
+      },
+      *iterate(...values: unknown[]) {
+        for (const row of statement.iterate(...bindable(values))) yield shape(row);
       },
       pluck() {
         shape = (row) => Object.values(row)[0];

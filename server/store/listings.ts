@@ -1,9 +1,13 @@
 import { places, type Sql, where } from "./sql.js";
 
-/** What sessions are found and sorted by. */
-export interface Listing {
+export interface Owner {
+  /** Empty for a user who has no tenant. */
   tenantId: string;
   userId: string;
+}
+
+/** What sessions are found and sorted by. */
+export interface Listing extends Owner {
   agent: string;
   title: string;
   runState: number;

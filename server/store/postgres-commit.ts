@@ -4,23 +4,24 @@ import type { Append } from "./store.js";
 // in order of id, so that two nodes' batches cannot deadlock.
 const core = `
   WITH given AS (
-    SELECT * FROM unnest($1::text[], $2::int[], $3::bytea[], $4::bytea[], $5::float8[], $6::float8[], $7::bool[], $8::bool[])
-      AS given (id, seq, bytes, head, wake_time, active_time, compacts, erases)
+    SELECT * FROM unnest($1::text[], $2::int[], $3::bytea[], $4::bytea[], $5::float8[], $6::float8[], $7::int[], $8::bool[])
+      AS given (id, seq, bytes, head, wake_time, active_time, through, erases)
   ), next AS (
     SELECT given.*, compacted_seq FROM given JOIN sidecall_sessions AS old USING (id)
     WHERE old.id = ANY ($1) AND old.seq = given.seq - 1 ORDER BY old.id FOR UPDATE OF old
   ), advanced AS (
     UPDATE sidecall_sessions AS old SET
       seq = next.seq,
-      compacted_seq = CASE WHEN erases THEN next.seq WHEN compacts THEN old.seq ELSE old.compacted_seq END,
+      compacted_seq = CASE WHEN erases THEN next.seq ELSE coalesce(through, old.compacted_seq) END,
       head = coalesce(next.head, old.head),
       head_seq = CASE WHEN next.head IS NULL THEN old.head_seq ELSE next.seq END,
       wake_time = CASE WHEN next.head IS NULL THEN old.wake_time ELSE next.wake_time END,
       active_time = CASE WHEN next.head IS NULL THEN old.active_time ELSE next.active_time END
     FROM next WHERE old.id = ANY ($1) AND old.id = next.id RETURNING old.id
   ), created AS (
-    INSERT INTO sidecall_sessions (id, seq, head_seq, head, wake_time, active_time)
-    SELECT id, 1, 1, head, wake_time, active_time FROM given WHERE seq = 1 ORDER BY id ON CONFLICT DO NOTHING RETURNING id
+    INSERT INTO sidecall_sessions (id, seq, compacted_seq, head_seq, head, wake_time, active_time)
+    SELECT id, 1, erases::int, 1, head, wake_time, active_time FROM given WHERE seq = 1
+    ORDER BY id ON CONFLICT DO NOTHING RETURNING id
   ), taken AS (
     SELECT id FROM advanced UNION ALL SELECT id FROM created
   ), entries AS (
@@ -37,7 +38,7 @@ export function commitClauses(appends: Append[]): { clauses: string; values: unk
     column((each) => each.checkpoint?.head),
     column((each) => each.checkpoint?.wakeTime),
     column((each) => each.checkpoint?.activeTime),
-    column((each) => each.compacted !== undefined),
+    column((each) => each.compacted?.through),
     column((each) => each.erases ?? false),
   ];
   const parts = extraParts(appends, (type, list) => `$${values.push(list)}::${type}[]`);
@@ -69,7 +70,7 @@ function extraParts(appends: Append[], bind: (type: string, values: unknown[]) =
   part(
     ["int"],
     ({ removedItemIds = [] }) => removedItemIds.map((id) => [id]),
-    (rows) => `DELETE FROM sidecall_items WHERE (session, id) IN (${rows})`,
+    (rows) => `INSERT INTO sidecall_removed_items ${rows} ON CONFLICT DO NOTHING`,
   );
   part(
     ["text", "int"],
@@ -94,8 +95,8 @@ function extraParts(appends: Append[], bind: (type: string, values: unknown[]) =
     (rows) => `UPDATE sidecall_attachments SET expire_time = NULL WHERE (session, id) IN (${rows})`,
   );
   if (appends.some(({ compacted }) => compacted)) {
-    const kept = appends.flatMap(({ sessionId, compacted = [] }) =>
-      compacted.map(({ cursor, bytes }) => [sessionId, cursor, bytes]),
+    const kept = appends.flatMap(({ sessionId, compacted }) =>
+      (compacted?.entries ?? []).map(({ cursor, bytes }) => [sessionId, cursor, bytes]),
     );
     parts.push(
       `kept AS (SELECT * FROM ${table(["text", "int", "bytea"], kept)} AS kept (session, seq, bytes))`,
@@ -103,14 +104,23 @@ function extraParts(appends: Append[], bind: (type: string, values: unknown[]) =
         UPDATE sidecall_entries AS old SET bytes = kept.bytes FROM kept JOIN next ON next.id = kept.session
         WHERE (old.session, old.seq) = (kept.session, kept.seq))`,
       `merged AS (
-        DELETE FROM sidecall_entries AS old USING next WHERE compacts AND old.session = next.id AND old.seq > compacted_seq
+        DELETE FROM sidecall_entries AS old USING next WHERE old.session = next.id
+        AND old.seq > compacted_seq AND old.seq <= through
         AND NOT EXISTS (SELECT FROM kept WHERE (kept.session, kept.seq) = (old.session, old.seq)))`,
     );
   }
-  for (const name of appends.some(({ erases }) => erases) ? sessionTables : []) {
-    parts.push(`erased_${name} AS (DELETE FROM sidecall_${name} USING next WHERE erases AND session = next.id)`);
+  part(
+    ["int", "text", "bool", "bytea"],
+    ({ events = [] }) => events.map(({ tenantId, lasting, bytes }, index) => [index, tenantId, lasting, bytes]),
+    (rows) => `INSERT INTO sidecall_events (session, tenant_id, lasting, bytes)
+      SELECT session, tenant_id, lasting, bytes FROM (${rows}) AS event (session, place, tenant_id, lasting, bytes)
+      ORDER BY place`,
+  );
+  if (appends.some(({ erases }) => erases)) {
+    parts.push(
+      "unlisted AS (DELETE FROM sidecall_listings USING next WHERE erases AND session = next.id)",
+      "erased AS (INSERT INTO sidecall_erasures SELECT id FROM given JOIN taken USING (id) WHERE erases ON CONFLICT DO NOTHING)",
+    );
   }
   return parts;
 }
-
-const sessionTables = ["entries", "items", "requests", "setups", "listings", "attachments"];

@@ -1,21 +1,44 @@
 import { randomBytes } from "node:crypto";
+import { sliceBytes } from "../pace.js";
 import { batched } from "./batch.js";
+import { positionAt } from "./events.js";
 import { commitClauses } from "./postgres-commit.js";
-import { connect } from "./postgres-connection.js";
-import type { Append, Store, StoredEntry } from "./store.js";
+import { connect, type PostgresPool } from "./postgres-connection.js";
+import type { LogRemoval } from "./removals.js";
+import { places, removeRows, type Sql } from "./sql.js";
+import { type Append, compactedRows, type Store, type StoredEntry } from "./store.js";
 import { createTables } from "./tables.js";
 
 const channel = "sidecall";
 /** A notification only hurries a reader. Every session in use is looked at this often anyway. */
 const recheckMs = 3_000;
+/** Behind a pooler there are no notifications. One query looks at all of those sessions. */
+const pooledRecheckMs = 200;
 /** No node could renew its leases during an outage. Each gets this long to come back, before its work is taken over. */
 const afterOutageMs = 10_000;
 /** A notification's payload holds under 8,000 bytes. */
 const idsInNotification = 200;
 
+const placedAtOnce = 1_000;
+
+// Commits become visible in another order than the one in which they drew their numbers, so a reader that followed
+// those would skip some. Readers therefore give out the positions, to what is visible, in turn: each holds the lock on
+// the feed's one row until it commits. One that has waited finds that its events have moved, and leaves them.
+const placeEvents = `
+  WITH waiting AS (
+    SELECT position, row_number() OVER (ORDER BY position) AS place
+    FROM (SELECT position FROM sidecall_events WHERE position < 0 ORDER BY position LIMIT ${placedAtOnce}) AS oldest
+  ), taken AS (
+    UPDATE sidecall_feed SET last = greatest(last, $1) + ${placedAtOnce} WHERE EXISTS (SELECT FROM waiting)
+    RETURNING last - ${placedAtOnce} AS start
+  ), placed AS (
+    UPDATE sidecall_events AS event SET position = start + place FROM waiting, taken
+    WHERE event.position = waiting.position AND event.position < 0
+  ) SELECT count(*) = ${placedAtOnce} AS more FROM waiting`;
+
 /** A store for any number of nodes. It connects on first use. */
-export function createPostgresStore(url: string): Store {
-  const connection = connect(url);
+export function createPostgresStore(database: string | PostgresPool): Store {
+  const connection = connect(database);
   const nodeId = randomBytes(6).toString("hex");
   const query = <Row>(text: string, ...values: unknown[]): Promise<Row[]> =>
     connection.persistently(() => connection.query<Row>(text, values));
@@ -66,7 +89,31 @@ export function createPostgresStore(url: string): Store {
     return lists;
   });
 
+  const sql: Sql = (text, values) => {
+    let count = 0;
+    return query(
+      text.replaceAll("?", () => `$${++count}`),
+      ...values,
+    );
+  };
+  const ofSessions = (idPlaces: string): string => `session IN (${idPlaces})`;
+  const logRemoval: LogRemoval = {
+    ofSessions,
+    async removeEntriesAndSetups(ids) {
+      const condition = ofSessions(places(ids.length));
+      await removeRows(sql, { table: "entries", key: "session, seq", blob: "bytes" }, condition, ids);
+      await removeRows(sql, { table: "setups", key: "session, hash", blob: "bytes" }, condition, ids);
+    },
+    // Dead rows and the write-ahead log are for the database's own housekeeping.
+    dropCopies: async () => {},
+  };
+  const tables = createTables(sql, logRemoval, async (now) => {
+    const [placed] = await query<{ more: boolean }>(placeEvents, positionAt(now));
+    return placed?.more === true;
+  });
+
   return {
+    ...tables,
     ready: connection.ready,
     commit: (appends) => connection.persistently((isRepeat) => write(appends, isRepeat)),
     async load(id) {
@@ -82,11 +129,19 @@ export function createPostgresStore(url: string): Store {
       entriesAfter({ id, after: Math.min(after, maxInteger), maxBytes }),
     uncompactedEntries: (id) =>
       query(
-        `SELECT seq AS cursor, bytes FROM sidecall_entries
-         WHERE session = $1 AND seq > (SELECT compacted_seq FROM sidecall_sessions WHERE id = $1) ORDER BY seq`,
+        `SELECT seq AS cursor, bytes FROM (
+           SELECT *, sum(length(bytes)) OVER (ORDER BY seq) - length(bytes) AS bytes_before FROM sidecall_entries
+           WHERE session = $1 AND seq > (SELECT compacted_seq FROM sidecall_sessions WHERE id = $1)
+           ORDER BY seq LIMIT ${compactedRows}
+         ) AS oldest WHERE bytes_before < ${sliceBytes} ORDER BY seq`,
         id,
       ),
-    allEntries: (id) => query("SELECT seq AS cursor, bytes FROM sidecall_entries WHERE session = $1 ORDER BY seq", id),
+    allEntries: (id) =>
+      query(
+        `SELECT seq AS cursor, bytes FROM sidecall_entries
+         WHERE session = $1 AND NOT EXISTS (SELECT FROM sidecall_erasures WHERE session = $1) ORDER BY seq`,
+        id,
+      ),
     async findSetup(id, hash) {
       const text = "SELECT bytes FROM sidecall_setups WHERE session = $1 AND hash = $2";
       return (await query<{ bytes: Uint8Array }>(text, id, hash))[0]?.bytes;
@@ -95,7 +150,9 @@ export function createPostgresStore(url: string): Store {
       const rows = await query<{ bytes: Uint8Array }>(
         `SELECT bytes FROM (
            SELECT id, bytes, sum(length(bytes)) OVER (ORDER BY id DESC) - length(bytes) AS newer_bytes
-           FROM sidecall_items AS item WHERE session = $1 AND id >= $2 AND id < $3 ORDER BY id DESC LIMIT $4
+           FROM sidecall_items AS item WHERE session = $1 AND id >= $2 AND id < $3
+           AND NOT EXISTS (SELECT FROM sidecall_removed_items WHERE session = $1 AND id = item.id)
+           ORDER BY id DESC LIMIT $4
          ) AS newest WHERE newer_bytes < $5::float8 ORDER BY id DESC`,
         id,
         Math.min(from, maxInteger),
@@ -120,22 +177,30 @@ export function createPostgresStore(url: string): Store {
         since,
         limit,
       ).then(idsOf),
+    unlisted: () =>
+      query<{ id: string }>(
+        `SELECT id FROM sidecall_sessions WHERE wake_time IS NOT NULL AND compacted_seq < seq
+         AND NOT EXISTS (SELECT FROM sidecall_listings WHERE session = id)`,
+      ).then(idsOf),
     async forget(id) {
+      await tables.purge(id);
       await query("DELETE FROM sidecall_sessions WHERE id = $1 AND compacted_seq = seq", id);
     },
-    ...createTables((text, values) => {
-      let count = 0;
-      return query(
-        text.replaceAll("?", () => `$${++count}`),
-        ...values,
-      );
-    }),
     watch(listener) {
-      connection.listen(channel, (payload) => {
+      const recheckEvery = (ms: number): void => {
+        clearInterval(recheck);
+        recheck = setInterval(() => listener(undefined), ms).unref();
+      };
+      const hear = (payload: string): void => {
         const [sender, ...ids] = payload.split(" ");
         if (sender !== nodeId) listener(ids);
-      });
-      recheck = setInterval(() => listener(undefined), recheckMs).unref();
+      };
+      recheckEvery(recheckMs);
+      // It rejects once the store is closed, or with a fault that `ready` reports.
+      connection.listen(channel, hear).then(
+        () => recheckEvery(pooledRecheckMs),
+        () => {},
+      );
     },
     close() {
       clearInterval(recheck);

@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { dirname, resolve } from "node:path";
 import type Database from "better-sqlite3";
 import { needsBuiltinSqlite, openBuiltinSqlite } from "./builtin-sqlite.js";
+import { lacksRoom, releaseReserve } from "./sqlite-room.js";
 
 /** "SCal". Tells our files from other programs'. */
 const applicationId = 0x5343616c;
@@ -56,29 +57,80 @@ const migrations = [
      hour INTEGER, tenant_id TEXT, agent TEXT, measure TEXT, tool TEXT, count REAL NOT NULL, total REAL NOT NULL,
      highest REAL NOT NULL, PRIMARY KEY (hour, tenant_id, agent, measure, tool)
    ) STRICT, WITHOUT ROWID;`,
+  // It rewrites no row, so it is quick however big the file is.
+  `ALTER TABLE attachments ADD COLUMN size INTEGER;
+   ALTER TABLE attachments ADD COLUMN tenant_id TEXT;
+   ALTER TABLE attachments ADD COLUMN user_id TEXT;
+   CREATE INDEX attachments_by_user ON attachments (user_id, tenant_id) WHERE expire_time IS NOT NULL;
+   CREATE TABLE attachment_parts (
+     session TEXT, id TEXT, start INTEGER, bytes BLOB NOT NULL, PRIMARY KEY (session, id, start),
+     FOREIGN KEY (session, id) REFERENCES attachments ON DELETE CASCADE
+   ) STRICT;
+   CREATE TABLE erasures (session TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+   CREATE TABLE removed_items (session INTEGER, id INTEGER, PRIMARY KEY (session, id)) STRICT, WITHOUT ROWID;
+   CREATE TABLE events (
+     position INTEGER PRIMARY KEY, session TEXT NOT NULL, tenant_id TEXT NOT NULL, lasting INTEGER NOT NULL,
+     bytes BLOB NOT NULL
+   ) STRICT;
+   CREATE INDEX events_by_session ON events (session) WHERE NOT lasting;
+   CREATE TABLE feed (expired INTEGER NOT NULL) STRICT;
+   INSERT INTO feed VALUES (0);
+   CREATE TABLE consumers (
+     name TEXT PRIMARY KEY, position INTEGER NOT NULL, attempts INTEGER NOT NULL, holder TEXT NOT NULL,
+     busy_until REAL NOT NULL
+   ) STRICT, WITHOUT ROWID;
+   CREATE TABLE set_aside (consumer TEXT, position INTEGER, PRIMARY KEY (consumer, position)) STRICT, WITHOUT ROWID;`,
 ];
 
 /** Opens the file, creating or migrating it as needed. */
 export function openSqliteFile(path: string): Database.Database {
-  let db: Database.Database | undefined;
-  try {
+  return withAdvice(path, () => {
     if (path !== ":memory:") {
       mkdirSync(dirname(path), { recursive: true });
       // Conversations are private, and SQLite gives its side files the same permissions.
       createIfMissing(path, 0o600);
     }
-    db = new (loadDriver())(path);
-    // Takes effect only in a new file. With larger pages, half of each is left empty by answers of a usual length.
-    db.pragma("page_size = 1024");
-    db.transaction(migrate).immediate(db);
-    db.pragma("journal_mode = WAL");
-    db.pragma("wal_autocheckpoint = 4000");
-    db.pragma("synchronous = FULL");
-    // What is deleted or compacted must not linger in free pages.
-    db.pragma("secure_delete = ON");
+    return connect(path, (db) => {
+      // Takes effect only in a new file. With larger pages, half of each is left empty by answers of a usual length.
+      db.pragma("page_size = 1024");
+      // A file that is up to date is only read, so that it opens on a full disk.
+      if (db.transaction(formatOf)(db) < migrations.length) db.transaction(migrate).immediate(db);
+      db.pragma("journal_mode = WAL");
+      db.pragma("synchronous = FULL");
+      db.pragma("foreign_keys = ON");
+      // What is deleted or compacted must not linger in free pages.
+      db.pragma("secure_delete = ON");
+    });
+  });
+}
+
+/** Writes the database, as it is at one moment, into an empty file. It neither migrates it nor holds up its writers. */
+export function copySqliteFile(path: string, target: string): void {
+  const db = withAdvice(path, () => connect(path, formatOf));
+  try {
+    db.prepare("VACUUM INTO ?").run(target);
+  } finally {
+    db.close();
+  }
+}
+
+function connect(path: string, prepare: (db: Database.Database) => void): Database.Database {
+  const db = new (loadDriver())(path);
+  try {
+    prepare(db);
     return db;
+  } catch (error) {
+    db.close();
+    // SQLite needs side files even to read.
+    if (lacksRoom(error) && releaseReserve(path)) return connect(path, prepare);
+    throw error;
+  }
+}
+
+function withAdvice<Result>(path: string, open: () => Result): Result {
+  try {
+    return open();
   } catch (cause) {
-    db?.close();
     const reason = cause instanceof Error ? cause.message : cause;
     throw new Error(`Cannot use the database ${resolve(path)}: ${reason}. ${adviceOn(cause)}.`, { cause });
   }
@@ -94,6 +146,7 @@ class NewerFormat extends Error {}
 
 function adviceOn(cause: unknown): string {
   if (cause instanceof NewerFormat) return "Upgrade Sidecall";
+  if (lacksRoom(cause)) return "The disk is full: free a megabyte of it";
   if (Object(cause).code === "ERR_DLOPEN_FAILED") return "Run `npm rebuild better-sqlite3`";
   return "Give a path that this process can write to";
 }
@@ -107,7 +160,7 @@ function createIfMissing(path: string, mode: number): void {
   }
 }
 
-function migrate(db: Database.Database): void {
+function formatOf(db: Database.Database): number {
   const version = db.pragma("user_version", { simple: true }) as number;
   const isEmpty = db.prepare("SELECT 1 FROM sqlite_schema").get() === undefined;
   if (!isEmpty && db.pragma("application_id", { simple: true }) !== applicationId) {
@@ -116,7 +169,11 @@ function migrate(db: Database.Database): void {
   if (version > migrations.length) {
     throw new NewerFormat(`it has format ${version}, and this version reads up to ${migrations.length}`);
   }
-  for (const migration of migrations.slice(version)) db.exec(migration);
+  return version;
+}
+
+function migrate(db: Database.Database): void {
+  for (const migration of migrations.slice(formatOf(db))) db.exec(migration);
   db.pragma(`application_id = ${applicationId}`);
   db.pragma(`user_version = ${migrations.length}`);
 }

@@ -1,27 +1,30 @@
-import type { Statement } from "better-sqlite3";
+import { resolve } from "node:path";
+import { paced } from "../pace.js";
+import { positionAt } from "./events.js";
+import type { LogRemoval } from "./removals.js";
+import { Postponed, places, removeRows } from "./sql.js";
+import { createChains, type EntryKey } from "./sqlite-entries.js";
 import { openSqliteFile } from "./sqlite-file.js";
-import { type Append, type Store, type StoredEntry, StoreFull } from "./store.js";
+import { createRoom } from "./sqlite-room.js";
+import { createRunner } from "./sqlite-runner.js";
+import { type Append, fullAdvice, type Store, type StoredEntry, StoreFull } from "./store.js";
 import { createTables } from "./tables.js";
 
 interface SessionRow {
   key: number;
   cursor: number;
-  lastEntry: number | bigint | null;
+  lastEntry: EntryKey;
   compactedCursor: number;
-}
-
-interface EntryRow extends StoredEntry {
-  key: number;
-  previous: number | null;
 }
 
 /** SQLite cannot tell one connection of another's commit, so each looks this often. */
 const watchMs = 100;
-/** Each size of batch is a statement of its own, so only the small ones stay prepared. */
-const maxValuesKept = 24;
 
 export function createSqliteStore(path: string): Store {
   const db = openSqliteFile(path);
+  const room = createRoom(db, resolve(path));
+  const runner = createRunner(db, room);
+  const chains = createChains(db);
   const keyOf = "(SELECT key FROM sessions WHERE id = ?)";
   const sql = {
     session: db.prepare<[string], SessionRow>(
@@ -30,35 +33,18 @@ export function createSqliteStore(path: string): Store {
     createSession: db.prepare("INSERT OR IGNORE INTO sessions (id, seq) VALUES (?, 0)"),
     advance: db.prepare("UPDATE sessions SET seq = ?, last_entry = ? WHERE key = ?"),
     markCompacted: db.prepare("UPDATE sessions SET compacted_seq = ? WHERE key = ?"),
-    addEntry: db.prepare("INSERT INTO entries (previous, seq, bytes) VALUES (?, ?, ?)"),
-    removeEntry: db.prepare("DELETE FROM entries WHERE key = ?"),
-    chain: db.prepare<{ last: SessionRow["lastEntry"]; after: number }, EntryRow>(
-      `WITH RECURSIVE chain AS (
-         SELECT * FROM entries WHERE key = :last AND seq > :after
-         UNION ALL
-         SELECT entries.* FROM chain JOIN entries ON entries.key = chain.previous WHERE entries.seq > :after
-       ) SELECT key, previous, seq AS cursor, bytes FROM chain ORDER BY seq`,
-    ),
-    chainBytes: db
-      .prepare(
-        `WITH RECURSIVE chain AS (
-           SELECT previous, length(bytes) AS total FROM entries WHERE key = :last
-           UNION ALL
-           SELECT entries.previous, total + length(bytes) FROM chain JOIN entries ON key = chain.previous
-           WHERE seq > :after AND total <= :maxBytes
-         ) SELECT max(total) FROM chain`,
-      )
-      .pluck(),
     head: db.prepare<[number], StoredEntry>("SELECT seq AS cursor, bytes FROM heads WHERE session = ?"),
     setHead: db.prepare("REPLACE INTO heads (session, seq, wake_time, active_time, bytes) VALUES (?, ?, ?, ?, ?)"),
     setItem: db.prepare("REPLACE INTO items (session, id, bytes) VALUES (?, ?, ?)"),
-    removeItem: db.prepare("DELETE FROM items WHERE session = ? AND id = ?"),
+    removeItem: db.prepare("INSERT OR IGNORE INTO removed_items VALUES (?, ?)"),
     setListing: db.prepare(
       "REPLACE INTO listings VALUES (:sessionId, :tenantId, :userId, :agent, :title, :runState, :rating, :updateTime)",
     ),
     keepAttachment: db.prepare("UPDATE attachments SET expire_time = NULL WHERE session = ? AND id = ?"),
     items: db
-      .prepare(`SELECT bytes FROM items WHERE session = ${keyOf} AND id >= ? AND id < ? ORDER BY id DESC LIMIT ?`)
+      .prepare(`SELECT bytes FROM items WHERE session = ${keyOf} AND id >= ? AND id < ?
+         AND NOT EXISTS (SELECT 1 FROM removed_items WHERE session = items.session AND id = items.id)
+         ORDER BY id DESC LIMIT ?`)
       .pluck(),
     addRequest: db.prepare("INSERT INTO requests (session, id, last_item_id) VALUES (?, ?, ?)"),
     request: db.prepare(`SELECT last_item_id FROM requests WHERE session = ${keyOf} AND id = ?`).pluck(),
@@ -75,24 +61,27 @@ export function createSqliteStore(path: string): Store {
         "SELECT id FROM heads JOIN sessions ON key = session WHERE active_time <= ? ORDER BY active_time LIMIT ?",
       )
       .pluck(),
-    erase: [
-      `DELETE FROM setups WHERE hash IN (SELECT hash FROM setup_uses WHERE session = :key)
-       AND NOT EXISTS (SELECT 1 FROM setup_uses WHERE hash = setups.hash AND session != :key)`,
-      ...["setup_uses", "items", "requests"].map((table) => `DELETE FROM ${table} WHERE session = :key`),
-      ...["listings", "attachments"].map((table) => `DELETE FROM ${table} WHERE session = :sessionId`),
-    ].map((statement) => db.prepare(statement)),
+    unlisted: db
+      .prepare(
+        `SELECT id FROM heads JOIN sessions ON key = session WHERE wake_time IS NOT NULL AND compacted_seq < sessions.seq
+         AND NOT EXISTS (SELECT 1 FROM listings WHERE session = id)`,
+      )
+      .pluck(),
+    // There is one writer at a time, so an event can have its position at once.
+    addEvent: db.prepare(
+      `INSERT INTO events SELECT max(?, expired + 1, coalesce((SELECT max(position) FROM events) + 1, 0)), ?, ?, ?, ?
+       FROM feed`,
+    ),
+    erase: ["DELETE FROM listings WHERE session = ?", "INSERT OR IGNORE INTO erasures VALUES (?)"].map((statement) =>
+      db.prepare(statement),
+    ),
     forget: ["heads WHERE session", "sessions WHERE key"].map((rows) => db.prepare(`DELETE FROM ${rows} = ?`)),
     dataVersion: db.prepare("PRAGMA data_version").pluck(),
   };
-  const prepared = new Map<string, Statement>();
   let watcher: NodeJS.Timeout | undefined;
 
-  const entriesOf = (session: SessionRow, after: number): EntryRow[] =>
-    after < session.cursor ? sql.chain.all({ last: session.lastEntry, after }) : [];
-
-  function link(session: SessionRow, { cursor, bytes }: StoredEntry): void {
-    session.lastEntry = sql.addEntry.run(session.lastEntry, cursor, bytes).lastInsertRowid;
-  }
+  const entriesOf = (session: SessionRow, after: number): StoredEntry[] =>
+    after < session.cursor ? chains.entriesAfter(session.lastEntry, after) : [];
 
   function write(append: Append): boolean {
     const { sessionId, cursor, checkpoint, listing, request, setup, compacted, erases } = append;
@@ -100,15 +89,10 @@ export function createSqliteStore(path: string): Store {
     const session = sql.session.get(sessionId);
     if (session?.cursor !== cursor - 1) return false;
     const { key } = session;
-    if (compacted || erases) {
-      const replaced = entriesOf(session, erases ? 0 : session.compactedCursor);
-      for (const entry of replaced) sql.removeEntry.run(entry.key);
-      if (replaced[0]) session.lastEntry = replaced[0].previous;
-      for (const entry of compacted ?? []) link(session, entry);
-      sql.markCompacted.run(erases ? cursor : cursor - 1, key);
-    }
-    if (erases) for (const statement of sql.erase) statement.run({ key, sessionId });
-    else link(session, append);
+    if (compacted) session.lastEntry = chains.replace(session.lastEntry, session.compactedCursor, compacted);
+    if (compacted || erases) sql.markCompacted.run(erases ? cursor : compacted?.through, key);
+    if (erases) for (const statement of sql.erase) statement.run(sessionId);
+    else session.lastEntry = chains.add(session.lastEntry, append);
     sql.advance.run(cursor, session.lastEntry, key);
     if (checkpoint)
       sql.setHead.run(key, cursor, checkpoint.wakeTime ?? null, checkpoint.activeTime ?? null, checkpoint.head);
@@ -118,24 +102,61 @@ export function createSqliteStore(path: string): Store {
     if (listing) sql.setListing.run({ ...listing, sessionId });
     if (request) sql.addRequest.run(key, request.id, request.lastItemId);
     if (setup && sql.useSetup.run(key, setup.hash).changes > 0) sql.addSetup.run(setup.hash, setup.bytes);
+    for (const { time, tenantId, lasting, bytes } of append.events ?? []) {
+      sql.addEvent.run(positionAt(time), sessionId, tenantId, Number(lasting), bytes);
+    }
     return true;
   }
 
   const commit = db.transaction((appends: Append[]) => appends.map(write));
   const forget = db.transaction((id: string) => {
     const session = sql.session.get(id);
-    if (session && session.compactedCursor === session.cursor)
-      for (const statement of sql.forget) statement.run(session.key);
+    if (session && isErased(session)) for (const statement of sql.forget) statement.run(session.key);
   });
   const consistently = db.transaction((read: () => unknown) => read());
 
-  /** The write-ahead file still holds old copies of the pages that a deletion has wiped. */
-  function emptyJournal(): void {
-    try {
-      db.pragma("wal_checkpoint(TRUNCATE)");
-    } catch {
-      // The deletion is committed, and later writes will go over those copies.
+  /** Says whether more are left. */
+  const removeSomeEntries = db.transaction((id: string): boolean => {
+    const session = sql.session.get(id);
+    if (!session || session.lastEntry === null) return false;
+    const rest = chains.removeNewest(session.lastEntry);
+    sql.advance.run(session.cursor, rest, session.key);
+    return rest !== null;
+  });
+
+  const ofSessions = (idPlaces: string): string => `session IN (SELECT key FROM sessions WHERE id IN (${idPlaces}))`;
+  const logRemoval: LogRemoval = {
+    ofSessions,
+    async removeEntriesAndSetups(ids) {
+      for (const id of ids) while (await runner.remove(() => removeSomeEntries.immediate(id)));
+      const uses = ofSessions(places(ids.length));
+      const isUnused = `hash IN (SELECT hash FROM setup_uses WHERE ${uses}) AND NOT EXISTS (
+        SELECT 1 FROM setup_uses JOIN sessions ON key = session WHERE hash = setups.hash AND compacted_seq < seq)`;
+      await removeRows(runner.sql, { table: "setups", key: "hash", blob: "bytes" }, isUnused, ids);
+      await removeRows(runner.sql, { table: "setup_uses", key: "session, hash" }, uses, ids);
+    },
+    // The write-ahead file still holds old copies of the pages that a deletion has wiped.
+    async dropCopies() {
+      if (!(await paced(room.emptyJournal))) throw new Postponed();
+      room.refill();
+    },
+  };
+  const tables = createTables(runner.sql, logRemoval, async () => false);
+
+  async function allEntries(id: string): Promise<StoredEntry[]> {
+    const start = sql.session.get(id);
+    if (!start || isErased(start)) return [];
+    const slices: StoredEntry[][] = [];
+    for (let last = start.lastEntry; last !== null; ) {
+      const slice = await paced(() =>
+        reading(id, (session) => session.compactedCursor === start.compactedCursor && chains.readNewest(last)),
+      );
+      // The log was rewritten between two slices.
+      if (!slice) return allEntries(id);
+      slices.push(slice.entries);
+      last = slice.rest;
     }
+    return slices.reverse().flat();
   }
 
   /** Reads from one moment in the session's life, or gives undefined if it does not exist. */
@@ -147,11 +168,13 @@ export function createSqliteStore(path: string): Store {
   }
 
   return {
-    ready: async () => {},
+    ...tables,
+    async ready() {
+      if (room.isFull()) throw new StoreFull(`The disk of ${resolve(path)} is full. ${fullAdvice}`);
+    },
     async commit(appends) {
-      const taken = namingFull(() => commit.immediate(appends));
-      if (appends.some(({ erases }) => erases)) emptyJournal();
-      return taken;
+      const frees = appends.every(({ erases }) => erases);
+      return room.write(() => commit.immediate(appends), frees);
     },
     load: (id) =>
       reading(id, (session) => {
@@ -161,12 +184,13 @@ export function createSqliteStore(path: string): Store {
     entriesAfter: (id, after, maxBytes = Infinity) =>
       reading(id, (session) => {
         if (after < session.compactedCursor || after > session.cursor) return undefined;
-        const bytes = after < session.cursor ? sql.chainBytes.get({ last: session.lastEntry, after, maxBytes }) : 0;
-        return (bytes as number) > maxBytes ? undefined : entriesOf(session, after);
+        const bytes = after < session.cursor ? chains.bytesAfter(session.lastEntry, after, maxBytes) : 0;
+        return bytes > maxBytes ? undefined : entriesOf(session, after);
       }),
     uncompactedEntries: async (id) =>
-      (await reading(id, (session) => entriesOf(session, session.compactedCursor))) ?? [],
-    allEntries: async (id) => (await reading(id, (session) => entriesOf(session, 0))) ?? [],
+      (await paced(() => reading(id, (session) => chains.readOldest(session.lastEntry, session.compactedCursor)))) ??
+      [],
+    allEntries,
     findSetup: async (id, hash) => sql.setup.get(id, hash) as Uint8Array | undefined,
     async finishedItems(id, { from = 0, before = Number.MAX_SAFE_INTEGER, limit = -1, maxBytes = Infinity }) {
       const rows: Uint8Array[] = [];
@@ -181,21 +205,15 @@ export function createSqliteStore(path: string): Store {
     findRequest: async (id, requestId) => sql.request.get(id, requestId) as number | undefined,
     overdue: async (now, limit) => sql.overdue.all(now, limit) as string[],
     inactive: async (since, limit) => sql.inactive.all(since, limit) as string[],
-    forget: async (id) => forget.immediate(id),
-    ...createTables(async <Row>(text: string, values: unknown[], { durable = true } = {}) => {
-      // The file is Sidecall's own, so its tables have no prefix.
-      const statement = prepared.get(text) ?? db.prepare(text.replaceAll("sidecall_", ""));
-      if (values.length <= maxValuesKept) prepared.set(text, statement);
-      if (statement.readonly) return statement.all(values) as Row[];
-      if (!durable) db.exec("PRAGMA synchronous = NORMAL");
-      try {
-        if (statement.reader) return namingFull(() => statement.all(values)) as Row[];
-        namingFull(() => statement.run(values));
-        return [];
-      } finally {
-        if (!durable) db.exec("PRAGMA synchronous = FULL");
-      }
-    }),
+    unlisted: async () => sql.unlisted.all() as string[],
+    async forget(id) {
+      if (!(await tables.purge(id))) throw new Postponed("another process has been reading the database for a day");
+      await runner.remove(() => forget.immediate(id));
+    },
+    removeExpired(now) {
+      room.refill();
+      return tables.removeExpired(now);
+    },
     watch(listener) {
       let seen = sql.dataVersion.get();
       watcher = setInterval(() => {
@@ -216,11 +234,6 @@ export function createSqliteStore(path: string): Store {
   };
 }
 
-function namingFull<Result>(write: () => Result): Result {
-  try {
-    return write();
-  } catch (cause) {
-    const { code, message } = cause as { code?: string; message: string };
-    throw code === "SQLITE_FULL" || code === "SQLITE_IOERR_WRITE" ? new StoreFull(message, { cause }) : cause;
-  }
+function isErased({ cursor, compactedCursor }: SessionRow): boolean {
+  return compactedCursor === cursor;
 }

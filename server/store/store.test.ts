@@ -56,10 +56,18 @@ test("each compaction replaces only what came since the last, and ends resuming 
   const inTurn = async (...appends) => {
     for (const append of appends) await store.commit([append]);
   };
-  await inTurn(entry("a", 1, checkpoint()), entry("a", 2), entry("a", 3, { compacted: [entry("first", 1)] }));
+  await inTurn(
+    entry("a", 1, checkpoint()),
+    entry("a", 2),
+    entry("a", 3, { compacted: { through: 2, entries: [entry("first", 1)] } }),
+  );
   expect(await store.entriesAfter("a", 1)).toBeUndefined();
   expect(texts(await store.entriesAfter("a", 2))).toEqual(["a3"]);
-  await inTurn(entry("a", 4), entry("a", 5, { compacted: [entry("second", 4)] }), entry("a", 5, { compacted: [] }));
+  await inTurn(
+    entry("a", 4),
+    entry("a", 5, { compacted: { through: 4, entries: [entry("second", 4)] } }),
+    entry("a", 5, { compacted: { through: 4, entries: [] } }),
+  );
   expect(texts(await store.uncompactedEntries("a"))).toEqual(["a5"]);
   expect((await rowsIn(database, "entries")).map(({ bytes }) => String(bytes)).sort()).toEqual([
     "a5",
@@ -88,6 +96,8 @@ test("erasing leaves only a head, and forgetting leaves nothing, while other ses
   });
   await store.commit([entry("a", 1, full("a")), entry("b", 1, full("b"))]);
   await store.commit([entry("a", 2, { ...checkpoint(), erases: true })]);
+  expect([await store.allEntries("a"), await store.purge("b"), await store.purge()]).toEqual([[], true, true]);
+  expect(await rowsIn(database, "items")).toHaveLength(1);
   await store.forget("b");
   expect([await store.entriesAfter("a", 1), (await store.load("a")).tail, await store.inactive(5, 9)]).toEqual([
     undefined,

@@ -1,3 +1,4 @@
+import type { NewEvent } from "./events.js";
 import type { Listing } from "./listings.js";
 import type { Tables } from "./tables.js";
 
@@ -28,9 +29,11 @@ export interface Append extends StoredEntry {
   request?: { id: string; lastItemId: number };
   /** A step's instructions and tools, kept once however many steps use them. */
   setup?: { hash: Uint8Array; bytes: Uint8Array };
-  /** Replaces all of `uncompactedEntries`. */
-  compacted?: StoredEntry[];
-  /** Removes all that is stored of the session, and keeps only this checkpoint's head. */
+  /** Replaces what `uncompactedEntries` gave, whose last cursor is `through`. */
+  compacted?: { through: number; entries: StoredEntry[] };
+  /** For the durable feed. */
+  events?: NewEvent[];
+  /** Leaves only this checkpoint's head to be read. `purge` then removes the rest. */
   erases?: boolean;
 }
 
@@ -45,9 +48,21 @@ export interface ItemRange {
   maxBytes?: number;
 }
 
+/** About how many bytes it writes. */
+export function sizeOfAppend({ bytes, checkpoint, setup, compacted, events = [] }: Append): number {
+  const rows = [...(checkpoint?.finishedItems ?? []), ...(compacted?.entries ?? []), ...events];
+  return rows.reduce(
+    (sum, row) => sum + row.bytes.length,
+    bytes.length + (checkpoint?.head.length ?? 0) + (setup?.bytes.length ?? 0),
+  );
+}
+
 /** Where sessions are kept. Any number of servers may share one. Lists come oldest first. */
 export interface Store extends Tables {
-  /** Resolves once the store can be used, or rejects saying what to do. Nothing else need wait for it. */
+  /**
+   * Resolves once the store can be used, or rejects saying what to do. Nothing else need wait for it. If it rejects
+   * with StoreFull, reading and deleting still work.
+   */
   ready(): Promise<void>;
   /**
    * Writes the appends, one for each session, in one synced commit. Each is taken only if its `cursor` is the next
@@ -61,6 +76,7 @@ export interface Store extends Tables {
    * after a restore.
    */
   entriesAfter(sessionId: string, cursor: number, maxBytes?: number): Promise<StoredEntry[] | undefined>;
+  /** The oldest of them: a slice's worth of bytes, and at most `compactedRows`. */
   uncompactedEntries(sessionId: string): Promise<StoredEntry[]>;
   /** The whole log, compacted or not. */
   allEntries(sessionId: string): Promise<StoredEntry[]>;
@@ -73,15 +89,22 @@ export interface Store extends Tables {
   overdue(now: number, limit: number): Promise<string[]>;
   /** Sessions whose active time is no later than this. */
   inactive(since: number, limit: number): Promise<string[]>;
-  /** Drops the head that an erased session left. */
+  /** The sessions that are in no list and not erased. Each has no items, and lasts for a day. */
+  unlisted(): Promise<string[]>;
+  /** Drops the head that an erased session left, once the rest is purged. */
   forget(sessionId: string): Promise<void>;
   /** Calls `listener` soon after another server has committed: with the sessions, or undefined if any may have changed. */
   watch(listener: (sessionIds: string[] | undefined) => void): void;
   close(): Promise<void>;
 }
 
+/** Enough for the deltas of most answers, which merge best when they are seen together. */
+export const compactedRows = 1_000;
+
 /** The store has no room, or cannot write. Nothing was stored. */
 export class StoreFull extends Error {}
 
 /** The store has been out of reach for too long. A commit that fails so may have landed, and must not be decided again. */
 export class StoreUnreachable extends Error {}
+
+export const fullAdvice = "Sessions can still be read and deleted. Delete some, or make room on the disk.";

@@ -1,27 +1,33 @@
 import { type AttachmentTable, attachmentTable } from "./attachments.js";
+import { type ConsumerTable, consumerTable } from "./consumers.js";
 import { type CounterTable, counterTable } from "./counters.js";
+import { type EventTable, eventTable } from "./events.js";
 import { type KeyTable, keyTable } from "./keys.js";
 import { type ListingTable, listingTable } from "./listings.js";
+import { createRemovals, type LogRemoval, type Removals } from "./removals.js";
 import type { Sql } from "./sql.js";
-import { hourMs, type TallyTable, talliedHours, tallyTable } from "./tallies.js";
+import { type TallyTable, tallyTable } from "./tallies.js";
 
 /** The tables beside the log. Each statement is written once, for both databases. */
-export interface Tables extends AttachmentTable, CounterTable, KeyTable, ListingTable, TallyTable {
-  /** Removes the rows whose time is up. */
-  removeExpired(now: number): Promise<void>;
-}
+export interface Tables
+  extends AttachmentTable,
+    ConsumerTable,
+    CounterTable,
+    EventTable,
+    KeyTable,
+    ListingTable,
+    Removals,
+    TallyTable {}
 
-export function createTables(sql: Sql): Tables {
+export function createTables(sql: Sql, log: LogRemoval, placeEvents: (now: number) => Promise<boolean>): Tables {
   return {
     ...attachmentTable(sql),
+    ...consumerTable(sql),
     ...counterTable(sql),
+    ...eventTable(sql, placeEvents),
     ...keyTable(sql),
     ...listingTable(sql),
+    ...createRemovals(sql, log),
     ...tallyTable(sql),
-    async removeExpired(now) {
-      await sql("DELETE FROM sidecall_counters WHERE expire_time <= ?", [now]);
-      await sql("DELETE FROM sidecall_attachments WHERE expire_time <= ?", [now]);
-      await sql("DELETE FROM sidecall_tallies WHERE hour < ?", [Math.floor(now / hourMs) - talliedHours]);
-    },
   };
 }

@@ -1,0 +1,52 @@
+import { erase } from "../engine/erase.js";
+import type { Services } from "./job.js";
+import { type Repeating, repeat } from "./repeat.js";
+
+export interface Retention {
+  /** Sessions that have been idle for this long are deleted. */
+  retentionMs?: number;
+  eventRetentionMs?: number;
+}
+
+const defaultEventRetentionMs = 7 * 24 * 60 * 60_000;
+const expiryMs = 60_000;
+const sessionsAtOnce = 16;
+
+/** Removes what is old or deleted. That can take minutes, so it runs apart from the sweep, which resumes runs. */
+export function startTidying({ clock, store, journal, report }: Services, options: Retention): Repeating {
+  const { retentionMs, eventRetentionMs = defaultEventRetentionMs } = options;
+  let expiredAt = -Infinity;
+
+  /** Says whether it worked. */
+  function eraseIfIdle(id: string, since: number): Promise<boolean> {
+    const erasing = journal.update(id, (change) => {
+      // It may have come back to life since it was listed.
+      if (change.state.identity && change.state.control.activeTime <= since) erase(change);
+    });
+    return erasing.then(
+      () => true,
+      (error) => !report("Deleting an old session failed", error, id),
+    );
+  }
+
+  async function eraseIdle(since: number): Promise<void> {
+    // A session that fails stays first in the list, and must not keep the others waiting.
+    for (const failed = new Set<string>(); failed.size < sessionsAtOnce; await store.purge()) {
+      const ids = (await store.inactive(since, sessionsAtOnce)).filter((id) => !failed.has(id));
+      if (ids.length === 0) return;
+      await Promise.all(ids.map(async (id) => (await eraseIfIdle(id, since)) || failed.add(id)));
+    }
+  }
+
+  async function tidy(): Promise<void> {
+    await store.purge();
+    if (retentionMs !== undefined) await eraseIdle(clock.now() - retentionMs);
+    const now = clock.now();
+    if (now - expiredAt < expiryMs) return;
+    expiredAt = now;
+    await store.removeExpired(now);
+    await store.removeEvents(now - eventRetentionMs, now);
+  }
+
+  return repeat(clock, tidy, (error) => report("Removing old data failed", error));
+}
