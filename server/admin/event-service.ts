@@ -1,15 +1,16 @@
 import type { ListEventsRequest } from "../../gen/ts/sidecall/admin/v1/event_service_pb.js";
 import type { SessionEvent } from "../../gen/ts/sidecall/admin/v1/session_event_pb.js";
+import type { Item } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { checkName } from "../access/identity.js";
 import { pageSizeOf } from "../commands/paging.js";
 import { firstSlice } from "../pace.js";
 import { InvalidValue } from "../refusal.js";
+import { abridgedToFit } from "../runtime/parts.js";
 import { type Admin, reach } from "./admin.js";
 import { readEvent } from "./read-event.js";
 
-const pageBytes = 2 ** 20;
-/** Keeps a response within gRPC's default limit. */
-const maxEventBytes = 3 * 2 ** 20;
+/** Keeps a response within its limit, even as JSON with every character escaped. */
+const pageBytes = 512 * 1024;
 
 export async function listEvents(admin: Admin, request: ListEventsRequest) {
   const { store, journal, clock } = admin.runtime;
@@ -27,7 +28,7 @@ export async function listEvents(admin: Admin, request: ListEventsRequest) {
     const page = firstSlice(reached.slice(0, pageSizeOf(request.pageSize)), pageBytes);
     for (const bytes of await store.readEvents(page.map((each) => each.position))) {
       const event = await readEvent(journal, bytes);
-      if (bytes.length > maxEventBytes && event.kind.case === "item") event.kind.value.content = { case: undefined };
+      if (event.kind.case === "item") event.kind.value = abridgedToFit([event.kind.value])[0] as Item;
       events.push(event);
     }
     const isCut = page.length < reached.length;

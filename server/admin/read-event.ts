@@ -29,6 +29,6 @@ async function isSecret(journal: Journal, sessionId: string, item: Item, ownerIt
   const open = state.items.find(({ id }) => id === makerId);
   const [maker] = open
     ? [{ item: open, details: detailsOf(state, makerId) }]
-    : await journal.finishedItems(sessionId, { from: makerId, before: makerId + 1 });
+    : (await journal.page(state, { from: makerId, before: makerId + 1 })).items;
   return !maker?.item || isSecret(journal, sessionId, maker.item, maker.details?.ownerItemId);
 }

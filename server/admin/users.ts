@@ -45,7 +45,8 @@ export async function* exportParts(data: Data, user: User, options?: ReadOptions
   const files: UserFile[] = [];
   yield headingText(owner, clock.now(), sessionIds.length);
   for (const sessionId of sessionIds) {
-    const attachments = await store.listAttachments(sessionId);
+    // What has no name is a part of a file.
+    const attachments = (await store.listAttachments(sessionId)).filter(({ name }) => name);
     yield* conversationText(sessionId, await readRecords(store, sessionId, options), attachments);
     for (const attachment of attachments) {
       const { id, name, mediaType, size } = attachment;
