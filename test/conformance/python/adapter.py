@@ -93,7 +93,9 @@ async def read_command() -> pb.Command | None:
 
 async def main() -> None:
     first = await read_command()
-    assert first and first.kind and isinstance(options := first.kind.value, pb.Open)
+    assert first and first.kind
+    options = first.kind.value
+    assert isinstance(options, pb.Open)
     async with asyncio.TaskGroup() as tasks, create_client(options).session(options.session_id) as session:
         tasks.create_task(report_events(session))
         report(Oneof("done", pb.Done(id=first.id)))
