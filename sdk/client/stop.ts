@@ -1,7 +1,6 @@
 import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import * as limits from "../contract/limits.js";
 import type { Chat } from "./chat.js";
-import { isUrgent } from "./commands.js";
 import { ChatError } from "./errors.js";
 import { runStatusOf } from "./view.js";
 
@@ -11,7 +10,7 @@ export async function stop({ outbox, conversation: current, isCurrent, add }: Ch
   const { items, run } = conversation.timeline();
   const unseen = outbox.entries().filter(({ command, conversation, status }) => {
     const startsRun = ["sendMessage", "sendAction", "regenerate"].includes(command.method);
-    return startsRun && !isUrgent(command) && status !== "failed" && isCurrent(conversation);
+    return startsRun && status !== "failed" && isCurrent(conversation);
   });
   const queued = items.filter(({ state }) => state === ItemState.QUEUED);
   // Only the first few can have left the page.
@@ -21,9 +20,9 @@ export async function stop({ outbox, conversation: current, isCurrent, add }: Ch
   for (const entry of unseen.toReversed()) {
     if (entry.status !== "delivered") outbox.fail(entry, new ChatError("stopped", "Stop has withdrawn it."));
   }
-  const seesRun = ["running", "waiting"].includes(runStatusOf(run?.state));
-  // A client that has seen nothing to stop, such as a script that has just opened the session, stops whatever runs.
+  if (!conversation.bookmark.sessionId && unseen.length === 0) return;
+  const seesRun = conversation.connection() === "live" || ["running", "waiting"].includes(runStatusOf(run?.state));
+  // A client that is not following, such as a script that has just opened the session, stops whatever runs.
   const turnId = seesRun || unseen.length > 0 ? (run?.turnId ?? 0) : undefined;
-  if (turnId === undefined && !conversation.bookmark.sessionId) return;
   await add({ method: "stopRun", fields: { turnId, withdrawnRequestIds } });
 }
