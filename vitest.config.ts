@@ -20,6 +20,7 @@ const all = "{sdk,server,web,test}/**/*.test.{ts,tsx}";
 const postgres = {
   name: "postgres",
   include: ["server/store/{store,counters}.test.ts", "test/{console,session,storage,postgres}/*.test.ts"],
+  exclude: ["test/storage/sqlite-disk.test.ts"],
   globalSetup: "test/postgres/setup.ts",
 };
 

@@ -43,8 +43,10 @@ export async function execute(database, sql) {
     .finally(() => client.end());
 }
 
+export const tableIn = (database, table) => (isPostgres(database) ? `sidecall_${table}` : table);
+
 export function rowsIn(database, table) {
-  return execute(database, `SELECT * FROM ${isPostgres(database) ? "sidecall_" : ""}${table}`);
+  return execute(database, `SELECT * FROM ${tableIn(database, table)}`);
 }
 
 /** Every stored byte, as text: the rows, and for SQLite the files themselves. */

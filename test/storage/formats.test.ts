@@ -2,26 +2,31 @@
 // NEW_FORMAT=2 npx vitest run --project source --project postgres test/storage/formats
 import { copyFileSync, readdirSync, readFileSync } from "node:fs";
 import { toJson } from "@bufbuild/protobuf";
-import { KeyService, SessionSchema } from "sidecall/protocol";
+import { EventService, KeyService, SessionSchema } from "sidecall/protocol";
 import { expect, test } from "vitest";
-import { execute, isPostgres, temporaryDatabase } from "../database.js";
+import { bytesIn, execute, isPostgres, rowsIn, temporaryDatabase } from "../database.js";
 import { clientOf, refusal, skipTime, startApp } from "../session/app.js";
 import { agentPayingInto, longAnswer, paymentsIn } from "./agent.js";
-import { temporaryLedger } from "./processes.js";
+import { adminOf, readFeed } from "./admin.js";
+import { startNode, temporaryLedger } from "./processes.js";
 import { writeFormat } from "./write-format.js";
 
 const { NEW_FORMAT } = process.env;
 const stemOf = (version, database) => `test/storage/formats/${version}/${isPostgres(database) ? "postgres" : "sqlite"}`;
 
+async function loadFormat(version, database) {
+  const stem = stemOf(version, database);
+  if (isPostgres(database)) await execute(database, readFileSync(`${stem}.sql`, "utf8"));
+  else copyFileSync(`${stem}.bin`, database);
+  return JSON.parse(readFileSync(`${stem}.json`, "utf8"));
+}
+
 test.each(NEW_FORMAT ? [NEW_FORMAT] : readdirSync("test/storage/formats"))(
   "stored format %s opens whole, and its sessions go on",
   async (version) => {
     const [database, ledger] = [temporaryDatabase(), temporaryLedger()];
-    const stem = stemOf(version, database);
-    if (NEW_FORMAT) await writeFormat(temporaryDatabase(), stem);
-    if (isPostgres(database)) await execute(database, readFileSync(`${stem}.sql`, "utf8"));
-    else copyFileSync(`${stem}.bin`, database);
-    const { time, deletedId, attachmentId, tokens, sessions } = JSON.parse(readFileSync(`${stem}.json`, "utf8"));
+    if (NEW_FORMAT) await writeFormat(temporaryDatabase(), stemOf(version, database));
+    const { time, deletedId, attachmentId, tokens, sessions } = await loadFormat(version, database);
     const { finished, waiting, crashed } = sessions;
     // Back to before it was made, so that nothing is overdue yet.
     skipTime(time - 60_000 - Date.now());
@@ -49,6 +54,37 @@ test.each(NEW_FORMAT ? [NEW_FORMAT] : readdirSync("test/storage/formats"))(
     await app.rpc.decideApproval({ sessionId: waiting.id, callId, approved: true, wait: true });
     expect(paymentsIn(ledger)).toBe(1);
     expect((await app.ask("hello", { sessionId: finished.id })).turn.text).toBe("All done");
+    const { events } = await readFeed(await adminOf(app, EventService));
+    expect(events.filter(({ sessionId }) => sessionId === waiting.id).map(({ kind }) => kind.case)).toContain("usage");
+
+    await app.rpc.uploadAttachment({ sessionId: finished.id, name: "notes.txt", data: Buffer.from("Size 42") });
+    const { text, files } = await app.sidecall.exportUser({ userId: "ann" });
+    expect([text.includes("a slip"), files.length, String(await files[0].read())]).toEqual([true, 1, "Size 42"]);
+    expect(await app.sidecall.deleteUser({ userId: "ann" })).toEqual({ sessionCount: 3 });
+    expect((await bytesIn(database)).match(/Size 42|a slip|Paying now|Be brief/g)).toBe(null);
     expect(app.logged).toEqual([]);
   },
 );
+
+/** Has each node answer the approval that format 1 left waiting, which must pay once. */
+async function expectWaitingApproval(nodes, { sessions: { waiting } }, ledger) {
+  const decision = { sessionId: waiting.id, callId: waiting.items.at(-1).toolCall.callId, approved: true };
+  for (const { rpc } of nodes) await rpc.decideApproval({ ...decision, requestId: "yes", wait: true });
+  expect([paymentsIn(ledger), nodes.flatMap(({ logged }) => logged)]).toEqual([1, []]);
+}
+
+test("servers that start together on format 1 migrate it once", async () => {
+  const [database, ledger] = [temporaryDatabase(), temporaryLedger()];
+  const facts = await loadFormat(1, database);
+  await expectWaitingApproval(await Promise.all([1, 2, 3].map(() => startNode(database, ledger))), facts, ledger);
+}, 60_000);
+
+test("a server that is killed in the middle of a migration leaves format 1 as it was", async () => {
+  const [database, ledger] = [temporaryDatabase(), temporaryLedger()];
+  const facts = await loadFormat(1, database);
+  await expect(startNode(database, ledger, { dieAfter: "migration" })).rejects.toThrow("SIGKILL");
+  const version = isPostgres(database) ? "version FROM sidecall_format" : "user_version AS version FROM pragma_user_version";
+  expect(await execute(database, `SELECT ${version}`)).toEqual([{ version: 1 }]);
+  await expect(rowsIn(database, "events")).rejects.toThrow(/no such table|does not exist/);
+  await expectWaitingApproval([await startNode(database, ledger)], facts, ledger);
+}, 60_000);

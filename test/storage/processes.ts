@@ -31,9 +31,10 @@ export function temporaryLedger() {
 }
 
 /**
- * `dieAfter` is an entry's number, or the id of the request that makes it.
+ * `dieAfter` is an entry's number, the id of the request that makes it, or "migration".
  * `fileBlocks` limits the size of any file that it writes, as a full disk would.
  * `now` is a time at which its clock stands still.
+ * `consumeUntil` has it write the id of each event to the ledger, and die in the first of this type.
  */
 export async function startNode(database, ledger, options = {}) {
   const { dieAfter = 0, dieBy = "SIGKILL", fileBlocks = "unlimited", delayMs = 20, now = "" } = options;
@@ -45,6 +46,7 @@ export async function startNode(database, ledger, options = {}) {
     DIE_BY: dieBy,
     DELAY_MS: delayMs,
     NOW: now,
+    CONSUME_UNTIL: options.consumeUntil ?? "",
   };
   const args = ["-c", 'ulimit -f "$0" && exec "$@"', `${fileBlocks}`, process.execPath, script];
   const child = spawn("sh", args, { env, stdio: ["ignore", "pipe", "inherit"] });
@@ -52,9 +54,12 @@ export async function startNode(database, ledger, options = {}) {
   const signal = (name) => child.kill(name);
   onTestFinished(async () => void (signal("SIGKILL") && (await exited)));
   const lines = createInterface(child.stdout);
-  const [port] = await once(lines, "line");
   const logged = [];
   lines.on("line", (line) => logged.push(line));
+  await Promise.race([once(lines, "line"), once(child, "close")]);
+  const port = logged.shift();
+  if (!port) throw new Error(`The server ended before it listened: ${await exited}`);
   const url = `http://127.0.0.1:${port}`;
-  return { url, rpc: clientOf(url, "ann"), signal, exited, logged };
+  const readiness = () => fetch(`${url}/ready`).then((response) => response.text());
+  return { url, rpc: clientOf(url, "ann"), readiness, signal, exited, logged };
 }
