@@ -55,12 +55,14 @@ export function startConsumer(services: Services, name: string, handler: EventHa
   }
 
   /** Says whether it worked. */
-  function hand(event: SessionEvent): Promise<boolean> {
-    const { id, sessionId } = event;
-    return within(clock, handlerMs, "the handler", Promise.resolve(event).then(handler)).then(
-      () => true,
-      (error) => !report(`${who} failed on event ${id}`, error, sessionId),
-    );
+  async function hand(event: SessionEvent): Promise<boolean> {
+    try {
+      await within(clock, handlerMs, "the handler", Promise.resolve(event).then(handler));
+      return true;
+    } catch (error) {
+      report(`${who} failed on event ${event.id}`, error, event.sessionId);
+      return false;
+    }
   }
 
   /** Says whether to go on to the next event. */
@@ -115,12 +117,16 @@ export function startConsumer(services: Services, name: string, handler: EventHa
     await deliverAll(progress).finally(() => renewal.cancel());
   }
 
+  // Its timer keeps the process alive, since consuming may be all that the process is for.
   const repeating = repeat(clock, catchUp, (error) => report(`${who} could not read the feed`, error));
 
   const consumer: EventConsumer = {
     async eventsSetAside() {
       const events: SessionEvent[] = [];
-      for (const position of await store.eventsSetAside(name)) events.push(...[(await read(position)) ?? []].flat());
+      for (const position of await store.eventsSetAside(name)) {
+        const event = await read(position);
+        if (event) events.push(event);
+      }
       return events;
     },
     async retrySetAside() {

@@ -1,6 +1,7 @@
 import type { RequestListener } from "node:http";
 import { parseArgs } from "node:util";
 import { createSidecall, type Sidecall } from "../sidecall.js";
+import { StoreFull } from "../store/store.js";
 import { configFlags, configHelp, loadConfig } from "./config.js";
 import { portOf, serveUntilSignal } from "./listen.js";
 
@@ -44,7 +45,7 @@ function handlerOf(sidecall: Sidecall, prefix = ""): RequestListener {
     if (path === "/readyz") {
       return sidecall.ready().then(
         () => answer(200, "ready"),
-        () => answer(503, "the database cannot be used"),
+        (error) => answer(503, error instanceof StoreFull ? "the disk is full" : "the database cannot be used"),
       );
     }
     const started = performance.now();

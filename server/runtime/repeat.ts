@@ -1,7 +1,8 @@
-import type { Clock } from "../clock.js";
+import type { Clock, Timer } from "../clock.js";
 
 /** Background work that runs each second, but never twice at once. */
 export interface Repeating {
+  timer: Timer;
   /** Runs it once more from the start, since a run that is under way may have looked too early. */
   run(): Promise<void>;
   /** Resolves once the run that is under way has ended. */
@@ -20,9 +21,10 @@ export function repeat(clock: Clock, task: () => Promise<void>, onError: (error:
   }
 
   const ended = async (): Promise<void> => running?.catch(() => {});
-  const timer = clock.every(1_000, () => running ?? start().catch((error) => isStopped || onError(error))).unref();
+  const timer = clock.every(1_000, () => running ?? start().catch((error) => isStopped || onError(error)));
 
   return {
+    timer,
     async run() {
       await ended();
       if (!isStopped) await start();

@@ -17,24 +17,28 @@ export function startTidying({ clock, store, journal, report }: Services, option
   const { retentionMs, eventRetentionMs = defaultEventRetentionMs } = options;
   let expiredAt = -Infinity;
 
-  /** Says whether it worked. */
-  function eraseIfIdle(id: string, since: number): Promise<boolean> {
-    const erasing = journal.update(id, (change) => {
-      // It may have come back to life since it was listed.
-      if (change.state.identity && change.state.control.activeTime <= since) erase(change);
-    });
-    return erasing.then(
-      () => true,
-      (error) => !report("Deleting an old session failed", error, id),
-    );
+  /** Says whether it did. */
+  async function eraseIfIdle(id: string, since: number): Promise<boolean> {
+    try {
+      const { state } = await journal.update(id, (change) => {
+        // It may have come back to life since it was listed.
+        if (change.state.identity && change.state.control.activeTime <= since) erase(change);
+      });
+      return !state.identity;
+    } catch (error) {
+      report("Deleting an old session failed", error, id);
+      return false;
+    }
   }
 
   async function eraseIdle(since: number): Promise<void> {
-    // A session that fails stays first in the list, and must not keep the others waiting.
-    for (const failed = new Set<string>(); failed.size < sessionsAtOnce; await store.purge()) {
-      const ids = (await store.inactive(since, sessionsAtOnce)).filter((id) => !failed.has(id));
+    // A session that could not be erased stays first in the list, and must not keep the others waiting.
+    const passedOver = new Set<string>();
+    for (;;) {
+      const ids = (await store.inactive(since, sessionsAtOnce)).filter((id) => !passedOver.has(id));
       if (ids.length === 0) return;
-      await Promise.all(ids.map(async (id) => (await eraseIfIdle(id, since)) || failed.add(id)));
+      await Promise.all(ids.map(async (id) => (await eraseIfIdle(id, since)) || passedOver.add(id)));
+      await store.purge();
     }
   }
 
@@ -48,5 +52,7 @@ export function startTidying({ clock, store, journal, report }: Services, option
     await store.removeEvents(now - eventRetentionMs, now);
   }
 
-  return repeat(clock, tidy, (error) => report("Removing old data failed", error));
+  const tidying = repeat(clock, tidy, (error) => report("Removing old data failed", error));
+  tidying.timer.unref();
+  return tidying;
 }

@@ -39,7 +39,7 @@ declare global {
   function fromCookie(request: Request): Principal | null;
   function isAbusive(text: string, user: Principal): Promise<boolean>;
   function tokenFor(user: Principal, refresh?: boolean): Promise<string>;
-  function bill(user: Principal, inputTokens: number, outputTokens: number): Promise<void>;
+  function bill(user: Principal, inputTokens: number, outputTokens: number, options: object): Promise<void>;
   function notify(user: Principal, sessionId: string): Promise<void>;
 
   // Other runtimes.

@@ -48,7 +48,8 @@ test("the app's own pool is used, even one with a single connection, and is left
   const app = await startApp(fine, { database: pool });
   await useEverything(app);
   const listeners = async () =>
-    (await pool.query("SELECT FROM pg_stat_activity WHERE application_name = 'shop' AND query LIKE 'LISTEN%'")).rowCount;
+    (await pool.query("SELECT FROM pg_stat_activity WHERE application_name = 'shop' AND query LIKE 'LISTEN%'"))
+      .rowCount;
   expect(await listeners()).toBe(1);
   await app.sidecall.close();
   await expect.poll(listeners).toBe(0);
@@ -56,14 +57,18 @@ test("the app's own pool is used, even one with a single connection, and is left
   expect(() => createSidecall(options)).toThrow(/or a Pool of the pg package/);
 }, 60_000);
 
-test.for(["a first start", "format 1"])("a publication of all tables does not stop %s", async (from) => {
-  const database = await ownServer();
-  if (from === "format 1") await execute(database, readFileSync("test/storage/formats/1/postgres.sql", "utf8"));
-  await execute(database, "CREATE PUBLICATION everything FOR ALL TABLES");
-  const app = await startApp(fine, { database });
-  await app.sidecall.ready();
-  await useEverything(app);
-}, 60_000);
+test.for(["a first start", "format 1"])(
+  "a publication of all tables does not stop %s",
+  async (from) => {
+    const database = await ownServer();
+    if (from === "format 1") await execute(database, readFileSync("test/storage/formats/1/postgres.sql", "utf8"));
+    await execute(database, "CREATE PUBLICATION everything FOR ALL TABLES");
+    const app = await startApp(fine, { database });
+    await app.sidecall.ready();
+    await useEverything(app);
+  },
+  60_000,
+);
 
 test("roles that default grants reach cannot use the tables, after a restore either, and a later grant stands", async () => {
   const database = await ownServer();
@@ -119,18 +124,33 @@ test("behind PgBouncer, one node streams what another writes, and nothing listen
 
 test("an untrusted certificate is explained", async () => {
   const file = temporaryDatabase(null);
-  const flags = ["-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost", "-keyout", file, "-out", `${file}.crt`];
+  const flags = [
+    "-x509",
+    "-newkey",
+    "rsa:2048",
+    "-nodes",
+    "-subj",
+    "/CN=localhost",
+    "-keyout",
+    file,
+    "-out",
+    `${file}.crt`,
+  ];
   execFileSync(ensureProgram("openssl", "openssl"), ["req", ...flags], { stdio: "ignore" });
   const [key, cert] = [file, `${file}.crt`].map((path) => readFileSync(path));
   // The client gives up during the handshake, which is as far as this server goes.
   const server = createServer((socket) =>
-    socket.once("data", () => socket.write("S", () => new TLSSocket(socket, { isServer: true, key, cert }).on("error", () => {}))),
+    socket.once("data", () =>
+      socket.write("S", () => new TLSSocket(socket, { isServer: true, key, cert }).on("error", () => {})),
+    ),
   );
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close());
   const database = `postgres://ann:hunter2@127.0.0.1:${server.address().port}/chat?sslmode=require`;
   const { message } = await (await startApp(fine, { database })).sidecall.ready().catch((error) => error);
-  expect(message).toMatch(/self.signed certificate\. The server's certificate is not trusted.*sslrootcert=.*sslmode=no-verify/);
+  expect(message).toMatch(
+    /self.signed certificate\. The server's certificate is not trusted.*sslrootcert=.*sslmode=no-verify/,
+  );
   expect(message).not.toContain("hunter2");
 });
 
@@ -148,7 +168,9 @@ test("an event that commits late, with an early number, is not skipped", async (
     CREATE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_advisory_xact_lock(13); RETURN NULL; END';
     CREATE TRIGGER hold AFTER INSERT ON sidecall_events FOR EACH ROW WHEN (new.session = '${slow.sessionId}') EXECUTE FUNCTION hold()`);
   const held = app.rpc.renameSession({ sessionId: slow.sessionId, title: "late" });
-  await expect.poll(async () => (await holder.query("SELECT FROM pg_locks WHERE objid = 13 AND NOT granted")).rowCount).toBe(1);
+  await expect
+    .poll(async () => (await holder.query("SELECT FROM pg_locks WHERE objid = 13 AND NOT granted")).rowCount)
+    .toBe(1);
   await other.rpc.renameSession({ sessionId: quick.sessionId, title: "early" });
   const first = await readFeed(feed, start.cursor);
   await holder.query("SELECT pg_advisory_unlock(13)");

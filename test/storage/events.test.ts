@@ -165,9 +165,7 @@ test("a sensitive call, its widget and what is done in it are masked, and an ord
     model: scriptedModel(({ text, step }) =>
       step || !/^\w+$/.test(text ?? "") ? "ok" : { call: text, input: { word: `${text}!` } },
     ),
-    tools: ["sensitive", "mutating"].map((effect) =>
-      implement(backendTool(effect, { effect, showResult: true }), run),
-    ),
+    tools: ["sensitive", "mutating"].map((effect) => implement(backendTool(effect, { effect, showResult: true }), run)),
     widgets: [list],
   });
   for (const effect of ["sensitive", "mutating"]) {

@@ -1,17 +1,18 @@
 // What a release stored must open in every later one. Add a folder for each new format, and never edit an old one:
-// NEW_FORMAT=2 npx vitest run --project source --project postgres test/storage/formats
+// NEW_FORMAT=3 npx vitest run --project source --project postgres test/storage/formats
 import { copyFileSync, readdirSync, readFileSync } from "node:fs";
 import { toJson } from "@bufbuild/protobuf";
 import { EventService, KeyService, SessionSchema } from "sidecall/protocol";
 import { expect, test } from "vitest";
 import { bytesIn, execute, isPostgres, rowsIn, temporaryDatabase } from "../database.js";
 import { clientOf, refusal, skipTime, startApp } from "../session/app.js";
-import { agentPayingInto, longAnswer, paymentsIn } from "./agent.js";
 import { adminOf, readFeed } from "./admin.js";
+import { agentPayingInto, longAnswer, paymentsIn } from "./agent.js";
 import { startNode, temporaryLedger } from "./processes.js";
 import { writeFormat } from "./write-format.js";
 
 const { NEW_FORMAT } = process.env;
+const versions = NEW_FORMAT ? [NEW_FORMAT] : readdirSync("test/storage/formats");
 const stemOf = (version, database) => `test/storage/formats/${version}/${isPostgres(database) ? "postgres" : "sqlite"}`;
 
 async function loadFormat(version, database) {
@@ -21,48 +22,61 @@ async function loadFormat(version, database) {
   return JSON.parse(readFileSync(`${stem}.json`, "utf8"));
 }
 
-test.each(NEW_FORMAT ? [NEW_FORMAT] : readdirSync("test/storage/formats"))(
-  "stored format %s opens whole, and its sessions go on",
+test.each(versions)("stored format %s opens whole, and its sessions go on", async (version) => {
+  const [database, ledger] = [temporaryDatabase(), temporaryLedger()];
+  if (NEW_FORMAT) await writeFormat(temporaryDatabase(), stemOf(version, database));
+  const { time, deletedId, attachmentId, tokens, sessions } = await loadFormat(version, database);
+  const { finished, waiting, crashed } = sessions;
+  // Back to before it was made, so that nothing is overdue yet.
+  skipTime(time - 60_000 - Date.now());
+  const app = await startApp(agentPayingInto(ledger), { database });
+
+  for (const expected of Object.values(sessions)) {
+    expect(toJson(SessionSchema, await app.session(expected.id))).toMatchObject(expected);
+  }
+  expect(await refusal(app.session(deletedId))).toMatch(/^NotFound/);
+  expect(await refusal(app.as("bob").getSession({ sessionId: finished.id }))).toMatch(/^NotFound/);
+  expect(await app.ask("pay", { requestId: "finished" })).toMatchObject({
+    sessionId: finished.id,
+    cursor: finished.cursor,
+  });
+  expect((await app.rpc.listSessions({})).sessions.map(({ title }) => title)).toEqual(["talk", "pay", "Renamed"]);
+  const { data } = await app.rpc.getAttachment({ sessionId: finished.id, attachmentId });
+  expect(Buffer.from(data).toString()).toBe("Size 42");
+  const [live, revoked] = tokens.map((token) => clientOf(app.url, `Bearer ${token}`, true, KeyService));
+  expect((await live.listKeys({})).keys).toHaveLength(2);
+  expect(await refusal(revoked.listKeys({}))).toMatch(/revoked/);
+
+  await app.skip(90_000);
+  await app.untilLines(crashed.id, ["user: talk", `assistant: ${longAnswer}`]);
+  const { callId } = waiting.items.at(-1).toolCall;
+  await app.rpc.decideApproval({ sessionId: waiting.id, callId, approved: true, wait: true });
+  expect(paymentsIn(ledger)).toBe(1);
+  expect((await app.ask("hello", { sessionId: finished.id })).turn.text).toBe("All done");
+  const { events } = await readFeed(await adminOf(app, EventService));
+  expect(events.filter(({ sessionId }) => sessionId === waiting.id).map(({ kind }) => kind.case)).toContain("usage");
+
+  await app.rpc.uploadAttachment({ sessionId: finished.id, name: "notes.txt", data: Buffer.from("Size 42") });
+  const { text, files } = await app.sidecall.exportUser({ userId: "ann" });
+  expect([text.includes("a slip"), files.length, String(await files[0].read())]).toEqual([true, 1, "Size 42"]);
+  expect(await app.sidecall.deleteUser({ userId: "ann" })).toEqual({ sessionCount: 3 });
+  expect((await bytesIn(database)).match(/Size 42|a slip|Paying now|Be brief/g)).toBe(null);
+  expect(app.logged).toEqual([]);
+});
+
+test.each(versions.filter((version) => version >= 2))(
+  "stored format %s keeps a consumer's place, what it set aside, and the owner of an unsent upload",
   async (version) => {
-    const [database, ledger] = [temporaryDatabase(), temporaryLedger()];
-    if (NEW_FORMAT) await writeFormat(temporaryDatabase(), stemOf(version, database));
-    const { time, deletedId, attachmentId, tokens, sessions } = await loadFormat(version, database);
-    const { finished, waiting, crashed } = sessions;
-    // Back to before it was made, so that nothing is overdue yet.
-    skipTime(time - 60_000 - Date.now());
-    const app = await startApp(agentPayingInto(ledger), { database });
-
-    for (const expected of Object.values(sessions)) {
-      expect(toJson(SessionSchema, await app.session(expected.id))).toMatchObject(expected);
-    }
-    expect(await refusal(app.session(deletedId))).toMatch(/^NotFound/);
-    expect(await refusal(app.as("bob").getSession({ sessionId: finished.id }))).toMatch(/^NotFound/);
-    expect(await app.ask("pay", { requestId: "finished" })).toMatchObject({
-      sessionId: finished.id,
-      cursor: finished.cursor,
-    });
-    expect((await app.rpc.listSessions({})).sessions.map(({ title }) => title)).toEqual(["talk", "pay", "Renamed"]);
-    const { data } = await app.rpc.getAttachment({ sessionId: finished.id, attachmentId });
-    expect(Buffer.from(data).toString()).toBe("Size 42");
-    const [live, revoked] = tokens.map((token) => clientOf(app.url, `Bearer ${token}`, true, KeyService));
-    expect((await live.listKeys({})).keys).toHaveLength(2);
-    expect(await refusal(revoked.listKeys({}))).toMatch(/revoked/);
-
-    await app.skip(90_000);
-    await app.untilLines(crashed.id, ["user: talk", `assistant: ${longAnswer}`]);
-    const { callId } = waiting.items.at(-1).toolCall;
-    await app.rpc.decideApproval({ sessionId: waiting.id, callId, approved: true, wait: true });
-    expect(paymentsIn(ledger)).toBe(1);
-    expect((await app.ask("hello", { sessionId: finished.id })).turn.text).toBe("All done");
-    const { events } = await readFeed(await adminOf(app, EventService));
-    expect(events.filter(({ sessionId }) => sessionId === waiting.id).map(({ kind }) => kind.case)).toContain("usage");
-
-    await app.rpc.uploadAttachment({ sessionId: finished.id, name: "notes.txt", data: Buffer.from("Size 42") });
-    const { text, files } = await app.sidecall.exportUser({ userId: "ann" });
-    expect([text.includes("a slip"), files.length, String(await files[0].read())]).toEqual([true, 1, "Size 42"]);
-    expect(await app.sidecall.deleteUser({ userId: "ann" })).toEqual({ sessionCount: 3 });
-    expect((await bytesIn(database)).match(/Size 42|a slip|Paying now|Be brief/g)).toBe(null);
-    expect(app.logged).toEqual([]);
+    const database = temporaryDatabase();
+    const { time } = await loadFormat(version, database);
+    skipTime(time - Date.now());
+    const app = await startApp(agentPayingInto(temporaryLedger()), { database });
+    const titles = [];
+    const consumer = app.sidecall.consumeEvents("billing", ({ title }) => title && titles.push(title));
+    await expect.poll(() => titles).toEqual(["pay", "talk"]);
+    expect(await consumer.eventsSetAside()).toMatchObject([{ title: "Renamed" }]);
+    const { files } = await app.sidecall.exportUser({ userId: "cy" });
+    expect(String(await files[0].read())).toBe("Not sent");
   },
 );
 
@@ -83,7 +97,9 @@ test("a server that is killed in the middle of a migration leaves format 1 as it
   const [database, ledger] = [temporaryDatabase(), temporaryLedger()];
   const facts = await loadFormat(1, database);
   await expect(startNode(database, ledger, { dieAfter: "migration" })).rejects.toThrow("SIGKILL");
-  const version = isPostgres(database) ? "version FROM sidecall_format" : "user_version AS version FROM pragma_user_version";
+  const version = isPostgres(database)
+    ? "version FROM sidecall_format"
+    : "user_version AS version FROM pragma_user_version";
   expect(await execute(database, `SELECT ${version}`)).toEqual([{ version: 1 }]);
   await expect(rowsIn(database, "events")).rejects.toThrow(/no such table|does not exist/);
   await expectWaitingApproval([await startNode(database, ledger)], facts, ledger);

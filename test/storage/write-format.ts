@@ -3,6 +3,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { toJson } from "@bufbuild/protobuf";
 import { Rating, SessionSchema } from "sidecall/protocol";
+import { expect } from "vitest";
 import { execute, isPostgres } from "../database.js";
 import { startApp } from "../session/app.js";
 import { finish, manualModel, text } from "../session/models.js";
@@ -40,6 +41,12 @@ export async function writeFormat(database, stem) {
   // So that one log is compacted and the others are not.
   await app.skip(120_000);
 
+  const failOnRename = ({ title }) => title === "Renamed" && Promise.reject(new Error("no luck"));
+  const consumer = app.sidecall.consumeEvents("billing", failOnRename, { attempts: 1 });
+  await expect.poll(consumer.eventsSetAside).toHaveLength(1);
+  await consumer.stop();
+  await app.as("cy").uploadAttachment({ sessionKey: "unsent", name: "draft.txt", data: Buffer.from("Not sent") });
+
   const waitingId = (await untilApproval("waiting")).sessionId;
   const keys = await Promise.all([1, 2].map(() => app.sidecall.keys.create({ kind: "management", tenantId: "t" })));
   await app.sidecall.keys.revoke(keys[1].key.id);
@@ -69,6 +76,6 @@ function dump(database) {
   return `${execFileSync("pg_dump", [database.split("?")[0], ...flags], { encoding: "utf8" })
     .replaceAll(`${schema}.`, "")
     .split("\n")
-    .filter((line) => !/^($|--|\\|SET |SELECT pg_catalog|CREATE SCHEMA)/.test(line))
+    .filter((line) => !/^($|--|\\|SET |SELECT pg_catalog.set_config|CREATE SCHEMA)/.test(line))
     .join("\n")}\n`;
 }

@@ -219,7 +219,7 @@ type isSessionEvent_Kind interface {
 }
 
 type SessionEvent_Item struct {
-	// An item is whole, or a call has changed state. An item of over 3 MiB comes without its content.
+	// An item is whole, or a call has changed state. One that is too big for a response is abridged.
 	Item *v1.Item `protobuf:"bytes,9,opt,name=item,proto3,oneof"`
 }
 

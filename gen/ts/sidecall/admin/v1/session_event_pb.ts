@@ -89,7 +89,7 @@ export type SessionEvent = Message<"sidecall.admin.v1.SessionEvent"> & {
    */
   kind: {
     /**
-     * An item is whole, or a call has changed state. An item of over 3 MiB comes without its content.
+     * An item is whole, or a call has changed state. One that is too big for a response is abridged.
      *
      * @generated from field: sidecall.v1.Item item = 9;
      */
