@@ -19,7 +19,7 @@ export async function backup(args: string[]): Promise<void> {
   const target = resolve(file);
   const { database = "sidecall.db" } = await findDatabase(values);
   if (typeof database !== "string") throw new UsageError("The config has a pool. Give its URL with --db.");
-  checkExists(database);
+  await checkExists(database);
   await backUp(database, target);
   console.log(`Wrote ${target}`);
 }

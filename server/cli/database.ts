@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { createKeys, type Keys } from "../access/keys.js";
 import { InvalidValue } from "../refusal.js";
-import { type Database, openStore } from "../store/open.js";
+import { type Database, isPostgresUrl, openStore } from "../store/open.js";
 import { type Store, StoreFull } from "../store/store.js";
 import { loadConfig } from "./config.js";
 import { UsageError } from "./usage-error.js";
@@ -12,12 +12,30 @@ export async function findDatabase(flags: { config?: string; db?: string }) {
   return flags.db && !flags.config ? { database: flags.db, agents: undefined } : loadConfig(flags);
 }
 
-/** Opening a SQLite file makes it, so a mistyped path would otherwise pass for an empty database. */
-export function checkExists(database: Database = "sidecall.db"): void {
-  if (typeof database !== "string" || database.includes("://")) return;
+/** Opening a database makes it, so a mistyped one would otherwise pass for an empty one. */
+export async function checkExists(database: Database = "sidecall.db"): Promise<void> {
+  if (typeof database !== "string") return;
+  if (isPostgresUrl(database) && (await lacksTables(database))) {
+    throw new Error(
+      "That PostgreSQL database has no tables of Sidecall's. Check its name, or start a server on it first.",
+    );
+  }
+  if (database.includes("://")) return;
   const file = statSync(database, { throwIfNoEntry: false });
   if (!file) throw new Error(`There is no ${resolve(database)}.`);
   if (!file.isFile() || file.size === 0) throw new Error(`${resolve(database)} is not a Sidecall database.`);
+}
+
+/** False if it cannot tell, since opening the store then explains the fault. */
+async function lacksTables(connectionString: string): Promise<boolean> {
+  try {
+    const { Pool } = await import("pg");
+    const pool = new Pool({ connectionString, connectionTimeoutMillis: 5_000 });
+    const { rows } = await pool.query("SELECT to_regclass('sidecall_format') AS name").finally(() => pool.end());
+    return rows[0].name === null;
+  } catch {
+    return false;
+  }
 }
 
 export async function withStore<Result>(database: Database | undefined, use: (store: Store) => Promise<Result>) {

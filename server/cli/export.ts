@@ -17,6 +17,6 @@ export async function exportSession(args: string[]): Promise<void> {
   const [sessionId] = positionals;
   if (!sessionId || positionals.length > 1) throw new UsageError("Give one session's id.");
   const { database } = await findDatabase(values);
-  checkExists(database);
+  await checkExists(database);
   process.stdout.write(await withStore(database, (store) => exportText(store, sessionId, values)));
 }

@@ -40,7 +40,7 @@ export async function keys(args: string[]): Promise<void> {
   }
   const config = await findDatabase(values);
   // A config's own database may be new, if its server has yet to start.
-  if (verb !== "create" || values.db !== undefined) checkExists(config.database);
+  if (verb !== "create" || values.db !== undefined) await checkExists(config.database);
   const print = (value: unknown, text: string): void => console.log(values.json ? JSON.stringify(value) : text);
 
   await withKeys(config.database, async (keys) => {

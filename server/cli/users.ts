@@ -76,6 +76,6 @@ async function withData<Result>(
   use: (data: ReturnType<typeof dataOf>) => Promise<Result>,
 ): Promise<Result> {
   const { database } = await findDatabase(where);
-  checkExists(database);
+  await checkExists(database);
   return withStore(database, (store) => use(dataOf(store)));
 }
