@@ -43,7 +43,7 @@ export function openBuiltinSqlite(path: string): Database.Database {
   function prepare(text: string) {
     const statement = withCodes(() => db.prepare(text));
     statement.setAllowUnknownNamedParameters(true);
-    let shape = (row: Row): unknown => row;
+    let shape: (row: Row) => unknown = withBuffers;
     const adapted = {
       reader: statement.columns().length > 0,
       readonly: /^\s*(SELECT|WITH)\b/i.test(text) && !/\b(INSERT|UPDATE|DELETE)\s/i.test(text),
@@ -57,7 +57,7 @@ export function openBuiltinSqlite(path: string): Database.Database {
         for (const row of statement.iterate(...bindable(values))) yield shape(row);
       },
       pluck() {
-        shape = (row) => Object.values(row)[0];
+        shape = (row) => Object.values(withBuffers(row))[0];
         return adapted;
       },
     };
@@ -91,6 +91,13 @@ export function openBuiltinSqlite(path: string): Database.Database {
 
 function bindable(values: unknown[]): unknown[] {
   return values.flat().map((value) => value ?? null);
+}
+
+function withBuffers(row: Row): Row {
+  for (const [name, value] of Object.entries(row)) {
+    if (value instanceof Uint8Array) row[name] = Buffer.from(value.buffer, value.byteOffset, value.length);
+  }
+  return row;
 }
 
 function withCodes<Result>(run: () => Result): Result {
