@@ -44,7 +44,7 @@ export const sizeRows = [
   },
   {
     ...shared,
-    name: "size-embed-open",
+    name: "size-chat",
     title: "What opening the embed adds, gzip",
     workload: () => embedSize("embed-chat.js"),
     goal: { atMost: 50 },

@@ -1,10 +1,12 @@
 import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { describe, expect } from "vitest";
 import { expectCount, expectFocus, expectText, test } from "../browser/browser.js";
 import { cartScript, startSite, visit } from "./site.js";
 
-const turbo = "node_modules/@hotwired/turbo/dist/turbo.es2017-umd.js";
-const htmx = "node_modules/htmx.org/dist/htmx.js";
+const require = createRequire(import.meta.url);
+const turbo = require.resolve("@hotwired/turbo/dist/turbo.es2017-umd.js");
+const htmx = require.resolve("htmx.org/dist/htmx.js");
 const script = `
   Sidecall.registerWidget("Note", ({ props }) => props.text);
   Sidecall.registerTool("navigate", () => { document.querySelector("a").click(); return "moved" });`;
