@@ -6,7 +6,7 @@ CLIENTS := typescript light go python
 
 export DO_NOT_TRACK := 1
 
-.PHONY: help dev build test install-test postgres-test test-all conformance lint breaking baseline format generate ts-generate bench
+.PHONY: help dev build test install-test postgres-test browsers-test test-all conformance lint breaking baseline format generate ts-generate bench
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -26,7 +26,10 @@ install-test: $(INSTALLED) ## Install the packed package in new apps (Next.js, B
 postgres-test: build ## Test on PostgreSQL and behind nginx, starting both (or set TEST_POSTGRES_URL)
 	$(BIN)/vitest run --project postgres $(ARGS)
 
-test-all: test install-test postgres-test go-check python-check ## Run all of those, and test the Go and Python clients
+browsers-test: build ## Run the main flows in Firefox and WebKit, installing them on Debian
+	$(BIN)/vitest run --project browsers $(ARGS)
+
+test-all: test install-test postgres-test browsers-test go-check python-check ## Run all of those, and test the Go and Python clients
 	$(MAKE) conformance CLIENTS="go python"
 
 conformance: $(INSTALLED) $(patsubst %,%-adapter,$(filter-out typescript light,$(CLIENTS))) ## Run the conformance cases (CLIENTS=go, ARGS="-t claim")

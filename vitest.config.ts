@@ -14,6 +14,8 @@ const alias = Object.entries(tsconfig.compilerOptions.paths).map(([name, [path]]
 const built = "test/{browser,cli,embed,frameworks}/**/*.test.{ts,tsx}";
 // Only for `make install-test`: they install the packed package, Next.js, Bun and Deno from the registry.
 const installed = ["test/packaging/*.test.ts", "test/frameworks/{next,runtimes}.test.ts"];
+// Only for `make browsers-test`: Firefox and WebKit.
+const browsers = "test/browsers/*.test.ts";
 const all = "{sdk,server,web,test}/**/*.test.{ts,tsx}";
 
 // Only for `make postgres-test`: the tests of stores and sessions again, and those that need a cluster.
@@ -44,7 +46,11 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: "source", include: [all], exclude: [built, ...installed, "test/postgres/**", ...defaultExclude] },
+        test: {
+          name: "source",
+          include: [all],
+          exclude: [built, browsers, ...installed, "test/postgres/**", ...defaultExclude],
+        },
       },
       {
         extends: true,
@@ -56,6 +62,7 @@ export default defineConfig({
         },
       },
       { extends: true, test: postgres },
+      { extends: true, test: { name: "browsers", include: [browsers] } },
       { extends: true, test: { name: "installed", include: installed, globalSetup: "test/global-setup.ts" } },
     ],
     // Most tests wait on a process or a browser for much of their time.

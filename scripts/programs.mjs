@@ -1,4 +1,4 @@
-// Finds the servers that the tests start, installing them if there are none.
+// Finds the servers and browsers that the tests start, installing them if there are none.
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
 import { delimiter, join } from "node:path";

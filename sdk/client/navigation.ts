@@ -43,7 +43,7 @@ export function createNavigation(registry: ToolRegistry) {
   }
 
   /** Call it just before a handler starts, and `settle` when it ends. */
-  function watch(): { isUnloading(): boolean; settle(): Promise<void> } {
+  function watch(): { begun?: Promise<void>; isUnloading(): boolean; settle(): Promise<void> } {
     if (!isInPage()) return { isUnloading: () => false, settle: async () => {} };
     const [route, before] = [routeNow(), registered()];
     const moves = watchPageMoves();
@@ -58,6 +58,7 @@ export function createNavigation(registry: ToolRegistry) {
       moves.stop();
     }
     return {
+      begun: moves.begun,
       isUnloading: moves.isUnloading,
       settle() {
         const settled = settle();

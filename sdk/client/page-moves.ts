@@ -31,7 +31,7 @@ export function watchPageMoves() {
     () => listening.abort(),
   ];
   return {
-    /** Resolves once a step through the history shows where it leads. */
+    /** Resolves once the page begins to unload, or a step through the history has changed its route. */
     begun,
     isStepping: (): boolean => seen.step,
     isUnloading: (): boolean => seen.beforeUnload || seen.otherDocument,

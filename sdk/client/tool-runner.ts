@@ -168,8 +168,8 @@ export function createToolRunner(options: ToolRunnerOptions) {
     moves.begin(step, callId);
     attempt.handling = new AbortController();
     const { signal } = attempt.handling;
-    if (claimId === clientId) void keepGrant(attempt);
     const watch = navigation.watch();
+    if (claimId === clientId) void keepGrant(attempt, watch.begun);
     const outcome = await execute(registration, call, { callId, signal });
     attempt.handling = undefined;
     const settled = watch.settle().then(() => moves.end(callId));
@@ -180,10 +180,10 @@ export function createToolRunner(options: ToolRunnerOptions) {
     attempt.startCursor = Math.min(attempt.startCursor ?? 0, attempt.conversation.cursor());
   }
 
-  /** A result can be slow to go too, as after a navigation, so this ends only with the call. */
-  async function keepGrant(attempt: Attempt): Promise<void> {
+  /** A result can be slow to go too, so this ends only with the call. A page that is leaving must ask while it can. */
+  async function keepGrant(attempt: Attempt, leaving?: Promise<void>): Promise<void> {
     const { signal } = attempt.controller;
-    await sleep(keepGrantMs, { signal, inBackground: true });
+    await sleep(keepGrantMs, { signal, until: leaving, inBackground: true });
     const cursor = await claim(attempt);
     if (cursor !== undefined) attempt.startCursor = cursor;
     // Another tab has it now.

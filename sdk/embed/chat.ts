@@ -112,8 +112,9 @@ function isHeldBack({ cause, outbox }: ChatState): boolean {
 }
 
 /** A tool that follows a link is answered with the new page's tools. These are how Turbo and htmx mark a visit. */
-async function whenRendered(): Promise<void> {
-  while (document.querySelector("html[aria-busy=true], :is(a, form).htmx-request, body.htmx-settling")) await sleep(50);
+async function whenRendered({ signal }: { signal: AbortSignal }): Promise<void> {
+  const visiting = "html[aria-busy=true], :is(a, form).htmx-request, body.htmx-settling";
+  while (!signal.aborted && document.querySelector(visiting)) await sleep(50);
 }
 
 /** With no declaration, the manifest names a tool of the kind "tool", and leaves its contract to the server. */

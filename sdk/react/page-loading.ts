@@ -1,7 +1,7 @@
 import type { Component } from "react";
 
-// React has no public way to ask whether a fallback is showing, so this reads its tree of fibers, which has had this
-// shape since React 17. Where the shape differs it finds nothing, and the client's other signs of a new page still hold.
+// React has no public way to ask whether a fallback is showing, so this reads its tree of fibers, which has this shape
+// in React 18 and 19. Where the shape differs it finds nothing, and the client's other signs of a new page still hold.
 
 interface Fiber {
   tag: number;

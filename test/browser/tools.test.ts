@@ -59,6 +59,21 @@ test("a call that is granted or reserved runs only in the tab that asked, though
   expect([site.count("effect"), effects.length]).toEqual([2, 0]);
 });
 
+test("a reserved call whose step fails and is tried again has its effect once", async ({ page }) => {
+  const model = pausedModel(calling(work));
+  let attempts = 0;
+  const cut = new TransformStream({ transform: (part, out) => part.type === "finish" || out.enqueue(part) });
+  async function doStream(options) {
+    const { stream } = await model.doStream(options);
+    return { stream: ++attempts === 1 ? stream.pipeThrough(cut) : stream };
+  }
+  const { chat, site } = await openFixture(page, { ...model, doStream });
+  await Promise.all([page.waitForResponse("**/ReserveToolCall"), chat.say("go")]);
+  model.finish();
+  await expectText(chat.log).toMatch(/^\S*\s*go\s+work succeeded\s+Result: worked$/);
+  expect([attempts, site.count("effect")]).toEqual([3, 1]);
+});
+
 test("Stop cancels a reserved call, whose handler never runs", async ({ page }) => {
   const model = pausedModel((turn) => (turn.text === "go" ? { call: work } : "Hello"));
   const { chat, site } = await openFixture(page, model);

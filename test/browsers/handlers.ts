@@ -5,7 +5,8 @@ export const handlers = {
   count: counted("count"),
   pay: counted("pay"),
   leave() {
-    location.href = "/next";
+    if (location.pathname === "/next") history.back();
+    else location.href = "/next";
     return "left";
   },
   "dialog.open"() {

@@ -20,7 +20,7 @@ export function Shop() {
   // The assistant can use these for as long as this component is on the page.
   useFrontendTool(cartRead, () => cart.map(({ sku, name, price, quantity }) => ({ sku, name, price, quantity })));
   useFrontendTool(cartAdd, ({ sku, quantity = 1 }) => ({ added: sku, itemsInCart: addToCart(sku, quantity) }), {
-    scope: "shop", // The cart is the same at every URL.
+    scope: "app", // The cart is the same at every URL.
   });
   useHumanTool(checkoutConfirm, (call) =>
     call.status === "requested" ? <CheckoutCard cart={cart} {...call} /> : null,
