@@ -85,6 +85,8 @@ export function createChat(link: Link, options: ChatOptions) {
     isOpen: false,
   }));
   const { publish, publishNow, until } = createPublisher(store, () => {
+    const { bookmark } = conversation;
+    if (bookmark.sessionId && bookmark.sessionId !== store.getState().sessionId) bookmarks.keep(bookmark);
     removeArrived(outbox, conversation);
     conversation.adjust();
     return read();
@@ -121,7 +123,6 @@ export function createChat(link: Link, options: ChatOptions) {
       onChange: () => publish(),
       onNews() {
         if (!begun.bookmark.sessionId || begun !== conversation) return;
-        if (store.getState().sessionId !== begun.bookmark.sessionId) bookmarks.keep(begun.bookmark);
         removeArrived(outbox, begun);
         runner.sync(begun);
       },

@@ -9,6 +9,9 @@ export interface ConversationId {
   sessionId?: string;
 }
 
+/** After this, the person may no longer want a command sent. */
+export const maxAgeMs = 10 * 60_000;
+
 type CommandName =
   | "sendMessage"
   | "sendAction"

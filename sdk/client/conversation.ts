@@ -147,6 +147,8 @@ export function createConversation(given: Bookmark, options: ConversationOptions
 
   return {
     bookmark,
+    /** Whether this page took it up before its session was known. */
+    isNew: !given.sessionId,
     view: createView(),
     timeline: current,
     isBehind,

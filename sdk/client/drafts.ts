@@ -45,8 +45,10 @@ export function createDrafts(storageKey: string | null, user: User) {
     const { texts } = saved();
     const moves = before.name === unconfirmed || conversation === before.conversation;
     const typed = moves ? before.text || (texts[before.name] ?? "") : "";
-    shown.text = (texts[name] ?? "") + typed;
-    if (moves) save({ [before.name]: "", [name]: shown.text });
+    // The last page may have gone before the first message had its reply.
+    const left = conversation.isNew && before.name === unconfirmed && name !== sessionless && texts[sessionless];
+    shown.text = (texts[name] ?? "") + (left || "") + typed;
+    if (moves) save({ ...(left && { [sessionless]: "" }), [before.name]: "", [name]: shown.text });
     return shown.text;
   }
 

@@ -7,6 +7,7 @@ type Shown = Pick<ChatState, "outbox" | "answering">;
 
 /** Takes out of the outbox what the timeline now shows, or would show if it reached back that far. */
 export function removeArrived(outbox: Outbox, conversation: Conversation): void {
+  outbox.noteSession(conversation.bookmark);
   for (const entry of outbox.entries()) {
     const isHere = isSameConversation(entry.conversation, conversation.bookmark);
     // An item can come before the reply does, and without one.

@@ -8,6 +8,7 @@ import {
   isReport,
   isSameConversation,
   isUrgent,
+  maxAgeMs,
   verdictOn,
   waitsFor,
 } from "./commands.js";
@@ -34,7 +35,7 @@ export interface Entry {
 
 /** An entry, with what lasts only for the page. */
 interface Held extends Entry {
-  /** Absent if it was read from storage, and so is another page's, which may send or discard it too. */
+  /** Absent if it waits, or was read from storage. It is then as much another page's, which may send or discard it. */
   caller?: { resolve(): void; reject(error: unknown): void };
   /** Settles once the server has said who wrote it, or cannot. */
   signing?: Promise<unknown>;
@@ -57,8 +58,6 @@ export interface OutboxOptions {
 
 export type Outbox = ReturnType<typeof createOutbox>;
 
-/** After this, the person may no longer want it sent. */
-const maxAgeMs = 10 * 60_000;
 /** How long a user who has gone has in which to come back for what they left. */
 const othersKeptMs = 24 * 60 * 60_000;
 /** A message this new was typed by whoever is at the screen now. */
@@ -98,10 +97,7 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
     onChange();
   }
 
-  function remove(
-    entry: Entry,
-    error: unknown = new ChatError("cancelled", "Cancelled before the server confirmed it."),
-  ) {
+  function remove(entry: Entry, error: unknown = cancelled()): void {
     forget(entry, error);
     shelf.set(entry.requestId, undefined);
     advance();
@@ -124,9 +120,20 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
       ...lane.slice(lane.indexOf(first) + 1).filter(({ command }) => waitsFor(command, first.command)),
     ]) {
       entry.caller?.reject(error);
-      if (isKept(entry.command)) update(entry, { status: "waiting", failure: failureOf(error) });
+      if (isKept(entry.command)) update(entry, { status: "waiting", failure: failureOf(error), caller: undefined });
       else remove(entry);
     }
+  }
+
+  /** Another tab may have sent, stopped, moved or discarded an entry, and this page's copy must not undo that. */
+  function reread(): void {
+    for (const entry of entries.filter((entry) => isLive(entry) && entry.userTag !== undefined)) {
+      const stored = shelf.get(entry.requestId);
+      if (stored ? isLive(stored) && stored.conversation.key === entry.conversation.key : entry.caller) continue;
+      forget(entry, cancelled());
+      if (stored) entries = [...entries, stored].sort((one, other) => one.order - other.order);
+    }
+    advance();
   }
 
   /** Starts each entry that nothing holds up. */
@@ -142,21 +149,19 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
   }
 
   async function deliver(entry: Held, signal: AbortSignal): Promise<void> {
-    const { command, requestId } = entry;
+    const { command } = entry;
     for (let failures = 1, pauses = 1; !signal.aborted; failures++, pauses++) {
-      if (!entry.caller && !shelf.get(requestId)) return remove(entry);
+      reread();
       try {
-        if (Date.now() - entry.time >= maxAgeMs && !isReport(command))
-          throw new ChatError("expired", "It waited for more than ten minutes.");
         const sessionId = await send(entry, signal);
         if (signal.aborted) return;
-        for (const each of within(entry.conversation))
-          if (!each.conversation.sessionId) update(each, { conversation: { ...each.conversation, sessionId } });
+        noteSession({ ...entry.conversation, sessionId });
         update(entry, { status: "delivered", failure: undefined, delivery: undefined });
         entry.caller?.resolve();
         return advance();
       } catch (error) {
         await entry.signing;
+        reread();
         const instead = !signal.aborted && hasReason(error, "session-not-found") && onMissing(entry.conversation);
         if (instead) moveMessages(entry.conversation, instead);
         if (signal.aborted) return;
@@ -206,7 +211,8 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
   }
 
   function add(command: Command, { key, sessionId }: ConversationId): Promise<void> {
-    const order = Math.max(Date.now(), (entries.at(-1)?.order ?? 0) + 1);
+    // Not by the clock, which may be set back between two pages.
+    const order = Math.max(0, ...[...entries, ...shelf.all()].map(({ order }) => order)) + 1;
     return submit({
       requestId: randomId(),
       command,
@@ -219,6 +225,7 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
 
   /** Ends each pause, because the line or the credentials may be back. A rate limit's stands, for what has joined it too. */
   function hurry(): void {
+    reread();
     for (const entry of entries) {
       const retryTime = entry.failure?.cause?.retryTime ?? 0;
       if (retryTime <= Date.now()) entry.pause?.abort();
@@ -227,10 +234,19 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
     advance();
   }
 
+  /** A list of threads knows a conversation only by its session, so its entries must too. */
+  function noteSession({ key, sessionId }: ConversationId): void {
+    for (const entry of sessionId ? within({ key }) : []) {
+      if (!entry.conversation.sessionId) update(entry, { conversation: { ...entry.conversation, sessionId } });
+    }
+  }
+
   function moveMessages(from: ConversationId, { key, sessionId }: ConversationId): void {
     for (const entry of within(from).filter(({ command, status }) => isMessage(command) && status !== "delivered")) {
       halt(entry);
-      update(entry, { conversation: { key, sessionId } });
+      // Another tab may have moved it first, and two sessions would each take it.
+      if (shelf.get(entry.requestId)?.conversation.key !== entry.conversation.key) forget(entry, cancelled());
+      else update(entry, { conversation: { key, sessionId } });
     }
     advance();
   }
@@ -261,7 +277,7 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
   }
 
   return {
-    ...{ add, load, hurry, moveMessages, remove },
+    ...{ add, load, hurry, moveMessages, noteSession, remove },
     fail: (entry: Entry, error: ChatError): void => fail(entry, error),
     entries: (): readonly Entry[] => entries,
 
@@ -301,6 +317,10 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
 
 function isLive({ status }: Entry): boolean {
   return status === "sending" || status === "waiting";
+}
+
+function cancelled(): ChatError {
+  return new ChatError("cancelled", "Cancelled before the server confirmed it.");
 }
 
 function userHasGone(): ChatError {

@@ -1,11 +1,11 @@
 import type { Api, RequestOptions } from "./api.js";
-import { isSameConversation, isUrgent } from "./commands.js";
+import { isReport, isSameConversation, isUrgent, maxAgeMs } from "./commands.js";
 import type { Conversation } from "./conversation.js";
-import { hasReason } from "./errors.js";
+import { ChatError, hasReason } from "./errors.js";
 import type { Navigation } from "./navigation.js";
 import type { Entry } from "./outbox.js";
 import { unusableFields } from "./outcome.js";
-import { afterRender } from "./platform.js";
+import { afterRender, randomId } from "./platform.js";
 import type { ToolRegistry } from "./tool-registry.js";
 
 export interface SenderOptions {
@@ -30,13 +30,17 @@ export function createSender(options: SenderOptions) {
   const { api, agent, clientId, registry, navigation } = options;
 
   return async (
-    { command, conversation: id, requestId, userTag }: Entry,
+    { command, conversation: id, requestId, userTag, time }: Entry,
     signal: AbortSignal,
   ): Promise<string | undefined> => {
     const { method, fields } = command;
     if (method === "submitToolResult") await navigation.settled();
     if (!isUrgent(command) || method === "decideApproval") await afterRender();
     signal.throwIfAborted();
+    // Checked last, since a page can be frozen in any of those waits.
+    if (Date.now() - time >= maxAgeMs && !isReport(command)) {
+      throw new ChatError("expired", "It waited for more than ten minutes.");
+    }
     const current = (): Conversation | undefined =>
       isSameConversation(id, options.conversation().bookmark) ? options.conversation() : undefined;
     const from = current()?.cursor();
@@ -49,8 +53,9 @@ export function createSender(options: SenderOptions) {
     const claimId =
       method === "decideApproval" && fields.approved && options.claimFor(fields.callId ?? "", fields.location ?? "");
     const saysNothingOfPage = method === "stopRun" || method === "releaseToolCall" || (isUrgent(command) && !isCurrent);
+    // With this page's id the run's next calls would be kept for it, and with none they would wait as if for curl.
     const page = saysNothingOfPage
-      ? {}
+      ? { clientId: randomId() }
       : { clientId, manifest: { ...registry.manifestToSend(), takesGrants: isCurrent } };
     const request = (more: object): Promise<Reply> => {
       const how = method === "releaseToolCall" ? outlivingPage : { signal };

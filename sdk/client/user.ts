@@ -34,15 +34,19 @@ export function createUser({ api, storageKey, headers, addsHeaders, onAnswer }: 
   /** The last user who was confirmed in this tab, and a name for whoever wrote here before anyone was. */
   const tab = createSlot<{ tag?: string; isSignedOut?: boolean; guest?: string }>(storageKey, "user", "sessionStorage");
   let confirmed: string | undefined;
-  /** Whom this page's credentials stood for when the server last said. */
+  /** Whom this page's credentials stood for when the server last said. Until it has, whom the other tabs saw last. */
   let pageUser: string | undefined;
   /** Answers may come out of order, and only the latest question's counts. */
   let [asked, answered] = [0, 0];
   let retries: AbortController | undefined;
 
+  function hasGone(): boolean {
+    return pageUser !== undefined && (latest.get() ?? pageUser) !== pageUser;
+  }
+
   /** A cookie changes for all pages at once, but a script may go on giving the token of a user who has gone. */
   function isOutdated(): boolean {
-    return Boolean(pageUser && (headers || addsHeaders)) && (latest.get() ?? pageUser) !== pageUser;
+    return Boolean(headers || addsHeaders) && hasGone();
   }
 
   /** A second try is the same user's only if it has the same credentials, and a page cannot hold its cookies still. */
@@ -64,8 +68,8 @@ export function createUser({ api, storageKey, headers, addsHeaders, onAnswer }: 
   /** A new tab that is not signed in says nothing of the others. */
   function noteSignOut(): void {
     const known = tab.get();
-    const gone = pageUser ?? (known?.isSignedOut ? undefined : known?.tag);
-    if (gone && (latest.get() ?? gone) === gone) latest.set(nobody);
+    const gone = known?.isSignedOut ? undefined : known?.tag;
+    if (gone && [pageUser, latest.get()].every((tag) => (tag ?? gone) === gone)) latest.set(nobody);
     pageUser = undefined;
     if (known) tab.set({ ...known, isSignedOut: true });
   }
@@ -73,6 +77,7 @@ export function createUser({ api, storageKey, headers, addsHeaders, onAnswer }: 
   /** Gives the tag of the user whom the credentials stand for at this moment. */
   async function check(): Promise<string> {
     const question = ++asked;
+    if (question === 1) pageUser = latest.get() || undefined;
     const [tag, error] = await ask().then(
       (tag) => [tag, tag === pageUser && isOutdated() ? signedOutElsewhere() : undefined] as const,
       (error: unknown) => [undefined, error] as const,
@@ -117,7 +122,7 @@ export function createUser({ api, storageKey, headers, addsHeaders, onAnswer }: 
     tag: (): string | undefined => confirmed,
     /** Under whose name to store what is written now. A sign-in that has lapsed is most likely its own user's. */
     likelyTag(): string {
-      const known = confirmed ?? tab.get()?.tag ?? (latest.get() || tab.get()?.guest);
+      const known = confirmed ?? tab.get()?.tag ?? tab.get()?.guest ?? (latest.get() || undefined);
       if (!known) tab.set({ guest: randomId() });
       return known ?? (tab.get()?.guest as string);
     },
@@ -130,20 +135,19 @@ export function createUser({ api, storageKey, headers, addsHeaders, onAnswer }: 
 
     /** Forgets the user if another tab has announced someone else. Says whether the page should check again. */
     hearOtherTabs(): boolean {
-      const isNews = pageUser !== undefined && (latest.get() ?? confirmed) !== confirmed;
-      if (isNews) forget();
-      return isNews;
+      if (hasGone()) forget();
+      return pageUser !== undefined && !confirmed;
     },
 
     /** The app may be signing its user out. If so, other tabs must hear of it, but the next user is not known yet. */
     reset(): void {
       const before = pageUser;
       pageUser = undefined;
-      tab.set(undefined);
+      tab.set({ guest: randomId() });
       forget();
       if (!before || !isInPage()) return;
-      const announceIf = (hasGone: boolean): void => {
-        if (hasGone && !pageUser && latest.get() === before) latest.set(nobody);
+      const announceIf = (isOver: boolean): void => {
+        if (isOver && !pageUser && latest.get() === before) latest.set(nobody);
       };
       ask().then(
         (tag) => announceIf(tag !== before),

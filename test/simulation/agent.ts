@@ -1,13 +1,17 @@
+import { widgetAlias } from "../../sdk/contract/names.js";
 import { type Agent, implement } from "../../server/agents/agent.js";
 import type { CallOptions, PromptMessage, StreamPart } from "../../server/models/language-model.js";
+import { textIn } from "./inputs.js";
 import { promptProblem } from "./prompt-rules.js";
 import { below } from "./random.js";
-import { handlerOf, pageTools, question, serverTools } from "./tools.js";
+import { handlerOf, pageTools, picker, question, serverTools } from "./tools.js";
 import { check, injected, type World } from "./world.js";
 
 /** What the model says in every step. Its pieces repeat, so that one lost or doubled cannot be told by its text. */
 const words = ["ha ", "ha ", "ha ", "ha."];
 export const answer = words.join("");
+
+export const agentName = "simulated";
 
 export function createAgent(world: World): Agent {
   async function doStream(sessionId: string, { prompt }: CallOptions) {
@@ -36,25 +40,28 @@ export function createAgent(world: World): Agent {
       doStream: (options) => doStream(sessionId, options),
     }),
     tools: [...pageTools, question, ...serverTools.map((tool) => implement(tool, handlerOf(world, tool.name)))],
+    widgets: [picker],
     modelTimeoutMs: 20_000,
   };
 }
 
-/** The planned step for the last message. One that never finishes still makes all its calls first. */
+/** The planned step for the last input. One that never finishes still makes all its calls first. */
 function* partsOf(world: World, sessionId: string, prompt: PromptMessage[], finishes: boolean): Generator<StreamPart> {
   const asked = prompt.findLast((message) => message.role === "user");
-  const text = asked?.content.at(-1)?.text ?? "";
+  const text = textIn(asked);
+  const url = /https:[^"]+/.exec(asked.content.at(-1).text)?.[0];
+  // A person may send a text again after Stop, and then it is a new request.
+  const copy = JSON.stringify(prompt.filter(({ role }) => role === "user")).split(new RegExp(`${text}\\b`)).length - 1;
   const step = prompt.slice(prompt.lastIndexOf(asked)).filter(({ role }) => role === "tool").length;
-  const calls = world.plans.get(text)?.[step] ?? [];
+  const calls = world.inputs.get(text).plan[step] ?? [];
+  const name = `${text}, copy ${copy} in ${sessionId.slice(0, 6)}, step ${step}`;
   for (const delta of words) yield { type: "text-delta", id: "text", delta };
   yield { type: "text-end", id: "text" };
   for (const [index, { tool, ...behaviour }] of calls.entries()) {
-    const input = JSON.stringify({
-      intent: `${text} in ${sessionId.slice(0, 6)}, step ${step}, call ${index}`,
-      ...behaviour,
-    });
+    const input = JSON.stringify({ step: name, intent: `${name}, call ${index}`, url, ...behaviour });
+    const toolName = tool === "widget" ? widgetAlias(picker.name) : tool;
     // Some providers use the same ids in every step.
-    yield { type: "tool-call", toolCallId: `call${index}`, toolName: tool, input };
+    yield { type: "tool-call", toolCallId: `call${index}`, toolName, input };
   }
   if (finishes) yield { type: "finish", finishReason: { unified: calls.length > 0 ? "tool-calls" : "stop" } };
 }

@@ -5,31 +5,35 @@ import { ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { createView, runStatusOf } from "../../sdk/client/view.js";
 import { callsOf, isSettled } from "../../sdk/timeline/calls.js";
 import type { Timeline } from "../../sdk/timeline/reducer.js";
-import { answer } from "./agent.js";
+import { sessionIdFor } from "../../server/access/identity.js";
+import { agentName, answer } from "./agent.js";
 import { allCalls, latest, logOf } from "./log.js";
 import type { Tab } from "./tab.js";
+import { checkPlace, checkShown } from "./users.js";
 import { check, type World } from "./world.js";
 
-// The guarantees that hold at every moment. Those about effects are in tools.ts, where the effects happen.
+// The guarantees that hold at every moment. Those about tools, inputs and users are in the files of those names.
 
 const frameMs = 16;
 
 /** At the moment that a server answers, what it acknowledges must be in the database. */
-export function checkAcknowledged(world: World, method: string, request, response): void {
+export function checkAcknowledged(world: World, method: string, request, response, userId: string): void {
   if (/subscribe|reserve|release/.test(method) || response.cursor === undefined) return;
-  const byRequest = [...world.logs.values()].find((log) => log.requestIds.has(request.requestId));
-  const log = byRequest ?? logOf(world, response.sessionId ?? request.sessionId);
+  const log = logOf(world, request.sessionId || sessionIdFor({ userId }, agentName, request.sessionKey));
   const { items = [], run } = log.folds[response.cursor] ?? {};
   // A repeat is answered with today's cursor, by which time another run may have begun.
   const atCommit = log.folds[log.requestIds.get(request.requestId)]?.run ?? run;
   const call = callsOf(items).find(({ callId }) => callId === request.callId);
+  const hasItem = items.some((item) => item.requestId === request.requestId);
+  const isOtherTurn = request.turnId !== undefined && request.turnId !== atCommit?.turnId;
   const tookEffect = {
-    sendMessage: items.some((item) => item.requestId === request.requestId),
+    sendMessage: hasItem,
+    sendAction: hasItem,
     claimToolCall: log.grantors.has(request.claimId),
     submitToolResult:
       call && (request.outcome?.case === "json" ? call.state === ToolCallState.SUCCEEDED : isSettled(call)),
     decideApproval: call?.approval?.approved === request.approved,
-    stopRun: ![RunState.RUNNING, RunState.WAITING].includes(atCommit?.state) || atCommit.turnId !== request.turnId,
+    stopRun: ![RunState.RUNNING, RunState.WAITING].includes(atCommit?.state) || isOtherTurn,
     updateManifest: true,
   }[method];
   const isLogged = !request.requestId || log.requestIds.has(request.requestId);
@@ -49,6 +53,8 @@ export function checkTimeline(world: World, tab: Tab): void {
 /** A tab is checked whenever it publishes. This finds one that should have published, and has not. */
 export function checkQuietTabs(world: World): void {
   for (const tab of world.tabs) {
+    checkShown(world, tab);
+    checkPlace(world, tab);
     const heardAt = tab.heard.get(tab.state().sessionId ?? "")?.at ?? Infinity;
     if (world.clock.now() - Math.max(heardAt, tab.host.pausedUntil ?? 0) > frameMs) checkTimeline(world, tab);
   }
@@ -70,16 +76,16 @@ const neverRan = [ToolCallState.DENIED, ToolCallState.CANCELLED, ToolCallState.T
 export function checkLogs(world: World): void {
   for (const log of world.logs.values()) {
     const { items, run } = latest(log);
-    const texts = items.flatMap(({ requestId, content }) => (requestId ? content.value.text : []));
-    check(world, "stored", new Set(texts).size === texts.length, () => "a message is there twice");
-    check(world, "stored", log.messageIds.size === texts.length, () => "a message has gone");
+    const ids = items.flatMap(({ requestId }) => requestId || []);
+    check(world, "stored", new Set(ids).size === ids.length, () => "a message is there twice");
+    check(world, "stored", log.messageIds.size === ids.length, () => "a message has gone");
     world.reached.add(`a run is ${RunState[run?.state ?? 0]}`);
     for (const { state, content } of items) {
       if (content.case !== "message") continue;
       world.reached.add(`a message is ${ItemState[state]}`);
       const { role, text } = content.value;
       const isRight = state === ItemState.COMPLETE ? text === answer : answer.startsWith(text);
-      check(world, "whole", role === Role.USER ? world.plans.has(text) : isRight, () => `the log has "${text}"`);
+      check(world, "whole", role === Role.USER ? world.inputs.has(text) : isRight, () => `the log has "${text}"`);
     }
   }
   for (const { name, state, inputJson, result } of allCalls(world)) {

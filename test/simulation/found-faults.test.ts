@@ -6,6 +6,9 @@ import { createOverlay } from "../../sdk/client/overlay.js";
 import { createJournal } from "../../server/runtime/journal.js";
 import { createSqliteStore } from "../../server/store/sqlite.js";
 import { startApp } from "../session/app.js";
+import { simulate } from "./simulate.js";
+
+vi.mock("node:timers/promises", async () => ({ setTimeout: (await import("./clock.js")).delay }));
 
 // Faults that the simulation found, each in a plain test that no change of seed can miss.
 
@@ -60,4 +63,122 @@ test("a server that fails to read another's change reads it again", async () => 
   entriesAfter.mockRejectedValueOnce(new Error("deliberate"));
   tell(["s"]);
   await expect.poll(() => session.state.cursor).toBe(2);
+});
+
+// These need several pages in one browser, so each is a short script. It must hold whatever the latencies are.
+
+const move = (name, fields = {}, thenMs = 600) => ({ do: name, tab: 0, ...fields, thenMs });
+const event = (name, fields = {}, thenMs = 600) => ({ do: name, ...fields, thenMs });
+const send = (thenMs = 600, plan = []) => move("send", { plan }, thenMs);
+const trouble = (on, kind, times = 1) => event("troubleNetwork", { faults: Array(times).fill({ on, kind }) }, 0);
+const call = (tool, takesMs = 0) => ({ tool, takesMs, fails: false });
+const reload = move("reloadTab", { ending: "unloads" });
+const comeOnline = (afterSleepMs = 0) => event("comeOnline", { afterSleepMs, isAnnounced: true });
+
+async function play(credentials, moves) {
+  for (const seed of [1, 2, 3])
+    expect((await simulate({ seed, servers: 2, credentials, moves })).violations).toEqual([]);
+}
+
+test("a page whose user signs out before its first answer does not bring them back", () =>
+  play("token", [
+    send(),
+    trouble("getUser", "reply late"),
+    event("openTab"),
+    move("changeUser", { to: "nobody", app: "resets" }, 12_000),
+    move("type", { tab: 1 }),
+  ]));
+
+test("a tab remembers a session that only a reply has named", () =>
+  play("cookie", [
+    event("openTab"),
+    move("type"),
+    trouble("subscribe", "reply late", 2),
+    send(),
+    move("toggleHidden"),
+    reload,
+  ]));
+
+test("a draft outlasts a reload that comes before the first message's reply", () =>
+  play("cookie", [
+    event("openTab"),
+    trouble("subscribe", "reply late"),
+    trouble("sendMessage", "reply late"),
+    send(),
+    move("type"),
+    trouble("getUser", "request lost"),
+    reload,
+  ]));
+
+test("a message whose session is deleted goes to one new session, though two tabs have it", () =>
+  play("cookie", [
+    send(),
+    event("openTab"),
+    trouble("subscribe", "request lost", 30),
+    event("goOffline"),
+    event("deleteSession", { session: 0 }),
+    send(),
+    comeOnline(),
+  ]));
+
+test("another tab's copy of a waiting message does not undo its move and its Stop", () =>
+  play("cookie", [
+    event("openTab"),
+    event("openTab"),
+    send(),
+    event("limitRate", { limit: "messagesPerMinute", forMs: 12_000 }, 0),
+    send(600, [[call("page_write")]]),
+    move("type", { tab: 1 }),
+    event("deleteSession", { session: 0 }),
+    move("stop"),
+    move("type", { tab: 1 }),
+    move("type"),
+  ]));
+
+test("a call that is made after its conversation was left is put off if the page has moved", () =>
+  play("cookie", [
+    send(600, [[call("page_write", 3_000)], [call("page_write")], [call("page_write", 15_000)]]),
+    move("newConversation", {}, 12_000),
+    move("route", { url: 2 }),
+    move("openThread", { session: 0 }),
+  ]));
+
+test("messages keep their order when the first shows before its reply, and the thread is opened again", () =>
+  play("cookie", [
+    event("openTab"),
+    trouble("sendMessage", "reply late"),
+    trouble("sendMessage", "request late"),
+    send(0),
+    send(),
+    move("newConversation"),
+    move("openThread", { session: 0 }),
+    send(),
+  ]));
+
+test("messages keep their order across a reload, though the clock is set back", () =>
+  play("cookie", [
+    send(),
+    event("goOffline"),
+    send(),
+    event("jumpClock", { byMs: -5_000 }),
+    move("reloadTab", { ending: "unloads" }, 0),
+    event("comeOnline", { afterSleepMs: 0, isAnnounced: false }, 0),
+    send(),
+  ]));
+
+test("a message does not go by itself from a page that slept just as it was sent", () =>
+  play("cookie", [event("openTab"), event("goOffline"), send(0), comeOnline(660_000)]));
+
+test("what is written offline after reset() is not kept for the user who has gone", async () => {
+  const moves = [
+    event("openTab"),
+    event("goOffline"),
+    move("changeUser", { to: "bob", app: "resets" }),
+    send(),
+    reload,
+  ];
+  const { inputs, browser } = await simulate({ seed: 1, servers: 2, credentials: "cookie", moves });
+  expect(inputs.get("message 0").hasSteppedAside).toBe(true);
+  // Had it not found the text as Bob, the simulation would have signed the others in to look for it.
+  expect(browser.signedIn).toBe("bob");
 });

@@ -6,15 +6,17 @@ import { applyEvents, type Timeline } from "../../sdk/timeline/reducer.js";
 import { stepLeaseId } from "../../server/engine/state.js";
 import type { Append } from "../../server/store/store.js";
 import type { Host } from "./clock.js";
+import { checkEntry } from "./inputs.js";
 import { check, type World } from "./world.js";
 
 /** One session as the database took it, entry by entry. Nothing here is ever compacted or read from a head. */
 export interface Log {
+  owner?: string;
   /** The timeline at each cursor, from 0. */
   folds: Timeline[];
   /** The cursor at which each took effect. */
   requestIds: Map<string, number>;
-  /** The request id of each message that was ever in the timeline. */
+  /** The request id of each input that was ever in the timeline. */
   messageIds: Set<string>;
   leases: Lease[];
   isDeleted?: boolean;
@@ -47,7 +49,7 @@ export function noteAppend(
   { sessionId, cursor, bytes, request, compacted, erases }: Append,
 ): void {
   const log = logOf(world, sessionId);
-  const { events, control, step } = fromBinary(EntrySchema, bytes);
+  const { events, control, step, identity } = fromBinary(EntrySchema, bytes);
   check(world, "stored", cursor === log.folds.length, () => `entry ${cursor} came after entry ${log.folds.length - 1}`);
   check(world, "deleted", !log.isDeleted || erases, () => `${writer.name} wrote entry ${cursor}`);
   log.isDeleted = erases;
@@ -57,10 +59,12 @@ export function noteAppend(
     check(world, "fenced", log.grantors.get(token) === writer, () => `${writer.name} wrote entry ${cursor}`);
   }
   log.folds.push(applyEvents(latest(log), events));
+  log.owner ??= identity?.userId;
+  const put = events.flatMap(({ kind }) => (kind.case === "item" ? kind.value : []));
+  checkEntry(world, log, put, request?.id);
   log.leases = control?.leases ?? log.leases;
   if (request) log.requestIds.set(request.id, cursor);
-  for (const { kind } of events)
-    if (kind.case === "item" && kind.value.requestId) log.messageIds.add(kind.value.requestId);
+  for (const { requestId } of put) if (requestId) log.messageIds.add(requestId);
   if (compacted) world.reached.add("a log is compacted");
   for (const { token, lostAttempts, handedOver } of log.leases) {
     if (!log.grantors.has(token)) {

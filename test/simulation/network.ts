@@ -4,7 +4,8 @@ import { SessionService } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import type { SessionStub } from "../../sdk/client/api.js";
 import { userKey } from "../../server/commands/service.js";
 import { checkAcknowledged } from "./checks.js";
-import type { Host } from "./clock.js";
+import { type Host, outside } from "./clock.js";
+import { checkNotStale } from "./inputs.js";
 import { below } from "./random.js";
 import type { NetworkFault } from "./script.js";
 import type { World } from "./world.js";
@@ -16,14 +17,17 @@ export interface Line {
   connections: Set<(silently: boolean) => void>;
   /** The last update that it was given, by session id. */
   heard: Map<string, { cursor: number; at: number }>;
-  reload(): void;
+  /** Whom a request with these headers is from, if anyone. */
+  userOf(headers: Record<string, string> | undefined): string | undefined;
+  /** It is asking who its user is. Gives the function that takes the answer. */
+  onUserQuestion?(): (user: string | undefined) => void;
+  reload?(): void;
 }
 
-type Frame = { message: object } | { error: unknown } | "end";
+type Frame = { message: object } | { error: ConnectError } | "end";
 
 /** Longer than the client waits, so that its retry overtakes the first try. */
 const lateMs = 22_000;
-const values = createContextValues().set(userKey, { userId: "ann" });
 const overTheWire = (schema: DescMessage, message) => fromBinary(schema, toBinary(schema, create(schema, message)));
 
 /** A stub whose every request goes to any server that is up, as behind a proxy with no sticky routing. */
@@ -56,12 +60,15 @@ function takeFault({ networkFaults }: World, { methodKind, localName }: DescMeth
   return index < 0 ? undefined : networkFaults.splice(index, 1)[0].kind;
 }
 
-async function* exchange(world: World, line: Line, method: DescMethod, request, { signal, timeoutMs }) {
+async function* exchange(world: World, line: Line, method: DescMethod, request, { signal, timeoutMs, headers }) {
   const { clock } = world;
   const up = world.servers.filter(({ host }) => !host.isDead);
   const server = up[below(up.length)];
   if (signal?.aborted) throw new ConnectError("aborted", Code.Canceled);
-  if (!server) throw new ConnectError("connection refused");
+  checkNotStale(world, request);
+  if (!server || (world.browser.isOffline && line.host !== outside)) throw new ConnectError("connection refused");
+  const userId = line.userOf(headers);
+  const onUserAnswer = method.localName === "getUser" ? line.onUserQuestion() : undefined;
   const fault = takeFault(world, method);
   const serverSide = new AbortController();
   const inbox: Frame[] = [];
@@ -92,9 +99,11 @@ async function* exchange(world: World, line: Line, method: DescMethod, request, 
 
   async function serve(): Promise<void> {
     if (server.isClosing) throw new ConnectError("the server is shutting down", Code.Unavailable);
+    if (!userId) throw new ConnectError("not signed in", Code.Unauthenticated);
+    const values = createContextValues().set(userKey, { userId });
     const answer = server.service[method.localName](request, { values, signal: serverSide.signal });
     for await (const response of method.methodKind === "unary" ? [answer] : answer) {
-      checkAcknowledged(world, method.localName, request, response);
+      checkAcknowledged(world, method.localName, request, response, userId);
       if (fault === "reply lost") {
         world.reached.add(`the reply to ${method.localName} is lost`);
         cut();
@@ -103,7 +112,7 @@ async function* exchange(world: World, line: Line, method: DescMethod, request, 
     }
   }
 
-  if (fault === "page reloads") clock.after(line.host, 0, line.reload);
+  if (fault === "page reloads") clock.after(line.host, 0, () => line.reload?.());
   if (fault === "request lost" || (fault === "page reloads" && below(2) === 0)) cut();
   else {
     clock.after(server.host, fault === "request late" ? lateMs : below(20), () =>
@@ -123,6 +132,9 @@ async function* exchange(world: World, line: Line, method: DescMethod, request, 
       if (signal?.aborted) throw new ConnectError("aborted", Code.Canceled);
       const frame = inbox.shift();
       if (frame === "end") return;
+      // A token that is refused may only need a refresh.
+      const isAnswer = frame && ("message" in frame || frame.error.code === Code.Unauthenticated);
+      if (isAnswer && (userId || headers?.refresh !== false)) onUserAnswer?.(userId);
       if (!frame) await new Promise<void>((resolve) => (wake = resolve));
       else if ("error" in frame) throw frame.error;
       else yield frame.message;

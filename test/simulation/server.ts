@@ -1,7 +1,7 @@
 import type { SessionServiceImpl } from "../../server/commands/service.js";
 import { createCore } from "../../server/core.js";
 import { createReport } from "../../server/diagnostics.js";
-import { createAgent } from "./agent.js";
+import { agentName, createAgent } from "./agent.js";
 import { type Host, on } from "./clock.js";
 import { connectStore, type StoreLink } from "./database.js";
 import { check, injected, type World } from "./world.js";
@@ -17,17 +17,17 @@ export interface Server {
   close(): Promise<void>;
 }
 
-/** Counted, so that their queries meet faults too, but never reached: the tabs are one user, and are not people. */
-const limits = { user: { messagesPerMinute: 1e9, commandsPerMinute: 1e9, openStreams: 1e9, tokensPerDay: 1e12 } };
+/** Counted, so that their queries meet faults too, but reached only when a script lowers them. */
+export const highLimits = { messagesPerMinute: 1e9, commandsPerMinute: 1e9, openStreams: 1e9, tokensPerDay: 1e12 };
 
 export function startServer(world: World): Server {
   const host: Host = { name: `the server started at ${world.clock.now()} ms` };
   return on(host, () => {
     const report = createReport({ error: (line) => check(world, "quiet", isExpected(line), () => line) });
-    const agents = new Map([["simulated", createAgent(world)]]);
+    const agents = new Map([[agentName, createAgent(world)]]);
     const link: StoreLink = { host };
     const store = connectStore(world, link);
-    const core = createCore({ store, agents, report, limits });
+    const core = createCore({ store, agents, report, limits: world.limits });
     const server: Server = {
       host,
       link,

@@ -6,11 +6,11 @@ import { makeMove } from "./moves.js";
 import { seedRandomness } from "./random.js";
 import { checkRecovery } from "./recovery.js";
 import type { Script } from "./script.js";
-import { startServer } from "./server.js";
+import { highLimits, startServer } from "./server.js";
 import type { World } from "./world.js";
 
 /** Plays a script, and then stops its faults. Rejects at the first step that breaks a guarantee. */
-export async function simulate({ seed, servers, moves }: Script): Promise<World> {
+export async function simulate({ seed, servers, credentials, moves }: Script): Promise<World> {
   // Simulated time never yields to the event loop, which the test runner needs now and then.
   await new Promise((resolve) => nextTurn(resolve));
   const unseed = seedRandomness(seed);
@@ -20,12 +20,19 @@ export async function simulate({ seed, servers, moves }: Script): Promise<World>
     logs: new Map(),
     servers: [],
     tabs: [],
-    storage: new Map(),
-    plans: new Map(),
+    browser: { credentials, signedIn: "ann", localStorage: new Map(), cached: [] },
+    limits: { user: highLimits },
+    inputs: new Map(),
+    drafts: new Map(),
+    stops: new Map(),
+    pageCount: 0,
+    closeCount: 0,
+    inputCount: 0,
+    signIns: 0,
     modelFaults: [],
     networkFaults: [],
     effects: new Map(),
-    consents: new Set(),
+    consents: new Map(),
     reached: new Set(),
     violations: [],
   };
@@ -40,7 +47,7 @@ export async function simulate({ seed, servers, moves }: Script): Promise<World>
   try {
     while (world.servers.length < servers) world.servers.push(startServer(world));
     for (const move of moves) {
-      makeMove(world, move);
+      await makeMove(world, move);
       await pass(move.thenMs);
     }
     await checkRecovery(world, pass);

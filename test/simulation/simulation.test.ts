@@ -27,6 +27,17 @@ const interestingStates = [
   "a tab polls",
   "a session is deleted",
   "a reload finds a result",
+  "page_scoped runs",
+  "a call follows its step's navigation",
+  ...["NEW_MESSAGE", "PAGE_MOVED"].map((cause) => `a call is put off: ${cause}`),
+  ...["unreachable", "rate-limited"].map((cause) => `an input is waiting: ${cause}`),
+  ...["unreachable", "unauthenticated", "reloaded", "expired", "stopped", "user-changed"].map(
+    (cause) => `an input is failed: ${cause}`,
+  ),
+  "an action meets an open call",
+  "a late Stop spares a turn",
+  "a tab hears from another that its user has gone",
+  ...["the same", "another"].map((user) => `a cached page returns to ${user} user`),
 ];
 
 async function explore(): Promise<Set<string>> {

@@ -2,81 +2,140 @@ import { linkFromStub } from "../../sdk/client/connect-link.js";
 import { createOverlay } from "../../sdk/client/overlay.js";
 import type { ChatState } from "../../sdk/client/state.js";
 import type { ChatOverlayClient } from "../../sdk/client/types.js";
+import { localStorageOf, webStorage } from "./browser.js";
 import { checkTimeline } from "./checks.js";
 import { on } from "./clock.js";
+import { noteOutbox } from "./inputs.js";
 import { createStub, type Line } from "./network.js";
-import { handlerOf, pageTools, question } from "./tools.js";
+import { picker, question, registerPageTools, urls } from "./tools.js";
+import { checkShown, forgetUsers, type Knowledge, noteUserQuestion } from "./users.js";
 import type { World } from "./world.js";
 
+/** What a tab keeps from one page to the next. */
+export interface TabMemory {
+  sessionStorage: Map<string, string>;
+  /** Whom the server last named to any of its pages. */
+  user?: string;
+  /** Where the tab was at the last look, if nothing has happened since that may move it. */
+  place?: Pick<ChatState, "sessionId" | "conversationKey"> & { draft?: string };
+}
+
+/** A tab, with the page that it has now. A reload makes another, with the same `memory`. */
 export interface Tab extends Line {
+  memory: TabMemory;
+  /** The user for whom the page's script has a token. */
+  token: string | undefined;
+  knowledge: Knowledge;
   state(): ChatState;
   /** Does something in the page. A command that fails shows in the store, as it does for a person. */
   act(use: (overlay: ChatOverlayClient) => unknown): void;
+  fire(type: string, fields?: object): void;
+  url(): string;
+  /** As a router does, with no page load. */
+  route(url: string): void;
   setHidden(hidden: boolean): void;
   isHidden(): boolean;
-  /** As when a page unloads: none of its code runs again, not even to clean up. */
-  close(): void;
+  /** Ends the page. One that crashes runs none of its code again, not even to clean up. */
+  leave(how: "unloads" | "crashes" | "is cached"): void;
+  /** Ends the page, and loads another in its tab. */
+  load(how: Parameters<Tab["leave"]>[0], url?: string): Tab;
 }
 
-/** `storage` is its sessionStorage, which a reload keeps. */
-export function openTab(world: World, { storage = new Map<string, string>(), sessionId = undefined } = {}): Tab {
+interface TabOptions {
+  memory?: TabMemory;
+  sessionId?: string;
+  url?: string;
+}
+
+export function openTab(world: World, options: TabOptions = {}): Tab {
+  const { memory = { sessionStorage: new Map() }, sessionId, url = urls[0] } = options;
+  const { browser, tabs } = world;
   const window = Object.assign(new EventTarget(), {
-    localStorage: webStorage(world.storage),
-    sessionStorage: webStorage(storage),
+    localStorage: localStorageOf(world, () => tab),
+    sessionStorage: webStorage(memory.sessionStorage),
   });
-  const document = { hidden: false };
-  const host = { name: `the tab opened at ${world.clock.now()} ms`, window, document, isDead: false };
-  const line: Line = {
+  const document = { hidden: false, location: new URL(url) };
+  const host = { name: `page ${++world.pageCount}`, window, document };
+  let leaveContext = (): void => {};
+  const tab: Tab = {
     host,
+    memory,
+    token: browser.signedIn,
+    knowledge: { mayShow: new Map() },
     connections: new Set(),
     heard: new Map(),
-    reload() {
-      if (
-        [...world.storage.keys()].some(
-          (key) => key.includes(":outbox:") && world.storage.get(key).includes("submitToolResult"),
-        )
-      )
-        world.reached.add("a reload finds a result");
-      tab.close();
-      openTab(world, { storage, sessionId });
-    },
-  };
-  const overlay = on(host, () => createOverlay(linkFromStub(createStub(world, line)), { sessionId }));
-  const tab: Tab = {
-    ...line,
-    state: overlay.getStore().getState,
+    userOf: (headers) => (browser.credentials === "cookie" ? browser.signedIn : headers?.authorization),
+    onUserQuestion: () => noteUserQuestion(world, tab),
+    reload: () => tabs.includes(tab) && tab.load(Math.random() < 0.5 ? "unloads" : "crashes"),
+    state: () => overlay.getStore().getState(),
     act: (use) => on(host, () => void Promise.resolve(use(overlay)).catch(() => {})),
+    fire: (type, fields) => on(host, () => window.dispatchEvent(Object.assign(new Event(type), fields))),
+    url: () => document.location.href,
+    route(to) {
+      document.location = new URL(to);
+      leaveContext();
+      leaveContext = overlay.setContext("url", to);
+    },
     setHidden(hidden) {
       document.hidden = hidden;
-      on(host, () => window.dispatchEvent(new Event("visibilitychange")));
+      tab.fire("visibilitychange");
     },
     isHidden: () => document.hidden,
-    close() {
-      host.isDead = true;
-      for (const cut of line.connections) cut(false);
-      world.tabs.splice(world.tabs.indexOf(tab), 1);
+    leave(how) {
+      if (how !== "crashes") tab.fire("pagehide", { persisted: how === "is cached" });
+      Object.assign(host, how === "is cached" ? { pausedUntil: Infinity } : { isDead: true });
+      for (const cut of tab.connections) cut(false);
+      tabs.splice(tabs.indexOf(tab), 1);
+      if (how === "is cached") browser.cached.push(tab);
+    },
+    load(how, to = tab.url()) {
+      const index = tabs.indexOf(tab);
+      tab.leave(how);
+      const stored = [...browser.localStorage.values()];
+      if (stored.some((value) => value.includes("submitToolResult"))) world.reached.add("a reload finds a result");
+      const next = openTab(world, { memory, sessionId, url: to });
+      tabs.splice(index, 0, tabs.pop());
+      return next;
     },
   };
+  const headers =
+    browser.credentials === "token" ? ({ refresh }) => ({ authorization: tab.token, refresh }) : undefined;
+  const link = linkFromStub(createStub(world, tab));
+  const overlay = on(host, () => createOverlay(link, { sessionId, headers, widgets: [picker] }));
   overlay.getStore().subscribe((state, before) => {
+    if (state.conversationKey !== before.conversationKey) {
+      for (const id of tab.heard.keys()) if (id !== state.sessionId) tab.heard.delete(id);
+    }
     if (state.items !== before.items || state.run !== before.run) checkTimeline(world, tab);
+    noteOutbox(world, tab);
+    // Nothing is drawn between two changes that come in the same turn.
+    queueMicrotask(() => checkShown(world, tab));
   });
+  forgetUsers(world, tab, { presumed: browser.lastKnown });
+  tabs.push(tab);
+  browser.focused = tab;
   on(host, () => {
-    for (const tool of pageTools) overlay.tools.register(tool, handlerOf(world, tool.name));
+    registerPageTools(world, tab, overlay);
     overlay.tools.register(question);
+    tab.route(url);
     overlay.connect();
   });
-  world.tabs.push(tab);
   return tab;
 }
 
-function webStorage(values: Map<string, string>) {
-  return {
-    get length() {
-      return values.size;
-    },
-    key: (index: number) => [...values.keys()][index] ?? null,
-    getItem: (key: string) => values.get(key) ?? null,
-    setItem: (key: string, value: string) => values.set(key, value),
-    removeItem: (key: string) => values.delete(key),
-  };
+/** Brings back the tab's last cached page, as it was left. */
+export function goBack(world: World, tab: Tab): void {
+  const { browser, tabs } = world;
+  const page = browser.cached.findLast(({ memory }) => memory === tab.memory);
+  if (!page) return;
+  const index = tabs.indexOf(tab);
+  browser.cached.splice(browser.cached.indexOf(page), 1);
+  tab.leave("is cached");
+  tabs.splice(index, 0, page);
+  browser.focused = page;
+  page.host.pausedUntil = world.clock.now();
+  world.reached.add(`a cached page returns to ${page.token === browser.signedIn ? "the same" : "another"} user`);
+  const { presumed, distrusted } = page.knowledge;
+  forgetUsers(world, page, { presumed, distrusted });
+  page.fire("pageshow", { persisted: true });
 }

@@ -1,9 +1,13 @@
+import type { Limits } from "../../server/access/limiter.js";
 import type { Store } from "../../server/store/store.js";
+import type { Browser } from "./browser.js";
 import type { Clock, Host } from "./clock.js";
+import type { Input, Stop } from "./inputs.js";
 import type { Log } from "./log.js";
-import type { Call, ModelFault, NetworkFault } from "./script.js";
+import type { ModelFault, NetworkFault } from "./script.js";
 import type { Server } from "./server.js";
 import type { Tab } from "./tab.js";
+import type { Authorship } from "./users.js";
 
 const guarantees = {
   stored: "each acknowledged command is in the log, once",
@@ -17,6 +21,16 @@ const guarantees = {
   timeline: "a tab shows the fold of the log at its cursor",
   converges: "once faults stop, each tab shows the whole log",
   ends: "once faults stop, each run ends or visibly waits",
+  own: "no text is stored as another user's",
+  private: "no page shows a user's text once it can know that they have gone",
+  kept: "each input is in the log, shows as unsent, or was discarded",
+  ordered: "a tab's inputs arrive in order, unless one visibly stepped aside",
+  fresh: "nothing that has waited ten minutes goes by itself",
+  withdrawn: "nothing that Stop withdrew starts a tool",
+  spared: "a late Stop ends no later turn",
+  harmless: "a widget action cancels no call",
+  scoped: "a call that changes something runs only in its scope",
+  unmoved: "a tab keeps its conversation and its draft",
   quiet: "a server logs only the faults that were injected",
 };
 
@@ -30,10 +44,20 @@ export interface World {
   logs: Map<string, Log>;
   servers: Server[];
   tabs: Tab[];
-  /** The browser's localStorage. */
-  storage: Map<string, string>;
-  /** For each message's text: the calls of each step with which the model answers it. */
-  plans: Map<string, Call[][]>;
+  browser: Browser;
+  /** All servers read these at each request. */
+  limits: Limits;
+  hasLimited?: boolean;
+  /** By text. */
+  inputs: Map<string, Input>;
+  drafts: Map<string, Authorship>;
+  /** By request id. */
+  stops: Map<string, Stop>;
+  /** How many pages have been loaded, servers closed, inputs written or sent again, and users changed. */
+  pageCount: number;
+  closeCount: number;
+  inputCount: number;
+  signIns: number;
   /** Faults that wait for the next requests. */
   modelFaults: ModelFault[];
   networkFaults: NetworkFault[];
@@ -41,8 +65,8 @@ export interface World {
   onGrant?(host: Host): void;
   /** How many times each thing that the model meant to do has been done. */
   effects: Map<string, number>;
-  /** The ids of the calls for which the person pressed Approve. */
-  consents: Set<string>;
+  /** By call id, the URLs at which the person pressed Approve. */
+  consents: Map<string, string[]>;
   /** The interesting states that have come about. */
   reached: Set<string>;
   violations: string[];
