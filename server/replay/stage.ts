@@ -44,7 +44,7 @@ export async function openStage({ sessionId, files }: Recording) {
     (await journal.update(sessionId, decide)).state;
   for (const { attachment, data } of files)
     if (attachment)
-      await store.saveAttachment({ sessionId, owner: { tenantId: "", userId: "" }, attachment, data }, Date.now());
+      await store.saveAttachment({ sessionId, owner: { tenantId: "", userId: "" }, attachment, data }, clock.now());
   let turnId = 0;
 
   return {

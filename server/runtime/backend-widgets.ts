@@ -13,6 +13,7 @@ import { endWidget, type Verdict } from "../engine/step.js";
 import { parseJson, stringifyData, stringifyJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
 import type { Job } from "./job.js";
+import { resultOf } from "./output.js";
 
 type PatchInit = MessageInitShape<typeof WidgetPatchSchema>["change"];
 
@@ -45,7 +46,6 @@ export function createBackendWidgets({ agent, context, output, report }: Job, ow
     const { portable } = offerWidget(schema);
     /** As the tool gave them, for validation. The page gets only their declared part. */
     const patches: WidgetPatch[] = [];
-    let itemId = 0;
     let length = 0;
     let completion: Promise<void> | undefined;
     let isRemoved = false;
@@ -69,12 +69,12 @@ export function createBackendWidgets({ agent, context, output, report }: Job, ow
         return;
       }
       const patch = { change: patchOf(take(props, patchOf)) };
-      output.write((change) => change.emit({ case: "patch", value: patch }, itemId));
+      output.write((change) => change.emit({ case: "patch", value: patch }, resultOf(added)));
     }
 
     async function end(): Promise<void> {
       const write = (verdict: Verdict): void => {
-        if (!isRemoved) output.write((change) => endWidget(change, itemId, verdict));
+        if (!isRemoved) output.write((change) => endWidget(change, resultOf(added), verdict));
       };
       try {
         const json = JSON.stringify(applyPatches({}, patches));
@@ -96,9 +96,10 @@ export function createBackendWidgets({ agent, context, output, report }: Job, ow
 
     const shown = take(first, merging);
     const value = { name, propsJson: JSON.stringify(isQuiet ? {} : shown) };
-    output.write((change) => {
-      itemId = change.add({ state: ItemState.STREAMING, content: { case: "widget", value } }).id;
+    const added = output.write((change) => {
+      const itemId = change.add({ state: ItemState.STREAMING, content: { case: "widget", value } }).id;
       change.setDetails(itemId, { ownerItemId: owner.itemId });
+      return itemId;
     });
     unfinished.add(complete);
     return {
@@ -111,7 +112,7 @@ export function createBackendWidgets({ agent, context, output, report }: Job, ow
       complete: () => (!completion && owner.isLate(`complete on the widget ${name}`) ? Promise.resolve() : complete()),
       remove() {
         if (owner.isLate(`remove on the widget ${name}`)) return;
-        if (!isRemoved) output.write((change) => change.remove([{ id: itemId }]));
+        if (!isRemoved) output.write((change) => change.remove([{ id: resultOf(added) }]));
         isRemoved = true;
         unfinished.delete(complete);
       },

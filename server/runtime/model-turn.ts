@@ -20,8 +20,8 @@ import { readModel } from "../models/read-model.js";
 import { lengthOf } from "../sizes.js";
 import { waitForTurn } from "../turns.js";
 import { type Job, reportFor } from "./job.js";
-import type { Write } from "./output.js";
-import { type Block, itemIdOf, Recorder } from "./recorder.js";
+import { resultOf, type Write } from "./output.js";
+import { type Block, Recorder } from "./recorder.js";
 import type { StepOutcome, TurnTaker } from "./step-job.js";
 import { amend, filesIn, inputEstimateOf, loadFiles, type Plan, planStep, requestOf } from "./step-plan.js";
 import { deadlineOf, withinTime } from "./step-time.js";
@@ -168,7 +168,7 @@ async function endOf(job: Job, plan: Plan, { toolsJson, blocks, finish, usage }:
     });
     change.setControl(starts);
     const parts = blocks.map((block, index) => ({
-      itemId: itemIdOf(block),
+      itemId: resultOf(block.added),
       providerMetadataJson: stringifyJson(block.metadata),
       providerCallId: block.kind === "call" ? (block.id ?? "") : "",
       verdict: verdicts[index],

@@ -16,6 +16,12 @@ export interface Queued<Result> {
   result?: Result;
 }
 
+/** For use inside a later write, by when this one has been applied. */
+export function resultOf<Result>(queued: Queued<Result> | undefined): Result {
+  if (queued?.result === undefined) throw new Error("a write was read before it had been applied");
+  return queued.result;
+}
+
 const entryEnd: Queued<unknown> = { write: () => {} };
 
 /** Under 50 ms even with a timer's drift. All streams keep one beat, so that they share each commit. */

@@ -9,7 +9,7 @@ import type { Change, ItemInit } from "../engine/change.js";
 import { StepFault } from "../models/failure.js";
 import type { ContentPart, ProviderMetadata } from "../models/language-model.js";
 import { partLength, slicesOf } from "../sizes.js";
-import type { Output, Queued, Write } from "./output.js";
+import { type Output, type Queued, resultOf, type Write } from "./output.js";
 import { createSources } from "./sources.js";
 
 /** One run of text, reasoning or tool input from the model. It becomes one item. */
@@ -102,7 +102,7 @@ export class Recorder {
       return;
     }
     const write: Write = (change) =>
-      change.emit({ case: "delta", value: unflushed.text.toWellFormed() }, itemIdOf(block));
+      change.emit({ case: "delta", value: unflushed.text.toWellFormed() }, resultOf(block.added));
     const unflushed = { write, text };
     block.unflushed = unflushed;
     this.output.write(write);
@@ -111,7 +111,7 @@ export class Recorder {
   private close(block: Block): Block {
     this.open.splice(this.open.indexOf(block), 1);
     if (block.added && block.kind !== "call")
-      this.output.write((change) => change.end(itemIdOf(block), ItemState.COMPLETE));
+      this.output.write((change) => change.end(resultOf(block.added), ItemState.COMPLETE));
     return block;
   }
 
@@ -154,12 +154,6 @@ export class Recorder {
         return undefined;
     }
   }
-}
-
-/** For use inside a later write, by when the block's item has been added. */
-export function itemIdOf({ added }: Block): number {
-  if (added?.result === undefined) throw new Error("the block has no item yet");
-  return added.result;
 }
 
 function contentOf({ kind, offer, toolName = "" }: Block, { state, now }: Change): ItemInit["content"] {

@@ -10,8 +10,8 @@ const mutants = [
   {
     name: "a command is acknowledged before its commit",
     file: "server/runtime/journal.ts",
-    from: "if (!(await commit(append))) continue;",
-    to: "if (change.request) { commit(append).catch(() => {}); return { state, result }; } if (!(await commit(append))) continue;",
+    from: "return (await commit(written.append)) ? written : undefined;",
+    to: "if (change.request) { commit(written.append).catch(() => {}); return { state: written.state, append: {} }; } return (await commit(written.append)) ? written : undefined;",
     breaks: "each acknowledged command is in the log",
   },
   {
@@ -73,8 +73,8 @@ const mutants = [
   {
     name: "output is dropped when its append is tried again",
     file: "server/runtime/output.ts",
-    from: "if (!writes) [writes, this.waiting] = [this.waiting, []];",
-    to: "[writes, this.waiting] = [this.waiting, []];",
+    from: "writes ??= this.waiting.splice(",
+    to: "writes = this.waiting.splice(",
     breaks: "a message is what the person or the model said",
   },
   {
@@ -86,9 +86,9 @@ const mutants = [
   },
   {
     name: "a step that has lost its lease reads a later step's answer",
-    file: "server/runtime/step-plan.ts",
-    from: ", before: lastItemId + 1",
-    to: "",
+    file: "server/runtime/log-reader.ts",
+    from: "Math.min(before, state.control.lastItemId + 1)",
+    to: "Math.min(before, 2 ** 31)",
     breaks: "each prompt is well formed",
   },
   {
@@ -100,9 +100,9 @@ const mutants = [
   },
   {
     name: "a catch-up skips an entry",
-    file: "server/runtime/feed.ts",
-    from: "store.entriesAfter(id, cursor)",
-    to: "store.entriesAfter(id, cursor + 1)",
+    file: "server/runtime/log-reader.ts",
+    from: "store.entriesAfter(state.id, cursor,",
+    to: "store.entriesAfter(state.id, cursor + 1,",
     breaks: "a tab shows the fold of the log at its cursor",
   },
   {

@@ -5,6 +5,8 @@ import { type Script, scripts } from "./script.js";
 import { simulate } from "./simulate.js";
 
 vi.mock("node:timers/promises", async () => ({ setTimeout: (await import("./clock.js")).delay }));
+// Turns share out a real thread, and simulated servers have none.
+vi.mock("../../server/turns.js", () => ({ takeTurn: async () => () => {}, waitForTurn: async () => {} }));
 
 // SIMULATION_RUNS and SIMULATION_SEED choose how many scripts are played, and which.
 // SIMULATION_SCRIPT replays one that a failure printed. SIMULATION_SHRINK=no reports a failure as it was found.
