@@ -7,3 +7,7 @@ export const { createAnthropic } = await load("anthropic");
 export const { createGoogleGenerativeAI } = await load("google");
 export const { createOpenAI } = await load("openai");
 export const { createOpenAICompatible } = await load("openai-compatible");
+export const { createAmazonBedrock } = await load("amazon-bedrock");
+export const { createGateway } = await load("gateway");
+// Its package for v4 needs another version of `ai` beside it.
+export { createOpenRouter } from "@openrouter/ai-sdk-provider";
