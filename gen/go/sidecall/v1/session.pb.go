@@ -144,7 +144,7 @@ func (Need) EnumDescriptor() ([]byte, []int) {
 // A conversation as it stands at one cursor.
 type Session struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Made by the server.
+	// Made by the server. The session_id of every request about this session.
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// The agent that answers. It never changes.
 	Agent string `protobuf:"bytes,2,opt,name=agent,proto3" json:"agent,omitempty"`

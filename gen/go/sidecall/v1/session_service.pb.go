@@ -111,7 +111,7 @@ type SendMessageRequest struct {
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// The agent for a new session. May be empty if the server has only one, or the session exists.
 	Agent string `protobuf:"bytes,2,opt,name=agent,proto3" json:"agent,omitempty"`
-	// The message. It may be blank only if there are attachments.
+	// The message, as plain text. Up to 128 KiB. It may be blank only if there are attachments.
 	Text string `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
 	// Answer only once the run has ended or needs the caller.
 	Wait bool `protobuf:"varint,4,opt,name=wait,proto3" json:"wait,omitempty"`
@@ -126,7 +126,8 @@ type SendMessageRequest struct {
 	// session, so a client need not hear back before it sends the next. Up to 128 printable ASCII
 	// characters. Defaults to request_id. For a day after its session is deleted, a key gets NOT_FOUND.
 	SessionKey string `protobuf:"bytes,8,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
-	// From UploadAttachment, or from an earlier message of this session.
+	// From UploadAttachment, or from an earlier message of this session. Up to 10 files, of 15 MiB in all,
+	// of which 256 KiB may be text.
 	AttachmentIds []string `protobuf:"bytes,9,rep,name=attachment_ids,json=attachmentIds,proto3" json:"attachment_ids,omitempty"`
 	// Edits an earlier message of the user's. The run ends, and that message and all after it leave the
 	// timeline and the prompt. 0 adds to the end.
@@ -250,7 +251,7 @@ type SendMessageResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The session, new or as named.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
-	// What came of it. Present if the request asked to wait.
+	// The run's state, the model's answer and the calls that wait. Present if the request asked to wait.
 	Turn *Turn `protobuf:"bytes,2,opt,name=turn,proto3" json:"turn,omitempty"`
 	// A position in the log at which the command has taken effect.
 	Cursor        uint32 `protobuf:"varint,3,opt,name=cursor,proto3" json:"cursor,omitempty"`
@@ -312,23 +313,25 @@ func (x *SendMessageResponse) GetCursor() uint32 {
 // Something that the user did in a widget.
 type SendActionRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required.
+	// One of the caller's sessions. Required.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// The id of the widget's item. Required.
 	WidgetId uint32 `protobuf:"varint,2,opt,name=widget_id,json=widgetId,proto3" json:"widget_id,omitempty"`
 	// One of the actions in the widget's schema. Required.
 	Name string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
-	// The payload as JSON text. Empty is read as "{}".
+	// The payload as JSON text, which must fit the action's schema. Up to 256 KiB and 64 levels deep. Empty
+	// is read as "{}".
 	PayloadJson string `protobuf:"bytes,4,opt,name=payload_json,json=payloadJson,proto3" json:"payload_json,omitempty"`
 	// Answer only once the run has ended or needs the caller.
 	Wait bool `protobuf:"varint,5,opt,name=wait,proto3" json:"wait,omitempty"`
-	// Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
+	// Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command. Up to 128
+	// printable ASCII characters.
 	RequestId string `protobuf:"bytes,6,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
-	// Names the tab or process that sends this. May be empty.
+	// Names the tab or process that sends this. Up to 128 printable ASCII characters. May be empty.
 	ClientId string `protobuf:"bytes,7,opt,name=client_id,json=clientId,proto3" json:"client_id,omitempty"`
 	// What the page can do now. If absent, the last one holds.
 	Manifest *Manifest `protobuf:"bytes,8,opt,name=manifest,proto3" json:"manifest,omitempty"`
-	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	// From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 	UserTag       string `protobuf:"bytes,9,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -430,7 +433,7 @@ func (x *SendActionRequest) GetUserTag() string {
 // The action is stored. It waits in the queue for as long as any call is open.
 type SendActionResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// What came of it. Present if the request asked to wait.
+	// The run's state, the model's answer and the calls that wait. Present if the request asked to wait.
 	Turn *Turn `protobuf:"bytes,1,opt,name=turn,proto3" json:"turn,omitempty"`
 	// A position in the log at which the command has taken effect.
 	Cursor        uint32 `protobuf:"varint,2,opt,name=cursor,proto3" json:"cursor,omitempty"`
@@ -485,14 +488,14 @@ func (x *SendActionResponse) GetCursor() uint32 {
 // A bid for the sole right to run a frontend call.
 type ClaimToolCallRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required.
+	// One of the caller's sessions. Required.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
-	// Required.
+	// From a ToolCall or a PendingCall of this session. Required.
 	CallId string `protobuf:"bytes,2,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
 	// Made at random by the client for this attempt, and kept in memory only. Required; up to 128
 	// printable ASCII characters. A repeat succeeds for as long as the claim holds.
 	ClaimId string `protobuf:"bytes,3,opt,name=claim_id,json=claimId,proto3" json:"claim_id,omitempty"`
-	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	// From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 	UserTag       string `protobuf:"bytes,4,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -605,13 +608,14 @@ func (x *ClaimToolCallResponse) GetCursor() uint32 {
 // A claim that is made ahead of time.
 type ReserveToolCallRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required.
+	// One of the caller's sessions. Required.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
-	// Required.
+	// From a ToolCall or a PendingCall of this session. Required.
 	CallId string `protobuf:"bytes,2,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
-	// Made as for ClaimToolCall. Required.
+	// Made at random by the client for this attempt, and kept in memory only. Required. Up to 128 printable
+	// ASCII characters.
 	ClaimId string `protobuf:"bytes,3,opt,name=claim_id,json=claimId,proto3" json:"claim_id,omitempty"`
-	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	// From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 	UserTag       string `protobuf:"bytes,4,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -724,13 +728,13 @@ func (x *ReserveToolCallResponse) GetCursor() uint32 {
 // A promise that a claim will not be used.
 type ReleaseToolCallRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required.
+	// One of the caller's sessions. Required.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
-	// Required.
+	// From a ToolCall or a PendingCall of this session. Required.
 	CallId string `protobuf:"bytes,2,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
-	// The claim to give up. Required.
+	// The claim to give up. Required. Up to 128 printable ASCII characters.
 	ClaimId string `protobuf:"bytes,3,opt,name=claim_id,json=claimId,proto3" json:"claim_id,omitempty"`
-	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	// From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 	UserTag       string `protobuf:"bytes,4,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -843,9 +847,9 @@ func (x *ReleaseToolCallResponse) GetCursor() uint32 {
 // How a frontend call ended, or a person's answer to a question.
 type SubmitToolResultRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required.
+	// One of the caller's sessions. Required.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
-	// Required.
+	// From a ToolCall or a PendingCall of this session. Required.
 	CallId string `protobuf:"bytes,2,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
 	// Required. The model reads each of these as an ordinary answer.
 	//
@@ -858,19 +862,21 @@ type SubmitToolResultRequest struct {
 	//	*SubmitToolResultRequest_Cancelled
 	//	*SubmitToolResultRequest_PageMoved
 	Outcome isSubmitToolResultRequest_Outcome `protobuf_oneof:"outcome"`
-	// Why it was denied or cancelled. May be empty.
+	// Why it was denied or cancelled, for the model. Up to 8 KiB. May be empty.
 	Reason string `protobuf:"bytes,8,opt,name=reason,proto3" json:"reason,omitempty"`
-	// Required if the call is claimed. An unclaimed call takes a result without one.
+	// The claim under which the call ran. Required if the call is claimed. An unclaimed call takes a result
+	// without one.
 	ClaimId string `protobuf:"bytes,9,opt,name=claim_id,json=claimId,proto3" json:"claim_id,omitempty"`
 	// Answer only once the run has ended or needs the caller.
 	Wait bool `protobuf:"varint,10,opt,name=wait,proto3" json:"wait,omitempty"`
-	// Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
+	// Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command. Up to 128
+	// printable ASCII characters.
 	RequestId string `protobuf:"bytes,11,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
-	// Names the tab or process that sends this. May be empty.
+	// Names the tab or process that sends this. Up to 128 printable ASCII characters. May be empty.
 	ClientId string `protobuf:"bytes,12,opt,name=client_id,json=clientId,proto3" json:"client_id,omitempty"`
 	// What the page can do now. If absent, the last one holds.
 	Manifest *Manifest `protobuf:"bytes,13,opt,name=manifest,proto3" json:"manifest,omitempty"`
-	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	// From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 	UserTag       string `protobuf:"bytes,14,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1035,17 +1041,18 @@ type isSubmitToolResultRequest_Outcome interface {
 }
 
 type SubmitToolResultRequest_Text struct {
-	// Success, in plain text. An output schema checks it as a JSON string.
+	// Success, in plain text. An output schema checks it as a JSON string. Up to 256 KiB.
 	Text string `protobuf:"bytes,3,opt,name=text,proto3,oneof"`
 }
 
 type SubmitToolResultRequest_Json struct {
-	// Success, with any JSON value as text. Empty means that the tool returned nothing.
+	// Success, with any JSON value as text. Empty means that the tool returned nothing. Up to 256 KiB and
+	// 64 levels deep.
 	Json string `protobuf:"bytes,4,opt,name=json,proto3,oneof"`
 }
 
 type SubmitToolResultRequest_ErrorMessage struct {
-	// Failure, and why.
+	// Failure, and why. Up to 8 KiB.
 	ErrorMessage string `protobuf:"bytes,5,opt,name=error_message,json=errorMessage,proto3,oneof"`
 }
 
@@ -1079,7 +1086,7 @@ func (*SubmitToolResultRequest_PageMoved) isSubmitToolResultRequest_Outcome() {}
 // The call is settled.
 type SubmitToolResultResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// What came of it. Present if the request asked to wait.
+	// The run's state, the model's answer and the calls that wait. Present if the request asked to wait.
 	Turn *Turn `protobuf:"bytes,1,opt,name=turn,proto3" json:"turn,omitempty"`
 	// A position in the log at which the command has taken effect.
 	Cursor        uint32 `protobuf:"varint,2,opt,name=cursor,proto3" json:"cursor,omitempty"`
@@ -1134,29 +1141,30 @@ func (x *SubmitToolResultResponse) GetCursor() uint32 {
 // A person's yes or no to a call that awaits approval.
 type DecideApprovalRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required.
+	// One of the caller's sessions. Required.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
-	// Required.
+	// From a ToolCall or a PendingCall of this session. Required.
 	CallId string `protobuf:"bytes,2,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
 	// True lets the call run and false denies it. Required.
 	Approved *bool `protobuf:"varint,3,opt,name=approved,proto3,oneof" json:"approved,omitempty"`
-	// Why it was denied, for the model. May be empty.
+	// Why it was denied, for the model. Up to 8 KiB. May be empty.
 	Reason string `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
 	// Answer only once the run has ended or needs the caller.
 	Wait bool `protobuf:"varint,5,opt,name=wait,proto3" json:"wait,omitempty"`
-	// Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
+	// Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command. Up to 128
+	// printable ASCII characters.
 	RequestId string `protobuf:"bytes,6,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
-	// Names the tab or process that sends this. May be empty.
+	// Names the tab or process that sends this. Up to 128 printable ASCII characters. May be empty.
 	ClientId string `protobuf:"bytes,7,opt,name=client_id,json=clientId,proto3" json:"client_id,omitempty"`
 	// What the page can do now. If absent, the last one holds.
 	Manifest *Manifest `protobuf:"bytes,8,opt,name=manifest,proto3" json:"manifest,omitempty"`
 	// Starts an approved frontend call under this claim, to save a round trip. The call's claim_id says
-	// whether it did. Empty leaves the call for ClaimToolCall.
+	// whether it did. Empty leaves the call for ClaimToolCall. Up to 128 printable ASCII characters.
 	ClaimId string `protobuf:"bytes,9,opt,name=claim_id,json=claimId,proto3" json:"claim_id,omitempty"`
-	// Where the person was when they approved, as in Manifest. It replaces the call's location. Empty lets
-	// the call run anywhere, unless it has a scope.
+	// The manifest's location at the time when the person approved. It replaces the call's location. Empty
+	// lets the call run anywhere, unless it has a scope. Up to 128 printable ASCII characters.
 	Location string `protobuf:"bytes,10,opt,name=location,proto3" json:"location,omitempty"`
-	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	// From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 	UserTag       string `protobuf:"bytes,11,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1272,7 +1280,7 @@ func (x *DecideApprovalRequest) GetUserTag() string {
 // The decision is stored.
 type DecideApprovalResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// What came of it. Present if the request asked to wait.
+	// The run's state, the model's answer and the calls that wait. Present if the request asked to wait.
 	Turn *Turn `protobuf:"bytes,1,opt,name=turn,proto3" json:"turn,omitempty"`
 	// A position in the log at which the command has taken effect.
 	Cursor        uint32 `protobuf:"varint,2,opt,name=cursor,proto3" json:"cursor,omitempty"`
@@ -1327,9 +1335,10 @@ func (x *DecideApprovalResponse) GetCursor() uint32 {
 // What the user wanted stopped when they pressed Stop.
 type StopRunRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required, unless session_key is given.
+	// One of the caller's sessions. Required, unless session_key is given.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
-	// Makes a repeat of this command succeed with no effect, so that it cannot stop a later run.
+	// Makes a repeat of this command succeed with no effect, so that it cannot stop a later run. Up to 128
+	// printable ASCII characters.
 	RequestId string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// The turn that the user saw, or 0 if they saw none. The run ends only if it answers this turn, or
 	// one of withdrawn_request_ids. If absent, the run ends whatever it answers.
@@ -1342,7 +1351,7 @@ type StopRunRequest struct {
 	SessionKey string `protobuf:"bytes,5,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
 	// With session_key: the agent, as it was given to SendMessage.
 	Agent string `protobuf:"bytes,6,opt,name=agent,proto3" json:"agent,omitempty"`
-	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	// From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 	UserTag       string `protobuf:"bytes,7,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1476,19 +1485,20 @@ func (x *StopRunResponse) GetCursor() uint32 {
 // A turn for the model to answer again.
 type RegenerateRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required.
+	// One of the caller's sessions. Required.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// The turn to answer again. 0 means the latest, which retries a run that failed.
 	TurnId uint32 `protobuf:"varint,2,opt,name=turn_id,json=turnId,proto3" json:"turn_id,omitempty"`
 	// Answer only once the run has ended or needs the caller.
 	Wait bool `protobuf:"varint,3,opt,name=wait,proto3" json:"wait,omitempty"`
-	// Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
+	// Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command. Up to 128
+	// printable ASCII characters.
 	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
-	// Names the tab or process that sends this. May be empty.
+	// Names the tab or process that sends this. Up to 128 printable ASCII characters. May be empty.
 	ClientId string `protobuf:"bytes,5,opt,name=client_id,json=clientId,proto3" json:"client_id,omitempty"`
 	// What the page can do now. If absent, the last one holds.
 	Manifest *Manifest `protobuf:"bytes,6,opt,name=manifest,proto3" json:"manifest,omitempty"`
-	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	// From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 	UserTag       string `protobuf:"bytes,7,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1576,7 +1586,7 @@ func (x *RegenerateRequest) GetUserTag() string {
 // The old answer is removed, and the new one has begun.
 type RegenerateResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// What came of it. Present if the request asked to wait.
+	// The run's state, the model's answer and the calls that wait. Present if the request asked to wait.
 	Turn *Turn `protobuf:"bytes,1,opt,name=turn,proto3" json:"turn,omitempty"`
 	// A position in the log at which the command has taken effect.
 	Cursor        uint32 `protobuf:"varint,2,opt,name=cursor,proto3" json:"cursor,omitempty"`
@@ -1631,13 +1641,14 @@ func (x *RegenerateResponse) GetCursor() uint32 {
 // A queued message or action that the user takes back.
 type RemoveQueuedRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required.
+	// One of the caller's sessions. Required.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// The queued item. Required.
 	ItemId uint32 `protobuf:"varint,2,opt,name=item_id,json=itemId,proto3" json:"item_id,omitempty"`
-	// Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
+	// Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command. Up to 128
+	// printable ASCII characters.
 	RequestId string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
-	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	// From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 	UserTag       string `protobuf:"bytes,4,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1750,15 +1761,16 @@ func (x *RemoveQueuedResponse) GetCursor() uint32 {
 // The user's rating of one item.
 type SetFeedbackRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required.
+	// One of the caller's sessions. Required.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// A finished message, widget or call of the assistant's. Required.
 	ItemId uint32 `protobuf:"varint,2,opt,name=item_id,json=itemId,proto3" json:"item_id,omitempty"`
 	// Absent, or with no rating, it takes earlier feedback back.
 	Feedback *Feedback `protobuf:"bytes,3,opt,name=feedback,proto3" json:"feedback,omitempty"`
-	// Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
+	// Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command. Up to 128
+	// printable ASCII characters.
 	RequestId string `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
-	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	// From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 	UserTag       string `protobuf:"bytes,5,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1878,13 +1890,14 @@ func (x *SetFeedbackResponse) GetCursor() uint32 {
 // A new title for a session.
 type RenameSessionRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required.
+	// One of the caller's sessions. Required.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
-	// Required, and not blank.
+	// Plain text, which is stored as one line. Up to 512 bytes. Required, and not blank.
 	Title string `protobuf:"bytes,2,opt,name=title,proto3" json:"title,omitempty"`
-	// Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
+	// Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command. Up to 128
+	// printable ASCII characters.
 	RequestId string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
-	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	// From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 	UserTag       string `protobuf:"bytes,4,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1999,21 +2012,25 @@ type PostRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The session to add to. Empty creates one, or finds the one under session_key.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
-	// Markdown, shown as the assistant's. Of this field and the next two, at least one is required.
+	// Markdown, shown as the assistant's. Up to 128 KiB. At least one of text, notice and widget is
+	// required.
 	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
-	// Plain text, shown as a notice after the text.
+	// Plain text, shown as a notice after the text. Up to 8 KiB.
 	Notice string `protobuf:"bytes,3,opt,name=notice,proto3" json:"notice,omitempty"`
-	// The name and props of one of the agent's widgets, shown last.
+	// The name and props of one of the agent's widgets, shown last. The props must fit its schema, in up to
+	// 256 KiB.
 	Widget *Widget `protobuf:"bytes,4,opt,name=widget,proto3" json:"widget,omitempty"`
 	// Have the model answer it: now if the run has ended, or else before the run does.
 	Run bool `protobuf:"varint,5,opt,name=run,proto3" json:"run,omitempty"`
 	// Answer only once the run has ended or needs the caller.
 	Wait bool `protobuf:"varint,6,opt,name=wait,proto3" json:"wait,omitempty"`
-	// Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
+	// Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command. Up to 128
+	// printable ASCII characters.
 	RequestId string `protobuf:"bytes,7,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// The agent for a new session. May be empty if the server has only one, or the session exists.
 	Agent string `protobuf:"bytes,8,opt,name=agent,proto3" json:"agent,omitempty"`
-	// Finds or creates a session by a key of the caller's. Read if session_id is empty.
+	// Finds or creates a session by a key of the caller's. Read if session_id is empty. Up to 128 printable
+	// ASCII characters. Defaults to request_id.
 	SessionKey    string `protobuf:"bytes,9,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2115,7 +2132,7 @@ func (x *PostRequest) GetSessionKey() string {
 // The posted items are stored.
 type PostResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// What came of it. Present if the request asked to wait.
+	// The run's state, the model's answer and the calls that wait. Present if the request asked to wait.
 	Turn *Turn `protobuf:"bytes,1,opt,name=turn,proto3" json:"turn,omitempty"`
 	// A position in the log at which the command has taken effect.
 	Cursor uint32 `protobuf:"varint,2,opt,name=cursor,proto3" json:"cursor,omitempty"`
@@ -2181,15 +2198,17 @@ type UploadAttachmentRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The session that it will be sent to. Required, unless session_key is given.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
-	// For a first message: the key that SendMessage will be given. Read if session_id is empty.
+	// For a first message: the key that SendMessage will be given. Read if session_id is empty. Up to 128
+	// printable ASCII characters.
 	SessionKey string `protobuf:"bytes,2,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
 	// With session_key: the agent, as it will be given to SendMessage.
 	Agent string `protobuf:"bytes,3,opt,name=agent,proto3" json:"agent,omitempty"`
-	// The file's name. Required.
+	// The file's name. Up to 512 bytes. Required.
 	Name string `protobuf:"bytes,4,opt,name=name,proto3" json:"name,omitempty"`
-	// A PNG, JPEG, GIF, WebP or PDF file, or text in UTF-8 or, with a byte order mark, UTF-16.
+	// A PNG, JPEG, GIF, WebP or PDF file, or text in UTF-8 or, with a byte order mark, UTF-16. With its
+	// parts, up to 10 MiB. Text may be up to 256 KiB, as UTF-8.
 	Data []byte `protobuf:"bytes,5,opt,name=data,proto3" json:"data,omitempty"`
-	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	// From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 	UserTag string `protobuf:"bytes,6,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	// Up to 64 ids from UploadAttachmentPart. The file is those parts in this order, and then data.
 	PartIds       []string `protobuf:"bytes,7,rep,name=part_ids,json=partIds,proto3" json:"part_ids,omitempty"`
@@ -2327,13 +2346,14 @@ type UploadAttachmentPartRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The session that the file will be sent to. Required, unless session_key is given.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
-	// For a first message: the key that SendMessage will be given. Read if session_id is empty.
+	// For a first message: the key that SendMessage will be given. Read if session_id is empty. Up to 128
+	// printable ASCII characters.
 	SessionKey string `protobuf:"bytes,2,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
 	// With session_key: the agent, as it will be given to SendMessage.
 	Agent string `protobuf:"bytes,3,opt,name=agent,proto3" json:"agent,omitempty"`
-	// Up to 1 MiB. Required.
+	// The part's bytes. Up to 1 MiB. Required.
 	Data []byte `protobuf:"bytes,4,opt,name=data,proto3" json:"data,omitempty"`
-	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	// From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 	UserTag       string `protobuf:"bytes,5,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2453,11 +2473,11 @@ func (x *UploadAttachmentPartResponse) GetPartId() string {
 // Names a file of a session.
 type GetAttachmentRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required.
+	// One of the caller's sessions. Required.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
-	// Required.
+	// The id of an Attachment of this session. Required.
 	AttachmentId string `protobuf:"bytes,2,opt,name=attachment_id,json=attachmentId,proto3" json:"attachment_id,omitempty"`
-	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	// From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 	UserTag string `protobuf:"bytes,3,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	// The first byte to read, counted from 0.
 	Offset uint32 `protobuf:"varint,4,opt,name=offset,proto3" json:"offset,omitempty"`
@@ -2535,7 +2555,7 @@ func (x *GetAttachmentRequest) GetLength() uint32 {
 // A file, with its bytes.
 type GetAttachmentResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// What it is.
+	// The file's name, type and whole size.
 	Attachment *Attachment `protobuf:"bytes,1,opt,name=attachment,proto3" json:"attachment,omitempty"`
 	// Its bytes, or the range of them that was asked for.
 	Data          []byte `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
@@ -2590,13 +2610,13 @@ func (x *GetAttachmentResponse) GetData() []byte {
 // What a page can do now.
 type UpdateManifestRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required.
+	// One of the caller's sessions. Required.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
-	// Names the tab or process that sends this. May be empty.
+	// Names the tab or process that sends this. Up to 128 printable ASCII characters. May be empty.
 	ClientId string `protobuf:"bytes,2,opt,name=client_id,json=clientId,proto3" json:"client_id,omitempty"`
-	// Required.
+	// Replaces the session's manifest, unless this client has sent a later revision. Required.
 	Manifest *Manifest `protobuf:"bytes,3,opt,name=manifest,proto3" json:"manifest,omitempty"`
-	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	// From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 	UserTag       string `protobuf:"bytes,4,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2700,9 +2720,9 @@ func (*UpdateManifestResponse) Descriptor() ([]byte, []int) {
 // Names the session to delete.
 type DeleteSessionRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required.
+	// One of the caller's sessions. Required.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
-	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	// From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 	UserTag       string `protobuf:"bytes,2,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2798,7 +2818,7 @@ type ListSessionsRequest struct {
 	PageSize uint32 `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// From an earlier page. Empty gives the first.
 	PageToken string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
-	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	// From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 	UserTag       string `protobuf:"bytes,4,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2920,13 +2940,13 @@ func (x *ListSessionsResponse) GetNextPageToken() string {
 // Names a session, by its id or by its key.
 type GetSessionRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required, unless session_key is given.
+	// One of the caller's sessions. Required, unless session_key is given.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// Finds a session by the key that SendMessage created it with. Read if session_id is empty.
 	SessionKey string `protobuf:"bytes,2,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
 	// With session_key: the agent, as it was given to SendMessage.
 	Agent string `protobuf:"bytes,3,opt,name=agent,proto3" json:"agent,omitempty"`
-	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	// From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 	UserTag       string `protobuf:"bytes,4,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -3039,14 +3059,14 @@ func (x *GetSessionResponse) GetSession() *Session {
 // Asks for one page of a session's finished items.
 type ListItemsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required.
+	// One of the caller's sessions. Required.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// The most items to return. Defaults to 50; more than 200 is read as 200. A page of large items has
 	// fewer, so only an empty older_page_token means that there are no more.
 	PageSize uint32 `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// From a snapshot or an earlier page. Empty gives the newest page.
 	PageToken string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
-	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	// From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 	UserTag       string `protobuf:"bytes,4,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -3168,13 +3188,13 @@ func (x *ListItemsResponse) GetOlderPageToken() string {
 // Names an item, and a place in its text.
 type GetItemRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required.
+	// One of the caller's sessions. Required.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
-	// Required.
+	// The id of an item in this session's timeline. Required.
 	ItemId uint32 `protobuf:"varint,2,opt,name=item_id,json=itemId,proto3" json:"item_id,omitempty"`
 	// The next_offset of an earlier response. 0 starts at the beginning.
 	Offset uint32 `protobuf:"varint,3,opt,name=offset,proto3" json:"offset,omitempty"`
-	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	// From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 	UserTag       string `protobuf:"bytes,4,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -3296,7 +3316,7 @@ func (x *GetItemResponse) GetNextOffset() uint32 {
 // A session to follow, and how much of it the client already has.
 type SubscribeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required, unless session_key is given.
+	// One of the caller's sessions. Required, unless session_key is given.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// The last cursor that the client applied. 0, or one that cannot be resumed, gives a snapshot.
 	Cursor uint32 `protobuf:"varint,2,opt,name=cursor,proto3" json:"cursor,omitempty"`
@@ -3312,7 +3332,7 @@ type SubscribeRequest struct {
 	SessionKey string `protobuf:"bytes,5,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
 	// With session_key: the agent, as it is given to SendMessage.
 	Agent string `protobuf:"bytes,6,opt,name=agent,proto3" json:"agent,omitempty"`
-	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	// From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 	UserTag       string `protobuf:"bytes,7,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -3400,7 +3420,7 @@ func (x *SubscribeRequest) GetUserTag() string {
 // A session to look at, and how much of it the client already has.
 type PollRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required, unless session_key is given.
+	// One of the caller's sessions. Required, unless session_key is given.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// The last cursor that the client applied. 0, or one that cannot be resumed, gives a snapshot.
 	Cursor uint32 `protobuf:"varint,2,opt,name=cursor,proto3" json:"cursor,omitempty"`
@@ -3414,7 +3434,7 @@ type PollRequest struct {
 	SessionKey string `protobuf:"bytes,6,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
 	// With session_key: the agent, as it is given to SendMessage.
 	Agent string `protobuf:"bytes,7,opt,name=agent,proto3" json:"agent,omitempty"`
-	// From GetUser. Refuses the request if the caller is now another user. May be empty.
+	// From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 	UserTag       string `protobuf:"bytes,8,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -3509,7 +3529,7 @@ func (x *PollRequest) GetUserTag() string {
 // What has happened since the cursor.
 type PollResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Always present.
+	// Events, a snapshot, or only the cursor if nothing is new. Always present.
 	Update        *Update `protobuf:"bytes,1,opt,name=update,proto3" json:"update,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -151,9 +151,9 @@ type Rating int32
 const (
 	// No opinion.
 	Rating_RATING_UNSPECIFIED Rating = 0
-	// Good.
+	// The user found it helpful.
 	Rating_RATING_UP Rating = 1
-	// Bad.
+	// The user found it wrong or unhelpful.
 	Rating_RATING_DOWN Rating = 2
 )
 
@@ -581,13 +581,13 @@ func (x *Message) GetAttachments() []*Attachment {
 // A file that a user has uploaded. GetAttachment gives its bytes.
 type Attachment struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Made by the server.
+	// Made by the server. Names the file in SendMessage and GetAttachment, within its session.
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// The file's name, as it was given.
 	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// Read from the bytes: image/png, image/jpeg, image/gif, image/webp, application/pdf or text/plain.
 	MediaType string `protobuf:"bytes,3,opt,name=media_type,json=mediaType,proto3" json:"media_type,omitempty"`
-	// Its size as it is stored. Text is stored as UTF-8.
+	// Its size in bytes, as it is stored. Text is stored as UTF-8.
 	Size          uint32 `protobuf:"varint,4,opt,name=size,proto3" json:"size,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -709,9 +709,9 @@ func (x *Source) GetTitle() string {
 // A user's opinion of an item.
 type Feedback struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Which way it goes.
+	// Thumbs up or down. Unspecified takes earlier feedback back.
 	Rating Rating `protobuf:"varint,1,opt,name=rating,proto3,enum=sidecall.v1.Rating" json:"rating,omitempty"`
-	// Plain text. May be empty. The model does not read it.
+	// Plain text. Up to 8 KiB. May be empty. The model does not read it.
 	Comment       string `protobuf:"bytes,2,opt,name=comment,proto3" json:"comment,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

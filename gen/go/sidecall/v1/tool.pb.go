@@ -290,8 +290,8 @@ type ToolCall struct {
 	Effect ToolEffect `protobuf:"varint,5,opt,name=effect,proto3,enum=sidecall.v1.ToolEffect" json:"effect,omitempty"`
 	// Where the call is in its life.
 	State ToolCallState `protobuf:"varint,6,opt,name=state,proto3,enum=sidecall.v1.ToolCallState" json:"state,omitempty"`
-	// The input as JSON text: what has arrived so far while preparing, then the validated input with
-	// its defaults filled in. That is what a person approves and what the tool gets.
+	// The input as JSON text: what has arrived so far while preparing, then the validated input with its
+	// defaults filled in. That is what a person approves and what the tool gets. Up to 1 MiB.
 	InputJson string `protobuf:"bytes,7,opt,name=input_json,json=inputJson,proto3" json:"input_json,omitempty"`
 	// The decision. Absent until there is one, and on calls that need none.
 	Approval *Approval `protobuf:"bytes,8,opt,name=approval,proto3" json:"approval,omitempty"`
@@ -670,16 +670,20 @@ func (*ToolResult_Text) isToolResult_Value() {}
 func (*ToolResult_Json) isToolResult_Value() {}
 
 // What a page shows and can do now. It narrows what the model is offered, and never grants permission.
-// Names that the agent lacks are ignored.
+// Names that the agent lacks are ignored. Apart from its context it may be up to 256 KiB, in binary. One
+// that is past a limit is refused with ERROR_REASON_INVALID_MANIFEST.
 type Manifest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Rises with each change in one client. A revision older than that client's last is ignored.
 	Revision uint32 `protobuf:"varint,1,opt,name=revision,proto3" json:"revision,omitempty"`
-	// The frontend and human tools that the page has, in any order. Empty means none.
+	// The frontend and human tools that the page has, in any order. Empty means none. Up to 256, of which 32
+	// may have a declaration.
 	Tools []*ManifestTool `protobuf:"bytes,2,rep,name=tools,proto3" json:"tools,omitempty"`
 	// The names of the widgets that the page can show, in any order. Empty means none.
 	Widgets []string `protobuf:"bytes,3,rep,name=widgets,proto3" json:"widgets,omitempty"`
 	// What the user is looking at. The model reads the latest, labelled as data that is not to be trusted.
+	// Entries after the 32nd are left out, as are values that would bring the names and values to over 16
+	// KiB.
 	Context []*PageContext `protobuf:"bytes,4,rep,name=context,proto3" json:"context,omitempty"`
 	// Opaque, and different for each page: a hash of its URL. The model does not read it. Up to 128
 	// printable ASCII characters. Empty for a client that has no URL.
@@ -766,9 +770,9 @@ func (x *Manifest) GetTakesGrants() bool {
 // One thing that a page tells the model.
 type PageContext struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// What it is, such as "product". Required.
+	// What it is, such as "product". Up to 512 bytes. Required.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// Any JSON value, as text. Required.
+	// Any JSON value, as text, up to 64 levels deep. Required.
 	ValueJson     string `protobuf:"bytes,2,opt,name=value_json,json=valueJson,proto3" json:"value_json,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -823,7 +827,7 @@ type ManifestTool struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The tool's name. Required.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// Why the tool cannot run now. Empty means that it can.
+	// Why the tool cannot run now. Empty means that it can. Up to 8 KiB.
 	UnavailableReason string `protobuf:"bytes,2,opt,name=unavailable_reason,json=unavailableReason,proto3" json:"unavailable_reason,omitempty"`
 	// Present for a tool that the page declares itself. Read only by agents that allow page tools,
 	// and never for a name that the agent has.
@@ -904,7 +908,8 @@ type ToolDeclaration struct {
 	Mode ToolMode `protobuf:"varint,3,opt,name=mode,proto3,enum=sidecall.v1.ToolMode" json:"mode,omitempty"`
 	// Defaults to TOOL_EFFECT_MUTATING.
 	Effect ToolEffect `protobuf:"varint,4,opt,name=effect,proto3,enum=sidecall.v1.ToolEffect" json:"effect,omitempty"`
-	// A JSON Schema of type "object", as text. Empty means no input.
+	// A JSON Schema of type "object", as text. Empty means no input. It may not use $ref. All of a
+	// manifest's schemas together may have up to 12,000 fields and list items.
 	InputSchemaJson string `protobuf:"bytes,5,opt,name=input_schema_json,json=inputSchemaJson,proto3" json:"input_schema_json,omitempty"`
 	// Whether to ask before running. If absent, the effect decides.
 	Approval      *bool `protobuf:"varint,6,opt,name=approval,proto3,oneof" json:"approval,omitempty"`

@@ -37,7 +37,7 @@ class Session(Message[_SessionFields]):
 
     Attributes:
         id:
-            Made by the server.
+            Made by the server. The session_id of every request about this session.
 
             ```proto
             string id = 1;

@@ -33,9 +33,16 @@ if TYPE_CHECKING:
 
 class SessionService(Protocol):
     """
-    Conversations with an agent. A command is stored before it is answered, and a refused command
-    changes nothing. A session that belongs to someone else is answered as a missing one: NOT_FOUND.
-    An error may have an ErrorDetail, which gives its reason.
+    Conversations with an agent. A command is stored before it is answered, and a refused command changes
+    nothing. Any method may fail with these codes, and an ErrorDetail where the code is not enough:
+    - INVALID_ARGUMENT: a field is missing, malformed, past its limit, or names nothing in the session.
+    - UNAUTHENTICATED, PERMISSION_DENIED: the credentials are not accepted, or may not be used so.
+    - NOT_FOUND: the session is missing, or is someone else's.
+    - FAILED_PRECONDITION: with ERROR_REASON_USER_CHANGED, the user_tag is another user's.
+    - RESOURCE_EXHAUSTED: with ERROR_REASON_RATE_LIMITED or ERROR_REASON_STORAGE_FULL. With no reason, the
+    request is over 2 MiB, or 16 KiB for a read and 14 MiB for UploadAttachment. Do not retry it.
+    - INTERNAL, UNAVAILABLE: the server failed, is closing or cannot reach its database. Retry with the same
+    request_id.
     """
     async def get_user(self, request: GetUserRequest, ctx: RequestContext[GetUserRequest, GetUserResponse], /) -> GetUserResponse:
         """
@@ -45,48 +52,58 @@ class SessionService(Protocol):
 
     async def send_message(self, request: SendMessageRequest, ctx: RequestContext[SendMessageRequest, SendMessageResponse], /) -> SendMessageResponse:
         """
-        Adds a message from the user, creating the session if none is named.
+        Adds a message from the user, creating the session if none is named. While the run is working, up to
+        20 messages and actions are queued, and one more gets ERROR_REASON_QUEUE_FULL. Also fails with
+        ERROR_REASON_BLOCKED, ERROR_REASON_WITHDRAWN or ERROR_REASON_INVALID_MANIFEST.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
     async def send_action(self, request: SendActionRequest, ctx: RequestContext[SendActionRequest, SendActionResponse], /) -> SendActionResponse:
         """
-        Tells the agent what the user did in a widget.
+        Tells the agent what the user did in a widget. It shares SendMessage's queue, and fails with
+        ERROR_REASON_QUEUE_FULL, ERROR_REASON_BLOCKED, ERROR_REASON_WITHDRAWN or
+        ERROR_REASON_INVALID_MANIFEST.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
     async def claim_tool_call(self, request: ClaimToolCallRequest, ctx: RequestContext[ClaimToolCallRequest, ClaimToolCallResponse], /) -> ClaimToolCallResponse:
         """
-        Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it, or if
-        the tool has gone or changed since the call was made.
+        Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it, if it is
+        not yet requested, if this claim was released, or if the tool has gone or changed since the call was
+        made. ALREADY_EXISTS if it is settled or has timed out.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
     async def reserve_tool_call(self, request: ReserveToolCallRequest, ctx: RequestContext[ReserveToolCallRequest, ReserveToolCallResponse], /) -> ReserveToolCallResponse:
         """
         Asks for a claim on a frontend call that the model is still writing, to save a round trip. If the
-        model's step ends within 3 seconds and the call needs no approval, it starts under this claim, and
-        its claim_id says so. On a call that is already requested, this is ClaimToolCall. On a call that
-        another claim has reserved or started, or that awaits approval, it succeeds with no effect.
+        model's step ends within 3 seconds and the call needs no approval, it starts under this claim, and its
+        claim_id says so. On a call that is already requested, this is ClaimToolCall. On a call that another
+        claim has reserved or started, or that awaits approval, it succeeds with no effect. ALREADY_EXISTS if
+        it is settled. FAILED_PRECONDITION if it is no frontend call, or this claim was released.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
     async def release_tool_call(self, request: ReleaseToolCallRequest, ctx: RequestContext[ReleaseToolCallRequest, ReleaseToolCallResponse], /) -> ReleaseToolCallResponse:
         """
-        Gives up a claim or a reservation under which the handler has not started, and never will. The call
-        is on offer again, and this claim cannot start it even if its request arrives later.
+        Gives up a claim or a reservation under which the handler has not started, and never will. The call is
+        on offer again, and this claim cannot start it even if its request arrives later. ALREADY_EXISTS if
+        the call is settled.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
     async def submit_tool_result(self, request: SubmitToolResultRequest, ctx: RequestContext[SubmitToolResultRequest, SubmitToolResultResponse], /) -> SubmitToolResultResponse:
         """
-        Settles a frontend or human call. ALREADY_EXISTS if it is settled.
+        Settles a frontend or human call. ALREADY_EXISTS if it is settled or has timed out.
+        FAILED_PRECONDITION if it is a backend call, is not yet requested, or is held under another claim.
+        INVALID_ARGUMENT if the result is too big or breaks the tool's output schema, and the call stays open.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
     async def decide_approval(self, request: DecideApprovalRequest, ctx: RequestContext[DecideApprovalRequest, DecideApprovalResponse], /) -> DecideApprovalResponse:
         """
-        Approves or denies a call. ALREADY_EXISTS if it is decided or settled.
+        Approves or denies a call. ALREADY_EXISTS if it is decided, settled or has timed out.
+        FAILED_PRECONDITION if it does not await approval.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -99,8 +116,9 @@ class SessionService(Protocol):
 
     async def regenerate(self, request: RegenerateRequest, ctx: RequestContext[RegenerateRequest, RegenerateResponse], /) -> RegenerateResponse:
         """
-        Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up
-        to its last call that may have changed something are kept, so that no effect is repeated.
+        Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up to its
+        last call that may have changed something are kept, so that no effect is repeated. Fails with
+        ERROR_REASON_WITHDRAWN if StopRun named its request_id first.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -131,7 +149,9 @@ class SessionService(Protocol):
 
     async def upload_attachment(self, request: UploadAttachmentRequest, ctx: RequestContext[UploadAttachmentRequest, UploadAttachmentResponse], /) -> UploadAttachmentResponse:
         """
-        Stores a file for SendMessage to name. One that is not sent within a day is deleted.
+        Stores a file for SendMessage to name. One that is not sent within a day is deleted. INVALID_ARGUMENT
+        if it is too big, or of a type that the agent does not take. A guard may refuse it with
+        ERROR_REASON_BLOCKED.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -150,7 +170,8 @@ class SessionService(Protocol):
 
     async def update_manifest(self, request: UpdateManifestRequest, ctx: RequestContext[UpdateManifestRequest, UpdateManifestResponse], /) -> UpdateManifestResponse:
         """
-        Says what the page can do now, between the commands that carry a manifest anyway.
+        Says what the page can do now, between the commands that carry a manifest anyway. Fails with
+        ERROR_REASON_INVALID_MANIFEST if the manifest is past a limit or malformed.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -168,7 +189,7 @@ class SessionService(Protocol):
 
     async def get_session(self, request: GetSessionRequest, ctx: RequestContext[GetSessionRequest, GetSessionResponse], /) -> GetSessionResponse:
         """
-        Reads a snapshot.
+        Reads a snapshot: the run, and the newest page of the timeline.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -506,9 +527,16 @@ class SessionServiceASGIApplication(ConnectASGIApplication[SessionService]):
 
 class SessionServiceClient(ConnectClient):
     """
-    Conversations with an agent. A command is stored before it is answered, and a refused command
-    changes nothing. A session that belongs to someone else is answered as a missing one: NOT_FOUND.
-    An error may have an ErrorDetail, which gives its reason.
+    Conversations with an agent. A command is stored before it is answered, and a refused command changes
+    nothing. Any method may fail with these codes, and an ErrorDetail where the code is not enough:
+    - INVALID_ARGUMENT: a field is missing, malformed, past its limit, or names nothing in the session.
+    - UNAUTHENTICATED, PERMISSION_DENIED: the credentials are not accepted, or may not be used so.
+    - NOT_FOUND: the session is missing, or is someone else's.
+    - FAILED_PRECONDITION: with ERROR_REASON_USER_CHANGED, the user_tag is another user's.
+    - RESOURCE_EXHAUSTED: with ERROR_REASON_RATE_LIMITED or ERROR_REASON_STORAGE_FULL. With no reason, the
+    request is over 2 MiB, or 16 KiB for a read and 14 MiB for UploadAttachment. Do not retry it.
+    - INTERNAL, UNAVAILABLE: the server failed, is closing or cannot reach its database. Retry with the same
+    request_id.
     """
     async def get_user(
         self,
@@ -543,7 +571,9 @@ class SessionServiceClient(ConnectClient):
         timeout_ms: int | None = None,
     ) -> SendMessageResponse:
         """
-        Adds a message from the user, creating the session if none is named.
+        Adds a message from the user, creating the session if none is named. While the run is working, up to
+        20 messages and actions are queued, and one more gets ERROR_REASON_QUEUE_FULL. Also fails with
+        ERROR_REASON_BLOCKED, ERROR_REASON_WITHDRAWN or ERROR_REASON_INVALID_MANIFEST.
         """
         return await self.execute_unary(
             request=request,
@@ -566,7 +596,9 @@ class SessionServiceClient(ConnectClient):
         timeout_ms: int | None = None,
     ) -> SendActionResponse:
         """
-        Tells the agent what the user did in a widget.
+        Tells the agent what the user did in a widget. It shares SendMessage's queue, and fails with
+        ERROR_REASON_QUEUE_FULL, ERROR_REASON_BLOCKED, ERROR_REASON_WITHDRAWN or
+        ERROR_REASON_INVALID_MANIFEST.
         """
         return await self.execute_unary(
             request=request,
@@ -589,8 +621,9 @@ class SessionServiceClient(ConnectClient):
         timeout_ms: int | None = None,
     ) -> ClaimToolCallResponse:
         """
-        Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it, or if
-        the tool has gone or changed since the call was made.
+        Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it, if it is
+        not yet requested, if this claim was released, or if the tool has gone or changed since the call was
+        made. ALREADY_EXISTS if it is settled or has timed out.
         """
         return await self.execute_unary(
             request=request,
@@ -614,9 +647,10 @@ class SessionServiceClient(ConnectClient):
     ) -> ReserveToolCallResponse:
         """
         Asks for a claim on a frontend call that the model is still writing, to save a round trip. If the
-        model's step ends within 3 seconds and the call needs no approval, it starts under this claim, and
-        its claim_id says so. On a call that is already requested, this is ClaimToolCall. On a call that
-        another claim has reserved or started, or that awaits approval, it succeeds with no effect.
+        model's step ends within 3 seconds and the call needs no approval, it starts under this claim, and its
+        claim_id says so. On a call that is already requested, this is ClaimToolCall. On a call that another
+        claim has reserved or started, or that awaits approval, it succeeds with no effect. ALREADY_EXISTS if
+        it is settled. FAILED_PRECONDITION if it is no frontend call, or this claim was released.
         """
         return await self.execute_unary(
             request=request,
@@ -639,8 +673,9 @@ class SessionServiceClient(ConnectClient):
         timeout_ms: int | None = None,
     ) -> ReleaseToolCallResponse:
         """
-        Gives up a claim or a reservation under which the handler has not started, and never will. The call
-        is on offer again, and this claim cannot start it even if its request arrives later.
+        Gives up a claim or a reservation under which the handler has not started, and never will. The call is
+        on offer again, and this claim cannot start it even if its request arrives later. ALREADY_EXISTS if
+        the call is settled.
         """
         return await self.execute_unary(
             request=request,
@@ -663,7 +698,9 @@ class SessionServiceClient(ConnectClient):
         timeout_ms: int | None = None,
     ) -> SubmitToolResultResponse:
         """
-        Settles a frontend or human call. ALREADY_EXISTS if it is settled.
+        Settles a frontend or human call. ALREADY_EXISTS if it is settled or has timed out.
+        FAILED_PRECONDITION if it is a backend call, is not yet requested, or is held under another claim.
+        INVALID_ARGUMENT if the result is too big or breaks the tool's output schema, and the call stays open.
         """
         return await self.execute_unary(
             request=request,
@@ -686,7 +723,8 @@ class SessionServiceClient(ConnectClient):
         timeout_ms: int | None = None,
     ) -> DecideApprovalResponse:
         """
-        Approves or denies a call. ALREADY_EXISTS if it is decided or settled.
+        Approves or denies a call. ALREADY_EXISTS if it is decided, settled or has timed out.
+        FAILED_PRECONDITION if it does not await approval.
         """
         return await self.execute_unary(
             request=request,
@@ -733,8 +771,9 @@ class SessionServiceClient(ConnectClient):
         timeout_ms: int | None = None,
     ) -> RegenerateResponse:
         """
-        Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up
-        to its last call that may have changed something are kept, so that no effect is repeated.
+        Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up to its
+        last call that may have changed something are kept, so that no effect is repeated. Fails with
+        ERROR_REASON_WITHDRAWN if StopRun named its request_id first.
         """
         return await self.execute_unary(
             request=request,
@@ -850,7 +889,9 @@ class SessionServiceClient(ConnectClient):
         timeout_ms: int | None = None,
     ) -> UploadAttachmentResponse:
         """
-        Stores a file for SendMessage to name. One that is not sent within a day is deleted.
+        Stores a file for SendMessage to name. One that is not sent within a day is deleted. INVALID_ARGUMENT
+        if it is too big, or of a type that the agent does not take. A guard may refuse it with
+        ERROR_REASON_BLOCKED.
         """
         return await self.execute_unary(
             request=request,
@@ -922,7 +963,8 @@ class SessionServiceClient(ConnectClient):
         timeout_ms: int | None = None,
     ) -> UpdateManifestResponse:
         """
-        Says what the page can do now, between the commands that carry a manifest anyway.
+        Says what the page can do now, between the commands that carry a manifest anyway. Fails with
+        ERROR_REASON_INVALID_MANIFEST if the manifest is past a limit or malformed.
         """
         return await self.execute_unary(
             request=request,
@@ -994,7 +1036,7 @@ class SessionServiceClient(ConnectClient):
         use_get: bool = False,
     ) -> GetSessionResponse:
         """
-        Reads a snapshot.
+        Reads a snapshot: the run, and the newest page of the timeline.
         """
         return await self.execute_unary(
             request=request,
@@ -1113,9 +1155,16 @@ class SessionServiceClient(ConnectClient):
 
 class SessionServiceSync(Protocol):
     """
-    Conversations with an agent. A command is stored before it is answered, and a refused command
-    changes nothing. A session that belongs to someone else is answered as a missing one: NOT_FOUND.
-    An error may have an ErrorDetail, which gives its reason.
+    Conversations with an agent. A command is stored before it is answered, and a refused command changes
+    nothing. Any method may fail with these codes, and an ErrorDetail where the code is not enough:
+    - INVALID_ARGUMENT: a field is missing, malformed, past its limit, or names nothing in the session.
+    - UNAUTHENTICATED, PERMISSION_DENIED: the credentials are not accepted, or may not be used so.
+    - NOT_FOUND: the session is missing, or is someone else's.
+    - FAILED_PRECONDITION: with ERROR_REASON_USER_CHANGED, the user_tag is another user's.
+    - RESOURCE_EXHAUSTED: with ERROR_REASON_RATE_LIMITED or ERROR_REASON_STORAGE_FULL. With no reason, the
+    request is over 2 MiB, or 16 KiB for a read and 14 MiB for UploadAttachment. Do not retry it.
+    - INTERNAL, UNAVAILABLE: the server failed, is closing or cannot reach its database. Retry with the same
+    request_id.
     """
     def get_user(self, request: GetUserRequest, ctx: RequestContext[GetUserRequest, GetUserResponse], /) -> GetUserResponse:
         """
@@ -1125,48 +1174,58 @@ class SessionServiceSync(Protocol):
 
     def send_message(self, request: SendMessageRequest, ctx: RequestContext[SendMessageRequest, SendMessageResponse], /) -> SendMessageResponse:
         """
-        Adds a message from the user, creating the session if none is named.
+        Adds a message from the user, creating the session if none is named. While the run is working, up to
+        20 messages and actions are queued, and one more gets ERROR_REASON_QUEUE_FULL. Also fails with
+        ERROR_REASON_BLOCKED, ERROR_REASON_WITHDRAWN or ERROR_REASON_INVALID_MANIFEST.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
     def send_action(self, request: SendActionRequest, ctx: RequestContext[SendActionRequest, SendActionResponse], /) -> SendActionResponse:
         """
-        Tells the agent what the user did in a widget.
+        Tells the agent what the user did in a widget. It shares SendMessage's queue, and fails with
+        ERROR_REASON_QUEUE_FULL, ERROR_REASON_BLOCKED, ERROR_REASON_WITHDRAWN or
+        ERROR_REASON_INVALID_MANIFEST.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
     def claim_tool_call(self, request: ClaimToolCallRequest, ctx: RequestContext[ClaimToolCallRequest, ClaimToolCallResponse], /) -> ClaimToolCallResponse:
         """
-        Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it, or if
-        the tool has gone or changed since the call was made.
+        Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it, if it is
+        not yet requested, if this claim was released, or if the tool has gone or changed since the call was
+        made. ALREADY_EXISTS if it is settled or has timed out.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
     def reserve_tool_call(self, request: ReserveToolCallRequest, ctx: RequestContext[ReserveToolCallRequest, ReserveToolCallResponse], /) -> ReserveToolCallResponse:
         """
         Asks for a claim on a frontend call that the model is still writing, to save a round trip. If the
-        model's step ends within 3 seconds and the call needs no approval, it starts under this claim, and
-        its claim_id says so. On a call that is already requested, this is ClaimToolCall. On a call that
-        another claim has reserved or started, or that awaits approval, it succeeds with no effect.
+        model's step ends within 3 seconds and the call needs no approval, it starts under this claim, and its
+        claim_id says so. On a call that is already requested, this is ClaimToolCall. On a call that another
+        claim has reserved or started, or that awaits approval, it succeeds with no effect. ALREADY_EXISTS if
+        it is settled. FAILED_PRECONDITION if it is no frontend call, or this claim was released.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
     def release_tool_call(self, request: ReleaseToolCallRequest, ctx: RequestContext[ReleaseToolCallRequest, ReleaseToolCallResponse], /) -> ReleaseToolCallResponse:
         """
-        Gives up a claim or a reservation under which the handler has not started, and never will. The call
-        is on offer again, and this claim cannot start it even if its request arrives later.
+        Gives up a claim or a reservation under which the handler has not started, and never will. The call is
+        on offer again, and this claim cannot start it even if its request arrives later. ALREADY_EXISTS if
+        the call is settled.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
     def submit_tool_result(self, request: SubmitToolResultRequest, ctx: RequestContext[SubmitToolResultRequest, SubmitToolResultResponse], /) -> SubmitToolResultResponse:
         """
-        Settles a frontend or human call. ALREADY_EXISTS if it is settled.
+        Settles a frontend or human call. ALREADY_EXISTS if it is settled or has timed out.
+        FAILED_PRECONDITION if it is a backend call, is not yet requested, or is held under another claim.
+        INVALID_ARGUMENT if the result is too big or breaks the tool's output schema, and the call stays open.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
     def decide_approval(self, request: DecideApprovalRequest, ctx: RequestContext[DecideApprovalRequest, DecideApprovalResponse], /) -> DecideApprovalResponse:
         """
-        Approves or denies a call. ALREADY_EXISTS if it is decided or settled.
+        Approves or denies a call. ALREADY_EXISTS if it is decided, settled or has timed out.
+        FAILED_PRECONDITION if it does not await approval.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -1179,8 +1238,9 @@ class SessionServiceSync(Protocol):
 
     def regenerate(self, request: RegenerateRequest, ctx: RequestContext[RegenerateRequest, RegenerateResponse], /) -> RegenerateResponse:
         """
-        Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up
-        to its last call that may have changed something are kept, so that no effect is repeated.
+        Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up to its
+        last call that may have changed something are kept, so that no effect is repeated. Fails with
+        ERROR_REASON_WITHDRAWN if StopRun named its request_id first.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -1211,7 +1271,9 @@ class SessionServiceSync(Protocol):
 
     def upload_attachment(self, request: UploadAttachmentRequest, ctx: RequestContext[UploadAttachmentRequest, UploadAttachmentResponse], /) -> UploadAttachmentResponse:
         """
-        Stores a file for SendMessage to name. One that is not sent within a day is deleted.
+        Stores a file for SendMessage to name. One that is not sent within a day is deleted. INVALID_ARGUMENT
+        if it is too big, or of a type that the agent does not take. A guard may refuse it with
+        ERROR_REASON_BLOCKED.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -1230,7 +1292,8 @@ class SessionServiceSync(Protocol):
 
     def update_manifest(self, request: UpdateManifestRequest, ctx: RequestContext[UpdateManifestRequest, UpdateManifestResponse], /) -> UpdateManifestResponse:
         """
-        Says what the page can do now, between the commands that carry a manifest anyway.
+        Says what the page can do now, between the commands that carry a manifest anyway. Fails with
+        ERROR_REASON_INVALID_MANIFEST if the manifest is past a limit or malformed.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -1248,7 +1311,7 @@ class SessionServiceSync(Protocol):
 
     def get_session(self, request: GetSessionRequest, ctx: RequestContext[GetSessionRequest, GetSessionResponse], /) -> GetSessionResponse:
         """
-        Reads a snapshot.
+        Reads a snapshot: the run, and the newest page of the timeline.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -1584,9 +1647,16 @@ class SessionServiceWSGIApplication(ConnectWSGIApplication):
 
 class SessionServiceClientSync(ConnectClientSync):
     """
-    Conversations with an agent. A command is stored before it is answered, and a refused command
-    changes nothing. A session that belongs to someone else is answered as a missing one: NOT_FOUND.
-    An error may have an ErrorDetail, which gives its reason.
+    Conversations with an agent. A command is stored before it is answered, and a refused command changes
+    nothing. Any method may fail with these codes, and an ErrorDetail where the code is not enough:
+    - INVALID_ARGUMENT: a field is missing, malformed, past its limit, or names nothing in the session.
+    - UNAUTHENTICATED, PERMISSION_DENIED: the credentials are not accepted, or may not be used so.
+    - NOT_FOUND: the session is missing, or is someone else's.
+    - FAILED_PRECONDITION: with ERROR_REASON_USER_CHANGED, the user_tag is another user's.
+    - RESOURCE_EXHAUSTED: with ERROR_REASON_RATE_LIMITED or ERROR_REASON_STORAGE_FULL. With no reason, the
+    request is over 2 MiB, or 16 KiB for a read and 14 MiB for UploadAttachment. Do not retry it.
+    - INTERNAL, UNAVAILABLE: the server failed, is closing or cannot reach its database. Retry with the same
+    request_id.
     """
     def get_user(
         self,
@@ -1621,7 +1691,9 @@ class SessionServiceClientSync(ConnectClientSync):
         timeout_ms: int | None = None,
     ) -> SendMessageResponse:
         """
-        Adds a message from the user, creating the session if none is named.
+        Adds a message from the user, creating the session if none is named. While the run is working, up to
+        20 messages and actions are queued, and one more gets ERROR_REASON_QUEUE_FULL. Also fails with
+        ERROR_REASON_BLOCKED, ERROR_REASON_WITHDRAWN or ERROR_REASON_INVALID_MANIFEST.
         """
         return self.execute_unary(
             request=request,
@@ -1644,7 +1716,9 @@ class SessionServiceClientSync(ConnectClientSync):
         timeout_ms: int | None = None,
     ) -> SendActionResponse:
         """
-        Tells the agent what the user did in a widget.
+        Tells the agent what the user did in a widget. It shares SendMessage's queue, and fails with
+        ERROR_REASON_QUEUE_FULL, ERROR_REASON_BLOCKED, ERROR_REASON_WITHDRAWN or
+        ERROR_REASON_INVALID_MANIFEST.
         """
         return self.execute_unary(
             request=request,
@@ -1667,8 +1741,9 @@ class SessionServiceClientSync(ConnectClientSync):
         timeout_ms: int | None = None,
     ) -> ClaimToolCallResponse:
         """
-        Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it, or if
-        the tool has gone or changed since the call was made.
+        Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it, if it is
+        not yet requested, if this claim was released, or if the tool has gone or changed since the call was
+        made. ALREADY_EXISTS if it is settled or has timed out.
         """
         return self.execute_unary(
             request=request,
@@ -1692,9 +1767,10 @@ class SessionServiceClientSync(ConnectClientSync):
     ) -> ReserveToolCallResponse:
         """
         Asks for a claim on a frontend call that the model is still writing, to save a round trip. If the
-        model's step ends within 3 seconds and the call needs no approval, it starts under this claim, and
-        its claim_id says so. On a call that is already requested, this is ClaimToolCall. On a call that
-        another claim has reserved or started, or that awaits approval, it succeeds with no effect.
+        model's step ends within 3 seconds and the call needs no approval, it starts under this claim, and its
+        claim_id says so. On a call that is already requested, this is ClaimToolCall. On a call that another
+        claim has reserved or started, or that awaits approval, it succeeds with no effect. ALREADY_EXISTS if
+        it is settled. FAILED_PRECONDITION if it is no frontend call, or this claim was released.
         """
         return self.execute_unary(
             request=request,
@@ -1717,8 +1793,9 @@ class SessionServiceClientSync(ConnectClientSync):
         timeout_ms: int | None = None,
     ) -> ReleaseToolCallResponse:
         """
-        Gives up a claim or a reservation under which the handler has not started, and never will. The call
-        is on offer again, and this claim cannot start it even if its request arrives later.
+        Gives up a claim or a reservation under which the handler has not started, and never will. The call is
+        on offer again, and this claim cannot start it even if its request arrives later. ALREADY_EXISTS if
+        the call is settled.
         """
         return self.execute_unary(
             request=request,
@@ -1741,7 +1818,9 @@ class SessionServiceClientSync(ConnectClientSync):
         timeout_ms: int | None = None,
     ) -> SubmitToolResultResponse:
         """
-        Settles a frontend or human call. ALREADY_EXISTS if it is settled.
+        Settles a frontend or human call. ALREADY_EXISTS if it is settled or has timed out.
+        FAILED_PRECONDITION if it is a backend call, is not yet requested, or is held under another claim.
+        INVALID_ARGUMENT if the result is too big or breaks the tool's output schema, and the call stays open.
         """
         return self.execute_unary(
             request=request,
@@ -1764,7 +1843,8 @@ class SessionServiceClientSync(ConnectClientSync):
         timeout_ms: int | None = None,
     ) -> DecideApprovalResponse:
         """
-        Approves or denies a call. ALREADY_EXISTS if it is decided or settled.
+        Approves or denies a call. ALREADY_EXISTS if it is decided, settled or has timed out.
+        FAILED_PRECONDITION if it does not await approval.
         """
         return self.execute_unary(
             request=request,
@@ -1811,8 +1891,9 @@ class SessionServiceClientSync(ConnectClientSync):
         timeout_ms: int | None = None,
     ) -> RegenerateResponse:
         """
-        Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up
-        to its last call that may have changed something are kept, so that no effect is repeated.
+        Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up to its
+        last call that may have changed something are kept, so that no effect is repeated. Fails with
+        ERROR_REASON_WITHDRAWN if StopRun named its request_id first.
         """
         return self.execute_unary(
             request=request,
@@ -1928,7 +2009,9 @@ class SessionServiceClientSync(ConnectClientSync):
         timeout_ms: int | None = None,
     ) -> UploadAttachmentResponse:
         """
-        Stores a file for SendMessage to name. One that is not sent within a day is deleted.
+        Stores a file for SendMessage to name. One that is not sent within a day is deleted. INVALID_ARGUMENT
+        if it is too big, or of a type that the agent does not take. A guard may refuse it with
+        ERROR_REASON_BLOCKED.
         """
         return self.execute_unary(
             request=request,
@@ -2000,7 +2083,8 @@ class SessionServiceClientSync(ConnectClientSync):
         timeout_ms: int | None = None,
     ) -> UpdateManifestResponse:
         """
-        Says what the page can do now, between the commands that carry a manifest anyway.
+        Says what the page can do now, between the commands that carry a manifest anyway. Fails with
+        ERROR_REASON_INVALID_MANIFEST if the manifest is past a limit or malformed.
         """
         return self.execute_unary(
             request=request,
@@ -2072,7 +2156,7 @@ class SessionServiceClientSync(ConnectClientSync):
         use_get: bool = False,
     ) -> GetSessionResponse:
         """
-        Reads a snapshot.
+        Reads a snapshot: the run, and the newest page of the timeline.
         """
         return self.execute_unary(
             request=request,

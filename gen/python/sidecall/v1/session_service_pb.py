@@ -102,7 +102,7 @@ class SendMessageRequest(Message[_SendMessageRequestFields]):
             string agent = 2;
             ```
         text:
-            The message. It may be blank only if there are attachments.
+            The message, as plain text. Up to 128 KiB. It may be blank only if there are attachments.
 
             ```proto
             string text = 3;
@@ -141,7 +141,8 @@ class SendMessageRequest(Message[_SendMessageRequestFields]):
             string session_key = 8;
             ```
         attachment_ids:
-            From UploadAttachment, or from an earlier message of this session.
+            From UploadAttachment, or from an earlier message of this session. Up to 10 files, of 15 MiB in all,
+            of which 256 KiB may be text.
 
             ```proto
             repeated string attachment_ids = 9;
@@ -213,7 +214,7 @@ class SendMessageResponse(Message[_SendMessageResponseFields]):
             string session_id = 1;
             ```
         turn:
-            What came of it. Present if the request asked to wait.
+            The run's state, the model's answer and the calls that wait. Present if the request asked to wait.
 
             ```proto
             optional sidecall.v1.Turn turn = 2;
@@ -255,7 +256,7 @@ class SendActionRequest(Message[_SendActionRequestFields]):
 
     Attributes:
         session_id:
-            Required.
+            One of the caller's sessions. Required.
 
             ```proto
             string session_id = 1;
@@ -273,7 +274,8 @@ class SendActionRequest(Message[_SendActionRequestFields]):
             string name = 3;
             ```
         payload_json:
-            The payload as JSON text. Empty is read as "{}".
+            The payload as JSON text, which must fit the action's schema. Up to 256 KiB and 64 levels deep. Empty
+            is read as "{}".
 
             ```proto
             string payload_json = 4;
@@ -285,13 +287,14 @@ class SendActionRequest(Message[_SendActionRequestFields]):
             bool wait = 5;
             ```
         request_id:
-            Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
+            Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command. Up to 128
+            printable ASCII characters.
 
             ```proto
             string request_id = 6;
             ```
         client_id:
-            Names the tab or process that sends this. May be empty.
+            Names the tab or process that sends this. Up to 128 printable ASCII characters. May be empty.
 
             ```proto
             string client_id = 7;
@@ -303,7 +306,7 @@ class SendActionRequest(Message[_SendActionRequestFields]):
             optional sidecall.v1.Manifest manifest = 8;
             ```
         user_tag:
-            From GetUser. Refuses the request if the caller is now another user. May be empty.
+            From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 
             ```proto
             string user_tag = 9;
@@ -351,7 +354,7 @@ class SendActionResponse(Message[_SendActionResponseFields]):
 
     Attributes:
         turn:
-            What came of it. Present if the request asked to wait.
+            The run's state, the model's answer and the calls that wait. Present if the request asked to wait.
 
             ```proto
             optional sidecall.v1.Turn turn = 1;
@@ -391,13 +394,13 @@ class ClaimToolCallRequest(Message[_ClaimToolCallRequestFields]):
 
     Attributes:
         session_id:
-            Required.
+            One of the caller's sessions. Required.
 
             ```proto
             string session_id = 1;
             ```
         call_id:
-            Required.
+            From a ToolCall or a PendingCall of this session. Required.
 
             ```proto
             string call_id = 2;
@@ -410,7 +413,7 @@ class ClaimToolCallRequest(Message[_ClaimToolCallRequestFields]):
             string claim_id = 3;
             ```
         user_tag:
-            From GetUser. Refuses the request if the caller is now another user. May be empty.
+            From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 
             ```proto
             string user_tag = 4;
@@ -480,25 +483,26 @@ class ReserveToolCallRequest(Message[_ReserveToolCallRequestFields]):
 
     Attributes:
         session_id:
-            Required.
+            One of the caller's sessions. Required.
 
             ```proto
             string session_id = 1;
             ```
         call_id:
-            Required.
+            From a ToolCall or a PendingCall of this session. Required.
 
             ```proto
             string call_id = 2;
             ```
         claim_id:
-            Made as for ClaimToolCall. Required.
+            Made at random by the client for this attempt, and kept in memory only. Required. Up to 128 printable
+            ASCII characters.
 
             ```proto
             string claim_id = 3;
             ```
         user_tag:
-            From GetUser. Refuses the request if the caller is now another user. May be empty.
+            From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 
             ```proto
             string user_tag = 4;
@@ -568,25 +572,25 @@ class ReleaseToolCallRequest(Message[_ReleaseToolCallRequestFields]):
 
     Attributes:
         session_id:
-            Required.
+            One of the caller's sessions. Required.
 
             ```proto
             string session_id = 1;
             ```
         call_id:
-            Required.
+            From a ToolCall or a PendingCall of this session. Required.
 
             ```proto
             string call_id = 2;
             ```
         claim_id:
-            The claim to give up. Required.
+            The claim to give up. Required. Up to 128 printable ASCII characters.
 
             ```proto
             string claim_id = 3;
             ```
         user_tag:
-            From GetUser. Refuses the request if the caller is now another user. May be empty.
+            From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 
             ```proto
             string user_tag = 4;
@@ -656,13 +660,13 @@ class SubmitToolResultRequest(Message[_SubmitToolResultRequestFields]):
 
     Attributes:
         session_id:
-            Required.
+            One of the caller's sessions. Required.
 
             ```proto
             string session_id = 1;
             ```
         call_id:
-            Required.
+            From a ToolCall or a PendingCall of this session. Required.
 
             ```proto
             string call_id = 2;
@@ -674,13 +678,14 @@ class SubmitToolResultRequest(Message[_SubmitToolResultRequestFields]):
             oneof outcome
             ```
         reason:
-            Why it was denied or cancelled. May be empty.
+            Why it was denied or cancelled, for the model. Up to 8 KiB. May be empty.
 
             ```proto
             string reason = 8;
             ```
         claim_id:
-            Required if the call is claimed. An unclaimed call takes a result without one.
+            The claim under which the call ran. Required if the call is claimed. An unclaimed call takes a result
+            without one.
 
             ```proto
             string claim_id = 9;
@@ -692,13 +697,14 @@ class SubmitToolResultRequest(Message[_SubmitToolResultRequestFields]):
             bool wait = 10;
             ```
         request_id:
-            Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
+            Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command. Up to 128
+            printable ASCII characters.
 
             ```proto
             string request_id = 11;
             ```
         client_id:
-            Names the tab or process that sends this. May be empty.
+            Names the tab or process that sends this. Up to 128 printable ASCII characters. May be empty.
 
             ```proto
             string client_id = 12;
@@ -710,7 +716,7 @@ class SubmitToolResultRequest(Message[_SubmitToolResultRequestFields]):
             optional sidecall.v1.Manifest manifest = 13;
             ```
         user_tag:
-            From GetUser. Refuses the request if the caller is now another user. May be empty.
+            From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 
             ```proto
             string user_tag = 14;
@@ -760,7 +766,7 @@ class SubmitToolResultResponse(Message[_SubmitToolResultResponseFields]):
 
     Attributes:
         turn:
-            What came of it. Present if the request asked to wait.
+            The run's state, the model's answer and the calls that wait. Present if the request asked to wait.
 
             ```proto
             optional sidecall.v1.Turn turn = 1;
@@ -800,13 +806,13 @@ class DecideApprovalRequest(Message[_DecideApprovalRequestFields]):
 
     Attributes:
         session_id:
-            Required.
+            One of the caller's sessions. Required.
 
             ```proto
             string session_id = 1;
             ```
         call_id:
-            Required.
+            From a ToolCall or a PendingCall of this session. Required.
 
             ```proto
             string call_id = 2;
@@ -818,7 +824,7 @@ class DecideApprovalRequest(Message[_DecideApprovalRequestFields]):
             optional bool approved = 3;
             ```
         reason:
-            Why it was denied, for the model. May be empty.
+            Why it was denied, for the model. Up to 8 KiB. May be empty.
 
             ```proto
             string reason = 4;
@@ -830,13 +836,14 @@ class DecideApprovalRequest(Message[_DecideApprovalRequestFields]):
             bool wait = 5;
             ```
         request_id:
-            Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
+            Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command. Up to 128
+            printable ASCII characters.
 
             ```proto
             string request_id = 6;
             ```
         client_id:
-            Names the tab or process that sends this. May be empty.
+            Names the tab or process that sends this. Up to 128 printable ASCII characters. May be empty.
 
             ```proto
             string client_id = 7;
@@ -849,20 +856,20 @@ class DecideApprovalRequest(Message[_DecideApprovalRequestFields]):
             ```
         claim_id:
             Starts an approved frontend call under this claim, to save a round trip. The call's claim_id says
-            whether it did. Empty leaves the call for ClaimToolCall.
+            whether it did. Empty leaves the call for ClaimToolCall. Up to 128 printable ASCII characters.
 
             ```proto
             string claim_id = 9;
             ```
         location:
-            Where the person was when they approved, as in Manifest. It replaces the call's location. Empty lets
-            the call run anywhere, unless it has a scope.
+            The manifest's location at the time when the person approved. It replaces the call's location. Empty
+            lets the call run anywhere, unless it has a scope. Up to 128 printable ASCII characters.
 
             ```proto
             string location = 10;
             ```
         user_tag:
-            From GetUser. Refuses the request if the caller is now another user. May be empty.
+            From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 
             ```proto
             string user_tag = 11;
@@ -914,7 +921,7 @@ class DecideApprovalResponse(Message[_DecideApprovalResponseFields]):
 
     Attributes:
         turn:
-            What came of it. Present if the request asked to wait.
+            The run's state, the model's answer and the calls that wait. Present if the request asked to wait.
 
             ```proto
             optional sidecall.v1.Turn turn = 1;
@@ -954,13 +961,14 @@ class StopRunRequest(Message[_StopRunRequestFields]):
 
     Attributes:
         session_id:
-            Required, unless session_key is given.
+            One of the caller's sessions. Required, unless session_key is given.
 
             ```proto
             string session_id = 1;
             ```
         request_id:
-            Makes a repeat of this command succeed with no effect, so that it cannot stop a later run.
+            Makes a repeat of this command succeed with no effect, so that it cannot stop a later run. Up to 128
+            printable ASCII characters.
 
             ```proto
             string request_id = 2;
@@ -993,7 +1001,7 @@ class StopRunRequest(Message[_StopRunRequestFields]):
             string agent = 6;
             ```
         user_tag:
-            From GetUser. Refuses the request if the caller is now another user. May be empty.
+            From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 
             ```proto
             string user_tag = 7;
@@ -1069,7 +1077,7 @@ class RegenerateRequest(Message[_RegenerateRequestFields]):
 
     Attributes:
         session_id:
-            Required.
+            One of the caller's sessions. Required.
 
             ```proto
             string session_id = 1;
@@ -1087,13 +1095,14 @@ class RegenerateRequest(Message[_RegenerateRequestFields]):
             bool wait = 3;
             ```
         request_id:
-            Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
+            Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command. Up to 128
+            printable ASCII characters.
 
             ```proto
             string request_id = 4;
             ```
         client_id:
-            Names the tab or process that sends this. May be empty.
+            Names the tab or process that sends this. Up to 128 printable ASCII characters. May be empty.
 
             ```proto
             string client_id = 5;
@@ -1105,7 +1114,7 @@ class RegenerateRequest(Message[_RegenerateRequestFields]):
             optional sidecall.v1.Manifest manifest = 6;
             ```
         user_tag:
-            From GetUser. Refuses the request if the caller is now another user. May be empty.
+            From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 
             ```proto
             string user_tag = 7;
@@ -1149,7 +1158,7 @@ class RegenerateResponse(Message[_RegenerateResponseFields]):
 
     Attributes:
         turn:
-            What came of it. Present if the request asked to wait.
+            The run's state, the model's answer and the calls that wait. Present if the request asked to wait.
 
             ```proto
             optional sidecall.v1.Turn turn = 1;
@@ -1189,7 +1198,7 @@ class RemoveQueuedRequest(Message[_RemoveQueuedRequestFields]):
 
     Attributes:
         session_id:
-            Required.
+            One of the caller's sessions. Required.
 
             ```proto
             string session_id = 1;
@@ -1201,13 +1210,14 @@ class RemoveQueuedRequest(Message[_RemoveQueuedRequestFields]):
             uint32 item_id = 2;
             ```
         request_id:
-            Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
+            Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command. Up to 128
+            printable ASCII characters.
 
             ```proto
             string request_id = 3;
             ```
         user_tag:
-            From GetUser. Refuses the request if the caller is now another user. May be empty.
+            From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 
             ```proto
             string user_tag = 4;
@@ -1277,7 +1287,7 @@ class SetFeedbackRequest(Message[_SetFeedbackRequestFields]):
 
     Attributes:
         session_id:
-            Required.
+            One of the caller's sessions. Required.
 
             ```proto
             string session_id = 1;
@@ -1295,13 +1305,14 @@ class SetFeedbackRequest(Message[_SetFeedbackRequestFields]):
             optional sidecall.v1.Feedback feedback = 3;
             ```
         request_id:
-            Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
+            Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command. Up to 128
+            printable ASCII characters.
 
             ```proto
             string request_id = 4;
             ```
         user_tag:
-            From GetUser. Refuses the request if the caller is now another user. May be empty.
+            From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 
             ```proto
             string user_tag = 5;
@@ -1373,25 +1384,26 @@ class RenameSessionRequest(Message[_RenameSessionRequestFields]):
 
     Attributes:
         session_id:
-            Required.
+            One of the caller's sessions. Required.
 
             ```proto
             string session_id = 1;
             ```
         title:
-            Required, and not blank.
+            Plain text, which is stored as one line. Up to 512 bytes. Required, and not blank.
 
             ```proto
             string title = 2;
             ```
         request_id:
-            Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
+            Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command. Up to 128
+            printable ASCII characters.
 
             ```proto
             string request_id = 3;
             ```
         user_tag:
-            From GetUser. Refuses the request if the caller is now another user. May be empty.
+            From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 
             ```proto
             string user_tag = 4;
@@ -1467,19 +1479,21 @@ class PostRequest(Message[_PostRequestFields]):
             string session_id = 1;
             ```
         text:
-            Markdown, shown as the assistant's. Of this field and the next two, at least one is required.
+            Markdown, shown as the assistant's. Up to 128 KiB. At least one of text, notice and widget is
+            required.
 
             ```proto
             string text = 2;
             ```
         notice:
-            Plain text, shown as a notice after the text.
+            Plain text, shown as a notice after the text. Up to 8 KiB.
 
             ```proto
             string notice = 3;
             ```
         widget:
-            The name and props of one of the agent's widgets, shown last.
+            The name and props of one of the agent's widgets, shown last. The props must fit its schema, in up to
+            256 KiB.
 
             ```proto
             optional sidecall.v1.Widget widget = 4;
@@ -1497,7 +1511,8 @@ class PostRequest(Message[_PostRequestFields]):
             bool wait = 6;
             ```
         request_id:
-            Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
+            Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command. Up to 128
+            printable ASCII characters.
 
             ```proto
             string request_id = 7;
@@ -1509,7 +1524,8 @@ class PostRequest(Message[_PostRequestFields]):
             string agent = 8;
             ```
         session_key:
-            Finds or creates a session by a key of the caller's. Read if session_id is empty.
+            Finds or creates a session by a key of the caller's. Read if session_id is empty. Up to 128 printable
+            ASCII characters. Defaults to request_id.
 
             ```proto
             string session_key = 9;
@@ -1557,7 +1573,7 @@ class PostResponse(Message[_PostResponseFields]):
 
     Attributes:
         turn:
-            What came of it. Present if the request asked to wait.
+            The run's state, the model's answer and the calls that wait. Present if the request asked to wait.
 
             ```proto
             optional sidecall.v1.Turn turn = 1;
@@ -1611,7 +1627,8 @@ class UploadAttachmentRequest(Message[_UploadAttachmentRequestFields]):
             string session_id = 1;
             ```
         session_key:
-            For a first message: the key that SendMessage will be given. Read if session_id is empty.
+            For a first message: the key that SendMessage will be given. Read if session_id is empty. Up to 128
+            printable ASCII characters.
 
             ```proto
             string session_key = 2;
@@ -1623,19 +1640,20 @@ class UploadAttachmentRequest(Message[_UploadAttachmentRequestFields]):
             string agent = 3;
             ```
         name:
-            The file's name. Required.
+            The file's name. Up to 512 bytes. Required.
 
             ```proto
             string name = 4;
             ```
         data:
-            A PNG, JPEG, GIF, WebP or PDF file, or text in UTF-8 or, with a byte order mark, UTF-16.
+            A PNG, JPEG, GIF, WebP or PDF file, or text in UTF-8 or, with a byte order mark, UTF-16. With its
+            parts, up to 10 MiB. Text may be up to 256 KiB, as UTF-8.
 
             ```proto
             bytes data = 5;
             ```
         user_tag:
-            From GetUser. Refuses the request if the caller is now another user. May be empty.
+            From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 
             ```proto
             string user_tag = 6;
@@ -1723,7 +1741,8 @@ class UploadAttachmentPartRequest(Message[_UploadAttachmentPartRequestFields]):
             string session_id = 1;
             ```
         session_key:
-            For a first message: the key that SendMessage will be given. Read if session_id is empty.
+            For a first message: the key that SendMessage will be given. Read if session_id is empty. Up to 128
+            printable ASCII characters.
 
             ```proto
             string session_key = 2;
@@ -1735,13 +1754,13 @@ class UploadAttachmentPartRequest(Message[_UploadAttachmentPartRequestFields]):
             string agent = 3;
             ```
         data:
-            Up to 1 MiB. Required.
+            The part's bytes. Up to 1 MiB. Required.
 
             ```proto
             bytes data = 4;
             ```
         user_tag:
-            From GetUser. Refuses the request if the caller is now another user. May be empty.
+            From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 
             ```proto
             string user_tag = 5;
@@ -1813,19 +1832,19 @@ class GetAttachmentRequest(Message[_GetAttachmentRequestFields]):
 
     Attributes:
         session_id:
-            Required.
+            One of the caller's sessions. Required.
 
             ```proto
             string session_id = 1;
             ```
         attachment_id:
-            Required.
+            The id of an Attachment of this session. Required.
 
             ```proto
             string attachment_id = 2;
             ```
         user_tag:
-            From GetUser. Refuses the request if the caller is now another user. May be empty.
+            From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 
             ```proto
             string user_tag = 3;
@@ -1877,7 +1896,7 @@ class GetAttachmentResponse(Message[_GetAttachmentResponseFields]):
 
     Attributes:
         attachment:
-            What it is.
+            The file's name, type and whole size.
 
             ```proto
             optional sidecall.v1.Attachment attachment = 1;
@@ -1917,25 +1936,25 @@ class UpdateManifestRequest(Message[_UpdateManifestRequestFields]):
 
     Attributes:
         session_id:
-            Required.
+            One of the caller's sessions. Required.
 
             ```proto
             string session_id = 1;
             ```
         client_id:
-            Names the tab or process that sends this. May be empty.
+            Names the tab or process that sends this. Up to 128 printable ASCII characters. May be empty.
 
             ```proto
             string client_id = 2;
             ```
         manifest:
-            Required.
+            Replaces the session's manifest, unless this client has sent a later revision. Required.
 
             ```proto
             optional sidecall.v1.Manifest manifest = 3;
             ```
         user_tag:
-            From GetUser. Refuses the request if the caller is now another user. May be empty.
+            From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 
             ```proto
             string user_tag = 4;
@@ -1993,13 +2012,13 @@ class DeleteSessionRequest(Message[_DeleteSessionRequestFields]):
 
     Attributes:
         session_id:
-            Required.
+            One of the caller's sessions. Required.
 
             ```proto
             string session_id = 1;
             ```
         user_tag:
-            From GetUser. Refuses the request if the caller is now another user. May be empty.
+            From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 
             ```proto
             string user_tag = 2;
@@ -2071,7 +2090,7 @@ class ListSessionsRequest(Message[_ListSessionsRequestFields]):
             string page_token = 3;
             ```
         user_tag:
-            From GetUser. Refuses the request if the caller is now another user. May be empty.
+            From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 
             ```proto
             string user_tag = 4;
@@ -2149,7 +2168,7 @@ class GetSessionRequest(Message[_GetSessionRequestFields]):
 
     Attributes:
         session_id:
-            Required, unless session_key is given.
+            One of the caller's sessions. Required, unless session_key is given.
 
             ```proto
             string session_id = 1;
@@ -2167,7 +2186,7 @@ class GetSessionRequest(Message[_GetSessionRequestFields]):
             string agent = 3;
             ```
         user_tag:
-            From GetUser. Refuses the request if the caller is now another user. May be empty.
+            From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 
             ```proto
             string user_tag = 4;
@@ -2237,7 +2256,7 @@ class ListItemsRequest(Message[_ListItemsRequestFields]):
 
     Attributes:
         session_id:
-            Required.
+            One of the caller's sessions. Required.
 
             ```proto
             string session_id = 1;
@@ -2256,7 +2275,7 @@ class ListItemsRequest(Message[_ListItemsRequestFields]):
             string page_token = 3;
             ```
         user_tag:
-            From GetUser. Refuses the request if the caller is now another user. May be empty.
+            From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 
             ```proto
             string user_tag = 4;
@@ -2334,13 +2353,13 @@ class GetItemRequest(Message[_GetItemRequestFields]):
 
     Attributes:
         session_id:
-            Required.
+            One of the caller's sessions. Required.
 
             ```proto
             string session_id = 1;
             ```
         item_id:
-            Required.
+            The id of an item in this session's timeline. Required.
 
             ```proto
             uint32 item_id = 2;
@@ -2352,7 +2371,7 @@ class GetItemRequest(Message[_GetItemRequestFields]):
             uint32 offset = 3;
             ```
         user_tag:
-            From GetUser. Refuses the request if the caller is now another user. May be empty.
+            From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 
             ```proto
             string user_tag = 4;
@@ -2430,7 +2449,7 @@ class SubscribeRequest(Message[_SubscribeRequestFields]):
 
     Attributes:
         session_id:
-            Required, unless session_key is given.
+            One of the caller's sessions. Required, unless session_key is given.
 
             ```proto
             string session_id = 1;
@@ -2470,7 +2489,7 @@ class SubscribeRequest(Message[_SubscribeRequestFields]):
             string agent = 6;
             ```
         user_tag:
-            From GetUser. Refuses the request if the caller is now another user. May be empty.
+            From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 
             ```proto
             string user_tag = 7;
@@ -2514,7 +2533,7 @@ class PollRequest(Message[_PollRequestFields]):
 
     Attributes:
         session_id:
-            Required, unless session_key is given.
+            One of the caller's sessions. Required, unless session_key is given.
 
             ```proto
             string session_id = 1;
@@ -2556,7 +2575,7 @@ class PollRequest(Message[_PollRequestFields]):
             string agent = 7;
             ```
         user_tag:
-            From GetUser. Refuses the request if the caller is now another user. May be empty.
+            From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
 
             ```proto
             string user_tag = 8;
@@ -2602,7 +2621,7 @@ class PollResponse(Message[_PollResponseFields]):
 
     Attributes:
         update:
-            Always present.
+            Events, a snapshot, or only the cursor if nothing is new. Always present.
 
             ```proto
             optional sidecall.v1.Update update = 1;

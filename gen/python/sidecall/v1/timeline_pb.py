@@ -191,7 +191,7 @@ class Attachment(Message_[_AttachmentFields]):
 
     Attributes:
         id:
-            Made by the server.
+            Made by the server. Names the file in SendMessage and GetAttachment, within its session.
 
             ```proto
             string id = 1;
@@ -209,7 +209,7 @@ class Attachment(Message_[_AttachmentFields]):
             string media_type = 3;
             ```
         size:
-            Its size as it is stored. Text is stored as UTF-8.
+            Its size in bytes, as it is stored. Text is stored as UTF-8.
 
             ```proto
             uint32 size = 4;
@@ -287,13 +287,13 @@ class Feedback(Message_[_FeedbackFields]):
 
     Attributes:
         rating:
-            Which way it goes.
+            Thumbs up or down. Unspecified takes earlier feedback back.
 
             ```proto
             sidecall.v1.Rating rating = 1;
             ```
         comment:
-            Plain text. May be empty. The model does not read it.
+            Plain text. Up to 8 KiB. May be empty. The model does not read it.
 
             ```proto
             string comment = 2;
@@ -514,13 +514,13 @@ class Rating(Enum):
             RATING_UNSPECIFIED = 0
             ```
         UP:
-            Good.
+            The user found it helpful.
 
             ```proto
             RATING_UP = 1
             ```
         DOWN:
-            Bad.
+            The user found it wrong or unhelpful.
 
             ```proto
             RATING_DOWN = 2

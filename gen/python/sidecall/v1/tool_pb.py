@@ -68,8 +68,8 @@ class ToolCall(Message[_ToolCallFields]):
             sidecall.v1.ToolCallState state = 6;
             ```
         input_json:
-            The input as JSON text: what has arrived so far while preparing, then the validated input with
-            its defaults filled in. That is what a person approves and what the tool gets.
+            The input as JSON text: what has arrived so far while preparing, then the validated input with its
+            defaults filled in. That is what a person approves and what the tool gets. Up to 1 MiB.
 
             ```proto
             string input_json = 7;
@@ -304,7 +304,8 @@ _ManifestFields: TypeAlias = Literal["revision", "tools", "widgets", "context", 
 class Manifest(Message[_ManifestFields]):
     """
     What a page shows and can do now. It narrows what the model is offered, and never grants permission.
-    Names that the agent lacks are ignored.
+    Names that the agent lacks are ignored. Apart from its context it may be up to 256 KiB, in binary. One
+    that is past a limit is refused with ERROR_REASON_INVALID_MANIFEST.
 
     ```proto
     message sidecall.v1.Manifest
@@ -318,7 +319,8 @@ class Manifest(Message[_ManifestFields]):
             uint32 revision = 1;
             ```
         tools:
-            The frontend and human tools that the page has, in any order. Empty means none.
+            The frontend and human tools that the page has, in any order. Empty means none. Up to 256, of which 32
+            may have a declaration.
 
             ```proto
             repeated sidecall.v1.ManifestTool tools = 2;
@@ -331,6 +333,8 @@ class Manifest(Message[_ManifestFields]):
             ```
         context:
             What the user is looking at. The model reads the latest, labelled as data that is not to be trusted.
+            Entries after the 32nd are left out, as are values that would bring the names and values to over 16
+            KiB.
 
             ```proto
             repeated sidecall.v1.PageContext context = 4;
@@ -386,13 +390,13 @@ class PageContext(Message[_PageContextFields]):
 
     Attributes:
         name:
-            What it is, such as "product". Required.
+            What it is, such as "product". Up to 512 bytes. Required.
 
             ```proto
             string name = 1;
             ```
         value_json:
-            Any JSON value, as text. Required.
+            Any JSON value, as text, up to 64 levels deep. Required.
 
             ```proto
             string value_json = 2;
@@ -432,7 +436,7 @@ class ManifestTool(Message[_ManifestToolFields]):
             string name = 1;
             ```
         unavailable_reason:
-            Why the tool cannot run now. Empty means that it can.
+            Why the tool cannot run now. Empty means that it can. Up to 8 KiB.
 
             ```proto
             string unavailable_reason = 2;
@@ -508,7 +512,8 @@ class ToolDeclaration(Message[_ToolDeclarationFields]):
             sidecall.v1.ToolEffect effect = 4;
             ```
         input_schema_json:
-            A JSON Schema of type "object", as text. Empty means no input.
+            A JSON Schema of type "object", as text. Empty means no input. It may not use $ref. All of a
+            manifest's schemas together may have up to 12,000 fields and list items.
 
             ```proto
             string input_schema_json = 5;

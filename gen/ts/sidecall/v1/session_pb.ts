@@ -25,7 +25,7 @@ export const file_sidecall_v1_session: GenFile = /*@__PURE__*/
  */
 export type Session = Message<"sidecall.v1.Session"> & {
   /**
-   * Made by the server.
+   * Made by the server. The session_id of every request about this session.
    *
    * @generated from field: string id = 1;
    */

@@ -79,7 +79,7 @@ export type SendMessageRequest = Message<"sidecall.v1.SendMessageRequest"> & {
   agent: string;
 
   /**
-   * The message. It may be blank only if there are attachments.
+   * The message, as plain text. Up to 128 KiB. It may be blank only if there are attachments.
    *
    * @generated from field: string text = 3;
    */
@@ -124,7 +124,8 @@ export type SendMessageRequest = Message<"sidecall.v1.SendMessageRequest"> & {
   sessionKey: string;
 
   /**
-   * From UploadAttachment, or from an earlier message of this session.
+   * From UploadAttachment, or from an earlier message of this session. Up to 10 files, of 15 MiB in all,
+   * of which 256 KiB may be text.
    *
    * @generated from field: repeated string attachment_ids = 9;
    */
@@ -168,7 +169,7 @@ export type SendMessageResponse = Message<"sidecall.v1.SendMessageResponse"> & {
   sessionId: string;
 
   /**
-   * What came of it. Present if the request asked to wait.
+   * The run's state, the model's answer and the calls that wait. Present if the request asked to wait.
    *
    * @generated from field: sidecall.v1.Turn turn = 2;
    */
@@ -196,7 +197,7 @@ export const SendMessageResponseSchema: GenMessage<SendMessageResponse> = /*@__P
  */
 export type SendActionRequest = Message<"sidecall.v1.SendActionRequest"> & {
   /**
-   * Required.
+   * One of the caller's sessions. Required.
    *
    * @generated from field: string session_id = 1;
    */
@@ -217,7 +218,8 @@ export type SendActionRequest = Message<"sidecall.v1.SendActionRequest"> & {
   name: string;
 
   /**
-   * The payload as JSON text. Empty is read as "{}".
+   * The payload as JSON text, which must fit the action's schema. Up to 256 KiB and 64 levels deep. Empty
+   * is read as "{}".
    *
    * @generated from field: string payload_json = 4;
    */
@@ -231,14 +233,15 @@ export type SendActionRequest = Message<"sidecall.v1.SendActionRequest"> & {
   wait: boolean;
 
   /**
-   * Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
+   * Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command. Up to 128
+   * printable ASCII characters.
    *
    * @generated from field: string request_id = 6;
    */
   requestId: string;
 
   /**
-   * Names the tab or process that sends this. May be empty.
+   * Names the tab or process that sends this. Up to 128 printable ASCII characters. May be empty.
    *
    * @generated from field: string client_id = 7;
    */
@@ -252,7 +255,7 @@ export type SendActionRequest = Message<"sidecall.v1.SendActionRequest"> & {
   manifest?: Manifest | undefined;
 
   /**
-   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   * From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
    *
    * @generated from field: string user_tag = 9;
    */
@@ -273,7 +276,7 @@ export const SendActionRequestSchema: GenMessage<SendActionRequest> = /*@__PURE_
  */
 export type SendActionResponse = Message<"sidecall.v1.SendActionResponse"> & {
   /**
-   * What came of it. Present if the request asked to wait.
+   * The run's state, the model's answer and the calls that wait. Present if the request asked to wait.
    *
    * @generated from field: sidecall.v1.Turn turn = 1;
    */
@@ -301,14 +304,14 @@ export const SendActionResponseSchema: GenMessage<SendActionResponse> = /*@__PUR
  */
 export type ClaimToolCallRequest = Message<"sidecall.v1.ClaimToolCallRequest"> & {
   /**
-   * Required.
+   * One of the caller's sessions. Required.
    *
    * @generated from field: string session_id = 1;
    */
   sessionId: string;
 
   /**
-   * Required.
+   * From a ToolCall or a PendingCall of this session. Required.
    *
    * @generated from field: string call_id = 2;
    */
@@ -323,7 +326,7 @@ export type ClaimToolCallRequest = Message<"sidecall.v1.ClaimToolCallRequest"> &
   claimId: string;
 
   /**
-   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   * From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
    *
    * @generated from field: string user_tag = 4;
    */
@@ -365,28 +368,29 @@ export const ClaimToolCallResponseSchema: GenMessage<ClaimToolCallResponse> = /*
  */
 export type ReserveToolCallRequest = Message<"sidecall.v1.ReserveToolCallRequest"> & {
   /**
-   * Required.
+   * One of the caller's sessions. Required.
    *
    * @generated from field: string session_id = 1;
    */
   sessionId: string;
 
   /**
-   * Required.
+   * From a ToolCall or a PendingCall of this session. Required.
    *
    * @generated from field: string call_id = 2;
    */
   callId: string;
 
   /**
-   * Made as for ClaimToolCall. Required.
+   * Made at random by the client for this attempt, and kept in memory only. Required. Up to 128 printable
+   * ASCII characters.
    *
    * @generated from field: string claim_id = 3;
    */
   claimId: string;
 
   /**
-   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   * From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
    *
    * @generated from field: string user_tag = 4;
    */
@@ -428,28 +432,28 @@ export const ReserveToolCallResponseSchema: GenMessage<ReserveToolCallResponse> 
  */
 export type ReleaseToolCallRequest = Message<"sidecall.v1.ReleaseToolCallRequest"> & {
   /**
-   * Required.
+   * One of the caller's sessions. Required.
    *
    * @generated from field: string session_id = 1;
    */
   sessionId: string;
 
   /**
-   * Required.
+   * From a ToolCall or a PendingCall of this session. Required.
    *
    * @generated from field: string call_id = 2;
    */
   callId: string;
 
   /**
-   * The claim to give up. Required.
+   * The claim to give up. Required. Up to 128 printable ASCII characters.
    *
    * @generated from field: string claim_id = 3;
    */
   claimId: string;
 
   /**
-   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   * From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
    *
    * @generated from field: string user_tag = 4;
    */
@@ -491,14 +495,14 @@ export const ReleaseToolCallResponseSchema: GenMessage<ReleaseToolCallResponse> 
  */
 export type SubmitToolResultRequest = Message<"sidecall.v1.SubmitToolResultRequest"> & {
   /**
-   * Required.
+   * One of the caller's sessions. Required.
    *
    * @generated from field: string session_id = 1;
    */
   sessionId: string;
 
   /**
-   * Required.
+   * From a ToolCall or a PendingCall of this session. Required.
    *
    * @generated from field: string call_id = 2;
    */
@@ -511,7 +515,7 @@ export type SubmitToolResultRequest = Message<"sidecall.v1.SubmitToolResultReque
    */
   outcome: {
     /**
-     * Success, in plain text. An output schema checks it as a JSON string.
+     * Success, in plain text. An output schema checks it as a JSON string. Up to 256 KiB.
      *
      * @generated from field: string text = 3;
      */
@@ -519,7 +523,8 @@ export type SubmitToolResultRequest = Message<"sidecall.v1.SubmitToolResultReque
     case: "text";
   } | {
     /**
-     * Success, with any JSON value as text. Empty means that the tool returned nothing.
+     * Success, with any JSON value as text. Empty means that the tool returned nothing. Up to 256 KiB and
+     * 64 levels deep.
      *
      * @generated from field: string json = 4;
      */
@@ -527,7 +532,7 @@ export type SubmitToolResultRequest = Message<"sidecall.v1.SubmitToolResultReque
     case: "json";
   } | {
     /**
-     * Failure, and why.
+     * Failure, and why. Up to 8 KiB.
      *
      * @generated from field: string error_message = 5;
      */
@@ -560,14 +565,15 @@ export type SubmitToolResultRequest = Message<"sidecall.v1.SubmitToolResultReque
   } | { case: undefined; value?: undefined };
 
   /**
-   * Why it was denied or cancelled. May be empty.
+   * Why it was denied or cancelled, for the model. Up to 8 KiB. May be empty.
    *
    * @generated from field: string reason = 8;
    */
   reason: string;
 
   /**
-   * Required if the call is claimed. An unclaimed call takes a result without one.
+   * The claim under which the call ran. Required if the call is claimed. An unclaimed call takes a result
+   * without one.
    *
    * @generated from field: string claim_id = 9;
    */
@@ -581,14 +587,15 @@ export type SubmitToolResultRequest = Message<"sidecall.v1.SubmitToolResultReque
   wait: boolean;
 
   /**
-   * Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
+   * Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command. Up to 128
+   * printable ASCII characters.
    *
    * @generated from field: string request_id = 11;
    */
   requestId: string;
 
   /**
-   * Names the tab or process that sends this. May be empty.
+   * Names the tab or process that sends this. Up to 128 printable ASCII characters. May be empty.
    *
    * @generated from field: string client_id = 12;
    */
@@ -602,7 +609,7 @@ export type SubmitToolResultRequest = Message<"sidecall.v1.SubmitToolResultReque
   manifest?: Manifest | undefined;
 
   /**
-   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   * From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
    *
    * @generated from field: string user_tag = 14;
    */
@@ -623,7 +630,7 @@ export const SubmitToolResultRequestSchema: GenMessage<SubmitToolResultRequest> 
  */
 export type SubmitToolResultResponse = Message<"sidecall.v1.SubmitToolResultResponse"> & {
   /**
-   * What came of it. Present if the request asked to wait.
+   * The run's state, the model's answer and the calls that wait. Present if the request asked to wait.
    *
    * @generated from field: sidecall.v1.Turn turn = 1;
    */
@@ -651,14 +658,14 @@ export const SubmitToolResultResponseSchema: GenMessage<SubmitToolResultResponse
  */
 export type DecideApprovalRequest = Message<"sidecall.v1.DecideApprovalRequest"> & {
   /**
-   * Required.
+   * One of the caller's sessions. Required.
    *
    * @generated from field: string session_id = 1;
    */
   sessionId: string;
 
   /**
-   * Required.
+   * From a ToolCall or a PendingCall of this session. Required.
    *
    * @generated from field: string call_id = 2;
    */
@@ -672,7 +679,7 @@ export type DecideApprovalRequest = Message<"sidecall.v1.DecideApprovalRequest">
   approved?: boolean | undefined;
 
   /**
-   * Why it was denied, for the model. May be empty.
+   * Why it was denied, for the model. Up to 8 KiB. May be empty.
    *
    * @generated from field: string reason = 4;
    */
@@ -686,14 +693,15 @@ export type DecideApprovalRequest = Message<"sidecall.v1.DecideApprovalRequest">
   wait: boolean;
 
   /**
-   * Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
+   * Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command. Up to 128
+   * printable ASCII characters.
    *
    * @generated from field: string request_id = 6;
    */
   requestId: string;
 
   /**
-   * Names the tab or process that sends this. May be empty.
+   * Names the tab or process that sends this. Up to 128 printable ASCII characters. May be empty.
    *
    * @generated from field: string client_id = 7;
    */
@@ -708,22 +716,22 @@ export type DecideApprovalRequest = Message<"sidecall.v1.DecideApprovalRequest">
 
   /**
    * Starts an approved frontend call under this claim, to save a round trip. The call's claim_id says
-   * whether it did. Empty leaves the call for ClaimToolCall.
+   * whether it did. Empty leaves the call for ClaimToolCall. Up to 128 printable ASCII characters.
    *
    * @generated from field: string claim_id = 9;
    */
   claimId: string;
 
   /**
-   * Where the person was when they approved, as in Manifest. It replaces the call's location. Empty lets
-   * the call run anywhere, unless it has a scope.
+   * The manifest's location at the time when the person approved. It replaces the call's location. Empty
+   * lets the call run anywhere, unless it has a scope. Up to 128 printable ASCII characters.
    *
    * @generated from field: string location = 10;
    */
   location: string;
 
   /**
-   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   * From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
    *
    * @generated from field: string user_tag = 11;
    */
@@ -744,7 +752,7 @@ export const DecideApprovalRequestSchema: GenMessage<DecideApprovalRequest> = /*
  */
 export type DecideApprovalResponse = Message<"sidecall.v1.DecideApprovalResponse"> & {
   /**
-   * What came of it. Present if the request asked to wait.
+   * The run's state, the model's answer and the calls that wait. Present if the request asked to wait.
    *
    * @generated from field: sidecall.v1.Turn turn = 1;
    */
@@ -772,14 +780,15 @@ export const DecideApprovalResponseSchema: GenMessage<DecideApprovalResponse> = 
  */
 export type StopRunRequest = Message<"sidecall.v1.StopRunRequest"> & {
   /**
-   * Required, unless session_key is given.
+   * One of the caller's sessions. Required, unless session_key is given.
    *
    * @generated from field: string session_id = 1;
    */
   sessionId: string;
 
   /**
-   * Makes a repeat of this command succeed with no effect, so that it cannot stop a later run.
+   * Makes a repeat of this command succeed with no effect, so that it cannot stop a later run. Up to 128
+   * printable ASCII characters.
    *
    * @generated from field: string request_id = 2;
    */
@@ -817,7 +826,7 @@ export type StopRunRequest = Message<"sidecall.v1.StopRunRequest"> & {
   agent: string;
 
   /**
-   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   * From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
    *
    * @generated from field: string user_tag = 7;
    */
@@ -859,7 +868,7 @@ export const StopRunResponseSchema: GenMessage<StopRunResponse> = /*@__PURE__*/
  */
 export type RegenerateRequest = Message<"sidecall.v1.RegenerateRequest"> & {
   /**
-   * Required.
+   * One of the caller's sessions. Required.
    *
    * @generated from field: string session_id = 1;
    */
@@ -880,14 +889,15 @@ export type RegenerateRequest = Message<"sidecall.v1.RegenerateRequest"> & {
   wait: boolean;
 
   /**
-   * Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
+   * Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command. Up to 128
+   * printable ASCII characters.
    *
    * @generated from field: string request_id = 4;
    */
   requestId: string;
 
   /**
-   * Names the tab or process that sends this. May be empty.
+   * Names the tab or process that sends this. Up to 128 printable ASCII characters. May be empty.
    *
    * @generated from field: string client_id = 5;
    */
@@ -901,7 +911,7 @@ export type RegenerateRequest = Message<"sidecall.v1.RegenerateRequest"> & {
   manifest?: Manifest | undefined;
 
   /**
-   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   * From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
    *
    * @generated from field: string user_tag = 7;
    */
@@ -922,7 +932,7 @@ export const RegenerateRequestSchema: GenMessage<RegenerateRequest> = /*@__PURE_
  */
 export type RegenerateResponse = Message<"sidecall.v1.RegenerateResponse"> & {
   /**
-   * What came of it. Present if the request asked to wait.
+   * The run's state, the model's answer and the calls that wait. Present if the request asked to wait.
    *
    * @generated from field: sidecall.v1.Turn turn = 1;
    */
@@ -950,7 +960,7 @@ export const RegenerateResponseSchema: GenMessage<RegenerateResponse> = /*@__PUR
  */
 export type RemoveQueuedRequest = Message<"sidecall.v1.RemoveQueuedRequest"> & {
   /**
-   * Required.
+   * One of the caller's sessions. Required.
    *
    * @generated from field: string session_id = 1;
    */
@@ -964,14 +974,15 @@ export type RemoveQueuedRequest = Message<"sidecall.v1.RemoveQueuedRequest"> & {
   itemId: number;
 
   /**
-   * Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
+   * Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command. Up to 128
+   * printable ASCII characters.
    *
    * @generated from field: string request_id = 3;
    */
   requestId: string;
 
   /**
-   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   * From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
    *
    * @generated from field: string user_tag = 4;
    */
@@ -1013,7 +1024,7 @@ export const RemoveQueuedResponseSchema: GenMessage<RemoveQueuedResponse> = /*@_
  */
 export type SetFeedbackRequest = Message<"sidecall.v1.SetFeedbackRequest"> & {
   /**
-   * Required.
+   * One of the caller's sessions. Required.
    *
    * @generated from field: string session_id = 1;
    */
@@ -1034,14 +1045,15 @@ export type SetFeedbackRequest = Message<"sidecall.v1.SetFeedbackRequest"> & {
   feedback?: Feedback | undefined;
 
   /**
-   * Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
+   * Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command. Up to 128
+   * printable ASCII characters.
    *
    * @generated from field: string request_id = 4;
    */
   requestId: string;
 
   /**
-   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   * From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
    *
    * @generated from field: string user_tag = 5;
    */
@@ -1083,28 +1095,29 @@ export const SetFeedbackResponseSchema: GenMessage<SetFeedbackResponse> = /*@__P
  */
 export type RenameSessionRequest = Message<"sidecall.v1.RenameSessionRequest"> & {
   /**
-   * Required.
+   * One of the caller's sessions. Required.
    *
    * @generated from field: string session_id = 1;
    */
   sessionId: string;
 
   /**
-   * Required, and not blank.
+   * Plain text, which is stored as one line. Up to 512 bytes. Required, and not blank.
    *
    * @generated from field: string title = 2;
    */
   title: string;
 
   /**
-   * Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
+   * Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command. Up to 128
+   * printable ASCII characters.
    *
    * @generated from field: string request_id = 3;
    */
   requestId: string;
 
   /**
-   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   * From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
    *
    * @generated from field: string user_tag = 4;
    */
@@ -1153,21 +1166,23 @@ export type PostRequest = Message<"sidecall.v1.PostRequest"> & {
   sessionId: string;
 
   /**
-   * Markdown, shown as the assistant's. Of this field and the next two, at least one is required.
+   * Markdown, shown as the assistant's. Up to 128 KiB. At least one of text, notice and widget is
+   * required.
    *
    * @generated from field: string text = 2;
    */
   text: string;
 
   /**
-   * Plain text, shown as a notice after the text.
+   * Plain text, shown as a notice after the text. Up to 8 KiB.
    *
    * @generated from field: string notice = 3;
    */
   notice: string;
 
   /**
-   * The name and props of one of the agent's widgets, shown last.
+   * The name and props of one of the agent's widgets, shown last. The props must fit its schema, in up to
+   * 256 KiB.
    *
    * @generated from field: sidecall.v1.Widget widget = 4;
    */
@@ -1188,7 +1203,8 @@ export type PostRequest = Message<"sidecall.v1.PostRequest"> & {
   wait: boolean;
 
   /**
-   * Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command.
+   * Makes a repeat of this command succeed with no effect. If empty, a repeat is a new command. Up to 128
+   * printable ASCII characters.
    *
    * @generated from field: string request_id = 7;
    */
@@ -1202,7 +1218,8 @@ export type PostRequest = Message<"sidecall.v1.PostRequest"> & {
   agent: string;
 
   /**
-   * Finds or creates a session by a key of the caller's. Read if session_id is empty.
+   * Finds or creates a session by a key of the caller's. Read if session_id is empty. Up to 128 printable
+   * ASCII characters. Defaults to request_id.
    *
    * @generated from field: string session_key = 9;
    */
@@ -1223,7 +1240,7 @@ export const PostRequestSchema: GenMessage<PostRequest> = /*@__PURE__*/
  */
 export type PostResponse = Message<"sidecall.v1.PostResponse"> & {
   /**
-   * What came of it. Present if the request asked to wait.
+   * The run's state, the model's answer and the calls that wait. Present if the request asked to wait.
    *
    * @generated from field: sidecall.v1.Turn turn = 1;
    */
@@ -1265,7 +1282,8 @@ export type UploadAttachmentRequest = Message<"sidecall.v1.UploadAttachmentReque
   sessionId: string;
 
   /**
-   * For a first message: the key that SendMessage will be given. Read if session_id is empty.
+   * For a first message: the key that SendMessage will be given. Read if session_id is empty. Up to 128
+   * printable ASCII characters.
    *
    * @generated from field: string session_key = 2;
    */
@@ -1279,21 +1297,22 @@ export type UploadAttachmentRequest = Message<"sidecall.v1.UploadAttachmentReque
   agent: string;
 
   /**
-   * The file's name. Required.
+   * The file's name. Up to 512 bytes. Required.
    *
    * @generated from field: string name = 4;
    */
   name: string;
 
   /**
-   * A PNG, JPEG, GIF, WebP or PDF file, or text in UTF-8 or, with a byte order mark, UTF-16.
+   * A PNG, JPEG, GIF, WebP or PDF file, or text in UTF-8 or, with a byte order mark, UTF-16. With its
+   * parts, up to 10 MiB. Text may be up to 256 KiB, as UTF-8.
    *
    * @generated from field: bytes data = 5;
    */
   data: Uint8Array;
 
   /**
-   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   * From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
    *
    * @generated from field: string user_tag = 6;
    */
@@ -1349,7 +1368,8 @@ export type UploadAttachmentPartRequest = Message<"sidecall.v1.UploadAttachmentP
   sessionId: string;
 
   /**
-   * For a first message: the key that SendMessage will be given. Read if session_id is empty.
+   * For a first message: the key that SendMessage will be given. Read if session_id is empty. Up to 128
+   * printable ASCII characters.
    *
    * @generated from field: string session_key = 2;
    */
@@ -1363,14 +1383,14 @@ export type UploadAttachmentPartRequest = Message<"sidecall.v1.UploadAttachmentP
   agent: string;
 
   /**
-   * Up to 1 MiB. Required.
+   * The part's bytes. Up to 1 MiB. Required.
    *
    * @generated from field: bytes data = 4;
    */
   data: Uint8Array;
 
   /**
-   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   * From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
    *
    * @generated from field: string user_tag = 5;
    */
@@ -1412,21 +1432,21 @@ export const UploadAttachmentPartResponseSchema: GenMessage<UploadAttachmentPart
  */
 export type GetAttachmentRequest = Message<"sidecall.v1.GetAttachmentRequest"> & {
   /**
-   * Required.
+   * One of the caller's sessions. Required.
    *
    * @generated from field: string session_id = 1;
    */
   sessionId: string;
 
   /**
-   * Required.
+   * The id of an Attachment of this session. Required.
    *
    * @generated from field: string attachment_id = 2;
    */
   attachmentId: string;
 
   /**
-   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   * From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
    *
    * @generated from field: string user_tag = 3;
    */
@@ -1461,7 +1481,7 @@ export const GetAttachmentRequestSchema: GenMessage<GetAttachmentRequest> = /*@_
  */
 export type GetAttachmentResponse = Message<"sidecall.v1.GetAttachmentResponse"> & {
   /**
-   * What it is.
+   * The file's name, type and whole size.
    *
    * @generated from field: sidecall.v1.Attachment attachment = 1;
    */
@@ -1489,28 +1509,28 @@ export const GetAttachmentResponseSchema: GenMessage<GetAttachmentResponse> = /*
  */
 export type UpdateManifestRequest = Message<"sidecall.v1.UpdateManifestRequest"> & {
   /**
-   * Required.
+   * One of the caller's sessions. Required.
    *
    * @generated from field: string session_id = 1;
    */
   sessionId: string;
 
   /**
-   * Names the tab or process that sends this. May be empty.
+   * Names the tab or process that sends this. Up to 128 printable ASCII characters. May be empty.
    *
    * @generated from field: string client_id = 2;
    */
   clientId: string;
 
   /**
-   * Required.
+   * Replaces the session's manifest, unless this client has sent a later revision. Required.
    *
    * @generated from field: sidecall.v1.Manifest manifest = 3;
    */
   manifest?: Manifest | undefined;
 
   /**
-   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   * From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
    *
    * @generated from field: string user_tag = 4;
    */
@@ -1546,14 +1566,14 @@ export const UpdateManifestResponseSchema: GenMessage<UpdateManifestResponse> = 
  */
 export type DeleteSessionRequest = Message<"sidecall.v1.DeleteSessionRequest"> & {
   /**
-   * Required.
+   * One of the caller's sessions. Required.
    *
    * @generated from field: string session_id = 1;
    */
   sessionId: string;
 
   /**
-   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   * From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
    *
    * @generated from field: string user_tag = 2;
    */
@@ -1610,7 +1630,7 @@ export type ListSessionsRequest = Message<"sidecall.v1.ListSessionsRequest"> & {
   pageToken: string;
 
   /**
-   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   * From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
    *
    * @generated from field: string user_tag = 4;
    */
@@ -1659,7 +1679,7 @@ export const ListSessionsResponseSchema: GenMessage<ListSessionsResponse> = /*@_
  */
 export type GetSessionRequest = Message<"sidecall.v1.GetSessionRequest"> & {
   /**
-   * Required, unless session_key is given.
+   * One of the caller's sessions. Required, unless session_key is given.
    *
    * @generated from field: string session_id = 1;
    */
@@ -1680,7 +1700,7 @@ export type GetSessionRequest = Message<"sidecall.v1.GetSessionRequest"> & {
   agent: string;
 
   /**
-   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   * From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
    *
    * @generated from field: string user_tag = 4;
    */
@@ -1722,7 +1742,7 @@ export const GetSessionResponseSchema: GenMessage<GetSessionResponse> = /*@__PUR
  */
 export type ListItemsRequest = Message<"sidecall.v1.ListItemsRequest"> & {
   /**
-   * Required.
+   * One of the caller's sessions. Required.
    *
    * @generated from field: string session_id = 1;
    */
@@ -1744,7 +1764,7 @@ export type ListItemsRequest = Message<"sidecall.v1.ListItemsRequest"> & {
   pageToken: string;
 
   /**
-   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   * From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
    *
    * @generated from field: string user_tag = 4;
    */
@@ -1793,14 +1813,14 @@ export const ListItemsResponseSchema: GenMessage<ListItemsResponse> = /*@__PURE_
  */
 export type GetItemRequest = Message<"sidecall.v1.GetItemRequest"> & {
   /**
-   * Required.
+   * One of the caller's sessions. Required.
    *
    * @generated from field: string session_id = 1;
    */
   sessionId: string;
 
   /**
-   * Required.
+   * The id of an item in this session's timeline. Required.
    *
    * @generated from field: uint32 item_id = 2;
    */
@@ -1814,7 +1834,7 @@ export type GetItemRequest = Message<"sidecall.v1.GetItemRequest"> & {
   offset: number;
 
   /**
-   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   * From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
    *
    * @generated from field: string user_tag = 4;
    */
@@ -1863,7 +1883,7 @@ export const GetItemResponseSchema: GenMessage<GetItemResponse> = /*@__PURE__*/
  */
 export type SubscribeRequest = Message<"sidecall.v1.SubscribeRequest"> & {
   /**
-   * Required, unless session_key is given.
+   * One of the caller's sessions. Required, unless session_key is given.
    *
    * @generated from field: string session_id = 1;
    */
@@ -1909,7 +1929,7 @@ export type SubscribeRequest = Message<"sidecall.v1.SubscribeRequest"> & {
   agent: string;
 
   /**
-   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   * From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
    *
    * @generated from field: string user_tag = 7;
    */
@@ -1930,7 +1950,7 @@ export const SubscribeRequestSchema: GenMessage<SubscribeRequest> = /*@__PURE__*
  */
 export type PollRequest = Message<"sidecall.v1.PollRequest"> & {
   /**
-   * Required, unless session_key is given.
+   * One of the caller's sessions. Required, unless session_key is given.
    *
    * @generated from field: string session_id = 1;
    */
@@ -1979,7 +1999,7 @@ export type PollRequest = Message<"sidecall.v1.PollRequest"> & {
   agent: string;
 
   /**
-   * From GetUser. Refuses the request if the caller is now another user. May be empty.
+   * From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
    *
    * @generated from field: string user_tag = 8;
    */
@@ -2000,7 +2020,7 @@ export const PollRequestSchema: GenMessage<PollRequest> = /*@__PURE__*/
  */
 export type PollResponse = Message<"sidecall.v1.PollResponse"> & {
   /**
-   * Always present.
+   * Events, a snapshot, or only the cursor if nothing is new. Always present.
    *
    * @generated from field: sidecall.v1.Update update = 1;
    */
@@ -2015,9 +2035,16 @@ export const PollResponseSchema: GenMessage<PollResponse> = /*@__PURE__*/
   messageDesc(file_sidecall_v1_session_service, 48);
 
 /**
- * Conversations with an agent. A command is stored before it is answered, and a refused command
- * changes nothing. A session that belongs to someone else is answered as a missing one: NOT_FOUND.
- * An error may have an ErrorDetail, which gives its reason.
+ * Conversations with an agent. A command is stored before it is answered, and a refused command changes
+ * nothing. Any method may fail with these codes, and an ErrorDetail where the code is not enough:
+ * - INVALID_ARGUMENT: a field is missing, malformed, past its limit, or names nothing in the session.
+ * - UNAUTHENTICATED, PERMISSION_DENIED: the credentials are not accepted, or may not be used so.
+ * - NOT_FOUND: the session is missing, or is someone else's.
+ * - FAILED_PRECONDITION: with ERROR_REASON_USER_CHANGED, the user_tag is another user's.
+ * - RESOURCE_EXHAUSTED: with ERROR_REASON_RATE_LIMITED or ERROR_REASON_STORAGE_FULL. With no reason, the
+ * request is over 2 MiB, or 16 KiB for a read and 14 MiB for UploadAttachment. Do not retry it.
+ * - INTERNAL, UNAVAILABLE: the server failed, is closing or cannot reach its database. Retry with the same
+ * request_id.
  *
  * @generated from service sidecall.v1.SessionService
  */
@@ -2033,7 +2060,9 @@ export const SessionService: GenService<{
     output: typeof GetUserResponseSchema;
   },
   /**
-   * Adds a message from the user, creating the session if none is named.
+   * Adds a message from the user, creating the session if none is named. While the run is working, up to
+   * 20 messages and actions are queued, and one more gets ERROR_REASON_QUEUE_FULL. Also fails with
+   * ERROR_REASON_BLOCKED, ERROR_REASON_WITHDRAWN or ERROR_REASON_INVALID_MANIFEST.
    *
    * @generated from rpc sidecall.v1.SessionService.SendMessage
    */
@@ -2043,7 +2072,9 @@ export const SessionService: GenService<{
     output: typeof SendMessageResponseSchema;
   },
   /**
-   * Tells the agent what the user did in a widget.
+   * Tells the agent what the user did in a widget. It shares SendMessage's queue, and fails with
+   * ERROR_REASON_QUEUE_FULL, ERROR_REASON_BLOCKED, ERROR_REASON_WITHDRAWN or
+   * ERROR_REASON_INVALID_MANIFEST.
    *
    * @generated from rpc sidecall.v1.SessionService.SendAction
    */
@@ -2053,8 +2084,9 @@ export const SessionService: GenService<{
     output: typeof SendActionResponseSchema;
   },
   /**
-   * Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it, or if
-   * the tool has gone or changed since the call was made.
+   * Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it, if it is
+   * not yet requested, if this claim was released, or if the tool has gone or changed since the call was
+   * made. ALREADY_EXISTS if it is settled or has timed out.
    *
    * @generated from rpc sidecall.v1.SessionService.ClaimToolCall
    */
@@ -2065,9 +2097,10 @@ export const SessionService: GenService<{
   },
   /**
    * Asks for a claim on a frontend call that the model is still writing, to save a round trip. If the
-   * model's step ends within 3 seconds and the call needs no approval, it starts under this claim, and
-   * its claim_id says so. On a call that is already requested, this is ClaimToolCall. On a call that
-   * another claim has reserved or started, or that awaits approval, it succeeds with no effect.
+   * model's step ends within 3 seconds and the call needs no approval, it starts under this claim, and its
+   * claim_id says so. On a call that is already requested, this is ClaimToolCall. On a call that another
+   * claim has reserved or started, or that awaits approval, it succeeds with no effect. ALREADY_EXISTS if
+   * it is settled. FAILED_PRECONDITION if it is no frontend call, or this claim was released.
    *
    * @generated from rpc sidecall.v1.SessionService.ReserveToolCall
    */
@@ -2077,8 +2110,9 @@ export const SessionService: GenService<{
     output: typeof ReserveToolCallResponseSchema;
   },
   /**
-   * Gives up a claim or a reservation under which the handler has not started, and never will. The call
-   * is on offer again, and this claim cannot start it even if its request arrives later.
+   * Gives up a claim or a reservation under which the handler has not started, and never will. The call is
+   * on offer again, and this claim cannot start it even if its request arrives later. ALREADY_EXISTS if
+   * the call is settled.
    *
    * @generated from rpc sidecall.v1.SessionService.ReleaseToolCall
    */
@@ -2088,7 +2122,9 @@ export const SessionService: GenService<{
     output: typeof ReleaseToolCallResponseSchema;
   },
   /**
-   * Settles a frontend or human call. ALREADY_EXISTS if it is settled.
+   * Settles a frontend or human call. ALREADY_EXISTS if it is settled or has timed out.
+   * FAILED_PRECONDITION if it is a backend call, is not yet requested, or is held under another claim.
+   * INVALID_ARGUMENT if the result is too big or breaks the tool's output schema, and the call stays open.
    *
    * @generated from rpc sidecall.v1.SessionService.SubmitToolResult
    */
@@ -2098,7 +2134,8 @@ export const SessionService: GenService<{
     output: typeof SubmitToolResultResponseSchema;
   },
   /**
-   * Approves or denies a call. ALREADY_EXISTS if it is decided or settled.
+   * Approves or denies a call. ALREADY_EXISTS if it is decided, settled or has timed out.
+   * FAILED_PRECONDITION if it does not await approval.
    *
    * @generated from rpc sidecall.v1.SessionService.DecideApproval
    */
@@ -2119,8 +2156,9 @@ export const SessionService: GenService<{
     output: typeof StopRunResponseSchema;
   },
   /**
-   * Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up
-   * to its last call that may have changed something are kept, so that no effect is repeated.
+   * Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up to its
+   * last call that may have changed something are kept, so that no effect is repeated. Fails with
+   * ERROR_REASON_WITHDRAWN if StopRun named its request_id first.
    *
    * @generated from rpc sidecall.v1.SessionService.Regenerate
    */
@@ -2171,7 +2209,9 @@ export const SessionService: GenService<{
     output: typeof PostResponseSchema;
   },
   /**
-   * Stores a file for SendMessage to name. One that is not sent within a day is deleted.
+   * Stores a file for SendMessage to name. One that is not sent within a day is deleted. INVALID_ARGUMENT
+   * if it is too big, or of a type that the agent does not take. A guard may refuse it with
+   * ERROR_REASON_BLOCKED.
    *
    * @generated from rpc sidecall.v1.SessionService.UploadAttachment
    */
@@ -2202,7 +2242,8 @@ export const SessionService: GenService<{
     output: typeof GetAttachmentResponseSchema;
   },
   /**
-   * Says what the page can do now, between the commands that carry a manifest anyway.
+   * Says what the page can do now, between the commands that carry a manifest anyway. Fails with
+   * ERROR_REASON_INVALID_MANIFEST if the manifest is past a limit or malformed.
    *
    * @generated from rpc sidecall.v1.SessionService.UpdateManifest
    */
@@ -2232,7 +2273,7 @@ export const SessionService: GenService<{
     output: typeof ListSessionsResponseSchema;
   },
   /**
-   * Reads a snapshot.
+   * Reads a snapshot: the run, and the newest page of the timeline.
    *
    * @generated from rpc sidecall.v1.SessionService.GetSession
    */

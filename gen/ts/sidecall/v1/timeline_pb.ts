@@ -202,7 +202,7 @@ export const MessageSchema: GenMessage<Message> = /*@__PURE__*/
  */
 export type Attachment = Message$1<"sidecall.v1.Attachment"> & {
   /**
-   * Made by the server.
+   * Made by the server. Names the file in SendMessage and GetAttachment, within its session.
    *
    * @generated from field: string id = 1;
    */
@@ -223,7 +223,7 @@ export type Attachment = Message$1<"sidecall.v1.Attachment"> & {
   mediaType: string;
 
   /**
-   * Its size as it is stored. Text is stored as UTF-8.
+   * Its size in bytes, as it is stored. Text is stored as UTF-8.
    *
    * @generated from field: uint32 size = 4;
    */
@@ -272,14 +272,14 @@ export const SourceSchema: GenMessage<Source> = /*@__PURE__*/
  */
 export type Feedback = Message$1<"sidecall.v1.Feedback"> & {
   /**
-   * Which way it goes.
+   * Thumbs up or down. Unspecified takes earlier feedback back.
    *
    * @generated from field: sidecall.v1.Rating rating = 1;
    */
   rating: Rating;
 
   /**
-   * Plain text. May be empty. The model does not read it.
+   * Plain text. Up to 8 KiB. May be empty. The model does not read it.
    *
    * @generated from field: string comment = 2;
    */
@@ -467,14 +467,14 @@ export enum Rating {
   UNSPECIFIED = 0,
 
   /**
-   * Good.
+   * The user found it helpful.
    *
    * @generated from enum value: RATING_UP = 1;
    */
   UP = 1,
 
   /**
-   * Bad.
+   * The user found it wrong or unhelpful.
    *
    * @generated from enum value: RATING_DOWN = 2;
    */

@@ -63,8 +63,8 @@ export type ToolCall = Message<"sidecall.v1.ToolCall"> & {
   state: ToolCallState;
 
   /**
-   * The input as JSON text: what has arrived so far while preparing, then the validated input with
-   * its defaults filled in. That is what a person approves and what the tool gets.
+   * The input as JSON text: what has arrived so far while preparing, then the validated input with its
+   * defaults filled in. That is what a person approves and what the tool gets. Up to 1 MiB.
    *
    * @generated from field: string input_json = 7;
    */
@@ -249,7 +249,8 @@ export const ToolResultSchema: GenMessage<ToolResult> = /*@__PURE__*/
 
 /**
  * What a page shows and can do now. It narrows what the model is offered, and never grants permission.
- * Names that the agent lacks are ignored.
+ * Names that the agent lacks are ignored. Apart from its context it may be up to 256 KiB, in binary. One
+ * that is past a limit is refused with ERROR_REASON_INVALID_MANIFEST.
  *
  * @generated from message sidecall.v1.Manifest
  */
@@ -262,7 +263,8 @@ export type Manifest = Message<"sidecall.v1.Manifest"> & {
   revision: number;
 
   /**
-   * The frontend and human tools that the page has, in any order. Empty means none.
+   * The frontend and human tools that the page has, in any order. Empty means none. Up to 256, of which 32
+   * may have a declaration.
    *
    * @generated from field: repeated sidecall.v1.ManifestTool tools = 2;
    */
@@ -277,6 +279,8 @@ export type Manifest = Message<"sidecall.v1.Manifest"> & {
 
   /**
    * What the user is looking at. The model reads the latest, labelled as data that is not to be trusted.
+   * Entries after the 32nd are left out, as are values that would bring the names and values to over 16
+   * KiB.
    *
    * @generated from field: repeated sidecall.v1.PageContext context = 4;
    */
@@ -313,14 +317,14 @@ export const ManifestSchema: GenMessage<Manifest> = /*@__PURE__*/
  */
 export type PageContext = Message<"sidecall.v1.PageContext"> & {
   /**
-   * What it is, such as "product". Required.
+   * What it is, such as "product". Up to 512 bytes. Required.
    *
    * @generated from field: string name = 1;
    */
   name: string;
 
   /**
-   * Any JSON value, as text. Required.
+   * Any JSON value, as text, up to 64 levels deep. Required.
    *
    * @generated from field: string value_json = 2;
    */
@@ -348,7 +352,7 @@ export type ManifestTool = Message<"sidecall.v1.ManifestTool"> & {
   name: string;
 
   /**
-   * Why the tool cannot run now. Empty means that it can.
+   * Why the tool cannot run now. Empty means that it can. Up to 8 KiB.
    *
    * @generated from field: string unavailable_reason = 2;
    */
@@ -413,7 +417,8 @@ export type ToolDeclaration = Message<"sidecall.v1.ToolDeclaration"> & {
   effect: ToolEffect;
 
   /**
-   * A JSON Schema of type "object", as text. Empty means no input.
+   * A JSON Schema of type "object", as text. Empty means no input. It may not use $ref. All of a
+   * manifest's schemas together may have up to 12,000 fields and list items.
    *
    * @generated from field: string input_schema_json = 5;
    */

@@ -24,7 +24,8 @@ const (
 // Where to read from, and how much.
 type ListEventsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The next_cursor of an earlier response, from any server. If empty, the oldest event that is kept comes first.
+	// The next_cursor of an earlier response, from any server. If empty, the oldest event that is kept comes
+	// first. INVALID_ARGUMENT if it is any other text.
 	Cursor string `protobuf:"bytes,1,opt,name=cursor,proto3" json:"cursor,omitempty"`
 	// The most events to give: 50 if 0, and never over 200. A page of large events has fewer.
 	PageSize uint32 `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`

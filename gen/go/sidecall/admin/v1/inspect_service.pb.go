@@ -80,7 +80,7 @@ func (ApprovalPolicy) EnumDescriptor() ([]byte, []int) {
 	return file_sidecall_admin_v1_inspect_service_proto_rawDescGZIP(), []int{0}
 }
 
-// The request of ListAgents.
+// Asks for all agents, or for the one that answers a session.
 type ListAgentsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Gives only this session's agent, as its user has it. If empty, what depends on the user is left out.
@@ -126,7 +126,7 @@ func (x *ListAgentsRequest) GetSessionId() string {
 	return ""
 }
 
-// The response of ListAgents.
+// The agents that the server has now.
 type ListAgentsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// In the order of the server's options.
@@ -172,10 +172,10 @@ func (x *ListAgentsResponse) GetAgents() []*AgentInfo {
 	return nil
 }
 
-// An agent.
+// An agent's model, instructions, tools and widgets.
 type AgentInfo struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Its name.
+	// Its key in the server's options, which requests give as their agent.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// The model's provider.
 	Provider string `protobuf:"bytes,2,opt,name=provider,proto3" json:"provider,omitempty"`
@@ -284,7 +284,7 @@ func (x *AgentInfo) GetPageTools() bool {
 // A tool's contract.
 type ToolInfo struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Its name.
+	// The name in calls and manifests, such as "cart.add".
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// Its label for people. May be empty.
 	Title string `protobuf:"bytes,2,opt,name=title,proto3" json:"title,omitempty"`
@@ -438,7 +438,7 @@ func (x *ToolInfo) GetShowResult() bool {
 // A widget's contract.
 type WidgetInfo struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Its name.
+	// The name in items and manifests, such as "ProductCarousel".
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// What the model is told.
 	Description string `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
@@ -517,14 +517,14 @@ func (x *WidgetInfo) GetBackendOnly() bool {
 	return false
 }
 
-// The request of FindSessions.
+// Filters, all of which a session must match, and the page to give.
 type FindSessionsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// If absent, all tenants that the caller reaches.
+	// Only this tenant's sessions. If absent, all tenants that the caller reaches.
 	TenantId *string `protobuf:"bytes,1,opt,name=tenant_id,json=tenantId,proto3,oneof" json:"tenant_id,omitempty"`
-	// Empty means any.
+	// Only sessions with this agent. Empty means any.
 	Agent string `protobuf:"bytes,2,opt,name=agent,proto3" json:"agent,omitempty"`
-	// A whole user id. Empty means any.
+	// Only the sessions of the user with exactly this id. Empty means any.
 	UserId string `protobuf:"bytes,3,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
 	// Where the latest run stands. Unspecified means any.
 	State v1.RunState `protobuf:"varint,4,opt,name=state,proto3,enum=sidecall.v1.RunState" json:"state,omitempty"`
@@ -617,7 +617,7 @@ func (x *FindSessionsRequest) GetPageToken() string {
 	return ""
 }
 
-// The response of FindSessions.
+// One page of the sessions that match.
 type FindSessionsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Most recently updated first.
@@ -677,7 +677,7 @@ type FoundSession struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// As its user's own list shows it.
 	Summary *v1.SessionSummary `protobuf:"bytes,1,opt,name=summary,proto3" json:"summary,omitempty"`
-	// The user.
+	// The id of the session's owner.
 	UserId string `protobuf:"bytes,2,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
 	// Their tenant. May be empty.
 	TenantId string `protobuf:"bytes,3,opt,name=tenant_id,json=tenantId,proto3" json:"tenant_id,omitempty"`
@@ -745,10 +745,10 @@ func (x *FoundSession) GetRating() v1.Rating {
 	return v1.Rating(0)
 }
 
-// The request of WatchSession.
+// Names the session whose log to follow.
 type WatchSessionRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required.
+	// The id of any session that the token reaches. Required.
 	SessionId     string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -791,7 +791,7 @@ func (x *WatchSessionRequest) GetSessionId() string {
 	return ""
 }
 
-// One message of WatchSession's stream.
+// The next part of the log, or a heartbeat.
 type WatchSessionResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The next records, in order. None in a heartbeat.
@@ -846,12 +846,12 @@ func (x *WatchSessionResponse) GetCaughtUp() bool {
 	return false
 }
 
-// The request of GetPrompt.
+// Names a model step, and a place in its prompt.
 type GetPromptRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required.
+	// The id of any session that the token reaches. Required.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
-	// A step that reached its end. Required.
+	// The id of a Step. Required. INVALID_ARGUMENT if that step did not reach its end.
 	StepId uint32 `protobuf:"varint,2,opt,name=step_id,json=stepId,proto3" json:"step_id,omitempty"`
 	// The next_offset of an earlier response. 0 starts at the beginning.
 	Offset        uint32 `protobuf:"varint,3,opt,name=offset,proto3" json:"offset,omitempty"`
@@ -910,7 +910,7 @@ func (x *GetPromptRequest) GetOffset() uint32 {
 	return 0
 }
 
-// The response of GetPrompt.
+// What the model was given in that step, or one part of it.
 type GetPromptResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The messages, in the AI SDK's form: a JSON array, as text. It lacks the bytes of images and PDFs,
@@ -975,10 +975,10 @@ func (x *GetPromptResponse) GetNextOffset() uint32 {
 	return 0
 }
 
-// The request of ExportSession.
+// Names the session to export.
 type ExportSessionRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required.
+	// The id of any session that the token reaches. Required.
 	SessionId     string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1021,10 +1021,10 @@ func (x *ExportSessionRequest) GetSessionId() string {
 	return ""
 }
 
-// One message of ExportSession's stream.
+// One line of the export's file.
 type ExportSessionResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Always present.
+	// The header comes first. Always present.
 	Line          *ExportLine `protobuf:"bytes,1,opt,name=line,proto3" json:"line,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1067,12 +1067,12 @@ func (x *ExportSessionResponse) GetLine() *ExportLine {
 	return nil
 }
 
-// The request of GetActivity.
+// Whose activity to add up, and over which periods.
 type GetActivityRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// If absent, all tenants that the caller reaches.
+	// Only this tenant's activity. If absent, all tenants that the caller reaches.
 	TenantId *string `protobuf:"bytes,1,opt,name=tenant_id,json=tenantId,proto3,oneof" json:"tenant_id,omitempty"`
-	// Empty means all.
+	// Only this agent's activity. Empty means all.
 	Agent string `protobuf:"bytes,2,opt,name=agent,proto3" json:"agent,omitempty"`
 	// How many hours each period covers. Defaults to 1.
 	PeriodHours uint32 `protobuf:"varint,3,opt,name=period_hours,json=periodHours,proto3" json:"period_hours,omitempty"`
@@ -1140,7 +1140,7 @@ func (x *GetActivityRequest) GetPeriodCount() uint32 {
 	return 0
 }
 
-// The response of GetActivity.
+// The sums for each period that was asked for.
 type GetActivityResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Oldest first, quiet ones too.

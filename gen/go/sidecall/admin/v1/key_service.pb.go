@@ -26,7 +26,7 @@ const (
 type KeyKind int32
 
 const (
-	// Refused.
+	// Never sent. CreateKey refuses it with INVALID_ARGUMENT.
 	KeyKind_KEY_KIND_UNSPECIFIED KeyKind = 0
 	// For a page. It only chats, and each visitor reaches only their own sessions.
 	KeyKind_KEY_KIND_PUBLISHABLE KeyKind = 1
@@ -86,18 +86,20 @@ type Key struct {
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// What the key may do. Required.
 	Kind KeyKind `protobuf:"varint,2,opt,name=kind,proto3,enum=sidecall.admin.v1.KeyKind" json:"kind,omitempty"`
-	// The tenant of each user that the key lets in. May be empty.
+	// The tenant of each user that the key lets in. May be empty. Up to 512 bytes, with no control
+	// characters.
 	TenantId string `protobuf:"bytes,3,opt,name=tenant_id,json=tenantId,proto3" json:"tenant_id,omitempty"`
-	// A label for people. May be empty.
+	// A label for people. May be empty. Up to 512 bytes, with no control characters.
 	Name string `protobuf:"bytes,4,opt,name=name,proto3" json:"name,omitempty"`
-	// The agents that it reaches. Required for a publishable key. For a secret key, empty means all.
+	// The agents that it reaches. Required for a publishable key. For a secret key, empty means all. A
+	// management token has none.
 	Agents []string `protobuf:"bytes,5,rep,name=agents,proto3" json:"agents,omitempty"`
 	// The sites that may use it, each exact, such as "https://shop.example". Required for a
 	// publishable key, and empty for any other.
 	Origins []string `protobuf:"bytes,6,rep,name=origins,proto3" json:"origins,omitempty"`
-	// Set by the server.
+	// When it was made. Set by the server.
 	CreateTime *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
-	// Set by the server. Absent until it is revoked.
+	// When it was revoked. Set by the server, and absent until then.
 	RevokeTime    *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=revoke_time,json=revokeTime,proto3" json:"revoke_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -189,10 +191,11 @@ func (x *Key) GetRevokeTime() *timestamppb.Timestamp {
 	return nil
 }
 
-// The request of CreateKey.
+// Describes the key to make.
 type CreateKeyRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required. Its id and times are ignored. An empty tenant means the caller's.
+	// The new key's kind and reach. Required. Its id and times are ignored. An empty tenant means the
+	// caller's.
 	Key           *Key `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -235,12 +238,12 @@ func (x *CreateKeyRequest) GetKey() *Key {
 	return nil
 }
 
-// The response of CreateKey.
+// The new key, and the only copy of its token.
 type CreateKeyResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// As it was stored.
+	// The key as it was stored, with its id.
 	Key *Key `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
-	// What callers send.
+	// What callers send as their credential. Store it now: the server keeps only its hash.
 	Token         string `protobuf:"bytes,2,opt,name=token,proto3" json:"token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -290,7 +293,7 @@ func (x *CreateKeyResponse) GetToken() string {
 	return ""
 }
 
-// The request of ListKeys.
+// Asks for one page of keys.
 type ListKeysRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Only this tenant's keys. If absent, all that the caller reaches.
@@ -354,7 +357,7 @@ func (x *ListKeysRequest) GetPageToken() string {
 	return ""
 }
 
-// The response of ListKeys.
+// One page of keys, without their tokens.
 type ListKeysResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Oldest first.
@@ -409,10 +412,10 @@ func (x *ListKeysResponse) GetNextPageToken() string {
 	return ""
 }
 
-// The request of RevokeKey.
+// Names the key to revoke.
 type RevokeKeyRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required.
+	// The key's id, or its whole token. Required.
 	KeyId         string `protobuf:"bytes,1,opt,name=key_id,json=keyId,proto3" json:"key_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -455,10 +458,10 @@ func (x *RevokeKeyRequest) GetKeyId() string {
 	return ""
 }
 
-// The response of RevokeKey.
+// The key is refused from now on.
 type RevokeKeyResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// With its revoke_time.
+	// The key, with the time at which it was first revoked.
 	Key           *Key `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -136,7 +136,7 @@ func (x *LogRecord) GetUnfinishedStep() *Step {
 // What clients are not told about an item.
 type ItemNote struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The item.
+	// The id of the item that the note is about.
 	ItemId uint32 `protobuf:"varint,1,opt,name=item_id,json=itemId,proto3" json:"item_id,omitempty"`
 	// The result of a backend tool that the page may not see.
 	Result *v1.ToolResult `protobuf:"bytes,2,opt,name=result,proto3" json:"result,omitempty"`
@@ -211,7 +211,7 @@ type Owner struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The agent that answers.
 	Agent string `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
-	// The user.
+	// The id of the user who owns the session.
 	UserId string `protobuf:"bytes,2,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
 	// Their tenant. May be empty.
 	TenantId string `protobuf:"bytes,3,opt,name=tenant_id,json=tenantId,proto3" json:"tenant_id,omitempty"`
@@ -282,13 +282,13 @@ func (x *Owner) GetClaimsJson() string {
 // One request to the model.
 type Step struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// As in its items' step_id.
+	// Counted from 1 in the session. The items that the step made have it as their step_id.
 	Id uint32 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
 	// The model's provider.
 	Provider string `protobuf:"bytes,2,opt,name=provider,proto3" json:"provider,omitempty"`
 	// The model's id.
 	ModelId string `protobuf:"bytes,3,opt,name=model_id,json=modelId,proto3" json:"model_id,omitempty"`
-	// What it used.
+	// The tokens that it read and wrote.
 	Usage *v1.Usage `protobuf:"bytes,4,opt,name=usage,proto3" json:"usage,omitempty"`
 	// Names its StepSetup.
 	SetupHash []byte `protobuf:"bytes,5,opt,name=setup_hash,json=setupHash,proto3" json:"setup_hash,omitempty"`
@@ -391,7 +391,7 @@ func (x *Step) GetRefusedAttachmentIds() []string {
 // What steps were given, besides the conversation.
 type StepSetup struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// As in Step.
+	// Identifies this setup. Each Step that used it has this as its setup_hash.
 	Hash []byte `protobuf:"bytes,1,opt,name=hash,proto3" json:"hash,omitempty"`
 	// The system prompt.
 	Instructions string `protobuf:"bytes,2,opt,name=instructions,proto3" json:"instructions,omitempty"`
@@ -576,7 +576,7 @@ func (*ExportLine_File) isExportLine_Kind() {}
 // The start of an export.
 type ExportHeader struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The session.
+	// The id of the exported session.
 	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// How many records follow, so that a file that was cut short is noticed.
 	RecordCount   uint32 `protobuf:"varint,2,opt,name=record_count,json=recordCount,proto3" json:"record_count,omitempty"`
@@ -631,7 +631,7 @@ func (x *ExportHeader) GetRecordCount() uint32 {
 // A file that a message holds, or a part of it. A large file takes several lines, in order.
 type ExportFile struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// What it is.
+	// The file's id, name, type and whole size.
 	Attachment *v1.Attachment `protobuf:"bytes,1,opt,name=attachment,proto3" json:"attachment,omitempty"`
 	// Its bytes from offset on.
 	Data []byte `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`

@@ -24,9 +24,9 @@ const (
 // Whose data to export.
 type ExportUserRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required. A user who has no data gets a text that says so.
+	// The id that authentication gave the user. Required. A user who has no data gets a text that says so.
 	UserId string `protobuf:"bytes,1,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
-	// If empty, the token's tenant, or else no tenant.
+	// The user's tenant. If empty, the token's tenant, or else no tenant.
 	TenantId      string `protobuf:"bytes,2,opt,name=tenant_id,json=tenantId,proto3" json:"tenant_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -134,9 +134,9 @@ func (x *ExportUserResponse) GetData() []byte {
 // Whose data to delete.
 type DeleteUserRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required. It is no error if they have no data.
+	// The id that authentication gave the user. Required. It is no error if they have no data.
 	UserId string `protobuf:"bytes,1,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
-	// If empty, the token's tenant, or else no tenant.
+	// The user's tenant. If empty, the token's tenant, or else no tenant.
 	TenantId      string `protobuf:"bytes,2,opt,name=tenant_id,json=tenantId,proto3" json:"tenant_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

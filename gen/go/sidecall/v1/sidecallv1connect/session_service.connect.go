@@ -109,30 +109,41 @@ const (
 type SessionServiceClient interface {
 	// Gives the caller's tag, which ties later requests to this user. It stores nothing.
 	GetUser(context.Context, *v1.GetUserRequest) (*v1.GetUserResponse, error)
-	// Adds a message from the user, creating the session if none is named.
+	// Adds a message from the user, creating the session if none is named. While the run is working, up to
+	// 20 messages and actions are queued, and one more gets ERROR_REASON_QUEUE_FULL. Also fails with
+	// ERROR_REASON_BLOCKED, ERROR_REASON_WITHDRAWN or ERROR_REASON_INVALID_MANIFEST.
 	SendMessage(context.Context, *v1.SendMessageRequest) (*v1.SendMessageResponse, error)
-	// Tells the agent what the user did in a widget.
+	// Tells the agent what the user did in a widget. It shares SendMessage's queue, and fails with
+	// ERROR_REASON_QUEUE_FULL, ERROR_REASON_BLOCKED, ERROR_REASON_WITHDRAWN or
+	// ERROR_REASON_INVALID_MANIFEST.
 	SendAction(context.Context, *v1.SendActionRequest) (*v1.SendActionResponse, error)
-	// Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it, or if
-	// the tool has gone or changed since the call was made.
+	// Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it, if it is
+	// not yet requested, if this claim was released, or if the tool has gone or changed since the call was
+	// made. ALREADY_EXISTS if it is settled or has timed out.
 	ClaimToolCall(context.Context, *v1.ClaimToolCallRequest) (*v1.ClaimToolCallResponse, error)
 	// Asks for a claim on a frontend call that the model is still writing, to save a round trip. If the
-	// model's step ends within 3 seconds and the call needs no approval, it starts under this claim, and
-	// its claim_id says so. On a call that is already requested, this is ClaimToolCall. On a call that
-	// another claim has reserved or started, or that awaits approval, it succeeds with no effect.
+	// model's step ends within 3 seconds and the call needs no approval, it starts under this claim, and its
+	// claim_id says so. On a call that is already requested, this is ClaimToolCall. On a call that another
+	// claim has reserved or started, or that awaits approval, it succeeds with no effect. ALREADY_EXISTS if
+	// it is settled. FAILED_PRECONDITION if it is no frontend call, or this claim was released.
 	ReserveToolCall(context.Context, *v1.ReserveToolCallRequest) (*v1.ReserveToolCallResponse, error)
-	// Gives up a claim or a reservation under which the handler has not started, and never will. The call
-	// is on offer again, and this claim cannot start it even if its request arrives later.
+	// Gives up a claim or a reservation under which the handler has not started, and never will. The call is
+	// on offer again, and this claim cannot start it even if its request arrives later. ALREADY_EXISTS if
+	// the call is settled.
 	ReleaseToolCall(context.Context, *v1.ReleaseToolCallRequest) (*v1.ReleaseToolCallResponse, error)
-	// Settles a frontend or human call. ALREADY_EXISTS if it is settled.
+	// Settles a frontend or human call. ALREADY_EXISTS if it is settled or has timed out.
+	// FAILED_PRECONDITION if it is a backend call, is not yet requested, or is held under another claim.
+	// INVALID_ARGUMENT if the result is too big or breaks the tool's output schema, and the call stays open.
 	SubmitToolResult(context.Context, *v1.SubmitToolResultRequest) (*v1.SubmitToolResultResponse, error)
-	// Approves or denies a call. ALREADY_EXISTS if it is decided or settled.
+	// Approves or denies a call. ALREADY_EXISTS if it is decided, settled or has timed out.
+	// FAILED_PRECONDITION if it does not await approval.
 	DecideApproval(context.Context, *v1.DecideApprovalRequest) (*v1.DecideApprovalResponse, error)
 	// Ends the run, withdraws the queue, and withdraws the named commands even if they have yet to arrive.
 	// Succeeds with no effect if the run has ended, or is a later one than the request names.
 	StopRun(context.Context, *v1.StopRunRequest) (*v1.StopRunResponse, error)
-	// Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up
-	// to its last call that may have changed something are kept, so that no effect is repeated.
+	// Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up to its
+	// last call that may have changed something are kept, so that no effect is repeated. Fails with
+	// ERROR_REASON_WITHDRAWN if StopRun named its request_id first.
 	Regenerate(context.Context, *v1.RegenerateRequest) (*v1.RegenerateResponse, error)
 	// Takes a message or action out of the queue. FAILED_PRECONDITION if it is no longer there.
 	RemoveQueued(context.Context, *v1.RemoveQueuedRequest) (*v1.RemoveQueuedResponse, error)
@@ -143,20 +154,23 @@ type SessionServiceClient interface {
 	// Adds text, a notice or a widget from the app's backend. It supersedes nothing.
 	// PERMISSION_DENIED unless the caller is trusted.
 	Post(context.Context, *v1.PostRequest) (*v1.PostResponse, error)
-	// Stores a file for SendMessage to name. One that is not sent within a day is deleted.
+	// Stores a file for SendMessage to name. One that is not sent within a day is deleted. INVALID_ARGUMENT
+	// if it is too big, or of a type that the agent does not take. A guard may refuse it with
+	// ERROR_REASON_BLOCKED.
 	UploadAttachment(context.Context, *v1.UploadAttachmentRequest) (*v1.UploadAttachmentResponse, error)
 	// Stores a part of a file, for a client that keeps its requests small. UploadAttachment joins the parts.
 	UploadAttachmentPart(context.Context, *v1.UploadAttachmentPartRequest) (*v1.UploadAttachmentPartResponse, error)
 	// Reads a file, or a range of it. It comes inside a message, and so never as content that a browser
 	// would run. Without a length, this is the only response that can pass 4 MiB.
 	GetAttachment(context.Context, *v1.GetAttachmentRequest) (*v1.GetAttachmentResponse, error)
-	// Says what the page can do now, between the commands that carry a manifest anyway.
+	// Says what the page can do now, between the commands that carry a manifest anyway. Fails with
+	// ERROR_REASON_INVALID_MANIFEST if the manifest is past a limit or malformed.
 	UpdateManifest(context.Context, *v1.UpdateManifestRequest) (*v1.UpdateManifestResponse, error)
 	// Ends the run and removes all that is stored of the session. It is missing from then on, to a repeat too.
 	DeleteSession(context.Context, *v1.DeleteSessionRequest) (*v1.DeleteSessionResponse, error)
 	// Lists the caller's sessions, most recently updated first.
 	ListSessions(context.Context, *v1.ListSessionsRequest) (*v1.ListSessionsResponse, error)
-	// Reads a snapshot.
+	// Reads a snapshot: the run, and the newest page of the timeline.
 	GetSession(context.Context, *v1.GetSessionRequest) (*v1.GetSessionResponse, error)
 	// Reads older pages of the timeline.
 	ListItems(context.Context, *v1.ListItemsRequest) (*v1.ListItemsResponse, error)
@@ -603,30 +617,41 @@ func (c *sessionServiceClient) Poll(ctx context.Context, req *v1.PollRequest) (*
 type SessionServiceHandler interface {
 	// Gives the caller's tag, which ties later requests to this user. It stores nothing.
 	GetUser(context.Context, *v1.GetUserRequest) (*v1.GetUserResponse, error)
-	// Adds a message from the user, creating the session if none is named.
+	// Adds a message from the user, creating the session if none is named. While the run is working, up to
+	// 20 messages and actions are queued, and one more gets ERROR_REASON_QUEUE_FULL. Also fails with
+	// ERROR_REASON_BLOCKED, ERROR_REASON_WITHDRAWN or ERROR_REASON_INVALID_MANIFEST.
 	SendMessage(context.Context, *v1.SendMessageRequest) (*v1.SendMessageResponse, error)
-	// Tells the agent what the user did in a widget.
+	// Tells the agent what the user did in a widget. It shares SendMessage's queue, and fails with
+	// ERROR_REASON_QUEUE_FULL, ERROR_REASON_BLOCKED, ERROR_REASON_WITHDRAWN or
+	// ERROR_REASON_INVALID_MANIFEST.
 	SendAction(context.Context, *v1.SendActionRequest) (*v1.SendActionResponse, error)
-	// Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it, or if
-	// the tool has gone or changed since the call was made.
+	// Takes the sole right to run a frontend call. FAILED_PRECONDITION if another claim holds it, if it is
+	// not yet requested, if this claim was released, or if the tool has gone or changed since the call was
+	// made. ALREADY_EXISTS if it is settled or has timed out.
 	ClaimToolCall(context.Context, *v1.ClaimToolCallRequest) (*v1.ClaimToolCallResponse, error)
 	// Asks for a claim on a frontend call that the model is still writing, to save a round trip. If the
-	// model's step ends within 3 seconds and the call needs no approval, it starts under this claim, and
-	// its claim_id says so. On a call that is already requested, this is ClaimToolCall. On a call that
-	// another claim has reserved or started, or that awaits approval, it succeeds with no effect.
+	// model's step ends within 3 seconds and the call needs no approval, it starts under this claim, and its
+	// claim_id says so. On a call that is already requested, this is ClaimToolCall. On a call that another
+	// claim has reserved or started, or that awaits approval, it succeeds with no effect. ALREADY_EXISTS if
+	// it is settled. FAILED_PRECONDITION if it is no frontend call, or this claim was released.
 	ReserveToolCall(context.Context, *v1.ReserveToolCallRequest) (*v1.ReserveToolCallResponse, error)
-	// Gives up a claim or a reservation under which the handler has not started, and never will. The call
-	// is on offer again, and this claim cannot start it even if its request arrives later.
+	// Gives up a claim or a reservation under which the handler has not started, and never will. The call is
+	// on offer again, and this claim cannot start it even if its request arrives later. ALREADY_EXISTS if
+	// the call is settled.
 	ReleaseToolCall(context.Context, *v1.ReleaseToolCallRequest) (*v1.ReleaseToolCallResponse, error)
-	// Settles a frontend or human call. ALREADY_EXISTS if it is settled.
+	// Settles a frontend or human call. ALREADY_EXISTS if it is settled or has timed out.
+	// FAILED_PRECONDITION if it is a backend call, is not yet requested, or is held under another claim.
+	// INVALID_ARGUMENT if the result is too big or breaks the tool's output schema, and the call stays open.
 	SubmitToolResult(context.Context, *v1.SubmitToolResultRequest) (*v1.SubmitToolResultResponse, error)
-	// Approves or denies a call. ALREADY_EXISTS if it is decided or settled.
+	// Approves or denies a call. ALREADY_EXISTS if it is decided, settled or has timed out.
+	// FAILED_PRECONDITION if it does not await approval.
 	DecideApproval(context.Context, *v1.DecideApprovalRequest) (*v1.DecideApprovalResponse, error)
 	// Ends the run, withdraws the queue, and withdraws the named commands even if they have yet to arrive.
 	// Succeeds with no effect if the run has ended, or is a later one than the request names.
 	StopRun(context.Context, *v1.StopRunRequest) (*v1.StopRunResponse, error)
-	// Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up
-	// to its last call that may have changed something are kept, so that no effect is repeated.
+	// Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up to its
+	// last call that may have changed something are kept, so that no effect is repeated. Fails with
+	// ERROR_REASON_WITHDRAWN if StopRun named its request_id first.
 	Regenerate(context.Context, *v1.RegenerateRequest) (*v1.RegenerateResponse, error)
 	// Takes a message or action out of the queue. FAILED_PRECONDITION if it is no longer there.
 	RemoveQueued(context.Context, *v1.RemoveQueuedRequest) (*v1.RemoveQueuedResponse, error)
@@ -637,20 +662,23 @@ type SessionServiceHandler interface {
 	// Adds text, a notice or a widget from the app's backend. It supersedes nothing.
 	// PERMISSION_DENIED unless the caller is trusted.
 	Post(context.Context, *v1.PostRequest) (*v1.PostResponse, error)
-	// Stores a file for SendMessage to name. One that is not sent within a day is deleted.
+	// Stores a file for SendMessage to name. One that is not sent within a day is deleted. INVALID_ARGUMENT
+	// if it is too big, or of a type that the agent does not take. A guard may refuse it with
+	// ERROR_REASON_BLOCKED.
 	UploadAttachment(context.Context, *v1.UploadAttachmentRequest) (*v1.UploadAttachmentResponse, error)
 	// Stores a part of a file, for a client that keeps its requests small. UploadAttachment joins the parts.
 	UploadAttachmentPart(context.Context, *v1.UploadAttachmentPartRequest) (*v1.UploadAttachmentPartResponse, error)
 	// Reads a file, or a range of it. It comes inside a message, and so never as content that a browser
 	// would run. Without a length, this is the only response that can pass 4 MiB.
 	GetAttachment(context.Context, *v1.GetAttachmentRequest) (*v1.GetAttachmentResponse, error)
-	// Says what the page can do now, between the commands that carry a manifest anyway.
+	// Says what the page can do now, between the commands that carry a manifest anyway. Fails with
+	// ERROR_REASON_INVALID_MANIFEST if the manifest is past a limit or malformed.
 	UpdateManifest(context.Context, *v1.UpdateManifestRequest) (*v1.UpdateManifestResponse, error)
 	// Ends the run and removes all that is stored of the session. It is missing from then on, to a repeat too.
 	DeleteSession(context.Context, *v1.DeleteSessionRequest) (*v1.DeleteSessionResponse, error)
 	// Lists the caller's sessions, most recently updated first.
 	ListSessions(context.Context, *v1.ListSessionsRequest) (*v1.ListSessionsResponse, error)
-	// Reads a snapshot.
+	// Reads a snapshot: the run, and the newest page of the timeline.
 	GetSession(context.Context, *v1.GetSessionRequest) (*v1.GetSessionResponse, error)
 	// Reads older pages of the timeline.
 	ListItems(context.Context, *v1.ListItemsRequest) (*v1.ListItemsResponse, error)

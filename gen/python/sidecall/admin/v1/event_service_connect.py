@@ -34,6 +34,7 @@ class EventService(Protocol):
     """
     The durable feed: what has happened in all sessions, stored in the same commit as the change itself.
     Sensitive tools' payloads are always masked. A token that has a tenant gets only that tenant's events.
+    It takes only a management token.
     """
     async def list_events(self, request: ListEventsRequest, ctx: RequestContext[ListEventsRequest, ListEventsResponse], /) -> ListEventsResponse:
         """
@@ -88,6 +89,7 @@ class EventServiceClient(ConnectClient):
     """
     The durable feed: what has happened in all sessions, stored in the same commit as the change itself.
     Sensitive tools' payloads are always masked. A token that has a tenant gets only that tenant's events.
+    It takes only a management token.
     """
     async def list_events(
         self,
@@ -120,6 +122,7 @@ class EventServiceSync(Protocol):
     """
     The durable feed: what has happened in all sessions, stored in the same commit as the change itself.
     Sensitive tools' payloads are always masked. A token that has a tenant gets only that tenant's events.
+    It takes only a management token.
     """
     def list_events(self, request: ListEventsRequest, ctx: RequestContext[ListEventsRequest, ListEventsResponse], /) -> ListEventsResponse:
         """
@@ -172,6 +175,7 @@ class EventServiceClientSync(ConnectClientSync):
     """
     The durable feed: what has happened in all sessions, stored in the same commit as the change itself.
     Sensitive tools' payloads are always masked. A token that has a tenant gets only that tenant's events.
+    It takes only a management token.
     """
     def list_events(
         self,

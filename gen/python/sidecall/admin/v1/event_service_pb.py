@@ -34,7 +34,8 @@ class ListEventsRequest(Message[_ListEventsRequestFields]):
 
     Attributes:
         cursor:
-            The next_cursor of an earlier response, from any server. If empty, the oldest event that is kept comes first.
+            The next_cursor of an earlier response, from any server. If empty, the oldest event that is kept comes
+            first. INVALID_ARGUMENT if it is any other text.
 
             ```proto
             string cursor = 1;

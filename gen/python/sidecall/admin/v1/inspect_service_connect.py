@@ -32,8 +32,9 @@ if TYPE_CHECKING:
 
 class InspectService(Protocol):
     """
-    Reads any user's sessions, and changes nothing. Sensitive tools' payloads are always masked.
-    To a token that has a tenant, another tenant's session is a missing one: NOT_FOUND.
+    Reads any user's sessions, and changes nothing. Sensitive tools' payloads are always masked. To a token
+    that has a tenant, another tenant's session is a missing one: NOT_FOUND. It takes only a management
+    token.
     """
     async def list_agents(self, request: ListAgentsRequest, ctx: RequestContext[ListAgentsRequest, ListAgentsResponse], /) -> ListAgentsResponse:
         """
@@ -171,8 +172,9 @@ class InspectServiceASGIApplication(ConnectASGIApplication[InspectService]):
 
 class InspectServiceClient(ConnectClient):
     """
-    Reads any user's sessions, and changes nothing. Sensitive tools' payloads are always masked.
-    To a token that has a tenant, another tenant's session is a missing one: NOT_FOUND.
+    Reads any user's sessions, and changes nothing. Sensitive tools' payloads are always masked. To a token
+    that has a tenant, another tenant's session is a missing one: NOT_FOUND. It takes only a management
+    token.
     """
     async def list_agents(
         self,
@@ -324,8 +326,9 @@ class InspectServiceClient(ConnectClient):
 
 class InspectServiceSync(Protocol):
     """
-    Reads any user's sessions, and changes nothing. Sensitive tools' payloads are always masked.
-    To a token that has a tenant, another tenant's session is a missing one: NOT_FOUND.
+    Reads any user's sessions, and changes nothing. Sensitive tools' payloads are always masked. To a token
+    that has a tenant, another tenant's session is a missing one: NOT_FOUND. It takes only a management
+    token.
     """
     def list_agents(self, request: ListAgentsRequest, ctx: RequestContext[ListAgentsRequest, ListAgentsResponse], /) -> ListAgentsResponse:
         """
@@ -461,8 +464,9 @@ class InspectServiceWSGIApplication(ConnectWSGIApplication):
 
 class InspectServiceClientSync(ConnectClientSync):
     """
-    Reads any user's sessions, and changes nothing. Sensitive tools' payloads are always masked.
-    To a token that has a tenant, another tenant's session is a missing one: NOT_FOUND.
+    Reads any user's sessions, and changes nothing. Sensitive tools' payloads are always masked. To a token
+    that has a tenant, another tenant's session is a missing one: NOT_FOUND. It takes only a management
+    token.
     """
     def list_agents(
         self,

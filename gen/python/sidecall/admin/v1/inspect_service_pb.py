@@ -32,7 +32,7 @@ _ListAgentsRequestFields: TypeAlias = Literal["session_id"]
 
 class ListAgentsRequest(Message[_ListAgentsRequestFields]):
     """
-    The request of ListAgents.
+    Asks for all agents, or for the one that answers a session.
 
     ```proto
     message sidecall.admin.v1.ListAgentsRequest
@@ -64,7 +64,7 @@ _ListAgentsResponseFields: TypeAlias = Literal["agents"]
 
 class ListAgentsResponse(Message[_ListAgentsResponseFields]):
     """
-    The response of ListAgents.
+    The agents that the server has now.
 
     ```proto
     message sidecall.admin.v1.ListAgentsResponse
@@ -96,7 +96,7 @@ _AgentInfoFields: TypeAlias = Literal["name", "provider", "model_id", "instructi
 
 class AgentInfo(Message[_AgentInfoFields]):
     """
-    An agent.
+    An agent's model, instructions, tools and widgets.
 
     ```proto
     message sidecall.admin.v1.AgentInfo
@@ -104,7 +104,7 @@ class AgentInfo(Message[_AgentInfoFields]):
 
     Attributes:
         name:
-            Its name.
+            Its key in the server's options, which requests give as their agent.
 
             ```proto
             string name = 1;
@@ -192,7 +192,7 @@ class ToolInfo(Message[_ToolInfoFields]):
 
     Attributes:
         name:
-            Its name.
+            The name in calls and manifests, such as "cart.add".
 
             ```proto
             string name = 1;
@@ -320,7 +320,7 @@ class WidgetInfo(Message[_WidgetInfoFields]):
 
     Attributes:
         name:
-            Its name.
+            The name in items and manifests, such as "ProductCarousel".
 
             ```proto
             string name = 1;
@@ -376,7 +376,7 @@ _FindSessionsRequestFields: TypeAlias = Literal["tenant_id", "agent", "user_id",
 
 class FindSessionsRequest(Message[_FindSessionsRequestFields]):
     """
-    The request of FindSessions.
+    Filters, all of which a session must match, and the page to give.
 
     ```proto
     message sidecall.admin.v1.FindSessionsRequest
@@ -384,19 +384,19 @@ class FindSessionsRequest(Message[_FindSessionsRequestFields]):
 
     Attributes:
         tenant_id:
-            If absent, all tenants that the caller reaches.
+            Only this tenant's sessions. If absent, all tenants that the caller reaches.
 
             ```proto
             optional string tenant_id = 1;
             ```
         agent:
-            Empty means any.
+            Only sessions with this agent. Empty means any.
 
             ```proto
             string agent = 2;
             ```
         user_id:
-            A whole user id. Empty means any.
+            Only the sessions of the user with exactly this id. Empty means any.
 
             ```proto
             string user_id = 3;
@@ -456,7 +456,7 @@ _FindSessionsResponseFields: TypeAlias = Literal["sessions", "next_page_token"]
 
 class FindSessionsResponse(Message[_FindSessionsResponseFields]):
     """
-    The response of FindSessions.
+    One page of the sessions that match.
 
     ```proto
     message sidecall.admin.v1.FindSessionsResponse
@@ -510,7 +510,7 @@ class FoundSession(Message[_FoundSessionFields]):
             optional sidecall.v1.SessionSummary summary = 1;
             ```
         user_id:
-            The user.
+            The id of the session's owner.
 
             ```proto
             string user_id = 2;
@@ -552,7 +552,7 @@ _WatchSessionRequestFields: TypeAlias = Literal["session_id"]
 
 class WatchSessionRequest(Message[_WatchSessionRequestFields]):
     """
-    The request of WatchSession.
+    Names the session whose log to follow.
 
     ```proto
     message sidecall.admin.v1.WatchSessionRequest
@@ -560,7 +560,7 @@ class WatchSessionRequest(Message[_WatchSessionRequestFields]):
 
     Attributes:
         session_id:
-            Required.
+            The id of any session that the token reaches. Required.
 
             ```proto
             string session_id = 1;
@@ -584,7 +584,7 @@ _WatchSessionResponseFields: TypeAlias = Literal["records", "caught_up"]
 
 class WatchSessionResponse(Message[_WatchSessionResponseFields]):
     """
-    One message of WatchSession's stream.
+    The next part of the log, or a heartbeat.
 
     ```proto
     message sidecall.admin.v1.WatchSessionResponse
@@ -624,7 +624,7 @@ _GetPromptRequestFields: TypeAlias = Literal["session_id", "step_id", "offset"]
 
 class GetPromptRequest(Message[_GetPromptRequestFields]):
     """
-    The request of GetPrompt.
+    Names a model step, and a place in its prompt.
 
     ```proto
     message sidecall.admin.v1.GetPromptRequest
@@ -632,13 +632,13 @@ class GetPromptRequest(Message[_GetPromptRequestFields]):
 
     Attributes:
         session_id:
-            Required.
+            The id of any session that the token reaches. Required.
 
             ```proto
             string session_id = 1;
             ```
         step_id:
-            A step that reached its end. Required.
+            The id of a Step. Required. INVALID_ARGUMENT if that step did not reach its end.
 
             ```proto
             uint32 step_id = 2;
@@ -672,7 +672,7 @@ _GetPromptResponseFields: TypeAlias = Literal["messages_json", "tools_json", "ne
 
 class GetPromptResponse(Message[_GetPromptResponseFields]):
     """
-    The response of GetPrompt.
+    What the model was given in that step, or one part of it.
 
     ```proto
     message sidecall.admin.v1.GetPromptResponse
@@ -721,7 +721,7 @@ _ExportSessionRequestFields: TypeAlias = Literal["session_id"]
 
 class ExportSessionRequest(Message[_ExportSessionRequestFields]):
     """
-    The request of ExportSession.
+    Names the session to export.
 
     ```proto
     message sidecall.admin.v1.ExportSessionRequest
@@ -729,7 +729,7 @@ class ExportSessionRequest(Message[_ExportSessionRequestFields]):
 
     Attributes:
         session_id:
-            Required.
+            The id of any session that the token reaches. Required.
 
             ```proto
             string session_id = 1;
@@ -753,7 +753,7 @@ _ExportSessionResponseFields: TypeAlias = Literal["line"]
 
 class ExportSessionResponse(Message[_ExportSessionResponseFields]):
     """
-    One message of ExportSession's stream.
+    One line of the export's file.
 
     ```proto
     message sidecall.admin.v1.ExportSessionResponse
@@ -761,7 +761,7 @@ class ExportSessionResponse(Message[_ExportSessionResponseFields]):
 
     Attributes:
         line:
-            Always present.
+            The header comes first. Always present.
 
             ```proto
             optional sidecall.admin.v1.ExportLine line = 1;
@@ -785,7 +785,7 @@ _GetActivityRequestFields: TypeAlias = Literal["tenant_id", "agent", "period_hou
 
 class GetActivityRequest(Message[_GetActivityRequestFields]):
     """
-    The request of GetActivity.
+    Whose activity to add up, and over which periods.
 
     ```proto
     message sidecall.admin.v1.GetActivityRequest
@@ -793,13 +793,13 @@ class GetActivityRequest(Message[_GetActivityRequestFields]):
 
     Attributes:
         tenant_id:
-            If absent, all tenants that the caller reaches.
+            Only this tenant's activity. If absent, all tenants that the caller reaches.
 
             ```proto
             optional string tenant_id = 1;
             ```
         agent:
-            Empty means all.
+            Only this agent's activity. Empty means all.
 
             ```proto
             string agent = 2;
@@ -841,7 +841,7 @@ _GetActivityResponseFields: TypeAlias = Literal["periods"]
 
 class GetActivityResponse(Message[_GetActivityResponseFields]):
     """
-    The response of GetActivity.
+    The sums for each period that was asked for.
 
     ```proto
     message sidecall.admin.v1.GetActivityResponse

@@ -32,12 +32,14 @@ if TYPE_CHECKING:
 
 class KeyService(Protocol):
     """
-    Makes and revokes keys. Like all of this package, it takes only a management token, as
-    "Authorization: Bearer". A token that has a tenant reaches only that tenant.
+    Makes and revokes keys. Like all of this package, it takes only a management token, as "Authorization:
+    Bearer". A token that has a tenant reaches only that tenant. With no such token, a method fails with
+    UNAUTHENTICATED. With another kind of key, or for another tenant, it fails with PERMISSION_DENIED.
     """
     async def create_key(self, request: CreateKeyRequest, ctx: RequestContext[CreateKeyRequest, CreateKeyResponse], /) -> CreateKeyResponse:
         """
-        Makes a key. Its token is in the response, and can never be read again.
+        Makes a key. Its token is in the response, and can never be read again. INVALID_ARGUMENT if an agent
+        does not exist, or the agents and origins do not suit the key's kind.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -49,7 +51,8 @@ class KeyService(Protocol):
 
     async def revoke_key(self, request: RevokeKeyRequest, ctx: RequestContext[RevokeKeyRequest, RevokeKeyResponse], /) -> RevokeKeyResponse:
         """
-        Ends a key for good, and its open streams with it. A repeat succeeds with no effect.
+        Ends a key for good, and its open streams with it. A repeat succeeds with no effect. NOT_FOUND if the
+        token reaches no such key.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -119,8 +122,9 @@ class KeyServiceASGIApplication(ConnectASGIApplication[KeyService]):
 
 class KeyServiceClient(ConnectClient):
     """
-    Makes and revokes keys. Like all of this package, it takes only a management token, as
-    "Authorization: Bearer". A token that has a tenant reaches only that tenant.
+    Makes and revokes keys. Like all of this package, it takes only a management token, as "Authorization:
+    Bearer". A token that has a tenant reaches only that tenant. With no such token, a method fails with
+    UNAUTHENTICATED. With another kind of key, or for another tenant, it fails with PERMISSION_DENIED.
     """
     async def create_key(
         self,
@@ -130,7 +134,8 @@ class KeyServiceClient(ConnectClient):
         timeout_ms: int | None = None,
     ) -> CreateKeyResponse:
         """
-        Makes a key. Its token is in the response, and can never be read again.
+        Makes a key. Its token is in the response, and can never be read again. INVALID_ARGUMENT if an agent
+        does not exist, or the agents and origins do not suit the key's kind.
         """
         return await self.execute_unary(
             request=request,
@@ -178,7 +183,8 @@ class KeyServiceClient(ConnectClient):
         timeout_ms: int | None = None,
     ) -> RevokeKeyResponse:
         """
-        Ends a key for good, and its open streams with it. A repeat succeeds with no effect.
+        Ends a key for good, and its open streams with it. A repeat succeeds with no effect. NOT_FOUND if the
+        token reaches no such key.
         """
         return await self.execute_unary(
             request=request,
@@ -196,12 +202,14 @@ class KeyServiceClient(ConnectClient):
 
 class KeyServiceSync(Protocol):
     """
-    Makes and revokes keys. Like all of this package, it takes only a management token, as
-    "Authorization: Bearer". A token that has a tenant reaches only that tenant.
+    Makes and revokes keys. Like all of this package, it takes only a management token, as "Authorization:
+    Bearer". A token that has a tenant reaches only that tenant. With no such token, a method fails with
+    UNAUTHENTICATED. With another kind of key, or for another tenant, it fails with PERMISSION_DENIED.
     """
     def create_key(self, request: CreateKeyRequest, ctx: RequestContext[CreateKeyRequest, CreateKeyResponse], /) -> CreateKeyResponse:
         """
-        Makes a key. Its token is in the response, and can never be read again.
+        Makes a key. Its token is in the response, and can never be read again. INVALID_ARGUMENT if an agent
+        does not exist, or the agents and origins do not suit the key's kind.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -213,7 +221,8 @@ class KeyServiceSync(Protocol):
 
     def revoke_key(self, request: RevokeKeyRequest, ctx: RequestContext[RevokeKeyRequest, RevokeKeyResponse], /) -> RevokeKeyResponse:
         """
-        Ends a key for good, and its open streams with it. A repeat succeeds with no effect.
+        Ends a key for good, and its open streams with it. A repeat succeeds with no effect. NOT_FOUND if the
+        token reaches no such key.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -281,8 +290,9 @@ class KeyServiceWSGIApplication(ConnectWSGIApplication):
 
 class KeyServiceClientSync(ConnectClientSync):
     """
-    Makes and revokes keys. Like all of this package, it takes only a management token, as
-    "Authorization: Bearer". A token that has a tenant reaches only that tenant.
+    Makes and revokes keys. Like all of this package, it takes only a management token, as "Authorization:
+    Bearer". A token that has a tenant reaches only that tenant. With no such token, a method fails with
+    UNAUTHENTICATED. With another kind of key, or for another tenant, it fails with PERMISSION_DENIED.
     """
     def create_key(
         self,
@@ -292,7 +302,8 @@ class KeyServiceClientSync(ConnectClientSync):
         timeout_ms: int | None = None,
     ) -> CreateKeyResponse:
         """
-        Makes a key. Its token is in the response, and can never be read again.
+        Makes a key. Its token is in the response, and can never be read again. INVALID_ARGUMENT if an agent
+        does not exist, or the agents and origins do not suit the key's kind.
         """
         return self.execute_unary(
             request=request,
@@ -340,7 +351,8 @@ class KeyServiceClientSync(ConnectClientSync):
         timeout_ms: int | None = None,
     ) -> RevokeKeyResponse:
         """
-        Ends a key for good, and its open streams with it. A repeat succeeds with no effect.
+        Ends a key for good, and its open streams with it. A repeat succeeds with no effect. NOT_FOUND if the
+        token reaches no such key.
         """
         return self.execute_unary(
             request=request,

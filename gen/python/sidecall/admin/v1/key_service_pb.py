@@ -44,19 +44,21 @@ class Key(Message[_KeyFields]):
             sidecall.admin.v1.KeyKind kind = 2;
             ```
         tenant_id:
-            The tenant of each user that the key lets in. May be empty.
+            The tenant of each user that the key lets in. May be empty. Up to 512 bytes, with no control
+            characters.
 
             ```proto
             string tenant_id = 3;
             ```
         name:
-            A label for people. May be empty.
+            A label for people. May be empty. Up to 512 bytes, with no control characters.
 
             ```proto
             string name = 4;
             ```
         agents:
-            The agents that it reaches. Required for a publishable key. For a secret key, empty means all.
+            The agents that it reaches. Required for a publishable key. For a secret key, empty means all. A
+            management token has none.
 
             ```proto
             repeated string agents = 5;
@@ -69,13 +71,13 @@ class Key(Message[_KeyFields]):
             repeated string origins = 6;
             ```
         create_time:
-            Set by the server.
+            When it was made. Set by the server.
 
             ```proto
             optional google.protobuf.Timestamp create_time = 7;
             ```
         revoke_time:
-            Set by the server. Absent until it is revoked.
+            When it was revoked. Set by the server, and absent until then.
 
             ```proto
             optional google.protobuf.Timestamp revoke_time = 8;
@@ -113,7 +115,7 @@ _CreateKeyRequestFields: TypeAlias = Literal["key"]
 
 class CreateKeyRequest(Message[_CreateKeyRequestFields]):
     """
-    The request of CreateKey.
+    Describes the key to make.
 
     ```proto
     message sidecall.admin.v1.CreateKeyRequest
@@ -121,7 +123,8 @@ class CreateKeyRequest(Message[_CreateKeyRequestFields]):
 
     Attributes:
         key:
-            Required. Its id and times are ignored. An empty tenant means the caller's.
+            The new key's kind and reach. Required. Its id and times are ignored. An empty tenant means the
+            caller's.
 
             ```proto
             optional sidecall.admin.v1.Key key = 1;
@@ -145,7 +148,7 @@ _CreateKeyResponseFields: TypeAlias = Literal["key", "token"]
 
 class CreateKeyResponse(Message[_CreateKeyResponseFields]):
     """
-    The response of CreateKey.
+    The new key, and the only copy of its token.
 
     ```proto
     message sidecall.admin.v1.CreateKeyResponse
@@ -153,13 +156,13 @@ class CreateKeyResponse(Message[_CreateKeyResponseFields]):
 
     Attributes:
         key:
-            As it was stored.
+            The key as it was stored, with its id.
 
             ```proto
             optional sidecall.admin.v1.Key key = 1;
             ```
         token:
-            What callers send.
+            What callers send as their credential. Store it now: the server keeps only its hash.
 
             ```proto
             string token = 2;
@@ -185,7 +188,7 @@ _ListKeysRequestFields: TypeAlias = Literal["tenant_id", "page_size", "page_toke
 
 class ListKeysRequest(Message[_ListKeysRequestFields]):
     """
-    The request of ListKeys.
+    Asks for one page of keys.
 
     ```proto
     message sidecall.admin.v1.ListKeysRequest
@@ -233,7 +236,7 @@ _ListKeysResponseFields: TypeAlias = Literal["keys", "next_page_token"]
 
 class ListKeysResponse(Message[_ListKeysResponseFields]):
     """
-    The response of ListKeys.
+    One page of keys, without their tokens.
 
     ```proto
     message sidecall.admin.v1.ListKeysResponse
@@ -273,7 +276,7 @@ _RevokeKeyRequestFields: TypeAlias = Literal["key_id"]
 
 class RevokeKeyRequest(Message[_RevokeKeyRequestFields]):
     """
-    The request of RevokeKey.
+    Names the key to revoke.
 
     ```proto
     message sidecall.admin.v1.RevokeKeyRequest
@@ -281,7 +284,7 @@ class RevokeKeyRequest(Message[_RevokeKeyRequestFields]):
 
     Attributes:
         key_id:
-            Required.
+            The key's id, or its whole token. Required.
 
             ```proto
             string key_id = 1;
@@ -305,7 +308,7 @@ _RevokeKeyResponseFields: TypeAlias = Literal["key"]
 
 class RevokeKeyResponse(Message[_RevokeKeyResponseFields]):
     """
-    The response of RevokeKey.
+    The key is refused from now on.
 
     ```proto
     message sidecall.admin.v1.RevokeKeyResponse
@@ -313,7 +316,7 @@ class RevokeKeyResponse(Message[_RevokeKeyResponseFields]):
 
     Attributes:
         key:
-            With its revoke_time.
+            The key, with the time at which it was first revoked.
 
             ```proto
             optional sidecall.admin.v1.Key key = 1;
@@ -343,7 +346,7 @@ class KeyKind(Enum):
 
     Attributes:
         UNSPECIFIED:
-            Refused.
+            Never sent. CreateKey refuses it with INVALID_ARGUMENT.
 
             ```proto
             KEY_KIND_UNSPECIFIED = 0

@@ -128,7 +128,7 @@ class ItemNote(Message[_ItemNoteFields]):
 
     Attributes:
         item_id:
-            The item.
+            The id of the item that the note is about.
 
             ```proto
             uint32 item_id = 1;
@@ -190,7 +190,7 @@ class Owner(Message[_OwnerFields]):
             string agent = 1;
             ```
         user_id:
-            The user.
+            The id of the user who owns the session.
 
             ```proto
             string user_id = 2;
@@ -240,7 +240,7 @@ class Step(Message[_StepFields]):
 
     Attributes:
         id:
-            As in its items' step_id.
+            Counted from 1 in the session. The items that the step made have it as their step_id.
 
             ```proto
             uint32 id = 1;
@@ -258,7 +258,7 @@ class Step(Message[_StepFields]):
             string model_id = 3;
             ```
         usage:
-            What it used.
+            The tokens that it read and wrote.
 
             ```proto
             optional sidecall.v1.Usage usage = 4;
@@ -328,7 +328,7 @@ class StepSetup(Message[_StepSetupFields]):
 
     Attributes:
         hash:
-            As in Step.
+            Identifies this setup. Each Step that used it has this as its setup_hash.
 
             ```proto
             bytes hash = 1;
@@ -408,7 +408,7 @@ class ExportHeader(Message[_ExportHeaderFields]):
 
     Attributes:
         session_id:
-            The session.
+            The id of the exported session.
 
             ```proto
             string session_id = 1;
@@ -448,7 +448,7 @@ class ExportFile(Message[_ExportFileFields]):
 
     Attributes:
         attachment:
-            What it is.
+            The file's id, name, type and whole size.
 
             ```proto
             optional sidecall.v1.Attachment attachment = 1;

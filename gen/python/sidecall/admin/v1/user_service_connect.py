@@ -32,8 +32,8 @@ if TYPE_CHECKING:
 
 class UserService(Protocol):
     """
-    Answers a person who asks for their data, or asks for it to be deleted. A user is a user id in one tenant.
-    A token that has a tenant reaches only that tenant's users.
+    Answers a person who asks for their data, or asks for it to be deleted. A user is a user id in one
+    tenant. A token that has a tenant reaches only that tenant's users. It takes only a management token.
     """
     def export_user(self, request: ExportUserRequest, ctx: RequestContext[ExportUserRequest, ExportUserResponse], /) -> AsyncIterator[ExportUserResponse]:
         """
@@ -104,8 +104,8 @@ class UserServiceASGIApplication(ConnectASGIApplication[UserService]):
 
 class UserServiceClient(ConnectClient):
     """
-    Answers a person who asks for their data, or asks for it to be deleted. A user is a user id in one tenant.
-    A token that has a tenant reaches only that tenant's users.
+    Answers a person who asks for their data, or asks for it to be deleted. A user is a user id in one
+    tenant. A token that has a tenant reaches only that tenant's users. It takes only a management token.
     """
     def export_user(
         self,
@@ -158,8 +158,8 @@ class UserServiceClient(ConnectClient):
 
 class UserServiceSync(Protocol):
     """
-    Answers a person who asks for their data, or asks for it to be deleted. A user is a user id in one tenant.
-    A token that has a tenant reaches only that tenant's users.
+    Answers a person who asks for their data, or asks for it to be deleted. A user is a user id in one
+    tenant. A token that has a tenant reaches only that tenant's users. It takes only a management token.
     """
     def export_user(self, request: ExportUserRequest, ctx: RequestContext[ExportUserRequest, ExportUserResponse], /) -> Iterator[ExportUserResponse]:
         """
@@ -228,8 +228,8 @@ class UserServiceWSGIApplication(ConnectWSGIApplication):
 
 class UserServiceClientSync(ConnectClientSync):
     """
-    Answers a person who asks for their data, or asks for it to be deleted. A user is a user id in one tenant.
-    A token that has a tenant reaches only that tenant's users.
+    Answers a person who asks for their data, or asks for it to be deleted. A user is a user id in one
+    tenant. A token that has a tenant reaches only that tenant's users. It takes only a management token.
     """
     def export_user(
         self,

@@ -30,13 +30,13 @@ class ExportUserRequest(Message[_ExportUserRequestFields]):
 
     Attributes:
         user_id:
-            Required. A user who has no data gets a text that says so.
+            The id that authentication gave the user. Required. A user who has no data gets a text that says so.
 
             ```proto
             string user_id = 1;
             ```
         tenant_id:
-            If empty, the token's tenant, or else no tenant.
+            The user's tenant. If empty, the token's tenant, or else no tenant.
 
             ```proto
             string tenant_id = 2;
@@ -110,13 +110,13 @@ class DeleteUserRequest(Message[_DeleteUserRequestFields]):
 
     Attributes:
         user_id:
-            Required. It is no error if they have no data.
+            The id that authentication gave the user. Required. It is no error if they have no data.
 
             ```proto
             string user_id = 1;
             ```
         tenant_id:
-            If empty, the token's tenant, or else no tenant.
+            The user's tenant. If empty, the token's tenant, or else no tenant.
 
             ```proto
             string tenant_id = 2;

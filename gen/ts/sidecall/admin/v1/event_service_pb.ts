@@ -21,7 +21,8 @@ export const file_sidecall_admin_v1_event_service: GenFile = /*@__PURE__*/
  */
 export type ListEventsRequest = Message<"sidecall.admin.v1.ListEventsRequest"> & {
   /**
-   * The next_cursor of an earlier response, from any server. If empty, the oldest event that is kept comes first.
+   * The next_cursor of an earlier response, from any server. If empty, the oldest event that is kept comes
+   * first. INVALID_ARGUMENT if it is any other text.
    *
    * @generated from field: string cursor = 1;
    */
@@ -87,6 +88,7 @@ export const ListEventsResponseSchema: GenMessage<ListEventsResponse> = /*@__PUR
 /**
  * The durable feed: what has happened in all sessions, stored in the same commit as the change itself.
  * Sensitive tools' payloads are always masked. A token that has a tenant gets only that tenant's events.
+ * It takes only a management token.
  *
  * @generated from service sidecall.admin.v1.EventService
  */

@@ -23,7 +23,7 @@ export const file_sidecall_admin_v1_inspect_service: GenFile = /*@__PURE__*/
   fileDesc("CidzaWRlY2FsbC9hZG1pbi92MS9pbnNwZWN0X3NlcnZpY2UucHJvdG8SEXNpZGVjYWxsLmFkbWluLnYxIicKEUxpc3RBZ2VudHNSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkiQgoSTGlzdEFnZW50c1Jlc3BvbnNlEiwKBmFnZW50cxgBIAMoCzIcLnNpZGVjYWxsLmFkbWluLnYxLkFnZW50SW5mbyLVAQoJQWdlbnRJbmZvEgwKBG5hbWUYASABKAkSEAoIcHJvdmlkZXIYAiABKAkSEAoIbW9kZWxfaWQYAyABKAkSFAoMaW5zdHJ1Y3Rpb25zGAQgASgJEioKBXRvb2xzGAUgAygLMhsuc2lkZWNhbGwuYWRtaW4udjEuVG9vbEluZm8SLgoHd2lkZ2V0cxgGIAMoCzIdLnNpZGVjYWxsLmFkbWluLnYxLldpZGdldEluZm8SEAoIcGVyX3VzZXIYByADKAkSEgoKcGFnZV90b29scxgIIAEoCCLmAgoIVG9vbEluZm8SDAoEbmFtZRgBIAEoCRINCgV0aXRsZRgCIAEoCRITCgtkZXNjcmlwdGlvbhgDIAEoCRIjCgRtb2RlGAQgASgOMhUuc2lkZWNhbGwudjEuVG9vbE1vZGUSJwoGZWZmZWN0GAUgASgOMhcuc2lkZWNhbGwudjEuVG9vbEVmZmVjdBIzCghhcHByb3ZhbBgGIAEoDjIhLnNpZGVjYWxsLmFkbWluLnYxLkFwcHJvdmFsUG9saWN5EhkKEWlucHV0X3NjaGVtYV9qc29uGAcgASgJEhoKEm91dHB1dF9zY2hlbWFfanNvbhgIIAEoCRISCgp0aW1lb3V0X21zGAkgASgBEhcKD2V4cGlyZV9hZnRlcl9tcxgKIAEoARISCgppZGVtcG90ZW50GAsgASgIEhgKEHJlcXVpcmVkX29uX3BhZ2UYDCABKAgSEwoLc2hvd19yZXN1bHQYDSABKAgicQoKV2lkZ2V0SW5mbxIMCgRuYW1lGAEgASgJEhMKC2Rlc2NyaXB0aW9uGAIgASgJEhkKEXByb3BzX3NjaGVtYV9qc29uGAMgASgJEg8KB2FjdGlvbnMYBCADKAkSFAoMYmFja2VuZF9vbmx5GAUgASgIIs0BChNGaW5kU2Vzc2lvbnNSZXF1ZXN0EhYKCXRlbmFudF9pZBgBIAEoCUgAiAEBEg0KBWFnZW50GAIgASgJEg8KB3VzZXJfaWQYAyABKAkSJAoFc3RhdGUYBCABKA4yFS5zaWRlY2FsbC52MS5SdW5TdGF0ZRIjCgZyYXRpbmcYBSABKA4yEy5zaWRlY2FsbC52MS5SYXRpbmcSEQoJcGFnZV9zaXplGAYgASgNEhIKCnBhZ2VfdG9rZW4YByABKAlCDAoKX3RlbmFudF9pZCJiChRGaW5kU2Vzc2lvbnNSZXNwb25zZRIxCghzZXNzaW9ucxgBIAMoCzIfLnNpZGVjYWxsLmFkbWluLnYxLkZvdW5kU2Vzc2lvbhIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkihQEKDEZvdW5kU2Vzc2lvbhIsCgdzdW1tYXJ5GAEgASgLMhsuc2lkZWNhbGwudjEuU2Vzc2lvblN1bW1hcnkSDwoHdXNlcl9pZBgCIAEoCRIRCgl0ZW5hbnRfaWQYAyABKAkSIwoGcmF0aW5nGAQgASgOMhMuc2lkZWNhbGwudjEuUmF0aW5nIikKE1dhdGNoU2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCSJYChRXYXRjaFNlc3Npb25SZXNwb25zZRItCgdyZWNvcmRzGAEgAygLMhwuc2lkZWNhbGwuYWRtaW4udjEuTG9nUmVjb3JkEhEKCWNhdWdodF91cBgCIAEoCCJHChBHZXRQcm9tcHRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDwoHc3RlcF9pZBgCIAEoDRIOCgZvZmZzZXQYAyABKA0iUwoRR2V0UHJvbXB0UmVzcG9uc2USFQoNbWVzc2FnZXNfanNvbhgBIAEoCRISCgp0b29sc19qc29uGAIgASgJEhMKC25leHRfb2Zmc2V0GAMgASgNIioKFEV4cG9ydFNlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkiRAoVRXhwb3J0U2Vzc2lvblJlc3BvbnNlEisKBGxpbmUYASABKAsyHS5zaWRlY2FsbC5hZG1pbi52MS5FeHBvcnRMaW5lInUKEkdldEFjdGl2aXR5UmVxdWVzdBIWCgl0ZW5hbnRfaWQYASABKAlIAIgBARINCgVhZ2VudBgCIAEoCRIUCgxwZXJpb2RfaG91cnMYAyABKA0SFAoMcGVyaW9kX2NvdW50GAQgASgNQgwKCl90ZW5hbnRfaWQiSQoTR2V0QWN0aXZpdHlSZXNwb25zZRIyCgdwZXJpb2RzGAEgAygLMiEuc2lkZWNhbGwuYWRtaW4udjEuQWN0aXZpdHlQZXJpb2QiwQEKDkFjdGl2aXR5UGVyaW9kEi4KCnN0YXJ0X3RpbWUYASABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg0KBXN0ZXBzGAIgASgBEhQKDGlucHV0X3Rva2VucxgDIAEoARIVCg1vdXRwdXRfdG9rZW5zGAQgASgBEhMKC2ZhaWxlZF9ydW5zGAUgASgBEi4KBXRvb2xzGAYgAygLMh8uc2lkZWNhbGwuYWRtaW4udjEuVG9vbEFjdGl2aXR5ImkKDFRvb2xBY3Rpdml0eRIMCgRuYW1lGAEgASgJEhQKDGZhaWxlZF9jYWxscxgCIAEoARITCgt0aW1lZF9jYWxscxgDIAEoARIQCgh0b3RhbF9tcxgEIAEoARIOCgZtYXhfbXMYBSABKAEqhQEKDkFwcHJvdmFsUG9saWN5Eh8KG0FQUFJPVkFMX1BPTElDWV9VTlNQRUNJRklFRBAAEhoKFkFQUFJPVkFMX1BPTElDWV9BTFdBWVMQARIZChVBUFBST1ZBTF9QT0xJQ1lfTkVWRVIQAhIbChdBUFBST1ZBTF9QT0xJQ1lfQllfUlVMRRADMukECg5JbnNwZWN0U2VydmljZRJeCgpMaXN0QWdlbnRzEiQuc2lkZWNhbGwuYWRtaW4udjEuTGlzdEFnZW50c1JlcXVlc3QaJS5zaWRlY2FsbC5hZG1pbi52MS5MaXN0QWdlbnRzUmVzcG9uc2UiA5ACARJkCgxGaW5kU2Vzc2lvbnMSJi5zaWRlY2FsbC5hZG1pbi52MS5GaW5kU2Vzc2lvbnNSZXF1ZXN0Gicuc2lkZWNhbGwuYWRtaW4udjEuRmluZFNlc3Npb25zUmVzcG9uc2UiA5ACARJmCgxXYXRjaFNlc3Npb24SJi5zaWRlY2FsbC5hZG1pbi52MS5XYXRjaFNlc3Npb25SZXF1ZXN0Gicuc2lkZWNhbGwuYWRtaW4udjEuV2F0Y2hTZXNzaW9uUmVzcG9uc2UiA5ACATABElsKCUdldFByb21wdBIjLnNpZGVjYWxsLmFkbWluLnYxLkdldFByb21wdFJlcXVlc3QaJC5zaWRlY2FsbC5hZG1pbi52MS5HZXRQcm9tcHRSZXNwb25zZSIDkAIBEmkKDUV4cG9ydFNlc3Npb24SJy5zaWRlY2FsbC5hZG1pbi52MS5FeHBvcnRTZXNzaW9uUmVxdWVzdBooLnNpZGVjYWxsLmFkbWluLnYxLkV4cG9ydFNlc3Npb25SZXNwb25zZSIDkAIBMAESYQoLR2V0QWN0aXZpdHkSJS5zaWRlY2FsbC5hZG1pbi52MS5HZXRBY3Rpdml0eVJlcXVlc3QaJi5zaWRlY2FsbC5hZG1pbi52MS5HZXRBY3Rpdml0eVJlc3BvbnNlIgOQAgFCP1o9Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvYWRtaW4vdjE7YWRtaW52MWIGcHJvdG8z", [file_google_protobuf_timestamp, file_sidecall_admin_v1_record, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool]);
 
 /**
- * The request of ListAgents.
+ * Asks for all agents, or for the one that answers a session.
  *
  * @generated from message sidecall.admin.v1.ListAgentsRequest
  */
@@ -44,7 +44,7 @@ export const ListAgentsRequestSchema: GenMessage<ListAgentsRequest> = /*@__PURE_
   messageDesc(file_sidecall_admin_v1_inspect_service, 0);
 
 /**
- * The response of ListAgents.
+ * The agents that the server has now.
  *
  * @generated from message sidecall.admin.v1.ListAgentsResponse
  */
@@ -65,13 +65,13 @@ export const ListAgentsResponseSchema: GenMessage<ListAgentsResponse> = /*@__PUR
   messageDesc(file_sidecall_admin_v1_inspect_service, 1);
 
 /**
- * An agent.
+ * An agent's model, instructions, tools and widgets.
  *
  * @generated from message sidecall.admin.v1.AgentInfo
  */
 export type AgentInfo = Message<"sidecall.admin.v1.AgentInfo"> & {
   /**
-   * Its name.
+   * Its key in the server's options, which requests give as their agent.
    *
    * @generated from field: string name = 1;
    */
@@ -141,7 +141,7 @@ export const AgentInfoSchema: GenMessage<AgentInfo> = /*@__PURE__*/
  */
 export type ToolInfo = Message<"sidecall.admin.v1.ToolInfo"> & {
   /**
-   * Its name.
+   * The name in calls and manifests, such as "cart.add".
    *
    * @generated from field: string name = 1;
    */
@@ -246,7 +246,7 @@ export const ToolInfoSchema: GenMessage<ToolInfo> = /*@__PURE__*/
  */
 export type WidgetInfo = Message<"sidecall.admin.v1.WidgetInfo"> & {
   /**
-   * Its name.
+   * The name in items and manifests, such as "ProductCarousel".
    *
    * @generated from field: string name = 1;
    */
@@ -289,27 +289,27 @@ export const WidgetInfoSchema: GenMessage<WidgetInfo> = /*@__PURE__*/
   messageDesc(file_sidecall_admin_v1_inspect_service, 4);
 
 /**
- * The request of FindSessions.
+ * Filters, all of which a session must match, and the page to give.
  *
  * @generated from message sidecall.admin.v1.FindSessionsRequest
  */
 export type FindSessionsRequest = Message<"sidecall.admin.v1.FindSessionsRequest"> & {
   /**
-   * If absent, all tenants that the caller reaches.
+   * Only this tenant's sessions. If absent, all tenants that the caller reaches.
    *
    * @generated from field: optional string tenant_id = 1;
    */
   tenantId?: string | undefined;
 
   /**
-   * Empty means any.
+   * Only sessions with this agent. Empty means any.
    *
    * @generated from field: string agent = 2;
    */
   agent: string;
 
   /**
-   * A whole user id. Empty means any.
+   * Only the sessions of the user with exactly this id. Empty means any.
    *
    * @generated from field: string user_id = 3;
    */
@@ -352,7 +352,7 @@ export const FindSessionsRequestSchema: GenMessage<FindSessionsRequest> = /*@__P
   messageDesc(file_sidecall_admin_v1_inspect_service, 5);
 
 /**
- * The response of FindSessions.
+ * One page of the sessions that match.
  *
  * @generated from message sidecall.admin.v1.FindSessionsResponse
  */
@@ -393,7 +393,7 @@ export type FoundSession = Message<"sidecall.admin.v1.FoundSession"> & {
   summary?: SessionSummary | undefined;
 
   /**
-   * The user.
+   * The id of the session's owner.
    *
    * @generated from field: string user_id = 2;
    */
@@ -422,13 +422,13 @@ export const FoundSessionSchema: GenMessage<FoundSession> = /*@__PURE__*/
   messageDesc(file_sidecall_admin_v1_inspect_service, 7);
 
 /**
- * The request of WatchSession.
+ * Names the session whose log to follow.
  *
  * @generated from message sidecall.admin.v1.WatchSessionRequest
  */
 export type WatchSessionRequest = Message<"sidecall.admin.v1.WatchSessionRequest"> & {
   /**
-   * Required.
+   * The id of any session that the token reaches. Required.
    *
    * @generated from field: string session_id = 1;
    */
@@ -443,7 +443,7 @@ export const WatchSessionRequestSchema: GenMessage<WatchSessionRequest> = /*@__P
   messageDesc(file_sidecall_admin_v1_inspect_service, 8);
 
 /**
- * One message of WatchSession's stream.
+ * The next part of the log, or a heartbeat.
  *
  * @generated from message sidecall.admin.v1.WatchSessionResponse
  */
@@ -471,20 +471,20 @@ export const WatchSessionResponseSchema: GenMessage<WatchSessionResponse> = /*@_
   messageDesc(file_sidecall_admin_v1_inspect_service, 9);
 
 /**
- * The request of GetPrompt.
+ * Names a model step, and a place in its prompt.
  *
  * @generated from message sidecall.admin.v1.GetPromptRequest
  */
 export type GetPromptRequest = Message<"sidecall.admin.v1.GetPromptRequest"> & {
   /**
-   * Required.
+   * The id of any session that the token reaches. Required.
    *
    * @generated from field: string session_id = 1;
    */
   sessionId: string;
 
   /**
-   * A step that reached its end. Required.
+   * The id of a Step. Required. INVALID_ARGUMENT if that step did not reach its end.
    *
    * @generated from field: uint32 step_id = 2;
    */
@@ -506,7 +506,7 @@ export const GetPromptRequestSchema: GenMessage<GetPromptRequest> = /*@__PURE__*
   messageDesc(file_sidecall_admin_v1_inspect_service, 10);
 
 /**
- * The response of GetPrompt.
+ * What the model was given in that step, or one part of it.
  *
  * @generated from message sidecall.admin.v1.GetPromptResponse
  */
@@ -542,13 +542,13 @@ export const GetPromptResponseSchema: GenMessage<GetPromptResponse> = /*@__PURE_
   messageDesc(file_sidecall_admin_v1_inspect_service, 11);
 
 /**
- * The request of ExportSession.
+ * Names the session to export.
  *
  * @generated from message sidecall.admin.v1.ExportSessionRequest
  */
 export type ExportSessionRequest = Message<"sidecall.admin.v1.ExportSessionRequest"> & {
   /**
-   * Required.
+   * The id of any session that the token reaches. Required.
    *
    * @generated from field: string session_id = 1;
    */
@@ -563,13 +563,13 @@ export const ExportSessionRequestSchema: GenMessage<ExportSessionRequest> = /*@_
   messageDesc(file_sidecall_admin_v1_inspect_service, 12);
 
 /**
- * One message of ExportSession's stream.
+ * One line of the export's file.
  *
  * @generated from message sidecall.admin.v1.ExportSessionResponse
  */
 export type ExportSessionResponse = Message<"sidecall.admin.v1.ExportSessionResponse"> & {
   /**
-   * Always present.
+   * The header comes first. Always present.
    *
    * @generated from field: sidecall.admin.v1.ExportLine line = 1;
    */
@@ -584,20 +584,20 @@ export const ExportSessionResponseSchema: GenMessage<ExportSessionResponse> = /*
   messageDesc(file_sidecall_admin_v1_inspect_service, 13);
 
 /**
- * The request of GetActivity.
+ * Whose activity to add up, and over which periods.
  *
  * @generated from message sidecall.admin.v1.GetActivityRequest
  */
 export type GetActivityRequest = Message<"sidecall.admin.v1.GetActivityRequest"> & {
   /**
-   * If absent, all tenants that the caller reaches.
+   * Only this tenant's activity. If absent, all tenants that the caller reaches.
    *
    * @generated from field: optional string tenant_id = 1;
    */
   tenantId?: string | undefined;
 
   /**
-   * Empty means all.
+   * Only this agent's activity. Empty means all.
    *
    * @generated from field: string agent = 2;
    */
@@ -626,7 +626,7 @@ export const GetActivityRequestSchema: GenMessage<GetActivityRequest> = /*@__PUR
   messageDesc(file_sidecall_admin_v1_inspect_service, 14);
 
 /**
- * The response of GetActivity.
+ * The sums for each period that was asked for.
  *
  * @generated from message sidecall.admin.v1.GetActivityResponse
  */
@@ -793,8 +793,9 @@ export const ApprovalPolicySchema: GenEnum<ApprovalPolicy> = /*@__PURE__*/
   enumDesc(file_sidecall_admin_v1_inspect_service, 0);
 
 /**
- * Reads any user's sessions, and changes nothing. Sensitive tools' payloads are always masked.
- * To a token that has a tenant, another tenant's session is a missing one: NOT_FOUND.
+ * Reads any user's sessions, and changes nothing. Sensitive tools' payloads are always masked. To a token
+ * that has a tenant, another tenant's session is a missing one: NOT_FOUND. It takes only a management
+ * token.
  *
  * @generated from service sidecall.admin.v1.InspectService
  */

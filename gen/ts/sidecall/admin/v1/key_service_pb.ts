@@ -35,21 +35,23 @@ export type Key = Message<"sidecall.admin.v1.Key"> & {
   kind: KeyKind;
 
   /**
-   * The tenant of each user that the key lets in. May be empty.
+   * The tenant of each user that the key lets in. May be empty. Up to 512 bytes, with no control
+   * characters.
    *
    * @generated from field: string tenant_id = 3;
    */
   tenantId: string;
 
   /**
-   * A label for people. May be empty.
+   * A label for people. May be empty. Up to 512 bytes, with no control characters.
    *
    * @generated from field: string name = 4;
    */
   name: string;
 
   /**
-   * The agents that it reaches. Required for a publishable key. For a secret key, empty means all.
+   * The agents that it reaches. Required for a publishable key. For a secret key, empty means all. A
+   * management token has none.
    *
    * @generated from field: repeated string agents = 5;
    */
@@ -64,14 +66,14 @@ export type Key = Message<"sidecall.admin.v1.Key"> & {
   origins: string[];
 
   /**
-   * Set by the server.
+   * When it was made. Set by the server.
    *
    * @generated from field: google.protobuf.Timestamp create_time = 7;
    */
   createTime?: Timestamp | undefined;
 
   /**
-   * Set by the server. Absent until it is revoked.
+   * When it was revoked. Set by the server, and absent until then.
    *
    * @generated from field: google.protobuf.Timestamp revoke_time = 8;
    */
@@ -86,13 +88,14 @@ export const KeySchema: GenMessage<Key> = /*@__PURE__*/
   messageDesc(file_sidecall_admin_v1_key_service, 0);
 
 /**
- * The request of CreateKey.
+ * Describes the key to make.
  *
  * @generated from message sidecall.admin.v1.CreateKeyRequest
  */
 export type CreateKeyRequest = Message<"sidecall.admin.v1.CreateKeyRequest"> & {
   /**
-   * Required. Its id and times are ignored. An empty tenant means the caller's.
+   * The new key's kind and reach. Required. Its id and times are ignored. An empty tenant means the
+   * caller's.
    *
    * @generated from field: sidecall.admin.v1.Key key = 1;
    */
@@ -107,20 +110,20 @@ export const CreateKeyRequestSchema: GenMessage<CreateKeyRequest> = /*@__PURE__*
   messageDesc(file_sidecall_admin_v1_key_service, 1);
 
 /**
- * The response of CreateKey.
+ * The new key, and the only copy of its token.
  *
  * @generated from message sidecall.admin.v1.CreateKeyResponse
  */
 export type CreateKeyResponse = Message<"sidecall.admin.v1.CreateKeyResponse"> & {
   /**
-   * As it was stored.
+   * The key as it was stored, with its id.
    *
    * @generated from field: sidecall.admin.v1.Key key = 1;
    */
   key?: Key | undefined;
 
   /**
-   * What callers send.
+   * What callers send as their credential. Store it now: the server keeps only its hash.
    *
    * @generated from field: string token = 2;
    */
@@ -135,7 +138,7 @@ export const CreateKeyResponseSchema: GenMessage<CreateKeyResponse> = /*@__PURE_
   messageDesc(file_sidecall_admin_v1_key_service, 2);
 
 /**
- * The request of ListKeys.
+ * Asks for one page of keys.
  *
  * @generated from message sidecall.admin.v1.ListKeysRequest
  */
@@ -170,7 +173,7 @@ export const ListKeysRequestSchema: GenMessage<ListKeysRequest> = /*@__PURE__*/
   messageDesc(file_sidecall_admin_v1_key_service, 3);
 
 /**
- * The response of ListKeys.
+ * One page of keys, without their tokens.
  *
  * @generated from message sidecall.admin.v1.ListKeysResponse
  */
@@ -198,13 +201,13 @@ export const ListKeysResponseSchema: GenMessage<ListKeysResponse> = /*@__PURE__*
   messageDesc(file_sidecall_admin_v1_key_service, 4);
 
 /**
- * The request of RevokeKey.
+ * Names the key to revoke.
  *
  * @generated from message sidecall.admin.v1.RevokeKeyRequest
  */
 export type RevokeKeyRequest = Message<"sidecall.admin.v1.RevokeKeyRequest"> & {
   /**
-   * Required.
+   * The key's id, or its whole token. Required.
    *
    * @generated from field: string key_id = 1;
    */
@@ -219,13 +222,13 @@ export const RevokeKeyRequestSchema: GenMessage<RevokeKeyRequest> = /*@__PURE__*
   messageDesc(file_sidecall_admin_v1_key_service, 5);
 
 /**
- * The response of RevokeKey.
+ * The key is refused from now on.
  *
  * @generated from message sidecall.admin.v1.RevokeKeyResponse
  */
 export type RevokeKeyResponse = Message<"sidecall.admin.v1.RevokeKeyResponse"> & {
   /**
-   * With its revoke_time.
+   * The key, with the time at which it was first revoked.
    *
    * @generated from field: sidecall.admin.v1.Key key = 1;
    */
@@ -246,7 +249,7 @@ export const RevokeKeyResponseSchema: GenMessage<RevokeKeyResponse> = /*@__PURE_
  */
 export enum KeyKind {
   /**
-   * Refused.
+   * Never sent. CreateKey refuses it with INVALID_ARGUMENT.
    *
    * @generated from enum value: KEY_KIND_UNSPECIFIED = 0;
    */
@@ -281,14 +284,16 @@ export const KeyKindSchema: GenEnum<KeyKind> = /*@__PURE__*/
   enumDesc(file_sidecall_admin_v1_key_service, 0);
 
 /**
- * Makes and revokes keys. Like all of this package, it takes only a management token, as
- * "Authorization: Bearer". A token that has a tenant reaches only that tenant.
+ * Makes and revokes keys. Like all of this package, it takes only a management token, as "Authorization:
+ * Bearer". A token that has a tenant reaches only that tenant. With no such token, a method fails with
+ * UNAUTHENTICATED. With another kind of key, or for another tenant, it fails with PERMISSION_DENIED.
  *
  * @generated from service sidecall.admin.v1.KeyService
  */
 export const KeyService: GenService<{
   /**
-   * Makes a key. Its token is in the response, and can never be read again.
+   * Makes a key. Its token is in the response, and can never be read again. INVALID_ARGUMENT if an agent
+   * does not exist, or the agents and origins do not suit the key's kind.
    *
    * @generated from rpc sidecall.admin.v1.KeyService.CreateKey
    */
@@ -308,7 +313,8 @@ export const KeyService: GenService<{
     output: typeof ListKeysResponseSchema;
   },
   /**
-   * Ends a key for good, and its open streams with it. A repeat succeeds with no effect.
+   * Ends a key for good, and its open streams with it. A repeat succeeds with no effect. NOT_FOUND if the
+   * token reaches no such key.
    *
    * @generated from rpc sidecall.admin.v1.KeyService.RevokeKey
    */

@@ -100,7 +100,7 @@ export const LogRecordSchema: GenMessage<LogRecord> = /*@__PURE__*/
  */
 export type ItemNote = Message<"sidecall.admin.v1.ItemNote"> & {
   /**
-   * The item.
+   * The id of the item that the note is about.
    *
    * @generated from field: uint32 item_id = 1;
    */
@@ -149,7 +149,7 @@ export type Owner = Message<"sidecall.admin.v1.Owner"> & {
   agent: string;
 
   /**
-   * The user.
+   * The id of the user who owns the session.
    *
    * @generated from field: string user_id = 2;
    */
@@ -184,7 +184,7 @@ export const OwnerSchema: GenMessage<Owner> = /*@__PURE__*/
  */
 export type Step = Message<"sidecall.admin.v1.Step"> & {
   /**
-   * As in its items' step_id.
+   * Counted from 1 in the session. The items that the step made have it as their step_id.
    *
    * @generated from field: uint32 id = 1;
    */
@@ -205,7 +205,7 @@ export type Step = Message<"sidecall.admin.v1.Step"> & {
   modelId: string;
 
   /**
-   * What it used.
+   * The tokens that it read and wrote.
    *
    * @generated from field: sidecall.v1.Usage usage = 4;
    */
@@ -254,7 +254,7 @@ export const StepSchema: GenMessage<Step> = /*@__PURE__*/
  */
 export type StepSetup = Message<"sidecall.admin.v1.StepSetup"> & {
   /**
-   * As in Step.
+   * Identifies this setup. Each Step that used it has this as its setup_hash.
    *
    * @generated from field: bytes hash = 1;
    */
@@ -342,7 +342,7 @@ export const ExportLineSchema: GenMessage<ExportLine> = /*@__PURE__*/
  */
 export type ExportHeader = Message<"sidecall.admin.v1.ExportHeader"> & {
   /**
-   * The session.
+   * The id of the exported session.
    *
    * @generated from field: string session_id = 1;
    */
@@ -370,7 +370,7 @@ export const ExportHeaderSchema: GenMessage<ExportHeader> = /*@__PURE__*/
  */
 export type ExportFile = Message<"sidecall.admin.v1.ExportFile"> & {
   /**
-   * What it is.
+   * The file's id, name, type and whole size.
    *
    * @generated from field: sidecall.v1.Attachment attachment = 1;
    */

@@ -19,14 +19,14 @@ export const file_sidecall_admin_v1_user_service: GenFile = /*@__PURE__*/
  */
 export type ExportUserRequest = Message<"sidecall.admin.v1.ExportUserRequest"> & {
   /**
-   * Required. A user who has no data gets a text that says so.
+   * The id that authentication gave the user. Required. A user who has no data gets a text that says so.
    *
    * @generated from field: string user_id = 1;
    */
   userId: string;
 
   /**
-   * If empty, the token's tenant, or else no tenant.
+   * The user's tenant. If empty, the token's tenant, or else no tenant.
    *
    * @generated from field: string tenant_id = 2;
    */
@@ -75,14 +75,14 @@ export const ExportUserResponseSchema: GenMessage<ExportUserResponse> = /*@__PUR
  */
 export type DeleteUserRequest = Message<"sidecall.admin.v1.DeleteUserRequest"> & {
   /**
-   * Required. It is no error if they have no data.
+   * The id that authentication gave the user. Required. It is no error if they have no data.
    *
    * @generated from field: string user_id = 1;
    */
   userId: string;
 
   /**
-   * If empty, the token's tenant, or else no tenant.
+   * The user's tenant. If empty, the token's tenant, or else no tenant.
    *
    * @generated from field: string tenant_id = 2;
    */
@@ -118,8 +118,8 @@ export const DeleteUserResponseSchema: GenMessage<DeleteUserResponse> = /*@__PUR
   messageDesc(file_sidecall_admin_v1_user_service, 3);
 
 /**
- * Answers a person who asks for their data, or asks for it to be deleted. A user is a user id in one tenant.
- * A token that has a tenant reaches only that tenant's users.
+ * Answers a person who asks for their data, or asks for it to be deleted. A user is a user id in one
+ * tenant. A token that has a tenant reaches only that tenant's users. It takes only a management token.
  *
  * @generated from service sidecall.admin.v1.UserService
  */

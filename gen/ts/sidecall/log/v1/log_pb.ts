@@ -675,14 +675,14 @@ export type StepReport = Message<"sidecall.log.v1.StepReport"> & {
   promptStartId: number;
 
   /**
-   * As in Control, for this step.
+   * Items with a lower id went without their reasoning and the provider's metadata.
    *
    * @generated from field: uint32 metadata_start_id = 8;
    */
   metadataStartId: number;
 
   /**
-   * As in Control, for this step.
+   * The attachments that its prompt only named, since the provider had refused them.
    *
    * @generated from field: repeated string refused_attachment_ids = 9;
    */

@@ -43,11 +43,13 @@ const (
 
 // KeyServiceClient is a client for the sidecall.admin.v1.KeyService service.
 type KeyServiceClient interface {
-	// Makes a key. Its token is in the response, and can never be read again.
+	// Makes a key. Its token is in the response, and can never be read again. INVALID_ARGUMENT if an agent
+	// does not exist, or the agents and origins do not suit the key's kind.
 	CreateKey(context.Context, *v1.CreateKeyRequest) (*v1.CreateKeyResponse, error)
 	// Lists keys, revoked ones too, oldest first.
 	ListKeys(context.Context, *v1.ListKeysRequest) (*v1.ListKeysResponse, error)
-	// Ends a key for good, and its open streams with it. A repeat succeeds with no effect.
+	// Ends a key for good, and its open streams with it. A repeat succeeds with no effect. NOT_FOUND if the
+	// token reaches no such key.
 	RevokeKey(context.Context, *v1.RevokeKeyRequest) (*v1.RevokeKeyResponse, error)
 }
 
@@ -121,11 +123,13 @@ func (c *keyServiceClient) RevokeKey(ctx context.Context, req *v1.RevokeKeyReque
 
 // KeyServiceHandler is an implementation of the sidecall.admin.v1.KeyService service.
 type KeyServiceHandler interface {
-	// Makes a key. Its token is in the response, and can never be read again.
+	// Makes a key. Its token is in the response, and can never be read again. INVALID_ARGUMENT if an agent
+	// does not exist, or the agents and origins do not suit the key's kind.
 	CreateKey(context.Context, *v1.CreateKeyRequest) (*v1.CreateKeyResponse, error)
 	// Lists keys, revoked ones too, oldest first.
 	ListKeys(context.Context, *v1.ListKeysRequest) (*v1.ListKeysResponse, error)
-	// Ends a key for good, and its open streams with it. A repeat succeeds with no effect.
+	// Ends a key for good, and its open streams with it. A repeat succeeds with no effect. NOT_FOUND if the
+	// token reaches no such key.
 	RevokeKey(context.Context, *v1.RevokeKeyRequest) (*v1.RevokeKeyResponse, error)
 }
 
