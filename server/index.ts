@@ -18,6 +18,7 @@ export type {
   BackendToolContext,
   BackendWidgets,
   PerUser,
+  StepContext,
   WidgetHandle,
 } from "./agents/agent.js";
 export { defineAgent, implement, ToolError } from "./agents/agent.js";

@@ -9,12 +9,12 @@ import type { Entry } from "./outbox.js";
 import { outcomeFields } from "./outcome.js";
 import { followPage } from "./page-events.js";
 import { locationNow } from "./place.js";
-import type { Attachment, ChatState, MessageItem } from "./state.js";
+import type { ChatState, MessageItem } from "./state.js";
 import { stop } from "./stop.js";
 import { createSlot } from "./storage.js";
 import { threadCommands } from "./threads.js";
 import { createToolRegistry, type Registration, type ToolHandler, type ToolOptions } from "./tool-registry.js";
-import type { ChatOverlayClient, ChatOverlayOptions } from "./types.js";
+import type { ChatOverlayClient, ChatOverlayOptions, SendOptions } from "./types.js";
 import { wireRatings } from "./view.js";
 
 /**
@@ -53,10 +53,10 @@ export function createOverlay(
     return chat.reporting(async () => input(command()));
   }
 
-  function send(text: string, { attachments }: { attachments?: readonly Attachment[] } = {}): Promise<void> {
+  function send(text: string, { attachments, metadata }: SendOptions = {}): Promise<void> {
     const sent = input({
       method: "sendMessage",
-      fields: { text, attachmentIds: attachments?.map(({ id }) => id) },
+      fields: { text, attachmentIds: attachments?.map(({ id }) => id), metadataJson: JSON.stringify(metadata) },
       attachments,
     });
     const problem = !isDisposed && excess("The message", text, limits.messageBytes);
@@ -146,11 +146,14 @@ export function createOverlay(
     addFiles: files.add,
     removeFile: files.remove,
     retryFile: files.retry,
-    async sendDraft() {
+    async sendDraft(options) {
       const state = store.getState();
       if (!canSendDraft(state)) return;
       const attachments = state.files.flatMap(({ attachment }) => attachment ?? []);
-      const sent = send(state.draft.trim(), attachments.length > 0 ? { attachments } : {});
+      const sent = send(state.draft.trim(), {
+        metadata: options?.metadata,
+        ...(attachments.length > 0 && { attachments }),
+      });
       files.clear();
       setDraft("");
       await sent;

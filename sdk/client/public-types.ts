@@ -32,4 +32,4 @@ export type {
   ToolHandler,
   ToolOptions,
 } from "./tool-registry.js";
-export type { ChatOverlayClient, ChatOverlayOptions, ChatTools, UploadOptions } from "./types.js";
+export type { ChatOverlayClient, ChatOverlayOptions, ChatTools, SendOptions, UploadOptions } from "./types.js";

@@ -117,8 +117,10 @@ export interface MessageItem extends BaseItem {
   status: ItemStatus;
   role: "user" | "assistant";
   text: string;
-  /** Undefined if there are none. */
+  /** What the user sent, or the model made. Undefined if there are none. */
   attachments?: readonly Attachment[];
+  /** As it was given to `send`. */
+  metadata?: JsonObject;
 }
 
 export interface ReasoningItem extends BaseItem {

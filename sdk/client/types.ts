@@ -32,13 +32,20 @@ export interface ChatOverlayOptions {
   storageKey?: string | null;
 }
 
+export interface SendOptions {
+  /** From `upload`, in the same conversation. */
+  attachments?: readonly Attachment[];
+  /** Up to 4 kB of JSON for the agent's functions on the server. The model does not read it. */
+  metadata?: JsonObject;
+}
+
 /** Every command resolves once the server has stored it. One that fails rejects with a ChatError, and says why in the store. */
 export interface ChatOverlayClient extends DraftCommands, ThreadCommands, AttachmentCommands {
   /**
-   * `attachments` come from `upload`, in the same conversation. If the line is down, this rejects after a few tries, but
-   * the message keeps its place in the outbox and goes when the line is back.
+   * If the line is down, this rejects after a few tries, but the message keeps its place in the outbox and goes when the
+   * line is back.
    */
-  send(text: string, options?: { attachments?: readonly Attachment[] }): Promise<void>;
+  send(text: string, options?: SendOptions): Promise<void>;
   /** Sends a message in the outbox again. It is never doubled, even if the first try did arrive. */
   resend(requestId: string): Promise<void>;
   /** Takes a message out of the outbox. */
@@ -46,7 +53,7 @@ export interface ChatOverlayClient extends DraftCommands, ThreadCommands, Attach
   sendAction(widgetId: number, name: string, payload?: unknown): Promise<void>;
   /** Ends the run that the user sees, and withdraws the messages that they have sent since it began. */
   stop(): Promise<void>;
-  /** Sends this text, with the same files, in place of a message of the user's and of all that came after it. */
+  /** Sends this text, with the same files and metadata, in place of a message of the user's and of all that came after it. */
   edit(itemId: number, text: string): Promise<void>;
   /** Takes a message or an action out of the queue. */
   removeQueued(itemId: number): Promise<void>;
@@ -99,7 +106,7 @@ interface DraftCommands {
   removeFile(id: string): void;
   retryFile(id: string): void;
   /** Sends the draft with its files, and clears both. Does nothing unless `canSendDraft` holds. */
-  sendDraft(): Promise<void>;
+  sendDraft(options?: Pick<SendOptions, "metadata">): Promise<void>;
 }
 
 /** The user's conversations with the agent. These reject on failure, and do not set `state.error`. */

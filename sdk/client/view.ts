@@ -112,9 +112,10 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
     const status = nameOf(itemStates, item.state) ?? "complete";
     switch (content.case) {
       case "message": {
-        const { role, text, attachments } = content.value;
+        const { role, text, attachments, metadataJson } = content.value;
         const files = attachments.length > 0 && { attachments: attachments.map(attachmentOf) };
-        return { type: "message", ...base, status, role: role === Role.USER ? "user" : "assistant", text, ...files };
+        const rest = { text, ...files, ...(metadataJson && { metadata: JSON.parse(metadataJson) }) };
+        return { type: "message", ...base, status, role: role === Role.USER ? "user" : "assistant", ...rest };
       }
       case "reasoning":
         return { type: "reasoning", ...base, status, text: content.value.text };

@@ -8,6 +8,8 @@ export const requestFields = 20_000;
 /** A response or one message of a stream, as gRPC clients take by default. Only a whole file may be more. */
 export const responseBytes = 4 * 1024 * 1024;
 export const messageBytes = 128 * 1024;
+/** A message's metadata, as JSON. */
+export const metadataBytes = 4 * 1024;
 /** A tool's result, or an action's payload. */
 export const resultBytes = 256 * 1024;
 /** A tool's error message, or the reason for a refusal. */

@@ -1,4 +1,5 @@
 import type { ToolHandler, ToolOptions } from "../client/tool-registry.js";
+import type { JsonObject } from "../contract/schema.js";
 import type { PageToolSpec } from "../contract/tool.js";
 import type { WidgetProps } from "../react/define-widget.js";
 import type { HumanToolProps } from "../react/tool-hooks.js";
@@ -23,7 +24,7 @@ export interface Embed {
   identify(userId: null): void;
   open(): void;
   close(): void;
-  send(text: string): Promise<void>;
+  send(text: string, options?: { metadata?: JsonObject }): Promise<void>;
   newConversation(): void;
   reset(): void;
 }

@@ -75,9 +75,9 @@ export function start(from: Handover): Chat {
     },
     open: () => overlay.open(),
     close: () => overlay.close(),
-    send(text) {
+    send(text, options) {
       connect();
-      return overlay.send(text);
+      return overlay.send(text, options);
     },
     newConversation: () => overlay.newConversation(),
     reset: () => overlay.reset(),

@@ -61,11 +61,11 @@ export function createEmbed(tag: Handover["tag"]): Embed {
     },
     open: () => (chat ? chat.open() : loader.setOpen(true)),
     close: () => (chat ? chat.close() : loader.setOpen(false)),
-    async send(text) {
+    async send(text, options) {
       const author = userId;
       const loaded = chat ?? (await loader.load());
       if (author !== undefined && author !== userId) throw new Error("The user who wrote it is no longer signed in.");
-      return loaded.send(text);
+      return loaded.send(text, options);
     },
     newConversation: () => (chat ? chat.newConversation() : loader.ifUsed((loaded) => loaded.newConversation())),
     // A sign-out page may be gone before the chat has loaded.

@@ -3,6 +3,8 @@ package sidecall
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -50,6 +52,20 @@ func (s *Session) ID() string {
 // Send adds a message from the user, after every command that was called before it. It waits for room in a full queue.
 // If ctx ends first, the message gives up its place and is not tried again, but a try that has left may be stored.
 func (s *Session) Send(ctx context.Context, text string) error {
+	return s.send(ctx, text, "")
+}
+
+// SendWithMetadata is [Session.Send] with a value that [json.Marshal] makes an object of up to 4 kB. The agent's
+// functions on the server read it, and the model does not.
+func (s *Session) SendWithMetadata(ctx context.Context, text string, metadata any) error {
+	metadataJSON, err := json.Marshal(metadata)
+	if err != nil {
+		return fmt.Errorf("sidecall: metadata: %w", err)
+	}
+	return s.send(ctx, text, string(metadataJSON))
+}
+
+func (s *Session) send(ctx context.Context, text, metadataJSON string) error {
 	return s.command(ctx, messageKind, func(ctx context.Context, givesUp patience) (acknowledgement, error) {
 		if err := s.learnUser(ctx, givesUp); err != nil {
 			return nil, err
@@ -57,7 +73,7 @@ func (s *Session) Send(ctx context.Context, text string) error {
 		s.mu.Lock()
 		request := &sidecallv1.SendMessageRequest{
 			SessionId: s.id, SessionKey: s.key, Agent: s.agent, UserTag: s.userTag, Text: text,
-			RequestId: rand.Text(), ClientId: s.client.id, Manifest: s.client.manifest,
+			RequestId: rand.Text(), ClientId: s.client.id, Manifest: s.client.manifest, MetadataJson: metadataJSON,
 		}
 		s.sent = newest(append(s.sent, request.RequestId))
 		s.mu.Unlock()

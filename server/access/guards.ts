@@ -21,7 +21,7 @@ export interface Passage {
   file?: { mediaType: string; data: Uint8Array };
 }
 
-export interface GuardContext extends AgentContext {
+export interface GuardContext extends Pick<AgentContext, "user" | "sessionId"> {
   agent: string;
 }
 

@@ -8,29 +8,30 @@ import {
 import { approvalOf } from "../../sdk/contract/check.js";
 import { jsonSchemaOf, type Schema } from "../../sdk/contract/schema.js";
 import { wireEffects, wireModes } from "../../sdk/contract/wire-names.js";
-import { userOf } from "../access/identity.js";
-import type { Agent, AgentContext, AgentTool, PerUser } from "../agents/agent.js";
+import type { Agent, AgentTool, PerUser, StepContext } from "../agents/agent.js";
 import { offerTool, offerWidget } from "../agents/offer.js";
 import { resolve } from "../agents/toolbox.js";
 import { stringifyJson } from "../json.js";
+import { stepContextOf } from "../runtime/context.js";
 import { type Admin, reachedSession } from "./admin.js";
 
 export async function listAgents(admin: Admin, { sessionId }: ListAgentsRequest) {
   const state = sessionId ? await reachedSession(admin, sessionId) : undefined;
-  const context = state && { user: userOf(state), sessionId };
+  const context = state && stepContextOf(state);
   const agents = [...admin.runtime.agents].filter(([name]) => !state || name === state.identity?.agent);
   return { agents: await Promise.all(agents.map(([name, agent]) => agentInfo(name, agent, context))) };
 }
 
-async function agentInfo(name: string, agent: Agent, context: AgentContext | undefined) {
+async function agentInfo(name: string, agent: Agent, context: StepContext | undefined) {
   const perUser = (["model", "instructions", "tools"] as const).filter((field) => typeof agent[field] === "function");
-  const known = async <Value>(value: PerUser<Value>): Promise<Value | undefined> =>
+  const known = async <Value>(value: PerUser<Value, StepContext>): Promise<Value | undefined> =>
     context ? resolve(value, context) : typeof value === "function" ? undefined : value;
-  const [model, instructions, tools = []] = await Promise.all([
+  const [models, instructions, tools = []] = await Promise.all([
     known(agent.model),
     known(agent.instructions),
     known(agent.tools),
   ]);
+  const [model] = [models].flat();
   return {
     name,
     provider: model?.provider,

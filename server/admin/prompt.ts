@@ -1,11 +1,11 @@
 import type { GetPromptRequest } from "../../gen/ts/sidecall/admin/v1/inspect_service_pb.js";
-import { userOf } from "../access/identity.js";
 import { openToolbox } from "../agents/toolbox.js";
 import { buildPrompt } from "../models/prompt.js";
 import { InvalidValue } from "../refusal.js";
 import { conversationOf } from "../replay/conversation.js";
 import { readSetup } from "../replay/export.js";
 import { readRecords } from "../replay/records.js";
+import { contextOf } from "../runtime/context.js";
 import { filesIn, loadFiles } from "../runtime/step-plan.js";
 import { contentBytes, fitsIn, partOf } from "../sizes.js";
 import { type Admin, reachedSession } from "./admin.js";
@@ -26,7 +26,7 @@ export async function getPrompt(admin: Admin, { sessionId, stepId, offset }: Get
   );
   // The page's reasons count only for tools that the agent has, and the log does not say which those were.
   const agent = manifest?.tools.some((tool) => tool.unavailableReason) && agents.get(state.identity?.agent ?? "");
-  const toolbox = agent ? await openToolbox(agent, { user: userOf(state), sessionId }, manifest) : undefined;
+  const toolbox = agent ? await openToolbox(agent, contextOf(state), manifest) : undefined;
   const { instructions, toolsJson } = await readSetup(store, sessionId, step.setupHash);
   const prompt = buildPrompt({
     instructions,

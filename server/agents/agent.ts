@@ -1,4 +1,4 @@
-import type { SchemaGiving } from "../../sdk/contract/schema.js";
+import type { JsonObject, SchemaGiving } from "../../sdk/contract/schema.js";
 import type { Tool, User } from "../../sdk/contract/tool.js";
 import type { DeepPartial, WidgetSchema } from "../../sdk/contract/widget.js";
 import type { LanguageModel, ModelOptions } from "../models/language-model.js";
@@ -6,24 +6,31 @@ import type { LanguageModel, ModelOptions } from "../models/language-model.js";
 export interface AgentContext {
   user: User;
   sessionId: string;
+  /** What the client sent with the user's latest message, or `{}`. The user can put anything here. */
+  metadata: JsonObject;
+}
+
+export interface StepContext extends AgentContext {
+  /** How many steps the run has finished, so 0 for its first. */
+  step: number;
 }
 
 /** A value, or a function that gives it afresh for each model step. */
-export type PerUser<Value> = Value | ((context: AgentContext) => Value | Promise<Value>);
+export type PerUser<Value, Context = AgentContext> = Value | ((context: Context) => Value | Promise<Value>);
 
 export type AgentTool = Tool<unknown, unknown, "frontend" | "human"> | BackendTool;
 
 export type AttachmentKind = "image" | "pdf" | "text";
 
 export interface Agent {
-  /** A model from any AI SDK provider package, spec v3 or v4. */
-  model: PerUser<LanguageModel>;
+  /** A model from any AI SDK provider package, spec v3 or v4. In a list, the next takes a step that one cannot. */
+  model: PerUser<LanguageModel | readonly LanguageModel[], StepContext>;
   instructions?: PerUser<string>;
   /** A tool that the user no longer has does not run, even if it was approved. */
   tools?: PerUser<readonly AgentTool[]>;
   widgets?: readonly WidgetSchema[];
   /** `maxOutputTokens` defaults to 8,192. Set it to undefined to send none. */
-  modelOptions?: ModelOptions;
+  modelOptions?: PerUser<ModelOptions, StepContext>;
   /** The kinds of file that users may send. Defaults to all three, and for anonymous visitors to none. */
   attachments?: readonly AttachmentKind[];
   /** Lets pages declare frontend and human tools of their own. Their descriptions reach the model. */

@@ -1,6 +1,6 @@
 import type { Manifest } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { toolAlias } from "../../sdk/contract/names.js";
-import { checkModel } from "../models/language-model.js";
+import { modelsOf } from "../models/language-model.js";
 import { InvalidValue } from "../refusal.js";
 import type { Agent, AgentContext, AgentTool, PerUser } from "./agent.js";
 import { nameOfOffer, type Offer, offerTool, offerWidget } from "./offer.js";
@@ -18,14 +18,14 @@ export interface Toolbox {
   find(name: string): Offer["tool"];
 }
 
-export async function resolve<Value>(value: PerUser<Value>, context: AgentContext): Promise<Value> {
-  return typeof value === "function" ? (value as (context: AgentContext) => Value)(context) : value;
+export async function resolve<Value, Context>(value: PerUser<Value, Context>, context: Context): Promise<Value> {
+  return typeof value === "function" ? (value as (context: Context) => Value)(context) : value;
 }
 
 /** Finds at start-up the faults that do not depend on the user. */
 export function checkAgent(name: string, agent: Agent): void {
   try {
-    if (typeof agent.model !== "function") checkModel(agent.model);
+    if (typeof agent.model !== "function") modelsOf(agent.model);
     offersOf(agent, typeof agent.tools === "function" ? [] : agent.tools);
     for (const field of ["maxSteps", "contextTokens", "modelTimeoutMs"] as const) {
       const value = agent[field] ?? 1;

@@ -13,6 +13,7 @@ import { within } from "../deadline.js";
 import type { Change } from "../engine/change.js";
 import { phaseOf, type SessionState } from "../engine/state.js";
 import { InvalidValue, Refusal, shuttingDown } from "../refusal.js";
+import { contextOf } from "../runtime/context.js";
 import type { Feeds } from "../runtime/feed.js";
 import type { Services } from "../runtime/job.js";
 import type { Decide } from "../runtime/journal.js";
@@ -45,6 +46,7 @@ export interface CommandRequest {
   requestId?: string;
   clientId?: string;
   manifest?: Manifest;
+  metadataJson?: string;
   wait?: boolean;
 }
 
@@ -135,7 +137,7 @@ async function commitCommand(
     screen,
     async toolbox(pageManifest) {
       if (!agent) throw new Refusal("this session's agent no longer exists", Code.FailedPrecondition);
-      return openToolbox(agent, { user, sessionId: id }, pageManifest);
+      return openToolbox(agent, { ...contextOf(state, request.metadataJson), user }, pageManifest);
     },
   });
   const decide = await within(runtime.clock, prepareMs, "The agent's `tools`, a schema or the guards", preparing);

@@ -1,12 +1,14 @@
 import type { SendActionRequest, SendMessageRequest } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import { Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
+import { isJsonObject } from "../../sdk/contract/schema.js";
 import { Blocked } from "../access/guards.js";
 import { ownedSession } from "../access/identity.js";
 import { validateJson } from "../agents/validate.js";
 import { removeMessage } from "../engine/replace.js";
 import { submitInput } from "../engine/run.js";
 import { ensureTitle } from "../engine/title.js";
+import { parseJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
 import { findItem, outlinesFrom } from "../runtime/reads.js";
 import { attachmentsNamed, checkTotals } from "./attachments.js";
@@ -22,26 +24,32 @@ export async function sendMessage(runtime: Runtime, caller: Caller, request: Sen
   const state = await sessionFor(runtime, caller, request, request.sessionKey || requestId);
   required("text", request.text.trim() || attachmentIds.length);
   checkSize("text", request.text, limits.messageBytes);
+  checkMetadata(request.metadataJson);
   const response = await runCommand(runtime, caller, state, request, async (scope) => {
     await admitInput(runtime, caller, scope, request);
     const attachments = await attachmentsNamed(runtime, state.id, attachmentIds);
     checkTotals(attachments);
     const text = await scope.screen({ kind: "message", text: request.text });
     if (!text.trim() && attachments.length === 0) throw new Blocked("Nothing in the message could be sent.");
-    const content = { case: "message", value: { role: Role.USER, text, attachments } } as const;
     return async (change) => {
-      const replaced = from ? (await findItem(runtime.journal, change.state, from))?.content : undefined;
+      const found = from ? (await findItem(runtime.journal, change.state, from))?.content : undefined;
+      const replaced = found?.case === "message" ? found.value : undefined;
+      const metadataJson = request.metadataJson || replaced?.metadataJson;
+      const content = { case: "message", value: { role: Role.USER, text, attachments, metadataJson } } as const;
       if (from) removeMessage(change, await outlinesFrom(runtime.journal, change.state, from), from);
       change.sentAttachmentIds = attachments.map(({ id }) => id);
       submitInput(change, { content, requestId }, clientId);
-      ensureTitle(
-        change,
-        text.trim() || (attachments[0]?.name ?? ""),
-        replaced?.case === "message" ? replaced.value.text : "",
-      );
+      ensureTitle(change, text.trim() || (attachments[0]?.name ?? ""), replaced?.text ?? "");
     };
   });
   return { ...response, sessionId: state.id };
+}
+
+function checkMetadata(json: string): void {
+  checkSize("metadata_json", json, limits.metadataBytes);
+  if (json && !isJsonObject(parseJson("metadata_json", json))) {
+    throw new InvalidValue("metadata_json must be a JSON object");
+  }
 }
 
 export async function sendAction(runtime: Runtime, caller: Caller, request: SendActionRequest) {

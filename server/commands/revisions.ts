@@ -11,7 +11,7 @@ import { ownedSession } from "../access/identity.js";
 import * as replace from "../engine/replace.js";
 import * as run from "../engine/run.js";
 import { InvalidValue } from "../refusal.js";
-import { findFinished, outlinesFrom } from "../runtime/reads.js";
+import { findFinished, lastMessageBy, outlinesFrom } from "../runtime/reads.js";
 import { checkSize } from "./checks.js";
 import { type Caller, type Runtime, runCommand } from "./command.js";
 import { admitInput } from "./inputs.js";
@@ -25,7 +25,9 @@ export async function regenerate(runtime: Runtime, caller: Caller, request: Rege
     return async (change) => {
       const from = request.turnId || (change.state.run?.turnId ?? 0);
       const finished = await outlinesFrom(runtime.journal, change.state, from);
+      const asked = await lastMessageBy(runtime.journal, change.state, from);
       replace.regenerate(change, finished, from, request);
+      run.takeMetadata(change, asked ? [asked] : []);
     };
   });
 }

@@ -2,7 +2,7 @@ import { create, type MessageInitShape } from "@bufbuild/protobuf";
 import { Code } from "@connectrpc/connect";
 import { ErrorReason } from "../../gen/ts/sidecall/v1/error_pb.js";
 import { type Run, RunSchema, RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
-import { type Item, ItemState, NoticeKind, type NoticeSchema } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { type Item, ItemState, NoticeKind, type NoticeSchema, Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { CancelCause, ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
 import { callOf } from "../../sdk/timeline/calls.js";
@@ -122,6 +122,7 @@ export function takeQueue(change: Change, clientId = change.state.run?.clientId,
   for (const id of calls) supersede(change, id);
   const turnId = change.state.control.lastItemId + 1;
   for (const { content, requestId } of inputs) change.add({ content, requestId, turnId, state: ItemState.COMPLETE });
+  takeMetadata(change, inputs);
   beginRun(
     change,
     turnId,
@@ -129,6 +130,14 @@ export function takeQueue(change: Change, clientId = change.state.run?.clientId,
     inputs.map(({ requestId = "" }) => requestId),
   );
   return true;
+}
+
+/** The last message among these decides what the agent's functions read. An action or a post leaves that as it is. */
+export function takeMetadata(change: Change, inputs: readonly Input[]): void {
+  for (const { content } of inputs) {
+    if (content?.case !== "message" || content.value.role !== Role.USER) continue;
+    change.setControl({ messageMetadataJson: content.value.metadataJson ?? "" });
+  }
 }
 
 function supersede(change: Change, id: number): void {

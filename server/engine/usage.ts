@@ -34,6 +34,7 @@ export function reportUnnoted(change: Change, request: StepReport): void {
   if (change.state.identity) change.entry.unfinishedStep = request;
 }
 
-export function usageOf({ inputTokens, cachedInputTokens, outputTokens, estimated }: StepReport): Usage {
-  return create(UsageSchema, { inputTokens, cachedInputTokens, outputTokens, estimated });
+export function usageOf(report: StepReport): Usage {
+  const { inputTokens, cachedInputTokens, cacheWriteInputTokens, outputTokens, estimated } = report;
+  return create(UsageSchema, { inputTokens, cachedInputTokens, cacheWriteInputTokens, outputTokens, estimated });
 }

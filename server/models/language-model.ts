@@ -10,7 +10,7 @@ export interface LanguageModel {
   doStream(options: never): PromiseLike<{ stream: ReadableStream<{ type: string }> }>;
 }
 
-/** Passed to the provider as they are. */
+/** Passed to the provider, as in the AI SDK. */
 export interface ModelOptions {
   maxOutputTokens?: number;
   temperature?: number;
@@ -20,6 +20,8 @@ export interface ModelOptions {
   frequencyPenalty?: number;
   stopSequences?: string[];
   seed?: number;
+  /** Whether the model must call a tool, or which. Choose by `step`, or it must do so until `maxSteps`. */
+  toolChoice?: "auto" | "none" | "required" | { type: "tool"; toolName: string };
   /** How hard to think. Spec v4 only. */
   reasoning?: string;
   headers?: Record<string, string>;
@@ -28,7 +30,8 @@ export interface ModelOptions {
 
 export type ProviderMetadata = Record<string, JsonObject>;
 
-export interface CallOptions extends ModelOptions {
+export interface CallOptions extends Omit<ModelOptions, "toolChoice"> {
+  toolChoice?: { type: "auto" | "none" | "required" } | { type: "tool"; toolName: string };
   prompt: PromptMessage[];
   tools?: FunctionTool[];
   abortSignal: AbortSignal;
@@ -68,7 +71,10 @@ export interface ResultPart {
 export interface FinishPart {
   type: "finish";
   finishReason: { unified: string; raw?: string };
-  usage?: { inputTokens?: { total?: number; cacheRead?: number }; outputTokens?: { total?: number } };
+  usage?: {
+    inputTokens?: { total?: number; cacheRead?: number; cacheWrite?: number };
+    outputTokens?: { total?: number };
+  };
 }
 
 export type ContentPart = { providerMetadata?: ProviderMetadata; providerExecuted?: boolean } & (
@@ -80,6 +86,14 @@ export type ContentPart = { providerMetadata?: ProviderMetadata; providerExecute
 );
 
 export type StreamPart = ContentPart | FinishPart | { type: "error"; error: unknown };
+
+/** The agent's models, in the order in which they are tried. Throws if any is not one. */
+export function modelsOf(given: LanguageModel | readonly LanguageModel[]): [LanguageModel, ...LanguageModel[]] {
+  const [first, ...rest] = [given].flat();
+  const models: [LanguageModel, ...LanguageModel[]] = [first as LanguageModel, ...rest];
+  for (const model of models) checkModel(model);
+  return models;
+}
 
 export function checkModel(model: LanguageModel): void {
   const version = model?.specificationVersion;

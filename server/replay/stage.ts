@@ -2,15 +2,15 @@ import { create } from "@bufbuild/protobuf";
 import { IdentitySchema, PageSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { createScreens } from "../access/guards.js";
-import { userOf } from "../access/identity.js";
 import { createLimiter } from "../access/limiter.js";
 import type { Agent } from "../agents/agent.js";
 import { systemClock as clock } from "../clock.js";
 import type { Report } from "../diagnostics.js";
 import { type Settlement, settle } from "../engine/calls.js";
 import type { Change } from "../engine/change.js";
-import { beginRun, startStep } from "../engine/run.js";
+import { beginRun, startStep, takeMetadata } from "../engine/run.js";
 import { holdsLease, leaseOf, type SessionState, stepLeaseId } from "../engine/state.js";
+import { contextOf } from "../runtime/context.js";
 import { createJournal } from "../runtime/journal.js";
 import { modelTurnTaker } from "../runtime/model-turn.js";
 import { createOutputs } from "../runtime/output.js";
@@ -57,6 +57,7 @@ export async function openStage({ sessionId, files }: Recording) {
           const { id } = change.add({ content, posted, turnId, state: ItemState.COMPLETE });
           if (posted) change.setDetails(id, { afterStepId: change.state.control.lastStepId });
         }
+        takeMetadata(change, items);
       }),
     /** Adds the text of a step that was stopped, which later steps read. */
     addInterrupted: (items: readonly Item[]) =>
@@ -81,7 +82,7 @@ export async function openStage({ sessionId, files }: Recording) {
       const { signal } = broken;
       const token = leaseOf(state, stepLeaseId)?.token ?? "";
       const output = openOutput(sessionId, token, (error) => broken.abort(error));
-      const context = { user: userOf(state), sessionId };
+      const context = contextOf(state);
       await runStep({ ...parts, agents: new Map(), state, agent, context, output, signal }, modelTurnTaker);
       signal.throwIfAborted();
       const after = await journal.read(sessionId);

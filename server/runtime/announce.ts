@@ -4,6 +4,7 @@ import type { User } from "../../sdk/contract/tool.js";
 import { userOf } from "../access/identity.js";
 import type { Report } from "../diagnostics.js";
 import type { Change } from "../engine/change.js";
+import { usageOf } from "../engine/usage.js";
 import type { OnCommit } from "./journal.js";
 
 export type Happening =
@@ -19,7 +20,9 @@ export type Happening =
       provider: string;
       modelId: string;
       inputTokens: number;
+      /** Those of `inputTokens` that were read from the provider's cache, and that were written to it. */
       cachedInputTokens: number;
+      cacheWriteInputTokens: number;
       outputTokens: number;
       /** The provider did not give the counts, so they are the server's estimate. */
       estimated: boolean;
@@ -77,8 +80,8 @@ export function happeningsOf({ entry, state, erases }: Change): Happening[] {
   const others: Happening[] = [];
   const step = entry.step ?? entry.unfinishedStep;
   if (step) {
-    const { provider, modelId, inputTokens, cachedInputTokens, outputTokens, estimated } = step;
-    others.push({ type: "usage", provider, modelId, inputTokens, cachedInputTokens, outputTokens, estimated });
+    const { $typeName, ...usage } = usageOf(step);
+    others.push({ type: "usage", provider: step.provider, modelId: step.modelId, ...usage });
   }
   if (erases) return [...others, { type: "deleted" }];
   for (const { itemId, kind } of entry.events) {

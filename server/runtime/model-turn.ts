@@ -92,8 +92,8 @@ async function ask(job: Job, first: Plan): Promise<StepOutcome> {
 }
 
 async function attempt(job: Job, plan: Plan): Promise<Write> {
-  const { agent, model } = plan;
-  const options = { maxOutputTokens: defaultMaxOutputTokens, ...agent.modelOptions, ...requestOf(plan) };
+  const { model } = plan;
+  const options = { maxOutputTokens: defaultMaxOutputTokens, ...plan.options, ...requestOf(plan) };
   const toolsJson = JSON.stringify(options.tools ?? []);
   const inputEstimate = inputEstimateOf(plan, toolsJson);
   const estimate = inputEstimate + (options.maxOutputTokens ?? defaultMaxOutputTokens);
@@ -207,6 +207,7 @@ function usageOf({ usage }: FinishPart, inputEstimate: number, outputEstimate: n
   return {
     inputTokens: input || inputEstimate,
     cachedInputTokens: count(usage?.inputTokens?.cacheRead),
+    cacheWriteInputTokens: count(usage?.inputTokens?.cacheWrite),
     outputTokens: output || outputEstimate,
     estimated: input === 0 || (output === 0 && outputEstimate > 0),
   };

@@ -1,6 +1,6 @@
 import type { Change } from "../engine/change.js";
 import type { SessionState } from "../engine/state.js";
-import type { FinishPart, LanguageModel, ModelOptions } from "../models/language-model.js";
+import type { CallOptions, FinishPart, LanguageModel } from "../models/language-model.js";
 
 /** What `openTelemetry()` from "sidecall/otel" gives. Each server calls it once. */
 export type Telemetry = () => Observer;
@@ -21,7 +21,7 @@ export interface Observer {
 export interface ModelRequest {
   state: SessionState;
   model: LanguageModel;
-  options: ModelOptions;
+  options: Omit<CallOptions, "abortSignal">;
   /** Aborts when the step is given up through no fault of the model's. */
   signal: AbortSignal;
 }

@@ -30,6 +30,16 @@ export async function outlinesFrom(log: LogReader, state: SessionState, from: nu
   return pages.reverse().flat();
 }
 
+/** The user's last message in this turn or an earlier one. */
+export async function lastMessageBy(log: LogReader, state: SessionState, turnId: number): Promise<Item | undefined> {
+  const isSought = ({ content, turnId: its }: Item): boolean =>
+    content.case === "message" && content.value.role === Role.USER && its > 0 && its <= turnId;
+  for await (const page of log.pages(state, 0)) {
+    const found = page.map(({ item }) => item as Item).findLast(isSought);
+    if (found) return found;
+  }
+}
+
 /** All but its oldest item fit in `pageBytes`, and that one may be of any size. */
 export async function pageOf(log: LogReader, state: SessionState, size: number, before?: number) {
   const page = await log.page(state, { before, limit: size });

@@ -6,10 +6,18 @@ import type { Offer } from "../agents/offer.js";
 import { openToolbox, resolve } from "../agents/toolbox.js";
 import { StepFault, turnTooLong } from "../models/failure.js";
 import { attachmentsOf, fitHistory, type HistoryItem, historyOf, tokensIn, tokensOf } from "../models/history.js";
-import { checkModel, type FunctionTool, type LanguageModel, type PromptMessage } from "../models/language-model.js";
+import {
+  type CallOptions,
+  type FunctionTool,
+  type LanguageModel,
+  modelsOf,
+  type PromptMessage,
+} from "../models/language-model.js";
 import { buildPrompt } from "../models/prompt.js";
+import { toolChoiceOf } from "../models/tool-choice.js";
 import { type PageFacts, pageParts } from "../models/user-parts.js";
 import type { Store } from "../store/store.js";
+import { stepContextOf } from "./context.js";
 import type { Job } from "./job.js";
 import { withinTime } from "./step-time.js";
 
@@ -17,6 +25,10 @@ import { withinTime } from "./step-time.js";
 export interface Plan extends PageFacts {
   agent: Agent;
   model: LanguageModel;
+  /** The models that take the step if this one cannot, in order. */
+  fallbacks: readonly LanguageModel[];
+  /** The agent's `modelOptions` for this step. */
+  options: Omit<CallOptions, "prompt" | "tools" | "abortSignal">;
   instructions: string;
   offered: readonly Offer[];
   history: readonly HistoryItem[];
@@ -40,25 +52,28 @@ export async function planStep(job: Job): Promise<Plan> {
   const { stepsInRun, metadataStartId, refusedAttachmentIds } = state.control;
   if (stepsInRun >= maxSteps) throw new StepFault(`The assistant stopped at its limit of ${maxSteps} steps.`, false);
   const manifest = state.page?.manifest;
-  const [[model, instructions, toolbox], history] = await Promise.all([
+  const [[models, modelOptions, instructions, toolbox], history] = await Promise.all([
     // Only the app's code: a slow store is not the model's fault, and has a limit of its own.
     withinTime(
       job,
-      "The agent's `model`, `instructions` or `tools`",
+      "The agent's `model`, `modelOptions`, `instructions` or `tools`",
       Promise.all([
-        resolve(agent.model, context),
+        resolve(agent.model, stepContextOf(state)),
+        resolve(agent.modelOptions ?? {}, stepContextOf(state)),
         resolve(agent.instructions ?? "", context),
         openToolbox(agent, context, manifest),
       ]),
     ),
     recentHistory(job, contextTokens),
   ]);
-  checkModel(model);
+  const [model, ...fallbacks] = modelsOf(models);
   if (typeof instructions !== "string") throw new TypeError("`instructions` must give a string");
   const page = { unavailable: toolbox.unavailable, context: manifest?.context ?? [] };
   return {
     agent,
     model,
+    fallbacks,
+    options: { ...modelOptions, toolChoice: toolChoiceOf({ ...modelOptions }, toolbox.offered) },
     instructions,
     offered: toolbox.offered,
     history,

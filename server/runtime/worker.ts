@@ -1,9 +1,9 @@
 import type { Lease } from "../../gen/ts/sidecall/log/v1/log_pb.js";
-import { userOf } from "../access/identity.js";
 import { isRepeatable } from "../engine/calls.js";
 import { type Change, leaseMs } from "../engine/change.js";
 import { handOver, renewLeases, suspicionOf } from "../engine/deadlines.js";
 import { holdsLease, isStepLease } from "../engine/state.js";
+import { contextOf } from "./context.js";
 import type { Job, Services } from "./job.js";
 import type { Decide } from "./journal.js";
 import { modelTurnTaker } from "./model-turn.js";
@@ -83,7 +83,7 @@ export function createWorker(services: Services, { waitUntil }: WorkerOptions): 
     });
     try {
       const { state } = session;
-      const context = { user: userOf(state), sessionId };
+      const context = contextOf(state);
       const job = { ...services, state, agent: agents.get(state.identity?.agent ?? ""), context, output, signal };
       // What another server can do just as well is not begun on one that is closing.
       const isForNextServer = isClosing() && (isStepLease(lease) || isRepeatable(state, itemId));

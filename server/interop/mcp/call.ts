@@ -28,11 +28,13 @@ const refusingStatuses = [400, 401, 403, 404, 405, 413, 429];
 
 /** Sends the call once. Whatever goes wrong after that, it is not sent again from here. */
 export async function callTool(settings: Settings, pool: Pool, call: Call, context: BackendToolContext) {
-  const { user, sessionId, signal } = context;
+  const { user, sessionId, metadata, signal } = context;
   // Half of the call's time is left for connecting and running. Once all of it has gone, the outcome is unknown.
-  const connection = await pool.take({ user, sessionId }, { waitMs: call.timeoutMs / 2, signal }).catch((cause) => {
-    throw cause instanceof ToolError ? cause : notRun(settings.name, cause);
-  });
+  const connection = await pool
+    .take({ user, sessionId, metadata }, { waitMs: call.timeoutMs / 2, signal })
+    .catch((cause) => {
+      throw cause instanceof ToolError ? cause : notRun(settings.name, cause);
+    });
   connection.ask = context.ask;
   const request = { method: "tools/call", params: { name: call.name, arguments: call.input } };
   const result = await connection.client

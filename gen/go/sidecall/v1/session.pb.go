@@ -334,9 +334,11 @@ type Usage struct {
 	CachedInputTokens uint32 `protobuf:"varint,3,opt,name=cached_input_tokens,json=cachedInputTokens,proto3" json:"cached_input_tokens,omitempty"`
 	// False if the provider counted them. True if the server had to estimate, because the step was
 	// stopped or broke off, or the provider did not say.
-	Estimated     bool `protobuf:"varint,4,opt,name=estimated,proto3" json:"estimated,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Estimated bool `protobuf:"varint,4,opt,name=estimated,proto3" json:"estimated,omitempty"`
+	// Those of input_tokens that the provider wrote to its cache. 0 if it does not say.
+	CacheWriteInputTokens uint32 `protobuf:"varint,5,opt,name=cache_write_input_tokens,json=cacheWriteInputTokens,proto3" json:"cache_write_input_tokens,omitempty"`
+	unknownFields         protoimpl.UnknownFields
+	sizeCache             protoimpl.SizeCache
 }
 
 func (x *Usage) Reset() {
@@ -395,6 +397,13 @@ func (x *Usage) GetEstimated() bool {
 		return x.Estimated
 	}
 	return false
+}
+
+func (x *Usage) GetCacheWriteInputTokens() uint32 {
+	if x != nil {
+		return x.CacheWriteInputTokens
+	}
+	return 0
 }
 
 // The work that answers a message: model steps and tool calls, until the model is done.
@@ -664,12 +673,13 @@ const file_sidecall_v1_session_proto_rawDesc = "" +
 	"\x05title\x18\x03 \x01(\tR\x05title\x12+\n" +
 	"\x05state\x18\x04 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12;\n" +
 	"\vupdate_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"updateTime\"\x9d\x01\n" +
+	"updateTime\"\xd6\x01\n" +
 	"\x05Usage\x12!\n" +
 	"\finput_tokens\x18\x01 \x01(\rR\vinputTokens\x12#\n" +
 	"\routput_tokens\x18\x02 \x01(\rR\foutputTokens\x12.\n" +
 	"\x13cached_input_tokens\x18\x03 \x01(\rR\x11cachedInputTokens\x12\x1c\n" +
-	"\testimated\x18\x04 \x01(\bR\testimated\"\xb7\x01\n" +
+	"\testimated\x18\x04 \x01(\bR\testimated\x127\n" +
+	"\x18cache_write_input_tokens\x18\x05 \x01(\rR\x15cacheWriteInputTokens\"\xb7\x01\n" +
 	"\x03Run\x12\x17\n" +
 	"\aturn_id\x18\x01 \x01(\rR\x06turnId\x12+\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12\x1b\n" +

@@ -134,7 +134,11 @@ type SendMessageRequest struct {
 	ReplacesItemId uint32 `protobuf:"varint,10,opt,name=replaces_item_id,json=replacesItemId,proto3" json:"replaces_item_id,omitempty"`
 	// From GetUser. If the caller is now another user, the request is refused with
 	// ERROR_REASON_USER_CHANGED. Empty skips that check.
-	UserTag       string `protobuf:"bytes,11,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
+	UserTag string `protobuf:"bytes,11,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
+	// A JSON object of up to 4 kB, as text, such as {"mode":"fast"}. The agent's functions read it from
+	// this message's turn until the next message's, and the model does not. Empty means {}, or for an
+	// edit, the metadata of the message that it replaces.
+	MetadataJson  string `protobuf:"bytes,12,opt,name=metadata_json,json=metadataJson,proto3" json:"metadata_json,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -242,6 +246,13 @@ func (x *SendMessageRequest) GetReplacesItemId() uint32 {
 func (x *SendMessageRequest) GetUserTag() string {
 	if x != nil {
 		return x.UserTag
+	}
+	return ""
+}
+
+func (x *SendMessageRequest) GetMetadataJson() string {
+	if x != nil {
+		return x.MetadataJson
 	}
 	return ""
 }
@@ -3579,7 +3590,7 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"!sidecall/v1/session_service.proto\x12\vsidecall.v1\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto\"\x10\n" +
 	"\x0eGetUserRequest\",\n" +
 	"\x0fGetUserResponse\x12\x19\n" +
-	"\buser_tag\x18\x01 \x01(\tR\auserTag\"\xed\x02\n" +
+	"\buser_tag\x18\x01 \x01(\tR\auserTag\"\x92\x03\n" +
 	"\x12SendMessageRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x14\n" +
@@ -3595,7 +3606,8 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\x0eattachment_ids\x18\t \x03(\tR\rattachmentIds\x12(\n" +
 	"\x10replaces_item_id\x18\n" +
 	" \x01(\rR\x0ereplacesItemId\x12\x19\n" +
-	"\buser_tag\x18\v \x01(\tR\auserTag\"s\n" +
+	"\buser_tag\x18\v \x01(\tR\auserTag\x12#\n" +
+	"\rmetadata_json\x18\f \x01(\tR\fmetadataJson\"s\n" +
 	"\x13SendMessageResponse\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12%\n" +

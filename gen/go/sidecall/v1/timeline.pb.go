@@ -206,7 +206,7 @@ const (
 	NoticeKind_NOTICE_KIND_UNSPECIFIED NoticeKind = 0
 	// The run failed.
 	NoticeKind_NOTICE_KIND_RUN_FAILED NoticeKind = 1
-	// The model's answer reached its length limit, or its provider's content filter.
+	// The model's answer is not whole: it reached a limit, or its provider stopped it.
 	NoticeKind_NOTICE_KIND_ANSWER_CUT NoticeKind = 2
 	// The run failed, because the day's tokens are spent.
 	NoticeKind_NOTICE_KIND_LIMIT_REACHED NoticeKind = 3
@@ -521,8 +521,10 @@ type Message struct {
 	Role Role `protobuf:"varint,1,opt,name=role,proto3,enum=sidecall.v1.Role" json:"role,omitempty"`
 	// The text so far.
 	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
-	// The files that the user sent with it, in their order.
-	Attachments   []*Attachment `protobuf:"bytes,3,rep,name=attachments,proto3" json:"attachments,omitempty"`
+	// The files that the user sent with it, in their order, or a file that the model made.
+	Attachments []*Attachment `protobuf:"bytes,3,rep,name=attachments,proto3" json:"attachments,omitempty"`
+	// What the client sent with a user's message: a JSON object, as text. Empty if it sent none.
+	MetadataJson  string `protobuf:"bytes,4,opt,name=metadata_json,json=metadataJson,proto3" json:"metadata_json,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -578,7 +580,14 @@ func (x *Message) GetAttachments() []*Attachment {
 	return nil
 }
 
-// A file that a user has uploaded. GetAttachment gives its bytes.
+func (x *Message) GetMetadataJson() string {
+	if x != nil {
+		return x.MetadataJson
+	}
+	return ""
+}
+
+// A file that a user has uploaded, or a model has made. GetAttachment gives its bytes.
 type Attachment struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Made by the server. Names the file in SendMessage and GetAttachment, within its session.
@@ -586,6 +595,7 @@ type Attachment struct {
 	// The file's name, as it was given.
 	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// Read from the bytes: image/png, image/jpeg, image/gif, image/webp, application/pdf or text/plain.
+	// A file that a model made may have another type, which is the provider's word: save it, and do not open it.
 	MediaType string `protobuf:"bytes,3,opt,name=media_type,json=mediaType,proto3" json:"media_type,omitempty"`
 	// Its size in bytes, as it is stored. Text is stored as UTF-8.
 	Size          uint32 `protobuf:"varint,4,opt,name=size,proto3" json:"size,omitempty"`
@@ -905,11 +915,12 @@ const file_sidecall_v1_timeline_proto_rawDesc = "" +
 	"\bfeedback\x18\x0e \x01(\v2\x15.sidecall.v1.FeedbackR\bfeedback\x12\x16\n" +
 	"\x06posted\x18\x0f \x01(\bR\x06posted\x12\x1a\n" +
 	"\babridged\x18\x10 \x01(\bR\babridgedB\t\n" +
-	"\acontent\"\x7f\n" +
+	"\acontent\"\xa4\x01\n" +
 	"\aMessage\x12%\n" +
 	"\x04role\x18\x01 \x01(\x0e2\x11.sidecall.v1.RoleR\x04role\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x129\n" +
-	"\vattachments\x18\x03 \x03(\v2\x17.sidecall.v1.AttachmentR\vattachments\"c\n" +
+	"\vattachments\x18\x03 \x03(\v2\x17.sidecall.v1.AttachmentR\vattachments\x12#\n" +
+	"\rmetadata_json\x18\x04 \x01(\tR\fmetadataJson\"c\n" +
 	"\n" +
 	"Attachment\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +

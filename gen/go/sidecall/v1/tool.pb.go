@@ -316,7 +316,10 @@ type ToolCall struct {
 	// it, unless a call of the same step moved the page. Empty means anywhere.
 	Location string `protobuf:"bytes,15,opt,name=location,proto3" json:"location,omitempty"`
 	// Set on a cancelled call that never started, and that the model is invited to make again.
-	CancelCause   CancelCause `protobuf:"varint,16,opt,name=cancel_cause,json=cancelCause,proto3,enum=sidecall.v1.CancelCause" json:"cancel_cause,omitempty"`
+	CancelCause CancelCause `protobuf:"varint,16,opt,name=cancel_cause,json=cancelCause,proto3,enum=sidecall.v1.CancelCause" json:"cancel_cause,omitempty"`
+	// The model's provider runs it, as with web search, so it needs no approval and no result from
+	// anyone. Its mode is TOOL_MODE_BACKEND.
+	RunByProvider bool `protobuf:"varint,17,opt,name=run_by_provider,json=runByProvider,proto3" json:"run_by_provider,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -461,6 +464,13 @@ func (x *ToolCall) GetCancelCause() CancelCause {
 		return x.CancelCause
 	}
 	return CancelCause_CANCEL_CAUSE_UNSPECIFIED
+}
+
+func (x *ToolCall) GetRunByProvider() bool {
+	if x != nil {
+		return x.RunByProvider
+	}
+	return false
 }
 
 // A question that any client can show, with no code for the tool that asks it.
@@ -993,7 +1003,7 @@ var File_sidecall_v1_tool_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_tool_proto_rawDesc = "" +
 	"\n" +
-	"\x16sidecall/v1/tool.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe4\x04\n" +
+	"\x16sidecall/v1/tool.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8c\x05\n" +
 	"\bToolCall\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
@@ -1013,7 +1023,8 @@ const file_sidecall_v1_tool_proto_rawDesc = "" +
 	"\bclaim_id\x18\r \x01(\tR\aclaimId\x12\x14\n" +
 	"\x05scope\x18\x0e \x01(\tR\x05scope\x12\x1a\n" +
 	"\blocation\x18\x0f \x01(\tR\blocation\x12;\n" +
-	"\fcancel_cause\x18\x10 \x01(\x0e2\x18.sidecall.v1.CancelCauseR\vcancelCause\"A\n" +
+	"\fcancel_cause\x18\x10 \x01(\x0e2\x18.sidecall.v1.CancelCauseR\vcancelCause\x12&\n" +
+	"\x0frun_by_provider\x18\x11 \x01(\bR\rrunByProvider\"A\n" +
 	"\x04Form\x12\x18\n" +
 	"\amessage\x18\x01 \x01(\tR\amessage\x12\x1f\n" +
 	"\vschema_json\x18\x02 \x01(\tR\n" +

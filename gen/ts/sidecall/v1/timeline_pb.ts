@@ -16,7 +16,7 @@ import type { Message as Message$1 } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/timeline.proto.
  */
 export const file_sidecall_v1_timeline: GenFile = /*@__PURE__*/
-  fileDesc("ChpzaWRlY2FsbC92MS90aW1lbGluZS5wcm90bxILc2lkZWNhbGwudjEimgQKBEl0ZW0SCgoCaWQYASABKA0SDwoHdHVybl9pZBgCIAEoDRIPCgdzdGVwX2lkGAMgASgNEiUKBXN0YXRlGAQgASgOMhYuc2lkZWNhbGwudjEuSXRlbVN0YXRlEi8KC2NyZWF0ZV90aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBISCgpyZXF1ZXN0X2lkGAYgASgJEicKB21lc3NhZ2UYByABKAsyFC5zaWRlY2FsbC52MS5NZXNzYWdlSAASKwoJcmVhc29uaW5nGAggASgLMhYuc2lkZWNhbGwudjEuUmVhc29uaW5nSAASKgoJdG9vbF9jYWxsGAkgASgLMhUuc2lkZWNhbGwudjEuVG9vbENhbGxIABIlCgZ3aWRnZXQYCiABKAsyEy5zaWRlY2FsbC52MS5XaWRnZXRIABIrCgZhY3Rpb24YCyABKAsyGS5zaWRlY2FsbC52MS5XaWRnZXRBY3Rpb25IABIlCgZub3RpY2UYDCABKAsyEy5zaWRlY2FsbC52MS5Ob3RpY2VIABIlCgZzb3VyY2UYDSABKAsyEy5zaWRlY2FsbC52MS5Tb3VyY2VIABInCghmZWVkYmFjaxgOIAEoCzIVLnNpZGVjYWxsLnYxLkZlZWRiYWNrEg4KBnBvc3RlZBgPIAEoCBIQCghhYnJpZGdlZBgQIAEoCEIJCgdjb250ZW50ImYKB01lc3NhZ2USHwoEcm9sZRgBIAEoDjIRLnNpZGVjYWxsLnYxLlJvbGUSDAoEdGV4dBgCIAEoCRIsCgthdHRhY2htZW50cxgDIAMoCzIXLnNpZGVjYWxsLnYxLkF0dGFjaG1lbnQiSAoKQXR0YWNobWVudBIKCgJpZBgBIAEoCRIMCgRuYW1lGAIgASgJEhIKCm1lZGlhX3R5cGUYAyABKAkSDAoEc2l6ZRgEIAEoDSIkCgZTb3VyY2USCwoDdXJsGAEgASgJEg0KBXRpdGxlGAIgASgJIkAKCEZlZWRiYWNrEiMKBnJhdGluZxgBIAEoDjITLnNpZGVjYWxsLnYxLlJhdGluZxIPCgdjb21tZW50GAIgASgJIhkKCVJlYXNvbmluZxIMCgR0ZXh0GAEgASgJIn8KBk5vdGljZRIlCgRraW5kGAEgASgOMhcuc2lkZWNhbGwudjEuTm90aWNlS2luZBIMCgR0ZXh0GAIgASgJEhAKCGVycm9yX2lkGAMgASgJEi4KCnJldHJ5X3RpbWUYBCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wKr4BCglJdGVtU3RhdGUSGgoWSVRFTV9TVEFURV9VTlNQRUNJRklFRBAAEhgKFElURU1fU1RBVEVfU1RSRUFNSU5HEAESFwoTSVRFTV9TVEFURV9DT01QTEVURRACEhoKFklURU1fU1RBVEVfSU5URVJSVVBURUQQAxIVChFJVEVNX1NUQVRFX0ZBSUxFRBAEEhUKEUlURU1fU1RBVEVfUVVFVUVEEAUSGAoUSVRFTV9TVEFURV9XSVRIRFJBV04QBio/CgRSb2xlEhQKEFJPTEVfVU5TUEVDSUZJRUQQABINCglST0xFX1VTRVIQARISCg5ST0xFX0FTU0lTVEFOVBACKkAKBlJhdGluZxIWChJSQVRJTkdfVU5TUEVDSUZJRUQQABINCglSQVRJTkdfVVAQARIPCgtSQVRJTkdfRE9XThACKqMBCgpOb3RpY2VLaW5kEhsKF05PVElDRV9LSU5EX1VOU1BFQ0lGSUVEEAASGgoWTk9USUNFX0tJTkRfUlVOX0ZBSUxFRBABEhoKFk5PVElDRV9LSU5EX0FOU1dFUl9DVVQQAhIdChlOT1RJQ0VfS0lORF9MSU1JVF9SRUFDSEVEEAMSIQodTk9USUNFX0tJTkRfQVRUQUNITUVOVF9VTlJFQUQQBEI8WjpnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC92MTtzaWRlY2FsbHYxYgZwcm90bzM", [file_google_protobuf_timestamp, file_sidecall_v1_tool, file_sidecall_v1_widget]);
+  fileDesc("ChpzaWRlY2FsbC92MS90aW1lbGluZS5wcm90bxILc2lkZWNhbGwudjEimgQKBEl0ZW0SCgoCaWQYASABKA0SDwoHdHVybl9pZBgCIAEoDRIPCgdzdGVwX2lkGAMgASgNEiUKBXN0YXRlGAQgASgOMhYuc2lkZWNhbGwudjEuSXRlbVN0YXRlEi8KC2NyZWF0ZV90aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBISCgpyZXF1ZXN0X2lkGAYgASgJEicKB21lc3NhZ2UYByABKAsyFC5zaWRlY2FsbC52MS5NZXNzYWdlSAASKwoJcmVhc29uaW5nGAggASgLMhYuc2lkZWNhbGwudjEuUmVhc29uaW5nSAASKgoJdG9vbF9jYWxsGAkgASgLMhUuc2lkZWNhbGwudjEuVG9vbENhbGxIABIlCgZ3aWRnZXQYCiABKAsyEy5zaWRlY2FsbC52MS5XaWRnZXRIABIrCgZhY3Rpb24YCyABKAsyGS5zaWRlY2FsbC52MS5XaWRnZXRBY3Rpb25IABIlCgZub3RpY2UYDCABKAsyEy5zaWRlY2FsbC52MS5Ob3RpY2VIABIlCgZzb3VyY2UYDSABKAsyEy5zaWRlY2FsbC52MS5Tb3VyY2VIABInCghmZWVkYmFjaxgOIAEoCzIVLnNpZGVjYWxsLnYxLkZlZWRiYWNrEg4KBnBvc3RlZBgPIAEoCBIQCghhYnJpZGdlZBgQIAEoCEIJCgdjb250ZW50In0KB01lc3NhZ2USHwoEcm9sZRgBIAEoDjIRLnNpZGVjYWxsLnYxLlJvbGUSDAoEdGV4dBgCIAEoCRIsCgthdHRhY2htZW50cxgDIAMoCzIXLnNpZGVjYWxsLnYxLkF0dGFjaG1lbnQSFQoNbWV0YWRhdGFfanNvbhgEIAEoCSJICgpBdHRhY2htZW50EgoKAmlkGAEgASgJEgwKBG5hbWUYAiABKAkSEgoKbWVkaWFfdHlwZRgDIAEoCRIMCgRzaXplGAQgASgNIiQKBlNvdXJjZRILCgN1cmwYASABKAkSDQoFdGl0bGUYAiABKAkiQAoIRmVlZGJhY2sSIwoGcmF0aW5nGAEgASgOMhMuc2lkZWNhbGwudjEuUmF0aW5nEg8KB2NvbW1lbnQYAiABKAkiGQoJUmVhc29uaW5nEgwKBHRleHQYASABKAkifwoGTm90aWNlEiUKBGtpbmQYASABKA4yFy5zaWRlY2FsbC52MS5Ob3RpY2VLaW5kEgwKBHRleHQYAiABKAkSEAoIZXJyb3JfaWQYAyABKAkSLgoKcmV0cnlfdGltZRgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAqvgEKCUl0ZW1TdGF0ZRIaChZJVEVNX1NUQVRFX1VOU1BFQ0lGSUVEEAASGAoUSVRFTV9TVEFURV9TVFJFQU1JTkcQARIXChNJVEVNX1NUQVRFX0NPTVBMRVRFEAISGgoWSVRFTV9TVEFURV9JTlRFUlJVUFRFRBADEhUKEUlURU1fU1RBVEVfRkFJTEVEEAQSFQoRSVRFTV9TVEFURV9RVUVVRUQQBRIYChRJVEVNX1NUQVRFX1dJVEhEUkFXThAGKj8KBFJvbGUSFAoQUk9MRV9VTlNQRUNJRklFRBAAEg0KCVJPTEVfVVNFUhABEhIKDlJPTEVfQVNTSVNUQU5UEAIqQAoGUmF0aW5nEhYKElJBVElOR19VTlNQRUNJRklFRBAAEg0KCVJBVElOR19VUBABEg8KC1JBVElOR19ET1dOEAIqowEKCk5vdGljZUtpbmQSGwoXTk9USUNFX0tJTkRfVU5TUEVDSUZJRUQQABIaChZOT1RJQ0VfS0lORF9SVU5fRkFJTEVEEAESGgoWTk9USUNFX0tJTkRfQU5TV0VSX0NVVBACEh0KGU5PVElDRV9LSU5EX0xJTUlUX1JFQUNIRUQQAxIhCh1OT1RJQ0VfS0lORF9BVFRBQ0hNRU5UX1VOUkVBRBAEQjxaOmdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL3YxO3NpZGVjYWxsdjFiBnByb3RvMw", [file_google_protobuf_timestamp, file_sidecall_v1_tool, file_sidecall_v1_widget]);
 
 /**
  * One entry of a conversation.
@@ -181,11 +181,18 @@ export type Message = Message$1<"sidecall.v1.Message"> & {
   text: string;
 
   /**
-   * The files that the user sent with it, in their order.
+   * The files that the user sent with it, in their order, or a file that the model made.
    *
    * @generated from field: repeated sidecall.v1.Attachment attachments = 3;
    */
   attachments: Attachment[];
+
+  /**
+   * What the client sent with a user's message: a JSON object, as text. Empty if it sent none.
+   *
+   * @generated from field: string metadata_json = 4;
+   */
+  metadataJson: string;
 };
 
 /**
@@ -196,7 +203,7 @@ export const MessageSchema: GenMessage<Message> = /*@__PURE__*/
   messageDesc(file_sidecall_v1_timeline, 1);
 
 /**
- * A file that a user has uploaded. GetAttachment gives its bytes.
+ * A file that a user has uploaded, or a model has made. GetAttachment gives its bytes.
  *
  * @generated from message sidecall.v1.Attachment
  */
@@ -217,6 +224,7 @@ export type Attachment = Message$1<"sidecall.v1.Attachment"> & {
 
   /**
    * Read from the bytes: image/png, image/jpeg, image/gif, image/webp, application/pdf or text/plain.
+   * A file that a model made may have another type, which is the provider's word: save it, and do not open it.
    *
    * @generated from field: string media_type = 3;
    */
@@ -508,7 +516,7 @@ export enum NoticeKind {
   RUN_FAILED = 1,
 
   /**
-   * The model's answer reached its length limit, or its provider's content filter.
+   * The model's answer is not whole: it reached a limit, or its provider stopped it.
    *
    * @generated from enum value: NOTICE_KIND_ANSWER_CUT = 2;
    */

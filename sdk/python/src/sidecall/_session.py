@@ -1,6 +1,7 @@
 """One conversation: its commands, and the tasks that follow it."""
 
 import asyncio
+import json
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping
 from typing import Any, Self
@@ -112,12 +113,15 @@ class Session:
                 self._changed.clear()
                 await self._changed.wait()
 
-    async def send(self, text: str, *, request_id: str = "") -> None:
+    async def send(self, text: str, *, request_id: str = "", metadata: Mapping[str, object] | None = None) -> None:
         """Returns once the message is stored, after every command that was called before it.
 
         It waits for room in a full queue. A repeat with the same `request_id` has no effect. If it is cancelled, the
         message gives up its place and is not tried again, but a try that has left may be stored.
+
+        `metadata` is up to 4 kB of JSON for the agent's functions on the server. The model does not read it.
         """
+        metadata_json = "" if metadata is None else json.dumps(dict(metadata), ensure_ascii=False, allow_nan=False)
         async with self._line.turn("message") as place:
             self._check_open()
             # Or a retry with other credentials would create the session for someone else. A session's id needs no
@@ -127,7 +131,7 @@ class Session:
                     self._user_tag = (await self._retry(place, self._stub.get_user, pb.GetUserRequest())).user_tag
                 place.check()
             self._sent.append(request_id := request_id or str(uuid4()))
-            request = pb.SendMessageRequest(text=text, **self._address(), **self._sender())
+            request = pb.SendMessageRequest(text=text, metadata_json=metadata_json, **self._address(), **self._sender())
             await self._store(place, self._stub.send_message, request, request_id)
 
     async def approve(self, call_id: str) -> None:

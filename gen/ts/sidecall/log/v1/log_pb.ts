@@ -23,7 +23,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/log/v1/log.proto.
  */
 export const file_sidecall_log_v1_log: GenFile = /*@__PURE__*/
-  fileDesc("ChlzaWRlY2FsbC9sb2cvdjEvbG9nLnByb3RvEg9zaWRlY2FsbC5sb2cudjEi6wIKBUVudHJ5EgwKBHRpbWUYASABKAESIgoGZXZlbnRzGAIgAygLMhIuc2lkZWNhbGwudjEuRXZlbnQSLQoHZGV0YWlscxgDIAMoCzIcLnNpZGVjYWxsLmxvZy52MS5JdGVtRGV0YWlscxIpCgdjb250cm9sGAQgASgLMhguc2lkZWNhbGwubG9nLnYxLkNvbnRyb2wSKwoIaWRlbnRpdHkYBSABKAsyGS5zaWRlY2FsbC5sb2cudjEuSWRlbnRpdHkSIwoEcGFnZRgGIAEoCzIVLnNpZGVjYWxsLmxvZy52MS5QYWdlEikKBHN0ZXAYByABKAsyGy5zaWRlY2FsbC5sb2cudjEuU3RlcFJlcG9ydBIMCgRtYXJrGAggASgNEhUKDXByZXZpb3VzX21hcmsYCSABKA0SNAoPdW5maW5pc2hlZF9zdGVwGAogASgLMhsuc2lkZWNhbGwubG9nLnYxLlN0ZXBSZXBvcnQikAIKBEhlYWQSKwoIaWRlbnRpdHkYASABKAsyGS5zaWRlY2FsbC5sb2cudjEuSWRlbnRpdHkSIwoEcGFnZRgCIAEoCzIVLnNpZGVjYWxsLmxvZy52MS5QYWdlEikKB2NvbnRyb2wYAyABKAsyGC5zaWRlY2FsbC5sb2cudjEuQ29udHJvbBIdCgNydW4YBCABKAsyEC5zaWRlY2FsbC52MS5SdW4SIAoFaXRlbXMYBSADKAsyES5zaWRlY2FsbC52MS5JdGVtEi0KB2RldGFpbHMYBiADKAsyHC5zaWRlY2FsbC5sb2cudjEuSXRlbURldGFpbHMSDQoFdGl0bGUYByABKAkSDAoEbWFyaxgIIAEoDSJcCgpTdG9yZWRJdGVtEh8KBGl0ZW0YASABKAsyES5zaWRlY2FsbC52MS5JdGVtEi0KB2RldGFpbHMYAiABKAsyHC5zaWRlY2FsbC5sb2cudjEuSXRlbURldGFpbHMicwoISWRlbnRpdHkSDQoFYWdlbnQYASABKAkSDwoHdXNlcl9pZBgCIAEoCRIRCgl0ZW5hbnRfaWQYAyABKAkSEwoLY2xhaW1zX2pzb24YBCABKAkSDgoGa2V5X2lkGAUgASgJEg8KB2FkZHJlc3MYBiABKAkiQgoEUGFnZRIRCgljbGllbnRfaWQYASABKAkSJwoIbWFuaWZlc3QYAiABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdCKrAwoHQ29udHJvbBIUCgxsYXN0X2l0ZW1faWQYASABKA0SFAoMbGFzdF9zdGVwX2lkGAIgASgNEhQKDHN0ZXBzX2luX3J1bhgDIAEoDRImCgZsZWFzZXMYBCADKAsyFi5zaWRlY2FsbC5sb2cudjEuTGVhc2USFwoPcHJvbXB0X3N0YXJ0X2lkGAUgASgNEhQKDGNvbXBhY3RfdGltZRgGIAEoARIZChFtZXRhZGF0YV9zdGFydF9pZBgHIAEoDRITCgthY3RpdmVfdGltZRgIIAEoARIeChZyZWZ1c2VkX2F0dGFjaG1lbnRfaWRzGAkgAygJEhMKC293ZXNfYW5zd2VyGAogASgIEiMKBnJhdGluZxgLIAEoDjITLnNpZGVjYWxsLnYxLlJhdGluZxIXCg9ydW5fcmVxdWVzdF9pZHMYDCADKAkSHQoVd2l0aGRyYXduX3JlcXVlc3RfaWRzGA0gAygJEjIKDW1vZGVsX3JlcXVlc3QYDiABKAsyGy5zaWRlY2FsbC5sb2cudjEuU3RlcFJlcG9ydBIRCgl3YXNfbGFyZ2UYDyABKAgiegoFTGVhc2USDwoHaXRlbV9pZBgBIAEoDRINCgV0b2tlbhgCIAEoCRITCgtleHBpcmVfdGltZRgDIAEoARIVCg1sb3N0X2F0dGVtcHRzGAQgASgNEhMKC2hhbmRlZF9vdmVyGAUgASgIEhAKCG9uX3RyaWFsGAYgASgIIs8CCgtJdGVtRGV0YWlscxIPCgdpdGVtX2lkGAEgASgNEhAKCHByb3ZpZGVyGAIgASgJEh4KFnByb3ZpZGVyX21ldGFkYXRhX2pzb24YAyABKAkSGAoQcHJvdmlkZXJfY2FsbF9pZBgEIAEoCRInCgZyZXN1bHQYBSABKAsyFy5zaWRlY2FsbC52MS5Ub29sUmVzdWx0EisKBnBvbGljeRgGIAEoCzIbLnNpZGVjYWxsLmxvZy52MS5DYWxsUG9saWN5EhAKCGF0dGVtcHRzGAcgASgNEhUKDW93bmVyX2l0ZW1faWQYCCABKA0SFQoNYWZ0ZXJfc3RlcF9pZBgJIAEoDRIZChFyZXNlcnZlZF9jbGFpbV9pZBgKIAEoCRIWCg5yZXNlcnZlZF91bnRpbBgLIAEoARIaChJyZWxlYXNlZF9jbGFpbV9pZHMYDCADKAkiggEKCkNhbGxQb2xpY3kSEgoKdGltZW91dF9tcxgBIAEoARISCgpyZXBlYXRhYmxlGAIgASgIEhcKD2V4cGlyZV9hZnRlcl9tcxgDIAEoARIYChBkZWNsYXJlZF9ieV9wYWdlGAQgASgIEhkKEWlucHV0X3NjaGVtYV9oYXNoGAUgASgMIoYCCgpTdGVwUmVwb3J0Eg8KB3N0ZXBfaWQYASABKA0SEAoIcHJvdmlkZXIYAiABKAkSEAoIbW9kZWxfaWQYAyABKAkSEgoKc2V0dXBfaGFzaBgEIAEoDBIUCgxpbnB1dF90b2tlbnMYBSABKA0SFQoNb3V0cHV0X3Rva2VucxgGIAEoDRIXCg9wcm9tcHRfc3RhcnRfaWQYByABKA0SGQoRbWV0YWRhdGFfc3RhcnRfaWQYCCABKA0SHgoWcmVmdXNlZF9hdHRhY2htZW50X2lkcxgJIAMoCRIbChNjYWNoZWRfaW5wdXRfdG9rZW5zGAogASgNEhEKCWVzdGltYXRlZBgLIAEoCCIxCgVTZXR1cBIUCgxpbnN0cnVjdGlvbnMYASABKAkSEgoKdG9vbHNfanNvbhgCIAEoCSJUCgtTdG9yZWRFdmVudBIuCgVldmVudBgBIAEoCzIfLnNpZGVjYWxsLmFkbWluLnYxLlNlc3Npb25FdmVudBIVCg1vd25lcl9pdGVtX2lkGAIgASgNQjtaOWdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL2xvZy92MTtsb2d2MWIGcHJvdG8z", [file_sidecall_admin_v1_session_event, file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool]);
+  fileDesc("ChlzaWRlY2FsbC9sb2cvdjEvbG9nLnByb3RvEg9zaWRlY2FsbC5sb2cudjEi6wIKBUVudHJ5EgwKBHRpbWUYASABKAESIgoGZXZlbnRzGAIgAygLMhIuc2lkZWNhbGwudjEuRXZlbnQSLQoHZGV0YWlscxgDIAMoCzIcLnNpZGVjYWxsLmxvZy52MS5JdGVtRGV0YWlscxIpCgdjb250cm9sGAQgASgLMhguc2lkZWNhbGwubG9nLnYxLkNvbnRyb2wSKwoIaWRlbnRpdHkYBSABKAsyGS5zaWRlY2FsbC5sb2cudjEuSWRlbnRpdHkSIwoEcGFnZRgGIAEoCzIVLnNpZGVjYWxsLmxvZy52MS5QYWdlEikKBHN0ZXAYByABKAsyGy5zaWRlY2FsbC5sb2cudjEuU3RlcFJlcG9ydBIMCgRtYXJrGAggASgNEhUKDXByZXZpb3VzX21hcmsYCSABKA0SNAoPdW5maW5pc2hlZF9zdGVwGAogASgLMhsuc2lkZWNhbGwubG9nLnYxLlN0ZXBSZXBvcnQikAIKBEhlYWQSKwoIaWRlbnRpdHkYASABKAsyGS5zaWRlY2FsbC5sb2cudjEuSWRlbnRpdHkSIwoEcGFnZRgCIAEoCzIVLnNpZGVjYWxsLmxvZy52MS5QYWdlEikKB2NvbnRyb2wYAyABKAsyGC5zaWRlY2FsbC5sb2cudjEuQ29udHJvbBIdCgNydW4YBCABKAsyEC5zaWRlY2FsbC52MS5SdW4SIAoFaXRlbXMYBSADKAsyES5zaWRlY2FsbC52MS5JdGVtEi0KB2RldGFpbHMYBiADKAsyHC5zaWRlY2FsbC5sb2cudjEuSXRlbURldGFpbHMSDQoFdGl0bGUYByABKAkSDAoEbWFyaxgIIAEoDSJcCgpTdG9yZWRJdGVtEh8KBGl0ZW0YASABKAsyES5zaWRlY2FsbC52MS5JdGVtEi0KB2RldGFpbHMYAiABKAsyHC5zaWRlY2FsbC5sb2cudjEuSXRlbURldGFpbHMicwoISWRlbnRpdHkSDQoFYWdlbnQYASABKAkSDwoHdXNlcl9pZBgCIAEoCRIRCgl0ZW5hbnRfaWQYAyABKAkSEwoLY2xhaW1zX2pzb24YBCABKAkSDgoGa2V5X2lkGAUgASgJEg8KB2FkZHJlc3MYBiABKAkiQgoEUGFnZRIRCgljbGllbnRfaWQYASABKAkSJwoIbWFuaWZlc3QYAiABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdCLKAwoHQ29udHJvbBIUCgxsYXN0X2l0ZW1faWQYASABKA0SFAoMbGFzdF9zdGVwX2lkGAIgASgNEhQKDHN0ZXBzX2luX3J1bhgDIAEoDRImCgZsZWFzZXMYBCADKAsyFi5zaWRlY2FsbC5sb2cudjEuTGVhc2USFwoPcHJvbXB0X3N0YXJ0X2lkGAUgASgNEhQKDGNvbXBhY3RfdGltZRgGIAEoARIZChFtZXRhZGF0YV9zdGFydF9pZBgHIAEoDRITCgthY3RpdmVfdGltZRgIIAEoARIeChZyZWZ1c2VkX2F0dGFjaG1lbnRfaWRzGAkgAygJEhMKC293ZXNfYW5zd2VyGAogASgIEiMKBnJhdGluZxgLIAEoDjITLnNpZGVjYWxsLnYxLlJhdGluZxIXCg9ydW5fcmVxdWVzdF9pZHMYDCADKAkSHQoVd2l0aGRyYXduX3JlcXVlc3RfaWRzGA0gAygJEjIKDW1vZGVsX3JlcXVlc3QYDiABKAsyGy5zaWRlY2FsbC5sb2cudjEuU3RlcFJlcG9ydBIRCgl3YXNfbGFyZ2UYDyABKAgSHQoVbWVzc2FnZV9tZXRhZGF0YV9qc29uGBAgASgJInoKBUxlYXNlEg8KB2l0ZW1faWQYASABKA0SDQoFdG9rZW4YAiABKAkSEwoLZXhwaXJlX3RpbWUYAyABKAESFQoNbG9zdF9hdHRlbXB0cxgEIAEoDRITCgtoYW5kZWRfb3ZlchgFIAEoCBIQCghvbl90cmlhbBgGIAEoCCKbAwoLSXRlbURldGFpbHMSDwoHaXRlbV9pZBgBIAEoDRIQCghwcm92aWRlchgCIAEoCRIeChZwcm92aWRlcl9tZXRhZGF0YV9qc29uGAMgASgJEhgKEHByb3ZpZGVyX2NhbGxfaWQYBCABKAkSJwoGcmVzdWx0GAUgASgLMhcuc2lkZWNhbGwudjEuVG9vbFJlc3VsdBIrCgZwb2xpY3kYBiABKAsyGy5zaWRlY2FsbC5sb2cudjEuQ2FsbFBvbGljeRIQCghhdHRlbXB0cxgHIAEoDRIVCg1vd25lcl9pdGVtX2lkGAggASgNEhUKDWFmdGVyX3N0ZXBfaWQYCSABKA0SGQoRcmVzZXJ2ZWRfY2xhaW1faWQYCiABKAkSFgoOcmVzZXJ2ZWRfdW50aWwYCyABKAESGgoScmVsZWFzZWRfY2xhaW1faWRzGAwgAygJEhAKCG1vZGVsX2lkGA0gASgJEjgKD3Byb3ZpZGVyX3Jlc3VsdBgOIAEoCzIfLnNpZGVjYWxsLmxvZy52MS5Qcm92aWRlclJlc3VsdCJnCg5Qcm92aWRlclJlc3VsdBIPCgdzdGVwX2lkGAEgASgNEhIKCnZhbHVlX2pzb24YAiABKAkSEAoIaXNfZXJyb3IYAyABKAgSHgoWcHJvdmlkZXJfbWV0YWRhdGFfanNvbhgEIAEoCSKCAQoKQ2FsbFBvbGljeRISCgp0aW1lb3V0X21zGAEgASgBEhIKCnJlcGVhdGFibGUYAiABKAgSFwoPZXhwaXJlX2FmdGVyX21zGAMgASgBEhgKEGRlY2xhcmVkX2J5X3BhZ2UYBCABKAgSGQoRaW5wdXRfc2NoZW1hX2hhc2gYBSABKAwiqAIKClN0ZXBSZXBvcnQSDwoHc3RlcF9pZBgBIAEoDRIQCghwcm92aWRlchgCIAEoCRIQCghtb2RlbF9pZBgDIAEoCRISCgpzZXR1cF9oYXNoGAQgASgMEhQKDGlucHV0X3Rva2VucxgFIAEoDRIVCg1vdXRwdXRfdG9rZW5zGAYgASgNEhcKD3Byb21wdF9zdGFydF9pZBgHIAEoDRIZChFtZXRhZGF0YV9zdGFydF9pZBgIIAEoDRIeChZyZWZ1c2VkX2F0dGFjaG1lbnRfaWRzGAkgAygJEhsKE2NhY2hlZF9pbnB1dF90b2tlbnMYCiABKA0SEQoJZXN0aW1hdGVkGAsgASgIEiAKGGNhY2hlX3dyaXRlX2lucHV0X3Rva2VucxgMIAEoDSIxCgVTZXR1cBIUCgxpbnN0cnVjdGlvbnMYASABKAkSEgoKdG9vbHNfanNvbhgCIAEoCSJUCgtTdG9yZWRFdmVudBIuCgVldmVudBgBIAEoCzIfLnNpZGVjYWxsLmFkbWluLnYxLlNlc3Npb25FdmVudBIVCg1vd25lcl9pdGVtX2lkGAIgASgNQjtaOWdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL2xvZy92MTtsb2d2MWIGcHJvdG8z", [file_sidecall_admin_v1_session_event, file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool]);
 
 /**
  * One position in a session's log: all that one command or one flush of output changed.
@@ -405,6 +405,13 @@ export type Control = Message<"sidecall.log.v1.Control"> & {
    * @generated from field: bool was_large = 15;
    */
   wasLarge: boolean;
+
+  /**
+   * The metadata of the latest message whose turn has begun. May be empty.
+   *
+   * @generated from field: string message_metadata_json = 16;
+   */
+  messageMetadataJson: string;
 };
 
 /**
@@ -560,6 +567,20 @@ export type ItemDetails = Message<"sidecall.log.v1.ItemDetails"> & {
    * @generated from field: repeated string released_claim_ids = 12;
    */
   releasedClaimIds: string[];
+
+  /**
+   * The model of the step that made it. Empty if that step never ended, and in format 1.
+   *
+   * @generated from field: string model_id = 13;
+   */
+  modelId: string;
+
+  /**
+   * For a call that the provider ran: its result, as it must go back to that provider. Absent until it comes.
+   *
+   * @generated from field: sidecall.log.v1.ProviderResult provider_result = 14;
+   */
+  providerResult?: ProviderResult | undefined;
 };
 
 /**
@@ -568,6 +589,48 @@ export type ItemDetails = Message<"sidecall.log.v1.ItemDetails"> & {
  */
 export const ItemDetailsSchema: GenMessage<ItemDetails> = /*@__PURE__*/
   messageDesc(file_sidecall_log_v1_log, 7);
+
+/**
+ * What a provider gave for a call that it ran itself.
+ *
+ * @generated from message sidecall.log.v1.ProviderResult
+ */
+export type ProviderResult = Message<"sidecall.log.v1.ProviderResult"> & {
+  /**
+   * The step in which it came, which may be later than the call's.
+   *
+   * @generated from field: uint32 step_id = 1;
+   */
+  stepId: number;
+
+  /**
+   * Any JSON value, as text.
+   *
+   * @generated from field: string value_json = 2;
+   */
+  valueJson: string;
+
+  /**
+   * The value describes a failure.
+   *
+   * @generated from field: bool is_error = 3;
+   */
+  isError: boolean;
+
+  /**
+   * As provider_metadata_json in ItemDetails, for the result.
+   *
+   * @generated from field: string provider_metadata_json = 4;
+   */
+  providerMetadataJson: string;
+};
+
+/**
+ * Describes the message sidecall.log.v1.ProviderResult.
+ * Use `create(ProviderResultSchema)` to create a new message.
+ */
+export const ProviderResultSchema: GenMessage<ProviderResult> = /*@__PURE__*/
+  messageDesc(file_sidecall_log_v1_log, 8);
 
 /**
  * What the tool's contract said when the call was made.
@@ -617,7 +680,7 @@ export type CallPolicy = Message<"sidecall.log.v1.CallPolicy"> & {
  * Use `create(CallPolicySchema)` to create a new message.
  */
 export const CallPolicySchema: GenMessage<CallPolicy> = /*@__PURE__*/
-  messageDesc(file_sidecall_log_v1_log, 8);
+  messageDesc(file_sidecall_log_v1_log, 9);
 
 /**
  * What a model step used.
@@ -701,6 +764,13 @@ export type StepReport = Message<"sidecall.log.v1.StepReport"> & {
    * @generated from field: bool estimated = 11;
    */
   estimated: boolean;
+
+  /**
+   * Those of input_tokens that the provider wrote to its cache.
+   *
+   * @generated from field: uint32 cache_write_input_tokens = 12;
+   */
+  cacheWriteInputTokens: number;
 };
 
 /**
@@ -708,7 +778,7 @@ export type StepReport = Message<"sidecall.log.v1.StepReport"> & {
  * Use `create(StepReportSchema)` to create a new message.
  */
 export const StepReportSchema: GenMessage<StepReport> = /*@__PURE__*/
-  messageDesc(file_sidecall_log_v1_log, 9);
+  messageDesc(file_sidecall_log_v1_log, 10);
 
 /**
  * What a step was given, besides the conversation.
@@ -736,7 +806,7 @@ export type Setup = Message<"sidecall.log.v1.Setup"> & {
  * Use `create(SetupSchema)` to create a new message.
  */
 export const SetupSchema: GenMessage<Setup> = /*@__PURE__*/
-  messageDesc(file_sidecall_log_v1_log, 10);
+  messageDesc(file_sidecall_log_v1_log, 11);
 
 /**
  * One row of the durable feed.
@@ -764,5 +834,5 @@ export type StoredEvent = Message<"sidecall.log.v1.StoredEvent"> & {
  * Use `create(StoredEventSchema)` to create a new message.
  */
 export const StoredEventSchema: GenMessage<StoredEvent> = /*@__PURE__*/
-  messageDesc(file_sidecall_log_v1_log, 11);
+  messageDesc(file_sidecall_log_v1_log, 12);
 
