@@ -1,5 +1,8 @@
 version: v2
 clean: true
+inputs:
+  - directory: .
+  - directory: server/grpc/proto
 plugins:
   - local: node_modules/.bin/protoc-gen-es
     out: gen/ts

@@ -16,6 +16,7 @@ import { atMost, type Clock, systemClock } from "./clock.js";
 import { createLocalClient, type SessionClient } from "./commands/local-client.js";
 import { createCore } from "./core.js";
 import { createReport, type Logger } from "./diagnostics.js";
+import { grpcRoutes } from "./grpc/routes.js";
 import { embedRoutes } from "./http/assets.js";
 import { type CorsOptions, checkCors, createCors } from "./http/cors.js";
 import type { Adapter } from "./http/endpoint.js";
@@ -134,9 +135,11 @@ export function createSidecall(options: SidecallOptions): Sidecall {
     ...embedRoutes(),
   ]);
   let closing: Promise<void> | undefined;
+  const isClosed = (): boolean => closing !== undefined;
+  const fallbacks = grpcRoutes(routes.values(), { ready: store.ready, isClosed, clock });
 
   return {
-    ...createHandlers({ clock, routes, prefix, cors, addressOf, report, isClosed: () => closing !== undefined }),
+    ...createHandlers({ clock, routes, fallbacks, prefix, cors, addressOf, report, isClosed }),
     as: (user) => createLocalClient(core.service, { ...checkedUser(user), trusted: true }),
     keys: { create, list, revoke },
     exportSession: async (sessionId, how) => (await import("./replay/export.js")).exportText(store, sessionId, how),

@@ -2,12 +2,13 @@ import type { RequestListener } from "node:http";
 import { parseArgs } from "node:util";
 import type { Keys } from "../access/keys.js";
 import { createSidecall, type SidecallOptions } from "../sidecall.js";
-import { portOf, serveUntilSignal } from "./listen.js";
+import { grpcPortHelp, portsOf, serveUntilSignal, type Urls } from "./listen.js";
 import { type ModelChoice, modelChoiceOf, modelFlags, modelHelp } from "./model-flags.js";
 
-export const demoHelp = `sidecall demo [--port N] [--db FILE] [--model-url URL --model NAME]
+export const demoHelp = `sidecall demo [--port N] [--grpc-port N] [--db FILE] [--model-url URL --model NAME]
 
   --port N          The port, on 127.0.0.1. Defaults to 8080; 0 takes any free one.
+${grpcPortHelp}
   --db FILE         Where conversations are kept: a file, or a postgres:// URL. Defaults to sidecall-demo.db.
 ${modelHelp}`;
 
@@ -30,10 +31,11 @@ export async function demo(args: string[]): Promise<void> {
     options: {
       ...modelFlags,
       port: { type: "string", default: "8080" },
+      "grpc-port": { type: "string" },
       db: { type: "string", default: "sidecall-demo.db" },
     },
   });
-  const port = portOf(values.port);
+  const ports = portsOf(values);
   const choice = modelChoiceOf(values);
   const { options, site } = await loadDemo(choice);
   const sidecall = createSidecall({ ...options, database: values.db });
@@ -43,14 +45,16 @@ export async function demo(args: string[]): Promise<void> {
       sidecall.node(request, response, () => site(request, response));
     } else response.writeHead(403).end("The demo answers only as localhost or 127.0.0.1.\n");
   };
-  const onListening = (url: string): void => {
+  const onListening = ({ url, grpcUrl }: Urls): void => {
     console.log(`The Sidecall demo is at ${url} (${choice ? `model ${choice.model}` : "scripted model"})`);
+    if (grpcUrl) console.log(`It speaks gRPC at ${new URL(grpcUrl).host}, without TLS`);
     newConsoleToken(sidecall.keys).then(
       (token) => console.log(`Its console is at ${url}/console#token=${token}`),
       (error) => console.error(`sidecall: No token could be made for the console: ${error.message}`),
     );
   };
-  await serveUntilSignal(sidecall, handler, { host: "127.0.0.1", port, onListening });
+  // No browser speaks HTTP/2 without TLS, so no site can reach the gRPC port.
+  await serveUntilSignal(sidecall, { host: "127.0.0.1", ...ports, handler, grpcHandler: sidecall.node, onListening });
 }
 
 /** A token cannot be read again, so each start makes one and ends the last. */

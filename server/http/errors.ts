@@ -11,11 +11,13 @@ export function errorResponse(
   status = codeToHttpStatus(error.code),
 ): UniversalServerResponse {
   const type = request.header.get("Content-Type") ?? "";
+  const inKind = new Headers({ "Content-Type": type });
+  if (grpc.parseContentType(type)) {
+    return { status: 200, header: inKind, trailer: grpc.setTrailerStatus(new Headers(), error) };
+  }
+  if (grpcWeb.parseContentType(type)) return { status: 200, header: grpc.setTrailerStatus(inKind, error) };
   const header = new Headers(error.metadata);
-  const isGrpc = grpc.parseContentType(type);
-  header.set("Content-Type", isGrpc || grpcWeb.parseContentType(type) ? type : "application/json");
-  if (isGrpc) return { status: 200, header, trailer: grpc.setTrailerStatus(new Headers(), error) };
-  if (grpcWeb.parseContentType(type)) return { status: 200, header: grpc.setTrailerStatus(header, error) };
+  header.set("Content-Type", "application/json");
   return { status, header, body: bodyOf(errorToJsonBytes(error, undefined)) };
 }
 

@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Http2ServerRequest, Http2ServerResponse } from "node:http2";
+import type { DescService } from "@bufbuild/protobuf";
 import { Code, ConnectError } from "@connectrpc/connect";
 import {
   type UniversalServerRequest,
@@ -7,6 +8,7 @@ import {
   universalServerRequestFromFetch,
   universalServerResponseToFetch,
 } from "@connectrpc/connect/protocol";
+import { contentTypeRegExp } from "@connectrpc/connect/protocol-grpc";
 import { universalRequestFromNodeRequest, universalResponseToNodeResponse } from "@connectrpc/connect-node";
 import type { AddressOf } from "../access/address.js";
 import type { Clock } from "../clock.js";
@@ -45,6 +47,8 @@ export interface Reply extends UniversalServerResponse {
 
 export interface Route {
   methods: readonly string[];
+  /** The service that it is a method of, if any. */
+  service?: DescService;
   /** Whether pages on the allowed origins may call it. */
   isForPages?: boolean;
   /** `address` is the caller's network, where that is known. */
@@ -54,6 +58,8 @@ export interface Route {
 export interface HttpOptions {
   /** By path under the prefix. */
   routes: ReadonlyMap<string, Route>;
+  /** Routes that an app may have too, so they get only the requests that have no `next` to go to. */
+  fallbacks: ReadonlyMap<string, Route>;
   prefix: string;
   clock: Clock;
   cors: Cors;
@@ -65,12 +71,16 @@ export interface HttpOptions {
 /** In Node, a Request's signal no longer aborts once the Request has been collected, and a host need not keep it. */
 const requestsInUse = new WeakMap<AbortSignal, Request>();
 
+function isGrpc({ httpVersionMajor, headers }: IncomingMessage | Http2ServerRequest): boolean {
+  return httpVersionMajor === 2 && contentTypeRegExp.test(headers["content-type"] ?? "");
+}
+
 /** Serves the routes over HTTP. The handlers only adapt their platform to `serve`. */
 export function createHandlers(options: HttpOptions): { node: NodeHandler; fetch: FetchHandler } {
-  const { routes, prefix, cors, addressOf, isClosed, report } = options;
+  const { routes, fallbacks, prefix, cors, addressOf, isClosed, report } = options;
   const watch = createOutflows(options.clock);
-  const routeTo = (path = ""): Route | undefined =>
-    path.startsWith(prefix) ? routes.get(path.slice(prefix.length).split("?")[0] ?? "") : undefined;
+  const underPrefix = (path = ""): string =>
+    path.startsWith(prefix) ? (path.slice(prefix.length).split("?")[0] ?? "") : "";
 
   async function answer(route: Route | undefined, request: UniversalServerRequest, address?: string) {
     const refuse = (message: string, code: Code, status?: number): UniversalServerResponse =>
@@ -114,7 +124,10 @@ export function createHandlers(options: HttpOptions): { node: NodeHandler; fetch
     node(request, response, next) {
       // Express takes the path that a handler is mounted at out of `url`.
       const { url, originalUrl = url } = request as { url?: string; originalUrl?: string };
-      const route = routeTo(originalUrl) ?? routeTo(url);
+      // Most gRPC clients have no way to give a prefix.
+      const paths = [underPrefix(originalUrl), underPrefix(url), (isGrpc(request) && url) || ""];
+      const routeIn = (table: typeof routes) => paths.map((path) => table.get(path)).find(Boolean);
+      const route = routeIn(routes) ?? (next ? undefined : routeIn(fallbacks));
       if (!route && next) return next();
       const respond = async (): Promise<void> => {
         let universal = universalRequestFromNodeRequest(request, response, undefined, undefined);
@@ -135,7 +148,7 @@ export function createHandlers(options: HttpOptions): { node: NodeHandler; fetch
       respond().catch(() => response.destroy());
     },
     async fetch(request: Request, connection?: { address?: unknown }) {
-      const route = routeTo(new URL(request.url).pathname);
+      const route = routes.get(underPrefix(new URL(request.url).pathname));
       const { url, method, signal, bodyUsed } = request;
       requestsInUse.set(signal, request);
       let universal = universalServerRequestFromFetch(bodyUsed ? new Request(url, { method }) : request, {});

@@ -20,6 +20,7 @@ export function createRouter(): ConnectRouter {
 export function rpcRoute(handler: UniversalHandler, admit: Admit): Route {
   return {
     methods: handler.allowedMethods,
+    service: handler.service,
     async handle(request, address) {
       const response = await handler({ ...request, contextValues: await admit(request, address) });
       // No type that a cross-site form can send is accepted, which is what keeps cookies safe to authenticate with.

@@ -5,7 +5,11 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { promisify } from "node:util";
+import { Code, createClient } from "@connectrpc/connect";
+import { createGrpcTransport } from "@connectrpc/connect-node";
+import { SessionService } from "sidecall/protocol";
 import { expect, onTestFinished, test } from "vitest";
+import { Health } from "../../gen/ts/grpc/health/v1/health_pb.js";
 import { freePort } from "../../scripts/free-port.mjs";
 import { openaiCompatible } from "../providers/index.js";
 import { clientOf, refusal } from "../session/app.js";
@@ -68,6 +72,39 @@ test("init and serve give a working assistant, until its key is revoked", { time
   expect(log.at(-1).event).toBe("stopped");
   expect(JSON.stringify(log)).not.toMatch(/private|pk_[0-9a-f]{12}_/);
 });
+
+test("--grpc-port answers at the root with the same keys, and lets its calls end at a signal", async () => {
+  const { run, serve } = newSite();
+  const printed = await run("init", "--origin", origin, "--server", "https://chat.example/ai");
+  const key = (await run("keys", "create", "--kind", "secret")).trim();
+  const { child, log } = await serve({}, ["--port", "0", "--grpc-port", "0"]);
+  const [{ grpcUrl }] = log;
+  expect([printed, grpcUrl]).toEqual([
+    expect.stringContaining("/ai/"),
+    expect.stringMatching(/^http:\/\/127\.0\.0\.1:/),
+  ]);
+  const transport = createGrpcTransport({ baseUrl: grpcUrl });
+  const rpc = createClient(SessionService, transport);
+  const asAnn = { headers: { authorization: `Bearer ${key}`, "sidecall-user": "ann" } };
+  expect(await createClient(Health, transport).check({})).toMatchObject({ status: 1 });
+  expect(await refusal(rpc.sendMessage({ text: "hi" }))).toMatch(/^Unauthenticated/);
+  const { sessionId, turn } = await rpc.sendMessage({ text: "hi", wait: true }, asAnn);
+  expect(turn.text).toContain("Sidecall works");
+
+  const taken = new URL(grpcUrl).port;
+  expect(await run("serve", "--port", "0", "--grpc-port", taken)).toMatch(
+    /^1 .*in use. Choose another with --grpc-port/,
+  );
+  expect(await run("serve", "--grpc-port", "x")).toMatch(/^2 .*--grpc-port takes a number/);
+
+  const updates = rpc.subscribe({ sessionId }, asAnn)[Symbol.asyncIterator]();
+  await updates.next();
+  const closed = once(child, "close");
+  child.kill("SIGTERM");
+  await drain(updates);
+  expect(await closed).toEqual([0, null]);
+  expect(log).toContainEqual(expect.objectContaining({ event: "request", grpcStatus: Code.Unauthenticated }));
+}, 60_000);
 
 async function drain(updates) {
   while (!(await updates.next()).done);
