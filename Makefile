@@ -6,7 +6,7 @@ CLIENTS := typescript light go python
 
 export DO_NOT_TRACK := 1
 
-.PHONY: help dev build test install-test postgres-test browsers-test test-all conformance lint breaking baseline format generate ts-generate bench
+.PHONY: help dev build test install-test postgres-test browsers-test test-all conformance lint breaking baseline format generate ts-generate reference bench
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -35,7 +35,7 @@ test-all: test install-test postgres-test browsers-test go-check python-check ##
 conformance: $(INSTALLED) $(patsubst %,%-adapter,$(filter-out typescript light,$(CLIENTS))) ## Run the conformance cases (CLIENTS=go, ARGS="-t claim")
 	CONFORMANCE_CLIENTS="$(CLIENTS)" $(BIN)/vitest run --project source test/conformance/conformance.test.ts $(ARGS)
 
-lint: build ## Check style, imports, types, dead code, the protos and gen/
+lint: build ## Check style, imports, types, dead code, the protos and all that is generated from them
 	$(BIN)/biome check --error-on-warnings
 	$(BIN)/tsc
 	$(BIN)/knip
@@ -53,7 +53,10 @@ format: $(INSTALLED) ## Format the code and the protos, and apply safe lint fixe
 	$(BIN)/biome check --write
 	$(BIN)/buf format --write
 
-generate: ts-generate go-generate python-generate ## Make all generated code. Needs Go and Python
+generate: ts-generate go-generate python-generate reference ## Make all generated code and docs. Needs Go and Python
+
+reference: $(INSTALLED) ## Make docs/reference.md and docs/openapi.json from proto/
+	node scripts/reference/main.mjs
 
 ts-generate: build ## Make the generated TypeScript. The shop's comes from the plugin, once that is built
 	$(BIN)/buf generate
