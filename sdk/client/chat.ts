@@ -8,7 +8,7 @@ import { createDraftFiles } from "./draft-files.js";
 import { createDrafts } from "./drafts.js";
 import { failureOf, hasReason, noFailure } from "./errors.js";
 import { createNavigation } from "./navigation.js";
-import { createOutbox } from "./outbox.js";
+import { createOutbox, type Entry } from "./outbox.js";
 import { createOutboxView, removeArrived } from "./outbox-view.js";
 import { createStepMoves } from "./place.js";
 import { randomId } from "./platform.js";
@@ -248,9 +248,16 @@ export function createChat(link: Link, options: ChatOptions) {
     return sent;
   }
 
+  /** As `add`, for an entry that is already in the outbox, whose conversation it shows. */
+  function resend(entry: Entry): Promise<void> {
+    if (!isCurrent(entry.conversation)) open({ ...entry.conversation, isBegun: true });
+    store.setState(noFailure);
+    return outbox.resend(entry);
+  }
+
   return {
     ...{ api, store, user, outbox, runner, navigation, drafts, files, attachments },
-    ...{ start, arrive, open, wake, add, reporting, isOurs, isCurrent, publishNow, until },
+    ...{ start, arrive, open, wake, add, resend, reporting, isOurs, isCurrent, publishNow, until },
     conversation: (): Conversation => conversation,
 
     /** The page is unloading, or is going into the back/forward cache, from which anyone may bring it back. */

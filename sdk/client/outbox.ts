@@ -34,7 +34,7 @@ export interface Entry {
 }
 
 /** An entry, with what lasts only for the page. */
-interface Held extends Entry {
+export interface Held extends Entry {
   /** Absent if it waits, or was read from storage. It is then as much another page's, which may send or discard it. */
   caller?: { resolve(): void; reject(error: unknown): void };
   /** Settles once the server has said who wrote it, or cannot. */
@@ -150,11 +150,12 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
 
   async function deliver(entry: Held, signal: AbortSignal): Promise<void> {
     const { command } = entry;
-    for (let failures = 1, pauses = 1; !signal.aborted; failures++, pauses++) {
+    const isOver = (): boolean => entry.delivery?.signal !== signal;
+    for (let failures = 1, pauses = 1; !isOver(); failures++, pauses++) {
       reread();
       try {
         const sessionId = await send(entry, signal);
-        if (signal.aborted) return;
+        if (isOver()) return;
         noteSession({ ...entry.conversation, sessionId });
         update(entry, { status: "delivered", failure: undefined, delivery: undefined });
         entry.caller?.resolve();
@@ -162,9 +163,9 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
       } catch (error) {
         await entry.signing;
         reread();
-        const instead = !signal.aborted && hasReason(error, "session-not-found") && onMissing(entry.conversation);
+        const instead = !isOver() && hasReason(error, "session-not-found") && onMissing(entry.conversation);
         if (instead) moveMessages(entry.conversation, instead);
-        if (signal.aborted) return;
+        if (isOver()) return;
         // The page still showed the last user's chat. The text stays on the screen, and goes only if the new one says so.
         const isNew =
           entry.caller && failures === 1 && entry.status === "sending" && Date.now() - entry.time < justWrittenMs;
@@ -175,7 +176,7 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
             : verdictOn(command, error, entry.status === "waiting" ? Infinity : failures);
         if (verdict === "fail") return fail(entry, error);
         if (verdict === "wait") stall(entry, error);
-        if (signal.aborted) return;
+        if (isOver()) return;
         entry.pause = new AbortController();
         const ms = Math.min(needsCredentials(error) ? Infinity : pauseMs(error, pauses), maxAgeMs);
         const inBackground = needsCredentials(error) || (verdict === "wait" && !isReport(command));
@@ -282,8 +283,10 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
     entries: (): readonly Entry[] => entries,
 
     /** The timeline shows that the server has it, whatever became of the reply. */
-    arrived(entry: Entry): void {
-      (entry as Held).caller?.resolve();
+    arrived(entry: Held): void {
+      entry.caller?.resolve();
+      // Its request is left to finish, since an abort would close an HTTP/1.1 connection that the next one needs.
+      entry.delivery = undefined;
       remove(entry);
     },
 

@@ -2,7 +2,7 @@ import * as limits from "../contract/limits.js";
 import { excess } from "../contract/text-size.js";
 import { disposed, type Link } from "./api.js";
 import { createChat } from "./chat.js";
-import type { Command } from "./commands.js";
+import { answeredCall, type Command } from "./commands.js";
 import { canSendDraft } from "./drafts.js";
 import { ChatError } from "./errors.js";
 import type { Entry } from "./outbox.js";
@@ -124,22 +124,20 @@ export function createOverlay(
     return isDisposed || (!isSending && (connection === "refused" || !chat.conversation().isBusy()));
   }
 
-  function entryOf(requestId: string): Entry | undefined {
-    return outbox.entries().find((entry) => entry.requestId === requestId);
+  function entryOf(id: string): Entry | undefined {
+    return outbox.entries().find(({ requestId, command }) => requestId === id || answeredCall(command) === id);
   }
 
   return {
     ...threadCommands(chat, agent),
     ...chat.attachments,
     send,
-    async resend(requestId) {
-      const entry = entryOf(requestId);
-      if (!entry) return;
-      if (!chat.isCurrent(entry.conversation)) chat.open({ ...entry.conversation, isBegun: true });
-      await outbox.resend(entry);
+    async resend(id) {
+      const entry = entryOf(id);
+      if (entry) await chat.resend(entry);
     },
-    discard(requestId) {
-      const entry = entryOf(requestId);
+    discard(id) {
+      const entry = entryOf(id);
       if (entry) outbox.remove(entry);
     },
     setDraft,

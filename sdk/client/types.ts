@@ -46,10 +46,13 @@ export interface ChatOverlayClient extends DraftCommands, ThreadCommands, Attach
    * line is back.
    */
   send(text: string, options?: SendOptions): Promise<void>;
-  /** Sends a message in the outbox again. It is never doubled, even if the first try did arrive. */
-  resend(requestId: string): Promise<void>;
-  /** Takes a message out of the outbox. */
-  discard(requestId: string): void;
+  /**
+   * Sends a message in the outbox again. It is never doubled, even if the first try did arrive.
+   * `id` is its request id, or the id of a call in `answering`.
+   */
+  resend(id: string): Promise<void>;
+  /** Takes a message or an answer out of the outbox. */
+  discard(id: string): void;
   sendAction(widgetId: number, name: string, payload?: unknown): Promise<void>;
   /** Ends the run that the user sees, and withdraws the messages that they have sent since it began. */
   stop(): Promise<void>;

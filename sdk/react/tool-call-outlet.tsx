@@ -6,7 +6,7 @@ import { Form } from "./form.js";
 import { HumanToolCard } from "./human-tool-card.js";
 import { useLasting } from "./lasting.js";
 import type { FormProps } from "./parts.js";
-import { useChatOverlay, useChatState, useStrings } from "./provider.js";
+import { unawaited, useChatOverlay, useChatState, useStrings } from "./provider.js";
 import { prepareRoot } from "./root.js";
 import { ToolCard } from "./tool-card.js";
 import { usePart } from "./use-part.js";
@@ -28,16 +28,22 @@ export function ToolCallOutlet({ item }: { item: ToolCallItem }): ReactNode {
 
   /** Sends the person's answer, unless one is on its way. Resolves to whether the server has taken it. */
   async function answer(send: () => Promise<void>): Promise<boolean> {
-    if (isPressed.current || overlay.getStore().getState().answering.includes(callId)) return false;
-    isPressed.current = true;
     // The pressed button is about to go, and would drop the focus out of the chat.
     if (hasFocus(frame.current)) frame.current?.focus({ preventScroll: true });
+    if (isPressed.current || overlay.getStore().getState().answering.includes(callId)) return false;
+    isPressed.current = true;
     const isTaken = await send().then(
       () => true,
       () => false,
     );
     isPressed.current = false;
     return isTaken;
+  }
+
+  /** The page cannot always tell that a sign-in has been renewed. */
+  function retry(): void {
+    frame.current?.focus({ preventScroll: true });
+    unawaited(overlay.resend(callId));
   }
 
   const button = (label: string, send: () => Promise<void>, primary?: boolean): ReactNode => (
@@ -71,7 +77,14 @@ export function ToolCallOutlet({ item }: { item: ToolCallItem }): ReactNode {
           card
         )}
       </div>
-      {isHeldUp && <div className="sc-meta">{strings.answering}</div>}
+      {isHeldUp && (
+        <>
+          <div className="sc-meta">{strings.answering}</div>
+          <div className="sc-buttons">
+            <Button label={strings.retry} onClick={retry} />
+          </div>
+        </>
+      )}
     </div>
   );
 }

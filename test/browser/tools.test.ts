@@ -165,7 +165,7 @@ test("the approval card shows the whole input, and a double click sends one deci
   expect(await chat.panel.evaluate((panel) => panel.matches(":focus-within"))).toBe(true);
 });
 
-test("a decision that is refused says why, and can be made again", async ({ page }) => {
+test("a decision that is refused says why, and can be tried again", async ({ page }) => {
   const { chat, site } = await openFixture(page, calling(transfer));
   await chat.say("go");
   await chat.button("Approve").waitFor();
@@ -173,7 +173,7 @@ test("a decision that is refused says why, and can be made again", async ({ page
   await chat.button("Approve").click();
   await expectText(chat.panel.getByRole("status")).not.toBe("");
   site.isSignedIn = true;
-  await chat.button("Approve").click();
+  await chat.button("Retry").click();
   await expectText(chat.log).toContain("Result: 1");
   await expectText(chat.panel.getByRole("status")).toBe("");
 });
