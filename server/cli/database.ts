@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { createKeys, type Keys } from "../access/keys.js";
 import { InvalidValue } from "../refusal.js";
 import { type Database, isPostgresUrl, openStore } from "../store/open.js";
+import { createPool } from "../store/postgres-connection.js";
 import { type Store, StoreFull } from "../store/store.js";
 import { loadConfig } from "./config.js";
 import { UsageError } from "./usage-error.js";
@@ -29,8 +30,7 @@ export async function checkExists(database: Database = "sidecall.db"): Promise<v
 /** False if it cannot tell, since opening the store then explains the fault. */
 async function lacksTables(connectionString: string): Promise<boolean> {
   try {
-    const { Pool } = await import("pg");
-    const pool = new Pool({ connectionString, connectionTimeoutMillis: 5_000 });
+    const pool = await createPool(connectionString);
     const { rows } = await pool.query("SELECT to_regclass('sidecall_format') AS name").finally(() => pool.end());
     return rows[0].name === null;
   } catch {
@@ -38,13 +38,15 @@ async function lacksTables(connectionString: string): Promise<boolean> {
   }
 }
 
+/** A full disk stops no command from starting, since reading and deleting still work. */
+export function throwUnlessFull(error: unknown): void {
+  if (!(error instanceof StoreFull)) throw error;
+}
+
 export async function withStore<Result>(database: Database | undefined, use: (store: Store) => Promise<Result>) {
   const store = openStore(database);
   try {
-    await store.ready().catch((error) => {
-      // Exporting and deleting still work, and any other write fails with the same words.
-      if (!(error instanceof StoreFull)) throw error;
-    });
+    await store.ready().catch(throwUnlessFull);
     return await use(store);
   } finally {
     await store.close();

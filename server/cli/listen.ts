@@ -5,6 +5,7 @@ import type { AddressInfo, Server } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
 import type { NodeHandler } from "../http/http.js";
 import type { Sidecall } from "../sidecall.js";
+import { throwUnlessFull } from "./database.js";
 import { UsageError } from "./usage-error.js";
 
 /** How long answers that are under way get to leave, once the runs are handed over. */
@@ -55,7 +56,7 @@ export async function serveUntilSignal(sidecall: Sidecall, listening: Listening)
   });
   const signals = new AbortController();
   try {
-    await sidecall.ready();
+    await sidecall.ready().catch(throwUnlessFull);
     const url = await listen(server, host, port, "--port");
     const grpcUrl = grpcPort === undefined ? undefined : await listen(grpcServer, host, grpcPort, "--grpc-port");
     const signalled = Promise.race(["SIGINT", "SIGTERM"].map((name) => once(process, name, signals)));

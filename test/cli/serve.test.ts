@@ -14,6 +14,7 @@ import { freePort } from "../../scripts/free-port.mjs";
 import { openaiCompatible } from "../providers/index.js";
 import { clientOf, refusal } from "../session/app.js";
 import { startRemote } from "../session/remote-model.js";
+import { photo } from "../storage/admin.js";
 
 const cli = resolve("dist/server/cli/main.js");
 const origin = "https://shop.example";
@@ -30,13 +31,16 @@ function newSite() {
       ({ stdout }) => stdout,
       ({ code, stderr }) => `${code} ${stderr}`,
     );
-  async function serve(env = {}, flags = ["--port", "0"]) {
-    const child = spawn(process.execPath, [cli, "serve", ...flags], { cwd, env: { ...process.env, ...env } });
+  /** `fileBlocks` limits the size of any file that it writes, as a full disk would. */
+  async function serve(env = {}, flags = ["--port", "0"], fileBlocks = "unlimited") {
+    const args = ["-c", 'ulimit -f "$0" && exec "$@"', fileBlocks, process.execPath, cli, "serve", ...flags];
+    const child = spawn("sh", args, { cwd, env: { ...process.env, ...env } });
     onTestFinished(() => void child.kill("SIGKILL"));
     const log = [];
-    const lines = createInterface(child.stdout).on("line", (line) => log.push(JSON.parse(line)));
-    await once(lines, "line");
-    return { child, log, url: log[0].url };
+    createInterface(child.stdout).on("line", (line) => log.push(JSON.parse(line)));
+    const urlOf = () => log.find(({ event }) => event === "listening")?.url;
+    await expect.poll(urlOf, { timeout: 50_000 }).toBeDefined();
+    return { child, log, url: urlOf() };
   }
   return { cwd, run, serve };
 }
@@ -105,6 +109,28 @@ test("--grpc-port answers at the root with the same keys, and lets its calls end
   expect(await closed).toEqual([0, null]);
   expect(log).toContainEqual(expect.objectContaining({ event: "request", grpcStatus: Code.Unauthenticated }));
 }, 60_000);
+
+test("on a full disk, serve starts, says so, and deletes", { timeout: 90_000 }, async () => {
+  const { run, serve } = newSite();
+  await run("init");
+  const token = (await run("keys", "create", "--kind", "secret")).trim();
+  const start = async () => {
+    const server = await serve({}, ["--port", "0"], "8000");
+    return { ...server, rpc: clientOf(server.url, { authorization: `Bearer ${token}`, "sidecall-user": "ann" }) };
+  };
+  const first = await start();
+  const { sessionId } = await first.rpc.sendMessage({ text: "hi", wait: true });
+  const upload = (name) => refusal(first.rpc.uploadAttachment({ sessionId, name, data: photo(500_000) }));
+  for (let count = 0; (await upload(`${count}.png`)) === "not refused"; ) count++;
+  first.child.kill("SIGKILL");
+  await once(first.child, "close");
+
+  const { url, log, rpc } = await start();
+  const readiness = () => fetch(`${url}/readyz`).then((response) => response.text());
+  expect([await readiness(), log[0].cause]).toEqual(["the disk is full\n", expect.stringContaining("is full")]);
+  await rpc.deleteSession({ sessionId });
+  await expect.poll(readiness).toBe("ready\n");
+});
 
 async function drain(updates) {
   while (!(await updates.next()).done);
