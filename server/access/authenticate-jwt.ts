@@ -1,4 +1,4 @@
-import type { errors, JWTPayload, JWTVerifyGetKey } from "jose";
+import type { createRemoteJWKSet, errors, JWTPayload, JWTVerifyGetKey } from "jose";
 import { type Authenticate, bearerOf, type Principal } from "./identity.js";
 
 export type JwtAuthOptions = {
@@ -16,7 +16,8 @@ export type JwtAuthOptions = {
 );
 
 /** The faults that are the token's. Any other, such as a key set that is out of reach, is the server's. */
-const badToken = /^ERR_(JWT_|JWS_|JOSE_(ALG|NOT)_|JWKS_NO_MATCHING)/;
+const badToken = /^ERR_(JWT_|JWS_|JOSE_(ALG|NOT)_|JWKS_(NO|MULTIPLE)_MATCHING)/;
+const wrongKey = /^ERR_(JWS_SIGNATURE_VERIFICATION_FAILED|JWKS_MULTIPLE_MATCHING_KEYS)$/;
 
 /** Lets in those whose bearer token is a JWT that is signed, has an expiry, and is meant for this audience. */
 export function authenticateJwt(options: JwtAuthOptions): Authenticate {
@@ -29,24 +30,38 @@ export function authenticateJwt(options: JwtAuthOptions): Authenticate {
   const url = jwksUrl && new URL(jwksUrl);
   const algorithms = jwksUrl ? undefined : ["HS256", "HS384", "HS512"];
   const rules = { issuer, algorithms, requiredClaims: ["exp"], clockTolerance: 30 };
-  let key: JWTVerifyGetKey | undefined;
+  let keySet: ReturnType<typeof createRemoteJWKSet> | undefined;
   // Loaded here, so that servers with another kind of authentication start without it.
   const jose = Promise.all([import("jose/jwks/remote"), import("jose/jwt/verify")]);
 
   async function verify(token: string): Promise<JWTPayload | undefined> {
     const [{ createRemoteJWKSet }, { jwtVerify }] = await jose;
-    key ??= url ? createRemoteJWKSet(url) : () => bytes;
-    try {
-      return (await jwtVerify(token, key, rules)).payload;
-    } catch (error) {
-      if (Object(error).code !== "ERR_JWKS_MULTIPLE_MATCHING_KEYS") return refuse(error);
-      // The token has no `kid`, so each key of its type is tried.
-      for await (const candidate of error as errors.JWKSMultipleMatchingKeys) {
-        const verified = await jwtVerify(token, candidate, rules).catch(() => undefined);
-        if (verified) return verified.payload;
+    if (url) keySet ??= createRemoteJWKSet(url);
+    const verifyWith = async (key: JWTVerifyGetKey): Promise<JWTPayload> =>
+      (await jwtVerify(token, key, rules)).payload;
+
+    async function verifyWithAny(): Promise<JWTPayload> {
+      try {
+        return await verifyWith(keySet ?? (() => bytes));
+      } catch (error) {
+        if (Object(error).code !== "ERR_JWKS_MULTIPLE_MATCHING_KEYS") throw error;
+        // The token has no `kid`, so each key of its type is tried.
+        for await (const key of error as errors.JWKSMultipleMatchingKeys) {
+          const payload = await verifyWith(() => key).catch(() => undefined);
+          if (payload) return payload;
+        }
+        throw error;
       }
-      return undefined;
     }
+
+    return verifyWithAny()
+      .catch(async (error) => {
+        // jose fetches the set again for a `kid` that it lacks. With no `kid`, a new key looks like a wrong signature.
+        if (!keySet || keySet.coolingDown || !wrongKey.test(error?.code)) throw error;
+        await keySet.reload();
+        return verifyWithAny();
+      })
+      .catch(refuse);
   }
 
   function refuse(error: unknown): undefined {

@@ -115,6 +115,23 @@ test("a JWT with no kid is tried against each key, and client_id stands in only 
   expect(await isLetIn({}, forged)).toBe("Unauthenticated");
 });
 
+test("a JWT with no kid, from a key that the issuer has just added, has the set fetched again, but not often", async () => {
+  const [first, second, third, forged] = await Promise.all([1, 2, 3, 4].map(() => generateKeyPair("ES256")));
+  const keys = [];
+  let fetches = 0;
+  const { url } = await listen((_, response) => response.end(JSON.stringify({ keys, fetches: ++fetches })));
+  const app = await startApp(agent, { authenticate: authenticateJwt({ jwksUrl: url, audience: "shop" }) });
+  const ask = async ({ privateKey }) =>
+    refusal(app.as(`Bearer ${await signed({ sub: "ann" }, privateKey, "ES256")}`).getUser({}));
+  for (const pair of [first, second, third]) {
+    keys.push(await exportJWK(pair.publicKey));
+    await app.skip(31_000);
+    expect(await ask(pair)).toBe("not refused");
+    expect(await ask(forged)).toMatch(/^Unauthenticated/);
+  }
+  expect(fetches).toBe(3);
+});
+
 test("a JWT counts only if the issuer's published key signed it, for this audience, and it is in date", async () => {
   const [real, forged] = await Promise.all([generateKeyPair("ES256"), generateKeyPair("ES256")]);
   const keySet = JSON.stringify({ keys: [await exportJWK(real.publicKey)] });
