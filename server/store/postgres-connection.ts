@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
-import type { Client, Pool, PoolConfig, QueryConfig } from "pg";
-import { explain, isPassing, SetupFault } from "./postgres-faults.js";
+import type { Client, ClientBase, Pool, PoolConfig, QueryConfig } from "pg";
+import { explain, isPassing, SetupFault, unusable } from "./postgres-faults.js";
 import { migrate } from "./postgres-format.js";
 import { fullAdvice, StoreFull, StoreUnreachable } from "./store.js";
 
@@ -79,10 +79,8 @@ export function connect(database: string | PostgresPool): Connection {
     const ended = new Promise((resolve) => client.once("end", resolve));
     try {
       await client.connect();
-      // A pooler makes up the process id that it gives a client. It may lend the real connection to others, and
-      // PgBouncer then drops each notification, with a line in its log.
-      const [{ pid }] = (await client.query("SELECT pg_backend_pid() AS pid")).rows;
-      if (pid !== (client as Client & { processID?: number }).processID) return false;
+      // A pooler may lend the connection to others. PgBouncer then drops each notification, with a line in its log.
+      if (await isPooled(client)) return false;
       await client.query(`LISTEN ${channel}`);
       await ended;
     } catch {
@@ -96,8 +94,7 @@ export function connect(database: string | PostgresPool): Connection {
   return {
     async ready() {
       await query("SELECT", []).catch((cause) => {
-        // The URL is left out, since it holds the password.
-        throw new Error(`Cannot use the PostgreSQL database: ${explain(cause)}.`, { cause });
+        throw unusable(cause);
       });
       if (Date.now() < fullAt + fullMs)
         throw new StoreFull(`The disk of the PostgreSQL database is full. ${fullAdvice}`);
@@ -141,7 +138,13 @@ export function connect(database: string | PostgresPool): Connection {
 /** A connection that breaks while idle fails its next query, which is where that is handled. */
 function ignore(): void {}
 
-async function createPool(connectionString: string): Promise<Pool> {
+/** A pooler makes up the process id that it gives a client. */
+export async function isPooled(client: ClientBase & { processID?: number }): Promise<boolean> {
+  const [{ pid }] = (await client.query("SELECT pg_backend_pid() AS pid")).rows;
+  return pid !== client.processID;
+}
+
+export async function createPool(connectionString: string): Promise<Pool> {
   // The comment keeps bundlers from demanding `pg` of apps that use SQLite.
   const { Pool } = await import(/* webpackIgnore: true */ "pg").catch((cause) => {
     throw new SetupFault("the pg package is not installed. Run `npm install pg`", { cause });

@@ -20,3 +20,8 @@ export function explain(cause: unknown): string {
     : "Check its URL, that it is running, and that the user may create tables";
   return `${message || code}. ${advice}`;
 }
+
+/** The URL is left out, since it holds the password. */
+export function unusable(cause: unknown): Error {
+  return new Error(`Cannot use the PostgreSQL database: ${explain(cause)}.`, { cause });
+}

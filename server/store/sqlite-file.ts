@@ -108,6 +108,8 @@ export function openSqliteFile(path: string): Database.Database {
 export function copySqliteFile(path: string, target: string): void {
   const db = withAdvice(path, () => connect(path, formatOf));
   try {
+    // Or the copy's pages would keep stray copies of rows, which no later deletion wipes.
+    db.pragma("secure_delete = ON");
     db.prepare("VACUUM INTO ?").run(target);
   } finally {
     db.close();

@@ -118,9 +118,35 @@ test("behind PgBouncer, one node streams what another writes, and nothing listen
   await expect.poll(() => overlay.getStore().getState().items[1]?.status).toBe("complete");
   expect(bouncer.log()).toMatch(/login attempt/);
   expect(bouncer.log()).not.toMatch(/WARNING|not linked/);
+  await expect(backUp(bouncer.url, temporaryDatabase(null))).rejects.toThrow(/leads to a pooler/);
   await Promise.all([writer, reader].map(({ sidecall }) => sidecall.close()));
   await useEverything(await startApp(fine, { database: bouncer.url }));
 }, 90_000);
+
+test("a backup takes the app's URL, and one of format 1 can be restored after an upgrade", async () => {
+  const database = await ownServer();
+  await execute(database, `${readFileSync("test/storage/formats/1/postgres.sql", "utf8")} CREATE TABLE orders ()`);
+  const file = temporaryDatabase(null);
+  const more = "?statement_timeout=5000&connection_limit=3&options=-c+work_mem%3D8MB";
+  await backUp(database.replace("@", ":p%40ss@") + more, file);
+  const app = await startApp(fine, { database });
+  await app.ask("after the upgrade");
+  await app.sidecall.close();
+
+  const commands = /^(psql .*?)```/ms.exec(readFileSync("docs/deployment.md", "utf8"))[1];
+  execFileSync("sh", ["-ec", commands.replace("backups/monday.db", file)], {
+    env: { ...process.env, DATABASE_URL: database },
+  });
+  expect(await execute(database, "SELECT version FROM sidecall_format LEFT JOIN orders ON true")).toEqual([
+    { version: 1 },
+  ]);
+  await app.restart();
+  expect((await app.rpc.listSessions({})).sessions.map(({ title }) => title).sort()).toEqual([
+    "Renamed",
+    "pay",
+    "talk",
+  ]);
+}, 60_000);
 
 test("an untrusted certificate is explained", async () => {
   const file = temporaryDatabase(null);

@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { EventService } from "sidecall/protocol";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { backup } from "../../server/cli/backup.js";
-import { execute, isPostgres, temporaryDatabase } from "../database.js";
+import { bytesIn, execute, isPostgres, temporaryDatabase } from "../database.js";
 import { clientOf, startApp } from "../session/app.js";
 import { adminOf, photo, readFeed } from "./admin.js";
 import { agentPayingInto, longAnswer, paymentsIn } from "./agent.js";
@@ -29,13 +29,14 @@ test("a backup that is made under load restores to that moment, with its approva
   const { attachment } = await node.rpc.uploadAttachment({ sessionId, name: "a.png", data: photo(3_000_000) });
   const acknowledged = [];
   let isLoaded = true;
-  const load = async (_, user) => {
-    const rpc = clientOf(node.url, `user${user}`);
+  const users = Array.from({ length: 6 }, (_, index) => `user${index}`);
+  const load = async (user) => {
+    const rpc = clientOf(node.url, user);
     for (let count = 0; isLoaded && count < 50; count++) {
       acknowledged.push([user, (await rpc.sendMessage({ text: "talk", wait: true })).sessionId]);
     }
   };
-  const loads = Promise.all(Array.from({ length: 6 }, load));
+  const loads = Promise.all(users.map(load));
   await expect.poll(() => acknowledged.length, { timeout: 30_000 }).toBeGreaterThan(6);
 
   const before = [...acknowledged];
@@ -59,9 +60,7 @@ test("a backup that is made under load restores to that moment, with its approva
   const app = await startApp(agentPayingInto(ledger), { database });
   expect((await app.rpc.listSessions({})).sessions.map(({ title }) => title)).toEqual(["pay"]);
   for (const [user, sessionId] of before) {
-    expect((await app.as(`user${user}`).getSession({ sessionId })).session.items[1].content.value.text).toBe(
-      longAnswer,
-    );
+    expect((await app.as(user).getSession({ sessionId })).session.items[1].content.value.text).toBe(longAnswer);
   }
   expect(photo(3_000_000).equals((await app.rpc.getAttachment({ sessionId, attachmentId: attachment.id })).data)).toBe(
     true,
@@ -71,6 +70,8 @@ test("a backup that is made under load restores to that moment, with its approva
   // A reader of the feed that is ahead of the backup still hears what happens next.
   const { events } = await readFeed(await adminOf(app, EventService), cursor);
   expect(events.filter((event) => event.sessionId === sessionId).map(({ kind }) => kind.case)).toContain("usage");
+  for (const userId of ["ann", ...users]) await app.sidecall.deleteUser({ userId });
+  expect((await bytesIn(database)).match(/Paying now|word word/)).toBe(null);
 }, 90_000);
 
 test("a backup that fails leaves no file", async () => {
