@@ -105,9 +105,9 @@ export async function getAttachment(runtime: Runtime, { user }: Caller, request:
   const { id } = await ownedSession(runtime.journal, request.sessionId, user);
   await runtime.limiter.take("commandsPerMinute", user);
   const [attachment] = await attachmentsNamed(runtime, id, [attachmentId]);
-  const data = await runtime.store.readAttachment(id, attachmentId);
+  const data = await runtime.store.readAttachment(id, attachmentId, offset, offset + (length || Infinity));
   await waitForTurn(user);
-  return { attachment, data: data?.subarray(offset, length ? offset + length : undefined) };
+  return { attachment, data };
 }
 
 export function attachmentsNamed({ store }: Runtime, sessionId: string, ids: string[]): Promise<Attachment[]> {

@@ -21,7 +21,8 @@ export interface AttachmentTable {
   findAttachment(sessionId: string, id: string): Promise<Attachment | undefined>;
   /** All of a session's files, sent or not. */
   listAttachments(sessionId: string): Promise<Attachment[]>;
-  readAttachment(sessionId: string, id: string): Promise<Uint8Array | undefined>;
+  /** The file, or as much as it has of the bytes from `start` up to `end`. */
+  readAttachment(sessionId: string, id: string, start?: number, end?: number): Promise<Uint8Array | undefined>;
   /** The sessions, begun or not, to which this user has uploaded something that no message holds. */
   sessionsWithUploads(owner: Owner): Promise<string[]>;
 }
@@ -66,20 +67,21 @@ export function attachmentTable(sql: Sql): AttachmentTable {
     },
     findAttachment,
     listAttachments: (sessionId) => select("session = ?", [sessionId]),
-    async readAttachment(sessionId, id) {
+    async readAttachment(sessionId, id, start = 0, end = Infinity) {
       const attachment = await findAttachment(sessionId, id);
       if (!attachment) return undefined;
-      const data = Buffer.alloc(attachment.size);
-      for (let start = 0; start < data.length; ) {
-        const [part] = await sql<{ bytes: Uint8Array }>(
-          `SELECT bytes FROM sidecall_attachment_parts WHERE session = ? AND id = ? AND start = ?
-           UNION ALL SELECT bytes FROM sidecall_attachments WHERE session = ? AND id = ? AND size IS NULL`,
-          [sessionId, id, start, sessionId, id],
+      const data = Buffer.alloc(Math.max(0, Math.min(end, attachment.size) - start));
+      for (let filled = 0; filled < data.length; ) {
+        const next = start + filled;
+        const [part] = await sql<{ start: number; bytes: Buffer }>(
+          `SELECT start, bytes FROM sidecall_attachment_parts
+           WHERE session = ? AND id = ? AND start <= ? AND start + length(bytes) > ?
+           UNION ALL SELECT 0, bytes FROM sidecall_attachments WHERE session = ? AND id = ? AND size IS NULL`,
+          [sessionId, id, next, next, sessionId, id],
           { bulk: true },
         );
         if (!part) return undefined;
-        data.set(part.bytes, start);
-        start += part.bytes.length;
+        filled += part.bytes.copy(data, filled, next - part.start);
       }
       return data;
     },

@@ -247,6 +247,15 @@ test("a file of the largest size goes up, down and into an export in small messa
     if (line.kind.case === "file") lines.push(line.kind.value.data);
   }
   expect([ranges, lines].map((parts) => Buffer.concat(parts).equals(photo))).toEqual([true, true]);
+  for (const [offset, length] of [
+    [2 ** 18 - 3, 7],
+    [photo.length - 5, 0],
+    [photo.length - 5, 9],
+    [2 ** 32 - 1, 1],
+  ]) {
+    const { data } = await rpc.getAttachment({ ...file, offset, length });
+    expect([...data]).toEqual([...photo.subarray(offset, length ? offset + length : undefined)]);
+  }
 
   // No guard has seen a part.
   expect(await refusal(app.ask("", { sessionId, attachmentIds: [partIds[0]] }))).toMatch(/not in this session/);
