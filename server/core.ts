@@ -102,7 +102,7 @@ export function createCore(options: CoreOptions) {
       runtime.feeds.closeAll();
       // Not waited for: the next server goes on from wherever closing the store cuts it off.
       void tidying.stop();
-      track(consumers.stop());
+      track(consumers.close());
       await Promise.all([limiter.close(), worker.close().finally(observer?.close)]);
       if (hooks.size > 0) await atMost(clock, hookGraceMs, Promise.all(hooks));
     },

@@ -69,7 +69,7 @@ export function eventTable(sql: Sql, placeEvents: (now: number) => Promise<boole
     async removeEvents(before, now) {
       while (await placeEvents(now));
       const text = "SELECT max(position) AS last FROM sidecall_events WHERE position BETWEEN 1 AND ?";
-      const [found] = await sql<{ last: number | null }>(text, [positionAt(before)]);
+      const [found] = await sql<{ last: number | null }>(text, [positionAt(Math.max(0, before))]);
       if (!found?.last) return;
       await unlessPostponed(removeThrough(found.last));
     },

@@ -234,7 +234,16 @@ test("events pass their retention, and a reader that has missed some is told", a
   expect(app.logged).toEqual([expect.stringMatching(/billing.* has missed events/)]);
 });
 
-test("a consumer needs a name of its own and a handler", async () => {
+test("with a retention of Infinity, events are kept", async () => {
+  const app = await startApp(echo, { eventRetentionDays: Infinity });
+  await app.ask("old");
+  await app.skip(1_000 * day);
+  const reader = consume(app);
+  await expect.poll(() => titlesOf(reader)).toEqual(["old"]);
+  expect(app.logged).toEqual([]);
+});
+
+test("a consumer needs a name of its own, a handler and an open server", async () => {
   const { sidecall } = await startApp(echo);
   const ignore = () => {};
   sidecall.consumeEvents("billing", ignore);
@@ -242,4 +251,7 @@ test("a consumer needs a name of its own and a handler", async () => {
   expect(() => sidecall.consumeEvents("", ignore)).toThrow(/needs a name/);
   expect(() => sidecall.consumeEvents("other")).toThrow(/and a function/);
   expect(() => sidecall.consumeEvents("other", ignore, { attempts: 0 })).toThrow(/at least 1/);
+  // Its timer would keep the process alive for nothing.
+  await sidecall.close();
+  expect(() => sidecall.consumeEvents("other", ignore)).toThrow(/shutting down/);
 });
