@@ -1,5 +1,5 @@
-// What a release stored must open in every later one. Add a folder for each new format, and never edit an old one:
-// NEW_FORMAT=3 npx vitest run --project source --project postgres test/storage/formats
+// What a release stored must open in every later one. `make stored-format FORMAT=3` writes the folder of a new format.
+// Never write a format again once it has been released.
 import { copyFileSync, readdirSync, readFileSync } from "node:fs";
 import { toJson } from "@bufbuild/protobuf";
 import { EventService, KeyService, SessionSchema } from "sidecall/protocol";
@@ -43,6 +43,8 @@ test.each(versions)("stored format %s opens whole, and its sessions go on", asyn
   expect((await app.rpc.listSessions({})).sessions.map(({ title }) => title)).toEqual(["talk", "pay", "Renamed"]);
   const { data } = await app.rpc.getAttachment({ sessionId: finished.id, attachmentId });
   expect(Buffer.from(data).toString()).toBe("Size 42");
+  const range = await app.rpc.getAttachment({ sessionId: finished.id, attachmentId, offset: 3, length: 3 });
+  expect(Buffer.from(range.data).toString()).toBe("e 4");
   const [live, revoked] = tokens.map((token) => clientOf(app.url, `Bearer ${token}`, true, KeyService));
   expect((await live.listKeys({})).keys).toHaveLength(2);
   expect(await refusal(revoked.listKeys({}))).toMatch(/revoked/);
@@ -65,10 +67,13 @@ test.each(versions)("stored format %s opens whole, and its sessions go on", asyn
 });
 
 test.each(versions.filter((version) => version >= 2))(
-  "stored format %s keeps a consumer's place, what it set aside, and the owner of an unsent upload",
+  "stored format %s keeps the feed, unsent uploads, and what was still to be removed or reported",
   async (version) => {
     const database = temporaryDatabase();
-    const { time } = await loadFormat(version, database);
+    const { time, partId, sessions } = await loadFormat(version, database);
+    const toRemove = () =>
+      Promise.all(["erasures", "removed_items"].map(async (table) => (await rowsIn(database, table)).length));
+    expect(await toRemove()).toEqual([1, 2]);
     skipTime(time - Date.now());
     const app = await startApp(agentPayingInto(temporaryLedger()), { database });
     const titles = [];
@@ -77,6 +82,14 @@ test.each(versions.filter((version) => version >= 2))(
     expect(await consumer.eventsSetAside()).toMatchObject([{ title: "Renamed" }]);
     const { files } = await app.sidecall.exportUser({ userId: "cy" });
     expect(String(await files[0].read())).toBe("Not sent");
+    const joined = await app.as("cy").uploadAttachment({ sessionKey: "unsent", name: "whole.txt", partIds: [partId] });
+    expect(joined.attachment.size).toBe("A part".length);
+
+    await app.skip(61_000);
+    expect([await toRemove(), (await bytesIn(database)).includes("half wiped")]).toEqual([[0, 0], false]);
+    const { events } = await readFeed(await adminOf(app, EventService));
+    const usage = events.find(({ sessionId, kind }) => sessionId === sessions.crashed.id && kind.case === "usage");
+    expect(usage.kind.value).toMatchObject({ estimated: true, outputTokens: 3 });
   },
 );
 

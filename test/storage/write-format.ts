@@ -4,7 +4,12 @@ import { dirname } from "node:path";
 import { toJson } from "@bufbuild/protobuf";
 import { Rating, SessionSchema } from "sidecall/protocol";
 import { expect } from "vitest";
-import { execute, isPostgres } from "../database.js";
+import { withStore } from "../../server/cli/database.js";
+import { erase } from "../../server/engine/erase.js";
+import { createJournal } from "../../server/runtime/journal.js";
+import { backUp } from "../../server/store/backup.js";
+import { clockWithoutSweeps } from "../clock.js";
+import { isPostgres } from "../database.js";
 import { startApp } from "../session/app.js";
 import { finish, manualModel, text } from "../session/models.js";
 import { agentPayingInto } from "./agent.js";
@@ -46,6 +51,16 @@ export async function writeFormat(database, stem) {
   await expect.poll(consumer.eventsSetAside).toHaveLength(1);
   await consumer.stop();
   await app.as("cy").uploadAttachment({ sessionKey: "unsent", name: "draft.txt", data: Buffer.from("Not sent") });
+  const { partId } = await app.as("cy").uploadAttachmentPart({ sessionKey: "unsent", data: Buffer.from("A part") });
+
+  // With no more sweeps, what an edit and a deletion have left to remove stays in the database.
+  await app.restart({ clock: clockWithoutSweeps() });
+  await app.ask("a draft", { sessionId });
+  await app.ask("redrafted", { sessionId, replacesItemId: (await app.session(sessionId)).items.at(-2).id });
+  const erased = await app.as("dee").sendMessage({ text: "half wiped", wait: true });
+  await withStore(database, (store) =>
+    createJournal(store, expect.unreachable, () => {}).update(erased.sessionId, erase),
+  );
 
   const waitingId = (await untilApproval("waiting")).sessionId;
   const keys = await Promise.all([1, 2].map(() => app.sidecall.keys.create({ kind: "management", tenantId: "t" })));
@@ -62,9 +77,9 @@ export async function writeFormat(database, stem) {
   }
   mkdirSync(dirname(stem), { recursive: true });
   if (isPostgres(database)) writeFileSync(`${stem}.sql`, dump(database), { flag: "wx" });
-  else await execute(database, `VACUUM INTO '${stem}.bin'`);
+  else await backUp(database, `${stem}.bin`);
   const tokens = keys.map(({ token }) => token);
-  const facts = { time: Date.now(), deletedId, attachmentId: attachment.id, tokens, sessions };
+  const facts = { time: Date.now(), deletedId, attachmentId: attachment.id, partId, tokens, sessions };
   writeFileSync(`${stem}.json`, `${JSON.stringify(facts, null, 2)}\n`);
   request.end(finish());
 }
