@@ -1,4 +1,5 @@
 import type { User } from "../sdk/contract/tool.js";
+import { fullIdOf } from "./full-id.js";
 
 /** A part of a budget that is in use. */
 export interface Hold {
@@ -31,8 +32,8 @@ export class Budget {
   ) {}
 
   /** Waits for room, or rejects once `signal` aborts. */
-  take({ tenantId = "", userId, address }: Holder, bytes: number, signal?: AbortSignal): Promise<Hold> {
-    const name = address || JSON.stringify([tenantId, userId]);
+  take(holder: Holder, bytes: number, signal?: AbortSignal): Promise<Hold> {
+    const name = holder.address || fullIdOf(holder);
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted();
       const line = this.lines.get(name) ?? [];

@@ -1,5 +1,6 @@
 import { setImmediate, setTimeout } from "node:timers";
 import type { User } from "../sdk/contract/tool.js";
+import { fullIdOf } from "./full-id.js";
 
 // All users share one thread. Work whose cost a user controls, such as decoding a body or checking a value, is done one
 // piece at a time for each user, with rests in which everyone else is served.
@@ -18,8 +19,8 @@ const restPerWork = 3;
 const lines = new Map<string, Line>();
 
 /** Waits for the user's turn. Gives the function that ends it, which must be called once. */
-export async function takeTurn({ tenantId = "", userId }: User): Promise<() => void> {
-  const name = JSON.stringify([tenantId, userId]);
+export async function takeTurn(user: User): Promise<() => void> {
+  const name = fullIdOf(user);
   const line = lines.get(name) ?? { last: Promise.resolve(), workedMs: 0 };
   lines.set(name, line);
   const before = line.last;

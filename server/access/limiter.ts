@@ -1,6 +1,7 @@
 import { Code } from "@connectrpc/connect";
 import { ErrorReason } from "../../gen/ts/sidecall/v1/error_pb.js";
 import type { Clock } from "../clock.js";
+import { fullIdOf } from "../full-id.js";
 import { StepFault } from "../models/failure.js";
 import { Refusal } from "../refusal.js";
 import type { Charge, Count } from "../store/counters.js";
@@ -182,7 +183,7 @@ export function createLimiter(count: Count, clock: Clock, limits: Limits = {}): 
 
 /** The narrowest first, so that one user's flood never touches a count that others share. */
 function subjectsOf({ address, tenantId = "", userId, keyId }: Payer): [Subject, string][] {
-  const subjects: [Subject, string][] = [["user", JSON.stringify([tenantId, userId])]];
+  const subjects: [Subject, string][] = [["user", fullIdOf({ tenantId, userId })]];
   if (keyId && address) subjects.push(["address", `${keyId} ${address}`]);
   if (keyId) subjects.push(["key", keyId]);
   // Users with no tenant are capped together, as one.

@@ -1,5 +1,6 @@
 import type { User } from "../../sdk/contract/tool.js";
 import type { Clock } from "../clock.js";
+import { fullIdOf } from "../full-id.js";
 import { waitForTurn } from "../turns.js";
 
 const windowMs = 100;
@@ -15,7 +16,7 @@ export function createFloodGate(clock: Clock): (user: User) => Promise<void> | u
       counts.clear();
       windowEnd = clock.elapsed() + windowMs;
     }
-    const name = JSON.stringify([user.tenantId, user.userId]);
+    const name = fullIdOf(user);
     const count = (counts.get(name) ?? 0) + 1;
     counts.set(name, count);
     return count > freeRequests ? waitForTurn(user) : undefined;
