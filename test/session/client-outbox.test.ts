@@ -96,6 +96,8 @@ test("a refused message steps aside with its text, and shows in the next new con
 
 test("a rate limit pauses the queue, says until when, and loses no order", async () => {
   const { overlay, line, stored } = await startChat(silent, { limits: { user: { messagesPerMinute: 1 } } });
+  // To the start of a minute, so that the limit's window does not end between two messages.
+  skipTime(60_000 - (Date.now() % 60_000));
   await overlay.send("one");
   expect(await reasonOf(overlay.send("two"))).toBe("rate-limited");
   expect(await reasonOf(overlay.send("three"))).toBe("rate-limited");

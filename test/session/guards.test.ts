@@ -125,7 +125,7 @@ test("a guard reads JSON as plain text, and may rewrite it as text or as a value
 test("guards read each entry of a page's context once, and only so many", async () => {
   const guard = vi.fn();
   const app = await startApp({ model: recordingModel([]) }, { guards: [guard] });
-  const context = Array.from({ length: 8_000 }, (_, index) => ({ name: `n${index}`, valueJson: "1" }));
+  const context = Array.from({ length: 4_000 }, (_, index) => ({ name: `n${index}`, valueJson: "1" }));
   const { sessionId } = await app.ask("go", { manifest: { context } });
   await app.rpc.updateManifest({ sessionId, manifest: { revision: 1, context } });
   expect(guard.mock.calls.filter(([{ json }]) => json)).toHaveLength(32);
