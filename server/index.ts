@@ -22,6 +22,8 @@ export type {
   WidgetHandle,
 } from "./agents/agent.js";
 export { defineAgent, implement, ToolError } from "./agents/agent.js";
+export type { AiTool, AiToolSpec } from "./agents/ai-tools.js";
+export { aiTools } from "./agents/ai-tools.js";
 export type { Clock, Timer } from "./clock.js";
 export type { SessionClient } from "./commands/local-client.js";
 export type { Logger } from "./diagnostics.js";

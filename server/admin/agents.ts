@@ -10,7 +10,7 @@ import { jsonSchemaOf, type Schema } from "../../sdk/contract/schema.js";
 import { wireEffects, wireModes } from "../../sdk/contract/wire-names.js";
 import type { Agent, AgentTool, PerUser, StepContext } from "../agents/agent.js";
 import { offerTool, offerWidget } from "../agents/offer.js";
-import { resolve } from "../agents/toolbox.js";
+import { resolve, withSchemas } from "../agents/toolbox.js";
 import { stringifyJson } from "../json.js";
 import { stepContextOf } from "../runtime/context.js";
 import { type Admin, reachedSession } from "./admin.js";
@@ -26,10 +26,10 @@ async function agentInfo(name: string, agent: Agent, context: StepContext | unde
   const perUser = (["model", "instructions", "tools"] as const).filter((field) => typeof agent[field] === "function");
   const known = async <Value>(value: PerUser<Value, StepContext>): Promise<Value | undefined> =>
     context ? resolve(value, context) : typeof value === "function" ? undefined : value;
-  const [models, instructions, tools = []] = await Promise.all([
+  const [models, instructions, tools] = await Promise.all([
     known(agent.model),
     known(agent.instructions),
-    known(agent.tools),
+    known(agent.tools).then(withSchemas),
   ]);
   const [model] = [models].flat();
   return {

@@ -18,7 +18,10 @@ export interface StepContext extends AgentContext {
 /** A value, or a function that gives it afresh for each model step. */
 export type PerUser<Value, Context = AgentContext> = Value | ((context: Context) => Value | Promise<Value>);
 
-export type AgentTool = Tool<unknown, unknown, "frontend" | "human"> | BackendTool;
+export type AgentTool = (Tool<unknown, unknown, "frontend" | "human"> | BackendTool) & {
+  /** Set by `aiTools`, whose schemas may take a while to get. */
+  readonly loadSchemas?: () => Promise<Pick<Tool, "input" | "output">>;
+};
 
 export type AttachmentKind = "image" | "pdf" | "text";
 

@@ -26,7 +26,7 @@ export async function resolve<Value, Context>(value: PerUser<Value, Context>, co
 export function checkAgent(name: string, agent: Agent): void {
   try {
     if (typeof agent.model !== "function") modelsOf(agent.model);
-    offersOf(agent, typeof agent.tools === "function" ? [] : agent.tools);
+    offersOf(agent, typeof agent.tools === "function" ? [] : listOf(agent.tools));
     for (const field of ["maxSteps", "contextTokens", "modelTimeoutMs"] as const) {
       const value = agent[field] ?? 1;
       if (!(value >= 1 && value < 2 ** 31)) throw new Error(`${field} must be a number from 1 to ${2 ** 31 - 1}`);
@@ -37,7 +37,7 @@ export function checkAgent(name: string, agent: Agent): void {
 }
 
 export async function openToolbox(agent: Agent, context: AgentContext, manifest: Manifest | undefined) {
-  const offers = offersOf(agent, await resolve(agent.tools ?? [], context));
+  const offers = offersOf(agent, await withSchemas(await resolve(agent.tools ?? [], context)));
   for (const offer of agent.pageTools ? offerPageTools(manifest) : []) {
     if (!offers.has(offer.alias)) offers.set(offer.alias, offer);
   }
@@ -65,7 +65,27 @@ export async function openToolbox(agent: Agent, context: AgentContext, manifest:
   return toolbox;
 }
 
-function offersOf(agent: Agent, tools: readonly AgentTool[] = []): Map<string, Offer> {
+function listOf(tools: readonly AgentTool[] = []): readonly AgentTool[] {
+  if (!Array.isArray(tools) || tools.some((tool) => !tool?.kind && "inputSchema" in Object(tool))) {
+    throw new Error(
+      '`tools` must be a list of Sidecall tools. For AI SDK tools, import aiTools from "sidecall/server", and write `tools: aiTools({ weather })`.',
+    );
+  }
+  if (tools.some(Array.isArray)) throw new Error("`tools` has a list inside it. Spread that list, as in `[...list]`.");
+  return tools;
+}
+
+export function withSchemas(tools: readonly AgentTool[] | undefined): Promise<AgentTool[]> {
+  const load = async (tool: AgentTool): Promise<AgentTool> => {
+    const schemas = await tool.loadSchemas?.().catch((cause) => {
+      throw new Error(`Tool ${JSON.stringify(tool.name)}: ${cause?.message}`, { cause });
+    });
+    return { ...tool, ...schemas };
+  };
+  return Promise.all(listOf(tools).map((tool) => (tool?.loadSchemas ? load(tool) : tool)));
+}
+
+function offersOf(agent: Agent, tools: readonly AgentTool[]): Map<string, Offer> {
   const offers = new Map<string, Offer>();
   try {
     for (const offer of [...tools.map(offerTool), ...(agent.widgets ?? []).map(offerWidget)]) {
