@@ -7,7 +7,7 @@ import { createConsumers } from "./admin/consumers.js";
 import type { Agent } from "./agents/agent.js";
 import { atMost, type Clock, systemClock } from "./clock.js";
 import { createSessionService } from "./commands/service.js";
-import type { Report } from "./diagnostics.js";
+import type { Report, Warn } from "./diagnostics.js";
 import { createAnnouncer, type OnEvent } from "./runtime/announce.js";
 import { createFeeds, type Feeds } from "./runtime/feed.js";
 import { createJournal } from "./runtime/journal.js";
@@ -21,6 +21,7 @@ export interface CoreOptions extends WorkerOptions, Retention {
   agents: ReadonlyMap<string, Agent>;
   store: Store;
   report: Report;
+  warn?: Warn;
   clock?: Clock;
   limits?: Limits;
   guards?: readonly Guard[];
@@ -73,6 +74,7 @@ export function createCore(options: CoreOptions) {
     limiter,
     screenFor: createScreens(guards, report, clock),
     report,
+    warn: options.warn,
     observer,
   };
   const worker = createWorker(services, { ...options, waitUntil });

@@ -4,6 +4,8 @@ import { format } from "node:util";
 /** Where the server says what went wrong. `console` fits, as do most logging libraries. */
 export interface Logger {
   error(line: string): void;
+  /** Without it, warnings go to `error`. */
+  warn?(line: string): void;
 }
 
 /** Logs a fault, and gives the id by which a client's safe message can point to it. */
@@ -12,13 +14,32 @@ export type Report = (what: string, cause: unknown, sessionId?: string) => strin
 export function createReport(logger: Logger): Report {
   return (what, cause, sessionId) => {
     const errorId = randomBytes(6).toString("hex");
-    // As JSON, text from users and models cannot forge a line or steer a terminal.
-    const fields = { error: what, cause: describe(cause), errorId, sessionId };
-    const line = JSON.stringify({ level: "error", time: new Date(), source: "sidecall", ...fields });
-    // A logger may throw or reject, and this is where every other fault ends up.
-    new Promise((resolve) => resolve(logger.error(line))).catch(() => console.error(line));
+    log(logger, "error", { error: what, cause: describe(cause), errorId, sessionId });
     return errorId;
   };
+}
+
+/** Logs each different warning once. */
+export type Warn = (warning: string) => void;
+
+const maxWarnings = 1_000;
+
+export function createWarn(logger: Logger): Warn {
+  const seen = new Set<string>();
+  return (warning) => {
+    if (seen.has(warning) || seen.size >= maxWarnings) return;
+    seen.add(warning);
+    log(logger, "warn", { warning });
+  };
+}
+
+function log(logger: Logger, level: keyof Logger, fields: object): void {
+  // As JSON, text from users and models cannot forge a line or steer a terminal.
+  const line = JSON.stringify({ level, time: new Date(), source: "sidecall", ...fields });
+  // A logger may throw or reject, and this is where every other fault ends up.
+  new Promise((resolve) => resolve((logger[level] ?? logger.error).call(logger, line))).catch(() =>
+    console.error(line),
+  );
 }
 
 // Never the whole error: a provider's holds the prompt.

@@ -15,7 +15,7 @@ import { checkAgent } from "./agents/toolbox.js";
 import { atMost, type Clock, systemClock } from "./clock.js";
 import { createLocalClient, type SessionClient } from "./commands/local-client.js";
 import { createCore } from "./core.js";
-import { createReport, type Logger } from "./diagnostics.js";
+import { createReport, createWarn, type Logger } from "./diagnostics.js";
 import { grpcRoutes } from "./grpc/routes.js";
 import { embedRoutes } from "./http/assets.js";
 import { type CorsOptions, checkCors, createCors } from "./http/cors.js";
@@ -124,7 +124,17 @@ export function createSidecall(options: SidecallOptions): Sidecall {
     if (!closing) report("The database is not ready", error);
   });
   const activity = createActivity(store, report, clock, options.waitUntil);
-  const core = createCore({ ...options, agents, store, report, retentionMs, eventRetentionMs, activity, observer });
+  const core = createCore({
+    ...options,
+    agents,
+    store,
+    report,
+    warn: createWarn(logger),
+    retentionMs,
+    eventRetentionMs,
+    activity,
+    observer,
+  });
   const { create, list, revoke, find: findKey } = core.keys;
   const refusals = createRefusalLog(report);
   const cors = createCors(options.cors, core.keys, refusals);

@@ -21,6 +21,8 @@ export type PerUser<Value, Context = AgentContext> = Value | ((context: Context)
 export type AgentTool = (Tool<unknown, unknown, "frontend" | "human"> | BackendTool) & {
   /** Set by `aiTools`, whose schemas may take a while to get. */
   readonly loadSchemas?: () => Promise<Pick<Tool, "input" | "output">>;
+  /** Set by `aiTools` on a tool that a provider defines. `runsIt` is false if the app runs it. */
+  readonly provider?: { id: string; args: Record<string, unknown>; runsIt: boolean };
 };
 
 export type AttachmentKind = "image" | "pdf" | "text";

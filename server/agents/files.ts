@@ -33,3 +33,16 @@ export function readFile(name: string, data: Uint8Array): FileContent {
   }
   return { kind: "text", text: text.replace(/\r\n?/g, "\n") };
 }
+
+/** A model may make any kind of file. One that no user could send is only ever saved, and never as a page or a program. */
+export function describeMadeFile(data: Uint8Array, claimedType: string): { mediaType: string; extension: string } {
+  const named = (mediaType: string, extension = mediaType.replace(/.*\//, "")) => ({ mediaType, extension });
+  try {
+    const content = readFile("The file", data);
+    if (content.kind !== "text") return named(content.mediaType);
+    return named("text/plain", /^\w+\/(csv|json)\b/.exec(claimedType)?.[1] ?? "txt");
+  } catch {
+    const media = /^(audio|video)\/(aac|flac|l16|mp3|mp4|mpeg|ogg|opus|pcm|wav|webm)\b/.exec(claimedType.toLowerCase());
+    return media ? named(media[0]) : named("application/octet-stream", "bin");
+  }
+}

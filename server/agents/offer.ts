@@ -5,7 +5,7 @@ import type { Tool } from "../../sdk/contract/tool.js";
 import type { WidgetSchema } from "../../sdk/contract/widget.js";
 import { stringifyJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
-import type { BackendTool } from "./agent.js";
+import type { AgentTool, BackendTool } from "./agent.js";
 import { portableSchema } from "./json-schema.js";
 
 /** A tool or a widget, as the model is told of it. */
@@ -16,7 +16,7 @@ export type Offer = {
   schema: Schema;
   portable: JsonObject;
 } & (
-  | { tool: Tool & Partial<Pick<BackendTool, "run">>; widget?: undefined }
+  | { tool: Tool & Partial<Pick<BackendTool, "run">> & Pick<AgentTool, "provider">; widget?: undefined }
   | { widget: WidgetSchema; tool?: undefined }
 );
 

@@ -1,17 +1,16 @@
-import { createHash } from "node:crypto";
-import { create } from "@bufbuild/protobuf";
 import type {
   GetAttachmentRequest,
   UploadAttachmentPartRequest,
   UploadAttachmentRequest,
 } from "../../gen/ts/sidecall/v1/session_service_pb.js";
-import { type Attachment, AttachmentSchema } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import type { Attachment } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
-import { isVisitor, ownedSession, userOf } from "../access/identity.js";
+import { isVisitor, ownedSession } from "../access/identity.js";
 import { Budget } from "../budget.js";
 import type { SessionState } from "../engine/state.js";
 import { oneLine } from "../engine/title.js";
 import { InvalidValue } from "../refusal.js";
+import { saveAttachment } from "../runtime/save-attachment.js";
 import { loadFiles } from "../runtime/step-plan.js";
 import { waitForTurn } from "../turns.js";
 import { checkSize, quoted, required } from "./checks.js";
@@ -58,7 +57,7 @@ export async function uploadAttachmentPart(runtime: Runtime, caller: Caller, req
   await runtime.limiter.take("commandsPerMinute", caller.user);
   await runtime.limiter.take("bytesPerDay", caller.user, data.length + rowBytes);
   if (kindsFor(runtime, caller, state)?.length === 0) throw new InvalidValue("This assistant does not take files.");
-  return { partId: (await save(runtime, state, part, data)).id };
+  return { partId: (await saveAttachment(runtime, state, part, data)).id };
 }
 
 /** Undefined for all. Strangers may send files only to an agent that says so. */
@@ -84,20 +83,7 @@ async function saveFile(runtime: Runtime, caller: Caller, state: SessionState, g
     file = { ...file, mediaType: content.mediaType };
     await screen({ kind: "attachment", name, text: "", file });
   }
-  return { attachment: await save(runtime, state, { name, mediaType: file.mediaType }, file.data) };
-}
-
-async function save(
-  { store, clock }: Runtime,
-  state: SessionState,
-  { name, mediaType }: typeof part,
-  data: Uint8Array,
-) {
-  const id = createHash("sha256").update(`${name}\n`).update(data).digest("hex").slice(0, 32);
-  const attachment = create(AttachmentSchema, { id, name, mediaType, size: data.length });
-  const { userId, tenantId = "" } = userOf(state);
-  await store.saveAttachment({ sessionId: state.id, owner: { userId, tenantId }, attachment, data }, clock.now());
-  return attachment;
+  return { attachment: await saveAttachment(runtime, state, { name, mediaType: file.mediaType }, file.data) };
 }
 
 export async function getAttachment(runtime: Runtime, { user }: Caller, request: GetAttachmentRequest) {
@@ -117,7 +103,7 @@ export function attachmentsNamed({ store }: Runtime, sessionId: string, ids: str
   return Promise.all(
     [...new Set(ids)].map(async (id) => {
       const found = await store.findAttachment(sessionId, id);
-      return found && found.mediaType !== part.mediaType ? found : missing("attachment", id);
+      return found && found.name !== part.name ? found : missing("attachment", id);
     }),
   );
 }
@@ -129,7 +115,7 @@ function partsNamed({ store }: Runtime, sessionId: string, ids: string[]): Promi
   return Promise.all(
     ids.map(async (id) => {
       const found = await store.findAttachment(sessionId, id);
-      return found?.mediaType === part.mediaType ? found : missing("part", id);
+      return found?.name === part.name ? found : missing("part", id);
     }),
   );
 }

@@ -10,6 +10,7 @@ import { Refusal } from "../refusal.js";
 import { abandon, hasStarted, isWorking, openCalls, postponement, settle, start } from "./calls.js";
 import type { Change, ItemInit } from "./change.js";
 import { cancelChore, scheduleChore } from "./chores.js";
+import { abandonProviderCalls } from "./provider-calls.js";
 import { leaseOf, type SessionState, stepLeaseId } from "./state.js";
 import { giveUpModelRequest } from "./usage.js";
 
@@ -43,7 +44,8 @@ export function advance(change: Change, clientId = change.state.run?.clientId): 
     start(change, id);
     change.grant(id);
   }
-  if (!leaseOf(change.state, stepLeaseId) && openCalls(change.state).length === 0) startStep(change);
+  const mustWait = openCalls(change.state).some(({ call }) => !call.runByProvider);
+  if (!leaseOf(change.state, stepLeaseId) && !mustWait) startStep(change);
   setRun(change, { clientId, state: isWorking(change.state) ? RunState.RUNNING : RunState.WAITING });
 }
 
@@ -59,6 +61,7 @@ export function discardStep(change: Change): void {
 }
 
 export function completeRun(change: Change): void {
+  abandonProviderCalls(change);
   if (takeQueue(change)) return;
   if (change.state.control.owesAnswer) startStep(change);
   else setRun(change, { state: RunState.COMPLETED });
@@ -67,6 +70,7 @@ export function completeRun(change: Change): void {
 /** Ends the run in place of the step in progress. What is in the queue still gets its turn. */
 export function failRun(change: Change, text: string, notice: Omit<NoticeInit, "$typeName"> = {}): void {
   discardStep(change);
+  abandonProviderCalls(change);
   change.release(stepLeaseId);
   addNotice(change, { kind: NoticeKind.RUN_FAILED, ...notice, text });
   if (!takeQueue(change)) setRun(change, { state: RunState.FAILED, errorMessage: text });

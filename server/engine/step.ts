@@ -21,7 +21,10 @@ interface StepPart {
 
 export interface StepEnd {
   provider: string;
+  modelId?: string;
   parts: StepPart[];
+  /** Whether another step follows. By default one does if there are calls to answer. */
+  goesOn?: boolean;
   /** Why the answer stops short, if it does. */
   cut?: string;
   report?: StepReport;
@@ -30,9 +33,10 @@ export interface StepEnd {
 }
 
 /** Ends the step in progress. Only now can its calls run, so a step that is repeated never repeats an effect. */
-export function finishStep(change: Change, { provider, parts, cut, report, manifest }: StepEnd): void {
+export function finishStep(change: Change, end: StepEnd): void {
+  const { provider, modelId = "", parts, goesOn = parts.some((part) => part.verdict), cut, report, manifest } = end;
   for (const { itemId, providerMetadataJson, providerCallId, verdict } of parts) {
-    change.setDetails(itemId, { provider, providerMetadataJson, providerCallId });
+    change.setDetails(itemId, { provider, modelId, providerMetadataJson, providerCallId });
     const item = change.item(itemId);
     if (verdict && item.content.case === "widget") endWidget(change, itemId, verdict);
     else if (verdict) admitCall(change, itemId, verdict, manifest);
@@ -45,7 +49,7 @@ export function finishStep(change: Change, { provider, parts, cut, report, manif
     change.entry.step = report;
     setRun(change, { usage: [...(change.state.run?.usage ?? []), usageOf(report)] });
   }
-  if (parts.some((part) => part.verdict)) {
+  if (goesOn) {
     if (takeQueue(change)) return;
     startAhead(change);
     advance(change);

@@ -33,7 +33,8 @@ export type ProviderMetadata = Record<string, JsonObject>;
 export interface CallOptions extends Omit<ModelOptions, "toolChoice"> {
   toolChoice?: { type: "auto" | "none" | "required" } | { type: "tool"; toolName: string };
   prompt: PromptMessage[];
-  tools?: FunctionTool[];
+  tools?: (FunctionTool | ProviderTool)[];
+  includeRawChunks?: boolean;
   abortSignal: AbortSignal;
 }
 
@@ -43,6 +44,15 @@ export interface FunctionTool {
   description: string;
   inputSchema: JsonObject;
   strict: boolean;
+}
+
+/** A tool whose description and schema the provider already has. */
+export interface ProviderTool {
+  type: "provider";
+  /** Such as "anthropic.web_search_20250305". */
+  id: string;
+  name: string;
+  args: Record<string, unknown>;
 }
 
 export type PromptMessage =
@@ -58,7 +68,9 @@ export type UserPart =
 
 export type AssistantPart = { providerOptions?: ProviderMetadata } & (
   | { type: "text" | "reasoning"; text: string }
-  | { type: "tool-call"; toolCallId: string; toolName: string; input: unknown }
+  | { type: "tool-call"; toolCallId: string; toolName: string; input: unknown; providerExecuted?: boolean }
+  | Extract<UserPart, { type: "file" }>
+  | JsonResultPart
 );
 
 export interface ResultPart {
@@ -68,13 +80,20 @@ export interface ResultPart {
   output: { type: "text" | "error-text"; value: string };
 }
 
+/** As a provider's own tools must have it. */
+export interface JsonResultPart extends Omit<ResultPart, "output"> {
+  output: { type: "json" | "error-json"; value: unknown };
+}
+
 export interface FinishPart {
   type: "finish";
   finishReason: { unified: string; raw?: string };
   usage?: {
     inputTokens?: { total?: number; cacheRead?: number; cacheWrite?: number };
-    outputTokens?: { total?: number };
+    outputTokens?: { total?: number; reasoning?: number };
   };
+  /** Added by `readModel`: what the provider calls the response, and the model that wrote it. */
+  response?: { id?: string; modelId?: string };
 }
 
 export type ContentPart = { providerMetadata?: ProviderMetadata; providerExecuted?: boolean } & (
@@ -82,10 +101,32 @@ export type ContentPart = { providerMetadata?: ProviderMetadata; providerExecute
   | { type: "text-delta" | "reasoning-delta" | "tool-input-delta"; id: string; delta: string }
   | { type: "tool-input-start"; id: string; toolName: string }
   | { type: "tool-call"; toolCallId: string; toolName: string; input: string }
+  | { type: "tool-result"; toolCallId: string; result: unknown; isError?: boolean; preliminary?: boolean }
   | { type: "source"; url?: string; title?: string }
+  | { type: "file"; mediaType: string; data: FileData }
+  | { type: "stream-start"; warnings?: Warning[] }
+  | { type: "ping" | "tool-approval-request" }
+  | { type: "raw"; rawValue: unknown }
+  /** Sidecall's own: the text so far has turned out to be reasoning, and comes again as that. */
+  | { type: "text-withdrawn"; id: string }
 );
 
-export type StreamPart = ContentPart | FinishPart | { type: "error"; error: unknown };
+/** A string is base64. Spec v4 wraps the bytes, or gives an address in their place. */
+export type FileData = string | Uint8Array | { type: "data"; data: string | Uint8Array } | { type: "url"; url: URL };
+
+export type Warning = Partial<Record<"type" | "feature" | "setting" | "details" | "message", string>>;
+
+export type StreamPart =
+  | ContentPart
+  | FinishPart
+  | { type: "response-metadata"; id?: string; modelId?: string }
+  | { type: "error"; error: unknown };
+
+/** Changes a stream's parts on their way. It may hold some back, until `end`. */
+export interface PartFilter {
+  push(part: ContentPart): void;
+  end(): void;
+}
 
 /** The agent's models, in the order in which they are tried. Throws if any is not one. */
 export function modelsOf(given: LanguageModel | readonly LanguageModel[]): [LanguageModel, ...LanguageModel[]] {

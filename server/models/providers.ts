@@ -6,6 +6,18 @@ export interface Traits {
   cacheMark?: ProviderMetadata;
   /** Rewrites a file's name, for a provider that refuses ordinary ones. `id` is unique in the prompt. */
   fileName?: (name: string, id: string) => string;
+  /** Whose own tools it takes, as the start of their ids. If absent, its package is left to decide. */
+  toolOwners?: string[];
+  /** The id of its tool whose result is an image, in base64. */
+  imageTool?: string;
+  /** Its package passes on a file in the assistant's role. */
+  takesOwnFiles?: boolean;
+  /** Its package makes up a call's input and the finish reason when they are broken or missing. */
+  mendsCalls?: boolean;
+  /** Provider options that make its package pass on signs of life. */
+  pings?: ProviderMetadata;
+  /** It may end a turn on a call, with nothing said. */
+  endsInSilence?: boolean;
 }
 
 interface Row extends Traits {
@@ -39,6 +51,37 @@ const rows: Row[] = [
     models: /^amazon-bedrock /,
     fileName: (name, id) => `${name.replace(/[^a-z\d]+/gi, "-").slice(0, 100)}-${id}`,
     source: "https://github.com/vercel/ai/issues/20365",
+  },
+  {
+    models: /^\S*anthropic\S* |^amazon-bedrock .*claude/,
+    toolOwners: ["anthropic"],
+    pings: { anthropic: { includePings: true } },
+    source: "@ai-sdk/anthropic 4, includePings; @ai-sdk/amazon-bedrock, prepareTools",
+  },
+  {
+    models: /^(openai|azure)\./,
+    toolOwners: ["openai", "azure"],
+    imageTool: "openai.image_generation",
+    source: "@ai-sdk/openai, imageGenerationOutputSchema",
+  },
+  {
+    // Before Gemini 3, any provider's tool in the list makes it drop the app's own.
+    models: /^google\.(?!\S*anthropic)/,
+    toolOwners: ["google"],
+    takesOwnFiles: true,
+    source: "@ai-sdk/google, prepareTools and convertToGoogleGenerativeAIMessages",
+  },
+  {
+    models: /^openrouter/,
+    toolOwners: ["openrouter"],
+    mendsCalls: true,
+    source: "@openrouter/ai-sdk-provider, mapProviderTool, and the flush of its chat model's doStream",
+  },
+  {
+    // A script that has run out is no fault.
+    models: /^sidecall\.testing /,
+    endsInSilence: true,
+    source: "server/testing/scripted-model.ts",
   },
 ];
 

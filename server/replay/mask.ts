@@ -86,6 +86,7 @@ function maskedCall(call: ToolCall) {
   maskResult(result);
   return {
     ...{ callId, name, title, mode, effect, state, approval, expireTime, cancelCause, result },
+    runByProvider: call.runByProvider,
     inputJson: maskedJson,
     form: form && { message: maskedText, schemaJson: '{"type":"object"}' },
     // The tool, its schema, the page or a user who says no may each quote the payload. With no tool, the words are ours.

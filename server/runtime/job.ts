@@ -2,7 +2,7 @@ import type { GuardContext, Screen } from "../access/guards.js";
 import type { Limiter } from "../access/limiter.js";
 import type { Agent, AgentContext } from "../agents/agent.js";
 import type { Clock } from "../clock.js";
-import type { Report } from "../diagnostics.js";
+import type { Report, Warn } from "../diagnostics.js";
 import type { SessionState } from "../engine/state.js";
 import type { Store } from "../store/store.js";
 import type { Journal } from "./journal.js";
@@ -18,6 +18,7 @@ export interface Services {
   limiter: Limiter;
   screenFor(context: GuardContext): Screen;
   report: Report;
+  warn?: Warn;
   observer?: Observer;
 }
 

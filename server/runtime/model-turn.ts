@@ -4,36 +4,28 @@ import { create, toBinary } from "@bufbuild/protobuf";
 import { SetupSchema, StepReportSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { NoticeKind } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
-import { toolAlias } from "../../sdk/contract/names.js";
 import { LimitReached } from "../access/limiter.js";
-import { checkCall } from "../agents/check-call.js";
 import { Budget, type Hold } from "../budget.js";
 import { sleep } from "../clock.js";
 import { unlessAborted } from "../deadline.js";
 import { addNotice, discardStep } from "../engine/run.js";
-import { finishStep, type Verdict } from "../engine/step.js";
+import { finishStep } from "../engine/step.js";
 import { bytesInToken, forgetModelRequest, noteModelRequest, reportUnnoted } from "../engine/usage.js";
-import { stringifyJson } from "../json.js";
 import { failureOf, StepFault } from "../models/failure.js";
 import type { FinishPart } from "../models/language-model.js";
-import { readModel } from "../models/read-model.js";
+import { traitsOf } from "../models/providers.js";
+import { createRota } from "../models/rota.js";
 import { lengthOf } from "../sizes.js";
 import { waitForTurn } from "../turns.js";
-import { type Job, reportFor } from "./job.js";
-import { resultOf, type Write } from "./output.js";
-import { type Block, Recorder } from "./recorder.js";
+import { judgeAnswer } from "./answer.js";
+import type { Job } from "./job.js";
+import type { Write } from "./output.js";
+import { Recorder } from "./recorder.js";
 import type { StepOutcome, TurnTaker } from "./step-job.js";
 import { amend, filesIn, inputEstimateOf, loadFiles, type Plan, planStep, requestOf } from "./step-plan.js";
-import { deadlineOf, withinTime } from "./step-time.js";
+import { streamModel } from "./stream-model.js";
 
 const defaultMaxOutputTokens = 8_192;
-const maxRetries = 2;
-const longestRetryMs = 30_000;
-
-const cutNotices: Record<string, string> = {
-  length: "The answer reached the model's length limit.",
-  "content-filter": "The model's provider stopped the answer with its content filter.",
-};
 
 /** A prompt of up to this size does not wait for room, however many there are. */
 const smallPromptBytes = 1024 * 1024;
@@ -74,19 +66,24 @@ async function ask(job: Job, first: Plan): Promise<StepOutcome> {
   let plan = first;
   // The session has been deleted since the lease was granted, and this server has yet to hear of it.
   if (plan.history.length === 0) return { type: "abandoned" };
-  for (let retries = 0; ; ) {
+  const rota = createRota([plan.model, ...plan.fallbacks]);
+  for (;;) {
     try {
       return { type: "answered", finish: await attempt(job, plan) };
     } catch (error) {
       if (signal.aborted) return { type: "abandoned" };
       if (error instanceof LimitReached) return fail(error.message, error);
-      const { message, remedy, retryAfterMs = 500 * 2 ** retries } = failureOf(error, job.clock.now());
-      const waits = remedy === "retry" && retries++ < maxRetries && retryAfterMs <= longestRetryMs;
-      const next = waits ? plan : amend(plan, remedy);
-      if (!next) return fail(message, error);
+      const now = job.clock.now();
+      const failure = failureOf(error, now);
+      const turn = rota.after(failure, now);
+      const next = turn ? { ...plan, model: turn.model } : amend(plan, failure.remedy);
+      if (!next) return fail(failure.message, error);
+      if (next.model !== plan.model) {
+        job.report(`${plan.model.modelId} failed, so ${next.model.modelId} takes the step`, error, job.state.id);
+      }
       plan = next;
       await output.commit(discardStep);
-      if (waits) await sleep(job.clock, retryAfterMs, signal);
+      if (turn?.waitMs) await sleep(job.clock, turn.waitMs, signal);
     }
   }
 }
@@ -107,23 +104,13 @@ async function attempt(job: Job, plan: Plan): Promise<Write> {
     (change) => noteModelRequest(change, request),
     (change) => reportUnnoted(change, request),
   );
-  const recorder = new Recorder(job.output, plan.offered);
-  const send = (onFirstOutput?: () => void): Promise<FinishPart> => {
-    const deadline = deadlineOf(job);
-    return readModel(model, options, deadline, (part) => {
-      if (!recorder.record(part)) return;
-      deadline.extend();
-      onFirstOutput?.();
-      onFirstOutput = undefined;
-    });
-  };
-  const { state, signal, observer } = job;
+  const recorder = new Recorder(job.output, plan.offered, traitsOf(model));
   let finish: FinishPart;
   try {
-    finish = await (observer ? observer.modelRequest({ state, model, options, signal }, send) : send());
+    finish = await streamModel(job, model, options, recorder);
   } catch (error) {
     // A provider that refuses, or cannot be reached, charges nothing.
-    if (!signal.aborted && !(error instanceof StepFault) && recorder.blocks.length === 0) {
+    if (!job.signal.aborted && !(error instanceof StepFault) && recorder.blocks.length === 0) {
       job.output.defer(forgetModelRequest);
       await adjust(-estimate);
     }
@@ -132,27 +119,21 @@ async function attempt(job: Job, plan: Plan): Promise<Write> {
   const usage = usageOf(finish, inputEstimate, Math.ceil(recorder.length / bytesInToken));
   // The next step must find the room that this one did not use.
   await adjust(usage.inputTokens + usage.outputTokens - estimate);
-  return endOf(job, plan, { toolsJson, blocks: recorder.blocks, finish, usage });
+  return endOf(job, plan, { toolsJson, recorder, finish, usage });
 }
 
 interface Answer {
   toolsJson: string;
-  blocks: Block[];
+  recorder: Recorder;
   finish: FinishPart;
   usage: ReturnType<typeof usageOf>;
 }
 
 /** Checks the answer's calls, and gives the write that ends the step. */
-async function endOf(job: Job, plan: Plan, { toolsJson, blocks, finish, usage }: Answer): Promise<Write> {
+async function endOf(job: Job, plan: Plan, { toolsJson, recorder, finish, usage }: Answer): Promise<Write> {
   const { model, instructions, history, metadataStartId, refusedAttachmentIds, refusedFiles } = plan;
   const { provider, modelId } = model;
-  const cut = cutNotices[finish.finishReason.unified];
-  // The last call of an answer that was cut is not trusted even if it parses: some packages complete it.
-  const verdicts = await withinTime(
-    job,
-    "A schema or an approval rule",
-    Promise.all(blocks.map((block) => verdictOn(job, plan, block, Boolean(cut) && block === blocks.at(-1)))),
-  );
+  const judged = await judgeAnswer(job, plan, recorder, finish);
   const bytes = toBinary(SetupSchema, create(SetupSchema, { instructions, toolsJson }));
   const hash = createHash("sha256").update(bytes).digest();
   return (change) => {
@@ -167,37 +148,12 @@ async function endOf(job: Job, plan: Plan, { toolsJson, blocks, finish, usage }:
       ...usage,
     });
     change.setControl(starts);
-    const parts = blocks.map((block, index) => ({
-      itemId: resultOf(block.added),
-      providerMetadataJson: stringifyJson(block.metadata),
-      providerCallId: block.kind === "call" ? (block.id ?? "") : "",
-      verdict: verdicts[index],
-    }));
     if (refusedFiles.length > 0) {
       const text = `The model cannot read ${refusedFiles.join(", ")}, so it answered without.`;
       addNotice(change, { kind: NoticeKind.ATTACHMENT_UNREAD, text });
     }
-    finishStep(change, { provider, parts, cut, report, manifest: job.state.page?.manifest });
+    finishStep(change, { provider, modelId, ...judged(change), report, manifest: job.state.page?.manifest });
   };
-}
-
-async function verdictOn(job: Job, plan: Plan, block: Block, wasCut: boolean): Promise<Verdict | undefined> {
-  const { kind, offer, input, toolName = "" } = block;
-  if (kind !== "call") return undefined;
-  if (wasCut || input === undefined) return { error: "The call was cut off before its end, so it did not run." };
-  if (!offer) {
-    const reason = plan.unavailable.get(toolAlias(toolName));
-    return { error: reason ? `The tool is unavailable: ${reason}` : "There is no such tool here." };
-  }
-  try {
-    return await checkCall(offer, input, job.context.user);
-  } catch (error) {
-    const errorId = reportFor(job, offer.tool?.effect === "sensitive")(
-      `A schema or approval rule of ${offer.alias} threw`,
-      error,
-    );
-    return { error: `The call could not be checked, so it did not run (error ${errorId}).` };
-  }
 }
 
 /** The provider's counts, with an estimate in place of each that it did not give. */

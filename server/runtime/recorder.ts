@@ -1,20 +1,25 @@
 import { ItemState, Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import { ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
 import { toolAlias } from "../../sdk/contract/names.js";
 import { wireEffects, wireModes } from "../../sdk/contract/wire-names.js";
 import type { Offer } from "../agents/offer.js";
 import { callIdOf } from "../engine/calls.js";
 import type { Change, ItemInit } from "../engine/change.js";
+import { type ProviderOutcome, settleProviderCall, startProviderCall } from "../engine/provider-calls.js";
+import { wellFormedJson } from "../json.js";
+import { isObjectJson } from "../models/call-input.js";
 import { StepFault } from "../models/failure.js";
-import type { ContentPart, ProviderMetadata } from "../models/language-model.js";
+import type { ContentPart, FileData, ProviderMetadata } from "../models/language-model.js";
+import { providerOutcomeOf } from "../models/provider-results.js";
+import type { Traits } from "../models/providers.js";
 import { partLength, slicesOf } from "../sizes.js";
 import { type Output, type Queued, resultOf, type Write } from "./output.js";
 import { createSources } from "./sources.js";
 
-/** One run of text, reasoning or tool input from the model. It becomes one item. */
+/** One run of text, reasoning or tool input from the model, or one file. It becomes one item. */
 export interface Block {
-  kind: "text" | "reasoning" | "call";
+  kind: "text" | "reasoning" | "call" | "file";
   /** The provider's id for it, which may be missing or used again. */
   id: string;
   /** The write that adds its item, and gives the id. Absent until there is something to show. */
@@ -25,6 +30,10 @@ export interface Block {
   offer?: Offer;
   /** For a call: the whole input, once the provider has given it. */
   input?: string;
+  runByProvider?: boolean;
+  file?: { mediaType: string; data: Uint8Array };
+  /** What has been streamed. */
+  text: string;
   /** The first half of a character whose second half is still to come. */
   held: string;
   unflushed?: { write: Write; text: string };
@@ -35,31 +44,35 @@ export class Recorder {
   readonly blocks: Block[] = [];
   /** How many characters the model has written. */
   length = 0;
+  /** Results for calls of earlier steps. They are stored with this step's end, since it may yet be discarded. */
+  readonly lateOutcomes: ProviderOutcome[] = [];
+  /** Some files were over the limits. */
+  hasLostFiles = false;
 
   /** No less than the entry that is being gathered holds. */
   private lengthInEntry = 0;
   private readonly open: Block[] = [];
-  private addSource: ReturnType<typeof createSources> | undefined;
+  private sources: ReturnType<typeof createSources> | undefined;
 
   constructor(
     private readonly output: Output,
     private readonly offered: readonly Offer[],
+    private readonly traits: Traits,
   ) {}
 
   /** Says whether the part added anything. Only what counts towards a limit does, so no stream goes on for ever. */
   record(part: ContentPart): boolean {
     const before = this.length + this.blocks.length;
-    const block = part.providerExecuted ? undefined : this.blockFor(part);
-    if (!block) return false;
+    const block = this.blockFor(part);
     // A signature often comes on an empty delta.
-    if (part.providerMetadata) block.metadata = part.providerMetadata;
-    if ("delta" in part) this.append(block, part.delta);
+    if (block && part.providerMetadata) block.metadata = part.providerMetadata;
+    if (block && "delta" in part) this.append(block, part.delta);
     return this.length + this.blocks.length > before;
   }
 
-  private begin(kind: Block["kind"], id: string, toolName?: string): Block {
+  private begin(kind: Block["kind"], id: string, toolName?: string, runByProvider?: boolean): Block {
     const offer = toolName === undefined ? undefined : this.offered.find(({ alias }) => alias === toolAlias(toolName));
-    const block: Block = { kind, id, toolName, offer, held: "" };
+    const block: Block = { kind, id, toolName, offer, runByProvider, text: "", held: "" };
     if (this.open.push(block) > limits.stepItems) throw tooMuch(`${limits.stepItems} parts`);
     // Providers open text blocks that they never fill. Empty reasoning is kept for its signature.
     if (kind !== "text") this.add(block);
@@ -79,16 +92,21 @@ export class Recorder {
   }
 
   private append(block: Block, delta: string): void {
+    block.text += delta;
     let text = block.held + delta;
     const last = text.charCodeAt(text.length - 1);
     block.held = last >= 0xd800 && last < 0xdc00 ? text.slice(-1) : "";
     if (block.held) text = text.slice(0, -1);
     if (!text) return;
-    this.length += text.length;
-    if (this.length > limits.outputBytes) throw tooMuch(`${limits.outputBytes} characters`);
+    this.count(text);
     if (!block.added) this.add(block);
     if (text.length <= partLength) this.writeDelta(block, text);
     else for (const slice of slicesOf(text, partLength)) this.writeDelta(block, slice);
+  }
+
+  private count({ length }: string): void {
+    this.length += length;
+    if (this.length > limits.outputBytes) throw tooMuch(`${limits.outputBytes} characters`);
   }
 
   private writeDelta(block: Block, text: string): void {
@@ -115,6 +133,50 @@ export class Recorder {
     return block;
   }
 
+  private withdraw(block: Block | undefined): void {
+    if (!block?.added) return;
+    const { added } = block;
+    this.output.write((change) => change.remove([{ id: resultOf(added) }]));
+    this.blocks.splice(this.blocks.indexOf(block), 1);
+    this.open.splice(this.open.indexOf(block), 1);
+    this.length -= block.text.length;
+  }
+
+  private addSource(source: { url?: string; title?: string }): void {
+    this.sources ??= createSources(this.output);
+    this.sources(source);
+  }
+
+  private addResult(part: Extract<ContentPart, { type: "tool-result" }>): void {
+    const call = this.blocks.findLast(({ id, runByProvider }) => runByProvider && id === part.toolCallId);
+    const { imageTool } = this.traits;
+    const image = imageTool && call?.offer?.tool?.provider?.id === imageTool ? Object(part.result).result : undefined;
+    if (image) this.addFile("image/png", image);
+    const outcome = providerOutcomeOf(image ? { ...part, result: { result: "" } } : part, call?.offer);
+    this.count(outcome.exact?.valueJson ?? outcome.readable.value);
+    this.output.endEntry();
+    if (call) this.output.write((change) => settleProviderCall(change, outcome));
+    else this.lateOutcomes.push(outcome);
+  }
+
+  private addFile(mediaType: string, given: FileData): Block | undefined {
+    if (typeof given === "object" && "type" in given) {
+      if (given.type === "data") return this.addFile(mediaType, given.data);
+      // The server never fetches what a model names.
+      this.addSource({ url: String(given.url) });
+      return undefined;
+    }
+    const data = typeof given === "string" ? Buffer.from(given, "base64") : given;
+    if (data.length === 0) return undefined;
+    const sizes = [data.length, ...this.blocks.flatMap(({ file }) => file?.data.length ?? [])];
+    const fits =
+      data.length <= limits.attachmentBytes &&
+      sizes.length <= limits.messageAttachments &&
+      sizes.reduce((sum, size) => sum + size) <= limits.messageAttachmentBytes;
+    this.hasLostFiles ||= !fits;
+    return fits ? Object.assign(this.begin("file", ""), { file: { mediaType, data } }) : undefined;
+  }
+
   private blockFor(part: ContentPart): Block | undefined {
     switch (part.type) {
       case "text-delta":
@@ -131,23 +193,41 @@ export class Recorder {
         return block && this.close(block);
       }
       case "tool-input-start":
-        return this.begin("call", part.id, part.toolName);
+        return this.begin("call", part.id, part.toolName, part.providerExecuted);
       case "tool-input-delta":
       case "tool-input-end":
-        return this.find("call", part.id);
+        // Some packages end a call as soon as its input parses, though more may follow.
+        return (
+          this.find("call", part.id) ??
+          this.blocks.findLast(({ kind, id, runByProvider }) => kind === "call" && id === part.id && !runByProvider)
+        );
       case "tool-call": {
         const { toolCallId: id, toolName, input } = part;
         // With ids missing or repeated, calls end in the order in which they began.
         const begun = this.open.find(
           (block) => block.kind === "call" && block.id === id && block.toolName === toolName,
         );
-        const block = begun ?? this.begin("call", id, toolName);
+        const block = begun ?? this.begin("call", id, toolName, part.providerExecuted);
         if (!block.unflushed) this.append(block, input);
         block.input = input;
+        block.runByProvider ||= part.providerExecuted;
+        if (block.runByProvider) {
+          const json = isObjectJson(input) ? wellFormedJson(input.toWellFormed()) : "{}";
+          this.output.write((change) => startProviderCall(change, resultOf(block.added), id, json));
+        }
         return this.close(block);
       }
+      case "tool-result":
+        if (!part.preliminary) this.addResult(part);
+        return undefined;
+      case "tool-approval-request":
+        throw new StepFault("A tool of the model's provider asked for an approval, which cannot be given here.", false);
+      case "text-withdrawn":
+        this.withdraw(this.find("text", part.id));
+        return undefined;
+      case "file":
+        return this.addFile(part.mediaType, part.data);
       case "source":
-        this.addSource ??= createSources(this.output);
         this.addSource(part);
         return undefined;
       default:
@@ -156,10 +236,10 @@ export class Recorder {
   }
 }
 
-function contentOf({ kind, offer, toolName = "" }: Block, { state, now }: Change): ItemInit["content"] {
-  if (kind === "text") return { case: "message", value: { role: Role.ASSISTANT } };
+function contentOf({ kind, offer, toolName = "", runByProvider }: Block, { state, now }: Change): ItemInit["content"] {
+  if (kind === "text" || kind === "file") return { case: "message", value: { role: Role.ASSISTANT } };
   if (kind === "reasoning") return { case: "reasoning", value: {} };
-  if (offer?.widget) return { case: "widget", value: { name: offer.widget.name } };
+  if (offer?.widget && !runByProvider) return { case: "widget", value: { name: offer.widget.name } };
   const tool = offer?.tool;
   return {
     case: "toolCall",
@@ -167,7 +247,8 @@ function contentOf({ kind, offer, toolName = "" }: Block, { state, now }: Change
       callId: callIdOf(state.id, now, state.control.lastItemId + 1),
       name: tool?.name ?? toolName.slice(0, 64).toWellFormed(),
       title: tool?.title,
-      mode: tool && wireModes[tool.mode],
+      mode: runByProvider ? ToolMode.BACKEND : tool && wireModes[tool.mode],
+      runByProvider,
       effect: tool && wireEffects[tool.effect],
       state: ToolCallState.PREPARING,
     },

@@ -21,7 +21,8 @@ export function traceCall(tracing: CallTracing, run: RunSpan, change: Change, it
   const isStarting = call.state === ToolCallState.EXECUTING;
   if (call.form || !(isStarting || isSettled(call))) return;
   const name = ownToolName(change, item, call) || "_OTHER";
-  const labels = { "gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name, "gen_ai.tool.type": "function" };
+  const type = call.runByProvider ? "extension" : "function";
+  const labels = { "gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name, "gen_ai.tool.type": type };
   let started = run.calls.get(call.callId);
   if (!started) {
     const attributes = {

@@ -62,6 +62,8 @@ function traceChange(tracing: CallTracing, runs: RunSpans, change: Change): void
   const step = entry.step ?? entry.unfinishedStep;
   if (step && stepped) {
     stepped.inputTokens += step.inputTokens;
+    stepped.cachedInputTokens += step.cachedInputTokens;
+    stepped.cacheWriteInputTokens += step.cacheWriteInputTokens;
     stepped.outputTokens += step.outputTokens;
   }
   // A run that only rests here, or works elsewhere, gets no span for it.

@@ -48,7 +48,14 @@ export async function traceModelRequest(
   };
   try {
     const finish = await context.with(trace.setSpan(parent, span), () => send(onFirstOutput));
-    span.setAttribute("gen_ai.response.finish_reasons", [finish.finishReason.unified]);
+    span.setAttributes({
+      "gen_ai.response.id": finish.response?.id,
+      "gen_ai.response.model": finish.response?.modelId,
+      "gen_ai.response.finish_reasons": [finish.finishReason.unified],
+      "gen_ai.usage.cache_read.input_tokens": finish.usage?.inputTokens?.cacheRead,
+      "gen_ai.usage.cache_write.input_tokens": finish.usage?.inputTokens?.cacheWrite,
+      "gen_ai.usage.reasoning.output_tokens": finish.usage?.outputTokens?.reasoning,
+    });
     for (const type of ["input", "output"] as const) {
       const tokens = finish.usage?.[`${type}Tokens`]?.total;
       if (typeof tokens !== "number") continue;

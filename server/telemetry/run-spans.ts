@@ -22,6 +22,8 @@ export interface RunSpan {
   state: SessionState;
   seenTime: number;
   inputTokens: number;
+  cachedInputTokens: number;
+  cacheWriteInputTokens: number;
   outputTokens: number;
   /** Its messages' text, if content is recorded. */
   said: { user: string[]; assistant: string[] };
@@ -47,7 +49,8 @@ export function createRunSpans(tracer: Tracer) {
     };
     const span = tracer.startSpan(`invoke_agent ${agent}`, { attributes }, parent);
     const timer = setTimeout(() => end(state.id, new Date(run.seenTime)), holdMs).unref();
-    const empty = { calls: new Map(), inputTokens: 0, outputTokens: 0, said: { user: [], assistant: [] } };
+    const tokens = { inputTokens: 0, cachedInputTokens: 0, cacheWriteInputTokens: 0, outputTokens: 0 };
+    const empty = { ...tokens, calls: new Map(), said: { user: [], assistant: [] } };
     const run: RunSpan = { ...empty, span, context: trace.setSpan(parent, span), state, seenTime: Date.now(), timer };
     open.set(state.id, run);
     return run;
@@ -64,6 +67,8 @@ export function createRunSpans(tracer: Tracer) {
     run.span.setAttributes({
       "sidecall.run.state": RunState[run.state.run?.state ?? 0]?.toLowerCase(),
       "gen_ai.usage.input_tokens": run.inputTokens || undefined,
+      "gen_ai.usage.cache_read.input_tokens": run.cachedInputTokens || undefined,
+      "gen_ai.usage.cache_write.input_tokens": run.cacheWriteInputTokens || undefined,
       "gen_ai.usage.output_tokens": run.outputTokens || undefined,
       "gen_ai.input.messages": messagesOf(user, { role: "user" }),
       "gen_ai.output.messages": messagesOf(assistant, { role: "assistant", ...finished }),

@@ -115,9 +115,12 @@ describe.each(providers)(`$name, spec ${spec}`, (provider) => {
     expect(refusals()).toEqual([]);
   });
 
-  test("an answer of nothing ends the run", async () => {
-    const { app, remote } = await startWithProvider(provider, [{}]);
-    expect((await app.ask("go")).turn).toMatchObject({ state: RunState.COMPLETED, text: "" });
-    expect(remote.requests).toHaveLength(1);
+  test("an answer of nothing is tried again, and then fails in plain sight", async () => {
+    const { app } = await startWithProvider(provider, [{}, done, {}, { text: " " }, { reasoning: "Hm." }]);
+    skipPauses(app);
+    const { sessionId } = await app.ask("go");
+    await app.ask("more", { sessionId });
+    const lines = ["user: go", "assistant: Done.", "user: more", "notice: The model gave no answer. Try again."];
+    expect(await app.lines(sessionId)).toEqual(lines);
   });
 });
