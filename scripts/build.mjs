@@ -1,6 +1,6 @@
 // Builds dist/. Run it with `npm run build`, which puts tsc on PATH. It is a script so that Windows can run it too.
 import { execSync } from "node:child_process";
-import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { buildEmbed } from "./build-embed.mjs";
 import { printValidateProto } from "./print-validate-proto.mjs";
 
@@ -14,6 +14,7 @@ rmSync("dist/sdk/embed", { recursive: true });
 await buildEmbed("dist");
 await import("../web/shop/build.mjs");
 await import("../web/console/build.mjs");
+cpSync("server/conformance/cases", "dist/server/conformance/cases", { recursive: true });
 for (const path of Object.values(bin)) chmodSync(path, 0o755);
 mkdirSync("dist/protovalidate/buf/validate", { recursive: true });
 writeFileSync("dist/protovalidate/buf/validate/validate.proto", printValidateProto());

@@ -23,7 +23,7 @@ export interface ErrorJson {
   code?: string;
   message?: string;
   /** Sidecall's server gives each detail as JSON too, in `debug`. */
-  details?: { type?: string; debug?: { reason?: string } }[];
+  details?: { type?: string; debug?: { reason?: string | number } }[];
 }
 
 /** Has the `code` and `metadata` of a ConnectError. */
@@ -42,6 +42,6 @@ export function errorFromJson(json: ErrorJson | undefined, status: number, metad
   const code = codeNames.indexOf(json?.code as string) + 1;
   if (!code) return new CallError(`HTTP ${status}`, codesByStatus[status] ?? Code.Unknown, metadata);
   const name = json?.details?.find(({ type }) => type === "sidecall.v1.ErrorDetail")?.debug?.reason;
-  const reason = ErrorReason[name?.replace("ERROR_REASON_", "") as keyof typeof ErrorReason];
+  const reason = ErrorReason[String(name).replace("ERROR_REASON_", "") as keyof typeof ErrorReason];
   return new CallError(json?.message || `HTTP ${status}`, code, metadata, reason);
 }

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { backup, backupHelp } from "./backup.js";
 import { breaking, breakingHelp } from "./breaking.js";
+import { conformance, conformanceHelp } from "./conformance.js";
 import { demo, demoHelp } from "./demo.js";
 import { exportHelp, exportSession } from "./export.js";
 import { init, initHelp } from "./init.js";
@@ -22,6 +23,7 @@ const commands = new Map([
   ["delete-user", { run: deleteUser, help: deleteUserHelp, summary: "Delete all of one user's data" }],
   ["demo", { run: demo, help: demoHelp, summary: "Serve the demo shop" }],
   ["breaking", { run: breaking, help: breakingHelp, summary: "Check .proto tools and widgets against a baseline" }],
+  ["conformance", { run: conformance, help: conformanceHelp, summary: "Hold a client of your own to the protocol" }],
 ]);
 
 const overview = `Usage: sidecall <command>
@@ -33,8 +35,10 @@ Each command has --help. The exit code is 0 for success, 1 for a failure and 2 f
 const [name = "", ...args] = process.argv.slice(2);
 const command = commands.get(name);
 const help = command ? `Usage: ${command.help}` : overview;
+// What follows `--` is another program's.
+const ownArgs = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
 try {
-  if ([name, ...args].some((arg) => arg === "--help" || arg === "-h")) console.log(help);
+  if ([name, ...ownArgs].some((arg) => arg === "--help" || arg === "-h")) console.log(help);
   else if (command) await command.run(args);
   else throw new UsageError(name ? `Unknown command ${JSON.stringify(name)}.` : "Name a command.");
 } catch (error) {

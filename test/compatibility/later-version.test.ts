@@ -4,11 +4,11 @@ import { scriptedModel } from "sidecall/testing";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { linkFromStub } from "../../sdk/client/connect-link.js";
 import { createOverlay } from "../../sdk/client/overlay.js";
-import { tools } from "../conformance/tools.js";
-import { tamperWith } from "../conformance/wire.js";
+import { createLaterEncoder, firstLaterItemId } from "../../server/conformance/later-version.js";
+import { tools } from "../../server/conformance/tools.js";
+import { tamperWith } from "../../server/conformance/wire.js";
 import { list, startApp } from "../session/app.js";
 import { webTransport } from "../web-transport.js";
-import { createLaterEncoder, firstLaterItemId } from "./later-version.js";
 
 const model = scriptedModel([
   [{ reasoning: "Let me see." }, { widget: list, props: { title: "Boots" } }, { call: "echo", input: { text: "one" } }],

@@ -1,19 +1,23 @@
 import { buildSync } from "esbuild";
-import { Protocol } from "../../gen/ts/sidecall/conformance/v1/conformance_pb.js";
 
-const connect = [Protocol.CONNECT_BINARY, Protocol.CONNECT_JSON];
+const connect = ["connect", "connect-json"];
+const javaPath = "examples/java/target/classes:examples/java/target/dependency/*";
+const quickStart = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
 
 /** Each client's adapter, as a function that gives its command, and the protocols that it must pass over. */
 export const clients = {
   typescript: { adapter: () => bundled("adapter"), protocols: connect },
-  light: { adapter: () => bundled("light-adapter"), protocols: [Protocol.CONNECT_JSON] },
-  go: { adapter: () => [".cache/conformance/go-adapter"], protocols: [...connect, Protocol.GRPC] },
+  light: { adapter: () => bundled("light-adapter"), protocols: ["connect-json"] },
+  go: { adapter: () => [".cache/conformance/go-adapter"], protocols: [...connect, "grpc"] },
   python: { adapter: () => [".cache/python/bin/python", "test/conformance/python/adapter.py"], protocols: connect },
+  java: {
+    adapter: () => ["java", ...quickStart, "-cp", javaPath, "com.example.assistant.Adapter"],
+    protocols: ["grpc"],
+  },
 };
 
 /** Node 20 cannot run TypeScript. */
-export function bundled(name: string): string[] {
-  const outfile = `.cache/conformance/typescript-${name}.mjs`;
+export function bundled(name: string, outfile = `.cache/conformance/typescript-${name}.mjs`): string[] {
   const entryPoints = [`test/conformance/typescript/${name}.ts`];
   buildSync({ entryPoints, outfile, bundle: true, platform: "node", format: "esm", tsconfig: "tsconfig.json" });
   return [process.execPath, outfile];

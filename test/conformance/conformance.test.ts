@@ -1,23 +1,23 @@
-import { describe, test } from "vitest";
-import { Protocol } from "../../gen/ts/sidecall/conformance/v1/conformance_pb.js";
+import { test, vi } from "vitest";
+import { cases, createRunner, holdsOver } from "../../server/conformance/suite.js";
 import { clients } from "./clients.js";
-import { cases, movesClock, runCase } from "./runner.js";
+
+// The runner queues the cases, and gives each step a deadline.
+vi.setConfig({ maxConcurrency: Infinity, testTimeout: 0 });
+const run = createRunner(5);
 
 // `make test` needs only Node. `make conformance` builds the other adapters, and names them here.
-const names = (process.env.CONFORMANCE_CLIENTS ?? "typescript light").split(" ");
-
-for (const name of names) {
+const chosen = (process.env.CONFORMANCE_CLIENTS ?? "typescript light").split(" ").flatMap((name) => {
   if (!(name in clients)) throw new Error(`There is no client "${name}" in clients.ts.`);
-  const { adapter, protocols } = clients[name];
-  const program = adapter();
-  for (const protocol of protocols) {
-    describe(`the ${name} client, over ${Protocol[protocol]}`, () => {
-      for (const each of cases) {
-        test(each.title, { concurrent: !movesClock(each), timeout: 120_000 }, async ({ expect }) => {
-          const verdict = await runCase(each, program, protocol);
-          expect(verdict, verdict).toBe("passed");
-        });
-      }
+  const program = clients[name].adapter();
+  return clients[name].protocols.map((protocol) => ({ name, program, protocol }));
+});
+
+for (const each of cases) {
+  for (const { name, program, protocol } of chosen.filter(({ protocol }) => holdsOver(each, protocol))) {
+    test.concurrent(`the ${name} client, over ${protocol}, ${each.title}`, async ({ expect }) => {
+      const { verdict } = await run(each, program, protocol);
+      expect(verdict, verdict).toBe("passed");
     });
   }
 }

@@ -2,8 +2,9 @@ import { fromText } from "@bufbuild/protobuf/txtpb";
 import { describe, test } from "vitest";
 import { CaseSchema } from "../../gen/ts/sidecall/conformance/v1/case_pb.js";
 import { Protocol } from "../../gen/ts/sidecall/conformance/v1/conformance_pb.js";
+import { runCase } from "../../server/conformance/run-case.js";
+import { cases } from "../../server/conformance/suite.js";
 import { bundled } from "./clients.js";
-import { cases, movesClock, runCase } from "./runner.js";
 
 const broken = bundled("broken-adapter");
 
@@ -33,9 +34,12 @@ describe("the suite fails", { timeout: 120_000 }, () => {
     ["keeps a claim that it will not use", "releases a claim", /replies to ReleaseToolCall: got 0/],
     ["ignores a call's scope", "does not run a call that was made", /handlers: got \["guarded started one"\]/],
     ["sends no tag for its user", "does not send a first message", /outcomes: got \["ok"\]/],
+    ["ignores Retry-After", "waits out a Retry-After before it sends", /SubmitToolResult again \d+ ms before/],
+    ["loses each delta's spaces", "does not double deltas", /streaming: got \["1[\d ]+"\]/],
+    ["takes an internal error for final", "takes the errors internal", /got "invalid_argument", expected "ok"/],
   ]) {
     const chosen = cases.find((each) => each.title.startsWith(title));
-    test(`a client that ${flaw}`, { concurrent: !movesClock(chosen) }, async ({ expect }) => {
+    test.concurrent(`a client that ${flaw}`, async ({ expect }) => {
       expect(await runCase(chosen, [...broken, flaw], Protocol.CONNECT_BINARY, verdict)).toMatch(verdict);
     });
   }

@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { Code, createClient } from "@connectrpc/connect";
 import { defineTool, defineWidgetSchema } from "sidecall";
 import { createChatOverlay } from "sidecall/client";
-import { ItemState, Role, SessionService, ToolCallState } from "sidecall/protocol";
+import { SessionService } from "sidecall/protocol";
 import { createSidecall } from "sidecall/server";
 import { expect, onTestFinished, vi } from "vitest";
 import { z } from "zod";
@@ -118,20 +118,7 @@ export function skipTime(ms) {
   onTestFinished(() => spy.mockRestore());
 }
 
-/** One short line for an item, so that a test can state a whole timeline. */
-export function describeItem({ content, state }) {
-  const { case: kind, value } = content;
-  if (kind === "toolCall") return `${value.name} ${ToolCallState[value.state].toLowerCase()}`;
-  const line = {
-    message: () => `${value.role === Role.USER ? "user" : "assistant"}: ${value.text}`,
-    reasoning: () => `reasoning: ${value.text}`,
-    widget: () => `${value.name} ${value.propsJson}`,
-    action: () => `${value.name} ${value.payloadJson}`,
-    source: () => `source: ${value.title} <${value.url}>`,
-    notice: () => `notice: ${value.text}`,
-  }[kind]();
-  return state === ItemState.COMPLETE ? line : `${line} (${ItemState[state].toLowerCase()})`;
-}
+export { describeItem } from "../../server/conformance/describe-item.js";
 
 /** "Code: message" for a call that must be refused. */
 export function refusal(call) {

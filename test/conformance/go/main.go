@@ -79,7 +79,7 @@ func perform(ctx context.Context, session *sidecall.Session, command *pb.Command
 }
 
 func open(open *pb.Open) *sidecall.Session {
-	config := sidecall.Config{Tools: tools, Headers: func(context.Context) (http.Header, error) {
+	config := sidecall.Config{Tools: tools, TextDeltas: open.Deltas, Headers: func(context.Context) (http.Header, error) {
 		return http.Header{"Authorization": {open.Authorization}}, nil
 	}}
 	var options []connect.ClientOption

@@ -7,12 +7,10 @@ from typing import Any
 
 from connectrpc.errors import ConnectError
 from protobuf import Oneof
-from sidecall import Client, Session, _follower, current_call, error_reason
+from sidecall import Client, Session, TextDelta, _follower, current_call, error_reason
 from sidecall.conformance.v1 import conformance_pb as pb
 from sidecall.conformance.v1.conformance_pb import Payload
-
-# Cases count streams and snapshots, so the client must not take a slow machine for a proxy that buffers.
-_follower.FIRST_UPDATE_SECONDS = _follower.SILENCE_SECONDS
+from sidecall.v1.event_pb import Event
 
 
 def report(kind: Oneof[Any, Any]) -> None:
@@ -21,6 +19,10 @@ def report(kind: Oneof[Any, Any]) -> None:
 
 def report_handler(field: str, payload: Payload) -> None:
     report(Oneof(field, pb.HandlerRun(call_id=current_call.get().call_id, input=payload)))
+
+
+def report_text(delta: TextDelta) -> None:
+    report(Oneof("event", Event(item_id=delta.item_id, kind=Oneof("delta", delta.text))))
 
 
 def create_client(options: pb.Open) -> Client:
@@ -96,7 +98,11 @@ async def main() -> None:
     assert first and first.kind
     options = first.kind.value
     assert isinstance(options, pb.Open)
-    async with asyncio.TaskGroup() as tasks, create_client(options).session(options.session_id) as session:
+    if not options.stalls:
+        # Cases count streams and snapshots, so the client must not take a slow machine for a proxy that buffers.
+        _follower.FIRST_UPDATE_SECONDS = _follower.SILENCE_SECONDS
+    session = create_client(options).session(options.session_id, on_text=report_text if options.deltas else None)
+    async with asyncio.TaskGroup() as tasks, session:
         tasks.create_task(report_events(session))
         report(Oneof("done", pb.Done(id=first.id)))
         while command := await read_command():

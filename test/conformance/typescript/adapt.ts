@@ -7,12 +7,8 @@ import type { Link } from "../../../sdk/client/api.js";
 import { linkFromStub } from "../../../sdk/client/connect-link.js";
 import { createOverlay } from "../../../sdk/client/overlay.js";
 import type { ChatItem } from "../../../sdk/client/state.js";
+import { tools } from "../../../server/conformance/tools.js";
 import { webTransport } from "../../web-transport.js";
-import { tools } from "../tools.js";
-
-// Cases count streams and snapshots, so the client must not take a slow machine for a proxy that buffers.
-// Its only interval is the watchdog that would.
-globalThis.setInterval = () => undefined;
 
 const report = (json: object): void => console.log(JSON.stringify(json));
 const codeName = (error: unknown): string => codeToString(error.code ?? Code.Unknown);
@@ -23,6 +19,9 @@ const errorsByReason = {
   stopped: { errorCode: "failed_precondition", errorReason: "ERROR_REASON_WITHDRAWN" },
   "user-changed": { errorCode: "failed_precondition", errorReason: "ERROR_REASON_USER_CHANGED" },
   blocked: { errorCode: "invalid_argument", errorReason: "ERROR_REASON_BLOCKED" },
+  "rate-limited": { errorCode: "resource_exhausted", errorReason: "ERROR_REASON_RATE_LIMITED" },
+  "storage-full": { errorReason: "ERROR_REASON_STORAGE_FULL" },
+  "origin-not-allowed": { errorReason: "ERROR_REASON_ORIGIN_NOT_ALLOWED" },
 };
 
 const handlers = {
@@ -47,7 +46,10 @@ function itemJson(item: ChatItem) {
 
 type Alter = (link: Link, baseUrl: string) => Link;
 
-function open({ baseUrl, protocol, authorization, sessionId }, alter: Alter) {
+function open({ baseUrl, protocol, authorization, sessionId, stalls }, alter: Alter) {
+  // Cases count streams and snapshots, so the client must not take a slow machine for a proxy that buffers.
+  // Its only interval is the watchdog that would.
+  if (!stalls) globalThis.setInterval = () => undefined;
   // The store has a refusal's words but not its code.
   let lastError: unknown;
   const useBinaryFormat = protocol === "PROTOCOL_CONNECT_BINARY";

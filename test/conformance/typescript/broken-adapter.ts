@@ -75,6 +75,19 @@ const flaws = {
     },
   }),
   "sends no tag for its user": changing("sendMessage", { userTag: "" }),
+  "ignores Retry-After": (stub) => ({
+    submitToolResult: (request, options) =>
+      stub.submitToolResult(request, options).catch(() => stub.submitToolResult(request, options)),
+  }),
+  "loses each delta's spaces": (stub) => ({
+    async *subscribe(request, options) {
+      for await (const update of stub.subscribe(request, options)) {
+        for (const { kind } of update.events) if (kind.case === "delta") kind.value = kind.value.trim();
+        yield update;
+      }
+    },
+  }),
+  "takes an internal error for final": takingForFinal(Code.Internal),
 };
 
 const flaw = flaws[process.argv[2]];

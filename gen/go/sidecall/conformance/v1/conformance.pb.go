@@ -239,7 +239,12 @@ type Open struct {
 	// The value of each request's Authorization header.
 	Authorization string `protobuf:"bytes,3,opt,name=authorization,proto3" json:"authorization,omitempty"`
 	// A session to follow at once, and to send to. If empty, the first send creates one.
-	SessionId     string `protobuf:"bytes,4,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	SessionId string `protobuf:"bytes,4,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// The client must hand out the assistant's text as it is written, and the adapter must report it.
+	Deltas bool `protobuf:"varint,5,opt,name=deltas,proto3" json:"deltas,omitempty"`
+	// The network will stall, so the client must have its usual timeouts. In other cases the adapter may
+	// lengthen them, so that a slow machine is not taken for a stall.
+	Stalls        bool `protobuf:"varint,6,opt,name=stalls,proto3" json:"stalls,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -300,6 +305,20 @@ func (x *Open) GetSessionId() string {
 		return x.SessionId
 	}
 	return ""
+}
+
+func (x *Open) GetDeltas() bool {
+	if x != nil {
+		return x.Deltas
+	}
+	return false
+}
+
+func (x *Open) GetStalls() bool {
+	if x != nil {
+		return x.Stalls
+	}
+	return false
 }
 
 // A person's decision on a call.
@@ -623,7 +642,7 @@ type Report_Done struct {
 }
 
 type Report_Event struct {
-	// The client handed out an item, a removal or a run.
+	// The client handed out an item, a removal, a run or a delta.
 	Event *v1.Event `protobuf:"bytes,2,opt,name=event,proto3,oneof"`
 }
 
@@ -790,13 +809,15 @@ const file_sidecall_conformance_v1_conformance_proto_rawDesc = "" +
 	"\x06answer\x18\x04 \x01(\v2\x1f.sidecall.conformance.v1.AnswerH\x00R\x06answer\x123\n" +
 	"\x04stop\x18\x05 \x01(\v2\x1d.sidecall.conformance.v1.StopH\x00R\x04stop\x12\x0e\n" +
 	"\x02id\x18\x06 \x01(\rR\x02idB\x06\n" +
-	"\x04kind\"\xa5\x01\n" +
+	"\x04kind\"\xd5\x01\n" +
 	"\x04Open\x12\x19\n" +
 	"\bbase_url\x18\x01 \x01(\tR\abaseUrl\x12=\n" +
 	"\bprotocol\x18\x02 \x01(\x0e2!.sidecall.conformance.v1.ProtocolR\bprotocol\x12$\n" +
 	"\rauthorization\x18\x03 \x01(\tR\rauthorization\x12\x1d\n" +
 	"\n" +
-	"session_id\x18\x04 \x01(\tR\tsessionId\"U\n" +
+	"session_id\x18\x04 \x01(\tR\tsessionId\x12\x16\n" +
+	"\x06deltas\x18\x05 \x01(\bR\x06deltas\x12\x16\n" +
+	"\x06stalls\x18\x06 \x01(\bR\x06stalls\"U\n" +
 	"\x06Decide\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x1a\n" +
 	"\bapproved\x18\x02 \x01(\bR\bapproved\x12\x16\n" +

@@ -65,7 +65,7 @@ class Command(Message[_CommandFields]):
         kind: Oneof[Literal["open"], Open] | Oneof[Literal["send"], str] | Oneof[Literal["decide"], Decide] | Oneof[Literal["answer"], Answer] | Oneof[Literal["stop"], Stop] | None
         id: int
 
-_OpenFields: TypeAlias = Literal["base_url", "protocol", "authorization", "session_id"]
+_OpenFields: TypeAlias = Literal["base_url", "protocol", "authorization", "session_id", "deltas", "stalls"]
 
 class Open(Message[_OpenFields]):
     """
@@ -100,9 +100,22 @@ class Open(Message[_OpenFields]):
             ```proto
             string session_id = 4;
             ```
+        deltas:
+            The client must hand out the assistant's text as it is written, and the adapter must report it.
+
+            ```proto
+            bool deltas = 5;
+            ```
+        stalls:
+            The network will stall, so the client must have its usual timeouts. In other cases the adapter may
+            lengthen them, so that a slow machine is not taken for a stall.
+
+            ```proto
+            bool stalls = 6;
+            ```
     """
 
-    __slots__ = ("base_url", "protocol", "authorization", "session_id")
+    __slots__ = ("base_url", "protocol", "authorization", "session_id", "deltas", "stalls")
 
     if TYPE_CHECKING:
 
@@ -113,6 +126,8 @@ class Open(Message[_OpenFields]):
             protocol: Protocol | None = None,
             authorization: str = "",
             session_id: str = "",
+            deltas: bool = False,
+            stalls: bool = False,
         ) -> None:
             pass
 
@@ -120,6 +135,8 @@ class Open(Message[_OpenFields]):
         protocol: Protocol
         authorization: str
         session_id: str
+        deltas: bool
+        stalls: bool
 
 _DecideFields: TypeAlias = Literal["call_id", "approved", "reason"]
 
@@ -423,7 +440,7 @@ class Protocol(Enum):
 
 
 _DESC = file_desc(
-    b'\n)sidecall/conformance/v1/conformance.proto\x12\x17sidecall.conformance.v1\x1a\x17sidecall/v1/error.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto"\x97\x02\n\x07Command\x123\n\x04open\x18\x01 \x01(\x0b2\x1d.sidecall.conformance.v1.OpenH\x00R\x04open\x12\x14\n\x04send\x18\x02 \x01(\tH\x00R\x04send\x129\n\x06decide\x18\x03 \x01(\x0b2\x1f.sidecall.conformance.v1.DecideH\x00R\x06decide\x129\n\x06answer\x18\x04 \x01(\x0b2\x1f.sidecall.conformance.v1.AnswerH\x00R\x06answer\x123\n\x04stop\x18\x05 \x01(\x0b2\x1d.sidecall.conformance.v1.StopH\x00R\x04stop\x12\x0e\n\x02id\x18\x06 \x01(\rR\x02idB\x06\n\x04kind"\xa5\x01\n\x04Open\x12\x19\n\x08base_url\x18\x01 \x01(\tR\x07baseUrl\x12=\n\x08protocol\x18\x02 \x01(\x0e2!.sidecall.conformance.v1.ProtocolR\x08protocol\x12$\n\rauthorization\x18\x03 \x01(\tR\rauthorization\x12\x1d\n\nsession_id\x18\x04 \x01(\tR\tsessionId"U\n\x06Decide\x12\x17\n\x07call_id\x18\x01 \x01(\tR\x06callId\x12\x1a\n\x08approved\x18\x02 \x01(\x08R\x08approved\x12\x16\n\x06reason\x18\x03 \x01(\tR\x06reason"[\n\x06Answer\x12\x17\n\x07call_id\x18\x01 \x01(\tR\x06callId\x128\n\x06result\x18\x02 \x01(\x0b2 .sidecall.conformance.v1.PayloadR\x06result"\x06\n\x04Stop"\x1d\n\x07Payload\x12\x12\n\x04text\x18\x01 \x01(\tR\x04text"\xea\x02\n\x06Report\x123\n\x04done\x18\x01 \x01(\x0b2\x1d.sidecall.conformance.v1.DoneH\x00R\x04done\x12*\n\x05event\x18\x02 \x01(\x0b2\x12.sidecall.v1.EventH\x00R\x05event\x122\n\x08snapshot\x18\x03 \x01(\x0b2\x14.sidecall.v1.SessionH\x00R\x08snapshot\x12N\n\x0fhandler_started\x18\x04 \x01(\x0b2#.sidecall.conformance.v1.HandlerRunH\x00R\x0ehandlerStarted\x12N\n\x0fhandler_aborted\x18\x05 \x01(\x0b2#.sidecall.conformance.v1.HandlerRunH\x00R\x0ehandlerAborted\x12#\n\x0cfollow_error\x18\x06 \x01(\tH\x00R\x0bfollowErrorB\x06\n\x04kind"r\n\x04Done\x12\x1d\n\nerror_code\x18\x01 \x01(\tR\terrorCode\x12;\n\x0cerror_reason\x18\x02 \x01(\x0e2\x18.sidecall.v1.ErrorReasonR\x0berrorReason\x12\x0e\n\x02id\x18\x03 \x01(\rR\x02id"]\n\nHandlerRun\x12\x17\n\x07call_id\x18\x01 \x01(\tR\x06callId\x126\n\x05input\x18\x02 \x01(\x0b2 .sidecall.conformance.v1.PayloadR\x05input*o\n\x08Protocol\x12\x18\n\x14PROTOCOL_UNSPECIFIED\x10\x00\x12\x1b\n\x17PROTOCOL_CONNECT_BINARY\x10\x01\x12\x19\n\x15PROTOCOL_CONNECT_JSON\x10\x02\x12\x11\n\rPROTOCOL_GRPC\x10\x03BKZIgithub.com/sidecall/sidecall/gen/go/sidecall/conformance/v1;conformancev1b\x06proto3',
+    b'\n)sidecall/conformance/v1/conformance.proto\x12\x17sidecall.conformance.v1\x1a\x17sidecall/v1/error.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto"\x97\x02\n\x07Command\x123\n\x04open\x18\x01 \x01(\x0b2\x1d.sidecall.conformance.v1.OpenH\x00R\x04open\x12\x14\n\x04send\x18\x02 \x01(\tH\x00R\x04send\x129\n\x06decide\x18\x03 \x01(\x0b2\x1f.sidecall.conformance.v1.DecideH\x00R\x06decide\x129\n\x06answer\x18\x04 \x01(\x0b2\x1f.sidecall.conformance.v1.AnswerH\x00R\x06answer\x123\n\x04stop\x18\x05 \x01(\x0b2\x1d.sidecall.conformance.v1.StopH\x00R\x04stop\x12\x0e\n\x02id\x18\x06 \x01(\rR\x02idB\x06\n\x04kind"\xd5\x01\n\x04Open\x12\x19\n\x08base_url\x18\x01 \x01(\tR\x07baseUrl\x12=\n\x08protocol\x18\x02 \x01(\x0e2!.sidecall.conformance.v1.ProtocolR\x08protocol\x12$\n\rauthorization\x18\x03 \x01(\tR\rauthorization\x12\x1d\n\nsession_id\x18\x04 \x01(\tR\tsessionId\x12\x16\n\x06deltas\x18\x05 \x01(\x08R\x06deltas\x12\x16\n\x06stalls\x18\x06 \x01(\x08R\x06stalls"U\n\x06Decide\x12\x17\n\x07call_id\x18\x01 \x01(\tR\x06callId\x12\x1a\n\x08approved\x18\x02 \x01(\x08R\x08approved\x12\x16\n\x06reason\x18\x03 \x01(\tR\x06reason"[\n\x06Answer\x12\x17\n\x07call_id\x18\x01 \x01(\tR\x06callId\x128\n\x06result\x18\x02 \x01(\x0b2 .sidecall.conformance.v1.PayloadR\x06result"\x06\n\x04Stop"\x1d\n\x07Payload\x12\x12\n\x04text\x18\x01 \x01(\tR\x04text"\xea\x02\n\x06Report\x123\n\x04done\x18\x01 \x01(\x0b2\x1d.sidecall.conformance.v1.DoneH\x00R\x04done\x12*\n\x05event\x18\x02 \x01(\x0b2\x12.sidecall.v1.EventH\x00R\x05event\x122\n\x08snapshot\x18\x03 \x01(\x0b2\x14.sidecall.v1.SessionH\x00R\x08snapshot\x12N\n\x0fhandler_started\x18\x04 \x01(\x0b2#.sidecall.conformance.v1.HandlerRunH\x00R\x0ehandlerStarted\x12N\n\x0fhandler_aborted\x18\x05 \x01(\x0b2#.sidecall.conformance.v1.HandlerRunH\x00R\x0ehandlerAborted\x12#\n\x0cfollow_error\x18\x06 \x01(\tH\x00R\x0bfollowErrorB\x06\n\x04kind"r\n\x04Done\x12\x1d\n\nerror_code\x18\x01 \x01(\tR\terrorCode\x12;\n\x0cerror_reason\x18\x02 \x01(\x0e2\x18.sidecall.v1.ErrorReasonR\x0berrorReason\x12\x0e\n\x02id\x18\x03 \x01(\rR\x02id"]\n\nHandlerRun\x12\x17\n\x07call_id\x18\x01 \x01(\tR\x06callId\x126\n\x05input\x18\x02 \x01(\x0b2 .sidecall.conformance.v1.PayloadR\x05input*o\n\x08Protocol\x12\x18\n\x14PROTOCOL_UNSPECIFIED\x10\x00\x12\x1b\n\x17PROTOCOL_CONNECT_BINARY\x10\x01\x12\x19\n\x15PROTOCOL_CONNECT_JSON\x10\x02\x12\x11\n\rPROTOCOL_GRPC\x10\x03BKZIgithub.com/sidecall/sidecall/gen/go/sidecall/conformance/v1;conformancev1b\x06proto3',
     [
         error_pb.desc(),
         event_pb.desc(),

@@ -6,15 +6,17 @@
 
 import type { GenEnum, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import { enumDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
-import type { Command } from "./conformance_pb.js";
+import type { Command, Protocol } from "./conformance_pb.js";
 import { file_sidecall_conformance_v1_conformance } from "./conformance_pb.js";
+import type { ErrorReason } from "../../v1/error_pb.js";
+import { file_sidecall_v1_error } from "../../v1/error_pb.js";
 import type { Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file sidecall/conformance/v1/case.proto.
  */
 export const file_sidecall_conformance_v1_case: GenFile = /*@__PURE__*/
-  fileDesc("CiJzaWRlY2FsbC9jb25mb3JtYW5jZS92MS9jYXNlLnByb3RvEhdzaWRlY2FsbC5jb25mb3JtYW5jZS52MSI1CgVTdWl0ZRIsCgVjYXNlcxgBIAMoCzIdLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLkNhc2UiQwoEQ2FzZRINCgV0aXRsZRgBIAEoCRIsCgVzdGVwcxgCIAMoCzIdLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLlN0ZXAi9gIKBFN0ZXASMgoGY2xpZW50GAEgASgLMiAuc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuQ29tbWFuZEgAEjEKBW90aGVyGAIgASgLMiAuc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuQ29tbWFuZEgAEi8KBWZhdWx0GAMgASgLMh4uc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuRmF1bHRIABIwCgZzZXJ2ZXIYBCABKA4yHi5zaWRlY2FsbC5jb25mb3JtYW5jZS52MS5VcHNldEgAEjYKBmV4cGVjdBgFIAEoCzIkLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLkV4cGVjdGF0aW9uSAASMQoFc3RhcnQYByABKAsyIC5zaWRlY2FsbC5jb25mb3JtYW5jZS52MS5Db21tYW5kSAASEQoHcmVsZWFzZRgIIAEoCUgAEg8KB3JlZnVzYWwYBiABKAkSDQoFc2NvcGUYCSABKAlCBgoEa2luZCL3AQoFRmF1bHQSFgoMbG9zZV9yZXF1ZXN0GAEgASgJSAASFAoKbG9zZV9yZXBseRgCIAEoCUgAEhUKC3VuYXZhaWxhYmxlGAMgASgJSAASFQoLc3RlYWxfY2xhaW0YBCABKAhIABIbChFjdXRfYWZ0ZXJfdXBkYXRlcxgFIAEoCEgAEhsKEWN1dF93aXRoaW5fdXBkYXRlGAYgASgISAASGAoOcmVwZWF0X3VwZGF0ZXMYByABKAhIABIXCg1sYXRlcl92ZXJzaW9uGAggASgISAASDgoEaG9sZBgJIAEoCUgAEg0KBXRpbWVzGAogASgNQgYKBGtpbmQigwUKC0V4cGVjdGF0aW9uEhAKCHRpbWVsaW5lGAEgAygJEgsKA3J1bhgCIAEoCRIQCghoYW5kbGVycxgDIAMoCRIOCgZzdG9yZWQYBCADKAkSRAoIcmVxdWVzdHMYBSADKAsyMi5zaWRlY2FsbC5jb25mb3JtYW5jZS52MS5FeHBlY3RhdGlvbi5SZXF1ZXN0c0VudHJ5EhYKCXNuYXBzaG90cxgGIAEoDUgAiAEBEhQKDGZvbGxvd19lcnJvchgHIAEoCRIPCgd3cml0dGVuGAggAygJEhAKCG91dGNvbWVzGAkgAygJEgwKBGhlbGQYCiADKAkSSQoLbWluX3JlcGxpZXMYCyADKAsyNC5zaWRlY2FsbC5jb25mb3JtYW5jZS52MS5FeHBlY3RhdGlvbi5NaW5SZXBsaWVzRW50cnkSFQoIc2Vzc2lvbnMYDCABKA1IAYgBARIaCg1jbGFpbWVkX2NhbGxzGA0gASgNSAKIAQESSwoMbWF4X3JlcXVlc3RzGA4gAygLMjUuc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuRXhwZWN0YXRpb24uTWF4UmVxdWVzdHNFbnRyeRovCg1SZXF1ZXN0c0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoDToCOAEaMQoPTWluUmVwbGllc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoDToCOAEaMgoQTWF4UmVxdWVzdHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKA06AjgBQgwKCl9zbmFwc2hvdHNCCwoJX3Nlc3Npb25zQhAKDl9jbGFpbWVkX2NhbGxzKtUBCgVVcHNldBIVChFVUFNFVF9VTlNQRUNJRklFRBAAEhEKDVVQU0VUX1JFU1RBUlQQARIUChBVUFNFVF9ESVNDT05ORUNUEAISEwoPVVBTRVRfUkVDT05ORUNUEAMSJAogVVBTRVRfUkVDT05ORUNUX0FGVEVSX0NPTVBBQ1RJT04QBBIRCg1VUFNFVF9CQUNLX1VQEAUSEQoNVVBTRVRfUkVTVE9SRRAGEhUKEVVQU0VUX0NIQU5HRV9VU0VSEAcSFAoQVVBTRVRfRklMTF9RVUVVRRAIQktaSWdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL2NvbmZvcm1hbmNlL3YxO2NvbmZvcm1hbmNldjFiBnByb3RvMw", [file_sidecall_conformance_v1_conformance]);
+  fileDesc("CiJzaWRlY2FsbC9jb25mb3JtYW5jZS92MS9jYXNlLnByb3RvEhdzaWRlY2FsbC5jb25mb3JtYW5jZS52MSI1CgVTdWl0ZRIsCgVjYXNlcxgBIAMoCzIdLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLkNhc2UieQoEQ2FzZRINCgV0aXRsZRgBIAEoCRIsCgVzdGVwcxgCIAMoCzIdLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLlN0ZXASNAoJcHJvdG9jb2xzGAMgAygOMiEuc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuUHJvdG9jb2wi9gIKBFN0ZXASMgoGY2xpZW50GAEgASgLMiAuc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuQ29tbWFuZEgAEjEKBW90aGVyGAIgASgLMiAuc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuQ29tbWFuZEgAEi8KBWZhdWx0GAMgASgLMh4uc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuRmF1bHRIABIwCgZzZXJ2ZXIYBCABKA4yHi5zaWRlY2FsbC5jb25mb3JtYW5jZS52MS5VcHNldEgAEjYKBmV4cGVjdBgFIAEoCzIkLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLkV4cGVjdGF0aW9uSAASMQoFc3RhcnQYByABKAsyIC5zaWRlY2FsbC5jb25mb3JtYW5jZS52MS5Db21tYW5kSAASEQoHcmVsZWFzZRgIIAEoCUgAEg8KB3JlZnVzYWwYBiABKAkSDQoFc2NvcGUYCSABKAlCBgoEa2luZCLeAgoFRmF1bHQSFgoMbG9zZV9yZXF1ZXN0GAEgASgJSAASFAoKbG9zZV9yZXBseRgCIAEoCUgAEhUKC3VuYXZhaWxhYmxlGAMgASgJSAASFQoLc3RlYWxfY2xhaW0YBCABKAhIABIbChFjdXRfYWZ0ZXJfdXBkYXRlcxgFIAEoCEgAEhsKEWN1dF93aXRoaW5fdXBkYXRlGAYgASgISAASGAoOcmVwZWF0X3VwZGF0ZXMYByABKAhIABIXCg1sYXRlcl92ZXJzaW9uGAggASgISAASDgoEaG9sZBgJIAEoCUgAEjIKBnJlZnVzZRgLIAEoCzIgLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLlJlZnVzYWxIABIYCg5idWZmZXJfc3RyZWFtcxgMIAEoCEgAEhcKDWRlbGF5X3VwZGF0ZXMYDSABKAhIABINCgV0aW1lcxgKIAEoDUIGCgRraW5kIm4KB1JlZnVzYWwSDgoGbWV0aG9kGAEgASgJEgwKBGNvZGUYAiABKAkSKAoGcmVhc29uGAMgASgOMhguc2lkZWNhbGwudjEuRXJyb3JSZWFzb24SGwoTcmV0cnlfYWZ0ZXJfc2Vjb25kcxgEIAEoDSKWBQoLRXhwZWN0YXRpb24SEAoIdGltZWxpbmUYASADKAkSCwoDcnVuGAIgASgJEhAKCGhhbmRsZXJzGAMgAygJEg4KBnN0b3JlZBgEIAMoCRJECghyZXF1ZXN0cxgFIAMoCzIyLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLkV4cGVjdGF0aW9uLlJlcXVlc3RzRW50cnkSFgoJc25hcHNob3RzGAYgASgNSACIAQESFAoMZm9sbG93X2Vycm9yGAcgASgJEg8KB3dyaXR0ZW4YCCADKAkSEAoIb3V0Y29tZXMYCSADKAkSDAoEaGVsZBgKIAMoCRJJCgttaW5fcmVwbGllcxgLIAMoCzI0LnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLkV4cGVjdGF0aW9uLk1pblJlcGxpZXNFbnRyeRIVCghzZXNzaW9ucxgMIAEoDUgBiAEBEhoKDWNsYWltZWRfY2FsbHMYDSABKA1IAogBARJLCgxtYXhfcmVxdWVzdHMYDiADKAsyNS5zaWRlY2FsbC5jb25mb3JtYW5jZS52MS5FeHBlY3RhdGlvbi5NYXhSZXF1ZXN0c0VudHJ5EhEKCXN0cmVhbWluZxgPIAMoCRovCg1SZXF1ZXN0c0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoDToCOAEaMQoPTWluUmVwbGllc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoDToCOAEaMgoQTWF4UmVxdWVzdHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKA06AjgBQgwKCl9zbmFwc2hvdHNCCwoJX3Nlc3Npb25zQhAKDl9jbGFpbWVkX2NhbGxzKugBCgVVcHNldBIVChFVUFNFVF9VTlNQRUNJRklFRBAAEhEKDVVQU0VUX1JFU1RBUlQQARIUChBVUFNFVF9ESVNDT05ORUNUEAISEwoPVVBTRVRfUkVDT05ORUNUEAMSJAogVVBTRVRfUkVDT05ORUNUX0FGVEVSX0NPTVBBQ1RJT04QBBIRCg1VUFNFVF9CQUNLX1VQEAUSEQoNVVBTRVRfUkVTVE9SRRAGEhUKEVVQU0VUX0NIQU5HRV9VU0VSEAcSFAoQVVBTRVRfRklMTF9RVUVVRRAIEhEKDVVQU0VUX1NJTEVOQ0UQCUJLWklnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC9jb25mb3JtYW5jZS92MTtjb25mb3JtYW5jZXYxYgZwcm90bzM", [file_sidecall_conformance_v1_conformance, file_sidecall_v1_error]);
 
 /**
  * One file of cases.
@@ -56,6 +58,13 @@ export type Case = Message<"sidecall.conformance.v1.Case"> & {
    * @generated from field: repeated sidecall.conformance.v1.Step steps = 2;
    */
   steps: Step[];
+
+  /**
+   * The protocols over which it holds. If empty, all.
+   *
+   * @generated from field: repeated sidecall.conformance.v1.Protocol protocols = 3;
+   */
+  protocols: Protocol[];
 };
 
 /**
@@ -240,6 +249,30 @@ export type Fault = Message<"sidecall.conformance.v1.Fault"> & {
      */
     value: string;
     case: "hold";
+  } | {
+    /**
+     * Answers with an error, and the server does not see the request.
+     *
+     * @generated from field: sidecall.conformance.v1.Refusal refuse = 11;
+     */
+    value: Refusal;
+    case: "refuse";
+  } | {
+    /**
+     * From now on, holds back all that each new stream sends, as a proxy does that buffers.
+     *
+     * @generated from field: bool buffer_streams = 12;
+     */
+    value: boolean;
+    case: "bufferStreams";
+  } | {
+    /**
+     * From now on, each update arrives a second late, so that replies outrun it.
+     *
+     * @generated from field: bool delay_updates = 13;
+     */
+    value: boolean;
+    case: "delayUpdates";
   } | { case: undefined; value?: undefined };
 
   /**
@@ -258,7 +291,50 @@ export const FaultSchema: GenMessage<Fault> = /*@__PURE__*/
   messageDesc(file_sidecall_conformance_v1_case, 3);
 
 /**
- * What must come to hold. In a line, "*" stands for any text. A field that is absent is not checked, except handlers.
+ * An error in place of a method's reply.
+ *
+ * @generated from message sidecall.conformance.v1.Refusal
+ */
+export type Refusal = Message<"sidecall.conformance.v1.Refusal"> & {
+  /**
+   * The method whose next request gets it.
+   *
+   * @generated from field: string method = 1;
+   */
+  method: string;
+
+  /**
+   * As the Connect protocol spells it, such as "resource_exhausted".
+   *
+   * @generated from field: string code = 2;
+   */
+  code: string;
+
+  /**
+   * The reason in its typed detail. If unspecified, it has no detail.
+   *
+   * @generated from field: sidecall.v1.ErrorReason reason = 3;
+   */
+  reason: ErrorReason;
+
+  /**
+   * Its Retry-After, if not 0. The case fails if the client calls the method again any sooner.
+   *
+   * @generated from field: uint32 retry_after_seconds = 4;
+   */
+  retryAfterSeconds: number;
+};
+
+/**
+ * Describes the message sidecall.conformance.v1.Refusal.
+ * Use `create(RefusalSchema)` to create a new message.
+ */
+export const RefusalSchema: GenMessage<Refusal> = /*@__PURE__*/
+  messageDesc(file_sidecall_conformance_v1_case, 4);
+
+/**
+ * What must come to hold. In a line, "*" stands for any text, and "|" parts alternatives.
+ * A field that is absent is not checked, except handlers.
  *
  * @generated from message sidecall.conformance.v1.Expectation
  */
@@ -360,6 +436,13 @@ export type Expectation = Message<"sidecall.conformance.v1.Expectation"> & {
    * @generated from field: map<string, uint32> max_requests = 14;
    */
   maxRequests: { [key: string]: number };
+
+  /**
+   * The text so far of each message that the client has shown streaming.
+   *
+   * @generated from field: repeated string streaming = 15;
+   */
+  streaming: string[];
 };
 
 /**
@@ -367,7 +450,7 @@ export type Expectation = Message<"sidecall.conformance.v1.Expectation"> & {
  * Use `create(ExpectationSchema)` to create a new message.
  */
 export const ExpectationSchema: GenMessage<Expectation> = /*@__PURE__*/
-  messageDesc(file_sidecall_conformance_v1_case, 4);
+  messageDesc(file_sidecall_conformance_v1_case, 5);
 
 /**
  * Something that happens to the server.
@@ -437,6 +520,13 @@ export enum Upset {
    * @generated from enum value: UPSET_FILL_QUEUE = 8;
    */
   FILL_QUEUE = 8,
+
+  /**
+   * The client's streams stay open, and send nothing more. It must be following.
+   *
+   * @generated from enum value: UPSET_SILENCE = 9;
+   */
+  SILENCE = 9,
 }
 
 /**

@@ -18,7 +18,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/conformance/v1/conformance.proto.
  */
 export const file_sidecall_conformance_v1_conformance: GenFile = /*@__PURE__*/
-  fileDesc("CilzaWRlY2FsbC9jb25mb3JtYW5jZS92MS9jb25mb3JtYW5jZS5wcm90bxIXc2lkZWNhbGwuY29uZm9ybWFuY2UudjEi8QEKB0NvbW1hbmQSLQoEb3BlbhgBIAEoCzIdLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLk9wZW5IABIOCgRzZW5kGAIgASgJSAASMQoGZGVjaWRlGAMgASgLMh8uc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuRGVjaWRlSAASMQoGYW5zd2VyGAQgASgLMh8uc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuQW5zd2VySAASLQoEc3RvcBgFIAEoCzIdLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLlN0b3BIABIKCgJpZBgGIAEoDUIGCgRraW5kIngKBE9wZW4SEAoIYmFzZV91cmwYASABKAkSMwoIcHJvdG9jb2wYAiABKA4yIS5zaWRlY2FsbC5jb25mb3JtYW5jZS52MS5Qcm90b2NvbBIVCg1hdXRob3JpemF0aW9uGAMgASgJEhIKCnNlc3Npb25faWQYBCABKAkiOwoGRGVjaWRlEg8KB2NhbGxfaWQYASABKAkSEAoIYXBwcm92ZWQYAiABKAgSDgoGcmVhc29uGAMgASgJIksKBkFuc3dlchIPCgdjYWxsX2lkGAEgASgJEjAKBnJlc3VsdBgCIAEoCzIgLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLlBheWxvYWQiBgoEU3RvcCIXCgdQYXlsb2FkEgwKBHRleHQYASABKAkipgIKBlJlcG9ydBItCgRkb25lGAEgASgLMh0uc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuRG9uZUgAEiMKBWV2ZW50GAIgASgLMhIuc2lkZWNhbGwudjEuRXZlbnRIABIoCghzbmFwc2hvdBgDIAEoCzIULnNpZGVjYWxsLnYxLlNlc3Npb25IABI+Cg9oYW5kbGVyX3N0YXJ0ZWQYBCABKAsyIy5zaWRlY2FsbC5jb25mb3JtYW5jZS52MS5IYW5kbGVyUnVuSAASPgoPaGFuZGxlcl9hYm9ydGVkGAUgASgLMiMuc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuSGFuZGxlclJ1bkgAEhYKDGZvbGxvd19lcnJvchgGIAEoCUgAQgYKBGtpbmQiVgoERG9uZRISCgplcnJvcl9jb2RlGAEgASgJEi4KDGVycm9yX3JlYXNvbhgCIAEoDjIYLnNpZGVjYWxsLnYxLkVycm9yUmVhc29uEgoKAmlkGAMgASgNIk4KCkhhbmRsZXJSdW4SDwoHY2FsbF9pZBgBIAEoCRIvCgVpbnB1dBgCIAEoCzIgLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLlBheWxvYWQqbwoIUHJvdG9jb2wSGAoUUFJPVE9DT0xfVU5TUEVDSUZJRUQQABIbChdQUk9UT0NPTF9DT05ORUNUX0JJTkFSWRABEhkKFVBST1RPQ09MX0NPTk5FQ1RfSlNPThACEhEKDVBST1RPQ09MX0dSUEMQA0JLWklnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC9jb25mb3JtYW5jZS92MTtjb25mb3JtYW5jZXYxYgZwcm90bzM", [file_sidecall_v1_error, file_sidecall_v1_event, file_sidecall_v1_session]);
+  fileDesc("CilzaWRlY2FsbC9jb25mb3JtYW5jZS92MS9jb25mb3JtYW5jZS5wcm90bxIXc2lkZWNhbGwuY29uZm9ybWFuY2UudjEi8QEKB0NvbW1hbmQSLQoEb3BlbhgBIAEoCzIdLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLk9wZW5IABIOCgRzZW5kGAIgASgJSAASMQoGZGVjaWRlGAMgASgLMh8uc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuRGVjaWRlSAASMQoGYW5zd2VyGAQgASgLMh8uc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuQW5zd2VySAASLQoEc3RvcBgFIAEoCzIdLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLlN0b3BIABIKCgJpZBgGIAEoDUIGCgRraW5kIpgBCgRPcGVuEhAKCGJhc2VfdXJsGAEgASgJEjMKCHByb3RvY29sGAIgASgOMiEuc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuUHJvdG9jb2wSFQoNYXV0aG9yaXphdGlvbhgDIAEoCRISCgpzZXNzaW9uX2lkGAQgASgJEg4KBmRlbHRhcxgFIAEoCBIOCgZzdGFsbHMYBiABKAgiOwoGRGVjaWRlEg8KB2NhbGxfaWQYASABKAkSEAoIYXBwcm92ZWQYAiABKAgSDgoGcmVhc29uGAMgASgJIksKBkFuc3dlchIPCgdjYWxsX2lkGAEgASgJEjAKBnJlc3VsdBgCIAEoCzIgLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLlBheWxvYWQiBgoEU3RvcCIXCgdQYXlsb2FkEgwKBHRleHQYASABKAkipgIKBlJlcG9ydBItCgRkb25lGAEgASgLMh0uc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuRG9uZUgAEiMKBWV2ZW50GAIgASgLMhIuc2lkZWNhbGwudjEuRXZlbnRIABIoCghzbmFwc2hvdBgDIAEoCzIULnNpZGVjYWxsLnYxLlNlc3Npb25IABI+Cg9oYW5kbGVyX3N0YXJ0ZWQYBCABKAsyIy5zaWRlY2FsbC5jb25mb3JtYW5jZS52MS5IYW5kbGVyUnVuSAASPgoPaGFuZGxlcl9hYm9ydGVkGAUgASgLMiMuc2lkZWNhbGwuY29uZm9ybWFuY2UudjEuSGFuZGxlclJ1bkgAEhYKDGZvbGxvd19lcnJvchgGIAEoCUgAQgYKBGtpbmQiVgoERG9uZRISCgplcnJvcl9jb2RlGAEgASgJEi4KDGVycm9yX3JlYXNvbhgCIAEoDjIYLnNpZGVjYWxsLnYxLkVycm9yUmVhc29uEgoKAmlkGAMgASgNIk4KCkhhbmRsZXJSdW4SDwoHY2FsbF9pZBgBIAEoCRIvCgVpbnB1dBgCIAEoCzIgLnNpZGVjYWxsLmNvbmZvcm1hbmNlLnYxLlBheWxvYWQqbwoIUHJvdG9jb2wSGAoUUFJPVE9DT0xfVU5TUEVDSUZJRUQQABIbChdQUk9UT0NPTF9DT05ORUNUX0JJTkFSWRABEhkKFVBST1RPQ09MX0NPTk5FQ1RfSlNPThACEhEKDVBST1RPQ09MX0dSUEMQA0JLWklnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC9jb25mb3JtYW5jZS92MTtjb25mb3JtYW5jZXYxYgZwcm90bzM", [file_sidecall_v1_error, file_sidecall_v1_event, file_sidecall_v1_session]);
 
 /**
  * A line of the adapter's stdin. The adapter calls the client for each in order, without waiting for
@@ -122,6 +122,21 @@ export type Open = Message<"sidecall.conformance.v1.Open"> & {
    * @generated from field: string session_id = 4;
    */
   sessionId: string;
+
+  /**
+   * The client must hand out the assistant's text as it is written, and the adapter must report it.
+   *
+   * @generated from field: bool deltas = 5;
+   */
+  deltas: boolean;
+
+  /**
+   * The network will stall, so the client must have its usual timeouts. In other cases the adapter may
+   * lengthen them, so that a slow machine is not taken for a stall.
+   *
+   * @generated from field: bool stalls = 6;
+   */
+  stalls: boolean;
 };
 
 /**
@@ -251,7 +266,7 @@ export type Report = Message<"sidecall.conformance.v1.Report"> & {
     case: "done";
   } | {
     /**
-     * The client handed out an item, a removal or a run.
+     * The client handed out an item, a removal, a run or a delta.
      *
      * @generated from field: sidecall.v1.Event event = 2;
      */

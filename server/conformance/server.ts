@@ -2,40 +2,44 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import * as http from "node:http";
 import * as http2 from "node:http2";
-import type { Socket } from "node:net";
+import type { AddressInfo, Server, Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { createClient } from "@connectrpc/connect";
-import { createConnectTransport } from "@connectrpc/connect-web";
-import Database from "better-sqlite3";
-import { SessionService } from "sidecall/protocol";
-import { createSidecall } from "sidecall/server";
+import { systemClock } from "../clock.js";
+import { createSidecall, type SidecallOptions } from "../sidecall.js";
+import { copySqliteFile } from "../store/sqlite-file.js";
 import { createAgent } from "./agent.js";
 
 export const authorization = "ann";
 
+/** HTTP/2's request and response are used only as far as they are like these. */
+type Intercept = (request: http.IncomingMessage, response: http.ServerResponse, pass: () => void) => Promise<void>;
+
 /** A real server on loopback. Each request goes to `intercept`, which may let it pass. */
-export async function startServer(useHttp2: boolean, intercept: (request, response, pass: () => void) => void) {
+export async function startServer(useHttp2: boolean, intercept: Intercept) {
   const folder = mkdtempSync(join(tmpdir(), "sidecall-conformance-"));
-  const backup = join(folder, "backup.db");
+  const [original, backup] = [join(folder, "sidecall.db"), join(folder, "backup.db")];
   let userId = "ann";
-  const options = {
+  let skippedMs = 0;
+  const log: string[] = [];
+  const options: SidecallOptions = {
     agents: { conformance: createAgent() },
     authenticate: (request) => (request.headers.get("authorization") === authorization ? { userId } : null),
     guards: [({ text }) => (text === "forbidden" ? { block: "Not that." } : undefined)],
     // The runner reads the session many times a second, as the same user.
     limits: { user: { commandsPerMinute: Infinity } },
-    database: join(folder, "sidecall.db"),
+    clock: { ...systemClock, now: () => Date.now() + skippedMs },
+    database: original,
+    logger: { error: (line) => log.push(line) },
   };
   let sidecall = createSidecall(options);
 
+  const handle: http.RequestListener = (request, response) =>
+    intercept(request, response, () => sidecall.node(request, response)).catch(() => response.destroy());
+  const listener: Server = useHttp2 ? http2.createServer(handle as never) : http.createServer(handle);
   const sockets = new Set<Socket>();
-  const listener = (useHttp2 ? http2 : http).createServer((request, response) =>
-    intercept(request, response, () => sidecall.node(request, response)),
-  );
   listener.on("connection", (socket) => sockets.add(socket));
   await once(listener.listen(0, "127.0.0.1"), "listening");
-  const url = `http://127.0.0.1:${listener.address().port}`;
 
   function cutConnections(): void {
     for (const socket of sockets) socket.destroy();
@@ -48,22 +52,14 @@ export async function startServer(useHttp2: boolean, intercept: (request, respon
     sidecall = createSidecall(options);
   }
 
-  const direct = (input, init) => {
-    init.headers.set("authorization", authorization);
-    return sidecall.fetch(new Request(input, init));
-  };
-
   return {
-    url,
+    url: `http://127.0.0.1:${(listener.address() as AddressInfo).port}`,
     /** Reaches the server past the listener, and so past the faults. */
-    rpc: createClient(SessionService, createConnectTransport({ baseUrl: url, fetch: direct })),
+    rpc: () => sidecall.as({ userId }),
+    log,
     cutConnections,
     restart,
-    backUp(): void {
-      const database = new Database(options.database);
-      database.prepare("VACUUM INTO ?").run(backup);
-      database.close();
-    },
+    backUp: (): void => copySqliteFile(original, backup),
     restore(): Promise<void> {
       options.database = backup;
       return restart();
@@ -71,7 +67,10 @@ export async function startServer(useHttp2: boolean, intercept: (request, respon
     changeUser(): void {
       userId = "bob";
     },
-    sweep: () => sidecall.sweep(),
+    skipTime(ms: number): Promise<void> {
+      skippedMs += ms;
+      return sidecall.sweep();
+    },
     async close(): Promise<void> {
       listener.close();
       cutConnections();

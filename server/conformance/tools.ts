@@ -1,4 +1,4 @@
-import { defineTool } from "sidecall";
+import { defineTool } from "../../sdk/contract/tool.js";
 
 const payload = { type: "object", properties: { text: { type: "string" } }, required: ["text"] } as const;
 const tool = (name: string, more = {}) =>

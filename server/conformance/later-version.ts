@@ -1,6 +1,6 @@
 // The protocol as a later version might have it: today's descriptors with additions, and a server that uses them.
 
-import type { DescFile, DescMessage, Message } from "@bufbuild/protobuf";
+import type { DescMessage, JsonObject, JsonValue, Message } from "@bufbuild/protobuf";
 import { clone, create, createFileRegistry, fromJson, toBinary, toJson, toJsonString } from "@bufbuild/protobuf";
 import {
   EnumValueDescriptorProtoSchema,
@@ -11,17 +11,14 @@ import {
   FileDescriptorProtoSchema,
   FileDescriptorSetSchema,
 } from "@bufbuild/protobuf/wkt";
-import { SessionService } from "sidecall/protocol";
+import { SessionService } from "../../gen/ts/sidecall/v1/session_service_pb.js";
+import { withImports } from "../proto-files.js";
 
 /** The items that a later server adds have ids from here on. */
 export const firstLaterItemId = 1_000_000;
 
 /** Free in every message and enum. Below 20, so that a call in this state is not settled. */
 const laterNumber = 18;
-
-function filesOf(file: DescFile): DescFile[] {
-  return [...new Set([...file.dependencies.flatMap(filesOf), file])];
-}
 
 /** Every message gains the field `later`, every oneof the choice `laterChoice`, and every enum the value `*_LATER`. */
 function withAdditions(today: FileDescriptorProto): FileDescriptorProto {
@@ -36,20 +33,20 @@ function withAdditions(today: FileDescriptorProto): FileDescriptorProto {
     field.push(create(FieldDescriptorProtoSchema, { ...text, ...choice }));
   }
   for (const { value } of file.enumType) {
-    const name = value[0].name.replace("UNSPECIFIED", "LATER");
+    const name = value[0]?.name.replace("UNSPECIFIED", "LATER");
     value.push(create(EnumValueDescriptorProtoSchema, { name, number: laterNumber }));
   }
   return file;
 }
 
 const laterSchema = createFileRegistry(
-  create(FileDescriptorSetSchema, { file: filesOf(SessionService.file).map(({ proto }) => withAdditions(proto)) }),
+  create(FileDescriptorSetSchema, { file: withImports(SessionService.file).map(({ proto }) => withAdditions(proto)) }),
 );
 
 /** One item of each sort that today's client cannot fully read. */
-function laterItems() {
+function laterItems(): JsonObject[] {
   const toolCall = { callId: "later", name: "echo", mode: "TOOL_MODE_FRONTEND", inputJson: '{"text":"later"}' };
-  return [
+  const items: JsonObject[] = [
     { laterChoice: "an item of a new kind" },
     { toolCall: { ...toolCall, state: "TOOL_CALL_STATE_LATER" } },
     { toolCall: { ...toolCall, callId: "later-mode", mode: "TOOL_MODE_LATER", state: "TOOL_CALL_STATE_REQUESTED" } },
@@ -58,12 +55,13 @@ function laterItems() {
       widget: { name: "List", propsJson: '{"title":"Kept"}', patches: [{ laterChoice: "" }] },
       state: "ITEM_STATE_STREAMING",
     },
-  ].map((item, index) => ({ id: firstLaterItemId + index, state: "ITEM_STATE_COMPLETE", ...item }));
+  ];
+  return items.map((item, index) => ({ id: firstLaterItemId + index, state: "ITEM_STATE_COMPLETE", ...item }));
 }
 
-function withLaterFields(json) {
+function withLaterFields(json: JsonValue): JsonValue {
   if (Array.isArray(json)) return json.map(withLaterFields);
-  if (typeof json !== "object") return json;
+  if (typeof json !== "object" || !json) return json;
   const members = Object.entries(json).map(([name, value]) => [name, withLaterFields(value)]);
   return { ...Object.fromEntries(members), later: "a new field", ...(json.effect && { effect: "TOOL_EFFECT_LATER" }) };
 }
@@ -72,20 +70,20 @@ function withLaterFields(json) {
 export function createLaterEncoder() {
   const unsent = laterItems();
 
-  function addToUpdate(update): void {
+  function addToUpdate(update: { snapshot?: { items: JsonObject[] }; events?: JsonObject[] }): void {
     update.snapshot?.items.push(...unsent.splice(0));
     if (!update.events) return;
     const laterRun = { run: { state: "RUN_STATE_LATER" } };
     update.events = [
       ...unsent.splice(0).map((item) => ({ item })),
-      ...update.events.flatMap((event) => [event.run ? laterRun : { laterChoice: "a new event" }, event]),
+      ...update.events.flatMap((event): JsonObject[] => [event.run ? laterRun : { laterChoice: "a new event" }, event]),
     ];
   }
 
   return (schema: DescMessage, response: Message, binary: boolean): Uint8Array => {
-    const json = toJson(schema, response);
-    addToUpdate(json.update ?? json);
-    const later = laterSchema.getMessage(schema.typeName);
+    const json = toJson(schema, response) as JsonObject;
+    addToUpdate((json.update ?? json) as JsonObject);
+    const later = laterSchema.getMessage(schema.typeName) as DescMessage;
     const message = fromJson(later, withLaterFields(json));
     return binary ? toBinary(later, message) : Buffer.from(toJsonString(later, message));
   };

@@ -1,22 +1,33 @@
-import assert from "node:assert/strict";
-import { type Item, ItemState, RunState } from "sidecall/protocol";
+import { isDeepStrictEqual } from "node:util";
 import type { Expectation } from "../../gen/ts/sidecall/conformance/v1/case_pb.js";
-import { firstLaterItemId } from "../compatibility/later-version.js";
-import { describeItem } from "../session/app.js";
+import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
+import { type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import type { ToolCall } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import type { Reported } from "./adapter-process.js";
+import { describeItem } from "./describe-item.js";
+import type { Traffic } from "./faults.js";
+import { firstLaterItemId } from "./later-version.js";
 
 export interface Stored {
   items: Item[];
   sessions: number;
 }
 
+export function callsIn(items: Item[]): ToolCall[] {
+  return items.flatMap(({ content }) => (content.case === "toolCall" ? content.value : []));
+}
+
 /** Throws unless what the client reported, what passed on the wire and what is stored are as expected. */
-export function checkExpectation(expected: Expectation, client, wire, { items: stored, sessions }: Stored): void {
+export function checkExpectation(expected: Expectation, client: Reported, wire: Traffic, state: Stored): void {
+  const { items: stored, sessions } = state;
   // Whether to hand out a later version's items is the client's choice.
-  const shown = [...client.items.values()]
-    .filter(({ id, state }) => id < firstLaterItemId && state !== ItemState.STREAMING)
-    .sort((a, b) => a.id - b.id);
+  const items = [...client.items.values()].filter(({ id }) => id < firstLaterItemId).sort((a, b) => a.id - b.id);
+  const shown = items.filter(({ state }) => state !== ItemState.STREAMING);
+  const streaming = items.flatMap(({ state, content }) =>
+    state === ItemState.STREAMING && content.case === "message" ? content.value.text : [],
+  );
   const toolOf = (callId: string): string =>
-    stored.find(({ content }) => content.value.callId === callId)?.content.value.name ?? `unknown call "${callId}"`;
+    callsIn(stored).find((call) => call.callId === callId)?.name ?? `unknown call "${callId}"`;
   const handlers = client.handlers.map(({ verb, callId, text }) => `${toolOf(callId)} ${verb} ${text}`);
   const written = stored.map(describeItem).filter((line) => line.startsWith("user: "));
 
@@ -28,7 +39,8 @@ export function checkExpectation(expected: Expectation, client, wire, { items: s
   if (expected.held.length > 0) checkSame("held", [...wire.held.keys()], expected.held);
   if (expected.sessions !== undefined) checkSame("sessions", sessions, expected.sessions);
   if (expected.timeline.length > 0) checkLines("timeline", shown.map(describeItem), expected.timeline);
-  if (expected.run) checkSame("run", RunState[client.run?.state]?.toLowerCase(), expected.run);
+  if (expected.streaming.length > 0) checkLines("streaming", streaming, expected.streaming);
+  if (expected.run) checkSame("run", RunState[client.run?.state ?? 0]?.toLowerCase(), expected.run);
   if (expected.snapshots !== undefined) checkSame("snapshots", wire.snapshots, expected.snapshots);
   for (const [method, count] of Object.entries(expected.requests)) {
     checkSame(`requests to ${method}`, wire.requests[method] ?? 0, count);
@@ -43,7 +55,8 @@ export function checkExpectation(expected: Expectation, client, wire, { items: s
 }
 
 export function checkSame(what: string, actual: unknown, expected: unknown): void {
-  assert.deepEqual(actual, expected, `${what}: got ${JSON.stringify(actual)}, expected ${JSON.stringify(expected)}`);
+  if (isDeepStrictEqual(actual, expected)) return;
+  throw new Error(`${what}: got ${JSON.stringify(actual)}, expected ${JSON.stringify(expected)}`);
 }
 
 function checkLines(what: string, lines: string[], patterns: string[]): void {
@@ -52,6 +65,6 @@ function checkLines(what: string, lines: string[], patterns: string[]): void {
 }
 
 function matches(line: string, pattern: string): boolean {
-  const source = pattern.replace(/[^\w\s]/g, (mark) => (mark === "*" ? ".*" : `\\${mark}`));
-  return new RegExp(`^${source}$`, "s").test(line);
+  const source = pattern.replace(/[^\w\s|]/g, (mark) => (mark === "*" ? ".*" : `\\${mark}`));
+  return new RegExp(`^(${source})$`, "s").test(line);
 }
