@@ -10,5 +10,7 @@ inputs:
 plugins:
   - local: .cache/python/bin/protoc-gen-py
     out: gen/python
+    # As namespace packages, they can be joined by what an app generates from Sidecall's protos for grpcio.
+    opt: init_files=false
   - local: .cache/python/bin/protoc-gen-connectrpc
     out: gen/python

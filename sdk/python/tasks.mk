@@ -9,6 +9,7 @@ RUFF_FLAGS := --no-cache --config sdk/python/pyproject.toml $(PYTHON_SOURCES)
 
 python-generate: $(INSTALLED) $(PYTHON_TOOLS) ## Make gen/python from proto/
 	node_modules/.bin/buf generate --template sdk/python/buf.gen.yaml
+	node_modules/.bin/buf generate --template sdk/python/buf.gen.pb2.yaml
 
 python-check: build python-adapter ## Lint, type-check and test the Python client, and run its example
 	$(PYTHON_BIN)/ruff check $(RUFF_FLAGS)

@@ -33,7 +33,8 @@ def fresh_python(root: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
 
 
 def test_gen_python_is_what_buf_makes_and_is_tracked(root: Path, tmp_path: Path) -> None:
-    run("node_modules/.bin/buf", "generate", "--template", "sdk/python/buf.gen.yaml", "--output", tmp_path, cwd=root)
+    for template in ["sdk/python/buf.gen.yaml", "sdk/python/buf.gen.pb2.yaml"]:
+        run("node_modules/.bin/buf", "generate", "--template", template, "--output", tmp_path, cwd=root)
     run("diff", "-ru", "--exclude=__pycache__", "gen/python", tmp_path / "gen/python", cwd=root)
     assert run("git", "ls-files", "--others", "--exclude=__pycache__", "gen/python", cwd=root) == ""
 
