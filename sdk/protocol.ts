@@ -2,6 +2,7 @@
 export * from "../gen/ts/sidecall/admin/v1/event_service_pb.js";
 export * from "../gen/ts/sidecall/admin/v1/inspect_service_pb.js";
 export * from "../gen/ts/sidecall/admin/v1/key_service_pb.js";
+export * from "../gen/ts/sidecall/admin/v1/recap_pb.js";
 export * from "../gen/ts/sidecall/admin/v1/record_pb.js";
 export * from "../gen/ts/sidecall/admin/v1/session_event_pb.js";
 export * from "../gen/ts/sidecall/admin/v1/user_service_pb.js";

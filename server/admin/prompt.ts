@@ -1,5 +1,7 @@
 import type { GetPromptRequest } from "../../gen/ts/sidecall/admin/v1/inspect_service_pb.js";
 import { openToolbox } from "../agents/toolbox.js";
+import { cutsOf } from "../models/cuts.js";
+import { pageChangeOf } from "../models/page-changes.js";
 import { buildPrompt } from "../models/prompt.js";
 import { InvalidValue } from "../refusal.js";
 import { conversationOf } from "../replay/conversation.js";
@@ -28,14 +30,17 @@ export async function getPrompt(admin: Admin, { sessionId, stepId, offset }: Get
   const agent = manifest?.tools.some((tool) => tool.unavailableReason) && agents.get(state.identity?.agent ?? "");
   const toolbox = agent ? await openToolbox(agent, contextOf(state), manifest) : undefined;
   const { instructions, toolsJson } = await readSetup(store, sessionId, step.setupHash);
+  const cuts = cutsOf(step);
+  const page = { unavailable: toolbox?.unavailable ?? new Map(), context: manifest?.context ?? [] };
   const prompt = buildPrompt({
     instructions,
     history,
     provider: step.provider,
-    metadataStartId: step.metadataStartId,
-    files: { data: await loadFiles(store, sessionId, filesIn(history, step.refusedAttachmentIds)), spec: "v3" },
-    unavailable: toolbox?.unavailable ?? new Map(),
-    context: manifest?.context ?? [],
+    modelId: step.modelId,
+    recap: records.slice(0, end).findLast(({ recap }) => recap)?.recap,
+    cuts,
+    files: { data: await loadFiles(store, sessionId, filesIn(history)), spec: "v3" },
+    pageChange: pageChangeOf(history, cuts, page),
   });
   const withoutBytes = (_key: string, value: { type?: unknown; data?: unknown } | null): unknown =>
     value?.type === "file" && value.data instanceof Uint8Array ? { ...value, data: undefined } : value;

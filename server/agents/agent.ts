@@ -30,6 +30,8 @@ export type AttachmentKind = "image" | "pdf" | "text";
 export interface Agent {
   /** A model from any AI SDK provider package, spec v3 or v4. In a list, the next takes a step that one cannot. */
   model: PerUser<LanguageModel | readonly LanguageModel[], StepContext>;
+  /** Writes summaries. Without it, `model` does. */
+  helperModel?: PerUser<LanguageModel>;
   instructions?: PerUser<string>;
   /** A tool that the user no longer has does not run, even if it was approved. */
   tools?: PerUser<readonly AgentTool[]>;
@@ -42,7 +44,7 @@ export interface Agent {
   pageTools?: boolean;
   /** The most model steps in one run. Defaults to 20. */
   maxSteps?: number;
-  /** Older turns leave the prompt beyond about this many tokens, or sooner if the model refuses. Defaults to 100,000. */
+  /** Older turns are cut or summarized beyond about this many tokens, or if the model refuses. Defaults to 100,000. */
   contextTokens?: number;
   /** How long the model may be silent before the step is tried again. Defaults to 180,000. */
   modelTimeoutMs?: number;

@@ -27,6 +27,7 @@ export function checkAgent(name: string, agent: Agent): void {
   try {
     if (typeof agent.model !== "function") modelsOf(agent.model);
     offersOf(agent, typeof agent.tools === "function" ? [] : listOf(agent.tools));
+    if (agent.helperModel && typeof agent.helperModel !== "function") modelsOf(agent.helperModel);
     for (const field of ["maxSteps", "contextTokens", "modelTimeoutMs"] as const) {
       const value = agent[field] ?? 1;
       if (!(value >= 1 && value < 2 ** 31)) throw new Error(`${field} must be a number from 1 to ${2 ** 31 - 1}`);

@@ -60,10 +60,12 @@ export class Change {
 
   /** True if all that it does is extend streaming items, or nothing. */
   get onlyStreams(): boolean {
-    const { events, details, control, identity, page, unfinishedStep } = this.entry;
+    const { events, details, control, identity, page, recap, unfinishedStep } = this.entry;
     const streams = ({ kind }: Event): boolean => kind.case === "delta" || kind.case === "patch";
     return (
-      !(control || identity || page || unfinishedStep || this.erases) && details.length === 0 && events.every(streams)
+      !(control || identity || page || recap || unfinishedStep || this.erases) &&
+      details.length === 0 &&
+      events.every(streams)
     );
   }
 
@@ -117,7 +119,7 @@ export class Change {
     this.folded = applyEntry(this.state, { details: [details] });
   }
 
-  set(parts: Pick<Fields<Entry>, "identity" | "page" | "control">): void {
+  set(parts: Pick<Fields<Entry>, "identity" | "page" | "recap" | "control">): void {
     Object.assign(this.entry, parts);
     this.folded = applyEntry(this.state, parts);
   }

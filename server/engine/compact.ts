@@ -1,6 +1,7 @@
 import type { Entry } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import type { Event } from "../../gen/ts/sidecall/v1/event_pb.js";
 import { withText } from "../../sdk/timeline/reducer.js";
+import { reportIn } from "./usage.js";
 
 /**
  * Merges each item's deltas into the event that added it, and empties the entries that then say nothing.
@@ -24,9 +25,8 @@ export function compactEntries(entries: Entry[]): (Entry | undefined)[] {
   return entries.map((entry) => {
     entry.events = entry.events.filter(isKept);
     if (entry !== lastControl) entry.control = undefined;
-    const { events, details, control, identity, page, step, unfinishedStep } = entry;
-    return events.length + details.length > 0 || control || identity || page || step || unfinishedStep
-      ? entry
-      : undefined;
+    const { events, details, control, identity, page, recap } = entry;
+    const saysMore = control || identity || page || recap || reportIn(entry);
+    return events.length + details.length > 0 || saysMore ? entry : undefined;
   });
 }

@@ -4,6 +4,7 @@ import { FormSchema, ItemState, Role, RunState, ToolCallState, ToolMode } from "
 import { expect, test } from "vitest";
 import { CallPolicySchema, EntrySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { callOf } from "../../sdk/timeline/calls.js";
+import { cutsOf } from "../models/cuts.js";
 import { historyOf } from "../models/history.js";
 import { buildPrompt } from "../models/prompt.js";
 import { Refusal } from "../refusal.js";
@@ -190,9 +191,9 @@ test("whatever came before, a step's prompt is one that every provider accepts",
       const source = {
         instructions: "",
         provider: "p",
-        metadataStartId: 0,
-        unavailable: new Map(),
-        context: [],
+        modelId: "m",
+        recap: state.recap,
+        cuts: cutsOf({}),
         files: { data: new Map() },
       };
       const prompt = buildPrompt({ ...source, history: historyOf(finished) });

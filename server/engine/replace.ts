@@ -1,10 +1,11 @@
 import { create } from "@bufbuild/protobuf";
+import { RecapSchema } from "../../gen/ts/sidecall/admin/v1/recap_pb.js";
 import { type Item, ItemSchema, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import { ToolCallState, ToolEffect } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf } from "../../sdk/timeline/calls.js";
 import { mergeItems } from "../../sdk/timeline/reducer.js";
 import { InvalidValue } from "../refusal.js";
 import type { Change, ItemInit } from "./change.js";
+import { boundEffects, effectsOf, inputStartOf, mayHaveActed } from "./effects.js";
 import { beginRun, stopRun } from "./run.js";
 
 // Editing and regenerating. What they replace leaves the timeline and the prompt, and stays in the log.
@@ -14,7 +15,10 @@ import { beginRun, stopRun } from "./run.js";
 export function outlineOf(item: Item): Item {
   const { id, turnId, stepId, state, posted, content } = item;
   const call = callOf(item);
-  const outline = { case: content.case, value: call ? { state: call.state, effect: call.effect } : {} };
+  const value = call
+    ? { name: call.name, state: call.state, effect: call.effect, inputJson: inputStartOf(call.inputJson) }
+    : {};
+  const outline = { case: content.case, value };
   return create(ItemSchema, { id, turnId, stepId, state, posted, content: outline as ItemInit["content"] });
 }
 
@@ -25,6 +29,7 @@ export function removeMessage(change: Change, finished: Item[], itemId: number):
     throw new InvalidValue(`replaces_item_id ${itemId} names no message of the user's in this session`);
   }
   stopRun(change);
+  reopenFrom(change, itemId);
   removeFrom(change, finished, itemId);
 }
 
@@ -46,25 +51,34 @@ export function regenerate(change: Change, finished: Item[], turnId: number, { c
       item.id > (kept?.id ?? 0) &&
       (item.turnId !== turnId || item.stepId > (kept?.stepId ?? 0) || item.content.case === "notice"),
   );
+  reopenFrom(change, turnId);
   removeFrom(change, finished, first?.id ?? Infinity);
   beginRun(change, turnId, clientId, [requestId]);
 }
 
 function removeFrom(change: Change, finished: Item[], firstId: number): void {
   const isRemoved = (item: Item): boolean => item.id >= firstId && isReplaceable(item);
-  change.remove(mergeItems(change.state.items, finished).filter(isRemoved));
-  // The prompt is shorter now, so what was left out of it gets another chance.
-  change.setControl({ promptStartId: 0, refusedAttachmentIds: [] });
+  const removed = mergeItems(change.state.items, finished).filter(isRemoved);
+  change.remove(removed);
+  const { recap = create(RecapSchema), control } = change.state;
+  const effects = effectsOf(removed, control.lastItemId + 1);
+  if (effects.length > 0) change.set({ recap: { ...recap, effects: boundEffects([...recap.effects, ...effects]) } });
+}
+
+/** The model is to read this item and what follows afresh, so what was left out of those gets another chance. */
+function reopenFrom(change: Change, firstId: number): void {
+  const { recap, control } = change.state;
+  if (recap && firstId < recap.endId) {
+    change.set({ recap: create(RecapSchema, { effects: recap.effects.filter((each) => each.removedBeforeId > 0) }) });
+  }
+  change.setControl({
+    excerptEndId: Math.min(control.excerptEndId, firstId),
+    refusedAttachmentIds: [],
+    withheldItemIds: control.withheldItemIds.filter((id) => id < firstId),
+  });
 }
 
 /** Nothing would bring back what the app posted, or a message that was never sent. */
 function isReplaceable({ posted, state }: Item): boolean {
   return !posted && state !== ItemState.WITHDRAWN;
-}
-
-function mayHaveActed(item: Item): boolean {
-  const call = callOf(item);
-  if (!call || item.stepId === 0 || item.state !== ItemState.COMPLETE) return false;
-  const ran = [ToolCallState.SUCCEEDED, ToolCallState.FAILED, ToolCallState.OUTCOME_UNKNOWN].includes(call.state);
-  return ran && call.effect !== ToolEffect.READ_ONLY;
 }

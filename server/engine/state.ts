@@ -15,7 +15,7 @@ import { applyEvents, type Timeline } from "../../sdk/timeline/reducer.js";
 /** A session as the engine sees it. `items` holds only those in progress, so its size does not grow with history. */
 export interface SessionState
   extends Pick<Timeline, "items" | "run">,
-    Pick<Head, "identity" | "page" | "details" | "title" | "mark"> {
+    Pick<Head, "identity" | "page" | "recap" | "details" | "title" | "mark"> {
   readonly id: string;
   /** The number of entries in its log. 0 for a session that does not exist. */
   readonly cursor: number;
@@ -40,12 +40,13 @@ export function isStepLease({ itemId }: Lease): boolean {
 }
 
 export function stateFromHead(id: string, cursor: number, head: Head = create(HeadSchema)): SessionState {
-  const { identity, page, control = create(ControlSchema), run, items, details, title, mark } = head;
-  return { id, cursor, identity, page, control, run, items, details, title, mark };
+  const { identity, page, recap, control = create(ControlSchema), run, items, details, title, mark } = head;
+  return { id, cursor, identity, page, recap, control, run, items, details, title, mark };
 }
 
-export function headFromState({ identity, page, control, run, items, details, title, mark }: SessionState): Head {
-  return create(HeadSchema, { identity, page, control, run, items: [...items], details, title, mark });
+export function headFromState(state: SessionState): Head {
+  const { identity, page, recap, control, run, items, details, title, mark } = state;
+  return create(HeadSchema, { identity, page, recap, control, run, items: [...items], details, title, mark });
 }
 
 /** Folds an entry, or part of one, into the state. The caller counts entries. */
@@ -55,7 +56,8 @@ export function applyEntry(state: SessionState, entry: Partial<Entry>): SessionS
   let { details } = state;
   for (const each of given) details = [...details.filter(({ itemId }) => itemId !== each.itemId), each];
   const mark = entry.mark || state.mark;
-  return { id: state.id, cursor: state.cursor, identity, page, control, run, items, details, title, mark };
+  const recap = entry.recap ?? state.recap;
+  return { id: state.id, cursor: state.cursor, identity, page, recap, control, run, items, details, title, mark };
 }
 
 /** The log's mark just before these entries, which run to its end. Undefined if they leave it as it is. */

@@ -1,3 +1,4 @@
+import type { PageChange } from "../../gen/ts/sidecall/admin/v1/recap_pb.js";
 import type { CallPolicy, StepReport } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { ItemState, NoticeKind } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { type Manifest, type ToolCall, ToolCallState, ToolEffect, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
@@ -28,6 +29,8 @@ export interface StepEnd {
   /** Why the answer stops short, if it does. */
   cut?: string;
   report?: StepReport;
+  /** What the step was told about the page. */
+  pageChange?: PageChange;
   /** The page as the model saw it, which may have moved on since. */
   manifest?: Manifest;
 }
@@ -35,6 +38,8 @@ export interface StepEnd {
 /** Ends the step in progress. Only now can its calls run, so a step that is repeated never repeats an effect. */
 export function finishStep(change: Change, end: StepEnd): void {
   const { provider, modelId = "", parts, goesOn = parts.some((part) => part.verdict), cut, report, manifest } = end;
+  const first = change.state.items.find(({ stepId }) => stepId === change.state.control.lastStepId);
+  if (first && end.pageChange) change.setDetails(first.id, { pageChange: end.pageChange });
   for (const { itemId, providerMetadataJson, providerCallId, verdict } of parts) {
     change.setDetails(itemId, { provider, modelId, providerMetadataJson, providerCallId });
     const item = change.item(itemId);
@@ -47,7 +52,7 @@ export function finishStep(change: Change, end: StepEnd): void {
   forgetModelRequest(change);
   if (report) {
     change.entry.step = report;
-    setRun(change, { usage: [...(change.state.run?.usage ?? []), usageOf(report)] });
+    addUsage(change, report);
   }
   if (goesOn) {
     if (takeQueue(change)) return;
@@ -57,6 +62,17 @@ export function finishStep(change: Change, end: StepEnd): void {
   }
   if (cut) addNotice(change, { kind: NoticeKind.ANSWER_CUT, text: cut });
   completeRun(change);
+}
+
+/** Ends a helper call that was noted as a request to the model. */
+export function finishHelperCall(change: Change, report: StepReport): void {
+  forgetModelRequest(change);
+  change.entry.helperCall = report;
+  addUsage(change, report);
+}
+
+function addUsage(change: Change, report: StepReport): void {
+  setRun(change, { usage: [...(change.state.run?.usage ?? []), usageOf(report)] });
 }
 
 export function endWidget(change: Change, itemId: number, verdict: Verdict): void {

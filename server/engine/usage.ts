@@ -1,5 +1,5 @@
 import { create } from "@bufbuild/protobuf";
-import type { StepReport } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import type { Entry, StepReport } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { type Usage, UsageSchema } from "../../gen/ts/sidecall/v1/session_pb.js";
 import type { Change } from "./change.js";
 import { streamedTextOf } from "./items.js";
@@ -32,6 +32,11 @@ export function giveUpModelRequest(change: Change): void {
 /** For a request that was ended before it had been noted. */
 export function reportUnnoted(change: Change, request: StepReport): void {
   if (change.state.identity) change.entry.unfinishedStep = request;
+}
+
+/** The request to a model that an entry ends, if any. */
+export function reportIn({ step, unfinishedStep, helperCall }: Entry): StepReport | undefined {
+  return step ?? unfinishedStep ?? helperCall;
 }
 
 export function usageOf(report: StepReport): Usage {

@@ -1,3 +1,4 @@
+import { complaintsOf } from "./complaints.js";
 import { providerErrorOf } from "./provider-error.js";
 
 /** A step went wrong in a way that Sidecall itself noticed. The message is safe to show. */
@@ -22,8 +23,6 @@ export interface Failure {
 
 export const turnTooLong = "This turn is too long for the model. Try again with less.";
 
-const overflow = /(prompt|input) is too long|context[ _](length|window|size)|input token count.*exceeds/i;
-const moderated = /moderation|flagged|guardrail|content[ _](policy|filter)|usage guidelines/i;
 // OpenAI says this with a 429, Anthropic with a 400, and xAI and OpenRouter with a 403.
 const outOfCredit =
   /insufficient[ _](quota|credits|balance|funds)|credit balance|billing_(error|hard_limit)|key limit exceeded|spending limit/i;
@@ -36,7 +35,8 @@ export function failureOf(error: unknown, now: number): Failure {
   const { name, status, said, isRetryable, isUnreachable, retryAfterMs } = providerErrorOf(error, now);
   if (name === "AI_LoadAPIKeyError")
     return { message: "The model has no API key. Set one on the server.", isDown: true };
-  if (status === 403 && moderated.test(said)) {
+  const [complaint] = complaintsOf(error);
+  if (complaint === "filter") {
     return { message: "The model's provider refused the message because of its content." };
   }
   if (status === 402 || outOfCredit.test(said)) {
@@ -45,7 +45,7 @@ export function failureOf(error: unknown, now: number): Failure {
   if (status === 401 || status === 403 || (status === 400 && /api key/i.test(said))) {
     return { message: "The model's provider refused the API key. Check the key that the server uses.", isDown: true };
   }
-  if (status !== 429 && overflow.test(said)) {
+  if (complaint === "tooLong") {
     return { message: turnTooLong, remedy: "trim" };
   }
   if (status === 404 || status === 405) {

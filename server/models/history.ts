@@ -1,7 +1,10 @@
+import type { PageChange } from "../../gen/ts/sidecall/admin/v1/recap_pb.js";
 import type { ItemDetails, StoredItem } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { type Attachment, type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { callOf } from "../../sdk/timeline/calls.js";
 import { unreachable } from "../engine/items.js";
 import { bytesInToken } from "../engine/usage.js";
+import { type Cuts, lengthShown } from "./cuts.js";
 
 export interface HistoryItem {
   item: Item;
@@ -31,21 +34,47 @@ export function attachmentsOf({ content }: Item): readonly Attachment[] {
   return content.case === "message" ? content.value.attachments : [];
 }
 
+/** A call's result, whether or not the page may see it. Empty for any other item. */
+export function resultTextOf({ item, details }: HistoryItem): string {
+  return (callOf(item)?.result ?? details?.result)?.value.value ?? "";
+}
+
+/** What has come since the model last wrote: the results of that step's calls, and then the inputs. */
+export function unreadIn(history: readonly HistoryItem[]): HistoryItem[] {
+  const last = history.findLastIndex(({ item }) => item.stepId > 0);
+  const stepId = history[last]?.item.stepId;
+  return history.filter(({ item }, index) => index > last || (item.stepId === stepId && isAnswered(item)));
+}
+
+function isAnswered({ content }: Item): boolean {
+  return content.case === "widget" || (content.case === "toolCall" && !content.value.runByProvider);
+}
+
 /** An estimate that errs high for most languages. A provider's refusal corrects it when it errs low. */
-export function tokensOf(history: readonly HistoryItem[]): number {
+export function tokensOf(history: readonly HistoryItem[], cuts: Cuts): number {
   let tokens = history.length * 8;
-  for (const { item, details } of history) {
-    for (const text of textsOf(item, details)) tokens += tokensIn(text);
+  for (const each of history) {
+    const { item } = each;
+    for (const text of textsOf(item)) tokens += tokensIn(text);
+    for (const { name, valueJson } of pageChangeIn(each, cuts)?.context ?? []) tokens += tokensIn(name + valueJson);
+    const result = resultTextOf(each);
+    tokens += tokensIn(result.slice(0, lengthShown(result.length, item.id, cuts)));
     for (const { mediaType, size } of attachmentsOf(item)) {
+      if (mediaType === "text/plain") tokens += lengthShown(size, item.id, cuts) / bytesInToken;
       // Providers scale an image down, and read each page of a PDF as one.
-      tokens += mediaType === "text/plain" ? size / 3 : 2_000 + (mediaType === "application/pdf" ? size / 200 : 0);
+      else tokens += 2_000 + (mediaType === "application/pdf" ? size / 200 : 0);
     }
   }
   return tokens;
 }
 
-/** What the model may read of an item. */
-function textsOf({ content }: Item, details: ItemDetails | undefined): string[] {
+/** What the step that made this item was told, if the prompt still has that. */
+export function pageChangeIn({ item, details }: HistoryItem, cuts: Cuts): PageChange | undefined {
+  return item.id >= Math.max(cuts.excerptEndId, cuts.omittedEndId) ? details?.pageChange : undefined;
+}
+
+/** What the model may read of an item, less what can become an excerpt. */
+function textsOf({ content }: Item): string[] {
   switch (content.case) {
     case "message":
     case "reasoning":
@@ -55,10 +84,8 @@ function textsOf({ content }: Item, details: ItemDetails | undefined): string[] 
       return [content.value.propsJson];
     case "action":
       return [content.value.payloadJson];
-    case "toolCall": {
-      const { inputJson, reason, result = details?.result } = content.value;
-      return [inputJson, reason, result?.value.value ?? ""];
-    }
+    case "toolCall":
+      return [content.value.inputJson, content.value.reason];
     case "source":
     case undefined:
       return [];
@@ -69,21 +96,4 @@ function textsOf({ content }: Item, details: ItemDetails | undefined): string[] 
 
 export function tokensIn(text: string): number {
   return Buffer.byteLength(text) / bytesInToken;
-}
-
-/** Drops whole turns from the front until the rest fits, but never the last turn. */
-export function fitHistory(history: readonly HistoryItem[], tokens: number): readonly HistoryItem[] {
-  let size = tokensOf(history);
-  if (size <= tokens) return history;
-  const lastTurnId = history.at(-1)?.item.turnId;
-  let droppedTurnId: number | undefined;
-  // A quarter more than needed goes, so that the prompt's start, and its cache, hold for many turns.
-  const start = history.findIndex((each) => {
-    const { turnId } = each.item;
-    if (turnId === lastTurnId || (turnId !== droppedTurnId && size <= tokens * 0.75)) return true;
-    droppedTurnId = turnId;
-    size -= tokensOf([each]);
-    return false;
-  });
-  return history.slice(start);
 }

@@ -56,7 +56,7 @@ export interface ProviderTool {
 }
 
 export type PromptMessage =
-  | { role: "system"; content: string }
+  | { role: "system"; content: string; providerOptions?: ProviderMetadata }
   | { role: "user"; content: UserPart[] }
   | { role: "assistant"; content: AssistantPart[] }
   | { role: "tool"; content: ResultPart[] };

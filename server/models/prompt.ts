@@ -1,20 +1,27 @@
-import type { ItemDetails } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import type { PageChange, Recap } from "../../gen/ts/sidecall/admin/v1/recap_pb.js";
 import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { type ToolCall, ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { toolAlias, widgetAlias } from "../../sdk/contract/names.js";
+import { boundEffects, effectsOf } from "../engine/effects.js";
 import { unreachable } from "../engine/items.js";
-import type { HistoryItem } from "./history.js";
+import { type Cuts, excerptOf } from "./cuts.js";
+import { type HistoryItem, pageChangeIn, resultTextOf } from "./history.js";
 import type { AssistantPart, PromptMessage, ResultPart, UserPart } from "./language-model.js";
-import { type Files, type PageFacts, pageParts, userParts } from "./user-parts.js";
+import { traitsOf } from "./providers.js";
+import { effectsPart, type Files, labels, pageParts, summaryParts, type TextPart, userParts } from "./user-parts.js";
 
-export interface PromptSource extends PageFacts {
+export interface PromptSource {
   instructions: string;
+  recap?: Recap;
+  /** The items that follow the recap's summary. */
   history: readonly HistoryItem[];
-  /** The provider that will read it. */
+  /** The model that will read it. */
   provider: string;
-  /** Items with a lower id go without their reasoning and provider metadata. */
-  metadataStartId: number;
+  modelId: string;
+  cuts: Cuts;
   files: Files;
+  /** What this step is told about the page. */
+  pageChange?: PageChange;
 }
 
 /** What the model reads before the reason. Most providers pass on no error flag, so the words must say it. */
@@ -29,25 +36,56 @@ const outcomes: Partial<Record<ToolCallState, string>> = {
 /** Stands for the model between a result and the user's next message. */
 export const acknowledgement = "Noted.";
 
+/** Comes between a result and an aside. */
+export const asideStart = "\n\n";
+
 /** Turns a session's history into a prompt that every provider accepts, however its runs ended. */
 export function buildPrompt(source: PromptSource): PromptMessage[] {
-  const { instructions, history, files } = source;
+  const { instructions, recap, cuts, files } = source;
   const prompt: PromptMessage[] = instructions.trim() ? [{ role: "system", content: instructions.toWellFormed() }] : [];
+  const partSource = { files, cuts, traits: traitsOf(source) };
   const usedIds = new Set<string>();
   const sentFiles = new Set<string>();
-  let step: HistoryItem[] = [];
-  for (const each of history) {
-    if (each.item.stepId !== step[0]?.item.stepId) {
-      prompt.push(...stepMessages(step, source, usedIds));
-      step = [];
+  let untold = recap?.effects.filter(({ removedBeforeId }) => removedBeforeId > 0) ?? [];
+  const removalsBefore = (itemId: number): TextPart[] => {
+    const due = untold.filter(({ removedBeforeId }) => removedBeforeId <= itemId);
+    untold = untold.filter((effect) => !due.includes(effect));
+    return due.length > 0 ? [effectsPart(labels.removedEffects, due)] : [];
+  };
+
+  addAside(prompt, summaryParts(recap));
+  const omitted = source.history.filter(({ item }) => item.id < cuts.omittedEndId).map(({ item }) => item);
+  if (omitted.length > 0) addAside(prompt, [effectsPart(labels.omitted, boundEffects(effectsOf(omitted)))]);
+  for (const group of stepsAndInputs(source.history.filter(({ item }) => item.id >= cuts.omittedEndId))) {
+    const [first] = group;
+    const removals = removalsBefore(first.item.id);
+    if (first.item.stepId === 0) addUserParts(prompt, [...removals, ...userParts(first.item, partSource, sentFiles)]);
+    else {
+      addAside(prompt, [...removals, ...pageParts(pageChangeIn(first, cuts))]);
+      prompt.push(...stepMessages(group, source, usedIds));
     }
-    if (each.item.stepId === 0) addUserParts(prompt, userParts(each.item, files, sentFiles));
-    else step.push(each);
   }
-  prompt.push(...stepMessages(step, source, usedIds));
-  // These change often, so they come as late as they can, after all that a provider has cached.
-  prompt.findLast((message) => message.role === "user")?.content.push(...pageParts(source));
+  addAside(prompt, [...removalsBefore(Infinity), ...pageParts(source.pageChange)]);
   return prompt;
+}
+
+/** The items of each step together, and each other item by itself. */
+function stepsAndInputs(history: readonly HistoryItem[]) {
+  const groups: [HistoryItem, ...HistoryItem[]][] = [];
+  for (const each of history) {
+    const last = groups.at(-1);
+    if (each.item.stepId > 0 && each.item.stepId === last?.[0].item.stepId) last.push(each);
+    else groups.push([each]);
+  }
+  return groups;
+}
+
+/** After calls, an aside joins the last result. A user's message there would end the model's turn, and its reasoning. */
+function addAside(prompt: PromptMessage[], parts: TextPart[]): void {
+  const last = prompt.at(-1);
+  const output = last?.role === "tool" ? last.content.at(-1)?.output : undefined;
+  if (output) output.value += parts.map(({ text }) => asideStart + text).join("");
+  else if (parts.length > 0) addUserParts(prompt, parts);
 }
 
 function addUserParts(prompt: PromptMessage[], content: UserPart[]): void {
@@ -64,9 +102,10 @@ function stepMessages(step: HistoryItem[], source: PromptSource, usedIds: Set<st
   const results: ResultPart[] = [];
   // A signature may cover the provider's own call ids. With none, ours are safer: every provider takes them.
   const isSigned = step.some(({ details }) => details?.providerMetadataJson);
-  for (const { item, details } of step) {
+  for (const each of step) {
+    const { item, details } = each;
     const { content } = item;
-    const own = details?.provider === source.provider && item.id >= source.metadataStartId ? details : undefined;
+    const own = details?.provider === source.provider && item.id >= source.cuts.metadataStartId ? details : undefined;
     const metadata = own?.providerMetadataJson ? { providerOptions: JSON.parse(own.providerMetadataJson) } : {};
     const addCall = (toolName: string, inputJson: string, output: ResultPart["output"]): void => {
       // A step that was stopped never made its calls.
@@ -84,7 +123,7 @@ function stepMessages(step: HistoryItem[], source: PromptSource, usedIds: Set<st
         if (own) parts.push({ type: "reasoning", text: content.value.text, ...metadata });
         break;
       case "toolCall":
-        addCall(toolAlias(content.value.name), content.value.inputJson, outputOf(content.value, details));
+        addCall(toolAlias(content.value.name), content.value.inputJson, outputOf(content.value, each, source.cuts));
         break;
       case "widget": {
         const { name, propsJson, errorMessage } = content.value;
@@ -117,10 +156,14 @@ function promptCallId(itemId: number, given = "", used: Set<string>): string {
   return id;
 }
 
-function outputOf(call: ToolCall, details: ItemDetails | undefined): ResultPart["output"] {
-  if (call.state !== ToolCallState.SUCCEEDED) return failure(call.state, call.reason);
-  const text = (call.result ?? details?.result)?.value.value;
-  return success(text?.trim() ? text : "Done. It returned nothing.");
+function outputOf({ state, reason }: ToolCall, each: HistoryItem, cuts: Cuts): ResultPart["output"] {
+  const withheld =
+    cuts.withheldItemIds.includes(each.item.id) &&
+    "What it said is left out, because the model's provider refused that.";
+  if (state !== ToolCallState.SUCCEEDED) return failure(state, withheld || reason);
+  if (withheld) return success(`Done. ${withheld}`);
+  const text = resultTextOf(each);
+  return success(text.trim() ? excerptOf(text, { item: each.item.id }, cuts) : "Done. It returned nothing.");
 }
 
 function success(value: string): ResultPart["output"] {

@@ -2,7 +2,7 @@
 import type { LanguageModel, ProviderMetadata } from "./language-model.js";
 
 export interface Traits {
-  /** Put on a message, this asks the provider to cache the prompt up to that message's end. */
+  /** Put on a part, this asks the provider to cache the prompt up to that part's end. */
   cacheMark?: ProviderMetadata;
   /** Rewrites a file's name, for a provider that refuses ordinary ones. `id` is unique in the prompt. */
   fileName?: (name: string, id: string) => string;
@@ -18,11 +18,19 @@ export interface Traits {
   pings?: ProviderMetadata;
   /** It may end a turn on a call, with nothing said. */
   endsInSilence?: boolean;
+  /** The provider refuses a message that holds only a PDF. */
+  needsTextWithFiles?: boolean;
 }
+
+/** What a provider may hold against a request's content. If its words fit several, the first of these counts. */
+const complaints = ["filter", "tooLong", "outputLimit", "reasoning", "file"] as const;
+export type Complaint = (typeof complaints)[number];
 
 interface Row extends Traits {
   /** Tested against "provider modelId", as in "anthropic.messages claude-sonnet-5-5". */
-  models: RegExp;
+  models?: RegExp;
+  /** Gateways pass errors on, so these are looked for whatever the model. */
+  says?: Partial<Record<Complaint, RegExp>>;
   source: string;
 }
 
@@ -50,7 +58,51 @@ const rows: Row[] = [
     // It takes few characters in a document's name, and no name twice.
     models: /^amazon-bedrock /,
     fileName: (name, id) => `${name.replace(/[^a-z\d]+/gi, "-").slice(0, 100)}-${id}`,
-    source: "https://github.com/vercel/ai/issues/20365",
+    needsTextWithFiles: true,
+    source: "https://github.com/vercel/ai/issues/20365; Bedrock's API reference, Message",
+  },
+  {
+    // OpenAI, vLLM, OpenRouter, Mistral, llama.cpp, LM Studio, Together and others name the context.
+    // Anthropic, Bedrock and z.ai say "too long". Gemini, xAI, Copilot, Kimi and Qwen name a count or a length.
+    says: {
+      tooLong:
+        /context[ _](length|window|size|limit)|(prompt|input)( token length)?( is)? too long|request_too_large|token count.{0,40}exceeds|max(imum)? (allowed )?(prompt|input) length|prompt exceeds max|exceeded model token limit|range of input length|too many (input )?tokens|token limit exceeded|tokens \+ .?max_/i,
+    },
+    source:
+      "https://github.com/badlogic/pi-mono/blob/main/packages/ai/src/utils/overflow.ts, as other projects quote it",
+  },
+  {
+    // Groq and OpenAI refuse a request that is over a whole minute's allowance, and count its limit on output.
+    says: {
+      tooLong: /request too large|reduce (the length of the messages|your message size)/i,
+      outputLimit: /tokens per min/i,
+    },
+    source:
+      "https://github.com/zeeyado/koassistant.koplugin/issues/106; https://github.com/vanna-ai/vanna-flask/issues/11",
+  },
+  {
+    says: {
+      outputLimit:
+        /max_?(new_|completion_|output_?)?tokens|(in|for) the (completion|output)|output tokens|maximum tokens you requested/i,
+    },
+    source: "https://github.com/RooCodeInc/Roo-Code/issues/5729; vLLM's and OpenAI's errors",
+  },
+  {
+    // Azure's code and words. OpenAI and OpenRouter say "flagged", and xAI names its guidelines.
+    says: {
+      filter:
+        /content[ _](filter|(management )?policy)|ResponsibleAIPolicy|(was|been) flagged|moderation|usage guidelines|(block|violat).{0,40}guardrail|guardrail.{0,40}(block|violat)/i,
+    },
+    source: "https://github.com/tatsu-lab/alpaca_eval/issues/227",
+  },
+  {
+    // Claude binds its thinking to the instructions, tools and messages that came before. OpenAI's stored items expire.
+    says: { reasoning: /signature|thinking|reasoning|different conversation|encrypted.content|item with id/i },
+    source: "https://github.com/pydantic/pydantic-ai/issues/7984",
+  },
+  {
+    says: { file: /image|\bpdfs?\b|document|\bfiles?\b|media.?type|\bvision|multi-?modal/i },
+    source: "the providers' words for what a file part becomes",
   },
   {
     models: /^\S*anthropic\S* |^amazon-bedrock .*claude/,
@@ -87,5 +139,10 @@ const rows: Row[] = [
 
 /** Every row that matches applies, and a later one wins. */
 export function traitsOf({ provider, modelId }: Pick<LanguageModel, "provider" | "modelId">): Traits {
-  return Object.assign({}, ...rows.filter(({ models }) => models.test(`${provider} ${modelId}`)));
+  return Object.assign({}, ...rows.filter(({ models }) => models?.test(`${provider} ${modelId}`)));
+}
+
+/** The complaints that these words of a provider's may be making. */
+export function complaintsIn(words: string): Complaint[] {
+  return complaints.filter((complaint) => rows.some(({ says }) => says?.[complaint]?.test(words)));
 }

@@ -68,8 +68,8 @@ export function conversationOf(records: readonly LogRecord[]): Conversation {
   const events = records.flatMap((record) => record.events);
   const { items } = applyEvents({ items: [] }, events);
   const stored = items.map((item) => {
-    const { result, afterStepId } = notes.get(item.id) ?? {};
-    const details = { result, afterStepId, provider: steps.get(item.stepId)?.provider };
+    const { result, afterStepId, pageChange } = notes.get(item.id) ?? {};
+    const details = { result, afterStepId, pageChange, provider: steps.get(item.stepId)?.provider };
     return create(StoredItemSchema, { item, details });
   });
   const masked = new Set([...notes.values()].filter((note) => note.masked).map((note) => note.itemId));

@@ -1,4 +1,5 @@
 import { create } from "@bufbuild/protobuf";
+import type { Recap } from "../../gen/ts/sidecall/admin/v1/recap_pb.js";
 import type { Entry } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import type { Event } from "../../gen/ts/sidecall/v1/event_pb.js";
 import { type Item, ItemSchema } from "../../gen/ts/sidecall/v1/timeline_pb.js";
@@ -6,6 +7,7 @@ import { type ToolCall, ToolEffect, type ToolResult } from "../../gen/ts/sidecal
 import { callOf } from "../../sdk/timeline/calls.js";
 import type { ItemInit } from "../engine/change.js";
 import { unreachable } from "../engine/items.js";
+import { readAgainName } from "../models/cuts.js";
 
 const maskedText = "(masked)";
 const maskedJson = JSON.stringify({ payload: maskedText });
@@ -29,7 +31,8 @@ export function createMask(): (entry: Entry) => number[] {
       const call = callOf(kind.value);
       const { content } = kind.value;
       const isInSecretWidget = content.case === "action" && secret.has(content.value.widgetId);
-      if (isInSecretWidget || secret.has(ownerOf(kind.value.id)) || (call && mayBeSensitive(call)))
+      const mayQuoteSecret = call?.name === readAgainName && secret.size > 0;
+      if (isInSecretWidget || mayQuoteSecret || secret.has(ownerOf(kind.value.id)) || (call && mayBeSensitive(call)))
         secret.add(kind.value.id);
       if (!secret.has(kind.value.id)) continue;
       kind.value = maskedItem(kind.value);
@@ -37,8 +40,15 @@ export function createMask(): (entry: Entry) => number[] {
     }
     entry.events = entry.events.filter((event) => !secret.has(event.itemId) || holdsNoPayload(event));
     for (const { itemId, result } of entry.details) if (secret.has(itemId)) maskResult(result);
+    if (entry.recap) maskRecap(entry.recap, secret);
     return masked;
   };
+}
+
+/** A summary may quote any payload that came before its end. */
+function maskRecap(recap: Recap, secret: ReadonlySet<number>): void {
+  if ([...secret].some((id) => id < recap.endId)) recap.summary = maskedText;
+  for (const effect of recap.effects) if (secret.has(effect.itemId)) effect.input = maskedJson;
 }
 
 /** An event of a kind that is not named here is dropped. */

@@ -38,7 +38,9 @@ export async function playTurn(stage: Stage, cast: Cast, recorded: Conversation,
     // Only a post that asks for an answer leads to a step after one that made no call.
     const answersPost = step?.inputs.length && !steps[index - 1]?.outputs.some(({ item }) => isCall(item));
     if (!goesOn && !answersPost) continue;
-    const agent = cast.repeatsModel ? { ...cast.agent, model: modelRepeating(recorded, step) } : cast.agent;
+    const agent = cast.repeatsModel
+      ? { ...cast.agent, model: modelRepeating(recorded, step), helperModel: undefined }
+      : cast.agent;
     const state = await stage.takeStep(agent, (step ?? steps.at(-1))?.scene ?? {});
     if (state.run?.state === RunState.FAILED && !turn.failure) throw new Stuck(`The run failed: ${stage.lastFault()}`);
     goesOn = isActive(state);

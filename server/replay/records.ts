@@ -3,6 +3,7 @@ import { timestampFromMs } from "@bufbuild/protobuf/wkt";
 import { type LogRecord, LogRecordSchema } from "../../gen/ts/sidecall/admin/v1/record_pb.js";
 import { type Entry, EntrySchema, type StepReport } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { usageOf } from "../engine/usage.js";
+import { cutsOf } from "../models/cuts.js";
 import { paced } from "../pace.js";
 import { eventParts } from "../runtime/parts.js";
 import { contentBytes, fitsIn, groupsOf } from "../sizes.js";
@@ -33,27 +34,29 @@ export function createRecordReader({ unmasked }: ReadOptions = {}): (stored: Sto
 /** Records at the same cursor, each of which fits in a message, and which together say what this one does. */
 export function recordParts(record: LogRecord): LogRecord[] {
   if (fitsIn(contentBytes, record)) return [record];
-  const { cursor, time, owner, manifest, events, notes, step, unfinishedStep } = record;
+  const { cursor, time, owner, manifest, recap, events, notes, step, unfinishedStep, helperCall } = record;
   const parts = [
-    ...(owner || manifest ? [{ owner, manifest }] : []),
+    ...(owner || manifest || recap ? [{ owner, manifest, recap }] : []),
     ...[...groupsOf(events.flatMap(eventParts), contentBytes)].map((events) => ({ events })),
     ...[...groupsOf(notes, contentBytes)].map((notes) => ({ notes })),
-    ...(step || unfinishedStep ? [{ step, unfinishedStep }] : []),
+    ...(step || unfinishedStep || helperCall ? [{ step, unfinishedStep, helperCall }] : []),
   ];
   return parts.map((part) => create(LogRecordSchema, { cursor, time, ...part }));
 }
 
 // Each field is named, so that leases and providers' metadata stay behind.
 function recordOf(cursor: number, entry: Entry, maskedIds: number[]) {
-  const { time, events, details, identity, page, step, unfinishedStep } = entry;
-  const noted = details.filter(({ result, afterStepId }) => result || afterStepId).map(({ itemId }) => itemId);
+  const { time, events, details, identity, page, recap, step, unfinishedStep, helperCall } = entry;
+  const noted = details
+    .filter((each) => each.result || each.afterStepId || each.pageChange)
+    .map(({ itemId }) => itemId);
   return create(LogRecordSchema, {
     cursor,
     time: timestampFromMs(time),
     events,
     notes: [...new Set([...noted, ...maskedIds])].map((itemId) => {
-      const { result, afterStepId } = details.find((each) => each.itemId === itemId) ?? {};
-      return { itemId, result, afterStepId, masked: maskedIds.includes(itemId) };
+      const { result, afterStepId, pageChange } = details.find((each) => each.itemId === itemId) ?? {};
+      return { itemId, result, afterStepId, pageChange, masked: maskedIds.includes(itemId) };
     }),
     owner: identity && {
       agent: identity.agent,
@@ -62,21 +65,14 @@ function recordOf(cursor: number, entry: Entry, maskedIds: number[]) {
       claimsJson: identity.claimsJson,
     },
     manifest: page?.manifest,
+    recap,
     step: step && stepOf(step),
+    helperCall: helperCall && stepOf(helperCall),
     unfinishedStep: unfinishedStep && stepOf(unfinishedStep),
   });
 }
 
 function stepOf(step: StepReport) {
-  const { stepId: id, provider, modelId, setupHash, promptStartId, metadataStartId, refusedAttachmentIds } = step;
-  return {
-    id,
-    provider,
-    modelId,
-    usage: usageOf(step),
-    setupHash,
-    promptStartId,
-    metadataStartId,
-    refusedAttachmentIds,
-  };
+  const { stepId: id, provider, modelId, purpose, setupHash, promptStartId } = step;
+  return { id, provider, modelId, purpose, usage: usageOf(step), setupHash, promptStartId, ...cutsOf(step) };
 }

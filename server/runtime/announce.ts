@@ -4,7 +4,7 @@ import type { User } from "../../sdk/contract/tool.js";
 import { userOf } from "../access/identity.js";
 import type { Report } from "../diagnostics.js";
 import type { Change } from "../engine/change.js";
-import { usageOf } from "../engine/usage.js";
+import { reportIn, usageOf } from "../engine/usage.js";
 import type { OnCommit } from "./journal.js";
 
 export type Happening =
@@ -26,6 +26,8 @@ export type Happening =
       outputTokens: number;
       /** The provider did not give the counts, so they are the server's estimate. */
       estimated: boolean;
+      /** For a helper call: what it was for, such as "summary". */
+      purpose?: string;
     }
   | { type: "feedback"; itemId: number; feedback: Feedback | undefined }
   | { type: "deleted" };
@@ -78,10 +80,16 @@ export function eventIdOf({ state, entry }: Change, index: number): string {
 export function happeningsOf({ entry, state, erases }: Change): Happening[] {
   const changed = new Set<number>();
   const others: Happening[] = [];
-  const step = entry.step ?? entry.unfinishedStep;
+  const step = reportIn(entry);
   if (step) {
     const { $typeName, ...usage } = usageOf(step);
-    others.push({ type: "usage", provider: step.provider, modelId: step.modelId, ...usage });
+    others.push({
+      type: "usage",
+      provider: step.provider,
+      modelId: step.modelId,
+      ...usage,
+      ...(step.purpose && { purpose: step.purpose }),
+    });
   }
   if (erases) return [...others, { type: "deleted" }];
   for (const { itemId, kind } of entry.events) {

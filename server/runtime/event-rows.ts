@@ -62,8 +62,8 @@ function happeningOf(kind: WireEvent["kind"]): Happening | undefined {
     case "title":
       return { type: "title", title: kind.value };
     case "usage": {
-      const { $typeName, $unknown, ...usage } = kind.value;
-      return { type: "usage", ...usage };
+      const { $typeName, $unknown, purpose, ...usage } = kind.value;
+      return { type: "usage", ...usage, ...(purpose && { purpose }) };
     }
     case "feedback":
       return { type: "feedback", itemId: kind.value.itemId, feedback: kind.value.feedback };

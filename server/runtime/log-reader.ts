@@ -33,8 +33,8 @@ interface Page {
 export interface LogReader {
   /** The newest finished items of a range. */
   page(state: SessionState, range: Range): Promise<Page>;
-  /** All of the finished items from this id on, with the newest page first. */
-  pages(state: SessionState, from: number): AsyncGenerator<StoredItem[]>;
+  /** All of the finished items from this id on and before `end`, with the newest page first. */
+  pages(state: SessionState, from: number, end?: number): AsyncGenerator<StoredItem[]>;
   /** Undefined if they are too many bytes, or no longer stored as they were written. */
   entriesAfter(state: SessionState, cursor: number): Promise<Entry[] | undefined>;
 }
@@ -75,8 +75,8 @@ export function createLogReader(store: Store): LogReader {
 
   return {
     page,
-    async *pages(state, from) {
-      for (let before: number | undefined = Infinity; before; ) {
+    async *pages(state, from, end = Infinity) {
+      for (let before: number | undefined = end; before; ) {
         const { items, hasOlder }: Page = await page(state, { from, before });
         before = hasOlder ? items[0]?.item?.id : undefined;
         yield items;

@@ -22,6 +22,8 @@ export interface ModelRequest {
   state: SessionState;
   model: LanguageModel;
   options: Omit<CallOptions, "abortSignal">;
+  /** For a helper call: what it is for. */
+  purpose?: string;
   /** Aborts when the step is given up through no fault of the model's. */
   signal: AbortSignal;
 }

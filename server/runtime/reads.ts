@@ -34,9 +34,12 @@ export async function outlinesFrom(log: LogReader, state: SessionState, from: nu
 export async function lastMessageBy(log: LogReader, state: SessionState, turnId: number): Promise<Item | undefined> {
   const isSought = ({ content, turnId: its }: Item): boolean =>
     content.case === "message" && content.value.role === Role.USER && its > 0 && its <= turnId;
-  for await (const page of log.pages(state, 0)) {
-    const found = page.map(({ item }) => item as Item).findLast(isSought);
-    if (found) return found;
+  // The turn by itself first, so that the pages before it are seldom read.
+  for (const pages of [log.pages(state, turnId), log.pages(state, 0, turnId)]) {
+    for await (const page of pages) {
+      const found = page.map(({ item }) => item as Item).findLast(isSought);
+      if (found) return found;
+    }
   }
 }
 

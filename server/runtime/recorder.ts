@@ -70,6 +70,10 @@ export class Recorder {
     return this.length + this.blocks.length > before;
   }
 
+  get hasBegun(): boolean {
+    return this.blocks.length > 0;
+  }
+
   private begin(kind: Block["kind"], id: string, toolName?: string, runByProvider?: boolean): Block {
     const offer = toolName === undefined ? undefined : this.offered.find(({ alias }) => alias === toolAlias(toolName));
     const block: Block = { kind, id, toolName, offer, runByProvider, text: "", held: "" };

@@ -1,11 +1,14 @@
-import type { StoredItem } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import type { PageChange, Recap } from "../../gen/ts/sidecall/admin/v1/recap_pb.js";
 import type { Attachment } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
 import type { Agent } from "../agents/agent.js";
 import type { Offer } from "../agents/offer.js";
+import { offerTool } from "../agents/offer.js";
 import { openToolbox, resolve } from "../agents/toolbox.js";
-import { StepFault, turnTooLong } from "../models/failure.js";
-import { attachmentsOf, fitHistory, type HistoryItem, historyOf, tokensIn, tokensOf } from "../models/history.js";
+import { withCacheMarks } from "../models/cache-marks.js";
+import { type Cuts, defaultMaxOutputTokens, readAgainName } from "../models/cuts.js";
+import { StepFault } from "../models/failure.js";
+import { attachmentsOf, type HistoryItem, tokensIn, tokensOf } from "../models/history.js";
 import {
   type CallOptions,
   type FunctionTool,
@@ -13,12 +16,16 @@ import {
   modelsOf,
   type PromptMessage,
 } from "../models/language-model.js";
+import { type PageFacts, pageChangeOf } from "../models/page-changes.js";
 import { buildPrompt } from "../models/prompt.js";
 import { toolChoiceOf } from "../models/tool-choice.js";
-import { type PageFacts, pageParts } from "../models/user-parts.js";
+import { pageParts, summaryParts } from "../models/user-parts.js";
 import type { Store } from "../store/store.js";
 import { stepContextOf } from "./context.js";
 import type { Job } from "./job.js";
+import { readAgainIn } from "./read-again.js";
+import { cutsInForce, type Remedies, storedCutsFor } from "./remedies.js";
+import { contextTokensOf, readHistory, shortenToFit } from "./shorten.js";
 import { withinTime } from "./step-time.js";
 
 /** All that one attempt at a step gives the model. */
@@ -31,28 +38,27 @@ export interface Plan extends PageFacts {
   options: Omit<CallOptions, "prompt" | "tools" | "abortSignal">;
   instructions: string;
   offered: readonly Offer[];
+  recap: Recap | undefined;
+  /** The items that follow the recap's summary. */
   history: readonly HistoryItem[];
-  metadataStartId: number;
-  refusedAttachmentIds: string[];
+  /** Those that hold before any remedy. */
+  cuts: Cuts;
+  remedies: Remedies;
   /** The bytes of each attachment that goes in the prompt. */
   files: ReadonlyMap<string, Uint8Array>;
-  /** The names of those that the provider has refused in this step. */
-  refusedFiles: string[];
 }
 
-const defaults = { maxSteps: 20, contextTokens: 100_000 };
-/** More than any model takes. A turn is never trimmed, so only this bounds what it holds in memory. */
-const longestTurnTokens = 5_000_000;
+const defaultMaxSteps = 20;
 
 /** The plan has no files yet, since those must wait for room. */
 export async function planStep(job: Job): Promise<Plan> {
   const { state, agent, context } = job;
   if (!agent) throw new StepFault("This conversation's assistant no longer exists. Start a new one.", false);
-  const { maxSteps = defaults.maxSteps, contextTokens = defaults.contextTokens } = agent;
-  const { stepsInRun, metadataStartId, refusedAttachmentIds } = state.control;
+  const { maxSteps = defaultMaxSteps } = agent;
+  const { stepsInRun } = state.control;
   if (stepsInRun >= maxSteps) throw new StepFault(`The assistant stopped at its limit of ${maxSteps} steps.`, false);
   const manifest = state.page?.manifest;
-  const [[models, modelOptions, instructions, toolbox], history] = await Promise.all([
+  const [[models, modelOptions, instructions, toolbox], { history, hasOlder }] = await Promise.all([
     // Only the app's code: a slow store is not the model's fault, and has a limit of its own.
     withinTime(
       job,
@@ -64,48 +70,34 @@ export async function planStep(job: Job): Promise<Plan> {
         openToolbox(agent, context, manifest),
       ]),
     ),
-    recentHistory(job, contextTokens),
+    readHistory(job, agent),
   ]);
   const [model, ...fallbacks] = modelsOf(models);
   if (typeof instructions !== "string") throw new TypeError("`instructions` must give a string");
   const page = { unavailable: toolbox.unavailable, context: manifest?.context ?? [] };
-  return {
+  const plan: Plan = {
     agent,
     model,
     fallbacks,
     options: { ...modelOptions, toolChoice: toolChoiceOf({ ...modelOptions }, toolbox.offered) },
     instructions,
-    offered: toolbox.offered,
+    offered: toolbox.offered.filter(({ alias }) => alias !== readAgainName),
+    recap: state.recap,
     history,
-    metadataStartId,
-    refusedAttachmentIds,
+    cuts: storedCutsFor(state.control, model),
+    remedies: {},
     files: new Map(),
-    refusedFiles: [],
     ...page,
   };
-}
-
-/** Reads back only as far as the model's window reaches, or the last turn if that is longer. */
-async function recentHistory({ journal, state }: Job, contextTokens: number): Promise<readonly HistoryItem[]> {
-  let stored: StoredItem[] = [];
-  let tokens = 0;
-  for await (const page of journal.pages(state, state.control.promptStartId)) {
-    const read = historyOf(page);
-    const isRead = new Set<unknown>(read);
-    stored = [...page.filter((each) => isRead.has(each)), ...stored];
-    tokens += tokensOf(read);
-    if (tokens > contextTokens && stored[0]?.item?.turnId !== stored.at(-1)?.item?.turnId) break;
-    if (tokens > Math.max(2 * contextTokens, longestTurnTokens)) throw new StepFault(turnTooLong, false);
-  }
-  return fitHistory(historyOf(stored), contextTokens);
+  return shortenToFit(job, plan, hasOlder);
 }
 
 /** The attachments whose bytes go in the prompt. If they do not all fit, the older ones are left out. */
-export function filesIn(history: readonly HistoryItem[], refusedAttachmentIds: readonly string[]): Attachment[] {
+export function filesIn(history: readonly HistoryItem[]): Attachment[] {
   const files = new Map<string, Attachment>();
   let room: number = limits.messageAttachmentBytes;
   for (const file of history.toReversed().flatMap(({ item }) => attachmentsOf(item))) {
-    if (file.size > room || files.has(file.id) || refusedAttachmentIds.includes(file.id)) continue;
+    if (file.size > room || files.has(file.id)) continue;
     room -= file.size;
     files.set(file.id, file);
   }
@@ -121,68 +113,41 @@ export async function loadFiles(store: Store, sessionId: string, attachments: re
   return files;
 }
 
-/** The images and PDFs of these items that go in the prompt. Every model takes text. */
-function binariesIn({ files }: Plan, items: readonly HistoryItem[]): Attachment[] {
-  return items
-    .flatMap(({ item }) => attachmentsOf(item))
-    .filter(({ id, mediaType }) => mediaType !== "text/plain" && files.has(id));
-}
-
 /** The most that the prompt is likely to cost. A small PDF may hold hundreds of pages, so it is taken to fill the window. */
 export function inputEstimateOf(plan: Plan, toolsJson: string): number {
-  const tokens = tokensOf(plan.history) + tokensIn(plan.instructions + toolsJson + JSON.stringify(pageParts(plan)));
-  const hasPdf = binariesIn(plan, plan.history).some(isPdf);
-  return Math.ceil(Math.max(tokens, hasPdf ? (plan.agent.contextTokens ?? defaults.contextTokens) : 0));
-}
-
-function isPdf({ mediaType }: Attachment): boolean {
-  return mediaType === "application/pdf";
-}
-
-/** A plan with less in it for the provider to object to, or undefined if there is nothing left to take out. */
-export function amend(plan: Plan, remedy: string | undefined): Plan | undefined {
-  const { history } = plan;
-  if (remedy === "trim") {
-    const shorter = fitHistory(history, tokensOf(history) * 0.7);
-    return shorter.length < history.length ? { ...plan, history: shorter } : undefined;
-  }
-  if (remedy !== "strip") return undefined;
-  // A file that no step has read yet is the likeliest cause.
-  const unread = history.slice(history.findLastIndex(({ item }) => item.stepId > 0) + 1);
-  const suspects = binariesIn(plan, unread);
-  return (
-    // More models take images than PDFs.
-    withoutFiles(plan, suspects.filter(isPdf)) ??
-    withoutFiles(plan, suspects) ??
-    withoutMetadata(plan) ??
-    withoutFiles(plan, binariesIn(plan, history))
+  const cuts = cutsInForce(plan);
+  const history = plan.history.filter(({ item }) => item.id >= cuts.omittedEndId);
+  const asides = JSON.stringify([...summaryParts(plan.recap), ...pageParts(pageChangeFor(plan))]);
+  const tokens = tokensOf(history, cuts) + tokensIn(plan.instructions + toolsJson + asides);
+  const hasPdf = filesIn(history).some(
+    ({ id, mediaType }) => mediaType === "application/pdf" && !cuts.refusedAttachmentIds.includes(id),
   );
+  return Math.ceil(Math.max(tokens, hasPdf ? contextTokensOf(plan.agent) : 0));
 }
 
-function withoutFiles(plan: Plan, refused: Attachment[]): Plan | undefined {
-  if (refused.length === 0) return undefined;
-  const ids = refused.map(({ id }) => id);
+export function pageChangeFor(plan: Plan): PageChange | undefined {
+  return pageChangeOf(plan.history, cutsInForce(plan), plan);
+}
+
+/** The agent's offers, and the tool that reads what the prompt lacks once it lacks something. */
+export function offersOf(job: Job, plan: Plan): readonly Offer[] {
+  const { excerptEndId, longestText, omittedEndId } = cutsInForce(plan);
+  const lacksText = excerptEndId || longestText || omittedEndId || plan.recap?.endId;
+  return lacksText ? [...plan.offered, offerTool(readAgainIn(job))] : plan.offered;
+}
+
+export function requestOf(plan: Plan, offered: readonly Offer[]): Omit<CallOptions, "abortSignal"> {
+  const { model, options } = plan;
+  const { provider, modelId, specificationVersion: spec } = model;
+  const cuts = cutsInForce(plan);
+  const files = { data: plan.files, spec };
+  const prompt = buildPrompt({ ...plan, provider, modelId, cuts, files, pageChange: pageChangeFor(plan) });
   return {
-    ...plan,
-    files: new Map([...plan.files].filter(([id]) => !ids.includes(id))),
-    refusedAttachmentIds: [...plan.refusedAttachmentIds, ...ids],
-    refusedFiles: [...plan.refusedFiles, ...refused.map(({ name }) => name)],
+    maxOutputTokens: cuts.omitsOutputLimit ? undefined : defaultMaxOutputTokens,
+    ...options,
+    prompt: withCacheMarks(prompt, model, options),
+    tools: functionTools(offered, prompt),
   };
-}
-
-// Signatures are bound to the tools of their day, stored references expire, and one model behind a gateway may
-// refuse another's reasoning. Each would fail every later step.
-function withoutMetadata(plan: Plan): Plan | undefined {
-  const last = plan.history.findLast(
-    ({ item, details }) => details?.providerMetadataJson || item.content.case === "reasoning",
-  );
-  return last && last.item.id >= plan.metadataStartId ? { ...plan, metadataStartId: last.item.id + 1 } : undefined;
-}
-
-export function requestOf(plan: Plan): { prompt: PromptMessage[]; tools: FunctionTool[] | undefined } {
-  const { provider, specificationVersion: spec } = plan.model;
-  const prompt = buildPrompt({ ...plan, provider, files: { data: plan.files, spec } });
-  return { prompt, tools: functionTools(plan.offered, prompt) };
 }
 
 function functionTools(offered: readonly Offer[], prompt: PromptMessage[]): FunctionTool[] | undefined {

@@ -4,6 +4,8 @@ import type { Job } from "./job.js";
 import type { Recorder } from "./recorder.js";
 import { deadlineOf } from "./step-time.js";
 
+export type AnswerReader = Pick<Recorder, "record" | "length" | "hasBegun">;
+
 /** How long pings alone keep a step alive, since a provider may send them for an answer that never comes. */
 const longestPingingMs = 15 * 60_000;
 
@@ -12,7 +14,8 @@ export function streamModel(
   job: Job,
   model: LanguageModel,
   options: Omit<CallOptions, "abortSignal">,
-  recorder: Recorder,
+  recorder: AnswerReader,
+  purpose?: string,
 ): Promise<FinishPart> {
   const { state, signal, observer, clock } = job;
   const send = (onFirstOutput?: () => void): Promise<FinishPart> => {
@@ -32,7 +35,7 @@ export function streamModel(
       }
     });
   };
-  return observer ? observer.modelRequest({ state, model, options, signal }, send) : send();
+  return observer ? observer.modelRequest({ state, model, options, purpose, signal }, send) : send();
 }
 
 function textOf({ type, feature, setting, details, message }: Warning): string {

@@ -17,6 +17,7 @@ import { InvalidValue } from "../refusal.js";
 import { createBackendWidgets } from "./backend-widgets.js";
 import { type Job, reportFor } from "./job.js";
 import { ask } from "./question.js";
+import { readAgain, readAgainIn } from "./read-again.js";
 import { createSources } from "./sources.js";
 
 /** Only the model may read a hidden result. */
@@ -60,7 +61,10 @@ export async function runTool(job: Job, itemId: number): Promise<void> {
 
 async function execute(job: Job, itemId: number, call: ToolCall, deadline: Deadline): Promise<Outcome> {
   const { agent, context, signal } = job;
-  const tool = agent && (await openToolbox(agent, context, undefined)).find(call.name);
+  const tool =
+    call.name === readAgain.name
+      ? readAgainIn(job)
+      : agent && (await openToolbox(agent, context, undefined)).find(call.name);
   if (!tool?.run) return failed("The user no longer has this tool, so it did not run.");
   const stale = await whyStale(tool, call.inputJson, context.user, detailsOf(job.state, itemId)?.policy);
   if (stale) return failed(stale);

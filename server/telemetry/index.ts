@@ -4,6 +4,7 @@ import { type Item, ItemState, NoticeKind, Role } from "../../gen/ts/sidecall/v1
 import { callOf } from "../../sdk/timeline/calls.js";
 import type { Change } from "../engine/change.js";
 import { isActive } from "../engine/run.js";
+import { reportIn } from "../engine/usage.js";
 import { happeningsOf } from "../runtime/announce.js";
 import type { Telemetry } from "../runtime/observer.js";
 import { type CallTracing, traceCall } from "./call-spans.js";
@@ -59,7 +60,7 @@ function traceChange(tracing: CallTracing, runs: RunSpans, change: Change): void
   };
   if (previous) takeIn(previous, earlier);
   const stepped = previous ?? before;
-  const step = entry.step ?? entry.unfinishedStep;
+  const step = reportIn(entry);
   if (step && stepped) {
     stepped.inputTokens += step.inputTokens;
     stepped.cachedInputTokens += step.cachedInputTokens;

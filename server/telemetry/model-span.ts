@@ -22,7 +22,7 @@ export function providerNameOf(provider: string): string {
 /** Sends one request to the model inside a span, which is also the parent of the provider's HTTP span. */
 export async function traceModelRequest(
   { tracer, instruments, parent }: { tracer: Tracer; instruments: Instruments; parent: Context },
-  { state, model, options, signal }: ModelRequest,
+  { state, model, options, purpose, signal }: ModelRequest,
   send: (onFirstOutput: () => void) => Promise<FinishPart>,
 ): Promise<FinishPart> {
   const labels: Attributes = {
@@ -37,6 +37,7 @@ export async function traceModelRequest(
     "gen_ai.request.max_tokens": options.maxOutputTokens,
     "gen_ai.request.temperature": options.temperature,
     "gen_ai.request.top_p": options.topP,
+    "sidecall.helper.purpose": purpose,
     "sidecall.step.id": state.control.lastStepId,
   };
   const span = tracer.startSpan(`chat ${model.modelId}`, { kind: SpanKind.CLIENT, attributes }, parent);

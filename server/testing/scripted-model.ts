@@ -2,7 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { toolAlias, widgetAlias } from "../../sdk/contract/names.js";
 import type { JsonObject } from "../../sdk/contract/schema.js";
 import type { CallOptions, LanguageModel, PromptMessage, StreamPart } from "../models/language-model.js";
-import { acknowledgement } from "../models/prompt.js";
+import { acknowledgement, asideStart } from "../models/prompt.js";
 import { labels } from "../models/user-parts.js";
 
 type Named = string | { name: string };
@@ -94,13 +94,12 @@ function turnOf({ prompt, tools = [] }: CallOptions): ScriptedTurn {
   const texts = parts.flatMap((part) => (part.type === "text" ? part.text : []));
   const labelled = (label: string): unknown[] =>
     texts.flatMap((text) => (text.startsWith(label) ? [parsed(text.slice(label.length))] : []));
-  const asides = [labels.unavailable, labels.context, labels.file, labels.unreadFile];
-  const inputs = texts.filter((text) => !asides.some((label) => text.startsWith(label))).map(inputOf);
+  const inputs = texts.filter((text) => !isAside(text)).map(inputOf);
   const since = prompt.slice(start + 1);
   return {
     ...(inputs.at(-1) ?? { text: "" }),
     inputs,
-    context: Object(labelled(labels.context).at(-1)),
+    context: contextIn(prompt),
     files: [
       ...labelled(labels.file).map((file) => Object(file).name),
       ...parts.flatMap((part) => (part.type === "file" ? part.filename : [])),
@@ -120,6 +119,34 @@ function turnOf({ prompt, tools = [] }: CallOptions): ScriptedTurn {
   };
 }
 
+const { typed, action, post, ...asides } = labels;
+
+function isAside(text: string): boolean {
+  return Object.values(asides).some((label) => text.startsWith(label));
+}
+
+/** What changed during a turn follows a result. */
+function splitResult(text: string): { result: string; asides: string[] } {
+  const pieces = text.split(asideStart);
+  const end = pieces.findLastIndex((piece) => !isAside(piece)) + 1;
+  return { result: pieces.slice(0, end).join(asideStart), asides: pieces.slice(end) };
+}
+
+/** A prompt says only what has changed. */
+function contextIn(prompt: PromptMessage[]): JsonObject {
+  const texts = prompt.flatMap(({ role, content }) => {
+    if (role === "tool") return content.flatMap(({ output }) => splitResult(output.value).asides);
+    return role === "user" ? content.flatMap((part) => (part.type === "text" ? part.text : [])) : [];
+  });
+  const context = new Map<string, unknown>();
+  for (const text of texts) {
+    const after = (label: string) => (text.startsWith(label) ? Object(parsed(text.slice(label.length))) : {});
+    for (const name of Object.values<string>(after(labels.contextGone))) context.delete(name);
+    for (const [name, value] of Object.entries(after(labels.context))) context.set(name, value);
+  }
+  return Object.fromEntries(context) as JsonObject;
+}
+
 function inputOf(text: string): ScriptedInput {
   const action = text.startsWith(labels.action) ? parsed(text.slice(labels.action.length)) : undefined;
   return typeof action === "object" ? { text: "", action: action as ScriptedInput["action"] } : { text };
@@ -131,7 +158,9 @@ function callsIn(messages: PromptMessage[], tool: Named): ReturnType<ScriptedTur
   return parts.flatMap((part) => {
     if (part.type !== "tool-call" || part.toolName !== toolAlias(nameOf(tool))) return [];
     const output = results.find(({ toolCallId }) => toolCallId === part.toolCallId)?.output;
-    return output ? { input: part.input as JsonObject, ok: output.type === "text", value: parsed(output.value) } : [];
+    return output
+      ? { input: part.input as JsonObject, ok: output.type === "text", value: parsed(splitResult(output.value).result) }
+      : [];
   });
 }
 

@@ -135,7 +135,7 @@ test("a watcher on another server follows live, masked, until the token is revok
   expect(await watch(second, sessionId).ended).toMatch(/^NotFound/);
 });
 
-test("each step's prompt is built again as it was, after edits, posts, trimming and compaction", async () => {
+test("each step's prompt is built again as it was, after edits, posts, a summary and compaction", async () => {
   const [began, goOn] = [gate(), gate()];
   const model = recordingModel(async ({ text, step }) => {
     if (text === "slow") {
@@ -150,6 +150,7 @@ test("each step's prompt is built again as it was, after edits, posts, trimming 
     tools: [cartRead, cartAdd],
     instructions: () => `v${version++}`,
     contextTokens: 400,
+    helperModel: recordingModel(["Summed up."]),
   });
   const page = (path) => ({
     manifest: {
@@ -179,7 +180,7 @@ test("each step's prompt is built again as it was, after edits, posts, trimming 
 
   const admin = await adminOf(app);
   expect(model.requests).toHaveLength(6);
-  expect(JSON.stringify(model.requests[3].prompt)).not.toContain("long");
+  expect(JSON.stringify(model.requests[3].prompt)).toMatch(/^(?!.*long long).*Summed up/);
   for (const [index, { prompt, tools }] of model.requests.entries()) {
     const { messagesJson, toolsJson } = await admin.getPrompt({ sessionId, stepId: index + 1 });
     expect([JSON.parse(messagesJson), JSON.parse(toolsJson)]).toEqual([prompt, tools]);

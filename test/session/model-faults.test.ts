@@ -111,17 +111,6 @@ test("the step budget holds across round trips and a restart", async () => {
   expect((await app.ask("next", { sessionId })).turn.text).toBe("fresh");
 });
 
-test("history that the model refuses as too long loses whole turns from the prompt only", async () => {
-  const tooLong = Object.assign(new Error("prompt is too long: 9 tokens > 8 maximum"), { statusCode: 400 });
-  const model = recordingModel(({ prompt }) => (prompt.length > 7 ? Promise.reject(tooLong) : "ok"));
-  const app = await startApp({ model });
-  let sessionId = "";
-  for (let count = 1; count <= 6; count++) ({ sessionId } = await app.ask(`m${count}`, { sessionId }));
-  expect(model.requests.at(-1).prompt.map(({ content }) => content[0].text)).toEqual(["m4", "ok", "m5", "ok", "m6"]);
-  expect(model.requests).toHaveLength(7);
-  expect(await app.lines(sessionId)).toHaveLength(12);
-});
-
 test("there is still a tool list once every page tool has gone", async () => {
   const model = recordingModel([{ call: cartAdd, input: { sku: "a" } }, "done"]);
   const app = await startApp({ model, tools: [cartAdd] });

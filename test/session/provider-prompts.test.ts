@@ -86,13 +86,22 @@ describe.each(providers)(`$name, spec ${spec}`, (provider) => {
     expect(pay).toHaveBeenCalledExactlyOnceWith(nested(4), expect.anything());
   });
 
-  test("a history that is too long loses whole turns, from the prompt only", async () => {
+  test("a history that is too long has its oldest turns summarized, in the prompt only", async () => {
     const turn = [{ calls: [payCall()] }, done];
     const tooLong = { status: 400, message: provider.overflowMessage };
-    const { app, remote, refusals } = await startPaying(provider, [...turn, ...turn, ...turn, tooLong, done]);
+    const { app, remote, refusals } = await startPaying(provider, [
+      ...turn,
+      ...turn,
+      ...turn,
+      tooLong,
+      { text: "Paid twice." },
+      done,
+    ]);
     let sessionId = "";
     for (const text of ["one", "two", "three", "four"]) ({ sessionId } = await app.ask(text, { sessionId }));
-    expect(remote.requests.at(-1)).toMatchObject({ userTexts: ["three", "four"], results: [{ name: "pay" }] });
+    const { userTexts, results } = remote.requests.at(-1);
+    expect(userTexts.join("")).toMatch(/^\[The app put this summary.*Paid twice.*"pay".*"pay".*threefour$/);
+    expect(results).toMatchObject([{ name: "pay" }]);
     expect(await app.lines(sessionId)).toHaveLength(11);
     expect(refusals()).toEqual([]);
   });
@@ -108,7 +117,7 @@ describe.each(providers)(`$name, spec ${spec}`, (provider) => {
     await app.ask("three", { sessionId, manifest: page("offline", "cart.add", "cart.read") });
     const [, before, after] = remote.requests.map(({ conversation }) => conversation);
     expect(after.tools.map(({ name }) => name)).toEqual(["cart_add", "cart_read"]);
-    expect(before.entries.pop().text).toContain("no map");
+    expect(JSON.stringify(before.entries)).toContain("no map");
     expect(after.entries.at(-1).text).toContain("offline");
     expect({ ...after, entries: after.entries.slice(0, before.entries.length) }).toEqual(before);
   });

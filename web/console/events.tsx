@@ -58,17 +58,23 @@ function keepInView(list: HTMLElement, { offsetTop, offsetHeight }: HTMLElement)
   list.scrollTop = Math.min(offsetTop, Math.max(list.scrollTop, offsetTop + offsetHeight - list.clientHeight));
 }
 
-function isNotable({ events, step, manifest }: LogRecord): boolean {
-  return Boolean(step || manifest) || events.some(({ kind }) => kind.case !== "delta" && kind.case !== "patch");
+function isNotable({ events, step, manifest, recap }: LogRecord): boolean {
+  return (
+    Boolean(step || manifest || recap) || events.some(({ kind }) => kind.case !== "delta" && kind.case !== "patch")
+  );
 }
 
-function linesOf({ events, step, manifest }: LogRecord): string[] {
+function linesOf({ events, step, manifest, recap, helperCall }: LogRecord): string[] {
   // An item may change more than once in a record, and only its last state was ever shown.
   const subjects = new Map(
     events.map((event, index) => [event.kind.case === "item" ? `item ${event.kind.value.id}` : index, event]),
   );
   return [
     manifest ? `page: ${manifest.tools.length} tools, ${manifest.context.length} pieces of context` : "",
+    helperCall ? `${helperCall.purpose} by ${helperCall.modelId}` : "",
+    recap
+      ? `recap: ${recap.endId ? `a summary up to #${recap.endId}` : "no summary"}, ${recap.effects.length} effects`
+      : "",
     step ? `step ${step.id} ended` : "",
     ...[...subjects.values()].map(lineOf),
   ].filter(Boolean);

@@ -418,7 +418,7 @@ type Run struct {
 	ClientId string `protobuf:"bytes,3,opt,name=client_id,json=clientId,proto3" json:"client_id,omitempty"`
 	// Why it failed. Safe to show. Empty in any other state.
 	ErrorMessage string `protobuf:"bytes,4,opt,name=error_message,json=errorMessage,proto3" json:"error_message,omitempty"`
-	// What each of its finished model steps used, in order.
+	// What each of its finished model steps and helper calls used, in order.
 	Usage         []*Usage `protobuf:"bytes,5,rep,name=usage,proto3" json:"usage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

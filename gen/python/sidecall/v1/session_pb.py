@@ -271,7 +271,7 @@ class Run(Message[_RunFields]):
             string error_message = 4;
             ```
         usage:
-            What each of its finished model steps used, in order.
+            What each of its finished model steps and helper calls used, in order.
 
             ```proto
             repeated sidecall.v1.Usage usage = 5;

@@ -216,7 +216,7 @@ export type Run = Message<"sidecall.v1.Run"> & {
   errorMessage: string;
 
   /**
-   * What each of its finished model steps used, in order.
+   * What each of its finished model steps and helper calls used, in order.
    *
    * @generated from field: repeated sidecall.v1.Usage usage = 5;
    */

@@ -43,8 +43,12 @@ type LogRecord struct {
 	Step *Step `protobuf:"bytes,7,opt,name=step,proto3" json:"step,omitempty"`
 	// Present in the record that gives up a request to the model. It has only an id, a model and usage.
 	UnfinishedStep *Step `protobuf:"bytes,8,opt,name=unfinished_step,json=unfinishedStep,proto3" json:"unfinished_step,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Present when a summary is made or discarded, or an edit removes calls that had an effect.
+	Recap *Recap `protobuf:"bytes,9,opt,name=recap,proto3" json:"recap,omitempty"`
+	// Present in the record that ends a helper call. It has only an id, a purpose, a model and usage.
+	HelperCall    *Step `protobuf:"bytes,10,opt,name=helper_call,json=helperCall,proto3" json:"helper_call,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *LogRecord) Reset() {
@@ -133,6 +137,20 @@ func (x *LogRecord) GetUnfinishedStep() *Step {
 	return nil
 }
 
+func (x *LogRecord) GetRecap() *Recap {
+	if x != nil {
+		return x.Recap
+	}
+	return nil
+}
+
+func (x *LogRecord) GetHelperCall() *Step {
+	if x != nil {
+		return x.HelperCall
+	}
+	return nil
+}
+
 // What clients are not told about an item.
 type ItemNote struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -143,7 +161,9 @@ type ItemNote struct {
 	// For a posted item: the last step that began before it, and so did not read it.
 	AfterStepId uint32 `protobuf:"varint,3,opt,name=after_step_id,json=afterStepId,proto3" json:"after_step_id,omitempty"`
 	// Its payloads are left out of these records, because they are or may be a sensitive tool's.
-	Masked        bool `protobuf:"varint,4,opt,name=masked,proto3" json:"masked,omitempty"`
+	Masked bool `protobuf:"varint,4,opt,name=masked,proto3" json:"masked,omitempty"`
+	// For a step's first item: what the step was told about the page. Absent if nothing had changed.
+	PageChange    *PageChange `protobuf:"bytes,5,opt,name=page_change,json=pageChange,proto3" json:"page_change,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -204,6 +224,13 @@ func (x *ItemNote) GetMasked() bool {
 		return x.Masked
 	}
 	return false
+}
+
+func (x *ItemNote) GetPageChange() *PageChange {
+	if x != nil {
+		return x.PageChange
+	}
+	return nil
 }
 
 // Whose session it is.
@@ -298,8 +325,19 @@ type Step struct {
 	MetadataStartId uint32 `protobuf:"varint,7,opt,name=metadata_start_id,json=metadataStartId,proto3" json:"metadata_start_id,omitempty"`
 	// The attachments that its prompt only named, since the provider had refused them.
 	RefusedAttachmentIds []string `protobuf:"bytes,8,rep,name=refused_attachment_ids,json=refusedAttachmentIds,proto3" json:"refused_attachment_ids,omitempty"`
-	unknownFields        protoimpl.UnknownFields
-	sizeCache            protoimpl.SizeCache
+	// Items with a lower id have their large results and text files cut to excerpts, and
+	// go without their page changes.
+	ExcerptEndId uint32 `protobuf:"varint,9,opt,name=excerpt_end_id,json=excerptEndId,proto3" json:"excerpt_end_id,omitempty"`
+	// Any result or text file is cut to this many characters, for a model with a small window. 0 for no limit.
+	LongestText uint32 `protobuf:"varint,10,opt,name=longest_text,json=longestText,proto3" json:"longest_text,omitempty"`
+	// The items whose content is left out, since the provider's content filter refused it.
+	WithheldItemIds []uint32 `protobuf:"varint,11,rep,packed,name=withheld_item_ids,json=withheldItemIds,proto3" json:"withheld_item_ids,omitempty"`
+	// Items with a lower id were left out of this one prompt, on a guess that it was too long. Usually 0.
+	OmittedEndId uint32 `protobuf:"varint,12,opt,name=omitted_end_id,json=omittedEndId,proto3" json:"omitted_end_id,omitempty"`
+	// For a helper call: what it was for, such as "summary". Empty for a step.
+	Purpose       string `protobuf:"bytes,13,opt,name=purpose,proto3" json:"purpose,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Step) Reset() {
@@ -386,6 +424,41 @@ func (x *Step) GetRefusedAttachmentIds() []string {
 		return x.RefusedAttachmentIds
 	}
 	return nil
+}
+
+func (x *Step) GetExcerptEndId() uint32 {
+	if x != nil {
+		return x.ExcerptEndId
+	}
+	return 0
+}
+
+func (x *Step) GetLongestText() uint32 {
+	if x != nil {
+		return x.LongestText
+	}
+	return 0
+}
+
+func (x *Step) GetWithheldItemIds() []uint32 {
+	if x != nil {
+		return x.WithheldItemIds
+	}
+	return nil
+}
+
+func (x *Step) GetOmittedEndId() uint32 {
+	if x != nil {
+		return x.OmittedEndId
+	}
+	return 0
+}
+
+func (x *Step) GetPurpose() string {
+	if x != nil {
+		return x.Purpose
+	}
+	return ""
 }
 
 // What steps were given, besides the conversation.
@@ -696,7 +769,7 @@ var File_sidecall_admin_v1_record_proto protoreflect.FileDescriptor
 
 const file_sidecall_admin_v1_record_proto_rawDesc = "" +
 	"\n" +
-	"\x1esidecall/admin/v1/record.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\"\x84\x03\n" +
+	"\x1esidecall/admin/v1/record.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dsidecall/admin/v1/recap.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\"\xee\x03\n" +
 	"\tLogRecord\x12\x16\n" +
 	"\x06cursor\x18\x01 \x01(\rR\x06cursor\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12*\n" +
@@ -705,18 +778,24 @@ const file_sidecall_admin_v1_record_proto_rawDesc = "" +
 	"\x05owner\x18\x05 \x01(\v2\x18.sidecall.admin.v1.OwnerR\x05owner\x121\n" +
 	"\bmanifest\x18\x06 \x01(\v2\x15.sidecall.v1.ManifestR\bmanifest\x12+\n" +
 	"\x04step\x18\a \x01(\v2\x17.sidecall.admin.v1.StepR\x04step\x12@\n" +
-	"\x0funfinished_step\x18\b \x01(\v2\x17.sidecall.admin.v1.StepR\x0eunfinishedStep\"\x90\x01\n" +
+	"\x0funfinished_step\x18\b \x01(\v2\x17.sidecall.admin.v1.StepR\x0eunfinishedStep\x12.\n" +
+	"\x05recap\x18\t \x01(\v2\x18.sidecall.admin.v1.RecapR\x05recap\x128\n" +
+	"\vhelper_call\x18\n" +
+	" \x01(\v2\x17.sidecall.admin.v1.StepR\n" +
+	"helperCall\"\xd0\x01\n" +
 	"\bItemNote\x12\x17\n" +
 	"\aitem_id\x18\x01 \x01(\rR\x06itemId\x12/\n" +
 	"\x06result\x18\x02 \x01(\v2\x17.sidecall.v1.ToolResultR\x06result\x12\"\n" +
 	"\rafter_step_id\x18\x03 \x01(\rR\vafterStepId\x12\x16\n" +
-	"\x06masked\x18\x04 \x01(\bR\x06masked\"t\n" +
+	"\x06masked\x18\x04 \x01(\bR\x06masked\x12>\n" +
+	"\vpage_change\x18\x05 \x01(\v2\x1d.sidecall.admin.v1.PageChangeR\n" +
+	"pageChange\"t\n" +
 	"\x05Owner\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12\x1b\n" +
 	"\ttenant_id\x18\x03 \x01(\tR\btenantId\x12\x1f\n" +
 	"\vclaims_json\x18\x04 \x01(\tR\n" +
-	"claimsJson\"\xa0\x02\n" +
+	"claimsJson\"\xd5\x03\n" +
 	"\x04Step\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x1a\n" +
 	"\bprovider\x18\x02 \x01(\tR\bprovider\x12\x19\n" +
@@ -726,7 +805,13 @@ const file_sidecall_admin_v1_record_proto_rawDesc = "" +
 	"setup_hash\x18\x05 \x01(\fR\tsetupHash\x12&\n" +
 	"\x0fprompt_start_id\x18\x06 \x01(\rR\rpromptStartId\x12*\n" +
 	"\x11metadata_start_id\x18\a \x01(\rR\x0fmetadataStartId\x124\n" +
-	"\x16refused_attachment_ids\x18\b \x03(\tR\x14refusedAttachmentIds\"b\n" +
+	"\x16refused_attachment_ids\x18\b \x03(\tR\x14refusedAttachmentIds\x12$\n" +
+	"\x0eexcerpt_end_id\x18\t \x01(\rR\fexcerptEndId\x12!\n" +
+	"\flongest_text\x18\n" +
+	" \x01(\rR\vlongestText\x12*\n" +
+	"\x11withheld_item_ids\x18\v \x03(\rR\x0fwithheldItemIds\x12$\n" +
+	"\x0eomitted_end_id\x18\f \x01(\rR\fomittedEndId\x12\x18\n" +
+	"\apurpose\x18\r \x01(\tR\apurpose\"b\n" +
 	"\tStepSetup\x12\x12\n" +
 	"\x04hash\x18\x01 \x01(\fR\x04hash\x12\"\n" +
 	"\finstructions\x18\x02 \x01(\tR\finstructions\x12\x1d\n" +
@@ -776,9 +861,11 @@ var file_sidecall_admin_v1_record_proto_goTypes = []any{
 	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
 	(*v1.Event)(nil),              // 9: sidecall.v1.Event
 	(*v1.Manifest)(nil),           // 10: sidecall.v1.Manifest
-	(*v1.ToolResult)(nil),         // 11: sidecall.v1.ToolResult
-	(*v1.Usage)(nil),              // 12: sidecall.v1.Usage
-	(*v1.Attachment)(nil),         // 13: sidecall.v1.Attachment
+	(*Recap)(nil),                 // 11: sidecall.admin.v1.Recap
+	(*v1.ToolResult)(nil),         // 12: sidecall.v1.ToolResult
+	(*PageChange)(nil),            // 13: sidecall.admin.v1.PageChange
+	(*v1.Usage)(nil),              // 14: sidecall.v1.Usage
+	(*v1.Attachment)(nil),         // 15: sidecall.v1.Attachment
 }
 var file_sidecall_admin_v1_record_proto_depIdxs = []int32{
 	8,  // 0: sidecall.admin.v1.LogRecord.time:type_name -> google.protobuf.Timestamp
@@ -788,18 +875,21 @@ var file_sidecall_admin_v1_record_proto_depIdxs = []int32{
 	10, // 4: sidecall.admin.v1.LogRecord.manifest:type_name -> sidecall.v1.Manifest
 	3,  // 5: sidecall.admin.v1.LogRecord.step:type_name -> sidecall.admin.v1.Step
 	3,  // 6: sidecall.admin.v1.LogRecord.unfinished_step:type_name -> sidecall.admin.v1.Step
-	11, // 7: sidecall.admin.v1.ItemNote.result:type_name -> sidecall.v1.ToolResult
-	12, // 8: sidecall.admin.v1.Step.usage:type_name -> sidecall.v1.Usage
-	6,  // 9: sidecall.admin.v1.ExportLine.header:type_name -> sidecall.admin.v1.ExportHeader
-	0,  // 10: sidecall.admin.v1.ExportLine.record:type_name -> sidecall.admin.v1.LogRecord
-	4,  // 11: sidecall.admin.v1.ExportLine.setup:type_name -> sidecall.admin.v1.StepSetup
-	7,  // 12: sidecall.admin.v1.ExportLine.file:type_name -> sidecall.admin.v1.ExportFile
-	13, // 13: sidecall.admin.v1.ExportFile.attachment:type_name -> sidecall.v1.Attachment
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	11, // 7: sidecall.admin.v1.LogRecord.recap:type_name -> sidecall.admin.v1.Recap
+	3,  // 8: sidecall.admin.v1.LogRecord.helper_call:type_name -> sidecall.admin.v1.Step
+	12, // 9: sidecall.admin.v1.ItemNote.result:type_name -> sidecall.v1.ToolResult
+	13, // 10: sidecall.admin.v1.ItemNote.page_change:type_name -> sidecall.admin.v1.PageChange
+	14, // 11: sidecall.admin.v1.Step.usage:type_name -> sidecall.v1.Usage
+	6,  // 12: sidecall.admin.v1.ExportLine.header:type_name -> sidecall.admin.v1.ExportHeader
+	0,  // 13: sidecall.admin.v1.ExportLine.record:type_name -> sidecall.admin.v1.LogRecord
+	4,  // 14: sidecall.admin.v1.ExportLine.setup:type_name -> sidecall.admin.v1.StepSetup
+	7,  // 15: sidecall.admin.v1.ExportLine.file:type_name -> sidecall.admin.v1.ExportFile
+	15, // 16: sidecall.admin.v1.ExportFile.attachment:type_name -> sidecall.v1.Attachment
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_admin_v1_record_proto_init() }
@@ -807,6 +897,7 @@ func file_sidecall_admin_v1_record_proto_init() {
 	if File_sidecall_admin_v1_record_proto != nil {
 		return
 	}
+	file_sidecall_admin_v1_recap_proto_init()
 	file_sidecall_admin_v1_record_proto_msgTypes[5].OneofWrappers = []any{
 		(*ExportLine_Header)(nil),
 		(*ExportLine_Record)(nil),

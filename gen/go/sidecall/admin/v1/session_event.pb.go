@@ -284,8 +284,10 @@ type ModelUsage struct {
 	Estimated bool `protobuf:"varint,6,opt,name=estimated,proto3" json:"estimated,omitempty"`
 	// Those of input_tokens that the provider wrote to its cache. 0 if it does not say.
 	CacheWriteInputTokens uint32 `protobuf:"varint,7,opt,name=cache_write_input_tokens,json=cacheWriteInputTokens,proto3" json:"cache_write_input_tokens,omitempty"`
-	unknownFields         protoimpl.UnknownFields
-	sizeCache             protoimpl.SizeCache
+	// For a helper call: what it was for, such as "summary". Empty for a step.
+	Purpose       string `protobuf:"bytes,8,opt,name=purpose,proto3" json:"purpose,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ModelUsage) Reset() {
@@ -365,6 +367,13 @@ func (x *ModelUsage) GetCacheWriteInputTokens() uint32 {
 		return x.CacheWriteInputTokens
 	}
 	return 0
+}
+
+func (x *ModelUsage) GetPurpose() string {
+	if x != nil {
+		return x.Purpose
+	}
+	return ""
 }
 
 // A user's new opinion of an item.
@@ -482,7 +491,7 @@ const file_sidecall_admin_v1_session_event_proto_rawDesc = "" +
 	"\x05usage\x18\r \x01(\v2\x1d.sidecall.admin.v1.ModelUsageH\x00R\x05usage\x12?\n" +
 	"\bfeedback\x18\x0e \x01(\v2!.sidecall.admin.v1.FeedbackChangeH\x00R\bfeedback\x127\n" +
 	"\adeleted\x18\x0f \x01(\v2\x1b.sidecall.admin.v1.DeletionH\x00R\adeletedB\x06\n" +
-	"\x04kind\"\x92\x02\n" +
+	"\x04kind\"\xac\x02\n" +
 	"\n" +
 	"ModelUsage\x12\x1a\n" +
 	"\bprovider\x18\x01 \x01(\tR\bprovider\x12\x19\n" +
@@ -491,7 +500,8 @@ const file_sidecall_admin_v1_session_event_proto_rawDesc = "" +
 	"\x13cached_input_tokens\x18\x04 \x01(\rR\x11cachedInputTokens\x12#\n" +
 	"\routput_tokens\x18\x05 \x01(\rR\foutputTokens\x12\x1c\n" +
 	"\testimated\x18\x06 \x01(\bR\testimated\x127\n" +
-	"\x18cache_write_input_tokens\x18\a \x01(\rR\x15cacheWriteInputTokens\"\\\n" +
+	"\x18cache_write_input_tokens\x18\a \x01(\rR\x15cacheWriteInputTokens\x12\x18\n" +
+	"\apurpose\x18\b \x01(\tR\apurpose\"\\\n" +
 	"\x0eFeedbackChange\x12\x17\n" +
 	"\aitem_id\x18\x01 \x01(\rR\x06itemId\x121\n" +
 	"\bfeedback\x18\x02 \x01(\v2\x15.sidecall.v1.FeedbackR\bfeedback\"\n" +

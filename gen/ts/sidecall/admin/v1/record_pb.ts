@@ -6,6 +6,8 @@ import type { GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Timestamp } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
+import type { PageChange, Recap } from "./recap_pb.js";
+import { file_sidecall_admin_v1_recap } from "./recap_pb.js";
 import type { Event } from "../../v1/event_pb.js";
 import { file_sidecall_v1_event } from "../../v1/event_pb.js";
 import type { Usage } from "../../v1/session_pb.js";
@@ -20,7 +22,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/admin/v1/record.proto.
  */
 export const file_sidecall_admin_v1_record: GenFile = /*@__PURE__*/
-  fileDesc("Ch5zaWRlY2FsbC9hZG1pbi92MS9yZWNvcmQucHJvdG8SEXNpZGVjYWxsLmFkbWluLnYxIsACCglMb2dSZWNvcmQSDgoGY3Vyc29yGAEgASgNEigKBHRpbWUYAiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiIKBmV2ZW50cxgDIAMoCzISLnNpZGVjYWxsLnYxLkV2ZW50EioKBW5vdGVzGAQgAygLMhsuc2lkZWNhbGwuYWRtaW4udjEuSXRlbU5vdGUSJwoFb3duZXIYBSABKAsyGC5zaWRlY2FsbC5hZG1pbi52MS5Pd25lchInCghtYW5pZmVzdBgGIAEoCzIVLnNpZGVjYWxsLnYxLk1hbmlmZXN0EiUKBHN0ZXAYByABKAsyFy5zaWRlY2FsbC5hZG1pbi52MS5TdGVwEjAKD3VuZmluaXNoZWRfc3RlcBgIIAEoCzIXLnNpZGVjYWxsLmFkbWluLnYxLlN0ZXAiawoISXRlbU5vdGUSDwoHaXRlbV9pZBgBIAEoDRInCgZyZXN1bHQYAiABKAsyFy5zaWRlY2FsbC52MS5Ub29sUmVzdWx0EhUKDWFmdGVyX3N0ZXBfaWQYAyABKA0SDgoGbWFza2VkGAQgASgIIk8KBU93bmVyEg0KBWFnZW50GAEgASgJEg8KB3VzZXJfaWQYAiABKAkSEQoJdGVuYW50X2lkGAMgASgJEhMKC2NsYWltc19qc29uGAQgASgJIsEBCgRTdGVwEgoKAmlkGAEgASgNEhAKCHByb3ZpZGVyGAIgASgJEhAKCG1vZGVsX2lkGAMgASgJEiEKBXVzYWdlGAQgASgLMhIuc2lkZWNhbGwudjEuVXNhZ2USEgoKc2V0dXBfaGFzaBgFIAEoDBIXCg9wcm9tcHRfc3RhcnRfaWQYBiABKA0SGQoRbWV0YWRhdGFfc3RhcnRfaWQYByABKA0SHgoWcmVmdXNlZF9hdHRhY2htZW50X2lkcxgIIAMoCSJDCglTdGVwU2V0dXASDAoEaGFzaBgBIAEoDBIUCgxpbnN0cnVjdGlvbnMYAiABKAkSEgoKdG9vbHNfanNvbhgDIAEoCSLVAQoKRXhwb3J0TGluZRIxCgZoZWFkZXIYASABKAsyHy5zaWRlY2FsbC5hZG1pbi52MS5FeHBvcnRIZWFkZXJIABIuCgZyZWNvcmQYAiABKAsyHC5zaWRlY2FsbC5hZG1pbi52MS5Mb2dSZWNvcmRIABItCgVzZXR1cBgDIAEoCzIcLnNpZGVjYWxsLmFkbWluLnYxLlN0ZXBTZXR1cEgAEi0KBGZpbGUYBCABKAsyHS5zaWRlY2FsbC5hZG1pbi52MS5FeHBvcnRGaWxlSABCBgoEa2luZCI4CgxFeHBvcnRIZWFkZXISEgoKc2Vzc2lvbl9pZBgBIAEoCRIUCgxyZWNvcmRfY291bnQYAiABKA0iVwoKRXhwb3J0RmlsZRIrCgphdHRhY2htZW50GAEgASgLMhcuc2lkZWNhbGwudjEuQXR0YWNobWVudBIMCgRkYXRhGAIgASgMEg4KBm9mZnNldBgDIAEoDUI/Wj1naXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC9hZG1pbi92MTthZG1pbnYxYgZwcm90bzM", [file_google_protobuf_timestamp, file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool]);
+  fileDesc("Ch5zaWRlY2FsbC9hZG1pbi92MS9yZWNvcmQucHJvdG8SEXNpZGVjYWxsLmFkbWluLnYxIpcDCglMb2dSZWNvcmQSDgoGY3Vyc29yGAEgASgNEigKBHRpbWUYAiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiIKBmV2ZW50cxgDIAMoCzISLnNpZGVjYWxsLnYxLkV2ZW50EioKBW5vdGVzGAQgAygLMhsuc2lkZWNhbGwuYWRtaW4udjEuSXRlbU5vdGUSJwoFb3duZXIYBSABKAsyGC5zaWRlY2FsbC5hZG1pbi52MS5Pd25lchInCghtYW5pZmVzdBgGIAEoCzIVLnNpZGVjYWxsLnYxLk1hbmlmZXN0EiUKBHN0ZXAYByABKAsyFy5zaWRlY2FsbC5hZG1pbi52MS5TdGVwEjAKD3VuZmluaXNoZWRfc3RlcBgIIAEoCzIXLnNpZGVjYWxsLmFkbWluLnYxLlN0ZXASJwoFcmVjYXAYCSABKAsyGC5zaWRlY2FsbC5hZG1pbi52MS5SZWNhcBIsCgtoZWxwZXJfY2FsbBgKIAEoCzIXLnNpZGVjYWxsLmFkbWluLnYxLlN0ZXAinwEKCEl0ZW1Ob3RlEg8KB2l0ZW1faWQYASABKA0SJwoGcmVzdWx0GAIgASgLMhcuc2lkZWNhbGwudjEuVG9vbFJlc3VsdBIVCg1hZnRlcl9zdGVwX2lkGAMgASgNEg4KBm1hc2tlZBgEIAEoCBIyCgtwYWdlX2NoYW5nZRgFIAEoCzIdLnNpZGVjYWxsLmFkbWluLnYxLlBhZ2VDaGFuZ2UiTwoFT3duZXISDQoFYWdlbnQYASABKAkSDwoHdXNlcl9pZBgCIAEoCRIRCgl0ZW5hbnRfaWQYAyABKAkSEwoLY2xhaW1zX2pzb24YBCABKAkiswIKBFN0ZXASCgoCaWQYASABKA0SEAoIcHJvdmlkZXIYAiABKAkSEAoIbW9kZWxfaWQYAyABKAkSIQoFdXNhZ2UYBCABKAsyEi5zaWRlY2FsbC52MS5Vc2FnZRISCgpzZXR1cF9oYXNoGAUgASgMEhcKD3Byb21wdF9zdGFydF9pZBgGIAEoDRIZChFtZXRhZGF0YV9zdGFydF9pZBgHIAEoDRIeChZyZWZ1c2VkX2F0dGFjaG1lbnRfaWRzGAggAygJEhYKDmV4Y2VycHRfZW5kX2lkGAkgASgNEhQKDGxvbmdlc3RfdGV4dBgKIAEoDRIZChF3aXRoaGVsZF9pdGVtX2lkcxgLIAMoDRIWCg5vbWl0dGVkX2VuZF9pZBgMIAEoDRIPCgdwdXJwb3NlGA0gASgJIkMKCVN0ZXBTZXR1cBIMCgRoYXNoGAEgASgMEhQKDGluc3RydWN0aW9ucxgCIAEoCRISCgp0b29sc19qc29uGAMgASgJItUBCgpFeHBvcnRMaW5lEjEKBmhlYWRlchgBIAEoCzIfLnNpZGVjYWxsLmFkbWluLnYxLkV4cG9ydEhlYWRlckgAEi4KBnJlY29yZBgCIAEoCzIcLnNpZGVjYWxsLmFkbWluLnYxLkxvZ1JlY29yZEgAEi0KBXNldHVwGAMgASgLMhwuc2lkZWNhbGwuYWRtaW4udjEuU3RlcFNldHVwSAASLQoEZmlsZRgEIAEoCzIdLnNpZGVjYWxsLmFkbWluLnYxLkV4cG9ydEZpbGVIAEIGCgRraW5kIjgKDEV4cG9ydEhlYWRlchISCgpzZXNzaW9uX2lkGAEgASgJEhQKDHJlY29yZF9jb3VudBgCIAEoDSJXCgpFeHBvcnRGaWxlEisKCmF0dGFjaG1lbnQYASABKAsyFy5zaWRlY2FsbC52MS5BdHRhY2htZW50EgwKBGRhdGEYAiABKAwSDgoGb2Zmc2V0GAMgASgNQj9aPWdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL2FkbWluL3YxO2FkbWludjFiBnByb3RvMw", [file_google_protobuf_timestamp, file_sidecall_admin_v1_recap, file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool]);
 
 /**
  * One position in a session's log: its events, and some of what clients are not told.
@@ -84,6 +86,20 @@ export type LogRecord = Message<"sidecall.admin.v1.LogRecord"> & {
    * @generated from field: sidecall.admin.v1.Step unfinished_step = 8;
    */
   unfinishedStep?: Step | undefined;
+
+  /**
+   * Present when a summary is made or discarded, or an edit removes calls that had an effect.
+   *
+   * @generated from field: sidecall.admin.v1.Recap recap = 9;
+   */
+  recap?: Recap | undefined;
+
+  /**
+   * Present in the record that ends a helper call. It has only an id, a purpose, a model and usage.
+   *
+   * @generated from field: sidecall.admin.v1.Step helper_call = 10;
+   */
+  helperCall?: Step | undefined;
 };
 
 /**
@@ -126,6 +142,13 @@ export type ItemNote = Message<"sidecall.admin.v1.ItemNote"> & {
    * @generated from field: bool masked = 4;
    */
   masked: boolean;
+
+  /**
+   * For a step's first item: what the step was told about the page. Absent if nothing had changed.
+   *
+   * @generated from field: sidecall.admin.v1.PageChange page_change = 5;
+   */
+  pageChange?: PageChange | undefined;
 };
 
 /**
@@ -238,6 +261,42 @@ export type Step = Message<"sidecall.admin.v1.Step"> & {
    * @generated from field: repeated string refused_attachment_ids = 8;
    */
   refusedAttachmentIds: string[];
+
+  /**
+   * Items with a lower id have their large results and text files cut to excerpts, and
+   * go without their page changes.
+   *
+   * @generated from field: uint32 excerpt_end_id = 9;
+   */
+  excerptEndId: number;
+
+  /**
+   * Any result or text file is cut to this many characters, for a model with a small window. 0 for no limit.
+   *
+   * @generated from field: uint32 longest_text = 10;
+   */
+  longestText: number;
+
+  /**
+   * The items whose content is left out, since the provider's content filter refused it.
+   *
+   * @generated from field: repeated uint32 withheld_item_ids = 11;
+   */
+  withheldItemIds: number[];
+
+  /**
+   * Items with a lower id were left out of this one prompt, on a guess that it was too long. Usually 0.
+   *
+   * @generated from field: uint32 omitted_end_id = 12;
+   */
+  omittedEndId: number;
+
+  /**
+   * For a helper call: what it was for, such as "summary". Empty for a step.
+   *
+   * @generated from field: string purpose = 13;
+   */
+  purpose: string;
 };
 
 /**

@@ -7,6 +7,8 @@
 
 import type { GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
+import type { PageChange, Recap } from "../../admin/v1/recap_pb.js";
+import { file_sidecall_admin_v1_recap } from "../../admin/v1/recap_pb.js";
 import type { SessionEvent } from "../../admin/v1/session_event_pb.js";
 import { file_sidecall_admin_v1_session_event } from "../../admin/v1/session_event_pb.js";
 import type { Event } from "../../v1/event_pb.js";
@@ -23,7 +25,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/log/v1/log.proto.
  */
 export const file_sidecall_log_v1_log: GenFile = /*@__PURE__*/
-  fileDesc("ChlzaWRlY2FsbC9sb2cvdjEvbG9nLnByb3RvEg9zaWRlY2FsbC5sb2cudjEi6wIKBUVudHJ5EgwKBHRpbWUYASABKAESIgoGZXZlbnRzGAIgAygLMhIuc2lkZWNhbGwudjEuRXZlbnQSLQoHZGV0YWlscxgDIAMoCzIcLnNpZGVjYWxsLmxvZy52MS5JdGVtRGV0YWlscxIpCgdjb250cm9sGAQgASgLMhguc2lkZWNhbGwubG9nLnYxLkNvbnRyb2wSKwoIaWRlbnRpdHkYBSABKAsyGS5zaWRlY2FsbC5sb2cudjEuSWRlbnRpdHkSIwoEcGFnZRgGIAEoCzIVLnNpZGVjYWxsLmxvZy52MS5QYWdlEikKBHN0ZXAYByABKAsyGy5zaWRlY2FsbC5sb2cudjEuU3RlcFJlcG9ydBIMCgRtYXJrGAggASgNEhUKDXByZXZpb3VzX21hcmsYCSABKA0SNAoPdW5maW5pc2hlZF9zdGVwGAogASgLMhsuc2lkZWNhbGwubG9nLnYxLlN0ZXBSZXBvcnQikAIKBEhlYWQSKwoIaWRlbnRpdHkYASABKAsyGS5zaWRlY2FsbC5sb2cudjEuSWRlbnRpdHkSIwoEcGFnZRgCIAEoCzIVLnNpZGVjYWxsLmxvZy52MS5QYWdlEikKB2NvbnRyb2wYAyABKAsyGC5zaWRlY2FsbC5sb2cudjEuQ29udHJvbBIdCgNydW4YBCABKAsyEC5zaWRlY2FsbC52MS5SdW4SIAoFaXRlbXMYBSADKAsyES5zaWRlY2FsbC52MS5JdGVtEi0KB2RldGFpbHMYBiADKAsyHC5zaWRlY2FsbC5sb2cudjEuSXRlbURldGFpbHMSDQoFdGl0bGUYByABKAkSDAoEbWFyaxgIIAEoDSJcCgpTdG9yZWRJdGVtEh8KBGl0ZW0YASABKAsyES5zaWRlY2FsbC52MS5JdGVtEi0KB2RldGFpbHMYAiABKAsyHC5zaWRlY2FsbC5sb2cudjEuSXRlbURldGFpbHMicwoISWRlbnRpdHkSDQoFYWdlbnQYASABKAkSDwoHdXNlcl9pZBgCIAEoCRIRCgl0ZW5hbnRfaWQYAyABKAkSEwoLY2xhaW1zX2pzb24YBCABKAkSDgoGa2V5X2lkGAUgASgJEg8KB2FkZHJlc3MYBiABKAkiQgoEUGFnZRIRCgljbGllbnRfaWQYASABKAkSJwoIbWFuaWZlc3QYAiABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdCLKAwoHQ29udHJvbBIUCgxsYXN0X2l0ZW1faWQYASABKA0SFAoMbGFzdF9zdGVwX2lkGAIgASgNEhQKDHN0ZXBzX2luX3J1bhgDIAEoDRImCgZsZWFzZXMYBCADKAsyFi5zaWRlY2FsbC5sb2cudjEuTGVhc2USFwoPcHJvbXB0X3N0YXJ0X2lkGAUgASgNEhQKDGNvbXBhY3RfdGltZRgGIAEoARIZChFtZXRhZGF0YV9zdGFydF9pZBgHIAEoDRITCgthY3RpdmVfdGltZRgIIAEoARIeChZyZWZ1c2VkX2F0dGFjaG1lbnRfaWRzGAkgAygJEhMKC293ZXNfYW5zd2VyGAogASgIEiMKBnJhdGluZxgLIAEoDjITLnNpZGVjYWxsLnYxLlJhdGluZxIXCg9ydW5fcmVxdWVzdF9pZHMYDCADKAkSHQoVd2l0aGRyYXduX3JlcXVlc3RfaWRzGA0gAygJEjIKDW1vZGVsX3JlcXVlc3QYDiABKAsyGy5zaWRlY2FsbC5sb2cudjEuU3RlcFJlcG9ydBIRCgl3YXNfbGFyZ2UYDyABKAgSHQoVbWVzc2FnZV9tZXRhZGF0YV9qc29uGBAgASgJInoKBUxlYXNlEg8KB2l0ZW1faWQYASABKA0SDQoFdG9rZW4YAiABKAkSEwoLZXhwaXJlX3RpbWUYAyABKAESFQoNbG9zdF9hdHRlbXB0cxgEIAEoDRITCgtoYW5kZWRfb3ZlchgFIAEoCBIQCghvbl90cmlhbBgGIAEoCCKbAwoLSXRlbURldGFpbHMSDwoHaXRlbV9pZBgBIAEoDRIQCghwcm92aWRlchgCIAEoCRIeChZwcm92aWRlcl9tZXRhZGF0YV9qc29uGAMgASgJEhgKEHByb3ZpZGVyX2NhbGxfaWQYBCABKAkSJwoGcmVzdWx0GAUgASgLMhcuc2lkZWNhbGwudjEuVG9vbFJlc3VsdBIrCgZwb2xpY3kYBiABKAsyGy5zaWRlY2FsbC5sb2cudjEuQ2FsbFBvbGljeRIQCghhdHRlbXB0cxgHIAEoDRIVCg1vd25lcl9pdGVtX2lkGAggASgNEhUKDWFmdGVyX3N0ZXBfaWQYCSABKA0SGQoRcmVzZXJ2ZWRfY2xhaW1faWQYCiABKAkSFgoOcmVzZXJ2ZWRfdW50aWwYCyABKAESGgoScmVsZWFzZWRfY2xhaW1faWRzGAwgAygJEhAKCG1vZGVsX2lkGA0gASgJEjgKD3Byb3ZpZGVyX3Jlc3VsdBgOIAEoCzIfLnNpZGVjYWxsLmxvZy52MS5Qcm92aWRlclJlc3VsdCJnCg5Qcm92aWRlclJlc3VsdBIPCgdzdGVwX2lkGAEgASgNEhIKCnZhbHVlX2pzb24YAiABKAkSEAoIaXNfZXJyb3IYAyABKAgSHgoWcHJvdmlkZXJfbWV0YWRhdGFfanNvbhgEIAEoCSKCAQoKQ2FsbFBvbGljeRISCgp0aW1lb3V0X21zGAEgASgBEhIKCnJlcGVhdGFibGUYAiABKAgSFwoPZXhwaXJlX2FmdGVyX21zGAMgASgBEhgKEGRlY2xhcmVkX2J5X3BhZ2UYBCABKAgSGQoRaW5wdXRfc2NoZW1hX2hhc2gYBSABKAwiqAIKClN0ZXBSZXBvcnQSDwoHc3RlcF9pZBgBIAEoDRIQCghwcm92aWRlchgCIAEoCRIQCghtb2RlbF9pZBgDIAEoCRISCgpzZXR1cF9oYXNoGAQgASgMEhQKDGlucHV0X3Rva2VucxgFIAEoDRIVCg1vdXRwdXRfdG9rZW5zGAYgASgNEhcKD3Byb21wdF9zdGFydF9pZBgHIAEoDRIZChFtZXRhZGF0YV9zdGFydF9pZBgIIAEoDRIeChZyZWZ1c2VkX2F0dGFjaG1lbnRfaWRzGAkgAygJEhsKE2NhY2hlZF9pbnB1dF90b2tlbnMYCiABKA0SEQoJZXN0aW1hdGVkGAsgASgIEiAKGGNhY2hlX3dyaXRlX2lucHV0X3Rva2VucxgMIAEoDSIxCgVTZXR1cBIUCgxpbnN0cnVjdGlvbnMYASABKAkSEgoKdG9vbHNfanNvbhgCIAEoCSJUCgtTdG9yZWRFdmVudBIuCgVldmVudBgBIAEoCzIfLnNpZGVjYWxsLmFkbWluLnYxLlNlc3Npb25FdmVudBIVCg1vd25lcl9pdGVtX2lkGAIgASgNQjtaOWdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL2xvZy92MTtsb2d2MWIGcHJvdG8z", [file_sidecall_admin_v1_session_event, file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool]);
+  fileDesc("ChlzaWRlY2FsbC9sb2cvdjEvbG9nLnByb3RvEg9zaWRlY2FsbC5sb2cudjEixgMKBUVudHJ5EgwKBHRpbWUYASABKAESIgoGZXZlbnRzGAIgAygLMhIuc2lkZWNhbGwudjEuRXZlbnQSLQoHZGV0YWlscxgDIAMoCzIcLnNpZGVjYWxsLmxvZy52MS5JdGVtRGV0YWlscxIpCgdjb250cm9sGAQgASgLMhguc2lkZWNhbGwubG9nLnYxLkNvbnRyb2wSKwoIaWRlbnRpdHkYBSABKAsyGS5zaWRlY2FsbC5sb2cudjEuSWRlbnRpdHkSIwoEcGFnZRgGIAEoCzIVLnNpZGVjYWxsLmxvZy52MS5QYWdlEikKBHN0ZXAYByABKAsyGy5zaWRlY2FsbC5sb2cudjEuU3RlcFJlcG9ydBIMCgRtYXJrGAggASgNEhUKDXByZXZpb3VzX21hcmsYCSABKA0SNAoPdW5maW5pc2hlZF9zdGVwGAogASgLMhsuc2lkZWNhbGwubG9nLnYxLlN0ZXBSZXBvcnQSJwoFcmVjYXAYCyABKAsyGC5zaWRlY2FsbC5hZG1pbi52MS5SZWNhcBIwCgtoZWxwZXJfY2FsbBgMIAEoCzIbLnNpZGVjYWxsLmxvZy52MS5TdGVwUmVwb3J0IrkCCgRIZWFkEisKCGlkZW50aXR5GAEgASgLMhkuc2lkZWNhbGwubG9nLnYxLklkZW50aXR5EiMKBHBhZ2UYAiABKAsyFS5zaWRlY2FsbC5sb2cudjEuUGFnZRIpCgdjb250cm9sGAMgASgLMhguc2lkZWNhbGwubG9nLnYxLkNvbnRyb2wSHQoDcnVuGAQgASgLMhAuc2lkZWNhbGwudjEuUnVuEiAKBWl0ZW1zGAUgAygLMhEuc2lkZWNhbGwudjEuSXRlbRItCgdkZXRhaWxzGAYgAygLMhwuc2lkZWNhbGwubG9nLnYxLkl0ZW1EZXRhaWxzEg0KBXRpdGxlGAcgASgJEgwKBG1hcmsYCCABKA0SJwoFcmVjYXAYCSABKAsyGC5zaWRlY2FsbC5hZG1pbi52MS5SZWNhcCJcCgpTdG9yZWRJdGVtEh8KBGl0ZW0YASABKAsyES5zaWRlY2FsbC52MS5JdGVtEi0KB2RldGFpbHMYAiABKAsyHC5zaWRlY2FsbC5sb2cudjEuSXRlbURldGFpbHMicwoISWRlbnRpdHkSDQoFYWdlbnQYASABKAkSDwoHdXNlcl9pZBgCIAEoCRIRCgl0ZW5hbnRfaWQYAyABKAkSEwoLY2xhaW1zX2pzb24YBCABKAkSDgoGa2V5X2lkGAUgASgJEg8KB2FkZHJlc3MYBiABKAkiQgoEUGFnZRIRCgljbGllbnRfaWQYASABKAkSJwoIbWFuaWZlc3QYAiABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdCLnBAoHQ29udHJvbBIUCgxsYXN0X2l0ZW1faWQYASABKA0SFAoMbGFzdF9zdGVwX2lkGAIgASgNEhQKDHN0ZXBzX2luX3J1bhgDIAEoDRImCgZsZWFzZXMYBCADKAsyFi5zaWRlY2FsbC5sb2cudjEuTGVhc2USFwoPcHJvbXB0X3N0YXJ0X2lkGAUgASgNEhQKDGNvbXBhY3RfdGltZRgGIAEoARIZChFtZXRhZGF0YV9zdGFydF9pZBgHIAEoDRITCgthY3RpdmVfdGltZRgIIAEoARIeChZyZWZ1c2VkX2F0dGFjaG1lbnRfaWRzGAkgAygJEhMKC293ZXNfYW5zd2VyGAogASgIEiMKBnJhdGluZxgLIAEoDjITLnNpZGVjYWxsLnYxLlJhdGluZxIXCg9ydW5fcmVxdWVzdF9pZHMYDCADKAkSHQoVd2l0aGRyYXduX3JlcXVlc3RfaWRzGA0gAygJEjIKDW1vZGVsX3JlcXVlc3QYDiABKAsyGy5zaWRlY2FsbC5sb2cudjEuU3RlcFJlcG9ydBIRCgl3YXNfbGFyZ2UYDyABKAgSHQoVbWVzc2FnZV9tZXRhZGF0YV9qc29uGBAgASgJEhYKDmV4Y2VycHRfZW5kX2lkGBEgASgNEhQKDGxvbmdlc3RfdGV4dBgSIAEoDRIZChF3aXRoaGVsZF9pdGVtX2lkcxgTIAMoDRIaChJvbWl0c19vdXRwdXRfbGltaXQYFCABKAgSFgoOcmVmdXNpbmdfbW9kZWwYFSABKAkSHgoWd2FzX3Nob3J0ZW5lZF9ieV9ndWVzcxgWIAEoCCJ6CgVMZWFzZRIPCgdpdGVtX2lkGAEgASgNEg0KBXRva2VuGAIgASgJEhMKC2V4cGlyZV90aW1lGAMgASgBEhUKDWxvc3RfYXR0ZW1wdHMYBCABKA0SEwoLaGFuZGVkX292ZXIYBSABKAgSEAoIb25fdHJpYWwYBiABKAgizwMKC0l0ZW1EZXRhaWxzEg8KB2l0ZW1faWQYASABKA0SEAoIcHJvdmlkZXIYAiABKAkSHgoWcHJvdmlkZXJfbWV0YWRhdGFfanNvbhgDIAEoCRIYChBwcm92aWRlcl9jYWxsX2lkGAQgASgJEicKBnJlc3VsdBgFIAEoCzIXLnNpZGVjYWxsLnYxLlRvb2xSZXN1bHQSKwoGcG9saWN5GAYgASgLMhsuc2lkZWNhbGwubG9nLnYxLkNhbGxQb2xpY3kSEAoIYXR0ZW1wdHMYByABKA0SFQoNb3duZXJfaXRlbV9pZBgIIAEoDRIVCg1hZnRlcl9zdGVwX2lkGAkgASgNEhkKEXJlc2VydmVkX2NsYWltX2lkGAogASgJEhYKDnJlc2VydmVkX3VudGlsGAsgASgBEhoKEnJlbGVhc2VkX2NsYWltX2lkcxgMIAMoCRIQCghtb2RlbF9pZBgNIAEoCRI4Cg9wcm92aWRlcl9yZXN1bHQYDiABKAsyHy5zaWRlY2FsbC5sb2cudjEuUHJvdmlkZXJSZXN1bHQSMgoLcGFnZV9jaGFuZ2UYDyABKAsyHS5zaWRlY2FsbC5hZG1pbi52MS5QYWdlQ2hhbmdlImcKDlByb3ZpZGVyUmVzdWx0Eg8KB3N0ZXBfaWQYASABKA0SEgoKdmFsdWVfanNvbhgCIAEoCRIQCghpc19lcnJvchgDIAEoCBIeChZwcm92aWRlcl9tZXRhZGF0YV9qc29uGAQgASgJIoIBCgpDYWxsUG9saWN5EhIKCnRpbWVvdXRfbXMYASABKAESEgoKcmVwZWF0YWJsZRgCIAEoCBIXCg9leHBpcmVfYWZ0ZXJfbXMYAyABKAESGAoQZGVjbGFyZWRfYnlfcGFnZRgEIAEoCBIZChFpbnB1dF9zY2hlbWFfaGFzaBgFIAEoDCKaAwoKU3RlcFJlcG9ydBIPCgdzdGVwX2lkGAEgASgNEhAKCHByb3ZpZGVyGAIgASgJEhAKCG1vZGVsX2lkGAMgASgJEhIKCnNldHVwX2hhc2gYBCABKAwSFAoMaW5wdXRfdG9rZW5zGAUgASgNEhUKDW91dHB1dF90b2tlbnMYBiABKA0SFwoPcHJvbXB0X3N0YXJ0X2lkGAcgASgNEhkKEW1ldGFkYXRhX3N0YXJ0X2lkGAggASgNEh4KFnJlZnVzZWRfYXR0YWNobWVudF9pZHMYCSADKAkSGwoTY2FjaGVkX2lucHV0X3Rva2VucxgKIAEoDRIRCgllc3RpbWF0ZWQYCyABKAgSIAoYY2FjaGVfd3JpdGVfaW5wdXRfdG9rZW5zGAwgASgNEhYKDmV4Y2VycHRfZW5kX2lkGA0gASgNEhQKDGxvbmdlc3RfdGV4dBgOIAEoDRIZChF3aXRoaGVsZF9pdGVtX2lkcxgPIAMoDRIWCg5vbWl0dGVkX2VuZF9pZBgQIAEoDRIPCgdwdXJwb3NlGBEgASgJIjEKBVNldHVwEhQKDGluc3RydWN0aW9ucxgBIAEoCRISCgp0b29sc19qc29uGAIgASgJIlQKC1N0b3JlZEV2ZW50Ei4KBWV2ZW50GAEgASgLMh8uc2lkZWNhbGwuYWRtaW4udjEuU2Vzc2lvbkV2ZW50EhUKDW93bmVyX2l0ZW1faWQYAiABKA1CO1o5Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvbG9nL3YxO2xvZ3YxYgZwcm90bzM", [file_sidecall_admin_v1_recap, file_sidecall_admin_v1_session_event, file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool]);
 
 /**
  * One position in a session's log: all that one command or one flush of output changed.
@@ -102,6 +104,20 @@ export type Entry = Message<"sidecall.log.v1.Entry"> & {
    * @generated from field: sidecall.log.v1.StepReport unfinished_step = 10;
    */
   unfinishedStep?: StepReport | undefined;
+
+  /**
+   * Replaces the recap. Absent if that is unchanged.
+   *
+   * @generated from field: sidecall.admin.v1.Recap recap = 11;
+   */
+  recap?: Recap | undefined;
+
+  /**
+   * Present in the entry that ends a helper call. It has the step, the purpose, the model and the tokens.
+   *
+   * @generated from field: sidecall.log.v1.StepReport helper_call = 12;
+   */
+  helperCall?: StepReport | undefined;
 };
 
 /**
@@ -172,6 +188,13 @@ export type Head = Message<"sidecall.log.v1.Head"> & {
    * @generated from field: uint32 mark = 8;
    */
   mark: number;
+
+  /**
+   * Absent while the model reads every item that there has been.
+   *
+   * @generated from field: sidecall.admin.v1.Recap recap = 9;
+   */
+  recap?: Recap | undefined;
 };
 
 /**
@@ -328,7 +351,7 @@ export type Control = Message<"sidecall.log.v1.Control"> & {
   leases: Lease[];
 
   /**
-   * Items with a lower id no longer fit in the prompt.
+   * Only in format 1, which left items with a lower id out of the prompt. They now go in a Recap.
    *
    * @generated from field: uint32 prompt_start_id = 5;
    */
@@ -412,6 +435,49 @@ export type Control = Message<"sidecall.log.v1.Control"> & {
    * @generated from field: string message_metadata_json = 16;
    */
   messageMetadataJson: string;
+
+  /**
+   * Items with a lower id have their large results and text files cut to excerpts, and
+   * go without their page changes.
+   *
+   * @generated from field: uint32 excerpt_end_id = 17;
+   */
+  excerptEndId: number;
+
+  /**
+   * Any result or text file is cut to this many characters, for a model with a small window. 0 for no limit.
+   *
+   * @generated from field: uint32 longest_text = 18;
+   */
+  longestText: number;
+
+  /**
+   * The items whose content is left out, since the provider's content filter refused it.
+   *
+   * @generated from field: repeated uint32 withheld_item_ids = 19;
+   */
+  withheldItemIds: number[];
+
+  /**
+   * The provider has refused the default limit on output tokens, so none is sent.
+   *
+   * @generated from field: bool omits_output_limit = 20;
+   */
+  omitsOutputLimit: boolean;
+
+  /**
+   * The provider and the model for which refused_attachment_ids, longest_text and omits_output_limit hold.
+   *
+   * @generated from field: string refusing_model = 21;
+   */
+  refusingModel: string;
+
+  /**
+   * The last step was refused in unknown words, and taken once it was shorter.
+   *
+   * @generated from field: bool was_shortened_by_guess = 22;
+   */
+  wasShortenedByGuess: boolean;
 };
 
 /**
@@ -581,6 +647,13 @@ export type ItemDetails = Message<"sidecall.log.v1.ItemDetails"> & {
    * @generated from field: sidecall.log.v1.ProviderResult provider_result = 14;
    */
   providerResult?: ProviderResult | undefined;
+
+  /**
+   * For a step's first item: what the step was told about the page. Absent if nothing had changed.
+   *
+   * @generated from field: sidecall.admin.v1.PageChange page_change = 15;
+   */
+  pageChange?: PageChange | undefined;
 };
 
 /**
@@ -771,6 +844,41 @@ export type StepReport = Message<"sidecall.log.v1.StepReport"> & {
    * @generated from field: uint32 cache_write_input_tokens = 12;
    */
   cacheWriteInputTokens: number;
+
+  /**
+   * As in Control, for this step.
+   *
+   * @generated from field: uint32 excerpt_end_id = 13;
+   */
+  excerptEndId: number;
+
+  /**
+   * As in Control, for this step.
+   *
+   * @generated from field: uint32 longest_text = 14;
+   */
+  longestText: number;
+
+  /**
+   * As in Control, for this step.
+   *
+   * @generated from field: repeated uint32 withheld_item_ids = 15;
+   */
+  withheldItemIds: number[];
+
+  /**
+   * Items with a lower id were left out of this one prompt, on a guess that it was too long. Usually 0.
+   *
+   * @generated from field: uint32 omitted_end_id = 16;
+   */
+  omittedEndId: number;
+
+  /**
+   * For a helper call: what it was for, such as "summary". Empty for a step.
+   *
+   * @generated from field: string purpose = 17;
+   */
+  purpose: string;
 };
 
 /**

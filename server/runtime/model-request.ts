@@ -1,0 +1,63 @@
+import { create } from "@bufbuild/protobuf";
+import { StepReportSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { bytesInToken, forgetModelRequest, noteModelRequest, reportUnnoted } from "../engine/usage.js";
+import { defaultMaxOutputTokens } from "../models/cuts.js";
+import { StepFault } from "../models/failure.js";
+import type { CallOptions, FinishPart, LanguageModel } from "../models/language-model.js";
+import type { Job } from "./job.js";
+import { type AnswerReader, streamModel } from "./stream-model.js";
+
+interface Request {
+  model: LanguageModel;
+  options: Omit<CallOptions, "abortSignal">;
+  inputEstimate: number;
+  /** Set for a helper call. */
+  purpose?: string;
+}
+
+/** Makes one request of a model: charged to the user's limits, noted in the session, timed and traced. */
+export async function requestModel(
+  job: Job,
+  { model, options, inputEstimate, purpose }: Request,
+  reader: AnswerReader,
+) {
+  const { state, signal } = job;
+  const estimate = inputEstimate + (options.maxOutputTokens ?? defaultMaxOutputTokens);
+  // A request that is stopped or breaks off never says what it used, so its estimate stands.
+  const adjust = await job.limiter.take("tokensPerDay", state.identity ?? job.context.user, estimate);
+  signal.throwIfAborted();
+  const about = { stepId: state.control.lastStepId, provider: model.provider, modelId: model.modelId, purpose };
+  const noted = create(StepReportSchema, { ...about, inputTokens: inputEstimate, estimated: true });
+  job.output.defer(
+    (change) => noteModelRequest(change, noted),
+    (change) => reportUnnoted(change, noted),
+  );
+  let finish: FinishPart;
+  try {
+    finish = await streamModel(job, model, options, reader, purpose);
+  } catch (error) {
+    // A provider that refuses, or cannot be reached, charges nothing.
+    if (!signal.aborted && !(error instanceof StepFault) && !reader.hasBegun) {
+      job.output.defer(forgetModelRequest);
+      await adjust(-estimate);
+    }
+    throw error;
+  }
+  const usage = usageOf(finish, inputEstimate, Math.ceil(reader.length / bytesInToken));
+  // The next request must find the room that this one did not use.
+  await adjust(usage.inputTokens + usage.outputTokens - estimate);
+  return { finish, report: create(StepReportSchema, { ...about, ...usage }) };
+}
+
+/** The provider's counts, with an estimate in place of each that it did not give. */
+function usageOf({ usage }: FinishPart, inputEstimate: number, outputEstimate: number) {
+  const count = (reported = 0): number => reported >>> 0;
+  const [input, output] = [count(usage?.inputTokens?.total), count(usage?.outputTokens?.total)];
+  return {
+    inputTokens: input || inputEstimate,
+    cachedInputTokens: count(usage?.inputTokens?.cacheRead),
+    cacheWriteInputTokens: count(usage?.inputTokens?.cacheWrite),
+    outputTokens: output || outputEstimate,
+    estimated: input === 0 || (output === 0 && outputEstimate > 0),
+  };
+}

@@ -1,0 +1,56 @@
+import { defineTool } from "../../sdk/contract/tool.js";
+import { type BackendTool, implement, ToolError } from "../agents/agent.js";
+import { readAgainName, sliceOf } from "../models/cuts.js";
+import { attachmentsOf, historyOf, resultTextOf } from "../models/history.js";
+import type { Job } from "./job.js";
+import { findFinished } from "./reads.js";
+
+type Place = {
+  item: number;
+  file?: number;
+  offset?: number;
+};
+
+/** Within the limit on a result, even if each character needs an escape. */
+const pageLength = 40_000;
+const count = { type: "integer", minimum: 0, maximum: 2 ** 31 };
+
+/** On offer once a prompt has an excerpt or a summary. */
+export const readAgain = defineTool({
+  name: readAgainName,
+  title: "Read again",
+  description: "Read an earlier result or text file of this conversation that is cut short or no longer shown.",
+  mode: "backend",
+  effect: "read-only",
+  input: {
+    type: "object",
+    properties: { item: count, file: count, offset: { ...count, description: "Where to begin, in characters." } },
+    required: ["item"],
+  },
+});
+
+export function readAgainIn(job: Job): BackendTool {
+  return implement(readAgain, async (input) => {
+    const { item, file, offset = 0 } = input as Place;
+    const whole = await textAt(job, item, file);
+    if (!whole)
+      throw new ToolError("There is no result or text file there. The user can attach an image or a PDF again.");
+    const text = sliceOf(
+      whole,
+      offset,
+      Math.min(pageLength, Math.floor(job.state.control.longestText * 0.75) || Infinity),
+    );
+    return { text, ...(offset + text.length < whole.length && { nextOffset: offset + text.length }) };
+  });
+}
+
+async function textAt({ journal, store, state }: Job, itemId: number, index = 0): Promise<string | undefined> {
+  const stored = await findFinished(journal, state, itemId);
+  // What the model was never to read stays unread, such as the answer to a tool's own question.
+  const [found] = historyOf(stored ? [stored] : []);
+  if (!found || state.control.withheldItemIds.includes(itemId)) return undefined;
+  const file = attachmentsOf(found.item)[index];
+  if (!file) return resultTextOf(found);
+  if (file.mediaType !== "text/plain") return undefined;
+  return new TextDecoder().decode(await store.readAttachment(state.id, file.id));
+}
