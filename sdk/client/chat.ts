@@ -7,6 +7,7 @@ import { type Bookmark, type Conversation, createConversation, isUsed } from "./
 import { createDraftFiles } from "./draft-files.js";
 import { createDrafts } from "./drafts.js";
 import { failureOf, hasReason, noFailure } from "./errors.js";
+import { takeFormat1 } from "./format-1.js";
 import { createNavigation } from "./navigation.js";
 import { createOutbox, type Entry } from "./outbox.js";
 import { createOutboxView, removeArrived } from "./outbox-view.js";
@@ -39,6 +40,7 @@ export function createChat(link: Link, options: ChatOptions) {
   const departed = createSlot<string>(storageKey, "departed", "sessionStorage");
   let formerClientId: string | undefined;
   let hasStarted = false;
+  let migrated: Conversation | undefined;
   const isOurs = (id: string | undefined): boolean => id === clientId || (id !== undefined && id === formerClientId);
 
   const api = createApi(link, {
@@ -87,10 +89,20 @@ export function createChat(link: Link, options: ChatOptions) {
   const { publish, publishNow, until } = createPublisher(store, () => {
     const { bookmark } = conversation;
     if (bookmark.sessionId && bookmark.sessionId !== store.getState().sessionId) bookmarks.keep(bookmark);
+    migrate();
     removeArrived(outbox, conversation);
     conversation.adjust();
     return read();
   });
+
+  function migrate(): void {
+    const tag = user.tag();
+    if (!tag || conversation.cursor() === 0 || migrated === conversation) return;
+    migrated = conversation;
+    const { entries, draft } = takeFormat1(storageKey, conversation.bookmark, tag);
+    if (draft) drafts.set(conversation, draft + drafts.textOf(conversation));
+    if (entries.length > 0) outbox.load(entries);
+  }
 
   function read() {
     const { items, run, title = "" } = conversation.timeline();

@@ -253,7 +253,8 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
   }
 
   /** Makes the entries those of whoever is confirmed now, with what earlier pages and other tabs have left for them. */
-  function load(): void {
+  function load(migrated: readonly Entry[] = []): void {
+    for (const entry of migrated) shelf.set(entry.requestId, entry);
     const tag = user.tag();
     const isOwn = ({ command, userTag }: Entry): boolean => isUrgent(command) || user.owns(userTag);
     for (const entry of entries) {

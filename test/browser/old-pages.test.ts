@@ -30,6 +30,29 @@ describe.for(["React", "embed"])("a page with 0.1.0's %s", (kind) => {
     expect(await callsIn(page)).toEqual(["1", "1"]);
   });
 
+  test("leaves its unsent result, message and draft for today's code", async ({ page }) => {
+    const { chat, site } = await visitOld(page);
+    await page.route("**/SubmitToolResult", (route) => route.abort());
+    await Promise.all([page.waitForRequest("**/SubmitToolResult"), chat.say("call count")]);
+    await page.route("**/SendMessage", (route) => route.abort());
+    await Promise.all([page.waitForRequest("**/SendMessage"), chat.say("unsent")]);
+    await chat.field.fill("half a thought");
+    // 0.1.0's embed stored no drafts.
+    if (kind === "React") await page.waitForFunction(() => JSON.stringify(sessionStorage).includes("half a thought"));
+    await page.goto("about:blank");
+    await page.unrouteAll();
+    page.removeAllListeners("request");
+
+    await page.goto(site.url);
+    await expectText(chat.log).toMatch(/count succeeded\s+Result: 1\s+unsent\s+Not sent/);
+    expect(await chat.field.inputValue()).toBe(kind === "React" ? "half a thought" : "");
+    await chat.button("Retry").click();
+    await expectText(chat.log).toMatch(/Heard unsent$/);
+    await page.reload();
+    await expectText(chat.log).toMatch(/Heard unsent$/);
+    expect(await page.evaluate(() => localStorage.count)).toBe("1");
+  });
+
   test("shares its conversation with a tab on today's code, and each call runs once", async ({ page, context }) => {
     const { chat, site } = await visitOld(page);
     await chat.say("one");
