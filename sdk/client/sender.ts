@@ -52,16 +52,17 @@ export function createSender(options: SenderOptions) {
     const target = { requestId, userTag, ...(sessionId ? { sessionId } : { sessionKey: id.key }), agent };
     const claimId =
       method === "decideApproval" && fields.approved && options.claimFor(fields.callId ?? "", fields.location ?? "");
-    const saysNothingOfPage = method === "stopRun" || method === "releaseToolCall" || (isUrgent(command) && !isCurrent);
-    // With this page's id the run's next calls would be kept for it, and with none they would wait as if for curl.
-    const page = saysNothingOfPage
-      ? { clientId: randomId() }
-      : { clientId, manifest: { ...registry.manifestToSend(), takesGrants: isCurrent } };
+    // A conversation that was left hears a stranger's id. With this page's, the run's next calls would be kept for it, and
+    // with none they would wait as if for curl.
+    const describePage = (): object =>
+      isUrgent(command) && !isCurrent
+        ? { clientId: randomId() }
+        : { clientId, manifest: { ...registry.manifestToSend(), takesGrants: isCurrent } };
     const request = (more: object): Promise<Reply> => {
       const how = method === "releaseToolCall" ? outlivingPage : { signal };
       return api.once(method, { ...target, ...fields, ...(claimId && { claimId }), ...more }, how) as Promise<Reply>;
     };
-    const reply = await request(page)
+    const reply = await request(method === "stopRun" || method === "releaseToolCall" ? {} : describePage())
       .catch((error) => {
         // A tool that is badly declared must not cost another tool its answer.
         if (isUrgent(command) && hasReason(error, "invalid-manifest")) return request({ clientId });

@@ -104,11 +104,13 @@ test("a rate limit pauses the queue, says until when, and loses no order", async
   const paused = { status: "waiting", cause: { kind: "rate-limited", retryTime: expect.any(Number) } };
   await expect.poll(() => stateOf(overlay).outbox).toMatchObject([paused, paused]);
   expect(line.requests.filter((name) => name === "SendMessage")).toHaveLength(2);
-  for (const expected of [["three waiting"], []]) {
-    skipTime(61_000);
-    overlay.connect();
-    await expect.poll(() => outboxOf(overlay)).toEqual(expected);
-  }
+  skipTime(61_000);
+  overlay.connect();
+  await expect.poll(() => outboxOf(overlay)).toEqual(["three waiting"]);
+  await expect.poll(() => stateOf(overlay).outbox[0].cause.retryTime).toBeGreaterThan(Date.now());
+  skipTime(61_000);
+  overlay.connect();
+  await expect.poll(() => outboxOf(overlay)).toEqual([]);
   expect(await stored()).toEqual([["one", "two", "three"]]);
 });
 

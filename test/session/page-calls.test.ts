@@ -54,6 +54,6 @@ test("an approval that expires after a restart shows so in a reloaded page, and 
   expect(card.status).toBe("awaiting-approval");
   await app.skip(60_000);
   await expect.poll(() => statusesOf(overlay.getStore().getState())).toEqual(["go", "timed-out", "done"]);
-  await expect(overlay.approve(card.callId)).rejects.toThrow(/already_exists/);
+  await expect(overlay.approve(card.callId)).rejects.toMatchObject({ reason: "already-settled" });
   expect(handler).not.toHaveBeenCalled();
 });

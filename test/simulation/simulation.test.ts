@@ -42,13 +42,32 @@ const interestingStates = [
   ...["the same", "another"].map((user) => `a cached page returns to ${user} user`),
 ];
 
+/** Chance seldom holds a Stop back while another tab begins a turn. */
+const lateStop: Script = {
+  seed: 1,
+  servers: 2,
+  credentials: "cookie",
+  moves: [
+    { do: "send", tab: 0, plan: [[{ tool: "page_ask", takesMs: 0, fails: false }]], thenMs: 2_500 },
+    { do: "openTab", thenMs: 2_500 },
+    { do: "troubleNetwork", faults: [{ on: "stopRun", kind: "request late" }], thenMs: 0 },
+    { do: "stop", tab: 0, thenMs: 100 },
+    { do: "send", tab: 1, plan: [[{ tool: "page_ask", takesMs: 0, fails: false }]], thenMs: 12_000 },
+    { do: "type", tab: 1, thenMs: 12_000 },
+  ],
+};
+
 async function explore(): Promise<Set<string>> {
   const reached = new Set<string>();
   const holds = fc.asyncProperty(scripts, async (script) => {
     for (const state of (await simulate(script)).reached) reached.add(state);
   });
   const options = { numRuns: runs, seed: Number(SIMULATION_SEED), endOnFailure: SIMULATION_SHRINK === "no" };
-  const { counterexample, errorInstance: cause, numRuns } = await fc.check(holds, options);
+  const {
+    counterexample,
+    errorInstance: cause,
+    numRuns,
+  } = await fc.check(holds, { ...options, examples: [[lateStop]] });
   if (!counterexample) return reached;
   const replay = `SIMULATION_SCRIPT='${JSON.stringify(counterexample[0])}' npx vitest run --project source test/simulation`;
   throw new Error(`Script ${numRuns} of seed ${SIMULATION_SEED} failed. To replay it:\n\n${replay}\n`, { cause });
