@@ -31,6 +31,8 @@ export interface ChatOptions extends Pick<ChatOverlayOptions, "agent" | "basePre
 
 export type Chat = ReturnType<typeof createChat>;
 
+const noFollowUps: readonly string[] = [];
+
 /** Puts the client's parts together, and decides which conversation is current as users and pages come and go. */
 export function createChat(link: Link, options: ChatOptions) {
   const { agent, basePrefix: baseUrl = "", headers, sessionId: askedFor, storageKey, registry, isWatched } = options;
@@ -115,6 +117,7 @@ export function createChat(link: Link, options: ChatOptions) {
       draft: drafts.textOf(conversation),
       hasOlder: conversation.hasOlder(),
       run: runStatusOf(run?.state),
+      followUps: run?.followUps.length ? run.followUps : noFollowUps,
       connection: conversation.connection(),
     };
   }

@@ -24,6 +24,8 @@ export interface ChatState {
   /** Whether `loadOlder` has more to load. */
   hasOlder: boolean;
   run: RunStatus;
+  /** What the user might say next, a moment after an answer, if the agent has a `helperModel`. */
+  followUps: readonly string[];
   connection: ConnectionStatus;
   /** Why the connection was refused or the last command failed. The next command clears it. */
   error: string | undefined;

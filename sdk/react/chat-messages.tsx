@@ -48,6 +48,7 @@ function Log({ greeting, imageOrigins, readOnly, suggestions }: ChatMessagesProp
   const outbox = useChatState((state) => state.outbox);
   const hasOlder = useChatState((state) => state.hasOlder);
   const run = useChatState((state) => state.run);
+  const followUps = useChatState((state) => state.followUps);
   const isLoading = useChatState((state) => state.connection === "connecting") && items.length + outbox.length === 0;
   const isEmpty = !sessionId && !isLoading && items.length + outbox.length === 0;
   const Choices = usePart("Suggestions", Suggestions);
@@ -112,6 +113,7 @@ function Log({ greeting, imageOrigins, readOnly, suggestions }: ChatMessagesProp
           }}
         />
       )}
+      {followUps.length > 0 && !readOnly && outbox.length === 0 && <Choices suggestions={followUps} />}
       <ItemList rows={items.slice(placedCount)} imageOrigins={origins} />
       {outbox.map((message) => (
         <Outgoing key={message.requestId} {...message} />

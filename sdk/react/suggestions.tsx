@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { handFocusOn } from "./focus.js";
 import { unawaited, useChatOverlay } from "./provider.js";
 
-/** First messages to choose from. */
+/** Messages to choose from: the first ones, or follow-ups to an answer. */
 export function Suggestions({ suggestions }: { suggestions: readonly string[] }): ReactNode {
   const overlay = useChatOverlay();
   return (

@@ -30,8 +30,10 @@ export type AttachmentKind = "image" | "pdf" | "text";
 export interface Agent {
   /** A model from any AI SDK provider package, spec v3 or v4. In a list, the next takes a step that one cannot. */
   model: PerUser<LanguageModel | readonly LanguageModel[], StepContext>;
-  /** Writes summaries. Without it, `model` does. */
+  /** Writes summaries, titles and follow-up suggestions. Without it, `model` writes summaries, and the rest are off. */
   helperModel?: PerUser<LanguageModel>;
+  /** Set to false to keep `helperModel` from suggesting what the user might say next. */
+  followUps?: boolean;
   instructions?: PerUser<string>;
   /** A tool that the user no longer has does not run, even if it was approved. */
   tools?: PerUser<readonly AgentTool[]>;

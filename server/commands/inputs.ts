@@ -39,7 +39,7 @@ export async function sendMessage(runtime: Runtime, caller: Caller, request: Sen
       if (from) removeMessage(change, await outlinesFrom(runtime.journal, change.state, from), from);
       change.sentAttachmentIds = attachments.map(({ id }) => id);
       submitInput(change, { content, requestId }, clientId);
-      ensureTitle(change, text.trim() || (attachments[0]?.name ?? ""), replaced?.text ?? "");
+      ensureTitle(change, text.trim() || (attachments[0]?.name ?? ""), replaced && { id: from, text: replaced.text });
     };
   });
   return { ...response, sessionId: state.id };

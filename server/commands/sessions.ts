@@ -12,7 +12,7 @@ import { checkName, mayUse, ownedSession } from "../access/identity.js";
 import { atMost } from "../clock.js";
 import { erase } from "../engine/erase.js";
 import { streamedTextOf, withPatchesApplied } from "../engine/items.js";
-import { oneLine } from "../engine/title.js";
+import { oneLine, setTitle } from "../engine/title.js";
 import { InvalidValue } from "../refusal.js";
 import { abridgedToFit, withStreamedText } from "../runtime/parts.js";
 import { findItem, pageOf, snapshotOf } from "../runtime/reads.js";
@@ -90,7 +90,7 @@ export async function renameSession(runtime: Runtime, caller: Caller, request: R
   checkSize("title", request.title, limits.nameBytes);
   const value = oneLine(request.title);
   required("title", value);
-  return runCommand(runtime, caller, state, request, async () => (change) => change.emit({ case: "title", value }));
+  return runCommand(runtime, caller, state, request, async () => (change) => setTitle(change, value));
 }
 
 export async function deleteSession(

@@ -13,7 +13,7 @@ import { callOf, isSettled } from "../../sdk/timeline/calls.js";
 import { Refusal } from "../refusal.js";
 import type { Change } from "./change.js";
 import { withPatchesApplied } from "./items.js";
-import { detailsOf, leaseOf, type SessionState } from "./state.js";
+import { detailsOf, leaseOf, type SessionState, wrapUpLeaseId } from "./state.js";
 
 // The state machine of one call. After any of these, `advance` moves the run on.
 
@@ -54,7 +54,7 @@ export function openCalls(state: SessionState): OpenCall[] {
 /** Whether a model step or a started call is in progress. A backend tool that waits for an answer is not. */
 export function isWorking(state: SessionState): boolean {
   const asking = openCalls(state).map(({ id }) => detailsOf(state, id)?.ownerItemId || undefined);
-  return state.control.leases.some((lease) => !asking.includes(lease.itemId));
+  return state.control.leases.some(({ itemId }) => itemId !== wrapUpLeaseId && !asking.includes(itemId));
 }
 
 export function hasExpired({ expireTime }: ToolCall, now: number): boolean {

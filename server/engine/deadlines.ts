@@ -5,7 +5,8 @@ import { waitsForPage } from "../../sdk/timeline/calls.js";
 import { abandon, hasExpired, lose, openCalls, takeOver } from "./calls.js";
 import { type Change, leaseMs } from "./change.js";
 import { advance, discardStep, failRun, startStep } from "./run.js";
-import { isStepLease, leaseOf, type SessionState, stepLeaseId } from "./state.js";
+import { isStepLease, leaseOf, type SessionState, stepLeaseId, wrapUpLeaseId } from "./state.js";
+import { endWrapUp } from "./wrap-up.js";
 
 /** A step that has gone down with this many servers may be what takes them down. */
 const suspectAfter = 2;
@@ -45,6 +46,7 @@ export function setOnTrial(change: Change, onTrial: boolean): void {
 
 /** Settles whatever has passed its deadline. */
 export function settleOverdue(change: Change): void {
+  if ((leaseOf(change.state, wrapUpLeaseId)?.expireTime ?? Infinity) <= change.now) endWrapUp(change);
   const leases = change.state.control.leases.filter((lease) => lease.expireTime <= change.now);
   const expired = () => openCalls(change.state).filter(({ call }) => hasExpired(call, change.now));
   const step = leases.find(isStepLease);

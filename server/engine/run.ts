@@ -13,6 +13,7 @@ import { cancelChore, scheduleChore } from "./chores.js";
 import { abandonProviderCalls } from "./provider-calls.js";
 import { leaseOf, type SessionState, stepLeaseId } from "./state.js";
 import { giveUpModelRequest } from "./usage.js";
+import { endWrapUp } from "./wrap-up.js";
 
 /** A message or a widget's action. */
 export type Input = Pick<ItemInit, "content" | "requestId">;
@@ -50,6 +51,7 @@ export function advance(change: Change, clientId = change.state.run?.clientId): 
 }
 
 export function startStep(change: Change, lostAttempts = 0): void {
+  endWrapUp(change);
   change.setControl({ lastStepId: change.state.control.lastStepId + 1, owesAnswer: false });
   change.grant(stepLeaseId, lostAttempts);
 }
@@ -107,7 +109,7 @@ export function beginRun(
 ): void {
   change.setControl({ stepsInRun: 0, runRequestIds: requestIds.filter(Boolean) });
   startStep(change);
-  setRun(change, { turnId, clientId, state: RunState.RUNNING, errorMessage: "", usage: [] });
+  setRun(change, { turnId, clientId, state: RunState.RUNNING, errorMessage: "", usage: [], followUps: [] });
 }
 
 export function queueOf(state: SessionState): Item[] {

@@ -24,6 +24,8 @@ export interface SessionState
 
 /** The `itemId` of the model step's lease. */
 export const stepLeaseId = 0;
+/** The `itemId` of the wrap-up's lease, which no item reaches. */
+export const wrapUpLeaseId = 2 ** 32 - 1;
 
 /** An empty session holds only the Stop of its first message. Of a deleted one, only the id is left. */
 type Phase = "absent" | "empty" | "live" | "deleted";
@@ -34,7 +36,10 @@ export function phaseOf({ cursor, identity, control }: SessionState): Phase {
   return identity ? "empty" : "deleted";
 }
 
-/** Whether a lease is on the step, rather than on a call. */
+export function isCallLease({ itemId }: Lease): boolean {
+  return itemId !== stepLeaseId && itemId !== wrapUpLeaseId;
+}
+
 export function isStepLease({ itemId }: Lease): boolean {
   return itemId === stepLeaseId;
 }

@@ -5,18 +5,17 @@ import { unreachable } from "../engine/items.js";
 import { stringifyJson } from "../json.js";
 import { type HistoryItem, resultTextOf } from "./history.js";
 
-const messageLength = 8_000;
 const dataLength = 1_000;
 
 /** For a helper call: a line of JSON for each item, with only the start of what is long. */
-export function transcriptOf(history: readonly HistoryItem[]): string[] {
+export function transcriptOf(history: readonly HistoryItem[], messageLength = 8_000): string[] {
   return history.flatMap((each) => {
-    const line = lineOf(each);
+    const line = lineOf(each, messageLength);
     return line ? stringifyJson(line) : [];
   });
 }
 
-function lineOf(each: HistoryItem): object | undefined {
+function lineOf(each: HistoryItem, messageLength: number): object | undefined {
   const { content, stepId, posted } = each.item;
   const data = (text: string): string => startOf(text, dataLength);
   switch (content.case) {

@@ -97,7 +97,8 @@ export function happeningsOf({ entry, state, erases }: Change): Happening[] {
     if (kind.case === "end") changed.add(itemId);
     if (kind.case === "removal") others.push({ type: "removed", itemIds: kind.value.itemIds });
     if (kind.case === "title") others.push({ type: "title", title: kind.value });
-    if (kind.case === "run") others.push({ type: "run", run: kind.value });
+    // A helper call adds to a run without moving it on, and a run must not seem to end twice.
+    if (kind.case === "run" && !entry.helperCall) others.push({ type: "run", run: kind.value });
     if (kind.case === "feedback")
       others.push({ type: "feedback", itemId, feedback: kind.value.rating ? kind.value : undefined });
   }

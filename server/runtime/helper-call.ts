@@ -1,4 +1,5 @@
 import { resolve } from "../agents/toolbox.js";
+import type { Change } from "../engine/change.js";
 import { finishHelperCall } from "../engine/step.js";
 import { giveUpModelRequest } from "../engine/usage.js";
 import { StepFault } from "../models/failure.js";
@@ -15,6 +16,8 @@ export interface HelperCall {
   instructions: string;
   text: string;
   maxOutputTokens: number;
+  /** Stores what comes of the answer, in the same entry as its usage. */
+  keep?(change: Change, answer: string): void;
 }
 
 /** In characters, so that a model which ignores its limit is still stopped. */
@@ -30,7 +33,8 @@ export async function helperModelOf(job: Job): Promise<LanguageModel | undefined
  * Asks a model once for a text that is no part of the timeline, and resolves once its usage is stored. The job must
  * have no other request under way. Rejects with the provider's error, with LimitReached, or when the job is over.
  */
-export async function askHelper(job: Job, { purpose, model, instructions, text, maxOutputTokens }: HelperCall) {
+export async function askHelper(job: Job, call: HelperCall): Promise<string> {
+  const { purpose, model, instructions, text, maxOutputTokens, keep } = call;
   const prompt: PromptMessage[] = [
     { role: "system", content: instructions },
     { role: "user", content: [{ type: "text", text: text.toWellFormed() }] },
@@ -54,11 +58,15 @@ export async function askHelper(job: Job, { purpose, model, instructions, text, 
     const inputEstimate = Math.ceil(tokensIn(instructions + text));
     const request = { model, purpose, options: { prompt, maxOutputTokens }, inputEstimate };
     const { report } = await requestModel(job, request, reader);
-    await job.output.commit((change) => finishHelperCall(change, report));
+    answer = answer.trim().toWellFormed();
+    await job.output.commit((change) => {
+      finishHelperCall(change, report);
+      keep?.(change, answer);
+    });
   } catch (error) {
     await job.output.commit(giveUpModelRequest);
     throw error;
   }
   job.signal.throwIfAborted();
-  return answer.trim().toWellFormed();
+  return answer;
 }

@@ -2,6 +2,7 @@ import { timestampFromMs } from "@bufbuild/protobuf/wkt";
 import { NoticeKind } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { LimitReached } from "../access/limiter.js";
 import { failRun } from "../engine/run.js";
+import { beginWrapUp } from "../engine/wrap-up.js";
 import type { Job } from "./job.js";
 import type { Write } from "./output.js";
 
@@ -23,7 +24,12 @@ export type StepOutcome =
 export async function runStep(job: Job, taker: TurnTaker): Promise<void> {
   const outcome = await taker.takeStep(job);
   if (outcome.type === "abandoned") return;
-  if (outcome.type === "answered") return job.output.commit(outcome.finish);
+  if (outcome.type === "answered") {
+    return job.output.commit((change) => {
+      outcome.finish(change);
+      if (job.agent?.helperModel) beginWrapUp(change);
+    });
+  }
   const { message, cause } = outcome;
   const errorId = job.report(message, cause, job.state.id);
   const notice =

@@ -2,7 +2,7 @@ import type { Lease } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { isRepeatable } from "../engine/calls.js";
 import { type Change, leaseMs } from "../engine/change.js";
 import { handOver, renewLeases, suspicionOf } from "../engine/deadlines.js";
-import { holdsLease, isStepLease } from "../engine/state.js";
+import { holdsLease, isCallLease, isStepLease, wrapUpLeaseId } from "../engine/state.js";
 import { contextOf } from "./context.js";
 import type { Job, Services } from "./job.js";
 import type { Decide } from "./journal.js";
@@ -12,6 +12,7 @@ import { runStep } from "./step-job.js";
 import { createSweeper } from "./sweeper.js";
 import { runTool } from "./tool-job.js";
 import { createTrials } from "./trials.js";
+import { wrapUp } from "./wrap-up.js";
 
 export interface WorkerOptions {
   waitUntil?: (work: Promise<unknown>) => void;
@@ -86,8 +87,9 @@ export function createWorker(services: Services, { waitUntil }: WorkerOptions): 
       const context = contextOf(state);
       const job = { ...services, state, agent: agents.get(state.identity?.agent ?? ""), context, output, signal };
       // What another server can do just as well is not begun on one that is closing.
-      const isForNextServer = isClosing() && (isStepLease(lease) || isRepeatable(state, itemId));
+      const isForNextServer = isClosing() && (!isCallLease(lease) || isRepeatable(state, itemId));
       if (isForNextServer) controller.abort();
+      else if (itemId === wrapUpLeaseId) await wrapUp(job);
       else await (isStepLease(lease) ? takeStep(job, lease) : runTool(job, itemId));
     } catch (error) {
       giveUp(error);
@@ -167,7 +169,7 @@ export function createWorker(services: Services, { waitUntil }: WorkerOptions): 
       const abortAll = (): void => {
         for (const job of running.values()) job.controller.abort();
       };
-      for (const job of running.values()) if (isStepLease(job.lease)) job.controller.abort();
+      for (const job of running.values()) if (!isCallLease(job.lease)) job.controller.abort();
       const grace = clock.after(closeGraceMs, abortAll);
       await sweeping?.catch(() => {});
       await drain();

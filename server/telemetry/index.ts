@@ -1,4 +1,4 @@
-import { context, type MeterProvider, metrics, type TracerProvider, trace } from "@opentelemetry/api";
+import { context, type MeterProvider, metrics, ROOT_CONTEXT, type TracerProvider, trace } from "@opentelemetry/api";
 import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
 import { type Item, ItemState, NoticeKind, Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { callOf } from "../../sdk/timeline/calls.js";
@@ -32,9 +32,10 @@ export function openTelemetry(options: OpenTelemetryOptions = {}): Telemetry {
     return {
       committed: (change) => (change.erases ? runs.end(change.state.id) : traceChange(tracing, runs, change)),
       modelRequest(request, send) {
-        const run = runs.of(request.state, false);
-        run.span.setAttribute("gen_ai.provider.name", providerNameOf(request.model.provider));
-        return traceModelRequest({ tracer, instruments, parent: run.context }, request, send);
+        // A wrap-up comes after its run's span has ended.
+        const run = isActive(request.state) ? runs.of(request.state, false) : undefined;
+        run?.span.setAttribute("gen_ai.provider.name", providerNameOf(request.model.provider));
+        return traceModelRequest({ tracer, instruments, parent: run?.context ?? ROOT_CONTEXT }, request, send);
       },
       backendCall(sessionId, callId, work) {
         const run = runs.find(sessionId);

@@ -7,6 +7,7 @@ import { SessionService } from "sidecall/protocol";
 import { createSidecall } from "sidecall/server";
 import { expect, onTestFinished, vi } from "vitest";
 import { z } from "zod";
+import { describeItem } from "../../server/conformance/describe-item.js";
 import { createTestClock } from "../clock.js";
 import { temporaryDatabase } from "../database.js";
 import { webTransport } from "../web-transport.js";
@@ -118,7 +119,7 @@ export function skipTime(ms) {
   onTestFinished(() => spy.mockRestore());
 }
 
-export { describeItem } from "../../server/conformance/describe-item.js";
+export { describeItem };
 
 /** "Code: message" for a call that must be refused. */
 export function refusal(call) {

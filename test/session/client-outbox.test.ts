@@ -10,8 +10,9 @@ import { manualModel } from "./models.js";
 
 const stateOf = (overlay) => overlay.getStore().getState();
 const outboxOf = (overlay) => stateOf(overlay).outbox.map(({ text, status }) => `${text} ${status}`);
-const textsOf = ({ items }) => items.map((item) => item.text ?? item.name);
-const silent = { model: scriptedModel([""]) };
+const isInput = (text) => text !== "OK";
+const textsOf = ({ items }) => items.map((item) => item.text ?? item.name).filter(isInput);
+const terse = { model: scriptedModel(() => "OK") };
 const reasonOf = (command) =>
   command.then(
     () => "sent",
@@ -19,7 +20,7 @@ const reasonOf = (command) =>
   );
 
 /** A connected client whose line the test can cut. Its pauses between tries are short. */
-async function startChat(agent = silent, options = {}) {
+async function startChat(agent = terse, options = {}) {
   const app = await startApp(agent, options);
   const real = setTimeout;
   const spy = vi.spyOn(globalThis, "setTimeout");
@@ -40,7 +41,9 @@ async function startChat(agent = silent, options = {}) {
     const read = ({ id }) => app.as(user).getSession({ sessionId: id });
     const all = await Promise.all(sessions.map(read));
     return all
-      .map(({ session }) => session.items.map(({ content }) => content.value.text ?? content.value.name))
+      .map(({ session }) =>
+        session.items.map(({ content }) => content.value.text ?? content.value.name).filter(isInput),
+      )
       .sort();
   };
   return { app, overlay, line, stored };
@@ -53,7 +56,8 @@ test("messages written during an outage reject, keep their order, and begin one 
   await expect.poll(() => outboxOf(overlay)).toEqual(["one waiting", "two waiting", "three waiting"]);
   line.isDown = false;
   await expect.poll(stored).toEqual([["one", "two", "three"]]);
-  await expect.poll(() => stateOf(overlay)).toMatchObject({ outbox: [], items: { length: 3 } });
+  await expect.poll(() => stateOf(overlay)).toMatchObject({ outbox: [] });
+  expect(textsOf(stateOf(overlay))).toEqual(["one", "two", "three"]);
 });
 
 test("unsent messages and actions still go to their own conversation after another is opened", async () => {
@@ -86,7 +90,7 @@ test("reset discards what is unsent, and the draft", async () => {
 
 test("a refused message steps aside with its text, and shows in the next new conversation if it began none", async () => {
   const guards = [({ text }) => (text === "rude" ? { block: "Please be kind." } : undefined)];
-  const { overlay, stored } = await startChat(silent, { guards });
+  const { overlay, stored } = await startChat(terse, { guards });
   expect(await reasonOf(overlay.send("rude"))).toBe("blocked");
   overlay.newConversation();
   expect(stateOf(overlay).outbox).toMatchObject([{ text: "rude", status: "failed", error: "Please be kind." }]);
@@ -95,7 +99,7 @@ test("a refused message steps aside with its text, and shows in the next new con
 });
 
 test("a rate limit pauses the queue, says until when, and loses no order", async () => {
-  const { overlay, line, stored } = await startChat(silent, { limits: { user: { messagesPerMinute: 1 } } });
+  const { overlay, line, stored } = await startChat(terse, { limits: { user: { messagesPerMinute: 1 } } });
   // To the start of a minute, so that the limit's window does not end between two messages.
   skipTime(60_000 - (Date.now() % 60_000));
   await overlay.send("one");
@@ -145,7 +149,7 @@ test("a message that waits through a change of user is neither sent as the next 
 });
 
 test("a first message whose every request is cut does not go as the user who signs in meanwhile", async () => {
-  const app = await startApp(silent);
+  const app = await startApp(terse);
   let [authorization, cuts] = ["ann", 0];
   app.intercept = ({ url, headers }, response, pass) => {
     if (cuts >= 2 || url.endsWith("/Subscribe") || headers.authorization === "bob") return pass();
@@ -186,7 +190,7 @@ test("a page of older items that an edit overtakes brings back nothing that the 
 });
 
 test("a token that is slow to come is not taken for a proxy that buffers", async () => {
-  const app = await startApp(silent);
+  const app = await startApp(terse);
   const { sessionId } = await app.ask("one");
   const [token, methods] = [gate(), []];
   app.intercept = ({ url }, _, pass) => pass(methods.push(url.split("/").at(-1)));
@@ -201,7 +205,7 @@ test("a token that is slow to come is not taken for a proxy that buffers", async
 });
 
 test("after one stream was slow to begin, a quiet conversation goes back to streaming", async () => {
-  const app = await startApp(silent);
+  const app = await startApp(terse);
   const { sessionId } = await app.ask("one");
   const methods = [];
   app.intercept = ({ url }, _, pass) => {
@@ -245,7 +249,10 @@ test("a full queue holds later messages back in order", async () => {
   const texts = Array.from({ length: 23 }, (_, index) => `${index}`);
   const sent = texts.map((text) => overlay.send(text));
   await Promise.all(sent.slice(0, 21));
-  (await model.next()).end({ type: "finish", finishReason: { unified: "stop" } });
+  (await model.next()).end(
+    { type: "text-delta", id: "1", delta: "OK" },
+    { type: "finish", finishReason: { unified: "stop" } },
+  );
   await Promise.all(sent);
   expect(await stored()).toEqual([texts]);
 });

@@ -42,7 +42,7 @@ const interestingStates = [
   ...["the same", "another"].map((user) => `a cached page returns to ${user} user`),
 ];
 
-/** Chance seldom holds a Stop back while another tab begins a turn. */
+/** By chance, Stop is seldom pressed in a tab that has missed the start of a turn. */
 const lateStop: Script = {
   seed: 1,
   servers: 2,
@@ -50,10 +50,9 @@ const lateStop: Script = {
   moves: [
     { do: "send", tab: 0, plan: [[{ tool: "page_ask", takesMs: 0, fails: false }]], thenMs: 2_500 },
     { do: "openTab", thenMs: 2_500 },
-    { do: "troubleNetwork", faults: [{ on: "stopRun", kind: "request late" }], thenMs: 0 },
-    { do: "stop", tab: 0, thenMs: 100 },
-    { do: "send", tab: 1, plan: [[{ tool: "page_ask", takesMs: 0, fails: false }]], thenMs: 12_000 },
-    { do: "type", tab: 1, thenMs: 12_000 },
+    { do: "cut", tab: 0, silently: true, thenMs: 0 },
+    { do: "send", tab: 1, plan: [[{ tool: "page_ask", takesMs: 0, fails: false }]], thenMs: 600 },
+    { do: "stop", tab: 0, thenMs: 2_500 },
   ],
 };
 
