@@ -36,11 +36,15 @@ export function approvalOf({ mode, effect, approval }: Tool): NonNullable<Tool["
       : approval !== false;
 }
 
+export function isLegalName(name: string, maxLength: number): boolean {
+  return typeof name === "string" && /^[a-zA-Z][\w.-]*$/.test(name) && name.length <= maxLength;
+}
+
 function problemOfLabels({ name, description, pageOnly }: Tool | WidgetSchema, maxLength: number): string | undefined {
-  const isLegal = typeof name === "string" && /^[a-zA-Z][\w.-]*$/.test(name) && name.length <= maxLength;
   return firstOf(
     pageOnly && "it is the page's copy, which has no schemas. Import it from the _sidecall file, not _sidecall_page",
-    !isLegal && `its name must be a letter, then letters, digits, ".", "_" or "-", ${maxLength} in all at most`,
+    !isLegalName(name, maxLength) &&
+      `its name must be a letter, then letters, digits, ".", "_" or "-", ${maxLength} in all at most`,
     typeof description !== "string" && "it needs a description",
   );
 }

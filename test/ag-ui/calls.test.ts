@@ -4,7 +4,7 @@ import { scriptedModel } from "sidecall/testing";
 import { expect, test, vi } from "vitest";
 import { z } from "zod";
 import { backendTool, cartAdd, gate, question } from "../session/app.js";
-import { resultsIn } from "../session/models.js";
+import { recordingModel, resultsIn } from "../session/models.js";
 import { startAgUi, user } from "./front-end.js";
 
 const cartClear = defineTool({ name: "cart.clear", description: "Empty the cart." });
@@ -210,4 +210,20 @@ test("an agent with pageTools takes a front end's own tools, which ask unless th
   await front.say("Go");
   expect(front.lines()).toEqual(["user: Go", "call: quiet {}"]);
   expect((await front.answer("")).outcome.interrupts).toMatchObject([{ metadata: { name: "loud" } }]);
+});
+
+test("a tool with any name is offered, and is called by the name that the front end gave it", async () => {
+  const names = ["x_open", "_open", "open it", "開く", "閉じ", "", "a".repeat(70)];
+  const tools = names.map((name) => ({ name, description: name, metadata: { approval: false } }));
+  const model = recordingModel(({ step }) =>
+    step > 0
+      ? "Done."
+      : model.requests[0].tools.map(({ name, description }) => ({ call: name, input: { description } })),
+  );
+  const front = (await startAgUi({ model, pageTools: true })).frontEnd({ tools });
+  await front.say("Go");
+  const calls = names.map((name) => `call: ${name} {"description":"${name}"}`);
+  expect(front.lines().slice(1).sort()).toEqual(calls.sort());
+  await front.answer(...names.map(() => "1"));
+  expect(front.lines().at(-1)).toBe("assistant: Done.");
 });

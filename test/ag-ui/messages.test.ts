@@ -143,3 +143,11 @@ test("the limit on messages holds", async () => {
   const responses = await Promise.all(["a", "b", "c"].map((threadId) => app.post({ threadId })));
   expect(responses.map(({ status }) => status)).toEqual(expect.arrayContaining([200, 429]));
 });
+
+test("context entries with one description all reach the model, and so do the digits of a long id", async () => {
+  const app = await startAgUi({ model: recordingModel(({ context }) => JSON.stringify(context)) });
+  const front = app.frontEnd();
+  const context = ["a", "b", '{"id":9007199254740993}'].map((value) => ({ description: "row", value }));
+  await front.say("Hi", { context });
+  expect(front.lines().at(-1)).toBe('assistant: {"row":"a","row (2)":"b","row (3)":{"id":"9007199254740993"}}');
+});

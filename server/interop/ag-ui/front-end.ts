@@ -1,6 +1,7 @@
-import type { Message, RunAgentInput, ToolMessage, UserMessage } from "@ag-ui/core";
+import type { Message, RunAgentInput, Tool, ToolMessage, UserMessage } from "@ag-ui/core";
 import { keyOf, readToolCallId } from "./ids.js";
 import { unansweredMessage } from "./input.js";
+import { toolsByName } from "./names.js";
 
 /** What a front end has: first by its own account, then by what it is sent. This decides only what to send it. */
 export interface FrontEnd {
@@ -8,6 +9,8 @@ export interface FrontEnd {
   /** By key, which for a user's message is its item's request id. */
   messages: Map<string, Message>;
   unanswered?: UserMessage;
+  /** By Sidecall's name for each. */
+  tools: Map<string, Tool>;
   /** The id under which it knows each call, by call id. */
   toolCallIds: Map<string, string>;
   /** By call id. */
@@ -26,5 +29,17 @@ export function frontEndOf(sessionId: string, input: RunAgentInput): FrontEnd {
     results.set(callId, message);
   }
   const messages = new Map(input.messages.map((message) => [keyOf(message.id), message]));
-  return { sessionId, messages, unanswered: unansweredMessage(input), toolCallIds, results };
+  return {
+    sessionId,
+    messages,
+    unanswered: unansweredMessage(input),
+    tools: toolsByName(input.tools),
+    toolCallIds,
+    results,
+  };
+}
+
+/** The name by which the front end knows a tool. */
+export function ownNameOf({ tools }: FrontEnd, name: string): string {
+  return tools.get(name)?.name ?? name;
 }

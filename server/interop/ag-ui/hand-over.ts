@@ -1,4 +1,4 @@
-import type { Interrupt, RunFinishedOutcome, Tool } from "@ag-ui/core";
+import type { Interrupt, RunFinishedOutcome } from "@ag-ui/core";
 import { timestampDate } from "@bufbuild/protobuf/wkt";
 import { Code } from "@connectrpc/connect";
 import type { Item } from "../../../gen/ts/sidecall/v1/timeline_pb.js";
@@ -7,6 +7,7 @@ import { callOf, isSettled, waitsForPage } from "../../../sdk/timeline/calls.js"
 import type { SessionClient } from "../../commands/local-client.js";
 import { approvalSchema } from "./answers.js";
 import { ignoring } from "./errors.js";
+import { type FrontEnd, ownNameOf } from "./front-end.js";
 import { newClaimId, toolCallIdOf } from "./ids.js";
 import type { Translator } from "./translator.js";
 
@@ -16,16 +17,16 @@ import type { Translator } from "./translator.js";
  */
 export async function handOver(
   client: SessionClient,
-  sessionId: string,
+  front: FrontEnd,
   items: readonly Item[],
-  tools: readonly Tool[],
   { announce }: Translator,
 ): Promise<RunFinishedOutcome | undefined> {
+  const { sessionId, tools } = front;
   const open = items.flatMap((item) => {
     const call = callOf(item);
     if (!call || isSettled(call)) return [];
     // To claim a call that it cannot run would be to take it from a page that can.
-    return waitsForPage(call) && !tools.some(({ name }) => name === call.name) ? [] : { item, call };
+    return waitsForPage(call) && !tools.has(call.name) ? [] : { item, call };
   });
 
   const runnable = open.filter(({ call }) => waitsForPage(call));
@@ -44,7 +45,10 @@ export async function handOver(
   const asking = open.filter(({ call }) => call.form || call.state === ToolCallState.AWAITING_APPROVAL);
   if (asking.length > 0) {
     for (const { item, call } of asking) if (call.mode === ToolMode.BACKEND) announce(item, call);
-    return { type: "interrupt", interrupts: asking.map(({ call }) => interruptOf(call)) };
+    return {
+      type: "interrupt",
+      interrupts: asking.map(({ call }) => interruptOf({ ...call, name: ownNameOf(front, call.name) })),
+    };
   }
 
   if (open.length === 0) return { type: "success" };

@@ -5,6 +5,7 @@ import { type Manifest, ManifestSchema, ToolMode } from "../../../gen/ts/sidecal
 import * as limits from "../../../sdk/contract/limits.js";
 import { asReason } from "../../../sdk/contract/text-size.js";
 import { invalid } from "./errors.js";
+import { contextByName, toolsByName } from "./names.js";
 
 /** Zod otherwise describes every fault, and a megabyte of them takes it seconds. Older versions ignore this. */
 const untilFirstFault: object = { abortEarly: true };
@@ -27,12 +28,11 @@ export function unansweredMessage({ messages }: RunAgentInput): UserMessage | un
 
 export function manifestOf({ tools, context }: RunAgentInput, widgets: string[]): Manifest {
   return create(ManifestSchema, {
-    tools: tools.map((tool) => ({ name: tool.name, declaration: declarationOf(tool) })),
+    tools: [...toolsByName(tools)].map(([name, tool]) => ({ name, declaration: declarationOf(tool) })),
     widgets,
     // The server keeps no more.
-    context: context.slice(0, limits.contextEntries).map(({ description, value }) => ({
-      // A description may be longer than a name can be, and a UTF-16 unit takes up to three bytes.
-      name: description.slice(0, limits.nameBytes / 3) || "context",
+    context: [...contextByName(context.slice(0, limits.contextEntries))].map(([name, value]) => ({
+      name,
       valueJson: isJson(value) ? value : JSON.stringify(value),
     })),
   });

@@ -64,7 +64,7 @@ export async function* reply(
     if (run?.state === RunState.FAILED) return { type: EventType.RUN_ERROR, message: run.errorMessage, code: "failed" };
     if (run?.state === RunState.STOPPED) return finished({ type: "cancelled" });
     if (run?.state === RunState.WAITING) {
-      const outcome = await handOver(client, sessionId, items, input.tools, translator);
+      const outcome = await handOver(client, front, items, translator);
       return outcome && finished(outcome);
     }
     // A call that the front end still owes a result for is not named again, since it may have started.

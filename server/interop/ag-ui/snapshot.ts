@@ -6,7 +6,7 @@ import { callOf, isSettled } from "../../../sdk/timeline/calls.js";
 import { mergeItems } from "../../../sdk/timeline/reducer.js";
 import type { SessionClient } from "../../commands/local-client.js";
 import { contentBytes, wireSizeOf } from "../../sizes.js";
-import type { FrontEnd } from "./front-end.js";
+import { type FrontEnd, ownNameOf } from "./front-end.js";
 import { activityOf, messageIdOf, resultOf, textOf } from "./messages.js";
 
 // AG-UI has one way to take something back or to fill a gap: a snapshot of the whole thread.
@@ -72,8 +72,10 @@ function messagesOf(front: FrontEnd, item: Item): Message[] {
   return activity ? [activity] : [];
 }
 
-function callMessages({ toolCallIds, results }: FrontEnd, id: string, call: ToolCall): Message[] {
-  const { callId, name, inputJson, form } = call;
+function callMessages(front: FrontEnd, id: string, call: ToolCall): Message[] {
+  const { toolCallIds, results } = front;
+  const { callId, inputJson, form } = call;
+  const name = ownNameOf(front, call.name);
   // A front end runs any call of its own that has no result.
   if (form || !(toolCallIds.has(callId) || isSettled(call))) return [];
   const toolCallId = toolCallIds.get(callId) ?? callId;

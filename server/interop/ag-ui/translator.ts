@@ -3,7 +3,7 @@ import type { Event } from "../../../gen/ts/sidecall/v1/event_pb.js";
 import { type Item, ItemState } from "../../../gen/ts/sidecall/v1/timeline_pb.js";
 import { type ToolCall, ToolCallState, ToolMode } from "../../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf, callsOf, isSettled } from "../../../sdk/timeline/calls.js";
-import type { FrontEnd } from "./front-end.js";
+import { type FrontEnd, ownNameOf } from "./front-end.js";
 import { activityOf, messageIdOf, resultOf, type TextMessage, textOf } from "./messages.js";
 import { snapshotOf } from "./snapshot.js";
 
@@ -75,7 +75,7 @@ export function createTranslator(front: FrontEnd) {
     front.toolCallIds.set(callId, toolCallId);
     const parentMessageId = messageIdOf(front.sessionId, item);
     events.push(
-      { type: EventType.TOOL_CALL_START, toolCallId, toolCallName: name, parentMessageId },
+      { type: EventType.TOOL_CALL_START, toolCallId, toolCallName: ownNameOf(front, name), parentMessageId },
       { type: EventType.TOOL_CALL_ARGS, toolCallId, delta: inputJson },
       { type: EventType.TOOL_CALL_END, toolCallId },
     );
