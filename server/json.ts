@@ -1,11 +1,13 @@
 import * as limits from "../sdk/contract/limits.js";
 import { jsonOfData, opaqueKindOf } from "../sdk/contract/only-data.js";
+import { parseExact } from "./exact-json.js";
 import { InvalidValue } from "./refusal.js";
 
-export function parseJson(what: string, text: string): unknown {
+/** A number that would lose digits becomes a string, and `onLong` hears of it. */
+export function parseJson(what: string, text: string, onLong?: (digits: string) => void): unknown {
   let value: unknown;
   try {
-    value = JSON.parse(text);
+    value = parseExact(text, onLong);
   } catch (error) {
     throw new InvalidValue(`${what} is not JSON: ${(error as Error).message.toWellFormed()}`);
   }

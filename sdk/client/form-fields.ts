@@ -34,7 +34,7 @@ export function fieldsOf(form: JsonObject): Field[] {
   });
 }
 
-/** The value for a field, from the text of each of its controls that has any. Throws on JSON that is broken. */
+/** The value for a field, from the text of each of its controls that has any. Throws on broken JSON, or an integer that is too long. */
 export function answerTo({ kind, choices, schema, isRequired }: Field, texts: string[]): unknown {
   const [text] = texts;
   if (kind === "boolean") return text !== undefined;
@@ -43,7 +43,13 @@ export function answerTo({ kind, choices, schema, isRequired }: Field, texts: st
   if (!text) return undefined;
   if (kind === "one") return choices[+text]?.value;
   if (kind === "string") return schema.format === "date-time" ? new Date(text).toISOString() : text;
-  return kind === "json" ? JSON.parse(text) : Number(text);
+  return kind === "json" ? JSON.parse(text, (_, value) => exact(value)) : exact(Number(text));
+}
+
+/** An id that is nearly right is another id. */
+function exact(value: unknown): unknown {
+  if (Number.isInteger(value) && !Number.isSafeInteger(value)) throw new RangeError();
+  return value;
 }
 
 /** A field's default, as its text control takes it. */

@@ -40,7 +40,8 @@ export function jsonOfData(what: string, value: unknown, maxBytes: number, fault
     else if (isWritten(member)) room -= key.length + 4;
     if (typeof member === "string") room -= member.length;
     if (room < 0) throw faultOf("too-large", `${what} is far over the limit of ${maxBytes} bytes`);
-    return member;
+    // As ProtoJSON writes a 64-bit id.
+    return typeof member === "bigint" ? `${member}` : member;
   }
   return JSON.stringify(value, check) ?? "";
 }

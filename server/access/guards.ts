@@ -4,6 +4,7 @@ import type { AgentContext } from "../agents/agent.js";
 import type { Clock } from "../clock.js";
 import { within } from "../deadline.js";
 import type { Report } from "../diagnostics.js";
+import { parseExact } from "../exact-json.js";
 import { stringifyJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
 import { jsonWithText, textOfJson } from "./json-text.js";
@@ -50,7 +51,7 @@ export function createScreens(
   return (context) =>
     async ({ text, isJson, ...about }) => {
       for (const guard of text || about.file ? guards : []) {
-        const passage = { ...about, ...(isJson ? { text: textOfJson(text), json: JSON.parse(text) } : { text }) };
+        const passage = { ...about, ...(isJson ? { text: textOfJson(text), json: parseExact(text) } : { text }) };
         try {
           const verdict = await within(clock, guardTimeoutMs, "The guard", Promise.resolve(guard(passage, context)));
           text = applied(verdict, text, isJson);
@@ -71,7 +72,7 @@ function applied(verdict: unknown, given: string, isJson = false): string {
     // A guard that spreads the passage returns both, and means the one that it has changed.
     const changed = stringifyJson(json);
     if (text === undefined || text === textOfJson(given) || text === textOfJson(changed)) return changed;
-    if (!isDeepStrictEqual(json, JSON.parse(given)))
+    if (!isDeepStrictEqual(json, parseExact(given)))
       throw new TypeError("a guard changed text and json in different ways");
   }
   if (block !== undefined || typeof text !== "string") {

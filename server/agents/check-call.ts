@@ -5,30 +5,28 @@ import { type CallPolicy, CallPolicySchema } from "../../gen/ts/sidecall/log/v1/
 import { approvalOf } from "../../sdk/contract/check.js";
 import * as limits from "../../sdk/contract/limits.js";
 import { type JsonObject, jsonSchemaOf, type Schema } from "../../sdk/contract/schema.js";
+import { excess } from "../../sdk/contract/text-size.js";
 import type { Tool, User } from "../../sdk/contract/tool.js";
 import type { Verdict } from "../engine/step.js";
-import { stringifyJson } from "../json.js";
+import { findUnsafeInteger } from "../exact-json.js";
+import { parseJson, stringifyJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
 import { mapSubschemas, without } from "./json-schema.js";
+import { withNestedJsonRead } from "./nested-json.js";
 import { inputOf, type Offer } from "./offer.js";
-import { validate, validateJson } from "./validate.js";
+import { tooManyDigits, validate, validateJson } from "./validate.js";
 
 export function timeoutOf({ timeoutMs = 60_000 }: Pick<Tool, "timeoutMs">): number {
   return timeoutMs;
 }
 
 /** Decides whether a call or a widget that the model wrote may go ahead, and whether a person must agree first. */
-export async function checkCall({ tool, schema, declaredByPage }: Offer, input: string, user: User): Promise<Verdict> {
+export async function checkCall(offer: Offer, input: string, user: User): Promise<Verdict> {
+  const { tool, schema, declaredByPage } = offer;
   let json: string;
   try {
     // A tool with no input is streamed as nothing at all.
-    json = await validateJson(
-      "The input",
-      schema,
-      input.trim() || "{}",
-      user,
-      tool ? limits.inputBytes : limits.outputBytes,
-    );
+    json = await checkInput(offer, input.trim() || "{}", user);
   } catch (error) {
     if (error instanceof InvalidValue) return { error: error.message };
     throw error;
@@ -42,6 +40,26 @@ export async function checkCall({ tool, schema, declaredByPage }: Offer, input: 
     inputSchemaHash: schemaHashOf(schema),
   });
   return { json, policy, asks: await asksApproval(tool, json, user) };
+}
+
+async function checkInput({ tool, schema, portable }: Offer, input: string, user: User): Promise<string> {
+  const maxBytes = tool ? limits.inputBytes : limits.outputBytes;
+  const check = (text: string): Promise<string> => validateJson("The input", schema, text, user, maxBytes);
+  const json = await check(input).catch((error) => {
+    if (!(error instanceof InvalidValue) || excess("", input, maxBytes)) throw error;
+    const given = parseJson("The input", input);
+    const read = withNestedJsonRead(portable, given);
+    if (isDeepStrictEqual(read, given)) throw error;
+    return check(stringifyJson(read));
+  });
+  if (!json.startsWith("{")) throw new InvalidValue("The input must be an object.");
+  // Some providers' packages round a number before it gets here, and so does a schema that makes numbers of strings.
+  if (/\d{16}/.test(input) && findUnsafeInteger(JSON.parse(json))) {
+    throw new InvalidValue(
+      `A value in the input ${tooManyDigits}, so the call did not run. Write it as a string, if the tool takes one.`,
+    );
+  }
+  return json;
 }
 
 /** Why a call must not start now that it has waited, perhaps through a deploy. Undefined if it may. */

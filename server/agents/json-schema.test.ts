@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { jsonSchemaOf } from "../../sdk/contract/schema.js";
-import { declaredPart, portableSchema } from "./json-schema.js";
+import { declaredPart } from "./json-schema.js";
+import { portableSchema } from "./portable-schema.js";
 
 test("references are spelled out, and a recursive one is left open after one round", () => {
   const node = z.object({
@@ -24,7 +25,7 @@ test("properties and defaults that look like keywords are kept", () => {
 
 test("the root is a plain object", () => {
   const schema = { $ref: "#/$defs/a~1b", $defs: { "a/b": { type: "object", oneOf: [{ required: ["x"] }] } } };
-  expect(portableSchema(schema)).toEqual({ type: "object", properties: {} });
+  expect(portableSchema(schema)).toEqual({ type: "object", properties: { x: {} }, required: ["x"] });
 });
 
 test("the declared part of a value follows unions, records and open schemas", () => {

@@ -8,7 +8,6 @@ const schemaHolders = [
   ...["allOf", "anyOf", "oneOf", "not", "if", "then", "else"],
 ];
 
-const combinators = ["allOf", "anyOf", "oneOf", "not"];
 /** How many references deep, and how many schemas in all, a portable schema may be. */
 const maxDepth = 16;
 const maxInlined = 1_000;
@@ -29,16 +28,13 @@ export function without(schema: JsonObject, keywords: readonly string[]): JsonOb
   return Object.fromEntries(Object.entries(schema).filter(([keyword]) => !keywords.includes(keyword)));
 }
 
-/**
- * A copy that every provider accepts: a plain object at the root, and no references. It may allow more
- * than the original, which is what values are validated against.
- */
-export function portableSchema(root: JsonObject): JsonObject {
+/** A copy with no references. It may allow more than the original. */
+export function inlineReferences(root: JsonObject): JsonObject {
   let size = 0;
   function inline(schema: JsonObject, entered: readonly string[], depth: number): JsonObject {
     size++;
     const { $ref } = schema;
-    const rest = without(schema, ["$ref", "$schema", "$id", "$defs", "definitions", ...bareConstraints(schema)]);
+    const rest = without(schema, ["$ref", "$schema", "$id", "$defs", "definitions"]);
     const own = mapSubschemas(rest, (subschema) => inline(subschema, entered, depth));
     if (typeof $ref !== "string") return own;
     const target = resolveReference(root, $ref);
@@ -52,14 +48,26 @@ export function portableSchema(root: JsonObject): JsonObject {
     size = 0;
     schema = inline(root, [], depth);
   }
-  if (schema.type !== "object") throw new InvalidValue('its schema must have type "object" at the root');
-  return { properties: {}, ...without(schema, [...combinators, "enum"]) };
+  return schema;
 }
 
-/** The keywords of an object that only say which of its members go together. Some providers refuse those. */
-function bareConstraints(schema: JsonObject): string[] {
-  const isBare = (keyword: string): boolean => !/"(properties|\$ref)":/.test(JSON.stringify(schema[keyword] ?? ""));
-  return schema.properties ? combinators.filter(isBare) : [];
+/** Says in draft 2020-12 what a schema says in the words of an older draft, or of OpenAPI 3.0. */
+export function withCurrentKeywords(given: JsonObject): JsonObject {
+  const schema = mapSubschemas(given, withCurrentKeywords);
+  if (Array.isArray(schema.items)) {
+    schema.prefixItems = schema.items;
+    schema.items = schema.additionalItems ?? true;
+    delete schema.additionalItems;
+  }
+  for (const [exclusive, bound] of [
+    ["exclusiveMinimum", "minimum"],
+    ["exclusiveMaximum", "maximum"],
+  ] as const) {
+    if (schema[exclusive] === true && bound in schema) schema[exclusive] = schema[bound];
+    else if (typeof schema[exclusive] === "boolean") delete schema[exclusive];
+  }
+  if (schema.nullable === true && schema.type) schema.type = [...new Set([schema.type, "null"].flat())];
+  return without(schema, typeof schema.required === "boolean" ? ["nullable", "required"] : ["nullable"]);
 }
 
 function resolveReference(root: JsonObject, reference: string): JsonObject {
@@ -81,25 +89,27 @@ export function declaredPart(schema: unknown, value: unknown): unknown {
   const choices = alternatives(schema);
   if (choices.length === 0) return Array.isArray(value) ? [] : {};
   if (choices.some((choice) => choice.type === undefined && !choice.properties)) return value;
-  const part = (member: unknown, pick: (choice: JsonObject) => unknown): unknown[] => {
-    const anyOf = choices.map(pick).filter(Boolean);
+  const part = (member: unknown, key: string | number): unknown[] => {
+    const anyOf = schemasOfMember(choices, key);
     return anyOf.length > 0 ? [declaredPart({ anyOf }, member)] : [];
   };
-  if (Array.isArray(value)) {
-    const pickAt = (index: number) => (choice: JsonObject) =>
-      (choice.prefixItems as unknown[] | undefined)?.[index] ?? choice.items ?? choice.type === "array";
-    return value.flatMap((member, index) => part(member, pickAt(index)));
-  }
-  const pickBy = (key: string) => (choice: JsonObject) =>
-    isJsonObject(choice.properties) && Object.hasOwn(choice.properties, key)
-      ? choice.properties[key]
-      : choice.additionalProperties;
+  if (Array.isArray(value)) return value.flatMap(part);
   return Object.fromEntries(
-    Object.entries(value).flatMap(([key, member]) => part(member, pickBy(key)).map((kept) => [key, kept])),
+    Object.entries(value).flatMap(([key, member]) => part(member, key).map((kept) => [key, kept])),
   );
 }
 
-function alternatives(schema: unknown): JsonObject[] {
+/** What these alternatives declare for an object's member, or for the item at an array's index. */
+export function schemasOfMember(choices: JsonObject[], key: string | number): unknown[] {
+  const pick = ({ type, prefixItems, items, properties, additionalProperties }: JsonObject): unknown => {
+    if (typeof key === "number") return (prefixItems as unknown[] | undefined)?.[key] ?? items ?? type === "array";
+    return isJsonObject(properties) && Object.hasOwn(properties, key) ? properties[key] : additionalProperties;
+  };
+  return choices.map(pick).filter(Boolean);
+}
+
+/** A schema and the branches inside it, as one flat list. */
+export function alternatives(schema: unknown): JsonObject[] {
   if (!isJsonObject(schema)) return schema === true ? [{}] : [];
   const branches = [schema.anyOf, schema.oneOf, schema.allOf].flatMap((list) => (Array.isArray(list) ? list : []));
   const own = branches.length === 0 || schema.type ? [schema] : [];

@@ -6,7 +6,7 @@ import type { WidgetSchema } from "../../sdk/contract/widget.js";
 import { stringifyJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
 import type { AgentTool, BackendTool } from "./agent.js";
-import { portableSchema } from "./json-schema.js";
+import { portableSchema } from "./portable-schema.js";
 
 /** A tool or a widget, as the model is told of it. */
 export type Offer = {

@@ -6,7 +6,7 @@ import { nameOf, wireEffects } from "../../sdk/contract/wire-names.js";
 import { countJsonFields } from "../field-count.js";
 import { parseJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
-import { mapSubschemas } from "./json-schema.js";
+import { mapSubschemas, withCurrentKeywords } from "./json-schema.js";
 import { type Offer, offerTool } from "./offer.js";
 import { safeSchemaFrom } from "./safe-schema.js";
 
@@ -48,7 +48,7 @@ function toolFrom(name: string, declaration: ToolDeclaration): Tool {
     title,
     mode: mode === ToolMode.HUMAN ? "human" : "frontend",
     effect: nameOf(wireEffects, effect),
-    input: safeSchemaFrom(refuseReferences(what, schema)),
+    input: safeSchemaFrom(withCurrentKeywords(refuseReferences(what, schema))),
     approval,
   });
 }

@@ -2,7 +2,8 @@ import { dereference, type OutputUnit, validate } from "@cfworker/json-schema";
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { isJsonObject, type JsonObject, type JsonSchema } from "../../sdk/contract/schema.js";
 import { stringifyJson } from "../json.js";
-import { mapSubschemas } from "./json-schema.js";
+import { mapSubschemas, withCurrentKeywords } from "./json-schema.js";
+import { withCheckablePatterns } from "./patterns.js";
 
 /** Checks a value against a plain JSON Schema. With `isLarge`, it stops at the first fault. */
 type PlainValidator = (value: unknown, isLarge: boolean) => readonly StandardSchemaV1.Issue[] | undefined;
@@ -17,8 +18,8 @@ export function createPlainValidator(given: JsonSchema): PlainValidator {
   const repeating: unknown[][] = [];
   let asksUnique = false;
 
-  function withFastUnique(original: JsonObject): JsonObject {
-    const { uniqueItems, ...rest } = mapSubschemas(original, withFastUnique);
+  function prepared(original: JsonObject): JsonObject {
+    const { uniqueItems, ...rest } = withCheckablePatterns(mapSubschemas(original, prepared));
     if (!uniqueItems) return rest;
     asksUnique = true;
     // biome-ignore lint/suspicious/noThenProperty: it is a keyword of JSON Schema.
@@ -27,7 +28,7 @@ export function createPlainValidator(given: JsonSchema): PlainValidator {
   }
 
   // A copy, since the library writes into the schema, and throws on half a character in a key.
-  const schema = withFastUnique(JSON.parse(stringifyJson(given)));
+  const schema = prepared(withCurrentKeywords(JSON.parse(stringifyJson(given))));
   const lookup = dereference(schema);
 
   function issueOf({ instanceLocation, keywordLocation, error }: OutputUnit): StandardSchemaV1.Issue {

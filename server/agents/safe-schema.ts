@@ -34,6 +34,10 @@ const kept: [keywords: string[], isWellFormed: Check][] = [
 ];
 const checks = new Map(kept.flatMap(([keywords, check]) => keywords.map((keyword) => [keyword, check] as const)));
 
+export function isMalformed(keyword: string, value: unknown): boolean {
+  return checks.get(keyword)?.(value) === false;
+}
+
 /**
  * A stranger's schema, made safe to validate with and to send to a provider. Its regular expressions and references
  * could keep the server busy for ever, and one malformed keyword would fail every model request. The copy allows all
@@ -53,8 +57,6 @@ export function safeSchemaFrom(schema: JsonObject): JsonObject {
       properties: Object.fromEntries(Object.entries(properties).map(([name, each]) => [name, orAnything(each)])),
     }),
     ...(Array.isArray(prefixItems) && { prefixItems: prefixItems.map(orAnything) }),
-    // OpenAI refuses an array without `items`.
-    ...([schema.type].flat().includes("array") && { items: orAnything(schema.items) }),
   };
   const entries = Object.entries(loosened).filter(([keyword, value]) => checks.get(keyword)?.(value));
   return mapSubschemas(Object.fromEntries(entries), safeSchemaFrom);

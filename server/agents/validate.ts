@@ -1,8 +1,10 @@
+import { isDeepStrictEqual } from "node:util";
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import * as limits from "../../sdk/contract/limits.js";
 import type { JsonSchema, Schema } from "../../sdk/contract/schema.js";
 import { asReason, excess } from "../../sdk/contract/text-size.js";
 import type { User } from "../../sdk/contract/tool.js";
+import { parseExact } from "../exact-json.js";
 import { checkPlain, parseJson, stringifyJson, wellFormedJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
 import { takeTurn } from "../turns.js";
@@ -12,6 +14,7 @@ import { OutOfTime, withinCpuTime } from "./time-limit.js";
 type Result = StandardSchemaV1.Result<unknown>;
 
 const plainValidators = new WeakMap<JsonSchema, ReturnType<typeof createPlainValidator>>();
+export const tooManyDigits = "has too many digits to pass as a number";
 const maxIssues = 10;
 /** For a value as large as a client may send. The larger ones of models and backend widgets get more, in proportion. */
 const checkMs = 75;
@@ -20,10 +23,14 @@ const largeLength = 16 * 1024;
 
 /**
  * Checks JSON text, and gives its value as the schema has it: with defaults filled in and unknown members dropped.
+ * A number that would lose digits is taken as a string, or refused if the schema wants a number.
  * Empty text stands for no value. The time that it takes is counted against `user`.
  */
 export async function validate(what: string, schema: Schema, json: string, user: User): Promise<unknown> {
-  const value = await parseInTurn(what, json, user);
+  let long: string | undefined;
+  const value = await parseInTurn(what, json, user, (digits) => {
+    long ??= digits;
+  });
   const ms = checkMs * Math.max(1, json.length / limits.resultBytes);
   const result = await withinCpuTime(ms, user, checkOf(schema, json, value)).catch((error) => {
     if (!(error instanceof OutOfTime)) throw error;
@@ -34,6 +41,7 @@ export async function validate(what: string, schema: Schema, json: string, user:
       const where = path.map((segment) => String(typeof segment === "object" ? segment.key : segment)).join(".");
       return where ? `${where}: ${message}` : message;
     });
+    if (long) lines.unshift(`${long.slice(0, 40)} ${tooManyDigits}, so it was read as a string`);
     throw new InvalidValue(asReason(`${what} is invalid: ${lines.join("; ")}`));
   }
   // The value is stored and sent as JSON, so a transform to anything else would give its reader a wrong type.
@@ -57,10 +65,26 @@ export async function validateJson(
   return json;
 }
 
-async function parseInTurn(what: string, json: string, user: User): Promise<unknown> {
+/** For a result, which the model reads as text. So a long number may stay, unless the schema changes the value. */
+export function validateResult(what: string, schema: Schema | undefined, json: string, user: User): Promise<string> {
+  return validateJson(what, schema, json, user).catch(async (error) => {
+    if (!(error instanceof InvalidValue && error.message.includes(tooManyDigits))) throw error;
+    const rounded = JSON.parse(json);
+    const checked = await validateJson(what, schema, JSON.stringify(rounded), user);
+    if (!isDeepStrictEqual(JSON.parse(checked), rounded)) throw error;
+    return json;
+  });
+}
+
+async function parseInTurn(
+  what: string,
+  json: string,
+  user: User,
+  onLong?: (digits: string) => void,
+): Promise<unknown> {
   const endTurn = await takeTurn(user);
   try {
-    return json === "" ? undefined : parseJson(what, json);
+    return json === "" ? undefined : parseJson(what, json, onLong);
   } finally {
     endTurn();
   }
@@ -78,7 +102,7 @@ function checkOf(schema: Schema, json: string, value: unknown): () => Result | P
   plainValidators.set(schema, validator);
   // The validator throws on half a character in a key.
   const whole = wellFormedJson(json.toWellFormed());
-  const checked = whole === json ? value : JSON.parse(whole);
+  const checked = whole === json ? value : parseExact(whole);
   return () => {
     const issues = validator(checked, json.length > largeLength);
     return issues ? { issues } : { value };

@@ -15,7 +15,7 @@ import { callOf, waitsForPage } from "../../sdk/timeline/calls.js";
 import { ownedSession } from "../access/identity.js";
 import { screenReason, screenSettlement } from "../access/screening.js";
 import { whyStale } from "../agents/check-call.js";
-import { validate, validateJson } from "../agents/validate.js";
+import { validate, validateJson, validateResult } from "../agents/validate.js";
 import {
   abandon,
   checkAnswerable,
@@ -41,7 +41,7 @@ import { type Caller, type CommandRequest, type CommandScope, type Runtime, runC
 // The commands that move one call on.
 
 /** What the agent asks of a call now. Undefined if the user no longer has the tool. */
-type Contract = (Pick<Tool, "output"> & { whyStale?(): Promise<string | undefined> }) | undefined;
+type Contract = (Pick<Tool, "output"> & { isForm?: boolean; whyStale?(): Promise<string | undefined> }) | undefined;
 
 interface CallScope extends Pick<CommandScope, "screen"> {
   name: string;
@@ -135,7 +135,7 @@ async function onCall(
       throw new InvalidValue(`call_id ${quoted(callId)} names no call in this session`);
     const { id, call } = openCall(state, callId);
     const findTool = async (): Promise<Contract> => {
-      if (call.form) return { output: JSON.parse(call.form.schemaJson) };
+      if (call.form) return { output: JSON.parse(call.form.schemaJson), isForm: true };
       // The latest manifest may be another tab's, so it says nothing about a call that is already made.
       const policy = detailsOf(state, id)?.policy;
       if (policy?.declaredByPage) return scope.agent?.pageTools ? {} : undefined;
@@ -171,7 +171,7 @@ async function settlementOf(
       if (tool?.output) await validate("text", tool.output, JSON.stringify(outcome.value), user);
       return { state: ToolCallState.SUCCEEDED, result: create(ToolResultSchema, { value: outcome }) };
     case "json": {
-      const value = await validateJson("json", tool?.output, outcome.value, user);
+      const value = await (tool?.isForm ? validateJson : validateResult)("json", tool?.output, outcome.value, user);
       const result = create(ToolResultSchema, value ? { value: { case: "json", value } } : {});
       return { state: ToolCallState.SUCCEEDED, result };
     }

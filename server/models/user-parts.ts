@@ -3,6 +3,7 @@ import type { Attachment, Item } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { toolAlias } from "../../sdk/contract/names.js";
 import { unreachable } from "../engine/items.js";
+import { parseExact } from "../exact-json.js";
 import { stringifyJson } from "../json.js";
 import { type Cuts, excerptOf, readAgainName } from "./cuts.js";
 import type { LanguageModel, UserPart } from "./language-model.js";
@@ -59,12 +60,12 @@ export function userParts(item: Item, source: PartSource, sent: Set<string>): Us
     }
     case "action": {
       const { widgetName, name, payloadJson } = content.value;
-      return [labelled(labels.action, { widget: widgetName, name, payload: JSON.parse(payloadJson) })];
+      return [labelled(labels.action, { widget: widgetName, name, payload: parseExact(payloadJson) })];
     }
     case "notice":
       return [labelled(labels.post, { notice: content.value.text })];
     case "widget":
-      return [labelled(labels.post, { widget: content.value.name, props: JSON.parse(content.value.propsJson) })];
+      return [labelled(labels.post, { widget: content.value.name, props: parseExact(content.value.propsJson) })];
     case "reasoning":
     case "toolCall":
     case "source":
@@ -78,7 +79,7 @@ export function userParts(item: Item, source: PartSource, sent: Set<string>): Us
 export function pageParts(change: PageChange | undefined): TextPart[] {
   if (!change) return [];
   const { unavailableJson, removedNames, context } = change;
-  const values = context.map(({ name, valueJson }) => [name, JSON.parse(valueJson)]);
+  const values = context.map(({ name, valueJson }) => [name, parseExact(valueJson)]);
   return [
     ...(unavailableJson ? [labelled(labels.unavailable, JSON.parse(unavailableJson))] : []),
     ...(removedNames.length > 0 ? [labelled(labels.contextGone, removedNames)] : []),

@@ -1,6 +1,7 @@
 import { type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { isJsonObject, type JsonObject } from "../../sdk/contract/schema.js";
 import { unreachable } from "../engine/items.js";
+import { parseExact } from "../exact-json.js";
 import type { Conversation } from "./conversation.js";
 import type { RecordedTurn } from "./turns.js";
 
@@ -27,7 +28,7 @@ export function linesOf(conversation: Conversation, turn: RecordedTurn | undefin
 /** What the model wrote for a call that was refused need not be JSON. */
 export function inputOf(json: string, otherwise: JsonObject = {}): JsonObject {
   try {
-    const value = JSON.parse(json);
+    const value = parseExact(json);
     return isJsonObject(value) ? value : otherwise;
   } catch {
     return otherwise;

@@ -1,10 +1,12 @@
+import type { JsonObject } from "../../sdk/contract/schema.js";
 import { userOf } from "../access/identity.js";
 import type { AgentContext, StepContext } from "../agents/agent.js";
 import type { SessionState } from "../engine/state.js";
+import { parseExact } from "../exact-json.js";
 
 /** What the agent's functions are told of a session. */
 export function contextOf(state: SessionState, metadataJson = state.control.messageMetadataJson): AgentContext {
-  return { user: userOf(state), sessionId: state.id, metadata: JSON.parse(metadataJson || "{}") };
+  return { user: userOf(state), sessionId: state.id, metadata: parseExact(metadataJson || "{}") as JsonObject };
 }
 
 export function stepContextOf(state: SessionState): StepContext {

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { implement } from "sidecall/server";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { jsonSchemaOf } from "../../sdk/contract/schema.js";
-import { portableSchema } from "../../server/agents/json-schema.js";
+import { portableSchema } from "../../server/agents/portable-schema.js";
 import { validate } from "../../server/agents/validate.js";
 import { providers, startProvider } from "../providers/index.js";
 import { startApp } from "../session/app.js";

@@ -22,7 +22,21 @@ function checkTools(provider: Provider, tools: Conversation["tools"]): void {
     ok(provider.toolNamePattern.test(name), `Invalid tool name '${name}'`);
     const isUnion = schema.anyOf || schema.oneOf || schema.allOf;
     ok(schema.type === "object" && !isUnion, `The schema of '${name}' must be a plain object at the top level`);
+    checkSchema(name, schema as never);
   }
+}
+
+/** Each of these is refused by at least one provider. */
+function checkSchema(name: string, { type, items, required = [], properties = {}, anyOf = [], pattern }): void {
+  const isArray = [type].flat().includes("array");
+  ok(!isArray || (typeof items === "object" && !Array.isArray(items)), `An array in '${name}' needs one items schema`);
+  ok(
+    required.every((member) => member in properties),
+    `A required property of '${name}' is not defined`,
+  );
+  ok(new RegExp(pattern, "u"));
+  for (const each of [...Object.values(properties), ...anyOf, ...(items ? [items] : [])])
+    checkSchema(name, each as never);
 }
 
 function checkCalls(provider: Provider, entries: Entry[]): void {

@@ -66,7 +66,7 @@ test.each([
     () => Object.create(Object.defineProperty({}, "total", { get: () => 5 })),
     /^Failed\..*only getters/,
   ],
-  ["a BigInt", () => 1n, /^Failed\. The tool ran, but/],
+  ["a BigInt", () => 9007199254740993n, /^"9007199254740993"$/],
   ["deep nesting", () => JSON.parse("[".repeat(99) + "]".repeat(99)), /^Failed\. The tool ran, but .* 64 levels/],
 ])("a handler that gives %s settles its call", async (_, handler, read) => {
   const { model, overlay } = await startReading();

@@ -255,7 +255,7 @@ describe("backend calls", () => {
 
   test.each([
     ["too large", () => "x".repeat(5_000_000), {}, /over the limit of 262144/],
-    ["not JSON", () => 1n, {}, /error \w+/],
+    ["not JSON", () => new Map([["a", 1]]), {}, /error \w+/],
     ["invalid", () => ({ n: "1" }), { output: z.object({ n: z.number() }) }, /error \w+/],
   ])("a result that is %s settles the call, and the model learns that the tool did run", async (_, run, more, why) => {
     const { turn, read } = await calling([tool(run, more)], [{ call: "t" }]);

@@ -3,7 +3,7 @@ import { excess } from "../../../sdk/contract/text-size.js";
 import { defineTool } from "../../../sdk/contract/tool.js";
 import { type AgentContext, type BackendTool, implement } from "../../agents/agent.js";
 import { timeoutOf } from "../../agents/check-call.js";
-import { portableSchema } from "../../agents/json-schema.js";
+import { inlineReferences, withCurrentKeywords } from "../../agents/json-schema.js";
 import { offerTool } from "../../agents/offer.js";
 import { safeSchemaFrom } from "../../agents/safe-schema.js";
 import { createReport } from "../../diagnostics.js";
@@ -75,7 +75,7 @@ export function createMcpClient(options: McpClientOptions): McpClient {
 function inputFrom(schema: unknown): JsonObject {
   if (!isJsonObject(schema)) throw new Error("it has no input schema");
   // Spelling out references makes a schema grow, so it is measured twice.
-  return withinLimits(safeSchemaFrom(portableSchema(withinLimits(schema))));
+  return withinLimits(safeSchemaFrom(withCurrentKeywords(inlineReferences(withinLimits(schema)))));
 }
 
 function withinLimits(schema: JsonObject): JsonObject {
