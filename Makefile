@@ -2,7 +2,7 @@ BIN := node_modules/.bin
 # Named for Node's ABI, because SQLite's binary loads only in the major version that it was built for.
 INSTALLED := node_modules/.installed-$(shell node -p process.versions.modules)
 BASELINE := test/compatibility/baseline.binpb
-CLIENTS := typescript light go python
+CLIENTS := typescript light go python java
 
 export DO_NOT_TRACK := 1
 
@@ -29,8 +29,8 @@ postgres-test: build ## Test on PostgreSQL and behind nginx, starting both (or s
 browsers-test: build ## Run the main flows in Firefox and WebKit, installing them on Debian
 	$(BIN)/vitest run --project browsers $(ARGS)
 
-test-all: test install-test postgres-test browsers-test go-check python-check ## Run all of those, and test the Go and Python clients
-	$(MAKE) conformance CLIENTS="go python"
+test-all: test install-test postgres-test browsers-test go-check python-check java-check ## Run all of those, and test the Go, Python and Java clients
+	$(MAKE) conformance CLIENTS="go python java"
 
 conformance: $(INSTALLED) $(patsubst %,%-adapter,$(filter-out typescript light,$(CLIENTS))) ## Run the conformance cases (CLIENTS=go, ARGS="-t claim")
 	CONFORMANCE_CLIENTS="$(CLIENTS)" $(BIN)/vitest run --project source test/conformance/conformance.test.ts $(ARGS)

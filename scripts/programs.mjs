@@ -1,7 +1,7 @@
 // Finds the servers and browsers that the tests start, installing them if there are none.
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { delimiter, join, resolve } from "node:path";
 
 const debianPostgres = "/usr/lib/postgresql";
 
@@ -25,5 +25,16 @@ export function ensureProgram(name, debianPackage) {
   const path = find(name);
   if (!path)
     throw new Error(`${name} is not on PATH. Install ${debianPackage}, from your system's packages or conda-forge.`);
+  return path;
+}
+
+/** The path of a program that Debian lacks. If it is not on PATH, micromamba installs conda-forge's into .cache/. */
+export function ensureCondaProgram(name) {
+  const prefix = resolve(".cache/conda", name);
+  const path = find(name) ?? join(prefix, "bin", name);
+  if (existsSync(path)) return path;
+  if (!find("micromamba")) throw new Error(`${name} is not on PATH. Install it, or micromamba, which can.`);
+  const flags = ["--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"];
+  execFileSync("micromamba", ["create", ...flags, name], { stdio: "inherit" });
   return path;
 }

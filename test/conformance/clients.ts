@@ -1,7 +1,7 @@
 import { buildSync } from "esbuild";
 
 const connect = ["connect", "connect-json"];
-const javaPath = "examples/java/target/classes:examples/java/target/dependency/*";
+const javaPath = ".cache/java/target/classes:.cache/java/target/dependency/*";
 const quickStart = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
 
 /** Each client's adapter, as a function that gives its command, and the protocols that it must pass over. */

@@ -1,7 +1,9 @@
+import { readFileSync } from "node:fs";
 import { fromText } from "@bufbuild/protobuf/txtpb";
 import { describe, test } from "vitest";
 import { CaseSchema } from "../../gen/ts/sidecall/conformance/v1/case_pb.js";
 import { Protocol } from "../../gen/ts/sidecall/conformance/v1/conformance_pb.js";
+import { junitOf } from "../../server/conformance/junit.js";
 import { runCase } from "../../server/conformance/run-case.js";
 import { cases } from "../../server/conformance/suite.js";
 import { bundled } from "./clients.js";
@@ -35,7 +37,7 @@ describe("the suite fails", { timeout: 120_000 }, () => {
     ["ignores a call's scope", "does not run a call that was made", /handlers: got \["guarded started one"\]/],
     ["sends no tag for its user", "does not send a first message", /outcomes: got \["ok"\]/],
     ["ignores Retry-After", "waits out a Retry-After before it sends", /SubmitToolResult again \d+ ms before/],
-    ["loses each delta's spaces", "does not double deltas", /streaming: got \["1[\d ]+"\]/],
+    ["loses each delta's spaces", "hands out deltas while", /^Step 3: streaming: got \["é.*12"\]/],
     ["takes an internal error for final", "takes the errors internal", /got "invalid_argument", expected "ok"/],
   ]) {
     const chosen = cases.find((each) => each.title.startsWith(title));
@@ -55,7 +57,28 @@ describe("the suite fails", { timeout: 120_000 }, () => {
     expect(await runCase(idle, broken, Protocol.CONNECT_JSON)).toMatch('never fired: got ["loseReply"]');
   });
 
+  test("an adapter that a launcher starts, and that only complains", async ({ expect }) => {
+    const launcher = ["sh", "-c", "echo Building >&2; sleep 0.1; echo done; cat; true"];
+    expect(await runCase(cases[0], launcher, Protocol.GRPC)).toMatch(/not a Report .*: done\nBuilding/);
+  });
+
   test("an adapter that has not been built", async ({ expect }) => {
     expect(await runCase(cases[0], [".cache/no-such-adapter"], Protocol.GRPC)).toMatch("The adapter did not start");
   });
+});
+
+test("each case that the protocol's page names exists", ({ expect }) => {
+  const rows = readFileSync("docs/protocol.md", "utf8").split("## Timeouts and retries")[1].match(/^\|.*/gm);
+  const names = rows.flatMap((row) => [...row.matchAll(/"(.*?)"/g)].map(([, name]) => name));
+  expect(names.length).toBeGreaterThan(10);
+  expect(names.filter((name) => !cases.some(({ title }) => title.startsWith(name)))).toEqual([]);
+});
+
+test("an adapter's words stay text in the JUnit report", ({ expect }) => {
+  const report = junitOf([
+    { title: "a & b", protocol: "grpc", verdict: '"</failure>\n\u001b[31m🥾\ud800', seconds: 1 },
+  ]);
+  expect(report).toContain(
+    'name="a &#38; b" time="1.000"><failure message="&#34;&#60;/failure&#62;">&#34;&#60;/failure&#62;\n\ufffd[31m🥾\ufffd</failure>',
+  );
 });

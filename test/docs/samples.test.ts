@@ -23,15 +23,23 @@ test("each block is in a language that some test knows", () => {
   expect(blocks.filter(({ language, text }) => !known.includes(language) && !isDiagram(text))).toEqual([]);
 });
 
-// sdk/go/check-example.sh and sdk/python/tests/test_distribution.py run the example, and compile the named files.
+// sdk/go/check-example.sh and sdk/python/tests run the example, and compile or run the named files.
 test.for([
-  ["go", "sdk/go/example/main.go"],
-  ["python", "sdk/python/example.py"],
-])("each %s sample is on that language's page, and is the example or names its file", ([language, example]) => {
-  const missed = inLanguages(language).filter(
-    ({ page, name, text }) => page !== `docs/${language}.md` || !(name || text === readFileSync(example, "utf8")),
-  );
-  expect(missed).toEqual([]);
+  ["go", "sdk/go/example/main.go", "docs/go.md"],
+  ["python", "sdk/python/example.py", "docs/python.md", "docs/own-backend.md"],
+])(
+  "each %s sample is on that language's pages, and is the example or names its file",
+  ([language, example, ...own]) => {
+    const missed = inLanguages(language).filter(
+      ({ page, name, text }) => !own.includes(page) || !(name || text === readFileSync(example, "utf8")),
+    );
+    expect(missed).toEqual([]);
+  },
+);
+
+test("the guide to a client shows the Java example's own template", () => {
+  const shown = blocksOf("docs/own-client.md").find(({ name }) => name === "buf.gen.yaml");
+  expect(shown.text).toBe(readFileSync("examples/java/buf.gen.yaml", "utf8"));
 });
 
 test("each script passes a strict type check against the public entry points", { timeout: 60_000 }, () => {

@@ -3,7 +3,9 @@ import { join, resolve } from "node:path";
 import { beforeAll, describe, expect, vi } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { freePort } from "../../scripts/free-port.mjs";
+import { ensureCondaProgram } from "../../scripts/programs.mjs";
 import { chatIn, expectCount, expectText, test } from "../browser/browser.js";
+import { bundled } from "../conformance/clients.js";
 import { run, serve } from "./commands.js";
 import { startExample, writeExample } from "./example.js";
 import { packForTests } from "./pack.js";
@@ -88,7 +90,7 @@ describe.for([
   });
 });
 
-describe("without protovalidate", () => {
+describe("with no optional package but protoplugin, and so without protovalidate", () => {
   const app = mkdtempSync(join(home, "bare-app-"));
 
   beforeAll(() => install(app, [tarball, "@bufbuild/protoplugin"]));
@@ -97,6 +99,37 @@ describe("without protovalidate", () => {
     await expect(run(app, ["node", "--input-type=module", "--eval", `import "${subpath}"`])).rejects.toThrow(
       "Cannot find package '@bufbuild/protovalidate'",
     );
+  });
+
+  test("`sidecall conformance` passes a client, fails one with a flaw, and writes JUnit", async () => {
+    const adapter = bundled("broken-adapter", join(app, "adapter.mjs"));
+    const conformance = (flags: string[], flaw = "") =>
+      run(app, ["npx", "--no", "--", "sidecall", "conformance", ...flags, "--", ...adapter, flaw]);
+    const { stdout } = await conformance(["--protocol", "connect-json", "--case", "older than a compaction"], "--help");
+    expect(stdout).toMatch(/^pass {2}connect-json {2}takes a snapshot.*\n\n1 passed, 0 failed, 0 skipped\n$/);
+
+    const flags = ["--case", "Retry-After", "--skip", "follows", "--junit", "reports/junit.xml"];
+    await expect(conformance(flags, "ignores Retry-After")).rejects.toThrow("1 passed, 1 failed, 1 skipped");
+    const junit = readFileSync(join(app, "reports/junit.xml"), "utf8");
+    expect(junit).toContain('tests="3" failures="1" errors="0" skipped="1"');
+    expect(junit).toMatch(/<failure message="Step 3: The client called SubmitToolResult again \d+ ms before/);
+    await expect(conformance(["--case", "no such"])).rejects.toThrow('No case has "no such" in its title.');
+  });
+
+  test("grpcurl holds a conversation with `sidecall demo`, from reflection alone", async () => {
+    const [port, grpcPort] = [await freePort(), await freePort()];
+    const ports = ["--port", String(port), "--grpc-port", String(grpcPort)];
+    await serve(app, port, ["npx", "--no", "--", "sidecall", "demo", ...ports]);
+    const program = [ensureCondaProgram("grpcurl"), "-plaintext"];
+    const grpcurl = async (what: string, body?: object) =>
+      (await run(app, [...program, ...(body ? ["-d", JSON.stringify(body)] : []), `127.0.0.1:${grpcPort}`, what]))
+        .stdout;
+    expect(await grpcurl("list")).toContain("sidecall.v1.SessionService\n");
+    expect(await grpcurl("describe")).not.toContain("sidecall.log");
+    expect(JSON.parse(await grpcurl("grpc.health.v1.Health/Check"))).toEqual({ status: "SERVING" });
+    const send = (body: object) => grpcurl("sidecall.v1.SessionService/SendMessage", { text: "my cart?", ...body });
+    expect(JSON.parse(await send({ wait: true })).turn).toMatchObject({ pendingCalls: [{ name: "cart.read" }] });
+    await expect(send({ userTag: "another" })).rejects.toThrow("ERROR_REASON_USER_CHANGED");
   });
 
   test.for(["protoc-gen-sidecall --version", "sidecall breaking --against old.binpb new.binpb"])(
