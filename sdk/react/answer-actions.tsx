@@ -41,7 +41,7 @@ export function AnswerActions({ item, isLatest }: AnswerActionsProps): ReactNode
     // The log would otherwise read out these buttons after each answer.
     <div aria-live="off">
       <div className="sc-actions">
-        <CopyButton text={text} />
+        {text && <CopyButton text={text} />}
         {thumb("up")}
         {thumb("down")}
         {isLatest && !readOnly && (

@@ -190,6 +190,8 @@ export const css = `
 .sc-thumb { display: grid; flex: none; place-items: center; width: 36px; height: 36px; border-radius: calc(var(--_radius) * .6); background: var(--_fill); color: var(--_muted); object-fit: cover }
 .sc-picture { padding: 0; overflow: hidden }
 .sc-image { display: block; min-width: 50px; max-width: 100%; height: 140px; object-fit: cover }
+[data-kind="assistant"] > .sc-files { justify-content: start; max-width: 100% }
+[data-kind="assistant"] .sc-image { height: auto; max-height: 360px; object-fit: contain }
 .sc-progress { width: 100%; height: 14px; accent-color: var(--_accent) }
 .sc-drop {
   position: absolute; z-index: 1; inset: 8px; display: grid; place-items: center; padding: 16px; pointer-events: none; text-align: center;

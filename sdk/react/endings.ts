@@ -21,7 +21,8 @@ export function withEndings(items: readonly ChatItem[], isWorking: boolean): Row
   let answer: MessageItem | undefined;
   items.forEach((item, index) => {
     rows.push(item);
-    if (item.type === "message" && item.role === "assistant" && item.text) answer = item;
+    if (item.type === "message" && item.role === "assistant" && (item.text || (item.attachments && !answer)))
+      answer = item;
     const next = items[index + 1];
     if (!answer || (next && next.turnId === item.turnId && next.posted === item.posted)) return;
     const isCurrent = !item.posted && item.turnId === latestTurnId;

@@ -3,6 +3,7 @@ import type { ActionItem, ChatItem, MessageItem, NoticeItem, ReasoningItem, Sour
 import { sendAgain, wasSentAgain } from "../client/withdrawn.js";
 import { siteOf } from "../markdown/urls.js";
 import { Action } from "./action.js";
+import { AttachmentList } from "./attachment-list.js";
 import { Button } from "./button.js";
 import { Disclosure } from "./disclosure.js";
 import { handFocusOn } from "./focus.js";
@@ -33,7 +34,7 @@ export const ItemView = memo(function ItemView(props: ItemProps<ChatItem>): Reac
     widget: WidgetOutlet,
     action: Action,
   }[kind] as ComponentType<ItemProps<ChatItem>>;
-  if (kind !== "user" && "text" in item && !item.text) return null;
+  if (kind !== "user" && "text" in item && !item.text && !("attachments" in item)) return null;
   return (
     // While it is busy, a screen reader waits instead of speaking each word as it comes.
     <div className="sc-item" data-kind={kind} data-state={status} aria-busy={status === "streaming"}>
@@ -45,7 +46,15 @@ export const ItemView = memo(function ItemView(props: ItemProps<ChatItem>): Reac
 });
 
 export function AssistantMessage({ item, imageOrigins }: ItemProps<MessageItem | ReasoningItem>): ReactNode {
-  return <Markdown text={item.text} streaming={item.status === "streaming"} imageOrigins={imageOrigins} />;
+  const readOnly = useContext(ReadOnlyContext);
+  return (
+    <>
+      {item.text && <Markdown text={item.text} streaming={item.status === "streaming"} imageOrigins={imageOrigins} />}
+      {item.type === "message" && item.attachments && (
+        <AttachmentList attachments={item.attachments} disabled={readOnly} />
+      )}
+    </>
+  );
 }
 
 export function Reasoning(props: ItemProps<ReasoningItem>): ReactNode {

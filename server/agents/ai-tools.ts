@@ -21,6 +21,10 @@ export interface AiToolSpec extends Partial<Omit<ToolSpec<JsonObject>, "mode" | 
 /** The members that are read, as versions 6 and 7 of the AI SDK have them. */
 interface Members {
   type?: string;
+  /** These three are for a tool that a provider defines. Only version 7 says who runs it. */
+  id?: string;
+  args?: Record<string, unknown>;
+  isProviderExecuted?: boolean;
   title?: string;
   description?: string | ((options: object) => string);
   inputSchema?: object;
@@ -51,18 +55,43 @@ export function aiTools<Name extends string>(
   return Object.entries<AiTool>(tools).map(([name, tool]) => {
     const problem = problemOf(tool as Members);
     if (problem) throw new Error(`aiTools: ${JSON.stringify(name)} ${problem}.`);
-    return toolFrom(name, tool as Members, (Object.hasOwn(overrides, name) && overrides[name as Name]) || {});
+    const make = (tool as Members).type === "provider" ? providerToolFrom : toolFrom;
+    return make(name, tool as Members, (Object.hasOwn(overrides, name) && overrides[name as Name]) || {});
   });
 }
 
 function problemOf(tool: Members): string | undefined {
   if (typeof tool !== "object" || tool === null) return "is not a tool";
   if ("kind" in tool) return "is one of Sidecall's own tools, so put it straight in the agent's `tools`";
-  if (tool.type === "provider") return "is defined by its provider, which is not supported";
+  if (tool.type === "provider-defined") return "is for AI SDK 5. Upgrade its provider package";
   if ("parameters" in tool && !tool.inputSchema)
     return "has `parameters`, as in AI SDK 4. Rename that to `inputSchema`";
   if (tool.toModelOutput && !tool.execute) return "has `toModelOutput`, which works only with `execute`";
   return undefined;
+}
+
+function providerToolFrom(name: string, tool: Members, spec: AiToolSpec): AgentTool {
+  const { id = "", args = {}, title, isProviderExecuted = !tool.execute && !spec.mode } = tool;
+  if (!isProviderExecuted) return { ...toolFrom(name, tool, spec), provider: { id, args, runsIt: false } };
+  if (tool.needsApproval || spec.approval || spec.effect === "sensitive" || spec.mode) {
+    throw new Error(
+      `aiTools: "${name}" is run by its provider, so it cannot wait for an approval, a page or a person.`,
+    );
+  }
+  const { context, ...rest } = spec;
+  const contract = defineTool({
+    name,
+    title,
+    description: "",
+    effect: "read-only",
+    ...rest,
+    mode: "backend",
+    approval: false,
+  });
+  const run = (): never => {
+    throw new ToolError("The tool did not run, because it has no `execute` and its provider does not run it.");
+  };
+  return { ...contract, run, provider: { id, args, runsIt: true } };
 }
 
 function toolFrom(name: string, tool: Members, { context, ...spec }: AiToolSpec): AgentTool {

@@ -9,9 +9,9 @@ import { traitsOf } from "./providers.js";
  * an effect, which speak for themselves, and to an action or a post.
  */
 export function owesAnswer(history: readonly HistoryItem[], model: LanguageModel): boolean {
+  if (traitsOf(model).endsInSilence) return false;
   const isSilent = ({ item: { content } }: HistoryItem): boolean => {
-    if (content.case === "toolCall")
-      return content.value.effect === ToolEffect.READ_ONLY && !traitsOf(model).endsInSilence;
+    if (content.case === "toolCall") return content.value.effect === ToolEffect.READ_ONLY;
     if (content.case !== "message") return content.case === "reasoning" || content.case === "source";
     return !content.value.text.trim() && content.value.attachments.length === 0;
   };

@@ -46,7 +46,8 @@ export function unreadIn(history: readonly HistoryItem[]): HistoryItem[] {
   return history.filter(({ item }, index) => index > last || (item.stepId === stepId && isAnswered(item)));
 }
 
-function isAnswered({ content }: Item): boolean {
+/** Whether the next step reads an outcome for this from the app. */
+export function isAnswered({ content }: Item): boolean {
   return content.case === "widget" || (content.case === "toolCall" && !content.value.runByProvider);
 }
 
@@ -57,7 +58,7 @@ export function tokensOf(history: readonly HistoryItem[], cuts: Cuts): number {
     const { item } = each;
     for (const text of textsOf(item)) tokens += tokensIn(text);
     for (const { name, valueJson } of pageChangeIn(each, cuts)?.context ?? []) tokens += tokensIn(name + valueJson);
-    const result = resultTextOf(each);
+    const result = each.details?.providerResult?.valueJson ?? resultTextOf(each);
     tokens += tokensIn(result.slice(0, lengthShown(result.length, item.id, cuts)));
     for (const { mediaType, size } of attachmentsOf(item)) {
       if (mediaType === "text/plain") tokens += lengthShown(size, item.id, cuts) / bytesInToken;

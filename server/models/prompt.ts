@@ -6,7 +6,8 @@ import { boundEffects, effectsOf } from "../engine/effects.js";
 import { unreachable } from "../engine/items.js";
 import { type Cuts, excerptOf } from "./cuts.js";
 import { type HistoryItem, pageChangeIn, resultTextOf } from "./history.js";
-import type { AssistantPart, PromptMessage, ResultPart, UserPart } from "./language-model.js";
+import type { PromptMessage, ResultPart, UserPart } from "./language-model.js";
+import { madeFilePart, optionsOf, ownDetailsOf, type ProviderCalls, providerCallsOf } from "./own-parts.js";
 import { traitsOf } from "./providers.js";
 import { effectsPart, type Files, labels, pageParts, summaryParts, type TextPart, userParts } from "./user-parts.js";
 
@@ -26,6 +27,8 @@ export interface PromptSource {
 
 /** What the model reads before the reason. Most providers pass on no error flag, so the words must say it. */
 const outcomes: Partial<Record<ToolCallState, string>> = {
+  // Only a call that another model's provider was running.
+  [ToolCallState.EXECUTING]: "It gave no result.",
   [ToolCallState.FAILED]: "Failed.",
   [ToolCallState.DENIED]: "Denied, so it was not done.",
   [ToolCallState.CANCELLED]: "Cancelled.",
@@ -45,6 +48,7 @@ export function buildPrompt(source: PromptSource): PromptMessage[] {
   const prompt: PromptMessage[] = instructions.trim() ? [{ role: "system", content: instructions.toWellFormed() }] : [];
   const partSource = { files, cuts, traits: traitsOf(source) };
   const usedIds = new Set<string>();
+  const ranByProvider = providerCallsOf(source);
   const sentFiles = new Set<string>();
   let untold = recap?.effects.filter(({ removedBeforeId }) => removedBeforeId > 0) ?? [];
   const removalsBefore = (itemId: number): TextPart[] => {
@@ -62,7 +66,7 @@ export function buildPrompt(source: PromptSource): PromptMessage[] {
     if (first.item.stepId === 0) addUserParts(prompt, [...removals, ...userParts(first.item, partSource, sentFiles)]);
     else {
       addAside(prompt, [...removals, ...pageParts(pageChangeIn(first, cuts))]);
-      prompt.push(...stepMessages(group, source, usedIds));
+      prompt.push(...stepMessages(group, source, usedIds, ranByProvider));
     }
   }
   addAside(prompt, [...removalsBefore(Infinity), ...pageParts(source.pageChange)]);
@@ -97,16 +101,22 @@ function addUserParts(prompt: PromptMessage[], content: UserPart[]): void {
 }
 
 /** One step is one assistant message, then one message with a result for each of its calls. */
-function stepMessages(step: HistoryItem[], source: PromptSource, usedIds: Set<string>): PromptMessage[] {
-  const parts: AssistantPart[] = [];
+function stepMessages(
+  step: HistoryItem[],
+  source: PromptSource,
+  usedIds: Set<string>,
+  ranByProvider: ProviderCalls,
+): PromptMessage[] {
+  const parts = [...(ranByProvider.lateResults.get(step[0]?.item.stepId ?? 0) ?? [])];
   const results: ResultPart[] = [];
   // A signature may cover the provider's own call ids. With none, ours are safer: every provider takes them.
   const isSigned = step.some(({ details }) => details?.providerMetadataJson);
   for (const each of step) {
     const { item, details } = each;
     const { content } = item;
-    const own = details?.provider === source.provider && item.id >= source.cuts.metadataStartId ? details : undefined;
-    const metadata = own?.providerMetadataJson ? { providerOptions: JSON.parse(own.providerMetadataJson) } : {};
+    const own = ownDetailsOf(each, source);
+    const metadata = optionsOf(own?.providerMetadataJson);
+    const exact = ranByProvider.parts.get(item.id);
     const addCall = (toolName: string, inputJson: string, output: ResultPart["output"]): void => {
       // A step that was stopped never made its calls.
       if (!details?.provider) return;
@@ -118,12 +128,15 @@ function stepMessages(step: HistoryItem[], source: PromptSource, usedIds: Set<st
     switch (content.case) {
       case "message":
         if (content.value.text.trim()) parts.push({ type: "text", text: content.value.text, ...metadata });
+        parts.push(...content.value.attachments.map((file) => madeFilePart(file, each, source)));
         break;
       case "reasoning":
         if (own) parts.push({ type: "reasoning", text: content.value.text, ...metadata });
         break;
       case "toolCall":
-        addCall(toolAlias(content.value.name), content.value.inputJson, outputOf(content.value, each, source.cuts));
+        if (exact) parts.push(...exact);
+        else
+          addCall(toolAlias(content.value.name), content.value.inputJson, outputOf(content.value, each, source.cuts));
         break;
       case "widget": {
         const { name, propsJson, errorMessage } = content.value;

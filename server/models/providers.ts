@@ -10,13 +10,15 @@ export interface Traits {
   toolOwners?: string[];
   /** The id of its tool whose result is an image, in base64. */
   imageTool?: string;
+  /** The ids of its tools that the app runs, and whose results its package takes only as JSON. */
+  jsonTools?: string[];
   /** Its package passes on a file in the assistant's role. */
   takesOwnFiles?: boolean;
   /** Its package makes up a call's input and the finish reason when they are broken or missing. */
   mendsCalls?: boolean;
   /** Provider options that make its package pass on signs of life. */
   pings?: ProviderMetadata;
-  /** It may end a turn on a call, with nothing said. */
+  /** It may end a turn with nothing said. */
   endsInSilence?: boolean;
   /** The provider refuses a message that holds only a PDF. */
   needsTextWithFiles?: boolean;
@@ -114,7 +116,8 @@ const rows: Row[] = [
     models: /^(openai|azure)\./,
     toolOwners: ["openai", "azure"],
     imageTool: "openai.image_generation",
-    source: "@ai-sdk/openai, imageGenerationOutputSchema",
+    jsonTools: ["openai.apply_patch", "openai.shell", "openai.local_shell", "openai.tool_search"],
+    source: "@ai-sdk/openai, imageGenerationOutputSchema and convertToOpenAIResponsesInput",
   },
   {
     // Before Gemini 3, any provider's tool in the list makes it drop the app's own.

@@ -69,7 +69,8 @@ export function conversationOf(records: readonly LogRecord[]): Conversation {
   const { items } = applyEvents({ items: [] }, events);
   const stored = items.map((item) => {
     const { result, afterStepId, pageChange } = notes.get(item.id) ?? {};
-    const details = { result, afterStepId, pageChange, provider: steps.get(item.stepId)?.provider };
+    const { provider, modelId } = steps.get(item.stepId) ?? {};
+    const details = { result, afterStepId, pageChange, provider, modelId };
     return create(StoredItemSchema, { item, details });
   });
   const masked = new Set([...notes.values()].filter((note) => note.masked).map((note) => note.itemId));

@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
-import { type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { type ToolCall, ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf, isSettled } from "../../sdk/timeline/calls.js";
 import type { Agent } from "../agents/agent.js";
 import { openCalls, type Settlement } from "../engine/calls.js";
 import { unreachable } from "../engine/items.js";
 import { isActive } from "../engine/run.js";
-import type { HistoryItem } from "../models/history.js";
+import { type HistoryItem, isAnswered } from "../models/history.js";
 import { type ScriptedPart, scriptedModel } from "../testing/scripted-model.js";
 import type { Conversation } from "./conversation.js";
 import type { Stage } from "./stage.js";
@@ -36,7 +36,7 @@ export async function playTurn(stage: Stage, cast: Cast, recorded: Conversation,
       continue;
     }
     // Only a post that asks for an answer leads to a step after one that made no call.
-    const answersPost = step?.inputs.length && !steps[index - 1]?.outputs.some(({ item }) => isCall(item));
+    const answersPost = step?.inputs.length && !steps[index - 1]?.outputs.some(({ item }) => isAnswered(item));
     if (!goesOn && !answersPost) continue;
     const agent = cast.repeatsModel
       ? { ...cast.agent, model: modelRepeating(recorded, step), helperModel: undefined }
@@ -45,15 +45,11 @@ export async function playTurn(stage: Stage, cast: Cast, recorded: Conversation,
     if (state.run?.state === RunState.FAILED && !turn.failure) throw new Stuck(`The run failed: ${stage.lastFault()}`);
     goesOn = isActive(state);
     for (const { id, call } of openCalls(state)) {
-      const settlement = takeAnswer(recorded, answers, call);
+      const settlement = !call.runByProvider && takeAnswer(recorded, answers, call);
       if (settlement) await stage.settle(id, settlement);
     }
   }
   await stage.addInputs(turn.unread);
-}
-
-function isCall({ content }: Item): boolean {
-  return content.case === "toolCall" || content.case === "widget";
 }
 
 /** Uses up the first recorded call that is the same. Gives undefined if that was still waiting when it was exported. */
@@ -93,6 +89,7 @@ function modelRepeating({ masked, written }: Conversation, step: RecordedStep | 
       case "widget":
         return [{ widget: content.value.name, props: asWritten(content.value.propsJson) }];
       case "toolCall":
+        if (content.value.runByProvider) return [];
         if (masked.has(item.id) && item.state === ItemState.COMPLETE) throw maskedAnswer(content.value.name);
         return [{ call: content.value.name, input: asWritten(content.value.inputJson) }];
       case "reasoning":

@@ -66,6 +66,8 @@ function outputLines({ content, state }: Item, asked: boolean): Line[] {
     case "message":
       return content.value.text.trim() ? [{ kind: "text", text: `assistant: ${content.value.text.trim()}` }] : [];
     case "toolCall":
+      // Like a source, a call that the provider ran is part of how the model came to its answer.
+      if (content.value.runByProvider) return [];
       return call(`call ${content.value.name}`, content.value.inputJson, content.value.reason);
     case "widget":
       return call(`show ${content.value.name}`, content.value.propsJson, content.value.errorMessage);

@@ -1,6 +1,6 @@
 import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
 import type { Item } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import type { HistoryItem } from "../models/history.js";
+import { type HistoryItem, isAnswered } from "../models/history.js";
 import type { Conversation, Scene } from "./conversation.js";
 
 export interface RecordedStep {
@@ -45,7 +45,11 @@ function turnOf({ steps: ended, scenes, runs }: Conversation, history: HistoryIt
       unread.push(each.item);
       continue;
     }
-    if (stepId !== steps.at(-1)?.outputs[0]?.item.stepId) {
+    const last = steps.at(-1);
+    // The step after a pause only goes on with the same answer.
+    const goesOn =
+      last && unread.length === 0 && ended.has(stepId) && !last.outputs.some(({ item }) => isAnswered(item));
+    if (stepId !== last?.outputs.at(-1)?.item.stepId && !goesOn) {
       addStep({ scene: scenes.get(stepId) ?? scene, wasInterrupted: !ended.has(stepId) });
     }
     steps.at(-1)?.outputs.push(each);

@@ -44,6 +44,7 @@ export async function askHelper(job: Job, call: HelperCall): Promise<string> {
     length: 0,
     hasBegun: false,
     record(part: ContentPart): boolean {
+      if (part.type === "text-withdrawn") answer = "";
       if (!("delta" in part) || !part.delta) return false;
       // The request is noted with its first output, as a step's is.
       if (!reader.hasBegun) void job.output.flushDeferred();

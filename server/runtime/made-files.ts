@@ -1,5 +1,5 @@
 import { create } from "@bufbuild/protobuf";
-import { MessageSchema, NoticeKind, Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { ItemState, MessageSchema, NoticeKind, Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
 import { addNotice } from "../engine/run.js";
 import type { Job } from "./job.js";
@@ -20,7 +20,7 @@ export async function saveMadeFiles(job: Job, { blocks, hasLostFiles }: Recorder
     const attachment = await saveAttachment(job, job.state, { name, mediaType }, file.data);
     writes.push((change) => {
       const value = create(MessageSchema, { role: Role.ASSISTANT, attachments: [attachment] });
-      change.put({ ...change.item(resultOf(added)), content: { case: "message", value } });
+      change.put({ ...change.item(resultOf(added)), state: ItemState.COMPLETE, content: { case: "message", value } });
       change.sentAttachmentIds = [...(change.sentAttachmentIds ?? []), attachment.id];
     });
   }

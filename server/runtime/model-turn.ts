@@ -12,6 +12,7 @@ import { finishStep } from "../engine/step.js";
 import { endingOf } from "../models/ending.js";
 import { failureOf, StepFault } from "../models/failure.js";
 import type { FinishPart } from "../models/language-model.js";
+import { withProviderTools } from "../models/provider-tools.js";
 import { traitsOf } from "../models/providers.js";
 import { createRota } from "../models/rota.js";
 import { lengthOf } from "../sizes.js";
@@ -100,7 +101,7 @@ async function ask(job: Job, first: Plan): Promise<StepOutcome> {
 async function attempt(job: Job, plan: Plan): Promise<Write> {
   const { model } = plan;
   const offered = offersOf(job, plan);
-  const options = requestOf(plan, offered);
+  const options = withProviderTools(requestOf(plan, offered), offered, model);
   const toolsJson = JSON.stringify(options.tools ?? []);
   const recorder = new Recorder(job.output, offered, traitsOf(model));
   const inputEstimate = inputEstimateOf(plan, toolsJson);

@@ -1,6 +1,9 @@
-import type { StoredItem } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { create } from "@bufbuild/protobuf";
+import { type StoredItem, StoredItemSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { callOf } from "../../sdk/timeline/calls.js";
 import type { Agent } from "../agents/agent.js";
 import { boundEffects } from "../engine/effects.js";
+import { detailsOf } from "../engine/state.js";
 import { type Cuts, cutsOf, excerptLength, lengthShown } from "../models/cuts.js";
 import { StepFault, turnTooLong } from "../models/failure.js";
 import { attachmentsOf, type HistoryItem, historyOf, resultTextOf, tokensOf } from "../models/history.js";
@@ -31,16 +34,21 @@ function tokensReadBy(agent: Agent): number {
 export async function readHistory({ journal, state }: Job, agent: Agent) {
   let stored: StoredItem[] = [];
   let tokens = 0;
+  // A call that the provider is still running is the one thing that a step reads before it has finished.
+  const running = state.items.flatMap((item) =>
+    callOf(item)?.runByProvider ? create(StoredItemSchema, { item, details: detailsOf(state, item.id) }) : [],
+  );
+  const history = () => historyOf([...stored, ...running].sort((a, b) => (a.item?.id ?? 0) - (b.item?.id ?? 0)));
   for await (const page of journal.pages(state, state.recap?.endId ?? 0)) {
     const read = historyOf(page);
     const isRead = new Set<unknown>(read);
     stored = [...page.filter((each) => isRead.has(each)), ...stored];
     tokens += tokensOf(read, uncut);
     const earlier = read.filter(({ item }) => item.id < (state.run?.turnId ?? 0));
-    if (tokens > tokensReadBy(agent) && earlier.length > 0) return { history: historyOf(stored), hasOlder: true };
+    if (tokens > tokensReadBy(agent) && earlier.length > 0) return { history: history(), hasOlder: true };
     if (tokens > Math.max(tokensReadBy(agent), longestTurnTokens)) throw new StepFault(turnTooLong, false);
   }
-  return { history: historyOf(stored), hasOlder: false };
+  return { history: history(), hasOlder: false };
 }
 
 /** The current turn is cut only if the provider refuses it. */

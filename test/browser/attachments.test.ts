@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, vi } from "vitest";
+import { finish, manualModel, text } from "../session/models.js";
 import { violationsIn } from "./accessibility.js";
 import { expectCount, expectText, test } from "./browser.js";
 import { openFixture } from "./fixture/site.js";
@@ -28,6 +29,27 @@ function bring(locator, type, name, text) {
     [type, name, text],
   );
 }
+
+test("a provider's search and the files that a model makes are shown", async ({ page }) => {
+  const model = manualModel();
+  const { chat } = await openFixture(page, model);
+  await chat.bubble.click();
+  await chat.field.fill("Draw this page");
+  await chat.field.press("Enter");
+  const picture = await page.screenshot({ clip: { x: 0, y: 0, width: 480, height: 240 } });
+  (await model.next()).end(
+    { type: "tool-call", toolCallId: "1", toolName: "search", input: '{"query":"boots"}', providerExecuted: true },
+    { type: "tool-result", toolCallId: "1", toolName: "search", result: [] },
+    { type: "source", url: "https://example.com/", title: "Boots" },
+    text("<think>A picture.</think>Here it is."),
+    { type: "file", mediaType: "image/png", data: picture },
+    { type: "file", mediaType: "text/csv", data: Buffer.from("a,b") },
+    finish(),
+  );
+  const image = chat.log.getByRole("img", { name: "image-1-1.png" });
+  await expect.poll(() => image.evaluate((each) => each.naturalWidth)).toBe(480);
+  await expectText(chat.log).toMatch(/search.*Boots.*Here it is.*file-1-2.csv/s);
+});
 
 test("files come by button, paste and drop, and after a reload are shown or saved as inert", async ({ page }) => {
   const { chat } = await openFixture(page, listFiles);

@@ -6,8 +6,8 @@ import type { Entry, Events, Provider, Step } from "./provider.js";
 type Block =
   | { type: "text"; text: string }
   | { type: "thinking"; thinking: string; signature: string }
-  | { type: "tool_use"; id: string; name: string; input: unknown }
-  | { type: "tool_result"; tool_use_id: string; content: unknown };
+  | { type: "tool_use" | "server_tool_use"; id: string; name: string; input: unknown }
+  | { type: "tool_result" | "web_search_tool_result"; tool_use_id: string; content: unknown };
 
 interface Message {
   role: "user" | "assistant" | "system";
@@ -18,7 +18,7 @@ interface Body {
   model: string;
   system?: { type: "text"; text: string }[];
   messages: Message[];
-  tools?: { name: string; input_schema: Record<string, unknown> }[];
+  tools?: { name: string; input_schema?: Record<string, unknown> }[];
   thinking?: { block_binding?: { prefix_mismatch_behavior: "error" | "drop_block" } };
 }
 
@@ -41,7 +41,8 @@ export const anthropic: Provider<Body> = {
     system: [...system, ...messages.flatMap(({ role, content }) => (role === "system" ? content : []))].flatMap(
       (block) => (block.type === "text" ? [block.text] : []),
     ),
-    tools: tools.map(({ name, input_schema }) => ({ name, schema: input_schema })),
+    // Its own tools have no schema.
+    tools: tools.map(({ name, input_schema = { type: "object" } }) => ({ name, schema: input_schema })),
     entries: messages.flatMap(entriesOf),
   }),
   check,
@@ -67,6 +68,8 @@ function check(body: Body, earlier: Step<Body>[]): void {
   const dropsUnboundThinking = body.thinking?.block_binding?.prefix_mismatch_behavior === "drop_block";
   for (const { text } of body.system ?? []) ok(text.trim(), "system: text blocks must contain non-whitespace text");
 
+  checkServerCalls(body.messages);
+
   for (const [index, { content }] of body.messages.entries()) {
     const at = `messages.${index}`;
     ok(content.length > 0, `${at}: all messages must have non-empty content`);
@@ -83,13 +86,28 @@ function check(body: Body, earlier: Step<Body>[]): void {
   }
 }
 
+/** A call that Anthropic runs may lack its result only in the turn that is still going on. */
+function checkServerCalls(messages: Message[]): void {
+  const open = new Set<string>();
+  for (const { role, content } of messages) {
+    for (const block of content) {
+      if (block.type === "server_tool_use") {
+        ok(block.id.startsWith("srvtoolu_"), "server_tool_use.id: String should match pattern '^srvtoolu_'");
+        open.add(block.id);
+      }
+      if (block.type === "web_search_tool_result") ok(open.delete(block.tool_use_id), "unexpected `tool_use_id`");
+      ok(role !== "user" || block.type === "tool_result" || open.size === 0, "a server tool use has no result");
+    }
+  }
+}
+
 /** Newer models accept a thinking block only after the system prompt, tools and messages that produced it. */
 function prefixOf({ system, tools, messages }: Body, length = messages.length): string {
   const prefix = [system, tools, messages.slice(0, length)];
   return JSON.stringify(prefix, (key, value) => (key === "cache_control" ? undefined : value));
 }
 
-function stream({ id, body, answer: { reasoning, text, calls = [], finish } }: Step<Body>): Events {
+function stream({ id, body, answer: { reasoning, text, calls = [], finish, reason: ownReason } }: Step<Body>): Events {
   const blocks: { start: object; deltas: object[] }[] = [];
   if (reasoning !== undefined) {
     blocks.push({
@@ -128,7 +146,7 @@ function stream({ id, body, answer: { reasoning, text, calls = [], finish } }: S
   const reason = finish ?? (calls.length > 0 ? "calls" : "stop");
   const ending = [
     namedEvent("message_delta", {
-      delta: { stop_reason: { calls: "tool_use", stop: "end_turn", length: "max_tokens" }[reason] },
+      delta: { stop_reason: ownReason ?? { calls: "tool_use", stop: "end_turn", length: "max_tokens" }[reason] },
       usage: { output_tokens: usage.output },
     }),
     namedEvent("message_stop"),

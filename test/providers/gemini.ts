@@ -18,7 +18,7 @@ interface Content {
 interface Body {
   systemInstruction?: { parts: { text: string }[] };
   contents: Content[];
-  tools?: { functionDeclarations: { name: string; parameters?: Schema; parametersJsonSchema?: Schema }[] }[];
+  tools?: { functionDeclarations?: { name: string; parameters?: Schema; parametersJsonSchema?: Schema }[] }[];
 }
 
 const modelId = "gemini-3-flash-preview";
@@ -44,7 +44,7 @@ export const gemini: Provider<Body> = {
   read: ({ systemInstruction, contents, tools = [] }) => ({
     system: systemInstruction?.parts.map(({ text }) => text) ?? [],
     tools: tools
-      .flatMap((tool) => tool.functionDeclarations)
+      .flatMap((tool) => tool.functionDeclarations ?? [])
       .map((tool) => ({ name: tool.name, schema: tool.parameters ?? tool.parametersJsonSchema ?? { type: "object" } })),
     entries: contents.flatMap(entriesOf),
   }),
@@ -86,7 +86,7 @@ function check({ contents }: Body, earlier: Step<Body>[]): void {
   }
 }
 
-function stream({ id, answer: { reasoning, text, calls = [], finish } }: Step<Body>): Events {
+function stream({ id, answer: { reasoning, text, calls = [], finish, reason } }: Step<Body>): Events {
   const event = (parts: object[], finishReason?: string) =>
     dataEvent({
       responseId: id,
@@ -105,5 +105,5 @@ function stream({ id, answer: { reasoning, text, calls = [], finish } }: Step<Bo
     ...chunks(text).map((text) => event([{ text }])),
     ...(parts.length > 0 ? [event(parts)] : []),
   ];
-  return { content, ending: [event([last], finish === "length" ? "MAX_TOKENS" : "STOP")] };
+  return { content, ending: [event([last], reason ?? (finish === "length" ? "MAX_TOKENS" : "STOP"))] };
 }

@@ -3,7 +3,7 @@
 import { anthropic } from "./anthropic.js";
 import { bedrock, mistral } from "./gateways.js";
 import { gemini } from "./gemini.js";
-import { openaiChat, openaiCompatible } from "./openai-chat.js";
+import { openaiChat, openaiCompatible, openrouter } from "./openai-chat.js";
 import { openaiResponses } from "./openai-responses.js";
 import type { Provider } from "./provider.js";
 
@@ -11,7 +11,7 @@ export { usage } from "./events.js";
 export { spec } from "./packages.js";
 export type { Provider, Reply } from "./provider.js";
 export { startProvider } from "./server.js";
-export { anthropic, bedrock, gemini, mistral, openaiCompatible, openaiResponses };
+export { anthropic, bedrock, gemini, mistral, openaiCompatible, openaiResponses, openrouter };
 
 export const providers: Provider[] = [
   openaiResponses,

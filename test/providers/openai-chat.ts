@@ -1,6 +1,6 @@
 import { chunks, dataEvent, idOf, inputText, usage } from "./events.js";
 import { type Content, openaiConventions, textsOf } from "./openai.js";
-import { createOpenAI, createOpenAICompatible } from "./packages.js";
+import { createOpenAI, createOpenAICompatible, createOpenRouter } from "./packages.js";
 import type { Call, Entry, Events, Provider, Step } from "./provider.js";
 
 type Message =
@@ -48,6 +48,16 @@ export const openaiCompatible: Provider<ChatBody> = {
   stream: (step) => stream(step, chunks(step.answer.reasoning), (call) => inputText(call).replace(/^{}$/, "")),
 };
 
+export const openrouter: Provider<ChatBody> = {
+  ...openaiChat,
+  name: "openrouter",
+  createModel: (baseURL, apiKey) => createOpenRouter({ baseURL, apiKey })("openai/gpt-4.1"),
+  // It always ends with the counts, and gives a status as an error's code.
+  stream: (step) => stream({ ...step, body: { ...step.body, stream_options: { include_usage: true } } }, [], inputText),
+  errorEvent: dataEvent({ error: { code: 502, message: "Provider disconnected" } }),
+  errorBody: ({ status, message }) => ({ error: { code: status, message } }),
+};
+
 function entriesOf(message: Message): Entry[] {
   const texts = textsOf(message.content);
   switch (message.role) {
@@ -66,12 +76,16 @@ function entriesOf(message: Message): Entry[] {
 }
 
 function stream({ id, body, answer }: Step<ChatBody>, reasoning: string[], encode: (call: Call) => string): Events {
-  const { text, calls = [], finish } = answer;
+  const { text, calls = [], finish, reason } = answer;
   const event = (data: object) =>
     dataEvent({ id: `chatcmpl-${id}`, object: "chat.completion.chunk", created: 1, model: body.model, ...data });
   const delta = (delta: object, finish_reason: string | null = null) =>
     event({ choices: [{ index: 0, delta, finish_reason }] });
-  const tokens = { prompt_tokens: usage.input, completion_tokens: usage.output };
+  const tokens = {
+    prompt_tokens: usage.input,
+    completion_tokens: usage.output,
+    total_tokens: usage.input + usage.output,
+  };
 
   const content = [
     delta({ role: "assistant", content: "" }),
@@ -92,7 +106,7 @@ function stream({ id, body, answer }: Step<ChatBody>, reasoning: string[], encod
     ]),
   ];
   const ending = [
-    delta({}, finish ?? (calls.length > 0 ? "tool_calls" : "stop")),
+    delta({}, reason ?? finish ?? (calls.length > 0 ? "tool_calls" : "stop")),
     ...(body.stream_options?.include_usage ? [event({ choices: [], usage: tokens })] : []),
     "data: [DONE]\n\n",
   ];

@@ -31,7 +31,7 @@ export const openaiResponses: Provider<Body> = {
     system: input.flatMap((item) =>
       "role" in item && /system|developer/.test(item.role) ? textsOf(item.content) : [],
     ),
-    tools: tools.map(({ name, parameters }) => ({ name, schema: parameters })),
+    tools: tools.flatMap(({ name, parameters }) => (parameters ? { name, schema: parameters } : [])),
     entries: input.flatMap(entriesOf),
   }),
   check,
@@ -62,7 +62,8 @@ function entriesOf(item: Item): Entry[] {
 
 function check({ input }: Body, earlier: Step<Body>[]): void {
   for (const [index, item] of input.entries()) {
-    if (item.id === undefined) continue;
+    // Only reasoning and messages are tracked.
+    if (item.id === undefined || !/^(rs|msg)_/.test(item.id)) continue;
     const step = earlier.find(({ id }) => item.id === `rs_${id}` || item.id === `msg_${id}`);
     ok(step && (item.type !== "item_reference" || step.body.store !== false), `Item with id '${item.id}' not found`);
     ok(input.findIndex(({ id }) => id === item.id) === index, `Duplicate item found with id ${item.id}`);

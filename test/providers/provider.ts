@@ -7,6 +7,10 @@ interface Answer {
   calls?: Call[];
   /** The finish reason, if it is not the one that fits. */
   finish?: "stop" | "length";
+  /** The finish reason in the provider's own word, for any other. */
+  reason?: string;
+  /** Server-sent events to go before the text, for what only one format has. */
+  events?: string[];
   /** What comes in place of the answer's ending: a clean end, a closed socket, nothing, or an error under HTTP 200. */
   fault?: "end" | "cut" | "hang" | "error";
 }
@@ -30,6 +34,8 @@ export interface Failure {
   status: number;
   message: string;
   headers?: Record<string, string>;
+  /** Sent in place of the usual body. */
+  body?: object;
 }
 
 export type Reply = Answer | Failure;

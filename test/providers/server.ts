@@ -58,7 +58,7 @@ export async function startProvider(provider: Provider, replies: Reply[]): Promi
       streamStep(provider, outcome, response);
     } else {
       response.writeHead(outcome.status, { "content-type": "application/json", ...outcome.headers });
-      response.end(JSON.stringify(provider.errorBody(outcome)));
+      response.end(JSON.stringify(outcome.body ?? provider.errorBody(outcome)));
     }
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -74,7 +74,8 @@ export async function startProvider(provider: Provider, replies: Reply[]): Promi
 
 function streamStep(provider: Provider, step: Step, response: ServerResponse): void {
   const { content, ending } = provider.stream(step);
-  const { fault } = step.answer;
+  const { fault, events = [] } = step.answer;
+  content.splice(1, 0, ...events);
   response.writeHead(200, { "content-type": "text/event-stream" }).flushHeaders();
   for (const event of fault ? content : [...content, ...ending]) response.write(event);
   if (fault === "error") response.write(provider.errorEvent);

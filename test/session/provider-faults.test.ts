@@ -3,23 +3,9 @@
 import { RunState } from "sidecall/protocol";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { gemini, providers, spec } from "../providers/index.js";
+import { gemini, openrouter, providers, spec } from "../providers/index.js";
 import { cartRead } from "./app.js";
-import { payCall, startPaying, startWithProvider } from "./remote-model.js";
-
-/** The pauses between attempts are read, not waited out. */
-function skipPauses({ clock }) {
-  const { after } = clock;
-  const pauses = [];
-  clock.after = (ms, fire) => {
-    if (![500, 1_000, 7_000].includes(ms)) return after(ms, fire);
-    const timer = after(0, fire);
-    pauses.push(ms);
-    // Work in the background is no pause.
-    return { cancel: () => timer.cancel(), unref: () => pauses.pop() && timer };
-  };
-  return pauses;
-}
+import { payCall, skipPauses, startPaying, startWithProvider } from "./remote-model.js";
 
 const done = { text: "Done." };
 
@@ -43,7 +29,7 @@ async function expectRetryAfter(fault, provider) {
   await expect.poll(() => remote.requests[0].isOpen).toBe(false);
 }
 
-describe.each(providers)(`$name, spec ${spec}`, (provider) => {
+describe.each([...providers, openrouter])(`$name, spec ${spec}`, (provider) => {
   test("a call with no input runs with an empty one, though the finish reason says stop", async () => {
     const { app, pay } = await startPaying(provider, [{ calls: [payCall({ input: "" })], finish: "stop" }, done]);
     expect((await app.ask("go")).turn.text).toBe("Done.");

@@ -24,3 +24,17 @@ export async function startPaying(provider, replies, { input = undefined, ...age
 }
 
 export const payCall = (more = {}) => ({ name: "pay", input: {}, ...more });
+
+/** The pauses between attempts are read, not waited out. */
+export function skipPauses({ clock }) {
+  const { after } = clock;
+  const pauses = [];
+  clock.after = (ms, fire) => {
+    if (![500, 1_000, 7_000].includes(ms)) return after(ms, fire);
+    const timer = after(0, fire);
+    pauses.push(ms);
+    // Work in the background is no pause.
+    return { cancel: () => timer.cancel(), unref: () => pauses.pop() && timer };
+  };
+  return pauses;
+}

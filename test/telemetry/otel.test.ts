@@ -45,6 +45,20 @@ const using = (input, output, reason) => ({
   usage: { inputTokens: { total: input }, outputTokens: { total: output } },
 });
 
+test("cached tokens, read and written, are on the spans and in the run's usage", async () => {
+  const sdk = startSdk();
+  const model = manualModel();
+  const app = await startApp({ model }, { telemetry: sdk.telemetry });
+  const answered = app.ask("go");
+  const usage = { inputTokens: { total: 100, cacheRead: 70, cacheWrite: 20 }, outputTokens: { total: 5 } };
+  (await model.next()).end({ type: "response-metadata", modelId: "manual-1" }, text("Hi"), { ...finish(), usage });
+  const { run } = await app.session((await answered).sessionId);
+  expect(run.usage).toMatchObject([{ inputTokens: 100, cachedInputTokens: 70, cacheWriteInputTokens: 20 }]);
+  const cached = { "gen_ai.usage.cache_read.input_tokens": 70, "gen_ai.usage.cache_write.input_tokens": 20 };
+  expect(sdk.span("chat manual").attributes).toMatchObject({ ...cached, "gen_ai.response.model": "manual-1" });
+  expect(sdk.span("invoke_agent test").attributes).toMatchObject(cached);
+});
+
 test("a run is one trace under the caller's span, through a page tool, with a backend tool's own spans inside", async () => {
   const sdk = startSdk();
   const model = { ...manualModel(), provider: "openai.responses", modelId: "m" };

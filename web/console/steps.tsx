@@ -46,7 +46,9 @@ export function Steps({ sessionId, records }: { sessionId: string; records: read
 
 function tokensOf(usage: Usage | undefined): string {
   if (!usage?.inputTokens && !usage?.outputTokens) return "no tokens reported";
-  return `${count(usage.inputTokens)} tokens read, ${count(usage.outputTokens)} written`;
+  const { cachedInputTokens: from, cacheWriteInputTokens: into } = usage;
+  const cache = from || into ? ` (${count(from)} from the cache, ${count(into)} into it)` : "";
+  return `${count(usage.inputTokens)} tokens read${cache}, ${count(usage.outputTokens)} written`;
 }
 
 /** A long prompt comes in parts. */

@@ -1,5 +1,12 @@
 import type { ActivityMessage, AssistantMessage, ReasoningMessage, ToolMessage, UserMessage } from "@ag-ui/core";
-import { type Item, ItemState, NoticeKind, Role } from "../../../gen/ts/sidecall/v1/timeline_pb.js";
+import {
+  type Attachment,
+  type Item,
+  ItemState,
+  type Message,
+  NoticeKind,
+  Role,
+} from "../../../gen/ts/sidecall/v1/timeline_pb.js";
 import { type ToolCall, ToolCallState } from "../../../gen/ts/sidecall/v1/tool_pb.js";
 import { unreachable } from "../../engine/items.js";
 
@@ -14,13 +21,15 @@ export function messageIdOf(sessionId: string, item: Item): string {
 export function textOf(id: string, { content, state }: Item): TextMessage | undefined {
   if (content.case === "reasoning") return { id, role: "reasoning", content: content.value.text };
   if (content.case !== "message" || state === ItemState.QUEUED || state === ItemState.WITHDRAWN) return undefined;
+  if (madeFileOf(content.value)) return undefined;
   return { id, role: content.value.role === Role.USER ? "user" : "assistant", content: content.value.text };
 }
 
 /** AG-UI cannot mark an activity as unfinished, so a widget is one only when its props are whole and valid. */
-export function activityOf(id: string, { content, state }: Item): ActivityMessage | undefined {
+export function activityOf(sessionId: string, item: Item): ActivityMessage | undefined {
+  const { content, state } = item;
   const activity = (activityType: string, shown: object): ActivityMessage => ({
-    id,
+    id: messageIdOf(sessionId, item),
     role: "activity",
     activityType,
     content: shown,
@@ -36,7 +45,10 @@ export function activityOf(id: string, { content, state }: Item): ActivityMessag
       const isRunError = kind === NoticeKind.RUN_FAILED || kind === NoticeKind.LIMIT_REACHED;
       return isRunError ? undefined : activity("sidecall.notice", { text });
     }
-    case "message":
+    case "message": {
+      const { id: attachmentId, name, mediaType, size } = madeFileOf(content.value) ?? {};
+      return attachmentId ? activity("sidecall.file", { sessionId, attachmentId, name, mediaType, size }) : undefined;
+    }
     case "reasoning":
     case "toolCall":
     case "action":
@@ -45,6 +57,11 @@ export function activityOf(id: string, { content, state }: Item): ActivityMessag
     default:
       return unreachable(content);
   }
+}
+
+/** An assistant's message in AG-UI holds only text. */
+function madeFileOf({ role, attachments }: Message): Attachment | undefined {
+  return role === Role.ASSISTANT ? attachments[0] : undefined;
 }
 
 export function resultOf(toolCallId: string, { callId, result, reason, state }: ToolCall): ToolMessage {

@@ -68,7 +68,7 @@ function messagesOf(front: FrontEnd, item: Item): Message[] {
   }
   // What is still being written starts again after the snapshot.
   if (text) return text.content ? [state === ItemState.STREAMING ? { ...text, content: "" } : text] : [];
-  const activity = activityOf(id, item);
+  const activity = activityOf(front.sessionId, item);
   return activity ? [activity] : [];
 }
 

@@ -45,7 +45,7 @@ export function createTranslator(front: FrontEnd) {
 
   function show(item: Item): void {
     const id = messageIdOf(front.sessionId, item);
-    const [call, text, activity] = [callOf(item), textOf(id, item), activityOf(id, item)];
+    const [call, text, activity] = [callOf(item), textOf(id, item), activityOf(front.sessionId, item)];
     if (call) showCall(item, call);
     if (text && !(text.role === "user" && front.messages.has(item.requestId))) {
       streaming.set(item.id, { ...text, id: (text.role === "user" && item.requestId) || id });
