@@ -1,6 +1,7 @@
 import type { DescFile, DescMessage } from "@bufbuild/protobuf";
 import { problemOfTool, problemOfWidget } from "../contract/check.js";
 import { toolAlias, widgetAlias } from "../contract/names.js";
+import { inputUseOf, type Use } from "../protobuf/behavior.js";
 import { actionsOf, annotatedIn, toolFromMethod, widgetFromMessage } from "../protobuf/contracts.js";
 import { jsonSchemaOfMessage } from "../protobuf/json-schema.js";
 
@@ -29,12 +30,12 @@ export function checkFile(file: DescFile): void {
     const element = `${method.parent.typeName}.${method.name}`;
     check(element, () => {
       const tool = toolFromMethod(method);
-      jsonSchemaOfMessage(method.output);
+      jsonSchemaOfMessage(method.output, "response");
       return [
         method.methodKind !== "unary" && "a tool must be a unary method",
         problemOfTool(tool),
         problemOfAlias(toolAlias(tool.name), element),
-        problemOfRoot(method.input),
+        problemOfRoot(method.input, inputUseOf(method)),
       ];
     });
   }
@@ -46,7 +47,7 @@ export function checkFile(file: DescFile): void {
       return [
         problemOfWidget(widget),
         problemOfAlias(widgetAlias(widget.name), message.typeName),
-        problemOfRoot(message),
+        problemOfRoot(message, "props"),
         repeated && `two of its actions are named "${repeated}"`,
       ];
     });
@@ -55,16 +56,16 @@ export function checkFile(file: DescFile): void {
     const isInWidget = message.parent && widgets.includes(message.parent);
     check(message.typeName, () => [
       !isInWidget && "an action must be nested directly in a widget",
-      problemOfRoot(message),
+      problemOfRoot(message, "request"),
     ]);
   }
   if (problems.length > 0) throw new Error(problems.join("\n"));
 }
 
 /** Making the schema also compiles the rules of every message that it reaches. */
-function problemOfRoot(message: DescMessage): string | false {
+function problemOfRoot(message: DescMessage, use: Use): string | false {
   return (
-    jsonSchemaOfMessage(message).type !== "object" &&
+    jsonSchemaOfMessage(message, use).type !== "object" &&
     `${message.typeName} is not an object in JSON. Wrap it in a message`
   );
 }

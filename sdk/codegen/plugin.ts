@@ -1,11 +1,12 @@
 import type { DescFile, DescMessage } from "@bufbuild/protobuf";
 import { createEcmaScriptPlugin, type GeneratedFile, type Printable, type Schema } from "@bufbuild/protoplugin";
+import { inputUseOf } from "../protobuf/behavior.js";
 import { commentOf } from "../protobuf/comments.js";
 import { actionsOf, annotatedIn, isForServer, toolFromMethod, widgetFromMessage } from "../protobuf/contracts.js";
 import { embedProtoFile } from "../protobuf/embedded.js";
 import { checkFile } from "./check-file.js";
 import { createNamer } from "./names.js";
-import { createTypes, type Form } from "./types.js";
+import { createTypes, type View } from "./types.js";
 
 export const plugin = createEcmaScriptPlugin({
   name: "protoc-gen-sidecall",
@@ -47,7 +48,7 @@ function generate(schema: Schema, file: DescFile): void {
     ): void => {
       const identifier = name.value(contract.name);
       const typeIn = (out: GeneratedFile): Printable => {
-        const typeOf: TypeOf = (message, form) => types.of(message, form, out, out === page ? undefined : pagePath);
+        const typeOf: TypeOf = (message, view) => types.of(message, view, out, out === page ? undefined : pagePath);
         return [out.import(kind, "sidecall", true), "<", typeArguments(typeOf), ">"];
       };
       for (const out of [server, page]) {
@@ -61,9 +62,9 @@ function generate(schema: Schema, file: DescFile): void {
     for (const method of methods) {
       const tool = toolFromMethod(method);
       const typeArguments: TypeArguments = (typeOf) => [
-        typeOf(method.input, "checked"),
+        typeOf(method.input, { use: inputUseOf(method), form: "checked" }),
         ", ",
-        typeOf(method.output, "given"),
+        typeOf(method.output, { use: "response", form: "given" }),
         `, "${tool.mode}"`,
       ];
       const load = `file.tool("${method.parent.typeName}", "${method.localName}")`;
@@ -73,11 +74,11 @@ function generate(schema: Schema, file: DescFile): void {
       const typeArguments: TypeArguments = (typeOf) => {
         const actions = actionsOf(message).map((each) => [
           `${JSON.stringify(each.name)}: `,
-          typeOf(each.payload, "given"),
+          typeOf(each.payload, { use: "request", form: "given" }),
           "; ",
         ]);
         return [
-          typeOf(message, "checked"),
+          typeOf(message, { use: "props", form: "checked" }),
           ", ",
           actions.length > 0 ? ["{ ", actions, "}"] : "{ [Name in never]: never }",
         ];
@@ -98,5 +99,5 @@ function generate(schema: Schema, file: DescFile): void {
   }
 }
 
-type TypeOf = (message: DescMessage, form: Form) => Printable;
+type TypeOf = (message: DescMessage, view: View) => Printable;
 type TypeArguments = (typeOf: TypeOf) => Printable;

@@ -5,6 +5,7 @@ import { action, tool, widget } from "../../gen/ts/sidecall/v1/options_pb.js";
 import { defineTool, type Tool } from "../contract/tool.js";
 import type { WidgetSchema } from "../contract/widget.js";
 import { nameOf, wireEffects, wireModes } from "../contract/wire-names.js";
+import { inputUseOf } from "./behavior.js";
 import { commentOf } from "./comments.js";
 import { messageSchema } from "./message-schema.js";
 
@@ -39,8 +40,8 @@ export function toolFromMethod(method: DescMethod): Tool {
     title: options.title || undefined,
     mode: nameOf(wireModes, options.mode) ?? "frontend",
     effect: nameOf(wireEffects, options.effect) ?? (isReadOnly ? "read-only" : "mutating"),
-    input: messageSchema(method.input, { scope, strict: true }),
-    output: messageSchema(method.output, { scope }),
+    input: messageSchema(method.input, { scope, use: inputUseOf(method), strict: true }),
+    output: messageSchema(method.output, { scope, use: "response" }),
     approval: options.approval,
     idempotent: method.idempotency === MethodOptions_IdempotencyLevel.IDEMPOTENT,
     timeoutMs: ms(options.timeout),
@@ -53,11 +54,11 @@ export function toolFromMethod(method: DescMethod): Tool {
 export function widgetFromMessage(message: DescMessage): WidgetSchema {
   const { name, backendOnly } = getOption(message, widget);
   const scope = message.file;
-  const actions = actionsOf(message).map((each) => [each.name, messageSchema(each.payload, { scope })]);
+  const actions = actionsOf(message).map((each) => [each.name, messageSchema(each.payload, { scope, use: "request" })]);
   return {
     name: name || message.name,
     description: commentOf(message),
-    props: messageSchema(message, { scope }),
+    props: messageSchema(message, { scope, use: "props" }),
     actions: Object.fromEntries(actions),
     backendOnly,
   };

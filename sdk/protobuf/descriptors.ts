@@ -9,6 +9,7 @@ import {
   ScalarType,
 } from "@bufbuild/protobuf";
 import { isWrapperDesc } from "@bufbuild/protobuf/wkt";
+import { isJsonObject } from "../contract/schema.js";
 
 /** What one value of a field is: the field's own, an element of its list or a value in its map. */
 export type ValueType =
@@ -42,23 +43,41 @@ export function scalarKindOf(scalar: ScalarType): "string" | "bytes" | "boolean"
   return ScalarType[scalar].endsWith("64") ? "int64" : "int32";
 }
 
-/** These messages and all that their fields lead to, less those with JSON of their own. */
-export function reachableFrom(roots: readonly DescMessage[]): DescMessage[] {
+/** A message and all that its fields lead to, less those with JSON of their own. */
+export function reachableFrom(root: DescMessage, fieldsOf: (message: DescMessage) => DescField[]): DescMessage[] {
   const found = new Set<DescMessage>();
   const visit = (holder: DescField | { message: DescMessage }): void => {
     const { message } = valueTypeOf(holder);
     if (message && !specialNameOf(message)) found.add(message);
   };
-  for (const message of roots) visit({ message });
+  visit({ message: root });
   // A set's iterator also visits what is added on the way.
-  for (const message of found) message.fields.forEach(visit);
+  for (const message of found) fieldsOf(message).forEach(visit);
   return [...found];
 }
 
-export function withImports(file: DescFile): DescFile[] {
-  const files = new Set([file]);
-  for (const each of files) for (const imported of each.dependencies) files.add(imported);
+/** A file and all that it imports, each once, and after its own imports. */
+export function withImports(root: DescFile): DescFile[] {
+  const files = new Set<DescFile>();
+  function visit(file: DescFile): void {
+    if (files.has(file)) return;
+    file.dependencies.forEach(visit);
+    files.add(file);
+  }
+  visit(root);
   return [...files];
+}
+
+/** Takes fields out of a message's canonical JSON, at any depth. Clearing them in the message would show false zeros. */
+export function removeFields(message: DescMessage, json: unknown, isRemoved: (field: DescField) => boolean): void {
+  if (!isJsonObject(json) || specialNameOf(message)) return;
+  for (const field of message.fields) {
+    if (isRemoved(field)) delete json[field.jsonName];
+    const value = json[field.jsonName];
+    if (!field.message || !value) continue;
+    const values = field.fieldKind === "message" ? [value] : Object.values(value);
+    for (const each of values) removeFields(field.message, each, isRemoved);
+  }
 }
 
 /** Keeps what `make` gave for each descriptor. */

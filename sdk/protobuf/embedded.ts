@@ -1,6 +1,6 @@
 import { create, createFileRegistry, type DescFile, type DescService, fromBinary, toBinary } from "@bufbuild/protobuf";
 import { base64Decode, base64Encode } from "@bufbuild/protobuf/wire";
-import { FileDescriptorSetSchema, SourceCodeInfoSchema } from "@bufbuild/protobuf/wkt";
+import { type FileDescriptorProto, FileDescriptorSetSchema, SourceCodeInfoSchema } from "@bufbuild/protobuf/wkt";
 import { file_buf_validate_validate } from "@bufbuild/protovalidate/gen/buf/validate/validate_pb.js";
 import { file_sidecall_v1_options } from "../../gen/ts/sidecall/v1/options_pb.js";
 import type { Tool, ToolMode } from "../contract/tool.js";
@@ -23,7 +23,9 @@ export interface ProtoFile {
 
 /** Imports that every contract has, which generated code therefore does not carry. */
 const supplied = new Map(
-  [file_buf_validate_validate, file_sidecall_v1_options].flatMap(withImports).map((file) => [file.proto.name, file]),
+  [file_buf_validate_validate, file_sidecall_v1_options]
+    .flatMap(withImports)
+    .map((file) => [file.proto.name, file.proto]),
 );
 
 /** A file and its imports as text for generated code, with their comments and no other source information. */
@@ -45,8 +47,18 @@ export function embedProtoFile(file: DescFile): string {
 /** Reads what `embedProtoFile` wrote. Only generated code calls it. */
 export function loadProtoFile(embedded: string): ProtoFile {
   const protos = fromBinary(FileDescriptorSetSchema, base64Decode(embedded)).file;
-  const resolve = (path: string) => supplied.get(path) ?? protos.find(({ name }) => name === path);
-  const registry = createFileRegistry(found(protos[0]), resolve);
+  // Given a file and a way to find its imports, protobuf-es adds them in an order that fails on a diamond.
+  const unread = new Map([...supplied.values(), ...protos].map((proto) => [proto.name, proto]));
+  const ordered: FileDescriptorProto[] = [];
+  function add(path: string): void {
+    const proto = unread.get(path);
+    if (!proto) return;
+    unread.delete(path);
+    proto.dependency.forEach(add);
+    ordered.push(proto);
+  }
+  for (const { name } of protos) add(name);
+  const registry = createFileRegistry(create(FileDescriptorSetSchema, { file: ordered }));
   const service = (name: string): DescService => found(registry.getService(name));
   return {
     service,

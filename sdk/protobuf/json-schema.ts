@@ -1,17 +1,11 @@
 import { type DescField, type DescMessage, getOption, type JsonObject, ScalarType } from "@bufbuild/protobuf";
+import { FeatureSet_FieldPresence } from "@bufbuild/protobuf/wkt";
 import { type FieldRules, message as messageRules } from "@bufbuild/protovalidate/gen/buf/validate/validate_pb.js";
+import { type Behavior, behaviorsOf, messagesIn, shapeOf, type Use } from "./behavior.js";
 import { commentOf } from "./comments.js";
-import {
-  cached,
-  isNullValue,
-  reachableFrom,
-  scalarKindOf,
-  specialNameOf,
-  type ValueType,
-  valueTypeOf,
-} from "./descriptors.js";
+import { cached, isNullValue, scalarKindOf, specialNameOf, type ValueType, valueTypeOf } from "./descriptors.js";
 import { allowedValues, applies, keywordsOf } from "./keywords.js";
-import { type Choice, choicesOf, conditionsOf, requiredFields, rulesOf } from "./rules.js";
+import { type Choice, conditionsOf, rulesOf } from "./rules.js";
 
 const specialSchemas: Record<NonNullable<ReturnType<typeof specialNameOf>>, JsonObject> = {
   Timestamp: { type: "string", format: "date-time" },
@@ -23,21 +17,42 @@ const specialSchemas: Record<NonNullable<ReturnType<typeof specialNameOf>>, Json
   Any: { type: "object", properties: { "@type": { type: "string" } }, required: ["@type"], additionalProperties: true },
 };
 
-/** The JSON Schema of a message's ProtoJSON. Comments become descriptions, and protovalidate rules keywords. */
-export function jsonSchemaOfMessage(root: DescMessage): JsonObject {
-  const [first, ...others] = reachableFrom([root]);
+/** The behaviors that only the service can hold a caller to. */
+const behaviorNotes: Partial<Record<Behavior, string>> = {
+  IMMUTABLE: "It cannot be changed once it is set.",
+  IDENTIFIER: "It identifies the resource, so an update needs it.",
+  UNORDERED_LIST: "Its order is not kept.",
+  NON_EMPTY_DEFAULT: "If it is left empty, the service chooses a value.",
+};
+
+/**
+ * The JSON Schema of a message's ProtoJSON. Comments become descriptions, and protovalidate rules keywords.
+ * With `isFilled` it is that of a checked value, which has every field without presence.
+ */
+export function jsonSchemaOfMessage(root: DescMessage, use: Use, isFilled = false): JsonObject {
+  const [first, ...others] = messagesIn(root, use);
   if (!first) return valueSchema(valueTypeOf({ message: root }), undefined);
   const isRecursive = [first, ...others].some(({ fields }) => fields.some(({ message }) => message === root));
   const defined = isRecursive ? [root, ...others] : others;
-  const $defs = Object.fromEntries(defined.map((message) => [message.typeName, messageSchema(message)]));
-  return { ...messageSchema(root), ...(defined.length > 0 && { $defs }) };
+  const schemaOf = (message: DescMessage): JsonObject => messageSchema(message, use, isFilled);
+  const $defs = Object.fromEntries(defined.map((message) => [message.typeName, schemaOf(message)]));
+  return { ...schemaOf(root), ...(defined.length > 0 && { $defs }) };
 }
 
-const messageSchema = cached((message: DescMessage): JsonObject => {
-  const choices = choicesOf(message);
-  const required = requiredFields(message).map((field) => field.jsonName);
-  const properties = message.fields.map((field) => {
-    const notes = choices.filter(({ fields }) => fields.includes(field)).map(choiceNote);
+/** Whether a value always has this field: as it is given, or with `isFilled` once it is checked. */
+export function isAlwaysSet(field: DescField, use: Use, isFilled: boolean): boolean {
+  const isImplicit = field.presence === FeatureSet_FieldPresence.IMPLICIT;
+  return (isFilled && isImplicit) || shapeOf(field.parent, use).required.includes(field);
+}
+
+function messageSchema(message: DescMessage, use: Use, isFilled: boolean): JsonObject {
+  const { fields, choices } = shapeOf(message, use);
+  const required = fields.filter((field) => isAlwaysSet(field, use, isFilled)).map((field) => field.jsonName);
+  const properties = fields.map((field) => {
+    const notes = [
+      ...behaviorsOf(field).map((behavior) => behaviorNotes[behavior]),
+      ...choices.filter((choice) => choice.fields.includes(field)).map(choiceNote),
+    ];
     return [
       field.jsonName,
       described(fieldSchema(field), [commentOf(field), field.oneof && commentOf(field.oneof), ...notes]),
@@ -51,9 +66,9 @@ const messageSchema = cached((message: DescMessage): JsonObject => {
     additionalProperties: false,
   };
   return described(schema, [commentOf(message), ...conditionsOf(getOption(message, messageRules))]);
-});
+}
 
-function fieldSchema(field: DescField): JsonObject {
+const fieldSchema = cached((field: DescField): JsonObject => {
   const given = rulesOf(field);
   const rules = applies(given) ? given : undefined;
   const type = valueTypeOf(field);
@@ -66,7 +81,7 @@ function fieldSchema(field: DescField): JsonObject {
   const names = keySchema(field.mapKey, keys);
   const schema = { type: "object", additionalProperties: valueSchema(type, values) };
   return ruled(Object.keys(names).length > 1 ? { ...schema, propertyNames: names } : schema, rules);
-}
+});
 
 function valueSchema({ scalar, enum: enumeration, message }: ValueType, given: FieldRules | undefined): JsonObject {
   const rules = applies(given) ? given : undefined;

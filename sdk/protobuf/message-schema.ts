@@ -2,7 +2,8 @@ import { create, type DescMessage, fromJson, type JsonValue, toJson } from "@buf
 import type { Path } from "@bufbuild/protobuf/reflect";
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { StandardSchema } from "../contract/schema.js";
-import { registryOf, specialNameOf, valueTypeOf } from "./descriptors.js";
+import { isLeftOut, type Use } from "./behavior.js";
+import { registryOf, removeFields, specialNameOf, valueTypeOf } from "./descriptors.js";
 import { jsonSchemaOfMessage } from "./json-schema.js";
 import { validatorOf } from "./rules.js";
 import { screen } from "./screen.js";
@@ -10,6 +11,7 @@ import { screen } from "./screen.js";
 export interface MessageSchemaOptions {
   /** The file whose imports give the types that an Any may hold. */
   scope: DescMessage["file"];
+  use: Use;
   /**
    * Refuse fields that the message lacks. Right for a model, whose misspelling would otherwise become a
    * default; wrong for a client, which may be newer than the server.
@@ -23,28 +25,40 @@ export interface MessageSchemaOptions {
  */
 export function messageSchema<Given, Checked>(
   message: DescMessage,
-  { scope, strict = false }: MessageSchemaOptions,
+  { scope, use, strict = false }: MessageSchemaOptions,
 ): StandardSchema<Given, Checked> {
   function validate(value: unknown): StandardSchemaV1.Result<Checked> {
     const registry = registryOf(scope);
     const nothing = specialNameOf(message) === "Value" ? null : {};
     try {
-      const json = screen(valueTypeOf({ message }), value ?? nothing, { strict, registry }, []);
+      const json = screen(valueTypeOf({ message }), value ?? nothing, { use, strict, registry }, []);
       const parsed = fromJson(message, json as JsonValue, { registry });
       const { error, violations } = validatorOf(scope).validate(message, parsed);
-      if (violations)
-        return { issues: violations.map((each) => ({ path: jsonPath(each.field), message: each.message })) };
-      if (error) return { issues: [{ message: error.message }] };
-      return { value: toJson(message, parsed, { registry, alwaysEmitImplicit: true }) as Checked };
+      if (error && !violations) return { issues: [{ message: error.message }] };
+      // Nobody could keep the rules of a field that is left out.
+      const issues = (violations ?? [])
+        .filter(({ field }) => !field.some((step) => isOutOfUse(step, use)))
+        .map((each) => ({ path: jsonPath(each.field), message: each.message }));
+      if (issues.length > 0) return { issues };
+      const checked = toJson(message, parsed, { registry, alwaysEmitImplicit: true });
+      removeFields(message, checked, (field) => isLeftOut(field, use));
+      return { value: checked as Checked };
     } catch (error) {
       return { issues: [{ message: (error as Error).message, path: (error as { path?: string[] }).path }] };
     }
   }
   // protovalidate caches a message's rules while it is still compiling them, so a cut there would lose some for good.
   const compile = (): void => void validatorOf(scope).validate(message, create(message));
-  const describe = (): Record<string, unknown> => jsonSchemaOfMessage(message);
-  const jsonSchema = { input: describe, output: describe };
+  const jsonSchema = {
+    input: () => jsonSchemaOfMessage(message, use),
+    output: () => jsonSchemaOfMessage(message, use, true),
+  };
   return { "~standard": { version: 1, vendor: "sidecall", validate, compile, jsonSchema } };
+}
+
+function isOutOfUse(step: Path[number], use: Use): boolean {
+  const fields = step.kind === "oneof" ? step.fields : step.kind === "field" ? [step] : [];
+  return fields.length > 0 && fields.every((field) => isLeftOut(field, use));
 }
 
 function jsonPath(path: Path): string[] {

@@ -1,8 +1,11 @@
 import type { DescField, DescMessage, Registry } from "@bufbuild/protobuf";
+import { FeatureSet_FieldPresence } from "@bufbuild/protobuf/wkt";
 import { isJsonObject, type JsonObject } from "../contract/schema.js";
+import { isLeftOut, shapeOf, type Use } from "./behavior.js";
 import { isNullValue, scalarKindOf, specialNameOf, type ValueType, valueTypeOf } from "./descriptors.js";
 
 interface Screening {
+  use: Use;
   /** Refuse unknown fields, instead of dropping them. */
   strict: boolean;
   registry: Registry;
@@ -10,7 +13,8 @@ interface Screening {
 
 /**
  * Refuses what the ProtoJSON parser would quietly turn into another value, and drops unknown fields. The
- * parser's own option for those would also turn an enum's misspelt name into its default.
+ * parser's own option for those would also turn an enum's misspelt name into its default. Fields that are marked
+ * REQUIRED are checked here too, since only the JSON tells a 0 from a number that was left out.
  */
 export function screen(type: ValueType, value: unknown, how: Screening, path: string[]): unknown {
   const problem = value === null ? undefined : problemOf(type, value);
@@ -48,13 +52,30 @@ function problemOf(type: ValueType, value: unknown): string | false {
   return kind === "int64" && Math.abs(Number(value)) > Number.MAX_SAFE_INTEGER && "must be a string, at this size";
 }
 
-function screenMessage({ fields }: DescMessage, value: JsonObject, how: Screening, path: string[]): JsonObject {
+function screenMessage(message: DescMessage, value: JsonObject, how: Screening, path: string[]): JsonObject {
   const members = Object.entries(value).flatMap(([key, member]) => {
-    const field = fields.find(({ jsonName, name }) => key === jsonName || key === name);
+    const field = message.fields.find(({ jsonName, name }) => key === jsonName || key === name);
     if (!field && how.strict) throw Object.assign(new Error(`there is no field ${JSON.stringify(key)}`), { path });
-    return field ? [[key, screenField(field, member, how, [...path, key])]] : [];
+    return field && !isLeftOut(field, how.use) ? [[key, screenField(field, member, how, [...path, key])]] : [];
   });
-  return Object.fromEntries(members);
+  const lacking = shapeOf(message, how.use).marked.filter(
+    (fields) => !fields.some((field) => isGiven(field, value, how)),
+  );
+  if (lacking.length === 0) return Object.fromEntries(members);
+  const names = lacking.map((fields) => fields.map(({ jsonName }) => jsonName).join(" or "));
+  throw Object.assign(new Error(`${names.join(", ")} ${names.length > 1 ? "are" : "is"} required`), { path });
+}
+
+function isGiven(field: DescField, holder: JsonObject, { strict }: Screening): boolean {
+  const own = (key: string): unknown => (Object.hasOwn(holder, key) ? holder[key] : undefined);
+  const value = own(field.jsonName) ?? own(field.name) ?? undefined;
+  if (field.presence !== FeatureSet_FieldPresence.IMPLICIT) return value !== undefined;
+  if (field.fieldKind === "list" || field.fieldKind === "map") return Object.keys(value ?? {}).length > 0;
+  const zero = field.enum?.values[0]?.name;
+  if (zero?.endsWith("UNSPECIFIED")) return Boolean(value) && value !== zero;
+  if (field.scalar && ["string", "bytes"].includes(scalarKindOf(field.scalar))) return Boolean(value);
+  // 0 and false are real answers, and a client's ProtoJSON leaves them out.
+  return value !== undefined || !strict;
 }
 
 function screenField(field: DescField, value: unknown, how: Screening, path: string[]): unknown {

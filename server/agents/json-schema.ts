@@ -70,7 +70,7 @@ export function withCurrentKeywords(given: JsonObject): JsonObject {
   return without(schema, typeof schema.required === "boolean" ? ["nullable", "required"] : ["nullable"]);
 }
 
-function resolveReference(root: JsonObject, reference: string): JsonObject {
+export function resolveReference(root: JsonObject, reference: string): JsonObject {
   const [start, ...path] = decodeURIComponent(reference).split("/");
   const target = path.reduce<unknown>(
     (parent, key) => (parent as JsonObject | undefined)?.[key.replaceAll("~1", "/").replaceAll("~0", "~")],

@@ -1,17 +1,11 @@
-import {
-  type DescMessage,
-  type DescMethod,
-  type DescMethodUnary,
-  fromJson,
-  type JsonValue,
-  toJson,
-} from "@bufbuild/protobuf";
+import { type DescMethod, type DescMethodUnary, fromJson, type JsonValue, toJson } from "@bufbuild/protobuf";
 import { Code, ConnectError, type Transport } from "@connectrpc/connect";
 import { codeToString } from "@connectrpc/connect/protocol-connect";
-import { isJsonObject, type JsonObject } from "../../sdk/contract/schema.js";
+import type { JsonObject } from "../../sdk/contract/schema.js";
 import type { Tool, ToolSpec } from "../../sdk/contract/tool.js";
+import { isLeftOut } from "../../sdk/protobuf/behavior.js";
 import { isForServer, toolFromMethod } from "../../sdk/protobuf/contracts.js";
-import { registryOf } from "../../sdk/protobuf/descriptors.js";
+import { registryOf, removeFields } from "../../sdk/protobuf/descriptors.js";
 import { type BackendTool, type BackendToolContext, ToolError } from "../agents/agent.js";
 import { timeoutOf } from "../agents/check-call.js";
 
@@ -88,7 +82,7 @@ async function call(
   });
   try {
     const json = toJson(method.output, message, { registry, alwaysEmitImplicit: true });
-    redact(method.output, json);
+    removeFields(method.output, json, (field) => field.proto.options?.debugRedact || isLeftOut(field, "response"));
     return json;
   } catch (cause) {
     throw new ToolError("The call succeeded, but its response could not be read.", { cause });
@@ -100,15 +94,4 @@ function toolErrorFrom(cause: ConnectError, { effect }: Tool): ToolError {
   const outcomeUnknown = effect !== "read-only" && !neverRan.includes(cause.code);
   if (explained.includes(cause.code)) return new ToolError(`${code}: ${cause.rawMessage}`, { outcomeUnknown });
   return new ToolError(`The service failed with ${code}.`, { cause, outcomeUnknown });
-}
-
-/** Takes out the fields that the schema marks as secret with `debug_redact`. Clearing one would show a false zero. */
-function redact(schema: DescMessage, json: JsonValue): void {
-  if (!isJsonObject(json)) return;
-  for (const { proto, jsonName, message, fieldKind } of schema.fields) {
-    if (proto.options?.debugRedact) delete json[jsonName];
-    const value = json[jsonName];
-    if (!message || !value) continue;
-    for (const each of fieldKind === "message" ? [value] : Object.values(value)) redact(message, each);
-  }
 }

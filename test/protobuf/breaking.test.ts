@@ -1,22 +1,27 @@
-import { createFileRegistry, fromBinary } from "@bufbuild/protobuf";
-import { FileDescriptorSetSchema } from "@bufbuild/protobuf/wkt";
 import { expect, test } from "vitest";
-import { breakingChanges, contractsIn } from "../../sdk/protobuf/breaking.js";
-import { buildImage, protoWith } from "./buf.js";
+import { entriesInImage } from "../../server/breaking/from-protos.js";
+import { breakingChanges } from "../../server/breaking/snapshot.js";
+import { buildImage, fieldBehaviorProto, protoWith } from "./buf.js";
+
+const required = "[(buf.validate.field).required = true]";
+const mustChoose = "option (buf.validate.oneof).required = true;";
 
 const source = `
+  import "google/api/field_behavior.proto";
   service S {
     rpc Pay(In) returns (Out) { option (sidecall.v1.tool) = {name: "pay", effect: TOOL_EFFECT_MUTATING}; }
+    rpc Look(Query) returns (Found) { option (sidecall.v1.tool) = {name: "look", mode: TOOL_MODE_BACKEND, show_result: true}; }
   }
-  message In { string a = 1; Inner inner = 2; oneof how { bool x = 3; bool y = 4; } }
-  message Inner { int32 n = 1; }
-  message Out { string b = 1; }
-  message W { option (sidecall.v1.widget) = {}; Shown out = 1 [(buf.validate.field) = {required: true}]; message Shown {} message Pick { option (sidecall.v1.action) = {}; } }`;
+  message In { string a = 1; Inner inner = 2; oneof how { bool x = 3; bool y = 4; } oneof to { ${mustChoose} bool p = 5; bool q = 6; } }
+  message Inner { int32 n = 1; Size size = 2; }
+  enum Size { SIZE_UNSPECIFIED = 0; SIZE_SMALL = 1; }
+  message Out { string b = 1; oneof by { ${mustChoose} bool card = 2; bool cash = 3; } }
+  message Query { oneof of { ${mustChoose} bool id = 1; } }
+  message Found { string text = 1; }
+  message W { option (sidecall.v1.widget) = {backend_only: true}; Shown out = 1 [(buf.validate.field) = {required: true}]; message Shown {} message Pick { option (sidecall.v1.action) = {}; } }`;
 
-const contractsOf = (body) =>
-  contractsIn([...createFileRegistry(fromBinary(FileDescriptorSetSchema, buildImage(protoWith(body)))).files]);
-const before = contractsOf(source);
-const required = "[(buf.validate.field).required = true]";
+const entriesOf = (body) => entriesInImage(buildImage({ ...fieldBehaviorProto(), ...protoWith(body) }));
+const before = entriesOf(source);
 
 test.each([
   ['name: "pay"', 'name: "buy"', 'Tool "pay": was renamed to "buy"'],
@@ -25,27 +30,40 @@ test.each([
   ["MUTATING", "READ_ONLY", 'Tool "pay": its effect was weakened from mutating to read-only'],
   ["effect:", "approval: false, effect:", 'Tool "pay": it no longer asks for approval'],
   ["effect:", "required_on_page: true, effect:", 'Tool "pay": it is now required on the page'],
-  ["Pay(In)", "Other(Inner)", 'Tool "pay": its input changed from app.In to app.Inner'],
-  ["string a = 1;", `string a = 1; string c = 9 ${required};`, 'Tool "pay": its input now requires app.In.c'],
-  ["int32 n = 1", "int32 n = 1 [(buf.validate.field).int32.gt = 0]", 'Tool "pay": its input now requires app.Inner.n'],
+  [", show_result: true", "", 'Tool "look": its result is no longer shown to the page'],
+  ["Look(Query) returns (Found)", "Look(Query) returns (W.Shown)", 'Tool "look": its output may now lack text'],
+  ["string a = 1;", `string a = 1; string c = 9 ${required};`, 'Tool "pay": its input now requires c'],
+  ["string a = 1", "string a = 1 [(google.api.field_behavior) = REQUIRED]", 'Tool "pay": its input now requires a'],
+  ["string a = 1", "string a = 1 [(google.api.field_behavior) = OUTPUT_ONLY]", 'Tool "pay": its input may now lack a'],
+  ["string a = 1", "optional string a = 1", 'Tool "pay": its input may now lack a'],
+  ["int32 n = 1", "int32 n = 1 [(buf.validate.field).int32.gt = 0]", 'Tool "pay": its input now requires inner.n'],
+  ["SIZE_SMALL = 1;", "SIZE_SMALL = 1; SIZE_BIG = 2;", 'Tool "pay": its input may now have "SIZE_BIG" at inner.size'],
+  ["bool x", `${mustChoose} bool x`, 'Tool "pay": its input now requires x or y'],
+  [`${mustChoose} bool p`, "bool p", 'Tool "pay": its input may now have none of p, q'],
+  ["bool q = 6;", "bool q = 6; bool r = 7;", 'Tool "pay": its input may now have none of p, q'],
+  ["bool y = 4; }", "} optional bool y = 4;", 'Tool "pay": its input may now have more than one of x, y'],
+  ["string b = 1", `string b = 1 ${required}`, 'Tool "pay": its output now requires b'],
   [
-    "bool x",
-    "option (buf.validate.oneof).required = true; bool x",
-    'Tool "pay": its input now requires app.In.x or app.In.y',
+    "string b = 1",
+    "string b = 1 [(buf.validate.field).string.max_len = 9]",
+    'Tool "pay": its output has a new or stricter maxLength at b',
   ],
-  ["string b = 1", `string b = 1 ${required}`, 'Tool "pay": its output now requires app.Out.b'],
-  ["widget) = {}", 'widget) = {name: "V"}', 'Widget "W": was renamed to "V"'],
-  ["option (sidecall.v1.widget) = {};", "", 'Widget "W": was removed'],
-  ["action) = {}", 'action) = {name: "choose"}', 'Widget "W": action "pick": was renamed to "choose"'],
-  ["{required: true}", "{}", 'Widget "W": its props may now lack app.W.out'],
+  ["{backend_only", '{name: "V", backend_only', 'Widget "W": was renamed to "V"'],
+  ["backend_only: true", "", 'Widget "W": the model may now show it, with props of its own'],
+  ["option (sidecall.v1.widget) = {backend_only: true};", "", 'Widget "W": was removed'],
+  ["action) = {}", 'action) = {name: "choose"}', 'Widget "W": action "pick": was removed or renamed'],
+  ["{required: true}", "{}", 'Widget "W": its props may now lack out'],
 ])("changing %s to %s is breaking", (from, to, change) => {
-  expect(breakingChanges(before, contractsOf(source.replace(from, to)))).toEqual([change]);
+  expect(breakingChanges(before, entriesOf(source.replace(from, to)))).toEqual([change]);
 });
 
-test("additions and stricter consent are not breaking", () => {
+test("additions, stricter consent, and more freedom for those who send are not breaking", () => {
   const next = source
     .replace("MUTATING", "SENSITIVE")
     .replace("rpc Pay", "rpc New(In) returns (Out) { option (sidecall.v1.tool) = {}; } rpc Pay")
-    .replace("string a = 1;", `string a = 1; Added added = 9; message Added { string id = 1 ${required}; }`);
-  expect(breakingChanges(before, contractsOf(next))).toEqual([]);
+    .replace("string a = 1;", `string a = 1; Added added = 9; message Added { string id = 1 ${required}; }`)
+    .replace("bool y = 4;", "bool y = 4; bool z = 10;")
+    .replace(`${mustChoose} bool card = 2;`, "bool card = 2; bool cheque = 4;")
+    .replace("bool id = 1;", "bool id = 1; bool name = 2;");
+  expect(breakingChanges(before, entriesOf(next))).toEqual([]);
 });

@@ -14,6 +14,17 @@ export const samples = Object.fromEntries(
   readdirSync(sampleFolder).map((name) => [`sample/v1/${name}`, readFileSync(join(sampleFolder, name), "utf8")]),
 );
 
+/** The part of googleapis' option that a compiler needs. */
+export function fieldBehaviorProto(packed = false) {
+  const names = "OPTIONAL REQUIRED OUTPUT_ONLY INPUT_ONLY IMMUTABLE UNORDERED_LIST NON_EMPTY_DEFAULT IDENTIFIER";
+  const values = ["NONE", ...names.split(" ")].map((name, number) => `${name} = ${number};`).join(" ");
+  return {
+    "google/api/field_behavior.proto": `syntax = "proto3"; package google.api; import "google/protobuf/descriptor.proto";
+      extend google.protobuf.FieldOptions { repeated FieldBehavior field_behavior = 1052 [packed = ${packed}]; }
+      enum FieldBehavior { ${values} }`,
+  };
+}
+
 /** One file with the usual imports. */
 export function protoWith(body) {
   const imports = ["buf/validate/validate", "google/protobuf/wrappers", "sidecall/v1/options"];
