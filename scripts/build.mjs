@@ -1,4 +1,4 @@
-// Builds dist/. Run it with `npm run build`, which puts tsc on PATH. It is a script so that Windows can run it too.
+// Builds dist/. Run it with `npm run build`, which puts tsc and buf on PATH. It is a script so that Windows can run it too.
 import { execSync } from "node:child_process";
 import { chmodSync, cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { buildEmbed } from "./build-embed.mjs";
@@ -18,3 +18,5 @@ cpSync("server/conformance/cases", "dist/server/conformance/cases", { recursive:
 for (const path of Object.values(bin)) chmodSync(path, 0o755);
 mkdirSync("dist/protovalidate/buf/validate", { recursive: true });
 writeFileSync("dist/protovalidate/buf/validate/validate.proto", printValidateProto());
+// Users vendor it, where their own `buf format --exit-code` reads it.
+execSync("buf format --write dist/protovalidate", { stdio: "inherit" });

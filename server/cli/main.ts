@@ -10,6 +10,7 @@ import { replay, replayHelp } from "./replay.js";
 import { serve, serveHelp } from "./serve.js";
 import { UsageError } from "./usage-error.js";
 import { deleteUser, deleteUserHelp, exportUser, exportUserHelp } from "./users.js";
+import { vendor, vendorHelp } from "./vendor.js";
 
 /** Each resolves once its work is done, which for a server is when it has shut down. */
 const commands = new Map([
@@ -22,8 +23,9 @@ const commands = new Map([
   ["export-user", { run: exportUser, help: exportUserHelp, summary: "Write all of one user's data, for them to read" }],
   ["delete-user", { run: deleteUser, help: deleteUserHelp, summary: "Delete all of one user's data" }],
   ["demo", { run: demo, help: demoHelp, summary: "Serve the demo shop" }],
-  ["breaking", { run: breaking, help: breakingHelp, summary: "Check .proto tools and widgets against a baseline" }],
   ["conformance", { run: conformance, help: conformanceHelp, summary: "Hold a client of your own to the protocol" }],
+  ["breaking", { run: breaking, help: breakingHelp, summary: "Check tools and widgets for breaking changes" }],
+  ["vendor", { run: vendor, help: vendorHelp, summary: "Copy the .proto files that yours import" }],
 ]);
 
 const overview = `Usage: sidecall <command>
