@@ -11,6 +11,7 @@ import type { ConsumeOptions, EventConsumer, EventHandler } from "./admin/consum
 import { adminRoutes } from "./admin/routes.js";
 import type { UserExport } from "./admin/users.js";
 import type { Agent } from "./agents/agent.js";
+import { shortSchemaNotes } from "./agents/short-schema.js";
 import { checkAgent } from "./agents/toolbox.js";
 import { atMost, type Clock, systemClock } from "./clock.js";
 import { createLocalClient, type SessionClient } from "./commands/local-client.js";
@@ -102,7 +103,8 @@ export function createSidecall(options: SidecallOptions): Sidecall {
   }
   const agents = new Map(Object.entries(options.agents ?? {}));
   if (agents.size === 0) throw new Error("createSidecall needs at least one agent in `agents`.");
-  for (const [name, agent] of agents) checkAgent(name, agent);
+  const warn = createWarn(logger);
+  for (const [name, agent] of agents) shortSchemaNotes(checkAgent(name, agent)).forEach(warn);
   const retentionMs = msFromDays("retentionDays", options.retentionDays);
   const eventRetentionMs = msFromDays("eventRetentionDays", options.eventRetentionDays);
   const prefix = `/${options.prefix ?? ""}/`.replace(/\/+/g, "/").slice(0, -1);
@@ -129,7 +131,7 @@ export function createSidecall(options: SidecallOptions): Sidecall {
     agents,
     store,
     report,
-    warn: createWarn(logger),
+    warn,
     retentionMs,
     eventRetentionMs,
     activity,

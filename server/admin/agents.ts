@@ -10,6 +10,7 @@ import { jsonSchemaOf, type Schema } from "../../sdk/contract/schema.js";
 import { wireEffects, wireModes } from "../../sdk/contract/wire-names.js";
 import type { Agent, AgentTool, PerUser, StepContext } from "../agents/agent.js";
 import { offerTool, offerWidget } from "../agents/offer.js";
+import { schemaForModel } from "../agents/short-schema.js";
 import { resolve, withSchemas } from "../agents/toolbox.js";
 import { stringifyJson } from "../json.js";
 import { stepContextOf } from "../runtime/context.js";
@@ -52,14 +53,15 @@ async function agentInfo(name: string, agent: Agent, context: StepContext | unde
 
 function toolInfo(tool: AgentTool): MessageInitShape<typeof ToolInfoSchema> {
   const { name, title, timeoutMs, expireAfterMs, idempotent, requiredOnPage, showResult } = tool;
-  const { description, portable } = offerTool(tool);
+  const offer = offerTool(tool);
+  const { description } = offer;
   const asks = approvalOf(tool);
   return {
     ...{ name, title, description, timeoutMs, expireAfterMs, idempotent, requiredOnPage, showResult },
     mode: wireModes[tool.mode],
     effect: wireEffects[tool.effect],
     approval: asks === true ? ApprovalPolicy.ALWAYS : asks ? ApprovalPolicy.BY_RULE : ApprovalPolicy.NEVER,
-    inputSchemaJson: stringifyJson(portable),
+    inputSchemaJson: stringifyJson(schemaForModel(offer)),
     outputSchemaJson: tool.output && outputSchemaJson(tool.output),
   };
 }

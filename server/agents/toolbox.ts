@@ -22,16 +22,17 @@ export async function resolve<Value, Context>(value: PerUser<Value, Context>, co
   return typeof value === "function" ? (value as (context: Context) => Value)(context) : value;
 }
 
-/** Finds at start-up the faults that do not depend on the user. */
-export function checkAgent(name: string, agent: Agent): void {
+/** Finds at start-up the faults that do not depend on the user, and gives the offers that do not. */
+export function checkAgent(name: string, agent: Agent): Offer[] {
   try {
     if (typeof agent.model !== "function") modelsOf(agent.model);
-    offersOf(agent, typeof agent.tools === "function" ? [] : listOf(agent.tools));
+    const offers = offersOf(agent, typeof agent.tools === "function" ? [] : listOf(agent.tools));
     if (agent.helperModel && typeof agent.helperModel !== "function") modelsOf(agent.helperModel);
     for (const field of ["maxSteps", "contextTokens", "modelTimeoutMs"] as const) {
       const value = agent[field] ?? 1;
       if (!(value >= 1 && value < 2 ** 31)) throw new Error(`${field} must be a number from 1 to ${2 ** 31 - 1}`);
     }
+    return [...offers.values()];
   } catch (cause) {
     throw new Error(`Agent ${JSON.stringify(name)}: ${(cause as Error).message}`, { cause });
   }

@@ -4,6 +4,7 @@ import * as limits from "../../sdk/contract/limits.js";
 import type { Agent } from "../agents/agent.js";
 import type { Offer } from "../agents/offer.js";
 import { offerTool } from "../agents/offer.js";
+import { schemaForModel, shortSchemaNotes } from "../agents/short-schema.js";
 import { openToolbox, resolve } from "../agents/toolbox.js";
 import { withCacheMarks } from "../models/cache-marks.js";
 import { type Cuts, defaultMaxOutputTokens, readAgainName } from "../models/cuts.js";
@@ -72,6 +73,8 @@ export async function planStep(job: Job): Promise<Plan> {
     ),
     readHistory(job, agent),
   ]);
+  // Start-up cannot see tools that depend on the user.
+  for (const note of shortSchemaNotes(toolbox.offered)) job.warn?.(note);
   const [model, ...fallbacks] = modelsOf(models);
   if (typeof instructions !== "string") throw new TypeError("`instructions` must give a string");
   const page = { unavailable: toolbox.unavailable, context: manifest?.context ?? [] };
@@ -159,7 +162,7 @@ function functionTools(offered: readonly Offer[], prompt: PromptMessage[]): Func
     inputSchema,
     strict: false,
   });
-  if (offered.length > 0) return offered.map((offer) => tool(offer.alias, offer.description, offer.portable));
+  if (offered.length > 0) return offered.map((offer) => tool(offer.alias, offer.description, schemaForModel(offer)));
   // Bedrock refuses a history with calls in it unless there is some tool.
   if (!prompt.some((message) => message.role === "tool")) return undefined;
   return [tool("no_tools", "No tools are available now. Never call this.", { type: "object", properties: {} })];
