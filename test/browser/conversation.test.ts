@@ -1,3 +1,4 @@
+import { scriptedModel } from "sidecall/testing";
 import { expect } from "vitest";
 import { call, finish, manualModel } from "../session/models.js";
 import { chatIn, expectCount, expectText, test } from "./browser.js";
@@ -146,4 +147,14 @@ test("a message that a reload cut off goes by itself from the next page", async 
   await held;
   await page.reload();
   await expectText(chat.log).toMatch(/^Welcome\s+one\s+Heard one\s+two\s+Heard two$/);
+});
+
+test("follow-ups show under the answer, outlast a reload, and go when one is chosen", async ({ page }) => {
+  const helperModel = scriptedModel(({ text }) => (text.includes("42") ? "Thank you" : "Are they warm?\nIn size 42?"));
+  const { chat } = await openFixture(page, echo, { agent: { helperModel } });
+  await chat.say("boots");
+  await chat.button("In size 42?").waitFor();
+  await page.reload();
+  await chat.button("In size 42?").click();
+  await expectText(chat.log).toMatch(/Heard boots\s+In size 42\?\s+Heard In size 42\?\s+Thank you$/);
 });

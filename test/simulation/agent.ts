@@ -49,7 +49,8 @@ export function createAgent(world: World): Agent {
 function* partsOf(world: World, sessionId: string, prompt: PromptMessage[], finishes: boolean): Generator<StreamPart> {
   const asked = prompt.findLast((message) => message.role === "user");
   const text = textIn(asked);
-  const url = /https:[^"]+/.exec(asked.content.at(-1).text)?.[0];
+  const told = JSON.stringify(prompt.filter(({ role }) => role !== "assistant"));
+  const url = told.match(/https:[^"\\]+/g)?.at(-1);
   // A person may send a text again after Stop, and then it is a new request.
   const copy = JSON.stringify(prompt.filter(({ role }) => role === "user")).split(new RegExp(`${text}\\b`)).length - 1;
   const step = prompt.slice(prompt.lastIndexOf(asked)).filter(({ role }) => role === "tool").length;
