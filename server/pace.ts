@@ -4,6 +4,8 @@ export const sliceRows = 200;
 
 /** Shorter rests are added up, since a timer cannot keep them. */
 const minRestMs = 4;
+/** A slice that took longer was waiting for a lock, or its process was frozen. */
+const maxRestMs = 1_000;
 
 let turn: Promise<unknown> = Promise.resolve();
 let owedMs = 0;
@@ -27,7 +29,7 @@ export function paced<Result>(slice: () => Result): Promise<Result> {
 
 async function rest(): Promise<void> {
   if (owedMs < minRestMs) return;
-  await new Promise((resolve) => setTimeout(resolve, owedMs));
+  await new Promise((resolve) => setTimeout(resolve, Math.min(owedMs, maxRestMs)));
   owedMs = 0;
 }
 

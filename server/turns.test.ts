@@ -19,3 +19,13 @@ test("a user's next turn follows a rest as long as three times their work, and n
   (await second)();
   expect(Date.now() - startTime).toBeGreaterThan(140);
 });
+
+test("a user does not pay for a turn in which the process was frozen", async () => {
+  const clock = vi.spyOn(performance, "now").mockReturnValue(0);
+  onTestFinished(() => clock.mockRestore());
+  const end = await takeTurn({ userId: "cy" });
+  const next = takeTurn({ userId: "cy" });
+  clock.mockReturnValue(3_600_000);
+  end();
+  await expect(next.then((endNext) => endNext())).resolves.toBeUndefined();
+});

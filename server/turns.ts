@@ -14,6 +14,8 @@ interface Line {
 const spellMs = 10;
 /** So one user has at most a quarter of the thread. */
 const restPerWork = 3;
+/** A turn that seems to have taken far longer was waiting for the database, or its process was frozen. */
+const maxRestMs = 2_000;
 
 /** One for the process, as the thread is. */
 const lines = new Map<string, Line>();
@@ -39,7 +41,7 @@ export async function takeTurn(user: User): Promise<() => void> {
   return () => {
     line.workedMs += performance.now() - startTime;
     if (line.workedMs < spellMs) return leave();
-    setTimeout(leave, line.workedMs * restPerWork);
+    setTimeout(leave, Math.min(line.workedMs * restPerWork, maxRestMs));
     line.workedMs = 0;
   };
 }
