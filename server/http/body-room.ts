@@ -1,5 +1,5 @@
 import { Code, ConnectError } from "@connectrpc/connect";
-import type { UniversalServerRequest } from "@connectrpc/connect/protocol";
+import { readAllBytes, type UniversalServerRequest } from "@connectrpc/connect/protocol";
 import type { Budget, Hold, Holder } from "../budget.js";
 import type { Clock } from "../clock.js";
 import { Deadline, unlessAborted } from "../deadline.js";
@@ -19,17 +19,26 @@ export interface BodyRoom {
 }
 
 /** A request's body, which stays in the network's buffers until there is room for it. Release it once it is done with. */
+export interface HeldBody extends Hold {
+  /** Waits for room, and then gives the body as it arrives. */
+  open(): Promise<AsyncIterable<Uint8Array>>;
+  /** Waits for room, and then gives all of it. */
+  readAll(): Promise<Uint8Array>;
+}
+
 export function bodyInRoom(
   { budget, maxBytes, clock }: BodyRoom,
   holder: Holder,
-  { body, header, signal }: UniversalServerRequest,
+  request: UniversalServerRequest,
   isCompressed = false,
-): Hold & { body: AsyncIterable<Uint8Array> } {
+): HeldBody {
+  const body = request.body as AsyncIterable<Uint8Array>;
+  const length = request.header.get("Content-Length");
   let hold: Hold | undefined;
   const isReleased = new AbortController();
 
-  async function* read(): AsyncGenerator<Uint8Array> {
-    const chunks = (body as AsyncIterable<Uint8Array>)[Symbol.asyncIterator]();
+  async function open(): Promise<AsyncIterable<Uint8Array>> {
+    const chunks = body[Symbol.asyncIterator]();
     const start: Uint8Array[] = [];
     let [bytes, hasEnded] = [0, false];
     while (bytes <= smallBodyBytes) {
@@ -40,13 +49,16 @@ export function bodyInRoom(
       bytes += next.value.length;
     }
     if (isCompressed || !hasEnded) {
-      const declared = (!isCompressed && Number(header.get("Content-Length"))) || maxBytes;
-      hold = await budget.take(holder, Math.min(declared, maxBytes), signal);
+      const declared = (!isCompressed && Number(length)) || maxBytes;
+      hold = await budget.take(holder, Math.min(declared, maxBytes), request.signal);
       // Connect gives up on a request whose own deadline passes.
-      if (isReleased.signal.aborted) return hold.release();
+      if (isReleased.signal.aborted) hold.release();
+      isReleased.signal.throwIfAborted();
     }
-    yield* start;
-    if (!hasEnded) yield* briskly(chunks);
+    return (async function* () {
+      yield* start;
+      if (!hasEnded) yield* briskly(chunks);
+    })();
   }
 
   async function* briskly(chunks: AsyncIterator<Uint8Array>): AsyncGenerator<Uint8Array> {
@@ -66,7 +78,9 @@ export function bodyInRoom(
   }
 
   return {
-    body: read(),
+    open,
+    // `readAllBytes` refuses a length that is too long at once, and sets memory aside for any other.
+    readAll: async () => readAllBytes(Number(length) > maxBytes ? body : await open(), maxBytes, length),
     shrinkTo: (bytes) => hold?.shrinkTo(bytes),
     release() {
       // With no reason, aborting would make an error and its stack for each request.

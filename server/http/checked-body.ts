@@ -4,7 +4,6 @@ import {
   compressedFlag,
   encodeEnvelope,
   pipe,
-  readAllBytes,
   transformSplitEnvelope,
   type UniversalHandler,
   type UniversalServerRequest,
@@ -45,7 +44,7 @@ export function withCheckedBody(handler: UniversalHandler, room: BodyRoom): Univ
     const type = request.header.get("Content-Type") ?? "";
     const isGrpc = /^application\/grpc/i.test(type);
     const isGzip = request.header.get(isGrpc ? "Grpc-Encoding" : "Content-Encoding") === "gzip";
-    const { body, shrinkTo, release } = bodyInRoom(room, user, request, isGzip);
+    const { open, readAll, shrinkTo, release } = bodyInRoom(room, user, request, isGzip);
 
     async function checked(sent: Uint8Array, isCompressed: boolean): Promise<Uint8Array> {
       if (!isCompressed) shrinkTo(sent.length);
@@ -68,18 +67,20 @@ export function withCheckedBody(handler: UniversalHandler, room: BodyRoom): Univ
     }
 
     async function* bare(): AsyncGenerator<Uint8Array> {
-      yield await checked(await readAllBytes(body, maxBytes, request.header.get("Content-Length")), isGzip);
+      yield await checked(await readAll(), isGzip);
     }
 
     async function* enveloped(): AsyncGenerator<Uint8Array> {
-      for await (const { flags, data } of pipe(body, transformSplitEnvelope(maxBytes))) {
+      for await (const { flags, data } of pipe(await open(), transformSplitEnvelope(maxBytes))) {
         const isCompressed = isGzip && (flags & compressedFlag) !== 0;
         yield encodeEnvelope(isCompressed ? flags & ~compressedFlag : flags, await checked(data, isCompressed));
       }
     }
 
     const header = new Headers(request.header);
-    if (isGzip && !isGrpc) for (const name of ["Content-Encoding", "Content-Length"]) header.delete(name);
+    // Told the length, Connect would set that much memory aside before the body has room.
+    header.delete("Content-Length");
+    if (isGzip && !isGrpc) header.delete("Content-Encoding");
     return handler({ ...request, header, body: isGrpc ? enveloped() : bare() }).finally(release);
   }
   return Object.assign(handle, handler);

@@ -1,12 +1,11 @@
 import { Code, ConnectError } from "@connectrpc/connect";
-import { readAllBytes, type UniversalServerRequest } from "@connectrpc/connect/protocol";
-import * as limits from "../../sdk/contract/limits.js";
+import type { UniversalServerRequest } from "@connectrpc/connect/protocol";
 import type { User } from "../../sdk/contract/tool.js";
 import type { SessionClient } from "../commands/local-client.js";
 import type { Report } from "../diagnostics.js";
 import { countJsonFields } from "../field-count.js";
 import { parseJson } from "../json.js";
-import { type BodyRoom, bodyInRoom } from "./body-room.js";
+import { type BodyRoom, bodyInRoom, type HeldBody } from "./body-room.js";
 import { checkFieldCount, inTurn } from "./checked-body.js";
 import { errorResponse } from "./errors.js";
 import type { Route } from "./http.js";
@@ -51,7 +50,7 @@ export function endpointRoute(
       }
       const held = bodyInRoom(room, user, request);
       try {
-        const { header, body } = await endpoint({ headers, body: await jsonOf(held, headers, user), client, signal });
+        const { header, body } = await endpoint({ headers, body: await jsonOf(held, user), client, signal });
         return { status: 200, header, isPlainStream: true, body: reporting(body, signal, report), onEnd: held.release };
       } catch (error) {
         held.release();
@@ -72,12 +71,8 @@ async function* reporting(body: AsyncIterable<Uint8Array>, signal: AbortSignal, 
   }
 }
 
-async function jsonOf(
-  { body, shrinkTo }: ReturnType<typeof bodyInRoom>,
-  header: Headers,
-  user: User,
-): Promise<unknown> {
-  const bytes = await readAllBytes(body, limits.requestBytes, header.get("Content-Length"));
+async function jsonOf({ readAll, shrinkTo }: HeldBody, user: User): Promise<unknown> {
+  const bytes = await readAll();
   shrinkTo(bytes.length);
   return inTurn(user, () => {
     checkFieldCount(countJsonFields(bytes, maxFields), maxFields);

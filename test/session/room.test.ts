@@ -81,6 +81,22 @@ test("a download that is not read is cut off, and the user's next one waits unti
   await expect(textOf(unread)).rejects.toThrow("aborted");
 });
 
+test("no memory is set aside for uploads that wait for room", async () => {
+  const app = await startApp({ model: scriptedModel(["ok"]) });
+  const patience = app.clock.hold(20_000);
+  app.intercept = vi.fn(app.intercept);
+  const before = process.memoryUsage().arrayBuffers;
+  const headers = { authorization: "ann", "content-type": "application/json", "content-length": 14_000_000 };
+  for (let count = 0; count < 10; count++) {
+    const upload = request(app.url + path("UploadAttachment"), { method: "POST", headers });
+    onTestFinished(() => void upload.destroy());
+    upload.on("error", () => {}).write(`{"data":"${"A".repeat(20_000)}`);
+  }
+  await expect.poll(() => [app.intercept.mock.calls.length, patience.count()]).toEqual([10, 1]);
+  await app.as("bob").sendMessage({ text: "hi", wait: true });
+  expect(process.memoryUsage().arrayBuffers - before).toBeLessThan(28_000_000);
+});
+
 test("an upload that stalls holds up only its own user's files, and not for ever", async () => {
   const app = await startApp({ model: scriptedModel(["ok"]) });
   const patience = app.clock.hold(20_000);
