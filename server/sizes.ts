@@ -8,13 +8,26 @@ export const widestCharacter = 6;
 
 /** The most that a message takes on the wire, which is as JSON. */
 export function wireSizeOf(value: unknown): number {
-  if (typeof value === "string") return Buffer.byteLength(JSON.stringify(value));
+  if (typeof value === "string") return jsonSizeOf(value);
   if (value instanceof Uint8Array) return Math.ceil(value.length / 3) * 4 + 2;
   // An enum is written by its name.
   if (typeof value !== "object" || value === null) return value ? 40 : 0;
   let size = 2;
   for (const [key, member] of Object.entries(value))
     if (key !== "$typeName") size += key.length + 4 + wireSizeOf(member);
+  return size;
+}
+
+/** The bytes that escaping adds to each ASCII character. */
+const escapeBytes = Uint8Array.from({ length: 128 }, (_, code) => JSON.stringify(String.fromCharCode(code)).length - 3);
+
+/** Counted, since writing a text that is full of escapes takes several times as long. */
+function jsonSizeOf(text: string): number {
+  let size = Buffer.byteLength(text) + 2;
+  for (let index = 0; index < text.length; index++) {
+    const code = text.charCodeAt(index);
+    if (code < 128) size += escapeBytes[code] as number;
+  }
   return size;
 }
 

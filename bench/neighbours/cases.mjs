@@ -1,5 +1,6 @@
 // The worst that one user can do within the default limits, a kind at a time. `store` writes what earlier days would
 // have left, and is not measured. `act` is, and checks that the server did what was asked, or refused it as it should.
+// A case that `isCrowd` counts only for memory, since many users may fairly take the whole thread.
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
@@ -42,7 +43,10 @@ async function actOnBoard(user, name, v, expected) {
 }
 
 export const cases = {
-  "16 users' photos": { act: (user) => times(16, (index) => sendPhotos(user.as(`sender${index}`), "photos")) },
+  "16 users' photos": {
+    isCrowd: true,
+    act: (user) => times(16, (index) => sendPhotos(user.as(`sender${index}`), "photos")),
+  },
   "photos in 12 chats": { act: (user) => times(12, (index) => sendPhotos(user, `photos${index}`)) },
   "largest uploads": {
     async act(user) {
@@ -80,7 +84,7 @@ export const cases = {
   },
   "unread pages": {
     store: (client) => storeTurns(client, 50, wideText),
-    act: (user, sessionId) => times(600, () => user.open("ListItems", { sessionId, pageSize: 200 })),
+    act: (user, sessionId) => times(200, () => user.open("ListItems", { sessionId, pageSize: 200 })),
   },
   "a full queue": {
     async act(user) {

@@ -84,7 +84,8 @@ async function workload(_contender, { profile }) {
     );
     const [late, stretch, resident] = Object.keys(worst).map((figure) => format(figures[figure]).padStart(5));
     console.error(`  ${name.padEnd(34)}${late} ms late, ${stretch} ms of CPU in one stretch, ${resident} MB`);
-    for (const figure of Object.keys(worst)) worst[figure] = Math.max(worst[figure], figures[figure]);
+    for (const figure of cases[name].isCrowd ? ["residentMb"] : Object.keys(worst))
+      worst[figure] = Math.max(worst[figure], figures[figure]);
   }
   return worst;
 }

@@ -67,6 +67,8 @@ function kindsFor({ agents }: Runtime, { user }: Caller, { identity }: SessionSt
 
 async function saveFile(runtime: Runtime, caller: Caller, state: SessionState, given: string, data: Uint8Array) {
   const agent = state.identity?.agent ?? "";
+  // So that the file is not hashed in the same stretch in which its body was decoded.
+  await waitForTurn(caller.user);
   // Loaded at the first upload, with its table of file signatures.
   const { readFile } = await import("../agents/files.js");
   const content = readFile(given, data);

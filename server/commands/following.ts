@@ -6,6 +6,7 @@ import { streamLifeMs } from "../access/limiter.js";
 import type { Timer } from "../clock.js";
 import { type Feed, heartbeatMs, type Position } from "../runtime/feed.js";
 import { abridgedUpdate, updateParts } from "../runtime/update-parts.js";
+import { waitForTurn } from "../turns.js";
 import type { Caller, Runtime } from "./command.js";
 import { safeError } from "./safe-error.js";
 import { findByKey } from "./session-keys.js";
@@ -51,7 +52,7 @@ export async function* subscribe(runtime: Runtime, caller: Caller, request: Subs
       if (mark === position.mark && !update.snapshot) update.mark = 0;
       position = { cursor, mark };
       waitMs = update.events.length > 0 || update.snapshot ? afterBurstMs : heartbeatMs;
-      if (update.snapshot) yield* updateParts(update);
+      if (update.snapshot) yield* inTurns(caller, updateParts(update));
       else yield update;
     }
   } catch (error) {
@@ -60,6 +61,14 @@ export async function* subscribe(runtime: Runtime, caller: Caller, request: Subs
   } finally {
     life?.cancel();
     feed?.close();
+  }
+}
+
+/** Each part of a large snapshot takes as long to encode as the first, which has had its turn. */
+async function* inTurns({ user }: Caller, parts: Update[]): AsyncGenerator<Update> {
+  for (const [index, part] of parts.entries()) {
+    if (index > 0) await waitForTurn(user);
+    yield part;
   }
 }
 

@@ -7,8 +7,9 @@ import { mergeItems } from "../../sdk/timeline/reducer.js";
 import { openCalls } from "../engine/calls.js";
 import { outlineOf } from "../engine/replace.js";
 import type { SessionState } from "../engine/state.js";
-import { contentBytes, fitsIn, groupsOf, partLength, slicesOf, wireSizeOf } from "../sizes.js";
-import { type LogReader, pageBytes } from "./log-reader.js";
+import { contentBytes, fitsIn, groupsOf, lengthOf, partLength, slicesOf, wireSizeOf } from "../sizes.js";
+import { waitForTurn } from "../turns.js";
+import { heavyLength, type LogReader, pageBytes } from "./log-reader.js";
 
 // What clients may read. A finished item changes only by an edit or by feedback, which may show here before its
 // event does. Applying that event again does no harm.
@@ -57,6 +58,8 @@ export async function pageOf(log: LogReader, state: SessionState, size: number, 
 export async function snapshotOf(log: LogReader, state: SessionState): Promise<Session> {
   const { items, olderPageToken } = await pageOf(log, state, defaultPageSize);
   const { id, identity, run, title, cursor } = state;
+  // What is in progress is already in memory, so no read has waited for the turn in which it will be encoded.
+  if (identity && lengthOf(state.items) > heavyLength) await waitForTurn(identity);
   return create(SessionSchema, {
     id,
     agent: identity?.agent,

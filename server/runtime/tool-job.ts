@@ -14,6 +14,7 @@ import { advance } from "../engine/run.js";
 import { detailsOf } from "../engine/state.js";
 import { stringifyData } from "../json.js";
 import { InvalidValue } from "../refusal.js";
+import { waitForTurn } from "../turns.js";
 import { createBackendWidgets } from "./backend-widgets.js";
 import { type Job, reportFor } from "./job.js";
 import { ask } from "./question.js";
@@ -68,6 +69,8 @@ async function execute(job: Job, itemId: number, call: ToolCall, deadline: Deadl
   if (!tool?.run) return failed("The user no longer has this tool, so it did not run.");
   const stale = await whyStale(tool, call.inputJson, context.user, detailsOf(job.state, itemId)?.policy);
   if (stale) return failed(stale);
+  // Or all of the calls that one commit has started would run in one stretch.
+  await waitForTurn(context.user);
   signal.throwIfAborted();
   let hasReturned = false;
   const warned = new Set<string>();
