@@ -5,11 +5,14 @@ import { wireEffects, wireModes } from "./wire-names.js";
 
 // What makes a contract unusable. The server asks at start-up, and the protoc plugin as it generates.
 
+/** The most that every provider takes. */
+export const toolNameLength = 64;
+
 export function problemOfTool(tool: Tool): string | undefined {
   const { mode, effect, approval } = tool;
   return firstOf(
     tool.kind !== "tool" && "it must come from defineTool",
-    problemOfLabels(tool, 64),
+    problemOfLabels(tool, toolNameLength),
     !Object.hasOwn(wireModes, mode) && `${JSON.stringify(mode)} is not a mode`,
     !Object.hasOwn(wireEffects, effect) && `${JSON.stringify(effect)} is not an effect`,
     mode === "human" && Boolean(approval) && "a human tool is a question, and cannot also ask for approval",
@@ -22,7 +25,7 @@ export function problemOfTool(tool: Tool): string | undefined {
 }
 
 export function problemOfWidget(widget: WidgetSchema): string | undefined {
-  return problemOfLabels(widget, 64 - widgetAlias("").length);
+  return problemOfLabels(widget, toolNameLength - widgetAlias("").length);
 }
 
 /** Whether calls wait for a person, or the rule that decides that for each. */

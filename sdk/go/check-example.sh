@@ -18,10 +18,7 @@ sample() {
   awk -v name="$2" '$0 == "```" { inside = 0 } inside; NF == 2 && $2 == name { inside = 1 }' "$clone/docs/$1" >"$2"
 }
 
-mkdir -p node_modules/sidecall/dist
-cp -R "$clone/proto" node_modules/sidecall
-cp -R "$clone/dist/protovalidate" node_modules/sidecall/dist
-sample protobuf.md buf.yaml
+node "$clone/dist/server/cli/main.js" vendor
 sample protobuf.md proto/library/v1/library.proto
 named=$(sed -n -E 's,^(//|#) ([^ ]+\.(go|yaml))$,\2,p' "$clone/docs/go.md")
 for file in $named; do sample go.md "$file"; done

@@ -29,7 +29,8 @@ const has = (field: DescField, behavior: Behavior): boolean => behaviorsOf(field
 
 /** Many services mark a resource's name OUTPUT_ONLY, and still find the resource to update by it. */
 function isServersOwn(field: DescField): boolean {
-  return has(field, "OUTPUT_ONLY") && !has(field, "IDENTIFIER") && !["name", "id", "etag"].includes(field.name);
+  const identifies = has(field, "IDENTIFIER") || has(field, "REQUIRED") || ["name", "id", "etag"].includes(field.name);
+  return has(field, "OUTPUT_ONLY") && !identifies;
 }
 
 function hasUpdateMask({ fields }: DescMessage): boolean {

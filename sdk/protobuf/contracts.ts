@@ -2,6 +2,7 @@ import { type DescFile, type DescMessage, type DescMethod, getOption, hasOption 
 import { nestedTypes } from "@bufbuild/protobuf/reflect";
 import { type Duration, durationMs, MethodOptions_IdempotencyLevel } from "@bufbuild/protobuf/wkt";
 import { action, tool, widget } from "../../gen/ts/sidecall/v1/options_pb.js";
+import { toolNameLength } from "../contract/check.js";
 import { defineTool, type Tool } from "../contract/tool.js";
 import type { WidgetSchema } from "../contract/widget.js";
 import { nameOf, wireEffects, wireModes } from "../contract/wire-names.js";
@@ -33,9 +34,10 @@ export function toolFromMethod(method: DescMethod): Tool {
   const options = getOption(method, tool);
   const scope = method.parent.file;
   const isReadOnly = method.idempotency === MethodOptions_IdempotencyLevel.NO_SIDE_EFFECTS;
+  const fullName = `${method.parent.name}.${method.name}`;
   const ms = (duration: Duration | undefined): number | undefined => duration && durationMs(duration);
   return defineTool({
-    name: options.name || `${method.parent.name}.${method.name}`,
+    name: options.name || (fullName.length <= toolNameLength ? fullName : method.name),
     description: commentOf(method),
     title: options.title || undefined,
     mode: nameOf(wireModes, options.mode) ?? "frontend",

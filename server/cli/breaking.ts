@@ -32,7 +32,7 @@ export async function breaking(args: string[]): Promise<void> {
   const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
   const { config, update, against = join(dirname(config ?? defaultConfig), defaultSnapshot) } = values;
   const user = userOf(values.user);
-  const isSnapshot = against.endsWith(".json");
+  const isSnapshot = /\.json$/i.test(against);
   if (positionals.length + Number(config !== undefined) > 1)
     throw new UsageError("Give one config or one set of protos.");
   if (update && !isSnapshot) throw new UsageError("--update writes a snapshot, whose name must end in .json.");

@@ -1,6 +1,6 @@
-import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { beforeAll, describe, expect, vi } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, vi } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { freePort } from "../../scripts/free-port.mjs";
 import { ensureCondaProgram } from "../../scripts/programs.mjs";
@@ -150,6 +150,7 @@ describe("a new .proto, in an empty folder, as the docs have it", () => {
 
   beforeAll(async () => {
     await install(app, [tarball, ...react(19), "@bufbuild/protovalidate", "@bufbuild/buf", "@bufbuild/protoplugin"]);
+    await npx("sidecall", "vendor");
     writeExample(app, "docs/protobuf.md");
     await npx("buf", "generate");
   });
@@ -166,6 +167,26 @@ describe("a new .proto, in an empty folder, as the docs have it", () => {
     await chat.say("ideas");
     await chat.button("Ulysses").click();
     await expectText(chat.log).toContain('Shelved: {"bookCount":1}');
+  });
+
+  test("`sidecall vendor` writes the page's buf.yaml, with which buf compares against a branch", async () => {
+    const documented = readFileSync(join(app, "buf.yaml"), "utf8");
+    expect((await npx("sidecall", "vendor", "other")).stdout).toContain("- path: other/proto");
+    rmSync(join(app, "buf.yaml"));
+    await npx("sidecall", "vendor");
+    expect(`# buf.yaml\n${readFileSync(join(app, "buf.yaml"), "utf8")}`).toBe(documented);
+    await npx("buf", "lint");
+    await npx("buf", "format", "--exit-code", "third_party");
+
+    const commit = "git -c user.name=Test -c user.email=test@example.com commit -m Start";
+    await run(app, ["sh", "-c", `git init -b main && git add buf.yaml proto third_party && ${commit}`]);
+    const against = (program: string) => npx(program, "breaking", "--against", ".git#branch=main");
+    await against("buf");
+    expect((await against("sidecall")).stdout).toBe("No breaking change to 2 tools and widgets.\n");
+    onTestFinished(() => run(app, ["git", "checkout", "proto"]).then(() => {}));
+    edit("proto/library/v1/library.proto", "int32 book_count", "string book_count");
+    await expect(against("buf")).rejects.toThrow('changed type from "int32" to "string"');
+    await expect(against("sidecall")).rejects.toThrow("its output no longer takes any integer at bookCount");
   });
 
   test("a renamed tool gets past buf, and is caught by `sidecall breaking`", async () => {

@@ -7,7 +7,7 @@ import { serviceTools } from "sidecall/services";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { gate, startApp } from "../session/app.js";
 import { recordingModel, resultsIn, toolsIn } from "../session/models.js";
-import { importGenerated, samples } from "./buf.js";
+import { importGenerated, protoWith, samples } from "./buf.js";
 
 const { Accounts, Tools } = await importGenerated(samples, "sample/v1/sample_sidecall.ts");
 
@@ -142,4 +142,12 @@ test.each([
   [Tools, "kinds", /a tool for the page/],
 ])("a method that cannot be a tool is refused at once (%#)", (service, method, problem) => {
   expect(() => serviceTools(service, { methods: [method] })).toThrow(problem);
+});
+
+test("a default name that would be too long is the method's alone", async () => {
+  const [fits, long] = ["A".repeat(62), "B".repeat(63)];
+  const body = `message M {} service S { rpc ${fits}(M) returns (M); rpc ${long}(M) returns (M); }`;
+  const { S } = await importGenerated(protoWith(body), "app_sidecall.ts");
+  const tools = serviceTools(S, { methods: Object.keys(S.method) });
+  expect(tools.map(({ name }) => name)).toEqual([`S.${fits}`, long]);
 });

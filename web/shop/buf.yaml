@@ -1,4 +1,4 @@
-# Paths are from the repository's root, where `make generate` runs. An app has the last two under node_modules/sidecall.
+# Paths are from the repository's root, where `make generate` runs. An app gets the last two from `sidecall vendor`.
 version: v2
 modules:
   - path: web/shop/proto

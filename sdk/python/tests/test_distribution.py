@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -57,8 +56,7 @@ def test_the_example_is_in_the_docs_and_runs(root: Path, fresh_python: Path, dem
 
 
 def test_the_recipe_gives_typed_tools(root: Path, fresh_python: Path, tmp_path: Path) -> None:
-    for folder in ["proto", "dist/protovalidate"]:
-        shutil.copytree(root / folder, tmp_path / "node_modules/sidecall" / folder)
+    run("node", root / "dist/server/cli/main.js", "vendor", cwd=tmp_path)
     for sample in samples(root / "docs/protobuf.md") + samples(root / "docs/python.md"):
         if name := re.match(r"(?:#|//) (\S+)\n", sample):
             (tmp_path / name[1]).parent.mkdir(parents=True, exist_ok=True)

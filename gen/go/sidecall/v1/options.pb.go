@@ -28,7 +28,8 @@ const (
 // A tool's contract, less what its method already says.
 type ToolOptions struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Defaults to the service and the method, as in "CartTools.Add".
+	// Defaults to the service and the method, as in "CartTools.Add", or to the method alone if that is
+	// over 64 characters.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// Defaults to TOOL_MODE_FRONTEND.
 	Mode ToolMode `protobuf:"varint,2,opt,name=mode,proto3,enum=sidecall.v1.ToolMode" json:"mode,omitempty"`

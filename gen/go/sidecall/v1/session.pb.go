@@ -419,7 +419,11 @@ type Run struct {
 	// Why it failed. Safe to show. Empty in any other state.
 	ErrorMessage string `protobuf:"bytes,4,opt,name=error_message,json=errorMessage,proto3" json:"error_message,omitempty"`
 	// What each of its finished model steps and helper calls used, in order.
-	Usage         []*Usage `protobuf:"bytes,5,rep,name=usage,proto3" json:"usage,omitempty"`
+	Usage []*Usage `protobuf:"bytes,5,rep,name=usage,proto3" json:"usage,omitempty"`
+	// Up to three messages that the user might send next, each one line of at most 120 characters. The
+	// agent's helper model writes them a moment after the run has completed. Empty until then, and if
+	// the agent has no helper model.
+	FollowUps     []string `protobuf:"bytes,6,rep,name=follow_ups,json=followUps,proto3" json:"follow_ups,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -485,6 +489,13 @@ func (x *Run) GetErrorMessage() string {
 func (x *Run) GetUsage() []*Usage {
 	if x != nil {
 		return x.Usage
+	}
+	return nil
+}
+
+func (x *Run) GetFollowUps() []string {
+	if x != nil {
+		return x.FollowUps
 	}
 	return nil
 }
@@ -679,13 +690,15 @@ const file_sidecall_v1_session_proto_rawDesc = "" +
 	"\routput_tokens\x18\x02 \x01(\rR\foutputTokens\x12.\n" +
 	"\x13cached_input_tokens\x18\x03 \x01(\rR\x11cachedInputTokens\x12\x1c\n" +
 	"\testimated\x18\x04 \x01(\bR\testimated\x127\n" +
-	"\x18cache_write_input_tokens\x18\x05 \x01(\rR\x15cacheWriteInputTokens\"\xb7\x01\n" +
+	"\x18cache_write_input_tokens\x18\x05 \x01(\rR\x15cacheWriteInputTokens\"\xd6\x01\n" +
 	"\x03Run\x12\x17\n" +
 	"\aturn_id\x18\x01 \x01(\rR\x06turnId\x12+\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12\x1b\n" +
 	"\tclient_id\x18\x03 \x01(\tR\bclientId\x12#\n" +
 	"\rerror_message\x18\x04 \x01(\tR\ferrorMessage\x12(\n" +
-	"\x05usage\x18\x05 \x03(\v2\x12.sidecall.v1.UsageR\x05usage\"\xd5\x01\n" +
+	"\x05usage\x18\x05 \x03(\v2\x12.sidecall.v1.UsageR\x05usage\x12\x1d\n" +
+	"\n" +
+	"follow_ups\x18\x06 \x03(\tR\tfollowUps\"\xd5\x01\n" +
 	"\x04Turn\x12+\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12\x17\n" +
 	"\x04text\x18\x02 \x01(\tH\x00R\x04text\x88\x01\x01\x12=\n" +

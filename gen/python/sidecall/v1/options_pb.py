@@ -37,7 +37,8 @@ class ToolOptions(Message[_ToolOptionsFields]):
 
     Attributes:
         name:
-            Defaults to the service and the method, as in "CartTools.Add".
+            Defaults to the service and the method, as in "CartTools.Add", or to the method alone if that is
+            over 64 characters.
 
             ```proto
             string name = 1;

@@ -25,7 +25,8 @@ export const file_sidecall_v1_options: GenFile = /*@__PURE__*/
  */
 export type ToolOptions = Message<"sidecall.v1.ToolOptions"> & {
   /**
-   * Defaults to the service and the method, as in "CartTools.Add".
+   * Defaults to the service and the method, as in "CartTools.Add", or to the method alone if that is
+   * over 64 characters.
    *
    * @generated from field: string name = 1;
    */
