@@ -16,9 +16,9 @@ const mutants = [
   },
   {
     name: "a retried message gets a new request id",
-    file: "sdk/client/overlay.ts",
-    from: "stub.sendMessage({ ...fields, agent, text, attachmentIds }, call)",
-    to: "stub.sendMessage({ ...fields, agent, text, requestId: randomId() }, call)",
+    file: "sdk/client/sender.ts",
+    from: "const target = { requestId, ",
+    to: "const target = { requestId: method === 'sendMessage' ? randomId() : requestId, ",
     breaks: "each acknowledged command is in the log",
   },
   {
@@ -30,9 +30,9 @@ const mutants = [
   },
   {
     name: "a second tab can claim a claimed call",
-    file: "server/engine/calls.ts",
-    from: "  checkRequested(change, call);\n  start(change, id);",
-    to: "  start(change, id);",
+    file: "server/engine/claims.ts",
+    from: "checkRequested(change, call);\n    start(change, id);",
+    to: "start(change, id);",
     breaks: "each effect happens at most once",
   },
   {
@@ -59,7 +59,7 @@ const mutants = [
   {
     name: "a call that started is said to be cancelled",
     file: "server/engine/calls.ts",
-    from: "started ? ToolCallState.OUTCOME_UNKNOWN : state",
+    from: "hasStarted(change, id) ? ToolCallState.OUTCOME_UNKNOWN : state",
     to: "state",
     breaks: "a call's outcome is true to its effect",
   },
@@ -118,6 +118,55 @@ const mutants = [
     from: "...state.control.leases.map((lease) => lease.expireTime),",
     to: "",
     breaks: "each run ends or visibly waits",
+  },
+  {
+    name: "the server ignores the user's tag",
+    file: "server/access/identity.ts",
+    from: "if (!userTag || userTag === userTagOf(user)) return;",
+    to: "return;",
+    breaks: "no text is stored as another user's",
+  },
+  {
+    name: "a message passes those that wait before it",
+    file: "sdk/client/commands.ts",
+    from: "return !isUrgent(later) || (",
+    to: "return (",
+    breaks: "a tab's inputs arrive in order",
+  },
+  {
+    name: "a message never grows too old to send",
+    file: "sdk/client/sender.ts",
+    from: "Date.now() - time >= maxAgeMs",
+    to: "false",
+    breaks: "nothing that has waited ten minutes goes by itself",
+  },
+  {
+    name: "Stop ends whichever turn it finds",
+    file: "server/engine/stop.ts",
+    from: "turnId === undefined || turnId === state.run?.turnId",
+    to: "true",
+    breaks: "a late Stop ends no later turn",
+  },
+  {
+    name: "a widget action takes the place of waiting calls",
+    file: "server/engine/run.ts",
+    from: "calls.length > 0 && inputs.every(",
+    to: "false && inputs.every(",
+    breaks: "a widget action cancels no call",
+  },
+  {
+    name: "a call runs on whichever page is open",
+    file: "sdk/client/tool-runner.ts",
+    from: " || hasMoved(attempt, registration)) return",
+    to: ") return",
+    breaks: "a call that changes something runs only in its scope",
+  },
+  {
+    name: "a tab follows the other tabs' conversation",
+    file: "sdk/client/bookmarks.ts",
+    from: "[own.get(), latest.get()]",
+    to: "[latest.get(), own.get()]",
+    breaks: "a tab keeps its conversation",
   },
 ];
 
