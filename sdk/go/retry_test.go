@@ -29,6 +29,16 @@ func TestRateLimitReachesTheSender(t *testing.T) {
 	}
 }
 
+func TestMetadataGoesWithItsMessage(t *testing.T) {
+	f := newFake(t, Config{})
+	if err := f.session.SendWithMetadata(f.ctx, "hi", map[string]string{"mode": "fast"}); err != nil {
+		t.Fatal(err)
+	}
+	if got := (<-f.messages).GetMetadataJson(); got != `{"mode":"fast"}` {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestRateLimitIsWaitedOutByAFollowerAndByAResult(t *testing.T) {
 	f := newFake(t, Config{Tools: []Tool{giving(1, nil)}})
 	var streams atomic.Uint32

@@ -98,7 +98,7 @@ async function saidSince(log: LogReader, state: SessionState, lastItemId: number
   }
   return [...said]
     .sort(([a], [b]) => a - b)
-    .map(([, text]) => text)
+    .flatMap(([, text]) => text || [])
     .join("\n\n");
 }
 

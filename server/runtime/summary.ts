@@ -28,7 +28,7 @@ export async function summarize(job: Job, plan: Plan, endId: number, room: numbe
   const words = Math.round(Math.min(600, Math.max(100, room / 4)));
   const helper = await helperModelOf(job);
   let summary: string | undefined;
-  for (const model of new Set([helper ?? plan.model, plan.model])) {
+  for (const model of new Set([helper ?? plan.model, plan.model, ...plan.fallbacks])) {
     summary ??= await write(job, model, before.summary, lines, words).catch((error) => {
       if (job.signal.aborted || error instanceof LimitReached) throw error;
       job.report("Writing a summary failed", error, job.state.id);

@@ -2,7 +2,7 @@ import { defineAgent, implement } from "sidecall/server";
 import { scriptedModel } from "sidecall/testing";
 import { expect, test } from "vitest";
 import { backendTool, cartRead, list } from "../session/app.js";
-import { recordingModel, toolsIn } from "../session/models.js";
+import { finish, manualModel, recordingModel, text, toolsIn } from "../session/models.js";
 import { startAgUi, user } from "./front-end.js";
 
 const echo = defineAgent({ model: scriptedModel(({ text }) => `You said ${text}`) });
@@ -20,6 +20,26 @@ test("streams text and reasoning, turn after turn", async () => {
   const lines = ["user: One", "reasoning: Hm.", "assistant: One!", "user: Two", "reasoning: Hm.", "assistant: Two!"];
   expect(front.lines()).toEqual(lines);
   expect(await app.log()).toEqual(lines);
+});
+
+test("late-found reasoning, a provider's call and a model's file all reach the front end", async () => {
+  const model = manualModel();
+  const app = await startAgUi(defineAgent({ model }));
+  const front = app.frontEnd();
+  const said = front.say("Go");
+  const step = await model.next();
+  step.write(text("Hm."));
+  await front.untilLines(["user: Go", "assistant: Hm."]);
+  step.end(
+    text("</think>Here."),
+    { type: "tool-call", toolCallId: "1", toolName: "search", input: "{}", providerExecuted: true },
+    { type: "tool-result", toolCallId: "1", toolName: "search", result: [] },
+    { type: "file", mediaType: "text/csv", data: Buffer.from("a,b") },
+    finish(),
+  );
+  expect((await said).outcome).toEqual({ type: "success" });
+  const file = expect.stringMatching(/^sidecall.file: {"sessionId":"\w+","attachmentId":"\w+","name":"file-1-1.csv"/);
+  expect(front.lines()).toEqual(["user: Go", "reasoning: Hm.", "assistant: Here.", "call: search {}", "tool: ", file]);
 });
 
 test("widgets and sources become activities, and a widget that is removed never shows", async () => {

@@ -5,7 +5,7 @@ import { scriptedModel } from "sidecall/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { holdTimers, stopClock } from "../clock.js";
 import { backendTool, cartAdd, cartRead, gate, skipTime, startApp } from "./app.js";
-import { call, finish, manualModel } from "./models.js";
+import { call, finish, manualModel, text } from "./models.js";
 
 const stateOf = (overlay) => overlay.getStore().getState();
 const linesOf = ({ items }) => items.map((item) => item.text ?? `${item.name} ${item.status}`);
@@ -77,7 +77,7 @@ test("a Stop that is slow to arrive leaves another client's later turn running",
   app.intercept = ({ url }, _, pass) => (url.endsWith("/StopRun") ? stopping.open(pass) : pass());
   const stopped = overlay.stop();
   const pass = await stopping.opened;
-  (await model.next()).end(finish());
+  (await model.next()).end(text("ok"), finish());
   await app.rpc.sendMessage({ sessionId, text: "two" });
   await model.next();
   pass();

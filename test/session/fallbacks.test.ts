@@ -6,6 +6,7 @@ import { dataEvent } from "../providers/events.js";
 import { anthropic, gemini, openaiCompatible, openaiResponses, openrouter } from "../providers/index.js";
 import { createGateway, createOpenAICompatible } from "../providers/packages.js";
 import { listen, startApp } from "./app.js";
+import { recordingModel } from "./models.js";
 import { payCall, skipPauses, startPaying, startRemote, startWithProvider } from "./remote-model.js";
 
 const done = { text: "Done." };
@@ -114,6 +115,14 @@ test("of two models behind one provider, neither gets the other's reasoning", as
   await app.ask("more", { sessionId: (await app.ask("go")).sessionId });
   expect(remote.requests.map(({ body }) => body.model)).toEqual(["large", "small", "large"]);
   expect(JSON.stringify(remote.requests[2].body)).not.toContain("Small thoughts");
+});
+
+test("a summary is written by the fallback when the first model is out of credit", async () => {
+  const primary = await startRemote(anthropic, Array(9).fill({ status: 402, message: "Pay up" }));
+  const fallback = recordingModel(({ prompt }) => (/^Write a summary/.test(prompt[0].content) ? "The gist." : "ok"));
+  const app = await startApp({ model: [primary.model, fallback], contextTokens: 1_000 });
+  await app.ask("more", { sessionId: (await app.ask("word ".repeat(1_000))).sessionId });
+  expect(JSON.stringify(fallback.requests.at(-1).prompt)).toContain("The gist.");
 });
 
 test("an empty list of models is refused at start-up", () => {

@@ -66,6 +66,14 @@ export async function writeFormat(database, stem) {
   const keys = await Promise.all([1, 2].map(() => app.sidecall.keys.create({ kind: "management", tenantId: "t" })));
   await app.sidecall.keys.revoke(keys[1].key.id);
   model = stalled;
+  const searched = app.as("eve").sendMessage({ text: "search", metadataJson: '{"mode":"fast"}', wait: true });
+  (await stalled.next()).end(
+    { type: "tool-call", toolCallId: "1", toolName: "search", input: "{}", providerExecuted: true },
+    { type: "tool-result", toolCallId: "1", toolName: "search", result: [{ encryptedContent: "sealed" }] },
+    { type: "file", mediaType: "text/csv", data: Buffer.from("a,b") },
+    { ...finish(), usage: { inputTokens: { total: 9, cacheWrite: 8 }, outputTokens: { total: 1 } } },
+  );
+  await searched;
   const crashedId = (await app.rpc.sendMessage({ text: "talk" })).sessionId;
   const request = await stalled.next();
   request.write(text("word word"));

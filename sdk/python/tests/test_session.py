@@ -49,6 +49,15 @@ async def last_call(session: Session) -> ToolCall:
 
 
 @leaves_no_task
+async def test_metadata_is_stored_with_its_message(client: Client) -> None:
+    async with client.session() as session:
+        await session.send("hello", metadata={"mode": "fast"})
+        first = (await contents(session))[0]
+    assert isinstance(first, Message)
+    assert first.metadata_json == '{"mode": "fast"}'
+
+
+@leaves_no_task
 async def test_a_sync_handler_runs_off_the_loop_and_knows_its_call(client: Client) -> None:
     runs = []
 
