@@ -30,7 +30,8 @@ function compareWithGoal({ goal = {}, unit }, figures) {
     peer &&
       (isBehind ? `BEHIND: ${format(own / best)}x more than ${peer}.` : `${format(best / own)}x less than ${peer}.`),
     peer && goal.timesLess && `Goal, ${goal.timesLess}x less: ${outcome(best / own >= goal.timesLess)}.`,
+    peer && goal.within && `Goal, within ${goal.within}x: ${outcome(own <= best * goal.within)}.`,
     goal.atMost && `Goal, at most ${format(goal.atMost)} ${unit}: ${outcome(own <= goal.atMost)}.`,
   ];
-  return { verdict: sentences.filter(Boolean).join(" "), isBehind };
+  return { verdict: sentences.filter(Boolean).join(" "), isBehind: own > best * (goal.within ?? 1) };
 }

@@ -1,5 +1,6 @@
 import { availableParallelism, cpus } from "node:os";
 import { parseArgs } from "node:util";
+import { billRows } from "./bill/rows.mjs";
 import { browserRows } from "./browser/rows.mjs";
 import { clientRows } from "./client/rows.mjs";
 import { consoleRows } from "./console/rows.mjs";
@@ -19,6 +20,7 @@ const allRows = [
   clientRows,
   languageRows,
   turnRows,
+  billRows,
   neighbourRows,
   browserRows,
   consoleRows,
@@ -33,7 +35,7 @@ const usage = `Usage: npm run bench -- [row ...] [--runs N] [--only NAME] [--pro
   --profile    Writes CPU profiles of Sidecall's server (paced, burst and neighbour) and page (Chromium), which slows them.
 
 Rows (default: all):
-${allRows.map((row) => `  ${row.name.padEnd(13)}${row.title}`).join("\n")}`;
+${allRows.map((row) => `  ${row.name.padEnd(17)}${row.title}`).join("\n")}`;
 
 const { rows, runs, only, profile } = readArguments();
 const results = new Map();

@@ -26,7 +26,8 @@ export async function* conversationText(sessionId: string, records: LogRecord[],
   let timeline: Timeline = { items: [] };
   const removed = new Set<number>();
   const facts = new Set<string>();
-  for (const { events, owner, manifest } of records) {
+  let firstHiddenId = Infinity;
+  for (const { events, notes, owner, manifest, recap } of records) {
     await paced(() => {
       // What an edit has replaced is still stored, and so is exported.
       for (const { kind } of events) if (kind.case === "removal") for (const id of kind.value.itemIds) removed.add(id);
@@ -34,6 +35,12 @@ export async function* conversationText(sessionId: string, records: LogRecord[],
         timeline,
         events.filter(({ kind }) => kind.case !== "removal"),
       );
+      for (const { itemId, result } of notes) if (result) firstHiddenId = Math.min(firstHiddenId, itemId);
+      if (recap?.summary) {
+        const text =
+          firstHiddenId < recap.endId ? "(Not shown, since it may quote the app's own data.)" : recap.summary;
+        facts.add(block("A summary that was made for the assistant", text));
+      }
       if (owner?.claimsJson) facts.add(block("What the app said about you", owner.claimsJson));
       if (manifest?.location) facts.add(block("A page that you were on", manifest.location));
       for (const { name, valueJson } of manifest?.context ?? [])

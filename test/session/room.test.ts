@@ -161,7 +161,7 @@ test("regenerating reads no more of a long history than the model's window holds
   const rows = reads.mock.settledResults.flatMap(({ value }) => value);
   expect(rows.reduce((sum, { length }) => sum + length, 0)).toBeLessThan(1_500_000);
   const asked = model.requests.at(-1).prompt.filter(({ role }) => role === "user");
-  expect(asked.map(({ content }) => content[0].text.slice(0, 2))).toEqual(["28", "29", "30"]);
+  expect(asked.map(({ content }) => content[0].text.slice(0, 2))).toEqual(["[T", "29", "30"]);
 
   await client.sendMessage({ sessionId, text: "again", replacesItemId: 3, wait: true });
   expect((await client.getSession({ sessionId })).session.items).toHaveLength(4);
