@@ -97,7 +97,7 @@ async function shortenOld(job: Job, plan: Plan, room: number, hasOlder = false):
   if (excess <= 0 && !hasOlder) return { ...plan, cuts };
 
   let endId = job.state.run?.turnId ?? 0;
-  let [shown, read] = [0, 0];
+  let [shown, read] = [0, tokensOf(plan.history, uncut) - tokensOf(old, uncut)];
   // The oldest always goes, so that the summary stands for something.
   for (const each of old.slice(1).reverse()) {
     shown += tokensOf([each], cuts);

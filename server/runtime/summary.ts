@@ -1,10 +1,13 @@
 import { create } from "@bufbuild/protobuf";
 import { type Effect, type Recap, RecapSchema } from "../../gen/ts/sidecall/admin/v1/recap_pb.js";
 import { LimitReached } from "../access/limiter.js";
+import { sleep } from "../clock.js";
 import { boundEffects, effectsOf, startOf } from "../engine/effects.js";
 import { complaintsOf } from "../models/complaints.js";
+import { failureOf, StepFault } from "../models/failure.js";
 import { attachmentsOf, historyOf } from "../models/history.js";
 import type { LanguageModel } from "../models/language-model.js";
+import { createRota } from "../models/rota.js";
 import { transcriptOf } from "../models/transcript.js";
 import { askHelper, helperModelOf } from "./helper-call.js";
 import type { Job } from "./job.js";
@@ -26,22 +29,33 @@ export async function summarize(job: Job, plan: Plan, endId: number, room: numbe
   const before = plan.recap ?? create(RecapSchema);
   const { lines, effects, files, isWhole } = await readSpan(job, plan, before.endId, endId);
   const words = Math.round(Math.min(600, Math.max(100, room / 4)));
-  const helper = await helperModelOf(job);
-  let summary: string | undefined;
-  for (const model of new Set([helper ?? plan.model, plan.model, ...plan.fallbacks])) {
-    summary ??= await write(job, model, before.summary, lines, words).catch((error) => {
-      if (job.signal.aborted || error instanceof LimitReached) throw error;
-      job.report("Writing a summary failed", error, job.state.id);
-      return undefined;
-    });
-  }
-  summary ??= quoteUser(before.summary, lines, words);
+  const written = await byAnyModel(job, plan, (model) => write(job, model, before.summary, lines, words));
+  const summary = written ?? quoteUser(before.summary, lines, words);
   return create(RecapSchema, {
     endId,
     summary: isWhole ? summary : `(The oldest messages are not covered.) ${summary}`,
     effects: boundEffects([...before.effects, ...effects]),
     files: [...before.files, ...files].slice(-listedFiles),
   });
+}
+
+/** The helper model first, and then the step's. Undefined if all of them fail. */
+async function byAnyModel(job: Job, plan: Plan, work: (model: LanguageModel) => Promise<string>) {
+  let model = (await helperModelOf(job)) ?? plan.model;
+  const rota = createRota([...new Set([model, plan.model, ...plan.fallbacks])]);
+  for (;;) {
+    try {
+      return await work(model);
+    } catch (error) {
+      if (job.signal.aborted || error instanceof LimitReached) throw error;
+      job.report(`${model.modelId} failed to write a summary`, error, job.state.id);
+      const now = job.clock.now();
+      const turn = rota.after({ ...failureOf(error, now), isDown: true }, now);
+      if (!turn) return undefined;
+      if (turn.waitMs) await sleep(job.clock, turn.waitMs, job.signal);
+      model = turn.model;
+    }
+  }
 }
 
 /** Holds a bounded amount, however long the span is. */
@@ -70,7 +84,7 @@ async function readSpan({ journal, state }: Job, { cuts }: Plan, from: number, e
 async function write(job: Job, model: LanguageModel, earlier: string, lines: string[], words: number) {
   let [summary, rest, length] = [earlier, lines.join("\n"), requestLength];
   for (let requests = 0; rest; requests++) {
-    if (requests === maxRequests) throw new Error(`The summary needs more than ${maxRequests} requests.`);
+    if (requests === maxRequests) throw new StepFault(`The summary needs over ${maxRequests} requests.`, false);
     const lineEnd = rest.lastIndexOf("\n", length) + 1;
     const part = rest.slice(0, rest.length <= length ? length : lineEnd || length);
     const text = `${summary && `${JSON.stringify({ earlierSummary: summary })}\n`}${part}\n\nNow write the summary.`;
@@ -84,7 +98,7 @@ async function write(job: Job, model: LanguageModel, earlier: string, lines: str
         maxOutputTokens: words * 5,
       };
       summary = startOf(await askHelper(job, call), words * 10);
-      if (!summary) throw new Error("The model wrote no summary.");
+      if (!summary) throw new StepFault("The model wrote no summary.", false);
       rest = rest.slice(part.length);
     } catch (error) {
       length = Math.floor(part.length / 2);
@@ -96,7 +110,11 @@ async function write(job: Job, model: LanguageModel, earlier: string, lines: str
 
 /** So that the conversation goes on when no model will summarize it. */
 function quoteUser(earlier: string, lines: string[], words: number): string {
-  const said = lines.filter((line) => line.startsWith('{"user":')).map((line) => startOf(line, 300));
+  const isUsers = (line: string | undefined): boolean => line?.startsWith('{"user":') ?? true;
+  // A message that got no answer may be the very one that is refused.
+  const said = lines
+    .filter((line, index) => isUsers(line) && !isUsers(lines[index + 1]))
+    .map((line) => startOf(line, 300));
   const latest = said.join("\n").slice(-words * 5);
   return `${startOf(earlier, words * 5)}\n(Later messages could not be summarized. The last that the user wrote:)\n${latest}`
     .trim()

@@ -19,6 +19,13 @@ function script({ text, step }) {
   return { refund, read: [{ call: "read" }, { call: "read" }, refund] }[verb] ?? "Fine.";
 }
 
+/** A helper model that leaves only summaries to this one, and has no title or follow-up to offer. */
+function forSummaries(model) {
+  const silent = recordingModel([]);
+  const isSummary = ({ prompt }) => prompt[0].content.startsWith("Write a summary");
+  return { ...model, doStream: (request) => (isSummary(request) ? model : silent).doStream(request) };
+}
+
 async function start({ effect = "mutating", ...agent } = {}, options = {}) {
   const model = recordingModel(script);
   const helperModel = { ...recordingModel(() => `Summary ${helperModel.requests.length}.`), modelId: "small" };
@@ -33,8 +40,9 @@ async function start({ effect = "mutating", ...agent } = {}, options = {}) {
     ),
     implement(backendTool("read", { effect: "read-only" }), () => `${"x".repeat(160_000)}THE END`),
   ];
-  const app = await startApp({ model, helperModel, tools, ...agent }, options);
-  const chat = { app, agent: { model, helperModel, tools }, model, helperModel, sessionId: "", say, idOf };
+  const given = { model, tools, ...agent, helperModel: forSummaries(Object(agent).helperModel ?? helperModel) };
+  const app = await startApp(given, options);
+  const chat = { app, agent: given, model, helperModel, sessionId: "", say, idOf };
   async function say(text, fields = {}) {
     const { sessionId, turn } = await app.ask(text, { sessionKey: "key", ...fields });
     chat.sessionId = sessionId;
@@ -151,7 +159,9 @@ test("a summary that is stopped is reported by its estimate, and not stored", as
   const stopped = await helperModel.next();
   stopped.write(text("Lost."));
   await chat.app.rpc.stopRun({ sessionId: chat.sessionId });
-  await expect.poll(() => onEvent.mock.calls.filter(([{ purpose }]) => purpose)).toMatchObject([[{ estimated: true }]]);
+  await expect
+    .poll(() => onEvent.mock.calls.filter(([{ purpose }]) => purpose === "summary"))
+    .toMatchObject([[{ estimated: true }]]);
   stopped.end(finish());
   const third = chat.say("three");
   (await helperModel.next()).end(text("Kept."), finish());
@@ -160,7 +170,7 @@ test("a summary that is stopped is reported by its estimate, and not stored", as
 });
 
 test("if the helper fails the model writes the summary, and if that fails too the user's words stand in", async () => {
-  const down = () => Promise.reject({ statusCode: 503 });
+  const down = () => Promise.reject({ statusCode: 503, responseHeaders: { "retry-after": "0" } });
   const isSummary = ({ prompt }) => prompt[0].role === "system";
   for (const [write, expected] of [
     [() => "By the model.", /By the model/],
@@ -207,14 +217,23 @@ test("a user's export has their summaries, but none that may quote a result whic
 });
 
 test("a session with a summary replays", async () => {
-  const agent = { contextTokens: 1_000 };
-  const chat = await start(agent);
+  const chat = await start({ contextTokens: 1_000 });
   await chat.say("refund 7");
   await outgrow(chat);
   await chat.say("again 2");
   const exported = await chat.app.sidecall.exportSession(chat.sessionId);
   for (const recordedModel of [true, false]) {
-    const { report } = await replay(exported, { ...chat.agent, ...agent }, { recordedModel });
+    const { report } = await replay(exported, chat.agent, { recordedModel });
     expect(report).toMatch(/10 turns: no difference/);
   }
+});
+
+test("a history that is more than a step may hold, as 0.1.0 left some, keeps its oldest effect", async () => {
+  const chat = await start();
+  await chat.say("refund 7");
+  const backend = chat.app.sidecall.as({ userId: "ann" });
+  for (let count = 0; count < 30; count++) await backend.post({ sessionId: chat.sessionId, text: "x".repeat(120_000) });
+  await chat.say("hi");
+  expect(lastPrompt(chat.model)).toMatch(/Summary 1.*order.{1,8}7.*hi/);
+  expect(lastPrompt(chat.helperModel)).toContain("refund 7");
 });

@@ -29,7 +29,12 @@ function causeOf(before, after) {
 async function converse(seed: number) {
   onTestFinished(seedRandomness(seed));
   const requests = [];
-  const world = { revisions: 0, instructions: "One.", context: {}, tools: [cartRead, cartAdd] as object[] };
+  const world = {
+    revisions: 0,
+    instructions: "One.",
+    context: {},
+    tools: [cartRead, cartAdd] as { name: string; unavailableReason?: string }[],
+  };
   const scripted = scriptedModel(({ step, has, context }) => {
     requests.at(-1).sawContext = context;
     const calls = [cartRead, cartAdd].filter(has).map((call) => ({ call, input: { sku: "a" } }));
@@ -58,7 +63,7 @@ async function converse(seed: number) {
     const context = Object.entries(world.context).map(([name, value]) => ({ name, valueJson: JSON.stringify(value) }));
     return {
       manifest: {
-        tools: world.tools.map(({ name, unavailableReason }: any) => ({ name, unavailableReason })),
+        tools: world.tools.map(({ name, unavailableReason }) => ({ name, unavailableReason })),
         context,
       },
       wait: true,

@@ -20,7 +20,8 @@ export async function writeFormat(database, stem) {
   const agent = agentPayingInto(temporaryLedger());
   const stalled = manualModel();
   let model = agent.model;
-  const app = await startApp({ ...agent, model: () => model }, { database });
+  const served = { ...agent, model: () => model, contextTokens: 100_000 };
+  const app = await startApp(served, { database });
 
   async function untilApproval(requestId) {
     const { sessionId, turn } = await app.ask("pay", { requestId });
@@ -39,6 +40,10 @@ export async function writeFormat(database, stem) {
   const replacesItemId = (await app.session(sessionId)).items.at(-2).id;
   await app.ask("edited", { sessionId, replacesItemId, attachmentIds: [attachment.id] });
   await app.rpc.setFeedback({ sessionId, itemId: items.at(-1).id, feedback: { rating: Rating.UP, comment: "Good" } });
+  // So that a summary and a change of the page are stored.
+  served.contextTokens = 1;
+  await app.ask("sum up", { sessionId, manifest: { context: [{ name: "path", valueJson: '"/"' }] } });
+  served.contextTokens = 100_000;
   await app.rpc.renameSession({ sessionId, title: "Renamed" });
   await app.sidecall.as({ userId: "ann" }).post({ sessionId, notice: "Shipped" });
   const deletedId = (await app.ask("forget me")).sessionId;
