@@ -43,10 +43,10 @@ export function createNavigation(registry: ToolRegistry) {
   }
 
   /** Call it just before a handler starts, and `settle` when it ends. */
-  function watch(): { begun?: Promise<void>; isUnloading(): boolean; settle(): Promise<void> } {
+  function watch(onPerson: () => void): { begun?: Promise<void>; isUnloading(): boolean; settle(): Promise<void> } {
     if (!isInPage()) return { isUnloading: () => false, settle: async () => {} };
     const [route, before] = [routeNow(), registered()];
-    const moves = watchPageMoves();
+    const moves = watchPageMoves(onPerson);
     // Asked in the same turn as the handler, a framework holds this back along with any navigation that it starts.
     const started = rendered();
     async function settle(): Promise<void> {

@@ -4,8 +4,17 @@ const historySteps = ["back", "forward", "go"] as const;
 const onHistoryStep = new Set<() => void>();
 let restoreHistory = (): void => {};
 
-/** Sees, until `stop`, navigations that have been asked for and have yet to change anything. */
-export function watchPageMoves() {
+type NavigateEvent = Event & {
+  destination?: { sameDocument: boolean };
+  downloadRequest?: string;
+  userInitiated?: boolean;
+};
+
+/**
+ * Sees, until `stop`, navigations that have been asked for and have yet to change anything.
+ * Calls `onPerson` when a person does something that may move the page.
+ */
+export function watchPageMoves(onPerson: () => void) {
   // Safari on a phone has the Navigation API's event, and no `beforeunload`.
   const { navigation } = window as { navigation?: EventTarget };
   const seen = { step: false, beforeUnload: false, otherDocument: false };
@@ -18,12 +27,16 @@ export function watchPageMoves() {
     seen[what] = value;
     if (value && what !== "step") begin();
   };
-  const onNavigate = (event: Event & { destination?: { sameDocument: boolean }; downloadRequest?: string }): void => {
+  const onNavigate = (event: NavigateEvent): void => {
+    if (event.userInitiated) onPerson();
     if (!event.destination?.sameDocument && event.downloadRequest == null) note("otherDocument", true);
   };
   navigation?.addEventListener("navigate", onNavigate, listening);
   // A router has turned it into a change of route.
   navigation?.addEventListener("currententrychange", () => note("otherDocument", false), listening);
+  const first = { capture: true, signal: listening.signal };
+  window.addEventListener("pointerdown", onPerson, first);
+  window.addEventListener("keydown", ({ key }) => key === "Enter" && onPerson(), first);
   const stops = [
     onWindow("beforeunload", () => note("beforeUnload", true)),
     onWindow("popstate", begin),

@@ -168,7 +168,8 @@ export function createToolRunner(options: ToolRunnerOptions) {
     moves.begin(step, callId);
     attempt.handling = new AbortController();
     const { signal } = attempt.handling;
-    const watch = navigation.watch();
+    // Where the person takes the page from then on is no move of the step's.
+    const watch = navigation.watch(() => moves.end(callId));
     if (claimId === clientId) void keepGrant(attempt, watch.begun);
     const outcome = await execute(registration, call, { callId, signal });
     attempt.handling = undefined;

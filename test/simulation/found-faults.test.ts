@@ -182,3 +182,10 @@ test("what is written offline after reset() is not kept for the user who has gon
   // Had it not found the text as Bob, the simulation would have signed the others in to look for it.
   expect(browser.signedIn).toBe("bob");
 });
+
+test("a link that the person follows during one call does not free the step's other calls from their page", () =>
+  play("cookie", [
+    trouble("reserveToolCall", "request late"),
+    send(600, [[call("page_read", 40_000), call("page_write")]]),
+    move("followLink", { url: 2 }, 12_000),
+  ]));

@@ -95,6 +95,7 @@ function reset(world: World, tab: Tab): void {
 function moveInTab(world: World, tab: Tab, move: Extract<Move, { tab: number }>): void {
   const { memory } = tab;
   const { items, outbox } = tab.state();
+  if (["route", "followLink", "goBack"].includes(move.do)) tab.fire("pointerdown");
   switch (move.do) {
     case "send":
       send(world, tab, move.plan);

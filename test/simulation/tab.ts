@@ -16,6 +16,8 @@ export interface TabMemory {
   sessionStorage: Map<string, string>;
   /** Whom the server last named to any of its pages. */
   user?: string;
+  /** The steps that have moved the tab, each with where to. */
+  moves?: Set<string>;
   /** Where the tab was at the last look, if nothing has happened since that may move it. */
   place?: Pick<ChatState, "sessionId" | "conversationKey"> & { draft?: string };
 }

@@ -70,8 +70,8 @@ export function handlerOf(world: World, name: string) {
 }
 
 export function registerPageTools(world: World, tab: Tab, { tools }: ChatOverlayClient): void {
-  /** The steps that have moved this page, each with where to. */
-  const moves = new Set<string>();
+  tab.memory.moves ??= new Set();
+  const { moves } = tab.memory;
 
   function isInScope(name: string, { step, url }: Input, callId: string): boolean {
     if (name === "page_read") return true;
