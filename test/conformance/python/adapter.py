@@ -3,7 +3,7 @@
 import asyncio
 import sys
 from collections.abc import Awaitable
-from typing import Any
+from typing import Any, Literal
 
 from connectrpc.errors import ConnectError
 from protobuf import Oneof
@@ -22,7 +22,7 @@ def report_handler(field: str, payload: Payload) -> None:
 
 
 def report_text(delta: TextDelta) -> None:
-    report(Oneof("event", Event(item_id=delta.item_id, kind=Oneof("delta", delta.text))))
+    report(Oneof("event", Event(item_id=delta.item_id, kind=Oneof[Literal["delta"], str]("delta", delta.text))))
 
 
 def create_client(options: pb.Open) -> Client:
