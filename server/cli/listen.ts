@@ -49,6 +49,8 @@ export async function serveUntilSignal(sidecall: Sidecall, listening: Listening)
   const server = http.createServer({ keepAliveTimeout: idleMs }, listening.handler);
   const grpcServer = http2.createServer(listening.grpcHandler);
   const connections = new Set<http2.Http2Session>();
+  // A health watch may be silent for days, so only the network can tell that its client has gone.
+  grpcServer.on("connection", (socket) => socket.setKeepAlive(true, idleMs));
   grpcServer.on("session", (connection) => {
     connections.add(connection);
     connection.once("close", () => connections.delete(connection));

@@ -1,6 +1,6 @@
 import asyncio
 from collections.abc import AsyncIterator
-from typing import cast
+from typing import Literal, cast
 from unittest.mock import AsyncMock, Mock
 
 import pytest
@@ -66,7 +66,7 @@ def test_it_pauses_after_a_stream_only_if_it_was_short(
 
 def test_a_poll_reads_an_abridged_item_whole(monkeypatch: pytest.MonkeyPatch) -> None:
     def item(text: str, *, abridged: bool = False) -> Item:
-        return Item(id=1, abridged=abridged, content=Oneof("message", Message(text=text)))
+        return Item(id=1, abridged=abridged, content=Oneof[Literal["message"], Message]("message", Message(text=text)))
 
     monkeypatch.setattr(_follower, "FIRST_UPDATE_SECONDS", 0)
     snapshot = PollResponse(update=Update(cursor=1, snapshot=Session(items=[item("a", abridged=True)])))
