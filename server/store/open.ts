@@ -1,5 +1,5 @@
 import { createPostgresStore } from "./postgres.js";
-import type { PostgresPool } from "./postgres-connection.js";
+import type { PostgresPool } from "./postgres-pool.js";
 import { createSqliteStore } from "./sqlite.js";
 import type { Store } from "./store.js";
 

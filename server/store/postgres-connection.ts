@@ -2,14 +2,8 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { Client, ClientBase, Pool, PoolConfig, QueryConfig } from "pg";
 import { explain, isPassing, SetupFault, unusable } from "./postgres-faults.js";
 import { migrate } from "./postgres-format.js";
+import type { PostgresPool } from "./postgres-pool.js";
 import { fullAdvice, StoreFull, StoreUnreachable } from "./store.js";
-
-/** A `Pool` of the `pg` package. It is described here so that Sidecall's types do not need that package's. */
-export interface PostgresPool {
-  connect(): Promise<unknown>;
-  query(text: string): Promise<unknown>;
-  readonly totalCount: number;
-}
 
 const queryTimeout = { query_timeout: 10_000 };
 /** PostgreSQL tells of a full disk only by refusing a write. `ready` repeats that for this long. */
