@@ -1,4 +1,4 @@
-import { type JsonObject, jsonSchemaOf, type Schema } from "../../sdk/contract/schema.js";
+import type { JsonObject, Schema } from "../../sdk/contract/schema.js";
 import { mapSubschemas, without } from "../agents/json-schema.js";
 import { type Mismatch, type MismatchKind, mismatchesOf } from "./mismatches.js";
 
@@ -15,15 +15,16 @@ const prose = ["description", "title", "examples", "$comment", "$schema"];
 
 export function payloadOf(schema: Schema = {}, { isRead = false } = {}): Payload {
   const bare = (each: JsonObject): JsonObject => mapSubschemas(without(each, prose), bare);
-  const takes = bare(jsonSchemaOf(schema));
-  return isRead ? { takes, gives: bare(outputSchemaOf(schema) ?? takes) } : { takes };
+  const takes = bare(describe(schema, "input") ?? {});
+  return isRead ? { takes, gives: bare(describe(schema, "output") ?? takes) } : { takes };
 }
 
-function outputSchemaOf(schema: Schema): JsonObject | undefined {
+/** A transform or a custom check has no JSON Schema. Zod can call just that part unknown, and other libraries throw. */
+function describe(schema: Schema, side: "input" | "output"): JsonObject | undefined {
+  if (!schema["~standard"]) return schema;
   try {
-    // Zod then calls a transform's result unknown. Other libraries throw, since it has no JSON Schema.
     const libraryOptions = { unrepresentable: "any" };
-    return schema["~standard"]?.jsonSchema.output({ target: "draft-2020-12", libraryOptions });
+    return schema["~standard"].jsonSchema[side]({ target: "draft-2020-12", libraryOptions });
   } catch {
     return undefined;
   }

@@ -58,6 +58,7 @@ test.for([
   [z.object({ b: text }), z.object({}), ["no longer takes a.b"]],
   [tagged("x", "y"), tagged("x", "z"), ['no longer takes {"kind": "y"} at a']],
   [tagged("x", "y"), tagged("y", "z", "x"), []],
+  [z.object({ b: z.custom() }), z.object({ b: z.custom(), c: text }), ["now requires a.c"]],
 ])("a field of a result, which a page writes (%#)", ([old, now, changes]) => {
   const found = changesBetween({ output: z.object({ a: old }) }, { output: z.object({ a: now }) });
   expect(found).toEqual(changes.map((change) => `its output ${change}`));

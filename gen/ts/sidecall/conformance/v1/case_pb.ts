@@ -81,7 +81,7 @@ export const CaseSchema: GenMessage<Case> = /*@__PURE__*/
  */
 export type Step = Message<"sidecall.conformance.v1.Step"> & {
   /**
-   * Required.
+   * What the runner does or checks. Exactly one is set.
    *
    * @generated from oneof sidecall.conformance.v1.Step.kind
    */
@@ -173,7 +173,7 @@ export const StepSchema: GenMessage<Step> = /*@__PURE__*/
  */
 export type Fault = Message<"sidecall.conformance.v1.Fault"> & {
   /**
-   * Required.
+   * What goes wrong. Exactly one is set.
    *
    * @generated from oneof sidecall.conformance.v1.Fault.kind
    */

@@ -860,21 +860,21 @@ export type StepReport = Message<"sidecall.log.v1.StepReport"> & {
   cacheWriteInputTokens: number;
 
   /**
-   * As in Control, for this step.
+   * Items with a lower id had their large results and text files cut to excerpts.
    *
    * @generated from field: uint32 excerpt_end_id = 13;
    */
   excerptEndId: number;
 
   /**
-   * As in Control, for this step.
+   * Any result or text file in its prompt was cut to this many characters. 0 for no limit.
    *
    * @generated from field: uint32 longest_text = 14;
    */
   longestText: number;
 
   /**
-   * As in Control, for this step.
+   * The items whose content was left out, since the provider's content filter had refused it.
    *
    * @generated from field: repeated uint32 withheld_item_ids = 15;
    */
