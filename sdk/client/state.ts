@@ -164,7 +164,12 @@ export interface ToolCallItem extends BaseItem {
   /** What the person decided, if they were asked. */
   approved: boolean | undefined;
   /** Set if this is a question from a backend tool that is running. Its result must fit `schema`, a JSON Schema. */
-  form?: { message: string; schema: JsonObject };
+  form?: {
+    message: string;
+    schema: JsonObject;
+    /** A page that the person is asked to visit before they answer. */
+    url?: string;
+  };
 }
 
 export interface WidgetItem extends BaseItem {

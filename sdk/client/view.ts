@@ -136,7 +136,13 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
           reason: call.reason || undefined,
           approved: call.approval?.approved,
           ...(cancelCause && { cancelCause }),
-          ...(call.form && { form: { message: call.form.message, schema: JSON.parse(call.form.schemaJson) } }),
+          ...(call.form && {
+            form: {
+              message: call.form.message,
+              schema: JSON.parse(call.form.schemaJson),
+              url: call.form.url || undefined,
+            },
+          }),
         };
       }
       case "widget": {

@@ -203,6 +203,9 @@ export const css = `
 .sc-form .sc-button { margin-top: 2px }
 .sc-asker { margin-block: -6px -10px; margin-inline-end: -6px }
 .sc-question { white-space: pre-wrap }
+.sc-url { overflow-wrap: anywhere; color: var(--_muted); font-size: .9em }
+.sc-url b { color: var(--_text) }
+a.sc-button { color: inherit; overflow-wrap: anywhere; text-align: center; text-decoration: none }
 .sc-details .sc-question { margin-top: 6px }
 .sc-details > .sc-fields { margin-top: 4px }
 .sc-label { display: block; padding: 0; font-weight: 500 }

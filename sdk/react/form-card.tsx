@@ -4,6 +4,7 @@ import { answerTo, fieldsOf } from "../client/form-fields.js";
 import type { ToolOutcome } from "../client/outcome.js";
 import { Button } from "./button.js";
 import { FormControl } from "./form-control.js";
+import { FormLink } from "./form-link.js";
 import type { FormProps } from "./parts.js";
 import { useChatOverlay, useChatState, useStrings } from "./provider.js";
 import { errorSentence, fill } from "./strings.js";
@@ -68,6 +69,7 @@ export function FormCard({ item, settle }: FormProps): ReactNode {
       <div className="sc-question" dir="auto">
         {form.message}
       </div>
+      {form.url && <FormLink url={form.url} />}
       {fields.map((field, position) => (
         <FormControl key={field.name} field={field} name={`${position}`} />
       ))}
@@ -78,7 +80,7 @@ export function FormCard({ item, settle }: FormProps): ReactNode {
       )}
       <div className="sc-buttons">
         <Button label={strings.decline} disabled={isSending} onClick={() => answer({ denied: true })} />
-        <Button label={strings.submit} type="submit" primary disabled={isSending} />
+        <Button label={form.url ? strings.visited : strings.submit} type="submit" primary disabled={isSending} />
       </div>
     </form>
   );

@@ -86,7 +86,7 @@ function contentLines(sessionId: string, { content }: Item): [string, ...string[
     case "toolCall": {
       const { name, state, form, inputJson, result, reason } = content.value;
       const heading = `The tool ${quote(name)}, ${ToolCallState[state]?.toLowerCase().replaceAll("_", " ")}`;
-      const asked = form ? `Question: ${form.message}` : `Input: ${inputJson}`;
+      const asked = form ? `Question: ${form.message} ${form.url}`.trim() : `Input: ${inputJson}`;
       return [heading, asked, result?.value.case ? `Result: ${result.value.value}` : "", reason && `Reason: ${reason}`];
     }
     case "widget":

@@ -67,8 +67,9 @@ export interface BackendToolContext extends AgentContext {
   /**
    * Shows the user a form for an object's schema, and waits up to 15 minutes. The call's own time starts again after
    * that. The wait is in this server's memory: if it stops, the call ends as any other that was cut off.
+   * With a `url`, which must be http or https, the form also asks the user to visit that page.
    */
-  ask<Value>(message: string, schema: SchemaGiving<Value>): Promise<Answer<Value>>;
+  ask<Value>(message: string, schema: SchemaGiving<Value>, options?: { url?: string }): Promise<Answer<Value>>;
 }
 
 export type Answer<Value> = { status: "answered"; value: Value } | { status: "denied" | "cancelled" };

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { create } from "@bufbuild/protobuf";
-import { FormSchema, type ToolCall, ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { type Form, FormSchema, type ToolCall, ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
 import { jsonSchemaOf, type SchemaGiving } from "../../sdk/contract/schema.js";
 import { asReason, excess } from "../../sdk/contract/text-size.js";
@@ -19,14 +19,17 @@ export async function ask<Value>(
   owner: { itemId: number; deadline: Deadline },
   message: string,
   schema: SchemaGiving<Value>,
+  givenUrl?: string,
 ): Promise<Answer<Value>> {
   const jsonSchema = jsonSchemaOf(schema);
   if (jsonSchema.type !== "object") throw new Error('ask needs a schema of type "object"');
   const schemaJson = stringifyJson(jsonSchema);
   const problem = excess("The form's schema", schemaJson, limits.resultBytes);
   if (problem) throw new Error(problem);
+  const url = givenUrl === undefined ? "" : linkOf(givenUrl);
   for (let shown = message; ; ) {
-    const question = await owner.deadline.pauseFor(put(job, owner.itemId, shown, schemaJson));
+    const form = create(FormSchema, { message: asReason(shown), schemaJson, url });
+    const question = await owner.deadline.pauseFor(put(job, owner.itemId, form));
     if (question?.state === ToolCallState.DENIED) return { status: "denied" };
     if (question?.state !== ToolCallState.SUCCEEDED) return { status: "cancelled" };
     try {
@@ -40,10 +43,26 @@ export async function ask<Value>(
   }
 }
 
+/** As a browser reads it, so that a look-alike host shows as Punycode. A name before "@" could pass for the host. */
+function linkOf(given: string): string {
+  const url = URL.canParse(given) ? new URL(given) : undefined;
+  if (
+    url &&
+    /^https?:$/.test(url.protocol) &&
+    !url.username &&
+    !url.password &&
+    url.href.length <= limits.reasonBytes
+  ) {
+    return url.href;
+  }
+  throw new ToolError(
+    `The tool's link was not shown. It must be http or https, with no user name, and at most ${limits.reasonBytes} bytes.`,
+  );
+}
+
 /** Gives the question once it is settled, or undefined if its tool ends first. */
-async function put(job: Job, ownerItemId: number, message: string, schemaJson: string): Promise<ToolCall | undefined> {
+async function put(job: Job, ownerItemId: number, form: Form): Promise<ToolCall | undefined> {
   if (job.signal.aborted) return undefined;
-  const form = create(FormSchema, { message: asReason(message), schemaJson });
   const asked = await job.output.commit((change) => askUser(change, ownerItemId, form));
   if (asked === "too many") throw new ToolError(`The tool went past its limit of ${maxQuestions} questions.`);
   return asked && whenSettled(job, asked.itemId);

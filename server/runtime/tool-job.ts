@@ -96,8 +96,8 @@ async function execute(job: Job, itemId: number, call: ToolCall, deadline: Deadl
       addSource(source) {
         if (!isLate("addSource")) addSource(source);
       },
-      ask: async (message, schema) =>
-        isLate("ask") ? { status: "cancelled" } : ask(job, { itemId, deadline }, message, schema),
+      ask: async (message, schema, options) =>
+        isLate("ask") ? { status: "cancelled" } : ask(job, { itemId, deadline }, message, schema, options?.url),
     });
   } finally {
     hasReturned = true;

@@ -56,3 +56,25 @@ test("a tool's question is a form that outlasts a reload, shows a refusal, and g
     await expect.poll(() => answerIn(chat)).toEqual({ status });
   }
 });
+
+test("a link in a question shows its whole address and its true host, and opens apart from the page", async ({
+  page,
+}) => {
+  const url = "https://pаy.example/deposit?booking=7&return=https://shop.example/account/fittings";
+  const { chat } = await openFixture(page, (turn) =>
+    turn.step === 0 ? { call: book, input: { url } } : booking(turn),
+  );
+  await chat.say("go");
+  const form = chat.log.getByRole("form", { name: "Book a fitting" });
+  const { host, href } = new URL(url);
+  await expectText(form).toContain(`${href}\nThis address has unusual letters`);
+  const link = form.getByRole("link", { name: `Open ${host}` });
+  expect(await link.evaluate(({ href, target, rel }: HTMLAnchorElement) => [href, target, rel])).toEqual([
+    href,
+    "_blank",
+    "noopener noreferrer",
+  ]);
+  expect(await violationsIn(page)).toEqual([]);
+  await chat.button("Done").click();
+  await expect.poll(() => answerIn(chat)).toEqual({ status: "answered", value: {} });
+});

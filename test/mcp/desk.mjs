@@ -2,6 +2,7 @@
 import { appendFileSync } from "node:fs";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import { UrlElicitationRequiredError } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
 
 export const form = {
@@ -12,6 +13,8 @@ export const form = {
   },
   required: ["email"],
 };
+
+export const signInUrl = "https://desk.example/sign-in?state=1";
 
 /** How long the impatient tool waits for its answer. */
 export const patienceMs = 77_000;
@@ -44,9 +47,22 @@ export function createDesk({ ledger, token, die }) {
   desk.registerTool("variables", {}, () => say(Object.keys(process.env).join(" ")));
   desk.registerTool("reply", { inputSchema: { result: z.any() } }, ({ result }) => result);
   desk.registerTool("flood", {}, () => say("x".repeat(11 * 1024 * 1024)));
+  desk.registerTool("report", {}, () => say(`"😀"\n`.repeat(200_000)));
   desk.registerTool("book", { inputSchema: { room: z.string() } }, async ({ room }) => {
     note(`book ${room}`);
     return say(JSON.stringify({ room, ...(await ask(`Who is ${room} for?`)) }));
+  });
+  const visit = { mode: "url", message: "Sign in.", url: signInUrl, elicitationId: "1" };
+  desk.registerTool("sign_in", {}, async () => say((await desk.server.elicitInput(visit)).action));
+  let wasTurnedAway = false;
+  desk.registerTool("private", {}, () => {
+    if (wasTurnedAway) return say("Welcome");
+    wasTurnedAway = true;
+    throw new UrlElicitationRequiredError([visit]);
+  });
+  desk.registerTool("unlock", {}, () => {
+    desk.registerTool("vault", {}, () => say("Gold"));
+    return say("Unlocked");
   });
   desk.registerTool("impatient", {}, async () => {
     await desk.server.elicitInput({ message: "Quick!", requestedSchema: form }, { timeout: patienceMs });

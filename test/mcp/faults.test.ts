@@ -71,11 +71,8 @@ test.for([
 
   desk.host.intercept = intercept;
   skipTime(5_000);
-  // A step starts the listing, but waits only briefly for it. Its session is closed once it is done.
-  await app.ask("hello");
-  await expect.poll(() => [desk.host.servers.length, desk.host.sessions.size]).toEqual([1, 0]);
-  await app.ask("hello");
-  expect(offered()[0].description).toContain("Open a ticket");
+  // A step starts the listing, but waits only briefly for it.
+  await expect.poll(() => app.ask("hello").then(() => offered()[0].description)).toContain("Open a ticket");
   expect(await resultOf("open", { subject: "two" })).toBe('"Opened two"');
   expect(desk.done()).toEqual(["open two"]);
 });

@@ -44,6 +44,14 @@ test("a server's patterns are told to the model, and never run here", async () =
   expect(await resultOf("find", { code: 1 })).toContain("The input is invalid");
 });
 
+test("a union at the root is offered with its parameters, and checked before the call", async () => {
+  const by = (name) => object({ [name]: { type: "string" } }, { required: [name] });
+  const { resultOf, offered } = await start({ find: { type: "object", oneOf: [by("id"), by("email")] } });
+  expect(await resultOf("find", { email: "ann@shop.example" })).toContain("ran");
+  expect(Object.keys(offered()[0].inputSchema.properties)).toEqual(["id", "email"]);
+  expect(await resultOf("find", {})).toContain("The input is invalid");
+});
+
 test("references are spelled out, even those that loop or multiply", async () => {
   const levels = Array.from({ length: 40 }, (_, n) => [n, { allOf: [0, 1].map(() => ({ $ref: `#/$defs/${n + 1}` })) }]);
   const { resultOf, offered } = await start({
@@ -111,7 +119,11 @@ test("a form's patterns never run, and it requires only fields that it has", asy
 
 test.for([
   ["a reference", { message: "?", requestedSchema: object({ a: { $ref: "#" } }) }],
-  ["a URL to visit", { mode: "url", message: "?", elicitationId: "1", url: "http://127.0.0.1:1/" }],
+  ["a script for a link", { mode: "url", message: "?", elicitationId: "1", url: "javascript:alert(1)" }],
+  [
+    "a link that hides its host",
+    { mode: "url", message: "?", elicitationId: "1", url: "https://bank.example@evil.example/" },
+  ],
 ])("a request for input with %s is refused, and shown to nobody", async ([, params]) => {
   const { app, call, read } = await start({ ask: object({}) }, elicit(params));
   const { sessionId } = await call("ask");

@@ -60,7 +60,17 @@ function interruptOf({ callId: id, name, title, mode, inputJson, form, expireTim
   const expiresAt = expireTime && timestampDate(expireTime).toISOString();
   if (form) {
     const responseSchema = JSON.parse(form.schemaJson);
-    return { id, reason: "input_required", message: form.message, responseSchema, expiresAt, metadata: { name } };
+    const { url } = form;
+    // Most front ends show only the message.
+    const message = url ? `${form.message}\n\n${url}` : form.message;
+    return {
+      id,
+      reason: "input_required",
+      message,
+      responseSchema,
+      expiresAt,
+      metadata: { name, ...(url && { url }) },
+    };
   }
   return {
     id,

@@ -1,22 +1,31 @@
 import { setTimeout as delay } from "node:timers/promises";
-import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { PaginatedResultSchema } from "@modelcontextprotocol/sdk/types.js";
+import { type Client, specTypeSchemas } from "@modelcontextprotocol/client";
 import { isJsonObject, type JsonObject } from "../../../sdk/contract/schema.js";
 import type { AgentContext, BackendTool } from "../../agents/agent.js";
 import { systemClock } from "../../clock.js";
 import { within } from "../../deadline.js";
 import type { Report } from "../../diagnostics.js";
-import { noTimeout } from "./connection.js";
+import { type Connection, noTimeout } from "./connection.js";
 import type { Settings } from "./options.js";
 import { ownerOf, type Pool } from "./pool.js";
 
-/** Gives a user's tools as they were last listed, or undefined if they never have been. It never rejects. */
-export type Catalog = (context: AgentContext) => Promise<BackendTool[] | undefined>;
+export interface Catalog {
+  /** Gives a user's tools as they were last listed, or undefined if they never have been. It never rejects. */
+  toolsOf(context: AgentContext): Promise<BackendTool[] | undefined>;
+  /** A server has said that its tools changed. If it said so in a conversation's session, that may have its own. */
+  noteChange(context: AgentContext, inOwnSession: boolean): void;
+}
 
 interface Entry {
   tools?: BackendTool[];
   refreshTime: number;
-  /** What is worth waiting for, while there are no tools. */
+  /** The server has said that these tools are out of date. */
+  hasChanged?: boolean;
+  /** The list is one conversation's, and is read in its session. */
+  isOwn?: boolean;
+  /** The connection that made a shared list, which stays open to hear of changes. */
+  listener?: Connection;
+  /** What is worth waiting for, while there are no tools or they have changed. */
   arrival?: Promise<unknown>;
 }
 
@@ -39,14 +48,36 @@ export function createCatalog(
   /** The least recently used is first. */
   const entries = new Map<string, Entry>();
 
+  const sharedKeyOf = (context: AgentContext): string => (isPerUser ? ownerOf(context) : "");
+  const ownKeyOf = ({ sessionId }: AgentContext): string => `session ${sessionId}`;
+
+  function use(key: string, otherwise: Entry): Entry {
+    const entry = entries.get(key) ?? otherwise;
+    entries.delete(key);
+    entries.set(key, entry);
+    if (entries.size > maxEntries) entries.delete(entries.keys().next().value as string);
+    return entry;
+  }
+
+  async function list(entry: Entry, context: AgentContext): Promise<JsonObject[]> {
+    if (entry.listener) pool.drop(entry.listener);
+    const connection = await pool.take(context, { waitMs: connectTimeoutMs, fresh: !entry.isOwn });
+    const { client } = connection;
+    const listed = await within(systemClock, connectTimeoutMs, "Listing", listTools(client)).catch((error) => {
+      pool.drop(connection);
+      throw error;
+    });
+    if (client.getServerCapabilities()?.tools?.listChanged) pool.keep(connection);
+    else pool.drop(connection);
+    entry.listener = entry.isOwn ? undefined : connection;
+    return listed;
+  }
+
   async function refresh(entry: Entry, context: AgentContext): Promise<void> {
     entry.refreshTime = Infinity;
+    entry.hasChanged = false;
     try {
-      const connection = await pool.take(context, { waitMs: connectTimeoutMs, fresh: true });
-      const listed = await within(systemClock, connectTimeoutMs, "Listing", listTools(connection.client)).finally(() =>
-        pool.drop(connection),
-      );
-      entry.tools = toolsFrom(listed);
+      entry.tools = toolsFrom(await list(entry, context));
       entry.refreshTime = Date.now() + freshMs;
     } catch (error) {
       entry.refreshTime = Date.now() + retryMs;
@@ -54,18 +85,23 @@ export function createCatalog(
     }
   }
 
-  return async (context) => {
-    const key = isPerUser ? ownerOf(context) : "";
-    const entry = entries.get(key) ?? { refreshTime: 0 };
-    entries.delete(key);
-    entries.set(key, entry);
-    if (entries.size > maxEntries) entries.delete(entries.keys().next().value as string);
-    if (entry.refreshTime <= Date.now()) {
-      const patience = delay(entry.arrival ? retryWaitMs : connectTimeoutMs, undefined, { ref: false });
-      entry.arrival = Promise.race([refresh(entry, context), patience]);
-    }
-    if (!entry.tools) await entry.arrival;
-    return entry.tools;
+  return {
+    async toolsOf(context) {
+      const entry = use(entries.has(ownKeyOf(context)) ? ownKeyOf(context) : sharedKeyOf(context), { refreshTime: 0 });
+      const { tools, hasChanged, refreshTime, arrival } = entry;
+      if (refreshTime <= Date.now() || (hasChanged && refreshTime < Infinity)) {
+        const refreshed = refresh(entry, context);
+        const waitMs = arrival && !hasChanged ? retryWaitMs : connectTimeoutMs;
+        if (!tools || hasChanged) entry.arrival = Promise.race([refreshed, delay(waitMs, undefined, { ref: false })]);
+      }
+      await entry.arrival;
+      return entry.tools;
+    },
+    noteChange(context, inOwnSession) {
+      const shared = entries.get(sharedKeyOf(context));
+      if (shared) shared.hasChanged = true;
+      if (inOwnSession) use(ownKeyOf(context), { tools: shared?.tools, refreshTime: 0, isOwn: true }).hasChanged = true;
+    },
   };
 }
 
@@ -75,8 +111,12 @@ async function listTools(client: Client): Promise<JsonObject[]> {
   let cursor: string | undefined;
   do {
     if (pages.length >= maxPages) throw new Error(`the list goes on past ${maxPages} pages`);
-    const page = await client.request({ method: "tools/list", params: { cursor } }, PaginatedResultSchema, noTimeout);
-    pages.push(page.tools);
+    const page = await client.request(
+      { method: "tools/list", params: { cursor } },
+      specTypeSchemas.PaginatedResult,
+      noTimeout,
+    );
+    pages.push((page as JsonObject).tools);
     cursor = page.nextCursor;
   } while (cursor);
   return pages.flat().filter(isJsonObject);

@@ -30,20 +30,22 @@ export function createMcpClient(options: McpClientOptions): McpClient {
   const settings = settingsFrom(options);
   const { name: server, tools } = settings;
   const report = createReport(settings.logger ?? console);
-  const pool = createPool(settings);
+  const pool = createPool(settings, (context, inOwnSession) => catalog.noteChange(context, inOwnSession));
   const limitForms = createFormLimit(settings.maxConnections);
   const specs = new Map<string, McpToolSpec>(
     Array.isArray(tools) ? tools.map((name) => [name, {}]) : Object.entries(tools),
   );
 
   // The server's annotations and title are never read: only the app may say that a tool is harmless.
-  function toolOf(name: string, description: string, input: JsonObject): BackendTool {
+  function toolOf(name: string, description: string, inputSchema: unknown): BackendTool {
+    if (!isJsonObject(inputSchema)) throw new Error("it has no input schema");
+    const input = inputFrom(inputSchema);
     const spec = { name: `${server}.${name}`, description, ...specs.get(name) };
     const contract = defineTool<JsonObject, unknown, "backend">({ ...spec, mode: "backend", input });
     const isReadOnly = contract.effect === "read-only";
     const timeoutMs = timeoutOf(contract);
     const tool = implement(contract, (input, context) =>
-      callTool(settings, pool, { name, input, isReadOnly, timeoutMs }, limitForms(context)),
+      callTool(settings, pool, { name, inputSchema, input, isReadOnly, timeoutMs }, limitForms(context)),
     ) as BackendTool;
     // What this throws would otherwise fail each of the agent's steps.
     offerTool(tool);
@@ -56,7 +58,7 @@ export function createMcpClient(options: McpClientOptions): McpClient {
         const found = listed.find((tool) => tool.name === name);
         if (!found) throw new Error("the server does not list it");
         const description = typeof found.description === "string" ? found.description : "";
-        return toolOf(name, description.slice(0, descriptionLength), inputFrom(found.inputSchema));
+        return toolOf(name, description.slice(0, descriptionLength), found.inputSchema);
       } catch (error) {
         report(`The tool ${name} of the MCP server ${server} is left out`, error);
         return [];
@@ -69,11 +71,10 @@ export function createMcpClient(options: McpClientOptions): McpClient {
     toolOf(name, `The ${server} server is not available, so this tool is likely to fail.`, { type: "object" }),
   );
   const catalog = createCatalog(settings, pool, report, usableTools);
-  return { tools: async (context) => [...((await catalog(context)) ?? standIns)], close: pool.close };
+  return { tools: async (context) => [...((await catalog.toolsOf(context)) ?? standIns)], close: pool.close };
 }
 
-function inputFrom(schema: unknown): JsonObject {
-  if (!isJsonObject(schema)) throw new Error("it has no input schema");
+function inputFrom(schema: JsonObject): JsonObject {
   // Spelling out references makes a schema grow, so it is measured twice.
   return withinLimits(safeSchemaFrom(withCurrentKeywords(inlineReferences(withinLimits(schema)))));
 }

@@ -1,17 +1,13 @@
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import {
-  type ElicitRequestFormParams,
-  ElicitRequestSchema,
-  type ElicitResult,
-  McpError,
-} from "@modelcontextprotocol/sdk/types.js";
+import { Client } from "@modelcontextprotocol/client";
 import type { AgentContext, BackendToolContext } from "../../agents/agent.js";
+import { maxQuestions } from "../../engine/question.js";
+import { elicit } from "./elicit.js";
 import type { Settings } from "./options.js";
 import { type Link, linkTo } from "./transport.js";
 
 /**
- * One MCP session. A request for input does not say which call caused it, so a connection carries one call at a
- * time, and only ever those of one conversation.
+ * One MCP session. Before 2026-07-28, a request for input does not say which call caused it. So a connection carries
+ * one call at a time, and only ever those of one conversation.
  */
 export interface Connection {
   readonly client: Client;
@@ -19,6 +15,8 @@ export interface Connection {
   context: AgentContext;
   /** That of the call in progress. */
   ask?: BackendToolContext["ask"];
+  /** Hears that the server's tools have changed. */
+  onToolsChanged?(): void;
   /** Connects, or if it has, checks that it is still fit to use. */
   prepare(): Promise<unknown>;
   close(): Promise<void>;
@@ -27,53 +25,57 @@ export interface Connection {
 /** The deadlines are Sidecall's, since the SDK's would go on running while a person fills in a form. */
 export const noTimeout = { timeout: 2 ** 31 - 1 };
 
+/** Programs from before 2026-07-28. Some would take seconds, at each start, to ignore the question of their revision. */
+const olderPrograms = new WeakSet<Settings>();
+
 export function createConnection(settings: Settings, context: AgentContext): Connection {
-  const capabilities = { elicitation: { form: { applyDefaults: true } } };
-  const client = new Client({ name: "sidecall", version: "1" }, { capabilities });
+  const client = new Client(
+    { name: "sidecall", version: "1" },
+    {
+      capabilities: { elicitation: { form: { applyDefaults: true }, url: {} } },
+      // An older program may ignore the question of its revision.
+      versionNegotiation: { mode: "auto", probe: settings.url ? {} : { timeoutMs: settings.connectTimeoutMs / 2 } },
+      inputRequired: { maxRounds: maxQuestions },
+      listChanged: { tools: { autoRefresh: false, debounceMs: 0, onChanged: () => connection.onToolsChanged?.() } },
+    },
+  );
   let link: Link | undefined;
   let closing: Promise<void> | undefined;
-  let isProbing = false;
+
+  async function connect(isOlder: boolean): Promise<unknown> {
+    link = await linkTo(settings, () => connection.context);
+    if (closing) return;
+    await client.connect(link.transport, { ...noTimeout, prior: isOlder ? { kind: "legacy" } : undefined });
+    if (settings.command && client.getProtocolEra() === "legacy") olderPrograms.add(settings);
+    else olderPrograms.delete(settings);
+    return link.listening?.();
+  }
 
   const connection: Connection = {
     client,
     context,
     async prepare() {
-      if (link) return Promise.all([link.check?.(), client.ping(noTimeout)]);
-      link = await linkTo(settings, () => connection.context);
-      if (closing) return;
-      await client.connect(link.transport, noTimeout);
-      return link.listening?.();
+      if (link) {
+        const isModern = client.getProtocolEra() === "modern";
+        return Promise.all([link.check?.(), isModern ? client.discover(noTimeout) : client.ping(noTimeout)]);
+      }
+      const isOlder = olderPrograms.has(settings);
+      // Some older servers fail, or exit, when they are asked for their revision. And a program may have been upgraded.
+      return connect(isOlder).catch(async () => {
+        await link?.transport.close();
+        return connect(!isOlder);
+      });
     },
     close() {
       connection.ask = undefined;
-      closing ??= Promise.resolve(link?.leave?.()).then(() => client.close());
+      // The client has no transport yet while it asks for the revision.
+      closing ??= Promise.resolve(link?.leave?.()).then(() => (client.transport ? client : link?.transport)?.close());
       return closing;
     },
   };
 
-  client.setRequestHandler(ElicitRequestSchema, ({ params }) =>
-    // The SDK has refused any other mode.
-    connection.ask ? elicit(connection.ask, params as ElicitRequestFormParams) : { action: "cancel" },
+  client.setRequestHandler("elicitation/create", ({ params }) =>
+    connection.ask ? elicit(connection.ask, params) : { action: "cancel" },
   );
-  // When an HTTP server dies, the SDK leaves the call waiting. An McpError is an answer or a delay, and no death.
-  client.onerror = async () => {
-    if (!connection.ask || isProbing) return;
-    isProbing = true;
-    await client.ping().catch((error) => (error instanceof McpError ? undefined : client.close()));
-    isProbing = false;
-  };
   return connection;
-}
-
-/** The SDK has cut the schema down to flat fields, with no patterns and no references. */
-async function elicit(ask: BackendToolContext["ask"], params: ElicitRequestFormParams): Promise<ElicitResult> {
-  const { properties, required = [] } = params.requestedSchema;
-  const answer = await ask<ElicitResult["content"]>(params.message, {
-    type: "object",
-    properties,
-    required: required.filter((name) => Object.hasOwn(properties, name)),
-    additionalProperties: false,
-  });
-  if (answer.status === "answered") return { action: "accept", content: answer.value };
-  return { action: answer.status === "denied" ? "decline" : "cancel" };
 }

@@ -14,7 +14,7 @@ export function createFormLimit(maxConnections: number): (context: BackendToolCo
     return {
       ...context,
       signal: AbortSignal.any([context.signal, call.signal]),
-      ask(message, schema) {
+      ask(message, schema, options) {
         forms++;
         asking.add(call);
         const [oldest = call] = asking;
@@ -23,7 +23,7 @@ export function createFormLimit(maxConnections: number): (context: BackendToolCo
             new ToolError("The form was left open for too long, so the call was ended.", { outcomeUnknown: true }),
           );
         }
-        return context.ask(message, schema).finally(() => --forms === 0 && asking.delete(call));
+        return context.ask(message, schema, options).finally(() => --forms === 0 && asking.delete(call));
       },
     };
   };

@@ -9,6 +9,7 @@ interface TakeOptions {
   /** How long to wait for a turn. Connecting then has its own time, so that no late turn is spent in vain. */
   waitMs: number;
   signal?: AbortSignal;
+  /** A new connection, which is never given to a call afterwards. */
   fresh?: boolean;
 }
 
@@ -29,7 +30,10 @@ export function ownerOf({ user }: AgentContext): string {
   return JSON.stringify([user.tenantId ?? "", user.userId]);
 }
 
-export function createPool(settings: Settings): Pool {
+export function createPool(
+  settings: Settings,
+  onToolsChanged?: (context: AgentContext, inOwnSession: boolean) => void,
+): Pool {
   const { name, url, maxConnections, connectTimeoutMs } = settings;
   const takePlace = createPlaces(maxConnections);
   const takeStart = createPlaces(url ? Infinity : maxStartingProcesses);
@@ -38,6 +42,7 @@ export function createPool(settings: Settings): Pool {
   /** Oldest first, each with the timer that will close it. */
   const idle = new Map<Connection, NodeJS.Timeout>();
   const closing = new Set<Promise<unknown>>();
+  const freshOnes = new WeakSet<Connection>();
   let isClosed = false;
 
   function remove(connection: Connection): void {
@@ -74,7 +79,9 @@ export function createPool(settings: Settings): Pool {
   }
 
   async function reuse(context: AgentContext, signal: AbortSignal): Promise<Connection | undefined> {
-    const known = [...idle.keys()].findLast((each) => each.context.sessionId === context.sessionId);
+    const known = [...idle.keys()].findLast(
+      (each) => each.context.sessionId === context.sessionId && !freshOnes.has(each),
+    );
     if (!known) return undefined;
     remove(known);
     known.context = context;
@@ -82,13 +89,17 @@ export function createPool(settings: Settings): Pool {
     return prepare(known, signal).catch(() => undefined);
   }
 
-  async function open(context: AgentContext, signal: AbortSignal): Promise<Connection> {
+  async function open(context: AgentContext, signal: AbortSignal, fresh = false): Promise<Connection> {
     if (isClosed) throw new Error("the client is closed");
-    const [oldest] = idle.keys();
+    // A connection that only listens for changes holds nothing that a conversation could miss.
+    const oldest = [...idle.keys()].find((each) => freshOnes.has(each)) ?? idle.keys().next().value;
     if (oldest && busy.size + idle.size >= maxConnections) drop(oldest);
     // A process may take seconds to end, and counts until it has.
     const isFull = busy.size + idle.size + closing.size >= maxConnections;
-    return prepare(createConnection(settings, context), signal, isFull ? Promise.all(closing) : undefined);
+    const connection = createConnection(settings, context);
+    if (fresh) freshOnes.add(connection);
+    connection.onToolsChanged = () => onToolsChanged?.(connection.context, !fresh);
+    return prepare(connection, signal, isFull ? Promise.all(closing) : undefined);
   }
 
   async function take(context: AgentContext, options: TakeOptions): Promise<Connection> {
@@ -102,7 +113,7 @@ export function createPool(settings: Settings): Pool {
       let connection = fresh ? undefined : await turn.pauseFor(reuse(context, signal));
       if (!connection) {
         const started = await takeStart(owner, turn.signal);
-        connection = await open(context, signal).finally(started);
+        connection = await open(context, signal, fresh).finally(started);
       }
       busy.set(connection, free);
       return connection;

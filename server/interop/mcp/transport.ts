@@ -1,15 +1,15 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import type { Transport } from "@modelcontextprotocol/client";
 import type { AgentContext } from "../../agents/agent.js";
 import { resolve } from "../../agents/toolbox.js";
+import { HttpTransport, withMessagesRead } from "./http.js";
 import type { McpHttpServer, McpStdioServer } from "./options.js";
+import { stdioTransport } from "./stdio.js";
 
 export interface Link {
   transport: Transport;
-  /** Resolves once the server has a way to send requests of its own. */
+  /** Resolves once a server from before 2026-07-28 has a way to send requests of its own. */
   listening?(): Promise<unknown>;
   /** Rejects if its credentials are no longer the user's. */
   check?(): Promise<void>;
@@ -17,18 +17,15 @@ export interface Link {
   leave?(): Promise<unknown>;
 }
 
-/** The same as the SDK's limit on a message over stdio. */
-const responseBytes = 10 * 1024 * 1024;
 /** How long to wait for a request that a server need not answer promptly. */
 const patienceMs = 1_000;
 
 export async function linkTo(server: McpHttpServer | McpStdioServer, contextOf: () => AgentContext): Promise<Link> {
   if (server.url !== undefined) return httpLink(server, contextOf);
-  const { command, args = [], cwd } = server;
   const variables = async () => ({ ...(await resolve(server.env ?? {}, contextOf())) });
   const env = await variables();
   return {
-    transport: new StdioClientTransport({ command, args: [...args], cwd, env }),
+    transport: stdioTransport(server, env),
     async check() {
       if (!isDeepStrictEqual(await variables(), env)) throw new Error("its variables have changed");
     },
@@ -41,19 +38,10 @@ function httpLink(server: McpHttpServer, contextOf: () => AgentContext): Link {
   async function send(url: string | URL, init?: RequestInit): Promise<Response> {
     const headers = new Headers(init?.headers);
     for (const [name, value] of new Headers(await resolve(server.headers ?? {}, contextOf()))) headers.set(name, value);
-    const response = await fetch(url, { ...init, headers });
-    let bytes = 0;
-    const limit = new TransformStream<Uint8Array, Uint8Array>({
-      transform(chunk, controller) {
-        bytes += chunk.length;
-        if (bytes > responseBytes) void transport.close();
-        else controller.enqueue(chunk);
-      },
-    });
-    return response.body ? new Response(response.body.pipeThrough(limit), response) : response;
+    return withMessagesRead(await fetch(url, { ...init, headers }));
   }
 
-  const transport = new StreamableHTTPClientTransport(new URL(server.url), {
+  const transport = new HttpTransport(new URL(server.url), {
     fetch(url, init) {
       const response = send(url, init);
       if (init?.method === "GET") stream = response;

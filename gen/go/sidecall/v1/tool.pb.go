@@ -479,7 +479,10 @@ type Form struct {
 	// What is being asked, in plain text.
 	Message string `protobuf:"bytes,1,opt,name=message,proto3" json:"message,omitempty"`
 	// A JSON Schema of type "object" for the answer, as text. The server checks the answer against it.
-	SchemaJson    string `protobuf:"bytes,2,opt,name=schema_json,json=schemaJson,proto3" json:"schema_json,omitempty"`
+	SchemaJson string `protobuf:"bytes,2,opt,name=schema_json,json=schemaJson,proto3" json:"schema_json,omitempty"`
+	// A page that the person is asked to visit before they answer, such as one on which to sign in. It is http or https.
+	// Show all of it, and open it only when the person asks for that. Empty for most forms.
+	Url           string `protobuf:"bytes,3,opt,name=url,proto3" json:"url,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -524,6 +527,13 @@ func (x *Form) GetMessage() string {
 func (x *Form) GetSchemaJson() string {
 	if x != nil {
 		return x.SchemaJson
+	}
+	return ""
+}
+
+func (x *Form) GetUrl() string {
+	if x != nil {
+		return x.Url
 	}
 	return ""
 }
@@ -1024,11 +1034,12 @@ const file_sidecall_v1_tool_proto_rawDesc = "" +
 	"\x05scope\x18\x0e \x01(\tR\x05scope\x12\x1a\n" +
 	"\blocation\x18\x0f \x01(\tR\blocation\x12;\n" +
 	"\fcancel_cause\x18\x10 \x01(\x0e2\x18.sidecall.v1.CancelCauseR\vcancelCause\x12&\n" +
-	"\x0frun_by_provider\x18\x11 \x01(\bR\rrunByProvider\"A\n" +
+	"\x0frun_by_provider\x18\x11 \x01(\bR\rrunByProvider\"S\n" +
 	"\x04Form\x12\x18\n" +
 	"\amessage\x18\x01 \x01(\tR\amessage\x12\x1f\n" +
 	"\vschema_json\x18\x02 \x01(\tR\n" +
-	"schemaJson\"|\n" +
+	"schemaJson\x12\x10\n" +
+	"\x03url\x18\x03 \x01(\tR\x03url\"|\n" +
 	"\bApproval\x12\x1a\n" +
 	"\bapproved\x18\x01 \x01(\bR\bapproved\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12;\n" +

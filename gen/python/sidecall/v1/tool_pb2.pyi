@@ -102,12 +102,14 @@ class ToolCall(_message.Message):
     def __init__(self, call_id: _Optional[str] = ..., name: _Optional[str] = ..., title: _Optional[str] = ..., mode: _Optional[_Union[ToolMode, str]] = ..., effect: _Optional[_Union[ToolEffect, str]] = ..., state: _Optional[_Union[ToolCallState, str]] = ..., input_json: _Optional[str] = ..., approval: _Optional[_Union[Approval, _Mapping]] = ..., result: _Optional[_Union[ToolResult, _Mapping]] = ..., reason: _Optional[str] = ..., expire_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., form: _Optional[_Union[Form, _Mapping]] = ..., claim_id: _Optional[str] = ..., scope: _Optional[str] = ..., location: _Optional[str] = ..., cancel_cause: _Optional[_Union[CancelCause, str]] = ..., run_by_provider: bool = ...) -> None: ...
 
 class Form(_message.Message):
-    __slots__ = ("message", "schema_json")
+    __slots__ = ("message", "schema_json", "url")
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     SCHEMA_JSON_FIELD_NUMBER: _ClassVar[int]
+    URL_FIELD_NUMBER: _ClassVar[int]
     message: str
     schema_json: str
-    def __init__(self, message: _Optional[str] = ..., schema_json: _Optional[str] = ...) -> None: ...
+    url: str
+    def __init__(self, message: _Optional[str] = ..., schema_json: _Optional[str] = ..., url: _Optional[str] = ...) -> None: ...
 
 class Approval(_message.Message):
     __slots__ = ("approved", "user_id", "decide_time")

@@ -15,7 +15,7 @@ export const getUser: Method = { response: sidecall_v1_GetUserResponse };
 
 const sidecall_v1_RunState: Shape = ["enum", { RUN_STATE_RUNNING: 1, RUN_STATE_WAITING: 2, RUN_STATE_COMPLETED: 3, RUN_STATE_FAILED: 4, RUN_STATE_STOPPED: 5 }];
 const sidecall_v1_Need: Shape = ["enum", { NEED_RESULT: 1, NEED_APPROVAL: 2 }];
-const sidecall_v1_Form: Fields = { message: "", schemaJson: "" };
+const sidecall_v1_Form: Fields = { message: "", schemaJson: "", url: "" };
 const sidecall_v1_PendingCall: Fields = { callId: "", name: "", inputJson: "", needs: sidecall_v1_Need, form: sidecall_v1_Form };
 const sidecall_v1_Turn: Fields = { state: sidecall_v1_RunState, text: ["optional"], pendingCalls: ["list", sidecall_v1_PendingCall], errorMessage: "", abridged: false };
 const sidecall_v1_SendMessageResponse: Fields = { sessionId: "", turn: sidecall_v1_Turn, cursor: 0 };
