@@ -40,7 +40,7 @@ export function sessionRoutes(
 ): [string, Route][] {
   const { clock } = runtime;
   const rooms = {
-    files: { budget: new Budget(48 * megabyte, 16 * megabyte), maxBytes: fileBytes, clock },
+    files: { budget: new Budget(64 * megabyte, 16 * megabyte), maxBytes: fileBytes, clock },
     commands: { budget: new Budget(64 * megabyte, 8 * megabyte), maxBytes: limits.requestBytes, clock },
     downloads: new Budget(64 * megabyte, 16 * megabyte),
   };

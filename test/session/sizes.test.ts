@@ -111,6 +111,7 @@ test("it also reads a huge item of an older page whole", async () => {
   const backend = app.sidecall.as({ userId: "ann" });
   for (let count = 0; count < 50; count++) await backend.post({ sessionId, text: "Later." });
   const overlay = app.overlay({ sessionId });
+  overlay.connect();
   await expect.poll(() => overlay.getStore().getState().items.length).toBe(50);
   await overlay.loadOlder();
   await expect.poll(() => overlay.getStore().getState().items[0].text === huge).toBe(true);
