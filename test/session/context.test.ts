@@ -169,6 +169,23 @@ test("a summary that is stopped is reported by its estimate, and not stored", as
   expect(lastPrompt(chat.model)).toMatch(/^(?!.*Lost).*Kept/);
 });
 
+test("a summary that goes down with its server is counted, and written again by the next", async () => {
+  const onEvent = vi.fn();
+  const helperModel = manualModel();
+  const chat = await start({ contextTokens: 300, helperModel }, { onEvent });
+  await chat.say(filler("one", 1_000));
+  await chat.say("two", { wait: false });
+  (await helperModel.next()).write(text("Lost."));
+  await chat.app.restart();
+  (await helperModel.next()).end(text("Kept."), {
+    ...finish(),
+    usage: { inputTokens: { total: 9 }, outputTokens: { total: 1 } },
+  });
+  await expect.poll(() => lastPrompt(chat.model)).toMatch(/^(?!.*Lost).*Kept/);
+  const summaries = onEvent.mock.calls.filter(([{ purpose }]) => purpose === "summary");
+  expect(summaries.map(([{ estimated }]) => estimated)).toEqual([true, false]);
+});
+
 test("if the helper fails the model writes the summary, and if that fails too the user's words stand in", async () => {
   const down = () => Promise.reject({ statusCode: 503, responseHeaders: { "retry-after": "0" } });
   const isSummary = ({ prompt }) => prompt[0].role === "system";
