@@ -47,7 +47,7 @@ export interface FunctionTool {
 }
 
 /** A tool whose description and schema the provider already has. */
-export interface ProviderTool {
+interface ProviderTool {
   type: "provider";
   /** Such as "anthropic.web_search_20250305". */
   id: string;
@@ -136,7 +136,7 @@ export function modelsOf(given: LanguageModel | readonly LanguageModel[]): [Lang
   return models;
 }
 
-export function checkModel(model: LanguageModel): void {
+function checkModel(model: LanguageModel): void {
   const version = model?.specificationVersion;
   if (version === "v3" || version === "v4") return;
   throw new Error(
