@@ -149,7 +149,8 @@ test(`a conversation moves between providers of spec ${spec}, and none gets anot
 
 test(`a conversation goes on when a gateway of spec ${spec} moves it to a stricter model`, async () => {
   const lenient = await startRemote(openaiCompatible, [{ reasoning: "Hm.", calls: [reading] }]);
-  const strict = await startRemote(mistral, [done, done]);
+  // The model's name stays the same, so only the refusal tells of the move.
+  const strict = await startRemote({ ...mistral, createModel: openaiCompatible.createModel }, [done, done]);
   const app = await startApp({
     model: () => (lenient.requests.length === 0 ? lenient : strict).model,
     tools: [cartRead],

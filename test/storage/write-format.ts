@@ -20,7 +20,9 @@ export async function writeFormat(database, stem) {
   const agent = agentPayingInto(temporaryLedger());
   const stalled = manualModel();
   let model = agent.model;
-  const served = { ...agent, model: () => model, contextTokens: 100_000 };
+  // The usual instructions must go when ann's sessions do.
+  const instructions = ({ user }) => (user.userId === "eve" ? "" : agent.instructions);
+  const served = { ...agent, instructions, model: () => model, contextTokens: 100_000 };
   const app = await startApp(served, { database });
 
   async function untilApproval(requestId) {
