@@ -12,7 +12,7 @@ import {
   FileDescriptorSetSchema,
 } from "@bufbuild/protobuf/wkt";
 import { SessionService } from "../../gen/ts/sidecall/v1/session_service_pb.js";
-import { withImports } from "../proto-files.js";
+import { withImports } from "../../sdk/protobuf/descriptors.js";
 
 /** The items that a later server adds have ids from here on. */
 export const firstLaterItemId = 1_000_000;

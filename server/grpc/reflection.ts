@@ -16,7 +16,7 @@ import {
   type ServerReflectionRequest,
   type ServerReflectionResponseSchema,
 } from "../../gen/ts/grpc/reflection/v1/reflection_pb.js";
-import { withImports } from "../proto-files.js";
+import { withImports } from "../../sdk/protobuf/descriptors.js";
 
 type Answer = MessageInitShape<typeof ServerReflectionResponseSchema>["messageResponse"];
 
