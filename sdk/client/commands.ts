@@ -48,6 +48,11 @@ export function isReport({ method }: Command): boolean {
   return method === "submitToolResult" || method === "releaseToolCall";
 }
 
+/** A Stop names its turn, so it is as good late as a report is. */
+export function canExpire(command: Command): boolean {
+  return !isReport(command) && command.method !== "stopRun";
+}
+
 /** Whether it goes ahead of messages that are waiting. These name what they act on, so no other user can use them. */
 export function isUrgent(command: Command): boolean {
   return isReport(command) || command.method === "decideApproval" || command.method === "stopRun";

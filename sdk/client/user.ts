@@ -15,6 +15,16 @@ export interface UserOptions {
 
 export type User = ReturnType<typeof createUser>;
 
+/** What a tab's pages tell each other. */
+interface TabUser {
+  /** The last user who was confirmed in this tab, since any `reset()`. */
+  tag?: string;
+  /** The user whose going the other tabs must hear of, if the tab finds itself signed out. */
+  watched?: string;
+  /** A name for whoever wrote here before anyone was confirmed. */
+  guest?: string;
+}
+
 const nobody = "";
 
 /** The tag of the user whom any tab saw last. It is how tabs and cached pages tell each other of a change. */
@@ -31,8 +41,7 @@ export function announceSignOut(storageKey: string | null): void {
 /** Who is at this page, as far as the server and the other tabs have said. */
 export function createUser({ api, storageKey, headers, addsHeaders, onAnswer }: UserOptions) {
   const latest = latestUser(storageKey);
-  /** The last user who was confirmed in this tab, and a name for whoever wrote here before anyone was. */
-  const tab = createSlot<{ tag?: string; isSignedOut?: boolean; guest?: string }>(storageKey, "user", "sessionStorage");
+  const tab = createSlot<TabUser>(storageKey, "user", "sessionStorage");
   let confirmed: string | undefined;
   /** Whom this page's credentials stood for when the server last said. Until it has, whom the other tabs saw last. */
   let pageUser: string | undefined;
@@ -68,10 +77,16 @@ export function createUser({ api, storageKey, headers, addsHeaders, onAnswer }: 
   /** A new tab that is not signed in says nothing of the others. */
   function noteSignOut(): void {
     const known = tab.get();
-    const gone = known?.isSignedOut ? undefined : known?.tag;
+    const gone = known?.watched;
     if (gone && [pageUser, latest.get()].every((tag) => (tag ?? gone) === gone)) latest.set(nobody);
     pageUser = undefined;
-    if (known) tab.set({ ...known, isSignedOut: true });
+    if (known) tab.set({ ...known, watched: undefined });
+  }
+
+  function notePageUser(tag: string): void {
+    pageUser = tag;
+    latest.set(tag);
+    tab.set({ ...tab.get(), watched: tag });
   }
 
   /** Gives the tag of the user whom the credentials stand for at this moment. */
@@ -86,9 +101,8 @@ export function createUser({ api, storageKey, headers, addsHeaders, onAnswer }: 
       answered = question;
       if (!tag && hasReason(error, "unauthenticated")) noteSignOut();
       if (!error) {
-        pageUser = tag;
-        latest.set(tag);
-        tab.set({ tag, guest: tab.get()?.guest });
+        tab.set({ ...tab.get(), tag });
+        notePageUser(tag as string);
       }
       answer(error ? undefined : tag, error);
     }
@@ -143,15 +157,17 @@ export function createUser({ api, storageKey, headers, addsHeaders, onAnswer }: 
     reset(): void {
       const before = pageUser;
       pageUser = undefined;
-      tab.set({ guest: randomId() });
+      // The app may load another page before the answer comes.
+      tab.set({ guest: randomId(), watched: before });
       forget();
       if (!before || !isInPage()) return;
-      const announceIf = (isOver: boolean): void => {
-        if (isOver && !pageUser && latest.get() === before) latest.set(nobody);
-      };
+      const question = asked;
       ask().then(
-        (tag) => announceIf(tag !== before),
-        (error) => announceIf(hasReason(error, "unauthenticated")),
+        (tag) => {
+          // Noted now, since a token that is first used much later would look like a new sign-in.
+          if (tag !== before && asked === question) notePageUser(tag);
+        },
+        (error) => hasReason(error, "unauthenticated") && asked === question && noteSignOut(),
       );
     },
   };

@@ -136,7 +136,7 @@ export function hasStarted(change: Change, id: number): boolean {
 /** A started call has not reported. It is offered again only if a repeat does no harm. */
 export function lose(change: Change, id: number): void {
   const details = detailsOf(change.state, id);
-  if (!details?.policy?.repeatable || details.attempts >= maxStarts) {
+  if (!details?.policy?.repeatable || details.attempts - details.handOvers >= maxStarts) {
     abandon(change, id, ToolCallState.OUTCOME_UNKNOWN, "It started, but did not report back in time.");
     return;
   }
@@ -145,8 +145,7 @@ export function lose(change: Change, id: number): void {
 
 /** The server that ran a call has closed. A repeat is no retry then, since the tool was not at fault. */
 export function takeOver(change: Change, id: number): void {
-  const details = detailsOf(change.state, id);
-  if (details?.policy?.repeatable) change.setDetails(id, { attempts: details.attempts - 1 });
+  change.setDetails(id, { handOvers: (detailsOf(change.state, id)?.handOvers ?? 0) + 1 });
   lose(change, id);
 }
 

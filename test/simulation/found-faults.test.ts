@@ -9,6 +9,8 @@ import { startApp } from "../session/app.js";
 import { simulate } from "./simulate.js";
 
 vi.mock("node:timers/promises", async () => ({ setTimeout: (await import("./clock.js")).delay }));
+// Turns share out a real thread, and simulated servers have none.
+vi.mock("../../server/turns.js", () => ({ takeTurn: async () => () => {}, waitForTurn: async () => {} }));
 
 // Faults that the simulation found, each in a plain test that no change of seed can miss.
 
@@ -189,3 +191,40 @@ test("a link that the person follows during one call does not free the step's ot
     send(600, [[call("page_read", 40_000), call("page_write")]]),
     move("followLink", { url: 2 }, 12_000),
   ]));
+
+test("a call that was handed over, and then gives way to a message, is not said never to have run", () =>
+  play("cookie", [
+    send(600, [[call("server_read", 40_000)]]),
+    send(),
+    event("close", { server: 0, forMs: 100 }, 12_000),
+    event("close", { server: 1, forMs: 100 }),
+  ]));
+
+test("a Stop that has waited for more than ten minutes still ends its turn", () =>
+  play("cookie", [
+    send(2_500, [[call("page_ask")]]),
+    event("goOffline"),
+    move("stop"),
+    event("comeOnline", { afterSleepMs: 660_000, isAnnounced: false }),
+  ]));
+
+test("other tabs hear of a sign-out whose page is left straight after reset()", () =>
+  play("token", [
+    send(),
+    event("openTab"),
+    move("type"),
+    trouble("getUser", "page reloads"),
+    move("changeUser", { to: "nobody", app: "resets" }, 2_500),
+  ]));
+
+test("a token that was given before reset(), and is first used after the next sign-in, sends nothing", async () => {
+  const moves = [
+    send(),
+    event("openTab"),
+    move("changeUser", { tab: 1, to: "bob", app: "resets" }),
+    move("changeUser", { to: "cat", app: "loads a page" }),
+    move("send", { tab: 1, plan: [] }, 2_500),
+  ];
+  const { logs } = await simulate({ seed: 1, servers: 2, credentials: "token", moves });
+  expect([...logs.values()].map(({ owner }) => owner)).not.toContain("bob");
+});

@@ -66,9 +66,9 @@ async function* exchange(world: World, line: Line, method: DescMethod, request, 
   const server = up[below(up.length)];
   if (signal?.aborted) throw new ConnectError("aborted", Code.Canceled);
   checkNotStale(world, request);
+  const onUserAnswer = method.localName === "getUser" ? line.onUserQuestion() : undefined;
   if (!server || (world.browser.isOffline && line.host !== outside)) throw new ConnectError("connection refused");
   const userId = line.userOf(headers);
-  const onUserAnswer = method.localName === "getUser" ? line.onUserQuestion() : undefined;
   const fault = takeFault(world, method);
   const serverSide = new AbortController();
   const inbox: Frame[] = [];

@@ -133,5 +133,12 @@ export function checkPlace(world: World, tab: Tab): void {
   const isSame = before.conversationKey === conversationKey || before.sessionId === sessionId;
   const describe = (): string =>
     `${host.name} has gone from ${JSON.stringify(before)} to ${JSON.stringify(memory.place)}`;
-  check(world, "unmoved", (isSame || (!before.sessionId && isOwn)) && draft === (before.draft ?? draft), describe);
+  const hasDraft = draft === (before.draft ?? draft);
+  // A page that sends before it has shown the draft leaves that with the next new conversation.
+  check(
+    world,
+    "unmoved",
+    (isSame || (!before.sessionId && isOwn)) && (hasDraft || (!isSame && Boolean(sessionId))),
+    describe,
+  );
 }
