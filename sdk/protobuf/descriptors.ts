@@ -56,15 +56,9 @@ export function reachableFrom(root: DescMessage, fieldsOf: (message: DescMessage
   return [...found];
 }
 
-/** A file and all that it imports, each once, and after its own imports. */
-export function withImports(root: DescFile): DescFile[] {
-  const files = new Set<DescFile>();
-  function visit(file: DescFile): void {
-    if (files.has(file)) return;
-    file.dependencies.forEach(visit);
-    files.add(file);
-  }
-  visit(root);
+export function withImports(file: DescFile): DescFile[] {
+  const files = new Set([file]);
+  for (const each of files) for (const imported of each.dependencies) files.add(imported);
   return [...files];
 }
 
