@@ -18,7 +18,7 @@ export type OnCommit = (change: Change) => void;
 /** Runs again, on the newer state, if another server writes first. So all that it does must be on `change`. */
 export type Decide<Result = void> = (change: Change) => Result | Promise<Result>;
 
-export interface Decided<Result> {
+interface Decided<Result> {
   /** The session with the change in it. */
   state: SessionState;
   /** What the decision that was committed gave. */

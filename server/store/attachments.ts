@@ -7,7 +7,7 @@ import { removeRows, type Sql } from "./sql.js";
 /** How long an upload waits for a message to hold it. */
 const unsentMs = 24 * 60 * 60_000;
 
-export interface Upload {
+interface Upload {
   sessionId: string;
   /** Its session may not exist yet, so an upload has an owner of its own. */
   owner: Owner;

@@ -22,7 +22,7 @@ export interface EventTable {
   removeEvents(before: number, now: number): Promise<void>;
 }
 
-export interface EventPlace {
+interface EventPlace {
   position: number;
   tenantId: string;
   size: number;

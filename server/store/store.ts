@@ -37,7 +37,7 @@ export interface Append extends StoredEntry {
   erases?: boolean;
 }
 
-export interface ItemRange {
+interface ItemRange {
   /** The lowest id. */
   from?: number;
   /** One more than the highest id. */

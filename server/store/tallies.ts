@@ -24,7 +24,7 @@ export interface Tally extends Sum {
   agent: string;
 }
 
-export interface TallyRange {
+interface TallyRange {
   firstHour: number;
   periodHours: number;
   tenantId?: string;
