@@ -12,6 +12,7 @@ import { findUnsafeInteger } from "../exact-json.js";
 import { parseJson, stringifyJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
 import { mapSubschemas, without } from "./json-schema.js";
+import { withOwnNames } from "./member-names.js";
 import { withNestedJsonRead } from "./nested-json.js";
 import { inputOf, type Offer } from "./offer.js";
 import { tooManyDigits, validate, validateJson } from "./validate.js";
@@ -26,7 +27,7 @@ export async function checkCall(offer: Offer, input: string, user: User): Promis
   let json: string;
   try {
     // A tool with no input is streamed as nothing at all.
-    json = await checkInput(offer, input.trim() || "{}", user);
+    json = await checkInput(offer, withOwnNames(offer.portable, input.trim() || "{}"), user);
   } catch (error) {
     if (error instanceof InvalidValue) return { error: error.message };
     throw error;

@@ -2,6 +2,7 @@ import type { PageChange, Recap } from "../../gen/ts/sidecall/admin/v1/recap_pb.
 import type { Attachment } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
 import type { Agent } from "../agents/agent.js";
+import { withMemberAliases } from "../agents/member-names.js";
 import type { Offer } from "../agents/offer.js";
 import { offerTool } from "../agents/offer.js";
 import { schemaForModel, shortSchemaNotes } from "../agents/short-schema.js";
@@ -162,7 +163,8 @@ function functionTools(offered: readonly Offer[], prompt: PromptMessage[]): Func
     inputSchema,
     strict: false,
   });
-  if (offered.length > 0) return offered.map((offer) => tool(offer.alias, offer.description, schemaForModel(offer)));
+  if (offered.length > 0)
+    return offered.map((offer) => tool(offer.alias, offer.description, withMemberAliases(schemaForModel(offer))));
   // Bedrock refuses a history with calls in it unless there is some tool.
   if (!prompt.some((message) => message.role === "tool")) return undefined;
   return [tool("no_tools", "No tools are available now. Never call this.", { type: "object", properties: {} })];

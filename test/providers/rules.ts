@@ -22,6 +22,11 @@ function checkTools(provider: Provider, tools: Conversation["tools"]): void {
     ok(provider.toolNamePattern.test(name), `Invalid tool name '${name}'`);
     const isUnion = schema.anyOf || schema.oneOf || schema.allOf;
     ok(schema.type === "object" && !isUnion, `The schema of '${name}' must be a plain object at the top level`);
+    const members = Object.keys(Object(schema).properties ?? {});
+    ok(
+      members.every((member) => /^[\w.-]{1,64}$/.test(member)),
+      `A property key of '${name}' is illegal`,
+    );
     checkSchema(name, schema as never);
   }
 }

@@ -5,6 +5,7 @@ import { checkCall } from "../../server/agents/check-call.js";
 import { offerTool } from "../../server/agents/offer.js";
 import { providers, startProvider } from "../providers/index.js";
 import { backendTool, startApp } from "./app.js";
+import { recordingModel, resultsIn } from "./models.js";
 
 const object = (properties, more = {}) => ({ type: "object", properties, ...more });
 const text = { type: "string" };
@@ -50,6 +51,17 @@ test("allOf at the root is offered as one object", () => {
   );
 });
 
+test("a member whose name a provider would refuse has an alias, and the tool gets the name", async () => {
+  const schema = object({ $top: text, _top: text }, { required: ["$top"] });
+  const model = recordingModel([{ call: "t", input: { _top_2: "a", _top: "b" } }, "Done."]);
+  const echo = implement(backendTool("t", { input: schema, effect: "read-only" }), (input) => input);
+  await (await startApp({ model, tools: [echo] })).ask("Go");
+  expect(model.requests[0].tools[0].inputSchema).toEqual(
+    object({ _top_2: { ...text, description: '(stands for "$top")' }, _top: text }, { required: ["_top_2"] }),
+  );
+  expect(resultsIn(model.requests[1])).toEqual(['{"$top":"a","_top":"b"}']);
+});
+
 test("an input must be an object, whatever else a union allows", async () => {
   expect(await check(z.object({ a: z.string() }).nullable(), "null")).toBe("The input must be an object.");
 });
@@ -66,6 +78,7 @@ describe.each(providers)("$name", (provider) => {
         several: { type: ["string", "array"] },
         slug: { type: "string", pattern: "^[\\w-.]+$" },
         anything: true,
+        "filter[name]": text,
       },
       { required: ["undeclared"] },
     );

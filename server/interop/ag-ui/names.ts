@@ -2,6 +2,7 @@ import type { Context, Tool } from "@ag-ui/core";
 import { isLegalName } from "../../../sdk/contract/check.js";
 import * as limits from "../../../sdk/contract/limits.js";
 import { toolAlias } from "../../../sdk/contract/names.js";
+import { createNamer } from "../../agents/unique-names.js";
 
 // AG-UI puts no rule on a tool's name, and lets context entries share a description.
 
@@ -9,10 +10,7 @@ import { toolAlias } from "../../../sdk/contract/names.js";
 export function toolsByName(tools: readonly Tool[]): Map<string, Tool> {
   const legal = tools.filter(({ name }) => isLegalName(name, 64));
   const named = new Map(legal.map((tool) => [tool.name, tool]));
-  const unique = createNamer(
-    legal.map(({ name }) => toolAlias(name)),
-    (name, count) => `${name.slice(0, 56)}_${count}`,
-  );
+  const unique = createNamer(legal.map(({ name }) => toolAlias(name)));
   const odd = new Map(tools.filter(({ name }) => !named.has(name)).map((tool) => [tool.name, tool]));
   for (const tool of odd.values()) named.set(unique(toolAlias(tool.name)), tool);
   return named;
@@ -23,16 +21,4 @@ export function contextByName(context: readonly Context[]): Map<string, string> 
   // A description may be longer than a name can be, and a UTF-16 unit takes up to three bytes.
   const nameOf = (description: string) => description.slice(0, limits.nameBytes / 3 - 3).toWellFormed() || "context";
   return new Map(context.map(({ description, value }) => [unique(nameOf(description)), value]));
-}
-
-/** Gives each name as it is, or numbered if that is taken. */
-function createNamer(reserved: string[], numbered: (name: string, count: number) => string) {
-  const taken = new Set(reserved);
-  let count = 1;
-  return (wanted: string): string => {
-    let name = wanted;
-    while (taken.has(name)) name = numbered(wanted, ++count);
-    taken.add(name);
-    return name;
-  };
 }
