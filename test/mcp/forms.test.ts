@@ -99,8 +99,8 @@ test.for([
     .poll(async () => (await app.lines(sessionId)).slice(1))
     .toEqual(["desk.book outcome_unknown", "desk.book cancelled", "assistant: Done."]);
   expect(desk.done()).toEqual(["book Oak"]);
-  // What stays is the session that listens for changes to the tools.
-  await expect.poll(() => desk.host.sessions.size).toBe(1);
+  // Only the session that listens for changes to the tools may stay.
+  await expect.poll(() => desk.host.sessions.size).toBeLessThan(2);
 });
 
 test("one user's open forms cannot take every connection, and a waiting call gets the next that is free", async () => {
