@@ -1,3 +1,4 @@
+import { hashOf } from "../client/hash.js";
 import { createSlot } from "../client/storage.js";
 import { announceSignOut } from "../client/user.js";
 import type { SignedInUser } from "./api.js";
@@ -19,7 +20,7 @@ export function createIdentity({ basePrefix, agent, apiKey }: Settings, user?: S
 
   /** A site may clear its storage for other reasons than a sign-out, and then its user is still here. */
   function renew(): void {
-    if (user && identified.get() === undefined) identified.set(digestOf(user.id));
+    if (user && identified.get() === undefined) identified.set(hashOf(user.id));
   }
 
   /** Removes what clients have stored for the current user or visitor, but for the names in `kept`. */
@@ -32,9 +33,9 @@ export function createIdentity({ basePrefix, agent, apiKey }: Settings, user?: S
 
   /** Tells all other pages. Nothing is stored if nobody has ever signed in. */
   function announce(): void {
-    const digest = user ? digestOf(user.id) : nobody;
-    const isNews = (identified.get() ?? nobody) !== digest;
-    if (isNews) identified.set(digest);
+    const hash = user ? hashOf(user.id) : nobody;
+    const isNews = (identified.get() ?? nobody) !== hash;
+    if (isNews) identified.set(hash);
     // The next visitor must not find the last one's conversations in the list.
     if (isNews || user) visitorSecret.set(undefined);
     // On a site that signs in by cookie, this only makes the others ask the server.
@@ -51,7 +52,7 @@ export function createIdentity({ basePrefix, agent, apiKey }: Settings, user?: S
     renew,
     forget,
     user: (): SignedInUser | undefined => user,
-    isSignedIn: ({ id }: SignedInUser): boolean => identified.get() === digestOf(id),
+    isSignedIn: ({ id }: SignedInUser): boolean => identified.get() === hashOf(id),
     /** Whether the chat has ever been opened or written in, under the current storage key. */
     isUsed: (): boolean => storedUnder(`${storageKey()}:`).length > 0,
 
@@ -82,11 +83,4 @@ function storedUnder(prefix: string): [Storage, string][] {
   } catch {
     return [];
   }
-}
-
-/** FNV-1a. An id may be an email address, which has no place in storage, and plain HTTP has no `crypto.subtle`. */
-function digestOf(id: string): string {
-  let hash = 0x811c9dc5;
-  for (const byte of new TextEncoder().encode(id)) hash = Math.imul(hash ^ byte, 0x01000193);
-  return (hash >>> 0).toString(36);
 }
