@@ -1,14 +1,14 @@
 import * as limits from "../contract/limits.js";
 import { excess } from "../contract/text-size.js";
 import { disposed, type Link } from "./api.js";
-import { createChat } from "./chat.js";
 import { answeredCall, type Command } from "./commands.js";
+import { createCore } from "./core.js";
 import { canSendDraft } from "./drafts.js";
 import { ChatError } from "./errors.js";
 import type { Entry } from "./outbox.js";
 import { outcomeFields } from "./outcome.js";
 import { followPage } from "./page-events.js";
-import { locationNow } from "./place.js";
+import { locationNow } from "./scope.js";
 import type { ChatState, MessageItem } from "./state.js";
 import { stop } from "./stop.js";
 import { createSlot } from "./storage.js";
@@ -30,8 +30,8 @@ export function createOverlay(
     throw new TypeError("`headers` must be a function that gives them.");
   }
   const { basePrefix = "", agent, storageKey = `sidecall:${basePrefix}:${agent ?? ""}` } = options;
-  const chat = createChat(link, { ...options, storageKey, registry, isWatched: () => watchers.size > 0 });
-  const { store, user, outbox, files } = chat;
+  const core = createCore(link, { ...options, storageKey, registry, isWatched: () => watchers.size > 0 });
+  const { store, user, outbox, files } = core;
   const wasOpen = createSlot<true>(storageKey, "open");
   const watchers = new Set<object>();
   /** What the client listens to from its first use on. A route with no chat must not miss a sign-out. */
@@ -39,18 +39,18 @@ export function createOverlay(
   let isDisposed = false;
 
   function listen(): void {
-    if (!isDisposed) listeners ??= [followPage(chat, restorePanel), registry.subscribe(offerNewTools)];
+    if (!isDisposed) listeners ??= [followPage(core, restorePanel), registry.subscribe(offerNewTools)];
   }
 
   /** An input's error shows beside it in the outbox. */
   function input(command: Command): Promise<void> {
     listen();
-    return chat.add(command);
+    return core.add(command);
   }
 
   /** Any other command's shows in the store. */
   function perform(command: () => Command): Promise<void> {
-    return chat.reporting(async () => input(command()));
+    return core.reporting(async () => input(command()));
   }
 
   function send(text: string, { attachments, metadata }: SendOptions = {}): Promise<void> {
@@ -65,10 +65,10 @@ export function createOverlay(
   }
 
   function setDraft(draft: string): void {
-    chat.start();
+    core.start();
     // A draft is stored for its author, whom the server must name.
     if (!user.tag() && watchers.size > 0 && draft && !store.getState().draft) void user.confirm();
-    chat.drafts.set(chat.conversation(), draft);
+    core.drafts.set(core.conversation(), draft);
     store.setState({ draft });
   }
 
@@ -82,13 +82,13 @@ export function createOverlay(
 
   /** What registers during this client's run is offered from the model's next step. */
   function offerNewTools(): void {
-    const { run } = chat.conversation().timeline();
+    const { run } = core.conversation().timeline();
     const isActive = ["running", "waiting"].includes(store.getState().run);
     const isComing = outbox
       .entries()
       .some(({ command, status }) => command.method === "updateManifest" && status === "sending");
-    if (isActive && chat.isOurs(run?.clientId) && !isComing && registry.hasUnsentNames()) {
-      outbox.add({ method: "updateManifest", fields: {} }, chat.conversation().bookmark).catch(() => {});
+    if (isActive && core.isOurs(run?.clientId) && !isComing && registry.hasUnsentNames()) {
+      outbox.add({ method: "updateManifest", fields: {} }, core.conversation().bookmark).catch(() => {});
     }
   }
 
@@ -107,21 +107,21 @@ export function createOverlay(
     const watcher = {};
     watchers.add(watcher);
     listen();
-    chat.start();
-    chat.wake();
-    chat.publishNow();
+    core.start();
+    core.wake();
+    core.publishNow();
     return () => {
       watchers.delete(watcher);
       // StrictMode connects again at once, and should keep the same stream.
-      queueMicrotask(() => chat.conversation().adjust());
+      queueMicrotask(() => core.conversation().adjust());
     };
   }
 
   function isIdle({ connection }: ChatState): boolean {
     const isSending = outbox
       .entries()
-      .some(({ status, conversation }) => status === "sending" && chat.isCurrent(conversation));
-    return isDisposed || (!isSending && (connection === "refused" || !chat.conversation().isBusy()));
+      .some(({ status, conversation }) => status === "sending" && core.isCurrent(conversation));
+    return isDisposed || (!isSending && (connection === "refused" || !core.conversation().isBusy()));
   }
 
   function entryOf(id: string): Entry | undefined {
@@ -129,12 +129,12 @@ export function createOverlay(
   }
 
   return {
-    ...threadCommands(chat, agent),
-    ...chat.attachments,
+    ...threadCommands(core, agent),
+    ...core.attachments,
     send,
     async resend(id) {
       const entry = entryOf(id);
-      if (entry) await chat.resend(entry);
+      if (entry) await core.resend(entry);
     },
     discard(id) {
       const entry = entryOf(id);
@@ -158,7 +158,7 @@ export function createOverlay(
     },
     sendAction: async (widgetId, name, payload) =>
       input({ method: "sendAction", fields: { widgetId, name, payloadJson: JSON.stringify(payload) } }),
-    stop: () => chat.reporting(() => (isDisposed ? Promise.reject(disposed()) : stop(chat))),
+    stop: () => core.reporting(() => (isDisposed ? Promise.reject(disposed()) : stop(core))),
     regenerate: (turnId) => perform(() => ({ method: "regenerate", fields: { turnId } })),
     edit(replacesItemId, text) {
       const item = store.getState().items.find(({ id }) => id === replacesItemId) as MessageItem | undefined;
@@ -172,17 +172,17 @@ export function createOverlay(
     },
     approve: (callId) => decide(callId, true),
     deny: (callId, reason) => decide(callId, false, reason),
-    loadOlder: () => chat.reporting(() => chat.conversation().loadOlder()),
+    loadOlder: () => core.reporting(() => core.conversation().loadOlder()),
     setContext: registry.setContext,
     open: () => setOpen(true),
     close: () => setOpen(false),
     toggle: () => setOpen(!store.getState().isOpen),
-    newConversation: () => chat.open(),
-    reset: chat.reset,
+    newConversation: () => core.open(),
+    reset: core.reset,
     connect({ whenRendered } = {}) {
       if (isDisposed) return () => {};
       if (wasOpen.get()) restorePanel();
-      const stops = [watch(), ...(whenRendered ? [chat.navigation.addRenderer(whenRendered)] : [])];
+      const stops = [watch(), ...(whenRendered ? [core.navigation.addRenderer(whenRendered)] : [])];
       void user.confirm();
       return () => {
         for (const each of stops) each();
@@ -190,12 +190,12 @@ export function createOverlay(
     },
     whenIdle() {
       const stopWatching = watch();
-      return chat.until(isIdle).finally(stopWatching);
+      return core.until(isIdle).finally(stopWatching);
     },
     dispose() {
       isDisposed = true;
       for (const stopListening of listeners?.splice(0) ?? []) stopListening();
-      chat.dispose();
+      core.dispose();
     },
     getStore: () => store,
     storageKey,

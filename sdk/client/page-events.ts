@@ -1,10 +1,10 @@
-import type { Chat } from "./chat.js";
+import type { Core } from "./core.js";
 import { noFailure } from "./errors.js";
 import { isHidden, onWindow, randomId } from "./platform.js";
 
 /** Keeps the chat true to its page, as that is hidden, cached, cut off and brought back. Gives the function that stops. */
-export function followPage(chat: Chat, onReturn: () => void): () => void {
-  const { user, runner, store } = chat;
+export function followPage(core: Core, onReturn: () => void): () => void {
+  const { user, runner, store } = core;
   /** A cached page is visible, and hears other tabs, before `pageshow` has brought back its conversation. */
   let isPutAway = false;
 
@@ -13,7 +13,7 @@ export function followPage(chat: Chat, onReturn: () => void): () => void {
     if (isPutAway) return;
     user.hearOtherTabs();
     void user.confirm();
-    chat.wake();
+    core.wake();
   }
 
   const listeners = [
@@ -26,22 +26,22 @@ export function followPage(chat: Chat, onReturn: () => void): () => void {
       if (!isHidden()) return comeBack();
       // A phone may freeze a hidden page with no further word.
       runner.releaseUnstarted();
-      runner.sync(chat.conversation());
-      chat.conversation().adjust();
+      runner.sync(core.conversation());
+      core.conversation().adjust();
     }),
     onWindow("storage", (event) => {
       if (!isPutAway && (event as StorageEvent).key?.endsWith(":user") && user.hearOtherTabs()) void user.confirm();
     }),
     onWindow("pagehide", () => {
       isPutAway = true;
-      chat.depart();
+      core.depart();
     }),
     onWindow("pageshow", (event) => {
       isPutAway = false;
       if (!(event as PageTransitionEvent).persisted) return;
       // Whatever was fetched as the page went is the last user's.
       store.setState({ userKey: randomId() });
-      chat.arrive();
+      core.arrive();
       onReturn();
       void user.confirm();
     }),

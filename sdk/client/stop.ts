@@ -1,11 +1,11 @@
 import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import * as limits from "../contract/limits.js";
-import type { Chat } from "./chat.js";
+import type { Core } from "./core.js";
 import { ChatError } from "./errors.js";
 import { runStatusOf } from "./view.js";
 
 /** Names the turn that the user sees and all that they have sent since, so that the server can settle any race. */
-export async function stop({ outbox, conversation: current, isCurrent, add }: Chat): Promise<void> {
+export async function stop({ outbox, conversation: current, isCurrent, add }: Core): Promise<void> {
   const conversation = current();
   const { items, run } = conversation.timeline();
   const unseen = outbox.entries().filter(({ command, conversation, status }) => {

@@ -1,18 +1,18 @@
-import type { Chat } from "./chat.js";
+import type { Core } from "./core.js";
 import { ChatError, hasReason } from "./errors.js";
 import type { ThreadCommands } from "./types.js";
 import { runStatusOf } from "./view.js";
 
-export function threadCommands(chat: Chat, agent: string | undefined): ThreadCommands {
-  const { api, outbox } = chat;
-  const isCurrent = (sessionId: string): boolean => sessionId === chat.conversation().bookmark.sessionId;
+export function threadCommands(core: Core, agent: string | undefined): ThreadCommands {
+  const { api, outbox } = core;
+  const isCurrent = (sessionId: string): boolean => sessionId === core.conversation().bookmark.sessionId;
   return {
     async listThreads(pageToken) {
       // The server would still answer for a token that this page should no longer use.
-      if (chat.user.isOutdated()) await chat.user.check();
-      const { userKey } = chat.store.getState();
+      if (core.user.isOutdated()) await core.user.check();
+      const { userKey } = core.store.getState();
       const page = await api.retrying("listSessions", { agent, pageToken });
-      if (chat.store.getState().userKey !== userKey) throw new ChatError("user-changed", "The user has changed.");
+      if (core.store.getState().userKey !== userKey) throw new ChatError("user-changed", "The user has changed.");
       const threads = page.sessions.map(({ id, title, state, updateTime }) => ({
         sessionId: id,
         title,
@@ -22,8 +22,8 @@ export function threadCommands(chat: Chat, agent: string | undefined): ThreadCom
       return { threads, nextPageToken: page.nextPageToken };
     },
     async openThread(sessionId) {
-      chat.start();
-      if (!isCurrent(sessionId)) chat.open({ key: sessionId, sessionId });
+      core.start();
+      if (!isCurrent(sessionId)) core.open({ key: sessionId, sessionId });
     },
     async renameThread(sessionId, title) {
       await api.retrying("renameSession", { sessionId, title });
@@ -33,8 +33,8 @@ export function threadCommands(chat: Chat, agent: string | undefined): ThreadCom
         if (!hasReason(error, "session-not-found")) throw error;
       });
       for (const entry of outbox.entries()) if (entry.conversation.sessionId === sessionId) outbox.remove(entry);
-      chat.drafts.forget(sessionId);
-      if (isCurrent(sessionId)) chat.open();
+      core.drafts.forget(sessionId);
+      if (isCurrent(sessionId)) core.open();
     },
   };
 }

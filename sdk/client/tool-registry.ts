@@ -3,7 +3,7 @@ import { type JsonObject, jsonSchemaOf } from "../contract/schema.js";
 import { excess } from "../contract/text-size.js";
 import type { PageToolSpec, Tool } from "../contract/tool.js";
 import { wireEffects, wireModes } from "../contract/wire-names.js";
-import { locationNow, type Scope, scopeNow } from "./place.js";
+import { locationNow, type Scope, scopeNow } from "./scope.js";
 
 /** A widget that the page can show. A widget's schema is enough; `defineWidget` adds a React component. */
 export interface PageWidget {

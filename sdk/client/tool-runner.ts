@@ -7,8 +7,8 @@ import { hasReason, isFinal, messageOf, needsCredentials } from "./errors.js";
 import type { Navigation } from "./navigation.js";
 import type { Outbox } from "./outbox.js";
 import { outcomeFields, type ToolOutcome, usableFields } from "./outcome.js";
-import { locationNow, type StepMoves, scopeNow } from "./place.js";
 import { isHidden, randomId, sleep } from "./platform.js";
+import { locationNow, type StepMoves, scopeNow } from "./scope.js";
 import { type Registration, type ToolContext, type ToolRegistry, whyUnavailable } from "./tool-registry.js";
 
 export interface ToolRunnerOptions {

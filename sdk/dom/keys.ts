@@ -34,7 +34,7 @@ export function guardKeys(root: Element): () => void {
     const inside = path.slice(0, path.indexOf(root) + 1);
     const isOwn = /^sc-[a-z]+( |$)/.test(inside[0]?.className ?? "");
     // A modal would close before a widget's field had heard of it.
-    const isOverModal = event.key === "Escape" && inside[0] && path.some((each) => each.className === "sc-berth");
+    const isOverModal = event.key === "Escape" && inside[0] && path.some((each) => each.className === "sc-mount");
     if (isOwn || isOverModal) keepKey(event);
     else if (!inside[0] && held.has(event.code) && (event.repeat || event.type === "keyup")) {
       event.stopImmediatePropagation();

@@ -1,6 +1,6 @@
-import { createBerth } from "./berth.js";
 import { keepCaret } from "./caret.js";
 import { boxOf, isLayer, trackModals } from "./modals.js";
+import { createMount } from "./mount.js";
 import { adoptCss, cssAt } from "./styles.js";
 import { ancestorsOf, focusedIn, isShown, isWithin } from "./tree.js";
 import { fitToScreen, isFramed } from "./viewport.js";
@@ -19,7 +19,7 @@ export const layerMoved = "sidecall:moved";
 const css = `
 .sc-home { position: absolute }
 .sc-home > .sc-probe { position: fixed; inset: 0; visibility: hidden }
-.sc-berth { display: contents !important }
+.sc-mount { display: contents !important }
 .sc-layer {
   position: fixed; z-index: var(--sc-z-index, 1000); inset: 0; display: block; width: auto; height: auto;
   margin: 0; padding: 0; border: 0; overflow: visible; background: none; contain: layout; pointer-events: none;
@@ -55,7 +55,7 @@ export function createLayer(home: HTMLElement, tagName = "sidecall-layer"): Laye
 
   const modals = trackModals(home);
   const onModalChange = keepCaret(element, settle, signal);
-  let away: { modal: Element; berth: HTMLElement; root: Node } | undefined;
+  let away: { modal: Element; mount: HTMLElement; root: Node } | undefined;
   let frame = 0;
 
   function settle(): void {
@@ -79,14 +79,14 @@ export function createLayer(home: HTMLElement, tagName = "sidecall-layer"): Laye
 
   function moveTo(modal: Element | undefined): void {
     const left = away;
-    away = modal && { modal, berth: createBerth(boxOf(modal), home), root: modal.getRootNode() };
+    away = modal && { modal, mount: createMount(boxOf(modal), home), root: modal.getRootNode() };
     // The panel may have loaded meanwhile.
-    for (const each of left ? cssAt(left.root) : []) adoptCss(away?.berth ?? home, each);
+    for (const each of left ? cssAt(left.root) : []) adoptCss(away?.mount ?? home, each);
     if (away) mutations.observe(away.root, watched);
     // A modal that has opened since is above it in the top layer.
     raise(element, false);
-    move(element, away?.berth ?? home);
-    left?.berth.remove();
+    move(element, away?.mount ?? home);
+    left?.mount.remove();
   }
 
   function settleSoon(): void {
@@ -131,7 +131,7 @@ export function createLayer(home: HTMLElement, tagName = "sidecall-layer"): Laye
       listening.abort();
       mutations.disconnect();
       sizes?.disconnect();
-      for (const each of [element, probe, away?.berth]) each?.remove();
+      for (const each of [element, probe, away?.mount]) each?.remove();
     },
   };
 }

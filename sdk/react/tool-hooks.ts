@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { createStore, type StoreApi } from "zustand/vanilla";
-import { type Scope, scopeOf } from "../client/place.js";
+import { type Scope, scopeOf } from "../client/scope.js";
 import type { ToolCallStatus } from "../client/state.js";
 import { type ToolAvailability, type ToolHandler, type ToolOptions, whyUnavailable } from "../client/tool-registry.js";
 import type { JsonObject } from "../contract/schema.js";

@@ -108,7 +108,7 @@ test("on a phone Return makes a new line, and the panel keeps the focus until it
   await expect.poll(hasFocus).toBe(true);
   await chat.button("Good answer").focus();
   await page.evaluate(() => window.site.open("radix"));
-  await expectCount(page.locator(".sc-berth")).toBe(1);
+  await expectCount(page.locator(".sc-mount")).toBe(1);
   await expect.poll(hasFocus).toBe(true);
   expect(await violationsIn(page)).toEqual([]);
   await page.keyboard.press("Escape");

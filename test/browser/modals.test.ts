@@ -17,7 +17,7 @@ function script({ text, step }) {
 async function openSite(page) {
   const { chat } = await openFixture(page, script, { app: busyPage });
   const street = page.locator("[aria-label=Street]:visible");
-  const isAway = () => expect.poll(() => page.locator(".sc-berth sidecall-layer").count());
+  const isAway = () => expect.poll(() => page.locator(".sc-mount sidecall-layer").count());
   const change = (how) => (name) => page.evaluate(([how, name]) => window.site[how](name), [how, name]);
   return {
     chat,

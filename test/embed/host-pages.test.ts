@@ -67,7 +67,7 @@ describe.for(["native", "radix", "bootstrap"])("over a %s modal", (kind) => {
     const { chat, street } = await openSite(page);
     await chat.say("call navigate");
     await expectText(chat.log).toContain("Result");
-    await expectCount(page.locator(".sc-berth sidecall-chat")).toBe(1);
+    await expectCount(page.locator(".sc-mount sidecall-chat")).toBe(1);
     await expectFocus(chat.field).toBe(true);
     await page.keyboard.type("one");
     expect([await chat.field.inputValue(), await street.inputValue()]).toEqual(["one", ""]);

@@ -11,9 +11,9 @@ import { takeFormat1 } from "./format-1.js";
 import { createNavigation } from "./navigation.js";
 import { createOutbox, type Entry } from "./outbox.js";
 import { createOutboxView, removeArrived } from "./outbox-view.js";
-import { createStepMoves } from "./place.js";
 import { randomId } from "./platform.js";
 import { createPublisher } from "./publisher.js";
+import { createStepMoves } from "./scope.js";
 import { createSender } from "./sender.js";
 import type { ChatState } from "./state.js";
 import { createSlot } from "./storage.js";
@@ -23,18 +23,18 @@ import type { ChatOverlayOptions } from "./types.js";
 import { createUser } from "./user.js";
 import { runStatusOf } from "./view.js";
 
-export interface ChatOptions extends Pick<ChatOverlayOptions, "agent" | "basePrefix" | "headers" | "sessionId"> {
+export interface CoreOptions extends Pick<ChatOverlayOptions, "agent" | "basePrefix" | "headers" | "sessionId"> {
   storageKey: string | null;
   registry: ToolRegistry;
   isWatched(): boolean;
 }
 
-export type Chat = ReturnType<typeof createChat>;
+export type Core = ReturnType<typeof createCore>;
 
 const noFollowUps: readonly string[] = [];
 
 /** Puts the client's parts together, and decides which conversation is current as users and pages come and go. */
-export function createChat(link: Link, options: ChatOptions) {
+export function createCore(link: Link, options: CoreOptions) {
   const { agent, basePrefix: baseUrl = "", headers, sessionId: askedFor, storageKey, registry, isWatched } = options;
   // In memory only: duplicating a tab copies its storage.
   const clientId = randomId();

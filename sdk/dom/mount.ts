@@ -12,19 +12,19 @@ const fenced = "mousedown click touchstart touchend touchmove wheel focusin focu
  * Adds a place for the chat to `box`, which is part of a modal. It is a form, so that no button or field of a widget
  * belongs to a form of the site's that is around it.
  */
-export function createBerth(box: Element, home: Element): HTMLElement {
-  const berth = box.appendChild(home.ownerDocument.createElement("form"));
-  Object.assign(berth, { className: "sc-berth", noValidate: true });
+export function createMount(box: Element, home: Element): HTMLElement {
+  const mount = box.appendChild(home.ownerDocument.createElement("form"));
+  Object.assign(mount, { className: "sc-mount", noValidate: true });
   const style = getComputedStyle(home);
-  for (const name of inherited) berth.style.setProperty(name, style.getPropertyValue(name));
-  for (const css of cssAt(home)) adoptCss(berth, css);
+  for (const name of inherited) mount.style.setProperty(name, style.getPropertyValue(name));
+  for (const css of cssAt(home)) adoptCss(mount, css);
 
   const stop = (event: Event): void => event.stopPropagation();
-  for (const type of fenced.split(" ")) berth.addEventListener(type, stop, { passive: true });
+  for (const type of fenced.split(" ")) mount.addEventListener(type, stop, { passive: true });
   // Radix counts on hearing the end of each press that begins inside its dialog.
-  if (!box.closest("[role$=dialog]")) berth.addEventListener("pointerdown", stop);
-  berth.addEventListener("submit", (event) => event.preventDefault());
+  if (!box.closest("[role$=dialog]")) mount.addEventListener("pointerdown", stop);
+  mount.addEventListener("submit", (event) => event.preventDefault());
   // The panel keeps its own keys. These are the bubble's, which is one of the modal's controls.
-  berth.addEventListener("keydown", (event) => /^(Tab|Escape)$/.test(event.key) || stop(event));
-  return berth;
+  mount.addEventListener("keydown", (event) => /^(Tab|Escape)$/.test(event.key) || stop(event));
+  return mount;
 }
