@@ -18,7 +18,7 @@ const offscreenTag = 22;
 
 /**
  * Whether the app around `component` is still fetching a page. React Router's data router changes nothing, not even
- * the URL, until its loaders are done. A fallback counts only on a new page, so that it slows no other tool.
+ * the URL, until its action and loaders are done. A fallback counts only on a new page, so that it slows no other tool.
  */
 export function isPageLoading(component: Component | null, isNewPage: boolean): boolean {
   let root = (component as { _reactInternals?: Fiber } | null)?._reactInternals;
@@ -29,7 +29,7 @@ export function isPageLoading(component: Component | null, isNewPage: boolean): 
     if (!fiber) continue;
     const { tag, memoizedState, memoizedProps, sibling, child } = fiber;
     if (isNewPage && tag === suspenseTag && memoizedState) return true;
-    if (memoizedProps?.router?.state?.navigation?.state === "loading") return true;
+    if (["loading", "submitting"].includes(memoizedProps?.router?.state?.navigation?.state ?? "")) return true;
     // A hidden page, which a router keeps for Back, may never finish.
     pending.push(sibling, tag === offscreenTag && memoizedState ? null : child);
   }

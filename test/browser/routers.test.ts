@@ -55,6 +55,13 @@ test.for([
   await expectText(chat.log).toMatch(at("till"));
 });
 
+test("a tool that submits to a router's action waits for the page that it redirects to", async ({ page }) => {
+  await holdDeadlines(page);
+  const { chat } = await openSite(page, "data", going("submit", "/till"), "/order");
+  await chat.say("go");
+  await expectText(chat.log).toMatch(at("till"));
+});
+
 test("a page that registers nothing is answered for, without the last page's tools", async ({ page }) => {
   const { chat } = await openSite(page, "data", going("awaited", "/bare"));
   await chat.say("go");

@@ -8,10 +8,12 @@ import {
   HashRouter,
   Link,
   Outlet,
+  redirect,
   useLocation,
   useNavigate,
   useParams,
   useRoutes,
+  useSubmit,
 } from "react-router";
 import { RouterProvider } from "react-router/dom";
 import { ChatOverlay, ChatOverlayProvider, createChatOverlay, useFrontendTool, usePageContext } from "sidecall/react";
@@ -52,6 +54,21 @@ function Layout() {
       <ChatOverlay />
     </>
   );
+}
+
+/** Only a data router has actions. */
+function Order() {
+  const submit = useSubmit();
+  useFrontendTool(spec("go"), ({ to }) => {
+    void submit({ to }, { method: "post" });
+    return "moved";
+  });
+  return <ChatOverlay />;
+}
+
+async function placeOrder({ request }) {
+  await slow();
+  return redirect((await request.formData()).get("to"));
 }
 
 function Page({ name }) {
@@ -98,6 +115,7 @@ const Till = () => <Page name="till" />;
 const LazyTill = lazy(() => slow().then(() => ({ default: Till })));
 
 const routes = [
+  { path: "/order", Component: Order, action: placeOrder },
   {
     Component: Layout,
     HydrateFallback: () => null,
