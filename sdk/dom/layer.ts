@@ -32,6 +32,9 @@ const css = `
 const modalAttributes = ["open", "role", "aria-modal", "aria-hidden", "inert"];
 const watched = { subtree: true, childList: true, attributeFilter: [...modalAttributes, "class", "style", "hidden"] };
 
+/** Editors, smooth scrolling and a modal's scroll lock take these for the page, wherever they happen. */
+const keptEvents = ["copy", "cut", "paste", "wheel", "touchmove"];
+
 export function isInLayer(element: Element): boolean {
   return ancestorsOf(element).some(isLayer);
 }
@@ -48,6 +51,7 @@ export function createLayer(home: HTMLElement, tagName = "sidecall-layer"): Laye
   const element = Object.assign(document.createElement(tagName), { className: "sc-layer" });
   // Libraries that hide the rest of the page from screen readers pass over a live region.
   element.setAttribute("aria-live", "off");
+  for (const type of keptEvents) element.addEventListener(type, (event) => event.stopPropagation(), { passive: true });
   // Its size changes when an ancestor gets a transform, even from a stylesheet.
   const probe = Object.assign(document.createElement("div"), { className: "sc-probe" });
   home.classList.add("sc-home");

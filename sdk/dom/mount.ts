@@ -5,8 +5,8 @@ const theme =
   "accent on-accent background text danger success radius font font-size color-scheme width height inset inset-inline";
 const inherited = ["direction", "color-scheme", ...theme.split(" ").map((name) => `--sc-${name}`)];
 
-/** Modals close, submit, move the focus or stop the scrolling when they hear one of these. */
-const fenced = "mousedown click touchstart touchend touchmove wheel focusin focusout input change submit cancel";
+/** Modals close, submit or move the focus when they hear one of these. */
+const fenced = "mousedown click touchstart touchend focusin focusout input change submit cancel";
 
 /**
  * Adds a place for the chat to `box`, which is part of a modal. It is a form, so that no button or field of a widget

@@ -16,7 +16,6 @@ export interface Host {
 const css = `
 :host { --sc-z-index: 2147483000; display: block !important; visibility: visible !important; opacity: 1 !important }
 :host > div { all: initial; display: contents; color-scheme: inherit }
-.sc-bubble[aria-busy=true] { opacity: .6; cursor: progress }
 `;
 
 /** White or black, whichever can be read on the accent. */
@@ -37,6 +36,13 @@ export function createHost({ color, position }: Settings): Host {
   if (color) {
     element.style.setProperty("--sc-accent", color);
     element.style.setProperty("--sc-on-accent", CSS.supports("color", onColor(color)) ? onColor(color) : "#fff");
+  }
+  // A page that forbids these outside its fields cannot see that the target, in a shadow root, is one.
+  for (const type of ["mousedown", "contextmenu"]) {
+    inside.addEventListener(
+      type,
+      (event) => (event.target as Element).matches("textarea, input") && event.stopPropagation(),
+    );
   }
   const stopKeeping = keepInPage(home, element, root);
   return {

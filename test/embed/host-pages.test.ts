@@ -92,6 +92,27 @@ test("a transform on the body, or a rule for unknown elements, moves and hides n
   expect(await chat.panel.boundingBox()).toMatchObject({ x: 860, y: 20 });
 });
 
+test("a page that takes the mouse, the clipboard and the wheel for itself leaves the chat its own", async ({
+  page,
+}) => {
+  const site = await startSite();
+  site.script = `for (const type of ["mousedown", "cut", "paste", "wheel"])
+    addEventListener(type, (event) => event.target.matches("textarea") || event.preventDefault(), { passive: false });`;
+  const chat = await visit(page, site);
+  await chat.say("line\n\n".repeat(60));
+  await chat.button("Regenerate").waitFor();
+  await chat.field.blur();
+  await chat.field.click();
+  await page.keyboard.type("twice");
+  for (const key of "axvv") await page.keyboard.press(`ControlOrMeta+${key}`);
+  expect(await chat.field.inputValue()).toBe("twicetwice");
+  const top = () => chat.log.evaluate((log) => log.scrollTop);
+  await expect.poll(top).toBeGreaterThan(500);
+  await chat.log.hover();
+  await page.mouse.wheel(0, -50_000);
+  await expect.poll(top).toBe(0);
+});
+
 test("the page sets the theme on any ancestor, and the z-index on the chat's element", async ({ page }) => {
   const site = Object.assign(await startSite(), { policy: "" });
   const css = "body { --sc-accent: rgb(1, 2, 3) } p { position: fixed; inset: 0; z-index: 99999 }";
