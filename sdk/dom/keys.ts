@@ -61,3 +61,14 @@ export function keepKey(event: KeyboardEvent): void {
   // The browser would close a <dialog> that the chat is in.
   if (event.key === "Escape") event.preventDefault();
 }
+
+/**
+ * For the bubble. The page cannot see that a button in a shadow root has the focus, and would take Space or Enter for
+ * itself. Nor must someone who types before the panel has loaded set off its shortcuts, or close the chat with a space.
+ */
+export function keepPress(event: Pick<KeyboardEvent, "key" | "target" | "stopPropagation" | "preventDefault">): void {
+  const isPress = event.key === " " || event.key === "Enter";
+  const isLoading = (event.target as Element).matches("[aria-busy=true]");
+  if (isPress || isLoading) event.stopPropagation();
+  if (isPress && isLoading) event.preventDefault();
+}

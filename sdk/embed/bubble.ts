@@ -1,3 +1,4 @@
+import { keepPress } from "../dom/keys.js";
 import { bubbleIcons } from "../react/bubble-css.js";
 import { englishBubble, turkishBubble } from "../react/bubble-strings.js";
 import type { Settings } from "./settings.js";
@@ -43,17 +44,6 @@ export function createBubble(
       trouble.remove();
     }
   };
-}
-
-/**
- * The page cannot see that a button in a shadow root has the focus, and would take Space or Enter for itself. Nor must
- * someone who types before the panel has loaded set off its shortcuts, or close the chat with a space.
- */
-function keepPress(this: Element, event: KeyboardEvent): void {
-  const isPress = event.key === " " || event.key === "Enter";
-  const isLoading = this.matches("[aria-busy=true]");
-  if (isPress || isLoading) event.stopPropagation();
-  if (isPress && isLoading) event.preventDefault();
 }
 
 function svgElement(tag: string): Element {

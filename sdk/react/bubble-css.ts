@@ -35,6 +35,7 @@ export const bubbleCss = `
 }
 :is(.sc-button, .sc-bubble):focus-visible { outline: 2px solid var(--_accent); outline-offset: 2px }
 .sc-buttons { display: flex; gap: 8px }
+.sc-bubble[aria-busy=true] { opacity: .6; cursor: progress }
 .sc-trouble { display: grid; gap: 8px; padding: 12px; border: 1px solid var(--_line); border-radius: var(--_radius); background: var(--_background) }
 .sc-trouble[data-floating] { bottom: 84px; max-width: 280px }
 `;

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { keepPress } from "../dom/keys.js";
 import { Floating } from "./floating.js";
 import { Icon } from "./icon.js";
 import { useChatOverlay, useChatState, useStrings } from "./provider.js";
@@ -8,10 +9,12 @@ import { adoptBubbleCss } from "./trouble.js";
 export interface ChatBubbleProps {
   /** Names the button for screen readers. */
   title?: string;
+  /** Whether the panel that it has opened is still being downloaded. */
+  isLoading?: boolean;
 }
 
 /** The round button in the corner that opens and closes the panel. */
-export function ChatBubble({ title }: ChatBubbleProps): ReactNode {
+export function ChatBubble({ title, isLoading }: ChatBubbleProps): ReactNode {
   const overlay = useChatOverlay();
   const strings = useStrings();
   const isOpen = useChatState((state) => state.isOpen);
@@ -25,7 +28,9 @@ export function ChatBubble({ title }: ChatBubbleProps): ReactNode {
         lang={strings.locale}
         aria-haspopup="dialog"
         aria-expanded={isOpen}
+        aria-busy={isLoading}
         onClick={overlay.toggle}
+        onKeyDown={keepPress}
       >
         <Icon name={isOpen ? "chevron" : "chat"} />
       </button>

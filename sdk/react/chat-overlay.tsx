@@ -9,25 +9,33 @@ export type { ChatOverlayProps };
 
 /** The whole chat. For another arrangement, put the same parts together yourself. */
 export function ChatOverlay(props: ChatOverlayProps): ReactNode {
-  if (props.layout === "inline") return <PanelOnDemand {...props} />;
+  const strings = useStrings();
+  const isInline = props.layout === "inline";
+  const isWanted = useChatState((state) => state.isOpen) || isInline;
+  const [download, retry] = usePanelDownload(isWanted);
+  const panel =
+    download === "failed" ? (
+      <Trouble text={strings.unloaded} isFloating={!isInline} onRetry={retry} />
+    ) : (
+      download && <download.WholePanel {...props} />
+    );
+  if (isInline) return panel;
   return (
     <Floating>
-      <ChatBubble title={props.title} />
-      <PanelOnDemand {...props} />
+      <ChatBubble title={props.title} isLoading={isWanted && !download} />
+      {panel}
     </Floating>
   );
 }
 
+type Download = typeof import("./whole-panel.js") | "failed" | undefined;
+
 /** Most page views never open the chat, so a bundler that splits code leaves the panel out of their download. */
-function PanelOnDemand(props: ChatOverlayProps): ReactNode {
-  const strings = useStrings();
-  const isInline = props.layout === "inline";
-  const isWanted = useChatState((state) => state.isOpen) || isInline;
-  const [panel, setPanel] = useState<typeof import("./whole-panel.js") | "failed">();
+function usePanelDownload(isWanted: boolean): [Download, retry: () => void] {
+  const [download, setDownload] = useState<Download>();
   useEffect(() => {
-    if (!isWanted && panel === "failed") setPanel(undefined);
-    if (isWanted && !panel) import("./whole-panel.js").then(setPanel, () => setPanel("failed"));
-  }, [isWanted, panel]);
-  if (panel !== "failed") return panel && <panel.WholePanel {...props} />;
-  return <Trouble text={strings.unloaded} isFloating={!isInline} onRetry={() => setPanel(undefined)} />;
+    if (!isWanted && download === "failed") setDownload(undefined);
+    if (isWanted && !download) import("./whole-panel.js").then(setDownload, () => setDownload("failed"));
+  }, [isWanted, download]);
+  return [download, () => setDownload(undefined)];
 }

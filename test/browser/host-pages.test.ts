@@ -178,6 +178,17 @@ test("strings and a locale of the wrong kind are named in the console, and stay 
   await expectCount(chat.panel.getByRole("button", { name: "Close" })).toBe(1);
 });
 
+test("what is typed while the panel downloads neither closes it nor reaches the page", async ({ page }) => {
+  const { chat } = await openFixture(page, echo);
+  await page.evaluate("window.keys = []; document.addEventListener('keydown', ({ key }) => keys.push(key))");
+  const download = new Promise((resolve) => void page.route("**/whole-panel*", resolve));
+  await chat.bubble.click();
+  await page.keyboard.type("hi there");
+  await (await download).continue();
+  await chat.field.waitFor();
+  expect(await page.evaluate("keys")).toEqual([]);
+});
+
 test("the panel is loaded when it first opens, and if that fails it says so and can be tried again", async ({
   page,
 }) => {
