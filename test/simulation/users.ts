@@ -26,7 +26,7 @@ export interface Authorship {
   isUnsigned: boolean;
 }
 
-export function credentialsOf({ browser }: World, tab: Tab): string | undefined {
+function credentialsOf({ browser }: World, tab: Tab): string | undefined {
   return browser.credentials === "cookie" ? browser.signedIn : tab.token;
 }
 
