@@ -1,5 +1,7 @@
 import {
   type AnyDesc,
+  create,
+  createFileRegistry,
   createRegistry,
   type DescEnum,
   type DescField,
@@ -8,7 +10,7 @@ import {
   type Registry,
   ScalarType,
 } from "@bufbuild/protobuf";
-import { isWrapperDesc } from "@bufbuild/protobuf/wkt";
+import { type FileDescriptorProto, FileDescriptorSetSchema, isWrapperDesc } from "@bufbuild/protobuf/wkt";
 import { isJsonObject } from "../contract/schema.js";
 
 /** What one value of a field is: the field's own, an element of its list or a value in its map. */
@@ -60,6 +62,22 @@ export function withImports(file: DescFile): DescFile[] {
   const files = new Set([file]);
   for (const each of files) for (const imported of each.dependencies) files.add(imported);
   return [...files];
+}
+
+/** The files may be in any order. */
+export function registryFromProtos(protos: readonly FileDescriptorProto[]): Registry {
+  // Given a file and a way to find its imports, protobuf-es adds them in an order that fails on a diamond.
+  const unread = new Map(protos.map((proto) => [proto.name, proto]));
+  const ordered: FileDescriptorProto[] = [];
+  function add(path: string): void {
+    const proto = unread.get(path);
+    if (!proto) return;
+    unread.delete(path);
+    proto.dependency.forEach(add);
+    ordered.push(proto);
+  }
+  for (const { name } of protos) add(name);
+  return createFileRegistry(create(FileDescriptorSetSchema, { file: ordered }));
 }
 
 /** Takes fields out of a message's canonical JSON, at any depth. Clearing them in the message would show false zeros. */

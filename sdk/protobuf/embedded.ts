@@ -1,13 +1,13 @@
-import { create, createFileRegistry, type DescFile, type DescService, fromBinary, toBinary } from "@bufbuild/protobuf";
+import { create, type DescFile, type DescService, fromBinary, toBinary } from "@bufbuild/protobuf";
 import { base64Decode, base64Encode } from "@bufbuild/protobuf/wire";
-import { type FileDescriptorProto, FileDescriptorSetSchema, SourceCodeInfoSchema } from "@bufbuild/protobuf/wkt";
+import { FileDescriptorSetSchema, SourceCodeInfoSchema } from "@bufbuild/protobuf/wkt";
 import { file_buf_validate_validate } from "@bufbuild/protovalidate/gen/buf/validate/validate_pb.js";
 import { file_sidecall_v1_options } from "../../gen/ts/sidecall/v1/options_pb.js";
 import type { Tool, ToolMode } from "../contract/tool.js";
 import type { WidgetSchema } from "../contract/widget.js";
 import { isWellKnown } from "./comments.js";
 import { toolFromMethod, widgetFromMessage } from "./contracts.js";
-import { withImports } from "./descriptors.js";
+import { registryFromProtos, withImports } from "./descriptors.js";
 
 /** A service with its comments, for `serviceTools`. */
 export type ProtoService<Method extends string> = Omit<DescService, "method"> & {
@@ -47,18 +47,7 @@ export function embedProtoFile(file: DescFile): string {
 /** Reads what `embedProtoFile` wrote. Only generated code calls it. */
 export function loadProtoFile(embedded: string): ProtoFile {
   const protos = fromBinary(FileDescriptorSetSchema, base64Decode(embedded)).file;
-  // Given a file and a way to find its imports, protobuf-es adds them in an order that fails on a diamond.
-  const unread = new Map([...supplied.values(), ...protos].map((proto) => [proto.name, proto]));
-  const ordered: FileDescriptorProto[] = [];
-  function add(path: string): void {
-    const proto = unread.get(path);
-    if (!proto) return;
-    unread.delete(path);
-    proto.dependency.forEach(add);
-    ordered.push(proto);
-  }
-  for (const { name } of protos) add(name);
-  const registry = createFileRegistry(create(FileDescriptorSetSchema, { file: ordered }));
+  const registry = registryFromProtos([...supplied.values(), ...protos]);
   const service = (name: string): DescService => found(registry.getService(name));
   return {
     service,

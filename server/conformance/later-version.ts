@@ -1,7 +1,7 @@
 // The protocol as a later version might have it: today's descriptors with additions, and a server that uses them.
 
 import type { DescMessage, JsonObject, JsonValue, Message } from "@bufbuild/protobuf";
-import { clone, create, createFileRegistry, fromJson, toBinary, toJson, toJsonString } from "@bufbuild/protobuf";
+import { clone, create, fromJson, toBinary, toJson, toJsonString } from "@bufbuild/protobuf";
 import {
   EnumValueDescriptorProtoSchema,
   FieldDescriptorProto_Label,
@@ -9,10 +9,9 @@ import {
   FieldDescriptorProtoSchema,
   type FileDescriptorProto,
   FileDescriptorProtoSchema,
-  FileDescriptorSetSchema,
 } from "@bufbuild/protobuf/wkt";
 import { SessionService } from "../../gen/ts/sidecall/v1/session_service_pb.js";
-import { withImports } from "../../sdk/protobuf/descriptors.js";
+import { registryFromProtos, withImports } from "../../sdk/protobuf/descriptors.js";
 
 /** The items that a later server adds have ids from here on. */
 export const firstLaterItemId = 1_000_000;
@@ -39,9 +38,7 @@ function withAdditions(today: FileDescriptorProto): FileDescriptorProto {
   return file;
 }
 
-const laterSchema = createFileRegistry(
-  create(FileDescriptorSetSchema, { file: withImports(SessionService.file).map(({ proto }) => withAdditions(proto)) }),
-);
+const laterSchema = registryFromProtos(withImports(SessionService.file).map(({ proto }) => withAdditions(proto)));
 
 /** One item of each sort that today's client cannot fully read. */
 function laterItems(): JsonObject[] {
