@@ -58,6 +58,7 @@ export function reachableFrom(root: DescMessage, fieldsOf: (message: DescMessage
   return [...found];
 }
 
+/** The file, and then all that it imports. */
 export function withImports(file: DescFile): DescFile[] {
   const files = new Set([file]);
   for (const each of files) for (const imported of each.dependencies) files.add(imported);

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http2";
-import { create, createFileRegistry, fromBinary } from "@bufbuild/protobuf";
-import { FileDescriptorProtoSchema, FileDescriptorSetSchema } from "@bufbuild/protobuf/wkt";
+import { fromBinary } from "@bufbuild/protobuf";
+import { FileDescriptorProtoSchema } from "@bufbuild/protobuf/wkt";
 import { Code, ConnectError, createClient } from "@connectrpc/connect";
 import { createConnectTransport, createGrpcTransport, Http2SessionManager } from "@connectrpc/connect-node";
 import { SessionService } from "sidecall/protocol";
@@ -11,6 +11,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { Health, HealthCheckResponse_ServingStatus as Status } from "../../gen/ts/grpc/health/v1/health_pb.js";
 import { ServerReflection } from "../../gen/ts/grpc/reflection/v1/reflection_pb.js";
 import { KeyService } from "../../gen/ts/sidecall/admin/v1/key_service_pb.js";
+import { registryFromProtos } from "../../sdk/protobuf/descriptors.js";
 import { refusal } from "../../test/session/app.js";
 import { systemClock } from "../clock.js";
 import { errorResponse } from "../http/errors.js";
@@ -99,7 +100,7 @@ test.for([ServerReflection, AlphaReflection])("$typeName describes all that is p
   for (const symbol of [...services, "sidecall.v1.ErrorDetail"]) {
     const { fileDescriptorProto } = await ask("fileContainingSymbol", symbol);
     const files = fileDescriptorProto.map((bytes) => fromBinary(FileDescriptorProtoSchema, bytes));
-    const registry = createFileRegistry(create(FileDescriptorSetSchema, { file: files.toReversed() }));
+    const registry = registryFromProtos(files);
     expect(registry.get(symbol).file.proto.name).toBe(files[0].name);
     expect(files.filter(({ name }) => name.includes("/log/"))).toEqual([]);
   }

@@ -1,6 +1,4 @@
 import {
-  create,
-  createFileRegistry,
   createRegistry,
   type DescFile,
   type DescService,
@@ -9,14 +7,14 @@ import {
   toBinary,
   toJsonString,
 } from "@bufbuild/protobuf";
-import { FileDescriptorProtoSchema, FileDescriptorSetSchema } from "@bufbuild/protobuf/wkt";
+import { FileDescriptorProtoSchema } from "@bufbuild/protobuf/wkt";
 import { Code, type ServiceImpl } from "@connectrpc/connect";
 import {
   ServerReflection,
   type ServerReflectionRequest,
   type ServerReflectionResponseSchema,
 } from "../../gen/ts/grpc/reflection/v1/reflection_pb.js";
-import { withImports } from "../../sdk/protobuf/descriptors.js";
+import { registryFromProtos, withImports } from "../../sdk/protobuf/descriptors.js";
 
 type Answer = MessageInitShape<typeof ServerReflectionResponseSchema>["messageResponse"];
 
@@ -27,8 +25,7 @@ function renamed<Service extends DescService>(service: Service, from: string, to
   const json = toJsonString(FileDescriptorProtoSchema, service.file.proto);
   const file = fromJsonString(FileDescriptorProtoSchema, json.replaceAll(from, to));
   file.name = `${file.package.replaceAll(".", "/")}/reflection.proto`;
-  const registry = createFileRegistry(create(FileDescriptorSetSchema, { file: [file] }));
-  return registry.getService(service.typeName.replace(from, to)) as Service;
+  return registryFromProtos([file]).getService(service.typeName.replace(from, to)) as Service;
 }
 
 /** Describes these services, the other files, and what they import. Nothing else can be reached. */
@@ -39,9 +36,9 @@ export function createReflection(services: DescService[], others: DescFile[]): S
 
   function described(file: DescFile | undefined): Answer {
     if (!file) return notFound;
-    const encoded = withImports(file).map(({ proto }) => toBinary(FileDescriptorProtoSchema, proto));
     // Clients take the first for the one that they asked for.
-    return { case: "fileDescriptorResponse", value: { fileDescriptorProto: encoded.reverse() } };
+    const encoded = withImports(file).map(({ proto }) => toBinary(FileDescriptorProtoSchema, proto));
+    return { case: "fileDescriptorResponse", value: { fileDescriptorProto: encoded } };
   }
 
   function fileWith(symbol: string): DescFile | undefined {
