@@ -78,7 +78,7 @@ const clientTexts = {
 const serverTexts = {
   post: ({ app, sessionId }, text) => app.sidecall.as({ userId: "ann" }).post({ sessionId, text, notice: text }),
   answer: (scene, value) => scene.reply(text(value)),
-  reasoning: (scene, delta) => scene.reply({ type: "reasoning-delta", id: "0", delta }),
+  reasoning: (scene, delta) => scene.reply({ type: "reasoning-delta", id: "0", delta }, text("So.", "1")),
   "tool name": (scene, value) => scene.reply(call(value, "{}", value)),
   "tool error": (scene, value) => scene.backend(() => Promise.reject(new ToolError(value))),
 };

@@ -159,6 +159,6 @@ test("the model reads the page's latest context, after all that is cached, and i
   const at = (page) => ({ manifest: { context: [{ name: "page", valueJson: JSON.stringify(page) }] } });
   const { sessionId } = await app.ask("one", at("home"));
   expect((await app.ask("two", { sessionId, ...at("cart") })).turn.text).toBe("at cart");
-  expect(model.requests[1].prompt[0].content).toEqual([{ type: "text", text: "one" }]);
+  expect(model.requests[1].prompt[0]).toEqual(model.requests[0].prompt[0]);
   expect((await app.ask("x", at("x".repeat(300_000)))).turn.text).toBe("at (Left out: the context is too long.)");
 });

@@ -76,7 +76,7 @@ test("a file that lacks a part cannot be sent, and uploading it again mends it",
 
 test("a long log is compacted a part at a time, and reads the same after each", async () => {
   const answer = (text) => `${text[0].repeat(9_000)} `.repeat(40).trim();
-  const app = await startApp({ model: scriptedModel(({ text }) => answer(text), { delayMs: 5 }) });
+  const app = await startApp({ model: scriptedModel(({ text }) => answer(text), { delayMs: 5 }), contextTokens: 1e6 });
   let sessionId = "";
   for (const letter of "xy") ({ sessionId } = await app.ask(letter.repeat(100_000), { sessionId }));
   const read = async () => (await app.sidecall.exportUser({ userId: "ann" })).text.replace(/Exported.*/, "");
