@@ -8,6 +8,7 @@ import type { Agent } from "./agents/agent.js";
 import { atMost, type Clock, systemClock } from "./clock.js";
 import { createSessionService } from "./commands/service.js";
 import type { Report, Warn } from "./diagnostics.js";
+import { createHangs } from "./models/hangs.js";
 import { createAnnouncer, type OnEvent } from "./runtime/announce.js";
 import { createFeeds, type Feeds } from "./runtime/feed.js";
 import { createJournal } from "./runtime/journal.js";
@@ -72,6 +73,7 @@ export function createCore(options: CoreOptions) {
     store,
     journal,
     limiter,
+    hangs: createHangs(clock),
     screenFor: createScreens(guards, report, clock),
     report,
     warn: options.warn,

@@ -17,6 +17,8 @@ export interface ProviderOutcome {
   readable: { case: "json" | "text"; value: string };
   isError: boolean;
   isShown: boolean;
+  /** Set if a guard has blocked the result. */
+  whyBlocked?: string;
 }
 
 export function startProviderCall(change: Change, id: number, providerCallId: string, inputJson: string): void {
@@ -26,9 +28,13 @@ export function startProviderCall(change: Change, id: number, providerCallId: st
 }
 
 export function settleProviderCall(change: Change, outcome: ProviderOutcome): void {
-  const { providerCallId, exact, readable, isError, isShown } = outcome;
+  const { providerCallId, exact, readable, isError, isShown, whyBlocked } = outcome;
   const id = openProviderCalls(change).find((each) => detailsOf(change.state, each)?.providerCallId === providerCallId);
   if (!id) return;
+  if (whyBlocked) {
+    settle(change, id, { state: ToolCallState.FAILED, reason: whyBlocked });
+    return;
+  }
   const result = create(ToolResultSchema, { value: readable });
   const stepId = change.state.control.lastStepId;
   const providerResult = exact && create(ProviderResultSchema, { ...exact, isError, stepId });

@@ -11,6 +11,12 @@ export class StepFault extends Error {
   }
 }
 
+export class ModelHung extends StepFault {
+  constructor() {
+    super("The model took too long to answer. Try again.", true);
+  }
+}
+
 export interface Failure {
   /** Safe to show: it holds nothing that the provider said. */
   message: string;
@@ -62,5 +68,12 @@ export function failureOf(error: unknown, now: number): Failure {
     return { message: "The model could not be reached. Check its URL on the server, and that it is running.", ...down };
   }
   const problem = status === 429 ? "is over its rate limit or quota" : "failed to answer";
-  return { message: `The model ${problem}. Try again in a moment.`, ...down };
+  return { message: `The model ${problem}. Try again ${whenIs(retryAfterMs)}.`, ...down };
+}
+
+function whenIs(delayMs = 0): string {
+  if (delayMs <= 30_000) return "in a moment";
+  const minutes = Math.ceil(delayMs / 60_000);
+  const time = new Intl.RelativeTimeFormat("en");
+  return minutes < 120 ? time.format(minutes, "minute") : time.format(Math.round(minutes / 60), "hour");
 }

@@ -1,10 +1,11 @@
+import { create } from "@bufbuild/protobuf";
 import type { PageChange } from "../../gen/ts/sidecall/admin/v1/recap_pb.js";
 import type { ItemDetails, StoredItem } from "../../gen/ts/sidecall/log/v1/log_pb.js";
-import { type Attachment, type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { type Attachment, AttachmentSchema, type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { callOf } from "../../sdk/timeline/calls.js";
 import { unreachable } from "../engine/items.js";
 import { bytesInToken } from "../engine/usage.js";
-import { type Cuts, lengthShown } from "./cuts.js";
+import { type Cuts, lengthShown, readAgainName } from "./cuts.js";
 
 export interface HistoryItem {
   item: Item;
@@ -34,6 +35,17 @@ export function attachmentsOf({ content }: Item): readonly Attachment[] {
   return content.case === "message" ? content.value.attachments : [];
 }
 
+/** The image or PDF that this call asked to read again, which its result names. */
+export function rereadFilesOf(each: HistoryItem): Attachment[] {
+  const result = callOf(each.item)?.name === readAgainName ? resultTextOf(each) : "";
+  return result.startsWith('{"shownNext":{') ? [create(AttachmentSchema, JSON.parse(result).shownNext)] : [];
+}
+
+/** The files that an item brings into the prompt. */
+export function filesOf(each: HistoryItem): Attachment[] {
+  return [...attachmentsOf(each.item), ...rereadFilesOf(each)];
+}
+
 /** A call's result, whether or not the page may see it. Empty for any other item. */
 export function resultTextOf({ item, details }: HistoryItem): string {
   return (callOf(item)?.result ?? details?.result)?.value.value ?? "";
@@ -60,7 +72,7 @@ export function tokensOf(history: readonly HistoryItem[], cuts: Cuts): number {
     for (const { name, valueJson } of pageChangeIn(each, cuts)?.context ?? []) tokens += tokensIn(name + valueJson);
     const result = each.details?.providerResult?.valueJson ?? resultTextOf(each);
     tokens += tokensIn(result.slice(0, lengthShown(result.length, item.id, cuts)));
-    for (const { mediaType, size } of attachmentsOf(item)) {
+    for (const { mediaType, size } of filesOf(each)) {
       if (mediaType === "text/plain") tokens += lengthShown(size, item.id, cuts) / bytesInToken;
       // Providers scale an image down, and read each page of a PDF as one.
       else tokens += 2_000 + (mediaType === "application/pdf" ? size / 200 : 0);

@@ -101,7 +101,14 @@ export type ContentPart = { providerMetadata?: ProviderMetadata; providerExecute
   | { type: "text-delta" | "reasoning-delta" | "tool-input-delta"; id: string; delta: string }
   | { type: "tool-input-start"; id: string; toolName: string }
   | { type: "tool-call"; toolCallId: string; toolName: string; input: string }
-  | { type: "tool-result"; toolCallId: string; result: unknown; isError?: boolean; preliminary?: boolean }
+  | {
+      type: "tool-result";
+      toolCallId: string;
+      toolName: string;
+      result: unknown;
+      isError?: boolean;
+      preliminary?: boolean;
+    }
   | { type: "source"; url?: string; title?: string }
   | { type: "file"; mediaType: string; data: FileData }
   | { type: "stream-start"; warnings?: Warning[] }

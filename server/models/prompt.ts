@@ -8,8 +8,16 @@ import { type Cuts, excerptOf } from "./cuts.js";
 import { type HistoryItem, pageChangeIn, resultTextOf } from "./history.js";
 import type { PromptMessage, ResultPart, UserPart } from "./language-model.js";
 import { madeFilePart, optionsOf, ownDetailsOf, type ProviderCalls, providerCallsOf } from "./own-parts.js";
-import { traitsOf } from "./providers.js";
-import { effectsPart, type Files, labels, pageParts, summaryParts, type TextPart, userParts } from "./user-parts.js";
+import {
+  effectsPart,
+  type Files,
+  labels,
+  pageParts,
+  rereadParts,
+  summaryParts,
+  type TextPart,
+  userParts,
+} from "./user-parts.js";
 
 export interface PromptSource {
   instructions: string;
@@ -44,9 +52,8 @@ export const asideStart = "\n\n";
 
 /** Turns a session's history into a prompt that every provider accepts, however its runs ended. */
 export function buildPrompt(source: PromptSource): PromptMessage[] {
-  const { instructions, recap, cuts, files } = source;
+  const { instructions, recap, cuts } = source;
   const prompt: PromptMessage[] = instructions.trim() ? [{ role: "system", content: instructions.toWellFormed() }] : [];
-  const partSource = { files, cuts, traits: traitsOf(source) };
   const usedIds = new Set<string>();
   const ranByProvider = providerCallsOf(source);
   const sentFiles = new Set<string>();
@@ -63,10 +70,12 @@ export function buildPrompt(source: PromptSource): PromptMessage[] {
   for (const group of stepsAndInputs(source.history.filter(({ item }) => item.id >= cuts.omittedEndId))) {
     const [first] = group;
     const removals = removalsBefore(first.item.id);
-    if (first.item.stepId === 0) addUserParts(prompt, [...removals, ...userParts(first.item, partSource, sentFiles)]);
+    if (first.item.stepId === 0) addUserParts(prompt, [...removals, ...userParts(first.item, source, sentFiles)]);
     else {
       addAside(prompt, [...removals, ...pageParts(pageChangeIn(first, cuts))]);
       prompt.push(...stepMessages(group, source, usedIds, ranByProvider));
+      const reread = rereadParts(group, source, sentFiles);
+      if (reread.length > 0) addUserParts(prompt, reread);
     }
   }
   addAside(prompt, [...removalsBefore(Infinity), ...pageParts(source.pageChange)]);

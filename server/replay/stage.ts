@@ -10,6 +10,7 @@ import { type Settlement, settle } from "../engine/calls.js";
 import type { Change } from "../engine/change.js";
 import { beginRun, startStep, takeMetadata } from "../engine/run.js";
 import { holdsLease, leaseOf, type SessionState, stepLeaseId } from "../engine/state.js";
+import { createHangs } from "../models/hangs.js";
 import { contextOf } from "../runtime/context.js";
 import { createJournal } from "../runtime/journal.js";
 import { modelTurnTaker } from "../runtime/model-turn.js";
@@ -37,6 +38,7 @@ export async function openStage({ sessionId, files }: Recording) {
     journal,
     report,
     limiter: createLimiter(async () => 0, clock),
+    hangs: createHangs(clock),
     screenFor: createScreens([], report, clock),
   };
   const openOutput = createOutputs(journal, clock);

@@ -26,7 +26,8 @@ export async function judgeAnswer(
   recorder: Recorder,
   finish: FinishPart,
 ): Promise<Write<Pick<StepEnd, "parts" | "cut" | "goesOn">>> {
-  const { blocks, lateOutcomes } = recorder;
+  const { blocks } = recorder;
+  const lateOutcomes = await recorder.endResults();
   const ending = endingOf(finish);
   if (ending === "whole" && isEmpty(recorder) && owesAnswer(plan.history, plan.model)) {
     throw new StepFault("The model gave no answer. Try again.", true);

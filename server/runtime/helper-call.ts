@@ -4,7 +4,14 @@ import { finishHelperCall } from "../engine/step.js";
 import { giveUpModelRequest } from "../engine/usage.js";
 import { StepFault } from "../models/failure.js";
 import { tokensIn } from "../models/history.js";
-import { type ContentPart, type LanguageModel, modelsOf, type PromptMessage } from "../models/language-model.js";
+import {
+  type CallOptions,
+  type ContentPart,
+  type LanguageModel,
+  modelsOf,
+  type PromptMessage,
+  type UserPart,
+} from "../models/language-model.js";
 import type { Job } from "./job.js";
 import { requestModel } from "./model-request.js";
 import { withinTime } from "./step-time.js";
@@ -15,6 +22,9 @@ export interface HelperCall {
   model: LanguageModel;
   instructions: string;
   text: string;
+  files?: UserPart[];
+  /** The agent's, if the model is one of its own. They may hold its credentials, or forbid the provider to keep a prompt. */
+  options?: Pick<CallOptions, "headers" | "providerOptions">;
   maxOutputTokens: number;
   /** Stores what comes of the answer, in the same entry as its usage. */
   keep?(change: Change, answer: string): void;
@@ -34,10 +44,11 @@ export async function helperModelOf(job: Job): Promise<LanguageModel | undefined
  * have no other request under way. Rejects with the provider's error, with LimitReached, or when the job is over.
  */
 export async function askHelper(job: Job, call: HelperCall): Promise<string> {
-  const { purpose, model, instructions, text, maxOutputTokens, keep } = call;
+  const { purpose, model, instructions, text, files = [], maxOutputTokens, keep } = call;
+  const { headers, providerOptions } = call.options ?? {};
   const prompt: PromptMessage[] = [
     { role: "system", content: instructions },
-    { role: "user", content: [{ type: "text", text: text.toWellFormed() }] },
+    { role: "user", content: [...files, { type: "text", text: text.toWellFormed() }] },
   ];
   let answer = "";
   const reader = {
@@ -57,7 +68,7 @@ export async function askHelper(job: Job, call: HelperCall): Promise<string> {
   };
   try {
     const inputEstimate = Math.ceil(tokensIn(instructions + text));
-    const request = { model, purpose, options: { prompt, maxOutputTokens }, inputEstimate };
+    const request = { model, purpose, options: { prompt, maxOutputTokens, headers, providerOptions }, inputEstimate };
     const { report } = await requestModel(job, request, reader);
     answer = answer.trim().toWellFormed();
     await job.output.commit((change) => {

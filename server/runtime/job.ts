@@ -4,6 +4,7 @@ import type { Agent, AgentContext } from "../agents/agent.js";
 import type { Clock } from "../clock.js";
 import type { Report, Warn } from "../diagnostics.js";
 import type { SessionState } from "../engine/state.js";
+import type { Hangs } from "../models/hangs.js";
 import type { Store } from "../store/store.js";
 import type { Journal } from "./journal.js";
 import type { Observer } from "./observer.js";
@@ -16,6 +17,7 @@ export interface Services {
   store: Store;
   journal: Journal;
   limiter: Limiter;
+  hangs: Hangs;
   screenFor(context: GuardContext): Screen;
   report: Report;
   warn?: Warn;
@@ -32,6 +34,10 @@ export interface Job extends Services {
   output: Output;
   /** Aborts when the lease is lost. */
   signal: AbortSignal;
+}
+
+export function screenOf({ screenFor, context, state }: Job): Screen {
+  return screenFor({ ...context, agent: state.identity?.agent ?? "" });
 }
 
 /** Reports a tool's faults. What a sensitive one throws may quote its payload, so that is left out. */

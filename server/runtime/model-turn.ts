@@ -10,7 +10,7 @@ import { unlessAborted } from "../deadline.js";
 import { discardStep } from "../engine/run.js";
 import { finishStep } from "../engine/step.js";
 import { endingOf } from "../models/ending.js";
-import { failureOf, StepFault } from "../models/failure.js";
+import { failureOf, ModelHung, StepFault } from "../models/failure.js";
 import type { FinishPart } from "../models/language-model.js";
 import { withProviderTools } from "../models/provider-tools.js";
 import { traitsOf } from "../models/providers.js";
@@ -18,7 +18,7 @@ import { createRota } from "../models/rota.js";
 import { lengthOf } from "../sizes.js";
 import { waitForTurn } from "../turns.js";
 import { judgeAnswer } from "./answer.js";
-import type { Job } from "./job.js";
+import { type Job, screenOf } from "./job.js";
 import { requestModel } from "./model-request.js";
 import type { Write } from "./output.js";
 import { Recorder } from "./recorder.js";
@@ -83,6 +83,7 @@ async function ask(job: Job, first: Plan): Promise<StepOutcome> {
     } catch (error) {
       if (signal.aborted) return { type: "abandoned" };
       if (error instanceof LimitReached) return fail(error.message, error);
+      if (error instanceof ModelHung) job.hangs.note(plan.model);
       const now = job.clock.now();
       const failure = failureOf(error, now);
       const turn = rota.after(failure, now);
@@ -103,7 +104,7 @@ async function attempt(job: Job, plan: Plan): Promise<Write> {
   const offered = offersOf(job, plan);
   const options = withProviderTools(requestOf(plan, offered), offered, model);
   const toolsJson = JSON.stringify(options.tools ?? []);
-  const recorder = new Recorder(job.output, offered, traitsOf(model));
+  const recorder = new Recorder(job.output, offered, traitsOf(model), screenOf(job));
   const inputEstimate = inputEstimateOf(plan, toolsJson);
   const { finish, report } = await requestModel(job, { model, options, inputEstimate }, recorder);
   return endOf(job, plan, { toolsJson, recorder, finish, usage: report });

@@ -19,7 +19,7 @@ const count = { type: "integer", minimum: 0, maximum: 2 ** 31 };
 export const readAgain = defineTool({
   name: readAgainName,
   title: "Read again",
-  description: "Read an earlier result or text file of this conversation that is cut short or no longer shown.",
+  description: "Read an earlier result or file of this conversation that is cut short or no longer shown.",
   mode: "backend",
   effect: "read-only",
   input: {
@@ -32,9 +32,12 @@ export const readAgain = defineTool({
 export function readAgainIn(job: Job): BackendTool {
   return implement(readAgain, async (input) => {
     const { item, file, offset = 0 } = input as Place;
-    const whole = await textAt(job, item, file);
-    if (!whole)
-      throw new ToolError("There is no result or text file there. The user can attach an image or a PDF again.");
+    const whole = await contentAt(job, item, file);
+    if (!whole) throw new ToolError("There is no result or file there.");
+    // The prompt has the file itself after this result.
+    if (typeof whole !== "string") {
+      return { shownNext: { id: whole.id, name: whole.name, mediaType: whole.mediaType, size: whole.size } };
+    }
     const text = sliceOf(
       whole,
       offset,
@@ -44,13 +47,14 @@ export function readAgainIn(job: Job): BackendTool {
   });
 }
 
-async function textAt({ journal, store, state }: Job, itemId: number, index = 0): Promise<string | undefined> {
+/** A text, or else an image or a PDF. */
+async function contentAt({ journal, store, state }: Job, itemId: number, index = 0) {
   const stored = await findFinished(journal, state, itemId);
   // What the model was never to read stays unread, such as the answer to a tool's own question.
   const [found] = historyOf(stored ? [stored] : []);
   if (!found || state.control.withheldItemIds.includes(itemId)) return undefined;
   const file = attachmentsOf(found.item)[index];
   if (!file) return resultTextOf(found);
-  if (file.mediaType !== "text/plain") return undefined;
+  if (file.mediaType !== "text/plain") return file;
   return new TextDecoder().decode(await store.readAttachment(state.id, file.id));
 }

@@ -3,6 +3,8 @@ import { ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
 import { toolAlias } from "../../sdk/contract/names.js";
 import { wireEffects, wireModes } from "../../sdk/contract/wire-names.js";
+import type { Screen } from "../access/guards.js";
+import { screenProviderOutcome } from "../access/screening.js";
 import type { Offer } from "../agents/offer.js";
 import { callIdOf } from "../engine/calls.js";
 import type { Change, ItemInit } from "../engine/change.js";
@@ -44,13 +46,13 @@ export class Recorder {
   readonly blocks: Block[] = [];
   /** How many characters the model has written. */
   length = 0;
-  /** Results for calls of earlier steps. They are stored with this step's end, since it may yet be discarded. */
-  readonly lateOutcomes: ProviderOutcome[] = [];
   /** Some files were over the limits. */
   hasLostFiles = false;
 
   /** No less than the entry that is being gathered holds. */
   private lengthInEntry = 0;
+  private readonly lateOutcomes: ProviderOutcome[] = [];
+  private readonly screenings: Promise<unknown>[] = [];
   private readonly open: Block[] = [];
   private sources: ReturnType<typeof createSources> | undefined;
 
@@ -58,6 +60,7 @@ export class Recorder {
     private readonly output: Output,
     private readonly offered: readonly Offer[],
     private readonly traits: Traits,
+    private readonly screen: Screen,
   ) {}
 
   /** Says whether the part added anything. Only what counts towards a limit does, so no stream goes on for ever. */
@@ -74,13 +77,26 @@ export class Recorder {
     return this.blocks.length > 0;
   }
 
+  /**
+   * Waits until the guards have seen each result of the provider's tools. Gives those for calls of earlier steps, which
+   * are stored with this step's end, since it may yet be discarded.
+   */
+  async endResults(): Promise<ProviderOutcome[]> {
+    await Promise.all(this.screenings);
+    return this.lateOutcomes;
+  }
+
   private begin(kind: Block["kind"], id: string, toolName?: string, runByProvider?: boolean): Block {
-    const offer = toolName === undefined ? undefined : this.offered.find(({ alias }) => alias === toolAlias(toolName));
+    const offer = toolName === undefined ? undefined : this.offerOf(toolName);
     const block: Block = { kind, id, toolName, offer, runByProvider, text: "", held: "" };
     if (this.open.push(block) > limits.stepItems) throw tooMuch(`${limits.stepItems} parts`);
     // Providers open text blocks that they never fill. Empty reasoning is kept for its signature.
     if (kind !== "text") this.add(block);
     return block;
+  }
+
+  private offerOf(toolName: string): Offer | undefined {
+    return this.offered.find(({ alias }) => alias === toolAlias(toolName));
   }
 
   private find(kind: Block["kind"], id: string): Block | undefined {
@@ -158,9 +174,13 @@ export class Recorder {
     if (image) this.addFile("image/png", image);
     const outcome = providerOutcomeOf(image ? { ...part, result: { result: "" } } : part, call?.offer);
     this.count(outcome.exact?.valueJson ?? outcome.readable.value);
-    this.output.endEntry();
-    if (call) this.output.write((change) => settleProviderCall(change, outcome));
-    else this.lateOutcomes.push(outcome);
+    const name = this.offerOf(part.toolName)?.tool?.name ?? part.toolName;
+    const screening = screenProviderOutcome(this.screen, name, outcome).then((screened) => {
+      this.output.endEntry();
+      if (call) this.output.write((change) => settleProviderCall(change, screened));
+      else this.lateOutcomes.push(screened);
+    });
+    this.screenings.push(screening);
   }
 
   private addFile(mediaType: string, given: FileData): Block | undefined {

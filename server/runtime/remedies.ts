@@ -4,11 +4,12 @@ import type { Change } from "../engine/change.js";
 import { addNotice } from "../engine/run.js";
 import { complaintsOf } from "../models/complaints.js";
 import { type Cuts, cutsOf, defaultMaxOutputTokens } from "../models/cuts.js";
-import { attachmentsOf, type HistoryItem, tokensOf, unreadIn } from "../models/history.js";
+import { filesOf, type HistoryItem, tokensOf, unreadIn } from "../models/history.js";
 import type { LanguageModel } from "../models/language-model.js";
 import { providerErrorOf } from "../models/provider-error.js";
 import type { Complaint } from "../models/providers.js";
 import type { Job } from "./job.js";
+import { findRefused, probe } from "./probes.js";
 import { oldItemsOf, shortenFurther, withLongestHalved } from "./shorten.js";
 import type { Plan } from "./step-plan.js";
 
@@ -17,11 +18,19 @@ import type { Plan } from "./step-plan.js";
 
 type Cause = "outputLimit" | "reasoning" | "file" | "unknown";
 
-/** For each cause that a refusal has given in this step: the cut in force, and how many have been tried. */
-export type Remedies = Partial<Record<Cause, { cut: Partial<Cuts>; tried: number }>>;
+interface Try {
+  cut: Partial<Cuts>;
+  /** If this one is refused too, the prompt is too long. */
+  testsLength?: boolean;
+}
 
-/** Each sends the files again. */
-const maxFileTries = 12;
+type Tries = Iterator<Try, void> | AsyncIterator<Try, void>;
+
+/** For each cause that a refusal has given in this step: the try in force, and those that are left. */
+export type Remedies = Partial<Record<Cause, Try & { rest: Tries }>>;
+
+/** Every model takes this much. */
+const shortPromptTokens = 1_500;
 
 const keyOf = ({ provider, modelId }: LanguageModel): string => `${provider} ${modelId}`;
 
@@ -46,24 +55,35 @@ export function cutsInForce({ cuts, remedies }: Pick<Plan, "cuts" | "remedies">)
 export async function amend(job: Job, plan: Plan, error: unknown, remedy?: string): Promise<Plan | undefined> {
   const complaints = complaintsOf(error);
   const { status } = providerErrorOf(error, 0);
-  const next = (cause: Cause): Plan | undefined => {
-    const tried = plan.remedies[cause]?.tried ?? 0;
-    const cut = (cause === "unknown" ? guesses(job, plan, status) : cutsFor[cause](plan))[tried];
-    return cut && { ...plan, remedies: { ...plan.remedies, [cause]: { cut, tried: tried + 1 } } };
+  const next = async (cause: Cause): Promise<Plan | undefined> => {
+    const rest = plan.remedies[cause]?.rest ?? triesFor[cause](job, plan, status);
+    const { value } = await rest.next();
+    return value ? { ...plan, remedies: { ...plan.remedies, [cause]: { ...value, rest } } } : undefined;
+  };
+  const firstOf = async (causes: Cause[]): Promise<Plan | undefined> => {
+    for (const cause of causes) {
+      const amended = await next(cause);
+      if (amended) return amended;
+    }
+    return undefined;
   };
   if (complaints[0] === "filter") {
     await job.output.commit((change) => withhold(change, plan));
     return undefined;
   }
   if (remedy === "trim") {
-    const likeliest = likelierThanHistory(plan, complaints, status);
-    return (likeliest && next(likeliest)) ?? (await shortenFurther(job, plan)) ?? next("outputLimit") ?? next("file");
+    const likelier = await firstOf(likelierThanHistory(plan, complaints, status));
+    return likelier ?? (await shortenFurther(job, plan)) ?? firstOf(["outputLimit", "file"]);
   }
-  if (remedy !== "strip") return undefined;
-  const named = complaints.flatMap((each) => (each === "filter" || each === "tooLong" ? [] : (next(each) ?? [])));
-  // The same guess has been needed twice running, so the cause is no passing one.
-  const isTooLong = job.state.control.wasShortenedByGuess && plan.remedies.unknown?.tried === 1;
-  return named[0] ?? (isTooLong ? await shortenFurther(job, plan) : undefined) ?? next("unknown");
+  if (remedy !== "strip" && !(status === 500 && (await failsForLength(job, plan)))) return undefined;
+  const named = await firstOf(complaints.filter((each) => each !== "filter" && each !== "tooLong"));
+  return named ?? (plan.remedies.unknown?.testsLength ? await shortenFurther(job, plan) : undefined) ?? next("unknown");
+}
+
+/** Some servers answer a prompt that is too long with a bare 500. One that is down fails a probe as well. */
+async function failsForLength(job: Job, plan: Plan): Promise<boolean> {
+  if (plan.remedies.unknown) return true;
+  return tokensOf(plan.history, plan.cuts) > shortPromptTokens && (await probe(job, plan)) === "taken";
 }
 
 /** For the step's end. `wasFiltered` says that a content filter let no answer through. */
@@ -95,57 +115,87 @@ function withhold(change: Change, { history }: Plan): void {
   change.setControl({ withheldItemIds: [...new Set(ids)] });
 }
 
-function likelierThanHistory(plan: Plan, complaints: Complaint[], status: number | undefined): Cause | undefined {
+function likelierThanHistory(plan: Plan, complaints: Complaint[], status: number | undefined): Cause[] {
   const tokens = tokensOf(plan.history, plan.cuts);
-  if (complaints.includes("outputLimit")) return tokens < defaultMaxOutputTokens ? "outputLimit" : undefined;
+  if (complaints.includes("outputLimit")) return tokens < defaultMaxOutputTokens ? ["outputLimit"] : [];
   const fileBytes = binariesIn(plan, plan.history).reduce((sum, { size }) => sum + size, 0);
-  return status === 413 && fileBytes > tokens * 10 ? "file" : undefined;
+  return status === 413 && fileBytes > tokens * 10 ? ["file"] : [];
 }
 
-const cutsFor: Record<Exclude<Cause, "unknown">, (plan: Plan) => Partial<Cuts>[]> = {
-  // With no limit, a provider allows what is left of its window.
-  outputLimit: ({ options, cuts }) =>
-    "maxOutputTokens" in options || cuts.omitsOutputLimit ? [] : [{ omitsOutputLimit: true }],
-  // Signatures are bound to the prompt of their day, stored references expire, and one model behind a gateway may
-  // refuse another's reasoning.
-  reasoning({ history, cuts }) {
-    const last = history.findLast(
-      ({ item, details }) => details?.providerMetadataJson || item.content.case === "reasoning",
-    );
-    return last && last.item.id >= cuts.metadataStartId ? [{ metadataStartId: last.item.id + 1 }] : [];
+const triesFor: Record<Cause, (job: Job, plan: Plan, status: number | undefined) => Tries> = {
+  outputLimit: (_, plan) => triesOf(withoutOutputLimit(plan)),
+  reasoning: (_, plan) => triesOf(withoutReasoning(plan)),
+  async *file(job, plan) {
+    // The provider may only have failed to process a good file.
+    if (binariesIn(plan, plan.history).length > 0) yield { cut: {} };
+    yield* withoutFiles(job, plan);
   },
-  file(plan) {
-    const all = binariesIn(plan, plan.history);
-    const unread = binariesIn(plan, unreadIn(plan.history));
-    // A file that no step has read is the likeliest cause, and more models take images than PDFs.
-    const rank = (file: Attachment): number => 2 * Number(unread.includes(file)) + Number(isPdf(file));
-    const suspects = all
-      .toReversed()
-      .sort((a, b) => rank(b) - rank(a))
-      .slice(0, maxFileTries);
-    const pairs = suspects.flatMap((first, index) => suspects.slice(0, index).map((second) => [first, second]));
-    const few = [...suspects.map((file) => [file]), ...pairs].slice(0, maxFileTries);
-    const groups = [...few, all.filter(isPdf), unread, all].map((files) =>
-      files
-        .map(({ id }) => id)
-        .sort()
-        .join(),
-    );
-    return [...new Set(groups)]
-      .filter(Boolean)
-      .map((ids) => ({ refusedAttachmentIds: [...plan.cuts.refusedAttachmentIds, ...ids.split(",")] }));
-  },
+  unknown: guesses,
 };
 
+function* triesOf(cuts: Partial<Cuts>[]): Generator<Try, void> {
+  for (const cut of cuts) yield { cut };
+}
+
+/** With no limit, a provider allows what is left of its window. */
+function withoutOutputLimit({ options, cuts }: Plan): Partial<Cuts>[] {
+  return "maxOutputTokens" in options || cuts.omitsOutputLimit ? [] : [{ omitsOutputLimit: true }];
+}
+
+/**
+ * Signatures are bound to the prompt of their day, stored references expire, and one model behind a gateway may refuse
+ * another's reasoning.
+ */
+function withoutReasoning({ history, cuts }: Plan): Partial<Cuts>[] {
+  const last = history.findLast(
+    ({ item, details }) => details?.providerMetadataJson || item.content.case === "reasoning",
+  );
+  return last && last.item.id >= cuts.metadataStartId ? [{ metadataStartId: last.item.id + 1 }] : [];
+}
+
+/** First the files that are refused by themselves. If that is not enough there are too many, so the oldest go too. */
+async function* withoutFiles(job: Job, plan: Plan): AsyncGenerator<Try, void> {
+  const all = binariesIn(plan, plan.history);
+  if (all.length === 0) return;
+  const refused = await findRefused(job, plan, all);
+  const others = all.filter((file) => !refused.includes(file));
+  for (let count = refused.length > 0 ? 0 : 1; ; count += Math.max(1, count >> 2)) {
+    const ids = [...refused, ...others.slice(0, count)].map(({ id }) => id);
+    yield { cut: { refusedAttachmentIds: [...plan.cuts.refusedAttachmentIds, ...ids] } };
+    if (count >= others.length) return;
+  }
+}
+
 /** The first costs the prompt nothing, so neither does a refusal that passes. */
-function guesses(job: Job, plan: Plan, status: number | undefined): Partial<Cuts>[] {
-  const content = [...cutsFor.reasoning(plan), ...(plan.remedies.file ? [] : cutsFor.file(plan))];
+async function* guesses(job: Job, plan: Plan, status: number | undefined): AsyncGenerator<Try, void> {
   // A missing model is no matter of length or of words.
-  if (status === 404 || status === 405) return content.length > 0 ? [{}, ...content] : [];
-  const [unlimited] = cutsFor.outputLimit(plan);
+  const isMissing = status === 404 || status === 405;
+  const [unlimited] = isMissing ? [] : withoutOutputLimit(plan);
+  const cuts = [...(isMissing ? [] : withoutUnanswered(job, plan)), ...withoutReasoning(plan)];
+  const suspectsFiles = !plan.remedies.file && binariesIn(plan, plan.history).length > 0;
+  const shorter = isMissing ? [] : shorterForOneStep(job, plan).map((cut) => ({ ...unlimited, ...cut }));
+  if (!unlimited && !suspectsFiles && cuts.length + shorter.length === 0) return;
+  yield { cut: { ...unlimited } };
+  // The last step was cured by a shorter prompt. That was no passing fault if a few words are taken now, and this is not.
+  if (job.state.control.wasShortenedByGuess && shorter.length > 0 && (await probe(job, plan)) === "taken") {
+    yield { cut: { ...unlimited }, testsLength: true };
+  }
+  yield* triesOf(cuts);
+  if (suspectsFiles) yield* withoutFiles(job, plan);
+  yield* triesOf(shorter);
+}
+
+/** An earlier message that got no answer may be the one that is refused. */
+function withoutUnanswered(job: Job, plan: Plan): Partial<Cuts>[] {
   const old = oldItemsOf(job, plan);
   const answered = new Set(old.filter(({ item }) => item.stepId > 0).map(({ item }) => item.turnId));
   const unanswered = old.filter(({ item }) => !item.posted && !answered.has(item.turnId)).map(({ item }) => item.id);
+  return unanswered.length > 0 ? [{ withheldItemIds: [...plan.cuts.withheldItemIds, ...unanswered] }] : [];
+}
+
+/** Without half of the earlier turns, then without all, and then with this turn's longest texts halved as well. */
+function shorterForOneStep(job: Job, plan: Plan): Partial<Cuts>[] {
+  const old = oldItemsOf(job, plan);
   const turnId = job.state.run?.turnId ?? 0;
   const middle = old.slice(Math.ceil(old.length / 2)).find(({ item }) => item.id === item.turnId)?.item.id;
   const shorter: Partial<Cuts>[] =
@@ -153,22 +203,13 @@ function guesses(job: Job, plan: Plan, status: number | undefined): Partial<Cuts
   for (let cuts = withLongestHalved(plan); cuts; cuts = withLongestHalved({ ...plan, cuts })) {
     shorter.push({ omittedEndId: turnId, longestText: cuts.longestText });
   }
-  const lossy = [
-    ...(unanswered.length > 0 ? [{ withheldItemIds: [...plan.cuts.withheldItemIds, ...unanswered] }] : []),
-    ...content,
-    ...shorter.map((cut) => ({ ...unlimited, ...cut })),
-  ];
-  return unlimited || lossy.length > 0 ? [{ ...unlimited }, ...lossy] : [];
+  return shorter;
 }
 
 /** The images and PDFs of these items that the prompt has before any remedy, each once. */
 function binariesIn({ files, cuts }: Plan, items: readonly HistoryItem[]): Attachment[] {
-  const attachments = items.flatMap(({ item }) => attachmentsOf(item));
+  const attachments = items.filter(({ item }) => !cuts.withheldItemIds.includes(item.id)).flatMap(filesOf);
   return [...new Map(attachments.map((file) => [file.id, file])).values()].filter(
     ({ id, mediaType }) => mediaType !== "text/plain" && files.has(id) && !cuts.refusedAttachmentIds.includes(id),
   );
-}
-
-function isPdf({ mediaType }: Attachment): boolean {
-  return mediaType === "application/pdf";
 }

@@ -19,6 +19,8 @@ const defaultContextTokens = 100_000;
 const longestTurnTokens = 5_000_000;
 /** About 2 MB. */
 const leastTokensRead = 700_000;
+/** Two files in two messages, and then a question about both. */
+const turnsWithWholeFiles = 3;
 const uncut = cutsOf({});
 
 export function contextTokensOf({ contextTokens = defaultContextTokens }: Agent): number {
@@ -55,8 +57,17 @@ export async function readHistory({ journal, state }: Job, agent: Agent) {
 export async function shortenToFit(job: Job, plan: Plan, hasOlder: boolean): Promise<Plan> {
   const budget = contextTokensOf(plan.agent);
   const { old, current } = sizesOf(job, plan);
-  if (old + current <= budget && !hasOlder) return plan;
-  return shortenOld(job, plan, Math.max(budget / 2 - current, budget / 4), hasOlder);
+  // A budget that the app has set may be the model's whole window.
+  const spared = plan.agent.contextTokens === undefined ? latestUploadsIn(plan.history) : [];
+  if (old + current - tokensOf(spared, plan.cuts) <= budget && !hasOlder) return plan;
+  const sparedOld = tokensOf(oldItemsOf(job, { ...plan, history: spared }), plan.cuts);
+  return shortenOld(job, plan, Math.max(budget / 2 - current, budget / 4) + sparedOld, hasOlder);
+}
+
+/** The messages of the last few turns that have files. The user is most likely still asking about those. */
+function latestUploadsIn(history: readonly HistoryItem[]): HistoryItem[] {
+  const turnIds = [...new Set(history.map(({ item }) => item.turnId))].slice(-turnsWithWholeFiles);
+  return history.filter(({ item }) => turnIds.includes(item.turnId) && attachmentsOf(item).length > 0);
 }
 
 /** For a prompt that the provider has refused as too long. Undefined if nothing more can go. */

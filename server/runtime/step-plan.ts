@@ -10,7 +10,7 @@ import { openToolbox, resolve } from "../agents/toolbox.js";
 import { withCacheMarks } from "../models/cache-marks.js";
 import { type Cuts, defaultMaxOutputTokens, readAgainName } from "../models/cuts.js";
 import { StepFault } from "../models/failure.js";
-import { attachmentsOf, type HistoryItem, tokensIn, tokensOf } from "../models/history.js";
+import { filesOf, type HistoryItem, tokensIn, tokensOf } from "../models/history.js";
 import {
   type CallOptions,
   type FunctionTool,
@@ -76,7 +76,7 @@ export async function planStep(job: Job): Promise<Plan> {
   ]);
   // Start-up cannot see tools that depend on the user.
   for (const note of shortSchemaNotes(toolbox.offered)) job.warn?.(note);
-  const [model, ...fallbacks] = modelsOf(models);
+  const [model, ...fallbacks] = job.hangs.inOrder(modelsOf(models));
   if (typeof instructions !== "string") throw new TypeError("`instructions` must give a string");
   const page = { unavailable: toolbox.unavailable, context: manifest?.context ?? [] };
   const plan: Plan = {
@@ -100,7 +100,7 @@ export async function planStep(job: Job): Promise<Plan> {
 export function filesIn(history: readonly HistoryItem[]): Attachment[] {
   const files = new Map<string, Attachment>();
   let room: number = limits.messageAttachmentBytes;
-  for (const file of history.toReversed().flatMap(({ item }) => attachmentsOf(item))) {
+  for (const file of history.toReversed().flatMap(filesOf)) {
     if (file.size > room || files.has(file.id)) continue;
     room -= file.size;
     files.set(file.id, file);

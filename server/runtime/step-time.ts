@@ -1,16 +1,12 @@
 import { Deadline, unlessAborted } from "../deadline.js";
-import { StepFault } from "../models/failure.js";
+import { ModelHung, StepFault } from "../models/failure.js";
 import type { Job } from "./job.js";
 
 const defaultModelTimeoutMs = 180_000;
 
 /** For giving up on work that stays silent for too long. By default, that is the model's. */
-export function deadlineOf({ agent, clock, signal }: Job, fault = modelTookTooLong): Deadline {
+export function deadlineOf({ agent, clock, signal }: Job, fault = (): StepFault => new ModelHung()): Deadline {
   return new Deadline(clock, signal, agent?.modelTimeoutMs ?? defaultModelTimeoutMs, fault);
-}
-
-function modelTookTooLong(): StepFault {
-  return new StepFault("The model took too long to answer. Try again.", true);
 }
 
 /** For the app's code, which the log names as `what`. Asking the model again would not help. */

@@ -6,12 +6,13 @@ import { boundEffects, effectsOf, startOf } from "../engine/effects.js";
 import { complaintsOf } from "../models/complaints.js";
 import { failureOf, StepFault } from "../models/failure.js";
 import { attachmentsOf, historyOf } from "../models/history.js";
-import type { LanguageModel } from "../models/language-model.js";
 import { createRota } from "../models/rota.js";
 import { transcriptOf } from "../models/transcript.js";
-import { askHelper, helperModelOf } from "./helper-call.js";
+import { askHelper, type HelperCall, helperModelOf } from "./helper-call.js";
 import type { Job } from "./job.js";
 import type { Plan } from "./step-plan.js";
+
+type Author = Pick<HelperCall, "model" | "options">;
 
 /** In characters: the most that is summarized at once, and in one request. */
 const transcriptLength = 1_500_000;
@@ -29,7 +30,7 @@ export async function summarize(job: Job, plan: Plan, endId: number, room: numbe
   const before = plan.recap ?? create(RecapSchema);
   const { lines, effects, files, isWhole } = await readSpan(job, plan, before.endId, endId);
   const words = Math.round(Math.min(600, Math.max(100, room / 4)));
-  const written = await byAnyModel(job, plan, (model) => write(job, model, before.summary, lines, words));
+  const written = await byAnyModel(job, plan, (author) => write(job, author, before.summary, lines, words));
   const summary = written ?? quoteUser(before.summary, lines, words);
   return create(RecapSchema, {
     endId,
@@ -40,12 +41,13 @@ export async function summarize(job: Job, plan: Plan, endId: number, room: numbe
 }
 
 /** The helper model first, and then the step's. Undefined if all of them fail. */
-async function byAnyModel(job: Job, plan: Plan, work: (model: LanguageModel) => Promise<string>) {
+async function byAnyModel(job: Job, plan: Plan, work: (author: Author) => Promise<string>) {
+  const own = [plan.model, ...plan.fallbacks];
   let model = (await helperModelOf(job)) ?? plan.model;
-  const rota = createRota([...new Set([model, plan.model, ...plan.fallbacks])]);
+  const rota = createRota([...new Set([model, ...own])]);
   for (;;) {
     try {
-      return await work(model);
+      return await work({ model, options: own.includes(model) ? plan.options : undefined });
     } catch (error) {
       if (job.signal.aborted || error instanceof LimitReached) throw error;
       job.report(`${model.modelId} failed to write a summary`, error, job.state.id);
@@ -81,7 +83,7 @@ async function readSpan({ journal, state }: Job, { cuts }: Plan, from: number, e
 }
 
 /** Folds the lines into the summary, in as few requests as the model's window allows. */
-async function write(job: Job, model: LanguageModel, earlier: string, lines: string[], words: number) {
+async function write(job: Job, author: Author, earlier: string, lines: string[], words: number) {
   let [summary, rest, length] = [earlier, lines.join("\n"), requestLength];
   for (let requests = 0; rest; requests++) {
     if (requests === maxRequests) throw new StepFault(`The summary needs over ${maxRequests} requests.`, false);
@@ -92,7 +94,7 @@ async function write(job: Job, model: LanguageModel, earlier: string, lines: str
       // With room for a model that reasons first.
       const call = {
         purpose: "summary",
-        model,
+        ...author,
         instructions: instructionsFor(words),
         text,
         maxOutputTokens: words * 5,

@@ -16,7 +16,7 @@ import { stringifyData } from "../json.js";
 import { InvalidValue } from "../refusal.js";
 import { waitForTurn } from "../turns.js";
 import { createBackendWidgets } from "./backend-widgets.js";
-import { type Job, reportFor } from "./job.js";
+import { type Job, reportFor, screenOf } from "./job.js";
 import { ask } from "./question.js";
 import { readAgain, readAgainIn } from "./read-again.js";
 import { createSources } from "./sources.js";
@@ -48,8 +48,9 @@ export async function runTool(job: Job, itemId: number): Promise<void> {
   }
   // The server is closing, and hands the call to the next with its one retry unspent.
   if (!outcome && job.signal.aborted && isRepeatable(job.state, itemId)) return;
-  const screen = job.screenFor({ ...job.context, agent: job.state.identity?.agent ?? "" });
-  const settlement = outcome && (await screenSettlement(screen, call.name, outcome));
+  // The guards saw what is read again when it first came.
+  const settlement =
+    outcome && call.name !== readAgain.name ? await screenSettlement(screenOf(job), call.name, outcome) : outcome;
   await job.output.commit((change) => {
     if (settlement) {
       const { state, reason = "", result } = settlement;

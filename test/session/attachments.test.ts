@@ -101,8 +101,9 @@ test("a file that the model refuses gets a notice, and spoils neither the sessio
     "user: and now?",
     "assistant: answered",
   ]);
-  expect(doStream).toHaveBeenCalledTimes(3);
-  expect(JSON.stringify(scripted.requests[1].prompt)).toMatch(/cannot read.*care.pdf.*image\/png.*second line/);
+  // The step, its repeat, a probe for each file, the step without the PDF, and the next turn.
+  expect(doStream).toHaveBeenCalledTimes(6);
+  expect(JSON.stringify(scripted.requests.at(-1).prompt)).toMatch(/cannot read.*care.pdf.*image\/png.*second line/);
 });
 
 test.each(providers.map((provider) => [provider.name, provider]))(

@@ -72,19 +72,63 @@ test("a refund after long results stays in the prompt, and what was cut can be r
   expect(helperModel.requests).toEqual([]);
 });
 
-test("the first of two long files stays as an excerpt, and can be read again in pages", async () => {
-  const { app, say, model } = await start();
-  for (const name of ["first", "second"]) {
-    const data = Buffer.from(filler(name, 160_000));
-    const { attachment } = await app.rpc.uploadAttachment({ sessionKey: "key", name, data });
-    await say(name === "first" ? "Here" : "Compare them", { attachmentIds: [attachment.id] });
-  }
+async function attach({ app, say }, text, name, data) {
+  const { attachment } = await app.rpc.uploadAttachment({ sessionKey: "key", name, data });
+  await say(text, { attachmentIds: [attachment.id] });
+}
+
+test.each([160_000, 250_000])(
+  "two files of %i bytes in two messages can be compared, and later give way",
+  async (size) => {
+    const chat = await start();
+    const wholeFiles = () => ["first", "second"].filter((name) => lastPrompt(chat.model).includes(filler(name, size)));
+    await chat.say("read 7");
+    for (const name of ["first", "second"]) await attach(chat, "Here", name, Buffer.from(filler(name, size)));
+    expect(wholeFiles()).toEqual(["first", "second"]);
+    await chat.say("Compare them");
+    expect(wholeFiles()).toEqual(["first", "second"]);
+    await outgrow(chat, 2);
+    expect(wholeFiles()).toEqual([]);
+  },
+);
+
+test.each([
+  ["an image", Buffer.from("89504e470d0a1a0a00", "hex")],
+  ["a PDF", Buffer.from("%PDF-1.4")],
+])("%s can be read again after its turn is summarized, and then stays in its place", async (_, data) => {
+  const guards = [({ kind }) => (kind === "tool-result" ? { block: "It was checked as a file." } : undefined)];
+  const chat = await start({ contextTokens: 4_000 }, { guards });
+  const files = () =>
+    chat.model.requests.at(-1).prompt.flatMap(({ content }) => content.filter(({ type }) => type === "file"));
+  await attach(chat, "Look", "scan", data);
+  await outgrow(chat, 10);
+  expect(files()).toEqual([]);
+  await chat.say("again 1");
+  expect(files().map((file) => Buffer.from(file.data))).toEqual([data]);
+  const before = lastPrompt(chat.model).slice(0, -1);
+  await chat.app.restart();
+  await chat.say("hi");
+  expect(lastPrompt(chat.model).slice(0, before.length)).toBe(before);
+});
+
+test("the agent's own model gets its headers and provider options with a summary too", async () => {
+  const model = recordingModel(() => "Fine.");
+  const modelOptions = { headers: { "x-tenant": "acme" }, providerOptions: { openai: { store: false } } };
+  const app = await startApp({ model, modelOptions, contextTokens: 300 });
+  await app.ask("two", { sessionId: (await app.ask(filler("one", 1_000))).sessionId });
+  expect(model.requests).toMatchObject([modelOptions, modelOptions, modelOptions]);
+});
+
+test("past a budget that the app has set, the first of two files is an excerpt, and can be read again in pages", async () => {
+  const chat = await start({ contextTokens: 100_000 });
+  const { say, model } = chat;
+  for (const name of ["first", "second"]) await attach(chat, "Here", name, Buffer.from(filler(name, 160_000)));
   expect(lastPrompt(model)).toContain(`${filler("first", 1_000)}\\\\n[Cut here`);
   expect(lastPrompt(model)).toContain(filler("second", 160_000));
   await say("again 1 1000 0");
   expect(JSON.parse(resultsIn(model.requests.at(-1))[0])).toEqual({ text: ".".repeat(40_000), nextOffset: 41_000 });
   await say("again 999");
-  expect(lastPrompt(model)).toContain("Failed. There is no result or text file there.");
+  expect(lastPrompt(model)).toContain("Failed. There is no result or file there.");
 });
 
 test("a summary is made rarely, lists every effect, and lasts through a restart", async () => {

@@ -75,6 +75,23 @@ test.each([
   expect(app.logged).toEqual([expect.stringContaining("failed, so gemini-3-flash-preview takes the step")]);
 });
 
+test("a long delay is not waited out, and the user is told how long it is", async () => {
+  const limited = { status: 429, message: "Slow down", headers: { "retry-after": "600" } };
+  const { app } = await startWithProvider(anthropic, [limited]);
+  expect((await app.ask("go")).turn.errorMessage).toMatch(/Try again in 10 minutes\.$/);
+});
+
+test("a model that hung is tried last for five minutes, though the next has the same name", async () => {
+  let hangs = 0;
+  const hanging = () => ({ ...recordingModel([]), doStream: () => new Promise(() => hangs++) });
+  const app = await startApp({ model: () => [hanging(), recordingModel(["Done."])], modelTimeoutMs: 300 });
+  for (const text of ["one", "two"]) expect((await app.ask(text)).turn.text).toBe("Done.");
+  expect(hangs).toBe(1);
+  app.clock.now = () => Date.now() + 5 * 60_000;
+  await app.ask("three");
+  expect(hangs).toBe(2);
+});
+
 test("a request that is refused goes to no other model", async () => {
   const { app, fallback } = await startPair([{ status: 400, message: "temperature: out of range" }, flagged], [done]);
   for (const said of ["one", "two"]) expect((await app.ask(said)).turn.errorMessage).toMatch(/refused/);

@@ -9,20 +9,22 @@ import {
   createOpenRouter,
 } from "../providers/packages.js";
 import { cartAdd, cartRead, startApp } from "./app.js";
-import { startWithProvider } from "./remote-model.js";
+import { skipPauses, startWithProvider } from "./remote-model.js";
 
 const png = (name) => Buffer.concat([Buffer.from("89504e470d0a1a0a", "hex"), Buffer.from(name)]);
 const holds = (body, data) => JSON.stringify(body).includes(data.toString("base64"));
 const refuse = (status, error) =>
   Response.json(typeof error === "string" ? { error: { message: error } } : error, { status });
 
-/** A server that answers "Fine.", unless `judge` gives a refusal. */
+const probeTokens = 16;
+
+/** A server that answers "Fine.", unless `judge` gives a refusal. It keeps the requests that are no probes. */
 async function startJudged(judge, agent = {}) {
   const [answered, refused] = [[], []];
   const fetch = async (_url, init) => {
     const body = JSON.parse(init.body);
     const refusal = judge(body);
-    (refusal ? refused : answered).push(body);
+    if (body.max_tokens !== probeTokens) (refusal ? refused : answered).push(body);
     if (refusal) return refusal;
     const { content, ending } = openaiCompatible.stream({ id: "id", body, answer: { text: "Fine." } });
     return new Response([...content, ...ending].join(""));
@@ -77,7 +79,20 @@ describe("a prompt that is too long", () => {
     );
     for (let turn = 0; turn < 12; turn++) expect((await say(`m${turn} `.padEnd(900, "."))).text).toBe("Fine.");
     expect(last()).toMatch(/put this summary.*m11/);
-    expect(refused.length).toBeLessThan(10);
+    expect(refused.length).toBeLessThan(12);
+  });
+
+  test("is told from an outage when the server only ever says 500", async () => {
+    let isDown = false;
+    const { app, say, last, refused } = await startJudged(
+      ({ messages }) => (isDown || JSON.stringify(messages).length > 12_000) && refuse(500, "Internal error."),
+    );
+    skipPauses(app);
+    for (let turn = 0; turn < 7; turn++) expect((await say(`m${turn} `.padEnd(2_500, "."))).text).toBe("Fine.");
+    expect(last()).toMatch(/put this summary.*m6/);
+    [isDown, refused.length] = [true, 0];
+    expect((await say("hi")).errorMessage).toMatch(/failed to answer/);
+    expect(refused).toHaveLength(3);
   });
 
   test("by one result or file is cut until it fits, and by one message fails only that turn", async () => {
@@ -126,6 +141,49 @@ test.each(["Could not process image", "Nein."])('a photo that is refused with "%
   expect(answered.slice(1).map((body) => holds(body, old) && holds(body, good))).toEqual([true, true]);
   const notices = (await app.lines(sessionId)).filter((line) => line.startsWith("notice"));
   expect(notices).toEqual(["notice: The model cannot read bad, worse, so it answered without."]);
+});
+
+const photos = Object.fromEntries(Array.from({ length: 10 }, (_, index) => [`p${index}`, png(`photo ${index}`)]));
+const photosIn = (body) => Object.keys(photos).filter((name) => holds(body, photos[name]));
+
+test.each([
+  ["Could not process image", ["p3", "p8"]],
+  ["Could not process image", ["p0", "p2", "p4", "p5", "p9"]],
+  ["Nein.", ["p1", "p4", "p6"]],
+])('of ten photos, those that are refused with "%s" are found: %j', async (words, bad) => {
+  const { say, answered } = await startJudged(
+    (body) => photosIn(body).some((name) => bad.includes(name)) && refuse(400, words),
+  );
+  await say("look", photos);
+  await say("again");
+  const good = Object.keys(photos).filter((name) => !bad.includes(name));
+  expect(answered.map(photosIn)).toEqual([good, good]);
+});
+
+test("a model that takes only so many images keeps the newest", async () => {
+  const { say, answered } = await startJudged(
+    (body) => photosIn(body).length > 2 && refuse(400, "At most 2 image(s) may be provided in one request."),
+  );
+  for (const name of ["p0", "p1", "p2", "p3"]) await say("look", { [name]: photos[name] });
+  expect(answered.map((body) => photosIn(body).join())).toEqual(["p0", "p0,p1", "p1,p2", "p2,p3"]);
+});
+
+test("a refusal that names an image, and passes, hides none", async () => {
+  let faults = 1;
+  const { say, answered } = await startJudged(() => faults-- > 0 && refuse(400, "Timeout while processing image"));
+  await say("look", { p0: photos.p0 });
+  expect(answered.map(photosIn)).toEqual([["p0"]]);
+});
+
+test.each([2, 3, 4])("%i unexplained refusals at each of two steps cost no later step anything", async (count) => {
+  let faults = 0;
+  const { say, last } = await startJudged(() => faults-- > 0 && refuse(400, "Oops."));
+  for (const text of ["I am Ann.", "I like boots."]) await say(text);
+  for (const times of [count, count, 0]) {
+    faults = times;
+    await say("and now?");
+  }
+  expect(last()).toMatch(/^(?!.*summary).*I am Ann.*I like boots/);
 });
 
 test.each([

@@ -51,6 +51,25 @@ test("a search is offered under its id, shows with its sources, and goes back as
   expect(refusals()).toEqual([]);
 });
 
+test.each([
+  ["rewrites", ({ text }) => ({ text: text.replace("Boots", "[gone]") }), "[gone]"],
+  ["blocks", () => ({ block: "Not here." }), "its result was blocked: Not here."],
+])("a result that a guard %s is neither stored nor sent again as it came", async (_, verdict, expected) => {
+  const replies = [{ events: [...searching, ...found], text: "Found." }, done];
+  const tools = aiTools({ search }, { search: { showResult: true } });
+  const { app, remote, refusals } = await startWithProvider(anthropic, replies, { tools });
+  const guard = async (passage) =>
+    passage.kind === "tool-result" && passage.name === "search" ? verdict(passage) : undefined;
+  await app.restart({ guards: [guard] });
+  const { sessionId } = await app.ask("go");
+  await app.ask("more", { sessionId });
+  for (const seen of [remote.requests[1].body.messages, (await app.session(sessionId)).items[1].content]) {
+    expect(JSON.stringify(seen)).toContain(expected);
+    expect(JSON.stringify(seen)).not.toMatch(/Boots|SEALED/);
+  }
+  expect(refusals()).toEqual([]);
+});
+
 test("a paused turn goes on, and its call gets its result in the next step, also in a replay", async () => {
   const replies = [{ events: searching, reason: "pause_turn" }, { events: found, text: "Found." }, done];
   const { app, remote, refusals } = await startWithProvider(anthropic, replies, agent);
