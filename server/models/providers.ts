@@ -103,7 +103,7 @@ const rows: Row[] = [
     source: "https://github.com/pydantic/pydantic-ai/issues/7984",
   },
   {
-    says: { file: /image|\bpdfs?\b|document|\bfiles?\b|media.?type|\bvision|multi-?modal/i },
+    says: { file: /image|\bpdfs?\b|document(?!ation)|\bfiles?\b|media.?type|\bvision|multi-?modal/i },
     source: "the providers' words for what a file part becomes",
   },
   {

@@ -88,7 +88,9 @@ async function failsForLength(job: Job, plan: Plan): Promise<boolean> {
 
 /** For the step's end. `wasFiltered` says that a content filter let no answer through. */
 export function keepRemedies(change: Change, plan: Plan, wasFiltered: boolean): void {
-  const { unknown, ...named } = plan.remedies;
+  const { unknown, file, ...others } = plan.remedies;
+  // If a guess was needed as well, nothing shows that leaving files out has helped.
+  const named: Remedies = file && !unknown ? { ...others, file } : others;
   const { omittedEndId, ...lasting } = cutsInForce({ ...plan, remedies: named });
   change.setControl({
     ...lasting,

@@ -175,6 +175,17 @@ test("a refusal that names an image, and passes, hides none", async () => {
   expect(answered.map(photosIn)).toEqual([["p0"]]);
 });
 
+test("a refusal that speaks of a file, and has another cure, hides no image from later steps", async () => {
+  let isStrict = true;
+  const { say, answered } = await startJudged(
+    (body) => isStrict && body.max_tokens > 4_096 && refuse(400, "Not allowed by the config file."),
+  );
+  await say("look", { p0: photos.p0 });
+  isStrict = false;
+  await say("and now?");
+  expect(photosIn(answered.at(-1))).toEqual(["p0"]);
+});
+
 test.each([2, 3, 4])("%i unexplained refusals at each of two steps cost no later step anything", async (count) => {
   let faults = 0;
   const { say, last } = await startJudged(() => faults-- > 0 && refuse(400, "Oops."));
