@@ -76,6 +76,7 @@ export function noteUserQuestion(world: World, tab: Tab): (user: string | undefi
     noteGone(knowledge, signIns, (user) => user !== answer);
     knowledge.resetFrom = undefined;
     if (!answer && !resetFrom) knowledge.presumed = tab.memory.user = undefined;
+    if (answer && before && resetFrom && answer !== before) knowledge.presumed = answer;
     const confirms = !resetFrom && knowledge.mayShow.has(answer);
     if (confirms) {
       knowledge.confirmed = knowledge.presumed = tab.memory.user = browser.lastKnown = answer;
