@@ -49,7 +49,7 @@ func isRefusal(err error) bool {
 	case connect.CodeNotFound, connect.CodeAlreadyExists, connect.CodeFailedPrecondition:
 		return true
 	}
-	return isInvalid(err) || isLockedOut(err)
+	return isInvalid(err) || isTooLarge(err) || isLockedOut(err)
 }
 
 // isLockedOut says whether the credentials or an interceptor are the trouble, rather than the request.
@@ -64,6 +64,12 @@ func isLockedOut(err error) bool {
 // isInvalid checks who said so, because connect-go gives the same code to a response that is cut short.
 func isInvalid(err error) bool {
 	return connect.CodeOf(err) == connect.CodeInvalidArgument && connect.IsWireError(err)
+}
+
+// isTooLarge tells a request that will never fit from one that must wait, whose error has a reason or a Retry-After.
+func isTooLarge(err error) bool {
+	isWait := Reason(err) != sidecallv1.ErrorReason_ERROR_REASON_UNSPECIFIED || RetryAfter(err) > 0
+	return connect.CodeOf(err) == connect.CodeResourceExhausted && connect.IsWireError(err) && !isWait
 }
 
 // mayPass says whether the same request might succeed in a moment.

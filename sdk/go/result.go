@@ -30,7 +30,7 @@ func (s *Session) deliver(ctx context.Context, claim *sidecallv1.ClaimToolCallRe
 	}
 	err := s.line.inTurn(ctx, resultKind, func(ctx context.Context, _ patience) error {
 		err := s.submit(ctx, request)
-		if failure == nil && isInvalid(err) {
+		if failure == nil && (isInvalid(err) || isTooLarge(err)) {
 			request.Outcome = errorOutcome(unusable(err))
 			return s.submit(ctx, request)
 		}

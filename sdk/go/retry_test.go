@@ -16,8 +16,8 @@ import (
 )
 
 func rateLimit(seconds string) error {
-	err := connect.NewError(connect.CodeResourceExhausted, errors.New("too many requests"))
-	err.Meta().Set("Retry-After", seconds)
+	err := refusal(connect.CodeResourceExhausted, errors.New("too many requests"), pb.ErrorReason_ERROR_REASON_RATE_LIMITED)
+	err.(*connect.Error).Meta().Set("Retry-After", seconds)
 	return err
 }
 

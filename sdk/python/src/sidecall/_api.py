@@ -49,6 +49,16 @@ def error_reason(error: BaseException) -> ErrorReason:
     return next((detail.reason for detail in details if detail), ErrorReason.UNSPECIFIED)
 
 
+def is_too_large(error: ConnectError) -> bool:
+    """Tells a request that will never fit from one that must wait, whose error has a reason or a Retry-After."""
+    is_wait = isinstance(error, RateLimitError) or error_reason(error) != ErrorReason.UNSPECIFIED
+    return error.code == Code.RESOURCE_EXHAUSTED and not is_wait
+
+
+def is_refusal(error: ConnectError) -> bool:
+    return error.code in REFUSALS or is_too_large(error)
+
+
 @contextmanager
 def first_headers() -> Iterator[None]:
     """Has every request in the block go with the headers that the first was given."""
@@ -107,7 +117,7 @@ async def retry(
             failures += 1
             may_pass = error.code in PASSING_FAULTS and (failures < MAX_ATTEMPTS or is_awaited())
             is_worth_repeating = persist or may_pass or error_reason(error) == ErrorReason.QUEUE_FULL
-            if error.code in REFUSALS or not is_worth_repeating:
+            if is_refusal(error) or not is_worth_repeating:
                 raise
             await back_off(failures, error)
 

@@ -8,7 +8,7 @@ from typing import NoReturn, cast
 
 from connectrpc.code import Code
 from connectrpc.errors import ConnectError
-from sidecall._api import REFUSALS, back_off, clear_errors, retry
+from sidecall._api import back_off, clear_errors, is_refusal, retry
 from sidecall._timeline import STREAMED_FIELDS
 from sidecall.v1.event_pb import Update
 from sidecall.v1.session_service_connect import SessionServiceClient
@@ -67,7 +67,7 @@ async def follow(
                 continue
         except ConnectError as error:
             # A server that has never answered may be at another URL, which no retry would mend.
-            if error.code in REFUSALS or (not has_answered and error.code == Code.UNIMPLEMENTED):
+            if is_refusal(error) or (not has_answered and error.code == Code.UNIMPLEMENTED):
                 raise
             cause = error
         failures += 1

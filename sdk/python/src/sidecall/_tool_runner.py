@@ -12,7 +12,7 @@ from uuid import uuid4
 from connectrpc.code import Code
 from connectrpc.errors import ConnectError
 from protobuf import Oneof
-from sidecall._api import error_reason, retry
+from sidecall._api import error_reason, is_too_large, retry
 from sidecall._handlers import Handler, failure, unusable
 from sidecall._line import Line
 from sidecall._timeline import Timeline
@@ -137,9 +137,10 @@ class ToolRunner:
                     await retry(self.stub.submit_tool_result, request, persist=True)
                     return
                 except ConnectError as error:
+                    is_unusable = error.code == Code.INVALID_ARGUMENT or is_too_large(error)
                     if error_reason(error) == ErrorReason.INVALID_MANIFEST and request.manifest:
                         request.manifest = None
-                    elif error.code == Code.INVALID_ARGUMENT and request.outcome and request.outcome.field == "json":
+                    elif is_unusable and request.outcome and request.outcome.field == "json":
                         request.outcome = unusable(error)
                     else:
                         raise

@@ -44,10 +44,11 @@ public final class Api {
   /** Throws a refusal. Anything else is a cut, and this waits until it is time to try again. */
   void backOff(StatusRuntimeException error, int failures) {
     var code = error.getStatus().getCode();
-    boolean isTooLarge = code == RESOURCE_EXHAUSTED && reasonOf(error) == ErrorReason.ERROR_REASON_UNSPECIFIED;
-    if (REFUSALS.contains(code) || isTooLarge || code == UNIMPLEMENTED && !hasAnswered) throw error;
     var seconds = error.getTrailers() == null ? null : error.getTrailers().get(RETRY_AFTER);
     long askedMs = seconds != null && seconds.matches("\\d{1,9}") ? Long.parseLong(seconds) * 1000 : 0;
+    boolean isWait = askedMs > 0 || reasonOf(error) != ErrorReason.ERROR_REASON_UNSPECIFIED;
+    boolean isTooLarge = code == RESOURCE_EXHAUSTED && !isWait;
+    if (REFUSALS.contains(code) || isTooLarge || code == UNIMPLEMENTED && !hasAnswered) throw error;
     pause(askedMs + (long) (Math.min(125 * Math.pow(2, failures), 10_000) * (0.5 + Math.random() / 2)));
   }
 

@@ -138,7 +138,8 @@ public final class Chat implements AutoCloseable {
     try {
       submit(result);
     } catch (StatusRuntimeException error) {
-      if (error.getStatus().getCode() != Status.Code.INVALID_ARGUMENT) throw error;
+      var code = error.getStatus().getCode();
+      if (code != Status.Code.INVALID_ARGUMENT && code != Status.Code.RESOURCE_EXHAUSTED) throw error;
       submit(result.setErrorMessage("The tool ran, but its result was refused: " + error.getMessage()));
     }
   }
