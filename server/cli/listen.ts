@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import * as http from "node:http";
-import * as http2 from "node:http2";
 import type { AddressInfo, Server } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
+import { createGrpcListener } from "../grpc/listener.js";
 import type { NodeHandler } from "../http/http.js";
 import type { Sidecall } from "../sidecall.js";
 import { throwUnlessFull } from "./database.js";
@@ -47,28 +47,19 @@ function portOf(flag: string, text: string): number {
 export async function serveUntilSignal(sidecall: Sidecall, listening: Listening): Promise<void> {
   const { host, port, grpcPort } = listening;
   const server = http.createServer({ keepAliveTimeout: idleMs }, listening.handler);
-  const grpcServer = http2.createServer(listening.grpcHandler);
-  const connections = new Set<http2.Http2Session>();
-  // A health watch may be silent for days, so only the network can tell that its client has gone.
-  grpcServer.on("connection", (socket) => socket.setKeepAlive(true, idleMs));
-  grpcServer.on("session", (connection) => {
-    connections.add(connection);
-    connection.once("close", () => connections.delete(connection));
-    connection.setTimeout(idleMs, () => connection.close());
-  });
+  const grpc = createGrpcListener(listening.grpcHandler, { idleMs, requestMs: server.requestTimeout });
   const signals = new AbortController();
   try {
     await sidecall.ready().catch(throwUnlessFull);
     const url = await listen(server, host, port, "--port");
-    const grpcUrl = grpcPort === undefined ? undefined : await listen(grpcServer, host, grpcPort, "--grpc-port");
+    const grpcUrl = grpcPort === undefined ? undefined : await listen(grpc.server, host, grpcPort, "--grpc-port");
     const signalled = Promise.race(["SIGINT", "SIGTERM"].map((name) => once(process, name, signals)));
     listening.onListening({ url, grpcUrl });
     await signalled;
   } finally {
     signals.abort();
-    const closed = Promise.all([server, grpcServer].map((each) => new Promise((resolve) => each.close(resolve))));
-    // Tells each client to take new calls elsewhere. Those under way go on.
-    for (const connection of connections) connection.close();
+    const closed = Promise.all([server, grpc.server].map((each) => new Promise((resolve) => each.close(resolve))));
+    grpc.drain();
     await sidecall.close();
     const sweeping = setInterval(() => server.closeIdleConnections(), 20);
     await Promise.race([closed, delay(drainMs)]);

@@ -84,6 +84,18 @@ test("the server is not serving while its database cannot be used", async () => 
   expect((await statuses.next()).value.status).toBe(Status.SERVING);
 });
 
+test("watches are bounded, and one that its client leaves makes room", { timeout: 60_000 }, async () => {
+  const health = (await start()).client(Health);
+  const leaving = new AbortController();
+  const watch = (signal?) => health.watch({}, { signal })[Symbol.asyncIterator]().next();
+  await watch(leaving.signal);
+  for (let batch = 0; batch < 9; batch++) await Promise.all(Array.from({ length: 111 }, () => watch()));
+  expect(await refusal(watch())).toMatch(/^Unimplemented.*too many watches/);
+  expect((await health.check({})).status).toBe(Status.SERVING);
+  leaving.abort();
+  await expect.poll(() => refusal(watch()), { timeout: 10_000 }).toBe("not refused");
+});
+
 test.for([ServerReflection, AlphaReflection])("$typeName describes all that is public, and no more", async (desc) => {
   const { client } = await start();
   async function ask(kind, value) {
