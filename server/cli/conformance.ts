@@ -39,14 +39,17 @@ export async function conformance(args: string[]): Promise<void> {
   );
   const unmatched = values.case.find((text) => !all.some(([{ title }]) => title.includes(text)));
   if (unmatched !== undefined) throw new UsageError(`No case has ${JSON.stringify(unmatched)} in its title.`);
+  const chosen = all.filter(([{ title }]) => values.case.some((text) => title.includes(text)));
+  const isSkipped = (title: string): boolean => values.skip.some((text) => title.includes(text));
+  // Otherwise `--skip "$UNSET"` would pass any client.
+  if (chosen.every(([{ title }]) => isSkipped(title))) throw new UsageError("--skip leaves no case to run.");
   if (values.junit) mkdirSync(dirname(values.junit), { recursive: true });
 
   const run = createRunner(Number(values.jobs));
-  const chosen = all.filter(([{ title }]) => values.case.some((text) => title.includes(text)));
   const results = await Promise.all(
     chosen.map(async ([each, protocol]) => {
-      const isSkipped = values.skip.some((text) => each.title.includes(text));
-      const result = { title: each.title, protocol, ...(isSkipped ? {} : await run(each, program, protocol)) };
+      const { title } = each;
+      const result = { title, protocol, ...(isSkipped(title) ? {} : await run(each, program, protocol)) };
       console.log(lineOf(result));
       return result;
     }),

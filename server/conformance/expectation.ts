@@ -47,10 +47,12 @@ export function checkExpectation(expected: Expectation, client: Reported, wire: 
   }
   if (expected.claimedCalls !== undefined) checkSame("claimed calls", wire.claimedCalls.size, expected.claimedCalls);
   for (const [method, count] of Object.entries(expected.maxRequests)) {
-    checkSame(`requests to ${method}`, Math.max(wire.requests[method] ?? 0, count), count);
+    const actual = wire.requests[method] ?? 0;
+    if (actual > count) throw new Error(`requests to ${method}: got ${actual}, expected at most ${count}`);
   }
   for (const [method, count] of Object.entries(expected.minReplies)) {
-    checkSame(`replies to ${method}`, Math.min(wire.replies[method] ?? 0, count), count);
+    const actual = wire.replies[method] ?? 0;
+    if (actual < count) throw new Error(`replies to ${method}: got ${actual}, expected at least ${count}`);
   }
 }
 

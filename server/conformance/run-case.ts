@@ -1,6 +1,13 @@
 import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
-import { type Case, type Expectation, type Step, Upset } from "../../gen/ts/sidecall/conformance/v1/case_pb.js";
+import { toText } from "@bufbuild/protobuf/txtpb";
+import {
+  type Case,
+  type Expectation,
+  type Step,
+  StepSchema,
+  Upset,
+} from "../../gen/ts/sidecall/conformance/v1/case_pb.js";
 import { type Command, type Open, Protocol } from "../../gen/ts/sidecall/conformance/v1/conformance_pb.js";
 import { queuedMessages } from "../../sdk/contract/limits.js";
 import { type CommandKind, startAdapter } from "./adapter-process.js";
@@ -28,6 +35,11 @@ export function stalls({ steps }: Case): boolean {
   );
 }
 
+function describeStep(step: Step, index: number): string {
+  const text = toText(StepSchema, step).replace(/\n\s*/g, " ");
+  return `  ${index + 1}. ${text.trim()}`;
+}
+
 /**
  * Takes one adapter through one case, against a server of its own. Gives "passed", or else what went wrong.
  * A verdict that matches `foreseen` is given sooner, and the client gets longer to show its flaw.
@@ -45,6 +57,7 @@ export async function runCase(chosen: Case, program: readonly string[], protocol
   const rpc: typeof server.rpc = server.rpc;
   const wire = faults.seen;
   const patienceMs = usualPatienceMs + (stalls(chosen) ? silenceMs : 0);
+  const taken: Step[] = [];
   let place = "";
   const verdictOf = (error: Error) => `${place}: ${error.message}`;
   const eventually = (check: () => unknown) =>
@@ -89,7 +102,8 @@ export async function runCase(chosen: Case, program: readonly string[], protocol
 
   async function finish(name: string | undefined, id: number, refusal = ""): Promise<void> {
     const { outcomes } = adapter.seen;
-    await eventually(() => assert(outcomes[id] !== "pending", `The adapter never finished "${name}".`));
+    const hint = id === 0 ? ' It must answer {"done": {}} on stdout, and flush each line.' : "";
+    await eventually(() => assert(outcomes[id] !== "pending", `The adapter never finished "${name}".${hint}`));
     checkSame(`the outcome of "${name}"`, outcomes[id], refusal || "ok");
   }
 
@@ -156,8 +170,8 @@ export async function runCase(chosen: Case, program: readonly string[], protocol
   }
 
   try {
-    for (const [index, step] of chosen.steps.entries()) {
-      place = `Step ${index + 1}`;
+    for (const step of chosen.steps) {
+      place = `Step ${taken.push(step)}`;
       await take(step);
     }
     place = "At the end";
@@ -165,7 +179,8 @@ export async function runCase(chosen: Case, program: readonly string[], protocol
     checkSame("faults that never fired", faults.unfired(), []);
     return "passed";
   } catch (error) {
-    return [verdictOf(error as Error), adapter.seen.stderr, ...server.log].filter(Boolean).join("\n").trim();
+    const logs = [adapter.seen.stderr.trim(), ...server.log].filter(Boolean);
+    return [verdictOf(error as Error), ...logs, "The steps so far:", ...taken.map(describeStep)].join("\n");
   } finally {
     await adapter.close();
     await server.close();

@@ -33,7 +33,11 @@ describe("the suite fails", { timeout: 120_000 }, () => {
     ["names no request in its Stop", "withdraws a message that", /got .*(echo started one|user: call echo:one)/],
     ["names no turn in its Stop", "harms no later turn", /stored: got .*"guarded cancelled"/],
     ["names the wrong turn in its Stop", "stops a turn that another", /^Step 5: .*got .*"guarded awaiting_approval"/],
-    ["keeps a claim that it will not use", "releases a claim", /replies to ReleaseToolCall: got 0/],
+    [
+      "keeps a claim that it will not use",
+      "releases a claim",
+      /replies to ReleaseToolCall: got 0, expected at least 1/,
+    ],
     ["ignores a call's scope", "does not run a call that was made", /handlers: got \["guarded started one"\]/],
     ["sends no tag for its user", "does not send a first message", /outcomes: got \["ok"\]/],
     ["ignores Retry-After", "waits out a Retry-After before it sends", /SubmitToolResult again \d+ ms before/],
@@ -54,7 +58,12 @@ describe("the suite fails", { timeout: 120_000 }, () => {
 
   test("a case whose fault never fires", async ({ expect }) => {
     const idle = fromText(CaseSchema, 'steps { fault { lose_reply: "StopRun" } } steps { client { send: "ha" } }');
-    expect(await runCase(idle, broken, Protocol.CONNECT_JSON)).toMatch('never fired: got ["loseReply"]');
+    expect((await runCase(idle, broken, Protocol.CONNECT_JSON)).split("\n")).toEqual([
+      'At the end: faults that never fired: got ["loseReply"], expected []',
+      "The steps so far:",
+      '  1. fault: { lose_reply: "StopRun" }',
+      '  2. client: { send: "ha" }',
+    ]);
   });
 
   test("an adapter that a launcher starts, and that only complains", async ({ expect }) => {

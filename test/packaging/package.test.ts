@@ -114,6 +114,7 @@ describe("with no optional package but protoplugin, and so without protovalidate
     expect(junit).toContain('tests="3" failures="1" errors="0" skipped="1"');
     expect(junit).toMatch(/<failure message="Step 3: The client called SubmitToolResult again \d+ ms before/);
     await expect(conformance(["--case", "no such"])).rejects.toThrow('No case has "no such" in its title.');
+    await expect(conformance(["--skip", ""])).rejects.toThrow("--skip leaves no case to run.");
   });
 
   test("grpcurl holds a conversation with `sidecall demo`, from reflection alone", async () => {
