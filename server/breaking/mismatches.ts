@@ -65,7 +65,7 @@ export function mismatchesOf(sender: JsonObject, receiver: JsonObject, kinds: re
       .filter((to) => tags.every(([name, value]) => takes(to.properties[name], value)))
       .map((to) => differences(from, to));
     const tagged = tags.map(([name, value]) => `{"${name}": ${value}}`)[0];
-    const what = from.value ?? tagged ?? (from.type ? `any ${from.type}` : "any value");
+    const what = from.value ?? tagged ?? (from.type === "null" ? "null" : `any ${from.type ?? "value"}`);
     return fits.sort((a, b) => a.length - b.length)[0] ?? found("value", what);
   }
 

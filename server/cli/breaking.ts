@@ -99,6 +99,9 @@ async function readProtos(source: string | undefined): Promise<Entry[]> {
     if (cause.code !== "ERR_MODULE_NOT_FOUND") throw cause;
     throw new Error("This command needs @bufbuild/protovalidate. Run: npm install @bufbuild/protovalidate", { cause });
   });
+  if (source !== undefined && !isBufInput(source) && !existsSync(source)) {
+    throw new Error(`There is no file or folder ${source}. For a git branch, give '.git#branch=${source}'.`);
+  }
   const built = source !== undefined && isBufInput(source) ? buildImage(source) : undefined;
   try {
     return entriesInImage(built ?? (await (source === undefined ? buffer(process.stdin) : readFile(source))));

@@ -65,3 +65,8 @@ test.for([
   if (text) writeFiles(folder, { "sidecall.contracts.json": text });
   expect(breaking()).toMatchObject({ status: 1, stderr: expect.stringContaining(problem) });
 });
+
+test("a branch's bare name is answered with the form to give", () => {
+  const stderr = "sidecall: There is no file or folder main. For a git branch, give '.git#branch=main'.\n";
+  expect(createApp().breaking("--against", "main")).toMatchObject({ status: 1, stderr });
+});
