@@ -3,10 +3,10 @@ import type { Path } from "@bufbuild/protobuf/reflect";
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { StandardSchema } from "../contract/schema.js";
 import { isLeftOut, type Use } from "./behavior.js";
+import { cleanJson } from "./clean-json.js";
 import { registryOf, removeFields, specialNameOf, valueTypeOf } from "./descriptors.js";
 import { jsonSchemaOfMessage } from "./json-schema.js";
 import { validatorOf } from "./rules.js";
-import { screen } from "./screen.js";
 
 export interface MessageSchemaOptions {
   /** The file whose imports give the types that an Any may hold. */
@@ -31,7 +31,7 @@ export function messageSchema<Given, Checked>(
     const registry = registryOf(scope);
     const nothing = specialNameOf(message) === "Value" ? null : {};
     try {
-      const json = screen(valueTypeOf({ message }), value ?? nothing, { use, strict, registry }, []);
+      const json = cleanJson(valueTypeOf({ message }), value ?? nothing, { use, strict, registry }, []);
       const parsed = fromJson(message, json as JsonValue, { registry });
       const { error, violations } = validatorOf(scope).validate(message, parsed);
       if (error && !violations) return { issues: [{ message: error.message }] };

@@ -4,7 +4,7 @@ import { isJsonObject, type JsonObject } from "../contract/schema.js";
 import { isLeftOut, shapeOf, type Use } from "./behavior.js";
 import { isNullValue, scalarKindOf, specialNameOf, type ValueType, valueTypeOf } from "./descriptors.js";
 
-interface Screening {
+interface CleanOptions {
   use: Use;
   /** Refuse unknown fields, instead of dropping them. */
   strict: boolean;
@@ -16,21 +16,21 @@ interface Screening {
  * parser's own option for those would also turn an enum's misspelt name into its default. Fields that are marked
  * REQUIRED are checked here too, since only the JSON tells a 0 from a number that was left out.
  */
-export function screen(type: ValueType, value: unknown, how: Screening, path: string[]): unknown {
+export function cleanJson(type: ValueType, value: unknown, how: CleanOptions, path: string[]): unknown {
   const problem = value === null ? undefined : problemOf(type, value);
   if (problem) throw Object.assign(new Error(problem), { path });
   if (!type.message || !isJsonObject(value)) return value;
   const special = specialNameOf(type.message);
-  if (special !== "Any") return special ? value : screenMessage(type.message, value, how, path);
+  if (special !== "Any") return special ? value : cleanMessage(type.message, value, how, path);
   const { "@type": url, ...members } = value;
   const packed = how.registry.getMessage(String(url).split("/").pop() ?? "");
   if (!packed) return value;
   const inner = valueTypeOf({ message: packed });
   const isWrapped = !inner.message || specialNameOf(packed);
-  const screened = isWrapped
-    ? { value: screen(inner, members.value, how, path) }
-    : screenMessage(packed, members, how, path);
-  return { "@type": url, ...screened };
+  const cleaned = isWrapped
+    ? { value: cleanJson(inner, members.value, how, path) }
+    : cleanMessage(packed, members, how, path);
+  return { "@type": url, ...cleaned };
 }
 
 function problemOf(type: ValueType, value: unknown): string | false {
@@ -52,11 +52,11 @@ function problemOf(type: ValueType, value: unknown): string | false {
   return kind === "int64" && Math.abs(Number(value)) > Number.MAX_SAFE_INTEGER && "must be a string, at this size";
 }
 
-function screenMessage(message: DescMessage, value: JsonObject, how: Screening, path: string[]): JsonObject {
+function cleanMessage(message: DescMessage, value: JsonObject, how: CleanOptions, path: string[]): JsonObject {
   const members = Object.entries(value).flatMap(([key, member]) => {
     const field = message.fields.find(({ jsonName, name }) => key === jsonName || key === name);
     if (!field && how.strict) throw Object.assign(new Error(`there is no field ${JSON.stringify(key)}`), { path });
-    return field && !isLeftOut(field, how.use) ? [[key, screenField(field, member, how, [...path, key])]] : [];
+    return field && !isLeftOut(field, how.use) ? [[key, cleanField(field, member, how, [...path, key])]] : [];
   });
   const lacking = shapeOf(message, how.use).marked.filter(
     (fields) => !fields.some((field) => isGiven(field, value, how)),
@@ -66,7 +66,7 @@ function screenMessage(message: DescMessage, value: JsonObject, how: Screening, 
   throw Object.assign(new Error(`${names.join(", ")} ${names.length > 1 ? "are" : "is"} required`), { path });
 }
 
-function isGiven(field: DescField, holder: JsonObject, { strict }: Screening): boolean {
+function isGiven(field: DescField, holder: JsonObject, { strict }: CleanOptions): boolean {
   const own = (key: string): unknown => (Object.hasOwn(holder, key) ? holder[key] : undefined);
   const value = own(field.jsonName) ?? own(field.name) ?? undefined;
   if (field.presence !== FeatureSet_FieldPresence.IMPLICIT) return value !== undefined;
@@ -78,15 +78,15 @@ function isGiven(field: DescField, holder: JsonObject, { strict }: Screening): b
   return value !== undefined || !strict;
 }
 
-function screenField(field: DescField, value: unknown, how: Screening, path: string[]): unknown {
+function cleanField(field: DescField, value: unknown, how: CleanOptions, path: string[]): unknown {
   const type = valueTypeOf(field);
   if (field.fieldKind === "list" && Array.isArray(value)) {
-    return value.map((element, index) => screen(type, element, how, [...path, `${index}`]));
+    return value.map((element, index) => cleanJson(type, element, how, [...path, `${index}`]));
   }
   if (field.fieldKind === "map" && isJsonObject(value)) {
     return Object.fromEntries(
-      Object.entries(value).map(([key, each]) => [key, screen(type, each, how, [...path, key])]),
+      Object.entries(value).map(([key, each]) => [key, cleanJson(type, each, how, [...path, key])]),
     );
   }
-  return field.fieldKind === "list" || field.fieldKind === "map" ? value : screen(type, value, how, path);
+  return field.fieldKind === "list" || field.fieldKind === "map" ? value : cleanJson(type, value, how, path);
 }
