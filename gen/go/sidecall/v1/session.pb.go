@@ -326,9 +326,9 @@ func (x *SessionSummary) GetUpdateTime() *timestamppb.Timestamp {
 // The tokens of one request to the model.
 type Usage struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Tokens read.
+	// The tokens of the whole prompt, cached ones included.
 	InputTokens uint32 `protobuf:"varint,1,opt,name=input_tokens,json=inputTokens,proto3" json:"input_tokens,omitempty"`
-	// Tokens written.
+	// The tokens that the model wrote, its reasoning included.
 	OutputTokens uint32 `protobuf:"varint,2,opt,name=output_tokens,json=outputTokens,proto3" json:"output_tokens,omitempty"`
 	// Those of input_tokens that came from the provider's cache.
 	CachedInputTokens uint32 `protobuf:"varint,3,opt,name=cached_input_tokens,json=cachedInputTokens,proto3" json:"cached_input_tokens,omitempty"`

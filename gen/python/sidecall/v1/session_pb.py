@@ -181,13 +181,13 @@ class Usage(Message[_UsageFields]):
 
     Attributes:
         input_tokens:
-            Tokens read.
+            The tokens of the whole prompt, cached ones included.
 
             ```proto
             uint32 input_tokens = 1;
             ```
         output_tokens:
-            Tokens written.
+            The tokens that the model wrote, its reasoning included.
 
             ```proto
             uint32 output_tokens = 2;

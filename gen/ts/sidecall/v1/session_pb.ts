@@ -137,14 +137,14 @@ export const SessionSummarySchema: GenMessage<SessionSummary> = /*@__PURE__*/
  */
 export type Usage = Message<"sidecall.v1.Usage"> & {
   /**
-   * Tokens read.
+   * The tokens of the whole prompt, cached ones included.
    *
    * @generated from field: uint32 input_tokens = 1;
    */
   inputTokens: number;
 
   /**
-   * Tokens written.
+   * The tokens that the model wrote, its reasoning included.
    *
    * @generated from field: uint32 output_tokens = 2;
    */

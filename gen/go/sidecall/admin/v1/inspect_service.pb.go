@@ -177,9 +177,9 @@ type AgentInfo struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Its key in the server's options, which requests give as their agent.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// The model's provider.
+	// The name that the model's provider package gives itself, such as "openai.chat".
 	Provider string `protobuf:"bytes,2,opt,name=provider,proto3" json:"provider,omitempty"`
-	// The model's id.
+	// The provider's name for the model.
 	ModelId string `protobuf:"bytes,3,opt,name=model_id,json=modelId,proto3" json:"model_id,omitempty"`
 	// The system prompt.
 	Instructions string `protobuf:"bytes,4,opt,name=instructions,proto3" json:"instructions,omitempty"`
@@ -1195,7 +1195,7 @@ type ActivityPeriod struct {
 	Steps float64 `protobuf:"fixed64,2,opt,name=steps,proto3" json:"steps,omitempty"`
 	// Tokens read, as providers counted them, or estimated where they did not.
 	InputTokens float64 `protobuf:"fixed64,3,opt,name=input_tokens,json=inputTokens,proto3" json:"input_tokens,omitempty"`
-	// Tokens written.
+	// The tokens that the model wrote, its reasoning included.
 	OutputTokens float64 `protobuf:"fixed64,4,opt,name=output_tokens,json=outputTokens,proto3" json:"output_tokens,omitempty"`
 	// Runs that ended with an error.
 	FailedRuns float64 `protobuf:"fixed64,5,opt,name=failed_runs,json=failedRuns,proto3" json:"failed_runs,omitempty"`

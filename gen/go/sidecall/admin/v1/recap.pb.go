@@ -101,7 +101,7 @@ type Effect struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The call's item. 0 if this stands for several calls.
 	ItemId uint32 `protobuf:"varint,1,opt,name=item_id,json=itemId,proto3" json:"item_id,omitempty"`
-	// The tool.
+	// The tool's name in its contract, such as "cart.add".
 	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// How it ended.
 	State v1.ToolCallState `protobuf:"varint,3,opt,name=state,proto3,enum=sidecall.v1.ToolCallState" json:"state,omitempty"`
@@ -190,7 +190,7 @@ func (x *Effect) GetRemovedBeforeId() uint32 {
 // A file whose message the model no longer reads.
 type SummarizedFile struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The message.
+	// The item of the message that it was sent with.
 	ItemId uint32 `protobuf:"varint,1,opt,name=item_id,json=itemId,proto3" json:"item_id,omitempty"`
 	// Its place among the message's attachments, from 0.
 	Index uint32 `protobuf:"varint,2,opt,name=index,proto3" json:"index,omitempty"`

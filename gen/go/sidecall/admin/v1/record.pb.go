@@ -311,9 +311,9 @@ type Step struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Counted from 1 in the session. The items that the step made have it as their step_id.
 	Id uint32 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
-	// The model's provider.
+	// The name that the model's provider package gives itself, such as "openai.chat".
 	Provider string `protobuf:"bytes,2,opt,name=provider,proto3" json:"provider,omitempty"`
-	// The model's id.
+	// The provider's name for the model.
 	ModelId string `protobuf:"bytes,3,opt,name=model_id,json=modelId,proto3" json:"model_id,omitempty"`
 	// The tokens that it read and wrote.
 	Usage *v1.Usage `protobuf:"bytes,4,opt,name=usage,proto3" json:"usage,omitempty"`

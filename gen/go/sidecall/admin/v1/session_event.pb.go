@@ -270,15 +270,15 @@ func (*SessionEvent_Deleted) isSessionEvent_Kind() {}
 // What one request to a model used.
 type ModelUsage struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The model's provider.
+	// The name that the model's provider package gives itself, such as "openai.chat".
 	Provider string `protobuf:"bytes,1,opt,name=provider,proto3" json:"provider,omitempty"`
-	// The model's id.
+	// The provider's name for the model.
 	ModelId string `protobuf:"bytes,2,opt,name=model_id,json=modelId,proto3" json:"model_id,omitempty"`
-	// Tokens read.
+	// The tokens of the whole prompt, cached ones included.
 	InputTokens uint32 `protobuf:"varint,3,opt,name=input_tokens,json=inputTokens,proto3" json:"input_tokens,omitempty"`
 	// Those of input_tokens that came from the provider's cache.
 	CachedInputTokens uint32 `protobuf:"varint,4,opt,name=cached_input_tokens,json=cachedInputTokens,proto3" json:"cached_input_tokens,omitempty"`
-	// Tokens written.
+	// The tokens that the model wrote, its reasoning included.
 	OutputTokens uint32 `protobuf:"varint,5,opt,name=output_tokens,json=outputTokens,proto3" json:"output_tokens,omitempty"`
 	// The provider did not give the counts, so they are the server's estimate.
 	Estimated bool `protobuf:"varint,6,opt,name=estimated,proto3" json:"estimated,omitempty"`

@@ -110,13 +110,13 @@ class AgentInfo(Message[_AgentInfoFields]):
             string name = 1;
             ```
         provider:
-            The model's provider.
+            The name that the model's provider package gives itself, such as "openai.chat".
 
             ```proto
             string provider = 2;
             ```
         model_id:
-            The model's id.
+            The provider's name for the model.
 
             ```proto
             string model_id = 3;
@@ -899,7 +899,7 @@ class ActivityPeriod(Message[_ActivityPeriodFields]):
             double input_tokens = 3;
             ```
         output_tokens:
-            Tokens written.
+            The tokens that the model wrote, its reasoning included.
 
             ```proto
             double output_tokens = 4;

@@ -97,7 +97,7 @@ class Effect(Message[_EffectFields]):
             uint32 item_id = 1;
             ```
         name:
-            The tool.
+            The tool's name in its contract, such as "cart.add".
 
             ```proto
             string name = 2;
@@ -163,7 +163,7 @@ class SummarizedFile(Message[_SummarizedFileFields]):
 
     Attributes:
         item_id:
-            The message.
+            The item of the message that it was sent with.
 
             ```proto
             uint32 item_id = 1;

@@ -272,13 +272,13 @@ class Step(Message[_StepFields]):
             uint32 id = 1;
             ```
         provider:
-            The model's provider.
+            The name that the model's provider package gives itself, such as "openai.chat".
 
             ```proto
             string provider = 2;
             ```
         model_id:
-            The model's id.
+            The provider's name for the model.
 
             ```proto
             string model_id = 3;

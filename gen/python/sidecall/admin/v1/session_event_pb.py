@@ -134,19 +134,19 @@ class ModelUsage(Message[_ModelUsageFields]):
 
     Attributes:
         provider:
-            The model's provider.
+            The name that the model's provider package gives itself, such as "openai.chat".
 
             ```proto
             string provider = 1;
             ```
         model_id:
-            The model's id.
+            The provider's name for the model.
 
             ```proto
             string model_id = 2;
             ```
         input_tokens:
-            Tokens read.
+            The tokens of the whole prompt, cached ones included.
 
             ```proto
             uint32 input_tokens = 3;
@@ -158,7 +158,7 @@ class ModelUsage(Message[_ModelUsageFields]):
             uint32 cached_input_tokens = 4;
             ```
         output_tokens:
-            Tokens written.
+            The tokens that the model wrote, its reasoning included.
 
             ```proto
             uint32 output_tokens = 5;

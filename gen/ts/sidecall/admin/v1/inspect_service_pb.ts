@@ -78,14 +78,14 @@ export type AgentInfo = Message<"sidecall.admin.v1.AgentInfo"> & {
   name: string;
 
   /**
-   * The model's provider.
+   * The name that the model's provider package gives itself, such as "openai.chat".
    *
    * @generated from field: string provider = 2;
    */
   provider: string;
 
   /**
-   * The model's id.
+   * The provider's name for the model.
    *
    * @generated from field: string model_id = 3;
    */
@@ -674,7 +674,7 @@ export type ActivityPeriod = Message<"sidecall.admin.v1.ActivityPeriod"> & {
   inputTokens: number;
 
   /**
-   * Tokens written.
+   * The tokens that the model wrote, its reasoning included.
    *
    * @generated from field: double output_tokens = 4;
    */

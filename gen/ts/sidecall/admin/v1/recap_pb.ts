@@ -71,7 +71,7 @@ export type Effect = Message<"sidecall.admin.v1.Effect"> & {
   itemId: number;
 
   /**
-   * The tool.
+   * The tool's name in its contract, such as "cart.add".
    *
    * @generated from field: string name = 2;
    */
@@ -120,7 +120,7 @@ export const EffectSchema: GenMessage<Effect> = /*@__PURE__*/
  */
 export type SummarizedFile = Message<"sidecall.admin.v1.SummarizedFile"> & {
   /**
-   * The message.
+   * The item of the message that it was sent with.
    *
    * @generated from field: uint32 item_id = 1;
    */

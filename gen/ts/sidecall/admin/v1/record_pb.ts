@@ -214,14 +214,14 @@ export type Step = Message<"sidecall.admin.v1.Step"> & {
   id: number;
 
   /**
-   * The model's provider.
+   * The name that the model's provider package gives itself, such as "openai.chat".
    *
    * @generated from field: string provider = 2;
    */
   provider: string;
 
   /**
-   * The model's id.
+   * The provider's name for the model.
    *
    * @generated from field: string model_id = 3;
    */

@@ -160,21 +160,21 @@ export const SessionEventSchema: GenMessage<SessionEvent> = /*@__PURE__*/
  */
 export type ModelUsage = Message<"sidecall.admin.v1.ModelUsage"> & {
   /**
-   * The model's provider.
+   * The name that the model's provider package gives itself, such as "openai.chat".
    *
    * @generated from field: string provider = 1;
    */
   provider: string;
 
   /**
-   * The model's id.
+   * The provider's name for the model.
    *
    * @generated from field: string model_id = 2;
    */
   modelId: string;
 
   /**
-   * Tokens read.
+   * The tokens of the whole prompt, cached ones included.
    *
    * @generated from field: uint32 input_tokens = 3;
    */
@@ -188,7 +188,7 @@ export type ModelUsage = Message<"sidecall.admin.v1.ModelUsage"> & {
   cachedInputTokens: number;
 
   /**
-   * Tokens written.
+   * The tokens that the model wrote, its reasoning included.
    *
    * @generated from field: uint32 output_tokens = 5;
    */

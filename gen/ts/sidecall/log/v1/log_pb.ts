@@ -790,14 +790,14 @@ export type StepReport = Message<"sidecall.log.v1.StepReport"> & {
   stepId: number;
 
   /**
-   * The model's provider.
+   * The name that the model's provider package gives itself, such as "openai.chat".
    *
    * @generated from field: string provider = 2;
    */
   provider: string;
 
   /**
-   * The model's id.
+   * The provider's name for the model.
    *
    * @generated from field: string model_id = 3;
    */
@@ -944,7 +944,7 @@ export const SetupSchema: GenMessage<Setup> = /*@__PURE__*/
  */
 export type StoredEvent = Message<"sidecall.log.v1.StoredEvent"> & {
   /**
-   * Unmasked.
+   * The event with sensitive payloads in full. They are masked as it is read.
    *
    * @generated from field: sidecall.admin.v1.SessionEvent event = 1;
    */
