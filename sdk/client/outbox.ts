@@ -192,17 +192,19 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
     return new Promise((resolve, reject) => {
       if (isDisposed) throw disposed();
       if (!entries.includes(entry)) entries.push(entry);
-      const userTag = user.tag() ?? (isUrgent(entry.command) ? "" : undefined);
+      // Another tab takes only what is signed, so it could send this ahead of an earlier entry that is not.
+      const unsigned = laneOf(entry).filter((other) => other !== entry && other.userTag === undefined);
+      const userTag = isUrgent(entry.command) ? (user.tag() ?? "") : unsigned.length > 0 ? undefined : user.tag();
       update(entry, { caller: { resolve, reject }, userTag, time: Date.now(), status: "sending", failure: undefined });
-      if (userTag === undefined) entry.signing = sign(entry);
+      if (userTag === undefined) entry.signing = sign(entry, unsigned);
       hurry();
     });
   }
 
   /** Asks whom the credentials stand for at the moment of writing. */
-  async function sign(entry: Held): Promise<void> {
+  async function sign(entry: Held, earlier: readonly Held[]): Promise<void> {
     try {
-      const userTag = await user.check();
+      const [userTag] = await Promise.all([user.check(), ...earlier.map(({ signing }) => signing)]);
       if (entries.includes(entry)) update(entry, { userTag });
       if (user.tag()) load();
     } catch (error) {

@@ -11,6 +11,9 @@ import { check, injected, type World } from "./world.js";
 const words = ["ha ", "ha ", "ha ", "ha."];
 export const answer = words.join("");
 
+/** The helper model's title and follow-up. */
+const helperLine = "More?";
+
 export const agentName = "simulated";
 
 export function createAgent(world: World): Agent {
@@ -32,6 +35,17 @@ export function createAgent(world: World): Agent {
     });
     return { stream };
   }
+  async function writeLine() {
+    const stream = new ReadableStream<StreamPart>({
+      async start(controller) {
+        controller.enqueue({ type: "text-delta", id: "text", delta: helperLine });
+        await world.clock.sleep(700);
+        controller.enqueue({ type: "finish", finishReason: { unified: "stop" } });
+        controller.close();
+      },
+    });
+    return { stream };
+  }
   return {
     model: ({ sessionId }) => ({
       specificationVersion: "v3",
@@ -39,6 +53,8 @@ export function createAgent(world: World): Agent {
       modelId: "planned",
       doStream: (options) => doStream(sessionId, options),
     }),
+    // Slow enough for the next message, a crash or a deletion to meet a wrap-up.
+    helperModel: { specificationVersion: "v3", provider: "simulation", modelId: "helper", doStream: writeLine },
     tools: [...pageTools, question, ...serverTools.map((tool) => implement(tool, handlerOf(world, tool.name)))],
     widgets: [picker],
     modelTimeoutMs: 20_000,

@@ -80,6 +80,10 @@ export function checkLogs(world: World): void {
     check(world, "stored", new Set(ids).size === ids.length, () => "a message is there twice");
     check(world, "stored", log.messageIds.size === ids.length, () => "a message has gone");
     world.reached.add(`a run is ${RunState[run?.state ?? 0]}`);
+    if (run?.followUps.length) {
+      world.reached.add("a run has follow-ups");
+      check(world, "whole", run.state === RunState.COMPLETED, () => "a run that is not complete has follow-ups");
+    }
     for (const { state, content } of items) {
       if (content.case !== "message") continue;
       world.reached.add(`a message is ${ItemState[state]}`);

@@ -228,3 +228,9 @@ test("a token that was given before reset(), and is first used after the next si
   const { logs } = await simulate({ seed: 1, servers: 2, credentials: "token", moves });
   expect([...logs.values()].map(({ owner }) => owner)).not.toContain("bob");
 });
+
+test("another tab does not send a message ahead of an earlier one whose author is not known yet", async () => {
+  const moves = [send(0), event("openTab", {}, 0), send()];
+  for (let seed = 10; seed < 20; seed++)
+    expect((await simulate({ seed, servers: 2, credentials: "token", moves })).violations).toEqual([]);
+});

@@ -25,6 +25,7 @@ const interestingStates = [
   "a closing server hands work over",
   "two servers race to append",
   "a log is compacted",
+  "a run has follow-ups",
   "a tab resumes from a snapshot",
   "a tab polls",
   "a session is deleted",

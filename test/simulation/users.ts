@@ -24,6 +24,8 @@ export interface Authorship {
   authors: string[];
   /** The page did not know who was there, so the next user may be offered it. */
   isUnsigned: boolean;
+  /** How many sign-ins and sign-outs had been. Until the next, its writer is still at the screen. */
+  signIns: number;
 }
 
 function credentialsOf({ browser }: World, tab: Tab): string | undefined {
@@ -32,7 +34,7 @@ function credentialsOf({ browser }: World, tab: Tab): string | undefined {
 
 export function authorshipIn(world: World, { knowledge }: Tab): Authorship {
   const authors = [...knowledge.mayShow.keys(), world.browser.signedIn].filter(Boolean);
-  return { authors, isUnsigned: !knowledge.confirmed };
+  return { authors, isUnsigned: !knowledge.confirmed, signIns: world.signIns };
 }
 
 /** After a load, a return from the cache or `reset()`, a page can know no user but the one of its credentials. */
@@ -75,6 +77,7 @@ export function noteUserQuestion(world: World, tab: Tab): (user: string | undefi
     const before = resetFrom ? resetFrom.user : knowledge.presumed === tab.memory.user ? tab.memory.user : undefined;
     noteGone(knowledge, signIns, (user) => user !== answer);
     knowledge.resetFrom = undefined;
+    if (!answer) tab.memory.place = undefined;
     if (!answer && !resetFrom) knowledge.presumed = tab.memory.user = undefined;
     if (answer && before && resetFrom && answer !== before) knowledge.presumed = answer;
     const confirms = !resetFrom && knowledge.mayShow.has(answer);
@@ -113,8 +116,8 @@ export function checkShown(world: World, tab: Tab): void {
   const owner = world.logs.get(sessionId)?.owner;
   if (items.length > 0 || title) check(world, "private", mayShow.has(owner), describe(`a session of ${owner}`));
   for (const text of JSON.stringify([outbox, draft]).match(/(message|action|draft) \d+/g) ?? []) {
-    const { authors, isUnsigned } = world.inputs.get(text) ?? world.drafts.get(text);
-    const isOwn = isUnsigned || authors.some((user) => mayShow.has(user));
+    const { authors, isUnsigned, signIns } = world.inputs.get(text) ?? world.drafts.get(text);
+    const isOwn = isUnsigned || signIns === world.signIns || authors.some((user) => mayShow.has(user));
     check(world, "private", isOwn, describe(`"${text}" of ${authors}`));
   }
 }
