@@ -139,7 +139,8 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
   /** Starts each entry that nothing holds up. */
   function advance(): void {
     for (const entry of isDisposed ? [] : entries) {
-      if (entry.delivery || !isLive(entry) || (entry.userTag === undefined && !isUnowned(entry.conversation))) continue;
+      const mayGo = entry.userTag !== undefined || (isJustWritten(entry) && isUnowned(entry.conversation));
+      if (entry.delivery || !isLive(entry) || !mayGo) continue;
       const lane = laneOf(entry);
       if (lane.slice(0, lane.indexOf(entry)).some(({ command }) => waitsFor(entry.command, command))) continue;
       entry.delivery = new AbortController();
@@ -167,8 +168,7 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
         if (instead) moveMessages(entry.conversation, instead);
         if (isOver()) return;
         // The page still showed the last user's chat. The text stays on the screen, and goes only if the new one says so.
-        const isNew =
-          entry.caller && failures === 1 && entry.status === "sending" && Date.now() - entry.time < justWrittenMs;
+        const isNew = entry.caller && failures === 1 && entry.status === "sending" && isJustWritten(entry);
         if (isNew && isMessage(command) && hasReason(error, "user-changed")) entry.userTag = undefined;
         const verdict =
           entry.userTag === undefined
@@ -323,6 +323,10 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
 
 function isLive({ status }: Entry): boolean {
   return status === "sending" || status === "waiting";
+}
+
+function isJustWritten({ time }: Entry): boolean {
+  return Date.now() - time < justWrittenMs;
 }
 
 function cancelled(): ChatError {

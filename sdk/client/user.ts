@@ -93,8 +93,10 @@ export function createUser({ api, storageKey, headers, addsHeaders, onAnswer }: 
   async function check(): Promise<string> {
     const question = ++asked;
     if (question === 1) pageUser = latest.get() || undefined;
+    const gone = isOutdated() ? pageUser : undefined;
+    const isStale = (tag: string): boolean => tag === gone || (tag === pageUser && isOutdated());
     const [tag, error] = await ask().then(
-      (tag) => [tag, tag === pageUser && isOutdated() ? signedOutElsewhere() : undefined] as const,
+      (tag) => [tag, isStale(tag) ? signedOutElsewhere() : undefined] as const,
       (error: unknown) => [undefined, error] as const,
     );
     if (question > answered && (!error || needsCredentials(error))) {

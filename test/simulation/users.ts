@@ -22,10 +22,8 @@ export interface Knowledge {
 export interface Authorship {
   /** The users as whom the page may send it with no further word from a person. */
   authors: string[];
-  /** The page did not know who was there, so the next user may be offered it. */
+  /** The page did not know who was there, or its user had gone, so the next user may be offered it. */
   isUnsigned: boolean;
-  /** How many sign-ins and sign-outs had been. Until the next, its writer is still at the screen. */
-  signIns: number;
 }
 
 function credentialsOf({ browser }: World, tab: Tab): string | undefined {
@@ -34,7 +32,7 @@ function credentialsOf({ browser }: World, tab: Tab): string | undefined {
 
 export function authorshipIn(world: World, { knowledge }: Tab): Authorship {
   const authors = [...knowledge.mayShow.keys(), world.browser.signedIn].filter(Boolean);
-  return { authors, isUnsigned: !knowledge.confirmed, signIns: world.signIns };
+  return { authors, isUnsigned: !knowledge.confirmed || knowledge.confirmed !== world.browser.signedIn };
 }
 
 /** After a load, a return from the cache or `reset()`, a page can know no user but the one of its credentials. */
@@ -116,8 +114,8 @@ export function checkShown(world: World, tab: Tab): void {
   const owner = world.logs.get(sessionId)?.owner;
   if (items.length > 0 || title) check(world, "private", mayShow.has(owner), describe(`a session of ${owner}`));
   for (const text of JSON.stringify([outbox, draft]).match(/(message|action|draft) \d+/g) ?? []) {
-    const { authors, isUnsigned, signIns } = world.inputs.get(text) ?? world.drafts.get(text);
-    const isOwn = isUnsigned || signIns === world.signIns || authors.some((user) => mayShow.has(user));
+    const { authors, isUnsigned } = world.inputs.get(text) ?? world.drafts.get(text);
+    const isOwn = isUnsigned || authors.some((user) => mayShow.has(user));
     check(world, "private", isOwn, describe(`"${text}" of ${authors}`));
   }
 }
