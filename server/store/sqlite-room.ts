@@ -74,6 +74,7 @@ export function createRoom(db: Database.Database, path: string): Room {
 
   db.pragma(`wal_autocheckpoint = ${Math.floor(checkpointBytes / pageBytes)}`);
   db.pragma(`journal_size_limit = ${journalBytes}`);
+  cap();
   // With plenty of room, writing the reserve can wait for the first sweep.
   if (disk().free < 1_024 * megabyte) refill();
 
