@@ -20,7 +20,7 @@ const cutOff = "The call was cut off before its end, so it did not run.";
 const filtered = "The model's provider stopped the answer, so the call did not run.";
 
 /** Decides what becomes of an answer that has arrived. The write stores its files, and says how its step ends. */
-export async function judgeAnswer(
+export async function checkAnswer(
   job: Job,
   plan: Plan,
   recorder: Recorder,

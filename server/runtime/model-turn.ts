@@ -17,7 +17,7 @@ import { traitsOf } from "../models/providers.js";
 import { createRota } from "../models/rota.js";
 import { lengthOf } from "../sizes.js";
 import { waitForTurn } from "../turns.js";
-import { judgeAnswer } from "./answer.js";
+import { checkAnswer } from "./answer.js";
 import { type Job, screenOf } from "./job.js";
 import { requestModel } from "./model-request.js";
 import type { Write } from "./output.js";
@@ -121,7 +121,7 @@ interface Answer {
 async function endOf(job: Job, plan: Plan, { toolsJson, recorder, finish, usage }: Answer): Promise<Write> {
   const { model, instructions, recap } = plan;
   const { provider, modelId } = model;
-  const judged = await judgeAnswer(job, plan, recorder, finish);
+  const checked = await checkAnswer(job, plan, recorder, finish);
   const bytes = toBinary(SetupSchema, create(SetupSchema, { instructions, toolsJson }));
   const hash = createHash("sha256").update(bytes).digest();
   return (change) => {
@@ -129,6 +129,6 @@ async function endOf(job: Job, plan: Plan, { toolsJson, recorder, finish, usage 
     const report = { ...usage, setupHash: hash, promptStartId: recap?.endId ?? 0, ...cutsInForce(plan) };
     keepRemedies(change, plan, endingOf(finish) === "filtered" && !recorder.hasBegun);
     const page = { pageChange: pageChangeFor(plan), manifest: job.state.page?.manifest };
-    finishStep(change, { provider, modelId, ...judged(change), report, ...page });
+    finishStep(change, { provider, modelId, ...checked(change), report, ...page });
   };
 }
