@@ -31,9 +31,10 @@ async function copy(text: string): Promise<boolean> {
       event.clipboardData?.setData("text/plain", text);
       event.preventDefault();
     };
-    document.addEventListener("copy", onCopy);
+    // On its way down, since the chat keeps this event from the page.
+    document.addEventListener("copy", onCopy, true);
     const isCopied = document.execCommand("copy");
-    document.removeEventListener("copy", onCopy);
+    document.removeEventListener("copy", onCopy, true);
     return isCopied;
   }
 }

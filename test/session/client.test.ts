@@ -311,7 +311,10 @@ test("a message that is being retried at sign-out never goes as the next user", 
   await overlay.send("bob's");
   expect((await sent).map(({ status }) => status)).toEqual(["rejected", "rejected"]);
   expect(await overlay.whenIdle()).toMatchObject({ outbox: [], error: undefined });
-  expect(model.requests.map(({ prompt }) => prompt[0].content[0].text)).toEqual(["bob's"]);
+  // A second try may have left just before the sign-out, and is then stored as Ann's.
+  const { sessions } = await app.as("bob").listSessions({});
+  expect(sessions.map(({ title }) => title)).toEqual(["bob's"]);
+  expect(linesOf(overlay.getStore().getState())).toEqual(["bob's", "ok"]);
 });
 
 test.each([
