@@ -18,8 +18,10 @@ function describeElement(selector, name) {
   if (!element) return null;
   const { x, y, width, height } = element.getBoundingClientRect();
   const isMoving = element.closest(".sc-panel")?.getAnimations().length > 0;
+  const centre = [x + width / 2, y + height / 2].map(Math.round);
+  const isHit = element.contains(element.getRootNode().elementFromPoint(...centre));
   // biome-ignore lint/performance/useDomNodeTextContent: the flows check what a person sees
-  return { text: element.innerText, centre: isMoving ? null : [x + width / 2, y + height / 2].map(Math.round) };
+  return { text: element.innerText, centre: isHit && !isMoving ? centre : null };
 }
 
 describe.for([
