@@ -4,6 +4,7 @@ import { bytesInToken, forgetModelRequest, noteModelRequest, reportUnnoted } fro
 import { defaultMaxOutputTokens } from "../models/cuts.js";
 import { StepFault } from "../models/failure.js";
 import type { CallOptions, FinishPart, LanguageModel } from "../models/language-model.js";
+import { waitForTurn } from "../turns.js";
 import type { Job } from "./job.js";
 import { type AnswerReader, streamModel } from "./stream-model.js";
 
@@ -15,6 +16,9 @@ interface Request {
   purpose?: string;
 }
 
+/** About a megabyte of text. */
+const heavyTokens = 350_000;
+
 /** Makes one request of a model: charged to the user's limits, noted in the session, timed and traced. */
 export async function requestModel(
   job: Job,
@@ -25,6 +29,8 @@ export async function requestModel(
   const estimate = inputEstimate + (options.maxOutputTokens ?? defaultMaxOutputTokens);
   // A request that is stopped or breaks off never says what it used, so its estimate stands.
   const adjust = await job.limiter.take("tokensPerDay", state.identity ?? job.context.user, estimate);
+  // Last of all, so that the turn covers the provider's package, which encodes its whole request in one go.
+  if (isHeavy(options.prompt, inputEstimate)) await waitForTurn(job.context.user);
   signal.throwIfAborted();
   const about = { stepId: state.control.lastStepId, provider: model.provider, modelId: model.modelId, purpose };
   const noted = create(StepReportSchema, { ...about, inputTokens: inputEstimate, estimated: true });
@@ -47,6 +53,11 @@ export async function requestModel(
   // The next request must find the room that this one did not use.
   await adjust(usage.inputTokens + usage.outputTokens - estimate);
   return { finish, report: create(StepReportSchema, { ...about, ...usage }) };
+}
+
+function isHeavy(prompt: CallOptions["prompt"], tokens: number): boolean {
+  const hasFile = prompt.some(({ content }) => Array.isArray(content) && content.some(({ type }) => type === "file"));
+  return hasFile || tokens > heavyTokens;
 }
 
 /** The provider's counts, with an estimate in place of each that it did not give. */

@@ -16,7 +16,6 @@ import { withProviderTools } from "../models/provider-tools.js";
 import { traitsOf } from "../models/providers.js";
 import { createRota } from "../models/rota.js";
 import { lengthOf } from "../sizes.js";
-import { waitForTurn } from "../turns.js";
 import { checkAnswer } from "./answer.js";
 import { type Job, screenOf } from "./job.js";
 import { requestModel } from "./model-request.js";
@@ -59,7 +58,6 @@ async function takeStep(job: Job): Promise<StepOutcome> {
     const bytes = files.reduce((sum, { size }) => sum + size, lengthOf(plan.history));
     if (bytes > smallPromptBytes) room = await prompts.take(job.context.user, bytes, signal);
     plan = { ...plan, files: await loadFiles(store, state.id, files) };
-    if (room) await waitForTurn(job.context.user);
     return await ask(job, plan);
   } catch (error) {
     if (signal.aborted) return { type: "abandoned" };
