@@ -36,7 +36,7 @@ export function lengthOf(value: unknown): number {
   if (typeof value === "string" || value instanceof Uint8Array) return value.length;
   if (typeof value !== "object" || value === null) return 0;
   let length = 0;
-  for (const key in value) length += 8 + lengthOf((value as Record<string, unknown>)[key]);
+  for (const member of Array.isArray(value) ? value : Object.values(value)) length += 8 + lengthOf(member);
   return length;
 }
 
