@@ -30,6 +30,8 @@ export interface RequestOptions extends Pick<CallOptions, "signal" | "timeoutMs"
   fetch?: typeof fetch;
   /** In place of the client's own. */
   headers?: HeadersSource;
+  /** A refusal after this time stands, since fresh credentials may by then be the next user's. */
+  refreshUntil?: number;
 }
 
 export interface ApiOptions {
@@ -71,7 +73,7 @@ export function createApi(link: Link, { baseUrl, headers: ownHeaders, userTag, o
   /** Makes a request with today's headers, and once more with fresh ones if those are refused. */
   async function request<Result>(
     use: (stub: SessionStub, options: CallOptions) => Promise<Result>,
-    { fetch, headers: source = ownHeaders, ...options }: RequestOptions,
+    { fetch, headers: source = ownHeaders, refreshUntil = Infinity, ...options }: RequestOptions,
   ): Promise<Result> {
     const attempt = async (refresh: boolean): Promise<Result> => {
       const headers = await ask(source, refresh, options.signal);
@@ -81,7 +83,7 @@ export function createApi(link: Link, { baseUrl, headers: ownHeaders, userTag, o
       });
     };
     return attempt(false).catch((error) => {
-      if (!source || !hasReason(error, "unauthenticated")) throw error;
+      if (!source || !hasReason(error, "unauthenticated") || Date.now() > refreshUntil) throw error;
       return attempt(true);
     });
   }

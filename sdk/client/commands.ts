@@ -11,6 +11,8 @@ export interface ConversationId {
 
 /** After this, the person may no longer want a command sent. */
 export const maxAgeMs = 10 * 60_000;
+/** A message this new was typed by whoever is at the screen now. */
+export const justWrittenMs = 2_000;
 
 type CommandName =
   | "sendMessage"

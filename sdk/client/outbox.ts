@@ -8,6 +8,7 @@ import {
   isReport,
   isSameConversation,
   isUrgent,
+  justWrittenMs,
   maxAgeMs,
   verdictOn,
   waitsFor,
@@ -60,8 +61,6 @@ export type Outbox = ReturnType<typeof createOutbox>;
 
 /** How long a user who has gone has in which to come back for what they left. */
 const othersKeptMs = 24 * 60 * 60_000;
-/** A message this new was typed by whoever is at the screen now. */
-const justWrittenMs = 2_000;
 
 /** The one queue of all commands: stored, in order for each conversation, and sent only as the user who wrote them. */
 export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onChange }: OutboxOptions) {
@@ -204,7 +203,10 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
   /** Asks whom the credentials stand for at the moment of writing. */
   async function sign(entry: Held, earlier: readonly Held[]): Promise<void> {
     try {
-      const [userTag] = await Promise.all([user.check(), ...earlier.map(({ signing }) => signing)]);
+      const [userTag] = await Promise.all([
+        user.check(entry.time + justWrittenMs),
+        ...earlier.map(({ signing }) => signing),
+      ]);
       if (entries.includes(entry)) update(entry, { userTag });
       if (user.tag()) load();
     } catch (error) {

@@ -1,5 +1,5 @@
 import type { Api, RequestOptions } from "./api.js";
-import { canExpire, isSameConversation, isUrgent, maxAgeMs } from "./commands.js";
+import { canExpire, isSameConversation, isUrgent, justWrittenMs, maxAgeMs } from "./commands.js";
 import type { Conversation } from "./conversation.js";
 import { ChatError, hasReason } from "./errors.js";
 import type { Navigation } from "./navigation.js";
@@ -58,8 +58,9 @@ export function createSender(options: SenderOptions) {
       isUrgent(command) && !isCurrent
         ? { clientId: randomId() }
         : { clientId, manifest: { ...registry.manifestToSend(), takesGrants: isCurrent } };
+    const refreshUntil = userTag === undefined ? time + justWrittenMs : undefined;
     const request = (more: object): Promise<Reply> => {
-      const how = method === "releaseToolCall" ? outlivingPage : { signal };
+      const how = method === "releaseToolCall" ? outlivingPage : { signal, refreshUntil };
       return api.once(method, { ...target, ...fields, ...(claimId && { claimId }), ...more }, how) as Promise<Reply>;
     };
     const reply = await request(method === "stopRun" || method === "releaseToolCall" ? {} : describePage())

@@ -59,14 +59,14 @@ export function createUser({ api, storageKey, headers, addsHeaders, onAnswer }: 
   }
 
   /** A second try is the same user's only if it has the same credentials, and a page cannot hold its cookies still. */
-  async function ask(): Promise<string> {
+  async function ask(refreshUntil?: number): Promise<string> {
     let first: Awaited<ReturnType<HeadersSource>> | undefined;
     const sameHeaders: HeadersSource = async (context) => {
       if (context.refresh || !first) first = await headers?.(context);
       return first ?? {};
     };
     const options = isInPage() || addsHeaders ? { tries: 1 } : { headers: headers && sameHeaders };
-    return (await api.retrying("getUser", {}, options)).userTag;
+    return (await api.retrying("getUser", {}, { ...options, refreshUntil })).userTag;
   }
 
   function answer(tag: string | undefined, error?: unknown): void {
@@ -90,12 +90,12 @@ export function createUser({ api, storageKey, headers, addsHeaders, onAnswer }: 
   }
 
   /** Gives the tag of the user whom the credentials stand for at this moment. */
-  async function check(): Promise<string> {
+  async function check(refreshUntil?: number): Promise<string> {
     const question = ++asked;
     if (question === 1) pageUser = latest.get() || undefined;
     const gone = isOutdated() ? pageUser : undefined;
     const isStale = (tag: string): boolean => tag === gone || (tag === pageUser && isOutdated());
-    const [tag, error] = await ask().then(
+    const [tag, error] = await ask(refreshUntil).then(
       (tag) => [tag, isStale(tag) ? signedOutElsewhere() : undefined] as const,
       (error: unknown) => [undefined, error] as const,
     );

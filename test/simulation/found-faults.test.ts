@@ -234,3 +234,12 @@ test("another tab does not send a message ahead of an earlier one whose author i
   for (let seed = 10; seed < 20; seed++)
     expect((await simulate({ seed, servers: 2, credentials: "token", moves })).violations).toEqual([]);
 });
+
+test("a message that was written while signed out does not go as the user who signs in before its refusal comes", () =>
+  play("token", [
+    send(),
+    move("changeUser", { to: "nobody", app: "resets" }),
+    ...[0, 1].map((server) => event("pause", { server, forMs: 13_000 }, 0)),
+    send(),
+    move("changeUser", { to: "cat", app: "does nothing" }, 12_000),
+  ]));

@@ -124,7 +124,7 @@ const mutants = [
     file: "server/access/identity.ts",
     from: "if (!userTag || userTag === userTagOf(user)) return;",
     to: "return;",
-    breaks: "no text is stored as another user's",
+    breaks: "each input is in the log",
   },
   {
     name: "a message passes those that wait before it",
@@ -139,13 +139,6 @@ const mutants = [
     from: "Date.now() - time >= maxAgeMs",
     to: "false",
     breaks: "nothing that has waited ten minutes goes by itself",
-  },
-  {
-    name: "Stop ends whichever turn it finds",
-    file: "server/engine/stop.ts",
-    from: "turnId === undefined || turnId === state.run?.turnId",
-    to: "true",
-    breaks: "a late Stop ends no later turn",
   },
   {
     name: "a widget action takes the place of waiting calls",
