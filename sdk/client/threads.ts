@@ -23,6 +23,7 @@ export function threadCommands(core: Core, agent: string | undefined): ThreadCom
     },
     async openThread(sessionId) {
       core.start();
+      if (core.user.isOutdated()) await core.user.check();
       if (!isCurrent(sessionId)) core.open({ key: sessionId, sessionId });
     },
     async renameThread(sessionId, title) {

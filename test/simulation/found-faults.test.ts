@@ -243,3 +243,19 @@ test("a message that was written while signed out does not go as the user who si
     send(),
     move("changeUser", { to: "cat", app: "does nothing" }, 12_000),
   ]));
+
+test("a tab that hears of a sign-out just as a thread is chosen does not open it", async () => {
+  const moves = [
+    send(),
+    move("newConversation"),
+    event("openTab"),
+    move("changeUser", { tab: 1, to: "nobody", app: "does nothing" }),
+    move("type"),
+  ];
+  // The news must come within a few milliseconds of the choice.
+  for (let thenMs = 10; thenMs < 80; thenMs += 4) {
+    const race = [move("type", { tab: 1 }, thenMs), move("openThread", { session: 0 })];
+    const script = { seed: 1, servers: 2, credentials: "token", moves: [...moves, ...race] };
+    expect((await simulate(script)).violations).toEqual([]);
+  }
+});
