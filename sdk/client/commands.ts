@@ -50,9 +50,9 @@ export function isReport({ method }: Command): boolean {
   return method === "submitToolResult" || method === "releaseToolCall";
 }
 
-/** A Stop names its turn, so it is as good late as a report is. */
-export function canExpire(command: Command): boolean {
-  return !isReport(command) && command.method !== "stopRun";
+/** Whether it goes however late, and after a sign-out. What has happened must be reported, and a run stopped. */
+export function mustArrive(command: Command): boolean {
+  return isReport(command) || command.method === "stopRun";
 }
 
 /** Whether it goes ahead of messages that are waiting. These name what they act on, so no other user can use them. */

@@ -10,6 +10,7 @@ import {
   isUrgent,
   justWrittenMs,
   maxAgeMs,
+  mustArrive,
   verdictOn,
   waitsFor,
 } from "./commands.js";
@@ -308,10 +309,10 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
       for (const entry of entries) if (!isUrgent(entry.command)) forget(entry, userHasGone());
     },
 
-    /** Gives up all that users have asked for. What has happened must still be reported, and a run still stopped. */
+    /** Gives up all that users have asked for. */
     clear(): void {
       for (const entry of [...entries, ...shelf.all()]) {
-        if (!isReport(entry.command) && entry.command.method !== "stopRun") remove(entry);
+        if (!mustArrive(entry.command)) remove(entry);
       }
     },
 

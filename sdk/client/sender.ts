@@ -1,5 +1,5 @@
 import type { Api, RequestOptions } from "./api.js";
-import { canExpire, isSameConversation, isUrgent, justWrittenMs, maxAgeMs } from "./commands.js";
+import { isSameConversation, isUrgent, justWrittenMs, maxAgeMs, mustArrive } from "./commands.js";
 import type { Conversation } from "./conversation.js";
 import { ChatError, hasReason } from "./errors.js";
 import type { Navigation } from "./navigation.js";
@@ -38,7 +38,7 @@ export function createSender(options: SenderOptions) {
     if (!isUrgent(command) || method === "decideApproval") await afterRender();
     signal.throwIfAborted();
     // Checked last, since a page can be frozen in any of those waits.
-    if (Date.now() - time >= maxAgeMs && canExpire(command)) {
+    if (Date.now() - time >= maxAgeMs && !mustArrive(command)) {
       throw new ChatError("expired", "It waited for more than ten minutes.");
     }
     const current = (): Conversation | undefined =>

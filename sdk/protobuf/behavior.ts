@@ -79,7 +79,7 @@ export function shapeOf(message: DescMessage, use: Use): Shape {
 }
 
 function createShape(message: DescMessage, use: Use): Shape {
-  const fields = fieldsIn(message, use);
+  const fields = message.fields.filter((field) => !isLeftOut(field, use));
   const isMarked = (field: DescField): boolean => has(field, "REQUIRED") && uses[use].keepsRequired(message);
   const ruled = requiredFields(message);
   const choices = choicesOf(message)
@@ -102,11 +102,7 @@ export function isLeftOut(field: DescField, use: Use): boolean {
   return uses[use].leavesOut(field) && field.presence !== FeatureSet_FieldPresence.LEGACY_REQUIRED;
 }
 
-function fieldsIn(message: DescMessage, use: Use): DescField[] {
-  return message.fields.filter((field) => !isLeftOut(field, use));
-}
-
 /** A message, and all that it holds in this use. */
 export function messagesIn(root: DescMessage, use: Use): DescMessage[] {
-  return reachableFrom(root, (message) => fieldsIn(message, use));
+  return reachableFrom(root, (message) => shapeOf(message, use).fields);
 }

@@ -2,6 +2,7 @@
 
 import { isJsonObject, type JsonObject } from "../../sdk/contract/schema.js";
 import { parseJson, stringifyJson } from "../json.js";
+import { withHint } from "./portable-schema.js";
 import { createNamer } from "./unique-names.js";
 
 /** The name by which the model knows each member whose own would be refused. */
@@ -16,10 +17,9 @@ function aliasesIn({ properties }: JsonObject): Map<string, string> {
 export function withMemberAliases(schema: JsonObject): JsonObject {
   const aliases = aliasesIn(schema);
   if (aliases.size === 0) return schema;
-  const members = Object.entries(schema.properties as Record<string, JsonObject>).map(([name, member]) => {
-    const description = `${member.description ?? ""} (stands for ${JSON.stringify(name)})`.trim();
-    return aliases.has(name) ? [aliases.get(name), { ...member, description }] : [name, member];
-  });
+  const members = Object.entries(schema.properties as Record<string, JsonObject>).map(([name, member]) =>
+    aliases.has(name) ? [aliases.get(name), withHint(member, `stands for ${JSON.stringify(name)}`)] : [name, member],
+  );
   const required = (schema.required as string[] | undefined)?.map((name) => aliases.get(name) ?? name);
   return { ...schema, properties: Object.fromEntries(members), ...(required && { required }) };
 }

@@ -22,7 +22,7 @@ function mayBeObject({ type = "object" }: JsonObject): boolean {
   return [type].flat().includes("object");
 }
 
-function membersOf({ properties }: JsonObject): [string, JsonObject][] {
+export function membersOf({ properties }: JsonObject): [string, JsonObject][] {
   return Object.entries(isJsonObject(properties) ? properties : {}).flatMap(([name, each]) =>
     each === false ? [] : [[name, isJsonObject(each) ? each : {}] as [string, JsonObject]],
   );

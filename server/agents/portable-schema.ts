@@ -3,7 +3,7 @@
 import { isJsonObject, type JsonObject } from "../../sdk/contract/schema.js";
 import { InvalidValue } from "../refusal.js";
 import { inlineReferences, mapSubschemas, withCurrentKeywords, without } from "./json-schema.js";
-import { mergeBranches } from "./merge-branches.js";
+import { membersOf, mergeBranches } from "./merge-branches.js";
 import { isUnicodePattern } from "./patterns.js";
 import { isMalformed } from "./safe-schema.js";
 
@@ -36,8 +36,7 @@ function mend(schema: JsonObject): JsonObject {
 function wellFormed(schema: JsonObject): JsonObject {
   const kept = Object.fromEntries(Object.entries(schema).filter(([keyword, value]) => !isMalformed(keyword, value)));
   if (!isJsonObject(kept.properties)) return kept;
-  const allowed = Object.entries(kept.properties).filter(([, each]) => each !== false);
-  return { ...kept, properties: Object.fromEntries(allowed.map(([name, each]) => [name, orAnything(each)])) };
+  return { ...kept, properties: Object.fromEntries(membersOf(kept)) };
 }
 
 /** Gemini refuses branches that only say which of an object's members go together. */
@@ -103,6 +102,6 @@ function orAnything(schema: unknown): JsonObject {
   return isJsonObject(schema) ? schema : {};
 }
 
-function withHint(schema: JsonObject, hint: string): JsonObject {
+export function withHint(schema: JsonObject, hint: string): JsonObject {
   return { ...schema, description: `${schema.description ?? ""} (${hint})`.trim() };
 }

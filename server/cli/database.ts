@@ -4,6 +4,7 @@ import { createKeys, type Keys } from "../access/keys.js";
 import { InvalidValue } from "../refusal.js";
 import { type Database, isPostgresUrl, openStore } from "../store/open.js";
 import { createPool } from "../store/postgres-connection.js";
+import { hasTables } from "../store/postgres-format.js";
 import { type Store, StoreFull } from "../store/store.js";
 import { loadConfig } from "./config.js";
 import { UsageError } from "./usage-error.js";
@@ -31,8 +32,7 @@ export async function checkExists(database: Database = "sidecall.db"): Promise<v
 async function lacksTables(connectionString: string): Promise<boolean> {
   try {
     const pool = await createPool(connectionString);
-    const { rows } = await pool.query("SELECT to_regclass('sidecall_format') AS name").finally(() => pool.end());
-    return rows[0].name === null;
+    return !(await hasTables(pool).finally(() => pool.end()));
   } catch {
     return false;
   }

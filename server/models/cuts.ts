@@ -1,3 +1,5 @@
+import { sliceOf } from "../sizes.js";
+
 /** What a step's prompt leaves out, or has only in part. With the recap, these let the prompt be built again. */
 export interface Cuts {
   /** Items with a lower id go without their reasoning and provider metadata. */
@@ -53,9 +55,4 @@ export function excerptOf(text: string, place: { item: number; file?: number }, 
   const start = sliceOf(text, 0, limitOn(place.item, cuts));
   const call = `${readAgainName} with ${JSON.stringify({ ...place, offset: start.length })}`;
   return `${start}\n[Cut here, after ${start.length} of ${text.length} characters. To read on, call ${call}]`;
-}
-
-/** Never ends inside a character. */
-export function sliceOf(text: string, offset: number, length: number): string {
-  return text.slice(offset, offset + length).replace(/[\ud800-\udbff]$/, "");
 }

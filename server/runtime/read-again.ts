@@ -1,7 +1,8 @@
 import { defineTool } from "../../sdk/contract/tool.js";
 import { type BackendTool, implement, ToolError } from "../agents/agent.js";
-import { readAgainName, sliceOf } from "../models/cuts.js";
+import { readAgainName } from "../models/cuts.js";
 import { attachmentsOf, historyOf, resultTextOf } from "../models/history.js";
+import { sliceOf } from "../sizes.js";
 import type { Job } from "./job.js";
 import { findFinished } from "./reads.js";
 

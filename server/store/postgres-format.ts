@@ -1,4 +1,4 @@
-import type { Pool } from "pg";
+import type { Pool, PoolClient } from "pg";
 import { SetupFault } from "./postgres-faults.js";
 
 /** The statement at index N takes a database from format version N to N + 1. Add to the end, and never edit. */
@@ -102,8 +102,7 @@ export async function migrate(pool: Pool): Promise<void> {
   try {
     // Whatever the default level is, a node that has waited for the lock must see what the one before it did.
     await client.query(`BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(${migrationLock})`);
-    const exists = (await client.query("SELECT to_regclass('sidecall_format') AS name")).rows[0].name;
-    if (!exists) await client.query("CREATE TABLE sidecall_format AS SELECT 0 AS version");
+    if (!(await hasTables(client))) await client.query("CREATE TABLE sidecall_format AS SELECT 0 AS version");
     const { version } = (await client.query("SELECT version FROM sidecall_format")).rows[0];
     if (version > migrations.length) {
       throw new SetupFault(
@@ -118,4 +117,8 @@ export async function migrate(pool: Pool): Promise<void> {
     // Closing the connection rolls back whatever did not commit.
     client.release(true);
   }
+}
+
+export async function hasTables(database: Pool | PoolClient): Promise<boolean> {
+  return (await database.query("SELECT to_regclass('sidecall_format') AS name")).rows[0].name !== null;
 }

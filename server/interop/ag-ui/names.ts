@@ -1,5 +1,5 @@
 import type { Context, Tool } from "@ag-ui/core";
-import { isLegalName } from "../../../sdk/contract/check.js";
+import { isLegalName, toolNameLength } from "../../../sdk/contract/check.js";
 import * as limits from "../../../sdk/contract/limits.js";
 import { toolAlias } from "../../../sdk/contract/names.js";
 import { createNamer } from "../../agents/unique-names.js";
@@ -8,7 +8,7 @@ import { createNamer } from "../../agents/unique-names.js";
 
 /** A front end's tools, by Sidecall's name for each: its own if that is legal, and otherwise one that is made from it. */
 export function toolsByName(tools: readonly Tool[]): Map<string, Tool> {
-  const legal = tools.filter(({ name }) => isLegalName(name, 64));
+  const legal = tools.filter(({ name }) => isLegalName(name, toolNameLength));
   const named = new Map(legal.map((tool) => [tool.name, tool]));
   const unique = createNamer(legal.map(({ name }) => toolAlias(name)));
   const odd = new Map(tools.filter(({ name }) => !named.has(name)).map((tool) => [tool.name, tool]));

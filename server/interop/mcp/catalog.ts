@@ -5,9 +5,10 @@ import type { AgentContext, BackendTool } from "../../agents/agent.js";
 import { systemClock } from "../../clock.js";
 import { within } from "../../deadline.js";
 import type { Report } from "../../diagnostics.js";
+import { fullIdOf } from "../../full-id.js";
 import { type Connection, noTimeout } from "./connection.js";
 import type { Settings } from "./options.js";
-import { ownerOf, type Pool } from "./pool.js";
+import type { Pool } from "./pool.js";
 
 export interface Catalog {
   /** Gives a user's tools as they were last listed, or undefined if they never have been. It never rejects. */
@@ -48,7 +49,7 @@ export function createCatalog(
   /** The least recently used is first. */
   const entries = new Map<string, Entry>();
 
-  const sharedKeyOf = (context: AgentContext): string => (isPerUser ? ownerOf(context) : "");
+  const sharedKeyOf = ({ user }: AgentContext): string => (isPerUser ? fullIdOf(user) : "");
   const ownKeyOf = ({ sessionId }: AgentContext): string => `session ${sessionId}`;
 
   function use(key: string, otherwise: Entry): Entry {

@@ -1,6 +1,7 @@
 import { type AgentContext, ToolError } from "../../agents/agent.js";
 import { systemClock } from "../../clock.js";
 import { Deadline, unlessAborted } from "../../deadline.js";
+import { fullIdOf } from "../../full-id.js";
 import { type Connection, createConnection } from "./connection.js";
 import type { Settings } from "./options.js";
 import { createPlaces } from "./places.js";
@@ -25,10 +26,6 @@ export interface Pool {
 const idleMs = 5 * 60_000;
 /** Processes that start together share the CPU, so that too many would all be late. */
 const maxStartingProcesses = 8;
-
-export function ownerOf({ user }: AgentContext): string {
-  return JSON.stringify([user.tenantId ?? "", user.userId]);
-}
 
 export function createPool(
   settings: Settings,
@@ -104,7 +101,7 @@ export function createPool(
 
   async function take(context: AgentContext, options: TakeOptions): Promise<Connection> {
     const { waitMs, signal = new AbortController().signal, fresh } = options;
-    const owner = ownerOf(context);
+    const owner = fullIdOf(context.user);
     const tooMany = () => new ToolError(`The ${name} server has too many calls in progress, so the tool did not run.`);
     const turn = new Deadline(systemClock, signal, waitMs, tooMany);
     let free: (() => void) | undefined;
