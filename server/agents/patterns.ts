@@ -22,7 +22,11 @@ export function withCheckablePatterns(schema: JsonObject): JsonObject {
   }
   if (typeof pattern !== "string" || isUnicodePattern(pattern)) return schema;
   const name = `/${pattern}/`;
-  format[name] = (text) => regExpOf(pattern).test(text);
+  let regExp: RegExp | undefined;
+  format[name] = (text) => {
+    regExp ??= regExpOf(pattern);
+    return regExp.test(text);
+  };
   return { ...without(schema, ["pattern"]), allOf: [schema.allOf ?? [], { format: name }].flat() };
 }
 

@@ -27,9 +27,16 @@ export function schemaForModel({ portable, declaredByPage }: Offer): JsonObject 
   return shortened.get(portable) as JsonObject;
 }
 
+/** Kept, since each step asks again and a whole schema may take megabytes. */
+const sizes = new WeakMap<JsonObject, string>();
+
+function kB(schema: JsonObject): string {
+  if (!sizes.has(schema)) sizes.set(schema, `${Math.round(sizeOf(schema) / 1024)} kB`);
+  return sizes.get(schema) as string;
+}
+
 /** A sentence for each schema that the model gets only a part of. */
 export function shortSchemaNotes(offers: readonly Offer[]): string[] {
-  const kB = (schema: JsonObject): string => `${Math.round(sizeOf(schema) / 1024)} kB`;
   return offers
     .filter((offer) => !offer.widget?.backendOnly && schemaForModel(offer) !== offer.portable)
     .map(

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { getHeapStatistics } from "node:v8";
 import { create, toBinary } from "@bufbuild/protobuf";
+import type { PageChange } from "../../gen/ts/sidecall/admin/v1/recap_pb.js";
 import { SetupSchema, type StepReport } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
 import { LimitReached } from "../access/limiter.js";
@@ -100,12 +101,13 @@ async function ask(job: Job, first: Plan): Promise<StepOutcome> {
 async function attempt(job: Job, plan: Plan): Promise<Write> {
   const { model } = plan;
   const offered = offersOf(job, plan);
-  const options = withProviderTools(requestOf(plan, offered), offered, model);
+  const pageChange = pageChangeFor(plan);
+  const options = withProviderTools(requestOf(plan, offered, pageChange), offered, model);
   const toolsJson = JSON.stringify(options.tools ?? []);
   const recorder = new Recorder(job.output, offered, traitsOf(model), screenOf(job));
-  const inputEstimate = inputEstimateOf(plan, toolsJson);
+  const inputEstimate = inputEstimateOf(plan, toolsJson, pageChange);
   const { finish, report } = await requestModel(job, { model, options, inputEstimate }, recorder);
-  return endOf(job, plan, { toolsJson, recorder, finish, usage: report });
+  return endOf(job, plan, { toolsJson, recorder, finish, usage: report, pageChange });
 }
 
 interface Answer {
@@ -113,10 +115,11 @@ interface Answer {
   recorder: Recorder;
   finish: FinishPart;
   usage: StepReport;
+  pageChange: PageChange | undefined;
 }
 
 /** Checks the answer's calls, and gives the write that ends the step. */
-async function endOf(job: Job, plan: Plan, { toolsJson, recorder, finish, usage }: Answer): Promise<Write> {
+async function endOf(job: Job, plan: Plan, { toolsJson, recorder, finish, usage, pageChange }: Answer): Promise<Write> {
   const { model, instructions, recap } = plan;
   const { provider, modelId } = model;
   const checked = await checkAnswer(job, plan, recorder, finish);
@@ -126,7 +129,7 @@ async function endOf(job: Job, plan: Plan, { toolsJson, recorder, finish, usage 
     change.setup = { hash, bytes };
     const report = { ...usage, setupHash: hash, promptStartId: recap?.endId ?? 0, ...cutsInForce(plan) };
     keepRemedies(change, plan, endingOf(finish) === "filtered" && !recorder.hasBegun);
-    const page = { pageChange: pageChangeFor(plan), manifest: job.state.page?.manifest };
+    const page = { pageChange, manifest: job.state.page?.manifest };
     finishStep(change, { provider, modelId, ...checked(change), report, ...page });
   };
 }

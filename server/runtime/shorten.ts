@@ -56,10 +56,10 @@ export async function readHistory({ journal, state }: Job, agent: Agent) {
 /** The current turn is cut only if the provider refuses it. */
 export async function shortenToFit(job: Job, plan: Plan, hasOlder: boolean): Promise<Plan> {
   const budget = contextTokensOf(plan.agent);
-  const { old, current } = sizesOf(job, plan);
   // A budget that the app has set may be the model's whole window.
   const spared = plan.agent.contextTokens === undefined ? latestUploadsIn(plan.history) : [];
-  if (old + current - tokensOf(spared, plan.cuts) <= budget && !hasOlder) return plan;
+  if (tokensOf(plan.history, plan.cuts) - tokensOf(spared, plan.cuts) <= budget && !hasOlder) return plan;
+  const { current } = sizesOf(job, plan);
   const sparedOld = tokensOf(oldItemsOf(job, { ...plan, history: spared }), plan.cuts);
   return shortenOld(job, plan, Math.max(budget / 2 - current, budget / 4) + sparedOld, hasOlder);
 }

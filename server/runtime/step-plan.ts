@@ -118,10 +118,10 @@ export async function loadFiles(store: Store, sessionId: string, attachments: re
 }
 
 /** The most that the prompt is likely to cost. A small PDF may hold hundreds of pages, so it is taken to fill the window. */
-export function inputEstimateOf(plan: Plan, toolsJson: string): number {
+export function inputEstimateOf(plan: Plan, toolsJson: string, pageChange: PageChange | undefined): number {
   const cuts = cutsInForce(plan);
   const history = plan.history.filter(({ item }) => item.id >= cuts.omittedEndId);
-  const asides = JSON.stringify([...summaryParts(plan.recap), ...pageParts(pageChangeFor(plan))]);
+  const asides = JSON.stringify([...summaryParts(plan.recap), ...pageParts(pageChange)]);
   const tokens = tokensOf(history, cuts) + tokensIn(plan.instructions + toolsJson + asides);
   const hasPdf = filesIn(history).some(
     ({ id, mediaType }) => mediaType === "application/pdf" && !cuts.refusedAttachmentIds.includes(id),
@@ -140,12 +140,16 @@ export function offersOf(job: Job, plan: Plan): readonly Offer[] {
   return lacksText ? [...plan.offered, offerTool(readAgainIn(job))] : plan.offered;
 }
 
-export function requestOf(plan: Plan, offered: readonly Offer[]): Omit<CallOptions, "abortSignal"> {
+export function requestOf(
+  plan: Plan,
+  offered: readonly Offer[],
+  pageChange: PageChange | undefined,
+): Omit<CallOptions, "abortSignal"> {
   const { model, options } = plan;
   const { provider, modelId, specificationVersion: spec } = model;
   const cuts = cutsInForce(plan);
   const files = { data: plan.files, spec };
-  const prompt = buildPrompt({ ...plan, provider, modelId, cuts, files, pageChange: pageChangeFor(plan) });
+  const prompt = buildPrompt({ ...plan, provider, modelId, cuts, files, pageChange });
   return {
     maxOutputTokens: cuts.omitsOutputLimit ? undefined : defaultMaxOutputTokens,
     ...options,

@@ -50,6 +50,7 @@ export async function wrapUp(job: Job): Promise<void> {
     if (!signal.aborted && !(error instanceof LimitReached)) job.report("The helper model failed", error, state.id);
   };
   const tasks = [...(agent?.followUps === false ? [] : [followUps]), ...(state.control.hasDraftTitle ? [title] : [])];
+  if (tasks.length === 0) return output.commit(endWrapUp);
   const model = await helperModelOf(job).catch(fail);
   // Messages alone, since what is written here is never masked, and a call may be sensitive.
   const messages = historyOf((await journal.page(state, { limit: 100 })).items).filter(
