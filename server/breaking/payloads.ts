@@ -1,5 +1,5 @@
 import type { JsonObject, Schema } from "../../sdk/contract/schema.js";
-import { mapSubschemas, without } from "../agents/json-schema.js";
+import { mapSubschemas, withCurrentKeywords, without } from "../agents/json-schema.js";
 import { type Mismatch, type MismatchKind, mismatchesOf } from "./mismatches.js";
 
 /** What a snapshot keeps of an input, a result, props or an action's payload. */
@@ -15,8 +15,9 @@ const prose = ["description", "title", "examples", "$comment", "$schema"];
 
 export function payloadOf(schema: Schema = {}, { isRead = false } = {}): Payload {
   const bare = (each: JsonObject): JsonObject => mapSubschemas(without(each, prose), bare);
-  const takes = bare(describe(schema, "input") ?? {});
-  return isRead ? { takes, gives: bare(describe(schema, "output") ?? takes) } : { takes };
+  const kept = (each: JsonObject): JsonObject => bare(withCurrentKeywords(each));
+  const takes = kept(describe(schema, "input") ?? {});
+  return isRead ? { takes, gives: kept(describe(schema, "output") ?? takes) } : { takes };
 }
 
 /** A transform or a custom check has no JSON Schema. Zod can call just that part unknown, and other libraries throw. */

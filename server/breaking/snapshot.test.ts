@@ -122,3 +122,13 @@ test("a schema fits itself, and if it is found to fit another, then so do its va
   }
   expect(fitting).toBeGreaterThan(2 * schemas.length);
 });
+
+test("a schema in an older dialect is compared as the server reads it", () => {
+  const holding = (a) => ({ type: "object", properties: { a }, required: ["a"] });
+  const [string, atLeast] = [{ type: "string" }, { type: "number", minimum: 5 }];
+  expect(changesBetween({ input: holding(string) }, { input: holding({ ...string, nullable: true }) })).toEqual([
+    "its input may now have null at a",
+  ]);
+  const above = { ...atLeast, exclusiveMinimum: true };
+  expect(changesBetween({ output: holding(atLeast) }, { output: holding(above) })).toHaveLength(1);
+});
