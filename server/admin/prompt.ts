@@ -39,7 +39,7 @@ export async function getPrompt(admin: Admin, { sessionId, stepId, offset }: Get
     modelId: step.modelId,
     recap: records.slice(0, end).findLast(({ recap }) => recap)?.recap,
     cuts,
-    files: { data: await loadFiles(store, sessionId, filesIn(history)), spec: "v3" },
+    files: { data: await loadFiles(store, sessionId, filesIn(history, cuts.refusedAttachmentIds)), spec: "v3" },
     pageChange: pageChangeOf(history, cuts, page),
   });
   const withoutBytes = (_key: string, value: { type?: unknown; data?: unknown } | null): unknown =>

@@ -55,7 +55,7 @@ async function takeStep(job: Job): Promise<StepOutcome> {
   let room: Hold | undefined;
   try {
     plan = await unlessAborted(planStep(job), signal);
-    const files = filesIn(plan.history);
+    const files = filesIn(plan.history, plan.cuts.refusedAttachmentIds);
     const bytes = files.reduce((sum, { size }) => sum + size, lengthOf(plan.history));
     if (bytes > smallPromptBytes) room = await prompts.take(job.context.user, bytes, signal);
     plan = { ...plan, files: await loadFiles(store, state.id, files) };

@@ -96,11 +96,16 @@ export async function planStep(job: Job): Promise<Plan> {
   return shortenToFit(job, plan, hasOlder);
 }
 
-/** The attachments whose bytes go in the prompt. If they do not all fit, the older ones are left out. */
-export function filesIn(history: readonly HistoryItem[]): Attachment[] {
+/**
+ * The attachments whose bytes go in the prompt. If they do not all fit, the older ones are left out. Those that the
+ * model has refused get only the room that is left, for a fallback.
+ */
+export function filesIn(history: readonly HistoryItem[], refusedIds: readonly string[]): Attachment[] {
+  const rankOf = ({ id }: Attachment): number => Number(refusedIds.includes(id));
+  const newestFirst = history.toReversed().flatMap(filesOf);
   const files = new Map<string, Attachment>();
   let room: number = limits.messageAttachmentBytes;
-  for (const file of history.toReversed().flatMap(filesOf)) {
+  for (const file of newestFirst.sort((one, other) => rankOf(one) - rankOf(other))) {
     if (file.size > room || files.has(file.id)) continue;
     room -= file.size;
     files.set(file.id, file);
@@ -123,7 +128,7 @@ export function inputEstimateOf(plan: Plan, toolsJson: string, pageChange: PageC
   const history = plan.history.filter(({ item }) => item.id >= cuts.omittedEndId);
   const asides = JSON.stringify([...summaryParts(plan.recap), ...pageParts(pageChange)]);
   const tokens = tokensOf(history, cuts) + tokensIn(plan.instructions + toolsJson + asides);
-  const hasPdf = filesIn(history).some(
+  const hasPdf = filesIn(history, cuts.refusedAttachmentIds).some(
     ({ id, mediaType }) => mediaType === "application/pdf" && !cuts.refusedAttachmentIds.includes(id),
   );
   return Math.ceil(Math.max(tokens, hasPdf ? contextTokensOf(plan.agent) : 0));
