@@ -303,15 +303,21 @@ test("a message that is being retried at sign-out never goes as the next user", 
   const app = await startApp({ model });
   let authorization = "ann";
   const overlay = app.overlay({ headers: () => ({ authorization }) });
-  const left = failFirst(app, "SendMessage", 503);
+  // Each of Ann's tries fails, so her message is still being retried however soon the next try comes.
+  let tries = 0;
+  app.intercept = ({ url, headers }, response, pass) => {
+    if (!url.endsWith("/SendMessage") || headers.authorization !== "ann") return pass();
+    tries++;
+    response.writeHead(503).end();
+  };
   const sent = Promise.allSettled([overlay.send("ann's"), overlay.send("also ann's")]);
-  await expect.poll(left).toBe(0);
+  await expect.poll(() => tries).toBeGreaterThan(0);
   overlay.reset();
   authorization = "bob";
   await overlay.send("bob's");
   expect((await sent).map(({ status }) => status)).toEqual(["rejected", "rejected"]);
   expect(await overlay.whenIdle()).toMatchObject({ outbox: [], error: undefined });
-  // A second try may have left just before the sign-out, and is then stored as Ann's.
+  expect(model.requests.map(({ prompt }) => prompt[0].content[0].text)).toEqual(["bob's"]);
   const { sessions } = await app.as("bob").listSessions({});
   expect(sessions.map(({ title }) => title)).toEqual(["bob's"]);
   expect(linesOf(overlay.getStore().getState())).toEqual(["bob's", "ok"]);
