@@ -39,9 +39,19 @@ export function suspicionOf({ lostAttempts }: Lease): number | undefined {
   return lostAttempts >= suspectAfter ? lostAttempts - suspectAfter : undefined;
 }
 
-/** Says whether the step is the one suspect that is to blame if its server goes down now. */
-export function setOnTrial(change: Change, onTrial: boolean): void {
-  change.setLease({ ...(leaseOf(change.state, stepLeaseId) as Lease), onTrial });
+/**
+ * Makes the step the one suspect that is to blame if its server goes down now, and says whether it did. A lease that has
+ * run out is left alone, since the next sweep would take it for a crash on trial.
+ */
+export function startTrial(change: Change): boolean {
+  const lease = leaseOf(change.state, stepLeaseId) as Lease;
+  if (lease.expireTime <= change.now) return false;
+  change.setLease({ ...lease, onTrial: true });
+  return true;
+}
+
+export function endTrial(change: Change): void {
+  change.setLease({ ...(leaseOf(change.state, stepLeaseId) as Lease), onTrial: false });
 }
 
 /** Settles whatever has passed its deadline. */

@@ -1,6 +1,6 @@
 import { type Clock, sleep } from "../clock.js";
 import { unlessAborted } from "../deadline.js";
-import { setOnTrial } from "../engine/deadlines.js";
+import { endTrial, startTrial } from "../engine/deadlines.js";
 import type { Job } from "./job.js";
 
 // A step that has gone down with two servers is a suspect, but most are only neighbours of the culprit. So a server
@@ -21,11 +21,11 @@ export function createTrials(clock: Clock) {
     const isOver = new AbortController();
     const acquit = async (): Promise<void> => {
       await Promise.all([sleep(clock, firstTrialMs * 4 ** suspicion, isOver.signal), hurried.opened]);
-      await job.output.commit((change) => setOnTrial(change, false));
+      await job.output.commit(endTrial);
     };
     try {
       if (before) await unlessAborted(before.ended, job.signal);
-      await job.output.commit((change) => setOnTrial(change, true));
+      if (!(await job.output.commit(startTrial))) return;
       acquit().then(ended.open, () => {});
       if (!job.signal.aborted) await run();
     } finally {

@@ -4,7 +4,7 @@ import { implement } from "sidecall/server";
 import { scriptedModel } from "sidecall/testing";
 import { expect, test } from "vitest";
 import { clockWithoutSweeps } from "../clock.js";
-import { backendTool, startApp, temporaryDatabase } from "./app.js";
+import { backendTool, skipTime, startApp, temporaryDatabase } from "./app.js";
 import { finish, manualModel, text } from "./models.js";
 
 async function restartDuring(contract, restarts) {
@@ -78,4 +78,19 @@ test("a slow suspect holds the others up only for its trial, and is not blamed a
   const killer = await third.model.next();
   const fourth = await next();
   expect([await stateOf(fourth, slow), await stateOf(fourth, killer)]).toEqual([RunState.RUNNING, RunState.FAILED]);
+});
+
+test("a server that wakes from a pause puts no step on trial whose lease has run out", async () => {
+  const { next, stateOf } = await twoCrashes();
+  const third = await next();
+  const first = await third.model.next();
+  skipTime(11_000);
+  first.end(text("Late."), finish());
+  await expect.poll(() => stateOf(third, first)).toBe(RunState.COMPLETED);
+  const fourth = await next();
+  for (let left = 2; left > 0; left--) {
+    const neighbour = await fourth.model.next();
+    neighbour.end(text("Spared."), finish());
+    await expect.poll(() => stateOf(fourth, neighbour)).toBe(RunState.COMPLETED);
+  }
 });
