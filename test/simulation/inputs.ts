@@ -70,8 +70,9 @@ export function resend(world: World, tab: Tab, message): void {
   input.authors.push(...authors);
   input.isUnsigned ||= isUnsigned;
   input.askedTime = Date.now();
-  if (message.status === "failed") Object.assign(input, { order: world.inputCount++, stop: undefined });
-  if (message.cause?.kind === "stopped") input.copiesAllowed++;
+  // The Stop may have been pressed in another tab, so that this one still shows the input as waiting.
+  if (input.stop || message.cause?.kind === "stopped") input.copiesAllowed++;
+  if (input.stop || message.status === "failed") Object.assign(input, { order: world.inputCount++, stop: undefined });
   tab.act((overlay) => overlay.resend(message.requestId));
 }
 

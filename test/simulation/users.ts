@@ -15,6 +15,8 @@ export interface Knowledge {
   presumed?: string;
   /** Another tab has told it that the user of its token has gone, so it does not trust that token. */
   distrusted?: string;
+  /** Its latest question about its user, until that is answered. It need not act on the answer to an earlier one. */
+  openQuestion?: symbol;
   /** Its next question is the one that `reset()` asks, only to learn whether this user has gone. */
   resetFrom?: { user: string | undefined };
 }
@@ -69,7 +71,10 @@ export function noteUserQuestion(world: World, tab: Tab): (user: string | undefi
   const { knowledge } = tab;
   const { resetFrom } = knowledge;
   if (credentialsOf(world, tab) || browser.credentials === "cookie") knowledge.resetFrom = undefined;
+  const question = Symbol();
+  knowledge.openQuestion = question;
   return (answer) => {
+    if (knowledge.openQuestion === question) knowledge.openQuestion = undefined;
     if (tab.knowledge !== knowledge || (answer && answer === knowledge.distrusted)) return;
     // A new tab that is not signed in says nothing of the others.
     const before = resetFrom ? resetFrom.user : knowledge.presumed === tab.memory.user ? tab.memory.user : undefined;
@@ -128,6 +133,7 @@ export function checkPlace(world: World, tab: Tab): void {
   if (!knowledge.confirmed || knowledge.confirmed !== world.browser.signedIn || knowledge.mayShow.size > 1) return;
   const { sessionId, conversationKey, draft } = tab.state();
   const before = memory.place;
+  if (!before && knowledge.openQuestion) return;
   memory.place = { sessionId, conversationKey, draft };
   const homeId = before?.sessionId ?? sessionIdFor({ userId: knowledge.confirmed }, agentName, before?.conversationKey);
   if (!before || world.logs.get(homeId)?.isDeleted) return;
