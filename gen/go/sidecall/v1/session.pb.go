@@ -595,7 +595,9 @@ type PendingCall struct {
 	// What the caller must give.
 	Needs Need `protobuf:"varint,4,opt,name=needs,proto3,enum=sidecall.v1.Need" json:"needs,omitempty"`
 	// Present if the call is a question from a backend tool. Answer it with JSON that fits its schema.
-	Form          *Form `protobuf:"bytes,5,opt,name=form,proto3" json:"form,omitempty"`
+	Form *Form `protobuf:"bytes,5,opt,name=form,proto3" json:"form,omitempty"`
+	// The subagent that made the call. Empty if the session's own agent did.
+	Agent         string `protobuf:"bytes,70,opt,name=agent,proto3" json:"agent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -665,6 +667,13 @@ func (x *PendingCall) GetForm() *Form {
 	return nil
 }
 
+func (x *PendingCall) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
 var File_sidecall_v1_session_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_session_proto_rawDesc = "" +
@@ -705,14 +714,15 @@ const file_sidecall_v1_session_proto_rawDesc = "" +
 	"\rpending_calls\x18\x03 \x03(\v2\x18.sidecall.v1.PendingCallR\fpendingCalls\x12#\n" +
 	"\rerror_message\x18\x04 \x01(\tR\ferrorMessage\x12\x1a\n" +
 	"\babridged\x18\x05 \x01(\bR\babridgedB\a\n" +
-	"\x05_text\"\xa9\x01\n" +
+	"\x05_text\"\xbf\x01\n" +
 	"\vPendingCall\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1d\n" +
 	"\n" +
 	"input_json\x18\x03 \x01(\tR\tinputJson\x12'\n" +
 	"\x05needs\x18\x04 \x01(\x0e2\x11.sidecall.v1.NeedR\x05needs\x12%\n" +
-	"\x04form\x18\x05 \x01(\v2\x11.sidecall.v1.FormR\x04form*\x99\x01\n" +
+	"\x04form\x18\x05 \x01(\v2\x11.sidecall.v1.FormR\x04form\x12\x14\n" +
+	"\x05agent\x18F \x01(\tR\x05agent*\x99\x01\n" +
 	"\bRunState\x12\x19\n" +
 	"\x15RUN_STATE_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11RUN_STATE_RUNNING\x10\x01\x12\x15\n" +

@@ -293,7 +293,9 @@ type Item struct {
 	Posted bool `protobuf:"varint,15,opt,name=posted,proto3" json:"posted,omitempty"`
 	// The item was too big for this response, which has only its start. GetItem gives all of it. A
 	// complete item is then shown as interrupted, and a call that waits as still preparing.
-	Abridged      bool `protobuf:"varint,16,opt,name=abridged,proto3" json:"abridged,omitempty"`
+	Abridged bool `protobuf:"varint,16,opt,name=abridged,proto3" json:"abridged,omitempty"`
+	// Present if a subagent made it.
+	Child         *ChildOrigin `protobuf:"bytes,70,opt,name=child,proto3" json:"child,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -459,6 +461,13 @@ func (x *Item) GetAbridged() bool {
 		return x.Abridged
 	}
 	return false
+}
+
+func (x *Item) GetChild() *ChildOrigin {
+	if x != nil {
+		return x.Child
+	}
+	return nil
 }
 
 type isItem_Content interface {
@@ -894,7 +903,7 @@ var File_sidecall_v1_timeline_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_timeline_proto_rawDesc = "" +
 	"\n" +
-	"\x1asidecall/v1/timeline.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto\"\xa6\x05\n" +
+	"\x1asidecall/v1/timeline.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sidecall/v1/child.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto\"\xd6\x05\n" +
 	"\x04Item\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x17\n" +
 	"\aturn_id\x18\x02 \x01(\rR\x06turnId\x12\x17\n" +
@@ -914,7 +923,8 @@ const file_sidecall_v1_timeline_proto_rawDesc = "" +
 	"\x06source\x18\r \x01(\v2\x13.sidecall.v1.SourceH\x00R\x06source\x121\n" +
 	"\bfeedback\x18\x0e \x01(\v2\x15.sidecall.v1.FeedbackR\bfeedback\x12\x16\n" +
 	"\x06posted\x18\x0f \x01(\bR\x06posted\x12\x1a\n" +
-	"\babridged\x18\x10 \x01(\bR\babridgedB\t\n" +
+	"\babridged\x18\x10 \x01(\bR\babridged\x12.\n" +
+	"\x05child\x18F \x01(\v2\x18.sidecall.v1.ChildOriginR\x05childB\t\n" +
 	"\acontent\"\xa4\x01\n" +
 	"\aMessage\x12%\n" +
 	"\x04role\x18\x01 \x01(\x0e2\x11.sidecall.v1.RoleR\x04role\x12\x12\n" +
@@ -996,6 +1006,7 @@ var file_sidecall_v1_timeline_proto_goTypes = []any{
 	(*ToolCall)(nil),              // 12: sidecall.v1.ToolCall
 	(*Widget)(nil),                // 13: sidecall.v1.Widget
 	(*WidgetAction)(nil),          // 14: sidecall.v1.WidgetAction
+	(*ChildOrigin)(nil),           // 15: sidecall.v1.ChildOrigin
 }
 var file_sidecall_v1_timeline_proto_depIdxs = []int32{
 	0,  // 0: sidecall.v1.Item.state:type_name -> sidecall.v1.ItemState
@@ -1008,16 +1019,17 @@ var file_sidecall_v1_timeline_proto_depIdxs = []int32{
 	10, // 7: sidecall.v1.Item.notice:type_name -> sidecall.v1.Notice
 	7,  // 8: sidecall.v1.Item.source:type_name -> sidecall.v1.Source
 	8,  // 9: sidecall.v1.Item.feedback:type_name -> sidecall.v1.Feedback
-	1,  // 10: sidecall.v1.Message.role:type_name -> sidecall.v1.Role
-	6,  // 11: sidecall.v1.Message.attachments:type_name -> sidecall.v1.Attachment
-	2,  // 12: sidecall.v1.Feedback.rating:type_name -> sidecall.v1.Rating
-	3,  // 13: sidecall.v1.Notice.kind:type_name -> sidecall.v1.NoticeKind
-	11, // 14: sidecall.v1.Notice.retry_time:type_name -> google.protobuf.Timestamp
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	15, // 10: sidecall.v1.Item.child:type_name -> sidecall.v1.ChildOrigin
+	1,  // 11: sidecall.v1.Message.role:type_name -> sidecall.v1.Role
+	6,  // 12: sidecall.v1.Message.attachments:type_name -> sidecall.v1.Attachment
+	2,  // 13: sidecall.v1.Feedback.rating:type_name -> sidecall.v1.Rating
+	3,  // 14: sidecall.v1.Notice.kind:type_name -> sidecall.v1.NoticeKind
+	11, // 15: sidecall.v1.Notice.retry_time:type_name -> google.protobuf.Timestamp
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_timeline_proto_init() }
@@ -1025,6 +1037,7 @@ func file_sidecall_v1_timeline_proto_init() {
 	if File_sidecall_v1_timeline_proto != nil {
 		return
 	}
+	file_sidecall_v1_child_proto_init()
 	file_sidecall_v1_tool_proto_init()
 	file_sidecall_v1_widget_proto_init()
 	file_sidecall_v1_timeline_proto_msgTypes[0].OneofWrappers = []any{

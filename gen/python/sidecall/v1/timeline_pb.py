@@ -15,17 +15,18 @@ from protobuf import Enum, Message as Message_
 from protobuf._codegen import file_desc
 from protobuf.wkt.google.protobuf import timestamp_pb
 
-from . import tool_pb, widget_pb
+from . import child_pb, tool_pb, widget_pb
 
 if TYPE_CHECKING:
     from protobuf import DescFile, Oneof
     from protobuf.wkt.google.protobuf.timestamp_pb import Timestamp
 
+    from .child_pb import ChildOrigin
     from .tool_pb import ToolCall
     from .widget_pb import Widget, WidgetAction
 
 
-_ItemFields: TypeAlias = Literal["id", "turn_id", "step_id", "state", "create_time", "request_id", "message", "reasoning", "tool_call", "widget", "action", "notice", "source", "feedback", "posted", "abridged"]
+_ItemFields: TypeAlias = Literal["id", "turn_id", "step_id", "state", "create_time", "request_id", "message", "reasoning", "tool_call", "widget", "action", "notice", "source", "feedback", "posted", "abridged", "child"]
 
 class Item(Message_[_ItemFields]):
     """
@@ -98,9 +99,15 @@ class Item(Message_[_ItemFields]):
             ```proto
             bool abridged = 16;
             ```
+        child:
+            Present if a subagent made it.
+
+            ```proto
+            optional sidecall.v1.ChildOrigin child = 70;
+            ```
     """
 
-    __slots__ = ("id", "turn_id", "step_id", "state", "create_time", "request_id", "feedback", "posted", "abridged", "content")
+    __slots__ = ("id", "turn_id", "step_id", "state", "create_time", "request_id", "feedback", "posted", "abridged", "child", "content")
 
     if TYPE_CHECKING:
 
@@ -117,6 +124,7 @@ class Item(Message_[_ItemFields]):
             feedback: Feedback | None = None,
             posted: bool = False,
             abridged: bool = False,
+            child: ChildOrigin | None = None,
         ) -> None:
             pass
 
@@ -130,6 +138,7 @@ class Item(Message_[_ItemFields]):
         feedback: Feedback | None
         posted: bool
         abridged: bool
+        child: ChildOrigin | None
 
 _MessageFields: TypeAlias = Literal["role", "text", "attachments", "metadata_json"]
 
@@ -589,9 +598,10 @@ class NoticeKind(Enum):
 
 
 _DESC = file_desc(
-    b'\n\x1asidecall/v1/timeline.proto\x12\x0bsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto"\xa6\x05\n\x04Item\x12\x0e\n\x02id\x18\x01 \x01(\rR\x02id\x12\x17\n\x07turn_id\x18\x02 \x01(\rR\x06turnId\x12\x17\n\x07step_id\x18\x03 \x01(\rR\x06stepId\x12,\n\x05state\x18\x04 \x01(\x0e2\x16.sidecall.v1.ItemStateR\x05state\x12;\n\x0bcreate_time\x18\x05 \x01(\x0b2\x1a.google.protobuf.TimestampR\ncreateTime\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x120\n\x07message\x18\x07 \x01(\x0b2\x14.sidecall.v1.MessageH\x00R\x07message\x126\n\treasoning\x18\x08 \x01(\x0b2\x16.sidecall.v1.ReasoningH\x00R\treasoning\x124\n\ttool_call\x18\t \x01(\x0b2\x15.sidecall.v1.ToolCallH\x00R\x08toolCall\x12-\n\x06widget\x18\n \x01(\x0b2\x13.sidecall.v1.WidgetH\x00R\x06widget\x123\n\x06action\x18\x0b \x01(\x0b2\x19.sidecall.v1.WidgetActionH\x00R\x06action\x12-\n\x06notice\x18\x0c \x01(\x0b2\x13.sidecall.v1.NoticeH\x00R\x06notice\x12-\n\x06source\x18\r \x01(\x0b2\x13.sidecall.v1.SourceH\x00R\x06source\x121\n\x08feedback\x18\x0e \x01(\x0b2\x15.sidecall.v1.FeedbackR\x08feedback\x12\x16\n\x06posted\x18\x0f \x01(\x08R\x06posted\x12\x1a\n\x08abridged\x18\x10 \x01(\x08R\x08abridgedB\t\n\x07content"\xa4\x01\n\x07Message\x12%\n\x04role\x18\x01 \x01(\x0e2\x11.sidecall.v1.RoleR\x04role\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x129\n\x0battachments\x18\x03 \x03(\x0b2\x17.sidecall.v1.AttachmentR\x0battachments\x12#\n\rmetadata_json\x18\x04 \x01(\tR\x0cmetadataJson"c\n\nAttachment\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x1d\n\nmedia_type\x18\x03 \x01(\tR\tmediaType\x12\x12\n\x04size\x18\x04 \x01(\rR\x04size"0\n\x06Source\x12\x10\n\x03url\x18\x01 \x01(\tR\x03url\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title"Q\n\x08Feedback\x12+\n\x06rating\x18\x01 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\x12\x18\n\x07comment\x18\x02 \x01(\tR\x07comment"\x1f\n\tReasoning\x12\x12\n\x04text\x18\x01 \x01(\tR\x04text"\x9f\x01\n\x06Notice\x12+\n\x04kind\x18\x01 \x01(\x0e2\x17.sidecall.v1.NoticeKindR\x04kind\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x12\x19\n\x08error_id\x18\x03 \x01(\tR\x07errorId\x129\n\nretry_time\x18\x04 \x01(\x0b2\x1a.google.protobuf.TimestampR\tretryTime*\xbe\x01\n\tItemState\x12\x1a\n\x16ITEM_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14ITEM_STATE_STREAMING\x10\x01\x12\x17\n\x13ITEM_STATE_COMPLETE\x10\x02\x12\x1a\n\x16ITEM_STATE_INTERRUPTED\x10\x03\x12\x15\n\x11ITEM_STATE_FAILED\x10\x04\x12\x15\n\x11ITEM_STATE_QUEUED\x10\x05\x12\x18\n\x14ITEM_STATE_WITHDRAWN\x10\x06*?\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\r\n\tROLE_USER\x10\x01\x12\x12\n\x0eROLE_ASSISTANT\x10\x02*@\n\x06Rating\x12\x16\n\x12RATING_UNSPECIFIED\x10\x00\x12\r\n\tRATING_UP\x10\x01\x12\x0f\n\x0bRATING_DOWN\x10\x02*\xa3\x01\n\nNoticeKind\x12\x1b\n\x17NOTICE_KIND_UNSPECIFIED\x10\x00\x12\x1a\n\x16NOTICE_KIND_RUN_FAILED\x10\x01\x12\x1a\n\x16NOTICE_KIND_ANSWER_CUT\x10\x02\x12\x1d\n\x19NOTICE_KIND_LIMIT_REACHED\x10\x03\x12!\n\x1dNOTICE_KIND_ATTACHMENT_UNREAD\x10\x04B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
+    b'\n\x1asidecall/v1/timeline.proto\x12\x0bsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sidecall/v1/child.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto"\xd6\x05\n\x04Item\x12\x0e\n\x02id\x18\x01 \x01(\rR\x02id\x12\x17\n\x07turn_id\x18\x02 \x01(\rR\x06turnId\x12\x17\n\x07step_id\x18\x03 \x01(\rR\x06stepId\x12,\n\x05state\x18\x04 \x01(\x0e2\x16.sidecall.v1.ItemStateR\x05state\x12;\n\x0bcreate_time\x18\x05 \x01(\x0b2\x1a.google.protobuf.TimestampR\ncreateTime\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x120\n\x07message\x18\x07 \x01(\x0b2\x14.sidecall.v1.MessageH\x00R\x07message\x126\n\treasoning\x18\x08 \x01(\x0b2\x16.sidecall.v1.ReasoningH\x00R\treasoning\x124\n\ttool_call\x18\t \x01(\x0b2\x15.sidecall.v1.ToolCallH\x00R\x08toolCall\x12-\n\x06widget\x18\n \x01(\x0b2\x13.sidecall.v1.WidgetH\x00R\x06widget\x123\n\x06action\x18\x0b \x01(\x0b2\x19.sidecall.v1.WidgetActionH\x00R\x06action\x12-\n\x06notice\x18\x0c \x01(\x0b2\x13.sidecall.v1.NoticeH\x00R\x06notice\x12-\n\x06source\x18\r \x01(\x0b2\x13.sidecall.v1.SourceH\x00R\x06source\x121\n\x08feedback\x18\x0e \x01(\x0b2\x15.sidecall.v1.FeedbackR\x08feedback\x12\x16\n\x06posted\x18\x0f \x01(\x08R\x06posted\x12\x1a\n\x08abridged\x18\x10 \x01(\x08R\x08abridged\x12.\n\x05child\x18F \x01(\x0b2\x18.sidecall.v1.ChildOriginR\x05childB\t\n\x07content"\xa4\x01\n\x07Message\x12%\n\x04role\x18\x01 \x01(\x0e2\x11.sidecall.v1.RoleR\x04role\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x129\n\x0battachments\x18\x03 \x03(\x0b2\x17.sidecall.v1.AttachmentR\x0battachments\x12#\n\rmetadata_json\x18\x04 \x01(\tR\x0cmetadataJson"c\n\nAttachment\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x1d\n\nmedia_type\x18\x03 \x01(\tR\tmediaType\x12\x12\n\x04size\x18\x04 \x01(\rR\x04size"0\n\x06Source\x12\x10\n\x03url\x18\x01 \x01(\tR\x03url\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title"Q\n\x08Feedback\x12+\n\x06rating\x18\x01 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\x12\x18\n\x07comment\x18\x02 \x01(\tR\x07comment"\x1f\n\tReasoning\x12\x12\n\x04text\x18\x01 \x01(\tR\x04text"\x9f\x01\n\x06Notice\x12+\n\x04kind\x18\x01 \x01(\x0e2\x17.sidecall.v1.NoticeKindR\x04kind\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x12\x19\n\x08error_id\x18\x03 \x01(\tR\x07errorId\x129\n\nretry_time\x18\x04 \x01(\x0b2\x1a.google.protobuf.TimestampR\tretryTime*\xbe\x01\n\tItemState\x12\x1a\n\x16ITEM_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14ITEM_STATE_STREAMING\x10\x01\x12\x17\n\x13ITEM_STATE_COMPLETE\x10\x02\x12\x1a\n\x16ITEM_STATE_INTERRUPTED\x10\x03\x12\x15\n\x11ITEM_STATE_FAILED\x10\x04\x12\x15\n\x11ITEM_STATE_QUEUED\x10\x05\x12\x18\n\x14ITEM_STATE_WITHDRAWN\x10\x06*?\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\r\n\tROLE_USER\x10\x01\x12\x12\n\x0eROLE_ASSISTANT\x10\x02*@\n\x06Rating\x12\x16\n\x12RATING_UNSPECIFIED\x10\x00\x12\r\n\tRATING_UP\x10\x01\x12\x0f\n\x0bRATING_DOWN\x10\x02*\xa3\x01\n\nNoticeKind\x12\x1b\n\x17NOTICE_KIND_UNSPECIFIED\x10\x00\x12\x1a\n\x16NOTICE_KIND_RUN_FAILED\x10\x01\x12\x1a\n\x16NOTICE_KIND_ANSWER_CUT\x10\x02\x12\x1d\n\x19NOTICE_KIND_LIMIT_REACHED\x10\x03\x12!\n\x1dNOTICE_KIND_ATTACHMENT_UNREAD\x10\x04B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
     [
         timestamp_pb.desc(),
+        child_pb.desc(),
         tool_pb.desc(),
         widget_pb.desc(),
     ],

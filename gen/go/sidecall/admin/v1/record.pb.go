@@ -243,9 +243,11 @@ type Owner struct {
 	// Their tenant. May be empty.
 	TenantId string `protobuf:"bytes,3,opt,name=tenant_id,json=tenantId,proto3" json:"tenant_id,omitempty"`
 	// Their claims: a JSON object, as text. May be empty.
-	ClaimsJson    string `protobuf:"bytes,4,opt,name=claims_json,json=claimsJson,proto3" json:"claims_json,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	ClaimsJson string `protobuf:"bytes,4,opt,name=claims_json,json=claimsJson,proto3" json:"claims_json,omitempty"`
+	// In a subagent's session: the session that started it. Otherwise empty.
+	ParentSessionId string `protobuf:"bytes,70,opt,name=parent_session_id,json=parentSessionId,proto3" json:"parent_session_id,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Owner) Reset() {
@@ -302,6 +304,13 @@ func (x *Owner) GetTenantId() string {
 func (x *Owner) GetClaimsJson() string {
 	if x != nil {
 		return x.ClaimsJson
+	}
+	return ""
+}
+
+func (x *Owner) GetParentSessionId() string {
+	if x != nil {
+		return x.ParentSessionId
 	}
 	return ""
 }
@@ -789,13 +798,14 @@ const file_sidecall_admin_v1_record_proto_rawDesc = "" +
 	"\rafter_step_id\x18\x03 \x01(\rR\vafterStepId\x12\x16\n" +
 	"\x06masked\x18\x04 \x01(\bR\x06masked\x12>\n" +
 	"\vpage_change\x18\x05 \x01(\v2\x1d.sidecall.admin.v1.PageChangeR\n" +
-	"pageChange\"t\n" +
+	"pageChange\"\xa0\x01\n" +
 	"\x05Owner\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12\x1b\n" +
 	"\ttenant_id\x18\x03 \x01(\tR\btenantId\x12\x1f\n" +
 	"\vclaims_json\x18\x04 \x01(\tR\n" +
-	"claimsJson\"\xd5\x03\n" +
+	"claimsJson\x12*\n" +
+	"\x11parent_session_id\x18F \x01(\tR\x0fparentSessionId\"\xd5\x03\n" +
 	"\x04Step\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x1a\n" +
 	"\bprovider\x18\x02 \x01(\tR\bprovider\x12\x19\n" +

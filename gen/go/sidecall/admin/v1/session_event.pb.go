@@ -42,6 +42,8 @@ type SessionEvent struct {
 	Cursor uint32 `protobuf:"varint,7,opt,name=cursor,proto3" json:"cursor,omitempty"`
 	// When it happened.
 	Time *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=time,proto3" json:"time,omitempty"`
+	// In a subagent's session: the session that started it. Otherwise empty.
+	ParentSessionId string `protobuf:"bytes,70,opt,name=parent_session_id,json=parentSessionId,proto3" json:"parent_session_id,omitempty"`
 	// Skip an event of a kind that you do not know.
 	//
 	// Types that are valid to be assigned to Kind:
@@ -142,6 +144,13 @@ func (x *SessionEvent) GetTime() *timestamppb.Timestamp {
 		return x.Time
 	}
 	return nil
+}
+
+func (x *SessionEvent) GetParentSessionId() string {
+	if x != nil {
+		return x.ParentSessionId
+	}
+	return ""
 }
 
 func (x *SessionEvent) GetKind() isSessionEvent_Kind {
@@ -472,7 +481,7 @@ var File_sidecall_admin_v1_session_event_proto protoreflect.FileDescriptor
 
 const file_sidecall_admin_v1_session_event_proto_rawDesc = "" +
 	"\n" +
-	"%sidecall/admin/v1/session_event.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\"\xbe\x04\n" +
+	"%sidecall/admin/v1/session_event.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\"\xea\x04\n" +
 	"\fSessionEvent\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
 	"\n" +
@@ -482,7 +491,8 @@ const file_sidecall_admin_v1_session_event_proto_rawDesc = "" +
 	"\ttenant_id\x18\x05 \x01(\tR\btenantId\x12\x15\n" +
 	"\x06key_id\x18\x06 \x01(\tR\x05keyId\x12\x16\n" +
 	"\x06cursor\x18\a \x01(\rR\x06cursor\x12.\n" +
-	"\x04time\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12'\n" +
+	"\x04time\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12*\n" +
+	"\x11parent_session_id\x18F \x01(\tR\x0fparentSessionId\x12'\n" +
 	"\x04item\x18\t \x01(\v2\x11.sidecall.v1.ItemH\x00R\x04item\x124\n" +
 	"\aremoved\x18\n" +
 	" \x01(\v2\x18.sidecall.v1.ItemRemovalH\x00R\aremoved\x12$\n" +
