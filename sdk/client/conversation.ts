@@ -155,6 +155,7 @@ export function createConversation(given: Bookmark, options: ConversationOptions
     isBusy,
     wake,
     adjust: follower.adjust,
+    restart: follower.restart,
     cursor: (): number => position.cursor,
     connection: (): ConnectionStatus => connection,
     hasOlder: (): boolean => olderPageToken !== "",

@@ -194,7 +194,10 @@ export function createCore(link: Link, options: CoreOptions) {
   /** The server has said who is here, or nobody is confirmed any longer. */
   function followUser(tag: string | undefined, error?: unknown): void {
     const { bookmark } = conversation;
-    const isAnothers = bookmark.userTag !== undefined && bookmark.userTag !== tag;
+    // What was read before any user was named may be an earlier user's. The server refuses it to anyone else.
+    const isUnchecked = !bookmark.userTag && conversation.cursor() > 0;
+    if (isUnchecked && tag) conversation.restart();
+    const isAnothers = bookmark.userTag ? bookmark.userTag !== tag : isUnchecked && Boolean(error);
     const isBlank = !bookmark.userTag && !isUsed(bookmark);
     const remembered = tag && (isAnothers || isBlank) ? bookmarks.find(tag) : undefined;
     if (isAnothers || remembered) show(remembered);

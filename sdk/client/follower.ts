@@ -30,6 +30,8 @@ export interface Follower {
   adjust(): void;
   /** Also ends any pause but a rate limit's, because the server may be back or may have news. */
   hurry(): void;
+  /** Gives up the open request, if any, for a new one. */
+  restart(): void;
 }
 
 /** The server's first update comes at once, so a longer wait means a proxy that buffers. */
@@ -140,6 +142,9 @@ export function createFollower(options: FollowerOptions): Follower {
 
   return {
     adjust,
+    restart() {
+      if (current && !current.pausing) current.controller.abort(superseded);
+    },
     hurry() {
       if (current?.pausing && !limitMs) current.controller.abort(superseded);
       adjust();

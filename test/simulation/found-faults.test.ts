@@ -259,3 +259,13 @@ test("a tab that hears of a sign-out just as a thread is chosen does not open it
     expect((await simulate(script)).violations).toEqual([]);
   }
 });
+
+test.each(["nobody", "bob"])("a chat begun before its user was named is hidden once %s is signed in", (to) =>
+  play("cookie", [
+    trouble("getUser", "reply lost", 3),
+    send(100),
+    move("changeUser", { to, app: "does nothing" }, 12_000),
+    move("toggleHidden"),
+    move("toggleHidden", {}, 2_500),
+  ]),
+);

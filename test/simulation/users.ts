@@ -137,7 +137,12 @@ export function checkPlace(world: World, tab: Tab): void {
   memory.place = { sessionId, conversationKey, draft };
   const homeId = before?.sessionId ?? sessionIdFor({ userId: knowledge.confirmed }, agentName, before?.conversationKey);
   if (!before || world.logs.get(homeId)?.isDeleted) return;
-  const isOwn = [...world.inputs.values()].some((input) => input.memory === memory && input.key === conversationKey);
+  // An empty tab also takes in a message whose session was deleted on its way.
+  const isOwn = [...world.inputs.values()].some(
+    (input) =>
+      (input.memory === memory && input.key === conversationKey) ||
+      (world.logs.get(input.sessionId)?.isDeleted && input.logs.has(world.logs.get(sessionId))),
+  );
   const isSame = before.conversationKey === conversationKey || before.sessionId === sessionId;
   const describe = (): string =>
     `${host.name} has gone from ${JSON.stringify(before)} to ${JSON.stringify(memory.place)}`;
