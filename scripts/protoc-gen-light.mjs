@@ -5,6 +5,9 @@ import { createEcmaScriptPlugin, runNodeJs } from "@bufbuild/protoplugin";
 const timestamp = "google.protobuf.Timestamp";
 const zeros = { [ScalarType.STRING]: '""', [ScalarType.UINT32]: "0", [ScalarType.BOOL]: "false" };
 
+/** Only an app's backend may call these, so the client that a page has does without them. */
+const forBackends = ["Post", "UpdateWidget", "SettleCall", "ReportProgress"];
+
 const types = `/** A plain scalar is given by its zero value, and one that may be absent by ["optional"]. */
 export type Shape =
   | "" | 0 | false | Fields
@@ -55,7 +58,8 @@ function printTables(out, service) {
 }
 
 function printMethods(out, service, tablesOf) {
-  for (const method of service.methods) {
+  const forPages = service.methods.filter(({ name }) => !forBackends.includes(name));
+  for (const method of forPages) {
     const { name, localName, methodKind, input, output } = method;
     checkSupported(input, true);
     checkSupported(output, false);
@@ -64,9 +68,7 @@ function printMethods(out, service, tablesOf) {
     else if (methodKind !== "unary") throw new Error(`The light stub cannot call ${name}, whose request is a stream.`);
     out.print(`export const ${localName}: Method = ${object(members)};\n`);
   }
-  // Only an app's backend may post, so the client that a page has does without it.
-  const forPages = service.methods.map(({ localName }) => localName).filter((name) => name !== "post");
-  out.print(`export default ${object(forPages)};`);
+  out.print(`export default ${object(forPages.map(({ localName }) => localName))};`);
 }
 
 /** Fails on what sdk/light would get wrong. In JSON it writes requests with no table. */
@@ -75,7 +77,9 @@ function checkSupported(message, isRequest) {
     const { message: inner, scalar, fieldKind, localName, jsonName, proto } = field;
     const isOwn = inner?.typeName.startsWith("sidecall.");
     const isPlain = inner ? isOwn || (inner.typeName === timestamp && !isRequest) : !scalar || scalar in zeros;
-    const fits = proto.proto3Optional ? scalar in zeros : isPlain || scalar === ScalarType.BYTES;
+    const fits = proto.proto3Optional
+      ? scalar in zeros || scalar === ScalarType.DOUBLE
+      : isPlain || scalar === ScalarType.BYTES;
     if (!fits || fieldKind === "map" || localName !== jsonName || localName === "case") {
       throw new Error(`The light stub cannot carry ${field}. Teach sdk/light and this plugin.`);
     }

@@ -17,7 +17,9 @@ export type {
   BackendTool,
   BackendToolContext,
   BackendWidgets,
+  Deferral,
   PerUser,
+  Progress,
   StepContext,
   WidgetHandle,
 } from "./agents/agent.js";

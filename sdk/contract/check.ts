@@ -18,6 +18,9 @@ export function problemOfTool(tool: Tool): string | undefined {
     mode === "human" && Boolean(approval) && "a human tool is a question, and cannot also ask for approval",
     effect === "sensitive" && (approval ?? true) !== true && "a sensitive tool always asks, so remove `approval`",
     mode === "backend" && tool.requiredOnPage && "a backend tool cannot be required on the page",
+    mode !== "backend" &&
+      (tool.background || tool.deferred) &&
+      'only a tool with mode: "backend" can be in the background or deferred',
     // Timers overflow past 24 days. A wait for a person is a stored time, and may be longer.
     problemOfDuration("timeoutMs", tool.timeoutMs, 2 ** 31 - 1),
     problemOfDuration("expireAfterMs", tool.expireAfterMs, 1e13),

@@ -28,6 +28,17 @@ export const pageTools = 32;
 /** The names, values and brackets in all of their schemas. */
 export const pageSchemaFields = 12_000;
 export const queuedMessages = 20;
+/** The background calls that one session has open, reminders included. */
+export const backgroundCalls = 50;
+/** The reminders that one session has open. */
+export const reminders = 20;
+export const scheduledPosts = 20;
+/** All of a session's scheduled posts. */
+export const scheduledBytes = 512 * 1024;
+/** How far ahead a reminder, a scheduled post or a deferred call's deadline may be. */
+export const scheduleDays = 366;
+/** Runs in a row that no person and no app began. */
+export const unpromptedRuns = 5;
 /** The commands that one Stop can withdraw. */
 export const withdrawnRequests = 64;
 /** All of a page's context, names and values. */

@@ -42,7 +42,7 @@ export interface ToolSpec<Input = unknown, Output = unknown, Mode extends ToolMo
   approval?: boolean | ApprovalRule<Input>;
   /** Running it twice does no harm, so a call that never reported is tried once more. */
   idempotent?: boolean;
-  /** How long a started call has in which to report. Defaults to 60,000. */
+  /** How long a started call has in which to report. Defaults to 60,000, or to a day in the background or deferred. */
   timeoutMs?: number;
   /** How long an approval or a human tool waits for its answer. By default, for ever. */
   expireAfterMs?: number;
@@ -50,6 +50,10 @@ export interface ToolSpec<Input = unknown, Output = unknown, Mode extends ToolMo
   requiredOnPage?: boolean;
   /** Let the page see this backend tool's result. By default only the model does. */
   showResult?: boolean;
+  /** The chat goes on while this backend tool works. The model gets a receipt at once, and the result later. */
+  background?: boolean;
+  /** This backend tool's code only hands the work on, as if it always returned `defer()`. */
+  deferred?: boolean;
 }
 
 /** A tool's contract, shared by the server and the page. */

@@ -1,13 +1,14 @@
 import { create, type DescField, type DescMessage, fromJson, ScalarType, toJson } from "@bufbuild/protobuf";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import * as methods from "../../gen/ts/sidecall/v1/session_service_light.js";
+import methods from "../../gen/ts/sidecall/v1/session_service_light.js";
 import { SendMessageRequestSchema, SessionService } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import { fromProtoJson, toProtoJson } from "./proto-json.js";
 
 const scalars = {
   [ScalarType.STRING]: fc.string({ unit: "binary", maxLength: 5 }),
   [ScalarType.UINT32]: fc.integer({ min: 0, max: 2 ** 32 - 1 }),
+  [ScalarType.DOUBLE]: fc.double({ min: 0, max: 1, noNaN: true }),
   [ScalarType.BOOL]: fc.boolean(),
   [ScalarType.BYTES]: fc.uint8Array(),
 };
@@ -47,7 +48,9 @@ function plain(value: unknown): unknown {
 
 const overTheWire = (json: unknown) => JSON.parse(JSON.stringify(json));
 
-test.for(SessionService.methods)("$name is written and read as protobuf-es would", ({ localName, input, output }) => {
+const forPages = SessionService.methods.filter(({ localName }) => localName in methods);
+
+test.for(forPages)("$name is written and read as protobuf-es would", ({ localName, input, output }) => {
   fc.assert(
     fc.property(anyMessage(input), (request) => {
       expect(fromJson(input, overTheWire(toProtoJson(request)))).toEqual(create(input, request));
@@ -58,7 +61,7 @@ test.for(SessionService.methods)("$name is written and read as protobuf-es would
   fc.assert(
     fc.property(anyMessage(output), options, (response, options) => {
       const json = overTheWire(toJson(output, create(output, response), options));
-      expect(fromProtoJson({ ...methods }[localName].response, json)).toEqual(plain(fromJson(output, json)));
+      expect(fromProtoJson(methods[localName].response, json)).toEqual(plain(fromJson(output, json)));
     }),
     { seed: 1 },
   );

@@ -55,6 +55,13 @@ export function applyEvents(timeline: Timeline, events: readonly Event[]): Timel
       case "title":
         title = kind.value;
         break;
+      case "progress":
+        update(itemId, (item) => {
+          const { content } = item;
+          if (content.case !== "toolCall") return item;
+          return { ...item, content: { case: "toolCall", value: { ...content.value, progress: kind.value } } };
+        });
+        break;
       case "feedback":
         update(itemId, (item) => ({ ...item, feedback: kind.value.rating ? kind.value : undefined }));
         break;

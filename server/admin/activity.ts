@@ -45,7 +45,7 @@ export function createActivity(
   }
 
   function noteCall(change: Change, item: Item, call: ToolCall): void {
-    if (call.state === ToolCallState.EXECUTING) {
+    if (call.state === ToolCallState.EXECUTING && !started.has(call.callId)) {
       if (started.size >= maxStarted) started.delete(started.keys().next().value ?? "");
       started.set(call.callId, change.now);
     }

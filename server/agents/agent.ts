@@ -2,6 +2,7 @@ import type { JsonObject, SchemaGiving } from "../../sdk/contract/schema.js";
 import type { Tool, User } from "../../sdk/contract/tool.js";
 import type { DeepPartial, WidgetSchema } from "../../sdk/contract/widget.js";
 import type { LanguageModel, ModelOptions } from "../models/language-model.js";
+import type { Ending } from "./ending.js";
 
 export interface AgentContext {
   user: User;
@@ -59,18 +60,35 @@ export function defineAgent(agent: Agent): Agent {
 export interface BackendToolContext extends AgentContext {
   /** Unique across sessions, so it can serve as an idempotency key. */
   callId: string;
-  /** Aborts when the run is stopped or the call's time is up. */
+  /** Aborts when the call's time is up, when it is cancelled or settled, or when a run that waits for it is stopped. */
   signal: AbortSignal;
   widgets: BackendWidgets;
+  /** Shows in the call's card how far it has got. Call it as often as you like. */
+  progress(progress: Progress): void;
+  /**
+   * Return this, and the call waits in the store until someone calls `settleCall`. `timeoutMs` counts from now, and
+   * defaults to the tool's own, or else to a day.
+   */
+  defer(options?: { timeoutMs?: number }): Deferral;
   /** Shows where the tool got something from. A URL that is not http or https is left out. */
   addSource(source: { url?: string; title?: string }): void;
   /**
    * Shows the user a form for an object's schema, and waits up to 15 minutes. The call's own time starts again after
-   * that. The wait is in this server's memory: if it stops, the call ends as any other that was cut off.
+   * that. The wait is in this server's memory: if it stops, the call ends as cut off while it waited.
    * With a `url`, which must be http or https, the form also asks the user to visit that page.
    */
   ask<Value>(message: string, schema: SchemaGiving<Value>, options?: { url?: string }): Promise<Answer<Value>>;
 }
+
+export interface Progress {
+  /** From 0 to 1. Leave it out if it is not known. */
+  share?: number;
+  /** Up to 512 bytes, such as "400 of 1,000". */
+  text?: string;
+}
+
+/** What `defer` gives, for the tool to return. */
+export type Deferral = Ending;
 
 export type Answer<Value> = { status: "answered"; value: Value } | { status: "denied" | "cancelled" };
 
@@ -93,13 +111,13 @@ export interface WidgetHandle<Props> {
 }
 
 export interface BackendTool<Input = unknown, Output = unknown> extends Tool<Input, Output, "backend"> {
-  run(input: Input, context: BackendToolContext): Output | Promise<Output>;
+  run(input: Input, context: BackendToolContext): Output | Deferral | Promise<Output | Deferral>;
 }
 
 /** Gives a backend tool its code. */
 export function implement<Input, Output>(
   tool: Tool<Input, Output, "backend">,
-  run: (input: Input, context: BackendToolContext) => NoInfer<Output> | Promise<NoInfer<Output>>,
+  run: (input: Input, context: BackendToolContext) => NoInfer<Output> | Deferral | Promise<NoInfer<Output> | Deferral>,
 ): BackendTool<Input, Output> {
   return { ...tool, run };
 }

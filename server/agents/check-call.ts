@@ -17,8 +17,8 @@ import { withNestedJsonRead } from "./nested-json.js";
 import { inputOf, type Offer } from "./offer.js";
 import { tooManyDigits, validate, validateJson } from "./validate.js";
 
-export function timeoutOf({ timeoutMs = 60_000 }: Pick<Tool, "timeoutMs">): number {
-  return timeoutMs;
+export function timeoutOf({ timeoutMs, background }: Pick<Tool, "timeoutMs" | "background">): number {
+  return timeoutMs ?? (background ? 24 * 60 * 60_000 : 60_000);
 }
 
 /** Decides whether a call or a widget that the model wrote may go ahead, and whether a person must agree first. */
@@ -38,6 +38,7 @@ export async function checkCall(offer: Offer, input: string, user: User): Promis
     repeatable: tool.effect === "read-only" || tool.idempotent,
     expireAfterMs: tool.expireAfterMs,
     declaredByPage,
+    background: tool.background,
     inputSchemaHash: schemaHashOf(schema),
   });
   return { json, policy, asks: await asksApproval(tool, json, user) };

@@ -41,7 +41,8 @@ import { type Caller, type CommandRequest, type CommandScope, type Runtime, runC
 // The commands that move one call on.
 
 /** What the agent asks of a call now. Undefined if the user no longer has the tool. */
-type Contract = (Pick<Tool, "output"> & { isForm?: boolean; whyStale?(): Promise<string | undefined> }) | undefined;
+type Contract =
+  (Pick<Tool, "output" | "showResult"> & { isForm?: boolean; whyStale?(): Promise<string | undefined> }) | undefined;
 
 interface CallScope extends Pick<CommandScope, "screen"> {
   name: string;
@@ -120,7 +121,7 @@ async function whyNotStart({ findTool }: CallScope): Promise<string | undefined>
   return tool ? tool.whyStale?.() : toolLost;
 }
 
-async function onCall(
+export async function onCall(
   runtime: Runtime,
   caller: Caller,
   request: CommandRequest & { sessionId: string; callId: string },
@@ -142,7 +143,11 @@ async function onCall(
       const tool = (await scope.toolbox(undefined)).find(call.name);
       if (!tool || wireModes[tool.mode] !== call.mode) return undefined;
       // Only a call that the model has finished has a policy, or an input that parses.
-      return { output: tool.output, whyStale: policy && (() => whyStale(tool, call.inputJson, caller.user, policy)) };
+      return {
+        output: tool.output,
+        showResult: tool.showResult,
+        whyStale: policy && (() => whyStale(tool, call.inputJson, caller.user, policy)),
+      };
     };
     const act = await prepare({ findTool, screen: scope.screen, name: call.name });
     return (change) => {
@@ -159,8 +164,8 @@ function openCall(state: SessionState, callId: string): OpenCall {
   return open;
 }
 
-async function settlementOf(
-  { outcome, reason }: SubmitToolResultRequest,
+export async function settlementOf(
+  { outcome, reason }: Pick<SubmitToolResultRequest, "outcome" | "reason">,
   tool: Contract,
   user: User,
 ): Promise<Settlement> {

@@ -1,21 +1,21 @@
-import { Code } from "@connectrpc/connect";
+import type { UpdateWidgetRequest } from "../../gen/ts/sidecall/v1/background_pb.js";
 import type { PostRequest } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import { Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
 import { ownedSession } from "../access/identity.js";
 import { validateJson } from "../agents/validate.js";
 import type { ItemInit } from "../engine/change.js";
-import { post as addPost } from "../engine/post.js";
-import { InvalidValue, Refusal } from "../refusal.js";
+import { post as addPost, updateWidget as replaceProps } from "../engine/post.js";
+import { InvalidValue } from "../refusal.js";
+import { findFinished } from "../runtime/reads.js";
+import { checkTrusted } from "./background.js";
 import { checkSize, quoted, required } from "./checks.js";
 import { type Caller, type CommandScope, type Runtime, runCommand } from "./command.js";
 import { sessionFor } from "./session-keys.js";
 
 export async function post(runtime: Runtime, caller: Caller, request: PostRequest) {
-  const { requestId, sessionId, sessionKey } = request;
-  // Before any other answer, someone else's session must look like a missing one.
-  if (sessionId) await ownedSession(runtime.journal, sessionId, caller.user);
-  if (!caller.user.trusted) throw new Refusal("only the app's backend may post", Code.PermissionDenied);
+  const { requestId, sessionKey } = request;
+  await checkTrusted(runtime, caller, request, "post");
   const state = await sessionFor(runtime, caller, request, sessionKey || requestId);
   const response = await runCommand(runtime, caller, state, request, async (scope) => {
     const contents = await contentsOf(scope, request, caller);
@@ -25,7 +25,24 @@ export async function post(runtime: Runtime, caller: Caller, request: PostReques
   return { ...response, sessionId: state.id };
 }
 
-async function contentsOf({ agent, screen }: CommandScope, { text, notice, widget }: PostRequest, { user }: Caller) {
+export async function updateWidget(runtime: Runtime, caller: Caller, request: UpdateWidgetRequest) {
+  const { widgetId } = request;
+  await checkTrusted(runtime, caller, request, "update a widget");
+  const state = await ownedSession(runtime.journal, request.sessionId, caller.user);
+  const find = async (from: typeof state) => {
+    const { item, details } = (await findFinished(runtime.journal, from, widgetId)) ?? {};
+    if (item?.posted && item.content.case === "widget") return { item, details, widget: item.content.value };
+    throw new InvalidValue(`widget_id ${widgetId} names no posted widget in this session`);
+  };
+  return runCommand(runtime, caller, state, request, async (scope) => {
+    const { name } = (await find(state)).widget;
+    const propsJson = await propsOf(scope, caller, "props_json", { name, propsJson: request.propsJson });
+    return async (change) => replaceProps(change, await find(change.state), propsJson);
+  });
+}
+
+async function contentsOf(scope: CommandScope, { text, notice, widget }: PostRequest, caller: Caller) {
+  const { screen } = scope;
   checkSize("text", text, limits.messageBytes);
   checkSize("notice", notice, limits.reasonBytes);
   const contents: ItemInit["content"][] = [];
@@ -34,10 +51,18 @@ async function contentsOf({ agent, screen }: CommandScope, { text, notice, widge
   }
   if (notice.trim()) contents.push({ case: "notice", value: { text: await screen({ kind: "post", text: notice }) } });
   if (!widget) return contents;
-  const { name } = widget;
+  const propsJson = await propsOf(scope, caller, "widget.props_json", widget);
+  return [...contents, { case: "widget" as const, value: { name: widget.name, propsJson } }];
+}
+
+async function propsOf(
+  { agent, screen }: CommandScope,
+  { user }: Caller,
+  field: string,
+  { name, propsJson }: { name: string; propsJson: string },
+) {
   const schema = agent?.widgets?.find((each) => each.name === name);
   if (!schema) throw new InvalidValue(`widget.name ${quoted(name)} is not one of the agent's widgets`);
-  const json = await validateJson("widget.props_json", schema.props, widget.propsJson || "{}", user);
-  const propsJson = await screen({ kind: "post", name, text: json, isJson: true });
-  return [...contents, { case: "widget" as const, value: { name, propsJson } }];
+  const text = await validateJson(field, schema.props, propsJson || "{}", user);
+  return screen({ kind: "post", name, text, isJson: true });
 }

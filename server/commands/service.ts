@@ -8,12 +8,13 @@ import type {
 import { checkUserTag, ownedSession, userTagOf, type Visiting } from "../access/identity.js";
 import { Refusal, shuttingDown } from "../refusal.js";
 import { getAttachment, uploadAttachment, uploadAttachmentPart } from "./attachments.js";
+import { cancelCall, reportProgress, settleCall } from "./background.js";
 import { claimToolCall, decideApproval, releaseToolCall, reserveToolCall, submitToolResult } from "./calls.js";
 import { required } from "./checks.js";
 import { type Caller, type Runtime, runCommand } from "./command.js";
 import { poll, subscribe } from "./following.js";
 import { sendAction, sendMessage } from "./inputs.js";
-import { post } from "./post.js";
+import { post, updateWidget } from "./post.js";
 import { regenerate, removeQueued, setFeedback } from "./revisions.js";
 import { safeError } from "./safe-error.js";
 import { deleteSession, getItem, getSession, listItems, listSessions, renameSession } from "./sessions.js";
@@ -57,6 +58,10 @@ export function createSessionService(runtime: Runtime): SessionServiceImpl {
     setFeedback: unary(setFeedback),
     renameSession: unary(renameSession),
     post: unary(post),
+    updateWidget: unary(updateWidget),
+    settleCall: unary(settleCall),
+    reportProgress: unary(reportProgress),
+    cancelCall: unary(cancelCall),
     uploadAttachment: unary(uploadAttachment),
     uploadAttachmentPart: unary(uploadAttachmentPart),
     getAttachment: unary(getAttachment),

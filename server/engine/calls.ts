@@ -11,6 +11,7 @@ import {
 } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf, isSettled } from "../../sdk/timeline/calls.js";
 import { Refusal } from "../refusal.js";
+import { deliverEnd, isApart } from "./background.js";
 import type { Change } from "./change.js";
 import { withPatchesApplied } from "./items.js";
 import { detailsOf, leaseOf, type SessionState, wrapUpLeaseId } from "./state.js";
@@ -30,6 +31,8 @@ const notRunYet = {
   [CancelCause.PAGE_MOVED]:
     "Not run yet, because the page moved after the tool was offered. Call it again if it is still wanted on this page.",
 };
+
+export const unreported = "It started, but did not report back in time.";
 
 const unclaimedMs = 5 * 60_000;
 const maxStarts = 2;
@@ -51,10 +54,17 @@ export function openCalls(state: SessionState): OpenCall[] {
   });
 }
 
-/** Whether a model step or a started call is in progress. A backend tool that waits for an answer is not. */
+/** The open calls that belong to the run. */
+export function runCalls(state: SessionState): OpenCall[] {
+  return openCalls(state).filter(({ id }) => !isApart(state, id));
+}
+
+/** Whether a model step or a started call of the run is in progress. A backend tool that waits for an answer is not. */
 export function isWorking(state: SessionState): boolean {
   const asking = openCalls(state).map(({ id }) => detailsOf(state, id)?.ownerItemId || undefined);
-  return state.control.leases.some(({ itemId }) => itemId !== wrapUpLeaseId && !asking.includes(itemId));
+  return state.control.leases.some(
+    ({ itemId }) => itemId !== wrapUpLeaseId && !asking.includes(itemId) && !isApart(state, itemId),
+  );
 }
 
 export function hasExpired({ expireTime }: ToolCall, now: number): boolean {
@@ -120,8 +130,19 @@ export function settle(change: Change, id: number, settlement: Settlement): void
     interruptWidget(change, item);
   }
   const wasCut = change.item(id).state === ItemState.STREAMING;
-  updateCall(change, id, { ...settlement, expireTime: undefined }, wasCut ? ItemState.INTERRUPTED : undefined);
+  // A tool that reports has stopped waiting, whatever became of its questions.
+  const awaitsAnswer = settlement.state === ToolCallState.OUTCOME_UNKNOWN && callOf(change.item(id))?.awaitsAnswer;
+  const fields = { ...settlement, expireTime: undefined, progress: undefined, awaitsAnswer: awaitsAnswer === true };
+  updateCall(change, id, fields, wasCut ? ItemState.INTERRUPTED : undefined);
   change.release(id);
+  if (callOf(change.item(id))?.background) deliverEnd(change, id);
+}
+
+/** Settles a backend call. Only the model may read a hidden result. */
+export function settleHiding(change: Change, id: number, settlement: Settlement, isHidden: boolean): void {
+  const { state, reason = "", result } = settlement;
+  if (isHidden && result) change.setDetails(id, { result });
+  settle(change, id, { state, reason, result: isHidden ? undefined : result });
 }
 
 /** Settles a call that will get no answer. If it ever started, nobody can say that it did not run. */
@@ -137,7 +158,8 @@ export function hasStarted(change: Change, id: number): boolean {
 export function lose(change: Change, id: number): void {
   const details = detailsOf(change.state, id);
   if (!details?.policy?.repeatable || details.attempts - details.handOvers >= maxStarts) {
-    abandon(change, id, ToolCallState.OUTCOME_UNKNOWN, "It started, but did not report back in time.");
+    const reason = callOf(change.item(id))?.awaitsAnswer ? "Its server stopped." : unreported;
+    abandon(change, id, ToolCallState.OUTCOME_UNKNOWN, reason);
     return;
   }
   offerAgain(change, id);
@@ -156,7 +178,7 @@ export function isRepeatable(state: SessionState, id: number): boolean {
 function offerAgain(change: Change, id: number): void {
   change.remove(madeBy(change.state, id));
   change.release(id);
-  updateCall(change, id, waiting(change, id, ToolMode.FRONTEND, ToolCallState.REQUESTED));
+  updateCall(change, id, { ...waiting(change, id, ToolMode.FRONTEND, ToolCallState.REQUESTED), progress: undefined });
 }
 
 /** Keeps what a backend widget had got to, with its patches applied, so that a simple client can show it. */

@@ -10,8 +10,11 @@ import { reportIn } from "./usage.js";
  */
 export function compactEntries(entries: Entry[]): (Entry | undefined)[] {
   const added = new Map<number, Event>();
+  const reports = entries.flatMap(({ events }) => events.filter(({ kind }) => kind.case === "progress"));
+  const lastReports = new Map(reports.map((event) => [event.itemId, event]));
   const isKept = (event: Event): boolean => {
     const { itemId, kind } = event;
+    if (kind.case === "progress") return lastReports.get(itemId) === event;
     if (kind.case === "item") added.set(kind.value.id, event);
     if (kind.case !== "delta") return true;
     const first = added.get(itemId)?.kind;

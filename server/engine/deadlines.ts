@@ -1,11 +1,12 @@
 import { timestampMs } from "@bufbuild/protobuf/wkt";
 import type { Lease } from "../../gen/ts/sidecall/log/v1/log_pb.js";
-import { ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { type ToolCall, ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { waitsForPage } from "../../sdk/timeline/calls.js";
-import { abandon, hasExpired, lose, openCalls, takeOver } from "./calls.js";
+import { isDue } from "./background.js";
+import { abandon, hasExpired, lose, openCalls, settle, takeOver, unreported } from "./calls.js";
 import { type Change, leaseMs } from "./change.js";
 import { advance, discardStep, failRun, startStep } from "./run.js";
-import { isStepLease, leaseOf, type SessionState, stepLeaseId, wrapUpLeaseId } from "./state.js";
+import { isCallLease, isStepLease, leaseOf, type SessionState, stepLeaseId, wrapUpLeaseId } from "./state.js";
 import { endWrapUp } from "./wrap-up.js";
 
 /** A step that has gone down with this many servers may be what takes them down. */
@@ -16,7 +17,9 @@ export function wakeTimeOf(state: SessionState): number | undefined {
   const times = [
     state.control.compactTime,
     ...state.control.leases.map((lease) => lease.expireTime),
-    ...openCalls(state).map(({ call }) => (call.expireTime ? timestampMs(call.expireTime) : 0)),
+    ...openCalls(state)
+      .flatMap(({ call }) => call.expireTime ?? call.dueTime ?? [])
+      .map(timestampMs),
   ].filter((time) => time > 0);
   return times.length > 0 ? Math.min(...times) : undefined;
 }
@@ -58,21 +61,31 @@ export function endTrial(change: Change): void {
 export function settleOverdue(change: Change): void {
   if ((leaseOf(change.state, wrapUpLeaseId)?.expireTime ?? Infinity) <= change.now) endWrapUp(change);
   const leases = change.state.control.leases.filter((lease) => lease.expireTime <= change.now);
-  const expired = () => openCalls(change.state).filter(({ call }) => hasExpired(call, change.now));
   const step = leases.find(isStepLease);
   if (step?.onTrial && !step.handedOver) {
     failRun(change, "The server was interrupted too many times while answering.");
   } else if (step) {
     discardStep(change);
     startStep(change, step.lostAttempts + (step.handedOver ? 0 : 1));
-  } else if (leases.length + expired().length > 0) {
-    for (const { itemId, handedOver } of leases) (handedOver ? takeOver : lose)(change, itemId);
-    // Read again, since a tool that is lost takes its questions with it.
-    for (const { id, call } of expired()) {
-      const forPage = waitsForPage(call);
-      const reason = forPage ? "No page took the call in time." : "The user did not answer in time.";
-      abandon(change, id, ToolCallState.TIMED_OUT, reason);
-    }
-    advance(change);
   }
+  settleOverdueCalls(change, leases.filter(isCallLease));
+}
+
+function settleOverdueCalls(change: Change, lost: Lease[]): void {
+  const overdue = () =>
+    openCalls(change.state).filter(({ call }) => hasExpired(call, change.now) || isDue(call, change.now));
+  if (lost.length + overdue().length === 0) return;
+  for (const { itemId, handedOver } of lost) (handedOver ? takeOver : lose)(change, itemId);
+  // Read again each time, since a tool that ends takes its questions with it.
+  for (let [next] = overdue(); next; [next] = overdue()) {
+    const { id, call } = next;
+    if (call.dueTime) settle(change, id, { state: ToolCallState.SUCCEEDED });
+    else abandon(change, id, ToolCallState.TIMED_OUT, whyLate(call));
+  }
+  advance(change);
+}
+
+function whyLate(call: ToolCall): string {
+  if (call.deferred) return unreported;
+  return waitsForPage(call) ? "No page took the call in time." : "The user did not answer in time.";
 }

@@ -13,7 +13,9 @@ export function mayHaveActed(item: Item): boolean {
   const call = callOf(item);
   if (!call || item.stepId === 0 || item.state !== ItemState.COMPLETE) return false;
   const ran = [ToolCallState.SUCCEEDED, ToolCallState.FAILED, ToolCallState.OUTCOME_UNKNOWN].includes(call.state);
-  return ran && call.effect !== ToolEffect.READ_ONLY;
+  // Cancelling undoes a reminder, but not the work of any other call that has left its run.
+  const wentOn = call.dueTime ? call.state === ToolCallState.EXECUTING : call.background || call.deferred;
+  return (ran || wentOn) && call.effect !== ToolEffect.READ_ONLY;
 }
 
 export function effectsOf(items: readonly Item[], removedBeforeId = 0): Effect[] {

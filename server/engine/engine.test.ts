@@ -164,7 +164,7 @@ test("a call starts at most once, and never without the approval that it asked f
       if (!call) continue;
       const before = states.get(kind.value.id) ?? [];
       states.set(kind.value.id, [...before, call.state]);
-      if (call.state !== ToolCallState.EXECUTING) continue;
+      if (call.state !== ToolCallState.EXECUTING || before.at(-1) === call.state) continue;
       started++;
       expect(before).not.toContain(ToolCallState.EXECUTING);
       expect(call.approval?.approved ?? false).toBe(before.includes(ToolCallState.AWAITING_APPROVAL));

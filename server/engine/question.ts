@@ -3,7 +3,7 @@ import { CallPolicySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { type Form, ToolCallState, ToolEffect, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf } from "../../sdk/timeline/calls.js";
-import { callIdOf, updateCall, waiting } from "./calls.js";
+import { callIdOf, openCalls, updateCall, waiting } from "./calls.js";
 import type { Change } from "./change.js";
 import { advance } from "./run.js";
 import { detailsOf } from "./state.js";
@@ -28,4 +28,13 @@ export function askUser(change: Change, ownerItemId: number, form: Form): { item
   updateCall(change, id, waiting(change, id, mode, ToolCallState.REQUESTED));
   advance(change);
   return { itemId: id };
+}
+
+/** Keeps each tool's `awaitsAnswer` true to its open questions. */
+export function markAsking(change: Change): void {
+  const open = openCalls(change.state);
+  const asking = open.map(({ id }) => detailsOf(change.state, id)?.ownerItemId);
+  for (const { id, call } of open) {
+    if (call.awaitsAnswer !== asking.includes(id)) updateCall(change, id, { awaitsAnswer: !call.awaitsAnswer });
+  }
 }

@@ -4,6 +4,7 @@ import { type Item, ItemSchema, ItemState } from "../../gen/ts/sidecall/v1/timel
 import { callOf } from "../../sdk/timeline/calls.js";
 import { mergeItems } from "../../sdk/timeline/reducer.js";
 import { InvalidValue } from "../refusal.js";
+import { backgroundCalls, isApart, silence } from "./background.js";
 import type { Change, ItemInit } from "./change.js";
 import { boundEffects, effectsOf, inputStartOf, mayHaveActed } from "./effects.js";
 import { beginRun, stopRun } from "./run.js";
@@ -16,7 +17,15 @@ export function outlineOf(item: Item): Item {
   const { id, turnId, stepId, state, posted, content } = item;
   const call = callOf(item);
   const value = call
-    ? { name: call.name, state: call.state, effect: call.effect, inputJson: inputStartOf(call.inputJson) }
+    ? {
+        name: call.name,
+        state: call.state,
+        effect: call.effect,
+        inputJson: inputStartOf(call.inputJson),
+        background: call.background,
+        deferred: call.deferred,
+        dueTime: call.dueTime,
+      }
     : {};
   const outline = { case: content.case, value };
   return create(ItemSchema, { id, turnId, stepId, state, posted, content: outline as ItemInit["content"] });
@@ -58,8 +67,15 @@ export function regenerate(change: Change, finished: Item[], turnId: number, { c
 
 function removeFrom(change: Change, finished: Item[], firstId: number): void {
   const isRemoved = (item: Item): boolean => item.id >= firstId && isReplaceable(item);
+  // A reminder that has yet to come due simply goes, and leaves no effect behind.
+  change.remove(backgroundCalls(change.state).filter(({ id, call }) => call.dueTime && isRemoved(change.item(id))));
   const removed = mergeItems(change.state.items, finished).filter(isRemoved);
-  change.remove(removed);
+  change.remove(removed.filter(({ id }) => !isApart(change.state, id)));
+  // Work that is under way cannot be taken back. Its card stays, as a post would, so that the user can cancel it.
+  for (const { id } of backgroundCalls(change.state).filter(({ id }) => isRemoved(change.item(id)))) {
+    change.put({ ...change.item(id), stepId: 0, posted: true });
+    silence(change, id);
+  }
   const { recap = create(RecapSchema), control } = change.state;
   const effects = effectsOf(removed, control.lastItemId + 1);
   if (effects.length > 0) change.set({ recap: { ...recap, effects: boundEffects([...recap.effects, ...effects]) } });

@@ -7,11 +7,23 @@ import { CancelCause, ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/t
 import * as limits from "../../sdk/contract/limits.js";
 import { callOf } from "../../sdk/timeline/calls.js";
 import { Refusal } from "../refusal.js";
-import { abandon, hasStarted, isWorking, openCalls, postponement, settle, start } from "./calls.js";
+import { backgroundCalls, isApart, moveToBackground } from "./background.js";
+import {
+  abandon,
+  hasStarted,
+  isWorking,
+  type OpenCall,
+  openCalls,
+  postponement,
+  runCalls,
+  settle,
+  start,
+} from "./calls.js";
 import type { Change, ItemInit } from "./change.js";
 import { cancelChore, scheduleChore } from "./chores.js";
 import { abandonProviderCalls } from "./provider-calls.js";
-import { leaseOf, type SessionState, stepLeaseId } from "./state.js";
+import { markAsking } from "./question.js";
+import { detailsOf, leaseOf, type SessionState, stepLeaseId } from "./state.js";
 import { giveUpModelRequest } from "./usage.js";
 import { endWrapUp } from "./wrap-up.js";
 
@@ -39,15 +51,29 @@ export function submitInput(change: Change, input: Input, clientId: string): voi
 
 /** Takes the run's next action, now that a step has ended or a call has moved. */
 export function advance(change: Change, clientId = change.state.run?.clientId): void {
-  if (takeQueue(change, clientId)) return;
-  for (const { id, call } of openCalls(change.state)) {
-    if (call.mode !== ToolMode.BACKEND || call.state !== ToolCallState.REQUESTED) continue;
-    start(change, id);
-    change.grant(id);
+  markAsking(change);
+  const beganTurn = takeQueue(change, clientId);
+  for (const open of openCalls(change.state)) {
+    if (open.call.mode === ToolMode.BACKEND && open.call.state === ToolCallState.REQUESTED) startBackend(change, open);
   }
-  const mustWait = openCalls(change.state).some(({ call }) => !call.runByProvider);
+  // A background call moves whether or not there is a run.
+  if (beganTurn || !isActive(change.state)) return;
+  const mustWait = runCalls(change.state).some(({ call }) => !call.runByProvider);
   if (!leaseOf(change.state, stepLeaseId) && !mustWait) startStep(change);
   setRun(change, { clientId, state: isWorking(change.state) ? RunState.RUNNING : RunState.WAITING });
+}
+
+function startBackend(change: Change, { id, call }: OpenCall): void {
+  if (detailsOf(change.state, id)?.policy?.background && !call.background) {
+    if (backgroundCalls(change.state).length >= limits.backgroundCalls) {
+      const reason = `It did not run, since ${limits.backgroundCalls} calls are already in the background.`;
+      settle(change, id, { state: ToolCallState.FAILED, reason });
+      return;
+    }
+    moveToBackground(change, id);
+  }
+  start(change, id);
+  change.grant(id);
 }
 
 export function startStep(change: Change, lostAttempts = 0): void {
@@ -81,9 +107,10 @@ export function failRun(change: Change, text: string, notice: Omit<NoticeInit, "
 export function stopRun(change: Change): void {
   if (!isActive(change.state)) return;
   giveUpModelRequest(change);
+  letDeferredGoOn(change);
   for (const id of cancellable(change.state)) abandon(change, id, ToolCallState.CANCELLED, "The user stopped the run.");
   for (const { id, state } of change.state.items) {
-    if (state === ItemState.STREAMING) change.end(id, ItemState.INTERRUPTED);
+    if (state === ItemState.STREAMING && !isApart(change.state, id)) change.end(id, ItemState.INTERRUPTED);
     if (state === ItemState.QUEUED) change.put({ ...change.item(id), state: ItemState.WITHDRAWN });
   }
   change.release(stepLeaseId);
@@ -107,7 +134,7 @@ export function beginRun(
   clientId: string | undefined,
   requestIds: string[] = [],
 ): void {
-  change.setControl({ stepsInRun: 0, runRequestIds: requestIds.filter(Boolean) });
+  change.setControl({ stepsInRun: 0, unpromptedRuns: 0, runRequestIds: requestIds.filter(Boolean) });
   startStep(change);
   setRun(change, { turnId, clientId, state: RunState.RUNNING, errorMessage: "", usage: [], followUps: [] });
 }
@@ -122,10 +149,11 @@ export function takeQueue(change: Change, clientId = change.state.run?.clientId,
   const inputs: Input[] = arriving ? [...queue, arriving] : queue;
   if (inputs.length === 0 || isWorking(change.state)) return false;
   // A message may mean "no, don't", so calls give way to it. A widget action takes nothing back.
-  const calls = cancellable(change.state);
-  if (calls.length > 0 && inputs.every(({ content }) => content?.case === "action")) return false;
+  const hasCalls = runCalls(change.state).length > 0;
+  if (hasCalls && inputs.every(({ content }) => content?.case === "action")) return false;
   change.remove(queue);
-  for (const id of calls) supersede(change, id);
+  letDeferredGoOn(change);
+  for (const id of cancellable(change.state)) supersede(change, id);
   const turnId = change.state.control.lastItemId + 1;
   for (const { content, requestId } of inputs) change.add({ content, requestId, turnId, state: ItemState.COMPLETE });
   takeMetadata(change, inputs);
@@ -153,9 +181,14 @@ function supersede(change: Change, id: number): void {
   } else settle(change, id, postponement(CancelCause.NEW_MESSAGE));
 }
 
+/** Someone else is at work on a deferred call, so a run that stops waiting for it must not lose its result. */
+function letDeferredGoOn(change: Change): void {
+  for (const { id, call } of runCalls(change.state)) if (call.deferred) moveToBackground(change, id);
+}
+
 /** Newest first, so that a question ends before the tool that asked it. */
 function cancellable(state: SessionState): number[] {
-  return openCalls(state)
+  return runCalls(state)
     .map(({ id }) => id)
     .reverse();
 }

@@ -1,5 +1,6 @@
 import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
+import { silenceAll } from "./background.js";
 import type { Change } from "./change.js";
 import { scheduleChore } from "./chores.js";
 import { isActive, queueOf, stopRun } from "./run.js";
@@ -16,15 +17,21 @@ export interface Stop {
 const emptySessionMs = 24 * 60 * 60_000;
 
 /** Whether the run in progress is one that this Stop was meant for, however late it has come. */
-export function endsRun(state: SessionState, { turnId, withdrawnRequestIds }: Stop): boolean {
-  if (!isActive(state)) return false;
+export function endsRun(state: SessionState, given: Stop): boolean {
+  return isActive(state) && meansLatestRun(state, given);
+}
+
+function meansLatestRun(state: SessionState, { turnId, withdrawnRequestIds }: Stop): boolean {
   if (turnId === undefined || turnId === state.run?.turnId) return true;
   return state.control.runRequestIds.some((id) => withdrawnRequestIds.includes(id));
 }
 
 /** `stillToCome` are the withdrawn commands that have not arrived. */
 export function stop(change: Change, given: Stop, stillToCome: readonly string[]): void {
-  if (endsRun(change.state, given)) stopRun(change);
+  if (meansLatestRun(change.state, given)) {
+    stopRun(change);
+    silenceAll(change);
+  }
   for (const item of queueOf(change.state)) {
     if (given.withdrawnRequestIds.includes(item.requestId)) change.put({ ...item, state: ItemState.WITHDRAWN });
   }

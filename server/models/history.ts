@@ -20,6 +20,8 @@ export function historyOf(stored: readonly StoredItem[]): HistoryItem[] {
   for (const each of stored as readonly HistoryItem[]) {
     const { stepId, state, content, posted } = each.item;
     const isInput = state === ItemState.COMPLETE && (content.case === "message" || content.case === "action");
+    // An edit has taken this background call from the model, and left its card.
+    if (posted && content.case === "toolCall") continue;
     if (posted) held.push(each);
     else if (stepId > 0 || isInput) {
       while (held[0] && (stepId === 0 || (held[0].details?.afterStepId ?? 0) < stepId)) {
@@ -46,8 +48,9 @@ export function filesOf(each: HistoryItem): Attachment[] {
   return [...attachmentsOf(each.item), ...rereadFilesOf(each)];
 }
 
-/** A call's result, whether or not the page may see it. Empty for any other item. */
+/** A call's result, whether or not the page may see it. A background call's is with the notice of its end. */
 export function resultTextOf({ item, details }: HistoryItem): string {
+  if (callOf(item)?.background) return details?.receipt ?? "";
   return (callOf(item)?.result ?? details?.result)?.value.value ?? "";
 }
 

@@ -1,12 +1,13 @@
 import type { PageChange, Recap } from "../../gen/ts/sidecall/admin/v1/recap_pb.js";
 import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import { type ToolCall, ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { toolAlias, widgetAlias } from "../../sdk/contract/names.js";
 import { boundEffects, effectsOf } from "../engine/effects.js";
 import { unreachable } from "../engine/items.js";
-import { type Cuts, excerptOf } from "./cuts.js";
-import { type HistoryItem, pageChangeIn, resultTextOf } from "./history.js";
+import type { Cuts } from "./cuts.js";
+import { type HistoryItem, pageChangeIn } from "./history.js";
 import type { PromptMessage, ResultPart, UserPart } from "./language-model.js";
+import { failure, outputOf, success } from "./outputs.js";
 import { madeFilePart, optionsOf, ownDetailsOf, type ProviderCalls, providerCallsOf } from "./own-parts.js";
 import {
   effectsPart,
@@ -32,17 +33,6 @@ export interface PromptSource {
   /** What this step is told about the page. */
   pageChange?: PageChange;
 }
-
-/** What the model reads before the reason. Most providers pass on no error flag, so the words must say it. */
-const outcomes: Partial<Record<ToolCallState, string>> = {
-  // Only a call that another model's provider was running.
-  [ToolCallState.EXECUTING]: "It gave no result.",
-  [ToolCallState.FAILED]: "Failed.",
-  [ToolCallState.DENIED]: "Denied, so it was not done.",
-  [ToolCallState.CANCELLED]: "Cancelled.",
-  [ToolCallState.TIMED_OUT]: "Timed out, so it was not done.",
-  [ToolCallState.OUTCOME_UNKNOWN]: "Outcome unknown: it may or may not have taken effect. Check before repeating it.",
-};
 
 /** Stands for the model between a result and the user's next message. */
 export const acknowledgement = "Noted.";
@@ -70,7 +60,7 @@ export function buildPrompt(source: PromptSource): PromptMessage[] {
   for (const group of stepsAndInputs(source.history.filter(({ item }) => item.id >= cuts.omittedEndId))) {
     const [first] = group;
     const removals = removalsBefore(first.item.id);
-    if (first.item.stepId === 0) addUserParts(prompt, [...removals, ...userParts(first.item, source, sentFiles)]);
+    if (first.item.stepId === 0) addUserParts(prompt, [...removals, ...userParts(first, source, sentFiles)]);
     else {
       addAside(prompt, [...removals, ...pageParts(pageChangeIn(first, cuts))]);
       prompt.push(...stepMessages(group, source, usedIds, ranByProvider));
@@ -149,7 +139,9 @@ function stepMessages(
         break;
       case "widget": {
         const { name, propsJson, errorMessage } = content.value;
-        const output = errorMessage ? failure(ToolCallState.FAILED, errorMessage) : success("The user can now see it.");
+        const output = errorMessage
+          ? failure({ state: ToolCallState.FAILED, reason: errorMessage })
+          : success("The user can now see it.");
         addCall(widgetAlias(name), propsJson, output);
         break;
       }
@@ -176,22 +168,4 @@ function promptCallId(itemId: number, given = "", used: Set<string>): string {
   const id = isSafe ? given : `sc${itemId.toString(36).padStart(7, "0")}`;
   used.add(id);
   return id;
-}
-
-function outputOf({ state, reason }: ToolCall, each: HistoryItem, cuts: Cuts): ResultPart["output"] {
-  const withheld =
-    cuts.withheldItemIds.includes(each.item.id) &&
-    "What it said is left out, because the model's provider refused that.";
-  if (state !== ToolCallState.SUCCEEDED) return failure(state, withheld || reason);
-  if (withheld) return success(`Done. ${withheld}`);
-  const text = resultTextOf(each);
-  return success(text.trim() ? excerptOf(text, { item: each.item.id }, cuts) : "Done. It returned nothing.");
-}
-
-function success(value: string): ResultPart["output"] {
-  return { type: "text", value };
-}
-
-function failure(state: ToolCallState, reason: string): ResultPart["output"] {
-  return { type: "error-text", value: `${outcomes[state]} ${reason}`.trim() };
 }

@@ -34,7 +34,10 @@ function lineOf(each: HistoryItem, messageLength: number): object | undefined {
     case "action":
       return { userChose: content.value.name, in: content.value.widgetName, payload: data(content.value.payloadJson) };
     case "notice":
-      return { notice: data(content.value.text) };
+      return {
+        notice: data(content.value.text),
+        ...(content.value.endedCall && { result: data(resultTextOf(each) || content.value.endedCall.reason) }),
+      };
     case "reasoning":
     case "source":
     case undefined:

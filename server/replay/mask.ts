@@ -32,7 +32,14 @@ export function createMask(): (entry: Entry) => number[] {
       const { content } = kind.value;
       const isInSecretWidget = content.case === "action" && secret.has(content.value.widgetId);
       const mayQuoteSecret = call?.name === readAgainName && secret.size > 0;
-      if (isInSecretWidget || mayQuoteSecret || secret.has(ownerOf(kind.value.id)) || (call && mayBeSensitive(call)))
+      const endsSecretCall = content.case === "notice" && secret.has(content.value.endedCall?.itemId ?? 0);
+      if (
+        isInSecretWidget ||
+        endsSecretCall ||
+        mayQuoteSecret ||
+        secret.has(ownerOf(kind.value.id)) ||
+        (call && mayBeSensitive(call))
+      )
         secret.add(kind.value.id);
       if (!secret.has(kind.value.id)) continue;
       kind.value = maskedItem(kind.value);
@@ -97,6 +104,9 @@ function maskedCall(call: ToolCall) {
   return {
     ...{ callId, name, title, mode, effect, state, approval, expireTime, cancelCause, result },
     runByProvider: call.runByProvider,
+    background: call.background,
+    deferred: call.deferred,
+    awaitsAnswer: call.awaitsAnswer,
     inputJson: maskedJson,
     form: form && { message: maskedText, schemaJson: '{"type":"object"}' },
     // The tool, its schema, the page or a user who says no may each quote the payload. With no tool, the words are ours.

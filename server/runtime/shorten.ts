@@ -36,13 +36,14 @@ function tokensReadBy(agent: Agent): number {
 export async function readHistory({ journal, state }: Job, agent: Agent) {
   let stored: StoredItem[] = [];
   let tokens = 0;
-  // A call that the provider is still running is the one thing that a step reads before it has finished.
-  const running = state.items.flatMap((item) =>
-    callOf(item)?.runByProvider ? create(StoredItemSchema, { item, details: detailsOf(state, item.id) }) : [],
-  );
+  // A step reads two things before they have finished: a call that the provider runs, and a background call's receipt.
+  const running = state.items
+    .filter((item) => callOf(item)?.runByProvider || (callOf(item)?.background && item.id >= (state.recap?.endId ?? 0)))
+    .map((item) => create(StoredItemSchema, { item, details: detailsOf(state, item.id) }));
   const history = () => historyOf([...stored, ...running].sort((a, b) => (a.item?.id ?? 0) - (b.item?.id ?? 0)));
   for await (const page of journal.pages(state, state.recap?.endId ?? 0)) {
-    const read = historyOf(page);
+    // One of those may have been settled since the step began.
+    const read = historyOf(page.filter(({ item }) => !running.some((each) => each.item?.id === item?.id)));
     const isRead = new Set<unknown>(read);
     stored = [...page.filter((each) => isRead.has(each)), ...stored];
     tokens += tokensOf(read, uncut);

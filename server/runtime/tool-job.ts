@@ -5,11 +5,13 @@ import { asReason } from "../../sdk/contract/text-size.js";
 import { callsOf } from "../../sdk/timeline/calls.js";
 import { screenSettlement } from "../access/screening.js";
 import { ToolError } from "../agents/agent.js";
-import { whyStale } from "../agents/check-call.js";
+import { timeoutOf, whyStale } from "../agents/check-call.js";
+import { Ending } from "../agents/ending.js";
 import { openToolbox } from "../agents/toolbox.js";
 import { validateJson } from "../agents/validate.js";
 import { Deadline, unlessAborted } from "../deadline.js";
-import { isRepeatable, lose, type Settlement, settle } from "../engine/calls.js";
+import { defer } from "../engine/background.js";
+import { isRepeatable, lose, type Settlement, settleHiding } from "../engine/calls.js";
 import { advance } from "../engine/run.js";
 import { detailsOf } from "../engine/state.js";
 import { stringifyData } from "../json.js";
@@ -17,6 +19,7 @@ import { InvalidValue } from "../refusal.js";
 import { waitForTurn } from "../turns.js";
 import { createBackendWidgets } from "./backend-widgets.js";
 import { type Job, reportFor, screenOf } from "./job.js";
+import { createProgress } from "./progress.js";
 import { ask } from "./question.js";
 import { readAgain, readAgainIn } from "./read-again.js";
 import { createSources } from "./sources.js";
@@ -36,9 +39,9 @@ export async function runTool(job: Job, itemId: number): Promise<void> {
     () => new DOMException("The call's time is up", "TimeoutError"),
   );
   const own = { ...job, signal: deadline.signal, report: reportFor(job, call.effect === ToolEffect.SENSITIVE) };
-  let outcome: Outcome | undefined;
+  let outcome: Outcome | Ending | undefined;
   try {
-    const run = (): Promise<Outcome> => execute(own, itemId, call, deadline);
+    const run = (): Promise<Outcome | Ending> => execute(own, itemId, call, deadline);
     const running = job.observer ? job.observer.backendCall(job.state.id, call.callId, run) : run();
     outcome = await unlessAborted(running, deadline.signal);
   } catch (error) {
@@ -48,20 +51,20 @@ export async function runTool(job: Job, itemId: number): Promise<void> {
   }
   // The server is closing, and hands the call to the next with its one retry unspent.
   if (!outcome && job.signal.aborted && isRepeatable(job.state, itemId)) return;
-  // The guards saw what is read again when it first came.
-  const settlement =
-    outcome && call.name !== readAgain.name ? await screenSettlement(screenOf(job), call.name, outcome) : outcome;
+  const end = outcome instanceof Ending ? outcome.decide : outcome ? await settling(job, call, outcome) : lose;
   await job.output.commit((change) => {
-    if (settlement) {
-      const { state, reason = "", result } = settlement;
-      if (outcome?.isHidden && result) change.setDetails(itemId, { result });
-      settle(change, itemId, { state, reason, result: outcome?.isHidden ? undefined : result });
-    } else lose(change, itemId);
+    end(change, itemId);
     advance(change);
   });
 }
 
-async function execute(job: Job, itemId: number, call: ToolCall, deadline: Deadline): Promise<Outcome> {
+async function settling(job: Job, { name }: ToolCall, outcome: Outcome): Promise<Ending["decide"]> {
+  // The guards saw what is read again when it first came.
+  const settlement = name === readAgain.name ? outcome : await screenSettlement(screenOf(job), name, outcome);
+  return (change, itemId) => settleHiding(change, itemId, settlement, outcome.isHidden ?? false);
+}
+
+async function execute(job: Job, itemId: number, call: ToolCall, deadline: Deadline): Promise<Outcome | Ending> {
   const { agent, context, signal } = job;
   const tool =
     call.name === readAgain.name
@@ -86,6 +89,7 @@ async function execute(job: Job, itemId: number, call: ToolCall, deadline: Deadl
     return hasReturned;
   };
   const { widgets, completeAll } = createBackendWidgets(job, { itemId, isLate, ignore });
+  const progress = createProgress(job, itemId);
   const addSource = createSources(job.output, itemId);
   let value: unknown;
   try {
@@ -94,6 +98,10 @@ async function execute(job: Job, itemId: number, call: ToolCall, deadline: Deadl
       callId: call.callId,
       signal,
       widgets,
+      progress(given) {
+        if (!isLate("progress")) progress(given);
+      },
+      defer: (options) => deferralOf(options?.timeoutMs ?? timeoutOf({ ...tool, background: true })),
       addSource(source) {
         if (!isLate("addSource")) addSource(source);
       },
@@ -104,6 +112,8 @@ async function execute(job: Job, itemId: number, call: ToolCall, deadline: Deadl
     hasReturned = true;
   }
   await completeAll();
+  if (value instanceof Ending) return value;
+  if (tool.deferred) return deferralOf(timeoutOf({ ...tool, background: true }));
   try {
     const given = stringifyData("the result", value, limits.resultBytes);
     const json = await validateJson("the result", tool.output, given, context.user);
@@ -115,6 +125,12 @@ async function execute(job: Job, itemId: number, call: ToolCall, deadline: Deadl
     const why = shown ? error.message : `error ${logged(job, call, error)}`;
     return failed(`The tool ran, but its result could not be used: ${why}`);
   }
+}
+
+function deferralOf(timeoutMs: number): Ending {
+  const most = limits.scheduleDays * 24 * 60 * 60_000;
+  if (!(timeoutMs > 0 && timeoutMs <= most)) throw new Error(`defer's timeoutMs must be a number from 1 to ${most}`);
+  return new Ending((change, itemId) => defer(change, itemId, change.now + timeoutMs));
 }
 
 function failed(reason: string): Outcome {

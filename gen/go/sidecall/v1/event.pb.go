@@ -24,7 +24,7 @@ const (
 // One change to a session. A snapshot plus the events after it equals a later snapshot.
 type Event struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The item that a delta, patch, end or feedback is for, and otherwise 0.
+	// The item that a delta, patch, end, feedback or progress is for, and otherwise 0.
 	ItemId uint32 `protobuf:"varint,1,opt,name=item_id,json=itemId,proto3" json:"item_id,omitempty"`
 	// An event of a kind that the client does not know is skipped, as is one whose item_id names an
 	// item that it does not have.
@@ -39,6 +39,7 @@ type Event struct {
 	//	*Event_Run
 	//	*Event_Title
 	//	*Event_Feedback
+	//	*Event_Progress
 	Kind          isEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -160,6 +161,15 @@ func (x *Event) GetFeedback() *Feedback {
 	return nil
 }
 
+func (x *Event) GetProgress() *Progress {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Progress); ok {
+			return x.Progress
+		}
+	}
+	return nil
+}
+
 type isEvent_Kind interface {
 	isEvent_Kind()
 }
@@ -204,6 +214,11 @@ type Event_Feedback struct {
 	Feedback *Feedback `protobuf:"bytes,9,opt,name=feedback,proto3,oneof"`
 }
 
+type Event_Progress struct {
+	// Replaces a call's progress.
+	Progress *Progress `protobuf:"bytes,100,opt,name=progress,proto3,oneof"`
+}
+
 func (*Event_Delta) isEvent_Kind() {}
 
 func (*Event_Item) isEvent_Kind() {}
@@ -219,6 +234,8 @@ func (*Event_Run) isEvent_Kind() {}
 func (*Event_Title) isEvent_Kind() {}
 
 func (*Event_Feedback) isEvent_Kind() {}
+
+func (*Event_Progress) isEvent_Kind() {}
 
 // Items that leave the timeline: a discarded step, a removed widget, replaced turns, or the queue.
 type ItemRemoval struct {
@@ -354,7 +371,7 @@ var File_sidecall_v1_event_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_event_proto_rawDesc = "" +
 	"\n" +
-	"\x17sidecall/v1/event.proto\x12\vsidecall.v1\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x18sidecall/v1/widget.proto\"\xf0\x02\n" +
+	"\x17sidecall/v1/event.proto\x12\vsidecall.v1\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto\"\xa5\x03\n" +
 	"\x05Event\x12\x17\n" +
 	"\aitem_id\x18\x01 \x01(\rR\x06itemId\x12\x16\n" +
 	"\x05delta\x18\x02 \x01(\tH\x00R\x05delta\x12'\n" +
@@ -364,7 +381,8 @@ const file_sidecall_v1_event_proto_rawDesc = "" +
 	"\aremoval\x18\x06 \x01(\v2\x18.sidecall.v1.ItemRemovalH\x00R\aremoval\x12$\n" +
 	"\x03run\x18\a \x01(\v2\x10.sidecall.v1.RunH\x00R\x03run\x12\x16\n" +
 	"\x05title\x18\b \x01(\tH\x00R\x05title\x123\n" +
-	"\bfeedback\x18\t \x01(\v2\x15.sidecall.v1.FeedbackH\x00R\bfeedbackB\x06\n" +
+	"\bfeedback\x18\t \x01(\v2\x15.sidecall.v1.FeedbackH\x00R\bfeedback\x123\n" +
+	"\bprogress\x18d \x01(\v2\x15.sidecall.v1.ProgressH\x00R\bprogressB\x06\n" +
 	"\x04kind\"(\n" +
 	"\vItemRemoval\x12\x19\n" +
 	"\bitem_ids\x18\x01 \x03(\rR\aitemIds\"\xaf\x01\n" +
@@ -397,7 +415,8 @@ var file_sidecall_v1_event_proto_goTypes = []any{
 	(ItemState)(0),      // 5: sidecall.v1.ItemState
 	(*Run)(nil),         // 6: sidecall.v1.Run
 	(*Feedback)(nil),    // 7: sidecall.v1.Feedback
-	(*Session)(nil),     // 8: sidecall.v1.Session
+	(*Progress)(nil),    // 8: sidecall.v1.Progress
+	(*Session)(nil),     // 9: sidecall.v1.Session
 }
 var file_sidecall_v1_event_proto_depIdxs = []int32{
 	3, // 0: sidecall.v1.Event.item:type_name -> sidecall.v1.Item
@@ -406,13 +425,14 @@ var file_sidecall_v1_event_proto_depIdxs = []int32{
 	1, // 3: sidecall.v1.Event.removal:type_name -> sidecall.v1.ItemRemoval
 	6, // 4: sidecall.v1.Event.run:type_name -> sidecall.v1.Run
 	7, // 5: sidecall.v1.Event.feedback:type_name -> sidecall.v1.Feedback
-	0, // 6: sidecall.v1.Update.events:type_name -> sidecall.v1.Event
-	8, // 7: sidecall.v1.Update.snapshot:type_name -> sidecall.v1.Session
-	8, // [8:8] is the sub-list for method output_type
-	8, // [8:8] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	8, // 6: sidecall.v1.Event.progress:type_name -> sidecall.v1.Progress
+	0, // 7: sidecall.v1.Update.events:type_name -> sidecall.v1.Event
+	9, // 8: sidecall.v1.Update.snapshot:type_name -> sidecall.v1.Session
+	9, // [9:9] is the sub-list for method output_type
+	9, // [9:9] is the sub-list for method input_type
+	9, // [9:9] is the sub-list for extension type_name
+	9, // [9:9] is the sub-list for extension extendee
+	0, // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_event_proto_init() }
@@ -422,6 +442,7 @@ func file_sidecall_v1_event_proto_init() {
 	}
 	file_sidecall_v1_session_proto_init()
 	file_sidecall_v1_timeline_proto_init()
+	file_sidecall_v1_tool_proto_init()
 	file_sidecall_v1_widget_proto_init()
 	file_sidecall_v1_event_proto_msgTypes[0].OneofWrappers = []any{
 		(*Event_Delta)(nil),
@@ -432,6 +453,7 @@ func file_sidecall_v1_event_proto_init() {
 		(*Event_Run)(nil),
 		(*Event_Title)(nil),
 		(*Event_Feedback)(nil),
+		(*Event_Progress)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -39,14 +39,20 @@ type ToolOptions struct {
 	Title string `protobuf:"bytes,4,opt,name=title,proto3" json:"title,omitempty"`
 	// Whether a person must approve each call. If absent, every tool but a read-only one asks.
 	Approval *bool `protobuf:"varint,5,opt,name=approval,proto3,oneof" json:"approval,omitempty"`
-	// How long a started call has in which to report. Defaults to 60 seconds.
+	// How long a started call has in which to report. Defaults to 60 seconds, or to a day once the call is in the
+	// background or deferred.
 	Timeout *durationpb.Duration `protobuf:"bytes,6,opt,name=timeout,proto3" json:"timeout,omitempty"`
 	// How long an approval or a human tool waits for its answer. If absent, for ever.
 	ExpireAfter *durationpb.Duration `protobuf:"bytes,7,opt,name=expire_after,json=expireAfter,proto3" json:"expire_after,omitempty"`
 	// Refuse messages from a page whose manifest lacks this tool.
 	RequiredOnPage bool `protobuf:"varint,8,opt,name=required_on_page,json=requiredOnPage,proto3" json:"required_on_page,omitempty"`
 	// Let the page see this backend tool's result. By default only the model does.
-	ShowResult    bool `protobuf:"varint,9,opt,name=show_result,json=showResult,proto3" json:"show_result,omitempty"`
+	ShowResult bool `protobuf:"varint,9,opt,name=show_result,json=showResult,proto3" json:"show_result,omitempty"`
+	// The chat goes on while this backend tool works. The model gets a receipt at once, and the result later.
+	Background bool `protobuf:"varint,100,opt,name=background,proto3" json:"background,omitempty"`
+	// This backend tool's code only hands the work on. What it returns is ignored, and the result, a response
+	// message as JSON, comes with SettleCall.
+	Deferred      bool `protobuf:"varint,101,opt,name=deferred,proto3" json:"deferred,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -140,6 +146,20 @@ func (x *ToolOptions) GetRequiredOnPage() bool {
 func (x *ToolOptions) GetShowResult() bool {
 	if x != nil {
 		return x.ShowResult
+	}
+	return false
+}
+
+func (x *ToolOptions) GetBackground() bool {
+	if x != nil {
+		return x.Background
+	}
+	return false
+}
+
+func (x *ToolOptions) GetDeferred() bool {
+	if x != nil {
+		return x.Deferred
 	}
 	return false
 }
@@ -296,7 +316,7 @@ var File_sidecall_v1_options_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_options_proto_rawDesc = "" +
 	"\n" +
-	"\x19sidecall/v1/options.proto\x12\vsidecall.v1\x1a google/protobuf/descriptor.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x16sidecall/v1/tool.proto\"\xff\x02\n" +
+	"\x19sidecall/v1/options.proto\x12\vsidecall.v1\x1a google/protobuf/descriptor.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x16sidecall/v1/tool.proto\"\xbb\x03\n" +
 	"\vToolOptions\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
 	"\x04mode\x18\x02 \x01(\x0e2\x15.sidecall.v1.ToolModeR\x04mode\x12/\n" +
@@ -307,7 +327,11 @@ const file_sidecall_v1_options_proto_rawDesc = "" +
 	"\fexpire_after\x18\a \x01(\v2\x19.google.protobuf.DurationR\vexpireAfter\x12(\n" +
 	"\x10required_on_page\x18\b \x01(\bR\x0erequiredOnPage\x12\x1f\n" +
 	"\vshow_result\x18\t \x01(\bR\n" +
-	"showResultB\v\n" +
+	"showResult\x12\x1e\n" +
+	"\n" +
+	"background\x18d \x01(\bR\n" +
+	"background\x12\x1a\n" +
+	"\bdeferred\x18e \x01(\bR\bdeferredB\v\n" +
 	"\t_approval\"F\n" +
 	"\rWidgetOptions\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12!\n" +

@@ -9,6 +9,7 @@ package sidecallv1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -2042,7 +2043,10 @@ type PostRequest struct {
 	Agent string `protobuf:"bytes,8,opt,name=agent,proto3" json:"agent,omitempty"`
 	// Finds or creates a session by a key of the caller's. Read if session_id is empty. Up to 128 printable
 	// ASCII characters. Defaults to request_id.
-	SessionKey    string `protobuf:"bytes,9,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
+	SessionKey string `protobuf:"bytes,9,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
+	// Keeps the post from the user and the model until then, at most 366 days ahead. If absent or past, it is
+	// added now. A session holds up to 20 such posts, of 512 KiB in all, and one more gets RESOURCE_EXHAUSTED.
+	DeliverTime   *timestamppb.Timestamp `protobuf:"bytes,100,opt,name=deliver_time,json=deliverTime,proto3" json:"deliver_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2140,6 +2144,13 @@ func (x *PostRequest) GetSessionKey() string {
 	return ""
 }
 
+func (x *PostRequest) GetDeliverTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.DeliverTime
+	}
+	return nil
+}
+
 // The posted items are stored.
 type PostResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2148,7 +2159,9 @@ type PostResponse struct {
 	// A position in the log at which the command has taken effect.
 	Cursor uint32 `protobuf:"varint,2,opt,name=cursor,proto3" json:"cursor,omitempty"`
 	// The session, new or as named.
-	SessionId     string `protobuf:"bytes,3,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	SessionId string `protobuf:"bytes,3,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// The widget's item, for UpdateWidget. 0 if there is no widget, or if the request has a deliver_time.
+	WidgetId      uint32 `protobuf:"varint,100,opt,name=widget_id,json=widgetId,proto3" json:"widget_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2202,6 +2215,13 @@ func (x *PostResponse) GetSessionId() string {
 		return x.SessionId
 	}
 	return ""
+}
+
+func (x *PostResponse) GetWidgetId() uint32 {
+	if x != nil {
+		return x.WidgetId
+	}
+	return 0
 }
 
 // A file for a message that has yet to be sent.
@@ -3587,7 +3607,7 @@ var File_sidecall_v1_session_service_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\n" +
-	"!sidecall/v1/session_service.proto\x12\vsidecall.v1\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto\"\x10\n" +
+	"!sidecall/v1/session_service.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1csidecall/v1/background.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto\"\x10\n" +
 	"\x0eGetUserRequest\",\n" +
 	"\x0fGetUserResponse\x12\x19\n" +
 	"\buser_tag\x18\x01 \x01(\tR\auserTag\"\x92\x03\n" +
@@ -3750,7 +3770,7 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"request_id\x18\x03 \x01(\tR\trequestId\x12\x19\n" +
 	"\buser_tag\x18\x04 \x01(\tR\auserTag\"/\n" +
 	"\x15RenameSessionResponse\x12\x16\n" +
-	"\x06cursor\x18\x01 \x01(\rR\x06cursor\"\x81\x02\n" +
+	"\x06cursor\x18\x01 \x01(\rR\x06cursor\"\xc0\x02\n" +
 	"\vPostRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x12\n" +
@@ -3763,12 +3783,14 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"request_id\x18\a \x01(\tR\trequestId\x12\x14\n" +
 	"\x05agent\x18\b \x01(\tR\x05agent\x12\x1f\n" +
 	"\vsession_key\x18\t \x01(\tR\n" +
-	"sessionKey\"l\n" +
+	"sessionKey\x12=\n" +
+	"\fdeliver_time\x18d \x01(\v2\x1a.google.protobuf.TimestampR\vdeliverTime\"\x89\x01\n" +
 	"\fPostResponse\x12%\n" +
 	"\x04turn\x18\x01 \x01(\v2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n" +
 	"\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1d\n" +
 	"\n" +
-	"session_id\x18\x03 \x01(\tR\tsessionId\"\xcd\x01\n" +
+	"session_id\x18\x03 \x01(\tR\tsessionId\x12\x1b\n" +
+	"\twidget_id\x18d \x01(\rR\bwidgetId\"\xcd\x01\n" +
 	"\x17UploadAttachmentRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n" +
@@ -3879,7 +3901,7 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\x05agent\x18\a \x01(\tR\x05agent\x12\x19\n" +
 	"\buser_tag\x18\b \x01(\tR\auserTag\";\n" +
 	"\fPollResponse\x12+\n" +
-	"\x06update\x18\x01 \x01(\v2\x13.sidecall.v1.UpdateR\x06update2\xf2\x10\n" +
+	"\x06update\x18\x01 \x01(\v2\x13.sidecall.v1.UpdateR\x06update2\xc5\x13\n" +
 	"\x0eSessionService\x12I\n" +
 	"\aGetUser\x12\x1b.sidecall.v1.GetUserRequest\x1a\x1c.sidecall.v1.GetUserResponse\"\x03\x90\x02\x01\x12P\n" +
 	"\vSendMessage\x12\x1f.sidecall.v1.SendMessageRequest\x1a .sidecall.v1.SendMessageResponse\x12M\n" +
@@ -3896,7 +3918,13 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\fRemoveQueued\x12 .sidecall.v1.RemoveQueuedRequest\x1a!.sidecall.v1.RemoveQueuedResponse\x12P\n" +
 	"\vSetFeedback\x12\x1f.sidecall.v1.SetFeedbackRequest\x1a .sidecall.v1.SetFeedbackResponse\x12V\n" +
 	"\rRenameSession\x12!.sidecall.v1.RenameSessionRequest\x1a\".sidecall.v1.RenameSessionResponse\x12;\n" +
-	"\x04Post\x12\x18.sidecall.v1.PostRequest\x1a\x19.sidecall.v1.PostResponse\x12d\n" +
+	"\x04Post\x12\x18.sidecall.v1.PostRequest\x1a\x19.sidecall.v1.PostResponse\x12S\n" +
+	"\fUpdateWidget\x12 .sidecall.v1.UpdateWidgetRequest\x1a!.sidecall.v1.UpdateWidgetResponse\x12M\n" +
+	"\n" +
+	"SettleCall\x12\x1e.sidecall.v1.SettleCallRequest\x1a\x1f.sidecall.v1.SettleCallResponse\x12^\n" +
+	"\x0eReportProgress\x12\".sidecall.v1.ReportProgressRequest\x1a#.sidecall.v1.ReportProgressResponse\"\x03\x90\x02\x02\x12M\n" +
+	"\n" +
+	"CancelCall\x12\x1e.sidecall.v1.CancelCallRequest\x1a\x1f.sidecall.v1.CancelCallResponse\x12d\n" +
 	"\x10UploadAttachment\x12$.sidecall.v1.UploadAttachmentRequest\x1a%.sidecall.v1.UploadAttachmentResponse\"\x03\x90\x02\x02\x12p\n" +
 	"\x14UploadAttachmentPart\x12(.sidecall.v1.UploadAttachmentPartRequest\x1a).sidecall.v1.UploadAttachmentPartResponse\"\x03\x90\x02\x02\x12[\n" +
 	"\rGetAttachment\x12!.sidecall.v1.GetAttachmentRequest\x1a\".sidecall.v1.GetAttachmentResponse\"\x03\x90\x02\x01\x12^\n" +
@@ -3977,11 +4005,20 @@ var file_sidecall_v1_session_service_proto_goTypes = []any{
 	(*Turn)(nil),                         // 50: sidecall.v1.Turn
 	(*Feedback)(nil),                     // 51: sidecall.v1.Feedback
 	(*Widget)(nil),                       // 52: sidecall.v1.Widget
-	(*Attachment)(nil),                   // 53: sidecall.v1.Attachment
-	(*SessionSummary)(nil),               // 54: sidecall.v1.SessionSummary
-	(*Session)(nil),                      // 55: sidecall.v1.Session
-	(*Item)(nil),                         // 56: sidecall.v1.Item
-	(*Update)(nil),                       // 57: sidecall.v1.Update
+	(*timestamppb.Timestamp)(nil),        // 53: google.protobuf.Timestamp
+	(*Attachment)(nil),                   // 54: sidecall.v1.Attachment
+	(*SessionSummary)(nil),               // 55: sidecall.v1.SessionSummary
+	(*Session)(nil),                      // 56: sidecall.v1.Session
+	(*Item)(nil),                         // 57: sidecall.v1.Item
+	(*Update)(nil),                       // 58: sidecall.v1.Update
+	(*UpdateWidgetRequest)(nil),          // 59: sidecall.v1.UpdateWidgetRequest
+	(*SettleCallRequest)(nil),            // 60: sidecall.v1.SettleCallRequest
+	(*ReportProgressRequest)(nil),        // 61: sidecall.v1.ReportProgressRequest
+	(*CancelCallRequest)(nil),            // 62: sidecall.v1.CancelCallRequest
+	(*UpdateWidgetResponse)(nil),         // 63: sidecall.v1.UpdateWidgetResponse
+	(*SettleCallResponse)(nil),           // 64: sidecall.v1.SettleCallResponse
+	(*ReportProgressResponse)(nil),       // 65: sidecall.v1.ReportProgressResponse
+	(*CancelCallResponse)(nil),           // 66: sidecall.v1.CancelCallResponse
 }
 var file_sidecall_v1_session_service_proto_depIdxs = []int32{
 	49, // 0: sidecall.v1.SendMessageRequest.manifest:type_name -> sidecall.v1.Manifest
@@ -3996,70 +4033,79 @@ var file_sidecall_v1_session_service_proto_depIdxs = []int32{
 	50, // 9: sidecall.v1.RegenerateResponse.turn:type_name -> sidecall.v1.Turn
 	51, // 10: sidecall.v1.SetFeedbackRequest.feedback:type_name -> sidecall.v1.Feedback
 	52, // 11: sidecall.v1.PostRequest.widget:type_name -> sidecall.v1.Widget
-	50, // 12: sidecall.v1.PostResponse.turn:type_name -> sidecall.v1.Turn
-	53, // 13: sidecall.v1.UploadAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
-	53, // 14: sidecall.v1.GetAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
-	49, // 15: sidecall.v1.UpdateManifestRequest.manifest:type_name -> sidecall.v1.Manifest
-	54, // 16: sidecall.v1.ListSessionsResponse.sessions:type_name -> sidecall.v1.SessionSummary
-	55, // 17: sidecall.v1.GetSessionResponse.session:type_name -> sidecall.v1.Session
-	56, // 18: sidecall.v1.ListItemsResponse.items:type_name -> sidecall.v1.Item
-	56, // 19: sidecall.v1.GetItemResponse.item:type_name -> sidecall.v1.Item
-	57, // 20: sidecall.v1.PollResponse.update:type_name -> sidecall.v1.Update
-	0,  // 21: sidecall.v1.SessionService.GetUser:input_type -> sidecall.v1.GetUserRequest
-	2,  // 22: sidecall.v1.SessionService.SendMessage:input_type -> sidecall.v1.SendMessageRequest
-	4,  // 23: sidecall.v1.SessionService.SendAction:input_type -> sidecall.v1.SendActionRequest
-	6,  // 24: sidecall.v1.SessionService.ClaimToolCall:input_type -> sidecall.v1.ClaimToolCallRequest
-	8,  // 25: sidecall.v1.SessionService.ReserveToolCall:input_type -> sidecall.v1.ReserveToolCallRequest
-	10, // 26: sidecall.v1.SessionService.ReleaseToolCall:input_type -> sidecall.v1.ReleaseToolCallRequest
-	12, // 27: sidecall.v1.SessionService.SubmitToolResult:input_type -> sidecall.v1.SubmitToolResultRequest
-	14, // 28: sidecall.v1.SessionService.DecideApproval:input_type -> sidecall.v1.DecideApprovalRequest
-	16, // 29: sidecall.v1.SessionService.StopRun:input_type -> sidecall.v1.StopRunRequest
-	18, // 30: sidecall.v1.SessionService.Regenerate:input_type -> sidecall.v1.RegenerateRequest
-	20, // 31: sidecall.v1.SessionService.RemoveQueued:input_type -> sidecall.v1.RemoveQueuedRequest
-	22, // 32: sidecall.v1.SessionService.SetFeedback:input_type -> sidecall.v1.SetFeedbackRequest
-	24, // 33: sidecall.v1.SessionService.RenameSession:input_type -> sidecall.v1.RenameSessionRequest
-	26, // 34: sidecall.v1.SessionService.Post:input_type -> sidecall.v1.PostRequest
-	28, // 35: sidecall.v1.SessionService.UploadAttachment:input_type -> sidecall.v1.UploadAttachmentRequest
-	30, // 36: sidecall.v1.SessionService.UploadAttachmentPart:input_type -> sidecall.v1.UploadAttachmentPartRequest
-	32, // 37: sidecall.v1.SessionService.GetAttachment:input_type -> sidecall.v1.GetAttachmentRequest
-	34, // 38: sidecall.v1.SessionService.UpdateManifest:input_type -> sidecall.v1.UpdateManifestRequest
-	36, // 39: sidecall.v1.SessionService.DeleteSession:input_type -> sidecall.v1.DeleteSessionRequest
-	38, // 40: sidecall.v1.SessionService.ListSessions:input_type -> sidecall.v1.ListSessionsRequest
-	40, // 41: sidecall.v1.SessionService.GetSession:input_type -> sidecall.v1.GetSessionRequest
-	42, // 42: sidecall.v1.SessionService.ListItems:input_type -> sidecall.v1.ListItemsRequest
-	44, // 43: sidecall.v1.SessionService.GetItem:input_type -> sidecall.v1.GetItemRequest
-	46, // 44: sidecall.v1.SessionService.Subscribe:input_type -> sidecall.v1.SubscribeRequest
-	47, // 45: sidecall.v1.SessionService.Poll:input_type -> sidecall.v1.PollRequest
-	1,  // 46: sidecall.v1.SessionService.GetUser:output_type -> sidecall.v1.GetUserResponse
-	3,  // 47: sidecall.v1.SessionService.SendMessage:output_type -> sidecall.v1.SendMessageResponse
-	5,  // 48: sidecall.v1.SessionService.SendAction:output_type -> sidecall.v1.SendActionResponse
-	7,  // 49: sidecall.v1.SessionService.ClaimToolCall:output_type -> sidecall.v1.ClaimToolCallResponse
-	9,  // 50: sidecall.v1.SessionService.ReserveToolCall:output_type -> sidecall.v1.ReserveToolCallResponse
-	11, // 51: sidecall.v1.SessionService.ReleaseToolCall:output_type -> sidecall.v1.ReleaseToolCallResponse
-	13, // 52: sidecall.v1.SessionService.SubmitToolResult:output_type -> sidecall.v1.SubmitToolResultResponse
-	15, // 53: sidecall.v1.SessionService.DecideApproval:output_type -> sidecall.v1.DecideApprovalResponse
-	17, // 54: sidecall.v1.SessionService.StopRun:output_type -> sidecall.v1.StopRunResponse
-	19, // 55: sidecall.v1.SessionService.Regenerate:output_type -> sidecall.v1.RegenerateResponse
-	21, // 56: sidecall.v1.SessionService.RemoveQueued:output_type -> sidecall.v1.RemoveQueuedResponse
-	23, // 57: sidecall.v1.SessionService.SetFeedback:output_type -> sidecall.v1.SetFeedbackResponse
-	25, // 58: sidecall.v1.SessionService.RenameSession:output_type -> sidecall.v1.RenameSessionResponse
-	27, // 59: sidecall.v1.SessionService.Post:output_type -> sidecall.v1.PostResponse
-	29, // 60: sidecall.v1.SessionService.UploadAttachment:output_type -> sidecall.v1.UploadAttachmentResponse
-	31, // 61: sidecall.v1.SessionService.UploadAttachmentPart:output_type -> sidecall.v1.UploadAttachmentPartResponse
-	33, // 62: sidecall.v1.SessionService.GetAttachment:output_type -> sidecall.v1.GetAttachmentResponse
-	35, // 63: sidecall.v1.SessionService.UpdateManifest:output_type -> sidecall.v1.UpdateManifestResponse
-	37, // 64: sidecall.v1.SessionService.DeleteSession:output_type -> sidecall.v1.DeleteSessionResponse
-	39, // 65: sidecall.v1.SessionService.ListSessions:output_type -> sidecall.v1.ListSessionsResponse
-	41, // 66: sidecall.v1.SessionService.GetSession:output_type -> sidecall.v1.GetSessionResponse
-	43, // 67: sidecall.v1.SessionService.ListItems:output_type -> sidecall.v1.ListItemsResponse
-	45, // 68: sidecall.v1.SessionService.GetItem:output_type -> sidecall.v1.GetItemResponse
-	57, // 69: sidecall.v1.SessionService.Subscribe:output_type -> sidecall.v1.Update
-	48, // 70: sidecall.v1.SessionService.Poll:output_type -> sidecall.v1.PollResponse
-	46, // [46:71] is the sub-list for method output_type
-	21, // [21:46] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	53, // 12: sidecall.v1.PostRequest.deliver_time:type_name -> google.protobuf.Timestamp
+	50, // 13: sidecall.v1.PostResponse.turn:type_name -> sidecall.v1.Turn
+	54, // 14: sidecall.v1.UploadAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
+	54, // 15: sidecall.v1.GetAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
+	49, // 16: sidecall.v1.UpdateManifestRequest.manifest:type_name -> sidecall.v1.Manifest
+	55, // 17: sidecall.v1.ListSessionsResponse.sessions:type_name -> sidecall.v1.SessionSummary
+	56, // 18: sidecall.v1.GetSessionResponse.session:type_name -> sidecall.v1.Session
+	57, // 19: sidecall.v1.ListItemsResponse.items:type_name -> sidecall.v1.Item
+	57, // 20: sidecall.v1.GetItemResponse.item:type_name -> sidecall.v1.Item
+	58, // 21: sidecall.v1.PollResponse.update:type_name -> sidecall.v1.Update
+	0,  // 22: sidecall.v1.SessionService.GetUser:input_type -> sidecall.v1.GetUserRequest
+	2,  // 23: sidecall.v1.SessionService.SendMessage:input_type -> sidecall.v1.SendMessageRequest
+	4,  // 24: sidecall.v1.SessionService.SendAction:input_type -> sidecall.v1.SendActionRequest
+	6,  // 25: sidecall.v1.SessionService.ClaimToolCall:input_type -> sidecall.v1.ClaimToolCallRequest
+	8,  // 26: sidecall.v1.SessionService.ReserveToolCall:input_type -> sidecall.v1.ReserveToolCallRequest
+	10, // 27: sidecall.v1.SessionService.ReleaseToolCall:input_type -> sidecall.v1.ReleaseToolCallRequest
+	12, // 28: sidecall.v1.SessionService.SubmitToolResult:input_type -> sidecall.v1.SubmitToolResultRequest
+	14, // 29: sidecall.v1.SessionService.DecideApproval:input_type -> sidecall.v1.DecideApprovalRequest
+	16, // 30: sidecall.v1.SessionService.StopRun:input_type -> sidecall.v1.StopRunRequest
+	18, // 31: sidecall.v1.SessionService.Regenerate:input_type -> sidecall.v1.RegenerateRequest
+	20, // 32: sidecall.v1.SessionService.RemoveQueued:input_type -> sidecall.v1.RemoveQueuedRequest
+	22, // 33: sidecall.v1.SessionService.SetFeedback:input_type -> sidecall.v1.SetFeedbackRequest
+	24, // 34: sidecall.v1.SessionService.RenameSession:input_type -> sidecall.v1.RenameSessionRequest
+	26, // 35: sidecall.v1.SessionService.Post:input_type -> sidecall.v1.PostRequest
+	59, // 36: sidecall.v1.SessionService.UpdateWidget:input_type -> sidecall.v1.UpdateWidgetRequest
+	60, // 37: sidecall.v1.SessionService.SettleCall:input_type -> sidecall.v1.SettleCallRequest
+	61, // 38: sidecall.v1.SessionService.ReportProgress:input_type -> sidecall.v1.ReportProgressRequest
+	62, // 39: sidecall.v1.SessionService.CancelCall:input_type -> sidecall.v1.CancelCallRequest
+	28, // 40: sidecall.v1.SessionService.UploadAttachment:input_type -> sidecall.v1.UploadAttachmentRequest
+	30, // 41: sidecall.v1.SessionService.UploadAttachmentPart:input_type -> sidecall.v1.UploadAttachmentPartRequest
+	32, // 42: sidecall.v1.SessionService.GetAttachment:input_type -> sidecall.v1.GetAttachmentRequest
+	34, // 43: sidecall.v1.SessionService.UpdateManifest:input_type -> sidecall.v1.UpdateManifestRequest
+	36, // 44: sidecall.v1.SessionService.DeleteSession:input_type -> sidecall.v1.DeleteSessionRequest
+	38, // 45: sidecall.v1.SessionService.ListSessions:input_type -> sidecall.v1.ListSessionsRequest
+	40, // 46: sidecall.v1.SessionService.GetSession:input_type -> sidecall.v1.GetSessionRequest
+	42, // 47: sidecall.v1.SessionService.ListItems:input_type -> sidecall.v1.ListItemsRequest
+	44, // 48: sidecall.v1.SessionService.GetItem:input_type -> sidecall.v1.GetItemRequest
+	46, // 49: sidecall.v1.SessionService.Subscribe:input_type -> sidecall.v1.SubscribeRequest
+	47, // 50: sidecall.v1.SessionService.Poll:input_type -> sidecall.v1.PollRequest
+	1,  // 51: sidecall.v1.SessionService.GetUser:output_type -> sidecall.v1.GetUserResponse
+	3,  // 52: sidecall.v1.SessionService.SendMessage:output_type -> sidecall.v1.SendMessageResponse
+	5,  // 53: sidecall.v1.SessionService.SendAction:output_type -> sidecall.v1.SendActionResponse
+	7,  // 54: sidecall.v1.SessionService.ClaimToolCall:output_type -> sidecall.v1.ClaimToolCallResponse
+	9,  // 55: sidecall.v1.SessionService.ReserveToolCall:output_type -> sidecall.v1.ReserveToolCallResponse
+	11, // 56: sidecall.v1.SessionService.ReleaseToolCall:output_type -> sidecall.v1.ReleaseToolCallResponse
+	13, // 57: sidecall.v1.SessionService.SubmitToolResult:output_type -> sidecall.v1.SubmitToolResultResponse
+	15, // 58: sidecall.v1.SessionService.DecideApproval:output_type -> sidecall.v1.DecideApprovalResponse
+	17, // 59: sidecall.v1.SessionService.StopRun:output_type -> sidecall.v1.StopRunResponse
+	19, // 60: sidecall.v1.SessionService.Regenerate:output_type -> sidecall.v1.RegenerateResponse
+	21, // 61: sidecall.v1.SessionService.RemoveQueued:output_type -> sidecall.v1.RemoveQueuedResponse
+	23, // 62: sidecall.v1.SessionService.SetFeedback:output_type -> sidecall.v1.SetFeedbackResponse
+	25, // 63: sidecall.v1.SessionService.RenameSession:output_type -> sidecall.v1.RenameSessionResponse
+	27, // 64: sidecall.v1.SessionService.Post:output_type -> sidecall.v1.PostResponse
+	63, // 65: sidecall.v1.SessionService.UpdateWidget:output_type -> sidecall.v1.UpdateWidgetResponse
+	64, // 66: sidecall.v1.SessionService.SettleCall:output_type -> sidecall.v1.SettleCallResponse
+	65, // 67: sidecall.v1.SessionService.ReportProgress:output_type -> sidecall.v1.ReportProgressResponse
+	66, // 68: sidecall.v1.SessionService.CancelCall:output_type -> sidecall.v1.CancelCallResponse
+	29, // 69: sidecall.v1.SessionService.UploadAttachment:output_type -> sidecall.v1.UploadAttachmentResponse
+	31, // 70: sidecall.v1.SessionService.UploadAttachmentPart:output_type -> sidecall.v1.UploadAttachmentPartResponse
+	33, // 71: sidecall.v1.SessionService.GetAttachment:output_type -> sidecall.v1.GetAttachmentResponse
+	35, // 72: sidecall.v1.SessionService.UpdateManifest:output_type -> sidecall.v1.UpdateManifestResponse
+	37, // 73: sidecall.v1.SessionService.DeleteSession:output_type -> sidecall.v1.DeleteSessionResponse
+	39, // 74: sidecall.v1.SessionService.ListSessions:output_type -> sidecall.v1.ListSessionsResponse
+	41, // 75: sidecall.v1.SessionService.GetSession:output_type -> sidecall.v1.GetSessionResponse
+	43, // 76: sidecall.v1.SessionService.ListItems:output_type -> sidecall.v1.ListItemsResponse
+	45, // 77: sidecall.v1.SessionService.GetItem:output_type -> sidecall.v1.GetItemResponse
+	58, // 78: sidecall.v1.SessionService.Subscribe:output_type -> sidecall.v1.Update
+	48, // 79: sidecall.v1.SessionService.Poll:output_type -> sidecall.v1.PollResponse
+	51, // [51:80] is the sub-list for method output_type
+	22, // [22:51] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_session_service_proto_init() }
@@ -4067,6 +4113,7 @@ func file_sidecall_v1_session_service_proto_init() {
 	if File_sidecall_v1_session_service_proto != nil {
 		return
 	}
+	file_sidecall_v1_background_proto_init()
 	file_sidecall_v1_event_proto_init()
 	file_sidecall_v1_session_proto_init()
 	file_sidecall_v1_timeline_proto_init()

@@ -212,16 +212,19 @@ const (
 	NoticeKind_NOTICE_KIND_LIMIT_REACHED NoticeKind = 3
 	// The model cannot take an attachment, and answers without it.
 	NoticeKind_NOTICE_KIND_ATTACHMENT_UNREAD NoticeKind = 4
+	// A background call has been settled, or a reminder has come due. The item counts as posted.
+	NoticeKind_NOTICE_KIND_CALL_ENDED NoticeKind = 100
 )
 
 // Enum value maps for NoticeKind.
 var (
 	NoticeKind_name = map[int32]string{
-		0: "NOTICE_KIND_UNSPECIFIED",
-		1: "NOTICE_KIND_RUN_FAILED",
-		2: "NOTICE_KIND_ANSWER_CUT",
-		3: "NOTICE_KIND_LIMIT_REACHED",
-		4: "NOTICE_KIND_ATTACHMENT_UNREAD",
+		0:   "NOTICE_KIND_UNSPECIFIED",
+		1:   "NOTICE_KIND_RUN_FAILED",
+		2:   "NOTICE_KIND_ANSWER_CUT",
+		3:   "NOTICE_KIND_LIMIT_REACHED",
+		4:   "NOTICE_KIND_ATTACHMENT_UNREAD",
+		100: "NOTICE_KIND_CALL_ENDED",
 	}
 	NoticeKind_value = map[string]int32{
 		"NOTICE_KIND_UNSPECIFIED":       0,
@@ -229,6 +232,7 @@ var (
 		"NOTICE_KIND_ANSWER_CUT":        2,
 		"NOTICE_KIND_LIMIT_REACHED":     3,
 		"NOTICE_KIND_ATTACHMENT_UNREAD": 4,
+		"NOTICE_KIND_CALL_ENDED":        100,
 	}
 )
 
@@ -836,7 +840,9 @@ type Notice struct {
 	// Finds the cause in the server's diagnostic log. Empty if there is no entry.
 	ErrorId string `protobuf:"bytes,3,opt,name=error_id,json=errorId,proto3" json:"error_id,omitempty"`
 	// When it is worth trying again. Present for NOTICE_KIND_LIMIT_REACHED.
-	RetryTime     *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=retry_time,json=retryTime,proto3" json:"retry_time,omitempty"`
+	RetryTime *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=retry_time,json=retryTime,proto3" json:"retry_time,omitempty"`
+	// Present for NOTICE_KIND_CALL_ENDED.
+	EndedCall     *EndedCall `protobuf:"bytes,100,opt,name=ended_call,json=endedCall,proto3" json:"ended_call,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -899,6 +905,122 @@ func (x *Notice) GetRetryTime() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Notice) GetEndedCall() *EndedCall {
+	if x != nil {
+		return x.EndedCall
+	}
+	return nil
+}
+
+// A background call, as it was settled.
+type EndedCall struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The call's own item, which is earlier in the timeline unless an edit has removed it.
+	ItemId uint32 `protobuf:"varint,1,opt,name=item_id,json=itemId,proto3" json:"item_id,omitempty"`
+	// The call's id, which is unique across sessions.
+	CallId string `protobuf:"bytes,2,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	// The tool's name.
+	Name string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	// The tool's label for people. Empty if it has none.
+	Title string `protobuf:"bytes,4,opt,name=title,proto3" json:"title,omitempty"`
+	// How it ended.
+	State ToolCallState `protobuf:"varint,5,opt,name=state,proto3,enum=sidecall.v1.ToolCallState" json:"state,omitempty"`
+	// Why it did not succeed. Otherwise empty.
+	Reason string `protobuf:"bytes,6,opt,name=reason,proto3" json:"reason,omitempty"`
+	// It was cut off while it waited for the user's answer to a question.
+	AwaitsAnswer bool `protobuf:"varint,7,opt,name=awaits_answer,json=awaitsAnswer,proto3" json:"awaits_answer,omitempty"`
+	// For a reminder that has come due: what to remind the user of, in plain text. Otherwise empty.
+	Reminder      string `protobuf:"bytes,8,opt,name=reminder,proto3" json:"reminder,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EndedCall) Reset() {
+	*x = EndedCall{}
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EndedCall) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EndedCall) ProtoMessage() {}
+
+func (x *EndedCall) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EndedCall.ProtoReflect.Descriptor instead.
+func (*EndedCall) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *EndedCall) GetItemId() uint32 {
+	if x != nil {
+		return x.ItemId
+	}
+	return 0
+}
+
+func (x *EndedCall) GetCallId() string {
+	if x != nil {
+		return x.CallId
+	}
+	return ""
+}
+
+func (x *EndedCall) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *EndedCall) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *EndedCall) GetState() ToolCallState {
+	if x != nil {
+		return x.State
+	}
+	return ToolCallState_TOOL_CALL_STATE_UNSPECIFIED
+}
+
+func (x *EndedCall) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *EndedCall) GetAwaitsAnswer() bool {
+	if x != nil {
+		return x.AwaitsAnswer
+	}
+	return false
+}
+
+func (x *EndedCall) GetReminder() string {
+	if x != nil {
+		return x.Reminder
+	}
+	return ""
+}
+
 var File_sidecall_v1_timeline_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_timeline_proto_rawDesc = "" +
@@ -945,13 +1067,24 @@ const file_sidecall_v1_timeline_proto_rawDesc = "" +
 	"\x06rating\x18\x01 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\x12\x18\n" +
 	"\acomment\x18\x02 \x01(\tR\acomment\"\x1f\n" +
 	"\tReasoning\x12\x12\n" +
-	"\x04text\x18\x01 \x01(\tR\x04text\"\x9f\x01\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\"\xd6\x01\n" +
 	"\x06Notice\x12+\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x17.sidecall.v1.NoticeKindR\x04kind\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x19\n" +
 	"\berror_id\x18\x03 \x01(\tR\aerrorId\x129\n" +
 	"\n" +
-	"retry_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tretryTime*\xbe\x01\n" +
+	"retry_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tretryTime\x125\n" +
+	"\n" +
+	"ended_call\x18d \x01(\v2\x16.sidecall.v1.EndedCallR\tendedCall\"\xf2\x01\n" +
+	"\tEndedCall\x12\x17\n" +
+	"\aitem_id\x18\x01 \x01(\rR\x06itemId\x12\x17\n" +
+	"\acall_id\x18\x02 \x01(\tR\x06callId\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\x12\x14\n" +
+	"\x05title\x18\x04 \x01(\tR\x05title\x120\n" +
+	"\x05state\x18\x05 \x01(\x0e2\x1a.sidecall.v1.ToolCallStateR\x05state\x12\x16\n" +
+	"\x06reason\x18\x06 \x01(\tR\x06reason\x12#\n" +
+	"\rawaits_answer\x18\a \x01(\bR\fawaitsAnswer\x12\x1a\n" +
+	"\breminder\x18\b \x01(\tR\breminder*\xbe\x01\n" +
 	"\tItemState\x12\x1a\n" +
 	"\x16ITEM_STATE_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14ITEM_STATE_STREAMING\x10\x01\x12\x17\n" +
@@ -967,14 +1100,15 @@ const file_sidecall_v1_timeline_proto_rawDesc = "" +
 	"\x06Rating\x12\x16\n" +
 	"\x12RATING_UNSPECIFIED\x10\x00\x12\r\n" +
 	"\tRATING_UP\x10\x01\x12\x0f\n" +
-	"\vRATING_DOWN\x10\x02*\xa3\x01\n" +
+	"\vRATING_DOWN\x10\x02*\xbf\x01\n" +
 	"\n" +
 	"NoticeKind\x12\x1b\n" +
 	"\x17NOTICE_KIND_UNSPECIFIED\x10\x00\x12\x1a\n" +
 	"\x16NOTICE_KIND_RUN_FAILED\x10\x01\x12\x1a\n" +
 	"\x16NOTICE_KIND_ANSWER_CUT\x10\x02\x12\x1d\n" +
 	"\x19NOTICE_KIND_LIMIT_REACHED\x10\x03\x12!\n" +
-	"\x1dNOTICE_KIND_ATTACHMENT_UNREAD\x10\x04B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3"
+	"\x1dNOTICE_KIND_ATTACHMENT_UNREAD\x10\x04\x12\x1a\n" +
+	"\x16NOTICE_KIND_CALL_ENDED\x10dB<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3"
 
 var (
 	file_sidecall_v1_timeline_proto_rawDescOnce sync.Once
@@ -989,7 +1123,7 @@ func file_sidecall_v1_timeline_proto_rawDescGZIP() []byte {
 }
 
 var file_sidecall_v1_timeline_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_sidecall_v1_timeline_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_sidecall_v1_timeline_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_sidecall_v1_timeline_proto_goTypes = []any{
 	(ItemState)(0),                // 0: sidecall.v1.ItemState
 	(Role)(0),                     // 1: sidecall.v1.Role
@@ -1002,34 +1136,38 @@ var file_sidecall_v1_timeline_proto_goTypes = []any{
 	(*Feedback)(nil),              // 8: sidecall.v1.Feedback
 	(*Reasoning)(nil),             // 9: sidecall.v1.Reasoning
 	(*Notice)(nil),                // 10: sidecall.v1.Notice
-	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
-	(*ToolCall)(nil),              // 12: sidecall.v1.ToolCall
-	(*Widget)(nil),                // 13: sidecall.v1.Widget
-	(*WidgetAction)(nil),          // 14: sidecall.v1.WidgetAction
-	(*ChildOrigin)(nil),           // 15: sidecall.v1.ChildOrigin
+	(*EndedCall)(nil),             // 11: sidecall.v1.EndedCall
+	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
+	(*ToolCall)(nil),              // 13: sidecall.v1.ToolCall
+	(*Widget)(nil),                // 14: sidecall.v1.Widget
+	(*WidgetAction)(nil),          // 15: sidecall.v1.WidgetAction
+	(*ChildOrigin)(nil),           // 16: sidecall.v1.ChildOrigin
+	(ToolCallState)(0),            // 17: sidecall.v1.ToolCallState
 }
 var file_sidecall_v1_timeline_proto_depIdxs = []int32{
 	0,  // 0: sidecall.v1.Item.state:type_name -> sidecall.v1.ItemState
-	11, // 1: sidecall.v1.Item.create_time:type_name -> google.protobuf.Timestamp
+	12, // 1: sidecall.v1.Item.create_time:type_name -> google.protobuf.Timestamp
 	5,  // 2: sidecall.v1.Item.message:type_name -> sidecall.v1.Message
 	9,  // 3: sidecall.v1.Item.reasoning:type_name -> sidecall.v1.Reasoning
-	12, // 4: sidecall.v1.Item.tool_call:type_name -> sidecall.v1.ToolCall
-	13, // 5: sidecall.v1.Item.widget:type_name -> sidecall.v1.Widget
-	14, // 6: sidecall.v1.Item.action:type_name -> sidecall.v1.WidgetAction
+	13, // 4: sidecall.v1.Item.tool_call:type_name -> sidecall.v1.ToolCall
+	14, // 5: sidecall.v1.Item.widget:type_name -> sidecall.v1.Widget
+	15, // 6: sidecall.v1.Item.action:type_name -> sidecall.v1.WidgetAction
 	10, // 7: sidecall.v1.Item.notice:type_name -> sidecall.v1.Notice
 	7,  // 8: sidecall.v1.Item.source:type_name -> sidecall.v1.Source
 	8,  // 9: sidecall.v1.Item.feedback:type_name -> sidecall.v1.Feedback
-	15, // 10: sidecall.v1.Item.child:type_name -> sidecall.v1.ChildOrigin
+	16, // 10: sidecall.v1.Item.child:type_name -> sidecall.v1.ChildOrigin
 	1,  // 11: sidecall.v1.Message.role:type_name -> sidecall.v1.Role
 	6,  // 12: sidecall.v1.Message.attachments:type_name -> sidecall.v1.Attachment
 	2,  // 13: sidecall.v1.Feedback.rating:type_name -> sidecall.v1.Rating
 	3,  // 14: sidecall.v1.Notice.kind:type_name -> sidecall.v1.NoticeKind
-	11, // 15: sidecall.v1.Notice.retry_time:type_name -> google.protobuf.Timestamp
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	12, // 15: sidecall.v1.Notice.retry_time:type_name -> google.protobuf.Timestamp
+	11, // 16: sidecall.v1.Notice.ended_call:type_name -> sidecall.v1.EndedCall
+	17, // 17: sidecall.v1.EndedCall.state:type_name -> sidecall.v1.ToolCallState
+	18, // [18:18] is the sub-list for method output_type
+	18, // [18:18] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_timeline_proto_init() }
@@ -1055,7 +1193,7 @@ func file_sidecall_v1_timeline_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sidecall_v1_timeline_proto_rawDesc), len(file_sidecall_v1_timeline_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   7,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

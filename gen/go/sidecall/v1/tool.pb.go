@@ -320,6 +320,18 @@ type ToolCall struct {
 	// The model's provider runs it, as with web search, so it needs no approval and no result from
 	// anyone. Its mode is TOOL_MODE_BACKEND.
 	RunByProvider bool `protobuf:"varint,17,opt,name=run_by_provider,json=runByProvider,proto3" json:"run_by_provider,omitempty"`
+	// The run does not wait for this backend call, and neither Stop nor a message ends it. CancelCall does. When it is
+	// settled, a notice of NOTICE_KIND_CALL_ENDED is added to the timeline.
+	Background bool `protobuf:"varint,100,opt,name=background,proto3" json:"background,omitempty"`
+	// Its code has handed it on, so it waits in the store: for SettleCall until expire_time, or for due_time.
+	Deferred bool `protobuf:"varint,101,opt,name=deferred,proto3" json:"deferred,omitempty"`
+	// The latest report of an executing backend call. Absent if there has been none, and once it is settled.
+	Progress *Progress `protobuf:"bytes,102,opt,name=progress,proto3" json:"progress,omitempty"`
+	// When a reminder is due. Absent on any other call.
+	DueTime *timestamppb.Timestamp `protobuf:"bytes,103,opt,name=due_time,json=dueTime,proto3" json:"due_time,omitempty"`
+	// This backend call has asked the user a question, and waits for the answer. On a settled call: it was cut
+	// off during that wait.
+	AwaitsAnswer  bool `protobuf:"varint,104,opt,name=awaits_answer,json=awaitsAnswer,proto3" json:"awaits_answer,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -473,6 +485,96 @@ func (x *ToolCall) GetRunByProvider() bool {
 	return false
 }
 
+func (x *ToolCall) GetBackground() bool {
+	if x != nil {
+		return x.Background
+	}
+	return false
+}
+
+func (x *ToolCall) GetDeferred() bool {
+	if x != nil {
+		return x.Deferred
+	}
+	return false
+}
+
+func (x *ToolCall) GetProgress() *Progress {
+	if x != nil {
+		return x.Progress
+	}
+	return nil
+}
+
+func (x *ToolCall) GetDueTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.DueTime
+	}
+	return nil
+}
+
+func (x *ToolCall) GetAwaitsAnswer() bool {
+	if x != nil {
+		return x.AwaitsAnswer
+	}
+	return false
+}
+
+// How far a backend call has got. The model does not read it.
+type Progress struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// From 0 to 1. Absent if it is not known.
+	Share *float64 `protobuf:"fixed64,1,opt,name=share,proto3,oneof" json:"share,omitempty"`
+	// Plain text, such as "400 of 1,000". May be empty.
+	Text          string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Progress) Reset() {
+	*x = Progress{}
+	mi := &file_sidecall_v1_tool_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Progress) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Progress) ProtoMessage() {}
+
+func (x *Progress) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_tool_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Progress.ProtoReflect.Descriptor instead.
+func (*Progress) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Progress) GetShare() float64 {
+	if x != nil && x.Share != nil {
+		return *x.Share
+	}
+	return 0
+}
+
+func (x *Progress) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 // A question that any client can show, with no code for the tool that asks it.
 type Form struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -489,7 +591,7 @@ type Form struct {
 
 func (x *Form) Reset() {
 	*x = Form{}
-	mi := &file_sidecall_v1_tool_proto_msgTypes[1]
+	mi := &file_sidecall_v1_tool_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -501,7 +603,7 @@ func (x *Form) String() string {
 func (*Form) ProtoMessage() {}
 
 func (x *Form) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_tool_proto_msgTypes[1]
+	mi := &file_sidecall_v1_tool_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -514,7 +616,7 @@ func (x *Form) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Form.ProtoReflect.Descriptor instead.
 func (*Form) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{1}
+	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Form) GetMessage() string {
@@ -553,7 +655,7 @@ type Approval struct {
 
 func (x *Approval) Reset() {
 	*x = Approval{}
-	mi := &file_sidecall_v1_tool_proto_msgTypes[2]
+	mi := &file_sidecall_v1_tool_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -565,7 +667,7 @@ func (x *Approval) String() string {
 func (*Approval) ProtoMessage() {}
 
 func (x *Approval) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_tool_proto_msgTypes[2]
+	mi := &file_sidecall_v1_tool_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -578,7 +680,7 @@ func (x *Approval) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Approval.ProtoReflect.Descriptor instead.
 func (*Approval) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{2}
+	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Approval) GetApproved() bool {
@@ -618,7 +720,7 @@ type ToolResult struct {
 
 func (x *ToolResult) Reset() {
 	*x = ToolResult{}
-	mi := &file_sidecall_v1_tool_proto_msgTypes[3]
+	mi := &file_sidecall_v1_tool_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -630,7 +732,7 @@ func (x *ToolResult) String() string {
 func (*ToolResult) ProtoMessage() {}
 
 func (x *ToolResult) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_tool_proto_msgTypes[3]
+	mi := &file_sidecall_v1_tool_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -643,7 +745,7 @@ func (x *ToolResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolResult.ProtoReflect.Descriptor instead.
 func (*ToolResult) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{3}
+	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ToolResult) GetValue() isToolResult_Value {
@@ -710,14 +812,17 @@ type Manifest struct {
 	Location string `protobuf:"bytes,5,opt,name=location,proto3" json:"location,omitempty"`
 	// Lets the server start read-only calls under this client's id, with no ClaimToolCall. The client has
 	// 2 seconds in which to send the result, or else ClaimToolCall with that id as the claim.
-	TakesGrants   bool `protobuf:"varint,6,opt,name=takes_grants,json=takesGrants,proto3" json:"takes_grants,omitempty"`
+	TakesGrants bool `protobuf:"varint,6,opt,name=takes_grants,json=takesGrants,proto3" json:"takes_grants,omitempty"`
+	// The user's IANA time zone, such as "Europe/Istanbul", in which reminders are set. Up to 128 printable
+	// ASCII characters. May be empty. A name that the server does not know is ignored.
+	TimeZone      string `protobuf:"bytes,100,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Manifest) Reset() {
 	*x = Manifest{}
-	mi := &file_sidecall_v1_tool_proto_msgTypes[4]
+	mi := &file_sidecall_v1_tool_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -729,7 +834,7 @@ func (x *Manifest) String() string {
 func (*Manifest) ProtoMessage() {}
 
 func (x *Manifest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_tool_proto_msgTypes[4]
+	mi := &file_sidecall_v1_tool_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -742,7 +847,7 @@ func (x *Manifest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Manifest.ProtoReflect.Descriptor instead.
 func (*Manifest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{4}
+	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Manifest) GetRevision() uint32 {
@@ -787,6 +892,13 @@ func (x *Manifest) GetTakesGrants() bool {
 	return false
 }
 
+func (x *Manifest) GetTimeZone() string {
+	if x != nil {
+		return x.TimeZone
+	}
+	return ""
+}
+
 // One thing that a page tells the model.
 type PageContext struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -800,7 +912,7 @@ type PageContext struct {
 
 func (x *PageContext) Reset() {
 	*x = PageContext{}
-	mi := &file_sidecall_v1_tool_proto_msgTypes[5]
+	mi := &file_sidecall_v1_tool_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -812,7 +924,7 @@ func (x *PageContext) String() string {
 func (*PageContext) ProtoMessage() {}
 
 func (x *PageContext) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_tool_proto_msgTypes[5]
+	mi := &file_sidecall_v1_tool_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -825,7 +937,7 @@ func (x *PageContext) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PageContext.ProtoReflect.Descriptor instead.
 func (*PageContext) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{5}
+	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *PageContext) GetName() string {
@@ -861,7 +973,7 @@ type ManifestTool struct {
 
 func (x *ManifestTool) Reset() {
 	*x = ManifestTool{}
-	mi := &file_sidecall_v1_tool_proto_msgTypes[6]
+	mi := &file_sidecall_v1_tool_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -873,7 +985,7 @@ func (x *ManifestTool) String() string {
 func (*ManifestTool) ProtoMessage() {}
 
 func (x *ManifestTool) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_tool_proto_msgTypes[6]
+	mi := &file_sidecall_v1_tool_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -886,7 +998,7 @@ func (x *ManifestTool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ManifestTool.ProtoReflect.Descriptor instead.
 func (*ManifestTool) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{6}
+	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ManifestTool) GetName() string {
@@ -939,7 +1051,7 @@ type ToolDeclaration struct {
 
 func (x *ToolDeclaration) Reset() {
 	*x = ToolDeclaration{}
-	mi := &file_sidecall_v1_tool_proto_msgTypes[7]
+	mi := &file_sidecall_v1_tool_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -951,7 +1063,7 @@ func (x *ToolDeclaration) String() string {
 func (*ToolDeclaration) ProtoMessage() {}
 
 func (x *ToolDeclaration) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_tool_proto_msgTypes[7]
+	mi := &file_sidecall_v1_tool_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -964,7 +1076,7 @@ func (x *ToolDeclaration) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolDeclaration.ProtoReflect.Descriptor instead.
 func (*ToolDeclaration) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{7}
+	return file_sidecall_v1_tool_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ToolDeclaration) GetDescription() string {
@@ -1013,7 +1125,7 @@ var File_sidecall_v1_tool_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_tool_proto_rawDesc = "" +
 	"\n" +
-	"\x16sidecall/v1/tool.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8c\x05\n" +
+	"\x16sidecall/v1/tool.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd7\x06\n" +
 	"\bToolCall\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
@@ -1034,7 +1146,18 @@ const file_sidecall_v1_tool_proto_rawDesc = "" +
 	"\x05scope\x18\x0e \x01(\tR\x05scope\x12\x1a\n" +
 	"\blocation\x18\x0f \x01(\tR\blocation\x12;\n" +
 	"\fcancel_cause\x18\x10 \x01(\x0e2\x18.sidecall.v1.CancelCauseR\vcancelCause\x12&\n" +
-	"\x0frun_by_provider\x18\x11 \x01(\bR\rrunByProvider\"S\n" +
+	"\x0frun_by_provider\x18\x11 \x01(\bR\rrunByProvider\x12\x1e\n" +
+	"\n" +
+	"background\x18d \x01(\bR\n" +
+	"background\x12\x1a\n" +
+	"\bdeferred\x18e \x01(\bR\bdeferred\x121\n" +
+	"\bprogress\x18f \x01(\v2\x15.sidecall.v1.ProgressR\bprogress\x125\n" +
+	"\bdue_time\x18g \x01(\v2\x1a.google.protobuf.TimestampR\adueTime\x12#\n" +
+	"\rawaits_answer\x18h \x01(\bR\fawaitsAnswer\"C\n" +
+	"\bProgress\x12\x19\n" +
+	"\x05share\x18\x01 \x01(\x01H\x00R\x05share\x88\x01\x01\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04textB\b\n" +
+	"\x06_share\"S\n" +
 	"\x04Form\x12\x18\n" +
 	"\amessage\x18\x01 \x01(\tR\amessage\x12\x1f\n" +
 	"\vschema_json\x18\x02 \x01(\tR\n" +
@@ -1049,14 +1172,15 @@ const file_sidecall_v1_tool_proto_rawDesc = "" +
 	"ToolResult\x12\x14\n" +
 	"\x04text\x18\x01 \x01(\tH\x00R\x04text\x12\x14\n" +
 	"\x04json\x18\x02 \x01(\tH\x00R\x04jsonB\a\n" +
-	"\x05value\"\xe4\x01\n" +
+	"\x05value\"\x81\x02\n" +
 	"\bManifest\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\rR\brevision\x12/\n" +
 	"\x05tools\x18\x02 \x03(\v2\x19.sidecall.v1.ManifestToolR\x05tools\x12\x18\n" +
 	"\awidgets\x18\x03 \x03(\tR\awidgets\x122\n" +
 	"\acontext\x18\x04 \x03(\v2\x18.sidecall.v1.PageContextR\acontext\x12\x1a\n" +
 	"\blocation\x18\x05 \x01(\tR\blocation\x12!\n" +
-	"\ftakes_grants\x18\x06 \x01(\bR\vtakesGrants\"@\n" +
+	"\ftakes_grants\x18\x06 \x01(\bR\vtakesGrants\x12\x1b\n" +
+	"\ttime_zone\x18d \x01(\tR\btimeZone\"@\n" +
 	"\vPageContext\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1d\n" +
 	"\n" +
@@ -1115,42 +1239,45 @@ func file_sidecall_v1_tool_proto_rawDescGZIP() []byte {
 }
 
 var file_sidecall_v1_tool_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_sidecall_v1_tool_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_sidecall_v1_tool_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_sidecall_v1_tool_proto_goTypes = []any{
 	(ToolMode)(0),                 // 0: sidecall.v1.ToolMode
 	(ToolEffect)(0),               // 1: sidecall.v1.ToolEffect
 	(ToolCallState)(0),            // 2: sidecall.v1.ToolCallState
 	(CancelCause)(0),              // 3: sidecall.v1.CancelCause
 	(*ToolCall)(nil),              // 4: sidecall.v1.ToolCall
-	(*Form)(nil),                  // 5: sidecall.v1.Form
-	(*Approval)(nil),              // 6: sidecall.v1.Approval
-	(*ToolResult)(nil),            // 7: sidecall.v1.ToolResult
-	(*Manifest)(nil),              // 8: sidecall.v1.Manifest
-	(*PageContext)(nil),           // 9: sidecall.v1.PageContext
-	(*ManifestTool)(nil),          // 10: sidecall.v1.ManifestTool
-	(*ToolDeclaration)(nil),       // 11: sidecall.v1.ToolDeclaration
-	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
+	(*Progress)(nil),              // 5: sidecall.v1.Progress
+	(*Form)(nil),                  // 6: sidecall.v1.Form
+	(*Approval)(nil),              // 7: sidecall.v1.Approval
+	(*ToolResult)(nil),            // 8: sidecall.v1.ToolResult
+	(*Manifest)(nil),              // 9: sidecall.v1.Manifest
+	(*PageContext)(nil),           // 10: sidecall.v1.PageContext
+	(*ManifestTool)(nil),          // 11: sidecall.v1.ManifestTool
+	(*ToolDeclaration)(nil),       // 12: sidecall.v1.ToolDeclaration
+	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
 }
 var file_sidecall_v1_tool_proto_depIdxs = []int32{
 	0,  // 0: sidecall.v1.ToolCall.mode:type_name -> sidecall.v1.ToolMode
 	1,  // 1: sidecall.v1.ToolCall.effect:type_name -> sidecall.v1.ToolEffect
 	2,  // 2: sidecall.v1.ToolCall.state:type_name -> sidecall.v1.ToolCallState
-	6,  // 3: sidecall.v1.ToolCall.approval:type_name -> sidecall.v1.Approval
-	7,  // 4: sidecall.v1.ToolCall.result:type_name -> sidecall.v1.ToolResult
-	12, // 5: sidecall.v1.ToolCall.expire_time:type_name -> google.protobuf.Timestamp
-	5,  // 6: sidecall.v1.ToolCall.form:type_name -> sidecall.v1.Form
+	7,  // 3: sidecall.v1.ToolCall.approval:type_name -> sidecall.v1.Approval
+	8,  // 4: sidecall.v1.ToolCall.result:type_name -> sidecall.v1.ToolResult
+	13, // 5: sidecall.v1.ToolCall.expire_time:type_name -> google.protobuf.Timestamp
+	6,  // 6: sidecall.v1.ToolCall.form:type_name -> sidecall.v1.Form
 	3,  // 7: sidecall.v1.ToolCall.cancel_cause:type_name -> sidecall.v1.CancelCause
-	12, // 8: sidecall.v1.Approval.decide_time:type_name -> google.protobuf.Timestamp
-	10, // 9: sidecall.v1.Manifest.tools:type_name -> sidecall.v1.ManifestTool
-	9,  // 10: sidecall.v1.Manifest.context:type_name -> sidecall.v1.PageContext
-	11, // 11: sidecall.v1.ManifestTool.declaration:type_name -> sidecall.v1.ToolDeclaration
-	0,  // 12: sidecall.v1.ToolDeclaration.mode:type_name -> sidecall.v1.ToolMode
-	1,  // 13: sidecall.v1.ToolDeclaration.effect:type_name -> sidecall.v1.ToolEffect
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	5,  // 8: sidecall.v1.ToolCall.progress:type_name -> sidecall.v1.Progress
+	13, // 9: sidecall.v1.ToolCall.due_time:type_name -> google.protobuf.Timestamp
+	13, // 10: sidecall.v1.Approval.decide_time:type_name -> google.protobuf.Timestamp
+	11, // 11: sidecall.v1.Manifest.tools:type_name -> sidecall.v1.ManifestTool
+	10, // 12: sidecall.v1.Manifest.context:type_name -> sidecall.v1.PageContext
+	12, // 13: sidecall.v1.ManifestTool.declaration:type_name -> sidecall.v1.ToolDeclaration
+	0,  // 14: sidecall.v1.ToolDeclaration.mode:type_name -> sidecall.v1.ToolMode
+	1,  // 15: sidecall.v1.ToolDeclaration.effect:type_name -> sidecall.v1.ToolEffect
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_tool_proto_init() }
@@ -1158,18 +1285,19 @@ func file_sidecall_v1_tool_proto_init() {
 	if File_sidecall_v1_tool_proto != nil {
 		return
 	}
-	file_sidecall_v1_tool_proto_msgTypes[3].OneofWrappers = []any{
+	file_sidecall_v1_tool_proto_msgTypes[1].OneofWrappers = []any{}
+	file_sidecall_v1_tool_proto_msgTypes[4].OneofWrappers = []any{
 		(*ToolResult_Text)(nil),
 		(*ToolResult_Json)(nil),
 	}
-	file_sidecall_v1_tool_proto_msgTypes[7].OneofWrappers = []any{}
+	file_sidecall_v1_tool_proto_msgTypes[8].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sidecall_v1_tool_proto_rawDesc), len(file_sidecall_v1_tool_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from .tool_pb import ToolEffect, ToolMode
 
 
-_ToolOptionsFields: TypeAlias = Literal["name", "mode", "effect", "title", "approval", "timeout", "expire_after", "required_on_page", "show_result"]
+_ToolOptionsFields: TypeAlias = Literal["name", "mode", "effect", "title", "approval", "timeout", "expire_after", "required_on_page", "show_result", "background", "deferred"]
 
 class ToolOptions(Message[_ToolOptionsFields]):
     """
@@ -68,7 +68,8 @@ class ToolOptions(Message[_ToolOptionsFields]):
             optional bool approval = 5;
             ```
         timeout:
-            How long a started call has in which to report. Defaults to 60 seconds.
+            How long a started call has in which to report. Defaults to 60 seconds, or to a day once the call is in the
+            background or deferred.
 
             ```proto
             optional google.protobuf.Duration timeout = 6;
@@ -91,9 +92,22 @@ class ToolOptions(Message[_ToolOptionsFields]):
             ```proto
             bool show_result = 9;
             ```
+        background:
+            The chat goes on while this backend tool works. The model gets a receipt at once, and the result later.
+
+            ```proto
+            bool background = 100;
+            ```
+        deferred:
+            This backend tool's code only hands the work on. What it returns is ignored, and the result, a response
+            message as JSON, comes with SettleCall.
+
+            ```proto
+            bool deferred = 101;
+            ```
     """
 
-    __slots__ = ("name", "mode", "effect", "title", "approval", "timeout", "expire_after", "required_on_page", "show_result")
+    __slots__ = ("name", "mode", "effect", "title", "approval", "timeout", "expire_after", "required_on_page", "show_result", "background", "deferred")
 
     if TYPE_CHECKING:
 
@@ -109,6 +123,8 @@ class ToolOptions(Message[_ToolOptionsFields]):
             expire_after: Duration | None = None,
             required_on_page: bool = False,
             show_result: bool = False,
+            background: bool = False,
+            deferred: bool = False,
         ) -> None:
             pass
 
@@ -121,6 +137,8 @@ class ToolOptions(Message[_ToolOptionsFields]):
         expire_after: Duration | None
         required_on_page: bool
         show_result: bool
+        background: bool
+        deferred: bool
 
 _WidgetOptionsFields: TypeAlias = Literal["name", "backend_only"]
 
@@ -223,7 +241,7 @@ extend google.protobuf.MessageOptions { optional sidecall.v1.ActionOptions actio
 
 
 _DESC = file_desc(
-    b'\n\x19sidecall/v1/options.proto\x12\x0bsidecall.v1\x1a google/protobuf/descriptor.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x16sidecall/v1/tool.proto"\xff\x02\n\x0bToolOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12)\n\x04mode\x18\x02 \x01(\x0e2\x15.sidecall.v1.ToolModeR\x04mode\x12/\n\x06effect\x18\x03 \x01(\x0e2\x17.sidecall.v1.ToolEffectR\x06effect\x12\x14\n\x05title\x18\x04 \x01(\tR\x05title\x12\x1f\n\x08approval\x18\x05 \x01(\x08H\x00R\x08approval\x88\x01\x01\x123\n\x07timeout\x18\x06 \x01(\x0b2\x19.google.protobuf.DurationR\x07timeout\x12<\n\x0cexpire_after\x18\x07 \x01(\x0b2\x19.google.protobuf.DurationR\x0bexpireAfter\x12(\n\x10required_on_page\x18\x08 \x01(\x08R\x0erequiredOnPage\x12\x1f\n\x0bshow_result\x18\t \x01(\x08R\nshowResultB\x0b\n\t_approval"F\n\rWidgetOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12!\n\x0cbackend_only\x18\x02 \x01(\x08R\x0bbackendOnly"#\n\rActionOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name:O\n\x04tool\x18\x89\xd8\xc5\x03 \x01(\x0b2\x18.sidecall.v1.ToolOptions\x12\x1e.google.protobuf.MethodOptionsR\x04tool:V\n\x06widget\x18\x89\xd8\xc5\x03 \x01(\x0b2\x1a.sidecall.v1.WidgetOptions\x12\x1f.google.protobuf.MessageOptionsR\x06widget:V\n\x06action\x18\x8a\xd8\xc5\x03 \x01(\x0b2\x1a.sidecall.v1.ActionOptions\x12\x1f.google.protobuf.MessageOptionsR\x06actionB<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
+    b'\n\x19sidecall/v1/options.proto\x12\x0bsidecall.v1\x1a google/protobuf/descriptor.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x16sidecall/v1/tool.proto"\xbb\x03\n\x0bToolOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12)\n\x04mode\x18\x02 \x01(\x0e2\x15.sidecall.v1.ToolModeR\x04mode\x12/\n\x06effect\x18\x03 \x01(\x0e2\x17.sidecall.v1.ToolEffectR\x06effect\x12\x14\n\x05title\x18\x04 \x01(\tR\x05title\x12\x1f\n\x08approval\x18\x05 \x01(\x08H\x00R\x08approval\x88\x01\x01\x123\n\x07timeout\x18\x06 \x01(\x0b2\x19.google.protobuf.DurationR\x07timeout\x12<\n\x0cexpire_after\x18\x07 \x01(\x0b2\x19.google.protobuf.DurationR\x0bexpireAfter\x12(\n\x10required_on_page\x18\x08 \x01(\x08R\x0erequiredOnPage\x12\x1f\n\x0bshow_result\x18\t \x01(\x08R\nshowResult\x12\x1e\n\nbackground\x18d \x01(\x08R\nbackground\x12\x1a\n\x08deferred\x18e \x01(\x08R\x08deferredB\x0b\n\t_approval"F\n\rWidgetOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12!\n\x0cbackend_only\x18\x02 \x01(\x08R\x0bbackendOnly"#\n\rActionOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name:O\n\x04tool\x18\x89\xd8\xc5\x03 \x01(\x0b2\x18.sidecall.v1.ToolOptions\x12\x1e.google.protobuf.MethodOptionsR\x04tool:V\n\x06widget\x18\x89\xd8\xc5\x03 \x01(\x0b2\x1a.sidecall.v1.WidgetOptions\x12\x1f.google.protobuf.MessageOptionsR\x06widget:V\n\x06action\x18\x8a\xd8\xc5\x03 \x01(\x0b2\x1a.sidecall.v1.ActionOptions\x12\x1f.google.protobuf.MessageOptionsR\x06actionB<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
     [
         descriptor_pb.desc(),
         duration_pb.desc(),

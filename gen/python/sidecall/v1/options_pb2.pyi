@@ -14,7 +14,7 @@ ACTION_FIELD_NUMBER: _ClassVar[int]
 action: _descriptor.FieldDescriptor
 
 class ToolOptions(_message.Message):
-    __slots__ = ("name", "mode", "effect", "title", "approval", "timeout", "expire_after", "required_on_page", "show_result")
+    __slots__ = ("name", "mode", "effect", "title", "approval", "timeout", "expire_after", "required_on_page", "show_result", "background", "deferred")
     NAME_FIELD_NUMBER: _ClassVar[int]
     MODE_FIELD_NUMBER: _ClassVar[int]
     EFFECT_FIELD_NUMBER: _ClassVar[int]
@@ -24,6 +24,8 @@ class ToolOptions(_message.Message):
     EXPIRE_AFTER_FIELD_NUMBER: _ClassVar[int]
     REQUIRED_ON_PAGE_FIELD_NUMBER: _ClassVar[int]
     SHOW_RESULT_FIELD_NUMBER: _ClassVar[int]
+    BACKGROUND_FIELD_NUMBER: _ClassVar[int]
+    DEFERRED_FIELD_NUMBER: _ClassVar[int]
     name: str
     mode: _tool_pb2.ToolMode
     effect: _tool_pb2.ToolEffect
@@ -33,7 +35,9 @@ class ToolOptions(_message.Message):
     expire_after: _duration_pb2.Duration
     required_on_page: bool
     show_result: bool
-    def __init__(self, name: _Optional[str] = ..., mode: _Optional[_Union[_tool_pb2.ToolMode, str]] = ..., effect: _Optional[_Union[_tool_pb2.ToolEffect, str]] = ..., title: _Optional[str] = ..., approval: bool = ..., timeout: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., expire_after: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., required_on_page: bool = ..., show_result: bool = ...) -> None: ...
+    background: bool
+    deferred: bool
+    def __init__(self, name: _Optional[str] = ..., mode: _Optional[_Union[_tool_pb2.ToolMode, str]] = ..., effect: _Optional[_Union[_tool_pb2.ToolEffect, str]] = ..., title: _Optional[str] = ..., approval: bool = ..., timeout: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., expire_after: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., required_on_page: bool = ..., show_result: bool = ..., background: bool = ..., deferred: bool = ...) -> None: ...
 
 class WidgetOptions(_message.Message):
     __slots__ = ("name", "backend_only")

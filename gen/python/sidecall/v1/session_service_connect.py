@@ -19,6 +19,7 @@ from connectrpc.server import ConnectASGIApplication, ConnectWSGIApplication, DE
 from protobuf import DescService
 
 from . import session_service_pb
+from .background_pb import CancelCallRequest, CancelCallResponse, ReportProgressRequest, ReportProgressResponse, SettleCallRequest, SettleCallResponse, UpdateWidgetRequest, UpdateWidgetResponse
 from .event_pb import Update
 from .session_service_pb import ClaimToolCallRequest, ClaimToolCallResponse, DecideApprovalRequest, DecideApprovalResponse, DeleteSessionRequest, DeleteSessionResponse, GetAttachmentRequest, GetAttachmentResponse, GetItemRequest, GetItemResponse, GetSessionRequest, GetSessionResponse, GetUserRequest, GetUserResponse, ListItemsRequest, ListItemsResponse, ListSessionsRequest, ListSessionsResponse, PollRequest, PollResponse, PostRequest, PostResponse, RegenerateRequest, RegenerateResponse, ReleaseToolCallRequest, ReleaseToolCallResponse, RemoveQueuedRequest, RemoveQueuedResponse, RenameSessionRequest, RenameSessionResponse, ReserveToolCallRequest, ReserveToolCallResponse, SendActionRequest, SendActionResponse, SendMessageRequest, SendMessageResponse, SetFeedbackRequest, SetFeedbackResponse, StopRunRequest, StopRunResponse, SubmitToolResultRequest, SubmitToolResultResponse, SubscribeRequest, UpdateManifestRequest, UpdateManifestResponse, UploadAttachmentPartRequest, UploadAttachmentPartResponse, UploadAttachmentRequest, UploadAttachmentResponse
 
@@ -144,6 +145,35 @@ class SessionService(Protocol):
         """
         Adds text, a notice or a widget from the app's backend. It supersedes nothing.
         PERMISSION_DENIED unless the caller is trusted.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    async def update_widget(self, request: UpdateWidgetRequest, ctx: RequestContext[UpdateWidgetRequest, UpdateWidgetResponse], /) -> UpdateWidgetResponse:
+        """
+        Replaces the props of a widget that Post added. PERMISSION_DENIED unless the caller is trusted.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    async def settle_call(self, request: SettleCallRequest, ctx: RequestContext[SettleCallRequest, SettleCallResponse], /) -> SettleCallResponse:
+        """
+        Settles a backend call that has started, even if its code has yet to defer it. PERMISSION_DENIED unless
+        the caller is trusted. ALREADY_EXISTS if it is settled, cancelled or past its deadline.
+        FAILED_PRECONDITION if it is no backend call, or has not started. INVALID_ARGUMENT if the result is too
+        big or breaks the tool's output schema, and the call stays open.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    async def report_progress(self, request: ReportProgressRequest, ctx: RequestContext[ReportProgressRequest, ReportProgressResponse], /) -> ReportProgressResponse:
+        """
+        Shows how far a backend call has got. It fails as SettleCall does, so ALREADY_EXISTS tells a worker that
+        the work is no longer wanted.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    async def cancel_call(self, request: CancelCallRequest, ctx: RequestContext[CancelCallRequest, CancelCallResponse], /) -> CancelCallResponse:
+        """
+        Ends a background or deferred call, or a reminder. ALREADY_EXISTS if it is settled. FAILED_PRECONDITION
+        for any other call, which StopRun ends.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -390,6 +420,50 @@ class SessionServiceASGIApplication(ConnectASGIApplication[SessionService]):
                         stream_type=StreamType.UNARY,
                     ),
                     function=svc.post,
+                ),
+                "/sidecall.v1.SessionService/UpdateWidget": Endpoint.unary(
+                    method=MethodInfo(
+                        name="UpdateWidget",
+                        service_name="sidecall.v1.SessionService",
+                        input=UpdateWidgetRequest,
+                        output=UpdateWidgetResponse,
+                        idempotency_level=IdempotencyLevel.UNKNOWN,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.update_widget,
+                ),
+                "/sidecall.v1.SessionService/SettleCall": Endpoint.unary(
+                    method=MethodInfo(
+                        name="SettleCall",
+                        service_name="sidecall.v1.SessionService",
+                        input=SettleCallRequest,
+                        output=SettleCallResponse,
+                        idempotency_level=IdempotencyLevel.UNKNOWN,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.settle_call,
+                ),
+                "/sidecall.v1.SessionService/ReportProgress": Endpoint.unary(
+                    method=MethodInfo(
+                        name="ReportProgress",
+                        service_name="sidecall.v1.SessionService",
+                        input=ReportProgressRequest,
+                        output=ReportProgressResponse,
+                        idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.report_progress,
+                ),
+                "/sidecall.v1.SessionService/CancelCall": Endpoint.unary(
+                    method=MethodInfo(
+                        name="CancelCall",
+                        service_name="sidecall.v1.SessionService",
+                        input=CancelCallRequest,
+                        output=CancelCallResponse,
+                        idempotency_level=IdempotencyLevel.UNKNOWN,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.cancel_call,
                 ),
                 "/sidecall.v1.SessionService/UploadAttachment": Endpoint.unary(
                     method=MethodInfo(
@@ -881,6 +955,103 @@ class SessionServiceClient(ConnectClient):
             headers=headers,
             timeout_ms=timeout_ms,
         )
+    async def update_widget(
+        self,
+        request: UpdateWidgetRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> UpdateWidgetResponse:
+        """
+        Replaces the props of a widget that Post added. PERMISSION_DENIED unless the caller is trusted.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="UpdateWidget",
+                service_name="sidecall.v1.SessionService",
+                input=UpdateWidgetRequest,
+                output=UpdateWidgetResponse,
+                idempotency_level=IdempotencyLevel.UNKNOWN,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    async def settle_call(
+        self,
+        request: SettleCallRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> SettleCallResponse:
+        """
+        Settles a backend call that has started, even if its code has yet to defer it. PERMISSION_DENIED unless
+        the caller is trusted. ALREADY_EXISTS if it is settled, cancelled or past its deadline.
+        FAILED_PRECONDITION if it is no backend call, or has not started. INVALID_ARGUMENT if the result is too
+        big or breaks the tool's output schema, and the call stays open.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="SettleCall",
+                service_name="sidecall.v1.SessionService",
+                input=SettleCallRequest,
+                output=SettleCallResponse,
+                idempotency_level=IdempotencyLevel.UNKNOWN,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    async def report_progress(
+        self,
+        request: ReportProgressRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> ReportProgressResponse:
+        """
+        Shows how far a backend call has got. It fails as SettleCall does, so ALREADY_EXISTS tells a worker that
+        the work is no longer wanted.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="ReportProgress",
+                service_name="sidecall.v1.SessionService",
+                input=ReportProgressRequest,
+                output=ReportProgressResponse,
+                idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    async def cancel_call(
+        self,
+        request: CancelCallRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> CancelCallResponse:
+        """
+        Ends a background or deferred call, or a reminder. ALREADY_EXISTS if it is settled. FAILED_PRECONDITION
+        for any other call, which StopRun ends.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="CancelCall",
+                service_name="sidecall.v1.SessionService",
+                input=CancelCallRequest,
+                output=CancelCallResponse,
+                idempotency_level=IdempotencyLevel.UNKNOWN,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
     async def upload_attachment(
         self,
         request: UploadAttachmentRequest,
@@ -1269,6 +1440,35 @@ class SessionServiceSync(Protocol):
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
+    def update_widget(self, request: UpdateWidgetRequest, ctx: RequestContext[UpdateWidgetRequest, UpdateWidgetResponse], /) -> UpdateWidgetResponse:
+        """
+        Replaces the props of a widget that Post added. PERMISSION_DENIED unless the caller is trusted.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    def settle_call(self, request: SettleCallRequest, ctx: RequestContext[SettleCallRequest, SettleCallResponse], /) -> SettleCallResponse:
+        """
+        Settles a backend call that has started, even if its code has yet to defer it. PERMISSION_DENIED unless
+        the caller is trusted. ALREADY_EXISTS if it is settled, cancelled or past its deadline.
+        FAILED_PRECONDITION if it is no backend call, or has not started. INVALID_ARGUMENT if the result is too
+        big or breaks the tool's output schema, and the call stays open.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    def report_progress(self, request: ReportProgressRequest, ctx: RequestContext[ReportProgressRequest, ReportProgressResponse], /) -> ReportProgressResponse:
+        """
+        Shows how far a backend call has got. It fails as SettleCall does, so ALREADY_EXISTS tells a worker that
+        the work is no longer wanted.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    def cancel_call(self, request: CancelCallRequest, ctx: RequestContext[CancelCallRequest, CancelCallResponse], /) -> CancelCallResponse:
+        """
+        Ends a background or deferred call, or a reminder. ALREADY_EXISTS if it is settled. FAILED_PRECONDITION
+        for any other call, which StopRun ends.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
     def upload_attachment(self, request: UploadAttachmentRequest, ctx: RequestContext[UploadAttachmentRequest, UploadAttachmentResponse], /) -> UploadAttachmentResponse:
         """
         Stores a file for SendMessage to name. One that is not sent within a day is deleted. INVALID_ARGUMENT
@@ -1510,6 +1710,50 @@ class SessionServiceWSGIApplication(ConnectWSGIApplication):
                         stream_type=StreamType.UNARY,
                     ),
                     function=service.post,
+                ),
+                "/sidecall.v1.SessionService/UpdateWidget": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="UpdateWidget",
+                        service_name="sidecall.v1.SessionService",
+                        input=UpdateWidgetRequest,
+                        output=UpdateWidgetResponse,
+                        idempotency_level=IdempotencyLevel.UNKNOWN,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.update_widget,
+                ),
+                "/sidecall.v1.SessionService/SettleCall": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="SettleCall",
+                        service_name="sidecall.v1.SessionService",
+                        input=SettleCallRequest,
+                        output=SettleCallResponse,
+                        idempotency_level=IdempotencyLevel.UNKNOWN,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.settle_call,
+                ),
+                "/sidecall.v1.SessionService/ReportProgress": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="ReportProgress",
+                        service_name="sidecall.v1.SessionService",
+                        input=ReportProgressRequest,
+                        output=ReportProgressResponse,
+                        idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.report_progress,
+                ),
+                "/sidecall.v1.SessionService/CancelCall": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="CancelCall",
+                        service_name="sidecall.v1.SessionService",
+                        input=CancelCallRequest,
+                        output=CancelCallResponse,
+                        idempotency_level=IdempotencyLevel.UNKNOWN,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.cancel_call,
                 ),
                 "/sidecall.v1.SessionService/UploadAttachment": EndpointSync.unary(
                     method=MethodInfo(
@@ -1995,6 +2239,103 @@ class SessionServiceClientSync(ConnectClientSync):
                 service_name="sidecall.v1.SessionService",
                 input=PostRequest,
                 output=PostResponse,
+                idempotency_level=IdempotencyLevel.UNKNOWN,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    def update_widget(
+        self,
+        request: UpdateWidgetRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> UpdateWidgetResponse:
+        """
+        Replaces the props of a widget that Post added. PERMISSION_DENIED unless the caller is trusted.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="UpdateWidget",
+                service_name="sidecall.v1.SessionService",
+                input=UpdateWidgetRequest,
+                output=UpdateWidgetResponse,
+                idempotency_level=IdempotencyLevel.UNKNOWN,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    def settle_call(
+        self,
+        request: SettleCallRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> SettleCallResponse:
+        """
+        Settles a backend call that has started, even if its code has yet to defer it. PERMISSION_DENIED unless
+        the caller is trusted. ALREADY_EXISTS if it is settled, cancelled or past its deadline.
+        FAILED_PRECONDITION if it is no backend call, or has not started. INVALID_ARGUMENT if the result is too
+        big or breaks the tool's output schema, and the call stays open.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="SettleCall",
+                service_name="sidecall.v1.SessionService",
+                input=SettleCallRequest,
+                output=SettleCallResponse,
+                idempotency_level=IdempotencyLevel.UNKNOWN,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    def report_progress(
+        self,
+        request: ReportProgressRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> ReportProgressResponse:
+        """
+        Shows how far a backend call has got. It fails as SettleCall does, so ALREADY_EXISTS tells a worker that
+        the work is no longer wanted.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="ReportProgress",
+                service_name="sidecall.v1.SessionService",
+                input=ReportProgressRequest,
+                output=ReportProgressResponse,
+                idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    def cancel_call(
+        self,
+        request: CancelCallRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> CancelCallResponse:
+        """
+        Ends a background or deferred call, or a reminder. ALREADY_EXISTS if it is settled. FAILED_PRECONDITION
+        for any other call, which StopRun ends.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="CancelCall",
+                service_name="sidecall.v1.SessionService",
+                input=CancelCallRequest,
+                output=CancelCallResponse,
                 idempotency_level=IdempotencyLevel.UNKNOWN,
                 stream_type=StreamType.UNARY,
             ),

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from protobuf.wkt.google.protobuf.timestamp_pb import Timestamp
 
     from .child_pb import ChildOrigin
-    from .tool_pb import ToolCall
+    from .tool_pb import ToolCall, ToolCallState
     from .widget_pb import Widget, WidgetAction
 
 
@@ -365,7 +365,7 @@ class Reasoning(Message_[_ReasoningFields]):
 
         text: str
 
-_NoticeFields: TypeAlias = Literal["kind", "text", "error_id", "retry_time"]
+_NoticeFields: TypeAlias = Literal["kind", "text", "error_id", "retry_time", "ended_call"]
 
 class Notice(Message_[_NoticeFields]):
     """
@@ -400,9 +400,15 @@ class Notice(Message_[_NoticeFields]):
             ```proto
             optional google.protobuf.Timestamp retry_time = 4;
             ```
+        ended_call:
+            Present for NOTICE_KIND_CALL_ENDED.
+
+            ```proto
+            optional sidecall.v1.EndedCall ended_call = 100;
+            ```
     """
 
-    __slots__ = ("kind", "text", "error_id", "retry_time")
+    __slots__ = ("kind", "text", "error_id", "retry_time", "ended_call")
 
     if TYPE_CHECKING:
 
@@ -413,6 +419,7 @@ class Notice(Message_[_NoticeFields]):
             text: str = "",
             error_id: str = "",
             retry_time: Timestamp | None = None,
+            ended_call: EndedCall | None = None,
         ) -> None:
             pass
 
@@ -420,6 +427,95 @@ class Notice(Message_[_NoticeFields]):
         text: str
         error_id: str
         retry_time: Timestamp | None
+        ended_call: EndedCall | None
+
+_EndedCallFields: TypeAlias = Literal["item_id", "call_id", "name", "title", "state", "reason", "awaits_answer", "reminder"]
+
+class EndedCall(Message_[_EndedCallFields]):
+    """
+    A background call, as it was settled.
+
+    ```proto
+    message sidecall.v1.EndedCall
+    ```
+
+    Attributes:
+        item_id:
+            The call's own item, which is earlier in the timeline unless an edit has removed it.
+
+            ```proto
+            uint32 item_id = 1;
+            ```
+        call_id:
+            The call's id, which is unique across sessions.
+
+            ```proto
+            string call_id = 2;
+            ```
+        name:
+            The tool's name.
+
+            ```proto
+            string name = 3;
+            ```
+        title:
+            The tool's label for people. Empty if it has none.
+
+            ```proto
+            string title = 4;
+            ```
+        state:
+            How it ended.
+
+            ```proto
+            sidecall.v1.ToolCallState state = 5;
+            ```
+        reason:
+            Why it did not succeed. Otherwise empty.
+
+            ```proto
+            string reason = 6;
+            ```
+        awaits_answer:
+            It was cut off while it waited for the user's answer to a question.
+
+            ```proto
+            bool awaits_answer = 7;
+            ```
+        reminder:
+            For a reminder that has come due: what to remind the user of, in plain text. Otherwise empty.
+
+            ```proto
+            string reminder = 8;
+            ```
+    """
+
+    __slots__ = ("item_id", "call_id", "name", "title", "state", "reason", "awaits_answer", "reminder")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            item_id: int = 0,
+            call_id: str = "",
+            name: str = "",
+            title: str = "",
+            state: ToolCallState | None = None,
+            reason: str = "",
+            awaits_answer: bool = False,
+            reminder: str = "",
+        ) -> None:
+            pass
+
+        item_id: int
+        call_id: str
+        name: str
+        title: str
+        state: ToolCallState
+        reason: str
+        awaits_answer: bool
+        reminder: str
 
 class ItemState(Enum):
     """
@@ -588,6 +684,12 @@ class NoticeKind(Enum):
             ```proto
             NOTICE_KIND_ATTACHMENT_UNREAD = 4
             ```
+        CALL_ENDED:
+            A background call has been settled, or a reminder has come due. The item counts as posted.
+
+            ```proto
+            NOTICE_KIND_CALL_ENDED = 100
+            ```
     """
 
     UNSPECIFIED = 0
@@ -595,10 +697,11 @@ class NoticeKind(Enum):
     ANSWER_CUT = 2
     LIMIT_REACHED = 3
     ATTACHMENT_UNREAD = 4
+    CALL_ENDED = 100
 
 
 _DESC = file_desc(
-    b'\n\x1asidecall/v1/timeline.proto\x12\x0bsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sidecall/v1/child.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto"\xd6\x05\n\x04Item\x12\x0e\n\x02id\x18\x01 \x01(\rR\x02id\x12\x17\n\x07turn_id\x18\x02 \x01(\rR\x06turnId\x12\x17\n\x07step_id\x18\x03 \x01(\rR\x06stepId\x12,\n\x05state\x18\x04 \x01(\x0e2\x16.sidecall.v1.ItemStateR\x05state\x12;\n\x0bcreate_time\x18\x05 \x01(\x0b2\x1a.google.protobuf.TimestampR\ncreateTime\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x120\n\x07message\x18\x07 \x01(\x0b2\x14.sidecall.v1.MessageH\x00R\x07message\x126\n\treasoning\x18\x08 \x01(\x0b2\x16.sidecall.v1.ReasoningH\x00R\treasoning\x124\n\ttool_call\x18\t \x01(\x0b2\x15.sidecall.v1.ToolCallH\x00R\x08toolCall\x12-\n\x06widget\x18\n \x01(\x0b2\x13.sidecall.v1.WidgetH\x00R\x06widget\x123\n\x06action\x18\x0b \x01(\x0b2\x19.sidecall.v1.WidgetActionH\x00R\x06action\x12-\n\x06notice\x18\x0c \x01(\x0b2\x13.sidecall.v1.NoticeH\x00R\x06notice\x12-\n\x06source\x18\r \x01(\x0b2\x13.sidecall.v1.SourceH\x00R\x06source\x121\n\x08feedback\x18\x0e \x01(\x0b2\x15.sidecall.v1.FeedbackR\x08feedback\x12\x16\n\x06posted\x18\x0f \x01(\x08R\x06posted\x12\x1a\n\x08abridged\x18\x10 \x01(\x08R\x08abridged\x12.\n\x05child\x18F \x01(\x0b2\x18.sidecall.v1.ChildOriginR\x05childB\t\n\x07content"\xa4\x01\n\x07Message\x12%\n\x04role\x18\x01 \x01(\x0e2\x11.sidecall.v1.RoleR\x04role\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x129\n\x0battachments\x18\x03 \x03(\x0b2\x17.sidecall.v1.AttachmentR\x0battachments\x12#\n\rmetadata_json\x18\x04 \x01(\tR\x0cmetadataJson"c\n\nAttachment\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x1d\n\nmedia_type\x18\x03 \x01(\tR\tmediaType\x12\x12\n\x04size\x18\x04 \x01(\rR\x04size"0\n\x06Source\x12\x10\n\x03url\x18\x01 \x01(\tR\x03url\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title"Q\n\x08Feedback\x12+\n\x06rating\x18\x01 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\x12\x18\n\x07comment\x18\x02 \x01(\tR\x07comment"\x1f\n\tReasoning\x12\x12\n\x04text\x18\x01 \x01(\tR\x04text"\x9f\x01\n\x06Notice\x12+\n\x04kind\x18\x01 \x01(\x0e2\x17.sidecall.v1.NoticeKindR\x04kind\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x12\x19\n\x08error_id\x18\x03 \x01(\tR\x07errorId\x129\n\nretry_time\x18\x04 \x01(\x0b2\x1a.google.protobuf.TimestampR\tretryTime*\xbe\x01\n\tItemState\x12\x1a\n\x16ITEM_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14ITEM_STATE_STREAMING\x10\x01\x12\x17\n\x13ITEM_STATE_COMPLETE\x10\x02\x12\x1a\n\x16ITEM_STATE_INTERRUPTED\x10\x03\x12\x15\n\x11ITEM_STATE_FAILED\x10\x04\x12\x15\n\x11ITEM_STATE_QUEUED\x10\x05\x12\x18\n\x14ITEM_STATE_WITHDRAWN\x10\x06*?\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\r\n\tROLE_USER\x10\x01\x12\x12\n\x0eROLE_ASSISTANT\x10\x02*@\n\x06Rating\x12\x16\n\x12RATING_UNSPECIFIED\x10\x00\x12\r\n\tRATING_UP\x10\x01\x12\x0f\n\x0bRATING_DOWN\x10\x02*\xa3\x01\n\nNoticeKind\x12\x1b\n\x17NOTICE_KIND_UNSPECIFIED\x10\x00\x12\x1a\n\x16NOTICE_KIND_RUN_FAILED\x10\x01\x12\x1a\n\x16NOTICE_KIND_ANSWER_CUT\x10\x02\x12\x1d\n\x19NOTICE_KIND_LIMIT_REACHED\x10\x03\x12!\n\x1dNOTICE_KIND_ATTACHMENT_UNREAD\x10\x04B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
+    b'\n\x1asidecall/v1/timeline.proto\x12\x0bsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sidecall/v1/child.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto"\xd6\x05\n\x04Item\x12\x0e\n\x02id\x18\x01 \x01(\rR\x02id\x12\x17\n\x07turn_id\x18\x02 \x01(\rR\x06turnId\x12\x17\n\x07step_id\x18\x03 \x01(\rR\x06stepId\x12,\n\x05state\x18\x04 \x01(\x0e2\x16.sidecall.v1.ItemStateR\x05state\x12;\n\x0bcreate_time\x18\x05 \x01(\x0b2\x1a.google.protobuf.TimestampR\ncreateTime\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x120\n\x07message\x18\x07 \x01(\x0b2\x14.sidecall.v1.MessageH\x00R\x07message\x126\n\treasoning\x18\x08 \x01(\x0b2\x16.sidecall.v1.ReasoningH\x00R\treasoning\x124\n\ttool_call\x18\t \x01(\x0b2\x15.sidecall.v1.ToolCallH\x00R\x08toolCall\x12-\n\x06widget\x18\n \x01(\x0b2\x13.sidecall.v1.WidgetH\x00R\x06widget\x123\n\x06action\x18\x0b \x01(\x0b2\x19.sidecall.v1.WidgetActionH\x00R\x06action\x12-\n\x06notice\x18\x0c \x01(\x0b2\x13.sidecall.v1.NoticeH\x00R\x06notice\x12-\n\x06source\x18\r \x01(\x0b2\x13.sidecall.v1.SourceH\x00R\x06source\x121\n\x08feedback\x18\x0e \x01(\x0b2\x15.sidecall.v1.FeedbackR\x08feedback\x12\x16\n\x06posted\x18\x0f \x01(\x08R\x06posted\x12\x1a\n\x08abridged\x18\x10 \x01(\x08R\x08abridged\x12.\n\x05child\x18F \x01(\x0b2\x18.sidecall.v1.ChildOriginR\x05childB\t\n\x07content"\xa4\x01\n\x07Message\x12%\n\x04role\x18\x01 \x01(\x0e2\x11.sidecall.v1.RoleR\x04role\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x129\n\x0battachments\x18\x03 \x03(\x0b2\x17.sidecall.v1.AttachmentR\x0battachments\x12#\n\rmetadata_json\x18\x04 \x01(\tR\x0cmetadataJson"c\n\nAttachment\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x1d\n\nmedia_type\x18\x03 \x01(\tR\tmediaType\x12\x12\n\x04size\x18\x04 \x01(\rR\x04size"0\n\x06Source\x12\x10\n\x03url\x18\x01 \x01(\tR\x03url\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title"Q\n\x08Feedback\x12+\n\x06rating\x18\x01 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\x12\x18\n\x07comment\x18\x02 \x01(\tR\x07comment"\x1f\n\tReasoning\x12\x12\n\x04text\x18\x01 \x01(\tR\x04text"\xd6\x01\n\x06Notice\x12+\n\x04kind\x18\x01 \x01(\x0e2\x17.sidecall.v1.NoticeKindR\x04kind\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x12\x19\n\x08error_id\x18\x03 \x01(\tR\x07errorId\x129\n\nretry_time\x18\x04 \x01(\x0b2\x1a.google.protobuf.TimestampR\tretryTime\x125\n\nended_call\x18d \x01(\x0b2\x16.sidecall.v1.EndedCallR\tendedCall"\xf2\x01\n\tEndedCall\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x12\n\x04name\x18\x03 \x01(\tR\x04name\x12\x14\n\x05title\x18\x04 \x01(\tR\x05title\x120\n\x05state\x18\x05 \x01(\x0e2\x1a.sidecall.v1.ToolCallStateR\x05state\x12\x16\n\x06reason\x18\x06 \x01(\tR\x06reason\x12#\n\rawaits_answer\x18\x07 \x01(\x08R\x0cawaitsAnswer\x12\x1a\n\x08reminder\x18\x08 \x01(\tR\x08reminder*\xbe\x01\n\tItemState\x12\x1a\n\x16ITEM_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14ITEM_STATE_STREAMING\x10\x01\x12\x17\n\x13ITEM_STATE_COMPLETE\x10\x02\x12\x1a\n\x16ITEM_STATE_INTERRUPTED\x10\x03\x12\x15\n\x11ITEM_STATE_FAILED\x10\x04\x12\x15\n\x11ITEM_STATE_QUEUED\x10\x05\x12\x18\n\x14ITEM_STATE_WITHDRAWN\x10\x06*?\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\r\n\tROLE_USER\x10\x01\x12\x12\n\x0eROLE_ASSISTANT\x10\x02*@\n\x06Rating\x12\x16\n\x12RATING_UNSPECIFIED\x10\x00\x12\r\n\tRATING_UP\x10\x01\x12\x0f\n\x0bRATING_DOWN\x10\x02*\xbf\x01\n\nNoticeKind\x12\x1b\n\x17NOTICE_KIND_UNSPECIFIED\x10\x00\x12\x1a\n\x16NOTICE_KIND_RUN_FAILED\x10\x01\x12\x1a\n\x16NOTICE_KIND_ANSWER_CUT\x10\x02\x12\x1d\n\x19NOTICE_KIND_LIMIT_REACHED\x10\x03\x12!\n\x1dNOTICE_KIND_ATTACHMENT_UNREAD\x10\x04\x12\x1a\n\x16NOTICE_KIND_CALL_ENDED\x10dB<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
     [
         timestamp_pb.desc(),
         child_pb.desc(),
@@ -613,6 +716,7 @@ _DESC = file_desc(
         "Feedback": Feedback,
         "Reasoning": Reasoning,
         "Notice": Notice,
+        "EndedCall": EndedCall,
         "ItemState": ItemState,
         "Role": Role,
         "Rating": Rating,

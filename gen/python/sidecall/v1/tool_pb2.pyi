@@ -64,7 +64,7 @@ CANCEL_CAUSE_NEW_MESSAGE: CancelCause
 CANCEL_CAUSE_PAGE_MOVED: CancelCause
 
 class ToolCall(_message.Message):
-    __slots__ = ("call_id", "name", "title", "mode", "effect", "state", "input_json", "approval", "result", "reason", "expire_time", "form", "claim_id", "scope", "location", "cancel_cause", "run_by_provider")
+    __slots__ = ("call_id", "name", "title", "mode", "effect", "state", "input_json", "approval", "result", "reason", "expire_time", "form", "claim_id", "scope", "location", "cancel_cause", "run_by_provider", "background", "deferred", "progress", "due_time", "awaits_answer")
     CALL_ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     TITLE_FIELD_NUMBER: _ClassVar[int]
@@ -82,6 +82,11 @@ class ToolCall(_message.Message):
     LOCATION_FIELD_NUMBER: _ClassVar[int]
     CANCEL_CAUSE_FIELD_NUMBER: _ClassVar[int]
     RUN_BY_PROVIDER_FIELD_NUMBER: _ClassVar[int]
+    BACKGROUND_FIELD_NUMBER: _ClassVar[int]
+    DEFERRED_FIELD_NUMBER: _ClassVar[int]
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    DUE_TIME_FIELD_NUMBER: _ClassVar[int]
+    AWAITS_ANSWER_FIELD_NUMBER: _ClassVar[int]
     call_id: str
     name: str
     title: str
@@ -99,7 +104,20 @@ class ToolCall(_message.Message):
     location: str
     cancel_cause: CancelCause
     run_by_provider: bool
-    def __init__(self, call_id: _Optional[str] = ..., name: _Optional[str] = ..., title: _Optional[str] = ..., mode: _Optional[_Union[ToolMode, str]] = ..., effect: _Optional[_Union[ToolEffect, str]] = ..., state: _Optional[_Union[ToolCallState, str]] = ..., input_json: _Optional[str] = ..., approval: _Optional[_Union[Approval, _Mapping]] = ..., result: _Optional[_Union[ToolResult, _Mapping]] = ..., reason: _Optional[str] = ..., expire_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., form: _Optional[_Union[Form, _Mapping]] = ..., claim_id: _Optional[str] = ..., scope: _Optional[str] = ..., location: _Optional[str] = ..., cancel_cause: _Optional[_Union[CancelCause, str]] = ..., run_by_provider: bool = ...) -> None: ...
+    background: bool
+    deferred: bool
+    progress: Progress
+    due_time: _timestamp_pb2.Timestamp
+    awaits_answer: bool
+    def __init__(self, call_id: _Optional[str] = ..., name: _Optional[str] = ..., title: _Optional[str] = ..., mode: _Optional[_Union[ToolMode, str]] = ..., effect: _Optional[_Union[ToolEffect, str]] = ..., state: _Optional[_Union[ToolCallState, str]] = ..., input_json: _Optional[str] = ..., approval: _Optional[_Union[Approval, _Mapping]] = ..., result: _Optional[_Union[ToolResult, _Mapping]] = ..., reason: _Optional[str] = ..., expire_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., form: _Optional[_Union[Form, _Mapping]] = ..., claim_id: _Optional[str] = ..., scope: _Optional[str] = ..., location: _Optional[str] = ..., cancel_cause: _Optional[_Union[CancelCause, str]] = ..., run_by_provider: bool = ..., background: bool = ..., deferred: bool = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., due_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., awaits_answer: bool = ...) -> None: ...
+
+class Progress(_message.Message):
+    __slots__ = ("share", "text")
+    SHARE_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    share: float
+    text: str
+    def __init__(self, share: _Optional[float] = ..., text: _Optional[str] = ...) -> None: ...
 
 class Form(_message.Message):
     __slots__ = ("message", "schema_json", "url")
@@ -130,20 +148,22 @@ class ToolResult(_message.Message):
     def __init__(self, text: _Optional[str] = ..., json: _Optional[str] = ...) -> None: ...
 
 class Manifest(_message.Message):
-    __slots__ = ("revision", "tools", "widgets", "context", "location", "takes_grants")
+    __slots__ = ("revision", "tools", "widgets", "context", "location", "takes_grants", "time_zone")
     REVISION_FIELD_NUMBER: _ClassVar[int]
     TOOLS_FIELD_NUMBER: _ClassVar[int]
     WIDGETS_FIELD_NUMBER: _ClassVar[int]
     CONTEXT_FIELD_NUMBER: _ClassVar[int]
     LOCATION_FIELD_NUMBER: _ClassVar[int]
     TAKES_GRANTS_FIELD_NUMBER: _ClassVar[int]
+    TIME_ZONE_FIELD_NUMBER: _ClassVar[int]
     revision: int
     tools: _containers.RepeatedCompositeFieldContainer[ManifestTool]
     widgets: _containers.RepeatedScalarFieldContainer[str]
     context: _containers.RepeatedCompositeFieldContainer[PageContext]
     location: str
     takes_grants: bool
-    def __init__(self, revision: _Optional[int] = ..., tools: _Optional[_Iterable[_Union[ManifestTool, _Mapping]]] = ..., widgets: _Optional[_Iterable[str]] = ..., context: _Optional[_Iterable[_Union[PageContext, _Mapping]]] = ..., location: _Optional[str] = ..., takes_grants: bool = ...) -> None: ...
+    time_zone: str
+    def __init__(self, revision: _Optional[int] = ..., tools: _Optional[_Iterable[_Union[ManifestTool, _Mapping]]] = ..., widgets: _Optional[_Iterable[str]] = ..., context: _Optional[_Iterable[_Union[PageContext, _Mapping]]] = ..., location: _Optional[str] = ..., takes_grants: bool = ..., time_zone: _Optional[str] = ...) -> None: ...
 
 class PageContext(_message.Message):
     __slots__ = ("name", "value_json")

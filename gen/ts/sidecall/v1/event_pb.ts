@@ -8,6 +8,8 @@ import type { Run, Session } from "./session_pb.js";
 import { file_sidecall_v1_session } from "./session_pb.js";
 import type { Feedback, Item, ItemState } from "./timeline_pb.js";
 import { file_sidecall_v1_timeline } from "./timeline_pb.js";
+import type { Progress } from "./tool_pb.js";
+import { file_sidecall_v1_tool } from "./tool_pb.js";
 import type { WidgetPatch } from "./widget_pb.js";
 import { file_sidecall_v1_widget } from "./widget_pb.js";
 import type { Message } from "@bufbuild/protobuf";
@@ -16,7 +18,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/event.proto.
  */
 export const file_sidecall_v1_event: GenFile = /*@__PURE__*/
-  fileDesc("ChdzaWRlY2FsbC92MS9ldmVudC5wcm90bxILc2lkZWNhbGwudjEisAIKBUV2ZW50Eg8KB2l0ZW1faWQYASABKA0SDwoFZGVsdGEYAiABKAlIABIhCgRpdGVtGAMgASgLMhEuc2lkZWNhbGwudjEuSXRlbUgAEikKBXBhdGNoGAQgASgLMhguc2lkZWNhbGwudjEuV2lkZ2V0UGF0Y2hIABIlCgNlbmQYBSABKA4yFi5zaWRlY2FsbC52MS5JdGVtU3RhdGVIABIrCgdyZW1vdmFsGAYgASgLMhguc2lkZWNhbGwudjEuSXRlbVJlbW92YWxIABIfCgNydW4YByABKAsyEC5zaWRlY2FsbC52MS5SdW5IABIPCgV0aXRsZRgIIAEoCUgAEikKCGZlZWRiYWNrGAkgASgLMhUuc2lkZWNhbGwudjEuRmVlZGJhY2tIAEIGCgRraW5kIh8KC0l0ZW1SZW1vdmFsEhAKCGl0ZW1faWRzGAEgAygNIoUBCgZVcGRhdGUSIgoGZXZlbnRzGAEgAygLMhIuc2lkZWNhbGwudjEuRXZlbnQSDgoGY3Vyc29yGAIgASgNEiYKCHNuYXBzaG90GAMgASgLMhQuc2lkZWNhbGwudjEuU2Vzc2lvbhIRCgljYXVnaHRfdXAYBCABKAgSDAoEbWFyaxgFIAEoDUI8WjpnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC92MTtzaWRlY2FsbHYxYgZwcm90bzM", [file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_widget]);
+  fileDesc("ChdzaWRlY2FsbC92MS9ldmVudC5wcm90bxILc2lkZWNhbGwudjEi2wIKBUV2ZW50Eg8KB2l0ZW1faWQYASABKA0SDwoFZGVsdGEYAiABKAlIABIhCgRpdGVtGAMgASgLMhEuc2lkZWNhbGwudjEuSXRlbUgAEikKBXBhdGNoGAQgASgLMhguc2lkZWNhbGwudjEuV2lkZ2V0UGF0Y2hIABIlCgNlbmQYBSABKA4yFi5zaWRlY2FsbC52MS5JdGVtU3RhdGVIABIrCgdyZW1vdmFsGAYgASgLMhguc2lkZWNhbGwudjEuSXRlbVJlbW92YWxIABIfCgNydW4YByABKAsyEC5zaWRlY2FsbC52MS5SdW5IABIPCgV0aXRsZRgIIAEoCUgAEikKCGZlZWRiYWNrGAkgASgLMhUuc2lkZWNhbGwudjEuRmVlZGJhY2tIABIpCghwcm9ncmVzcxhkIAEoCzIVLnNpZGVjYWxsLnYxLlByb2dyZXNzSABCBgoEa2luZCIfCgtJdGVtUmVtb3ZhbBIQCghpdGVtX2lkcxgBIAMoDSKFAQoGVXBkYXRlEiIKBmV2ZW50cxgBIAMoCzISLnNpZGVjYWxsLnYxLkV2ZW50Eg4KBmN1cnNvchgCIAEoDRImCghzbmFwc2hvdBgDIAEoCzIULnNpZGVjYWxsLnYxLlNlc3Npb24SEQoJY2F1Z2h0X3VwGAQgASgIEgwKBG1hcmsYBSABKA1CPFo6Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvdjE7c2lkZWNhbGx2MWIGcHJvdG8z", [file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool, file_sidecall_v1_widget]);
 
 /**
  * One change to a session. A snapshot plus the events after it equals a later snapshot.
@@ -25,7 +27,7 @@ export const file_sidecall_v1_event: GenFile = /*@__PURE__*/
  */
 export type Event = Message<"sidecall.v1.Event"> & {
   /**
-   * The item that a delta, patch, end or feedback is for, and otherwise 0.
+   * The item that a delta, patch, end, feedback or progress is for, and otherwise 0.
    *
    * @generated from field: uint32 item_id = 1;
    */
@@ -101,6 +103,14 @@ export type Event = Message<"sidecall.v1.Event"> & {
      */
     value: Feedback;
     case: "feedback";
+  } | {
+    /**
+     * Replaces a call's progress.
+     *
+     * @generated from field: sidecall.v1.Progress progress = 100;
+     */
+    value: Progress;
+    case: "progress";
   } | { case: undefined; value?: undefined };
 };
 

@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/options.proto.
  */
 export const file_sidecall_v1_options: GenFile = /*@__PURE__*/
-  fileDesc("ChlzaWRlY2FsbC92MS9vcHRpb25zLnByb3RvEgtzaWRlY2FsbC52MSKoAgoLVG9vbE9wdGlvbnMSDAoEbmFtZRgBIAEoCRIjCgRtb2RlGAIgASgOMhUuc2lkZWNhbGwudjEuVG9vbE1vZGUSJwoGZWZmZWN0GAMgASgOMhcuc2lkZWNhbGwudjEuVG9vbEVmZmVjdBINCgV0aXRsZRgEIAEoCRIVCghhcHByb3ZhbBgFIAEoCEgAiAEBEioKB3RpbWVvdXQYBiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SLwoMZXhwaXJlX2FmdGVyGAcgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhgKEHJlcXVpcmVkX29uX3BhZ2UYCCABKAgSEwoLc2hvd19yZXN1bHQYCSABKAhCCwoJX2FwcHJvdmFsIjMKDVdpZGdldE9wdGlvbnMSDAoEbmFtZRgBIAEoCRIUCgxiYWNrZW5kX29ubHkYAiABKAgiHQoNQWN0aW9uT3B0aW9ucxIMCgRuYW1lGAEgASgJOk8KBHRvb2wSHi5nb29nbGUucHJvdG9idWYuTWV0aG9kT3B0aW9ucxiJ2MUDIAEoCzIYLnNpZGVjYWxsLnYxLlRvb2xPcHRpb25zUgR0b29sOlYKBndpZGdldBIfLmdvb2dsZS5wcm90b2J1Zi5NZXNzYWdlT3B0aW9ucxiJ2MUDIAEoCzIaLnNpZGVjYWxsLnYxLldpZGdldE9wdGlvbnNSBndpZGdldDpWCgZhY3Rpb24SHy5nb29nbGUucHJvdG9idWYuTWVzc2FnZU9wdGlvbnMYitjFAyABKAsyGi5zaWRlY2FsbC52MS5BY3Rpb25PcHRpb25zUgZhY3Rpb25CPFo6Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvdjE7c2lkZWNhbGx2MWIGcHJvdG8z", [file_google_protobuf_descriptor, file_google_protobuf_duration, file_sidecall_v1_tool]);
+  fileDesc("ChlzaWRlY2FsbC92MS9vcHRpb25zLnByb3RvEgtzaWRlY2FsbC52MSLOAgoLVG9vbE9wdGlvbnMSDAoEbmFtZRgBIAEoCRIjCgRtb2RlGAIgASgOMhUuc2lkZWNhbGwudjEuVG9vbE1vZGUSJwoGZWZmZWN0GAMgASgOMhcuc2lkZWNhbGwudjEuVG9vbEVmZmVjdBINCgV0aXRsZRgEIAEoCRIVCghhcHByb3ZhbBgFIAEoCEgAiAEBEioKB3RpbWVvdXQYBiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SLwoMZXhwaXJlX2FmdGVyGAcgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhgKEHJlcXVpcmVkX29uX3BhZ2UYCCABKAgSEwoLc2hvd19yZXN1bHQYCSABKAgSEgoKYmFja2dyb3VuZBhkIAEoCBIQCghkZWZlcnJlZBhlIAEoCEILCglfYXBwcm92YWwiMwoNV2lkZ2V0T3B0aW9ucxIMCgRuYW1lGAEgASgJEhQKDGJhY2tlbmRfb25seRgCIAEoCCIdCg1BY3Rpb25PcHRpb25zEgwKBG5hbWUYASABKAk6TwoEdG9vbBIeLmdvb2dsZS5wcm90b2J1Zi5NZXRob2RPcHRpb25zGInYxQMgASgLMhguc2lkZWNhbGwudjEuVG9vbE9wdGlvbnNSBHRvb2w6VgoGd2lkZ2V0Eh8uZ29vZ2xlLnByb3RvYnVmLk1lc3NhZ2VPcHRpb25zGInYxQMgASgLMhouc2lkZWNhbGwudjEuV2lkZ2V0T3B0aW9uc1IGd2lkZ2V0OlYKBmFjdGlvbhIfLmdvb2dsZS5wcm90b2J1Zi5NZXNzYWdlT3B0aW9ucxiK2MUDIAEoCzIaLnNpZGVjYWxsLnYxLkFjdGlvbk9wdGlvbnNSBmFjdGlvbkI8WjpnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC92MTtzaWRlY2FsbHYxYgZwcm90bzM", [file_google_protobuf_descriptor, file_google_protobuf_duration, file_sidecall_v1_tool]);
 
 /**
  * A tool's contract, less what its method already says.
@@ -61,7 +61,8 @@ export type ToolOptions = Message<"sidecall.v1.ToolOptions"> & {
   approval?: boolean | undefined;
 
   /**
-   * How long a started call has in which to report. Defaults to 60 seconds.
+   * How long a started call has in which to report. Defaults to 60 seconds, or to a day once the call is in the
+   * background or deferred.
    *
    * @generated from field: google.protobuf.Duration timeout = 6;
    */
@@ -87,6 +88,21 @@ export type ToolOptions = Message<"sidecall.v1.ToolOptions"> & {
    * @generated from field: bool show_result = 9;
    */
   showResult: boolean;
+
+  /**
+   * The chat goes on while this backend tool works. The model gets a receipt at once, and the result later.
+   *
+   * @generated from field: bool background = 100;
+   */
+  background: boolean;
+
+  /**
+   * This backend tool's code only hands the work on. What it returns is ignored, and the result, a response
+   * message as JSON, comes with SettleCall.
+   *
+   * @generated from field: bool deferred = 101;
+   */
+  deferred: boolean;
 };
 
 /**

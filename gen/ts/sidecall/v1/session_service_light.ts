@@ -54,8 +54,8 @@ export const setFeedback: Method = { response: sidecall_v1_SetFeedbackResponse }
 const sidecall_v1_RenameSessionResponse: Fields = { cursor: 0 };
 export const renameSession: Method = { response: sidecall_v1_RenameSessionResponse };
 
-const sidecall_v1_PostResponse: Fields = { turn: sidecall_v1_Turn, cursor: 0, sessionId: "" };
-export const post: Method = { response: sidecall_v1_PostResponse };
+const sidecall_v1_CancelCallResponse: Fields = { cursor: 0 };
+export const cancelCall: Method = { response: sidecall_v1_CancelCallResponse };
 
 const sidecall_v1_Attachment: Fields = { id: "", name: "", mediaType: "", size: 0 };
 const sidecall_v1_UploadAttachmentResponse: Fields = { attachment: sidecall_v1_Attachment };
@@ -87,13 +87,15 @@ const sidecall_v1_ToolCallState: Shape = ["enum", { TOOL_CALL_STATE_PREPARING: 1
 const sidecall_v1_Approval: Fields = { approved: false, userId: "", decideTime: ["timestamp"] };
 const sidecall_v1_ToolResult: Fields = { value: ["oneof", { text: "", json: "" }] };
 const sidecall_v1_CancelCause: Shape = ["enum", { CANCEL_CAUSE_NEW_MESSAGE: 1, CANCEL_CAUSE_PAGE_MOVED: 2 }];
-const sidecall_v1_ToolCall: Fields = { callId: "", name: "", title: "", mode: sidecall_v1_ToolMode, effect: sidecall_v1_ToolEffect, state: sidecall_v1_ToolCallState, inputJson: "", approval: sidecall_v1_Approval, result: sidecall_v1_ToolResult, reason: "", expireTime: ["timestamp"], form: sidecall_v1_Form, claimId: "", scope: "", location: "", cancelCause: sidecall_v1_CancelCause, runByProvider: false };
+const sidecall_v1_Progress: Fields = { share: ["optional"], text: "" };
+const sidecall_v1_ToolCall: Fields = { callId: "", name: "", title: "", mode: sidecall_v1_ToolMode, effect: sidecall_v1_ToolEffect, state: sidecall_v1_ToolCallState, inputJson: "", approval: sidecall_v1_Approval, result: sidecall_v1_ToolResult, reason: "", expireTime: ["timestamp"], form: sidecall_v1_Form, claimId: "", scope: "", location: "", cancelCause: sidecall_v1_CancelCause, runByProvider: false, background: false, deferred: false, progress: sidecall_v1_Progress, dueTime: ["timestamp"], awaitsAnswer: false };
 const sidecall_v1_ListAppend: Fields = { field: "", valuesJson: "" };
 const sidecall_v1_WidgetPatch: Fields = { change: ["oneof", { mergeJson: "", append: sidecall_v1_ListAppend }] };
 const sidecall_v1_Widget: Fields = { name: "", propsJson: "", patches: ["list", sidecall_v1_WidgetPatch], errorMessage: "" };
 const sidecall_v1_WidgetAction: Fields = { widgetId: 0, widgetName: "", name: "", payloadJson: "" };
-const sidecall_v1_NoticeKind: Shape = ["enum", { NOTICE_KIND_RUN_FAILED: 1, NOTICE_KIND_ANSWER_CUT: 2, NOTICE_KIND_LIMIT_REACHED: 3, NOTICE_KIND_ATTACHMENT_UNREAD: 4 }];
-const sidecall_v1_Notice: Fields = { kind: sidecall_v1_NoticeKind, text: "", errorId: "", retryTime: ["timestamp"] };
+const sidecall_v1_NoticeKind: Shape = ["enum", { NOTICE_KIND_RUN_FAILED: 1, NOTICE_KIND_ANSWER_CUT: 2, NOTICE_KIND_LIMIT_REACHED: 3, NOTICE_KIND_ATTACHMENT_UNREAD: 4, NOTICE_KIND_CALL_ENDED: 100 }];
+const sidecall_v1_EndedCall: Fields = { itemId: 0, callId: "", name: "", title: "", state: sidecall_v1_ToolCallState, reason: "", awaitsAnswer: false, reminder: "" };
+const sidecall_v1_Notice: Fields = { kind: sidecall_v1_NoticeKind, text: "", errorId: "", retryTime: ["timestamp"], endedCall: sidecall_v1_EndedCall };
 const sidecall_v1_Source: Fields = { url: "", title: "" };
 const sidecall_v1_Rating: Shape = ["enum", { RATING_UP: 1, RATING_DOWN: 2 }];
 const sidecall_v1_Feedback: Fields = { rating: sidecall_v1_Rating, comment: "" };
@@ -112,11 +114,11 @@ const sidecall_v1_GetItemResponse: Fields = { item: sidecall_v1_Item, nextOffset
 export const getItem: Method = { response: sidecall_v1_GetItemResponse };
 
 const sidecall_v1_ItemRemoval: Fields = { itemIds: ["list", 0] };
-const sidecall_v1_Event: Fields = { itemId: 0, kind: ["oneof", { delta: "", item: sidecall_v1_Item, patch: sidecall_v1_WidgetPatch, end: sidecall_v1_ItemState, removal: sidecall_v1_ItemRemoval, run: sidecall_v1_Run, title: "", feedback: sidecall_v1_Feedback }] };
+const sidecall_v1_Event: Fields = { itemId: 0, kind: ["oneof", { delta: "", item: sidecall_v1_Item, patch: sidecall_v1_WidgetPatch, end: sidecall_v1_ItemState, removal: sidecall_v1_ItemRemoval, run: sidecall_v1_Run, title: "", feedback: sidecall_v1_Feedback, progress: sidecall_v1_Progress }] };
 const sidecall_v1_Update: Fields = { events: ["list", sidecall_v1_Event], cursor: 0, snapshot: sidecall_v1_Session, caughtUp: false, mark: 0 };
 export const subscribe: Method = { response: sidecall_v1_Update, streams: true };
 
 const sidecall_v1_PollResponse: Fields = { update: sidecall_v1_Update };
 export const poll: Method = { response: sidecall_v1_PollResponse };
 
-export default { getUser, sendMessage, sendAction, claimToolCall, reserveToolCall, releaseToolCall, submitToolResult, decideApproval, stopRun, regenerate, removeQueued, setFeedback, renameSession, uploadAttachment, uploadAttachmentPart, getAttachment, updateManifest, deleteSession, listSessions, getSession, listItems, getItem, subscribe, poll };
+export default { getUser, sendMessage, sendAction, claimToolCall, reserveToolCall, releaseToolCall, submitToolResult, decideApproval, stopRun, regenerate, removeQueued, setFeedback, renameSession, cancelCall, uploadAttachment, uploadAttachmentPart, getAttachment, updateManifest, deleteSession, listSessions, getSession, listItems, getItem, subscribe, poll };

@@ -8,7 +8,7 @@ import type { Timestamp } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
 import type { ChildOrigin } from "./child_pb.js";
 import { file_sidecall_v1_child } from "./child_pb.js";
-import type { ToolCall } from "./tool_pb.js";
+import type { ToolCall, ToolCallState } from "./tool_pb.js";
 import { file_sidecall_v1_tool } from "./tool_pb.js";
 import type { Widget, WidgetAction } from "./widget_pb.js";
 import { file_sidecall_v1_widget } from "./widget_pb.js";
@@ -18,7 +18,7 @@ import type { Message as Message$1 } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/timeline.proto.
  */
 export const file_sidecall_v1_timeline: GenFile = /*@__PURE__*/
-  fileDesc("ChpzaWRlY2FsbC92MS90aW1lbGluZS5wcm90bxILc2lkZWNhbGwudjEiwwQKBEl0ZW0SCgoCaWQYASABKA0SDwoHdHVybl9pZBgCIAEoDRIPCgdzdGVwX2lkGAMgASgNEiUKBXN0YXRlGAQgASgOMhYuc2lkZWNhbGwudjEuSXRlbVN0YXRlEi8KC2NyZWF0ZV90aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBISCgpyZXF1ZXN0X2lkGAYgASgJEicKB21lc3NhZ2UYByABKAsyFC5zaWRlY2FsbC52MS5NZXNzYWdlSAASKwoJcmVhc29uaW5nGAggASgLMhYuc2lkZWNhbGwudjEuUmVhc29uaW5nSAASKgoJdG9vbF9jYWxsGAkgASgLMhUuc2lkZWNhbGwudjEuVG9vbENhbGxIABIlCgZ3aWRnZXQYCiABKAsyEy5zaWRlY2FsbC52MS5XaWRnZXRIABIrCgZhY3Rpb24YCyABKAsyGS5zaWRlY2FsbC52MS5XaWRnZXRBY3Rpb25IABIlCgZub3RpY2UYDCABKAsyEy5zaWRlY2FsbC52MS5Ob3RpY2VIABIlCgZzb3VyY2UYDSABKAsyEy5zaWRlY2FsbC52MS5Tb3VyY2VIABInCghmZWVkYmFjaxgOIAEoCzIVLnNpZGVjYWxsLnYxLkZlZWRiYWNrEg4KBnBvc3RlZBgPIAEoCBIQCghhYnJpZGdlZBgQIAEoCBInCgVjaGlsZBhGIAEoCzIYLnNpZGVjYWxsLnYxLkNoaWxkT3JpZ2luQgkKB2NvbnRlbnQifQoHTWVzc2FnZRIfCgRyb2xlGAEgASgOMhEuc2lkZWNhbGwudjEuUm9sZRIMCgR0ZXh0GAIgASgJEiwKC2F0dGFjaG1lbnRzGAMgAygLMhcuc2lkZWNhbGwudjEuQXR0YWNobWVudBIVCg1tZXRhZGF0YV9qc29uGAQgASgJIkgKCkF0dGFjaG1lbnQSCgoCaWQYASABKAkSDAoEbmFtZRgCIAEoCRISCgptZWRpYV90eXBlGAMgASgJEgwKBHNpemUYBCABKA0iJAoGU291cmNlEgsKA3VybBgBIAEoCRINCgV0aXRsZRgCIAEoCSJACghGZWVkYmFjaxIjCgZyYXRpbmcYASABKA4yEy5zaWRlY2FsbC52MS5SYXRpbmcSDwoHY29tbWVudBgCIAEoCSIZCglSZWFzb25pbmcSDAoEdGV4dBgBIAEoCSJ/CgZOb3RpY2USJQoEa2luZBgBIAEoDjIXLnNpZGVjYWxsLnYxLk5vdGljZUtpbmQSDAoEdGV4dBgCIAEoCRIQCghlcnJvcl9pZBgDIAEoCRIuCgpyZXRyeV90aW1lGAQgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcCq+AQoJSXRlbVN0YXRlEhoKFklURU1fU1RBVEVfVU5TUEVDSUZJRUQQABIYChRJVEVNX1NUQVRFX1NUUkVBTUlORxABEhcKE0lURU1fU1RBVEVfQ09NUExFVEUQAhIaChZJVEVNX1NUQVRFX0lOVEVSUlVQVEVEEAMSFQoRSVRFTV9TVEFURV9GQUlMRUQQBBIVChFJVEVNX1NUQVRFX1FVRVVFRBAFEhgKFElURU1fU1RBVEVfV0lUSERSQVdOEAYqPwoEUm9sZRIUChBST0xFX1VOU1BFQ0lGSUVEEAASDQoJUk9MRV9VU0VSEAESEgoOUk9MRV9BU1NJU1RBTlQQAipACgZSYXRpbmcSFgoSUkFUSU5HX1VOU1BFQ0lGSUVEEAASDQoJUkFUSU5HX1VQEAESDwoLUkFUSU5HX0RPV04QAiqjAQoKTm90aWNlS2luZBIbChdOT1RJQ0VfS0lORF9VTlNQRUNJRklFRBAAEhoKFk5PVElDRV9LSU5EX1JVTl9GQUlMRUQQARIaChZOT1RJQ0VfS0lORF9BTlNXRVJfQ1VUEAISHQoZTk9USUNFX0tJTkRfTElNSVRfUkVBQ0hFRBADEiEKHU5PVElDRV9LSU5EX0FUVEFDSE1FTlRfVU5SRUFEEARCPFo6Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvdjE7c2lkZWNhbGx2MWIGcHJvdG8z", [file_google_protobuf_timestamp, file_sidecall_v1_child, file_sidecall_v1_tool, file_sidecall_v1_widget]);
+  fileDesc("ChpzaWRlY2FsbC92MS90aW1lbGluZS5wcm90bxILc2lkZWNhbGwudjEiwwQKBEl0ZW0SCgoCaWQYASABKA0SDwoHdHVybl9pZBgCIAEoDRIPCgdzdGVwX2lkGAMgASgNEiUKBXN0YXRlGAQgASgOMhYuc2lkZWNhbGwudjEuSXRlbVN0YXRlEi8KC2NyZWF0ZV90aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBISCgpyZXF1ZXN0X2lkGAYgASgJEicKB21lc3NhZ2UYByABKAsyFC5zaWRlY2FsbC52MS5NZXNzYWdlSAASKwoJcmVhc29uaW5nGAggASgLMhYuc2lkZWNhbGwudjEuUmVhc29uaW5nSAASKgoJdG9vbF9jYWxsGAkgASgLMhUuc2lkZWNhbGwudjEuVG9vbENhbGxIABIlCgZ3aWRnZXQYCiABKAsyEy5zaWRlY2FsbC52MS5XaWRnZXRIABIrCgZhY3Rpb24YCyABKAsyGS5zaWRlY2FsbC52MS5XaWRnZXRBY3Rpb25IABIlCgZub3RpY2UYDCABKAsyEy5zaWRlY2FsbC52MS5Ob3RpY2VIABIlCgZzb3VyY2UYDSABKAsyEy5zaWRlY2FsbC52MS5Tb3VyY2VIABInCghmZWVkYmFjaxgOIAEoCzIVLnNpZGVjYWxsLnYxLkZlZWRiYWNrEg4KBnBvc3RlZBgPIAEoCBIQCghhYnJpZGdlZBgQIAEoCBInCgVjaGlsZBhGIAEoCzIYLnNpZGVjYWxsLnYxLkNoaWxkT3JpZ2luQgkKB2NvbnRlbnQifQoHTWVzc2FnZRIfCgRyb2xlGAEgASgOMhEuc2lkZWNhbGwudjEuUm9sZRIMCgR0ZXh0GAIgASgJEiwKC2F0dGFjaG1lbnRzGAMgAygLMhcuc2lkZWNhbGwudjEuQXR0YWNobWVudBIVCg1tZXRhZGF0YV9qc29uGAQgASgJIkgKCkF0dGFjaG1lbnQSCgoCaWQYASABKAkSDAoEbmFtZRgCIAEoCRISCgptZWRpYV90eXBlGAMgASgJEgwKBHNpemUYBCABKA0iJAoGU291cmNlEgsKA3VybBgBIAEoCRINCgV0aXRsZRgCIAEoCSJACghGZWVkYmFjaxIjCgZyYXRpbmcYASABKA4yEy5zaWRlY2FsbC52MS5SYXRpbmcSDwoHY29tbWVudBgCIAEoCSIZCglSZWFzb25pbmcSDAoEdGV4dBgBIAEoCSKrAQoGTm90aWNlEiUKBGtpbmQYASABKA4yFy5zaWRlY2FsbC52MS5Ob3RpY2VLaW5kEgwKBHRleHQYAiABKAkSEAoIZXJyb3JfaWQYAyABKAkSLgoKcmV0cnlfdGltZRgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASKgoKZW5kZWRfY2FsbBhkIAEoCzIWLnNpZGVjYWxsLnYxLkVuZGVkQ2FsbCKuAQoJRW5kZWRDYWxsEg8KB2l0ZW1faWQYASABKA0SDwoHY2FsbF9pZBgCIAEoCRIMCgRuYW1lGAMgASgJEg0KBXRpdGxlGAQgASgJEikKBXN0YXRlGAUgASgOMhouc2lkZWNhbGwudjEuVG9vbENhbGxTdGF0ZRIOCgZyZWFzb24YBiABKAkSFQoNYXdhaXRzX2Fuc3dlchgHIAEoCBIQCghyZW1pbmRlchgIIAEoCSq+AQoJSXRlbVN0YXRlEhoKFklURU1fU1RBVEVfVU5TUEVDSUZJRUQQABIYChRJVEVNX1NUQVRFX1NUUkVBTUlORxABEhcKE0lURU1fU1RBVEVfQ09NUExFVEUQAhIaChZJVEVNX1NUQVRFX0lOVEVSUlVQVEVEEAMSFQoRSVRFTV9TVEFURV9GQUlMRUQQBBIVChFJVEVNX1NUQVRFX1FVRVVFRBAFEhgKFElURU1fU1RBVEVfV0lUSERSQVdOEAYqPwoEUm9sZRIUChBST0xFX1VOU1BFQ0lGSUVEEAASDQoJUk9MRV9VU0VSEAESEgoOUk9MRV9BU1NJU1RBTlQQAipACgZSYXRpbmcSFgoSUkFUSU5HX1VOU1BFQ0lGSUVEEAASDQoJUkFUSU5HX1VQEAESDwoLUkFUSU5HX0RPV04QAiq/AQoKTm90aWNlS2luZBIbChdOT1RJQ0VfS0lORF9VTlNQRUNJRklFRBAAEhoKFk5PVElDRV9LSU5EX1JVTl9GQUlMRUQQARIaChZOT1RJQ0VfS0lORF9BTlNXRVJfQ1VUEAISHQoZTk9USUNFX0tJTkRfTElNSVRfUkVBQ0hFRBADEiEKHU5PVElDRV9LSU5EX0FUVEFDSE1FTlRfVU5SRUFEEAQSGgoWTk9USUNFX0tJTkRfQ0FMTF9FTkRFRBBkQjxaOmdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL3YxO3NpZGVjYWxsdjFiBnByb3RvMw", [file_google_protobuf_timestamp, file_sidecall_v1_child, file_sidecall_v1_tool, file_sidecall_v1_widget]);
 
 /**
  * One entry of a conversation.
@@ -364,6 +364,13 @@ export type Notice = Message$1<"sidecall.v1.Notice"> & {
    * @generated from field: google.protobuf.Timestamp retry_time = 4;
    */
   retryTime?: Timestamp | undefined;
+
+  /**
+   * Present for NOTICE_KIND_CALL_ENDED.
+   *
+   * @generated from field: sidecall.v1.EndedCall ended_call = 100;
+   */
+  endedCall?: EndedCall | undefined;
 };
 
 /**
@@ -372,6 +379,76 @@ export type Notice = Message$1<"sidecall.v1.Notice"> & {
  */
 export const NoticeSchema: GenMessage<Notice> = /*@__PURE__*/
   messageDesc(file_sidecall_v1_timeline, 6);
+
+/**
+ * A background call, as it was settled.
+ *
+ * @generated from message sidecall.v1.EndedCall
+ */
+export type EndedCall = Message$1<"sidecall.v1.EndedCall"> & {
+  /**
+   * The call's own item, which is earlier in the timeline unless an edit has removed it.
+   *
+   * @generated from field: uint32 item_id = 1;
+   */
+  itemId: number;
+
+  /**
+   * The call's id, which is unique across sessions.
+   *
+   * @generated from field: string call_id = 2;
+   */
+  callId: string;
+
+  /**
+   * The tool's name.
+   *
+   * @generated from field: string name = 3;
+   */
+  name: string;
+
+  /**
+   * The tool's label for people. Empty if it has none.
+   *
+   * @generated from field: string title = 4;
+   */
+  title: string;
+
+  /**
+   * How it ended.
+   *
+   * @generated from field: sidecall.v1.ToolCallState state = 5;
+   */
+  state: ToolCallState;
+
+  /**
+   * Why it did not succeed. Otherwise empty.
+   *
+   * @generated from field: string reason = 6;
+   */
+  reason: string;
+
+  /**
+   * It was cut off while it waited for the user's answer to a question.
+   *
+   * @generated from field: bool awaits_answer = 7;
+   */
+  awaitsAnswer: boolean;
+
+  /**
+   * For a reminder that has come due: what to remind the user of, in plain text. Otherwise empty.
+   *
+   * @generated from field: string reminder = 8;
+   */
+  reminder: string;
+};
+
+/**
+ * Describes the message sidecall.v1.EndedCall.
+ * Use `create(EndedCallSchema)` to create a new message.
+ */
+export const EndedCallSchema: GenMessage<EndedCall> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_timeline, 7);
 
 /**
  * Whether an item's content is whole.
@@ -544,6 +621,13 @@ export enum NoticeKind {
    * @generated from enum value: NOTICE_KIND_ATTACHMENT_UNREAD = 4;
    */
   ATTACHMENT_UNREAD = 4,
+
+  /**
+   * A background call has been settled, or a reminder has come due. The item counts as posted.
+   *
+   * @generated from enum value: NOTICE_KIND_CALL_ENDED = 100;
+   */
+  CALL_ENDED = 100,
 }
 
 /**

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/tool.proto.
  */
 export const file_sidecall_v1_tool: GenFile = /*@__PURE__*/
-  fileDesc("ChZzaWRlY2FsbC92MS90b29sLnByb3RvEgtzaWRlY2FsbC52MSL1AwoIVG9vbENhbGwSDwoHY2FsbF9pZBgBIAEoCRIMCgRuYW1lGAIgASgJEg0KBXRpdGxlGAMgASgJEiMKBG1vZGUYBCABKA4yFS5zaWRlY2FsbC52MS5Ub29sTW9kZRInCgZlZmZlY3QYBSABKA4yFy5zaWRlY2FsbC52MS5Ub29sRWZmZWN0EikKBXN0YXRlGAYgASgOMhouc2lkZWNhbGwudjEuVG9vbENhbGxTdGF0ZRISCgppbnB1dF9qc29uGAcgASgJEicKCGFwcHJvdmFsGAggASgLMhUuc2lkZWNhbGwudjEuQXBwcm92YWwSJwoGcmVzdWx0GAkgASgLMhcuc2lkZWNhbGwudjEuVG9vbFJlc3VsdBIOCgZyZWFzb24YCiABKAkSLwoLZXhwaXJlX3RpbWUYCyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEh8KBGZvcm0YDCABKAsyES5zaWRlY2FsbC52MS5Gb3JtEhAKCGNsYWltX2lkGA0gASgJEg0KBXNjb3BlGA4gASgJEhAKCGxvY2F0aW9uGA8gASgJEi4KDGNhbmNlbF9jYXVzZRgQIAEoDjIYLnNpZGVjYWxsLnYxLkNhbmNlbENhdXNlEhcKD3J1bl9ieV9wcm92aWRlchgRIAEoCCI5CgRGb3JtEg8KB21lc3NhZ2UYASABKAkSEwoLc2NoZW1hX2pzb24YAiABKAkSCwoDdXJsGAMgASgJIl4KCEFwcHJvdmFsEhAKCGFwcHJvdmVkGAEgASgIEg8KB3VzZXJfaWQYAiABKAkSLwoLZGVjaWRlX3RpbWUYAyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wIjUKClRvb2xSZXN1bHQSDgoEdGV4dBgBIAEoCUgAEg4KBGpzb24YAiABKAlIAEIHCgV2YWx1ZSKqAQoITWFuaWZlc3QSEAoIcmV2aXNpb24YASABKA0SKAoFdG9vbHMYAiADKAsyGS5zaWRlY2FsbC52MS5NYW5pZmVzdFRvb2wSDwoHd2lkZ2V0cxgDIAMoCRIpCgdjb250ZXh0GAQgAygLMhguc2lkZWNhbGwudjEuUGFnZUNvbnRleHQSEAoIbG9jYXRpb24YBSABKAkSFAoMdGFrZXNfZ3JhbnRzGAYgASgIIi8KC1BhZ2VDb250ZXh0EgwKBG5hbWUYASABKAkSEgoKdmFsdWVfanNvbhgCIAEoCSJ6CgxNYW5pZmVzdFRvb2wSDAoEbmFtZRgBIAEoCRIaChJ1bmF2YWlsYWJsZV9yZWFzb24YAiABKAkSMQoLZGVjbGFyYXRpb24YAyABKAsyHC5zaWRlY2FsbC52MS5Ub29sRGVjbGFyYXRpb24SDQoFc2NvcGUYBCABKAkiwgEKD1Rvb2xEZWNsYXJhdGlvbhITCgtkZXNjcmlwdGlvbhgBIAEoCRINCgV0aXRsZRgCIAEoCRIjCgRtb2RlGAMgASgOMhUuc2lkZWNhbGwudjEuVG9vbE1vZGUSJwoGZWZmZWN0GAQgASgOMhcuc2lkZWNhbGwudjEuVG9vbEVmZmVjdBIZChFpbnB1dF9zY2hlbWFfanNvbhgFIAEoCRIVCghhcHByb3ZhbBgGIAEoCEgAiAEBQgsKCV9hcHByb3ZhbCppCghUb29sTW9kZRIZChVUT09MX01PREVfVU5TUEVDSUZJRUQQABIWChJUT09MX01PREVfRlJPTlRFTkQQARITCg9UT09MX01PREVfSFVNQU4QAhIVChFUT09MX01PREVfQkFDS0VORBADKnkKClRvb2xFZmZlY3QSGwoXVE9PTF9FRkZFQ1RfVU5TUEVDSUZJRUQQABIZChVUT09MX0VGRkVDVF9SRUFEX09OTFkQARIYChRUT09MX0VGRkVDVF9NVVRBVElORxACEhkKFVRPT0xfRUZGRUNUX1NFTlNJVElWRRADKu4CCg1Ub29sQ2FsbFN0YXRlEh8KG1RPT0xfQ0FMTF9TVEFURV9VTlNQRUNJRklFRBAAEh0KGVRPT0xfQ0FMTF9TVEFURV9QUkVQQVJJTkcQARIlCiFUT09MX0NBTExfU1RBVEVfQVdBSVRJTkdfQVBQUk9WQUwQAhIdChlUT09MX0NBTExfU1RBVEVfUkVRVUVTVEVEEAMSHQoZVE9PTF9DQUxMX1NUQVRFX0VYRUNVVElORxAEEh0KGVRPT0xfQ0FMTF9TVEFURV9TVUNDRUVERUQQFBIaChZUT09MX0NBTExfU1RBVEVfRkFJTEVEEBUSGgoWVE9PTF9DQUxMX1NUQVRFX0RFTklFRBAWEh0KGVRPT0xfQ0FMTF9TVEFURV9DQU5DRUxMRUQQFxIdChlUT09MX0NBTExfU1RBVEVfVElNRURfT1VUEBgSIwofVE9PTF9DQUxMX1NUQVRFX09VVENPTUVfVU5LTk9XThAZKmYKC0NhbmNlbENhdXNlEhwKGENBTkNFTF9DQVVTRV9VTlNQRUNJRklFRBAAEhwKGENBTkNFTF9DQVVTRV9ORVdfTUVTU0FHRRABEhsKF0NBTkNFTF9DQVVTRV9QQUdFX01PVkVEEAJCPFo6Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvdjE7c2lkZWNhbGx2MWIGcHJvdG8z", [file_google_protobuf_timestamp]);
+  fileDesc("ChZzaWRlY2FsbC92MS90b29sLnByb3RvEgtzaWRlY2FsbC52MSKJBQoIVG9vbENhbGwSDwoHY2FsbF9pZBgBIAEoCRIMCgRuYW1lGAIgASgJEg0KBXRpdGxlGAMgASgJEiMKBG1vZGUYBCABKA4yFS5zaWRlY2FsbC52MS5Ub29sTW9kZRInCgZlZmZlY3QYBSABKA4yFy5zaWRlY2FsbC52MS5Ub29sRWZmZWN0EikKBXN0YXRlGAYgASgOMhouc2lkZWNhbGwudjEuVG9vbENhbGxTdGF0ZRISCgppbnB1dF9qc29uGAcgASgJEicKCGFwcHJvdmFsGAggASgLMhUuc2lkZWNhbGwudjEuQXBwcm92YWwSJwoGcmVzdWx0GAkgASgLMhcuc2lkZWNhbGwudjEuVG9vbFJlc3VsdBIOCgZyZWFzb24YCiABKAkSLwoLZXhwaXJlX3RpbWUYCyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEh8KBGZvcm0YDCABKAsyES5zaWRlY2FsbC52MS5Gb3JtEhAKCGNsYWltX2lkGA0gASgJEg0KBXNjb3BlGA4gASgJEhAKCGxvY2F0aW9uGA8gASgJEi4KDGNhbmNlbF9jYXVzZRgQIAEoDjIYLnNpZGVjYWxsLnYxLkNhbmNlbENhdXNlEhcKD3J1bl9ieV9wcm92aWRlchgRIAEoCBISCgpiYWNrZ3JvdW5kGGQgASgIEhAKCGRlZmVycmVkGGUgASgIEicKCHByb2dyZXNzGGYgASgLMhUuc2lkZWNhbGwudjEuUHJvZ3Jlc3MSLAoIZHVlX3RpbWUYZyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEhUKDWF3YWl0c19hbnN3ZXIYaCABKAgiNgoIUHJvZ3Jlc3MSEgoFc2hhcmUYASABKAFIAIgBARIMCgR0ZXh0GAIgASgJQggKBl9zaGFyZSI5CgRGb3JtEg8KB21lc3NhZ2UYASABKAkSEwoLc2NoZW1hX2pzb24YAiABKAkSCwoDdXJsGAMgASgJIl4KCEFwcHJvdmFsEhAKCGFwcHJvdmVkGAEgASgIEg8KB3VzZXJfaWQYAiABKAkSLwoLZGVjaWRlX3RpbWUYAyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wIjUKClRvb2xSZXN1bHQSDgoEdGV4dBgBIAEoCUgAEg4KBGpzb24YAiABKAlIAEIHCgV2YWx1ZSK9AQoITWFuaWZlc3QSEAoIcmV2aXNpb24YASABKA0SKAoFdG9vbHMYAiADKAsyGS5zaWRlY2FsbC52MS5NYW5pZmVzdFRvb2wSDwoHd2lkZ2V0cxgDIAMoCRIpCgdjb250ZXh0GAQgAygLMhguc2lkZWNhbGwudjEuUGFnZUNvbnRleHQSEAoIbG9jYXRpb24YBSABKAkSFAoMdGFrZXNfZ3JhbnRzGAYgASgIEhEKCXRpbWVfem9uZRhkIAEoCSIvCgtQYWdlQ29udGV4dBIMCgRuYW1lGAEgASgJEhIKCnZhbHVlX2pzb24YAiABKAkiegoMTWFuaWZlc3RUb29sEgwKBG5hbWUYASABKAkSGgoSdW5hdmFpbGFibGVfcmVhc29uGAIgASgJEjEKC2RlY2xhcmF0aW9uGAMgASgLMhwuc2lkZWNhbGwudjEuVG9vbERlY2xhcmF0aW9uEg0KBXNjb3BlGAQgASgJIsIBCg9Ub29sRGVjbGFyYXRpb24SEwoLZGVzY3JpcHRpb24YASABKAkSDQoFdGl0bGUYAiABKAkSIwoEbW9kZRgDIAEoDjIVLnNpZGVjYWxsLnYxLlRvb2xNb2RlEicKBmVmZmVjdBgEIAEoDjIXLnNpZGVjYWxsLnYxLlRvb2xFZmZlY3QSGQoRaW5wdXRfc2NoZW1hX2pzb24YBSABKAkSFQoIYXBwcm92YWwYBiABKAhIAIgBAUILCglfYXBwcm92YWwqaQoIVG9vbE1vZGUSGQoVVE9PTF9NT0RFX1VOU1BFQ0lGSUVEEAASFgoSVE9PTF9NT0RFX0ZST05URU5EEAESEwoPVE9PTF9NT0RFX0hVTUFOEAISFQoRVE9PTF9NT0RFX0JBQ0tFTkQQAyp5CgpUb29sRWZmZWN0EhsKF1RPT0xfRUZGRUNUX1VOU1BFQ0lGSUVEEAASGQoVVE9PTF9FRkZFQ1RfUkVBRF9PTkxZEAESGAoUVE9PTF9FRkZFQ1RfTVVUQVRJTkcQAhIZChVUT09MX0VGRkVDVF9TRU5TSVRJVkUQAyruAgoNVG9vbENhbGxTdGF0ZRIfChtUT09MX0NBTExfU1RBVEVfVU5TUEVDSUZJRUQQABIdChlUT09MX0NBTExfU1RBVEVfUFJFUEFSSU5HEAESJQohVE9PTF9DQUxMX1NUQVRFX0FXQUlUSU5HX0FQUFJPVkFMEAISHQoZVE9PTF9DQUxMX1NUQVRFX1JFUVVFU1RFRBADEh0KGVRPT0xfQ0FMTF9TVEFURV9FWEVDVVRJTkcQBBIdChlUT09MX0NBTExfU1RBVEVfU1VDQ0VFREVEEBQSGgoWVE9PTF9DQUxMX1NUQVRFX0ZBSUxFRBAVEhoKFlRPT0xfQ0FMTF9TVEFURV9ERU5JRUQQFhIdChlUT09MX0NBTExfU1RBVEVfQ0FOQ0VMTEVEEBcSHQoZVE9PTF9DQUxMX1NUQVRFX1RJTUVEX09VVBAYEiMKH1RPT0xfQ0FMTF9TVEFURV9PVVRDT01FX1VOS05PV04QGSpmCgtDYW5jZWxDYXVzZRIcChhDQU5DRUxfQ0FVU0VfVU5TUEVDSUZJRUQQABIcChhDQU5DRUxfQ0FVU0VfTkVXX01FU1NBR0UQARIbChdDQU5DRUxfQ0FVU0VfUEFHRV9NT1ZFRBACQjxaOmdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL3YxO3NpZGVjYWxsdjFiBnByb3RvMw", [file_google_protobuf_timestamp]);
 
 /**
  * One use of a tool by the model.
@@ -146,6 +146,43 @@ export type ToolCall = Message<"sidecall.v1.ToolCall"> & {
    * @generated from field: bool run_by_provider = 17;
    */
   runByProvider: boolean;
+
+  /**
+   * The run does not wait for this backend call, and neither Stop nor a message ends it. CancelCall does. When it is
+   * settled, a notice of NOTICE_KIND_CALL_ENDED is added to the timeline.
+   *
+   * @generated from field: bool background = 100;
+   */
+  background: boolean;
+
+  /**
+   * Its code has handed it on, so it waits in the store: for SettleCall until expire_time, or for due_time.
+   *
+   * @generated from field: bool deferred = 101;
+   */
+  deferred: boolean;
+
+  /**
+   * The latest report of an executing backend call. Absent if there has been none, and once it is settled.
+   *
+   * @generated from field: sidecall.v1.Progress progress = 102;
+   */
+  progress?: Progress | undefined;
+
+  /**
+   * When a reminder is due. Absent on any other call.
+   *
+   * @generated from field: google.protobuf.Timestamp due_time = 103;
+   */
+  dueTime?: Timestamp | undefined;
+
+  /**
+   * This backend call has asked the user a question, and waits for the answer. On a settled call: it was cut
+   * off during that wait.
+   *
+   * @generated from field: bool awaits_answer = 104;
+   */
+  awaitsAnswer: boolean;
 };
 
 /**
@@ -154,6 +191,34 @@ export type ToolCall = Message<"sidecall.v1.ToolCall"> & {
  */
 export const ToolCallSchema: GenMessage<ToolCall> = /*@__PURE__*/
   messageDesc(file_sidecall_v1_tool, 0);
+
+/**
+ * How far a backend call has got. The model does not read it.
+ *
+ * @generated from message sidecall.v1.Progress
+ */
+export type Progress = Message<"sidecall.v1.Progress"> & {
+  /**
+   * From 0 to 1. Absent if it is not known.
+   *
+   * @generated from field: optional double share = 1;
+   */
+  share?: number | undefined;
+
+  /**
+   * Plain text, such as "400 of 1,000". May be empty.
+   *
+   * @generated from field: string text = 2;
+   */
+  text: string;
+};
+
+/**
+ * Describes the message sidecall.v1.Progress.
+ * Use `create(ProgressSchema)` to create a new message.
+ */
+export const ProgressSchema: GenMessage<Progress> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_tool, 1);
 
 /**
  * A question that any client can show, with no code for the tool that asks it.
@@ -189,7 +254,7 @@ export type Form = Message<"sidecall.v1.Form"> & {
  * Use `create(FormSchema)` to create a new message.
  */
 export const FormSchema: GenMessage<Form> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_tool, 1);
+  messageDesc(file_sidecall_v1_tool, 2);
 
 /**
  * A person's decision on a call.
@@ -224,7 +289,7 @@ export type Approval = Message<"sidecall.v1.Approval"> & {
  * Use `create(ApprovalSchema)` to create a new message.
  */
 export const ApprovalSchema: GenMessage<Approval> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_tool, 2);
+  messageDesc(file_sidecall_v1_tool, 3);
 
 /**
  * What a call that succeeded gave back.
@@ -261,7 +326,7 @@ export type ToolResult = Message<"sidecall.v1.ToolResult"> & {
  * Use `create(ToolResultSchema)` to create a new message.
  */
 export const ToolResultSchema: GenMessage<ToolResult> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_tool, 3);
+  messageDesc(file_sidecall_v1_tool, 4);
 
 /**
  * What a page shows and can do now. It narrows what the model is offered, and never grants permission.
@@ -317,6 +382,14 @@ export type Manifest = Message<"sidecall.v1.Manifest"> & {
    * @generated from field: bool takes_grants = 6;
    */
   takesGrants: boolean;
+
+  /**
+   * The user's IANA time zone, such as "Europe/Istanbul", in which reminders are set. Up to 128 printable
+   * ASCII characters. May be empty. A name that the server does not know is ignored.
+   *
+   * @generated from field: string time_zone = 100;
+   */
+  timeZone: string;
 };
 
 /**
@@ -324,7 +397,7 @@ export type Manifest = Message<"sidecall.v1.Manifest"> & {
  * Use `create(ManifestSchema)` to create a new message.
  */
 export const ManifestSchema: GenMessage<Manifest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_tool, 4);
+  messageDesc(file_sidecall_v1_tool, 5);
 
 /**
  * One thing that a page tells the model.
@@ -352,7 +425,7 @@ export type PageContext = Message<"sidecall.v1.PageContext"> & {
  * Use `create(PageContextSchema)` to create a new message.
  */
 export const PageContextSchema: GenMessage<PageContext> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_tool, 5);
+  messageDesc(file_sidecall_v1_tool, 6);
 
 /**
  * One tool that a page has.
@@ -396,7 +469,7 @@ export type ManifestTool = Message<"sidecall.v1.ManifestTool"> & {
  * Use `create(ManifestToolSchema)` to create a new message.
  */
 export const ManifestToolSchema: GenMessage<ManifestTool> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_tool, 6);
+  messageDesc(file_sidecall_v1_tool, 7);
 
 /**
  * A tool's contract, as a page declares it.
@@ -453,7 +526,7 @@ export type ToolDeclaration = Message<"sidecall.v1.ToolDeclaration"> & {
  * Use `create(ToolDeclarationSchema)` to create a new message.
  */
 export const ToolDeclarationSchema: GenMessage<ToolDeclaration> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_tool, 7);
+  messageDesc(file_sidecall_v1_tool, 8);
 
 /**
  * Where a tool's result comes from.

@@ -72,6 +72,18 @@ const (
 	SessionServiceRenameSessionProcedure = "/sidecall.v1.SessionService/RenameSession"
 	// SessionServicePostProcedure is the fully-qualified name of the SessionService's Post RPC.
 	SessionServicePostProcedure = "/sidecall.v1.SessionService/Post"
+	// SessionServiceUpdateWidgetProcedure is the fully-qualified name of the SessionService's
+	// UpdateWidget RPC.
+	SessionServiceUpdateWidgetProcedure = "/sidecall.v1.SessionService/UpdateWidget"
+	// SessionServiceSettleCallProcedure is the fully-qualified name of the SessionService's SettleCall
+	// RPC.
+	SessionServiceSettleCallProcedure = "/sidecall.v1.SessionService/SettleCall"
+	// SessionServiceReportProgressProcedure is the fully-qualified name of the SessionService's
+	// ReportProgress RPC.
+	SessionServiceReportProgressProcedure = "/sidecall.v1.SessionService/ReportProgress"
+	// SessionServiceCancelCallProcedure is the fully-qualified name of the SessionService's CancelCall
+	// RPC.
+	SessionServiceCancelCallProcedure = "/sidecall.v1.SessionService/CancelCall"
 	// SessionServiceUploadAttachmentProcedure is the fully-qualified name of the SessionService's
 	// UploadAttachment RPC.
 	SessionServiceUploadAttachmentProcedure = "/sidecall.v1.SessionService/UploadAttachment"
@@ -154,6 +166,19 @@ type SessionServiceClient interface {
 	// Adds text, a notice or a widget from the app's backend. It supersedes nothing.
 	// PERMISSION_DENIED unless the caller is trusted.
 	Post(context.Context, *v1.PostRequest) (*v1.PostResponse, error)
+	// Replaces the props of a widget that Post added. PERMISSION_DENIED unless the caller is trusted.
+	UpdateWidget(context.Context, *v1.UpdateWidgetRequest) (*v1.UpdateWidgetResponse, error)
+	// Settles a backend call that has started, even if its code has yet to defer it. PERMISSION_DENIED unless
+	// the caller is trusted. ALREADY_EXISTS if it is settled, cancelled or past its deadline.
+	// FAILED_PRECONDITION if it is no backend call, or has not started. INVALID_ARGUMENT if the result is too
+	// big or breaks the tool's output schema, and the call stays open.
+	SettleCall(context.Context, *v1.SettleCallRequest) (*v1.SettleCallResponse, error)
+	// Shows how far a backend call has got. It fails as SettleCall does, so ALREADY_EXISTS tells a worker that
+	// the work is no longer wanted.
+	ReportProgress(context.Context, *v1.ReportProgressRequest) (*v1.ReportProgressResponse, error)
+	// Ends a background or deferred call, or a reminder. ALREADY_EXISTS if it is settled. FAILED_PRECONDITION
+	// for any other call, which StopRun ends.
+	CancelCall(context.Context, *v1.CancelCallRequest) (*v1.CancelCallResponse, error)
 	// Stores a file for SendMessage to name. One that is not sent within a day is deleted. INVALID_ARGUMENT
 	// if it is too big, or of a type that the agent does not take. A guard may refuse it with
 	// ERROR_REASON_BLOCKED.
@@ -283,6 +308,31 @@ func NewSessionServiceClient(httpClient connect.HTTPClient, baseURL string, opts
 			connect.WithSchema(sessionServiceMethods.ByName("Post")),
 			connect.WithClientOptions(opts...),
 		),
+		updateWidget: connect.NewClient[v1.UpdateWidgetRequest, v1.UpdateWidgetResponse](
+			httpClient,
+			baseURL+SessionServiceUpdateWidgetProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("UpdateWidget")),
+			connect.WithClientOptions(opts...),
+		),
+		settleCall: connect.NewClient[v1.SettleCallRequest, v1.SettleCallResponse](
+			httpClient,
+			baseURL+SessionServiceSettleCallProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("SettleCall")),
+			connect.WithClientOptions(opts...),
+		),
+		reportProgress: connect.NewClient[v1.ReportProgressRequest, v1.ReportProgressResponse](
+			httpClient,
+			baseURL+SessionServiceReportProgressProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("ReportProgress")),
+			connect.WithIdempotency(connect.IdempotencyIdempotent),
+			connect.WithClientOptions(opts...),
+		),
+		cancelCall: connect.NewClient[v1.CancelCallRequest, v1.CancelCallResponse](
+			httpClient,
+			baseURL+SessionServiceCancelCallProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("CancelCall")),
+			connect.WithClientOptions(opts...),
+		),
 		uploadAttachment: connect.NewClient[v1.UploadAttachmentRequest, v1.UploadAttachmentResponse](
 			httpClient,
 			baseURL+SessionServiceUploadAttachmentProcedure,
@@ -379,6 +429,10 @@ type sessionServiceClient struct {
 	setFeedback          *connect.Client[v1.SetFeedbackRequest, v1.SetFeedbackResponse]
 	renameSession        *connect.Client[v1.RenameSessionRequest, v1.RenameSessionResponse]
 	post                 *connect.Client[v1.PostRequest, v1.PostResponse]
+	updateWidget         *connect.Client[v1.UpdateWidgetRequest, v1.UpdateWidgetResponse]
+	settleCall           *connect.Client[v1.SettleCallRequest, v1.SettleCallResponse]
+	reportProgress       *connect.Client[v1.ReportProgressRequest, v1.ReportProgressResponse]
+	cancelCall           *connect.Client[v1.CancelCallRequest, v1.CancelCallResponse]
 	uploadAttachment     *connect.Client[v1.UploadAttachmentRequest, v1.UploadAttachmentResponse]
 	uploadAttachmentPart *connect.Client[v1.UploadAttachmentPartRequest, v1.UploadAttachmentPartResponse]
 	getAttachment        *connect.Client[v1.GetAttachmentRequest, v1.GetAttachmentResponse]
@@ -512,6 +566,42 @@ func (c *sessionServiceClient) RenameSession(ctx context.Context, req *v1.Rename
 // Post calls sidecall.v1.SessionService.Post.
 func (c *sessionServiceClient) Post(ctx context.Context, req *v1.PostRequest) (*v1.PostResponse, error) {
 	response, err := c.post.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// UpdateWidget calls sidecall.v1.SessionService.UpdateWidget.
+func (c *sessionServiceClient) UpdateWidget(ctx context.Context, req *v1.UpdateWidgetRequest) (*v1.UpdateWidgetResponse, error) {
+	response, err := c.updateWidget.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// SettleCall calls sidecall.v1.SessionService.SettleCall.
+func (c *sessionServiceClient) SettleCall(ctx context.Context, req *v1.SettleCallRequest) (*v1.SettleCallResponse, error) {
+	response, err := c.settleCall.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// ReportProgress calls sidecall.v1.SessionService.ReportProgress.
+func (c *sessionServiceClient) ReportProgress(ctx context.Context, req *v1.ReportProgressRequest) (*v1.ReportProgressResponse, error) {
+	response, err := c.reportProgress.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// CancelCall calls sidecall.v1.SessionService.CancelCall.
+func (c *sessionServiceClient) CancelCall(ctx context.Context, req *v1.CancelCallRequest) (*v1.CancelCallResponse, error) {
+	response, err := c.cancelCall.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -662,6 +752,19 @@ type SessionServiceHandler interface {
 	// Adds text, a notice or a widget from the app's backend. It supersedes nothing.
 	// PERMISSION_DENIED unless the caller is trusted.
 	Post(context.Context, *v1.PostRequest) (*v1.PostResponse, error)
+	// Replaces the props of a widget that Post added. PERMISSION_DENIED unless the caller is trusted.
+	UpdateWidget(context.Context, *v1.UpdateWidgetRequest) (*v1.UpdateWidgetResponse, error)
+	// Settles a backend call that has started, even if its code has yet to defer it. PERMISSION_DENIED unless
+	// the caller is trusted. ALREADY_EXISTS if it is settled, cancelled or past its deadline.
+	// FAILED_PRECONDITION if it is no backend call, or has not started. INVALID_ARGUMENT if the result is too
+	// big or breaks the tool's output schema, and the call stays open.
+	SettleCall(context.Context, *v1.SettleCallRequest) (*v1.SettleCallResponse, error)
+	// Shows how far a backend call has got. It fails as SettleCall does, so ALREADY_EXISTS tells a worker that
+	// the work is no longer wanted.
+	ReportProgress(context.Context, *v1.ReportProgressRequest) (*v1.ReportProgressResponse, error)
+	// Ends a background or deferred call, or a reminder. ALREADY_EXISTS if it is settled. FAILED_PRECONDITION
+	// for any other call, which StopRun ends.
+	CancelCall(context.Context, *v1.CancelCallRequest) (*v1.CancelCallResponse, error)
 	// Stores a file for SendMessage to name. One that is not sent within a day is deleted. INVALID_ARGUMENT
 	// if it is too big, or of a type that the agent does not take. A guard may refuse it with
 	// ERROR_REASON_BLOCKED.
@@ -787,6 +890,31 @@ func NewSessionServiceHandler(svc SessionServiceHandler, opts ...connect.Handler
 		connect.WithSchema(sessionServiceMethods.ByName("Post")),
 		connect.WithHandlerOptions(opts...),
 	)
+	sessionServiceUpdateWidgetHandler := connect.NewUnaryHandlerSimple(
+		SessionServiceUpdateWidgetProcedure,
+		svc.UpdateWidget,
+		connect.WithSchema(sessionServiceMethods.ByName("UpdateWidget")),
+		connect.WithHandlerOptions(opts...),
+	)
+	sessionServiceSettleCallHandler := connect.NewUnaryHandlerSimple(
+		SessionServiceSettleCallProcedure,
+		svc.SettleCall,
+		connect.WithSchema(sessionServiceMethods.ByName("SettleCall")),
+		connect.WithHandlerOptions(opts...),
+	)
+	sessionServiceReportProgressHandler := connect.NewUnaryHandlerSimple(
+		SessionServiceReportProgressProcedure,
+		svc.ReportProgress,
+		connect.WithSchema(sessionServiceMethods.ByName("ReportProgress")),
+		connect.WithIdempotency(connect.IdempotencyIdempotent),
+		connect.WithHandlerOptions(opts...),
+	)
+	sessionServiceCancelCallHandler := connect.NewUnaryHandlerSimple(
+		SessionServiceCancelCallProcedure,
+		svc.CancelCall,
+		connect.WithSchema(sessionServiceMethods.ByName("CancelCall")),
+		connect.WithHandlerOptions(opts...),
+	)
 	sessionServiceUploadAttachmentHandler := connect.NewUnaryHandlerSimple(
 		SessionServiceUploadAttachmentProcedure,
 		svc.UploadAttachment,
@@ -894,6 +1022,14 @@ func NewSessionServiceHandler(svc SessionServiceHandler, opts ...connect.Handler
 			sessionServiceRenameSessionHandler.ServeHTTP(w, r)
 		case SessionServicePostProcedure:
 			sessionServicePostHandler.ServeHTTP(w, r)
+		case SessionServiceUpdateWidgetProcedure:
+			sessionServiceUpdateWidgetHandler.ServeHTTP(w, r)
+		case SessionServiceSettleCallProcedure:
+			sessionServiceSettleCallHandler.ServeHTTP(w, r)
+		case SessionServiceReportProgressProcedure:
+			sessionServiceReportProgressHandler.ServeHTTP(w, r)
+		case SessionServiceCancelCallProcedure:
+			sessionServiceCancelCallHandler.ServeHTTP(w, r)
 		case SessionServiceUploadAttachmentProcedure:
 			sessionServiceUploadAttachmentHandler.ServeHTTP(w, r)
 		case SessionServiceUploadAttachmentPartProcedure:
@@ -979,6 +1115,22 @@ func (UnimplementedSessionServiceHandler) RenameSession(context.Context, *v1.Ren
 
 func (UnimplementedSessionServiceHandler) Post(context.Context, *v1.PostRequest) (*v1.PostResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.Post is not implemented"))
+}
+
+func (UnimplementedSessionServiceHandler) UpdateWidget(context.Context, *v1.UpdateWidgetRequest) (*v1.UpdateWidgetResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.UpdateWidget is not implemented"))
+}
+
+func (UnimplementedSessionServiceHandler) SettleCall(context.Context, *v1.SettleCallRequest) (*v1.SettleCallResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.SettleCall is not implemented"))
+}
+
+func (UnimplementedSessionServiceHandler) ReportProgress(context.Context, *v1.ReportProgressRequest) (*v1.ReportProgressResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.ReportProgress is not implemented"))
+}
+
+func (UnimplementedSessionServiceHandler) CancelCall(context.Context, *v1.CancelCallRequest) (*v1.CancelCallResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.CancelCall is not implemented"))
 }
 
 func (UnimplementedSessionServiceHandler) UploadAttachment(context.Context, *v1.UploadAttachmentRequest) (*v1.UploadAttachmentResponse, error) {

@@ -21,13 +21,15 @@ import type { Item, Rating } from "../../v1/timeline_pb.js";
 import { file_sidecall_v1_timeline } from "../../v1/timeline_pb.js";
 import type { Manifest, ToolResult } from "../../v1/tool_pb.js";
 import { file_sidecall_v1_tool } from "../../v1/tool_pb.js";
+import type { Widget } from "../../v1/widget_pb.js";
+import { file_sidecall_v1_widget } from "../../v1/widget_pb.js";
 import type { Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file sidecall/log/v1/log.proto.
  */
 export const file_sidecall_log_v1_log: GenFile = /*@__PURE__*/
-  fileDesc("ChlzaWRlY2FsbC9sb2cvdjEvbG9nLnByb3RvEg9zaWRlY2FsbC5sb2cudjEixgMKBUVudHJ5EgwKBHRpbWUYASABKAESIgoGZXZlbnRzGAIgAygLMhIuc2lkZWNhbGwudjEuRXZlbnQSLQoHZGV0YWlscxgDIAMoCzIcLnNpZGVjYWxsLmxvZy52MS5JdGVtRGV0YWlscxIpCgdjb250cm9sGAQgASgLMhguc2lkZWNhbGwubG9nLnYxLkNvbnRyb2wSKwoIaWRlbnRpdHkYBSABKAsyGS5zaWRlY2FsbC5sb2cudjEuSWRlbnRpdHkSIwoEcGFnZRgGIAEoCzIVLnNpZGVjYWxsLmxvZy52MS5QYWdlEikKBHN0ZXAYByABKAsyGy5zaWRlY2FsbC5sb2cudjEuU3RlcFJlcG9ydBIMCgRtYXJrGAggASgNEhUKDXByZXZpb3VzX21hcmsYCSABKA0SNAoPdW5maW5pc2hlZF9zdGVwGAogASgLMhsuc2lkZWNhbGwubG9nLnYxLlN0ZXBSZXBvcnQSJwoFcmVjYXAYCyABKAsyGC5zaWRlY2FsbC5hZG1pbi52MS5SZWNhcBIwCgtoZWxwZXJfY2FsbBgMIAEoCzIbLnNpZGVjYWxsLmxvZy52MS5TdGVwUmVwb3J0IrkCCgRIZWFkEisKCGlkZW50aXR5GAEgASgLMhkuc2lkZWNhbGwubG9nLnYxLklkZW50aXR5EiMKBHBhZ2UYAiABKAsyFS5zaWRlY2FsbC5sb2cudjEuUGFnZRIpCgdjb250cm9sGAMgASgLMhguc2lkZWNhbGwubG9nLnYxLkNvbnRyb2wSHQoDcnVuGAQgASgLMhAuc2lkZWNhbGwudjEuUnVuEiAKBWl0ZW1zGAUgAygLMhEuc2lkZWNhbGwudjEuSXRlbRItCgdkZXRhaWxzGAYgAygLMhwuc2lkZWNhbGwubG9nLnYxLkl0ZW1EZXRhaWxzEg0KBXRpdGxlGAcgASgJEgwKBG1hcmsYCCABKA0SJwoFcmVjYXAYCSABKAsyGC5zaWRlY2FsbC5hZG1pbi52MS5SZWNhcCJcCgpTdG9yZWRJdGVtEh8KBGl0ZW0YASABKAsyES5zaWRlY2FsbC52MS5JdGVtEi0KB2RldGFpbHMYAiABKAsyHC5zaWRlY2FsbC5sb2cudjEuSXRlbURldGFpbHMinAEKCElkZW50aXR5Eg0KBWFnZW50GAEgASgJEg8KB3VzZXJfaWQYAiABKAkSEQoJdGVuYW50X2lkGAMgASgJEhMKC2NsYWltc19qc29uGAQgASgJEg4KBmtleV9pZBgFIAEoCRIPCgdhZGRyZXNzGAYgASgJEicKBnBhcmVudBhGIAEoCzIXLnNpZGVjYWxsLmxvZy52MS5QYXJlbnQiQgoEUGFnZRIRCgljbGllbnRfaWQYASABKAkSJwoIbWFuaWZlc3QYAiABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdCLCBQoHQ29udHJvbBIUCgxsYXN0X2l0ZW1faWQYASABKA0SFAoMbGFzdF9zdGVwX2lkGAIgASgNEhQKDHN0ZXBzX2luX3J1bhgDIAEoDRImCgZsZWFzZXMYBCADKAsyFi5zaWRlY2FsbC5sb2cudjEuTGVhc2USFwoPcHJvbXB0X3N0YXJ0X2lkGAUgASgNEhQKDGNvbXBhY3RfdGltZRgGIAEoARIZChFtZXRhZGF0YV9zdGFydF9pZBgHIAEoDRITCgthY3RpdmVfdGltZRgIIAEoARIeChZyZWZ1c2VkX2F0dGFjaG1lbnRfaWRzGAkgAygJEhMKC293ZXNfYW5zd2VyGAogASgIEiMKBnJhdGluZxgLIAEoDjITLnNpZGVjYWxsLnYxLlJhdGluZxIXCg9ydW5fcmVxdWVzdF9pZHMYDCADKAkSHQoVd2l0aGRyYXduX3JlcXVlc3RfaWRzGA0gAygJEjIKDW1vZGVsX3JlcXVlc3QYDiABKAsyGy5zaWRlY2FsbC5sb2cudjEuU3RlcFJlcG9ydBIRCgl3YXNfbGFyZ2UYDyABKAgSHQoVbWVzc2FnZV9tZXRhZGF0YV9qc29uGBAgASgJEhYKDmV4Y2VycHRfZW5kX2lkGBEgASgNEhQKDGxvbmdlc3RfdGV4dBgSIAEoDRIZChF3aXRoaGVsZF9pdGVtX2lkcxgTIAMoDRIaChJvbWl0c19vdXRwdXRfbGltaXQYFCABKAgSFgoOcmVmdXNpbmdfbW9kZWwYFSABKAkSHgoWd2FzX3Nob3J0ZW5lZF9ieV9ndWVzcxgWIAEoCBIXCg9oYXNfZHJhZnRfdGl0bGUYKCABKAgSFgoOdGl0bGVkX3R1cm5faWQYKSABKA0SEgoKcmVsYXlfdGltZRhGIAEoARIUCgxoYXNfY2hpbGRyZW4YRyABKAgiegoFTGVhc2USDwoHaXRlbV9pZBgBIAEoDRINCgV0b2tlbhgCIAEoCRITCgtleHBpcmVfdGltZRgDIAEoARIVCg1sb3N0X2F0dGVtcHRzGAQgASgNEhMKC2hhbmRlZF9vdmVyGAUgASgIEhAKCG9uX3RyaWFsGAYgASgIIrcECgtJdGVtRGV0YWlscxIPCgdpdGVtX2lkGAEgASgNEhAKCHByb3ZpZGVyGAIgASgJEh4KFnByb3ZpZGVyX21ldGFkYXRhX2pzb24YAyABKAkSGAoQcHJvdmlkZXJfY2FsbF9pZBgEIAEoCRInCgZyZXN1bHQYBSABKAsyFy5zaWRlY2FsbC52MS5Ub29sUmVzdWx0EisKBnBvbGljeRgGIAEoCzIbLnNpZGVjYWxsLmxvZy52MS5DYWxsUG9saWN5EhAKCGF0dGVtcHRzGAcgASgNEhUKDW93bmVyX2l0ZW1faWQYCCABKA0SFQoNYWZ0ZXJfc3RlcF9pZBgJIAEoDRIZChFyZXNlcnZlZF9jbGFpbV9pZBgKIAEoCRIWCg5yZXNlcnZlZF91bnRpbBgLIAEoARIaChJyZWxlYXNlZF9jbGFpbV9pZHMYDCADKAkSEAoIbW9kZWxfaWQYDSABKAkSOAoPcHJvdmlkZXJfcmVzdWx0GA4gASgLMh8uc2lkZWNhbGwubG9nLnYxLlByb3ZpZGVyUmVzdWx0EjIKC3BhZ2VfY2hhbmdlGA8gASgLMh0uc2lkZWNhbGwuYWRtaW4udjEuUGFnZUNoYW5nZRISCgpoYW5kX292ZXJzGB4gASgNEiUKBWNoaWxkGEYgASgLMhYuc2lkZWNhbGwubG9nLnYxLkNoaWxkEisKCG9yaWdpbmFsGEcgASgLMhkuc2lkZWNhbGwubG9nLnYxLk9yaWdpbmFsImcKDlByb3ZpZGVyUmVzdWx0Eg8KB3N0ZXBfaWQYASABKA0SEgoKdmFsdWVfanNvbhgCIAEoCRIQCghpc19lcnJvchgDIAEoCBIeChZwcm92aWRlcl9tZXRhZGF0YV9qc29uGAQgASgJIoIBCgpDYWxsUG9saWN5EhIKCnRpbWVvdXRfbXMYASABKAESEgoKcmVwZWF0YWJsZRgCIAEoCBIXCg9leHBpcmVfYWZ0ZXJfbXMYAyABKAESGAoQZGVjbGFyZWRfYnlfcGFnZRgEIAEoCBIZChFpbnB1dF9zY2hlbWFfaGFzaBgFIAEoDCKaAwoKU3RlcFJlcG9ydBIPCgdzdGVwX2lkGAEgASgNEhAKCHByb3ZpZGVyGAIgASgJEhAKCG1vZGVsX2lkGAMgASgJEhIKCnNldHVwX2hhc2gYBCABKAwSFAoMaW5wdXRfdG9rZW5zGAUgASgNEhUKDW91dHB1dF90b2tlbnMYBiABKA0SFwoPcHJvbXB0X3N0YXJ0X2lkGAcgASgNEhkKEW1ldGFkYXRhX3N0YXJ0X2lkGAggASgNEh4KFnJlZnVzZWRfYXR0YWNobWVudF9pZHMYCSADKAkSGwoTY2FjaGVkX2lucHV0X3Rva2VucxgKIAEoDRIRCgllc3RpbWF0ZWQYCyABKAgSIAoYY2FjaGVfd3JpdGVfaW5wdXRfdG9rZW5zGAwgASgNEhYKDmV4Y2VycHRfZW5kX2lkGA0gASgNEhQKDGxvbmdlc3RfdGV4dBgOIAEoDRIZChF3aXRoaGVsZF9pdGVtX2lkcxgPIAMoDRIWCg5vbWl0dGVkX2VuZF9pZBgQIAEoDRIPCgdwdXJwb3NlGBEgASgJIjEKBVNldHVwEhQKDGluc3RydWN0aW9ucxgBIAEoCRISCgp0b29sc19qc29uGAIgASgJIlQKC1N0b3JlZEV2ZW50Ei4KBWV2ZW50GAEgASgLMh8uc2lkZWNhbGwuYWRtaW4udjEuU2Vzc2lvbkV2ZW50EhUKDW93bmVyX2l0ZW1faWQYAiABKA1CO1o5Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvbG9nL3YxO2xvZ3YxYgZwcm90bzM", [file_sidecall_admin_v1_recap, file_sidecall_admin_v1_session_event, file_sidecall_log_v1_child, file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool]);
+  fileDesc("ChlzaWRlY2FsbC9sb2cvdjEvbG9nLnByb3RvEg9zaWRlY2FsbC5sb2cudjEitAQKBUVudHJ5EgwKBHRpbWUYASABKAESIgoGZXZlbnRzGAIgAygLMhIuc2lkZWNhbGwudjEuRXZlbnQSLQoHZGV0YWlscxgDIAMoCzIcLnNpZGVjYWxsLmxvZy52MS5JdGVtRGV0YWlscxIpCgdjb250cm9sGAQgASgLMhguc2lkZWNhbGwubG9nLnYxLkNvbnRyb2wSKwoIaWRlbnRpdHkYBSABKAsyGS5zaWRlY2FsbC5sb2cudjEuSWRlbnRpdHkSIwoEcGFnZRgGIAEoCzIVLnNpZGVjYWxsLmxvZy52MS5QYWdlEikKBHN0ZXAYByABKAsyGy5zaWRlY2FsbC5sb2cudjEuU3RlcFJlcG9ydBIMCgRtYXJrGAggASgNEhUKDXByZXZpb3VzX21hcmsYCSABKA0SNAoPdW5maW5pc2hlZF9zdGVwGAogASgLMhsuc2lkZWNhbGwubG9nLnYxLlN0ZXBSZXBvcnQSJwoFcmVjYXAYCyABKAsyGC5zaWRlY2FsbC5hZG1pbi52MS5SZWNhcBIwCgtoZWxwZXJfY2FsbBgMIAEoCzIbLnNpZGVjYWxsLmxvZy52MS5TdGVwUmVwb3J0EjYKDnNjaGVkdWxlZF9wb3N0GGQgASgLMh4uc2lkZWNhbGwubG9nLnYxLlNjaGVkdWxlZFBvc3QSHgoRZGVsaXZlcmVkX3Rocm91Z2gYZSABKAFIAIgBAUIUChJfZGVsaXZlcmVkX3Rocm91Z2gi8gIKBEhlYWQSKwoIaWRlbnRpdHkYASABKAsyGS5zaWRlY2FsbC5sb2cudjEuSWRlbnRpdHkSIwoEcGFnZRgCIAEoCzIVLnNpZGVjYWxsLmxvZy52MS5QYWdlEikKB2NvbnRyb2wYAyABKAsyGC5zaWRlY2FsbC5sb2cudjEuQ29udHJvbBIdCgNydW4YBCABKAsyEC5zaWRlY2FsbC52MS5SdW4SIAoFaXRlbXMYBSADKAsyES5zaWRlY2FsbC52MS5JdGVtEi0KB2RldGFpbHMYBiADKAsyHC5zaWRlY2FsbC5sb2cudjEuSXRlbURldGFpbHMSDQoFdGl0bGUYByABKAkSDAoEbWFyaxgIIAEoDRInCgVyZWNhcBgJIAEoCzIYLnNpZGVjYWxsLmFkbWluLnYxLlJlY2FwEjcKD3NjaGVkdWxlZF9wb3N0cxhkIAMoCzIeLnNpZGVjYWxsLmxvZy52MS5TY2hlZHVsZWRQb3N0ImgKDVNjaGVkdWxlZFBvc3QSFAoMZGVsaXZlcl90aW1lGAEgASgBEiAKBWl0ZW1zGAIgAygLMhEuc2lkZWNhbGwudjEuSXRlbRISCgpyZXF1ZXN0X2lkGAMgASgJEgsKA3J1bhgEIAEoCCJcCgpTdG9yZWRJdGVtEh8KBGl0ZW0YASABKAsyES5zaWRlY2FsbC52MS5JdGVtEi0KB2RldGFpbHMYAiABKAsyHC5zaWRlY2FsbC5sb2cudjEuSXRlbURldGFpbHMinAEKCElkZW50aXR5Eg0KBWFnZW50GAEgASgJEg8KB3VzZXJfaWQYAiABKAkSEQoJdGVuYW50X2lkGAMgASgJEhMKC2NsYWltc19qc29uGAQgASgJEg4KBmtleV9pZBgFIAEoCRIPCgdhZGRyZXNzGAYgASgJEicKBnBhcmVudBhGIAEoCzIXLnNpZGVjYWxsLmxvZy52MS5QYXJlbnQiQgoEUGFnZRIRCgljbGllbnRfaWQYASABKAkSJwoIbWFuaWZlc3QYAiABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdCLbBQoHQ29udHJvbBIUCgxsYXN0X2l0ZW1faWQYASABKA0SFAoMbGFzdF9zdGVwX2lkGAIgASgNEhQKDHN0ZXBzX2luX3J1bhgDIAEoDRImCgZsZWFzZXMYBCADKAsyFi5zaWRlY2FsbC5sb2cudjEuTGVhc2USFwoPcHJvbXB0X3N0YXJ0X2lkGAUgASgNEhQKDGNvbXBhY3RfdGltZRgGIAEoARIZChFtZXRhZGF0YV9zdGFydF9pZBgHIAEoDRITCgthY3RpdmVfdGltZRgIIAEoARIeChZyZWZ1c2VkX2F0dGFjaG1lbnRfaWRzGAkgAygJEhMKC293ZXNfYW5zd2VyGAogASgIEiMKBnJhdGluZxgLIAEoDjITLnNpZGVjYWxsLnYxLlJhdGluZxIXCg9ydW5fcmVxdWVzdF9pZHMYDCADKAkSHQoVd2l0aGRyYXduX3JlcXVlc3RfaWRzGA0gAygJEjIKDW1vZGVsX3JlcXVlc3QYDiABKAsyGy5zaWRlY2FsbC5sb2cudjEuU3RlcFJlcG9ydBIRCgl3YXNfbGFyZ2UYDyABKAgSHQoVbWVzc2FnZV9tZXRhZGF0YV9qc29uGBAgASgJEhYKDmV4Y2VycHRfZW5kX2lkGBEgASgNEhQKDGxvbmdlc3RfdGV4dBgSIAEoDRIZChF3aXRoaGVsZF9pdGVtX2lkcxgTIAMoDRIaChJvbWl0c19vdXRwdXRfbGltaXQYFCABKAgSFgoOcmVmdXNpbmdfbW9kZWwYFSABKAkSHgoWd2FzX3Nob3J0ZW5lZF9ieV9ndWVzcxgWIAEoCBIXCg9oYXNfZHJhZnRfdGl0bGUYKCABKAgSFgoOdGl0bGVkX3R1cm5faWQYKSABKA0SFwoPdW5wcm9tcHRlZF9ydW5zGGQgASgNEhIKCnJlbGF5X3RpbWUYRiABKAESFAoMaGFzX2NoaWxkcmVuGEcgASgIInoKBUxlYXNlEg8KB2l0ZW1faWQYASABKA0SDQoFdG9rZW4YAiABKAkSEwoLZXhwaXJlX3RpbWUYAyABKAESFQoNbG9zdF9hdHRlbXB0cxgEIAEoDRITCgtoYW5kZWRfb3ZlchgFIAEoCBIQCghvbl90cmlhbBgGIAEoCCKmBQoLSXRlbURldGFpbHMSDwoHaXRlbV9pZBgBIAEoDRIQCghwcm92aWRlchgCIAEoCRIeChZwcm92aWRlcl9tZXRhZGF0YV9qc29uGAMgASgJEhgKEHByb3ZpZGVyX2NhbGxfaWQYBCABKAkSJwoGcmVzdWx0GAUgASgLMhcuc2lkZWNhbGwudjEuVG9vbFJlc3VsdBIrCgZwb2xpY3kYBiABKAsyGy5zaWRlY2FsbC5sb2cudjEuQ2FsbFBvbGljeRIQCghhdHRlbXB0cxgHIAEoDRIVCg1vd25lcl9pdGVtX2lkGAggASgNEhUKDWFmdGVyX3N0ZXBfaWQYCSABKA0SGQoRcmVzZXJ2ZWRfY2xhaW1faWQYCiABKAkSFgoOcmVzZXJ2ZWRfdW50aWwYCyABKAESGgoScmVsZWFzZWRfY2xhaW1faWRzGAwgAygJEhAKCG1vZGVsX2lkGA0gASgJEjgKD3Byb3ZpZGVyX3Jlc3VsdBgOIAEoCzIfLnNpZGVjYWxsLmxvZy52MS5Qcm92aWRlclJlc3VsdBIyCgtwYWdlX2NoYW5nZRgPIAEoCzIdLnNpZGVjYWxsLmFkbWluLnYxLlBhZ2VDaGFuZ2USEgoKaGFuZF9vdmVycxgeIAEoDRIUCgx3YWtlc19ub2JvZHkYZCABKAgSDwoHcmVjZWlwdBhlIAEoCRIrCg53aWRnZXRfYXNfcmVhZBhmIAEoCzITLnNpZGVjYWxsLnYxLldpZGdldBIZChF1cGRhdGVkX3dpZGdldF9pZBhnIAEoDRIlCgVjaGlsZBhGIAEoCzIWLnNpZGVjYWxsLmxvZy52MS5DaGlsZBIrCghvcmlnaW5hbBhHIAEoCzIZLnNpZGVjYWxsLmxvZy52MS5PcmlnaW5hbCJnCg5Qcm92aWRlclJlc3VsdBIPCgdzdGVwX2lkGAEgASgNEhIKCnZhbHVlX2pzb24YAiABKAkSEAoIaXNfZXJyb3IYAyABKAgSHgoWcHJvdmlkZXJfbWV0YWRhdGFfanNvbhgEIAEoCSKWAQoKQ2FsbFBvbGljeRISCgp0aW1lb3V0X21zGAEgASgBEhIKCnJlcGVhdGFibGUYAiABKAgSFwoPZXhwaXJlX2FmdGVyX21zGAMgASgBEhgKEGRlY2xhcmVkX2J5X3BhZ2UYBCABKAgSGQoRaW5wdXRfc2NoZW1hX2hhc2gYBSABKAwSEgoKYmFja2dyb3VuZBhkIAEoCCKaAwoKU3RlcFJlcG9ydBIPCgdzdGVwX2lkGAEgASgNEhAKCHByb3ZpZGVyGAIgASgJEhAKCG1vZGVsX2lkGAMgASgJEhIKCnNldHVwX2hhc2gYBCABKAwSFAoMaW5wdXRfdG9rZW5zGAUgASgNEhUKDW91dHB1dF90b2tlbnMYBiABKA0SFwoPcHJvbXB0X3N0YXJ0X2lkGAcgASgNEhkKEW1ldGFkYXRhX3N0YXJ0X2lkGAggASgNEh4KFnJlZnVzZWRfYXR0YWNobWVudF9pZHMYCSADKAkSGwoTY2FjaGVkX2lucHV0X3Rva2VucxgKIAEoDRIRCgllc3RpbWF0ZWQYCyABKAgSIAoYY2FjaGVfd3JpdGVfaW5wdXRfdG9rZW5zGAwgASgNEhYKDmV4Y2VycHRfZW5kX2lkGA0gASgNEhQKDGxvbmdlc3RfdGV4dBgOIAEoDRIZChF3aXRoaGVsZF9pdGVtX2lkcxgPIAMoDRIWCg5vbWl0dGVkX2VuZF9pZBgQIAEoDRIPCgdwdXJwb3NlGBEgASgJIjEKBVNldHVwEhQKDGluc3RydWN0aW9ucxgBIAEoCRISCgp0b29sc19qc29uGAIgASgJIlQKC1N0b3JlZEV2ZW50Ei4KBWV2ZW50GAEgASgLMh8uc2lkZWNhbGwuYWRtaW4udjEuU2Vzc2lvbkV2ZW50EhUKDW93bmVyX2l0ZW1faWQYAiABKA1CO1o5Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvbG9nL3YxO2xvZ3YxYgZwcm90bzM", [file_sidecall_admin_v1_recap, file_sidecall_admin_v1_session_event, file_sidecall_log_v1_child, file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool, file_sidecall_v1_widget]);
 
 /**
  * One position in a session's log: all that one command or one flush of output changed.
@@ -120,6 +122,20 @@ export type Entry = Message<"sidecall.log.v1.Entry"> & {
    * @generated from field: sidecall.log.v1.StepReport helper_call = 12;
    */
   helperCall?: StepReport | undefined;
+
+  /**
+   * A post to keep until its time.
+   *
+   * @generated from field: sidecall.log.v1.ScheduledPost scheduled_post = 100;
+   */
+  scheduledPost?: ScheduledPost | undefined;
+
+  /**
+   * Present in an entry that delivers the scheduled posts whose time is no later than this.
+   *
+   * @generated from field: optional double delivered_through = 101;
+   */
+  deliveredThrough?: number | undefined;
 };
 
 /**
@@ -197,6 +213,13 @@ export type Head = Message<"sidecall.log.v1.Head"> & {
    * @generated from field: sidecall.admin.v1.Recap recap = 9;
    */
   recap?: Recap | undefined;
+
+  /**
+   * The posts that wait for their time, in the order in which they came.
+   *
+   * @generated from field: repeated sidecall.log.v1.ScheduledPost scheduled_posts = 100;
+   */
+  scheduledPosts: ScheduledPost[];
 };
 
 /**
@@ -205,6 +228,48 @@ export type Head = Message<"sidecall.log.v1.Head"> & {
  */
 export const HeadSchema: GenMessage<Head> = /*@__PURE__*/
   messageDesc(file_sidecall_log_v1_log, 1);
+
+/**
+ * What Post was given with a deliver_time, once it has been checked and past the guards.
+ *
+ * @generated from message sidecall.log.v1.ScheduledPost
+ */
+export type ScheduledPost = Message<"sidecall.log.v1.ScheduledPost"> & {
+  /**
+   * When to add it to the timeline.
+   *
+   * @generated from field: double deliver_time = 1;
+   */
+  deliverTime: number;
+
+  /**
+   * Its items, with nothing but their content.
+   *
+   * @generated from field: repeated sidecall.v1.Item items = 2;
+   */
+  items: Item[];
+
+  /**
+   * The request id of its command. May be empty.
+   *
+   * @generated from field: string request_id = 3;
+   */
+  requestId: string;
+
+  /**
+   * Whether the model is to answer it.
+   *
+   * @generated from field: bool run = 4;
+   */
+  run: boolean;
+};
+
+/**
+ * Describes the message sidecall.log.v1.ScheduledPost.
+ * Use `create(ScheduledPostSchema)` to create a new message.
+ */
+export const ScheduledPostSchema: GenMessage<ScheduledPost> = /*@__PURE__*/
+  messageDesc(file_sidecall_log_v1_log, 2);
 
 /**
  * A finished item.
@@ -232,7 +297,7 @@ export type StoredItem = Message<"sidecall.log.v1.StoredItem"> & {
  * Use `create(StoredItemSchema)` to create a new message.
  */
 export const StoredItemSchema: GenMessage<StoredItem> = /*@__PURE__*/
-  messageDesc(file_sidecall_log_v1_log, 2);
+  messageDesc(file_sidecall_log_v1_log, 3);
 
 /**
  * Whose session it is. Credentials are never stored.
@@ -295,7 +360,7 @@ export type Identity = Message<"sidecall.log.v1.Identity"> & {
  * Use `create(IdentitySchema)` to create a new message.
  */
 export const IdentitySchema: GenMessage<Identity> = /*@__PURE__*/
-  messageDesc(file_sidecall_log_v1_log, 3);
+  messageDesc(file_sidecall_log_v1_log, 4);
 
 /**
  * The latest manifest.
@@ -323,7 +388,7 @@ export type Page = Message<"sidecall.log.v1.Page"> & {
  * Use `create(PageSchema)` to create a new message.
  */
 export const PageSchema: GenMessage<Page> = /*@__PURE__*/
-  messageDesc(file_sidecall_log_v1_log, 4);
+  messageDesc(file_sidecall_log_v1_log, 5);
 
 /**
  * The engine's bookkeeping.
@@ -503,6 +568,13 @@ export type Control = Message<"sidecall.log.v1.Control"> & {
   titledTurnId: number;
 
   /**
+   * How many runs in a row, up to the latest, were begun by a background call's end or by the clock.
+   *
+   * @generated from field: uint32 unprompted_runs = 100;
+   */
+  unpromptedRuns: number;
+
+  /**
    * The session's parent or children have yet to hear of a change. The server that made the change tells them at
    * once, and at this time any server does. 0 if they have heard.
    *
@@ -523,7 +595,7 @@ export type Control = Message<"sidecall.log.v1.Control"> & {
  * Use `create(ControlSchema)` to create a new message.
  */
 export const ControlSchema: GenMessage<Control> = /*@__PURE__*/
-  messageDesc(file_sidecall_log_v1_log, 5);
+  messageDesc(file_sidecall_log_v1_log, 6);
 
 /**
  * The sole right to do one piece of work. A write that lacks the token is refused.
@@ -580,7 +652,7 @@ export type Lease = Message<"sidecall.log.v1.Lease"> & {
  * Use `create(LeaseSchema)` to create a new message.
  */
 export const LeaseSchema: GenMessage<Lease> = /*@__PURE__*/
-  messageDesc(file_sidecall_log_v1_log, 6);
+  messageDesc(file_sidecall_log_v1_log, 7);
 
 /**
  * What the server knows about an item and clients must not.
@@ -617,7 +689,7 @@ export type ItemDetails = Message<"sidecall.log.v1.ItemDetails"> & {
   providerCallId: string;
 
   /**
-   * The result of a backend tool that may not be shown.
+   * The result of a backend tool that may not be shown. For the notice of a background call's end: that call's.
    *
    * @generated from field: sidecall.v1.ToolResult result = 5;
    */
@@ -701,6 +773,35 @@ export type ItemDetails = Message<"sidecall.log.v1.ItemDetails"> & {
   handOvers: number;
 
   /**
+   * For a background call: its end starts no run, since the user has stopped, cancelled or edited it away.
+   *
+   * @generated from field: bool wakes_nobody = 100;
+   */
+  wakesNobody: boolean;
+
+  /**
+   * For a background call: what the model was told in place of a result. Empty for the usual words.
+   *
+   * @generated from field: string receipt = 101;
+   */
+  receipt: string;
+
+  /**
+   * What the model reads of this item in place of its content: a posted widget as it was before any update,
+   * or, in an item with no content, an update.
+   *
+   * @generated from field: sidecall.v1.Widget widget_as_read = 102;
+   */
+  widgetAsRead?: Widget | undefined;
+
+  /**
+   * For an item that tells the model of an update: the widget's item.
+   *
+   * @generated from field: uint32 updated_widget_id = 103;
+   */
+  updatedWidgetId: number;
+
+  /**
    * For a call that a subagent answers.
    *
    * @generated from field: sidecall.log.v1.Child child = 70;
@@ -720,7 +821,7 @@ export type ItemDetails = Message<"sidecall.log.v1.ItemDetails"> & {
  * Use `create(ItemDetailsSchema)` to create a new message.
  */
 export const ItemDetailsSchema: GenMessage<ItemDetails> = /*@__PURE__*/
-  messageDesc(file_sidecall_log_v1_log, 7);
+  messageDesc(file_sidecall_log_v1_log, 8);
 
 /**
  * What a provider gave for a call that it ran itself.
@@ -762,7 +863,7 @@ export type ProviderResult = Message<"sidecall.log.v1.ProviderResult"> & {
  * Use `create(ProviderResultSchema)` to create a new message.
  */
 export const ProviderResultSchema: GenMessage<ProviderResult> = /*@__PURE__*/
-  messageDesc(file_sidecall_log_v1_log, 8);
+  messageDesc(file_sidecall_log_v1_log, 9);
 
 /**
  * What the tool's contract said when the call was made.
@@ -805,6 +906,13 @@ export type CallPolicy = Message<"sidecall.log.v1.CallPolicy"> & {
    * @generated from field: bytes input_schema_hash = 5;
    */
   inputSchemaHash: Uint8Array;
+
+  /**
+   * The call goes to the background as it starts.
+   *
+   * @generated from field: bool background = 100;
+   */
+  background: boolean;
 };
 
 /**
@@ -812,7 +920,7 @@ export type CallPolicy = Message<"sidecall.log.v1.CallPolicy"> & {
  * Use `create(CallPolicySchema)` to create a new message.
  */
 export const CallPolicySchema: GenMessage<CallPolicy> = /*@__PURE__*/
-  messageDesc(file_sidecall_log_v1_log, 9);
+  messageDesc(file_sidecall_log_v1_log, 10);
 
 /**
  * What a model step used.
@@ -945,7 +1053,7 @@ export type StepReport = Message<"sidecall.log.v1.StepReport"> & {
  * Use `create(StepReportSchema)` to create a new message.
  */
 export const StepReportSchema: GenMessage<StepReport> = /*@__PURE__*/
-  messageDesc(file_sidecall_log_v1_log, 10);
+  messageDesc(file_sidecall_log_v1_log, 11);
 
 /**
  * What a step was given, besides the conversation.
@@ -973,7 +1081,7 @@ export type Setup = Message<"sidecall.log.v1.Setup"> & {
  * Use `create(SetupSchema)` to create a new message.
  */
 export const SetupSchema: GenMessage<Setup> = /*@__PURE__*/
-  messageDesc(file_sidecall_log_v1_log, 11);
+  messageDesc(file_sidecall_log_v1_log, 12);
 
 /**
  * One row of the durable feed.
@@ -1001,5 +1109,5 @@ export type StoredEvent = Message<"sidecall.log.v1.StoredEvent"> & {
  * Use `create(StoredEventSchema)` to create a new message.
  */
 export const StoredEventSchema: GenMessage<StoredEvent> = /*@__PURE__*/
-  messageDesc(file_sidecall_log_v1_log, 12);
+  messageDesc(file_sidecall_log_v1_log, 13);
 
