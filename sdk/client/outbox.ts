@@ -39,6 +39,8 @@ export interface Entry {
 export interface Held extends Entry {
   /** Absent if it waits, or was read from storage. It is then as much another page's, which may send or discard it. */
   caller?: { resolve(): void; reject(error: unknown): void };
+  /** Who was confirmed as it was written. It may be unsigned all the same, behind an entry that is. */
+  writtenAs?: string;
   /** Settles once the server has said who wrote it, or cannot. */
   signing?: Promise<unknown>;
   /** Present from its first try to its last. */
@@ -74,11 +76,11 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
   const laneOf = (entry: Entry): Held[] => within(entry.conversation).filter(isLive);
 
   function update(entry: Held, fields: Partial<Held>): void {
-    const { caller, signing, delivery, pause, ...stored } = Object.assign(entry, fields);
+    const { caller, writtenAs, signing, delivery, pause, ...stored } = Object.assign(entry, fields);
     // A later page cannot learn who wrote it, and so must not send it by itself.
     if (stored.userTag === undefined) {
       const failure = stored.failure ?? failureOf(new ChatError("reloaded", "the page was reloaded"));
-      Object.assign(stored, { userTag: user.likelyTag(), status: "failed", failure });
+      Object.assign(stored, { userTag: writtenAs ?? user.likelyTag(), status: "failed", failure });
     }
     shelf.set(entry.requestId, isKept(entry.command) && entry.status !== "delivered" ? stored : undefined);
     onChange();
@@ -195,6 +197,7 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
       // Another tab takes only what is signed, so it could send this ahead of an earlier entry that is not.
       const unsigned = laneOf(entry).filter((other) => other !== entry && other.userTag === undefined);
       const userTag = isUrgent(entry.command) ? (user.tag() ?? "") : unsigned.length > 0 ? undefined : user.tag();
+      entry.writtenAs = userTag === undefined ? user.tag() : undefined;
       update(entry, { caller: { resolve, reject }, userTag, time: Date.now(), status: "sending", failure: undefined });
       if (userTag === undefined) entry.signing = sign(entry, unsigned);
       hurry();
@@ -269,7 +272,8 @@ export function createOutbox({ storageKey, user, send, isUnowned, onMissing, onC
         update(entry, { userTag: isNewUsers || user.owns(likely) ? tag : (likely ?? "") });
       }
       const isReadAgain = !entry.caller && !entry.delivery && entry.status !== "delivered";
-      if (isReadAgain || (entry.userTag !== undefined && !isOwn(entry))) forget(entry, userHasGone());
+      const userTag = entry.userTag ?? entry.writtenAs;
+      if (isReadAgain || (userTag !== undefined && !isOwn({ ...entry, userTag }))) forget(entry, userHasGone());
     }
     for (const stored of shelf.all()) {
       if (entries.some(({ requestId }) => requestId === stored.requestId)) continue;

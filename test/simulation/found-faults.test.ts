@@ -269,3 +269,17 @@ test.each(["nobody", "bob"])("a chat begun before its user was named is hidden o
     move("toggleHidden", {}, 2_500),
   ]),
 );
+
+test.each(["nobody", "bob"])("a message behind an unsigned one is still its writer's, once %s is signed in", (to) =>
+  play("cookie", [
+    trouble("getUser", "reply late", 2),
+    trouble("sendMessage", "request lost", 9),
+    send(),
+    move("toggleHidden"),
+    move("toggleHidden"),
+    send(),
+    move("changeUser", { to, app: "does nothing" }),
+    move("toggleHidden"),
+    move("toggleHidden", {}, 2_500),
+  ]),
+);

@@ -98,6 +98,8 @@ function moveInTab(world: World, tab: Tab, move: Extract<Move, { tab: number }>)
   if (["route", "followLink", "goBack"].includes(move.do)) tab.fire("pointerdown");
   switch (move.do) {
     case "send":
+      // A page that may not show the tab's conversation yet begins another.
+      if (!tab.knowledge.confirmed && !tab.state().sessionId) memory.place = undefined;
       send(world, tab, move.plan);
       break;
     case "pressWidget": {
