@@ -12,6 +12,7 @@ import { createHangs } from "./models/hangs.js";
 import { createAnnouncer, type OnEvent } from "./runtime/announce.js";
 import { createFeeds, type Feeds } from "./runtime/feed.js";
 import { createJournal } from "./runtime/journal.js";
+import { createLiveLists } from "./runtime/live-lists.js";
 import type { Observer } from "./runtime/observer.js";
 import { type Retention, startTidying } from "./runtime/tidy.js";
 import { createWorker, type WorkerOptions } from "./runtime/worker.js";
@@ -51,10 +52,11 @@ export function createCore(options: CoreOptions) {
     waitUntil(hook.finally(() => hooks.delete(hook)));
   };
   const announce = onEvent && createAnnouncer(onEvent, report, track);
+  const lists = createLiveLists(store, clock);
   const journal = createJournal(
     store,
     report,
-    (change) => {
+    (change, append) => {
       try {
         observer?.committed(change);
         activity?.note(change);
@@ -62,6 +64,7 @@ export function createCore(options: CoreOptions) {
         report("Observing a change failed", error, change.state.id);
       }
       for (const lease of change.granted) worker.start(change.state.id, lease);
+      lists.note(change, append);
       announce?.(change);
     },
     clock,
@@ -87,6 +90,7 @@ export function createCore(options: CoreOptions) {
   const runtime = {
     ...services,
     feeds: observer ? counted(feeds, observer) : feeds,
+    lists,
     whenRevoked: watchRevocations(keys, clock),
     hasClosed: worker.hasClosed,
   };
@@ -104,6 +108,7 @@ export function createCore(options: CoreOptions) {
     /** Ends streams and hands runs over. The store is the caller's to close. */
     async close(): Promise<void> {
       runtime.feeds.closeAll();
+      lists.close();
       // Not waited for: the next server goes on from wherever closing the store cuts it off.
       void tidying.stop();
       track(consumers.close());

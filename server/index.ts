@@ -4,7 +4,7 @@ export type { KeyAuthOptions } from "./access/authenticate-keys.js";
 export { authenticateKeys } from "./access/authenticate-keys.js";
 export type { Guard, GuardContext, GuardVerdict, Passage } from "./access/guards.js";
 export type { Authenticate, AuthenticateContext, Principal } from "./access/identity.js";
-export type { Key, KeyKind, Keys, NewKey } from "./access/keys.js";
+export type { Key, KeyAccess, KeyKind, Keys, NewKey } from "./access/keys.js";
 export type { Limits } from "./access/limiter.js";
 export type { ConsumeOptions, EventConsumer, EventHandler } from "./admin/consumer.js";
 export type { UserExport, UserFile } from "./admin/users.js";
@@ -26,6 +26,8 @@ export type {
 export { defineAgent, implement, ToolError } from "./agents/agent.js";
 export type { AiTool, AiToolSpec } from "./agents/ai-tools.js";
 export { aiTools } from "./agents/ai-tools.js";
+export type { HandoffOptions } from "./agents/handoff-tool.js";
+export { handoffTool } from "./agents/handoff-tool.js";
 export type { Clock, Timer } from "./clock.js";
 export type { SessionClient } from "./commands/local-client.js";
 export type { Logger } from "./diagnostics.js";

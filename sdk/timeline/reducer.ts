@@ -1,4 +1,5 @@
 import type { Event } from "../../gen/ts/sidecall/v1/event_pb.js";
+import type { Handoff } from "../../gen/ts/sidecall/v1/handoff_pb.js";
 import type { Run } from "../../gen/ts/sidecall/v1/session_pb.js";
 import type { Item } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import type { WidgetPatch } from "../../gen/ts/sidecall/v1/widget_pb.js";
@@ -8,12 +9,13 @@ export interface Timeline {
   readonly items: readonly Item[];
   readonly run?: Run;
   readonly title?: string;
+  readonly handoff?: Handoff;
 }
 
 /** Folds events into a timeline. Nothing given is changed, and untouched items keep their identity. */
 export function applyEvents(timeline: Timeline, events: readonly Event[]): Timeline {
   let items = timeline.items.slice();
-  let { run, title } = timeline;
+  let { run, title, handoff } = timeline;
   // A list of patches is copied once and then grown in place, so that a batch takes linear time.
   const copied = new Set<WidgetPatch[]>();
   const update = (id: number, change: (item: Item) => Item): void => {
@@ -62,12 +64,15 @@ export function applyEvents(timeline: Timeline, events: readonly Event[]): Timel
           return { ...item, content: { case: "toolCall", value: { ...content.value, progress: kind.value } } };
         });
         break;
+      case "handoff":
+        handoff = kind.value;
+        break;
       case "feedback":
         update(itemId, (item) => ({ ...item, feedback: kind.value.rating ? kind.value : undefined }));
         break;
     }
   }
-  return { items, run, title };
+  return { items, run, title, handoff };
 }
 
 /** The item with more of whichever text it streams. */

@@ -9,6 +9,9 @@ import { checkOrigin } from "./origins.js";
 /** For a page, for a backend, or for the admin services. */
 export type KeyKind = "publishable" | "secret" | "management";
 
+/** To read conversations, events and charts; or also to take over, reply and hand back. */
+export type KeyAccess = "read" | "reply";
+
 export interface NewKey {
   kind: KeyKind;
   /** The tenant of each user that it lets in. A management token with none reaches every tenant. */
@@ -19,9 +22,11 @@ export interface NewKey {
   agents?: readonly string[];
   /** The sites that may use a publishable key, such as "https://shop.example". */
   origins?: readonly string[];
+  /** Limits a management token. By default, it may do everything. */
+  access?: KeyAccess;
 }
 
-export interface Key extends Required<NewKey> {
+export interface Key extends Required<Omit<NewKey, "access">>, Pick<NewKey, "access"> {
   /** The start of its token, and no secret. */
   id: string;
   createTime: Date;
@@ -58,11 +63,12 @@ export function createKeys(store: KeyTable, clock: Clock = systemClock): KeyRing
   const namedOrigins = new Set<string>();
 
   return {
-    async create({ kind, tenantId = "", name = "", agents = [], origins = [] }) {
-      checkKey({ kind, tenantId, name, agents, origins });
+    async create({ kind, tenantId = "", name = "", agents = [], origins = [], access }) {
+      checkKey({ kind, tenantId, name, agents, origins, access });
       const id = `${prefixes[kind]}_${randomBytes(6).toString("hex")}`;
       const token = `${id}_${randomBytes(24).toString("base64url")}`;
-      await store.addKey({ id, kind, tenantId, name, agents, origins, createTime: clock.now() }, hashOf(token));
+      const stored = { id, kind, tenantId, name, agents, origins, access: access ?? "", createTime: clock.now() };
+      await store.addKey(stored, hashOf(token));
       return { key: (await find(token)) as Key, token };
     },
     async list({ tenantId } = {}) {
@@ -88,7 +94,14 @@ export function createKeys(store: KeyTable, clock: Clock = systemClock): KeyRing
   };
 }
 
-function checkKey({ kind, tenantId, name, agents, origins }: Required<NewKey>): void {
+function checkKey({
+  kind,
+  tenantId,
+  name,
+  agents,
+  origins,
+  access,
+}: Omit<Key, "id" | "createTime" | "revokeTime">): void {
   if (!Object.hasOwn(prefixes, kind)) throw new InvalidValue("A key's kind is publishable, secret or management.");
   if (!Array.isArray(agents) || !Array.isArray(origins)) throw new InvalidValue("Agents and origins must be lists.");
   checkName("The tenant", tenantId);
@@ -100,6 +113,9 @@ function checkKey({ kind, tenantId, name, agents, origins }: Required<NewKey>): 
   }
   if (kind !== "publishable" && origins.length > 0) throw new InvalidValue("Only a publishable key has origins.");
   if (kind === "management" && agents.length > 0) throw new InvalidValue("A management token has no agents.");
+  if (access === undefined) return;
+  if (kind !== "management") throw new InvalidValue("Only a management token has an access.");
+  if (access !== "read" && access !== "reply") throw new InvalidValue("A token's access is read or reply.");
 }
 
 // A token is 192 random bits, so a slow hash would add nothing.
@@ -107,10 +123,11 @@ function hashOf(token: string): Buffer {
   return createHash("sha256").update(token).digest();
 }
 
-function keyFromStored({ kind, createTime, revokeTime, ...key }: StoredKey): Key {
+function keyFromStored({ kind, access, createTime, revokeTime, ...key }: StoredKey): Key {
   return {
     ...key,
     kind: kind as KeyKind,
+    ...(access && { access: access as KeyAccess }),
     createTime: new Date(createTime),
     revokeTime: revokeTime === undefined ? undefined : new Date(revokeTime),
   };

@@ -28,5 +28,9 @@ export async function reachedSession({ runtime, tenantId }: Admin, sessionId: st
   required("session_id", sessionId);
   const state = isSessionId(sessionId) ? await runtime.journal.read(sessionId) : undefined;
   if (state?.identity && state.identity.tenantId === (tenantId ?? state.identity.tenantId)) return state;
-  throw new Refusal("session_id names no session that this token reaches", Code.NotFound);
+  throw unreachedSession();
+}
+
+export function unreachedSession(): Refusal {
+  return new Refusal("session_id names no session that this token reaches", Code.NotFound);
 }

@@ -6,7 +6,7 @@ import {
   KeyKind as WireKind,
 } from "../../gen/ts/sidecall/admin/v1/key_service_pb.js";
 import { nameOf } from "../../sdk/contract/wire-names.js";
-import type { Key } from "../access/keys.js";
+import type { Key, KeyAccess } from "../access/keys.js";
 import { quoted } from "../commands/checks.js";
 import { pageSizeOf, readPageToken } from "../commands/paging.js";
 import { InvalidValue } from "../refusal.js";
@@ -22,6 +22,7 @@ export async function createKey(admin: Admin, { key: asked }: CreateKeyRequest) 
   const { key, token } = await admin.keys.create({
     ...asked,
     kind,
+    access: (asked.access || undefined) as KeyAccess | undefined,
     tenantId: reach(admin, asked.tenantId || undefined),
   });
   return { key: wireKey(key), token };

@@ -77,8 +77,9 @@ function itemText(sessionId: string, item: Item, isRemoved: boolean): string {
 function contentLines(sessionId: string, { content }: Item): [string, ...string[]] {
   switch (content.case) {
     case "message": {
-      const { role, text, attachments } = content.value;
+      const { role, text, attachments, operatorName } = content.value;
       const files = attachments.map((file) => `Attached: ${pathOf(sessionId, file)}`);
+      if (operatorName) return [`The operator ${quote(operatorName)}`, text];
       return [role === Role.USER ? "You" : "Assistant", text, ...files];
     }
     case "reasoning":

@@ -24,6 +24,8 @@ export type AgentTool = (Tool<unknown, unknown, "frontend" | "human"> | BackendT
   readonly loadSchemas?: () => Promise<Pick<Tool, "input" | "output">>;
   /** Set by `aiTools` on a tool that a provider defines. `runsIt` is false if the app runs it. */
   readonly provider?: { id: string; args: Record<string, unknown>; runsIt: boolean };
+  /** Set by `handoffTool`. A user who has it may ask for a person too. */
+  readonly handoff?: { waitMs: number };
 };
 
 export type AttachmentKind = "image" | "pdf" | "text";

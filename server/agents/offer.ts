@@ -16,7 +16,7 @@ export type Offer = {
   schema: Schema;
   portable: JsonObject;
 } & (
-  | { tool: Tool & Partial<Pick<BackendTool, "run">> & Pick<AgentTool, "provider">; widget?: undefined }
+  | { tool: Tool & Partial<Pick<BackendTool, "run">> & Pick<AgentTool, "provider" | "handoff">; widget?: undefined }
   | { widget: WidgetSchema; tool?: undefined }
 );
 

@@ -1,16 +1,17 @@
 import { parseArgs } from "node:util";
-import type { Key, KeyKind } from "../access/keys.js";
+import type { Key, KeyAccess, KeyKind } from "../access/keys.js";
 import { configFlags, configHelp } from "./config.js";
 import { checkExists, findDatabase, withKeys } from "./database.js";
 import { UsageError } from "./usage-error.js";
 
-export const keysHelp = `sidecall keys create --kind KIND [--agent NAME]... [--origin URL]... [--tenant ID] [--name TEXT]
+export const keysHelp = `sidecall keys create --kind KIND [--agent NAME]... [--origin URL]... [--access LEVEL] [--tenant ID] [--name TEXT]
        sidecall keys list [--tenant ID]
        sidecall keys revoke ID_OR_TOKEN
 
   --kind KIND       publishable (for a page), secret (for a backend) or management (for the admin services).
   --agent NAME      An agent that the key reaches. A publishable key needs one, unless the config has only one.
   --origin URL      A site that may use a publishable key, such as https://shop.example.
+  --access LEVEL    Limits a management token: read, or reply (to read, and to answer in handoffs).
   --tenant ID       The tenant of each user that the key lets in.
   --name TEXT       A label.
   --json            Print JSON.
@@ -28,6 +29,7 @@ export async function keys(args: string[]): Promise<void> {
       kind: { type: "string" },
       agent: { type: "string", multiple: true },
       origin: { type: "string", multiple: true },
+      access: { type: "string" },
       tenant: { type: "string" },
       name: { type: "string" },
       json: { type: "boolean" },
@@ -56,14 +58,15 @@ export async function keys(args: string[]): Promise<void> {
       const unknown = agents.find((agent) => known?.includes(agent) === false);
       if (unknown !== undefined) throw new UsageError(`The config has no agent ${JSON.stringify(unknown)}.`);
       const { kind, origin: origins, tenant: tenantId, name } = values;
-      const made = await keys.create({ kind: kind as KeyKind, agents, origins, tenantId, name });
+      const access = values.access as KeyAccess | undefined;
+      const made = await keys.create({ kind: kind as KeyKind, agents, origins, tenantId, name, access });
       print(made, made.token);
     }
   });
 }
 
-function lineOf({ id, kind, revokeTime, createTime, tenantId, name, agents, origins }: Key): string {
-  const facts = Object.entries({ tenant: tenantId, name, agents: agents.join(), origins: origins.join() });
+function lineOf({ id, kind, revokeTime, createTime, tenantId, name, agents, origins, access }: Key): string {
+  const facts = Object.entries({ tenant: tenantId, name, access, agents: agents.join(), origins: origins.join() });
   return [
     id,
     kind.padEnd(11),

@@ -17,6 +17,7 @@ import { contextOf } from "../runtime/context.js";
 import type { Feeds } from "../runtime/feed.js";
 import type { Services } from "../runtime/job.js";
 import type { Decide } from "../runtime/journal.js";
+import type { LiveLists } from "../runtime/live-lists.js";
 import { turnOf } from "../runtime/reads.js";
 import { checkId } from "./checks.js";
 import { admitManifest, takeManifest } from "./manifest.js";
@@ -28,6 +29,7 @@ const inherited = ["claimsJson", "keyId", "address"] as const;
 
 export interface Runtime extends Services {
   feeds: Feeds;
+  lists: LiveLists;
   whenRevoked: WhenRevoked;
   /** Whether it is too late to start work on this server. */
   hasClosed(): boolean;

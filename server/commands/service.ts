@@ -13,12 +13,14 @@ import { claimToolCall, decideApproval, releaseToolCall, reserveToolCall, submit
 import { required } from "./checks.js";
 import { type Caller, type Runtime, runCommand } from "./command.js";
 import { poll, subscribe } from "./following.js";
+import { cancelHandoff, requestHandoff } from "./handoff.js";
 import { sendAction, sendMessage } from "./inputs.js";
 import { post, updateWidget } from "./post.js";
 import { regenerate, removeQueued, setFeedback } from "./revisions.js";
 import { safeError } from "./safe-error.js";
 import { deleteSession, getItem, getSession, listItems, listSessions, renameSession } from "./sessions.js";
 import { stopRun } from "./stop.js";
+import { markRead, pollSessions } from "./unread.js";
 
 export type StreamContext = Pick<HandlerContext, "values" | "signal">;
 
@@ -54,6 +56,8 @@ export function createSessionService(runtime: Runtime): SessionServiceImpl {
     decideApproval: unary(decideApproval),
     stopRun: unary(stopRun),
     regenerate: unary(regenerate),
+    requestHandoff: unary(requestHandoff),
+    cancelHandoff: unary(cancelHandoff),
     removeQueued: unary(removeQueued),
     setFeedback: unary(setFeedback),
     renameSession: unary(renameSession),
@@ -68,6 +72,8 @@ export function createSessionService(runtime: Runtime): SessionServiceImpl {
     updateManifest: unary(updateManifest),
     deleteSession: unary(deleteSession),
     listSessions: unary(listSessions),
+    pollSessions: unary(pollSessions),
+    markRead: unary(markRead),
     getSession: unary(getSession),
     listItems: unary(listItems),
     getItem: unary(getItem),

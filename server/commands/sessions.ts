@@ -8,7 +8,7 @@ import type {
   RenameSessionRequest,
 } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
-import { checkName, mayUse, ownedSession } from "../access/identity.js";
+import { checkName, mayUse, ownedSession, type Principal } from "../access/identity.js";
 import { atMost } from "../clock.js";
 import { erase } from "../engine/erase.js";
 import { streamedTextOf, withPatchesApplied } from "../engine/items.js";
@@ -17,7 +17,7 @@ import { InvalidValue } from "../refusal.js";
 import { abridgedToFit, withStreamedText } from "../runtime/parts.js";
 import { findItem, pageOf, snapshotOf } from "../runtime/reads.js";
 import { contentBytes, fitsIn, partOf } from "../sizes.js";
-import type { ListingFilter } from "../store/listings.js";
+import type { ListingFilter, StoredListing } from "../store/listings.js";
 import type { Store } from "../store/store.js";
 import { checkSize, required } from "./checks.js";
 import { type Caller, type Runtime, runCommand } from "./command.js";
@@ -59,13 +59,17 @@ export async function getItem({ journal, limiter }: Runtime, { user }: Caller, r
 }
 
 export async function listSessions({ store, limiter }: Runtime, { user }: Caller, request: ListSessionsRequest) {
-  checkName("agent", request.agent);
-  const agents = request.agent ? [request.agent].filter((agent) => mayUse(user, agent)) : user.agents;
-  const filter = { tenantId: user.tenantId ?? "", userId: user.userId, agents };
-  const { listings, nextPageToken } = await pageOfListings(store, filter, request);
+  const { listings, nextPageToken } = await pageOfListings(store, ownListings(user, request.agent), request);
   // A stranger who has no session must not even leave a count behind.
   if (listings.length > 0) await limiter.take("commandsPerMinute", user);
   return { sessions: listings.map(({ summary }) => summary), nextPageToken };
+}
+
+/** The user's sessions with this agent, or with any that they may use. */
+export function ownListings(user: Principal, agent: string) {
+  checkName("agent", agent);
+  const agents = agent ? [agent].filter((each) => mayUse(user, each)) : user.agents;
+  return { tenantId: user.tenantId ?? "", userId: user.userId, agents };
 }
 
 export async function pageOfListings(
@@ -78,11 +82,12 @@ export async function pageOfListings(
   const after = time ? { updateTime: Number(time), sessionId } : undefined;
   const found = await store.findListings({ ...filter, after }, size + 1);
   const last = found.length > size ? found[size - 1] : undefined;
-  const listings = found.slice(0, size).map((listing) => {
-    const { sessionId: id, agent, title, runState: state, updateTime } = listing;
-    return { ...listing, summary: { id, agent, title, state, updateTime: timestampFromMs(updateTime) } };
-  });
+  const listings = found.slice(0, size).map((listing) => ({ ...listing, summary: summaryOf(listing) }));
   return { listings, nextPageToken: last ? `${last.updateTime}_${last.sessionId}` : "" };
+}
+
+export function summaryOf({ sessionId: id, agent, title, runState: state, updateTime, unreadCursor }: StoredListing) {
+  return { id, agent, title, state, updateTime: timestampFromMs(updateTime), unread: unreadCursor > 0 };
 }
 
 export async function renameSession(runtime: Runtime, caller: Caller, request: RenameSessionRequest) {

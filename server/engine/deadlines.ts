@@ -5,6 +5,7 @@ import { waitsForPage } from "../../sdk/timeline/calls.js";
 import { isDue } from "./background.js";
 import { abandon, hasExpired, lose, openCalls, settle, takeOver, unreported } from "./calls.js";
 import { type Change, leaseMs } from "./change.js";
+import { lapseHandoff } from "./handoff.js";
 import { advance, discardStep, failRun, startStep } from "./run.js";
 import { isCallLease, isStepLease, leaseOf, type SessionState, stepLeaseId, wrapUpLeaseId } from "./state.js";
 import { endWrapUp } from "./wrap-up.js";
@@ -16,6 +17,7 @@ const suspectAfter = 2;
 export function wakeTimeOf(state: SessionState): number | undefined {
   const times = [
     state.control.compactTime,
+    state.control.handoff?.expireTime ?? 0,
     ...state.control.leases.map((lease) => lease.expireTime),
     ...openCalls(state)
       .flatMap(({ call }) => call.expireTime ?? call.dueTime ?? [])
@@ -59,6 +61,7 @@ export function endTrial(change: Change): void {
 
 /** Settles whatever has passed its deadline. */
 export function settleOverdue(change: Change): void {
+  lapseHandoff(change);
   if ((leaseOf(change.state, wrapUpLeaseId)?.expireTime ?? Infinity) <= change.now) endWrapUp(change);
   const leases = change.state.control.leases.filter((lease) => lease.expireTime <= change.now);
   const step = leases.find(isStepLease);

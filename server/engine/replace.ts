@@ -7,6 +7,7 @@ import { InvalidValue } from "../refusal.js";
 import { backgroundCalls, isApart, silence } from "./background.js";
 import type { Change, ItemInit } from "./change.js";
 import { boundEffects, effectsOf, inputStartOf, mayHaveActed } from "./effects.js";
+import { refuseDuringHandoff } from "./handoff.js";
 import { beginRun, stopRun } from "./run.js";
 
 // Editing and regenerating. What they replace leaves the timeline and the prompt, and stays in the log.
@@ -33,6 +34,7 @@ export function outlineOf(item: Item): Item {
 
 /** Makes way for a message in place of this one. */
 export function removeMessage(change: Change, finished: Item[], itemId: number): void {
+  refuseDuringHandoff(change);
   const [first] = finished;
   if (first?.id !== itemId || first.content.case !== "message" || first.stepId > 0 || !isReplaceable(first)) {
     throw new InvalidValue(`replaces_item_id ${itemId} names no message of the user's in this session`);
@@ -48,6 +50,7 @@ interface Sender {
 }
 
 export function regenerate(change: Change, finished: Item[], turnId: number, { clientId, requestId }: Sender): void {
+  refuseDuringHandoff(change);
   if (finished[0]?.turnId !== turnId || finished[0].id !== turnId) {
     throw new InvalidValue(`turn_id ${turnId} names no turn in this session`);
   }

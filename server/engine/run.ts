@@ -23,7 +23,7 @@ import type { Change, ItemInit } from "./change.js";
 import { cancelChore, scheduleChore } from "./chores.js";
 import { abandonProviderCalls } from "./provider-calls.js";
 import { markAsking } from "./question.js";
-import { detailsOf, leaseOf, type SessionState, stepLeaseId } from "./state.js";
+import { detailsOf, isModelSilent, leaseOf, type SessionState, stepLeaseId } from "./state.js";
 import { giveUpModelRequest } from "./usage.js";
 import { endWrapUp } from "./wrap-up.js";
 
@@ -34,6 +34,9 @@ export type NoticeInit = MessageInitShape<typeof NoticeSchema>;
 
 /** Long enough for a client that was briefly cut off to resume by events rather than by a snapshot. */
 const compactAfterMs = 60_000;
+
+/** Why a call that was still open did not run. */
+export const handedOver = "The conversation was handed to a person.";
 
 export function isActive({ run }: SessionState): boolean {
   return run?.state === RunState.RUNNING || run?.state === RunState.WAITING;
@@ -59,7 +62,10 @@ export function advance(change: Change, clientId = change.state.run?.clientId): 
   // A background call moves whether or not there is a run.
   if (beganTurn || !isActive(change.state)) return;
   const mustWait = runCalls(change.state).some(({ call }) => !call.runByProvider);
-  if (!leaseOf(change.state, stepLeaseId) && !mustWait) startStep(change);
+  if (!leaseOf(change.state, stepLeaseId) && !mustWait) {
+    if (isModelSilent(change.state)) return void stopRun(change, handedOver);
+    startStep(change);
+  }
   setRun(change, { clientId, state: isWorking(change.state) ? RunState.RUNNING : RunState.WAITING });
 }
 
@@ -104,11 +110,11 @@ export function failRun(change: Change, text: string, notice: Omit<NoticeInit, "
   if (!takeQueue(change)) setRun(change, { state: RunState.FAILED, errorMessage: text });
 }
 
-export function stopRun(change: Change): void {
+export function stopRun(change: Change, reason = "The user stopped the run."): void {
   if (!isActive(change.state)) return;
   giveUpModelRequest(change);
   letDeferredGoOn(change);
-  for (const id of cancellable(change.state)) abandon(change, id, ToolCallState.CANCELLED, "The user stopped the run.");
+  for (const id of cancellable(change.state)) abandon(change, id, ToolCallState.CANCELLED, reason);
   for (const { id, state } of change.state.items) {
     if (state === ItemState.STREAMING && !isApart(change.state, id)) change.end(id, ItemState.INTERRUPTED);
     if (state === ItemState.QUEUED) change.put({ ...change.item(id), state: ItemState.WITHDRAWN });
@@ -127,7 +133,7 @@ export function removeQueued(change: Change, itemId: number): void {
   change.remove(queued);
 }
 
-/** Sets the model to answer a turn whose inputs are in the timeline. */
+/** Sets the model to answer a turn whose inputs are in the timeline. During a handoff, the turn is a person's. */
 export function beginRun(
   change: Change,
   turnId: number,
@@ -135,8 +141,11 @@ export function beginRun(
   requestIds: string[] = [],
 ): void {
   change.setControl({ stepsInRun: 0, unpromptedRuns: 0, runRequestIds: requestIds.filter(Boolean) });
-  startStep(change);
-  setRun(change, { turnId, clientId, state: RunState.RUNNING, errorMessage: "", usage: [], followUps: [] });
+  const { handoff } = change.state.control;
+  if (handoff) change.setControl({ handoff: { ...handoff, awaitsReply: true } });
+  else startStep(change);
+  const state = handoff ? RunState.STOPPED : RunState.RUNNING;
+  setRun(change, { turnId, clientId, state, errorMessage: "", usage: [], followUps: [] });
 }
 
 export function queueOf(state: SessionState): Item[] {

@@ -14,7 +14,7 @@ import { applyEvents, type Timeline } from "../../sdk/timeline/reducer.js";
 
 /** A session as the engine sees it. `items` holds only those in progress, so its size does not grow with history. */
 export interface SessionState
-  extends Pick<Timeline, "items" | "run">,
+  extends Pick<Timeline, "items" | "run" | "handoff">,
     Pick<Head, "identity" | "page" | "recap" | "details" | "title" | "mark"> {
   readonly id: string;
   /** The number of entries in its log. 0 for a session that does not exist. */
@@ -36,6 +36,11 @@ export function phaseOf({ cursor, identity, control }: SessionState): Phase {
   return identity ? "empty" : "deleted";
 }
 
+/** Whether a person is awaited or holds the conversation. No step starts then. */
+export function isModelSilent({ control }: SessionState): boolean {
+  return control.handoff !== undefined;
+}
+
 export function isCallLease({ itemId }: Lease): boolean {
   return itemId !== stepLeaseId && itemId !== wrapUpLeaseId;
 }
@@ -45,24 +50,37 @@ export function isStepLease({ itemId }: Lease): boolean {
 }
 
 export function stateFromHead(id: string, cursor: number, head: Head = create(HeadSchema)): SessionState {
-  const { identity, page, recap, control = create(ControlSchema), run, items, details, title, mark } = head;
-  return { id, cursor, identity, page, recap, control, run, items, details, title, mark };
+  const { identity, page, recap, control = create(ControlSchema), run, items, details, title, mark, handoff } = head;
+  return { id, cursor, identity, page, recap, control, run, items, details, title, mark, handoff };
 }
 
 export function headFromState(state: SessionState): Head {
-  const { identity, page, recap, control, run, items, details, title, mark } = state;
-  return create(HeadSchema, { identity, page, recap, control, run, items: [...items], details, title, mark });
+  const { identity, page, recap, control, run, items, details, title, mark, handoff } = state;
+  return create(HeadSchema, { identity, page, recap, control, run, items: [...items], details, title, mark, handoff });
 }
 
 /** Folds an entry, or part of one, into the state. The caller counts entries. */
 export function applyEntry(state: SessionState, entry: Partial<Entry>): SessionState {
-  const { items, run, title = state.title } = entry.events ? applyEvents(state, entry.events) : state;
+  const { items, run, handoff, title = state.title } = entry.events ? applyEvents(state, entry.events) : state;
   const { identity = state.identity, page = state.page, control = state.control, details: given = [] } = entry;
   let { details } = state;
   for (const each of given) details = [...details.filter(({ itemId }) => itemId !== each.itemId), each];
   const mark = entry.mark || state.mark;
   const recap = entry.recap ?? state.recap;
-  return { id: state.id, cursor: state.cursor, identity, page, recap, control, run, items, details, title, mark };
+  return {
+    id: state.id,
+    cursor: state.cursor,
+    identity,
+    page,
+    recap,
+    control,
+    run,
+    items,
+    details,
+    title,
+    mark,
+    handoff,
+  };
 }
 
 /** The log's mark just before these entries, which run to its end. Undefined if they leave it as it is. */

@@ -21,7 +21,7 @@ function lineOf(each: HistoryItem, messageLength: number): object | undefined {
   switch (content.case) {
     case "message": {
       const files = content.value.attachments.map(({ name }) => name);
-      const speaker = stepId > 0 || posted ? "assistant" : "user";
+      const speaker = content.value.operatorName ? "humanOperator" : stepId > 0 || posted ? "assistant" : "user";
       return { [speaker]: startOf(content.value.text, messageLength), ...(files.length > 0 && { files }) };
     }
     case "toolCall": {

@@ -36,7 +36,8 @@ export function inputOf(json: string, otherwise: JsonObject = {}): JsonObject {
 }
 
 function inputLine({ content, posted }: Item): Line {
-  const line = (text: string): Line => ({ kind: "input", text: `${posted ? "app" : "user"}: ${text}` });
+  const speaker = content.case === "message" && content.value.operatorName ? "operator" : posted ? "app" : "user";
+  const line = (text: string): Line => ({ kind: "input", text: `${speaker}: ${text}` });
   switch (content.case) {
     case "message":
       return line([content.value.text, ...content.value.attachments.map(({ name }) => `[${name}]`)].join(" ").trim());

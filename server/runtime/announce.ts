@@ -1,3 +1,4 @@
+import type { Handoff } from "../../gen/ts/sidecall/v1/handoff_pb.js";
 import type { Run } from "../../gen/ts/sidecall/v1/session_pb.js";
 import { type Feedback, type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import type { User } from "../../sdk/contract/tool.js";
@@ -5,7 +6,6 @@ import { userOf } from "../access/identity.js";
 import type { Report } from "../diagnostics.js";
 import type { Change } from "../engine/change.js";
 import { reportIn, usageOf } from "../engine/usage.js";
-import type { OnCommit } from "./journal.js";
 
 export type Happening =
   /** An item is whole, or a call has changed state. */
@@ -14,6 +14,8 @@ export type Happening =
   | { type: "removed"; itemIds: number[] }
   | { type: "run"; run: Run }
   | { type: "title"; title: string }
+  /** The user has begun to wait for a person, an operator has taken over, or the handoff has ended. */
+  | { type: "handoff"; handoff: Handoff }
   /** A request to the model has ended, or was stopped or broke off after it had used tokens. */
   | {
       type: "usage";
@@ -50,8 +52,8 @@ export type SessionEvent = Happening & {
 /** Only `close` waits for it, and what it throws is only logged. */
 export type OnEvent = (event: SessionEvent) => unknown;
 
-export function createAnnouncer(onEvent: OnEvent, report: Report, track: (work: Promise<unknown>) => void): OnCommit {
-  return (change) => {
+export function createAnnouncer(onEvent: OnEvent, report: Report, track: (work: Promise<unknown>) => void) {
+  return (change: Change): void => {
     const { id: sessionId, identity, cursor } = change.state;
     if (!identity) return;
     for (const [index, happening] of happeningsOf(change).entries()) {
@@ -97,6 +99,7 @@ export function happeningsOf({ entry, state, erases }: Change): Happening[] {
     if (kind.case === "end") changed.add(itemId);
     if (kind.case === "removal") others.push({ type: "removed", itemIds: kind.value.itemIds });
     if (kind.case === "title") others.push({ type: "title", title: kind.value });
+    if (kind.case === "handoff") others.push({ type: "handoff", handoff: kind.value });
     // A helper call adds to a run without moving it on, and a run must not seem to end twice.
     if (kind.case === "run" && !entry.helperCall) others.push({ type: "run", run: kind.value });
     if (kind.case === "feedback")

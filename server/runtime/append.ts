@@ -1,11 +1,14 @@
 import { randomInt } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { toBinary } from "@bufbuild/protobuf";
+import { toBinary, toJsonString } from "@bufbuild/protobuf";
+import { timestampMs } from "@bufbuild/protobuf/wkt";
 import { EntrySchema, HeadSchema, StoredItemSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { HandoffSchema } from "../../gen/ts/sidecall/v1/handoff_pb.js";
 import type { Change } from "../engine/change.js";
 import { wakeTimeOf } from "../engine/deadlines.js";
 import { tombstoneOf } from "../engine/erase.js";
 import { headFromState, phaseOf, type SessionState, takeFinished } from "../engine/state.js";
+import { trackUnread } from "../engine/unread.js";
 import { contentBytes, fitsIn } from "../sizes.js";
 import type { Listing } from "../store/listings.js";
 import type { Append } from "../store/store.js";
@@ -23,6 +26,7 @@ export function isLarge({ items, control }: SessionState): boolean {
 export function appendFromChange(before: SessionState, change: Change) {
   const { request, setup, compacted, rewritten, removedItemIds, sentAttachmentIds, erases } = change;
   const isCheckpoint = !change.onlyStreams;
+  if (isCheckpoint) trackUnread(before, change);
   if (isCheckpoint && isLarge(change.state)) change.setControl({ wasLarge: true });
   const mark = isCheckpoint ? randomInt(1, markLimit) : before.mark;
   if (isCheckpoint) Object.assign(change.entry, { mark, previousMark: before.mark });
@@ -43,7 +47,8 @@ export function appendFromChange(before: SessionState, change: Change) {
   };
   append.events = eventRowsOf(change);
   const listing = listingOf(state);
-  if (!isDeepStrictEqual(listing, listingOf(before))) append.listing = listing;
+  if (!isDeepStrictEqual(listing, listingOf(before)))
+    append.listing = listing && { ...listing, changeTime: change.now };
   return { state, append };
 }
 
@@ -51,6 +56,13 @@ function listingOf(state: SessionState): Listing | undefined {
   const { identity, title, run, control } = state;
   if (!identity || phaseOf(state) !== "live") return undefined;
   const { tenantId, userId, agent } = identity;
-  const { rating, activeTime: updateTime } = control;
-  return { tenantId, userId, agent, title, runState: run?.state ?? 0, rating, updateTime };
+  const { rating, activeTime: updateTime, unreadCursor } = control;
+  const open = control.handoff && state.handoff;
+  const handoff = {
+    handoffState: open?.state ?? 0,
+    handoffTime: open?.startTime ? timestampMs(open.startTime) : 0,
+    handoffJson: open ? toJsonString(HandoffSchema, open) : "",
+    awaitsReply: Number(control.handoff?.awaitsReply ?? false),
+  };
+  return { tenantId, userId, agent, title, runState: run?.state ?? 0, rating, updateTime, unreadCursor, ...handoff };
 }

@@ -42,6 +42,8 @@ function kindOf(happening: Happening): NonNullable<MessageInitShape<typeof Sessi
       return { case: "run", value: happening.run };
     case "title":
       return { case: "title", value: happening.title };
+    case "handoff":
+      return { case: "handoff", value: happening.handoff };
     case "usage":
       return { case: "usage", value: happening };
     case "feedback":
@@ -61,6 +63,8 @@ function happeningOf(kind: WireEvent["kind"]): Happening | undefined {
       return { type: "run", run: kind.value };
     case "title":
       return { type: "title", title: kind.value };
+    case "handoff":
+      return { type: "handoff", handoff: kind.value };
     case "usage": {
       const { $typeName, $unknown, purpose, ...usage } = kind.value;
       return { type: "usage", ...usage, ...(purpose && { purpose }) };

@@ -179,7 +179,8 @@ async function asWholeItems(journal: Journal, state: SessionState, events: reado
     length += lengthOf(item);
     if (length > contentBytes) return undefined;
     const isWhole = kind.case === "item" && kind.value.state !== ItemState.STREAMING;
-    if (isWhole || kind.case === "removal" || kind.case === "run" || kind.case === "title") whole.push(event);
+    if (isWhole || kind.case === "removal" || kind.case === "run" || kind.case === "title" || kind.case === "handoff")
+      whole.push(event);
   }
   return whole;
 }

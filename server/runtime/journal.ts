@@ -13,7 +13,7 @@ import { appendFromChange } from "./append.js";
 import { catchUpBytes, createLogReader, heavyLength, type LogReader } from "./log-reader.js";
 
 /** Hears of each entry that this server has committed, unless all that it does is extend streaming items. */
-export type OnCommit = (change: Change) => void;
+export type OnCommit = (change: Change, append: Append) => void;
 
 /** Runs again, on the newer state, if another server writes first. So all that it does must be on `change`. */
 export type Decide<Result = void> = (change: Change) => Result | Promise<Result>;
@@ -135,7 +135,7 @@ export function createJournal(store: Store, report: Report, onCommit: OnCommit, 
       if (!written) continue;
       const { state, append } = written;
       publish(held, state, change.erases ? undefined : change.entry);
-      if (append.checkpoint) onCommit(change);
+      if (append.checkpoint) onCommit(change, append);
       return { state, result };
     }
   }

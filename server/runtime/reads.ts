@@ -6,7 +6,7 @@ import { ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { mergeItems } from "../../sdk/timeline/reducer.js";
 import { openCalls } from "../engine/calls.js";
 import { outlineOf } from "../engine/replace.js";
-import type { SessionState } from "../engine/state.js";
+import { isModelSilent, type SessionState } from "../engine/state.js";
 import { contentBytes, fitsIn, groupsOf, lengthOf, partLength, slicesOf, wireSizeOf } from "../sizes.js";
 import { waitForTurn } from "../turns.js";
 import { heavyLength, type LogReader, pageBytes } from "./log-reader.js";
@@ -68,6 +68,7 @@ export async function snapshotOf(log: LogReader, state: SessionState): Promise<S
     run,
     cursor,
     title,
+    handoff: state.handoff,
   });
 }
 
@@ -78,7 +79,8 @@ export async function turnOf(log: LogReader, state: SessionState, lastItemId: nu
   const text = endThatFits(said, contentBytes - wireSizeOf(pendingCalls));
   const abridged = text.length < said.length || pendingCalls.length < allCalls.length;
   const { state: runState, errorMessage } = state.run ?? {};
-  return create(TurnSchema, { state: runState, text, pendingCalls, errorMessage, abridged });
+  const handoff = isModelSilent(state) ? state.handoff : undefined;
+  return create(TurnSchema, { state: runState, text, pendingCalls, errorMessage, abridged, handoff });
 }
 
 /** Stops once it has more than a response can hold. */

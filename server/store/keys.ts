@@ -5,6 +5,8 @@ export interface StoredKey {
   kind: string;
   tenantId: string;
   name: string;
+  /** Empty for no limit. */
+  access: string;
   agents: readonly string[];
   origins: readonly string[];
   createTime: number;
@@ -36,9 +38,12 @@ type Row = Omit<StoredKey, "agents" | "origins" | "revokeTime"> & {
 
 export function keyTable(sql: Sql): KeyTable {
   return {
-    async addKey({ id, kind, tenantId, name, agents, origins, createTime }, hash) {
+    async addKey({ id, kind, tenantId, name, agents, origins, createTime, access }, hash) {
       const row = [id, hash, kind, tenantId, name, JSON.stringify(agents), JSON.stringify(origins), createTime];
-      await sql("INSERT INTO sidecall_keys VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL) ON CONFLICT DO NOTHING", row);
+      await sql("INSERT INTO sidecall_keys VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL, ?) ON CONFLICT DO NOTHING", [
+        ...row,
+        access,
+      ]);
     },
     async findKeys({ id, hash, tenantId, origin, revokedSince }) {
       const { text, values } = where(
@@ -49,7 +54,7 @@ export function keyTable(sql: Sql): KeyTable {
         ["revoke_time >= ?", revokedSince],
       );
       const rows = await sql<Row>(
-        `SELECT id, kind, tenant_id AS "tenantId", name, agents, origins, create_time AS "createTime",
+        `SELECT id, kind, tenant_id AS "tenantId", name, access, agents, origins, create_time AS "createTime",
            revoke_time AS "revokeTime"
          FROM sidecall_keys WHERE ${text} ORDER BY create_time, id`,
         values,

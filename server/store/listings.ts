@@ -13,23 +13,62 @@ export interface Listing extends Owner {
   runState: number;
   rating: number;
   updateTime: number;
+  /** 0 if the user has seen all. */
+  unreadCursor: number;
+  /** These four are 0 or empty, unless a handoff is open. */
+  handoffState: number;
+  handoffTime: number;
+  handoffJson: string;
+  awaitsReply: number;
 }
+
+export type StoredListing = Listing & { sessionId: string; changeTime: number };
+
+/** In the table's order, after `session`. The types are PostgreSQL's. */
+export const listingColumns = (
+  [
+    ["tenantId", "tenant_id", "text"],
+    ["userId", "user_id", "text"],
+    ["agent", "agent", "text"],
+    ["title", "title", "text"],
+    ["runState", "run_state", "int"],
+    ["rating", "rating", "int"],
+    ["updateTime", "update_time", "float8"],
+    ["changeTime", "change_time", "float8"],
+    ["unreadCursor", "unread_cursor", "int"],
+    ["handoffState", "handoff_state", "int"],
+    ["handoffTime", "handoff_time", "float8"],
+    ["handoffJson", "handoff", "text"],
+    ["awaitsReply", "awaits_reply", "int"],
+  ] as const
+).map(([field, name, type]) => ({ field, name, type }));
 
 export interface ListingFilter extends Partial<Pick<Listing, "tenantId" | "userId" | "runState" | "rating">> {
   /** Any of these. */
   agents?: readonly string[];
+  onlyUnread?: boolean;
   /** Where the previous page ended. */
   after?: { updateTime: number; sessionId: string };
 }
 
+interface HandoffFilter extends Partial<Pick<Listing, "tenantId" | "agent" | "handoffState">> {
+  /** Where the previous page ended. */
+  after?: { handoffTime: number; sessionId: string };
+}
+
 export interface ListingTable {
   /** The sessions that match all that is given, most recently updated first. */
-  findListings(filter: ListingFilter, limit: number): Promise<(Listing & { sessionId: string })[]>;
+  findListings(filter: ListingFilter, limit: number): Promise<StoredListing[]>;
+  /** Those that have an open handoff, oldest handoff first. */
+  findHandoffs(filter: HandoffFilter, limit: number): Promise<StoredListing[]>;
+  listingsChangedSince(time: number): Promise<StoredListing[]>;
 }
 
 export function listingTable(sql: Sql): ListingTable {
+  const columns = listingColumns.map(({ field, name }) => `${name} AS "${field}"`);
+  const select = `SELECT session AS "sessionId", ${columns} FROM sidecall_listings`;
   return {
-    async findListings({ tenantId, userId, runState, rating, agents, after }, limit) {
+    async findListings({ tenantId, userId, runState, rating, agents, onlyUnread, after }, limit) {
       if (agents?.length === 0) return [];
       const { text, values } = where(
         ["tenant_id = ?", tenantId],
@@ -44,12 +83,24 @@ export function listingTable(sql: Sql): ListingTable {
           after?.sessionId,
         ],
       );
-      return sql(
-        `SELECT session AS "sessionId", tenant_id AS "tenantId", user_id AS "userId", agent, title,
-           run_state AS "runState", rating, update_time AS "updateTime"
-         FROM sidecall_listings WHERE ${text} ORDER BY update_time DESC, session DESC LIMIT ?`,
-        [...values, limit],
-      );
+      const unread = onlyUnread ? "AND unread_cursor > 0" : "";
+      return sql(`${select} WHERE ${text} ${unread} ORDER BY update_time DESC, session DESC LIMIT ?`, [
+        ...values,
+        limit,
+      ]);
     },
+    findHandoffs({ tenantId, agent, handoffState, after }, limit) {
+      const { text, values } = where(
+        ["tenant_id = ?", tenantId],
+        ["agent = ?", agent],
+        ["handoff_state = ?", handoffState],
+        ["(handoff_time, session) > (?, ?)", after?.handoffTime, after?.sessionId],
+      );
+      return sql(`${select} WHERE handoff_time > 0 AND ${text} ORDER BY handoff_time, session LIMIT ?`, [
+        ...values,
+        limit,
+      ]);
+    },
+    listingsChangedSince: (time) => sql(`${select} WHERE change_time > 0 AND change_time >= ?`, [time]),
   };
 }

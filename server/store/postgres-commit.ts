@@ -1,3 +1,4 @@
+import { listingColumns } from "./listings.js";
 import type { Append } from "./store.js";
 
 // One statement, so that a commit is one round trip, and a node that freezes holds no lock. Rows are locked
@@ -83,11 +84,10 @@ function extraParts(appends: Append[], bind: (type: string, values: unknown[]) =
     (rows) => `INSERT INTO sidecall_setups ${rows} ON CONFLICT DO NOTHING`,
   );
   part(
-    ["text", "text", "text", "text", "int", "int", "float8"],
-    ({ listing: row }) =>
-      row ? [[row.tenantId, row.userId, row.agent, row.title, row.runState, row.rating, row.updateTime]] : [],
-    (rows) => `INSERT INTO sidecall_listings ${rows} ON CONFLICT (session) DO UPDATE SET title = excluded.title,
-      run_state = excluded.run_state, rating = excluded.rating, update_time = excluded.update_time`,
+    listingColumns.map(({ type }) => type),
+    ({ listing }) => (listing ? [listingColumns.map(({ field }) => listing[field])] : []),
+    (rows) => `INSERT INTO sidecall_listings ${rows} ON CONFLICT (session)
+      DO UPDATE SET ${listingColumns.map(({ name }) => `${name} = excluded.${name}`)}`,
   );
   part(
     ["text"],

@@ -56,6 +56,16 @@ const migrations = [
    );
    -- Photos and PDFs are compressed already.
    ALTER TABLE sidecall_attachment_parts ALTER bytes SET STORAGE EXTERNAL;
+   ALTER TABLE sidecall_keys ADD COLUMN access text NOT NULL DEFAULT '';
+   ALTER TABLE sidecall_listings ADD COLUMN change_time float8 NOT NULL DEFAULT 0;
+   ALTER TABLE sidecall_listings ADD COLUMN unread_cursor integer NOT NULL DEFAULT 0;
+   ALTER TABLE sidecall_listings ADD COLUMN handoff_state integer NOT NULL DEFAULT 0;
+   ALTER TABLE sidecall_listings ADD COLUMN handoff_time float8 NOT NULL DEFAULT 0;
+   ALTER TABLE sidecall_listings ADD COLUMN handoff text NOT NULL DEFAULT '';
+   ALTER TABLE sidecall_listings ADD COLUMN awaits_reply integer NOT NULL DEFAULT 0;
+   CREATE INDEX ON sidecall_listings (change_time) WHERE change_time > 0;
+   CREATE INDEX ON sidecall_listings (user_id, tenant_id, update_time) WHERE unread_cursor > 0;
+   CREATE INDEX ON sidecall_listings (handoff_time, session) WHERE handoff_time > 0;
    CREATE TABLE sidecall_erasures (session text COLLATE "C" PRIMARY KEY);
    CREATE TABLE sidecall_removed_items (session text COLLATE "C", id integer, PRIMARY KEY (session, id));
    -- An event waits below zero, in its order of arrival, until a reader gives it its position.

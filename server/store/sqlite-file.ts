@@ -66,6 +66,16 @@ const migrations = [
      session TEXT, id TEXT, start INTEGER, bytes BLOB NOT NULL, PRIMARY KEY (session, id, start),
      FOREIGN KEY (session, id) REFERENCES attachments ON DELETE CASCADE
    ) STRICT;
+   ALTER TABLE keys ADD COLUMN access TEXT NOT NULL DEFAULT '';
+   ALTER TABLE listings ADD COLUMN change_time REAL NOT NULL DEFAULT 0;
+   ALTER TABLE listings ADD COLUMN unread_cursor INTEGER NOT NULL DEFAULT 0;
+   ALTER TABLE listings ADD COLUMN handoff_state INTEGER NOT NULL DEFAULT 0;
+   ALTER TABLE listings ADD COLUMN handoff_time REAL NOT NULL DEFAULT 0;
+   ALTER TABLE listings ADD COLUMN handoff TEXT NOT NULL DEFAULT '';
+   ALTER TABLE listings ADD COLUMN awaits_reply INTEGER NOT NULL DEFAULT 0;
+   CREATE INDEX listings_by_change ON listings (change_time) WHERE change_time > 0;
+   CREATE INDEX listings_unread ON listings (user_id, tenant_id, update_time) WHERE unread_cursor > 0;
+   CREATE INDEX listings_in_handoff ON listings (handoff_time, session) WHERE handoff_time > 0;
    CREATE TABLE erasures (session TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
    CREATE TABLE removed_items (session INTEGER, id INTEGER, PRIMARY KEY (session, id)) STRICT, WITHOUT ROWID;
    CREATE TABLE events (

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { paced } from "../pace.js";
 import { positionAt } from "./events.js";
+import { listingColumns } from "./listings.js";
 import type { LogRemoval } from "./removals.js";
 import { Postponed, places, removeRows } from "./sql.js";
 import { createChains, type EntryKey } from "./sqlite-entries.js";
@@ -38,7 +39,7 @@ export function createSqliteStore(path: string): Store {
     setItem: db.prepare("REPLACE INTO items (session, id, bytes) VALUES (?, ?, ?)"),
     removeItem: db.prepare("INSERT OR IGNORE INTO removed_items VALUES (?, ?)"),
     setListing: db.prepare(
-      "REPLACE INTO listings VALUES (:sessionId, :tenantId, :userId, :agent, :title, :runState, :rating, :updateTime)",
+      `REPLACE INTO listings VALUES (:sessionId, ${listingColumns.map(({ field }) => `:${field}`)})`,
     ),
     keepAttachment: db.prepare("UPDATE attachments SET expire_time = NULL WHERE session = ? AND id = ?"),
     items: db

@@ -20,7 +20,7 @@ export interface Append extends StoredEntry {
     finishedItems: { id: number; bytes: Uint8Array }[];
   };
   /** Present when the session's row in lists has changed. */
-  listing?: Listing;
+  listing?: Listing & { changeTime: number };
   /** Finished items that have left the timeline. */
   removedItemIds?: number[];
   /** Uploads that a message now holds, and that so no longer expire. */

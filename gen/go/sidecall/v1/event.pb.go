@@ -40,6 +40,7 @@ type Event struct {
 	//	*Event_Title
 	//	*Event_Feedback
 	//	*Event_Progress
+	//	*Event_Handoff
 	Kind          isEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -170,6 +171,15 @@ func (x *Event) GetProgress() *Progress {
 	return nil
 }
 
+func (x *Event) GetHandoff() *Handoff {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Handoff); ok {
+			return x.Handoff
+		}
+	}
+	return nil
+}
+
 type isEvent_Kind interface {
 	isEvent_Kind()
 }
@@ -219,6 +229,11 @@ type Event_Progress struct {
 	Progress *Progress `protobuf:"bytes,100,opt,name=progress,proto3,oneof"`
 }
 
+type Event_Handoff struct {
+	// Replaces the session's handoff.
+	Handoff *Handoff `protobuf:"bytes,60,opt,name=handoff,proto3,oneof"`
+}
+
 func (*Event_Delta) isEvent_Kind() {}
 
 func (*Event_Item) isEvent_Kind() {}
@@ -236,6 +251,8 @@ func (*Event_Title) isEvent_Kind() {}
 func (*Event_Feedback) isEvent_Kind() {}
 
 func (*Event_Progress) isEvent_Kind() {}
+
+func (*Event_Handoff) isEvent_Kind() {}
 
 // Items that leave the timeline: a discarded step, a removed widget, replaced turns, or the queue.
 type ItemRemoval struct {
@@ -371,7 +388,7 @@ var File_sidecall_v1_event_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_event_proto_rawDesc = "" +
 	"\n" +
-	"\x17sidecall/v1/event.proto\x12\vsidecall.v1\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto\"\xa5\x03\n" +
+	"\x17sidecall/v1/event.proto\x12\vsidecall.v1\x1a\x19sidecall/v1/handoff.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto\"\xd7\x03\n" +
 	"\x05Event\x12\x17\n" +
 	"\aitem_id\x18\x01 \x01(\rR\x06itemId\x12\x16\n" +
 	"\x05delta\x18\x02 \x01(\tH\x00R\x05delta\x12'\n" +
@@ -382,7 +399,8 @@ const file_sidecall_v1_event_proto_rawDesc = "" +
 	"\x03run\x18\a \x01(\v2\x10.sidecall.v1.RunH\x00R\x03run\x12\x16\n" +
 	"\x05title\x18\b \x01(\tH\x00R\x05title\x123\n" +
 	"\bfeedback\x18\t \x01(\v2\x15.sidecall.v1.FeedbackH\x00R\bfeedback\x123\n" +
-	"\bprogress\x18d \x01(\v2\x15.sidecall.v1.ProgressH\x00R\bprogressB\x06\n" +
+	"\bprogress\x18d \x01(\v2\x15.sidecall.v1.ProgressH\x00R\bprogress\x120\n" +
+	"\ahandoff\x18< \x01(\v2\x14.sidecall.v1.HandoffH\x00R\ahandoffB\x06\n" +
 	"\x04kind\"(\n" +
 	"\vItemRemoval\x12\x19\n" +
 	"\bitem_ids\x18\x01 \x03(\rR\aitemIds\"\xaf\x01\n" +
@@ -416,23 +434,25 @@ var file_sidecall_v1_event_proto_goTypes = []any{
 	(*Run)(nil),         // 6: sidecall.v1.Run
 	(*Feedback)(nil),    // 7: sidecall.v1.Feedback
 	(*Progress)(nil),    // 8: sidecall.v1.Progress
-	(*Session)(nil),     // 9: sidecall.v1.Session
+	(*Handoff)(nil),     // 9: sidecall.v1.Handoff
+	(*Session)(nil),     // 10: sidecall.v1.Session
 }
 var file_sidecall_v1_event_proto_depIdxs = []int32{
-	3, // 0: sidecall.v1.Event.item:type_name -> sidecall.v1.Item
-	4, // 1: sidecall.v1.Event.patch:type_name -> sidecall.v1.WidgetPatch
-	5, // 2: sidecall.v1.Event.end:type_name -> sidecall.v1.ItemState
-	1, // 3: sidecall.v1.Event.removal:type_name -> sidecall.v1.ItemRemoval
-	6, // 4: sidecall.v1.Event.run:type_name -> sidecall.v1.Run
-	7, // 5: sidecall.v1.Event.feedback:type_name -> sidecall.v1.Feedback
-	8, // 6: sidecall.v1.Event.progress:type_name -> sidecall.v1.Progress
-	0, // 7: sidecall.v1.Update.events:type_name -> sidecall.v1.Event
-	9, // 8: sidecall.v1.Update.snapshot:type_name -> sidecall.v1.Session
-	9, // [9:9] is the sub-list for method output_type
-	9, // [9:9] is the sub-list for method input_type
-	9, // [9:9] is the sub-list for extension type_name
-	9, // [9:9] is the sub-list for extension extendee
-	0, // [0:9] is the sub-list for field type_name
+	3,  // 0: sidecall.v1.Event.item:type_name -> sidecall.v1.Item
+	4,  // 1: sidecall.v1.Event.patch:type_name -> sidecall.v1.WidgetPatch
+	5,  // 2: sidecall.v1.Event.end:type_name -> sidecall.v1.ItemState
+	1,  // 3: sidecall.v1.Event.removal:type_name -> sidecall.v1.ItemRemoval
+	6,  // 4: sidecall.v1.Event.run:type_name -> sidecall.v1.Run
+	7,  // 5: sidecall.v1.Event.feedback:type_name -> sidecall.v1.Feedback
+	8,  // 6: sidecall.v1.Event.progress:type_name -> sidecall.v1.Progress
+	9,  // 7: sidecall.v1.Event.handoff:type_name -> sidecall.v1.Handoff
+	0,  // 8: sidecall.v1.Update.events:type_name -> sidecall.v1.Event
+	10, // 9: sidecall.v1.Update.snapshot:type_name -> sidecall.v1.Session
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_event_proto_init() }
@@ -440,6 +460,7 @@ func file_sidecall_v1_event_proto_init() {
 	if File_sidecall_v1_event_proto != nil {
 		return
 	}
+	file_sidecall_v1_handoff_proto_init()
 	file_sidecall_v1_session_proto_init()
 	file_sidecall_v1_timeline_proto_init()
 	file_sidecall_v1_tool_proto_init()
@@ -454,6 +475,7 @@ func file_sidecall_v1_event_proto_init() {
 		(*Event_Title)(nil),
 		(*Event_Feedback)(nil),
 		(*Event_Progress)(nil),
+		(*Event_Handoff)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -37,7 +37,7 @@ const (
 	RunState_RUN_STATE_COMPLETED RunState = 3
 	// It ended with an error. The session can go on.
 	RunState_RUN_STATE_FAILED RunState = 4
-	// StopRun ended it. The session can go on.
+	// StopRun ended it, or a person has the turn. The session can go on.
 	RunState_RUN_STATE_STOPPED RunState = 5
 )
 
@@ -157,7 +157,9 @@ type Session struct {
 	// The position in the log that this snapshot stands for. Subscribe goes on from it.
 	Cursor uint32 `protobuf:"varint,6,opt,name=cursor,proto3" json:"cursor,omitempty"`
 	// Plain text. The start of the first message, until RenameSession changes it.
-	Title         string `protobuf:"bytes,7,opt,name=title,proto3" json:"title,omitempty"`
+	Title string `protobuf:"bytes,7,opt,name=title,proto3" json:"title,omitempty"`
+	// The current or latest handoff to a person. Absent if there has been none.
+	Handoff       *Handoff `protobuf:"bytes,60,opt,name=handoff,proto3" json:"handoff,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -241,6 +243,13 @@ func (x *Session) GetTitle() string {
 	return ""
 }
 
+func (x *Session) GetHandoff() *Handoff {
+	if x != nil {
+		return x.Handoff
+	}
+	return nil
+}
+
 // A session, as a list shows it.
 type SessionSummary struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -253,7 +262,9 @@ type SessionSummary struct {
 	// Where its current or latest run stands.
 	State RunState `protobuf:"varint,4,opt,name=state,proto3,enum=sidecall.v1.RunState" json:"state,omitempty"`
 	// When its run last changed, or the app last posted to it.
-	UpdateTime    *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
+	UpdateTime *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
+	// It has news that the user has not seen.
+	Unread        bool `protobuf:"varint,60,opt,name=unread,proto3" json:"unread,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -321,6 +332,13 @@ func (x *SessionSummary) GetUpdateTime() *timestamppb.Timestamp {
 		return x.UpdateTime
 	}
 	return nil
+}
+
+func (x *SessionSummary) GetUnread() bool {
+	if x != nil {
+		return x.Unread
+	}
+	return false
 }
 
 // The tokens of one request to the model.
@@ -513,7 +531,9 @@ type Turn struct {
 	ErrorMessage string `protobuf:"bytes,4,opt,name=error_message,json=errorMessage,proto3" json:"error_message,omitempty"`
 	// There was too much for one response, so the text lacks its start, or the last calls are left out.
 	// The timeline has it all.
-	Abridged      bool `protobuf:"varint,5,opt,name=abridged,proto3" json:"abridged,omitempty"`
+	Abridged bool `protobuf:"varint,5,opt,name=abridged,proto3" json:"abridged,omitempty"`
+	// Present while a handoff is waiting or held, which is why the model does not answer.
+	Handoff       *Handoff `protobuf:"bytes,60,opt,name=handoff,proto3" json:"handoff,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -581,6 +601,13 @@ func (x *Turn) GetAbridged() bool {
 		return x.Abridged
 	}
 	return false
+}
+
+func (x *Turn) GetHandoff() *Handoff {
+	if x != nil {
+		return x.Handoff
+	}
+	return nil
 }
 
 // A call that waits for the caller.
@@ -678,7 +705,7 @@ var File_sidecall_v1_session_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_session_proto_rawDesc = "" +
 	"\n" +
-	"\x19sidecall/v1/session.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\"\xd4\x01\n" +
+	"\x19sidecall/v1/session.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19sidecall/v1/handoff.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\"\x84\x02\n" +
 	"\aSession\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05agent\x18\x02 \x01(\tR\x05agent\x12'\n" +
@@ -686,14 +713,16 @@ const file_sidecall_v1_session_proto_rawDesc = "" +
 	"\x10older_page_token\x18\x04 \x01(\tR\x0eolderPageToken\x12\"\n" +
 	"\x03run\x18\x05 \x01(\v2\x10.sidecall.v1.RunR\x03run\x12\x16\n" +
 	"\x06cursor\x18\x06 \x01(\rR\x06cursor\x12\x14\n" +
-	"\x05title\x18\a \x01(\tR\x05title\"\xb6\x01\n" +
+	"\x05title\x18\a \x01(\tR\x05title\x12.\n" +
+	"\ahandoff\x18< \x01(\v2\x14.sidecall.v1.HandoffR\ahandoff\"\xce\x01\n" +
 	"\x0eSessionSummary\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05agent\x18\x02 \x01(\tR\x05agent\x12\x14\n" +
 	"\x05title\x18\x03 \x01(\tR\x05title\x12+\n" +
 	"\x05state\x18\x04 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12;\n" +
 	"\vupdate_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"updateTime\"\xd6\x01\n" +
+	"updateTime\x12\x16\n" +
+	"\x06unread\x18< \x01(\bR\x06unread\"\xd6\x01\n" +
 	"\x05Usage\x12!\n" +
 	"\finput_tokens\x18\x01 \x01(\rR\vinputTokens\x12#\n" +
 	"\routput_tokens\x18\x02 \x01(\rR\foutputTokens\x12.\n" +
@@ -707,13 +736,14 @@ const file_sidecall_v1_session_proto_rawDesc = "" +
 	"\rerror_message\x18\x04 \x01(\tR\ferrorMessage\x12(\n" +
 	"\x05usage\x18\x05 \x03(\v2\x12.sidecall.v1.UsageR\x05usage\x12\x1d\n" +
 	"\n" +
-	"follow_ups\x18\x06 \x03(\tR\tfollowUps\"\xd5\x01\n" +
+	"follow_ups\x18\x06 \x03(\tR\tfollowUps\"\x85\x02\n" +
 	"\x04Turn\x12+\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12\x17\n" +
 	"\x04text\x18\x02 \x01(\tH\x00R\x04text\x88\x01\x01\x12=\n" +
 	"\rpending_calls\x18\x03 \x03(\v2\x18.sidecall.v1.PendingCallR\fpendingCalls\x12#\n" +
 	"\rerror_message\x18\x04 \x01(\tR\ferrorMessage\x12\x1a\n" +
-	"\babridged\x18\x05 \x01(\bR\babridgedB\a\n" +
+	"\babridged\x18\x05 \x01(\bR\babridged\x12.\n" +
+	"\ahandoff\x18< \x01(\v2\x14.sidecall.v1.HandoffR\ahandoffB\a\n" +
 	"\x05_text\"\xbf\x01\n" +
 	"\vPendingCall\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x12\n" +
@@ -759,25 +789,28 @@ var file_sidecall_v1_session_proto_goTypes = []any{
 	(*Turn)(nil),                  // 6: sidecall.v1.Turn
 	(*PendingCall)(nil),           // 7: sidecall.v1.PendingCall
 	(*Item)(nil),                  // 8: sidecall.v1.Item
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
-	(*Form)(nil),                  // 10: sidecall.v1.Form
+	(*Handoff)(nil),               // 9: sidecall.v1.Handoff
+	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
+	(*Form)(nil),                  // 11: sidecall.v1.Form
 }
 var file_sidecall_v1_session_proto_depIdxs = []int32{
 	8,  // 0: sidecall.v1.Session.items:type_name -> sidecall.v1.Item
 	5,  // 1: sidecall.v1.Session.run:type_name -> sidecall.v1.Run
-	0,  // 2: sidecall.v1.SessionSummary.state:type_name -> sidecall.v1.RunState
-	9,  // 3: sidecall.v1.SessionSummary.update_time:type_name -> google.protobuf.Timestamp
-	0,  // 4: sidecall.v1.Run.state:type_name -> sidecall.v1.RunState
-	4,  // 5: sidecall.v1.Run.usage:type_name -> sidecall.v1.Usage
-	0,  // 6: sidecall.v1.Turn.state:type_name -> sidecall.v1.RunState
-	7,  // 7: sidecall.v1.Turn.pending_calls:type_name -> sidecall.v1.PendingCall
-	1,  // 8: sidecall.v1.PendingCall.needs:type_name -> sidecall.v1.Need
-	10, // 9: sidecall.v1.PendingCall.form:type_name -> sidecall.v1.Form
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	9,  // 2: sidecall.v1.Session.handoff:type_name -> sidecall.v1.Handoff
+	0,  // 3: sidecall.v1.SessionSummary.state:type_name -> sidecall.v1.RunState
+	10, // 4: sidecall.v1.SessionSummary.update_time:type_name -> google.protobuf.Timestamp
+	0,  // 5: sidecall.v1.Run.state:type_name -> sidecall.v1.RunState
+	4,  // 6: sidecall.v1.Run.usage:type_name -> sidecall.v1.Usage
+	0,  // 7: sidecall.v1.Turn.state:type_name -> sidecall.v1.RunState
+	7,  // 8: sidecall.v1.Turn.pending_calls:type_name -> sidecall.v1.PendingCall
+	9,  // 9: sidecall.v1.Turn.handoff:type_name -> sidecall.v1.Handoff
+	1,  // 10: sidecall.v1.PendingCall.needs:type_name -> sidecall.v1.Need
+	11, // 11: sidecall.v1.PendingCall.form:type_name -> sidecall.v1.Form
+	12, // [12:12] is the sub-list for method output_type
+	12, // [12:12] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_session_proto_init() }
@@ -785,6 +818,7 @@ func file_sidecall_v1_session_proto_init() {
 	if File_sidecall_v1_session_proto != nil {
 		return
 	}
+	file_sidecall_v1_handoff_proto_init()
 	file_sidecall_v1_timeline_proto_init()
 	file_sidecall_v1_tool_proto_init()
 	file_sidecall_v1_session_proto_msgTypes[4].OneofWrappers = []any{}

@@ -131,7 +131,7 @@ type SendMessageRequest struct {
 	// of which 256 KiB may be text.
 	AttachmentIds []string `protobuf:"bytes,9,rep,name=attachment_ids,json=attachmentIds,proto3" json:"attachment_ids,omitempty"`
 	// Edits an earlier message of the user's. The run ends, and that message and all after it leave the
-	// timeline and the prompt. 0 adds to the end.
+	// timeline and the prompt. 0 adds to the end. FAILED_PRECONDITION during a handoff.
 	ReplacesItemId uint32 `protobuf:"varint,10,opt,name=replaces_item_id,json=replacesItemId,proto3" json:"replaces_item_id,omitempty"`
 	// From GetUser. If the caller is now another user, the request is refused with
 	// ERROR_REASON_USER_CHANGED. Empty skips that check.
@@ -3607,7 +3607,7 @@ var File_sidecall_v1_session_service_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\n" +
-	"!sidecall/v1/session_service.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1csidecall/v1/background.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto\"\x10\n" +
+	"!sidecall/v1/session_service.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1csidecall/v1/background.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/handoff.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/unread.proto\x1a\x18sidecall/v1/widget.proto\"\x10\n" +
 	"\x0eGetUserRequest\",\n" +
 	"\x0fGetUserResponse\x12\x19\n" +
 	"\buser_tag\x18\x01 \x01(\tR\auserTag\"\x92\x03\n" +
@@ -3901,7 +3901,7 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\x05agent\x18\a \x01(\tR\x05agent\x12\x19\n" +
 	"\buser_tag\x18\b \x01(\tR\auserTag\";\n" +
 	"\fPollResponse\x12+\n" +
-	"\x06update\x18\x01 \x01(\v2\x13.sidecall.v1.UpdateR\x06update2\xc5\x13\n" +
+	"\x06update\x18\x01 \x01(\v2\x13.sidecall.v1.UpdateR\x06update2\xa0\x16\n" +
 	"\x0eSessionService\x12I\n" +
 	"\aGetUser\x12\x1b.sidecall.v1.GetUserRequest\x1a\x1c.sidecall.v1.GetUserResponse\"\x03\x90\x02\x01\x12P\n" +
 	"\vSendMessage\x12\x1f.sidecall.v1.SendMessageRequest\x1a .sidecall.v1.SendMessageResponse\x12M\n" +
@@ -3914,7 +3914,9 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\x0eDecideApproval\x12\".sidecall.v1.DecideApprovalRequest\x1a#.sidecall.v1.DecideApprovalResponse\x12D\n" +
 	"\aStopRun\x12\x1b.sidecall.v1.StopRunRequest\x1a\x1c.sidecall.v1.StopRunResponse\x12M\n" +
 	"\n" +
-	"Regenerate\x12\x1e.sidecall.v1.RegenerateRequest\x1a\x1f.sidecall.v1.RegenerateResponse\x12S\n" +
+	"Regenerate\x12\x1e.sidecall.v1.RegenerateRequest\x1a\x1f.sidecall.v1.RegenerateResponse\x12Y\n" +
+	"\x0eRequestHandoff\x12\".sidecall.v1.RequestHandoffRequest\x1a#.sidecall.v1.RequestHandoffResponse\x12V\n" +
+	"\rCancelHandoff\x12!.sidecall.v1.CancelHandoffRequest\x1a\".sidecall.v1.CancelHandoffResponse\x12S\n" +
 	"\fRemoveQueued\x12 .sidecall.v1.RemoveQueuedRequest\x1a!.sidecall.v1.RemoveQueuedResponse\x12P\n" +
 	"\vSetFeedback\x12\x1f.sidecall.v1.SetFeedbackRequest\x1a .sidecall.v1.SetFeedbackResponse\x12V\n" +
 	"\rRenameSession\x12!.sidecall.v1.RenameSessionRequest\x1a\".sidecall.v1.RenameSessionResponse\x12;\n" +
@@ -3930,7 +3932,9 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\rGetAttachment\x12!.sidecall.v1.GetAttachmentRequest\x1a\".sidecall.v1.GetAttachmentResponse\"\x03\x90\x02\x01\x12^\n" +
 	"\x0eUpdateManifest\x12\".sidecall.v1.UpdateManifestRequest\x1a#.sidecall.v1.UpdateManifestResponse\"\x03\x90\x02\x02\x12[\n" +
 	"\rDeleteSession\x12!.sidecall.v1.DeleteSessionRequest\x1a\".sidecall.v1.DeleteSessionResponse\"\x03\x90\x02\x02\x12X\n" +
-	"\fListSessions\x12 .sidecall.v1.ListSessionsRequest\x1a!.sidecall.v1.ListSessionsResponse\"\x03\x90\x02\x01\x12R\n" +
+	"\fListSessions\x12 .sidecall.v1.ListSessionsRequest\x1a!.sidecall.v1.ListSessionsResponse\"\x03\x90\x02\x01\x12X\n" +
+	"\fPollSessions\x12 .sidecall.v1.PollSessionsRequest\x1a!.sidecall.v1.PollSessionsResponse\"\x03\x90\x02\x01\x12L\n" +
+	"\bMarkRead\x12\x1c.sidecall.v1.MarkReadRequest\x1a\x1d.sidecall.v1.MarkReadResponse\"\x03\x90\x02\x02\x12R\n" +
 	"\n" +
 	"GetSession\x12\x1e.sidecall.v1.GetSessionRequest\x1a\x1f.sidecall.v1.GetSessionResponse\"\x03\x90\x02\x01\x12O\n" +
 	"\tListItems\x12\x1d.sidecall.v1.ListItemsRequest\x1a\x1e.sidecall.v1.ListItemsResponse\"\x03\x90\x02\x01\x12I\n" +
@@ -4011,14 +4015,22 @@ var file_sidecall_v1_session_service_proto_goTypes = []any{
 	(*Session)(nil),                      // 56: sidecall.v1.Session
 	(*Item)(nil),                         // 57: sidecall.v1.Item
 	(*Update)(nil),                       // 58: sidecall.v1.Update
-	(*UpdateWidgetRequest)(nil),          // 59: sidecall.v1.UpdateWidgetRequest
-	(*SettleCallRequest)(nil),            // 60: sidecall.v1.SettleCallRequest
-	(*ReportProgressRequest)(nil),        // 61: sidecall.v1.ReportProgressRequest
-	(*CancelCallRequest)(nil),            // 62: sidecall.v1.CancelCallRequest
-	(*UpdateWidgetResponse)(nil),         // 63: sidecall.v1.UpdateWidgetResponse
-	(*SettleCallResponse)(nil),           // 64: sidecall.v1.SettleCallResponse
-	(*ReportProgressResponse)(nil),       // 65: sidecall.v1.ReportProgressResponse
-	(*CancelCallResponse)(nil),           // 66: sidecall.v1.CancelCallResponse
+	(*RequestHandoffRequest)(nil),        // 59: sidecall.v1.RequestHandoffRequest
+	(*CancelHandoffRequest)(nil),         // 60: sidecall.v1.CancelHandoffRequest
+	(*UpdateWidgetRequest)(nil),          // 61: sidecall.v1.UpdateWidgetRequest
+	(*SettleCallRequest)(nil),            // 62: sidecall.v1.SettleCallRequest
+	(*ReportProgressRequest)(nil),        // 63: sidecall.v1.ReportProgressRequest
+	(*CancelCallRequest)(nil),            // 64: sidecall.v1.CancelCallRequest
+	(*PollSessionsRequest)(nil),          // 65: sidecall.v1.PollSessionsRequest
+	(*MarkReadRequest)(nil),              // 66: sidecall.v1.MarkReadRequest
+	(*RequestHandoffResponse)(nil),       // 67: sidecall.v1.RequestHandoffResponse
+	(*CancelHandoffResponse)(nil),        // 68: sidecall.v1.CancelHandoffResponse
+	(*UpdateWidgetResponse)(nil),         // 69: sidecall.v1.UpdateWidgetResponse
+	(*SettleCallResponse)(nil),           // 70: sidecall.v1.SettleCallResponse
+	(*ReportProgressResponse)(nil),       // 71: sidecall.v1.ReportProgressResponse
+	(*CancelCallResponse)(nil),           // 72: sidecall.v1.CancelCallResponse
+	(*PollSessionsResponse)(nil),         // 73: sidecall.v1.PollSessionsResponse
+	(*MarkReadResponse)(nil),             // 74: sidecall.v1.MarkReadResponse
 }
 var file_sidecall_v1_session_service_proto_depIdxs = []int32{
 	49, // 0: sidecall.v1.SendMessageRequest.manifest:type_name -> sidecall.v1.Manifest
@@ -4053,56 +4065,64 @@ var file_sidecall_v1_session_service_proto_depIdxs = []int32{
 	14, // 29: sidecall.v1.SessionService.DecideApproval:input_type -> sidecall.v1.DecideApprovalRequest
 	16, // 30: sidecall.v1.SessionService.StopRun:input_type -> sidecall.v1.StopRunRequest
 	18, // 31: sidecall.v1.SessionService.Regenerate:input_type -> sidecall.v1.RegenerateRequest
-	20, // 32: sidecall.v1.SessionService.RemoveQueued:input_type -> sidecall.v1.RemoveQueuedRequest
-	22, // 33: sidecall.v1.SessionService.SetFeedback:input_type -> sidecall.v1.SetFeedbackRequest
-	24, // 34: sidecall.v1.SessionService.RenameSession:input_type -> sidecall.v1.RenameSessionRequest
-	26, // 35: sidecall.v1.SessionService.Post:input_type -> sidecall.v1.PostRequest
-	59, // 36: sidecall.v1.SessionService.UpdateWidget:input_type -> sidecall.v1.UpdateWidgetRequest
-	60, // 37: sidecall.v1.SessionService.SettleCall:input_type -> sidecall.v1.SettleCallRequest
-	61, // 38: sidecall.v1.SessionService.ReportProgress:input_type -> sidecall.v1.ReportProgressRequest
-	62, // 39: sidecall.v1.SessionService.CancelCall:input_type -> sidecall.v1.CancelCallRequest
-	28, // 40: sidecall.v1.SessionService.UploadAttachment:input_type -> sidecall.v1.UploadAttachmentRequest
-	30, // 41: sidecall.v1.SessionService.UploadAttachmentPart:input_type -> sidecall.v1.UploadAttachmentPartRequest
-	32, // 42: sidecall.v1.SessionService.GetAttachment:input_type -> sidecall.v1.GetAttachmentRequest
-	34, // 43: sidecall.v1.SessionService.UpdateManifest:input_type -> sidecall.v1.UpdateManifestRequest
-	36, // 44: sidecall.v1.SessionService.DeleteSession:input_type -> sidecall.v1.DeleteSessionRequest
-	38, // 45: sidecall.v1.SessionService.ListSessions:input_type -> sidecall.v1.ListSessionsRequest
-	40, // 46: sidecall.v1.SessionService.GetSession:input_type -> sidecall.v1.GetSessionRequest
-	42, // 47: sidecall.v1.SessionService.ListItems:input_type -> sidecall.v1.ListItemsRequest
-	44, // 48: sidecall.v1.SessionService.GetItem:input_type -> sidecall.v1.GetItemRequest
-	46, // 49: sidecall.v1.SessionService.Subscribe:input_type -> sidecall.v1.SubscribeRequest
-	47, // 50: sidecall.v1.SessionService.Poll:input_type -> sidecall.v1.PollRequest
-	1,  // 51: sidecall.v1.SessionService.GetUser:output_type -> sidecall.v1.GetUserResponse
-	3,  // 52: sidecall.v1.SessionService.SendMessage:output_type -> sidecall.v1.SendMessageResponse
-	5,  // 53: sidecall.v1.SessionService.SendAction:output_type -> sidecall.v1.SendActionResponse
-	7,  // 54: sidecall.v1.SessionService.ClaimToolCall:output_type -> sidecall.v1.ClaimToolCallResponse
-	9,  // 55: sidecall.v1.SessionService.ReserveToolCall:output_type -> sidecall.v1.ReserveToolCallResponse
-	11, // 56: sidecall.v1.SessionService.ReleaseToolCall:output_type -> sidecall.v1.ReleaseToolCallResponse
-	13, // 57: sidecall.v1.SessionService.SubmitToolResult:output_type -> sidecall.v1.SubmitToolResultResponse
-	15, // 58: sidecall.v1.SessionService.DecideApproval:output_type -> sidecall.v1.DecideApprovalResponse
-	17, // 59: sidecall.v1.SessionService.StopRun:output_type -> sidecall.v1.StopRunResponse
-	19, // 60: sidecall.v1.SessionService.Regenerate:output_type -> sidecall.v1.RegenerateResponse
-	21, // 61: sidecall.v1.SessionService.RemoveQueued:output_type -> sidecall.v1.RemoveQueuedResponse
-	23, // 62: sidecall.v1.SessionService.SetFeedback:output_type -> sidecall.v1.SetFeedbackResponse
-	25, // 63: sidecall.v1.SessionService.RenameSession:output_type -> sidecall.v1.RenameSessionResponse
-	27, // 64: sidecall.v1.SessionService.Post:output_type -> sidecall.v1.PostResponse
-	63, // 65: sidecall.v1.SessionService.UpdateWidget:output_type -> sidecall.v1.UpdateWidgetResponse
-	64, // 66: sidecall.v1.SessionService.SettleCall:output_type -> sidecall.v1.SettleCallResponse
-	65, // 67: sidecall.v1.SessionService.ReportProgress:output_type -> sidecall.v1.ReportProgressResponse
-	66, // 68: sidecall.v1.SessionService.CancelCall:output_type -> sidecall.v1.CancelCallResponse
-	29, // 69: sidecall.v1.SessionService.UploadAttachment:output_type -> sidecall.v1.UploadAttachmentResponse
-	31, // 70: sidecall.v1.SessionService.UploadAttachmentPart:output_type -> sidecall.v1.UploadAttachmentPartResponse
-	33, // 71: sidecall.v1.SessionService.GetAttachment:output_type -> sidecall.v1.GetAttachmentResponse
-	35, // 72: sidecall.v1.SessionService.UpdateManifest:output_type -> sidecall.v1.UpdateManifestResponse
-	37, // 73: sidecall.v1.SessionService.DeleteSession:output_type -> sidecall.v1.DeleteSessionResponse
-	39, // 74: sidecall.v1.SessionService.ListSessions:output_type -> sidecall.v1.ListSessionsResponse
-	41, // 75: sidecall.v1.SessionService.GetSession:output_type -> sidecall.v1.GetSessionResponse
-	43, // 76: sidecall.v1.SessionService.ListItems:output_type -> sidecall.v1.ListItemsResponse
-	45, // 77: sidecall.v1.SessionService.GetItem:output_type -> sidecall.v1.GetItemResponse
-	58, // 78: sidecall.v1.SessionService.Subscribe:output_type -> sidecall.v1.Update
-	48, // 79: sidecall.v1.SessionService.Poll:output_type -> sidecall.v1.PollResponse
-	51, // [51:80] is the sub-list for method output_type
-	22, // [22:51] is the sub-list for method input_type
+	59, // 32: sidecall.v1.SessionService.RequestHandoff:input_type -> sidecall.v1.RequestHandoffRequest
+	60, // 33: sidecall.v1.SessionService.CancelHandoff:input_type -> sidecall.v1.CancelHandoffRequest
+	20, // 34: sidecall.v1.SessionService.RemoveQueued:input_type -> sidecall.v1.RemoveQueuedRequest
+	22, // 35: sidecall.v1.SessionService.SetFeedback:input_type -> sidecall.v1.SetFeedbackRequest
+	24, // 36: sidecall.v1.SessionService.RenameSession:input_type -> sidecall.v1.RenameSessionRequest
+	26, // 37: sidecall.v1.SessionService.Post:input_type -> sidecall.v1.PostRequest
+	61, // 38: sidecall.v1.SessionService.UpdateWidget:input_type -> sidecall.v1.UpdateWidgetRequest
+	62, // 39: sidecall.v1.SessionService.SettleCall:input_type -> sidecall.v1.SettleCallRequest
+	63, // 40: sidecall.v1.SessionService.ReportProgress:input_type -> sidecall.v1.ReportProgressRequest
+	64, // 41: sidecall.v1.SessionService.CancelCall:input_type -> sidecall.v1.CancelCallRequest
+	28, // 42: sidecall.v1.SessionService.UploadAttachment:input_type -> sidecall.v1.UploadAttachmentRequest
+	30, // 43: sidecall.v1.SessionService.UploadAttachmentPart:input_type -> sidecall.v1.UploadAttachmentPartRequest
+	32, // 44: sidecall.v1.SessionService.GetAttachment:input_type -> sidecall.v1.GetAttachmentRequest
+	34, // 45: sidecall.v1.SessionService.UpdateManifest:input_type -> sidecall.v1.UpdateManifestRequest
+	36, // 46: sidecall.v1.SessionService.DeleteSession:input_type -> sidecall.v1.DeleteSessionRequest
+	38, // 47: sidecall.v1.SessionService.ListSessions:input_type -> sidecall.v1.ListSessionsRequest
+	65, // 48: sidecall.v1.SessionService.PollSessions:input_type -> sidecall.v1.PollSessionsRequest
+	66, // 49: sidecall.v1.SessionService.MarkRead:input_type -> sidecall.v1.MarkReadRequest
+	40, // 50: sidecall.v1.SessionService.GetSession:input_type -> sidecall.v1.GetSessionRequest
+	42, // 51: sidecall.v1.SessionService.ListItems:input_type -> sidecall.v1.ListItemsRequest
+	44, // 52: sidecall.v1.SessionService.GetItem:input_type -> sidecall.v1.GetItemRequest
+	46, // 53: sidecall.v1.SessionService.Subscribe:input_type -> sidecall.v1.SubscribeRequest
+	47, // 54: sidecall.v1.SessionService.Poll:input_type -> sidecall.v1.PollRequest
+	1,  // 55: sidecall.v1.SessionService.GetUser:output_type -> sidecall.v1.GetUserResponse
+	3,  // 56: sidecall.v1.SessionService.SendMessage:output_type -> sidecall.v1.SendMessageResponse
+	5,  // 57: sidecall.v1.SessionService.SendAction:output_type -> sidecall.v1.SendActionResponse
+	7,  // 58: sidecall.v1.SessionService.ClaimToolCall:output_type -> sidecall.v1.ClaimToolCallResponse
+	9,  // 59: sidecall.v1.SessionService.ReserveToolCall:output_type -> sidecall.v1.ReserveToolCallResponse
+	11, // 60: sidecall.v1.SessionService.ReleaseToolCall:output_type -> sidecall.v1.ReleaseToolCallResponse
+	13, // 61: sidecall.v1.SessionService.SubmitToolResult:output_type -> sidecall.v1.SubmitToolResultResponse
+	15, // 62: sidecall.v1.SessionService.DecideApproval:output_type -> sidecall.v1.DecideApprovalResponse
+	17, // 63: sidecall.v1.SessionService.StopRun:output_type -> sidecall.v1.StopRunResponse
+	19, // 64: sidecall.v1.SessionService.Regenerate:output_type -> sidecall.v1.RegenerateResponse
+	67, // 65: sidecall.v1.SessionService.RequestHandoff:output_type -> sidecall.v1.RequestHandoffResponse
+	68, // 66: sidecall.v1.SessionService.CancelHandoff:output_type -> sidecall.v1.CancelHandoffResponse
+	21, // 67: sidecall.v1.SessionService.RemoveQueued:output_type -> sidecall.v1.RemoveQueuedResponse
+	23, // 68: sidecall.v1.SessionService.SetFeedback:output_type -> sidecall.v1.SetFeedbackResponse
+	25, // 69: sidecall.v1.SessionService.RenameSession:output_type -> sidecall.v1.RenameSessionResponse
+	27, // 70: sidecall.v1.SessionService.Post:output_type -> sidecall.v1.PostResponse
+	69, // 71: sidecall.v1.SessionService.UpdateWidget:output_type -> sidecall.v1.UpdateWidgetResponse
+	70, // 72: sidecall.v1.SessionService.SettleCall:output_type -> sidecall.v1.SettleCallResponse
+	71, // 73: sidecall.v1.SessionService.ReportProgress:output_type -> sidecall.v1.ReportProgressResponse
+	72, // 74: sidecall.v1.SessionService.CancelCall:output_type -> sidecall.v1.CancelCallResponse
+	29, // 75: sidecall.v1.SessionService.UploadAttachment:output_type -> sidecall.v1.UploadAttachmentResponse
+	31, // 76: sidecall.v1.SessionService.UploadAttachmentPart:output_type -> sidecall.v1.UploadAttachmentPartResponse
+	33, // 77: sidecall.v1.SessionService.GetAttachment:output_type -> sidecall.v1.GetAttachmentResponse
+	35, // 78: sidecall.v1.SessionService.UpdateManifest:output_type -> sidecall.v1.UpdateManifestResponse
+	37, // 79: sidecall.v1.SessionService.DeleteSession:output_type -> sidecall.v1.DeleteSessionResponse
+	39, // 80: sidecall.v1.SessionService.ListSessions:output_type -> sidecall.v1.ListSessionsResponse
+	73, // 81: sidecall.v1.SessionService.PollSessions:output_type -> sidecall.v1.PollSessionsResponse
+	74, // 82: sidecall.v1.SessionService.MarkRead:output_type -> sidecall.v1.MarkReadResponse
+	41, // 83: sidecall.v1.SessionService.GetSession:output_type -> sidecall.v1.GetSessionResponse
+	43, // 84: sidecall.v1.SessionService.ListItems:output_type -> sidecall.v1.ListItemsResponse
+	45, // 85: sidecall.v1.SessionService.GetItem:output_type -> sidecall.v1.GetItemResponse
+	58, // 86: sidecall.v1.SessionService.Subscribe:output_type -> sidecall.v1.Update
+	48, // 87: sidecall.v1.SessionService.Poll:output_type -> sidecall.v1.PollResponse
+	55, // [55:88] is the sub-list for method output_type
+	22, // [22:55] is the sub-list for method input_type
 	22, // [22:22] is the sub-list for extension type_name
 	22, // [22:22] is the sub-list for extension extendee
 	0,  // [0:22] is the sub-list for field type_name
@@ -4115,9 +4135,11 @@ func file_sidecall_v1_session_service_proto_init() {
 	}
 	file_sidecall_v1_background_proto_init()
 	file_sidecall_v1_event_proto_init()
+	file_sidecall_v1_handoff_proto_init()
 	file_sidecall_v1_session_proto_init()
 	file_sidecall_v1_timeline_proto_init()
 	file_sidecall_v1_tool_proto_init()
+	file_sidecall_v1_unread_proto_init()
 	file_sidecall_v1_widget_proto_init()
 	file_sidecall_v1_session_service_proto_msgTypes[12].OneofWrappers = []any{
 		(*SubmitToolResultRequest_Text)(nil),

@@ -214,6 +214,16 @@ const (
 	NoticeKind_NOTICE_KIND_ATTACHMENT_UNREAD NoticeKind = 4
 	// A background call has been settled, or a reminder has come due. The item counts as posted.
 	NoticeKind_NOTICE_KIND_CALL_ENDED NoticeKind = 100
+	// The user has begun to wait for a person.
+	NoticeKind_NOTICE_KIND_HANDOFF_REQUESTED NoticeKind = 60
+	// An operator has taken over.
+	NoticeKind_NOTICE_KIND_OPERATOR_JOINED NoticeKind = 61
+	// An operator has handed back, or their hold has lapsed.
+	NoticeKind_NOTICE_KIND_OPERATOR_LEFT NoticeKind = 62
+	// Nobody came in time, and the model answers again.
+	NoticeKind_NOTICE_KIND_HANDOFF_UNANSWERED NoticeKind = 63
+	// The user stopped waiting for a person.
+	NoticeKind_NOTICE_KIND_HANDOFF_CANCELLED NoticeKind = 64
 )
 
 // Enum value maps for NoticeKind.
@@ -225,14 +235,24 @@ var (
 		3:   "NOTICE_KIND_LIMIT_REACHED",
 		4:   "NOTICE_KIND_ATTACHMENT_UNREAD",
 		100: "NOTICE_KIND_CALL_ENDED",
+		60:  "NOTICE_KIND_HANDOFF_REQUESTED",
+		61:  "NOTICE_KIND_OPERATOR_JOINED",
+		62:  "NOTICE_KIND_OPERATOR_LEFT",
+		63:  "NOTICE_KIND_HANDOFF_UNANSWERED",
+		64:  "NOTICE_KIND_HANDOFF_CANCELLED",
 	}
 	NoticeKind_value = map[string]int32{
-		"NOTICE_KIND_UNSPECIFIED":       0,
-		"NOTICE_KIND_RUN_FAILED":        1,
-		"NOTICE_KIND_ANSWER_CUT":        2,
-		"NOTICE_KIND_LIMIT_REACHED":     3,
-		"NOTICE_KIND_ATTACHMENT_UNREAD": 4,
-		"NOTICE_KIND_CALL_ENDED":        100,
+		"NOTICE_KIND_UNSPECIFIED":        0,
+		"NOTICE_KIND_RUN_FAILED":         1,
+		"NOTICE_KIND_ANSWER_CUT":         2,
+		"NOTICE_KIND_LIMIT_REACHED":      3,
+		"NOTICE_KIND_ATTACHMENT_UNREAD":  4,
+		"NOTICE_KIND_CALL_ENDED":         100,
+		"NOTICE_KIND_HANDOFF_REQUESTED":  60,
+		"NOTICE_KIND_OPERATOR_JOINED":    61,
+		"NOTICE_KIND_OPERATOR_LEFT":      62,
+		"NOTICE_KIND_HANDOFF_UNANSWERED": 63,
+		"NOTICE_KIND_HANDOFF_CANCELLED":  64,
 	}
 )
 
@@ -293,7 +313,7 @@ type Item struct {
 	Content isItem_Content `protobuf_oneof:"content"`
 	// What the user thought of it. Absent if they have not said.
 	Feedback *Feedback `protobuf:"bytes,14,opt,name=feedback,proto3" json:"feedback,omitempty"`
-	// The app's backend added it, with Post.
+	// The app's backend added it with Post, or a handoff did. No edit removes it.
 	Posted bool `protobuf:"varint,15,opt,name=posted,proto3" json:"posted,omitempty"`
 	// The item was too big for this response, which has only its start. GetItem gives all of it. A
 	// complete item is then shown as interrupted, and a call that waits as still preparing.
@@ -537,7 +557,10 @@ type Message struct {
 	// The files that the user sent with it, in their order, or a file that the model made.
 	Attachments []*Attachment `protobuf:"bytes,3,rep,name=attachments,proto3" json:"attachments,omitempty"`
 	// What the client sent with a user's message: a JSON object, as text. Empty if it sent none.
-	MetadataJson  string `protobuf:"bytes,4,opt,name=metadata_json,json=metadataJson,proto3" json:"metadata_json,omitempty"`
+	MetadataJson string `protobuf:"bytes,4,opt,name=metadata_json,json=metadataJson,proto3" json:"metadata_json,omitempty"`
+	// The person who wrote it in the model's place, as plain text. Its role is ROLE_ASSISTANT, and its item is
+	// posted. Empty if no operator wrote it.
+	OperatorName  string `protobuf:"bytes,60,opt,name=operator_name,json=operatorName,proto3" json:"operator_name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -596,6 +619,13 @@ func (x *Message) GetAttachments() []*Attachment {
 func (x *Message) GetMetadataJson() string {
 	if x != nil {
 		return x.MetadataJson
+	}
+	return ""
+}
+
+func (x *Message) GetOperatorName() string {
+	if x != nil {
+		return x.OperatorName
 	}
 	return ""
 }
@@ -830,7 +860,7 @@ func (x *Reasoning) GetText() string {
 	return ""
 }
 
-// A word from the server to the person. The model reads it only if the app's backend posted it.
+// A word from the server to the person. The model reads it only if it is posted.
 type Notice struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// What happened. A client can show its own words for the kinds that it knows.
@@ -841,6 +871,8 @@ type Notice struct {
 	ErrorId string `protobuf:"bytes,3,opt,name=error_id,json=errorId,proto3" json:"error_id,omitempty"`
 	// When it is worth trying again. Present for NOTICE_KIND_LIMIT_REACHED.
 	RetryTime *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=retry_time,json=retryTime,proto3" json:"retry_time,omitempty"`
+	// Who joined or left, as plain text. Empty for other kinds.
+	OperatorName string `protobuf:"bytes,60,opt,name=operator_name,json=operatorName,proto3" json:"operator_name,omitempty"`
 	// Present for NOTICE_KIND_CALL_ENDED.
 	EndedCall     *EndedCall `protobuf:"bytes,100,opt,name=ended_call,json=endedCall,proto3" json:"ended_call,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -903,6 +935,13 @@ func (x *Notice) GetRetryTime() *timestamppb.Timestamp {
 		return x.RetryTime
 	}
 	return nil
+}
+
+func (x *Notice) GetOperatorName() string {
+	if x != nil {
+		return x.OperatorName
+	}
+	return ""
 }
 
 func (x *Notice) GetEndedCall() *EndedCall {
@@ -1047,12 +1086,13 @@ const file_sidecall_v1_timeline_proto_rawDesc = "" +
 	"\x06posted\x18\x0f \x01(\bR\x06posted\x12\x1a\n" +
 	"\babridged\x18\x10 \x01(\bR\babridged\x12.\n" +
 	"\x05child\x18F \x01(\v2\x18.sidecall.v1.ChildOriginR\x05childB\t\n" +
-	"\acontent\"\xa4\x01\n" +
+	"\acontent\"\xc9\x01\n" +
 	"\aMessage\x12%\n" +
 	"\x04role\x18\x01 \x01(\x0e2\x11.sidecall.v1.RoleR\x04role\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x129\n" +
 	"\vattachments\x18\x03 \x03(\v2\x17.sidecall.v1.AttachmentR\vattachments\x12#\n" +
-	"\rmetadata_json\x18\x04 \x01(\tR\fmetadataJson\"c\n" +
+	"\rmetadata_json\x18\x04 \x01(\tR\fmetadataJson\x12#\n" +
+	"\roperator_name\x18< \x01(\tR\foperatorName\"c\n" +
 	"\n" +
 	"Attachment\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
@@ -1067,13 +1107,14 @@ const file_sidecall_v1_timeline_proto_rawDesc = "" +
 	"\x06rating\x18\x01 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\x12\x18\n" +
 	"\acomment\x18\x02 \x01(\tR\acomment\"\x1f\n" +
 	"\tReasoning\x12\x12\n" +
-	"\x04text\x18\x01 \x01(\tR\x04text\"\xd6\x01\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\"\xfb\x01\n" +
 	"\x06Notice\x12+\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x17.sidecall.v1.NoticeKindR\x04kind\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x19\n" +
 	"\berror_id\x18\x03 \x01(\tR\aerrorId\x129\n" +
 	"\n" +
-	"retry_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tretryTime\x125\n" +
+	"retry_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tretryTime\x12#\n" +
+	"\roperator_name\x18< \x01(\tR\foperatorName\x125\n" +
 	"\n" +
 	"ended_call\x18d \x01(\v2\x16.sidecall.v1.EndedCallR\tendedCall\"\xf2\x01\n" +
 	"\tEndedCall\x12\x17\n" +
@@ -1100,7 +1141,7 @@ const file_sidecall_v1_timeline_proto_rawDesc = "" +
 	"\x06Rating\x12\x16\n" +
 	"\x12RATING_UNSPECIFIED\x10\x00\x12\r\n" +
 	"\tRATING_UP\x10\x01\x12\x0f\n" +
-	"\vRATING_DOWN\x10\x02*\xbf\x01\n" +
+	"\vRATING_DOWN\x10\x02*\xe9\x02\n" +
 	"\n" +
 	"NoticeKind\x12\x1b\n" +
 	"\x17NOTICE_KIND_UNSPECIFIED\x10\x00\x12\x1a\n" +
@@ -1108,7 +1149,12 @@ const file_sidecall_v1_timeline_proto_rawDesc = "" +
 	"\x16NOTICE_KIND_ANSWER_CUT\x10\x02\x12\x1d\n" +
 	"\x19NOTICE_KIND_LIMIT_REACHED\x10\x03\x12!\n" +
 	"\x1dNOTICE_KIND_ATTACHMENT_UNREAD\x10\x04\x12\x1a\n" +
-	"\x16NOTICE_KIND_CALL_ENDED\x10dB<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3"
+	"\x16NOTICE_KIND_CALL_ENDED\x10d\x12!\n" +
+	"\x1dNOTICE_KIND_HANDOFF_REQUESTED\x10<\x12\x1f\n" +
+	"\x1bNOTICE_KIND_OPERATOR_JOINED\x10=\x12\x1d\n" +
+	"\x19NOTICE_KIND_OPERATOR_LEFT\x10>\x12\"\n" +
+	"\x1eNOTICE_KIND_HANDOFF_UNANSWERED\x10?\x12!\n" +
+	"\x1dNOTICE_KIND_HANDOFF_CANCELLED\x10@B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3"
 
 var (
 	file_sidecall_v1_timeline_proto_rawDescOnce sync.Once

@@ -21,7 +21,9 @@ from protobuf import DescService
 from . import session_service_pb
 from .background_pb import CancelCallRequest, CancelCallResponse, ReportProgressRequest, ReportProgressResponse, SettleCallRequest, SettleCallResponse, UpdateWidgetRequest, UpdateWidgetResponse
 from .event_pb import Update
+from .handoff_pb import CancelHandoffRequest, CancelHandoffResponse, RequestHandoffRequest, RequestHandoffResponse
 from .session_service_pb import ClaimToolCallRequest, ClaimToolCallResponse, DecideApprovalRequest, DecideApprovalResponse, DeleteSessionRequest, DeleteSessionResponse, GetAttachmentRequest, GetAttachmentResponse, GetItemRequest, GetItemResponse, GetSessionRequest, GetSessionResponse, GetUserRequest, GetUserResponse, ListItemsRequest, ListItemsResponse, ListSessionsRequest, ListSessionsResponse, PollRequest, PollResponse, PostRequest, PostResponse, RegenerateRequest, RegenerateResponse, ReleaseToolCallRequest, ReleaseToolCallResponse, RemoveQueuedRequest, RemoveQueuedResponse, RenameSessionRequest, RenameSessionResponse, ReserveToolCallRequest, ReserveToolCallResponse, SendActionRequest, SendActionResponse, SendMessageRequest, SendMessageResponse, SetFeedbackRequest, SetFeedbackResponse, StopRunRequest, StopRunResponse, SubmitToolResultRequest, SubmitToolResultResponse, SubscribeRequest, UpdateManifestRequest, UpdateManifestResponse, UploadAttachmentPartRequest, UploadAttachmentPartResponse, UploadAttachmentRequest, UploadAttachmentResponse
+from .unread_pb import MarkReadRequest, MarkReadResponse, PollSessionsRequest, PollSessionsResponse
 
 if TYPE_CHECKING:
     from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator, Mapping
@@ -119,7 +121,21 @@ class SessionService(Protocol):
         """
         Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up to its
         last call that may have changed something are kept, so that no effect is repeated. Fails with
-        ERROR_REASON_WITHDRAWN if StopRun named its request_id first.
+        ERROR_REASON_WITHDRAWN if StopRun named its request_id first. FAILED_PRECONDITION during a handoff.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    async def request_handoff(self, request: RequestHandoffRequest, ctx: RequestContext[RequestHandoffRequest, RequestHandoffResponse], /) -> RequestHandoffResponse:
+        """
+        Stops the run, and waits for a person to take over. Succeeds with no effect during a handoff.
+        FAILED_PRECONDITION if the agent does not give this user the handoff tool.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    async def cancel_handoff(self, request: CancelHandoffRequest, ctx: RequestContext[CancelHandoffRequest, CancelHandoffResponse], /) -> CancelHandoffResponse:
+        """
+        Stops waiting for a person. If the user has had the last word, the model answers. Succeeds with no
+        effect if the session is not waiting.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -214,6 +230,18 @@ class SessionService(Protocol):
     async def list_sessions(self, request: ListSessionsRequest, ctx: RequestContext[ListSessionsRequest, ListSessionsResponse], /) -> ListSessionsResponse:
         """
         Lists the caller's sessions, most recently updated first.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    async def poll_sessions(self, request: PollSessionsRequest, ctx: RequestContext[PollSessionsRequest, PollSessionsResponse], /) -> PollSessionsResponse:
+        """
+        Gives the caller's unread sessions. Call it in a loop with the last version, to hear of each change.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    async def mark_read(self, request: MarkReadRequest, ctx: RequestContext[MarkReadRequest, MarkReadResponse], /) -> MarkReadResponse:
+        """
+        Records that the user has seen a session's news.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -377,6 +405,28 @@ class SessionServiceASGIApplication(ConnectASGIApplication[SessionService]):
                     ),
                     function=svc.regenerate,
                 ),
+                "/sidecall.v1.SessionService/RequestHandoff": Endpoint.unary(
+                    method=MethodInfo(
+                        name="RequestHandoff",
+                        service_name="sidecall.v1.SessionService",
+                        input=RequestHandoffRequest,
+                        output=RequestHandoffResponse,
+                        idempotency_level=IdempotencyLevel.UNKNOWN,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.request_handoff,
+                ),
+                "/sidecall.v1.SessionService/CancelHandoff": Endpoint.unary(
+                    method=MethodInfo(
+                        name="CancelHandoff",
+                        service_name="sidecall.v1.SessionService",
+                        input=CancelHandoffRequest,
+                        output=CancelHandoffResponse,
+                        idempotency_level=IdempotencyLevel.UNKNOWN,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.cancel_handoff,
+                ),
                 "/sidecall.v1.SessionService/RemoveQueued": Endpoint.unary(
                     method=MethodInfo(
                         name="RemoveQueued",
@@ -530,6 +580,28 @@ class SessionServiceASGIApplication(ConnectASGIApplication[SessionService]):
                         stream_type=StreamType.UNARY,
                     ),
                     function=svc.list_sessions,
+                ),
+                "/sidecall.v1.SessionService/PollSessions": Endpoint.unary(
+                    method=MethodInfo(
+                        name="PollSessions",
+                        service_name="sidecall.v1.SessionService",
+                        input=PollSessionsRequest,
+                        output=PollSessionsResponse,
+                        idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.poll_sessions,
+                ),
+                "/sidecall.v1.SessionService/MarkRead": Endpoint.unary(
+                    method=MethodInfo(
+                        name="MarkRead",
+                        service_name="sidecall.v1.SessionService",
+                        input=MarkReadRequest,
+                        output=MarkReadResponse,
+                        idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.mark_read,
                 ),
                 "/sidecall.v1.SessionService/GetSession": Endpoint.unary(
                     method=MethodInfo(
@@ -847,7 +919,7 @@ class SessionServiceClient(ConnectClient):
         """
         Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up to its
         last call that may have changed something are kept, so that no effect is repeated. Fails with
-        ERROR_REASON_WITHDRAWN if StopRun named its request_id first.
+        ERROR_REASON_WITHDRAWN if StopRun named its request_id first. FAILED_PRECONDITION during a handoff.
         """
         return await self.execute_unary(
             request=request,
@@ -856,6 +928,54 @@ class SessionServiceClient(ConnectClient):
                 service_name="sidecall.v1.SessionService",
                 input=RegenerateRequest,
                 output=RegenerateResponse,
+                idempotency_level=IdempotencyLevel.UNKNOWN,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    async def request_handoff(
+        self,
+        request: RequestHandoffRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> RequestHandoffResponse:
+        """
+        Stops the run, and waits for a person to take over. Succeeds with no effect during a handoff.
+        FAILED_PRECONDITION if the agent does not give this user the handoff tool.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="RequestHandoff",
+                service_name="sidecall.v1.SessionService",
+                input=RequestHandoffRequest,
+                output=RequestHandoffResponse,
+                idempotency_level=IdempotencyLevel.UNKNOWN,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    async def cancel_handoff(
+        self,
+        request: CancelHandoffRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> CancelHandoffResponse:
+        """
+        Stops waiting for a person. If the user has had the last word, the model answers. Succeeds with no
+        effect if the session is not waiting.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="CancelHandoff",
+                service_name="sidecall.v1.SessionService",
+                input=CancelHandoffRequest,
+                output=CancelHandoffResponse,
                 idempotency_level=IdempotencyLevel.UNKNOWN,
                 stream_type=StreamType.UNARY,
             ),
@@ -1198,6 +1318,54 @@ class SessionServiceClient(ConnectClient):
             timeout_ms=timeout_ms,
             use_get=use_get,
         )
+    async def poll_sessions(
+        self,
+        request: PollSessionsRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+        use_get: bool = False,
+    ) -> PollSessionsResponse:
+        """
+        Gives the caller's unread sessions. Call it in a loop with the last version, to hear of each change.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="PollSessions",
+                service_name="sidecall.v1.SessionService",
+                input=PollSessionsRequest,
+                output=PollSessionsResponse,
+                idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+            use_get=use_get,
+        )
+    async def mark_read(
+        self,
+        request: MarkReadRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> MarkReadResponse:
+        """
+        Records that the user has seen a session's news.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="MarkRead",
+                service_name="sidecall.v1.SessionService",
+                input=MarkReadRequest,
+                output=MarkReadResponse,
+                idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
     async def get_session(
         self,
         request: GetSessionRequest,
@@ -1411,7 +1579,21 @@ class SessionServiceSync(Protocol):
         """
         Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up to its
         last call that may have changed something are kept, so that no effect is repeated. Fails with
-        ERROR_REASON_WITHDRAWN if StopRun named its request_id first.
+        ERROR_REASON_WITHDRAWN if StopRun named its request_id first. FAILED_PRECONDITION during a handoff.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    def request_handoff(self, request: RequestHandoffRequest, ctx: RequestContext[RequestHandoffRequest, RequestHandoffResponse], /) -> RequestHandoffResponse:
+        """
+        Stops the run, and waits for a person to take over. Succeeds with no effect during a handoff.
+        FAILED_PRECONDITION if the agent does not give this user the handoff tool.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    def cancel_handoff(self, request: CancelHandoffRequest, ctx: RequestContext[CancelHandoffRequest, CancelHandoffResponse], /) -> CancelHandoffResponse:
+        """
+        Stops waiting for a person. If the user has had the last word, the model answers. Succeeds with no
+        effect if the session is not waiting.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -1506,6 +1688,18 @@ class SessionServiceSync(Protocol):
     def list_sessions(self, request: ListSessionsRequest, ctx: RequestContext[ListSessionsRequest, ListSessionsResponse], /) -> ListSessionsResponse:
         """
         Lists the caller's sessions, most recently updated first.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    def poll_sessions(self, request: PollSessionsRequest, ctx: RequestContext[PollSessionsRequest, PollSessionsResponse], /) -> PollSessionsResponse:
+        """
+        Gives the caller's unread sessions. Call it in a loop with the last version, to hear of each change.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    def mark_read(self, request: MarkReadRequest, ctx: RequestContext[MarkReadRequest, MarkReadResponse], /) -> MarkReadResponse:
+        """
+        Records that the user has seen a session's news.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -1667,6 +1861,28 @@ class SessionServiceWSGIApplication(ConnectWSGIApplication):
                     ),
                     function=service.regenerate,
                 ),
+                "/sidecall.v1.SessionService/RequestHandoff": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="RequestHandoff",
+                        service_name="sidecall.v1.SessionService",
+                        input=RequestHandoffRequest,
+                        output=RequestHandoffResponse,
+                        idempotency_level=IdempotencyLevel.UNKNOWN,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.request_handoff,
+                ),
+                "/sidecall.v1.SessionService/CancelHandoff": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="CancelHandoff",
+                        service_name="sidecall.v1.SessionService",
+                        input=CancelHandoffRequest,
+                        output=CancelHandoffResponse,
+                        idempotency_level=IdempotencyLevel.UNKNOWN,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.cancel_handoff,
+                ),
                 "/sidecall.v1.SessionService/RemoveQueued": EndpointSync.unary(
                     method=MethodInfo(
                         name="RemoveQueued",
@@ -1820,6 +2036,28 @@ class SessionServiceWSGIApplication(ConnectWSGIApplication):
                         stream_type=StreamType.UNARY,
                     ),
                     function=service.list_sessions,
+                ),
+                "/sidecall.v1.SessionService/PollSessions": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="PollSessions",
+                        service_name="sidecall.v1.SessionService",
+                        input=PollSessionsRequest,
+                        output=PollSessionsResponse,
+                        idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.poll_sessions,
+                ),
+                "/sidecall.v1.SessionService/MarkRead": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="MarkRead",
+                        service_name="sidecall.v1.SessionService",
+                        input=MarkReadRequest,
+                        output=MarkReadResponse,
+                        idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.mark_read,
                 ),
                 "/sidecall.v1.SessionService/GetSession": EndpointSync.unary(
                     method=MethodInfo(
@@ -2137,7 +2375,7 @@ class SessionServiceClientSync(ConnectClientSync):
         """
         Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up to its
         last call that may have changed something are kept, so that no effect is repeated. Fails with
-        ERROR_REASON_WITHDRAWN if StopRun named its request_id first.
+        ERROR_REASON_WITHDRAWN if StopRun named its request_id first. FAILED_PRECONDITION during a handoff.
         """
         return self.execute_unary(
             request=request,
@@ -2146,6 +2384,54 @@ class SessionServiceClientSync(ConnectClientSync):
                 service_name="sidecall.v1.SessionService",
                 input=RegenerateRequest,
                 output=RegenerateResponse,
+                idempotency_level=IdempotencyLevel.UNKNOWN,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    def request_handoff(
+        self,
+        request: RequestHandoffRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> RequestHandoffResponse:
+        """
+        Stops the run, and waits for a person to take over. Succeeds with no effect during a handoff.
+        FAILED_PRECONDITION if the agent does not give this user the handoff tool.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="RequestHandoff",
+                service_name="sidecall.v1.SessionService",
+                input=RequestHandoffRequest,
+                output=RequestHandoffResponse,
+                idempotency_level=IdempotencyLevel.UNKNOWN,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    def cancel_handoff(
+        self,
+        request: CancelHandoffRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> CancelHandoffResponse:
+        """
+        Stops waiting for a person. If the user has had the last word, the model answers. Succeeds with no
+        effect if the session is not waiting.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="CancelHandoff",
+                service_name="sidecall.v1.SessionService",
+                input=CancelHandoffRequest,
+                output=CancelHandoffResponse,
                 idempotency_level=IdempotencyLevel.UNKNOWN,
                 stream_type=StreamType.UNARY,
             ),
@@ -2487,6 +2773,54 @@ class SessionServiceClientSync(ConnectClientSync):
             headers=headers,
             timeout_ms=timeout_ms,
             use_get=use_get,
+        )
+    def poll_sessions(
+        self,
+        request: PollSessionsRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+        use_get: bool = False,
+    ) -> PollSessionsResponse:
+        """
+        Gives the caller's unread sessions. Call it in a loop with the last version, to hear of each change.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="PollSessions",
+                service_name="sidecall.v1.SessionService",
+                input=PollSessionsRequest,
+                output=PollSessionsResponse,
+                idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+            use_get=use_get,
+        )
+    def mark_read(
+        self,
+        request: MarkReadRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> MarkReadResponse:
+        """
+        Records that the user has seen a session's news.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="MarkRead",
+                service_name="sidecall.v1.SessionService",
+                input=MarkReadRequest,
+                output=MarkReadResponse,
+                idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
         )
     def get_session(
         self,

@@ -87,7 +87,7 @@ class Item(Message_[_ItemFields]):
             optional sidecall.v1.Feedback feedback = 14;
             ```
         posted:
-            The app's backend added it, with Post.
+            The app's backend added it with Post, or a handoff did. No edit removes it.
 
             ```proto
             bool posted = 15;
@@ -140,7 +140,7 @@ class Item(Message_[_ItemFields]):
         abridged: bool
         child: ChildOrigin | None
 
-_MessageFields: TypeAlias = Literal["role", "text", "attachments", "metadata_json"]
+_MessageFields: TypeAlias = Literal["role", "text", "attachments", "metadata_json", "operator_name"]
 
 class Message(Message_[_MessageFields]):
     """
@@ -175,9 +175,16 @@ class Message(Message_[_MessageFields]):
             ```proto
             string metadata_json = 4;
             ```
+        operator_name:
+            The person who wrote it in the model's place, as plain text. Its role is ROLE_ASSISTANT, and its item is
+            posted. Empty if no operator wrote it.
+
+            ```proto
+            string operator_name = 60;
+            ```
     """
 
-    __slots__ = ("role", "text", "attachments", "metadata_json")
+    __slots__ = ("role", "text", "attachments", "metadata_json", "operator_name")
 
     if TYPE_CHECKING:
 
@@ -188,6 +195,7 @@ class Message(Message_[_MessageFields]):
             text: str = "",
             attachments: list[Attachment] | None = None,
             metadata_json: str = "",
+            operator_name: str = "",
         ) -> None:
             pass
 
@@ -195,6 +203,7 @@ class Message(Message_[_MessageFields]):
         text: str
         attachments: list[Attachment]
         metadata_json: str
+        operator_name: str
 
 _AttachmentFields: TypeAlias = Literal["id", "name", "media_type", "size"]
 
@@ -365,11 +374,11 @@ class Reasoning(Message_[_ReasoningFields]):
 
         text: str
 
-_NoticeFields: TypeAlias = Literal["kind", "text", "error_id", "retry_time", "ended_call"]
+_NoticeFields: TypeAlias = Literal["kind", "text", "error_id", "retry_time", "operator_name", "ended_call"]
 
 class Notice(Message_[_NoticeFields]):
     """
-    A word from the server to the person. The model reads it only if the app's backend posted it.
+    A word from the server to the person. The model reads it only if it is posted.
 
     ```proto
     message sidecall.v1.Notice
@@ -400,6 +409,12 @@ class Notice(Message_[_NoticeFields]):
             ```proto
             optional google.protobuf.Timestamp retry_time = 4;
             ```
+        operator_name:
+            Who joined or left, as plain text. Empty for other kinds.
+
+            ```proto
+            string operator_name = 60;
+            ```
         ended_call:
             Present for NOTICE_KIND_CALL_ENDED.
 
@@ -408,7 +423,7 @@ class Notice(Message_[_NoticeFields]):
             ```
     """
 
-    __slots__ = ("kind", "text", "error_id", "retry_time", "ended_call")
+    __slots__ = ("kind", "text", "error_id", "retry_time", "operator_name", "ended_call")
 
     if TYPE_CHECKING:
 
@@ -419,6 +434,7 @@ class Notice(Message_[_NoticeFields]):
             text: str = "",
             error_id: str = "",
             retry_time: Timestamp | None = None,
+            operator_name: str = "",
             ended_call: EndedCall | None = None,
         ) -> None:
             pass
@@ -427,6 +443,7 @@ class Notice(Message_[_NoticeFields]):
         text: str
         error_id: str
         retry_time: Timestamp | None
+        operator_name: str
         ended_call: EndedCall | None
 
 _EndedCallFields: TypeAlias = Literal["item_id", "call_id", "name", "title", "state", "reason", "awaits_answer", "reminder"]
@@ -690,6 +707,36 @@ class NoticeKind(Enum):
             ```proto
             NOTICE_KIND_CALL_ENDED = 100
             ```
+        HANDOFF_REQUESTED:
+            The user has begun to wait for a person.
+
+            ```proto
+            NOTICE_KIND_HANDOFF_REQUESTED = 60
+            ```
+        OPERATOR_JOINED:
+            An operator has taken over.
+
+            ```proto
+            NOTICE_KIND_OPERATOR_JOINED = 61
+            ```
+        OPERATOR_LEFT:
+            An operator has handed back, or their hold has lapsed.
+
+            ```proto
+            NOTICE_KIND_OPERATOR_LEFT = 62
+            ```
+        HANDOFF_UNANSWERED:
+            Nobody came in time, and the model answers again.
+
+            ```proto
+            NOTICE_KIND_HANDOFF_UNANSWERED = 63
+            ```
+        HANDOFF_CANCELLED:
+            The user stopped waiting for a person.
+
+            ```proto
+            NOTICE_KIND_HANDOFF_CANCELLED = 64
+            ```
     """
 
     UNSPECIFIED = 0
@@ -698,10 +745,15 @@ class NoticeKind(Enum):
     LIMIT_REACHED = 3
     ATTACHMENT_UNREAD = 4
     CALL_ENDED = 100
+    HANDOFF_REQUESTED = 60
+    OPERATOR_JOINED = 61
+    OPERATOR_LEFT = 62
+    HANDOFF_UNANSWERED = 63
+    HANDOFF_CANCELLED = 64
 
 
 _DESC = file_desc(
-    b'\n\x1asidecall/v1/timeline.proto\x12\x0bsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sidecall/v1/child.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto"\xd6\x05\n\x04Item\x12\x0e\n\x02id\x18\x01 \x01(\rR\x02id\x12\x17\n\x07turn_id\x18\x02 \x01(\rR\x06turnId\x12\x17\n\x07step_id\x18\x03 \x01(\rR\x06stepId\x12,\n\x05state\x18\x04 \x01(\x0e2\x16.sidecall.v1.ItemStateR\x05state\x12;\n\x0bcreate_time\x18\x05 \x01(\x0b2\x1a.google.protobuf.TimestampR\ncreateTime\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x120\n\x07message\x18\x07 \x01(\x0b2\x14.sidecall.v1.MessageH\x00R\x07message\x126\n\treasoning\x18\x08 \x01(\x0b2\x16.sidecall.v1.ReasoningH\x00R\treasoning\x124\n\ttool_call\x18\t \x01(\x0b2\x15.sidecall.v1.ToolCallH\x00R\x08toolCall\x12-\n\x06widget\x18\n \x01(\x0b2\x13.sidecall.v1.WidgetH\x00R\x06widget\x123\n\x06action\x18\x0b \x01(\x0b2\x19.sidecall.v1.WidgetActionH\x00R\x06action\x12-\n\x06notice\x18\x0c \x01(\x0b2\x13.sidecall.v1.NoticeH\x00R\x06notice\x12-\n\x06source\x18\r \x01(\x0b2\x13.sidecall.v1.SourceH\x00R\x06source\x121\n\x08feedback\x18\x0e \x01(\x0b2\x15.sidecall.v1.FeedbackR\x08feedback\x12\x16\n\x06posted\x18\x0f \x01(\x08R\x06posted\x12\x1a\n\x08abridged\x18\x10 \x01(\x08R\x08abridged\x12.\n\x05child\x18F \x01(\x0b2\x18.sidecall.v1.ChildOriginR\x05childB\t\n\x07content"\xa4\x01\n\x07Message\x12%\n\x04role\x18\x01 \x01(\x0e2\x11.sidecall.v1.RoleR\x04role\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x129\n\x0battachments\x18\x03 \x03(\x0b2\x17.sidecall.v1.AttachmentR\x0battachments\x12#\n\rmetadata_json\x18\x04 \x01(\tR\x0cmetadataJson"c\n\nAttachment\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x1d\n\nmedia_type\x18\x03 \x01(\tR\tmediaType\x12\x12\n\x04size\x18\x04 \x01(\rR\x04size"0\n\x06Source\x12\x10\n\x03url\x18\x01 \x01(\tR\x03url\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title"Q\n\x08Feedback\x12+\n\x06rating\x18\x01 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\x12\x18\n\x07comment\x18\x02 \x01(\tR\x07comment"\x1f\n\tReasoning\x12\x12\n\x04text\x18\x01 \x01(\tR\x04text"\xd6\x01\n\x06Notice\x12+\n\x04kind\x18\x01 \x01(\x0e2\x17.sidecall.v1.NoticeKindR\x04kind\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x12\x19\n\x08error_id\x18\x03 \x01(\tR\x07errorId\x129\n\nretry_time\x18\x04 \x01(\x0b2\x1a.google.protobuf.TimestampR\tretryTime\x125\n\nended_call\x18d \x01(\x0b2\x16.sidecall.v1.EndedCallR\tendedCall"\xf2\x01\n\tEndedCall\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x12\n\x04name\x18\x03 \x01(\tR\x04name\x12\x14\n\x05title\x18\x04 \x01(\tR\x05title\x120\n\x05state\x18\x05 \x01(\x0e2\x1a.sidecall.v1.ToolCallStateR\x05state\x12\x16\n\x06reason\x18\x06 \x01(\tR\x06reason\x12#\n\rawaits_answer\x18\x07 \x01(\x08R\x0cawaitsAnswer\x12\x1a\n\x08reminder\x18\x08 \x01(\tR\x08reminder*\xbe\x01\n\tItemState\x12\x1a\n\x16ITEM_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14ITEM_STATE_STREAMING\x10\x01\x12\x17\n\x13ITEM_STATE_COMPLETE\x10\x02\x12\x1a\n\x16ITEM_STATE_INTERRUPTED\x10\x03\x12\x15\n\x11ITEM_STATE_FAILED\x10\x04\x12\x15\n\x11ITEM_STATE_QUEUED\x10\x05\x12\x18\n\x14ITEM_STATE_WITHDRAWN\x10\x06*?\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\r\n\tROLE_USER\x10\x01\x12\x12\n\x0eROLE_ASSISTANT\x10\x02*@\n\x06Rating\x12\x16\n\x12RATING_UNSPECIFIED\x10\x00\x12\r\n\tRATING_UP\x10\x01\x12\x0f\n\x0bRATING_DOWN\x10\x02*\xbf\x01\n\nNoticeKind\x12\x1b\n\x17NOTICE_KIND_UNSPECIFIED\x10\x00\x12\x1a\n\x16NOTICE_KIND_RUN_FAILED\x10\x01\x12\x1a\n\x16NOTICE_KIND_ANSWER_CUT\x10\x02\x12\x1d\n\x19NOTICE_KIND_LIMIT_REACHED\x10\x03\x12!\n\x1dNOTICE_KIND_ATTACHMENT_UNREAD\x10\x04\x12\x1a\n\x16NOTICE_KIND_CALL_ENDED\x10dB<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
+    b'\n\x1asidecall/v1/timeline.proto\x12\x0bsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sidecall/v1/child.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto"\xd6\x05\n\x04Item\x12\x0e\n\x02id\x18\x01 \x01(\rR\x02id\x12\x17\n\x07turn_id\x18\x02 \x01(\rR\x06turnId\x12\x17\n\x07step_id\x18\x03 \x01(\rR\x06stepId\x12,\n\x05state\x18\x04 \x01(\x0e2\x16.sidecall.v1.ItemStateR\x05state\x12;\n\x0bcreate_time\x18\x05 \x01(\x0b2\x1a.google.protobuf.TimestampR\ncreateTime\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x120\n\x07message\x18\x07 \x01(\x0b2\x14.sidecall.v1.MessageH\x00R\x07message\x126\n\treasoning\x18\x08 \x01(\x0b2\x16.sidecall.v1.ReasoningH\x00R\treasoning\x124\n\ttool_call\x18\t \x01(\x0b2\x15.sidecall.v1.ToolCallH\x00R\x08toolCall\x12-\n\x06widget\x18\n \x01(\x0b2\x13.sidecall.v1.WidgetH\x00R\x06widget\x123\n\x06action\x18\x0b \x01(\x0b2\x19.sidecall.v1.WidgetActionH\x00R\x06action\x12-\n\x06notice\x18\x0c \x01(\x0b2\x13.sidecall.v1.NoticeH\x00R\x06notice\x12-\n\x06source\x18\r \x01(\x0b2\x13.sidecall.v1.SourceH\x00R\x06source\x121\n\x08feedback\x18\x0e \x01(\x0b2\x15.sidecall.v1.FeedbackR\x08feedback\x12\x16\n\x06posted\x18\x0f \x01(\x08R\x06posted\x12\x1a\n\x08abridged\x18\x10 \x01(\x08R\x08abridged\x12.\n\x05child\x18F \x01(\x0b2\x18.sidecall.v1.ChildOriginR\x05childB\t\n\x07content"\xc9\x01\n\x07Message\x12%\n\x04role\x18\x01 \x01(\x0e2\x11.sidecall.v1.RoleR\x04role\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x129\n\x0battachments\x18\x03 \x03(\x0b2\x17.sidecall.v1.AttachmentR\x0battachments\x12#\n\rmetadata_json\x18\x04 \x01(\tR\x0cmetadataJson\x12#\n\roperator_name\x18< \x01(\tR\x0coperatorName"c\n\nAttachment\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x1d\n\nmedia_type\x18\x03 \x01(\tR\tmediaType\x12\x12\n\x04size\x18\x04 \x01(\rR\x04size"0\n\x06Source\x12\x10\n\x03url\x18\x01 \x01(\tR\x03url\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title"Q\n\x08Feedback\x12+\n\x06rating\x18\x01 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\x12\x18\n\x07comment\x18\x02 \x01(\tR\x07comment"\x1f\n\tReasoning\x12\x12\n\x04text\x18\x01 \x01(\tR\x04text"\xfb\x01\n\x06Notice\x12+\n\x04kind\x18\x01 \x01(\x0e2\x17.sidecall.v1.NoticeKindR\x04kind\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x12\x19\n\x08error_id\x18\x03 \x01(\tR\x07errorId\x129\n\nretry_time\x18\x04 \x01(\x0b2\x1a.google.protobuf.TimestampR\tretryTime\x12#\n\roperator_name\x18< \x01(\tR\x0coperatorName\x125\n\nended_call\x18d \x01(\x0b2\x16.sidecall.v1.EndedCallR\tendedCall"\xf2\x01\n\tEndedCall\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x12\n\x04name\x18\x03 \x01(\tR\x04name\x12\x14\n\x05title\x18\x04 \x01(\tR\x05title\x120\n\x05state\x18\x05 \x01(\x0e2\x1a.sidecall.v1.ToolCallStateR\x05state\x12\x16\n\x06reason\x18\x06 \x01(\tR\x06reason\x12#\n\rawaits_answer\x18\x07 \x01(\x08R\x0cawaitsAnswer\x12\x1a\n\x08reminder\x18\x08 \x01(\tR\x08reminder*\xbe\x01\n\tItemState\x12\x1a\n\x16ITEM_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14ITEM_STATE_STREAMING\x10\x01\x12\x17\n\x13ITEM_STATE_COMPLETE\x10\x02\x12\x1a\n\x16ITEM_STATE_INTERRUPTED\x10\x03\x12\x15\n\x11ITEM_STATE_FAILED\x10\x04\x12\x15\n\x11ITEM_STATE_QUEUED\x10\x05\x12\x18\n\x14ITEM_STATE_WITHDRAWN\x10\x06*?\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\r\n\tROLE_USER\x10\x01\x12\x12\n\x0eROLE_ASSISTANT\x10\x02*@\n\x06Rating\x12\x16\n\x12RATING_UNSPECIFIED\x10\x00\x12\r\n\tRATING_UP\x10\x01\x12\x0f\n\x0bRATING_DOWN\x10\x02*\xe9\x02\n\nNoticeKind\x12\x1b\n\x17NOTICE_KIND_UNSPECIFIED\x10\x00\x12\x1a\n\x16NOTICE_KIND_RUN_FAILED\x10\x01\x12\x1a\n\x16NOTICE_KIND_ANSWER_CUT\x10\x02\x12\x1d\n\x19NOTICE_KIND_LIMIT_REACHED\x10\x03\x12!\n\x1dNOTICE_KIND_ATTACHMENT_UNREAD\x10\x04\x12\x1a\n\x16NOTICE_KIND_CALL_ENDED\x10d\x12!\n\x1dNOTICE_KIND_HANDOFF_REQUESTED\x10<\x12\x1f\n\x1bNOTICE_KIND_OPERATOR_JOINED\x10=\x12\x1d\n\x19NOTICE_KIND_OPERATOR_LEFT\x10>\x12"\n\x1eNOTICE_KIND_HANDOFF_UNANSWERED\x10?\x12!\n\x1dNOTICE_KIND_HANDOFF_CANCELLED\x10@B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
     [
         timestamp_pb.desc(),
         child_pb.desc(),

@@ -4,6 +4,8 @@
 
 import type { GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
+import type { Handoff } from "./handoff_pb.js";
+import { file_sidecall_v1_handoff } from "./handoff_pb.js";
 import type { Run, Session } from "./session_pb.js";
 import { file_sidecall_v1_session } from "./session_pb.js";
 import type { Feedback, Item, ItemState } from "./timeline_pb.js";
@@ -18,7 +20,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/event.proto.
  */
 export const file_sidecall_v1_event: GenFile = /*@__PURE__*/
-  fileDesc("ChdzaWRlY2FsbC92MS9ldmVudC5wcm90bxILc2lkZWNhbGwudjEi2wIKBUV2ZW50Eg8KB2l0ZW1faWQYASABKA0SDwoFZGVsdGEYAiABKAlIABIhCgRpdGVtGAMgASgLMhEuc2lkZWNhbGwudjEuSXRlbUgAEikKBXBhdGNoGAQgASgLMhguc2lkZWNhbGwudjEuV2lkZ2V0UGF0Y2hIABIlCgNlbmQYBSABKA4yFi5zaWRlY2FsbC52MS5JdGVtU3RhdGVIABIrCgdyZW1vdmFsGAYgASgLMhguc2lkZWNhbGwudjEuSXRlbVJlbW92YWxIABIfCgNydW4YByABKAsyEC5zaWRlY2FsbC52MS5SdW5IABIPCgV0aXRsZRgIIAEoCUgAEikKCGZlZWRiYWNrGAkgASgLMhUuc2lkZWNhbGwudjEuRmVlZGJhY2tIABIpCghwcm9ncmVzcxhkIAEoCzIVLnNpZGVjYWxsLnYxLlByb2dyZXNzSABCBgoEa2luZCIfCgtJdGVtUmVtb3ZhbBIQCghpdGVtX2lkcxgBIAMoDSKFAQoGVXBkYXRlEiIKBmV2ZW50cxgBIAMoCzISLnNpZGVjYWxsLnYxLkV2ZW50Eg4KBmN1cnNvchgCIAEoDRImCghzbmFwc2hvdBgDIAEoCzIULnNpZGVjYWxsLnYxLlNlc3Npb24SEQoJY2F1Z2h0X3VwGAQgASgIEgwKBG1hcmsYBSABKA1CPFo6Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvdjE7c2lkZWNhbGx2MWIGcHJvdG8z", [file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool, file_sidecall_v1_widget]);
+  fileDesc("ChdzaWRlY2FsbC92MS9ldmVudC5wcm90bxILc2lkZWNhbGwudjEihAMKBUV2ZW50Eg8KB2l0ZW1faWQYASABKA0SDwoFZGVsdGEYAiABKAlIABIhCgRpdGVtGAMgASgLMhEuc2lkZWNhbGwudjEuSXRlbUgAEikKBXBhdGNoGAQgASgLMhguc2lkZWNhbGwudjEuV2lkZ2V0UGF0Y2hIABIlCgNlbmQYBSABKA4yFi5zaWRlY2FsbC52MS5JdGVtU3RhdGVIABIrCgdyZW1vdmFsGAYgASgLMhguc2lkZWNhbGwudjEuSXRlbVJlbW92YWxIABIfCgNydW4YByABKAsyEC5zaWRlY2FsbC52MS5SdW5IABIPCgV0aXRsZRgIIAEoCUgAEikKCGZlZWRiYWNrGAkgASgLMhUuc2lkZWNhbGwudjEuRmVlZGJhY2tIABIpCghwcm9ncmVzcxhkIAEoCzIVLnNpZGVjYWxsLnYxLlByb2dyZXNzSAASJwoHaGFuZG9mZhg8IAEoCzIULnNpZGVjYWxsLnYxLkhhbmRvZmZIAEIGCgRraW5kIh8KC0l0ZW1SZW1vdmFsEhAKCGl0ZW1faWRzGAEgAygNIoUBCgZVcGRhdGUSIgoGZXZlbnRzGAEgAygLMhIuc2lkZWNhbGwudjEuRXZlbnQSDgoGY3Vyc29yGAIgASgNEiYKCHNuYXBzaG90GAMgASgLMhQuc2lkZWNhbGwudjEuU2Vzc2lvbhIRCgljYXVnaHRfdXAYBCABKAgSDAoEbWFyaxgFIAEoDUI8WjpnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC92MTtzaWRlY2FsbHYxYgZwcm90bzM", [file_sidecall_v1_handoff, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool, file_sidecall_v1_widget]);
 
 /**
  * One change to a session. A snapshot plus the events after it equals a later snapshot.
@@ -111,6 +113,14 @@ export type Event = Message<"sidecall.v1.Event"> & {
      */
     value: Progress;
     case: "progress";
+  } | {
+    /**
+     * Replaces the session's handoff.
+     *
+     * @generated from field: sidecall.v1.Handoff handoff = 60;
+     */
+    value: Handoff;
+    case: "handoff";
   } | { case: undefined; value?: undefined };
 };
 

@@ -6,6 +6,8 @@ import type { GenEnum, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2"
 import { enumDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Timestamp } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
+import type { Handoff } from "./handoff_pb.js";
+import { file_sidecall_v1_handoff } from "./handoff_pb.js";
 import type { Item } from "./timeline_pb.js";
 import { file_sidecall_v1_timeline } from "./timeline_pb.js";
 import type { Form } from "./tool_pb.js";
@@ -16,7 +18,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/session.proto.
  */
 export const file_sidecall_v1_session: GenFile = /*@__PURE__*/
-  fileDesc("ChlzaWRlY2FsbC92MS9zZXNzaW9uLnByb3RvEgtzaWRlY2FsbC52MSKeAQoHU2Vzc2lvbhIKCgJpZBgBIAEoCRINCgVhZ2VudBgCIAEoCRIgCgVpdGVtcxgDIAMoCzIRLnNpZGVjYWxsLnYxLkl0ZW0SGAoQb2xkZXJfcGFnZV90b2tlbhgEIAEoCRIdCgNydW4YBSABKAsyEC5zaWRlY2FsbC52MS5SdW4SDgoGY3Vyc29yGAYgASgNEg0KBXRpdGxlGAcgASgJIpEBCg5TZXNzaW9uU3VtbWFyeRIKCgJpZBgBIAEoCRINCgVhZ2VudBgCIAEoCRINCgV0aXRsZRgDIAEoCRIkCgVzdGF0ZRgEIAEoDjIVLnNpZGVjYWxsLnYxLlJ1blN0YXRlEi8KC3VwZGF0ZV90aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcCKGAQoFVXNhZ2USFAoMaW5wdXRfdG9rZW5zGAEgASgNEhUKDW91dHB1dF90b2tlbnMYAiABKA0SGwoTY2FjaGVkX2lucHV0X3Rva2VucxgDIAEoDRIRCgllc3RpbWF0ZWQYBCABKAgSIAoYY2FjaGVfd3JpdGVfaW5wdXRfdG9rZW5zGAUgASgNIp0BCgNSdW4SDwoHdHVybl9pZBgBIAEoDRIkCgVzdGF0ZRgCIAEoDjIVLnNpZGVjYWxsLnYxLlJ1blN0YXRlEhEKCWNsaWVudF9pZBgDIAEoCRIVCg1lcnJvcl9tZXNzYWdlGAQgASgJEiEKBXVzYWdlGAUgAygLMhIuc2lkZWNhbGwudjEuVXNhZ2USEgoKZm9sbG93X3VwcxgGIAMoCSKiAQoEVHVybhIkCgVzdGF0ZRgBIAEoDjIVLnNpZGVjYWxsLnYxLlJ1blN0YXRlEhEKBHRleHQYAiABKAlIAIgBARIvCg1wZW5kaW5nX2NhbGxzGAMgAygLMhguc2lkZWNhbGwudjEuUGVuZGluZ0NhbGwSFQoNZXJyb3JfbWVzc2FnZRgEIAEoCRIQCghhYnJpZGdlZBgFIAEoCEIHCgVfdGV4dCKSAQoLUGVuZGluZ0NhbGwSDwoHY2FsbF9pZBgBIAEoCRIMCgRuYW1lGAIgASgJEhIKCmlucHV0X2pzb24YAyABKAkSIAoFbmVlZHMYBCABKA4yES5zaWRlY2FsbC52MS5OZWVkEh8KBGZvcm0YBSABKAsyES5zaWRlY2FsbC52MS5Gb3JtEg0KBWFnZW50GEYgASgJKpkBCghSdW5TdGF0ZRIZChVSVU5fU1RBVEVfVU5TUEVDSUZJRUQQABIVChFSVU5fU1RBVEVfUlVOTklORxABEhUKEVJVTl9TVEFURV9XQUlUSU5HEAISFwoTUlVOX1NUQVRFX0NPTVBMRVRFRBADEhQKEFJVTl9TVEFURV9GQUlMRUQQBBIVChFSVU5fU1RBVEVfU1RPUFBFRBAFKkAKBE5lZWQSFAoQTkVFRF9VTlNQRUNJRklFRBAAEg8KC05FRURfUkVTVUxUEAESEQoNTkVFRF9BUFBST1ZBTBACQjxaOmdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL3YxO3NpZGVjYWxsdjFiBnByb3RvMw", [file_google_protobuf_timestamp, file_sidecall_v1_timeline, file_sidecall_v1_tool]);
+  fileDesc("ChlzaWRlY2FsbC92MS9zZXNzaW9uLnByb3RvEgtzaWRlY2FsbC52MSLFAQoHU2Vzc2lvbhIKCgJpZBgBIAEoCRINCgVhZ2VudBgCIAEoCRIgCgVpdGVtcxgDIAMoCzIRLnNpZGVjYWxsLnYxLkl0ZW0SGAoQb2xkZXJfcGFnZV90b2tlbhgEIAEoCRIdCgNydW4YBSABKAsyEC5zaWRlY2FsbC52MS5SdW4SDgoGY3Vyc29yGAYgASgNEg0KBXRpdGxlGAcgASgJEiUKB2hhbmRvZmYYPCABKAsyFC5zaWRlY2FsbC52MS5IYW5kb2ZmIqEBCg5TZXNzaW9uU3VtbWFyeRIKCgJpZBgBIAEoCRINCgVhZ2VudBgCIAEoCRINCgV0aXRsZRgDIAEoCRIkCgVzdGF0ZRgEIAEoDjIVLnNpZGVjYWxsLnYxLlJ1blN0YXRlEi8KC3VwZGF0ZV90aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIOCgZ1bnJlYWQYPCABKAgihgEKBVVzYWdlEhQKDGlucHV0X3Rva2VucxgBIAEoDRIVCg1vdXRwdXRfdG9rZW5zGAIgASgNEhsKE2NhY2hlZF9pbnB1dF90b2tlbnMYAyABKA0SEQoJZXN0aW1hdGVkGAQgASgIEiAKGGNhY2hlX3dyaXRlX2lucHV0X3Rva2VucxgFIAEoDSKdAQoDUnVuEg8KB3R1cm5faWQYASABKA0SJAoFc3RhdGUYAiABKA4yFS5zaWRlY2FsbC52MS5SdW5TdGF0ZRIRCgljbGllbnRfaWQYAyABKAkSFQoNZXJyb3JfbWVzc2FnZRgEIAEoCRIhCgV1c2FnZRgFIAMoCzISLnNpZGVjYWxsLnYxLlVzYWdlEhIKCmZvbGxvd191cHMYBiADKAkiyQEKBFR1cm4SJAoFc3RhdGUYASABKA4yFS5zaWRlY2FsbC52MS5SdW5TdGF0ZRIRCgR0ZXh0GAIgASgJSACIAQESLwoNcGVuZGluZ19jYWxscxgDIAMoCzIYLnNpZGVjYWxsLnYxLlBlbmRpbmdDYWxsEhUKDWVycm9yX21lc3NhZ2UYBCABKAkSEAoIYWJyaWRnZWQYBSABKAgSJQoHaGFuZG9mZhg8IAEoCzIULnNpZGVjYWxsLnYxLkhhbmRvZmZCBwoFX3RleHQikgEKC1BlbmRpbmdDYWxsEg8KB2NhbGxfaWQYASABKAkSDAoEbmFtZRgCIAEoCRISCgppbnB1dF9qc29uGAMgASgJEiAKBW5lZWRzGAQgASgOMhEuc2lkZWNhbGwudjEuTmVlZBIfCgRmb3JtGAUgASgLMhEuc2lkZWNhbGwudjEuRm9ybRINCgVhZ2VudBhGIAEoCSqZAQoIUnVuU3RhdGUSGQoVUlVOX1NUQVRFX1VOU1BFQ0lGSUVEEAASFQoRUlVOX1NUQVRFX1JVTk5JTkcQARIVChFSVU5fU1RBVEVfV0FJVElORxACEhcKE1JVTl9TVEFURV9DT01QTEVURUQQAxIUChBSVU5fU1RBVEVfRkFJTEVEEAQSFQoRUlVOX1NUQVRFX1NUT1BQRUQQBSpACgROZWVkEhQKEE5FRURfVU5TUEVDSUZJRUQQABIPCgtORUVEX1JFU1VMVBABEhEKDU5FRURfQVBQUk9WQUwQAkI8WjpnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC92MTtzaWRlY2FsbHYxYgZwcm90bzM", [file_google_protobuf_timestamp, file_sidecall_v1_handoff, file_sidecall_v1_timeline, file_sidecall_v1_tool]);
 
 /**
  * A conversation as it stands at one cursor.
@@ -72,6 +74,13 @@ export type Session = Message<"sidecall.v1.Session"> & {
    * @generated from field: string title = 7;
    */
   title: string;
+
+  /**
+   * The current or latest handoff to a person. Absent if there has been none.
+   *
+   * @generated from field: sidecall.v1.Handoff handoff = 60;
+   */
+  handoff?: Handoff | undefined;
 };
 
 /**
@@ -121,6 +130,13 @@ export type SessionSummary = Message<"sidecall.v1.SessionSummary"> & {
    * @generated from field: google.protobuf.Timestamp update_time = 5;
    */
   updateTime?: Timestamp | undefined;
+
+  /**
+   * It has news that the user has not seen.
+   *
+   * @generated from field: bool unread = 60;
+   */
+  unread: boolean;
 };
 
 /**
@@ -280,6 +296,13 @@ export type Turn = Message<"sidecall.v1.Turn"> & {
    * @generated from field: bool abridged = 5;
    */
   abridged: boolean;
+
+  /**
+   * Present while a handoff is waiting or held, which is why the model does not answer.
+   *
+   * @generated from field: sidecall.v1.Handoff handoff = 60;
+   */
+  handoff?: Handoff | undefined;
 };
 
 /**
@@ -388,7 +411,7 @@ export enum RunState {
   FAILED = 4,
 
   /**
-   * StopRun ended it. The session can go on.
+   * StopRun ended it, or a person has the turn. The session can go on.
    *
    * @generated from enum value: RUN_STATE_STOPPED = 5;
    */

@@ -17,7 +17,10 @@ const sidecall_v1_RunState: Shape = ["enum", { RUN_STATE_RUNNING: 1, RUN_STATE_W
 const sidecall_v1_Need: Shape = ["enum", { NEED_RESULT: 1, NEED_APPROVAL: 2 }];
 const sidecall_v1_Form: Fields = { message: "", schemaJson: "", url: "" };
 const sidecall_v1_PendingCall: Fields = { callId: "", name: "", inputJson: "", needs: sidecall_v1_Need, form: sidecall_v1_Form, agent: "" };
-const sidecall_v1_Turn: Fields = { state: sidecall_v1_RunState, text: ["optional"], pendingCalls: ["list", sidecall_v1_PendingCall], errorMessage: "", abridged: false };
+const sidecall_v1_HandoffState: Shape = ["enum", { HANDOFF_STATE_WAITING: 1, HANDOFF_STATE_HELD: 2, HANDOFF_STATE_HANDED_BACK: 3, HANDOFF_STATE_UNANSWERED: 4, HANDOFF_STATE_CANCELLED: 5 }];
+const sidecall_v1_HandoffOrigin: Shape = ["enum", { HANDOFF_ORIGIN_MODEL: 1, HANDOFF_ORIGIN_USER: 2, HANDOFF_ORIGIN_OPERATOR: 3 }];
+const sidecall_v1_Handoff: Fields = { state: sidecall_v1_HandoffState, origin: sidecall_v1_HandoffOrigin, reason: "", startTime: ["timestamp"], operatorName: "", expireTime: ["timestamp"] };
+const sidecall_v1_Turn: Fields = { state: sidecall_v1_RunState, text: ["optional"], pendingCalls: ["list", sidecall_v1_PendingCall], errorMessage: "", abridged: false, handoff: sidecall_v1_Handoff };
 const sidecall_v1_SendMessageResponse: Fields = { sessionId: "", turn: sidecall_v1_Turn, cursor: 0 };
 export const sendMessage: Method = { response: sidecall_v1_SendMessageResponse };
 
@@ -44,6 +47,12 @@ export const stopRun: Method = { response: sidecall_v1_StopRunResponse };
 
 const sidecall_v1_RegenerateResponse: Fields = { turn: sidecall_v1_Turn, cursor: 0 };
 export const regenerate: Method = { response: sidecall_v1_RegenerateResponse };
+
+const sidecall_v1_RequestHandoffResponse: Fields = { sessionId: "", cursor: 0 };
+export const requestHandoff: Method = { response: sidecall_v1_RequestHandoffResponse };
+
+const sidecall_v1_CancelHandoffResponse: Fields = { cursor: 0 };
+export const cancelHandoff: Method = { response: sidecall_v1_CancelHandoffResponse };
 
 const sidecall_v1_RemoveQueuedResponse: Fields = { cursor: 0 };
 export const removeQueued: Method = { response: sidecall_v1_RemoveQueuedResponse };
@@ -73,13 +82,20 @@ export const updateManifest: Method = { response: sidecall_v1_UpdateManifestResp
 const sidecall_v1_DeleteSessionResponse: Fields = {  };
 export const deleteSession: Method = { response: sidecall_v1_DeleteSessionResponse };
 
-const sidecall_v1_SessionSummary: Fields = { id: "", agent: "", title: "", state: sidecall_v1_RunState, updateTime: ["timestamp"] };
+const sidecall_v1_SessionSummary: Fields = { id: "", agent: "", title: "", state: sidecall_v1_RunState, updateTime: ["timestamp"], unread: false };
 const sidecall_v1_ListSessionsResponse: Fields = { sessions: ["list", sidecall_v1_SessionSummary], nextPageToken: "" };
 export const listSessions: Method = { response: sidecall_v1_ListSessionsResponse };
 
+const sidecall_v1_UnreadSession: Fields = { sessionId: "", cursor: 0 };
+const sidecall_v1_PollSessionsResponse: Fields = { version: "", unread: ["list", sidecall_v1_UnreadSession] };
+export const pollSessions: Method = { response: sidecall_v1_PollSessionsResponse };
+
+const sidecall_v1_MarkReadResponse: Fields = {  };
+export const markRead: Method = { response: sidecall_v1_MarkReadResponse };
+
 const sidecall_v1_ItemState: Shape = ["enum", { ITEM_STATE_STREAMING: 1, ITEM_STATE_COMPLETE: 2, ITEM_STATE_INTERRUPTED: 3, ITEM_STATE_FAILED: 4, ITEM_STATE_QUEUED: 5, ITEM_STATE_WITHDRAWN: 6 }];
 const sidecall_v1_Role: Shape = ["enum", { ROLE_USER: 1, ROLE_ASSISTANT: 2 }];
-const sidecall_v1_Message: Fields = { role: sidecall_v1_Role, text: "", attachments: ["list", sidecall_v1_Attachment], metadataJson: "" };
+const sidecall_v1_Message: Fields = { role: sidecall_v1_Role, text: "", attachments: ["list", sidecall_v1_Attachment], metadataJson: "", operatorName: "" };
 const sidecall_v1_Reasoning: Fields = { text: "" };
 const sidecall_v1_ToolMode: Shape = ["enum", { TOOL_MODE_FRONTEND: 1, TOOL_MODE_HUMAN: 2, TOOL_MODE_BACKEND: 3 }];
 const sidecall_v1_ToolEffect: Shape = ["enum", { TOOL_EFFECT_READ_ONLY: 1, TOOL_EFFECT_MUTATING: 2, TOOL_EFFECT_SENSITIVE: 3 }];
@@ -93,9 +109,9 @@ const sidecall_v1_ListAppend: Fields = { field: "", valuesJson: "" };
 const sidecall_v1_WidgetPatch: Fields = { change: ["oneof", { mergeJson: "", append: sidecall_v1_ListAppend }] };
 const sidecall_v1_Widget: Fields = { name: "", propsJson: "", patches: ["list", sidecall_v1_WidgetPatch], errorMessage: "" };
 const sidecall_v1_WidgetAction: Fields = { widgetId: 0, widgetName: "", name: "", payloadJson: "" };
-const sidecall_v1_NoticeKind: Shape = ["enum", { NOTICE_KIND_RUN_FAILED: 1, NOTICE_KIND_ANSWER_CUT: 2, NOTICE_KIND_LIMIT_REACHED: 3, NOTICE_KIND_ATTACHMENT_UNREAD: 4, NOTICE_KIND_CALL_ENDED: 100 }];
+const sidecall_v1_NoticeKind: Shape = ["enum", { NOTICE_KIND_RUN_FAILED: 1, NOTICE_KIND_ANSWER_CUT: 2, NOTICE_KIND_LIMIT_REACHED: 3, NOTICE_KIND_ATTACHMENT_UNREAD: 4, NOTICE_KIND_CALL_ENDED: 100, NOTICE_KIND_HANDOFF_REQUESTED: 60, NOTICE_KIND_OPERATOR_JOINED: 61, NOTICE_KIND_OPERATOR_LEFT: 62, NOTICE_KIND_HANDOFF_UNANSWERED: 63, NOTICE_KIND_HANDOFF_CANCELLED: 64 }];
 const sidecall_v1_EndedCall: Fields = { itemId: 0, callId: "", name: "", title: "", state: sidecall_v1_ToolCallState, reason: "", awaitsAnswer: false, reminder: "" };
-const sidecall_v1_Notice: Fields = { kind: sidecall_v1_NoticeKind, text: "", errorId: "", retryTime: ["timestamp"], endedCall: sidecall_v1_EndedCall };
+const sidecall_v1_Notice: Fields = { kind: sidecall_v1_NoticeKind, text: "", errorId: "", retryTime: ["timestamp"], operatorName: "", endedCall: sidecall_v1_EndedCall };
 const sidecall_v1_Source: Fields = { url: "", title: "" };
 const sidecall_v1_Rating: Shape = ["enum", { RATING_UP: 1, RATING_DOWN: 2 }];
 const sidecall_v1_Feedback: Fields = { rating: sidecall_v1_Rating, comment: "" };
@@ -103,7 +119,7 @@ const sidecall_v1_ChildOrigin: Fields = { callItemId: 0, agent: "", title: "", s
 const sidecall_v1_Item: Fields = { id: 0, turnId: 0, stepId: 0, state: sidecall_v1_ItemState, createTime: ["timestamp"], requestId: "", content: ["oneof", { message: sidecall_v1_Message, reasoning: sidecall_v1_Reasoning, toolCall: sidecall_v1_ToolCall, widget: sidecall_v1_Widget, action: sidecall_v1_WidgetAction, notice: sidecall_v1_Notice, source: sidecall_v1_Source }], feedback: sidecall_v1_Feedback, posted: false, abridged: false, child: sidecall_v1_ChildOrigin };
 const sidecall_v1_Usage: Fields = { inputTokens: 0, outputTokens: 0, cachedInputTokens: 0, estimated: false, cacheWriteInputTokens: 0 };
 const sidecall_v1_Run: Fields = { turnId: 0, state: sidecall_v1_RunState, clientId: "", errorMessage: "", usage: ["list", sidecall_v1_Usage], followUps: ["list", ""] };
-const sidecall_v1_Session: Fields = { id: "", agent: "", items: ["list", sidecall_v1_Item], olderPageToken: "", run: sidecall_v1_Run, cursor: 0, title: "" };
+const sidecall_v1_Session: Fields = { id: "", agent: "", items: ["list", sidecall_v1_Item], olderPageToken: "", run: sidecall_v1_Run, cursor: 0, title: "", handoff: sidecall_v1_Handoff };
 const sidecall_v1_GetSessionResponse: Fields = { session: sidecall_v1_Session };
 export const getSession: Method = { response: sidecall_v1_GetSessionResponse };
 
@@ -114,11 +130,11 @@ const sidecall_v1_GetItemResponse: Fields = { item: sidecall_v1_Item, nextOffset
 export const getItem: Method = { response: sidecall_v1_GetItemResponse };
 
 const sidecall_v1_ItemRemoval: Fields = { itemIds: ["list", 0] };
-const sidecall_v1_Event: Fields = { itemId: 0, kind: ["oneof", { delta: "", item: sidecall_v1_Item, patch: sidecall_v1_WidgetPatch, end: sidecall_v1_ItemState, removal: sidecall_v1_ItemRemoval, run: sidecall_v1_Run, title: "", feedback: sidecall_v1_Feedback, progress: sidecall_v1_Progress }] };
+const sidecall_v1_Event: Fields = { itemId: 0, kind: ["oneof", { delta: "", item: sidecall_v1_Item, patch: sidecall_v1_WidgetPatch, end: sidecall_v1_ItemState, removal: sidecall_v1_ItemRemoval, run: sidecall_v1_Run, title: "", feedback: sidecall_v1_Feedback, progress: sidecall_v1_Progress, handoff: sidecall_v1_Handoff }] };
 const sidecall_v1_Update: Fields = { events: ["list", sidecall_v1_Event], cursor: 0, snapshot: sidecall_v1_Session, caughtUp: false, mark: 0 };
 export const subscribe: Method = { response: sidecall_v1_Update, streams: true };
 
 const sidecall_v1_PollResponse: Fields = { update: sidecall_v1_Update };
 export const poll: Method = { response: sidecall_v1_PollResponse };
 
-export default { getUser, sendMessage, sendAction, claimToolCall, reserveToolCall, releaseToolCall, submitToolResult, decideApproval, stopRun, regenerate, removeQueued, setFeedback, renameSession, cancelCall, uploadAttachment, uploadAttachmentPart, getAttachment, updateManifest, deleteSession, listSessions, getSession, listItems, getItem, subscribe, poll };
+export default { getUser, sendMessage, sendAction, claimToolCall, reserveToolCall, releaseToolCall, submitToolResult, decideApproval, stopRun, regenerate, requestHandoff, cancelHandoff, removeQueued, setFeedback, renameSession, cancelCall, uploadAttachment, uploadAttachmentPart, getAttachment, updateManifest, deleteSession, listSessions, pollSessions, markRead, getSession, listItems, getItem, subscribe, poll };

@@ -18,7 +18,7 @@ import type { Message as Message$1 } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/timeline.proto.
  */
 export const file_sidecall_v1_timeline: GenFile = /*@__PURE__*/
-  fileDesc("ChpzaWRlY2FsbC92MS90aW1lbGluZS5wcm90bxILc2lkZWNhbGwudjEiwwQKBEl0ZW0SCgoCaWQYASABKA0SDwoHdHVybl9pZBgCIAEoDRIPCgdzdGVwX2lkGAMgASgNEiUKBXN0YXRlGAQgASgOMhYuc2lkZWNhbGwudjEuSXRlbVN0YXRlEi8KC2NyZWF0ZV90aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBISCgpyZXF1ZXN0X2lkGAYgASgJEicKB21lc3NhZ2UYByABKAsyFC5zaWRlY2FsbC52MS5NZXNzYWdlSAASKwoJcmVhc29uaW5nGAggASgLMhYuc2lkZWNhbGwudjEuUmVhc29uaW5nSAASKgoJdG9vbF9jYWxsGAkgASgLMhUuc2lkZWNhbGwudjEuVG9vbENhbGxIABIlCgZ3aWRnZXQYCiABKAsyEy5zaWRlY2FsbC52MS5XaWRnZXRIABIrCgZhY3Rpb24YCyABKAsyGS5zaWRlY2FsbC52MS5XaWRnZXRBY3Rpb25IABIlCgZub3RpY2UYDCABKAsyEy5zaWRlY2FsbC52MS5Ob3RpY2VIABIlCgZzb3VyY2UYDSABKAsyEy5zaWRlY2FsbC52MS5Tb3VyY2VIABInCghmZWVkYmFjaxgOIAEoCzIVLnNpZGVjYWxsLnYxLkZlZWRiYWNrEg4KBnBvc3RlZBgPIAEoCBIQCghhYnJpZGdlZBgQIAEoCBInCgVjaGlsZBhGIAEoCzIYLnNpZGVjYWxsLnYxLkNoaWxkT3JpZ2luQgkKB2NvbnRlbnQifQoHTWVzc2FnZRIfCgRyb2xlGAEgASgOMhEuc2lkZWNhbGwudjEuUm9sZRIMCgR0ZXh0GAIgASgJEiwKC2F0dGFjaG1lbnRzGAMgAygLMhcuc2lkZWNhbGwudjEuQXR0YWNobWVudBIVCg1tZXRhZGF0YV9qc29uGAQgASgJIkgKCkF0dGFjaG1lbnQSCgoCaWQYASABKAkSDAoEbmFtZRgCIAEoCRISCgptZWRpYV90eXBlGAMgASgJEgwKBHNpemUYBCABKA0iJAoGU291cmNlEgsKA3VybBgBIAEoCRINCgV0aXRsZRgCIAEoCSJACghGZWVkYmFjaxIjCgZyYXRpbmcYASABKA4yEy5zaWRlY2FsbC52MS5SYXRpbmcSDwoHY29tbWVudBgCIAEoCSIZCglSZWFzb25pbmcSDAoEdGV4dBgBIAEoCSKrAQoGTm90aWNlEiUKBGtpbmQYASABKA4yFy5zaWRlY2FsbC52MS5Ob3RpY2VLaW5kEgwKBHRleHQYAiABKAkSEAoIZXJyb3JfaWQYAyABKAkSLgoKcmV0cnlfdGltZRgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASKgoKZW5kZWRfY2FsbBhkIAEoCzIWLnNpZGVjYWxsLnYxLkVuZGVkQ2FsbCKuAQoJRW5kZWRDYWxsEg8KB2l0ZW1faWQYASABKA0SDwoHY2FsbF9pZBgCIAEoCRIMCgRuYW1lGAMgASgJEg0KBXRpdGxlGAQgASgJEikKBXN0YXRlGAUgASgOMhouc2lkZWNhbGwudjEuVG9vbENhbGxTdGF0ZRIOCgZyZWFzb24YBiABKAkSFQoNYXdhaXRzX2Fuc3dlchgHIAEoCBIQCghyZW1pbmRlchgIIAEoCSq+AQoJSXRlbVN0YXRlEhoKFklURU1fU1RBVEVfVU5TUEVDSUZJRUQQABIYChRJVEVNX1NUQVRFX1NUUkVBTUlORxABEhcKE0lURU1fU1RBVEVfQ09NUExFVEUQAhIaChZJVEVNX1NUQVRFX0lOVEVSUlVQVEVEEAMSFQoRSVRFTV9TVEFURV9GQUlMRUQQBBIVChFJVEVNX1NUQVRFX1FVRVVFRBAFEhgKFElURU1fU1RBVEVfV0lUSERSQVdOEAYqPwoEUm9sZRIUChBST0xFX1VOU1BFQ0lGSUVEEAASDQoJUk9MRV9VU0VSEAESEgoOUk9MRV9BU1NJU1RBTlQQAipACgZSYXRpbmcSFgoSUkFUSU5HX1VOU1BFQ0lGSUVEEAASDQoJUkFUSU5HX1VQEAESDwoLUkFUSU5HX0RPV04QAiq/AQoKTm90aWNlS2luZBIbChdOT1RJQ0VfS0lORF9VTlNQRUNJRklFRBAAEhoKFk5PVElDRV9LSU5EX1JVTl9GQUlMRUQQARIaChZOT1RJQ0VfS0lORF9BTlNXRVJfQ1VUEAISHQoZTk9USUNFX0tJTkRfTElNSVRfUkVBQ0hFRBADEiEKHU5PVElDRV9LSU5EX0FUVEFDSE1FTlRfVU5SRUFEEAQSGgoWTk9USUNFX0tJTkRfQ0FMTF9FTkRFRBBkQjxaOmdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL3YxO3NpZGVjYWxsdjFiBnByb3RvMw", [file_google_protobuf_timestamp, file_sidecall_v1_child, file_sidecall_v1_tool, file_sidecall_v1_widget]);
+  fileDesc("ChpzaWRlY2FsbC92MS90aW1lbGluZS5wcm90bxILc2lkZWNhbGwudjEiwwQKBEl0ZW0SCgoCaWQYASABKA0SDwoHdHVybl9pZBgCIAEoDRIPCgdzdGVwX2lkGAMgASgNEiUKBXN0YXRlGAQgASgOMhYuc2lkZWNhbGwudjEuSXRlbVN0YXRlEi8KC2NyZWF0ZV90aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBISCgpyZXF1ZXN0X2lkGAYgASgJEicKB21lc3NhZ2UYByABKAsyFC5zaWRlY2FsbC52MS5NZXNzYWdlSAASKwoJcmVhc29uaW5nGAggASgLMhYuc2lkZWNhbGwudjEuUmVhc29uaW5nSAASKgoJdG9vbF9jYWxsGAkgASgLMhUuc2lkZWNhbGwudjEuVG9vbENhbGxIABIlCgZ3aWRnZXQYCiABKAsyEy5zaWRlY2FsbC52MS5XaWRnZXRIABIrCgZhY3Rpb24YCyABKAsyGS5zaWRlY2FsbC52MS5XaWRnZXRBY3Rpb25IABIlCgZub3RpY2UYDCABKAsyEy5zaWRlY2FsbC52MS5Ob3RpY2VIABIlCgZzb3VyY2UYDSABKAsyEy5zaWRlY2FsbC52MS5Tb3VyY2VIABInCghmZWVkYmFjaxgOIAEoCzIVLnNpZGVjYWxsLnYxLkZlZWRiYWNrEg4KBnBvc3RlZBgPIAEoCBIQCghhYnJpZGdlZBgQIAEoCBInCgVjaGlsZBhGIAEoCzIYLnNpZGVjYWxsLnYxLkNoaWxkT3JpZ2luQgkKB2NvbnRlbnQilAEKB01lc3NhZ2USHwoEcm9sZRgBIAEoDjIRLnNpZGVjYWxsLnYxLlJvbGUSDAoEdGV4dBgCIAEoCRIsCgthdHRhY2htZW50cxgDIAMoCzIXLnNpZGVjYWxsLnYxLkF0dGFjaG1lbnQSFQoNbWV0YWRhdGFfanNvbhgEIAEoCRIVCg1vcGVyYXRvcl9uYW1lGDwgASgJIkgKCkF0dGFjaG1lbnQSCgoCaWQYASABKAkSDAoEbmFtZRgCIAEoCRISCgptZWRpYV90eXBlGAMgASgJEgwKBHNpemUYBCABKA0iJAoGU291cmNlEgsKA3VybBgBIAEoCRINCgV0aXRsZRgCIAEoCSJACghGZWVkYmFjaxIjCgZyYXRpbmcYASABKA4yEy5zaWRlY2FsbC52MS5SYXRpbmcSDwoHY29tbWVudBgCIAEoCSIZCglSZWFzb25pbmcSDAoEdGV4dBgBIAEoCSLCAQoGTm90aWNlEiUKBGtpbmQYASABKA4yFy5zaWRlY2FsbC52MS5Ob3RpY2VLaW5kEgwKBHRleHQYAiABKAkSEAoIZXJyb3JfaWQYAyABKAkSLgoKcmV0cnlfdGltZRgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASFQoNb3BlcmF0b3JfbmFtZRg8IAEoCRIqCgplbmRlZF9jYWxsGGQgASgLMhYuc2lkZWNhbGwudjEuRW5kZWRDYWxsIq4BCglFbmRlZENhbGwSDwoHaXRlbV9pZBgBIAEoDRIPCgdjYWxsX2lkGAIgASgJEgwKBG5hbWUYAyABKAkSDQoFdGl0bGUYBCABKAkSKQoFc3RhdGUYBSABKA4yGi5zaWRlY2FsbC52MS5Ub29sQ2FsbFN0YXRlEg4KBnJlYXNvbhgGIAEoCRIVCg1hd2FpdHNfYW5zd2VyGAcgASgIEhAKCHJlbWluZGVyGAggASgJKr4BCglJdGVtU3RhdGUSGgoWSVRFTV9TVEFURV9VTlNQRUNJRklFRBAAEhgKFElURU1fU1RBVEVfU1RSRUFNSU5HEAESFwoTSVRFTV9TVEFURV9DT01QTEVURRACEhoKFklURU1fU1RBVEVfSU5URVJSVVBURUQQAxIVChFJVEVNX1NUQVRFX0ZBSUxFRBAEEhUKEUlURU1fU1RBVEVfUVVFVUVEEAUSGAoUSVRFTV9TVEFURV9XSVRIRFJBV04QBio/CgRSb2xlEhQKEFJPTEVfVU5TUEVDSUZJRUQQABINCglST0xFX1VTRVIQARISCg5ST0xFX0FTU0lTVEFOVBACKkAKBlJhdGluZxIWChJSQVRJTkdfVU5TUEVDSUZJRUQQABINCglSQVRJTkdfVVAQARIPCgtSQVRJTkdfRE9XThACKukCCgpOb3RpY2VLaW5kEhsKF05PVElDRV9LSU5EX1VOU1BFQ0lGSUVEEAASGgoWTk9USUNFX0tJTkRfUlVOX0ZBSUxFRBABEhoKFk5PVElDRV9LSU5EX0FOU1dFUl9DVVQQAhIdChlOT1RJQ0VfS0lORF9MSU1JVF9SRUFDSEVEEAMSIQodTk9USUNFX0tJTkRfQVRUQUNITUVOVF9VTlJFQUQQBBIaChZOT1RJQ0VfS0lORF9DQUxMX0VOREVEEGQSIQodTk9USUNFX0tJTkRfSEFORE9GRl9SRVFVRVNURUQQPBIfChtOT1RJQ0VfS0lORF9PUEVSQVRPUl9KT0lORUQQPRIdChlOT1RJQ0VfS0lORF9PUEVSQVRPUl9MRUZUED4SIgoeTk9USUNFX0tJTkRfSEFORE9GRl9VTkFOU1dFUkVEED8SIQodTk9USUNFX0tJTkRfSEFORE9GRl9DQU5DRUxMRUQQQEI8WjpnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC92MTtzaWRlY2FsbHYxYgZwcm90bzM", [file_google_protobuf_timestamp, file_sidecall_v1_child, file_sidecall_v1_tool, file_sidecall_v1_widget]);
 
 /**
  * One entry of a conversation.
@@ -140,7 +140,7 @@ export type Item = Message$1<"sidecall.v1.Item"> & {
   feedback?: Feedback | undefined;
 
   /**
-   * The app's backend added it, with Post.
+   * The app's backend added it with Post, or a handoff did. No edit removes it.
    *
    * @generated from field: bool posted = 15;
    */
@@ -202,6 +202,14 @@ export type Message = Message$1<"sidecall.v1.Message"> & {
    * @generated from field: string metadata_json = 4;
    */
   metadataJson: string;
+
+  /**
+   * The person who wrote it in the model's place, as plain text. Its role is ROLE_ASSISTANT, and its item is
+   * posted. Empty if no operator wrote it.
+   *
+   * @generated from field: string operator_name = 60;
+   */
+  operatorName: string;
 };
 
 /**
@@ -332,7 +340,7 @@ export const ReasoningSchema: GenMessage<Reasoning> = /*@__PURE__*/
   messageDesc(file_sidecall_v1_timeline, 5);
 
 /**
- * A word from the server to the person. The model reads it only if the app's backend posted it.
+ * A word from the server to the person. The model reads it only if it is posted.
  *
  * @generated from message sidecall.v1.Notice
  */
@@ -364,6 +372,13 @@ export type Notice = Message$1<"sidecall.v1.Notice"> & {
    * @generated from field: google.protobuf.Timestamp retry_time = 4;
    */
   retryTime?: Timestamp | undefined;
+
+  /**
+   * Who joined or left, as plain text. Empty for other kinds.
+   *
+   * @generated from field: string operator_name = 60;
+   */
+  operatorName: string;
 
   /**
    * Present for NOTICE_KIND_CALL_ENDED.
@@ -628,6 +643,41 @@ export enum NoticeKind {
    * @generated from enum value: NOTICE_KIND_CALL_ENDED = 100;
    */
   CALL_ENDED = 100,
+
+  /**
+   * The user has begun to wait for a person.
+   *
+   * @generated from enum value: NOTICE_KIND_HANDOFF_REQUESTED = 60;
+   */
+  HANDOFF_REQUESTED = 60,
+
+  /**
+   * An operator has taken over.
+   *
+   * @generated from enum value: NOTICE_KIND_OPERATOR_JOINED = 61;
+   */
+  OPERATOR_JOINED = 61,
+
+  /**
+   * An operator has handed back, or their hold has lapsed.
+   *
+   * @generated from enum value: NOTICE_KIND_OPERATOR_LEFT = 62;
+   */
+  OPERATOR_LEFT = 62,
+
+  /**
+   * Nobody came in time, and the model answers again.
+   *
+   * @generated from enum value: NOTICE_KIND_HANDOFF_UNANSWERED = 63;
+   */
+  HANDOFF_UNANSWERED = 63,
+
+  /**
+   * The user stopped waiting for a person.
+   *
+   * @generated from enum value: NOTICE_KIND_HANDOFF_CANCELLED = 64;
+   */
+  HANDOFF_CANCELLED = 64,
 }
 
 /**

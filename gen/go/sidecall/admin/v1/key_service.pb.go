@@ -100,7 +100,11 @@ type Key struct {
 	// When it was made. Set by the server.
 	CreateTime *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
 	// When it was revoked. Set by the server, and absent until then.
-	RevokeTime    *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=revoke_time,json=revokeTime,proto3" json:"revoke_time,omitempty"`
+	RevokeTime *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=revoke_time,json=revokeTime,proto3" json:"revoke_time,omitempty"`
+	// Limits a management token: "read" only reads conversations, events and charts, and "reply" also takes
+	// over, replies and hands back. Any other method gets PERMISSION_DENIED. Empty means no limit. It is not an
+	// enum, since JSON would read a misspelt value as empty.
+	Access        string `protobuf:"bytes,60,opt,name=access,proto3" json:"access,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -189,6 +193,13 @@ func (x *Key) GetRevokeTime() *timestamppb.Timestamp {
 		return x.RevokeTime
 	}
 	return nil
+}
+
+func (x *Key) GetAccess() string {
+	if x != nil {
+		return x.Access
+	}
+	return ""
 }
 
 // Describes the key to make.
@@ -508,7 +519,7 @@ var File_sidecall_admin_v1_key_service_proto protoreflect.FileDescriptor
 
 const file_sidecall_admin_v1_key_service_proto_rawDesc = "" +
 	"\n" +
-	"#sidecall/admin/v1/key_service.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa2\x02\n" +
+	"#sidecall/admin/v1/key_service.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xba\x02\n" +
 	"\x03Key\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12.\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x1a.sidecall.admin.v1.KeyKindR\x04kind\x12\x1b\n" +
@@ -519,7 +530,8 @@ const file_sidecall_admin_v1_key_service_proto_rawDesc = "" +
 	"\vcreate_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"createTime\x12;\n" +
 	"\vrevoke_time\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"revokeTime\"<\n" +
+	"revokeTime\x12\x16\n" +
+	"\x06access\x18< \x01(\tR\x06access\"<\n" +
 	"\x10CreateKeyRequest\x12(\n" +
 	"\x03key\x18\x01 \x01(\v2\x16.sidecall.admin.v1.KeyR\x03key\"S\n" +
 	"\x11CreateKeyResponse\x12(\n" +

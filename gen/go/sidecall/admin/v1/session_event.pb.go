@@ -55,6 +55,7 @@ type SessionEvent struct {
 	//	*SessionEvent_Usage
 	//	*SessionEvent_Feedback
 	//	*SessionEvent_Deleted
+	//	*SessionEvent_Handoff
 	Kind          isSessionEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -223,6 +224,15 @@ func (x *SessionEvent) GetDeleted() *Deletion {
 	return nil
 }
 
+func (x *SessionEvent) GetHandoff() *v1.Handoff {
+	if x != nil {
+		if x, ok := x.Kind.(*SessionEvent_Handoff); ok {
+			return x.Handoff
+		}
+	}
+	return nil
+}
+
 type isSessionEvent_Kind interface {
 	isSessionEvent_Kind()
 }
@@ -262,6 +272,11 @@ type SessionEvent_Deleted struct {
 	Deleted *Deletion `protobuf:"bytes,15,opt,name=deleted,proto3,oneof"`
 }
 
+type SessionEvent_Handoff struct {
+	// The user has begun to wait for a person, an operator has taken over, or the handoff has ended.
+	Handoff *v1.Handoff `protobuf:"bytes,60,opt,name=handoff,proto3,oneof"`
+}
+
 func (*SessionEvent_Item) isSessionEvent_Kind() {}
 
 func (*SessionEvent_Removed) isSessionEvent_Kind() {}
@@ -275,6 +290,8 @@ func (*SessionEvent_Usage) isSessionEvent_Kind() {}
 func (*SessionEvent_Feedback) isSessionEvent_Kind() {}
 
 func (*SessionEvent_Deleted) isSessionEvent_Kind() {}
+
+func (*SessionEvent_Handoff) isSessionEvent_Kind() {}
 
 // What one request to a model used.
 type ModelUsage struct {
@@ -481,7 +498,7 @@ var File_sidecall_admin_v1_session_event_proto protoreflect.FileDescriptor
 
 const file_sidecall_admin_v1_session_event_proto_rawDesc = "" +
 	"\n" +
-	"%sidecall/admin/v1/session_event.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\"\xea\x04\n" +
+	"%sidecall/admin/v1/session_event.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/handoff.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\"\x9c\x05\n" +
 	"\fSessionEvent\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
 	"\n" +
@@ -500,7 +517,8 @@ const file_sidecall_admin_v1_session_event_proto_rawDesc = "" +
 	"\x05title\x18\f \x01(\tH\x00R\x05title\x125\n" +
 	"\x05usage\x18\r \x01(\v2\x1d.sidecall.admin.v1.ModelUsageH\x00R\x05usage\x12?\n" +
 	"\bfeedback\x18\x0e \x01(\v2!.sidecall.admin.v1.FeedbackChangeH\x00R\bfeedback\x127\n" +
-	"\adeleted\x18\x0f \x01(\v2\x1b.sidecall.admin.v1.DeletionH\x00R\adeletedB\x06\n" +
+	"\adeleted\x18\x0f \x01(\v2\x1b.sidecall.admin.v1.DeletionH\x00R\adeleted\x120\n" +
+	"\ahandoff\x18< \x01(\v2\x14.sidecall.v1.HandoffH\x00R\ahandoffB\x06\n" +
 	"\x04kind\"\xac\x02\n" +
 	"\n" +
 	"ModelUsage\x12\x1a\n" +
@@ -540,7 +558,8 @@ var file_sidecall_admin_v1_session_event_proto_goTypes = []any{
 	(*v1.Item)(nil),               // 5: sidecall.v1.Item
 	(*v1.ItemRemoval)(nil),        // 6: sidecall.v1.ItemRemoval
 	(*v1.Run)(nil),                // 7: sidecall.v1.Run
-	(*v1.Feedback)(nil),           // 8: sidecall.v1.Feedback
+	(*v1.Handoff)(nil),            // 8: sidecall.v1.Handoff
+	(*v1.Feedback)(nil),           // 9: sidecall.v1.Feedback
 }
 var file_sidecall_admin_v1_session_event_proto_depIdxs = []int32{
 	4, // 0: sidecall.admin.v1.SessionEvent.time:type_name -> google.protobuf.Timestamp
@@ -550,12 +569,13 @@ var file_sidecall_admin_v1_session_event_proto_depIdxs = []int32{
 	1, // 4: sidecall.admin.v1.SessionEvent.usage:type_name -> sidecall.admin.v1.ModelUsage
 	2, // 5: sidecall.admin.v1.SessionEvent.feedback:type_name -> sidecall.admin.v1.FeedbackChange
 	3, // 6: sidecall.admin.v1.SessionEvent.deleted:type_name -> sidecall.admin.v1.Deletion
-	8, // 7: sidecall.admin.v1.FeedbackChange.feedback:type_name -> sidecall.v1.Feedback
-	8, // [8:8] is the sub-list for method output_type
-	8, // [8:8] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	8, // 7: sidecall.admin.v1.SessionEvent.handoff:type_name -> sidecall.v1.Handoff
+	9, // 8: sidecall.admin.v1.FeedbackChange.feedback:type_name -> sidecall.v1.Feedback
+	9, // [9:9] is the sub-list for method output_type
+	9, // [9:9] is the sub-list for method input_type
+	9, // [9:9] is the sub-list for extension type_name
+	9, // [9:9] is the sub-list for extension extendee
+	0, // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_admin_v1_session_event_proto_init() }
@@ -571,6 +591,7 @@ func file_sidecall_admin_v1_session_event_proto_init() {
 		(*SessionEvent_Usage)(nil),
 		(*SessionEvent_Feedback)(nil),
 		(*SessionEvent_Deleted)(nil),
+		(*SessionEvent_Handoff)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -61,6 +61,12 @@ const (
 	// SessionServiceRegenerateProcedure is the fully-qualified name of the SessionService's Regenerate
 	// RPC.
 	SessionServiceRegenerateProcedure = "/sidecall.v1.SessionService/Regenerate"
+	// SessionServiceRequestHandoffProcedure is the fully-qualified name of the SessionService's
+	// RequestHandoff RPC.
+	SessionServiceRequestHandoffProcedure = "/sidecall.v1.SessionService/RequestHandoff"
+	// SessionServiceCancelHandoffProcedure is the fully-qualified name of the SessionService's
+	// CancelHandoff RPC.
+	SessionServiceCancelHandoffProcedure = "/sidecall.v1.SessionService/CancelHandoff"
 	// SessionServiceRemoveQueuedProcedure is the fully-qualified name of the SessionService's
 	// RemoveQueued RPC.
 	SessionServiceRemoveQueuedProcedure = "/sidecall.v1.SessionService/RemoveQueued"
@@ -102,6 +108,11 @@ const (
 	// SessionServiceListSessionsProcedure is the fully-qualified name of the SessionService's
 	// ListSessions RPC.
 	SessionServiceListSessionsProcedure = "/sidecall.v1.SessionService/ListSessions"
+	// SessionServicePollSessionsProcedure is the fully-qualified name of the SessionService's
+	// PollSessions RPC.
+	SessionServicePollSessionsProcedure = "/sidecall.v1.SessionService/PollSessions"
+	// SessionServiceMarkReadProcedure is the fully-qualified name of the SessionService's MarkRead RPC.
+	SessionServiceMarkReadProcedure = "/sidecall.v1.SessionService/MarkRead"
 	// SessionServiceGetSessionProcedure is the fully-qualified name of the SessionService's GetSession
 	// RPC.
 	SessionServiceGetSessionProcedure = "/sidecall.v1.SessionService/GetSession"
@@ -155,8 +166,14 @@ type SessionServiceClient interface {
 	StopRun(context.Context, *v1.StopRunRequest) (*v1.StopRunResponse, error)
 	// Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up to its
 	// last call that may have changed something are kept, so that no effect is repeated. Fails with
-	// ERROR_REASON_WITHDRAWN if StopRun named its request_id first.
+	// ERROR_REASON_WITHDRAWN if StopRun named its request_id first. FAILED_PRECONDITION during a handoff.
 	Regenerate(context.Context, *v1.RegenerateRequest) (*v1.RegenerateResponse, error)
+	// Stops the run, and waits for a person to take over. Succeeds with no effect during a handoff.
+	// FAILED_PRECONDITION if the agent does not give this user the handoff tool.
+	RequestHandoff(context.Context, *v1.RequestHandoffRequest) (*v1.RequestHandoffResponse, error)
+	// Stops waiting for a person. If the user has had the last word, the model answers. Succeeds with no
+	// effect if the session is not waiting.
+	CancelHandoff(context.Context, *v1.CancelHandoffRequest) (*v1.CancelHandoffResponse, error)
 	// Takes a message or action out of the queue. FAILED_PRECONDITION if it is no longer there.
 	RemoveQueued(context.Context, *v1.RemoveQueuedRequest) (*v1.RemoveQueuedResponse, error)
 	// Says what the user thinks of something that the assistant said or showed.
@@ -195,6 +212,10 @@ type SessionServiceClient interface {
 	DeleteSession(context.Context, *v1.DeleteSessionRequest) (*v1.DeleteSessionResponse, error)
 	// Lists the caller's sessions, most recently updated first.
 	ListSessions(context.Context, *v1.ListSessionsRequest) (*v1.ListSessionsResponse, error)
+	// Gives the caller's unread sessions. Call it in a loop with the last version, to hear of each change.
+	PollSessions(context.Context, *v1.PollSessionsRequest) (*v1.PollSessionsResponse, error)
+	// Records that the user has seen a session's news.
+	MarkRead(context.Context, *v1.MarkReadRequest) (*v1.MarkReadResponse, error)
 	// Reads a snapshot: the run, and the newest page of the timeline.
 	GetSession(context.Context, *v1.GetSessionRequest) (*v1.GetSessionResponse, error)
 	// Reads older pages of the timeline.
@@ -282,6 +303,18 @@ func NewSessionServiceClient(httpClient connect.HTTPClient, baseURL string, opts
 			httpClient,
 			baseURL+SessionServiceRegenerateProcedure,
 			connect.WithSchema(sessionServiceMethods.ByName("Regenerate")),
+			connect.WithClientOptions(opts...),
+		),
+		requestHandoff: connect.NewClient[v1.RequestHandoffRequest, v1.RequestHandoffResponse](
+			httpClient,
+			baseURL+SessionServiceRequestHandoffProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("RequestHandoff")),
+			connect.WithClientOptions(opts...),
+		),
+		cancelHandoff: connect.NewClient[v1.CancelHandoffRequest, v1.CancelHandoffResponse](
+			httpClient,
+			baseURL+SessionServiceCancelHandoffProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("CancelHandoff")),
 			connect.WithClientOptions(opts...),
 		),
 		removeQueued: connect.NewClient[v1.RemoveQueuedRequest, v1.RemoveQueuedResponse](
@@ -375,6 +408,20 @@ func NewSessionServiceClient(httpClient connect.HTTPClient, baseURL string, opts
 			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
 			connect.WithClientOptions(opts...),
 		),
+		pollSessions: connect.NewClient[v1.PollSessionsRequest, v1.PollSessionsResponse](
+			httpClient,
+			baseURL+SessionServicePollSessionsProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("PollSessions")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
+		markRead: connect.NewClient[v1.MarkReadRequest, v1.MarkReadResponse](
+			httpClient,
+			baseURL+SessionServiceMarkReadProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("MarkRead")),
+			connect.WithIdempotency(connect.IdempotencyIdempotent),
+			connect.WithClientOptions(opts...),
+		),
 		getSession: connect.NewClient[v1.GetSessionRequest, v1.GetSessionResponse](
 			httpClient,
 			baseURL+SessionServiceGetSessionProcedure,
@@ -425,6 +472,8 @@ type sessionServiceClient struct {
 	decideApproval       *connect.Client[v1.DecideApprovalRequest, v1.DecideApprovalResponse]
 	stopRun              *connect.Client[v1.StopRunRequest, v1.StopRunResponse]
 	regenerate           *connect.Client[v1.RegenerateRequest, v1.RegenerateResponse]
+	requestHandoff       *connect.Client[v1.RequestHandoffRequest, v1.RequestHandoffResponse]
+	cancelHandoff        *connect.Client[v1.CancelHandoffRequest, v1.CancelHandoffResponse]
 	removeQueued         *connect.Client[v1.RemoveQueuedRequest, v1.RemoveQueuedResponse]
 	setFeedback          *connect.Client[v1.SetFeedbackRequest, v1.SetFeedbackResponse]
 	renameSession        *connect.Client[v1.RenameSessionRequest, v1.RenameSessionResponse]
@@ -439,6 +488,8 @@ type sessionServiceClient struct {
 	updateManifest       *connect.Client[v1.UpdateManifestRequest, v1.UpdateManifestResponse]
 	deleteSession        *connect.Client[v1.DeleteSessionRequest, v1.DeleteSessionResponse]
 	listSessions         *connect.Client[v1.ListSessionsRequest, v1.ListSessionsResponse]
+	pollSessions         *connect.Client[v1.PollSessionsRequest, v1.PollSessionsResponse]
+	markRead             *connect.Client[v1.MarkReadRequest, v1.MarkReadResponse]
 	getSession           *connect.Client[v1.GetSessionRequest, v1.GetSessionResponse]
 	listItems            *connect.Client[v1.ListItemsRequest, v1.ListItemsResponse]
 	getItem              *connect.Client[v1.GetItemRequest, v1.GetItemResponse]
@@ -530,6 +581,24 @@ func (c *sessionServiceClient) StopRun(ctx context.Context, req *v1.StopRunReque
 // Regenerate calls sidecall.v1.SessionService.Regenerate.
 func (c *sessionServiceClient) Regenerate(ctx context.Context, req *v1.RegenerateRequest) (*v1.RegenerateResponse, error) {
 	response, err := c.regenerate.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// RequestHandoff calls sidecall.v1.SessionService.RequestHandoff.
+func (c *sessionServiceClient) RequestHandoff(ctx context.Context, req *v1.RequestHandoffRequest) (*v1.RequestHandoffResponse, error) {
+	response, err := c.requestHandoff.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// CancelHandoff calls sidecall.v1.SessionService.CancelHandoff.
+func (c *sessionServiceClient) CancelHandoff(ctx context.Context, req *v1.CancelHandoffRequest) (*v1.CancelHandoffResponse, error) {
+	response, err := c.cancelHandoff.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -662,6 +731,24 @@ func (c *sessionServiceClient) ListSessions(ctx context.Context, req *v1.ListSes
 	return nil, err
 }
 
+// PollSessions calls sidecall.v1.SessionService.PollSessions.
+func (c *sessionServiceClient) PollSessions(ctx context.Context, req *v1.PollSessionsRequest) (*v1.PollSessionsResponse, error) {
+	response, err := c.pollSessions.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// MarkRead calls sidecall.v1.SessionService.MarkRead.
+func (c *sessionServiceClient) MarkRead(ctx context.Context, req *v1.MarkReadRequest) (*v1.MarkReadResponse, error) {
+	response, err := c.markRead.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // GetSession calls sidecall.v1.SessionService.GetSession.
 func (c *sessionServiceClient) GetSession(ctx context.Context, req *v1.GetSessionRequest) (*v1.GetSessionResponse, error) {
 	response, err := c.getSession.CallUnary(ctx, connect.NewRequest(req))
@@ -741,8 +828,14 @@ type SessionServiceHandler interface {
 	StopRun(context.Context, *v1.StopRunRequest) (*v1.StopRunResponse, error)
 	// Ends the run, and answers a turn again in place of its answer and of all later turns. Steps up to its
 	// last call that may have changed something are kept, so that no effect is repeated. Fails with
-	// ERROR_REASON_WITHDRAWN if StopRun named its request_id first.
+	// ERROR_REASON_WITHDRAWN if StopRun named its request_id first. FAILED_PRECONDITION during a handoff.
 	Regenerate(context.Context, *v1.RegenerateRequest) (*v1.RegenerateResponse, error)
+	// Stops the run, and waits for a person to take over. Succeeds with no effect during a handoff.
+	// FAILED_PRECONDITION if the agent does not give this user the handoff tool.
+	RequestHandoff(context.Context, *v1.RequestHandoffRequest) (*v1.RequestHandoffResponse, error)
+	// Stops waiting for a person. If the user has had the last word, the model answers. Succeeds with no
+	// effect if the session is not waiting.
+	CancelHandoff(context.Context, *v1.CancelHandoffRequest) (*v1.CancelHandoffResponse, error)
 	// Takes a message or action out of the queue. FAILED_PRECONDITION if it is no longer there.
 	RemoveQueued(context.Context, *v1.RemoveQueuedRequest) (*v1.RemoveQueuedResponse, error)
 	// Says what the user thinks of something that the assistant said or showed.
@@ -781,6 +874,10 @@ type SessionServiceHandler interface {
 	DeleteSession(context.Context, *v1.DeleteSessionRequest) (*v1.DeleteSessionResponse, error)
 	// Lists the caller's sessions, most recently updated first.
 	ListSessions(context.Context, *v1.ListSessionsRequest) (*v1.ListSessionsResponse, error)
+	// Gives the caller's unread sessions. Call it in a loop with the last version, to hear of each change.
+	PollSessions(context.Context, *v1.PollSessionsRequest) (*v1.PollSessionsResponse, error)
+	// Records that the user has seen a session's news.
+	MarkRead(context.Context, *v1.MarkReadRequest) (*v1.MarkReadResponse, error)
 	// Reads a snapshot: the run, and the newest page of the timeline.
 	GetSession(context.Context, *v1.GetSessionRequest) (*v1.GetSessionResponse, error)
 	// Reads older pages of the timeline.
@@ -864,6 +961,18 @@ func NewSessionServiceHandler(svc SessionServiceHandler, opts ...connect.Handler
 		SessionServiceRegenerateProcedure,
 		svc.Regenerate,
 		connect.WithSchema(sessionServiceMethods.ByName("Regenerate")),
+		connect.WithHandlerOptions(opts...),
+	)
+	sessionServiceRequestHandoffHandler := connect.NewUnaryHandlerSimple(
+		SessionServiceRequestHandoffProcedure,
+		svc.RequestHandoff,
+		connect.WithSchema(sessionServiceMethods.ByName("RequestHandoff")),
+		connect.WithHandlerOptions(opts...),
+	)
+	sessionServiceCancelHandoffHandler := connect.NewUnaryHandlerSimple(
+		SessionServiceCancelHandoffProcedure,
+		svc.CancelHandoff,
+		connect.WithSchema(sessionServiceMethods.ByName("CancelHandoff")),
 		connect.WithHandlerOptions(opts...),
 	)
 	sessionServiceRemoveQueuedHandler := connect.NewUnaryHandlerSimple(
@@ -957,6 +1066,20 @@ func NewSessionServiceHandler(svc SessionServiceHandler, opts ...connect.Handler
 		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
 		connect.WithHandlerOptions(opts...),
 	)
+	sessionServicePollSessionsHandler := connect.NewUnaryHandlerSimple(
+		SessionServicePollSessionsProcedure,
+		svc.PollSessions,
+		connect.WithSchema(sessionServiceMethods.ByName("PollSessions")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
+	sessionServiceMarkReadHandler := connect.NewUnaryHandlerSimple(
+		SessionServiceMarkReadProcedure,
+		svc.MarkRead,
+		connect.WithSchema(sessionServiceMethods.ByName("MarkRead")),
+		connect.WithIdempotency(connect.IdempotencyIdempotent),
+		connect.WithHandlerOptions(opts...),
+	)
 	sessionServiceGetSessionHandler := connect.NewUnaryHandlerSimple(
 		SessionServiceGetSessionProcedure,
 		svc.GetSession,
@@ -1014,6 +1137,10 @@ func NewSessionServiceHandler(svc SessionServiceHandler, opts ...connect.Handler
 			sessionServiceStopRunHandler.ServeHTTP(w, r)
 		case SessionServiceRegenerateProcedure:
 			sessionServiceRegenerateHandler.ServeHTTP(w, r)
+		case SessionServiceRequestHandoffProcedure:
+			sessionServiceRequestHandoffHandler.ServeHTTP(w, r)
+		case SessionServiceCancelHandoffProcedure:
+			sessionServiceCancelHandoffHandler.ServeHTTP(w, r)
 		case SessionServiceRemoveQueuedProcedure:
 			sessionServiceRemoveQueuedHandler.ServeHTTP(w, r)
 		case SessionServiceSetFeedbackProcedure:
@@ -1042,6 +1169,10 @@ func NewSessionServiceHandler(svc SessionServiceHandler, opts ...connect.Handler
 			sessionServiceDeleteSessionHandler.ServeHTTP(w, r)
 		case SessionServiceListSessionsProcedure:
 			sessionServiceListSessionsHandler.ServeHTTP(w, r)
+		case SessionServicePollSessionsProcedure:
+			sessionServicePollSessionsHandler.ServeHTTP(w, r)
+		case SessionServiceMarkReadProcedure:
+			sessionServiceMarkReadHandler.ServeHTTP(w, r)
 		case SessionServiceGetSessionProcedure:
 			sessionServiceGetSessionHandler.ServeHTTP(w, r)
 		case SessionServiceListItemsProcedure:
@@ -1101,6 +1232,14 @@ func (UnimplementedSessionServiceHandler) Regenerate(context.Context, *v1.Regene
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.Regenerate is not implemented"))
 }
 
+func (UnimplementedSessionServiceHandler) RequestHandoff(context.Context, *v1.RequestHandoffRequest) (*v1.RequestHandoffResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.RequestHandoff is not implemented"))
+}
+
+func (UnimplementedSessionServiceHandler) CancelHandoff(context.Context, *v1.CancelHandoffRequest) (*v1.CancelHandoffResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.CancelHandoff is not implemented"))
+}
+
 func (UnimplementedSessionServiceHandler) RemoveQueued(context.Context, *v1.RemoveQueuedRequest) (*v1.RemoveQueuedResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.RemoveQueued is not implemented"))
 }
@@ -1155,6 +1294,14 @@ func (UnimplementedSessionServiceHandler) DeleteSession(context.Context, *v1.Del
 
 func (UnimplementedSessionServiceHandler) ListSessions(context.Context, *v1.ListSessionsRequest) (*v1.ListSessionsResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.ListSessions is not implemented"))
+}
+
+func (UnimplementedSessionServiceHandler) PollSessions(context.Context, *v1.PollSessionsRequest) (*v1.PollSessionsResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.PollSessions is not implemented"))
+}
+
+func (UnimplementedSessionServiceHandler) MarkRead(context.Context, *v1.MarkReadRequest) (*v1.MarkReadResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.MarkRead is not implemented"))
 }
 
 func (UnimplementedSessionServiceHandler) GetSession(context.Context, *v1.GetSessionRequest) (*v1.GetSessionResponse, error) {

@@ -15,18 +15,19 @@ from protobuf import Message
 from protobuf._codegen import file_desc
 from protobuf.wkt.google.protobuf import timestamp_pb
 
-from ...v1 import event_pb, session_pb, timeline_pb
+from ...v1 import event_pb, handoff_pb, session_pb, timeline_pb
 
 if TYPE_CHECKING:
     from protobuf import DescFile, Oneof
     from protobuf.wkt.google.protobuf.timestamp_pb import Timestamp
 
     from ...v1.event_pb import ItemRemoval
+    from ...v1.handoff_pb import Handoff
     from ...v1.session_pb import Run
     from ...v1.timeline_pb import Feedback, Item
 
 
-_SessionEventFields: TypeAlias = Literal["id", "session_id", "agent", "user_id", "tenant_id", "key_id", "cursor", "time", "parent_session_id", "item", "removed", "run", "title", "usage", "feedback", "deleted"]
+_SessionEventFields: TypeAlias = Literal["id", "session_id", "agent", "user_id", "tenant_id", "key_id", "cursor", "time", "parent_session_id", "item", "removed", "run", "title", "usage", "feedback", "deleted", "handoff"]
 
 class SessionEvent(Message[_SessionEventFields]):
     """
@@ -115,7 +116,7 @@ class SessionEvent(Message[_SessionEventFields]):
             cursor: int = 0,
             time: Timestamp | None = None,
             parent_session_id: str = "",
-            kind: Oneof[Literal["item"], Item] | Oneof[Literal["removed"], ItemRemoval] | Oneof[Literal["run"], Run] | Oneof[Literal["title"], str] | Oneof[Literal["usage"], ModelUsage] | Oneof[Literal["feedback"], FeedbackChange] | Oneof[Literal["deleted"], Deletion] | None = None,
+            kind: Oneof[Literal["item"], Item] | Oneof[Literal["removed"], ItemRemoval] | Oneof[Literal["run"], Run] | Oneof[Literal["title"], str] | Oneof[Literal["usage"], ModelUsage] | Oneof[Literal["feedback"], FeedbackChange] | Oneof[Literal["deleted"], Deletion] | Oneof[Literal["handoff"], Handoff] | None = None,
         ) -> None:
             pass
 
@@ -128,7 +129,7 @@ class SessionEvent(Message[_SessionEventFields]):
         cursor: int
         time: Timestamp | None
         parent_session_id: str
-        kind: Oneof[Literal["item"], Item] | Oneof[Literal["removed"], ItemRemoval] | Oneof[Literal["run"], Run] | Oneof[Literal["title"], str] | Oneof[Literal["usage"], ModelUsage] | Oneof[Literal["feedback"], FeedbackChange] | Oneof[Literal["deleted"], Deletion] | None
+        kind: Oneof[Literal["item"], Item] | Oneof[Literal["removed"], ItemRemoval] | Oneof[Literal["run"], Run] | Oneof[Literal["title"], str] | Oneof[Literal["usage"], ModelUsage] | Oneof[Literal["feedback"], FeedbackChange] | Oneof[Literal["deleted"], Deletion] | Oneof[Literal["handoff"], Handoff] | None
 
 _ModelUsageFields: TypeAlias = Literal["provider", "model_id", "input_tokens", "cached_input_tokens", "output_tokens", "estimated", "cache_write_input_tokens", "purpose"]
 
@@ -280,10 +281,11 @@ class Deletion(Message[_DeletionFields]):
 
 
 _DESC = file_desc(
-    b'\n%sidecall/admin/v1/session_event.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto"\xea\x04\n\x0cSessionEvent\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n\nsession_id\x18\x02 \x01(\tR\tsessionId\x12\x14\n\x05agent\x18\x03 \x01(\tR\x05agent\x12\x17\n\x07user_id\x18\x04 \x01(\tR\x06userId\x12\x1b\n\ttenant_id\x18\x05 \x01(\tR\x08tenantId\x12\x15\n\x06key_id\x18\x06 \x01(\tR\x05keyId\x12\x16\n\x06cursor\x18\x07 \x01(\rR\x06cursor\x12.\n\x04time\x18\x08 \x01(\x0b2\x1a.google.protobuf.TimestampR\x04time\x12*\n\x11parent_session_id\x18F \x01(\tR\x0fparentSessionId\x12\'\n\x04item\x18\t \x01(\x0b2\x11.sidecall.v1.ItemH\x00R\x04item\x124\n\x07removed\x18\n \x01(\x0b2\x18.sidecall.v1.ItemRemovalH\x00R\x07removed\x12$\n\x03run\x18\x0b \x01(\x0b2\x10.sidecall.v1.RunH\x00R\x03run\x12\x16\n\x05title\x18\x0c \x01(\tH\x00R\x05title\x125\n\x05usage\x18\r \x01(\x0b2\x1d.sidecall.admin.v1.ModelUsageH\x00R\x05usage\x12?\n\x08feedback\x18\x0e \x01(\x0b2!.sidecall.admin.v1.FeedbackChangeH\x00R\x08feedback\x127\n\x07deleted\x18\x0f \x01(\x0b2\x1b.sidecall.admin.v1.DeletionH\x00R\x07deletedB\x06\n\x04kind"\xac\x02\n\nModelUsage\x12\x1a\n\x08provider\x18\x01 \x01(\tR\x08provider\x12\x19\n\x08model_id\x18\x02 \x01(\tR\x07modelId\x12!\n\x0cinput_tokens\x18\x03 \x01(\rR\x0binputTokens\x12.\n\x13cached_input_tokens\x18\x04 \x01(\rR\x11cachedInputTokens\x12#\n\routput_tokens\x18\x05 \x01(\rR\x0coutputTokens\x12\x1c\n\testimated\x18\x06 \x01(\x08R\testimated\x127\n\x18cache_write_input_tokens\x18\x07 \x01(\rR\x15cacheWriteInputTokens\x12\x18\n\x07purpose\x18\x08 \x01(\tR\x07purpose"\\\n\x0eFeedbackChange\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x121\n\x08feedback\x18\x02 \x01(\x0b2\x15.sidecall.v1.FeedbackR\x08feedback"\n\n\x08DeletionB?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3',
+    b'\n%sidecall/admin/v1/session_event.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/handoff.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto"\x9c\x05\n\x0cSessionEvent\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n\nsession_id\x18\x02 \x01(\tR\tsessionId\x12\x14\n\x05agent\x18\x03 \x01(\tR\x05agent\x12\x17\n\x07user_id\x18\x04 \x01(\tR\x06userId\x12\x1b\n\ttenant_id\x18\x05 \x01(\tR\x08tenantId\x12\x15\n\x06key_id\x18\x06 \x01(\tR\x05keyId\x12\x16\n\x06cursor\x18\x07 \x01(\rR\x06cursor\x12.\n\x04time\x18\x08 \x01(\x0b2\x1a.google.protobuf.TimestampR\x04time\x12*\n\x11parent_session_id\x18F \x01(\tR\x0fparentSessionId\x12\'\n\x04item\x18\t \x01(\x0b2\x11.sidecall.v1.ItemH\x00R\x04item\x124\n\x07removed\x18\n \x01(\x0b2\x18.sidecall.v1.ItemRemovalH\x00R\x07removed\x12$\n\x03run\x18\x0b \x01(\x0b2\x10.sidecall.v1.RunH\x00R\x03run\x12\x16\n\x05title\x18\x0c \x01(\tH\x00R\x05title\x125\n\x05usage\x18\r \x01(\x0b2\x1d.sidecall.admin.v1.ModelUsageH\x00R\x05usage\x12?\n\x08feedback\x18\x0e \x01(\x0b2!.sidecall.admin.v1.FeedbackChangeH\x00R\x08feedback\x127\n\x07deleted\x18\x0f \x01(\x0b2\x1b.sidecall.admin.v1.DeletionH\x00R\x07deleted\x120\n\x07handoff\x18< \x01(\x0b2\x14.sidecall.v1.HandoffH\x00R\x07handoffB\x06\n\x04kind"\xac\x02\n\nModelUsage\x12\x1a\n\x08provider\x18\x01 \x01(\tR\x08provider\x12\x19\n\x08model_id\x18\x02 \x01(\tR\x07modelId\x12!\n\x0cinput_tokens\x18\x03 \x01(\rR\x0binputTokens\x12.\n\x13cached_input_tokens\x18\x04 \x01(\rR\x11cachedInputTokens\x12#\n\routput_tokens\x18\x05 \x01(\rR\x0coutputTokens\x12\x1c\n\testimated\x18\x06 \x01(\x08R\testimated\x127\n\x18cache_write_input_tokens\x18\x07 \x01(\rR\x15cacheWriteInputTokens\x12\x18\n\x07purpose\x18\x08 \x01(\tR\x07purpose"\\\n\x0eFeedbackChange\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x121\n\x08feedback\x18\x02 \x01(\x0b2\x15.sidecall.v1.FeedbackR\x08feedback"\n\n\x08DeletionB?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3',
     [
         timestamp_pb.desc(),
         event_pb.desc(),
+        handoff_pb.desc(),
         session_pb.desc(),
         timeline_pb.desc(),
     ],

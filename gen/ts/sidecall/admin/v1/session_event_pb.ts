@@ -8,6 +8,8 @@ import type { Timestamp } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
 import type { ItemRemoval } from "../../v1/event_pb.js";
 import { file_sidecall_v1_event } from "../../v1/event_pb.js";
+import type { Handoff } from "../../v1/handoff_pb.js";
+import { file_sidecall_v1_handoff } from "../../v1/handoff_pb.js";
 import type { Run } from "../../v1/session_pb.js";
 import { file_sidecall_v1_session } from "../../v1/session_pb.js";
 import type { Feedback, Item } from "../../v1/timeline_pb.js";
@@ -18,7 +20,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/admin/v1/session_event.proto.
  */
 export const file_sidecall_admin_v1_session_event: GenFile = /*@__PURE__*/
-  fileDesc("CiVzaWRlY2FsbC9hZG1pbi92MS9zZXNzaW9uX2V2ZW50LnByb3RvEhFzaWRlY2FsbC5hZG1pbi52MSLnAwoMU2Vzc2lvbkV2ZW50EgoKAmlkGAEgASgJEhIKCnNlc3Npb25faWQYAiABKAkSDQoFYWdlbnQYAyABKAkSDwoHdXNlcl9pZBgEIAEoCRIRCgl0ZW5hbnRfaWQYBSABKAkSDgoGa2V5X2lkGAYgASgJEg4KBmN1cnNvchgHIAEoDRIoCgR0aW1lGAggASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIZChFwYXJlbnRfc2Vzc2lvbl9pZBhGIAEoCRIhCgRpdGVtGAkgASgLMhEuc2lkZWNhbGwudjEuSXRlbUgAEisKB3JlbW92ZWQYCiABKAsyGC5zaWRlY2FsbC52MS5JdGVtUmVtb3ZhbEgAEh8KA3J1bhgLIAEoCzIQLnNpZGVjYWxsLnYxLlJ1bkgAEg8KBXRpdGxlGAwgASgJSAASLgoFdXNhZ2UYDSABKAsyHS5zaWRlY2FsbC5hZG1pbi52MS5Nb2RlbFVzYWdlSAASNQoIZmVlZGJhY2sYDiABKAsyIS5zaWRlY2FsbC5hZG1pbi52MS5GZWVkYmFja0NoYW5nZUgAEi4KB2RlbGV0ZWQYDyABKAsyGy5zaWRlY2FsbC5hZG1pbi52MS5EZWxldGlvbkgAQgYKBGtpbmQiwAEKCk1vZGVsVXNhZ2USEAoIcHJvdmlkZXIYASABKAkSEAoIbW9kZWxfaWQYAiABKAkSFAoMaW5wdXRfdG9rZW5zGAMgASgNEhsKE2NhY2hlZF9pbnB1dF90b2tlbnMYBCABKA0SFQoNb3V0cHV0X3Rva2VucxgFIAEoDRIRCgllc3RpbWF0ZWQYBiABKAgSIAoYY2FjaGVfd3JpdGVfaW5wdXRfdG9rZW5zGAcgASgNEg8KB3B1cnBvc2UYCCABKAkiSgoORmVlZGJhY2tDaGFuZ2USDwoHaXRlbV9pZBgBIAEoDRInCghmZWVkYmFjaxgCIAEoCzIVLnNpZGVjYWxsLnYxLkZlZWRiYWNrIgoKCERlbGV0aW9uQj9aPWdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL2FkbWluL3YxO2FkbWludjFiBnByb3RvMw", [file_google_protobuf_timestamp, file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline]);
+  fileDesc("CiVzaWRlY2FsbC9hZG1pbi92MS9zZXNzaW9uX2V2ZW50LnByb3RvEhFzaWRlY2FsbC5hZG1pbi52MSKQBAoMU2Vzc2lvbkV2ZW50EgoKAmlkGAEgASgJEhIKCnNlc3Npb25faWQYAiABKAkSDQoFYWdlbnQYAyABKAkSDwoHdXNlcl9pZBgEIAEoCRIRCgl0ZW5hbnRfaWQYBSABKAkSDgoGa2V5X2lkGAYgASgJEg4KBmN1cnNvchgHIAEoDRIoCgR0aW1lGAggASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIZChFwYXJlbnRfc2Vzc2lvbl9pZBhGIAEoCRIhCgRpdGVtGAkgASgLMhEuc2lkZWNhbGwudjEuSXRlbUgAEisKB3JlbW92ZWQYCiABKAsyGC5zaWRlY2FsbC52MS5JdGVtUmVtb3ZhbEgAEh8KA3J1bhgLIAEoCzIQLnNpZGVjYWxsLnYxLlJ1bkgAEg8KBXRpdGxlGAwgASgJSAASLgoFdXNhZ2UYDSABKAsyHS5zaWRlY2FsbC5hZG1pbi52MS5Nb2RlbFVzYWdlSAASNQoIZmVlZGJhY2sYDiABKAsyIS5zaWRlY2FsbC5hZG1pbi52MS5GZWVkYmFja0NoYW5nZUgAEi4KB2RlbGV0ZWQYDyABKAsyGy5zaWRlY2FsbC5hZG1pbi52MS5EZWxldGlvbkgAEicKB2hhbmRvZmYYPCABKAsyFC5zaWRlY2FsbC52MS5IYW5kb2ZmSABCBgoEa2luZCLAAQoKTW9kZWxVc2FnZRIQCghwcm92aWRlchgBIAEoCRIQCghtb2RlbF9pZBgCIAEoCRIUCgxpbnB1dF90b2tlbnMYAyABKA0SGwoTY2FjaGVkX2lucHV0X3Rva2VucxgEIAEoDRIVCg1vdXRwdXRfdG9rZW5zGAUgASgNEhEKCWVzdGltYXRlZBgGIAEoCBIgChhjYWNoZV93cml0ZV9pbnB1dF90b2tlbnMYByABKA0SDwoHcHVycG9zZRgIIAEoCSJKCg5GZWVkYmFja0NoYW5nZRIPCgdpdGVtX2lkGAEgASgNEicKCGZlZWRiYWNrGAIgASgLMhUuc2lkZWNhbGwudjEuRmVlZGJhY2siCgoIRGVsZXRpb25CP1o9Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvYWRtaW4vdjE7YWRtaW52MWIGcHJvdG8z", [file_google_protobuf_timestamp, file_sidecall_v1_event, file_sidecall_v1_handoff, file_sidecall_v1_session, file_sidecall_v1_timeline]);
 
 /**
  * Something that has happened in a session. Deleting the session removes its events, but for usage and deleted.
@@ -150,6 +152,14 @@ export type SessionEvent = Message<"sidecall.admin.v1.SessionEvent"> & {
      */
     value: Deletion;
     case: "deleted";
+  } | {
+    /**
+     * The user has begun to wait for a person, an operator has taken over, or the handoff has ended.
+     *
+     * @generated from field: sidecall.v1.Handoff handoff = 60;
+     */
+    value: Handoff;
+    case: "handoff";
   } | { case: undefined; value?: undefined };
 };
 

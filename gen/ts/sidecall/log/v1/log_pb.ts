@@ -15,6 +15,8 @@ import type { Child, Original, Parent } from "./child_pb.js";
 import { file_sidecall_log_v1_child } from "./child_pb.js";
 import type { Event } from "../../v1/event_pb.js";
 import { file_sidecall_v1_event } from "../../v1/event_pb.js";
+import type { Handoff } from "../../v1/handoff_pb.js";
+import { file_sidecall_v1_handoff } from "../../v1/handoff_pb.js";
 import type { Run } from "../../v1/session_pb.js";
 import { file_sidecall_v1_session } from "../../v1/session_pb.js";
 import type { Item, Rating } from "../../v1/timeline_pb.js";
@@ -29,7 +31,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/log/v1/log.proto.
  */
 export const file_sidecall_log_v1_log: GenFile = /*@__PURE__*/
-  fileDesc("ChlzaWRlY2FsbC9sb2cvdjEvbG9nLnByb3RvEg9zaWRlY2FsbC5sb2cudjEitAQKBUVudHJ5EgwKBHRpbWUYASABKAESIgoGZXZlbnRzGAIgAygLMhIuc2lkZWNhbGwudjEuRXZlbnQSLQoHZGV0YWlscxgDIAMoCzIcLnNpZGVjYWxsLmxvZy52MS5JdGVtRGV0YWlscxIpCgdjb250cm9sGAQgASgLMhguc2lkZWNhbGwubG9nLnYxLkNvbnRyb2wSKwoIaWRlbnRpdHkYBSABKAsyGS5zaWRlY2FsbC5sb2cudjEuSWRlbnRpdHkSIwoEcGFnZRgGIAEoCzIVLnNpZGVjYWxsLmxvZy52MS5QYWdlEikKBHN0ZXAYByABKAsyGy5zaWRlY2FsbC5sb2cudjEuU3RlcFJlcG9ydBIMCgRtYXJrGAggASgNEhUKDXByZXZpb3VzX21hcmsYCSABKA0SNAoPdW5maW5pc2hlZF9zdGVwGAogASgLMhsuc2lkZWNhbGwubG9nLnYxLlN0ZXBSZXBvcnQSJwoFcmVjYXAYCyABKAsyGC5zaWRlY2FsbC5hZG1pbi52MS5SZWNhcBIwCgtoZWxwZXJfY2FsbBgMIAEoCzIbLnNpZGVjYWxsLmxvZy52MS5TdGVwUmVwb3J0EjYKDnNjaGVkdWxlZF9wb3N0GGQgASgLMh4uc2lkZWNhbGwubG9nLnYxLlNjaGVkdWxlZFBvc3QSHgoRZGVsaXZlcmVkX3Rocm91Z2gYZSABKAFIAIgBAUIUChJfZGVsaXZlcmVkX3Rocm91Z2gi8gIKBEhlYWQSKwoIaWRlbnRpdHkYASABKAsyGS5zaWRlY2FsbC5sb2cudjEuSWRlbnRpdHkSIwoEcGFnZRgCIAEoCzIVLnNpZGVjYWxsLmxvZy52MS5QYWdlEikKB2NvbnRyb2wYAyABKAsyGC5zaWRlY2FsbC5sb2cudjEuQ29udHJvbBIdCgNydW4YBCABKAsyEC5zaWRlY2FsbC52MS5SdW4SIAoFaXRlbXMYBSADKAsyES5zaWRlY2FsbC52MS5JdGVtEi0KB2RldGFpbHMYBiADKAsyHC5zaWRlY2FsbC5sb2cudjEuSXRlbURldGFpbHMSDQoFdGl0bGUYByABKAkSDAoEbWFyaxgIIAEoDRInCgVyZWNhcBgJIAEoCzIYLnNpZGVjYWxsLmFkbWluLnYxLlJlY2FwEjcKD3NjaGVkdWxlZF9wb3N0cxhkIAMoCzIeLnNpZGVjYWxsLmxvZy52MS5TY2hlZHVsZWRQb3N0ImgKDVNjaGVkdWxlZFBvc3QSFAoMZGVsaXZlcl90aW1lGAEgASgBEiAKBWl0ZW1zGAIgAygLMhEuc2lkZWNhbGwudjEuSXRlbRISCgpyZXF1ZXN0X2lkGAMgASgJEgsKA3J1bhgEIAEoCCJcCgpTdG9yZWRJdGVtEh8KBGl0ZW0YASABKAsyES5zaWRlY2FsbC52MS5JdGVtEi0KB2RldGFpbHMYAiABKAsyHC5zaWRlY2FsbC5sb2cudjEuSXRlbURldGFpbHMinAEKCElkZW50aXR5Eg0KBWFnZW50GAEgASgJEg8KB3VzZXJfaWQYAiABKAkSEQoJdGVuYW50X2lkGAMgASgJEhMKC2NsYWltc19qc29uGAQgASgJEg4KBmtleV9pZBgFIAEoCRIPCgdhZGRyZXNzGAYgASgJEicKBnBhcmVudBhGIAEoCzIXLnNpZGVjYWxsLmxvZy52MS5QYXJlbnQiQgoEUGFnZRIRCgljbGllbnRfaWQYASABKAkSJwoIbWFuaWZlc3QYAiABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdCLbBQoHQ29udHJvbBIUCgxsYXN0X2l0ZW1faWQYASABKA0SFAoMbGFzdF9zdGVwX2lkGAIgASgNEhQKDHN0ZXBzX2luX3J1bhgDIAEoDRImCgZsZWFzZXMYBCADKAsyFi5zaWRlY2FsbC5sb2cudjEuTGVhc2USFwoPcHJvbXB0X3N0YXJ0X2lkGAUgASgNEhQKDGNvbXBhY3RfdGltZRgGIAEoARIZChFtZXRhZGF0YV9zdGFydF9pZBgHIAEoDRITCgthY3RpdmVfdGltZRgIIAEoARIeChZyZWZ1c2VkX2F0dGFjaG1lbnRfaWRzGAkgAygJEhMKC293ZXNfYW5zd2VyGAogASgIEiMKBnJhdGluZxgLIAEoDjITLnNpZGVjYWxsLnYxLlJhdGluZxIXCg9ydW5fcmVxdWVzdF9pZHMYDCADKAkSHQoVd2l0aGRyYXduX3JlcXVlc3RfaWRzGA0gAygJEjIKDW1vZGVsX3JlcXVlc3QYDiABKAsyGy5zaWRlY2FsbC5sb2cudjEuU3RlcFJlcG9ydBIRCgl3YXNfbGFyZ2UYDyABKAgSHQoVbWVzc2FnZV9tZXRhZGF0YV9qc29uGBAgASgJEhYKDmV4Y2VycHRfZW5kX2lkGBEgASgNEhQKDGxvbmdlc3RfdGV4dBgSIAEoDRIZChF3aXRoaGVsZF9pdGVtX2lkcxgTIAMoDRIaChJvbWl0c19vdXRwdXRfbGltaXQYFCABKAgSFgoOcmVmdXNpbmdfbW9kZWwYFSABKAkSHgoWd2FzX3Nob3J0ZW5lZF9ieV9ndWVzcxgWIAEoCBIXCg9oYXNfZHJhZnRfdGl0bGUYKCABKAgSFgoOdGl0bGVkX3R1cm5faWQYKSABKA0SFwoPdW5wcm9tcHRlZF9ydW5zGGQgASgNEhIKCnJlbGF5X3RpbWUYRiABKAESFAoMaGFzX2NoaWxkcmVuGEcgASgIInoKBUxlYXNlEg8KB2l0ZW1faWQYASABKA0SDQoFdG9rZW4YAiABKAkSEwoLZXhwaXJlX3RpbWUYAyABKAESFQoNbG9zdF9hdHRlbXB0cxgEIAEoDRITCgtoYW5kZWRfb3ZlchgFIAEoCBIQCghvbl90cmlhbBgGIAEoCCKmBQoLSXRlbURldGFpbHMSDwoHaXRlbV9pZBgBIAEoDRIQCghwcm92aWRlchgCIAEoCRIeChZwcm92aWRlcl9tZXRhZGF0YV9qc29uGAMgASgJEhgKEHByb3ZpZGVyX2NhbGxfaWQYBCABKAkSJwoGcmVzdWx0GAUgASgLMhcuc2lkZWNhbGwudjEuVG9vbFJlc3VsdBIrCgZwb2xpY3kYBiABKAsyGy5zaWRlY2FsbC5sb2cudjEuQ2FsbFBvbGljeRIQCghhdHRlbXB0cxgHIAEoDRIVCg1vd25lcl9pdGVtX2lkGAggASgNEhUKDWFmdGVyX3N0ZXBfaWQYCSABKA0SGQoRcmVzZXJ2ZWRfY2xhaW1faWQYCiABKAkSFgoOcmVzZXJ2ZWRfdW50aWwYCyABKAESGgoScmVsZWFzZWRfY2xhaW1faWRzGAwgAygJEhAKCG1vZGVsX2lkGA0gASgJEjgKD3Byb3ZpZGVyX3Jlc3VsdBgOIAEoCzIfLnNpZGVjYWxsLmxvZy52MS5Qcm92aWRlclJlc3VsdBIyCgtwYWdlX2NoYW5nZRgPIAEoCzIdLnNpZGVjYWxsLmFkbWluLnYxLlBhZ2VDaGFuZ2USEgoKaGFuZF9vdmVycxgeIAEoDRIUCgx3YWtlc19ub2JvZHkYZCABKAgSDwoHcmVjZWlwdBhlIAEoCRIrCg53aWRnZXRfYXNfcmVhZBhmIAEoCzITLnNpZGVjYWxsLnYxLldpZGdldBIZChF1cGRhdGVkX3dpZGdldF9pZBhnIAEoDRIlCgVjaGlsZBhGIAEoCzIWLnNpZGVjYWxsLmxvZy52MS5DaGlsZBIrCghvcmlnaW5hbBhHIAEoCzIZLnNpZGVjYWxsLmxvZy52MS5PcmlnaW5hbCJnCg5Qcm92aWRlclJlc3VsdBIPCgdzdGVwX2lkGAEgASgNEhIKCnZhbHVlX2pzb24YAiABKAkSEAoIaXNfZXJyb3IYAyABKAgSHgoWcHJvdmlkZXJfbWV0YWRhdGFfanNvbhgEIAEoCSKWAQoKQ2FsbFBvbGljeRISCgp0aW1lb3V0X21zGAEgASgBEhIKCnJlcGVhdGFibGUYAiABKAgSFwoPZXhwaXJlX2FmdGVyX21zGAMgASgBEhgKEGRlY2xhcmVkX2J5X3BhZ2UYBCABKAgSGQoRaW5wdXRfc2NoZW1hX2hhc2gYBSABKAwSEgoKYmFja2dyb3VuZBhkIAEoCCKaAwoKU3RlcFJlcG9ydBIPCgdzdGVwX2lkGAEgASgNEhAKCHByb3ZpZGVyGAIgASgJEhAKCG1vZGVsX2lkGAMgASgJEhIKCnNldHVwX2hhc2gYBCABKAwSFAoMaW5wdXRfdG9rZW5zGAUgASgNEhUKDW91dHB1dF90b2tlbnMYBiABKA0SFwoPcHJvbXB0X3N0YXJ0X2lkGAcgASgNEhkKEW1ldGFkYXRhX3N0YXJ0X2lkGAggASgNEh4KFnJlZnVzZWRfYXR0YWNobWVudF9pZHMYCSADKAkSGwoTY2FjaGVkX2lucHV0X3Rva2VucxgKIAEoDRIRCgllc3RpbWF0ZWQYCyABKAgSIAoYY2FjaGVfd3JpdGVfaW5wdXRfdG9rZW5zGAwgASgNEhYKDmV4Y2VycHRfZW5kX2lkGA0gASgNEhQKDGxvbmdlc3RfdGV4dBgOIAEoDRIZChF3aXRoaGVsZF9pdGVtX2lkcxgPIAMoDRIWCg5vbWl0dGVkX2VuZF9pZBgQIAEoDRIPCgdwdXJwb3NlGBEgASgJIjEKBVNldHVwEhQKDGluc3RydWN0aW9ucxgBIAEoCRISCgp0b29sc19qc29uGAIgASgJIlQKC1N0b3JlZEV2ZW50Ei4KBWV2ZW50GAEgASgLMh8uc2lkZWNhbGwuYWRtaW4udjEuU2Vzc2lvbkV2ZW50EhUKDW93bmVyX2l0ZW1faWQYAiABKA1CO1o5Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvbG9nL3YxO2xvZ3YxYgZwcm90bzM", [file_sidecall_admin_v1_recap, file_sidecall_admin_v1_session_event, file_sidecall_log_v1_child, file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool, file_sidecall_v1_widget]);
+  fileDesc("ChlzaWRlY2FsbC9sb2cvdjEvbG9nLnByb3RvEg9zaWRlY2FsbC5sb2cudjEitAQKBUVudHJ5EgwKBHRpbWUYASABKAESIgoGZXZlbnRzGAIgAygLMhIuc2lkZWNhbGwudjEuRXZlbnQSLQoHZGV0YWlscxgDIAMoCzIcLnNpZGVjYWxsLmxvZy52MS5JdGVtRGV0YWlscxIpCgdjb250cm9sGAQgASgLMhguc2lkZWNhbGwubG9nLnYxLkNvbnRyb2wSKwoIaWRlbnRpdHkYBSABKAsyGS5zaWRlY2FsbC5sb2cudjEuSWRlbnRpdHkSIwoEcGFnZRgGIAEoCzIVLnNpZGVjYWxsLmxvZy52MS5QYWdlEikKBHN0ZXAYByABKAsyGy5zaWRlY2FsbC5sb2cudjEuU3RlcFJlcG9ydBIMCgRtYXJrGAggASgNEhUKDXByZXZpb3VzX21hcmsYCSABKA0SNAoPdW5maW5pc2hlZF9zdGVwGAogASgLMhsuc2lkZWNhbGwubG9nLnYxLlN0ZXBSZXBvcnQSJwoFcmVjYXAYCyABKAsyGC5zaWRlY2FsbC5hZG1pbi52MS5SZWNhcBIwCgtoZWxwZXJfY2FsbBgMIAEoCzIbLnNpZGVjYWxsLmxvZy52MS5TdGVwUmVwb3J0EjYKDnNjaGVkdWxlZF9wb3N0GGQgASgLMh4uc2lkZWNhbGwubG9nLnYxLlNjaGVkdWxlZFBvc3QSHgoRZGVsaXZlcmVkX3Rocm91Z2gYZSABKAFIAIgBAUIUChJfZGVsaXZlcmVkX3Rocm91Z2gimQMKBEhlYWQSKwoIaWRlbnRpdHkYASABKAsyGS5zaWRlY2FsbC5sb2cudjEuSWRlbnRpdHkSIwoEcGFnZRgCIAEoCzIVLnNpZGVjYWxsLmxvZy52MS5QYWdlEikKB2NvbnRyb2wYAyABKAsyGC5zaWRlY2FsbC5sb2cudjEuQ29udHJvbBIdCgNydW4YBCABKAsyEC5zaWRlY2FsbC52MS5SdW4SIAoFaXRlbXMYBSADKAsyES5zaWRlY2FsbC52MS5JdGVtEi0KB2RldGFpbHMYBiADKAsyHC5zaWRlY2FsbC5sb2cudjEuSXRlbURldGFpbHMSDQoFdGl0bGUYByABKAkSDAoEbWFyaxgIIAEoDRInCgVyZWNhcBgJIAEoCzIYLnNpZGVjYWxsLmFkbWluLnYxLlJlY2FwEiUKB2hhbmRvZmYYPCABKAsyFC5zaWRlY2FsbC52MS5IYW5kb2ZmEjcKD3NjaGVkdWxlZF9wb3N0cxhkIAMoCzIeLnNpZGVjYWxsLmxvZy52MS5TY2hlZHVsZWRQb3N0ImgKDVNjaGVkdWxlZFBvc3QSFAoMZGVsaXZlcl90aW1lGAEgASgBEiAKBWl0ZW1zGAIgAygLMhEuc2lkZWNhbGwudjEuSXRlbRISCgpyZXF1ZXN0X2lkGAMgASgJEgsKA3J1bhgEIAEoCCJcCgpTdG9yZWRJdGVtEh8KBGl0ZW0YASABKAsyES5zaWRlY2FsbC52MS5JdGVtEi0KB2RldGFpbHMYAiABKAsyHC5zaWRlY2FsbC5sb2cudjEuSXRlbURldGFpbHMinAEKCElkZW50aXR5Eg0KBWFnZW50GAEgASgJEg8KB3VzZXJfaWQYAiABKAkSEQoJdGVuYW50X2lkGAMgASgJEhMKC2NsYWltc19qc29uGAQgASgJEg4KBmtleV9pZBgFIAEoCRIPCgdhZGRyZXNzGAYgASgJEicKBnBhcmVudBhGIAEoCzIXLnNpZGVjYWxsLmxvZy52MS5QYXJlbnQiQgoEUGFnZRIRCgljbGllbnRfaWQYASABKAkSJwoIbWFuaWZlc3QYAiABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdCKkBgoHQ29udHJvbBIUCgxsYXN0X2l0ZW1faWQYASABKA0SFAoMbGFzdF9zdGVwX2lkGAIgASgNEhQKDHN0ZXBzX2luX3J1bhgDIAEoDRImCgZsZWFzZXMYBCADKAsyFi5zaWRlY2FsbC5sb2cudjEuTGVhc2USFwoPcHJvbXB0X3N0YXJ0X2lkGAUgASgNEhQKDGNvbXBhY3RfdGltZRgGIAEoARIZChFtZXRhZGF0YV9zdGFydF9pZBgHIAEoDRITCgthY3RpdmVfdGltZRgIIAEoARIeChZyZWZ1c2VkX2F0dGFjaG1lbnRfaWRzGAkgAygJEhMKC293ZXNfYW5zd2VyGAogASgIEiMKBnJhdGluZxgLIAEoDjITLnNpZGVjYWxsLnYxLlJhdGluZxIXCg9ydW5fcmVxdWVzdF9pZHMYDCADKAkSHQoVd2l0aGRyYXduX3JlcXVlc3RfaWRzGA0gAygJEjIKDW1vZGVsX3JlcXVlc3QYDiABKAsyGy5zaWRlY2FsbC5sb2cudjEuU3RlcFJlcG9ydBIRCgl3YXNfbGFyZ2UYDyABKAgSHQoVbWVzc2FnZV9tZXRhZGF0YV9qc29uGBAgASgJEhYKDmV4Y2VycHRfZW5kX2lkGBEgASgNEhQKDGxvbmdlc3RfdGV4dBgSIAEoDRIZChF3aXRoaGVsZF9pdGVtX2lkcxgTIAMoDRIaChJvbWl0c19vdXRwdXRfbGltaXQYFCABKAgSFgoOcmVmdXNpbmdfbW9kZWwYFSABKAkSHgoWd2FzX3Nob3J0ZW5lZF9ieV9ndWVzcxgWIAEoCBIXCg9oYXNfZHJhZnRfdGl0bGUYKCABKAgSFgoOdGl0bGVkX3R1cm5faWQYKSABKA0SFwoPdW5wcm9tcHRlZF9ydW5zGGQgASgNEhIKCnJlbGF5X3RpbWUYRiABKAESFAoMaGFzX2NoaWxkcmVuGEcgASgIEjAKB2hhbmRvZmYYPCABKAsyHy5zaWRlY2FsbC5sb2cudjEuSGFuZG9mZkNvbnRyb2wSFQoNdW5yZWFkX2N1cnNvchg9IAEoDSJuCg5IYW5kb2ZmQ29udHJvbBIPCgdob2xkX2lkGAEgASgJEhMKC2V4cGlyZV90aW1lGAIgASgBEg8KB2hvbGRfbXMYAyABKAESDwoHd2FpdF9tcxgEIAEoARIUCgxhd2FpdHNfcmVwbHkYBSABKAgiegoFTGVhc2USDwoHaXRlbV9pZBgBIAEoDRINCgV0b2tlbhgCIAEoCRITCgtleHBpcmVfdGltZRgDIAEoARIVCg1sb3N0X2F0dGVtcHRzGAQgASgNEhMKC2hhbmRlZF9vdmVyGAUgASgIEhAKCG9uX3RyaWFsGAYgASgIIqYFCgtJdGVtRGV0YWlscxIPCgdpdGVtX2lkGAEgASgNEhAKCHByb3ZpZGVyGAIgASgJEh4KFnByb3ZpZGVyX21ldGFkYXRhX2pzb24YAyABKAkSGAoQcHJvdmlkZXJfY2FsbF9pZBgEIAEoCRInCgZyZXN1bHQYBSABKAsyFy5zaWRlY2FsbC52MS5Ub29sUmVzdWx0EisKBnBvbGljeRgGIAEoCzIbLnNpZGVjYWxsLmxvZy52MS5DYWxsUG9saWN5EhAKCGF0dGVtcHRzGAcgASgNEhUKDW93bmVyX2l0ZW1faWQYCCABKA0SFQoNYWZ0ZXJfc3RlcF9pZBgJIAEoDRIZChFyZXNlcnZlZF9jbGFpbV9pZBgKIAEoCRIWCg5yZXNlcnZlZF91bnRpbBgLIAEoARIaChJyZWxlYXNlZF9jbGFpbV9pZHMYDCADKAkSEAoIbW9kZWxfaWQYDSABKAkSOAoPcHJvdmlkZXJfcmVzdWx0GA4gASgLMh8uc2lkZWNhbGwubG9nLnYxLlByb3ZpZGVyUmVzdWx0EjIKC3BhZ2VfY2hhbmdlGA8gASgLMh0uc2lkZWNhbGwuYWRtaW4udjEuUGFnZUNoYW5nZRISCgpoYW5kX292ZXJzGB4gASgNEhQKDHdha2VzX25vYm9keRhkIAEoCBIPCgdyZWNlaXB0GGUgASgJEisKDndpZGdldF9hc19yZWFkGGYgASgLMhMuc2lkZWNhbGwudjEuV2lkZ2V0EhkKEXVwZGF0ZWRfd2lkZ2V0X2lkGGcgASgNEiUKBWNoaWxkGEYgASgLMhYuc2lkZWNhbGwubG9nLnYxLkNoaWxkEisKCG9yaWdpbmFsGEcgASgLMhkuc2lkZWNhbGwubG9nLnYxLk9yaWdpbmFsImcKDlByb3ZpZGVyUmVzdWx0Eg8KB3N0ZXBfaWQYASABKA0SEgoKdmFsdWVfanNvbhgCIAEoCRIQCghpc19lcnJvchgDIAEoCBIeChZwcm92aWRlcl9tZXRhZGF0YV9qc29uGAQgASgJIpYBCgpDYWxsUG9saWN5EhIKCnRpbWVvdXRfbXMYASABKAESEgoKcmVwZWF0YWJsZRgCIAEoCBIXCg9leHBpcmVfYWZ0ZXJfbXMYAyABKAESGAoQZGVjbGFyZWRfYnlfcGFnZRgEIAEoCBIZChFpbnB1dF9zY2hlbWFfaGFzaBgFIAEoDBISCgpiYWNrZ3JvdW5kGGQgASgIIpoDCgpTdGVwUmVwb3J0Eg8KB3N0ZXBfaWQYASABKA0SEAoIcHJvdmlkZXIYAiABKAkSEAoIbW9kZWxfaWQYAyABKAkSEgoKc2V0dXBfaGFzaBgEIAEoDBIUCgxpbnB1dF90b2tlbnMYBSABKA0SFQoNb3V0cHV0X3Rva2VucxgGIAEoDRIXCg9wcm9tcHRfc3RhcnRfaWQYByABKA0SGQoRbWV0YWRhdGFfc3RhcnRfaWQYCCABKA0SHgoWcmVmdXNlZF9hdHRhY2htZW50X2lkcxgJIAMoCRIbChNjYWNoZWRfaW5wdXRfdG9rZW5zGAogASgNEhEKCWVzdGltYXRlZBgLIAEoCBIgChhjYWNoZV93cml0ZV9pbnB1dF90b2tlbnMYDCABKA0SFgoOZXhjZXJwdF9lbmRfaWQYDSABKA0SFAoMbG9uZ2VzdF90ZXh0GA4gASgNEhkKEXdpdGhoZWxkX2l0ZW1faWRzGA8gAygNEhYKDm9taXR0ZWRfZW5kX2lkGBAgASgNEg8KB3B1cnBvc2UYESABKAkiMQoFU2V0dXASFAoMaW5zdHJ1Y3Rpb25zGAEgASgJEhIKCnRvb2xzX2pzb24YAiABKAkiVAoLU3RvcmVkRXZlbnQSLgoFZXZlbnQYASABKAsyHy5zaWRlY2FsbC5hZG1pbi52MS5TZXNzaW9uRXZlbnQSFQoNb3duZXJfaXRlbV9pZBgCIAEoDUI7WjlnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC9sb2cvdjE7bG9ndjFiBnByb3RvMw", [file_sidecall_admin_v1_recap, file_sidecall_admin_v1_session_event, file_sidecall_log_v1_child, file_sidecall_v1_event, file_sidecall_v1_handoff, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool, file_sidecall_v1_widget]);
 
 /**
  * One position in a session's log: all that one command or one flush of output changed.
@@ -213,6 +215,13 @@ export type Head = Message<"sidecall.log.v1.Head"> & {
    * @generated from field: sidecall.admin.v1.Recap recap = 9;
    */
   recap?: Recap | undefined;
+
+  /**
+   * The current or latest handoff.
+   *
+   * @generated from field: sidecall.v1.Handoff handoff = 60;
+   */
+  handoff?: Handoff | undefined;
 
   /**
    * The posts that wait for their time, in the order in which they came.
@@ -588,6 +597,20 @@ export type Control = Message<"sidecall.log.v1.Control"> & {
    * @generated from field: bool has_children = 71;
    */
   hasChildren: boolean;
+
+  /**
+   * Present while a handoff is waiting or held.
+   *
+   * @generated from field: sidecall.log.v1.HandoffControl handoff = 60;
+   */
+  handoff?: HandoffControl | undefined;
+
+  /**
+   * The entry with the latest news that the user has not seen. 0 if they have seen all.
+   *
+   * @generated from field: uint32 unread_cursor = 61;
+   */
+  unreadCursor: number;
 };
 
 /**
@@ -596,6 +619,55 @@ export type Control = Message<"sidecall.log.v1.Control"> & {
  */
 export const ControlSchema: GenMessage<Control> = /*@__PURE__*/
   messageDesc(file_sidecall_log_v1_log, 6);
+
+/**
+ * What the server knows about an open handoff and the user must not.
+ *
+ * @generated from message sidecall.log.v1.HandoffControl
+ */
+export type HandoffControl = Message<"sidecall.log.v1.HandoffControl"> & {
+  /**
+   * The operator's lease on the session. Empty while the user waits.
+   *
+   * @generated from field: string hold_id = 1;
+   */
+  holdId: string;
+
+  /**
+   * When the hold or the wait ends.
+   *
+   * @generated from field: double expire_time = 2;
+   */
+  expireTime: number;
+
+  /**
+   * Milliseconds that the hold lasts without renewal.
+   *
+   * @generated from field: double hold_ms = 3;
+   */
+  holdMs: number;
+
+  /**
+   * Milliseconds that the user waits for an operator. 0 if they never asked for one.
+   *
+   * @generated from field: double wait_ms = 4;
+   */
+  waitMs: number;
+
+  /**
+   * The user has had the last word, so the model answers when the handoff ends.
+   *
+   * @generated from field: bool awaits_reply = 5;
+   */
+  awaitsReply: boolean;
+};
+
+/**
+ * Describes the message sidecall.log.v1.HandoffControl.
+ * Use `create(HandoffControlSchema)` to create a new message.
+ */
+export const HandoffControlSchema: GenMessage<HandoffControl> = /*@__PURE__*/
+  messageDesc(file_sidecall_log_v1_log, 7);
 
 /**
  * The sole right to do one piece of work. A write that lacks the token is refused.
@@ -652,7 +724,7 @@ export type Lease = Message<"sidecall.log.v1.Lease"> & {
  * Use `create(LeaseSchema)` to create a new message.
  */
 export const LeaseSchema: GenMessage<Lease> = /*@__PURE__*/
-  messageDesc(file_sidecall_log_v1_log, 7);
+  messageDesc(file_sidecall_log_v1_log, 8);
 
 /**
  * What the server knows about an item and clients must not.
@@ -821,7 +893,7 @@ export type ItemDetails = Message<"sidecall.log.v1.ItemDetails"> & {
  * Use `create(ItemDetailsSchema)` to create a new message.
  */
 export const ItemDetailsSchema: GenMessage<ItemDetails> = /*@__PURE__*/
-  messageDesc(file_sidecall_log_v1_log, 8);
+  messageDesc(file_sidecall_log_v1_log, 9);
 
 /**
  * What a provider gave for a call that it ran itself.
@@ -863,7 +935,7 @@ export type ProviderResult = Message<"sidecall.log.v1.ProviderResult"> & {
  * Use `create(ProviderResultSchema)` to create a new message.
  */
 export const ProviderResultSchema: GenMessage<ProviderResult> = /*@__PURE__*/
-  messageDesc(file_sidecall_log_v1_log, 9);
+  messageDesc(file_sidecall_log_v1_log, 10);
 
 /**
  * What the tool's contract said when the call was made.
@@ -920,7 +992,7 @@ export type CallPolicy = Message<"sidecall.log.v1.CallPolicy"> & {
  * Use `create(CallPolicySchema)` to create a new message.
  */
 export const CallPolicySchema: GenMessage<CallPolicy> = /*@__PURE__*/
-  messageDesc(file_sidecall_log_v1_log, 10);
+  messageDesc(file_sidecall_log_v1_log, 11);
 
 /**
  * What a model step used.
@@ -1053,7 +1125,7 @@ export type StepReport = Message<"sidecall.log.v1.StepReport"> & {
  * Use `create(StepReportSchema)` to create a new message.
  */
 export const StepReportSchema: GenMessage<StepReport> = /*@__PURE__*/
-  messageDesc(file_sidecall_log_v1_log, 11);
+  messageDesc(file_sidecall_log_v1_log, 12);
 
 /**
  * What a step was given, besides the conversation.
@@ -1081,7 +1153,7 @@ export type Setup = Message<"sidecall.log.v1.Setup"> & {
  * Use `create(SetupSchema)` to create a new message.
  */
 export const SetupSchema: GenMessage<Setup> = /*@__PURE__*/
-  messageDesc(file_sidecall_log_v1_log, 12);
+  messageDesc(file_sidecall_log_v1_log, 13);
 
 /**
  * One row of the durable feed.
@@ -1109,5 +1181,5 @@ export type StoredEvent = Message<"sidecall.log.v1.StoredEvent"> & {
  * Use `create(StoredEventSchema)` to create a new message.
  */
 export const StoredEventSchema: GenMessage<StoredEvent> = /*@__PURE__*/
-  messageDesc(file_sidecall_log_v1_log, 13);
+  messageDesc(file_sidecall_log_v1_log, 14);
 
