@@ -24,6 +24,7 @@ function compareWithGoal({ goal = {}, unit }, figures) {
   if (own === undefined) return {};
   const peers = [...figures].filter(([name]) => !/^(sidecall|floor)/.test(name));
   const [peer, best] = peers.sort(([, a], [, b]) => a - b)[0] ?? [];
+  const floor = figures.get("floor");
   const isBehind = own > best;
   const outcome = (isMet) => (isMet ? "met" : "MISSED");
   const sentences = [
@@ -31,6 +32,7 @@ function compareWithGoal({ goal = {}, unit }, figures) {
       (isBehind ? `BEHIND: ${format(own / best)}x more than ${peer}.` : `${format(best / own)}x less than ${peer}.`),
     peer && goal.timesLess && `Goal, ${goal.timesLess}x less: ${outcome(best / own >= goal.timesLess)}.`,
     peer && goal.within && `Goal, within ${goal.within}x: ${outcome(own <= best * goal.within)}.`,
+    floor && goal.ofFloor && `Goal, at most ${goal.ofFloor}x the floor: ${outcome(own <= floor * goal.ofFloor)}.`,
     goal.atMost && `Goal, at most ${format(goal.atMost)} ${unit}: ${outcome(own <= goal.atMost)}.`,
   ];
   return { verdict: sentences.filter(Boolean).join(" "), isBehind: own > best * (goal.within ?? 1) };

@@ -4,6 +4,7 @@ import { billRows } from "./bill/rows.mjs";
 import { browserRows } from "./browser/rows.mjs";
 import { clientRows } from "./client/rows.mjs";
 import { consoleRows } from "./console/rows.mjs";
+import { historyRows } from "./history/rows.mjs";
 import { languageRows } from "./languages/rows.mjs";
 import { neighbourRows } from "./neighbours/rows.mjs";
 import { report } from "./report.mjs";
@@ -17,6 +18,7 @@ import { turnRows } from "./turns/rows.mjs";
 // most contenders comes first.
 const allRows = [
   serverRows,
+  historyRows,
   clientRows,
   languageRows,
   turnRows,
@@ -32,7 +34,7 @@ const usage = `Usage: npm run bench -- [row ...] [--runs N] [--only NAME] [--pro
 
   --runs N     How many runs each median is taken from. Default: 3. Memory and size hardly vary, and run once.
   --only NAME  Measures one contender, such as sidecall, and so compares nothing.
-  --profile    Writes CPU profiles of Sidecall's server (paced, burst and neighbour) and page (Chromium), which slows them.
+  --profile    Writes CPU profiles of Sidecall's server (paced, provider, history, burst and neighbour) and page (Chromium), which slows them.
 
 Rows (default: all):
 ${allRows.map((row) => `  ${row.name.padEnd(17)}${row.title}`).join("\n")}`;

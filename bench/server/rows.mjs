@@ -35,11 +35,12 @@ export const serverRows = [
   },
   {
     name: "provider",
-    title: "Server CPU a delta, paced, read by each one's real OpenAI package from a model's server on loopback",
+    title: "Server CPU a delta, 40 streams at 50 deltas/s, read by each one's real OpenAI package",
     workload: pacedFromProvider,
-    contenders: ["sidecall", "tanstack", "ai-sdk"],
+    contenders: everyone,
     figure: "cpu",
     unit: "µs",
+    goal: { ofFloor: 1.25 },
     detail: ({ p99Hold }) => `model to client: p99 ${format(p99Hold)} ms`,
     note: "Only Sidecall stores each delta, and may hold it for 50 ms. Merging its log later is not counted.",
   },
@@ -176,10 +177,11 @@ export const serverRows = [
   },
   {
     name: "cold-start",
-    title: "Time from starting a server's process to its first token",
+    title: "Time from starting a server's process to its first token, through the real OpenAI package",
     workload: coldStart,
     contenders: everyone,
     figure: "startMs",
     unit: "ms",
+    goal: { within: 1 },
   },
 ];

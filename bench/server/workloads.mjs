@@ -27,11 +27,15 @@ export function pacedOnPostgres(name) {
   });
 }
 
-export function pacedFromProvider(name) {
+export function pacedFromProvider(name, { profile }) {
+  const profileFile = profile && name === "sidecall" && join(cache, "provider.cpuprofile");
   async function measure({ command, load }) {
     await load({ ...warmUp, intervalMs: pacedLoad.intervalMs });
     const here = (name) => (name === "startTimes" ? providerStartTimes : command(name));
-    return measureLoad({ command: here, load }, pacedLoad);
+    if (profileFile) await command("startProfile");
+    const figures = await measureLoad({ command: here, load }, { ...pacedLoad, streams: 40 });
+    if (profileFile) await command("writeProfile", profileFile).then(() => console.log(`Wrote ${profileFile}`));
+    return figures;
   }
   return withProvider((url) => withServer(name, measure, url));
 }
@@ -129,6 +133,9 @@ export async function timeFirstToken({ load, turn }) {
 export async function coldStart(name) {
   // The reading side's own imports are not the server's time.
   await import(`./contenders/${name}.mjs`);
-  const start = nowMs();
-  return withServer(name, async ({ turn }) => ({ startMs: (await turn({ deltas: 1 })).arrivals[0].at - start }));
+  return withProvider((url) => {
+    const start = nowMs();
+    const measure = async ({ turn }) => ({ startMs: (await turn({ deltas: 1 })).arrivals[0].at - start });
+    return withServer(name, measure, url);
+  });
 }
