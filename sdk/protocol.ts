@@ -13,6 +13,7 @@ export * from "../gen/ts/sidecall/v1/handoff_pb.js";
 export * from "../gen/ts/sidecall/v1/options_pb.js";
 export * from "../gen/ts/sidecall/v1/session_pb.js";
 export * from "../gen/ts/sidecall/v1/session_service_pb.js";
+export * from "../gen/ts/sidecall/v1/state_pb.js";
 export * from "../gen/ts/sidecall/v1/timeline_pb.js";
 export * from "../gen/ts/sidecall/v1/tool_pb.js";
 export * from "../gen/ts/sidecall/v1/unread_pb.js";

@@ -14,6 +14,7 @@ export type {
   AgentTool,
   Answer,
   AttachmentKind,
+  BackendState,
   BackendTool,
   BackendToolContext,
   BackendWidgets,

@@ -1,4 +1,6 @@
-import { widgetAlias } from "./names.js";
+import { stateAlias, widgetAlias } from "./names.js";
+import { isJsonObject } from "./schema.js";
+import type { State } from "./state.js";
 import type { Tool } from "./tool.js";
 import type { WidgetSchema } from "./widget.js";
 import { wireEffects, wireModes } from "./wire-names.js";
@@ -31,6 +33,16 @@ export function problemOfWidget(widget: WidgetSchema): string | undefined {
   return problemOfLabels(widget, toolNameLength - widgetAlias("").length);
 }
 
+export function problemOfState(state: State): string | undefined {
+  return firstOf(
+    state.kind !== "state" && "it must come from defineState",
+    problemOfLabels(state, toolNameLength - stateAlias("").length),
+    !["session", "user"].includes(state.scope) && `${JSON.stringify(state.scope)} is not a scope`,
+    !state.schema && "it needs a schema",
+    !isJsonObject(state.initial) && "it needs an `initial` value, which is an object",
+  );
+}
+
 /** Whether calls wait for a person, or the rule that decides that for each. */
 export function approvalOf({ mode, effect, approval }: Tool): NonNullable<Tool["approval"]> {
   if (mode === "human") return false;
@@ -46,7 +58,10 @@ export function isLegalName(name: string, maxLength: number): boolean {
   return typeof name === "string" && /^[a-zA-Z][\w.-]*$/.test(name) && name.length <= maxLength;
 }
 
-function problemOfLabels({ name, description, pageOnly }: Tool | WidgetSchema, maxLength: number): string | undefined {
+function problemOfLabels(
+  { name, description, pageOnly }: Tool | WidgetSchema | State,
+  maxLength: number,
+): string | undefined {
   return firstOf(
     pageOnly && "it is the page's copy, which has no schemas. Import it from the _sidecall file, not _sidecall_page",
     !isLegalName(name, maxLength) &&

@@ -56,3 +56,8 @@ export const messageAttachments = 10;
 export const messageAttachmentBytes = 15 * 1024 * 1024;
 /** A title, a file's name or a user's id. */
 export const nameBytes = 512;
+/** The value of one shared state, as JSON. */
+export const stateBytes = 128 * 1024;
+export const agentStates = 8;
+/** The edits in one write to a state. */
+export const stateEdits = 256;

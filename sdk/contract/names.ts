@@ -10,3 +10,8 @@ export function toolAlias(name: string): string {
 export function widgetAlias(name: string): string {
   return toolAlias(`show_${name}`);
 }
+
+/** The model edits a shared state by calling this tool. */
+export function stateAlias(name: string): string {
+  return toolAlias(`edit_${name}`);
+}

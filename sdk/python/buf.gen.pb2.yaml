@@ -4,6 +4,7 @@ inputs:
   - directory: proto
     paths:
       - proto/sidecall/v1/options.proto
+      - proto/sidecall/v1/state.proto
       - proto/sidecall/v1/tool.proto
 plugins:
   - protoc_builtin: python

@@ -1,8 +1,10 @@
 import type { Event } from "../../gen/ts/sidecall/v1/event_pb.js";
 import type { Handoff } from "../../gen/ts/sidecall/v1/handoff_pb.js";
 import type { Run } from "../../gen/ts/sidecall/v1/session_pb.js";
+import type { SharedState } from "../../gen/ts/sidecall/v1/state_pb.js";
 import type { Item } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import type { WidgetPatch } from "../../gen/ts/sidecall/v1/widget_pb.js";
+import { applyStatePatch, stateNamed, withStateCallUndone } from "./states.js";
 
 export interface Timeline {
   /** In order of id. */
@@ -10,12 +12,13 @@ export interface Timeline {
   readonly run?: Run;
   readonly title?: string;
   readonly handoff?: Handoff;
+  readonly states?: readonly SharedState[];
 }
 
 /** Folds events into a timeline. Nothing given is changed, and untouched items keep their identity. */
 export function applyEvents(timeline: Timeline, events: readonly Event[]): Timeline {
   let items = timeline.items.slice();
-  let { run, title, handoff } = timeline;
+  let { states, run, title, handoff } = timeline;
   // A list of patches is copied once and then grown in place, so that a batch takes linear time.
   const copied = new Set<WidgetPatch[]>();
   const update = (id: number, change: (item: Item) => Item): void => {
@@ -67,12 +70,18 @@ export function applyEvents(timeline: Timeline, events: readonly Event[]): Timel
       case "handoff":
         handoff = kind.value;
         break;
+      case "state": {
+        const old = stateNamed(states, kind.value.name);
+        states = [...(states ?? []).filter((state) => state !== old), applyStatePatch(old, kind.value)];
+        if (kind.value.undoes) update(itemId, withStateCallUndone);
+        break;
+      }
       case "feedback":
         update(itemId, (item) => ({ ...item, feedback: kind.value.rating ? kind.value : undefined }));
         break;
     }
   }
-  return { items, run, title, handoff };
+  return { items, states, run, title, handoff };
 }
 
 /** The item with more of whichever text it streams. */

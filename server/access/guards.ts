@@ -11,8 +11,17 @@ import { jsonWithText, textOfJson } from "./json-text.js";
 
 /** Something on its way to the model. */
 export interface Passage {
-  kind: "message" | "attachment" | "attachment-name" | "tool-result" | "action" | "page-context" | "page-tool" | "post";
-  /** The tool, action, widget, file or context that it belongs to. */
+  kind:
+    | "message"
+    | "attachment"
+    | "attachment-name"
+    | "tool-result"
+    | "action"
+    | "page-context"
+    | "page-tool"
+    | "post"
+    | "state";
+  /** The tool, action, widget, file, context or state that it belongs to. */
   name?: string;
   /** For JSON, its names, strings and numbers as plain text. Empty for an image or a PDF. */
   text: string;

@@ -1,4 +1,6 @@
+import { create } from "@bufbuild/protobuf";
 import type { GetPromptRequest } from "../../gen/ts/sidecall/admin/v1/inspect_service_pb.js";
+import { PageChangeSchema } from "../../gen/ts/sidecall/admin/v1/recap_pb.js";
 import { openToolbox } from "../agents/toolbox.js";
 import { cutsOf } from "../models/cuts.js";
 import { pageChangeOf } from "../models/page-changes.js";
@@ -31,7 +33,9 @@ export async function getPrompt(admin: Admin, { sessionId, stepId, offset }: Get
   const toolbox = agent ? await openToolbox(agent, contextOf(state), manifest) : undefined;
   const { instructions, toolsJson } = await readSetup(store, sessionId, step.setupHash);
   const cuts = cutsOf(step);
-  const page = { unavailable: toolbox?.unavailable ?? new Map(), context: manifest?.context ?? [] };
+  const page = { unavailable: toolbox?.unavailable ?? new Map(), context: manifest?.context ?? [], states: [] };
+  // The log has neither a memory nor the guards' verdicts, but it has what the step was told.
+  const states = records[end]?.notes.find((note) => note.pageChange)?.pageChange?.states ?? [];
   const prompt = buildPrompt({
     instructions,
     history,
@@ -40,7 +44,7 @@ export async function getPrompt(admin: Admin, { sessionId, stepId, offset }: Get
     recap: records.slice(0, end).findLast(({ recap }) => recap)?.recap,
     cuts,
     files: { data: await loadFiles(store, sessionId, filesIn(history, cuts.refusedAttachmentIds)), spec: "v3" },
-    pageChange: pageChangeOf(history, cuts, page),
+    pageChange: { ...create(PageChangeSchema, pageChangeOf(history, cuts, page)), states },
   });
   const withoutBytes = (_key: string, value: { type?: unknown; data?: unknown } | null): unknown =>
     value?.type === "file" && value.data instanceof Uint8Array ? { ...value, data: undefined } : value;

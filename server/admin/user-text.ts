@@ -1,5 +1,6 @@
 import { timestampMs } from "@bufbuild/protobuf/wkt";
 import type { LogRecord } from "../../gen/ts/sidecall/admin/v1/record_pb.js";
+import type { SharedState } from "../../gen/ts/sidecall/v1/state_pb.js";
 import { type Attachment, type Item, ItemState, Rating, Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import type { Widget } from "../../gen/ts/sidecall/v1/widget_pb.js";
@@ -57,7 +58,16 @@ export async function* conversationText(sessionId: string, records: LogRecord[],
     yield await paced(() => itemText(sessionId, item, isRemoved));
   }
   for (const file of files) yield block(`A file that you uploaded, ${quote(file.name)}`, pathOf(sessionId, file));
+  for (const state of timeline.states ?? [])
+    if (state.valueJson) yield stateText("What you and the assistant wrote in", state);
   yield* facts;
+}
+
+export function stateText(heading: string, { name, valueJson, replacedJson }: SharedState): string {
+  return block(
+    `${heading} ${quote(name)}`,
+    replacedJson ? `${valueJson}\nReplaced from another tab: ${replacedJson}` : valueJson,
+  );
 }
 
 function itemText(sessionId: string, item: Item, isRemoved: boolean): string {

@@ -7,8 +7,9 @@ import { phaseOf } from "../engine/state.js";
 import { InvalidValue } from "../refusal.js";
 import { type ReadOptions, readRecords } from "../replay/records.js";
 import type { Services } from "../runtime/job.js";
+import { memoriesOf } from "../runtime/states.js";
 import type { Owner } from "../store/listings.js";
-import { conversationText, headingText, pathOf } from "./user-text.js";
+import { conversationText, headingText, pathOf, stateText } from "./user-text.js";
 
 type Data = Pick<Services, "clock" | "store" | "journal">;
 
@@ -44,6 +45,7 @@ export async function* exportParts(data: Data, user: User, options?: ReadOptions
   const sessionIds = await sessionsOf(data, owner);
   const files: UserFile[] = [];
   yield headingText(owner, clock.now(), sessionIds.length);
+  for (const memory of await memoriesOf(store, owner)) yield stateText("What the assistant remembers in", memory);
   for (const sessionId of sessionIds) {
     // What has no name is a part of a file.
     const attachments = (await store.listAttachments(sessionId)).filter(({ name }) => name);
@@ -71,7 +73,9 @@ export async function deleteUser(data: Data, user: User): Promise<{ sessionCount
       if (phaseOf(change.state) !== "deleted") erase(change);
     });
   }
-  return { sessionCount: sessionIds.length, isPurged: await data.store.purge() };
+  // After the sessions, whose runs could write to a memory again.
+  const isForgotten = await data.store.removeUserStates(ownerOf(user));
+  return { sessionCount: sessionIds.length, isPurged: (await data.store.purge()) && isForgotten };
 }
 
 function ownerOf(user: User): Owner {

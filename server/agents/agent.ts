@@ -1,4 +1,6 @@
+import type { StateCall } from "../../gen/ts/sidecall/v1/state_pb.js";
 import type { JsonObject, SchemaGiving } from "../../sdk/contract/schema.js";
+import type { State } from "../../sdk/contract/state.js";
 import type { Tool, User } from "../../sdk/contract/tool.js";
 import type { DeepPartial, WidgetSchema } from "../../sdk/contract/widget.js";
 import type { LanguageModel, ModelOptions } from "../models/language-model.js";
@@ -22,6 +24,8 @@ export type PerUser<Value, Context = AgentContext> = Value | ((context: Context)
 export type AgentTool = (Tool<unknown, unknown, "frontend" | "human"> | BackendTool) & {
   /** Set by `aiTools`, whose schemas may take a while to get. */
   readonly loadSchemas?: () => Promise<Pick<Tool, "input" | "output">>;
+  /** Set on the tool that edits a shared state. */
+  readonly stateCall?: StateCall;
   /** Set by `aiTools` on a tool that a provider defines. `runsIt` is false if the app runs it. */
   readonly provider?: { id: string; args: Record<string, unknown>; runsIt: boolean };
   /** Set by `handoffTool`. A user who has it may ask for a person too. */
@@ -41,6 +45,8 @@ export interface Agent {
   /** A tool that the user no longer has does not run, even if it was approved. */
   tools?: PerUser<readonly AgentTool[]>;
   widgets?: readonly WidgetSchema[];
+  /** Values that the model shares with the person, from `defineState`. Up to 8. */
+  state?: readonly State[];
   /** `maxOutputTokens` defaults to 8,192. Set it to undefined to send none. */
   modelOptions?: PerUser<ModelOptions, StepContext>;
   /** The kinds of file that users may send. Defaults to all three, and for anonymous visitors to none. */
@@ -65,6 +71,8 @@ export interface BackendToolContext extends AgentContext {
   /** Aborts when the call's time is up, when it is cancelled or settled, or when a run that waits for it is stopped. */
   signal: AbortSignal;
   widgets: BackendWidgets;
+  /** One of the agent's shared states. */
+  state<Value>(state: State<Value>): BackendState<Value>;
   /** Shows in the call's card how far it has got. Call it as often as you like. */
   progress(progress: Progress): void;
   /**
@@ -93,6 +101,15 @@ export interface Progress {
 export type Deferral = Ending;
 
 export type Answer<Value> = { status: "answered"; value: Value } | { status: "denied" | "cancelled" };
+
+export interface BackendState<Value> {
+  get(): Promise<Value>;
+  /**
+   * Stores what `change` makes of the value, and gives it. `change` runs again if someone else writes first. Rejects if
+   * the new value is invalid.
+   */
+  update(change: (value: Value) => Value | Promise<Value>): Promise<Value>;
+}
 
 export interface BackendWidgets {
   /** Shows a finished widget. Rejects if the props are invalid. */

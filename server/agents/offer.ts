@@ -16,7 +16,10 @@ export type Offer = {
   schema: Schema;
   portable: JsonObject;
 } & (
-  | { tool: Tool & Partial<Pick<BackendTool, "run">> & Pick<AgentTool, "provider" | "handoff">; widget?: undefined }
+  | {
+      tool: Tool & Partial<Pick<BackendTool, "run">> & Pick<AgentTool, "stateCall" | "provider" | "handoff">;
+      widget?: undefined;
+    }
   | { widget: WidgetSchema; tool?: undefined }
 );
 
@@ -36,7 +39,7 @@ export function offerTool(tool: NonNullable<Offer["tool"]>): Offer {
       (mode === "backend" && !run && "a backend tool needs its code: pass implement(tool, handler)") ||
       (mode !== "backend" && run && 'it is implemented on the server, so it needs mode: "backend"');
     if (problem) throw new InvalidValue(problem);
-    return { alias: toolAlias(name), ...describe(description, inputOf(tool)), tool };
+    return { alias: toolAlias(name), ...describeSchema(description, inputOf(tool)), tool };
   });
 }
 
@@ -45,7 +48,7 @@ export function offerWidget(widget: WidgetSchema): Offer {
     const problem = problemOfWidget(widget);
     if (problem) throw new InvalidValue(problem);
     const description = `Show the user a ${widget.name} widget. ${widget.description}`;
-    return { alias: widgetAlias(widget.name), ...describe(description, widget.props), widget };
+    return { alias: widgetAlias(widget.name), ...describeSchema(description, widget.props), widget };
   });
 }
 
@@ -54,7 +57,10 @@ export function nameOfOffer(offer: Offer): string {
 }
 
 /** Providers refuse a whole request for half a character anywhere in it. */
-function describe(description: string, schema: Schema): Pick<Offer, "description" | "schema" | "portable"> {
+export function describeSchema(
+  description: string,
+  schema: Schema,
+): Pick<Offer, "description" | "schema" | "portable"> {
   if (schema["~standard"] && !schema["~standard"].jsonSchema) {
     throw new InvalidValue("its schema cannot describe itself as JSON Schema (zod/mini and Zod before 4.2 cannot)");
   }
@@ -63,7 +69,7 @@ function describe(description: string, schema: Schema): Pick<Offer, "description
   return { description: description.toWellFormed(), schema, portable };
 }
 
-function naming(subject: string, make: () => Offer): Offer {
+export function naming<Made>(subject: string, make: () => Made): Made {
   try {
     return make();
   } catch (cause) {

@@ -1,10 +1,11 @@
 import type { Manifest } from "../../gen/ts/sidecall/v1/tool_pb.js";
-import { toolAlias } from "../../sdk/contract/names.js";
+import { stateAlias, toolAlias } from "../../sdk/contract/names.js";
 import { modelsOf } from "../models/language-model.js";
 import { InvalidValue } from "../refusal.js";
 import type { Agent, AgentContext, AgentTool, PerUser } from "./agent.js";
 import { nameOfOffer, type Offer, offerTool, offerWidget } from "./offer.js";
 import { offerPageTools } from "./page-tools.js";
+import { checkStates } from "./states.js";
 
 /** What one user has with one agent, on the page that they are on. */
 export interface Toolbox {
@@ -26,6 +27,7 @@ export async function resolve<Value, Context>(value: PerUser<Value, Context>, co
 export function checkAgent(name: string, agent: Agent): Offer[] {
   try {
     if (typeof agent.model !== "function") modelsOf(agent.model);
+    checkStates(agent);
     const offers = offersOf(agent, typeof agent.tools === "function" ? [] : listOf(agent.tools));
     if (agent.helperModel && typeof agent.helperModel !== "function") modelsOf(agent.helperModel);
     for (const field of ["maxSteps", "contextTokens", "modelTimeoutMs"] as const) {
@@ -41,7 +43,7 @@ export function checkAgent(name: string, agent: Agent): Offer[] {
 export async function openToolbox(agent: Agent, context: AgentContext, manifest: Manifest | undefined) {
   const offers = offersOf(agent, await withSchemas(await resolve(agent.tools ?? [], context)));
   for (const offer of agent.pageTools ? offerPageTools(manifest) : []) {
-    if (!offers.has(offer.alias)) offers.set(offer.alias, offer);
+    if (!offers.has(offer.alias) && !editsState(agent, offer)) offers.set(offer.alias, offer);
   }
   const onPage = new Map(manifest?.tools.map((tool) => [tool.name, tool.unavailableReason]));
   const toolbox: Toolbox = {
@@ -96,6 +98,8 @@ function offersOf(agent: Agent, tools: readonly AgentTool[]): Map<string, Offer>
         const names = `"${nameOfOffer(other)}" and "${nameOfOffer(offer)}"`;
         throw new InvalidValue(`${names} would both be "${offer.alias}" to the model. Rename one.`);
       }
+      if (editsState(agent, offer))
+        throw new InvalidValue(`"${offer.alias}" is the tool that edits a state. Rename one.`);
       offers.set(offer.alias, offer);
     }
   } catch (cause) {
@@ -103,4 +107,8 @@ function offersOf(agent: Agent, tools: readonly AgentTool[]): Map<string, Offer>
     throw new Error((cause as Error).message, { cause });
   }
   return offers;
+}
+
+function editsState({ state = [] }: Agent, { alias }: Offer): boolean {
+  return state.some(({ name, modelWrites }) => modelWrites && stateAlias(name) === alias);
 }

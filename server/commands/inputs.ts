@@ -15,6 +15,7 @@ import { attachmentsNamed, checkTotals } from "./attachments.js";
 import { checkId, checkSize, quoted, required } from "./checks.js";
 import { type Caller, type CommandRequest, type CommandScope, type Runtime, runCommand } from "./command.js";
 import { sessionFor } from "./session-keys.js";
+import { withStatesTakenBack } from "./states.js";
 
 // The commands that give the model something new to answer.
 
@@ -36,7 +37,10 @@ export async function sendMessage(runtime: Runtime, caller: Caller, request: Sen
       const replaced = found?.case === "message" ? found.value : undefined;
       const metadataJson = request.metadataJson || replaced?.metadataJson;
       const content = { case: "message", value: { role: Role.USER, text, attachments, metadataJson } } as const;
-      if (from) removeMessage(change, await outlinesFrom(runtime.journal, change.state, from), from);
+      if (from) {
+        const finished = await outlinesFrom(runtime.journal, change.state, from);
+        await withStatesTakenBack(runtime, change, from, () => removeMessage(change, finished, from));
+      }
       change.sentAttachmentIds = attachments.map(({ id }) => id);
       submitInput(change, { content, requestId }, clientId);
       ensureTitle(change, text.trim() || (attachments[0]?.name ?? ""), replaced && { id: from, text: replaced.text });

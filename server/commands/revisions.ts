@@ -15,6 +15,7 @@ import { findFinished, lastMessageBy, outlinesFrom } from "../runtime/reads.js";
 import { checkSize } from "./checks.js";
 import { type Caller, type Runtime, runCommand } from "./command.js";
 import { admitInput } from "./inputs.js";
+import { withStatesTakenBack } from "./states.js";
 
 // The commands that go back over what is already in the timeline.
 
@@ -26,7 +27,7 @@ export async function regenerate(runtime: Runtime, caller: Caller, request: Rege
       const from = request.turnId || (change.state.run?.turnId ?? 0);
       const finished = await outlinesFrom(runtime.journal, change.state, from);
       const asked = await lastMessageBy(runtime.journal, change.state, from);
-      replace.regenerate(change, finished, from, request);
+      await withStatesTakenBack(runtime, change, from, () => replace.regenerate(change, finished, from, request));
       run.takeMetadata(change, asked ? [asked] : []);
     };
   });

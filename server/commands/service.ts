@@ -19,6 +19,7 @@ import { post, updateWidget } from "./post.js";
 import { regenerate, removeQueued, setFeedback } from "./revisions.js";
 import { safeError } from "./safe-error.js";
 import { deleteSession, getItem, getSession, listItems, listSessions, renameSession } from "./sessions.js";
+import { getState, undoStateCall, updateState } from "./states.js";
 import { stopRun } from "./stop.js";
 import { markRead, pollSessions } from "./unread.js";
 
@@ -60,6 +61,9 @@ export function createSessionService(runtime: Runtime): SessionServiceImpl {
     cancelHandoff: unary(cancelHandoff),
     removeQueued: unary(removeQueued),
     setFeedback: unary(setFeedback),
+    getState: unary(getState),
+    updateState: unary(updateState),
+    undoStateCall: unary(undoStateCall),
     renameSession: unary(renameSession),
     post: unary(post),
     updateWidget: unary(updateWidget),

@@ -34,7 +34,7 @@ export async function getSession(runtime: Runtime, { user }: Caller, request: Ge
   const state = await ownedSession(runtime.journal, id, user);
   await runtime.limiter.take("commandsPerMinute", user);
   const session = await snapshotOf(runtime.journal, state);
-  return { session: { ...session, items: abridgedToFit(session.items) } };
+  return { session: { ...session, items: abridgedToFit(session.items, session.states) } };
 }
 
 export async function listItems({ journal, limiter }: Runtime, { user }: Caller, request: ListItemsRequest) {

@@ -1,5 +1,6 @@
 import { create } from "@bufbuild/protobuf";
 import { type Effect, EffectSchema } from "../../gen/ts/sidecall/admin/v1/recap_pb.js";
+import { StateScope } from "../../gen/ts/sidecall/v1/state_pb.js";
 import { type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { ToolCallState, ToolEffect } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf } from "../../sdk/timeline/calls.js";
@@ -12,6 +13,8 @@ const inputLength = 200;
 export function mayHaveActed(item: Item): boolean {
   const call = callOf(item);
   if (!call || item.stepId === 0 || item.state !== ItemState.COMPLETE) return false;
+  // An edit to the session's own state goes back with its call.
+  if (call.stateCall?.scope === StateScope.SESSION) return false;
   const ran = [ToolCallState.SUCCEEDED, ToolCallState.FAILED, ToolCallState.OUTCOME_UNKNOWN].includes(call.state);
   // Cancelling undoes a reminder, but not the work of any other call that has left its run.
   const wentOn = call.dueTime ? call.state === ToolCallState.EXECUTING : call.background || call.deferred;

@@ -25,6 +25,7 @@ export function outlineOf(item: Item): Item {
         inputJson: inputStartOf(call.inputJson),
         background: call.background,
         deferred: call.deferred,
+        stateCall: call.stateCall,
         dueTime: call.dueTime,
       }
     : {};

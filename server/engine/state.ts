@@ -14,7 +14,7 @@ import { applyEvents, type Timeline } from "../../sdk/timeline/reducer.js";
 
 /** A session as the engine sees it. `items` holds only those in progress, so its size does not grow with history. */
 export interface SessionState
-  extends Pick<Timeline, "items" | "run" | "handoff">,
+  extends Pick<Timeline, "items" | "states" | "run" | "handoff">,
     Pick<Head, "identity" | "page" | "recap" | "details" | "title" | "mark"> {
   readonly id: string;
   /** The number of entries in its log. 0 for a session that does not exist. */
@@ -27,7 +27,7 @@ export const stepLeaseId = 0;
 /** The `itemId` of the wrap-up's lease, which no item reaches. */
 export const wrapUpLeaseId = 2 ** 32 - 1;
 
-/** An empty session holds only the Stop of its first message. Of a deleted one, only the id is left. */
+/** An empty session holds only the Stop of its first message, or shared state. Of a deleted one, only the id is left. */
 type Phase = "absent" | "empty" | "live" | "deleted";
 
 export function phaseOf({ cursor, identity, control }: SessionState): Phase {
@@ -51,17 +51,18 @@ export function isStepLease({ itemId }: Lease): boolean {
 
 export function stateFromHead(id: string, cursor: number, head: Head = create(HeadSchema)): SessionState {
   const { identity, page, recap, control = create(ControlSchema), run, items, details, title, mark, handoff } = head;
-  return { id, cursor, identity, page, recap, control, run, items, details, title, mark, handoff };
+  return { id, cursor, states: head.states, identity, page, recap, control, run, items, details, title, mark, handoff };
 }
 
 export function headFromState(state: SessionState): Head {
   const { identity, page, recap, control, run, items, details, title, mark, handoff } = state;
-  return create(HeadSchema, { identity, page, recap, control, run, items: [...items], details, title, mark, handoff });
+  const lists = { items: [...items], states: state.states?.slice() };
+  return create(HeadSchema, { identity, page, recap, control, run, ...lists, details, title, mark, handoff });
 }
 
 /** Folds an entry, or part of one, into the state. The caller counts entries. */
 export function applyEntry(state: SessionState, entry: Partial<Entry>): SessionState {
-  const { items, run, handoff, title = state.title } = entry.events ? applyEvents(state, entry.events) : state;
+  const { items, states, run, handoff, title = state.title } = entry.events ? applyEvents(state, entry.events) : state;
   const { identity = state.identity, page = state.page, control = state.control, details: given = [] } = entry;
   let { details } = state;
   for (const each of given) details = [...details.filter(({ itemId }) => itemId !== each.itemId), each];
@@ -70,6 +71,7 @@ export function applyEntry(state: SessionState, entry: Partial<Entry>): SessionS
   return {
     id: state.id,
     cursor: state.cursor,
+    states,
     identity,
     page,
     recap,

@@ -13,8 +13,8 @@ export interface Stop {
   withdrawnRequestIds: readonly string[];
 }
 
-/** How long a session lasts that holds nothing but the Stop of its first message. */
-const emptySessionMs = 24 * 60 * 60_000;
+/** How long a session lasts that has no message yet. */
+export const emptySessionMs = 24 * 60 * 60_000;
 
 /** Whether the run in progress is one that this Stop was meant for, however late it has come. */
 export function endsRun(state: SessionState, given: Stop): boolean {

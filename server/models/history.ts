@@ -73,6 +73,8 @@ export function tokensOf(history: readonly HistoryItem[], cuts: Cuts): number {
     const { item } = each;
     for (const text of textsOf(item)) tokens += tokensIn(text);
     for (const { name, valueJson } of pageChangeIn(each, cuts)?.context ?? []) tokens += tokensIn(name + valueJson);
+    for (const { edits } of pageChangeIn(each, cuts)?.states ?? [])
+      tokens += tokensIn(JSON.stringify(edits.map(({ change }) => change)));
     const result = each.details?.providerResult?.valueJson ?? resultTextOf(each);
     tokens += tokensIn(result.slice(0, lengthShown(result.length, item.id, cuts)));
     for (const { mediaType, size } of filesOf(each)) {

@@ -4,6 +4,7 @@ import type { PageContext } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { stringifyJson } from "../json.js";
 import type { Cuts } from "./cuts.js";
 import { type HistoryItem, pageChangeIn, unreadIn } from "./history.js";
+import { type StateFact, stateNewsOf } from "./state-news.js";
 
 // A step is told only what has changed on the page. That is stored with the step and stays where it was said, so
 // that each prompt begins with the last one.
@@ -12,6 +13,7 @@ export interface PageFacts {
   /** The page's reason for each tool that it cannot run now. */
   unavailable: ReadonlyMap<string, string>;
   context: readonly PageContext[];
+  states: readonly StateFact[];
 }
 
 /** How the page differs from what the prompt says of it. So an entry that has been cut is told again. */
@@ -30,6 +32,7 @@ export function pageChangeOf(history: readonly HistoryItem[], cuts: Cuts, page: 
   const removedNames = [...told.keys()].filter((name) => !now.has(name));
   const unavailable = stringifyJson(Object.fromEntries(page.unavailable));
   const unavailableJson = unavailable === toldUnavailable ? "" : unavailable;
-  if (context.length + removedNames.length === 0 && !unavailableJson) return undefined;
-  return create(PageChangeSchema, { context, removedNames, unavailableJson });
+  const states = stateNewsOf(history, cuts, page.states);
+  if (context.length + removedNames.length + states.length === 0 && !unavailableJson) return undefined;
+  return create(PageChangeSchema, { context, removedNames, unavailableJson, states });
 }

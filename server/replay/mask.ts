@@ -2,6 +2,7 @@ import { create } from "@bufbuild/protobuf";
 import type { Recap } from "../../gen/ts/sidecall/admin/v1/recap_pb.js";
 import type { Entry } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import type { Event } from "../../gen/ts/sidecall/v1/event_pb.js";
+import { StateEditSchema, StatePatchSchema } from "../../gen/ts/sidecall/v1/state_pb.js";
 import { type Item, ItemSchema } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { type ToolCall, ToolEffect, type ToolResult } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf } from "../../sdk/timeline/calls.js";
@@ -23,6 +24,7 @@ export function mayBeSensitive({ effect }: ToolCall): boolean {
  */
 export function createMask(): (entry: Entry) => number[] {
   const secret = new Set<number>();
+  const secretStates = new Set<string>();
   return (entry) => {
     const masked: number[] = [];
     const ownerOf = (id: number): number => entry.details.find(({ itemId }) => itemId === id)?.ownerItemId ?? 0;
@@ -31,7 +33,8 @@ export function createMask(): (entry: Entry) => number[] {
       const call = callOf(kind.value);
       const { content } = kind.value;
       const isInSecretWidget = content.case === "action" && secret.has(content.value.widgetId);
-      const mayQuoteSecret = call?.name === readAgainName && secret.size > 0;
+      const mayQuoteSecret =
+        (call?.name === readAgainName && secret.size > 0) || secretStates.has(call?.stateCall?.name ?? "");
       const endsSecretCall = content.case === "notice" && secret.has(content.value.endedCall?.itemId ?? 0);
       if (
         isInSecretWidget ||
@@ -45,11 +48,26 @@ export function createMask(): (entry: Entry) => number[] {
       kind.value = maskedItem(kind.value);
       masked.push(kind.value.id);
     }
+    maskStates(entry, secret, secretStates);
     entry.events = entry.events.filter((event) => !secret.has(event.itemId) || holdsNoPayload(event));
     for (const { itemId, result } of entry.details) if (secret.has(itemId)) maskResult(result);
     if (entry.recap) maskRecap(entry.recap, secret);
     return masked;
   };
+}
+
+/** Once a sensitive call has written to a shared state, any later value of that may hold its payload. */
+function maskStates({ events, details }: Entry, secret: ReadonlySet<number>, secretStates: Set<string>): void {
+  const edits = [create(StateEditSchema, { change: { case: "setJson", value: maskedJson } })];
+  for (const { itemId, kind } of events) {
+    if (kind.case !== "state") continue;
+    const { name, scope, version, undoes } = kind.value;
+    if (secret.has(itemId)) secretStates.add(name);
+    if (secretStates.has(name)) kind.value = create(StatePatchSchema, { name, scope, version, undoes, edits });
+  }
+  for (const news of details.flatMap(({ pageChange }) => pageChange?.states ?? [])) {
+    if (secretStates.has(news.name)) news.edits = edits;
+  }
 }
 
 /** A summary may quote any payload that came before its end. */
@@ -60,7 +78,7 @@ function maskRecap(recap: Recap, secret: ReadonlySet<number>): void {
 
 /** An event of a kind that is not named here is dropped. */
 function holdsNoPayload({ kind }: Event): boolean {
-  return kind.case === "end" || kind.case === "feedback";
+  return kind.case === "end" || kind.case === "feedback" || kind.case === "state";
 }
 
 /** Built from the fields that are known to be safe, so that a field or a kind that is added later starts out hidden. */
@@ -107,6 +125,7 @@ function maskedCall(call: ToolCall) {
     background: call.background,
     deferred: call.deferred,
     awaitsAnswer: call.awaitsAnswer,
+    stateCall: call.stateCall,
     inputJson: maskedJson,
     form: form && { message: maskedText, schemaJson: '{"type":"object"}' },
     // The tool, its schema, the page or a user who says no may each quote the payload. With no tool, the words are ours.

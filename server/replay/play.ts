@@ -7,7 +7,9 @@ import type { Agent } from "../agents/agent.js";
 import { openCalls, type Settlement } from "../engine/calls.js";
 import { unreachable } from "../engine/items.js";
 import { isActive } from "../engine/run.js";
+import { cutsOf } from "../models/cuts.js";
 import { type HistoryItem, isAnswered } from "../models/history.js";
+import { toldStates } from "../models/state-news.js";
 import { type ScriptedPart, scriptedModel } from "../testing/scripted-model.js";
 import type { Conversation } from "./conversation.js";
 import type { Stage } from "./stage.js";
@@ -41,7 +43,10 @@ export async function playTurn(stage: Stage, cast: Cast, recorded: Conversation,
     const agent = cast.repeatsModel
       ? { ...cast.agent, model: modelRepeating(recorded, step), helperModel: undefined }
       : cast.agent;
-    const state = await stage.takeStep(agent, (step ?? steps.at(-1))?.scene ?? {});
+    const { scene, outputs = [] } = step ?? steps.at(-1) ?? {};
+    const read = recorded.history.filter(({ item }) => item.id <= (outputs[0]?.item.id ?? Infinity));
+    await stage.setStates(agent, scene?.owner, toldStates(agent.state ? read : [], cutsOf({})));
+    const state = await stage.takeStep(agent, scene ?? {});
     if (state.run?.state === RunState.FAILED && !turn.failure) throw new Stuck(`The run failed: ${stage.lastFault()}`);
     goesOn = isActive(state);
     for (const { id, call } of openCalls(state)) {

@@ -1,6 +1,8 @@
 import { create } from "@bufbuild/protobuf";
 import { IdentitySchema, PageSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import type { JsonObject } from "../../sdk/contract/schema.js";
+import { applyStatePatch } from "../../sdk/timeline/states.js";
 import { createScreens } from "../access/guards.js";
 import { createLimiter } from "../access/limiter.js";
 import type { Agent } from "../agents/agent.js";
@@ -9,12 +11,14 @@ import type { Report } from "../diagnostics.js";
 import { type Settlement, settle } from "../engine/calls.js";
 import type { Change } from "../engine/change.js";
 import { beginRun, startStep, takeMetadata } from "../engine/run.js";
+import { patchTo, putPatch } from "../engine/shared-state.js";
 import { holdsLease, leaseOf, type SessionState, stepLeaseId } from "../engine/state.js";
 import { createHangs } from "../models/hangs.js";
 import { contextOf } from "../runtime/context.js";
 import { createJournal } from "../runtime/journal.js";
 import { modelTurnTaker } from "../runtime/model-turn.js";
 import { createOutputs } from "../runtime/output.js";
+import { readState, saveMemory } from "../runtime/states.js";
 import { runStep } from "../runtime/step-job.js";
 import { createSqliteStore } from "../store/sqlite.js";
 import type { Scene } from "./conversation.js";
@@ -71,6 +75,18 @@ export async function openStage({ sessionId, files }: Recording) {
           if (content.case === "message") change.add({ content, turnId, stepId, state: ItemState.INTERRUPTED });
         }
       }),
+    /** Gives the agent's shared states these values, whether or not its schemas still take them. */
+    async setStates(agent: Agent, owner: Scene["owner"], values: ReadonlyMap<string, { value: JsonObject }>) {
+      const user = { userId: owner?.userId ?? "", tenantId: owner?.tenantId };
+      for (const contract of agent.state ?? []) {
+        const told = values.get(contract.name);
+        if (!told) continue;
+        const state = await readState(parts, { user, sessionId }, contract);
+        const patch = patchTo(state, told.value);
+        if (contract.scope === "user") await saveMemory(parts, user, applyStatePatch(state, patch));
+        else await update((change) => putPatch(change, patch));
+      }
+    },
     /** Gives the session once the step has ended or failed. */
     async takeStep(agent: Agent, { owner, manifest }: Scene): Promise<SessionState> {
       const state = await update((change) => {

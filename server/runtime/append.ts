@@ -18,8 +18,8 @@ import { eventRowsOf } from "./event-rows.js";
 export const markLimit = 2 ** 28;
 
 /** Whether a snapshot with these items in it, a page of others and one more like them may not fit in one message. */
-export function isLarge({ items, control }: SessionState): boolean {
-  return control.wasLarge || !fitsIn(contentBytes / 3, items);
+export function isLarge({ items, states = [], control }: SessionState): boolean {
+  return control.wasLarge || !fitsIn(contentBytes / 3, [items, states]);
 }
 
 /** Turns a decided change into what the store takes, and the state that holds once it has. */

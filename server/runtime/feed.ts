@@ -179,8 +179,7 @@ async function asWholeItems(journal: Journal, state: SessionState, events: reado
     length += lengthOf(item);
     if (length > contentBytes) return undefined;
     const isWhole = kind.case === "item" && kind.value.state !== ItemState.STREAMING;
-    if (isWhole || kind.case === "removal" || kind.case === "run" || kind.case === "title" || kind.case === "handoff")
-      whole.push(event);
+    if (isWhole || ["removal", "run", "title", "handoff", "state"].includes(kind.case ?? "")) whole.push(event);
   }
   return whole;
 }

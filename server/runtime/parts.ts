@@ -31,12 +31,13 @@ export function itemEvent(value: Item): Event {
   return create(EventSchema, { kind: { case: "item", value } });
 }
 
-/** The items, with the biggest abridged until all fit in one message. */
-export function abridgedToFit(items: Item[]): Item[] {
-  if (fitsIn(contentBytes, items)) return items;
-  const length = Math.floor(contentBytes / widestCharacter / items.length / 2);
+/** The items, with the biggest abridged until all fit in one message with what goes `beside` them. */
+export function abridgedToFit(items: Item[], beside: object[] = []): Item[] {
+  const room = contentBytes - wireSizeOf(beside);
+  if (fitsIn(room, items)) return items;
+  const length = Math.floor(room / widestCharacter / items.length / 2);
   const sized = items.map((item) => ({ item, size: wireSizeOf(item) }));
-  let excess = sized.reduce((sum, { size }) => sum + size, -contentBytes);
+  let excess = sized.reduce((sum, { size }) => sum + size, -room);
   for (const each of sized.toSorted((a, b) => b.size - a.size)) {
     if (excess <= 0) break;
     each.item = abridged(withPatchesApplied(each.item), length);

@@ -65,6 +65,7 @@ export async function snapshotOf(log: LogReader, state: SessionState): Promise<S
     agent: identity?.agent,
     items: mergeItems(state.items, items),
     olderPageToken,
+    states: state.states?.slice(),
     run,
     cursor,
     title,

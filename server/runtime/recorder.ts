@@ -273,6 +273,7 @@ function contentOf({ kind, offer, toolName = "", runByProvider }: Block, { state
       title: tool?.title,
       mode: runByProvider ? ToolMode.BACKEND : tool && wireModes[tool.mode],
       runByProvider,
+      stateCall: tool?.stateCall,
       effect: tool && wireEffects[tool.effect],
       state: ToolCallState.PREPARING,
     },

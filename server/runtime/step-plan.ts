@@ -28,6 +28,7 @@ import type { Job } from "./job.js";
 import { readAgainIn } from "./read-again.js";
 import { cutsInForce, type Remedies, storedCutsFor } from "./remedies.js";
 import { contextTokensOf, readHistory, shortenToFit } from "./shorten.js";
+import { statesForStep } from "./state-tools.js";
 import { withinTime } from "./step-time.js";
 
 /** All that one attempt at a step gives the model. */
@@ -78,17 +79,20 @@ export async function planStep(job: Job): Promise<Plan> {
   for (const note of shortSchemaNotes(toolbox.offered)) job.warn?.(note);
   const [model, ...fallbacks] = job.hangs.inOrder(modelsOf(models));
   if (typeof instructions !== "string") throw new TypeError("`instructions` must give a string");
-  const page = { unavailable: toolbox.unavailable, context: manifest?.context ?? [] };
+  const cuts = storedCutsFor(state.control, model);
+  const { facts, tools } = await statesForStep(job, history, cuts);
+  const offered = [...toolbox.offered, ...tools.map(offerTool)];
+  const page = { unavailable: toolbox.unavailable, context: manifest?.context ?? [], states: facts };
   const plan: Plan = {
     agent,
     model,
     fallbacks,
-    options: { ...modelOptions, toolChoice: toolChoiceOf({ ...modelOptions }, toolbox.offered) },
+    options: { ...modelOptions, toolChoice: toolChoiceOf({ ...modelOptions }, offered) },
     instructions,
-    offered: toolbox.offered.filter(({ alias }) => alias !== readAgainName),
+    offered: offered.filter(({ alias }) => alias !== readAgainName),
     recap: state.recap,
     history,
-    cuts: storedCutsFor(state.control, model),
+    cuts,
     remedies: {},
     files: new Map(),
     ...page,

@@ -49,6 +49,7 @@ export function startTidying({ clock, store, journal, report }: Services, option
     if (now - expiredAt < expiryMs) return;
     expiredAt = now;
     await store.removeExpired(now);
+    if (retentionMs !== undefined) await store.removeIdleUserStates(now - retentionMs);
     await store.removeEvents(now - eventRetentionMs, now);
   }
 

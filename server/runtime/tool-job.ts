@@ -23,6 +23,7 @@ import { createProgress } from "./progress.js";
 import { ask } from "./question.js";
 import { readAgain, readAgainIn } from "./read-again.js";
 import { createSources } from "./sources.js";
+import { backendStateIn, editToolIn } from "./state-tools.js";
 
 /** Only the model may read a hidden result. */
 type Outcome = Settlement & { isHidden?: boolean };
@@ -69,7 +70,9 @@ async function execute(job: Job, itemId: number, call: ToolCall, deadline: Deadl
   const tool =
     call.name === readAgain.name
       ? readAgainIn(job)
-      : agent && (await openToolbox(agent, context, undefined)).find(call.name);
+      : call.stateCall
+        ? editToolIn(job, call.stateCall, itemId)
+        : agent && (await openToolbox(agent, context, undefined)).find(call.name);
   if (!tool?.run) return failed("The user no longer has this tool, so it did not run.");
   const stale = await whyStale(tool, call.inputJson, context.user, detailsOf(job.state, itemId)?.policy);
   if (stale) return failed(stale);
@@ -102,6 +105,7 @@ async function execute(job: Job, itemId: number, call: ToolCall, deadline: Deadl
         if (!isLate("progress")) progress(given);
       },
       defer: (options) => deferralOf(options?.timeoutMs ?? timeoutOf({ ...tool, background: true })),
+      state: backendStateIn(job, itemId, isLate),
       addSource(source) {
         if (!isLate("addSource")) addSource(source);
       },

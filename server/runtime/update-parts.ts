@@ -8,7 +8,9 @@ import { abridgedToFit, eventParts, itemEvent } from "./parts.js";
 /** The update as one message. Only a snapshot can be too big, since a reader is sent one in place of too many events. */
 export function abridgedUpdate(update: Update): Update {
   const { snapshot } = update;
-  return snapshot ? { ...update, snapshot: { ...snapshot, items: abridgedToFit(snapshot.items) } } : update;
+  return snapshot
+    ? { ...update, snapshot: { ...snapshot, items: abridgedToFit(snapshot.items, snapshot.states) } }
+    : update;
 }
 
 /**
@@ -34,7 +36,7 @@ function split(snapshot: Session) {
   const { items, run } = snapshot;
   // The smallest stay, so that a page does not lose sight of a call that it is running.
   const sizes = new Map(items.map((item) => [item, wireSizeOf(item)]));
-  let room = contentBytes;
+  let room = contentBytes - wireSizeOf(snapshot.states);
   for (const [item, size] of [...sizes].sort(([, a], [, b]) => a - b)) {
     room -= size;
     if (room >= 0) sizes.delete(item);

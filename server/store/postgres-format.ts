@@ -66,6 +66,10 @@ const migrations = [
    CREATE INDEX ON sidecall_listings (change_time) WHERE change_time > 0;
    CREATE INDEX ON sidecall_listings (user_id, tenant_id, update_time) WHERE unread_cursor > 0;
    CREATE INDEX ON sidecall_listings (handoff_time, session) WHERE handoff_time > 0;
+   CREATE TABLE sidecall_user_states (
+     user_id text, tenant_id text, name text, version integer NOT NULL, update_time float8 NOT NULL, bytes bytea NOT NULL,
+     PRIMARY KEY (user_id, tenant_id, name)
+   );
    CREATE TABLE sidecall_erasures (session text COLLATE "C" PRIMARY KEY);
    CREATE TABLE sidecall_removed_items (session text COLLATE "C", id integer, PRIMARY KEY (session, id));
    -- An event waits below zero, in its order of arrival, until a reader gives it its position.

@@ -76,6 +76,10 @@ const migrations = [
    CREATE INDEX listings_by_change ON listings (change_time) WHERE change_time > 0;
    CREATE INDEX listings_unread ON listings (user_id, tenant_id, update_time) WHERE unread_cursor > 0;
    CREATE INDEX listings_in_handoff ON listings (handoff_time, session) WHERE handoff_time > 0;
+   CREATE TABLE user_states (
+     user_id TEXT, tenant_id TEXT, name TEXT, version INTEGER NOT NULL, update_time REAL NOT NULL, bytes BLOB NOT NULL,
+     PRIMARY KEY (user_id, tenant_id, name)
+   ) STRICT;
    CREATE TABLE erasures (session TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
    CREATE TABLE removed_items (session INTEGER, id INTEGER, PRIMARY KEY (session, id)) STRICT, WITHOUT ROWID;
    CREATE TABLE events (

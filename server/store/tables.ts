@@ -7,6 +7,7 @@ import { type ListingTable, listingTable } from "./listings.js";
 import { createRemovals, type LogRemoval, type Removals } from "./removals.js";
 import type { Sql } from "./sql.js";
 import { type TallyTable, tallyTable } from "./tallies.js";
+import { type UserStateTable, userStateTable } from "./user-states.js";
 
 /** The tables beside the log. Each statement is written once, for both databases. */
 export interface Tables
@@ -17,7 +18,8 @@ export interface Tables
     KeyTable,
     ListingTable,
     Removals,
-    TallyTable {}
+    TallyTable,
+    UserStateTable {}
 
 export function createTables(sql: Sql, log: LogRemoval, placeEvents: (now: number) => Promise<boolean>): Tables {
   return {
@@ -29,5 +31,6 @@ export function createTables(sql: Sql, log: LogRemoval, placeEvents: (now: numbe
     ...listingTable(sql),
     ...createRemovals(sql, log),
     ...tallyTable(sql),
+    ...userStateTable(sql, () => log.dropCopies()),
   };
 }

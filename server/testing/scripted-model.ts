@@ -1,11 +1,13 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { toolAlias, widgetAlias } from "../../sdk/contract/names.js";
+import { stateAlias, toolAlias, widgetAlias } from "../../sdk/contract/names.js";
 import type { JsonObject } from "../../sdk/contract/schema.js";
+import { applyEdits } from "../../sdk/timeline/edits.js";
 import type { CallOptions, LanguageModel, PromptMessage, StreamPart } from "../models/language-model.js";
 import { acknowledgement, asideStart } from "../models/prompt.js";
 import { labels } from "../models/user-parts.js";
 
-type Named = string | { name: string };
+/** A shared state stands for the tool that edits it. */
+type Named = string | { name: string; kind?: string };
 
 export type ScriptedPart =
   | string
@@ -36,6 +38,8 @@ export interface ScriptedTurn extends ScriptedInput {
   inputs: ScriptedInput[];
   /** What the page says that the user is looking at, by name. */
   context: JsonObject;
+  /** The agent's shared states as the model has read them, by name. */
+  state: Record<string, JsonObject>;
   /** The names of the files that came with that message. */
   files: string[];
   /** How many steps the model has taken since then. */
@@ -84,7 +88,8 @@ export function scriptedModel(
 }
 
 function nameOf(named: Named): string {
-  return typeof named === "string" ? named : named.name;
+  if (typeof named === "string") return named;
+  return named.kind === "state" ? stateAlias(named.name) : named.name;
 }
 
 function turnOf({ prompt, tools = [] }: CallOptions): ScriptedTurn {
@@ -100,6 +105,7 @@ function turnOf({ prompt, tools = [] }: CallOptions): ScriptedTurn {
     ...(inputs.at(-1) ?? { text: "" }),
     inputs,
     context: contextIn(prompt),
+    state: statesIn(prompt),
     files: [
       ...labelled(labels.file).map((file) => Object(file).name),
       ...parts.flatMap((part) => (part.type === "file" ? part.filename : [])),
@@ -132,14 +138,27 @@ function splitResult(text: string): { result: string; asides: string[] } {
   return { result: pieces.slice(0, end).join(asideStart), asides: pieces.slice(end) };
 }
 
-/** A prompt says only what has changed. */
-function contextIn(prompt: PromptMessage[]): JsonObject {
-  const texts = prompt.flatMap(({ role, content }) => {
+function textsIn(prompt: PromptMessage[]): string[] {
+  return prompt.flatMap(({ role, content }) => {
     if (role === "tool") return content.flatMap(({ output }) => splitResult(output.value).asides);
     return role === "user" ? content.flatMap((part) => (part.type === "text" ? part.text : [])) : [];
   });
+}
+
+function statesIn(prompt: PromptMessage[]): Record<string, JsonObject> {
+  const states = new Map<string, JsonObject>();
+  for (const text of textsIn(prompt)) {
+    const label = [labels.state, labels.stateEdits].find((each) => text.startsWith(each));
+    const { state, value = states.get(state), edits = [] } = label ? JSON.parse(text.slice(label.length)) : {};
+    if (value) states.set(state, applyEdits(value, edits));
+  }
+  return Object.fromEntries(states);
+}
+
+/** A prompt says only what has changed. */
+function contextIn(prompt: PromptMessage[]): JsonObject {
   const context = new Map<string, unknown>();
-  for (const text of texts) {
+  for (const text of textsIn(prompt)) {
     const after = (label: string) => (text.startsWith(label) ? Object(parsed(text.slice(label.length))) : {});
     for (const name of Object.values<string>(after(labels.contextGone))) context.delete(name);
     for (const [name, value] of Object.entries(after(labels.context))) context.set(name, value);

@@ -41,6 +41,7 @@ type Event struct {
 	//	*Event_Feedback
 	//	*Event_Progress
 	//	*Event_Handoff
+	//	*Event_State
 	Kind          isEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -180,6 +181,15 @@ func (x *Event) GetHandoff() *Handoff {
 	return nil
 }
 
+func (x *Event) GetState() *StatePatch {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_State); ok {
+			return x.State
+		}
+	}
+	return nil
+}
+
 type isEvent_Kind interface {
 	isEvent_Kind()
 }
@@ -234,6 +244,11 @@ type Event_Handoff struct {
 	Handoff *Handoff `protobuf:"bytes,60,opt,name=handoff,proto3,oneof"`
 }
 
+type Event_State struct {
+	// Changes a shared state. It is applied even if item_id, which names the call that made it, is unknown.
+	State *StatePatch `protobuf:"bytes,12,opt,name=state,proto3,oneof"`
+}
+
 func (*Event_Delta) isEvent_Kind() {}
 
 func (*Event_Item) isEvent_Kind() {}
@@ -253,6 +268,8 @@ func (*Event_Feedback) isEvent_Kind() {}
 func (*Event_Progress) isEvent_Kind() {}
 
 func (*Event_Handoff) isEvent_Kind() {}
+
+func (*Event_State) isEvent_Kind() {}
 
 // Items that leave the timeline: a discarded step, a removed widget, replaced turns, or the queue.
 type ItemRemoval struct {
@@ -388,7 +405,7 @@ var File_sidecall_v1_event_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_event_proto_rawDesc = "" +
 	"\n" +
-	"\x17sidecall/v1/event.proto\x12\vsidecall.v1\x1a\x19sidecall/v1/handoff.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto\"\xd7\x03\n" +
+	"\x17sidecall/v1/event.proto\x12\vsidecall.v1\x1a\x19sidecall/v1/handoff.proto\x1a\x19sidecall/v1/session.proto\x1a\x17sidecall/v1/state.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto\"\x88\x04\n" +
 	"\x05Event\x12\x17\n" +
 	"\aitem_id\x18\x01 \x01(\rR\x06itemId\x12\x16\n" +
 	"\x05delta\x18\x02 \x01(\tH\x00R\x05delta\x12'\n" +
@@ -400,7 +417,8 @@ const file_sidecall_v1_event_proto_rawDesc = "" +
 	"\x05title\x18\b \x01(\tH\x00R\x05title\x123\n" +
 	"\bfeedback\x18\t \x01(\v2\x15.sidecall.v1.FeedbackH\x00R\bfeedback\x123\n" +
 	"\bprogress\x18d \x01(\v2\x15.sidecall.v1.ProgressH\x00R\bprogress\x120\n" +
-	"\ahandoff\x18< \x01(\v2\x14.sidecall.v1.HandoffH\x00R\ahandoffB\x06\n" +
+	"\ahandoff\x18< \x01(\v2\x14.sidecall.v1.HandoffH\x00R\ahandoff\x12/\n" +
+	"\x05state\x18\f \x01(\v2\x17.sidecall.v1.StatePatchH\x00R\x05stateB\x06\n" +
 	"\x04kind\"(\n" +
 	"\vItemRemoval\x12\x19\n" +
 	"\bitem_ids\x18\x01 \x03(\rR\aitemIds\"\xaf\x01\n" +
@@ -435,7 +453,8 @@ var file_sidecall_v1_event_proto_goTypes = []any{
 	(*Feedback)(nil),    // 7: sidecall.v1.Feedback
 	(*Progress)(nil),    // 8: sidecall.v1.Progress
 	(*Handoff)(nil),     // 9: sidecall.v1.Handoff
-	(*Session)(nil),     // 10: sidecall.v1.Session
+	(*StatePatch)(nil),  // 10: sidecall.v1.StatePatch
+	(*Session)(nil),     // 11: sidecall.v1.Session
 }
 var file_sidecall_v1_event_proto_depIdxs = []int32{
 	3,  // 0: sidecall.v1.Event.item:type_name -> sidecall.v1.Item
@@ -446,13 +465,14 @@ var file_sidecall_v1_event_proto_depIdxs = []int32{
 	7,  // 5: sidecall.v1.Event.feedback:type_name -> sidecall.v1.Feedback
 	8,  // 6: sidecall.v1.Event.progress:type_name -> sidecall.v1.Progress
 	9,  // 7: sidecall.v1.Event.handoff:type_name -> sidecall.v1.Handoff
-	0,  // 8: sidecall.v1.Update.events:type_name -> sidecall.v1.Event
-	10, // 9: sidecall.v1.Update.snapshot:type_name -> sidecall.v1.Session
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	10, // 8: sidecall.v1.Event.state:type_name -> sidecall.v1.StatePatch
+	0,  // 9: sidecall.v1.Update.events:type_name -> sidecall.v1.Event
+	11, // 10: sidecall.v1.Update.snapshot:type_name -> sidecall.v1.Session
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_event_proto_init() }
@@ -462,6 +482,7 @@ func file_sidecall_v1_event_proto_init() {
 	}
 	file_sidecall_v1_handoff_proto_init()
 	file_sidecall_v1_session_proto_init()
+	file_sidecall_v1_state_proto_init()
 	file_sidecall_v1_timeline_proto_init()
 	file_sidecall_v1_tool_proto_init()
 	file_sidecall_v1_widget_proto_init()
@@ -476,6 +497,7 @@ func file_sidecall_v1_event_proto_init() {
 		(*Event_Feedback)(nil),
 		(*Event_Progress)(nil),
 		(*Event_Handoff)(nil),
+		(*Event_State)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -4,7 +4,7 @@
 // 	protoc        (unknown)
 // source: sidecall/v1/options.proto
 
-// Annotations that turn an app's own methods and messages into tools and widgets.
+// Annotations that turn an app's own methods and messages into tools, widgets and shared states.
 
 package sidecallv1
 
@@ -265,6 +265,88 @@ func (x *ActionOptions) GetName() string {
 	return ""
 }
 
+// A shared state's contract, less what its message already says.
+type StateOptions struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Defaults to the message's name with a small first letter, as in "reply".
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Defaults to STATE_SCOPE_SESSION.
+	Scope StateScope `protobuf:"varint,2,opt,name=scope,proto3,enum=sidecall.v1.StateScope" json:"scope,omitempty"`
+	// Let the model edit it. By default the model only reads it.
+	ModelWrites bool `protobuf:"varint,3,opt,name=model_writes,json=modelWrites,proto3" json:"model_writes,omitempty"`
+	// The value before the first write, in ProtoJSON. Defaults to a message with nothing set.
+	InitialJson string `protobuf:"bytes,4,opt,name=initial_json,json=initialJson,proto3" json:"initial_json,omitempty"`
+	// What people call it, on the cards of the model's edits. Defaults to the name.
+	Title         string `protobuf:"bytes,5,opt,name=title,proto3" json:"title,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StateOptions) Reset() {
+	*x = StateOptions{}
+	mi := &file_sidecall_v1_options_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StateOptions) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StateOptions) ProtoMessage() {}
+
+func (x *StateOptions) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_options_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StateOptions.ProtoReflect.Descriptor instead.
+func (*StateOptions) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_options_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *StateOptions) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *StateOptions) GetScope() StateScope {
+	if x != nil {
+		return x.Scope
+	}
+	return StateScope_STATE_SCOPE_UNSPECIFIED
+}
+
+func (x *StateOptions) GetModelWrites() bool {
+	if x != nil {
+		return x.ModelWrites
+	}
+	return false
+}
+
+func (x *StateOptions) GetInitialJson() string {
+	if x != nil {
+		return x.InitialJson
+	}
+	return ""
+}
+
+func (x *StateOptions) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
 var file_sidecall_v1_options_proto_extTypes = []protoimpl.ExtensionInfo{
 	{
 		ExtendedType:  (*descriptorpb.MethodOptions)(nil),
@@ -290,6 +372,14 @@ var file_sidecall_v1_options_proto_extTypes = []protoimpl.ExtensionInfo{
 		Tag:           "bytes,7433226,opt,name=action",
 		Filename:      "sidecall/v1/options.proto",
 	},
+	{
+		ExtendedType:  (*descriptorpb.MessageOptions)(nil),
+		ExtensionType: (*StateOptions)(nil),
+		Field:         7433227,
+		Name:          "sidecall.v1.state",
+		Tag:           "bytes,7433227,opt,name=state",
+		Filename:      "sidecall/v1/options.proto",
+	},
 }
 
 // Extension fields to descriptorpb.MethodOptions.
@@ -310,13 +400,17 @@ var (
 	//
 	// optional sidecall.v1.ActionOptions action = 7433226;
 	E_Action = &file_sidecall_v1_options_proto_extTypes[2]
+	// Makes a message the value of a shared state. Its comment is the description.
+	//
+	// optional sidecall.v1.StateOptions state = 7433227;
+	E_State = &file_sidecall_v1_options_proto_extTypes[3]
 )
 
 var File_sidecall_v1_options_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_options_proto_rawDesc = "" +
 	"\n" +
-	"\x19sidecall/v1/options.proto\x12\vsidecall.v1\x1a google/protobuf/descriptor.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x16sidecall/v1/tool.proto\"\xbb\x03\n" +
+	"\x19sidecall/v1/options.proto\x12\vsidecall.v1\x1a google/protobuf/descriptor.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x17sidecall/v1/state.proto\x1a\x16sidecall/v1/tool.proto\"\xbb\x03\n" +
 	"\vToolOptions\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
 	"\x04mode\x18\x02 \x01(\x0e2\x15.sidecall.v1.ToolModeR\x04mode\x12/\n" +
@@ -337,10 +431,17 @@ const file_sidecall_v1_options_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12!\n" +
 	"\fbackend_only\x18\x02 \x01(\bR\vbackendOnly\"#\n" +
 	"\rActionOptions\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name:O\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"\xad\x01\n" +
+	"\fStateOptions\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12-\n" +
+	"\x05scope\x18\x02 \x01(\x0e2\x17.sidecall.v1.StateScopeR\x05scope\x12!\n" +
+	"\fmodel_writes\x18\x03 \x01(\bR\vmodelWrites\x12!\n" +
+	"\finitial_json\x18\x04 \x01(\tR\vinitialJson\x12\x14\n" +
+	"\x05title\x18\x05 \x01(\tR\x05title:O\n" +
 	"\x04tool\x12\x1e.google.protobuf.MethodOptions\x18\x89\xd8\xc5\x03 \x01(\v2\x18.sidecall.v1.ToolOptionsR\x04tool:V\n" +
 	"\x06widget\x12\x1f.google.protobuf.MessageOptions\x18\x89\xd8\xc5\x03 \x01(\v2\x1a.sidecall.v1.WidgetOptionsR\x06widget:V\n" +
-	"\x06action\x12\x1f.google.protobuf.MessageOptions\x18\x8a\xd8\xc5\x03 \x01(\v2\x1a.sidecall.v1.ActionOptionsR\x06actionB<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3"
+	"\x06action\x12\x1f.google.protobuf.MessageOptions\x18\x8a\xd8\xc5\x03 \x01(\v2\x1a.sidecall.v1.ActionOptionsR\x06action:S\n" +
+	"\x05state\x12\x1f.google.protobuf.MessageOptions\x18\x8b\xd8\xc5\x03 \x01(\v2\x19.sidecall.v1.StateOptionsR\x05stateB<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3"
 
 var (
 	file_sidecall_v1_options_proto_rawDescOnce sync.Once
@@ -354,33 +455,38 @@ func file_sidecall_v1_options_proto_rawDescGZIP() []byte {
 	return file_sidecall_v1_options_proto_rawDescData
 }
 
-var file_sidecall_v1_options_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_sidecall_v1_options_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_sidecall_v1_options_proto_goTypes = []any{
 	(*ToolOptions)(nil),                 // 0: sidecall.v1.ToolOptions
 	(*WidgetOptions)(nil),               // 1: sidecall.v1.WidgetOptions
 	(*ActionOptions)(nil),               // 2: sidecall.v1.ActionOptions
-	(ToolMode)(0),                       // 3: sidecall.v1.ToolMode
-	(ToolEffect)(0),                     // 4: sidecall.v1.ToolEffect
-	(*durationpb.Duration)(nil),         // 5: google.protobuf.Duration
-	(*descriptorpb.MethodOptions)(nil),  // 6: google.protobuf.MethodOptions
-	(*descriptorpb.MessageOptions)(nil), // 7: google.protobuf.MessageOptions
+	(*StateOptions)(nil),                // 3: sidecall.v1.StateOptions
+	(ToolMode)(0),                       // 4: sidecall.v1.ToolMode
+	(ToolEffect)(0),                     // 5: sidecall.v1.ToolEffect
+	(*durationpb.Duration)(nil),         // 6: google.protobuf.Duration
+	(StateScope)(0),                     // 7: sidecall.v1.StateScope
+	(*descriptorpb.MethodOptions)(nil),  // 8: google.protobuf.MethodOptions
+	(*descriptorpb.MessageOptions)(nil), // 9: google.protobuf.MessageOptions
 }
 var file_sidecall_v1_options_proto_depIdxs = []int32{
-	3,  // 0: sidecall.v1.ToolOptions.mode:type_name -> sidecall.v1.ToolMode
-	4,  // 1: sidecall.v1.ToolOptions.effect:type_name -> sidecall.v1.ToolEffect
-	5,  // 2: sidecall.v1.ToolOptions.timeout:type_name -> google.protobuf.Duration
-	5,  // 3: sidecall.v1.ToolOptions.expire_after:type_name -> google.protobuf.Duration
-	6,  // 4: sidecall.v1.tool:extendee -> google.protobuf.MethodOptions
-	7,  // 5: sidecall.v1.widget:extendee -> google.protobuf.MessageOptions
-	7,  // 6: sidecall.v1.action:extendee -> google.protobuf.MessageOptions
-	0,  // 7: sidecall.v1.tool:type_name -> sidecall.v1.ToolOptions
-	1,  // 8: sidecall.v1.widget:type_name -> sidecall.v1.WidgetOptions
-	2,  // 9: sidecall.v1.action:type_name -> sidecall.v1.ActionOptions
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	7,  // [7:10] is the sub-list for extension type_name
-	4,  // [4:7] is the sub-list for extension extendee
-	0,  // [0:4] is the sub-list for field type_name
+	4,  // 0: sidecall.v1.ToolOptions.mode:type_name -> sidecall.v1.ToolMode
+	5,  // 1: sidecall.v1.ToolOptions.effect:type_name -> sidecall.v1.ToolEffect
+	6,  // 2: sidecall.v1.ToolOptions.timeout:type_name -> google.protobuf.Duration
+	6,  // 3: sidecall.v1.ToolOptions.expire_after:type_name -> google.protobuf.Duration
+	7,  // 4: sidecall.v1.StateOptions.scope:type_name -> sidecall.v1.StateScope
+	8,  // 5: sidecall.v1.tool:extendee -> google.protobuf.MethodOptions
+	9,  // 6: sidecall.v1.widget:extendee -> google.protobuf.MessageOptions
+	9,  // 7: sidecall.v1.action:extendee -> google.protobuf.MessageOptions
+	9,  // 8: sidecall.v1.state:extendee -> google.protobuf.MessageOptions
+	0,  // 9: sidecall.v1.tool:type_name -> sidecall.v1.ToolOptions
+	1,  // 10: sidecall.v1.widget:type_name -> sidecall.v1.WidgetOptions
+	2,  // 11: sidecall.v1.action:type_name -> sidecall.v1.ActionOptions
+	3,  // 12: sidecall.v1.state:type_name -> sidecall.v1.StateOptions
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	9,  // [9:13] is the sub-list for extension type_name
+	5,  // [5:9] is the sub-list for extension extendee
+	0,  // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_options_proto_init() }
@@ -388,6 +494,7 @@ func file_sidecall_v1_options_proto_init() {
 	if File_sidecall_v1_options_proto != nil {
 		return
 	}
+	file_sidecall_v1_state_proto_init()
 	file_sidecall_v1_tool_proto_init()
 	file_sidecall_v1_options_proto_msgTypes[0].OneofWrappers = []any{}
 	type x struct{}
@@ -396,8 +503,8 @@ func file_sidecall_v1_options_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sidecall_v1_options_proto_rawDesc), len(file_sidecall_v1_options_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
-			NumExtensions: 3,
+			NumMessages:   4,
+			NumExtensions: 4,
 			NumServices:   0,
 		},
 		GoTypes:           file_sidecall_v1_options_proto_goTypes,

@@ -159,7 +159,9 @@ type Session struct {
 	// Plain text. The start of the first message, until RenameSession changes it.
 	Title string `protobuf:"bytes,7,opt,name=title,proto3" json:"title,omitempty"`
 	// The current or latest handoff to a person. Absent if there has been none.
-	Handoff       *Handoff `protobuf:"bytes,60,opt,name=handoff,proto3" json:"handoff,omitempty"`
+	Handoff *Handoff `protobuf:"bytes,60,opt,name=handoff,proto3" json:"handoff,omitempty"`
+	// The shared states that have been written in this session, in any order.
+	States        []*SharedState `protobuf:"bytes,90,rep,name=states,proto3" json:"states,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -246,6 +248,13 @@ func (x *Session) GetTitle() string {
 func (x *Session) GetHandoff() *Handoff {
 	if x != nil {
 		return x.Handoff
+	}
+	return nil
+}
+
+func (x *Session) GetStates() []*SharedState {
+	if x != nil {
+		return x.States
 	}
 	return nil
 }
@@ -705,7 +714,7 @@ var File_sidecall_v1_session_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_session_proto_rawDesc = "" +
 	"\n" +
-	"\x19sidecall/v1/session.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19sidecall/v1/handoff.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\"\x84\x02\n" +
+	"\x19sidecall/v1/session.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19sidecall/v1/handoff.proto\x1a\x17sidecall/v1/state.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\"\xb6\x02\n" +
 	"\aSession\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05agent\x18\x02 \x01(\tR\x05agent\x12'\n" +
@@ -714,7 +723,8 @@ const file_sidecall_v1_session_proto_rawDesc = "" +
 	"\x03run\x18\x05 \x01(\v2\x10.sidecall.v1.RunR\x03run\x12\x16\n" +
 	"\x06cursor\x18\x06 \x01(\rR\x06cursor\x12\x14\n" +
 	"\x05title\x18\a \x01(\tR\x05title\x12.\n" +
-	"\ahandoff\x18< \x01(\v2\x14.sidecall.v1.HandoffR\ahandoff\"\xce\x01\n" +
+	"\ahandoff\x18< \x01(\v2\x14.sidecall.v1.HandoffR\ahandoff\x120\n" +
+	"\x06states\x18Z \x03(\v2\x18.sidecall.v1.SharedStateR\x06states\"\xce\x01\n" +
 	"\x0eSessionSummary\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05agent\x18\x02 \x01(\tR\x05agent\x12\x14\n" +
@@ -790,27 +800,29 @@ var file_sidecall_v1_session_proto_goTypes = []any{
 	(*PendingCall)(nil),           // 7: sidecall.v1.PendingCall
 	(*Item)(nil),                  // 8: sidecall.v1.Item
 	(*Handoff)(nil),               // 9: sidecall.v1.Handoff
-	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
-	(*Form)(nil),                  // 11: sidecall.v1.Form
+	(*SharedState)(nil),           // 10: sidecall.v1.SharedState
+	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
+	(*Form)(nil),                  // 12: sidecall.v1.Form
 }
 var file_sidecall_v1_session_proto_depIdxs = []int32{
 	8,  // 0: sidecall.v1.Session.items:type_name -> sidecall.v1.Item
 	5,  // 1: sidecall.v1.Session.run:type_name -> sidecall.v1.Run
 	9,  // 2: sidecall.v1.Session.handoff:type_name -> sidecall.v1.Handoff
-	0,  // 3: sidecall.v1.SessionSummary.state:type_name -> sidecall.v1.RunState
-	10, // 4: sidecall.v1.SessionSummary.update_time:type_name -> google.protobuf.Timestamp
-	0,  // 5: sidecall.v1.Run.state:type_name -> sidecall.v1.RunState
-	4,  // 6: sidecall.v1.Run.usage:type_name -> sidecall.v1.Usage
-	0,  // 7: sidecall.v1.Turn.state:type_name -> sidecall.v1.RunState
-	7,  // 8: sidecall.v1.Turn.pending_calls:type_name -> sidecall.v1.PendingCall
-	9,  // 9: sidecall.v1.Turn.handoff:type_name -> sidecall.v1.Handoff
-	1,  // 10: sidecall.v1.PendingCall.needs:type_name -> sidecall.v1.Need
-	11, // 11: sidecall.v1.PendingCall.form:type_name -> sidecall.v1.Form
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	10, // 3: sidecall.v1.Session.states:type_name -> sidecall.v1.SharedState
+	0,  // 4: sidecall.v1.SessionSummary.state:type_name -> sidecall.v1.RunState
+	11, // 5: sidecall.v1.SessionSummary.update_time:type_name -> google.protobuf.Timestamp
+	0,  // 6: sidecall.v1.Run.state:type_name -> sidecall.v1.RunState
+	4,  // 7: sidecall.v1.Run.usage:type_name -> sidecall.v1.Usage
+	0,  // 8: sidecall.v1.Turn.state:type_name -> sidecall.v1.RunState
+	7,  // 9: sidecall.v1.Turn.pending_calls:type_name -> sidecall.v1.PendingCall
+	9,  // 10: sidecall.v1.Turn.handoff:type_name -> sidecall.v1.Handoff
+	1,  // 11: sidecall.v1.PendingCall.needs:type_name -> sidecall.v1.Need
+	12, // 12: sidecall.v1.PendingCall.form:type_name -> sidecall.v1.Form
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_session_proto_init() }
@@ -819,6 +831,7 @@ func file_sidecall_v1_session_proto_init() {
 		return
 	}
 	file_sidecall_v1_handoff_proto_init()
+	file_sidecall_v1_state_proto_init()
 	file_sidecall_v1_timeline_proto_init()
 	file_sidecall_v1_tool_proto_init()
 	file_sidecall_v1_session_proto_msgTypes[4].OneofWrappers = []any{}

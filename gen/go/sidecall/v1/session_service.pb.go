@@ -105,6 +105,433 @@ func (x *GetUserResponse) GetUserTag() string {
 	return ""
 }
 
+// Names a shared state to read.
+type GetStateRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One of the caller's sessions. May be empty for a state of the user's scope.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Read if session_id is empty, as in SendMessageRequest. With neither, a session's state has its
+	// initial value.
+	SessionKey string `protobuf:"bytes,2,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
+	// The agent that has the state. May be empty if the server has only one, or session_id is given.
+	Agent string `protobuf:"bytes,3,opt,name=agent,proto3" json:"agent,omitempty"`
+	// The state's name. Required.
+	Name string `protobuf:"bytes,4,opt,name=name,proto3" json:"name,omitempty"`
+	// From GetUser. If the caller is now another user, the request is refused with
+	// ERROR_REASON_USER_CHANGED. Empty skips that check.
+	UserTag       string `protobuf:"bytes,5,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetStateRequest) Reset() {
+	*x = GetStateRequest{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetStateRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetStateRequest) ProtoMessage() {}
+
+func (x *GetStateRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetStateRequest.ProtoReflect.Descriptor instead.
+func (*GetStateRequest) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *GetStateRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *GetStateRequest) GetSessionKey() string {
+	if x != nil {
+		return x.SessionKey
+	}
+	return ""
+}
+
+func (x *GetStateRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *GetStateRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *GetStateRequest) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
+// A shared state as it stands.
+type GetStateResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Always present.
+	State         *SharedState `protobuf:"bytes,1,opt,name=state,proto3" json:"state,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetStateResponse) Reset() {
+	*x = GetStateResponse{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetStateResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetStateResponse) ProtoMessage() {}
+
+func (x *GetStateResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetStateResponse.ProtoReflect.Descriptor instead.
+func (*GetStateResponse) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *GetStateResponse) GetState() *SharedState {
+	if x != nil {
+		return x.State
+	}
+	return nil
+}
+
+// The person's change to a shared state.
+type UpdateStateRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One of the caller's sessions. May be empty for a state of the user's scope.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// Read if session_id is empty: the key that the first message will have. A session that gets no
+	// message within a day is deleted.
+	SessionKey string `protobuf:"bytes,2,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
+	// The agent that has the state. May be empty if the server has only one, or session_id is given.
+	Agent string `protobuf:"bytes,3,opt,name=agent,proto3" json:"agent,omitempty"`
+	// The state's name. Required.
+	Name string `protobuf:"bytes,4,opt,name=name,proto3" json:"name,omitempty"`
+	// Up to 256, applied in order, and all or none.
+	Edits []*StateEdit `protobuf:"bytes,5,rep,name=edits,proto3" json:"edits,omitempty"`
+	// If present, and the state is at another version, nothing changes. The response has the state to
+	// start again from.
+	BaseVersion *uint32 `protobuf:"varint,6,opt,name=base_version,json=baseVersion,proto3,oneof" json:"base_version,omitempty"`
+	// Members whose present values go into replaced_json, since this write overrules them.
+	OverruledMembers []string `protobuf:"bytes,7,rep,name=overruled_members,json=overruledMembers,proto3" json:"overruled_members,omitempty"`
+	// Empties replaced_json first.
+	DropsReplaced bool `protobuf:"varint,8,opt,name=drops_replaced,json=dropsReplaced,proto3" json:"drops_replaced,omitempty"`
+	// Goes back to the initial value first, and empties replaced_json.
+	Clears bool `protobuf:"varint,9,opt,name=clears,proto3" json:"clears,omitempty"`
+	// Makes a repeat succeed with no effect, while it is among the state's write_ids. Up to 128 printable
+	// ASCII characters. If empty, a repeat is a new write.
+	RequestId string `protobuf:"bytes,10,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// From GetUser. If the caller is now another user, the request is refused with
+	// ERROR_REASON_USER_CHANGED. Empty skips that check.
+	UserTag       string `protobuf:"bytes,11,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UpdateStateRequest) Reset() {
+	*x = UpdateStateRequest{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdateStateRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdateStateRequest) ProtoMessage() {}
+
+func (x *UpdateStateRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdateStateRequest.ProtoReflect.Descriptor instead.
+func (*UpdateStateRequest) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *UpdateStateRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *UpdateStateRequest) GetSessionKey() string {
+	if x != nil {
+		return x.SessionKey
+	}
+	return ""
+}
+
+func (x *UpdateStateRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *UpdateStateRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *UpdateStateRequest) GetEdits() []*StateEdit {
+	if x != nil {
+		return x.Edits
+	}
+	return nil
+}
+
+func (x *UpdateStateRequest) GetBaseVersion() uint32 {
+	if x != nil && x.BaseVersion != nil {
+		return *x.BaseVersion
+	}
+	return 0
+}
+
+func (x *UpdateStateRequest) GetOverruledMembers() []string {
+	if x != nil {
+		return x.OverruledMembers
+	}
+	return nil
+}
+
+func (x *UpdateStateRequest) GetDropsReplaced() bool {
+	if x != nil {
+		return x.DropsReplaced
+	}
+	return false
+}
+
+func (x *UpdateStateRequest) GetClears() bool {
+	if x != nil {
+		return x.Clears
+	}
+	return false
+}
+
+func (x *UpdateStateRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *UpdateStateRequest) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
+// What became of a write.
+type UpdateStateResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The state as it now stands. If the write was taken, its request_id is among the write_ids.
+	State         *SharedState `protobuf:"bytes,1,opt,name=state,proto3" json:"state,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UpdateStateResponse) Reset() {
+	*x = UpdateStateResponse{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdateStateResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdateStateResponse) ProtoMessage() {}
+
+func (x *UpdateStateResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdateStateResponse.ProtoReflect.Descriptor instead.
+func (*UpdateStateResponse) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *UpdateStateResponse) GetState() *SharedState {
+	if x != nil {
+		return x.State
+	}
+	return nil
+}
+
+// Names an edit of the model's to take back.
+type UndoStateCallRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One of the caller's sessions. Required.
+	SessionId string `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// The item of a call that has a state_call, and has succeeded. Required.
+	ItemId uint32 `protobuf:"varint,2,opt,name=item_id,json=itemId,proto3" json:"item_id,omitempty"`
+	// From GetUser. If the caller is now another user, the request is refused with
+	// ERROR_REASON_USER_CHANGED. Empty skips that check.
+	UserTag       string `protobuf:"bytes,3,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UndoStateCallRequest) Reset() {
+	*x = UndoStateCallRequest{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UndoStateCallRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UndoStateCallRequest) ProtoMessage() {}
+
+func (x *UndoStateCallRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UndoStateCallRequest.ProtoReflect.Descriptor instead.
+func (*UndoStateCallRequest) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *UndoStateCallRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *UndoStateCallRequest) GetItemId() uint32 {
+	if x != nil {
+		return x.ItemId
+	}
+	return 0
+}
+
+func (x *UndoStateCallRequest) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
+// The edit is undone.
+type UndoStateCallResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A position in the log at which the command has taken effect.
+	Cursor        uint32 `protobuf:"varint,1,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UndoStateCallResponse) Reset() {
+	*x = UndoStateCallResponse{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UndoStateCallResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UndoStateCallResponse) ProtoMessage() {}
+
+func (x *UndoStateCallResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UndoStateCallResponse.ProtoReflect.Descriptor instead.
+func (*UndoStateCallResponse) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *UndoStateCallResponse) GetCursor() uint32 {
+	if x != nil {
+		return x.Cursor
+	}
+	return 0
+}
+
 // A message from the user, or an edit of one.
 type SendMessageRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -146,7 +573,7 @@ type SendMessageRequest struct {
 
 func (x *SendMessageRequest) Reset() {
 	*x = SendMessageRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[2]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -158,7 +585,7 @@ func (x *SendMessageRequest) String() string {
 func (*SendMessageRequest) ProtoMessage() {}
 
 func (x *SendMessageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[2]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -171,7 +598,7 @@ func (x *SendMessageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendMessageRequest.ProtoReflect.Descriptor instead.
 func (*SendMessageRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{2}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *SendMessageRequest) GetSessionId() string {
@@ -273,7 +700,7 @@ type SendMessageResponse struct {
 
 func (x *SendMessageResponse) Reset() {
 	*x = SendMessageResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[3]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -285,7 +712,7 @@ func (x *SendMessageResponse) String() string {
 func (*SendMessageResponse) ProtoMessage() {}
 
 func (x *SendMessageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[3]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -298,7 +725,7 @@ func (x *SendMessageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendMessageResponse.ProtoReflect.Descriptor instead.
 func (*SendMessageResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{3}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *SendMessageResponse) GetSessionId() string {
@@ -351,7 +778,7 @@ type SendActionRequest struct {
 
 func (x *SendActionRequest) Reset() {
 	*x = SendActionRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[4]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -363,7 +790,7 @@ func (x *SendActionRequest) String() string {
 func (*SendActionRequest) ProtoMessage() {}
 
 func (x *SendActionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[4]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -376,7 +803,7 @@ func (x *SendActionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendActionRequest.ProtoReflect.Descriptor instead.
 func (*SendActionRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{4}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *SendActionRequest) GetSessionId() string {
@@ -455,7 +882,7 @@ type SendActionResponse struct {
 
 func (x *SendActionResponse) Reset() {
 	*x = SendActionResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[5]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -467,7 +894,7 @@ func (x *SendActionResponse) String() string {
 func (*SendActionResponse) ProtoMessage() {}
 
 func (x *SendActionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[5]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -480,7 +907,7 @@ func (x *SendActionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendActionResponse.ProtoReflect.Descriptor instead.
 func (*SendActionResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{5}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *SendActionResponse) GetTurn() *Turn {
@@ -515,7 +942,7 @@ type ClaimToolCallRequest struct {
 
 func (x *ClaimToolCallRequest) Reset() {
 	*x = ClaimToolCallRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[6]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -527,7 +954,7 @@ func (x *ClaimToolCallRequest) String() string {
 func (*ClaimToolCallRequest) ProtoMessage() {}
 
 func (x *ClaimToolCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[6]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -540,7 +967,7 @@ func (x *ClaimToolCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClaimToolCallRequest.ProtoReflect.Descriptor instead.
 func (*ClaimToolCallRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{6}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ClaimToolCallRequest) GetSessionId() string {
@@ -582,7 +1009,7 @@ type ClaimToolCallResponse struct {
 
 func (x *ClaimToolCallResponse) Reset() {
 	*x = ClaimToolCallResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[7]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -594,7 +1021,7 @@ func (x *ClaimToolCallResponse) String() string {
 func (*ClaimToolCallResponse) ProtoMessage() {}
 
 func (x *ClaimToolCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[7]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -607,7 +1034,7 @@ func (x *ClaimToolCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClaimToolCallResponse.ProtoReflect.Descriptor instead.
 func (*ClaimToolCallResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{7}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ClaimToolCallResponse) GetCursor() uint32 {
@@ -635,7 +1062,7 @@ type ReserveToolCallRequest struct {
 
 func (x *ReserveToolCallRequest) Reset() {
 	*x = ReserveToolCallRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[8]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -647,7 +1074,7 @@ func (x *ReserveToolCallRequest) String() string {
 func (*ReserveToolCallRequest) ProtoMessage() {}
 
 func (x *ReserveToolCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[8]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -660,7 +1087,7 @@ func (x *ReserveToolCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReserveToolCallRequest.ProtoReflect.Descriptor instead.
 func (*ReserveToolCallRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{8}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ReserveToolCallRequest) GetSessionId() string {
@@ -702,7 +1129,7 @@ type ReserveToolCallResponse struct {
 
 func (x *ReserveToolCallResponse) Reset() {
 	*x = ReserveToolCallResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[9]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -714,7 +1141,7 @@ func (x *ReserveToolCallResponse) String() string {
 func (*ReserveToolCallResponse) ProtoMessage() {}
 
 func (x *ReserveToolCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[9]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -727,7 +1154,7 @@ func (x *ReserveToolCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReserveToolCallResponse.ProtoReflect.Descriptor instead.
 func (*ReserveToolCallResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{9}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ReserveToolCallResponse) GetCursor() uint32 {
@@ -754,7 +1181,7 @@ type ReleaseToolCallRequest struct {
 
 func (x *ReleaseToolCallRequest) Reset() {
 	*x = ReleaseToolCallRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[10]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -766,7 +1193,7 @@ func (x *ReleaseToolCallRequest) String() string {
 func (*ReleaseToolCallRequest) ProtoMessage() {}
 
 func (x *ReleaseToolCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[10]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -779,7 +1206,7 @@ func (x *ReleaseToolCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseToolCallRequest.ProtoReflect.Descriptor instead.
 func (*ReleaseToolCallRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{10}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ReleaseToolCallRequest) GetSessionId() string {
@@ -821,7 +1248,7 @@ type ReleaseToolCallResponse struct {
 
 func (x *ReleaseToolCallResponse) Reset() {
 	*x = ReleaseToolCallResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[11]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -833,7 +1260,7 @@ func (x *ReleaseToolCallResponse) String() string {
 func (*ReleaseToolCallResponse) ProtoMessage() {}
 
 func (x *ReleaseToolCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[11]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -846,7 +1273,7 @@ func (x *ReleaseToolCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseToolCallResponse.ProtoReflect.Descriptor instead.
 func (*ReleaseToolCallResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{11}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ReleaseToolCallResponse) GetCursor() uint32 {
@@ -896,7 +1323,7 @@ type SubmitToolResultRequest struct {
 
 func (x *SubmitToolResultRequest) Reset() {
 	*x = SubmitToolResultRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[12]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -908,7 +1335,7 @@ func (x *SubmitToolResultRequest) String() string {
 func (*SubmitToolResultRequest) ProtoMessage() {}
 
 func (x *SubmitToolResultRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[12]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -921,7 +1348,7 @@ func (x *SubmitToolResultRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitToolResultRequest.ProtoReflect.Descriptor instead.
 func (*SubmitToolResultRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{12}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *SubmitToolResultRequest) GetSessionId() string {
@@ -1108,7 +1535,7 @@ type SubmitToolResultResponse struct {
 
 func (x *SubmitToolResultResponse) Reset() {
 	*x = SubmitToolResultResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[13]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1120,7 +1547,7 @@ func (x *SubmitToolResultResponse) String() string {
 func (*SubmitToolResultResponse) ProtoMessage() {}
 
 func (x *SubmitToolResultResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[13]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1133,7 +1560,7 @@ func (x *SubmitToolResultResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitToolResultResponse.ProtoReflect.Descriptor instead.
 func (*SubmitToolResultResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{13}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *SubmitToolResultResponse) GetTurn() *Turn {
@@ -1184,7 +1611,7 @@ type DecideApprovalRequest struct {
 
 func (x *DecideApprovalRequest) Reset() {
 	*x = DecideApprovalRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[14]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1196,7 +1623,7 @@ func (x *DecideApprovalRequest) String() string {
 func (*DecideApprovalRequest) ProtoMessage() {}
 
 func (x *DecideApprovalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[14]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1209,7 +1636,7 @@ func (x *DecideApprovalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecideApprovalRequest.ProtoReflect.Descriptor instead.
 func (*DecideApprovalRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{14}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *DecideApprovalRequest) GetSessionId() string {
@@ -1302,7 +1729,7 @@ type DecideApprovalResponse struct {
 
 func (x *DecideApprovalResponse) Reset() {
 	*x = DecideApprovalResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[15]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1314,7 +1741,7 @@ func (x *DecideApprovalResponse) String() string {
 func (*DecideApprovalResponse) ProtoMessage() {}
 
 func (x *DecideApprovalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[15]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1327,7 +1754,7 @@ func (x *DecideApprovalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecideApprovalResponse.ProtoReflect.Descriptor instead.
 func (*DecideApprovalResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{15}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *DecideApprovalResponse) GetTurn() *Turn {
@@ -1371,7 +1798,7 @@ type StopRunRequest struct {
 
 func (x *StopRunRequest) Reset() {
 	*x = StopRunRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[16]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1383,7 +1810,7 @@ func (x *StopRunRequest) String() string {
 func (*StopRunRequest) ProtoMessage() {}
 
 func (x *StopRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[16]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1396,7 +1823,7 @@ func (x *StopRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopRunRequest.ProtoReflect.Descriptor instead.
 func (*StopRunRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{16}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *StopRunRequest) GetSessionId() string {
@@ -1459,7 +1886,7 @@ type StopRunResponse struct {
 
 func (x *StopRunResponse) Reset() {
 	*x = StopRunResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[17]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1471,7 +1898,7 @@ func (x *StopRunResponse) String() string {
 func (*StopRunResponse) ProtoMessage() {}
 
 func (x *StopRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[17]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1484,7 +1911,7 @@ func (x *StopRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopRunResponse.ProtoReflect.Descriptor instead.
 func (*StopRunResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{17}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *StopRunResponse) GetCursor() uint32 {
@@ -1518,7 +1945,7 @@ type RegenerateRequest struct {
 
 func (x *RegenerateRequest) Reset() {
 	*x = RegenerateRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[18]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1530,7 +1957,7 @@ func (x *RegenerateRequest) String() string {
 func (*RegenerateRequest) ProtoMessage() {}
 
 func (x *RegenerateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[18]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1543,7 +1970,7 @@ func (x *RegenerateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegenerateRequest.ProtoReflect.Descriptor instead.
 func (*RegenerateRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{18}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *RegenerateRequest) GetSessionId() string {
@@ -1608,7 +2035,7 @@ type RegenerateResponse struct {
 
 func (x *RegenerateResponse) Reset() {
 	*x = RegenerateResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[19]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1620,7 +2047,7 @@ func (x *RegenerateResponse) String() string {
 func (*RegenerateResponse) ProtoMessage() {}
 
 func (x *RegenerateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[19]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1633,7 +2060,7 @@ func (x *RegenerateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegenerateResponse.ProtoReflect.Descriptor instead.
 func (*RegenerateResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{19}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *RegenerateResponse) GetTurn() *Turn {
@@ -1668,7 +2095,7 @@ type RemoveQueuedRequest struct {
 
 func (x *RemoveQueuedRequest) Reset() {
 	*x = RemoveQueuedRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[20]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1680,7 +2107,7 @@ func (x *RemoveQueuedRequest) String() string {
 func (*RemoveQueuedRequest) ProtoMessage() {}
 
 func (x *RemoveQueuedRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[20]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1693,7 +2120,7 @@ func (x *RemoveQueuedRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveQueuedRequest.ProtoReflect.Descriptor instead.
 func (*RemoveQueuedRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{20}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *RemoveQueuedRequest) GetSessionId() string {
@@ -1735,7 +2162,7 @@ type RemoveQueuedResponse struct {
 
 func (x *RemoveQueuedResponse) Reset() {
 	*x = RemoveQueuedResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[21]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1747,7 +2174,7 @@ func (x *RemoveQueuedResponse) String() string {
 func (*RemoveQueuedResponse) ProtoMessage() {}
 
 func (x *RemoveQueuedResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[21]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1760,7 +2187,7 @@ func (x *RemoveQueuedResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveQueuedResponse.ProtoReflect.Descriptor instead.
 func (*RemoveQueuedResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{21}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *RemoveQueuedResponse) GetCursor() uint32 {
@@ -1790,7 +2217,7 @@ type SetFeedbackRequest struct {
 
 func (x *SetFeedbackRequest) Reset() {
 	*x = SetFeedbackRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[22]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1802,7 +2229,7 @@ func (x *SetFeedbackRequest) String() string {
 func (*SetFeedbackRequest) ProtoMessage() {}
 
 func (x *SetFeedbackRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[22]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1815,7 +2242,7 @@ func (x *SetFeedbackRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetFeedbackRequest.ProtoReflect.Descriptor instead.
 func (*SetFeedbackRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{22}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *SetFeedbackRequest) GetSessionId() string {
@@ -1864,7 +2291,7 @@ type SetFeedbackResponse struct {
 
 func (x *SetFeedbackResponse) Reset() {
 	*x = SetFeedbackResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[23]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1876,7 +2303,7 @@ func (x *SetFeedbackResponse) String() string {
 func (*SetFeedbackResponse) ProtoMessage() {}
 
 func (x *SetFeedbackResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[23]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1889,7 +2316,7 @@ func (x *SetFeedbackResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetFeedbackResponse.ProtoReflect.Descriptor instead.
 func (*SetFeedbackResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{23}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *SetFeedbackResponse) GetCursor() uint32 {
@@ -1917,7 +2344,7 @@ type RenameSessionRequest struct {
 
 func (x *RenameSessionRequest) Reset() {
 	*x = RenameSessionRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[24]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1929,7 +2356,7 @@ func (x *RenameSessionRequest) String() string {
 func (*RenameSessionRequest) ProtoMessage() {}
 
 func (x *RenameSessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[24]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1942,7 +2369,7 @@ func (x *RenameSessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenameSessionRequest.ProtoReflect.Descriptor instead.
 func (*RenameSessionRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{24}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *RenameSessionRequest) GetSessionId() string {
@@ -1984,7 +2411,7 @@ type RenameSessionResponse struct {
 
 func (x *RenameSessionResponse) Reset() {
 	*x = RenameSessionResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[25]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1996,7 +2423,7 @@ func (x *RenameSessionResponse) String() string {
 func (*RenameSessionResponse) ProtoMessage() {}
 
 func (x *RenameSessionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[25]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2009,7 +2436,7 @@ func (x *RenameSessionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenameSessionResponse.ProtoReflect.Descriptor instead.
 func (*RenameSessionResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{25}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *RenameSessionResponse) GetCursor() uint32 {
@@ -2053,7 +2480,7 @@ type PostRequest struct {
 
 func (x *PostRequest) Reset() {
 	*x = PostRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[26]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2065,7 +2492,7 @@ func (x *PostRequest) String() string {
 func (*PostRequest) ProtoMessage() {}
 
 func (x *PostRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[26]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2078,7 +2505,7 @@ func (x *PostRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PostRequest.ProtoReflect.Descriptor instead.
 func (*PostRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{26}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *PostRequest) GetSessionId() string {
@@ -2168,7 +2595,7 @@ type PostResponse struct {
 
 func (x *PostResponse) Reset() {
 	*x = PostResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[27]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2180,7 +2607,7 @@ func (x *PostResponse) String() string {
 func (*PostResponse) ProtoMessage() {}
 
 func (x *PostResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[27]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2193,7 +2620,7 @@ func (x *PostResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PostResponse.ProtoReflect.Descriptor instead.
 func (*PostResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{27}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *PostResponse) GetTurn() *Turn {
@@ -2249,7 +2676,7 @@ type UploadAttachmentRequest struct {
 
 func (x *UploadAttachmentRequest) Reset() {
 	*x = UploadAttachmentRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[28]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2261,7 +2688,7 @@ func (x *UploadAttachmentRequest) String() string {
 func (*UploadAttachmentRequest) ProtoMessage() {}
 
 func (x *UploadAttachmentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[28]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2274,7 +2701,7 @@ func (x *UploadAttachmentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadAttachmentRequest.ProtoReflect.Descriptor instead.
 func (*UploadAttachmentRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{28}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *UploadAttachmentRequest) GetSessionId() string {
@@ -2337,7 +2764,7 @@ type UploadAttachmentResponse struct {
 
 func (x *UploadAttachmentResponse) Reset() {
 	*x = UploadAttachmentResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[29]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2349,7 +2776,7 @@ func (x *UploadAttachmentResponse) String() string {
 func (*UploadAttachmentResponse) ProtoMessage() {}
 
 func (x *UploadAttachmentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[29]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2362,7 +2789,7 @@ func (x *UploadAttachmentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadAttachmentResponse.ProtoReflect.Descriptor instead.
 func (*UploadAttachmentResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{29}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *UploadAttachmentResponse) GetAttachment() *Attachment {
@@ -2392,7 +2819,7 @@ type UploadAttachmentPartRequest struct {
 
 func (x *UploadAttachmentPartRequest) Reset() {
 	*x = UploadAttachmentPartRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[30]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2404,7 +2831,7 @@ func (x *UploadAttachmentPartRequest) String() string {
 func (*UploadAttachmentPartRequest) ProtoMessage() {}
 
 func (x *UploadAttachmentPartRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[30]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2417,7 +2844,7 @@ func (x *UploadAttachmentPartRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadAttachmentPartRequest.ProtoReflect.Descriptor instead.
 func (*UploadAttachmentPartRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{30}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *UploadAttachmentPartRequest) GetSessionId() string {
@@ -2466,7 +2893,7 @@ type UploadAttachmentPartResponse struct {
 
 func (x *UploadAttachmentPartResponse) Reset() {
 	*x = UploadAttachmentPartResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[31]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2478,7 +2905,7 @@ func (x *UploadAttachmentPartResponse) String() string {
 func (*UploadAttachmentPartResponse) ProtoMessage() {}
 
 func (x *UploadAttachmentPartResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[31]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2491,7 +2918,7 @@ func (x *UploadAttachmentPartResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadAttachmentPartResponse.ProtoReflect.Descriptor instead.
 func (*UploadAttachmentPartResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{31}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *UploadAttachmentPartResponse) GetPartId() string {
@@ -2520,7 +2947,7 @@ type GetAttachmentRequest struct {
 
 func (x *GetAttachmentRequest) Reset() {
 	*x = GetAttachmentRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[32]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2532,7 +2959,7 @@ func (x *GetAttachmentRequest) String() string {
 func (*GetAttachmentRequest) ProtoMessage() {}
 
 func (x *GetAttachmentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[32]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2545,7 +2972,7 @@ func (x *GetAttachmentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAttachmentRequest.ProtoReflect.Descriptor instead.
 func (*GetAttachmentRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{32}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *GetAttachmentRequest) GetSessionId() string {
@@ -2596,7 +3023,7 @@ type GetAttachmentResponse struct {
 
 func (x *GetAttachmentResponse) Reset() {
 	*x = GetAttachmentResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[33]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2608,7 +3035,7 @@ func (x *GetAttachmentResponse) String() string {
 func (*GetAttachmentResponse) ProtoMessage() {}
 
 func (x *GetAttachmentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[33]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2621,7 +3048,7 @@ func (x *GetAttachmentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAttachmentResponse.ProtoReflect.Descriptor instead.
 func (*GetAttachmentResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{33}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *GetAttachmentResponse) GetAttachment() *Attachment {
@@ -2655,7 +3082,7 @@ type UpdateManifestRequest struct {
 
 func (x *UpdateManifestRequest) Reset() {
 	*x = UpdateManifestRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[34]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2667,7 +3094,7 @@ func (x *UpdateManifestRequest) String() string {
 func (*UpdateManifestRequest) ProtoMessage() {}
 
 func (x *UpdateManifestRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[34]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2680,7 +3107,7 @@ func (x *UpdateManifestRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateManifestRequest.ProtoReflect.Descriptor instead.
 func (*UpdateManifestRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{34}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *UpdateManifestRequest) GetSessionId() string {
@@ -2720,7 +3147,7 @@ type UpdateManifestResponse struct {
 
 func (x *UpdateManifestResponse) Reset() {
 	*x = UpdateManifestResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[35]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2732,7 +3159,7 @@ func (x *UpdateManifestResponse) String() string {
 func (*UpdateManifestResponse) ProtoMessage() {}
 
 func (x *UpdateManifestResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[35]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2745,7 +3172,7 @@ func (x *UpdateManifestResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateManifestResponse.ProtoReflect.Descriptor instead.
 func (*UpdateManifestResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{35}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{41}
 }
 
 // Names the session to delete.
@@ -2761,7 +3188,7 @@ type DeleteSessionRequest struct {
 
 func (x *DeleteSessionRequest) Reset() {
 	*x = DeleteSessionRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[36]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2773,7 +3200,7 @@ func (x *DeleteSessionRequest) String() string {
 func (*DeleteSessionRequest) ProtoMessage() {}
 
 func (x *DeleteSessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[36]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2786,7 +3213,7 @@ func (x *DeleteSessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSessionRequest.ProtoReflect.Descriptor instead.
 func (*DeleteSessionRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{36}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *DeleteSessionRequest) GetSessionId() string {
@@ -2812,7 +3239,7 @@ type DeleteSessionResponse struct {
 
 func (x *DeleteSessionResponse) Reset() {
 	*x = DeleteSessionResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[37]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2824,7 +3251,7 @@ func (x *DeleteSessionResponse) String() string {
 func (*DeleteSessionResponse) ProtoMessage() {}
 
 func (x *DeleteSessionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[37]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2837,7 +3264,7 @@ func (x *DeleteSessionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSessionResponse.ProtoReflect.Descriptor instead.
 func (*DeleteSessionResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{37}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{43}
 }
 
 // Asks for one page of the caller's sessions.
@@ -2857,7 +3284,7 @@ type ListSessionsRequest struct {
 
 func (x *ListSessionsRequest) Reset() {
 	*x = ListSessionsRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[38]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2869,7 +3296,7 @@ func (x *ListSessionsRequest) String() string {
 func (*ListSessionsRequest) ProtoMessage() {}
 
 func (x *ListSessionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[38]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2882,7 +3309,7 @@ func (x *ListSessionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSessionsRequest.ProtoReflect.Descriptor instead.
 func (*ListSessionsRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{38}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *ListSessionsRequest) GetAgent() string {
@@ -2926,7 +3353,7 @@ type ListSessionsResponse struct {
 
 func (x *ListSessionsResponse) Reset() {
 	*x = ListSessionsResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[39]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2938,7 +3365,7 @@ func (x *ListSessionsResponse) String() string {
 func (*ListSessionsResponse) ProtoMessage() {}
 
 func (x *ListSessionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[39]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2951,7 +3378,7 @@ func (x *ListSessionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSessionsResponse.ProtoReflect.Descriptor instead.
 func (*ListSessionsResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{39}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *ListSessionsResponse) GetSessions() []*SessionSummary {
@@ -2985,7 +3412,7 @@ type GetSessionRequest struct {
 
 func (x *GetSessionRequest) Reset() {
 	*x = GetSessionRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[40]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2997,7 +3424,7 @@ func (x *GetSessionRequest) String() string {
 func (*GetSessionRequest) ProtoMessage() {}
 
 func (x *GetSessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[40]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3010,7 +3437,7 @@ func (x *GetSessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSessionRequest.ProtoReflect.Descriptor instead.
 func (*GetSessionRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{40}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *GetSessionRequest) GetSessionId() string {
@@ -3052,7 +3479,7 @@ type GetSessionResponse struct {
 
 func (x *GetSessionResponse) Reset() {
 	*x = GetSessionResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[41]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3064,7 +3491,7 @@ func (x *GetSessionResponse) String() string {
 func (*GetSessionResponse) ProtoMessage() {}
 
 func (x *GetSessionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[41]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3077,7 +3504,7 @@ func (x *GetSessionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSessionResponse.ProtoReflect.Descriptor instead.
 func (*GetSessionResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{41}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *GetSessionResponse) GetSession() *Session {
@@ -3105,7 +3532,7 @@ type ListItemsRequest struct {
 
 func (x *ListItemsRequest) Reset() {
 	*x = ListItemsRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[42]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3117,7 +3544,7 @@ func (x *ListItemsRequest) String() string {
 func (*ListItemsRequest) ProtoMessage() {}
 
 func (x *ListItemsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[42]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3130,7 +3557,7 @@ func (x *ListItemsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListItemsRequest.ProtoReflect.Descriptor instead.
 func (*ListItemsRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{42}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *ListItemsRequest) GetSessionId() string {
@@ -3174,7 +3601,7 @@ type ListItemsResponse struct {
 
 func (x *ListItemsResponse) Reset() {
 	*x = ListItemsResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[43]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3186,7 +3613,7 @@ func (x *ListItemsResponse) String() string {
 func (*ListItemsResponse) ProtoMessage() {}
 
 func (x *ListItemsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[43]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3199,7 +3626,7 @@ func (x *ListItemsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListItemsResponse.ProtoReflect.Descriptor instead.
 func (*ListItemsResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{43}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *ListItemsResponse) GetItems() []*Item {
@@ -3233,7 +3660,7 @@ type GetItemRequest struct {
 
 func (x *GetItemRequest) Reset() {
 	*x = GetItemRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[44]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3245,7 +3672,7 @@ func (x *GetItemRequest) String() string {
 func (*GetItemRequest) ProtoMessage() {}
 
 func (x *GetItemRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[44]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3258,7 +3685,7 @@ func (x *GetItemRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetItemRequest.ProtoReflect.Descriptor instead.
 func (*GetItemRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{44}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *GetItemRequest) GetSessionId() string {
@@ -3302,7 +3729,7 @@ type GetItemResponse struct {
 
 func (x *GetItemResponse) Reset() {
 	*x = GetItemResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[45]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3314,7 +3741,7 @@ func (x *GetItemResponse) String() string {
 func (*GetItemResponse) ProtoMessage() {}
 
 func (x *GetItemResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[45]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3327,7 +3754,7 @@ func (x *GetItemResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetItemResponse.ProtoReflect.Descriptor instead.
 func (*GetItemResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{45}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *GetItemResponse) GetItem() *Item {
@@ -3371,7 +3798,7 @@ type SubscribeRequest struct {
 
 func (x *SubscribeRequest) Reset() {
 	*x = SubscribeRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[46]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3383,7 +3810,7 @@ func (x *SubscribeRequest) String() string {
 func (*SubscribeRequest) ProtoMessage() {}
 
 func (x *SubscribeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[46]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3396,7 +3823,7 @@ func (x *SubscribeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubscribeRequest.ProtoReflect.Descriptor instead.
 func (*SubscribeRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{46}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *SubscribeRequest) GetSessionId() string {
@@ -3473,7 +3900,7 @@ type PollRequest struct {
 
 func (x *PollRequest) Reset() {
 	*x = PollRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[47]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3485,7 +3912,7 @@ func (x *PollRequest) String() string {
 func (*PollRequest) ProtoMessage() {}
 
 func (x *PollRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[47]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3498,7 +3925,7 @@ func (x *PollRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PollRequest.ProtoReflect.Descriptor instead.
 func (*PollRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{47}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *PollRequest) GetSessionId() string {
@@ -3568,7 +3995,7 @@ type PollResponse struct {
 
 func (x *PollResponse) Reset() {
 	*x = PollResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[48]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3580,7 +4007,7 @@ func (x *PollResponse) String() string {
 func (*PollResponse) ProtoMessage() {}
 
 func (x *PollResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[48]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3593,7 +4020,7 @@ func (x *PollResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PollResponse.ProtoReflect.Descriptor instead.
 func (*PollResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{48}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *PollResponse) GetUpdate() *Update {
@@ -3607,10 +4034,46 @@ var File_sidecall_v1_session_service_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\n" +
-	"!sidecall/v1/session_service.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1csidecall/v1/background.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/handoff.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/unread.proto\x1a\x18sidecall/v1/widget.proto\"\x10\n" +
+	"!sidecall/v1/session_service.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1csidecall/v1/background.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/handoff.proto\x1a\x19sidecall/v1/session.proto\x1a\x17sidecall/v1/state.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/unread.proto\x1a\x18sidecall/v1/widget.proto\"\x10\n" +
 	"\x0eGetUserRequest\",\n" +
 	"\x0fGetUserResponse\x12\x19\n" +
-	"\buser_tag\x18\x01 \x01(\tR\auserTag\"\x92\x03\n" +
+	"\buser_tag\x18\x01 \x01(\tR\auserTag\"\x96\x01\n" +
+	"\x0fGetStateRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n" +
+	"\vsession_key\x18\x02 \x01(\tR\n" +
+	"sessionKey\x12\x14\n" +
+	"\x05agent\x18\x03 \x01(\tR\x05agent\x12\x12\n" +
+	"\x04name\x18\x04 \x01(\tR\x04name\x12\x19\n" +
+	"\buser_tag\x18\x05 \x01(\tR\auserTag\"B\n" +
+	"\x10GetStateResponse\x12.\n" +
+	"\x05state\x18\x01 \x01(\v2\x18.sidecall.v1.SharedStateR\x05state\"\x8b\x03\n" +
+	"\x12UpdateStateRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n" +
+	"\vsession_key\x18\x02 \x01(\tR\n" +
+	"sessionKey\x12\x14\n" +
+	"\x05agent\x18\x03 \x01(\tR\x05agent\x12\x12\n" +
+	"\x04name\x18\x04 \x01(\tR\x04name\x12,\n" +
+	"\x05edits\x18\x05 \x03(\v2\x16.sidecall.v1.StateEditR\x05edits\x12&\n" +
+	"\fbase_version\x18\x06 \x01(\rH\x00R\vbaseVersion\x88\x01\x01\x12+\n" +
+	"\x11overruled_members\x18\a \x03(\tR\x10overruledMembers\x12%\n" +
+	"\x0edrops_replaced\x18\b \x01(\bR\rdropsReplaced\x12\x16\n" +
+	"\x06clears\x18\t \x01(\bR\x06clears\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\n" +
+	" \x01(\tR\trequestId\x12\x19\n" +
+	"\buser_tag\x18\v \x01(\tR\auserTagB\x0f\n" +
+	"\r_base_version\"E\n" +
+	"\x13UpdateStateResponse\x12.\n" +
+	"\x05state\x18\x01 \x01(\v2\x18.sidecall.v1.SharedStateR\x05state\"i\n" +
+	"\x14UndoStateCallRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n" +
+	"\aitem_id\x18\x02 \x01(\rR\x06itemId\x12\x19\n" +
+	"\buser_tag\x18\x03 \x01(\tR\auserTag\"/\n" +
+	"\x15UndoStateCallResponse\x12\x16\n" +
+	"\x06cursor\x18\x01 \x01(\rR\x06cursor\"\x92\x03\n" +
 	"\x12SendMessageRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x14\n" +
@@ -3901,7 +4364,7 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\x05agent\x18\a \x01(\tR\x05agent\x12\x19\n" +
 	"\buser_tag\x18\b \x01(\tR\auserTag\";\n" +
 	"\fPollResponse\x12+\n" +
-	"\x06update\x18\x01 \x01(\v2\x13.sidecall.v1.UpdateR\x06update2\xa0\x16\n" +
+	"\x06update\x18\x01 \x01(\v2\x13.sidecall.v1.UpdateR\x06update2\x9d\x18\n" +
 	"\x0eSessionService\x12I\n" +
 	"\aGetUser\x12\x1b.sidecall.v1.GetUserRequest\x1a\x1c.sidecall.v1.GetUserResponse\"\x03\x90\x02\x01\x12P\n" +
 	"\vSendMessage\x12\x1f.sidecall.v1.SendMessageRequest\x1a .sidecall.v1.SendMessageResponse\x12M\n" +
@@ -3918,7 +4381,10 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\x0eRequestHandoff\x12\".sidecall.v1.RequestHandoffRequest\x1a#.sidecall.v1.RequestHandoffResponse\x12V\n" +
 	"\rCancelHandoff\x12!.sidecall.v1.CancelHandoffRequest\x1a\".sidecall.v1.CancelHandoffResponse\x12S\n" +
 	"\fRemoveQueued\x12 .sidecall.v1.RemoveQueuedRequest\x1a!.sidecall.v1.RemoveQueuedResponse\x12P\n" +
-	"\vSetFeedback\x12\x1f.sidecall.v1.SetFeedbackRequest\x1a .sidecall.v1.SetFeedbackResponse\x12V\n" +
+	"\vSetFeedback\x12\x1f.sidecall.v1.SetFeedbackRequest\x1a .sidecall.v1.SetFeedbackResponse\x12L\n" +
+	"\bGetState\x12\x1c.sidecall.v1.GetStateRequest\x1a\x1d.sidecall.v1.GetStateResponse\"\x03\x90\x02\x01\x12P\n" +
+	"\vUpdateState\x12\x1f.sidecall.v1.UpdateStateRequest\x1a .sidecall.v1.UpdateStateResponse\x12[\n" +
+	"\rUndoStateCall\x12!.sidecall.v1.UndoStateCallRequest\x1a\".sidecall.v1.UndoStateCallResponse\"\x03\x90\x02\x02\x12V\n" +
 	"\rRenameSession\x12!.sidecall.v1.RenameSessionRequest\x1a\".sidecall.v1.RenameSessionResponse\x12;\n" +
 	"\x04Post\x12\x18.sidecall.v1.PostRequest\x1a\x19.sidecall.v1.PostResponse\x12S\n" +
 	"\fUpdateWidget\x12 .sidecall.v1.UpdateWidgetRequest\x1a!.sidecall.v1.UpdateWidgetResponse\x12M\n" +
@@ -3954,178 +4420,195 @@ func file_sidecall_v1_session_service_proto_rawDescGZIP() []byte {
 	return file_sidecall_v1_session_service_proto_rawDescData
 }
 
-var file_sidecall_v1_session_service_proto_msgTypes = make([]protoimpl.MessageInfo, 49)
+var file_sidecall_v1_session_service_proto_msgTypes = make([]protoimpl.MessageInfo, 55)
 var file_sidecall_v1_session_service_proto_goTypes = []any{
 	(*GetUserRequest)(nil),               // 0: sidecall.v1.GetUserRequest
 	(*GetUserResponse)(nil),              // 1: sidecall.v1.GetUserResponse
-	(*SendMessageRequest)(nil),           // 2: sidecall.v1.SendMessageRequest
-	(*SendMessageResponse)(nil),          // 3: sidecall.v1.SendMessageResponse
-	(*SendActionRequest)(nil),            // 4: sidecall.v1.SendActionRequest
-	(*SendActionResponse)(nil),           // 5: sidecall.v1.SendActionResponse
-	(*ClaimToolCallRequest)(nil),         // 6: sidecall.v1.ClaimToolCallRequest
-	(*ClaimToolCallResponse)(nil),        // 7: sidecall.v1.ClaimToolCallResponse
-	(*ReserveToolCallRequest)(nil),       // 8: sidecall.v1.ReserveToolCallRequest
-	(*ReserveToolCallResponse)(nil),      // 9: sidecall.v1.ReserveToolCallResponse
-	(*ReleaseToolCallRequest)(nil),       // 10: sidecall.v1.ReleaseToolCallRequest
-	(*ReleaseToolCallResponse)(nil),      // 11: sidecall.v1.ReleaseToolCallResponse
-	(*SubmitToolResultRequest)(nil),      // 12: sidecall.v1.SubmitToolResultRequest
-	(*SubmitToolResultResponse)(nil),     // 13: sidecall.v1.SubmitToolResultResponse
-	(*DecideApprovalRequest)(nil),        // 14: sidecall.v1.DecideApprovalRequest
-	(*DecideApprovalResponse)(nil),       // 15: sidecall.v1.DecideApprovalResponse
-	(*StopRunRequest)(nil),               // 16: sidecall.v1.StopRunRequest
-	(*StopRunResponse)(nil),              // 17: sidecall.v1.StopRunResponse
-	(*RegenerateRequest)(nil),            // 18: sidecall.v1.RegenerateRequest
-	(*RegenerateResponse)(nil),           // 19: sidecall.v1.RegenerateResponse
-	(*RemoveQueuedRequest)(nil),          // 20: sidecall.v1.RemoveQueuedRequest
-	(*RemoveQueuedResponse)(nil),         // 21: sidecall.v1.RemoveQueuedResponse
-	(*SetFeedbackRequest)(nil),           // 22: sidecall.v1.SetFeedbackRequest
-	(*SetFeedbackResponse)(nil),          // 23: sidecall.v1.SetFeedbackResponse
-	(*RenameSessionRequest)(nil),         // 24: sidecall.v1.RenameSessionRequest
-	(*RenameSessionResponse)(nil),        // 25: sidecall.v1.RenameSessionResponse
-	(*PostRequest)(nil),                  // 26: sidecall.v1.PostRequest
-	(*PostResponse)(nil),                 // 27: sidecall.v1.PostResponse
-	(*UploadAttachmentRequest)(nil),      // 28: sidecall.v1.UploadAttachmentRequest
-	(*UploadAttachmentResponse)(nil),     // 29: sidecall.v1.UploadAttachmentResponse
-	(*UploadAttachmentPartRequest)(nil),  // 30: sidecall.v1.UploadAttachmentPartRequest
-	(*UploadAttachmentPartResponse)(nil), // 31: sidecall.v1.UploadAttachmentPartResponse
-	(*GetAttachmentRequest)(nil),         // 32: sidecall.v1.GetAttachmentRequest
-	(*GetAttachmentResponse)(nil),        // 33: sidecall.v1.GetAttachmentResponse
-	(*UpdateManifestRequest)(nil),        // 34: sidecall.v1.UpdateManifestRequest
-	(*UpdateManifestResponse)(nil),       // 35: sidecall.v1.UpdateManifestResponse
-	(*DeleteSessionRequest)(nil),         // 36: sidecall.v1.DeleteSessionRequest
-	(*DeleteSessionResponse)(nil),        // 37: sidecall.v1.DeleteSessionResponse
-	(*ListSessionsRequest)(nil),          // 38: sidecall.v1.ListSessionsRequest
-	(*ListSessionsResponse)(nil),         // 39: sidecall.v1.ListSessionsResponse
-	(*GetSessionRequest)(nil),            // 40: sidecall.v1.GetSessionRequest
-	(*GetSessionResponse)(nil),           // 41: sidecall.v1.GetSessionResponse
-	(*ListItemsRequest)(nil),             // 42: sidecall.v1.ListItemsRequest
-	(*ListItemsResponse)(nil),            // 43: sidecall.v1.ListItemsResponse
-	(*GetItemRequest)(nil),               // 44: sidecall.v1.GetItemRequest
-	(*GetItemResponse)(nil),              // 45: sidecall.v1.GetItemResponse
-	(*SubscribeRequest)(nil),             // 46: sidecall.v1.SubscribeRequest
-	(*PollRequest)(nil),                  // 47: sidecall.v1.PollRequest
-	(*PollResponse)(nil),                 // 48: sidecall.v1.PollResponse
-	(*Manifest)(nil),                     // 49: sidecall.v1.Manifest
-	(*Turn)(nil),                         // 50: sidecall.v1.Turn
-	(*Feedback)(nil),                     // 51: sidecall.v1.Feedback
-	(*Widget)(nil),                       // 52: sidecall.v1.Widget
-	(*timestamppb.Timestamp)(nil),        // 53: google.protobuf.Timestamp
-	(*Attachment)(nil),                   // 54: sidecall.v1.Attachment
-	(*SessionSummary)(nil),               // 55: sidecall.v1.SessionSummary
-	(*Session)(nil),                      // 56: sidecall.v1.Session
-	(*Item)(nil),                         // 57: sidecall.v1.Item
-	(*Update)(nil),                       // 58: sidecall.v1.Update
-	(*RequestHandoffRequest)(nil),        // 59: sidecall.v1.RequestHandoffRequest
-	(*CancelHandoffRequest)(nil),         // 60: sidecall.v1.CancelHandoffRequest
-	(*UpdateWidgetRequest)(nil),          // 61: sidecall.v1.UpdateWidgetRequest
-	(*SettleCallRequest)(nil),            // 62: sidecall.v1.SettleCallRequest
-	(*ReportProgressRequest)(nil),        // 63: sidecall.v1.ReportProgressRequest
-	(*CancelCallRequest)(nil),            // 64: sidecall.v1.CancelCallRequest
-	(*PollSessionsRequest)(nil),          // 65: sidecall.v1.PollSessionsRequest
-	(*MarkReadRequest)(nil),              // 66: sidecall.v1.MarkReadRequest
-	(*RequestHandoffResponse)(nil),       // 67: sidecall.v1.RequestHandoffResponse
-	(*CancelHandoffResponse)(nil),        // 68: sidecall.v1.CancelHandoffResponse
-	(*UpdateWidgetResponse)(nil),         // 69: sidecall.v1.UpdateWidgetResponse
-	(*SettleCallResponse)(nil),           // 70: sidecall.v1.SettleCallResponse
-	(*ReportProgressResponse)(nil),       // 71: sidecall.v1.ReportProgressResponse
-	(*CancelCallResponse)(nil),           // 72: sidecall.v1.CancelCallResponse
-	(*PollSessionsResponse)(nil),         // 73: sidecall.v1.PollSessionsResponse
-	(*MarkReadResponse)(nil),             // 74: sidecall.v1.MarkReadResponse
+	(*GetStateRequest)(nil),              // 2: sidecall.v1.GetStateRequest
+	(*GetStateResponse)(nil),             // 3: sidecall.v1.GetStateResponse
+	(*UpdateStateRequest)(nil),           // 4: sidecall.v1.UpdateStateRequest
+	(*UpdateStateResponse)(nil),          // 5: sidecall.v1.UpdateStateResponse
+	(*UndoStateCallRequest)(nil),         // 6: sidecall.v1.UndoStateCallRequest
+	(*UndoStateCallResponse)(nil),        // 7: sidecall.v1.UndoStateCallResponse
+	(*SendMessageRequest)(nil),           // 8: sidecall.v1.SendMessageRequest
+	(*SendMessageResponse)(nil),          // 9: sidecall.v1.SendMessageResponse
+	(*SendActionRequest)(nil),            // 10: sidecall.v1.SendActionRequest
+	(*SendActionResponse)(nil),           // 11: sidecall.v1.SendActionResponse
+	(*ClaimToolCallRequest)(nil),         // 12: sidecall.v1.ClaimToolCallRequest
+	(*ClaimToolCallResponse)(nil),        // 13: sidecall.v1.ClaimToolCallResponse
+	(*ReserveToolCallRequest)(nil),       // 14: sidecall.v1.ReserveToolCallRequest
+	(*ReserveToolCallResponse)(nil),      // 15: sidecall.v1.ReserveToolCallResponse
+	(*ReleaseToolCallRequest)(nil),       // 16: sidecall.v1.ReleaseToolCallRequest
+	(*ReleaseToolCallResponse)(nil),      // 17: sidecall.v1.ReleaseToolCallResponse
+	(*SubmitToolResultRequest)(nil),      // 18: sidecall.v1.SubmitToolResultRequest
+	(*SubmitToolResultResponse)(nil),     // 19: sidecall.v1.SubmitToolResultResponse
+	(*DecideApprovalRequest)(nil),        // 20: sidecall.v1.DecideApprovalRequest
+	(*DecideApprovalResponse)(nil),       // 21: sidecall.v1.DecideApprovalResponse
+	(*StopRunRequest)(nil),               // 22: sidecall.v1.StopRunRequest
+	(*StopRunResponse)(nil),              // 23: sidecall.v1.StopRunResponse
+	(*RegenerateRequest)(nil),            // 24: sidecall.v1.RegenerateRequest
+	(*RegenerateResponse)(nil),           // 25: sidecall.v1.RegenerateResponse
+	(*RemoveQueuedRequest)(nil),          // 26: sidecall.v1.RemoveQueuedRequest
+	(*RemoveQueuedResponse)(nil),         // 27: sidecall.v1.RemoveQueuedResponse
+	(*SetFeedbackRequest)(nil),           // 28: sidecall.v1.SetFeedbackRequest
+	(*SetFeedbackResponse)(nil),          // 29: sidecall.v1.SetFeedbackResponse
+	(*RenameSessionRequest)(nil),         // 30: sidecall.v1.RenameSessionRequest
+	(*RenameSessionResponse)(nil),        // 31: sidecall.v1.RenameSessionResponse
+	(*PostRequest)(nil),                  // 32: sidecall.v1.PostRequest
+	(*PostResponse)(nil),                 // 33: sidecall.v1.PostResponse
+	(*UploadAttachmentRequest)(nil),      // 34: sidecall.v1.UploadAttachmentRequest
+	(*UploadAttachmentResponse)(nil),     // 35: sidecall.v1.UploadAttachmentResponse
+	(*UploadAttachmentPartRequest)(nil),  // 36: sidecall.v1.UploadAttachmentPartRequest
+	(*UploadAttachmentPartResponse)(nil), // 37: sidecall.v1.UploadAttachmentPartResponse
+	(*GetAttachmentRequest)(nil),         // 38: sidecall.v1.GetAttachmentRequest
+	(*GetAttachmentResponse)(nil),        // 39: sidecall.v1.GetAttachmentResponse
+	(*UpdateManifestRequest)(nil),        // 40: sidecall.v1.UpdateManifestRequest
+	(*UpdateManifestResponse)(nil),       // 41: sidecall.v1.UpdateManifestResponse
+	(*DeleteSessionRequest)(nil),         // 42: sidecall.v1.DeleteSessionRequest
+	(*DeleteSessionResponse)(nil),        // 43: sidecall.v1.DeleteSessionResponse
+	(*ListSessionsRequest)(nil),          // 44: sidecall.v1.ListSessionsRequest
+	(*ListSessionsResponse)(nil),         // 45: sidecall.v1.ListSessionsResponse
+	(*GetSessionRequest)(nil),            // 46: sidecall.v1.GetSessionRequest
+	(*GetSessionResponse)(nil),           // 47: sidecall.v1.GetSessionResponse
+	(*ListItemsRequest)(nil),             // 48: sidecall.v1.ListItemsRequest
+	(*ListItemsResponse)(nil),            // 49: sidecall.v1.ListItemsResponse
+	(*GetItemRequest)(nil),               // 50: sidecall.v1.GetItemRequest
+	(*GetItemResponse)(nil),              // 51: sidecall.v1.GetItemResponse
+	(*SubscribeRequest)(nil),             // 52: sidecall.v1.SubscribeRequest
+	(*PollRequest)(nil),                  // 53: sidecall.v1.PollRequest
+	(*PollResponse)(nil),                 // 54: sidecall.v1.PollResponse
+	(*SharedState)(nil),                  // 55: sidecall.v1.SharedState
+	(*StateEdit)(nil),                    // 56: sidecall.v1.StateEdit
+	(*Manifest)(nil),                     // 57: sidecall.v1.Manifest
+	(*Turn)(nil),                         // 58: sidecall.v1.Turn
+	(*Feedback)(nil),                     // 59: sidecall.v1.Feedback
+	(*Widget)(nil),                       // 60: sidecall.v1.Widget
+	(*timestamppb.Timestamp)(nil),        // 61: google.protobuf.Timestamp
+	(*Attachment)(nil),                   // 62: sidecall.v1.Attachment
+	(*SessionSummary)(nil),               // 63: sidecall.v1.SessionSummary
+	(*Session)(nil),                      // 64: sidecall.v1.Session
+	(*Item)(nil),                         // 65: sidecall.v1.Item
+	(*Update)(nil),                       // 66: sidecall.v1.Update
+	(*RequestHandoffRequest)(nil),        // 67: sidecall.v1.RequestHandoffRequest
+	(*CancelHandoffRequest)(nil),         // 68: sidecall.v1.CancelHandoffRequest
+	(*UpdateWidgetRequest)(nil),          // 69: sidecall.v1.UpdateWidgetRequest
+	(*SettleCallRequest)(nil),            // 70: sidecall.v1.SettleCallRequest
+	(*ReportProgressRequest)(nil),        // 71: sidecall.v1.ReportProgressRequest
+	(*CancelCallRequest)(nil),            // 72: sidecall.v1.CancelCallRequest
+	(*PollSessionsRequest)(nil),          // 73: sidecall.v1.PollSessionsRequest
+	(*MarkReadRequest)(nil),              // 74: sidecall.v1.MarkReadRequest
+	(*RequestHandoffResponse)(nil),       // 75: sidecall.v1.RequestHandoffResponse
+	(*CancelHandoffResponse)(nil),        // 76: sidecall.v1.CancelHandoffResponse
+	(*UpdateWidgetResponse)(nil),         // 77: sidecall.v1.UpdateWidgetResponse
+	(*SettleCallResponse)(nil),           // 78: sidecall.v1.SettleCallResponse
+	(*ReportProgressResponse)(nil),       // 79: sidecall.v1.ReportProgressResponse
+	(*CancelCallResponse)(nil),           // 80: sidecall.v1.CancelCallResponse
+	(*PollSessionsResponse)(nil),         // 81: sidecall.v1.PollSessionsResponse
+	(*MarkReadResponse)(nil),             // 82: sidecall.v1.MarkReadResponse
 }
 var file_sidecall_v1_session_service_proto_depIdxs = []int32{
-	49, // 0: sidecall.v1.SendMessageRequest.manifest:type_name -> sidecall.v1.Manifest
-	50, // 1: sidecall.v1.SendMessageResponse.turn:type_name -> sidecall.v1.Turn
-	49, // 2: sidecall.v1.SendActionRequest.manifest:type_name -> sidecall.v1.Manifest
-	50, // 3: sidecall.v1.SendActionResponse.turn:type_name -> sidecall.v1.Turn
-	49, // 4: sidecall.v1.SubmitToolResultRequest.manifest:type_name -> sidecall.v1.Manifest
-	50, // 5: sidecall.v1.SubmitToolResultResponse.turn:type_name -> sidecall.v1.Turn
-	49, // 6: sidecall.v1.DecideApprovalRequest.manifest:type_name -> sidecall.v1.Manifest
-	50, // 7: sidecall.v1.DecideApprovalResponse.turn:type_name -> sidecall.v1.Turn
-	49, // 8: sidecall.v1.RegenerateRequest.manifest:type_name -> sidecall.v1.Manifest
-	50, // 9: sidecall.v1.RegenerateResponse.turn:type_name -> sidecall.v1.Turn
-	51, // 10: sidecall.v1.SetFeedbackRequest.feedback:type_name -> sidecall.v1.Feedback
-	52, // 11: sidecall.v1.PostRequest.widget:type_name -> sidecall.v1.Widget
-	53, // 12: sidecall.v1.PostRequest.deliver_time:type_name -> google.protobuf.Timestamp
-	50, // 13: sidecall.v1.PostResponse.turn:type_name -> sidecall.v1.Turn
-	54, // 14: sidecall.v1.UploadAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
-	54, // 15: sidecall.v1.GetAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
-	49, // 16: sidecall.v1.UpdateManifestRequest.manifest:type_name -> sidecall.v1.Manifest
-	55, // 17: sidecall.v1.ListSessionsResponse.sessions:type_name -> sidecall.v1.SessionSummary
-	56, // 18: sidecall.v1.GetSessionResponse.session:type_name -> sidecall.v1.Session
-	57, // 19: sidecall.v1.ListItemsResponse.items:type_name -> sidecall.v1.Item
-	57, // 20: sidecall.v1.GetItemResponse.item:type_name -> sidecall.v1.Item
-	58, // 21: sidecall.v1.PollResponse.update:type_name -> sidecall.v1.Update
-	0,  // 22: sidecall.v1.SessionService.GetUser:input_type -> sidecall.v1.GetUserRequest
-	2,  // 23: sidecall.v1.SessionService.SendMessage:input_type -> sidecall.v1.SendMessageRequest
-	4,  // 24: sidecall.v1.SessionService.SendAction:input_type -> sidecall.v1.SendActionRequest
-	6,  // 25: sidecall.v1.SessionService.ClaimToolCall:input_type -> sidecall.v1.ClaimToolCallRequest
-	8,  // 26: sidecall.v1.SessionService.ReserveToolCall:input_type -> sidecall.v1.ReserveToolCallRequest
-	10, // 27: sidecall.v1.SessionService.ReleaseToolCall:input_type -> sidecall.v1.ReleaseToolCallRequest
-	12, // 28: sidecall.v1.SessionService.SubmitToolResult:input_type -> sidecall.v1.SubmitToolResultRequest
-	14, // 29: sidecall.v1.SessionService.DecideApproval:input_type -> sidecall.v1.DecideApprovalRequest
-	16, // 30: sidecall.v1.SessionService.StopRun:input_type -> sidecall.v1.StopRunRequest
-	18, // 31: sidecall.v1.SessionService.Regenerate:input_type -> sidecall.v1.RegenerateRequest
-	59, // 32: sidecall.v1.SessionService.RequestHandoff:input_type -> sidecall.v1.RequestHandoffRequest
-	60, // 33: sidecall.v1.SessionService.CancelHandoff:input_type -> sidecall.v1.CancelHandoffRequest
-	20, // 34: sidecall.v1.SessionService.RemoveQueued:input_type -> sidecall.v1.RemoveQueuedRequest
-	22, // 35: sidecall.v1.SessionService.SetFeedback:input_type -> sidecall.v1.SetFeedbackRequest
-	24, // 36: sidecall.v1.SessionService.RenameSession:input_type -> sidecall.v1.RenameSessionRequest
-	26, // 37: sidecall.v1.SessionService.Post:input_type -> sidecall.v1.PostRequest
-	61, // 38: sidecall.v1.SessionService.UpdateWidget:input_type -> sidecall.v1.UpdateWidgetRequest
-	62, // 39: sidecall.v1.SessionService.SettleCall:input_type -> sidecall.v1.SettleCallRequest
-	63, // 40: sidecall.v1.SessionService.ReportProgress:input_type -> sidecall.v1.ReportProgressRequest
-	64, // 41: sidecall.v1.SessionService.CancelCall:input_type -> sidecall.v1.CancelCallRequest
-	28, // 42: sidecall.v1.SessionService.UploadAttachment:input_type -> sidecall.v1.UploadAttachmentRequest
-	30, // 43: sidecall.v1.SessionService.UploadAttachmentPart:input_type -> sidecall.v1.UploadAttachmentPartRequest
-	32, // 44: sidecall.v1.SessionService.GetAttachment:input_type -> sidecall.v1.GetAttachmentRequest
-	34, // 45: sidecall.v1.SessionService.UpdateManifest:input_type -> sidecall.v1.UpdateManifestRequest
-	36, // 46: sidecall.v1.SessionService.DeleteSession:input_type -> sidecall.v1.DeleteSessionRequest
-	38, // 47: sidecall.v1.SessionService.ListSessions:input_type -> sidecall.v1.ListSessionsRequest
-	65, // 48: sidecall.v1.SessionService.PollSessions:input_type -> sidecall.v1.PollSessionsRequest
-	66, // 49: sidecall.v1.SessionService.MarkRead:input_type -> sidecall.v1.MarkReadRequest
-	40, // 50: sidecall.v1.SessionService.GetSession:input_type -> sidecall.v1.GetSessionRequest
-	42, // 51: sidecall.v1.SessionService.ListItems:input_type -> sidecall.v1.ListItemsRequest
-	44, // 52: sidecall.v1.SessionService.GetItem:input_type -> sidecall.v1.GetItemRequest
-	46, // 53: sidecall.v1.SessionService.Subscribe:input_type -> sidecall.v1.SubscribeRequest
-	47, // 54: sidecall.v1.SessionService.Poll:input_type -> sidecall.v1.PollRequest
-	1,  // 55: sidecall.v1.SessionService.GetUser:output_type -> sidecall.v1.GetUserResponse
-	3,  // 56: sidecall.v1.SessionService.SendMessage:output_type -> sidecall.v1.SendMessageResponse
-	5,  // 57: sidecall.v1.SessionService.SendAction:output_type -> sidecall.v1.SendActionResponse
-	7,  // 58: sidecall.v1.SessionService.ClaimToolCall:output_type -> sidecall.v1.ClaimToolCallResponse
-	9,  // 59: sidecall.v1.SessionService.ReserveToolCall:output_type -> sidecall.v1.ReserveToolCallResponse
-	11, // 60: sidecall.v1.SessionService.ReleaseToolCall:output_type -> sidecall.v1.ReleaseToolCallResponse
-	13, // 61: sidecall.v1.SessionService.SubmitToolResult:output_type -> sidecall.v1.SubmitToolResultResponse
-	15, // 62: sidecall.v1.SessionService.DecideApproval:output_type -> sidecall.v1.DecideApprovalResponse
-	17, // 63: sidecall.v1.SessionService.StopRun:output_type -> sidecall.v1.StopRunResponse
-	19, // 64: sidecall.v1.SessionService.Regenerate:output_type -> sidecall.v1.RegenerateResponse
-	67, // 65: sidecall.v1.SessionService.RequestHandoff:output_type -> sidecall.v1.RequestHandoffResponse
-	68, // 66: sidecall.v1.SessionService.CancelHandoff:output_type -> sidecall.v1.CancelHandoffResponse
-	21, // 67: sidecall.v1.SessionService.RemoveQueued:output_type -> sidecall.v1.RemoveQueuedResponse
-	23, // 68: sidecall.v1.SessionService.SetFeedback:output_type -> sidecall.v1.SetFeedbackResponse
-	25, // 69: sidecall.v1.SessionService.RenameSession:output_type -> sidecall.v1.RenameSessionResponse
-	27, // 70: sidecall.v1.SessionService.Post:output_type -> sidecall.v1.PostResponse
-	69, // 71: sidecall.v1.SessionService.UpdateWidget:output_type -> sidecall.v1.UpdateWidgetResponse
-	70, // 72: sidecall.v1.SessionService.SettleCall:output_type -> sidecall.v1.SettleCallResponse
-	71, // 73: sidecall.v1.SessionService.ReportProgress:output_type -> sidecall.v1.ReportProgressResponse
-	72, // 74: sidecall.v1.SessionService.CancelCall:output_type -> sidecall.v1.CancelCallResponse
-	29, // 75: sidecall.v1.SessionService.UploadAttachment:output_type -> sidecall.v1.UploadAttachmentResponse
-	31, // 76: sidecall.v1.SessionService.UploadAttachmentPart:output_type -> sidecall.v1.UploadAttachmentPartResponse
-	33, // 77: sidecall.v1.SessionService.GetAttachment:output_type -> sidecall.v1.GetAttachmentResponse
-	35, // 78: sidecall.v1.SessionService.UpdateManifest:output_type -> sidecall.v1.UpdateManifestResponse
-	37, // 79: sidecall.v1.SessionService.DeleteSession:output_type -> sidecall.v1.DeleteSessionResponse
-	39, // 80: sidecall.v1.SessionService.ListSessions:output_type -> sidecall.v1.ListSessionsResponse
-	73, // 81: sidecall.v1.SessionService.PollSessions:output_type -> sidecall.v1.PollSessionsResponse
-	74, // 82: sidecall.v1.SessionService.MarkRead:output_type -> sidecall.v1.MarkReadResponse
-	41, // 83: sidecall.v1.SessionService.GetSession:output_type -> sidecall.v1.GetSessionResponse
-	43, // 84: sidecall.v1.SessionService.ListItems:output_type -> sidecall.v1.ListItemsResponse
-	45, // 85: sidecall.v1.SessionService.GetItem:output_type -> sidecall.v1.GetItemResponse
-	58, // 86: sidecall.v1.SessionService.Subscribe:output_type -> sidecall.v1.Update
-	48, // 87: sidecall.v1.SessionService.Poll:output_type -> sidecall.v1.PollResponse
-	55, // [55:88] is the sub-list for method output_type
-	22, // [22:55] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	55, // 0: sidecall.v1.GetStateResponse.state:type_name -> sidecall.v1.SharedState
+	56, // 1: sidecall.v1.UpdateStateRequest.edits:type_name -> sidecall.v1.StateEdit
+	55, // 2: sidecall.v1.UpdateStateResponse.state:type_name -> sidecall.v1.SharedState
+	57, // 3: sidecall.v1.SendMessageRequest.manifest:type_name -> sidecall.v1.Manifest
+	58, // 4: sidecall.v1.SendMessageResponse.turn:type_name -> sidecall.v1.Turn
+	57, // 5: sidecall.v1.SendActionRequest.manifest:type_name -> sidecall.v1.Manifest
+	58, // 6: sidecall.v1.SendActionResponse.turn:type_name -> sidecall.v1.Turn
+	57, // 7: sidecall.v1.SubmitToolResultRequest.manifest:type_name -> sidecall.v1.Manifest
+	58, // 8: sidecall.v1.SubmitToolResultResponse.turn:type_name -> sidecall.v1.Turn
+	57, // 9: sidecall.v1.DecideApprovalRequest.manifest:type_name -> sidecall.v1.Manifest
+	58, // 10: sidecall.v1.DecideApprovalResponse.turn:type_name -> sidecall.v1.Turn
+	57, // 11: sidecall.v1.RegenerateRequest.manifest:type_name -> sidecall.v1.Manifest
+	58, // 12: sidecall.v1.RegenerateResponse.turn:type_name -> sidecall.v1.Turn
+	59, // 13: sidecall.v1.SetFeedbackRequest.feedback:type_name -> sidecall.v1.Feedback
+	60, // 14: sidecall.v1.PostRequest.widget:type_name -> sidecall.v1.Widget
+	61, // 15: sidecall.v1.PostRequest.deliver_time:type_name -> google.protobuf.Timestamp
+	58, // 16: sidecall.v1.PostResponse.turn:type_name -> sidecall.v1.Turn
+	62, // 17: sidecall.v1.UploadAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
+	62, // 18: sidecall.v1.GetAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
+	57, // 19: sidecall.v1.UpdateManifestRequest.manifest:type_name -> sidecall.v1.Manifest
+	63, // 20: sidecall.v1.ListSessionsResponse.sessions:type_name -> sidecall.v1.SessionSummary
+	64, // 21: sidecall.v1.GetSessionResponse.session:type_name -> sidecall.v1.Session
+	65, // 22: sidecall.v1.ListItemsResponse.items:type_name -> sidecall.v1.Item
+	65, // 23: sidecall.v1.GetItemResponse.item:type_name -> sidecall.v1.Item
+	66, // 24: sidecall.v1.PollResponse.update:type_name -> sidecall.v1.Update
+	0,  // 25: sidecall.v1.SessionService.GetUser:input_type -> sidecall.v1.GetUserRequest
+	8,  // 26: sidecall.v1.SessionService.SendMessage:input_type -> sidecall.v1.SendMessageRequest
+	10, // 27: sidecall.v1.SessionService.SendAction:input_type -> sidecall.v1.SendActionRequest
+	12, // 28: sidecall.v1.SessionService.ClaimToolCall:input_type -> sidecall.v1.ClaimToolCallRequest
+	14, // 29: sidecall.v1.SessionService.ReserveToolCall:input_type -> sidecall.v1.ReserveToolCallRequest
+	16, // 30: sidecall.v1.SessionService.ReleaseToolCall:input_type -> sidecall.v1.ReleaseToolCallRequest
+	18, // 31: sidecall.v1.SessionService.SubmitToolResult:input_type -> sidecall.v1.SubmitToolResultRequest
+	20, // 32: sidecall.v1.SessionService.DecideApproval:input_type -> sidecall.v1.DecideApprovalRequest
+	22, // 33: sidecall.v1.SessionService.StopRun:input_type -> sidecall.v1.StopRunRequest
+	24, // 34: sidecall.v1.SessionService.Regenerate:input_type -> sidecall.v1.RegenerateRequest
+	67, // 35: sidecall.v1.SessionService.RequestHandoff:input_type -> sidecall.v1.RequestHandoffRequest
+	68, // 36: sidecall.v1.SessionService.CancelHandoff:input_type -> sidecall.v1.CancelHandoffRequest
+	26, // 37: sidecall.v1.SessionService.RemoveQueued:input_type -> sidecall.v1.RemoveQueuedRequest
+	28, // 38: sidecall.v1.SessionService.SetFeedback:input_type -> sidecall.v1.SetFeedbackRequest
+	2,  // 39: sidecall.v1.SessionService.GetState:input_type -> sidecall.v1.GetStateRequest
+	4,  // 40: sidecall.v1.SessionService.UpdateState:input_type -> sidecall.v1.UpdateStateRequest
+	6,  // 41: sidecall.v1.SessionService.UndoStateCall:input_type -> sidecall.v1.UndoStateCallRequest
+	30, // 42: sidecall.v1.SessionService.RenameSession:input_type -> sidecall.v1.RenameSessionRequest
+	32, // 43: sidecall.v1.SessionService.Post:input_type -> sidecall.v1.PostRequest
+	69, // 44: sidecall.v1.SessionService.UpdateWidget:input_type -> sidecall.v1.UpdateWidgetRequest
+	70, // 45: sidecall.v1.SessionService.SettleCall:input_type -> sidecall.v1.SettleCallRequest
+	71, // 46: sidecall.v1.SessionService.ReportProgress:input_type -> sidecall.v1.ReportProgressRequest
+	72, // 47: sidecall.v1.SessionService.CancelCall:input_type -> sidecall.v1.CancelCallRequest
+	34, // 48: sidecall.v1.SessionService.UploadAttachment:input_type -> sidecall.v1.UploadAttachmentRequest
+	36, // 49: sidecall.v1.SessionService.UploadAttachmentPart:input_type -> sidecall.v1.UploadAttachmentPartRequest
+	38, // 50: sidecall.v1.SessionService.GetAttachment:input_type -> sidecall.v1.GetAttachmentRequest
+	40, // 51: sidecall.v1.SessionService.UpdateManifest:input_type -> sidecall.v1.UpdateManifestRequest
+	42, // 52: sidecall.v1.SessionService.DeleteSession:input_type -> sidecall.v1.DeleteSessionRequest
+	44, // 53: sidecall.v1.SessionService.ListSessions:input_type -> sidecall.v1.ListSessionsRequest
+	73, // 54: sidecall.v1.SessionService.PollSessions:input_type -> sidecall.v1.PollSessionsRequest
+	74, // 55: sidecall.v1.SessionService.MarkRead:input_type -> sidecall.v1.MarkReadRequest
+	46, // 56: sidecall.v1.SessionService.GetSession:input_type -> sidecall.v1.GetSessionRequest
+	48, // 57: sidecall.v1.SessionService.ListItems:input_type -> sidecall.v1.ListItemsRequest
+	50, // 58: sidecall.v1.SessionService.GetItem:input_type -> sidecall.v1.GetItemRequest
+	52, // 59: sidecall.v1.SessionService.Subscribe:input_type -> sidecall.v1.SubscribeRequest
+	53, // 60: sidecall.v1.SessionService.Poll:input_type -> sidecall.v1.PollRequest
+	1,  // 61: sidecall.v1.SessionService.GetUser:output_type -> sidecall.v1.GetUserResponse
+	9,  // 62: sidecall.v1.SessionService.SendMessage:output_type -> sidecall.v1.SendMessageResponse
+	11, // 63: sidecall.v1.SessionService.SendAction:output_type -> sidecall.v1.SendActionResponse
+	13, // 64: sidecall.v1.SessionService.ClaimToolCall:output_type -> sidecall.v1.ClaimToolCallResponse
+	15, // 65: sidecall.v1.SessionService.ReserveToolCall:output_type -> sidecall.v1.ReserveToolCallResponse
+	17, // 66: sidecall.v1.SessionService.ReleaseToolCall:output_type -> sidecall.v1.ReleaseToolCallResponse
+	19, // 67: sidecall.v1.SessionService.SubmitToolResult:output_type -> sidecall.v1.SubmitToolResultResponse
+	21, // 68: sidecall.v1.SessionService.DecideApproval:output_type -> sidecall.v1.DecideApprovalResponse
+	23, // 69: sidecall.v1.SessionService.StopRun:output_type -> sidecall.v1.StopRunResponse
+	25, // 70: sidecall.v1.SessionService.Regenerate:output_type -> sidecall.v1.RegenerateResponse
+	75, // 71: sidecall.v1.SessionService.RequestHandoff:output_type -> sidecall.v1.RequestHandoffResponse
+	76, // 72: sidecall.v1.SessionService.CancelHandoff:output_type -> sidecall.v1.CancelHandoffResponse
+	27, // 73: sidecall.v1.SessionService.RemoveQueued:output_type -> sidecall.v1.RemoveQueuedResponse
+	29, // 74: sidecall.v1.SessionService.SetFeedback:output_type -> sidecall.v1.SetFeedbackResponse
+	3,  // 75: sidecall.v1.SessionService.GetState:output_type -> sidecall.v1.GetStateResponse
+	5,  // 76: sidecall.v1.SessionService.UpdateState:output_type -> sidecall.v1.UpdateStateResponse
+	7,  // 77: sidecall.v1.SessionService.UndoStateCall:output_type -> sidecall.v1.UndoStateCallResponse
+	31, // 78: sidecall.v1.SessionService.RenameSession:output_type -> sidecall.v1.RenameSessionResponse
+	33, // 79: sidecall.v1.SessionService.Post:output_type -> sidecall.v1.PostResponse
+	77, // 80: sidecall.v1.SessionService.UpdateWidget:output_type -> sidecall.v1.UpdateWidgetResponse
+	78, // 81: sidecall.v1.SessionService.SettleCall:output_type -> sidecall.v1.SettleCallResponse
+	79, // 82: sidecall.v1.SessionService.ReportProgress:output_type -> sidecall.v1.ReportProgressResponse
+	80, // 83: sidecall.v1.SessionService.CancelCall:output_type -> sidecall.v1.CancelCallResponse
+	35, // 84: sidecall.v1.SessionService.UploadAttachment:output_type -> sidecall.v1.UploadAttachmentResponse
+	37, // 85: sidecall.v1.SessionService.UploadAttachmentPart:output_type -> sidecall.v1.UploadAttachmentPartResponse
+	39, // 86: sidecall.v1.SessionService.GetAttachment:output_type -> sidecall.v1.GetAttachmentResponse
+	41, // 87: sidecall.v1.SessionService.UpdateManifest:output_type -> sidecall.v1.UpdateManifestResponse
+	43, // 88: sidecall.v1.SessionService.DeleteSession:output_type -> sidecall.v1.DeleteSessionResponse
+	45, // 89: sidecall.v1.SessionService.ListSessions:output_type -> sidecall.v1.ListSessionsResponse
+	81, // 90: sidecall.v1.SessionService.PollSessions:output_type -> sidecall.v1.PollSessionsResponse
+	82, // 91: sidecall.v1.SessionService.MarkRead:output_type -> sidecall.v1.MarkReadResponse
+	47, // 92: sidecall.v1.SessionService.GetSession:output_type -> sidecall.v1.GetSessionResponse
+	49, // 93: sidecall.v1.SessionService.ListItems:output_type -> sidecall.v1.ListItemsResponse
+	51, // 94: sidecall.v1.SessionService.GetItem:output_type -> sidecall.v1.GetItemResponse
+	66, // 95: sidecall.v1.SessionService.Subscribe:output_type -> sidecall.v1.Update
+	54, // 96: sidecall.v1.SessionService.Poll:output_type -> sidecall.v1.PollResponse
+	61, // [61:97] is the sub-list for method output_type
+	25, // [25:61] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_session_service_proto_init() }
@@ -4137,11 +4620,13 @@ func file_sidecall_v1_session_service_proto_init() {
 	file_sidecall_v1_event_proto_init()
 	file_sidecall_v1_handoff_proto_init()
 	file_sidecall_v1_session_proto_init()
+	file_sidecall_v1_state_proto_init()
 	file_sidecall_v1_timeline_proto_init()
 	file_sidecall_v1_tool_proto_init()
 	file_sidecall_v1_unread_proto_init()
 	file_sidecall_v1_widget_proto_init()
-	file_sidecall_v1_session_service_proto_msgTypes[12].OneofWrappers = []any{
+	file_sidecall_v1_session_service_proto_msgTypes[4].OneofWrappers = []any{}
+	file_sidecall_v1_session_service_proto_msgTypes[18].OneofWrappers = []any{
 		(*SubmitToolResultRequest_Text)(nil),
 		(*SubmitToolResultRequest_Json)(nil),
 		(*SubmitToolResultRequest_ErrorMessage)(nil),
@@ -4149,15 +4634,15 @@ func file_sidecall_v1_session_service_proto_init() {
 		(*SubmitToolResultRequest_Cancelled)(nil),
 		(*SubmitToolResultRequest_PageMoved)(nil),
 	}
-	file_sidecall_v1_session_service_proto_msgTypes[14].OneofWrappers = []any{}
-	file_sidecall_v1_session_service_proto_msgTypes[16].OneofWrappers = []any{}
+	file_sidecall_v1_session_service_proto_msgTypes[20].OneofWrappers = []any{}
+	file_sidecall_v1_session_service_proto_msgTypes[22].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sidecall_v1_session_service_proto_rawDesc), len(file_sidecall_v1_session_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   49,
+			NumMessages:   55,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

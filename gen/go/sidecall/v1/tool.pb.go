@@ -320,6 +320,8 @@ type ToolCall struct {
 	// The model's provider runs it, as with web search, so it needs no approval and no result from
 	// anyone. Its mode is TOOL_MODE_BACKEND.
 	RunByProvider bool `protobuf:"varint,17,opt,name=run_by_provider,json=runByProvider,proto3" json:"run_by_provider,omitempty"`
+	// Present if the call edits a shared state. Its mode is TOOL_MODE_BACKEND.
+	StateCall *StateCall `protobuf:"bytes,90,opt,name=state_call,json=stateCall,proto3" json:"state_call,omitempty"`
 	// The run does not wait for this backend call, and neither Stop nor a message ends it. CancelCall does. When it is
 	// settled, a notice of NOTICE_KIND_CALL_ENDED is added to the timeline.
 	Background bool `protobuf:"varint,100,opt,name=background,proto3" json:"background,omitempty"`
@@ -483,6 +485,13 @@ func (x *ToolCall) GetRunByProvider() bool {
 		return x.RunByProvider
 	}
 	return false
+}
+
+func (x *ToolCall) GetStateCall() *StateCall {
+	if x != nil {
+		return x.StateCall
+	}
+	return nil
 }
 
 func (x *ToolCall) GetBackground() bool {
@@ -1125,7 +1134,7 @@ var File_sidecall_v1_tool_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_tool_proto_rawDesc = "" +
 	"\n" +
-	"\x16sidecall/v1/tool.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd7\x06\n" +
+	"\x16sidecall/v1/tool.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sidecall/v1/state.proto\"\x8e\a\n" +
 	"\bToolCall\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
@@ -1146,7 +1155,9 @@ const file_sidecall_v1_tool_proto_rawDesc = "" +
 	"\x05scope\x18\x0e \x01(\tR\x05scope\x12\x1a\n" +
 	"\blocation\x18\x0f \x01(\tR\blocation\x12;\n" +
 	"\fcancel_cause\x18\x10 \x01(\x0e2\x18.sidecall.v1.CancelCauseR\vcancelCause\x12&\n" +
-	"\x0frun_by_provider\x18\x11 \x01(\bR\rrunByProvider\x12\x1e\n" +
+	"\x0frun_by_provider\x18\x11 \x01(\bR\rrunByProvider\x125\n" +
+	"\n" +
+	"state_call\x18Z \x01(\v2\x16.sidecall.v1.StateCallR\tstateCall\x12\x1e\n" +
 	"\n" +
 	"background\x18d \x01(\bR\n" +
 	"background\x12\x1a\n" +
@@ -1255,6 +1266,7 @@ var file_sidecall_v1_tool_proto_goTypes = []any{
 	(*ManifestTool)(nil),          // 11: sidecall.v1.ManifestTool
 	(*ToolDeclaration)(nil),       // 12: sidecall.v1.ToolDeclaration
 	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
+	(*StateCall)(nil),             // 14: sidecall.v1.StateCall
 }
 var file_sidecall_v1_tool_proto_depIdxs = []int32{
 	0,  // 0: sidecall.v1.ToolCall.mode:type_name -> sidecall.v1.ToolMode
@@ -1265,19 +1277,20 @@ var file_sidecall_v1_tool_proto_depIdxs = []int32{
 	13, // 5: sidecall.v1.ToolCall.expire_time:type_name -> google.protobuf.Timestamp
 	6,  // 6: sidecall.v1.ToolCall.form:type_name -> sidecall.v1.Form
 	3,  // 7: sidecall.v1.ToolCall.cancel_cause:type_name -> sidecall.v1.CancelCause
-	5,  // 8: sidecall.v1.ToolCall.progress:type_name -> sidecall.v1.Progress
-	13, // 9: sidecall.v1.ToolCall.due_time:type_name -> google.protobuf.Timestamp
-	13, // 10: sidecall.v1.Approval.decide_time:type_name -> google.protobuf.Timestamp
-	11, // 11: sidecall.v1.Manifest.tools:type_name -> sidecall.v1.ManifestTool
-	10, // 12: sidecall.v1.Manifest.context:type_name -> sidecall.v1.PageContext
-	12, // 13: sidecall.v1.ManifestTool.declaration:type_name -> sidecall.v1.ToolDeclaration
-	0,  // 14: sidecall.v1.ToolDeclaration.mode:type_name -> sidecall.v1.ToolMode
-	1,  // 15: sidecall.v1.ToolDeclaration.effect:type_name -> sidecall.v1.ToolEffect
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	14, // 8: sidecall.v1.ToolCall.state_call:type_name -> sidecall.v1.StateCall
+	5,  // 9: sidecall.v1.ToolCall.progress:type_name -> sidecall.v1.Progress
+	13, // 10: sidecall.v1.ToolCall.due_time:type_name -> google.protobuf.Timestamp
+	13, // 11: sidecall.v1.Approval.decide_time:type_name -> google.protobuf.Timestamp
+	11, // 12: sidecall.v1.Manifest.tools:type_name -> sidecall.v1.ManifestTool
+	10, // 13: sidecall.v1.Manifest.context:type_name -> sidecall.v1.PageContext
+	12, // 14: sidecall.v1.ManifestTool.declaration:type_name -> sidecall.v1.ToolDeclaration
+	0,  // 15: sidecall.v1.ToolDeclaration.mode:type_name -> sidecall.v1.ToolMode
+	1,  // 16: sidecall.v1.ToolDeclaration.effect:type_name -> sidecall.v1.ToolEffect
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_tool_proto_init() }
@@ -1285,6 +1298,7 @@ func file_sidecall_v1_tool_proto_init() {
 	if File_sidecall_v1_tool_proto != nil {
 		return
 	}
+	file_sidecall_v1_state_proto_init()
 	file_sidecall_v1_tool_proto_msgTypes[1].OneofWrappers = []any{}
 	file_sidecall_v1_tool_proto_msgTypes[4].OneofWrappers = []any{
 		(*ToolResult_Text)(nil),

@@ -14,19 +14,20 @@ from typing import Literal, TYPE_CHECKING, TypeAlias
 from protobuf import Message
 from protobuf._codegen import file_desc
 
-from . import handoff_pb, session_pb, timeline_pb, tool_pb, widget_pb
+from . import handoff_pb, session_pb, state_pb, timeline_pb, tool_pb, widget_pb
 
 if TYPE_CHECKING:
     from protobuf import DescFile, Oneof
 
     from .handoff_pb import Handoff
     from .session_pb import Run, Session
+    from .state_pb import StatePatch
     from .timeline_pb import Feedback, Item, ItemState
     from .tool_pb import Progress
     from .widget_pb import WidgetPatch
 
 
-_EventFields: TypeAlias = Literal["item_id", "delta", "item", "patch", "end", "removal", "run", "title", "feedback", "progress", "handoff"]
+_EventFields: TypeAlias = Literal["item_id", "delta", "item", "patch", "end", "removal", "run", "title", "feedback", "progress", "handoff", "state"]
 
 class Event(Message[_EventFields]):
     """
@@ -60,12 +61,12 @@ class Event(Message[_EventFields]):
             self,
             *,
             item_id: int = 0,
-            kind: Oneof[Literal["delta"], str] | Oneof[Literal["item"], Item] | Oneof[Literal["patch"], WidgetPatch] | Oneof[Literal["end"], ItemState] | Oneof[Literal["removal"], ItemRemoval] | Oneof[Literal["run"], Run] | Oneof[Literal["title"], str] | Oneof[Literal["feedback"], Feedback] | Oneof[Literal["progress"], Progress] | Oneof[Literal["handoff"], Handoff] | None = None,
+            kind: Oneof[Literal["delta"], str] | Oneof[Literal["item"], Item] | Oneof[Literal["patch"], WidgetPatch] | Oneof[Literal["end"], ItemState] | Oneof[Literal["removal"], ItemRemoval] | Oneof[Literal["run"], Run] | Oneof[Literal["title"], str] | Oneof[Literal["feedback"], Feedback] | Oneof[Literal["progress"], Progress] | Oneof[Literal["handoff"], Handoff] | Oneof[Literal["state"], StatePatch] | None = None,
         ) -> None:
             pass
 
         item_id: int
-        kind: Oneof[Literal["delta"], str] | Oneof[Literal["item"], Item] | Oneof[Literal["patch"], WidgetPatch] | Oneof[Literal["end"], ItemState] | Oneof[Literal["removal"], ItemRemoval] | Oneof[Literal["run"], Run] | Oneof[Literal["title"], str] | Oneof[Literal["feedback"], Feedback] | Oneof[Literal["progress"], Progress] | Oneof[Literal["handoff"], Handoff] | None
+        kind: Oneof[Literal["delta"], str] | Oneof[Literal["item"], Item] | Oneof[Literal["patch"], WidgetPatch] | Oneof[Literal["end"], ItemState] | Oneof[Literal["removal"], ItemRemoval] | Oneof[Literal["run"], Run] | Oneof[Literal["title"], str] | Oneof[Literal["feedback"], Feedback] | Oneof[Literal["progress"], Progress] | Oneof[Literal["handoff"], Handoff] | Oneof[Literal["state"], StatePatch] | None
 
 _ItemRemovalFields: TypeAlias = Literal["item_ids"]
 
@@ -167,10 +168,11 @@ class Update(Message[_UpdateFields]):
 
 
 _DESC = file_desc(
-    b'\n\x17sidecall/v1/event.proto\x12\x0bsidecall.v1\x1a\x19sidecall/v1/handoff.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto"\xd7\x03\n\x05Event\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12\x16\n\x05delta\x18\x02 \x01(\tH\x00R\x05delta\x12\'\n\x04item\x18\x03 \x01(\x0b2\x11.sidecall.v1.ItemH\x00R\x04item\x120\n\x05patch\x18\x04 \x01(\x0b2\x18.sidecall.v1.WidgetPatchH\x00R\x05patch\x12*\n\x03end\x18\x05 \x01(\x0e2\x16.sidecall.v1.ItemStateH\x00R\x03end\x124\n\x07removal\x18\x06 \x01(\x0b2\x18.sidecall.v1.ItemRemovalH\x00R\x07removal\x12$\n\x03run\x18\x07 \x01(\x0b2\x10.sidecall.v1.RunH\x00R\x03run\x12\x16\n\x05title\x18\x08 \x01(\tH\x00R\x05title\x123\n\x08feedback\x18\t \x01(\x0b2\x15.sidecall.v1.FeedbackH\x00R\x08feedback\x123\n\x08progress\x18d \x01(\x0b2\x15.sidecall.v1.ProgressH\x00R\x08progress\x120\n\x07handoff\x18< \x01(\x0b2\x14.sidecall.v1.HandoffH\x00R\x07handoffB\x06\n\x04kind"(\n\x0bItemRemoval\x12\x19\n\x08item_ids\x18\x01 \x03(\rR\x07itemIds"\xaf\x01\n\x06Update\x12*\n\x06events\x18\x01 \x03(\x0b2\x12.sidecall.v1.EventR\x06events\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x120\n\x08snapshot\x18\x03 \x01(\x0b2\x14.sidecall.v1.SessionR\x08snapshot\x12\x1b\n\tcaught_up\x18\x04 \x01(\x08R\x08caughtUp\x12\x12\n\x04mark\x18\x05 \x01(\rR\x04markB<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
+    b'\n\x17sidecall/v1/event.proto\x12\x0bsidecall.v1\x1a\x19sidecall/v1/handoff.proto\x1a\x19sidecall/v1/session.proto\x1a\x17sidecall/v1/state.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto"\x88\x04\n\x05Event\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12\x16\n\x05delta\x18\x02 \x01(\tH\x00R\x05delta\x12\'\n\x04item\x18\x03 \x01(\x0b2\x11.sidecall.v1.ItemH\x00R\x04item\x120\n\x05patch\x18\x04 \x01(\x0b2\x18.sidecall.v1.WidgetPatchH\x00R\x05patch\x12*\n\x03end\x18\x05 \x01(\x0e2\x16.sidecall.v1.ItemStateH\x00R\x03end\x124\n\x07removal\x18\x06 \x01(\x0b2\x18.sidecall.v1.ItemRemovalH\x00R\x07removal\x12$\n\x03run\x18\x07 \x01(\x0b2\x10.sidecall.v1.RunH\x00R\x03run\x12\x16\n\x05title\x18\x08 \x01(\tH\x00R\x05title\x123\n\x08feedback\x18\t \x01(\x0b2\x15.sidecall.v1.FeedbackH\x00R\x08feedback\x123\n\x08progress\x18d \x01(\x0b2\x15.sidecall.v1.ProgressH\x00R\x08progress\x120\n\x07handoff\x18< \x01(\x0b2\x14.sidecall.v1.HandoffH\x00R\x07handoff\x12/\n\x05state\x18\x0c \x01(\x0b2\x17.sidecall.v1.StatePatchH\x00R\x05stateB\x06\n\x04kind"(\n\x0bItemRemoval\x12\x19\n\x08item_ids\x18\x01 \x03(\rR\x07itemIds"\xaf\x01\n\x06Update\x12*\n\x06events\x18\x01 \x03(\x0b2\x12.sidecall.v1.EventR\x06events\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x120\n\x08snapshot\x18\x03 \x01(\x0b2\x14.sidecall.v1.SessionR\x08snapshot\x12\x1b\n\tcaught_up\x18\x04 \x01(\x08R\x08caughtUp\x12\x12\n\x04mark\x18\x05 \x01(\rR\x04markB<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
     [
         handoff_pb.desc(),
         session_pb.desc(),
+        state_pb.desc(),
         timeline_pb.desc(),
         tool_pb.desc(),
         widget_pb.desc(),

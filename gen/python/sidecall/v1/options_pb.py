@@ -16,12 +16,13 @@ from protobuf._codegen import file_desc
 from protobuf.wkt.google.protobuf import descriptor_pb, duration_pb
 from protobuf.wkt.google.protobuf.descriptor_pb import MessageOptions, MethodOptions
 
-from . import tool_pb
+from . import state_pb, tool_pb
 
 if TYPE_CHECKING:
     from protobuf import DescFile
     from protobuf.wkt.google.protobuf.duration_pb import Duration
 
+    from .state_pb import StateScope
     from .tool_pb import ToolEffect, ToolMode
 
 
@@ -212,6 +213,70 @@ class ActionOptions(Message[_ActionOptionsFields]):
 
         name: str
 
+_StateOptionsFields: TypeAlias = Literal["name", "scope", "model_writes", "initial_json", "title"]
+
+class StateOptions(Message[_StateOptionsFields]):
+    """
+    A shared state's contract, less what its message already says.
+
+    ```proto
+    message sidecall.v1.StateOptions
+    ```
+
+    Attributes:
+        name:
+            Defaults to the message's name with a small first letter, as in "reply".
+
+            ```proto
+            string name = 1;
+            ```
+        scope:
+            Defaults to STATE_SCOPE_SESSION.
+
+            ```proto
+            sidecall.v1.StateScope scope = 2;
+            ```
+        model_writes:
+            Let the model edit it. By default the model only reads it.
+
+            ```proto
+            bool model_writes = 3;
+            ```
+        initial_json:
+            The value before the first write, in ProtoJSON. Defaults to a message with nothing set.
+
+            ```proto
+            string initial_json = 4;
+            ```
+        title:
+            What people call it, on the cards of the model's edits. Defaults to the name.
+
+            ```proto
+            string title = 5;
+            ```
+    """
+
+    __slots__ = ("name", "scope", "model_writes", "initial_json", "title")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            name: str = "",
+            scope: StateScope | None = None,
+            model_writes: bool = False,
+            initial_json: str = "",
+            title: str = "",
+        ) -> None:
+            pass
+
+        name: str
+        scope: StateScope
+        model_writes: bool
+        initial_json: str
+        title: str
+
 ext_tool: Final[Extension[MethodOptions, ToolOptions]] = Extension()
 """
 Makes a unary method a tool. Its comment is the description, and its messages are the input and output.
@@ -239,21 +304,33 @@ extend google.protobuf.MessageOptions { optional sidecall.v1.ActionOptions actio
 ```
 """
 
+ext_state: Final[Extension[MessageOptions, StateOptions]] = Extension()
+"""
+Makes a message the value of a shared state. Its comment is the description.
+
+```proto
+extend google.protobuf.MessageOptions { optional sidecall.v1.StateOptions state = 7433227 [json_name = "[sidecall.v1.state]"] }
+```
+"""
+
 
 _DESC = file_desc(
-    b'\n\x19sidecall/v1/options.proto\x12\x0bsidecall.v1\x1a google/protobuf/descriptor.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x16sidecall/v1/tool.proto"\xbb\x03\n\x0bToolOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12)\n\x04mode\x18\x02 \x01(\x0e2\x15.sidecall.v1.ToolModeR\x04mode\x12/\n\x06effect\x18\x03 \x01(\x0e2\x17.sidecall.v1.ToolEffectR\x06effect\x12\x14\n\x05title\x18\x04 \x01(\tR\x05title\x12\x1f\n\x08approval\x18\x05 \x01(\x08H\x00R\x08approval\x88\x01\x01\x123\n\x07timeout\x18\x06 \x01(\x0b2\x19.google.protobuf.DurationR\x07timeout\x12<\n\x0cexpire_after\x18\x07 \x01(\x0b2\x19.google.protobuf.DurationR\x0bexpireAfter\x12(\n\x10required_on_page\x18\x08 \x01(\x08R\x0erequiredOnPage\x12\x1f\n\x0bshow_result\x18\t \x01(\x08R\nshowResult\x12\x1e\n\nbackground\x18d \x01(\x08R\nbackground\x12\x1a\n\x08deferred\x18e \x01(\x08R\x08deferredB\x0b\n\t_approval"F\n\rWidgetOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12!\n\x0cbackend_only\x18\x02 \x01(\x08R\x0bbackendOnly"#\n\rActionOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name:O\n\x04tool\x18\x89\xd8\xc5\x03 \x01(\x0b2\x18.sidecall.v1.ToolOptions\x12\x1e.google.protobuf.MethodOptionsR\x04tool:V\n\x06widget\x18\x89\xd8\xc5\x03 \x01(\x0b2\x1a.sidecall.v1.WidgetOptions\x12\x1f.google.protobuf.MessageOptionsR\x06widget:V\n\x06action\x18\x8a\xd8\xc5\x03 \x01(\x0b2\x1a.sidecall.v1.ActionOptions\x12\x1f.google.protobuf.MessageOptionsR\x06actionB<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
+    b'\n\x19sidecall/v1/options.proto\x12\x0bsidecall.v1\x1a google/protobuf/descriptor.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x17sidecall/v1/state.proto\x1a\x16sidecall/v1/tool.proto"\xbb\x03\n\x0bToolOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12)\n\x04mode\x18\x02 \x01(\x0e2\x15.sidecall.v1.ToolModeR\x04mode\x12/\n\x06effect\x18\x03 \x01(\x0e2\x17.sidecall.v1.ToolEffectR\x06effect\x12\x14\n\x05title\x18\x04 \x01(\tR\x05title\x12\x1f\n\x08approval\x18\x05 \x01(\x08H\x00R\x08approval\x88\x01\x01\x123\n\x07timeout\x18\x06 \x01(\x0b2\x19.google.protobuf.DurationR\x07timeout\x12<\n\x0cexpire_after\x18\x07 \x01(\x0b2\x19.google.protobuf.DurationR\x0bexpireAfter\x12(\n\x10required_on_page\x18\x08 \x01(\x08R\x0erequiredOnPage\x12\x1f\n\x0bshow_result\x18\t \x01(\x08R\nshowResult\x12\x1e\n\nbackground\x18d \x01(\x08R\nbackground\x12\x1a\n\x08deferred\x18e \x01(\x08R\x08deferredB\x0b\n\t_approval"F\n\rWidgetOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12!\n\x0cbackend_only\x18\x02 \x01(\x08R\x0bbackendOnly"#\n\rActionOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name"\xad\x01\n\x0cStateOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x05scope\x18\x02 \x01(\x0e2\x17.sidecall.v1.StateScopeR\x05scope\x12!\n\x0cmodel_writes\x18\x03 \x01(\x08R\x0bmodelWrites\x12!\n\x0cinitial_json\x18\x04 \x01(\tR\x0binitialJson\x12\x14\n\x05title\x18\x05 \x01(\tR\x05title:O\n\x04tool\x18\x89\xd8\xc5\x03 \x01(\x0b2\x18.sidecall.v1.ToolOptions\x12\x1e.google.protobuf.MethodOptionsR\x04tool:V\n\x06widget\x18\x89\xd8\xc5\x03 \x01(\x0b2\x1a.sidecall.v1.WidgetOptions\x12\x1f.google.protobuf.MessageOptionsR\x06widget:V\n\x06action\x18\x8a\xd8\xc5\x03 \x01(\x0b2\x1a.sidecall.v1.ActionOptions\x12\x1f.google.protobuf.MessageOptionsR\x06action:S\n\x05state\x18\x8b\xd8\xc5\x03 \x01(\x0b2\x19.sidecall.v1.StateOptions\x12\x1f.google.protobuf.MessageOptionsR\x05stateB<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
     [
         descriptor_pb.desc(),
         duration_pb.desc(),
+        state_pb.desc(),
         tool_pb.desc(),
     ],
     {
         "ToolOptions": ToolOptions,
         "WidgetOptions": WidgetOptions,
         "ActionOptions": ActionOptions,
+        "StateOptions": StateOptions,
         "tool": ext_tool,
         "widget": ext_widget,
         "action": ext_action,
+        "state": ext_state,
     },
 )
 

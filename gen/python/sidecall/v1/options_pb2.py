@@ -14,10 +14,11 @@ _sym_db = _symbol_database.Default()
 
 from google.protobuf import descriptor_pb2 as google_dot_protobuf_dot_descriptor__pb2
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
+from sidecall.v1 import state_pb2 as sidecall_dot_v1_dot_state__pb2
 from sidecall.v1 import tool_pb2 as sidecall_dot_v1_dot_tool__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19sidecall/v1/options.proto\x12\x0bsidecall.v1\x1a google/protobuf/descriptor.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x16sidecall/v1/tool.proto\"\xbb\x03\n\x0bToolOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12)\n\x04mode\x18\x02 \x01(\x0e\x32\x15.sidecall.v1.ToolModeR\x04mode\x12/\n\x06\x65\x66\x66\x65\x63t\x18\x03 \x01(\x0e\x32\x17.sidecall.v1.ToolEffectR\x06\x65\x66\x66\x65\x63t\x12\x14\n\x05title\x18\x04 \x01(\tR\x05title\x12\x1f\n\x08\x61pproval\x18\x05 \x01(\x08H\x00R\x08\x61pproval\x88\x01\x01\x12\x33\n\x07timeout\x18\x06 \x01(\x0b\x32\x19.google.protobuf.DurationR\x07timeout\x12<\n\x0c\x65xpire_after\x18\x07 \x01(\x0b\x32\x19.google.protobuf.DurationR\x0b\x65xpireAfter\x12(\n\x10required_on_page\x18\x08 \x01(\x08R\x0erequiredOnPage\x12\x1f\n\x0bshow_result\x18\t \x01(\x08R\nshowResult\x12\x1e\n\nbackground\x18\x64 \x01(\x08R\nbackground\x12\x1a\n\x08\x64\x65\x66\x65rred\x18\x65 \x01(\x08R\x08\x64\x65\x66\x65rredB\x0b\n\t_approval\"F\n\rWidgetOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12!\n\x0c\x62\x61\x63kend_only\x18\x02 \x01(\x08R\x0b\x62\x61\x63kendOnly\"#\n\rActionOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name:O\n\x04tool\x12\x1e.google.protobuf.MethodOptions\x18\x89\xd8\xc5\x03 \x01(\x0b\x32\x18.sidecall.v1.ToolOptionsR\x04tool:V\n\x06widget\x12\x1f.google.protobuf.MessageOptions\x18\x89\xd8\xc5\x03 \x01(\x0b\x32\x1a.sidecall.v1.WidgetOptionsR\x06widget:V\n\x06\x61\x63tion\x12\x1f.google.protobuf.MessageOptions\x18\x8a\xd8\xc5\x03 \x01(\x0b\x32\x1a.sidecall.v1.ActionOptionsR\x06\x61\x63tionB<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19sidecall/v1/options.proto\x12\x0bsidecall.v1\x1a google/protobuf/descriptor.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x17sidecall/v1/state.proto\x1a\x16sidecall/v1/tool.proto\"\xbb\x03\n\x0bToolOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12)\n\x04mode\x18\x02 \x01(\x0e\x32\x15.sidecall.v1.ToolModeR\x04mode\x12/\n\x06\x65\x66\x66\x65\x63t\x18\x03 \x01(\x0e\x32\x17.sidecall.v1.ToolEffectR\x06\x65\x66\x66\x65\x63t\x12\x14\n\x05title\x18\x04 \x01(\tR\x05title\x12\x1f\n\x08\x61pproval\x18\x05 \x01(\x08H\x00R\x08\x61pproval\x88\x01\x01\x12\x33\n\x07timeout\x18\x06 \x01(\x0b\x32\x19.google.protobuf.DurationR\x07timeout\x12<\n\x0c\x65xpire_after\x18\x07 \x01(\x0b\x32\x19.google.protobuf.DurationR\x0b\x65xpireAfter\x12(\n\x10required_on_page\x18\x08 \x01(\x08R\x0erequiredOnPage\x12\x1f\n\x0bshow_result\x18\t \x01(\x08R\nshowResult\x12\x1e\n\nbackground\x18\x64 \x01(\x08R\nbackground\x12\x1a\n\x08\x64\x65\x66\x65rred\x18\x65 \x01(\x08R\x08\x64\x65\x66\x65rredB\x0b\n\t_approval\"F\n\rWidgetOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12!\n\x0c\x62\x61\x63kend_only\x18\x02 \x01(\x08R\x0b\x62\x61\x63kendOnly\"#\n\rActionOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\"\xad\x01\n\x0cStateOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x05scope\x18\x02 \x01(\x0e\x32\x17.sidecall.v1.StateScopeR\x05scope\x12!\n\x0cmodel_writes\x18\x03 \x01(\x08R\x0bmodelWrites\x12!\n\x0cinitial_json\x18\x04 \x01(\tR\x0binitialJson\x12\x14\n\x05title\x18\x05 \x01(\tR\x05title:O\n\x04tool\x12\x1e.google.protobuf.MethodOptions\x18\x89\xd8\xc5\x03 \x01(\x0b\x32\x18.sidecall.v1.ToolOptionsR\x04tool:V\n\x06widget\x12\x1f.google.protobuf.MessageOptions\x18\x89\xd8\xc5\x03 \x01(\x0b\x32\x1a.sidecall.v1.WidgetOptionsR\x06widget:V\n\x06\x61\x63tion\x12\x1f.google.protobuf.MessageOptions\x18\x8a\xd8\xc5\x03 \x01(\x0b\x32\x1a.sidecall.v1.ActionOptionsR\x06\x61\x63tion:S\n\x05state\x12\x1f.google.protobuf.MessageOptions\x18\x8b\xd8\xc5\x03 \x01(\x0b\x32\x19.sidecall.v1.StateOptionsR\x05stateB<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -25,10 +26,12 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sidecall.v1.options_pb2', _
 if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['DESCRIPTOR']._options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1'
-  _globals['_TOOLOPTIONS']._serialized_start=133
-  _globals['_TOOLOPTIONS']._serialized_end=576
-  _globals['_WIDGETOPTIONS']._serialized_start=578
-  _globals['_WIDGETOPTIONS']._serialized_end=648
-  _globals['_ACTIONOPTIONS']._serialized_start=650
-  _globals['_ACTIONOPTIONS']._serialized_end=685
+  _globals['_TOOLOPTIONS']._serialized_start=158
+  _globals['_TOOLOPTIONS']._serialized_end=601
+  _globals['_WIDGETOPTIONS']._serialized_start=603
+  _globals['_WIDGETOPTIONS']._serialized_end=673
+  _globals['_ACTIONOPTIONS']._serialized_start=675
+  _globals['_ACTIONOPTIONS']._serialized_end=710
+  _globals['_STATEOPTIONS']._serialized_start=713
+  _globals['_STATEOPTIONS']._serialized_end=886
 # @@protoc_insertion_point(module_scope)

@@ -1,5 +1,6 @@
 from google.protobuf import descriptor_pb2 as _descriptor_pb2
 from google.protobuf import duration_pb2 as _duration_pb2
+from sidecall.v1 import state_pb2 as _state_pb2
 from sidecall.v1 import tool_pb2 as _tool_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -12,6 +13,8 @@ WIDGET_FIELD_NUMBER: _ClassVar[int]
 widget: _descriptor.FieldDescriptor
 ACTION_FIELD_NUMBER: _ClassVar[int]
 action: _descriptor.FieldDescriptor
+STATE_FIELD_NUMBER: _ClassVar[int]
+state: _descriptor.FieldDescriptor
 
 class ToolOptions(_message.Message):
     __slots__ = ("name", "mode", "effect", "title", "approval", "timeout", "expire_after", "required_on_page", "show_result", "background", "deferred")
@@ -52,3 +55,17 @@ class ActionOptions(_message.Message):
     NAME_FIELD_NUMBER: _ClassVar[int]
     name: str
     def __init__(self, name: _Optional[str] = ...) -> None: ...
+
+class StateOptions(_message.Message):
+    __slots__ = ("name", "scope", "model_writes", "initial_json", "title")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    SCOPE_FIELD_NUMBER: _ClassVar[int]
+    MODEL_WRITES_FIELD_NUMBER: _ClassVar[int]
+    INITIAL_JSON_FIELD_NUMBER: _ClassVar[int]
+    TITLE_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    scope: _state_pb2.StateScope
+    model_writes: bool
+    initial_json: str
+    title: str
+    def __init__(self, name: _Optional[str] = ..., scope: _Optional[_Union[_state_pb2.StateScope, str]] = ..., model_writes: bool = ..., initial_json: _Optional[str] = ..., title: _Optional[str] = ...) -> None: ...

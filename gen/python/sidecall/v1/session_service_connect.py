@@ -22,7 +22,7 @@ from . import session_service_pb
 from .background_pb import CancelCallRequest, CancelCallResponse, ReportProgressRequest, ReportProgressResponse, SettleCallRequest, SettleCallResponse, UpdateWidgetRequest, UpdateWidgetResponse
 from .event_pb import Update
 from .handoff_pb import CancelHandoffRequest, CancelHandoffResponse, RequestHandoffRequest, RequestHandoffResponse
-from .session_service_pb import ClaimToolCallRequest, ClaimToolCallResponse, DecideApprovalRequest, DecideApprovalResponse, DeleteSessionRequest, DeleteSessionResponse, GetAttachmentRequest, GetAttachmentResponse, GetItemRequest, GetItemResponse, GetSessionRequest, GetSessionResponse, GetUserRequest, GetUserResponse, ListItemsRequest, ListItemsResponse, ListSessionsRequest, ListSessionsResponse, PollRequest, PollResponse, PostRequest, PostResponse, RegenerateRequest, RegenerateResponse, ReleaseToolCallRequest, ReleaseToolCallResponse, RemoveQueuedRequest, RemoveQueuedResponse, RenameSessionRequest, RenameSessionResponse, ReserveToolCallRequest, ReserveToolCallResponse, SendActionRequest, SendActionResponse, SendMessageRequest, SendMessageResponse, SetFeedbackRequest, SetFeedbackResponse, StopRunRequest, StopRunResponse, SubmitToolResultRequest, SubmitToolResultResponse, SubscribeRequest, UpdateManifestRequest, UpdateManifestResponse, UploadAttachmentPartRequest, UploadAttachmentPartResponse, UploadAttachmentRequest, UploadAttachmentResponse
+from .session_service_pb import ClaimToolCallRequest, ClaimToolCallResponse, DecideApprovalRequest, DecideApprovalResponse, DeleteSessionRequest, DeleteSessionResponse, GetAttachmentRequest, GetAttachmentResponse, GetItemRequest, GetItemResponse, GetSessionRequest, GetSessionResponse, GetStateRequest, GetStateResponse, GetUserRequest, GetUserResponse, ListItemsRequest, ListItemsResponse, ListSessionsRequest, ListSessionsResponse, PollRequest, PollResponse, PostRequest, PostResponse, RegenerateRequest, RegenerateResponse, ReleaseToolCallRequest, ReleaseToolCallResponse, RemoveQueuedRequest, RemoveQueuedResponse, RenameSessionRequest, RenameSessionResponse, ReserveToolCallRequest, ReserveToolCallResponse, SendActionRequest, SendActionResponse, SendMessageRequest, SendMessageResponse, SetFeedbackRequest, SetFeedbackResponse, StopRunRequest, StopRunResponse, SubmitToolResultRequest, SubmitToolResultResponse, SubscribeRequest, UndoStateCallRequest, UndoStateCallResponse, UpdateManifestRequest, UpdateManifestResponse, UpdateStateRequest, UpdateStateResponse, UploadAttachmentPartRequest, UploadAttachmentPartResponse, UploadAttachmentRequest, UploadAttachmentResponse
 from .unread_pb import MarkReadRequest, MarkReadResponse, PollSessionsRequest, PollSessionsResponse
 
 if TYPE_CHECKING:
@@ -148,6 +148,26 @@ class SessionService(Protocol):
     async def set_feedback(self, request: SetFeedbackRequest, ctx: RequestContext[SetFeedbackRequest, SetFeedbackResponse], /) -> SetFeedbackResponse:
         """
         Says what the user thinks of something that the assistant said or showed.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    async def get_state(self, request: GetStateRequest, ctx: RequestContext[GetStateRequest, GetStateResponse], /) -> GetStateResponse:
+        """
+        Reads a shared state.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    async def update_state(self, request: UpdateStateRequest, ctx: RequestContext[UpdateStateRequest, UpdateStateResponse], /) -> UpdateStateResponse:
+        """
+        Changes a shared state, as the person. It starts no run: the model reads the change at its next step.
+        INVALID_ARGUMENT if an edit does not fit, or the value would break its schema or be over 128 KiB.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    async def undo_state_call(self, request: UndoStateCallRequest, ctx: RequestContext[UndoStateCallRequest, UndoStateCallResponse], /) -> UndoStateCallResponse:
+        """
+        Takes back one of the model's edits to a shared state, and keeps what has been written since.
+        INVALID_ARGUMENT if the item is no such edit, or the value would break its schema.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -448,6 +468,39 @@ class SessionServiceASGIApplication(ConnectASGIApplication[SessionService]):
                         stream_type=StreamType.UNARY,
                     ),
                     function=svc.set_feedback,
+                ),
+                "/sidecall.v1.SessionService/GetState": Endpoint.unary(
+                    method=MethodInfo(
+                        name="GetState",
+                        service_name="sidecall.v1.SessionService",
+                        input=GetStateRequest,
+                        output=GetStateResponse,
+                        idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.get_state,
+                ),
+                "/sidecall.v1.SessionService/UpdateState": Endpoint.unary(
+                    method=MethodInfo(
+                        name="UpdateState",
+                        service_name="sidecall.v1.SessionService",
+                        input=UpdateStateRequest,
+                        output=UpdateStateResponse,
+                        idempotency_level=IdempotencyLevel.UNKNOWN,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.update_state,
+                ),
+                "/sidecall.v1.SessionService/UndoStateCall": Endpoint.unary(
+                    method=MethodInfo(
+                        name="UndoStateCall",
+                        service_name="sidecall.v1.SessionService",
+                        input=UndoStateCallRequest,
+                        output=UndoStateCallResponse,
+                        idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.undo_state_call,
                 ),
                 "/sidecall.v1.SessionService/RenameSession": Endpoint.unary(
                     method=MethodInfo(
@@ -1023,6 +1076,79 @@ class SessionServiceClient(ConnectClient):
                 input=SetFeedbackRequest,
                 output=SetFeedbackResponse,
                 idempotency_level=IdempotencyLevel.UNKNOWN,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    async def get_state(
+        self,
+        request: GetStateRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+        use_get: bool = False,
+    ) -> GetStateResponse:
+        """
+        Reads a shared state.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="GetState",
+                service_name="sidecall.v1.SessionService",
+                input=GetStateRequest,
+                output=GetStateResponse,
+                idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+            use_get=use_get,
+        )
+    async def update_state(
+        self,
+        request: UpdateStateRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> UpdateStateResponse:
+        """
+        Changes a shared state, as the person. It starts no run: the model reads the change at its next step.
+        INVALID_ARGUMENT if an edit does not fit, or the value would break its schema or be over 128 KiB.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="UpdateState",
+                service_name="sidecall.v1.SessionService",
+                input=UpdateStateRequest,
+                output=UpdateStateResponse,
+                idempotency_level=IdempotencyLevel.UNKNOWN,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    async def undo_state_call(
+        self,
+        request: UndoStateCallRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> UndoStateCallResponse:
+        """
+        Takes back one of the model's edits to a shared state, and keeps what has been written since.
+        INVALID_ARGUMENT if the item is no such edit, or the value would break its schema.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="UndoStateCall",
+                service_name="sidecall.v1.SessionService",
+                input=UndoStateCallRequest,
+                output=UndoStateCallResponse,
+                idempotency_level=IdempotencyLevel.IDEMPOTENT,
                 stream_type=StreamType.UNARY,
             ),
             headers=headers,
@@ -1609,6 +1735,26 @@ class SessionServiceSync(Protocol):
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
+    def get_state(self, request: GetStateRequest, ctx: RequestContext[GetStateRequest, GetStateResponse], /) -> GetStateResponse:
+        """
+        Reads a shared state.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    def update_state(self, request: UpdateStateRequest, ctx: RequestContext[UpdateStateRequest, UpdateStateResponse], /) -> UpdateStateResponse:
+        """
+        Changes a shared state, as the person. It starts no run: the model reads the change at its next step.
+        INVALID_ARGUMENT if an edit does not fit, or the value would break its schema or be over 128 KiB.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    def undo_state_call(self, request: UndoStateCallRequest, ctx: RequestContext[UndoStateCallRequest, UndoStateCallResponse], /) -> UndoStateCallResponse:
+        """
+        Takes back one of the model's edits to a shared state, and keeps what has been written since.
+        INVALID_ARGUMENT if the item is no such edit, or the value would break its schema.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
     def rename_session(self, request: RenameSessionRequest, ctx: RequestContext[RenameSessionRequest, RenameSessionResponse], /) -> RenameSessionResponse:
         """
         Changes a session's title.
@@ -1904,6 +2050,39 @@ class SessionServiceWSGIApplication(ConnectWSGIApplication):
                         stream_type=StreamType.UNARY,
                     ),
                     function=service.set_feedback,
+                ),
+                "/sidecall.v1.SessionService/GetState": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="GetState",
+                        service_name="sidecall.v1.SessionService",
+                        input=GetStateRequest,
+                        output=GetStateResponse,
+                        idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.get_state,
+                ),
+                "/sidecall.v1.SessionService/UpdateState": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="UpdateState",
+                        service_name="sidecall.v1.SessionService",
+                        input=UpdateStateRequest,
+                        output=UpdateStateResponse,
+                        idempotency_level=IdempotencyLevel.UNKNOWN,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.update_state,
+                ),
+                "/sidecall.v1.SessionService/UndoStateCall": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="UndoStateCall",
+                        service_name="sidecall.v1.SessionService",
+                        input=UndoStateCallRequest,
+                        output=UndoStateCallResponse,
+                        idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.undo_state_call,
                 ),
                 "/sidecall.v1.SessionService/RenameSession": EndpointSync.unary(
                     method=MethodInfo(
@@ -2479,6 +2658,79 @@ class SessionServiceClientSync(ConnectClientSync):
                 input=SetFeedbackRequest,
                 output=SetFeedbackResponse,
                 idempotency_level=IdempotencyLevel.UNKNOWN,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    def get_state(
+        self,
+        request: GetStateRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+        use_get: bool = False,
+    ) -> GetStateResponse:
+        """
+        Reads a shared state.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="GetState",
+                service_name="sidecall.v1.SessionService",
+                input=GetStateRequest,
+                output=GetStateResponse,
+                idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+            use_get=use_get,
+        )
+    def update_state(
+        self,
+        request: UpdateStateRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> UpdateStateResponse:
+        """
+        Changes a shared state, as the person. It starts no run: the model reads the change at its next step.
+        INVALID_ARGUMENT if an edit does not fit, or the value would break its schema or be over 128 KiB.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="UpdateState",
+                service_name="sidecall.v1.SessionService",
+                input=UpdateStateRequest,
+                output=UpdateStateResponse,
+                idempotency_level=IdempotencyLevel.UNKNOWN,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    def undo_state_call(
+        self,
+        request: UndoStateCallRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> UndoStateCallResponse:
+        """
+        Takes back one of the model's edits to a shared state, and keeps what has been written since.
+        INVALID_ARGUMENT if the item is no such edit, or the value would break its schema.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="UndoStateCall",
+                service_name="sidecall.v1.SessionService",
+                input=UndoStateCallRequest,
+                output=UndoStateCallResponse,
+                idempotency_level=IdempotencyLevel.IDEMPOTENT,
                 stream_type=StreamType.UNARY,
             ),
             headers=headers,

@@ -15,7 +15,7 @@ from protobuf import Message
 from protobuf._codegen import file_desc
 from protobuf.wkt.google.protobuf import timestamp_pb
 
-from . import background_pb, event_pb, handoff_pb, session_pb, timeline_pb, tool_pb, unread_pb, widget_pb
+from . import background_pb, event_pb, handoff_pb, session_pb, state_pb, timeline_pb, tool_pb, unread_pb, widget_pb
 
 if TYPE_CHECKING:
     from protobuf import DescFile, Oneof
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
     from .event_pb import Update
     from .session_pb import Session, SessionSummary, Turn
+    from .state_pb import SharedState, StateEdit
     from .timeline_pb import Attachment, Feedback, Item
     from .tool_pb import Manifest
     from .widget_pb import Widget
@@ -79,6 +80,333 @@ class GetUserResponse(Message[_GetUserResponseFields]):
             pass
 
         user_tag: str
+
+_GetStateRequestFields: TypeAlias = Literal["session_id", "session_key", "agent", "name", "user_tag"]
+
+class GetStateRequest(Message[_GetStateRequestFields]):
+    """
+    Names a shared state to read.
+
+    ```proto
+    message sidecall.v1.GetStateRequest
+    ```
+
+    Attributes:
+        session_id:
+            One of the caller's sessions. May be empty for a state of the user's scope.
+
+            ```proto
+            string session_id = 1;
+            ```
+        session_key:
+            Read if session_id is empty, as in SendMessageRequest. With neither, a session's state has its
+            initial value.
+
+            ```proto
+            string session_key = 2;
+            ```
+        agent:
+            The agent that has the state. May be empty if the server has only one, or session_id is given.
+
+            ```proto
+            string agent = 3;
+            ```
+        name:
+            The state's name. Required.
+
+            ```proto
+            string name = 4;
+            ```
+        user_tag:
+            From GetUser. If the caller is now another user, the request is refused with
+            ERROR_REASON_USER_CHANGED. Empty skips that check.
+
+            ```proto
+            string user_tag = 5;
+            ```
+    """
+
+    __slots__ = ("session_id", "session_key", "agent", "name", "user_tag")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            session_id: str = "",
+            session_key: str = "",
+            agent: str = "",
+            name: str = "",
+            user_tag: str = "",
+        ) -> None:
+            pass
+
+        session_id: str
+        session_key: str
+        agent: str
+        name: str
+        user_tag: str
+
+_GetStateResponseFields: TypeAlias = Literal["state"]
+
+class GetStateResponse(Message[_GetStateResponseFields]):
+    """
+    A shared state as it stands.
+
+    ```proto
+    message sidecall.v1.GetStateResponse
+    ```
+
+    Attributes:
+        state:
+            Always present.
+
+            ```proto
+            optional sidecall.v1.SharedState state = 1;
+            ```
+    """
+
+    __slots__ = ("state",)
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            state: SharedState | None = None,
+        ) -> None:
+            pass
+
+        state: SharedState | None
+
+_UpdateStateRequestFields: TypeAlias = Literal["session_id", "session_key", "agent", "name", "edits", "base_version", "overruled_members", "drops_replaced", "clears", "request_id", "user_tag"]
+
+class UpdateStateRequest(Message[_UpdateStateRequestFields]):
+    """
+    The person's change to a shared state.
+
+    ```proto
+    message sidecall.v1.UpdateStateRequest
+    ```
+
+    Attributes:
+        session_id:
+            One of the caller's sessions. May be empty for a state of the user's scope.
+
+            ```proto
+            string session_id = 1;
+            ```
+        session_key:
+            Read if session_id is empty: the key that the first message will have. A session that gets no
+            message within a day is deleted.
+
+            ```proto
+            string session_key = 2;
+            ```
+        agent:
+            The agent that has the state. May be empty if the server has only one, or session_id is given.
+
+            ```proto
+            string agent = 3;
+            ```
+        name:
+            The state's name. Required.
+
+            ```proto
+            string name = 4;
+            ```
+        edits:
+            Up to 256, applied in order, and all or none.
+
+            ```proto
+            repeated sidecall.v1.StateEdit edits = 5;
+            ```
+        base_version:
+            If present, and the state is at another version, nothing changes. The response has the state to
+            start again from.
+
+            ```proto
+            optional uint32 base_version = 6;
+            ```
+        overruled_members:
+            Members whose present values go into replaced_json, since this write overrules them.
+
+            ```proto
+            repeated string overruled_members = 7;
+            ```
+        drops_replaced:
+            Empties replaced_json first.
+
+            ```proto
+            bool drops_replaced = 8;
+            ```
+        clears:
+            Goes back to the initial value first, and empties replaced_json.
+
+            ```proto
+            bool clears = 9;
+            ```
+        request_id:
+            Makes a repeat succeed with no effect, while it is among the state's write_ids. Up to 128 printable
+            ASCII characters. If empty, a repeat is a new write.
+
+            ```proto
+            string request_id = 10;
+            ```
+        user_tag:
+            From GetUser. If the caller is now another user, the request is refused with
+            ERROR_REASON_USER_CHANGED. Empty skips that check.
+
+            ```proto
+            string user_tag = 11;
+            ```
+    """
+
+    __slots__ = ("session_id", "session_key", "agent", "name", "edits", "base_version", "overruled_members", "drops_replaced", "clears", "request_id", "user_tag")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            session_id: str = "",
+            session_key: str = "",
+            agent: str = "",
+            name: str = "",
+            edits: list[StateEdit] | None = None,
+            base_version: int | None = None,
+            overruled_members: list[str] | None = None,
+            drops_replaced: bool = False,
+            clears: bool = False,
+            request_id: str = "",
+            user_tag: str = "",
+        ) -> None:
+            pass
+
+        session_id: str
+        session_key: str
+        agent: str
+        name: str
+        edits: list[StateEdit]
+        base_version: int
+        overruled_members: list[str]
+        drops_replaced: bool
+        clears: bool
+        request_id: str
+        user_tag: str
+
+_UpdateStateResponseFields: TypeAlias = Literal["state"]
+
+class UpdateStateResponse(Message[_UpdateStateResponseFields]):
+    """
+    What became of a write.
+
+    ```proto
+    message sidecall.v1.UpdateStateResponse
+    ```
+
+    Attributes:
+        state:
+            The state as it now stands. If the write was taken, its request_id is among the write_ids.
+
+            ```proto
+            optional sidecall.v1.SharedState state = 1;
+            ```
+    """
+
+    __slots__ = ("state",)
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            state: SharedState | None = None,
+        ) -> None:
+            pass
+
+        state: SharedState | None
+
+_UndoStateCallRequestFields: TypeAlias = Literal["session_id", "item_id", "user_tag"]
+
+class UndoStateCallRequest(Message[_UndoStateCallRequestFields]):
+    """
+    Names an edit of the model's to take back.
+
+    ```proto
+    message sidecall.v1.UndoStateCallRequest
+    ```
+
+    Attributes:
+        session_id:
+            One of the caller's sessions. Required.
+
+            ```proto
+            string session_id = 1;
+            ```
+        item_id:
+            The item of a call that has a state_call, and has succeeded. Required.
+
+            ```proto
+            uint32 item_id = 2;
+            ```
+        user_tag:
+            From GetUser. If the caller is now another user, the request is refused with
+            ERROR_REASON_USER_CHANGED. Empty skips that check.
+
+            ```proto
+            string user_tag = 3;
+            ```
+    """
+
+    __slots__ = ("session_id", "item_id", "user_tag")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            session_id: str = "",
+            item_id: int = 0,
+            user_tag: str = "",
+        ) -> None:
+            pass
+
+        session_id: str
+        item_id: int
+        user_tag: str
+
+_UndoStateCallResponseFields: TypeAlias = Literal["cursor"]
+
+class UndoStateCallResponse(Message[_UndoStateCallResponseFields]):
+    """
+    The edit is undone.
+
+    ```proto
+    message sidecall.v1.UndoStateCallResponse
+    ```
+
+    Attributes:
+        cursor:
+            A position in the log at which the command has taken effect.
+
+            ```proto
+            uint32 cursor = 1;
+            ```
+    """
+
+    __slots__ = ("cursor",)
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            cursor: int = 0,
+        ) -> None:
+            pass
+
+        cursor: int
 
 _SendMessageRequestFields: TypeAlias = Literal["session_id", "agent", "text", "wait", "request_id", "client_id", "manifest", "session_key", "attachment_ids", "replaces_item_id", "user_tag", "metadata_json"]
 
@@ -2672,13 +3000,14 @@ class PollResponse(Message[_PollResponseFields]):
 
 
 _DESC = file_desc(
-    b'\n!sidecall/v1/session_service.proto\x12\x0bsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1csidecall/v1/background.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/handoff.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/unread.proto\x1a\x18sidecall/v1/widget.proto"\x10\n\x0eGetUserRequest",\n\x0fGetUserResponse\x12\x19\n\x08user_tag\x18\x01 \x01(\tR\x07userTag"\x92\x03\n\x12SendMessageRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12\x12\n\x04text\x18\x03 \x01(\tR\x04text\x12\x12\n\x04wait\x18\x04 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x05 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x06 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x07 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x1f\n\x0bsession_key\x18\x08 \x01(\tR\nsessionKey\x12%\n\x0eattachment_ids\x18\t \x03(\tR\rattachmentIds\x12(\n\x10replaces_item_id\x18\n \x01(\rR\x0ereplacesItemId\x12\x19\n\x08user_tag\x18\x0b \x01(\tR\x07userTag\x12#\n\rmetadata_json\x18\x0c \x01(\tR\x0cmetadataJson"s\n\x13SendMessageResponse\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12%\n\x04turn\x18\x02 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x03 \x01(\rR\x06cursor"\xa4\x02\n\x11SendActionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\twidget_id\x18\x02 \x01(\rR\x08widgetId\x12\x12\n\x04name\x18\x03 \x01(\tR\x04name\x12!\n\x0cpayload_json\x18\x04 \x01(\tR\x0bpayloadJson\x12\x12\n\x04wait\x18\x05 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x07 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x08 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x19\n\x08user_tag\x18\t \x01(\tR\x07userTag"S\n\x12SendActionResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"\x84\x01\n\x14ClaimToolCallRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x19\n\x08claim_id\x18\x03 \x01(\tR\x07claimId\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"/\n\x15ClaimToolCallResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x86\x01\n\x16ReserveToolCallRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x19\n\x08claim_id\x18\x03 \x01(\tR\x07claimId\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"1\n\x17ReserveToolCallResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x86\x01\n\x16ReleaseToolCallRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x19\n\x08claim_id\x18\x03 \x01(\tR\x07claimId\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"1\n\x17ReleaseToolCallResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\xdb\x03\n\x17SubmitToolResultRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x14\n\x04text\x18\x03 \x01(\tH\x00R\x04text\x12\x14\n\x04json\x18\x04 \x01(\tH\x00R\x04json\x12%\n\rerror_message\x18\x05 \x01(\tH\x00R\x0cerrorMessage\x12\x18\n\x06denied\x18\x06 \x01(\x08H\x00R\x06denied\x12\x1e\n\tcancelled\x18\x07 \x01(\x08H\x00R\tcancelled\x12\x1f\n\npage_moved\x18\x0f \x01(\x08H\x00R\tpageMoved\x12\x16\n\x06reason\x18\x08 \x01(\tR\x06reason\x12\x19\n\x08claim_id\x18\t \x01(\tR\x07claimId\x12\x12\n\x04wait\x18\n \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x0b \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x0c \x01(\tR\x08clientId\x121\n\x08manifest\x18\r \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x19\n\x08user_tag\x18\x0e \x01(\tR\x07userTagB\t\n\x07outcome"Y\n\x18SubmitToolResultResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"\xea\x02\n\x15DecideApprovalRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x1f\n\x08approved\x18\x03 \x01(\x08H\x00R\x08approved\x88\x01\x01\x12\x16\n\x06reason\x18\x04 \x01(\tR\x06reason\x12\x12\n\x04wait\x18\x05 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x07 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x08 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x19\n\x08claim_id\x18\t \x01(\tR\x07claimId\x12\x1a\n\x08location\x18\n \x01(\tR\x08location\x12\x19\n\x08user_tag\x18\x0b \x01(\tR\x07userTagB\x0b\n\t_approved"W\n\x16DecideApprovalResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"\xfe\x01\n\x0eStopRunRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1d\n\nrequest_id\x18\x02 \x01(\tR\trequestId\x12\x1c\n\x07turn_id\x18\x03 \x01(\rH\x00R\x06turnId\x88\x01\x01\x122\n\x15withdrawn_request_ids\x18\x04 \x03(\tR\x13withdrawnRequestIds\x12\x1f\n\x0bsession_key\x18\x05 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x06 \x01(\tR\x05agent\x12\x19\n\x08user_tag\x18\x07 \x01(\tR\x07userTagB\n\n\x08_turn_id")\n\x0fStopRunResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\xe9\x01\n\x11RegenerateRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07turn_id\x18\x02 \x01(\rR\x06turnId\x12\x12\n\x04wait\x18\x03 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x04 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x05 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x06 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x19\n\x08user_tag\x18\x07 \x01(\tR\x07userTag"S\n\x12RegenerateResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"\x87\x01\n\x13RemoveQueuedRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07item_id\x18\x02 \x01(\rR\x06itemId\x12\x1d\n\nrequest_id\x18\x03 \x01(\tR\trequestId\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag".\n\x14RemoveQueuedResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\xb9\x01\n\x12SetFeedbackRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07item_id\x18\x02 \x01(\rR\x06itemId\x121\n\x08feedback\x18\x03 \x01(\x0b2\x15.sidecall.v1.FeedbackR\x08feedback\x12\x1d\n\nrequest_id\x18\x04 \x01(\tR\trequestId\x12\x19\n\x08user_tag\x18\x05 \x01(\tR\x07userTag"-\n\x13SetFeedbackResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x85\x01\n\x14RenameSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12\x1d\n\nrequest_id\x18\x03 \x01(\tR\trequestId\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"/\n\x15RenameSessionResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\xc0\x02\n\x0bPostRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x12\x16\n\x06notice\x18\x03 \x01(\tR\x06notice\x12+\n\x06widget\x18\x04 \x01(\x0b2\x13.sidecall.v1.WidgetR\x06widget\x12\x10\n\x03run\x18\x05 \x01(\x08R\x03run\x12\x12\n\x04wait\x18\x06 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x07 \x01(\tR\trequestId\x12\x14\n\x05agent\x18\x08 \x01(\tR\x05agent\x12\x1f\n\x0bsession_key\x18\t \x01(\tR\nsessionKey\x12=\n\x0cdeliver_time\x18d \x01(\x0b2\x1a.google.protobuf.TimestampR\x0bdeliverTime"\x89\x01\n\x0cPostResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1d\n\nsession_id\x18\x03 \x01(\tR\tsessionId\x12\x1b\n\twidget_id\x18d \x01(\rR\x08widgetId"\xcd\x01\n\x17UploadAttachmentRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n\x0bsession_key\x18\x02 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x03 \x01(\tR\x05agent\x12\x12\n\x04name\x18\x04 \x01(\tR\x04name\x12\x12\n\x04data\x18\x05 \x01(\x0cR\x04data\x12\x19\n\x08user_tag\x18\x06 \x01(\tR\x07userTag\x12\x19\n\x08part_ids\x18\x07 \x03(\tR\x07partIds"S\n\x18UploadAttachmentResponse\x127\n\nattachment\x18\x01 \x01(\x0b2\x17.sidecall.v1.AttachmentR\nattachment"\xa2\x01\n\x1bUploadAttachmentPartRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n\x0bsession_key\x18\x02 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x03 \x01(\tR\x05agent\x12\x12\n\x04data\x18\x04 \x01(\x0cR\x04data\x12\x19\n\x08user_tag\x18\x05 \x01(\tR\x07userTag"7\n\x1cUploadAttachmentPartResponse\x12\x17\n\x07part_id\x18\x01 \x01(\tR\x06partId"\xa5\x01\n\x14GetAttachmentRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12#\n\rattachment_id\x18\x02 \x01(\tR\x0cattachmentId\x12\x19\n\x08user_tag\x18\x03 \x01(\tR\x07userTag\x12\x16\n\x06offset\x18\x04 \x01(\rR\x06offset\x12\x16\n\x06length\x18\x05 \x01(\rR\x06length"d\n\x15GetAttachmentResponse\x127\n\nattachment\x18\x01 \x01(\x0b2\x17.sidecall.v1.AttachmentR\nattachment\x12\x12\n\x04data\x18\x02 \x01(\x0cR\x04data"\xa1\x01\n\x15UpdateManifestRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\tclient_id\x18\x02 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x03 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"\x18\n\x16UpdateManifestResponse"P\n\x14DeleteSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x19\n\x08user_tag\x18\x02 \x01(\tR\x07userTag"\x17\n\x15DeleteSessionResponse"\x82\x01\n\x13ListSessionsRequest\x12\x14\n\x05agent\x18\x01 \x01(\tR\x05agent\x12\x1b\n\tpage_size\x18\x02 \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x03 \x01(\tR\tpageToken\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"w\n\x14ListSessionsResponse\x127\n\x08sessions\x18\x01 \x03(\x0b2\x1b.sidecall.v1.SessionSummaryR\x08sessions\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken"\x84\x01\n\x11GetSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n\x0bsession_key\x18\x02 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x03 \x01(\tR\x05agent\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"D\n\x12GetSessionResponse\x12.\n\x07session\x18\x01 \x01(\x0b2\x14.sidecall.v1.SessionR\x07session"\x88\x01\n\x10ListItemsRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\tpage_size\x18\x02 \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x03 \x01(\tR\tpageToken\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"f\n\x11ListItemsResponse\x12\'\n\x05items\x18\x01 \x03(\x0b2\x11.sidecall.v1.ItemR\x05items\x12(\n\x10older_page_token\x18\x02 \x01(\tR\x0eolderPageToken"{\n\x0eGetItemRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07item_id\x18\x02 \x01(\rR\x06itemId\x12\x16\n\x06offset\x18\x03 \x01(\rR\x06offset\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"Y\n\x0fGetItemResponse\x12%\n\x04item\x18\x01 \x01(\x0b2\x11.sidecall.v1.ItemR\x04item\x12\x1f\n\x0bnext_offset\x18\x02 \x01(\rR\nnextOffset"\xd0\x01\n\x10SubscribeRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1f\n\x0bwhole_items\x18\x03 \x01(\x08R\nwholeItems\x12\x12\n\x04mark\x18\x04 \x01(\rR\x04mark\x12\x1f\n\x0bsession_key\x18\x05 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x06 \x01(\tR\x05agent\x12\x19\n\x08user_tag\x18\x07 \x01(\tR\x07userTag"\xdf\x01\n\x0bPollRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1f\n\x0bwhole_items\x18\x03 \x01(\x08R\nwholeItems\x12\x12\n\x04wait\x18\x04 \x01(\x08R\x04wait\x12\x12\n\x04mark\x18\x05 \x01(\rR\x04mark\x12\x1f\n\x0bsession_key\x18\x06 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x07 \x01(\tR\x05agent\x12\x19\n\x08user_tag\x18\x08 \x01(\tR\x07userTag";\n\x0cPollResponse\x12+\n\x06update\x18\x01 \x01(\x0b2\x13.sidecall.v1.UpdateR\x06update2\xa0\x16\n\x0eSessionService\x12I\n\x07GetUser\x12\x1b.sidecall.v1.GetUserRequest\x1a\x1c.sidecall.v1.GetUserResponse"\x03\x90\x02\x01\x12P\n\x0bSendMessage\x12\x1f.sidecall.v1.SendMessageRequest\x1a .sidecall.v1.SendMessageResponse\x12M\n\nSendAction\x12\x1e.sidecall.v1.SendActionRequest\x1a\x1f.sidecall.v1.SendActionResponse\x12[\n\rClaimToolCall\x12!.sidecall.v1.ClaimToolCallRequest\x1a".sidecall.v1.ClaimToolCallResponse"\x03\x90\x02\x02\x12a\n\x0fReserveToolCall\x12#.sidecall.v1.ReserveToolCallRequest\x1a$.sidecall.v1.ReserveToolCallResponse"\x03\x90\x02\x02\x12a\n\x0fReleaseToolCall\x12#.sidecall.v1.ReleaseToolCallRequest\x1a$.sidecall.v1.ReleaseToolCallResponse"\x03\x90\x02\x02\x12_\n\x10SubmitToolResult\x12$.sidecall.v1.SubmitToolResultRequest\x1a%.sidecall.v1.SubmitToolResultResponse\x12Y\n\x0eDecideApproval\x12".sidecall.v1.DecideApprovalRequest\x1a#.sidecall.v1.DecideApprovalResponse\x12D\n\x07StopRun\x12\x1b.sidecall.v1.StopRunRequest\x1a\x1c.sidecall.v1.StopRunResponse\x12M\n\nRegenerate\x12\x1e.sidecall.v1.RegenerateRequest\x1a\x1f.sidecall.v1.RegenerateResponse\x12Y\n\x0eRequestHandoff\x12".sidecall.v1.RequestHandoffRequest\x1a#.sidecall.v1.RequestHandoffResponse\x12V\n\rCancelHandoff\x12!.sidecall.v1.CancelHandoffRequest\x1a".sidecall.v1.CancelHandoffResponse\x12S\n\x0cRemoveQueued\x12 .sidecall.v1.RemoveQueuedRequest\x1a!.sidecall.v1.RemoveQueuedResponse\x12P\n\x0bSetFeedback\x12\x1f.sidecall.v1.SetFeedbackRequest\x1a .sidecall.v1.SetFeedbackResponse\x12V\n\rRenameSession\x12!.sidecall.v1.RenameSessionRequest\x1a".sidecall.v1.RenameSessionResponse\x12;\n\x04Post\x12\x18.sidecall.v1.PostRequest\x1a\x19.sidecall.v1.PostResponse\x12S\n\x0cUpdateWidget\x12 .sidecall.v1.UpdateWidgetRequest\x1a!.sidecall.v1.UpdateWidgetResponse\x12M\n\nSettleCall\x12\x1e.sidecall.v1.SettleCallRequest\x1a\x1f.sidecall.v1.SettleCallResponse\x12^\n\x0eReportProgress\x12".sidecall.v1.ReportProgressRequest\x1a#.sidecall.v1.ReportProgressResponse"\x03\x90\x02\x02\x12M\n\nCancelCall\x12\x1e.sidecall.v1.CancelCallRequest\x1a\x1f.sidecall.v1.CancelCallResponse\x12d\n\x10UploadAttachment\x12$.sidecall.v1.UploadAttachmentRequest\x1a%.sidecall.v1.UploadAttachmentResponse"\x03\x90\x02\x02\x12p\n\x14UploadAttachmentPart\x12(.sidecall.v1.UploadAttachmentPartRequest\x1a).sidecall.v1.UploadAttachmentPartResponse"\x03\x90\x02\x02\x12[\n\rGetAttachment\x12!.sidecall.v1.GetAttachmentRequest\x1a".sidecall.v1.GetAttachmentResponse"\x03\x90\x02\x01\x12^\n\x0eUpdateManifest\x12".sidecall.v1.UpdateManifestRequest\x1a#.sidecall.v1.UpdateManifestResponse"\x03\x90\x02\x02\x12[\n\rDeleteSession\x12!.sidecall.v1.DeleteSessionRequest\x1a".sidecall.v1.DeleteSessionResponse"\x03\x90\x02\x02\x12X\n\x0cListSessions\x12 .sidecall.v1.ListSessionsRequest\x1a!.sidecall.v1.ListSessionsResponse"\x03\x90\x02\x01\x12X\n\x0cPollSessions\x12 .sidecall.v1.PollSessionsRequest\x1a!.sidecall.v1.PollSessionsResponse"\x03\x90\x02\x01\x12L\n\x08MarkRead\x12\x1c.sidecall.v1.MarkReadRequest\x1a\x1d.sidecall.v1.MarkReadResponse"\x03\x90\x02\x02\x12R\n\nGetSession\x12\x1e.sidecall.v1.GetSessionRequest\x1a\x1f.sidecall.v1.GetSessionResponse"\x03\x90\x02\x01\x12O\n\tListItems\x12\x1d.sidecall.v1.ListItemsRequest\x1a\x1e.sidecall.v1.ListItemsResponse"\x03\x90\x02\x01\x12I\n\x07GetItem\x12\x1b.sidecall.v1.GetItemRequest\x1a\x1c.sidecall.v1.GetItemResponse"\x03\x90\x02\x01\x12F\n\tSubscribe\x12\x1d.sidecall.v1.SubscribeRequest\x1a\x13.sidecall.v1.Update"\x03\x90\x02\x010\x01\x12@\n\x04Poll\x12\x18.sidecall.v1.PollRequest\x1a\x19.sidecall.v1.PollResponse"\x03\x90\x02\x01B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
+    b'\n!sidecall/v1/session_service.proto\x12\x0bsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1csidecall/v1/background.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/handoff.proto\x1a\x19sidecall/v1/session.proto\x1a\x17sidecall/v1/state.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/unread.proto\x1a\x18sidecall/v1/widget.proto"\x10\n\x0eGetUserRequest",\n\x0fGetUserResponse\x12\x19\n\x08user_tag\x18\x01 \x01(\tR\x07userTag"\x96\x01\n\x0fGetStateRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n\x0bsession_key\x18\x02 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x03 \x01(\tR\x05agent\x12\x12\n\x04name\x18\x04 \x01(\tR\x04name\x12\x19\n\x08user_tag\x18\x05 \x01(\tR\x07userTag"B\n\x10GetStateResponse\x12.\n\x05state\x18\x01 \x01(\x0b2\x18.sidecall.v1.SharedStateR\x05state"\x8b\x03\n\x12UpdateStateRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n\x0bsession_key\x18\x02 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x03 \x01(\tR\x05agent\x12\x12\n\x04name\x18\x04 \x01(\tR\x04name\x12,\n\x05edits\x18\x05 \x03(\x0b2\x16.sidecall.v1.StateEditR\x05edits\x12&\n\x0cbase_version\x18\x06 \x01(\rH\x00R\x0bbaseVersion\x88\x01\x01\x12+\n\x11overruled_members\x18\x07 \x03(\tR\x10overruledMembers\x12%\n\x0edrops_replaced\x18\x08 \x01(\x08R\rdropsReplaced\x12\x16\n\x06clears\x18\t \x01(\x08R\x06clears\x12\x1d\n\nrequest_id\x18\n \x01(\tR\trequestId\x12\x19\n\x08user_tag\x18\x0b \x01(\tR\x07userTagB\x0f\n\r_base_version"E\n\x13UpdateStateResponse\x12.\n\x05state\x18\x01 \x01(\x0b2\x18.sidecall.v1.SharedStateR\x05state"i\n\x14UndoStateCallRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07item_id\x18\x02 \x01(\rR\x06itemId\x12\x19\n\x08user_tag\x18\x03 \x01(\tR\x07userTag"/\n\x15UndoStateCallResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x92\x03\n\x12SendMessageRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12\x12\n\x04text\x18\x03 \x01(\tR\x04text\x12\x12\n\x04wait\x18\x04 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x05 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x06 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x07 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x1f\n\x0bsession_key\x18\x08 \x01(\tR\nsessionKey\x12%\n\x0eattachment_ids\x18\t \x03(\tR\rattachmentIds\x12(\n\x10replaces_item_id\x18\n \x01(\rR\x0ereplacesItemId\x12\x19\n\x08user_tag\x18\x0b \x01(\tR\x07userTag\x12#\n\rmetadata_json\x18\x0c \x01(\tR\x0cmetadataJson"s\n\x13SendMessageResponse\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12%\n\x04turn\x18\x02 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x03 \x01(\rR\x06cursor"\xa4\x02\n\x11SendActionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\twidget_id\x18\x02 \x01(\rR\x08widgetId\x12\x12\n\x04name\x18\x03 \x01(\tR\x04name\x12!\n\x0cpayload_json\x18\x04 \x01(\tR\x0bpayloadJson\x12\x12\n\x04wait\x18\x05 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x07 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x08 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x19\n\x08user_tag\x18\t \x01(\tR\x07userTag"S\n\x12SendActionResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"\x84\x01\n\x14ClaimToolCallRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x19\n\x08claim_id\x18\x03 \x01(\tR\x07claimId\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"/\n\x15ClaimToolCallResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x86\x01\n\x16ReserveToolCallRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x19\n\x08claim_id\x18\x03 \x01(\tR\x07claimId\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"1\n\x17ReserveToolCallResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x86\x01\n\x16ReleaseToolCallRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x19\n\x08claim_id\x18\x03 \x01(\tR\x07claimId\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"1\n\x17ReleaseToolCallResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\xdb\x03\n\x17SubmitToolResultRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x14\n\x04text\x18\x03 \x01(\tH\x00R\x04text\x12\x14\n\x04json\x18\x04 \x01(\tH\x00R\x04json\x12%\n\rerror_message\x18\x05 \x01(\tH\x00R\x0cerrorMessage\x12\x18\n\x06denied\x18\x06 \x01(\x08H\x00R\x06denied\x12\x1e\n\tcancelled\x18\x07 \x01(\x08H\x00R\tcancelled\x12\x1f\n\npage_moved\x18\x0f \x01(\x08H\x00R\tpageMoved\x12\x16\n\x06reason\x18\x08 \x01(\tR\x06reason\x12\x19\n\x08claim_id\x18\t \x01(\tR\x07claimId\x12\x12\n\x04wait\x18\n \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x0b \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x0c \x01(\tR\x08clientId\x121\n\x08manifest\x18\r \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x19\n\x08user_tag\x18\x0e \x01(\tR\x07userTagB\t\n\x07outcome"Y\n\x18SubmitToolResultResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"\xea\x02\n\x15DecideApprovalRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x1f\n\x08approved\x18\x03 \x01(\x08H\x00R\x08approved\x88\x01\x01\x12\x16\n\x06reason\x18\x04 \x01(\tR\x06reason\x12\x12\n\x04wait\x18\x05 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x07 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x08 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x19\n\x08claim_id\x18\t \x01(\tR\x07claimId\x12\x1a\n\x08location\x18\n \x01(\tR\x08location\x12\x19\n\x08user_tag\x18\x0b \x01(\tR\x07userTagB\x0b\n\t_approved"W\n\x16DecideApprovalResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"\xfe\x01\n\x0eStopRunRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1d\n\nrequest_id\x18\x02 \x01(\tR\trequestId\x12\x1c\n\x07turn_id\x18\x03 \x01(\rH\x00R\x06turnId\x88\x01\x01\x122\n\x15withdrawn_request_ids\x18\x04 \x03(\tR\x13withdrawnRequestIds\x12\x1f\n\x0bsession_key\x18\x05 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x06 \x01(\tR\x05agent\x12\x19\n\x08user_tag\x18\x07 \x01(\tR\x07userTagB\n\n\x08_turn_id")\n\x0fStopRunResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\xe9\x01\n\x11RegenerateRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07turn_id\x18\x02 \x01(\rR\x06turnId\x12\x12\n\x04wait\x18\x03 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x04 \x01(\tR\trequestId\x12\x1b\n\tclient_id\x18\x05 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x06 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x19\n\x08user_tag\x18\x07 \x01(\tR\x07userTag"S\n\x12RegenerateResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor"\x87\x01\n\x13RemoveQueuedRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07item_id\x18\x02 \x01(\rR\x06itemId\x12\x1d\n\nrequest_id\x18\x03 \x01(\tR\trequestId\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag".\n\x14RemoveQueuedResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\xb9\x01\n\x12SetFeedbackRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07item_id\x18\x02 \x01(\rR\x06itemId\x121\n\x08feedback\x18\x03 \x01(\x0b2\x15.sidecall.v1.FeedbackR\x08feedback\x12\x1d\n\nrequest_id\x18\x04 \x01(\tR\trequestId\x12\x19\n\x08user_tag\x18\x05 \x01(\tR\x07userTag"-\n\x13SetFeedbackResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\x85\x01\n\x14RenameSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12\x1d\n\nrequest_id\x18\x03 \x01(\tR\trequestId\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"/\n\x15RenameSessionResponse\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor"\xc0\x02\n\x0bPostRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x12\x16\n\x06notice\x18\x03 \x01(\tR\x06notice\x12+\n\x06widget\x18\x04 \x01(\x0b2\x13.sidecall.v1.WidgetR\x06widget\x12\x10\n\x03run\x18\x05 \x01(\x08R\x03run\x12\x12\n\x04wait\x18\x06 \x01(\x08R\x04wait\x12\x1d\n\nrequest_id\x18\x07 \x01(\tR\trequestId\x12\x14\n\x05agent\x18\x08 \x01(\tR\x05agent\x12\x1f\n\x0bsession_key\x18\t \x01(\tR\nsessionKey\x12=\n\x0cdeliver_time\x18d \x01(\x0b2\x1a.google.protobuf.TimestampR\x0bdeliverTime"\x89\x01\n\x0cPostResponse\x12%\n\x04turn\x18\x01 \x01(\x0b2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1d\n\nsession_id\x18\x03 \x01(\tR\tsessionId\x12\x1b\n\twidget_id\x18d \x01(\rR\x08widgetId"\xcd\x01\n\x17UploadAttachmentRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n\x0bsession_key\x18\x02 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x03 \x01(\tR\x05agent\x12\x12\n\x04name\x18\x04 \x01(\tR\x04name\x12\x12\n\x04data\x18\x05 \x01(\x0cR\x04data\x12\x19\n\x08user_tag\x18\x06 \x01(\tR\x07userTag\x12\x19\n\x08part_ids\x18\x07 \x03(\tR\x07partIds"S\n\x18UploadAttachmentResponse\x127\n\nattachment\x18\x01 \x01(\x0b2\x17.sidecall.v1.AttachmentR\nattachment"\xa2\x01\n\x1bUploadAttachmentPartRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n\x0bsession_key\x18\x02 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x03 \x01(\tR\x05agent\x12\x12\n\x04data\x18\x04 \x01(\x0cR\x04data\x12\x19\n\x08user_tag\x18\x05 \x01(\tR\x07userTag"7\n\x1cUploadAttachmentPartResponse\x12\x17\n\x07part_id\x18\x01 \x01(\tR\x06partId"\xa5\x01\n\x14GetAttachmentRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12#\n\rattachment_id\x18\x02 \x01(\tR\x0cattachmentId\x12\x19\n\x08user_tag\x18\x03 \x01(\tR\x07userTag\x12\x16\n\x06offset\x18\x04 \x01(\rR\x06offset\x12\x16\n\x06length\x18\x05 \x01(\rR\x06length"d\n\x15GetAttachmentResponse\x127\n\nattachment\x18\x01 \x01(\x0b2\x17.sidecall.v1.AttachmentR\nattachment\x12\x12\n\x04data\x18\x02 \x01(\x0cR\x04data"\xa1\x01\n\x15UpdateManifestRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\tclient_id\x18\x02 \x01(\tR\x08clientId\x121\n\x08manifest\x18\x03 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"\x18\n\x16UpdateManifestResponse"P\n\x14DeleteSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x19\n\x08user_tag\x18\x02 \x01(\tR\x07userTag"\x17\n\x15DeleteSessionResponse"\x82\x01\n\x13ListSessionsRequest\x12\x14\n\x05agent\x18\x01 \x01(\tR\x05agent\x12\x1b\n\tpage_size\x18\x02 \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x03 \x01(\tR\tpageToken\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"w\n\x14ListSessionsResponse\x127\n\x08sessions\x18\x01 \x03(\x0b2\x1b.sidecall.v1.SessionSummaryR\x08sessions\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken"\x84\x01\n\x11GetSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1f\n\x0bsession_key\x18\x02 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x03 \x01(\tR\x05agent\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"D\n\x12GetSessionResponse\x12.\n\x07session\x18\x01 \x01(\x0b2\x14.sidecall.v1.SessionR\x07session"\x88\x01\n\x10ListItemsRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x1b\n\tpage_size\x18\x02 \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x03 \x01(\tR\tpageToken\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"f\n\x11ListItemsResponse\x12\'\n\x05items\x18\x01 \x03(\x0b2\x11.sidecall.v1.ItemR\x05items\x12(\n\x10older_page_token\x18\x02 \x01(\tR\x0eolderPageToken"{\n\x0eGetItemRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07item_id\x18\x02 \x01(\rR\x06itemId\x12\x16\n\x06offset\x18\x03 \x01(\rR\x06offset\x12\x19\n\x08user_tag\x18\x04 \x01(\tR\x07userTag"Y\n\x0fGetItemResponse\x12%\n\x04item\x18\x01 \x01(\x0b2\x11.sidecall.v1.ItemR\x04item\x12\x1f\n\x0bnext_offset\x18\x02 \x01(\rR\nnextOffset"\xd0\x01\n\x10SubscribeRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1f\n\x0bwhole_items\x18\x03 \x01(\x08R\nwholeItems\x12\x12\n\x04mark\x18\x04 \x01(\rR\x04mark\x12\x1f\n\x0bsession_key\x18\x05 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x06 \x01(\tR\x05agent\x12\x19\n\x08user_tag\x18\x07 \x01(\tR\x07userTag"\xdf\x01\n\x0bPollRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x16\n\x06cursor\x18\x02 \x01(\rR\x06cursor\x12\x1f\n\x0bwhole_items\x18\x03 \x01(\x08R\nwholeItems\x12\x12\n\x04wait\x18\x04 \x01(\x08R\x04wait\x12\x12\n\x04mark\x18\x05 \x01(\rR\x04mark\x12\x1f\n\x0bsession_key\x18\x06 \x01(\tR\nsessionKey\x12\x14\n\x05agent\x18\x07 \x01(\tR\x05agent\x12\x19\n\x08user_tag\x18\x08 \x01(\tR\x07userTag";\n\x0cPollResponse\x12+\n\x06update\x18\x01 \x01(\x0b2\x13.sidecall.v1.UpdateR\x06update2\x9d\x18\n\x0eSessionService\x12I\n\x07GetUser\x12\x1b.sidecall.v1.GetUserRequest\x1a\x1c.sidecall.v1.GetUserResponse"\x03\x90\x02\x01\x12P\n\x0bSendMessage\x12\x1f.sidecall.v1.SendMessageRequest\x1a .sidecall.v1.SendMessageResponse\x12M\n\nSendAction\x12\x1e.sidecall.v1.SendActionRequest\x1a\x1f.sidecall.v1.SendActionResponse\x12[\n\rClaimToolCall\x12!.sidecall.v1.ClaimToolCallRequest\x1a".sidecall.v1.ClaimToolCallResponse"\x03\x90\x02\x02\x12a\n\x0fReserveToolCall\x12#.sidecall.v1.ReserveToolCallRequest\x1a$.sidecall.v1.ReserveToolCallResponse"\x03\x90\x02\x02\x12a\n\x0fReleaseToolCall\x12#.sidecall.v1.ReleaseToolCallRequest\x1a$.sidecall.v1.ReleaseToolCallResponse"\x03\x90\x02\x02\x12_\n\x10SubmitToolResult\x12$.sidecall.v1.SubmitToolResultRequest\x1a%.sidecall.v1.SubmitToolResultResponse\x12Y\n\x0eDecideApproval\x12".sidecall.v1.DecideApprovalRequest\x1a#.sidecall.v1.DecideApprovalResponse\x12D\n\x07StopRun\x12\x1b.sidecall.v1.StopRunRequest\x1a\x1c.sidecall.v1.StopRunResponse\x12M\n\nRegenerate\x12\x1e.sidecall.v1.RegenerateRequest\x1a\x1f.sidecall.v1.RegenerateResponse\x12Y\n\x0eRequestHandoff\x12".sidecall.v1.RequestHandoffRequest\x1a#.sidecall.v1.RequestHandoffResponse\x12V\n\rCancelHandoff\x12!.sidecall.v1.CancelHandoffRequest\x1a".sidecall.v1.CancelHandoffResponse\x12S\n\x0cRemoveQueued\x12 .sidecall.v1.RemoveQueuedRequest\x1a!.sidecall.v1.RemoveQueuedResponse\x12P\n\x0bSetFeedback\x12\x1f.sidecall.v1.SetFeedbackRequest\x1a .sidecall.v1.SetFeedbackResponse\x12L\n\x08GetState\x12\x1c.sidecall.v1.GetStateRequest\x1a\x1d.sidecall.v1.GetStateResponse"\x03\x90\x02\x01\x12P\n\x0bUpdateState\x12\x1f.sidecall.v1.UpdateStateRequest\x1a .sidecall.v1.UpdateStateResponse\x12[\n\rUndoStateCall\x12!.sidecall.v1.UndoStateCallRequest\x1a".sidecall.v1.UndoStateCallResponse"\x03\x90\x02\x02\x12V\n\rRenameSession\x12!.sidecall.v1.RenameSessionRequest\x1a".sidecall.v1.RenameSessionResponse\x12;\n\x04Post\x12\x18.sidecall.v1.PostRequest\x1a\x19.sidecall.v1.PostResponse\x12S\n\x0cUpdateWidget\x12 .sidecall.v1.UpdateWidgetRequest\x1a!.sidecall.v1.UpdateWidgetResponse\x12M\n\nSettleCall\x12\x1e.sidecall.v1.SettleCallRequest\x1a\x1f.sidecall.v1.SettleCallResponse\x12^\n\x0eReportProgress\x12".sidecall.v1.ReportProgressRequest\x1a#.sidecall.v1.ReportProgressResponse"\x03\x90\x02\x02\x12M\n\nCancelCall\x12\x1e.sidecall.v1.CancelCallRequest\x1a\x1f.sidecall.v1.CancelCallResponse\x12d\n\x10UploadAttachment\x12$.sidecall.v1.UploadAttachmentRequest\x1a%.sidecall.v1.UploadAttachmentResponse"\x03\x90\x02\x02\x12p\n\x14UploadAttachmentPart\x12(.sidecall.v1.UploadAttachmentPartRequest\x1a).sidecall.v1.UploadAttachmentPartResponse"\x03\x90\x02\x02\x12[\n\rGetAttachment\x12!.sidecall.v1.GetAttachmentRequest\x1a".sidecall.v1.GetAttachmentResponse"\x03\x90\x02\x01\x12^\n\x0eUpdateManifest\x12".sidecall.v1.UpdateManifestRequest\x1a#.sidecall.v1.UpdateManifestResponse"\x03\x90\x02\x02\x12[\n\rDeleteSession\x12!.sidecall.v1.DeleteSessionRequest\x1a".sidecall.v1.DeleteSessionResponse"\x03\x90\x02\x02\x12X\n\x0cListSessions\x12 .sidecall.v1.ListSessionsRequest\x1a!.sidecall.v1.ListSessionsResponse"\x03\x90\x02\x01\x12X\n\x0cPollSessions\x12 .sidecall.v1.PollSessionsRequest\x1a!.sidecall.v1.PollSessionsResponse"\x03\x90\x02\x01\x12L\n\x08MarkRead\x12\x1c.sidecall.v1.MarkReadRequest\x1a\x1d.sidecall.v1.MarkReadResponse"\x03\x90\x02\x02\x12R\n\nGetSession\x12\x1e.sidecall.v1.GetSessionRequest\x1a\x1f.sidecall.v1.GetSessionResponse"\x03\x90\x02\x01\x12O\n\tListItems\x12\x1d.sidecall.v1.ListItemsRequest\x1a\x1e.sidecall.v1.ListItemsResponse"\x03\x90\x02\x01\x12I\n\x07GetItem\x12\x1b.sidecall.v1.GetItemRequest\x1a\x1c.sidecall.v1.GetItemResponse"\x03\x90\x02\x01\x12F\n\tSubscribe\x12\x1d.sidecall.v1.SubscribeRequest\x1a\x13.sidecall.v1.Update"\x03\x90\x02\x010\x01\x12@\n\x04Poll\x12\x18.sidecall.v1.PollRequest\x1a\x19.sidecall.v1.PollResponse"\x03\x90\x02\x01B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
     [
         timestamp_pb.desc(),
         background_pb.desc(),
         event_pb.desc(),
         handoff_pb.desc(),
         session_pb.desc(),
+        state_pb.desc(),
         timeline_pb.desc(),
         tool_pb.desc(),
         unread_pb.desc(),
@@ -2687,6 +3016,12 @@ _DESC = file_desc(
     {
         "GetUserRequest": GetUserRequest,
         "GetUserResponse": GetUserResponse,
+        "GetStateRequest": GetStateRequest,
+        "GetStateResponse": GetStateResponse,
+        "UpdateStateRequest": UpdateStateRequest,
+        "UpdateStateResponse": UpdateStateResponse,
+        "UndoStateCallRequest": UndoStateCallRequest,
+        "UndoStateCallResponse": UndoStateCallResponse,
         "SendMessageRequest": SendMessageRequest,
         "SendMessageResponse": SendMessageResponse,
         "SendActionRequest": SendActionRequest,

@@ -1,4 +1,5 @@
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from sidecall.v1 import state_pb2 as _state_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
@@ -64,7 +65,7 @@ CANCEL_CAUSE_NEW_MESSAGE: CancelCause
 CANCEL_CAUSE_PAGE_MOVED: CancelCause
 
 class ToolCall(_message.Message):
-    __slots__ = ("call_id", "name", "title", "mode", "effect", "state", "input_json", "approval", "result", "reason", "expire_time", "form", "claim_id", "scope", "location", "cancel_cause", "run_by_provider", "background", "deferred", "progress", "due_time", "awaits_answer")
+    __slots__ = ("call_id", "name", "title", "mode", "effect", "state", "input_json", "approval", "result", "reason", "expire_time", "form", "claim_id", "scope", "location", "cancel_cause", "run_by_provider", "state_call", "background", "deferred", "progress", "due_time", "awaits_answer")
     CALL_ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     TITLE_FIELD_NUMBER: _ClassVar[int]
@@ -82,6 +83,7 @@ class ToolCall(_message.Message):
     LOCATION_FIELD_NUMBER: _ClassVar[int]
     CANCEL_CAUSE_FIELD_NUMBER: _ClassVar[int]
     RUN_BY_PROVIDER_FIELD_NUMBER: _ClassVar[int]
+    STATE_CALL_FIELD_NUMBER: _ClassVar[int]
     BACKGROUND_FIELD_NUMBER: _ClassVar[int]
     DEFERRED_FIELD_NUMBER: _ClassVar[int]
     PROGRESS_FIELD_NUMBER: _ClassVar[int]
@@ -104,12 +106,13 @@ class ToolCall(_message.Message):
     location: str
     cancel_cause: CancelCause
     run_by_provider: bool
+    state_call: _state_pb2.StateCall
     background: bool
     deferred: bool
     progress: Progress
     due_time: _timestamp_pb2.Timestamp
     awaits_answer: bool
-    def __init__(self, call_id: _Optional[str] = ..., name: _Optional[str] = ..., title: _Optional[str] = ..., mode: _Optional[_Union[ToolMode, str]] = ..., effect: _Optional[_Union[ToolEffect, str]] = ..., state: _Optional[_Union[ToolCallState, str]] = ..., input_json: _Optional[str] = ..., approval: _Optional[_Union[Approval, _Mapping]] = ..., result: _Optional[_Union[ToolResult, _Mapping]] = ..., reason: _Optional[str] = ..., expire_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., form: _Optional[_Union[Form, _Mapping]] = ..., claim_id: _Optional[str] = ..., scope: _Optional[str] = ..., location: _Optional[str] = ..., cancel_cause: _Optional[_Union[CancelCause, str]] = ..., run_by_provider: bool = ..., background: bool = ..., deferred: bool = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., due_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., awaits_answer: bool = ...) -> None: ...
+    def __init__(self, call_id: _Optional[str] = ..., name: _Optional[str] = ..., title: _Optional[str] = ..., mode: _Optional[_Union[ToolMode, str]] = ..., effect: _Optional[_Union[ToolEffect, str]] = ..., state: _Optional[_Union[ToolCallState, str]] = ..., input_json: _Optional[str] = ..., approval: _Optional[_Union[Approval, _Mapping]] = ..., result: _Optional[_Union[ToolResult, _Mapping]] = ..., reason: _Optional[str] = ..., expire_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., form: _Optional[_Union[Form, _Mapping]] = ..., claim_id: _Optional[str] = ..., scope: _Optional[str] = ..., location: _Optional[str] = ..., cancel_cause: _Optional[_Union[CancelCause, str]] = ..., run_by_provider: bool = ..., state_call: _Optional[_Union[_state_pb2.StateCall, _Mapping]] = ..., background: bool = ..., deferred: bool = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., due_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., awaits_answer: bool = ...) -> None: ...
 
 class Progress(_message.Message):
     __slots__ = ("share", "text")

@@ -8,6 +8,8 @@ import type { Handoff } from "./handoff_pb.js";
 import { file_sidecall_v1_handoff } from "./handoff_pb.js";
 import type { Run, Session } from "./session_pb.js";
 import { file_sidecall_v1_session } from "./session_pb.js";
+import type { StatePatch } from "./state_pb.js";
+import { file_sidecall_v1_state } from "./state_pb.js";
 import type { Feedback, Item, ItemState } from "./timeline_pb.js";
 import { file_sidecall_v1_timeline } from "./timeline_pb.js";
 import type { Progress } from "./tool_pb.js";
@@ -20,7 +22,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/event.proto.
  */
 export const file_sidecall_v1_event: GenFile = /*@__PURE__*/
-  fileDesc("ChdzaWRlY2FsbC92MS9ldmVudC5wcm90bxILc2lkZWNhbGwudjEihAMKBUV2ZW50Eg8KB2l0ZW1faWQYASABKA0SDwoFZGVsdGEYAiABKAlIABIhCgRpdGVtGAMgASgLMhEuc2lkZWNhbGwudjEuSXRlbUgAEikKBXBhdGNoGAQgASgLMhguc2lkZWNhbGwudjEuV2lkZ2V0UGF0Y2hIABIlCgNlbmQYBSABKA4yFi5zaWRlY2FsbC52MS5JdGVtU3RhdGVIABIrCgdyZW1vdmFsGAYgASgLMhguc2lkZWNhbGwudjEuSXRlbVJlbW92YWxIABIfCgNydW4YByABKAsyEC5zaWRlY2FsbC52MS5SdW5IABIPCgV0aXRsZRgIIAEoCUgAEikKCGZlZWRiYWNrGAkgASgLMhUuc2lkZWNhbGwudjEuRmVlZGJhY2tIABIpCghwcm9ncmVzcxhkIAEoCzIVLnNpZGVjYWxsLnYxLlByb2dyZXNzSAASJwoHaGFuZG9mZhg8IAEoCzIULnNpZGVjYWxsLnYxLkhhbmRvZmZIAEIGCgRraW5kIh8KC0l0ZW1SZW1vdmFsEhAKCGl0ZW1faWRzGAEgAygNIoUBCgZVcGRhdGUSIgoGZXZlbnRzGAEgAygLMhIuc2lkZWNhbGwudjEuRXZlbnQSDgoGY3Vyc29yGAIgASgNEiYKCHNuYXBzaG90GAMgASgLMhQuc2lkZWNhbGwudjEuU2Vzc2lvbhIRCgljYXVnaHRfdXAYBCABKAgSDAoEbWFyaxgFIAEoDUI8WjpnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC92MTtzaWRlY2FsbHYxYgZwcm90bzM", [file_sidecall_v1_handoff, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool, file_sidecall_v1_widget]);
+  fileDesc("ChdzaWRlY2FsbC92MS9ldmVudC5wcm90bxILc2lkZWNhbGwudjEirgMKBUV2ZW50Eg8KB2l0ZW1faWQYASABKA0SDwoFZGVsdGEYAiABKAlIABIhCgRpdGVtGAMgASgLMhEuc2lkZWNhbGwudjEuSXRlbUgAEikKBXBhdGNoGAQgASgLMhguc2lkZWNhbGwudjEuV2lkZ2V0UGF0Y2hIABIlCgNlbmQYBSABKA4yFi5zaWRlY2FsbC52MS5JdGVtU3RhdGVIABIrCgdyZW1vdmFsGAYgASgLMhguc2lkZWNhbGwudjEuSXRlbVJlbW92YWxIABIfCgNydW4YByABKAsyEC5zaWRlY2FsbC52MS5SdW5IABIPCgV0aXRsZRgIIAEoCUgAEikKCGZlZWRiYWNrGAkgASgLMhUuc2lkZWNhbGwudjEuRmVlZGJhY2tIABIpCghwcm9ncmVzcxhkIAEoCzIVLnNpZGVjYWxsLnYxLlByb2dyZXNzSAASJwoHaGFuZG9mZhg8IAEoCzIULnNpZGVjYWxsLnYxLkhhbmRvZmZIABIoCgVzdGF0ZRgMIAEoCzIXLnNpZGVjYWxsLnYxLlN0YXRlUGF0Y2hIAEIGCgRraW5kIh8KC0l0ZW1SZW1vdmFsEhAKCGl0ZW1faWRzGAEgAygNIoUBCgZVcGRhdGUSIgoGZXZlbnRzGAEgAygLMhIuc2lkZWNhbGwudjEuRXZlbnQSDgoGY3Vyc29yGAIgASgNEiYKCHNuYXBzaG90GAMgASgLMhQuc2lkZWNhbGwudjEuU2Vzc2lvbhIRCgljYXVnaHRfdXAYBCABKAgSDAoEbWFyaxgFIAEoDUI8WjpnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC92MTtzaWRlY2FsbHYxYgZwcm90bzM", [file_sidecall_v1_handoff, file_sidecall_v1_session, file_sidecall_v1_state, file_sidecall_v1_timeline, file_sidecall_v1_tool, file_sidecall_v1_widget]);
 
 /**
  * One change to a session. A snapshot plus the events after it equals a later snapshot.
@@ -121,6 +123,14 @@ export type Event = Message<"sidecall.v1.Event"> & {
      */
     value: Handoff;
     case: "handoff";
+  } | {
+    /**
+     * Changes a shared state. It is applied even if item_id, which names the call that made it, is unknown.
+     *
+     * @generated from field: sidecall.v1.StatePatch state = 12;
+     */
+    value: StatePatch;
+    case: "state";
   } | { case: undefined; value?: undefined };
 };
 

@@ -2,12 +2,14 @@
 // @generated from file sidecall/v1/options.proto (package sidecall.v1, syntax proto3)
 /* eslint-disable */
 
-// Annotations that turn an app's own methods and messages into tools and widgets.
+// Annotations that turn an app's own methods and messages into tools, widgets and shared states.
 
 import type { GenExtension, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import { extDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Duration, MessageOptions, MethodOptions } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_descriptor, file_google_protobuf_duration } from "@bufbuild/protobuf/wkt";
+import type { StateScope } from "./state_pb.js";
+import { file_sidecall_v1_state } from "./state_pb.js";
 import type { ToolEffect, ToolMode } from "./tool_pb.js";
 import { file_sidecall_v1_tool } from "./tool_pb.js";
 import type { Message } from "@bufbuild/protobuf";
@@ -16,7 +18,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/options.proto.
  */
 export const file_sidecall_v1_options: GenFile = /*@__PURE__*/
-  fileDesc("ChlzaWRlY2FsbC92MS9vcHRpb25zLnByb3RvEgtzaWRlY2FsbC52MSLOAgoLVG9vbE9wdGlvbnMSDAoEbmFtZRgBIAEoCRIjCgRtb2RlGAIgASgOMhUuc2lkZWNhbGwudjEuVG9vbE1vZGUSJwoGZWZmZWN0GAMgASgOMhcuc2lkZWNhbGwudjEuVG9vbEVmZmVjdBINCgV0aXRsZRgEIAEoCRIVCghhcHByb3ZhbBgFIAEoCEgAiAEBEioKB3RpbWVvdXQYBiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SLwoMZXhwaXJlX2FmdGVyGAcgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhgKEHJlcXVpcmVkX29uX3BhZ2UYCCABKAgSEwoLc2hvd19yZXN1bHQYCSABKAgSEgoKYmFja2dyb3VuZBhkIAEoCBIQCghkZWZlcnJlZBhlIAEoCEILCglfYXBwcm92YWwiMwoNV2lkZ2V0T3B0aW9ucxIMCgRuYW1lGAEgASgJEhQKDGJhY2tlbmRfb25seRgCIAEoCCIdCg1BY3Rpb25PcHRpb25zEgwKBG5hbWUYASABKAk6TwoEdG9vbBIeLmdvb2dsZS5wcm90b2J1Zi5NZXRob2RPcHRpb25zGInYxQMgASgLMhguc2lkZWNhbGwudjEuVG9vbE9wdGlvbnNSBHRvb2w6VgoGd2lkZ2V0Eh8uZ29vZ2xlLnByb3RvYnVmLk1lc3NhZ2VPcHRpb25zGInYxQMgASgLMhouc2lkZWNhbGwudjEuV2lkZ2V0T3B0aW9uc1IGd2lkZ2V0OlYKBmFjdGlvbhIfLmdvb2dsZS5wcm90b2J1Zi5NZXNzYWdlT3B0aW9ucxiK2MUDIAEoCzIaLnNpZGVjYWxsLnYxLkFjdGlvbk9wdGlvbnNSBmFjdGlvbkI8WjpnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC92MTtzaWRlY2FsbHYxYgZwcm90bzM", [file_google_protobuf_descriptor, file_google_protobuf_duration, file_sidecall_v1_tool]);
+  fileDesc("ChlzaWRlY2FsbC92MS9vcHRpb25zLnByb3RvEgtzaWRlY2FsbC52MSLOAgoLVG9vbE9wdGlvbnMSDAoEbmFtZRgBIAEoCRIjCgRtb2RlGAIgASgOMhUuc2lkZWNhbGwudjEuVG9vbE1vZGUSJwoGZWZmZWN0GAMgASgOMhcuc2lkZWNhbGwudjEuVG9vbEVmZmVjdBINCgV0aXRsZRgEIAEoCRIVCghhcHByb3ZhbBgFIAEoCEgAiAEBEioKB3RpbWVvdXQYBiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SLwoMZXhwaXJlX2FmdGVyGAcgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhgKEHJlcXVpcmVkX29uX3BhZ2UYCCABKAgSEwoLc2hvd19yZXN1bHQYCSABKAgSEgoKYmFja2dyb3VuZBhkIAEoCBIQCghkZWZlcnJlZBhlIAEoCEILCglfYXBwcm92YWwiMwoNV2lkZ2V0T3B0aW9ucxIMCgRuYW1lGAEgASgJEhQKDGJhY2tlbmRfb25seRgCIAEoCCIdCg1BY3Rpb25PcHRpb25zEgwKBG5hbWUYASABKAkifwoMU3RhdGVPcHRpb25zEgwKBG5hbWUYASABKAkSJgoFc2NvcGUYAiABKA4yFy5zaWRlY2FsbC52MS5TdGF0ZVNjb3BlEhQKDG1vZGVsX3dyaXRlcxgDIAEoCBIUCgxpbml0aWFsX2pzb24YBCABKAkSDQoFdGl0bGUYBSABKAk6TwoEdG9vbBIeLmdvb2dsZS5wcm90b2J1Zi5NZXRob2RPcHRpb25zGInYxQMgASgLMhguc2lkZWNhbGwudjEuVG9vbE9wdGlvbnNSBHRvb2w6VgoGd2lkZ2V0Eh8uZ29vZ2xlLnByb3RvYnVmLk1lc3NhZ2VPcHRpb25zGInYxQMgASgLMhouc2lkZWNhbGwudjEuV2lkZ2V0T3B0aW9uc1IGd2lkZ2V0OlYKBmFjdGlvbhIfLmdvb2dsZS5wcm90b2J1Zi5NZXNzYWdlT3B0aW9ucxiK2MUDIAEoCzIaLnNpZGVjYWxsLnYxLkFjdGlvbk9wdGlvbnNSBmFjdGlvbjpTCgVzdGF0ZRIfLmdvb2dsZS5wcm90b2J1Zi5NZXNzYWdlT3B0aW9ucxiL2MUDIAEoCzIZLnNpZGVjYWxsLnYxLlN0YXRlT3B0aW9uc1IFc3RhdGVCPFo6Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvdjE7c2lkZWNhbGx2MWIGcHJvdG8z", [file_google_protobuf_descriptor, file_google_protobuf_duration, file_sidecall_v1_state, file_sidecall_v1_tool]);
 
 /**
  * A tool's contract, less what its method already says.
@@ -162,6 +164,55 @@ export const ActionOptionsSchema: GenMessage<ActionOptions> = /*@__PURE__*/
   messageDesc(file_sidecall_v1_options, 2);
 
 /**
+ * A shared state's contract, less what its message already says.
+ *
+ * @generated from message sidecall.v1.StateOptions
+ */
+export type StateOptions = Message<"sidecall.v1.StateOptions"> & {
+  /**
+   * Defaults to the message's name with a small first letter, as in "reply".
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * Defaults to STATE_SCOPE_SESSION.
+   *
+   * @generated from field: sidecall.v1.StateScope scope = 2;
+   */
+  scope: StateScope;
+
+  /**
+   * Let the model edit it. By default the model only reads it.
+   *
+   * @generated from field: bool model_writes = 3;
+   */
+  modelWrites: boolean;
+
+  /**
+   * The value before the first write, in ProtoJSON. Defaults to a message with nothing set.
+   *
+   * @generated from field: string initial_json = 4;
+   */
+  initialJson: string;
+
+  /**
+   * What people call it, on the cards of the model's edits. Defaults to the name.
+   *
+   * @generated from field: string title = 5;
+   */
+  title: string;
+};
+
+/**
+ * Describes the message sidecall.v1.StateOptions.
+ * Use `create(StateOptionsSchema)` to create a new message.
+ */
+export const StateOptionsSchema: GenMessage<StateOptions> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_options, 3);
+
+/**
  * Makes a unary method a tool. Its comment is the description, and its messages are the input and output.
  *
  * @generated from extension: sidecall.v1.ToolOptions tool = 7433225;
@@ -184,4 +235,12 @@ export const widget: GenExtension<MessageOptions, WidgetOptions> = /*@__PURE__*/
  */
 export const action: GenExtension<MessageOptions, ActionOptions> = /*@__PURE__*/
   extDesc(file_sidecall_v1_options, 2);
+
+/**
+ * Makes a message the value of a shared state. Its comment is the description.
+ *
+ * @generated from extension: sidecall.v1.StateOptions state = 7433227;
+ */
+export const state: GenExtension<MessageOptions, StateOptions> = /*@__PURE__*/
+  extDesc(file_sidecall_v1_options, 3);
 

@@ -60,6 +60,18 @@ export const removeQueued: Method = { response: sidecall_v1_RemoveQueuedResponse
 const sidecall_v1_SetFeedbackResponse: Fields = { cursor: 0 };
 export const setFeedback: Method = { response: sidecall_v1_SetFeedbackResponse };
 
+const sidecall_v1_StateScope: Shape = ["enum", { STATE_SCOPE_SESSION: 1, STATE_SCOPE_USER: 2 }];
+const sidecall_v1_TypedMember: Fields = { name: "", version: 0 };
+const sidecall_v1_SharedState: Fields = { name: "", scope: sidecall_v1_StateScope, version: 0, valueJson: "", replacedJson: "", typedMembers: ["list", sidecall_v1_TypedMember], writeIds: ["list", ""] };
+const sidecall_v1_GetStateResponse: Fields = { state: sidecall_v1_SharedState };
+export const getState: Method = { response: sidecall_v1_GetStateResponse };
+
+const sidecall_v1_UpdateStateResponse: Fields = { state: sidecall_v1_SharedState };
+export const updateState: Method = { response: sidecall_v1_UpdateStateResponse };
+
+const sidecall_v1_UndoStateCallResponse: Fields = { cursor: 0 };
+export const undoStateCall: Method = { response: sidecall_v1_UndoStateCallResponse };
+
 const sidecall_v1_RenameSessionResponse: Fields = { cursor: 0 };
 export const renameSession: Method = { response: sidecall_v1_RenameSessionResponse };
 
@@ -103,8 +115,9 @@ const sidecall_v1_ToolCallState: Shape = ["enum", { TOOL_CALL_STATE_PREPARING: 1
 const sidecall_v1_Approval: Fields = { approved: false, userId: "", decideTime: ["timestamp"] };
 const sidecall_v1_ToolResult: Fields = { value: ["oneof", { text: "", json: "" }] };
 const sidecall_v1_CancelCause: Shape = ["enum", { CANCEL_CAUSE_NEW_MESSAGE: 1, CANCEL_CAUSE_PAGE_MOVED: 2 }];
+const sidecall_v1_StateCall: Fields = { name: "", scope: sidecall_v1_StateScope, readVersion: 0, undone: false };
 const sidecall_v1_Progress: Fields = { share: ["optional"], text: "" };
-const sidecall_v1_ToolCall: Fields = { callId: "", name: "", title: "", mode: sidecall_v1_ToolMode, effect: sidecall_v1_ToolEffect, state: sidecall_v1_ToolCallState, inputJson: "", approval: sidecall_v1_Approval, result: sidecall_v1_ToolResult, reason: "", expireTime: ["timestamp"], form: sidecall_v1_Form, claimId: "", scope: "", location: "", cancelCause: sidecall_v1_CancelCause, runByProvider: false, background: false, deferred: false, progress: sidecall_v1_Progress, dueTime: ["timestamp"], awaitsAnswer: false };
+const sidecall_v1_ToolCall: Fields = { callId: "", name: "", title: "", mode: sidecall_v1_ToolMode, effect: sidecall_v1_ToolEffect, state: sidecall_v1_ToolCallState, inputJson: "", approval: sidecall_v1_Approval, result: sidecall_v1_ToolResult, reason: "", expireTime: ["timestamp"], form: sidecall_v1_Form, claimId: "", scope: "", location: "", cancelCause: sidecall_v1_CancelCause, runByProvider: false, stateCall: sidecall_v1_StateCall, background: false, deferred: false, progress: sidecall_v1_Progress, dueTime: ["timestamp"], awaitsAnswer: false };
 const sidecall_v1_ListAppend: Fields = { field: "", valuesJson: "" };
 const sidecall_v1_WidgetPatch: Fields = { change: ["oneof", { mergeJson: "", append: sidecall_v1_ListAppend }] };
 const sidecall_v1_Widget: Fields = { name: "", propsJson: "", patches: ["list", sidecall_v1_WidgetPatch], errorMessage: "" };
@@ -119,7 +132,7 @@ const sidecall_v1_ChildOrigin: Fields = { callItemId: 0, agent: "", title: "", s
 const sidecall_v1_Item: Fields = { id: 0, turnId: 0, stepId: 0, state: sidecall_v1_ItemState, createTime: ["timestamp"], requestId: "", content: ["oneof", { message: sidecall_v1_Message, reasoning: sidecall_v1_Reasoning, toolCall: sidecall_v1_ToolCall, widget: sidecall_v1_Widget, action: sidecall_v1_WidgetAction, notice: sidecall_v1_Notice, source: sidecall_v1_Source }], feedback: sidecall_v1_Feedback, posted: false, abridged: false, child: sidecall_v1_ChildOrigin };
 const sidecall_v1_Usage: Fields = { inputTokens: 0, outputTokens: 0, cachedInputTokens: 0, estimated: false, cacheWriteInputTokens: 0 };
 const sidecall_v1_Run: Fields = { turnId: 0, state: sidecall_v1_RunState, clientId: "", errorMessage: "", usage: ["list", sidecall_v1_Usage], followUps: ["list", ""] };
-const sidecall_v1_Session: Fields = { id: "", agent: "", items: ["list", sidecall_v1_Item], olderPageToken: "", run: sidecall_v1_Run, cursor: 0, title: "", handoff: sidecall_v1_Handoff };
+const sidecall_v1_Session: Fields = { id: "", agent: "", items: ["list", sidecall_v1_Item], olderPageToken: "", run: sidecall_v1_Run, cursor: 0, title: "", handoff: sidecall_v1_Handoff, states: ["list", sidecall_v1_SharedState] };
 const sidecall_v1_GetSessionResponse: Fields = { session: sidecall_v1_Session };
 export const getSession: Method = { response: sidecall_v1_GetSessionResponse };
 
@@ -130,11 +143,14 @@ const sidecall_v1_GetItemResponse: Fields = { item: sidecall_v1_Item, nextOffset
 export const getItem: Method = { response: sidecall_v1_GetItemResponse };
 
 const sidecall_v1_ItemRemoval: Fields = { itemIds: ["list", 0] };
-const sidecall_v1_Event: Fields = { itemId: 0, kind: ["oneof", { delta: "", item: sidecall_v1_Item, patch: sidecall_v1_WidgetPatch, end: sidecall_v1_ItemState, removal: sidecall_v1_ItemRemoval, run: sidecall_v1_Run, title: "", feedback: sidecall_v1_Feedback, progress: sidecall_v1_Progress, handoff: sidecall_v1_Handoff }] };
+const sidecall_v1_TextReplacement: Fields = { find: "", text: "" };
+const sidecall_v1_StateEdit: Fields = { path: "", change: ["oneof", { setJson: "", appendJson: "", replace: sidecall_v1_TextReplacement, remove: false }] };
+const sidecall_v1_StatePatch: Fields = { name: "", scope: sidecall_v1_StateScope, version: 0, edits: ["list", sidecall_v1_StateEdit], writeId: "", typedMembers: ["list", ""], replacedJson: ["optional"], undoes: false };
+const sidecall_v1_Event: Fields = { itemId: 0, kind: ["oneof", { delta: "", item: sidecall_v1_Item, patch: sidecall_v1_WidgetPatch, end: sidecall_v1_ItemState, removal: sidecall_v1_ItemRemoval, run: sidecall_v1_Run, title: "", feedback: sidecall_v1_Feedback, progress: sidecall_v1_Progress, handoff: sidecall_v1_Handoff, state: sidecall_v1_StatePatch }] };
 const sidecall_v1_Update: Fields = { events: ["list", sidecall_v1_Event], cursor: 0, snapshot: sidecall_v1_Session, caughtUp: false, mark: 0 };
 export const subscribe: Method = { response: sidecall_v1_Update, streams: true };
 
 const sidecall_v1_PollResponse: Fields = { update: sidecall_v1_Update };
 export const poll: Method = { response: sidecall_v1_PollResponse };
 
-export default { getUser, sendMessage, sendAction, claimToolCall, reserveToolCall, releaseToolCall, submitToolResult, decideApproval, stopRun, regenerate, requestHandoff, cancelHandoff, removeQueued, setFeedback, renameSession, cancelCall, uploadAttachment, uploadAttachmentPart, getAttachment, updateManifest, deleteSession, listSessions, pollSessions, markRead, getSession, listItems, getItem, subscribe, poll };
+export default { getUser, sendMessage, sendAction, claimToolCall, reserveToolCall, releaseToolCall, submitToolResult, decideApproval, stopRun, regenerate, requestHandoff, cancelHandoff, removeQueued, setFeedback, getState, updateState, undoStateCall, renameSession, cancelCall, uploadAttachment, uploadAttachmentPart, getAttachment, updateManifest, deleteSession, listSessions, pollSessions, markRead, getSession, listItems, getItem, subscribe, poll };

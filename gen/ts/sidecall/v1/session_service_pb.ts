@@ -14,6 +14,8 @@ import type { CancelHandoffRequestSchema, CancelHandoffResponseSchema, RequestHa
 import { file_sidecall_v1_handoff } from "./handoff_pb.js";
 import type { Session, SessionSummary, Turn } from "./session_pb.js";
 import { file_sidecall_v1_session } from "./session_pb.js";
+import type { SharedState, StateEdit } from "./state_pb.js";
+import { file_sidecall_v1_state } from "./state_pb.js";
 import type { Attachment, Feedback, Item } from "./timeline_pb.js";
 import { file_sidecall_v1_timeline } from "./timeline_pb.js";
 import type { Manifest } from "./tool_pb.js";
@@ -28,7 +30,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/session_service.proto.
  */
 export const file_sidecall_v1_session_service: GenFile = /*@__PURE__*/
-  fileDesc("CiFzaWRlY2FsbC92MS9zZXNzaW9uX3NlcnZpY2UucHJvdG8SC3NpZGVjYWxsLnYxIhAKDkdldFVzZXJSZXF1ZXN0IiMKD0dldFVzZXJSZXNwb25zZRIQCgh1c2VyX3RhZxgBIAEoCSKTAgoSU2VuZE1lc3NhZ2VSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDQoFYWdlbnQYAiABKAkSDAoEdGV4dBgDIAEoCRIMCgR3YWl0GAQgASgIEhIKCnJlcXVlc3RfaWQYBSABKAkSEQoJY2xpZW50X2lkGAYgASgJEicKCG1hbmlmZXN0GAcgASgLMhUuc2lkZWNhbGwudjEuTWFuaWZlc3QSEwoLc2Vzc2lvbl9rZXkYCCABKAkSFgoOYXR0YWNobWVudF9pZHMYCSADKAkSGAoQcmVwbGFjZXNfaXRlbV9pZBgKIAEoDRIQCgh1c2VyX3RhZxgLIAEoCRIVCg1tZXRhZGF0YV9qc29uGAwgASgJIloKE1NlbmRNZXNzYWdlUmVzcG9uc2USEgoKc2Vzc2lvbl9pZBgBIAEoCRIfCgR0dXJuGAIgASgLMhEuc2lkZWNhbGwudjEuVHVybhIOCgZjdXJzb3IYAyABKA0izgEKEVNlbmRBY3Rpb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEQoJd2lkZ2V0X2lkGAIgASgNEgwKBG5hbWUYAyABKAkSFAoMcGF5bG9hZF9qc29uGAQgASgJEgwKBHdhaXQYBSABKAgSEgoKcmVxdWVzdF9pZBgGIAEoCRIRCgljbGllbnRfaWQYByABKAkSJwoIbWFuaWZlc3QYCCABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdBIQCgh1c2VyX3RhZxgJIAEoCSJFChJTZW5kQWN0aW9uUmVzcG9uc2USHwoEdHVybhgBIAEoCzIRLnNpZGVjYWxsLnYxLlR1cm4SDgoGY3Vyc29yGAIgASgNIl8KFENsYWltVG9vbENhbGxSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDwoHY2FsbF9pZBgCIAEoCRIQCghjbGFpbV9pZBgDIAEoCRIQCgh1c2VyX3RhZxgEIAEoCSInChVDbGFpbVRvb2xDYWxsUmVzcG9uc2USDgoGY3Vyc29yGAEgASgNImEKFlJlc2VydmVUb29sQ2FsbFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIPCgdjYWxsX2lkGAIgASgJEhAKCGNsYWltX2lkGAMgASgJEhAKCHVzZXJfdGFnGAQgASgJIikKF1Jlc2VydmVUb29sQ2FsbFJlc3BvbnNlEg4KBmN1cnNvchgBIAEoDSJhChZSZWxlYXNlVG9vbENhbGxSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDwoHY2FsbF9pZBgCIAEoCRIQCghjbGFpbV9pZBgDIAEoCRIQCgh1c2VyX3RhZxgEIAEoCSIpChdSZWxlYXNlVG9vbENhbGxSZXNwb25zZRIOCgZjdXJzb3IYASABKA0i0QIKF1N1Ym1pdFRvb2xSZXN1bHRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDwoHY2FsbF9pZBgCIAEoCRIOCgR0ZXh0GAMgASgJSAASDgoEanNvbhgEIAEoCUgAEhcKDWVycm9yX21lc3NhZ2UYBSABKAlIABIQCgZkZW5pZWQYBiABKAhIABITCgljYW5jZWxsZWQYByABKAhIABIUCgpwYWdlX21vdmVkGA8gASgISAASDgoGcmVhc29uGAggASgJEhAKCGNsYWltX2lkGAkgASgJEgwKBHdhaXQYCiABKAgSEgoKcmVxdWVzdF9pZBgLIAEoCRIRCgljbGllbnRfaWQYDCABKAkSJwoIbWFuaWZlc3QYDSABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdBIQCgh1c2VyX3RhZxgOIAEoCUIJCgdvdXRjb21lIksKGFN1Ym1pdFRvb2xSZXN1bHRSZXNwb25zZRIfCgR0dXJuGAEgASgLMhEuc2lkZWNhbGwudjEuVHVybhIOCgZjdXJzb3IYAiABKA0ihAIKFURlY2lkZUFwcHJvdmFsUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg8KB2NhbGxfaWQYAiABKAkSFQoIYXBwcm92ZWQYAyABKAhIAIgBARIOCgZyZWFzb24YBCABKAkSDAoEd2FpdBgFIAEoCBISCgpyZXF1ZXN0X2lkGAYgASgJEhEKCWNsaWVudF9pZBgHIAEoCRInCghtYW5pZmVzdBgIIAEoCzIVLnNpZGVjYWxsLnYxLk1hbmlmZXN0EhAKCGNsYWltX2lkGAkgASgJEhAKCGxvY2F0aW9uGAogASgJEhAKCHVzZXJfdGFnGAsgASgJQgsKCV9hcHByb3ZlZCJJChZEZWNpZGVBcHByb3ZhbFJlc3BvbnNlEh8KBHR1cm4YASABKAsyES5zaWRlY2FsbC52MS5UdXJuEg4KBmN1cnNvchgCIAEoDSKvAQoOU3RvcFJ1blJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRISCgpyZXF1ZXN0X2lkGAIgASgJEhQKB3R1cm5faWQYAyABKA1IAIgBARIdChV3aXRoZHJhd25fcmVxdWVzdF9pZHMYBCADKAkSEwoLc2Vzc2lvbl9rZXkYBSABKAkSDQoFYWdlbnQYBiABKAkSEAoIdXNlcl90YWcYByABKAlCCgoIX3R1cm5faWQiIQoPU3RvcFJ1blJlc3BvbnNlEg4KBmN1cnNvchgBIAEoDSKoAQoRUmVnZW5lcmF0ZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIPCgd0dXJuX2lkGAIgASgNEgwKBHdhaXQYAyABKAgSEgoKcmVxdWVzdF9pZBgEIAEoCRIRCgljbGllbnRfaWQYBSABKAkSJwoIbWFuaWZlc3QYBiABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdBIQCgh1c2VyX3RhZxgHIAEoCSJFChJSZWdlbmVyYXRlUmVzcG9uc2USHwoEdHVybhgBIAEoCzIRLnNpZGVjYWxsLnYxLlR1cm4SDgoGY3Vyc29yGAIgASgNImAKE1JlbW92ZVF1ZXVlZFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIPCgdpdGVtX2lkGAIgASgNEhIKCnJlcXVlc3RfaWQYAyABKAkSEAoIdXNlcl90YWcYBCABKAkiJgoUUmVtb3ZlUXVldWVkUmVzcG9uc2USDgoGY3Vyc29yGAEgASgNIogBChJTZXRGZWVkYmFja1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIPCgdpdGVtX2lkGAIgASgNEicKCGZlZWRiYWNrGAMgASgLMhUuc2lkZWNhbGwudjEuRmVlZGJhY2sSEgoKcmVxdWVzdF9pZBgEIAEoCRIQCgh1c2VyX3RhZxgFIAEoCSIlChNTZXRGZWVkYmFja1Jlc3BvbnNlEg4KBmN1cnNvchgBIAEoDSJfChRSZW5hbWVTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg0KBXRpdGxlGAIgASgJEhIKCnJlcXVlc3RfaWQYAyABKAkSEAoIdXNlcl90YWcYBCABKAkiJwoVUmVuYW1lU2Vzc2lvblJlc3BvbnNlEg4KBmN1cnNvchgBIAEoDSLpAQoLUG9zdFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIMCgR0ZXh0GAIgASgJEg4KBm5vdGljZRgDIAEoCRIjCgZ3aWRnZXQYBCABKAsyEy5zaWRlY2FsbC52MS5XaWRnZXQSCwoDcnVuGAUgASgIEgwKBHdhaXQYBiABKAgSEgoKcmVxdWVzdF9pZBgHIAEoCRINCgVhZ2VudBgIIAEoCRITCgtzZXNzaW9uX2tleRgJIAEoCRIwCgxkZWxpdmVyX3RpbWUYZCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wImYKDFBvc3RSZXNwb25zZRIfCgR0dXJuGAEgASgLMhEuc2lkZWNhbGwudjEuVHVybhIOCgZjdXJzb3IYAiABKA0SEgoKc2Vzc2lvbl9pZBgDIAEoCRIRCgl3aWRnZXRfaWQYZCABKA0ikQEKF1VwbG9hZEF0dGFjaG1lbnRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEwoLc2Vzc2lvbl9rZXkYAiABKAkSDQoFYWdlbnQYAyABKAkSDAoEbmFtZRgEIAEoCRIMCgRkYXRhGAUgASgMEhAKCHVzZXJfdGFnGAYgASgJEhAKCHBhcnRfaWRzGAcgAygJIkcKGFVwbG9hZEF0dGFjaG1lbnRSZXNwb25zZRIrCgphdHRhY2htZW50GAEgASgLMhcuc2lkZWNhbGwudjEuQXR0YWNobWVudCJ1ChtVcGxvYWRBdHRhY2htZW50UGFydFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRITCgtzZXNzaW9uX2tleRgCIAEoCRINCgVhZ2VudBgDIAEoCRIMCgRkYXRhGAQgASgMEhAKCHVzZXJfdGFnGAUgASgJIi8KHFVwbG9hZEF0dGFjaG1lbnRQYXJ0UmVzcG9uc2USDwoHcGFydF9pZBgBIAEoCSJzChRHZXRBdHRhY2htZW50UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEhUKDWF0dGFjaG1lbnRfaWQYAiABKAkSEAoIdXNlcl90YWcYAyABKAkSDgoGb2Zmc2V0GAQgASgNEg4KBmxlbmd0aBgFIAEoDSJSChVHZXRBdHRhY2htZW50UmVzcG9uc2USKwoKYXR0YWNobWVudBgBIAEoCzIXLnNpZGVjYWxsLnYxLkF0dGFjaG1lbnQSDAoEZGF0YRgCIAEoDCJ5ChVVcGRhdGVNYW5pZmVzdFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIRCgljbGllbnRfaWQYAiABKAkSJwoIbWFuaWZlc3QYAyABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdBIQCgh1c2VyX3RhZxgEIAEoCSIYChZVcGRhdGVNYW5pZmVzdFJlc3BvbnNlIjwKFERlbGV0ZVNlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEAoIdXNlcl90YWcYAiABKAkiFwoVRGVsZXRlU2Vzc2lvblJlc3BvbnNlIl0KE0xpc3RTZXNzaW9uc1JlcXVlc3QSDQoFYWdlbnQYASABKAkSEQoJcGFnZV9zaXplGAIgASgNEhIKCnBhZ2VfdG9rZW4YAyABKAkSEAoIdXNlcl90YWcYBCABKAkiXgoUTGlzdFNlc3Npb25zUmVzcG9uc2USLQoIc2Vzc2lvbnMYASADKAsyGy5zaWRlY2FsbC52MS5TZXNzaW9uU3VtbWFyeRIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkiXQoRR2V0U2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRITCgtzZXNzaW9uX2tleRgCIAEoCRINCgVhZ2VudBgDIAEoCRIQCgh1c2VyX3RhZxgEIAEoCSI7ChJHZXRTZXNzaW9uUmVzcG9uc2USJQoHc2Vzc2lvbhgBIAEoCzIULnNpZGVjYWxsLnYxLlNlc3Npb24iXwoQTGlzdEl0ZW1zUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEhEKCXBhZ2Vfc2l6ZRgCIAEoDRISCgpwYWdlX3Rva2VuGAMgASgJEhAKCHVzZXJfdGFnGAQgASgJIk8KEUxpc3RJdGVtc1Jlc3BvbnNlEiAKBWl0ZW1zGAEgAygLMhEuc2lkZWNhbGwudjEuSXRlbRIYChBvbGRlcl9wYWdlX3Rva2VuGAIgASgJIlcKDkdldEl0ZW1SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDwoHaXRlbV9pZBgCIAEoDRIOCgZvZmZzZXQYAyABKA0SEAoIdXNlcl90YWcYBCABKAkiRwoPR2V0SXRlbVJlc3BvbnNlEh8KBGl0ZW0YASABKAsyES5zaWRlY2FsbC52MS5JdGVtEhMKC25leHRfb2Zmc2V0GAIgASgNIo8BChBTdWJzY3JpYmVSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDgoGY3Vyc29yGAIgASgNEhMKC3dob2xlX2l0ZW1zGAMgASgIEgwKBG1hcmsYBCABKA0SEwoLc2Vzc2lvbl9rZXkYBSABKAkSDQoFYWdlbnQYBiABKAkSEAoIdXNlcl90YWcYByABKAkimAEKC1BvbGxSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDgoGY3Vyc29yGAIgASgNEhMKC3dob2xlX2l0ZW1zGAMgASgIEgwKBHdhaXQYBCABKAgSDAoEbWFyaxgFIAEoDRITCgtzZXNzaW9uX2tleRgGIAEoCRINCgVhZ2VudBgHIAEoCRIQCgh1c2VyX3RhZxgIIAEoCSIzCgxQb2xsUmVzcG9uc2USIwoGdXBkYXRlGAEgASgLMhMuc2lkZWNhbGwudjEuVXBkYXRlMqAWCg5TZXNzaW9uU2VydmljZRJJCgdHZXRVc2VyEhsuc2lkZWNhbGwudjEuR2V0VXNlclJlcXVlc3QaHC5zaWRlY2FsbC52MS5HZXRVc2VyUmVzcG9uc2UiA5ACARJQCgtTZW5kTWVzc2FnZRIfLnNpZGVjYWxsLnYxLlNlbmRNZXNzYWdlUmVxdWVzdBogLnNpZGVjYWxsLnYxLlNlbmRNZXNzYWdlUmVzcG9uc2USTQoKU2VuZEFjdGlvbhIeLnNpZGVjYWxsLnYxLlNlbmRBY3Rpb25SZXF1ZXN0Gh8uc2lkZWNhbGwudjEuU2VuZEFjdGlvblJlc3BvbnNlElsKDUNsYWltVG9vbENhbGwSIS5zaWRlY2FsbC52MS5DbGFpbVRvb2xDYWxsUmVxdWVzdBoiLnNpZGVjYWxsLnYxLkNsYWltVG9vbENhbGxSZXNwb25zZSIDkAICEmEKD1Jlc2VydmVUb29sQ2FsbBIjLnNpZGVjYWxsLnYxLlJlc2VydmVUb29sQ2FsbFJlcXVlc3QaJC5zaWRlY2FsbC52MS5SZXNlcnZlVG9vbENhbGxSZXNwb25zZSIDkAICEmEKD1JlbGVhc2VUb29sQ2FsbBIjLnNpZGVjYWxsLnYxLlJlbGVhc2VUb29sQ2FsbFJlcXVlc3QaJC5zaWRlY2FsbC52MS5SZWxlYXNlVG9vbENhbGxSZXNwb25zZSIDkAICEl8KEFN1Ym1pdFRvb2xSZXN1bHQSJC5zaWRlY2FsbC52MS5TdWJtaXRUb29sUmVzdWx0UmVxdWVzdBolLnNpZGVjYWxsLnYxLlN1Ym1pdFRvb2xSZXN1bHRSZXNwb25zZRJZCg5EZWNpZGVBcHByb3ZhbBIiLnNpZGVjYWxsLnYxLkRlY2lkZUFwcHJvdmFsUmVxdWVzdBojLnNpZGVjYWxsLnYxLkRlY2lkZUFwcHJvdmFsUmVzcG9uc2USRAoHU3RvcFJ1bhIbLnNpZGVjYWxsLnYxLlN0b3BSdW5SZXF1ZXN0Ghwuc2lkZWNhbGwudjEuU3RvcFJ1blJlc3BvbnNlEk0KClJlZ2VuZXJhdGUSHi5zaWRlY2FsbC52MS5SZWdlbmVyYXRlUmVxdWVzdBofLnNpZGVjYWxsLnYxLlJlZ2VuZXJhdGVSZXNwb25zZRJZCg5SZXF1ZXN0SGFuZG9mZhIiLnNpZGVjYWxsLnYxLlJlcXVlc3RIYW5kb2ZmUmVxdWVzdBojLnNpZGVjYWxsLnYxLlJlcXVlc3RIYW5kb2ZmUmVzcG9uc2USVgoNQ2FuY2VsSGFuZG9mZhIhLnNpZGVjYWxsLnYxLkNhbmNlbEhhbmRvZmZSZXF1ZXN0GiIuc2lkZWNhbGwudjEuQ2FuY2VsSGFuZG9mZlJlc3BvbnNlElMKDFJlbW92ZVF1ZXVlZBIgLnNpZGVjYWxsLnYxLlJlbW92ZVF1ZXVlZFJlcXVlc3QaIS5zaWRlY2FsbC52MS5SZW1vdmVRdWV1ZWRSZXNwb25zZRJQCgtTZXRGZWVkYmFjaxIfLnNpZGVjYWxsLnYxLlNldEZlZWRiYWNrUmVxdWVzdBogLnNpZGVjYWxsLnYxLlNldEZlZWRiYWNrUmVzcG9uc2USVgoNUmVuYW1lU2Vzc2lvbhIhLnNpZGVjYWxsLnYxLlJlbmFtZVNlc3Npb25SZXF1ZXN0GiIuc2lkZWNhbGwudjEuUmVuYW1lU2Vzc2lvblJlc3BvbnNlEjsKBFBvc3QSGC5zaWRlY2FsbC52MS5Qb3N0UmVxdWVzdBoZLnNpZGVjYWxsLnYxLlBvc3RSZXNwb25zZRJTCgxVcGRhdGVXaWRnZXQSIC5zaWRlY2FsbC52MS5VcGRhdGVXaWRnZXRSZXF1ZXN0GiEuc2lkZWNhbGwudjEuVXBkYXRlV2lkZ2V0UmVzcG9uc2USTQoKU2V0dGxlQ2FsbBIeLnNpZGVjYWxsLnYxLlNldHRsZUNhbGxSZXF1ZXN0Gh8uc2lkZWNhbGwudjEuU2V0dGxlQ2FsbFJlc3BvbnNlEl4KDlJlcG9ydFByb2dyZXNzEiIuc2lkZWNhbGwudjEuUmVwb3J0UHJvZ3Jlc3NSZXF1ZXN0GiMuc2lkZWNhbGwudjEuUmVwb3J0UHJvZ3Jlc3NSZXNwb25zZSIDkAICEk0KCkNhbmNlbENhbGwSHi5zaWRlY2FsbC52MS5DYW5jZWxDYWxsUmVxdWVzdBofLnNpZGVjYWxsLnYxLkNhbmNlbENhbGxSZXNwb25zZRJkChBVcGxvYWRBdHRhY2htZW50EiQuc2lkZWNhbGwudjEuVXBsb2FkQXR0YWNobWVudFJlcXVlc3QaJS5zaWRlY2FsbC52MS5VcGxvYWRBdHRhY2htZW50UmVzcG9uc2UiA5ACAhJwChRVcGxvYWRBdHRhY2htZW50UGFydBIoLnNpZGVjYWxsLnYxLlVwbG9hZEF0dGFjaG1lbnRQYXJ0UmVxdWVzdBopLnNpZGVjYWxsLnYxLlVwbG9hZEF0dGFjaG1lbnRQYXJ0UmVzcG9uc2UiA5ACAhJbCg1HZXRBdHRhY2htZW50EiEuc2lkZWNhbGwudjEuR2V0QXR0YWNobWVudFJlcXVlc3QaIi5zaWRlY2FsbC52MS5HZXRBdHRhY2htZW50UmVzcG9uc2UiA5ACARJeCg5VcGRhdGVNYW5pZmVzdBIiLnNpZGVjYWxsLnYxLlVwZGF0ZU1hbmlmZXN0UmVxdWVzdBojLnNpZGVjYWxsLnYxLlVwZGF0ZU1hbmlmZXN0UmVzcG9uc2UiA5ACAhJbCg1EZWxldGVTZXNzaW9uEiEuc2lkZWNhbGwudjEuRGVsZXRlU2Vzc2lvblJlcXVlc3QaIi5zaWRlY2FsbC52MS5EZWxldGVTZXNzaW9uUmVzcG9uc2UiA5ACAhJYCgxMaXN0U2Vzc2lvbnMSIC5zaWRlY2FsbC52MS5MaXN0U2Vzc2lvbnNSZXF1ZXN0GiEuc2lkZWNhbGwudjEuTGlzdFNlc3Npb25zUmVzcG9uc2UiA5ACARJYCgxQb2xsU2Vzc2lvbnMSIC5zaWRlY2FsbC52MS5Qb2xsU2Vzc2lvbnNSZXF1ZXN0GiEuc2lkZWNhbGwudjEuUG9sbFNlc3Npb25zUmVzcG9uc2UiA5ACARJMCghNYXJrUmVhZBIcLnNpZGVjYWxsLnYxLk1hcmtSZWFkUmVxdWVzdBodLnNpZGVjYWxsLnYxLk1hcmtSZWFkUmVzcG9uc2UiA5ACAhJSCgpHZXRTZXNzaW9uEh4uc2lkZWNhbGwudjEuR2V0U2Vzc2lvblJlcXVlc3QaHy5zaWRlY2FsbC52MS5HZXRTZXNzaW9uUmVzcG9uc2UiA5ACARJPCglMaXN0SXRlbXMSHS5zaWRlY2FsbC52MS5MaXN0SXRlbXNSZXF1ZXN0Gh4uc2lkZWNhbGwudjEuTGlzdEl0ZW1zUmVzcG9uc2UiA5ACARJJCgdHZXRJdGVtEhsuc2lkZWNhbGwudjEuR2V0SXRlbVJlcXVlc3QaHC5zaWRlY2FsbC52MS5HZXRJdGVtUmVzcG9uc2UiA5ACARJGCglTdWJzY3JpYmUSHS5zaWRlY2FsbC52MS5TdWJzY3JpYmVSZXF1ZXN0GhMuc2lkZWNhbGwudjEuVXBkYXRlIgOQAgEwARJACgRQb2xsEhguc2lkZWNhbGwudjEuUG9sbFJlcXVlc3QaGS5zaWRlY2FsbC52MS5Qb2xsUmVzcG9uc2UiA5ACAUI8WjpnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC92MTtzaWRlY2FsbHYxYgZwcm90bzM", [file_google_protobuf_timestamp, file_sidecall_v1_background, file_sidecall_v1_event, file_sidecall_v1_handoff, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool, file_sidecall_v1_unread, file_sidecall_v1_widget]);
+  fileDesc("CiFzaWRlY2FsbC92MS9zZXNzaW9uX3NlcnZpY2UucHJvdG8SC3NpZGVjYWxsLnYxIhAKDkdldFVzZXJSZXF1ZXN0IiMKD0dldFVzZXJSZXNwb25zZRIQCgh1c2VyX3RhZxgBIAEoCSJpCg9HZXRTdGF0ZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRITCgtzZXNzaW9uX2tleRgCIAEoCRINCgVhZ2VudBgDIAEoCRIMCgRuYW1lGAQgASgJEhAKCHVzZXJfdGFnGAUgASgJIjsKEEdldFN0YXRlUmVzcG9uc2USJwoFc3RhdGUYASABKAsyGC5zaWRlY2FsbC52MS5TaGFyZWRTdGF0ZSKWAgoSVXBkYXRlU3RhdGVSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEwoLc2Vzc2lvbl9rZXkYAiABKAkSDQoFYWdlbnQYAyABKAkSDAoEbmFtZRgEIAEoCRIlCgVlZGl0cxgFIAMoCzIWLnNpZGVjYWxsLnYxLlN0YXRlRWRpdBIZCgxiYXNlX3ZlcnNpb24YBiABKA1IAIgBARIZChFvdmVycnVsZWRfbWVtYmVycxgHIAMoCRIWCg5kcm9wc19yZXBsYWNlZBgIIAEoCBIOCgZjbGVhcnMYCSABKAgSEgoKcmVxdWVzdF9pZBgKIAEoCRIQCgh1c2VyX3RhZxgLIAEoCUIPCg1fYmFzZV92ZXJzaW9uIj4KE1VwZGF0ZVN0YXRlUmVzcG9uc2USJwoFc3RhdGUYASABKAsyGC5zaWRlY2FsbC52MS5TaGFyZWRTdGF0ZSJNChRVbmRvU3RhdGVDYWxsUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg8KB2l0ZW1faWQYAiABKA0SEAoIdXNlcl90YWcYAyABKAkiJwoVVW5kb1N0YXRlQ2FsbFJlc3BvbnNlEg4KBmN1cnNvchgBIAEoDSKTAgoSU2VuZE1lc3NhZ2VSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDQoFYWdlbnQYAiABKAkSDAoEdGV4dBgDIAEoCRIMCgR3YWl0GAQgASgIEhIKCnJlcXVlc3RfaWQYBSABKAkSEQoJY2xpZW50X2lkGAYgASgJEicKCG1hbmlmZXN0GAcgASgLMhUuc2lkZWNhbGwudjEuTWFuaWZlc3QSEwoLc2Vzc2lvbl9rZXkYCCABKAkSFgoOYXR0YWNobWVudF9pZHMYCSADKAkSGAoQcmVwbGFjZXNfaXRlbV9pZBgKIAEoDRIQCgh1c2VyX3RhZxgLIAEoCRIVCg1tZXRhZGF0YV9qc29uGAwgASgJIloKE1NlbmRNZXNzYWdlUmVzcG9uc2USEgoKc2Vzc2lvbl9pZBgBIAEoCRIfCgR0dXJuGAIgASgLMhEuc2lkZWNhbGwudjEuVHVybhIOCgZjdXJzb3IYAyABKA0izgEKEVNlbmRBY3Rpb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEQoJd2lkZ2V0X2lkGAIgASgNEgwKBG5hbWUYAyABKAkSFAoMcGF5bG9hZF9qc29uGAQgASgJEgwKBHdhaXQYBSABKAgSEgoKcmVxdWVzdF9pZBgGIAEoCRIRCgljbGllbnRfaWQYByABKAkSJwoIbWFuaWZlc3QYCCABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdBIQCgh1c2VyX3RhZxgJIAEoCSJFChJTZW5kQWN0aW9uUmVzcG9uc2USHwoEdHVybhgBIAEoCzIRLnNpZGVjYWxsLnYxLlR1cm4SDgoGY3Vyc29yGAIgASgNIl8KFENsYWltVG9vbENhbGxSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDwoHY2FsbF9pZBgCIAEoCRIQCghjbGFpbV9pZBgDIAEoCRIQCgh1c2VyX3RhZxgEIAEoCSInChVDbGFpbVRvb2xDYWxsUmVzcG9uc2USDgoGY3Vyc29yGAEgASgNImEKFlJlc2VydmVUb29sQ2FsbFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIPCgdjYWxsX2lkGAIgASgJEhAKCGNsYWltX2lkGAMgASgJEhAKCHVzZXJfdGFnGAQgASgJIikKF1Jlc2VydmVUb29sQ2FsbFJlc3BvbnNlEg4KBmN1cnNvchgBIAEoDSJhChZSZWxlYXNlVG9vbENhbGxSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDwoHY2FsbF9pZBgCIAEoCRIQCghjbGFpbV9pZBgDIAEoCRIQCgh1c2VyX3RhZxgEIAEoCSIpChdSZWxlYXNlVG9vbENhbGxSZXNwb25zZRIOCgZjdXJzb3IYASABKA0i0QIKF1N1Ym1pdFRvb2xSZXN1bHRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDwoHY2FsbF9pZBgCIAEoCRIOCgR0ZXh0GAMgASgJSAASDgoEanNvbhgEIAEoCUgAEhcKDWVycm9yX21lc3NhZ2UYBSABKAlIABIQCgZkZW5pZWQYBiABKAhIABITCgljYW5jZWxsZWQYByABKAhIABIUCgpwYWdlX21vdmVkGA8gASgISAASDgoGcmVhc29uGAggASgJEhAKCGNsYWltX2lkGAkgASgJEgwKBHdhaXQYCiABKAgSEgoKcmVxdWVzdF9pZBgLIAEoCRIRCgljbGllbnRfaWQYDCABKAkSJwoIbWFuaWZlc3QYDSABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdBIQCgh1c2VyX3RhZxgOIAEoCUIJCgdvdXRjb21lIksKGFN1Ym1pdFRvb2xSZXN1bHRSZXNwb25zZRIfCgR0dXJuGAEgASgLMhEuc2lkZWNhbGwudjEuVHVybhIOCgZjdXJzb3IYAiABKA0ihAIKFURlY2lkZUFwcHJvdmFsUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg8KB2NhbGxfaWQYAiABKAkSFQoIYXBwcm92ZWQYAyABKAhIAIgBARIOCgZyZWFzb24YBCABKAkSDAoEd2FpdBgFIAEoCBISCgpyZXF1ZXN0X2lkGAYgASgJEhEKCWNsaWVudF9pZBgHIAEoCRInCghtYW5pZmVzdBgIIAEoCzIVLnNpZGVjYWxsLnYxLk1hbmlmZXN0EhAKCGNsYWltX2lkGAkgASgJEhAKCGxvY2F0aW9uGAogASgJEhAKCHVzZXJfdGFnGAsgASgJQgsKCV9hcHByb3ZlZCJJChZEZWNpZGVBcHByb3ZhbFJlc3BvbnNlEh8KBHR1cm4YASABKAsyES5zaWRlY2FsbC52MS5UdXJuEg4KBmN1cnNvchgCIAEoDSKvAQoOU3RvcFJ1blJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRISCgpyZXF1ZXN0X2lkGAIgASgJEhQKB3R1cm5faWQYAyABKA1IAIgBARIdChV3aXRoZHJhd25fcmVxdWVzdF9pZHMYBCADKAkSEwoLc2Vzc2lvbl9rZXkYBSABKAkSDQoFYWdlbnQYBiABKAkSEAoIdXNlcl90YWcYByABKAlCCgoIX3R1cm5faWQiIQoPU3RvcFJ1blJlc3BvbnNlEg4KBmN1cnNvchgBIAEoDSKoAQoRUmVnZW5lcmF0ZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIPCgd0dXJuX2lkGAIgASgNEgwKBHdhaXQYAyABKAgSEgoKcmVxdWVzdF9pZBgEIAEoCRIRCgljbGllbnRfaWQYBSABKAkSJwoIbWFuaWZlc3QYBiABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdBIQCgh1c2VyX3RhZxgHIAEoCSJFChJSZWdlbmVyYXRlUmVzcG9uc2USHwoEdHVybhgBIAEoCzIRLnNpZGVjYWxsLnYxLlR1cm4SDgoGY3Vyc29yGAIgASgNImAKE1JlbW92ZVF1ZXVlZFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIPCgdpdGVtX2lkGAIgASgNEhIKCnJlcXVlc3RfaWQYAyABKAkSEAoIdXNlcl90YWcYBCABKAkiJgoUUmVtb3ZlUXVldWVkUmVzcG9uc2USDgoGY3Vyc29yGAEgASgNIogBChJTZXRGZWVkYmFja1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIPCgdpdGVtX2lkGAIgASgNEicKCGZlZWRiYWNrGAMgASgLMhUuc2lkZWNhbGwudjEuRmVlZGJhY2sSEgoKcmVxdWVzdF9pZBgEIAEoCRIQCgh1c2VyX3RhZxgFIAEoCSIlChNTZXRGZWVkYmFja1Jlc3BvbnNlEg4KBmN1cnNvchgBIAEoDSJfChRSZW5hbWVTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg0KBXRpdGxlGAIgASgJEhIKCnJlcXVlc3RfaWQYAyABKAkSEAoIdXNlcl90YWcYBCABKAkiJwoVUmVuYW1lU2Vzc2lvblJlc3BvbnNlEg4KBmN1cnNvchgBIAEoDSLpAQoLUG9zdFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIMCgR0ZXh0GAIgASgJEg4KBm5vdGljZRgDIAEoCRIjCgZ3aWRnZXQYBCABKAsyEy5zaWRlY2FsbC52MS5XaWRnZXQSCwoDcnVuGAUgASgIEgwKBHdhaXQYBiABKAgSEgoKcmVxdWVzdF9pZBgHIAEoCRINCgVhZ2VudBgIIAEoCRITCgtzZXNzaW9uX2tleRgJIAEoCRIwCgxkZWxpdmVyX3RpbWUYZCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wImYKDFBvc3RSZXNwb25zZRIfCgR0dXJuGAEgASgLMhEuc2lkZWNhbGwudjEuVHVybhIOCgZjdXJzb3IYAiABKA0SEgoKc2Vzc2lvbl9pZBgDIAEoCRIRCgl3aWRnZXRfaWQYZCABKA0ikQEKF1VwbG9hZEF0dGFjaG1lbnRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEwoLc2Vzc2lvbl9rZXkYAiABKAkSDQoFYWdlbnQYAyABKAkSDAoEbmFtZRgEIAEoCRIMCgRkYXRhGAUgASgMEhAKCHVzZXJfdGFnGAYgASgJEhAKCHBhcnRfaWRzGAcgAygJIkcKGFVwbG9hZEF0dGFjaG1lbnRSZXNwb25zZRIrCgphdHRhY2htZW50GAEgASgLMhcuc2lkZWNhbGwudjEuQXR0YWNobWVudCJ1ChtVcGxvYWRBdHRhY2htZW50UGFydFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRITCgtzZXNzaW9uX2tleRgCIAEoCRINCgVhZ2VudBgDIAEoCRIMCgRkYXRhGAQgASgMEhAKCHVzZXJfdGFnGAUgASgJIi8KHFVwbG9hZEF0dGFjaG1lbnRQYXJ0UmVzcG9uc2USDwoHcGFydF9pZBgBIAEoCSJzChRHZXRBdHRhY2htZW50UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEhUKDWF0dGFjaG1lbnRfaWQYAiABKAkSEAoIdXNlcl90YWcYAyABKAkSDgoGb2Zmc2V0GAQgASgNEg4KBmxlbmd0aBgFIAEoDSJSChVHZXRBdHRhY2htZW50UmVzcG9uc2USKwoKYXR0YWNobWVudBgBIAEoCzIXLnNpZGVjYWxsLnYxLkF0dGFjaG1lbnQSDAoEZGF0YRgCIAEoDCJ5ChVVcGRhdGVNYW5pZmVzdFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIRCgljbGllbnRfaWQYAiABKAkSJwoIbWFuaWZlc3QYAyABKAsyFS5zaWRlY2FsbC52MS5NYW5pZmVzdBIQCgh1c2VyX3RhZxgEIAEoCSIYChZVcGRhdGVNYW5pZmVzdFJlc3BvbnNlIjwKFERlbGV0ZVNlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEAoIdXNlcl90YWcYAiABKAkiFwoVRGVsZXRlU2Vzc2lvblJlc3BvbnNlIl0KE0xpc3RTZXNzaW9uc1JlcXVlc3QSDQoFYWdlbnQYASABKAkSEQoJcGFnZV9zaXplGAIgASgNEhIKCnBhZ2VfdG9rZW4YAyABKAkSEAoIdXNlcl90YWcYBCABKAkiXgoUTGlzdFNlc3Npb25zUmVzcG9uc2USLQoIc2Vzc2lvbnMYASADKAsyGy5zaWRlY2FsbC52MS5TZXNzaW9uU3VtbWFyeRIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkiXQoRR2V0U2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRITCgtzZXNzaW9uX2tleRgCIAEoCRINCgVhZ2VudBgDIAEoCRIQCgh1c2VyX3RhZxgEIAEoCSI7ChJHZXRTZXNzaW9uUmVzcG9uc2USJQoHc2Vzc2lvbhgBIAEoCzIULnNpZGVjYWxsLnYxLlNlc3Npb24iXwoQTGlzdEl0ZW1zUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEhEKCXBhZ2Vfc2l6ZRgCIAEoDRISCgpwYWdlX3Rva2VuGAMgASgJEhAKCHVzZXJfdGFnGAQgASgJIk8KEUxpc3RJdGVtc1Jlc3BvbnNlEiAKBWl0ZW1zGAEgAygLMhEuc2lkZWNhbGwudjEuSXRlbRIYChBvbGRlcl9wYWdlX3Rva2VuGAIgASgJIlcKDkdldEl0ZW1SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDwoHaXRlbV9pZBgCIAEoDRIOCgZvZmZzZXQYAyABKA0SEAoIdXNlcl90YWcYBCABKAkiRwoPR2V0SXRlbVJlc3BvbnNlEh8KBGl0ZW0YASABKAsyES5zaWRlY2FsbC52MS5JdGVtEhMKC25leHRfb2Zmc2V0GAIgASgNIo8BChBTdWJzY3JpYmVSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDgoGY3Vyc29yGAIgASgNEhMKC3dob2xlX2l0ZW1zGAMgASgIEgwKBG1hcmsYBCABKA0SEwoLc2Vzc2lvbl9rZXkYBSABKAkSDQoFYWdlbnQYBiABKAkSEAoIdXNlcl90YWcYByABKAkimAEKC1BvbGxSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDgoGY3Vyc29yGAIgASgNEhMKC3dob2xlX2l0ZW1zGAMgASgIEgwKBHdhaXQYBCABKAgSDAoEbWFyaxgFIAEoDRITCgtzZXNzaW9uX2tleRgGIAEoCRINCgVhZ2VudBgHIAEoCRIQCgh1c2VyX3RhZxgIIAEoCSIzCgxQb2xsUmVzcG9uc2USIwoGdXBkYXRlGAEgASgLMhMuc2lkZWNhbGwudjEuVXBkYXRlMp0YCg5TZXNzaW9uU2VydmljZRJJCgdHZXRVc2VyEhsuc2lkZWNhbGwudjEuR2V0VXNlclJlcXVlc3QaHC5zaWRlY2FsbC52MS5HZXRVc2VyUmVzcG9uc2UiA5ACARJQCgtTZW5kTWVzc2FnZRIfLnNpZGVjYWxsLnYxLlNlbmRNZXNzYWdlUmVxdWVzdBogLnNpZGVjYWxsLnYxLlNlbmRNZXNzYWdlUmVzcG9uc2USTQoKU2VuZEFjdGlvbhIeLnNpZGVjYWxsLnYxLlNlbmRBY3Rpb25SZXF1ZXN0Gh8uc2lkZWNhbGwudjEuU2VuZEFjdGlvblJlc3BvbnNlElsKDUNsYWltVG9vbENhbGwSIS5zaWRlY2FsbC52MS5DbGFpbVRvb2xDYWxsUmVxdWVzdBoiLnNpZGVjYWxsLnYxLkNsYWltVG9vbENhbGxSZXNwb25zZSIDkAICEmEKD1Jlc2VydmVUb29sQ2FsbBIjLnNpZGVjYWxsLnYxLlJlc2VydmVUb29sQ2FsbFJlcXVlc3QaJC5zaWRlY2FsbC52MS5SZXNlcnZlVG9vbENhbGxSZXNwb25zZSIDkAICEmEKD1JlbGVhc2VUb29sQ2FsbBIjLnNpZGVjYWxsLnYxLlJlbGVhc2VUb29sQ2FsbFJlcXVlc3QaJC5zaWRlY2FsbC52MS5SZWxlYXNlVG9vbENhbGxSZXNwb25zZSIDkAICEl8KEFN1Ym1pdFRvb2xSZXN1bHQSJC5zaWRlY2FsbC52MS5TdWJtaXRUb29sUmVzdWx0UmVxdWVzdBolLnNpZGVjYWxsLnYxLlN1Ym1pdFRvb2xSZXN1bHRSZXNwb25zZRJZCg5EZWNpZGVBcHByb3ZhbBIiLnNpZGVjYWxsLnYxLkRlY2lkZUFwcHJvdmFsUmVxdWVzdBojLnNpZGVjYWxsLnYxLkRlY2lkZUFwcHJvdmFsUmVzcG9uc2USRAoHU3RvcFJ1bhIbLnNpZGVjYWxsLnYxLlN0b3BSdW5SZXF1ZXN0Ghwuc2lkZWNhbGwudjEuU3RvcFJ1blJlc3BvbnNlEk0KClJlZ2VuZXJhdGUSHi5zaWRlY2FsbC52MS5SZWdlbmVyYXRlUmVxdWVzdBofLnNpZGVjYWxsLnYxLlJlZ2VuZXJhdGVSZXNwb25zZRJZCg5SZXF1ZXN0SGFuZG9mZhIiLnNpZGVjYWxsLnYxLlJlcXVlc3RIYW5kb2ZmUmVxdWVzdBojLnNpZGVjYWxsLnYxLlJlcXVlc3RIYW5kb2ZmUmVzcG9uc2USVgoNQ2FuY2VsSGFuZG9mZhIhLnNpZGVjYWxsLnYxLkNhbmNlbEhhbmRvZmZSZXF1ZXN0GiIuc2lkZWNhbGwudjEuQ2FuY2VsSGFuZG9mZlJlc3BvbnNlElMKDFJlbW92ZVF1ZXVlZBIgLnNpZGVjYWxsLnYxLlJlbW92ZVF1ZXVlZFJlcXVlc3QaIS5zaWRlY2FsbC52MS5SZW1vdmVRdWV1ZWRSZXNwb25zZRJQCgtTZXRGZWVkYmFjaxIfLnNpZGVjYWxsLnYxLlNldEZlZWRiYWNrUmVxdWVzdBogLnNpZGVjYWxsLnYxLlNldEZlZWRiYWNrUmVzcG9uc2USTAoIR2V0U3RhdGUSHC5zaWRlY2FsbC52MS5HZXRTdGF0ZVJlcXVlc3QaHS5zaWRlY2FsbC52MS5HZXRTdGF0ZVJlc3BvbnNlIgOQAgESUAoLVXBkYXRlU3RhdGUSHy5zaWRlY2FsbC52MS5VcGRhdGVTdGF0ZVJlcXVlc3QaIC5zaWRlY2FsbC52MS5VcGRhdGVTdGF0ZVJlc3BvbnNlElsKDVVuZG9TdGF0ZUNhbGwSIS5zaWRlY2FsbC52MS5VbmRvU3RhdGVDYWxsUmVxdWVzdBoiLnNpZGVjYWxsLnYxLlVuZG9TdGF0ZUNhbGxSZXNwb25zZSIDkAICElYKDVJlbmFtZVNlc3Npb24SIS5zaWRlY2FsbC52MS5SZW5hbWVTZXNzaW9uUmVxdWVzdBoiLnNpZGVjYWxsLnYxLlJlbmFtZVNlc3Npb25SZXNwb25zZRI7CgRQb3N0Ehguc2lkZWNhbGwudjEuUG9zdFJlcXVlc3QaGS5zaWRlY2FsbC52MS5Qb3N0UmVzcG9uc2USUwoMVXBkYXRlV2lkZ2V0EiAuc2lkZWNhbGwudjEuVXBkYXRlV2lkZ2V0UmVxdWVzdBohLnNpZGVjYWxsLnYxLlVwZGF0ZVdpZGdldFJlc3BvbnNlEk0KClNldHRsZUNhbGwSHi5zaWRlY2FsbC52MS5TZXR0bGVDYWxsUmVxdWVzdBofLnNpZGVjYWxsLnYxLlNldHRsZUNhbGxSZXNwb25zZRJeCg5SZXBvcnRQcm9ncmVzcxIiLnNpZGVjYWxsLnYxLlJlcG9ydFByb2dyZXNzUmVxdWVzdBojLnNpZGVjYWxsLnYxLlJlcG9ydFByb2dyZXNzUmVzcG9uc2UiA5ACAhJNCgpDYW5jZWxDYWxsEh4uc2lkZWNhbGwudjEuQ2FuY2VsQ2FsbFJlcXVlc3QaHy5zaWRlY2FsbC52MS5DYW5jZWxDYWxsUmVzcG9uc2USZAoQVXBsb2FkQXR0YWNobWVudBIkLnNpZGVjYWxsLnYxLlVwbG9hZEF0dGFjaG1lbnRSZXF1ZXN0GiUuc2lkZWNhbGwudjEuVXBsb2FkQXR0YWNobWVudFJlc3BvbnNlIgOQAgIScAoUVXBsb2FkQXR0YWNobWVudFBhcnQSKC5zaWRlY2FsbC52MS5VcGxvYWRBdHRhY2htZW50UGFydFJlcXVlc3QaKS5zaWRlY2FsbC52MS5VcGxvYWRBdHRhY2htZW50UGFydFJlc3BvbnNlIgOQAgISWwoNR2V0QXR0YWNobWVudBIhLnNpZGVjYWxsLnYxLkdldEF0dGFjaG1lbnRSZXF1ZXN0GiIuc2lkZWNhbGwudjEuR2V0QXR0YWNobWVudFJlc3BvbnNlIgOQAgESXgoOVXBkYXRlTWFuaWZlc3QSIi5zaWRlY2FsbC52MS5VcGRhdGVNYW5pZmVzdFJlcXVlc3QaIy5zaWRlY2FsbC52MS5VcGRhdGVNYW5pZmVzdFJlc3BvbnNlIgOQAgISWwoNRGVsZXRlU2Vzc2lvbhIhLnNpZGVjYWxsLnYxLkRlbGV0ZVNlc3Npb25SZXF1ZXN0GiIuc2lkZWNhbGwudjEuRGVsZXRlU2Vzc2lvblJlc3BvbnNlIgOQAgISWAoMTGlzdFNlc3Npb25zEiAuc2lkZWNhbGwudjEuTGlzdFNlc3Npb25zUmVxdWVzdBohLnNpZGVjYWxsLnYxLkxpc3RTZXNzaW9uc1Jlc3BvbnNlIgOQAgESWAoMUG9sbFNlc3Npb25zEiAuc2lkZWNhbGwudjEuUG9sbFNlc3Npb25zUmVxdWVzdBohLnNpZGVjYWxsLnYxLlBvbGxTZXNzaW9uc1Jlc3BvbnNlIgOQAgESTAoITWFya1JlYWQSHC5zaWRlY2FsbC52MS5NYXJrUmVhZFJlcXVlc3QaHS5zaWRlY2FsbC52MS5NYXJrUmVhZFJlc3BvbnNlIgOQAgISUgoKR2V0U2Vzc2lvbhIeLnNpZGVjYWxsLnYxLkdldFNlc3Npb25SZXF1ZXN0Gh8uc2lkZWNhbGwudjEuR2V0U2Vzc2lvblJlc3BvbnNlIgOQAgESTwoJTGlzdEl0ZW1zEh0uc2lkZWNhbGwudjEuTGlzdEl0ZW1zUmVxdWVzdBoeLnNpZGVjYWxsLnYxLkxpc3RJdGVtc1Jlc3BvbnNlIgOQAgESSQoHR2V0SXRlbRIbLnNpZGVjYWxsLnYxLkdldEl0ZW1SZXF1ZXN0Ghwuc2lkZWNhbGwudjEuR2V0SXRlbVJlc3BvbnNlIgOQAgESRgoJU3Vic2NyaWJlEh0uc2lkZWNhbGwudjEuU3Vic2NyaWJlUmVxdWVzdBoTLnNpZGVjYWxsLnYxLlVwZGF0ZSIDkAIBMAESQAoEUG9sbBIYLnNpZGVjYWxsLnYxLlBvbGxSZXF1ZXN0Ghkuc2lkZWNhbGwudjEuUG9sbFJlc3BvbnNlIgOQAgFCPFo6Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvdjE7c2lkZWNhbGx2MWIGcHJvdG8z", [file_google_protobuf_timestamp, file_sidecall_v1_background, file_sidecall_v1_event, file_sidecall_v1_handoff, file_sidecall_v1_session, file_sidecall_v1_state, file_sidecall_v1_timeline, file_sidecall_v1_tool, file_sidecall_v1_unread, file_sidecall_v1_widget]);
 
 /**
  * Asks who the server takes the caller for. The credentials are the whole question.
@@ -65,6 +67,251 @@ export type GetUserResponse = Message<"sidecall.v1.GetUserResponse"> & {
  */
 export const GetUserResponseSchema: GenMessage<GetUserResponse> = /*@__PURE__*/
   messageDesc(file_sidecall_v1_session_service, 1);
+
+/**
+ * Names a shared state to read.
+ *
+ * @generated from message sidecall.v1.GetStateRequest
+ */
+export type GetStateRequest = Message<"sidecall.v1.GetStateRequest"> & {
+  /**
+   * One of the caller's sessions. May be empty for a state of the user's scope.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Read if session_id is empty, as in SendMessageRequest. With neither, a session's state has its
+   * initial value.
+   *
+   * @generated from field: string session_key = 2;
+   */
+  sessionKey: string;
+
+  /**
+   * The agent that has the state. May be empty if the server has only one, or session_id is given.
+   *
+   * @generated from field: string agent = 3;
+   */
+  agent: string;
+
+  /**
+   * The state's name. Required.
+   *
+   * @generated from field: string name = 4;
+   */
+  name: string;
+
+  /**
+   * From GetUser. If the caller is now another user, the request is refused with
+   * ERROR_REASON_USER_CHANGED. Empty skips that check.
+   *
+   * @generated from field: string user_tag = 5;
+   */
+  userTag: string;
+};
+
+/**
+ * Describes the message sidecall.v1.GetStateRequest.
+ * Use `create(GetStateRequestSchema)` to create a new message.
+ */
+export const GetStateRequestSchema: GenMessage<GetStateRequest> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 2);
+
+/**
+ * A shared state as it stands.
+ *
+ * @generated from message sidecall.v1.GetStateResponse
+ */
+export type GetStateResponse = Message<"sidecall.v1.GetStateResponse"> & {
+  /**
+   * Always present.
+   *
+   * @generated from field: sidecall.v1.SharedState state = 1;
+   */
+  state?: SharedState | undefined;
+};
+
+/**
+ * Describes the message sidecall.v1.GetStateResponse.
+ * Use `create(GetStateResponseSchema)` to create a new message.
+ */
+export const GetStateResponseSchema: GenMessage<GetStateResponse> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 3);
+
+/**
+ * The person's change to a shared state.
+ *
+ * @generated from message sidecall.v1.UpdateStateRequest
+ */
+export type UpdateStateRequest = Message<"sidecall.v1.UpdateStateRequest"> & {
+  /**
+   * One of the caller's sessions. May be empty for a state of the user's scope.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * Read if session_id is empty: the key that the first message will have. A session that gets no
+   * message within a day is deleted.
+   *
+   * @generated from field: string session_key = 2;
+   */
+  sessionKey: string;
+
+  /**
+   * The agent that has the state. May be empty if the server has only one, or session_id is given.
+   *
+   * @generated from field: string agent = 3;
+   */
+  agent: string;
+
+  /**
+   * The state's name. Required.
+   *
+   * @generated from field: string name = 4;
+   */
+  name: string;
+
+  /**
+   * Up to 256, applied in order, and all or none.
+   *
+   * @generated from field: repeated sidecall.v1.StateEdit edits = 5;
+   */
+  edits: StateEdit[];
+
+  /**
+   * If present, and the state is at another version, nothing changes. The response has the state to
+   * start again from.
+   *
+   * @generated from field: optional uint32 base_version = 6;
+   */
+  baseVersion?: number | undefined;
+
+  /**
+   * Members whose present values go into replaced_json, since this write overrules them.
+   *
+   * @generated from field: repeated string overruled_members = 7;
+   */
+  overruledMembers: string[];
+
+  /**
+   * Empties replaced_json first.
+   *
+   * @generated from field: bool drops_replaced = 8;
+   */
+  dropsReplaced: boolean;
+
+  /**
+   * Goes back to the initial value first, and empties replaced_json.
+   *
+   * @generated from field: bool clears = 9;
+   */
+  clears: boolean;
+
+  /**
+   * Makes a repeat succeed with no effect, while it is among the state's write_ids. Up to 128 printable
+   * ASCII characters. If empty, a repeat is a new write.
+   *
+   * @generated from field: string request_id = 10;
+   */
+  requestId: string;
+
+  /**
+   * From GetUser. If the caller is now another user, the request is refused with
+   * ERROR_REASON_USER_CHANGED. Empty skips that check.
+   *
+   * @generated from field: string user_tag = 11;
+   */
+  userTag: string;
+};
+
+/**
+ * Describes the message sidecall.v1.UpdateStateRequest.
+ * Use `create(UpdateStateRequestSchema)` to create a new message.
+ */
+export const UpdateStateRequestSchema: GenMessage<UpdateStateRequest> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 4);
+
+/**
+ * What became of a write.
+ *
+ * @generated from message sidecall.v1.UpdateStateResponse
+ */
+export type UpdateStateResponse = Message<"sidecall.v1.UpdateStateResponse"> & {
+  /**
+   * The state as it now stands. If the write was taken, its request_id is among the write_ids.
+   *
+   * @generated from field: sidecall.v1.SharedState state = 1;
+   */
+  state?: SharedState | undefined;
+};
+
+/**
+ * Describes the message sidecall.v1.UpdateStateResponse.
+ * Use `create(UpdateStateResponseSchema)` to create a new message.
+ */
+export const UpdateStateResponseSchema: GenMessage<UpdateStateResponse> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 5);
+
+/**
+ * Names an edit of the model's to take back.
+ *
+ * @generated from message sidecall.v1.UndoStateCallRequest
+ */
+export type UndoStateCallRequest = Message<"sidecall.v1.UndoStateCallRequest"> & {
+  /**
+   * One of the caller's sessions. Required.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * The item of a call that has a state_call, and has succeeded. Required.
+   *
+   * @generated from field: uint32 item_id = 2;
+   */
+  itemId: number;
+
+  /**
+   * From GetUser. If the caller is now another user, the request is refused with
+   * ERROR_REASON_USER_CHANGED. Empty skips that check.
+   *
+   * @generated from field: string user_tag = 3;
+   */
+  userTag: string;
+};
+
+/**
+ * Describes the message sidecall.v1.UndoStateCallRequest.
+ * Use `create(UndoStateCallRequestSchema)` to create a new message.
+ */
+export const UndoStateCallRequestSchema: GenMessage<UndoStateCallRequest> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 6);
+
+/**
+ * The edit is undone.
+ *
+ * @generated from message sidecall.v1.UndoStateCallResponse
+ */
+export type UndoStateCallResponse = Message<"sidecall.v1.UndoStateCallResponse"> & {
+  /**
+   * A position in the log at which the command has taken effect.
+   *
+   * @generated from field: uint32 cursor = 1;
+   */
+  cursor: number;
+};
+
+/**
+ * Describes the message sidecall.v1.UndoStateCallResponse.
+ * Use `create(UndoStateCallResponseSchema)` to create a new message.
+ */
+export const UndoStateCallResponseSchema: GenMessage<UndoStateCallResponse> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_session_service, 7);
 
 /**
  * A message from the user, or an edit of one.
@@ -170,7 +417,7 @@ export type SendMessageRequest = Message<"sidecall.v1.SendMessageRequest"> & {
  * Use `create(SendMessageRequestSchema)` to create a new message.
  */
 export const SendMessageRequestSchema: GenMessage<SendMessageRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 2);
+  messageDesc(file_sidecall_v1_session_service, 8);
 
 /**
  * The message is stored.
@@ -205,7 +452,7 @@ export type SendMessageResponse = Message<"sidecall.v1.SendMessageResponse"> & {
  * Use `create(SendMessageResponseSchema)` to create a new message.
  */
 export const SendMessageResponseSchema: GenMessage<SendMessageResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 3);
+  messageDesc(file_sidecall_v1_session_service, 9);
 
 /**
  * Something that the user did in a widget.
@@ -284,7 +531,7 @@ export type SendActionRequest = Message<"sidecall.v1.SendActionRequest"> & {
  * Use `create(SendActionRequestSchema)` to create a new message.
  */
 export const SendActionRequestSchema: GenMessage<SendActionRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 4);
+  messageDesc(file_sidecall_v1_session_service, 10);
 
 /**
  * The action is stored. It waits in the queue for as long as any call is open.
@@ -312,7 +559,7 @@ export type SendActionResponse = Message<"sidecall.v1.SendActionResponse"> & {
  * Use `create(SendActionResponseSchema)` to create a new message.
  */
 export const SendActionResponseSchema: GenMessage<SendActionResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 5);
+  messageDesc(file_sidecall_v1_session_service, 11);
 
 /**
  * A bid for the sole right to run a frontend call.
@@ -355,7 +602,7 @@ export type ClaimToolCallRequest = Message<"sidecall.v1.ClaimToolCallRequest"> &
  * Use `create(ClaimToolCallRequestSchema)` to create a new message.
  */
 export const ClaimToolCallRequestSchema: GenMessage<ClaimToolCallRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 6);
+  messageDesc(file_sidecall_v1_session_service, 12);
 
 /**
  * Success is the grant: the client may now run the handler.
@@ -376,7 +623,7 @@ export type ClaimToolCallResponse = Message<"sidecall.v1.ClaimToolCallResponse">
  * Use `create(ClaimToolCallResponseSchema)` to create a new message.
  */
 export const ClaimToolCallResponseSchema: GenMessage<ClaimToolCallResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 7);
+  messageDesc(file_sidecall_v1_session_service, 13);
 
 /**
  * A claim that is made ahead of time.
@@ -419,7 +666,7 @@ export type ReserveToolCallRequest = Message<"sidecall.v1.ReserveToolCallRequest
  * Use `create(ReserveToolCallRequestSchema)` to create a new message.
  */
 export const ReserveToolCallRequestSchema: GenMessage<ReserveToolCallRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 8);
+  messageDesc(file_sidecall_v1_session_service, 14);
 
 /**
  * Success is no grant: only the call's claim_id is.
@@ -440,7 +687,7 @@ export type ReserveToolCallResponse = Message<"sidecall.v1.ReserveToolCallRespon
  * Use `create(ReserveToolCallResponseSchema)` to create a new message.
  */
 export const ReserveToolCallResponseSchema: GenMessage<ReserveToolCallResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 9);
+  messageDesc(file_sidecall_v1_session_service, 15);
 
 /**
  * A promise that a claim will not be used.
@@ -482,7 +729,7 @@ export type ReleaseToolCallRequest = Message<"sidecall.v1.ReleaseToolCallRequest
  * Use `create(ReleaseToolCallRequestSchema)` to create a new message.
  */
 export const ReleaseToolCallRequestSchema: GenMessage<ReleaseToolCallRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 10);
+  messageDesc(file_sidecall_v1_session_service, 16);
 
 /**
  * The claim no longer holds, and never will.
@@ -503,7 +750,7 @@ export type ReleaseToolCallResponse = Message<"sidecall.v1.ReleaseToolCallRespon
  * Use `create(ReleaseToolCallResponseSchema)` to create a new message.
  */
 export const ReleaseToolCallResponseSchema: GenMessage<ReleaseToolCallResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 11);
+  messageDesc(file_sidecall_v1_session_service, 17);
 
 /**
  * How a frontend call ended, or a person's answer to a question.
@@ -638,7 +885,7 @@ export type SubmitToolResultRequest = Message<"sidecall.v1.SubmitToolResultReque
  * Use `create(SubmitToolResultRequestSchema)` to create a new message.
  */
 export const SubmitToolResultRequestSchema: GenMessage<SubmitToolResultRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 12);
+  messageDesc(file_sidecall_v1_session_service, 18);
 
 /**
  * The call is settled.
@@ -666,7 +913,7 @@ export type SubmitToolResultResponse = Message<"sidecall.v1.SubmitToolResultResp
  * Use `create(SubmitToolResultResponseSchema)` to create a new message.
  */
 export const SubmitToolResultResponseSchema: GenMessage<SubmitToolResultResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 13);
+  messageDesc(file_sidecall_v1_session_service, 19);
 
 /**
  * A person's yes or no to a call that awaits approval.
@@ -760,7 +1007,7 @@ export type DecideApprovalRequest = Message<"sidecall.v1.DecideApprovalRequest">
  * Use `create(DecideApprovalRequestSchema)` to create a new message.
  */
 export const DecideApprovalRequestSchema: GenMessage<DecideApprovalRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 14);
+  messageDesc(file_sidecall_v1_session_service, 20);
 
 /**
  * The decision is stored.
@@ -788,7 +1035,7 @@ export type DecideApprovalResponse = Message<"sidecall.v1.DecideApprovalResponse
  * Use `create(DecideApprovalResponseSchema)` to create a new message.
  */
 export const DecideApprovalResponseSchema: GenMessage<DecideApprovalResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 15);
+  messageDesc(file_sidecall_v1_session_service, 21);
 
 /**
  * What the user wanted stopped when they pressed Stop.
@@ -855,7 +1102,7 @@ export type StopRunRequest = Message<"sidecall.v1.StopRunRequest"> & {
  * Use `create(StopRunRequestSchema)` to create a new message.
  */
 export const StopRunRequestSchema: GenMessage<StopRunRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 16);
+  messageDesc(file_sidecall_v1_session_service, 22);
 
 /**
  * Nothing that the request named is running, or will run.
@@ -876,7 +1123,7 @@ export type StopRunResponse = Message<"sidecall.v1.StopRunResponse"> & {
  * Use `create(StopRunResponseSchema)` to create a new message.
  */
 export const StopRunResponseSchema: GenMessage<StopRunResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 17);
+  messageDesc(file_sidecall_v1_session_service, 23);
 
 /**
  * A turn for the model to answer again.
@@ -940,7 +1187,7 @@ export type RegenerateRequest = Message<"sidecall.v1.RegenerateRequest"> & {
  * Use `create(RegenerateRequestSchema)` to create a new message.
  */
 export const RegenerateRequestSchema: GenMessage<RegenerateRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 18);
+  messageDesc(file_sidecall_v1_session_service, 24);
 
 /**
  * The old answer is removed, and the new one has begun.
@@ -968,7 +1215,7 @@ export type RegenerateResponse = Message<"sidecall.v1.RegenerateResponse"> & {
  * Use `create(RegenerateResponseSchema)` to create a new message.
  */
 export const RegenerateResponseSchema: GenMessage<RegenerateResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 19);
+  messageDesc(file_sidecall_v1_session_service, 25);
 
 /**
  * A queued message or action that the user takes back.
@@ -1011,7 +1258,7 @@ export type RemoveQueuedRequest = Message<"sidecall.v1.RemoveQueuedRequest"> & {
  * Use `create(RemoveQueuedRequestSchema)` to create a new message.
  */
 export const RemoveQueuedRequestSchema: GenMessage<RemoveQueuedRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 20);
+  messageDesc(file_sidecall_v1_session_service, 26);
 
 /**
  * The item has left the queue.
@@ -1032,7 +1279,7 @@ export type RemoveQueuedResponse = Message<"sidecall.v1.RemoveQueuedResponse"> &
  * Use `create(RemoveQueuedResponseSchema)` to create a new message.
  */
 export const RemoveQueuedResponseSchema: GenMessage<RemoveQueuedResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 21);
+  messageDesc(file_sidecall_v1_session_service, 27);
 
 /**
  * The user's rating of one item.
@@ -1082,7 +1329,7 @@ export type SetFeedbackRequest = Message<"sidecall.v1.SetFeedbackRequest"> & {
  * Use `create(SetFeedbackRequestSchema)` to create a new message.
  */
 export const SetFeedbackRequestSchema: GenMessage<SetFeedbackRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 22);
+  messageDesc(file_sidecall_v1_session_service, 28);
 
 /**
  * The feedback is stored.
@@ -1103,7 +1350,7 @@ export type SetFeedbackResponse = Message<"sidecall.v1.SetFeedbackResponse"> & {
  * Use `create(SetFeedbackResponseSchema)` to create a new message.
  */
 export const SetFeedbackResponseSchema: GenMessage<SetFeedbackResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 23);
+  messageDesc(file_sidecall_v1_session_service, 29);
 
 /**
  * A new title for a session.
@@ -1146,7 +1393,7 @@ export type RenameSessionRequest = Message<"sidecall.v1.RenameSessionRequest"> &
  * Use `create(RenameSessionRequestSchema)` to create a new message.
  */
 export const RenameSessionRequestSchema: GenMessage<RenameSessionRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 24);
+  messageDesc(file_sidecall_v1_session_service, 30);
 
 /**
  * The title is stored.
@@ -1167,7 +1414,7 @@ export type RenameSessionResponse = Message<"sidecall.v1.RenameSessionResponse">
  * Use `create(RenameSessionResponseSchema)` to create a new message.
  */
 export const RenameSessionResponseSchema: GenMessage<RenameSessionResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 25);
+  messageDesc(file_sidecall_v1_session_service, 31);
 
 /**
  * What the app's backend adds to a session.
@@ -1256,7 +1503,7 @@ export type PostRequest = Message<"sidecall.v1.PostRequest"> & {
  * Use `create(PostRequestSchema)` to create a new message.
  */
 export const PostRequestSchema: GenMessage<PostRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 26);
+  messageDesc(file_sidecall_v1_session_service, 32);
 
 /**
  * The posted items are stored.
@@ -1298,7 +1545,7 @@ export type PostResponse = Message<"sidecall.v1.PostResponse"> & {
  * Use `create(PostResponseSchema)` to create a new message.
  */
 export const PostResponseSchema: GenMessage<PostResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 27);
+  messageDesc(file_sidecall_v1_session_service, 33);
 
 /**
  * A file for a message that has yet to be sent.
@@ -1363,7 +1610,7 @@ export type UploadAttachmentRequest = Message<"sidecall.v1.UploadAttachmentReque
  * Use `create(UploadAttachmentRequestSchema)` to create a new message.
  */
 export const UploadAttachmentRequestSchema: GenMessage<UploadAttachmentRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 28);
+  messageDesc(file_sidecall_v1_session_service, 34);
 
 /**
  * The file is stored.
@@ -1384,7 +1631,7 @@ export type UploadAttachmentResponse = Message<"sidecall.v1.UploadAttachmentResp
  * Use `create(UploadAttachmentResponseSchema)` to create a new message.
  */
 export const UploadAttachmentResponseSchema: GenMessage<UploadAttachmentResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 29);
+  messageDesc(file_sidecall_v1_session_service, 35);
 
 /**
  * Some of the bytes of a file. They are deleted after a day.
@@ -1434,7 +1681,7 @@ export type UploadAttachmentPartRequest = Message<"sidecall.v1.UploadAttachmentP
  * Use `create(UploadAttachmentPartRequestSchema)` to create a new message.
  */
 export const UploadAttachmentPartRequestSchema: GenMessage<UploadAttachmentPartRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 30);
+  messageDesc(file_sidecall_v1_session_service, 36);
 
 /**
  * The part is stored.
@@ -1455,7 +1702,7 @@ export type UploadAttachmentPartResponse = Message<"sidecall.v1.UploadAttachment
  * Use `create(UploadAttachmentPartResponseSchema)` to create a new message.
  */
 export const UploadAttachmentPartResponseSchema: GenMessage<UploadAttachmentPartResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 31);
+  messageDesc(file_sidecall_v1_session_service, 37);
 
 /**
  * Names a file of a session.
@@ -1504,7 +1751,7 @@ export type GetAttachmentRequest = Message<"sidecall.v1.GetAttachmentRequest"> &
  * Use `create(GetAttachmentRequestSchema)` to create a new message.
  */
 export const GetAttachmentRequestSchema: GenMessage<GetAttachmentRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 32);
+  messageDesc(file_sidecall_v1_session_service, 38);
 
 /**
  * A file, with its bytes.
@@ -1532,7 +1779,7 @@ export type GetAttachmentResponse = Message<"sidecall.v1.GetAttachmentResponse">
  * Use `create(GetAttachmentResponseSchema)` to create a new message.
  */
 export const GetAttachmentResponseSchema: GenMessage<GetAttachmentResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 33);
+  messageDesc(file_sidecall_v1_session_service, 39);
 
 /**
  * What a page can do now.
@@ -1574,7 +1821,7 @@ export type UpdateManifestRequest = Message<"sidecall.v1.UpdateManifestRequest">
  * Use `create(UpdateManifestRequestSchema)` to create a new message.
  */
 export const UpdateManifestRequestSchema: GenMessage<UpdateManifestRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 34);
+  messageDesc(file_sidecall_v1_session_service, 40);
 
 /**
  * The manifest holds from the model's next step.
@@ -1589,7 +1836,7 @@ export type UpdateManifestResponse = Message<"sidecall.v1.UpdateManifestResponse
  * Use `create(UpdateManifestResponseSchema)` to create a new message.
  */
 export const UpdateManifestResponseSchema: GenMessage<UpdateManifestResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 35);
+  messageDesc(file_sidecall_v1_session_service, 41);
 
 /**
  * Names the session to delete.
@@ -1617,7 +1864,7 @@ export type DeleteSessionRequest = Message<"sidecall.v1.DeleteSessionRequest"> &
  * Use `create(DeleteSessionRequestSchema)` to create a new message.
  */
 export const DeleteSessionRequestSchema: GenMessage<DeleteSessionRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 36);
+  messageDesc(file_sidecall_v1_session_service, 42);
 
 /**
  * The session is gone.
@@ -1632,7 +1879,7 @@ export type DeleteSessionResponse = Message<"sidecall.v1.DeleteSessionResponse">
  * Use `create(DeleteSessionResponseSchema)` to create a new message.
  */
 export const DeleteSessionResponseSchema: GenMessage<DeleteSessionResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 37);
+  messageDesc(file_sidecall_v1_session_service, 43);
 
 /**
  * Asks for one page of the caller's sessions.
@@ -1674,7 +1921,7 @@ export type ListSessionsRequest = Message<"sidecall.v1.ListSessionsRequest"> & {
  * Use `create(ListSessionsRequestSchema)` to create a new message.
  */
 export const ListSessionsRequestSchema: GenMessage<ListSessionsRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 38);
+  messageDesc(file_sidecall_v1_session_service, 44);
 
 /**
  * One page of sessions.
@@ -1702,7 +1949,7 @@ export type ListSessionsResponse = Message<"sidecall.v1.ListSessionsResponse"> &
  * Use `create(ListSessionsResponseSchema)` to create a new message.
  */
 export const ListSessionsResponseSchema: GenMessage<ListSessionsResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 39);
+  messageDesc(file_sidecall_v1_session_service, 45);
 
 /**
  * Names a session, by its id or by its key.
@@ -1744,7 +1991,7 @@ export type GetSessionRequest = Message<"sidecall.v1.GetSessionRequest"> & {
  * Use `create(GetSessionRequestSchema)` to create a new message.
  */
 export const GetSessionRequestSchema: GenMessage<GetSessionRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 40);
+  messageDesc(file_sidecall_v1_session_service, 46);
 
 /**
  * A session as it stands now.
@@ -1765,7 +2012,7 @@ export type GetSessionResponse = Message<"sidecall.v1.GetSessionResponse"> & {
  * Use `create(GetSessionResponseSchema)` to create a new message.
  */
 export const GetSessionResponseSchema: GenMessage<GetSessionResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 41);
+  messageDesc(file_sidecall_v1_session_service, 47);
 
 /**
  * Asks for one page of a session's finished items.
@@ -1808,7 +2055,7 @@ export type ListItemsRequest = Message<"sidecall.v1.ListItemsRequest"> & {
  * Use `create(ListItemsRequestSchema)` to create a new message.
  */
 export const ListItemsRequestSchema: GenMessage<ListItemsRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 42);
+  messageDesc(file_sidecall_v1_session_service, 48);
 
 /**
  * One page of items.
@@ -1836,7 +2083,7 @@ export type ListItemsResponse = Message<"sidecall.v1.ListItemsResponse"> & {
  * Use `create(ListItemsResponseSchema)` to create a new message.
  */
 export const ListItemsResponseSchema: GenMessage<ListItemsResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 43);
+  messageDesc(file_sidecall_v1_session_service, 49);
 
 /**
  * Names an item, and a place in its text.
@@ -1878,7 +2125,7 @@ export type GetItemRequest = Message<"sidecall.v1.GetItemRequest"> & {
  * Use `create(GetItemRequestSchema)` to create a new message.
  */
 export const GetItemRequestSchema: GenMessage<GetItemRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 44);
+  messageDesc(file_sidecall_v1_session_service, 50);
 
 /**
  * An item with one part of its text.
@@ -1906,7 +2153,7 @@ export type GetItemResponse = Message<"sidecall.v1.GetItemResponse"> & {
  * Use `create(GetItemResponseSchema)` to create a new message.
  */
 export const GetItemResponseSchema: GenMessage<GetItemResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 45);
+  messageDesc(file_sidecall_v1_session_service, 51);
 
 /**
  * A session to follow, and how much of it the client already has.
@@ -1973,7 +2220,7 @@ export type SubscribeRequest = Message<"sidecall.v1.SubscribeRequest"> & {
  * Use `create(SubscribeRequestSchema)` to create a new message.
  */
 export const SubscribeRequestSchema: GenMessage<SubscribeRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 46);
+  messageDesc(file_sidecall_v1_session_service, 52);
 
 /**
  * A session to look at, and how much of it the client already has.
@@ -2043,7 +2290,7 @@ export type PollRequest = Message<"sidecall.v1.PollRequest"> & {
  * Use `create(PollRequestSchema)` to create a new message.
  */
 export const PollRequestSchema: GenMessage<PollRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 47);
+  messageDesc(file_sidecall_v1_session_service, 53);
 
 /**
  * What has happened since the cursor.
@@ -2064,7 +2311,7 @@ export type PollResponse = Message<"sidecall.v1.PollResponse"> & {
  * Use `create(PollResponseSchema)` to create a new message.
  */
 export const PollResponseSchema: GenMessage<PollResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_session_service, 48);
+  messageDesc(file_sidecall_v1_session_service, 54);
 
 /**
  * Conversations with an agent. A command is stored before it is answered, and a refused command changes
@@ -2240,6 +2487,38 @@ export const SessionService: GenService<{
     methodKind: "unary";
     input: typeof SetFeedbackRequestSchema;
     output: typeof SetFeedbackResponseSchema;
+  },
+  /**
+   * Reads a shared state.
+   *
+   * @generated from rpc sidecall.v1.SessionService.GetState
+   */
+  getState: {
+    methodKind: "unary";
+    input: typeof GetStateRequestSchema;
+    output: typeof GetStateResponseSchema;
+  },
+  /**
+   * Changes a shared state, as the person. It starts no run: the model reads the change at its next step.
+   * INVALID_ARGUMENT if an edit does not fit, or the value would break its schema or be over 128 KiB.
+   *
+   * @generated from rpc sidecall.v1.SessionService.UpdateState
+   */
+  updateState: {
+    methodKind: "unary";
+    input: typeof UpdateStateRequestSchema;
+    output: typeof UpdateStateResponseSchema;
+  },
+  /**
+   * Takes back one of the model's edits to a shared state, and keeps what has been written since.
+   * INVALID_ARGUMENT if the item is no such edit, or the value would break its schema.
+   *
+   * @generated from rpc sidecall.v1.SessionService.UndoStateCall
+   */
+  undoStateCall: {
+    methodKind: "unary";
+    input: typeof UndoStateCallRequestSchema;
+    output: typeof UndoStateCallResponseSchema;
   },
   /**
    * Changes a session's title.

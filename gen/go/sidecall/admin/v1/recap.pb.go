@@ -260,8 +260,10 @@ type PageChange struct {
 	RemovedNames []string `protobuf:"bytes,2,rep,name=removed_names,json=removedNames,proto3" json:"removed_names,omitempty"`
 	// The page's reason for each tool that it cannot run: a JSON object, as text. Empty if unchanged.
 	UnavailableJson string `protobuf:"bytes,3,opt,name=unavailable_json,json=unavailableJson,proto3" json:"unavailable_json,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// The shared states that the model had not been told of, or that had changed.
+	States        []*StateNews `protobuf:"bytes,90,rep,name=states,proto3" json:"states,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PageChange) Reset() {
@@ -315,11 +317,91 @@ func (x *PageChange) GetUnavailableJson() string {
 	return ""
 }
 
+func (x *PageChange) GetStates() []*StateNews {
+	if x != nil {
+		return x.States
+	}
+	return nil
+}
+
+// What a step was told about one shared state, after the guards.
+type StateNews struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The state's name.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The version that it was told of.
+	Version uint32 `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	// What turns the value that it had been told into this one. If it had been told none, they set the whole.
+	Edits []*v1.StateEdit `protobuf:"bytes,3,rep,name=edits,proto3" json:"edits,omitempty"`
+	// The contract's description. Empty unless it had been told none.
+	Description   string `protobuf:"bytes,4,opt,name=description,proto3" json:"description,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StateNews) Reset() {
+	*x = StateNews{}
+	mi := &file_sidecall_admin_v1_recap_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StateNews) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StateNews) ProtoMessage() {}
+
+func (x *StateNews) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_admin_v1_recap_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StateNews.ProtoReflect.Descriptor instead.
+func (*StateNews) Descriptor() ([]byte, []int) {
+	return file_sidecall_admin_v1_recap_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *StateNews) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *StateNews) GetVersion() uint32 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *StateNews) GetEdits() []*v1.StateEdit {
+	if x != nil {
+		return x.Edits
+	}
+	return nil
+}
+
+func (x *StateNews) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
 var File_sidecall_admin_v1_recap_proto protoreflect.FileDescriptor
 
 const file_sidecall_admin_v1_recap_proto_rawDesc = "" +
 	"\n" +
-	"\x1dsidecall/admin/v1/recap.proto\x12\x11sidecall.admin.v1\x1a\x16sidecall/v1/tool.proto\"\xa6\x01\n" +
+	"\x1dsidecall/admin/v1/recap.proto\x12\x11sidecall.admin.v1\x1a\x17sidecall/v1/state.proto\x1a\x16sidecall/v1/tool.proto\"\xa6\x01\n" +
 	"\x05Recap\x12\x15\n" +
 	"\x06end_id\x18\x01 \x01(\rR\x05endId\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x123\n" +
@@ -335,12 +417,18 @@ const file_sidecall_admin_v1_recap_proto_rawDesc = "" +
 	"\x0eSummarizedFile\x12\x17\n" +
 	"\aitem_id\x18\x01 \x01(\rR\x06itemId\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\rR\x05index\x12\x12\n" +
-	"\x04name\x18\x03 \x01(\tR\x04name\"\x90\x01\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\"\xc6\x01\n" +
 	"\n" +
 	"PageChange\x122\n" +
 	"\acontext\x18\x01 \x03(\v2\x18.sidecall.v1.PageContextR\acontext\x12#\n" +
 	"\rremoved_names\x18\x02 \x03(\tR\fremovedNames\x12)\n" +
-	"\x10unavailable_json\x18\x03 \x01(\tR\x0funavailableJsonB?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3"
+	"\x10unavailable_json\x18\x03 \x01(\tR\x0funavailableJson\x124\n" +
+	"\x06states\x18Z \x03(\v2\x1c.sidecall.admin.v1.StateNewsR\x06states\"\x89\x01\n" +
+	"\tStateNews\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\rR\aversion\x12,\n" +
+	"\x05edits\x18\x03 \x03(\v2\x16.sidecall.v1.StateEditR\x05edits\x12 \n" +
+	"\vdescription\x18\x04 \x01(\tR\vdescriptionB?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3"
 
 var (
 	file_sidecall_admin_v1_recap_proto_rawDescOnce sync.Once
@@ -354,25 +442,29 @@ func file_sidecall_admin_v1_recap_proto_rawDescGZIP() []byte {
 	return file_sidecall_admin_v1_recap_proto_rawDescData
 }
 
-var file_sidecall_admin_v1_recap_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_sidecall_admin_v1_recap_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_sidecall_admin_v1_recap_proto_goTypes = []any{
 	(*Recap)(nil),          // 0: sidecall.admin.v1.Recap
 	(*Effect)(nil),         // 1: sidecall.admin.v1.Effect
 	(*SummarizedFile)(nil), // 2: sidecall.admin.v1.SummarizedFile
 	(*PageChange)(nil),     // 3: sidecall.admin.v1.PageChange
-	(v1.ToolCallState)(0),  // 4: sidecall.v1.ToolCallState
-	(*v1.PageContext)(nil), // 5: sidecall.v1.PageContext
+	(*StateNews)(nil),      // 4: sidecall.admin.v1.StateNews
+	(v1.ToolCallState)(0),  // 5: sidecall.v1.ToolCallState
+	(*v1.PageContext)(nil), // 6: sidecall.v1.PageContext
+	(*v1.StateEdit)(nil),   // 7: sidecall.v1.StateEdit
 }
 var file_sidecall_admin_v1_recap_proto_depIdxs = []int32{
 	1, // 0: sidecall.admin.v1.Recap.effects:type_name -> sidecall.admin.v1.Effect
 	2, // 1: sidecall.admin.v1.Recap.files:type_name -> sidecall.admin.v1.SummarizedFile
-	4, // 2: sidecall.admin.v1.Effect.state:type_name -> sidecall.v1.ToolCallState
-	5, // 3: sidecall.admin.v1.PageChange.context:type_name -> sidecall.v1.PageContext
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	5, // 2: sidecall.admin.v1.Effect.state:type_name -> sidecall.v1.ToolCallState
+	6, // 3: sidecall.admin.v1.PageChange.context:type_name -> sidecall.v1.PageContext
+	4, // 4: sidecall.admin.v1.PageChange.states:type_name -> sidecall.admin.v1.StateNews
+	7, // 5: sidecall.admin.v1.StateNews.edits:type_name -> sidecall.v1.StateEdit
+	6, // [6:6] is the sub-list for method output_type
+	6, // [6:6] is the sub-list for method input_type
+	6, // [6:6] is the sub-list for extension type_name
+	6, // [6:6] is the sub-list for extension extendee
+	0, // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_admin_v1_recap_proto_init() }
@@ -386,7 +478,7 @@ func file_sidecall_admin_v1_recap_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sidecall_admin_v1_recap_proto_rawDesc), len(file_sidecall_admin_v1_recap_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

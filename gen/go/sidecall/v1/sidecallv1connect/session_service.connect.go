@@ -73,6 +73,14 @@ const (
 	// SessionServiceSetFeedbackProcedure is the fully-qualified name of the SessionService's
 	// SetFeedback RPC.
 	SessionServiceSetFeedbackProcedure = "/sidecall.v1.SessionService/SetFeedback"
+	// SessionServiceGetStateProcedure is the fully-qualified name of the SessionService's GetState RPC.
+	SessionServiceGetStateProcedure = "/sidecall.v1.SessionService/GetState"
+	// SessionServiceUpdateStateProcedure is the fully-qualified name of the SessionService's
+	// UpdateState RPC.
+	SessionServiceUpdateStateProcedure = "/sidecall.v1.SessionService/UpdateState"
+	// SessionServiceUndoStateCallProcedure is the fully-qualified name of the SessionService's
+	// UndoStateCall RPC.
+	SessionServiceUndoStateCallProcedure = "/sidecall.v1.SessionService/UndoStateCall"
 	// SessionServiceRenameSessionProcedure is the fully-qualified name of the SessionService's
 	// RenameSession RPC.
 	SessionServiceRenameSessionProcedure = "/sidecall.v1.SessionService/RenameSession"
@@ -178,6 +186,14 @@ type SessionServiceClient interface {
 	RemoveQueued(context.Context, *v1.RemoveQueuedRequest) (*v1.RemoveQueuedResponse, error)
 	// Says what the user thinks of something that the assistant said or showed.
 	SetFeedback(context.Context, *v1.SetFeedbackRequest) (*v1.SetFeedbackResponse, error)
+	// Reads a shared state.
+	GetState(context.Context, *v1.GetStateRequest) (*v1.GetStateResponse, error)
+	// Changes a shared state, as the person. It starts no run: the model reads the change at its next step.
+	// INVALID_ARGUMENT if an edit does not fit, or the value would break its schema or be over 128 KiB.
+	UpdateState(context.Context, *v1.UpdateStateRequest) (*v1.UpdateStateResponse, error)
+	// Takes back one of the model's edits to a shared state, and keeps what has been written since.
+	// INVALID_ARGUMENT if the item is no such edit, or the value would break its schema.
+	UndoStateCall(context.Context, *v1.UndoStateCallRequest) (*v1.UndoStateCallResponse, error)
 	// Changes a session's title.
 	RenameSession(context.Context, *v1.RenameSessionRequest) (*v1.RenameSessionResponse, error)
 	// Adds text, a notice or a widget from the app's backend. It supersedes nothing.
@@ -329,6 +345,26 @@ func NewSessionServiceClient(httpClient connect.HTTPClient, baseURL string, opts
 			connect.WithSchema(sessionServiceMethods.ByName("SetFeedback")),
 			connect.WithClientOptions(opts...),
 		),
+		getState: connect.NewClient[v1.GetStateRequest, v1.GetStateResponse](
+			httpClient,
+			baseURL+SessionServiceGetStateProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("GetState")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
+		updateState: connect.NewClient[v1.UpdateStateRequest, v1.UpdateStateResponse](
+			httpClient,
+			baseURL+SessionServiceUpdateStateProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("UpdateState")),
+			connect.WithClientOptions(opts...),
+		),
+		undoStateCall: connect.NewClient[v1.UndoStateCallRequest, v1.UndoStateCallResponse](
+			httpClient,
+			baseURL+SessionServiceUndoStateCallProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("UndoStateCall")),
+			connect.WithIdempotency(connect.IdempotencyIdempotent),
+			connect.WithClientOptions(opts...),
+		),
 		renameSession: connect.NewClient[v1.RenameSessionRequest, v1.RenameSessionResponse](
 			httpClient,
 			baseURL+SessionServiceRenameSessionProcedure,
@@ -476,6 +512,9 @@ type sessionServiceClient struct {
 	cancelHandoff        *connect.Client[v1.CancelHandoffRequest, v1.CancelHandoffResponse]
 	removeQueued         *connect.Client[v1.RemoveQueuedRequest, v1.RemoveQueuedResponse]
 	setFeedback          *connect.Client[v1.SetFeedbackRequest, v1.SetFeedbackResponse]
+	getState             *connect.Client[v1.GetStateRequest, v1.GetStateResponse]
+	updateState          *connect.Client[v1.UpdateStateRequest, v1.UpdateStateResponse]
+	undoStateCall        *connect.Client[v1.UndoStateCallRequest, v1.UndoStateCallResponse]
 	renameSession        *connect.Client[v1.RenameSessionRequest, v1.RenameSessionResponse]
 	post                 *connect.Client[v1.PostRequest, v1.PostResponse]
 	updateWidget         *connect.Client[v1.UpdateWidgetRequest, v1.UpdateWidgetResponse]
@@ -617,6 +656,33 @@ func (c *sessionServiceClient) RemoveQueued(ctx context.Context, req *v1.RemoveQ
 // SetFeedback calls sidecall.v1.SessionService.SetFeedback.
 func (c *sessionServiceClient) SetFeedback(ctx context.Context, req *v1.SetFeedbackRequest) (*v1.SetFeedbackResponse, error) {
 	response, err := c.setFeedback.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// GetState calls sidecall.v1.SessionService.GetState.
+func (c *sessionServiceClient) GetState(ctx context.Context, req *v1.GetStateRequest) (*v1.GetStateResponse, error) {
+	response, err := c.getState.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// UpdateState calls sidecall.v1.SessionService.UpdateState.
+func (c *sessionServiceClient) UpdateState(ctx context.Context, req *v1.UpdateStateRequest) (*v1.UpdateStateResponse, error) {
+	response, err := c.updateState.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// UndoStateCall calls sidecall.v1.SessionService.UndoStateCall.
+func (c *sessionServiceClient) UndoStateCall(ctx context.Context, req *v1.UndoStateCallRequest) (*v1.UndoStateCallResponse, error) {
+	response, err := c.undoStateCall.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -840,6 +906,14 @@ type SessionServiceHandler interface {
 	RemoveQueued(context.Context, *v1.RemoveQueuedRequest) (*v1.RemoveQueuedResponse, error)
 	// Says what the user thinks of something that the assistant said or showed.
 	SetFeedback(context.Context, *v1.SetFeedbackRequest) (*v1.SetFeedbackResponse, error)
+	// Reads a shared state.
+	GetState(context.Context, *v1.GetStateRequest) (*v1.GetStateResponse, error)
+	// Changes a shared state, as the person. It starts no run: the model reads the change at its next step.
+	// INVALID_ARGUMENT if an edit does not fit, or the value would break its schema or be over 128 KiB.
+	UpdateState(context.Context, *v1.UpdateStateRequest) (*v1.UpdateStateResponse, error)
+	// Takes back one of the model's edits to a shared state, and keeps what has been written since.
+	// INVALID_ARGUMENT if the item is no such edit, or the value would break its schema.
+	UndoStateCall(context.Context, *v1.UndoStateCallRequest) (*v1.UndoStateCallResponse, error)
 	// Changes a session's title.
 	RenameSession(context.Context, *v1.RenameSessionRequest) (*v1.RenameSessionResponse, error)
 	// Adds text, a notice or a widget from the app's backend. It supersedes nothing.
@@ -985,6 +1059,26 @@ func NewSessionServiceHandler(svc SessionServiceHandler, opts ...connect.Handler
 		SessionServiceSetFeedbackProcedure,
 		svc.SetFeedback,
 		connect.WithSchema(sessionServiceMethods.ByName("SetFeedback")),
+		connect.WithHandlerOptions(opts...),
+	)
+	sessionServiceGetStateHandler := connect.NewUnaryHandlerSimple(
+		SessionServiceGetStateProcedure,
+		svc.GetState,
+		connect.WithSchema(sessionServiceMethods.ByName("GetState")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
+	sessionServiceUpdateStateHandler := connect.NewUnaryHandlerSimple(
+		SessionServiceUpdateStateProcedure,
+		svc.UpdateState,
+		connect.WithSchema(sessionServiceMethods.ByName("UpdateState")),
+		connect.WithHandlerOptions(opts...),
+	)
+	sessionServiceUndoStateCallHandler := connect.NewUnaryHandlerSimple(
+		SessionServiceUndoStateCallProcedure,
+		svc.UndoStateCall,
+		connect.WithSchema(sessionServiceMethods.ByName("UndoStateCall")),
+		connect.WithIdempotency(connect.IdempotencyIdempotent),
 		connect.WithHandlerOptions(opts...),
 	)
 	sessionServiceRenameSessionHandler := connect.NewUnaryHandlerSimple(
@@ -1145,6 +1239,12 @@ func NewSessionServiceHandler(svc SessionServiceHandler, opts ...connect.Handler
 			sessionServiceRemoveQueuedHandler.ServeHTTP(w, r)
 		case SessionServiceSetFeedbackProcedure:
 			sessionServiceSetFeedbackHandler.ServeHTTP(w, r)
+		case SessionServiceGetStateProcedure:
+			sessionServiceGetStateHandler.ServeHTTP(w, r)
+		case SessionServiceUpdateStateProcedure:
+			sessionServiceUpdateStateHandler.ServeHTTP(w, r)
+		case SessionServiceUndoStateCallProcedure:
+			sessionServiceUndoStateCallHandler.ServeHTTP(w, r)
 		case SessionServiceRenameSessionProcedure:
 			sessionServiceRenameSessionHandler.ServeHTTP(w, r)
 		case SessionServicePostProcedure:
@@ -1246,6 +1346,18 @@ func (UnimplementedSessionServiceHandler) RemoveQueued(context.Context, *v1.Remo
 
 func (UnimplementedSessionServiceHandler) SetFeedback(context.Context, *v1.SetFeedbackRequest) (*v1.SetFeedbackResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.SetFeedback is not implemented"))
+}
+
+func (UnimplementedSessionServiceHandler) GetState(context.Context, *v1.GetStateRequest) (*v1.GetStateResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.GetState is not implemented"))
+}
+
+func (UnimplementedSessionServiceHandler) UpdateState(context.Context, *v1.UpdateStateRequest) (*v1.UpdateStateResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.UpdateState is not implemented"))
+}
+
+func (UnimplementedSessionServiceHandler) UndoStateCall(context.Context, *v1.UndoStateCallRequest) (*v1.UndoStateCallResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.UndoStateCall is not implemented"))
 }
 
 func (UnimplementedSessionServiceHandler) RenameSession(context.Context, *v1.RenameSessionRequest) (*v1.RenameSessionResponse, error) {

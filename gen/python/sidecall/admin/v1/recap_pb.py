@@ -14,11 +14,12 @@ from typing import Literal, TYPE_CHECKING, TypeAlias
 from protobuf import Message
 from protobuf._codegen import file_desc
 
-from ...v1 import tool_pb
+from ...v1 import state_pb, tool_pb
 
 if TYPE_CHECKING:
     from protobuf import DescFile
 
+    from ...v1.state_pb import StateEdit
     from ...v1.tool_pb import PageContext, ToolCallState
 
 
@@ -199,7 +200,7 @@ class SummarizedFile(Message[_SummarizedFileFields]):
         index: int
         name: str
 
-_PageChangeFields: TypeAlias = Literal["context", "removed_names", "unavailable_json"]
+_PageChangeFields: TypeAlias = Literal["context", "removed_names", "unavailable_json", "states"]
 
 class PageChange(Message[_PageChangeFields]):
     """
@@ -228,9 +229,15 @@ class PageChange(Message[_PageChangeFields]):
             ```proto
             string unavailable_json = 3;
             ```
+        states:
+            The shared states that the model had not been told of, or that had changed.
+
+            ```proto
+            repeated sidecall.admin.v1.StateNews states = 90;
+            ```
     """
 
-    __slots__ = ("context", "removed_names", "unavailable_json")
+    __slots__ = ("context", "removed_names", "unavailable_json", "states")
 
     if TYPE_CHECKING:
 
@@ -240,17 +247,76 @@ class PageChange(Message[_PageChangeFields]):
             context: list[PageContext] | None = None,
             removed_names: list[str] | None = None,
             unavailable_json: str = "",
+            states: list[StateNews] | None = None,
         ) -> None:
             pass
 
         context: list[PageContext]
         removed_names: list[str]
         unavailable_json: str
+        states: list[StateNews]
+
+_StateNewsFields: TypeAlias = Literal["name", "version", "edits", "description"]
+
+class StateNews(Message[_StateNewsFields]):
+    """
+    What a step was told about one shared state, after the guards.
+
+    ```proto
+    message sidecall.admin.v1.StateNews
+    ```
+
+    Attributes:
+        name:
+            The state's name.
+
+            ```proto
+            string name = 1;
+            ```
+        version:
+            The version that it was told of.
+
+            ```proto
+            uint32 version = 2;
+            ```
+        edits:
+            What turns the value that it had been told into this one. If it had been told none, they set the whole.
+
+            ```proto
+            repeated sidecall.v1.StateEdit edits = 3;
+            ```
+        description:
+            The contract's description. Empty unless it had been told none.
+
+            ```proto
+            string description = 4;
+            ```
+    """
+
+    __slots__ = ("name", "version", "edits", "description")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            name: str = "",
+            version: int = 0,
+            edits: list[StateEdit] | None = None,
+            description: str = "",
+        ) -> None:
+            pass
+
+        name: str
+        version: int
+        edits: list[StateEdit]
+        description: str
 
 
 _DESC = file_desc(
-    b'\n\x1dsidecall/admin/v1/recap.proto\x12\x11sidecall.admin.v1\x1a\x16sidecall/v1/tool.proto"\xa6\x01\n\x05Recap\x12\x15\n\x06end_id\x18\x01 \x01(\rR\x05endId\x12\x18\n\x07summary\x18\x02 \x01(\tR\x07summary\x123\n\x07effects\x18\x03 \x03(\x0b2\x19.sidecall.admin.v1.EffectR\x07effects\x127\n\x05files\x18\x04 \x03(\x0b2!.sidecall.admin.v1.SummarizedFileR\x05files"\xbf\x01\n\x06Effect\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x120\n\x05state\x18\x03 \x01(\x0e2\x1a.sidecall.v1.ToolCallStateR\x05state\x12\x14\n\x05input\x18\x04 \x01(\tR\x05input\x12\x14\n\x05count\x18\x05 \x01(\rR\x05count\x12*\n\x11removed_before_id\x18\x06 \x01(\rR\x0fremovedBeforeId"S\n\x0eSummarizedFile\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12\x14\n\x05index\x18\x02 \x01(\rR\x05index\x12\x12\n\x04name\x18\x03 \x01(\tR\x04name"\x90\x01\n\nPageChange\x122\n\x07context\x18\x01 \x03(\x0b2\x18.sidecall.v1.PageContextR\x07context\x12#\n\rremoved_names\x18\x02 \x03(\tR\x0cremovedNames\x12)\n\x10unavailable_json\x18\x03 \x01(\tR\x0funavailableJsonB?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3',
+    b'\n\x1dsidecall/admin/v1/recap.proto\x12\x11sidecall.admin.v1\x1a\x17sidecall/v1/state.proto\x1a\x16sidecall/v1/tool.proto"\xa6\x01\n\x05Recap\x12\x15\n\x06end_id\x18\x01 \x01(\rR\x05endId\x12\x18\n\x07summary\x18\x02 \x01(\tR\x07summary\x123\n\x07effects\x18\x03 \x03(\x0b2\x19.sidecall.admin.v1.EffectR\x07effects\x127\n\x05files\x18\x04 \x03(\x0b2!.sidecall.admin.v1.SummarizedFileR\x05files"\xbf\x01\n\x06Effect\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x120\n\x05state\x18\x03 \x01(\x0e2\x1a.sidecall.v1.ToolCallStateR\x05state\x12\x14\n\x05input\x18\x04 \x01(\tR\x05input\x12\x14\n\x05count\x18\x05 \x01(\rR\x05count\x12*\n\x11removed_before_id\x18\x06 \x01(\rR\x0fremovedBeforeId"S\n\x0eSummarizedFile\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12\x14\n\x05index\x18\x02 \x01(\rR\x05index\x12\x12\n\x04name\x18\x03 \x01(\tR\x04name"\xc6\x01\n\nPageChange\x122\n\x07context\x18\x01 \x03(\x0b2\x18.sidecall.v1.PageContextR\x07context\x12#\n\rremoved_names\x18\x02 \x03(\tR\x0cremovedNames\x12)\n\x10unavailable_json\x18\x03 \x01(\tR\x0funavailableJson\x124\n\x06states\x18Z \x03(\x0b2\x1c.sidecall.admin.v1.StateNewsR\x06states"\x89\x01\n\tStateNews\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n\x07version\x18\x02 \x01(\rR\x07version\x12,\n\x05edits\x18\x03 \x03(\x0b2\x16.sidecall.v1.StateEditR\x05edits\x12 \n\x0bdescription\x18\x04 \x01(\tR\x0bdescriptionB?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3',
     [
+        state_pb.desc(),
         tool_pb.desc(),
     ],
     {
@@ -258,6 +324,7 @@ _DESC = file_desc(
         "Effect": Effect,
         "SummarizedFile": SummarizedFile,
         "PageChange": PageChange,
+        "StateNews": StateNews,
     },
 )
 

@@ -4,6 +4,8 @@
 
 import type { GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
+import type { StateEdit } from "../../v1/state_pb.js";
+import { file_sidecall_v1_state } from "../../v1/state_pb.js";
 import type { PageContext, ToolCallState } from "../../v1/tool_pb.js";
 import { file_sidecall_v1_tool } from "../../v1/tool_pb.js";
 import type { Message } from "@bufbuild/protobuf";
@@ -12,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/admin/v1/recap.proto.
  */
 export const file_sidecall_admin_v1_recap: GenFile = /*@__PURE__*/
-  fileDesc("Ch1zaWRlY2FsbC9hZG1pbi92MS9yZWNhcC5wcm90bxIRc2lkZWNhbGwuYWRtaW4udjEihgEKBVJlY2FwEg4KBmVuZF9pZBgBIAEoDRIPCgdzdW1tYXJ5GAIgASgJEioKB2VmZmVjdHMYAyADKAsyGS5zaWRlY2FsbC5hZG1pbi52MS5FZmZlY3QSMAoFZmlsZXMYBCADKAsyIS5zaWRlY2FsbC5hZG1pbi52MS5TdW1tYXJpemVkRmlsZSKLAQoGRWZmZWN0Eg8KB2l0ZW1faWQYASABKA0SDAoEbmFtZRgCIAEoCRIpCgVzdGF0ZRgDIAEoDjIaLnNpZGVjYWxsLnYxLlRvb2xDYWxsU3RhdGUSDQoFaW5wdXQYBCABKAkSDQoFY291bnQYBSABKA0SGQoRcmVtb3ZlZF9iZWZvcmVfaWQYBiABKA0iPgoOU3VtbWFyaXplZEZpbGUSDwoHaXRlbV9pZBgBIAEoDRINCgVpbmRleBgCIAEoDRIMCgRuYW1lGAMgASgJImgKClBhZ2VDaGFuZ2USKQoHY29udGV4dBgBIAMoCzIYLnNpZGVjYWxsLnYxLlBhZ2VDb250ZXh0EhUKDXJlbW92ZWRfbmFtZXMYAiADKAkSGAoQdW5hdmFpbGFibGVfanNvbhgDIAEoCUI/Wj1naXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC9hZG1pbi92MTthZG1pbnYxYgZwcm90bzM", [file_sidecall_v1_tool]);
+  fileDesc("Ch1zaWRlY2FsbC9hZG1pbi92MS9yZWNhcC5wcm90bxIRc2lkZWNhbGwuYWRtaW4udjEihgEKBVJlY2FwEg4KBmVuZF9pZBgBIAEoDRIPCgdzdW1tYXJ5GAIgASgJEioKB2VmZmVjdHMYAyADKAsyGS5zaWRlY2FsbC5hZG1pbi52MS5FZmZlY3QSMAoFZmlsZXMYBCADKAsyIS5zaWRlY2FsbC5hZG1pbi52MS5TdW1tYXJpemVkRmlsZSKLAQoGRWZmZWN0Eg8KB2l0ZW1faWQYASABKA0SDAoEbmFtZRgCIAEoCRIpCgVzdGF0ZRgDIAEoDjIaLnNpZGVjYWxsLnYxLlRvb2xDYWxsU3RhdGUSDQoFaW5wdXQYBCABKAkSDQoFY291bnQYBSABKA0SGQoRcmVtb3ZlZF9iZWZvcmVfaWQYBiABKA0iPgoOU3VtbWFyaXplZEZpbGUSDwoHaXRlbV9pZBgBIAEoDRINCgVpbmRleBgCIAEoDRIMCgRuYW1lGAMgASgJIpYBCgpQYWdlQ2hhbmdlEikKB2NvbnRleHQYASADKAsyGC5zaWRlY2FsbC52MS5QYWdlQ29udGV4dBIVCg1yZW1vdmVkX25hbWVzGAIgAygJEhgKEHVuYXZhaWxhYmxlX2pzb24YAyABKAkSLAoGc3RhdGVzGFogAygLMhwuc2lkZWNhbGwuYWRtaW4udjEuU3RhdGVOZXdzImYKCVN0YXRlTmV3cxIMCgRuYW1lGAEgASgJEg8KB3ZlcnNpb24YAiABKA0SJQoFZWRpdHMYAyADKAsyFi5zaWRlY2FsbC52MS5TdGF0ZUVkaXQSEwoLZGVzY3JpcHRpb24YBCABKAlCP1o9Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvYWRtaW4vdjE7YWRtaW52MWIGcHJvdG8z", [file_sidecall_v1_state, file_sidecall_v1_tool]);
 
 /**
  * What the model is told in place of items that it no longer reads.
@@ -174,6 +176,13 @@ export type PageChange = Message<"sidecall.admin.v1.PageChange"> & {
    * @generated from field: string unavailable_json = 3;
    */
   unavailableJson: string;
+
+  /**
+   * The shared states that the model had not been told of, or that had changed.
+   *
+   * @generated from field: repeated sidecall.admin.v1.StateNews states = 90;
+   */
+  states: StateNews[];
 };
 
 /**
@@ -182,4 +191,46 @@ export type PageChange = Message<"sidecall.admin.v1.PageChange"> & {
  */
 export const PageChangeSchema: GenMessage<PageChange> = /*@__PURE__*/
   messageDesc(file_sidecall_admin_v1_recap, 3);
+
+/**
+ * What a step was told about one shared state, after the guards.
+ *
+ * @generated from message sidecall.admin.v1.StateNews
+ */
+export type StateNews = Message<"sidecall.admin.v1.StateNews"> & {
+  /**
+   * The state's name.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * The version that it was told of.
+   *
+   * @generated from field: uint32 version = 2;
+   */
+  version: number;
+
+  /**
+   * What turns the value that it had been told into this one. If it had been told none, they set the whole.
+   *
+   * @generated from field: repeated sidecall.v1.StateEdit edits = 3;
+   */
+  edits: StateEdit[];
+
+  /**
+   * The contract's description. Empty unless it had been told none.
+   *
+   * @generated from field: string description = 4;
+   */
+  description: string;
+};
+
+/**
+ * Describes the message sidecall.admin.v1.StateNews.
+ * Use `create(StateNewsSchema)` to create a new message.
+ */
+export const StateNewsSchema: GenMessage<StateNews> = /*@__PURE__*/
+  messageDesc(file_sidecall_admin_v1_recap, 4);
 

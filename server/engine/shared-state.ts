@@ -1,0 +1,67 @@
+import { create } from "@bufbuild/protobuf";
+import type { StoredItem } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { type StateUndo, StateUndoSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { type SharedState, type StatePatch, StatePatchSchema, StateScope } from "../../gen/ts/sidecall/v1/state_pb.js";
+import type { JsonObject } from "../../sdk/contract/schema.js";
+import { editsBetween, wireFromEdit } from "../../sdk/state/edits-between.js";
+import { merge } from "../../sdk/state/merge.js";
+import { changedMembers, pick } from "../../sdk/state/values.js";
+import { callOf } from "../../sdk/timeline/calls.js";
+import { applyEdits, editFromWire } from "../../sdk/timeline/edits.js";
+import { stateNamed } from "../../sdk/timeline/states.js";
+import type { Change } from "./change.js";
+import { scheduleChore } from "./chores.js";
+import { phaseOf } from "./state.js";
+import { emptySessionMs } from "./stop.js";
+
+export type PatchFields = Partial<Pick<StatePatch, "writeId" | "typedMembers" | "replacedJson" | "undoes">>;
+
+/** Typing keeps a session from retention, but need not move it in its user's list with each word. */
+const activeAgainMs = 60 * 60_000;
+
+export function patchTo(state: SharedState, value: JsonObject, fields: PatchFields = {}): StatePatch {
+  const { name, scope, version, valueJson } = state;
+  // The log does not have the initial value.
+  const edits = editsBetween(version === 0 ? undefined : JSON.parse(valueJson), value).map(wireFromEdit);
+  return create(StatePatchSchema, { name, scope, version: version + 1, edits, ...fields });
+}
+
+/** A memory is stored with its user, so a session hears only that it has changed. */
+export function putPatch(change: Change, patch: StatePatch, itemId = 0): void {
+  const { name, scope, version, undoes } = patch;
+  change.emit({ case: "state", value: scope === StateScope.USER ? { name, scope, version, undoes } : patch }, itemId);
+  if (phaseOf(change.state) !== "live") scheduleChore(change, emptySessionMs);
+  else if (change.now - change.state.control.activeTime > activeAgainMs) change.setControl({ activeTime: change.now });
+}
+
+export function undoOf(before: JsonObject, after: JsonObject): StateUndo {
+  const members = changedMembers(before, after);
+  const left = pick(after, members);
+  const edits = editsBetween(left, pick(before, members)).map(wireFromEdit);
+  return create(StateUndoSchema, { afterJson: JSON.stringify(left), edits });
+}
+
+/** The value without that edit, and with all that has been written since. */
+export function undone(value: JsonObject, { afterJson, edits }: StateUndo): JsonObject {
+  const after = JSON.parse(afterJson);
+  const before = applyEdits(
+    after,
+    edits.map((edit) => editFromWire(edit)),
+  );
+  return merge(after, value, before);
+}
+
+/**
+ * Takes back the edits of calls that have left the timeline, which come newest first. A memory stays, as any other
+ * effect outside the session does.
+ */
+export function takeBack(change: Change, removed: readonly Pick<StoredItem, "item" | "details">[]): void {
+  const values = new Map<SharedState, JsonObject>();
+  for (const { item, details } of removed) {
+    const call = item && callOf(item)?.stateCall;
+    const state = call?.undone === false ? stateNamed(change.state.states, call.name) : undefined;
+    if (!state?.valueJson || !details?.stateUndo) continue;
+    values.set(state, undone(values.get(state) ?? JSON.parse(state.valueJson), details.stateUndo));
+  }
+  for (const [state, value] of values) putPatch(change, patchTo(state, value));
+}
