@@ -1,4 +1,5 @@
 import { isJsonObject, type JsonObject } from "../contract/schema.js";
+import { wordsFromName } from "../contract/words.js";
 
 interface Choice {
   value: unknown;
@@ -24,7 +25,7 @@ export function fieldsOf(form: JsonObject): Field[] {
     const plain = (["string", "number", "integer", "boolean"] as const).find((type) => type === schema.type);
     return {
       name,
-      label: textOr(schema.title) ?? name,
+      label: textOr(schema.title) ?? wordsFromName(name),
       description: textOr(schema.description),
       isRequired: listOr(form.required).includes(name),
       kind: single ? "one" : multiple ? "many" : (plain ?? "json"),

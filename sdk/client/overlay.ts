@@ -1,10 +1,11 @@
 import * as limits from "../contract/limits.js";
 import { excess } from "../contract/text-size.js";
-import { disposed, type Link } from "./api.js";
+import { disposed, type Link, type RequestOf } from "./api.js";
 import { answeredCall, type Command } from "./commands.js";
 import { createCore } from "./core.js";
 import { canSendDraft } from "./drafts.js";
 import { ChatError } from "./errors.js";
+import { approvalFields, grantCommands } from "./grants.js";
 import type { Entry } from "./outbox.js";
 import { outcomeFields } from "./outcome.js";
 import { followPage } from "./page-events.js";
@@ -72,8 +73,8 @@ export function createOverlay(
     store.setState({ draft });
   }
 
-  function decide(callId: string, approved: boolean, reason?: string): Promise<void> {
-    return perform(() => ({ method: "decideApproval", fields: { callId, approved, reason, location: locationNow() } }));
+  function decision(fields: RequestOf<"decideApproval">): Command {
+    return { method: "decideApproval", fields: { ...fields, location: locationNow() } };
   }
 
   function syncManifest(): Promise<void> {
@@ -130,6 +131,7 @@ export function createOverlay(
 
   return {
     ...threadCommands(core, agent),
+    ...grantCommands(core, agent),
     ...core.attachments,
     send,
     async resend(id) {
@@ -170,8 +172,8 @@ export function createOverlay(
       const feedback = given && { ...given, rating: wireRatings[given.rating] };
       return perform(() => ({ method: "setFeedback", fields: { itemId, feedback } }));
     },
-    approve: (callId) => decide(callId, true),
-    deny: (callId, reason) => decide(callId, false, reason),
+    approve: (callId, how) => perform(() => decision({ callId, approved: true, ...approvalFields(how) })),
+    deny: (callId, reason) => perform(() => decision({ callId, approved: false, reason })),
     loadOlder: () => core.reporting(() => core.conversation().loadOlder()),
     setContext: registry.setContext,
     open: () => setOpen(true),
@@ -199,6 +201,7 @@ export function createOverlay(
     },
     getStore: () => store,
     storageKey,
+    toolCards: options.toolCards ?? [],
     get widgets() {
       return registry.widgets();
     },

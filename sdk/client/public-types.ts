@@ -1,4 +1,5 @@
 export type { HeadersSource } from "./api.js";
+export type { ApproveOptions, Grant, RememberScope } from "./approvals.js";
 export type { ChatErrorReason } from "./errors.js";
 export type { ToolOutcome } from "./outcome.js";
 export type {
@@ -32,4 +33,11 @@ export type {
   ToolHandler,
   ToolOptions,
 } from "./tool-registry.js";
-export type { ChatOverlayClient, ChatOverlayOptions, ChatTools, SendOptions, UploadOptions } from "./types.js";
+export type {
+  ChatOverlayClient,
+  ChatOverlayOptions,
+  ChatTools,
+  PageToolCard,
+  SendOptions,
+  UploadOptions,
+} from "./types.js";

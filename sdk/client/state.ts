@@ -1,5 +1,6 @@
 import type { JsonObject } from "../contract/schema.js";
 import type { ToolEffect, ToolMode } from "../contract/tool.js";
+import type { Consent } from "./approvals.js";
 
 /** What the store holds. It is plain data, and whatever has not changed keeps its identity. */
 export interface ChatState {
@@ -143,12 +144,12 @@ export type ToolCallStatus =
   | "timed-out"
   | "outcome-unknown";
 
-export interface ToolCallItem extends BaseItem {
+export interface ToolCallItem extends BaseItem, Consent {
   type: "tool";
   status: ToolCallStatus;
   callId: string;
   name: string;
-  /** The tool's label, or else its name. */
+  /** The tool's label, or else words made from its name. */
   title: string;
   /** Undefined if the model called a tool that the agent does not have. */
   mode: ToolMode | undefined;
@@ -157,6 +158,8 @@ export interface ToolCallItem extends BaseItem {
   input: JsonObject;
   /** Undefined if the tool returned nothing, or runs on the server and may not be shown. */
   result: unknown;
+  /** Set if the model's call was cut off or refused, so that it never ran and `input` was never validated. */
+  invalid?: true;
   /** Why it did not succeed. */
   reason: string | undefined;
   /** Set on a cancelled call that has not run yet, and that the model may make again. */

@@ -3,16 +3,22 @@ import { ChatError, hasReason } from "./errors.js";
 import type { ThreadCommands } from "./types.js";
 import { runStatusOf } from "./view.js";
 
+/** Reads what is the user's own, and rejects if someone else is at the page by the time that it arrives. */
+export async function readAsUser<Value>(core: Core, read: () => Promise<Value>): Promise<Value> {
+  // The server would still answer for a token that this page should no longer use.
+  if (core.user.isOutdated()) await core.user.check();
+  const { userKey } = core.store.getState();
+  const value = await read();
+  if (core.store.getState().userKey !== userKey) throw new ChatError("user-changed", "The user has changed.");
+  return value;
+}
+
 export function threadCommands(core: Core, agent: string | undefined): ThreadCommands {
   const { api, outbox } = core;
   const isCurrent = (sessionId: string): boolean => sessionId === core.conversation().bookmark.sessionId;
   return {
     async listThreads(pageToken) {
-      // The server would still answer for a token that this page should no longer use.
-      if (core.user.isOutdated()) await core.user.check();
-      const { userKey } = core.store.getState();
-      const page = await api.retrying("listSessions", { agent, pageToken });
-      if (core.store.getState().userKey !== userKey) throw new ChatError("user-changed", "The user has changed.");
+      const page = await readAsUser(core, () => api.retrying("listSessions", { agent, pageToken }));
       const threads = page.sessions.map(({ id, title, state, updateTime }) => ({
         sessionId: id,
         title,

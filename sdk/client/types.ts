@@ -2,6 +2,7 @@ import type { StoreApi } from "zustand/vanilla";
 import type { JsonObject } from "../contract/schema.js";
 import type { PageToolSpec, Tool } from "../contract/tool.js";
 import type { HeadersSource } from "./api.js";
+import type { ApproveOptions, GrantCommands } from "./approvals.js";
 import type { ToolOutcome } from "./outcome.js";
 import type { Attachment, ChatState, Feedback, ThreadPage } from "./state.js";
 import type {
@@ -19,6 +20,8 @@ export interface ChatOverlayOptions {
   /** May be left out if the server has only one. */
   agent?: string;
   widgets?: readonly PageWidget[];
+  /** Tools' own cards, from `defineToolCard`. */
+  toolCards?: readonly PageToolCard[];
   /** Called for each request, so that a new token is used without reconnecting. */
   headers?: HeadersSource;
   /** As in `fetch`. */
@@ -32,6 +35,12 @@ export interface ChatOverlayOptions {
   storageKey?: string | null;
 }
 
+/** What draws the calls of one tool. */
+export interface PageToolCard {
+  name: string;
+  component: unknown;
+}
+
 export interface SendOptions {
   /** From `upload`, in the same conversation. */
   attachments?: readonly Attachment[];
@@ -40,7 +49,7 @@ export interface SendOptions {
 }
 
 /** Every command resolves once the server has stored it. One that fails rejects with a ChatError, and says why in the store. */
-export interface ChatOverlayClient extends DraftCommands, ThreadCommands, AttachmentCommands {
+export interface ChatOverlayClient extends DraftCommands, ThreadCommands, AttachmentCommands, GrantCommands {
   /**
    * If the line is down, this rejects after a few tries, but the message keeps its place in the outbox and goes when the
    * line is back.
@@ -69,7 +78,9 @@ export interface ChatOverlayClient extends DraftCommands, ThreadCommands, Attach
    * Gives the function that takes back this value, and never a newer one.
    */
   setContext(name: string, value: unknown): () => void;
-  approve(callId: string): Promise<void>;
+  /** If the server refuses an edit, this rejects and the call still waits. */
+  approve(callId: string, options?: ApproveOptions): Promise<void>;
+  /** The model reads the reason. */
   deny(callId: string, reason?: string): Promise<void>;
   loadOlder(): Promise<void>;
   /** Follows the conversation until the run has ended or waits for a person, or the connection is refused. */
@@ -93,6 +104,7 @@ export interface ChatOverlayClient extends DraftCommands, ThreadCommands, Attach
   readonly storageKey: string | null;
   readonly tools: ChatTools;
   readonly widgets: readonly PageWidget[];
+  readonly toolCards: readonly PageToolCard[];
 }
 
 /**

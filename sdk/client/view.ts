@@ -11,8 +11,10 @@ import { CancelCause, ToolCallState, type ToolResult } from "../../gen/ts/sideca
 import type { WidgetPatch } from "../../gen/ts/sidecall/v1/widget_pb.js";
 import { isJsonObject, type JsonObject } from "../contract/schema.js";
 import { nameOf, wireEffects, wireModes } from "../contract/wire-names.js";
+import { wordsFromName } from "../contract/words.js";
 import { isSettled } from "../timeline/calls.js";
 import { applyPatches } from "../timeline/patches.js";
+import { consentOf } from "./approvals.js";
 import { createPartialJsonParser, type PartialJsonParser } from "./partial-json.js";
 import type { Attachment, ChatItem, ItemStatus, RunStatus, ToolCallStatus } from "./state.js";
 
@@ -128,13 +130,15 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
           status: nameOf(callStates, call.state) ?? (isSettled(call) ? "outcome-unknown" : "preparing"),
           callId: call.callId,
           name: call.name,
-          title: call.title || call.name,
+          title: call.title || wordsFromName(call.name),
           mode: nameOf(wireModes, call.mode),
           effect: nameOf(wireEffects, call.effect) ?? "mutating",
           input: readJson(item, call.inputJson),
           result: valueOfResult(call.result),
           reason: call.reason || undefined,
           approved: call.approval?.approved,
+          ...consentOf(call),
+          ...((status === "failed" || status === "interrupted") && !item.abridged && { invalid: true }),
           ...(cancelCause && { cancelCause }),
           ...(call.form && {
             form: {

@@ -19,6 +19,7 @@ export function problemOfTool(tool: Tool): string | undefined {
     !Object.hasOwn(wireEffects, effect) && `${JSON.stringify(effect)} is not an effect`,
     mode === "human" && Boolean(approval) && "a human tool is a question, and cannot also ask for approval",
     effect === "sensitive" && (approval ?? true) !== true && "a sensitive tool always asks, so remove `approval`",
+    problemOfConsent(tool),
     mode === "backend" && tool.requiredOnPage && "a backend tool cannot be required on the page",
     mode !== "backend" &&
       (tool.background || tool.deferred) &&
@@ -56,6 +57,16 @@ export function approvalOf({ mode, effect, approval }: Tool): NonNullable<Tool["
 
 export function isLegalName(name: string, maxLength: number): boolean {
   return typeof name === "string" && /^[a-zA-Z][\w.-]*$/.test(name) && name.length <= maxLength;
+}
+
+function problemOfConsent(tool: Tool): string | undefined {
+  const { effect, summary, editable = [], remember = false } = tool;
+  return firstOf(
+    summary !== undefined && typeof summary !== "function" && "`summary` must be a function of the input",
+    !Array.isArray(editable) && "`editable` must be a list of the input's members",
+    !["boolean", "function"].includes(typeof remember) && "`remember` must be true, or a function of the input",
+    effect === "sensitive" && remember && "a sensitive tool always asks, so remove `remember`",
+  );
 }
 
 function problemOfLabels(

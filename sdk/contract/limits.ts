@@ -18,6 +18,10 @@ export const reasonBytes = 8 * 1024;
 export const outputBytes = 4 * 1024 * 1024;
 /** The input of one call. A page must get it in one message, with the result. */
 export const inputBytes = 1024 * 1024;
+/** The largest input that a person can edit before they approve. */
+export const editableInputBytes = 256 * 1024;
+/** A user's grants, and each session's. */
+export const grants = 100;
 /** Messages, calls and widgets in one model step. */
 export const stepItems = 256;
 export const jsonDepth = 64;

@@ -1,13 +1,15 @@
-import { type ReactNode, useMemo, useRef } from "react";
+import { type ReactNode, useContext, useMemo, useRef } from "react";
 import type { ChatItem } from "../client/state.js";
 import { AnswerActions } from "./answer-actions.js";
+import { AnswerTogether } from "./answer-together.js";
 import { Button } from "./button.js";
 import { withEndings } from "./endings.js";
+import { withFolds } from "./folds.js";
 import { ItemList } from "./item-list.js";
 import { JumpToEnd } from "./jump-to-end.js";
 import { useBrowserLayoutEffect } from "./layout-effect.js";
 import { Outgoing } from "./outgoing.js";
-import { unawaited, useChatOverlay, useChatState, useStrings } from "./provider.js";
+import { ComponentsContext, unawaited, useChatOverlay, useChatState, useStrings } from "./provider.js";
 import { KeyedRoot } from "./root.js";
 import { createScroller, type Scroller } from "./scroller.js";
 import { Suggestions } from "./suggestions.js";
@@ -75,6 +77,9 @@ function Log({ greeting, imageOrigins, readOnly, suggestions }: ChatMessagesProp
   while (isQueued(items[placedCount - 1])) placedCount--;
   const placed = items.slice(0, placedCount);
   const rows = Actions ? withEndings(placed, run === "running" || run === "waiting") : placed;
+  // An app that draws its own cards wants them seen.
+  const hasOwnCards = Boolean(useContext(ComponentsContext).ToolCard);
+  const shown = hasOwnCards ? rows : withFolds(rows, overlay.toolCards);
 
   // Whoever has just said or chosen something wants to see what comes of it.
   const last = items.at(-1);
@@ -100,7 +105,9 @@ function Log({ greeting, imageOrigins, readOnly, suggestions }: ChatMessagesProp
         )
       )}
       {/* Ids start again in each session, and a card's state must not pass to another's. */}
-      <ItemList key={sessionId} rows={rows} imageOrigins={origins} />
+      <AnswerTogether key={sessionId}>
+        <ItemList rows={shown} imageOrigins={origins} />
+      </AnswerTogether>
       {(isLoading || (run === "running" && !showsProgress(placed.at(-1)))) && (
         <div className="sc-working" role="img" aria-label={strings.working} />
       )}

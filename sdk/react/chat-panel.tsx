@@ -12,6 +12,7 @@ import { focusedIn, isWithin } from "../dom/tree.js";
 import { Button } from "./button.js";
 import { Floating } from "./floating.js";
 import { focusField, hasFocus } from "./focus.js";
+import { GrantList } from "./grant-list.js";
 import { Header } from "./header.js";
 import { useBrowserLayoutEffect } from "./layout-effect.js";
 import { useIsMounted } from "./mounted.js";
@@ -157,6 +158,7 @@ function Inside({ title, layout, children }: ChatPanelProps): ReactNode {
         </div>
         {List && isListing && (
           <div className="sc-cover">
+            <GrantList />
             <List onClose={close} />
           </div>
         )}

@@ -1,4 +1,5 @@
 import { smallScreen } from "../dom/full-screen.js";
+import { cardCss } from "./card-css.js";
 
 /**
  * The look of the panel and all that is in it. It builds on bubble-css.ts.
@@ -66,22 +67,8 @@ export const css = `
 .sc-summary .sc-icon { width: 16px; height: 16px }
 .sc-details[open] > .sc-summary > :last-child { rotate: 180deg }
 .sc-details .sc-markdown { margin-top: 6px; padding-inline-start: 12px; border-inline-start: 2px solid var(--_line); color: var(--_muted) }
-.sc-card { padding: 8px 12px; border: 1px solid var(--_line); border-radius: var(--_radius) }
-.sc-card[data-asking] { padding: 12px; box-shadow: 0 2px 8px #0001 }
-[data-status=failed] > * > .sc-card [data-icon=alert] { color: var(--_danger) }
-.sc-sentence { flex: 1; min-width: 0 }
-.sc-name { color: var(--_text); font-weight: 500 }
-.sc-reason { margin-inline-start: 24px }
-.sc-card > .sc-fields, .sc-json, .sc-markdown pre { margin: 8px 0 4px; padding: 8px 12px; border-radius: 8px; background: var(--_fill); overflow: auto }
-.sc-json { max-height: 240px; white-space: pre-wrap }
-.sc-json, .sc-markdown pre { direction: ltr }
-.sc-fields, .sc-value { margin: 0 }
-.sc-field { display: flex; flex-wrap: wrap; gap: 0 12px; padding: 2px 0 }
-.sc-key { color: var(--_muted); overflow-wrap: anywhere }
-.sc-value { margin-inline-start: auto; white-space: pre-wrap; overflow-wrap: anywhere }
-.sc-value:has(.sc-fields) { width: 100%; padding-inline-start: 10px; border-inline-start: 1px solid var(--_line) }
-.sc-card .sc-button { flex: 1; margin-top: 8px }
-
+.sc-json, .sc-markdown pre { margin: 8px 0 4px; padding: 8px 12px; border-radius: 8px; background: var(--_fill); overflow: auto; direction: ltr }
+${cardCss}
 .sc-composer { padding: 4px 12px 12px }
 .sc-status > * { padding-bottom: 6px; text-align: center }
 .sc-compose { display: flex; align-items: end; gap: 4px; padding: 5px; border: 1px solid var(--_line); border-radius: calc(var(--_radius) * 1.9) }
@@ -206,8 +193,6 @@ export const css = `
 .sc-url { overflow-wrap: anywhere; color: var(--_muted); font-size: .9em }
 .sc-url b { color: var(--_text) }
 a.sc-button { color: inherit; overflow-wrap: anywhere; text-align: center; text-decoration: none }
-.sc-details .sc-question { margin-top: 6px }
-.sc-details > .sc-fields { margin-top: 4px }
 .sc-label { display: block; padding: 0; font-weight: 500 }
 .sc-label .sc-meta { font-weight: 400 }
 .sc-set { min-width: 0; margin: 0; padding: 0; border: 0 }

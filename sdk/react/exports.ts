@@ -6,6 +6,7 @@ export type * from "../client/public-types.js";
 export { ChatBubble, type ChatBubbleProps } from "./chat-bubble.js";
 export { ChatOverlay, type ChatOverlayProps } from "./chat-overlay.js";
 export { ChatOverlayProvider, type ChatOverlayProviderProps } from "./chat-overlay-provider.js";
+export { defineToolCard, type OwnToolCardProps } from "./define-tool-card.js";
 export { defineWidget, type WidgetProps } from "./define-widget.js";
 export { usePageContext } from "./page-context.js";
 export type {

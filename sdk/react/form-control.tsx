@@ -83,6 +83,9 @@ export function FormControl({ field, name }: { field: Field; name: string }): Re
         </select>
       ) : kind === "json" ? (
         <textarea {...shared} rows={3} dir="ltr" placeholder="JSON" defaultValue={initialText(field)} />
+      ) : kind === "string" && !schema.format && /\n|.{60}/.test(initialText(field)) ? (
+        // A one-line control would drop the line breaks.
+        <textarea {...shared} {...rulesOf(field)} rows={5} defaultValue={initialText(field)} />
       ) : (
         <input {...shared} {...rulesOf(field)} defaultValue={initialText(field)} />
       )}
@@ -94,7 +97,7 @@ export function FormControl({ field, name }: { field: Field; name: string }): Re
 function rulesOf({ kind, schema }: Field) {
   const bound = (keyword: string) => (typeof schema[keyword] === "number" ? schema[keyword] : undefined);
   if (kind === "string") {
-    const type = inputTypes.get(schema.format as string) ?? "text";
+    const type = inputTypes.get(schema.format as string);
     return { type, dir: "auto", minLength: bound("minLength"), maxLength: bound("maxLength") };
   }
   const min = bound("minimum");

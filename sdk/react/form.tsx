@@ -1,11 +1,11 @@
 import type { ReactNode } from "react";
 import { Disclosure } from "./disclosure.js";
+import { Fields } from "./fields.js";
 import { FormCard } from "./form-card.js";
 import { Icon } from "./icon.js";
 import type { FormProps } from "./parts.js";
 import { useStrings } from "./provider.js";
 import { fill } from "./strings.js";
-import { Fields } from "./tool-card.js";
 
 /** A backend tool's question: a form while it is open, and then one line, with the answer behind it. */
 export function Form({ item, settle }: FormProps): ReactNode {
@@ -13,7 +13,7 @@ export function Form({ item, settle }: FormProps): ReactNode {
   const { status, title, form, result } = item;
   if (status === "requested") return <FormCard item={item} settle={settle} />;
   const isAnswered = status === "succeeded";
-  const sentence = isAnswered ? strings.answered : status === "denied" ? strings.callStatus.denied : strings.unanswered;
+  const sentence = isAnswered ? strings.answered : status === "denied" ? strings.declined : strings.unanswered;
   const summary = (
     <>
       <Icon name={isAnswered ? "check" : "close"} />
@@ -21,15 +21,15 @@ export function Form({ item, settle }: FormProps): ReactNode {
     </>
   );
   return (
-    <div className="sc-card">
+    <div className="sc-step">
       <Disclosure summary={summary}>
         {() => (
-          <>
+          <div className="sc-inside">
             <div className="sc-question" dir="auto">
               {form?.message}
             </div>
             {result !== undefined && <Fields value={result} />}
-          </>
+          </div>
         )}
       </Disclosure>
     </div>

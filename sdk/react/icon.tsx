@@ -16,6 +16,8 @@ const paths = {
   copy: "M9 9h11v11H9zM5 15H4V4h11v1",
   edit: "M4 20l1-5L16 4l4 4L9 19zM13 7l4 4",
   file: "M6 3h8l5 5v13H6zM13 3v6h6",
+  shield: "M12 3l7 3v5q0 7-7 10-7-3-7-10V6z",
+  steps: "M4 7l1.5 1.5L8 6M4 16l1.5 1.5L8 15M12 7.5h8M12 16.5h8",
   history: "M12 7v5l3 2M12 3a9 9 0 1 0 .01 0",
   thumb: "M8 11l4-8q3 1 2 4l-.5 2H19q2 .5 1.5 3L19 18q-.6 2-3 2H8zM8 11H3.5v9H8",
 };

@@ -1,13 +1,15 @@
 import { type ComponentType, memo, type ReactNode } from "react";
 import { AnswerActions } from "./answer-actions.js";
 import type { Row } from "./endings.js";
+import { FoldView } from "./fold-view.js";
+import type { Fold } from "./folds.js";
 import { ItemView } from "./item-view.js";
 import type { AnswerActionsProps } from "./parts.js";
 import { usePart } from "./use-part.js";
 
 interface ItemListProps {
   /** In order of id. */
-  rows: readonly Row[];
+  rows: readonly (Row | Fold)[];
   imageOrigins: readonly string[] | undefined;
 }
 
@@ -18,7 +20,7 @@ const idsInGroup = 64;
  * An item's group follows from its id, so loading older items remounts nothing.
  */
 export function ItemList({ rows, imageOrigins }: ItemListProps): ReactNode {
-  const groups = new Map<number, Row[]>();
+  const groups = new Map<number, (Row | Fold)[]>();
   for (const row of rows) {
     const key = Math.floor(row.id / idsInGroup);
     const group = groups.get(key);
@@ -36,6 +38,8 @@ const Group = memo(
         {rows.map((row) =>
           row.type === "ending" ? (
             Actions && <Ending key={row.id} Actions={Actions} item={row.item} isLatest={row.isLatest} />
+          ) : row.type === "fold" ? (
+            <FoldView key={row.id} fold={row} imageOrigins={imageOrigins} />
           ) : (
             <ItemView key={row.id} item={row} imageOrigins={imageOrigins} />
           ),

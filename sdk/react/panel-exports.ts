@@ -7,6 +7,7 @@ export { ChatMessages, type ChatMessagesProps } from "./chat-messages.js";
 export { ChatPanel, type ChatPanelProps } from "./chat-panel.js";
 export { CodeBlock } from "./code-block.js";
 export { Form } from "./form.js";
+export { GrantList } from "./grant-list.js";
 export { Header } from "./header.js";
 export { AssistantMessage, Notice, Reasoning, Source } from "./item-view.js";
 export { Markdown, type MarkdownProps } from "./markdown.js";

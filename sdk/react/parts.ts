@@ -19,6 +19,8 @@ export interface ToolCardProps {
   item: ToolCallItem;
   /** Given when the call waits for the person. A card must then show them, and all that they consent to. */
   buttons?: ReactNode;
+  /** Controls for what is `editable`, while the call waits. Approve sends what they hold. */
+  editor?: ReactNode;
 }
 
 export interface FormProps {

@@ -5,10 +5,12 @@ import { hasFocus } from "./focus.js";
 import { Form } from "./form.js";
 import { HumanToolCard } from "./human-tool-card.js";
 import { useLasting } from "./lasting.js";
+import { OwnToolCard } from "./own-tool-card.js";
 import type { FormProps } from "./parts.js";
 import { unawaited, useChatOverlay, useChatState, useStrings } from "./provider.js";
 import { prepareRoot } from "./root.js";
 import { ToolCard } from "./tool-card.js";
+import { useApproval } from "./use-approval.js";
 import { usePart } from "./use-part.js";
 
 /** A call can fail or be cancelled before its input is checked, so a typed renderer is not shown those. */
@@ -46,22 +48,16 @@ export function ToolCallOutlet({ item }: { item: ToolCallItem }): ReactNode {
     unawaited(overlay.resend(callId));
   }
 
-  const button = (label: string, send: () => Promise<void>, primary?: boolean): ReactNode => (
-    <Button label={label} primary={primary} disabled={isAnswering} onClick={() => answer(send)} />
-  );
+  const approval = useApproval(item, answer, isAnswering);
+  const dismiss = () => answer(() => overlay.tools.submitResult(callId, { cancelled: true }));
   const buttons =
-    status === "awaiting-approval" ? (
-      <>
-        {button(strings.deny, () => overlay.deny(callId))}
-        {button(strings.approve, () => overlay.approve(callId), true)}
-      </>
-    ) : (
-      mode === "human" &&
-      status === "requested" &&
-      button(strings.dismiss, () => overlay.tools.submitResult(callId, { cancelled: true }))
-    );
+    approval.buttons ||
+    (mode === "human" && status === "requested" && (
+      <Button label={strings.dismiss} disabled={isAnswering} onClick={dismiss} />
+    ));
   const Card = usePart("ToolCard", ToolCard);
-  const card = <Card item={item} buttons={buttons} />;
+  const usual = <Card item={item} buttons={buttons} editor={approval.editor} />;
+  const card = <OwnToolCard {...approval} item={item} buttons={buttons} card={usual} />;
   const Question = usePart("Form", Form);
   const settle: FormProps["settle"] = async (outcome) =>
     status === "requested" && answer(() => overlay.tools.submitResult(callId, outcome));
@@ -77,6 +73,7 @@ export function ToolCallOutlet({ item }: { item: ToolCallItem }): ReactNode {
           card
         )}
       </div>
+      {approval.error}
       {isHeldUp && (
         <>
           <div className="sc-meta">{strings.answering}</div>

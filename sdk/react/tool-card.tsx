@@ -1,11 +1,13 @@
 import type { ReactNode } from "react";
 import type { ToolCallItem, ToolCallStatus } from "../client/state.js";
+import type { JsonObject } from "../contract/schema.js";
+import { noteOn, sentenceOf } from "./call-words.js";
 import { scrolls } from "./code-block.js";
 import { Disclosure } from "./disclosure.js";
+import { Fields } from "./fields.js";
 import { Icon, type IconName } from "./icon.js";
 import type { ToolCardProps } from "./parts.js";
 import { useStrings } from "./provider.js";
-import type { Strings } from "./strings.js";
 
 const icons: Partial<Record<ToolCallStatus, IconName>> = {
   preparing: "spinner",
@@ -14,68 +16,111 @@ const icons: Partial<Record<ToolCallStatus, IconName>> = {
   succeeded: "check",
   denied: "close",
   cancelled: "close",
+  "timed-out": "close",
 };
 
-/** The default look of a call: one sentence, with the JSON behind it. */
-export function ToolCard({ item, buttons }: ToolCardProps): ReactNode {
+/** As rows, a longer value would fill the chat, and be slow to draw. */
+const rowsLength = 2_000;
+
+/** The default look of a call: a card while it waits for the person, and otherwise one line that opens. */
+export function ToolCard(props: ToolCardProps): ReactNode {
+  return props.buttons ? <Request {...props} /> : <Step item={props.item} />;
+}
+
+function Request({ item, buttons, editor }: ToolCardProps): ReactNode {
   const strings = useStrings();
-  const { status, input, result, reason } = item;
-  const [before, after] = sentenceOf(item, strings).split("{}");
-  const summary = (
-    <>
-      <Icon name={(!buttons && (item.cancelCause ? "history" : icons[status])) || "alert"} />
-      <span className="sc-sentence">
-        {before}
-        <b className="sc-name">{item.title}</b>
-        {after}
-      </span>
-    </>
-  );
+  const { input, summary, terms } = item;
+  const fixed = Object.entries(input).filter(([name]) => !(editor && terms?.editable.includes(name)));
   return (
-    <div className="sc-card" data-asking={buttons ? true : undefined}>
-      <Disclosure summary={summary}>
-        {() => (
-          <>
-            <Json label={strings.input} value={input} />
-            <Json label={strings.result} value={result} />
-            <Json label={strings.reason} value={reason} />
-          </>
-        )}
-      </Disclosure>
-      {/* Other reasons are worded for the model, and add little to the sentence. */}
-      {reason && status === "failed" && item.mode && <div className="sc-reason">{reason}</div>}
-      {buttons && Object.keys(input).length > 0 && <Fields value={input} />}
-      {buttons && <div className="sc-buttons">{buttons}</div>}
+    <div className="sc-card sc-ask" data-asking>
+      <div className="sc-asking">
+        <Icon name={item.status === "awaiting-approval" ? "shield" : "alert"} />
+        <Sentence item={item} subject={item.title} />
+      </div>
+      {summary ? (
+        <div className="sc-headline" dir="auto">
+          {summary}
+        </div>
+      ) : (
+        fixed.length > 0 && <Fields value={Object.fromEntries(fixed)} schema={terms?.schema} />
+      )}
+      {editor}
+      {Object.keys(input).length > 0 && (
+        <Disclosure summary={strings.details}>
+          {() => (
+            <div className="sc-inside">
+              {summary ? <Fields value={input} schema={terms?.schema} /> : <Json value={input} />}
+            </div>
+          )}
+        </Disclosure>
+      )}
+      <div className="sc-buttons">{buttons}</div>
     </div>
   );
 }
 
-function sentenceOf({ mode, status, cancelCause }: ToolCallItem, strings: Strings): string {
-  if (status === "cancelled" && cancelCause) return strings.notRun[cancelCause];
-  if (!mode && status !== "preparing") return strings.unknownTool;
-  return mode === "human" && status === "requested" ? strings.unanswerable : strings.callStatus[status];
-}
-
-function Json({ label, value }: { label: string; value: unknown }): ReactNode {
-  return value === undefined ? null : (
-    <pre className="sc-json" {...scrolls}>{`${label}: ${JSON.stringify(value, null, 2)}`}</pre>
+function Step({ item }: { item: ToolCallItem }): ReactNode {
+  const strings = useStrings();
+  const { status, input, proposedInput, result, terms } = item;
+  const note = noteOn(item, strings);
+  const line = (
+    <>
+      <Icon name={(item.cancelCause ? "history" : icons[status]) ?? "alert"} />
+      <Sentence item={item} subject={item.summary ?? item.title} />
+    </>
+  );
+  return (
+    <div className="sc-step" data-trouble={status === "failed" || status === "outcome-unknown" || undefined}>
+      <Disclosure summary={line}>
+        {() => (
+          <div className="sc-inside">
+            <Part label={strings.input} value={input} schema={terms?.schema} />
+            <Part label={strings.proposed} value={proposedInput} schema={terms?.schema} />
+            <Part label={strings.result} value={result} />
+            <Part label={strings.reason} value={item.invalid && item.reason} />
+          </div>
+        )}
+      </Disclosure>
+      {note && (
+        <div className="sc-reason" dir="auto">
+          {note}
+        </div>
+      )}
+    </div>
   );
 }
 
-/** Any JSON value as labelled rows. Nothing is cut or folded, since this is what a person consents to. */
-export function Fields({ value }: { value: unknown }): ReactNode {
-  const entries = typeof value === "object" && value ? Object.entries(value) : [];
-  if (entries.length === 0) return (typeof value === "string" && value) || JSON.stringify(value);
+function Sentence({ item, subject }: { item: ToolCallItem; subject: string }): ReactNode {
+  const [before, after] = sentenceOf(item, useStrings()).split("{}");
   return (
-    <dl className="sc-fields">
-      {entries.map(([key, member], index) => (
-        <div key={key} className="sc-field">
-          <dt className="sc-key">{Array.isArray(value) ? index + 1 : key}</dt>
-          <dd className="sc-value" dir="auto">
-            <Fields value={member} />
-          </dd>
+    <span className="sc-sentence">
+      {before}
+      <bdi className="sc-name">{subject}</bdi>
+      {after}
+    </span>
+  );
+}
+
+function Part({ label, value, schema }: { label: string; value: unknown; schema?: JsonObject }): ReactNode {
+  if (value === undefined) return null;
+  return (
+    <div>
+      <div className="sc-part">{label}</div>
+      {JSON.stringify(value).length > rowsLength ? (
+        <Json value={value} />
+      ) : (
+        <div className="sc-question sc-sentence">
+          <Fields value={value} schema={schema} />
         </div>
-      ))}
-    </dl>
+      )}
+    </div>
+  );
+}
+
+function Json({ value }: { value: unknown }): ReactNode {
+  return (
+    <pre className="sc-json" {...scrolls}>
+      {JSON.stringify(value, null, 2)}
+    </pre>
   );
 }

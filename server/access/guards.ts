@@ -15,6 +15,7 @@ export interface Passage {
     | "message"
     | "attachment"
     | "attachment-name"
+    | "tool-input"
     | "tool-result"
     | "action"
     | "page-context"

@@ -11,6 +11,7 @@ import type { Verdict } from "../engine/step.js";
 import { findUnsafeInteger } from "../exact-json.js";
 import { parseJson, stringifyJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
+import { summaryOf, termsOf } from "./consent.js";
 import { mapSubschemas, without } from "./json-schema.js";
 import { withOwnNames } from "./member-names.js";
 import { withNestedJsonRead } from "./nested-json.js";
@@ -41,7 +42,8 @@ export async function checkCall(offer: Offer, input: string, user: User): Promis
     background: tool.background,
     inputSchemaHash: schemaHashOf(schema),
   });
-  return { json, policy, asks: await asksApproval(tool, json, user) };
+  const asks = await asksApproval(tool, json, user);
+  return { json, policy, asks, summary: summaryOf(tool, json), terms: asks ? termsOf(tool, json) : undefined };
 }
 
 async function checkInput({ tool, schema, portable }: Offer, input: string, user: User): Promise<string> {

@@ -39,7 +39,10 @@ export function offerTool(tool: NonNullable<Offer["tool"]>): Offer {
       (mode === "backend" && !run && "a backend tool needs its code: pass implement(tool, handler)") ||
       (mode !== "backend" && run && 'it is implemented on the server, so it needs mode: "backend"');
     if (problem) throw new InvalidValue(problem);
-    return { alias: toolAlias(name), ...describeSchema(description, inputOf(tool)), tool };
+    const described = describeSchema(description, inputOf(tool));
+    const unknown = tool.editable?.find((member) => !Object.hasOwn(described.portable.properties as object, member));
+    if (unknown !== undefined) throw new InvalidValue(`\`editable\` names "${unknown}", which its input does not have`);
+    return { alias: toolAlias(name), ...described, tool };
   });
 }
 

@@ -1,5 +1,6 @@
 import { create } from "@bufbuild/protobuf";
 import { Code } from "@connectrpc/connect";
+import { Decider } from "../../gen/ts/sidecall/v1/approval_pb.js";
 import type {
   ClaimToolCallRequest,
   DecideApprovalRequest,
@@ -7,7 +8,7 @@ import type {
   ReserveToolCallRequest,
   SubmitToolResultRequest,
 } from "../../gen/ts/sidecall/v1/session_service_pb.js";
-import { CancelCause, ToolCallState, ToolResultSchema } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { CancelCause, type ToolCall, ToolCallState, ToolResultSchema } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
 import type { Tool, User } from "../../sdk/contract/tool.js";
 import { wireModes } from "../../sdk/contract/wire-names.js";
@@ -26,6 +27,7 @@ import {
   type OpenCall,
   openCalls,
   postponement,
+  refusal,
   type Settlement,
   settle,
 } from "../engine/calls.js";
@@ -37,15 +39,19 @@ import { InvalidValue, Refusal } from "../refusal.js";
 import { findItem } from "../runtime/reads.js";
 import { checkId, checkSize, quoted, required } from "./checks.js";
 import { type Caller, type CommandRequest, type CommandScope, type Runtime, runCommand } from "./command.js";
+import { checkConsent } from "./consent.js";
 
 // The commands that move one call on.
 
 /** What the agent asks of a call now. Undefined if the user no longer has the tool. */
 type Contract =
-  (Pick<Tool, "output" | "showResult"> & { isForm?: boolean; whyStale?(): Promise<string | undefined> }) | undefined;
+  | (Pick<Tool, "output" | "showResult"> & { isForm?: boolean; tool?: Tool; whyStale?(): Promise<string | undefined> })
+  | undefined;
 
 interface CallScope extends Pick<CommandScope, "screen"> {
   name: string;
+  state: SessionState;
+  call: ToolCall;
   findTool(): Promise<Contract>;
 }
 
@@ -101,10 +107,28 @@ export function decideApproval(runtime: Runtime, caller: Caller, request: Decide
     checkSize("reason", request.reason, limits.reasonBytes);
     checkId("claim_id", claimId);
     checkId("location", location);
-    const reason = await screenReason(scope.screen, scope.name, request.reason);
+    const { state, call, screen } = scope;
+    const hasTerms = Boolean(request.inputJson || request.remember);
+    if (hasTerms && !approved) throw new InvalidValue("input_json and remember go only with an approval");
+    const reason = await screenReason(screen, scope.name, request.reason);
+    // `decide` refuses a call that is decided already. One that is still being written has no input to edit yet.
+    if (hasTerms && call.state === ToolCallState.PREPARING) throw refusal(call, "is not awaiting approval");
+    const { user } = caller;
+    const consent =
+      hasTerms &&
+      !call.approval &&
+      (await checkConsent(request, {
+        state,
+        call,
+        tool: (await scope.findTool())?.tool,
+        user,
+        screen,
+        store: runtime.store,
+      }));
+    const decider = user.trusted ? Decider.BACKEND : Decider.USER;
     const starts = approved && claimId && !(await whyNotStart(scope));
     return (change, open) => {
-      decide(change, open, { approved: approved === true, reason, location });
+      decide(change, open, { approved: approved === true, reason, location, decider, ...consent });
       if (starts) startApproved(change, open.id, claimId);
     };
   });
@@ -144,12 +168,13 @@ export async function onCall(
       if (!tool || wireModes[tool.mode] !== call.mode) return undefined;
       // Only a call that the model has finished has a policy, or an input that parses.
       return {
+        tool,
         output: tool.output,
         showResult: tool.showResult,
         whyStale: policy && (() => whyStale(tool, call.inputJson, caller.user, policy)),
       };
     };
-    const act = await prepare({ findTool, screen: scope.screen, name: call.name });
+    const act = await prepare({ findTool, screen: scope.screen, name: call.name, state, call });
     return (change) => {
       const result = act(change, openCall(change.state, callId));
       advance(change, clientId);

@@ -13,6 +13,7 @@ import { claimToolCall, decideApproval, releaseToolCall, reserveToolCall, submit
 import { required } from "./checks.js";
 import { type Caller, type Runtime, runCommand } from "./command.js";
 import { poll, subscribe } from "./following.js";
+import { listGrants, revokeGrant } from "./grants.js";
 import { cancelHandoff, requestHandoff } from "./handoff.js";
 import { sendAction, sendMessage } from "./inputs.js";
 import { post, updateWidget } from "./post.js";
@@ -55,6 +56,8 @@ export function createSessionService(runtime: Runtime): SessionServiceImpl {
     releaseToolCall: unary(releaseToolCall),
     submitToolResult: unary(submitToolResult),
     decideApproval: unary(decideApproval),
+    listGrants: unary(listGrants),
+    revokeGrant: unary(revokeGrant),
     stopRun: unary(stopRun),
     regenerate: unary(regenerate),
     requestHandoff: unary(requestHandoff),

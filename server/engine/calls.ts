@@ -1,8 +1,10 @@
 import { create } from "@bufbuild/protobuf";
 import { timestampFromMs, timestampMs } from "@bufbuild/protobuf/wkt";
 import { Code } from "@connectrpc/connect";
+import type { Decider, Grant } from "../../gen/ts/sidecall/v1/approval_pb.js";
 import { type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import {
+  type Approval,
   ApprovalSchema,
   CancelCause,
   type ToolCall,
@@ -13,6 +15,7 @@ import { callOf, isSettled } from "../../sdk/timeline/calls.js";
 import { Refusal } from "../refusal.js";
 import { deliverEnd, isApart } from "./background.js";
 import type { Change } from "./change.js";
+import { addGrant } from "./grants.js";
 import { withPatchesApplied } from "./items.js";
 import { detailsOf, leaseOf, type SessionState, wrapUpLeaseId } from "./state.js";
 
@@ -89,18 +92,34 @@ export interface Decision {
   reason: string;
   /** Where the person was. */
   location?: string;
+  decider?: Decider;
+  /** The call as the person has changed it. */
+  edit?: Pick<ToolCall, "inputJson" | "summary" | "terms">;
+  remember?: { grant: Grant; userGrants: readonly Grant[] };
 }
 
-export function decide(change: Change, { id, call }: OpenCall, { approved, reason, location = "" }: Decision): void {
+export function decide(change: Change, { id, call }: OpenCall, decision: Decision): void {
+  const { approved, reason, location = "", decider, edit, remember } = decision;
   if (call.approval) throw new Refusal(`call_id ${call.callId} is already decided`, Code.AlreadyExists);
   if (call.state !== ToolCallState.AWAITING_APPROVAL) throw refusal(call, "is not awaiting approval");
   checkInTime(change, call);
-  const userId = change.state.identity?.userId;
-  const approval = create(ApprovalSchema, { approved, userId, decideTime: timestampFromMs(change.now) });
+  if (remember) addGrant(change, remember.grant, remember.userGrants);
+  const approval = approvalNow(change, {
+    approved,
+    decider,
+    reason: approved ? "" : reason,
+    proposedInputJson: edit && call.inputJson,
+    grantId: remember?.grant.id,
+  });
   const next = approved
     ? { ...waiting(change, id, call.mode, ToolCallState.REQUESTED), location: call.location && location }
     : { ...denial(reason), expireTime: undefined };
-  updateCall(change, id, { ...next, approval });
+  updateCall(change, id, { ...next, ...edit, approval });
+}
+
+export function approvalNow(change: Change, fields: Partial<Omit<Approval, "$typeName">>): Approval {
+  const userId = change.state.identity?.userId;
+  return create(ApprovalSchema, { ...fields, userId, decideTime: timestampFromMs(change.now) });
 }
 
 export function denial(reason: string): Settlement {

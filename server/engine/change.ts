@@ -9,6 +9,7 @@ import {
   LeaseSchema,
   type StoredItem,
 } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import type { Grant } from "../../gen/ts/sidecall/v1/approval_pb.js";
 import { type Event, EventSchema } from "../../gen/ts/sidecall/v1/event_pb.js";
 import { type Item, ItemSchema, type ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { applyEntry, detailsOf, type SessionState } from "./state.js";
@@ -37,6 +38,8 @@ export class Change {
   rewritten?: StoredItem;
   /** Finished items that leave the timeline. */
   removedItemIds?: number[];
+  /** A grant for all of the user's sessions. */
+  userGrant?: Grant;
   /** Uploads that a message now holds. */
   sentAttachmentIds?: string[];
   /** All that is stored of the session goes. `state` stays as it was, so that listeners can tell whose it was. */

@@ -67,6 +67,7 @@ export function regenerate(change: Change, finished: Item[], turnId: number, { c
   reopenFrom(change, turnId);
   removeFrom(change, finished, first?.id ?? Infinity);
   beginRun(change, turnId, clientId, [requestId]);
+  change.setControl({ begunByPerson: !finished[0].posted });
 }
 
 function removeFrom(change: Change, finished: Item[], firstId: number): void {

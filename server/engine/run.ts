@@ -21,6 +21,7 @@ import {
 } from "./calls.js";
 import type { Change, ItemInit } from "./change.js";
 import { cancelChore, scheduleChore } from "./chores.js";
+import { endPersonsTurn } from "./grants.js";
 import { abandonProviderCalls } from "./provider-calls.js";
 import { markAsking } from "./question.js";
 import { detailsOf, isModelSilent, leaseOf, type SessionState, stepLeaseId } from "./state.js";
@@ -97,6 +98,7 @@ export function discardStep(change: Change): void {
 export function completeRun(change: Change): void {
   abandonProviderCalls(change);
   if (takeQueue(change)) return;
+  endPersonsTurn(change);
   if (change.state.control.owesAnswer) startStep(change);
   else setRun(change, { state: RunState.COMPLETED });
 }
@@ -140,6 +142,7 @@ export function beginRun(
   clientId: string | undefined,
   requestIds: string[] = [],
 ): void {
+  endPersonsTurn(change);
   change.setControl({ stepsInRun: 0, unpromptedRuns: 0, runRequestIds: requestIds.filter(Boolean) });
   const { handoff } = change.state.control;
   if (handoff) change.setControl({ handoff: { ...handoff, awaitsReply: true } });
@@ -172,6 +175,7 @@ export function takeQueue(change: Change, clientId = change.state.run?.clientId,
     clientId,
     inputs.map(({ requestId = "" }) => requestId),
   );
+  change.setControl({ begunByPerson: true });
   return true;
 }
 

@@ -1,16 +1,27 @@
 import type { PageChange } from "../../gen/ts/sidecall/admin/v1/recap_pb.js";
 import type { CallPolicy, StepReport } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { type ApprovalTerms, Decider, type Grant } from "../../gen/ts/sidecall/v1/approval_pb.js";
 import { ItemState, NoticeKind } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { type Manifest, type ToolCall, ToolCallState, ToolEffect, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
-import { updateCall, waiting } from "./calls.js";
+import { approvalNow, updateCall, waiting } from "./calls.js";
 import type { Change } from "./change.js";
 import { startAhead } from "./claims.js";
+import { coveringGrant, termsIn } from "./grants.js";
 import { addNotice, advance, completeRun, setRun, takeQueue } from "./run.js";
 import { stepLeaseId } from "./state.js";
 import { forgetModelRequest, usageOf } from "./usage.js";
 
 /** What the server made of a call or a widget that the model wrote. */
-export type Verdict = { error: string } | { json: string; asks?: boolean; policy?: CallPolicy };
+export type Verdict =
+  | { error: string }
+  | {
+      json: string;
+      asks?: boolean;
+      policy?: CallPolicy;
+      summary?: string;
+      terms?: ApprovalTerms;
+      userGrants?: Grant[];
+    };
 
 interface StepPart {
   itemId: number;
@@ -92,8 +103,12 @@ function admitCall(change: Change, itemId: number, verdict: Verdict, manifest: M
     return;
   }
   change.setDetails(itemId, { policy: verdict.policy });
-  const state = verdict.asks ? ToolCallState.AWAITING_APPROVAL : ToolCallState.REQUESTED;
-  const fields = { ...waiting(change, itemId, content.value.mode, state), inputJson: verdict.json };
+  const { json: inputJson, summary = "", asks, userGrants = [] } = verdict;
+  const terms = termsIn(change.state, verdict.terms);
+  const grantId = coveringGrant(change.state, { name: content.value.name, terms }, userGrants)?.id;
+  const approval = grantId ? approvalNow(change, { approved: true, decider: Decider.GRANT, grantId }) : undefined;
+  const state = asks && !approval ? ToolCallState.AWAITING_APPROVAL : ToolCallState.REQUESTED;
+  const fields = { ...waiting(change, itemId, content.value.mode, state), inputJson, summary, terms, approval };
   updateCall(change, itemId, { ...fields, ...placeOf(content.value, manifest) }, ItemState.COMPLETE);
 }
 

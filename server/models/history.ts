@@ -6,6 +6,7 @@ import { callOf } from "../../sdk/timeline/calls.js";
 import { unreachable } from "../engine/items.js";
 import { bytesInToken } from "../engine/usage.js";
 import { type Cuts, lengthShown, readAgainName } from "./cuts.js";
+import { editNoteOf, proposedInputOf } from "./edits.js";
 
 export interface HistoryItem {
   item: Item;
@@ -103,7 +104,7 @@ function textsOf({ content }: Item): string[] {
     case "action":
       return [content.value.payloadJson];
     case "toolCall":
-      return [content.value.inputJson, content.value.reason];
+      return [proposedInputOf(content.value), editNoteOf(content.value), content.value.reason];
     case "source":
     case undefined:
       return [];

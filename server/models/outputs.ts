@@ -1,5 +1,7 @@
 import { type ToolCall, ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { callOf } from "../../sdk/timeline/calls.js";
 import { type Cuts, excerptOf } from "./cuts.js";
+import { editNoteOf } from "./edits.js";
 import { type HistoryItem, resultTextOf } from "./history.js";
 import type { ResultPart } from "./language-model.js";
 
@@ -22,6 +24,12 @@ const cutOffAsking =
   "Cut off while it waited for the user's answer, which it never got. Anything that it did before it asked still stands.";
 
 export function outputOf(outcome: Outcome, each: HistoryItem, cuts: Cuts): ResultPart["output"] {
+  const { type, value } = endingOf(outcome, each, cuts);
+  const call = callOf(each.item);
+  return { type, value: call ? editNoteOf(call) + value : value };
+}
+
+function endingOf(outcome: Outcome, each: HistoryItem, cuts: Cuts): ResultPart["output"] {
   const withheld =
     cuts.withheldItemIds.includes(each.item.id) &&
     "What it said is left out, because the model's provider refused that.";

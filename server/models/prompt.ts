@@ -5,6 +5,7 @@ import { toolAlias, widgetAlias } from "../../sdk/contract/names.js";
 import { boundEffects, effectsOf } from "../engine/effects.js";
 import { unreachable } from "../engine/items.js";
 import type { Cuts } from "./cuts.js";
+import { proposedInputOf } from "./edits.js";
 import { type HistoryItem, pageChangeIn } from "./history.js";
 import type { PromptMessage, ResultPart, UserPart } from "./language-model.js";
 import { failure, outputOf, success } from "./outputs.js";
@@ -134,8 +135,10 @@ function stepMessages(
         break;
       case "toolCall":
         if (exact) parts.push(...exact);
-        else
-          addCall(toolAlias(content.value.name), content.value.inputJson, outputOf(content.value, each, source.cuts));
+        else {
+          const call = content.value;
+          addCall(toolAlias(call.name), proposedInputOf(call), outputOf(call, each, source.cuts));
+        }
         break;
       case "widget": {
         const { name, propsJson, errorMessage } = content.value;

@@ -4,7 +4,7 @@ import type { Entry } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import type { Event } from "../../gen/ts/sidecall/v1/event_pb.js";
 import { StateEditSchema, StatePatchSchema } from "../../gen/ts/sidecall/v1/state_pb.js";
 import { type Item, ItemSchema } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import { type ToolCall, ToolEffect, type ToolResult } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { type Approval, type ToolCall, ToolEffect, type ToolResult } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf } from "../../sdk/timeline/calls.js";
 import type { ItemInit } from "../engine/change.js";
 import { unreachable } from "../engine/items.js";
@@ -120,7 +120,8 @@ function maskedCall(call: ToolCall) {
   const result = call.result && { ...call.result };
   maskResult(result);
   return {
-    ...{ callId, name, title, mode, effect, state, approval, expireTime, cancelCause, result },
+    ...{ callId, name, title, mode, effect, state, expireTime, cancelCause, result },
+    approval: approval && maskedApproval(approval),
     runByProvider: call.runByProvider,
     background: call.background,
     deferred: call.deferred,
@@ -131,6 +132,11 @@ function maskedCall(call: ToolCall) {
     // The tool, its schema, the page or a user who says no may each quote the payload. With no tool, the words are ours.
     reason: reason && effect !== ToolEffect.UNSPECIFIED ? maskedText : reason,
   };
+}
+
+function maskedApproval({ approved, userId, decideTime, decider, proposedInputJson, reason }: Approval) {
+  const masked = { proposedInputJson: proposedInputJson && maskedJson, reason: reason && maskedText };
+  return { approved, userId, decideTime, decider, ...masked };
 }
 
 function maskResult(result: ToolResult | undefined): void {

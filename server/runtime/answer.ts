@@ -9,6 +9,7 @@ import { endingNotices, endingOf } from "../models/ending.js";
 import { StepFault } from "../models/failure.js";
 import type { FinishPart } from "../models/language-model.js";
 import { taggedReasoningId } from "../models/think-tags.js";
+import { withUserGrants } from "./grants.js";
 import { type Job, reportFor } from "./job.js";
 import { saveMadeFiles } from "./made-files.js";
 import { resultOf, type Write } from "./output.js";
@@ -73,10 +74,10 @@ async function verdictOn(job: Job, plan: Plan, block: Block, whyNot: string | un
     return { error: reason ? `The tool is unavailable: ${reason}` : "There is no such tool here." };
   }
   try {
-    return await checkCall(offer, trustedInput(block.text, input), job.context.user);
+    return await withUserGrants(job, await checkCall(offer, trustedInput(block.text, input), job.context.user));
   } catch (error) {
     const errorId = reportFor(job, offer.tool?.effect === "sensitive")(
-      `A schema or approval rule of ${offer.alias} threw`,
+      `A schema, summary or approval rule of ${offer.alias} threw`,
       error,
     );
     return { error: `The call could not be checked, so it did not run (error ${errorId}).` };

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { toBinary, toJsonString } from "@bufbuild/protobuf";
 import { timestampMs } from "@bufbuild/protobuf/wkt";
 import { EntrySchema, HeadSchema, StoredItemSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { GrantSchema } from "../../gen/ts/sidecall/v1/approval_pb.js";
 import { HandoffSchema } from "../../gen/ts/sidecall/v1/handoff_pb.js";
 import type { Change } from "../engine/change.js";
 import { wakeTimeOf } from "../engine/deadlines.js";
@@ -46,6 +47,10 @@ export function appendFromChange(before: SessionState, change: Change) {
     finishedItems: finished.map((each) => ({ id: each.item?.id ?? 0, bytes: toBinary(StoredItemSchema, each) })),
   };
   append.events = eventRowsOf(change);
+  if (change.userGrant && state.identity) {
+    const { userId, tenantId } = state.identity;
+    append.grant = { userId, tenantId, id: change.userGrant.id, bytes: toBinary(GrantSchema, change.userGrant) };
+  }
   const listing = listingOf(state);
   if (!isDeepStrictEqual(listing, listingOf(before)))
     append.listing = listing && { ...listing, changeTime: change.now };

@@ -112,9 +112,10 @@ function endThatFits(text: string, bytes: number): string {
 }
 
 function pendingCallsOf(state: SessionState) {
-  return openCalls(state).flatMap(({ call: { callId, name, inputJson, state, mode, form } }) => {
-    if (state === ToolCallState.AWAITING_APPROVAL) return { callId, name, inputJson, needs: Need.APPROVAL };
+  return openCalls(state).flatMap(({ call: { callId, name, inputJson, state, mode, form, summary, terms } }) => {
+    if (state === ToolCallState.AWAITING_APPROVAL)
+      return { callId, name, inputJson, summary, terms, needs: Need.APPROVAL };
     const needsResult = state === ToolCallState.REQUESTED && mode !== ToolMode.BACKEND;
-    return needsResult ? { callId, name, inputJson, form, needs: Need.RESULT } : [];
+    return needsResult ? { callId, name, inputJson, summary, form, needs: Need.RESULT } : [];
   });
 }

@@ -90,6 +90,12 @@ function extraParts(appends: Append[], bind: (type: string, values: unknown[]) =
       DO UPDATE SET ${listingColumns.map(({ name }) => `${name} = excluded.${name}`)}`,
   );
   part(
+    ["text", "text", "text", "bytea"],
+    ({ grant }) => (grant ? [[grant.userId, grant.tenantId, grant.id, grant.bytes]] : []),
+    (rows) => `INSERT INTO sidecall_grants SELECT user_id, tenant_id, id, bytes
+      FROM (${rows}) AS given_grant (session, user_id, tenant_id, id, bytes) ORDER BY 1, 2, 3 ON CONFLICT DO NOTHING`,
+  );
+  part(
     ["text"],
     ({ sentAttachmentIds = [] }) => sentAttachmentIds.map((id) => [id]),
     (rows) => `UPDATE sidecall_attachments SET expire_time = NULL WHERE (session, id) IN (${rows})`,

@@ -70,6 +70,9 @@ const migrations = [
      user_id text, tenant_id text, name text, version integer NOT NULL, update_time float8 NOT NULL, bytes bytea NOT NULL,
      PRIMARY KEY (user_id, tenant_id, name)
    );
+   CREATE TABLE sidecall_grants (
+     user_id text, tenant_id text, id text COLLATE "C", bytes bytea NOT NULL, PRIMARY KEY (user_id, tenant_id, id)
+   );
    CREATE TABLE sidecall_erasures (session text COLLATE "C" PRIMARY KEY);
    CREATE TABLE sidecall_removed_items (session text COLLATE "C", id integer, PRIMARY KEY (session, id));
    -- An event waits below zero, in its order of arrival, until a reader gives it its position.

@@ -80,6 +80,9 @@ const migrations = [
      user_id TEXT, tenant_id TEXT, name TEXT, version INTEGER NOT NULL, update_time REAL NOT NULL, bytes BLOB NOT NULL,
      PRIMARY KEY (user_id, tenant_id, name)
    ) STRICT;
+   CREATE TABLE grants (
+     user_id TEXT, tenant_id TEXT, id TEXT, bytes BLOB NOT NULL, PRIMARY KEY (user_id, tenant_id, id)
+   ) STRICT, WITHOUT ROWID;
    CREATE TABLE erasures (session TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
    CREATE TABLE removed_items (session INTEGER, id INTEGER, PRIMARY KEY (session, id)) STRICT, WITHOUT ROWID;
    CREATE TABLE events (

@@ -41,6 +41,7 @@ export function createSqliteStore(path: string): Store {
     setListing: db.prepare(
       `REPLACE INTO listings VALUES (:sessionId, ${listingColumns.map(({ field }) => `:${field}`)})`,
     ),
+    addGrant: db.prepare("INSERT INTO grants VALUES (@userId, @tenantId, @id, @bytes) ON CONFLICT DO NOTHING"),
     keepAttachment: db.prepare("UPDATE attachments SET expire_time = NULL WHERE session = ? AND id = ?"),
     items: db
       .prepare(`SELECT bytes FROM items WHERE session = ${keyOf} AND id >= ? AND id < ?
@@ -100,6 +101,7 @@ export function createSqliteStore(path: string): Store {
     for (const item of checkpoint?.finishedItems ?? []) sql.setItem.run(key, item.id, item.bytes);
     for (const id of append.removedItemIds ?? []) sql.removeItem.run(key, id);
     for (const id of append.sentAttachmentIds ?? []) sql.keepAttachment.run(sessionId, id);
+    if (append.grant) sql.addGrant.run(append.grant);
     if (listing) sql.setListing.run({ ...listing, sessionId });
     if (request) sql.addRequest.run(key, request.id, request.lastItemId);
     if (setup && sql.useSetup.run(key, setup.hash).changes > 0) sql.addSetup.run(setup.hash, setup.bytes);

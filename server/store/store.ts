@@ -1,4 +1,5 @@
 import type { NewEvent } from "./events.js";
+import type { GrantRow } from "./grants.js";
 import type { Listing } from "./listings.js";
 import type { Tables } from "./tables.js";
 
@@ -23,6 +24,8 @@ export interface Append extends StoredEntry {
   listing?: Listing & { changeTime: number };
   /** Finished items that have left the timeline. */
   removedItemIds?: number[];
+  /** Does nothing if the user has it already. */
+  grant?: GrantRow;
   /** Uploads that a message now holds, and that so no longer expire. */
   sentAttachmentIds?: string[];
   /** The command that made the entry, and the highest item id that was in use before it. */

@@ -2,6 +2,7 @@ import { type AttachmentTable, attachmentTable } from "./attachments.js";
 import { type ConsumerTable, consumerTable } from "./consumers.js";
 import { type CounterTable, counterTable } from "./counters.js";
 import { type EventTable, eventTable } from "./events.js";
+import { type GrantTable, grantTable } from "./grants.js";
 import { type KeyTable, keyTable } from "./keys.js";
 import { type ListingTable, listingTable } from "./listings.js";
 import { createRemovals, type LogRemoval, type Removals } from "./removals.js";
@@ -15,6 +16,7 @@ export interface Tables
     ConsumerTable,
     CounterTable,
     EventTable,
+    GrantTable,
     KeyTable,
     ListingTable,
     Removals,
@@ -27,6 +29,7 @@ export function createTables(sql: Sql, log: LogRemoval, placeEvents: (now: numbe
     ...consumerTable(sql),
     ...counterTable(sql),
     ...eventTable(sql, placeEvents),
+    ...grantTable(sql),
     ...keyTable(sql),
     ...listingTable(sql),
     ...createRemovals(sql, log),

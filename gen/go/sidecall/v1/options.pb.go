@@ -35,7 +35,7 @@ type ToolOptions struct {
 	Mode ToolMode `protobuf:"varint,2,opt,name=mode,proto3,enum=sidecall.v1.ToolMode" json:"mode,omitempty"`
 	// Defaults to TOOL_EFFECT_READ_ONLY for a method with NO_SIDE_EFFECTS, and else to TOOL_EFFECT_MUTATING.
 	Effect ToolEffect `protobuf:"varint,3,opt,name=effect,proto3,enum=sidecall.v1.ToolEffect" json:"effect,omitempty"`
-	// The label on the tool's card. Defaults to the name.
+	// The label on the tool's card. Defaults to words made from the name.
 	Title string `protobuf:"bytes,4,opt,name=title,proto3" json:"title,omitempty"`
 	// Whether a person must approve each call. If absent, every tool but a read-only one asks.
 	Approval *bool `protobuf:"varint,5,opt,name=approval,proto3,oneof" json:"approval,omitempty"`
@@ -52,7 +52,16 @@ type ToolOptions struct {
 	Background bool `protobuf:"varint,100,opt,name=background,proto3" json:"background,omitempty"`
 	// This backend tool's code only hands the work on. What it returns is ignored, and the result, a response
 	// message as JSON, comes with SettleCall.
-	Deferred      bool `protobuf:"varint,101,opt,name=deferred,proto3" json:"deferred,omitempty"`
+	Deferred bool `protobuf:"varint,101,opt,name=deferred,proto3" json:"deferred,omitempty"`
+	// What one call does, for its card. A field of the request in braces stands for its value, as in
+	// "Refund {amount} to {customer.name}".
+	Summary string `protobuf:"bytes,50,opt,name=summary,proto3" json:"summary,omitempty"`
+	// The fields of the request that a person may change before they approve.
+	Editable []string `protobuf:"bytes,51,rep,name=editable,proto3" json:"editable,omitempty"`
+	// Lets a person choose "always allow". A sensitive tool cannot have it.
+	Remember bool `protobuf:"varint,52,opt,name=remember,proto3" json:"remember,omitempty"`
+	// As remember, but a grant covers only calls that have the same values in these fields of the request.
+	RememberBy    []string `protobuf:"bytes,53,rep,name=remember_by,json=rememberBy,proto3" json:"remember_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -162,6 +171,34 @@ func (x *ToolOptions) GetDeferred() bool {
 		return x.Deferred
 	}
 	return false
+}
+
+func (x *ToolOptions) GetSummary() string {
+	if x != nil {
+		return x.Summary
+	}
+	return ""
+}
+
+func (x *ToolOptions) GetEditable() []string {
+	if x != nil {
+		return x.Editable
+	}
+	return nil
+}
+
+func (x *ToolOptions) GetRemember() bool {
+	if x != nil {
+		return x.Remember
+	}
+	return false
+}
+
+func (x *ToolOptions) GetRememberBy() []string {
+	if x != nil {
+		return x.RememberBy
+	}
+	return nil
 }
 
 // A widget's contract, less what its message already says.
@@ -410,7 +447,7 @@ var File_sidecall_v1_options_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_options_proto_rawDesc = "" +
 	"\n" +
-	"\x19sidecall/v1/options.proto\x12\vsidecall.v1\x1a google/protobuf/descriptor.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x17sidecall/v1/state.proto\x1a\x16sidecall/v1/tool.proto\"\xbb\x03\n" +
+	"\x19sidecall/v1/options.proto\x12\vsidecall.v1\x1a google/protobuf/descriptor.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x17sidecall/v1/state.proto\x1a\x16sidecall/v1/tool.proto\"\xae\x04\n" +
 	"\vToolOptions\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
 	"\x04mode\x18\x02 \x01(\x0e2\x15.sidecall.v1.ToolModeR\x04mode\x12/\n" +
@@ -425,7 +462,12 @@ const file_sidecall_v1_options_proto_rawDesc = "" +
 	"\n" +
 	"background\x18d \x01(\bR\n" +
 	"background\x12\x1a\n" +
-	"\bdeferred\x18e \x01(\bR\bdeferredB\v\n" +
+	"\bdeferred\x18e \x01(\bR\bdeferred\x12\x18\n" +
+	"\asummary\x182 \x01(\tR\asummary\x12\x1a\n" +
+	"\beditable\x183 \x03(\tR\beditable\x12\x1a\n" +
+	"\bremember\x184 \x01(\bR\bremember\x12\x1f\n" +
+	"\vremember_by\x185 \x03(\tR\n" +
+	"rememberByB\v\n" +
 	"\t_approval\"F\n" +
 	"\rWidgetOptions\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12!\n" +

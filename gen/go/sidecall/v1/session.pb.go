@@ -632,6 +632,10 @@ type PendingCall struct {
 	Needs Need `protobuf:"varint,4,opt,name=needs,proto3,enum=sidecall.v1.Need" json:"needs,omitempty"`
 	// Present if the call is a question from a backend tool. Answer it with JSON that fits its schema.
 	Form *Form `protobuf:"bytes,5,opt,name=form,proto3" json:"form,omitempty"`
+	// What the call does, as one line for a person. Empty if its tool has no summary.
+	Summary string `protobuf:"bytes,50,opt,name=summary,proto3" json:"summary,omitempty"`
+	// Present if the call needs approval: what may be edited, and whether the approval may be remembered.
+	Terms *ApprovalTerms `protobuf:"bytes,51,opt,name=terms,proto3" json:"terms,omitempty"`
 	// The subagent that made the call. Empty if the session's own agent did.
 	Agent         string `protobuf:"bytes,70,opt,name=agent,proto3" json:"agent,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -703,6 +707,20 @@ func (x *PendingCall) GetForm() *Form {
 	return nil
 }
 
+func (x *PendingCall) GetSummary() string {
+	if x != nil {
+		return x.Summary
+	}
+	return ""
+}
+
+func (x *PendingCall) GetTerms() *ApprovalTerms {
+	if x != nil {
+		return x.Terms
+	}
+	return nil
+}
+
 func (x *PendingCall) GetAgent() string {
 	if x != nil {
 		return x.Agent
@@ -714,7 +732,7 @@ var File_sidecall_v1_session_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_session_proto_rawDesc = "" +
 	"\n" +
-	"\x19sidecall/v1/session.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19sidecall/v1/handoff.proto\x1a\x17sidecall/v1/state.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\"\xb6\x02\n" +
+	"\x19sidecall/v1/session.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1asidecall/v1/approval.proto\x1a\x19sidecall/v1/handoff.proto\x1a\x17sidecall/v1/state.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\"\xb6\x02\n" +
 	"\aSession\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05agent\x18\x02 \x01(\tR\x05agent\x12'\n" +
@@ -754,14 +772,16 @@ const file_sidecall_v1_session_proto_rawDesc = "" +
 	"\rerror_message\x18\x04 \x01(\tR\ferrorMessage\x12\x1a\n" +
 	"\babridged\x18\x05 \x01(\bR\babridged\x12.\n" +
 	"\ahandoff\x18< \x01(\v2\x14.sidecall.v1.HandoffR\ahandoffB\a\n" +
-	"\x05_text\"\xbf\x01\n" +
+	"\x05_text\"\x8b\x02\n" +
 	"\vPendingCall\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1d\n" +
 	"\n" +
 	"input_json\x18\x03 \x01(\tR\tinputJson\x12'\n" +
 	"\x05needs\x18\x04 \x01(\x0e2\x11.sidecall.v1.NeedR\x05needs\x12%\n" +
-	"\x04form\x18\x05 \x01(\v2\x11.sidecall.v1.FormR\x04form\x12\x14\n" +
+	"\x04form\x18\x05 \x01(\v2\x11.sidecall.v1.FormR\x04form\x12\x18\n" +
+	"\asummary\x182 \x01(\tR\asummary\x120\n" +
+	"\x05terms\x183 \x01(\v2\x1a.sidecall.v1.ApprovalTermsR\x05terms\x12\x14\n" +
 	"\x05agent\x18F \x01(\tR\x05agent*\x99\x01\n" +
 	"\bRunState\x12\x19\n" +
 	"\x15RUN_STATE_UNSPECIFIED\x10\x00\x12\x15\n" +
@@ -803,6 +823,7 @@ var file_sidecall_v1_session_proto_goTypes = []any{
 	(*SharedState)(nil),           // 10: sidecall.v1.SharedState
 	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
 	(*Form)(nil),                  // 12: sidecall.v1.Form
+	(*ApprovalTerms)(nil),         // 13: sidecall.v1.ApprovalTerms
 }
 var file_sidecall_v1_session_proto_depIdxs = []int32{
 	8,  // 0: sidecall.v1.Session.items:type_name -> sidecall.v1.Item
@@ -818,11 +839,12 @@ var file_sidecall_v1_session_proto_depIdxs = []int32{
 	9,  // 10: sidecall.v1.Turn.handoff:type_name -> sidecall.v1.Handoff
 	1,  // 11: sidecall.v1.PendingCall.needs:type_name -> sidecall.v1.Need
 	12, // 12: sidecall.v1.PendingCall.form:type_name -> sidecall.v1.Form
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	13, // 13: sidecall.v1.PendingCall.terms:type_name -> sidecall.v1.ApprovalTerms
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_session_proto_init() }
@@ -830,6 +852,7 @@ func file_sidecall_v1_session_proto_init() {
 	if File_sidecall_v1_session_proto != nil {
 		return
 	}
+	file_sidecall_v1_approval_proto_init()
 	file_sidecall_v1_handoff_proto_init()
 	file_sidecall_v1_state_proto_init()
 	file_sidecall_v1_timeline_proto_init()

@@ -1604,7 +1604,13 @@ type DecideApprovalRequest struct {
 	// lets the call run anywhere, unless it has a scope. Up to 128 printable ASCII characters.
 	Location string `protobuf:"bytes,10,opt,name=location,proto3" json:"location,omitempty"`
 	// From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
-	UserTag       string `protobuf:"bytes,11,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
+	UserTag string `protobuf:"bytes,11,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
+	// With an approval: a JSON object, as text, whose members replace those of the call's input. Only those that its
+	// terms list as editable may differ, and null clears one that is optional. Up to 256 KiB. Empty changes nothing.
+	InputJson string `protobuf:"bytes,50,opt,name=input_json,json=inputJson,proto3" json:"input_json,omitempty"`
+	// With an approval: gives a grant, so that later calls like this one do not ask. The call's terms must be
+	// rememberable. By default, none is given.
+	Remember      GrantScope `protobuf:"varint,51,opt,name=remember,proto3,enum=sidecall.v1.GrantScope" json:"remember,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1714,6 +1720,20 @@ func (x *DecideApprovalRequest) GetUserTag() string {
 		return x.UserTag
 	}
 	return ""
+}
+
+func (x *DecideApprovalRequest) GetInputJson() string {
+	if x != nil {
+		return x.InputJson
+	}
+	return ""
+}
+
+func (x *DecideApprovalRequest) GetRemember() GrantScope {
+	if x != nil {
+		return x.Remember
+	}
+	return GrantScope_GRANT_SCOPE_UNSPECIFIED
 }
 
 // The decision is stored.
@@ -4034,7 +4054,7 @@ var File_sidecall_v1_session_service_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\n" +
-	"!sidecall/v1/session_service.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1csidecall/v1/background.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/handoff.proto\x1a\x19sidecall/v1/session.proto\x1a\x17sidecall/v1/state.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/unread.proto\x1a\x18sidecall/v1/widget.proto\"\x10\n" +
+	"!sidecall/v1/session_service.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1asidecall/v1/approval.proto\x1a\x1csidecall/v1/background.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/handoff.proto\x1a\x19sidecall/v1/session.proto\x1a\x17sidecall/v1/state.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/unread.proto\x1a\x18sidecall/v1/widget.proto\"\x10\n" +
 	"\x0eGetUserRequest\",\n" +
 	"\x0fGetUserResponse\x12\x19\n" +
 	"\buser_tag\x18\x01 \x01(\tR\auserTag\"\x96\x01\n" +
@@ -4158,7 +4178,7 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\aoutcome\"Y\n" +
 	"\x18SubmitToolResultResponse\x12%\n" +
 	"\x04turn\x18\x01 \x01(\v2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n" +
-	"\x06cursor\x18\x02 \x01(\rR\x06cursor\"\xea\x02\n" +
+	"\x06cursor\x18\x02 \x01(\rR\x06cursor\"\xbe\x03\n" +
 	"\x15DecideApprovalRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n" +
@@ -4173,7 +4193,10 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\bclaim_id\x18\t \x01(\tR\aclaimId\x12\x1a\n" +
 	"\blocation\x18\n" +
 	" \x01(\tR\blocation\x12\x19\n" +
-	"\buser_tag\x18\v \x01(\tR\auserTagB\v\n" +
+	"\buser_tag\x18\v \x01(\tR\auserTag\x12\x1d\n" +
+	"\n" +
+	"input_json\x182 \x01(\tR\tinputJson\x123\n" +
+	"\bremember\x183 \x01(\x0e2\x17.sidecall.v1.GrantScopeR\brememberB\v\n" +
 	"\t_approved\"W\n" +
 	"\x16DecideApprovalResponse\x12%\n" +
 	"\x04turn\x18\x01 \x01(\v2\x11.sidecall.v1.TurnR\x04turn\x12\x16\n" +
@@ -4364,7 +4387,7 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\x05agent\x18\a \x01(\tR\x05agent\x12\x19\n" +
 	"\buser_tag\x18\b \x01(\tR\auserTag\";\n" +
 	"\fPollResponse\x12+\n" +
-	"\x06update\x18\x01 \x01(\v2\x13.sidecall.v1.UpdateR\x06update2\x9d\x18\n" +
+	"\x06update\x18\x01 \x01(\v2\x13.sidecall.v1.UpdateR\x06update2\xc8\x19\n" +
 	"\x0eSessionService\x12I\n" +
 	"\aGetUser\x12\x1b.sidecall.v1.GetUserRequest\x1a\x1c.sidecall.v1.GetUserResponse\"\x03\x90\x02\x01\x12P\n" +
 	"\vSendMessage\x12\x1f.sidecall.v1.SendMessageRequest\x1a .sidecall.v1.SendMessageResponse\x12M\n" +
@@ -4374,7 +4397,10 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\x0fReserveToolCall\x12#.sidecall.v1.ReserveToolCallRequest\x1a$.sidecall.v1.ReserveToolCallResponse\"\x03\x90\x02\x02\x12a\n" +
 	"\x0fReleaseToolCall\x12#.sidecall.v1.ReleaseToolCallRequest\x1a$.sidecall.v1.ReleaseToolCallResponse\"\x03\x90\x02\x02\x12_\n" +
 	"\x10SubmitToolResult\x12$.sidecall.v1.SubmitToolResultRequest\x1a%.sidecall.v1.SubmitToolResultResponse\x12Y\n" +
-	"\x0eDecideApproval\x12\".sidecall.v1.DecideApprovalRequest\x1a#.sidecall.v1.DecideApprovalResponse\x12D\n" +
+	"\x0eDecideApproval\x12\".sidecall.v1.DecideApprovalRequest\x1a#.sidecall.v1.DecideApprovalResponse\x12R\n" +
+	"\n" +
+	"ListGrants\x12\x1e.sidecall.v1.ListGrantsRequest\x1a\x1f.sidecall.v1.ListGrantsResponse\"\x03\x90\x02\x01\x12U\n" +
+	"\vRevokeGrant\x12\x1f.sidecall.v1.RevokeGrantRequest\x1a .sidecall.v1.RevokeGrantResponse\"\x03\x90\x02\x02\x12D\n" +
 	"\aStopRun\x12\x1b.sidecall.v1.StopRunRequest\x1a\x1c.sidecall.v1.StopRunResponse\x12M\n" +
 	"\n" +
 	"Regenerate\x12\x1e.sidecall.v1.RegenerateRequest\x1a\x1f.sidecall.v1.RegenerateResponse\x12Y\n" +
@@ -4481,30 +4507,35 @@ var file_sidecall_v1_session_service_proto_goTypes = []any{
 	(*StateEdit)(nil),                    // 56: sidecall.v1.StateEdit
 	(*Manifest)(nil),                     // 57: sidecall.v1.Manifest
 	(*Turn)(nil),                         // 58: sidecall.v1.Turn
-	(*Feedback)(nil),                     // 59: sidecall.v1.Feedback
-	(*Widget)(nil),                       // 60: sidecall.v1.Widget
-	(*timestamppb.Timestamp)(nil),        // 61: google.protobuf.Timestamp
-	(*Attachment)(nil),                   // 62: sidecall.v1.Attachment
-	(*SessionSummary)(nil),               // 63: sidecall.v1.SessionSummary
-	(*Session)(nil),                      // 64: sidecall.v1.Session
-	(*Item)(nil),                         // 65: sidecall.v1.Item
-	(*Update)(nil),                       // 66: sidecall.v1.Update
-	(*RequestHandoffRequest)(nil),        // 67: sidecall.v1.RequestHandoffRequest
-	(*CancelHandoffRequest)(nil),         // 68: sidecall.v1.CancelHandoffRequest
-	(*UpdateWidgetRequest)(nil),          // 69: sidecall.v1.UpdateWidgetRequest
-	(*SettleCallRequest)(nil),            // 70: sidecall.v1.SettleCallRequest
-	(*ReportProgressRequest)(nil),        // 71: sidecall.v1.ReportProgressRequest
-	(*CancelCallRequest)(nil),            // 72: sidecall.v1.CancelCallRequest
-	(*PollSessionsRequest)(nil),          // 73: sidecall.v1.PollSessionsRequest
-	(*MarkReadRequest)(nil),              // 74: sidecall.v1.MarkReadRequest
-	(*RequestHandoffResponse)(nil),       // 75: sidecall.v1.RequestHandoffResponse
-	(*CancelHandoffResponse)(nil),        // 76: sidecall.v1.CancelHandoffResponse
-	(*UpdateWidgetResponse)(nil),         // 77: sidecall.v1.UpdateWidgetResponse
-	(*SettleCallResponse)(nil),           // 78: sidecall.v1.SettleCallResponse
-	(*ReportProgressResponse)(nil),       // 79: sidecall.v1.ReportProgressResponse
-	(*CancelCallResponse)(nil),           // 80: sidecall.v1.CancelCallResponse
-	(*PollSessionsResponse)(nil),         // 81: sidecall.v1.PollSessionsResponse
-	(*MarkReadResponse)(nil),             // 82: sidecall.v1.MarkReadResponse
+	(GrantScope)(0),                      // 59: sidecall.v1.GrantScope
+	(*Feedback)(nil),                     // 60: sidecall.v1.Feedback
+	(*Widget)(nil),                       // 61: sidecall.v1.Widget
+	(*timestamppb.Timestamp)(nil),        // 62: google.protobuf.Timestamp
+	(*Attachment)(nil),                   // 63: sidecall.v1.Attachment
+	(*SessionSummary)(nil),               // 64: sidecall.v1.SessionSummary
+	(*Session)(nil),                      // 65: sidecall.v1.Session
+	(*Item)(nil),                         // 66: sidecall.v1.Item
+	(*Update)(nil),                       // 67: sidecall.v1.Update
+	(*ListGrantsRequest)(nil),            // 68: sidecall.v1.ListGrantsRequest
+	(*RevokeGrantRequest)(nil),           // 69: sidecall.v1.RevokeGrantRequest
+	(*RequestHandoffRequest)(nil),        // 70: sidecall.v1.RequestHandoffRequest
+	(*CancelHandoffRequest)(nil),         // 71: sidecall.v1.CancelHandoffRequest
+	(*UpdateWidgetRequest)(nil),          // 72: sidecall.v1.UpdateWidgetRequest
+	(*SettleCallRequest)(nil),            // 73: sidecall.v1.SettleCallRequest
+	(*ReportProgressRequest)(nil),        // 74: sidecall.v1.ReportProgressRequest
+	(*CancelCallRequest)(nil),            // 75: sidecall.v1.CancelCallRequest
+	(*PollSessionsRequest)(nil),          // 76: sidecall.v1.PollSessionsRequest
+	(*MarkReadRequest)(nil),              // 77: sidecall.v1.MarkReadRequest
+	(*ListGrantsResponse)(nil),           // 78: sidecall.v1.ListGrantsResponse
+	(*RevokeGrantResponse)(nil),          // 79: sidecall.v1.RevokeGrantResponse
+	(*RequestHandoffResponse)(nil),       // 80: sidecall.v1.RequestHandoffResponse
+	(*CancelHandoffResponse)(nil),        // 81: sidecall.v1.CancelHandoffResponse
+	(*UpdateWidgetResponse)(nil),         // 82: sidecall.v1.UpdateWidgetResponse
+	(*SettleCallResponse)(nil),           // 83: sidecall.v1.SettleCallResponse
+	(*ReportProgressResponse)(nil),       // 84: sidecall.v1.ReportProgressResponse
+	(*CancelCallResponse)(nil),           // 85: sidecall.v1.CancelCallResponse
+	(*PollSessionsResponse)(nil),         // 86: sidecall.v1.PollSessionsResponse
+	(*MarkReadResponse)(nil),             // 87: sidecall.v1.MarkReadResponse
 }
 var file_sidecall_v1_session_service_proto_depIdxs = []int32{
 	55, // 0: sidecall.v1.GetStateResponse.state:type_name -> sidecall.v1.SharedState
@@ -4517,98 +4548,103 @@ var file_sidecall_v1_session_service_proto_depIdxs = []int32{
 	57, // 7: sidecall.v1.SubmitToolResultRequest.manifest:type_name -> sidecall.v1.Manifest
 	58, // 8: sidecall.v1.SubmitToolResultResponse.turn:type_name -> sidecall.v1.Turn
 	57, // 9: sidecall.v1.DecideApprovalRequest.manifest:type_name -> sidecall.v1.Manifest
-	58, // 10: sidecall.v1.DecideApprovalResponse.turn:type_name -> sidecall.v1.Turn
-	57, // 11: sidecall.v1.RegenerateRequest.manifest:type_name -> sidecall.v1.Manifest
-	58, // 12: sidecall.v1.RegenerateResponse.turn:type_name -> sidecall.v1.Turn
-	59, // 13: sidecall.v1.SetFeedbackRequest.feedback:type_name -> sidecall.v1.Feedback
-	60, // 14: sidecall.v1.PostRequest.widget:type_name -> sidecall.v1.Widget
-	61, // 15: sidecall.v1.PostRequest.deliver_time:type_name -> google.protobuf.Timestamp
-	58, // 16: sidecall.v1.PostResponse.turn:type_name -> sidecall.v1.Turn
-	62, // 17: sidecall.v1.UploadAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
-	62, // 18: sidecall.v1.GetAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
-	57, // 19: sidecall.v1.UpdateManifestRequest.manifest:type_name -> sidecall.v1.Manifest
-	63, // 20: sidecall.v1.ListSessionsResponse.sessions:type_name -> sidecall.v1.SessionSummary
-	64, // 21: sidecall.v1.GetSessionResponse.session:type_name -> sidecall.v1.Session
-	65, // 22: sidecall.v1.ListItemsResponse.items:type_name -> sidecall.v1.Item
-	65, // 23: sidecall.v1.GetItemResponse.item:type_name -> sidecall.v1.Item
-	66, // 24: sidecall.v1.PollResponse.update:type_name -> sidecall.v1.Update
-	0,  // 25: sidecall.v1.SessionService.GetUser:input_type -> sidecall.v1.GetUserRequest
-	8,  // 26: sidecall.v1.SessionService.SendMessage:input_type -> sidecall.v1.SendMessageRequest
-	10, // 27: sidecall.v1.SessionService.SendAction:input_type -> sidecall.v1.SendActionRequest
-	12, // 28: sidecall.v1.SessionService.ClaimToolCall:input_type -> sidecall.v1.ClaimToolCallRequest
-	14, // 29: sidecall.v1.SessionService.ReserveToolCall:input_type -> sidecall.v1.ReserveToolCallRequest
-	16, // 30: sidecall.v1.SessionService.ReleaseToolCall:input_type -> sidecall.v1.ReleaseToolCallRequest
-	18, // 31: sidecall.v1.SessionService.SubmitToolResult:input_type -> sidecall.v1.SubmitToolResultRequest
-	20, // 32: sidecall.v1.SessionService.DecideApproval:input_type -> sidecall.v1.DecideApprovalRequest
-	22, // 33: sidecall.v1.SessionService.StopRun:input_type -> sidecall.v1.StopRunRequest
-	24, // 34: sidecall.v1.SessionService.Regenerate:input_type -> sidecall.v1.RegenerateRequest
-	67, // 35: sidecall.v1.SessionService.RequestHandoff:input_type -> sidecall.v1.RequestHandoffRequest
-	68, // 36: sidecall.v1.SessionService.CancelHandoff:input_type -> sidecall.v1.CancelHandoffRequest
-	26, // 37: sidecall.v1.SessionService.RemoveQueued:input_type -> sidecall.v1.RemoveQueuedRequest
-	28, // 38: sidecall.v1.SessionService.SetFeedback:input_type -> sidecall.v1.SetFeedbackRequest
-	2,  // 39: sidecall.v1.SessionService.GetState:input_type -> sidecall.v1.GetStateRequest
-	4,  // 40: sidecall.v1.SessionService.UpdateState:input_type -> sidecall.v1.UpdateStateRequest
-	6,  // 41: sidecall.v1.SessionService.UndoStateCall:input_type -> sidecall.v1.UndoStateCallRequest
-	30, // 42: sidecall.v1.SessionService.RenameSession:input_type -> sidecall.v1.RenameSessionRequest
-	32, // 43: sidecall.v1.SessionService.Post:input_type -> sidecall.v1.PostRequest
-	69, // 44: sidecall.v1.SessionService.UpdateWidget:input_type -> sidecall.v1.UpdateWidgetRequest
-	70, // 45: sidecall.v1.SessionService.SettleCall:input_type -> sidecall.v1.SettleCallRequest
-	71, // 46: sidecall.v1.SessionService.ReportProgress:input_type -> sidecall.v1.ReportProgressRequest
-	72, // 47: sidecall.v1.SessionService.CancelCall:input_type -> sidecall.v1.CancelCallRequest
-	34, // 48: sidecall.v1.SessionService.UploadAttachment:input_type -> sidecall.v1.UploadAttachmentRequest
-	36, // 49: sidecall.v1.SessionService.UploadAttachmentPart:input_type -> sidecall.v1.UploadAttachmentPartRequest
-	38, // 50: sidecall.v1.SessionService.GetAttachment:input_type -> sidecall.v1.GetAttachmentRequest
-	40, // 51: sidecall.v1.SessionService.UpdateManifest:input_type -> sidecall.v1.UpdateManifestRequest
-	42, // 52: sidecall.v1.SessionService.DeleteSession:input_type -> sidecall.v1.DeleteSessionRequest
-	44, // 53: sidecall.v1.SessionService.ListSessions:input_type -> sidecall.v1.ListSessionsRequest
-	73, // 54: sidecall.v1.SessionService.PollSessions:input_type -> sidecall.v1.PollSessionsRequest
-	74, // 55: sidecall.v1.SessionService.MarkRead:input_type -> sidecall.v1.MarkReadRequest
-	46, // 56: sidecall.v1.SessionService.GetSession:input_type -> sidecall.v1.GetSessionRequest
-	48, // 57: sidecall.v1.SessionService.ListItems:input_type -> sidecall.v1.ListItemsRequest
-	50, // 58: sidecall.v1.SessionService.GetItem:input_type -> sidecall.v1.GetItemRequest
-	52, // 59: sidecall.v1.SessionService.Subscribe:input_type -> sidecall.v1.SubscribeRequest
-	53, // 60: sidecall.v1.SessionService.Poll:input_type -> sidecall.v1.PollRequest
-	1,  // 61: sidecall.v1.SessionService.GetUser:output_type -> sidecall.v1.GetUserResponse
-	9,  // 62: sidecall.v1.SessionService.SendMessage:output_type -> sidecall.v1.SendMessageResponse
-	11, // 63: sidecall.v1.SessionService.SendAction:output_type -> sidecall.v1.SendActionResponse
-	13, // 64: sidecall.v1.SessionService.ClaimToolCall:output_type -> sidecall.v1.ClaimToolCallResponse
-	15, // 65: sidecall.v1.SessionService.ReserveToolCall:output_type -> sidecall.v1.ReserveToolCallResponse
-	17, // 66: sidecall.v1.SessionService.ReleaseToolCall:output_type -> sidecall.v1.ReleaseToolCallResponse
-	19, // 67: sidecall.v1.SessionService.SubmitToolResult:output_type -> sidecall.v1.SubmitToolResultResponse
-	21, // 68: sidecall.v1.SessionService.DecideApproval:output_type -> sidecall.v1.DecideApprovalResponse
-	23, // 69: sidecall.v1.SessionService.StopRun:output_type -> sidecall.v1.StopRunResponse
-	25, // 70: sidecall.v1.SessionService.Regenerate:output_type -> sidecall.v1.RegenerateResponse
-	75, // 71: sidecall.v1.SessionService.RequestHandoff:output_type -> sidecall.v1.RequestHandoffResponse
-	76, // 72: sidecall.v1.SessionService.CancelHandoff:output_type -> sidecall.v1.CancelHandoffResponse
-	27, // 73: sidecall.v1.SessionService.RemoveQueued:output_type -> sidecall.v1.RemoveQueuedResponse
-	29, // 74: sidecall.v1.SessionService.SetFeedback:output_type -> sidecall.v1.SetFeedbackResponse
-	3,  // 75: sidecall.v1.SessionService.GetState:output_type -> sidecall.v1.GetStateResponse
-	5,  // 76: sidecall.v1.SessionService.UpdateState:output_type -> sidecall.v1.UpdateStateResponse
-	7,  // 77: sidecall.v1.SessionService.UndoStateCall:output_type -> sidecall.v1.UndoStateCallResponse
-	31, // 78: sidecall.v1.SessionService.RenameSession:output_type -> sidecall.v1.RenameSessionResponse
-	33, // 79: sidecall.v1.SessionService.Post:output_type -> sidecall.v1.PostResponse
-	77, // 80: sidecall.v1.SessionService.UpdateWidget:output_type -> sidecall.v1.UpdateWidgetResponse
-	78, // 81: sidecall.v1.SessionService.SettleCall:output_type -> sidecall.v1.SettleCallResponse
-	79, // 82: sidecall.v1.SessionService.ReportProgress:output_type -> sidecall.v1.ReportProgressResponse
-	80, // 83: sidecall.v1.SessionService.CancelCall:output_type -> sidecall.v1.CancelCallResponse
-	35, // 84: sidecall.v1.SessionService.UploadAttachment:output_type -> sidecall.v1.UploadAttachmentResponse
-	37, // 85: sidecall.v1.SessionService.UploadAttachmentPart:output_type -> sidecall.v1.UploadAttachmentPartResponse
-	39, // 86: sidecall.v1.SessionService.GetAttachment:output_type -> sidecall.v1.GetAttachmentResponse
-	41, // 87: sidecall.v1.SessionService.UpdateManifest:output_type -> sidecall.v1.UpdateManifestResponse
-	43, // 88: sidecall.v1.SessionService.DeleteSession:output_type -> sidecall.v1.DeleteSessionResponse
-	45, // 89: sidecall.v1.SessionService.ListSessions:output_type -> sidecall.v1.ListSessionsResponse
-	81, // 90: sidecall.v1.SessionService.PollSessions:output_type -> sidecall.v1.PollSessionsResponse
-	82, // 91: sidecall.v1.SessionService.MarkRead:output_type -> sidecall.v1.MarkReadResponse
-	47, // 92: sidecall.v1.SessionService.GetSession:output_type -> sidecall.v1.GetSessionResponse
-	49, // 93: sidecall.v1.SessionService.ListItems:output_type -> sidecall.v1.ListItemsResponse
-	51, // 94: sidecall.v1.SessionService.GetItem:output_type -> sidecall.v1.GetItemResponse
-	66, // 95: sidecall.v1.SessionService.Subscribe:output_type -> sidecall.v1.Update
-	54, // 96: sidecall.v1.SessionService.Poll:output_type -> sidecall.v1.PollResponse
-	61, // [61:97] is the sub-list for method output_type
-	25, // [25:61] is the sub-list for method input_type
-	25, // [25:25] is the sub-list for extension type_name
-	25, // [25:25] is the sub-list for extension extendee
-	0,  // [0:25] is the sub-list for field type_name
+	59, // 10: sidecall.v1.DecideApprovalRequest.remember:type_name -> sidecall.v1.GrantScope
+	58, // 11: sidecall.v1.DecideApprovalResponse.turn:type_name -> sidecall.v1.Turn
+	57, // 12: sidecall.v1.RegenerateRequest.manifest:type_name -> sidecall.v1.Manifest
+	58, // 13: sidecall.v1.RegenerateResponse.turn:type_name -> sidecall.v1.Turn
+	60, // 14: sidecall.v1.SetFeedbackRequest.feedback:type_name -> sidecall.v1.Feedback
+	61, // 15: sidecall.v1.PostRequest.widget:type_name -> sidecall.v1.Widget
+	62, // 16: sidecall.v1.PostRequest.deliver_time:type_name -> google.protobuf.Timestamp
+	58, // 17: sidecall.v1.PostResponse.turn:type_name -> sidecall.v1.Turn
+	63, // 18: sidecall.v1.UploadAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
+	63, // 19: sidecall.v1.GetAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
+	57, // 20: sidecall.v1.UpdateManifestRequest.manifest:type_name -> sidecall.v1.Manifest
+	64, // 21: sidecall.v1.ListSessionsResponse.sessions:type_name -> sidecall.v1.SessionSummary
+	65, // 22: sidecall.v1.GetSessionResponse.session:type_name -> sidecall.v1.Session
+	66, // 23: sidecall.v1.ListItemsResponse.items:type_name -> sidecall.v1.Item
+	66, // 24: sidecall.v1.GetItemResponse.item:type_name -> sidecall.v1.Item
+	67, // 25: sidecall.v1.PollResponse.update:type_name -> sidecall.v1.Update
+	0,  // 26: sidecall.v1.SessionService.GetUser:input_type -> sidecall.v1.GetUserRequest
+	8,  // 27: sidecall.v1.SessionService.SendMessage:input_type -> sidecall.v1.SendMessageRequest
+	10, // 28: sidecall.v1.SessionService.SendAction:input_type -> sidecall.v1.SendActionRequest
+	12, // 29: sidecall.v1.SessionService.ClaimToolCall:input_type -> sidecall.v1.ClaimToolCallRequest
+	14, // 30: sidecall.v1.SessionService.ReserveToolCall:input_type -> sidecall.v1.ReserveToolCallRequest
+	16, // 31: sidecall.v1.SessionService.ReleaseToolCall:input_type -> sidecall.v1.ReleaseToolCallRequest
+	18, // 32: sidecall.v1.SessionService.SubmitToolResult:input_type -> sidecall.v1.SubmitToolResultRequest
+	20, // 33: sidecall.v1.SessionService.DecideApproval:input_type -> sidecall.v1.DecideApprovalRequest
+	68, // 34: sidecall.v1.SessionService.ListGrants:input_type -> sidecall.v1.ListGrantsRequest
+	69, // 35: sidecall.v1.SessionService.RevokeGrant:input_type -> sidecall.v1.RevokeGrantRequest
+	22, // 36: sidecall.v1.SessionService.StopRun:input_type -> sidecall.v1.StopRunRequest
+	24, // 37: sidecall.v1.SessionService.Regenerate:input_type -> sidecall.v1.RegenerateRequest
+	70, // 38: sidecall.v1.SessionService.RequestHandoff:input_type -> sidecall.v1.RequestHandoffRequest
+	71, // 39: sidecall.v1.SessionService.CancelHandoff:input_type -> sidecall.v1.CancelHandoffRequest
+	26, // 40: sidecall.v1.SessionService.RemoveQueued:input_type -> sidecall.v1.RemoveQueuedRequest
+	28, // 41: sidecall.v1.SessionService.SetFeedback:input_type -> sidecall.v1.SetFeedbackRequest
+	2,  // 42: sidecall.v1.SessionService.GetState:input_type -> sidecall.v1.GetStateRequest
+	4,  // 43: sidecall.v1.SessionService.UpdateState:input_type -> sidecall.v1.UpdateStateRequest
+	6,  // 44: sidecall.v1.SessionService.UndoStateCall:input_type -> sidecall.v1.UndoStateCallRequest
+	30, // 45: sidecall.v1.SessionService.RenameSession:input_type -> sidecall.v1.RenameSessionRequest
+	32, // 46: sidecall.v1.SessionService.Post:input_type -> sidecall.v1.PostRequest
+	72, // 47: sidecall.v1.SessionService.UpdateWidget:input_type -> sidecall.v1.UpdateWidgetRequest
+	73, // 48: sidecall.v1.SessionService.SettleCall:input_type -> sidecall.v1.SettleCallRequest
+	74, // 49: sidecall.v1.SessionService.ReportProgress:input_type -> sidecall.v1.ReportProgressRequest
+	75, // 50: sidecall.v1.SessionService.CancelCall:input_type -> sidecall.v1.CancelCallRequest
+	34, // 51: sidecall.v1.SessionService.UploadAttachment:input_type -> sidecall.v1.UploadAttachmentRequest
+	36, // 52: sidecall.v1.SessionService.UploadAttachmentPart:input_type -> sidecall.v1.UploadAttachmentPartRequest
+	38, // 53: sidecall.v1.SessionService.GetAttachment:input_type -> sidecall.v1.GetAttachmentRequest
+	40, // 54: sidecall.v1.SessionService.UpdateManifest:input_type -> sidecall.v1.UpdateManifestRequest
+	42, // 55: sidecall.v1.SessionService.DeleteSession:input_type -> sidecall.v1.DeleteSessionRequest
+	44, // 56: sidecall.v1.SessionService.ListSessions:input_type -> sidecall.v1.ListSessionsRequest
+	76, // 57: sidecall.v1.SessionService.PollSessions:input_type -> sidecall.v1.PollSessionsRequest
+	77, // 58: sidecall.v1.SessionService.MarkRead:input_type -> sidecall.v1.MarkReadRequest
+	46, // 59: sidecall.v1.SessionService.GetSession:input_type -> sidecall.v1.GetSessionRequest
+	48, // 60: sidecall.v1.SessionService.ListItems:input_type -> sidecall.v1.ListItemsRequest
+	50, // 61: sidecall.v1.SessionService.GetItem:input_type -> sidecall.v1.GetItemRequest
+	52, // 62: sidecall.v1.SessionService.Subscribe:input_type -> sidecall.v1.SubscribeRequest
+	53, // 63: sidecall.v1.SessionService.Poll:input_type -> sidecall.v1.PollRequest
+	1,  // 64: sidecall.v1.SessionService.GetUser:output_type -> sidecall.v1.GetUserResponse
+	9,  // 65: sidecall.v1.SessionService.SendMessage:output_type -> sidecall.v1.SendMessageResponse
+	11, // 66: sidecall.v1.SessionService.SendAction:output_type -> sidecall.v1.SendActionResponse
+	13, // 67: sidecall.v1.SessionService.ClaimToolCall:output_type -> sidecall.v1.ClaimToolCallResponse
+	15, // 68: sidecall.v1.SessionService.ReserveToolCall:output_type -> sidecall.v1.ReserveToolCallResponse
+	17, // 69: sidecall.v1.SessionService.ReleaseToolCall:output_type -> sidecall.v1.ReleaseToolCallResponse
+	19, // 70: sidecall.v1.SessionService.SubmitToolResult:output_type -> sidecall.v1.SubmitToolResultResponse
+	21, // 71: sidecall.v1.SessionService.DecideApproval:output_type -> sidecall.v1.DecideApprovalResponse
+	78, // 72: sidecall.v1.SessionService.ListGrants:output_type -> sidecall.v1.ListGrantsResponse
+	79, // 73: sidecall.v1.SessionService.RevokeGrant:output_type -> sidecall.v1.RevokeGrantResponse
+	23, // 74: sidecall.v1.SessionService.StopRun:output_type -> sidecall.v1.StopRunResponse
+	25, // 75: sidecall.v1.SessionService.Regenerate:output_type -> sidecall.v1.RegenerateResponse
+	80, // 76: sidecall.v1.SessionService.RequestHandoff:output_type -> sidecall.v1.RequestHandoffResponse
+	81, // 77: sidecall.v1.SessionService.CancelHandoff:output_type -> sidecall.v1.CancelHandoffResponse
+	27, // 78: sidecall.v1.SessionService.RemoveQueued:output_type -> sidecall.v1.RemoveQueuedResponse
+	29, // 79: sidecall.v1.SessionService.SetFeedback:output_type -> sidecall.v1.SetFeedbackResponse
+	3,  // 80: sidecall.v1.SessionService.GetState:output_type -> sidecall.v1.GetStateResponse
+	5,  // 81: sidecall.v1.SessionService.UpdateState:output_type -> sidecall.v1.UpdateStateResponse
+	7,  // 82: sidecall.v1.SessionService.UndoStateCall:output_type -> sidecall.v1.UndoStateCallResponse
+	31, // 83: sidecall.v1.SessionService.RenameSession:output_type -> sidecall.v1.RenameSessionResponse
+	33, // 84: sidecall.v1.SessionService.Post:output_type -> sidecall.v1.PostResponse
+	82, // 85: sidecall.v1.SessionService.UpdateWidget:output_type -> sidecall.v1.UpdateWidgetResponse
+	83, // 86: sidecall.v1.SessionService.SettleCall:output_type -> sidecall.v1.SettleCallResponse
+	84, // 87: sidecall.v1.SessionService.ReportProgress:output_type -> sidecall.v1.ReportProgressResponse
+	85, // 88: sidecall.v1.SessionService.CancelCall:output_type -> sidecall.v1.CancelCallResponse
+	35, // 89: sidecall.v1.SessionService.UploadAttachment:output_type -> sidecall.v1.UploadAttachmentResponse
+	37, // 90: sidecall.v1.SessionService.UploadAttachmentPart:output_type -> sidecall.v1.UploadAttachmentPartResponse
+	39, // 91: sidecall.v1.SessionService.GetAttachment:output_type -> sidecall.v1.GetAttachmentResponse
+	41, // 92: sidecall.v1.SessionService.UpdateManifest:output_type -> sidecall.v1.UpdateManifestResponse
+	43, // 93: sidecall.v1.SessionService.DeleteSession:output_type -> sidecall.v1.DeleteSessionResponse
+	45, // 94: sidecall.v1.SessionService.ListSessions:output_type -> sidecall.v1.ListSessionsResponse
+	86, // 95: sidecall.v1.SessionService.PollSessions:output_type -> sidecall.v1.PollSessionsResponse
+	87, // 96: sidecall.v1.SessionService.MarkRead:output_type -> sidecall.v1.MarkReadResponse
+	47, // 97: sidecall.v1.SessionService.GetSession:output_type -> sidecall.v1.GetSessionResponse
+	49, // 98: sidecall.v1.SessionService.ListItems:output_type -> sidecall.v1.ListItemsResponse
+	51, // 99: sidecall.v1.SessionService.GetItem:output_type -> sidecall.v1.GetItemResponse
+	67, // 100: sidecall.v1.SessionService.Subscribe:output_type -> sidecall.v1.Update
+	54, // 101: sidecall.v1.SessionService.Poll:output_type -> sidecall.v1.PollResponse
+	64, // [64:102] is the sub-list for method output_type
+	26, // [26:64] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_session_service_proto_init() }
@@ -4616,6 +4652,7 @@ func file_sidecall_v1_session_service_proto_init() {
 	if File_sidecall_v1_session_service_proto != nil {
 		return
 	}
+	file_sidecall_v1_approval_proto_init()
 	file_sidecall_v1_background_proto_init()
 	file_sidecall_v1_event_proto_init()
 	file_sidecall_v1_handoff_proto_init()

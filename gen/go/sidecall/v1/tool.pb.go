@@ -284,6 +284,9 @@ type ToolCall struct {
 	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// The tool's label for people. Empty if it has none.
 	Title string `protobuf:"bytes,3,opt,name=title,proto3" json:"title,omitempty"`
+	// What this call does, as one line of plain text that the tool's contract made from the validated input. Empty if
+	// it makes none.
+	Summary string `protobuf:"bytes,50,opt,name=summary,proto3" json:"summary,omitempty"`
 	// Where the result comes from.
 	Mode ToolMode `protobuf:"varint,4,opt,name=mode,proto3,enum=sidecall.v1.ToolMode" json:"mode,omitempty"`
 	// What running it does.
@@ -291,8 +294,10 @@ type ToolCall struct {
 	// Where the call is in its life.
 	State ToolCallState `protobuf:"varint,6,opt,name=state,proto3,enum=sidecall.v1.ToolCallState" json:"state,omitempty"`
 	// The input as JSON text: what has arrived so far while preparing, then the validated input with its
-	// defaults filled in. That is what a person approves and what the tool gets. Up to 1 MiB.
+	// defaults filled in, and with the edits of whoever approved it. That is what the tool gets. Up to 1 MiB.
 	InputJson string `protobuf:"bytes,7,opt,name=input_json,json=inputJson,proto3" json:"input_json,omitempty"`
+	// Present on a call that needs approval, or did.
+	Terms *ApprovalTerms `protobuf:"bytes,51,opt,name=terms,proto3" json:"terms,omitempty"`
 	// The decision. Absent until there is one, and on calls that need none.
 	Approval *Approval `protobuf:"bytes,8,opt,name=approval,proto3" json:"approval,omitempty"`
 	// The result of a call that succeeded. Absent for a backend tool, unless it may be shown.
@@ -389,6 +394,13 @@ func (x *ToolCall) GetTitle() string {
 	return ""
 }
 
+func (x *ToolCall) GetSummary() string {
+	if x != nil {
+		return x.Summary
+	}
+	return ""
+}
+
 func (x *ToolCall) GetMode() ToolMode {
 	if x != nil {
 		return x.Mode
@@ -415,6 +427,13 @@ func (x *ToolCall) GetInputJson() string {
 		return x.InputJson
 	}
 	return ""
+}
+
+func (x *ToolCall) GetTerms() *ApprovalTerms {
+	if x != nil {
+		return x.Terms
+	}
+	return nil
 }
 
 func (x *ToolCall) GetApproval() *Approval {
@@ -649,15 +668,23 @@ func (x *Form) GetUrl() string {
 	return ""
 }
 
-// A person's decision on a call.
+// The decision on a call that needs approval.
 type Approval struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Only true lets the call run.
 	Approved bool `protobuf:"varint,1,opt,name=approved,proto3" json:"approved,omitempty"`
-	// Who decided.
+	// The user who decided, or in whose name that was done.
 	UserId string `protobuf:"bytes,2,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
 	// When they decided.
-	DecideTime    *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=decide_time,json=decideTime,proto3" json:"decide_time,omitempty"`
+	DecideTime *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=decide_time,json=decideTime,proto3" json:"decide_time,omitempty"`
+	// Whether it was the user, the app's backend or a grant.
+	Decider Decider `protobuf:"varint,4,opt,name=decider,proto3,enum=sidecall.v1.Decider" json:"decider,omitempty"`
+	// The input as the model proposed it, if the approval changed it. Otherwise empty.
+	ProposedInputJson string `protobuf:"bytes,5,opt,name=proposed_input_json,json=proposedInputJson,proto3" json:"proposed_input_json,omitempty"`
+	// Why the call was denied, in the decider's words. Empty if they gave none.
+	Reason string `protobuf:"bytes,6,opt,name=reason,proto3" json:"reason,omitempty"`
+	// The grant that allowed the call, or that was given with this approval. Otherwise empty.
+	GrantId       string `protobuf:"bytes,7,opt,name=grant_id,json=grantId,proto3" json:"grant_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -711,6 +738,34 @@ func (x *Approval) GetDecideTime() *timestamppb.Timestamp {
 		return x.DecideTime
 	}
 	return nil
+}
+
+func (x *Approval) GetDecider() Decider {
+	if x != nil {
+		return x.Decider
+	}
+	return Decider_DECIDER_UNSPECIFIED
+}
+
+func (x *Approval) GetProposedInputJson() string {
+	if x != nil {
+		return x.ProposedInputJson
+	}
+	return ""
+}
+
+func (x *Approval) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *Approval) GetGrantId() string {
+	if x != nil {
+		return x.GrantId
+	}
+	return ""
 }
 
 // What a call that succeeded gave back.
@@ -1134,16 +1189,18 @@ var File_sidecall_v1_tool_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_tool_proto_rawDesc = "" +
 	"\n" +
-	"\x16sidecall/v1/tool.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sidecall/v1/state.proto\"\x8e\a\n" +
+	"\x16sidecall/v1/tool.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1asidecall/v1/approval.proto\x1a\x17sidecall/v1/state.proto\"\xda\a\n" +
 	"\bToolCall\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
-	"\x05title\x18\x03 \x01(\tR\x05title\x12)\n" +
+	"\x05title\x18\x03 \x01(\tR\x05title\x12\x18\n" +
+	"\asummary\x182 \x01(\tR\asummary\x12)\n" +
 	"\x04mode\x18\x04 \x01(\x0e2\x15.sidecall.v1.ToolModeR\x04mode\x12/\n" +
 	"\x06effect\x18\x05 \x01(\x0e2\x17.sidecall.v1.ToolEffectR\x06effect\x120\n" +
 	"\x05state\x18\x06 \x01(\x0e2\x1a.sidecall.v1.ToolCallStateR\x05state\x12\x1d\n" +
 	"\n" +
-	"input_json\x18\a \x01(\tR\tinputJson\x121\n" +
+	"input_json\x18\a \x01(\tR\tinputJson\x120\n" +
+	"\x05terms\x183 \x01(\v2\x1a.sidecall.v1.ApprovalTermsR\x05terms\x121\n" +
 	"\bapproval\x18\b \x01(\v2\x15.sidecall.v1.ApprovalR\bapproval\x12/\n" +
 	"\x06result\x18\t \x01(\v2\x17.sidecall.v1.ToolResultR\x06result\x12\x16\n" +
 	"\x06reason\x18\n" +
@@ -1173,12 +1230,16 @@ const file_sidecall_v1_tool_proto_rawDesc = "" +
 	"\amessage\x18\x01 \x01(\tR\amessage\x12\x1f\n" +
 	"\vschema_json\x18\x02 \x01(\tR\n" +
 	"schemaJson\x12\x10\n" +
-	"\x03url\x18\x03 \x01(\tR\x03url\"|\n" +
+	"\x03url\x18\x03 \x01(\tR\x03url\"\x8f\x02\n" +
 	"\bApproval\x12\x1a\n" +
 	"\bapproved\x18\x01 \x01(\bR\bapproved\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12;\n" +
 	"\vdecide_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"decideTime\"A\n" +
+	"decideTime\x12.\n" +
+	"\adecider\x18\x04 \x01(\x0e2\x14.sidecall.v1.DeciderR\adecider\x12.\n" +
+	"\x13proposed_input_json\x18\x05 \x01(\tR\x11proposedInputJson\x12\x16\n" +
+	"\x06reason\x18\x06 \x01(\tR\x06reason\x12\x19\n" +
+	"\bgrant_id\x18\a \x01(\tR\agrantId\"A\n" +
 	"\n" +
 	"ToolResult\x12\x14\n" +
 	"\x04text\x18\x01 \x01(\tH\x00R\x04text\x12\x14\n" +
@@ -1265,32 +1326,36 @@ var file_sidecall_v1_tool_proto_goTypes = []any{
 	(*PageContext)(nil),           // 10: sidecall.v1.PageContext
 	(*ManifestTool)(nil),          // 11: sidecall.v1.ManifestTool
 	(*ToolDeclaration)(nil),       // 12: sidecall.v1.ToolDeclaration
-	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
-	(*StateCall)(nil),             // 14: sidecall.v1.StateCall
+	(*ApprovalTerms)(nil),         // 13: sidecall.v1.ApprovalTerms
+	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
+	(*StateCall)(nil),             // 15: sidecall.v1.StateCall
+	(Decider)(0),                  // 16: sidecall.v1.Decider
 }
 var file_sidecall_v1_tool_proto_depIdxs = []int32{
 	0,  // 0: sidecall.v1.ToolCall.mode:type_name -> sidecall.v1.ToolMode
 	1,  // 1: sidecall.v1.ToolCall.effect:type_name -> sidecall.v1.ToolEffect
 	2,  // 2: sidecall.v1.ToolCall.state:type_name -> sidecall.v1.ToolCallState
-	7,  // 3: sidecall.v1.ToolCall.approval:type_name -> sidecall.v1.Approval
-	8,  // 4: sidecall.v1.ToolCall.result:type_name -> sidecall.v1.ToolResult
-	13, // 5: sidecall.v1.ToolCall.expire_time:type_name -> google.protobuf.Timestamp
-	6,  // 6: sidecall.v1.ToolCall.form:type_name -> sidecall.v1.Form
-	3,  // 7: sidecall.v1.ToolCall.cancel_cause:type_name -> sidecall.v1.CancelCause
-	14, // 8: sidecall.v1.ToolCall.state_call:type_name -> sidecall.v1.StateCall
-	5,  // 9: sidecall.v1.ToolCall.progress:type_name -> sidecall.v1.Progress
-	13, // 10: sidecall.v1.ToolCall.due_time:type_name -> google.protobuf.Timestamp
-	13, // 11: sidecall.v1.Approval.decide_time:type_name -> google.protobuf.Timestamp
-	11, // 12: sidecall.v1.Manifest.tools:type_name -> sidecall.v1.ManifestTool
-	10, // 13: sidecall.v1.Manifest.context:type_name -> sidecall.v1.PageContext
-	12, // 14: sidecall.v1.ManifestTool.declaration:type_name -> sidecall.v1.ToolDeclaration
-	0,  // 15: sidecall.v1.ToolDeclaration.mode:type_name -> sidecall.v1.ToolMode
-	1,  // 16: sidecall.v1.ToolDeclaration.effect:type_name -> sidecall.v1.ToolEffect
-	17, // [17:17] is the sub-list for method output_type
-	17, // [17:17] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	13, // 3: sidecall.v1.ToolCall.terms:type_name -> sidecall.v1.ApprovalTerms
+	7,  // 4: sidecall.v1.ToolCall.approval:type_name -> sidecall.v1.Approval
+	8,  // 5: sidecall.v1.ToolCall.result:type_name -> sidecall.v1.ToolResult
+	14, // 6: sidecall.v1.ToolCall.expire_time:type_name -> google.protobuf.Timestamp
+	6,  // 7: sidecall.v1.ToolCall.form:type_name -> sidecall.v1.Form
+	3,  // 8: sidecall.v1.ToolCall.cancel_cause:type_name -> sidecall.v1.CancelCause
+	15, // 9: sidecall.v1.ToolCall.state_call:type_name -> sidecall.v1.StateCall
+	5,  // 10: sidecall.v1.ToolCall.progress:type_name -> sidecall.v1.Progress
+	14, // 11: sidecall.v1.ToolCall.due_time:type_name -> google.protobuf.Timestamp
+	14, // 12: sidecall.v1.Approval.decide_time:type_name -> google.protobuf.Timestamp
+	16, // 13: sidecall.v1.Approval.decider:type_name -> sidecall.v1.Decider
+	11, // 14: sidecall.v1.Manifest.tools:type_name -> sidecall.v1.ManifestTool
+	10, // 15: sidecall.v1.Manifest.context:type_name -> sidecall.v1.PageContext
+	12, // 16: sidecall.v1.ManifestTool.declaration:type_name -> sidecall.v1.ToolDeclaration
+	0,  // 17: sidecall.v1.ToolDeclaration.mode:type_name -> sidecall.v1.ToolMode
+	1,  // 18: sidecall.v1.ToolDeclaration.effect:type_name -> sidecall.v1.ToolEffect
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_tool_proto_init() }
@@ -1298,6 +1363,7 @@ func file_sidecall_v1_tool_proto_init() {
 	if File_sidecall_v1_tool_proto != nil {
 		return
 	}
+	file_sidecall_v1_approval_proto_init()
 	file_sidecall_v1_state_proto_init()
 	file_sidecall_v1_tool_proto_msgTypes[1].OneofWrappers = []any{}
 	file_sidecall_v1_tool_proto_msgTypes[4].OneofWrappers = []any{

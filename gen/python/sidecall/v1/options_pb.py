@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from .tool_pb import ToolEffect, ToolMode
 
 
-_ToolOptionsFields: TypeAlias = Literal["name", "mode", "effect", "title", "approval", "timeout", "expire_after", "required_on_page", "show_result", "background", "deferred"]
+_ToolOptionsFields: TypeAlias = Literal["name", "mode", "effect", "title", "approval", "timeout", "expire_after", "required_on_page", "show_result", "background", "deferred", "summary", "editable", "remember", "remember_by"]
 
 class ToolOptions(Message[_ToolOptionsFields]):
     """
@@ -57,7 +57,7 @@ class ToolOptions(Message[_ToolOptionsFields]):
             sidecall.v1.ToolEffect effect = 3;
             ```
         title:
-            The label on the tool's card. Defaults to the name.
+            The label on the tool's card. Defaults to words made from the name.
 
             ```proto
             string title = 4;
@@ -106,9 +106,34 @@ class ToolOptions(Message[_ToolOptionsFields]):
             ```proto
             bool deferred = 101;
             ```
+        summary:
+            What one call does, for its card. A field of the request in braces stands for its value, as in
+            "Refund {amount} to {customer.name}".
+
+            ```proto
+            string summary = 50;
+            ```
+        editable:
+            The fields of the request that a person may change before they approve.
+
+            ```proto
+            repeated string editable = 51;
+            ```
+        remember:
+            Lets a person choose "always allow". A sensitive tool cannot have it.
+
+            ```proto
+            bool remember = 52;
+            ```
+        remember_by:
+            As remember, but a grant covers only calls that have the same values in these fields of the request.
+
+            ```proto
+            repeated string remember_by = 53;
+            ```
     """
 
-    __slots__ = ("name", "mode", "effect", "title", "approval", "timeout", "expire_after", "required_on_page", "show_result", "background", "deferred")
+    __slots__ = ("name", "mode", "effect", "title", "approval", "timeout", "expire_after", "required_on_page", "show_result", "background", "deferred", "summary", "editable", "remember", "remember_by")
 
     if TYPE_CHECKING:
 
@@ -126,6 +151,10 @@ class ToolOptions(Message[_ToolOptionsFields]):
             show_result: bool = False,
             background: bool = False,
             deferred: bool = False,
+            summary: str = "",
+            editable: list[str] | None = None,
+            remember: bool = False,
+            remember_by: list[str] | None = None,
         ) -> None:
             pass
 
@@ -140,6 +169,10 @@ class ToolOptions(Message[_ToolOptionsFields]):
         show_result: bool
         background: bool
         deferred: bool
+        summary: str
+        editable: list[str]
+        remember: bool
+        remember_by: list[str]
 
 _WidgetOptionsFields: TypeAlias = Literal["name", "backend_only"]
 
@@ -315,7 +348,7 @@ extend google.protobuf.MessageOptions { optional sidecall.v1.StateOptions state 
 
 
 _DESC = file_desc(
-    b'\n\x19sidecall/v1/options.proto\x12\x0bsidecall.v1\x1a google/protobuf/descriptor.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x17sidecall/v1/state.proto\x1a\x16sidecall/v1/tool.proto"\xbb\x03\n\x0bToolOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12)\n\x04mode\x18\x02 \x01(\x0e2\x15.sidecall.v1.ToolModeR\x04mode\x12/\n\x06effect\x18\x03 \x01(\x0e2\x17.sidecall.v1.ToolEffectR\x06effect\x12\x14\n\x05title\x18\x04 \x01(\tR\x05title\x12\x1f\n\x08approval\x18\x05 \x01(\x08H\x00R\x08approval\x88\x01\x01\x123\n\x07timeout\x18\x06 \x01(\x0b2\x19.google.protobuf.DurationR\x07timeout\x12<\n\x0cexpire_after\x18\x07 \x01(\x0b2\x19.google.protobuf.DurationR\x0bexpireAfter\x12(\n\x10required_on_page\x18\x08 \x01(\x08R\x0erequiredOnPage\x12\x1f\n\x0bshow_result\x18\t \x01(\x08R\nshowResult\x12\x1e\n\nbackground\x18d \x01(\x08R\nbackground\x12\x1a\n\x08deferred\x18e \x01(\x08R\x08deferredB\x0b\n\t_approval"F\n\rWidgetOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12!\n\x0cbackend_only\x18\x02 \x01(\x08R\x0bbackendOnly"#\n\rActionOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name"\xad\x01\n\x0cStateOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x05scope\x18\x02 \x01(\x0e2\x17.sidecall.v1.StateScopeR\x05scope\x12!\n\x0cmodel_writes\x18\x03 \x01(\x08R\x0bmodelWrites\x12!\n\x0cinitial_json\x18\x04 \x01(\tR\x0binitialJson\x12\x14\n\x05title\x18\x05 \x01(\tR\x05title:O\n\x04tool\x18\x89\xd8\xc5\x03 \x01(\x0b2\x18.sidecall.v1.ToolOptions\x12\x1e.google.protobuf.MethodOptionsR\x04tool:V\n\x06widget\x18\x89\xd8\xc5\x03 \x01(\x0b2\x1a.sidecall.v1.WidgetOptions\x12\x1f.google.protobuf.MessageOptionsR\x06widget:V\n\x06action\x18\x8a\xd8\xc5\x03 \x01(\x0b2\x1a.sidecall.v1.ActionOptions\x12\x1f.google.protobuf.MessageOptionsR\x06action:S\n\x05state\x18\x8b\xd8\xc5\x03 \x01(\x0b2\x19.sidecall.v1.StateOptions\x12\x1f.google.protobuf.MessageOptionsR\x05stateB<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
+    b'\n\x19sidecall/v1/options.proto\x12\x0bsidecall.v1\x1a google/protobuf/descriptor.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x17sidecall/v1/state.proto\x1a\x16sidecall/v1/tool.proto"\xae\x04\n\x0bToolOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12)\n\x04mode\x18\x02 \x01(\x0e2\x15.sidecall.v1.ToolModeR\x04mode\x12/\n\x06effect\x18\x03 \x01(\x0e2\x17.sidecall.v1.ToolEffectR\x06effect\x12\x14\n\x05title\x18\x04 \x01(\tR\x05title\x12\x1f\n\x08approval\x18\x05 \x01(\x08H\x00R\x08approval\x88\x01\x01\x123\n\x07timeout\x18\x06 \x01(\x0b2\x19.google.protobuf.DurationR\x07timeout\x12<\n\x0cexpire_after\x18\x07 \x01(\x0b2\x19.google.protobuf.DurationR\x0bexpireAfter\x12(\n\x10required_on_page\x18\x08 \x01(\x08R\x0erequiredOnPage\x12\x1f\n\x0bshow_result\x18\t \x01(\x08R\nshowResult\x12\x1e\n\nbackground\x18d \x01(\x08R\nbackground\x12\x1a\n\x08deferred\x18e \x01(\x08R\x08deferred\x12\x18\n\x07summary\x182 \x01(\tR\x07summary\x12\x1a\n\x08editable\x183 \x03(\tR\x08editable\x12\x1a\n\x08remember\x184 \x01(\x08R\x08remember\x12\x1f\n\x0bremember_by\x185 \x03(\tR\nrememberByB\x0b\n\t_approval"F\n\rWidgetOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12!\n\x0cbackend_only\x18\x02 \x01(\x08R\x0bbackendOnly"#\n\rActionOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name"\xad\x01\n\x0cStateOptions\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x05scope\x18\x02 \x01(\x0e2\x17.sidecall.v1.StateScopeR\x05scope\x12!\n\x0cmodel_writes\x18\x03 \x01(\x08R\x0bmodelWrites\x12!\n\x0cinitial_json\x18\x04 \x01(\tR\x0binitialJson\x12\x14\n\x05title\x18\x05 \x01(\tR\x05title:O\n\x04tool\x18\x89\xd8\xc5\x03 \x01(\x0b2\x18.sidecall.v1.ToolOptions\x12\x1e.google.protobuf.MethodOptionsR\x04tool:V\n\x06widget\x18\x89\xd8\xc5\x03 \x01(\x0b2\x1a.sidecall.v1.WidgetOptions\x12\x1f.google.protobuf.MessageOptionsR\x06widget:V\n\x06action\x18\x8a\xd8\xc5\x03 \x01(\x0b2\x1a.sidecall.v1.ActionOptions\x12\x1f.google.protobuf.MessageOptionsR\x06action:S\n\x05state\x18\x8b\xd8\xc5\x03 \x01(\x0b2\x19.sidecall.v1.StateOptions\x12\x1f.google.protobuf.MessageOptionsR\x05stateB<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
     [
         descriptor_pb.desc(),
         duration_pb.desc(),

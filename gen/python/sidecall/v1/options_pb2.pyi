@@ -2,9 +2,10 @@ from google.protobuf import descriptor_pb2 as _descriptor_pb2
 from google.protobuf import duration_pb2 as _duration_pb2
 from sidecall.v1 import state_pb2 as _state_pb2
 from sidecall.v1 import tool_pb2 as _tool_pb2
+from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
-from typing import ClassVar as _ClassVar, Mapping as _Mapping, Optional as _Optional, Union as _Union
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 TOOL_FIELD_NUMBER: _ClassVar[int]
@@ -17,7 +18,7 @@ STATE_FIELD_NUMBER: _ClassVar[int]
 state: _descriptor.FieldDescriptor
 
 class ToolOptions(_message.Message):
-    __slots__ = ("name", "mode", "effect", "title", "approval", "timeout", "expire_after", "required_on_page", "show_result", "background", "deferred")
+    __slots__ = ("name", "mode", "effect", "title", "approval", "timeout", "expire_after", "required_on_page", "show_result", "background", "deferred", "summary", "editable", "remember", "remember_by")
     NAME_FIELD_NUMBER: _ClassVar[int]
     MODE_FIELD_NUMBER: _ClassVar[int]
     EFFECT_FIELD_NUMBER: _ClassVar[int]
@@ -29,6 +30,10 @@ class ToolOptions(_message.Message):
     SHOW_RESULT_FIELD_NUMBER: _ClassVar[int]
     BACKGROUND_FIELD_NUMBER: _ClassVar[int]
     DEFERRED_FIELD_NUMBER: _ClassVar[int]
+    SUMMARY_FIELD_NUMBER: _ClassVar[int]
+    EDITABLE_FIELD_NUMBER: _ClassVar[int]
+    REMEMBER_FIELD_NUMBER: _ClassVar[int]
+    REMEMBER_BY_FIELD_NUMBER: _ClassVar[int]
     name: str
     mode: _tool_pb2.ToolMode
     effect: _tool_pb2.ToolEffect
@@ -40,7 +45,11 @@ class ToolOptions(_message.Message):
     show_result: bool
     background: bool
     deferred: bool
-    def __init__(self, name: _Optional[str] = ..., mode: _Optional[_Union[_tool_pb2.ToolMode, str]] = ..., effect: _Optional[_Union[_tool_pb2.ToolEffect, str]] = ..., title: _Optional[str] = ..., approval: bool = ..., timeout: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., expire_after: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., required_on_page: bool = ..., show_result: bool = ..., background: bool = ..., deferred: bool = ...) -> None: ...
+    summary: str
+    editable: _containers.RepeatedScalarFieldContainer[str]
+    remember: bool
+    remember_by: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, name: _Optional[str] = ..., mode: _Optional[_Union[_tool_pb2.ToolMode, str]] = ..., effect: _Optional[_Union[_tool_pb2.ToolEffect, str]] = ..., title: _Optional[str] = ..., approval: bool = ..., timeout: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., expire_after: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., required_on_page: bool = ..., show_result: bool = ..., background: bool = ..., deferred: bool = ..., summary: _Optional[str] = ..., editable: _Optional[_Iterable[str]] = ..., remember: bool = ..., remember_by: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class WidgetOptions(_message.Message):
     __slots__ = ("name", "backend_only")

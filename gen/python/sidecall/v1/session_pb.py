@@ -15,12 +15,13 @@ from protobuf import Enum, Message
 from protobuf._codegen import file_desc
 from protobuf.wkt.google.protobuf import timestamp_pb
 
-from . import handoff_pb, state_pb, timeline_pb, tool_pb
+from . import approval_pb, handoff_pb, state_pb, timeline_pb, tool_pb
 
 if TYPE_CHECKING:
     from protobuf import DescFile
     from protobuf.wkt.google.protobuf.timestamp_pb import Timestamp
 
+    from .approval_pb import ApprovalTerms
     from .handoff_pb import Handoff
     from .state_pb import SharedState
     from .timeline_pb import Item
@@ -408,7 +409,7 @@ class Turn(Message[_TurnFields]):
         abridged: bool
         handoff: Handoff | None
 
-_PendingCallFields: TypeAlias = Literal["call_id", "name", "input_json", "needs", "form", "agent"]
+_PendingCallFields: TypeAlias = Literal["call_id", "name", "input_json", "needs", "form", "summary", "terms", "agent"]
 
 class PendingCall(Message[_PendingCallFields]):
     """
@@ -449,6 +450,18 @@ class PendingCall(Message[_PendingCallFields]):
             ```proto
             optional sidecall.v1.Form form = 5;
             ```
+        summary:
+            What the call does, as one line for a person. Empty if its tool has no summary.
+
+            ```proto
+            string summary = 50;
+            ```
+        terms:
+            Present if the call needs approval: what may be edited, and whether the approval may be remembered.
+
+            ```proto
+            optional sidecall.v1.ApprovalTerms terms = 51;
+            ```
         agent:
             The subagent that made the call. Empty if the session's own agent did.
 
@@ -457,7 +470,7 @@ class PendingCall(Message[_PendingCallFields]):
             ```
     """
 
-    __slots__ = ("call_id", "name", "input_json", "needs", "form", "agent")
+    __slots__ = ("call_id", "name", "input_json", "needs", "form", "summary", "terms", "agent")
 
     if TYPE_CHECKING:
 
@@ -469,6 +482,8 @@ class PendingCall(Message[_PendingCallFields]):
             input_json: str = "",
             needs: Need | None = None,
             form: Form | None = None,
+            summary: str = "",
+            terms: ApprovalTerms | None = None,
             agent: str = "",
         ) -> None:
             pass
@@ -478,6 +493,8 @@ class PendingCall(Message[_PendingCallFields]):
         input_json: str
         needs: Need
         form: Form | None
+        summary: str
+        terms: ApprovalTerms | None
         agent: str
 
 class RunState(Enum):
@@ -570,9 +587,10 @@ class Need(Enum):
 
 
 _DESC = file_desc(
-    b'\n\x19sidecall/v1/session.proto\x12\x0bsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19sidecall/v1/handoff.proto\x1a\x17sidecall/v1/state.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto"\xb6\x02\n\x07Session\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12\'\n\x05items\x18\x03 \x03(\x0b2\x11.sidecall.v1.ItemR\x05items\x12(\n\x10older_page_token\x18\x04 \x01(\tR\x0eolderPageToken\x12"\n\x03run\x18\x05 \x01(\x0b2\x10.sidecall.v1.RunR\x03run\x12\x16\n\x06cursor\x18\x06 \x01(\rR\x06cursor\x12\x14\n\x05title\x18\x07 \x01(\tR\x05title\x12.\n\x07handoff\x18< \x01(\x0b2\x14.sidecall.v1.HandoffR\x07handoff\x120\n\x06states\x18Z \x03(\x0b2\x18.sidecall.v1.SharedStateR\x06states"\xce\x01\n\x0eSessionSummary\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12\x14\n\x05title\x18\x03 \x01(\tR\x05title\x12+\n\x05state\x18\x04 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12;\n\x0bupdate_time\x18\x05 \x01(\x0b2\x1a.google.protobuf.TimestampR\nupdateTime\x12\x16\n\x06unread\x18< \x01(\x08R\x06unread"\xd6\x01\n\x05Usage\x12!\n\x0cinput_tokens\x18\x01 \x01(\rR\x0binputTokens\x12#\n\routput_tokens\x18\x02 \x01(\rR\x0coutputTokens\x12.\n\x13cached_input_tokens\x18\x03 \x01(\rR\x11cachedInputTokens\x12\x1c\n\testimated\x18\x04 \x01(\x08R\testimated\x127\n\x18cache_write_input_tokens\x18\x05 \x01(\rR\x15cacheWriteInputTokens"\xd6\x01\n\x03Run\x12\x17\n\x07turn_id\x18\x01 \x01(\rR\x06turnId\x12+\n\x05state\x18\x02 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12\x1b\n\tclient_id\x18\x03 \x01(\tR\x08clientId\x12#\n\rerror_message\x18\x04 \x01(\tR\x0cerrorMessage\x12(\n\x05usage\x18\x05 \x03(\x0b2\x12.sidecall.v1.UsageR\x05usage\x12\x1d\n\nfollow_ups\x18\x06 \x03(\tR\tfollowUps"\x85\x02\n\x04Turn\x12+\n\x05state\x18\x01 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12\x17\n\x04text\x18\x02 \x01(\tH\x00R\x04text\x88\x01\x01\x12=\n\rpending_calls\x18\x03 \x03(\x0b2\x18.sidecall.v1.PendingCallR\x0cpendingCalls\x12#\n\rerror_message\x18\x04 \x01(\tR\x0cerrorMessage\x12\x1a\n\x08abridged\x18\x05 \x01(\x08R\x08abridged\x12.\n\x07handoff\x18< \x01(\x0b2\x14.sidecall.v1.HandoffR\x07handoffB\x07\n\x05_text"\xbf\x01\n\x0bPendingCall\x12\x17\n\x07call_id\x18\x01 \x01(\tR\x06callId\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x1d\n\ninput_json\x18\x03 \x01(\tR\tinputJson\x12\'\n\x05needs\x18\x04 \x01(\x0e2\x11.sidecall.v1.NeedR\x05needs\x12%\n\x04form\x18\x05 \x01(\x0b2\x11.sidecall.v1.FormR\x04form\x12\x14\n\x05agent\x18F \x01(\tR\x05agent*\x99\x01\n\x08RunState\x12\x19\n\x15RUN_STATE_UNSPECIFIED\x10\x00\x12\x15\n\x11RUN_STATE_RUNNING\x10\x01\x12\x15\n\x11RUN_STATE_WAITING\x10\x02\x12\x17\n\x13RUN_STATE_COMPLETED\x10\x03\x12\x14\n\x10RUN_STATE_FAILED\x10\x04\x12\x15\n\x11RUN_STATE_STOPPED\x10\x05*@\n\x04Need\x12\x14\n\x10NEED_UNSPECIFIED\x10\x00\x12\x0f\n\x0bNEED_RESULT\x10\x01\x12\x11\n\rNEED_APPROVAL\x10\x02B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
+    b'\n\x19sidecall/v1/session.proto\x12\x0bsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1asidecall/v1/approval.proto\x1a\x19sidecall/v1/handoff.proto\x1a\x17sidecall/v1/state.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto"\xb6\x02\n\x07Session\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12\'\n\x05items\x18\x03 \x03(\x0b2\x11.sidecall.v1.ItemR\x05items\x12(\n\x10older_page_token\x18\x04 \x01(\tR\x0eolderPageToken\x12"\n\x03run\x18\x05 \x01(\x0b2\x10.sidecall.v1.RunR\x03run\x12\x16\n\x06cursor\x18\x06 \x01(\rR\x06cursor\x12\x14\n\x05title\x18\x07 \x01(\tR\x05title\x12.\n\x07handoff\x18< \x01(\x0b2\x14.sidecall.v1.HandoffR\x07handoff\x120\n\x06states\x18Z \x03(\x0b2\x18.sidecall.v1.SharedStateR\x06states"\xce\x01\n\x0eSessionSummary\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12\x14\n\x05title\x18\x03 \x01(\tR\x05title\x12+\n\x05state\x18\x04 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12;\n\x0bupdate_time\x18\x05 \x01(\x0b2\x1a.google.protobuf.TimestampR\nupdateTime\x12\x16\n\x06unread\x18< \x01(\x08R\x06unread"\xd6\x01\n\x05Usage\x12!\n\x0cinput_tokens\x18\x01 \x01(\rR\x0binputTokens\x12#\n\routput_tokens\x18\x02 \x01(\rR\x0coutputTokens\x12.\n\x13cached_input_tokens\x18\x03 \x01(\rR\x11cachedInputTokens\x12\x1c\n\testimated\x18\x04 \x01(\x08R\testimated\x127\n\x18cache_write_input_tokens\x18\x05 \x01(\rR\x15cacheWriteInputTokens"\xd6\x01\n\x03Run\x12\x17\n\x07turn_id\x18\x01 \x01(\rR\x06turnId\x12+\n\x05state\x18\x02 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12\x1b\n\tclient_id\x18\x03 \x01(\tR\x08clientId\x12#\n\rerror_message\x18\x04 \x01(\tR\x0cerrorMessage\x12(\n\x05usage\x18\x05 \x03(\x0b2\x12.sidecall.v1.UsageR\x05usage\x12\x1d\n\nfollow_ups\x18\x06 \x03(\tR\tfollowUps"\x85\x02\n\x04Turn\x12+\n\x05state\x18\x01 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12\x17\n\x04text\x18\x02 \x01(\tH\x00R\x04text\x88\x01\x01\x12=\n\rpending_calls\x18\x03 \x03(\x0b2\x18.sidecall.v1.PendingCallR\x0cpendingCalls\x12#\n\rerror_message\x18\x04 \x01(\tR\x0cerrorMessage\x12\x1a\n\x08abridged\x18\x05 \x01(\x08R\x08abridged\x12.\n\x07handoff\x18< \x01(\x0b2\x14.sidecall.v1.HandoffR\x07handoffB\x07\n\x05_text"\x8b\x02\n\x0bPendingCall\x12\x17\n\x07call_id\x18\x01 \x01(\tR\x06callId\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x1d\n\ninput_json\x18\x03 \x01(\tR\tinputJson\x12\'\n\x05needs\x18\x04 \x01(\x0e2\x11.sidecall.v1.NeedR\x05needs\x12%\n\x04form\x18\x05 \x01(\x0b2\x11.sidecall.v1.FormR\x04form\x12\x18\n\x07summary\x182 \x01(\tR\x07summary\x120\n\x05terms\x183 \x01(\x0b2\x1a.sidecall.v1.ApprovalTermsR\x05terms\x12\x14\n\x05agent\x18F \x01(\tR\x05agent*\x99\x01\n\x08RunState\x12\x19\n\x15RUN_STATE_UNSPECIFIED\x10\x00\x12\x15\n\x11RUN_STATE_RUNNING\x10\x01\x12\x15\n\x11RUN_STATE_WAITING\x10\x02\x12\x17\n\x13RUN_STATE_COMPLETED\x10\x03\x12\x14\n\x10RUN_STATE_FAILED\x10\x04\x12\x15\n\x11RUN_STATE_STOPPED\x10\x05*@\n\x04Need\x12\x14\n\x10NEED_UNSPECIFIED\x10\x00\x12\x0f\n\x0bNEED_RESULT\x10\x01\x12\x11\n\rNEED_APPROVAL\x10\x02B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
     [
         timestamp_pb.desc(),
+        approval_pb.desc(),
         handoff_pb.desc(),
         state_pb.desc(),
         timeline_pb.desc(),

@@ -19,6 +19,7 @@ from connectrpc.server import ConnectASGIApplication, ConnectWSGIApplication, DE
 from protobuf import DescService
 
 from . import session_service_pb
+from .approval_pb import ListGrantsRequest, ListGrantsResponse, RevokeGrantRequest, RevokeGrantResponse
 from .background_pb import CancelCallRequest, CancelCallResponse, ReportProgressRequest, ReportProgressResponse, SettleCallRequest, SettleCallResponse, UpdateWidgetRequest, UpdateWidgetResponse
 from .event_pb import Update
 from .handoff_pb import CancelHandoffRequest, CancelHandoffResponse, RequestHandoffRequest, RequestHandoffResponse
@@ -106,7 +107,21 @@ class SessionService(Protocol):
     async def decide_approval(self, request: DecideApprovalRequest, ctx: RequestContext[DecideApprovalRequest, DecideApprovalResponse], /) -> DecideApprovalResponse:
         """
         Approves or denies a call. ALREADY_EXISTS if it is decided, settled or has timed out.
-        FAILED_PRECONDITION if it does not await approval.
+        FAILED_PRECONDITION if it does not await approval. INVALID_ARGUMENT if the call's terms or the tool's
+        schema do not allow input_json or remember, or with ERROR_REASON_BLOCKED if a guard refuses the edit. The
+        call then still waits.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    async def list_grants(self, request: ListGrantsRequest, ctx: RequestContext[ListGrantsRequest, ListGrantsResponse], /) -> ListGrantsResponse:
+        """
+        Lists the approvals that the caller has had remembered.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    async def revoke_grant(self, request: RevokeGrantRequest, ctx: RequestContext[RevokeGrantRequest, RevokeGrantResponse], /) -> RevokeGrantResponse:
+        """
+        Takes a grant back, so that later calls ask again. Succeeds with no effect if the caller has no such grant.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -402,6 +417,28 @@ class SessionServiceASGIApplication(ConnectASGIApplication[SessionService]):
                         stream_type=StreamType.UNARY,
                     ),
                     function=svc.decide_approval,
+                ),
+                "/sidecall.v1.SessionService/ListGrants": Endpoint.unary(
+                    method=MethodInfo(
+                        name="ListGrants",
+                        service_name="sidecall.v1.SessionService",
+                        input=ListGrantsRequest,
+                        output=ListGrantsResponse,
+                        idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.list_grants,
+                ),
+                "/sidecall.v1.SessionService/RevokeGrant": Endpoint.unary(
+                    method=MethodInfo(
+                        name="RevokeGrant",
+                        service_name="sidecall.v1.SessionService",
+                        input=RevokeGrantRequest,
+                        output=RevokeGrantResponse,
+                        idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.revoke_grant,
                 ),
                 "/sidecall.v1.SessionService/StopRun": Endpoint.unary(
                     method=MethodInfo(
@@ -923,7 +960,9 @@ class SessionServiceClient(ConnectClient):
     ) -> DecideApprovalResponse:
         """
         Approves or denies a call. ALREADY_EXISTS if it is decided, settled or has timed out.
-        FAILED_PRECONDITION if it does not await approval.
+        FAILED_PRECONDITION if it does not await approval. INVALID_ARGUMENT if the call's terms or the tool's
+        schema do not allow input_json or remember, or with ERROR_REASON_BLOCKED if a guard refuses the edit. The
+        call then still waits.
         """
         return await self.execute_unary(
             request=request,
@@ -933,6 +972,54 @@ class SessionServiceClient(ConnectClient):
                 input=DecideApprovalRequest,
                 output=DecideApprovalResponse,
                 idempotency_level=IdempotencyLevel.UNKNOWN,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    async def list_grants(
+        self,
+        request: ListGrantsRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+        use_get: bool = False,
+    ) -> ListGrantsResponse:
+        """
+        Lists the approvals that the caller has had remembered.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="ListGrants",
+                service_name="sidecall.v1.SessionService",
+                input=ListGrantsRequest,
+                output=ListGrantsResponse,
+                idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+            use_get=use_get,
+        )
+    async def revoke_grant(
+        self,
+        request: RevokeGrantRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> RevokeGrantResponse:
+        """
+        Takes a grant back, so that later calls ask again. Succeeds with no effect if the caller has no such grant.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="RevokeGrant",
+                service_name="sidecall.v1.SessionService",
+                input=RevokeGrantRequest,
+                output=RevokeGrantResponse,
+                idempotency_level=IdempotencyLevel.IDEMPOTENT,
                 stream_type=StreamType.UNARY,
             ),
             headers=headers,
@@ -1690,7 +1777,21 @@ class SessionServiceSync(Protocol):
     def decide_approval(self, request: DecideApprovalRequest, ctx: RequestContext[DecideApprovalRequest, DecideApprovalResponse], /) -> DecideApprovalResponse:
         """
         Approves or denies a call. ALREADY_EXISTS if it is decided, settled or has timed out.
-        FAILED_PRECONDITION if it does not await approval.
+        FAILED_PRECONDITION if it does not await approval. INVALID_ARGUMENT if the call's terms or the tool's
+        schema do not allow input_json or remember, or with ERROR_REASON_BLOCKED if a guard refuses the edit. The
+        call then still waits.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    def list_grants(self, request: ListGrantsRequest, ctx: RequestContext[ListGrantsRequest, ListGrantsResponse], /) -> ListGrantsResponse:
+        """
+        Lists the approvals that the caller has had remembered.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    def revoke_grant(self, request: RevokeGrantRequest, ctx: RequestContext[RevokeGrantRequest, RevokeGrantResponse], /) -> RevokeGrantResponse:
+        """
+        Takes a grant back, so that later calls ask again. Succeeds with no effect if the caller has no such grant.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -1984,6 +2085,28 @@ class SessionServiceWSGIApplication(ConnectWSGIApplication):
                         stream_type=StreamType.UNARY,
                     ),
                     function=service.decide_approval,
+                ),
+                "/sidecall.v1.SessionService/ListGrants": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="ListGrants",
+                        service_name="sidecall.v1.SessionService",
+                        input=ListGrantsRequest,
+                        output=ListGrantsResponse,
+                        idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.list_grants,
+                ),
+                "/sidecall.v1.SessionService/RevokeGrant": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="RevokeGrant",
+                        service_name="sidecall.v1.SessionService",
+                        input=RevokeGrantRequest,
+                        output=RevokeGrantResponse,
+                        idempotency_level=IdempotencyLevel.IDEMPOTENT,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.revoke_grant,
                 ),
                 "/sidecall.v1.SessionService/StopRun": EndpointSync.unary(
                     method=MethodInfo(
@@ -2505,7 +2628,9 @@ class SessionServiceClientSync(ConnectClientSync):
     ) -> DecideApprovalResponse:
         """
         Approves or denies a call. ALREADY_EXISTS if it is decided, settled or has timed out.
-        FAILED_PRECONDITION if it does not await approval.
+        FAILED_PRECONDITION if it does not await approval. INVALID_ARGUMENT if the call's terms or the tool's
+        schema do not allow input_json or remember, or with ERROR_REASON_BLOCKED if a guard refuses the edit. The
+        call then still waits.
         """
         return self.execute_unary(
             request=request,
@@ -2515,6 +2640,54 @@ class SessionServiceClientSync(ConnectClientSync):
                 input=DecideApprovalRequest,
                 output=DecideApprovalResponse,
                 idempotency_level=IdempotencyLevel.UNKNOWN,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+        )
+    def list_grants(
+        self,
+        request: ListGrantsRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+        use_get: bool = False,
+    ) -> ListGrantsResponse:
+        """
+        Lists the approvals that the caller has had remembered.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="ListGrants",
+                service_name="sidecall.v1.SessionService",
+                input=ListGrantsRequest,
+                output=ListGrantsResponse,
+                idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+            use_get=use_get,
+        )
+    def revoke_grant(
+        self,
+        request: RevokeGrantRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+    ) -> RevokeGrantResponse:
+        """
+        Takes a grant back, so that later calls ask again. Succeeds with no effect if the caller has no such grant.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="RevokeGrant",
+                service_name="sidecall.v1.SessionService",
+                input=RevokeGrantRequest,
+                output=RevokeGrantResponse,
+                idempotency_level=IdempotencyLevel.IDEMPOTENT,
                 stream_type=StreamType.UNARY,
             ),
             headers=headers,

@@ -13,10 +13,11 @@ _sym_db = _symbol_database.Default()
 
 
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
+from sidecall.v1 import approval_pb2 as sidecall_dot_v1_dot_approval__pb2
 from sidecall.v1 import state_pb2 as sidecall_dot_v1_dot_state__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16sidecall/v1/tool.proto\x12\x0bsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sidecall/v1/state.proto\"\x8e\x07\n\x08ToolCall\x12\x17\n\x07\x63\x61ll_id\x18\x01 \x01(\tR\x06\x63\x61llId\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n\x05title\x18\x03 \x01(\tR\x05title\x12)\n\x04mode\x18\x04 \x01(\x0e\x32\x15.sidecall.v1.ToolModeR\x04mode\x12/\n\x06\x65\x66\x66\x65\x63t\x18\x05 \x01(\x0e\x32\x17.sidecall.v1.ToolEffectR\x06\x65\x66\x66\x65\x63t\x12\x30\n\x05state\x18\x06 \x01(\x0e\x32\x1a.sidecall.v1.ToolCallStateR\x05state\x12\x1d\n\ninput_json\x18\x07 \x01(\tR\tinputJson\x12\x31\n\x08\x61pproval\x18\x08 \x01(\x0b\x32\x15.sidecall.v1.ApprovalR\x08\x61pproval\x12/\n\x06result\x18\t \x01(\x0b\x32\x17.sidecall.v1.ToolResultR\x06result\x12\x16\n\x06reason\x18\n \x01(\tR\x06reason\x12;\n\x0b\x65xpire_time\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.TimestampR\nexpireTime\x12%\n\x04\x66orm\x18\x0c \x01(\x0b\x32\x11.sidecall.v1.FormR\x04\x66orm\x12\x19\n\x08\x63laim_id\x18\r \x01(\tR\x07\x63laimId\x12\x14\n\x05scope\x18\x0e \x01(\tR\x05scope\x12\x1a\n\x08location\x18\x0f \x01(\tR\x08location\x12;\n\x0c\x63\x61ncel_cause\x18\x10 \x01(\x0e\x32\x18.sidecall.v1.CancelCauseR\x0b\x63\x61ncelCause\x12&\n\x0frun_by_provider\x18\x11 \x01(\x08R\rrunByProvider\x12\x35\n\nstate_call\x18Z \x01(\x0b\x32\x16.sidecall.v1.StateCallR\tstateCall\x12\x1e\n\nbackground\x18\x64 \x01(\x08R\nbackground\x12\x1a\n\x08\x64\x65\x66\x65rred\x18\x65 \x01(\x08R\x08\x64\x65\x66\x65rred\x12\x31\n\x08progress\x18\x66 \x01(\x0b\x32\x15.sidecall.v1.ProgressR\x08progress\x12\x35\n\x08\x64ue_time\x18g \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x07\x64ueTime\x12#\n\rawaits_answer\x18h \x01(\x08R\x0c\x61waitsAnswer\"C\n\x08Progress\x12\x19\n\x05share\x18\x01 \x01(\x01H\x00R\x05share\x88\x01\x01\x12\x12\n\x04text\x18\x02 \x01(\tR\x04textB\x08\n\x06_share\"S\n\x04\x46orm\x12\x18\n\x07message\x18\x01 \x01(\tR\x07message\x12\x1f\n\x0bschema_json\x18\x02 \x01(\tR\nschemaJson\x12\x10\n\x03url\x18\x03 \x01(\tR\x03url\"|\n\x08\x41pproval\x12\x1a\n\x08\x61pproved\x18\x01 \x01(\x08R\x08\x61pproved\x12\x17\n\x07user_id\x18\x02 \x01(\tR\x06userId\x12;\n\x0b\x64\x65\x63ide_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\ndecideTime\"A\n\nToolResult\x12\x14\n\x04text\x18\x01 \x01(\tH\x00R\x04text\x12\x14\n\x04json\x18\x02 \x01(\tH\x00R\x04jsonB\x07\n\x05value\"\x81\x02\n\x08Manifest\x12\x1a\n\x08revision\x18\x01 \x01(\rR\x08revision\x12/\n\x05tools\x18\x02 \x03(\x0b\x32\x19.sidecall.v1.ManifestToolR\x05tools\x12\x18\n\x07widgets\x18\x03 \x03(\tR\x07widgets\x12\x32\n\x07\x63ontext\x18\x04 \x03(\x0b\x32\x18.sidecall.v1.PageContextR\x07\x63ontext\x12\x1a\n\x08location\x18\x05 \x01(\tR\x08location\x12!\n\x0ctakes_grants\x18\x06 \x01(\x08R\x0btakesGrants\x12\x1b\n\ttime_zone\x18\x64 \x01(\tR\x08timeZone\"@\n\x0bPageContext\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1d\n\nvalue_json\x18\x02 \x01(\tR\tvalueJson\"\xa7\x01\n\x0cManifestTool\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x12unavailable_reason\x18\x02 \x01(\tR\x11unavailableReason\x12>\n\x0b\x64\x65\x63laration\x18\x03 \x01(\x0b\x32\x1c.sidecall.v1.ToolDeclarationR\x0b\x64\x65\x63laration\x12\x14\n\x05scope\x18\x04 \x01(\tR\x05scope\"\xff\x01\n\x0fToolDeclaration\x12 \n\x0b\x64\x65scription\x18\x01 \x01(\tR\x0b\x64\x65scription\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12)\n\x04mode\x18\x03 \x01(\x0e\x32\x15.sidecall.v1.ToolModeR\x04mode\x12/\n\x06\x65\x66\x66\x65\x63t\x18\x04 \x01(\x0e\x32\x17.sidecall.v1.ToolEffectR\x06\x65\x66\x66\x65\x63t\x12*\n\x11input_schema_json\x18\x05 \x01(\tR\x0finputSchemaJson\x12\x1f\n\x08\x61pproval\x18\x06 \x01(\x08H\x00R\x08\x61pproval\x88\x01\x01\x42\x0b\n\t_approval*i\n\x08ToolMode\x12\x19\n\x15TOOL_MODE_UNSPECIFIED\x10\x00\x12\x16\n\x12TOOL_MODE_FRONTEND\x10\x01\x12\x13\n\x0fTOOL_MODE_HUMAN\x10\x02\x12\x15\n\x11TOOL_MODE_BACKEND\x10\x03*y\n\nToolEffect\x12\x1b\n\x17TOOL_EFFECT_UNSPECIFIED\x10\x00\x12\x19\n\x15TOOL_EFFECT_READ_ONLY\x10\x01\x12\x18\n\x14TOOL_EFFECT_MUTATING\x10\x02\x12\x19\n\x15TOOL_EFFECT_SENSITIVE\x10\x03*\xee\x02\n\rToolCallState\x12\x1f\n\x1bTOOL_CALL_STATE_UNSPECIFIED\x10\x00\x12\x1d\n\x19TOOL_CALL_STATE_PREPARING\x10\x01\x12%\n!TOOL_CALL_STATE_AWAITING_APPROVAL\x10\x02\x12\x1d\n\x19TOOL_CALL_STATE_REQUESTED\x10\x03\x12\x1d\n\x19TOOL_CALL_STATE_EXECUTING\x10\x04\x12\x1d\n\x19TOOL_CALL_STATE_SUCCEEDED\x10\x14\x12\x1a\n\x16TOOL_CALL_STATE_FAILED\x10\x15\x12\x1a\n\x16TOOL_CALL_STATE_DENIED\x10\x16\x12\x1d\n\x19TOOL_CALL_STATE_CANCELLED\x10\x17\x12\x1d\n\x19TOOL_CALL_STATE_TIMED_OUT\x10\x18\x12#\n\x1fTOOL_CALL_STATE_OUTCOME_UNKNOWN\x10\x19*f\n\x0b\x43\x61ncelCause\x12\x1c\n\x18\x43\x41NCEL_CAUSE_UNSPECIFIED\x10\x00\x12\x1c\n\x18\x43\x41NCEL_CAUSE_NEW_MESSAGE\x10\x01\x12\x1b\n\x17\x43\x41NCEL_CAUSE_PAGE_MOVED\x10\x02\x42<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16sidecall/v1/tool.proto\x12\x0bsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1asidecall/v1/approval.proto\x1a\x17sidecall/v1/state.proto\"\xda\x07\n\x08ToolCall\x12\x17\n\x07\x63\x61ll_id\x18\x01 \x01(\tR\x06\x63\x61llId\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n\x05title\x18\x03 \x01(\tR\x05title\x12\x18\n\x07summary\x18\x32 \x01(\tR\x07summary\x12)\n\x04mode\x18\x04 \x01(\x0e\x32\x15.sidecall.v1.ToolModeR\x04mode\x12/\n\x06\x65\x66\x66\x65\x63t\x18\x05 \x01(\x0e\x32\x17.sidecall.v1.ToolEffectR\x06\x65\x66\x66\x65\x63t\x12\x30\n\x05state\x18\x06 \x01(\x0e\x32\x1a.sidecall.v1.ToolCallStateR\x05state\x12\x1d\n\ninput_json\x18\x07 \x01(\tR\tinputJson\x12\x30\n\x05terms\x18\x33 \x01(\x0b\x32\x1a.sidecall.v1.ApprovalTermsR\x05terms\x12\x31\n\x08\x61pproval\x18\x08 \x01(\x0b\x32\x15.sidecall.v1.ApprovalR\x08\x61pproval\x12/\n\x06result\x18\t \x01(\x0b\x32\x17.sidecall.v1.ToolResultR\x06result\x12\x16\n\x06reason\x18\n \x01(\tR\x06reason\x12;\n\x0b\x65xpire_time\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.TimestampR\nexpireTime\x12%\n\x04\x66orm\x18\x0c \x01(\x0b\x32\x11.sidecall.v1.FormR\x04\x66orm\x12\x19\n\x08\x63laim_id\x18\r \x01(\tR\x07\x63laimId\x12\x14\n\x05scope\x18\x0e \x01(\tR\x05scope\x12\x1a\n\x08location\x18\x0f \x01(\tR\x08location\x12;\n\x0c\x63\x61ncel_cause\x18\x10 \x01(\x0e\x32\x18.sidecall.v1.CancelCauseR\x0b\x63\x61ncelCause\x12&\n\x0frun_by_provider\x18\x11 \x01(\x08R\rrunByProvider\x12\x35\n\nstate_call\x18Z \x01(\x0b\x32\x16.sidecall.v1.StateCallR\tstateCall\x12\x1e\n\nbackground\x18\x64 \x01(\x08R\nbackground\x12\x1a\n\x08\x64\x65\x66\x65rred\x18\x65 \x01(\x08R\x08\x64\x65\x66\x65rred\x12\x31\n\x08progress\x18\x66 \x01(\x0b\x32\x15.sidecall.v1.ProgressR\x08progress\x12\x35\n\x08\x64ue_time\x18g \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x07\x64ueTime\x12#\n\rawaits_answer\x18h \x01(\x08R\x0c\x61waitsAnswer\"C\n\x08Progress\x12\x19\n\x05share\x18\x01 \x01(\x01H\x00R\x05share\x88\x01\x01\x12\x12\n\x04text\x18\x02 \x01(\tR\x04textB\x08\n\x06_share\"S\n\x04\x46orm\x12\x18\n\x07message\x18\x01 \x01(\tR\x07message\x12\x1f\n\x0bschema_json\x18\x02 \x01(\tR\nschemaJson\x12\x10\n\x03url\x18\x03 \x01(\tR\x03url\"\x8f\x02\n\x08\x41pproval\x12\x1a\n\x08\x61pproved\x18\x01 \x01(\x08R\x08\x61pproved\x12\x17\n\x07user_id\x18\x02 \x01(\tR\x06userId\x12;\n\x0b\x64\x65\x63ide_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\ndecideTime\x12.\n\x07\x64\x65\x63ider\x18\x04 \x01(\x0e\x32\x14.sidecall.v1.DeciderR\x07\x64\x65\x63ider\x12.\n\x13proposed_input_json\x18\x05 \x01(\tR\x11proposedInputJson\x12\x16\n\x06reason\x18\x06 \x01(\tR\x06reason\x12\x19\n\x08grant_id\x18\x07 \x01(\tR\x07grantId\"A\n\nToolResult\x12\x14\n\x04text\x18\x01 \x01(\tH\x00R\x04text\x12\x14\n\x04json\x18\x02 \x01(\tH\x00R\x04jsonB\x07\n\x05value\"\x81\x02\n\x08Manifest\x12\x1a\n\x08revision\x18\x01 \x01(\rR\x08revision\x12/\n\x05tools\x18\x02 \x03(\x0b\x32\x19.sidecall.v1.ManifestToolR\x05tools\x12\x18\n\x07widgets\x18\x03 \x03(\tR\x07widgets\x12\x32\n\x07\x63ontext\x18\x04 \x03(\x0b\x32\x18.sidecall.v1.PageContextR\x07\x63ontext\x12\x1a\n\x08location\x18\x05 \x01(\tR\x08location\x12!\n\x0ctakes_grants\x18\x06 \x01(\x08R\x0btakesGrants\x12\x1b\n\ttime_zone\x18\x64 \x01(\tR\x08timeZone\"@\n\x0bPageContext\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1d\n\nvalue_json\x18\x02 \x01(\tR\tvalueJson\"\xa7\x01\n\x0cManifestTool\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x12unavailable_reason\x18\x02 \x01(\tR\x11unavailableReason\x12>\n\x0b\x64\x65\x63laration\x18\x03 \x01(\x0b\x32\x1c.sidecall.v1.ToolDeclarationR\x0b\x64\x65\x63laration\x12\x14\n\x05scope\x18\x04 \x01(\tR\x05scope\"\xff\x01\n\x0fToolDeclaration\x12 \n\x0b\x64\x65scription\x18\x01 \x01(\tR\x0b\x64\x65scription\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12)\n\x04mode\x18\x03 \x01(\x0e\x32\x15.sidecall.v1.ToolModeR\x04mode\x12/\n\x06\x65\x66\x66\x65\x63t\x18\x04 \x01(\x0e\x32\x17.sidecall.v1.ToolEffectR\x06\x65\x66\x66\x65\x63t\x12*\n\x11input_schema_json\x18\x05 \x01(\tR\x0finputSchemaJson\x12\x1f\n\x08\x61pproval\x18\x06 \x01(\x08H\x00R\x08\x61pproval\x88\x01\x01\x42\x0b\n\t_approval*i\n\x08ToolMode\x12\x19\n\x15TOOL_MODE_UNSPECIFIED\x10\x00\x12\x16\n\x12TOOL_MODE_FRONTEND\x10\x01\x12\x13\n\x0fTOOL_MODE_HUMAN\x10\x02\x12\x15\n\x11TOOL_MODE_BACKEND\x10\x03*y\n\nToolEffect\x12\x1b\n\x17TOOL_EFFECT_UNSPECIFIED\x10\x00\x12\x19\n\x15TOOL_EFFECT_READ_ONLY\x10\x01\x12\x18\n\x14TOOL_EFFECT_MUTATING\x10\x02\x12\x19\n\x15TOOL_EFFECT_SENSITIVE\x10\x03*\xee\x02\n\rToolCallState\x12\x1f\n\x1bTOOL_CALL_STATE_UNSPECIFIED\x10\x00\x12\x1d\n\x19TOOL_CALL_STATE_PREPARING\x10\x01\x12%\n!TOOL_CALL_STATE_AWAITING_APPROVAL\x10\x02\x12\x1d\n\x19TOOL_CALL_STATE_REQUESTED\x10\x03\x12\x1d\n\x19TOOL_CALL_STATE_EXECUTING\x10\x04\x12\x1d\n\x19TOOL_CALL_STATE_SUCCEEDED\x10\x14\x12\x1a\n\x16TOOL_CALL_STATE_FAILED\x10\x15\x12\x1a\n\x16TOOL_CALL_STATE_DENIED\x10\x16\x12\x1d\n\x19TOOL_CALL_STATE_CANCELLED\x10\x17\x12\x1d\n\x19TOOL_CALL_STATE_TIMED_OUT\x10\x18\x12#\n\x1fTOOL_CALL_STATE_OUTCOME_UNKNOWN\x10\x19*f\n\x0b\x43\x61ncelCause\x12\x1c\n\x18\x43\x41NCEL_CAUSE_UNSPECIFIED\x10\x00\x12\x1c\n\x18\x43\x41NCEL_CAUSE_NEW_MESSAGE\x10\x01\x12\x1b\n\x17\x43\x41NCEL_CAUSE_PAGE_MOVED\x10\x02\x42<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -24,30 +25,30 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sidecall.v1.tool_pb2', _glo
 if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['DESCRIPTOR']._options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1'
-  _globals['_TOOLMODE']._serialized_start=2111
-  _globals['_TOOLMODE']._serialized_end=2216
-  _globals['_TOOLEFFECT']._serialized_start=2218
-  _globals['_TOOLEFFECT']._serialized_end=2339
-  _globals['_TOOLCALLSTATE']._serialized_start=2342
-  _globals['_TOOLCALLSTATE']._serialized_end=2708
-  _globals['_CANCELCAUSE']._serialized_start=2710
-  _globals['_CANCELCAUSE']._serialized_end=2812
-  _globals['_TOOLCALL']._serialized_start=98
-  _globals['_TOOLCALL']._serialized_end=1008
-  _globals['_PROGRESS']._serialized_start=1010
-  _globals['_PROGRESS']._serialized_end=1077
-  _globals['_FORM']._serialized_start=1079
-  _globals['_FORM']._serialized_end=1162
-  _globals['_APPROVAL']._serialized_start=1164
-  _globals['_APPROVAL']._serialized_end=1288
-  _globals['_TOOLRESULT']._serialized_start=1290
-  _globals['_TOOLRESULT']._serialized_end=1355
-  _globals['_MANIFEST']._serialized_start=1358
-  _globals['_MANIFEST']._serialized_end=1615
-  _globals['_PAGECONTEXT']._serialized_start=1617
-  _globals['_PAGECONTEXT']._serialized_end=1681
-  _globals['_MANIFESTTOOL']._serialized_start=1684
-  _globals['_MANIFESTTOOL']._serialized_end=1851
-  _globals['_TOOLDECLARATION']._serialized_start=1854
-  _globals['_TOOLDECLARATION']._serialized_end=2109
+  _globals['_TOOLMODE']._serialized_start=2363
+  _globals['_TOOLMODE']._serialized_end=2468
+  _globals['_TOOLEFFECT']._serialized_start=2470
+  _globals['_TOOLEFFECT']._serialized_end=2591
+  _globals['_TOOLCALLSTATE']._serialized_start=2594
+  _globals['_TOOLCALLSTATE']._serialized_end=2960
+  _globals['_CANCELCAUSE']._serialized_start=2962
+  _globals['_CANCELCAUSE']._serialized_end=3064
+  _globals['_TOOLCALL']._serialized_start=126
+  _globals['_TOOLCALL']._serialized_end=1112
+  _globals['_PROGRESS']._serialized_start=1114
+  _globals['_PROGRESS']._serialized_end=1181
+  _globals['_FORM']._serialized_start=1183
+  _globals['_FORM']._serialized_end=1266
+  _globals['_APPROVAL']._serialized_start=1269
+  _globals['_APPROVAL']._serialized_end=1540
+  _globals['_TOOLRESULT']._serialized_start=1542
+  _globals['_TOOLRESULT']._serialized_end=1607
+  _globals['_MANIFEST']._serialized_start=1610
+  _globals['_MANIFEST']._serialized_end=1867
+  _globals['_PAGECONTEXT']._serialized_start=1869
+  _globals['_PAGECONTEXT']._serialized_end=1933
+  _globals['_MANIFESTTOOL']._serialized_start=1936
+  _globals['_MANIFESTTOOL']._serialized_end=2103
+  _globals['_TOOLDECLARATION']._serialized_start=2106
+  _globals['_TOOLDECLARATION']._serialized_end=2361
 # @@protoc_insertion_point(module_scope)

@@ -1,4 +1,5 @@
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from sidecall.v1 import approval_pb2 as _approval_pb2
 from sidecall.v1 import state_pb2 as _state_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
@@ -65,14 +66,16 @@ CANCEL_CAUSE_NEW_MESSAGE: CancelCause
 CANCEL_CAUSE_PAGE_MOVED: CancelCause
 
 class ToolCall(_message.Message):
-    __slots__ = ("call_id", "name", "title", "mode", "effect", "state", "input_json", "approval", "result", "reason", "expire_time", "form", "claim_id", "scope", "location", "cancel_cause", "run_by_provider", "state_call", "background", "deferred", "progress", "due_time", "awaits_answer")
+    __slots__ = ("call_id", "name", "title", "summary", "mode", "effect", "state", "input_json", "terms", "approval", "result", "reason", "expire_time", "form", "claim_id", "scope", "location", "cancel_cause", "run_by_provider", "state_call", "background", "deferred", "progress", "due_time", "awaits_answer")
     CALL_ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     TITLE_FIELD_NUMBER: _ClassVar[int]
+    SUMMARY_FIELD_NUMBER: _ClassVar[int]
     MODE_FIELD_NUMBER: _ClassVar[int]
     EFFECT_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     INPUT_JSON_FIELD_NUMBER: _ClassVar[int]
+    TERMS_FIELD_NUMBER: _ClassVar[int]
     APPROVAL_FIELD_NUMBER: _ClassVar[int]
     RESULT_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
@@ -92,10 +95,12 @@ class ToolCall(_message.Message):
     call_id: str
     name: str
     title: str
+    summary: str
     mode: ToolMode
     effect: ToolEffect
     state: ToolCallState
     input_json: str
+    terms: _approval_pb2.ApprovalTerms
     approval: Approval
     result: ToolResult
     reason: str
@@ -112,7 +117,7 @@ class ToolCall(_message.Message):
     progress: Progress
     due_time: _timestamp_pb2.Timestamp
     awaits_answer: bool
-    def __init__(self, call_id: _Optional[str] = ..., name: _Optional[str] = ..., title: _Optional[str] = ..., mode: _Optional[_Union[ToolMode, str]] = ..., effect: _Optional[_Union[ToolEffect, str]] = ..., state: _Optional[_Union[ToolCallState, str]] = ..., input_json: _Optional[str] = ..., approval: _Optional[_Union[Approval, _Mapping]] = ..., result: _Optional[_Union[ToolResult, _Mapping]] = ..., reason: _Optional[str] = ..., expire_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., form: _Optional[_Union[Form, _Mapping]] = ..., claim_id: _Optional[str] = ..., scope: _Optional[str] = ..., location: _Optional[str] = ..., cancel_cause: _Optional[_Union[CancelCause, str]] = ..., run_by_provider: bool = ..., state_call: _Optional[_Union[_state_pb2.StateCall, _Mapping]] = ..., background: bool = ..., deferred: bool = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., due_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., awaits_answer: bool = ...) -> None: ...
+    def __init__(self, call_id: _Optional[str] = ..., name: _Optional[str] = ..., title: _Optional[str] = ..., summary: _Optional[str] = ..., mode: _Optional[_Union[ToolMode, str]] = ..., effect: _Optional[_Union[ToolEffect, str]] = ..., state: _Optional[_Union[ToolCallState, str]] = ..., input_json: _Optional[str] = ..., terms: _Optional[_Union[_approval_pb2.ApprovalTerms, _Mapping]] = ..., approval: _Optional[_Union[Approval, _Mapping]] = ..., result: _Optional[_Union[ToolResult, _Mapping]] = ..., reason: _Optional[str] = ..., expire_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., form: _Optional[_Union[Form, _Mapping]] = ..., claim_id: _Optional[str] = ..., scope: _Optional[str] = ..., location: _Optional[str] = ..., cancel_cause: _Optional[_Union[CancelCause, str]] = ..., run_by_provider: bool = ..., state_call: _Optional[_Union[_state_pb2.StateCall, _Mapping]] = ..., background: bool = ..., deferred: bool = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., due_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., awaits_answer: bool = ...) -> None: ...
 
 class Progress(_message.Message):
     __slots__ = ("share", "text")
@@ -133,14 +138,22 @@ class Form(_message.Message):
     def __init__(self, message: _Optional[str] = ..., schema_json: _Optional[str] = ..., url: _Optional[str] = ...) -> None: ...
 
 class Approval(_message.Message):
-    __slots__ = ("approved", "user_id", "decide_time")
+    __slots__ = ("approved", "user_id", "decide_time", "decider", "proposed_input_json", "reason", "grant_id")
     APPROVED_FIELD_NUMBER: _ClassVar[int]
     USER_ID_FIELD_NUMBER: _ClassVar[int]
     DECIDE_TIME_FIELD_NUMBER: _ClassVar[int]
+    DECIDER_FIELD_NUMBER: _ClassVar[int]
+    PROPOSED_INPUT_JSON_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    GRANT_ID_FIELD_NUMBER: _ClassVar[int]
     approved: bool
     user_id: str
     decide_time: _timestamp_pb2.Timestamp
-    def __init__(self, approved: bool = ..., user_id: _Optional[str] = ..., decide_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    decider: _approval_pb2.Decider
+    proposed_input_json: str
+    reason: str
+    grant_id: str
+    def __init__(self, approved: bool = ..., user_id: _Optional[str] = ..., decide_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., decider: _Optional[_Union[_approval_pb2.Decider, str]] = ..., proposed_input_json: _Optional[str] = ..., reason: _Optional[str] = ..., grant_id: _Optional[str] = ...) -> None: ...
 
 class ToolResult(_message.Message):
     __slots__ = ("text", "json")

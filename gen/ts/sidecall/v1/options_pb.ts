@@ -18,7 +18,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/options.proto.
  */
 export const file_sidecall_v1_options: GenFile = /*@__PURE__*/
-  fileDesc("ChlzaWRlY2FsbC92MS9vcHRpb25zLnByb3RvEgtzaWRlY2FsbC52MSLOAgoLVG9vbE9wdGlvbnMSDAoEbmFtZRgBIAEoCRIjCgRtb2RlGAIgASgOMhUuc2lkZWNhbGwudjEuVG9vbE1vZGUSJwoGZWZmZWN0GAMgASgOMhcuc2lkZWNhbGwudjEuVG9vbEVmZmVjdBINCgV0aXRsZRgEIAEoCRIVCghhcHByb3ZhbBgFIAEoCEgAiAEBEioKB3RpbWVvdXQYBiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SLwoMZXhwaXJlX2FmdGVyGAcgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhgKEHJlcXVpcmVkX29uX3BhZ2UYCCABKAgSEwoLc2hvd19yZXN1bHQYCSABKAgSEgoKYmFja2dyb3VuZBhkIAEoCBIQCghkZWZlcnJlZBhlIAEoCEILCglfYXBwcm92YWwiMwoNV2lkZ2V0T3B0aW9ucxIMCgRuYW1lGAEgASgJEhQKDGJhY2tlbmRfb25seRgCIAEoCCIdCg1BY3Rpb25PcHRpb25zEgwKBG5hbWUYASABKAkifwoMU3RhdGVPcHRpb25zEgwKBG5hbWUYASABKAkSJgoFc2NvcGUYAiABKA4yFy5zaWRlY2FsbC52MS5TdGF0ZVNjb3BlEhQKDG1vZGVsX3dyaXRlcxgDIAEoCBIUCgxpbml0aWFsX2pzb24YBCABKAkSDQoFdGl0bGUYBSABKAk6TwoEdG9vbBIeLmdvb2dsZS5wcm90b2J1Zi5NZXRob2RPcHRpb25zGInYxQMgASgLMhguc2lkZWNhbGwudjEuVG9vbE9wdGlvbnNSBHRvb2w6VgoGd2lkZ2V0Eh8uZ29vZ2xlLnByb3RvYnVmLk1lc3NhZ2VPcHRpb25zGInYxQMgASgLMhouc2lkZWNhbGwudjEuV2lkZ2V0T3B0aW9uc1IGd2lkZ2V0OlYKBmFjdGlvbhIfLmdvb2dsZS5wcm90b2J1Zi5NZXNzYWdlT3B0aW9ucxiK2MUDIAEoCzIaLnNpZGVjYWxsLnYxLkFjdGlvbk9wdGlvbnNSBmFjdGlvbjpTCgVzdGF0ZRIfLmdvb2dsZS5wcm90b2J1Zi5NZXNzYWdlT3B0aW9ucxiL2MUDIAEoCzIZLnNpZGVjYWxsLnYxLlN0YXRlT3B0aW9uc1IFc3RhdGVCPFo6Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvdjE7c2lkZWNhbGx2MWIGcHJvdG8z", [file_google_protobuf_descriptor, file_google_protobuf_duration, file_sidecall_v1_state, file_sidecall_v1_tool]);
+  fileDesc("ChlzaWRlY2FsbC92MS9vcHRpb25zLnByb3RvEgtzaWRlY2FsbC52MSKYAwoLVG9vbE9wdGlvbnMSDAoEbmFtZRgBIAEoCRIjCgRtb2RlGAIgASgOMhUuc2lkZWNhbGwudjEuVG9vbE1vZGUSJwoGZWZmZWN0GAMgASgOMhcuc2lkZWNhbGwudjEuVG9vbEVmZmVjdBINCgV0aXRsZRgEIAEoCRIVCghhcHByb3ZhbBgFIAEoCEgAiAEBEioKB3RpbWVvdXQYBiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SLwoMZXhwaXJlX2FmdGVyGAcgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhgKEHJlcXVpcmVkX29uX3BhZ2UYCCABKAgSEwoLc2hvd19yZXN1bHQYCSABKAgSEgoKYmFja2dyb3VuZBhkIAEoCBIQCghkZWZlcnJlZBhlIAEoCBIPCgdzdW1tYXJ5GDIgASgJEhAKCGVkaXRhYmxlGDMgAygJEhAKCHJlbWVtYmVyGDQgASgIEhMKC3JlbWVtYmVyX2J5GDUgAygJQgsKCV9hcHByb3ZhbCIzCg1XaWRnZXRPcHRpb25zEgwKBG5hbWUYASABKAkSFAoMYmFja2VuZF9vbmx5GAIgASgIIh0KDUFjdGlvbk9wdGlvbnMSDAoEbmFtZRgBIAEoCSJ/CgxTdGF0ZU9wdGlvbnMSDAoEbmFtZRgBIAEoCRImCgVzY29wZRgCIAEoDjIXLnNpZGVjYWxsLnYxLlN0YXRlU2NvcGUSFAoMbW9kZWxfd3JpdGVzGAMgASgIEhQKDGluaXRpYWxfanNvbhgEIAEoCRINCgV0aXRsZRgFIAEoCTpPCgR0b29sEh4uZ29vZ2xlLnByb3RvYnVmLk1ldGhvZE9wdGlvbnMYidjFAyABKAsyGC5zaWRlY2FsbC52MS5Ub29sT3B0aW9uc1IEdG9vbDpWCgZ3aWRnZXQSHy5nb29nbGUucHJvdG9idWYuTWVzc2FnZU9wdGlvbnMYidjFAyABKAsyGi5zaWRlY2FsbC52MS5XaWRnZXRPcHRpb25zUgZ3aWRnZXQ6VgoGYWN0aW9uEh8uZ29vZ2xlLnByb3RvYnVmLk1lc3NhZ2VPcHRpb25zGIrYxQMgASgLMhouc2lkZWNhbGwudjEuQWN0aW9uT3B0aW9uc1IGYWN0aW9uOlMKBXN0YXRlEh8uZ29vZ2xlLnByb3RvYnVmLk1lc3NhZ2VPcHRpb25zGIvYxQMgASgLMhkuc2lkZWNhbGwudjEuU3RhdGVPcHRpb25zUgVzdGF0ZUI8WjpnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC92MTtzaWRlY2FsbHYxYgZwcm90bzM", [file_google_protobuf_descriptor, file_google_protobuf_duration, file_sidecall_v1_state, file_sidecall_v1_tool]);
 
 /**
  * A tool's contract, less what its method already says.
@@ -49,7 +49,7 @@ export type ToolOptions = Message<"sidecall.v1.ToolOptions"> & {
   effect: ToolEffect;
 
   /**
-   * The label on the tool's card. Defaults to the name.
+   * The label on the tool's card. Defaults to words made from the name.
    *
    * @generated from field: string title = 4;
    */
@@ -105,6 +105,35 @@ export type ToolOptions = Message<"sidecall.v1.ToolOptions"> & {
    * @generated from field: bool deferred = 101;
    */
   deferred: boolean;
+
+  /**
+   * What one call does, for its card. A field of the request in braces stands for its value, as in
+   * "Refund {amount} to {customer.name}".
+   *
+   * @generated from field: string summary = 50;
+   */
+  summary: string;
+
+  /**
+   * The fields of the request that a person may change before they approve.
+   *
+   * @generated from field: repeated string editable = 51;
+   */
+  editable: string[];
+
+  /**
+   * Lets a person choose "always allow". A sensitive tool cannot have it.
+   *
+   * @generated from field: bool remember = 52;
+   */
+  remember: boolean;
+
+  /**
+   * As remember, but a grant covers only calls that have the same values in these fields of the request.
+   *
+   * @generated from field: repeated string remember_by = 53;
+   */
+  rememberBy: string[];
 };
 
 /**

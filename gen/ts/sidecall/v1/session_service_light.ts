@@ -16,7 +16,8 @@ export const getUser: Method = { response: sidecall_v1_GetUserResponse };
 const sidecall_v1_RunState: Shape = ["enum", { RUN_STATE_RUNNING: 1, RUN_STATE_WAITING: 2, RUN_STATE_COMPLETED: 3, RUN_STATE_FAILED: 4, RUN_STATE_STOPPED: 5 }];
 const sidecall_v1_Need: Shape = ["enum", { NEED_RESULT: 1, NEED_APPROVAL: 2 }];
 const sidecall_v1_Form: Fields = { message: "", schemaJson: "", url: "" };
-const sidecall_v1_PendingCall: Fields = { callId: "", name: "", inputJson: "", needs: sidecall_v1_Need, form: sidecall_v1_Form, agent: "" };
+const sidecall_v1_ApprovalTerms: Fields = { inputSchemaJson: "", editable: ["list", ""], rememberable: false, covers: "", turnGrant: "" };
+const sidecall_v1_PendingCall: Fields = { callId: "", name: "", inputJson: "", needs: sidecall_v1_Need, form: sidecall_v1_Form, summary: "", terms: sidecall_v1_ApprovalTerms, agent: "" };
 const sidecall_v1_HandoffState: Shape = ["enum", { HANDOFF_STATE_WAITING: 1, HANDOFF_STATE_HELD: 2, HANDOFF_STATE_HANDED_BACK: 3, HANDOFF_STATE_UNANSWERED: 4, HANDOFF_STATE_CANCELLED: 5 }];
 const sidecall_v1_HandoffOrigin: Shape = ["enum", { HANDOFF_ORIGIN_MODEL: 1, HANDOFF_ORIGIN_USER: 2, HANDOFF_ORIGIN_OPERATOR: 3 }];
 const sidecall_v1_Handoff: Fields = { state: sidecall_v1_HandoffState, origin: sidecall_v1_HandoffOrigin, reason: "", startTime: ["timestamp"], operatorName: "", expireTime: ["timestamp"] };
@@ -41,6 +42,14 @@ export const submitToolResult: Method = { response: sidecall_v1_SubmitToolResult
 
 const sidecall_v1_DecideApprovalResponse: Fields = { turn: sidecall_v1_Turn, cursor: 0 };
 export const decideApproval: Method = { response: sidecall_v1_DecideApprovalResponse };
+
+const sidecall_v1_GrantScope: Shape = ["enum", { GRANT_SCOPE_SESSION: 1, GRANT_SCOPE_USER: 2, GRANT_SCOPE_TURN: 3 }];
+const sidecall_v1_Grant: Fields = { id: "", agent: "", tool: "", title: "", covers: "", scope: sidecall_v1_GrantScope, createTime: ["timestamp"] };
+const sidecall_v1_ListGrantsResponse: Fields = { grants: ["list", sidecall_v1_Grant] };
+export const listGrants: Method = { response: sidecall_v1_ListGrantsResponse };
+
+const sidecall_v1_RevokeGrantResponse: Fields = {  };
+export const revokeGrant: Method = { response: sidecall_v1_RevokeGrantResponse };
 
 const sidecall_v1_StopRunResponse: Fields = { cursor: 0 };
 export const stopRun: Method = { response: sidecall_v1_StopRunResponse };
@@ -112,12 +121,13 @@ const sidecall_v1_Reasoning: Fields = { text: "" };
 const sidecall_v1_ToolMode: Shape = ["enum", { TOOL_MODE_FRONTEND: 1, TOOL_MODE_HUMAN: 2, TOOL_MODE_BACKEND: 3 }];
 const sidecall_v1_ToolEffect: Shape = ["enum", { TOOL_EFFECT_READ_ONLY: 1, TOOL_EFFECT_MUTATING: 2, TOOL_EFFECT_SENSITIVE: 3 }];
 const sidecall_v1_ToolCallState: Shape = ["enum", { TOOL_CALL_STATE_PREPARING: 1, TOOL_CALL_STATE_AWAITING_APPROVAL: 2, TOOL_CALL_STATE_REQUESTED: 3, TOOL_CALL_STATE_EXECUTING: 4, TOOL_CALL_STATE_SUCCEEDED: 20, TOOL_CALL_STATE_FAILED: 21, TOOL_CALL_STATE_DENIED: 22, TOOL_CALL_STATE_CANCELLED: 23, TOOL_CALL_STATE_TIMED_OUT: 24, TOOL_CALL_STATE_OUTCOME_UNKNOWN: 25 }];
-const sidecall_v1_Approval: Fields = { approved: false, userId: "", decideTime: ["timestamp"] };
+const sidecall_v1_Decider: Shape = ["enum", { DECIDER_USER: 1, DECIDER_BACKEND: 2, DECIDER_GRANT: 3 }];
+const sidecall_v1_Approval: Fields = { approved: false, userId: "", decideTime: ["timestamp"], decider: sidecall_v1_Decider, proposedInputJson: "", reason: "", grantId: "" };
 const sidecall_v1_ToolResult: Fields = { value: ["oneof", { text: "", json: "" }] };
 const sidecall_v1_CancelCause: Shape = ["enum", { CANCEL_CAUSE_NEW_MESSAGE: 1, CANCEL_CAUSE_PAGE_MOVED: 2 }];
 const sidecall_v1_StateCall: Fields = { name: "", scope: sidecall_v1_StateScope, readVersion: 0, undone: false };
 const sidecall_v1_Progress: Fields = { share: ["optional"], text: "" };
-const sidecall_v1_ToolCall: Fields = { callId: "", name: "", title: "", mode: sidecall_v1_ToolMode, effect: sidecall_v1_ToolEffect, state: sidecall_v1_ToolCallState, inputJson: "", approval: sidecall_v1_Approval, result: sidecall_v1_ToolResult, reason: "", expireTime: ["timestamp"], form: sidecall_v1_Form, claimId: "", scope: "", location: "", cancelCause: sidecall_v1_CancelCause, runByProvider: false, stateCall: sidecall_v1_StateCall, background: false, deferred: false, progress: sidecall_v1_Progress, dueTime: ["timestamp"], awaitsAnswer: false };
+const sidecall_v1_ToolCall: Fields = { callId: "", name: "", title: "", summary: "", mode: sidecall_v1_ToolMode, effect: sidecall_v1_ToolEffect, state: sidecall_v1_ToolCallState, inputJson: "", terms: sidecall_v1_ApprovalTerms, approval: sidecall_v1_Approval, result: sidecall_v1_ToolResult, reason: "", expireTime: ["timestamp"], form: sidecall_v1_Form, claimId: "", scope: "", location: "", cancelCause: sidecall_v1_CancelCause, runByProvider: false, stateCall: sidecall_v1_StateCall, background: false, deferred: false, progress: sidecall_v1_Progress, dueTime: ["timestamp"], awaitsAnswer: false };
 const sidecall_v1_ListAppend: Fields = { field: "", valuesJson: "" };
 const sidecall_v1_WidgetPatch: Fields = { change: ["oneof", { mergeJson: "", append: sidecall_v1_ListAppend }] };
 const sidecall_v1_Widget: Fields = { name: "", propsJson: "", patches: ["list", sidecall_v1_WidgetPatch], errorMessage: "" };
@@ -153,4 +163,4 @@ export const subscribe: Method = { response: sidecall_v1_Update, streams: true }
 const sidecall_v1_PollResponse: Fields = { update: sidecall_v1_Update };
 export const poll: Method = { response: sidecall_v1_PollResponse };
 
-export default { getUser, sendMessage, sendAction, claimToolCall, reserveToolCall, releaseToolCall, submitToolResult, decideApproval, stopRun, regenerate, requestHandoff, cancelHandoff, removeQueued, setFeedback, getState, updateState, undoStateCall, renameSession, cancelCall, uploadAttachment, uploadAttachmentPart, getAttachment, updateManifest, deleteSession, listSessions, pollSessions, markRead, getSession, listItems, getItem, subscribe, poll };
+export default { getUser, sendMessage, sendAction, claimToolCall, reserveToolCall, releaseToolCall, submitToolResult, decideApproval, listGrants, revokeGrant, stopRun, regenerate, requestHandoff, cancelHandoff, removeQueued, setFeedback, getState, updateState, undoStateCall, renameSession, cancelCall, uploadAttachment, uploadAttachmentPart, getAttachment, updateManifest, deleteSession, listSessions, pollSessions, markRead, getSession, listItems, getItem, subscribe, poll };

@@ -6,6 +6,8 @@ import type { GenEnum, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2"
 import { enumDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Timestamp } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
+import type { ApprovalTerms, Decider } from "./approval_pb.js";
+import { file_sidecall_v1_approval } from "./approval_pb.js";
 import type { StateCall } from "./state_pb.js";
 import { file_sidecall_v1_state } from "./state_pb.js";
 import type { Message } from "@bufbuild/protobuf";
@@ -14,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/tool.proto.
  */
 export const file_sidecall_v1_tool: GenFile = /*@__PURE__*/
-  fileDesc("ChZzaWRlY2FsbC92MS90b29sLnByb3RvEgtzaWRlY2FsbC52MSK1BQoIVG9vbENhbGwSDwoHY2FsbF9pZBgBIAEoCRIMCgRuYW1lGAIgASgJEg0KBXRpdGxlGAMgASgJEiMKBG1vZGUYBCABKA4yFS5zaWRlY2FsbC52MS5Ub29sTW9kZRInCgZlZmZlY3QYBSABKA4yFy5zaWRlY2FsbC52MS5Ub29sRWZmZWN0EikKBXN0YXRlGAYgASgOMhouc2lkZWNhbGwudjEuVG9vbENhbGxTdGF0ZRISCgppbnB1dF9qc29uGAcgASgJEicKCGFwcHJvdmFsGAggASgLMhUuc2lkZWNhbGwudjEuQXBwcm92YWwSJwoGcmVzdWx0GAkgASgLMhcuc2lkZWNhbGwudjEuVG9vbFJlc3VsdBIOCgZyZWFzb24YCiABKAkSLwoLZXhwaXJlX3RpbWUYCyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEh8KBGZvcm0YDCABKAsyES5zaWRlY2FsbC52MS5Gb3JtEhAKCGNsYWltX2lkGA0gASgJEg0KBXNjb3BlGA4gASgJEhAKCGxvY2F0aW9uGA8gASgJEi4KDGNhbmNlbF9jYXVzZRgQIAEoDjIYLnNpZGVjYWxsLnYxLkNhbmNlbENhdXNlEhcKD3J1bl9ieV9wcm92aWRlchgRIAEoCBIqCgpzdGF0ZV9jYWxsGFogASgLMhYuc2lkZWNhbGwudjEuU3RhdGVDYWxsEhIKCmJhY2tncm91bmQYZCABKAgSEAoIZGVmZXJyZWQYZSABKAgSJwoIcHJvZ3Jlc3MYZiABKAsyFS5zaWRlY2FsbC52MS5Qcm9ncmVzcxIsCghkdWVfdGltZRhnIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASFQoNYXdhaXRzX2Fuc3dlchhoIAEoCCI2CghQcm9ncmVzcxISCgVzaGFyZRgBIAEoAUgAiAEBEgwKBHRleHQYAiABKAlCCAoGX3NoYXJlIjkKBEZvcm0SDwoHbWVzc2FnZRgBIAEoCRITCgtzY2hlbWFfanNvbhgCIAEoCRILCgN1cmwYAyABKAkiXgoIQXBwcm92YWwSEAoIYXBwcm92ZWQYASABKAgSDwoHdXNlcl9pZBgCIAEoCRIvCgtkZWNpZGVfdGltZRgDIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAiNQoKVG9vbFJlc3VsdBIOCgR0ZXh0GAEgASgJSAASDgoEanNvbhgCIAEoCUgAQgcKBXZhbHVlIr0BCghNYW5pZmVzdBIQCghyZXZpc2lvbhgBIAEoDRIoCgV0b29scxgCIAMoCzIZLnNpZGVjYWxsLnYxLk1hbmlmZXN0VG9vbBIPCgd3aWRnZXRzGAMgAygJEikKB2NvbnRleHQYBCADKAsyGC5zaWRlY2FsbC52MS5QYWdlQ29udGV4dBIQCghsb2NhdGlvbhgFIAEoCRIUCgx0YWtlc19ncmFudHMYBiABKAgSEQoJdGltZV96b25lGGQgASgJIi8KC1BhZ2VDb250ZXh0EgwKBG5hbWUYASABKAkSEgoKdmFsdWVfanNvbhgCIAEoCSJ6CgxNYW5pZmVzdFRvb2wSDAoEbmFtZRgBIAEoCRIaChJ1bmF2YWlsYWJsZV9yZWFzb24YAiABKAkSMQoLZGVjbGFyYXRpb24YAyABKAsyHC5zaWRlY2FsbC52MS5Ub29sRGVjbGFyYXRpb24SDQoFc2NvcGUYBCABKAkiwgEKD1Rvb2xEZWNsYXJhdGlvbhITCgtkZXNjcmlwdGlvbhgBIAEoCRINCgV0aXRsZRgCIAEoCRIjCgRtb2RlGAMgASgOMhUuc2lkZWNhbGwudjEuVG9vbE1vZGUSJwoGZWZmZWN0GAQgASgOMhcuc2lkZWNhbGwudjEuVG9vbEVmZmVjdBIZChFpbnB1dF9zY2hlbWFfanNvbhgFIAEoCRIVCghhcHByb3ZhbBgGIAEoCEgAiAEBQgsKCV9hcHByb3ZhbCppCghUb29sTW9kZRIZChVUT09MX01PREVfVU5TUEVDSUZJRUQQABIWChJUT09MX01PREVfRlJPTlRFTkQQARITCg9UT09MX01PREVfSFVNQU4QAhIVChFUT09MX01PREVfQkFDS0VORBADKnkKClRvb2xFZmZlY3QSGwoXVE9PTF9FRkZFQ1RfVU5TUEVDSUZJRUQQABIZChVUT09MX0VGRkVDVF9SRUFEX09OTFkQARIYChRUT09MX0VGRkVDVF9NVVRBVElORxACEhkKFVRPT0xfRUZGRUNUX1NFTlNJVElWRRADKu4CCg1Ub29sQ2FsbFN0YXRlEh8KG1RPT0xfQ0FMTF9TVEFURV9VTlNQRUNJRklFRBAAEh0KGVRPT0xfQ0FMTF9TVEFURV9QUkVQQVJJTkcQARIlCiFUT09MX0NBTExfU1RBVEVfQVdBSVRJTkdfQVBQUk9WQUwQAhIdChlUT09MX0NBTExfU1RBVEVfUkVRVUVTVEVEEAMSHQoZVE9PTF9DQUxMX1NUQVRFX0VYRUNVVElORxAEEh0KGVRPT0xfQ0FMTF9TVEFURV9TVUNDRUVERUQQFBIaChZUT09MX0NBTExfU1RBVEVfRkFJTEVEEBUSGgoWVE9PTF9DQUxMX1NUQVRFX0RFTklFRBAWEh0KGVRPT0xfQ0FMTF9TVEFURV9DQU5DRUxMRUQQFxIdChlUT09MX0NBTExfU1RBVEVfVElNRURfT1VUEBgSIwofVE9PTF9DQUxMX1NUQVRFX09VVENPTUVfVU5LTk9XThAZKmYKC0NhbmNlbENhdXNlEhwKGENBTkNFTF9DQVVTRV9VTlNQRUNJRklFRBAAEhwKGENBTkNFTF9DQVVTRV9ORVdfTUVTU0FHRRABEhsKF0NBTkNFTF9DQVVTRV9QQUdFX01PVkVEEAJCPFo6Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvdjE7c2lkZWNhbGx2MWIGcHJvdG8z", [file_google_protobuf_timestamp, file_sidecall_v1_state]);
+  fileDesc("ChZzaWRlY2FsbC92MS90b29sLnByb3RvEgtzaWRlY2FsbC52MSLxBQoIVG9vbENhbGwSDwoHY2FsbF9pZBgBIAEoCRIMCgRuYW1lGAIgASgJEg0KBXRpdGxlGAMgASgJEg8KB3N1bW1hcnkYMiABKAkSIwoEbW9kZRgEIAEoDjIVLnNpZGVjYWxsLnYxLlRvb2xNb2RlEicKBmVmZmVjdBgFIAEoDjIXLnNpZGVjYWxsLnYxLlRvb2xFZmZlY3QSKQoFc3RhdGUYBiABKA4yGi5zaWRlY2FsbC52MS5Ub29sQ2FsbFN0YXRlEhIKCmlucHV0X2pzb24YByABKAkSKQoFdGVybXMYMyABKAsyGi5zaWRlY2FsbC52MS5BcHByb3ZhbFRlcm1zEicKCGFwcHJvdmFsGAggASgLMhUuc2lkZWNhbGwudjEuQXBwcm92YWwSJwoGcmVzdWx0GAkgASgLMhcuc2lkZWNhbGwudjEuVG9vbFJlc3VsdBIOCgZyZWFzb24YCiABKAkSLwoLZXhwaXJlX3RpbWUYCyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEh8KBGZvcm0YDCABKAsyES5zaWRlY2FsbC52MS5Gb3JtEhAKCGNsYWltX2lkGA0gASgJEg0KBXNjb3BlGA4gASgJEhAKCGxvY2F0aW9uGA8gASgJEi4KDGNhbmNlbF9jYXVzZRgQIAEoDjIYLnNpZGVjYWxsLnYxLkNhbmNlbENhdXNlEhcKD3J1bl9ieV9wcm92aWRlchgRIAEoCBIqCgpzdGF0ZV9jYWxsGFogASgLMhYuc2lkZWNhbGwudjEuU3RhdGVDYWxsEhIKCmJhY2tncm91bmQYZCABKAgSEAoIZGVmZXJyZWQYZSABKAgSJwoIcHJvZ3Jlc3MYZiABKAsyFS5zaWRlY2FsbC52MS5Qcm9ncmVzcxIsCghkdWVfdGltZRhnIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASFQoNYXdhaXRzX2Fuc3dlchhoIAEoCCI2CghQcm9ncmVzcxISCgVzaGFyZRgBIAEoAUgAiAEBEgwKBHRleHQYAiABKAlCCAoGX3NoYXJlIjkKBEZvcm0SDwoHbWVzc2FnZRgBIAEoCRITCgtzY2hlbWFfanNvbhgCIAEoCRILCgN1cmwYAyABKAkixAEKCEFwcHJvdmFsEhAKCGFwcHJvdmVkGAEgASgIEg8KB3VzZXJfaWQYAiABKAkSLwoLZGVjaWRlX3RpbWUYAyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiUKB2RlY2lkZXIYBCABKA4yFC5zaWRlY2FsbC52MS5EZWNpZGVyEhsKE3Byb3Bvc2VkX2lucHV0X2pzb24YBSABKAkSDgoGcmVhc29uGAYgASgJEhAKCGdyYW50X2lkGAcgASgJIjUKClRvb2xSZXN1bHQSDgoEdGV4dBgBIAEoCUgAEg4KBGpzb24YAiABKAlIAEIHCgV2YWx1ZSK9AQoITWFuaWZlc3QSEAoIcmV2aXNpb24YASABKA0SKAoFdG9vbHMYAiADKAsyGS5zaWRlY2FsbC52MS5NYW5pZmVzdFRvb2wSDwoHd2lkZ2V0cxgDIAMoCRIpCgdjb250ZXh0GAQgAygLMhguc2lkZWNhbGwudjEuUGFnZUNvbnRleHQSEAoIbG9jYXRpb24YBSABKAkSFAoMdGFrZXNfZ3JhbnRzGAYgASgIEhEKCXRpbWVfem9uZRhkIAEoCSIvCgtQYWdlQ29udGV4dBIMCgRuYW1lGAEgASgJEhIKCnZhbHVlX2pzb24YAiABKAkiegoMTWFuaWZlc3RUb29sEgwKBG5hbWUYASABKAkSGgoSdW5hdmFpbGFibGVfcmVhc29uGAIgASgJEjEKC2RlY2xhcmF0aW9uGAMgASgLMhwuc2lkZWNhbGwudjEuVG9vbERlY2xhcmF0aW9uEg0KBXNjb3BlGAQgASgJIsIBCg9Ub29sRGVjbGFyYXRpb24SEwoLZGVzY3JpcHRpb24YASABKAkSDQoFdGl0bGUYAiABKAkSIwoEbW9kZRgDIAEoDjIVLnNpZGVjYWxsLnYxLlRvb2xNb2RlEicKBmVmZmVjdBgEIAEoDjIXLnNpZGVjYWxsLnYxLlRvb2xFZmZlY3QSGQoRaW5wdXRfc2NoZW1hX2pzb24YBSABKAkSFQoIYXBwcm92YWwYBiABKAhIAIgBAUILCglfYXBwcm92YWwqaQoIVG9vbE1vZGUSGQoVVE9PTF9NT0RFX1VOU1BFQ0lGSUVEEAASFgoSVE9PTF9NT0RFX0ZST05URU5EEAESEwoPVE9PTF9NT0RFX0hVTUFOEAISFQoRVE9PTF9NT0RFX0JBQ0tFTkQQAyp5CgpUb29sRWZmZWN0EhsKF1RPT0xfRUZGRUNUX1VOU1BFQ0lGSUVEEAASGQoVVE9PTF9FRkZFQ1RfUkVBRF9PTkxZEAESGAoUVE9PTF9FRkZFQ1RfTVVUQVRJTkcQAhIZChVUT09MX0VGRkVDVF9TRU5TSVRJVkUQAyruAgoNVG9vbENhbGxTdGF0ZRIfChtUT09MX0NBTExfU1RBVEVfVU5TUEVDSUZJRUQQABIdChlUT09MX0NBTExfU1RBVEVfUFJFUEFSSU5HEAESJQohVE9PTF9DQUxMX1NUQVRFX0FXQUlUSU5HX0FQUFJPVkFMEAISHQoZVE9PTF9DQUxMX1NUQVRFX1JFUVVFU1RFRBADEh0KGVRPT0xfQ0FMTF9TVEFURV9FWEVDVVRJTkcQBBIdChlUT09MX0NBTExfU1RBVEVfU1VDQ0VFREVEEBQSGgoWVE9PTF9DQUxMX1NUQVRFX0ZBSUxFRBAVEhoKFlRPT0xfQ0FMTF9TVEFURV9ERU5JRUQQFhIdChlUT09MX0NBTExfU1RBVEVfQ0FOQ0VMTEVEEBcSHQoZVE9PTF9DQUxMX1NUQVRFX1RJTUVEX09VVBAYEiMKH1RPT0xfQ0FMTF9TVEFURV9PVVRDT01FX1VOS05PV04QGSpmCgtDYW5jZWxDYXVzZRIcChhDQU5DRUxfQ0FVU0VfVU5TUEVDSUZJRUQQABIcChhDQU5DRUxfQ0FVU0VfTkVXX01FU1NBR0UQARIbChdDQU5DRUxfQ0FVU0VfUEFHRV9NT1ZFRBACQjxaOmdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL3YxO3NpZGVjYWxsdjFiBnByb3RvMw", [file_google_protobuf_timestamp, file_sidecall_v1_approval, file_sidecall_v1_state]);
 
 /**
  * One use of a tool by the model.
@@ -44,6 +46,14 @@ export type ToolCall = Message<"sidecall.v1.ToolCall"> & {
   title: string;
 
   /**
+   * What this call does, as one line of plain text that the tool's contract made from the validated input. Empty if
+   * it makes none.
+   *
+   * @generated from field: string summary = 50;
+   */
+  summary: string;
+
+  /**
    * Where the result comes from.
    *
    * @generated from field: sidecall.v1.ToolMode mode = 4;
@@ -66,11 +76,18 @@ export type ToolCall = Message<"sidecall.v1.ToolCall"> & {
 
   /**
    * The input as JSON text: what has arrived so far while preparing, then the validated input with its
-   * defaults filled in. That is what a person approves and what the tool gets. Up to 1 MiB.
+   * defaults filled in, and with the edits of whoever approved it. That is what the tool gets. Up to 1 MiB.
    *
    * @generated from field: string input_json = 7;
    */
   inputJson: string;
+
+  /**
+   * Present on a call that needs approval, or did.
+   *
+   * @generated from field: sidecall.v1.ApprovalTerms terms = 51;
+   */
+  terms?: ApprovalTerms | undefined;
 
   /**
    * The decision. Absent until there is one, and on calls that need none.
@@ -266,7 +283,7 @@ export const FormSchema: GenMessage<Form> = /*@__PURE__*/
   messageDesc(file_sidecall_v1_tool, 2);
 
 /**
- * A person's decision on a call.
+ * The decision on a call that needs approval.
  *
  * @generated from message sidecall.v1.Approval
  */
@@ -279,7 +296,7 @@ export type Approval = Message<"sidecall.v1.Approval"> & {
   approved: boolean;
 
   /**
-   * Who decided.
+   * The user who decided, or in whose name that was done.
    *
    * @generated from field: string user_id = 2;
    */
@@ -291,6 +308,34 @@ export type Approval = Message<"sidecall.v1.Approval"> & {
    * @generated from field: google.protobuf.Timestamp decide_time = 3;
    */
   decideTime?: Timestamp | undefined;
+
+  /**
+   * Whether it was the user, the app's backend or a grant.
+   *
+   * @generated from field: sidecall.v1.Decider decider = 4;
+   */
+  decider: Decider;
+
+  /**
+   * The input as the model proposed it, if the approval changed it. Otherwise empty.
+   *
+   * @generated from field: string proposed_input_json = 5;
+   */
+  proposedInputJson: string;
+
+  /**
+   * Why the call was denied, in the decider's words. Empty if they gave none.
+   *
+   * @generated from field: string reason = 6;
+   */
+  reason: string;
+
+  /**
+   * The grant that allowed the call, or that was given with this approval. Otherwise empty.
+   *
+   * @generated from field: string grant_id = 7;
+   */
+  grantId: string;
 };
 
 /**

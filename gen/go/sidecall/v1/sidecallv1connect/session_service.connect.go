@@ -56,6 +56,12 @@ const (
 	// SessionServiceDecideApprovalProcedure is the fully-qualified name of the SessionService's
 	// DecideApproval RPC.
 	SessionServiceDecideApprovalProcedure = "/sidecall.v1.SessionService/DecideApproval"
+	// SessionServiceListGrantsProcedure is the fully-qualified name of the SessionService's ListGrants
+	// RPC.
+	SessionServiceListGrantsProcedure = "/sidecall.v1.SessionService/ListGrants"
+	// SessionServiceRevokeGrantProcedure is the fully-qualified name of the SessionService's
+	// RevokeGrant RPC.
+	SessionServiceRevokeGrantProcedure = "/sidecall.v1.SessionService/RevokeGrant"
 	// SessionServiceStopRunProcedure is the fully-qualified name of the SessionService's StopRun RPC.
 	SessionServiceStopRunProcedure = "/sidecall.v1.SessionService/StopRun"
 	// SessionServiceRegenerateProcedure is the fully-qualified name of the SessionService's Regenerate
@@ -167,8 +173,14 @@ type SessionServiceClient interface {
 	// INVALID_ARGUMENT if the result is too big or breaks the tool's output schema, and the call stays open.
 	SubmitToolResult(context.Context, *v1.SubmitToolResultRequest) (*v1.SubmitToolResultResponse, error)
 	// Approves or denies a call. ALREADY_EXISTS if it is decided, settled or has timed out.
-	// FAILED_PRECONDITION if it does not await approval.
+	// FAILED_PRECONDITION if it does not await approval. INVALID_ARGUMENT if the call's terms or the tool's
+	// schema do not allow input_json or remember, or with ERROR_REASON_BLOCKED if a guard refuses the edit. The
+	// call then still waits.
 	DecideApproval(context.Context, *v1.DecideApprovalRequest) (*v1.DecideApprovalResponse, error)
+	// Lists the approvals that the caller has had remembered.
+	ListGrants(context.Context, *v1.ListGrantsRequest) (*v1.ListGrantsResponse, error)
+	// Takes a grant back, so that later calls ask again. Succeeds with no effect if the caller has no such grant.
+	RevokeGrant(context.Context, *v1.RevokeGrantRequest) (*v1.RevokeGrantResponse, error)
 	// Ends the run, withdraws the queue, and withdraws the named commands even if they have yet to arrive.
 	// Succeeds with no effect if the run has ended, or is a later one than the request names.
 	StopRun(context.Context, *v1.StopRunRequest) (*v1.StopRunResponse, error)
@@ -307,6 +319,20 @@ func NewSessionServiceClient(httpClient connect.HTTPClient, baseURL string, opts
 			httpClient,
 			baseURL+SessionServiceDecideApprovalProcedure,
 			connect.WithSchema(sessionServiceMethods.ByName("DecideApproval")),
+			connect.WithClientOptions(opts...),
+		),
+		listGrants: connect.NewClient[v1.ListGrantsRequest, v1.ListGrantsResponse](
+			httpClient,
+			baseURL+SessionServiceListGrantsProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("ListGrants")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
+		revokeGrant: connect.NewClient[v1.RevokeGrantRequest, v1.RevokeGrantResponse](
+			httpClient,
+			baseURL+SessionServiceRevokeGrantProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("RevokeGrant")),
+			connect.WithIdempotency(connect.IdempotencyIdempotent),
 			connect.WithClientOptions(opts...),
 		),
 		stopRun: connect.NewClient[v1.StopRunRequest, v1.StopRunResponse](
@@ -506,6 +532,8 @@ type sessionServiceClient struct {
 	releaseToolCall      *connect.Client[v1.ReleaseToolCallRequest, v1.ReleaseToolCallResponse]
 	submitToolResult     *connect.Client[v1.SubmitToolResultRequest, v1.SubmitToolResultResponse]
 	decideApproval       *connect.Client[v1.DecideApprovalRequest, v1.DecideApprovalResponse]
+	listGrants           *connect.Client[v1.ListGrantsRequest, v1.ListGrantsResponse]
+	revokeGrant          *connect.Client[v1.RevokeGrantRequest, v1.RevokeGrantResponse]
 	stopRun              *connect.Client[v1.StopRunRequest, v1.StopRunResponse]
 	regenerate           *connect.Client[v1.RegenerateRequest, v1.RegenerateResponse]
 	requestHandoff       *connect.Client[v1.RequestHandoffRequest, v1.RequestHandoffResponse]
@@ -602,6 +630,24 @@ func (c *sessionServiceClient) SubmitToolResult(ctx context.Context, req *v1.Sub
 // DecideApproval calls sidecall.v1.SessionService.DecideApproval.
 func (c *sessionServiceClient) DecideApproval(ctx context.Context, req *v1.DecideApprovalRequest) (*v1.DecideApprovalResponse, error) {
 	response, err := c.decideApproval.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// ListGrants calls sidecall.v1.SessionService.ListGrants.
+func (c *sessionServiceClient) ListGrants(ctx context.Context, req *v1.ListGrantsRequest) (*v1.ListGrantsResponse, error) {
+	response, err := c.listGrants.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// RevokeGrant calls sidecall.v1.SessionService.RevokeGrant.
+func (c *sessionServiceClient) RevokeGrant(ctx context.Context, req *v1.RevokeGrantRequest) (*v1.RevokeGrantResponse, error) {
+	response, err := c.revokeGrant.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -887,8 +933,14 @@ type SessionServiceHandler interface {
 	// INVALID_ARGUMENT if the result is too big or breaks the tool's output schema, and the call stays open.
 	SubmitToolResult(context.Context, *v1.SubmitToolResultRequest) (*v1.SubmitToolResultResponse, error)
 	// Approves or denies a call. ALREADY_EXISTS if it is decided, settled or has timed out.
-	// FAILED_PRECONDITION if it does not await approval.
+	// FAILED_PRECONDITION if it does not await approval. INVALID_ARGUMENT if the call's terms or the tool's
+	// schema do not allow input_json or remember, or with ERROR_REASON_BLOCKED if a guard refuses the edit. The
+	// call then still waits.
 	DecideApproval(context.Context, *v1.DecideApprovalRequest) (*v1.DecideApprovalResponse, error)
+	// Lists the approvals that the caller has had remembered.
+	ListGrants(context.Context, *v1.ListGrantsRequest) (*v1.ListGrantsResponse, error)
+	// Takes a grant back, so that later calls ask again. Succeeds with no effect if the caller has no such grant.
+	RevokeGrant(context.Context, *v1.RevokeGrantRequest) (*v1.RevokeGrantResponse, error)
 	// Ends the run, withdraws the queue, and withdraws the named commands even if they have yet to arrive.
 	// Succeeds with no effect if the run has ended, or is a later one than the request names.
 	StopRun(context.Context, *v1.StopRunRequest) (*v1.StopRunResponse, error)
@@ -1023,6 +1075,20 @@ func NewSessionServiceHandler(svc SessionServiceHandler, opts ...connect.Handler
 		SessionServiceDecideApprovalProcedure,
 		svc.DecideApproval,
 		connect.WithSchema(sessionServiceMethods.ByName("DecideApproval")),
+		connect.WithHandlerOptions(opts...),
+	)
+	sessionServiceListGrantsHandler := connect.NewUnaryHandlerSimple(
+		SessionServiceListGrantsProcedure,
+		svc.ListGrants,
+		connect.WithSchema(sessionServiceMethods.ByName("ListGrants")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
+	sessionServiceRevokeGrantHandler := connect.NewUnaryHandlerSimple(
+		SessionServiceRevokeGrantProcedure,
+		svc.RevokeGrant,
+		connect.WithSchema(sessionServiceMethods.ByName("RevokeGrant")),
+		connect.WithIdempotency(connect.IdempotencyIdempotent),
 		connect.WithHandlerOptions(opts...),
 	)
 	sessionServiceStopRunHandler := connect.NewUnaryHandlerSimple(
@@ -1227,6 +1293,10 @@ func NewSessionServiceHandler(svc SessionServiceHandler, opts ...connect.Handler
 			sessionServiceSubmitToolResultHandler.ServeHTTP(w, r)
 		case SessionServiceDecideApprovalProcedure:
 			sessionServiceDecideApprovalHandler.ServeHTTP(w, r)
+		case SessionServiceListGrantsProcedure:
+			sessionServiceListGrantsHandler.ServeHTTP(w, r)
+		case SessionServiceRevokeGrantProcedure:
+			sessionServiceRevokeGrantHandler.ServeHTTP(w, r)
 		case SessionServiceStopRunProcedure:
 			sessionServiceStopRunHandler.ServeHTTP(w, r)
 		case SessionServiceRegenerateProcedure:
@@ -1322,6 +1392,14 @@ func (UnimplementedSessionServiceHandler) SubmitToolResult(context.Context, *v1.
 
 func (UnimplementedSessionServiceHandler) DecideApproval(context.Context, *v1.DecideApprovalRequest) (*v1.DecideApprovalResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.DecideApproval is not implemented"))
+}
+
+func (UnimplementedSessionServiceHandler) ListGrants(context.Context, *v1.ListGrantsRequest) (*v1.ListGrantsResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.ListGrants is not implemented"))
+}
+
+func (UnimplementedSessionServiceHandler) RevokeGrant(context.Context, *v1.RevokeGrantRequest) (*v1.RevokeGrantResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.RevokeGrant is not implemented"))
 }
 
 func (UnimplementedSessionServiceHandler) StopRun(context.Context, *v1.StopRunRequest) (*v1.StopRunResponse, error) {

@@ -1,0 +1,54 @@
+/** Tool calls. One that asks is a card, and any other a quiet line. */
+export const cardCss = `
+.sc-item:is([data-kind=tool], [data-kind=fold]) { padding-block: 4px }
+.sc-card { padding: 14px; border: 1px solid var(--_line); border-radius: calc(var(--_radius) * 1.2); box-shadow: 0 1px 2px #0000000d, 0 4px 14px #0000000d }
+.sc-step > .sc-details > .sc-summary { align-items: start; width: fit-content; max-width: 100%; padding-block: 2px }
+.sc-step > .sc-details > .sc-summary > .sc-icon { margin-top: calc(.75em - 8px) }
+.sc-summary:hover { color: var(--_text) }
+.sc-summary > [data-icon=chevron] { width: 14px; opacity: .7 }
+.sc-step[data-trouble] > * > * > [data-icon=alert] { color: var(--_danger) }
+.sc-sentence { min-width: 0; overflow-wrap: anywhere }
+.sc-name { color: var(--_text); font-weight: 500 }
+.sc-reason, .sc-under, .sc-inside { margin-inline-start: 24px }
+.sc-reason { overflow-wrap: anywhere }
+.sc-inside { display: grid; grid-template-columns: 100%; gap: 10px; margin-block: 6px; padding: 10px 12px; border-radius: var(--_radius); background: var(--_fill) }
+.sc-inside .sc-json { margin: 0; padding: 0 }
+.sc-json { max-height: 240px; white-space: pre-wrap }
+.sc-part { margin-bottom: 2px; font-size: .86em; font-weight: 600 }
+.sc-folded { margin-inline-start: 7px; padding-inline-start: 16px; border-inline-start: 2px solid var(--_line) }
+
+.sc-ask { display: grid; grid-template-columns: 100%; gap: 10px }
+.sc-asking { display: flex; align-items: center; gap: 8px; color: var(--_muted) }
+.sc-asking .sc-icon { box-sizing: content-box; width: 16px; height: 16px; padding: 6px; border-radius: 50%; background: var(--_fill); color: var(--_text) }
+.sc-headline { font-size: 1.1em; font-weight: 600; line-height: 1.35; overflow-wrap: anywhere }
+.sc-ask:has([data-edited]) .sc-headline { color: var(--_muted); text-decoration: line-through }
+.sc-ask .sc-summary { gap: 4px; width: fit-content; min-height: 24px; font-size: .9em }
+.sc-ask .sc-inside { margin-inline: 0; margin-bottom: 0 }
+.sc-card > .sc-buttons, .sc-buttons:has(> .sc-options) { flex-wrap: wrap }
+.sc-card > .sc-buttons > .sc-button { flex: 1 }
+.sc-options { display: flex; flex-wrap: wrap; align-items: center; justify-content: space-between; gap: 4px 12px; width: 100% }
+.sc-options > :is(.sc-control, .sc-meta) { width: 100%; margin: 0 }
+.sc-quiet { max-width: 100%; min-height: 24px; padding: 0; border: 0; border-radius: 4px; background: none; color: var(--_muted); font: inherit; font-size: .9em; cursor: pointer }
+.sc-quiet:hover, .sc-quiet[data-chosen] { color: var(--_text) }
+.sc-quiet:focus-visible { outline: 2px solid var(--_accent); outline-offset: 2px }
+.sc-quiet option { background: var(--_background); color: var(--_text) }
+select.sc-quiet { field-sizing: content }
+button.sc-quiet { margin-inline-start: auto; text-decoration: underline; text-decoration-color: var(--_line); text-underline-offset: 3px }
+.sc-call + .sc-error { margin-top: 6px }
+.sc-together { display: flex; flex-wrap: wrap; align-items: center; justify-content: space-between; gap: 8px; margin: 6px 0; padding: 8px 14px; border-radius: var(--_radius); background: var(--_fill) }
+.sc-together .sc-button { padding-inline: 10px }
+
+.sc-fields, .sc-value, .sc-values { margin: 0 }
+.sc-field { display: flex; flex-wrap: wrap; gap: 0 16px; padding: 3px 0 }
+.sc-ask > .sc-fields > .sc-field { padding: 7px 0; border-top: 1px solid var(--_line) }
+.sc-key { color: var(--_muted); overflow-wrap: anywhere }
+.sc-value { max-width: 100%; margin-inline-start: auto; white-space: pre-wrap; overflow-wrap: anywhere }
+.sc-value[data-long] { width: 100% }
+.sc-hint { width: 100%; margin: 0; color: var(--_muted); font-size: .86em; overflow-wrap: anywhere }
+.sc-values { padding: 0; list-style: none; text-align: end; overflow-wrap: anywhere }
+.sc-values > li + li:has(.sc-fields) { border-top: 1px solid var(--_line) }
+.sc-value:has(.sc-fields) { width: 100%; padding-inline-start: 10px; border-inline-start: 2px solid var(--_line) }
+.sc-values .sc-fields { text-align: start }
+.sc-grant { display: flex; align-items: center; gap: 8px; padding: 6px 8px }
+.sc-grant .sc-button { flex: none; padding: 4px 10px; font-size: .9em }
+`;
