@@ -23,6 +23,7 @@ type CommandName =
   | "releaseToolCall"
   | "regenerate"
   | "removeQueued"
+  | "cancelCall"
   | "setFeedback"
   | "updateManifest";
 
@@ -57,7 +58,7 @@ export function mustArrive(command: Command): boolean {
 
 /** Whether it goes ahead of messages that are waiting. These name what they act on, so no other user can use them. */
 export function isUrgent(command: Command): boolean {
-  return isReport(command) || command.method === "decideApproval" || command.method === "stopRun";
+  return isReport(command) || ["decideApproval", "stopRun", "cancelCall"].includes(command.method);
 }
 
 /** Whether it is stored, and tried on after its caller has been told of a failure. A late edit would surprise. */
@@ -67,9 +68,11 @@ export function isKept(command: Command): boolean {
   return isInput(command) || isUrgent(command);
 }
 
-/** The call that a person's decision or a result is for. */
+/** The call that a person's decision, a cancellation or a result is for. */
 export function answeredCall({ method, fields }: Command): string | undefined {
-  return method === "decideApproval" || method === "submitToolResult" ? fields.callId : undefined;
+  return method === "decideApproval" || method === "submitToolResult" || method === "cancelCall"
+    ? fields.callId
+    : undefined;
 }
 
 /** Whether `later` must wait for `earlier`, which is in the same conversation. */

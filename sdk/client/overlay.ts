@@ -168,6 +168,7 @@ export function createOverlay(
       return perform(() => ({ method: "sendMessage", fields: { text, attachmentIds, replacesItemId } }));
     },
     removeQueued: (itemId) => perform(() => ({ method: "removeQueued", fields: { itemId } })),
+    cancelCall: (callId) => perform(() => ({ method: "cancelCall", fields: { callId } })),
     setFeedback(itemId, given) {
       const feedback = given && { ...given, rating: wireRatings[given.rating] };
       return perform(() => ({ method: "setFeedback", fields: { itemId, feedback } }));

@@ -49,3 +49,7 @@ export function onWindow(type: string, listener: (event: Event) => void): () => 
   globalThis.window?.addEventListener(type, listener);
   return () => globalThis.window?.removeEventListener(type, listener);
 }
+
+export function timeZone(): string {
+  return Intl.DateTimeFormat().resolvedOptions().timeZone;
+}

@@ -5,7 +5,7 @@ import { ChatError, hasReason } from "./errors.js";
 import type { Navigation } from "./navigation.js";
 import type { Entry } from "./outbox.js";
 import { unusableFields } from "./outcome.js";
-import { afterRender, randomId } from "./platform.js";
+import { afterRender, randomId, timeZone } from "./platform.js";
 import type { ToolRegistry } from "./tool-registry.js";
 
 export interface SenderOptions {
@@ -57,7 +57,7 @@ export function createSender(options: SenderOptions) {
     const describePage = (): object =>
       isUrgent(command) && !isCurrent
         ? { clientId: randomId() }
-        : { clientId, manifest: { ...registry.manifestToSend(), takesGrants: isCurrent } };
+        : { clientId, manifest: { ...registry.manifestToSend(), takesGrants: isCurrent, timeZone: timeZone() } };
     const refreshUntil = userTag === undefined ? time + justWrittenMs : undefined;
     const request = (more: object): Promise<Reply> => {
       const how = method === "releaseToolCall" ? outlivingPage : { signal, refreshUntil };

@@ -164,6 +164,14 @@ export interface ToolCallItem extends BaseItem, Consent {
   reason: string | undefined;
   /** Set on a cancelled call that has not run yet, and that the model may make again. */
   cancelCause?: "new-message" | "page-moved";
+  /** Set if the call outlasts its turn: it is in the background, is deferred, or is a reminder. `cancelCall` ends it. */
+  outlasts?: true;
+  /** How far an executing backend call has got. `share` is from 0 to 1. */
+  progress?: { share?: number; text: string };
+  /** For a reminder: when it is due, in milliseconds since 1970. */
+  dueTime?: number;
+  /** Set while a backend tool waits for the user's answer, and on one that was cut off during that wait. */
+  awaitsAnswer?: true;
   /** What the person decided, if they were asked. */
   approved: boolean | undefined;
   /** Set if this is a question from a backend tool that is running. Its result must fit `schema`, a JSON Schema. */
@@ -203,10 +211,12 @@ export interface SourceItem extends BaseItem {
 
 export interface NoticeItem extends BaseItem {
   type: "notice";
-  kind: "run-failed" | "answer-cut" | "limit-reached" | "attachment-unread" | undefined;
+  kind: "run-failed" | "answer-cut" | "limit-reached" | "attachment-unread" | "call-ended" | undefined;
   text: string;
   /** Finds the cause in the server's log. */
   errorId: string | undefined;
+  /** For "call-ended": the background call, and for a reminder that has come due, its text. */
+  endedCall?: Pick<ToolCallItem, "callId" | "title" | "status"> & { reminder: string };
   /** For "limit-reached": when to try again, in milliseconds since 1970. */
   retryTime?: number;
 }

@@ -69,6 +69,8 @@ export interface ChatOverlayClient extends DraftCommands, ThreadCommands, Attach
   edit(itemId: number, text: string): Promise<void>;
   /** Takes a message or an action out of the queue. */
   removeQueued(itemId: number): Promise<void>;
+  /** Ends a background or deferred call, or a reminder. */
+  cancelCall(callId: string): Promise<void>;
   /** With no `feedback`, takes back what was given. */
   setFeedback(itemId: number, feedback?: Feedback): Promise<void>;
   /** Answers a turn again, in place of its answer and of all later turns. By default the latest, even if it failed. */

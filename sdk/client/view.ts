@@ -1,5 +1,6 @@
 import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
 import {
+  type EndedCall,
   type Item,
   ItemState,
   NoticeKind,
@@ -7,7 +8,7 @@ import {
   Role,
   type Attachment as WireAttachment,
 } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import { CancelCause, ToolCallState, type ToolResult } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { CancelCause, type ToolCall, ToolCallState, type ToolResult } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import type { WidgetPatch } from "../../gen/ts/sidecall/v1/widget_pb.js";
 import { isJsonObject, type JsonObject } from "../contract/schema.js";
 import { nameOf, wireEffects, wireModes } from "../contract/wire-names.js";
@@ -16,7 +17,7 @@ import { isSettled } from "../timeline/calls.js";
 import { applyPatches } from "../timeline/patches.js";
 import { consentOf } from "./approvals.js";
 import { createPartialJsonParser, type PartialJsonParser } from "./partial-json.js";
-import type { Attachment, ChatItem, ItemStatus, RunStatus, ToolCallStatus } from "./state.js";
+import type { Attachment, ChatItem, ItemStatus, NoticeItem, RunStatus, ToolCallItem, ToolCallStatus } from "./state.js";
 
 const itemStates: Record<ItemStatus, ItemState> = {
   streaming: ItemState.STREAMING,
@@ -54,6 +55,7 @@ const noticeKinds = {
   "answer-cut": NoticeKind.ANSWER_CUT,
   "limit-reached": NoticeKind.LIMIT_REACHED,
   "attachment-unread": NoticeKind.ATTACHMENT_UNREAD,
+  "call-ended": NoticeKind.CALL_ENDED,
 };
 
 const cancelCauses = { "new-message": CancelCause.NEW_MESSAGE, "page-moved": CancelCause.PAGE_MOVED };
@@ -140,6 +142,7 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
           ...consentOf(call),
           ...((status === "failed" || status === "interrupted") && !item.abridged && { invalid: true }),
           ...(cancelCause && { cancelCause }),
+          ...waitOf(call),
           ...(call.form && {
             form: {
               message: call.form.message,
@@ -167,6 +170,7 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
           kind: nameOf(noticeKinds, kind),
           text,
           errorId: errorId || undefined,
+          ...(content.value.endedCall && { endedCall: endedCallOf(content.value.endedCall) }),
           retryTime: retryTime && Number(retryTime.seconds) * 1_000,
         };
       }
@@ -192,6 +196,19 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
     if (next.length !== shown.length || next.some((view, index) => view !== shown[index])) shown = next;
     return shown;
   };
+}
+
+function waitOf({ background, deferred, progress, dueTime, awaitsAnswer }: ToolCall): Partial<ToolCallItem> {
+  return {
+    ...((background || deferred) && { outlasts: true }),
+    ...(progress && { progress: { share: progress.share, text: progress.text } }),
+    ...(dueTime && { dueTime: Number(dueTime.seconds) * 1_000 }),
+    ...(awaitsAnswer && { awaitsAnswer }),
+  };
+}
+
+function endedCallOf({ callId, name, title, state, reminder }: EndedCall): NoticeItem["endedCall"] {
+  return { callId, title: title || name, status: nameOf(callStates, state) ?? "outcome-unknown", reminder };
 }
 
 function valueOfResult(result: ToolResult | undefined): unknown {

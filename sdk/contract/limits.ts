@@ -41,6 +41,7 @@ export const scheduledPosts = 20;
 export const scheduledBytes = 512 * 1024;
 /** How far ahead a reminder, a scheduled post or a deferred call's deadline may be. */
 export const scheduleDays = 366;
+export const scheduleMs = scheduleDays * 24 * 60 * 60_000;
 /** Runs in a row that no person and no app began. */
 export const unpromptedRuns = 5;
 /** The commands that one Stop can withdraw. */

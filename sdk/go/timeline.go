@@ -49,6 +49,12 @@ func (t *timeline) apply(update *sidecallv1.Update) {
 					item.Feedback = nil
 				}
 			})
+		case *sidecallv1.Event_Progress:
+			t.change(event.ItemId, func(item *sidecallv1.Item) {
+				if call := item.GetToolCall(); call != nil {
+					call.Progress = kind.Progress
+				}
+			})
 		case *sidecallv1.Event_Delta:
 			t.change(event.ItemId, func(item *sidecallv1.Item) { *textOf(item) += kind.Delta })
 		case *sidecallv1.Event_End:

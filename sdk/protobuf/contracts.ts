@@ -50,6 +50,8 @@ export function toolFromMethod(method: DescMethod): Tool {
     expireAfterMs: ms(options.expireAfter),
     requiredOnPage: options.requiredOnPage,
     showResult: options.showResult,
+    background: options.background,
+    deferred: options.deferred,
   });
 }
 

@@ -78,6 +78,10 @@ export interface Limiter {
   take(measure: Exclude<Measure, "openStreams">, payer: Payer, amount?: number): Promise<Adjust>;
   /** Counts an open stream, or throws LimitReached. Gives the function that ends that. */
   openStream(payer: Payer): Promise<() => void>;
+  /** Counts a reader of a session, against no limit. Gives the function that ends that. */
+  countReader(sessionId: string): () => void;
+  /** Whether one is counted, on any server. */
+  hasReader(sessionId: string): Promise<boolean>;
   /** Counts a visitor who has not begun a conversation lately as new. */
   admit(payer: Payer): Promise<void>;
   /** Resolves once the store no longer counts this server's streams. */
@@ -171,6 +175,12 @@ export function createLimiter(count: Count, clock: Clock, limits: Limits = {}): 
       return (amount) => adjust(charges, amount);
     },
     openStream: async (payer) => holds.keep(await charge("openStreams", payer, 1)),
+    countReader(sessionId) {
+      const charges = [{ name: `readers ${sessionId}`, amount: 1, expireTime: leaseEnd(clock.now()) }];
+      void adjust(charges, 1);
+      return holds.keep(charges);
+    },
+    hasReader: async (sessionId) => (await totalOf(`readers ${sessionId}`)) > 0,
     async admit(payer) {
       if (!isVisitor(payer) || (await totalOf(placeNameOf(payer))) > 0) return;
       await charge("visitorsPerHour", payer, 1);

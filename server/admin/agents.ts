@@ -58,6 +58,8 @@ function toolInfo(tool: AgentTool): MessageInitShape<typeof ToolInfoSchema> {
   const asks = approvalOf(tool);
   return {
     ...{ name, title, description, timeoutMs, expireAfterMs, idempotent, requiredOnPage, showResult },
+    background: tool.background,
+    deferred: tool.deferred,
     mode: wireModes[tool.mode],
     effect: wireEffects[tool.effect],
     approval: asks === true ? ApprovalPolicy.ALWAYS : asks ? ApprovalPolicy.BY_RULE : ApprovalPolicy.NEVER,

@@ -23,7 +23,9 @@ export async function readEvent(journal: Journal, bytes: Uint8Array, options?: R
 async function isSecret(journal: Journal, sessionId: string, item: Item, ownerItemId = 0): Promise<boolean> {
   const call = callOf(item);
   if (call && mayBeSensitive(call)) return true;
-  const makerId = item.content.case === "action" ? item.content.value.widgetId : ownerItemId;
+  const { content } = item;
+  const endedId = content.case === "notice" ? content.value.endedCall?.itemId : undefined;
+  const makerId = content.case === "action" ? content.value.widgetId : (endedId ?? ownerItemId);
   if (makerId === 0) return false;
   const state = await journal.read(sessionId);
   const open = state.items.find(({ id }) => id === makerId);

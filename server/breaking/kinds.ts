@@ -31,7 +31,9 @@ const tools = defineKind({
       idempotent,
       requiredOnPage,
       showResult,
-      timeoutMs: timeoutOf(tool),
+      ...(tool.background && { background: true }),
+      ...(tool.deferred && { deferred: true }),
+      timeoutMs: timeoutOf({ ...tool, background: tool.background || tool.deferred }),
       input: payloadOf(inputOf(tool), { isRead: mode !== "backend" }),
       output: payloadOf(tool.output, { isRead: showResult }),
     };
@@ -47,9 +49,15 @@ const tools = defineKind({
       !old.requiredOnPage && now.requiredOnPage && "it is now required on the page",
       old.showResult && !now.showResult && "its result is no longer shown to the page",
       isOnPage && old.effect !== "read-only" && !old.idempotent && now.idempotent && "a call to it may now run twice",
-      isOnPage && now.timeoutMs < old.timeoutMs && `its timeout fell from ${old.timeoutMs} to ${now.timeoutMs} ms`,
+      !old.background && now.background === true && "it now runs in the background, so a turn ends without its result",
+      old.deferred !== now.deferred && `its result ${now.deferred ? "now" : "no longer"} comes with SettleCall`,
+      (isOnPage || old.deferred === true) &&
+        now.timeoutMs < old.timeoutMs &&
+        `its timeout fell from ${old.timeoutMs} to ${now.timeoutMs} ms`,
       ...payloadChanges("input", old.input, now.input),
-      ...payloadChanges("output", old.output, now.output, { isWritten: old.mode !== "backend" }),
+      ...payloadChanges("output", old.output, now.output, {
+        isWritten: old.mode !== "backend" || old.deferred === true,
+      }),
     ];
   },
 });

@@ -8,7 +8,13 @@ import type {
   ReserveToolCallRequest,
   SubmitToolResultRequest,
 } from "../../gen/ts/sidecall/v1/session_service_pb.js";
-import { CancelCause, type ToolCall, ToolCallState, ToolResultSchema } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import {
+  CancelCause,
+  type ToolCall,
+  ToolCallState,
+  ToolMode,
+  ToolResultSchema,
+} from "../../gen/ts/sidecall/v1/tool_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
 import type { Tool, User } from "../../sdk/contract/tool.js";
 import { wireModes } from "../../sdk/contract/wire-names.js";
@@ -17,6 +23,7 @@ import { ownedSession } from "../access/identity.js";
 import { screenReason, screenSettlement } from "../access/screening.js";
 import { whyStale } from "../agents/check-call.js";
 import { validate, validateJson, validateResult } from "../agents/validate.js";
+import { notePerson } from "../engine/background.js";
 import {
   abandon,
   checkAnswerable,
@@ -91,6 +98,7 @@ export function submitToolResult(runtime: Runtime, caller: Caller, request: Subm
     const settlement = await screenSettlement(screen, name, await settlementOf(request, tool, caller.user));
     return (change, open) => {
       checkAnswerable(change, open, request.claimId);
+      if (open.call.mode === ToolMode.HUMAN) notePerson(change);
       const { state, reason = "" } = settlement;
       // Under a claim the tool has run, and the model must be told so whatever the user has now.
       const stands = tool && (state === ToolCallState.SUCCEEDED || !hasStarted(change, open.id));
@@ -129,6 +137,7 @@ export function decideApproval(runtime: Runtime, caller: Caller, request: Decide
     const starts = approved && claimId && !(await whyNotStart(scope));
     return (change, open) => {
       decide(change, open, { approved: approved === true, reason, location, decider, ...consent });
+      notePerson(change);
       if (starts) startApproved(change, open.id, claimId);
     };
   });

@@ -81,21 +81,22 @@ export async function runCommand(
   state: SessionState,
   request: CommandRequest,
   prepare: Prepare,
-): Promise<{ cursor: number; turn?: Turn }> {
+): Promise<{ cursor: number; turn?: Turn; lastItemId: number }> {
   const { journal, feeds } = runtime;
   checkId("request_id", request.requestId);
   checkId("client_id", request.clientId);
   const stored =
     (await findRepeat(runtime, state.id, request)) ?? (await commitCommand(runtime, caller, state, request, prepare));
   if (stored.result instanceof Refusal) throw stored.result;
+  const { lastItemId } = stored;
   // Another server may have stored the first try, and this one's state be from before that.
-  if (!request.wait) return { cursor: stored.cursor ?? (await journal.read(state.id)).cursor };
+  if (!request.wait) return { lastItemId, cursor: stored.cursor ?? (await journal.read(state.id)).cursor };
   // No other limit counts a repeat, and all who wait for one run are answered at once.
   const release = stored.cursor === undefined ? await runtime.limiter.openStream(caller.user) : undefined;
   const feed = await feeds.open(state.id, caller.signal, release);
   try {
     const reached = await feed.whenNotRunning();
-    return { cursor: reached.cursor, turn: await turnOf(journal, reached, stored.lastItemId) };
+    return { lastItemId, cursor: reached.cursor, turn: await turnOf(journal, reached, lastItemId) };
   } finally {
     feed.close();
   }

@@ -5,6 +5,7 @@ import { checkUserTag, ownedSession } from "../access/identity.js";
 import { streamLifeMs } from "../access/limiter.js";
 import type { Timer } from "../clock.js";
 import { type Feed, heartbeatMs, type Position } from "../runtime/feed.js";
+import { attend } from "../runtime/presence.js";
 import { abridgedUpdate, updateParts } from "../runtime/update-parts.js";
 import { waitForTurn } from "../turns.js";
 import type { Caller, Runtime } from "./command.js";
@@ -20,9 +21,11 @@ const creationMs = 2_000;
  * were waiting for it, and nothing if it had to wait itself.
  */
 const entriesPerCommand = 16;
+/** A page that polls counts as connected for this long after each answer. */
+const betweenPollsMs = 2_000;
 
 export async function poll(runtime: Runtime, caller: Caller, request: PollRequest) {
-  const { feed, state, adjust } = await follow(runtime, caller, request);
+  const { feed, state, adjust } = await follow(runtime, caller, request, betweenPollsMs);
   try {
     const update = await feed.next(request, request.wholeItems, request.wait ? heartbeatMs : 0);
     const behind = state.cursor - request.cursor;
@@ -73,14 +76,16 @@ async function* inTurns({ user }: Caller, parts: Update[]): AsyncGenerator<Updat
 }
 
 /** A feed that counts as a command and as an open stream, and ends with the caller's key. */
-async function follow(runtime: Runtime, caller: Caller, request: SubscribeRequest | PollRequest) {
+async function follow(runtime: Runtime, caller: Caller, request: SubscribeRequest | PollRequest, lingerMs = 0) {
   const { user, signal } = caller;
   const sessionId = request.sessionId || (request.sessionKey && (await awaitedSessionId(runtime, caller, request)));
   const state = await ownedSession(runtime.journal, sessionId, user);
   const adjust = await runtime.limiter.take("commandsPerMinute", user);
   const release = await runtime.limiter.openStream(user);
   let unwatch: (() => void) | undefined;
+  const leave = user.trusted ? undefined : attend(runtime, sessionId);
   const feed = await runtime.feeds.open(sessionId, signal, () => {
+    leave?.(signal.aborted ? 0 : lingerMs);
     unwatch?.();
     release();
   });

@@ -76,6 +76,7 @@ function checkManifest(manifest: Manifest): void {
     throw new InvalidValue(`manifest is ${bytes} bytes, over the limit of ${limits.manifestBytes}`);
   }
   checkId("manifest.location", manifest.location);
+  checkId("manifest.time_zone", manifest.timeZone);
   for (const tool of manifest.tools) {
     checkId("manifest.tools.scope", tool.scope);
     required("manifest.tools.name", tool.name);

@@ -1,11 +1,15 @@
+import { create } from "@bufbuild/protobuf";
+import { timestampMs } from "@bufbuild/protobuf/wkt";
+import { ScheduledPostSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import type { UpdateWidgetRequest } from "../../gen/ts/sidecall/v1/background_pb.js";
 import type { PostRequest } from "../../gen/ts/sidecall/v1/session_service_pb.js";
-import { Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { ItemSchema, Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
 import { ownedSession } from "../access/identity.js";
 import { validateJson } from "../agents/validate.js";
 import type { ItemInit } from "../engine/change.js";
 import { post as addPost, updateWidget as replaceProps } from "../engine/post.js";
+import { schedulePost } from "../engine/schedule.js";
 import { InvalidValue } from "../refusal.js";
 import { findFinished } from "../runtime/reads.js";
 import { checkTrusted } from "./background.js";
@@ -14,15 +18,26 @@ import { type Caller, type CommandScope, type Runtime, runCommand } from "./comm
 import { sessionFor } from "./session-keys.js";
 
 export async function post(runtime: Runtime, caller: Caller, request: PostRequest) {
-  const { requestId, sessionKey } = request;
+  const { requestId, sessionKey, run } = request;
+  const deliverTime = request.deliverTime ? timestampMs(request.deliverTime) : 0;
   await checkTrusted(runtime, caller, request, "post");
   const state = await sessionFor(runtime, caller, request, sessionKey || requestId);
   const response = await runCommand(runtime, caller, state, request, async (scope) => {
     const contents = await contentsOf(scope, request, caller);
     required("text, notice or widget", contents.length);
-    return (change) => addPost(change, contents, requestId, request.run);
+    if (deliverTime > runtime.clock.now() + limits.scheduleMs) {
+      throw new InvalidValue(`deliver_time is more than ${limits.scheduleDays} days ahead`);
+    }
+    const items = contents.map((content) => create(ItemSchema, { content }));
+    return (change) =>
+      deliverTime > change.now
+        ? schedulePost(change, create(ScheduledPostSchema, { deliverTime, items, requestId, run }))
+        : addPost(change, contents, requestId, run);
   });
-  return { ...response, sessionId: state.id };
+  // From the request alone, so that a repeat is given the same id.
+  const itemCount = [request.text, request.notice].filter((text) => text.trim()).length + 1;
+  const widgetId = request.widget && !request.deliverTime ? response.lastItemId + itemCount : 0;
+  return { ...response, sessionId: state.id, widgetId };
 }
 
 export async function updateWidget(runtime: Runtime, caller: Caller, request: UpdateWidgetRequest) {

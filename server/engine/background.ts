@@ -15,6 +15,11 @@ import { detailsOf, type SessionState } from "./state.js";
 // - deferred: it holds no lease, and waits in the store for someone to settle it;
 // - in the background: the run does not wait for it. The model reads a receipt, and later a notice of its end.
 
+const endings: Partial<Record<ToolCallState, string>> = {
+  [ToolCallState.SUCCEEDED]: "finished",
+  [ToolCallState.CANCELLED]: "was cancelled",
+};
+
 /** Whether this is a background call, or something that one has made. The run neither waits for it nor ends it. */
 export function isApart(state: SessionState, itemId: number): boolean {
   const ownerId = detailsOf(state, itemId)?.ownerItemId;
@@ -23,6 +28,15 @@ export function isApart(state: SessionState, itemId: number): boolean {
 
 export function backgroundCalls(state: SessionState): OpenCall[] {
   return openCalls(state).filter(({ call }) => call.background);
+}
+
+export function hasRoomInBackground(state: SessionState): boolean {
+  return backgroundCalls(state).length < limits.backgroundCalls;
+}
+
+/** Whether something in the session has yet to happen by itself, which may begin a run. */
+export function hasWorkAhead(state: SessionState): boolean {
+  return state.scheduledPosts.length > 0 || openCalls(state).some(({ call }) => call.background || call.deferred);
 }
 
 /** `receipt` is what the model reads in place of the usual words. */
@@ -74,6 +88,11 @@ export function silenceAll(change: Change): void {
   }
 }
 
+/** A person has answered or decided something, which ends a row of runs that nobody asked for. */
+export function notePerson(change: Change): void {
+  change.setControl({ unpromptedRuns: 0 });
+}
+
 /** Tells the user and the model that a background call has just been settled. */
 export function deliverEnd(change: Change, itemId: number): void {
   const call = callOf(change.item(itemId)) as ToolCall;
@@ -81,8 +100,7 @@ export function deliverEnd(change: Change, itemId: number): void {
   const { result = call.result, wakesNobody } = detailsOf(change.state, itemId) ?? {};
   const reminder = call.dueTime && state === ToolCallState.SUCCEEDED ? reminderTextOf(call) : "";
   const endedCall = { itemId, callId, name, title, state, reason, awaitsAnswer, reminder };
-  const ending = state === ToolCallState.SUCCEEDED ? "finished" : "did not finish";
-  const text = reminder ? `Reminder: ${reminder}` : `${title || name} ${ending}.`;
+  const text = reminder ? `Reminder: ${reminder}` : `${title || name} ${endings[state] ?? "did not finish"}.`;
   const { unpromptedRuns } = change.state.control;
   const wakes = !wakesNobody && (isActive(change.state) || unpromptedRuns < limits.unpromptedRuns);
   const notice = { kind: NoticeKind.CALL_ENDED, text, endedCall };

@@ -66,7 +66,7 @@ export class Change {
     const { events, details, control, identity, page, recap, unfinishedStep } = this.entry;
     const streams = ({ kind }: Event): boolean => kind.case === "delta" || kind.case === "patch";
     return (
-      !(control || identity || page || recap || unfinishedStep || this.erases) &&
+      !(control || identity || page || recap || unfinishedStep || this.entry.scheduledPost || this.erases) &&
       details.length === 0 &&
       events.every(streams)
     );
@@ -122,7 +122,9 @@ export class Change {
     this.folded = applyEntry(this.state, { details: [details] });
   }
 
-  set(parts: Pick<Fields<Entry>, "identity" | "page" | "recap" | "control">): void {
+  set(
+    parts: Pick<Fields<Entry>, "identity" | "page" | "recap" | "control" | "scheduledPost" | "deliveredThrough">,
+  ): void {
     Object.assign(this.entry, parts);
     this.folded = applyEntry(this.state, parts);
   }

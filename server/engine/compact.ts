@@ -29,7 +29,8 @@ export function compactEntries(entries: Entry[]): (Entry | undefined)[] {
     entry.events = entry.events.filter(isKept);
     if (entry !== lastControl) entry.control = undefined;
     const { events, details, control, identity, page, recap } = entry;
-    const saysMore = control || identity || page || recap || reportIn(entry);
+    const saysMore =
+      entry.scheduledPost || entry.deliveredThrough || control || identity || page || recap || reportIn(entry);
     return events.length + details.length > 0 || saysMore ? entry : undefined;
   });
 }

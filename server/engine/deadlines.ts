@@ -7,6 +7,7 @@ import { abandon, hasExpired, lose, openCalls, settle, takeOver, unreported } fr
 import { type Change, leaseMs } from "./change.js";
 import { lapseHandoff } from "./handoff.js";
 import { advance, discardStep, failRun, startStep } from "./run.js";
+import { deliverDuePosts } from "./schedule.js";
 import { isCallLease, isStepLease, leaseOf, type SessionState, stepLeaseId, wrapUpLeaseId } from "./state.js";
 import { endWrapUp } from "./wrap-up.js";
 
@@ -17,6 +18,7 @@ const suspectAfter = 2;
 export function wakeTimeOf(state: SessionState): number | undefined {
   const times = [
     state.control.compactTime,
+    ...state.scheduledPosts.map((each) => each.deliverTime),
     state.control.handoff?.expireTime ?? 0,
     ...state.control.leases.map((lease) => lease.expireTime),
     ...openCalls(state)
@@ -72,6 +74,7 @@ export function settleOverdue(change: Change): void {
     startStep(change, step.lostAttempts + (step.handedOver ? 0 : 1));
   }
   settleOverdueCalls(change, leases.filter(isCallLease));
+  deliverDuePosts(change);
 }
 
 function settleOverdueCalls(change: Change, lost: Lease[]): void {

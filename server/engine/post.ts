@@ -1,4 +1,5 @@
 import { create } from "@bufbuild/protobuf";
+import { WidgetVersionSchema } from "../../gen/ts/sidecall/admin/v1/recap_pb.js";
 import { type ItemDetails, ItemDetailsSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import type { Widget } from "../../gen/ts/sidecall/v1/widget_pb.js";
@@ -29,7 +30,7 @@ export function post(
   }
   change.setControl({ activeTime: change.now, ...(wantsAnswer && { owesAnswer: true }) });
   if (beginsTurn) beginRun(change, lastItemId + 1, change.state.run?.clientId);
-  if (beginsTurn || unpromptedRuns === 0) change.setControl({ unpromptedRuns });
+  if (beginsTurn) change.setControl({ unpromptedRuns });
 }
 
 interface PostedWidget {
@@ -38,13 +39,19 @@ interface PostedWidget {
   widget: Widget;
 }
 
-/** The user sees the widget change in place. A prompt only grows at its end, so the model is told by an unseen item. */
+/** Each is stored again with every update. */
+const versionsKept = 8;
+
+/** The user sees the widget change in place. A prompt only grows at its end, so what steps have read is kept for it. */
 export function updateWidget(change: Change, { item, details, widget }: PostedWidget, propsJson: string): void {
   if (propsJson === widget.propsJson) return;
-  const value = { ...widget, propsJson };
   const kept = details ?? create(ItemDetailsSchema, { itemId: item.id });
-  change.put({ ...item, content: { case: "widget", value } });
-  change.setDetails(item.id, { ...kept, widgetAsRead: kept.widgetAsRead ?? widget });
-  post(change, [undefined], "", false);
-  change.setDetails(change.state.control.lastItemId, { widgetAsRead: value, updatedWidgetId: item.id });
+  const versionOf = (afterStepId: number, propsJson: string) => create(WidgetVersionSchema, { afterStepId, propsJson });
+  const { lastStepId } = change.state.control;
+  const known = kept.widgetVersions.length > 0 ? kept.widgetVersions : [versionOf(kept.afterStepId, widget.propsJson)];
+  const read = known.filter(({ afterStepId }) => afterStepId < lastStepId);
+  const widgetVersions = read.length > 0 ? [...read, versionOf(lastStepId, propsJson)].slice(-versionsKept) : [];
+  change.put({ ...item, content: { case: "widget", value: { ...widget, propsJson } } });
+  change.setDetails(item.id, { ...kept, widgetVersions });
+  change.setControl({ activeTime: change.now });
 }

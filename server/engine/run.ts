@@ -7,7 +7,7 @@ import { CancelCause, ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/t
 import * as limits from "../../sdk/contract/limits.js";
 import { callOf } from "../../sdk/timeline/calls.js";
 import { Refusal } from "../refusal.js";
-import { backgroundCalls, isApart, moveToBackground } from "./background.js";
+import { hasRoomInBackground, isApart, moveToBackground } from "./background.js";
 import {
   abandon,
   hasStarted,
@@ -72,7 +72,7 @@ export function advance(change: Change, clientId = change.state.run?.clientId): 
 
 function startBackend(change: Change, { id, call }: OpenCall): void {
   if (detailsOf(change.state, id)?.policy?.background && !call.background) {
-    if (backgroundCalls(change.state).length >= limits.backgroundCalls) {
+    if (!hasRoomInBackground(change.state)) {
       const reason = `It did not run, since ${limits.backgroundCalls} calls are already in the background.`;
       settle(change, id, { state: ToolCallState.FAILED, reason });
       return;
@@ -196,7 +196,8 @@ function supersede(change: Change, id: number): void {
 
 /** Someone else is at work on a deferred call, so a run that stops waiting for it must not lose its result. */
 function letDeferredGoOn(change: Change): void {
-  for (const { id, call } of runCalls(change.state)) if (call.deferred) moveToBackground(change, id);
+  for (const { id, call } of runCalls(change.state))
+    if (call.deferred && hasRoomInBackground(change.state)) moveToBackground(change, id);
 }
 
 /** Newest first, so that a question ends before the tool that asked it. */

@@ -15,7 +15,7 @@ import { applyEvents, type Timeline } from "../../sdk/timeline/reducer.js";
 /** A session as the engine sees it. `items` holds only those in progress, so its size does not grow with history. */
 export interface SessionState
   extends Pick<Timeline, "items" | "states" | "run" | "handoff">,
-    Pick<Head, "identity" | "page" | "recap" | "details" | "title" | "mark"> {
+    Pick<Head, "identity" | "page" | "recap" | "details" | "scheduledPosts" | "title" | "mark"> {
   readonly id: string;
   /** The number of entries in its log. 0 for a session that does not exist. */
   readonly cursor: number;
@@ -27,7 +27,7 @@ export const stepLeaseId = 0;
 /** The `itemId` of the wrap-up's lease, which no item reaches. */
 export const wrapUpLeaseId = 2 ** 32 - 1;
 
-/** An empty session holds only the Stop of its first message, or shared state. Of a deleted one, only the id is left. */
+/** An empty session holds only its first message's Stop, state or scheduled posts. Of a deleted one, only the id is left. */
 type Phase = "absent" | "empty" | "live" | "deleted";
 
 export function phaseOf({ cursor, identity, control }: SessionState): Phase {
@@ -51,12 +51,27 @@ export function isStepLease({ itemId }: Lease): boolean {
 
 export function stateFromHead(id: string, cursor: number, head: Head = create(HeadSchema)): SessionState {
   const { identity, page, recap, control = create(ControlSchema), run, items, details, title, mark, handoff } = head;
-  return { id, cursor, states: head.states, identity, page, recap, control, run, items, details, title, mark, handoff };
+  return {
+    id,
+    cursor,
+    states: head.states,
+    scheduledPosts: head.scheduledPosts,
+    identity,
+    page,
+    recap,
+    control,
+    run,
+    items,
+    details,
+    title,
+    mark,
+    handoff,
+  };
 }
 
 export function headFromState(state: SessionState): Head {
   const { identity, page, recap, control, run, items, details, title, mark, handoff } = state;
-  const lists = { items: [...items], states: state.states?.slice() };
+  const lists = { items: [...items], states: state.states?.slice(), scheduledPosts: state.scheduledPosts };
   return create(HeadSchema, { identity, page, recap, control, run, ...lists, details, title, mark, handoff });
 }
 
@@ -72,6 +87,7 @@ export function applyEntry(state: SessionState, entry: Partial<Entry>): SessionS
     id: state.id,
     cursor: state.cursor,
     states,
+    scheduledPosts: scheduledAfter(state, entry),
     identity,
     page,
     recap,
@@ -83,6 +99,11 @@ export function applyEntry(state: SessionState, entry: Partial<Entry>): SessionS
     mark,
     handoff,
   };
+}
+
+function scheduledAfter({ scheduledPosts }: SessionState, { scheduledPost, deliveredThrough }: Partial<Entry>) {
+  if (scheduledPost) return [...scheduledPosts, scheduledPost];
+  return deliveredThrough ? scheduledPosts.filter(({ deliverTime }) => deliverTime > deliveredThrough) : scheduledPosts;
 }
 
 /** The log's mark just before these entries, which run to its end. Undefined if they leave it as it is. */

@@ -73,7 +73,11 @@ async function call(
 ): Promise<JsonValue> {
   const registry = registryOf(method.parent.file);
   const request = fromJson(method.input, input as JsonValue, { registry });
-  const credentials = await headers?.(context);
+  const credentials = new Headers(await headers?.(context));
+  if (tool.deferred) {
+    credentials.set("Sidecall-Session-Id", context.sessionId);
+    credentials.set("Sidecall-Call-Id", context.callId);
+  }
   context.signal.throwIfAborted();
   // The tool's own time began first, so that is what ends the call here. This ends it there, if no cancellation arrives.
   const timeoutMs = Math.min(Math.ceil(timeoutOf(tool)), longestDeadlineMs);

@@ -51,7 +51,7 @@ export function filesOf(each: HistoryItem): Attachment[] {
 
 /** A call's result, whether or not the page may see it. A background call's is with the notice of its end. */
 export function resultTextOf({ item, details }: HistoryItem): string {
-  if (callOf(item)?.background) return details?.receipt ?? "";
+  if (callOf(item)?.background) return "";
   return (callOf(item)?.result ?? details?.result)?.value.value ?? "";
 }
 
@@ -73,6 +73,7 @@ export function tokensOf(history: readonly HistoryItem[], cuts: Cuts): number {
   for (const each of history) {
     const { item } = each;
     for (const text of textsOf(item)) tokens += tokensIn(text);
+    for (const { propsJson } of each.details?.widgetVersions.slice(0, -1) ?? []) tokens += tokensIn(propsJson);
     for (const { name, valueJson } of pageChangeIn(each, cuts)?.context ?? []) tokens += tokensIn(name + valueJson);
     for (const { edits } of pageChangeIn(each, cuts)?.states ?? [])
       tokens += tokensIn(JSON.stringify(edits.map(({ change }) => change)));

@@ -34,15 +34,18 @@ function endingOf(outcome: Outcome, each: HistoryItem, cuts: Cuts): ResultPart["
     cuts.withheldItemIds.includes(each.item.id) &&
     "What it said is left out, because the model's provider refused that.";
   // The same whatever has become of the call since, because a prompt only grows at its end.
-  if (outcome.background) return success(resultTextOf(each) || receiptOf(each.item.id));
+  if (outcome.background) return success(receiptOf(each));
   if (outcome.state !== ToolCallState.SUCCEEDED) return failure({ ...outcome, reason: withheld || outcome.reason });
   if (withheld) return success(`Done. ${withheld}`);
   const text = resultTextOf(each);
   return success(text.trim() ? excerptOf(text, { item: each.item.id }, cuts) : "Done. It returned nothing.");
 }
 
-function receiptOf(itemId: number): string {
-  return `Started in the background, as call ${itemId}. It has not finished. The app will tell you when it does, so do not wait for it or call it again.`;
+export function receiptOf({ item, details }: HistoryItem): string {
+  return (
+    details?.receipt ||
+    `Started in the background, as call ${item.id}. It has not finished. The app will tell you when it does, so do not wait for it or call it again.`
+  );
 }
 
 export function success(value: string): ResultPart["output"] {

@@ -19,6 +19,7 @@ import {
   summaryParts,
   type TextPart,
   userParts,
+  widgetUpdatesIn,
 } from "./user-parts.js";
 
 export interface PromptSource {
@@ -55,6 +56,13 @@ export function buildPrompt(source: PromptSource): PromptMessage[] {
     return due.length > 0 ? [effectsPart(labels.removedEffects, due)] : [];
   };
 
+  let updates = widgetUpdatesIn(source.history, cuts);
+  const updatesBefore = (stepId: number): TextPart[] => {
+    const due = updates.filter(({ afterStepId }) => afterStepId < stepId);
+    updates = updates.filter((update) => !due.includes(update));
+    return due.map(({ part }) => part);
+  };
+
   addAside(prompt, summaryParts(recap));
   const omitted = source.history.filter(({ item }) => item.id < cuts.omittedEndId).map(({ item }) => item);
   if (omitted.length > 0) addAside(prompt, [effectsPart(labels.omitted, boundEffects(effectsOf(omitted)))]);
@@ -63,13 +71,13 @@ export function buildPrompt(source: PromptSource): PromptMessage[] {
     const removals = removalsBefore(first.item.id);
     if (first.item.stepId === 0) addUserParts(prompt, [...removals, ...userParts(first, source, sentFiles)]);
     else {
-      addAside(prompt, [...removals, ...pageParts(pageChangeIn(first, cuts))]);
+      addAside(prompt, [...removals, ...updatesBefore(first.item.stepId), ...pageParts(pageChangeIn(first, cuts))]);
       prompt.push(...stepMessages(group, source, usedIds, ranByProvider));
       const reread = rereadParts(group, source, sentFiles);
       if (reread.length > 0) addUserParts(prompt, reread);
     }
   }
-  addAside(prompt, [...removalsBefore(Infinity), ...pageParts(source.pageChange)]);
+  addAside(prompt, [...removalsBefore(Infinity), ...updatesBefore(Infinity), ...pageParts(source.pageChange)]);
   return prompt;
 }
 

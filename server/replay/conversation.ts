@@ -68,9 +68,9 @@ export function conversationOf(records: readonly LogRecord[]): Conversation {
   const events = records.flatMap((record) => record.events);
   const { items } = applyEvents({ items: [] }, events);
   const stored = items.map((item) => {
-    const { result, afterStepId, pageChange } = notes.get(item.id) ?? {};
+    const { result, afterStepId, pageChange, receipt, widgetVersions } = notes.get(item.id) ?? {};
     const { provider, modelId } = steps.get(item.stepId) ?? {};
-    const details = { result, afterStepId, pageChange, provider, modelId };
+    const details = { result, afterStepId, pageChange, receipt, widgetVersions, provider, modelId };
     return create(StoredItemSchema, { item, details });
   });
   const masked = new Set([...notes.values()].filter((note) => note.masked).map((note) => note.itemId));

@@ -106,8 +106,17 @@ function maskedContent(content: Item["content"]): ItemInit["content"] {
       return { case: "message", value: { role: content.value.role, text: maskedText } };
     case "reasoning":
       return { case: "reasoning", value: { text: maskedText } };
-    case "notice":
-      return { case: "notice", value: { kind: content.value.kind, text: maskedText } };
+    case "notice": {
+      const { kind, endedCall: ended } = content.value;
+      const endedCall = ended && {
+        itemId: ended.itemId,
+        callId: ended.callId,
+        name: ended.name,
+        title: ended.title,
+        state: ended.state,
+      };
+      return { case: "notice", value: { kind, text: maskedText, endedCall } };
+    }
     case undefined:
       return content;
     default:

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
+import { create } from "@bufbuild/protobuf";
 import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
 import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import { type ToolCall, ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { type ToolCall, ToolCallState, ToolResultSchema } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf, isSettled } from "../../sdk/timeline/calls.js";
 import type { Agent } from "../agents/agent.js";
 import { openCalls, type Settlement } from "../engine/calls.js";
@@ -9,6 +10,7 @@ import { unreachable } from "../engine/items.js";
 import { isActive } from "../engine/run.js";
 import { cutsOf } from "../models/cuts.js";
 import { type HistoryItem, isAnswered } from "../models/history.js";
+import { receiptOf } from "../models/outputs.js";
 import { toldStates } from "../models/state-news.js";
 import { type ScriptedPart, scriptedModel } from "../testing/scripted-model.js";
 import type { Conversation } from "./conversation.js";
@@ -32,7 +34,7 @@ export async function playTurn(stage: Stage, cast: Cast, recorded: Conversation,
   await stage.beginTurn();
   for (let index = 0, goesOn = true; index < steps.length || (goesOn && !turn.wasCut); index++) {
     const step = steps[index];
-    await stage.addInputs(step?.inputs ?? []);
+    await stage.addInputs(step?.inputs ?? [], recorded.history);
     if (step?.wasInterrupted) {
       await stage.addInterrupted(step.outputs.map(({ item }) => item));
       continue;
@@ -54,7 +56,7 @@ export async function playTurn(stage: Stage, cast: Cast, recorded: Conversation,
       if (settlement) await stage.settle(id, settlement);
     }
   }
-  await stage.addInputs(turn.unread);
+  await stage.addInputs(turn.unread, recorded.history);
 }
 
 /** Uses up the first recorded call that is the same. Gives undefined if that was still waiting when it was exported. */
@@ -68,6 +70,10 @@ function takeAnswer({ masked, asked }: Conversation, answers: HistoryItem[], cal
   if (!answer) throw new Stuck(`This turn of the recording has no answer to that call of ${call.name}.`);
   // Even a call that never ran needs its input, to tell whether it is the same one.
   if (masked.has(found.item.id)) throw maskedAnswer(call.name);
+  if (answer.background) {
+    const result = create(ToolResultSchema, { value: { case: "text", value: receiptOf(found) } });
+    return { state: ToolCallState.SUCCEEDED, result };
+  }
   if (!isSettled(answer)) return undefined;
   if (asked.has(found.item.id) && !answer.approval?.approved && call.state !== ToolCallState.AWAITING_APPROVAL) {
     throw new Stuck(`${call.name} now runs without asking. In the recording it was not approved, so it has no answer.`);

@@ -48,15 +48,18 @@ export function recordParts(record: LogRecord): LogRecord[] {
 function recordOf(cursor: number, entry: Entry, maskedIds: number[]) {
   const { time, events, details, identity, page, recap, step, unfinishedStep, helperCall } = entry;
   const noted = details
-    .filter((each) => each.result || each.afterStepId || each.pageChange)
+    .filter(
+      (each) => each.result || each.afterStepId || each.pageChange || each.receipt || each.widgetVersions.length > 0,
+    )
     .map(({ itemId }) => itemId);
   return create(LogRecordSchema, {
     cursor,
     time: timestampFromMs(time),
     events,
     notes: [...new Set([...noted, ...maskedIds])].map((itemId) => {
-      const { result, afterStepId, pageChange } = details.find((each) => each.itemId === itemId) ?? {};
-      return { itemId, result, afterStepId, pageChange, masked: maskedIds.includes(itemId) };
+      const { result, afterStepId, pageChange, receipt, widgetVersions } =
+        details.find((each) => each.itemId === itemId) ?? {};
+      return { itemId, result, afterStepId, pageChange, receipt, widgetVersions, masked: maskedIds.includes(itemId) };
     }),
     owner: identity && {
       agent: identity.agent,

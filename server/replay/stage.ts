@@ -8,12 +8,13 @@ import { createLimiter } from "../access/limiter.js";
 import type { Agent } from "../agents/agent.js";
 import { systemClock as clock } from "../clock.js";
 import type { Report } from "../diagnostics.js";
-import { type Settlement, settle } from "../engine/calls.js";
+import { type Settlement, settle, updateCall } from "../engine/calls.js";
 import type { Change } from "../engine/change.js";
 import { beginRun, startStep, takeMetadata } from "../engine/run.js";
 import { patchTo, putPatch } from "../engine/shared-state.js";
 import { holdsLease, leaseOf, type SessionState, stepLeaseId } from "../engine/state.js";
 import { createHangs } from "../models/hangs.js";
+import type { HistoryItem } from "../models/history.js";
 import { contextOf } from "../runtime/context.js";
 import { createJournal } from "../runtime/journal.js";
 import { modelTurnTaker } from "../runtime/model-turn.js";
@@ -57,11 +58,12 @@ export async function openStage({ sessionId, files }: Recording) {
     async beginTurn(): Promise<void> {
       turnId = (await journal.read(sessionId)).control.lastItemId + 1;
     },
-    addInputs: (items: readonly Item[]) =>
+    addInputs: (items: readonly Item[], history: readonly HistoryItem[]) =>
       update((change) => {
-        for (const { content, posted } of items) {
+        for (const { id: recordedId, content, posted } of items) {
+          const { result } = history.find(({ item }) => item.id === recordedId)?.details ?? {};
           const { id } = change.add({ content, posted, turnId, state: ItemState.COMPLETE });
-          if (posted) change.setDetails(id, { afterStepId: change.state.control.lastStepId });
+          if (posted) change.setDetails(id, { afterStepId: change.state.control.lastStepId, result });
         }
         takeMetadata(change, items);
       }),
@@ -107,7 +109,12 @@ export async function openStage({ sessionId, files }: Recording) {
       if (holdsLease(after, token)) throw new Error("The export has a model step with no message before it.");
       return after;
     },
-    settle: (itemId: number, settlement: Settlement) => update((change) => settle(change, itemId, settlement)),
+    settle: (itemId: number, settlement: Settlement) =>
+      update((change) => {
+        // The notice of a background call's end is among the recorded inputs, and must not be made again.
+        updateCall(change, itemId, { background: false });
+        settle(change, itemId, settlement);
+      }),
     /** What was last thrown by the model or the agent's own code. */
     lastFault: (): string => lastFault,
     records: (options: ReadOptions) => readRecords(store, sessionId, options),

@@ -5,6 +5,7 @@ import { timestampMs } from "@bufbuild/protobuf/wkt";
 import { EntrySchema, HeadSchema, StoredItemSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { GrantSchema } from "../../gen/ts/sidecall/v1/approval_pb.js";
 import { HandoffSchema } from "../../gen/ts/sidecall/v1/handoff_pb.js";
+import { hasWorkAhead } from "../engine/background.js";
 import type { Change } from "../engine/change.js";
 import { wakeTimeOf } from "../engine/deadlines.js";
 import { tombstoneOf } from "../engine/erase.js";
@@ -42,8 +43,8 @@ export function appendFromChange(before: SessionState, change: Change) {
   append.checkpoint = {
     head: toBinary(HeadSchema, headFromState(state)),
     wakeTime: wakeTimeOf(state),
-    // Work in progress is never old.
-    activeTime: (state.control.leases.length === 0 && state.control.activeTime) || undefined,
+    // Work in progress is never old, nor is a reminder that has yet to come due.
+    activeTime: (state.control.leases.length === 0 && !hasWorkAhead(state) && state.control.activeTime) || undefined,
     finishedItems: finished.map((each) => ({ id: each.item?.id ?? 0, bytes: toBinary(StoredItemSchema, each) })),
   };
   append.events = eventRowsOf(change);

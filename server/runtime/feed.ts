@@ -174,7 +174,8 @@ async function asWholeItems(journal: Journal, state: SessionState, events: reado
   let length = 0;
   for (const event of events) {
     const { itemId, kind } = event;
-    const item = kind.case === "end" || kind.case === "feedback" ? await findItem(journal, state, itemId) : undefined;
+    const changesItem = kind.case === "end" || kind.case === "feedback" || kind.case === "progress";
+    const item = changesItem ? await findItem(journal, state, itemId) : undefined;
     if (item) whole.push(itemEvent(item));
     length += lengthOf(item);
     if (length > contentBytes) return undefined;

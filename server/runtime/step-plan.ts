@@ -25,6 +25,7 @@ import { pageParts, summaryParts } from "../models/user-parts.js";
 import type { Store } from "../store/store.js";
 import { stepContextOf } from "./context.js";
 import type { Job } from "./job.js";
+import { offersInReach } from "./presence.js";
 import { readAgainIn } from "./read-again.js";
 import { cutsInForce, type Remedies, storedCutsFor } from "./remedies.js";
 import { contextTokensOf, readHistory, shortenToFit } from "./shorten.js";
@@ -81,7 +82,7 @@ export async function planStep(job: Job): Promise<Plan> {
   if (typeof instructions !== "string") throw new TypeError("`instructions` must give a string");
   const cuts = storedCutsFor(state.control, model);
   const { facts, tools } = await statesForStep(job, history, cuts);
-  const offered = [...toolbox.offered, ...tools.map(offerTool)];
+  const offered = [...(await offersInReach(job, toolbox.offered)), ...tools.map(offerTool)];
   const page = { unavailable: toolbox.unavailable, context: manifest?.context ?? [], states: facts };
   const plan: Plan = {
     agent,

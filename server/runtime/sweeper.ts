@@ -35,7 +35,8 @@ export function createSweeper(options: SweeperOptions): () => Promise<void> {
     const { id } = change.state;
     const chore = choreOf(change.state, change.now);
     if (chore === "forget") await store.forget(id);
-    if (chore === "erase") erase(change);
+    // A session with no items yet is kept for its scheduled posts.
+    if (chore === "erase") (change.state.scheduledPosts.length > 0 ? cancelChore : erase)(change);
     if (chore !== "compact") return;
     const oldest = await store.uncompactedEntries(id);
     const through = oldest.at(-1)?.cursor ?? change.state.cursor;

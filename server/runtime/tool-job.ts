@@ -132,7 +132,7 @@ async function execute(job: Job, itemId: number, call: ToolCall, deadline: Deadl
 }
 
 function deferralOf(timeoutMs: number): Ending {
-  const most = limits.scheduleDays * 24 * 60 * 60_000;
+  const most = limits.scheduleMs;
   if (!(timeoutMs > 0 && timeoutMs <= most)) throw new Error(`defer's timeoutMs must be a number from 1 to ${most}`);
   return new Ending((change, itemId) => defer(change, itemId, change.now + timeoutMs));
 }

@@ -169,7 +169,7 @@ test("cancelling aborts the code, tells a worker, and starts no run", async () =
   await app.rpc.cancelCall(ids);
   await aborted.opened;
   expect(await refusal(backend().reportProgress(ids))).toMatch(/^AlreadyExists/);
-  expect(await lines()).toEqual(["user: go", "job cancelled", "assistant: ok", "notice: job did not finish."]);
+  expect(await lines()).toEqual(["user: go", "job cancelled", "assistant: ok", "notice: job was cancelled."]);
   expect(model.requests).toHaveLength(2);
 });
 

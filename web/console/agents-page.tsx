@@ -108,12 +108,15 @@ function Contract({
   );
 }
 
-function policiesOf({ timeoutMs, expireAfterMs, idempotent, requiredOnPage, showResult }: ToolInfo): string[] {
+function policiesOf(tool: ToolInfo): string[] {
+  const { timeoutMs, expireAfterMs, idempotent, requiredOnPage, showResult } = tool;
   return [
     timeoutMs ? `times out after ${duration(timeoutMs)}` : "",
     expireAfterMs ? `waits ${duration(expireAfterMs)}` : "",
     idempotent ? "idempotent" : "",
     requiredOnPage ? "required on the page" : "",
     showResult ? "result shown" : "",
+    tool.background ? "in the background" : "",
+    tool.deferred ? "deferred" : "",
   ].filter(Boolean);
 }

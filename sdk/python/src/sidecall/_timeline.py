@@ -9,7 +9,7 @@ from protobuf import Oneof
 from sidecall.v1.event_pb import Event, ItemRemoval, Update
 from sidecall.v1.session_pb import Run, RunState
 from sidecall.v1.timeline_pb import Feedback, Item, ItemState, Message, Role
-from sidecall.v1.tool_pb import ToolCall, ToolCallState, ToolMode
+from sidecall.v1.tool_pb import Progress, ToolCall, ToolCallState, ToolMode
 
 STREAMED_FIELDS = {"message": "text", "reasoning": "text", "tool_call": "input_json", "widget": "props_json"}
 
@@ -54,7 +54,7 @@ class Timeline:
                     self._set_run(run)
                 case Oneof(field="title", value=str(title)):
                     self._set_title(title)
-                # These three come only with `on_text`. An item with patches is always sent again whole.
+                # These four come only with `on_text`. An item with patches is always sent again whole.
                 case Oneof(field="delta", value=str(text)) if target and (content := target.content):
                     if field := STREAMED_FIELDS.get(content.field):
                         setattr(content.value, field, getattr(content.value, field) + text)
@@ -66,6 +66,11 @@ class Timeline:
                     item = copy(target)  # The original has been handed out.
                     item.feedback = feedback if feedback.rating else None
                     self._put(item)
+                case Oneof(value=Progress() as progress) if target and (content := target.content):
+                    if isinstance(call := copy(content.value), ToolCall):
+                        item, call.progress = copy(target), progress
+                        item.content = Oneof[Literal["tool_call"], ToolCall]("tool_call", call)
+                        self._put(item)
 
     def calls(self, mode: ToolMode) -> dict[str, ToolCall]:
         contents = (item.content.value for item in self.items.values() if item.content)

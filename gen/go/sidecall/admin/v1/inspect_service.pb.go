@@ -309,7 +309,11 @@ type ToolInfo struct {
 	// Whether a page must have it.
 	RequiredOnPage bool `protobuf:"varint,12,opt,name=required_on_page,json=requiredOnPage,proto3" json:"required_on_page,omitempty"`
 	// For a backend tool: whether the page sees its result.
-	ShowResult    bool `protobuf:"varint,13,opt,name=show_result,json=showResult,proto3" json:"show_result,omitempty"`
+	ShowResult bool `protobuf:"varint,13,opt,name=show_result,json=showResult,proto3" json:"show_result,omitempty"`
+	// For a backend tool: whether the chat goes on while it works.
+	Background bool `protobuf:"varint,100,opt,name=background,proto3" json:"background,omitempty"`
+	// For a backend tool: whether its result always comes with SettleCall.
+	Deferred      bool `protobuf:"varint,101,opt,name=deferred,proto3" json:"deferred,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -431,6 +435,20 @@ func (x *ToolInfo) GetRequiredOnPage() bool {
 func (x *ToolInfo) GetShowResult() bool {
 	if x != nil {
 		return x.ShowResult
+	}
+	return false
+}
+
+func (x *ToolInfo) GetBackground() bool {
+	if x != nil {
+		return x.Background
+	}
+	return false
+}
+
+func (x *ToolInfo) GetDeferred() bool {
+	if x != nil {
+		return x.Deferred
 	}
 	return false
 }
@@ -1387,7 +1405,7 @@ const file_sidecall_admin_v1_inspect_service_proto_rawDesc = "" +
 	"\awidgets\x18\x06 \x03(\v2\x1d.sidecall.admin.v1.WidgetInfoR\awidgets\x12\x19\n" +
 	"\bper_user\x18\a \x03(\tR\aperUser\x12\x1d\n" +
 	"\n" +
-	"page_tools\x18\b \x01(\bR\tpageTools\"\xfd\x03\n" +
+	"page_tools\x18\b \x01(\bR\tpageTools\"\xb9\x04\n" +
 	"\bToolInfo\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12 \n" +
@@ -1406,7 +1424,11 @@ const file_sidecall_admin_v1_inspect_service_proto_rawDesc = "" +
 	"idempotent\x12(\n" +
 	"\x10required_on_page\x18\f \x01(\bR\x0erequiredOnPage\x12\x1f\n" +
 	"\vshow_result\x18\r \x01(\bR\n" +
-	"showResult\"\xab\x01\n" +
+	"showResult\x12\x1e\n" +
+	"\n" +
+	"background\x18d \x01(\bR\n" +
+	"background\x12\x1a\n" +
+	"\bdeferred\x18e \x01(\bR\bdeferred\"\xab\x01\n" +
 	"\n" +
 	"WidgetInfo\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +

@@ -397,6 +397,61 @@ func (x *StateNews) GetDescription() string {
 	return ""
 }
 
+// A posted widget's props, as the model was told of them.
+type WidgetVersion struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The last step that began before they were set, and so did not read them.
+	AfterStepId uint32 `protobuf:"varint,1,opt,name=after_step_id,json=afterStepId,proto3" json:"after_step_id,omitempty"`
+	// A JSON object, as text.
+	PropsJson     string `protobuf:"bytes,2,opt,name=props_json,json=propsJson,proto3" json:"props_json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WidgetVersion) Reset() {
+	*x = WidgetVersion{}
+	mi := &file_sidecall_admin_v1_recap_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WidgetVersion) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WidgetVersion) ProtoMessage() {}
+
+func (x *WidgetVersion) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_admin_v1_recap_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WidgetVersion.ProtoReflect.Descriptor instead.
+func (*WidgetVersion) Descriptor() ([]byte, []int) {
+	return file_sidecall_admin_v1_recap_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *WidgetVersion) GetAfterStepId() uint32 {
+	if x != nil {
+		return x.AfterStepId
+	}
+	return 0
+}
+
+func (x *WidgetVersion) GetPropsJson() string {
+	if x != nil {
+		return x.PropsJson
+	}
+	return ""
+}
+
 var File_sidecall_admin_v1_recap_proto protoreflect.FileDescriptor
 
 const file_sidecall_admin_v1_recap_proto_rawDesc = "" +
@@ -428,7 +483,11 @@ const file_sidecall_admin_v1_recap_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\rR\aversion\x12,\n" +
 	"\x05edits\x18\x03 \x03(\v2\x16.sidecall.v1.StateEditR\x05edits\x12 \n" +
-	"\vdescription\x18\x04 \x01(\tR\vdescriptionB?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3"
+	"\vdescription\x18\x04 \x01(\tR\vdescription\"R\n" +
+	"\rWidgetVersion\x12\"\n" +
+	"\rafter_step_id\x18\x01 \x01(\rR\vafterStepId\x12\x1d\n" +
+	"\n" +
+	"props_json\x18\x02 \x01(\tR\tpropsJsonB?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3"
 
 var (
 	file_sidecall_admin_v1_recap_proto_rawDescOnce sync.Once
@@ -442,24 +501,25 @@ func file_sidecall_admin_v1_recap_proto_rawDescGZIP() []byte {
 	return file_sidecall_admin_v1_recap_proto_rawDescData
 }
 
-var file_sidecall_admin_v1_recap_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_sidecall_admin_v1_recap_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_sidecall_admin_v1_recap_proto_goTypes = []any{
 	(*Recap)(nil),          // 0: sidecall.admin.v1.Recap
 	(*Effect)(nil),         // 1: sidecall.admin.v1.Effect
 	(*SummarizedFile)(nil), // 2: sidecall.admin.v1.SummarizedFile
 	(*PageChange)(nil),     // 3: sidecall.admin.v1.PageChange
 	(*StateNews)(nil),      // 4: sidecall.admin.v1.StateNews
-	(v1.ToolCallState)(0),  // 5: sidecall.v1.ToolCallState
-	(*v1.PageContext)(nil), // 6: sidecall.v1.PageContext
-	(*v1.StateEdit)(nil),   // 7: sidecall.v1.StateEdit
+	(*WidgetVersion)(nil),  // 5: sidecall.admin.v1.WidgetVersion
+	(v1.ToolCallState)(0),  // 6: sidecall.v1.ToolCallState
+	(*v1.PageContext)(nil), // 7: sidecall.v1.PageContext
+	(*v1.StateEdit)(nil),   // 8: sidecall.v1.StateEdit
 }
 var file_sidecall_admin_v1_recap_proto_depIdxs = []int32{
 	1, // 0: sidecall.admin.v1.Recap.effects:type_name -> sidecall.admin.v1.Effect
 	2, // 1: sidecall.admin.v1.Recap.files:type_name -> sidecall.admin.v1.SummarizedFile
-	5, // 2: sidecall.admin.v1.Effect.state:type_name -> sidecall.v1.ToolCallState
-	6, // 3: sidecall.admin.v1.PageChange.context:type_name -> sidecall.v1.PageContext
+	6, // 2: sidecall.admin.v1.Effect.state:type_name -> sidecall.v1.ToolCallState
+	7, // 3: sidecall.admin.v1.PageChange.context:type_name -> sidecall.v1.PageContext
 	4, // 4: sidecall.admin.v1.PageChange.states:type_name -> sidecall.admin.v1.StateNews
-	7, // 5: sidecall.admin.v1.StateNews.edits:type_name -> sidecall.v1.StateEdit
+	8, // 5: sidecall.admin.v1.StateNews.edits:type_name -> sidecall.v1.StateEdit
 	6, // [6:6] is the sub-list for method output_type
 	6, // [6:6] is the sub-list for method input_type
 	6, // [6:6] is the sub-list for extension type_name
@@ -478,7 +538,7 @@ func file_sidecall_admin_v1_recap_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sidecall_admin_v1_recap_proto_rawDesc), len(file_sidecall_admin_v1_recap_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

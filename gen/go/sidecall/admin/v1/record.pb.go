@@ -163,9 +163,13 @@ type ItemNote struct {
 	// Its payloads are left out of these records, because they are or may be a sensitive tool's.
 	Masked bool `protobuf:"varint,4,opt,name=masked,proto3" json:"masked,omitempty"`
 	// For a step's first item: what the step was told about the page. Absent if nothing had changed.
-	PageChange    *PageChange `protobuf:"bytes,5,opt,name=page_change,json=pageChange,proto3" json:"page_change,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	PageChange *PageChange `protobuf:"bytes,5,opt,name=page_change,json=pageChange,proto3" json:"page_change,omitempty"`
+	// For a background call: what the model was told in place of a result. Empty for the usual words.
+	Receipt string `protobuf:"bytes,100,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// For a posted widget that was updated after a step had read it: its props over time, oldest first.
+	WidgetVersions []*WidgetVersion `protobuf:"bytes,101,rep,name=widget_versions,json=widgetVersions,proto3" json:"widget_versions,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *ItemNote) Reset() {
@@ -229,6 +233,20 @@ func (x *ItemNote) GetMasked() bool {
 func (x *ItemNote) GetPageChange() *PageChange {
 	if x != nil {
 		return x.PageChange
+	}
+	return nil
+}
+
+func (x *ItemNote) GetReceipt() string {
+	if x != nil {
+		return x.Receipt
+	}
+	return ""
+}
+
+func (x *ItemNote) GetWidgetVersions() []*WidgetVersion {
+	if x != nil {
+		return x.WidgetVersions
 	}
 	return nil
 }
@@ -791,14 +809,16 @@ const file_sidecall_admin_v1_record_proto_rawDesc = "" +
 	"\x05recap\x18\t \x01(\v2\x18.sidecall.admin.v1.RecapR\x05recap\x128\n" +
 	"\vhelper_call\x18\n" +
 	" \x01(\v2\x17.sidecall.admin.v1.StepR\n" +
-	"helperCall\"\xd0\x01\n" +
+	"helperCall\"\xb5\x02\n" +
 	"\bItemNote\x12\x17\n" +
 	"\aitem_id\x18\x01 \x01(\rR\x06itemId\x12/\n" +
 	"\x06result\x18\x02 \x01(\v2\x17.sidecall.v1.ToolResultR\x06result\x12\"\n" +
 	"\rafter_step_id\x18\x03 \x01(\rR\vafterStepId\x12\x16\n" +
 	"\x06masked\x18\x04 \x01(\bR\x06masked\x12>\n" +
 	"\vpage_change\x18\x05 \x01(\v2\x1d.sidecall.admin.v1.PageChangeR\n" +
-	"pageChange\"\xa0\x01\n" +
+	"pageChange\x12\x18\n" +
+	"\areceipt\x18d \x01(\tR\areceipt\x12I\n" +
+	"\x0fwidget_versions\x18e \x03(\v2 .sidecall.admin.v1.WidgetVersionR\x0ewidgetVersions\"\xa0\x01\n" +
 	"\x05Owner\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12\x1b\n" +
@@ -874,8 +894,9 @@ var file_sidecall_admin_v1_record_proto_goTypes = []any{
 	(*Recap)(nil),                 // 11: sidecall.admin.v1.Recap
 	(*v1.ToolResult)(nil),         // 12: sidecall.v1.ToolResult
 	(*PageChange)(nil),            // 13: sidecall.admin.v1.PageChange
-	(*v1.Usage)(nil),              // 14: sidecall.v1.Usage
-	(*v1.Attachment)(nil),         // 15: sidecall.v1.Attachment
+	(*WidgetVersion)(nil),         // 14: sidecall.admin.v1.WidgetVersion
+	(*v1.Usage)(nil),              // 15: sidecall.v1.Usage
+	(*v1.Attachment)(nil),         // 16: sidecall.v1.Attachment
 }
 var file_sidecall_admin_v1_record_proto_depIdxs = []int32{
 	8,  // 0: sidecall.admin.v1.LogRecord.time:type_name -> google.protobuf.Timestamp
@@ -889,17 +910,18 @@ var file_sidecall_admin_v1_record_proto_depIdxs = []int32{
 	3,  // 8: sidecall.admin.v1.LogRecord.helper_call:type_name -> sidecall.admin.v1.Step
 	12, // 9: sidecall.admin.v1.ItemNote.result:type_name -> sidecall.v1.ToolResult
 	13, // 10: sidecall.admin.v1.ItemNote.page_change:type_name -> sidecall.admin.v1.PageChange
-	14, // 11: sidecall.admin.v1.Step.usage:type_name -> sidecall.v1.Usage
-	6,  // 12: sidecall.admin.v1.ExportLine.header:type_name -> sidecall.admin.v1.ExportHeader
-	0,  // 13: sidecall.admin.v1.ExportLine.record:type_name -> sidecall.admin.v1.LogRecord
-	4,  // 14: sidecall.admin.v1.ExportLine.setup:type_name -> sidecall.admin.v1.StepSetup
-	7,  // 15: sidecall.admin.v1.ExportLine.file:type_name -> sidecall.admin.v1.ExportFile
-	15, // 16: sidecall.admin.v1.ExportFile.attachment:type_name -> sidecall.v1.Attachment
-	17, // [17:17] is the sub-list for method output_type
-	17, // [17:17] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	14, // 11: sidecall.admin.v1.ItemNote.widget_versions:type_name -> sidecall.admin.v1.WidgetVersion
+	15, // 12: sidecall.admin.v1.Step.usage:type_name -> sidecall.v1.Usage
+	6,  // 13: sidecall.admin.v1.ExportLine.header:type_name -> sidecall.admin.v1.ExportHeader
+	0,  // 14: sidecall.admin.v1.ExportLine.record:type_name -> sidecall.admin.v1.LogRecord
+	4,  // 15: sidecall.admin.v1.ExportLine.setup:type_name -> sidecall.admin.v1.StepSetup
+	7,  // 16: sidecall.admin.v1.ExportLine.file:type_name -> sidecall.admin.v1.ExportFile
+	16, // 17: sidecall.admin.v1.ExportFile.attachment:type_name -> sidecall.v1.Attachment
+	18, // [18:18] is the sub-list for method output_type
+	18, // [18:18] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_admin_v1_record_proto_init() }

@@ -312,9 +312,49 @@ class StateNews(Message[_StateNewsFields]):
         edits: list[StateEdit]
         description: str
 
+_WidgetVersionFields: TypeAlias = Literal["after_step_id", "props_json"]
+
+class WidgetVersion(Message[_WidgetVersionFields]):
+    """
+    A posted widget's props, as the model was told of them.
+
+    ```proto
+    message sidecall.admin.v1.WidgetVersion
+    ```
+
+    Attributes:
+        after_step_id:
+            The last step that began before they were set, and so did not read them.
+
+            ```proto
+            uint32 after_step_id = 1;
+            ```
+        props_json:
+            A JSON object, as text.
+
+            ```proto
+            string props_json = 2;
+            ```
+    """
+
+    __slots__ = ("after_step_id", "props_json")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            after_step_id: int = 0,
+            props_json: str = "",
+        ) -> None:
+            pass
+
+        after_step_id: int
+        props_json: str
+
 
 _DESC = file_desc(
-    b'\n\x1dsidecall/admin/v1/recap.proto\x12\x11sidecall.admin.v1\x1a\x17sidecall/v1/state.proto\x1a\x16sidecall/v1/tool.proto"\xa6\x01\n\x05Recap\x12\x15\n\x06end_id\x18\x01 \x01(\rR\x05endId\x12\x18\n\x07summary\x18\x02 \x01(\tR\x07summary\x123\n\x07effects\x18\x03 \x03(\x0b2\x19.sidecall.admin.v1.EffectR\x07effects\x127\n\x05files\x18\x04 \x03(\x0b2!.sidecall.admin.v1.SummarizedFileR\x05files"\xbf\x01\n\x06Effect\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x120\n\x05state\x18\x03 \x01(\x0e2\x1a.sidecall.v1.ToolCallStateR\x05state\x12\x14\n\x05input\x18\x04 \x01(\tR\x05input\x12\x14\n\x05count\x18\x05 \x01(\rR\x05count\x12*\n\x11removed_before_id\x18\x06 \x01(\rR\x0fremovedBeforeId"S\n\x0eSummarizedFile\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12\x14\n\x05index\x18\x02 \x01(\rR\x05index\x12\x12\n\x04name\x18\x03 \x01(\tR\x04name"\xc6\x01\n\nPageChange\x122\n\x07context\x18\x01 \x03(\x0b2\x18.sidecall.v1.PageContextR\x07context\x12#\n\rremoved_names\x18\x02 \x03(\tR\x0cremovedNames\x12)\n\x10unavailable_json\x18\x03 \x01(\tR\x0funavailableJson\x124\n\x06states\x18Z \x03(\x0b2\x1c.sidecall.admin.v1.StateNewsR\x06states"\x89\x01\n\tStateNews\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n\x07version\x18\x02 \x01(\rR\x07version\x12,\n\x05edits\x18\x03 \x03(\x0b2\x16.sidecall.v1.StateEditR\x05edits\x12 \n\x0bdescription\x18\x04 \x01(\tR\x0bdescriptionB?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3',
+    b'\n\x1dsidecall/admin/v1/recap.proto\x12\x11sidecall.admin.v1\x1a\x17sidecall/v1/state.proto\x1a\x16sidecall/v1/tool.proto"\xa6\x01\n\x05Recap\x12\x15\n\x06end_id\x18\x01 \x01(\rR\x05endId\x12\x18\n\x07summary\x18\x02 \x01(\tR\x07summary\x123\n\x07effects\x18\x03 \x03(\x0b2\x19.sidecall.admin.v1.EffectR\x07effects\x127\n\x05files\x18\x04 \x03(\x0b2!.sidecall.admin.v1.SummarizedFileR\x05files"\xbf\x01\n\x06Effect\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x120\n\x05state\x18\x03 \x01(\x0e2\x1a.sidecall.v1.ToolCallStateR\x05state\x12\x14\n\x05input\x18\x04 \x01(\tR\x05input\x12\x14\n\x05count\x18\x05 \x01(\rR\x05count\x12*\n\x11removed_before_id\x18\x06 \x01(\rR\x0fremovedBeforeId"S\n\x0eSummarizedFile\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12\x14\n\x05index\x18\x02 \x01(\rR\x05index\x12\x12\n\x04name\x18\x03 \x01(\tR\x04name"\xc6\x01\n\nPageChange\x122\n\x07context\x18\x01 \x03(\x0b2\x18.sidecall.v1.PageContextR\x07context\x12#\n\rremoved_names\x18\x02 \x03(\tR\x0cremovedNames\x12)\n\x10unavailable_json\x18\x03 \x01(\tR\x0funavailableJson\x124\n\x06states\x18Z \x03(\x0b2\x1c.sidecall.admin.v1.StateNewsR\x06states"\x89\x01\n\tStateNews\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n\x07version\x18\x02 \x01(\rR\x07version\x12,\n\x05edits\x18\x03 \x03(\x0b2\x16.sidecall.v1.StateEditR\x05edits\x12 \n\x0bdescription\x18\x04 \x01(\tR\x0bdescription"R\n\rWidgetVersion\x12"\n\rafter_step_id\x18\x01 \x01(\rR\x0bafterStepId\x12\x1d\n\nprops_json\x18\x02 \x01(\tR\tpropsJsonB?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3',
     [
         state_pb.desc(),
         tool_pb.desc(),
@@ -325,6 +365,7 @@ _DESC = file_desc(
         "SummarizedFile": SummarizedFile,
         "PageChange": PageChange,
         "StateNews": StateNews,
+        "WidgetVersion": WidgetVersion,
     },
 )
 

@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/admin/v1/recap.proto.
  */
 export const file_sidecall_admin_v1_recap: GenFile = /*@__PURE__*/
-  fileDesc("Ch1zaWRlY2FsbC9hZG1pbi92MS9yZWNhcC5wcm90bxIRc2lkZWNhbGwuYWRtaW4udjEihgEKBVJlY2FwEg4KBmVuZF9pZBgBIAEoDRIPCgdzdW1tYXJ5GAIgASgJEioKB2VmZmVjdHMYAyADKAsyGS5zaWRlY2FsbC5hZG1pbi52MS5FZmZlY3QSMAoFZmlsZXMYBCADKAsyIS5zaWRlY2FsbC5hZG1pbi52MS5TdW1tYXJpemVkRmlsZSKLAQoGRWZmZWN0Eg8KB2l0ZW1faWQYASABKA0SDAoEbmFtZRgCIAEoCRIpCgVzdGF0ZRgDIAEoDjIaLnNpZGVjYWxsLnYxLlRvb2xDYWxsU3RhdGUSDQoFaW5wdXQYBCABKAkSDQoFY291bnQYBSABKA0SGQoRcmVtb3ZlZF9iZWZvcmVfaWQYBiABKA0iPgoOU3VtbWFyaXplZEZpbGUSDwoHaXRlbV9pZBgBIAEoDRINCgVpbmRleBgCIAEoDRIMCgRuYW1lGAMgASgJIpYBCgpQYWdlQ2hhbmdlEikKB2NvbnRleHQYASADKAsyGC5zaWRlY2FsbC52MS5QYWdlQ29udGV4dBIVCg1yZW1vdmVkX25hbWVzGAIgAygJEhgKEHVuYXZhaWxhYmxlX2pzb24YAyABKAkSLAoGc3RhdGVzGFogAygLMhwuc2lkZWNhbGwuYWRtaW4udjEuU3RhdGVOZXdzImYKCVN0YXRlTmV3cxIMCgRuYW1lGAEgASgJEg8KB3ZlcnNpb24YAiABKA0SJQoFZWRpdHMYAyADKAsyFi5zaWRlY2FsbC52MS5TdGF0ZUVkaXQSEwoLZGVzY3JpcHRpb24YBCABKAlCP1o9Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvYWRtaW4vdjE7YWRtaW52MWIGcHJvdG8z", [file_sidecall_v1_state, file_sidecall_v1_tool]);
+  fileDesc("Ch1zaWRlY2FsbC9hZG1pbi92MS9yZWNhcC5wcm90bxIRc2lkZWNhbGwuYWRtaW4udjEihgEKBVJlY2FwEg4KBmVuZF9pZBgBIAEoDRIPCgdzdW1tYXJ5GAIgASgJEioKB2VmZmVjdHMYAyADKAsyGS5zaWRlY2FsbC5hZG1pbi52MS5FZmZlY3QSMAoFZmlsZXMYBCADKAsyIS5zaWRlY2FsbC5hZG1pbi52MS5TdW1tYXJpemVkRmlsZSKLAQoGRWZmZWN0Eg8KB2l0ZW1faWQYASABKA0SDAoEbmFtZRgCIAEoCRIpCgVzdGF0ZRgDIAEoDjIaLnNpZGVjYWxsLnYxLlRvb2xDYWxsU3RhdGUSDQoFaW5wdXQYBCABKAkSDQoFY291bnQYBSABKA0SGQoRcmVtb3ZlZF9iZWZvcmVfaWQYBiABKA0iPgoOU3VtbWFyaXplZEZpbGUSDwoHaXRlbV9pZBgBIAEoDRINCgVpbmRleBgCIAEoDRIMCgRuYW1lGAMgASgJIpYBCgpQYWdlQ2hhbmdlEikKB2NvbnRleHQYASADKAsyGC5zaWRlY2FsbC52MS5QYWdlQ29udGV4dBIVCg1yZW1vdmVkX25hbWVzGAIgAygJEhgKEHVuYXZhaWxhYmxlX2pzb24YAyABKAkSLAoGc3RhdGVzGFogAygLMhwuc2lkZWNhbGwuYWRtaW4udjEuU3RhdGVOZXdzImYKCVN0YXRlTmV3cxIMCgRuYW1lGAEgASgJEg8KB3ZlcnNpb24YAiABKA0SJQoFZWRpdHMYAyADKAsyFi5zaWRlY2FsbC52MS5TdGF0ZUVkaXQSEwoLZGVzY3JpcHRpb24YBCABKAkiOgoNV2lkZ2V0VmVyc2lvbhIVCg1hZnRlcl9zdGVwX2lkGAEgASgNEhIKCnByb3BzX2pzb24YAiABKAlCP1o9Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvYWRtaW4vdjE7YWRtaW52MWIGcHJvdG8z", [file_sidecall_v1_state, file_sidecall_v1_tool]);
 
 /**
  * What the model is told in place of items that it no longer reads.
@@ -233,4 +233,32 @@ export type StateNews = Message<"sidecall.admin.v1.StateNews"> & {
  */
 export const StateNewsSchema: GenMessage<StateNews> = /*@__PURE__*/
   messageDesc(file_sidecall_admin_v1_recap, 4);
+
+/**
+ * A posted widget's props, as the model was told of them.
+ *
+ * @generated from message sidecall.admin.v1.WidgetVersion
+ */
+export type WidgetVersion = Message<"sidecall.admin.v1.WidgetVersion"> & {
+  /**
+   * The last step that began before they were set, and so did not read them.
+   *
+   * @generated from field: uint32 after_step_id = 1;
+   */
+  afterStepId: number;
+
+  /**
+   * A JSON object, as text.
+   *
+   * @generated from field: string props_json = 2;
+   */
+  propsJson: string;
+};
+
+/**
+ * Describes the message sidecall.admin.v1.WidgetVersion.
+ * Use `create(WidgetVersionSchema)` to create a new message.
+ */
+export const WidgetVersionSchema: GenMessage<WidgetVersion> = /*@__PURE__*/
+  messageDesc(file_sidecall_admin_v1_recap, 5);
 
