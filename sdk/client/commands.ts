@@ -22,6 +22,8 @@ type CommandName =
   | "submitToolResult"
   | "releaseToolCall"
   | "regenerate"
+  | "requestHandoff"
+  | "cancelHandoff"
   | "removeQueued"
   | "cancelCall"
   | "setFeedback"

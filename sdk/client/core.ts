@@ -20,8 +20,9 @@ import { createSlot } from "./storage.js";
 import type { ToolRegistry } from "./tool-registry.js";
 import { createToolRunner } from "./tool-runner.js";
 import type { ChatOverlayOptions } from "./types.js";
+import { createUnread } from "./unread.js";
 import { createUser } from "./user.js";
-import { runStatusOf } from "./view.js";
+import { handoffOf, runStatusOf } from "./view.js";
 
 export interface CoreOptions extends Pick<ChatOverlayOptions, "agent" | "basePrefix" | "headers" | "sessionId"> {
   storageKey: string | null;
@@ -79,6 +80,14 @@ export function createCore(link: Link, options: CoreOptions) {
   });
   const runner = createToolRunner({ api, outbox, registry, navigation, moves, clientId, isOurs, onError: report });
   const outboxView = createOutboxView(outbox);
+  const unread = createUnread({
+    api,
+    baseUrl,
+    agent,
+    userTag: user.tag,
+    conversation: () => conversation,
+    onChange: () => publish(),
+  });
 
   let conversation = begin({ key: askedFor ?? randomId(), sessionId: askedFor });
   const store = createStore<ChatState>(() => ({
@@ -107,7 +116,7 @@ export function createCore(link: Link, options: CoreOptions) {
   }
 
   function read() {
-    const { items, run, title = "" } = conversation.timeline();
+    const { items, run, handoff, title = "" } = conversation.timeline();
     return {
       sessionId: conversation.bookmark.sessionId,
       conversationKey: conversation.bookmark.key,
@@ -119,6 +128,8 @@ export function createCore(link: Link, options: CoreOptions) {
       run: runStatusOf(run?.state),
       followUps: run?.followUps.length ? run.followUps : noFollowUps,
       connection: conversation.connection(),
+      handoff: handoffOf(handoff),
+      ...unread.sync(),
     };
   }
 
@@ -211,6 +222,7 @@ export function createCore(link: Link, options: CoreOptions) {
       bookmarks.keep(Object.assign(conversation.bookmark, { userTag: tag }));
       if (store.getState().cause?.kind === "unauthenticated") store.setState(noFailure);
       wake();
+      unread.hurry();
     }
     publishNow();
   }
@@ -274,7 +286,7 @@ export function createCore(link: Link, options: CoreOptions) {
   }
 
   return {
-    ...{ api, store, user, outbox, runner, navigation, drafts, files, attachments },
+    ...{ api, store, user, outbox, runner, navigation, drafts, files, attachments, unread },
     ...{ start, arrive, open, wake, add, resend, reporting, isOurs, isCurrent, publishNow, until },
     conversation: (): Conversation => conversation,
 
@@ -301,6 +313,7 @@ export function createCore(link: Link, options: CoreOptions) {
       outbox.dispose();
       conversation.leave();
       files.clear();
+      unread.dispose();
       api.dispose();
       publish();
     },

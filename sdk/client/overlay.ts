@@ -167,6 +167,10 @@ export function createOverlay(
       const attachmentIds = item?.attachments?.map(({ id }) => id);
       return perform(() => ({ method: "sendMessage", fields: { text, attachmentIds, replacesItemId } }));
     },
+    requestHandoff: () => perform(() => ({ method: "requestHandoff", fields: {} })),
+    cancelHandoff: () => perform(() => ({ method: "cancelHandoff", fields: {} })),
+    watchThreads: () => core.unread.use(false),
+    startReading: () => core.unread.use(true),
     removeQueued: (itemId) => perform(() => ({ method: "removeQueued", fields: { itemId } })),
     cancelCall: (callId) => perform(() => ({ method: "cancelCall", fields: { callId } })),
     setFeedback(itemId, given) {

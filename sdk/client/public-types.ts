@@ -11,6 +11,7 @@ export type {
   ConnectionStatus,
   DraftFile,
   Feedback,
+  Handoff,
   ItemStatus,
   MessageItem,
   NoticeItem,

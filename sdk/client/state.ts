@@ -27,11 +27,23 @@ export interface ChatState {
   run: RunStatus;
   /** What the user might say next, a moment after an answer, if the agent has a `helperModel`. */
   followUps: readonly string[];
+  /** Set while a person is awaited, or answers in the model's place. */
+  handoff: Handoff | undefined;
+  /** The sessions with news that the user has not seen, newest first and up to 100. Current during `watchThreads`. */
+  unread: readonly string[];
+  /** Changes when the list of conversations does, during `watchThreads`. */
+  threadsVersion: string;
   connection: ConnectionStatus;
   /** Why the connection was refused or the last command failed. The next command clears it. */
   error: string | undefined;
   cause: Cause | undefined;
   isOpen: boolean;
+}
+
+export interface Handoff {
+  status: "waiting" | "held";
+  /** The name of the person who holds it. */
+  operator: string | undefined;
 }
 
 export type RunStatus = "idle" | "running" | "waiting" | "completed" | "failed" | "stopped";
@@ -79,6 +91,8 @@ export interface Thread {
   run: RunStatus;
   /** In milliseconds since 1970. */
   updateTime: number;
+  /** Set if it has news that the user has not seen. */
+  unread?: true;
 }
 
 export interface ThreadPage {
@@ -96,7 +110,7 @@ interface BaseItem {
   id: number;
   /** The id of the message or action that began this item's turn. */
   turnId: number;
-  /** Set if the app's backend added it. */
+  /** Set if the app's backend or a handoff added it. */
   posted?: true;
   feedback?: Feedback;
 }
@@ -120,6 +134,8 @@ export interface MessageItem extends BaseItem {
   status: ItemStatus;
   role: "user" | "assistant";
   text: string;
+  /** The name of the person who wrote it in the assistant's place. */
+  operator?: string;
   /** What the user sent, or the model made. Undefined if there are none. */
   attachments?: readonly Attachment[];
   /** As it was given to `send`. */
@@ -211,8 +227,21 @@ export interface SourceItem extends BaseItem {
 
 export interface NoticeItem extends BaseItem {
   type: "notice";
-  kind: "run-failed" | "answer-cut" | "limit-reached" | "attachment-unread" | "call-ended" | undefined;
+  kind:
+    | "run-failed"
+    | "answer-cut"
+    | "limit-reached"
+    | "attachment-unread"
+    | "call-ended"
+    | "handoff-requested"
+    | "handoff-unanswered"
+    | "handoff-cancelled"
+    | "operator-joined"
+    | "operator-left"
+    | undefined;
   text: string;
+  /** Who has joined or left. */
+  operator?: string;
   /** Finds the cause in the server's log. */
   errorId: string | undefined;
   /** For "call-ended": the background call, and for a reminder that has come due, its text. */

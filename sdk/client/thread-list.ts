@@ -16,6 +16,9 @@ export function createThreadList(commands: ThreadCommands) {
   const store = createStore<ThreadListState>(() => ({}));
   const threads = (): readonly Thread[] => store.getState().threads ?? [];
 
+  /** Answers may come out of order, and only the latest question's counts. */
+  let asked = 0;
+
   async function attempt<Result>(work: Promise<Result>): Promise<Result> {
     store.setState({ failure: undefined });
     return work.catch((error) => {
@@ -26,11 +29,21 @@ export function createThreadList(commands: ThreadCommands) {
 
   return {
     store,
-    /** Without a token, starts again from the newest. */
-    async load(pageToken?: string): Promise<void> {
-      const page = await attempt(commands.listThreads(pageToken));
+    /** Reads the newest page again. Older pages that have been loaded stay. */
+    async refresh(): Promise<void> {
+      const question = ++asked;
+      const page = await attempt(commands.listThreads());
+      if (question < asked) return;
+      const end = page.nextPageToken ? (page.threads.at(-1)?.updateTime ?? 0) : -1;
+      const ids = new Set(page.threads.map(({ sessionId }) => sessionId));
+      const older = threads().filter(({ sessionId, updateTime }) => !ids.has(sessionId) && updateTime <= end);
+      const { nextPageToken } = older.length > 0 ? store.getState() : page;
+      store.setState({ threads: [...page.threads, ...older], nextPageToken });
+    },
+    async loadMore(): Promise<void> {
+      const page = await attempt(commands.listThreads(store.getState().nextPageToken));
       // A conversation that has moved since the last page may be in both.
-      const byId = new Map([...(pageToken ? threads() : []), ...page.threads].map((each) => [each.sessionId, each]));
+      const byId = new Map([...threads(), ...page.threads].map((each) => [each.sessionId, each]));
       store.setState({ threads: [...byId.values()], nextPageToken: page.nextPageToken });
     },
     async rename(sessionId: string, title: string): Promise<void> {

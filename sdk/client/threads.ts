@@ -19,11 +19,12 @@ export function threadCommands(core: Core, agent: string | undefined): ThreadCom
   return {
     async listThreads(pageToken) {
       const page = await readAsUser(core, () => api.retrying("listSessions", { agent, pageToken }));
-      const threads = page.sessions.map(({ id, title, state, updateTime }) => ({
+      const threads = page.sessions.map(({ id, title, state, updateTime, unread }) => ({
         sessionId: id,
         title,
         run: runStatusOf(state),
         updateTime: Number(updateTime?.seconds) * 1_000,
+        ...(unread && { unread }),
       }));
       return { threads, nextPageToken: page.nextPageToken };
     },

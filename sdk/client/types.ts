@@ -84,6 +84,17 @@ export interface ChatOverlayClient extends DraftCommands, ThreadCommands, Attach
   approve(callId: string, options?: ApproveOptions): Promise<void>;
   /** The model reads the reason. */
   deny(callId: string, reason?: string): Promise<void>;
+  /** Stops the answer, and waits for a person to take over. The agent must have `handoffTool()`. */
+  requestHandoff(): Promise<void>;
+  /** Stops waiting for a person, and goes on with the model. */
+  cancelHandoff(): Promise<void>;
+  /**
+   * Keeps `unread` and `threadsVersion` current while the client is connected and its page is visible, until the returned
+   * function is called. The bubble and the list of conversations do this for you.
+   */
+  watchThreads(): () => void;
+  /** As `watchThreads`, and says that the current conversation is on the screen, so that its news counts as read. */
+  startReading(): () => void;
   loadOlder(): Promise<void>;
   /** Follows the conversation until the run has ended or waits for a person, or the connection is refused. */
   whenIdle(): Promise<ChatState>;

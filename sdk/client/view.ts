@@ -1,3 +1,4 @@
+import { HandoffState, type Handoff as WireHandoff } from "../../gen/ts/sidecall/v1/handoff_pb.js";
 import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
 import {
   type EndedCall,
@@ -17,7 +18,16 @@ import { isSettled } from "../timeline/calls.js";
 import { applyPatches } from "../timeline/patches.js";
 import { consentOf } from "./approvals.js";
 import { createPartialJsonParser, type PartialJsonParser } from "./partial-json.js";
-import type { Attachment, ChatItem, ItemStatus, NoticeItem, RunStatus, ToolCallItem, ToolCallStatus } from "./state.js";
+import type {
+  Attachment,
+  ChatItem,
+  Handoff,
+  ItemStatus,
+  NoticeItem,
+  RunStatus,
+  ToolCallItem,
+  ToolCallStatus,
+} from "./state.js";
 
 const itemStates: Record<ItemStatus, ItemState> = {
   streaming: ItemState.STREAMING,
@@ -56,6 +66,11 @@ const noticeKinds = {
   "limit-reached": NoticeKind.LIMIT_REACHED,
   "attachment-unread": NoticeKind.ATTACHMENT_UNREAD,
   "call-ended": NoticeKind.CALL_ENDED,
+  "handoff-requested": NoticeKind.HANDOFF_REQUESTED,
+  "handoff-unanswered": NoticeKind.HANDOFF_UNANSWERED,
+  "handoff-cancelled": NoticeKind.HANDOFF_CANCELLED,
+  "operator-joined": NoticeKind.OPERATOR_JOINED,
+  "operator-left": NoticeKind.OPERATOR_LEFT,
 };
 
 const cancelCauses = { "new-message": CancelCause.NEW_MESSAGE, "page-moved": CancelCause.PAGE_MOVED };
@@ -68,6 +83,16 @@ export function attachmentOf({ id, name, mediaType, size }: WireAttachment): Att
 
 export function runStatusOf(state: RunState = RunState.UNSPECIFIED): RunStatus {
   return nameOf(runStates, state) ?? "idle";
+}
+
+const handoffs = new WeakMap<WireHandoff, Handoff>();
+
+/** Undefined unless it is open. The same one always gives the same object. */
+export function handoffOf(handoff: WireHandoff | undefined): Handoff | undefined {
+  const status = handoff && nameOf({ waiting: HandoffState.WAITING, held: HandoffState.HELD }, handoff.state);
+  if (!status) return undefined;
+  if (!handoffs.has(handoff)) handoffs.set(handoff, { status, operator: handoff.operatorName || undefined });
+  return handoffs.get(handoff);
 }
 
 /** How far the JSON of one streaming item has been read. */
@@ -116,9 +141,14 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
     const status = nameOf(itemStates, item.state) ?? "complete";
     switch (content.case) {
       case "message": {
-        const { role, text, attachments, metadataJson } = content.value;
+        const { role, text, attachments, metadataJson, operatorName: operator } = content.value;
         const files = attachments.length > 0 && { attachments: attachments.map(attachmentOf) };
-        const rest = { text, ...files, ...(metadataJson && { metadata: JSON.parse(metadataJson) }) };
+        const rest = {
+          text,
+          ...files,
+          ...(operator && { operator }),
+          ...(metadataJson && { metadata: JSON.parse(metadataJson) }),
+        };
         return { type: "message", ...base, status, role: role === Role.USER ? "user" : "assistant", ...rest };
       }
       case "reasoning":
@@ -171,6 +201,7 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
           text,
           errorId: errorId || undefined,
           ...(content.value.endedCall && { endedCall: endedCallOf(content.value.endedCall) }),
+          ...(content.value.operatorName && { operator: content.value.operatorName }),
           retryTime: retryTime && Number(retryTime.seconds) * 1_000,
         };
       }

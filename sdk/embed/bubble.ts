@@ -11,7 +11,7 @@ export function createBubble(
   parent: Element,
   { isTurkish, locale, strings, props }: Settings,
   actions: { toggle(): void; retry?(): void },
-): (isOpen: boolean, status?: "loading" | "failed") => void {
+): (isOpen: boolean, status?: "loading" | "failed", unread?: number) => void {
   const word = (name: keyof typeof englishBubble): string =>
     typeof strings[name] === "string" ? strings[name] : (isTurkish ? turkishBubble : englishBubble)[name];
   const make = (tag: string, className: string, ...children: (Node | string)[]): HTMLElement => {
@@ -26,7 +26,7 @@ export function createBubble(
   setAttributes(icon, { class: "sc-icon", viewBox: "0 0 24 24", "aria-hidden": true }).append(path);
   const bubble = button("sc-root sc-bubble", icon, actions.toggle);
   const label = word("open").replaceAll("{}", () => props.title ?? word("title"));
-  parent.append(setAttributes(bubble, { "aria-label": label, "aria-haspopup": "dialog" }));
+  parent.append(setAttributes(bubble, { "aria-haspopup": "dialog" }));
 
   const choices = [
     button("sc-button", word("dismiss"), actions.toggle),
@@ -35,7 +35,11 @@ export function createBubble(
   const trouble = make("div", "sc-root sc-trouble", word("unloaded"), make("div", "sc-buttons", ...choices));
   setAttributes(trouble, { role: "alert", "data-floating": true });
 
-  return (isOpen, status) => {
+  return (isOpen, status, unread) => {
+    const news = unread ? `. ${word("unreadCount").replaceAll("{}", String(unread))}` : "";
+    setAttributes(bubble, { "aria-label": label + news });
+    if (unread) setAttributes(bubble, { "data-unread": String(unread) });
+    else bubble.removeAttribute("data-unread");
     setAttributes(bubble, { "aria-expanded": isOpen, "aria-busy": isOpen && status === "loading" });
     setAttributes(path, { d: bubbleIcons[isOpen ? "chevron" : "chat"] });
     if (isOpen && status === "failed") bubble.after(trouble);

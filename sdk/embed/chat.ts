@@ -37,17 +37,20 @@ export function start(from: Handover): Chat {
     let isConnected = false;
     let hidePanel: (() => void) | undefined;
     const draw = (state: ChatState): void => {
-      drawBubble(state.isOpen);
+      drawBubble(state.isOpen, undefined, state.unread.length);
       if (!state.isOpen) return;
       connect();
       hidePanel ??= showPanel(host.inside, client, settings);
     };
-    const unsubscribe = client.getStore().subscribe((state, before) => state.isOpen !== before.isOpen && draw(state));
+    const unsubscribe = client
+      .getStore()
+      .subscribe((state, before) => (state.isOpen !== before.isOpen || state.unread !== before.unread) && draw(state));
     overlay = client;
     connect = () => {
       if (isConnected) return;
       isConnected = true;
       client.connect({ whenRendered });
+      client.watchThreads();
     };
     leave = () => {
       unsubscribe();

@@ -58,6 +58,7 @@ export function settingsOf({ src, dataset }: Handover["tag"], warn?: (message: s
       greeting,
       placeholder,
       attachments: dataset.attachments !== "false",
+      handoff: dataset.handoff !== undefined && dataset.handoff !== "false",
       imageOrigins: dataset.imageOrigins?.split(/[\s,]+/),
     },
   };

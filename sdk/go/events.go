@@ -8,7 +8,7 @@ import (
 	sidecallv1 "github.com/sidecall/sidecall/gen/go/sidecall/v1"
 )
 
-// Events gives what is new since the last loop: whole items, removals, runs and titles. Do not modify them.
+// Events gives what is new since the last loop: whole items, removals, runs, titles and handoffs. Do not modify them.
 // It runs the client's tools meanwhile, and ends when the run has ended or waits for a person.
 //
 // An error is the last thing that it gives: the server's refusal, or the end of ctx, which also cancels the handlers.

@@ -64,6 +64,13 @@ func TestTitleAndFeedbackAreApplied(t *testing.T) {
 	f.expect("+a a #Boots RUNNING #Socks RATING_UP a COMPLETED")
 }
 
+func TestHandoffIsGivenOnceForEachChange(t *testing.T) {
+	f := newFake(t, Config{})
+	f.pushSnapshot(1, `"handoff": {"state": "HANDOFF_STATE_WAITING"}, `+running)
+	f.push(2, `{"handoff": {"state": "HANDOFF_STATE_WAITING"}}`, `{"handoff": {"state": "HANDOFF_STATE_HELD"}}`, run("STOPPED"))
+	f.expect("HANDOFF_STATE_WAITING RUNNING HANDOFF_STATE_HELD STOPPED")
+}
+
 func TestStreamThatEndsIsResumedUnnoticed(t *testing.T) {
 	f := newFake(t, Config{})
 	f.subscribe = func(_ context.Context, request *pb.SubscribeRequest, stream *connect.ServerStream[pb.Update]) error {

@@ -184,6 +184,8 @@ func describe(event *pb.Event) string {
 		return "+" + event.GetDelta()
 	case event.GetRemoval() != nil:
 		return fmt.Sprint("-", event.GetRemoval().ItemIds)
+	case event.GetHandoff() != nil:
+		return event.GetHandoff().State.String()
 	case event.GetTitle() != "":
 		return "#" + event.GetTitle()
 	case event.GetItem().GetFeedback() != nil:

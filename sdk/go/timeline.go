@@ -17,6 +17,7 @@ type timeline struct {
 	items      map[uint32]*sidecallv1.Item
 	run        *sidecallv1.Run
 	title      string
+	handoff    *sidecallv1.Handoff
 	unread     []*sidecallv1.Event
 }
 
@@ -42,6 +43,8 @@ func (t *timeline) apply(update *sidecallv1.Update) {
 			t.setRun(kind.Run)
 		case *sidecallv1.Event_Title:
 			t.setTitle(kind.Title)
+		case *sidecallv1.Event_Handoff:
+			t.setHandoff(kind.Handoff)
 		case *sidecallv1.Event_Feedback:
 			t.change(event.ItemId, func(item *sidecallv1.Item) {
 				item.Feedback = kind.Feedback
@@ -73,6 +76,7 @@ func (t *timeline) replace(snapshot *sidecallv1.Session) {
 		t.put(items[id])
 	}
 	t.setTitle(snapshot.Title)
+	t.setHandoff(snapshot.Handoff)
 	t.setRun(snapshot.Run)
 }
 
@@ -153,6 +157,13 @@ func (t *timeline) setTitle(title string) {
 		t.title = title
 		t.unread = append(t.unread, &sidecallv1.Event{Kind: &sidecallv1.Event_Title{Title: title}})
 	}
+}
+
+func (t *timeline) setHandoff(handoff *sidecallv1.Handoff) {
+	if handoff != nil && !proto.Equal(t.handoff, handoff) {
+		t.unread = append(t.unread, &sidecallv1.Event{Kind: &sidecallv1.Event_Handoff{Handoff: handoff}})
+	}
+	t.handoff = handoff
 }
 
 // textOf gives the field that a delta adds to.

@@ -6,13 +6,14 @@ import { handFocusOn, useFocusAfter } from "./focus.js";
 import type { AnswerActionsProps } from "./parts.js";
 import { unawaited, useChatOverlay, useStrings } from "./provider.js";
 import { TextEditor } from "./text-editor.js";
-import { ReadOnlyContext } from "./use-part.js";
+import { HandedOffContext, ReadOnlyContext } from "./use-part.js";
 
 /** Copy, the two thumbs and Regenerate, under an answer. */
 export function AnswerActions({ item, isLatest }: AnswerActionsProps): ReactNode {
   const overlay = useChatOverlay();
   const strings = useStrings();
   const readOnly = useContext(ReadOnlyContext);
+  const isHandedOff = useContext(HandedOffContext);
   const [isCommenting, setCommenting] = useState(false);
   const thumbDown = useFocusAfter(isCommenting);
   const { id, text, feedback } = item;
@@ -44,7 +45,7 @@ export function AnswerActions({ item, isLatest }: AnswerActionsProps): ReactNode
         {text && <CopyButton text={text} />}
         {thumb("up")}
         {thumb("down")}
-        {isLatest && !readOnly && (
+        {isLatest && !readOnly && !isHandedOff && (
           <Button
             icon="again"
             label={strings.regenerate}

@@ -29,6 +29,11 @@ export const bubbleCss = `
   background: var(--_accent); color: var(--_on-accent); cursor: pointer;
 }
 .sc-bubble .sc-icon { width: 24px; height: 24px }
+.sc-bubble[data-unread]::after {
+  content: attr(data-unread); position: absolute; top: -4px; inset-inline-end: -4px; box-sizing: border-box; min-width: 22px;
+  padding: 0 5px; border: 2px solid var(--_background); border-radius: 11px; background: var(--sc-unread, #d92d20); color: #fff;
+  font-size: 12px; font-weight: 600; line-height: 18px; text-align: center;
+}
 .sc-button {
   padding: 7px 14px; border: 1px solid var(--_line); border-radius: calc(var(--_radius) * .7);
   background: none; color: inherit; font: inherit; font-weight: 500; cursor: pointer;

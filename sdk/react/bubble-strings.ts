@@ -3,6 +3,7 @@
 export const englishBubble = {
   title: "Assistant",
   open: "Open {}",
+  unreadCount: "Unread conversations: {}",
   unloaded: "The chat could not be loaded. Try again, or reload the page.",
   retry: "Retry",
   dismiss: "Dismiss",
@@ -11,6 +12,7 @@ export const englishBubble = {
 export const turkishBubble: typeof englishBubble = {
   title: "Asistan",
   open: "{} sohbetini aç",
+  unreadCount: "Okunmamış sohbetler: {}",
   unloaded: "Sohbet yüklenemedi. Yeniden deneyin veya sayfayı yenileyin.",
   retry: "Yeniden dene",
   dismiss: "Kapat",

@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect } from "react";
 import { keepPress } from "../dom/keys.js";
 import { Floating } from "./floating.js";
 import { Icon } from "./icon.js";
@@ -18,13 +18,17 @@ export function ChatBubble({ title, isLoading }: ChatBubbleProps): ReactNode {
   const overlay = useChatOverlay();
   const strings = useStrings();
   const isOpen = useChatState((state) => state.isOpen);
+  const unread = useChatState((state) => state.unread.length);
+  useEffect(() => overlay.watchThreads(), [overlay]);
+  const label = fill(strings.open, title ?? strings.title);
   return (
     <Floating>
       <button
         ref={adoptBubbleCss}
         type="button"
         className="sc-root sc-bubble"
-        aria-label={fill(strings.open, title ?? strings.title)}
+        aria-label={unread ? `${label}. ${fill(strings.unreadCount, String(unread))}` : label}
+        data-unread={unread || undefined}
         lang={strings.locale}
         aria-haspopup="dialog"
         aria-expanded={isOpen}

@@ -10,11 +10,12 @@ import { JumpToEnd } from "./jump-to-end.js";
 import { useBrowserLayoutEffect } from "./layout-effect.js";
 import { Outgoing } from "./outgoing.js";
 import { ComponentsContext, unawaited, useChatOverlay, useChatState, useStrings } from "./provider.js";
+import { useReading } from "./reading.js";
 import { KeyedRoot } from "./root.js";
 import { createScroller, type Scroller } from "./scroller.js";
 import { Suggestions } from "./suggestions.js";
 import { Recovering } from "./trouble.js";
-import { ReadOnlyContext, usePart } from "./use-part.js";
+import { HandedOffContext, ReadOnlyContext, usePart } from "./use-part.js";
 
 export interface ChatMessagesProps {
   /** Shown above the first message. The model does not read it. */
@@ -30,12 +31,15 @@ export interface ChatMessagesProps {
 /** The conversation, scrolled to its end unless the reader has gone back. */
 export function ChatMessages(props: ChatMessagesProps): ReactNode {
   const strings = useStrings();
+  const isHandedOff = useChatState((state) => state.handoff !== undefined);
   return (
     <KeyedRoot className="sc-messages" role="log" aria-label={strings.conversation} tabIndex={0}>
       <ReadOnlyContext.Provider value={props.readOnly ?? false}>
-        <Recovering>
-          <Log {...props} />
-        </Recovering>
+        <HandedOffContext.Provider value={isHandedOff}>
+          <Recovering>
+            <Log {...props} />
+          </Recovering>
+        </HandedOffContext.Provider>
       </ReadOnlyContext.Provider>
     </KeyedRoot>
   );
@@ -52,6 +56,7 @@ function Log({ greeting, imageOrigins, readOnly, suggestions }: ChatMessagesProp
   const run = useChatState((state) => state.run);
   const followUps = useChatState((state) => state.followUps);
   const isLoading = useChatState((state) => state.connection === "connecting") && items.length + outbox.length === 0;
+  const isHandedOff = useContext(HandedOffContext);
   const isEmpty = !sessionId && !isLoading && items.length + outbox.length === 0;
   const Choices = usePart("Suggestions", Suggestions);
   const Jump = usePart("JumpToEnd", JumpToEnd);
@@ -61,6 +66,7 @@ function Log({ greeting, imageOrigins, readOnly, suggestions }: ChatMessagesProp
   const origins = useMemo(() => originsText?.split(" "), [originsText]);
 
   const content = useRef<HTMLDivElement>(null);
+  useReading(content, !readOnly);
   const scroller = useRef<Scroller>(undefined);
   const restorePlace = useRef<() => void>(undefined);
   useBrowserLayoutEffect(() => {
@@ -111,7 +117,7 @@ function Log({ greeting, imageOrigins, readOnly, suggestions }: ChatMessagesProp
       {(isLoading || (run === "running" && !showsProgress(placed.at(-1)))) && (
         <div className="sc-working" role="img" aria-label={strings.working} />
       )}
-      {run === "failed" && !readOnly && outbox.every(({ status }) => status === "failed") && (
+      {run === "failed" && !readOnly && !isHandedOff && outbox.every(({ status }) => status === "failed") && (
         <Button
           label={strings.retry}
           onClick={() => {
@@ -120,7 +126,7 @@ function Log({ greeting, imageOrigins, readOnly, suggestions }: ChatMessagesProp
           }}
         />
       )}
-      {followUps.length > 0 && !readOnly && outbox.length === 0 && <Choices suggestions={followUps} />}
+      {followUps.length > 0 && !readOnly && !isHandedOff && outbox.length === 0 && <Choices suggestions={followUps} />}
       <ItemList rows={items.slice(placedCount)} imageOrigins={origins} />
       {outbox.map((message) => (
         <Outgoing key={message.requestId} {...message} />

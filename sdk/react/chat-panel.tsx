@@ -17,6 +17,7 @@ import { Header } from "./header.js";
 import { useBrowserLayoutEffect } from "./layout-effect.js";
 import { useIsMounted } from "./mounted.js";
 import { useChatOverlay, useChatState, useStrings } from "./provider.js";
+import { CoveredContext } from "./reading.js";
 import { KeyedRoot, useKeys } from "./root.js";
 import { ThreadList } from "./thread-list.js";
 import { Recovering } from "./trouble.js";
@@ -154,7 +155,7 @@ function Inside({ title, layout, children }: ChatPanelProps): ReactNode {
       <div ref={body} className="sc-body" tabIndex={-1}>
         {/* It keeps its place under the list, and so its draft and its scroll position. */}
         <div className="sc-chat" data-covered={isListing || undefined}>
-          {children}
+          <CoveredContext.Provider value={isListing}>{children}</CoveredContext.Provider>
         </div>
         {List && isListing && (
           <div className="sc-cover">

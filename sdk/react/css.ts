@@ -69,6 +69,13 @@ export const css = `
 .sc-details .sc-markdown { margin-top: 6px; padding-inline-start: 12px; border-inline-start: 2px solid var(--_line); color: var(--_muted) }
 .sc-json, .sc-markdown pre { margin: 8px 0 4px; padding: 8px 12px; border-radius: 8px; background: var(--_fill); overflow: auto; direction: ltr }
 ${cardCss}
+.sc-note:is([data-kind^=handoff], [data-kind^=operator]) { padding: 0; background: none; font-size: .9em; text-align: center; overflow-wrap: anywhere }
+.sc-operator { margin-bottom: 2px; font-size: .9em; font-weight: 600; overflow-wrap: anywhere }
+.sc-handoff { display: flex; align-items: center; justify-content: center; gap: 8px; min-height: 28px; padding: 0 16px; color: var(--_muted); font-size: calc(var(--sc-font-size, 14px) * .9) }
+.sc-handoff > span { overflow: hidden; text-overflow: ellipsis; white-space: nowrap }
+.sc-handoff[data-status]::before, .sc-thread[data-unread] > .sc-open::after { content: ""; flex: none; width: 8px; height: 8px; border-radius: 50%; background: var(--_muted) }
+.sc-handoff[data-status=held]::before { background: var(--_success) }
+.sc-handoff > .sc-button { flex: none; padding: 4px; border: 0; font-weight: inherit; text-decoration: underline; text-underline-offset: 3px }
 .sc-composer { padding: 4px 12px 12px }
 .sc-status > * { padding-bottom: 6px; text-align: center }
 .sc-compose { display: flex; align-items: end; gap: 4px; padding: 5px; border: 1px solid var(--_line); border-radius: calc(var(--_radius) * 1.9) }
@@ -160,7 +167,11 @@ ${cardCss}
 .sc-empty { color: var(--_muted) }
 .sc-thread { display: flex; align-items: center; padding-inline-end: 12px; border-radius: calc(var(--_radius) * .7) }
 .sc-thread:is(:hover, [data-current]) { background: var(--_fill) }
-.sc-thread[data-current] .sc-line { font-weight: 600 }
+.sc-day { margin: 10px 8px 2px; color: var(--_muted); font-size: .82em; font-weight: 500 }
+.sc-threads > .sc-heading { color: inherit; font-size: 1em; font-weight: 600 }
+.sc-thread[data-unread] > .sc-open { grid-template-columns: minmax(0, 1fr) auto; align-items: center; column-gap: 8px }
+.sc-thread[data-unread] > .sc-open::after { grid-area: 1 / 2 / 3; background: var(--sc-unread, #d92d20) }
+.sc-thread:is([data-current], [data-unread]) .sc-line { font-weight: 600 }
 .sc-open { margin-inline-end: 8px; padding: 8px; border: 0; border-radius: inherit; background: none; color: inherit; font: inherit; cursor: pointer }
 
 .sc-compose { flex-wrap: wrap }

@@ -38,6 +38,11 @@ export const ItemView = memo(function ItemView(props: ItemProps<ChatItem>): Reac
   return (
     // While it is busy, a screen reader waits instead of speaking each word as it comes.
     <div className="sc-item" data-kind={kind} data-state={status} aria-busy={status === "streaming"}>
+      {item.type === "message" && item.operator && (
+        <div className="sc-operator">
+          <bdi>{item.operator}</bdi>
+        </div>
+      )}
       <Content {...props} />
       {note && <div className="sc-meta">{note}</div>}
       {status === "withdrawn" && (item.type === "message" || item.type === "action") && <SendAgain item={item} />}
@@ -79,9 +84,10 @@ export function Source({ item: { url, title } }: ItemProps<SourceItem>): ReactNo
 
 export function Notice({ item }: ItemProps<NoticeItem>): ReactNode {
   const strings = useStrings();
+  const own = item.kind && strings.notice[item.kind];
   return (
     <div className="sc-note" data-kind={item.kind}>
-      {fillTime(strings, (item.kind && strings.notice[item.kind]) ?? item.text, item.retryTime)}
+      {item.operator && own ? fill(own, item.operator) : fillTime(strings, own ?? item.text, item.retryTime)}
       {item.errorId && <div className="sc-meta">{fill(strings.errorId, item.errorId)}</div>}
     </div>
   );

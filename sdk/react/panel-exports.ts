@@ -8,6 +8,7 @@ export { ChatPanel, type ChatPanelProps } from "./chat-panel.js";
 export { CodeBlock } from "./code-block.js";
 export { Form } from "./form.js";
 export { GrantList } from "./grant-list.js";
+export { HandoffLine, type HandoffLineProps } from "./handoff-line.js";
 export { Header } from "./header.js";
 export { AssistantMessage, Notice, Reasoning, Source } from "./item-view.js";
 export { Markdown, type MarkdownProps } from "./markdown.js";

@@ -36,9 +36,14 @@ export const english = {
     "user-changed": "Someone else has signed in.",
   } satisfies Record<Cause["kind"], string>,
   /** A notice of a kind that is missing here shows the server's words, which are English. */
-  notice: { "limit-reached": "The daily limit has been reached. Try again after {}." } as Partial<
-    Record<NonNullable<NoticeItem["kind"]>, string>
-  >,
+  notice: {
+    "limit-reached": "The daily limit has been reached. Try again after {}.",
+    "handoff-requested": "Waiting for a person to join.",
+    "handoff-unanswered": "Nobody is available right now. The assistant can go on helping.",
+    "handoff-cancelled": "No longer waiting for a person.",
+    "operator-joined": "{} has joined the conversation.",
+    "operator-left": "{} has left the conversation.",
+  } as Partial<Record<NonNullable<NoticeItem["kind"]>, string>>,
 
   thinking: "Thinking…",
   reasoning: "Reasoning",
@@ -107,7 +112,15 @@ export const english = {
     "page-moved": "{} has not run yet, because the page changed",
   } satisfies Record<NonNullable<ToolCallItem["cancelCause"]>, string>,
 
+  askForPerson: "Talk to a person",
+  waitingForPerson: "Waiting for a person…",
+  stopWaiting: "Stop waiting",
+  talkingTo: "You are talking to {}",
+
   threads: "Conversations",
+  today: "Today",
+  yesterday: "Yesterday",
+  unreadThread: "Unread",
   noThreads: "No conversations yet",
   moreThreads: "Show more",
   untitled: "Untitled",

@@ -25,8 +25,10 @@ function UsersThreads({ onClose }: { onClose(): void }): ReactNode {
   useBrowserLayoutEffect(() => prepareRoot(frame.current), []);
 
   const conversationKey = useChatState((state) => state.conversationKey);
+  const version = useChatState((state) => state.threadsVersion);
+  useEffect(() => overlay.watchThreads(), [overlay]);
   // biome-ignore lint/correctness/useExhaustiveDependencies: the conversation that was left may be new to the list
-  useEffect(() => unawaited(list.load()), [list, conversationKey]);
+  useEffect(() => unawaited(list.refresh()), [list, conversationKey, version]);
 
   function remove({ sessionId }: Thread): void {
     frame.current?.focus();
@@ -41,19 +43,25 @@ function UsersThreads({ onClose }: { onClose(): void }): ReactNode {
           {errorSentence(strings, failure.error, failure.cause)}
         </div>
       )}
-      {threads?.map((thread) => (
+      {/* One flat list, so that a row which moves to another day keeps its editor. */}
+      {threads?.flatMap((thread, index) => [
+        dayOf(thread) !== dayOf(threads[index - 1]) && (
+          <h4 key={dayOf(thread)} className="sc-day">
+            {dayText(thread, strings)}
+          </h4>
+        ),
         <ThreadRow
           key={thread.sessionId}
           thread={thread}
           onOpen={() => unawaited(overlay.openThread(thread.sessionId).then(onClose))}
           onRename={(title) => list.rename(thread.sessionId, title)}
           onDelete={() => remove(thread)}
-        />
-      ))}
+        />,
+      ])}
       {threads?.length === 0 && !nextPageToken && <div className="sc-empty">{strings.noThreads}</div>}
       {!threads && !failure && <div className="sc-working" role="img" aria-label={strings.working} />}
-      {!threads && failure && <Button label={strings.retry} onClick={() => unawaited(list.load())} />}
-      {nextPageToken && <Button label={strings.moreThreads} onClick={() => unawaited(list.load(nextPageToken))} />}
+      {!threads && failure && <Button label={strings.retry} onClick={() => unawaited(list.refresh())} />}
+      {nextPageToken && <Button label={strings.moreThreads} onClick={() => unawaited(list.loadMore())} />}
     </nav>
   );
 }
@@ -68,6 +76,7 @@ interface ThreadRowProps {
 function ThreadRow({ thread, onOpen, onRename, onDelete }: ThreadRowProps): ReactNode {
   const strings = useStrings();
   const isCurrent = useChatState((state) => state.sessionId === thread.sessionId);
+  const isUnread = useChatState((state) => state.unread.includes(thread.sessionId));
   const [mode, setMode] = useState<"renaming" | "deleting">();
   const renameButton = useFocusAfter(mode === "renaming");
   const deleteButton = useFocusAfter(mode === "deleting");
@@ -91,13 +100,14 @@ function ThreadRow({ thread, onOpen, onRename, onDelete }: ThreadRowProps): Reac
   }
   const status = thread.run === "waiting" ? strings.threadWaits : thread.run === "running" && strings.working;
   return (
-    <div className="sc-thread" data-current={isCurrent || undefined}>
+    <div className="sc-thread" data-current={isCurrent || undefined} data-unread={isUnread || undefined}>
       <button type="button" className="sc-open sc-lines" aria-current={isCurrent} onClick={onOpen}>
         <span className="sc-line" dir="auto">
           {title}
         </span>
         <span className="sc-meta">
-          <bdi>{whenText(thread.updateTime, strings)}</bdi>
+          <bdi>{new Date(thread.updateTime).toLocaleTimeString(strings.locale, { timeStyle: "short" })}</bdi>
+          {isUnread && ` · ${strings.unreadThread}`}
           {status && ` · ${status}`}
         </span>
       </button>
@@ -119,8 +129,15 @@ function ThreadRow({ thread, onOpen, onRename, onDelete }: ThreadRowProps): Reac
   );
 }
 
-function whenText(time: number, { locale }: Strings): string {
-  const date = new Date(time);
-  const isToday = date.toDateString() === new Date().toDateString();
-  return date.toLocaleString(locale, isToday ? { timeStyle: "short" } : { dateStyle: "medium" });
+function dayOf(thread: Thread | undefined): string | undefined {
+  return thread && new Date(thread.updateTime).toDateString();
+}
+
+function dayText(thread: Thread, strings: Strings): string {
+  const date = new Date();
+  if (dayOf(thread) === date.toDateString()) return strings.today;
+  // Not 24 hours back, since a day on which the clocks change has more or fewer.
+  date.setDate(date.getDate() - 1);
+  if (dayOf(thread) === date.toDateString()) return strings.yesterday;
+  return new Date(thread.updateTime).toLocaleDateString(strings.locale, { dateStyle: "long" });
 }

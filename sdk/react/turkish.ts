@@ -35,6 +35,11 @@ export const turkish: Strings = {
   },
   notice: {
     "limit-reached": "Günlük sınıra ulaşıldı. {} sonrasında yeniden deneyin.",
+    "handoff-requested": "Bir temsilcinin katılması bekleniyor.",
+    "handoff-unanswered": "Şu anda uygun temsilci yok. Asistan yardım etmeye devam edebilir.",
+    "handoff-cancelled": "Artık temsilci beklenmiyor.",
+    "operator-joined": "{} sohbete katıldı.",
+    "operator-left": "{} sohbetten ayrıldı.",
     "run-failed": "Asistan yanıt veremedi.",
     "answer-cut": "Yanıt yarıda kesildi.",
     "attachment-unread": "Asistan bir dosyayı okuyamadı.",
@@ -106,6 +111,14 @@ export const turkish: Strings = {
     "page-moved": "{} henüz çalışmadı, çünkü sayfa değişti",
   },
 
+  askForPerson: "Temsilciyle görüş",
+  waitingForPerson: "Temsilci bekleniyor…",
+  stopWaiting: "Beklemekten vazgeç",
+  talkingTo: "{} ile görüşüyorsunuz",
+
+  today: "Bugün",
+  yesterday: "Dün",
+  unreadThread: "Okunmadı",
   threads: "Sohbetler",
   noThreads: "Henüz sohbet yok",
   moreThreads: "Daha fazla göster",

@@ -26,3 +26,5 @@ function withFallback(Own: ComponentType, BuiltIn: ComponentType): ComponentType
 
 /** True inside `<ChatMessages readOnly>`. */
 export const ReadOnlyContext = createContext(false);
+/** True while a person is awaited or has the conversation, whose earlier turns cannot then be changed. */
+export const HandedOffContext = createContext(false);

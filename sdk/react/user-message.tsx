@@ -7,13 +7,14 @@ import { handFocusOn, useFocusAfter } from "./focus.js";
 import type { ItemProps } from "./parts.js";
 import { unawaited, useChatOverlay, useStrings } from "./provider.js";
 import { TextEditor } from "./text-editor.js";
-import { ReadOnlyContext } from "./use-part.js";
+import { HandedOffContext, ReadOnlyContext } from "./use-part.js";
 
 /** What the user said and sent, with Copy and Edit, or with Remove while it is queued. */
 export function UserMessage({ item }: ItemProps<MessageItem>): ReactNode {
   const overlay = useChatOverlay();
   const strings = useStrings();
   const readOnly = useContext(ReadOnlyContext);
+  const isHandedOff = useContext(HandedOffContext);
   const [isEditing, setEditing] = useState(false);
   const editButton = useFocusAfter(isEditing);
   const row = useRef<HTMLDivElement>(null);
@@ -53,7 +54,7 @@ export function UserMessage({ item }: ItemProps<MessageItem>): ReactNode {
             )}
             <div className="sc-actions" aria-live="off">
               {text && <CopyButton text={text} />}
-              {canChange && status === "complete" && (
+              {canChange && !isHandedOff && status === "complete" && (
                 <Button element={editButton} icon="edit" label={strings.edit} onClick={() => setEditing(true)} />
               )}
               {canChange && status === "queued" && <Button icon="close" label={strings.unqueue} onClick={remove} />}

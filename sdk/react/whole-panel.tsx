@@ -2,17 +2,27 @@ import type { ReactNode } from "react";
 import { ChatComposer, type ChatComposerProps } from "./chat-composer.js";
 import { ChatMessages, type ChatMessagesProps } from "./chat-messages.js";
 import { ChatPanel, type ChatPanelProps } from "./chat-panel.js";
+import { HandoffLine, type HandoffLineProps } from "./handoff-line.js";
 
 export interface ChatOverlayProps
   extends Omit<ChatMessagesProps, "readOnly">,
     ChatComposerProps,
+    HandoffLineProps,
     Omit<ChatPanelProps, "children"> {}
 
 /** All of the chat but its bubble. */
-export function WholePanel({ title, layout, placeholder, attachments, ...messages }: ChatOverlayProps): ReactNode {
+export function WholePanel({
+  title,
+  layout,
+  placeholder,
+  attachments,
+  handoff,
+  ...messages
+}: ChatOverlayProps): ReactNode {
   return (
     <ChatPanel title={title} layout={layout}>
       <ChatMessages {...messages} />
+      <HandoffLine handoff={handoff} />
       <ChatComposer placeholder={placeholder} attachments={attachments} />
     </ChatPanel>
   );

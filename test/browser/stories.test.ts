@@ -24,6 +24,13 @@ const texts = {
     HumanTool: "Which size? 41 42 43 Skip",
     HumanToolWithNoRenderer: "Choose a size cannot be answered here sizes 1 41 2 42 3 43 Dismiss",
   },
+  handoff: {
+    Waiting: "My heel broke. Waiting for a person to join. Waiting for a person… Stop waiting",
+    Held: "My heel broke. Waiting for a person to join. Support has joined the conversation. Support Sorry! You are talking to Support",
+    Unanswered:
+      "My heel broke. Waiting for a person to join. Nobody is available right now. The assistant can go on helping. Talk to a person",
+    Unread: "Conversations 4 March 2025 My heel broke 15:00 · Unread Sizes 10:00 1 March 2025 Returns 12:00",
+  },
   widgets: {
     Streaming: "Your order Chelsea boot €240 Cedar tr …",
     Complete: "Your order Chelsea boot €240 Cedar trees €35",

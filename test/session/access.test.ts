@@ -47,7 +47,9 @@ test("each method answers for someone else's session exactly as for a missing on
   expect(SessionService.methods.filter((method) => !ofSessions.includes(method))).toEqual([
     SessionService.method.getUser,
     SessionService.method.listSessions,
+    SessionService.method.pollSessions,
   ]);
+  for (const other of others) expect(await other.pollSessions({})).toMatchObject({ version: "", unread: [] });
   for (const other of others) expect((await other.listSessions({})).sessions).toEqual([]);
   expect((await owner.getSession({ sessionId })).session.cursor).toBe(cursor);
 });

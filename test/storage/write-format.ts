@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { toJson } from "@bufbuild/protobuf";
-import { Rating, SessionSchema } from "sidecall/protocol";
+import { HandoffService, Rating, SessionSchema } from "sidecall/protocol";
 import { expect } from "vitest";
 import { withStore } from "../../server/cli/database.js";
 import { erase } from "../../server/engine/erase.js";
@@ -12,6 +12,7 @@ import { clockWithoutSweeps } from "../clock.js";
 import { isPostgres } from "../database.js";
 import { startApp } from "../session/app.js";
 import { finish, manualModel, text } from "../session/models.js";
+import { adminOf } from "./admin.js";
 import { agentPayingInto } from "./agent.js";
 import { temporaryLedger } from "./processes.js";
 
@@ -48,6 +49,14 @@ export async function writeFormat(database, stem) {
   served.contextTokens = 100_000;
   await app.rpc.renameSession({ sessionId, title: "Renamed" });
   await app.sidecall.as({ userId: "ann" }).post({ sessionId, notice: "Shipped" });
+  const desk = await adminOf(app, HandoffService);
+  const held = {
+    sessionId: (await app.sidecall.as({ userId: "fay" }).post({ text: "Welcome" })).sessionId,
+    holdId: "h",
+  };
+  await desk.takeOver({ ...held, operatorName: "Support", holdSeconds: 86_400 });
+  await desk.reply({ ...held, text: "Hello" });
+  await app.sidecall.keys.create({ kind: "management", access: "read" });
   const deletedId = (await app.ask("forget me")).sessionId;
   await app.rpc.deleteSession({ sessionId: deletedId });
   // So that one log is compacted and the others are not.

@@ -24,8 +24,8 @@ const transport = createConnectTransport({
       request.header.set("Authorization", `Bearer ${token}`);
       return next(request).catch((error) => {
         const { code } = ConnectError.from(error);
-        // Only a new key can name another tenant. Anywhere else, a denial means that this is no management token.
-        const isWrongKind = code === Code.PermissionDenied && request.method !== KeyService.method.createKey;
+        // A management token that is limited, or has a tenant, may be denied one thing and still do others.
+        const isWrongKind = code === Code.PermissionDenied && !token.startsWith("mk_");
         const isRefused = code === Code.Unauthenticated || isWrongKind;
         if (isRefused && token === credentials.getState().token) setToken("", messageOf(error));
         throw error;

@@ -2,6 +2,7 @@ import { toJson } from "@bufbuild/protobuf";
 import { type ReactNode, useLayoutEffect, useMemo, useRef } from "react";
 import {
   type Event,
+  HandoffState,
   type Item,
   ItemState,
   type LogRecord,
@@ -92,6 +93,8 @@ function lineOf({ itemId, kind }: Event): string {
       return `run ${wordsOf(RunState, kind.value.state)} ${kind.value.errorMessage}`;
     case "title":
       return `title: ${kind.value}`;
+    case "handoff":
+      return `handoff ${wordsOf(HandoffState, kind.value.state)} ${kind.value.operatorName || kind.value.reason}`;
     case "feedback": {
       const { rating, comment } = kind.value;
       return `#${itemId} ${rating ? `rated ${wordsOf(Rating, rating)} ${comment}` : "rating taken back"}`;
@@ -105,6 +108,7 @@ function itemLine({ content, state, posted }: Item): string {
   const itemState = state === ItemState.COMPLETE ? "" : wordsOf(ItemState, state);
   switch (content.case) {
     case "message":
+      if (content.value.operatorName) return `message from ${content.value.operatorName}`;
       return `${posted ? "posted" : wordsOf(Role, content.value.role || Role.ASSISTANT)} message ${itemState}`;
     case "toolCall":
       return `${content.value.name} ${wordsOf(ToolCallState, content.value.state)}`;

@@ -74,20 +74,31 @@ export function KeysPage(): ReactNode {
 }
 
 /** A key that names nothing reaches the most, so an empty cell would mislead. */
-function reachOf({ kind, tenantId, agents, origins }: Key): string {
-  if (kind === KeyKind.MANAGEMENT) return tenantId ? "its tenant" : "every tenant";
+function reachOf({ kind, tenantId, agents, origins, access }: Key): string {
+  if (kind === KeyKind.MANAGEMENT)
+    return `${tenantId ? "its tenant" : "every tenant"}${access && `, only to ${access}`}`;
   return [...agents, ...origins].join(", ") || "every agent";
 }
 
-type KeyFields = Partial<Pick<Key, "kind" | "name" | "tenantId" | "agents" | "origins">>;
+type KeyFields = Partial<Pick<Key, "kind" | "name" | "tenantId" | "agents" | "origins" | "access">>;
+
+const accessChoices = Object.entries({ "": "everything", read: "read", reply: "read and reply" });
 
 function NewKey({ create }: { create(key: KeyFields): Promise<void> }): ReactNode {
   const [kind, setKind] = useState(KeyKind.PUBLISHABLE);
+  const [access, setAccess] = useState("");
   const [isBusy, setBusy] = useState(false);
   const listOf = (text = ""): string[] => text.split(/[\s,]+/).filter(Boolean);
   const submit = onSubmit(({ name, tenantId, agents, origins }) => {
     setBusy(true);
-    void create({ kind, name, tenantId, agents: listOf(agents), origins: listOf(origins) }).then(() => setBusy(false));
+    void create({
+      kind,
+      name,
+      tenantId,
+      agents: listOf(agents),
+      origins: listOf(origins),
+      access: kind === KeyKind.MANAGEMENT ? access : "",
+    }).then(() => setBusy(false));
   });
   const field = (label: string, name: string, placeholder: string): ReactNode => (
     <label>
@@ -104,6 +115,9 @@ function NewKey({ create }: { create(key: KeyFields): Promise<void> }): ReactNod
         choices={choicesOf(KeyKind)}
         onChange={(value) => setKind(Number(value))}
       />
+      {kind === KeyKind.MANAGEMENT && (
+        <Menu label="Access" value={access} choices={accessChoices} onChange={setAccess} />
+      )}
       {field("Name", "name", "Optional")}
       {field("Tenant", "tenantId", "Optional")}
       {kind !== KeyKind.MANAGEMENT && field("Agents", "agents", isForPages ? "With commas between" : "All")}

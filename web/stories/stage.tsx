@@ -28,7 +28,13 @@ export function Stage({ item }: Story["args"]): ReactNode {
   );
 }
 
-const paneStyle = { flex: "0 1 368px", padding: 16, border: "1px solid #8884", borderRadius: 12, background: "Canvas" };
+export const paneStyle = {
+  flex: "0 1 368px",
+  padding: 16,
+  border: "1px solid #8884",
+  borderRadius: 12,
+  background: "Canvas",
+};
 
 function Pane({ scheme, initial }: { scheme: "light" | "dark"; initial: Item }): ReactNode {
   const [item, setItem] = useState(initial);

@@ -44,6 +44,14 @@ def test_a_title_and_feedback_are_applied_and_leave_earlier_versions_alone() -> 
     assert list(timeline.news) == update(events=[plain, {"title": "Boots"}, {"title": "Socks"}, rated, plain]).events
 
 
+def test_a_handoff_is_handed_out_once_for_each_change() -> None:
+    timeline = Timeline(None)
+    waiting, held = ({"handoff": {"state": f"HANDOFF_STATE_{state}"}} for state in ("WAITING", "HELD"))
+    timeline.apply(update(snapshot=waiting))
+    timeline.apply(update(events=[waiting, held]))
+    assert list(timeline.news) == update(events=[waiting, held]).events
+
+
 def test_a_form_waits_for_a_person_while_its_tool_runs() -> None:
     timeline = Timeline(None)
     for state, is_at_rest in [("REQUESTED", True), ("SUCCEEDED", False)]:

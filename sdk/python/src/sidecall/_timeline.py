@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from protobuf import Oneof
 from sidecall.v1.event_pb import Event, ItemRemoval, Update
+from sidecall.v1.handoff_pb import Handoff
 from sidecall.v1.session_pb import Run, RunState
 from sidecall.v1.timeline_pb import Feedback, Item, ItemState, Message, Role
 from sidecall.v1.tool_pb import Progress, ToolCall, ToolCallState, ToolMode
@@ -26,6 +27,7 @@ class Timeline:
         self.items: dict[int, Item] = {}
         self.run = Run()
         self.title = ""
+        self.handoff: Handoff | None = None
         self.cursor = 0
         self.mark = 0
         self.news: deque[Event] = deque()
@@ -42,6 +44,7 @@ class Timeline:
             for item in snapshot.items:
                 self._put(item)
             self._set_title(snapshot.title)
+            self._set_handoff(snapshot.handoff)
             self._set_run(snapshot.run or Run())
         for event in update.events:
             target = self.items.get(event.item_id)
@@ -52,6 +55,8 @@ class Timeline:
                     self._remove(list(item_ids))
                 case Oneof(value=Run() as run):
                     self._set_run(run)
+                case Oneof(value=Handoff() as handoff):
+                    self._set_handoff(handoff)
                 case Oneof(field="title", value=str(title)):
                     self._set_title(title)
                 # These four come only with `on_text`. An item with patches is always sent again whole.
@@ -117,6 +122,11 @@ class Timeline:
         if run != self.run:
             self.run = run
             self.news.append(Event(kind=Oneof[Literal["run"], Run]("run", run)))
+
+    def _set_handoff(self, handoff: Handoff | None) -> None:
+        if handoff and handoff != self.handoff:
+            self.news.append(Event(kind=Oneof[Literal["handoff"], Handoff]("handoff", handoff)))
+        self.handoff = handoff
 
     def _set_title(self, title: str) -> None:
         if title != self.title:
