@@ -1,8 +1,18 @@
-// Builds the script tag's two files. test/embed holds them to their sizes.
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+// Builds the script tag's files. test/embed holds them to their sizes.
+import { readdirSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { build } from "esbuild";
 import { licencesOf } from "./licences.mjs";
+
+/** Each module of sdk/optional is a file of its own, which embed-chat.js loads from beside itself when it is needed. */
+const optional = readdirSync("sdk/optional").flatMap((file) => /^([a-z-]+)\.ts$/.exec(file)?.[1] ?? []);
+const optionalBeside = {
+  name: "optional-beside",
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /\/optional\// }, ({ kind, path }) =>
+      kind === "dynamic-import" ? { path: `./embed-${basename(path)}`, external: true } : undefined,
+    ),
+};
 
 /** `options` are esbuild's. */
 export async function buildEmbed(outdir, options) {
@@ -18,7 +28,15 @@ export async function buildEmbed(outdir, options) {
   };
   const builds = await Promise.all([
     build({ ...shared, entryPoints: { embed: "sdk/embed/main.ts" }, format: "iife" }),
-    build({ ...shared, entryPoints: { "embed-chat": "sdk/embed/chat.ts" }, format: "esm" }),
+    build({
+      ...shared,
+      entryPoints: {
+        "embed-chat": "sdk/embed/chat.ts",
+        ...Object.fromEntries(optional.map((name) => [`embed-${name}`, `sdk/optional/${name}.ts`])),
+      },
+      format: "esm",
+      plugins: [optionalBeside],
+    }),
   ]);
   writeFileSync(join(outdir, "embed.LICENSES.txt"), licencesOf(".", builds));
 }

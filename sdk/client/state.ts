@@ -140,6 +140,10 @@ export interface MessageItem extends BaseItem {
   attachments?: readonly Attachment[];
   /** As it was given to `send`. */
   metadata?: JsonObject;
+  /** Where the provider cites sources, in order. The source's number replaces the code points from `start` to `end`. */
+  citations?: { sourceId: number; start: number; end: number }[];
+  /** Its text goes on from the assistant's message before it, perhaps in the middle of a sentence. */
+  continues?: boolean;
 }
 
 export interface ReasoningItem extends BaseItem {
@@ -223,6 +227,8 @@ export interface SourceItem extends BaseItem {
   url: string;
   /** May be empty if there is a URL. */
   title: string;
+  /** Of a source that a tool added: a message cites it by writing "[^label]". */
+  label?: string;
 }
 
 export interface NoticeItem extends BaseItem {

@@ -141,12 +141,17 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
     const status = nameOf(itemStates, item.state) ?? "complete";
     switch (content.case) {
       case "message": {
-        const { role, text, attachments, metadataJson, operatorName: operator } = content.value;
+        const { role, text, attachments, metadataJson, operatorName: operator, citations, continues } = content.value;
+        const cited = citations.length > 0 && {
+          citations: citations.map(({ sourceId, start, end }) => ({ sourceId, start, end })),
+        };
         const files = attachments.length > 0 && { attachments: attachments.map(attachmentOf) };
         const rest = {
           text,
           ...files,
           ...(operator && { operator }),
+          ...cited,
+          ...(continues && { continues }),
           ...(metadataJson && { metadata: JSON.parse(metadataJson) }),
         };
         return { type: "message", ...base, status, role: role === Role.USER ? "user" : "assistant", ...rest };
@@ -190,8 +195,10 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
         const { widgetId, widgetName, name, payloadJson } = content.value;
         return { type: "action", ...base, status, widgetId, widgetName, name, payload: JSON.parse(payloadJson) };
       }
-      case "source":
-        return { type: "source", ...base, status, url: content.value.url, title: content.value.title };
+      case "source": {
+        const { url, title, label } = content.value;
+        return { type: "source", ...base, status, url, title, ...(label && { label }) };
+      }
       case "notice": {
         const { kind, text, errorId, retryTime } = content.value;
         return {

@@ -18,7 +18,7 @@ export function adoptCss(element: Element | null, css: string): void {
   const whole = [...sheet.sidecall.add(css)].join("");
   // The page's rules for tags are undone by class name. The prefix alone would match styled-components too.
   // Inside Markdown, what has a class or is within code may be the app's own, such as a highlighter's.
-  const ours = `${whole.match(/\.sc-[a-z]+/g)}, .sc-markdown :where(:not([class], path, code *))`;
+  const ours = `${whole.match(/\.sc-[a-z]+/g)}, .sc-markdown :where(:not([class], path, code *, math, math *, svg *))`;
   sheet.replaceSync(`${ours} { all: revert; box-sizing: border-box } ${whole}`);
 }
 

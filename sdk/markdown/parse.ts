@@ -1,38 +1,51 @@
-import { type BlockState, readLine } from "./blocks.js";
-import { closeBlock } from "./open-block.js";
-import type { Pages } from "./pages.js";
+import type { Token, Tokens } from "marked";
+import { blocksOf, createLexer } from "./dialect.js";
+import { nodesFromBlocks } from "./nodes.js";
+import { append, type Pages } from "./pages.js";
+import { continueStream, type Stream } from "./stream.js";
 import type { MarkdownNode } from "./tree.js";
 
 export interface ParsedMarkdown {
+  text: string;
   blocks: Pages<MarkdownNode>;
-  /** The text up to its last line ending, and the parser's state there: where the next parse resumes. */
-  wholeLines: string;
-  state: BlockState;
+  /** Where the next parse resumes. Absent once the text is whole. */
+  stream?: Stream;
 }
 
-/** A line so far made only of markers: it may yet be a list item, a task, a rule, a fence or a delimiter row. */
-const UNDECIDED_LINE = /^[\s\d>#*+_=`~|:.)-]*(?:\[[ x]?\]?\s*)?$/i;
-
 /**
- * Parses Markdown into plain data. While `streaming`, syntax that is half written is completed or held back.
+ * Parses Markdown into plain data. While `streaming`, syntax that is half written is completed or held back, and if
+ * `text` extends that of `previous`, only its unfinished end is read. `previous` is left as it was.
  *
- * If `text` extends that of `previous`, only its new lines and its open paragraph are read, and finished
- * blocks keep their identity. `previous` is left as it was, and never changes what the result says.
+ * A whole text is read from its start, once, since a definition at its end may change any part of it.
  */
-export function parseMarkdown(text: string, streaming?: boolean, previous?: ParsedMarkdown): ParsedMarkdown {
-  // Comparing a slice is many times faster than startsWith on long text.
-  const resumed = previous && text.slice(0, previous.wholeLines.length) === previous.wholeLines ? previous : undefined;
-  let state = resumed?.state ?? { open: { element: { tag: "blockquote" }, depth: 0, length: 0 } };
-  const lines = text.slice(resumed?.wholeLines.length).split(/\r?\n/);
-  const lastLine = lines.pop() ?? "";
-  for (const line of lines) state = readLine(state, line);
-
-  const isHeldBack = !lastLine || (streaming && UNDECIDED_LINE.test(lastLine));
-  let { open } = isHeldBack ? state : readLine(state, lastLine.replace(/\r$/, ""), streaming);
-  if (streaming && open.lastLine) {
-    // A line that starts with a pipe waits for the delimiter row that would make it a header.
-    open = { ...open, unfinished: true, lastLine: open.lastLine[0] === "|" ? "" : open.lastLine };
+export function parseMarkdown(text: string, streaming = false, previous?: ParsedMarkdown): ParsedMarkdown {
+  if (previous?.text === text && streaming === Boolean(previous.stream)) return previous;
+  try {
+    if (!streaming) return { text, blocks: parseWhole(text.replace(/^\ufeff/, "")) };
+    // Comparing a slice is many times faster than startsWith on long text.
+    const resumes = previous?.stream && text.slice(0, previous.text.length) === previous.text;
+    const stream = resumes
+      ? continueStream(text.slice(previous.text.length), previous.stream)
+      : continueStream(text.replace(/^\ufeff/, ""));
+    return { text, blocks: stream.shown, stream };
+  } catch (error) {
+    // marked recurses, and so overflows the stack on thousands of nested quotes.
+    if (!/stack|recursion/.test(String(error))) throw error;
+    return { text, blocks: [{ tag: "p", children: [text] }] };
   }
-  while (open.parent) open = closeBlock(open);
-  return { blocks: open.element.blocks ?? [], wholeLines: text.slice(0, text.length - lastLine.length), state };
+}
+
+function parseWhole(text: string): Pages<MarkdownNode> {
+  const lexer = createLexer(false);
+  const tokens = lexer.lex(text);
+  const footnotes = new Set(footnotesIn(tokens));
+  return append([], nodesFromBlocks(blocksOf(tokens), { lexer, numbers: new Map(), footnotes }));
+}
+
+function footnotesIn(tokens: readonly Token[]): string[] {
+  return tokens.flatMap((token) => {
+    const { type, label, items, tokens: inside } = token as Tokens.Generic;
+    const nested = /^(blockquote|list|list_item|footnote)$/.test(type) ? footnotesIn(items ?? inside) : [];
+    return type === "footnote" ? [label, ...nested] : nested;
+  });
 }

@@ -3,6 +3,7 @@ import type { ChatItem } from "../client/state.js";
 import { AnswerActions } from "./answer-actions.js";
 import { AnswerTogether } from "./answer-together.js";
 import { Button } from "./button.js";
+import { withCitations } from "./citations.js";
 import { withEndings } from "./endings.js";
 import { withFolds } from "./folds.js";
 import { ItemList } from "./item-list.js";
@@ -81,7 +82,7 @@ function Log({ greeting, imageOrigins, readOnly, suggestions }: ChatMessagesProp
 
   let placedCount = items.length;
   while (isQueued(items[placedCount - 1])) placedCount--;
-  const placed = items.slice(0, placedCount);
+  const placed = withCitations(items.slice(0, placedCount));
   const rows = Actions ? withEndings(placed, run === "running" || run === "waiting") : placed;
   // An app that draws its own cards wants them seen.
   const hasOwnCards = Boolean(useContext(ComponentsContext).ToolCard);

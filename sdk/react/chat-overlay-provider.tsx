@@ -32,8 +32,7 @@ export function ChatOverlayProvider(props: ChatOverlayProviderProps): ReactNode 
   // This is only a cache, so a render may write it.
   const components = useRef<ChatComponents>({});
   const given = props.components ?? {};
-  const names = Object.keys({ ...components.current, ...given }) as (keyof ChatComponents)[];
-  if (names.some((name) => given[name] !== components.current[name])) components.current = given;
+  if (!isSame(given, components.current)) components.current = given;
 
   return (
     <OverlayContext.Provider value={overlay}>
@@ -42,5 +41,12 @@ export function ChatOverlayProvider(props: ChatOverlayProviderProps): ReactNode 
       </StringsContext.Provider>
       {probe}
     </OverlayContext.Provider>
+  );
+}
+
+function isSame(given: object = {}, before: object = {}): boolean {
+  const [a, b] = [given, before] as [Record<string, object>, Record<string, object>];
+  return Object.keys({ ...a, ...b }).every((name) =>
+    name === "fences" ? isSame(a[name], b[name]) : a[name] === b[name],
   );
 }

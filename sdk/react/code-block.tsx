@@ -1,5 +1,6 @@
-import { createElement, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import { CopyButton } from "./copy-button.js";
+import { Highlighter } from "./highlighter.js";
 import type { CodeProps } from "./parts.js";
 import { useStrings } from "./provider.js";
 import { usePart } from "./use-part.js";
@@ -7,9 +8,9 @@ import { usePart } from "./use-part.js";
 /** What may scroll must be in reach of the keyboard. */
 export const scrolls = { tabIndex: 0 };
 
-export function CodeBlock({ code, language }: CodeProps): ReactNode {
+export function CodeBlock({ code, language, streaming }: CodeProps): ReactNode {
   const strings = useStrings();
-  const Highlighter = usePart("Highlighter", PlainCode);
+  const Code = usePart("Highlighter", Highlighter);
   return (
     <div className="sc-code" dir="ltr">
       <div className="sc-caption">
@@ -17,7 +18,7 @@ export function CodeBlock({ code, language }: CodeProps): ReactNode {
         <CopyButton text={code.replace(/\n$/, "")} label={strings.copyCode} />
       </div>
       <Pre language={language}>
-        <Highlighter code={code} language={language} />
+        <Code code={code} language={language} streaming={streaming} />
       </Pre>
     </div>
   );
@@ -29,10 +30,4 @@ export function Pre({ language, children }: { language: string | undefined; chil
       <code data-language={language}>{children}</code>
     </pre>
   );
-}
-
-/** Each page is a box of its own, so that as long code grows, the browser lays out only its last lines again. */
-function PlainCode({ code }: CodeProps): ReactNode {
-  const pages = code.match(/(?:[^\n]*\n|[^\n]+){1,64}/g) ?? [];
-  return pages.map((page, key) => createElement("span", { key, className: "sc-page" }, page));
 }

@@ -156,6 +156,26 @@ ${cardCss}
 
 .sc-markdown .sc-code { margin: 10px 0; border-radius: 8px; background: var(--_fill) }
 .sc-page { display: block }
+.sc-page [data-token] { color: color-mix(in oklab, var(--_hue) 60%, var(--_text)) }
+.sc-page [data-token=keyword] { --_hue: #c13ad6 }
+.sc-page :is([data-token=string], [data-token=diff-add]) { --_hue: #16983f }
+.sc-page :is([data-token=class], [data-token=entity]) { --_hue: #d9650b }
+.sc-page [data-token=property] { --_hue: #2f7bf0 }
+.sc-page [data-token=diff-remove] { --_hue: #ec3b3b }
+.sc-page [data-token=comment] { color: var(--_muted); font-style: italic }
+.sc-markdown :not(pre) > code { unicode-bidi: plaintext }
+.sc-cite, .sc-source[data-number]::before {
+  display: inline-block; min-width: 1.6em; border-radius: .8em; background: var(--_line); font-size: .75em; font-weight: 500;
+  line-height: 1.6; text-align: center; vertical-align: .15em;
+}
+.sc-cite { margin-inline-start: 3px }
+.sc-markdown .sc-cite a { display: block; padding: 0 4px; border-radius: inherit; text-decoration: none }
+.sc-markdown .sc-cite a:hover { background: var(--_accent); color: var(--_on-accent) }
+.sc-source[data-number]::before { content: attr(data-number); margin-inline: -4px 6px }
+.sc-mark { padding: 0 2px; border: 0; background: none; color: inherit; font: inherit; font-size: .75em; line-height: 1; vertical-align: super; text-decoration: underline; cursor: pointer }
+.sc-markdown .sc-footnote { border-radius: 4px; color: var(--_muted); font-size: .9em; outline: 0 }
+.sc-markdown .sc-footnote:focus { background: var(--_fill) }
+.sc-markdown .sc-footnote, .sc-markdown .sc-footnote p { margin: 4px 0 }
 .sc-markdown .sc-code pre { margin: 0; padding-top: 0 }
 .sc-caption, .sc-asker { display: flex; align-items: center; justify-content: space-between; color: var(--_muted); font-size: .9em }
 .sc-caption { padding: 2px 4px 0 12px }

@@ -5,10 +5,12 @@ import { siteOf } from "../markdown/urls.js";
 import { Action } from "./action.js";
 import { AttachmentList } from "./attachment-list.js";
 import { Button } from "./button.js";
+import type { CitingMessage, NumberedSource } from "./citations.js";
 import { Disclosure } from "./disclosure.js";
 import { handFocusOn } from "./focus.js";
 import { SafeLink } from "./link.js";
 import { Markdown } from "./markdown.js";
+import { SourcesContext } from "./marks.js";
 import type { ItemProps } from "./parts.js";
 import { unawaited, useChatOverlay, useChatState, useStrings } from "./provider.js";
 import { fill, fillTime } from "./strings.js";
@@ -52,13 +54,14 @@ export const ItemView = memo(function ItemView(props: ItemProps<ChatItem>): Reac
 
 export function AssistantMessage({ item, imageOrigins }: ItemProps<MessageItem | ReasoningItem>): ReactNode {
   const readOnly = useContext(ReadOnlyContext);
+  const { markedText = item.text, sources } = item as CitingMessage;
   return (
-    <>
-      {item.text && <Markdown text={item.text} streaming={item.status === "streaming"} imageOrigins={imageOrigins} />}
+    <SourcesContext.Provider value={sources}>
+      {item.text && <Markdown text={markedText} streaming={item.status === "streaming"} imageOrigins={imageOrigins} />}
       {item.type === "message" && item.attachments && (
         <AttachmentList attachments={item.attachments} disabled={readOnly} />
       )}
-    </>
+    </SourcesContext.Provider>
   );
 }
 
@@ -72,9 +75,10 @@ export function Reasoning(props: ItemProps<ReasoningItem>): ReactNode {
 }
 
 /** A title can say anything, so the site that it leads to is shown too. */
-export function Source({ item: { url, title } }: ItemProps<SourceItem>): ReactNode {
+export function Source({ item }: ItemProps<SourceItem>): ReactNode {
+  const { url, title, number } = item as NumberedSource;
   return (
-    <div className="sc-source" dir="auto">
+    <div className="sc-source" dir="auto" data-number={number}>
       <SafeLink url={url}>
         {title} <span className="sc-meta">{siteOf(url) ?? (title ? "" : url)}</span>
       </SafeLink>

@@ -1,10 +1,18 @@
-import { type ComponentProps, createElement, memo, type ReactNode, useRef } from "react";
-import { PAGE_SIZE, type Pages } from "../markdown/pages.js";
+import { type ComponentProps, createElement, memo, type ReactNode, useContext, useRef } from "react";
+import { directionOf } from "../markdown/direction.js";
+import { lengthOf, PAGE_SIZE, type Pages } from "../markdown/pages.js";
 import { type ParsedMarkdown, parseMarkdown } from "../markdown/parse.js";
 import type { MarkdownElement, MarkdownNode } from "../markdown/tree.js";
 import { imageSource } from "../markdown/urls.js";
+import { Boundary } from "./boundary.js";
 import { CodeBlock, Pre, scrolls } from "./code-block.js";
+import { Highlighter } from "./highlighter.js";
 import { SafeLink } from "./link.js";
+import { Citation, FootnoteMark } from "./marks.js";
+import { Maths } from "./maths.js";
+import { useOnDemand } from "./on-demand.js";
+import type { CodeProps } from "./parts.js";
+import { ComponentsContext } from "./provider.js";
 import { prepareRoot } from "./root.js";
 import { usePart } from "./use-part.js";
 
@@ -22,8 +30,8 @@ export function Markdown({ text, streaming, imageOrigins = [] }: MarkdownProps):
   const parsed = useRef<ParsedMarkdown>(undefined);
   parsed.current = parseMarkdown(text, streaming, parsed.current);
   return (
-    <div ref={prepareRoot} className="sc-markdown" dir="auto">
-      {renderBlocks(parsed.current.blocks, { origins: imageOrigins.join(" ") })}
+    <div ref={prepareRoot} className="sc-markdown" dir={directionOf(text)}>
+      {renderNodes(parsed.current.blocks, { origins: imageOrigins.join(" ") })}
     </div>
   );
 }
@@ -37,68 +45,105 @@ interface Scope {
   inLink?: boolean;
 }
 
-const Block = memo(({ node, ...scope }: Scope & { node: MarkdownElement | Pages<MarkdownNode> }) => {
-  const Code = usePart("CodeBlock", CodeBlock);
-  if (!("tag" in node)) {
-    const page = renderBlocks(node, scope);
-    return (node[0] as MarkdownElement).tag === "tr" ? <tbody>{page}</tbody> : page;
-  }
-  if (!Code || node.tag !== "pre") return renderElement(node, scope);
-  return <Code code={((node.blocks ?? []) as unknown[]).flat(2).join("")} language={node.language} />;
+/** The parts of a text that grow, or that there may be thousands of. Each is drawn again only when it is a new object. */
+const Part = memo(({ node, ...scope }: Scope & { node: MarkdownElement | Pages<MarkdownNode> }) => {
+  if ("tag" in node) return renderElement(node, scope);
+  const page = renderNodes(node, scope);
+  return (node[0] as MarkdownElement).tag === "tr" ? <tbody>{page}</tbody> : page;
 });
 
-function renderBlocks(blocks: Pages<MarkdownNode>, scope: Scope): ReactNode[] {
-  return blocks.map((node, key) => (typeof node === "string" ? node : createElement(Block, { key, node, ...scope })));
+function renderNodes(nodes: Pages<MarkdownNode>, scope: Scope): ReactNode[] {
+  return nodes.map((node, key) => (typeof node === "string" ? node : createElement(Part, { key, node, ...scope })));
 }
 
-function renderElement(element: MarkdownElement, scope: Scope, key?: number): ReactNode {
-  const { tag, blocks, inlines, head, url = "", title, alt } = element;
-  const isList = tag === "ul" || tag === "ol";
+function renderElement(element: MarkdownElement, scope: Scope): ReactNode {
+  const { tag, head, text = "", url = "", title, number } = element;
   const inner = {
     origins: scope.origins,
-    inTightList: isList ? !element.loose : tag === "li" && scope.inTightList,
+    inTightList: tag === "ul" || tag === "ol" ? !element.loose : tag === "li" && scope.inTightList,
     inLink: scope.inLink || tag === "a",
   };
-  const children = blocks
-    ? renderBlocks(blocks, inner)
-    : inlines?.map((node, index) => (typeof node === "string" ? node : renderElement(node, inner, index)));
+  const children = element.children && renderNodes(element.children, inner);
 
-  if (tag === "a" || tag === "img") {
-    const src = tag === "img" && imageSource(url, scope.origins.split(" "));
-    if (src) return <img key={key} src={src} alt={alt} title={title} />;
-    const label = children ?? (alt || url);
-    return scope.inLink ? (
-      label
-    ) : (
-      <SafeLink key={key} url={url} title={title}>
-        {label}
-      </SafeLink>
-    );
+  switch (tag) {
+    case "a":
+    case "img": {
+      const src = tag === "img" && imageSource(url, scope.origins.split(" "));
+      if (src) return <img src={src} alt={text} title={title} />;
+      const label = children ?? (text || url);
+      return scope.inLink ? (
+        label
+      ) : (
+        <SafeLink url={url} title={title}>
+          {label}
+        </SafeLink>
+      );
+    }
+    case "pre":
+      return <Fence code={text} language={element.language} streaming={element.streaming} />;
+    case "table":
+      return (
+        <div className="sc-table" {...scrolls}>
+          <table {...evenIfLong(element)}>
+            <thead>{head && renderNodes([head], inner)}</thead>
+            {Boolean(children?.length) && <tbody>{children?.slice(0, PAGE_SIZE)}</tbody>}
+            {children?.slice(PAGE_SIZE)}
+          </table>
+        </div>
+      );
+    case "input":
+      // A screen reader says these signs in its own language.
+      return <input type="checkbox" aria-label={element.checked ? "☑" : "☐"} disabled checked={element.checked} />;
+    case "maths":
+      return <Maths tex={text} display={element.display} />;
+    case "entity":
+      return <Entity written={text} />;
+    case "citation":
+      return <Citation label={text} inLink={scope.inLink} />;
+    case "footnote-mark":
+      return scope.inLink ? <sup>{number}</sup> : <FootnoteMark number={number} />;
+    case "footnote":
+      return (
+        <ol className="sc-footnote" start={number} tabIndex={-1}>
+          <li>{children}</li>
+        </ol>
+      );
+    default:
+      if (tag === "p" && scope.inTightList) return children;
+      return createElement(tag, { start: number, "data-align": element.align }, children);
   }
-  if (tag === "pre") return <Pre language={element.language}>{children}</Pre>;
-  if (head) {
-    return (
-      <div className="sc-table" {...scrolls}>
-        <table {...evenIfLong(element)}>
-          <thead>{renderBlocks([head], inner)}</thead>
-          {children && <tbody>{children.slice(0, PAGE_SIZE)}</tbody>}
-          {children?.slice(PAGE_SIZE)}
-        </table>
-      </div>
-    );
-  }
-  if (tag === "input") {
-    // A screen reader says these signs in its own language.
-    return (
-      <input key={key} type="checkbox" aria-label={element.checked ? "☑" : "☐"} disabled checked={element.checked} />
-    );
-  }
-  if (tag === "p" && scope.inTightList) return children;
-  return createElement(tag, { key, start: element.start, "data-align": element.align }, children);
+}
+
+/** Code, or what the app draws for its language once it is whole. */
+function Fence(props: CodeProps): ReactNode {
+  const { fences = {} } = useContext(ComponentsContext);
+  const Block = usePart("CodeBlock", CodeBlock);
+  const code = Block ? (
+    <Block {...props} />
+  ) : (
+    <Pre language={props.language}>
+      <Highlighter {...props} />
+    </Pre>
+  );
+  const language = props.language?.toLowerCase() ?? "";
+  const Own = !props.streaming && Object.hasOwn(fences, language) && fences[language];
+  return Own ? (
+    <Boundary inputs={[props.code]} fallback={code}>
+      <Own {...props} />
+    </Boundary>
+  ) : (
+    code
+  );
+}
+
+const loadEntities = () => import("../optional/entities.js");
+
+function Entity({ written }: { written: string }): ReactNode {
+  return useOnDemand(loadEntities)?.decode(written) ?? written;
 }
 
 /** With columns that fit their content, the browser lays out every row again for each new one. */
-function evenIfLong({ head, blocks = [] }: MarkdownElement): ComponentProps<"table"> | undefined {
-  if ((blocks as unknown[]).flat(2).length <= LONG_TABLE_ROWS) return undefined;
-  return { className: "sc-even", style: { minWidth: `${(head?.inlines?.length ?? 0) * 6}em` } };
+function evenIfLong({ head, children = [] }: MarkdownElement): ComponentProps<"table"> | undefined {
+  if (lengthOf(children) <= LONG_TABLE_ROWS) return undefined;
+  return { className: "sc-even", style: { minWidth: `${lengthOf(head?.children ?? []) * 6}em` } };
 }

@@ -40,6 +40,8 @@ export interface AnswerActionsProps {
 export interface CodeProps {
   code: string;
   language: string | undefined;
+  /** More of the code may come. */
+  streaming?: boolean;
 }
 
 export interface LinkProps {
@@ -63,8 +65,10 @@ export interface ChatComponents {
   Form?: ComponentType<FormProps> | null;
   AnswerActions?: ComponentType<AnswerActionsProps> | null;
   CodeBlock?: ComponentType<CodeProps> | null;
-  /** Draws what is inside a code block. By default, that is plain text. */
+  /** Draws what is inside a code block. By default, it is coloured by its language. */
   Highlighter?: ComponentType<CodeProps>;
+  /** What to draw in place of a finished code block, by its language in lower case, such as `{ mermaid: Diagram }`. */
+  fences?: Record<string, ComponentType<CodeProps>>;
   /** Draws relative links and sources, so that they go through the app's router. By default, an `<a>`. */
   Link?: ComponentType<LinkProps>;
   /** Takes a reader who has scrolled up back to the end. */

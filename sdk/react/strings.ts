@@ -134,6 +134,8 @@ export const english = {
 
   copy: "Copy",
   copyCode: "Copy code",
+  source: "Source {}",
+  footnote: "Note {}",
   copied: "Copied",
   edit: "Edit",
   regenerate: "Regenerate",

@@ -133,6 +133,8 @@ export const turkish: Strings = {
 
   copy: "Kopyala",
   copyCode: "Kodu kopyala",
+  source: "Kaynak {}",
+  footnote: "Not {}",
   copied: "Kopyalandı",
   edit: "Düzenle",
   regenerate: "Yeniden oluştur",

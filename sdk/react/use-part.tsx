@@ -3,10 +3,11 @@ import { Boundary } from "./boundary.js";
 import type { ChatComponents } from "./parts.js";
 import { ComponentsContext } from "./provider.js";
 
-type Part<Name extends keyof ChatComponents> = Exclude<ChatComponents[Name], undefined>;
+type PartName = Exclude<keyof ChatComponents, "fences">;
+type Part<Name extends PartName> = Exclude<ChatComponents[Name], undefined>;
 
 /** The app's own part, or else the built-in one, which also shows if the app's throws. Null if it is left out. */
-export function usePart<Name extends keyof ChatComponents>(name: Name, builtIn: NonNullable<Part<Name>>): Part<Name> {
+export function usePart<Name extends PartName>(name: Name, builtIn: NonNullable<Part<Name>>): Part<Name> {
   const own = useContext(ComponentsContext)[name];
   return useMemo(() => {
     if (own === null && optional.includes(name)) return null;
@@ -14,7 +15,7 @@ export function usePart<Name extends keyof ChatComponents>(name: Name, builtIn: 
   }, [name, own, builtIn]) as Part<Name>;
 }
 
-const optional: (keyof ChatComponents)[] = ["ThreadList", "Form", "AnswerActions", "CodeBlock", "JumpToEnd"];
+const optional: PartName[] = ["ThreadList", "Form", "AnswerActions", "CodeBlock", "JumpToEnd"];
 
 function withFallback(Own: ComponentType, BuiltIn: ComponentType): ComponentType {
   return (props) => (

@@ -80,8 +80,11 @@ export interface BackendToolContext extends AgentContext {
    * defaults to the tool's own, or else to a day.
    */
   defer(options?: { timeoutMs?: number }): Deferral;
-  /** Shows where the tool got something from. A URL that is not http or https is left out. */
-  addSource(source: { url?: string; title?: string }): void;
+  /**
+   * Shows where the tool got something from. A URL that is not http or https is left out. Gives a mark, such as
+   * "[^12.1]", to put in the result: wherever the model writes it, the user sees the source's number.
+   */
+  addSource(source: { url?: string; title?: string }): string;
   /**
    * Shows the user a form for an object's schema, and waits up to 15 minutes. The call's own time starts again after
    * that. The wait is in this server's memory: if it stops, the call ends as cut off while it waited.

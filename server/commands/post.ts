@@ -10,7 +10,9 @@ import { validateJson } from "../agents/validate.js";
 import type { ItemInit } from "../engine/change.js";
 import { post as addPost, updateWidget as replaceProps } from "../engine/post.js";
 import { schedulePost } from "../engine/schedule.js";
+import { ensureTitle } from "../engine/title.js";
 import { InvalidValue } from "../refusal.js";
+import { loadPlainText } from "../runtime/plain-text.js";
 import { findFinished } from "../runtime/reads.js";
 import { checkTrusted } from "./background.js";
 import { checkSize, quoted, required } from "./checks.js";
@@ -29,10 +31,16 @@ export async function post(runtime: Runtime, caller: Caller, request: PostReques
       throw new InvalidValue(`deliver_time is more than ${limits.scheduleDays} days ahead`);
     }
     const items = contents.map((content) => create(ItemSchema, { content }));
-    return (change) =>
-      deliverTime > change.now
-        ? schedulePost(change, create(ScheduledPostSchema, { deliverTime, items, requestId, run }))
-        : addPost(change, contents, requestId, run);
+    const [first] = contents;
+    const text = first?.case === "message" && !state.title && first.value.text;
+    const words = text ? (await loadPlainText())(text) : "";
+    return (change) => {
+      if (deliverTime > change.now) {
+        return schedulePost(change, create(ScheduledPostSchema, { deliverTime, items, requestId, run, words }));
+      }
+      ensureTitle(change, words);
+      addPost(change, contents, requestId, run);
+    };
   });
   // From the request alone, so that a repeat is given the same id.
   const itemCount = [request.text, request.notice].filter((text) => text.trim()).length + 1;

@@ -6,7 +6,7 @@ import type { Widget } from "../../gen/ts/sidecall/v1/widget_pb.js";
 import type { Change, ItemInit } from "./change.js";
 import { beginRun, isActive } from "./run.js";
 import { isModelSilent } from "./state.js";
-import { ensureTitle, ensureTitleFromMarkdown } from "./title.js";
+import { ensureTitle } from "./title.js";
 
 /**
  * Adds items from the app's backend, and leaves the run, its calls and its queue as they are. `unpromptedRuns` is the
@@ -24,7 +24,6 @@ export function post(
   const turnId = beginsTurn ? lastItemId + 1 : change.state.run?.turnId;
   for (const content of contents) {
     const { id } = change.add({ content, requestId, turnId, posted: true, state: ItemState.COMPLETE });
-    if (content?.case === "message") ensureTitleFromMarkdown(change, content.value.text ?? "");
     if (content?.case === "notice") ensureTitle(change, content.value.text ?? "");
     change.setDetails(id, { afterStepId: lastStepId });
   }

@@ -5,6 +5,7 @@ import * as limits from "../../sdk/contract/limits.js";
 import { Refusal } from "../refusal.js";
 import type { Change } from "./change.js";
 import { post } from "./post.js";
+import { ensureTitle } from "./title.js";
 
 // Posts that wait for their time. They are in the head and not the timeline, so nobody reads one early.
 
@@ -22,8 +23,9 @@ export function deliverDuePosts(change: Change): void {
   const due = change.state.scheduledPosts.filter(({ deliverTime }) => deliverTime <= change.now);
   if (due.length === 0) return;
   change.set({ deliveredThrough: change.now });
-  for (const { items, requestId, run } of due.sort((a, b) => a.deliverTime - b.deliverTime)) {
+  for (const { items, requestId, run, words } of due.sort((a, b) => a.deliverTime - b.deliverTime)) {
     const contents = items.map(({ content }) => content);
+    ensureTitle(change, words);
     post(change, contents, requestId, run, 1);
   }
 }

@@ -1,5 +1,3 @@
-import { parseMarkdown } from "../../sdk/markdown/parse.js";
-import type { MarkdownNode } from "../../sdk/markdown/tree.js";
 import type { Change } from "./change.js";
 
 const automaticLength = 60;
@@ -27,25 +25,8 @@ export function setTitle(
   change.setControl({ hasDraftTitle: false, titledTurnId: 0, ...origin });
 }
 
-/** Names a session that has no title after the words that this Markdown shows. */
-export function ensureTitleFromMarkdown(change: Change, markdown: string): void {
-  if (!change.state.title) ensureTitle(change, plainTextOf(markdown));
-}
-
-/** The words that the start of this Markdown shows. */
-export function plainTextOf(markdown: string): string {
-  return wordsOf({ tag: "p", blocks: parseMarkdown(startOf(markdown)).blocks });
-}
-
-function wordsOf(node: MarkdownNode): string {
-  if (typeof node === "string") return node;
-  const { tag, alt, inlines, head = "", blocks = [] } = node;
-  const words = alt ?? inlines?.map(wordsOf).join("");
-  if (words === undefined) return [head, ...(blocks.flat(2) as MarkdownNode[]), ""].map(wordsOf).join(" ");
-  return tag === "th" || tag === "td" ? `${words} ` : words;
-}
-
-function startOf(text: string): string {
+/** As much of a text as a title is made from. */
+export function startOf(text: string): string {
   return text.trimStart().slice(0, 1_000).toWellFormed();
 }
 

@@ -14,7 +14,8 @@ export function embedRoutes(): [string, Route][] {
     "Cross-Origin-Resource-Policy": "cross-origin",
     "X-Content-Type-Options": "nosniff",
   };
-  return ["embed.js", "embed-chat.js"].map((name) => [`/${name}`, assetRoute(name, headers)]);
+  const optional = ["entities", "highlight", "maths"].map((name) => `embed-${name}.js`);
+  return ["embed.js", "embed-chat.js", ...optional].map((name) => [`/${name}`, assetRoute(name, headers)]);
 }
 
 /** Serves one file of the package's dist/ to anyone. It is read when it is first asked for. */

@@ -85,8 +85,14 @@ export interface JsonResultPart extends Omit<ResultPart, "output"> {
   output: { type: "json" | "error-json"; value: unknown };
 }
 
+export interface GivenSource {
+  url?: string;
+  title?: string;
+}
+
 export interface FinishPart {
   type: "finish";
+  providerMetadata?: ProviderMetadata;
   finishReason: { unified: string; raw?: string };
   usage?: {
     inputTokens?: { total?: number; cacheRead?: number; cacheWrite?: number };
@@ -97,7 +103,8 @@ export interface FinishPart {
 }
 
 export type ContentPart = { providerMetadata?: ProviderMetadata; providerExecuted?: boolean } & (
-  | { type: "text-start" | "text-end" | "reasoning-start" | "reasoning-end" | "tool-input-end"; id: string }
+  | { type: "text-end"; id: string; citations?: { source: GivenSource; startIndex?: number; endIndex?: number }[] }
+  | { type: "text-start" | "reasoning-start" | "reasoning-end" | "tool-input-end"; id: string }
   | { type: "text-delta" | "reasoning-delta" | "tool-input-delta"; id: string; delta: string }
   | { type: "tool-input-start"; id: string; toolName: string }
   | { type: "tool-call"; toolCallId: string; toolName: string; input: string }
@@ -109,7 +116,7 @@ export type ContentPart = { providerMetadata?: ProviderMetadata; providerExecute
       isError?: boolean;
       preliminary?: boolean;
     }
-  | { type: "source"; url?: string; title?: string }
+  | ({ type: "source" } & GivenSource)
   | { type: "file"; mediaType: string; data: FileData }
   | { type: "stream-start"; warnings?: Warning[] }
   | { type: "ping" | "tool-approval-request" }

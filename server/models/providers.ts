@@ -18,6 +18,8 @@ export interface Traits {
   mendsCalls?: boolean;
   /** Provider options that make its package pass on signs of life. */
   pings?: ProviderMetadata;
+  /** It begins a new block of text for each passage that cites a source, even within a sentence. */
+  cutsText?: boolean;
   /** It may end a turn with nothing said. */
   endsInSilence?: boolean;
   /** The provider refuses a message that holds only a PDF. */
@@ -111,6 +113,11 @@ const rows: Row[] = [
     toolOwners: ["anthropic"],
     pings: { anthropic: { includePings: true } },
     source: "@ai-sdk/anthropic 4, includePings; @ai-sdk/amazon-bedrock, prepareTools",
+  },
+  {
+    models: /anthropic|claude/,
+    cutsText: true,
+    source: "@ai-sdk/anthropic, the citations of a text block, and citations_delta",
   },
   {
     models: /^(openai|azure)\./,

@@ -28,6 +28,7 @@ export async function checkAnswer(
   finish: FinishPart,
 ): Promise<Write<Pick<StepEnd, "parts" | "cut" | "goesOn">>> {
   const { blocks } = recorder;
+  recorder.endCitations(finish);
   const lateOutcomes = await recorder.endResults();
   const ending = endingOf(finish);
   if (ending === "whole" && isEmpty(recorder) && owesAnswer(plan.history, plan.model)) {

@@ -11,13 +11,15 @@ import type { Change, ItemInit } from "../engine/change.js";
 import { type ProviderOutcome, settleProviderCall, startProviderCall } from "../engine/provider-calls.js";
 import { wellFormedJson } from "../json.js";
 import { isObjectJson } from "../models/call-input.js";
+import { citationsIn, type GivenCitation } from "../models/citations.js";
 import { StepFault } from "../models/failure.js";
-import type { ContentPart, FileData, ProviderMetadata } from "../models/language-model.js";
+import type { ContentPart, FileData, FinishPart, ProviderMetadata } from "../models/language-model.js";
 import { providerOutcomeOf } from "../models/provider-results.js";
 import type { Traits } from "../models/providers.js";
 import { partLength, slicesOf } from "../sizes.js";
+import { citationsAtFinish, storeCitations } from "./citations.js";
 import { type Output, type Queued, resultOf, type Write } from "./output.js";
-import { createSources } from "./sources.js";
+import { createSources, type Sources } from "./sources.js";
 
 /** One run of text, reasoning or tool input from the model, or one file. It becomes one item. */
 export interface Block {
@@ -34,6 +36,10 @@ export interface Block {
   input?: string;
   runByProvider?: boolean;
   file?: { mediaType: string; data: Uint8Array };
+  /** For text: it goes on from the block before. */
+  continues?: boolean;
+  /** For text: those that are not stored yet. */
+  citations: GivenCitation[];
   /** What has been streamed. */
   text: string;
   /** The first half of a character whose second half is still to come. */
@@ -54,14 +60,16 @@ export class Recorder {
   private readonly lateOutcomes: ProviderOutcome[] = [];
   private readonly screenings: Promise<unknown>[] = [];
   private readonly open: Block[] = [];
-  private sources: ReturnType<typeof createSources> | undefined;
+  private readonly addSource: Sources;
 
   constructor(
     private readonly output: Output,
     private readonly offered: readonly Offer[],
     private readonly traits: Traits,
     private readonly screen: Screen,
-  ) {}
+  ) {
+    this.addSource = createSources(output);
+  }
 
   /** Says whether the part added anything. Only what counts towards a limit does, so no stream goes on for ever. */
   record(part: ContentPart): boolean {
@@ -70,7 +78,16 @@ export class Recorder {
     // A signature often comes on an empty delta.
     if (block && part.providerMetadata) block.metadata = part.providerMetadata;
     if (block && "delta" in part) this.append(block, part.delta);
+    if (part.type === "source" || (block && part.type === "text-end")) this.gatherCitations(part, block);
     return this.length + this.blocks.length > before;
+  }
+
+  /** Stores the citations that came after their text had ended. */
+  endCitations(finish: FinishPart): void {
+    for (const block of this.blocks.filter(({ kind }) => kind === "text")) {
+      block.citations.push(...citationsAtFinish(finish, block.text));
+      storeCitations(this.output, this.addSource, block);
+    }
   }
 
   get hasBegun(): boolean {
@@ -86,9 +103,15 @@ export class Recorder {
     return this.lateOutcomes;
   }
 
+  private gatherCitations(part: ContentPart, ended: Block | undefined): void {
+    const block = ended ?? [...this.blocks, ...this.open].findLast(({ kind }) => kind === "text");
+    block?.citations.push(...citationsIn(part).slice(0, limits.stepItems - block.citations.length));
+    if (ended) storeCitations(this.output, this.addSource, ended);
+  }
+
   private begin(kind: Block["kind"], id: string, toolName?: string, runByProvider?: boolean): Block {
     const offer = toolName === undefined ? undefined : this.offerOf(toolName);
-    const block: Block = { kind, id, toolName, offer, runByProvider, text: "", held: "" };
+    const block: Block = { kind, id, toolName, offer, runByProvider, citations: [], text: "", held: "" };
     if (this.open.push(block) > limits.stepItems) throw tooMuch(`${limits.stepItems} parts`);
     // Providers open text blocks that they never fill. Empty reasoning is kept for its signature.
     if (kind !== "text") this.add(block);
@@ -104,6 +127,7 @@ export class Recorder {
   }
 
   private add(block: Block): void {
+    block.continues = this.traits.cutsText && block.kind === "text" && this.blocks.at(-1)?.kind === "text";
     if (this.blocks.push(block) > limits.stepItems) throw tooMuch(`${limits.stepItems} parts`);
     block.added = this.output.write((change) => {
       const stepId = change.state.control.lastStepId;
@@ -160,11 +184,6 @@ export class Recorder {
     this.blocks.splice(this.blocks.indexOf(block), 1);
     this.open.splice(this.open.indexOf(block), 1);
     this.length -= block.text.length;
-  }
-
-  private addSource(source: { url?: string; title?: string }): void {
-    this.sources ??= createSources(this.output);
-    this.sources(source);
   }
 
   private addResult(part: Extract<ContentPart, { type: "tool-result" }>): void {
@@ -260,8 +279,11 @@ export class Recorder {
   }
 }
 
-function contentOf({ kind, offer, toolName = "", runByProvider }: Block, { state, now }: Change): ItemInit["content"] {
-  if (kind === "text" || kind === "file") return { case: "message", value: { role: Role.ASSISTANT } };
+function contentOf(
+  { kind, offer, toolName = "", runByProvider, continues }: Block,
+  { state, now }: Change,
+): ItemInit["content"] {
+  if (kind === "text" || kind === "file") return { case: "message", value: { role: Role.ASSISTANT, continues } };
   if (kind === "reasoning") return { case: "reasoning", value: {} };
   if (offer?.widget && !runByProvider) return { case: "widget", value: { name: offer.widget.name } };
   const tool = offer?.tool;

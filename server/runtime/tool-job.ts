@@ -107,7 +107,8 @@ async function execute(job: Job, itemId: number, call: ToolCall, deadline: Deadl
       defer: (options) => deferralOf(options?.timeoutMs ?? timeoutOf({ ...tool, background: true })),
       state: backendStateIn(job, itemId, isLate),
       addSource(source) {
-        if (!isLate("addSource")) addSource(source);
+        const label = !isLate("addSource") && addSource(source)?.label;
+        return label ? `[^${label}]` : "";
       },
       ask: async (message, schema, options) =>
         isLate("ask") ? { status: "cancelled" } : ask(job, { itemId, deadline }, message, schema, options?.url),

@@ -1,14 +1,15 @@
 import { LimitReached } from "../access/limiter.js";
 import type { Change } from "../engine/change.js";
 import { setRun } from "../engine/run.js";
-import { oneLine, plainTextOf, setTitle, titleFrom } from "../engine/title.js";
+import { oneLine, setTitle, titleFrom } from "../engine/title.js";
 import { endWrapUp } from "../engine/wrap-up.js";
 import { historyOf } from "../models/history.js";
 import { transcriptOf } from "../models/transcript.js";
 import { askHelper, type HelperCall, helperModelOf } from "./helper-call.js";
 import type { Job } from "./job.js";
+import { loadPlainText, type PlainTextOf } from "./plain-text.js";
 
-type Task = Pick<HelperCall, "purpose" | "instructions" | "keep">;
+type Task = Pick<HelperCall, "purpose" | "instructions"> & { keep(change: Change, lines: string[]): void };
 
 const messagesRead = 6;
 /** In characters, so that the request fits a small model's window. */
@@ -26,8 +27,8 @@ const followUps: Task = {
   instructions: `${preface}
 Write up to ${followUpCount} short messages that the user is likely to send next, in the user's own voice.
 Put each on a line of its own, and write nothing else.`,
-  keep(change: Change, answer: string): void {
-    const lines = linesOf(answer).filter((line) => line.length <= followUpLength);
+  keep(change: Change, all: string[]): void {
+    const lines = all.filter((line) => line.length <= followUpLength);
     setRun(change, { followUps: [...new Set(lines)].slice(0, followUpCount) });
   },
 };
@@ -35,9 +36,9 @@ Put each on a line of its own, and write nothing else.`,
 const title: Task = {
   purpose: "title",
   instructions: `${preface}\nWrite a title for the conversation, of at most six words, and nothing else.`,
-  keep(change: Change, answer: string): void {
+  keep(change: Change, lines: string[]): void {
     const { control, run } = change.state;
-    const value = titleFrom(linesOf(answer)[0] ?? "");
+    const value = titleFrom(lines[0] ?? "");
     // The user may have renamed it meanwhile.
     if (value && control.hasDraftTitle) setTitle(change, value, { titledTurnId: run?.turnId });
   },
@@ -58,13 +59,16 @@ export async function wrapUp(job: Job): Promise<void> {
   );
   const text = transcriptOf(messages.slice(-messagesRead), lineLength).join("\n");
   for (const task of tasks) {
-    if (model && text && !signal.aborted) await askHelper(job, { ...task, model, text, maxOutputTokens }).catch(fail);
+    if (!model || !text || signal.aborted) break;
+    const plainTextOf = await loadPlainText();
+    const keep = (change: Change, answer: string) => task.keep(change, linesOf(answer, plainTextOf));
+    await askHelper(job, { ...task, keep, model, text, maxOutputTokens }).catch(fail);
   }
   await output.commit(endWrapUp);
 }
 
 /** Models add list marks, emphasis, quotes and a line of introduction, whatever they are told. */
-function linesOf(answer: string): string[] {
+function linesOf(answer: string, plainTextOf: PlainTextOf): string[] {
   return answer
     .split("\n")
     .map((line) => oneLine(plainTextOf(line)).replace(/^["“„«「](.*)["”“»」]$/u, "$1"))

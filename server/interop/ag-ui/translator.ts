@@ -86,7 +86,7 @@ export function createTranslator(front: FrontEnd) {
     announce,
     translate({ itemId, kind }: Event): void {
       if (kind.case === "delta") write(itemId, kind.value);
-      else if (kind.case === "item") show(kind.value);
+      else if (kind.case === "item" && !onlyGainsCitations(kind.value)) show(kind.value);
       else if (kind.case === "end") end(itemId);
     },
     /** Replaces all that the front end has with the whole timeline. */
@@ -101,4 +101,9 @@ export function createTranslator(front: FrontEnd) {
     /** The events since the last flush. */
     flush: (): AGUIEvent[] => events.splice(0),
   };
+}
+
+/** A message comes again with its citations, for which AG-UI has no place. */
+function onlyGainsCitations({ content }: Item): boolean {
+  return content.case === "message" && content.value.citations.length > 0;
 }

@@ -560,7 +560,13 @@ type Message struct {
 	MetadataJson string `protobuf:"bytes,4,opt,name=metadata_json,json=metadataJson,proto3" json:"metadata_json,omitempty"`
 	// The person who wrote it in the model's place, as plain text. Its role is ROLE_ASSISTANT, and its item is
 	// posted. Empty if no operator wrote it.
-	OperatorName  string `protobuf:"bytes,60,opt,name=operator_name,json=operatorName,proto3" json:"operator_name,omitempty"`
+	OperatorName string `protobuf:"bytes,60,opt,name=operator_name,json=operatorName,proto3" json:"operator_name,omitempty"`
+	// The places in the text at which the model's provider cites a source, in order. They come once the text is
+	// complete, in an event that gives the item again.
+	Citations []*Citation `protobuf:"bytes,70,rep,name=citations,proto3" json:"citations,omitempty"`
+	// Its text goes on from the assistant's message before it, perhaps in the middle of a sentence, so show the two as
+	// one. Only sources come between them.
+	Continues     bool `protobuf:"varint,71,opt,name=continues,proto3" json:"continues,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -630,6 +636,84 @@ func (x *Message) GetOperatorName() string {
 	return ""
 }
 
+func (x *Message) GetCitations() []*Citation {
+	if x != nil {
+		return x.Citations
+	}
+	return nil
+}
+
+func (x *Message) GetContinues() bool {
+	if x != nil {
+		return x.Continues
+	}
+	return false
+}
+
+// A place in a message's text at which to show a source's number.
+type Citation struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The id of the source's item.
+	SourceId uint32 `protobuf:"varint,1,opt,name=source_id,json=sourceId,proto3" json:"source_id,omitempty"`
+	// How many Unicode code points of the text come before the number.
+	Start uint32 `protobuf:"varint,2,opt,name=start,proto3" json:"start,omitempty"`
+	// Where the text goes on. Past start only if the number replaces a link to the source that the provider wrote.
+	End           uint32 `protobuf:"varint,3,opt,name=end,proto3" json:"end,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Citation) Reset() {
+	*x = Citation{}
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Citation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Citation) ProtoMessage() {}
+
+func (x *Citation) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Citation.ProtoReflect.Descriptor instead.
+func (*Citation) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Citation) GetSourceId() uint32 {
+	if x != nil {
+		return x.SourceId
+	}
+	return 0
+}
+
+func (x *Citation) GetStart() uint32 {
+	if x != nil {
+		return x.Start
+	}
+	return 0
+}
+
+func (x *Citation) GetEnd() uint32 {
+	if x != nil {
+		return x.End
+	}
+	return 0
+}
+
 // A file that a user has uploaded, or a model has made. GetAttachment gives its bytes.
 type Attachment struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -648,7 +732,7 @@ type Attachment struct {
 
 func (x *Attachment) Reset() {
 	*x = Attachment{}
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[2]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -660,7 +744,7 @@ func (x *Attachment) String() string {
 func (*Attachment) ProtoMessage() {}
 
 func (x *Attachment) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[2]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -673,7 +757,7 @@ func (x *Attachment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Attachment.ProtoReflect.Descriptor instead.
 func (*Attachment) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{2}
+	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Attachment) GetId() string {
@@ -710,14 +794,17 @@ type Source struct {
 	// An http or https URL, or one that is relative to the page. Empty for a document that has none.
 	Url string `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
 	// Plain text. May be empty if there is a URL.
-	Title         string `protobuf:"bytes,2,opt,name=title,proto3" json:"title,omitempty"`
+	Title string `protobuf:"bytes,2,opt,name=title,proto3" json:"title,omitempty"`
+	// For a source that a backend tool added: a message cites it by writing "[^label]". Two numbers with a dot between
+	// them, such as "12.1", and unique in the session. Empty for a provider's source.
+	Label         string `protobuf:"bytes,70,opt,name=label,proto3" json:"label,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Source) Reset() {
 	*x = Source{}
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[3]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -729,7 +816,7 @@ func (x *Source) String() string {
 func (*Source) ProtoMessage() {}
 
 func (x *Source) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[3]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -742,7 +829,7 @@ func (x *Source) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Source.ProtoReflect.Descriptor instead.
 func (*Source) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{3}
+	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Source) GetUrl() string {
@@ -755,6 +842,13 @@ func (x *Source) GetUrl() string {
 func (x *Source) GetTitle() string {
 	if x != nil {
 		return x.Title
+	}
+	return ""
+}
+
+func (x *Source) GetLabel() string {
+	if x != nil {
+		return x.Label
 	}
 	return ""
 }
@@ -772,7 +866,7 @@ type Feedback struct {
 
 func (x *Feedback) Reset() {
 	*x = Feedback{}
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[4]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -784,7 +878,7 @@ func (x *Feedback) String() string {
 func (*Feedback) ProtoMessage() {}
 
 func (x *Feedback) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[4]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -797,7 +891,7 @@ func (x *Feedback) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Feedback.ProtoReflect.Descriptor instead.
 func (*Feedback) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{4}
+	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Feedback) GetRating() Rating {
@@ -825,7 +919,7 @@ type Reasoning struct {
 
 func (x *Reasoning) Reset() {
 	*x = Reasoning{}
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[5]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -837,7 +931,7 @@ func (x *Reasoning) String() string {
 func (*Reasoning) ProtoMessage() {}
 
 func (x *Reasoning) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[5]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -850,7 +944,7 @@ func (x *Reasoning) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reasoning.ProtoReflect.Descriptor instead.
 func (*Reasoning) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{5}
+	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Reasoning) GetText() string {
@@ -881,7 +975,7 @@ type Notice struct {
 
 func (x *Notice) Reset() {
 	*x = Notice{}
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[6]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -893,7 +987,7 @@ func (x *Notice) String() string {
 func (*Notice) ProtoMessage() {}
 
 func (x *Notice) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[6]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -906,7 +1000,7 @@ func (x *Notice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notice.ProtoReflect.Descriptor instead.
 func (*Notice) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{6}
+	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Notice) GetKind() NoticeKind {
@@ -976,7 +1070,7 @@ type EndedCall struct {
 
 func (x *EndedCall) Reset() {
 	*x = EndedCall{}
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[7]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -988,7 +1082,7 @@ func (x *EndedCall) String() string {
 func (*EndedCall) ProtoMessage() {}
 
 func (x *EndedCall) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[7]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1001,7 +1095,7 @@ func (x *EndedCall) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndedCall.ProtoReflect.Descriptor instead.
 func (*EndedCall) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{7}
+	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *EndedCall) GetItemId() uint32 {
@@ -1086,23 +1180,30 @@ const file_sidecall_v1_timeline_proto_rawDesc = "" +
 	"\x06posted\x18\x0f \x01(\bR\x06posted\x12\x1a\n" +
 	"\babridged\x18\x10 \x01(\bR\babridged\x12.\n" +
 	"\x05child\x18F \x01(\v2\x18.sidecall.v1.ChildOriginR\x05childB\t\n" +
-	"\acontent\"\xc9\x01\n" +
+	"\acontent\"\x9c\x02\n" +
 	"\aMessage\x12%\n" +
 	"\x04role\x18\x01 \x01(\x0e2\x11.sidecall.v1.RoleR\x04role\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x129\n" +
 	"\vattachments\x18\x03 \x03(\v2\x17.sidecall.v1.AttachmentR\vattachments\x12#\n" +
 	"\rmetadata_json\x18\x04 \x01(\tR\fmetadataJson\x12#\n" +
-	"\roperator_name\x18< \x01(\tR\foperatorName\"c\n" +
+	"\roperator_name\x18< \x01(\tR\foperatorName\x123\n" +
+	"\tcitations\x18F \x03(\v2\x15.sidecall.v1.CitationR\tcitations\x12\x1c\n" +
+	"\tcontinues\x18G \x01(\bR\tcontinues\"O\n" +
+	"\bCitation\x12\x1b\n" +
+	"\tsource_id\x18\x01 \x01(\rR\bsourceId\x12\x14\n" +
+	"\x05start\x18\x02 \x01(\rR\x05start\x12\x10\n" +
+	"\x03end\x18\x03 \x01(\rR\x03end\"c\n" +
 	"\n" +
 	"Attachment\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1d\n" +
 	"\n" +
 	"media_type\x18\x03 \x01(\tR\tmediaType\x12\x12\n" +
-	"\x04size\x18\x04 \x01(\rR\x04size\"0\n" +
+	"\x04size\x18\x04 \x01(\rR\x04size\"F\n" +
 	"\x06Source\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x14\n" +
-	"\x05title\x18\x02 \x01(\tR\x05title\"Q\n" +
+	"\x05title\x18\x02 \x01(\tR\x05title\x12\x14\n" +
+	"\x05label\x18F \x01(\tR\x05label\"Q\n" +
 	"\bFeedback\x12+\n" +
 	"\x06rating\x18\x01 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\x12\x18\n" +
 	"\acomment\x18\x02 \x01(\tR\acomment\"\x1f\n" +
@@ -1169,7 +1270,7 @@ func file_sidecall_v1_timeline_proto_rawDescGZIP() []byte {
 }
 
 var file_sidecall_v1_timeline_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_sidecall_v1_timeline_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_sidecall_v1_timeline_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_sidecall_v1_timeline_proto_goTypes = []any{
 	(ItemState)(0),                // 0: sidecall.v1.ItemState
 	(Role)(0),                     // 1: sidecall.v1.Role
@@ -1177,43 +1278,45 @@ var file_sidecall_v1_timeline_proto_goTypes = []any{
 	(NoticeKind)(0),               // 3: sidecall.v1.NoticeKind
 	(*Item)(nil),                  // 4: sidecall.v1.Item
 	(*Message)(nil),               // 5: sidecall.v1.Message
-	(*Attachment)(nil),            // 6: sidecall.v1.Attachment
-	(*Source)(nil),                // 7: sidecall.v1.Source
-	(*Feedback)(nil),              // 8: sidecall.v1.Feedback
-	(*Reasoning)(nil),             // 9: sidecall.v1.Reasoning
-	(*Notice)(nil),                // 10: sidecall.v1.Notice
-	(*EndedCall)(nil),             // 11: sidecall.v1.EndedCall
-	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
-	(*ToolCall)(nil),              // 13: sidecall.v1.ToolCall
-	(*Widget)(nil),                // 14: sidecall.v1.Widget
-	(*WidgetAction)(nil),          // 15: sidecall.v1.WidgetAction
-	(*ChildOrigin)(nil),           // 16: sidecall.v1.ChildOrigin
-	(ToolCallState)(0),            // 17: sidecall.v1.ToolCallState
+	(*Citation)(nil),              // 6: sidecall.v1.Citation
+	(*Attachment)(nil),            // 7: sidecall.v1.Attachment
+	(*Source)(nil),                // 8: sidecall.v1.Source
+	(*Feedback)(nil),              // 9: sidecall.v1.Feedback
+	(*Reasoning)(nil),             // 10: sidecall.v1.Reasoning
+	(*Notice)(nil),                // 11: sidecall.v1.Notice
+	(*EndedCall)(nil),             // 12: sidecall.v1.EndedCall
+	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
+	(*ToolCall)(nil),              // 14: sidecall.v1.ToolCall
+	(*Widget)(nil),                // 15: sidecall.v1.Widget
+	(*WidgetAction)(nil),          // 16: sidecall.v1.WidgetAction
+	(*ChildOrigin)(nil),           // 17: sidecall.v1.ChildOrigin
+	(ToolCallState)(0),            // 18: sidecall.v1.ToolCallState
 }
 var file_sidecall_v1_timeline_proto_depIdxs = []int32{
 	0,  // 0: sidecall.v1.Item.state:type_name -> sidecall.v1.ItemState
-	12, // 1: sidecall.v1.Item.create_time:type_name -> google.protobuf.Timestamp
+	13, // 1: sidecall.v1.Item.create_time:type_name -> google.protobuf.Timestamp
 	5,  // 2: sidecall.v1.Item.message:type_name -> sidecall.v1.Message
-	9,  // 3: sidecall.v1.Item.reasoning:type_name -> sidecall.v1.Reasoning
-	13, // 4: sidecall.v1.Item.tool_call:type_name -> sidecall.v1.ToolCall
-	14, // 5: sidecall.v1.Item.widget:type_name -> sidecall.v1.Widget
-	15, // 6: sidecall.v1.Item.action:type_name -> sidecall.v1.WidgetAction
-	10, // 7: sidecall.v1.Item.notice:type_name -> sidecall.v1.Notice
-	7,  // 8: sidecall.v1.Item.source:type_name -> sidecall.v1.Source
-	8,  // 9: sidecall.v1.Item.feedback:type_name -> sidecall.v1.Feedback
-	16, // 10: sidecall.v1.Item.child:type_name -> sidecall.v1.ChildOrigin
+	10, // 3: sidecall.v1.Item.reasoning:type_name -> sidecall.v1.Reasoning
+	14, // 4: sidecall.v1.Item.tool_call:type_name -> sidecall.v1.ToolCall
+	15, // 5: sidecall.v1.Item.widget:type_name -> sidecall.v1.Widget
+	16, // 6: sidecall.v1.Item.action:type_name -> sidecall.v1.WidgetAction
+	11, // 7: sidecall.v1.Item.notice:type_name -> sidecall.v1.Notice
+	8,  // 8: sidecall.v1.Item.source:type_name -> sidecall.v1.Source
+	9,  // 9: sidecall.v1.Item.feedback:type_name -> sidecall.v1.Feedback
+	17, // 10: sidecall.v1.Item.child:type_name -> sidecall.v1.ChildOrigin
 	1,  // 11: sidecall.v1.Message.role:type_name -> sidecall.v1.Role
-	6,  // 12: sidecall.v1.Message.attachments:type_name -> sidecall.v1.Attachment
-	2,  // 13: sidecall.v1.Feedback.rating:type_name -> sidecall.v1.Rating
-	3,  // 14: sidecall.v1.Notice.kind:type_name -> sidecall.v1.NoticeKind
-	12, // 15: sidecall.v1.Notice.retry_time:type_name -> google.protobuf.Timestamp
-	11, // 16: sidecall.v1.Notice.ended_call:type_name -> sidecall.v1.EndedCall
-	17, // 17: sidecall.v1.EndedCall.state:type_name -> sidecall.v1.ToolCallState
-	18, // [18:18] is the sub-list for method output_type
-	18, // [18:18] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	7,  // 12: sidecall.v1.Message.attachments:type_name -> sidecall.v1.Attachment
+	6,  // 13: sidecall.v1.Message.citations:type_name -> sidecall.v1.Citation
+	2,  // 14: sidecall.v1.Feedback.rating:type_name -> sidecall.v1.Rating
+	3,  // 15: sidecall.v1.Notice.kind:type_name -> sidecall.v1.NoticeKind
+	13, // 16: sidecall.v1.Notice.retry_time:type_name -> google.protobuf.Timestamp
+	12, // 17: sidecall.v1.Notice.ended_call:type_name -> sidecall.v1.EndedCall
+	18, // 18: sidecall.v1.EndedCall.state:type_name -> sidecall.v1.ToolCallState
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_timeline_proto_init() }
@@ -1239,7 +1342,7 @@ func file_sidecall_v1_timeline_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sidecall_v1_timeline_proto_rawDesc), len(file_sidecall_v1_timeline_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -18,7 +18,7 @@ import type { Message as Message$1 } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/timeline.proto.
  */
 export const file_sidecall_v1_timeline: GenFile = /*@__PURE__*/
-  fileDesc("ChpzaWRlY2FsbC92MS90aW1lbGluZS5wcm90bxILc2lkZWNhbGwudjEiwwQKBEl0ZW0SCgoCaWQYASABKA0SDwoHdHVybl9pZBgCIAEoDRIPCgdzdGVwX2lkGAMgASgNEiUKBXN0YXRlGAQgASgOMhYuc2lkZWNhbGwudjEuSXRlbVN0YXRlEi8KC2NyZWF0ZV90aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBISCgpyZXF1ZXN0X2lkGAYgASgJEicKB21lc3NhZ2UYByABKAsyFC5zaWRlY2FsbC52MS5NZXNzYWdlSAASKwoJcmVhc29uaW5nGAggASgLMhYuc2lkZWNhbGwudjEuUmVhc29uaW5nSAASKgoJdG9vbF9jYWxsGAkgASgLMhUuc2lkZWNhbGwudjEuVG9vbENhbGxIABIlCgZ3aWRnZXQYCiABKAsyEy5zaWRlY2FsbC52MS5XaWRnZXRIABIrCgZhY3Rpb24YCyABKAsyGS5zaWRlY2FsbC52MS5XaWRnZXRBY3Rpb25IABIlCgZub3RpY2UYDCABKAsyEy5zaWRlY2FsbC52MS5Ob3RpY2VIABIlCgZzb3VyY2UYDSABKAsyEy5zaWRlY2FsbC52MS5Tb3VyY2VIABInCghmZWVkYmFjaxgOIAEoCzIVLnNpZGVjYWxsLnYxLkZlZWRiYWNrEg4KBnBvc3RlZBgPIAEoCBIQCghhYnJpZGdlZBgQIAEoCBInCgVjaGlsZBhGIAEoCzIYLnNpZGVjYWxsLnYxLkNoaWxkT3JpZ2luQgkKB2NvbnRlbnQilAEKB01lc3NhZ2USHwoEcm9sZRgBIAEoDjIRLnNpZGVjYWxsLnYxLlJvbGUSDAoEdGV4dBgCIAEoCRIsCgthdHRhY2htZW50cxgDIAMoCzIXLnNpZGVjYWxsLnYxLkF0dGFjaG1lbnQSFQoNbWV0YWRhdGFfanNvbhgEIAEoCRIVCg1vcGVyYXRvcl9uYW1lGDwgASgJIkgKCkF0dGFjaG1lbnQSCgoCaWQYASABKAkSDAoEbmFtZRgCIAEoCRISCgptZWRpYV90eXBlGAMgASgJEgwKBHNpemUYBCABKA0iJAoGU291cmNlEgsKA3VybBgBIAEoCRINCgV0aXRsZRgCIAEoCSJACghGZWVkYmFjaxIjCgZyYXRpbmcYASABKA4yEy5zaWRlY2FsbC52MS5SYXRpbmcSDwoHY29tbWVudBgCIAEoCSIZCglSZWFzb25pbmcSDAoEdGV4dBgBIAEoCSLCAQoGTm90aWNlEiUKBGtpbmQYASABKA4yFy5zaWRlY2FsbC52MS5Ob3RpY2VLaW5kEgwKBHRleHQYAiABKAkSEAoIZXJyb3JfaWQYAyABKAkSLgoKcmV0cnlfdGltZRgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASFQoNb3BlcmF0b3JfbmFtZRg8IAEoCRIqCgplbmRlZF9jYWxsGGQgASgLMhYuc2lkZWNhbGwudjEuRW5kZWRDYWxsIq4BCglFbmRlZENhbGwSDwoHaXRlbV9pZBgBIAEoDRIPCgdjYWxsX2lkGAIgASgJEgwKBG5hbWUYAyABKAkSDQoFdGl0bGUYBCABKAkSKQoFc3RhdGUYBSABKA4yGi5zaWRlY2FsbC52MS5Ub29sQ2FsbFN0YXRlEg4KBnJlYXNvbhgGIAEoCRIVCg1hd2FpdHNfYW5zd2VyGAcgASgIEhAKCHJlbWluZGVyGAggASgJKr4BCglJdGVtU3RhdGUSGgoWSVRFTV9TVEFURV9VTlNQRUNJRklFRBAAEhgKFElURU1fU1RBVEVfU1RSRUFNSU5HEAESFwoTSVRFTV9TVEFURV9DT01QTEVURRACEhoKFklURU1fU1RBVEVfSU5URVJSVVBURUQQAxIVChFJVEVNX1NUQVRFX0ZBSUxFRBAEEhUKEUlURU1fU1RBVEVfUVVFVUVEEAUSGAoUSVRFTV9TVEFURV9XSVRIRFJBV04QBio/CgRSb2xlEhQKEFJPTEVfVU5TUEVDSUZJRUQQABINCglST0xFX1VTRVIQARISCg5ST0xFX0FTU0lTVEFOVBACKkAKBlJhdGluZxIWChJSQVRJTkdfVU5TUEVDSUZJRUQQABINCglSQVRJTkdfVVAQARIPCgtSQVRJTkdfRE9XThACKukCCgpOb3RpY2VLaW5kEhsKF05PVElDRV9LSU5EX1VOU1BFQ0lGSUVEEAASGgoWTk9USUNFX0tJTkRfUlVOX0ZBSUxFRBABEhoKFk5PVElDRV9LSU5EX0FOU1dFUl9DVVQQAhIdChlOT1RJQ0VfS0lORF9MSU1JVF9SRUFDSEVEEAMSIQodTk9USUNFX0tJTkRfQVRUQUNITUVOVF9VTlJFQUQQBBIaChZOT1RJQ0VfS0lORF9DQUxMX0VOREVEEGQSIQodTk9USUNFX0tJTkRfSEFORE9GRl9SRVFVRVNURUQQPBIfChtOT1RJQ0VfS0lORF9PUEVSQVRPUl9KT0lORUQQPRIdChlOT1RJQ0VfS0lORF9PUEVSQVRPUl9MRUZUED4SIgoeTk9USUNFX0tJTkRfSEFORE9GRl9VTkFOU1dFUkVEED8SIQodTk9USUNFX0tJTkRfSEFORE9GRl9DQU5DRUxMRUQQQEI8WjpnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC92MTtzaWRlY2FsbHYxYgZwcm90bzM", [file_google_protobuf_timestamp, file_sidecall_v1_child, file_sidecall_v1_tool, file_sidecall_v1_widget]);
+  fileDesc("ChpzaWRlY2FsbC92MS90aW1lbGluZS5wcm90bxILc2lkZWNhbGwudjEiwwQKBEl0ZW0SCgoCaWQYASABKA0SDwoHdHVybl9pZBgCIAEoDRIPCgdzdGVwX2lkGAMgASgNEiUKBXN0YXRlGAQgASgOMhYuc2lkZWNhbGwudjEuSXRlbVN0YXRlEi8KC2NyZWF0ZV90aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBISCgpyZXF1ZXN0X2lkGAYgASgJEicKB21lc3NhZ2UYByABKAsyFC5zaWRlY2FsbC52MS5NZXNzYWdlSAASKwoJcmVhc29uaW5nGAggASgLMhYuc2lkZWNhbGwudjEuUmVhc29uaW5nSAASKgoJdG9vbF9jYWxsGAkgASgLMhUuc2lkZWNhbGwudjEuVG9vbENhbGxIABIlCgZ3aWRnZXQYCiABKAsyEy5zaWRlY2FsbC52MS5XaWRnZXRIABIrCgZhY3Rpb24YCyABKAsyGS5zaWRlY2FsbC52MS5XaWRnZXRBY3Rpb25IABIlCgZub3RpY2UYDCABKAsyEy5zaWRlY2FsbC52MS5Ob3RpY2VIABIlCgZzb3VyY2UYDSABKAsyEy5zaWRlY2FsbC52MS5Tb3VyY2VIABInCghmZWVkYmFjaxgOIAEoCzIVLnNpZGVjYWxsLnYxLkZlZWRiYWNrEg4KBnBvc3RlZBgPIAEoCBIQCghhYnJpZGdlZBgQIAEoCBInCgVjaGlsZBhGIAEoCzIYLnNpZGVjYWxsLnYxLkNoaWxkT3JpZ2luQgkKB2NvbnRlbnQi0QEKB01lc3NhZ2USHwoEcm9sZRgBIAEoDjIRLnNpZGVjYWxsLnYxLlJvbGUSDAoEdGV4dBgCIAEoCRIsCgthdHRhY2htZW50cxgDIAMoCzIXLnNpZGVjYWxsLnYxLkF0dGFjaG1lbnQSFQoNbWV0YWRhdGFfanNvbhgEIAEoCRIVCg1vcGVyYXRvcl9uYW1lGDwgASgJEigKCWNpdGF0aW9ucxhGIAMoCzIVLnNpZGVjYWxsLnYxLkNpdGF0aW9uEhEKCWNvbnRpbnVlcxhHIAEoCCI5CghDaXRhdGlvbhIRCglzb3VyY2VfaWQYASABKA0SDQoFc3RhcnQYAiABKA0SCwoDZW5kGAMgASgNIkgKCkF0dGFjaG1lbnQSCgoCaWQYASABKAkSDAoEbmFtZRgCIAEoCRISCgptZWRpYV90eXBlGAMgASgJEgwKBHNpemUYBCABKA0iMwoGU291cmNlEgsKA3VybBgBIAEoCRINCgV0aXRsZRgCIAEoCRINCgVsYWJlbBhGIAEoCSJACghGZWVkYmFjaxIjCgZyYXRpbmcYASABKA4yEy5zaWRlY2FsbC52MS5SYXRpbmcSDwoHY29tbWVudBgCIAEoCSIZCglSZWFzb25pbmcSDAoEdGV4dBgBIAEoCSLCAQoGTm90aWNlEiUKBGtpbmQYASABKA4yFy5zaWRlY2FsbC52MS5Ob3RpY2VLaW5kEgwKBHRleHQYAiABKAkSEAoIZXJyb3JfaWQYAyABKAkSLgoKcmV0cnlfdGltZRgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASFQoNb3BlcmF0b3JfbmFtZRg8IAEoCRIqCgplbmRlZF9jYWxsGGQgASgLMhYuc2lkZWNhbGwudjEuRW5kZWRDYWxsIq4BCglFbmRlZENhbGwSDwoHaXRlbV9pZBgBIAEoDRIPCgdjYWxsX2lkGAIgASgJEgwKBG5hbWUYAyABKAkSDQoFdGl0bGUYBCABKAkSKQoFc3RhdGUYBSABKA4yGi5zaWRlY2FsbC52MS5Ub29sQ2FsbFN0YXRlEg4KBnJlYXNvbhgGIAEoCRIVCg1hd2FpdHNfYW5zd2VyGAcgASgIEhAKCHJlbWluZGVyGAggASgJKr4BCglJdGVtU3RhdGUSGgoWSVRFTV9TVEFURV9VTlNQRUNJRklFRBAAEhgKFElURU1fU1RBVEVfU1RSRUFNSU5HEAESFwoTSVRFTV9TVEFURV9DT01QTEVURRACEhoKFklURU1fU1RBVEVfSU5URVJSVVBURUQQAxIVChFJVEVNX1NUQVRFX0ZBSUxFRBAEEhUKEUlURU1fU1RBVEVfUVVFVUVEEAUSGAoUSVRFTV9TVEFURV9XSVRIRFJBV04QBio/CgRSb2xlEhQKEFJPTEVfVU5TUEVDSUZJRUQQABINCglST0xFX1VTRVIQARISCg5ST0xFX0FTU0lTVEFOVBACKkAKBlJhdGluZxIWChJSQVRJTkdfVU5TUEVDSUZJRUQQABINCglSQVRJTkdfVVAQARIPCgtSQVRJTkdfRE9XThACKukCCgpOb3RpY2VLaW5kEhsKF05PVElDRV9LSU5EX1VOU1BFQ0lGSUVEEAASGgoWTk9USUNFX0tJTkRfUlVOX0ZBSUxFRBABEhoKFk5PVElDRV9LSU5EX0FOU1dFUl9DVVQQAhIdChlOT1RJQ0VfS0lORF9MSU1JVF9SRUFDSEVEEAMSIQodTk9USUNFX0tJTkRfQVRUQUNITUVOVF9VTlJFQUQQBBIaChZOT1RJQ0VfS0lORF9DQUxMX0VOREVEEGQSIQodTk9USUNFX0tJTkRfSEFORE9GRl9SRVFVRVNURUQQPBIfChtOT1RJQ0VfS0lORF9PUEVSQVRPUl9KT0lORUQQPRIdChlOT1RJQ0VfS0lORF9PUEVSQVRPUl9MRUZUED4SIgoeTk9USUNFX0tJTkRfSEFORE9GRl9VTkFOU1dFUkVEED8SIQodTk9USUNFX0tJTkRfSEFORE9GRl9DQU5DRUxMRUQQQEI8WjpnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC92MTtzaWRlY2FsbHYxYgZwcm90bzM", [file_google_protobuf_timestamp, file_sidecall_v1_child, file_sidecall_v1_tool, file_sidecall_v1_widget]);
 
 /**
  * One entry of a conversation.
@@ -210,6 +210,22 @@ export type Message = Message$1<"sidecall.v1.Message"> & {
    * @generated from field: string operator_name = 60;
    */
   operatorName: string;
+
+  /**
+   * The places in the text at which the model's provider cites a source, in order. They come once the text is
+   * complete, in an event that gives the item again.
+   *
+   * @generated from field: repeated sidecall.v1.Citation citations = 70;
+   */
+  citations: Citation[];
+
+  /**
+   * Its text goes on from the assistant's message before it, perhaps in the middle of a sentence, so show the two as
+   * one. Only sources come between them.
+   *
+   * @generated from field: bool continues = 71;
+   */
+  continues: boolean;
 };
 
 /**
@@ -218,6 +234,41 @@ export type Message = Message$1<"sidecall.v1.Message"> & {
  */
 export const MessageSchema: GenMessage<Message> = /*@__PURE__*/
   messageDesc(file_sidecall_v1_timeline, 1);
+
+/**
+ * A place in a message's text at which to show a source's number.
+ *
+ * @generated from message sidecall.v1.Citation
+ */
+export type Citation = Message$1<"sidecall.v1.Citation"> & {
+  /**
+   * The id of the source's item.
+   *
+   * @generated from field: uint32 source_id = 1;
+   */
+  sourceId: number;
+
+  /**
+   * How many Unicode code points of the text come before the number.
+   *
+   * @generated from field: uint32 start = 2;
+   */
+  start: number;
+
+  /**
+   * Where the text goes on. Past start only if the number replaces a link to the source that the provider wrote.
+   *
+   * @generated from field: uint32 end = 3;
+   */
+  end: number;
+};
+
+/**
+ * Describes the message sidecall.v1.Citation.
+ * Use `create(CitationSchema)` to create a new message.
+ */
+export const CitationSchema: GenMessage<Citation> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_timeline, 2);
 
 /**
  * A file that a user has uploaded, or a model has made. GetAttachment gives its bytes.
@@ -260,7 +311,7 @@ export type Attachment = Message$1<"sidecall.v1.Attachment"> & {
  * Use `create(AttachmentSchema)` to create a new message.
  */
 export const AttachmentSchema: GenMessage<Attachment> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_timeline, 2);
+  messageDesc(file_sidecall_v1_timeline, 3);
 
 /**
  * A page or document that an answer draws on. The model does not read it.
@@ -281,6 +332,14 @@ export type Source = Message$1<"sidecall.v1.Source"> & {
    * @generated from field: string title = 2;
    */
   title: string;
+
+  /**
+   * For a source that a backend tool added: a message cites it by writing "[^label]". Two numbers with a dot between
+   * them, such as "12.1", and unique in the session. Empty for a provider's source.
+   *
+   * @generated from field: string label = 70;
+   */
+  label: string;
 };
 
 /**
@@ -288,7 +347,7 @@ export type Source = Message$1<"sidecall.v1.Source"> & {
  * Use `create(SourceSchema)` to create a new message.
  */
 export const SourceSchema: GenMessage<Source> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_timeline, 3);
+  messageDesc(file_sidecall_v1_timeline, 4);
 
 /**
  * A user's opinion of an item.
@@ -316,7 +375,7 @@ export type Feedback = Message$1<"sidecall.v1.Feedback"> & {
  * Use `create(FeedbackSchema)` to create a new message.
  */
 export const FeedbackSchema: GenMessage<Feedback> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_timeline, 4);
+  messageDesc(file_sidecall_v1_timeline, 5);
 
 /**
  * The model's reasoning, as far as its provider shows it.
@@ -337,7 +396,7 @@ export type Reasoning = Message$1<"sidecall.v1.Reasoning"> & {
  * Use `create(ReasoningSchema)` to create a new message.
  */
 export const ReasoningSchema: GenMessage<Reasoning> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_timeline, 5);
+  messageDesc(file_sidecall_v1_timeline, 6);
 
 /**
  * A word from the server to the person. The model reads it only if it is posted.
@@ -393,7 +452,7 @@ export type Notice = Message$1<"sidecall.v1.Notice"> & {
  * Use `create(NoticeSchema)` to create a new message.
  */
 export const NoticeSchema: GenMessage<Notice> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_timeline, 6);
+  messageDesc(file_sidecall_v1_timeline, 7);
 
 /**
  * A background call, as it was settled.
@@ -463,7 +522,7 @@ export type EndedCall = Message$1<"sidecall.v1.EndedCall"> & {
  * Use `create(EndedCallSchema)` to create a new message.
  */
 export const EndedCallSchema: GenMessage<EndedCall> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_timeline, 7);
+  messageDesc(file_sidecall_v1_timeline, 8);
 
 /**
  * Whether an item's content is whole.

@@ -1,0 +1,11 @@
+const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/;
+/** How much of a text decides, so that a long one costs no more and does not turn round midway. */
+const SAMPLE = 2_000;
+
+/** Goes by the share of words, where the browser would go by the first letter. Code and URLs do not count. */
+export function directionOf(markdown: string): "rtl" | "ltr" | "auto" {
+  const start = markdown.slice(0, SAMPLE);
+  if (!RIGHT_TO_LEFT.test(start)) return "auto";
+  const words = start.replace(/```[\s\S]*?(?:```|$)|`[^`]*`|https?:\S+/g, "").match(/[\p{L}\p{M}]+/gu) ?? [];
+  return words.filter((word) => RIGHT_TO_LEFT.test(word)).length > words.length * 0.4 ? "rtl" : "ltr";
+}

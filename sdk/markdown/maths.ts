@@ -1,0 +1,43 @@
+// Where maths begins and ends. Its delimiters also write prices, as in "$$ or $$$", and brackets, as in "\[1\]".
+import type { Tokens } from "marked";
+
+/** Each pattern gives up at a blank line or the next opener, to stay linear. */
+const DOLLARS = /^\$\$(?!\$)((?:[^$\n]|\$(?!\$)|\n(?!\s*\n))+)\$\$(?![$\d])/;
+const ESCAPED = /^\\[[(]((?:[^\\\n]|\\[^[\]()]|\n(?!\s*\n))+)\\[\])]/;
+/** An opener on a line of its own, or maths that plainly is that, whose closer has not come. */
+const UNCLOSED = /^ {0,3}(?:\$\$|\\\[)[ \t]*(?:\\.*)?(?:\n(?!.*(?:\$\$|\\\]))[ \t]*\S.*)*\s*$/;
+
+export function inlineMaths(source: string): Tokens.Generic | undefined {
+  const [raw, tex = ""] = DOLLARS.exec(source) ?? ESCAPED.exec(source) ?? [];
+  if (!raw || !tex.trim() || (raw[1] === "(") !== raw.endsWith(")")) return undefined;
+  const display = raw[1] !== "(";
+  return !display || isFormula(tex, raw[0] === "$") ? { type: "maths", raw, text: tex.trim(), display } : undefined;
+}
+
+/** Maths on lines of its own, which may look like a list or a heading. While `streaming`, it is hidden until it closes. */
+export function blockMaths(source: string, streaming: boolean): Tokens.Generic | undefined {
+  const indent = /^ {0,3}(?=\$\$|\\\[)/.exec(source)?.[0];
+  if (indent === undefined) return undefined;
+  const maths = inlineMaths(source.slice(indent.length));
+  if (!maths) return streaming && UNCLOSED.test(source) ? { type: "maths", raw: source, text: "" } : undefined;
+  const end = indent.length + maths.raw.length;
+  const ending = /^[ \t]*(?:\n|$)/.exec(source.slice(end));
+  return ending || maths.raw.includes("\n") ? { ...maths, raw: source.slice(0, end) + (ending?.[0] ?? "") } : undefined;
+}
+
+/** Hides the stars and underscores of the maths in `source` from `masked`, which is of the same length. */
+export function maskMaths(source: string, masked: string): string {
+  let result = "";
+  for (const { index } of source.matchAll(/\$\$|\\[[(]/g)) {
+    const maths = index >= result.length && inlineMaths(source.slice(index));
+    if (maths) result += masked.slice(result.length, index) + "+".repeat(maths.raw.length);
+  }
+  return result + masked.slice(result.length);
+}
+
+function isFormula(tex: string, inDollars: boolean): boolean {
+  if (/^[ \t]*\n[\s\S]*\n[ \t]*$|\\[a-z]|[\^={]|\b[a-z]_\w/i.test(tex)) return true;
+  const isProse = /\p{L}{2}[\s,]|\s\p{L}{2}|\p{L}{4}|^\s*[),.;:/]|[^\P{L}\p{sc=Latn}\p{sc=Grek}]/u.test(tex);
+  // Between brackets, a lone word or number is more likely a label.
+  return !isProse && (inDollars ? /[\p{L}\d]/u : /[\w)]\s*[-+*/<>×(]\s*[\w(]|^ \w $/).test(tex) && !tex.includes("$");
+}
