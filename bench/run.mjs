@@ -7,6 +7,7 @@ import { consoleRows } from "./console/rows.mjs";
 import { historyRows } from "./history/rows.mjs";
 import { languageRows } from "./languages/rows.mjs";
 import { neighbourRows } from "./neighbours/rows.mjs";
+import { outlineRows } from "./outline/rows.mjs";
 import { report } from "./report.mjs";
 import { serverRows } from "./server/rows.mjs";
 import { setupRows } from "./setup/rows.mjs";
@@ -25,6 +26,7 @@ const allRows = [
   billRows,
   neighbourRows,
   browserRows,
+  outlineRows,
   consoleRows,
   sizeRows,
   setupRows,

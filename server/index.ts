@@ -29,6 +29,7 @@ export type { AiTool, AiToolSpec } from "./agents/ai-tools.js";
 export { aiTools } from "./agents/ai-tools.js";
 export type { HandoffOptions } from "./agents/handoff-tool.js";
 export { handoffTool } from "./agents/handoff-tool.js";
+export { pageControl } from "./agents/page-control.js";
 export type { ReminderOptions } from "./agents/reminders.js";
 export { reminderTools } from "./agents/reminders.js";
 export type { Clock, Timer } from "./clock.js";

@@ -64,8 +64,13 @@ export const wireScopes: Record<RememberScope, GrantScope> = {
 
 const deciders = { user: Decider.USER, backend: Decider.BACKEND, grant: Decider.GRANT };
 
-export function consentOf({ summary, terms, approval }: ToolCall): Consent {
-  const decidedBy = approval && nameOf(deciders, approval.decider);
+export function deciderOf({ approval }: ToolCall): Consent["decidedBy"] {
+  return approval && nameOf(deciders, approval.decider);
+}
+
+export function consentOf(call: ToolCall): Consent {
+  const { summary, terms, approval } = call;
+  const decidedBy = deciderOf(call);
   return {
     ...(summary && { summary }),
     ...(terms && {

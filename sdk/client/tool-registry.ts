@@ -4,6 +4,7 @@ import { excess } from "../contract/text-size.js";
 import type { PageToolSpec, Tool } from "../contract/tool.js";
 import { wireEffects, wireModes } from "../contract/wire-names.js";
 import { locationNow, type Scope, scopeNow } from "./scope.js";
+import type { ToolCallItem } from "./state.js";
 
 /** A widget that the page can show. A widget's schema is enough; `defineWidget` adds a React component. */
 export interface PageWidget {
@@ -16,6 +17,8 @@ export interface ToolContext {
   callId: string;
   /** Aborts when the run is stopped or the call's time is up. Once its conversation is left, only at `dispose`. */
   signal: AbortSignal;
+  /** Who allowed the call: the user, the app's backend, or an earlier grant. Undefined if it needed no approval. */
+  decidedBy?: ToolCallItem["decidedBy"];
 }
 
 export type ToolHandler<Input = JsonObject, Output = unknown> = (
@@ -36,6 +39,8 @@ export interface ToolOptions extends ToolAvailability {
    * the tool. A constant lets it run on any page. By default, a tool that changes something is bound to the page's URL.
    */
   scope?: Scope | (() => Scope);
+  /** Words for a call's card that only the page knows, in place of the tool's `summary`. */
+  describe?(item: ToolCallItem): string | undefined;
 }
 
 /** A tool that the page has. A frontend tool has a handler, and a human tool has whatever draws its question. */

@@ -1,6 +1,7 @@
 import { type ToolCall, ToolCallState, ToolEffect, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf, isSettled } from "../timeline/calls.js";
 import { type Api, pauseMs } from "./api.js";
+import { deciderOf } from "./approvals.js";
 import { answeredCall, type Command, isSameConversation } from "./commands.js";
 import type { Conversation } from "./conversation.js";
 import { hasReason, isFinal, messageOf, needsCredentials } from "./errors.js";
@@ -171,7 +172,7 @@ export function createToolRunner(options: ToolRunnerOptions) {
     // Where the person takes the page from then on is no move of the step's.
     const watch = navigation.watch(() => moves.end(callId));
     if (claimId === clientId) void keepGrant(attempt, watch.begun);
-    const outcome = await execute(registration, call, { callId, signal });
+    const outcome = await execute(registration, call, { callId, signal, decidedBy: deciderOf(call) });
     attempt.handling = undefined;
     const settled = watch.settle().then(() => moves.end(callId));
     // Leaving a page rejects its requests, which may have had their effect. Only one that stays knows of a failure.

@@ -9,6 +9,7 @@ export { ChatOverlayProvider, type ChatOverlayProviderProps } from "./chat-overl
 export { defineToolCard, type OwnToolCardProps } from "./define-tool-card.js";
 export { defineWidget, type WidgetProps } from "./define-widget.js";
 export { usePageContext } from "./page-context.js";
+export { usePageControl } from "./page-control.js";
 export type {
   AnswerActionsProps,
   ChatComponents,

@@ -1,4 +1,5 @@
 import type { Cause, NoticeItem, ToolCallItem, ToolCallStatus } from "../client/state.js";
+import { englishPage } from "../page/words.js";
 import { englishBubble } from "./bubble-strings.js";
 
 /** Every word that the overlay shows or speaks. "{}" stands for a name, a reason or a time. */
@@ -116,6 +117,8 @@ export const english = {
   waitingForPerson: "Waiting for a person…",
   stopWaiting: "Stop waiting",
   talkingTo: "You are talking to {}",
+
+  page: englishPage,
 
   threads: "Conversations",
   today: "Today",

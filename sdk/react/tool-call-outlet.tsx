@@ -56,7 +56,8 @@ export function ToolCallOutlet({ item }: { item: ToolCallItem }): ReactNode {
       <Button label={strings.dismiss} disabled={isAnswering} onClick={dismiss} />
     ));
   const Card = usePart("ToolCard", ToolCard);
-  const usual = <Card item={item} buttons={buttons} editor={approval.editor} />;
+  const summary = overlay.tools.get(name)?.describe?.(item);
+  const usual = <Card item={summary ? { ...item, summary } : item} buttons={buttons} editor={approval.editor} />;
   const card = <OwnToolCard {...approval} item={item} buttons={buttons} card={usual} />;
   const Question = usePart("Form", Form);
   const settle: FormProps["settle"] = async (outcome) =>

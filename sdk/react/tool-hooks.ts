@@ -62,7 +62,7 @@ export function useHumanTool<Input = JsonObject, Output = unknown>(
 }
 
 /** A store that holds what the last committed render gave. */
-function useLatest<Value>(value: Value): StoreApi<Value> {
+export function useLatest<Value>(value: Value): StoreApi<Value> {
   const [store] = useState(() => createStore(() => value));
   useBrowserLayoutEffect(() => store.setState(value, true));
   return store;

@@ -119,6 +119,19 @@ export const turkish: Strings = {
   today: "Bugün",
   yesterday: "Dün",
   unreadThread: "Okunmadı",
+
+  page: {
+    point: "“{}” öğesini göster",
+    click: "“{}” öğesine tıkla",
+    submit: "Formu “{}” ile gönder",
+    fill: "“{}” alanını doldur",
+    fillAndSubmit: "“{}” alanını doldur ve gönder",
+    navigate: "{} sayfasına git",
+    missing: "Bu sayfada olmayan bir öğeyi kullan",
+    working: "Asistan bu sayfayı kullanıyor",
+    stop: "Durdur",
+  },
+
   threads: "Sohbetler",
   noThreads: "Henüz sohbet yok",
   moreThreads: "Daha fazla göster",

@@ -1,0 +1,1 @@
+export { startPageControl } from "../page/control.js";
