@@ -52,7 +52,6 @@ export function createCore(options: CoreOptions) {
     waitUntil(hook.finally(() => hooks.delete(hook)));
   };
   const announce = onEvent && createAnnouncer(onEvent, report, track);
-  const lists = createLiveLists(store, clock);
   const journal = createJournal(
     store,
     report,
@@ -86,12 +85,14 @@ export function createCore(options: CoreOptions) {
   const tidying = startTidying(services, options);
   const consumers = createConsumers(services);
   const keys = createKeys(store, clock);
+  const whenRevoked = watchRevocations(keys, clock);
+  const lists = createLiveLists(store, clock, whenRevoked);
   const feeds = createFeeds(journal, clock);
   const runtime = {
     ...services,
     feeds: observer ? counted(feeds, observer) : feeds,
     lists,
-    whenRevoked: watchRevocations(keys, clock),
+    whenRevoked,
     hasClosed: worker.hasClosed,
   };
   return {

@@ -86,7 +86,7 @@ export function createCore(link: Link, options: CoreOptions) {
     agent,
     userTag: user.tag,
     conversation: () => conversation,
-    onChange: () => publish(),
+    onChange: (part) => store.setState(part),
   });
 
   let conversation = begin({ key: askedFor ?? randomId(), sessionId: askedFor });

@@ -23,7 +23,7 @@ export function followPage(core: Core, onReturn: () => void): () => void {
       comeBack();
     }),
     onWindow("visibilitychange", () => {
-      core.publishNow();
+      core.unread.adjust();
       if (!isHidden()) return comeBack();
       // A phone may freeze a hidden page with no further word.
       runner.releaseUnstarted();

@@ -14,7 +14,7 @@ interface ThreadWatchOptions {
 /** The server answers within 25 s. */
 const silenceMs = 34_000;
 /** A busy run changes the list many times a second. */
-const gapMs = 200;
+const gapMs = 500;
 const untilHurried = 2 ** 31 - 1;
 
 /**

@@ -41,10 +41,15 @@ export async function listHandoffs(admin: Admin, request: ListHandoffsRequest, s
     handoffState: request.state || undefined,
     after: time ? { handoffTime: Number(time), sessionId } : undefined,
   };
-  const { found, version } = await lists.whenChanged("handoffs", request.version, signal, async () => {
-    const found = await store.findHandoffs(filter, size + 1);
-    return { found, version: versionOf(found) };
-  });
+  const { found, version } = await lists.whenChanged(
+    "handoffs",
+    request.version,
+    { signal, keyId: admin.keyId },
+    async () => {
+      const found = await store.findHandoffs(filter, size + 1);
+      return { found, version: versionOf(found) };
+    },
+  );
   const handoffs = found.slice(0, size).map((listing) => ({
     summary: summaryOf(listing),
     userId: listing.userId,

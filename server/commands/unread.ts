@@ -11,11 +11,13 @@ const maxUnread = 100;
 export async function pollSessions(runtime: Runtime, { user, signal }: Caller, request: PollSessionsRequest) {
   const { store, limiter, lists } = runtime;
   const filter = ownListings(user, request.agent);
-  return lists.whenChanged(filter, request.version, signal, async () => {
+  let charge: Promise<unknown> | undefined;
+  return lists.whenChanged(filter, request.version, { signal, keyId: user.keyId }, async () => {
     const newest = await store.findListings(filter, defaultPageSize);
     // A stranger who has no session must not even leave a count behind, nor hold a connection.
     if (newest.length === 0) return { version: "", unread: [] };
-    await limiter.take("commandsPerMinute", user);
+    charge ??= limiter.take("commandsPerMinute", user);
+    await charge;
     const isAll = newest.length < defaultPageSize;
     const found = isAll ? newest : await store.findListings({ ...filter, onlyUnread: true }, maxUnread);
     const unread = found.flatMap(({ sessionId, unreadCursor: cursor }) => (cursor ? { sessionId, cursor } : []));

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import type { WhenRevoked } from "../access/revocations.js";
 import type { Clock } from "../clock.js";
 import type { Change } from "../engine/change.js";
 import { fullIdOf } from "../full-id.js";
@@ -24,7 +25,7 @@ export function versionOf(content: unknown): string {
  * Holds readers until their list changes. They cost nothing meanwhile: this server's commits wake them at once, and one
  * query for all of them finds those of other servers.
  */
-export function createLiveLists(store: ListingTable, clock: Clock) {
+export function createLiveLists(store: ListingTable, clock: Clock, whenRevoked: WhenRevoked) {
   const waiting = new Map<string, Set<() => void>>();
   let seen = new Set<string>();
   let isLooking = false;
@@ -63,12 +64,13 @@ export function createLiveLists(store: ListingTable, clock: Clock) {
     async whenChanged<Page extends { version: string }>(
       list: List,
       known: string,
-      signal: AbortSignal,
+      { signal, keyId }: { signal: AbortSignal; keyId?: string },
       read: () => Promise<Page>,
     ): Promise<Page> {
       if (!known) return read();
       const key = keyOf(list);
       let isDue = false;
+      let isRevoked = false;
       let resume = (): void => {};
       const waiter = (): void => resume();
       const timer = clock.after(waitMs, () => {
@@ -78,6 +80,13 @@ export function createLiveLists(store: ListingTable, clock: Clock) {
       const waiters = waiting.get(key) ?? new Set();
       waiting.set(key, waiters.add(waiter));
       signal.addEventListener("abort", waiter);
+      const unwatch =
+        keyId &&
+        whenRevoked(keyId, () => {
+          isRevoked = true;
+          resume();
+        });
+      const isOver = (): boolean => isClosed || isRevoked || signal.aborted;
       lookSoon();
       try {
         for (;;) {
@@ -86,12 +95,13 @@ export function createLiveLists(store: ListingTable, clock: Clock) {
             resume = resolve;
           });
           const page = await read();
-          if (page.version !== known || isDue || isClosed || signal.aborted) return page;
+          if (page.version !== known || isDue || isOver()) return page;
           await woken;
-          if (isClosed || signal.aborted) return page;
+          if (isOver()) return page;
         }
       } finally {
         timer.cancel();
+        if (unwatch) unwatch();
         signal.removeEventListener("abort", waiter);
         waiters.delete(waiter);
         if (waiters.size === 0) waiting.delete(key);

@@ -35,6 +35,18 @@ test("a limited token reaches no method that changes anything, but for an operat
   expect(full).toHaveLength(services.flatMap(({ methods }) => methods).length);
 });
 
+test("revoking a token ends its wait for the list of handoffs", async () => {
+  const app = await startApp(agent);
+  const waits = app.clock.hold(25_000);
+  const { token } = await app.sidecall.keys.create({ kind: "management", access: "read" });
+  const desk = clientOf(app.url, `Bearer ${token}`, true, protocol.HandoffService);
+  const { version } = await desk.listHandoffs({});
+  const next = desk.listHandoffs({ version });
+  await expect.poll(waits.count).toBe(1);
+  await app.sidecall.keys.revoke(token);
+  expect((await next).version).toBe(version);
+});
+
 test("a key's access is kept and listed, and a mistaken one is refused", async () => {
   const keys = await adminOf(await startApp(agent), protocol.KeyService);
   const create = (kind, access) => keys.createKey({ key: { kind, access } });

@@ -2,7 +2,7 @@ import { scriptedModel } from "sidecall/testing";
 import { expect, test } from "vitest";
 import { createThreadList } from "../../sdk/client/thread-list.js";
 import { stopClock } from "../clock.js";
-import { cartRead, question, refusal, startApp } from "./app.js";
+import { cartRead, gate, question, refusal, startApp } from "./app.js";
 
 const tools = [cartRead, question];
 const model = scriptedModel(({ text, step }) => (step === 0 && text !== "hi" ? { call: text } : "hello"));
@@ -93,6 +93,23 @@ test("clients show what is unread in any conversation, share one waiting request
   tabs[0].reset();
   expect(tabs[0].getStore().getState().unread).toEqual([]);
   await expect.poll(waits.count).toBe(0);
+});
+
+test("an answer that was on the screen is read, even if the user has moved on before the server calls it unread", async () => {
+  const app = await startApp(agent);
+  const { open, opened } = gate();
+  app.intercept = (request, _response, pass) => (request.url.includes("PollSessions") ? opened.then(pass) : pass());
+  const overlay = app.overlay();
+  overlay.connect();
+  overlay.watchThreads();
+  const stopReading = overlay.startReading();
+  await overlay.send("hi");
+  await overlay.whenIdle();
+  stopReading();
+  overlay.newConversation();
+  expect(await app.rpc.listSessions({})).toMatchObject({ sessions: [{ unread: true }] });
+  open();
+  await expect.poll(() => unreadOf(app.rpc)).toEqual([]);
 });
 
 test("someone who has never chatted asks once, and is watched from their first message on", async () => {

@@ -22,7 +22,8 @@ export function textOf(id: string, { content, state }: Item): TextMessage | unde
   if (content.case === "reasoning") return { id, role: "reasoning", content: content.value.text };
   if (content.case !== "message" || state === ItemState.QUEUED || state === ItemState.WITHDRAWN) return undefined;
   if (madeFileOf(content.value)) return undefined;
-  return { id, role: content.value.role === Role.USER ? "user" : "assistant", content: content.value.text };
+  const { role, text, operatorName: name } = content.value;
+  return { id, role: role === Role.USER ? "user" : "assistant", content: text, ...(name && { name }) };
 }
 
 /** AG-UI cannot mark an activity as unfinished, so a widget is one only when its props are whole and valid. */
