@@ -78,6 +78,23 @@ export function callingModel(toolName) {
   return { ...languageModel, doStream: async () => ({ stream: ReadableStream.from([call, finishPart]) }) };
 }
 
+/** Makes these calls, each a name and an input, and then says that it has. */
+export function oneStepModel(calls) {
+  const parts = calls.map(([toolName, input], index) => ({
+    type: "tool-call",
+    toolCallId: `call-${index}`,
+    toolName,
+    input: JSON.stringify(input),
+  }));
+  const said = [{ type: "text-delta", id: "0", delta: "Started." }];
+  return {
+    ...languageModel,
+    doStream: async ({ prompt }) => ({
+      stream: ReadableStream.from([...(prompt.length === 1 ? parts : said), finishPart]),
+    }),
+  };
+}
+
 /** Answers "49" with 49 messages, which makes a long session in few turns. */
 export const fillerModel = {
   ...languageModel,

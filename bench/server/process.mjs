@@ -10,7 +10,7 @@ import { release, startTimes } from "./model.mjs";
 
 const [name, options] = process.argv.slice(2);
 const { serve } = await import(`./contenders/${name}.mjs`);
-const { listener, settle, storedBytes, askApprovals } = await serve(JSON.parse(options));
+const { listener, settle, storedBytes, askApprovals, leaveWaiting } = await serve(JSON.parse(options));
 const server = createServer(listener).listen(0, "127.0.0.1");
 const inspector = new Session();
 await once(server, "listening");
@@ -21,6 +21,7 @@ offer({
   startTimes: () => startTimes,
   release,
   askApprovals,
+  leaveWaiting,
   residentBytes: () => process.memoryUsage.rss(),
   settle: () => settle?.(),
   storedBytes: () => storedBytes?.() ?? { pages: 0, payload: 0 },

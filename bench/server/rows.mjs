@@ -2,6 +2,7 @@ import { deltaLength } from "../prose.mjs";
 import { format } from "../stats.mjs";
 import { openSession } from "./open-session.mjs";
 import { fanOut, idle, idleLoad } from "./subscribers.mjs";
+import { waiting, waitingCalls } from "./waiting.mjs";
 import {
   burst,
   coldStart,
@@ -168,6 +169,28 @@ export const serverRows = [
     name: "idle-token",
     title: "Time to the first token on that server, against an empty one",
     workload: idle,
+    isSteady: true,
+    contenders: ["sidecall"],
+    figure: "ratio",
+    unit: "times",
+    goal: { atMost: 2 },
+    detail: ({ fullMs, emptyMs }) => `${format(fullMs)} ms against ${format(emptyMs)} ms`,
+  },
+  {
+    name: "waiting",
+    title: `Live heap for each of ${format(waitingCalls)} deferred calls and reminders`,
+    workload: waiting,
+    isSteady: true,
+    contenders: ["sidecall"],
+    figure: "heapBytes",
+    unit: "B",
+    goal: { atMost: 16 },
+    note: "The goal is less than the smallest object, and leaves room for noise.",
+  },
+  {
+    name: "waiting-token",
+    title: "Time to the first token on that server, against one with 2,000 of them",
+    workload: waiting,
     isSteady: true,
     contenders: ["sidecall"],
     figure: "ratio",

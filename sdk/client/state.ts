@@ -251,7 +251,7 @@ export interface NoticeItem extends BaseItem {
   /** Finds the cause in the server's log. */
   errorId: string | undefined;
   /** For "call-ended": the background call, and for a reminder that has come due, its text. */
-  endedCall?: Pick<ToolCallItem, "callId" | "title" | "status"> & { reminder: string };
+  endedCall?: Pick<ToolCallItem, "callId" | "title" | "status" | "awaitsAnswer"> & { reminder: string };
   /** For "limit-reached": when to try again, in milliseconds since 1970. */
   retryTime?: number;
 }

@@ -200,14 +200,16 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
         return { type: "source", ...base, status, url, title, ...(label && { label }) };
       }
       case "notice": {
-        const { kind, text, errorId, retryTime } = content.value;
+        const { kind, text, errorId, retryTime, endedCall } = content.value;
+        // It is there for the model. The user has just seen the call's own card change.
+        if (endedCall?.state === ToolCallState.CANCELLED) return undefined;
         return {
           type: "notice",
           ...base,
           kind: nameOf(noticeKinds, kind),
           text,
           errorId: errorId || undefined,
-          ...(content.value.endedCall && { endedCall: endedCallOf(content.value.endedCall) }),
+          ...(endedCall && { endedCall: endedCallOf(endedCall) }),
           ...(content.value.operatorName && { operator: content.value.operatorName }),
           retryTime: retryTime && Number(retryTime.seconds) * 1_000,
         };
@@ -245,8 +247,14 @@ function waitOf({ background, deferred, progress, dueTime, awaitsAnswer }: ToolC
   };
 }
 
-function endedCallOf({ callId, name, title, state, reminder }: EndedCall): NoticeItem["endedCall"] {
-  return { callId, title: title || name, status: nameOf(callStates, state) ?? "outcome-unknown", reminder };
+function endedCallOf({ callId, name, title, state, reminder, awaitsAnswer }: EndedCall): NoticeItem["endedCall"] {
+  return {
+    callId,
+    title: title || name,
+    status: nameOf(callStates, state) ?? "outcome-unknown",
+    reminder,
+    ...(awaitsAnswer && { awaitsAnswer }),
+  };
 }
 
 function valueOfResult(result: ToolResult | undefined): unknown {

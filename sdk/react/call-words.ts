@@ -1,8 +1,11 @@
-import type { ToolCallItem } from "../client/state.js";
+import type { NoticeItem, ToolCallItem } from "../client/state.js";
 import { fill, type Strings } from "./strings.js";
 
 /** Where a call stands. "{}" is the place for what it does. */
-export function sentenceOf({ mode, status, cancelCause, invalid }: ToolCallItem, strings: Strings): string {
+export function sentenceOf(item: ToolCallItem, strings: Strings): string {
+  const { mode, status, cancelCause, invalid } = item;
+  const own = waitSentenceOf(item, strings);
+  if (own) return own;
   if (status === "cancelled" && cancelCause) return strings.notRun[cancelCause];
   if (!mode && status !== "preparing") return strings.unknownTool;
   if (mode === "human" && status === "requested") return strings.unanswerable;
@@ -10,8 +13,33 @@ export function sentenceOf({ mode, status, cancelCause, invalid }: ToolCallItem,
   return strings.callStatus[invalid && status === "failed" ? "cancelled" : status];
 }
 
+type Wait = Pick<ToolCallItem, "status" | "outlasts" | "dueTime" | "awaitsAnswer">;
+
+/** For a call that waits or has waited: for the user's answer, for the clock, or apart from its turn. */
+function waitSentenceOf(
+  { status, outlasts, dueTime, awaitsAnswer }: Wait,
+  { background }: Strings,
+): string | undefined {
+  if (awaitsAnswer) return status === "executing" ? background.asking : background.cutOff;
+  if (outlasts && status === "cancelled") return background.cancelled;
+  return dueTime ? background.reminder : undefined;
+}
+
+/** It has started, but nothing is at work on it. */
+export function isWaiting({ status, dueTime, awaitsAnswer }: Wait): boolean {
+  return status === "executing" && Boolean(dueTime || awaitsAnswer);
+}
+
+/** The words of the notice that a background call has ended. */
+export function endedSentenceOf(call: NonNullable<NoticeItem["endedCall"]>, strings: Strings): string {
+  if (call.reminder) return fill(strings.background.reminder, call.reminder);
+  return fill(waitSentenceOf({ ...call, outlasts: true }, strings) ?? strings.callStatus[call.status], call.title);
+}
+
 /** Why it ended so. Most of the server's reasons are worded for the model, so only a tool's own is shown. */
-export function noteOn(item: ToolCallItem, { callNote }: Strings): string | undefined {
+export function noteOn(item: ToolCallItem, { callNote, background }: Strings): string | undefined {
+  if (item.awaitsAnswer) return undefined;
+  if (item.outlasts && item.status === "cancelled") return item.dueTime ? undefined : background.notUndone;
   switch (item.status) {
     case "failed":
       return item.mode && (item.invalid ? callNote.invalid : item.reason);

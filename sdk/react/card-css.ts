@@ -10,6 +10,10 @@ export const cardCss = `
 .sc-sentence { min-width: 0; overflow-wrap: anywhere }
 .sc-name { color: var(--_text); font-weight: 500 }
 .sc-reason, .sc-under, .sc-inside { margin-inline-start: 24px }
+.sc-work { display: flex; flex-wrap: wrap; align-items: center; gap: 2px 10px }
+.sc-work > .sc-meta { flex: 1; min-width: 0; overflow-wrap: anywhere }
+.sc-work > .sc-button { padding-inline: 10px; font-size: .9em }
+@media (pointer: fine) { .sc-work > .sc-button { padding-block: 3px } }
 .sc-reason { overflow-wrap: anywhere }
 .sc-inside { display: grid; grid-template-columns: 100%; gap: 10px; margin-block: 6px; padding: 10px 12px; border-radius: var(--_radius); background: var(--_fill) }
 .sc-inside .sc-json { margin: 0; padding: 0 }

@@ -5,6 +5,7 @@ import { siteOf } from "../markdown/urls.js";
 import { Action } from "./action.js";
 import { AttachmentList } from "./attachment-list.js";
 import { Button } from "./button.js";
+import { endedSentenceOf } from "./call-words.js";
 import type { CitingMessage, NumberedSource } from "./citations.js";
 import { Disclosure } from "./disclosure.js";
 import { handFocusOn } from "./focus.js";
@@ -88,7 +89,7 @@ export function Source({ item }: ItemProps<SourceItem>): ReactNode {
 
 export function Notice({ item }: ItemProps<NoticeItem>): ReactNode {
   const strings = useStrings();
-  const own = item.kind && strings.notice[item.kind];
+  const own = item.endedCall ? endedSentenceOf(item.endedCall, strings) : item.kind && strings.notice[item.kind];
   return (
     <div className="sc-note" data-kind={item.kind}>
       {item.operator && own ? fill(own, item.operator) : fillTime(strings, own ?? item.text, item.retryTime)}

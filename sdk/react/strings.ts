@@ -73,6 +73,15 @@ export const english = {
     "timed-out": "Not done: {}",
     "outcome-unknown": "May or may not be done: {}",
   } satisfies Record<ToolCallStatus, string>,
+  background: {
+    cancel: "Cancel {}",
+    cancelled: "Cancelled: {}",
+    notUndone: "Anything that it had already done still stands.",
+    reminder: "Reminder: {}",
+    due: "Due {}",
+    asking: "{} is waiting for your answer",
+    cutOff: "{} was cut off while it waited for your answer",
+  },
   /** The line under an ending. */
   callNote: {
     denied: "You declined.",

@@ -1,6 +1,7 @@
 import { type ReactNode, useRef } from "react";
 import type { ToolCallItem, ToolCallStatus } from "../client/state.js";
 import { Button } from "./button.js";
+import { CallProgress } from "./call-progress.js";
 import { hasFocus } from "./focus.js";
 import { Form } from "./form.js";
 import { HumanToolCard } from "./human-tool-card.js";
@@ -48,6 +49,11 @@ export function ToolCallOutlet({ item }: { item: ToolCallItem }): ReactNode {
     unawaited(overlay.resend(callId));
   }
 
+  function cancel(): void {
+    frame.current?.focus({ preventScroll: true });
+    void answer(() => overlay.cancelCall(callId));
+  }
+
   const approval = useApproval(item, answer, isAnswering);
   const dismiss = () => answer(() => overlay.tools.submitResult(callId, { cancelled: true }));
   const buttons =
@@ -74,6 +80,7 @@ export function ToolCallOutlet({ item }: { item: ToolCallItem }): ReactNode {
           card
         )}
       </div>
+      <CallProgress item={item} isCancelling={isAnswering} cancel={cancel} />
       {approval.error}
       {isHeldUp && (
         <>

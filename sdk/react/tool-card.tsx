@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { ToolCallItem, ToolCallStatus } from "../client/state.js";
 import type { JsonObject } from "../contract/schema.js";
-import { noteOn, sentenceOf } from "./call-words.js";
+import { isWaiting, noteOn, sentenceOf } from "./call-words.js";
 import { scrolls } from "./code-block.js";
 import { Disclosure } from "./disclosure.js";
 import { Fields } from "./fields.js";
@@ -65,7 +65,7 @@ function Step({ item }: { item: ToolCallItem }): ReactNode {
   const note = noteOn(item, strings);
   const line = (
     <>
-      <Icon name={(item.cancelCause ? "history" : icons[status]) ?? "alert"} />
+      <Icon name={(item.cancelCause || isWaiting(item) ? "history" : icons[status]) ?? "alert"} />
       <Sentence item={item} subject={item.summary ?? item.title} />
     </>
   );

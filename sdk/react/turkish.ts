@@ -72,6 +72,15 @@ export const turkish: Strings = {
     "timed-out": "Yapılmadı: {}",
     "outcome-unknown": "Yapılıp yapılmadığı belirsiz: {}",
   },
+  background: {
+    cancel: "İptal et: {}",
+    cancelled: "İptal edildi: {}",
+    notUndone: "O ana kadar yaptıkları geri alınmadı.",
+    reminder: "Hatırlatma: {}",
+    due: "Zamanı: {}",
+    asking: "{} yanıtınızı bekliyor",
+    cutOff: "{} yanıtınızı beklerken yarıda kesildi",
+  },
   callNote: {
     denied: "Reddettiniz.",
     deniedWith: "Reddettiniz: {}",

@@ -41,6 +41,7 @@ interface Scope {
 const set = {
   name: "reminder.set",
   title: "Reminder",
+  summary: (input: unknown) => (input as { text: string }).text,
   description:
     "Remind the user of something later, once, in this conversation. Give either afterSeconds, or a time on the user's own clock. A time with no date and no afterDays is its next occurrence. To learn today's date, list the reminders.",
   approval: false,

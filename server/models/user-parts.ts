@@ -108,7 +108,8 @@ export function widgetUpdatesIn(
 function endedCallPart(ended: EndedCall, each: HistoryItem, cuts: Cuts): TextPart {
   const { itemId: call, name, reminder } = ended;
   if (reminder) return labelled(labels.reminder, { id: call, text: reminder });
-  return labelled(labels.callEnded, { call, tool: toolAlias(name), result: outputOf(ended, each, cuts).value });
+  const { type, value: result } = outputOf(ended, each, cuts);
+  return labelled(labels.callEnded, { call, tool: toolAlias(name), succeeded: type === "text", result });
 }
 
 /** The images and PDFs that a step asked to read again. Few providers take one in a result. */

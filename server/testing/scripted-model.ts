@@ -50,6 +50,10 @@ export interface ScriptedTurn extends ScriptedInput {
   callsOf(tool: Named): (ScriptedResult & { input: JsonObject })[];
   /** The input of each call of this tool, in the model's last step, that a new message or a page's move kept from running. */
   notRunYet(tool: Named): JsonObject[];
+  /** How a background call of this tool ended, if the turn brings that news. */
+  lateResultOf(tool: Named): ScriptedResult | undefined;
+  /** The texts of the reminders that have come due in this turn. */
+  reminders: string[];
   /** Whether the model is offered this tool. */
   has(tool: Named): boolean;
   prompt: PromptMessage[];
@@ -120,12 +124,19 @@ function turnOf({ prompt, tools = [] }: CallOptions): ScriptedTurn {
       callsIn(lastStepOf(prompt), tool)
         .filter(({ ok, value }) => !ok && String(value).startsWith("Cancelled. Not run yet"))
         .map(({ input }) => input),
+    lateResultOf(tool) {
+      const ended = (labelled(labels.callEnded) as JsonObject[]).findLast(
+        (each) => each.tool === toolAlias(nameOf(tool)),
+      );
+      return ended && { ok: ended.succeeded === true, value: parsed(String(ended.result)) };
+    },
+    reminders: labelled(labels.reminder).map((each) => Object(each).text),
     has: (tool) => tools.some(({ name }) => name === toolAlias(nameOf(tool))),
     prompt,
   };
 }
 
-const { typed, action, post, ...asides } = labels;
+const { typed, action, post, callEnded, reminder, ...asides } = labels;
 
 function isAside(text: string): boolean {
   return Object.values(asides).some((label) => text.startsWith(label));

@@ -7,6 +7,14 @@ import { expectText, test } from "./browser.js";
 
 /** What each story reads as, by file. */
 const texts = {
+  background: {
+    Started: "Running Export orders… Cancel",
+    WithProgress: "Running Export orders… 400 of 1,000 Cancel",
+    Cancelled: "Cancelled: Export orders Anything that it had already done still stands.",
+    Reminder: "Reminder: Call the cobbler Due Mar 14, 2020, 9:00 AM Cancel",
+    WaitingForAnAnswer: "Refund is waiting for your answer",
+    CutOffWhileWaiting: "Refund was cut off while it waited for your answer",
+  },
   tools: {
     Preparing: "Preparing Add to cart…",
     Requested: "Waiting for Add to cart…",

@@ -35,6 +35,8 @@ declare global {
     cancel(order: object, options: { idempotencyKey: string }): Promise<object>;
   };
   const catalog: { search(query: string): AsyncIterable<Product> };
+  const queue: { add(job: object): Promise<unknown> };
+  function exportPage(userId: string, page: number, options: { signal: AbortSignal }): Promise<void>;
   function site(request: IncomingMessage, response: ServerResponse): void;
   function fromCookie(request: Request): Principal | null;
   function isAbusive(text: string, user: Principal): Promise<boolean>;

@@ -30,6 +30,12 @@ test.each([
   ["MUTATING", "READ_ONLY", 'Tool "pay": its effect was weakened from mutating to read-only'],
   ["effect:", "approval: false, effect:", 'Tool "pay": it no longer asks for approval'],
   ["effect:", "required_on_page: true, effect:", 'Tool "pay": it is now required on the page'],
+  ["show_result: true", "show_result: true, deferred: true", 'Tool "look": its result now comes with SettleCall'],
+  [
+    "show_result: true",
+    "show_result: true, background: true",
+    'Tool "look": it now runs in the background, so a turn ends without its result',
+  ],
   [", show_result: true", "", 'Tool "look": its result is no longer shown to the page'],
   ["Look(Query) returns (Found)", "Look(Query) returns (W.Shown)", 'Tool "look": its output may now lack text'],
   ["string a = 1;", `string a = 1; string c = 9 ${required};`, 'Tool "pay": its input now requires c'],

@@ -58,7 +58,7 @@ test("each method that takes a user's tag refuses another user's, and stores not
   const app = await startApp(agent);
   const tags = await Promise.all(["ann", "ann#admin", "bob", "ann@other"].map((token) => app.as(token).getUser({})));
   expect(tags.map(({ userTag }) => userTag === tags[0].userTag)).toEqual([true, true, false, false]);
-  const { getUser, post: posting, ...tagged } = SessionService.method;
+  const { getUser, post: posting, updateWidget, settleCall, reportProgress, ...tagged } = SessionService.method;
   for (const { localName, methodKind } of Object.values(tagged)) {
     const result = app.as("bob")[localName]({ text: "hi", userTag: tags[0].userTag });
     const error = await (methodKind === "unary" ? result : result[Symbol.asyncIterator]().next()).catch((e) => e);

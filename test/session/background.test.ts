@@ -1,18 +1,21 @@
 import { RunState, ToolCallState } from "sidecall/protocol";
 import { implement } from "sidecall/server";
+import { replay } from "sidecall/testing";
 import { expect, test } from "vitest";
 import { z } from "zod";
+import { withStore } from "../../server/cli/database.js";
+import { exportText } from "../../server/replay/export.js";
 import { backendTool, gate, list, refusal, startApp } from "./app.js";
-import { finish, manualModel, recordingModel, text } from "./models.js";
+import { finish, manualModel, recordingModel, resultsIn, text } from "./models.js";
 
 const json = (value) => ({ case: "json", value: JSON.stringify(value) });
 const lastOf = ({ prompt }) => JSON.stringify(prompt.at(-1));
 
 /** Calls the tool "job" when the user says "go", and says whether what it last read was a late result. */
 function jobModel() {
-  return recordingModel((request) => {
-    if (lastOf(request).includes('"text":"go"')) return { call: "job" };
-    return lastOf(request).includes("background call ended") ? "late" : "ok";
+  return recordingModel(({ text, step, lateResultOf }) => {
+    if (text === "go" && step === 0) return { call: "job" };
+    return lateResultOf("job") ? "late" : "ok";
   });
 }
 
@@ -200,4 +203,50 @@ test("at most five runs follow each other with no input", async () => {
   expect(answers).toEqual(["ok", "ok", "ok", "ok", "ok", ""]);
   await app.ask("again", { sessionId });
   expect(await settleOpen()).toBe("ok");
+});
+
+test("every tab shows the progress, and one of them cancels the call", async () => {
+  const { app, sessionId, ids, backend } = await startDeferred({ background: true });
+  const tabs = [app.overlay(), app.overlay()];
+  const callIn = (tab) => () =>
+    tab
+      .getStore()
+      .getState()
+      .items.find(({ type }) => type === "tool");
+  for (const tab of tabs) {
+    tab.getStore().subscribe(() => {});
+    await tab.openThread(sessionId);
+    await expect.poll(callIn(tab)).toMatchObject({ outlasts: true });
+  }
+  await backend().reportProgress({ ...ids, share: 0.4, text: "400" });
+  for (const tab of tabs) await expect.poll(callIn(tab)).toMatchObject({ progress: { share: 0.4, text: "400" } });
+  await tabs[0].cancelCall(ids.callId);
+  for (const tab of tabs) await expect.poll(callIn(tab)).toMatchObject({ status: "cancelled" });
+});
+
+test("a tool that is cut off while it asks is said to have waited, not that it may have finished", async () => {
+  const { app, model, sessionId, call } = await startJob({}, (_input, { ask }) => ask("Why?", z.object({})));
+  expect(await call()).toMatchObject({ state: ToolCallState.EXECUTING, awaitsAnswer: true });
+  await app.ask("hello", { sessionId });
+  expect(await call()).toMatchObject({ state: ToolCallState.OUTCOME_UNKNOWN, awaitsAnswer: true });
+  expect(resultsIn(model.requests.at(-1))).toEqual([
+    expect.stringMatching(/^Cut off while it waited for the user's answer/),
+  ]);
+});
+
+test("an export replays with the same prompts, and masks all that a sensitive call's end says", async () => {
+  const recorded = async (spec) => {
+    const job = await startJob({ background: true, ...spec }, (_input, { defer }) => defer());
+    if (spec.approval) await job.app.rpc.decideApproval({ ...job.ids, approved: true, wait: true });
+    await job.backend().reportProgress({ ...job.ids, text: "4111 so far" });
+    await job.settle(spec.approval ? { case: "errorMessage", value: "4111 failed" } : json("4111"));
+    return { ...job, text: await withStore(job.app.database, (store) => exportText(store, job.sessionId)) };
+  };
+  expect((await recorded({ effect: "sensitive", approval: true })).text).not.toContain("4111 ");
+
+  const { model, text } = await recorded({});
+  const again = jobModel();
+  const tools = [implement(backendTool("job", { approval: false, background: true }), expect.unreachable)];
+  await replay(text, { model: again, tools });
+  expect(again.requests.map(({ prompt }) => prompt)).toEqual(model.requests.map(({ prompt }) => prompt));
 });

@@ -16,7 +16,9 @@ function holdTime() {
 
 /** The model makes the calls that the user types as JSON, and says "now" to anything from the app. */
 async function start(options = {}, reminderOptions = {}) {
-  const model = recordingModel(({ prompt }) => {
+  const heard = [];
+  const model = recordingModel(({ prompt, reminders }) => {
+    heard.push(...reminders);
     const { role, content } = prompt.at(-1);
     if (role === "tool") return "ok";
     return content.at(-1).text.startsWith("[{") ? JSON.parse(content.at(-1).text) : "now";
@@ -30,7 +32,7 @@ async function start(options = {}, reminderOptions = {}) {
   }
   const set = (when, fields) => use("reminder.set", { text: "Tea", ...when }, fields);
   const lastLines = async (count) => (await app.lines(sessionId)).slice(-count);
-  return { app, model, sessionId, use, set, lastLines, backend: () => app.sidecall.as({ userId: "ann" }) };
+  return { app, model, heard, sessionId, use, set, lastLines, backend: () => app.sidecall.as({ userId: "ann" }) };
 }
 
 test("a time is read on the user's clock, across a change of that clock", async () => {
@@ -56,7 +58,7 @@ test("a time is read on the user's clock, across a change of that clock", async 
 });
 
 test("a reminder outlasts Stop, retention and an outage, and fires once between two servers", async () => {
-  const { app, model, sessionId, set, lastLines } = await start({ retentionMs: hour });
+  const { app, model, heard, sessionId, set, lastLines } = await start({ retentionMs: hour });
   expect(await set({ afterSeconds: 3 * 3_600 })).toMatch(/^Reminder 3 is set for /);
   await app.ask("thanks", { sessionId });
   await app.rpc.stopRun({ sessionId });
@@ -66,7 +68,7 @@ test("a reminder outlasts Stop, retention and an outage, and fires once between 
   const other = await startApp({ model }, { database: app.database });
   await Promise.all([app.skip(5 * hour), other.sidecall.sweep()]);
   await expect.poll(() => lastLines(3)).toEqual(["assistant: now", "notice: Reminder: Tea", "assistant: now"]);
-  expect(model.requests.filter(({ prompt }) => JSON.stringify(prompt).includes("is due now"))).toHaveLength(1);
+  expect(heard).toEqual(["Tea"]);
 });
 
 test("reminders are listed, limited, and end with a cancellation, an edit or their session", async () => {

@@ -1,6 +1,6 @@
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { defineTool, defineWidgetSchema } from "sidecall";
-import { implement } from "sidecall/server";
+import { implement, reminderTools } from "sidecall/server";
 import { scriptedModel } from "sidecall/testing";
 
 const read = defineTool({ name: "read", description: "Reads the page.", effect: "read-only" });
@@ -34,6 +34,45 @@ export function agentPayingInto(ledger, delayMs = 20) {
   };
 }
 
+/** An agent that begins with one call of each kind that outlasts a turn. Each start is a line in `ledger`. */
+export function agentWorkingInto(ledger) {
+  const tool = (name, run, more = {}) =>
+    implement(
+      defineTool({ name, description: name, mode: "backend", approval: false, background: true, ...more }),
+      run,
+    );
+  const note = (name) => appendFileSync(ledger, `${name}\n`);
+  const forEver = new Promise(() => {});
+  const tools = [
+    tool("charge", (_, { progress }) => {
+      note("charge");
+      progress({ share: 0.5 });
+      return forEver;
+    }),
+    tool(
+      "index",
+      () => {
+        const isFirst = !ledgerLines(ledger).includes("index");
+        note("index");
+        return isFirst ? forEver : "indexed";
+      },
+      { idempotent: true },
+    ),
+    tool("render", () => note("render"), { deferred: true }),
+    tool("refund", (_, { ask }) => ask("Why?", { type: "object" })),
+  ];
+  const calls = [
+    ...tools.map(({ name }) => ({ call: name })),
+    { call: "reminder.set", input: { text: "Tea", afterSeconds: 3_600 } },
+  ];
+  const script = ({ prompt }) => (prompt.length === 1 ? calls : "Noted");
+  return { model: scriptedModel(script), tools: [...tools, ...reminderTools()] };
+}
+
+export function ledgerLines(ledger) {
+  return existsSync(ledger) ? readFileSync(ledger, "utf8").split("\n").slice(0, -1) : [];
+}
+
 export function paymentsIn(ledger) {
-  return existsSync(ledger) ? readFileSync(ledger, "utf8").split("\n").length - 1 : 0;
+  return ledgerLines(ledger).length;
 }

@@ -4,17 +4,19 @@ import { once } from "node:events";
 import { appendFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { createSidecall } from "sidecall/server";
-import { agentPayingInto } from "./agent.js";
+import { agentPayingInto, agentWorkingInto } from "./agent.js";
 
 if (process.env.NOW) Date.now = () => Number(process.env.NOW);
 
+const { AGENT, LEDGER, DELAY_MS } = process.env;
+const agent = AGENT === "working" ? agentWorkingInto(LEDGER) : agentPayingInto(LEDGER, Number(DELAY_MS));
 const server = createServer(async (request, response) => {
   if (request.url === "/ready") response.end(await readiness());
   else sidecall.node(request, response);
 });
 const listening = once(server, "listening").then(() => console.log(server.address().port));
 const sidecall = createSidecall({
-  agents: { test: agentPayingInto(process.env.LEDGER, Number(process.env.DELAY_MS)) },
+  agents: { test: agent },
   authenticate: (request) => ({ userId: request.headers.get("authorization") }),
   database: process.env.DATABASE,
   logger: { error: (line) => listening.then(() => console.log(line)) },

@@ -33,6 +33,7 @@ export function temporaryLedger() {
 /**
  * `dieAfter` is an entry's number, the id of the request that makes it, or "migration".
  * `fileBlocks` limits the size of any file that it writes, as a full disk would.
+ * `agent` is "paying" or "working".
  * `now` is a time at which its clock stands still.
  * `consumeUntil` has it write the id of each event to the ledger, and die in the first of this type.
  */
@@ -42,6 +43,7 @@ export async function startNode(database, ledger, options = {}) {
     ...process.env,
     DATABASE: database,
     LEDGER: ledger,
+    AGENT: options.agent ?? "paying",
     DIE_AFTER: dieAfter,
     DIE_BY: dieBy,
     DELAY_MS: delayMs,

@@ -2,7 +2,9 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { toJson } from "@bufbuild/protobuf";
+import { timestampFromMs } from "@bufbuild/protobuf/wkt";
 import { HandoffService, Rating, SessionSchema } from "sidecall/protocol";
+import { reminderTools } from "sidecall/server";
 import { expect } from "vitest";
 import { withStore } from "../../server/cli/database.js";
 import { erase } from "../../server/engine/erase.js";
@@ -11,7 +13,7 @@ import { backUp } from "../../server/store/backup.js";
 import { clockWithoutSweeps } from "../clock.js";
 import { isPostgres } from "../database.js";
 import { startApp } from "../session/app.js";
-import { finish, manualModel, text } from "../session/models.js";
+import { call, finish, manualModel, text } from "../session/models.js";
 import { adminOf } from "./admin.js";
 import { agentPayingInto } from "./agent.js";
 import { temporaryLedger } from "./processes.js";
@@ -90,6 +92,15 @@ export async function writeFormat(database, stem) {
     { ...finish(), usage: { inputTokens: { total: 9, cacheWrite: 8 }, outputTokens: { total: 1 } } },
   );
   await searched;
+  served.tools = [...agent.tools, ...reminderTools()];
+  const reminded = app.as("eve").sendMessage({ text: "remind me", wait: true });
+  (await stalled.next()).end(call("reminder_set", '{"text":"Tea","afterSeconds":86400}'), finish());
+  (await stalled.next()).end(text("Set"), finish());
+  const deliverTime = timestampFromMs(Date.now() + 86_400_000);
+  await app.sidecall
+    .as({ userId: "eve" })
+    .post({ sessionId: (await reminded).sessionId, notice: "Later", deliverTime });
+  served.tools = agent.tools;
   const crashedId = (await app.rpc.sendMessage({ text: "talk" })).sessionId;
   const request = await stalled.next();
   request.write(text("word word"));

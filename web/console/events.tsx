@@ -95,6 +95,10 @@ function lineOf({ itemId, kind }: Event): string {
       return `title: ${kind.value}`;
     case "handoff":
       return `handoff ${wordsOf(HandoffState, kind.value.state)} ${kind.value.operatorName || kind.value.reason}`;
+    case "progress": {
+      const { share, text } = kind.value;
+      return `#${itemId} progress ${share === undefined ? "" : `${Math.round(share * 100)}% `}${text}`;
+    }
     case "feedback": {
       const { rating, comment } = kind.value;
       return `#${itemId} ${rating ? `rated ${wordsOf(Rating, rating)} ${comment}` : "rating taken back"}`;

@@ -56,6 +56,7 @@ function offlineOverlay(update: (change: Partial<ToolCallItem>) => void): ChatOv
     ...overlay,
     approve: async () => update({ status: "executing", approved: true }),
     deny: async () => update({ status: "denied", approved: false }),
+    cancelCall: async () => update({ status: "cancelled" }),
     tools: { ...overlay.tools, submitResult: async (_, outcome) => update(settledBy(outcome)) },
   };
 }

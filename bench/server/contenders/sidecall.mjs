@@ -3,8 +3,8 @@ import { randomBytes } from "node:crypto";
 import { createRequire } from "node:module";
 import { defineTool } from "sidecall";
 import { Need, Role, RunState } from "sidecall/protocol";
-import { createSidecall, implement } from "sidecall/server";
-import { callingModel, fillerModel, modelAt } from "../model.mjs";
+import { createSidecall, implement, reminderTools } from "sidecall/server";
+import { callingModel, fillerModel, modelAt, oneStepModel } from "../model.mjs";
 import { call, subscribe } from "../rpc.mjs";
 
 const Database = createRequire(import.meta.resolve("sidecall/server"))("better-sqlite3");
@@ -12,12 +12,21 @@ const mergeDelayMs = 60_000;
 
 const refund = implement(defineTool({ name: "refund", description: "Refund the order.", mode: "backend" }), () => {});
 
+const render = implement(
+  defineTool({ name: "render", description: "Render a video.", mode: "backend", approval: false, background: true }),
+  (_input, { defer }) => defer(),
+);
+const waitingCalls = Array.from({ length: 10 }, (_, index) =>
+  index % 2 ? ["render", {}] : ["reminder_set", { text: "Call the cobbler", afterSeconds: 86_400 }],
+);
+
 export async function serve({ database, providerUrl }) {
   const sidecall = createSidecall({
     agents: {
       bench: { model: await modelAt(providerUrl) },
       filler: { model: fillerModel },
       asking: { model: callingModel(refund.name), tools: [refund] },
+      waiting: { model: oneStepModel(waitingCalls), tools: [render, ...reminderTools()] },
     },
     authenticate: (request) => ({ userId: request.headers.get("authorization").slice("Bearer ".length) }),
     // One row follows a session from more places than a user may by default.
@@ -42,6 +51,19 @@ export async function serve({ database, providerUrl }) {
           return sessionId;
         }),
       ),
+
+    /** Leaves a session of each user with five deferred calls and five reminders. */
+    async leaveWaiting(userIds) {
+      async function leave(userId) {
+        const client = sidecall.as({ userId });
+        const { sessionId } = await client.sendMessage({ agent: "waiting", text: "Start", wait: true });
+        for await (const _ of client.subscribe({ sessionId })) {
+          const { items } = (await client.getSession({ sessionId })).session;
+          if (items.filter(({ content }) => content.value.deferred).length === waitingCalls.length) return;
+        }
+      }
+      await Promise.all(userIds.map(leave));
+    },
 
     /** Does now what the server does a minute after a run: it merges the deltas in the log. */
     async settle() {

@@ -58,3 +58,11 @@ def test_a_form_waits_for_a_person_while_its_tool_runs() -> None:
         call = {"mode": "TOOL_MODE_HUMAN", "state": f"TOOL_CALL_STATE_{state}", "form": {"message": "Which?"}}
         timeline.apply(update(events=[{"item": {"id": 1, "toolCall": call}}, {"run": {"state": "RUN_STATE_RUNNING"}}]))
         assert timeline.is_at_rest() == is_at_rest
+
+
+def test_progress_hands_out_its_call_again_and_leaves_the_last_as_it_was() -> None:
+    call = {"id": 1, "state": "ITEM_STATE_COMPLETE", "toolCall": {"name": "export"}}
+    timeline = Timeline(None)
+    timeline.apply(update(events=[{"item": call}, {"itemId": 1, "progress": {"share": 0.4}}]))
+    expected = [call, {**call, "toolCall": {"name": "export", "progress": {"share": 0.4}}}]
+    assert list(timeline.news) == [Event.from_json(json.dumps({"item": item})) for item in expected]
