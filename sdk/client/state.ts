@@ -112,6 +112,8 @@ interface BaseItem {
   turnId: number;
   /** Set if the app's backend or a handoff added it. */
   posted?: true;
+  /** Set if a subagent made it. `callItemId` is the `id` of the call that the subagent works for. */
+  child?: { callItemId: number; agent: string; title: string };
   feedback?: Feedback;
 }
 
@@ -194,6 +196,11 @@ export interface ToolCallItem extends BaseItem, Consent {
   awaitsAnswer?: true;
   /** What the person decided, if they were asked. */
   approved: boolean | undefined;
+  /**
+   * What the call's subagent has written, as reasoning, and the calls that it has run on the server unasked. Its other
+   * calls and its widgets are among the state's `items`.
+   */
+  activity?: readonly ChatItem[];
   /** Set if this is a question from a backend tool that is running. Its result must fit `schema`, a JSON Schema. */
   form?: {
     message: string;

@@ -17,6 +17,7 @@ import { wordsFromName } from "../contract/words.js";
 import { isSettled } from "../timeline/calls.js";
 import { applyPatches } from "../timeline/patches.js";
 import { consentOf } from "./approvals.js";
+import { withActivity } from "./child-activity.js";
 import { createPartialJsonParser, type PartialJsonParser } from "./partial-json.js";
 import type {
   Attachment,
@@ -130,12 +131,13 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
   }
 
   function viewOf(item: Item): ChatItem | undefined {
-    const { id, turnId, content, posted, feedback } = item;
+    const { id, turnId, content, posted, feedback, child } = item;
     const rating = feedback && nameOf(wireRatings, feedback.rating);
     const base = {
       id,
       turnId,
       ...(posted && { posted }),
+      ...(child && { child: { callItemId: child.callItemId, agent: child.agent, title: child.title } }),
       ...(rating && { feedback: { rating, comment: feedback.comment } }),
     };
     const status = nameOf(itemStates, item.state) ?? "complete";
@@ -232,7 +234,7 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
     lastViews.forEach((view, index) => {
       if (view) (items[index]?.state === ItemState.QUEUED ? queued : placed).push(view);
     });
-    const next = placed.concat(queued);
+    const next = withActivity(placed.concat(queued));
     if (next.length !== shown.length || next.some((view, index) => view !== shown[index])) shown = next;
     return shown;
   };

@@ -20,6 +20,10 @@ export const cardCss = `
 .sc-json { max-height: 240px; white-space: pre-wrap }
 .sc-part { margin-bottom: 2px; font-size: .86em; font-weight: 600 }
 .sc-folded { margin-inline-start: 7px; padding-inline-start: 16px; border-inline-start: 2px solid var(--_line) }
+.sc-activity { display: grid; grid-template-columns: 100%; gap: 4px; color: var(--_muted) }
+.sc-activity > .sc-summary { gap: 4px; width: fit-content; min-height: 24px; padding: 0; border: 0; background: none; font: inherit; font-size: .9em }
+.sc-activity > [aria-expanded=true] > .sc-icon { rotate: 180deg }
+.sc-child { margin-bottom: 4px }
 
 .sc-ask { display: grid; grid-template-columns: 100%; gap: 10px }
 .sc-asking { display: flex; align-items: center; gap: 8px; color: var(--_muted) }

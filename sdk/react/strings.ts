@@ -46,6 +46,9 @@ export const english = {
     "operator-left": "{} has left the conversation.",
   } as Partial<Record<NonNullable<NoticeItem["kind"]>, string>>,
 
+  childActivity: "Steps",
+  fromChild: "From {}",
+
   thinking: "Thinking…",
   reasoning: "Reasoning",
   action: "You chose {}",

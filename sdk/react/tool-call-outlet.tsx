@@ -2,6 +2,7 @@ import { type ReactNode, useRef } from "react";
 import type { ToolCallItem, ToolCallStatus } from "../client/state.js";
 import { Button } from "./button.js";
 import { CallProgress } from "./call-progress.js";
+import { ChildActivity, ChildName } from "./child-work.js";
 import { hasFocus } from "./focus.js";
 import { Form } from "./form.js";
 import { HumanToolCard } from "./human-tool-card.js";
@@ -71,6 +72,7 @@ export function ToolCallOutlet({ item }: { item: ToolCallItem }): ReactNode {
 
   return (
     <div ref={prepareRoot} className="sc-root" data-tool={name} data-status={status}>
+      {item.child && <ChildName title={item.child.title} />}
       <div ref={frame} className="sc-call" tabIndex={-1} data-waiting={buttons ? true : undefined}>
         {Question && item.form ? (
           <Question item={item} settle={settle} />
@@ -81,6 +83,7 @@ export function ToolCallOutlet({ item }: { item: ToolCallItem }): ReactNode {
         )}
       </div>
       <CallProgress item={item} isCancelling={isAnswering} cancel={cancel} />
+      {item.activity && <ChildActivity item={item} />}
       {approval.error}
       {isHeldUp && (
         <>

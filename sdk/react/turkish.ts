@@ -45,6 +45,9 @@ export const turkish: Strings = {
     "attachment-unread": "Asistan bir dosyayı okuyamadı.",
   },
 
+  childActivity: "Adımlar",
+  fromChild: "Kimden: {}",
+
   thinking: "Düşünüyor…",
   reasoning: "Düşünme süreci",
   action: "Seçiminiz: {}",
