@@ -14,6 +14,7 @@ import { createFeeds, type Feeds } from "./runtime/feed.js";
 import { createJournal } from "./runtime/journal.js";
 import { createLiveLists } from "./runtime/live-lists.js";
 import type { Observer } from "./runtime/observer.js";
+import { createRelay } from "./runtime/relay.js";
 import { type Retention, startTidying } from "./runtime/tidy.js";
 import { createWorker, type WorkerOptions } from "./runtime/worker.js";
 import { createCounters } from "./store/counters.js";
@@ -56,6 +57,8 @@ export function createCore(options: CoreOptions) {
     store,
     report,
     (change, append) => {
+      relay.note(change);
+      if (!append.checkpoint) return;
       try {
         observer?.committed(change);
         activity?.note(change);
@@ -81,6 +84,7 @@ export function createCore(options: CoreOptions) {
     warn: options.warn,
     observer,
   };
+  const relay = createRelay(services, waitUntil);
   const worker = createWorker(services, { ...options, waitUntil });
   const tidying = startTidying(services, options);
   const consumers = createConsumers(services);
@@ -113,6 +117,7 @@ export function createCore(options: CoreOptions) {
       // Not waited for: the next server goes on from wherever closing the store cuts it off.
       void tidying.stop();
       track(consumers.close());
+      await relay.close();
       await Promise.all([limiter.close(), worker.close().finally(observer?.close)]);
       if (hooks.size > 0) await atMost(clock, hookGraceMs, Promise.all(hooks));
     },

@@ -25,6 +25,8 @@ export type {
   WidgetHandle,
 } from "./agents/agent.js";
 export { defineAgent, implement, ToolError } from "./agents/agent.js";
+export type { AgentToolOptions } from "./agents/agent-tool.js";
+export { agentTool } from "./agents/agent-tool.js";
 export type { AiTool, AiToolSpec } from "./agents/ai-tools.js";
 export { aiTools } from "./agents/ai-tools.js";
 export type { HandoffOptions } from "./agents/handoff-tool.js";

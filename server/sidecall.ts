@@ -11,6 +11,7 @@ import type { ConsumeOptions, EventConsumer, EventHandler } from "./admin/consum
 import { adminRoutes } from "./admin/routes.js";
 import type { UserExport } from "./admin/users.js";
 import type { Agent } from "./agents/agent.js";
+import { checkSubagents } from "./agents/agent-tool.js";
 import { shortSchemaNotes } from "./agents/short-schema.js";
 import { checkAgent } from "./agents/toolbox.js";
 import { atMost, type Clock, systemClock } from "./clock.js";
@@ -105,6 +106,7 @@ export function createSidecall(options: SidecallOptions): Sidecall {
   if (agents.size === 0) throw new Error("createSidecall needs at least one agent in `agents`.");
   const warn = createWarn(logger);
   for (const [name, agent] of agents) shortSchemaNotes(checkAgent(name, agent)).forEach(warn);
+  checkSubagents(agents);
   const retentionMs = msFromDays("retentionDays", options.retentionDays);
   const eventRetentionMs = msFromDays("eventRetentionDays", options.eventRetentionDays);
   const prefix = `/${options.prefix ?? ""}/`.replace(/\/+/g, "/").slice(0, -1);

@@ -36,6 +36,9 @@ export const queuedMessages = 20;
 export const backgroundCalls = 50;
 /** The reminders that one session has open. */
 export const reminders = 20;
+/** The subagents that one session has at work, and how many sessions may be below a user's own. */
+export const subagents = 8;
+export const subagentDepth = 2;
 export const scheduledPosts = 20;
 /** All of a session's scheduled posts. */
 export const scheduledBytes = 512 * 1024;

@@ -13,6 +13,11 @@ export function isSettled(call: ToolCall): boolean {
   return call.state >= ToolCallState.SUCCEEDED;
 }
 
+/** Whether it waits for a person or a page. */
+export function waitsForAnswer({ mode, state }: ToolCall): boolean {
+  return state === ToolCallState.AWAITING_APPROVAL || (state === ToolCallState.REQUESTED && mode !== ToolMode.BACKEND);
+}
+
 /** Whether a page may claim it now. */
 export function waitsForPage({ mode, state }: ToolCall): boolean {
   return mode === ToolMode.FRONTEND && state === ToolCallState.REQUESTED;

@@ -108,7 +108,8 @@ export async function ownedSession(
   if (!sessionId) throw new Refusal("session_id is required", Code.InvalidArgument);
   const state = isSessionId(sessionId) ? await journal.read(sessionId) : undefined;
   const isOwner = state?.identity?.userId === user.userId && state.identity.tenantId === (user.tenantId ?? "");
-  if (isOwner && mayUse(user, state.identity?.agent ?? "")) return state;
+  // The user meets a subagent only in the session that started it.
+  if (isOwner && mayUse(user, state.identity?.agent ?? "") && (user.trusted || !state.identity?.parent)) return state;
   throw missingSession();
 }
 

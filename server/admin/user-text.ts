@@ -48,10 +48,12 @@ export async function* conversationText(sessionId: string, records: LogRecord[],
         facts.add(block(`What the page said about ${quote(name)}`, valueJson));
     });
   }
-  const agent = records[0]?.owner?.agent;
+  const { agent, parentSessionId } = records[0]?.owner ?? {};
   yield `\n${"=".repeat(80)}\nConversation: ${timeline.title ? quote(timeline.title) : "(no title)"}\nId: ${sessionId}\n`;
   if (agent) yield `Assistant: ${quote(agent)}\n`;
-  for (const item of timeline.items) {
+  if (parentSessionId) yield `This is a task that the assistant of ${parentSessionId} gave in your name.\n`;
+  // A subagent's work is in its own conversation.
+  for (const item of timeline.items.filter(({ child }) => !child)) {
     // A queued message is added again when its turn comes, and the draft of a step is written again.
     const isRemoved = removed.has(item.id);
     if (isRemoved && (item.state === ItemState.QUEUED || item.state === ItemState.STREAMING)) continue;

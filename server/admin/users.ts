@@ -7,6 +7,7 @@ import { phaseOf } from "../engine/state.js";
 import { InvalidValue } from "../refusal.js";
 import { type ReadOptions, readRecords } from "../replay/records.js";
 import type { Services } from "../runtime/job.js";
+import { withChildren } from "../runtime/relay.js";
 import { memoriesOf } from "../runtime/states.js";
 import type { Owner } from "../store/listings.js";
 import { conversationText, headingText, pathOf, stateText } from "./user-text.js";
@@ -46,7 +47,7 @@ export async function* exportParts(data: Data, user: User, options?: ReadOptions
   const files: UserFile[] = [];
   yield headingText(owner, clock.now(), sessionIds.length);
   for (const memory of await memoriesOf(store, owner)) yield stateText("What the assistant remembers in", memory);
-  for (const sessionId of sessionIds) {
+  for (const sessionId of await withChildren(store, sessionIds)) {
     // What has no name is a part of a file.
     const attachments = (await store.listAttachments(sessionId)).filter(({ name }) => name);
     yield* conversationText(sessionId, await readRecords(store, sessionId, options), attachments);
@@ -67,7 +68,7 @@ export async function* exportParts(data: Data, user: User, options?: ReadOptions
 /** `isPurged` is as `Store.purge` says. */
 export async function deleteUser(data: Data, user: User): Promise<{ sessionCount: number; isPurged: boolean }> {
   const sessionIds = await sessionsOf(data, ownerOf(user));
-  for (const id of sessionIds) {
+  for (const id of await withChildren(data.store, sessionIds)) {
     // One that holds only an upload does not exist yet. Erasing it too means that one mechanism removes everything.
     await data.journal.update(id, (change) => {
       if (phaseOf(change.state) !== "deleted") erase(change);

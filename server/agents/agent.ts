@@ -9,6 +9,8 @@ import type { Ending } from "./ending.js";
 export interface AgentContext {
   user: User;
   sessionId: string;
+  /** Set when the agent works as a subagent: the session that gave it its task. */
+  parentSessionId?: string;
   /** What the client sent with the user's latest message, or `{}`. The user can put anything here. */
   metadata: JsonObject;
 }
@@ -26,6 +28,8 @@ export type AgentTool = (Tool<unknown, unknown, "frontend" | "human"> | BackendT
   readonly loadSchemas?: () => Promise<Pick<Tool, "input" | "output">>;
   /** Set on the tool that edits a shared state. */
   readonly stateCall?: StateCall;
+  /** Set by `agentTool`: the agent that answers its calls. */
+  readonly subagent?: string;
   /** Set by `aiTools` on a tool that a provider defines. `runsIt` is false if the app runs it. */
   readonly provider?: { id: string; args: Record<string, unknown>; runsIt: boolean };
   /** Set by `handoffTool`. A user who has it may ask for a person too. */

@@ -41,7 +41,9 @@ export function checkAgent(name: string, agent: Agent): Offer[] {
 }
 
 export async function openToolbox(agent: Agent, context: AgentContext, manifest: Manifest | undefined) {
-  const offers = offersOf(agent, await withSchemas(await resolve(agent.tools ?? [], context)));
+  const tools = await withSchemas(await resolve(agent.tools ?? [], context));
+  // A subagent has no conversation of its own to hand over.
+  const offers = offersOf(agent, context.parentSessionId ? tools.filter((tool) => !tool?.handoff) : tools);
   for (const offer of agent.pageTools ? offerPageTools(manifest) : []) {
     if (!offers.has(offer.alias) && !editsState(agent, offer)) offers.set(offer.alias, offer);
   }

@@ -45,7 +45,8 @@ import { detailsOf, leaseOf, type SessionState } from "../engine/state.js";
 import { InvalidValue, Refusal } from "../refusal.js";
 import { findItem } from "../runtime/reads.js";
 import { checkId, checkSize, quoted, required } from "./checks.js";
-import { type Caller, type CommandRequest, type CommandScope, type Runtime, runCommand } from "./command.js";
+import { type CallRequest, originalOf, passToChild } from "./children.js";
+import { type Caller, type CommandScope, type Runtime, runCommand } from "./command.js";
 import { checkConsent } from "./consent.js";
 
 // The commands that move one call on.
@@ -61,6 +62,8 @@ interface CallScope extends Pick<CommandScope, "screen"> {
   call: ToolCall;
   findTool(): Promise<Contract>;
 }
+
+type PrepareCall = (scope: CallScope) => Promise<(change: Change, open: OpenCall) => unknown>;
 
 const toolLost = "The user no longer has this tool.";
 
@@ -157,11 +160,30 @@ async function whyNotStart({ findTool }: CallScope): Promise<string | undefined>
 export async function onCall(
   runtime: Runtime,
   caller: Caller,
-  request: CommandRequest & { sessionId: string; callId: string },
-  prepare: (scope: CallScope) => Promise<(change: Change, open: OpenCall) => unknown>,
+  request: CallRequest & { sessionId: string },
+  prepare: PrepareCall,
 ) {
+  return onCallIn(
+    runtime,
+    caller,
+    await ownedSession(runtime.journal, request.sessionId, caller.user),
+    request,
+    prepare,
+  );
+}
+
+async function onCallIn(
+  runtime: Runtime,
+  caller: Caller,
+  state: SessionState,
+  request: CallRequest,
+  prepare: PrepareCall,
+): ReturnType<typeof runCommand> {
   const { callId, clientId } = request;
-  const state = await ownedSession(runtime.journal, request.sessionId, caller.user);
+  const original = await originalOf(runtime, state, callId);
+  if (original) {
+    return passToChild(runtime, caller, state, request, original, (...passed) => onCallIn(runtime, ...passed, prepare));
+  }
   return runCommand(runtime, caller, state, request, async (scope: CommandScope) => {
     required("call_id", callId);
     const item = await findItem(runtime.journal, state, itemIdOf(callId));

@@ -167,7 +167,7 @@ async function commitCommand(
 
 function takeIdentity(change: Change, user: Visiting, agent: string): void {
   const known = change.state.identity;
-  const identity = identityOf(user, agent);
+  const identity = { ...identityOf(user, agent), parent: known?.parent };
   // A backend seldom knows all that the user's own credentials said.
   for (const field of user.trusted ? inherited : []) identity[field] ||= known?.[field] ?? "";
   if (!known || !equals(IdentitySchema, known, identity)) change.set({ identity });

@@ -60,10 +60,11 @@ export async function sendAction(runtime: Runtime, caller: Caller, request: Send
   const { widgetId, name, requestId, clientId } = request;
   const state = await ownedSession(runtime.journal, request.sessionId, caller.user);
   return runCommand(runtime, caller, state, request, async (scope) => {
-    const widget = (await findItem(runtime.journal, state, widgetId))?.content;
+    const { content: widget, child } = (await findItem(runtime.journal, state, widgetId)) ?? {};
     if (widget?.case !== "widget") throw new InvalidValue(`widget_id ${widgetId} names no widget in this session`);
     const widgetName = widget.value.name;
-    const actions = scope.agent?.widgets?.find((each) => each.name === widgetName)?.actions ?? {};
+    const shownBy = child ? runtime.agents.get(child.agent) : scope.agent;
+    const actions = shownBy?.widgets?.find((each) => each.name === widgetName)?.actions ?? {};
     if (!Object.hasOwn(actions, name)) throw new InvalidValue(`name ${quoted(name)} is not an action of ${widgetName}`);
     const given = request.payloadJson || "{}";
     const text = (await validateJson("payload_json", actions[name], given, caller.user)) || "{}";

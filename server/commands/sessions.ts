@@ -16,6 +16,7 @@ import { oneLine, setTitle } from "../engine/title.js";
 import { InvalidValue } from "../refusal.js";
 import { abridgedToFit, withStreamedText } from "../runtime/parts.js";
 import { findItem, pageOf, snapshotOf } from "../runtime/reads.js";
+import { eraseChildren } from "../runtime/relay.js";
 import { contentBytes, fitsIn, partOf } from "../sizes.js";
 import type { ListingFilter, StoredListing } from "../store/listings.js";
 import type { Store } from "../store/store.js";
@@ -98,15 +99,16 @@ export async function renameSession(runtime: Runtime, caller: Caller, request: R
   return runCommand(runtime, caller, state, request, async () => (change) => setTitle(change, value));
 }
 
-export async function deleteSession(
-  { clock, journal, store, report }: Runtime,
-  { user }: Caller,
-  { sessionId }: DeleteSessionRequest,
-) {
-  await ownedSession(journal, sessionId, user);
+export async function deleteSession(runtime: Runtime, { user }: Caller, { sessionId }: DeleteSessionRequest) {
+  const { clock, journal, store, report } = runtime;
+  const { identity, control } = await ownedSession(journal, sessionId, user);
+  if (identity?.parent) throw new InvalidValue("session_id names a subagent's session, which goes with its parent");
   await journal.update(sessionId, erase);
+  const ids = [sessionId, ...(control.hasChildren ? await eraseChildren(runtime, sessionId) : [])];
   // The session is gone for every reader. A big one takes a while to wipe, and if that fails a sweep finishes it.
-  const purging = store.purge(sessionId).catch((error) => report("Purging a session failed", error, sessionId));
+  const purging = Promise.all(ids.map((id) => store.purge(id))).catch((error) =>
+    report("Purging a session failed", error, sessionId),
+  );
   await atMost(clock, purgeWaitMs, purging);
   return {};
 }

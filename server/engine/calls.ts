@@ -1,6 +1,7 @@
 import { create } from "@bufbuild/protobuf";
 import { timestampFromMs, timestampMs } from "@bufbuild/protobuf/wkt";
 import { Code } from "@connectrpc/connect";
+import type { ItemDetails } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import type { Decider, Grant } from "../../gen/ts/sidecall/v1/approval_pb.js";
 import { type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import {
@@ -15,6 +16,7 @@ import { callOf, isSettled } from "../../sdk/timeline/calls.js";
 import { Refusal } from "../refusal.js";
 import { deliverEnd, isApart } from "./background.js";
 import type { Change } from "./change.js";
+import { childCalls, endChild } from "./children.js";
 import { addGrant } from "./grants.js";
 import { withPatchesApplied } from "./items.js";
 import { detailsOf, leaseOf, type SessionState, wrapUpLeaseId } from "./state.js";
@@ -50,10 +52,11 @@ export function itemIdOf(callId: string): number {
   return Number(/_(\d{1,9})$/.exec(callId)?.[1] ?? 0);
 }
 
+/** Less the copies of its subagents' calls, which their own sessions move on. */
 export function openCalls(state: SessionState): OpenCall[] {
   return state.items.flatMap((item) => {
     const call = callOf(item);
-    return call && !isSettled(call) ? [{ id: item.id, call }] : [];
+    return call && !isSettled(call) && !item.child ? [{ id: item.id, call }] : [];
   });
 }
 
@@ -65,9 +68,11 @@ export function runCalls(state: SessionState): OpenCall[] {
 /** Whether a model step or a started call of the run is in progress. A backend tool that waits for an answer is not. */
 export function isWorking(state: SessionState): boolean {
   const asking = openCalls(state).map(({ id }) => detailsOf(state, id)?.ownerItemId || undefined);
-  return state.control.leases.some(
-    ({ itemId }) => itemId !== wrapUpLeaseId && !asking.includes(itemId) && !isApart(state, itemId),
-  );
+  const working = [
+    ...state.control.leases.map(({ itemId }) => itemId),
+    ...childCalls(state).flatMap(({ id, child }) => (child.isWorking ? id : [])),
+  ];
+  return working.some((id) => id !== wrapUpLeaseId && !asking.includes(id) && !isApart(state, id));
 }
 
 export function hasExpired({ expireTime }: ToolCall, now: number): boolean {
@@ -143,6 +148,7 @@ export function start(change: Change, id: number, claimId = ""): void {
 }
 
 export function settle(change: Change, id: number, settlement: Settlement): void {
+  endChild(change, id);
   for (const item of madeBy(change.state, id)) {
     const question = callOf(item);
     if (question && !isSettled(question)) abandon(change, item.id, ToolCallState.CANCELLED, "Its tool has ended.");
@@ -170,7 +176,12 @@ export function abandon(change: Change, id: number, state: ToolCallState, reason
 }
 
 export function hasStarted(change: Change, id: number): boolean {
-  return Boolean(detailsOf(change.state, id)?.attempts);
+  return mayHaveStarted(detailsOf(change.state, id));
+}
+
+/** A subagent that has only read and written text can be asked again, as if it had never started. */
+export function mayHaveStarted(details: ItemDetails | undefined): boolean {
+  return details?.child ? details.child.hasActed : Boolean(details?.attempts);
 }
 
 /** A started call has not reported. It is offered again only if a repeat does no harm. */

@@ -19,6 +19,7 @@ export function wakeTimeOf(state: SessionState): number | undefined {
   const times = [
     state.control.compactTime,
     ...state.scheduledPosts.map((each) => each.deliverTime),
+    state.control.relayTime,
     state.control.handoff?.expireTime ?? 0,
     ...state.control.leases.map((lease) => lease.expireTime),
     ...openCalls(state)

@@ -1,6 +1,7 @@
 import { create } from "@bufbuild/protobuf";
 import { ControlSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import type { Change } from "./change.js";
+import { scheduleRelay } from "./children.js";
 import { type SessionState, stateFromHead } from "./state.js";
 import { giveUpModelRequest } from "./usage.js";
 
@@ -9,10 +10,13 @@ const tombstoneMs = 24 * 60 * 60_000;
 
 export function erase(change: Change): void {
   giveUpModelRequest(change);
+  if (change.state.control.hasChildren) scheduleRelay(change);
   change.erases = true;
 }
 
-/** What is left of a deleted session: its id, and when to forget that too. */
-export function tombstoneOf({ id, cursor }: SessionState, now: number): SessionState {
-  return { ...stateFromHead(id, cursor), control: create(ControlSchema, { compactTime: now + tombstoneMs }) };
+/** What is left of a deleted session: its id, when to forget that too, and whether its children have yet to go. */
+export function tombstoneOf({ id, cursor, control }: SessionState, now: number): SessionState {
+  const { hasChildren } = control;
+  const left = { compactTime: now + tombstoneMs, hasChildren, relayTime: hasChildren ? control.relayTime : 0 };
+  return { ...stateFromHead(id, cursor), control: create(ControlSchema, left) };
 }

@@ -7,6 +7,7 @@ import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
 import { ItemState, NoticeKind, Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { Refusal } from "../refusal.js";
 import type { Change } from "./change.js";
+import { cancelChildren } from "./children.js";
 import { post } from "./post.js";
 import { beginRun, handedOver, isActive, queueOf, stopRun, submitInput } from "./run.js";
 import { isModelSilent } from "./state.js";
@@ -49,6 +50,9 @@ export function cancelWait(change: Change): void {
 }
 
 export function takeOver(change: Change, { holdId, holdMs, operatorName }: Hold): void {
+  if (change.state.identity?.parent) {
+    throw new Refusal("session_id names a subagent's session: take over its parent", Code.FailedPrecondition);
+  }
   const before = change.state.control.handoff;
   if (before?.holdId && isHolding(change, before.holdId)) {
     const holder = JSON.stringify(change.state.handoff?.operatorName);
@@ -125,6 +129,7 @@ function interrupt(change: Change): void {
   change.remove(queue);
   endWrapUp(change);
   stopRun(change, handedOver);
+  cancelChildren(change, handedOver);
   for (const { content, requestId } of queue) submitInput(change, { content, requestId }, run?.clientId ?? "");
 }
 

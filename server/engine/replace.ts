@@ -15,7 +15,7 @@ import { beginRun, stopRun } from "./run.js";
 
 /** An item without its content, but for the little that is read here. */
 export function outlineOf(item: Item): Item {
-  const { id, turnId, stepId, state, posted, content } = item;
+  const { id, turnId, stepId, state, posted, child, content } = item;
   const call = callOf(item);
   const value = call
     ? {
@@ -30,7 +30,7 @@ export function outlineOf(item: Item): Item {
       }
     : {};
   const outline = { case: content.case, value };
-  return create(ItemSchema, { id, turnId, stepId, state, posted, content: outline as ItemInit["content"] });
+  return create(ItemSchema, { id, turnId, stepId, state, posted, child, content: outline as ItemInit["content"] });
 }
 
 /** Makes way for a message in place of this one. */
@@ -61,7 +61,7 @@ export function regenerate(change: Change, finished: Item[], turnId: number, { c
   const kept = items.findLast((item) => item.turnId === turnId && mayHaveActed(item));
   const first = items.find(
     (item) =>
-      item.id > (kept?.id ?? 0) &&
+      item.id > (kept?.id ?? turnId) &&
       (item.turnId !== turnId || item.stepId > (kept?.stepId ?? 0) || item.content.case === "notice"),
   );
   reopenFrom(change, turnId);
@@ -74,8 +74,10 @@ function removeFrom(change: Change, finished: Item[], firstId: number): void {
   const isRemoved = (item: Item): boolean => item.id >= firstId && isReplaceable(item);
   // A reminder that has yet to come due simply goes, and leaves no effect behind.
   change.remove(backgroundCalls(change.state).filter(({ id, call }) => call.dueTime && isRemoved(change.item(id))));
-  const removed = mergeItems(change.state.items, finished).filter(isRemoved);
-  change.remove(removed.filter(({ id }) => !isApart(change.state, id)));
+  const items = mergeItems(change.state.items, finished);
+  const removed = items.filter(isRemoved);
+  const goneIds = new Set(removed.map(({ id }) => id).filter((id) => !isApart(change.state, id)));
+  change.remove(items.filter(({ id, child }) => goneIds.has(child?.callItemId ?? id)));
   // Work that is under way cannot be taken back. Its card stays, as a post would, so that the user can cancel it.
   for (const { id } of backgroundCalls(change.state).filter(({ id }) => isRemoved(change.item(id)))) {
     change.put({ ...change.item(id), stepId: 0, posted: true });
@@ -99,7 +101,7 @@ function reopenFrom(change: Change, firstId: number): void {
   });
 }
 
-/** Nothing would bring back what the app posted, or a message that was never sent. */
-function isReplaceable({ posted, state }: Item): boolean {
-  return !posted && state !== ItemState.WITHDRAWN;
+/** Nothing would bring back what the app posted, or a message that was never sent. A subagent's work goes with its call. */
+function isReplaceable({ posted, child, state }: Item): boolean {
+  return !posted && !child && state !== ItemState.WITHDRAWN;
 }

@@ -20,6 +20,7 @@ import {
   start,
 } from "./calls.js";
 import type { Change, ItemInit } from "./change.js";
+import { childWaitsForAnswer } from "./children.js";
 import { cancelChore, scheduleChore } from "./chores.js";
 import { endPersonsTurn } from "./grants.js";
 import { abandonProviderCalls } from "./provider-calls.js";
@@ -38,6 +39,8 @@ const compactAfterMs = 60_000;
 
 /** Why a call that was still open did not run. */
 export const handedOver = "The conversation was handed to a person.";
+
+export const stopped = "The user stopped the run.";
 
 export function isActive({ run }: SessionState): boolean {
   return run?.state === RunState.RUNNING || run?.state === RunState.WAITING;
@@ -112,12 +115,12 @@ export function failRun(change: Change, text: string, notice: Omit<NoticeInit, "
   if (!takeQueue(change)) setRun(change, { state: RunState.FAILED, errorMessage: text });
 }
 
-export function stopRun(change: Change, reason = "The user stopped the run."): void {
+export function stopRun(change: Change, reason = stopped): void {
   if (!isActive(change.state)) return;
   giveUpModelRequest(change);
-  letDeferredGoOn(change);
+  letDeferredGoOn(change, (id) => !detailsOf(change.state, id)?.child);
   for (const id of cancellable(change.state)) abandon(change, id, ToolCallState.CANCELLED, reason);
-  for (const { id, state } of change.state.items) {
+  for (const { id, state } of change.state.items.filter(({ child }) => !child)) {
     if (state === ItemState.STREAMING && !isApart(change.state, id)) change.end(id, ItemState.INTERRUPTED);
     if (state === ItemState.QUEUED) change.put({ ...change.item(id), state: ItemState.WITHDRAWN });
   }
@@ -164,7 +167,7 @@ export function takeQueue(change: Change, clientId = change.state.run?.clientId,
   const hasCalls = runCalls(change.state).length > 0;
   if (hasCalls && inputs.every(({ content }) => content?.case === "action")) return false;
   change.remove(queue);
-  letDeferredGoOn(change);
+  letDeferredGoOn(change, (id) => !childWaitsForAnswer(change.state, id));
   for (const id of cancellable(change.state)) supersede(change, id);
   const turnId = change.state.control.lastItemId + 1;
   for (const { content, requestId } of inputs) change.add({ content, requestId, turnId, state: ItemState.COMPLETE });
@@ -195,9 +198,9 @@ function supersede(change: Change, id: number): void {
 }
 
 /** Someone else is at work on a deferred call, so a run that stops waiting for it must not lose its result. */
-function letDeferredGoOn(change: Change): void {
+function letDeferredGoOn(change: Change, mayGoOn: (id: number) => boolean): void {
   for (const { id, call } of runCalls(change.state))
-    if (call.deferred && hasRoomInBackground(change.state)) moveToBackground(change, id);
+    if (call.deferred && mayGoOn(id) && hasRoomInBackground(change.state)) moveToBackground(change, id);
 }
 
 /** Newest first, so that a question ends before the tool that asked it. */

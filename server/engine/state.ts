@@ -135,6 +135,7 @@ export function takeFinished(state: SessionState): { state: SessionState; finish
 }
 
 function isInProgress(state: SessionState, item: Item): boolean {
+  if (item.child) return detailsOf(state, item.id)?.original?.mayChange ?? false;
   const call = callOf(item);
   const ownerId = detailsOf(state, item.id)?.ownerItemId;
   if (item.state === ItemState.STREAMING || item.state === ItemState.QUEUED || (call && !isSettled(call))) return true;

@@ -2,8 +2,9 @@ import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
 import { silenceAll } from "./background.js";
 import type { Change } from "./change.js";
+import { cancelChildren } from "./children.js";
 import { scheduleChore } from "./chores.js";
-import { isActive, queueOf, stopRun } from "./run.js";
+import { isActive, queueOf, stopped, stopRun } from "./run.js";
 import { phaseOf, type SessionState } from "./state.js";
 
 /** What the user had seen and sent when they pressed Stop. */
@@ -31,6 +32,7 @@ export function stop(change: Change, given: Stop, stillToCome: readonly string[]
   if (meansLatestRun(change.state, given)) {
     stopRun(change);
     silenceAll(change);
+    cancelChildren(change, stopped);
   }
   for (const item of queueOf(change.state)) {
     if (given.withdrawnRequestIds.includes(item.requestId)) change.put({ ...item, state: ItemState.WITHDRAWN });

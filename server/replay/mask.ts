@@ -83,9 +83,9 @@ function holdsNoPayload({ kind }: Event): boolean {
 
 /** Built from the fields that are known to be safe, so that a field or a kind that is added later starts out hidden. */
 export function maskedItem(item: Item): Item {
-  const { id, turnId, stepId, state, createTime, requestId, feedback, posted } = item;
+  const { id, turnId, stepId, state, createTime, requestId, feedback, posted, child } = item;
   const content = maskedContent(item.content);
-  return create(ItemSchema, { id, turnId, stepId, state, createTime, requestId, feedback, posted, content });
+  return create(ItemSchema, { id, turnId, stepId, state, createTime, requestId, feedback, posted, child, content });
 }
 
 function maskedContent(content: Item["content"]): ItemInit["content"] {

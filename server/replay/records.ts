@@ -66,6 +66,7 @@ function recordOf(cursor: number, entry: Entry, maskedIds: number[]) {
       userId: identity.userId,
       tenantId: identity.tenantId,
       claimsJson: identity.claimsJson,
+      parentSessionId: identity.parent?.sessionId,
     },
     manifest: page?.manifest,
     recap,

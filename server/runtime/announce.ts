@@ -39,6 +39,8 @@ export type SessionEvent = Happening & {
   /** The same in `onEvent` and in the durable feed, however often it is delivered. */
   id: string;
   sessionId: string;
+  /** In a subagent's session: the session that started it. */
+  parentSessionId?: string;
   agent: string;
   /** The durable feed leaves out their claims. */
   user: User;
@@ -60,6 +62,7 @@ export function createAnnouncer(onEvent: OnEvent, report: Report, track: (work: 
       const about = {
         id: eventIdOf(change, index),
         sessionId,
+        ...(identity.parent && { parentSessionId: identity.parent.sessionId }),
         agent: identity.agent,
         user: userOf(change.state),
         keyId: identity.keyId || undefined,
@@ -105,6 +108,7 @@ export function happeningsOf({ entry, state, erases }: Change): Happening[] {
     if (kind.case === "feedback")
       others.push({ type: "feedback", itemId, feedback: kind.value.rating ? kind.value : undefined });
   }
-  const items = state.items.filter((item) => changed.has(item.id) && item.state !== ItemState.STREAMING);
+  // What a subagent does happens in its own session.
+  const items = state.items.filter((item) => changed.has(item.id) && !item.child && item.state !== ItemState.STREAMING);
   return [...items.map((item) => ({ type: "item" as const, item })), ...others];
 }

@@ -7,6 +7,7 @@ import { GrantSchema } from "../../gen/ts/sidecall/v1/approval_pb.js";
 import { HandoffSchema } from "../../gen/ts/sidecall/v1/handoff_pb.js";
 import { hasWorkAhead } from "../engine/background.js";
 import type { Change } from "../engine/change.js";
+import { scheduleRelay } from "../engine/children.js";
 import { wakeTimeOf } from "../engine/deadlines.js";
 import { tombstoneOf } from "../engine/erase.js";
 import { headFromState, phaseOf, type SessionState, takeFinished } from "../engine/state.js";
@@ -29,6 +30,7 @@ export function appendFromChange(before: SessionState, change: Change) {
   const { request, setup, compacted, rewritten, removedItemIds, sentAttachmentIds, erases } = change;
   const isCheckpoint = !change.onlyStreams;
   if (isCheckpoint) trackUnread(before, change);
+  if (isCheckpoint && change.state.identity?.parent && change.entry.events.length > 0) scheduleRelay(change);
   if (isCheckpoint && isLarge(change.state)) change.setControl({ wasLarge: true });
   const mark = isCheckpoint ? randomInt(1, markLimit) : before.mark;
   if (isCheckpoint) Object.assign(change.entry, { mark, previousMark: before.mark });
@@ -43,8 +45,7 @@ export function appendFromChange(before: SessionState, change: Change) {
   append.checkpoint = {
     head: toBinary(HeadSchema, headFromState(state)),
     wakeTime: wakeTimeOf(state),
-    // Work in progress is never old, nor is a reminder that has yet to come due.
-    activeTime: (state.control.leases.length === 0 && !hasWorkAhead(state) && state.control.activeTime) || undefined,
+    activeTime: (canGrowOld(state) && state.control.activeTime) || undefined,
     finishedItems: finished.map((each) => ({ id: each.item?.id ?? 0, bytes: toBinary(StoredItemSchema, each) })),
   };
   append.events = eventRowsOf(change);
@@ -56,6 +57,11 @@ export function appendFromChange(before: SessionState, change: Change) {
   if (!isDeepStrictEqual(listing, listingOf(before)))
     append.listing = listing && { ...listing, changeTime: change.now };
   return { state, append };
+}
+
+/** Work in progress is never old, nor is a reminder that has yet to come due. A subagent's session goes with its parent. */
+function canGrowOld(state: SessionState): boolean {
+  return state.control.leases.length === 0 && !hasWorkAhead(state) && !state.identity?.parent;
 }
 
 function listingOf(state: SessionState): Listing | undefined {
@@ -70,5 +76,17 @@ function listingOf(state: SessionState): Listing | undefined {
     handoffJson: open ? toJsonString(HandoffSchema, open) : "",
     awaitsReply: Number(control.handoff?.awaitsReply ?? false),
   };
-  return { tenantId, userId, agent, title, runState: run?.state ?? 0, rating, updateTime, unreadCursor, ...handoff };
+  const parent = identity.parent?.sessionId ?? "";
+  return {
+    tenantId,
+    userId,
+    agent,
+    parent,
+    title,
+    runState: run?.state ?? 0,
+    rating,
+    updateTime,
+    unreadCursor,
+    ...handoff,
+  };
 }

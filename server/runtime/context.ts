@@ -6,7 +6,9 @@ import { parseExact } from "../exact-json.js";
 
 /** What the agent's functions are told of a session. */
 export function contextOf(state: SessionState, metadataJson = state.control.messageMetadataJson): AgentContext {
-  return { user: userOf(state), sessionId: state.id, metadata: parseExact(metadataJson || "{}") as JsonObject };
+  const parentSessionId = state.identity?.parent?.sessionId;
+  const metadata = parseExact(metadataJson || "{}") as JsonObject;
+  return { user: userOf(state), sessionId: state.id, ...(parentSessionId && { parentSessionId }), metadata };
 }
 
 export function stepContextOf(state: SessionState): StepContext {

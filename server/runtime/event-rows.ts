@@ -11,8 +11,16 @@ import { eventIdOf, type Happening, happeningsOf, type SessionEvent } from "./an
 export function eventRowsOf(change: Change): NewEvent[] {
   const { state, now } = change;
   if (!state.identity) return [];
-  const { agent, userId, tenantId, keyId } = state.identity;
-  const about = { sessionId: state.id, agent, userId, tenantId, keyId, cursor: state.cursor + 1 };
+  const { agent, userId, tenantId, keyId, parent } = state.identity;
+  const about = {
+    sessionId: state.id,
+    parentSessionId: parent?.sessionId,
+    agent,
+    userId,
+    tenantId,
+    keyId,
+    cursor: state.cursor + 1,
+  };
   return happeningsOf(change).map((happening, index) => {
     const event = { ...about, id: eventIdOf(change, index), time: timestampFromMs(now), kind: kindOf(happening) };
     const ownerItemId = happening.type === "item" ? detailsOf(state, happening.item.id)?.ownerItemId : 0;
@@ -23,13 +31,11 @@ export function eventRowsOf(change: Change): NewEvent[] {
 
 /** Undefined for an event of a kind that only a later version knows. */
 export function eventFromWire(event: WireEvent): SessionEvent | undefined {
-  const { id, sessionId, agent, userId, tenantId, keyId, cursor, time, kind } = event;
+  const { id, sessionId, parentSessionId, agent, userId, tenantId, keyId, cursor, time, kind } = event;
   const happening = happeningOf(kind);
   const user = { userId, ...(tenantId && { tenantId }) };
-  return (
-    happening &&
-    time && { ...happening, id, sessionId, agent, user, keyId: keyId || undefined, cursor, time: timestampDate(time) }
-  );
+  const about = { id, sessionId, ...(parentSessionId && { parentSessionId }), agent, user };
+  return happening && time && { ...happening, ...about, keyId: keyId || undefined, cursor, time: timestampDate(time) };
 }
 
 function kindOf(happening: Happening): NonNullable<MessageInitShape<typeof SessionEventSchema>["kind"]> {

@@ -12,7 +12,7 @@ import { takeTurn } from "../turns.js";
 import { appendFromChange } from "./append.js";
 import { catchUpBytes, createLogReader, heavyLength, type LogReader } from "./log-reader.js";
 
-/** Hears of each entry that this server has committed, unless all that it does is extend streaming items. */
+/** Hears of each entry that this server has committed. */
 export type OnCommit = (change: Change, append: Append) => void;
 
 /** Runs again, on the newer state, if another server writes first. So all that it does must be on `change`. */
@@ -135,7 +135,7 @@ export function createJournal(store: Store, report: Report, onCommit: OnCommit, 
       if (!written) continue;
       const { state, append } = written;
       publish(held, state, change.erases ? undefined : change.entry);
-      if (append.checkpoint) onCommit(change, append);
+      onCommit(change, append);
       return { state, result };
     }
   }

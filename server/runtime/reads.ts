@@ -2,9 +2,9 @@ import { create } from "@bufbuild/protobuf";
 import type { StoredItem } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { Need, type Session, SessionSchema, type Turn, TurnSchema } from "../../gen/ts/sidecall/v1/session_pb.js";
 import { type Item, Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import { ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { callOf, waitsForAnswer } from "../../sdk/timeline/calls.js";
 import { mergeItems } from "../../sdk/timeline/reducer.js";
-import { openCalls } from "../engine/calls.js";
 import { outlineOf } from "../engine/replace.js";
 import { isModelSilent, type SessionState } from "../engine/state.js";
 import { contentBytes, fitsIn, groupsOf, lengthOf, partLength, slicesOf, wireSizeOf } from "../sizes.js";
@@ -112,10 +112,12 @@ function endThatFits(text: string, bytes: number): string {
 }
 
 function pendingCallsOf(state: SessionState) {
-  return openCalls(state).flatMap(({ call: { callId, name, inputJson, state, mode, form, summary, terms } }) => {
-    if (state === ToolCallState.AWAITING_APPROVAL)
-      return { callId, name, inputJson, summary, terms, needs: Need.APPROVAL };
-    const needsResult = state === ToolCallState.REQUESTED && mode !== ToolMode.BACKEND;
-    return needsResult ? { callId, name, inputJson, summary, form, needs: Need.RESULT } : [];
+  return state.items.flatMap((item) => {
+    const call = callOf(item);
+    if (!call || !waitsForAnswer(call)) return [];
+    const { callId, name, inputJson, summary, state, terms, form } = call;
+    const need =
+      state === ToolCallState.AWAITING_APPROVAL ? { terms, needs: Need.APPROVAL } : { form, needs: Need.RESULT };
+    return { callId, name, inputJson, summary, agent: item.child?.agent, ...need };
   });
 }

@@ -27,7 +27,7 @@ export async function runStep(job: Job, taker: TurnTaker): Promise<void> {
   if (outcome.type === "answered") {
     return job.output.commit((change) => {
       outcome.finish(change);
-      if (job.agent?.helperModel) beginWrapUp(change);
+      if (job.agent?.helperModel && !job.context.parentSessionId) beginWrapUp(change);
     });
   }
   const { message, cause } = outcome;

@@ -2,6 +2,7 @@ import { fromBinary, toBinary } from "@bufbuild/protobuf";
 import { EntrySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import type { Clock } from "../clock.js";
 import type { Change } from "../engine/change.js";
+import { takeOverRelay } from "../engine/children.js";
 import { cancelChore, choreOf, scheduleChore } from "../engine/chores.js";
 import { compactEntries } from "../engine/compact.js";
 import { settleOverdue } from "../engine/deadlines.js";
@@ -32,9 +33,10 @@ export function createSweeper(options: SweeperOptions): () => Promise<void> {
     // After a long pause, work that is still alive here is not given up for dead.
     renewAlive(change);
     settleOverdue(change);
+    takeOverRelay(change);
     const { id } = change.state;
     const chore = choreOf(change.state, change.now);
-    if (chore === "forget") await store.forget(id);
+    if (chore === "forget" && !change.erases) await store.forget(id);
     // A session with no items yet is kept for its scheduled posts.
     if (chore === "erase") (change.state.scheduledPosts.length > 0 ? cancelChore : erase)(change);
     if (chore !== "compact") return;

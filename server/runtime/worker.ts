@@ -8,6 +8,7 @@ import type { Job, Services } from "./job.js";
 import type { Decide } from "./journal.js";
 import { modelTurnTaker } from "./model-turn.js";
 import { createOutputs, type Output } from "./output.js";
+import { joinParent } from "./relay.js";
 import { runStep } from "./step-job.js";
 import { createSweeper } from "./sweeper.js";
 import { runTool } from "./tool-job.js";
@@ -83,7 +84,8 @@ export function createWorker(services: Services, { waitUntil }: WorkerOptions): 
       if (!holdsLease(session.state, token)) controller.abort();
     });
     try {
-      const { state } = session;
+      const state = session.state.identity?.parent ? await joinParent(services, session.state) : session.state;
+      if (!state) return void release();
       const context = contextOf(state);
       const job = { ...services, state, agent: agents.get(state.identity?.agent ?? ""), context, output, signal };
       // What another server can do just as well is not begun on one that is closing.

@@ -20,6 +20,8 @@ export interface Listing extends Owner {
   handoffTime: number;
   handoffJson: string;
   awaitsReply: number;
+  /** For a subagent's session, the one that started it. Otherwise empty. */
+  parent: string;
 }
 
 export type StoredListing = Listing & { sessionId: string; changeTime: number };
@@ -40,6 +42,7 @@ export const listingColumns = (
     ["handoffTime", "handoff_time", "float8"],
     ["handoffJson", "handoff", "text"],
     ["awaitsReply", "awaits_reply", "int"],
+    ["parent", "parent", "text"],
   ] as const
 ).map(([field, name, type]) => ({ field, name, type }));
 
@@ -47,6 +50,8 @@ export interface ListingFilter extends Partial<Pick<Listing, "tenantId" | "userI
   /** Any of these. */
   agents?: readonly string[];
   onlyUnread?: boolean;
+  /** Gives the sessions of this one's subagents, which are otherwise left out. */
+  parent?: string;
   /** Where the previous page ended. */
   after?: { updateTime: number; sessionId: string };
 }
@@ -68,13 +73,14 @@ export function listingTable(sql: Sql): ListingTable {
   const columns = listingColumns.map(({ field, name }) => `${name} AS "${field}"`);
   const select = `SELECT session AS "sessionId", ${columns} FROM sidecall_listings`;
   return {
-    async findListings({ tenantId, userId, runState, rating, agents, onlyUnread, after }, limit) {
+    async findListings({ tenantId, userId, runState, rating, agents, onlyUnread, parent, after }, limit) {
       if (agents?.length === 0) return [];
       const { text, values } = where(
         ["tenant_id = ?", tenantId],
         ["user_id = ?", userId],
         ["run_state = ?", runState],
         ["rating = ?", rating],
+        ["parent = ?", parent],
         [`agent IN (${places(agents?.length ?? 0)})`, ...(agents ?? [])],
         [
           "update_time <= ? AND (update_time < ? OR session < ?)",
@@ -83,8 +89,9 @@ export function listingTable(sql: Sql): ListingTable {
           after?.sessionId,
         ],
       );
-      const unread = onlyUnread ? "AND unread_cursor > 0" : "";
-      return sql(`${select} WHERE ${text} ${unread} ORDER BY update_time DESC, session DESC LIMIT ?`, [
+      // Spelled out, so that the partial indexes apply.
+      const kinds = `parent ${parent ? "<>" : "="} '' ${onlyUnread ? "AND unread_cursor > 0" : ""}`;
+      return sql(`${select} WHERE ${text} AND ${kinds} ORDER BY update_time DESC, session DESC LIMIT ?`, [
         ...values,
         limit,
       ]);
@@ -101,6 +108,6 @@ export function listingTable(sql: Sql): ListingTable {
         limit,
       ]);
     },
-    listingsChangedSince: (time) => sql(`${select} WHERE change_time > 0 AND change_time >= ?`, [time]),
+    listingsChangedSince: (time) => sql(`${select} WHERE change_time > 0 AND change_time >= ? AND parent = ''`, [time]),
   };
 }

@@ -63,6 +63,8 @@ const migrations = [
    ALTER TABLE sidecall_listings ADD COLUMN handoff_time float8 NOT NULL DEFAULT 0;
    ALTER TABLE sidecall_listings ADD COLUMN handoff text NOT NULL DEFAULT '';
    ALTER TABLE sidecall_listings ADD COLUMN awaits_reply integer NOT NULL DEFAULT 0;
+   ALTER TABLE sidecall_listings ADD COLUMN parent text NOT NULL DEFAULT '';
+   CREATE INDEX ON sidecall_listings (parent) WHERE parent <> '';
    CREATE INDEX ON sidecall_listings (change_time) WHERE change_time > 0;
    CREATE INDEX ON sidecall_listings (user_id, tenant_id, update_time) WHERE unread_cursor > 0;
    CREATE INDEX ON sidecall_listings (handoff_time, session) WHERE handoff_time > 0;

@@ -73,6 +73,8 @@ const migrations = [
    ALTER TABLE listings ADD COLUMN handoff_time REAL NOT NULL DEFAULT 0;
    ALTER TABLE listings ADD COLUMN handoff TEXT NOT NULL DEFAULT '';
    ALTER TABLE listings ADD COLUMN awaits_reply INTEGER NOT NULL DEFAULT 0;
+   ALTER TABLE listings ADD COLUMN parent TEXT NOT NULL DEFAULT '';
+   CREATE INDEX listings_by_parent ON listings (parent) WHERE parent <> '';
    CREATE INDEX listings_by_change ON listings (change_time) WHERE change_time > 0;
    CREATE INDEX listings_unread ON listings (user_id, tenant_id, update_time) WHERE unread_cursor > 0;
    CREATE INDEX listings_in_handoff ON listings (handoff_time, session) WHERE handoff_time > 0;

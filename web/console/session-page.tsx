@@ -5,6 +5,7 @@ import { Approvals } from "./approvals.js";
 import { Events } from "./events.js";
 import { dateAndTime, wordsOf } from "./format.js";
 import { Badge, Problem, When } from "./parts.js";
+import { Relatives } from "./relatives.js";
 import { hrefOf, type Route } from "./route.js";
 import { UserLink } from "./sessions-page.js";
 import { Steps } from "./steps.js";
@@ -50,7 +51,7 @@ function Session({ sessionId, records, isLive }: SessionProps): ReactNode {
       records.flatMap(({ events }) => events.flatMap(({ kind }) => (kind.case === "title" ? kind.value : []))).at(-1),
     [records],
   );
-  const { agent, userId = "", tenantId = "" } = records[0]?.owner ?? {};
+  const { agent, userId = "", tenantId = "", parentSessionId } = records[0]?.owner ?? {};
   const time = dateAndTime(records[position]?.time);
 
   return (
@@ -62,6 +63,7 @@ function Session({ sessionId, records, isLive }: SessionProps): ReactNode {
             <a href={hrefOf("agents", { id: sessionId })}>{agent}</a> with{" "}
             <UserLink userId={userId} tenantId={tenantId} /> · <code>{sessionId}</code>
           </p>
+          <Relatives parentSessionId={parentSessionId} records={records} />
           <Problem text={problem} />
         </div>
         <button type="button" onClick={() => download(sessionId).catch((error) => setProblem(messageOf(error)))}>

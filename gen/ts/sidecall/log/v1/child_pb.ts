@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/log/v1/child.proto.
  */
 export const file_sidecall_log_v1_child: GenFile = /*@__PURE__*/
-  fileDesc("ChtzaWRlY2FsbC9sb2cvdjEvY2hpbGQucHJvdG8SD3NpZGVjYWxsLmxvZy52MSI8CgZQYXJlbnQSEgoKc2Vzc2lvbl9pZBgBIAEoCRIPCgdjYWxsX2lkGAIgASgJEg0KBWRlcHRoGAMgASgNImkKBUNoaWxkEhIKCnNlc3Npb25faWQYASABKAkSDQoFYWdlbnQYAiABKAkSFgoOY29waWVkX2l0ZW1faWQYAyABKA0SEgoKaXNfd29ya2luZxgEIAEoCBIRCgloYXNfYWN0ZWQYBSABKAgiLAoIT3JpZ2luYWwSDwoHaXRlbV9pZBgBIAEoDRIPCgdjYWxsX2lkGAIgASgJQjtaOWdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL2xvZy92MTtsb2d2MWIGcHJvdG8z");
+  fileDesc("ChtzaWRlY2FsbC9sb2cvdjEvY2hpbGQucHJvdG8SD3NpZGVjYWxsLmxvZy52MSI8CgZQYXJlbnQSEgoKc2Vzc2lvbl9pZBgBIAEoCRIPCgdjYWxsX2lkGAIgASgJEg0KBWRlcHRoGAMgASgNImkKBUNoaWxkEhIKCnNlc3Npb25faWQYASABKAkSDQoFYWdlbnQYAiABKAkSFgoOY29waWVkX2l0ZW1faWQYAyABKA0SEgoKaXNfd29ya2luZxgEIAEoCBIRCgloYXNfYWN0ZWQYBSABKAgiZAoIT3JpZ2luYWwSDwoHaXRlbV9pZBgBIAEoDRIPCgdjYWxsX2lkGAIgASgJEhIKCnNlc3Npb25faWQYAyABKAkSEgoKbWF5X2NoYW5nZRgEIAEoCBIOCgZpc19jdXQYBSABKAhCO1o5Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvbG9nL3YxO2xvZ3YxYgZwcm90bzM");
 
 /**
  * In a child session: the call that it answers.
@@ -115,6 +115,27 @@ export type Original = Message<"sidecall.log.v1.Original"> & {
    * @generated from field: string call_id = 2;
    */
   callId: string;
+
+  /**
+   * The child session.
+   *
+   * @generated from field: string session_id = 3;
+   */
+  sessionId: string;
+
+  /**
+   * The copy follows the item, which is still in progress.
+   *
+   * @generated from field: bool may_change = 4;
+   */
+  mayChange: boolean;
+
+  /**
+   * The parent's call ended while the item was in progress, so the copy does not show how that went on.
+   *
+   * @generated from field: bool is_cut = 5;
+   */
+  isCut: boolean;
 };
 
 /**
