@@ -1,6 +1,7 @@
 import { create } from "@bufbuild/protobuf";
 import { Code } from "@connectrpc/connect";
 import { Decider } from "../../gen/ts/sidecall/v1/approval_pb.js";
+import type { Turn } from "../../gen/ts/sidecall/v1/session_pb.js";
 import type {
   ClaimToolCallRequest,
   DecideApprovalRequest,
@@ -178,7 +179,7 @@ async function onCallIn(
   state: SessionState,
   request: CallRequest,
   prepare: PrepareCall,
-): ReturnType<typeof runCommand> {
+): Promise<{ cursor: number; turn?: Turn }> {
   const { callId, clientId } = request;
   const original = await originalOf(runtime, state, callId);
   if (original) {

@@ -115,7 +115,9 @@ test("subagents work in parallel, up to their limit", async () => {
   const busy = await startDesk([{ call: cartAdd, input: { sku: "a" } }], { tools: [cartAdd] }, { script });
   const { sessionId, turn } = await busy.ask("go", { agent: "test" });
   expect(turn.pendingCalls).toHaveLength(8);
-  expect((await busy.session(sessionId)).items.flatMap(({ content }) => content.value.reason || [])).toEqual([expect.stringContaining("only 8 subagents")]);
+  expect((await busy.session(sessionId)).items.flatMap(({ content }) => content.value.reason || [])).toEqual([
+    expect.stringContaining("only 8 subagents"),
+  ]);
 });
 
 test("an approval shows in the parent under the subagent's name, outlasts a restart, and is taken once", async () => {

@@ -700,11 +700,9 @@ type FoundSession struct {
 	// Their tenant. May be empty.
 	TenantId string `protobuf:"bytes,3,opt,name=tenant_id,json=tenantId,proto3" json:"tenant_id,omitempty"`
 	// The latest rating that they gave.
-	Rating v1.Rating `protobuf:"varint,4,opt,name=rating,proto3,enum=sidecall.v1.Rating" json:"rating,omitempty"`
-	// For a subagent's session: the session that started it. Otherwise empty.
-	ParentSessionId string `protobuf:"bytes,70,opt,name=parent_session_id,json=parentSessionId,proto3" json:"parent_session_id,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	Rating        v1.Rating `protobuf:"varint,4,opt,name=rating,proto3,enum=sidecall.v1.Rating" json:"rating,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *FoundSession) Reset() {
@@ -763,13 +761,6 @@ func (x *FoundSession) GetRating() v1.Rating {
 		return x.Rating
 	}
 	return v1.Rating(0)
-}
-
-func (x *FoundSession) GetParentSessionId() string {
-	if x != nil {
-		return x.ParentSessionId
-	}
-	return ""
 }
 
 // Names the session whose log to follow.
@@ -1449,13 +1440,12 @@ const file_sidecall_admin_v1_inspect_service_proto_rawDesc = "" +
 	"_tenant_id\"{\n" +
 	"\x14FindSessionsResponse\x12;\n" +
 	"\bsessions\x18\x01 \x03(\v2\x1f.sidecall.admin.v1.FoundSessionR\bsessions\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xd4\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xa8\x01\n" +
 	"\fFoundSession\x125\n" +
 	"\asummary\x18\x01 \x01(\v2\x1b.sidecall.v1.SessionSummaryR\asummary\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12\x1b\n" +
 	"\ttenant_id\x18\x03 \x01(\tR\btenantId\x12+\n" +
-	"\x06rating\x18\x04 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\x12*\n" +
-	"\x11parent_session_id\x18F \x01(\tR\x0fparentSessionId\"4\n" +
+	"\x06rating\x18\x04 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\"4\n" +
 	"\x13WatchSessionRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\"k\n" +
