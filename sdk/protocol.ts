@@ -7,6 +7,7 @@ export * from "../gen/ts/sidecall/admin/v1/recap_pb.js";
 export * from "../gen/ts/sidecall/admin/v1/record_pb.js";
 export * from "../gen/ts/sidecall/admin/v1/session_event_pb.js";
 export * from "../gen/ts/sidecall/admin/v1/user_service_pb.js";
+export * from "../gen/ts/sidecall/v1/approval_pb.js";
 export * from "../gen/ts/sidecall/v1/error_pb.js";
 export * from "../gen/ts/sidecall/v1/event_pb.js";
 export * from "../gen/ts/sidecall/v1/handoff_pb.js";

@@ -1,7 +1,8 @@
-import { Decider, GrantScope } from "../../gen/ts/sidecall/v1/approval_pb.js";
+import { Decider } from "../../gen/ts/sidecall/v1/approval_pb.js";
 import type { ToolCall } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import type { JsonObject } from "../contract/schema.js";
-import { nameOf } from "../contract/wire-names.js";
+import { nameOf, wireScopes } from "../contract/wire-names.js";
+import { scopesOf } from "../timeline/calls.js";
 
 /** For this conversation; for all of the user's; or until their next message, which only page control offers. */
 export type RememberScope = "session" | "user" | "turn";
@@ -56,12 +57,6 @@ export interface GrantCommands {
   revokeGrant(id: string): Promise<void>;
 }
 
-export const wireScopes: Record<RememberScope, GrantScope> = {
-  session: GrantScope.SESSION,
-  user: GrantScope.USER,
-  turn: GrantScope.TURN,
-};
-
 const deciders = { user: Decider.USER, backend: Decider.BACKEND, grant: Decider.GRANT };
 
 export function deciderOf({ approval }: ToolCall): Consent["decidedBy"] {
@@ -77,7 +72,7 @@ export function consentOf(call: ToolCall): Consent {
       terms: {
         schema: JSON.parse(terms.inputSchemaJson || "{}"),
         editable: terms.editable,
-        remember: !terms.rememberable ? [] : terms.turnGrant ? ["turn"] : ["session", "user"],
+        remember: scopesOf(terms).flatMap((scope) => nameOf(wireScopes, scope) ?? []),
         covers: terms.covers || undefined,
       },
     }),

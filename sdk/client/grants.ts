@@ -1,7 +1,6 @@
-import { nameOf } from "../contract/wire-names.js";
+import { nameOf, wireScopes } from "../contract/wire-names.js";
 import { wordsFromName } from "../contract/words.js";
 import type { ApproveOptions, GrantCommands } from "./approvals.js";
-import { wireScopes } from "./approvals.js";
 import type { Core } from "./core.js";
 import { ChatError } from "./errors.js";
 import { readAsUser } from "./threads.js";

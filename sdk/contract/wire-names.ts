@@ -1,3 +1,4 @@
+import { GrantScope } from "../../gen/ts/sidecall/v1/approval_pb.js";
 import { ToolEffect as WireEffect, ToolMode as WireMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import type { ToolEffect, ToolMode } from "./tool.js";
 
@@ -6,6 +7,8 @@ export const wireModes: Record<ToolMode, WireMode> = {
   human: WireMode.HUMAN,
   backend: WireMode.BACKEND,
 };
+
+export const wireScopes = { session: GrantScope.SESSION, user: GrantScope.USER, turn: GrantScope.TURN };
 
 export const wireEffects: Record<ToolEffect, WireEffect> = {
   "read-only": WireEffect.READ_ONLY,

@@ -97,25 +97,6 @@ func (s *Session) learnUser(ctx context.Context, givesUp patience) error {
 	return err
 }
 
-// Approve lets a call run.
-func (s *Session) Approve(ctx context.Context, callID string) error {
-	return s.decide(ctx, callID, true, "")
-}
-
-// Deny keeps a call from running. The model reads the reason, which may be empty.
-func (s *Session) Deny(ctx context.Context, callID, reason string) error {
-	return s.decide(ctx, callID, false, reason)
-}
-
-func (s *Session) decide(ctx context.Context, callID string, approved bool, reason string) error {
-	return s.command(ctx, decisionKind, func(ctx context.Context, givesUp patience) (acknowledgement, error) {
-		return retry(ctx, givesUp, s.client.Stub.DecideApproval, &sidecallv1.DecideApprovalRequest{
-			SessionId: s.ID(), CallId: callID, Approved: &approved, Reason: reason,
-			RequestId: rand.Text(), ClientId: s.client.id, Manifest: s.client.manifest,
-		})
-	})
-}
-
 // Answer gives a human tool or a form its result, which is encoded as a handler's is.
 func (s *Session) Answer(ctx context.Context, callID string, result any) error {
 	json, err := encode(result)

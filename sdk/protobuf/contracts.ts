@@ -8,6 +8,7 @@ import type { WidgetSchema } from "../contract/widget.js";
 import { nameOf, wireEffects, wireModes } from "../contract/wire-names.js";
 import { inputUseOf } from "./behavior.js";
 import { commentOf } from "./comments.js";
+import { consentFrom } from "./consent.js";
 import { messageSchema } from "./message-schema.js";
 
 // The one reading of the annotations: for the plugin, the code that it writes, service tools and `sidecall breaking`.
@@ -45,6 +46,7 @@ export function toolFromMethod(method: DescMethod): Tool {
     input: messageSchema(method.input, { scope, use: inputUseOf(method), strict: true }),
     output: messageSchema(method.output, { scope, use: "response" }),
     approval: options.approval,
+    ...consentFrom(options, method.input),
     idempotent: method.idempotency === MethodOptions_IdempotencyLevel.IDEMPOTENT,
     timeoutMs: ms(options.timeout),
     expireAfterMs: ms(options.expireAfter),

@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from "vitest";
 // Vitest strips types unchecked, so this goes through the compiler. An unmet @ts-expect-error is an error too.
 const source = `
 import { defineTool, defineWidgetSchema } from "sidecall";
-import { defineWidget, useFrontendTool, useHumanTool, type WidgetProps } from "sidecall/react";
+import { defineToolCard, type OwnToolCardProps, defineWidget, useFrontendTool, useHumanTool, type WidgetProps } from "sidecall/react";
 import { z } from "zod";
 
 const input = z.object({ sku: z.string(), quantity: z.number().default(1) });
@@ -35,6 +35,27 @@ useHumanTool({ name: "inline", description: "", input }, ({ input }) => input.sk
 useHumanTool(ask, ({ respond }) => (respond("yes"), null));
 // @ts-expect-error the page runs this one
 useHumanTool(add, () => null);
+
+const refund = defineTool({
+  name: "refund", description: "", mode: "backend", input, output,
+  editable: ["quantity"], summary: ({ sku }) => sku.toUpperCase(), remember: ({ quantity }) => quantity < 3,
+});
+// @ts-expect-error there is no such member
+defineTool({ name: "bad", description: "", input, editable: ["colour"] });
+// @ts-expect-error there is no such member
+defineTool({ name: "bad", description: "", input, summary: ({ colour }) => colour });
+function RefundCard({ input, result, approve, card }: OwnToolCardProps<typeof refund>) {
+  approve({ input: { quantity: input.quantity - 1 }, remember: "session" });
+  // @ts-expect-error the edit is of the wrong type
+  approve({ input: { quantity: "one" } });
+  // @ts-expect-error there may be no result yet
+  result.count;
+  return result?.count ?? card;
+}
+defineToolCard(refund, RefundCard);
+defineToolCard(add, ({ input }) => input.sku.toUpperCase());
+// @ts-expect-error the card is for another tool
+defineToolCard(defineTool({ name: "other", description: "", input: output }), RefundCard);
 
 const row = defineWidgetSchema({ name: "Row", description: "", props: input, actions: { pick: output } });
 const other = defineWidgetSchema({ name: "Other", description: "", props: output });

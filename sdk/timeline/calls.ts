@@ -1,3 +1,4 @@
+import { GrantScope } from "../../gen/ts/sidecall/v1/approval_pb.js";
 import type { Item } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { type ToolCall, ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
 
@@ -21,4 +22,10 @@ export function waitsForAnswer({ mode, state }: ToolCall): boolean {
 /** Whether a page may claim it now. */
 export function waitsForPage({ mode, state }: ToolCall): boolean {
   return mode === ToolMode.FRONTEND && state === ToolCallState.REQUESTED;
+}
+
+/** For how long a call's approval may be remembered. */
+export function scopesOf(terms: ToolCall["terms"]): GrantScope[] {
+  if (!terms?.rememberable) return [];
+  return terms.turnGrant ? [GrantScope.TURN] : [GrantScope.SESSION, GrantScope.USER];
 }

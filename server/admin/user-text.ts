@@ -1,5 +1,6 @@
 import { timestampMs } from "@bufbuild/protobuf/wkt";
 import type { LogRecord } from "../../gen/ts/sidecall/admin/v1/record_pb.js";
+import { type Grant, GrantScope } from "../../gen/ts/sidecall/v1/approval_pb.js";
 import type { SharedState } from "../../gen/ts/sidecall/v1/state_pb.js";
 import { type Attachment, type Item, ItemState, Rating, Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
@@ -72,6 +73,15 @@ export function stateText(heading: string, { name, valueJson, replacedJson }: Sh
   );
 }
 
+export function grantText({ agent, tool, covers, scope, createTime }: Grant): string {
+  const where = scope === GrantScope.USER ? `in all conversations with ${quote(agent)}` : "in this conversation";
+  const time = timeText(createTime ? timestampMs(createTime) : 0);
+  return block(
+    `[${time}] You allowed the tool ${quote(tool)} without asking, ${where}`,
+    covers && `Only for: ${covers}`,
+  );
+}
+
 function itemText(sessionId: string, item: Item, isRemoved: boolean): string {
   const { createTime, feedback, state } = item;
   const [who, ...lines] = contentLines(sessionId, item);
@@ -97,10 +107,17 @@ function contentLines(sessionId: string, { content }: Item): [string, ...string[
     case "reasoning":
       return ["The assistant's reasoning", content.value.text];
     case "toolCall": {
-      const { name, state, form, inputJson, result, reason } = content.value;
+      const { name, state, form, inputJson, result, reason, approval } = content.value;
       const heading = `The tool ${quote(name)}, ${ToolCallState[state]?.toLowerCase().replaceAll("_", " ")}`;
       const asked = form ? `Question: ${form.message} ${form.url}`.trim() : `Input: ${inputJson}`;
-      return [heading, asked, result?.value.case ? `Result: ${result.value.value}` : "", reason && `Reason: ${reason}`];
+      const proposed = approval?.proposedInputJson ? `Before it was edited: ${approval.proposedInputJson}` : "";
+      return [
+        heading,
+        asked,
+        proposed,
+        result?.value.case ? `Result: ${result.value.value}` : "",
+        reason && `Reason: ${reason}`,
+      ];
     }
     case "widget":
       return [`The assistant showed ${quote(content.value.name)}`, propsText(content.value)];

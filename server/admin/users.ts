@@ -6,11 +6,12 @@ import { erase } from "../engine/erase.js";
 import { phaseOf } from "../engine/state.js";
 import { InvalidValue } from "../refusal.js";
 import { type ReadOptions, readRecords } from "../replay/records.js";
+import { userGrantsOf } from "../runtime/grants.js";
 import type { Services } from "../runtime/job.js";
 import { withChildren } from "../runtime/relay.js";
 import { memoriesOf } from "../runtime/states.js";
 import type { Owner } from "../store/listings.js";
-import { conversationText, headingText, pathOf, stateText } from "./user-text.js";
+import { conversationText, grantText, headingText, pathOf, stateText } from "./user-text.js";
 
 type Data = Pick<Services, "clock" | "store" | "journal">;
 
@@ -47,10 +48,12 @@ export async function* exportParts(data: Data, user: User, options?: ReadOptions
   const files: UserFile[] = [];
   yield headingText(owner, clock.now(), sessionIds.length);
   for (const memory of await memoriesOf(store, owner)) yield stateText("What the assistant remembers in", memory);
+  for (const grant of await userGrantsOf(store, owner)) yield grantText(grant);
   for (const sessionId of await withChildren(store, sessionIds)) {
     // What has no name is a part of a file.
     const attachments = (await store.listAttachments(sessionId)).filter(({ name }) => name);
     yield* conversationText(sessionId, await readRecords(store, sessionId, options), attachments);
+    for (const grant of (await data.journal.read(sessionId)).control.grants) yield grantText(grant);
     for (const attachment of attachments) {
       const { id, name, mediaType, size } = attachment;
       const path = pathOf(sessionId, attachment);
@@ -74,9 +77,10 @@ export async function deleteUser(data: Data, user: User): Promise<{ sessionCount
       if (phaseOf(change.state) !== "deleted") erase(change);
     });
   }
+  const isRevoked = await data.store.removeGrants(ownerOf(user));
   // After the sessions, whose runs could write to a memory again.
   const isForgotten = await data.store.removeUserStates(ownerOf(user));
-  return { sessionCount: sessionIds.length, isPurged: (await data.store.purge()) && isForgotten };
+  return { sessionCount: sessionIds.length, isPurged: (await data.store.purge()) && isForgotten && isRevoked };
 }
 
 function ownerOf(user: User): Owner {

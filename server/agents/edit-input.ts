@@ -20,7 +20,8 @@ export function changesIn(editJson: string, inputJson: string, editable: readonl
   const changes = Object.entries(edit).filter(([name, value]) => !isDeepStrictEqual(value, input.get(name) ?? null));
   const [fixed] = changes.find(([name]) => !editable.includes(name)) ?? [];
   if (fixed === undefined) return Object.fromEntries(changes);
-  const allowed = editable.length > 0 ? `Only ${editable.join(", ")} may be changed` : "Nothing in this call is";
+  const allowed =
+    editable.length > 0 ? `Only ${editable.join(", ")} may be changed` : "Nothing in this call may be changed";
   throw new InvalidValue(`${field} changes ${JSON.stringify(fixed.slice(0, 64))}, which is not editable. ${allowed}.`);
 }
 

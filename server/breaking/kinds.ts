@@ -28,6 +28,7 @@ const tools = defineKind({
       mode,
       effect,
       approval: typeof approval === "function" ? "by rule" : approval ? "always" : "never",
+      ...(tool.remember && { remember: true }),
       idempotent,
       requiredOnPage,
       showResult,
@@ -46,6 +47,7 @@ const tools = defineKind({
     return [
       isWeaker && `its effect was weakened from ${old.effect} to ${now.effect}`,
       asksLess && `it no longer ${now.approval === "never" ? "" : "always "}asks for approval`,
+      !old.remember && now.remember === true && "its approval may now be remembered",
       !old.requiredOnPage && now.requiredOnPage && "it is now required on the page",
       old.showResult && !now.showResult && "its result is no longer shown to the page",
       isOnPage && old.effect !== "read-only" && !old.idempotent && now.idempotent && "a call to it may now run twice",

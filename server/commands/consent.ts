@@ -1,12 +1,14 @@
+import { isDeepStrictEqual } from "node:util";
 import type { DecideApprovalRequest } from "../../gen/ts/sidecall/v1/session_service_pb.js";
 import type { ToolCall } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import type { JsonObject } from "../../sdk/contract/schema.js";
 import type { Tool, User } from "../../sdk/contract/tool.js";
+import { scopesOf } from "../../sdk/timeline/calls.js";
 import type { Screen } from "../access/guards.js";
 import { summaryOf, termsOf } from "../agents/consent.js";
 import { changesIn, editedInput } from "../agents/edit-input.js";
 import type { Decision } from "../engine/calls.js";
-import { allowsScope, termsIn } from "../engine/grants.js";
+import { termsIn } from "../engine/grants.js";
 import type { SessionState } from "../engine/state.js";
 import { stringifyJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
@@ -33,7 +35,10 @@ export async function checkConsent(
   const { state, tool, user, store } = scope;
   const call = { ...scope.call, ...edit };
   const current = tool && termsOf(tool, call.inputJson);
-  if (![call.terms, current].every((terms) => allowsScope(terms, remember)) || current?.covers !== call.terms?.covers) {
+  if (
+    ![call.terms, current].every((terms) => scopesOf(terms).includes(remember)) ||
+    current?.covers !== call.terms?.covers
+  ) {
     throw new InvalidValue(`remember is not allowed for this call of ${call.name}, or not with that scope`);
   }
   return { edit, remember: { grant: grantFor(state, call, remember), userGrants: await userGrantsOf(store, user) } };
@@ -49,5 +54,6 @@ async function checkEdit(
   if (!tool || Object.keys(given).length === 0) return undefined;
   const screened = await screen({ kind: "tool-input", name: call.name, text: stringifyJson(given), isJson: true });
   const inputJson = await editedInput(tool, call.inputJson, changesOf(screened), user);
+  if (isDeepStrictEqual(JSON.parse(inputJson), JSON.parse(call.inputJson))) return undefined;
   return { inputJson, summary: summaryOf(tool, inputJson), terms: termsIn(state, termsOf(tool, inputJson)) };
 }

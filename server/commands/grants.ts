@@ -24,7 +24,7 @@ export async function revokeGrant(runtime: Runtime, caller: Caller, { grantId, s
   if (isUserGrantId(grantId)) {
     const grant = (await userGrantsOf(runtime.store, user)).find(({ id }) => id === grantId);
     const owner = { userId: user.userId, tenantId: user.tenantId ?? "" };
-    if (grant && mayUse(user, grant.agent)) await runtime.store.removeGrants(owner, grantId);
+    if (grant && mayUse(user, grant.agent)) await runtime.store.removeGrant(owner, grantId);
     return {};
   }
   required("session_id", session);

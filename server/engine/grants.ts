@@ -2,6 +2,7 @@ import { timestampFromMs } from "@bufbuild/protobuf/wkt";
 import { type Grant, GrantScope } from "../../gen/ts/sidecall/v1/approval_pb.js";
 import type { ToolCall } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
+import { scopesOf } from "../../sdk/timeline/calls.js";
 import { InvalidValue } from "../refusal.js";
 import type { Change } from "./change.js";
 import type { SessionState } from "./state.js";
@@ -20,11 +21,6 @@ export function subjectOf({ identity }: SessionState, { name, terms }: Call): Pi
   return { agent: identity?.agent ?? "", tool: terms?.turnGrant || name, covers: terms?.covers ?? "" };
 }
 
-export function allowsScope(terms: ToolCall["terms"], scope: GrantScope): boolean {
-  const scopes = terms?.turnGrant ? [GrantScope.TURN] : [GrantScope.SESSION, GrantScope.USER];
-  return Boolean(terms?.rememberable) && scopes.includes(scope);
-}
-
 /** The grant that lets a call go ahead unasked. */
 export function coveringGrant(state: SessionState, call: Call, userGrants: readonly Grant[]): Grant | undefined {
   const { agent, tool, covers } = subjectOf(state, call);
@@ -32,7 +28,7 @@ export function coveringGrant(state: SessionState, call: Call, userGrants: reado
   if (!state.control.begunByPerson) return undefined;
   return [...state.control.grants, ...userGrants].find(
     (each) =>
-      each.agent === agent && each.tool === tool && each.covers === covers && allowsScope(call.terms, each.scope),
+      each.agent === agent && each.tool === tool && each.covers === covers && scopesOf(call.terms).includes(each.scope),
   );
 }
 

@@ -26,7 +26,7 @@ export interface Conversation {
   scenes: Map<number, Scene>;
   /** The last word on each turn's run, by the turn's id. */
   runs: Map<number, { run: Run; scene: Scene }>;
-  /** The ids of the calls that waited for approval. */
+  /** The ids of the calls that waited for approval, or would have but for a grant. */
   asked: Set<number>;
   /** Each call's input and widget's props as the model wrote them, before any schema's defaults, by the item's id. */
   written: Map<number, string>;
@@ -55,7 +55,8 @@ export function conversationOf(records: readonly LogRecord[]): Conversation {
       }
       if (kind.case !== "item") continue;
       noteStep(kind.value.stepId);
-      if (callOf(kind.value)?.state === ToolCallState.AWAITING_APPROVAL) asked.add(kind.value.id);
+      const call = callOf(kind.value);
+      if (call?.state === ToolCallState.AWAITING_APPROVAL || call?.approval) asked.add(kind.value.id);
     }
     for (const note of record.notes) notes.set(note.itemId, note);
     if (record.step) {

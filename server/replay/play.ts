@@ -9,6 +9,7 @@ import { openCalls, type Settlement } from "../engine/calls.js";
 import { unreachable } from "../engine/items.js";
 import { isActive } from "../engine/run.js";
 import { cutsOf } from "../models/cuts.js";
+import { proposedInputOf } from "../models/edits.js";
 import { type HistoryItem, isAnswered } from "../models/history.js";
 import { receiptOf } from "../models/outputs.js";
 import { toldStates } from "../models/state-news.js";
@@ -63,7 +64,7 @@ export async function playTurn(stage: Stage, cast: Cast, recorded: Conversation,
 function takeAnswer({ masked, asked }: Conversation, answers: HistoryItem[], call: ToolCall): Settlement | undefined {
   const index = answers.findIndex(({ item }) => {
     const other = item.state === ItemState.COMPLETE ? callOf(item) : undefined;
-    return other?.name === call.name && (masked.has(item.id) || isSameJson(other.inputJson, call.inputJson));
+    return other?.name === call.name && (masked.has(item.id) || isSameJson(proposedInputOf(other), call.inputJson));
   });
   const [found] = index < 0 ? [] : answers.splice(index, 1);
   const answer = found && callOf(found.item);
@@ -78,7 +79,9 @@ function takeAnswer({ masked, asked }: Conversation, answers: HistoryItem[], cal
   if (asked.has(found.item.id) && !answer.approval?.approved && call.state !== ToolCallState.AWAITING_APPROVAL) {
     throw new Stuck(`${call.name} now runs without asking. In the recording it was not approved, so it has no answer.`);
   }
-  return { state: answer.state, reason: answer.reason, result: answer.result ?? found.details?.result };
+  // The model is told of an edit again.
+  const edit = answer.approval?.proposedInputJson && { approval: answer.approval, inputJson: answer.inputJson };
+  return { ...edit, state: answer.state, reason: answer.reason, result: answer.result ?? found.details?.result };
 }
 
 function isSameJson(one: string, other: string): boolean {
@@ -102,7 +105,7 @@ function modelRepeating({ masked, written }: Conversation, step: RecordedStep | 
       case "toolCall":
         if (content.value.runByProvider) return [];
         if (masked.has(item.id) && item.state === ItemState.COMPLETE) throw maskedAnswer(content.value.name);
-        return [{ call: content.value.name, input: asWritten(content.value.inputJson) }];
+        return [{ call: content.value.name, input: asWritten(proposedInputOf(content.value)) }];
       case "reasoning":
       case "action":
       case "notice":

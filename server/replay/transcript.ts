@@ -2,6 +2,7 @@ import { type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { isJsonObject, type JsonObject } from "../../sdk/contract/schema.js";
 import { unreachable } from "../engine/items.js";
 import { parseExact } from "../exact-json.js";
+import { proposedInputOf } from "../models/edits.js";
 import type { Conversation } from "./conversation.js";
 import type { RecordedTurn } from "./turns.js";
 
@@ -69,7 +70,7 @@ function outputLines({ content, state }: Item, asked: boolean): Line[] {
     case "toolCall":
       // Like a source, a call that the provider ran is part of how the model came to its answer.
       if (content.value.runByProvider) return [];
-      return call(`call ${content.value.name}`, content.value.inputJson, content.value.reason);
+      return call(`call ${content.value.name}`, proposedInputOf(content.value), content.value.reason);
     case "widget":
       return call(`show ${content.value.name}`, content.value.propsJson, content.value.errorMessage);
     case "reasoning":

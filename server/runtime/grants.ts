@@ -3,7 +3,8 @@ import { create, fromBinary } from "@bufbuild/protobuf";
 import { type Grant, GrantSchema, GrantScope } from "../../gen/ts/sidecall/v1/approval_pb.js";
 import type { ToolCall } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import type { User } from "../../sdk/contract/tool.js";
-import { allowsScope, subjectOf } from "../engine/grants.js";
+import { scopesOf } from "../../sdk/timeline/calls.js";
+import { subjectOf } from "../engine/grants.js";
 import type { SessionState } from "../engine/state.js";
 import type { Verdict } from "../engine/step.js";
 import type { Store } from "../store/store.js";
@@ -28,6 +29,6 @@ export async function userGrantsOf(store: Store, { userId, tenantId = "" }: User
 
 /** The table is read only for a call that a grant could cover. */
 export async function withUserGrants({ store, context }: Job, verdict: Verdict): Promise<Verdict> {
-  if ("error" in verdict || !allowsScope(verdict.terms, GrantScope.USER)) return verdict;
+  if ("error" in verdict || !scopesOf(verdict.terms).includes(GrantScope.USER)) return verdict;
   return { ...verdict, userGrants: await userGrantsOf(store, context.user) };
 }

@@ -1,5 +1,5 @@
 import type { Owner } from "./listings.js";
-import { type Sql, where } from "./sql.js";
+import { removeRows, type Sql, unlessPostponed } from "./sql.js";
 
 /** A grant that all of a user's sessions share. It is added with the entry that holds its decision. */
 export interface GrantRow extends Owner {
@@ -8,18 +8,31 @@ export interface GrantRow extends Owner {
 }
 
 export interface GrantTable {
-  findGrants(owner: Owner): Promise<Pick<GrantRow, "id" | "bytes">[]>;
-  /** Removes one of the user's grants, or all of them. */
-  removeGrants(owner: Owner, id?: string): Promise<void>;
+  findGrants(owner: Owner): Promise<Pick<GrantRow, "bytes">[]>;
+  removeGrant(owner: Owner, id: string): Promise<void>;
+  /** Gives false as `purge` does. */
+  removeGrants(owner: Owner): Promise<boolean>;
+  /** Removes those of the users who have no session left. */
+  removeIdleGrants(): Promise<void>;
 }
 
-export function grantTable(sql: Sql): GrantTable {
+const owned = "sidecall_grants WHERE user_id = ? AND tenant_id = ?";
+
+export function grantTable(sql: Sql, dropCopies: () => Promise<void>): GrantTable {
   return {
-    findGrants: ({ userId, tenantId }) =>
-      sql("SELECT id, bytes FROM sidecall_grants WHERE user_id = ? AND tenant_id = ?", [userId, tenantId]),
-    async removeGrants({ userId, tenantId }, id) {
-      const { text, values } = where(["user_id = ?", userId], ["tenant_id = ?", tenantId], ["id = ?", id]);
-      await sql(`DELETE FROM sidecall_grants WHERE ${text}`, values);
+    findGrants: ({ userId, tenantId }) => sql(`SELECT bytes FROM ${owned}`, [userId, tenantId]),
+    async removeGrant({ userId, tenantId }, id) {
+      await sql(`DELETE FROM ${owned} AND id = ?`, [userId, tenantId, id]);
+    },
+    async removeGrants({ userId, tenantId }) {
+      const removed = await sql(`DELETE FROM ${owned} RETURNING id`, [userId, tenantId], { frees: true });
+      return removed.length === 0 || unlessPostponed(dropCopies());
+    },
+    async removeIdleGrants() {
+      const sessions = `SELECT 1 FROM sidecall_listings
+        WHERE user_id = sidecall_grants.user_id AND tenant_id = sidecall_grants.tenant_id`;
+      const rows = { table: "grants", key: "user_id, tenant_id, id" };
+      await unlessPostponed(removeRows(sql, rows, `NOT EXISTS (${sessions})`, []));
     },
   };
 }

@@ -17,6 +17,8 @@ test.each([
   [tool("", "(M) returns (stream M)"), /app\.S\.T: a tool must be a unary method/],
   [tool("mode: TOOL_MODE_HUMAN, approval: true"), /app\.S\.T: a human tool/],
   [tool("effect: TOOL_EFFECT_SENSITIVE, approval: false"), /app\.S\.T: a sensitive tool always asks/],
+  [tool("effect: TOOL_EFFECT_SENSITIVE, remember: true"), /app\.S\.T: a sensitive tool always asks/],
+  [tool('summary: "Pay {sum}"'), /app\.S\.T: its summary names the field "sum"/],
   [tool("timeout: {seconds: -1}"), /app\.S\.T: timeoutMs must be/],
   [tool("", "(google.protobuf.StringValue) returns (M)"), /app\.S\.T: google\.protobuf\.StringValue is not an object/],
   [tool('name: "show.W"') + widget(""), /app\.W: its name is "show_W" to the model, as is that of app\.S\.T/],

@@ -1,15 +1,22 @@
 import type { ReactNode } from "react";
-import { type LogRecord, type ToolCall, ToolCallState } from "sidecall/protocol";
+import { Decider, type LogRecord, type ToolCall, ToolCallState } from "sidecall/protocol";
 import { dateAndTime, wordsOf } from "./format.js";
 import { Badge, Table } from "./parts.js";
 
-/** Each call that asked, even one that an edit has since taken out of the timeline. */
+const deciders: Partial<Record<Decider, string>> = {
+  [Decider.USER]: "the user",
+  [Decider.BACKEND]: "the app's backend",
+  [Decider.GRANT]: "an earlier “always allow”",
+};
+
+/** Each call that needed approval, even one that an edit has since taken out of the timeline. */
 export function Approvals({ records }: { records: readonly LogRecord[] }): ReactNode {
   const calls = new Map<string, ToolCall>();
   for (const { kind } of records.flatMap(({ events }) => events)) {
     if (kind.case !== "item" || kind.value.content.case !== "toolCall") continue;
     const call = kind.value.content.value;
-    if (call.state === ToolCallState.AWAITING_APPROVAL || calls.has(call.callId)) calls.set(call.callId, call);
+    if (call.state === ToolCallState.AWAITING_APPROVAL || call.approval || calls.has(call.callId))
+      calls.set(call.callId, call);
   }
   return (
     <div className="scrolls">
@@ -18,6 +25,12 @@ export function Approvals({ records }: { records: readonly LogRecord[] }): React
           <tr key={callId}>
             <td className="wide">
               {name} <code className="muted">{inputJson}</code>
+              {approval?.proposedInputJson && (
+                <div className="muted">
+                  Edited. The model proposed <code>{approval.proposedInputJson}</code>
+                </div>
+              )}
+              {approval?.reason && <div className="muted">Reason: {approval.reason}</div>}
             </td>
             <td>
               <Badge>{approval ? (approval.approved ? "approved" : "denied") : wordsOf(ToolCallState, state)}</Badge>
@@ -26,6 +39,7 @@ export function Approvals({ records }: { records: readonly LogRecord[] }): React
               <span className="id" title={approval?.userId}>
                 {approval?.userId}
               </span>
+              {approval && <div className="muted">{deciders[approval.decider]}</div>}
             </td>
             <td className="muted">{dateAndTime(approval?.decideTime)}</td>
           </tr>

@@ -15,6 +15,12 @@ const shownItems = 200;
 const strings = {
   unanswerable: "{} waits for the user's answer",
   callStatus: { "awaiting-approval": "{} waits for the user's approval" },
+  callNote: {
+    denied: "The user declined.",
+    deniedWith: "The user declined: {}",
+    edited: "With the user's changes.",
+    granted: "The user allowed this in advance.",
+  },
 };
 
 /** These have buttons, which could not be pressed here. */

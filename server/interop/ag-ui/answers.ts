@@ -5,6 +5,7 @@ import { type Manifest, type ToolCall, ToolMode } from "../../../gen/ts/sidecall
 import { asReason } from "../../../sdk/contract/text-size.js";
 import { isSettled } from "../../../sdk/timeline/calls.js";
 import type { SessionClient } from "../../commands/local-client.js";
+import { decisionOf } from "./approvals.js";
 import { hasCode, ignoring, invalid } from "./errors.js";
 import { readToolCallId } from "./ids.js";
 import { isJson } from "./input.js";
@@ -20,13 +21,6 @@ interface Scope {
 
 type Outcome = SubmitToolResultRequest["outcome"];
 
-export const approvalSchema = {
-  type: "object",
-  properties: { approved: { type: "boolean" }, reason: { type: "string" } },
-  required: ["approved"],
-  additionalProperties: false,
-};
-
 export async function resume({ client, sessionId, manifest, calls }: Scope, entries: ResumeEntry[]): Promise<boolean> {
   let hadNews = false;
   for (const entry of entries) {
@@ -39,20 +33,10 @@ export async function resume({ client, sessionId, manifest, calls }: Scope, entr
       status === "resolved" ? { case: "json", value: JSON.stringify(payload) } : { case: "cancelled", value: true };
     const command = call?.form
       ? client.submitToolResult({ ...request, outcome })
-      : client.decideApproval({ ...request, ...decisionOf(entry) });
+      : client.decideApproval({ ...request, ...decisionOf(entry, call) });
     if (await command.catch(ignoring(Code.AlreadyExists))) hadNews = true;
   }
   return hadNews;
-}
-
-function decisionOf({ status, payload }: ResumeEntry): { approved: boolean; reason?: string } {
-  if (status === "cancelled") return { approved: false };
-  const { approved, reason = "", ...others } = payload ?? {};
-  // Above all `editedArgs`: what would run is not what the person agreed to.
-  if (typeof approved !== "boolean" || typeof reason !== "string" || Object.keys(others).length > 0) {
-    throw invalid("an approval's payload must be { approved: boolean, reason?: string }");
-  }
-  return { approved, reason };
 }
 
 export async function giveResults(scope: Scope, messages: Message[]): Promise<boolean> {

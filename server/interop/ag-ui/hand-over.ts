@@ -5,7 +5,7 @@ import type { Item } from "../../../gen/ts/sidecall/v1/timeline_pb.js";
 import { type ToolCall, ToolCallState, ToolMode } from "../../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf, isSettled, waitsForPage } from "../../../sdk/timeline/calls.js";
 import type { SessionClient } from "../../commands/local-client.js";
-import { approvalSchema } from "./answers.js";
+import { approvalSchemaOf } from "./approvals.js";
 import { ignoring } from "./errors.js";
 import { type FrontEnd, ownNameOf } from "./front-end.js";
 import { newClaimId, toolCallIdOf } from "./ids.js";
@@ -56,7 +56,17 @@ export async function handOver(
   return { type: "success", pendingToolCallIds: open.map(({ call }) => call.callId) };
 }
 
-function interruptOf({ callId: id, name, title, mode, inputJson, form, expireTime }: ToolCall): Interrupt {
+function interruptOf({
+  callId: id,
+  name,
+  title,
+  mode,
+  inputJson,
+  summary,
+  terms,
+  form,
+  expireTime,
+}: ToolCall): Interrupt {
   const expiresAt = expireTime && timestampDate(expireTime).toISOString();
   if (form) {
     const responseSchema = JSON.parse(form.schemaJson);
@@ -76,8 +86,8 @@ function interruptOf({ callId: id, name, title, mode, inputJson, form, expireTim
     id,
     // The front end has no page's call to point at until it is approved.
     ...(mode === ToolMode.BACKEND ? { reason: "tool_call", toolCallId: id } : { reason: "confirmation" }),
-    message: `Allow ${title || name} with ${inputJson}?`,
-    responseSchema: approvalSchema,
+    message: summary || `Allow ${title || name} with ${inputJson}?`,
+    responseSchema: approvalSchemaOf({ terms }),
     expiresAt,
     metadata: { name, input: JSON.parse(inputJson) },
   };

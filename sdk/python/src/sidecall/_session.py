@@ -4,7 +4,7 @@ import asyncio
 import json
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping
-from typing import Any, Self
+from typing import Any, Literal, Self
 from uuid import uuid4
 
 from connectrpc.errors import ConnectError
@@ -15,6 +15,7 @@ from sidecall._line import Line, Place
 from sidecall._timeline import TextDelta, Timeline
 from sidecall._tool_runner import ToolRunner
 from sidecall.v1 import session_service_pb as pb
+from sidecall.v1.approval_pb import GrantScope
 from sidecall.v1.event_pb import Event, Update
 from sidecall.v1.session_pb import Run
 from sidecall.v1.session_service_connect import SessionServiceClient
@@ -134,8 +135,26 @@ class Session:
             request = pb.SendMessageRequest(text=text, metadata_json=metadata_json, **self._address(), **self._sender())
             await self._store(place, self._stub.send_message, request, request_id)
 
-    async def approve(self, call_id: str) -> None:
-        request = pb.DecideApprovalRequest(call_id=call_id, approved=True, **self._sender())
+    async def approve(
+        self,
+        call_id: str,
+        *,
+        input: Mapping[str, object] | None = None,
+        remember: Literal["session", "user"] | None = None,
+    ) -> None:
+        """Lets a call run. If the server refuses `input` or `remember`, the call still waits.
+
+        Args:
+            input: New values for the editable members of the call's input, by their JSON names.
+            remember: Lets later calls like this one run without asking. The stub's `revoke_grant` takes that back.
+        """
+        request = pb.DecideApprovalRequest(
+            call_id=call_id,
+            approved=True,
+            input_json=json.dumps(dict(input), allow_nan=False) if input else "",
+            remember=GrantScope[remember.upper()] if remember else GrantScope.UNSPECIFIED,
+            **self._sender(),
+        )
         await self._decide(self._stub.decide_approval, request)
 
     async def deny(self, call_id: str, reason: str = "") -> None:
