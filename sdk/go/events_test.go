@@ -93,6 +93,17 @@ func TestLoopGoesOnUntilACommandShows(t *testing.T) {
 	})
 }
 
+func TestApprovalCarriesItsEditAndGrant(t *testing.T) {
+	f := newFake(t, Config{})
+	options := ApproveOptions{Input: map[string]any{"amount": 25}, Remember: pb.GrantScope_GRANT_SCOPE_USER}
+	if err := f.session.ApproveWith(f.ctx, "c", options); err != nil {
+		t.Fatal(err)
+	}
+	if sent := f.decision.Load(); !sent.GetApproved() || sent.InputJson != `{"amount":25}` || sent.Remember != options.Remember {
+		t.Errorf("sent %v", sent)
+	}
+}
+
 func TestStopOfAnEndedRunDoesNotHoldTheLoop(t *testing.T) {
 	f := newFake(t, Config{})
 	f.push(1, run("COMPLETED"))

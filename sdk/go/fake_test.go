@@ -20,6 +20,7 @@ import (
 
 // A fake is a server that a test drives by hand. The conformance suite covers the client against the real one.
 type fake struct {
+	decision atomic.Pointer[pb.DecideApprovalRequest]
 	sidecallv1connect.UnimplementedSessionServiceHandler
 	t        *testing.T
 	ctx      context.Context
@@ -109,7 +110,8 @@ func (f *fake) ClaimToolCall(context.Context, *pb.ClaimToolCallRequest) (*pb.Cla
 	return &pb.ClaimToolCallResponse{Cursor: 1 + f.claims.Add(1)}, nil
 }
 
-func (f *fake) DecideApproval(context.Context, *pb.DecideApprovalRequest) (*pb.DecideApprovalResponse, error) {
+func (f *fake) DecideApproval(_ context.Context, request *pb.DecideApprovalRequest) (*pb.DecideApprovalResponse, error) {
+	f.decision.Store(request)
 	return &pb.DecideApprovalResponse{Cursor: 2}, nil
 }
 

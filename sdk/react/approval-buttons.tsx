@@ -32,6 +32,9 @@ export function ApprovalButtons({ item: { terms }, decision, isEdited, isAnsweri
       <Button label={strings.deny} disabled={isAnswering} onClick={deny} />
       <Button label={strings.approve} primary disabled={isAnswering} onClick={approve} />
       <div className="sc-options">
+        {reason === undefined && (
+          <Button className="sc-quiet" label={strings.addReason} onClick={() => setReason("")} />
+        )}
         {mayRemember && (
           <select
             className="sc-quiet"
@@ -47,9 +50,6 @@ export function ApprovalButtons({ item: { terms }, decision, isEdited, isAnsweri
               </option>
             ))}
           </select>
-        )}
-        {reason === undefined && (
-          <Button className="sc-quiet" label={strings.addReason} onClick={() => setReason("")} />
         )}
         {remember && terms?.covers && <div className="sc-meta">{fill(strings.grantCovers, terms.covers)}</div>}
         {reason !== undefined && (

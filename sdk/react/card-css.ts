@@ -30,6 +30,7 @@ export const cardCss = `
 .sc-asking .sc-icon { box-sizing: content-box; width: 16px; height: 16px; padding: 6px; border-radius: 50%; background: var(--_fill); color: var(--_text) }
 .sc-headline { font-size: 1.1em; font-weight: 600; line-height: 1.35; overflow-wrap: anywhere }
 .sc-ask:has([data-edited]) .sc-headline { color: var(--_muted); text-decoration: line-through }
+.sc-ask:not(:has([data-edited])) .sc-part { display: none }
 .sc-ask .sc-summary { gap: 4px; width: fit-content; min-height: 24px; font-size: .9em }
 .sc-ask .sc-inside { margin-inline: 0; margin-bottom: 0 }
 .sc-card > .sc-buttons, .sc-buttons:has(> .sc-options) { flex-wrap: wrap }
@@ -40,10 +41,11 @@ export const cardCss = `
 .sc-quiet:hover, .sc-quiet[data-chosen] { color: var(--_text) }
 .sc-quiet:focus-visible { outline: 2px solid var(--_accent); outline-offset: 2px }
 .sc-quiet option { background: var(--_background); color: var(--_text) }
-select.sc-quiet { field-sizing: content }
-button.sc-quiet { margin-inline-start: auto; text-decoration: underline; text-decoration-color: var(--_line); text-underline-offset: 3px }
+select.sc-quiet { field-sizing: content; margin-inline-start: auto }
+button.sc-quiet { text-decoration: underline; text-decoration-color: var(--_line); text-underline-offset: 3px }
 .sc-call + .sc-error { margin-top: 6px }
 .sc-together { display: flex; flex-wrap: wrap; align-items: center; justify-content: space-between; gap: 8px; margin: 6px 0; padding: 8px 14px; border-radius: var(--_radius); background: var(--_fill) }
+.sc-together :is(.sc-buttons, .sc-button) { flex: auto }
 .sc-together .sc-button { padding-inline: 10px }
 
 .sc-fields, .sc-value, .sc-values { margin: 0 }

@@ -36,8 +36,8 @@ function UsersGrants(): ReactNode {
 
   if (grants.length === 0) return null;
   return (
-    <section ref={prepareRoot} className="sc-root sc-threads" aria-label={strings.grants}>
-      <h3 className="sc-heading">{strings.grants}</h3>
+    <div ref={prepareRoot} className="sc-root sc-threads">
+      <div className="sc-heading">{strings.grants}</div>
       {failure && (
         <div className="sc-error" role="alert">
           {errorSentence(strings, failure.error, failure.cause)}
@@ -62,6 +62,6 @@ function UsersGrants(): ReactNode {
           />
         </div>
       ))}
-    </section>
+    </div>
   );
 }

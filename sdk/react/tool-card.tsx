@@ -49,6 +49,7 @@ function Request({ item, buttons, editor }: ToolCardProps): ReactNode {
         <Disclosure summary={strings.details}>
           {() => (
             <div className="sc-inside">
+              {editor && <div className="sc-part">{strings.proposed}</div>}
               {summary ? <Fields value={input} schema={terms?.schema} /> : <Json value={input} />}
             </div>
           )}

@@ -49,7 +49,10 @@ export function startTidying({ clock, store, journal, report }: Services, option
     if (now - expiredAt < expiryMs) return;
     expiredAt = now;
     await store.removeExpired(now);
-    if (retentionMs !== undefined) await store.removeIdleUserStates(now - retentionMs);
+    if (retentionMs !== undefined) {
+      await store.removeIdleUserStates(now - retentionMs);
+      await store.removeIdleGrants();
+    }
     await store.removeEvents(now - eventRetentionMs, now);
   }
 

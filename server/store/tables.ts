@@ -29,7 +29,7 @@ export function createTables(sql: Sql, log: LogRemoval, placeEvents: (now: numbe
     ...consumerTable(sql),
     ...counterTable(sql),
     ...eventTable(sql, placeEvents),
-    ...grantTable(sql, log.dropCopies),
+    ...grantTable(sql, () => log.dropCopies()),
     ...keyTable(sql),
     ...listingTable(sql),
     ...createRemovals(sql, log),

@@ -137,6 +137,21 @@ test("a message that comes with an approval waits for the tool", async () => {
   expect(front.lines()).toEqual(["user: Go", "call: refund {}", "tool: ", "user: Thanks", "assistant: Welcome."]);
 });
 
+test("an interrupt has the call's summary, and takes an edit and a grant where the tool allows them", async () => {
+  const input = z.object({ id: z.number(), sum: z.number() });
+  const tool = backendTool("pay", { input, summary: ({ sum }) => `Pay ${sum}`, editable: ["sum"], remember: true });
+  const { front } = await start([{ call: implement(tool, ({ sum }) => sum), input: { id: 1, sum: 40 } }]);
+  const [{ message, responseSchema }] = (await front.say("Go")).outcome.interrupts;
+  expect(message).toBe("Pay 40");
+  expect(Object.keys(responseSchema.properties)).toEqual(["approved", "reason", "editedArgs", "remember"]);
+  expect((await front.resume({ approved: true, editedArgs: { sum: 25 } })).message).toMatch(
+    /"id", which is not editable/,
+  );
+  await front.resume({ approved: true, editedArgs: { id: 1, sum: 25 }, remember: "session" });
+  expect(front.lines().at(-1)).toMatch(/\{"sum":25\}\s+25$/);
+  expect((await front.say("Again")).outcome).toEqual({ type: "success" });
+});
+
 test("a bad resume is a RUN_ERROR that approves nothing, and can be put right", async () => {
   const { run, call } = refund();
   const { app, front } = await start([{ call }]);

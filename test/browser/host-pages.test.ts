@@ -122,7 +122,7 @@ test("a waiting approval is two keys back from the composer, whatever comes afte
   await chat.button("Approve").waitFor();
   await expectCount(chat.log.getByRole("link")).toBe(3);
   for (const key of ["Shift+Tab", "Shift+Tab", "Enter"]) await page.keyboard.press(key);
-  await expectText(chat.log).toContain("transfer succeeded");
+  await expectText(chat.log).toContain("Done: Transfer");
 });
 
 test("relative links and sources go through the app's router, and no other does", async ({ page }) => {

@@ -60,7 +60,7 @@ test("after a reload, a call that the model is still writing runs once", async (
 });
 
 test.for([
-  ["has an unknown outcome", work, /work may or may not have finished\s+Result: none$/, 1],
+  ["has an unknown outcome", work, /May or may not be done: Work\s.*\s+Result: none$/, 1],
   ["runs again if it is read-only", look, /look succeeded\s+Result: worked$/, 2],
 ])("after a reload while its handler runs, a call %s", async ([, tool, shown, effects], { page }) => {
   const { chat, site } = await openFixture(page, calling(tool));

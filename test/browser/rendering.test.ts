@@ -31,16 +31,16 @@ test("each state of a call reads as a sentence", async ({ page }) => {
     "awaiting-approval": "Pay needs your approval",
     requested: "Waiting for Pay…",
     executing: "Running Pay…",
-    succeeded: "Pay succeeded",
-    failed: "Pay failed",
-    denied: "You declined Pay",
-    cancelled: "Pay was cancelled",
-    "timed-out": "Pay timed out",
-    "outcome-unknown": "Pay may or may not have finished",
+    succeeded: "Done: Pay",
+    failed: "Failed: Pay",
+    denied: "Not done: Pay",
+    cancelled: "Not done: Pay",
+    "timed-out": "Not done: Pay",
+    "outcome-unknown": "May or may not be done: Pay",
   };
   await show(page, { items: Object.keys(sentences).map((status, index) => call(index + 1, status)) });
-  expect(await chat.log.locator("summary").allInnerTexts()).toEqual(Object.values(sentences));
-  expect(await chat.log.getByRole("button").allInnerTexts()).toEqual(["Deny", "Approve"]);
+  expect(await chat.log.locator(".sc-sentence").allInnerTexts()).toEqual(Object.values(sentences));
+  expect(await chat.log.getByRole("button").allInnerTexts()).toEqual(["Deny", "Approve", "Add a reason"]);
 });
 
 test("a call that may still be made says that it has not run yet, and why", async ({ page }) => {
@@ -55,14 +55,14 @@ test("a call that may still be made says that it has not run yet, and why", asyn
   ]);
 });
 
-test("a card shows why it failed, and keeps its JSON behind a disclosure", async ({ page }) => {
+test("a card shows why it failed, and keeps its input and result behind a disclosure", async ({ page }) => {
   const { chat } = await openFixture(page);
   await show(page, {
     items: [call(1, "failed", { reason: "No funds" }), call(2, "succeeded", { input: { sum: 5 }, result: 0 })],
   });
-  await expectText(chat.log).toMatch(/Pay failed\s+No funds\s+Pay succeeded$/);
-  await chat.log.getByText("Pay succeeded").click();
-  await expectText(chat.log).toMatch(/"sum": 5.*Result: 0/s);
+  await expectText(chat.log).toMatch(/Failed: Pay\s+No funds\s+Done: Pay$/);
+  await chat.log.getByText("Done: Pay").click();
+  await expectText(chat.log).toMatch(/Input\s+Sum\s+5\s+Result\s+0/);
 });
 
 test("unknown, refused and interrupted widgets, and notices, each say what happened", async ({ page }) => {

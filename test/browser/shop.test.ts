@@ -112,7 +112,7 @@ test("denying a checkout approves nothing", async ({ page }) => {
   await shop.say("approve checkout");
   await shop.button("Deny").click();
   await expectText(shop.log).toContain("I have not checked out");
-  await expectText(shop.call("checkout.confirm", "denied")).toContain("You declined Checkout");
+  await expectText(shop.call("checkout.confirm", "denied")).toContain("Not done: Checkout");
   await expectText(shop.approvals).toBe("0 approvals");
 });
 

@@ -5,6 +5,11 @@ import type { Page } from "playwright-core";
 import { expect } from "vitest";
 import { expectText, test } from "./browser.js";
 
+const refundCard = "Refund needs your approval Refund €40 to Ann Lee Details Deny Approve Add a reason";
+const tagCard =
+  "Tag ticket needs your approval Tag ticket 1042 as urgent Details Deny Approve " +
+  "Add a reason Ask each time Allow in this conversation Always allow";
+
 /** What each story reads as, by file. */
 const texts = {
   background: {
@@ -20,17 +25,18 @@ const texts = {
     Requested: "Waiting for Add to cart…",
     Executing: "Running Add to cart…",
     AwaitingApproval:
-      "Add to cart needs your approval product Chelsea boot size 42 extras 1 Cedar trees 2 Gift wrap Deny Approve",
-    Succeeded: "Add to cart succeeded",
-    Denied: "You declined Add to cart",
-    Failed: "Add to cart failed Size 42 is sold out.",
-    Cancelled: "Add to cart was cancelled",
+      "Add to cart needs your approval Product Chelsea boot Size 42 Extras Cedar trees Gift wrap Details Deny Approve Add a reason",
+    Succeeded: "Done: Add to cart",
+    Denied: "Not done: Add to cart You declined.",
+    Failed: "Failed: Add to cart Size 42 is sold out.",
+    Cancelled: "Not done: Add to cart It was stopped first.",
     NotRunYet: "Add to cart has not run yet, because a new message came first",
-    TimedOut: "Add to cart timed out",
-    OutcomeUnknown: "Add to cart may or may not have finished",
+    TimedOut: "Not done: Add to cart The time for it ran out.",
+    OutcomeUnknown:
+      "May or may not be done: Add to cart It started, but never reported back. Check before trying again.",
     UnknownTool: "The assistant tried cart.share, which is not available here",
     HumanTool: "Which size? 41 42 43 Skip",
-    HumanToolWithNoRenderer: "Choose a size cannot be answered here sizes 1 41 2 42 3 43 Dismiss",
+    HumanToolWithNoRenderer: "Choose a size cannot be answered here Sizes 41 42 43 Details Dismiss",
   },
   handoff: {
     Waiting: "My heel broke. Waiting for a person to join. Waiting for a person… Stop waiting",
@@ -38,6 +44,20 @@ const texts = {
     Unanswered:
       "My heel broke. Waiting for a person to join. Nobody is available right now. The assistant can go on helping. Talk to a person",
     Unread: "Conversations 4 March 2025 My heel broke 15:00 · Unread Sizes 10:00 1 March 2025 Returns 12:00",
+  },
+  approvals: {
+    FromSchema:
+      "Refund needs your approval Ticket 1042 Amount 40 In euros, up to what was paid. Details Deny Approve Add a reason",
+    Editable:
+      "Refund needs your approval Refund €40 to Ann Lee Amount In euros, up to what was paid. Details Deny Approve Add a reason",
+    Rememberable: tagCard,
+    Several: `${refundCard} ${tagCard} Waiting for you: 2 Deny all Approve all`,
+    Endings:
+      "Done: Refund €25 to Ann Lee With your changes. Done: Tag ticket 1042 as urgent You allowed this in advance. " +
+      "Not done: Refund €40 to Ann Lee You declined: Offer a voucher Not done: Refund The assistant's request could not be used.",
+    Folded: `3 steps done · Find customer, Read ticket ${refundCard}`,
+    Grants:
+      "Allowed without asking Tag ticket In all conversations · Only for: urgent Ask again Close ticket In this conversation Ask again",
   },
   widgets: {
     Streaming: "Your order Chelsea boot €240 Cedar tr …",
@@ -126,10 +146,10 @@ test("a story's buttons work with no server, in each pane by itself", async ({ p
   };
   await show("tools", "AwaitingApproval");
   await press("light", "Approve", "Running Add to cart…");
-  await press("dark", "Deny", "You declined Add to cart");
+  await press("dark", "Deny", "Not done: Add to cart\nYou declined.");
   await show("tools", "HumanTool");
-  await press("light", "42", "Choose a size succeeded");
-  await press("dark", "Skip", "You declined Choose a size");
+  await press("light", "42", "You answered Choose a size");
+  await press("dark", "Skip", "Not done: Choose a size\nYou declined.");
   await show("tools", "HumanToolWithNoRenderer");
-  await press("light", "Dismiss", "Choose a size was cancelled");
+  await press("light", "Dismiss", "Not done: Choose a size\nIt was stopped first.");
 });

@@ -38,7 +38,7 @@ test("a call whose tab closes is not run by a copy of that tab, which shows its 
   await expectCount(copy.call("work", "executing")).toBe(1);
   await page.close();
   await site.skip(60_000);
-  await expectText(copy.log).toMatch(/work may or may not have finished\s+Result: none$/);
+  await expectText(copy.log).toMatch(/May or may not be done: Work\s.*\s+Result: none$/);
   expect(site.count("effect")).toBe(1);
 });
 

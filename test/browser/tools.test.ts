@@ -125,9 +125,9 @@ test("a tool declared inline runs, and is described as it was last rendered", as
 test("Stop aborts a running handler, and the card says that its outcome is unknown", async ({ page }) => {
   const { chat } = await openFixture(page, calling(hang));
   await chat.say("go");
-  await expectText(chat.log).toContain("Running hang…");
+  await expectText(chat.log).toContain("Running Hang…");
   await chat.stop.click();
-  await expectText(chat.log).toContain("hang may or may not have finished");
+  await expectText(chat.log).toContain("May or may not be done: Hang");
   expect(await callsIn(page)).toEqual(["aborted"]);
 });
 
@@ -197,7 +197,7 @@ test("a question whose renderer has gone can be dismissed, or answered when it i
   await expectText(chat.log).toContain("Size at 0");
   await press(page, "Switch page");
   await chat.button("Dismiss").click();
-  await expectText(chat.log).toMatch(/ask was cancelled.*Result: none/s);
+  await expectText(chat.log).toMatch(/Not done: Ask.*Result: none/s);
 });
 
 test("a renderer that throws gives way to the default card until its owner renders again", async ({ page }) => {

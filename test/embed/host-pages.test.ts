@@ -44,7 +44,7 @@ describe.for(["native", "radix", "bootstrap"])("over a %s modal", (kind) => {
     await chat.bubble.click();
     await type("call pay");
     await chat.button("Approve").click();
-    await expectText(chat.log).toContain("pay succeeded");
+    await expectText(chat.log).toContain("Done: Pay");
     await type("note");
     await page.getByLabel("Note").click();
     await page.keyboard.type("mine\n");

@@ -47,7 +47,11 @@ export function createShopAgent(model: LanguageModel) {
         headers: ({ user }) => ({ authorization: orders.tokenFor(user.userId) }),
         methods: {
           listOrders: { name: "orders.list", title: "Look up orders" },
-          cancelOrder: { name: "order.cancel", title: "Cancel order" },
+          cancelOrder: {
+            name: "order.cancel",
+            title: "Cancel order",
+            summary: ({ orderId }) => `Cancel order ${orderId}`,
+          },
         },
       }),
     ],

@@ -49,6 +49,19 @@ async def last_call(session: Session) -> ToolCall:
 
 
 @leaves_no_task
+async def test_an_edit_or_a_grant_that_the_tool_lacks_is_refused_and_the_call_still_waits(client: Client) -> None:
+    async with client.session() as session:
+        await session.send("cancel my order")
+        call = await last_call(session)
+        assert call.summary == "Cancel order W-1042"
+        with pytest.raises(ConnectError, match='"orderId", which is not editable'):
+            await session.approve(call.call_id, input={"orderId": "W-1"})
+        with pytest.raises(ConnectError, match="remember is not allowed"):
+            await session.approve(call.call_id, remember="user")
+        await session.approve(call.call_id, input={"orderId": "W-1042"})
+
+
+@leaves_no_task
 async def test_metadata_is_stored_with_its_message(client: Client) -> None:
     async with client.session() as session:
         await session.send("hello", metadata={"mode": "fast"})
