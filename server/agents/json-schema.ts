@@ -10,7 +10,7 @@ const schemaHolders = [
 
 /** How many references deep, and how many schemas in all, a portable schema may be. */
 const maxDepth = 16;
-const maxInlined = 1_000;
+export const mostInlined = 1_000;
 
 /** Maps the schemas directly inside one. Property names and example values are never taken for keywords. */
 export function mapSubschemas(schema: JsonObject, map: (subschema: JsonObject) => JsonObject): JsonObject {
@@ -29,7 +29,7 @@ export function without(schema: JsonObject, keywords: readonly string[]): JsonOb
 }
 
 /** A copy with no references. It may allow more than the original. */
-export function inlineReferences(root: JsonObject): JsonObject {
+export function inlineReferences(root: JsonObject, maxInlined = mostInlined): JsonObject {
   let size = 0;
   function inline(schema: JsonObject, entered: readonly string[], depth: number): JsonObject {
     size++;

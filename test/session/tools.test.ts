@@ -384,7 +384,7 @@ describe("manifests", () => {
   test.each([
     [[declaring("no good")], /Tool "no good": its name/],
     [[declaring("t", { type: "string" })], /type "object"/],
-    [[declaring("t", { type: "object", properties: { a: { $ref: "#" } } })], /may not use \$ref/],
+    [[declaring("t", { type: "object", properties: { a: { $ref: "#/nowhere" } } })], /refers to #\/nowhere/],
     [Array.from({ length: 33 }, (_, index) => declaring(`t${index}`)), /limit of 32/],
   ])("a bad declaration is refused (%#)", async (tools, problem) => {
     const app = await startApp({ model: recordingModel(["hi"]), pageTools: true });
