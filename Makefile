@@ -29,7 +29,7 @@ postgres-test: build ## Test on PostgreSQL and behind nginx, starting both (or s
 browsers-test: build ## Run the main flows in Firefox and WebKit, installing them on Debian
 	$(BIN)/vitest run --project browsers $(ARGS)
 
-test-all: test install-test postgres-test browsers-test go-check python-check java-check ## Run all of those, and test the Go, Python and Java clients
+test-all: test install-test postgres-test browsers-test remote-agents-test go-check python-check java-check ## Run all of those, and test the Go, Python and Java clients
 	$(MAKE) conformance CLIENTS="go python java"
 
 conformance: $(INSTALLED) $(patsubst %,%-adapter,$(filter-out typescript light,$(CLIENTS))) ## Run the conformance cases (CLIENTS=go, ARGS="-t claim")

@@ -16,6 +16,8 @@ const built = "test/{browser,cli,embed,frameworks}/**/*.test.{ts,tsx}";
 const installed = ["test/packaging/*.test.ts", "test/frameworks/{next,runtimes}.test.ts"];
 // Only for `make browsers-test`: Firefox and WebKit.
 const browsers = "test/browsers/*.test.ts";
+// Only for `make remote-agents-test`: they need Pydantic AI and LangGraph.
+const remoteAgents = "test/remote-agents/*.test.ts";
 const all = "{sdk,server,web,test}/**/*.test.{ts,tsx}";
 
 // Only for `make postgres-test`: the tests of stores and sessions again, and those that need a cluster.
@@ -49,7 +51,7 @@ export default defineConfig({
         test: {
           name: "source",
           include: [all],
-          exclude: [built, browsers, ...installed, "test/postgres/**", ...defaultExclude],
+          exclude: [built, browsers, remoteAgents, ...installed, "test/postgres/**", ...defaultExclude],
         },
       },
       {
@@ -63,6 +65,7 @@ export default defineConfig({
       },
       { extends: true, test: postgres },
       { extends: true, test: { name: "browsers", include: [browsers] } },
+      { extends: true, test: { name: "remote-agents", include: [remoteAgents] } },
       { extends: true, test: { name: "installed", include: installed, globalSetup: "test/global-setup.ts" } },
     ],
     // Most tests wait on a process or a browser for much of their time.

@@ -46,6 +46,11 @@ export async function getPrompt(admin: Admin, { sessionId, stepId, offset }: Get
     files: { data: await loadFiles(store, sessionId, filesIn(history, cuts.refusedAttachmentIds)), spec: "v3" },
     pageChange: { ...create(PageChangeSchema, pageChangeOf(history, cuts, page)), states },
   });
+  const remoteState = records
+    .slice(0, end)
+    .flatMap(({ notes }) => notes)
+    .findLast(({ itemId, remoteStateJson }) => remoteStateJson && history.some(({ item }) => item.id === itemId));
+  if (remoteState) prompt.unshift({ role: "system", content: `The agent's state: ${remoteState.remoteStateJson}` });
   const withoutBytes = (_key: string, value: { type?: unknown; data?: unknown } | null): unknown =>
     value?.type === "file" && value.data instanceof Uint8Array ? { ...value, data: undefined } : value;
   const whole = { messagesJson: JSON.stringify(prompt, withoutBytes), toolsJson, nextOffset: 0 };

@@ -26,7 +26,7 @@ export async function resolve<Value, Context>(value: PerUser<Value, Context>, co
 /** Finds at start-up the faults that do not depend on the user, and gives the offers that do not. */
 export function checkAgent(name: string, agent: Agent): Offer[] {
   try {
-    if (typeof agent.model !== "function") modelsOf(agent.model);
+    if (typeof agent.model !== "function" && !("turnTaker" in agent)) modelsOf(agent.model);
     checkStates(agent);
     const offers = offersOf(agent, typeof agent.tools === "function" ? [] : listOf(agent.tools));
     if (agent.helperModel && typeof agent.helperModel !== "function") modelsOf(agent.helperModel);

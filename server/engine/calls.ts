@@ -75,6 +75,11 @@ export function isWorking(state: SessionState): boolean {
   return working.some((id) => id !== wrapUpLeaseId && !asking.includes(id) && !isApart(state, id));
 }
 
+/** Whoever takes the next step runs a provider's call, so that step waits only for its approval. */
+export function holdsUpStep({ runByProvider, state }: ToolCall): boolean {
+  return !runByProvider || state === ToolCallState.AWAITING_APPROVAL;
+}
+
 export function hasExpired({ expireTime }: ToolCall, now: number): boolean {
   return expireTime !== undefined && timestampMs(expireTime) <= now;
 }
@@ -88,7 +93,8 @@ export function updateCall(change: Change, id: number, fields: Partial<ToolCall>
 /** The fields of a call that begins to wait: for approval, for an answer, or to be run. */
 export function waiting(change: Change, id: number, mode: ToolMode, state: ToolCallState): Partial<ToolCall> {
   const forPerson = state === ToolCallState.AWAITING_APPROVAL || mode === ToolMode.HUMAN;
-  const ms = forPerson ? detailsOf(change.state, id)?.policy?.expireAfterMs : unclaimedMs;
+  const claimMs = callOf(change.item(id))?.runByProvider ? 0 : unclaimedMs;
+  const ms = forPerson ? detailsOf(change.state, id)?.policy?.expireAfterMs : claimMs;
   return { state, expireTime: ms ? timestampFromMs(change.now + ms) : undefined };
 }
 

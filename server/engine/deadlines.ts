@@ -6,6 +6,7 @@ import { isDue } from "./background.js";
 import { abandon, hasExpired, lose, openCalls, settle, takeOver, unreported } from "./calls.js";
 import { type Change, leaseMs } from "./change.js";
 import { lapseHandoff } from "./handoff.js";
+import { wasStepSent } from "./remote-step.js";
 import { advance, discardStep, failRun, startStep } from "./run.js";
 import { deliverDuePosts } from "./schedule.js";
 import { isCallLease, isStepLease, leaseOf, type SessionState, stepLeaseId, wrapUpLeaseId } from "./state.js";
@@ -68,7 +69,12 @@ export function settleOverdue(change: Change): void {
   if ((leaseOf(change.state, wrapUpLeaseId)?.expireTime ?? Infinity) <= change.now) endWrapUp(change);
   const leases = change.state.control.leases.filter((lease) => lease.expireTime <= change.now);
   const step = leases.find(isStepLease);
-  if (step?.onTrial && !step.handedOver) {
+  if (step && wasStepSent(change.state)) {
+    failRun(
+      change,
+      "The server was interrupted while the assistant was working. Some of that work may have been done.",
+    );
+  } else if (step?.onTrial && !step.handedOver) {
     failRun(change, "The server was interrupted too many times while answering.");
   } else if (step) {
     discardStep(change);

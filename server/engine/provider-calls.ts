@@ -1,7 +1,7 @@
 import { create } from "@bufbuild/protobuf";
 import { type ProviderResult, ProviderResultSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import { ToolCallState, ToolResultSchema } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { ToolCallState, ToolMode, ToolResultSchema } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { abandon, openCalls, settle, start, updateCall } from "./calls.js";
 import type { Change } from "./change.js";
 import { detailsOf } from "./state.js";
@@ -23,7 +23,7 @@ export interface ProviderOutcome {
 
 export function startProviderCall(change: Change, id: number, providerCallId: string, inputJson: string): void {
   change.setDetails(id, { providerCallId });
-  updateCall(change, id, { inputJson, runByProvider: true }, ItemState.COMPLETE);
+  updateCall(change, id, { inputJson, runByProvider: true, mode: ToolMode.BACKEND }, ItemState.COMPLETE);
   start(change, id);
 }
 

@@ -1,7 +1,7 @@
 import { create } from "@bufbuild/protobuf";
 import { CallPolicySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import { type Form, ToolCallState, ToolEffect, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import { type Form, type ToolCall, ToolCallState, ToolEffect, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf } from "../../sdk/timeline/calls.js";
 import { callIdOf, openCalls, updateCall, waiting } from "./calls.js";
 import type { Change } from "./change.js";
@@ -19,15 +19,25 @@ export function askUser(change: Change, ownerItemId: number, form: Form): { item
   const asked = state.items.filter((item) => callOf(item) && detailsOf(state, item.id)?.ownerItemId === ownerItemId);
   if (asked.length >= maxQuestions) return "too many";
   const { name, title, effect } = callOf(change.item(ownerItemId)) ?? {};
+  // An answer to a sensitive tool is as sensitive as its input.
+  const itemId = addQuestion(change, { name, title, effect, form }, { ownerItemId, expireAfterMs: answerWithinMs });
+  advance(change);
+  return { itemId };
+}
+
+/** Adds a form that waits for its answer, and gives its item's id. */
+export function addQuestion(
+  change: Change,
+  { name, title, effect = ToolEffect.MUTATING, form }: Partial<Pick<ToolCall, "name" | "title" | "effect" | "form">>,
+  { stepId = 0, ownerItemId = 0, expireAfterMs = 0 },
+): number {
   const callId = callIdOf(change.state.id, change.now, change.state.control.lastItemId + 1);
   const mode = ToolMode.HUMAN;
-  // An answer to a sensitive tool is as sensitive as its input.
-  const value = { callId, name, title, mode, effect: effect ?? ToolEffect.MUTATING, inputJson: "{}", form };
-  const { id } = change.add({ state: ItemState.COMPLETE, content: { case: "toolCall", value } });
-  change.setDetails(id, { ownerItemId, policy: create(CallPolicySchema, { expireAfterMs: answerWithinMs }) });
+  const value = { callId, name, title, mode, effect, inputJson: "{}", form };
+  const { id } = change.add({ stepId, state: ItemState.COMPLETE, content: { case: "toolCall", value } });
+  change.setDetails(id, { ownerItemId, policy: create(CallPolicySchema, { expireAfterMs }) });
   updateCall(change, id, waiting(change, id, mode, ToolCallState.REQUESTED));
-  advance(change);
-  return { itemId: id };
+  return id;
 }
 
 /** Keeps each tool's `awaitsAnswer` true to its open questions. */

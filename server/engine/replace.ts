@@ -24,6 +24,7 @@ export function outlineOf(item: Item): Item {
         effect: call.effect,
         inputJson: inputStartOf(call.inputJson),
         background: call.background,
+        runByProvider: call.runByProvider,
         deferred: call.deferred,
         stateCall: call.stateCall,
         dueTime: call.dueTime,
@@ -59,10 +60,12 @@ export function regenerate(change: Change, finished: Item[], turnId: number, { c
   const items = mergeItems(change.state.items, finished).filter(isReplaceable);
   // A model that had forgotten a call would make it again.
   const kept = items.findLast((item) => item.turnId === turnId && mayHaveActed(item));
+  // The answer to a call that was run within its step follows in that same step.
+  const lastKeptStepId = !kept || callOf(kept)?.runByProvider ? 0 : kept.stepId;
   const first = items.find(
     (item) =>
       item.id > (kept?.id ?? turnId) &&
-      (item.turnId !== turnId || item.stepId > (kept?.stepId ?? 0) || item.content.case === "notice"),
+      (item.turnId !== turnId || item.stepId > lastKeptStepId || item.content.case === "notice"),
   );
   reopenFrom(change, turnId);
   removeFrom(change, finished, first?.id ?? Infinity);

@@ -11,6 +11,7 @@ import { hasRoomInBackground, isApart, moveToBackground } from "./background.js"
 import {
   abandon,
   hasStarted,
+  holdsUpStep,
   isWorking,
   type OpenCall,
   openCalls,
@@ -25,6 +26,7 @@ import { cancelChore, scheduleChore } from "./chores.js";
 import { endPersonsTurn } from "./grants.js";
 import { abandonProviderCalls } from "./provider-calls.js";
 import { markAsking } from "./question.js";
+import { cutStep, wasStepSent } from "./remote-step.js";
 import { detailsOf, isModelSilent, leaseOf, type SessionState, stepLeaseId } from "./state.js";
 import { giveUpModelRequest } from "./usage.js";
 import { endWrapUp } from "./wrap-up.js";
@@ -61,11 +63,12 @@ export function advance(change: Change, clientId = change.state.run?.clientId): 
   markAsking(change);
   const beganTurn = takeQueue(change, clientId);
   for (const open of openCalls(change.state)) {
-    if (open.call.mode === ToolMode.BACKEND && open.call.state === ToolCallState.REQUESTED) startBackend(change, open);
+    const { mode, state, runByProvider } = open.call;
+    if (mode === ToolMode.BACKEND && state === ToolCallState.REQUESTED && !runByProvider) startBackend(change, open);
   }
   // A background call moves whether or not there is a run.
   if (beganTurn || !isActive(change.state)) return;
-  const mustWait = runCalls(change.state).some(({ call }) => !call.runByProvider);
+  const mustWait = runCalls(change.state).some(({ call }) => holdsUpStep(call));
   if (!leaseOf(change.state, stepLeaseId) && !mustWait) {
     if (isModelSilent(change.state)) return void stopRun(change, handedOver);
     startStep(change);
@@ -108,7 +111,8 @@ export function completeRun(change: Change): void {
 
 /** Ends the run in place of the step in progress. What is in the queue still gets its turn. */
 export function failRun(change: Change, text: string, notice: Omit<NoticeInit, "$typeName"> = {}): void {
-  discardStep(change);
+  if (wasStepSent(change.state)) cutStep(change);
+  else discardStep(change);
   abandonProviderCalls(change);
   change.release(stepLeaseId);
   addNotice(change, { kind: NoticeKind.RUN_FAILED, ...notice, text });

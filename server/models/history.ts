@@ -64,7 +64,8 @@ export function unreadIn(history: readonly HistoryItem[]): HistoryItem[] {
 
 /** Whether the next step reads an outcome for this from the app. */
 export function isAnswered({ content }: Item): boolean {
-  return content.case === "widget" || (content.case === "toolCall" && !content.value.runByProvider);
+  if (content.case !== "toolCall") return content.case === "widget";
+  return !content.value.runByProvider && !content.value.form;
 }
 
 /** An estimate that errs high for most languages. A provider's refusal corrects it when it errs low. */

@@ -1,3 +1,4 @@
+import type { Widget } from "../../gen/ts/sidecall/v1/widget_pb.js";
 import { type ToolCall, ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf } from "../../sdk/timeline/calls.js";
 import { type Cuts, excerptOf } from "./cuts.js";
@@ -48,10 +49,14 @@ export function receiptOf({ item, details }: HistoryItem): string {
   );
 }
 
-export function success(value: string): ResultPart["output"] {
+function success(value: string): ResultPart["output"] {
   return { type: "text", value };
 }
 
-export function failure({ state, reason, awaitsAnswer }: Outcome): ResultPart["output"] {
+function failure({ state, reason, awaitsAnswer }: Outcome): ResultPart["output"] {
   return { type: "error-text", value: `${awaitsAnswer ? cutOffAsking : outcomes[state]} ${reason}`.trim() };
+}
+
+export function widgetOutputOf({ errorMessage }: Widget): ResultPart["output"] {
+  return errorMessage ? failure({ state: ToolCallState.FAILED, reason: errorMessage }) : success("The user can now see it.");
 }

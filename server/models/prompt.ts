@@ -1,6 +1,5 @@
 import type { PageChange, Recap } from "../../gen/ts/sidecall/admin/v1/recap_pb.js";
 import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import { ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { toolAlias, widgetAlias } from "../../sdk/contract/names.js";
 import { boundEffects, effectsOf } from "../engine/effects.js";
 import { unreachable } from "../engine/items.js";
@@ -8,7 +7,7 @@ import type { Cuts } from "./cuts.js";
 import { proposedInputOf } from "./edits.js";
 import { type HistoryItem, pageChangeIn } from "./history.js";
 import type { PromptMessage, ResultPart, UserPart } from "./language-model.js";
-import { failure, outputOf, success } from "./outputs.js";
+import { outputOf, widgetOutputOf } from "./outputs.js";
 import { madeFilePart, optionsOf, ownDetailsOf, type ProviderCalls, providerCallsOf } from "./own-parts.js";
 import {
   effectsPart,
@@ -82,7 +81,7 @@ export function buildPrompt(source: PromptSource): PromptMessage[] {
 }
 
 /** The items of each step together, and each other item by itself. */
-function stepsAndInputs(history: readonly HistoryItem[]) {
+export function stepsAndInputs(history: readonly HistoryItem[]) {
   const groups: [HistoryItem, ...HistoryItem[]][] = [];
   for (const each of history) {
     const last = groups.at(-1);
@@ -148,14 +147,9 @@ function stepMessages(
           addCall(toolAlias(call.name), proposedInputOf(call), outputOf(call, each, source.cuts));
         }
         break;
-      case "widget": {
-        const { name, propsJson, errorMessage } = content.value;
-        const output = errorMessage
-          ? failure({ state: ToolCallState.FAILED, reason: errorMessage })
-          : success("The user can now see it.");
-        addCall(widgetAlias(name), propsJson, output);
+      case "widget":
+        addCall(widgetAlias(content.value.name), content.value.propsJson, widgetOutputOf(content.value));
         break;
-      }
       case "action":
       case "notice":
       case "source":

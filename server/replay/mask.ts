@@ -51,6 +51,8 @@ export function createMask(): (entry: Entry) => number[] {
     maskStates(entry, secret, secretStates);
     entry.events = entry.events.filter((event) => !secret.has(event.itemId) || holdsNoPayload(event));
     for (const { itemId, result } of entry.details) if (secret.has(itemId)) maskResult(result);
+    // A remote agent may have put any earlier payload in its state.
+    for (const { remoteStep } of entry.details) if (remoteStep && secret.size > 0) remoteStep.stateJson = "";
     if (entry.recap) maskRecap(entry.recap, secret);
     return masked;
   };

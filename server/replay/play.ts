@@ -103,7 +103,7 @@ function modelRepeating({ masked, written }: Conversation, step: RecordedStep | 
       case "widget":
         return [{ widget: content.value.name, props: asWritten(content.value.propsJson) }];
       case "toolCall":
-        if (content.value.runByProvider) return [];
+        if (!isAnswered(item)) return [];
         if (masked.has(item.id) && item.state === ItemState.COMPLETE) throw maskedAnswer(content.value.name);
         return [{ call: content.value.name, input: asWritten(proposedInputOf(content.value)) }];
       case "reasoning":

@@ -49,7 +49,7 @@ function recordOf(cursor: number, entry: Entry, maskedIds: number[]) {
   const { time, events, details, identity, page, recap, step, unfinishedStep, helperCall } = entry;
   const noted = details
     .filter(
-      (each) => each.result || each.afterStepId || each.pageChange || each.receipt || each.widgetVersions.length > 0,
+      (each) => each.result || each.afterStepId || each.pageChange || each.receipt || each.remoteStep?.stateJson || each.widgetVersions.length > 0,
     )
     .map(({ itemId }) => itemId);
   return create(LogRecordSchema, {
@@ -57,9 +57,9 @@ function recordOf(cursor: number, entry: Entry, maskedIds: number[]) {
     time: timestampFromMs(time),
     events,
     notes: [...new Set([...noted, ...maskedIds])].map((itemId) => {
-      const { result, afterStepId, pageChange, receipt, widgetVersions } =
+      const { remoteStep, result, afterStepId, pageChange, receipt, widgetVersions } =
         details.find((each) => each.itemId === itemId) ?? {};
-      return { itemId, result, afterStepId, pageChange, receipt, widgetVersions, masked: maskedIds.includes(itemId) };
+      return { itemId, result, afterStepId, pageChange, receipt, widgetVersions, remoteStateJson: remoteStep?.stateJson, masked: maskedIds.includes(itemId) };
     }),
     owner: identity && {
       agent: identity.agent,

@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import { printable } from "../../sdk/printable.js";
 import type { Agent } from "../agents/agent.js";
 import { checkAgent } from "../agents/toolbox.js";
+import { isRemote } from "../runtime/step-job.js";
 import { conversationOf } from "./conversation.js";
 import { type DiffLine, diffLines, formatLine } from "./diff.js";
 import { parseExport, type Recording } from "./export.js";
@@ -41,6 +42,9 @@ export async function replay(exported: string | URL, agent: Agent, options: Repl
 
 export async function replayRecording(recording: Recording, agent: Agent, options: ReplayOptions): Promise<Replay> {
   checkAgent(agentNameOf(recording), agent);
+  if (isRemote(agent) && !options.recordedModel && [agent.model].flat().length === 0) {
+    throw new Error("A replay runs no tool, so it cannot call a remote agent. Replay with the recorded model.");
+  }
   const cast = { agent, repeatsModel: options.recordedModel === true };
   const recorded = conversationOf(recording.records);
   const turns = turnsOf(recorded);

@@ -69,7 +69,7 @@ function outputLines({ content, state }: Item, asked: boolean): Line[] {
       return content.value.text.trim() ? [{ kind: "text", text: `assistant: ${content.value.text.trim()}` }] : [];
     case "toolCall":
       // Like a source, a call that the provider ran is part of how the model came to its answer.
-      if (content.value.runByProvider) return [];
+      if (content.value.runByProvider || content.value.form) return [];
       return call(`call ${content.value.name}`, proposedInputOf(content.value), content.value.reason);
     case "widget":
       return call(`show ${content.value.name}`, content.value.propsJson, content.value.errorMessage);

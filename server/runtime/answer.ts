@@ -66,7 +66,13 @@ function isEmpty({ blocks, hasLostFiles }: Recorder): boolean {
   return !hasLostFiles && blocks.every(isBlank);
 }
 
-async function verdictOn(job: Job, plan: Plan, block: Block, whyNot: string | undefined): Promise<Verdict | undefined> {
+/** Undefined for what the app does not answer. */
+export async function verdictOn(
+  job: Job,
+  plan: Pick<Plan, "unavailable">,
+  block: Block,
+  whyNot?: string,
+): Promise<Verdict | undefined> {
   const { kind, offer, input, toolName = "", runByProvider } = block;
   if (kind !== "call" || (runByProvider && input !== undefined)) return undefined;
   if (whyNot || input === undefined) return { error: whyNot ?? cutOff };

@@ -20,27 +20,51 @@ interface Request {
 const heavyTokens = 350_000;
 
 /** Makes one request of a model: charged to the user's limits, noted in the session, timed and traced. */
-export async function requestModel(
+export function requestModel(job: Job, { model, options, inputEstimate, purpose }: Request, reader: AnswerReader) {
+  const { provider, modelId } = model;
+  const { maxOutputTokens, prompt } = options;
+  const request = {
+    provider,
+    modelId,
+    purpose,
+    inputEstimate,
+    maxOutputTokens,
+    isHeavy: isHeavy(prompt, inputEstimate),
+  };
+  return meterRequest(job, request, reader, () => streamModel(job, model, options, reader, purpose));
+}
+
+interface MeteredRequest
+  extends Pick<Request, "inputEstimate" | "purpose">,
+    Pick<LanguageModel, "provider" | "modelId"> {
+  maxOutputTokens?: number;
+  isHeavy: boolean;
+}
+
+/** Charges what `send` uses to the user's limits, and notes it in the session. */
+export async function meterRequest<Finish extends Pick<FinishPart, "usage">>(
   job: Job,
-  { model, options, inputEstimate, purpose }: Request,
+  request: MeteredRequest,
   reader: AnswerReader,
+  send: () => Promise<Finish>,
 ) {
   const { state, signal } = job;
-  const estimate = inputEstimate + (options.maxOutputTokens ?? defaultMaxOutputTokens);
+  const { provider, modelId, purpose, inputEstimate, maxOutputTokens = defaultMaxOutputTokens } = request;
+  const estimate = inputEstimate + maxOutputTokens;
   // A request that is stopped or breaks off never says what it used, so its estimate stands.
   const adjust = await job.limiter.take("tokensPerDay", state.identity ?? job.context.user, estimate);
   // Last of all, so that the turn covers the provider's package, which encodes its whole request in one go.
-  if (isHeavy(options.prompt, inputEstimate)) await waitForTurn(job.context.user);
+  if (request.isHeavy) await waitForTurn(job.context.user);
   signal.throwIfAborted();
-  const about = { stepId: state.control.lastStepId, provider: model.provider, modelId: model.modelId, purpose };
+  const about = { stepId: state.control.lastStepId, provider, modelId, purpose };
   const noted = create(StepReportSchema, { ...about, inputTokens: inputEstimate, estimated: true });
   job.output.defer(
     (change) => noteModelRequest(change, noted),
     (change) => reportUnnoted(change, noted),
   );
-  let finish: FinishPart;
+  let finish: Finish;
   try {
-    finish = await streamModel(job, model, options, reader, purpose);
+    finish = await send();
   } catch (error) {
     // A provider that refuses, or cannot be reached, charges nothing.
     if (!signal.aborted && !(error instanceof StepFault) && !reader.hasBegun) {
@@ -61,7 +85,7 @@ function isHeavy(prompt: CallOptions["prompt"], tokens: number): boolean {
 }
 
 /** The provider's counts, with an estimate in place of each that it did not give. */
-function usageOf({ usage }: FinishPart, inputEstimate: number, outputEstimate: number) {
+function usageOf({ usage }: Pick<FinishPart, "usage">, inputEstimate: number, outputEstimate: number) {
   const count = (reported = 0): number => reported >>> 0;
   const [input, output] = [count(usage?.inputTokens?.total), count(usage?.outputTokens?.total)];
   return {

@@ -5,7 +5,7 @@ import type { PageChange } from "../../gen/ts/sidecall/admin/v1/recap_pb.js";
 import { SetupSchema, type StepReport } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
 import { LimitReached } from "../access/limiter.js";
-import { Budget, type Hold } from "../budget.js";
+import { Budget } from "../budget.js";
 import { sleep } from "../clock.js";
 import { unlessAborted } from "../deadline.js";
 import { discardStep } from "../engine/run.js";
@@ -50,20 +50,29 @@ export const modelTurnTaker: TurnTaker = { takeStep };
 const fail = (message: string, cause: unknown): StepOutcome => ({ type: "failed", message, cause });
 
 async function takeStep(job: Job): Promise<StepOutcome> {
-  const { signal, store, state } = job;
-  let plan: Plan;
-  let room: Hold | undefined;
+  const { signal } = job;
   try {
-    plan = await unlessAborted(planStep(job), signal);
-    const files = filesIn(plan.history, plan.cuts.refusedAttachmentIds);
-    const bytes = files.reduce((sum, { size }) => sum + size, lengthOf(plan.history));
-    if (bytes > smallPromptBytes) room = await prompts.take(job.context.user, bytes, signal);
-    plan = { ...plan, files: await loadFiles(store, state.id, files) };
-    return await ask(job, plan);
+    const plan = await unlessAborted(planStep(job), signal);
+    return await withFiles(job, plan.history, plan.cuts.refusedAttachmentIds, (files) => ask(job, { ...plan, files }));
   } catch (error) {
     if (signal.aborted) return { type: "abandoned" };
     const isSafe = error instanceof StepFault || error instanceof LimitReached;
     return fail(isSafe ? error.message : "The assistant could not be set up.", error);
+  }
+}
+
+/** Waits for room for the prompt, and holds that room while `use` has its files. */
+export async function withFiles<Result>(
+  { signal, store, state, context }: Job,
+  history: Plan["history"],
+  refusedIds: readonly string[],
+  use: (files: Plan["files"]) => Promise<Result>,
+): Promise<Result> {
+  const files = filesIn(history, refusedIds);
+  const bytes = files.reduce((sum, { size }) => sum + size, lengthOf(history));
+  const room = bytes > smallPromptBytes ? await prompts.take(context.user, bytes, signal) : undefined;
+  try {
+    return await use(await loadFiles(store, state.id, files));
   } finally {
     room?.release();
   }
@@ -123,13 +132,17 @@ async function endOf(job: Job, plan: Plan, { toolsJson, recorder, finish, usage,
   const { model, instructions, recap } = plan;
   const { provider, modelId } = model;
   const checked = await checkAnswer(job, plan, recorder, finish);
-  const bytes = toBinary(SetupSchema, create(SetupSchema, { instructions, toolsJson }));
-  const hash = createHash("sha256").update(bytes).digest();
+  const setup = setupOf(instructions, toolsJson);
   return (change) => {
-    change.setup = { hash, bytes };
-    const report = { ...usage, setupHash: hash, promptStartId: recap?.endId ?? 0, ...cutsInForce(plan) };
+    change.setup = setup;
+    const report = { ...usage, setupHash: setup.hash, promptStartId: recap?.endId ?? 0, ...cutsInForce(plan) };
     keepRemedies(change, plan, endingOf(finish) === "filtered" && !recorder.hasBegun);
     const page = { pageChange, manifest: job.state.page?.manifest };
     finishStep(change, { provider, modelId, ...checked(change), report, ...page });
   };
+}
+
+export function setupOf(instructions: string, toolsJson: string): { hash: Uint8Array; bytes: Uint8Array } {
+  const bytes = toBinary(SetupSchema, create(SetupSchema, { instructions, toolsJson }));
+  return { hash: createHash("sha256").update(bytes).digest(), bytes };
 }

@@ -2,6 +2,7 @@ import { ItemState, Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
 import { toolAlias } from "../../sdk/contract/names.js";
+import type { Tool } from "../../sdk/contract/tool.js";
 import { wireEffects, wireModes } from "../../sdk/contract/wire-names.js";
 import type { Screen } from "../access/guards.js";
 import { screenProviderOutcome } from "../access/screening.js";
@@ -67,6 +68,8 @@ export class Recorder {
     private readonly offered: readonly Offer[],
     private readonly traits: Traits,
     private readonly screen: Screen,
+    /** How to show a call of a tool that was not offered, if whoever takes the step has tools of its own. */
+    private readonly ownToolOf?: (name: string) => Pick<Tool, "title" | "effect">,
   ) {
     this.addSource = createSources(output);
   }
@@ -131,7 +134,8 @@ export class Recorder {
     if (this.blocks.push(block) > limits.stepItems) throw tooMuch(`${limits.stepItems} parts`);
     block.added = this.output.write((change) => {
       const stepId = change.state.control.lastStepId;
-      return change.add({ stepId, state: ItemState.STREAMING, content: contentOf(block, change) }).id;
+      const tool = block.offer?.tool ?? this.ownToolOf?.(block.toolName ?? "");
+      return change.add({ stepId, state: ItemState.STREAMING, content: contentOf(block, tool, change) }).id;
     });
   }
 
@@ -148,7 +152,8 @@ export class Recorder {
     else for (const slice of slicesOf(text, partLength)) this.writeDelta(block, slice);
   }
 
-  private count({ length }: string): void {
+  /** Counts text towards the step's limit. */
+  count({ length }: string): void {
     this.length += length;
     if (this.length > limits.outputBytes) throw tooMuch(`${limits.outputBytes} characters`);
   }
@@ -281,6 +286,7 @@ export class Recorder {
 
 function contentOf(
   { kind, offer, toolName = "", runByProvider, continues }: Block,
+  shown: Pick<Tool, "title" | "effect"> | undefined,
   { state, now }: Change,
 ): ItemInit["content"] {
   if (kind === "text" || kind === "file") return { case: "message", value: { role: Role.ASSISTANT, continues } };
@@ -292,11 +298,11 @@ function contentOf(
     value: {
       callId: callIdOf(state.id, now, state.control.lastItemId + 1),
       name: tool?.name ?? toolName.slice(0, 64).toWellFormed(),
-      title: tool?.title,
+      title: shown?.title,
       mode: runByProvider ? ToolMode.BACKEND : tool && wireModes[tool.mode],
       runByProvider,
       stateCall: tool?.stateCall,
-      effect: tool && wireEffects[tool.effect],
+      effect: shown && wireEffects[shown.effect],
       state: ToolCallState.PREPARING,
     },
   };

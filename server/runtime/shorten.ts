@@ -36,12 +36,19 @@ function tokensReadBy(agent: Agent): number {
 export async function readHistory({ journal, state }: Job, agent: Agent) {
   let stored: StoredItem[] = [];
   let tokens = 0;
+  let hasRemoteState = false;
   // A step reads two things before they have finished: a call that the provider runs, and a background call's receipt.
   const running = state.items
     .filter((item) => callOf(item)?.runByProvider || (callOf(item)?.background && item.id >= (state.recap?.endId ?? 0)))
     .map((item) => create(StoredItemSchema, { item, details: detailsOf(state, item.id) }));
   const history = () => historyOf([...stored, ...running].sort((a, b) => (a.item?.id ?? 0) - (b.item?.id ?? 0)));
   for await (const page of journal.pages(state, state.recap?.endId ?? 0)) {
+    // Only a remote agent's latest state is sent, and each may be large.
+    for (const { details } of page.toReversed()) {
+      if (!details?.remoteStep) continue;
+      if (hasRemoteState) details.remoteStep.stateJson = "";
+      hasRemoteState = true;
+    }
     // One of those may have been settled since the step began.
     const read = historyOf(page.filter(({ item }) => !running.some((each) => each.item?.id === item?.id)));
     const isRead = new Set<unknown>(read);

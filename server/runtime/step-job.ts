@@ -1,6 +1,7 @@
 import { timestampFromMs } from "@bufbuild/protobuf/wkt";
 import { NoticeKind } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { LimitReached } from "../access/limiter.js";
+import type { Agent } from "../agents/agent.js";
 import { failRun } from "../engine/run.js";
 import { beginWrapUp } from "../engine/wrap-up.js";
 import type { Job } from "./job.js";
@@ -10,6 +11,15 @@ import type { Write } from "./output.js";
 export interface TurnTaker {
   /** Writes one step to `job.output` as it comes, and says how it ended. */
   takeStep(job: Job): Promise<StepOutcome>;
+}
+
+/** An agent that has no model, since something else takes its turns. */
+export interface RemoteAgent extends Agent {
+  readonly turnTaker: TurnTaker;
+}
+
+export function isRemote(agent: Agent | undefined): agent is RemoteAgent {
+  return agent !== undefined && "turnTaker" in agent;
 }
 
 export type StepOutcome =

@@ -54,13 +54,17 @@ export interface Plan extends PageFacts {
 
 const defaultMaxSteps = 20;
 
+export function checkStepsLeft({ state }: Job, { maxSteps = defaultMaxSteps }: Agent): void {
+  if (state.control.stepsInRun >= maxSteps) {
+    throw new StepFault(`The assistant stopped at its limit of ${maxSteps} steps.`, false);
+  }
+}
+
 /** The plan has no files yet, since those must wait for room. */
 export async function planStep(job: Job): Promise<Plan> {
   const { state, agent, context } = job;
   if (!agent) throw new StepFault("This conversation's assistant no longer exists. Start a new one.", false);
-  const { maxSteps = defaultMaxSteps } = agent;
-  const { stepsInRun } = state.control;
-  if (stepsInRun >= maxSteps) throw new StepFault(`The assistant stopped at its limit of ${maxSteps} steps.`, false);
+  checkStepsLeft(job, agent);
   const manifest = state.page?.manifest;
   const [[models, modelOptions, instructions, toolbox], { history, hasOlder }] = await Promise.all([
     // Only the app's code: a slow store is not the model's fault, and has a limit of its own.

@@ -9,7 +9,7 @@ import type { Decide } from "./journal.js";
 import { modelTurnTaker } from "./model-turn.js";
 import { createOutputs, type Output } from "./output.js";
 import { joinParent } from "./relay.js";
-import { runStep } from "./step-job.js";
+import { isRemote, runStep } from "./step-job.js";
 import { createSweeper } from "./sweeper.js";
 import { runTool } from "./tool-job.js";
 import { createTrials } from "./trials.js";
@@ -102,7 +102,7 @@ export function createWorker(services: Services, { waitUntil }: WorkerOptions): 
   }
 
   function takeStep(job: Job, lease: Lease): Promise<void> {
-    const run = (): Promise<void> => runStep(job, modelTurnTaker);
+    const run = (): Promise<void> => runStep(job, isRemote(job.agent) ? job.agent.turnTaker : modelTurnTaker);
     const suspicion = suspicionOf(lease);
     return suspicion === undefined ? run() : tryAlone(job, suspicion, run);
   }

@@ -23,10 +23,10 @@ test("each block is in a language that some test knows", () => {
   expect(blocks.filter(({ language, text }) => !known.includes(language) && !isDiagram(text))).toEqual([]);
 });
 
-// sdk/go/check-example.sh and sdk/python/tests run the example, and compile or run the named files.
+// sdk/go/check-example.sh, sdk/python/tests and test/remote-agents run the example, and compile or run the named files.
 test.for([
   ["go", "sdk/go/example/main.go", "docs/go.md"],
-  ["python", "sdk/python/example.py", "docs/python.md", "docs/own-backend.md"],
+  ["python", "sdk/python/example.py", "docs/python.md", "docs/own-backend.md", "docs/remote-agents.md"],
 ])(
   "each %s sample is on that language's pages, and is the example or names its file",
   ([language, example, ...own]) => {

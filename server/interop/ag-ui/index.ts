@@ -5,6 +5,9 @@ import { takeRequest } from "./commands.js";
 import { manifestOf, readInput } from "./input.js";
 import { reply } from "./reply.js";
 
+export { remoteAgent } from "./remote/agent.js";
+export type { RemoteAgentOptions } from "./remote/options.js";
+
 export interface AgUiOptions {
   /** The widgets that the model may show, since a request cannot list them. A backend tool's are always sent. */
   widgets?: readonly { name: string }[];

@@ -8,16 +8,20 @@ import { invalid } from "./errors.js";
 import { contextByName, toolsByName } from "./names.js";
 
 /** Zod otherwise describes every fault, and a megabyte of them takes it seconds. Older versions ignore this. */
-const untilFirstFault: object = { abortEarly: true };
+export const untilFirstFault: object = { abortEarly: true };
 
 export function readInput(body: unknown): RunAgentInput {
   const { data, error } = RunAgentInputSchema.safeParse(body, untilFirstFault);
-  if (error) {
-    const lines = error.issues.slice(0, 3).map(({ path, message }) => `${path.join(".") || "the body"}: ${message}`);
-    throw invalid(asReason(`this is not an AG-UI RunAgentInput: ${lines.join("; ")}`));
-  }
+  if (error) throw invalid(asReason(`this is not an AG-UI RunAgentInput: ${problemsIn(error)}`));
   if (!data.threadId) throw invalid("threadId is required");
   return data;
+}
+
+export function problemsIn({ issues }: { issues: { path: PropertyKey[]; message: string }[] }): string {
+  return issues
+    .slice(0, 3)
+    .map(({ path, message }) => `${path.join(".") || "the body"}: ${message}`)
+    .join("; ");
 }
 
 /** The user's last message, unless the history has an answer to it. */

@@ -14,7 +14,7 @@ import { unreachable } from "../../engine/items.js";
 
 export type TextMessage = (UserMessage | AssistantMessage | ReasoningMessage) & { content: string };
 
-export function messageIdOf(sessionId: string, item: Item): string {
+export function messageIdOf(sessionId: string, item: Pick<Item, "id">): string {
   return `msg_${sessionId.slice(0, 16)}_${item.id}`;
 }
 
