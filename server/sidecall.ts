@@ -119,7 +119,12 @@ export function createSidecall(options: SidecallOptions): Sidecall {
   checkLimits(options.limits ?? {});
   checkCors(options.cors);
   const addressOf = createAddressOf(options.trustedProxies);
-  const endpoints = Object.assign({}, ...adapters.map((adapter) => adapter({ agents: [...agents.keys()] })));
+  const endpoints = Object.assign(
+    {},
+    ...adapters.map((adapter) =>
+      adapter({ agents: [...agents.keys()], statesOf: (name) => agents.get(name)?.state ?? [] }),
+    ),
+  );
 
   const observer = options.telemetry?.();
   const report = createReport(logger);

@@ -1,5 +1,6 @@
 import { Code, ConnectError } from "@connectrpc/connect";
 import type { UniversalServerRequest } from "@connectrpc/connect/protocol";
+import type { State } from "../../sdk/contract/state.js";
 import type { User } from "../../sdk/contract/tool.js";
 import type { SessionClient } from "../commands/local-client.js";
 import type { Report } from "../diagnostics.js";
@@ -27,7 +28,10 @@ export interface EndpointRequest {
 export type Endpoint = (request: EndpointRequest) => Promise<{ header: Headers; body: AsyncIterable<Uint8Array> }>;
 
 /** Gives endpoints by their path under the prefix, such as "/ag-ui/shop". */
-export type Adapter = (server: { agents: readonly string[] }) => Record<string, Endpoint>;
+export type Adapter = (server: {
+  agents: readonly string[];
+  statesOf(agent: string): readonly State[];
+}) => Record<string, Endpoint>;
 
 export function endpointRoute(
   endpoint: Endpoint,

@@ -1,5 +1,5 @@
-import type { Widget } from "../../gen/ts/sidecall/v1/widget_pb.js";
 import { type ToolCall, ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import type { Widget } from "../../gen/ts/sidecall/v1/widget_pb.js";
 import { callOf } from "../../sdk/timeline/calls.js";
 import { type Cuts, excerptOf } from "./cuts.js";
 import { editNoteOf } from "./edits.js";
@@ -58,5 +58,7 @@ function failure({ state, reason, awaitsAnswer }: Outcome): ResultPart["output"]
 }
 
 export function widgetOutputOf({ errorMessage }: Widget): ResultPart["output"] {
-  return errorMessage ? failure({ state: ToolCallState.FAILED, reason: errorMessage }) : success("The user can now see it.");
+  return errorMessage
+    ? failure({ state: ToolCallState.FAILED, reason: errorMessage })
+    : success("The user can now see it.");
 }

@@ -49,7 +49,13 @@ function recordOf(cursor: number, entry: Entry, maskedIds: number[]) {
   const { time, events, details, identity, page, recap, step, unfinishedStep, helperCall } = entry;
   const noted = details
     .filter(
-      (each) => each.result || each.afterStepId || each.pageChange || each.receipt || each.remoteStep?.stateJson || each.widgetVersions.length > 0,
+      (each) =>
+        each.result ||
+        each.afterStepId ||
+        each.pageChange ||
+        each.receipt ||
+        each.remoteStep?.stateJson ||
+        each.widgetVersions.length > 0,
     )
     .map(({ itemId }) => itemId);
   return create(LogRecordSchema, {
@@ -59,7 +65,16 @@ function recordOf(cursor: number, entry: Entry, maskedIds: number[]) {
     notes: [...new Set([...noted, ...maskedIds])].map((itemId) => {
       const { remoteStep, result, afterStepId, pageChange, receipt, widgetVersions } =
         details.find((each) => each.itemId === itemId) ?? {};
-      return { itemId, result, afterStepId, pageChange, receipt, widgetVersions, remoteStateJson: remoteStep?.stateJson, masked: maskedIds.includes(itemId) };
+      return {
+        itemId,
+        result,
+        afterStepId,
+        pageChange,
+        receipt,
+        widgetVersions,
+        remoteStateJson: remoteStep?.stateJson,
+        masked: maskedIds.includes(itemId),
+      };
     }),
     owner: identity && {
       agent: identity.agent,

@@ -227,6 +227,34 @@ test("an agent with pageTools takes a front end's own tools, which ask unless th
   expect((await front.answer("")).outcome.interrupts).toMatchObject([{ metadata: { name: "loud" } }]);
 });
 
+test("a front end's tool may have references in its schema, as Zod writes for a recursive type", async () => {
+  const node = z.object({
+    label: z.string(),
+    get children() {
+      return z.array(node).optional();
+    },
+  });
+  const parameters = z.toJSONSchema(z.object({ tree: node }));
+  expect(JSON.stringify(parameters)).toContain("$ref");
+  const tools = [{ name: "draw", description: "Draw.", parameters, metadata: { approval: false } }];
+  const tree = { label: "a", children: [{ label: "b", children: [{ label: "c" }] }] };
+  const model = recordingModel([
+    { call: "draw", input: { tree: { label: 1 } } },
+    { call: "draw", input: { tree } },
+  ]);
+  const front = (await startAgUi({ model, pageTools: true })).frontEnd({ tools });
+  const { outcome } = await front.say("Go");
+  expect(model.requests[0].tools[0].inputSchema.properties.tree.required).toEqual(["label"]);
+  expect(outcome.pendingToolCallIds).toHaveLength(1);
+  expect(front.lines().at(-1)).toBe(`call: draw ${JSON.stringify({ tree })}`);
+
+  const many = Object.fromEntries(Array.from({ length: 400 }, (_, index) => [index, { $ref: "#/$defs/big" }]));
+  const huge = { properties: many, $defs: { big: { type: "string", description: "x".repeat(100_000) } } };
+  const app = await startAgUi({ model, pageTools: true });
+  const refused = await app.post({ tools: [{ name: "huge", description: "Huge.", parameters: huge }] });
+  expect([refused.status, await refused.text()]).toEqual([400, expect.stringContaining("references are spelled out")]);
+});
+
 test("a tool with any name is offered, and is called by the name that the front end gave it", async () => {
   const names = ["x_open", "_open", "open it", "開く", "閉じ", "", "a".repeat(70)];
   const tools = names.map((name) => ({ name, description: name, metadata: { approval: false } }));

@@ -2,8 +2,9 @@ import { InspectService, RunState } from "sidecall/protocol";
 import { implement } from "sidecall/server";
 import { replay } from "sidecall/testing";
 import { describe, expect, test } from "vitest";
-import { backendTool, cartAdd, clientOf, list, refusal } from "./app.js";
+import { backendTool, cartAdd, clientOf, gate, list, refusal } from "./app.js";
 import { calls, finished, interrupted, result, says, sent, startRemote } from "./remote-agent.js";
+import { memory, reply, stateAt } from "./state.js";
 
 const searches = [calls("c1", "search", { q: "tea" }), result("c1", '{"hits":2}'), says("m2", "Two."), finished()];
 
@@ -187,6 +188,29 @@ describe("a remote agent", () => {
       expect.stringMatching(/^tool c: Failed\..*sku/),
     ]);
     expect((await app.lines(sessionId)).at(-1)).toBe("assistant: Done.");
+  });
+
+  test("is woken by the late result of a background call, which it reads after the receipt", async () => {
+    const job = implement(backendTool("export", { approval: false, background: true }), (_, { defer }) => defer());
+    const app = await startRemote(
+      [
+        [calls("a", "export"), finished()],
+        [says("m1", "Started."), finished()],
+        [says("m2", "Ready."), finished()],
+      ],
+      { tools: [job] },
+    );
+    const { sessionId } = await app.ask("Export");
+    const { callId } = (await app.session(sessionId)).items[1].content.value;
+    const outcome = { case: "text", value: "rows.csv" } as const;
+    await app.sidecall.as({ userId: "ann" }).settleCall({ sessionId, callId, outcome });
+    await expect.poll(() => app.lines(sessionId)).toContain("assistant: Ready.");
+    expect(sent(app.inputs[2])).toEqual([
+      ...sent(app.inputs[1]),
+      "assistant m1: Started.",
+      expect.stringMatching(/^user: .*rows.csv/),
+    ]);
+    expect(sent(app.inputs[1]).at(-1)).toMatch(/^tool a: Started in the background/);
   });
 
   test("keeps the app from running a call that it has answered itself", async () => {
@@ -373,5 +397,65 @@ describe("a remote agent's interrupt", () => {
     ]);
     expect((await app.session(sessionId)).run.state).toBe(RunState.FAILED);
     expect(app.inputs).toHaveLength(1);
+  });
+});
+
+describe("a remote agent's shared state", () => {
+  const sets = (path, value) => ({ type: "STATE_DELTA", delta: [{ op: "replace", path, value }] });
+  const done = [says("m", "Done."), finished()];
+
+  test("is previewed, merged with what the person types, committed at the end, and taken back by an edit", async () => {
+    const { open, opened } = gate();
+    const own = { type: "STATE_DELTA", delta: [{ op: "add", path: "/own", value: 1 }] };
+    const app = await startRemote([[own, sets("/reply/body", "Dear Bo, sorry."), () => opened, done], done, done], {
+      state: [reply],
+    });
+    const state = stateAt(app.rpc, reply, { sessionKey: "k" });
+    await state.write([{ path: "/body", set: "Dear Bo," }]);
+    const { sessionId } = await app.rpc.sendMessage({ sessionKey: "k", text: "Draft" });
+    await expect
+      .poll(async () => (await app.session(sessionId)).items[1]?.content.value)
+      .toMatchObject({ stateCall: { name: "reply" }, inputJson: '{"set":{"body":"Dear Bo, sorry."}}' });
+    await state.write([{ path: "/subject", set: "Mine" }]);
+    expect(await state.value()).toEqual({ subject: "Mine", body: "Dear Bo," });
+    open();
+    await app.ask("Thanks", { sessionId });
+    expect((await app.lines(sessionId)).slice(0, 3)).toEqual([
+      "user: Draft",
+      "edit_reply succeeded",
+      "assistant: Done.",
+    ]);
+    expect(app.inputs.map(({ state }) => state)).toEqual([
+      { reply: { subject: "", body: "Dear Bo," } },
+      { own: 1, reply: { subject: "Mine", body: "Dear Bo, sorry." } },
+    ]);
+    expect(sent(app.inputs[1])).toEqual(["user: Draft", "assistant m: Done.", "user: Thanks"]);
+    await app.ask("Again", { sessionId, replacesItemId: 1 });
+    expect(app.inputs[2].state).toEqual({ reply: { subject: "Mine", body: "Dear Bo," } });
+  });
+
+  test.for([
+    ["is invalid", reply, [sets("/reply/body", 5), done], ["edit_reply failed", "assistant: Done."]],
+    ["may only be read", { ...reply, modelWrites: false }, [sets("/reply/body", "Hi"), done], ["assistant: Done."]],
+    ["is missing from a snapshot", reply, [{ type: "STATE_SNAPSHOT", snapshot: {} }, done], ["assistant: Done."]],
+    [
+      "comes in a cut stream",
+      reply,
+      [sets("/reply/body", "Hi")],
+      ["edit_reply cancelled", expect.stringContaining("cut off")],
+    ],
+  ])("stays as it was if it %s", async ([, contract, run, lines]) => {
+    const app = await startRemote([run], { state: [contract] });
+    const { sessionId } = await app.ask("Draft");
+    expect((await app.lines(sessionId)).slice(1)).toEqual(lines);
+    expect(await stateAt(app.rpc, reply, { sessionId }).value()).toEqual(reply.initial);
+  });
+
+  test("may be a memory, which the next conversation is sent", async () => {
+    const remembers = { type: "STATE_SNAPSHOT", snapshot: { memory: { facts: ["Likes tea"] } } };
+    const app = await startRemote([[remembers, finished()], done], { state: [memory] });
+    await app.ask("I like tea");
+    await app.ask("Hi");
+    expect(app.inputs[1].state).toEqual(remembers.snapshot);
   });
 });

@@ -36,3 +36,9 @@ test.for(["server/index.ts", "server/testing/index.ts", "server/cli/main.ts"])(
     expect((await loadedBy(entryPoint)).filter(within(Object.keys(manifest.peerDependencies)))).toEqual([]);
   },
 );
+
+test("the code that talks to a remote agent loads with its first turn", async () => {
+  const onDemand = within(["server/interop/ag-ui/remote/turn.ts", "eventsource-parser"]);
+  expect((await loadedBy("server/interop/ag-ui/index.ts")).filter(onDemand)).toEqual([]);
+  expect((await loadedBy("server/index.ts")).filter(within(["server/interop/ag-ui", "fast-json-patch"]))).toEqual([]);
+});

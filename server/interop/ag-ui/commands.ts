@@ -6,6 +6,7 @@ import { callsOf } from "../../../sdk/timeline/calls.js";
 import type { SessionClient } from "../../commands/local-client.js";
 import { giveResults, resume } from "./answers.js";
 import { hasCode, ignoring, invalid } from "./errors.js";
+import { isWithPerson } from "./handoff.js";
 import { keyOf } from "./ids.js";
 import { unansweredMessage } from "./input.js";
 import { wholeTimeline } from "./snapshot.js";
@@ -60,7 +61,7 @@ export async function takeRequest(
   // With no messages at all, the front end only wants to read the thread.
   if (input.messages.length > 0) {
     if (!before) throw invalid("a new thread's messages must end with one from the user");
-    if (before.run?.state === RunState.FAILED) {
+    if (before.run?.state === RunState.FAILED && !isWithPerson(before)) {
       await client.regenerate({ sessionId, manifest, requestId: keyOf(`retry at ${before.cursor}`) });
     }
   }

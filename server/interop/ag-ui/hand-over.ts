@@ -13,13 +13,15 @@ import type { Translator } from "./translator.js";
 
 /**
  * Gives the front end the calls that the run waits for, one kind at a time. It answers all of a batch at once, so a
- * page's result would otherwise wait for a person, and outlive its claim. Undefined if other clients took them first.
+ * page's result would otherwise wait for a person, and outlive its claim. Undefined if other clients took them first,
+ * or if only the server can answer them, unless `mayLeave`.
  */
 export async function handOver(
   client: SessionClient,
   front: FrontEnd,
   items: readonly Item[],
   { announce }: Translator,
+  mayLeave: boolean,
 ): Promise<RunFinishedOutcome | undefined> {
   const { sessionId, tools } = front;
   const open = items.flatMap((item) => {
@@ -51,9 +53,12 @@ export async function handOver(
     };
   }
 
-  if (open.length === 0) return { type: "success" };
-  for (const { item, call } of open) announce(item, call);
-  return { type: "success", pendingToolCallIds: open.map(({ call }) => call.callId) };
+  const human = open.filter(({ call }) => call.mode !== ToolMode.BACKEND && call.state !== ToolCallState.PREPARING);
+  if (human.length === 0) {
+    return !mayLeave && open.some(({ call }) => call.deferred && !call.background) ? undefined : { type: "success" };
+  }
+  for (const { item, call } of human) announce(item, call);
+  return { type: "success", pendingToolCallIds: human.map(({ call }) => call.callId) };
 }
 
 function interruptOf({

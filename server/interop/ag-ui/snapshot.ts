@@ -14,9 +14,11 @@ import { activityOf, messageIdOf, resultOf, textOf } from "./messages.js";
 /** Whether the front end has all of the latest turn, so that it needs only what happens next. */
 export function isUpToDate(front: FrontEnd, { items, run }: Session): boolean {
   return items.every((item) => {
-    if (item.id < (run?.turnId ?? 0)) return true;
-    if (item.state === ItemState.STREAMING) return false;
     const call = callOf(item);
+    // A background call may have ended since its turn, and a person may have written in one.
+    const mayBeNews = item.posted || (call?.background && front.toolCallIds.has(call.callId));
+    if (item.id < (run?.turnId ?? 0) && !mayBeNews) return true;
+    if (item.state === ItemState.STREAMING) return false;
     // CopilotKit records a person's approval as the call's result, where the real one belongs.
     if (call?.mode === ToolMode.BACKEND) return front.results.has(call.callId) === isSettled(call);
     const text = textOf(messageIdOf(front.sessionId, item), item);

@@ -1,7 +1,7 @@
 import { type AGUIEvent, EventType } from "@ag-ui/core";
 import type { Event } from "../../../gen/ts/sidecall/v1/event_pb.js";
 import { type Item, ItemState } from "../../../gen/ts/sidecall/v1/timeline_pb.js";
-import { type ToolCall, ToolCallState, ToolMode } from "../../../gen/ts/sidecall/v1/tool_pb.js";
+import { type Progress, type ToolCall, ToolCallState, ToolMode } from "../../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf, callsOf, isSettled } from "../../../sdk/timeline/calls.js";
 import { type FrontEnd, ownNameOf } from "./front-end.js";
 import { activityOf, messageIdOf, resultOf, type TextMessage, textOf } from "./messages.js";
@@ -13,7 +13,7 @@ export type Translator = ReturnType<typeof createTranslator>;
 export function createTranslator(front: FrontEnd) {
   const events: AGUIEvent[] = [];
   /** By item id. One starts with its first text, since a provider may hide all of its reasoning. */
-  const streaming = new Map<number, TextMessage & { hasStarted?: boolean }>();
+  const streaming = new Map<number, TextMessage & { name?: string; hasStarted?: boolean }>();
 
   function write(itemId: number, delta: string): void {
     const message = streaming.get(itemId);
@@ -21,7 +21,13 @@ export function createTranslator(front: FrontEnd) {
     const { id: messageId, role, hasStarted } = message;
     message.hasStarted = true;
     if (role !== "reasoning") {
-      if (!hasStarted) events.push({ type: EventType.TEXT_MESSAGE_START, messageId, role });
+      if (!hasStarted)
+        events.push({
+          type: EventType.TEXT_MESSAGE_START,
+          messageId,
+          role,
+          ...(message.name && { name: message.name }),
+        });
       events.push({ type: EventType.TEXT_MESSAGE_CONTENT, messageId, delta });
       return;
     }
@@ -70,6 +76,12 @@ export function createTranslator(front: FrontEnd) {
     events.push({ type: EventType.TOOL_CALL_RESULT, messageId, ...fields });
   }
 
+  function showProgress(itemId: number, { share, text }: Progress): void {
+    const messageId = `${messageIdOf(front.sessionId, { id: itemId })}_progress`;
+    const content = { text, ...(share !== undefined && { share }) };
+    events.push({ type: EventType.ACTIVITY_SNAPSHOT, messageId, activityType: "sidecall.progress", content });
+  }
+
   function announce(item: Item, { callId, name, inputJson }: ToolCall, toolCallId = callId): void {
     if (front.toolCallIds.get(callId) === toolCallId) return;
     front.toolCallIds.set(callId, toolCallId);
@@ -88,6 +100,7 @@ export function createTranslator(front: FrontEnd) {
       if (kind.case === "delta") write(itemId, kind.value);
       else if (kind.case === "item" && !onlyGainsCitations(kind.value)) show(kind.value);
       else if (kind.case === "end") end(itemId);
+      else if (kind.case === "progress") showProgress(itemId, kind.value);
     },
     /** Replaces all that the front end has with the whole timeline. */
     replace(items: readonly Item[]): void {
@@ -98,6 +111,7 @@ export function createTranslator(front: FrontEnd) {
         if (item.state === ItemState.STREAMING || callOf(item)?.state === ToolCallState.EXECUTING) show(item);
       }
     },
+    add: (more: AGUIEvent[]): unknown => events.push(...more),
     /** The events since the last flush. */
     flush: (): AGUIEvent[] => events.splice(0),
   };

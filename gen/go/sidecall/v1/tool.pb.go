@@ -307,7 +307,8 @@ type ToolCall struct {
 	// When a waiting call times out. Absent if it waits for ever, or is not waiting.
 	ExpireTime *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
 	// Present if this is no call of the model's, but a question from a backend tool that is running.
-	// Its mode is TOOL_MODE_HUMAN and its name is that tool's. The result is a JSON object.
+	// Its mode is TOOL_MODE_HUMAN and its name is that tool's. The result is a JSON object. A remote
+	// agent asks in this way too, under its own name.
 	Form *Form `protobuf:"bytes,12,opt,name=form,proto3" json:"form,omitempty"`
 	// The claim under which the server started this frontend call, with no ClaimToolCall: a reservation's,
 	// an approval's or, for a read-only call, the run's client_id. The client that finds its own claim on
@@ -323,7 +324,8 @@ type ToolCall struct {
 	// Set on a cancelled call that never started, and that the model is invited to make again.
 	CancelCause CancelCause `protobuf:"varint,16,opt,name=cancel_cause,json=cancelCause,proto3,enum=sidecall.v1.CancelCause" json:"cancel_cause,omitempty"`
 	// The model's provider runs it, as with web search, so it needs no approval and no result from
-	// anyone. Its mode is TOOL_MODE_BACKEND.
+	// anyone. Its mode is TOOL_MODE_BACKEND. A remote agent's own calls are marked so too, and those may
+	// wait for approval.
 	RunByProvider bool `protobuf:"varint,17,opt,name=run_by_provider,json=runByProvider,proto3" json:"run_by_provider,omitempty"`
 	// Present if the call edits a shared state. Its mode is TOOL_MODE_BACKEND.
 	StateCall *StateCall `protobuf:"bytes,90,opt,name=state_call,json=stateCall,proto3" json:"state_call,omitempty"`
@@ -1104,7 +1106,7 @@ type ToolDeclaration struct {
 	Mode ToolMode `protobuf:"varint,3,opt,name=mode,proto3,enum=sidecall.v1.ToolMode" json:"mode,omitempty"`
 	// Defaults to TOOL_EFFECT_MUTATING.
 	Effect ToolEffect `protobuf:"varint,4,opt,name=effect,proto3,enum=sidecall.v1.ToolEffect" json:"effect,omitempty"`
-	// A JSON Schema of type "object", as text. Empty means no input. It may not use $ref. All of a
+	// A JSON Schema of type "object", as text. Empty means no input. A $ref must point inside it. All of a
 	// manifest's schemas together may have up to 12,000 fields and list items.
 	InputSchemaJson string `protobuf:"bytes,5,opt,name=input_schema_json,json=inputSchemaJson,proto3" json:"input_schema_json,omitempty"`
 	// Whether to ask before running. If absent, the effect decides.

@@ -118,7 +118,8 @@ class ToolCall(Message[_ToolCallFields]):
             ```
         form:
             Present if this is no call of the model's, but a question from a backend tool that is running.
-            Its mode is TOOL_MODE_HUMAN and its name is that tool's. The result is a JSON object.
+            Its mode is TOOL_MODE_HUMAN and its name is that tool's. The result is a JSON object. A remote
+            agent asks in this way too, under its own name.
 
             ```proto
             optional sidecall.v1.Form form = 12;
@@ -154,7 +155,8 @@ class ToolCall(Message[_ToolCallFields]):
             ```
         run_by_provider:
             The model's provider runs it, as with web search, so it needs no approval and no result from
-            anyone. Its mode is TOOL_MODE_BACKEND.
+            anyone. Its mode is TOOL_MODE_BACKEND. A remote agent's own calls are marked so too, and those may
+            wait for approval.
 
             ```proto
             bool run_by_provider = 17;
@@ -683,7 +685,7 @@ class ToolDeclaration(Message[_ToolDeclarationFields]):
             sidecall.v1.ToolEffect effect = 4;
             ```
         input_schema_json:
-            A JSON Schema of type "object", as text. Empty means no input. It may not use $ref. All of a
+            A JSON Schema of type "object", as text. Empty means no input. A $ref must point inside it. All of a
             manifest's schemas together may have up to 12,000 fields and list items.
 
             ```proto

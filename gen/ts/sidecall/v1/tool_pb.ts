@@ -119,7 +119,8 @@ export type ToolCall = Message<"sidecall.v1.ToolCall"> & {
 
   /**
    * Present if this is no call of the model's, but a question from a backend tool that is running.
-   * Its mode is TOOL_MODE_HUMAN and its name is that tool's. The result is a JSON object.
+   * Its mode is TOOL_MODE_HUMAN and its name is that tool's. The result is a JSON object. A remote
+   * agent asks in this way too, under its own name.
    *
    * @generated from field: sidecall.v1.Form form = 12;
    */
@@ -160,7 +161,8 @@ export type ToolCall = Message<"sidecall.v1.ToolCall"> & {
 
   /**
    * The model's provider runs it, as with web search, so it needs no approval and no result from
-   * anyone. Its mode is TOOL_MODE_BACKEND.
+   * anyone. Its mode is TOOL_MODE_BACKEND. A remote agent's own calls are marked so too, and those may
+   * wait for approval.
    *
    * @generated from field: bool run_by_provider = 17;
    */
@@ -560,7 +562,7 @@ export type ToolDeclaration = Message<"sidecall.v1.ToolDeclaration"> & {
   effect: ToolEffect;
 
   /**
-   * A JSON Schema of type "object", as text. Empty means no input. It may not use $ref. All of a
+   * A JSON Schema of type "object", as text. Empty means no input. A $ref must point inside it. All of a
    * manifest's schemas together may have up to 12,000 fields and list items.
    *
    * @generated from field: string input_schema_json = 5;

@@ -7,11 +7,12 @@ import { toolAlias, widgetAlias } from "../../../../sdk/contract/names.js";
 import { callOf, isSettled } from "../../../../sdk/timeline/calls.js";
 import type { SessionState } from "../../../engine/state.js";
 import { cutsOf } from "../../../models/cuts.js";
+import { proposedInputOf } from "../../../models/edits.js";
 import { type HistoryItem, isAnswered, resultTextOf } from "../../../models/history.js";
 import type { UserPart } from "../../../models/language-model.js";
 import { outputOf, widgetOutputOf } from "../../../models/outputs.js";
 import { stepsAndInputs } from "../../../models/prompt.js";
-import { effectsPart, labels, userParts } from "../../../models/user-parts.js";
+import { effectsPart, labels, userParts, widgetUpdatesIn } from "../../../models/user-parts.js";
 import { messageIdOf } from "../messages.js";
 import { resumeEntryOf } from "./interrupts.js";
 
@@ -20,7 +21,7 @@ export interface Thread {
   threadId: string;
   messages: Message[];
   resume: ResumeEntry[];
-  /** The state that the agent's last step left. Empty if there is none. */
+  /** The state that the agent's last step left. */
   stateJson: string;
   /** The name of each of the agent's own calls whose result is still to come, by its id. */
   heldCalls: Map<string, string>;
@@ -44,7 +45,11 @@ export function threadOf(
   const resume = interrupts.map((each) => resumeEntryOf(each, callOf(itemOf(each.itemId) as Item)));
   const isHeld = (item: Item): boolean => {
     const call = callOf(item);
-    return resume.length > 0 && !!call && (!isSettled(call) || interrupts.some(({ itemId }) => itemId === item.id));
+    return (
+      resume.length > 0 &&
+      !!call?.runByProvider &&
+      (!isSettled(call) || interrupts.some(({ itemId }) => itemId === item.id))
+    );
   };
 
   const writer = createWriter(state.id, steps, isHeld);
@@ -59,18 +64,32 @@ export function threadOf(
     if (due[0]) say(`removed_${due[0].removedBeforeId}`, [effectsPart(labels.removedEffects, due)]);
   };
 
+  let updates = widgetUpdatesIn(history, uncut);
+  const tellUpdates = (stepId: number): void => {
+    const due = updates.filter(({ afterStepId }) => afterStepId < stepId);
+    updates = updates.filter((update) => !due.includes(update));
+    if (due[0])
+      say(
+        `updated_${due[0].afterStepId}`,
+        due.map(({ part }) => part),
+      );
+  };
+
   const groups = stepsAndInputs(history);
   // An agent resumes from the end of the history, so what the app has posted meanwhile goes before the step that waits.
   const waiting = resume.length > 0 ? groups.findLastIndex(([{ item }]) => item.stepId > 0) : -1;
   if (waiting >= 0) groups.push(...groups.splice(waiting, 1));
   if (hasOlder) say(messageIdOf(state.id, { id: 0 }), [{ type: "text", text: omitted }]);
   for (const group of groups) {
-    const [{ item }] = group;
+    const [first] = group;
+    const { item } = first;
     tellRemovals(item.id);
+    if (item.stepId > 0) tellUpdates(item.stepId);
     if (item.stepId > 0) writer.addStep(group);
-    else say(messageIdOf(state.id, item), userParts(item, source, sentFiles));
+    else say(messageIdOf(state.id, item), userParts(first, source, sentFiles));
   }
   tellRemovals(Infinity);
+  if (resume.length === 0) tellUpdates(Infinity);
 
   const { sentStepId, lastStepId } = state.control;
   const turn = messages.slice(messages.findLastIndex(({ role }) => role === "user") + 1);
@@ -78,7 +97,7 @@ export function threadOf(
     threadId: current?.threadId ?? (sentStepId === 0 ? state.id : `${state.id}-${lastStepId}`),
     messages,
     resume,
-    stateJson: steps.at(-1)?.stateJson ?? "",
+    stateJson: steps.at(-1)?.stateJson ?? "{}",
     heldCalls: writer.heldCalls,
     callIds: writer.callIds,
     holds: ({ id, role, content }) =>
@@ -178,8 +197,8 @@ function madeCallOf({ item: { content, state }, details }: HistoryItem) {
     return { name: widgetAlias(content.value.name), arguments: argumentsOf(content.value.propsJson) };
   }
   if (content.case !== "toolCall") return undefined;
-  const { name, runByProvider, inputJson } = content.value;
-  return { name: runByProvider ? name : toolAlias(name), arguments: argumentsOf(inputJson) };
+  const { name, runByProvider } = content.value;
+  return { name: runByProvider ? name : toolAlias(name), arguments: argumentsOf(proposedInputOf(content.value)) };
 }
 
 function outcomeOf(each: HistoryItem): Pick<ToolMessage, "content" | "error"> {

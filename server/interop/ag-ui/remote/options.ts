@@ -3,7 +3,10 @@ import type { Tool } from "../../../../sdk/contract/tool.js";
 import type { Agent, PerUser } from "../../../agents/agent.js";
 
 export interface RemoteAgentOptions
-  extends Pick<Agent, "tools" | "widgets" | "pageTools" | "attachments" | "helperModel" | "followUps" | "maxSteps"> {
+  extends Pick<
+    Agent,
+    "tools" | "widgets" | "state" | "pageTools" | "attachments" | "helperModel" | "followUps" | "maxSteps"
+  > {
   /** Where the agent takes AG-UI's POST. It must be http or https. */
   url: PerUser<string | URL>;
   /** Sent with each request. The user's own credentials never are. */

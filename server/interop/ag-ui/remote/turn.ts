@@ -6,8 +6,9 @@ import * as limits from "../../../../sdk/contract/limits.js";
 import { LimitReached } from "../../../access/limiter.js";
 import type { Agent } from "../../../agents/agent.js";
 import { withMemberAliases } from "../../../agents/member-names.js";
+import type { Offer } from "../../../agents/offer.js";
 import { schemaForModel } from "../../../agents/short-schema.js";
-import { openToolbox, resolve, type Toolbox } from "../../../agents/toolbox.js";
+import { openToolbox, resolve } from "../../../agents/toolbox.js";
 import { unlessAborted } from "../../../deadline.js";
 import { sendStep } from "../../../engine/remote-step.js";
 import { finishStep } from "../../../engine/step.js";
@@ -21,7 +22,9 @@ import type { Job } from "../../../runtime/job.js";
 import { meterRequest } from "../../../runtime/model-request.js";
 import { setupOf, withFiles } from "../../../runtime/model-turn.js";
 import { resultOf, type Write } from "../../../runtime/output.js";
+import { offersInReach } from "../../../runtime/presence.js";
 import { readHistory } from "../../../runtime/shorten.js";
+import { statesForStep } from "../../../runtime/state-tools.js";
 import type { StepOutcome } from "../../../runtime/step-job.js";
 import { checkStepsLeft } from "../../../runtime/step-plan.js";
 import { withinTime } from "../../../runtime/step-time.js";
@@ -74,7 +77,8 @@ async function planOf(job: Job, options: RemoteAgentOptions) {
   return {
     ...read,
     options,
-    toolbox,
+    toolbox: { ...toolbox, offered: await offersInReach(job, toolbox.offered) },
+    states: (await statesForStep(job, read.history, cutsOf({}))).facts,
     url: checkedUrl(url),
     headers: new Headers(headers),
     forwardedProps: JSON.parse(stringifyData("forwardedProps", forwardedProps, limits.resultBytes)),
@@ -85,9 +89,9 @@ async function ask(job: Job, plan: Plan, files: ReadonlyMap<string, Uint8Array>)
   const { state, output } = job;
   const { toolbox, url, headers, history } = plan;
   const thread = threadOf(state, plan, files);
-  const agentState = createAgentState(thread.stateJson);
-  const page = { unavailable: toolbox.unavailable, context: state.page?.manifest?.context ?? [] };
-  const tools = toolsOf(toolbox);
+  const agentState = createAgentState(job, thread.stateJson, plan.states);
+  const page = { unavailable: toolbox.unavailable, context: state.page?.manifest?.context ?? [], states: plan.states };
+  const tools = toolsOf(toolbox.offered);
   const input: RunAgentInput = {
     protocolVersion: PROTOCOL_VERSION,
     threadId: thread.threadId,
@@ -102,7 +106,9 @@ async function ask(job: Job, plan: Plan, files: ReadonlyMap<string, Uint8Array>)
   const request = { url, headers, body: JSON.stringify(input) };
   const transcript = new Transcript(job, toolbox.offered, plan.options.ownTools, thread);
   const setup = setupOf("", JSON.stringify(tools));
-  const inputEstimate = Math.ceil(tokensOf(history, cutsOf({})) + tokensIn(JSON.stringify([tools, input.context])));
+  const inputEstimate = Math.ceil(
+    tokensOf(history, cutsOf({})) + tokensIn(JSON.stringify([tools, input.context, input.state])),
+  );
   const metered = { provider, modelId: url.host, inputEstimate, isHeavy: request.body.length > heavyLength };
   const { finish, report } = await meterRequest(job, metered, transcript.recorder, async () => {
     const isStored = await output.commit((change) => {
@@ -115,9 +121,9 @@ async function ask(job: Job, plan: Plan, files: ReadonlyMap<string, Uint8Array>)
 
   const { recorder } = transcript;
   const admit = admitInterrupts(finish.interrupts);
-  const stateJson = agentState.keptJson(transcript.hasSnapshot);
+  const { stateJson, hasChanged } = await agentState.end(transcript.hasSnapshot);
   if (recorder.blocks.length === 0) {
-    const hasActed = finish.hasShown || finish.interrupts.length > 0 || stateJson !== (thread.stateJson || "{}");
+    const hasActed = finish.hasShown || finish.interrupts.length > 0 || hasChanged;
     if (!hasActed && state.control.stepsInRun === 0) throw fault("The remote agent gave no answer.");
     // What goes back to the agent is kept with the step's first item. No client shows this one.
     recorder.record({ type: "reasoning-start", id: "" });
@@ -155,7 +161,7 @@ async function ask(job: Job, plan: Plan, files: ReadonlyMap<string, Uint8Array>)
   };
 }
 
-function toolsOf({ offered }: Toolbox): RunAgentInput["tools"] {
+function toolsOf(offered: readonly Offer[]): RunAgentInput["tools"] {
   return offered.map((offer) => ({
     name: offer.alias,
     description: offer.description,

@@ -154,6 +154,9 @@ func (x *LogRecord) GetHelperCall() *Step {
 // What clients are not told about an item.
 type ItemNote struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
+	// For the first item of a remote agent's step: the state that the agent was left with, as JSON text.
+	// Empty for any other item, and if it may quote a masked payload.
+	RemoteStateJson string `protobuf:"bytes,80,opt,name=remote_state_json,json=remoteStateJson,proto3" json:"remote_state_json,omitempty"`
 	// The id of the item that the note is about.
 	ItemId uint32 `protobuf:"varint,1,opt,name=item_id,json=itemId,proto3" json:"item_id,omitempty"`
 	// The result of a backend tool that the page may not see.
@@ -200,6 +203,13 @@ func (x *ItemNote) ProtoReflect() protoreflect.Message {
 // Deprecated: Use ItemNote.ProtoReflect.Descriptor instead.
 func (*ItemNote) Descriptor() ([]byte, []int) {
 	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *ItemNote) GetRemoteStateJson() string {
+	if x != nil {
+		return x.RemoteStateJson
+	}
+	return ""
 }
 
 func (x *ItemNote) GetItemId() uint32 {
@@ -809,8 +819,9 @@ const file_sidecall_admin_v1_record_proto_rawDesc = "" +
 	"\x05recap\x18\t \x01(\v2\x18.sidecall.admin.v1.RecapR\x05recap\x128\n" +
 	"\vhelper_call\x18\n" +
 	" \x01(\v2\x17.sidecall.admin.v1.StepR\n" +
-	"helperCall\"\xb5\x02\n" +
-	"\bItemNote\x12\x17\n" +
+	"helperCall\"\xe1\x02\n" +
+	"\bItemNote\x12*\n" +
+	"\x11remote_state_json\x18P \x01(\tR\x0fremoteStateJson\x12\x17\n" +
 	"\aitem_id\x18\x01 \x01(\rR\x06itemId\x12/\n" +
 	"\x06result\x18\x02 \x01(\v2\x17.sidecall.v1.ToolResultR\x06result\x12\"\n" +
 	"\rafter_step_id\x18\x03 \x01(\rR\vafterStepId\x12\x16\n" +
