@@ -171,7 +171,7 @@ export interface ToolCallItem extends BaseItem, Consent {
   status: ToolCallStatus;
   callId: string;
   name: string;
-  /** The tool's label, or else words made from its name. */
+  /** The tool's label, or else its name. */
   title: string;
   /** Undefined if the model called a tool that the agent does not have. */
   mode: ToolMode | undefined;

@@ -13,7 +13,6 @@ import { CancelCause, type ToolCall, ToolCallState, type ToolResult } from "../.
 import type { WidgetPatch } from "../../gen/ts/sidecall/v1/widget_pb.js";
 import { isJsonObject, type JsonObject } from "../contract/schema.js";
 import { nameOf, wireEffects, wireModes } from "../contract/wire-names.js";
-import { wordsFromName } from "../contract/words.js";
 import { isSettled } from "../timeline/calls.js";
 import { applyPatches } from "../timeline/patches.js";
 import { consentOf } from "./approvals.js";
@@ -169,7 +168,7 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
           status: nameOf(callStates, call.state) ?? (isSettled(call) ? "outcome-unknown" : "preparing"),
           callId: call.callId,
           name: call.name,
-          title: call.title || wordsFromName(call.name),
+          title: call.title || call.name,
           mode: nameOf(wireModes, call.mode),
           effect: nameOf(wireEffects, call.effect) ?? "mutating",
           input: readJson(item, call.inputJson),

@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from "react";
+import { type ReactNode, type SyntheticEvent, useState } from "react";
 import type { ApproveOptions, RememberScope } from "../client/approvals.js";
 import type { ToolCallItem } from "../client/state.js";
 import * as limits from "../contract/limits.js";
@@ -27,6 +27,12 @@ export function ApprovalButtons({ item: { terms }, decision, isEdited, isAnsweri
   const deny = () => decision.deny(reason?.trim() || undefined);
   useAnsweredTogether(!isAnswering && { approve, deny, isValid: decision.isValid });
 
+  function onEnter(event: SyntheticEvent): void {
+    event.preventDefault();
+    event.stopPropagation();
+    deny();
+  }
+
   return (
     <>
       <Button label={strings.deny} disabled={isAnswering} onClick={deny} />
@@ -53,16 +59,18 @@ export function ApprovalButtons({ item: { terms }, decision, isEdited, isAnsweri
         )}
         {remember && terms?.covers && <div className="sc-meta">{fill(strings.grantCovers, terms.covers)}</div>}
         {reason !== undefined && (
-          <input
-            ref={focusOnce}
-            className="sc-control"
-            dir="auto"
-            aria-label={strings.reason}
-            placeholder={strings.reasonHint}
-            maxLength={limits.reasonBytes / 4}
-            value={reason}
-            onChange={(event) => setReason(event.currentTarget.value)}
-          />
+          <form className="sc-why" onSubmit={onEnter}>
+            <input
+              ref={focusOnce}
+              className="sc-control"
+              dir="auto"
+              aria-label={strings.reason}
+              placeholder={strings.reasonHint}
+              maxLength={limits.reasonBytes / 4}
+              value={reason}
+              onChange={(event) => setReason(event.currentTarget.value)}
+            />
+          </form>
         )}
       </div>
     </>

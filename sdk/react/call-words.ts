@@ -1,5 +1,11 @@
 import type { NoticeItem, ToolCallItem } from "../client/state.js";
+import { wordsFromName } from "../contract/words.js";
 import { fill, type Strings } from "./strings.js";
+
+/** A tool that has no title gets words made from its name. A name that is no tool's stays as the model wrote it. */
+export function titleOf({ name, title, mode }: ToolCallItem): string {
+  return mode && title === name ? wordsFromName(name) : title;
+}
 
 /** Where a call stands. "{}" is the place for what it does. */
 export function sentenceOf(item: ToolCallItem, strings: Strings): string {

@@ -8,7 +8,7 @@ export function OwnToolCard(props: Omit<OwnToolCardProps, "input" | "result" | "
   const { item, card, buttons, editor, approve, deny } = props;
   const { name, input, result, status, invalid } = item;
   const own = useChatOverlay().toolCards.find((each) => each.name === name);
-  if (!own || invalid || status === "preparing") return card;
+  if (!own || invalid || item.form || status === "preparing") return card;
   const Own = own.component as ComponentType<OwnToolCardProps>;
   return (
     <Boundary inputs={[item]} fallback={card}>

@@ -57,7 +57,7 @@ test("a person denies with a reason, then allows for good, and takes that back",
   const { chat, ran } = await open(page, [tagging]);
   await chat.button("Add a reason").click();
   await page.keyboard.type("Not yet");
-  await chat.button("Deny").click();
+  await page.keyboard.press("Enter");
   await expectText(chat.log).toMatch(/Not done: Ticket tag\s+You declined: Not yet\s+Read: Denied.* Not yet/);
 
   await chat.say("Now");

@@ -119,7 +119,7 @@ test("a schema that transforms values is not applied twice by an edit", async ()
 });
 
 test("a page's handler gets the edited input, and the store has both inputs", async () => {
-  const onPage = defineTool({ ...refund, name: "order.sendRefund", mode: "frontend" });
+  const onPage = defineTool({ ...refund, mode: "frontend" });
   const model = scriptedModel([{ call: onPage, input: { ticketId: 1, amount: 40 } }, "Done"]);
   const overlay = (await startApp({ model, tools: [onPage] })).overlay();
   overlay.tools.register(onPage, ({ amount }) => amount);
@@ -129,7 +129,6 @@ test("a page's handler gets the edited input, and the store has both inputs", as
   await expect(overlay.approve(callId, { remember: "always" })).rejects.toThrow(/remember/);
   await overlay.approve(callId, { input: { amount: 25 } });
   expect((await overlay.whenIdle()).items[1]).toMatchObject({
-    title: "Order send refund",
     summary: "Refund €25",
     result: 25,
     proposedInput: { amount: 40 },
@@ -254,6 +253,27 @@ test("exportUser lists a user's grants, and deleteUser removes them", async () =
   await app.sidecall.deleteUser({ userId: "ann" });
   expect((await app.rpc.listGrants({})).grants).toEqual([]);
   expect((await app.as("bob").listGrants({})).grants).toHaveLength(1);
+});
+
+test("a session can hold 100 grants, and retention takes a user's with their last session", async () => {
+  const { app, agent, ask } = await start(undefined, { retentionDays: 1 });
+  await (await ask("close")).decide({ remember: GrantScope.USER });
+  const calls = Array.from({ length: 101 }, (_, index) => ({ call: tag, input: { tag: `${index}` } }));
+  agent.model = scriptedModel([calls, "Done"]);
+  const { sessionId, turn } = await app.ask("go", { agent: "test" });
+  const answers = turn.pendingCalls.map(({ callId }) =>
+    refusal(
+      app.sidecall
+        .as({ userId: "ann" })
+        .decideApproval({ sessionId, callId, approved: true, remember: GrantScope.SESSION }),
+    ),
+  );
+  expect((await Promise.all(answers)).filter((each) => each !== "not refused")).toEqual([
+    expect.stringMatching(/limit of 100 grants/),
+  ]);
+  await app.rpc.stopRun({ sessionId });
+  await app.skip(2 * 86_400_000);
+  await expect.poll(async () => (await app.rpc.listGrants({})).grants).toEqual([]);
 });
 
 test.each([
