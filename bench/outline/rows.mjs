@@ -8,6 +8,8 @@ const contenders = ["sidecall", "page-agent"];
 /** Runs in the page. A control counts as listed if the other contender has it, its wrapper, its inner part or its label. */
 async function measure([name, otherName]) {
   const [own, other] = [window[name], window[otherName]];
+  // One of the sites replaces Date with a class that lacks this, which the peer calls.
+  Date.now ??= () => Math.round(performance.timeOrigin + performance.now());
   const text = await own.read();
   const start = performance.now();
   for (let run = 0; run < 5; run++) await own.read();

@@ -7,17 +7,19 @@ import type { ChatState } from "../client/state.js";
 import { createToolRegistry, type Registration } from "../client/tool-registry.js";
 import type { ChatOverlayClient } from "../client/types.js";
 import { createLightLink } from "../light/stub.js";
+import { controlPage } from "../page/index.js";
+import { withEnglish } from "../react/strings.js";
 import type { Chat, EmbedToolOptions, Handover, SignedInUser } from "./api.js";
 import { createBubble } from "./bubble.js";
 import { createHost } from "./host.js";
 import { createIdentity, type Identity } from "./identity.js";
-import { componentOf, showPanel } from "./panel.js";
+import { componentOf, showPanel, wordsOf } from "./panel.js";
 import { settingsOf } from "./settings.js";
 
 /** Takes the page over from embed.js, whatever build that is of. */
 export function start(from: Handover): Chat {
   const settings = settingsOf(from.tag);
-  const { apiKey, basePrefix, agent, credentials } = settings;
+  const { apiKey, basePrefix, agent, credentials, pageControl } = settings;
   const registry = createToolRegistry();
   const identity = createIdentity(settings, from.user);
   // Where storage is blocked, only embed.js has heard of the sign-in.
@@ -34,6 +36,8 @@ export function start(from: Handover): Chat {
   function begin(isOpen: boolean | undefined): void {
     const options = { basePrefix, agent, headers: headersOf(identity, apiKey), storageKey: identity.storageKey() };
     const client = createOverlay(createLightLink(basePrefix, credentials), options, registry);
+    const releasePage =
+      pageControl && controlPage(client, { ...pageControl, strings: withEnglish(wordsOf(settings)).words.page });
     let isConnected = false;
     let hidePanel: (() => void) | undefined;
     const draw = (state: ChatState): void => {
@@ -55,6 +59,7 @@ export function start(from: Handover): Chat {
     leave = () => {
       unsubscribe();
       hidePanel?.();
+      releasePage?.();
       client.dispose();
     };
     drawBubble(false);

@@ -15,15 +15,11 @@ interface Drawable {
 }
 
 /** Draws one client's panel at the end of `parent`. Gives the function that takes it away. */
-export function showPanel(
-  parent: Element,
-  overlay: ChatOverlayClient,
-  { isTurkish, locale, strings, props }: Settings,
-) {
+export function showPanel(parent: Element, overlay: ChatOverlayClient, settings: Settings) {
+  const { locale, strings, props } = settings;
   const container = parent.appendChild(document.createElement("div"));
-  const words = isTurkish ? over(turkish, strings) : strings;
   const chat = (
-    <ChatOverlayProvider overlay={overlay} strings={words} locale={strings.locale ?? locale}>
+    <ChatOverlayProvider overlay={overlay} strings={wordsOf(settings)} locale={strings.locale ?? locale}>
       <Recovering isFloating>
         <WholePanel {...props} />
       </Recovering>
@@ -34,6 +30,10 @@ export function showPanel(
     render(null, container);
     container.remove();
   };
+}
+
+export function wordsOf({ isTurkish, strings }: Settings): Settings["strings"] {
+  return isTurkish ? over(turkish, strings) : strings;
 }
 
 /** One word of a table, such as `callStatus`, leaves the table's others as they are. */

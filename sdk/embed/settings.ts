@@ -11,6 +11,8 @@ export interface Settings extends Pick<ChatOverlayOptions, "agent" | "credential
   apiKey?: string;
   color?: string;
   position?: string;
+  /** Set if the assistant may use the page. */
+  pageControl?: { within?: string };
   isTurkish: boolean;
   locale: string;
   /** The site's own words. Whoever shows one checks that it is text. */
@@ -49,6 +51,7 @@ export function settingsOf({ src, dataset }: Handover["tag"], warn?: (message: s
     color: read("color", "a CSS colour", (text) => CSS.supports("color", text) && text),
     // "bottom-left" says the same as "left".
     position: read("position", "left or right", (text) => /(left|right)$/.exec(text)?.[0] ?? false),
+    pageControl: pageControlOf(dataset.pageControl?.trim()),
     isTurkish,
     // Only the region is taken from the page, whose own tag may be any language, or none that is valid.
     locale: /^(en|tr)-[a-z]{2}$/i.test(locale) ? locale : isTurkish ? "tr" : "en",
@@ -62,6 +65,12 @@ export function settingsOf({ src, dataset }: Handover["tag"], warn?: (message: s
       imageOrigins: dataset.imageOrigins?.split(/[\s,]+/),
     },
   };
+}
+
+/** The attribute's value, if it has one, is a selector. */
+function pageControlOf(value: string | undefined): Settings["pageControl"] {
+  if (value === undefined || value === "false") return undefined;
+  return { within: value === "" || value === "true" ? undefined : value };
 }
 
 function objectFromJson(text: string): object | false {

@@ -30,6 +30,9 @@ export async function perform(element: Element, maySubmit: boolean, act: () => u
     event.preventDefault();
     event.stopImmediatePropagation();
   }
+  function onSubmit(event: Event): void {
+    if (!(event.target as Element).closest(".sc-root")) prevent(event, "submit");
+  }
   function onNavigate(event: NavigateEvent): void {
     if (event.userInitiated) return;
     const isForm = event.formData || event.sourceElement?.localName === "form";
@@ -43,7 +46,7 @@ export async function perform(element: Element, maySubmit: boolean, act: () => u
     element.ownerDocument.defaultView ?? window,
   ]);
   for (const target of maySubmit ? [] : [...views, ...roots]) {
-    target.addEventListener("submit", (event) => prevent(event, "submit"), options);
+    target.addEventListener("submit", onSubmit, options);
   }
   for (const view of views) {
     view.navigation?.addEventListener("navigate", onNavigate as EventListener, options);

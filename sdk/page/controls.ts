@@ -29,11 +29,11 @@ export function controlOf(element: HTMLElement, hasPointer: boolean): Control | 
   const role = roleOf(element);
   if (widgetRoles.test(role) || element.matches(nativeFields)) return { element, field, role };
   if (containerRoles.test(role)) return undefined;
-  // React gives `onclick` to each element that has an `onClick`, and to its root.
+  // React gives `onclick` to each element that has an `onClick`, but also to its root, which has controls in it.
   const isClickable =
     hasPointer ||
     element.matches("a:not([name], [id])") ||
-    (element.onclick && !element.matches("html, body, body > [id]:has(* *)")) ||
+    (element.onclick && !element.matches(`html, body, :has(a, button, ${nativeFields})`)) ||
     Number(element.getAttribute("tabindex") ?? -1) >= 0;
   return isClickable ? { element, field, role: "clickable" } : undefined;
 }

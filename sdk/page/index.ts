@@ -37,8 +37,8 @@ export function controlPage(overlay: ChatOverlayClient, options: PageControlOpti
     if (verb === "read" || status === "preparing") return undefined;
     if (verb === "navigate") return words.navigate.replace("{}", () => String(input.url));
     const known = control?.references.get(String(input.ref));
-    const name = known?.name ?? Object(result).untrustedName;
-    if (typeof name !== "string") return status === "awaiting-approval" ? words.missing : undefined;
+    const name = known?.name || known?.role || Object(result).untrustedName;
+    if (typeof name !== "string" || !name) return status === "awaiting-approval" ? words.missing : undefined;
     const submitting = { point: words.point, click: words.submit, fill: words.fillAndSubmit };
     const sentence = input.submit || (verb === "click" && known?.submits) ? submitting[verb] : words[verb];
     const value = verb === "fill" && status === "awaiting-approval" ? `: “${input.value}”` : "";

@@ -51,7 +51,9 @@ export function isSecretField(element: Element): boolean {
   const attributes = ["name", "id", "placeholder", "aria-label"].map((name) => field.getAttribute(name));
   const labellers = [...(field.labels ?? []), ...labellersOf(field)];
   // Many forms only put the words before the field.
-  const before = [field.previousSibling, field.previousElementSibling];
+  const before = [field.previousSibling, field.previousElementSibling].filter(
+    (node) => (node?.textContent ?? "").trim().length <= 30,
+  );
   const labels = (labellers.length > 0 ? labellers : before).map((label) => label?.textContent?.trim().slice(0, 100));
   const words = [...attributes, ...labels].join(", ").replace(/[_-]|(?<=[a-z])(?=[A-Z])/g, " ");
   const isSecret =

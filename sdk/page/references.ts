@@ -10,6 +10,7 @@ import { oneLine, shorten, visibleText } from "./text.js";
 export interface Reference {
   ref: string;
   name: string;
+  role: string;
   /** Whether a click on it submits a form. */
   submits: boolean;
   /** The words of its row or card, which tell it from others of the same name. */
@@ -18,6 +19,9 @@ export interface Reference {
   meaning: string;
 }
 
+/** A dialog with fields is left out, since its error messages change nothing about its buttons. */
+const items =
+  "tr, li, article, [role=row], [role=listitem], :is(dialog, [role$=dialog]):not(:has(input, textarea, select))";
 const itemLength = 200;
 /** From "a000" to "z000". */
 const [firstNumber, numbers] = [10 * 36 ** 3, 25 * 36 ** 3];
@@ -34,7 +38,7 @@ export function createReferences() {
   return {
     get: (ref: string): Reference | undefined => byRef.get(ref),
     of(control: PlacedControl): Reference {
-      const { element } = control;
+      const { element, role } = control;
       const [name, submits] = [nameOf(control), submitterOf(control) !== undefined];
       const meaning = JSON.stringify([name, submits, surroundingsOf(control)]);
       const known = latest.get(element);
@@ -43,7 +47,7 @@ export function createReferences() {
       const number = counter.get() ?? firstNumber + Math.floor(Math.random() * numbers);
       counter.set(number + 1);
       const item = shorten(oneLine(itemAround(element).replace(name, "")), 60);
-      const reference = { ref: number.toString(36), name, submits, item, element: new WeakRef(element), meaning };
+      const reference = { ref: number.toString(36), name, role, submits, item, element: new WeakRef(element), meaning };
       byRef.set(reference.ref, reference);
       latest.set(element, reference);
       forgetting.register(element, reference.ref);
@@ -60,24 +64,25 @@ export function surroundingsOf({ element, role, heading }: PlacedControl): strin
   return [role, route, heading, itemAround(element), element.getAttribute("href") ?? form ?? ""];
 }
 
-/** The words of the row, card or dialog that a control is in. */
+/** The first words of the row, card or question that a control is in. */
 function itemAround(element: Element): string {
   const own = visibleText(element, itemLength);
   for (const ancestor of ancestorsOf(element).slice(1)) {
     if (ancestor.matches("main, body, nav, ul, ol, table")) break;
-    const isItem = ancestor.matches("tr, li, article, [role=row], [role=listitem], [role=alertdialog]");
-    if (!isItem && !isRepeated(ancestor, element)) continue;
-    const text = visibleText(ancestor, itemLength);
-    if (text !== own) return isItem || text.length <= itemLength ? shorten(oneLine(text), itemLength) : "";
+    const text = ancestor.matches(items) || isRepeated(ancestor, element) ? visibleText(ancestor, itemLength) : own;
+    if (text !== own) return shorten(oneLine(text), itemLength);
   }
   return "";
 }
 
+/** Whether the box beside this one is of its kind, and has a control of this one's kind. */
 function isRepeated(box: Element, control: Element): boolean {
+  const isAlike = (one: Element, other: Element): boolean =>
+    one.localName === other.localName && one.classList[0] === other.classList[0];
   return [box.previousElementSibling, box.nextElementSibling].some(
     (other) =>
-      other?.localName === box.localName &&
-      other.classList[0] === box.classList[0] &&
-      other.getElementsByTagName(control.localName).length > 0,
+      other &&
+      isAlike(other, box) &&
+      Array.prototype.some.call(other.getElementsByTagName(control.localName), (each) => isAlike(each, control)),
   );
 }

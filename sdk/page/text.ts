@@ -27,9 +27,10 @@ export function isBlock({ localName }: Element, { display }: CSSStyleDeclaration
 export function visibleText(root: Element, limit: number): string {
   let text = "";
   function visit(element: Element, style: CSSStyleDeclaration): void {
+    const spaces = /^(pre|break)/.test(style.whiteSpace) ? /[^\S\n]+/g : /\s+/g;
     for (const child of childrenOf(element, style)) {
       if (text.length > limit) return;
-      if (child.nodeType === Node.TEXT_NODE) text += child.nodeValue?.replace(/\s+/g, " ");
+      if (child.nodeType === Node.TEXT_NODE) text += child.nodeValue?.replace(spaces, " ");
       if (!isElement(child)) continue;
       const inner = getComputedStyle(child);
       const isOtherField = child.isContentEditable && !(root as HTMLElement).isContentEditable;

@@ -31,3 +31,20 @@ test("the generated client bundles both", async () => {
   expect(hasDescriptors).toBe(true);
   expect(runtimeFiles).not.toEqual([]);
 });
+
+test.for([
+  ["ChatOverlay", false],
+  ["usePageControl", true],
+])("an app that imports %s loads none of page control's chunk up front", async ([name, hasChunk]) => {
+  const { metafile } = await build({
+    stdin: { contents: `export { ${name} } from "./sdk/react/index.js"`, resolveDir: "." },
+    ...{ bundle: true, format: "esm", splitting: true, outdir: "unused", metafile: true, write: false },
+  });
+  const outputs = Object.entries(metafile.outputs);
+  const reached = (kinds: string[], paths = new Set(["unused/stdin.js"])) => {
+    for (const path of paths)
+      for (const each of metafile.outputs[path].imports) if (kinds.includes(each.kind)) paths.add(each.path);
+    return outputs.some(([path, { inputs }]) => paths.has(path) && inputs["sdk/page/scan.ts"]?.bytesInOutput > 0);
+  };
+  expect([reached(["import-statement"]), reached(["import-statement", "dynamic-import"])]).toEqual([false, hasChunk]);
+});
