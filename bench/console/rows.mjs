@@ -8,18 +8,31 @@ function inChild(command, size) {
   return (name) => withChild(new URL("process.mjs", import.meta.url), [name], (send) => send(command, size));
 }
 
+const listing = {
+  contenders: ["sidecall"],
+  figure: "slowestMs",
+  unit: "ms",
+  isSteady: true,
+  goal: { atMost: 100 },
+  detail: ({ slowestMs, ...times }) =>
+    Object.entries(times)
+      .map(([name, ms]) => `${name} ${format(ms)}`)
+      .join(", "),
+};
+
 export const consoleRows = [
   {
+    ...listing,
     name: "list",
-    title: `Time for a page of the console's list of ${format(sessionCount)} sessions, with the slowest filter`,
+    title: `Time for a page of the console's list of ${format(sessionCount)} sessions, with the slowest filter or search`,
     workload: inChild("list", sessionCount),
-    contenders: ["sidecall"],
-    figure: "slowestMs",
-    unit: "ms",
-    goal: { atMost: 100 },
-    detail: ({ firstMs, lastMs, userMs }) =>
-      `first page ${format(firstMs)} ms, last page ${format(lastMs)} ms, one user ${format(userMs)} ms`,
-    note: "A filter that matches nothing reads the whole index.",
+    note: "Each session has four items. In neverTogether, each word is in half of the sessions, and no session has both.",
+  },
+  {
+    ...listing,
+    name: "list-postgres",
+    title: "The same on PostgreSQL",
+    workload: inChild("listOnPostgres", sessionCount),
   },
   {
     name: "replay",

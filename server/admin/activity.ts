@@ -4,11 +4,12 @@ import { callOf, isSettled } from "../../sdk/timeline/calls.js";
 import { atMost, type Clock } from "../clock.js";
 import type { Report } from "../diagnostics.js";
 import type { Change } from "../engine/change.js";
+import { endsRunInFailure, hasFailed } from "../engine/failures.js";
 import { detailsOf } from "../engine/state.js";
 import { happeningsOf } from "../runtime/announce.js";
 import type { Store } from "../store/store.js";
 import { hourMs, type Measure, type Tally } from "../store/tallies.js";
-import { earliestStartOf, endsRunInFailure, hasFailed, ownToolName } from "../telemetry/facts.js";
+import { earliestStartOf, ownToolName } from "../telemetry/facts.js";
 
 /** Counts what this server commits, for the charts. A crash loses the last second. */
 export interface Activity {

@@ -1,3 +1,4 @@
+import { timestampMs } from "@bufbuild/protobuf/wkt";
 import type {
   ExportSessionRequest,
   FindSessionsRequest,
@@ -5,12 +6,15 @@ import type {
 } from "../../gen/ts/sidecall/admin/v1/inspect_service_pb.js";
 import { checkName } from "../access/identity.js";
 import { streamLifeMs } from "../access/limiter.js";
+import { cluesOfQuery } from "../commands/clues.js";
 import { pageOfListings } from "../commands/sessions.js";
 import { exportLines } from "../replay/export.js";
 import { createRecordReader, recordParts } from "../replay/records.js";
 import { heartbeatMs } from "../runtime/feed.js";
 import { pageBytes } from "../runtime/log-reader.js";
 import { contentBytes, groupsOf } from "../sizes.js";
+import type { Clue } from "../store/search.js";
+import { termOfFact } from "../store/search-terms.js";
 import type { StoredEntry } from "../store/store.js";
 import { waitForTurn } from "../turns.js";
 import { type Admin, reach, reachedSession } from "./admin.js";
@@ -18,7 +22,7 @@ import { type Admin, reach, reachedSession } from "./admin.js";
 const recordsInMessage = 500;
 
 export async function findSessions(admin: Admin, request: FindSessionsRequest) {
-  const { tenantId, agent, userId, state, rating } = request;
+  const { tenantId, agent, userId, state } = request;
   for (const [field, name] of Object.entries({ tenant_id: tenantId ?? "", agent, user_id: userId })) {
     checkName(field, name);
   }
@@ -27,11 +31,31 @@ export async function findSessions(admin: Admin, request: FindSessionsRequest) {
     agents: agent ? [agent] : undefined,
     userId: userId || undefined,
     runState: state || undefined,
-    rating: rating || undefined,
+    clues: cluesOf(request),
+    // A subagent's calls and failures are in its own session.
+    withChildren: Boolean(request.tool || request.failedTool || request.failedRun || request.errorId),
   };
   const { listings, nextPageToken } = await pageOfListings(admin.runtime.store, filter, request);
   const sessions = listings.map(({ summary, userId, tenantId, rating }) => ({ summary, userId, tenantId, rating }));
-  return { sessions, nextPageToken };
+  return { sessions, nextPageToken, stillIndexing: (await admin.runtime.store.unindexedSessions(1)).length > 0 };
+}
+
+function cluesOf(request: FindSessionsRequest): Clue[] {
+  const { query, tool, failedTool, failedRun, errorId, rating, startTime, endTime } = request;
+  const period = { since: startTime && timestampMs(startTime), before: endTime && timestampMs(endTime) };
+  const facts = [
+    errorId && termOfFact("error", errorId.trim().toLowerCase()),
+    failedTool && termOfFact("failedTool", tool),
+    tool && !failedTool && termOfFact("tool", tool),
+    failedRun && termOfFact("failedRun"),
+    rating && termOfFact("rating", rating),
+  ];
+  return [
+    ...facts.flatMap((text) => (text ? [{ term: { text, isPrefix: false }, ...period }] : [])),
+    ...cluesOfQuery(query),
+    // A title has the time 0, and is no activity.
+    ...(startTime || endTime ? [{ ...period, since: Math.max(1, period.since ?? 0) }] : []),
+  ];
 }
 
 export async function* watchSession(admin: Admin, { sessionId }: WatchSessionRequest, signal: AbortSignal) {

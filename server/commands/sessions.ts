@@ -21,6 +21,7 @@ import { contentBytes, fitsIn, partOf } from "../sizes.js";
 import type { ListingFilter, StoredListing } from "../store/listings.js";
 import type { Store } from "../store/store.js";
 import { checkSize, required } from "./checks.js";
+import { cluesOfQuery } from "./clues.js";
 import { type Caller, type Runtime, runCommand } from "./command.js";
 import { pageSizeOf, readPageToken } from "./paging.js";
 import { findByKey } from "./session-keys.js";
@@ -60,9 +61,11 @@ export async function getItem({ journal, limiter }: Runtime, { user }: Caller, r
 }
 
 export async function listSessions({ store, limiter }: Runtime, { user }: Caller, request: ListSessionsRequest) {
-  const { listings, nextPageToken } = await pageOfListings(store, ownListings(user, request.agent), request);
-  // A stranger who has no session must not even leave a count behind.
-  if (listings.length > 0) await limiter.take("commandsPerMinute", user);
+  const [own, clues] = [ownListings(user, request.agent), cluesOfQuery(request.query)];
+  // A stranger who has no session must not even leave a count behind, nor have the index read.
+  const isStranger = (await store.findListings(own, 1)).length === 0;
+  if (!isStranger) await limiter.take("commandsPerMinute", user);
+  const { listings, nextPageToken } = await pageOfListings(store, isStranger ? own : { ...own, clues }, request);
   return { sessions: listings.map(({ summary }) => summary), nextPageToken };
 }
 

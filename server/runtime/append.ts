@@ -16,6 +16,7 @@ import { contentBytes, fitsIn } from "../sizes.js";
 import type { Listing } from "../store/listings.js";
 import type { Append } from "../store/store.js";
 import { eventRowsOf } from "./event-rows.js";
+import { searchRowsOf, titleRowOf } from "./search-rows.js";
 
 /** A mark takes four bytes on the wire. */
 export const markLimit = 2 ** 28;
@@ -49,6 +50,8 @@ export function appendFromChange(before: SessionState, change: Change) {
     finishedItems: finished.map((each) => ({ id: each.item?.id ?? 0, bytes: toBinary(StoredItemSchema, each) })),
   };
   append.events = eventRowsOf(change);
+  if (!erases) append.searchRows = searchRowsOf(finished);
+  if (state.title !== before.title) append.searchRows?.push(titleRowOf(state.title));
   if (change.userGrant && state.identity) {
     const { userId, tenantId } = state.identity;
     append.grant = { userId, tenantId, id: change.userGrant.id, bytes: toBinary(GrantSchema, change.userGrant) };

@@ -1,6 +1,7 @@
 import { erase } from "../engine/erase.js";
 import type { Services } from "./job.js";
 import { type Repeating, repeat } from "./repeat.js";
+import { indexOldSessions } from "./search-rows.js";
 
 export interface Retention {
   /** Sessions that have been idle for this long are deleted. */
@@ -12,10 +13,15 @@ const defaultEventRetentionMs = 7 * 24 * 60 * 60_000;
 const expiryMs = 60_000;
 const sessionsAtOnce = 16;
 
-/** Removes what is old or deleted. That can take minutes, so it runs apart from the sweep, which resumes runs. */
-export function startTidying({ clock, store, journal, report }: Services, options: Retention): Repeating {
+/**
+ * Removes what is old or deleted, and indexes what is older than the index. That can take minutes, so it runs apart from
+ * the sweep, which resumes runs.
+ */
+export function startTidying(services: Services, options: Retention): Repeating {
+  const { clock, store, journal, report } = services;
   const { retentionMs, eventRetentionMs = defaultEventRetentionMs } = options;
   let expiredAt = -Infinity;
+  let hasOldSessions = true;
 
   /** Says whether it did. */
   async function eraseIfIdle(id: string, since: number): Promise<boolean> {
@@ -45,8 +51,11 @@ export function startTidying({ clock, store, journal, report }: Services, option
   async function tidy(): Promise<void> {
     await store.purge();
     if (retentionMs !== undefined) await eraseIdle(clock.now() - retentionMs);
-    const now = clock.now();
-    if (now - expiredAt < expiryMs) return;
+    if (clock.now() - expiredAt >= expiryMs) await removeExpired(clock.now());
+    if (hasOldSessions) hasOldSessions = await indexOldSessions(services);
+  }
+
+  async function removeExpired(now: number): Promise<void> {
     expiredAt = now;
     await store.removeExpired(now);
     if (retentionMs !== undefined) {

@@ -1,3 +1,4 @@
+import { type Clue, conditionsOf, type SearchDialect } from "./search.js";
 import { places, type Sql, where } from "./sql.js";
 
 export interface Owner {
@@ -46,12 +47,16 @@ export const listingColumns = (
   ] as const
 ).map(([field, name, type]) => ({ field, name, type }));
 
-export interface ListingFilter extends Partial<Pick<Listing, "tenantId" | "userId" | "runState" | "rating">> {
+export interface ListingFilter extends Partial<Pick<Listing, "tenantId" | "userId" | "runState">> {
   /** Any of these. */
   agents?: readonly string[];
   onlyUnread?: boolean;
   /** Gives the sessions of this one's subagents, which are otherwise left out. */
   parent?: string;
+  /** Gives subagents' sessions among the others. */
+  withChildren?: boolean;
+  /** All of these. */
+  clues?: readonly Clue[];
   /** Where the previous page ended. */
   after?: { updateTime: number; sessionId: string };
 }
@@ -69,17 +74,19 @@ export interface ListingTable {
   listingsChangedSince(time: number): Promise<StoredListing[]>;
 }
 
-export function listingTable(sql: Sql): ListingTable {
+export function listingTable(sql: Sql, dialect: SearchDialect): ListingTable {
   const columns = listingColumns.map(({ field, name }) => `${name} AS "${field}"`);
   const select = `SELECT session AS "sessionId", ${columns} FROM sidecall_listings`;
   return {
-    async findListings({ tenantId, userId, runState, rating, agents, onlyUnread, parent, after }, limit) {
+    async findListings(
+      { tenantId, userId, runState, agents, onlyUnread, parent, withChildren, clues = [], after },
+      limit,
+    ) {
       if (agents?.length === 0) return [];
       const { text, values } = where(
         ["tenant_id = ?", tenantId],
         ["user_id = ?", userId],
         ["run_state = ?", runState],
-        ["rating = ?", rating],
         ["parent = ?", parent],
         [`agent IN (${places(agents?.length ?? 0)})`, ...(agents ?? [])],
         [
@@ -88,9 +95,12 @@ export function listingTable(sql: Sql): ListingTable {
           after?.updateTime,
           after?.sessionId,
         ],
+        // A session has changed no earlier than its last item.
+        ["update_time >= ?", clues.find(({ since }) => since)?.since],
+        ...(await conditionsOf(sql, dialect, clues)),
       );
       // Spelled out, so that the partial indexes apply.
-      const kinds = `parent ${parent ? "<>" : "="} '' ${onlyUnread ? "AND unread_cursor > 0" : ""}`;
+      const kinds = `${withChildren ? "true" : `parent ${parent ? "<>" : "="} ''`} ${onlyUnread ? "AND unread_cursor > 0" : ""}`;
       return sql(`${select} WHERE ${text} AND ${kinds} ORDER BY update_time DESC, session DESC LIMIT ?`, [
         ...values,
         limit,

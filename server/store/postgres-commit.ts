@@ -69,6 +69,11 @@ function extraParts(appends: Append[], bind: (type: string, values: unknown[]) =
     (rows) => `INSERT INTO sidecall_items ${rows} ON CONFLICT (session, id) DO UPDATE SET bytes = excluded.bytes`,
   );
   part(
+    ["int", "float8", "text"],
+    ({ searchRows = [] }) => searchRows.map(({ itemId, time, terms }) => [itemId, time, terms]),
+    (rows) => `INSERT INTO sidecall_search_rows ${rows} ON CONFLICT (session, id) DO UPDATE SET terms = excluded.terms`,
+  );
+  part(
     ["int"],
     ({ removedItemIds = [] }) => removedItemIds.map((id) => [id]),
     (rows) => `INSERT INTO sidecall_removed_items ${rows} ON CONFLICT DO NOTHING`,

@@ -75,6 +75,14 @@ const migrations = [
    CREATE TABLE sidecall_grants (
      user_id text, tenant_id text, id text COLLATE "C", bytes bytea NOT NULL, PRIMARY KEY (user_id, tenant_id, id)
    );
+   CREATE TABLE sidecall_search_rows (
+     session text COLLATE "C", id integer, time float8 NOT NULL, terms text COLLATE "C" NOT NULL, PRIMARY KEY (session, id)
+   );
+   CREATE INDEX ON sidecall_search_rows (time);
+   CREATE INDEX ON sidecall_search_rows USING gin (array_to_tsvector(string_to_array(btrim(terms), ' ')))
+     WITH (gin_pending_list_limit = 256);
+   CREATE TABLE sidecall_unindexed (after text COLLATE "C" PRIMARY KEY);
+   INSERT INTO sidecall_unindexed SELECT '' WHERE EXISTS (SELECT FROM sidecall_listings);
    CREATE TABLE sidecall_erasures (session text COLLATE "C" PRIMARY KEY);
    CREATE TABLE sidecall_removed_items (session text COLLATE "C", id integer, PRIMARY KEY (session, id));
    -- An event waits below zero, in its order of arrival, until a reader gives it its position.

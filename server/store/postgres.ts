@@ -6,6 +6,7 @@ import { commitClauses } from "./postgres-commit.js";
 import { connect } from "./postgres-connection.js";
 import type { PostgresPool } from "./postgres-pool.js";
 import type { LogRemoval } from "./removals.js";
+import type { SearchDialect } from "./search.js";
 import { places, removeRows, type Sql } from "./sql.js";
 import { type Append, compactedRows, type Store, type StoredEntry } from "./store.js";
 import { createTables } from "./tables.js";
@@ -36,6 +37,17 @@ const placeEvents = `
     UPDATE sidecall_events AS event SET position = start + place FROM waiting, taken
     WHERE event.position = waiting.position AND event.position < 0
   ) SELECT count(*) = ${placedAtOnce} AS more FROM waiting`;
+
+const search: SearchDialect = {
+  sessionKey: (id) => id,
+  sessionId: (key) => key,
+  // A term has only letters and digits, so none can end its quotes.
+  hasTerm: ({ text, isPrefix }) => [
+    "array_to_tsvector(string_to_array(btrim(terms), ' ')) @@ CAST(? AS tsquery)",
+    `'${text}'${isPrefix ? ":*" : ""}`,
+  ],
+  lock: "FOR KEY SHARE",
+};
 
 /** A store for any number of nodes. It connects on first use. */
 export function createPostgresStore(database: string | PostgresPool): Store {
@@ -108,7 +120,7 @@ export function createPostgresStore(database: string | PostgresPool): Store {
     // Dead rows and the write-ahead log are for the database's own housekeeping.
     dropCopies: async () => {},
   };
-  const tables = createTables(sql, logRemoval, async (now) => {
+  const tables = createTables(sql, logRemoval, search, async (now) => {
     const [placed] = await query<{ more: boolean }>(placeEvents, positionAt(now));
     return placed?.more === true;
   });

@@ -1,6 +1,7 @@
 import { sliceRows } from "../pace.js";
 import { removeAttachments } from "./attachments.js";
 import { eventRows } from "./events.js";
+import { searchWeight } from "./search.js";
 import { places, removal, removeRows, type Sql, unlessPostponed } from "./sql.js";
 import { hourMs, talliedHours } from "./tallies.js";
 
@@ -25,13 +26,14 @@ export interface LogRemoval {
 }
 
 const itemRows = { table: "items", key: "session, id", blob: "bytes" };
+const searchRows = { table: "search_rows", key: "session, id", blob: "terms", weight: searchWeight };
 const removedItemRows = { table: "removed_items", key: "session, id" };
 
 export function createRemovals(sql: Sql, log: LogRemoval): Removals {
   async function purgeSessions(ids: string[]): Promise<void> {
     const named = `session IN (${places(ids.length)})`;
     await log.removeEntriesAndSetups(ids);
-    for (const rows of [itemRows, removedItemRows, { table: "requests", key: "session, id" }]) {
+    for (const rows of [itemRows, searchRows, removedItemRows, { table: "requests", key: "session, id" }]) {
       await removeRows(sql, rows, log.ofSessions(places(ids.length)), ids);
     }
     await removeRows(sql, eventRows, `${named} AND NOT lasting`, ids);
@@ -56,10 +58,15 @@ export function createRemovals(sql: Sql, log: LogRemoval): Removals {
     await removeAttachments(sql, "expire_time <= ?", [now]);
     const tallies = { table: "tallies", key: "hour, tenant_id, agent, measure, tool" };
     await removeRows(sql, tallies, "hour < ?", [Math.floor(now / hourMs) - talliedHours]);
-    await removeRows(sql, itemRows, "(session, id) IN (SELECT session, id FROM sidecall_removed_items)", []);
-    const hasItem =
-      "SELECT 1 FROM sidecall_items WHERE session = sidecall_removed_items.session AND id = sidecall_removed_items.id";
-    await removeRows(sql, removedItemRows, `NOT EXISTS (${hasItem})`, []);
+    const ofItems = [itemRows, searchRows];
+    for (const rows of ofItems) {
+      await removeRows(sql, rows, "(session, id) IN (SELECT session, id FROM sidecall_removed_items)", []);
+    }
+    const isGone = ofItems.map(
+      ({ table }) => `NOT EXISTS (SELECT 1 FROM sidecall_${table}
+        WHERE session = sidecall_removed_items.session AND id = sidecall_removed_items.id)`,
+    );
+    await removeRows(sql, removedItemRows, isGone.join(" AND "), []);
   }
 
   return {

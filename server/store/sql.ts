@@ -38,17 +38,24 @@ interface Rows {
   key: string;
   /** What a row's size is read from, unless all are small. */
   blob?: string;
+  /** How many times longer than usual each of its bytes takes to remove. */
+  weight?: number;
 }
 
 /** Deletes the rows that match, a slice at a time. Other servers may be deleting them too. */
-export async function removeRows(sql: Sql, { table, key, blob }: Rows, condition: string, values: unknown[]) {
+export async function removeRows(
+  sql: Sql,
+  { table, key, blob, weight = 1 }: Rows,
+  condition: string,
+  values: unknown[],
+) {
   const rows = `sidecall_${table} WHERE ${condition}`;
   while ((await sql(`SELECT 1 FROM ${rows} LIMIT 1`, values, { bulk: true })).length > 0) {
     await sql(
       `DELETE FROM sidecall_${table} WHERE (${key}) IN (
          SELECT ${key} FROM (
            SELECT ${key}, sum(size) OVER (ROWS UNBOUNDED PRECEDING) - size AS bytes_before
-           FROM (SELECT ${key}, ${blob ? `length(${blob})` : 0} AS size FROM ${rows} LIMIT ${sliceRows}) AS candidates
+           FROM (SELECT ${key}, ${blob ? `length(${blob}) * ${weight}` : 0} AS size FROM ${rows} LIMIT ${sliceRows}) AS candidates
          ) AS summed WHERE bytes_before < ${sliceBytes})`,
       values,
       removal,
@@ -61,8 +68,10 @@ export function places(count: number, place = "?"): string {
   return Array(count).fill(place).join();
 }
 
+export type Condition = [text: string, ...values: unknown[]];
+
 /** Joins the conditions whose first value is given. */
-export function where(...conditions: [text: string, ...values: unknown[]][]): { text: string; values: unknown[] } {
+export function where(...conditions: Condition[]): { text: string; values: unknown[] } {
   const given = conditions.filter(([, first]) => first !== undefined);
   return {
     text: given.map(([text]) => text).join(" AND ") || "true",

@@ -85,6 +85,28 @@ const migrations = [
    CREATE TABLE grants (
      user_id TEXT, tenant_id TEXT, id TEXT, bytes BLOB NOT NULL, PRIMARY KEY (user_id, tenant_id, id)
    ) STRICT, WITHOUT ROWID;
+   CREATE TABLE search_rows (
+     key INTEGER PRIMARY KEY, session INTEGER NOT NULL, id INTEGER NOT NULL, time REAL NOT NULL, terms TEXT NOT NULL,
+     UNIQUE (session, id)
+   ) STRICT;
+   CREATE INDEX search_rows_by_time ON search_rows (time);
+   CREATE VIRTUAL TABLE search_index USING fts5 (
+     terms, content = search_rows, content_rowid = key, tokenize = ascii, detail = none, columnsize = 0
+   );
+   -- Or a deleted word would stay in the index's pages.
+   INSERT INTO search_index (search_index, rank) VALUES ('secure-delete', 1);
+   CREATE TRIGGER search_row_added AFTER INSERT ON search_rows BEGIN
+     INSERT INTO search_index (rowid, terms) VALUES (new.key, new.terms);
+   END;
+   CREATE TRIGGER search_row_changed AFTER UPDATE OF terms ON search_rows WHEN new.terms <> old.terms BEGIN
+     INSERT INTO search_index (search_index, rowid, terms) VALUES ('delete', old.key, old.terms);
+     INSERT INTO search_index (rowid, terms) VALUES (new.key, new.terms);
+   END;
+   CREATE TRIGGER search_row_removed AFTER DELETE ON search_rows BEGIN
+     INSERT INTO search_index (search_index, rowid, terms) VALUES ('delete', old.key, old.terms);
+   END;
+   CREATE TABLE unindexed (after TEXT NOT NULL) STRICT;
+   INSERT INTO unindexed SELECT '' WHERE EXISTS (SELECT 1 FROM listings);
    CREATE TABLE erasures (session TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
    CREATE TABLE removed_items (session INTEGER, id INTEGER, PRIMARY KEY (session, id)) STRICT, WITHOUT ROWID;
    CREATE TABLE events (

@@ -3,6 +3,7 @@ import { paced } from "../pace.js";
 import { positionAt } from "./events.js";
 import { listingColumns } from "./listings.js";
 import type { LogRemoval } from "./removals.js";
+import type { SearchDialect } from "./search.js";
 import { Postponed, places, removeRows } from "./sql.js";
 import { createChains, type EntryKey } from "./sqlite-entries.js";
 import { openSqliteFile } from "./sqlite-file.js";
@@ -21,6 +22,14 @@ interface SessionRow {
 /** SQLite cannot tell one connection of another's commit, so each looks this often. */
 const watchMs = 100;
 
+const search: SearchDialect = {
+  sessionKey: (id) => `(SELECT key FROM sessions WHERE id = ${id})`,
+  sessionId: (key) => `(SELECT id FROM sessions WHERE key = ${key})`,
+  // A term has only letters and digits, so none can end its quotes.
+  hasTerm: ({ text, isPrefix }) => ["key IN (SELECT rowid FROM search_index(?))", `"${text}"${isPrefix ? "*" : ""}`],
+  lock: "",
+};
+
 export function createSqliteStore(path: string): Store {
   const db = openSqliteFile(path);
   const room = createRoom(db, resolve(path));
@@ -37,6 +46,8 @@ export function createSqliteStore(path: string): Store {
     head: db.prepare<[number], StoredEntry>("SELECT seq AS cursor, bytes FROM heads WHERE session = ?"),
     setHead: db.prepare("REPLACE INTO heads (session, seq, wake_time, active_time, bytes) VALUES (?, ?, ?, ?, ?)"),
     setItem: db.prepare("REPLACE INTO items (session, id, bytes) VALUES (?, ?, ?)"),
+    setSearchRow: db.prepare(`INSERT INTO search_rows (session, id, time, terms) VALUES (?, ?, ?, ?)
+      ON CONFLICT DO UPDATE SET terms = excluded.terms`),
     removeItem: db.prepare("INSERT OR IGNORE INTO removed_items VALUES (?, ?)"),
     setListing: db.prepare(
       `REPLACE INTO listings VALUES (:sessionId, ${listingColumns.map(({ field }) => `:${field}`)})`,
@@ -99,6 +110,7 @@ export function createSqliteStore(path: string): Store {
     if (checkpoint)
       sql.setHead.run(key, cursor, checkpoint.wakeTime ?? null, checkpoint.activeTime ?? null, checkpoint.head);
     for (const item of checkpoint?.finishedItems ?? []) sql.setItem.run(key, item.id, item.bytes);
+    for (const { itemId, time, terms } of append.searchRows ?? []) sql.setSearchRow.run(key, itemId, time, terms);
     for (const id of append.removedItemIds ?? []) sql.removeItem.run(key, id);
     for (const id of append.sentAttachmentIds ?? []) sql.keepAttachment.run(sessionId, id);
     if (append.grant) sql.addGrant.run(append.grant);
@@ -144,7 +156,7 @@ export function createSqliteStore(path: string): Store {
       room.refill();
     },
   };
-  const tables = createTables(runner.sql, logRemoval, async () => false);
+  const tables = createTables(runner.sql, logRemoval, search, async () => false);
 
   async function allEntries(id: string): Promise<StoredEntry[]> {
     const start = sql.session.get(id);

@@ -1,6 +1,7 @@
 import type { NewEvent } from "./events.js";
 import type { GrantRow } from "./grants.js";
 import type { Listing } from "./listings.js";
+import { type SearchRow, searchWeight } from "./search.js";
 import type { Tables } from "./tables.js";
 
 /** One position in a log. The store never looks inside the bytes. */
@@ -22,6 +23,8 @@ export interface Append extends StoredEntry {
   };
   /** Present when the session's row in lists has changed. */
   listing?: Listing & { changeTime: number };
+  /** Each replaces any that is stored for its item. */
+  searchRows?: SearchRow[];
   /** Finished items that have left the timeline. */
   removedItemIds?: number[];
   /** Does nothing if the user has it already. */
@@ -52,11 +55,12 @@ interface ItemRange {
 }
 
 /** About how many bytes it writes. */
-export function sizeOfAppend({ bytes, checkpoint, setup, compacted, events = [] }: Append): number {
+export function sizeOfAppend({ bytes, checkpoint, setup, compacted, events = [], searchRows = [] }: Append): number {
   const rows = [...(checkpoint?.finishedItems ?? []), ...(compacted?.entries ?? []), ...events];
+  const indexed = searchRows.reduce((sum, { terms }) => sum + terms.length * searchWeight, 0);
   return rows.reduce(
     (sum, row) => sum + row.bytes.length,
-    bytes.length + (checkpoint?.head.length ?? 0) + (setup?.bytes.length ?? 0),
+    indexed + bytes.length + (checkpoint?.head.length ?? 0) + (setup?.bytes.length ?? 0),
   );
 }
 

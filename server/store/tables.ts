@@ -6,6 +6,7 @@ import { type GrantTable, grantTable } from "./grants.js";
 import { type KeyTable, keyTable } from "./keys.js";
 import { type ListingTable, listingTable } from "./listings.js";
 import { createRemovals, type LogRemoval, type Removals } from "./removals.js";
+import { type SearchDialect, type SearchTable, searchTable } from "./search.js";
 import type { Sql } from "./sql.js";
 import { type TallyTable, tallyTable } from "./tallies.js";
 import { type UserStateTable, userStateTable } from "./user-states.js";
@@ -20,10 +21,16 @@ export interface Tables
     KeyTable,
     ListingTable,
     Removals,
+    SearchTable,
     TallyTable,
     UserStateTable {}
 
-export function createTables(sql: Sql, log: LogRemoval, placeEvents: (now: number) => Promise<boolean>): Tables {
+export function createTables(
+  sql: Sql,
+  log: LogRemoval,
+  search: SearchDialect,
+  placeEvents: (now: number) => Promise<boolean>,
+): Tables {
   return {
     ...attachmentTable(sql),
     ...consumerTable(sql),
@@ -31,8 +38,9 @@ export function createTables(sql: Sql, log: LogRemoval, placeEvents: (now: numbe
     ...eventTable(sql, placeEvents),
     ...grantTable(sql, () => log.dropCopies()),
     ...keyTable(sql),
-    ...listingTable(sql),
+    ...listingTable(sql, search),
     ...createRemovals(sql, log),
+    ...searchTable(sql, search),
     ...tallyTable(sql),
     ...userStateTable(sql, () => log.dropCopies()),
   };

@@ -4,9 +4,10 @@ import { type ToolCall, ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.j
 import { nameOf, wireModes } from "../../sdk/contract/wire-names.js";
 import { isSettled } from "../../sdk/timeline/calls.js";
 import type { Change } from "../engine/change.js";
+import { hasFailed } from "../engine/failures.js";
 import { detailsOf } from "../engine/state.js";
 import { mayBeSensitive } from "../replay/mask.js";
-import { earliestStartOf, hasFailed, ownToolName } from "./facts.js";
+import { earliestStartOf, ownToolName } from "./facts.js";
 import type { Instruments } from "./instruments.js";
 import { markFailed, type RunSpan } from "./run-spans.js";
 

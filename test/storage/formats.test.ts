@@ -2,7 +2,7 @@
 // Never write a format again once it has been released.
 import { copyFileSync, readdirSync, readFileSync } from "node:fs";
 import { toJson } from "@bufbuild/protobuf";
-import { EventService, KeyService, SessionSchema } from "sidecall/protocol";
+import { EventService, InspectService, KeyService, SessionSchema } from "sidecall/protocol";
 import { expect, test } from "vitest";
 import { bytesIn, execute, isPostgres, rowsIn, temporaryDatabase } from "../database.js";
 import { clientOf, refusal, skipTime, startApp } from "../session/app.js";
@@ -48,6 +48,13 @@ test.each(versions)("stored format %s opens whole, and its sessions go on", asyn
   const [live, revoked] = tokens.map((token) => clientOf(app.url, `Bearer ${token}`, true, KeyService));
   expect((await live.listKeys({})).keys).toHaveLength(2);
   expect(await refusal(revoked.listKeys({}))).toMatch(/revoked/);
+
+  await app.sidecall.sweep();
+  const inspect = await adminOf(app, InspectService);
+  expect(await inspect.findSessions({ query: "renamed done" })).toMatchObject({
+    sessions: [{ summary: { id: finished.id } }],
+    stillIndexing: false,
+  });
 
   await app.skip(90_000);
   await app.untilLines(crashed.id, ["user: talk", `assistant: ${longAnswer}`]);

@@ -3297,7 +3297,11 @@ type ListSessionsRequest struct {
 	// From an earlier page. Empty gives the first.
 	PageToken string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	// From GetUser. If the caller is now another user: ERROR_REASON_USER_CHANGED. Empty skips that check.
-	UserTag       string `protobuf:"bytes,4,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
+	UserTag string `protobuf:"bytes,4,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
+	// Only sessions whose messages or title have all of these words, in any order. Case and accents do not
+	// matter, and a word of three letters or more also finds those that begin with it. Up to 512 bytes and
+	// 64 words. Empty means any.
+	Query         string `protobuf:"bytes,5,opt,name=query,proto3" json:"query,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3356,6 +3360,13 @@ func (x *ListSessionsRequest) GetPageToken() string {
 func (x *ListSessionsRequest) GetUserTag() string {
 	if x != nil {
 		return x.UserTag
+	}
+	return ""
+}
+
+func (x *ListSessionsRequest) GetQuery() string {
+	if x != nil {
+		return x.Query
 	}
 	return ""
 }
@@ -4324,13 +4335,14 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x19\n" +
 	"\buser_tag\x18\x02 \x01(\tR\auserTag\"\x17\n" +
-	"\x15DeleteSessionResponse\"\x82\x01\n" +
+	"\x15DeleteSessionResponse\"\x98\x01\n" +
 	"\x13ListSessionsRequest\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\rR\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x03 \x01(\tR\tpageToken\x12\x19\n" +
-	"\buser_tag\x18\x04 \x01(\tR\auserTag\"w\n" +
+	"\buser_tag\x18\x04 \x01(\tR\auserTag\x12\x14\n" +
+	"\x05query\x18\x05 \x01(\tR\x05query\"w\n" +
 	"\x14ListSessionsResponse\x127\n" +
 	"\bsessions\x18\x01 \x03(\v2\x1b.sidecall.v1.SessionSummaryR\bsessions\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x84\x01\n" +

@@ -546,12 +546,29 @@ type FindSessionsRequest struct {
 	UserId string `protobuf:"bytes,3,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
 	// Where the latest run stands. Unspecified means any.
 	State v1.RunState `protobuf:"varint,4,opt,name=state,proto3,enum=sidecall.v1.RunState" json:"state,omitempty"`
-	// The latest rating that the user gave. Unspecified means any, or none.
+	// Only sessions in which some answer has this rating now. Unspecified means any, or none.
 	Rating v1.Rating `protobuf:"varint,5,opt,name=rating,proto3,enum=sidecall.v1.Rating" json:"rating,omitempty"`
 	// The most sessions to return. Defaults to 50; more than 200 is read as 200.
 	PageSize uint32 `protobuf:"varint,6,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// From an earlier page. Empty gives the first.
-	PageToken     string `protobuf:"bytes,7,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,7,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Only sessions whose messages or title have all of these words, as in ListSessionsRequest.query.
+	Query string `protobuf:"bytes,8,opt,name=query,proto3" json:"query,omitempty"`
+	// Only sessions that gained an item at or after this time. The call, failure or rated answer that the
+	// other fields ask for must also date from the period.
+	StartTime *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
+	// The end of that period, which is not part of it.
+	EndTime *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
+	// Only sessions in which a call to the tool of this name has ended. Empty means any, or none. This
+	// field and the next three also find subagents' sessions.
+	Tool string `protobuf:"bytes,11,opt,name=tool,proto3" json:"tool,omitempty"`
+	// Only sessions in which a call has failed, timed out or has an unknown outcome: a call to `tool`, if
+	// that is given.
+	FailedTool bool `protobuf:"varint,12,opt,name=failed_tool,json=failedTool,proto3" json:"failed_tool,omitempty"`
+	// Only sessions in which some run has failed, even if a later one did not.
+	FailedRun bool `protobuf:"varint,13,opt,name=failed_run,json=failedRun,proto3" json:"failed_run,omitempty"`
+	// Only the session in which a run or a call failed with this error id. Empty means any, or none.
+	ErrorId       string `protobuf:"bytes,14,opt,name=error_id,json=errorId,proto3" json:"error_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -635,6 +652,55 @@ func (x *FindSessionsRequest) GetPageToken() string {
 	return ""
 }
 
+func (x *FindSessionsRequest) GetQuery() string {
+	if x != nil {
+		return x.Query
+	}
+	return ""
+}
+
+func (x *FindSessionsRequest) GetStartTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.StartTime
+	}
+	return nil
+}
+
+func (x *FindSessionsRequest) GetEndTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.EndTime
+	}
+	return nil
+}
+
+func (x *FindSessionsRequest) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *FindSessionsRequest) GetFailedTool() bool {
+	if x != nil {
+		return x.FailedTool
+	}
+	return false
+}
+
+func (x *FindSessionsRequest) GetFailedRun() bool {
+	if x != nil {
+		return x.FailedRun
+	}
+	return false
+}
+
+func (x *FindSessionsRequest) GetErrorId() string {
+	if x != nil {
+		return x.ErrorId
+	}
+	return ""
+}
+
 // One page of the sessions that match.
 type FindSessionsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -642,6 +708,9 @@ type FindSessionsResponse struct {
 	Sessions []*FoundSession `protobuf:"bytes,1,rep,name=sessions,proto3" json:"sessions,omitempty"`
 	// Gives the next page. Empty if there is none.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// Sessions from before an upgrade are still being indexed. Until they are, only tenant_id, agent,
+	// user_id and state find them.
+	StillIndexing bool `protobuf:"varint,3,opt,name=still_indexing,json=stillIndexing,proto3" json:"still_indexing,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -688,6 +757,13 @@ func (x *FindSessionsResponse) GetNextPageToken() string {
 		return x.NextPageToken
 	}
 	return ""
+}
+
+func (x *FindSessionsResponse) GetStillIndexing() bool {
+	if x != nil {
+		return x.StillIndexing
+	}
+	return false
 }
 
 // A session, and whose it is.
@@ -1426,7 +1502,7 @@ const file_sidecall_admin_v1_inspect_service_proto_rawDesc = "" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12*\n" +
 	"\x11props_schema_json\x18\x03 \x01(\tR\x0fpropsSchemaJson\x12\x18\n" +
 	"\aactions\x18\x04 \x03(\tR\aactions\x12!\n" +
-	"\fbackend_only\x18\x05 \x01(\bR\vbackendOnly\"\x8a\x02\n" +
+	"\fbackend_only\x18\x05 \x01(\bR\vbackendOnly\"\x81\x04\n" +
 	"\x13FindSessionsRequest\x12 \n" +
 	"\ttenant_id\x18\x01 \x01(\tH\x00R\btenantId\x88\x01\x01\x12\x14\n" +
 	"\x05agent\x18\x02 \x01(\tR\x05agent\x12\x17\n" +
@@ -1435,12 +1511,24 @@ const file_sidecall_admin_v1_inspect_service_proto_rawDesc = "" +
 	"\x06rating\x18\x05 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\x12\x1b\n" +
 	"\tpage_size\x18\x06 \x01(\rR\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\a \x01(\tR\tpageTokenB\f\n" +
+	"page_token\x18\a \x01(\tR\tpageToken\x12\x14\n" +
+	"\x05query\x18\b \x01(\tR\x05query\x129\n" +
 	"\n" +
-	"_tenant_id\"{\n" +
+	"start_time\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x125\n" +
+	"\bend_time\x18\n" +
+	" \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x12\x12\n" +
+	"\x04tool\x18\v \x01(\tR\x04tool\x12\x1f\n" +
+	"\vfailed_tool\x18\f \x01(\bR\n" +
+	"failedTool\x12\x1d\n" +
+	"\n" +
+	"failed_run\x18\r \x01(\bR\tfailedRun\x12\x19\n" +
+	"\berror_id\x18\x0e \x01(\tR\aerrorIdB\f\n" +
+	"\n" +
+	"_tenant_id\"\xa2\x01\n" +
 	"\x14FindSessionsResponse\x12;\n" +
 	"\bsessions\x18\x01 \x03(\v2\x1f.sidecall.admin.v1.FoundSessionR\bsessions\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xa8\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12%\n" +
+	"\x0estill_indexing\x18\x03 \x01(\bR\rstillIndexing\"\xa8\x01\n" +
 	"\fFoundSession\x125\n" +
 	"\asummary\x18\x01 \x01(\v2\x1b.sidecall.v1.SessionSummaryR\asummary\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12\x1b\n" +
@@ -1545,10 +1633,10 @@ var file_sidecall_admin_v1_inspect_service_proto_goTypes = []any{
 	(v1.ToolEffect)(0),            // 20: sidecall.v1.ToolEffect
 	(v1.RunState)(0),              // 21: sidecall.v1.RunState
 	(v1.Rating)(0),                // 22: sidecall.v1.Rating
-	(*v1.SessionSummary)(nil),     // 23: sidecall.v1.SessionSummary
-	(*LogRecord)(nil),             // 24: sidecall.admin.v1.LogRecord
-	(*ExportLine)(nil),            // 25: sidecall.admin.v1.ExportLine
-	(*timestamppb.Timestamp)(nil), // 26: google.protobuf.Timestamp
+	(*timestamppb.Timestamp)(nil), // 23: google.protobuf.Timestamp
+	(*v1.SessionSummary)(nil),     // 24: sidecall.v1.SessionSummary
+	(*LogRecord)(nil),             // 25: sidecall.admin.v1.LogRecord
+	(*ExportLine)(nil),            // 26: sidecall.admin.v1.ExportLine
 }
 var file_sidecall_admin_v1_inspect_service_proto_depIdxs = []int32{
 	3,  // 0: sidecall.admin.v1.ListAgentsResponse.agents:type_name -> sidecall.admin.v1.AgentInfo
@@ -1559,31 +1647,33 @@ var file_sidecall_admin_v1_inspect_service_proto_depIdxs = []int32{
 	0,  // 5: sidecall.admin.v1.ToolInfo.approval:type_name -> sidecall.admin.v1.ApprovalPolicy
 	21, // 6: sidecall.admin.v1.FindSessionsRequest.state:type_name -> sidecall.v1.RunState
 	22, // 7: sidecall.admin.v1.FindSessionsRequest.rating:type_name -> sidecall.v1.Rating
-	8,  // 8: sidecall.admin.v1.FindSessionsResponse.sessions:type_name -> sidecall.admin.v1.FoundSession
-	23, // 9: sidecall.admin.v1.FoundSession.summary:type_name -> sidecall.v1.SessionSummary
-	22, // 10: sidecall.admin.v1.FoundSession.rating:type_name -> sidecall.v1.Rating
-	24, // 11: sidecall.admin.v1.WatchSessionResponse.records:type_name -> sidecall.admin.v1.LogRecord
-	25, // 12: sidecall.admin.v1.ExportSessionResponse.line:type_name -> sidecall.admin.v1.ExportLine
-	17, // 13: sidecall.admin.v1.GetActivityResponse.periods:type_name -> sidecall.admin.v1.ActivityPeriod
-	26, // 14: sidecall.admin.v1.ActivityPeriod.start_time:type_name -> google.protobuf.Timestamp
-	18, // 15: sidecall.admin.v1.ActivityPeriod.tools:type_name -> sidecall.admin.v1.ToolActivity
-	1,  // 16: sidecall.admin.v1.InspectService.ListAgents:input_type -> sidecall.admin.v1.ListAgentsRequest
-	6,  // 17: sidecall.admin.v1.InspectService.FindSessions:input_type -> sidecall.admin.v1.FindSessionsRequest
-	9,  // 18: sidecall.admin.v1.InspectService.WatchSession:input_type -> sidecall.admin.v1.WatchSessionRequest
-	11, // 19: sidecall.admin.v1.InspectService.GetPrompt:input_type -> sidecall.admin.v1.GetPromptRequest
-	13, // 20: sidecall.admin.v1.InspectService.ExportSession:input_type -> sidecall.admin.v1.ExportSessionRequest
-	15, // 21: sidecall.admin.v1.InspectService.GetActivity:input_type -> sidecall.admin.v1.GetActivityRequest
-	2,  // 22: sidecall.admin.v1.InspectService.ListAgents:output_type -> sidecall.admin.v1.ListAgentsResponse
-	7,  // 23: sidecall.admin.v1.InspectService.FindSessions:output_type -> sidecall.admin.v1.FindSessionsResponse
-	10, // 24: sidecall.admin.v1.InspectService.WatchSession:output_type -> sidecall.admin.v1.WatchSessionResponse
-	12, // 25: sidecall.admin.v1.InspectService.GetPrompt:output_type -> sidecall.admin.v1.GetPromptResponse
-	14, // 26: sidecall.admin.v1.InspectService.ExportSession:output_type -> sidecall.admin.v1.ExportSessionResponse
-	16, // 27: sidecall.admin.v1.InspectService.GetActivity:output_type -> sidecall.admin.v1.GetActivityResponse
-	22, // [22:28] is the sub-list for method output_type
-	16, // [16:22] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	23, // 8: sidecall.admin.v1.FindSessionsRequest.start_time:type_name -> google.protobuf.Timestamp
+	23, // 9: sidecall.admin.v1.FindSessionsRequest.end_time:type_name -> google.protobuf.Timestamp
+	8,  // 10: sidecall.admin.v1.FindSessionsResponse.sessions:type_name -> sidecall.admin.v1.FoundSession
+	24, // 11: sidecall.admin.v1.FoundSession.summary:type_name -> sidecall.v1.SessionSummary
+	22, // 12: sidecall.admin.v1.FoundSession.rating:type_name -> sidecall.v1.Rating
+	25, // 13: sidecall.admin.v1.WatchSessionResponse.records:type_name -> sidecall.admin.v1.LogRecord
+	26, // 14: sidecall.admin.v1.ExportSessionResponse.line:type_name -> sidecall.admin.v1.ExportLine
+	17, // 15: sidecall.admin.v1.GetActivityResponse.periods:type_name -> sidecall.admin.v1.ActivityPeriod
+	23, // 16: sidecall.admin.v1.ActivityPeriod.start_time:type_name -> google.protobuf.Timestamp
+	18, // 17: sidecall.admin.v1.ActivityPeriod.tools:type_name -> sidecall.admin.v1.ToolActivity
+	1,  // 18: sidecall.admin.v1.InspectService.ListAgents:input_type -> sidecall.admin.v1.ListAgentsRequest
+	6,  // 19: sidecall.admin.v1.InspectService.FindSessions:input_type -> sidecall.admin.v1.FindSessionsRequest
+	9,  // 20: sidecall.admin.v1.InspectService.WatchSession:input_type -> sidecall.admin.v1.WatchSessionRequest
+	11, // 21: sidecall.admin.v1.InspectService.GetPrompt:input_type -> sidecall.admin.v1.GetPromptRequest
+	13, // 22: sidecall.admin.v1.InspectService.ExportSession:input_type -> sidecall.admin.v1.ExportSessionRequest
+	15, // 23: sidecall.admin.v1.InspectService.GetActivity:input_type -> sidecall.admin.v1.GetActivityRequest
+	2,  // 24: sidecall.admin.v1.InspectService.ListAgents:output_type -> sidecall.admin.v1.ListAgentsResponse
+	7,  // 25: sidecall.admin.v1.InspectService.FindSessions:output_type -> sidecall.admin.v1.FindSessionsResponse
+	10, // 26: sidecall.admin.v1.InspectService.WatchSession:output_type -> sidecall.admin.v1.WatchSessionResponse
+	12, // 27: sidecall.admin.v1.InspectService.GetPrompt:output_type -> sidecall.admin.v1.GetPromptResponse
+	14, // 28: sidecall.admin.v1.InspectService.ExportSession:output_type -> sidecall.admin.v1.ExportSessionResponse
+	16, // 29: sidecall.admin.v1.InspectService.GetActivity:output_type -> sidecall.admin.v1.GetActivityResponse
+	24, // [24:30] is the sub-list for method output_type
+	18, // [18:24] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_admin_v1_inspect_service_proto_init() }

@@ -388,7 +388,7 @@ class WidgetInfo(Message[_WidgetInfoFields]):
         actions: list[str]
         backend_only: bool
 
-_FindSessionsRequestFields: TypeAlias = Literal["tenant_id", "agent", "user_id", "state", "rating", "page_size", "page_token"]
+_FindSessionsRequestFields: TypeAlias = Literal["tenant_id", "agent", "user_id", "state", "rating", "page_size", "page_token", "query", "start_time", "end_time", "tool", "failed_tool", "failed_run", "error_id"]
 
 class FindSessionsRequest(Message[_FindSessionsRequestFields]):
     """
@@ -424,7 +424,7 @@ class FindSessionsRequest(Message[_FindSessionsRequestFields]):
             sidecall.v1.RunState state = 4;
             ```
         rating:
-            The latest rating that the user gave. Unspecified means any, or none.
+            Only sessions in which some answer has this rating now. Unspecified means any, or none.
 
             ```proto
             sidecall.v1.Rating rating = 5;
@@ -441,9 +441,54 @@ class FindSessionsRequest(Message[_FindSessionsRequestFields]):
             ```proto
             string page_token = 7;
             ```
+        query:
+            Only sessions whose messages or title have all of these words, as in ListSessionsRequest.query.
+
+            ```proto
+            string query = 8;
+            ```
+        start_time:
+            Only sessions that gained an item at or after this time. The call, failure or rated answer that the
+            other fields ask for must also date from the period.
+
+            ```proto
+            optional google.protobuf.Timestamp start_time = 9;
+            ```
+        end_time:
+            The end of that period, which is not part of it.
+
+            ```proto
+            optional google.protobuf.Timestamp end_time = 10;
+            ```
+        tool:
+            Only sessions in which a call to the tool of this name has ended. Empty means any, or none. This
+            field and the next three also find subagents' sessions.
+
+            ```proto
+            string tool = 11;
+            ```
+        failed_tool:
+            Only sessions in which a call has failed, timed out or has an unknown outcome: a call to `tool`, if
+            that is given.
+
+            ```proto
+            bool failed_tool = 12;
+            ```
+        failed_run:
+            Only sessions in which some run has failed, even if a later one did not.
+
+            ```proto
+            bool failed_run = 13;
+            ```
+        error_id:
+            Only the session in which a run or a call failed with this error id. Empty means any, or none.
+
+            ```proto
+            string error_id = 14;
+            ```
     """
 
-    __slots__ = ("tenant_id", "agent", "user_id", "state", "rating", "page_size", "page_token")
+    __slots__ = ("tenant_id", "agent", "user_id", "state", "rating", "page_size", "page_token", "query", "start_time", "end_time", "tool", "failed_tool", "failed_run", "error_id")
 
     if TYPE_CHECKING:
 
@@ -457,6 +502,13 @@ class FindSessionsRequest(Message[_FindSessionsRequestFields]):
             rating: Rating | None = None,
             page_size: int = 0,
             page_token: str = "",
+            query: str = "",
+            start_time: Timestamp | None = None,
+            end_time: Timestamp | None = None,
+            tool: str = "",
+            failed_tool: bool = False,
+            failed_run: bool = False,
+            error_id: str = "",
         ) -> None:
             pass
 
@@ -467,8 +519,15 @@ class FindSessionsRequest(Message[_FindSessionsRequestFields]):
         rating: Rating
         page_size: int
         page_token: str
+        query: str
+        start_time: Timestamp | None
+        end_time: Timestamp | None
+        tool: str
+        failed_tool: bool
+        failed_run: bool
+        error_id: str
 
-_FindSessionsResponseFields: TypeAlias = Literal["sessions", "next_page_token"]
+_FindSessionsResponseFields: TypeAlias = Literal["sessions", "next_page_token", "still_indexing"]
 
 class FindSessionsResponse(Message[_FindSessionsResponseFields]):
     """
@@ -491,9 +550,16 @@ class FindSessionsResponse(Message[_FindSessionsResponseFields]):
             ```proto
             string next_page_token = 2;
             ```
+        still_indexing:
+            Sessions from before an upgrade are still being indexed. Until they are, only tenant_id, agent,
+            user_id and state find them.
+
+            ```proto
+            bool still_indexing = 3;
+            ```
     """
 
-    __slots__ = ("sessions", "next_page_token")
+    __slots__ = ("sessions", "next_page_token", "still_indexing")
 
     if TYPE_CHECKING:
 
@@ -502,11 +568,13 @@ class FindSessionsResponse(Message[_FindSessionsResponseFields]):
             *,
             sessions: list[FoundSession] | None = None,
             next_page_token: str = "",
+            still_indexing: bool = False,
         ) -> None:
             pass
 
         sessions: list[FoundSession]
         next_page_token: str
+        still_indexing: bool
 
 _FoundSessionFields: TypeAlias = Literal["summary", "user_id", "tenant_id", "rating"]
 
@@ -1063,7 +1131,7 @@ class ApprovalPolicy(Enum):
 
 
 _DESC = file_desc(
-    b'\n\'sidecall/admin/v1/inspect_service.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1esidecall/admin/v1/record.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto"2\n\x11ListAgentsRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId"J\n\x12ListAgentsResponse\x124\n\x06agents\x18\x01 \x03(\x0b2\x1c.sidecall.admin.v1.AgentInfoR\x06agents"\xa0\x02\n\tAgentInfo\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n\x08provider\x18\x02 \x01(\tR\x08provider\x12\x19\n\x08model_id\x18\x03 \x01(\tR\x07modelId\x12"\n\x0cinstructions\x18\x04 \x01(\tR\x0cinstructions\x121\n\x05tools\x18\x05 \x03(\x0b2\x1b.sidecall.admin.v1.ToolInfoR\x05tools\x127\n\x07widgets\x18\x06 \x03(\x0b2\x1d.sidecall.admin.v1.WidgetInfoR\x07widgets\x12\x19\n\x08per_user\x18\x07 \x03(\tR\x07perUser\x12\x1d\n\npage_tools\x18\x08 \x01(\x08R\tpageTools"\xb9\x04\n\x08ToolInfo\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12 \n\x0bdescription\x18\x03 \x01(\tR\x0bdescription\x12)\n\x04mode\x18\x04 \x01(\x0e2\x15.sidecall.v1.ToolModeR\x04mode\x12/\n\x06effect\x18\x05 \x01(\x0e2\x17.sidecall.v1.ToolEffectR\x06effect\x12=\n\x08approval\x18\x06 \x01(\x0e2!.sidecall.admin.v1.ApprovalPolicyR\x08approval\x12*\n\x11input_schema_json\x18\x07 \x01(\tR\x0finputSchemaJson\x12,\n\x12output_schema_json\x18\x08 \x01(\tR\x10outputSchemaJson\x12\x1d\n\ntimeout_ms\x18\t \x01(\x01R\ttimeoutMs\x12&\n\x0fexpire_after_ms\x18\n \x01(\x01R\rexpireAfterMs\x12\x1e\n\nidempotent\x18\x0b \x01(\x08R\nidempotent\x12(\n\x10required_on_page\x18\x0c \x01(\x08R\x0erequiredOnPage\x12\x1f\n\x0bshow_result\x18\r \x01(\x08R\nshowResult\x12\x1e\n\nbackground\x18d \x01(\x08R\nbackground\x12\x1a\n\x08deferred\x18e \x01(\x08R\x08deferred"\xab\x01\n\nWidgetInfo\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12 \n\x0bdescription\x18\x02 \x01(\tR\x0bdescription\x12*\n\x11props_schema_json\x18\x03 \x01(\tR\x0fpropsSchemaJson\x12\x18\n\x07actions\x18\x04 \x03(\tR\x07actions\x12!\n\x0cbackend_only\x18\x05 \x01(\x08R\x0bbackendOnly"\x8a\x02\n\x13FindSessionsRequest\x12 \n\ttenant_id\x18\x01 \x01(\tH\x00R\x08tenantId\x88\x01\x01\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12\x17\n\x07user_id\x18\x03 \x01(\tR\x06userId\x12+\n\x05state\x18\x04 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12+\n\x06rating\x18\x05 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\x12\x1b\n\tpage_size\x18\x06 \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x07 \x01(\tR\tpageTokenB\x0c\n\n_tenant_id"{\n\x14FindSessionsResponse\x12;\n\x08sessions\x18\x01 \x03(\x0b2\x1f.sidecall.admin.v1.FoundSessionR\x08sessions\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken"\xa8\x01\n\x0cFoundSession\x125\n\x07summary\x18\x01 \x01(\x0b2\x1b.sidecall.v1.SessionSummaryR\x07summary\x12\x17\n\x07user_id\x18\x02 \x01(\tR\x06userId\x12\x1b\n\ttenant_id\x18\x03 \x01(\tR\x08tenantId\x12+\n\x06rating\x18\x04 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating"4\n\x13WatchSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId"k\n\x14WatchSessionResponse\x126\n\x07records\x18\x01 \x03(\x0b2\x1c.sidecall.admin.v1.LogRecordR\x07records\x12\x1b\n\tcaught_up\x18\x02 \x01(\x08R\x08caughtUp"b\n\x10GetPromptRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07step_id\x18\x02 \x01(\rR\x06stepId\x12\x16\n\x06offset\x18\x03 \x01(\rR\x06offset"x\n\x11GetPromptResponse\x12#\n\rmessages_json\x18\x01 \x01(\tR\x0cmessagesJson\x12\x1d\n\ntools_json\x18\x02 \x01(\tR\ttoolsJson\x12\x1f\n\x0bnext_offset\x18\x03 \x01(\rR\nnextOffset"5\n\x14ExportSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId"J\n\x15ExportSessionResponse\x121\n\x04line\x18\x01 \x01(\x0b2\x1d.sidecall.admin.v1.ExportLineR\x04line"\xa0\x01\n\x12GetActivityRequest\x12 \n\ttenant_id\x18\x01 \x01(\tH\x00R\x08tenantId\x88\x01\x01\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12!\n\x0cperiod_hours\x18\x03 \x01(\rR\x0bperiodHours\x12!\n\x0cperiod_count\x18\x04 \x01(\rR\x0bperiodCountB\x0c\n\n_tenant_id"R\n\x13GetActivityResponse\x12;\n\x07periods\x18\x01 \x03(\x0b2!.sidecall.admin.v1.ActivityPeriodR\x07periods"\x81\x02\n\x0eActivityPeriod\x129\n\nstart_time\x18\x01 \x01(\x0b2\x1a.google.protobuf.TimestampR\tstartTime\x12\x14\n\x05steps\x18\x02 \x01(\x01R\x05steps\x12!\n\x0cinput_tokens\x18\x03 \x01(\x01R\x0binputTokens\x12#\n\routput_tokens\x18\x04 \x01(\x01R\x0coutputTokens\x12\x1f\n\x0bfailed_runs\x18\x05 \x01(\x01R\nfailedRuns\x125\n\x05tools\x18\x06 \x03(\x0b2\x1f.sidecall.admin.v1.ToolActivityR\x05tools"\x98\x01\n\x0cToolActivity\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12!\n\x0cfailed_calls\x18\x02 \x01(\x01R\x0bfailedCalls\x12\x1f\n\x0btimed_calls\x18\x03 \x01(\x01R\ntimedCalls\x12\x19\n\x08total_ms\x18\x04 \x01(\x01R\x07totalMs\x12\x15\n\x06max_ms\x18\x05 \x01(\x01R\x05maxMs*\x85\x01\n\x0eApprovalPolicy\x12\x1f\n\x1bAPPROVAL_POLICY_UNSPECIFIED\x10\x00\x12\x1a\n\x16APPROVAL_POLICY_ALWAYS\x10\x01\x12\x19\n\x15APPROVAL_POLICY_NEVER\x10\x02\x12\x1b\n\x17APPROVAL_POLICY_BY_RULE\x10\x032\xe9\x04\n\x0eInspectService\x12^\n\nListAgents\x12$.sidecall.admin.v1.ListAgentsRequest\x1a%.sidecall.admin.v1.ListAgentsResponse"\x03\x90\x02\x01\x12d\n\x0cFindSessions\x12&.sidecall.admin.v1.FindSessionsRequest\x1a\'.sidecall.admin.v1.FindSessionsResponse"\x03\x90\x02\x01\x12f\n\x0cWatchSession\x12&.sidecall.admin.v1.WatchSessionRequest\x1a\'.sidecall.admin.v1.WatchSessionResponse"\x03\x90\x02\x010\x01\x12[\n\tGetPrompt\x12#.sidecall.admin.v1.GetPromptRequest\x1a$.sidecall.admin.v1.GetPromptResponse"\x03\x90\x02\x01\x12i\n\rExportSession\x12\'.sidecall.admin.v1.ExportSessionRequest\x1a(.sidecall.admin.v1.ExportSessionResponse"\x03\x90\x02\x010\x01\x12a\n\x0bGetActivity\x12%.sidecall.admin.v1.GetActivityRequest\x1a&.sidecall.admin.v1.GetActivityResponse"\x03\x90\x02\x01B?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3',
+    b'\n\'sidecall/admin/v1/inspect_service.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1esidecall/admin/v1/record.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto"2\n\x11ListAgentsRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId"J\n\x12ListAgentsResponse\x124\n\x06agents\x18\x01 \x03(\x0b2\x1c.sidecall.admin.v1.AgentInfoR\x06agents"\xa0\x02\n\tAgentInfo\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n\x08provider\x18\x02 \x01(\tR\x08provider\x12\x19\n\x08model_id\x18\x03 \x01(\tR\x07modelId\x12"\n\x0cinstructions\x18\x04 \x01(\tR\x0cinstructions\x121\n\x05tools\x18\x05 \x03(\x0b2\x1b.sidecall.admin.v1.ToolInfoR\x05tools\x127\n\x07widgets\x18\x06 \x03(\x0b2\x1d.sidecall.admin.v1.WidgetInfoR\x07widgets\x12\x19\n\x08per_user\x18\x07 \x03(\tR\x07perUser\x12\x1d\n\npage_tools\x18\x08 \x01(\x08R\tpageTools"\xb9\x04\n\x08ToolInfo\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12 \n\x0bdescription\x18\x03 \x01(\tR\x0bdescription\x12)\n\x04mode\x18\x04 \x01(\x0e2\x15.sidecall.v1.ToolModeR\x04mode\x12/\n\x06effect\x18\x05 \x01(\x0e2\x17.sidecall.v1.ToolEffectR\x06effect\x12=\n\x08approval\x18\x06 \x01(\x0e2!.sidecall.admin.v1.ApprovalPolicyR\x08approval\x12*\n\x11input_schema_json\x18\x07 \x01(\tR\x0finputSchemaJson\x12,\n\x12output_schema_json\x18\x08 \x01(\tR\x10outputSchemaJson\x12\x1d\n\ntimeout_ms\x18\t \x01(\x01R\ttimeoutMs\x12&\n\x0fexpire_after_ms\x18\n \x01(\x01R\rexpireAfterMs\x12\x1e\n\nidempotent\x18\x0b \x01(\x08R\nidempotent\x12(\n\x10required_on_page\x18\x0c \x01(\x08R\x0erequiredOnPage\x12\x1f\n\x0bshow_result\x18\r \x01(\x08R\nshowResult\x12\x1e\n\nbackground\x18d \x01(\x08R\nbackground\x12\x1a\n\x08deferred\x18e \x01(\x08R\x08deferred"\xab\x01\n\nWidgetInfo\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12 \n\x0bdescription\x18\x02 \x01(\tR\x0bdescription\x12*\n\x11props_schema_json\x18\x03 \x01(\tR\x0fpropsSchemaJson\x12\x18\n\x07actions\x18\x04 \x03(\tR\x07actions\x12!\n\x0cbackend_only\x18\x05 \x01(\x08R\x0bbackendOnly"\x81\x04\n\x13FindSessionsRequest\x12 \n\ttenant_id\x18\x01 \x01(\tH\x00R\x08tenantId\x88\x01\x01\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12\x17\n\x07user_id\x18\x03 \x01(\tR\x06userId\x12+\n\x05state\x18\x04 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12+\n\x06rating\x18\x05 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\x12\x1b\n\tpage_size\x18\x06 \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x07 \x01(\tR\tpageToken\x12\x14\n\x05query\x18\x08 \x01(\tR\x05query\x129\n\nstart_time\x18\t \x01(\x0b2\x1a.google.protobuf.TimestampR\tstartTime\x125\n\x08end_time\x18\n \x01(\x0b2\x1a.google.protobuf.TimestampR\x07endTime\x12\x12\n\x04tool\x18\x0b \x01(\tR\x04tool\x12\x1f\n\x0bfailed_tool\x18\x0c \x01(\x08R\nfailedTool\x12\x1d\n\nfailed_run\x18\r \x01(\x08R\tfailedRun\x12\x19\n\x08error_id\x18\x0e \x01(\tR\x07errorIdB\x0c\n\n_tenant_id"\xa2\x01\n\x14FindSessionsResponse\x12;\n\x08sessions\x18\x01 \x03(\x0b2\x1f.sidecall.admin.v1.FoundSessionR\x08sessions\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12%\n\x0estill_indexing\x18\x03 \x01(\x08R\rstillIndexing"\xa8\x01\n\x0cFoundSession\x125\n\x07summary\x18\x01 \x01(\x0b2\x1b.sidecall.v1.SessionSummaryR\x07summary\x12\x17\n\x07user_id\x18\x02 \x01(\tR\x06userId\x12\x1b\n\ttenant_id\x18\x03 \x01(\tR\x08tenantId\x12+\n\x06rating\x18\x04 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating"4\n\x13WatchSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId"k\n\x14WatchSessionResponse\x126\n\x07records\x18\x01 \x03(\x0b2\x1c.sidecall.admin.v1.LogRecordR\x07records\x12\x1b\n\tcaught_up\x18\x02 \x01(\x08R\x08caughtUp"b\n\x10GetPromptRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07step_id\x18\x02 \x01(\rR\x06stepId\x12\x16\n\x06offset\x18\x03 \x01(\rR\x06offset"x\n\x11GetPromptResponse\x12#\n\rmessages_json\x18\x01 \x01(\tR\x0cmessagesJson\x12\x1d\n\ntools_json\x18\x02 \x01(\tR\ttoolsJson\x12\x1f\n\x0bnext_offset\x18\x03 \x01(\rR\nnextOffset"5\n\x14ExportSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId"J\n\x15ExportSessionResponse\x121\n\x04line\x18\x01 \x01(\x0b2\x1d.sidecall.admin.v1.ExportLineR\x04line"\xa0\x01\n\x12GetActivityRequest\x12 \n\ttenant_id\x18\x01 \x01(\tH\x00R\x08tenantId\x88\x01\x01\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12!\n\x0cperiod_hours\x18\x03 \x01(\rR\x0bperiodHours\x12!\n\x0cperiod_count\x18\x04 \x01(\rR\x0bperiodCountB\x0c\n\n_tenant_id"R\n\x13GetActivityResponse\x12;\n\x07periods\x18\x01 \x03(\x0b2!.sidecall.admin.v1.ActivityPeriodR\x07periods"\x81\x02\n\x0eActivityPeriod\x129\n\nstart_time\x18\x01 \x01(\x0b2\x1a.google.protobuf.TimestampR\tstartTime\x12\x14\n\x05steps\x18\x02 \x01(\x01R\x05steps\x12!\n\x0cinput_tokens\x18\x03 \x01(\x01R\x0binputTokens\x12#\n\routput_tokens\x18\x04 \x01(\x01R\x0coutputTokens\x12\x1f\n\x0bfailed_runs\x18\x05 \x01(\x01R\nfailedRuns\x125\n\x05tools\x18\x06 \x03(\x0b2\x1f.sidecall.admin.v1.ToolActivityR\x05tools"\x98\x01\n\x0cToolActivity\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12!\n\x0cfailed_calls\x18\x02 \x01(\x01R\x0bfailedCalls\x12\x1f\n\x0btimed_calls\x18\x03 \x01(\x01R\ntimedCalls\x12\x19\n\x08total_ms\x18\x04 \x01(\x01R\x07totalMs\x12\x15\n\x06max_ms\x18\x05 \x01(\x01R\x05maxMs*\x85\x01\n\x0eApprovalPolicy\x12\x1f\n\x1bAPPROVAL_POLICY_UNSPECIFIED\x10\x00\x12\x1a\n\x16APPROVAL_POLICY_ALWAYS\x10\x01\x12\x19\n\x15APPROVAL_POLICY_NEVER\x10\x02\x12\x1b\n\x17APPROVAL_POLICY_BY_RULE\x10\x032\xe9\x04\n\x0eInspectService\x12^\n\nListAgents\x12$.sidecall.admin.v1.ListAgentsRequest\x1a%.sidecall.admin.v1.ListAgentsResponse"\x03\x90\x02\x01\x12d\n\x0cFindSessions\x12&.sidecall.admin.v1.FindSessionsRequest\x1a\'.sidecall.admin.v1.FindSessionsResponse"\x03\x90\x02\x01\x12f\n\x0cWatchSession\x12&.sidecall.admin.v1.WatchSessionRequest\x1a\'.sidecall.admin.v1.WatchSessionResponse"\x03\x90\x02\x010\x01\x12[\n\tGetPrompt\x12#.sidecall.admin.v1.GetPromptRequest\x1a$.sidecall.admin.v1.GetPromptResponse"\x03\x90\x02\x01\x12i\n\rExportSession\x12\'.sidecall.admin.v1.ExportSessionRequest\x1a(.sidecall.admin.v1.ExportSessionResponse"\x03\x90\x02\x010\x01\x12a\n\x0bGetActivity\x12%.sidecall.admin.v1.GetActivityRequest\x1a&.sidecall.admin.v1.GetActivityResponse"\x03\x90\x02\x01B?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3',
     [
         timestamp_pb.desc(),
         record_pb.desc(),
