@@ -33,14 +33,21 @@ export const mixedAnswer = cut(`${sections}\n\n`.padEnd(2_000 * deltaLength, pro
 
 /** An answer that is one block of about `length` characters, in deltas of 100. */
 export function oneBlock(kind, length) {
-  const { opening, line, closing } = {
+  const {
+    opening,
+    line,
+    closing,
+    between = "\n",
+  } = {
     code: { opening: "```\n", line: (n) => `  const value${n} = compute("${prose(30, n)}", ${n});`, closing: "\n```" },
     table: {
       opening: "| Item | Note | Price |\n| --- | --- | --- |\n",
       line: (n) => `| Item ${n} | ${prose(40, n)} | ${n * 7} |`,
       closing: "",
     },
+    list: { opening: "", line: (n) => `- **Item ${n}** ${prose(50, n)}`, closing: "" },
+    paragraph: { opening: "", line: (n) => `**Item ${n}** ${prose(50, n)}`, closing: "", between: " " },
   }[kind];
   const lines = Array.from({ length: length / line(1_000).length }, (_, index) => line(index));
-  return cut(opening + lines.join("\n") + closing, 100);
+  return cut(opening + lines.join(between) + closing, 100);
 }

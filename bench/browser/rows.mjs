@@ -81,6 +81,8 @@ export const browserRows = [
   },
   blockRow("code", "code block"),
   blockRow("table", "table"),
+  blockRow("list", "list"),
+  blockRow("paragraph", "paragraph"),
   {
     name: "thread",
     title: "Opening a thread of 5,000 items in Chromium, until it is painted",

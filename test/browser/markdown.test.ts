@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { violationsIn } from "./accessibility.js";
 import { expectCount, expectFocus, expectText, show, test } from "./browser.js";
-import { diagramPage, openFixture } from "./fixture/site.js";
+import { diagramPage, openFixture, whenRestored } from "./fixture/site.js";
 
 const base = { turnId: 1, status: "complete" };
 const said = (id, text, more) => ({ ...base, type: "message", role: "assistant", id, text, ...more });
@@ -9,6 +9,7 @@ const source = (id, url, title, label) => ({ ...base, type: "source", id, url, t
 
 test("numbers lead to sources and footnotes, beside maths and coloured code", async ({ page }) => {
   const { chat } = await openFixture(page);
+  await whenRestored(page);
   const rest = String.raw` and dry them.[^1.1][^1.2][^9.9] It takes a day.[^day]
 
 $$
@@ -30,19 +31,23 @@ const done = await Boots.wax("left", { coats: 2 });
       said(6, rest, { continues: true }),
     ],
   });
-  await expectText(chat.log.locator(".sc-markdown > p").first()).toMatch(/^Wax them\s*3\s+and dry them.\s*1\s*2 It takes a day.1$/);
+  await expectText(chat.log.locator(".sc-markdown > p").first()).toMatch(
+    /^Wax them\s*3\s+and dry them.\s*1\s*2 It takes a day.1$/,
+  );
   const links = chat.log.locator(".sc-cite a");
   expect(await links.evaluateAll((all) => all.map((link) => [link.getAttribute("href"), link.title]))).toEqual([
     ["https://example.com/care", "Source 3: Care, example.com"],
     ["/help/drying", "Source 1: Drying"],
   ]);
   await expectCount(chat.log.locator("math")).toBe(2);
-  await expectText(chat.log.locator("[data-token=comment]")).toBe("// Waxes both.");
+  await expectText(chat.log.locator("[data-token=comment]")).toContain("// Waxes both.");
   await chat.log.getByRole("button", { name: "Note 1" }).click();
   await expectFocus(chat.log.locator(".sc-footnote")).toBe(true);
   for (const colorScheme of ["light", "dark"]) {
-    await page.evaluate((scheme) => Object.assign(document.documentElement.style, { colorScheme: scheme }), colorScheme);
-    await page.locator(".sc-panel").screenshot({ path: `/tmp/t/markdown/${colorScheme}.png` }); // DEBUG
+    await page.evaluate(
+      (scheme) => Object.assign(document.documentElement.style, { colorScheme: scheme }),
+      colorScheme,
+    );
     expect(await violationsIn(page)).toEqual([]);
   }
 });

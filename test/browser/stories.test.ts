@@ -12,6 +12,13 @@ const tagCard =
 
 /** What each story reads as, by file. */
 const texts = {
+  markdown: {
+    Citation: "Wax them twice a year. 1",
+    Footnote: "They dry in a day.1 Or two, after rain.",
+    Maths: "The area is: 1 2",
+    Code: 'ts // Both boots. await wax("left", "right"); ',
+    RightToLeft: "Gore-Tex قماش يمنع دخول الماء.",
+  },
   background: {
     Started: "Running Export orders… Cancel",
     WithProgress: "Running Export orders… 400 of 1,000 Cancel",

@@ -2,7 +2,9 @@ import { expect } from "vitest";
 import { expectCount, expectText, test } from "../browser/browser.js";
 import { startSite, visit } from "./site.js";
 
-test("maths, colours and rare entities each load when first needed, from another origin, under a strict policy", async ({ page }) => {
+test("maths, colours and rare entities each load when first needed, from another origin, under a strict policy", async ({
+  page,
+}) => {
   const site = await startSite();
   const chat = await visit(page, site);
   const loaded = () => site.downloads.slice(2);
@@ -11,7 +13,9 @@ test("maths, colours and rare entities each load when first needed, from another
   await expectText(answer).toBe("Heard plain é for $5 or $10");
   expect(loaded()).toEqual([]);
 
-  await chat.say(String.raw`\(\boldsymbol{x}^2\) $$\begin{equation}a\label{top}\end{equation}$$ \(\href{/x}{y}\) \(\def\a{\a\a}\a\) \(\frac{\)`);
+  await chat.say(
+    String.raw`\(\boldsymbol{x}^2\) $$\begin{equation}a\label{top}\end{equation}$$ \(\href{/x}{y}\) \(\def\a{\a\a}\a\) \(\frac{\)`,
+  );
   await expectCount(answer.locator("math")).toBe(2);
   await expectText(answer.locator(".sc-tex")).toBe("\\href{/x}{y}\n\\def\\a{\\a\\a}\\a\n\\frac{");
   expect(await answer.locator("[id], [href]").count()).toBe(0);

@@ -30,13 +30,23 @@ test("Anthropic's cited passages are joined into one answer", async () => {
   const block = (index, text, ...urls) => [
     namedEvent("content_block_start", { index, content_block: { type: "text", text: "" } }),
     ...urls.map((url) => {
-      const citation = { type: "web_search_result_location", url, title: url.slice(20), cited_text: "…", encrypted_index: "E" };
+      const citation = {
+        type: "web_search_result_location",
+        url,
+        title: url.slice(20),
+        cited_text: "…",
+        encrypted_index: "E",
+      };
       return namedEvent("content_block_delta", { index, delta: { type: "citations_delta", citation } });
     }),
     namedEvent("content_block_delta", { index, delta: { type: "text_delta", text } }),
     namedEvent("content_block_stop", { index }),
   ];
-  const events = [...block(5, "So, "), ...block(6, "wax them.\n\n", care), ...block(7, "Or return them", returns, care)];
+  const events = [
+    ...block(5, "So, "),
+    ...block(6, "wax them.\n\n", care),
+    ...block(7, "Or return them", returns, care),
+  ];
   expect(await answersOf(anthropic, [{ events, text: "." }])).toEqual([
     "So, wax them.(1 care)\n\nOr return them(2 returns)(1 care).",
   ]);
@@ -55,7 +65,9 @@ test("OpenAI's link in brackets becomes a number, and a file is cited where it s
     ...annotations.map((annotation) => namedEvent("response.output_text.annotation.added", { ...at, annotation })),
     namedEvent("response.output_item.done", { ...at, item }),
   ];
-  expect(await answersOf(openaiResponses, [{ events }])).toEqual(["👢 Wax them.(1 Care)  Dry them.(2 guide.pdf) Then rest."]);
+  expect(await answersOf(openaiResponses, [{ events }])).toEqual([
+    "👢 Wax them.(1 Care)  Dry them.(2 guide.pdf) Then rest.",
+  ]);
 });
 
 test("Gemini's passages are found in the text, after it has ended", async () => {
@@ -74,7 +86,10 @@ test("Gemini's passages are found in the text, after it has ended", async () => 
 });
 
 test("OpenRouter's source is cited where it says, if it says", async () => {
-  const cite = (url, end_index) => ({ type: "url_citation", url_citation: { url, title: "Care", start_index: 0, end_index } });
+  const cite = (url, end_index) => ({
+    type: "url_citation",
+    url_citation: { url, title: "Care", start_index: 0, end_index },
+  });
   const events = [{ content: "Wax them." }, { annotations: [cite(care, 9), cite(returns, 0)] }].map((delta) =>
     dataEvent({ id: "1", choices: [{ index: 0, delta }] }),
   );

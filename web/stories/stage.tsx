@@ -1,8 +1,10 @@
 import { type ReactNode, useState } from "react";
 import {
+  AssistantMessage,
   type ChatOverlayClient,
   ChatOverlayProvider,
   createChatOverlay,
+  type MessageItem,
   type ToolCallItem,
   ToolCallOutlet,
   type ToolOutcome,
@@ -11,7 +13,7 @@ import {
 } from "sidecall/react";
 import { AskForSize, widgets } from "./samples.js";
 
-type Item = ToolCallItem | WidgetItem;
+type Item = MessageItem | ToolCallItem | WidgetItem;
 
 export interface Story {
   args: { item: Item };
@@ -34,6 +36,7 @@ export const paneStyle = {
   border: "1px solid #8884",
   borderRadius: 12,
   background: "Canvas",
+  color: "CanvasText",
 };
 
 function Pane({ scheme, initial }: { scheme: "light" | "dark"; initial: Item }): ReactNode {
@@ -43,7 +46,9 @@ function Pane({ scheme, initial }: { scheme: "light" | "dark"; initial: Item }):
     <section aria-label={scheme} style={{ ...paneStyle, colorScheme: scheme }}>
       <ChatOverlayProvider overlay={overlay}>
         <AskForSize />
-        {item.type === "tool" ? <ToolCallOutlet item={item} /> : <WidgetOutlet item={item} />}
+        {item.type === "message" && <AssistantMessage item={item} />}
+        {item.type === "tool" && <ToolCallOutlet item={item} />}
+        {item.type === "widget" && <WidgetOutlet item={item} />}
       </ChatOverlayProvider>
     </section>
   );
