@@ -63,7 +63,8 @@ export async function listHandoffs(admin: Admin, request: ListHandoffsRequest, s
 }
 
 export async function takeOver(admin: Admin, { sessionId, holdSeconds, ...request }: TakeOverRequest) {
-  await reachedSession(admin, sessionId);
+  const { identity } = await reachedSession(admin, sessionId);
+  if (identity?.parent) throw new InvalidValue("session_id names a subagent's session: take over its parent");
   const [operatorName, holdId] = [request.operatorName.trim(), request.holdId || randomUUID()];
   required("operator_name", operatorName);
   checkName("operator_name", operatorName);

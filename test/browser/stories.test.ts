@@ -50,7 +50,7 @@ const texts = {
     Held: "My heel broke. Waiting for a person to join. Support has joined the conversation. Support Sorry! You are talking to Support",
     Unanswered:
       "My heel broke. Waiting for a person to join. Nobody is available right now. The assistant can go on helping. Talk to a person",
-    Unread: "Conversations 4 March 2025 My heel broke 15:00 · Unread Sizes 10:00 1 March 2025 Returns 12:00",
+    Unread: "Assistant Conversations 4 March 2025 My heel broke 15:00 · Unread Sizes 10:00 1 March 2025 Returns 12:00",
   },
   approvals: {
     FromSchema:

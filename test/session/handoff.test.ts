@@ -1,5 +1,5 @@
 import { EventService, HandoffOrigin, HandoffService, HandoffState, RunState } from "sidecall/protocol";
-import { handoffTool, implement } from "sidecall/server";
+import { agentTool, handoffTool, implement } from "sidecall/server";
 import { replay, scriptedModel } from "sidecall/testing";
 import { expect, test } from "vitest";
 import { clockWithoutSweeps, stopClock } from "../clock.js";
@@ -158,6 +158,26 @@ test("a background call's end is stored during a handoff, and wakes nobody", asy
   await untilLast(sessionId, [left("Ayşe")]);
   expect((await app.session(sessionId)).run.state).toBe(RunState.COMPLETED);
   expect(prompts).toHaveLength(2);
+});
+
+test("a takeover cancels a subagent that waits, whose own session cannot be taken over", async () => {
+  const agents = {
+    test: {
+      model: scriptedModel([{ call: "billing", input: { message: "Refund." } }]),
+      tools: [agentTool("billing", { description: "Ask." })],
+    },
+    billing: { model: scriptedModel([{ call: "refund" }]), tools: [refund] },
+  };
+  const { app, hold, lines } = await startDesk({ agents });
+  const { sessionId } = await app.ask("help", { agent: "test" });
+  const childIdOf = async () => (await app.session(sessionId)).items.find(({ child }) => child)?.child.sessionId;
+  await expect.poll(childIdOf).toBeDefined();
+  const childId = await childIdOf();
+  expect(await refusal(hold(childId))).toMatch(/^InvalidArgument: .*take over its parent/);
+  await hold(sessionId);
+  const child = () => app.sidecall.as({ userId: "ann" }).getSession({ sessionId: childId });
+  await expect.poll(child).toMatchObject({ session: { run: { state: RunState.STOPPED } } });
+  expect(await lines(sessionId)).toContain("billing: The conversation was handed to a person.");
 });
 
 test("a user who waits in vain is told so after a restart, and the model answers what they wrote meanwhile", async () => {
