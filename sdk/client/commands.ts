@@ -27,6 +27,7 @@ type CommandName =
   | "removeQueued"
   | "cancelCall"
   | "setFeedback"
+  | "undoStateCall"
   | "updateManifest";
 
 /** A request, less what is filled in each time that it is sent. It is plain JSON, so that it can be stored. */

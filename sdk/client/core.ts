@@ -16,7 +16,7 @@ import { createPublisher } from "./publisher.js";
 import { createStepMoves } from "./scope.js";
 import { createSender } from "./sender.js";
 import type { ChatState } from "./state.js";
-import { createSlot } from "./storage.js";
+import { createSlot, statesSlot } from "./storage.js";
 import type { ToolRegistry } from "./tool-registry.js";
 import { createToolRunner } from "./tool-runner.js";
 import type { ChatOverlayOptions } from "./types.js";
@@ -28,6 +28,8 @@ export interface CoreOptions extends Pick<ChatOverlayOptions, "agent" | "basePre
   storageKey: string | null;
   registry: ToolRegistry;
   isWatched(): boolean;
+  /** Saves what is typed into shared states. */
+  saveStates(): Promise<void>;
 }
 
 export type Core = ReturnType<typeof createCore>;
@@ -67,6 +69,7 @@ export function createCore(link: Link, options: CoreOptions) {
     user,
     send: createSender({
       ...{ api, agent, clientId, registry, navigation },
+      saveStates: options.saveStates,
       conversation: () => conversation,
       claimFor: (callId, location) => runner.claimFor(callId, location),
       onSending() {
@@ -97,7 +100,7 @@ export function createCore(link: Link, options: CoreOptions) {
     ...noFailure,
     isOpen: false,
   }));
-  const { publish, publishNow, until } = createPublisher(store, () => {
+  const { publish, publishNow, onPublish, until } = createPublisher(store, () => {
     const { bookmark } = conversation;
     if (bookmark.sessionId && bookmark.sessionId !== store.getState().sessionId) bookmarks.keep(bookmark);
     migrate();
@@ -287,7 +290,7 @@ export function createCore(link: Link, options: CoreOptions) {
 
   return {
     ...{ api, store, user, outbox, runner, navigation, drafts, files, attachments, unread },
-    ...{ start, arrive, open, wake, add, resend, reporting, isOurs, isCurrent, publishNow, until },
+    ...{ start, arrive, open, wake, add, resend, reporting, isOurs, isCurrent, publishNow, onPublish, until },
     conversation: (): Conversation => conversation,
 
     /** The page is unloading, or is going into the back/forward cache, from which anyone may bring it back. */
@@ -303,6 +306,7 @@ export function createCore(link: Link, options: CoreOptions) {
       start();
       outbox.clear();
       drafts.clear();
+      statesSlot(storageKey).set(undefined);
       user.reset();
       hide();
       bookmarks.use(conversation.bookmark);

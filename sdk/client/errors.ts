@@ -78,7 +78,8 @@ export function errorFromCall(cause: unknown, detail: ErrorReason | undefined, b
 }
 
 export function hasReason(error: unknown, ...reasons: ChatErrorReason[]): boolean {
-  return error instanceof ChatError && reasons.includes(error.reason);
+  // By its name, since each of the embed's files has a copy of the class.
+  return (error as Error | undefined)?.name === "ChatError" && reasons.includes((error as ChatError).reason);
 }
 
 /** Whether the server has said no for good. A proxy's 403 or 404 has another reason, and may end with the deploy. */

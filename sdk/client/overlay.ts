@@ -2,14 +2,16 @@ import * as limits from "../contract/limits.js";
 import { excess } from "../contract/text-size.js";
 import { disposed, type Link, type RequestOf } from "./api.js";
 import { answeredCall, type Command } from "./commands.js";
-import { createCore } from "./core.js";
+import { type Core, createCore } from "./core.js";
 import { canSendDraft } from "./drafts.js";
 import { ChatError } from "./errors.js";
 import { approvalFields, grantCommands } from "./grants.js";
+import { followInputs } from "./input-previews.js";
 import type { Entry } from "./outbox.js";
 import { outcomeFields } from "./outcome.js";
 import { followPage } from "./page-events.js";
 import { locationNow } from "./scope.js";
+import { createSharedStates } from "./shared-states.js";
 import type { ChatState, MessageItem } from "./state.js";
 import { stop } from "./stop.js";
 import { createSlot } from "./storage.js";
@@ -31,7 +33,14 @@ export function createOverlay(
     throw new TypeError("`headers` must be a function that gives them.");
   }
   const { basePrefix = "", agent, storageKey = `sidecall:${basePrefix}:${agent ?? ""}` } = options;
-  const core = createCore(link, { ...options, storageKey, registry, isWatched: () => watchers.size > 0 });
+  const core: Core = createCore(link, {
+    ...options,
+    storageKey,
+    registry,
+    isWatched: () => watchers.size > 0,
+    saveStates: () => states.save(),
+  });
+  const states = createSharedStates({ core, agent, storageKey }, watch);
   const { store, user, outbox, files } = core;
   const wasOpen = createSlot<true>(storageKey, "open");
   const watchers = new Set<object>();
@@ -40,7 +49,8 @@ export function createOverlay(
   let isDisposed = false;
 
   function listen(): void {
-    if (!isDisposed) listeners ??= [followPage(core, restorePanel), registry.subscribe(offerNewTools)];
+    if (!isDisposed)
+      listeners ??= [followPage(core, restorePanel), registry.subscribe(offerNewTools), followInputs(core, registry)];
   }
 
   /** An input's error shows beside it in the outbox. */
@@ -181,6 +191,10 @@ export function createOverlay(
     deny: (callId, reason) => perform(() => decision({ callId, approved: false, reason })),
     loadOlder: () => core.reporting(() => core.conversation().loadOlder()),
     setContext: registry.setContext,
+    state: states.handleOf,
+    listMemories: states.listMemories,
+    clearMemory: states.clearMemory,
+    undoStateCall: (itemId) => perform(() => ({ method: "undoStateCall", fields: { itemId } })),
     open: () => setOpen(true),
     close: () => setOpen(false),
     toggle: () => setOpen(!store.getState().isOpen),
@@ -197,11 +211,17 @@ export function createOverlay(
     },
     whenIdle() {
       const stopWatching = watch();
-      return core.until(isIdle).finally(stopWatching);
+      return core.until(isIdle).finally(() =>
+        states
+          .save()
+          .catch(() => {})
+          .then(stopWatching),
+      );
     },
     dispose() {
       isDisposed = true;
       for (const stopListening of listeners?.splice(0) ?? []) stopListening();
+      states.dispose();
       core.dispose();
     },
     getStore: () => store,

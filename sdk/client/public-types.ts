@@ -2,6 +2,7 @@ export type { HeadersSource } from "./api.js";
 export type { ApproveOptions, Grant, RememberScope } from "./approvals.js";
 export type { ChatErrorReason } from "./errors.js";
 export type { ToolOutcome } from "./outcome.js";
+export type { Memory, SharedStateHandle, SharedStateInfo } from "./shared-state-handle.js";
 export type {
   ActionItem,
   Attachment,

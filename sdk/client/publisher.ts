@@ -6,6 +6,8 @@ export interface Publisher {
   publish(): void;
   /** For what must not wait for a frame: a change of conversation or of user. */
   publishNow(): void;
+  /** Calls `listener` at each publication, even one that leaves the store as it was. Gives the function that stops that. */
+  onPublish(listener: () => void): () => void;
   /** Resolves with the first published state for which `holds` is true. */
   until(holds: (state: ChatState) => boolean): Promise<ChatState>;
 }
@@ -34,6 +36,10 @@ export function createPublisher(store: StoreApi<ChatState>, read: () => Partial<
   return {
     publish,
     publishNow: run,
+    onPublish(listener) {
+      waiters.add(listener);
+      return () => waiters.delete(listener);
+    },
     until: (holds) =>
       new Promise((resolve) => {
         const check = (): void => {

@@ -15,6 +15,7 @@ export interface SenderOptions {
   registry: ToolRegistry;
   navigation: Navigation;
   conversation(): Conversation;
+  saveStates(): Promise<void>;
   claimFor(callId: string, location: string): string | undefined;
   /** A command is going out for the current conversation. */
   onSending(): void;
@@ -36,6 +37,7 @@ export function createSender(options: SenderOptions) {
     const { method, fields } = command;
     if (method === "submitToolResult") await navigation.settled();
     if (!isUrgent(command) || method === "decideApproval") await afterRender();
+    if (method !== "stopRun" && method !== "releaseToolCall") await options.saveStates();
     signal.throwIfAborted();
     // Checked last, since a page can be frozen in any of those waits.
     if (Date.now() - time >= maxAgeMs && !mustArrive(command)) {

@@ -1,4 +1,5 @@
 import type { JsonObject } from "../contract/schema.js";
+import type { StateScope } from "../contract/state.js";
 import type { ToolEffect, ToolMode } from "../contract/tool.js";
 import type { Consent } from "./approvals.js";
 
@@ -201,6 +202,8 @@ export interface ToolCallItem extends BaseItem, Consent {
    * calls and its widgets are among the state's `items`.
    */
   activity?: readonly ChatItem[];
+  /** Set if the call edits a shared state. `readVersion` is the version that the model had read. */
+  stateCall?: { name: string; scope: StateScope; readVersion: number; undone: boolean };
   /** Set if this is a question from a backend tool that is running. Its result must fit `schema`, a JSON Schema. */
   form?: {
     message: string;

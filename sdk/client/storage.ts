@@ -18,6 +18,11 @@ export function createSlot<Value>(storageKey: string | null, name: string, area:
   };
 }
 
+/** Where a tab keeps what is typed into shared states and not saved. */
+export function statesSlot<Value>(storageKey: string | null): Slot<Value> {
+  return createSlot(storageKey, "states", "sessionStorage");
+}
+
 /** Values that all tabs share. Each has a key of its own, so that no tab's write undoes another's. */
 export function createShelf<Value>(storageKey: string | null, name: string) {
   const prefix = `${storageKey}:${name}:`;

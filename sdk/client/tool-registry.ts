@@ -2,6 +2,7 @@ import * as limits from "../contract/limits.js";
 import { type JsonObject, jsonSchemaOf } from "../contract/schema.js";
 import { excess } from "../contract/text-size.js";
 import type { PageToolSpec, Tool } from "../contract/tool.js";
+import type { DeepPartial } from "../contract/widget.js";
 import { wireEffects, wireModes } from "../contract/wire-names.js";
 import { locationNow, type Scope, scopeNow } from "./scope.js";
 import type { ToolCallItem } from "./state.js";
@@ -33,7 +34,7 @@ export interface ToolAvailability {
   unavailableReason?: string | (() => string | undefined);
 }
 
-export interface ToolOptions extends ToolAvailability {
+export interface ToolOptions<Input = JsonObject> extends ToolAvailability {
   /**
    * What the tool acts on, such as a ticket's id. A call runs only while this is what it was when the model was offered
    * the tool. A constant lets it run on any page. By default, a tool that changes something is bound to the page's URL.
@@ -41,6 +42,11 @@ export interface ToolOptions extends ToolAvailability {
   scope?: Scope | (() => Scope);
   /** Words for a call's card that only the page knows, in place of the tool's `summary`. */
   describe?(item: ToolCallItem): string | undefined;
+  /**
+   * Gets a call's input as the model writes it, for a preview. Nothing has validated or approved it yet. `signal` aborts
+   * if the call then does not succeed, or the page leaves its scope first.
+   */
+  onInput?(partial: DeepPartial<Input>, context: ToolContext): void;
 }
 
 /** A tool that the page has. A frontend tool has a handler, and a human tool has whatever draws its question. */

@@ -1,9 +1,11 @@
 import type { StoreApi } from "zustand/vanilla";
 import type { JsonObject } from "../contract/schema.js";
+import type { State } from "../contract/state.js";
 import type { PageToolSpec, Tool } from "../contract/tool.js";
 import type { HeadersSource } from "./api.js";
 import type { ApproveOptions, GrantCommands } from "./approvals.js";
 import type { ToolOutcome } from "./outcome.js";
+import type { Memory, SharedStateHandle } from "./shared-state-handle.js";
 import type { Attachment, ChatState, Feedback, ThreadPage } from "./state.js";
 import type {
   PageManifest,
@@ -80,6 +82,13 @@ export interface ChatOverlayClient extends DraftCommands, ThreadCommands, Attach
    * Gives the function that takes back this value, and never a newer one.
    */
   setContext(name: string, value: unknown): () => void;
+  /** One of the agent's shared states. The same name gives the same handle, which follows the current conversation. */
+  state<Value>(state: State<Value>): SharedStateHandle<Value>;
+  /** Takes back the model's edit in an item that has a `stateCall`, and keeps what has been written since. */
+  undoStateCall(itemId: number): Promise<void>;
+  /** What the agent remembers about the user. This and `clearMemory` reject on failure, and do not set `state.error`. */
+  listMemories(): Promise<Memory[]>;
+  clearMemory(name: string): Promise<void>;
   /** If the server refuses an edit, this rejects and the call still waits. */
   approve(callId: string, options?: ApproveOptions): Promise<void>;
   /** The model reads the reason. */
@@ -166,7 +175,7 @@ export interface ChatTools {
   register<Input = JsonObject, Output = unknown>(
     tool: Tool<Input, Output, "frontend"> | (PageToolSpec<Input> & { kind?: undefined }),
     handler: ToolHandler<Input, NoInfer<Output>>,
-    options?: ToolOptions,
+    options?: ToolOptions<NoInfer<Input>>,
   ): () => void;
   /** Says that the page can ask this question. Answer it with `submitResult`. `renderer` is kept for your UI. */
   register(

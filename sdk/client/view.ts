@@ -1,5 +1,6 @@
 import { HandoffState, type Handoff as WireHandoff } from "../../gen/ts/sidecall/v1/handoff_pb.js";
 import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
+import type { StateCall } from "../../gen/ts/sidecall/v1/state_pb.js";
 import {
   type EndedCall,
   type Item,
@@ -12,7 +13,9 @@ import {
 import { CancelCause, type ToolCall, ToolCallState, type ToolResult } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import type { WidgetPatch } from "../../gen/ts/sidecall/v1/widget_pb.js";
 import { isJsonObject, type JsonObject } from "../contract/schema.js";
-import { nameOf, wireEffects, wireModes } from "../contract/wire-names.js";
+
+import { nameOf, wireEffects, wireModes, wireStateScopes } from "../contract/wire-names.js";
+
 import { isSettled } from "../timeline/calls.js";
 import { applyPatches } from "../timeline/patches.js";
 import { consentOf } from "./approvals.js";
@@ -179,6 +182,8 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
           ...((status === "failed" || status === "interrupted") && !item.abridged && { invalid: true }),
           ...(cancelCause && { cancelCause }),
           ...waitOf(call),
+          // A subagent edits the states of its own session.
+          ...(call.stateCall && !item.child && { stateCall: stateCallOf(call.stateCall) }),
           ...(call.form && {
             form: {
               message: call.form.message,
@@ -256,6 +261,10 @@ function endedCallOf({ callId, name, title, state, reminder, awaitsAnswer }: End
     reminder,
     ...(awaitsAnswer && { awaitsAnswer }),
   };
+}
+
+function stateCallOf({ name, scope, readVersion, undone }: StateCall): ToolCallItem["stateCall"] {
+  return { name, scope: nameOf(wireStateScopes, scope) ?? "session", readVersion, undone };
 }
 
 function valueOfResult(result: ToolResult | undefined): unknown {

@@ -1,13 +1,13 @@
 import type { DescFile, DescMessage } from "@bufbuild/protobuf";
-import { problemOfTool, problemOfWidget } from "../contract/check.js";
-import { toolAlias, widgetAlias } from "../contract/names.js";
+import { problemOfState, problemOfTool, problemOfWidget } from "../contract/check.js";
+import { stateAlias, toolAlias, widgetAlias } from "../contract/names.js";
 import { inputUseOf, type Use } from "../protobuf/behavior.js";
-import { actionsOf, annotatedIn, toolFromMethod, widgetFromMessage } from "../protobuf/contracts.js";
+import { actionsOf, annotatedIn, stateFromMessage, toolFromMethod, widgetFromMessage } from "../protobuf/contracts.js";
 import { jsonSchemaOfMessage } from "../protobuf/json-schema.js";
 
 /** Throws, naming the element, for each annotation that the server would refuse at start-up or could not enforce. */
 export function checkFile(file: DescFile): void {
-  const { methods, widgets, actions } = annotatedIn(file);
+  const { methods, widgets, actions, states } = annotatedIn(file);
   const problems: string[] = [];
   const owners = new Map<string, string>();
 
@@ -50,6 +50,14 @@ export function checkFile(file: DescFile): void {
         problemOfRoot(message, "props"),
         repeated && `two of its actions are named "${repeated}"`,
       ];
+    });
+  }
+  for (const message of states) {
+    check(message.typeName, () => {
+      const notObject = problemOfRoot(message, "props");
+      if (notObject) return [notObject];
+      const state = stateFromMessage(message);
+      return [problemOfState(state), problemOfAlias(stateAlias(state.name), message.typeName)];
     });
   }
   for (const message of actions) {

@@ -2,7 +2,14 @@ import type { DescFile, DescMessage } from "@bufbuild/protobuf";
 import { createEcmaScriptPlugin, type GeneratedFile, type Printable, type Schema } from "@bufbuild/protoplugin";
 import { inputUseOf } from "../protobuf/behavior.js";
 import { commentOf } from "../protobuf/comments.js";
-import { actionsOf, annotatedIn, isForServer, toolFromMethod, widgetFromMessage } from "../protobuf/contracts.js";
+import {
+  actionsOf,
+  annotatedIn,
+  isForServer,
+  stateFromMessage,
+  toolFromMethod,
+  widgetFromMessage,
+} from "../protobuf/contracts.js";
 import { embedProtoFile } from "../protobuf/embedded.js";
 import { checkFile } from "./check-file.js";
 import { createNamer } from "./names.js";
@@ -24,13 +31,14 @@ export const plugin = createEcmaScriptPlugin({
  */
 function generate(schema: Schema, file: DescFile): void {
   checkFile(file);
-  const { methods, widgets } = annotatedIn(file);
+  const { methods, widgets, states } = annotatedIn(file);
+  const hasContracts = methods.length + widgets.length + states.length > 0;
   const services = file.services.filter((service) => service.methods.some(isForServer));
-  if (methods.length + widgets.length + services.length === 0) return;
+  if (!hasContracts && services.length === 0) return;
 
   const name = createNamer(["file", ...services.map((service) => service.name)]);
   const server = schema.generateFile(`${file.name}_sidecall.ts`);
-  const page = methods.length + widgets.length > 0 ? schema.generateFile(`${file.name}_sidecall_page.ts`) : undefined;
+  const page = hasContracts ? schema.generateFile(`${file.name}_sidecall_page.ts`) : undefined;
   server.preamble(file);
   page?.preamble(file);
   const loaded = server.import("loadProtoFile", "sidecall/protobuf");
@@ -86,6 +94,13 @@ function generate(schema: Schema, file: DescFile): void {
       declare(widgetFromMessage(message), "WidgetSchema", typeArguments, `file.widget("${message.typeName}")`, {
         props: {},
       });
+    }
+    for (const message of states) {
+      const state = stateFromMessage(message);
+      const { title, scope, initial } = state;
+      const typeArguments: TypeArguments = (typeOf) => typeOf(message, { use: "props", form: "checked" });
+      const stub = { kind: "state", title, scope, schema: {}, initial };
+      declare(state, "State", typeArguments, `file.state("${message.typeName}")`, stub);
     }
     types.print();
   }

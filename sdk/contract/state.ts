@@ -8,7 +8,7 @@ export interface StateSpec<Value = JsonObject> {
   name: string;
   /** Tells the model what the value is. */
   description: string;
-  /** What people call it, on the cards of the model's edits. Defaults to the name. */
+  /** What people call it, on the cards of the model's edits. Defaults to words made from the name. */
   title?: string;
   /** Must describe an object. Let it take what is half typed, since only a valid value is saved. */
   schema: SchemaGiving<Value>;

@@ -1,5 +1,7 @@
+import type { SharedStateHandle } from "../client/shared-state-handle.js";
 import type { ToolHandler, ToolOptions } from "../client/tool-registry.js";
 import type { JsonObject } from "../contract/schema.js";
+import type { State } from "../contract/state.js";
 import type { PageToolSpec } from "../contract/tool.js";
 import type { WidgetProps } from "../react/define-widget.js";
 import type { HumanToolProps } from "../react/tool-hooks.js";
@@ -19,6 +21,8 @@ export interface Embed {
   registerHumanTool(name: string, render: DomRenderer<HumanToolProps>, options?: EmbedToolOptions): () => void;
   registerWidget(name: string, render: DomRenderer<WidgetProps>): () => void;
   setContext(name: string, value: unknown): () => void;
+  /** One of the agent's shared states, by its name or its contract. Without `initial` it is `{}` until it has loaded. */
+  state(state: string | (Pick<State, "name"> & Partial<Pick<State, "initial" | "scope">>)): SharedStateHandle;
   /** `userId` stays in the page, and only tells one user from the next. */
   identify(userId: string | number, getToken: TokenSource): void;
   identify(userId: null): void;
@@ -30,7 +34,9 @@ export interface Embed {
 }
 
 /** What embed-chat.js gives back. Its arguments have been checked. */
-export interface Chat extends Omit<Embed, "identify"> {
+export interface Chat extends Omit<Embed, "identify" | "state"> {
+  /** Calls `attach` now, and again for each new user. */
+  bindState(state: State<JsonObject>, attach: (handle: SharedStateHandle) => void): void;
   identify(user: SignedInUser | undefined): void;
 }
 

@@ -27,6 +27,8 @@ export function start(from: Handover): Chat {
   const host = createHost(settings);
   const drawBubble = createBubble(host.inside, settings, { toggle: () => overlay.toggle() });
   let overlay: ChatOverlayClient;
+  /** Each gives a shared state of the current client to the page. */
+  const binders: (() => void)[] = [];
   let connect: () => void;
   let leave: () => void;
   if (from.isFocused) host.inside.querySelector("button")?.focus();
@@ -67,6 +69,7 @@ export function start(from: Handover): Chat {
     // A panel that was left open comes back.
     if (identity.isUsed()) connect();
     if (isOpen) client.open();
+    for (const bind of binders) bind();
   }
 
   return {
@@ -75,6 +78,12 @@ export function start(from: Handover): Chat {
       registry.add({ ...registrationOf(name, "human", options), renderer: componentOf(render, host.element) }),
     registerWidget: (name, render) => registry.addWidget({ name, component: componentOf(render, host.element) }),
     setContext: registry.setContext,
+    bindState(state, attach) {
+      const bind = (): void => attach(overlay.state(state));
+      binders.push(bind);
+      connect();
+      bind();
+    },
     identify(user) {
       const state = overlay.getStore().getState();
       if (identity.identify(user, leave)) begin(state.isOpen || undefined);
@@ -127,7 +136,7 @@ async function whenRendered({ signal }: { signal: AbortSignal }): Promise<void> 
 
 /** With no declaration, the manifest names a tool of the kind "tool", and leaves its contract to the server. */
 function registrationOf(name: string, mode: "frontend" | "human", options?: EmbedToolOptions): Registration {
-  const { scope, available, unavailableReason, ...declaration } = options ?? {};
+  const { scope, onInput, available, unavailableReason, ...declaration } = options ?? {};
   const tool = { ...(Object.keys(declaration).length > 0 ? declaration : { kind: "tool" }), name, mode };
-  return { tool: tool as Registration["tool"], scope, available, unavailableReason };
+  return { tool: tool as Registration["tool"], scope, onInput, available, unavailableReason };
 }

@@ -2,6 +2,7 @@ import type { Chat, Embed, Handover, TokenSource } from "./api.js";
 import { createIdentity } from "./identity.js";
 import { createLoader } from "./loader.js";
 import { settingsOf } from "./settings.js";
+import { createEmbedStates } from "./states.js";
 
 /** `window.Sidecall`. It keeps what the page says until the chat has been loaded, and from then on passes it through. */
 export function createEmbed(tag: Handover["tag"]): Embed {
@@ -19,6 +20,8 @@ export function createEmbed(tag: Handover["tag"]): Embed {
     kept.clear();
     return chat;
   });
+
+  const states = createEmbedStates(async () => chat ?? loader.load());
 
   /** Makes a call that can be undone, now or once there is a chat. A later call with the same `key` takes its place. */
   function register(call: (chat: Chat) => () => void, key: unknown = call): () => void {
@@ -51,10 +54,12 @@ export function createEmbed(tag: Handover["tag"]): Embed {
       const json = JSON.stringify(value);
       return register((chat) => chat.setContext(name, json && JSON.parse(json)), name);
     },
+    state: states.handleOf,
     identify(id: unknown, getToken?: TokenSource) {
       if (getToken && id == null) throw new TypeError("Sidecall: identify needs a user id.");
       if (id != null) check("identify", getToken);
       const user = id == null ? undefined : { id: String(id), getToken: getToken as TokenSource };
+      if (userId !== undefined && userId !== user?.id) states.forget();
       userId = user?.id;
       (chat ?? identity).identify(user);
       loader.loadIfUsed();
@@ -65,11 +70,16 @@ export function createEmbed(tag: Handover["tag"]): Embed {
       const author = userId;
       const loaded = chat ?? (await loader.load());
       if (author !== undefined && author !== userId) throw new Error("The user who wrote it is no longer signed in.");
+      await states.bound();
       return loaded.send(text, options);
     },
     newConversation: () => (chat ? chat.newConversation() : loader.ifUsed((loaded) => loaded.newConversation())),
     // A sign-out page may be gone before the chat has loaded.
-    reset: () => (chat ? chat.reset() : identity.forget("open", "user")),
+    reset() {
+      states.forget();
+      if (chat) chat.reset();
+      else identity.forget("open", "user");
+    },
   };
 }
 

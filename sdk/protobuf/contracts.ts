@@ -1,11 +1,13 @@
 import { type DescFile, type DescMessage, type DescMethod, getOption, hasOption } from "@bufbuild/protobuf";
 import { nestedTypes } from "@bufbuild/protobuf/reflect";
 import { type Duration, durationMs, MethodOptions_IdempotencyLevel } from "@bufbuild/protobuf/wkt";
-import { action, tool, widget } from "../../gen/ts/sidecall/v1/options_pb.js";
+import type { StandardSchemaV1 } from "@standard-schema/spec";
+import { action, state, tool, widget } from "../../gen/ts/sidecall/v1/options_pb.js";
 import { toolNameLength } from "../contract/check.js";
+import { defineState, type State } from "../contract/state.js";
 import { defineTool, type Tool } from "../contract/tool.js";
 import type { WidgetSchema } from "../contract/widget.js";
-import { nameOf, wireEffects, wireModes } from "../contract/wire-names.js";
+import { nameOf, wireEffects, wireModes, wireStateScopes } from "../contract/wire-names.js";
 import { inputUseOf } from "./behavior.js";
 import { commentOf } from "./comments.js";
 import { consentFrom } from "./consent.js";
@@ -14,11 +16,14 @@ import { messageSchema } from "./message-schema.js";
 // The one reading of the annotations: for the plugin, the code that it writes, service tools and `sidecall breaking`.
 
 /** The annotated elements of a file. */
-export function annotatedIn(file: DescFile): { methods: DescMethod[]; widgets: DescMessage[]; actions: DescMessage[] } {
+export function annotatedIn(
+  file: DescFile,
+): { methods: DescMethod[] } & Record<"widgets" | "actions" | "states", DescMessage[]> {
   const messages = [...nestedTypes(file)].filter((type) => type.kind === "message");
   return {
     methods: file.services.flatMap((service) => service.methods).filter((method) => hasOption(method, tool)),
     widgets: messages.filter((message) => hasOption(message, widget)),
+    states: messages.filter((message) => hasOption(message, state)),
     actions: messages.filter((message) => hasOption(message, action)),
   };
 }
@@ -68,6 +73,25 @@ export function widgetFromMessage(message: DescMessage): WidgetSchema {
     actions: Object.fromEntries(actions),
     backendOnly,
   };
+}
+
+/** Throws if its initial value does not fit. */
+export function stateFromMessage(message: DescMessage): State {
+  const { name, title, scope, modelWrites, initialJson } = getOption(message, state);
+  const schema = messageSchema<unknown, object>(message, { scope: message.file, use: "props" });
+  const initial = schema["~standard"].validate(JSON.parse(initialJson || "{}")) as StandardSchemaV1.Result<object>;
+  if (initial.issues) {
+    throw new Error(`its initial value is invalid, so set \`initial_json\`: ${initial.issues[0]?.message}`);
+  }
+  return defineState({
+    name: name || lowerFirst(message.name),
+    description: commentOf(message),
+    title: title || undefined,
+    schema,
+    initial: initial.value,
+    scope: nameOf(wireStateScopes, scope),
+    modelWrites,
+  });
 }
 
 export function actionsOf(widgetMessage: DescMessage): { name: string; payload: DescMessage }[] {

@@ -3,10 +3,11 @@ import { base64Decode, base64Encode } from "@bufbuild/protobuf/wire";
 import { FileDescriptorSetSchema, SourceCodeInfoSchema } from "@bufbuild/protobuf/wkt";
 import { file_buf_validate_validate } from "@bufbuild/protovalidate/gen/buf/validate/validate_pb.js";
 import { file_sidecall_v1_options } from "../../gen/ts/sidecall/v1/options_pb.js";
+import type { State } from "../contract/state.js";
 import type { Tool, ToolMode } from "../contract/tool.js";
 import type { WidgetSchema } from "../contract/widget.js";
 import { isWellKnown } from "./comments.js";
-import { toolFromMethod, widgetFromMessage } from "./contracts.js";
+import { stateFromMessage, toolFromMethod, widgetFromMessage } from "./contracts.js";
 import { registryFromProtos, withImports } from "./descriptors.js";
 
 /** A service with its comments, for `serviceTools`. */
@@ -18,6 +19,7 @@ export type ProtoService<Method extends string> = Omit<DescService, "method"> & 
 export interface ProtoFile {
   tool<Input, Output, Mode extends ToolMode>(service: string, method: string): Tool<Input, Output, Mode>;
   widget<Props, Actions>(message: string): WidgetSchema<Props, Actions>;
+  state<Value>(message: string): State<Value>;
   service<Method extends string>(service: string): ProtoService<Method>;
 }
 
@@ -53,6 +55,7 @@ export function loadProtoFile(embedded: string): ProtoFile {
     service,
     tool: (name: string, method: string) => toolFromMethod(found(service(name).method[method])),
     widget: (name: string) => widgetFromMessage(found(registry.getMessage(name))),
+    state: (name: string) => stateFromMessage(found(registry.getMessage(name))),
   } as ProtoFile;
 }
 

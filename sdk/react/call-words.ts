@@ -9,9 +9,11 @@ export function titleOf({ name, title, mode }: ToolCallItem): string {
 
 /** Where a call stands. "{}" is the place for what it does. */
 export function sentenceOf(item: ToolCallItem, strings: Strings): string {
-  const { mode, status, cancelCause, invalid } = item;
+  const { mode, status, cancelCause, invalid, stateCall } = item;
   const own = waitSentenceOf(item, strings);
   if (own) return own;
+  if (stateCall && status === "succeeded") return strings.stateCall[stateCall.undone ? "undone" : stateCall.scope];
+  if (stateCall && ["preparing", "requested", "executing"].includes(status)) return strings.stateCall.editing;
   if (status === "cancelled" && cancelCause) return strings.notRun[cancelCause];
   if (!mode && status !== "preparing") return strings.unknownTool;
   if (mode === "human" && status === "requested") return strings.unanswerable;
@@ -48,7 +50,7 @@ export function noteOn(item: ToolCallItem, { callNote, background }: Strings): s
   if (item.outlasts && item.status === "cancelled") return item.dueTime ? undefined : background.notUndone;
   switch (item.status) {
     case "failed":
-      return item.mode && (item.invalid ? callNote.invalid : item.reason);
+      return item.mode && (item.invalid || item.stateCall ? callNote.invalid : item.reason);
     case "denied":
       if (item.decidedBy === "backend") return callNote.deniedByApp;
       return item.denialReason ? fill(callNote.deniedWith, item.denialReason) : callNote.denied;

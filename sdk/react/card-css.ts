@@ -59,6 +59,12 @@ button.sc-quiet { text-decoration: underline; text-decoration-color: var(--_line
 .sc-values > li + li:has(.sc-fields) { border-top: 1px solid var(--_line) }
 .sc-value:has(.sc-fields) { width: 100%; padding-inline-start: 10px; border-inline-start: 2px solid var(--_line) }
 .sc-values .sc-fields { text-align: start }
+.sc-undo { display: flex; align-items: baseline; gap: 12px }
+.sc-undo > button.sc-quiet { flex: none; margin: 0 }
+.sc-memory { padding: 0 8px 6px }
+.sc-memory .sc-inside { margin-inline: 0 }
+.sc-memory :is(.sc-value, .sc-values) { width: 100%; text-align: start }
+.sc-memory .sc-grant { justify-content: space-between; padding: 0 }
 .sc-grant { display: flex; align-items: center; gap: 8px; padding: 6px 8px }
 .sc-grant .sc-button { flex: none; padding: 4px 10px; font-size: .9em }
 `;

@@ -15,6 +15,7 @@ import { focusField, hasFocus } from "./focus.js";
 import { GrantList } from "./grant-list.js";
 import { Header } from "./header.js";
 import { useBrowserLayoutEffect } from "./layout-effect.js";
+import { MemoryList } from "./memory-list.js";
 import { useIsMounted } from "./mounted.js";
 import { useChatOverlay, useChatState, useStrings } from "./provider.js";
 import { CoveredContext } from "./reading.js";
@@ -160,6 +161,7 @@ function Inside({ title, layout, children }: ChatPanelProps): ReactNode {
         {List && isListing && (
           <div className="sc-cover">
             <GrantList />
+            <MemoryList />
             <List onClose={close} />
           </div>
         )}

@@ -28,3 +28,4 @@ export {
 export { english, type Strings, type StringsOverride } from "./strings.js";
 export { type HumanToolProps, type HumanToolRenderer, useFrontendTool, useHumanTool } from "./tool-hooks.js";
 export { turkish } from "./turkish.js";
+export { type SharedStateDetails, useSharedState } from "./use-shared-state.js";

@@ -47,6 +47,7 @@ export function withFolds(rows: readonly Row[], ownCards: readonly PageToolCard[
 function foldsAway(item: ChatItem, ownCards: readonly PageToolCard[]): boolean {
   if (item.type === "reasoning") return item.status === "complete";
   if (item.type !== "tool" || item.status !== "succeeded" || item.mode === "human") return false;
+  if (item.stateCall?.scope === "user") return false;
   const wasAsked = item.approved !== undefined && item.decidedBy !== "grant";
   return !wasAsked && !ownCards.some(({ name }) => name === item.name);
 }

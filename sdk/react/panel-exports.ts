@@ -12,6 +12,7 @@ export { HandoffLine, type HandoffLineProps } from "./handoff-line.js";
 export { Header } from "./header.js";
 export { AssistantMessage, Notice, Reasoning, Source } from "./item-view.js";
 export { Markdown, type MarkdownProps } from "./markdown.js";
+export { MemoryList } from "./memory-list.js";
 export { Suggestions } from "./suggestions.js";
 export { ThreadList } from "./thread-list.js";
 export { ToolCallOutlet } from "./tool-call-outlet.js";

@@ -184,6 +184,19 @@ export const english = {
   answered: "You answered {}",
   declined: "You declined {}",
   unanswered: "{} got no answer",
+
+  stateCall: {
+    editing: "Editing {}…",
+    session: "Edited {}",
+    user: "Saved in {}, for all your conversations",
+    undone: "Undone: the change to {}",
+  },
+  undo: "Undo",
+  undoFor: "Undo the change to {}",
+  memories: "What the assistant remembers",
+  forget: "Clear",
+  forgetFor: "Clear {}",
+  confirmForget: "Clear {}? This cannot be undone.",
 };
 
 export type Strings = typeof english;

@@ -12,6 +12,7 @@ import { OwnToolCard } from "./own-tool-card.js";
 import type { FormProps } from "./parts.js";
 import { unawaited, useChatOverlay, useChatState, useStrings } from "./provider.js";
 import { prepareRoot } from "./root.js";
+import { StateUndo } from "./state-undo.js";
 import { ToolCard } from "./tool-card.js";
 import { useApproval } from "./use-approval.js";
 import { usePart } from "./use-part.js";
@@ -86,6 +87,7 @@ export function ToolCallOutlet(props: { item: ToolCallItem }): ReactNode {
       </div>
       <CallProgress item={item} isCancelling={isAnswering} cancel={cancel} />
       {item.activity && <ChildActivity item={item} />}
+      {item.stateCall && <StateUndo item={item} />}
       {approval.error}
       {isHeldUp && (
         <>

@@ -36,14 +36,15 @@ type InlineSpec<Input, Mode> = PageToolSpec<Input> & { kind?: undefined; mode?: 
 export function useFrontendTool<Input = JsonObject, Output = unknown>(
   tool: Tool<Input, Output, "frontend"> | InlineSpec<Input, "frontend">,
   handler: ToolHandler<NoInfer<Input>, NoInfer<Output>>,
-  options: ToolOptions = {},
+  options: ToolOptions<NoInfer<Input>> = {},
 ): void {
   const { tools } = useChatOverlay();
   const latest = useLatest({ tool, handler, options });
   useBrowserLayoutEffect(() => {
     const run: typeof handler = (input, context) => latest.getState().handler(input, context);
     const scope = (): Scope => scopeOf(latest.getState().options);
-    return tools.register(liveTool(latest), run, { ...liveAvailability(latest), scope });
+    const onInput: typeof options.onInput = (partial, context) => latest.getState().options.onInput?.(partial, context);
+    return tools.register(liveTool(latest), run, { ...liveAvailability(latest), onInput, scope });
   }, [tools, latest, tool.name]);
 }
 

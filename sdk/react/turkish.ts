@@ -193,4 +193,17 @@ export const turkish: Strings = {
   answered: "{} yanıtlandı",
   declined: "{} reddedildi",
   unanswered: "{} yanıtsız kaldı",
+
+  stateCall: {
+    editing: "{} düzenleniyor…",
+    session: "{} düzenlendi",
+    user: "Tüm sohbetleriniz için kaydedildi: {}",
+    undone: "Değişiklik geri alındı: {}",
+  },
+  undo: "Geri al",
+  undoFor: "Değişikliği geri al: {}",
+  memories: "Asistanın hatırladıkları",
+  forget: "Temizle",
+  forgetFor: "Temizle: {}",
+  confirmForget: "{} temizlensin mi? Bu işlem geri alınamaz.",
 };

@@ -1,4 +1,3 @@
-import { StateScope } from "../../gen/ts/sidecall/v1/state_pb.js";
 import { problemOfState } from "../../sdk/contract/check.js";
 import * as limits from "../../sdk/contract/limits.js";
 import { stateAlias } from "../../sdk/contract/names.js";
@@ -6,6 +5,7 @@ import { isJsonObject, type JsonObject } from "../../sdk/contract/schema.js";
 import type { State } from "../../sdk/contract/state.js";
 import { excess } from "../../sdk/contract/text-size.js";
 import { defineTool, type Tool, type User } from "../../sdk/contract/tool.js";
+import { wordsFromName } from "../../sdk/contract/words.js";
 import { objectOf } from "../../sdk/state/values.js";
 import { memberOf } from "../../sdk/timeline/edits.js";
 import { stringifyData, stringifyJson } from "../json.js";
@@ -14,8 +14,6 @@ import type { Agent } from "./agent.js";
 import { without } from "./json-schema.js";
 import { describeSchema, naming } from "./offer.js";
 import { validate } from "./validate.js";
-
-export const wireScopes = { session: StateScope.SESSION, user: StateScope.USER };
 
 /** Throws, naming the state, if a contract cannot be used. */
 export function checkStates({ state: states = [] }: Agent): void {
@@ -41,6 +39,10 @@ export function initialJsonOf({ initial }: State): string {
   return stringifyData("`initial`", initial, limits.stateBytes);
 }
 
+export function titleOf({ name, title }: State): string {
+  return title || wordsFromName(name);
+}
+
 export function stateOf(agent: Agent | undefined, name: string): State {
   const state = agent?.state?.find((each) => each.name === name);
   if (!state) throw new InvalidValue(`the agent has no state named ${JSON.stringify(name.slice(0, 80))}`);
@@ -61,6 +63,14 @@ export async function checkedValue({ name, schema }: State, value: unknown, user
   return withTextsOf(JSON.parse(json), checked) as JsonObject;
 }
 
+/** A stored value as today's schema gives it, with the defaults of members that a deploy has added. */
+export function currentValue(contract: State, valueJson: string, user: User): Promise<JsonObject> {
+  const stored = JSON.parse(valueJson);
+  return checkedValue(contract, stored, user).catch((error) =>
+    error instanceof InvalidValue ? stored : Promise.reject(error),
+  );
+}
+
 /** A schema that trims a text would take away each space as it was typed. */
 function withTextsOf(given: unknown, checked: unknown): unknown {
   if (typeof checked === "string") return typeof given === "string" ? given : checked;
@@ -79,7 +89,7 @@ export function editToolOf(state: State): Tool<JsonObject, unknown, "backend"> {
     tools.get(state) ??
     defineTool<JsonObject, unknown, "backend">({
       name: stateAlias(state.name),
-      title: state.title ?? state.name,
+      title: titleOf(state),
       description: `Edit the shared state "${state.name}", which the user sees and may be editing too. For a small change to a long text use \`replace\`, and do not write it all again. The state: ${state.description}`,
       mode: "backend",
       approval: false,

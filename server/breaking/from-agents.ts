@@ -12,6 +12,7 @@ export async function entriesOfAgents(agents: Record<string, Agent>, user: User 
     return [
       ...(await withSchemas(tools)).map((tool) => entryOf("tools", tool, { agent: name })),
       ...(agent.widgets ?? []).map((widget) => entryOf("widgets", widget, { agent: name })),
+      ...(agent.state ?? []).map((state) => entryOf("state", state, { agent: name })),
     ];
   });
   return (await Promise.all(entries)).flat();

@@ -1,5 +1,6 @@
 import { approvalOf } from "../../sdk/contract/check.js";
 import type { Schema } from "../../sdk/contract/schema.js";
+import type { State } from "../../sdk/contract/state.js";
 import type { Tool, ToolEffect } from "../../sdk/contract/tool.js";
 import type { WidgetSchema } from "../../sdk/contract/widget.js";
 import { timeoutOf } from "../agents/check-call.js";
@@ -82,7 +83,21 @@ const widgets = defineKind({
   ],
 });
 
+const state = defineKind({
+  label: "State",
+  keep: ({ scope, modelWrites = false, schema }: State) => ({
+    scope,
+    modelWrites,
+    value: payloadOf(schema, { isRead: true }),
+  }),
+  changes: (old, now) => [
+    old.scope !== now.scope && `its scope changed from ${old.scope} to ${now.scope}`,
+    !old.modelWrites && now.modelWrites && "the model may now edit it",
+    ...payloadChanges("value", old.value, now.value, { isWritten: true }),
+  ],
+});
+
 /** By the name of the agent's list of them. */
-export const kinds = { tools, widgets };
+export const kinds = { tools, widgets, state };
 
 export type KindName = keyof typeof kinds;

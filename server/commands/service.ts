@@ -20,7 +20,7 @@ import { post, updateWidget } from "./post.js";
 import { regenerate, removeQueued, setFeedback } from "./revisions.js";
 import { safeError } from "./safe-error.js";
 import { deleteSession, getItem, getSession, listItems, listSessions, renameSession } from "./sessions.js";
-import { getState, undoStateCall, updateState } from "./states.js";
+import { getState, listMemories, undoStateCall, updateState } from "./states.js";
 import { stopRun } from "./stop.js";
 import { markRead, pollSessions } from "./unread.js";
 
@@ -65,6 +65,7 @@ export function createSessionService(runtime: Runtime): SessionServiceImpl {
     removeQueued: unary(removeQueued),
     setFeedback: unary(setFeedback),
     getState: unary(getState),
+    listMemories: unary(listMemories),
     updateState: unary(updateState),
     undoStateCall: unary(undoStateCall),
     renameSession: unary(renameSession),

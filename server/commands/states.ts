@@ -2,6 +2,7 @@ import { create, toBinary } from "@bufbuild/protobuf";
 import { type StoredItem, StoredItemSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import type {
   GetStateRequest,
+  ListMemoriesRequest,
   UndoStateCallRequest,
   UpdateStateRequest,
 } from "../../gen/ts/sidecall/v1/session_service_pb.js";
@@ -9,19 +10,19 @@ import { type SharedState, StatePatchSchema } from "../../gen/ts/sidecall/v1/sta
 import * as limits from "../../sdk/contract/limits.js";
 import type { JsonObject } from "../../sdk/contract/schema.js";
 import type { State } from "../../sdk/contract/state.js";
-import { pick } from "../../sdk/state/values.js";
+import { isSame, pick } from "../../sdk/state/values.js";
 import { callOf } from "../../sdk/timeline/calls.js";
 import { applyEdits, editFromWire } from "../../sdk/timeline/edits.js";
-import { withStateCallUndone } from "../../sdk/timeline/states.js";
+import { stateNamed, withStateCallUndone } from "../../sdk/timeline/states.js";
 import { ownedSession } from "../access/identity.js";
-import { initialJsonOf, stateOf } from "../agents/states.js";
+import { initialJsonOf, stateOf, titleOf } from "../agents/states.js";
 import type { Change } from "../engine/change.js";
 import { takeBack, undone } from "../engine/shared-state.js";
 import { detailsOf, type SessionState } from "../engine/state.js";
 import { parseJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
 import { findFinished } from "../runtime/reads.js";
-import { changeState, readState, type StateWrite, type Writer } from "../runtime/states.js";
+import { changeState, memoriesOf, readCurrent, type StateWrite, type Writer } from "../runtime/states.js";
 import { checkId, required } from "./checks.js";
 import { type Caller, type Runtime, rowBytes, runCommand } from "./command.js";
 import { findByKey, sessionFor } from "./session-keys.js";
@@ -30,10 +31,23 @@ import { findByKey, sessionFor } from "./session-keys.js";
 
 export async function getState(runtime: Runtime, caller: Caller, request: GetStateRequest) {
   const { contract, sessionId } = await findState(runtime, caller, request);
-  const state = await readState(runtime, { user: caller.user, sessionId }, contract);
+  const state = await readCurrent(runtime, { user: caller.user, sessionId }, contract);
   // A stranger who has stored nothing must not even leave a count behind.
   if (state.version > 0) await runtime.limiter.take("commandsPerMinute", caller.user);
   return { state };
+}
+
+export async function listMemories(runtime: Runtime, { user }: Caller, request: ListMemoriesRequest) {
+  const agent = runtime.agents.get(findByKey(runtime, user, request.agent, "").agent);
+  const contracts = agent?.state?.filter(({ scope }) => scope === "user") ?? [];
+  const stored = contracts.length > 0 ? await memoriesOf(runtime.store, user) : [];
+  if (stored.length > 0) await runtime.limiter.take("commandsPerMinute", user);
+  const memories = contracts.flatMap((contract) => {
+    const { name, initial } = contract;
+    const valueJson = stateNamed(stored, name)?.valueJson;
+    return valueJson && !isSame(JSON.parse(valueJson), initial) ? { name, title: titleOf(contract), valueJson } : [];
+  });
+  return { memories };
 }
 
 export async function updateState(runtime: Runtime, caller: Caller, request: UpdateStateRequest) {
@@ -100,7 +114,6 @@ export async function undoStateCall(runtime: Runtime, caller: Caller, { sessionI
 }
 
 async function findState(runtime: Runtime, { user }: Caller, request: GetStateRequest | UpdateStateRequest) {
-  required("name", request.name);
   const session = request.sessionId ? await ownedSession(runtime.journal, request.sessionId, user) : undefined;
   const { agent, sessionId } = session
     ? { agent: session.identity?.agent ?? "", sessionId: session.id }

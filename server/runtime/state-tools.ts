@@ -14,7 +14,7 @@ import type { HistoryItem } from "../models/history.js";
 import { type StateFact, toldStates } from "../models/state-news.js";
 import { InvalidValue } from "../refusal.js";
 import { type Job, screenOf } from "./job.js";
-import { changeState, readState, stateIn, type Writer } from "./states.js";
+import { changeState, readCurrent, stateIn, type Writer } from "./states.js";
 
 // Shared state within a job: what a step reads, the model's edits, and a backend tool's `ctx.state`.
 
@@ -80,7 +80,7 @@ export function backendStateIn(job: Job, itemId: number, isLate: (use: string) =
     const contract = stateOf(job.agent, name);
     const writer = writerIn(job, itemId);
     return {
-      get: async () => JSON.parse((await readState(job, writer, contract)).valueJson),
+      get: async () => JSON.parse((await readCurrent(job, writer, contract)).valueJson),
       async update(change) {
         const decide: Writer["decide"] = async (value) =>
           isLate("state.update") ? undefined : { value: await change(value as Value) };

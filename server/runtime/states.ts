@@ -5,10 +5,11 @@ import { type SharedState, SharedStateSchema, type StatePatch } from "../../gen/
 import type { JsonObject } from "../../sdk/contract/schema.js";
 import type { State } from "../../sdk/contract/state.js";
 import type { User } from "../../sdk/contract/tool.js";
+import { wireStateScopes } from "../../sdk/contract/wire-names.js";
 import { changedMembers } from "../../sdk/state/values.js";
 import { Misfit } from "../../sdk/timeline/edits.js";
 import { applyStatePatch, stateNamed } from "../../sdk/timeline/states.js";
-import { checkedValue, initialJsonOf, wireScopes } from "../agents/states.js";
+import { checkedValue, currentValue, initialJsonOf } from "../agents/states.js";
 import type { Change } from "../engine/change.js";
 import { type PatchFields, patchTo, putPatch } from "../engine/shared-state.js";
 import type { SessionState } from "../engine/state.js";
@@ -51,12 +52,18 @@ export async function readState(data: Data, { user, sessionId }: Holder, contrac
   return stateIn(data.store, session, user, contract);
 }
 
+/** For code that is typed by today's schema. */
+export async function readCurrent(data: Data, holder: Holder, contract: State): Promise<SharedState> {
+  const state = await readState(data, holder, contract);
+  return { ...state, valueJson: JSON.stringify(await currentValue(contract, state.valueJson, holder.user)) };
+}
+
 export async function stateIn(store: Store, session: SessionState | undefined, user: User, contract: State) {
   const { name, scope } = contract;
   const [stored] = scope === "user" ? await memoriesOf(store, user, name) : [stateNamed(session?.states, name)];
   // A deploy may have changed the scope, which leaves a session with a version and no value.
   if (stored?.valueJson) return stored;
-  return create(SharedStateSchema, { name, scope: wireScopes[scope], valueJson: initialJsonOf(contract) });
+  return create(SharedStateSchema, { name, scope: wireStateScopes[scope], valueJson: initialJsonOf(contract) });
 }
 
 export async function memoriesOf(store: Store, { userId, tenantId = "" }: User, name?: string): Promise<SharedState[]> {
@@ -67,9 +74,9 @@ export async function memoriesOf(store: Store, { userId, tenantId = "" }: User, 
 export async function changeState(data: Data, contract: State, writer: Writer): Promise<SharedState> {
   for (let tries = 0; tries < mostTries; tries++) {
     const state = await readState(data, writer, contract);
-    const before: JsonObject = JSON.parse(state.valueJson);
-    const decided = await decisionOf(writer, state);
-    if (!decided) return state;
+    const before = await currentValue(contract, state.valueJson, writer.user);
+    const decided = await decisionOf(writer, structuredClone(before), state);
+    if (!decided) return { ...state, valueJson: JSON.stringify(before) };
     const { value, isTyped, ...fields } = decided;
     const after = await checkedValue(contract, value, writer.user);
     const typedMembers = isTyped ? changedMembers(before, after) : [];
@@ -89,9 +96,9 @@ export async function changeState(data: Data, contract: State, writer: Writer): 
   throw new Refusal(`the state ${contract.name} is being changed too often. Try again`, Code.Unavailable);
 }
 
-async function decisionOf(writer: Writer, state: SharedState): Promise<StateWrite | undefined> {
+async function decisionOf(writer: Writer, value: JsonObject, state: SharedState): Promise<StateWrite | undefined> {
   try {
-    return await writer.decide(JSON.parse(state.valueJson), state);
+    return await writer.decide(value, state);
   } catch (error) {
     throw error instanceof Misfit ? new InvalidValue(error.message.toWellFormed()) : error;
   }

@@ -66,6 +66,13 @@ const texts = {
     Grants:
       "Allowed without asking Tag ticket In all conversations · Only for: urgent Ask again Close ticket In this conversation Ask again",
   },
+  state: {
+    Editing: "Editing Reply…",
+    Edited: "Edited Reply Undo",
+    Remembered: "Saved in Memory, for all your conversations Wears size 42 Undo",
+    Undone: "Undone: the change to Memory",
+  },
+  memories: { List: "What the assistant remembers Memory Clear Facts Wears size 42 Prefers email to calls" },
   widgets: {
     Streaming: "Your order Chelsea boot €240 Cedar tr …",
     Complete: "Your order Chelsea boot €240 Cedar trees €35",

@@ -73,3 +73,14 @@ test("additions, stricter consent, and more freedom for those who send are not b
     .replace("bool id = 1;", "bool id = 1; bool name = 2;");
   expect(breakingChanges(before, entriesOf(next))).toEqual([]);
 });
+
+const stateSource = "message Reply { option (sidecall.v1.state) = {}; string body = 1; }";
+
+test.each([
+  ["= {}", "= {scope: STATE_SCOPE_USER}", ['State "reply": its scope changed from session to user']],
+  ["= {}", "= {model_writes: true}", ['State "reply": the model may now edit it']],
+  ["string body", "string text", expect.arrayContaining(['State "reply": its value no longer takes body'])],
+  ["= 1;", "= 1; string subject = 2;", []],
+])("a change to a state is judged as one to what clients read and write (%#)", (from, to, changes) => {
+  expect(breakingChanges(entriesOf(stateSource), entriesOf(stateSource.replace(from, to)))).toEqual(changes);
+});

@@ -22,6 +22,10 @@ test.each([
   [tool("timeout: {seconds: -1}"), /app\.S\.T: timeoutMs must be/],
   [tool("", "(google.protobuf.StringValue) returns (M)"), /app\.S\.T: google\.protobuf\.StringValue is not an object/],
   [tool('name: "show.W"') + widget(""), /app\.W: its name is "show_W" to the model, as is that of app\.S\.T/],
+  [
+    "message R { option (sidecall.v1.state).initial_json = '{\"n\": []}'; int32 n = 1; }",
+    /app\.R: its initial value is invalid/,
+  ],
   ["message A { option (sidecall.v1.action) = {}; }", /app\.A: an action must be nested directly in a widget/],
   [
     widget('message A { option (sidecall.v1.action) = {}; } message B { option (sidecall.v1.action).name = "a"; }'),
@@ -115,3 +119,26 @@ test("the generated types compile, awkward names and comments too, and wrong cod
   const compile = () => execFileSync("node_modules/.bin/tsc", ["-p", folder], { stdio: "inherit" });
   expect(compile).not.toThrow();
 }, 60_000);
+
+test("a state's two modules have its initial value, and the server's checks what is written", async () => {
+  const files = protoWith(`// The reply.
+    message Reply {
+      option (sidecall.v1.state) = {scope: STATE_SCOPE_USER, model_writes: true, initial_json: '{"subject": "Re:"}'};
+      string subject = 1 [(buf.validate.field).string.max_len = 5];
+      repeated string tags = 2;
+    }`);
+  expect(generate(files)["app_sidecall_page.ts"]).toMatch(
+    /reply: State<Reply> .*"initial":\{"subject":"Re:","tags":\[\]\}/,
+  );
+  const { reply } = await importGenerated(files, "app_sidecall.ts");
+  expect(reply).toMatchObject({ name: "reply", description: "The reply.", scope: "user" });
+  const edits = [{ append: { subject: " too long" } }, { append: { tags: ["a"] } }];
+  const model = scriptedModel(({ step, state }) =>
+    edits[step] ? { call: reply, input: edits[step] } : JSON.stringify(state),
+  );
+  const agents = { app: { model, state: [reply] } };
+  const sidecall = createSidecall({ agents, authenticate: () => null, database: ":memory:" });
+  onTestFinished(sidecall.close);
+  const { turn } = await sidecall.as({ userId: "ann" }).sendMessage({ text: "go", wait: true });
+  expect(JSON.parse(turn.text)).toEqual({ reply: { subject: "Re:", tags: ["a"] } });
+});

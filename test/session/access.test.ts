@@ -46,6 +46,7 @@ test("each method answers for someone else's session exactly as for a missing on
   }
   expect(SessionService.methods.filter((method) => !ofSessions.includes(method))).toEqual([
     SessionService.method.getUser,
+    SessionService.method.listMemories,
     SessionService.method.listSessions,
     SessionService.method.pollSessions,
   ]);

@@ -3,9 +3,10 @@ import { createSidecall, implement } from "sidecall/server";
 import { replay, scriptedModel } from "sidecall/testing";
 import { expect, test } from "vitest";
 import { z } from "zod";
+import { editFromWire } from "../../sdk/timeline/edits.js";
 import { parseExport } from "../../server/replay/export.js";
 import { backendTool, refusal, startApp } from "./app.js";
-import { memory, patchesIn, reply, stateAt } from "./state.js";
+import { memory, reply, stateAt } from "./state.js";
 
 const ann = { userId: "ann" };
 const key = { sessionKey: "k" };
@@ -39,7 +40,12 @@ test("the model reads what was typed before the first message, and its small edi
     { version: 2, valueJson: expect.stringContaining(body) },
   ]);
   const { records } = parseExport(await app.sidecall.exportSession(sessionId));
-  expect(patchesIn(records)[1]).toEqual([{ path: "/body", find: "with you by Friday.", text: "with you by Sunday." }]);
+  const patches = records.flatMap(({ events }) =>
+    events.flatMap(({ kind }) => (kind.case === "state" ? kind.value : [])),
+  );
+  expect(patches[1].edits.map((edit) => editFromWire(edit))).toEqual([
+    { path: "/body", find: "with you by Friday.", text: "with you by Sunday." },
+  ]);
 });
 
 test("the prompt only grows at its end, and has a long text once", async () => {
@@ -232,14 +238,14 @@ test("exportUser has a user's states, and deleteUser removes only theirs", async
 
 test("retention removes a memory only once its user has no conversation left", async () => {
   const day = 24 * 60 * 60_000;
-  const { app, say, facts } = await startEditor({ retentionMs: 10 * day });
+  const { app, say, facts } = await startEditor({ retentionDays: 10 });
   await facts.write([{ path: "/facts", append: ["vegan"] }]);
   await app.skip(8 * day);
   await say("hello");
   await app.skip(8 * day);
   expect(await facts.value()).toEqual({ facts: ["vegan"] });
   await app.skip(8 * day);
-  await expect.poll(() => app.sidecall.sweep().then(facts.value)).toEqual(memory.initial);
+  await expect.poll(() => app.skip(day).then(facts.value)).toEqual(memory.initial);
 });
 
 test.for([

@@ -14,6 +14,7 @@ import { clockWithoutSweeps } from "../clock.js";
 import { isPostgres } from "../database.js";
 import { startApp } from "../session/app.js";
 import { call, finish, manualModel, text } from "../session/models.js";
+import { memory, reply, stateAt } from "../session/state.js";
 import { adminOf } from "./admin.js";
 import { agentPayingInto } from "./agent.js";
 import { temporaryLedger } from "./processes.js";
@@ -25,7 +26,7 @@ export async function writeFormat(database, stem) {
   let model = agent.model;
   // The usual instructions must go when ann's sessions do.
   const instructions = ({ user }) => (user.userId === "eve" ? "" : agent.instructions);
-  const served = { ...agent, instructions, model: () => model, contextTokens: 100_000 };
+  const served = { ...agent, instructions, model: () => model, contextTokens: 100_000, state: [reply, memory] };
   const app = await startApp(served, { database });
 
   async function untilApproval(requestId) {
@@ -45,6 +46,8 @@ export async function writeFormat(database, stem) {
   const replacesItemId = (await app.session(sessionId)).items.at(-2).id;
   await app.ask("edited", { sessionId, replacesItemId, attachmentIds: [attachment.id] });
   await app.rpc.setFeedback({ sessionId, itemId: items.at(-1).id, feedback: { rating: Rating.UP, comment: "Good" } });
+  await stateAt(app.rpc, reply, { sessionId }).write([{ path: "/body", set: "Dear Bo" }]);
+  await stateAt(app.as("fay"), memory).write([{ path: "/facts", append: ["Size 42"] }]);
   // So that a summary and a change of the page are stored.
   served.contextTokens = 1;
   await app.ask("sum up", { sessionId, manifest: { context: [{ name: "path", valueJson: '"/"' }] } });

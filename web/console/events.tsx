@@ -91,6 +91,8 @@ function lineOf({ itemId, kind }: Event): string {
       return `removed #${kind.value.itemIds.join(", #")}`;
     case "run":
       return `run ${wordsOf(RunState, kind.value.state)} ${kind.value.errorMessage}`;
+    case "state":
+      return `state ${kind.value.name}, version ${kind.value.version}`;
     case "title":
       return `title: ${kind.value}`;
     case "handoff":

@@ -8,11 +8,12 @@ import { Badge, Problem, When } from "./parts.js";
 import { Relatives } from "./relatives.js";
 import { hrefOf, type Route } from "./route.js";
 import { UserLink } from "./sessions-page.js";
+import { States } from "./states.js";
 import { Steps } from "./steps.js";
 import { Transcript, useMoment } from "./transcript.js";
 import { useLog } from "./use-log.js";
 
-const tabs = ["Events", "Steps", "Approvals"] as const;
+const tabs = ["Events", "Steps", "Approvals", "State"] as const;
 
 export function SessionPage({ query: { id = "" } }: Route): ReactNode {
   const { records, isLive, error } = useLog(id);
@@ -96,6 +97,7 @@ function Session({ sessionId, records, isLive }: SessionProps): ReactNode {
         </div>
         {tab === "Events" && <Events records={records} position={position} moveTo={moveTo} />}
         {tab === "Steps" && <Steps sessionId={sessionId} records={records} />}
+        {tab === "State" && <States states={moment.states} />}
         {tab === "Approvals" && <Approvals records={records} />}
       </section>
     </div>

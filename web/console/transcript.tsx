@@ -7,6 +7,7 @@ import { Fold, Json } from "./parts.js";
 export interface Moment {
   items: readonly ChatItem[];
   run: Run | undefined;
+  states: Timeline["states"];
 }
 
 /** Earlier items are reached with the slider. */
@@ -36,7 +37,7 @@ export function useMoment(records: readonly LogRecord[], position: number): Mome
       }
       const timeline = applyEvents(last.timeline, records.slice(last.position + 1, position + 1).flatMap(eventsOf));
       last = { ...last, position, record: records[position], timeline };
-      return { items: last.view(timeline.items.slice(-shownItems)), run: timeline.run };
+      return { items: last.view(timeline.items.slice(-shownItems)), run: timeline.run, states: timeline.states };
     };
   });
   return useMemo(() => fold(records, position), [fold, records, position]);

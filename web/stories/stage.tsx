@@ -62,6 +62,7 @@ function offlineOverlay(update: (change: Partial<ToolCallItem>) => void): ChatOv
     approve: async () => update({ status: "executing", approved: true }),
     deny: async () => update({ status: "denied", approved: false }),
     cancelCall: async () => update({ status: "cancelled" }),
+    undoStateCall: async () => update({ stateCall: { name: "memory", scope: "user", readVersion: 0, undone: true } }),
     tools: { ...overlay.tools, submitResult: async (_, outcome) => update(settledBy(outcome)) },
   };
 }

@@ -313,7 +313,7 @@ type StateOptions struct {
 	ModelWrites bool `protobuf:"varint,3,opt,name=model_writes,json=modelWrites,proto3" json:"model_writes,omitempty"`
 	// The value before the first write, in ProtoJSON. Defaults to a message with nothing set.
 	InitialJson string `protobuf:"bytes,4,opt,name=initial_json,json=initialJson,proto3" json:"initial_json,omitempty"`
-	// What people call it, on the cards of the model's edits. Defaults to the name.
+	// What people call it, on the cards of the model's edits. Defaults to words made from the name.
 	Title         string `protobuf:"bytes,5,opt,name=title,proto3" json:"title,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -421,6 +421,108 @@ func (x *UpdateStateResponse) GetState() *SharedState {
 	return nil
 }
 
+// Names the agent whose memories to list.
+type ListMemoriesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// May be empty if the server has only one.
+	Agent string `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
+	// From GetUser. If the caller is now another user, the request is refused with
+	// ERROR_REASON_USER_CHANGED. Empty skips that check.
+	UserTag       string `protobuf:"bytes,2,opt,name=user_tag,json=userTag,proto3" json:"user_tag,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListMemoriesRequest) Reset() {
+	*x = ListMemoriesRequest{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListMemoriesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListMemoriesRequest) ProtoMessage() {}
+
+func (x *ListMemoriesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListMemoriesRequest.ProtoReflect.Descriptor instead.
+func (*ListMemoriesRequest) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *ListMemoriesRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *ListMemoriesRequest) GetUserTag() string {
+	if x != nil {
+		return x.UserTag
+	}
+	return ""
+}
+
+// What an agent remembers about the caller.
+type ListMemoriesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In the agent's order. One that has its initial value is left out.
+	Memories      []*Memory `protobuf:"bytes,1,rep,name=memories,proto3" json:"memories,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListMemoriesResponse) Reset() {
+	*x = ListMemoriesResponse{}
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListMemoriesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListMemoriesResponse) ProtoMessage() {}
+
+func (x *ListMemoriesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListMemoriesResponse.ProtoReflect.Descriptor instead.
+func (*ListMemoriesResponse) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ListMemoriesResponse) GetMemories() []*Memory {
+	if x != nil {
+		return x.Memories
+	}
+	return nil
+}
+
 // Names an edit of the model's to take back.
 type UndoStateCallRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -437,7 +539,7 @@ type UndoStateCallRequest struct {
 
 func (x *UndoStateCallRequest) Reset() {
 	*x = UndoStateCallRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[6]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -449,7 +551,7 @@ func (x *UndoStateCallRequest) String() string {
 func (*UndoStateCallRequest) ProtoMessage() {}
 
 func (x *UndoStateCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[6]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -462,7 +564,7 @@ func (x *UndoStateCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UndoStateCallRequest.ProtoReflect.Descriptor instead.
 func (*UndoStateCallRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{6}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *UndoStateCallRequest) GetSessionId() string {
@@ -497,7 +599,7 @@ type UndoStateCallResponse struct {
 
 func (x *UndoStateCallResponse) Reset() {
 	*x = UndoStateCallResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[7]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -509,7 +611,7 @@ func (x *UndoStateCallResponse) String() string {
 func (*UndoStateCallResponse) ProtoMessage() {}
 
 func (x *UndoStateCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[7]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -522,7 +624,7 @@ func (x *UndoStateCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UndoStateCallResponse.ProtoReflect.Descriptor instead.
 func (*UndoStateCallResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{7}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *UndoStateCallResponse) GetCursor() uint32 {
@@ -573,7 +675,7 @@ type SendMessageRequest struct {
 
 func (x *SendMessageRequest) Reset() {
 	*x = SendMessageRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[8]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -585,7 +687,7 @@ func (x *SendMessageRequest) String() string {
 func (*SendMessageRequest) ProtoMessage() {}
 
 func (x *SendMessageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[8]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -598,7 +700,7 @@ func (x *SendMessageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendMessageRequest.ProtoReflect.Descriptor instead.
 func (*SendMessageRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{8}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *SendMessageRequest) GetSessionId() string {
@@ -700,7 +802,7 @@ type SendMessageResponse struct {
 
 func (x *SendMessageResponse) Reset() {
 	*x = SendMessageResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[9]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -712,7 +814,7 @@ func (x *SendMessageResponse) String() string {
 func (*SendMessageResponse) ProtoMessage() {}
 
 func (x *SendMessageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[9]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -725,7 +827,7 @@ func (x *SendMessageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendMessageResponse.ProtoReflect.Descriptor instead.
 func (*SendMessageResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{9}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *SendMessageResponse) GetSessionId() string {
@@ -778,7 +880,7 @@ type SendActionRequest struct {
 
 func (x *SendActionRequest) Reset() {
 	*x = SendActionRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[10]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -790,7 +892,7 @@ func (x *SendActionRequest) String() string {
 func (*SendActionRequest) ProtoMessage() {}
 
 func (x *SendActionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[10]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -803,7 +905,7 @@ func (x *SendActionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendActionRequest.ProtoReflect.Descriptor instead.
 func (*SendActionRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{10}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *SendActionRequest) GetSessionId() string {
@@ -882,7 +984,7 @@ type SendActionResponse struct {
 
 func (x *SendActionResponse) Reset() {
 	*x = SendActionResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[11]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -894,7 +996,7 @@ func (x *SendActionResponse) String() string {
 func (*SendActionResponse) ProtoMessage() {}
 
 func (x *SendActionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[11]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -907,7 +1009,7 @@ func (x *SendActionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendActionResponse.ProtoReflect.Descriptor instead.
 func (*SendActionResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{11}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *SendActionResponse) GetTurn() *Turn {
@@ -942,7 +1044,7 @@ type ClaimToolCallRequest struct {
 
 func (x *ClaimToolCallRequest) Reset() {
 	*x = ClaimToolCallRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[12]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -954,7 +1056,7 @@ func (x *ClaimToolCallRequest) String() string {
 func (*ClaimToolCallRequest) ProtoMessage() {}
 
 func (x *ClaimToolCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[12]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -967,7 +1069,7 @@ func (x *ClaimToolCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClaimToolCallRequest.ProtoReflect.Descriptor instead.
 func (*ClaimToolCallRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{12}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ClaimToolCallRequest) GetSessionId() string {
@@ -1009,7 +1111,7 @@ type ClaimToolCallResponse struct {
 
 func (x *ClaimToolCallResponse) Reset() {
 	*x = ClaimToolCallResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[13]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1021,7 +1123,7 @@ func (x *ClaimToolCallResponse) String() string {
 func (*ClaimToolCallResponse) ProtoMessage() {}
 
 func (x *ClaimToolCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[13]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1034,7 +1136,7 @@ func (x *ClaimToolCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClaimToolCallResponse.ProtoReflect.Descriptor instead.
 func (*ClaimToolCallResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{13}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ClaimToolCallResponse) GetCursor() uint32 {
@@ -1062,7 +1164,7 @@ type ReserveToolCallRequest struct {
 
 func (x *ReserveToolCallRequest) Reset() {
 	*x = ReserveToolCallRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[14]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1074,7 +1176,7 @@ func (x *ReserveToolCallRequest) String() string {
 func (*ReserveToolCallRequest) ProtoMessage() {}
 
 func (x *ReserveToolCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[14]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1087,7 +1189,7 @@ func (x *ReserveToolCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReserveToolCallRequest.ProtoReflect.Descriptor instead.
 func (*ReserveToolCallRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{14}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ReserveToolCallRequest) GetSessionId() string {
@@ -1129,7 +1231,7 @@ type ReserveToolCallResponse struct {
 
 func (x *ReserveToolCallResponse) Reset() {
 	*x = ReserveToolCallResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[15]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1141,7 +1243,7 @@ func (x *ReserveToolCallResponse) String() string {
 func (*ReserveToolCallResponse) ProtoMessage() {}
 
 func (x *ReserveToolCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[15]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1154,7 +1256,7 @@ func (x *ReserveToolCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReserveToolCallResponse.ProtoReflect.Descriptor instead.
 func (*ReserveToolCallResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{15}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ReserveToolCallResponse) GetCursor() uint32 {
@@ -1181,7 +1283,7 @@ type ReleaseToolCallRequest struct {
 
 func (x *ReleaseToolCallRequest) Reset() {
 	*x = ReleaseToolCallRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[16]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1193,7 +1295,7 @@ func (x *ReleaseToolCallRequest) String() string {
 func (*ReleaseToolCallRequest) ProtoMessage() {}
 
 func (x *ReleaseToolCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[16]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1206,7 +1308,7 @@ func (x *ReleaseToolCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseToolCallRequest.ProtoReflect.Descriptor instead.
 func (*ReleaseToolCallRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{16}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ReleaseToolCallRequest) GetSessionId() string {
@@ -1248,7 +1350,7 @@ type ReleaseToolCallResponse struct {
 
 func (x *ReleaseToolCallResponse) Reset() {
 	*x = ReleaseToolCallResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[17]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1260,7 +1362,7 @@ func (x *ReleaseToolCallResponse) String() string {
 func (*ReleaseToolCallResponse) ProtoMessage() {}
 
 func (x *ReleaseToolCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[17]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1273,7 +1375,7 @@ func (x *ReleaseToolCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseToolCallResponse.ProtoReflect.Descriptor instead.
 func (*ReleaseToolCallResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{17}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ReleaseToolCallResponse) GetCursor() uint32 {
@@ -1323,7 +1425,7 @@ type SubmitToolResultRequest struct {
 
 func (x *SubmitToolResultRequest) Reset() {
 	*x = SubmitToolResultRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[18]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1335,7 +1437,7 @@ func (x *SubmitToolResultRequest) String() string {
 func (*SubmitToolResultRequest) ProtoMessage() {}
 
 func (x *SubmitToolResultRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[18]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1348,7 +1450,7 @@ func (x *SubmitToolResultRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitToolResultRequest.ProtoReflect.Descriptor instead.
 func (*SubmitToolResultRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{18}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *SubmitToolResultRequest) GetSessionId() string {
@@ -1535,7 +1637,7 @@ type SubmitToolResultResponse struct {
 
 func (x *SubmitToolResultResponse) Reset() {
 	*x = SubmitToolResultResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[19]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1547,7 +1649,7 @@ func (x *SubmitToolResultResponse) String() string {
 func (*SubmitToolResultResponse) ProtoMessage() {}
 
 func (x *SubmitToolResultResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[19]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1560,7 +1662,7 @@ func (x *SubmitToolResultResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitToolResultResponse.ProtoReflect.Descriptor instead.
 func (*SubmitToolResultResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{19}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *SubmitToolResultResponse) GetTurn() *Turn {
@@ -1617,7 +1719,7 @@ type DecideApprovalRequest struct {
 
 func (x *DecideApprovalRequest) Reset() {
 	*x = DecideApprovalRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[20]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1629,7 +1731,7 @@ func (x *DecideApprovalRequest) String() string {
 func (*DecideApprovalRequest) ProtoMessage() {}
 
 func (x *DecideApprovalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[20]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1642,7 +1744,7 @@ func (x *DecideApprovalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecideApprovalRequest.ProtoReflect.Descriptor instead.
 func (*DecideApprovalRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{20}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *DecideApprovalRequest) GetSessionId() string {
@@ -1749,7 +1851,7 @@ type DecideApprovalResponse struct {
 
 func (x *DecideApprovalResponse) Reset() {
 	*x = DecideApprovalResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[21]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1761,7 +1863,7 @@ func (x *DecideApprovalResponse) String() string {
 func (*DecideApprovalResponse) ProtoMessage() {}
 
 func (x *DecideApprovalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[21]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1774,7 +1876,7 @@ func (x *DecideApprovalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecideApprovalResponse.ProtoReflect.Descriptor instead.
 func (*DecideApprovalResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{21}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *DecideApprovalResponse) GetTurn() *Turn {
@@ -1818,7 +1920,7 @@ type StopRunRequest struct {
 
 func (x *StopRunRequest) Reset() {
 	*x = StopRunRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[22]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1830,7 +1932,7 @@ func (x *StopRunRequest) String() string {
 func (*StopRunRequest) ProtoMessage() {}
 
 func (x *StopRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[22]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1843,7 +1945,7 @@ func (x *StopRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopRunRequest.ProtoReflect.Descriptor instead.
 func (*StopRunRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{22}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *StopRunRequest) GetSessionId() string {
@@ -1906,7 +2008,7 @@ type StopRunResponse struct {
 
 func (x *StopRunResponse) Reset() {
 	*x = StopRunResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[23]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1918,7 +2020,7 @@ func (x *StopRunResponse) String() string {
 func (*StopRunResponse) ProtoMessage() {}
 
 func (x *StopRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[23]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1931,7 +2033,7 @@ func (x *StopRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopRunResponse.ProtoReflect.Descriptor instead.
 func (*StopRunResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{23}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *StopRunResponse) GetCursor() uint32 {
@@ -1965,7 +2067,7 @@ type RegenerateRequest struct {
 
 func (x *RegenerateRequest) Reset() {
 	*x = RegenerateRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[24]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1977,7 +2079,7 @@ func (x *RegenerateRequest) String() string {
 func (*RegenerateRequest) ProtoMessage() {}
 
 func (x *RegenerateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[24]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1990,7 +2092,7 @@ func (x *RegenerateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegenerateRequest.ProtoReflect.Descriptor instead.
 func (*RegenerateRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{24}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *RegenerateRequest) GetSessionId() string {
@@ -2055,7 +2157,7 @@ type RegenerateResponse struct {
 
 func (x *RegenerateResponse) Reset() {
 	*x = RegenerateResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[25]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2067,7 +2169,7 @@ func (x *RegenerateResponse) String() string {
 func (*RegenerateResponse) ProtoMessage() {}
 
 func (x *RegenerateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[25]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2080,7 +2182,7 @@ func (x *RegenerateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegenerateResponse.ProtoReflect.Descriptor instead.
 func (*RegenerateResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{25}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *RegenerateResponse) GetTurn() *Turn {
@@ -2115,7 +2217,7 @@ type RemoveQueuedRequest struct {
 
 func (x *RemoveQueuedRequest) Reset() {
 	*x = RemoveQueuedRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[26]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2127,7 +2229,7 @@ func (x *RemoveQueuedRequest) String() string {
 func (*RemoveQueuedRequest) ProtoMessage() {}
 
 func (x *RemoveQueuedRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[26]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2140,7 +2242,7 @@ func (x *RemoveQueuedRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveQueuedRequest.ProtoReflect.Descriptor instead.
 func (*RemoveQueuedRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{26}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *RemoveQueuedRequest) GetSessionId() string {
@@ -2182,7 +2284,7 @@ type RemoveQueuedResponse struct {
 
 func (x *RemoveQueuedResponse) Reset() {
 	*x = RemoveQueuedResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[27]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2194,7 +2296,7 @@ func (x *RemoveQueuedResponse) String() string {
 func (*RemoveQueuedResponse) ProtoMessage() {}
 
 func (x *RemoveQueuedResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[27]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2207,7 +2309,7 @@ func (x *RemoveQueuedResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveQueuedResponse.ProtoReflect.Descriptor instead.
 func (*RemoveQueuedResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{27}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *RemoveQueuedResponse) GetCursor() uint32 {
@@ -2237,7 +2339,7 @@ type SetFeedbackRequest struct {
 
 func (x *SetFeedbackRequest) Reset() {
 	*x = SetFeedbackRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[28]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2249,7 +2351,7 @@ func (x *SetFeedbackRequest) String() string {
 func (*SetFeedbackRequest) ProtoMessage() {}
 
 func (x *SetFeedbackRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[28]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2262,7 +2364,7 @@ func (x *SetFeedbackRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetFeedbackRequest.ProtoReflect.Descriptor instead.
 func (*SetFeedbackRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{28}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *SetFeedbackRequest) GetSessionId() string {
@@ -2311,7 +2413,7 @@ type SetFeedbackResponse struct {
 
 func (x *SetFeedbackResponse) Reset() {
 	*x = SetFeedbackResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[29]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2323,7 +2425,7 @@ func (x *SetFeedbackResponse) String() string {
 func (*SetFeedbackResponse) ProtoMessage() {}
 
 func (x *SetFeedbackResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[29]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2336,7 +2438,7 @@ func (x *SetFeedbackResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetFeedbackResponse.ProtoReflect.Descriptor instead.
 func (*SetFeedbackResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{29}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *SetFeedbackResponse) GetCursor() uint32 {
@@ -2364,7 +2466,7 @@ type RenameSessionRequest struct {
 
 func (x *RenameSessionRequest) Reset() {
 	*x = RenameSessionRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[30]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2376,7 +2478,7 @@ func (x *RenameSessionRequest) String() string {
 func (*RenameSessionRequest) ProtoMessage() {}
 
 func (x *RenameSessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[30]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2389,7 +2491,7 @@ func (x *RenameSessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenameSessionRequest.ProtoReflect.Descriptor instead.
 func (*RenameSessionRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{30}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *RenameSessionRequest) GetSessionId() string {
@@ -2431,7 +2533,7 @@ type RenameSessionResponse struct {
 
 func (x *RenameSessionResponse) Reset() {
 	*x = RenameSessionResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[31]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2443,7 +2545,7 @@ func (x *RenameSessionResponse) String() string {
 func (*RenameSessionResponse) ProtoMessage() {}
 
 func (x *RenameSessionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[31]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2456,7 +2558,7 @@ func (x *RenameSessionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenameSessionResponse.ProtoReflect.Descriptor instead.
 func (*RenameSessionResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{31}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *RenameSessionResponse) GetCursor() uint32 {
@@ -2500,7 +2602,7 @@ type PostRequest struct {
 
 func (x *PostRequest) Reset() {
 	*x = PostRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[32]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2512,7 +2614,7 @@ func (x *PostRequest) String() string {
 func (*PostRequest) ProtoMessage() {}
 
 func (x *PostRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[32]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2525,7 +2627,7 @@ func (x *PostRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PostRequest.ProtoReflect.Descriptor instead.
 func (*PostRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{32}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *PostRequest) GetSessionId() string {
@@ -2615,7 +2717,7 @@ type PostResponse struct {
 
 func (x *PostResponse) Reset() {
 	*x = PostResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[33]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2627,7 +2729,7 @@ func (x *PostResponse) String() string {
 func (*PostResponse) ProtoMessage() {}
 
 func (x *PostResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[33]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2640,7 +2742,7 @@ func (x *PostResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PostResponse.ProtoReflect.Descriptor instead.
 func (*PostResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{33}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *PostResponse) GetTurn() *Turn {
@@ -2696,7 +2798,7 @@ type UploadAttachmentRequest struct {
 
 func (x *UploadAttachmentRequest) Reset() {
 	*x = UploadAttachmentRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[34]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2708,7 +2810,7 @@ func (x *UploadAttachmentRequest) String() string {
 func (*UploadAttachmentRequest) ProtoMessage() {}
 
 func (x *UploadAttachmentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[34]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2721,7 +2823,7 @@ func (x *UploadAttachmentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadAttachmentRequest.ProtoReflect.Descriptor instead.
 func (*UploadAttachmentRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{34}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *UploadAttachmentRequest) GetSessionId() string {
@@ -2784,7 +2886,7 @@ type UploadAttachmentResponse struct {
 
 func (x *UploadAttachmentResponse) Reset() {
 	*x = UploadAttachmentResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[35]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2796,7 +2898,7 @@ func (x *UploadAttachmentResponse) String() string {
 func (*UploadAttachmentResponse) ProtoMessage() {}
 
 func (x *UploadAttachmentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[35]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2809,7 +2911,7 @@ func (x *UploadAttachmentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadAttachmentResponse.ProtoReflect.Descriptor instead.
 func (*UploadAttachmentResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{35}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *UploadAttachmentResponse) GetAttachment() *Attachment {
@@ -2839,7 +2941,7 @@ type UploadAttachmentPartRequest struct {
 
 func (x *UploadAttachmentPartRequest) Reset() {
 	*x = UploadAttachmentPartRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[36]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2851,7 +2953,7 @@ func (x *UploadAttachmentPartRequest) String() string {
 func (*UploadAttachmentPartRequest) ProtoMessage() {}
 
 func (x *UploadAttachmentPartRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[36]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2864,7 +2966,7 @@ func (x *UploadAttachmentPartRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadAttachmentPartRequest.ProtoReflect.Descriptor instead.
 func (*UploadAttachmentPartRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{36}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *UploadAttachmentPartRequest) GetSessionId() string {
@@ -2913,7 +3015,7 @@ type UploadAttachmentPartResponse struct {
 
 func (x *UploadAttachmentPartResponse) Reset() {
 	*x = UploadAttachmentPartResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[37]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2925,7 +3027,7 @@ func (x *UploadAttachmentPartResponse) String() string {
 func (*UploadAttachmentPartResponse) ProtoMessage() {}
 
 func (x *UploadAttachmentPartResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[37]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2938,7 +3040,7 @@ func (x *UploadAttachmentPartResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadAttachmentPartResponse.ProtoReflect.Descriptor instead.
 func (*UploadAttachmentPartResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{37}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *UploadAttachmentPartResponse) GetPartId() string {
@@ -2967,7 +3069,7 @@ type GetAttachmentRequest struct {
 
 func (x *GetAttachmentRequest) Reset() {
 	*x = GetAttachmentRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[38]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2979,7 +3081,7 @@ func (x *GetAttachmentRequest) String() string {
 func (*GetAttachmentRequest) ProtoMessage() {}
 
 func (x *GetAttachmentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[38]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2992,7 +3094,7 @@ func (x *GetAttachmentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAttachmentRequest.ProtoReflect.Descriptor instead.
 func (*GetAttachmentRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{38}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *GetAttachmentRequest) GetSessionId() string {
@@ -3043,7 +3145,7 @@ type GetAttachmentResponse struct {
 
 func (x *GetAttachmentResponse) Reset() {
 	*x = GetAttachmentResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[39]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3055,7 +3157,7 @@ func (x *GetAttachmentResponse) String() string {
 func (*GetAttachmentResponse) ProtoMessage() {}
 
 func (x *GetAttachmentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[39]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3068,7 +3170,7 @@ func (x *GetAttachmentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAttachmentResponse.ProtoReflect.Descriptor instead.
 func (*GetAttachmentResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{39}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *GetAttachmentResponse) GetAttachment() *Attachment {
@@ -3102,7 +3204,7 @@ type UpdateManifestRequest struct {
 
 func (x *UpdateManifestRequest) Reset() {
 	*x = UpdateManifestRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[40]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3114,7 +3216,7 @@ func (x *UpdateManifestRequest) String() string {
 func (*UpdateManifestRequest) ProtoMessage() {}
 
 func (x *UpdateManifestRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[40]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3127,7 +3229,7 @@ func (x *UpdateManifestRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateManifestRequest.ProtoReflect.Descriptor instead.
 func (*UpdateManifestRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{40}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *UpdateManifestRequest) GetSessionId() string {
@@ -3167,7 +3269,7 @@ type UpdateManifestResponse struct {
 
 func (x *UpdateManifestResponse) Reset() {
 	*x = UpdateManifestResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[41]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3179,7 +3281,7 @@ func (x *UpdateManifestResponse) String() string {
 func (*UpdateManifestResponse) ProtoMessage() {}
 
 func (x *UpdateManifestResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[41]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3192,7 +3294,7 @@ func (x *UpdateManifestResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateManifestResponse.ProtoReflect.Descriptor instead.
 func (*UpdateManifestResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{41}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{43}
 }
 
 // Names the session to delete.
@@ -3208,7 +3310,7 @@ type DeleteSessionRequest struct {
 
 func (x *DeleteSessionRequest) Reset() {
 	*x = DeleteSessionRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[42]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3220,7 +3322,7 @@ func (x *DeleteSessionRequest) String() string {
 func (*DeleteSessionRequest) ProtoMessage() {}
 
 func (x *DeleteSessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[42]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3233,7 +3335,7 @@ func (x *DeleteSessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSessionRequest.ProtoReflect.Descriptor instead.
 func (*DeleteSessionRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{42}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *DeleteSessionRequest) GetSessionId() string {
@@ -3259,7 +3361,7 @@ type DeleteSessionResponse struct {
 
 func (x *DeleteSessionResponse) Reset() {
 	*x = DeleteSessionResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[43]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3271,7 +3373,7 @@ func (x *DeleteSessionResponse) String() string {
 func (*DeleteSessionResponse) ProtoMessage() {}
 
 func (x *DeleteSessionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[43]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3284,7 +3386,7 @@ func (x *DeleteSessionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSessionResponse.ProtoReflect.Descriptor instead.
 func (*DeleteSessionResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{43}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{45}
 }
 
 // Asks for one page of the caller's sessions.
@@ -3308,7 +3410,7 @@ type ListSessionsRequest struct {
 
 func (x *ListSessionsRequest) Reset() {
 	*x = ListSessionsRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[44]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3320,7 +3422,7 @@ func (x *ListSessionsRequest) String() string {
 func (*ListSessionsRequest) ProtoMessage() {}
 
 func (x *ListSessionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[44]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3333,7 +3435,7 @@ func (x *ListSessionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSessionsRequest.ProtoReflect.Descriptor instead.
 func (*ListSessionsRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{44}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *ListSessionsRequest) GetAgent() string {
@@ -3384,7 +3486,7 @@ type ListSessionsResponse struct {
 
 func (x *ListSessionsResponse) Reset() {
 	*x = ListSessionsResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[45]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3396,7 +3498,7 @@ func (x *ListSessionsResponse) String() string {
 func (*ListSessionsResponse) ProtoMessage() {}
 
 func (x *ListSessionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[45]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3409,7 +3511,7 @@ func (x *ListSessionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSessionsResponse.ProtoReflect.Descriptor instead.
 func (*ListSessionsResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{45}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *ListSessionsResponse) GetSessions() []*SessionSummary {
@@ -3443,7 +3545,7 @@ type GetSessionRequest struct {
 
 func (x *GetSessionRequest) Reset() {
 	*x = GetSessionRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[46]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3455,7 +3557,7 @@ func (x *GetSessionRequest) String() string {
 func (*GetSessionRequest) ProtoMessage() {}
 
 func (x *GetSessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[46]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3468,7 +3570,7 @@ func (x *GetSessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSessionRequest.ProtoReflect.Descriptor instead.
 func (*GetSessionRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{46}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *GetSessionRequest) GetSessionId() string {
@@ -3510,7 +3612,7 @@ type GetSessionResponse struct {
 
 func (x *GetSessionResponse) Reset() {
 	*x = GetSessionResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[47]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3522,7 +3624,7 @@ func (x *GetSessionResponse) String() string {
 func (*GetSessionResponse) ProtoMessage() {}
 
 func (x *GetSessionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[47]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3535,7 +3637,7 @@ func (x *GetSessionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSessionResponse.ProtoReflect.Descriptor instead.
 func (*GetSessionResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{47}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *GetSessionResponse) GetSession() *Session {
@@ -3563,7 +3665,7 @@ type ListItemsRequest struct {
 
 func (x *ListItemsRequest) Reset() {
 	*x = ListItemsRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[48]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3575,7 +3677,7 @@ func (x *ListItemsRequest) String() string {
 func (*ListItemsRequest) ProtoMessage() {}
 
 func (x *ListItemsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[48]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3588,7 +3690,7 @@ func (x *ListItemsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListItemsRequest.ProtoReflect.Descriptor instead.
 func (*ListItemsRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{48}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *ListItemsRequest) GetSessionId() string {
@@ -3632,7 +3734,7 @@ type ListItemsResponse struct {
 
 func (x *ListItemsResponse) Reset() {
 	*x = ListItemsResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[49]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3644,7 +3746,7 @@ func (x *ListItemsResponse) String() string {
 func (*ListItemsResponse) ProtoMessage() {}
 
 func (x *ListItemsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[49]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3657,7 +3759,7 @@ func (x *ListItemsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListItemsResponse.ProtoReflect.Descriptor instead.
 func (*ListItemsResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{49}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *ListItemsResponse) GetItems() []*Item {
@@ -3691,7 +3793,7 @@ type GetItemRequest struct {
 
 func (x *GetItemRequest) Reset() {
 	*x = GetItemRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[50]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3703,7 +3805,7 @@ func (x *GetItemRequest) String() string {
 func (*GetItemRequest) ProtoMessage() {}
 
 func (x *GetItemRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[50]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3716,7 +3818,7 @@ func (x *GetItemRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetItemRequest.ProtoReflect.Descriptor instead.
 func (*GetItemRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{50}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *GetItemRequest) GetSessionId() string {
@@ -3760,7 +3862,7 @@ type GetItemResponse struct {
 
 func (x *GetItemResponse) Reset() {
 	*x = GetItemResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[51]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3772,7 +3874,7 @@ func (x *GetItemResponse) String() string {
 func (*GetItemResponse) ProtoMessage() {}
 
 func (x *GetItemResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[51]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3785,7 +3887,7 @@ func (x *GetItemResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetItemResponse.ProtoReflect.Descriptor instead.
 func (*GetItemResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{51}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *GetItemResponse) GetItem() *Item {
@@ -3829,7 +3931,7 @@ type SubscribeRequest struct {
 
 func (x *SubscribeRequest) Reset() {
 	*x = SubscribeRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[52]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3841,7 +3943,7 @@ func (x *SubscribeRequest) String() string {
 func (*SubscribeRequest) ProtoMessage() {}
 
 func (x *SubscribeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[52]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3854,7 +3956,7 @@ func (x *SubscribeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubscribeRequest.ProtoReflect.Descriptor instead.
 func (*SubscribeRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{52}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *SubscribeRequest) GetSessionId() string {
@@ -3931,7 +4033,7 @@ type PollRequest struct {
 
 func (x *PollRequest) Reset() {
 	*x = PollRequest{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[53]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3943,7 +4045,7 @@ func (x *PollRequest) String() string {
 func (*PollRequest) ProtoMessage() {}
 
 func (x *PollRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[53]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3956,7 +4058,7 @@ func (x *PollRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PollRequest.ProtoReflect.Descriptor instead.
 func (*PollRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{53}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{55}
 }
 
 func (x *PollRequest) GetSessionId() string {
@@ -4026,7 +4128,7 @@ type PollResponse struct {
 
 func (x *PollResponse) Reset() {
 	*x = PollResponse{}
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[54]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4038,7 +4140,7 @@ func (x *PollResponse) String() string {
 func (*PollResponse) ProtoMessage() {}
 
 func (x *PollResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_session_service_proto_msgTypes[54]
+	mi := &file_sidecall_v1_session_service_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4051,7 +4153,7 @@ func (x *PollResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PollResponse.ProtoReflect.Descriptor instead.
 func (*PollResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{54}
+	return file_sidecall_v1_session_service_proto_rawDescGZIP(), []int{56}
 }
 
 func (x *PollResponse) GetUpdate() *Update {
@@ -4097,7 +4199,12 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\buser_tag\x18\v \x01(\tR\auserTagB\x0f\n" +
 	"\r_base_version\"E\n" +
 	"\x13UpdateStateResponse\x12.\n" +
-	"\x05state\x18\x01 \x01(\v2\x18.sidecall.v1.SharedStateR\x05state\"i\n" +
+	"\x05state\x18\x01 \x01(\v2\x18.sidecall.v1.SharedStateR\x05state\"F\n" +
+	"\x13ListMemoriesRequest\x12\x14\n" +
+	"\x05agent\x18\x01 \x01(\tR\x05agent\x12\x19\n" +
+	"\buser_tag\x18\x02 \x01(\tR\auserTag\"G\n" +
+	"\x14ListMemoriesResponse\x12/\n" +
+	"\bmemories\x18\x01 \x03(\v2\x13.sidecall.v1.MemoryR\bmemories\"i\n" +
 	"\x14UndoStateCallRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n" +
@@ -4399,7 +4506,7 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\x05agent\x18\a \x01(\tR\x05agent\x12\x19\n" +
 	"\buser_tag\x18\b \x01(\tR\auserTag\";\n" +
 	"\fPollResponse\x12+\n" +
-	"\x06update\x18\x01 \x01(\v2\x13.sidecall.v1.UpdateR\x06update2\xc8\x19\n" +
+	"\x06update\x18\x01 \x01(\v2\x13.sidecall.v1.UpdateR\x06update2\xa2\x1a\n" +
 	"\x0eSessionService\x12I\n" +
 	"\aGetUser\x12\x1b.sidecall.v1.GetUserRequest\x1a\x1c.sidecall.v1.GetUserResponse\"\x03\x90\x02\x01\x12P\n" +
 	"\vSendMessage\x12\x1f.sidecall.v1.SendMessageRequest\x1a .sidecall.v1.SendMessageResponse\x12M\n" +
@@ -4421,7 +4528,8 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\fRemoveQueued\x12 .sidecall.v1.RemoveQueuedRequest\x1a!.sidecall.v1.RemoveQueuedResponse\x12P\n" +
 	"\vSetFeedback\x12\x1f.sidecall.v1.SetFeedbackRequest\x1a .sidecall.v1.SetFeedbackResponse\x12L\n" +
 	"\bGetState\x12\x1c.sidecall.v1.GetStateRequest\x1a\x1d.sidecall.v1.GetStateResponse\"\x03\x90\x02\x01\x12P\n" +
-	"\vUpdateState\x12\x1f.sidecall.v1.UpdateStateRequest\x1a .sidecall.v1.UpdateStateResponse\x12[\n" +
+	"\vUpdateState\x12\x1f.sidecall.v1.UpdateStateRequest\x1a .sidecall.v1.UpdateStateResponse\x12X\n" +
+	"\fListMemories\x12 .sidecall.v1.ListMemoriesRequest\x1a!.sidecall.v1.ListMemoriesResponse\"\x03\x90\x02\x01\x12[\n" +
 	"\rUndoStateCall\x12!.sidecall.v1.UndoStateCallRequest\x1a\".sidecall.v1.UndoStateCallResponse\"\x03\x90\x02\x02\x12V\n" +
 	"\rRenameSession\x12!.sidecall.v1.RenameSessionRequest\x1a\".sidecall.v1.RenameSessionResponse\x12;\n" +
 	"\x04Post\x12\x18.sidecall.v1.PostRequest\x1a\x19.sidecall.v1.PostResponse\x12S\n" +
@@ -4458,7 +4566,7 @@ func file_sidecall_v1_session_service_proto_rawDescGZIP() []byte {
 	return file_sidecall_v1_session_service_proto_rawDescData
 }
 
-var file_sidecall_v1_session_service_proto_msgTypes = make([]protoimpl.MessageInfo, 55)
+var file_sidecall_v1_session_service_proto_msgTypes = make([]protoimpl.MessageInfo, 57)
 var file_sidecall_v1_session_service_proto_goTypes = []any{
 	(*GetUserRequest)(nil),               // 0: sidecall.v1.GetUserRequest
 	(*GetUserResponse)(nil),              // 1: sidecall.v1.GetUserResponse
@@ -4466,197 +4574,203 @@ var file_sidecall_v1_session_service_proto_goTypes = []any{
 	(*GetStateResponse)(nil),             // 3: sidecall.v1.GetStateResponse
 	(*UpdateStateRequest)(nil),           // 4: sidecall.v1.UpdateStateRequest
 	(*UpdateStateResponse)(nil),          // 5: sidecall.v1.UpdateStateResponse
-	(*UndoStateCallRequest)(nil),         // 6: sidecall.v1.UndoStateCallRequest
-	(*UndoStateCallResponse)(nil),        // 7: sidecall.v1.UndoStateCallResponse
-	(*SendMessageRequest)(nil),           // 8: sidecall.v1.SendMessageRequest
-	(*SendMessageResponse)(nil),          // 9: sidecall.v1.SendMessageResponse
-	(*SendActionRequest)(nil),            // 10: sidecall.v1.SendActionRequest
-	(*SendActionResponse)(nil),           // 11: sidecall.v1.SendActionResponse
-	(*ClaimToolCallRequest)(nil),         // 12: sidecall.v1.ClaimToolCallRequest
-	(*ClaimToolCallResponse)(nil),        // 13: sidecall.v1.ClaimToolCallResponse
-	(*ReserveToolCallRequest)(nil),       // 14: sidecall.v1.ReserveToolCallRequest
-	(*ReserveToolCallResponse)(nil),      // 15: sidecall.v1.ReserveToolCallResponse
-	(*ReleaseToolCallRequest)(nil),       // 16: sidecall.v1.ReleaseToolCallRequest
-	(*ReleaseToolCallResponse)(nil),      // 17: sidecall.v1.ReleaseToolCallResponse
-	(*SubmitToolResultRequest)(nil),      // 18: sidecall.v1.SubmitToolResultRequest
-	(*SubmitToolResultResponse)(nil),     // 19: sidecall.v1.SubmitToolResultResponse
-	(*DecideApprovalRequest)(nil),        // 20: sidecall.v1.DecideApprovalRequest
-	(*DecideApprovalResponse)(nil),       // 21: sidecall.v1.DecideApprovalResponse
-	(*StopRunRequest)(nil),               // 22: sidecall.v1.StopRunRequest
-	(*StopRunResponse)(nil),              // 23: sidecall.v1.StopRunResponse
-	(*RegenerateRequest)(nil),            // 24: sidecall.v1.RegenerateRequest
-	(*RegenerateResponse)(nil),           // 25: sidecall.v1.RegenerateResponse
-	(*RemoveQueuedRequest)(nil),          // 26: sidecall.v1.RemoveQueuedRequest
-	(*RemoveQueuedResponse)(nil),         // 27: sidecall.v1.RemoveQueuedResponse
-	(*SetFeedbackRequest)(nil),           // 28: sidecall.v1.SetFeedbackRequest
-	(*SetFeedbackResponse)(nil),          // 29: sidecall.v1.SetFeedbackResponse
-	(*RenameSessionRequest)(nil),         // 30: sidecall.v1.RenameSessionRequest
-	(*RenameSessionResponse)(nil),        // 31: sidecall.v1.RenameSessionResponse
-	(*PostRequest)(nil),                  // 32: sidecall.v1.PostRequest
-	(*PostResponse)(nil),                 // 33: sidecall.v1.PostResponse
-	(*UploadAttachmentRequest)(nil),      // 34: sidecall.v1.UploadAttachmentRequest
-	(*UploadAttachmentResponse)(nil),     // 35: sidecall.v1.UploadAttachmentResponse
-	(*UploadAttachmentPartRequest)(nil),  // 36: sidecall.v1.UploadAttachmentPartRequest
-	(*UploadAttachmentPartResponse)(nil), // 37: sidecall.v1.UploadAttachmentPartResponse
-	(*GetAttachmentRequest)(nil),         // 38: sidecall.v1.GetAttachmentRequest
-	(*GetAttachmentResponse)(nil),        // 39: sidecall.v1.GetAttachmentResponse
-	(*UpdateManifestRequest)(nil),        // 40: sidecall.v1.UpdateManifestRequest
-	(*UpdateManifestResponse)(nil),       // 41: sidecall.v1.UpdateManifestResponse
-	(*DeleteSessionRequest)(nil),         // 42: sidecall.v1.DeleteSessionRequest
-	(*DeleteSessionResponse)(nil),        // 43: sidecall.v1.DeleteSessionResponse
-	(*ListSessionsRequest)(nil),          // 44: sidecall.v1.ListSessionsRequest
-	(*ListSessionsResponse)(nil),         // 45: sidecall.v1.ListSessionsResponse
-	(*GetSessionRequest)(nil),            // 46: sidecall.v1.GetSessionRequest
-	(*GetSessionResponse)(nil),           // 47: sidecall.v1.GetSessionResponse
-	(*ListItemsRequest)(nil),             // 48: sidecall.v1.ListItemsRequest
-	(*ListItemsResponse)(nil),            // 49: sidecall.v1.ListItemsResponse
-	(*GetItemRequest)(nil),               // 50: sidecall.v1.GetItemRequest
-	(*GetItemResponse)(nil),              // 51: sidecall.v1.GetItemResponse
-	(*SubscribeRequest)(nil),             // 52: sidecall.v1.SubscribeRequest
-	(*PollRequest)(nil),                  // 53: sidecall.v1.PollRequest
-	(*PollResponse)(nil),                 // 54: sidecall.v1.PollResponse
-	(*SharedState)(nil),                  // 55: sidecall.v1.SharedState
-	(*StateEdit)(nil),                    // 56: sidecall.v1.StateEdit
-	(*Manifest)(nil),                     // 57: sidecall.v1.Manifest
-	(*Turn)(nil),                         // 58: sidecall.v1.Turn
-	(GrantScope)(0),                      // 59: sidecall.v1.GrantScope
-	(*Feedback)(nil),                     // 60: sidecall.v1.Feedback
-	(*Widget)(nil),                       // 61: sidecall.v1.Widget
-	(*timestamppb.Timestamp)(nil),        // 62: google.protobuf.Timestamp
-	(*Attachment)(nil),                   // 63: sidecall.v1.Attachment
-	(*SessionSummary)(nil),               // 64: sidecall.v1.SessionSummary
-	(*Session)(nil),                      // 65: sidecall.v1.Session
-	(*Item)(nil),                         // 66: sidecall.v1.Item
-	(*Update)(nil),                       // 67: sidecall.v1.Update
-	(*ListGrantsRequest)(nil),            // 68: sidecall.v1.ListGrantsRequest
-	(*RevokeGrantRequest)(nil),           // 69: sidecall.v1.RevokeGrantRequest
-	(*RequestHandoffRequest)(nil),        // 70: sidecall.v1.RequestHandoffRequest
-	(*CancelHandoffRequest)(nil),         // 71: sidecall.v1.CancelHandoffRequest
-	(*UpdateWidgetRequest)(nil),          // 72: sidecall.v1.UpdateWidgetRequest
-	(*SettleCallRequest)(nil),            // 73: sidecall.v1.SettleCallRequest
-	(*ReportProgressRequest)(nil),        // 74: sidecall.v1.ReportProgressRequest
-	(*CancelCallRequest)(nil),            // 75: sidecall.v1.CancelCallRequest
-	(*PollSessionsRequest)(nil),          // 76: sidecall.v1.PollSessionsRequest
-	(*MarkReadRequest)(nil),              // 77: sidecall.v1.MarkReadRequest
-	(*ListGrantsResponse)(nil),           // 78: sidecall.v1.ListGrantsResponse
-	(*RevokeGrantResponse)(nil),          // 79: sidecall.v1.RevokeGrantResponse
-	(*RequestHandoffResponse)(nil),       // 80: sidecall.v1.RequestHandoffResponse
-	(*CancelHandoffResponse)(nil),        // 81: sidecall.v1.CancelHandoffResponse
-	(*UpdateWidgetResponse)(nil),         // 82: sidecall.v1.UpdateWidgetResponse
-	(*SettleCallResponse)(nil),           // 83: sidecall.v1.SettleCallResponse
-	(*ReportProgressResponse)(nil),       // 84: sidecall.v1.ReportProgressResponse
-	(*CancelCallResponse)(nil),           // 85: sidecall.v1.CancelCallResponse
-	(*PollSessionsResponse)(nil),         // 86: sidecall.v1.PollSessionsResponse
-	(*MarkReadResponse)(nil),             // 87: sidecall.v1.MarkReadResponse
+	(*ListMemoriesRequest)(nil),          // 6: sidecall.v1.ListMemoriesRequest
+	(*ListMemoriesResponse)(nil),         // 7: sidecall.v1.ListMemoriesResponse
+	(*UndoStateCallRequest)(nil),         // 8: sidecall.v1.UndoStateCallRequest
+	(*UndoStateCallResponse)(nil),        // 9: sidecall.v1.UndoStateCallResponse
+	(*SendMessageRequest)(nil),           // 10: sidecall.v1.SendMessageRequest
+	(*SendMessageResponse)(nil),          // 11: sidecall.v1.SendMessageResponse
+	(*SendActionRequest)(nil),            // 12: sidecall.v1.SendActionRequest
+	(*SendActionResponse)(nil),           // 13: sidecall.v1.SendActionResponse
+	(*ClaimToolCallRequest)(nil),         // 14: sidecall.v1.ClaimToolCallRequest
+	(*ClaimToolCallResponse)(nil),        // 15: sidecall.v1.ClaimToolCallResponse
+	(*ReserveToolCallRequest)(nil),       // 16: sidecall.v1.ReserveToolCallRequest
+	(*ReserveToolCallResponse)(nil),      // 17: sidecall.v1.ReserveToolCallResponse
+	(*ReleaseToolCallRequest)(nil),       // 18: sidecall.v1.ReleaseToolCallRequest
+	(*ReleaseToolCallResponse)(nil),      // 19: sidecall.v1.ReleaseToolCallResponse
+	(*SubmitToolResultRequest)(nil),      // 20: sidecall.v1.SubmitToolResultRequest
+	(*SubmitToolResultResponse)(nil),     // 21: sidecall.v1.SubmitToolResultResponse
+	(*DecideApprovalRequest)(nil),        // 22: sidecall.v1.DecideApprovalRequest
+	(*DecideApprovalResponse)(nil),       // 23: sidecall.v1.DecideApprovalResponse
+	(*StopRunRequest)(nil),               // 24: sidecall.v1.StopRunRequest
+	(*StopRunResponse)(nil),              // 25: sidecall.v1.StopRunResponse
+	(*RegenerateRequest)(nil),            // 26: sidecall.v1.RegenerateRequest
+	(*RegenerateResponse)(nil),           // 27: sidecall.v1.RegenerateResponse
+	(*RemoveQueuedRequest)(nil),          // 28: sidecall.v1.RemoveQueuedRequest
+	(*RemoveQueuedResponse)(nil),         // 29: sidecall.v1.RemoveQueuedResponse
+	(*SetFeedbackRequest)(nil),           // 30: sidecall.v1.SetFeedbackRequest
+	(*SetFeedbackResponse)(nil),          // 31: sidecall.v1.SetFeedbackResponse
+	(*RenameSessionRequest)(nil),         // 32: sidecall.v1.RenameSessionRequest
+	(*RenameSessionResponse)(nil),        // 33: sidecall.v1.RenameSessionResponse
+	(*PostRequest)(nil),                  // 34: sidecall.v1.PostRequest
+	(*PostResponse)(nil),                 // 35: sidecall.v1.PostResponse
+	(*UploadAttachmentRequest)(nil),      // 36: sidecall.v1.UploadAttachmentRequest
+	(*UploadAttachmentResponse)(nil),     // 37: sidecall.v1.UploadAttachmentResponse
+	(*UploadAttachmentPartRequest)(nil),  // 38: sidecall.v1.UploadAttachmentPartRequest
+	(*UploadAttachmentPartResponse)(nil), // 39: sidecall.v1.UploadAttachmentPartResponse
+	(*GetAttachmentRequest)(nil),         // 40: sidecall.v1.GetAttachmentRequest
+	(*GetAttachmentResponse)(nil),        // 41: sidecall.v1.GetAttachmentResponse
+	(*UpdateManifestRequest)(nil),        // 42: sidecall.v1.UpdateManifestRequest
+	(*UpdateManifestResponse)(nil),       // 43: sidecall.v1.UpdateManifestResponse
+	(*DeleteSessionRequest)(nil),         // 44: sidecall.v1.DeleteSessionRequest
+	(*DeleteSessionResponse)(nil),        // 45: sidecall.v1.DeleteSessionResponse
+	(*ListSessionsRequest)(nil),          // 46: sidecall.v1.ListSessionsRequest
+	(*ListSessionsResponse)(nil),         // 47: sidecall.v1.ListSessionsResponse
+	(*GetSessionRequest)(nil),            // 48: sidecall.v1.GetSessionRequest
+	(*GetSessionResponse)(nil),           // 49: sidecall.v1.GetSessionResponse
+	(*ListItemsRequest)(nil),             // 50: sidecall.v1.ListItemsRequest
+	(*ListItemsResponse)(nil),            // 51: sidecall.v1.ListItemsResponse
+	(*GetItemRequest)(nil),               // 52: sidecall.v1.GetItemRequest
+	(*GetItemResponse)(nil),              // 53: sidecall.v1.GetItemResponse
+	(*SubscribeRequest)(nil),             // 54: sidecall.v1.SubscribeRequest
+	(*PollRequest)(nil),                  // 55: sidecall.v1.PollRequest
+	(*PollResponse)(nil),                 // 56: sidecall.v1.PollResponse
+	(*SharedState)(nil),                  // 57: sidecall.v1.SharedState
+	(*StateEdit)(nil),                    // 58: sidecall.v1.StateEdit
+	(*Memory)(nil),                       // 59: sidecall.v1.Memory
+	(*Manifest)(nil),                     // 60: sidecall.v1.Manifest
+	(*Turn)(nil),                         // 61: sidecall.v1.Turn
+	(GrantScope)(0),                      // 62: sidecall.v1.GrantScope
+	(*Feedback)(nil),                     // 63: sidecall.v1.Feedback
+	(*Widget)(nil),                       // 64: sidecall.v1.Widget
+	(*timestamppb.Timestamp)(nil),        // 65: google.protobuf.Timestamp
+	(*Attachment)(nil),                   // 66: sidecall.v1.Attachment
+	(*SessionSummary)(nil),               // 67: sidecall.v1.SessionSummary
+	(*Session)(nil),                      // 68: sidecall.v1.Session
+	(*Item)(nil),                         // 69: sidecall.v1.Item
+	(*Update)(nil),                       // 70: sidecall.v1.Update
+	(*ListGrantsRequest)(nil),            // 71: sidecall.v1.ListGrantsRequest
+	(*RevokeGrantRequest)(nil),           // 72: sidecall.v1.RevokeGrantRequest
+	(*RequestHandoffRequest)(nil),        // 73: sidecall.v1.RequestHandoffRequest
+	(*CancelHandoffRequest)(nil),         // 74: sidecall.v1.CancelHandoffRequest
+	(*UpdateWidgetRequest)(nil),          // 75: sidecall.v1.UpdateWidgetRequest
+	(*SettleCallRequest)(nil),            // 76: sidecall.v1.SettleCallRequest
+	(*ReportProgressRequest)(nil),        // 77: sidecall.v1.ReportProgressRequest
+	(*CancelCallRequest)(nil),            // 78: sidecall.v1.CancelCallRequest
+	(*PollSessionsRequest)(nil),          // 79: sidecall.v1.PollSessionsRequest
+	(*MarkReadRequest)(nil),              // 80: sidecall.v1.MarkReadRequest
+	(*ListGrantsResponse)(nil),           // 81: sidecall.v1.ListGrantsResponse
+	(*RevokeGrantResponse)(nil),          // 82: sidecall.v1.RevokeGrantResponse
+	(*RequestHandoffResponse)(nil),       // 83: sidecall.v1.RequestHandoffResponse
+	(*CancelHandoffResponse)(nil),        // 84: sidecall.v1.CancelHandoffResponse
+	(*UpdateWidgetResponse)(nil),         // 85: sidecall.v1.UpdateWidgetResponse
+	(*SettleCallResponse)(nil),           // 86: sidecall.v1.SettleCallResponse
+	(*ReportProgressResponse)(nil),       // 87: sidecall.v1.ReportProgressResponse
+	(*CancelCallResponse)(nil),           // 88: sidecall.v1.CancelCallResponse
+	(*PollSessionsResponse)(nil),         // 89: sidecall.v1.PollSessionsResponse
+	(*MarkReadResponse)(nil),             // 90: sidecall.v1.MarkReadResponse
 }
 var file_sidecall_v1_session_service_proto_depIdxs = []int32{
-	55, // 0: sidecall.v1.GetStateResponse.state:type_name -> sidecall.v1.SharedState
-	56, // 1: sidecall.v1.UpdateStateRequest.edits:type_name -> sidecall.v1.StateEdit
-	55, // 2: sidecall.v1.UpdateStateResponse.state:type_name -> sidecall.v1.SharedState
-	57, // 3: sidecall.v1.SendMessageRequest.manifest:type_name -> sidecall.v1.Manifest
-	58, // 4: sidecall.v1.SendMessageResponse.turn:type_name -> sidecall.v1.Turn
-	57, // 5: sidecall.v1.SendActionRequest.manifest:type_name -> sidecall.v1.Manifest
-	58, // 6: sidecall.v1.SendActionResponse.turn:type_name -> sidecall.v1.Turn
-	57, // 7: sidecall.v1.SubmitToolResultRequest.manifest:type_name -> sidecall.v1.Manifest
-	58, // 8: sidecall.v1.SubmitToolResultResponse.turn:type_name -> sidecall.v1.Turn
-	57, // 9: sidecall.v1.DecideApprovalRequest.manifest:type_name -> sidecall.v1.Manifest
-	59, // 10: sidecall.v1.DecideApprovalRequest.remember:type_name -> sidecall.v1.GrantScope
-	58, // 11: sidecall.v1.DecideApprovalResponse.turn:type_name -> sidecall.v1.Turn
-	57, // 12: sidecall.v1.RegenerateRequest.manifest:type_name -> sidecall.v1.Manifest
-	58, // 13: sidecall.v1.RegenerateResponse.turn:type_name -> sidecall.v1.Turn
-	60, // 14: sidecall.v1.SetFeedbackRequest.feedback:type_name -> sidecall.v1.Feedback
-	61, // 15: sidecall.v1.PostRequest.widget:type_name -> sidecall.v1.Widget
-	62, // 16: sidecall.v1.PostRequest.deliver_time:type_name -> google.protobuf.Timestamp
-	58, // 17: sidecall.v1.PostResponse.turn:type_name -> sidecall.v1.Turn
-	63, // 18: sidecall.v1.UploadAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
-	63, // 19: sidecall.v1.GetAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
-	57, // 20: sidecall.v1.UpdateManifestRequest.manifest:type_name -> sidecall.v1.Manifest
-	64, // 21: sidecall.v1.ListSessionsResponse.sessions:type_name -> sidecall.v1.SessionSummary
-	65, // 22: sidecall.v1.GetSessionResponse.session:type_name -> sidecall.v1.Session
-	66, // 23: sidecall.v1.ListItemsResponse.items:type_name -> sidecall.v1.Item
-	66, // 24: sidecall.v1.GetItemResponse.item:type_name -> sidecall.v1.Item
-	67, // 25: sidecall.v1.PollResponse.update:type_name -> sidecall.v1.Update
-	0,  // 26: sidecall.v1.SessionService.GetUser:input_type -> sidecall.v1.GetUserRequest
-	8,  // 27: sidecall.v1.SessionService.SendMessage:input_type -> sidecall.v1.SendMessageRequest
-	10, // 28: sidecall.v1.SessionService.SendAction:input_type -> sidecall.v1.SendActionRequest
-	12, // 29: sidecall.v1.SessionService.ClaimToolCall:input_type -> sidecall.v1.ClaimToolCallRequest
-	14, // 30: sidecall.v1.SessionService.ReserveToolCall:input_type -> sidecall.v1.ReserveToolCallRequest
-	16, // 31: sidecall.v1.SessionService.ReleaseToolCall:input_type -> sidecall.v1.ReleaseToolCallRequest
-	18, // 32: sidecall.v1.SessionService.SubmitToolResult:input_type -> sidecall.v1.SubmitToolResultRequest
-	20, // 33: sidecall.v1.SessionService.DecideApproval:input_type -> sidecall.v1.DecideApprovalRequest
-	68, // 34: sidecall.v1.SessionService.ListGrants:input_type -> sidecall.v1.ListGrantsRequest
-	69, // 35: sidecall.v1.SessionService.RevokeGrant:input_type -> sidecall.v1.RevokeGrantRequest
-	22, // 36: sidecall.v1.SessionService.StopRun:input_type -> sidecall.v1.StopRunRequest
-	24, // 37: sidecall.v1.SessionService.Regenerate:input_type -> sidecall.v1.RegenerateRequest
-	70, // 38: sidecall.v1.SessionService.RequestHandoff:input_type -> sidecall.v1.RequestHandoffRequest
-	71, // 39: sidecall.v1.SessionService.CancelHandoff:input_type -> sidecall.v1.CancelHandoffRequest
-	26, // 40: sidecall.v1.SessionService.RemoveQueued:input_type -> sidecall.v1.RemoveQueuedRequest
-	28, // 41: sidecall.v1.SessionService.SetFeedback:input_type -> sidecall.v1.SetFeedbackRequest
-	2,  // 42: sidecall.v1.SessionService.GetState:input_type -> sidecall.v1.GetStateRequest
-	4,  // 43: sidecall.v1.SessionService.UpdateState:input_type -> sidecall.v1.UpdateStateRequest
-	6,  // 44: sidecall.v1.SessionService.UndoStateCall:input_type -> sidecall.v1.UndoStateCallRequest
-	30, // 45: sidecall.v1.SessionService.RenameSession:input_type -> sidecall.v1.RenameSessionRequest
-	32, // 46: sidecall.v1.SessionService.Post:input_type -> sidecall.v1.PostRequest
-	72, // 47: sidecall.v1.SessionService.UpdateWidget:input_type -> sidecall.v1.UpdateWidgetRequest
-	73, // 48: sidecall.v1.SessionService.SettleCall:input_type -> sidecall.v1.SettleCallRequest
-	74, // 49: sidecall.v1.SessionService.ReportProgress:input_type -> sidecall.v1.ReportProgressRequest
-	75, // 50: sidecall.v1.SessionService.CancelCall:input_type -> sidecall.v1.CancelCallRequest
-	34, // 51: sidecall.v1.SessionService.UploadAttachment:input_type -> sidecall.v1.UploadAttachmentRequest
-	36, // 52: sidecall.v1.SessionService.UploadAttachmentPart:input_type -> sidecall.v1.UploadAttachmentPartRequest
-	38, // 53: sidecall.v1.SessionService.GetAttachment:input_type -> sidecall.v1.GetAttachmentRequest
-	40, // 54: sidecall.v1.SessionService.UpdateManifest:input_type -> sidecall.v1.UpdateManifestRequest
-	42, // 55: sidecall.v1.SessionService.DeleteSession:input_type -> sidecall.v1.DeleteSessionRequest
-	44, // 56: sidecall.v1.SessionService.ListSessions:input_type -> sidecall.v1.ListSessionsRequest
-	76, // 57: sidecall.v1.SessionService.PollSessions:input_type -> sidecall.v1.PollSessionsRequest
-	77, // 58: sidecall.v1.SessionService.MarkRead:input_type -> sidecall.v1.MarkReadRequest
-	46, // 59: sidecall.v1.SessionService.GetSession:input_type -> sidecall.v1.GetSessionRequest
-	48, // 60: sidecall.v1.SessionService.ListItems:input_type -> sidecall.v1.ListItemsRequest
-	50, // 61: sidecall.v1.SessionService.GetItem:input_type -> sidecall.v1.GetItemRequest
-	52, // 62: sidecall.v1.SessionService.Subscribe:input_type -> sidecall.v1.SubscribeRequest
-	53, // 63: sidecall.v1.SessionService.Poll:input_type -> sidecall.v1.PollRequest
-	1,  // 64: sidecall.v1.SessionService.GetUser:output_type -> sidecall.v1.GetUserResponse
-	9,  // 65: sidecall.v1.SessionService.SendMessage:output_type -> sidecall.v1.SendMessageResponse
-	11, // 66: sidecall.v1.SessionService.SendAction:output_type -> sidecall.v1.SendActionResponse
-	13, // 67: sidecall.v1.SessionService.ClaimToolCall:output_type -> sidecall.v1.ClaimToolCallResponse
-	15, // 68: sidecall.v1.SessionService.ReserveToolCall:output_type -> sidecall.v1.ReserveToolCallResponse
-	17, // 69: sidecall.v1.SessionService.ReleaseToolCall:output_type -> sidecall.v1.ReleaseToolCallResponse
-	19, // 70: sidecall.v1.SessionService.SubmitToolResult:output_type -> sidecall.v1.SubmitToolResultResponse
-	21, // 71: sidecall.v1.SessionService.DecideApproval:output_type -> sidecall.v1.DecideApprovalResponse
-	78, // 72: sidecall.v1.SessionService.ListGrants:output_type -> sidecall.v1.ListGrantsResponse
-	79, // 73: sidecall.v1.SessionService.RevokeGrant:output_type -> sidecall.v1.RevokeGrantResponse
-	23, // 74: sidecall.v1.SessionService.StopRun:output_type -> sidecall.v1.StopRunResponse
-	25, // 75: sidecall.v1.SessionService.Regenerate:output_type -> sidecall.v1.RegenerateResponse
-	80, // 76: sidecall.v1.SessionService.RequestHandoff:output_type -> sidecall.v1.RequestHandoffResponse
-	81, // 77: sidecall.v1.SessionService.CancelHandoff:output_type -> sidecall.v1.CancelHandoffResponse
-	27, // 78: sidecall.v1.SessionService.RemoveQueued:output_type -> sidecall.v1.RemoveQueuedResponse
-	29, // 79: sidecall.v1.SessionService.SetFeedback:output_type -> sidecall.v1.SetFeedbackResponse
-	3,  // 80: sidecall.v1.SessionService.GetState:output_type -> sidecall.v1.GetStateResponse
-	5,  // 81: sidecall.v1.SessionService.UpdateState:output_type -> sidecall.v1.UpdateStateResponse
-	7,  // 82: sidecall.v1.SessionService.UndoStateCall:output_type -> sidecall.v1.UndoStateCallResponse
-	31, // 83: sidecall.v1.SessionService.RenameSession:output_type -> sidecall.v1.RenameSessionResponse
-	33, // 84: sidecall.v1.SessionService.Post:output_type -> sidecall.v1.PostResponse
-	82, // 85: sidecall.v1.SessionService.UpdateWidget:output_type -> sidecall.v1.UpdateWidgetResponse
-	83, // 86: sidecall.v1.SessionService.SettleCall:output_type -> sidecall.v1.SettleCallResponse
-	84, // 87: sidecall.v1.SessionService.ReportProgress:output_type -> sidecall.v1.ReportProgressResponse
-	85, // 88: sidecall.v1.SessionService.CancelCall:output_type -> sidecall.v1.CancelCallResponse
-	35, // 89: sidecall.v1.SessionService.UploadAttachment:output_type -> sidecall.v1.UploadAttachmentResponse
-	37, // 90: sidecall.v1.SessionService.UploadAttachmentPart:output_type -> sidecall.v1.UploadAttachmentPartResponse
-	39, // 91: sidecall.v1.SessionService.GetAttachment:output_type -> sidecall.v1.GetAttachmentResponse
-	41, // 92: sidecall.v1.SessionService.UpdateManifest:output_type -> sidecall.v1.UpdateManifestResponse
-	43, // 93: sidecall.v1.SessionService.DeleteSession:output_type -> sidecall.v1.DeleteSessionResponse
-	45, // 94: sidecall.v1.SessionService.ListSessions:output_type -> sidecall.v1.ListSessionsResponse
-	86, // 95: sidecall.v1.SessionService.PollSessions:output_type -> sidecall.v1.PollSessionsResponse
-	87, // 96: sidecall.v1.SessionService.MarkRead:output_type -> sidecall.v1.MarkReadResponse
-	47, // 97: sidecall.v1.SessionService.GetSession:output_type -> sidecall.v1.GetSessionResponse
-	49, // 98: sidecall.v1.SessionService.ListItems:output_type -> sidecall.v1.ListItemsResponse
-	51, // 99: sidecall.v1.SessionService.GetItem:output_type -> sidecall.v1.GetItemResponse
-	67, // 100: sidecall.v1.SessionService.Subscribe:output_type -> sidecall.v1.Update
-	54, // 101: sidecall.v1.SessionService.Poll:output_type -> sidecall.v1.PollResponse
-	64, // [64:102] is the sub-list for method output_type
-	26, // [26:64] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	57, // 0: sidecall.v1.GetStateResponse.state:type_name -> sidecall.v1.SharedState
+	58, // 1: sidecall.v1.UpdateStateRequest.edits:type_name -> sidecall.v1.StateEdit
+	57, // 2: sidecall.v1.UpdateStateResponse.state:type_name -> sidecall.v1.SharedState
+	59, // 3: sidecall.v1.ListMemoriesResponse.memories:type_name -> sidecall.v1.Memory
+	60, // 4: sidecall.v1.SendMessageRequest.manifest:type_name -> sidecall.v1.Manifest
+	61, // 5: sidecall.v1.SendMessageResponse.turn:type_name -> sidecall.v1.Turn
+	60, // 6: sidecall.v1.SendActionRequest.manifest:type_name -> sidecall.v1.Manifest
+	61, // 7: sidecall.v1.SendActionResponse.turn:type_name -> sidecall.v1.Turn
+	60, // 8: sidecall.v1.SubmitToolResultRequest.manifest:type_name -> sidecall.v1.Manifest
+	61, // 9: sidecall.v1.SubmitToolResultResponse.turn:type_name -> sidecall.v1.Turn
+	60, // 10: sidecall.v1.DecideApprovalRequest.manifest:type_name -> sidecall.v1.Manifest
+	62, // 11: sidecall.v1.DecideApprovalRequest.remember:type_name -> sidecall.v1.GrantScope
+	61, // 12: sidecall.v1.DecideApprovalResponse.turn:type_name -> sidecall.v1.Turn
+	60, // 13: sidecall.v1.RegenerateRequest.manifest:type_name -> sidecall.v1.Manifest
+	61, // 14: sidecall.v1.RegenerateResponse.turn:type_name -> sidecall.v1.Turn
+	63, // 15: sidecall.v1.SetFeedbackRequest.feedback:type_name -> sidecall.v1.Feedback
+	64, // 16: sidecall.v1.PostRequest.widget:type_name -> sidecall.v1.Widget
+	65, // 17: sidecall.v1.PostRequest.deliver_time:type_name -> google.protobuf.Timestamp
+	61, // 18: sidecall.v1.PostResponse.turn:type_name -> sidecall.v1.Turn
+	66, // 19: sidecall.v1.UploadAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
+	66, // 20: sidecall.v1.GetAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
+	60, // 21: sidecall.v1.UpdateManifestRequest.manifest:type_name -> sidecall.v1.Manifest
+	67, // 22: sidecall.v1.ListSessionsResponse.sessions:type_name -> sidecall.v1.SessionSummary
+	68, // 23: sidecall.v1.GetSessionResponse.session:type_name -> sidecall.v1.Session
+	69, // 24: sidecall.v1.ListItemsResponse.items:type_name -> sidecall.v1.Item
+	69, // 25: sidecall.v1.GetItemResponse.item:type_name -> sidecall.v1.Item
+	70, // 26: sidecall.v1.PollResponse.update:type_name -> sidecall.v1.Update
+	0,  // 27: sidecall.v1.SessionService.GetUser:input_type -> sidecall.v1.GetUserRequest
+	10, // 28: sidecall.v1.SessionService.SendMessage:input_type -> sidecall.v1.SendMessageRequest
+	12, // 29: sidecall.v1.SessionService.SendAction:input_type -> sidecall.v1.SendActionRequest
+	14, // 30: sidecall.v1.SessionService.ClaimToolCall:input_type -> sidecall.v1.ClaimToolCallRequest
+	16, // 31: sidecall.v1.SessionService.ReserveToolCall:input_type -> sidecall.v1.ReserveToolCallRequest
+	18, // 32: sidecall.v1.SessionService.ReleaseToolCall:input_type -> sidecall.v1.ReleaseToolCallRequest
+	20, // 33: sidecall.v1.SessionService.SubmitToolResult:input_type -> sidecall.v1.SubmitToolResultRequest
+	22, // 34: sidecall.v1.SessionService.DecideApproval:input_type -> sidecall.v1.DecideApprovalRequest
+	71, // 35: sidecall.v1.SessionService.ListGrants:input_type -> sidecall.v1.ListGrantsRequest
+	72, // 36: sidecall.v1.SessionService.RevokeGrant:input_type -> sidecall.v1.RevokeGrantRequest
+	24, // 37: sidecall.v1.SessionService.StopRun:input_type -> sidecall.v1.StopRunRequest
+	26, // 38: sidecall.v1.SessionService.Regenerate:input_type -> sidecall.v1.RegenerateRequest
+	73, // 39: sidecall.v1.SessionService.RequestHandoff:input_type -> sidecall.v1.RequestHandoffRequest
+	74, // 40: sidecall.v1.SessionService.CancelHandoff:input_type -> sidecall.v1.CancelHandoffRequest
+	28, // 41: sidecall.v1.SessionService.RemoveQueued:input_type -> sidecall.v1.RemoveQueuedRequest
+	30, // 42: sidecall.v1.SessionService.SetFeedback:input_type -> sidecall.v1.SetFeedbackRequest
+	2,  // 43: sidecall.v1.SessionService.GetState:input_type -> sidecall.v1.GetStateRequest
+	4,  // 44: sidecall.v1.SessionService.UpdateState:input_type -> sidecall.v1.UpdateStateRequest
+	6,  // 45: sidecall.v1.SessionService.ListMemories:input_type -> sidecall.v1.ListMemoriesRequest
+	8,  // 46: sidecall.v1.SessionService.UndoStateCall:input_type -> sidecall.v1.UndoStateCallRequest
+	32, // 47: sidecall.v1.SessionService.RenameSession:input_type -> sidecall.v1.RenameSessionRequest
+	34, // 48: sidecall.v1.SessionService.Post:input_type -> sidecall.v1.PostRequest
+	75, // 49: sidecall.v1.SessionService.UpdateWidget:input_type -> sidecall.v1.UpdateWidgetRequest
+	76, // 50: sidecall.v1.SessionService.SettleCall:input_type -> sidecall.v1.SettleCallRequest
+	77, // 51: sidecall.v1.SessionService.ReportProgress:input_type -> sidecall.v1.ReportProgressRequest
+	78, // 52: sidecall.v1.SessionService.CancelCall:input_type -> sidecall.v1.CancelCallRequest
+	36, // 53: sidecall.v1.SessionService.UploadAttachment:input_type -> sidecall.v1.UploadAttachmentRequest
+	38, // 54: sidecall.v1.SessionService.UploadAttachmentPart:input_type -> sidecall.v1.UploadAttachmentPartRequest
+	40, // 55: sidecall.v1.SessionService.GetAttachment:input_type -> sidecall.v1.GetAttachmentRequest
+	42, // 56: sidecall.v1.SessionService.UpdateManifest:input_type -> sidecall.v1.UpdateManifestRequest
+	44, // 57: sidecall.v1.SessionService.DeleteSession:input_type -> sidecall.v1.DeleteSessionRequest
+	46, // 58: sidecall.v1.SessionService.ListSessions:input_type -> sidecall.v1.ListSessionsRequest
+	79, // 59: sidecall.v1.SessionService.PollSessions:input_type -> sidecall.v1.PollSessionsRequest
+	80, // 60: sidecall.v1.SessionService.MarkRead:input_type -> sidecall.v1.MarkReadRequest
+	48, // 61: sidecall.v1.SessionService.GetSession:input_type -> sidecall.v1.GetSessionRequest
+	50, // 62: sidecall.v1.SessionService.ListItems:input_type -> sidecall.v1.ListItemsRequest
+	52, // 63: sidecall.v1.SessionService.GetItem:input_type -> sidecall.v1.GetItemRequest
+	54, // 64: sidecall.v1.SessionService.Subscribe:input_type -> sidecall.v1.SubscribeRequest
+	55, // 65: sidecall.v1.SessionService.Poll:input_type -> sidecall.v1.PollRequest
+	1,  // 66: sidecall.v1.SessionService.GetUser:output_type -> sidecall.v1.GetUserResponse
+	11, // 67: sidecall.v1.SessionService.SendMessage:output_type -> sidecall.v1.SendMessageResponse
+	13, // 68: sidecall.v1.SessionService.SendAction:output_type -> sidecall.v1.SendActionResponse
+	15, // 69: sidecall.v1.SessionService.ClaimToolCall:output_type -> sidecall.v1.ClaimToolCallResponse
+	17, // 70: sidecall.v1.SessionService.ReserveToolCall:output_type -> sidecall.v1.ReserveToolCallResponse
+	19, // 71: sidecall.v1.SessionService.ReleaseToolCall:output_type -> sidecall.v1.ReleaseToolCallResponse
+	21, // 72: sidecall.v1.SessionService.SubmitToolResult:output_type -> sidecall.v1.SubmitToolResultResponse
+	23, // 73: sidecall.v1.SessionService.DecideApproval:output_type -> sidecall.v1.DecideApprovalResponse
+	81, // 74: sidecall.v1.SessionService.ListGrants:output_type -> sidecall.v1.ListGrantsResponse
+	82, // 75: sidecall.v1.SessionService.RevokeGrant:output_type -> sidecall.v1.RevokeGrantResponse
+	25, // 76: sidecall.v1.SessionService.StopRun:output_type -> sidecall.v1.StopRunResponse
+	27, // 77: sidecall.v1.SessionService.Regenerate:output_type -> sidecall.v1.RegenerateResponse
+	83, // 78: sidecall.v1.SessionService.RequestHandoff:output_type -> sidecall.v1.RequestHandoffResponse
+	84, // 79: sidecall.v1.SessionService.CancelHandoff:output_type -> sidecall.v1.CancelHandoffResponse
+	29, // 80: sidecall.v1.SessionService.RemoveQueued:output_type -> sidecall.v1.RemoveQueuedResponse
+	31, // 81: sidecall.v1.SessionService.SetFeedback:output_type -> sidecall.v1.SetFeedbackResponse
+	3,  // 82: sidecall.v1.SessionService.GetState:output_type -> sidecall.v1.GetStateResponse
+	5,  // 83: sidecall.v1.SessionService.UpdateState:output_type -> sidecall.v1.UpdateStateResponse
+	7,  // 84: sidecall.v1.SessionService.ListMemories:output_type -> sidecall.v1.ListMemoriesResponse
+	9,  // 85: sidecall.v1.SessionService.UndoStateCall:output_type -> sidecall.v1.UndoStateCallResponse
+	33, // 86: sidecall.v1.SessionService.RenameSession:output_type -> sidecall.v1.RenameSessionResponse
+	35, // 87: sidecall.v1.SessionService.Post:output_type -> sidecall.v1.PostResponse
+	85, // 88: sidecall.v1.SessionService.UpdateWidget:output_type -> sidecall.v1.UpdateWidgetResponse
+	86, // 89: sidecall.v1.SessionService.SettleCall:output_type -> sidecall.v1.SettleCallResponse
+	87, // 90: sidecall.v1.SessionService.ReportProgress:output_type -> sidecall.v1.ReportProgressResponse
+	88, // 91: sidecall.v1.SessionService.CancelCall:output_type -> sidecall.v1.CancelCallResponse
+	37, // 92: sidecall.v1.SessionService.UploadAttachment:output_type -> sidecall.v1.UploadAttachmentResponse
+	39, // 93: sidecall.v1.SessionService.UploadAttachmentPart:output_type -> sidecall.v1.UploadAttachmentPartResponse
+	41, // 94: sidecall.v1.SessionService.GetAttachment:output_type -> sidecall.v1.GetAttachmentResponse
+	43, // 95: sidecall.v1.SessionService.UpdateManifest:output_type -> sidecall.v1.UpdateManifestResponse
+	45, // 96: sidecall.v1.SessionService.DeleteSession:output_type -> sidecall.v1.DeleteSessionResponse
+	47, // 97: sidecall.v1.SessionService.ListSessions:output_type -> sidecall.v1.ListSessionsResponse
+	89, // 98: sidecall.v1.SessionService.PollSessions:output_type -> sidecall.v1.PollSessionsResponse
+	90, // 99: sidecall.v1.SessionService.MarkRead:output_type -> sidecall.v1.MarkReadResponse
+	49, // 100: sidecall.v1.SessionService.GetSession:output_type -> sidecall.v1.GetSessionResponse
+	51, // 101: sidecall.v1.SessionService.ListItems:output_type -> sidecall.v1.ListItemsResponse
+	53, // 102: sidecall.v1.SessionService.GetItem:output_type -> sidecall.v1.GetItemResponse
+	70, // 103: sidecall.v1.SessionService.Subscribe:output_type -> sidecall.v1.Update
+	56, // 104: sidecall.v1.SessionService.Poll:output_type -> sidecall.v1.PollResponse
+	66, // [66:105] is the sub-list for method output_type
+	27, // [27:66] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_session_service_proto_init() }
@@ -4675,7 +4789,7 @@ func file_sidecall_v1_session_service_proto_init() {
 	file_sidecall_v1_unread_proto_init()
 	file_sidecall_v1_widget_proto_init()
 	file_sidecall_v1_session_service_proto_msgTypes[4].OneofWrappers = []any{}
-	file_sidecall_v1_session_service_proto_msgTypes[18].OneofWrappers = []any{
+	file_sidecall_v1_session_service_proto_msgTypes[20].OneofWrappers = []any{
 		(*SubmitToolResultRequest_Text)(nil),
 		(*SubmitToolResultRequest_Json)(nil),
 		(*SubmitToolResultRequest_ErrorMessage)(nil),
@@ -4683,15 +4797,15 @@ func file_sidecall_v1_session_service_proto_init() {
 		(*SubmitToolResultRequest_Cancelled)(nil),
 		(*SubmitToolResultRequest_PageMoved)(nil),
 	}
-	file_sidecall_v1_session_service_proto_msgTypes[20].OneofWrappers = []any{}
 	file_sidecall_v1_session_service_proto_msgTypes[22].OneofWrappers = []any{}
+	file_sidecall_v1_session_service_proto_msgTypes[24].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sidecall_v1_session_service_proto_rawDesc), len(file_sidecall_v1_session_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   55,
+			NumMessages:   57,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

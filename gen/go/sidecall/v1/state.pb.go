@@ -597,6 +597,70 @@ func (x *StateCall) GetUndone() bool {
 	return false
 }
 
+// A state of STATE_SCOPE_USER, as a list shows it.
+type Memory struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The state's name.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// What people call it. Never empty.
+	Title string `protobuf:"bytes,2,opt,name=title,proto3" json:"title,omitempty"`
+	// A JSON object, as text.
+	ValueJson     string `protobuf:"bytes,3,opt,name=value_json,json=valueJson,proto3" json:"value_json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Memory) Reset() {
+	*x = Memory{}
+	mi := &file_sidecall_v1_state_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Memory) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Memory) ProtoMessage() {}
+
+func (x *Memory) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_state_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Memory.ProtoReflect.Descriptor instead.
+func (*Memory) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_state_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Memory) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Memory) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *Memory) GetValueJson() string {
+	if x != nil {
+		return x.ValueJson
+	}
+	return ""
+}
+
 var File_sidecall_v1_state_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_state_proto_rawDesc = "" +
@@ -640,7 +704,12 @@ const file_sidecall_v1_state_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12-\n" +
 	"\x05scope\x18\x02 \x01(\x0e2\x17.sidecall.v1.StateScopeR\x05scope\x12!\n" +
 	"\fread_version\x18\x03 \x01(\rR\vreadVersion\x12\x16\n" +
-	"\x06undone\x18\x04 \x01(\bR\x06undone*X\n" +
+	"\x06undone\x18\x04 \x01(\bR\x06undone\"Q\n" +
+	"\x06Memory\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05title\x18\x02 \x01(\tR\x05title\x12\x1d\n" +
+	"\n" +
+	"value_json\x18\x03 \x01(\tR\tvalueJson*X\n" +
 	"\n" +
 	"StateScope\x12\x1b\n" +
 	"\x17STATE_SCOPE_UNSPECIFIED\x10\x00\x12\x17\n" +
@@ -660,7 +729,7 @@ func file_sidecall_v1_state_proto_rawDescGZIP() []byte {
 }
 
 var file_sidecall_v1_state_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_sidecall_v1_state_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_sidecall_v1_state_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_sidecall_v1_state_proto_goTypes = []any{
 	(StateScope)(0),         // 0: sidecall.v1.StateScope
 	(*SharedState)(nil),     // 1: sidecall.v1.SharedState
@@ -669,6 +738,7 @@ var file_sidecall_v1_state_proto_goTypes = []any{
 	(*StateEdit)(nil),       // 4: sidecall.v1.StateEdit
 	(*TextReplacement)(nil), // 5: sidecall.v1.TextReplacement
 	(*StateCall)(nil),       // 6: sidecall.v1.StateCall
+	(*Memory)(nil),          // 7: sidecall.v1.Memory
 }
 var file_sidecall_v1_state_proto_depIdxs = []int32{
 	0, // 0: sidecall.v1.SharedState.scope:type_name -> sidecall.v1.StateScope
@@ -702,7 +772,7 @@ func file_sidecall_v1_state_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sidecall_v1_state_proto_rawDesc), len(file_sidecall_v1_state_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   6,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

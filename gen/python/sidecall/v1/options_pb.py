@@ -282,7 +282,7 @@ class StateOptions(Message[_StateOptionsFields]):
             string initial_json = 4;
             ```
         title:
-            What people call it, on the cards of the model's edits. Defaults to the name.
+            What people call it, on the cards of the model's edits. Defaults to words made from the name.
 
             ```proto
             string title = 5;

@@ -23,7 +23,7 @@ from .approval_pb import ListGrantsRequest, ListGrantsResponse, RevokeGrantReque
 from .background_pb import CancelCallRequest, CancelCallResponse, ReportProgressRequest, ReportProgressResponse, SettleCallRequest, SettleCallResponse, UpdateWidgetRequest, UpdateWidgetResponse
 from .event_pb import Update
 from .handoff_pb import CancelHandoffRequest, CancelHandoffResponse, RequestHandoffRequest, RequestHandoffResponse
-from .session_service_pb import ClaimToolCallRequest, ClaimToolCallResponse, DecideApprovalRequest, DecideApprovalResponse, DeleteSessionRequest, DeleteSessionResponse, GetAttachmentRequest, GetAttachmentResponse, GetItemRequest, GetItemResponse, GetSessionRequest, GetSessionResponse, GetStateRequest, GetStateResponse, GetUserRequest, GetUserResponse, ListItemsRequest, ListItemsResponse, ListSessionsRequest, ListSessionsResponse, PollRequest, PollResponse, PostRequest, PostResponse, RegenerateRequest, RegenerateResponse, ReleaseToolCallRequest, ReleaseToolCallResponse, RemoveQueuedRequest, RemoveQueuedResponse, RenameSessionRequest, RenameSessionResponse, ReserveToolCallRequest, ReserveToolCallResponse, SendActionRequest, SendActionResponse, SendMessageRequest, SendMessageResponse, SetFeedbackRequest, SetFeedbackResponse, StopRunRequest, StopRunResponse, SubmitToolResultRequest, SubmitToolResultResponse, SubscribeRequest, UndoStateCallRequest, UndoStateCallResponse, UpdateManifestRequest, UpdateManifestResponse, UpdateStateRequest, UpdateStateResponse, UploadAttachmentPartRequest, UploadAttachmentPartResponse, UploadAttachmentRequest, UploadAttachmentResponse
+from .session_service_pb import ClaimToolCallRequest, ClaimToolCallResponse, DecideApprovalRequest, DecideApprovalResponse, DeleteSessionRequest, DeleteSessionResponse, GetAttachmentRequest, GetAttachmentResponse, GetItemRequest, GetItemResponse, GetSessionRequest, GetSessionResponse, GetStateRequest, GetStateResponse, GetUserRequest, GetUserResponse, ListItemsRequest, ListItemsResponse, ListMemoriesRequest, ListMemoriesResponse, ListSessionsRequest, ListSessionsResponse, PollRequest, PollResponse, PostRequest, PostResponse, RegenerateRequest, RegenerateResponse, ReleaseToolCallRequest, ReleaseToolCallResponse, RemoveQueuedRequest, RemoveQueuedResponse, RenameSessionRequest, RenameSessionResponse, ReserveToolCallRequest, ReserveToolCallResponse, SendActionRequest, SendActionResponse, SendMessageRequest, SendMessageResponse, SetFeedbackRequest, SetFeedbackResponse, StopRunRequest, StopRunResponse, SubmitToolResultRequest, SubmitToolResultResponse, SubscribeRequest, UndoStateCallRequest, UndoStateCallResponse, UpdateManifestRequest, UpdateManifestResponse, UpdateStateRequest, UpdateStateResponse, UploadAttachmentPartRequest, UploadAttachmentPartResponse, UploadAttachmentRequest, UploadAttachmentResponse
 from .unread_pb import MarkReadRequest, MarkReadResponse, PollSessionsRequest, PollSessionsResponse
 
 if TYPE_CHECKING:
@@ -176,6 +176,12 @@ class SessionService(Protocol):
         """
         Changes a shared state, as the person. It starts no run: the model reads the change at its next step.
         INVALID_ARGUMENT if an edit does not fit, or the value would break its schema or be over 128 KiB.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    async def list_memories(self, request: ListMemoriesRequest, ctx: RequestContext[ListMemoriesRequest, ListMemoriesResponse], /) -> ListMemoriesResponse:
+        """
+        Lists what an agent remembers about the caller. UpdateState's `clears` forgets one.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -527,6 +533,17 @@ class SessionServiceASGIApplication(ConnectASGIApplication[SessionService]):
                         stream_type=StreamType.UNARY,
                     ),
                     function=svc.update_state,
+                ),
+                "/sidecall.v1.SessionService/ListMemories": Endpoint.unary(
+                    method=MethodInfo(
+                        name="ListMemories",
+                        service_name="sidecall.v1.SessionService",
+                        input=ListMemoriesRequest,
+                        output=ListMemoriesResponse,
+                        idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.list_memories,
                 ),
                 "/sidecall.v1.SessionService/UndoStateCall": Endpoint.unary(
                     method=MethodInfo(
@@ -1217,6 +1234,31 @@ class SessionServiceClient(ConnectClient):
             headers=headers,
             timeout_ms=timeout_ms,
         )
+    async def list_memories(
+        self,
+        request: ListMemoriesRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+        use_get: bool = False,
+    ) -> ListMemoriesResponse:
+        """
+        Lists what an agent remembers about the caller. UpdateState's `clears` forgets one.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="ListMemories",
+                service_name="sidecall.v1.SessionService",
+                input=ListMemoriesRequest,
+                output=ListMemoriesResponse,
+                idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+            use_get=use_get,
+        )
     async def undo_state_call(
         self,
         request: UndoStateCallRequest,
@@ -1849,6 +1891,12 @@ class SessionServiceSync(Protocol):
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
+    def list_memories(self, request: ListMemoriesRequest, ctx: RequestContext[ListMemoriesRequest, ListMemoriesResponse], /) -> ListMemoriesResponse:
+        """
+        Lists what an agent remembers about the caller. UpdateState's `clears` forgets one.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
     def undo_state_call(self, request: UndoStateCallRequest, ctx: RequestContext[UndoStateCallRequest, UndoStateCallResponse], /) -> UndoStateCallResponse:
         """
         Takes back one of the model's edits to a shared state, and keeps what has been written since.
@@ -2195,6 +2243,17 @@ class SessionServiceWSGIApplication(ConnectWSGIApplication):
                         stream_type=StreamType.UNARY,
                     ),
                     function=service.update_state,
+                ),
+                "/sidecall.v1.SessionService/ListMemories": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="ListMemories",
+                        service_name="sidecall.v1.SessionService",
+                        input=ListMemoriesRequest,
+                        output=ListMemoriesResponse,
+                        idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.list_memories,
                 ),
                 "/sidecall.v1.SessionService/UndoStateCall": EndpointSync.unary(
                     method=MethodInfo(
@@ -2884,6 +2943,31 @@ class SessionServiceClientSync(ConnectClientSync):
             ),
             headers=headers,
             timeout_ms=timeout_ms,
+        )
+    def list_memories(
+        self,
+        request: ListMemoriesRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+        use_get: bool = False,
+    ) -> ListMemoriesResponse:
+        """
+        Lists what an agent remembers about the caller. UpdateState's `clears` forgets one.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="ListMemories",
+                service_name="sidecall.v1.SessionService",
+                input=ListMemoriesRequest,
+                output=ListMemoriesResponse,
+                idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+            use_get=use_get,
         )
     def undo_state_call(
         self,

@@ -94,3 +94,13 @@ class StateCall(_message.Message):
     read_version: int
     undone: bool
     def __init__(self, name: _Optional[str] = ..., scope: _Optional[_Union[StateScope, str]] = ..., read_version: _Optional[int] = ..., undone: bool = ...) -> None: ...
+
+class Memory(_message.Message):
+    __slots__ = ("name", "title", "value_json")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    TITLE_FIELD_NUMBER: _ClassVar[int]
+    VALUE_JSON_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    title: str
+    value_json: str
+    def __init__(self, name: _Optional[str] = ..., title: _Optional[str] = ..., value_json: _Optional[str] = ...) -> None: ...

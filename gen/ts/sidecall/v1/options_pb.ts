@@ -227,7 +227,7 @@ export type StateOptions = Message<"sidecall.v1.StateOptions"> & {
   initialJson: string;
 
   /**
-   * What people call it, on the cards of the model's edits. Defaults to the name.
+   * What people call it, on the cards of the model's edits. Defaults to words made from the name.
    *
    * @generated from field: string title = 5;
    */

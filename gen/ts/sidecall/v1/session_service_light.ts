@@ -78,6 +78,10 @@ export const getState: Method = { response: sidecall_v1_GetStateResponse };
 const sidecall_v1_UpdateStateResponse: Fields = { state: sidecall_v1_SharedState };
 export const updateState: Method = { response: sidecall_v1_UpdateStateResponse };
 
+const sidecall_v1_Memory: Fields = { name: "", title: "", valueJson: "" };
+const sidecall_v1_ListMemoriesResponse: Fields = { memories: ["list", sidecall_v1_Memory] };
+export const listMemories: Method = { response: sidecall_v1_ListMemoriesResponse };
+
 const sidecall_v1_UndoStateCallResponse: Fields = { cursor: 0 };
 export const undoStateCall: Method = { response: sidecall_v1_UndoStateCallResponse };
 
@@ -164,4 +168,4 @@ export const subscribe: Method = { response: sidecall_v1_Update, streams: true }
 const sidecall_v1_PollResponse: Fields = { update: sidecall_v1_Update };
 export const poll: Method = { response: sidecall_v1_PollResponse };
 
-export default { getUser, sendMessage, sendAction, claimToolCall, reserveToolCall, releaseToolCall, submitToolResult, decideApproval, listGrants, revokeGrant, stopRun, regenerate, requestHandoff, cancelHandoff, removeQueued, setFeedback, getState, updateState, undoStateCall, renameSession, cancelCall, uploadAttachment, uploadAttachmentPart, getAttachment, updateManifest, deleteSession, listSessions, pollSessions, markRead, getSession, listItems, getItem, subscribe, poll };
+export default { getUser, sendMessage, sendAction, claimToolCall, reserveToolCall, releaseToolCall, submitToolResult, decideApproval, listGrants, revokeGrant, stopRun, regenerate, requestHandoff, cancelHandoff, removeQueued, setFeedback, getState, updateState, listMemories, undoStateCall, renameSession, cancelCall, uploadAttachment, uploadAttachmentPart, getAttachment, updateManifest, deleteSession, listSessions, pollSessions, markRead, getSession, listItems, getItem, subscribe, poll };

@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/state.proto.
  */
 export const file_sidecall_v1_state: GenFile = /*@__PURE__*/
-  fileDesc("ChdzaWRlY2FsbC92MS9zdGF0ZS5wcm90bxILc2lkZWNhbGwudjEiwwEKC1NoYXJlZFN0YXRlEgwKBG5hbWUYASABKAkSJgoFc2NvcGUYAiABKA4yFy5zaWRlY2FsbC52MS5TdGF0ZVNjb3BlEg8KB3ZlcnNpb24YAyABKA0SEgoKdmFsdWVfanNvbhgEIAEoCRIVCg1yZXBsYWNlZF9qc29uGAUgASgJEi8KDXR5cGVkX21lbWJlcnMYBiADKAsyGC5zaWRlY2FsbC52MS5UeXBlZE1lbWJlchIRCgl3cml0ZV9pZHMYByADKAkiLAoLVHlwZWRNZW1iZXISDAoEbmFtZRgBIAEoCRIPCgd2ZXJzaW9uGAIgASgNIuEBCgpTdGF0ZVBhdGNoEgwKBG5hbWUYASABKAkSJgoFc2NvcGUYAiABKA4yFy5zaWRlY2FsbC52MS5TdGF0ZVNjb3BlEg8KB3ZlcnNpb24YAyABKA0SJQoFZWRpdHMYBCADKAsyFi5zaWRlY2FsbC52MS5TdGF0ZUVkaXQSEAoId3JpdGVfaWQYBSABKAkSFQoNdHlwZWRfbWVtYmVycxgGIAMoCRIaCg1yZXBsYWNlZF9qc29uGAcgASgJSACIAQESDgoGdW5kb2VzGAggASgIQhAKDl9yZXBsYWNlZF9qc29uIpEBCglTdGF0ZUVkaXQSDAoEcGF0aBgBIAEoCRISCghzZXRfanNvbhgCIAEoCUgAEhUKC2FwcGVuZF9qc29uGAMgASgJSAASLwoHcmVwbGFjZRgEIAEoCzIcLnNpZGVjYWxsLnYxLlRleHRSZXBsYWNlbWVudEgAEhAKBnJlbW92ZRgFIAEoCEgAQggKBmNoYW5nZSItCg9UZXh0UmVwbGFjZW1lbnQSDAoEZmluZBgBIAEoCRIMCgR0ZXh0GAIgASgJImcKCVN0YXRlQ2FsbBIMCgRuYW1lGAEgASgJEiYKBXNjb3BlGAIgASgOMhcuc2lkZWNhbGwudjEuU3RhdGVTY29wZRIUCgxyZWFkX3ZlcnNpb24YAyABKA0SDgoGdW5kb25lGAQgASgIKlgKClN0YXRlU2NvcGUSGwoXU1RBVEVfU0NPUEVfVU5TUEVDSUZJRUQQABIXChNTVEFURV9TQ09QRV9TRVNTSU9OEAESFAoQU1RBVEVfU0NPUEVfVVNFUhACQjxaOmdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL3YxO3NpZGVjYWxsdjFiBnByb3RvMw");
+  fileDesc("ChdzaWRlY2FsbC92MS9zdGF0ZS5wcm90bxILc2lkZWNhbGwudjEiwwEKC1NoYXJlZFN0YXRlEgwKBG5hbWUYASABKAkSJgoFc2NvcGUYAiABKA4yFy5zaWRlY2FsbC52MS5TdGF0ZVNjb3BlEg8KB3ZlcnNpb24YAyABKA0SEgoKdmFsdWVfanNvbhgEIAEoCRIVCg1yZXBsYWNlZF9qc29uGAUgASgJEi8KDXR5cGVkX21lbWJlcnMYBiADKAsyGC5zaWRlY2FsbC52MS5UeXBlZE1lbWJlchIRCgl3cml0ZV9pZHMYByADKAkiLAoLVHlwZWRNZW1iZXISDAoEbmFtZRgBIAEoCRIPCgd2ZXJzaW9uGAIgASgNIuEBCgpTdGF0ZVBhdGNoEgwKBG5hbWUYASABKAkSJgoFc2NvcGUYAiABKA4yFy5zaWRlY2FsbC52MS5TdGF0ZVNjb3BlEg8KB3ZlcnNpb24YAyABKA0SJQoFZWRpdHMYBCADKAsyFi5zaWRlY2FsbC52MS5TdGF0ZUVkaXQSEAoId3JpdGVfaWQYBSABKAkSFQoNdHlwZWRfbWVtYmVycxgGIAMoCRIaCg1yZXBsYWNlZF9qc29uGAcgASgJSACIAQESDgoGdW5kb2VzGAggASgIQhAKDl9yZXBsYWNlZF9qc29uIpEBCglTdGF0ZUVkaXQSDAoEcGF0aBgBIAEoCRISCghzZXRfanNvbhgCIAEoCUgAEhUKC2FwcGVuZF9qc29uGAMgASgJSAASLwoHcmVwbGFjZRgEIAEoCzIcLnNpZGVjYWxsLnYxLlRleHRSZXBsYWNlbWVudEgAEhAKBnJlbW92ZRgFIAEoCEgAQggKBmNoYW5nZSItCg9UZXh0UmVwbGFjZW1lbnQSDAoEZmluZBgBIAEoCRIMCgR0ZXh0GAIgASgJImcKCVN0YXRlQ2FsbBIMCgRuYW1lGAEgASgJEiYKBXNjb3BlGAIgASgOMhcuc2lkZWNhbGwudjEuU3RhdGVTY29wZRIUCgxyZWFkX3ZlcnNpb24YAyABKA0SDgoGdW5kb25lGAQgASgIIjkKBk1lbW9yeRIMCgRuYW1lGAEgASgJEg0KBXRpdGxlGAIgASgJEhIKCnZhbHVlX2pzb24YAyABKAkqWAoKU3RhdGVTY29wZRIbChdTVEFURV9TQ09QRV9VTlNQRUNJRklFRBAAEhcKE1NUQVRFX1NDT1BFX1NFU1NJT04QARIUChBTVEFURV9TQ09QRV9VU0VSEAJCPFo6Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvdjE7c2lkZWNhbGx2MWIGcHJvdG8z");
 
 /**
  * A value that the person, the model and the app's backend tools work on together.
@@ -303,6 +303,41 @@ export type StateCall = Message<"sidecall.v1.StateCall"> & {
  */
 export const StateCallSchema: GenMessage<StateCall> = /*@__PURE__*/
   messageDesc(file_sidecall_v1_state, 5);
+
+/**
+ * A state of STATE_SCOPE_USER, as a list shows it.
+ *
+ * @generated from message sidecall.v1.Memory
+ */
+export type Memory = Message<"sidecall.v1.Memory"> & {
+  /**
+   * The state's name.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * What people call it. Never empty.
+   *
+   * @generated from field: string title = 2;
+   */
+  title: string;
+
+  /**
+   * A JSON object, as text.
+   *
+   * @generated from field: string value_json = 3;
+   */
+  valueJson: string;
+};
+
+/**
+ * Describes the message sidecall.v1.Memory.
+ * Use `create(MemorySchema)` to create a new message.
+ */
+export const MemorySchema: GenMessage<Memory> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_state, 6);
 
 /**
  * Who shares a state.

@@ -5,9 +5,10 @@ import { ToolCallState, ToolEffect, ToolMode } from "../../../../gen/ts/sidecall
 import * as limits from "../../../../sdk/contract/limits.js";
 import { isJsonObject } from "../../../../sdk/contract/schema.js";
 import { asReason } from "../../../../sdk/contract/text-size.js";
+import { wireStateScopes } from "../../../../sdk/contract/wire-names.js";
 import { merge } from "../../../../sdk/state/merge.js";
 import { changedMembers, isSame, pick } from "../../../../sdk/state/values.js";
-import { editToolOf, stateOf, wireScopes } from "../../../agents/states.js";
+import { editToolOf, stateOf } from "../../../agents/states.js";
 import { callIdOf, settle, updateCall } from "../../../engine/calls.js";
 import type { Change } from "../../../engine/change.js";
 import { undoOf } from "../../../engine/shared-state.js";
@@ -39,7 +40,7 @@ export function createStateEdit(job: Job, { name, version, value: sent }: StateF
       callId: callIdOf(id, change.now, control.lastItemId + 1),
       state: ToolCallState.EXECUTING,
       inputJson: "{}",
-      stateCall: create(StateCallSchema, { name, scope: wireScopes[contract.scope], readVersion: version }),
+      stateCall: create(StateCallSchema, { name, scope: wireStateScopes[contract.scope], readVersion: version }),
     };
     const content = { case: "toolCall", value: call } as const;
     return change.add({ stepId: control.lastStepId, state: ItemState.COMPLETE, content }).id;

@@ -84,6 +84,9 @@ const (
 	// SessionServiceUpdateStateProcedure is the fully-qualified name of the SessionService's
 	// UpdateState RPC.
 	SessionServiceUpdateStateProcedure = "/sidecall.v1.SessionService/UpdateState"
+	// SessionServiceListMemoriesProcedure is the fully-qualified name of the SessionService's
+	// ListMemories RPC.
+	SessionServiceListMemoriesProcedure = "/sidecall.v1.SessionService/ListMemories"
 	// SessionServiceUndoStateCallProcedure is the fully-qualified name of the SessionService's
 	// UndoStateCall RPC.
 	SessionServiceUndoStateCallProcedure = "/sidecall.v1.SessionService/UndoStateCall"
@@ -203,6 +206,8 @@ type SessionServiceClient interface {
 	// Changes a shared state, as the person. It starts no run: the model reads the change at its next step.
 	// INVALID_ARGUMENT if an edit does not fit, or the value would break its schema or be over 128 KiB.
 	UpdateState(context.Context, *v1.UpdateStateRequest) (*v1.UpdateStateResponse, error)
+	// Lists what an agent remembers about the caller. UpdateState's `clears` forgets one.
+	ListMemories(context.Context, *v1.ListMemoriesRequest) (*v1.ListMemoriesResponse, error)
 	// Takes back one of the model's edits to a shared state, and keeps what has been written since.
 	// INVALID_ARGUMENT if the item is no such edit, or the value would break its schema.
 	UndoStateCall(context.Context, *v1.UndoStateCallRequest) (*v1.UndoStateCallResponse, error)
@@ -384,6 +389,13 @@ func NewSessionServiceClient(httpClient connect.HTTPClient, baseURL string, opts
 			connect.WithSchema(sessionServiceMethods.ByName("UpdateState")),
 			connect.WithClientOptions(opts...),
 		),
+		listMemories: connect.NewClient[v1.ListMemoriesRequest, v1.ListMemoriesResponse](
+			httpClient,
+			baseURL+SessionServiceListMemoriesProcedure,
+			connect.WithSchema(sessionServiceMethods.ByName("ListMemories")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
 		undoStateCall: connect.NewClient[v1.UndoStateCallRequest, v1.UndoStateCallResponse](
 			httpClient,
 			baseURL+SessionServiceUndoStateCallProcedure,
@@ -542,6 +554,7 @@ type sessionServiceClient struct {
 	setFeedback          *connect.Client[v1.SetFeedbackRequest, v1.SetFeedbackResponse]
 	getState             *connect.Client[v1.GetStateRequest, v1.GetStateResponse]
 	updateState          *connect.Client[v1.UpdateStateRequest, v1.UpdateStateResponse]
+	listMemories         *connect.Client[v1.ListMemoriesRequest, v1.ListMemoriesResponse]
 	undoStateCall        *connect.Client[v1.UndoStateCallRequest, v1.UndoStateCallResponse]
 	renameSession        *connect.Client[v1.RenameSessionRequest, v1.RenameSessionResponse]
 	post                 *connect.Client[v1.PostRequest, v1.PostResponse]
@@ -720,6 +733,15 @@ func (c *sessionServiceClient) GetState(ctx context.Context, req *v1.GetStateReq
 // UpdateState calls sidecall.v1.SessionService.UpdateState.
 func (c *sessionServiceClient) UpdateState(ctx context.Context, req *v1.UpdateStateRequest) (*v1.UpdateStateResponse, error) {
 	response, err := c.updateState.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// ListMemories calls sidecall.v1.SessionService.ListMemories.
+func (c *sessionServiceClient) ListMemories(ctx context.Context, req *v1.ListMemoriesRequest) (*v1.ListMemoriesResponse, error) {
+	response, err := c.listMemories.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -963,6 +985,8 @@ type SessionServiceHandler interface {
 	// Changes a shared state, as the person. It starts no run: the model reads the change at its next step.
 	// INVALID_ARGUMENT if an edit does not fit, or the value would break its schema or be over 128 KiB.
 	UpdateState(context.Context, *v1.UpdateStateRequest) (*v1.UpdateStateResponse, error)
+	// Lists what an agent remembers about the caller. UpdateState's `clears` forgets one.
+	ListMemories(context.Context, *v1.ListMemoriesRequest) (*v1.ListMemoriesResponse, error)
 	// Takes back one of the model's edits to a shared state, and keeps what has been written since.
 	// INVALID_ARGUMENT if the item is no such edit, or the value would break its schema.
 	UndoStateCall(context.Context, *v1.UndoStateCallRequest) (*v1.UndoStateCallResponse, error)
@@ -1140,6 +1164,13 @@ func NewSessionServiceHandler(svc SessionServiceHandler, opts ...connect.Handler
 		connect.WithSchema(sessionServiceMethods.ByName("UpdateState")),
 		connect.WithHandlerOptions(opts...),
 	)
+	sessionServiceListMemoriesHandler := connect.NewUnaryHandlerSimple(
+		SessionServiceListMemoriesProcedure,
+		svc.ListMemories,
+		connect.WithSchema(sessionServiceMethods.ByName("ListMemories")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
 	sessionServiceUndoStateCallHandler := connect.NewUnaryHandlerSimple(
 		SessionServiceUndoStateCallProcedure,
 		svc.UndoStateCall,
@@ -1313,6 +1344,8 @@ func NewSessionServiceHandler(svc SessionServiceHandler, opts ...connect.Handler
 			sessionServiceGetStateHandler.ServeHTTP(w, r)
 		case SessionServiceUpdateStateProcedure:
 			sessionServiceUpdateStateHandler.ServeHTTP(w, r)
+		case SessionServiceListMemoriesProcedure:
+			sessionServiceListMemoriesHandler.ServeHTTP(w, r)
 		case SessionServiceUndoStateCallProcedure:
 			sessionServiceUndoStateCallHandler.ServeHTTP(w, r)
 		case SessionServiceRenameSessionProcedure:
@@ -1432,6 +1465,10 @@ func (UnimplementedSessionServiceHandler) GetState(context.Context, *v1.GetState
 
 func (UnimplementedSessionServiceHandler) UpdateState(context.Context, *v1.UpdateStateRequest) (*v1.UpdateStateResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.UpdateState is not implemented"))
+}
+
+func (UnimplementedSessionServiceHandler) ListMemories(context.Context, *v1.ListMemoriesRequest) (*v1.ListMemoriesResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.v1.SessionService.ListMemories is not implemented"))
 }
 
 func (UnimplementedSessionServiceHandler) UndoStateCall(context.Context, *v1.UndoStateCallRequest) (*v1.UndoStateCallResponse, error) {

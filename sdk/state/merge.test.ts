@@ -1,0 +1,45 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { applyEdits } from "../timeline/edits.js";
+import { movedPositions } from "./caret.js";
+import { editsBetween } from "./edits-between.js";
+import { merge } from "./merge.js";
+
+test.for([
+  ["edits to different words", "see you Monday", "I see you Monday", "see you Friday", "I see you Friday"],
+  ["typing at the place of an addition", "Hel", "Hello", "Hel Bye", "Hello Bye"],
+  ["typing inside what the other removed", "a long tale", "a lonXg tale", "a tale", "a Xtale"],
+  ["the same replacement", "on Monday we go", "on Friday we go!", "on Friday we go", "on Friday we go!"],
+  ["two choices of one word", "open", "closed", "pending", "closed"],
+  ["characters of two halves", "a 😀 b", "a 😀 b!", "a 😁 b", "a 😁 b!"],
+  ["numbers", 1, 2, 3, 2],
+  ["additions to a list", ["a"], ["a", "b"], ["z", "a", "c"], ["z", "a", "b", "c"]],
+  ["a removal from a list", ["a", "b"], ["a", "b", "c"], ["a"], ["a", "c"]],
+  ["members of one element", [{ t: "x", ok: 0 }], [{ t: "xy", ok: 0 }], [{ t: "x", ok: 1 }], [{ t: "xy", ok: 1 }]],
+  ["a removed member", { a: 1, b: 1 }, { a: 2, b: 1 }, { a: 1 }, { a: 2 }],
+])("merges %s", ([, base, ours, theirs, merged]) => {
+  expect(merge<unknown>(base, ours, theirs)).toEqual(merged);
+});
+
+test("the edits between two values turn one into the other, and split no character", () => {
+  const piece = fc.constantFrom("the ", "cat ", "😀", "😁", "\n", "aaaa", "日本");
+  const text = fc.array(piece, { minLength: 40, maxLength: 80 });
+  const changed = fc.tuple(text, fc.array(fc.tuple(fc.nat(80), fc.nat(2), piece), { maxLength: 4 }));
+  const property = fc.property(changed, fc.jsonValue(), fc.jsonValue(), ([pieces, splices], one, other) => {
+    const after = splices.reduce((all, [at, count, added]) => all.toSpliced(at, count, added), pieces);
+    const [from, to] = JSON.parse(
+      JSON.stringify([
+        { "a/~": pieces.join(""), x: one },
+        { "a/~": after.join(""), x: other },
+      ]),
+    );
+    const edits = editsBetween(from, to);
+    expect(applyEdits(from, edits)).toEqual(to);
+    expect(JSON.stringify(edits.filter(({ path }) => path !== "/x"))).not.toMatch(/\\ud/);
+  });
+  fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
+test("a caret stays with its words", () => {
+  expect(movedPositions("Hi Bo, see you", "Hello Bo, see you soon", [0, 5, 14])).toEqual([0, 8, 17]);
+});
