@@ -33,6 +33,12 @@ export const hang = () => new Promise(() => {});
  * the response, which are awaited. A function in place of the list writes the whole response.
  */
 export async function startRemote(runs, options = {}, appOptions = {}) {
+  const { url, ...heard } = await serveRuns(runs);
+  const agent = remoteAgent({ url, ...options });
+  return Object.assign(await startApp(agent, appOptions), { agent, ...heard });
+}
+
+export async function serveRuns(runs) {
   const inputs = [];
   const requests = [];
   const { url } = await listen(async (request, response) => {
@@ -42,14 +48,13 @@ export async function startRemote(runs, options = {}, appOptions = {}) {
     requests.push({ headers: request.headers, response });
     if (typeof run === "function") return run(response, input);
     response.writeHead(200, { "content-type": "text/event-stream" });
-    for (const each of [{ type: "RUN_STARTED", threadId: "t", runId: "r" }, run].flat(2)) {
+    for (const each of [{ type: "RUN_STARTED", threadId: "t", runId: "r" }, run].flat(3)) {
       if (typeof each === "function") await each(response);
       else response.write(typeof each === "string" ? each : `data: ${JSON.stringify(each)}\n\n`);
     }
     response.end();
   });
-  const agent = remoteAgent({ url, ...options });
-  return Object.assign(await startApp(agent, appOptions), { agent, inputs, requests });
+  return { url, inputs, requests };
 }
 
 /** One short line for each message that the agent was sent. */

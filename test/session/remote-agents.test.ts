@@ -1,9 +1,10 @@
+import { remoteAgent } from "sidecall/ag-ui";
 import { InspectService, RunState } from "sidecall/protocol";
-import { implement } from "sidecall/server";
-import { replay } from "sidecall/testing";
+import { agentTool, implement } from "sidecall/server";
+import { replay, scriptedModel } from "sidecall/testing";
 import { describe, expect, test } from "vitest";
-import { backendTool, cartAdd, clientOf, gate, list, refusal } from "./app.js";
-import { calls, finished, interrupted, result, says, sent, startRemote } from "./remote-agent.js";
+import { backendTool, cartAdd, clientOf, gate, list, refusal, startApp } from "./app.js";
+import { calls, finished, interrupted, result, says, sent, serveRuns, startRemote } from "./remote-agent.js";
 import { memory, reply, stateAt } from "./state.js";
 
 const searches = [calls("c1", "search", { q: "tea" }), result("c1", '{"hits":2}'), says("m2", "Two."), finished()];
@@ -213,6 +214,27 @@ describe("a remote agent", () => {
     expect(sent(app.inputs[1]).at(-1)).toMatch(/^tool a: Started in the background/);
   });
 
+  test("is told when it leaves the app a call to a tool that is not on offer", async () => {
+    const outcome = { type: "success", pendingToolCallIds: ["a"] };
+    const app = await startRemote([
+      [calls("a", "gone"), finished({ outcome })],
+      [says("m", "Sorry."), finished()],
+    ]);
+    await app.ask("Go");
+    expect(sent(app.inputs[1]).at(-1)).toBe("tool a: Failed. There is no such tool here.");
+  });
+
+  test("is sent files inline", async () => {
+    const app = await startRemote([[says("m", "Seen."), finished()]]);
+    const data = Buffer.from("%PDF-1.4\n");
+    const { attachment } = await app.rpc.uploadAttachment({ sessionKey: "k", name: "a.pdf", data });
+    await app.ask("Read it", { sessionKey: "k", attachmentIds: [attachment.id] });
+    expect(app.inputs[0].messages[0].content).toMatchObject([
+      { type: "document", source: { type: "data", mimeType: "application/pdf", value: data.toString("base64") } },
+      { type: "text", text: "Read it" },
+    ]);
+  });
+
   test("keeps the app from running a call that it has answered itself", async () => {
     const app = await startRemote([[calls("a", "cart_add", { sku: "t" }), result("a", "Mine."), finished()]], {
       tools: [cartAdd],
@@ -260,10 +282,8 @@ describe("a remote agent", () => {
     const { token } = await app.sidecall.keys.create({ kind: "management" });
     const inspect = clientOf(app.url, `Bearer ${token}`, true, InspectService);
     expect((await inspect.getPrompt({ sessionId, stepId: 2 })).messagesJson).toMatch(/plain.*search.*tea.*hits/);
-    expect((await app.session(sessionId)).items.at(-1).content.value).toMatchObject({
-      title: "Pay",
-      result: undefined,
-    });
+    const { title, result: shown } = (await app.session(sessionId)).items.at(-1).content.value;
+    expect([title, shown]).toEqual(["Pay", undefined]);
     expect(await app.sidecall.exportSession(sessionId)).not.toContain("4111");
   });
 
@@ -374,6 +394,29 @@ describe("a remote agent's interrupt", () => {
     await app.rpc.submitToolResult({ sessionId, callId, outcome, wait: true });
     expect(app.inputs[1].resume).toEqual([{ interruptId: "i", ...entry }]);
     expect(sent(app.inputs[1])).toEqual(["user: Order"]);
+  });
+
+  test("holds back a call to one of the app's tools, though that would not ask", async () => {
+    const app = await startRemote([[calls("a", "cart_add", { sku: "t" }), interrupted(approval("a"))], [finished()]], {
+      tools: [cartAdd],
+    });
+    const { sessionId, turn } = await app.ask("Add");
+    expect(await app.lines(sessionId)).toEqual(["user: Add", "cart.add awaiting_approval"]);
+    await app.rpc.decideApproval({ sessionId, callId: turn.pendingCalls[0].callId, approved: false, wait: true });
+    expect(app.inputs[1].resume).toMatchObject([{ interruptId: "i-a", payload: { approved: false } }]);
+  });
+
+  test("is answered in the parent, when the agent is a subagent", async () => {
+    const { url, inputs } = await serveRuns([asks, [result("c1", "OK"), says("m", "Refunded."), finished()]]);
+    const model = scriptedModel([{ call: "billing", input: { message: "Refund" } }, "All done."]);
+    const test = { model, tools: [agentTool("billing", { description: "Billing." })] };
+    const app = await startApp(test, { agents: { test, billing: remoteAgent({ url }) } });
+    const { sessionId } = await app.rpc.sendMessage({ agent: "test", text: "Refund" });
+    await expect.poll(() => app.lines(sessionId)).toContain("refund awaiting_approval");
+    const { callId } = (await app.session(sessionId)).items.at(-1).content.value;
+    await app.rpc.decideApproval({ sessionId, callId, approved: true });
+    await expect.poll(() => app.lines(sessionId)).toContain("assistant: All done.");
+    expect(inputs[1].resume).toMatchObject([{ payload: { approved: true } }]);
   });
 
   test("gives way to a new message, which goes to a new thread", async () => {

@@ -14,6 +14,7 @@ import { clockWithoutSweeps } from "../clock.js";
 import { isPostgres } from "../database.js";
 import { startApp } from "../session/app.js";
 import { call, finish, manualModel, text } from "../session/models.js";
+import { calls, interrupted, startRemote } from "../session/remote-agent.js";
 import { memory, reply, stateAt } from "../session/state.js";
 import { adminOf } from "./admin.js";
 import { agentPayingInto } from "./agent.js";
@@ -62,6 +63,11 @@ export async function writeFormat(database, stem) {
   await desk.takeOver({ ...held, operatorName: "Support", holdSeconds: 86_400 });
   await desk.reply({ ...held, text: "Hello" });
   await app.sidecall.keys.create({ kind: "management", access: "read" });
+  const interrupt = { id: "i", reason: "tool_call", toolCallId: "c" };
+  const remoteRun = [calls("c", "refund"), { type: "STATE_SNAPSHOT", snapshot: { step: 1 } }, interrupted(interrupt)];
+  const remote = await startRemote([remoteRun], {}, { database });
+  await remote.as("gus").sendMessage({ text: "refund", wait: true });
+  await remote.sidecall.close();
   const deletedId = (await app.ask("forget me")).sessionId;
   await app.rpc.deleteSession({ sessionId: deletedId });
   // So that one log is compacted and the others are not.

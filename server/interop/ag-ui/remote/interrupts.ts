@@ -17,17 +17,17 @@ import { awaitApproval } from "../../../engine/remote-step.js";
 import { detailsOf } from "../../../engine/state.js";
 import { parseExact } from "../../../exact-json.js";
 import { stringifyJson } from "../../../json.js";
-import type { Write } from "../../../runtime/output.js";
+import { resultOf, type Write } from "../../../runtime/output.js";
 import { fitsIn } from "../../../sizes.js";
 import { isJson } from "../input.js";
 import { fault, malformed, tooLarge } from "./faults.js";
-import { checked } from "./transcript.js";
+import { checked, type Transcript } from "./transcript.js";
 
 /** The name of the one field in a form for an answer that is no object. */
 const field = "answer";
 
-/** The write makes each interrupt an approval of the agent's own call, where it can be one, and otherwise a form. */
-export function admitInterrupts(interrupts: readonly Interrupt[]): Write<RemoteInterrupt[]> {
+/** The write makes each interrupt an approval of the call that it names, where it can be one, and otherwise a form. */
+export function admitInterrupts(interrupts: readonly Interrupt[], transcript: Transcript): Write<RemoteInterrupt[]> {
   if (interrupts.length > maxQuestions) throw fault(`The remote agent asked over ${maxQuestions} questions at once.`);
   const questions = interrupts.map((interrupt) => ({ ...interrupt, id: checked(interrupt.id), ...formOf(interrupt) }));
   return (change) =>
@@ -38,6 +38,11 @@ export function admitInterrupts(interrupts: readonly Interrupt[]): Write<RemoteI
         ({ id, call }) => call.runByProvider && detailsOf(change.state, id)?.providerCallId === toolCallId,
       );
       const isYesOrNo = answer === RemoteAnswer.APPROVAL || answer === RemoteAnswer.BOOLEAN;
+      const block = transcript.callOf(toolCallId);
+      // A call to one of the app's tools is about to ask for approval, in the usual way.
+      if (block?.offer?.tool && !block.runByProvider && isYesOrNo) {
+        return create(RemoteInterruptSchema, { id, itemId: resultOf(block.added), answer });
+      }
       if (held?.call.state === ToolCallState.EXECUTING && isYesOrNo) {
         awaitApproval(change, held.id, expireAfterMs);
         return create(RemoteInterruptSchema, { id, itemId: held.id, answer });
@@ -101,7 +106,8 @@ export function langGraphInterruptOf({ name, value, rawEvent }: CustomEvent): In
 export function resumeEntryOf({ id: interruptId, answer }: RemoteInterrupt, call: ToolCall | undefined): ResumeEntry {
   const { state, approval, result, reason } = call ?? {};
   // AG-UI forbids a late resume, and a run without one would begin the turn again.
-  if (state === ToolCallState.TIMED_OUT) throw fault("The remote agent's question was not answered in time.");
+  if (state === ToolCallState.TIMED_OUT && !approval)
+    throw fault("The remote agent's question was not answered in time.");
   const resolved = (payload: unknown): ResumeEntry => ({ interruptId, status: "resolved", payload });
   const isYes = approval?.approved ?? state === ToolCallState.SUCCEEDED;
   if (isYes || state === ToolCallState.DENIED) {

@@ -15,6 +15,14 @@ import type { Transcript } from "./transcript.js";
 
 const defaultMaxDurationMs = 15 * 60_000;
 
+/** How the agent ended its run. */
+export interface Finish extends Pick<FinishPart, "usage"> {
+  interrupts: readonly Interrupt[];
+  /** The calls that it says are the app's to answer. */
+  pendingCallIds: readonly string[];
+  hasActivities: boolean;
+}
+
 /** Makes the request, and records the stream up to the end of the agent's run. */
 export async function listen(
   job: Job,
@@ -22,12 +30,12 @@ export async function listen(
   request: RemoteRequest,
   transcript: Transcript,
   agentState: AgentState,
-) {
+): Promise<Finish> {
   const silence = deadlineOf(job, () => fault("The remote agent was silent for too long."));
   const whole = new Deadline(job.clock, silence.signal, maxDurationMs, () => fault("The remote agent took too long."));
   const showActivity = createActivities(job);
   const announced: Interrupt[] = [];
-  let hasShown = false;
+  let hasActivities = false;
   try {
     for await (const event of eventsOf(streamFrom(request, whole.signal, () => silence.extend()))) {
       whole.signal.throwIfAborted();
@@ -41,7 +49,8 @@ export async function listen(
             throw malformed("the run finished in the middle of a call");
           }
           const interrupts = outcome?.type === "interrupt" ? outcome.interrupts : announced;
-          return { usage: usageOf(event), interrupts, hasShown };
+          const pendingCallIds = (outcome?.type === "success" && outcome.pendingToolCallIds) || [];
+          return { usage: usageOf(event), interrupts, pendingCallIds, hasActivities };
         }
         case EventType.STATE_SNAPSHOT:
         case EventType.STATE_DELTA:
@@ -49,7 +58,7 @@ export async function listen(
           break;
         case EventType.ACTIVITY_SNAPSHOT:
         case EventType.ACTIVITY_DELTA:
-          hasShown = true;
+          hasActivities = true;
           await showActivity(event);
           break;
         case EventType.CUSTOM: {

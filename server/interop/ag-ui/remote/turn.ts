@@ -1,7 +1,4 @@
 import { PROTOCOL_VERSION, type RunAgentInput } from "@ag-ui/core";
-import { create } from "@bufbuild/protobuf";
-import type { StepReport } from "../../../../gen/ts/sidecall/log/v1/log_pb.js";
-import { RemoteStepSchema } from "../../../../gen/ts/sidecall/log/v1/remote_step_pb.js";
 import * as limits from "../../../../sdk/contract/limits.js";
 import { LimitReached } from "../../../access/limiter.js";
 import type { Agent } from "../../../agents/agent.js";
@@ -17,20 +14,19 @@ import { cutsOf } from "../../../models/cuts.js";
 import { StepFault } from "../../../models/failure.js";
 import { tokensIn, tokensOf } from "../../../models/history.js";
 import { pageChangeOf } from "../../../models/page-changes.js";
-import { verdictOn } from "../../../runtime/answer.js";
 import type { Job } from "../../../runtime/job.js";
 import { meterRequest } from "../../../runtime/model-request.js";
 import { setupOf, withFiles } from "../../../runtime/model-turn.js";
-import { resultOf, type Write } from "../../../runtime/output.js";
+import type { Write } from "../../../runtime/output.js";
 import { offersInReach } from "../../../runtime/presence.js";
 import { readHistory } from "../../../runtime/shorten.js";
 import { statesForStep } from "../../../runtime/state-tools.js";
 import type { StepOutcome } from "../../../runtime/step-job.js";
 import { checkStepsLeft } from "../../../runtime/step-plan.js";
 import { withinTime } from "../../../runtime/step-time.js";
-import { fault, NotTaken } from "./faults.js";
+import { checkEnd } from "./ending.js";
+import { NotTaken } from "./faults.js";
 import { threadOf } from "./history.js";
-import { admitInterrupts } from "./interrupts.js";
 import { listen } from "./listen.js";
 import { checkedUrl, type RemoteAgentOptions } from "./options.js";
 import { createAgentState } from "./state.js";
@@ -119,43 +115,12 @@ async function ask(job: Job, plan: Plan, files: ReadonlyMap<string, Uint8Array>)
     return listen(job, plan.options, request, transcript, agentState);
   });
 
-  const { recorder } = transcript;
-  const admit = admitInterrupts(finish.interrupts);
-  const { stateJson, hasChanged } = await agentState.end(transcript.hasSnapshot);
-  if (recorder.blocks.length === 0) {
-    const hasActed = finish.hasShown || finish.interrupts.length > 0 || hasChanged;
-    if (!hasActed && state.control.stepsInRun === 0) throw fault("The remote agent gave no answer.");
-    // What goes back to the agent is kept with the step's first item. No client shows this one.
-    recorder.record({ type: "reasoning-start", id: "" });
-  }
-  const { blocks } = recorder;
-  const checks = Promise.all(blocks.map((block) => verdictOn(job, toolbox, block)));
-  const verdicts = await withinTime(job, "A schema or an approval rule", checks);
+  const end = await checkEnd(job, { toolbox, thread, transcript, agentState, finish });
   return (change) => {
-    const parts = blocks.map(({ kind, id, added }, index) => ({
-      itemId: resultOf(added),
-      providerMetadataJson: "",
-      providerCallId: kind === "call" ? id : "",
-      verdict: verdicts[index],
-    }));
-    const interrupts = admit(change);
-    const { items, control } = change.state;
-    const remoteStep = create(RemoteStepSchema, {
-      threadId: thread.threadId,
-      lastItemId: items.findLast(({ stepId }) => stepId === control.lastStepId)?.id,
-      stateJson,
-      messageIds: Object.fromEntries(blocks.map((each) => [resultOf(each.added), transcript.messageIdOf(each) ?? ""])),
-      unkeptItemIds: [...transcript.unkept].map(({ added }) => resultOf(added)),
-      resultIds: Object.fromEntries(transcript.resultIds),
-      encryptedValues: Object.fromEntries(transcript.encryptedValues),
-      interrupts,
-    });
-    change.setDetails(resultOf(blocks[0]?.added), { remoteStep });
     change.setup = setup;
     finishStep(change, {
-      ...{ provider, modelId: url.host, parts, manifest: state.page?.manifest },
-      goesOn: interrupts.length > 0 || verdicts.some(Boolean),
-      report: { ...report, setupHash: setup.hash } satisfies StepReport,
+      ...{ provider, modelId: url.host, manifest: state.page?.manifest, ...end(change) },
+      report: { ...report, setupHash: setup.hash },
       pageChange: pageChangeOf(history, cutsOf({}), page),
     });
   };
