@@ -23,7 +23,11 @@ export function attend({ journal, limiter, clock }: Services, sessionId: string)
 }
 
 /** Leaves out the page's tools if nobody asked for this run and no page is connected. */
-export async function offersInReach({ state, limiter }: Job, offered: readonly Offer[]): Promise<readonly Offer[]> {
+export async function offersInReach(job: Job, offered: readonly Offer[]): Promise<readonly Offer[]> {
+  const { journal, limiter } = job;
+  let { state } = job;
+  // Pages follow the user's own session, and not a subagent's.
+  while (state.identity?.parent) state = await journal.read(state.identity.parent.sessionId);
   if (state.control.unpromptedRuns === 0 || (await limiter.hasReader(state.id))) return offered;
   return offered.filter(({ tool }) => tool?.mode !== "frontend");
 }

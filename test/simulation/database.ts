@@ -1,9 +1,8 @@
 import { type Append, type Store, StoreUnreachable } from "../../server/store/store.js";
 import { type Host, outside } from "./clock.js";
-import { noteAppend } from "./log.js";
 import { below } from "./random.js";
 import type { StoreFault } from "./script.js";
-import { injected, type World } from "./world.js";
+import { type Cluster, injected } from "./world.js";
 
 /** One server's connection to the database. */
 export interface StoreLink {
@@ -17,7 +16,7 @@ export interface StoreLink {
 const recheckMs = 2_000;
 
 /** The shared store as one server sees it. A query that it has sent takes effect even if it then dies. */
-export function connectStore(world: World, link: StoreLink): Store {
+export function connectStore(world: Cluster, link: StoreLink): Store {
   const { clock, database } = world;
 
   async function remotely<Result>(query: () => Promise<Result>): Promise<Result> {
@@ -37,7 +36,7 @@ export function connectStore(world: World, link: StoreLink): Store {
     const taken = await database.commit(appends);
     if (taken.includes(false)) world.reached.add("two servers race to append");
     for (const append of appends.filter((_, index) => taken[index])) {
-      noteAppend(world, link.host, append);
+      world.onAppend(link.host, append);
       for (const { link: other } of world.servers) {
         if (other !== link) clock.after(other.host, below(100), () => other.onNews?.([append.sessionId]));
       }

@@ -8,7 +8,7 @@ import { highLimits, type Server, startServer } from "./server.js";
 import { goBack, openTab, type Tab } from "./tab.js";
 import { urls } from "./tools.js";
 import { authorshipIn, changeUser, forgetUsers } from "./users.js";
-import type { World } from "./world.js";
+import type { Cluster, World } from "./world.js";
 
 /** Quicker than any person, but not within the frame in which a message goes. */
 const signInMs = 100;
@@ -187,7 +187,7 @@ function moveInTab(world: World, tab: Tab, move: Extract<Move, { tab: number }>)
   }
 }
 
-function moveOnServer(world: World, server: Server, move: Extract<Move, { server: number }>): void {
+export function moveOnServer(world: Cluster, server: Server, move: Extract<Move, { server: number }>): void {
   const { clock, servers } = world;
   const { host, link } = server;
   const restart = (afterMs: number): void =>

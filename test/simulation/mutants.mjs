@@ -1,12 +1,14 @@
 // Shows that the simulation has teeth. Each mutant breaks one guarantee in the real source, as Vite loads it, and the
 // simulation must then fail and name that guarantee. No file is changed.
-// Usage: node test/simulation/mutants.mjs [words from a mutant's name]
+// Usage: node test/simulation/mutants.mjs [words from a mutant's name, or "waits/" for those of that simulation]
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { startVitest } from "vitest/node";
+import { waitMutants } from "./waits/mutants.mjs";
 
 const mutants = [
+  ...waitMutants.map((mutant) => ({ ...mutant, simulation: "waits/waits" })),
   {
     name: "a command is acknowledged before its commit",
     file: "server/runtime/journal.ts",
@@ -166,7 +168,7 @@ const mutants = [
 const root = fileURLToPath(new URL("../..", import.meta.url));
 
 /** The simulation's first failure with this mutant in place, or undefined if it passed. */
-async function failureWith({ file, from, to }) {
+async function failureWith({ file, from, to, simulation = "simulation" }) {
   const path = join(root, file);
   const original = readFileSync(path, "utf8");
   if (!original.includes(from)) throw new Error(`${file} no longer has the text to mutate: ${from}`);
@@ -178,7 +180,7 @@ async function failureWith({ file, from, to }) {
       root,
       config: false,
       watch: false,
-      include: ["test/simulation/simulation.test.ts"],
+      include: [`test/simulation/${simulation}.test.ts`],
       testNamePattern: "any mix",
       reporters: [{}],
       env: { SIMULATION_SHRINK: "no", SIMULATION_RUNS: process.env.SIMULATION_RUNS ?? "1000" },
@@ -190,7 +192,7 @@ async function failureWith({ file, from, to }) {
   return module.errors()[0] ?? [...module.children.allTests("failed")][0]?.result().errors[0];
 }
 
-const chosen = mutants.filter(({ name }) => name.includes(process.argv[2] ?? ""));
+const chosen = mutants.filter(({ name, simulation = "" }) => `${name} ${simulation}`.includes(process.argv[2] ?? ""));
 let caught = 0;
 for (const mutant of chosen) {
   const failure = await failureWith(mutant);

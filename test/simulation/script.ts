@@ -2,13 +2,13 @@ import fc from "fast-check";
 
 // What can happen, as plain data: a script can be shrunk, printed and replayed.
 
-const oneOf = fc.constantFrom;
+export const oneOf = fc.constantFrom;
 const exactly = fc.constant;
-const record = <Shape>(shape: { [Key in keyof Shape]: fc.Arbitrary<Shape[Key]> }) =>
+export const record = <Shape>(shape: { [Key in keyof Shape]: fc.Arbitrary<Shape[Key]> }) =>
   fc.record(shape, { noNullPrototype: true });
 
 /** Picks among the servers, tabs or calls that there are when the move is made, wrapping round. */
-const index = fc.nat(5);
+export const index = fc.nat(5);
 
 const call = record({
   tool: oneOf(
@@ -38,7 +38,7 @@ const networkFault = record({
 const storeFault = oneOf("slow", "failing", "unreachable");
 const plan = fc.array(fc.array(call, { minLength: 1, maxLength: 3 }), { maxLength: 3 });
 
-const weighted = <Name extends string, Shape>(
+export const weighted = <Name extends string, Shape>(
   weight: number,
   name: Name,
   shape: { [Key in keyof Shape]: fc.Arbitrary<Shape[Key]> },
@@ -87,15 +87,24 @@ const browsersMove = fc.oneof(
   }),
 );
 
+export const troubleStore = weighted(3, "troubleStore", {
+  server: index,
+  fault: storeFault,
+  forMs: oneOf(100, 1_000, 12_000),
+});
+export const outages = [
+  weighted(3, "crash", { server: index, forMs: oneOf(100, 3_000, 20_000) }),
+  weighted(2, "close", { server: index, forMs: oneOf(100, 3_000) }),
+  weighted(3, "pause", { server: index, forMs: oneOf(500, 13_000, 25_000) }),
+];
+
 const fault = fc.oneof(
   weighted(2, "cut", { tab: index, silently: fc.boolean() }),
   weighted(7, "troubleNetwork", { faults: fc.array(networkFault, { minLength: 1, maxLength: 7 }) }),
   weighted(3, "troubleModel", { faults: fc.array(modelFault, { minLength: 1, maxLength: 3 }) }),
-  weighted(3, "troubleStore", { server: index, fault: storeFault, forMs: oneOf(100, 1_000, 12_000) }),
+  troubleStore,
   weighted(2, "limitRate", { limit: oneOf("messagesPerMinute", "commandsPerMinute"), forMs: oneOf(1_000, 12_000) }),
-  weighted(3, "crash", { server: index, forMs: oneOf(100, 3_000, 20_000) }),
-  weighted(2, "close", { server: index, forMs: oneOf(100, 3_000) }),
-  weighted(3, "pause", { server: index, forMs: oneOf(500, 13_000, 25_000) }),
+  ...outages,
   weighted(2, "stallOnGrant", {}),
   weighted(4, "jumpClock", { byMs: oneOf(11_000, 61_000, 61_000, 301_000, -5_000) }),
   weighted(1, "skewClock", { server: index, byMs: oneOf(2_000, 12_000, -12_000) }),
@@ -120,7 +129,7 @@ export const scripts = record({
   moves: fc.oneof(mix(4, 1, 5), mix(5, 4, 1), mix(4, 3, 3)),
 });
 
-type ValueOf<Arbitrary> = Arbitrary extends fc.Arbitrary<infer Value> ? Value : never;
+export type ValueOf<Arbitrary> = Arbitrary extends fc.Arbitrary<infer Value> ? Value : never;
 export type Script = ValueOf<typeof scripts>;
 export type Move = Script["moves"][number];
 export type Call = ValueOf<typeof call>;

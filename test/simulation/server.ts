@@ -1,15 +1,16 @@
+import type { Runtime } from "../../server/commands/command.js";
 import type { SessionServiceImpl } from "../../server/commands/service.js";
 import { createCore } from "../../server/core.js";
 import { createReport } from "../../server/diagnostics.js";
-import { agentName, createAgent } from "./agent.js";
 import { type Host, on } from "./clock.js";
 import { connectStore, type StoreLink } from "./database.js";
-import { check, injected, type World } from "./world.js";
+import { type Cluster, check, injected } from "./world.js";
 
 export interface Server {
   host: Host;
   link: StoreLink;
   service: SessionServiceImpl;
+  runtime: Runtime;
   isClosing: boolean;
   /** Resets each connection that it has open. */
   connections: Set<() => void>;
@@ -20,11 +21,11 @@ export interface Server {
 /** Counted, so that their queries meet faults too, but reached only when a script lowers them. */
 export const highLimits = { messagesPerMinute: 1e9, commandsPerMinute: 1e9, openStreams: 1e9, tokensPerDay: 1e12 };
 
-export function startServer(world: World): Server {
+export function startServer(world: Cluster): Server {
   const host: Host = { name: `the server started at ${world.clock.now()} ms` };
   return on(host, () => {
     const report = createReport({ error: (line) => check(world, "quiet", isExpected(line), () => line) });
-    const agents = new Map([[agentName, createAgent(world)]]);
+    const agents = world.createAgents();
     const link: StoreLink = { host };
     const store = connectStore(world, link);
     const core = createCore({ store, agents, report, limits: world.limits });
@@ -32,6 +33,7 @@ export function startServer(world: World): Server {
       host,
       link,
       service: core.service,
+      runtime: core.runtime,
       isClosing: false,
       connections: new Set(),
       kill() {

@@ -1,7 +1,9 @@
 import { setImmediate as nextTurn } from "node:timers";
 import { createSqliteStore } from "../../server/store/sqlite.js";
+import { agentName, createAgent } from "./agent.js";
 import { checkLogs, checkQuietTabs } from "./checks.js";
 import { installClock } from "./clock.js";
+import { noteAppend } from "./log.js";
 import { makeMove } from "./moves.js";
 import { seedRandomness } from "./random.js";
 import { checkRecovery } from "./recovery.js";
@@ -17,6 +19,8 @@ export async function simulate({ seed, servers, credentials, moves }: Script): P
   const world: World = {
     database: createSqliteStore(":memory:"),
     clock: installClock(),
+    createAgents: () => new Map([[agentName, createAgent(world)]]),
+    onAppend: (writer, append) => noteAppend(world, writer, append),
     logs: new Map(),
     servers: [],
     tabs: [],

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
+import { explore, givenScript, timeoutFor } from "./explore.js";
 import { latest } from "./log.js";
 import { type Script, scripts } from "./script.js";
 import { simulate } from "./simulate.js";
@@ -8,10 +9,7 @@ vi.mock("node:timers/promises", async () => ({ setTimeout: (await import("./cloc
 // Turns share out a real thread, and simulated servers have none.
 vi.mock("../../server/turns.js", () => ({ takeTurn: async () => () => {}, waitForTurn: async () => {} }));
 
-// SIMULATION_RUNS and SIMULATION_SEED choose how many scripts are played, and which.
-// SIMULATION_SCRIPT replays one that a failure printed. SIMULATION_SHRINK=no reports a failure as it was found.
-const { SIMULATION_RUNS = 150, SIMULATION_SEED = 1, SIMULATION_SCRIPT, SIMULATION_SHRINK } = process.env;
-const runs = Number(SIMULATION_RUNS);
+const defaultRuns = 150;
 
 /** A simulation that stopped reaching one of these would still pass, and prove less. */
 const interestingStates = [
@@ -57,31 +55,16 @@ const lateStop: Script = {
   ],
 };
 
-async function explore(): Promise<Set<string>> {
-  const reached = new Set<string>();
-  const holds = fc.asyncProperty(scripts, async (script) => {
-    for (const state of (await simulate(script)).reached) reached.add(state);
-  });
-  const options = { numRuns: runs, seed: Number(SIMULATION_SEED), endOnFailure: SIMULATION_SHRINK === "no" };
-  const {
-    counterexample,
-    errorInstance: cause,
-    numRuns,
-  } = await fc.check(holds, { ...options, examples: [[lateStop]] });
-  if (!counterexample) return reached;
-  const replay = `SIMULATION_SCRIPT='${JSON.stringify(counterexample[0])}' npx vitest run --project source test/simulation`;
-  throw new Error(`Script ${numRuns} of seed ${SIMULATION_SEED} failed. To replay it:\n\n${replay}\n`, { cause });
-}
-
-if (SIMULATION_SCRIPT) {
+if (givenScript) {
   test("every guarantee holds through the given script", async () => {
-    expect((await simulate(JSON.parse(SIMULATION_SCRIPT))).violations).toEqual([]);
+    expect((await simulate(givenScript)).violations).toEqual([]);
   });
 } else {
   test("every guarantee holds through any mix of commands and faults", {
-    timeout: 120_000 + runs * 1_000,
+    timeout: timeoutFor(defaultRuns),
   }, async () => {
-    const reached = await explore();
+    const file = "test/simulation/simulation.test.ts";
+    const reached = await explore({ scripts, examples: [lateStop], simulate, defaultRuns, file });
     expect(
       interestingStates.filter((state) => !reached.has(state)),
       "states that no script reached",

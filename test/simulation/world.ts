@@ -1,5 +1,6 @@
 import type { Limits } from "../../server/access/limiter.js";
-import type { Store } from "../../server/store/store.js";
+import type { Agent } from "../../server/agents/agent.js";
+import type { Append, Store } from "../../server/store/store.js";
 import type { Browser } from "./browser.js";
 import type { Clock, Host } from "./clock.js";
 import type { Input, Stop } from "./inputs.js";
@@ -31,31 +32,52 @@ const guarantees = {
   harmless: "a widget action cancels no call",
   scoped: "a call that changes something runs only in its scope",
   unmoved: "a tab keeps its conversation and its draft",
+  delivered: "the end of a background call or a scheduled post is delivered once",
+  settled: "the first settlement of a call stands, however early it comes",
+  timely: "what waits for a time happens then, and no earlier",
+  wakes: "a late result wakes the model, unless it was stopped or nobody has spoken for five runs",
+  silent: "the model is silent during a handoff",
+  held: "one operator at a time holds a conversation",
+  single: "a subagent starts once",
+  followed: "a subagent ends with its call, and is deleted with its parent",
+  copied: "a parent shows what its subagent did",
+  apart: "a message ends nothing that is in the background",
   quiet: "a server logs only the faults that were injected",
 };
 
 export type Guarantee = keyof typeof guarantees;
 
-/** All that one simulation has and knows. */
-export interface World {
+/** Servers and their database, on one simulated clock. */
+export interface Cluster {
   database: Store;
   clock: Clock;
-  /** By session id. */
-  logs: Map<string, Log>;
   servers: Server[];
-  tabs: Tab[];
-  browser: Browser;
+  createAgents(): Map<string, Agent>;
+  /** Hears of each entry as the database takes it. */
+  onAppend(writer: Host, append: Append): void;
   /** All servers read these at each request. */
   limits: Limits;
+  /** How many servers have been closed. */
+  closeCount: number;
+  /** The interesting states that have come about. */
+  reached: Set<string>;
+  violations: string[];
+}
+
+/** All that one simulation has and knows. */
+export interface World extends Cluster {
+  /** By session id. */
+  logs: Map<string, Log>;
+  tabs: Tab[];
+  browser: Browser;
   hasLimited?: boolean;
   /** By text. */
   inputs: Map<string, Input>;
   drafts: Map<string, Authorship>;
   /** By request id. */
   stops: Map<string, Stop>;
-  /** How many pages have been loaded, servers closed, inputs written or sent again, and users changed. */
+  /** How many pages have been loaded, inputs written or sent again, and users changed. */
   pageCount: number;
-  closeCount: number;
   inputCount: number;
   signIns: number;
   /** Faults that wait for the next requests. */
@@ -67,13 +89,10 @@ export interface World {
   effects: Map<string, number>;
   /** By call id, the URLs at which the person pressed Approve. */
   consents: Map<string, string[]>;
-  /** The interesting states that have come about. */
-  reached: Set<string>;
-  violations: string[];
 }
 
 /** Notes a broken guarantee. Throwing would not do: the code under test might catch it. */
-export function check(world: World, guarantee: Guarantee, holds: unknown, detail: () => string): void {
+export function check(world: Cluster, guarantee: Guarantee, holds: unknown, detail: () => string): void {
   if (!holds) world.violations.push(`Broken: ${guarantees[guarantee]}. At ${world.clock.now()} ms, ${detail()}`);
 }
 

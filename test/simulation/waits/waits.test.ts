@@ -1,0 +1,69 @@
+import { expect, test, vi } from "vitest";
+import { explore, givenScript, timeoutFor } from "../explore.js";
+import { type Script, scripts } from "./script.js";
+import { simulate } from "./simulate.js";
+
+vi.mock("node:timers/promises", async () => ({ setTimeout: (await import("../clock.js")).delay }));
+// Turns share out a real thread, and simulated servers have none.
+vi.mock("../../../server/turns.js", () => ({ takeTurn: async () => () => {}, waitForTurn: async () => {} }));
+
+const defaultRuns = 80;
+
+/** A simulation that stopped reaching one of these would still pass, and prove less. */
+const interestingStates = [
+  ...["write", "ask", "page", "form", "export", "fetch", "render", "renderLater"].map((tool) => `${tool} runs`),
+  ...["export", "renderLater", "reminder.set", "helperLater"].map((tool) => `the end of ${tool} wakes the model`),
+  ...["SUCCEEDED", "CANCELLED", "OUTCOME_UNKNOWN"].flatMap((end) => [`helper is ${end}`, `a copy is ${end}`]),
+  ...["starts a child", "stops a child", "ends a child", "erases"].map(
+    (that) => `a server crashes on a commit that ${that}`,
+  ),
+  ...["HANDOFF_REQUESTED", "HANDOFF_UNANSWERED", "OPERATOR_JOINED", "OPERATOR_LEFT"].map(
+    (kind) => `a notice is ${kind}`,
+  ),
+  "render is OUTCOME_UNKNOWN",
+  "a settlement comes early",
+  "a settlement is refused: AlreadyExists",
+  "a scheduled post is delivered",
+  "an end after Stop wakes nobody",
+  "a sixth run does not begin",
+  "an operator replies",
+  "a message meets a background subagent's approval",
+  "a subagent's subagent has answered",
+  "subagents are deleted",
+  "two servers race to append",
+];
+
+const quick = { takesMs: 0, worker: "settles" };
+const asking = (tool) => [[{ tool, plan: [[{ tool: "ask", ...quick }]] }]];
+const scriptOf = (...moves) =>
+  ({ seed: 1, servers: 2, moves: moves.map((move) => ({ thenMs: 2_500, ...move })) }) as Script;
+
+/** What chance seldom brings about. */
+const examples = [
+  scriptOf(
+    { do: "send", session: 0, plan: asking("helperLater") },
+    { do: "send", session: 0, plan: [] },
+    { do: "crashOnCommit", that: "erases" },
+    { do: "delete", session: 0 },
+  ),
+  scriptOf(
+    { do: "send", session: 0, plan: [[{ tool: "poll", takesMs: 1_000 }]] },
+    { do: "send", session: 1, plan: [[{ tool: "helper", plan: asking("helper") }]] },
+  ),
+];
+
+if (givenScript) {
+  test("every guarantee holds through the given script", async () => {
+    expect((await simulate(givenScript)).violations).toEqual([]);
+  });
+} else {
+  test("work that outlasts a turn keeps every guarantee through any mix of commands and faults", {
+    timeout: timeoutFor(defaultRuns),
+  }, async () => {
+    const reached = await explore({ scripts, examples, simulate, defaultRuns, file: "test/simulation/waits" });
+    expect(
+      interestingStates.filter((state) => !reached.has(state)),
+      "states that no script reached",
+    ).toEqual([]);
+  });
+}
