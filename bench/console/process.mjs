@@ -46,12 +46,12 @@ function seedSql(count, prefix) {
   const rows = [
     `' where is my order ' || n || ' ' || ${sometimes(13, "purple")} || ${sometimes(997, "wellingtons")}`,
     `' ${termOfFact("tool", "order")} ' || ${sometimes(11, failed)}`,
-    `' ${termsOfText(prose(400), 100).join(" ")} word' || n % 5000 || ' ' || ${sometimes(101, down)}`,
+    `' ${termsOfText(prose(400), 100).join(" ")} word' || (n % 5000) || ' ' || ${sometimes(101, down)}`,
     `' thanks ' || CASE WHEN n % 2 = 0 THEN 'even ' ELSE 'odd ' END`,
   ];
   return [
     `INSERT INTO ${prefix}listings (session, tenant_id, user_id, agent, title, run_state, rating, update_time)
-     SELECT ${id}, 'tenant-' || n % 10, 'user-' || n % 1000, 'shop', 'Where is my order?', ${RunState.COMPLETED}, 0, ${time}`,
+     SELECT ${id}, 'tenant-' || (n % 10), 'user-' || (n % 1000), 'shop', 'Where is my order?', ${RunState.COMPLETED}, 0, ${time}`,
     ...(prefix ? [] : [`INSERT INTO sessions (key, id, seq) SELECT n, ${id}, 1`]),
     ...rows.map(
       (terms, item) =>

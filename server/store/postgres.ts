@@ -42,8 +42,8 @@ const search: SearchDialect = {
   sessionKey: (id) => id,
   sessionId: (key) => key,
   // A term has only letters and digits, so none can end its quotes.
-  hasTerm: ({ text, isPrefix }) => [
-    "array_to_tsvector(string_to_array(btrim(terms), ' ')) @@ CAST(? AS tsquery)",
+  rowsWith: ({ text, isPrefix }) => [
+    "sidecall_search_rows WHERE array_to_tsvector(string_to_array(btrim(terms), ' ')) @@ CAST(? AS tsquery)",
     `'${text}'${isPrefix ? ":*" : ""}`,
   ],
   lock: "FOR KEY SHARE",

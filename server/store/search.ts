@@ -34,14 +34,16 @@ export interface SearchDialect {
   sessionKey(id: string): string;
   /** The reverse of that. */
   sessionId(key: string): string;
-  /** Holds for the search rows that have the term, by the full-text index. */
-  hasTerm(term: Term): Condition;
+  /** What follows FROM, to give the search rows that have the term, by the full-text index. */
+  rowsWith(term: Term): [text: string, value: string];
   /** Ends a query whose rows must not be deleted until the statement has committed. */
   lock: string;
 }
 
 /** A clue that more rows than this match is met soon enough among the newest sessions. */
 const commonRows = 5_000;
+/** The rows of a past period are not among the newest, so its index pays off for more. */
+const commonRowsInPeriod = 50_000;
 /** With so few, a rarer clue would save nothing. */
 const fewRows = 200;
 
@@ -64,17 +66,20 @@ export async function conditionsOf(sql: Sql, dialect: SearchDialect, clues: read
       LIMIT 1) = ?`;
     return [found, ...values, 1];
   });
-  let [least, rarest]: [number, Condition?] = [commonRows];
+  let [least, rarest]: [number, Condition?] = [Infinity];
   for (const clue of clues) {
-    const { text, values } = where(...(clue.term ? [dialect.hasTerm(clue.term)] : inPeriod(clue)));
-    const rows = `FROM sidecall_search_rows WHERE ${text}`;
+    const period = where(...inPeriod(clue));
+    const [rows, ...values] = clue.term
+      ? dialect.rowsWith(clue.term)
+      : [`sidecall_search_rows WHERE ${period.text}`, ...period.values];
+    const limit = Math.min(least, clue.term ? commonRows : commonRowsInPeriod);
     const [counted] = await sql<{ count: number }>(
-      `SELECT CAST(count(*) AS integer) AS count FROM (SELECT 1 ${rows} LIMIT ${commonRows}) AS matches`,
-      values,
+      `SELECT CAST(count(*) AS integer) AS count FROM (SELECT 1 FROM ${rows} LIMIT ?) AS matches`,
+      [...values, limit],
     );
-    if (!counted || counted.count >= least) continue;
+    if (!counted || counted.count >= limit) continue;
     least = counted.count;
-    rarest = [`session IN (SELECT ${dialect.sessionId("sidecall_search_rows.session")} ${rows})`, ...values];
+    rarest = [`session IN (SELECT ${dialect.sessionId("sidecall_search_rows.session")} FROM ${rows})`, ...values];
     if (least <= fewRows) break;
   }
   return rarest ? [rarest, ...conditions] : conditions;

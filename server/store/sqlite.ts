@@ -26,7 +26,10 @@ const search: SearchDialect = {
   sessionKey: (id) => `(SELECT key FROM sessions WHERE id = ${id})`,
   sessionId: (key) => `(SELECT id FROM sessions WHERE key = ${key})`,
   // A term has only letters and digits, so none can end its quotes.
-  hasTerm: ({ text, isPrefix }) => ["key IN (SELECT rowid FROM search_index(?))", `"${text}"${isPrefix ? "*" : ""}`],
+  rowsWith: ({ text, isPrefix }) => [
+    "search_index(?) CROSS JOIN search_rows ON key = search_index.rowid",
+    `"${text}"${isPrefix ? "*" : ""}`,
+  ],
   lock: "",
 };
 
