@@ -13,13 +13,23 @@ interface Internals {
 }
 
 const LONGEST = 10_000;
+const MOST_CELLS = 20_000;
+const DEFINES_MACRO = /\\(?:[gex]?def|(?:future)?let|(?:new|renew|provide)command)(?![a-z])/i;
+/** An alignat that does not plainly ask for fewer than 100 columns. */
+const MANY_COLUMNS = /\\begin\s*\{(?![a-zA-Z*]+\})|at\*?\}(?<=\\begin\s*\{\w+\*?\})(?!\s*\{\d\d?\})/;
 
-/** MathML, which a browser draws with no fonts to load. Undefined if the TeX is wrong, or too long. */
+/** A short formula can ask for millions of symbols: with a macro, or with a table whose rows are filled out. */
+function isTooBig(tex: string): boolean {
+  if (tex.length > LONGEST || DEFINES_MACRO.test(tex) || MANY_COLUMNS.test(tex)) return true;
+  return tex.split("&").length * tex.split(/\\(?:\\|cr|newline)/).length > MOST_CELLS;
+}
+
+/** MathML, which a browser draws with no fonts to load. Undefined if the TeX is wrong, or past the limits. */
 export function mathsFromTex(tex: string, displayMode: boolean): Element | undefined {
-  if (tex.length > LONGEST) return undefined;
+  if (isTooBig(tex)) return undefined;
   try {
     // Temml's `render` refuses a page with no doctype, and writes style attributes, which a strict policy blocks.
-    const options = { displayMode, throwOnError: true, maxExpand: 200, maxSize: [20, 200], wrap: "tex" };
+    const options = { displayMode, throwOnError: true, maxSize: [20, 200], wrap: "tex" };
     const tree = (temml as unknown as Internals).__renderToMathMLTree(tex, options);
     clean(tree);
     return tree.toNode();

@@ -70,7 +70,9 @@ function joined(parts: MessageItem[], all: NumberedSource[], drawnOn: NumberedSo
     markedText = addMark(markedText, labels.join(""));
   }
   const sources = new Map(all.map((source) => [source.label ?? `${source.id}.0`, source]));
-  return { ...first, text, status: last.status, markedText, sources };
+  // What is copied, or drawn by the app, has no marks.
+  const plain = text.replace(/\[\^\d+\.\d+\]/g, "");
+  return { ...first, text: plain, status: last.status, markedText, sources };
 }
 
 function withMarks(before: string, { text, citations = [] }: MessageItem): string {

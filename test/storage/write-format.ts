@@ -97,6 +97,8 @@ export async function writeFormat(database, stem) {
   (await stalled.next()).end(
     { type: "tool-call", toolCallId: "1", toolName: "search", input: "{}", providerExecuted: true },
     { type: "tool-result", toolCallId: "1", toolName: "search", result: [{ encryptedContent: "sealed" }] },
+    { type: "text-delta", id: "cited", delta: "As the guide says." },
+    { type: "text-end", id: "cited", citations: [{ source: { url: "https://example.com/guide", title: "Guide" } }] },
     { type: "file", mediaType: "text/csv", data: Buffer.from("a,b") },
     { ...finish(), usage: { inputTokens: { total: 9, cacheWrite: 8 }, outputTokens: { total: 1 } } },
   );
