@@ -3,7 +3,12 @@ import { mathsFromTex } from "./maths.js";
 
 function isDrawn(tex: string): boolean {
   const node = () => ({ style: {}, setAttribute() {}, appendChild() {} });
-  vi.stubGlobal("document", { createElementNS: node, createElement: node, createTextNode: node });
+  vi.stubGlobal("document", {
+    createElementNS: node,
+    createElement: node,
+    createTextNode: node,
+    createDocumentFragment: node,
+  });
   onTestFinished(() => void vi.unstubAllGlobals());
   return mathsFromTex(tex, true) !== undefined;
 }
