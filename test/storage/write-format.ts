@@ -3,8 +3,9 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { toJson } from "@bufbuild/protobuf";
 import { timestampFromMs } from "@bufbuild/protobuf/wkt";
-import { HandoffService, Rating, SessionSchema } from "sidecall/protocol";
+import { GrantScope, HandoffService, Rating, SessionSchema } from "sidecall/protocol";
 import { reminderTools } from "sidecall/server";
+import { scriptedModel } from "sidecall/testing";
 import { expect } from "vitest";
 import { withStore } from "../../server/cli/database.js";
 import { erase } from "../../server/engine/erase.js";
@@ -68,6 +69,16 @@ export async function writeFormat(database, stem) {
   const remote = await startRemote([remoteRun], {}, { database });
   await remote.as("gus").sendMessage({ text: "refund", wait: true });
   await remote.sidecall.close();
+  served.tools = [
+    { ...agent.tools[1], input: { type: "object", properties: { cents: {} } }, editable: ["cents"], remember: true },
+  ];
+  model = scriptedModel([{ call: "pay", input: { cents: 5 } }, "Paid"]);
+  for (const remember of [GrantScope.SESSION, GrantScope.USER]) {
+    const { sessionId, turn } = await app.as("eve").sendMessage({ text: "tip", wait: true });
+    const decision = { callId: turn.pendingCalls[0].callId, approved: true, inputJson: '{"cents":4}', remember };
+    await app.as("eve").decideApproval({ sessionId, ...decision, wait: true });
+  }
+  [served.tools, model] = [agent.tools, agent.model];
   const deletedId = (await app.ask("forget me")).sessionId;
   await app.rpc.deleteSession({ sessionId: deletedId });
   // So that one log is compacted and the others are not.
