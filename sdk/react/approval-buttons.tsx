@@ -35,8 +35,6 @@ export function ApprovalButtons({ item: { terms }, decision, isEdited, isAnsweri
 
   return (
     <>
-      <Button label={strings.deny} disabled={isAnswering} onClick={deny} />
-      <Button label={strings.approve} primary disabled={isAnswering} onClick={approve} />
       <div className="sc-options">
         {reason === undefined && (
           <Button className="sc-quiet" label={strings.addReason} onClick={() => setReason("")} />
@@ -73,6 +71,8 @@ export function ApprovalButtons({ item: { terms }, decision, isEdited, isAnsweri
           </form>
         )}
       </div>
+      <Button label={strings.deny} disabled={isAnswering} onClick={deny} />
+      <Button label={strings.approve} primary disabled={isAnswering} onClick={approve} />
     </>
   );
 }

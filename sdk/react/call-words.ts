@@ -3,8 +3,8 @@ import { wordsFromName } from "../contract/words.js";
 import { fill, type Strings } from "./strings.js";
 
 /** A tool that has no title gets words made from its name. A name that is no tool's stays as the model wrote it. */
-export function titleOf({ name, title, mode }: ToolCallItem): string {
-  return mode && title === name ? wordsFromName(name) : title;
+export function withTitle(item: ToolCallItem): ToolCallItem {
+  return item.mode && item.title === item.name ? { ...item, title: wordsFromName(item.name) } : item;
 }
 
 /** Where a call stands. "{}" is the place for what it does. */

@@ -1,5 +1,5 @@
 import { memo, type ReactNode } from "react";
-import { titleOf } from "./call-words.js";
+import { withTitle } from "./call-words.js";
 import { Disclosure } from "./disclosure.js";
 import type { Fold } from "./folds.js";
 import { Icon } from "./icon.js";
@@ -14,7 +14,7 @@ interface FoldViewProps {
 
 export const FoldView = memo(function FoldView({ fold: { items }, imageOrigins }: FoldViewProps): ReactNode {
   const strings = useStrings();
-  const titles = items.flatMap((item) => (item.type === "tool" ? titleOf(item) : []));
+  const titles = items.flatMap((item) => (item.type === "tool" ? withTitle(item).title : []));
   const line = (
     <>
       <Icon name="steps" />

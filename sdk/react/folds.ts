@@ -11,6 +11,7 @@ export interface Fold {
 }
 
 const fewestCalls = 3;
+const verdicts = new WeakMap<ChatItem, boolean>();
 const known = new WeakMap<ChatItem, Fold>();
 
 /** A fold that has not changed keeps its identity. */
@@ -33,7 +34,7 @@ export function withFolds(rows: readonly Row[], ownCards: readonly PageToolCard[
   }
 
   for (const row of rows) {
-    if (row.type !== "ending" && foldsAway(row, ownCards)) run.push(row);
+    if (row.type !== "ending" && isFolding(row, ownCards)) run.push(row);
     else {
       endRun();
       shown.push(row);
@@ -41,6 +42,13 @@ export function withFolds(rows: readonly Row[], ownCards: readonly PageToolCard[
   }
   endRun();
   return shown;
+}
+
+/** The whole list is gone through for each delta, so an item is judged only once. */
+function isFolding(item: ChatItem, ownCards: readonly PageToolCard[]): boolean {
+  if (item.type !== "tool" && item.type !== "reasoning") return false;
+  if (!verdicts.has(item)) verdicts.set(item, foldsAway(item, ownCards));
+  return verdicts.get(item) === true;
 }
 
 /** What waits, is under way, went wrong, or was put to the person stays on show. */

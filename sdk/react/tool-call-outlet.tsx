@@ -2,7 +2,7 @@ import { type ReactNode, useMemo, useRef } from "react";
 import type { ToolCallItem, ToolCallStatus } from "../client/state.js";
 import { Button } from "./button.js";
 import { CallProgress } from "./call-progress.js";
-import { titleOf } from "./call-words.js";
+import { withTitle } from "./call-words.js";
 import { ChildActivity, ChildName } from "./child-work.js";
 import { hasFocus } from "./focus.js";
 import { Form } from "./form.js";
@@ -22,7 +22,7 @@ const checkedStatuses: ToolCallStatus[] = ["requested", "executing", "succeeded"
 
 /** Draws a call: a form, the app's own renderer for a human tool, or else a card. */
 export function ToolCallOutlet(props: { item: ToolCallItem }): ReactNode {
-  const item = useMemo(() => ({ ...props.item, title: titleOf(props.item) }), [props.item]);
+  const item = useMemo(() => withTitle(props.item), [props.item]);
   const overlay = useChatOverlay();
   const strings = useStrings();
   const { callId, name, mode, status } = item;

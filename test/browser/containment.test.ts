@@ -33,7 +33,7 @@ test("a translated paragraph is put back in its own order when it changes, and s
   await translate(page);
   await expectText(chat.log).toMatch(/RUNNING PAY…\s+THREEONE TWO AND FOUR$/);
   await show(page, { items: [call("succeeded"), said("One **two** and *three* four five")] });
-  await expectText(chat.log).toMatch(/\sPAY succeeded\s+One TWO and THREE four five$/);
+  await expectText(chat.log).toMatch(/\sDone: PAY\s+One TWO and THREE four five$/);
 });
 
 test("text goes on streaming under a translator that wraps the text nodes themselves", async ({ page }) => {

@@ -172,7 +172,7 @@ test("strings and a locale of the wrong kind are named in the console, and stay 
   );
   const failed = { type: "tool", id: 1, status: "failed", name: "pay", title: "Pay", mode: "frontend", input: {} };
   await show(page, { items: [failed], error: "Slow down", cause: { kind: "rate-limited", retryTime: 1 } });
-  await expectText(chat.panel).toMatch(/^Assistant.*Pay failed.*Too many requests. Try again after .*1970/s);
+  await expectText(chat.panel).toMatch(/^Assistant.*Failed: Pay.*Too many requests. Try again after .*1970/s);
   await expectCount(chat.panel.getByRole("button", { name: /^(Send|Shut)$/ })).toBe(2);
   await page.evaluate(() => window.configure(() => ({ provider: { strings: null, components: null } })));
   await expectCount(chat.panel.getByRole("button", { name: "Close" })).toBe(1);

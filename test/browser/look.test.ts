@@ -114,7 +114,7 @@ test("parts can be replaced or left out, and one that throws gives way to the pl
   await expectText(chat.log.locator("pre mark[title=js]")).toContain("const line");
   await page.evaluate(() => document.styleSheets[0].insertRule("mark { color: rgb(1, 2, 3) }"));
   expect(await chat.log.locator("mark").evaluate((mark) => getComputedStyle(mark).color)).toBe("rgb(1, 2, 3)");
-  await expectText(chat.log).toMatch(/transfer succeeded.*Manual/s);
+  await expectText(chat.log).toMatch(/Done: Transfer.*Manual/s);
   await expectCount(chat.panel.getByRole("button", { name: /Conversations|Attach files|Good answer/ })).toBe(0);
 });
 

@@ -56,7 +56,7 @@ describe.for(["native", "radix", "bootstrap", "handmade"])("over a %s modal", (k
     await chat.button("Approve").waitFor();
     expect(await violationsIn(page)).toEqual([]);
     await chat.button("Approve").click();
-    await expectText(chat.log).toMatch(/transfer succeeded\s+Done$/);
+    await expectText(chat.log).toMatch(/Done: Transfer\s+Done$/);
     await type("note");
     await chat.button("Keep").click();
     await chat.log.getByLabel("Note").press("Enter");

@@ -70,10 +70,10 @@ describe.for(["React", "embed"])("a page with 0.1.0's %s", (kind) => {
       [chat, today],
     ].entries()) {
       await one.say("call count");
-      await expectBoth(new RegExp(`count succeeded\\s+Result: ${index + 1}$`));
+      await expectBoth(new RegExp(`(count succeeded|Done: Count)\\s+Result: ${index + 1}$`));
       await one.say("call pay");
       await other.button("Approve").click();
-      await expectBoth(new RegExp(`pay succeeded\\s+Result: ${index + 1}$`));
+      await expectBoth(new RegExp(`(pay succeeded|Done: Pay)\\s+Result: ${index + 1}$`));
     }
     await today.say("tell");
     await expectBoth(/Once upon a time,$/);

@@ -73,7 +73,7 @@ test("an approval and a form that are answered offline say so, take no second an
   for (const name of ["Deny", "Submit"]) expect(await chat.button(name).isDisabled()).toBe(true);
   await reconnect();
   await expectText(chat.log).toMatch(/Done$/);
-  await expectText(chat.log).toMatch(/transfer succeeded/);
+  await expectText(chat.log).toMatch(/Done: Transfer/);
   expect(await page.evaluate(() => window.seen.calls)).toEqual(["transfer"]);
 });
 

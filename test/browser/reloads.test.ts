@@ -23,7 +23,7 @@ test("after a reload before its claim is granted, a call runs once, and its neig
   site.finishWaiting();
   await expectCount(chat.call("work", "succeeded")).toBe(1);
   await chat.button("Approve").click();
-  await expectText(chat.log).toMatch(/wait succeeded\s+work succeeded\s+transfer succeeded\s+Done$/);
+  await expectText(chat.log).toMatch(/Done: Wait\s+Done: Work\s+Done: Transfer\s+Done$/);
   expect([site.waits, site.count("effect"), await page.evaluate(() => window.seen.calls)]).toEqual([
     1,
     1,
@@ -44,7 +44,7 @@ test.for([
   model.finish();
   const next = closes ? await page.context().newPage() : page;
   await next.goto(site.url);
-  await expectText(chatIn(next).log).toMatch(/work succeeded\s+Result: worked$/);
+  await expectText(chatIn(next).log).toMatch(/Done: Work\s+Result: worked$/);
   expect(site.count("effect")).toBe(1);
 });
 
@@ -55,13 +55,13 @@ test("after a reload, a call that the model is still writing runs once", async (
   await page.reload();
   await expectCount(chat.call("work", "preparing")).toBe(1);
   model.finish();
-  await expectText(chat.log).toMatch(/work succeeded\s+Result: worked$/);
+  await expectText(chat.log).toMatch(/Done: Work\s+Result: worked$/);
   expect(site.count("effect")).toBe(1);
 });
 
 test.for([
   ["has an unknown outcome", work, /May or may not be done: Work\s.*\s+Result: none$/, 1],
-  ["runs again if it is read-only", look, /look succeeded\s+Result: worked$/, 2],
+  ["runs again if it is read-only", look, /Done: Look\s+Result: worked$/, 2],
 ])("after a reload while its handler runs, a call %s", async ([, tool, shown, effects], { page }) => {
   const { chat, site } = await openFixture(page, calling(tool));
   await sayUntil({ chat, site }, "effect");
@@ -90,7 +90,7 @@ test.for([
   // The page that is going would otherwise try again, as soon as leaving cuts its request.
   await page.evaluate(() => void Object.assign(window, { fetch: () => new Promise(() => {}) }));
   await page.reload();
-  await expectText(chat.log).toMatch(/go\s+work succeeded\s+Result: worked$/);
+  await expectText(chat.log).toMatch(/go\s+Done: Work\s+Result: worked$/);
   await expect.poll(() => page.evaluate(() => Object.keys(localStorage).join())).not.toContain(":outbox:");
   expect([site.count("effect"), site.offered.length]).toEqual([1, 2]);
 });

@@ -40,7 +40,7 @@ test("each state of a call reads as a sentence", async ({ page }) => {
   };
   await show(page, { items: Object.keys(sentences).map((status, index) => call(index + 1, status)) });
   expect(await chat.log.locator(".sc-sentence").allInnerTexts()).toEqual(Object.values(sentences));
-  expect(await chat.log.getByRole("button").allInnerTexts()).toEqual(["Deny", "Approve", "Add a reason"]);
+  expect(await chat.log.getByRole("button").allInnerTexts()).toEqual(["Add a reason", "Deny", "Approve"]);
 });
 
 test("a call that may still be made says that it has not run yet, and why", async ({ page }) => {

@@ -57,7 +57,7 @@ test("a queued message can be removed, and a failed answer tried again", async (
   await chat.button("Retry").waitFor();
   isBroken = false;
   await chat.button("Retry").click();
-  await expectText(chat.log).toMatch(/^Welcome\s+go\s+wait succeeded\s+Mended$/);
+  await expectText(chat.log).toMatch(/^Welcome\s+go\s+Done: Wait\s+Mended$/);
   expect(site.waits).toBe(1);
 });
 
@@ -140,7 +140,7 @@ test("threads are listed in pages, opened, renamed and deleted, and nothing cros
   await thread("Errand").click();
   await expectText(chat.log).toContain("Heard slow");
   await page.reload();
-  await expectText(chat.log).toMatch(/^Welcome\s+slow\s+wait succeeded\s+Heard slow$/);
+  await expectText(chat.log).toMatch(/^Welcome\s+slow\s+Done: Wait\s+Heard slow$/);
 
   await press("Conversations");
   await thread("Errand").focus();

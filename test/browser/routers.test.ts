@@ -127,7 +127,7 @@ test("a read-only tool that loads another page keeps its call, which another tab
   const { chat, site } = await openSite(page, "data", script);
   await chat.say("go");
   await page.waitForURL("**/till");
-  await expectText(chat.log).toMatch(/show succeeded\s+Done$/);
+  await expectText(chat.log).toMatch(/Done: Show\s+Done$/);
   expect(site.count("ClaimToolCall")).toBe(1);
 });
 

@@ -77,7 +77,7 @@ test("adding boots fills the cart, and a reload brings back the cart, the panel 
 }) => {
   const shop = await visit(page);
   await shop.say("add boots to cart");
-  await expectText(shop.call("cart.add", "succeeded")).toContain("Add to cart succeeded");
+  await expectText(shop.call("cart.add", "succeeded")).toContain("Done: Add to cart");
   await expectText(shop.log).toContain("I added the Ridge Hiker to your cart.");
   await expectText(shop.cart).toBe("1 item");
   const before = await shop.log.innerText();

@@ -5,10 +5,10 @@ import type { Page } from "playwright-core";
 import { expect } from "vitest";
 import { expectText, test } from "./browser.js";
 
-const refundCard = "Refund needs your approval Refund €40 to Ann Lee Details Deny Approve Add a reason";
+const refundCard = "Refund needs your approval Refund €40 to Ann Lee Details Add a reason Deny Approve";
 const tagCard =
-  "Tag ticket needs your approval Tag ticket 1042 as urgent Details Deny Approve " +
-  "Add a reason Ask each time Allow in this conversation Always allow";
+  "Tag ticket needs your approval Tag ticket 1042 as urgent Details " +
+  "Add a reason Ask each time Allow in this conversation Always allow Deny Approve";
 
 /** What each story reads as, by file. */
 const texts = {
@@ -32,7 +32,7 @@ const texts = {
     Requested: "Waiting for Add to cart…",
     Executing: "Running Add to cart…",
     AwaitingApproval:
-      "Add to cart needs your approval Product Chelsea boot Size 42 Extras Cedar trees Gift wrap Details Deny Approve Add a reason",
+      "Add to cart needs your approval Product Chelsea boot Size 42 Extras Cedar trees Gift wrap Details Add a reason Deny Approve",
     Succeeded: "Done: Add to cart",
     Denied: "Not done: Add to cart You declined.",
     Failed: "Failed: Add to cart Size 42 is sold out.",
@@ -54,9 +54,9 @@ const texts = {
   },
   approvals: {
     FromSchema:
-      "Refund needs your approval Ticket 1042 Amount 40 In euros, up to what was paid. Details Deny Approve Add a reason",
+      "Refund needs your approval Ticket 1042 Amount 40 In euros, up to what was paid. Details Add a reason Deny Approve",
     Editable:
-      "Refund needs your approval Refund €40 to Ann Lee Amount In euros, up to what was paid. Details Deny Approve Add a reason",
+      "Refund needs your approval Refund €40 to Ann Lee Amount In euros, up to what was paid. Details Add a reason Deny Approve",
     Rememberable: tagCard,
     Several: `${refundCard} ${tagCard} Waiting for you: 2 Deny all Approve all`,
     Endings:

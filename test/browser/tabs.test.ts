@@ -23,7 +23,7 @@ test("a tab that is duplicated while it claims a call does not run it as well as
   lateClaim.pass();
   expect((await answered).ok()).toBe(false);
   running.pass();
-  for (const tab of [page, copy]) await expectText(chatIn(tab).log).toMatch(/work succeeded\s+Result: worked$/);
+  for (const tab of [page, copy]) await expectText(chatIn(tab).log).toMatch(/Done: Work\s+Result: worked$/);
   expect(site.count("effect")).toBe(1);
 });
 
@@ -114,5 +114,5 @@ test("seven tabs on HTTP/1.1, each with an approval waiting, leave connections f
     // The person moves on at once, so the call and its answer must go through in the background.
     await setHidden(tab, true);
   }
-  for (const tab of tabs) await expectText(chatIn(tab).log).toMatch(/^Welcome\s+go\s+transfer succeeded\s+Result: 1$/);
+  for (const tab of tabs) await expectText(chatIn(tab).log).toMatch(/^Welcome\s+go\s+Done: Transfer\s+Result: 1$/);
 }, 60_000);

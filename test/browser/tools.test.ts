@@ -12,7 +12,7 @@ test("under StrictMode each call runs once, with the latest state, on one connec
   await stopPageClock(page);
   await press(page, "Count");
   await chat.say("go");
-  await expectText(chat.log).toContain("Done");
+  await expectText(chat.log).toMatch(/Done$/);
   expect(await callsIn(page)).toEqual([1, 2, 3]);
   expect(site.count("Subscribe")).toBe(1);
 });
@@ -32,8 +32,8 @@ test("two tabs both show a call, and one of them runs it", async ({ page, contex
   await chatIn(tab).say("go");
   await expect.poll(() => page.evaluate(() => window.heldTimers.size)).toBe(1);
   (await claim).pass();
-  await expectText(chat.log).toMatch(/count.read succeeded.*Result: 0/s);
-  await expectText(chatIn(tab).log).toMatch(/count.read succeeded.*Result: 0/s);
+  await expectText(chat.log).toMatch(/Done: Count read.*Result: 0/s);
+  await expectText(chatIn(tab).log).toMatch(/Done: Count read.*Result: 0/s);
   expect([await callsIn(page), await callsIn(tab)]).toEqual([[], [0]]);
 });
 
@@ -55,7 +55,7 @@ test("a call that is granted or reserved runs only in the tab that asked, though
 
   await Promise.all([tab.waitForResponse("**/ReserveToolCall"), chatIn(tab).say("go")]);
   model.finish();
-  for (const { log } of [chat, chatIn(tab)]) await expectText(log).toMatch(/work succeeded\s+look succeeded\s+Done$/);
+  for (const { log } of [chat, chatIn(tab)]) await expectText(log).toMatch(/Done: Work\s+Done: Look\s+Done$/);
   expect([site.count("effect"), effects.length]).toEqual([2, 0]);
 });
 
@@ -70,7 +70,7 @@ test("a reserved call whose step fails and is tried again has its effect once", 
   const { chat, site } = await openFixture(page, { ...model, doStream });
   await Promise.all([page.waitForResponse("**/ReserveToolCall"), chat.say("go")]);
   model.finish();
-  await expectText(chat.log).toMatch(/^\S*\s*go\s+work succeeded\s+Result: worked$/);
+  await expectText(chat.log).toMatch(/^\S*\s*go\s+Done: Work\s+Result: worked$/);
   expect([attempts, site.count("effect")]).toEqual([3, 1]);
 });
 
@@ -98,7 +98,7 @@ test.for([
   await holdPageTimers(page, 5_000);
   await chat.say("go");
   await page.getByRole("heading", { name: "Till" }).waitFor();
-  await expectText(chat.log).toMatch(/navigate succeeded.*Result: paid/s);
+  await expectText(chat.log).toMatch(/Done: Navigate.*Result: paid/s);
   const offered = site.offered.map((tools) => ["navigate", "pay"].filter((name) => name in tools));
   expect(offered).toEqual([["navigate"], ["pay"], ["pay"]]);
 });
@@ -140,22 +140,20 @@ test("the approval card shows the whole input, and a double click sends one deci
   await chat.say("go");
   await expectText(chat.log.locator("dl").first()).toBe(
     [
-      "to",
-      "name",
+      "To",
+      "Name",
       "Savings",
-      "tags",
-      1,
+      "Tags",
       "a",
-      2,
       "b",
-      "memo",
+      "Memo",
       memo,
-      "urgent",
-      false,
-      "reference",
-      '""',
-      "limit",
-      "null",
+      "Urgent",
+      "No",
+      "Reference",
+      "(none)",
+      "Limit",
+      "(none)",
     ].join("\n"),
   );
   expect(await callsIn(page)).toEqual([]);
@@ -192,7 +190,7 @@ test("a question whose renderer has gone can be dismissed, or answered when it i
   await chat.say("go");
   await expectText(chat.log).toContain("Size at 0");
   await press(page, "Switch page");
-  await expectText(chat.log).toContain("ask cannot be answered here");
+  await expectText(chat.log).toContain("Ask cannot be answered here");
   await press(page, "Switch page");
   await expectText(chat.log).toContain("Size at 0");
   await press(page, "Switch page");
@@ -211,7 +209,7 @@ test("a renderer that throws gives way to the default card until its owner rende
 test("a renderer never sees input that failed validation", async ({ page }) => {
   const { chat } = await openFixture(page, calling(ask, { question: 7 }));
   await chat.say("go");
-  await expectText(chat.log).toMatch(/ask failed.*Result: none/s);
+  await expectText(chat.log).toMatch(/Not done: Ask.*Result: none/s);
 });
 
 test("a call to a tool that does not exist says so", async ({ page }) => {

@@ -70,14 +70,14 @@ describe.for([
       await visit();
       const calls = () => browser.evaluate(() => [localStorage.count ?? "0", localStorage.pay ?? "0"]);
       await say("call count");
-      await expectLog().toMatch(/count succeeded\s+Result: 1$/);
+      await expectLog().toMatch(/Done: Count\s+Result: 1$/);
       await say("call pay");
       await expectLog().toContain("needs your approval");
       await browser.reload();
       await expectLog().toContain("needs your approval");
       expect(await calls()).toEqual(["1", "0"]);
       await click("button", "Approve");
-      await expectLog().toMatch(/pay succeeded\s+Result: 1$/);
+      await expectLog().toMatch(/Done: Pay\s+Result: 1$/);
       expect(await calls()).toEqual(["1", "1"]);
     });
 
@@ -106,7 +106,7 @@ describe.for([
       await expectLog().toMatch(/Result: open$/);
       await say("call pay");
       await click("button", "Approve");
-      await expectLog().toMatch(/pay succeeded\s+Result: 1$/);
+      await expectLog().toMatch(/Done: Pay\s+Result: 1$/);
       await click("input", "Street");
       await browser.type("mill");
       const dialog = () => [document.querySelector("#address").open, document.querySelector("#address > input").value];
@@ -116,9 +116,9 @@ describe.for([
     test("a tool that loads another page, or goes back, is answered from there", async () => {
       await visit();
       await say("call leave");
-      await expectLog().toMatch(/leave succeeded\s+Result: left, now at \/next$/);
+      await expectLog().toMatch(/Done: Leave\s+Result: left, now at \/next$/);
       await say("call leave");
-      await expectLog().toMatch(/now at \/next.*leave succeeded\s+Result: left$/s);
+      await expectLog().toMatch(/now at \/next.*Done: Leave\s+Result: left$/s);
     });
   });
 });

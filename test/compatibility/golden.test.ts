@@ -34,7 +34,8 @@ describe.for(releases)("the log of release %s", (release) => {
 
   test("gives the page the same items", () => {
     const { items } = applyEvents({ items: [] }, logs.binary(release));
-    expect(createView()(items)).toEqual(JSON.parse(read(release, "view.json").toString()));
+    // An item may gain members.
+    expect(createView()(items)).toMatchObject(JSON.parse(read(release, "view.json").toString()));
   });
 });
 

@@ -99,7 +99,7 @@ test("a human tool's form keeps what is typed, and gives way to the default card
   await page.locator("[slot] input").pressSequentially("4");
   await page.evaluate(() => Sidecall.registerTool("cart.read", () => []) && 0);
   await page.locator("[slot] input").pressSequentially("2\n");
-  await expectText(chat.log).toMatch(/ask succeeded\s+Result: "?42"?$/);
+  await expectText(chat.log).toMatch(/You answered Ask\s+Result: "?42"?$/);
   await expectCount(page.locator("[slot] input")).toBe(0);
 });
 

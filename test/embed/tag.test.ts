@@ -18,7 +18,7 @@ test.for([
   page.on("console", (line) => line.type() === "warning" && warnings.push(line.text()));
   const chat = await visit(page, await startSite({ attributes: `data-${name}='${value}'` }));
   await chat.say("call cart.read");
-  await expectText(chat.log).toMatch(/cart.read succeeded\s+Result: \[\]/);
+  await expectText(chat.log).toMatch(/Done: Cart read\s+Result: \[\]/);
   expect(warnings).toEqual([expect.stringContaining(name)]);
 });
 
