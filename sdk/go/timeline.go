@@ -82,10 +82,17 @@ func (t *timeline) replace(snapshot *sidecallv1.Session) {
 
 // isBusy says whether the server has work in progress. A backend tool that has asked a question waits for a person.
 func (t *timeline) isBusy() bool {
+	questions := 0
 	for _, item := range t.items {
-		if call := item.GetToolCall(); call.GetForm() != nil && call.State == sidecallv1.ToolCallState_TOOL_CALL_STATE_REQUESTED {
-			return false
+		switch call := item.GetToolCall(); {
+		case call.GetForm() != nil && call.State == sidecallv1.ToolCallState_TOOL_CALL_STATE_REQUESTED:
+			questions++
+		case call.GetBackground() && call.AwaitsAnswer && call.State == sidecallv1.ToolCallState_TOOL_CALL_STATE_EXECUTING:
+			questions-- // The run does not wait for a background call's question.
 		}
+	}
+	if questions > 0 {
+		return false
 	}
 	state := t.run.GetState()
 	// There has been no run if Stop withdrew the first message, or if the app has only posted.

@@ -90,10 +90,13 @@ class Timeline:
     def is_at_rest(self) -> bool:
         """Whether the run has ended, or only a person can move it on."""
         # A backend tool is still running while its form waits for an answer.
-        is_asking = any(
-            call.form and call.state == ToolCallState.REQUESTED for call in self.calls(ToolMode.HUMAN).values()
+        human, backend = self.calls(ToolMode.HUMAN).values(), self.calls(ToolMode.BACKEND).values()
+        questions = sum(call.form is not None and call.state == ToolCallState.REQUESTED for call in human)
+        # The run does not wait for a background call's question.
+        apart = sum(
+            call.background and call.awaits_answer and call.state == ToolCallState.EXECUTING for call in backend
         )
-        if self.run.state == RunState.WAITING or is_asking:
+        if self.run.state == RunState.WAITING or questions > apart:
             unfinished = (ToolCallState.REQUESTED, ToolCallState.EXECUTING)
             return all(call.state not in unfinished for call in self.calls(ToolMode.FRONTEND).values())
         # There has been no run if Stop withdrew the first message, or if the app has only posted.
