@@ -20,9 +20,14 @@ function jobModel() {
 }
 
 async function startJob(spec, run, { model = jobModel(), ...options } = {}) {
-  const tools = [implement(backendTool("job", { approval: false, ...spec }), run)];
-  const app = await startApp({ model, tools, widgets: [list] }, options);
+  const began = gate();
+  const job = implement(backendTool("job", { approval: false, ...spec }), (input, context) => {
+    began.open();
+    return run(input, context);
+  });
+  const app = await startApp({ model, tools: [job], widgets: [list] }, options);
   const { sessionId, turn } = await app.ask("go");
+  if (!spec.approval) await began.opened;
   const call = async () =>
     (await app.session(sessionId)).items.find(({ content }) => content.case === "toolCall").content.value;
   const ids = { sessionId, callId: (await call()).callId };

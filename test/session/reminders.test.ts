@@ -1,6 +1,7 @@
 import { timestampFromMs, timestampMs } from "@bufbuild/protobuf/wkt";
 import { reminderTools } from "sidecall/server";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { stopClock } from "../clock.js";
 import { cartRead, list, refusal, startApp } from "./app.js";
 import { recordingModel, resultsIn, toolsIn } from "./models.js";
 
@@ -99,15 +100,14 @@ test("a run that the clock begins is offered the page's tools only while a page 
     await expect.poll(() => lastLines(2)).toEqual(["notice: Reminder: Tea", "assistant: now"]);
     return toolsIn(model.requests.at(-1));
   };
-  holdTime();
+  stopClock();
   await set({ afterSeconds: 5 });
   expect(await fire()).not.toContain("cart_read");
   await set({ afterSeconds: 5 });
   expect(toolsIn(model.requests.at(-1))).toContain("cart_read");
   const other = await startApp({ model, tools: [cartRead] }, { database: app.database });
   await other.rpc.subscribe({ sessionId })[Symbol.asyncIterator]().next();
-  // Counts are stored in order, so the page's is in once a later one is.
-  await other.rpc.getSession({ sessionId });
+  // Counts are stored in order, so the page's is in once this command's is.
   await other.rpc.renameSession({ sessionId, title: "Tea" });
   expect(await fire()).toContain("cart_read");
 });
