@@ -63,6 +63,15 @@ describe.each([
     expect(read()).toBe("Failed. failed_precondition: Not empty.");
   });
 
+  test("a deferred method is told which call to settle, and its own response is not the result", async () => {
+    const { app, handler, read } = await calling("GetBalance", { accountId: 1 }, () => ({}), {}, { deferred: true });
+    const [[, { requestHeader }]] = handler.mock.calls;
+    const ids = { sessionId: requestHeader.get("sidecall-session-id"), callId: requestHeader.get("sidecall-call-id") };
+    const outcome = { case: "json", value: '{"cents":"5"}' };
+    await app.sidecall.as({ userId: "ann" }).settleCall({ ...ids, outcome, wait: true });
+    expect(read()).toBe(outcome.value);
+  });
+
   test("a request that breaks a rule is never sent", async () => {
     const { handler, read } = await calling("GetBalance", {}, () => ({}));
     expect(read()).toMatch(/accountId: .*greater than 0/);

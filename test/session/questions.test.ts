@@ -95,6 +95,7 @@ test.for([
   const started = await start((ask, { signal }) => signals.push(signal) && ask());
   await interrupt(started);
   await started.app.untilLines(started.sessionId, ["user: go", "fit outcome_unknown", "fit cancelled", ...after]);
+  expect((await started.app.session(started.sessionId)).items[1].content.value.awaitsAnswer).toBe(true);
   await expect.poll(() => started.heard).toEqual([{ status: "cancelled" }]);
   expect(signals.map(({ aborted }) => aborted)).toEqual([true]);
   expect(await refusal(started.answer(json({ size: 42 })))).toMatch(/^AlreadyExists/);
