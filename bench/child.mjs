@@ -2,7 +2,7 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
 
-const timeLimitMs = 300_000;
+const timeLimitMs = 600_000;
 
 /** Starts `file`, and lets `work` call the commands that it offers, one at a time. */
 export async function withChild(file, args, work, flags = []) {

@@ -57,9 +57,11 @@ export async function serve({ database, providerUrl }) {
       async function leave(userId) {
         const client = sidecall.as({ userId });
         const { sessionId } = await client.sendMessage({ agent: "waiting", text: "Start", wait: true });
-        for await (const _ of client.subscribe({ sessionId })) {
-          const { items } = (await client.getSession({ sessionId })).session;
-          if (items.filter(({ content }) => content.value.deferred).length === waitingCalls.length) return;
+        const deferred = new Set();
+        for await (const { snapshot, events } of client.subscribe({ sessionId })) {
+          const items = snapshot?.items ?? events.flatMap(({ kind }) => (kind.case === "item" ? kind.value : []));
+          for (const { id, content } of items) if (content.value.deferred) deferred.add(id);
+          if (deferred.size === waitingCalls.length) return;
         }
       }
       await Promise.all(userIds.map(leave));
