@@ -142,7 +142,7 @@ test("under a prefix, a session shows live and as text, holds still when scrubbe
   await expectText(log).toMatch(/<i>Wrong<\/i>.*<i>a\.txt/s);
   expect(await page.locator("main img, main i").count()).toBe(0);
   await user.deleteSession({ sessionId });
-  await expectText(page.getByRole("alert")).toMatch(/^session_id names no session/);
+  await expectText(page.getByRole("alert")).toMatch(/^There is no such session/);
   await expectCount(log).toBe(0);
 });
 
@@ -190,7 +190,7 @@ test("agents, activity and keys show, masked and accessible, and a revoked token
   await page.getByLabel("Kind").selectOption("secret");
   await page.getByLabel("Tenant").fill("other");
   await button(page, "Create key").click();
-  await expectText(page.getByRole("alert")).toBe("this token reaches only its own tenant");
+  await expectText(page.getByRole("alert")).toBe("This token reaches only its own tenant.");
   await page.getByLabel("Tenant").clear();
   await button(page, "Create key").click();
   await expectText(page.getByRole("status")).toMatch(/sk_\w+/);

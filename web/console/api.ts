@@ -37,6 +37,25 @@ const transport = createConnectTransport({
 export const inspect = createClient(InspectService, transport);
 export const keys = createClient(KeyService, transport);
 
+/** No answer came from Sidecall: the request or its stream broke off, or a proxy answered in its place. */
+function isCutOff(error: unknown): boolean {
+  if (!(error instanceof ConnectError)) return false;
+  return error.code === Code.Unknown || error.cause instanceof TypeError || /^HTTP \d+$/.test(error.rawMessage);
+}
+
+const passing = [Code.Unavailable, Code.DeadlineExceeded, Code.ResourceExhausted, Code.Internal];
+
+/** Whether the same request may succeed later. */
+export function isPassing(error: unknown): boolean {
+  return isCutOff(error) || passing.includes(ConnectError.from(error).code);
+}
+
+/** A sentence for the operator. */
 export function messageOf(error: unknown): string {
-  return ConnectError.from(error).rawMessage;
+  const { code, rawMessage } = ConnectError.from(error);
+  if (isCutOff(error)) return "The server cannot be reached.";
+  if (code === Code.DeadlineExceeded) return "The server is taking too long to answer.";
+  if (code === Code.NotFound && rawMessage.startsWith("session_id"))
+    return "There is no such session. It may have been deleted, or belong to another tenant.";
+  return `${rawMessage.replace(/^[a-z](?![a-z]*[_.])/, (first) => first.toUpperCase()).replace(/\.$/, "")}.`;
 }

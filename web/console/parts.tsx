@@ -10,9 +10,16 @@ export function Problem({ text }: { text: string | undefined }): ReactNode {
   ) : null;
 }
 
+/** What was loaded stays on screen through a fault, under a warning. */
 export function When<Value>({ loaded, children }: { loaded: Loaded<Value>; children(value: Value): ReactNode }) {
-  if (loaded.value !== undefined) return children(loaded.value);
-  return loaded.error === undefined ? <p className="muted">Loading…</p> : <Problem text={loaded.error} />;
+  const { value, error } = loaded;
+  if (value === undefined) return error ? <Problem text={error} /> : <p className="muted">Loading…</p>;
+  return (
+    <>
+      <Problem text={error && `${error} This may be out of date. Trying again…`} />
+      {children(value)}
+    </>
+  );
 }
 
 /** Its colour follows from its words. */

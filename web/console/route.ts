@@ -13,8 +13,9 @@ function onHashChange(listener: () => void): () => void {
 }
 
 export function useRoute(): Route {
-  const [page, query] = useSyncExternalStore(onHashChange, () => location.hash.slice(1)).split("?");
-  return { page: page || "sessions", query: Object.fromEntries(new URLSearchParams(query)) };
+  const [page, query] = useSyncExternalStore(onHashChange, () => location.hash.slice(1)).split(/\?(.*)/);
+  const given = [...new URLSearchParams(query)].filter(([, value]) => value);
+  return { page: page || "sessions", query: Object.fromEntries(given) };
 }
 
 export function hrefOf(page: string, query: Route["query"] = {}): string {

@@ -19,12 +19,7 @@ export function SessionPage({ query: { id = "" } }: Route): ReactNode {
   const { records, isLive, error } = useLog(id);
   return (
     <When loaded={{ value: records, error }}>
-      {(records) => (
-        <>
-          <Problem text={error && `Reconnecting: ${error}`} />
-          <Session sessionId={id} records={records} isLive={isLive === true} />
-        </>
-      )}
+      {(records) => <Session sessionId={id} records={records} isLive={isLive === true} />}
     </When>
   );
 }

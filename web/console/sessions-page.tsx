@@ -1,30 +1,22 @@
-import { type ReactNode, useState } from "react";
+import type { CallOptions } from "@connectrpc/connect";
+import type { ReactNode } from "react";
 import { type FoundSession, Rating, RunState } from "sidecall/protocol";
 import { inspect } from "./api.js";
 import { choicesOf, dateAndTime, wordsOf } from "./format.js";
 import { AgentMenu, any, Badge, Menu, onSubmit, Table, When } from "./parts.js";
 import { go, hrefOf, type Route } from "./route.js";
-import { useLoaded } from "./use-loaded.js";
+import { findRequestOf } from "./session-filter.js";
+import { listRefreshMs, useLoaded } from "./use-loaded.js";
+
+const findSessions = (query: Route["query"], options: CallOptions) =>
+  inspect.findSessions(findRequestOf(query), options);
 
 export function SessionsPage({ query }: Route): ReactNode {
-  const { agent, user, state, feedback, from } = query;
-  const filters = { agent, user, state, feedback };
-  const [searches, setSearches] = useState(0);
+  const { from, ...filters } = query;
+  const { agent, user, state, feedback } = filters;
   const filter = (changed: Route["query"]): void => go("sessions", { ...filters, ...changed });
-  const request = {
-    agent,
-    userId: user,
-    state: Number(state) || 0,
-    rating: Number(feedback) || 0,
-    pageToken: from,
-    searches,
-  };
-  const found = useLoaded(inspect.findSessions, request);
-  const search = onSubmit(({ user, id }) => {
-    if (id) return go("session", { id });
-    filter({ user });
-    setSearches(searches + 1);
-  });
+  const found = useLoaded(findSessions, query, listRefreshMs);
+  const search = onSubmit(({ user, id }) => (id ? go("session", { id }) : filter({ user })));
   return (
     <>
       <h1>Sessions</h1>
@@ -95,7 +87,11 @@ function SessionRow({ summary, userId, tenantId, rating }: FoundSession): ReactN
 export function UserLink({ userId, tenantId }: { userId: string; tenantId: string }): ReactNode {
   return (
     <>
-      <a className="id" href={hrefOf("sessions", { user: userId })} title={userId}>
+      <a
+        className="id"
+        href={hrefOf("sessions", { user: userId, tenant: tenantId, noTenant: tenantId ? "" : "1" })}
+        title={userId}
+      >
         {userId}
       </a>
       {tenantId && <span className="muted"> in {tenantId}</span>}

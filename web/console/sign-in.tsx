@@ -5,7 +5,7 @@ import { onSubmit, Problem } from "./parts.js";
 function signIn(token: string): void {
   // Anything else could not go in a header.
   if (/^[!-~]+$/.test(token)) setToken(token);
-  else setToken("", "that is not a token");
+  else setToken("", "That is not a token.");
 }
 
 /** Signs in from a link that ends in #token=…, and takes the token out of the address bar and the tab's history. */
@@ -29,7 +29,7 @@ export function SignIn({ refusal }: { refusal: string }): ReactNode {
           Sign in
         </button>
       </form>
-      <Problem text={refusal && `Signed out: ${refusal}`} />
+      <Problem text={refusal && `Signed out. ${refusal}`} />
       <p className="muted">
         Make one with <code>sidecall keys create --kind management</code>
       </p>
