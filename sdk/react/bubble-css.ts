@@ -1,28 +1,31 @@
 /** What shows before the panel has loaded. An app themes the chat by setting the `--sc-*` properties on any ancestor. */
 export const bubbleCss = `
-.sc-root {
-  --_accent: var(--sc-accent, light-dark(#1f2430, #e9ebf0));
-  --_on-accent: var(--sc-on-accent, light-dark(#fff, #16181d));
-  --_background: var(--sc-background, light-dark(#fff, #1a1c21));
-  --_text: var(--sc-text, light-dark(#1b1e25, #eceef2));
+.sc-root, :where(.sc-button, .sc-round):not(.sc-root *) {
+  --_accent: var(--sc-accent, light-dark(#18181b, #f2f2f3));
+  --_on-accent: var(--sc-on-accent, light-dark(#fff, #18181b));
+  --_background: var(--sc-background, light-dark(#fff, #1c1c1f));
+  --_text: var(--sc-text, light-dark(#18181b, #f2f2f3));
   --_danger: var(--sc-danger, light-dark(#b42318, #ff9d94));
   --_success: var(--sc-success, light-dark(#16794a, #6bd49c));
   --_muted: color-mix(in srgb, var(--_text) 66%, var(--_background));
-  --_line: color-mix(in srgb, var(--_text) 14%, var(--_background));
+  --_line: color-mix(in srgb, var(--_text) 12%, var(--_background));
   --_fill: color-mix(in srgb, var(--_text) 5%, var(--_background));
+  --_tint: color-mix(in srgb, var(--_text) 7%, transparent);
   --_radius: var(--sc-radius, 12px);
   color-scheme: var(--sc-color-scheme);
+}
+.sc-root {
   color: var(--_text);
-  font: var(--sc-font-size, 14px)/1.5 var(--sc-font, system-ui, sans-serif);
-  letter-spacing: normal; text-align: start; text-transform: none; white-space: normal;
+  font: var(--sc-font-size, var(--_size, 15px))/1.5 var(--sc-font, system-ui, sans-serif);
+  letter-spacing: normal; text-align: start; text-transform: none; white-space: normal; -webkit-font-smoothing: antialiased;
 }
 .sc-icon {
   flex: none; width: 18px; height: 18px;
-  fill: none; stroke: currentColor; stroke-width: 2; stroke-linecap: round; stroke-linejoin: round;
+  fill: none; stroke: currentColor; stroke-width: 1.75; stroke-linecap: round; stroke-linejoin: round;
 }
 .sc-bubble, .sc-panel, .sc-trouble[data-floating] {
   position: fixed; inset-inline: var(--sc-inset-inline, auto var(--sc-inset, 20px));
-  box-shadow: 0 2px 6px #0001, 0 12px 40px #0003;
+  box-shadow: 0 2px 6px #0000000f, 0 16px 48px #00000029;
 }
 .sc-bubble {
   bottom: 20px; display: grid; place-items: center; width: 52px; height: 52px; padding: 0; border: 0; border-radius: 50%;
@@ -35,10 +38,21 @@ export const bubbleCss = `
   font-size: 12px; font-weight: 600; line-height: 18px; text-align: center;
 }
 .sc-button {
-  padding: 7px 14px; border: 1px solid var(--_line); border-radius: calc(var(--_radius) * .7);
-  background: none; color: inherit; font: inherit; font-weight: 500; cursor: pointer;
+  padding: 7px 16px; border: 1px solid var(--_line); border-radius: calc(var(--_radius) * 1.6);
+  background: none; color: inherit; font: inherit; font-size: .94em; font-weight: 500; cursor: pointer;
 }
-:is(.sc-button, .sc-bubble):focus-visible { outline: 2px solid var(--_accent); outline-offset: 2px }
+.sc-button > svg { width: 1.15em; height: 1.15em; margin-inline-end: .4em; vertical-align: -.2em }
+.sc-round {
+  display: inline-grid; flex: none; place-items: center; width: 34px; height: 34px; padding: 0; border: 0; border-radius: 50%;
+  background: none; color: var(--_muted); font: inherit; vertical-align: middle; cursor: pointer;
+}
+.sc-round > :is(svg, img) { width: 18px; height: 18px }
+.sc-button, .sc-round, .sc-bubble { transition: background-color .12s, opacity .12s, scale .12s }
+:is(.sc-button, .sc-round):where(:hover:not(:disabled)) { background: var(--_tint) }
+:is(.sc-button, .sc-round)[data-primary] { border-color: transparent; background: var(--_accent); color: var(--_on-accent) }
+:is(.sc-button, .sc-round)[data-primary]:hover:enabled { background: color-mix(in srgb, var(--_accent) 88%, var(--_text)) }
+:is(.sc-button, .sc-round):disabled { opacity: .4; cursor: default }
+:is(.sc-button, .sc-round, .sc-bubble):focus-visible { outline: 2px solid var(--_accent); outline-offset: 2px }
 .sc-buttons { display: flex; gap: 8px }
 .sc-bubble[aria-busy=true] { opacity: .6; cursor: progress }
 .sc-trouble { display: grid; gap: 8px; padding: 12px; border: 1px solid var(--_line); border-radius: var(--_radius); background: var(--_background) }

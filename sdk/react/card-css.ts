@@ -39,6 +39,7 @@ export const cardCss = `
 .sc-options > :is(.sc-why, .sc-meta) { width: 100%; margin: 0 }
 .sc-quiet { max-width: 100%; min-height: 24px; padding: 0; border: 0; border-radius: 4px; background: none; color: var(--_muted); font: inherit; font-size: .9em; cursor: pointer }
 .sc-quiet:hover, .sc-quiet[data-chosen] { color: var(--_text) }
+.sc-root.sc-card { display: grid; grid-template-columns: 100%; gap: 10px }
 .sc-quiet:focus-visible { outline: 2px solid var(--_accent); outline-offset: 2px }
 .sc-quiet option { background: var(--_background); color: var(--_text) }
 select.sc-quiet { field-sizing: content; margin-inline-start: auto }

@@ -11,23 +11,10 @@ export const css = `
 .sc-icon[data-icon=spinner] { animation: sc-spin 1s linear infinite }
 .sc-icon[data-icon=check] { color: var(--_success) }
 
-.sc-round {
-  display: grid; flex: none; place-items: center; width: 34px; height: 34px; padding: 0; border: 0; border-radius: 50%;
-  background: none; color: var(--_muted); cursor: pointer;
-}
-:is(.sc-button, .sc-round):hover, .sc-compose .sc-round:not([data-primary]) { background: var(--_fill) }
-:is(.sc-button, .sc-round)[data-primary] { border-color: transparent; background: var(--_accent); color: var(--_on-accent) }
-:is(.sc-button, .sc-round):disabled { opacity: .4; cursor: default }
-:is(.sc-round, .sc-summary, .sc-messages):focus-visible { outline: 2px solid var(--_accent); outline-offset: 2px }
+:is(.sc-summary, .sc-messages):focus-visible { outline: 2px solid var(--_accent); outline-offset: 2px }
 .sc-messages:focus-visible { outline-offset: -2px }
 .sc-panel, .sc-call, .sc-input { outline: 0 }
 
-.sc-panel {
-  position: fixed; z-index: var(--sc-z-index, 1000); inset-inline: var(--sc-inset-inline, auto var(--sc-inset, 20px));
-  box-shadow: 0 2px 6px #0001, 0 12px 40px #0003;
-}
-.sc-bubble { bottom: 20px; width: 52px; height: 52px }
-.sc-bubble .sc-icon { width: 24px; height: 24px }
 .sc-panel {
   bottom: 84px; display: flex; flex-direction: column; overflow: hidden;
   width: var(--sc-width, 400px); max-width: 100%; height: min(var(--sc-height, 700px), 100% - 104px);
@@ -78,9 +65,19 @@ ${cardCss}
 .sc-handoff > .sc-button { flex: none; padding: 4px; border: 0; font-weight: inherit; text-decoration: underline; text-underline-offset: 3px }
 .sc-composer { padding: 4px 12px 12px }
 .sc-status > * { padding-bottom: 6px; text-align: center }
-.sc-compose { display: flex; align-items: end; gap: 4px; padding: 5px; border: 1px solid var(--_line); border-radius: calc(var(--_radius) * 1.9) }
-.sc-compose:focus-within { border-color: var(--_accent) }
-.sc-input { flex: 1; min-width: 0; max-height: 160px; margin: 0; padding: 6px 10px; border: 0; background: none; color: inherit; font: inherit; line-height: 22px; resize: none }
+.sc-compose {
+  display: flex; align-items: center; gap: 2px 4px; padding: 8px; border: 1px solid var(--_line); border-radius: calc(var(--_radius) * 2);
+  background: light-dark(var(--_background), var(--_fill)); box-shadow: 0 1px 2px #0000000a, 0 4px 16px #0000000d; transition: border-color .12s;
+}
+.sc-compose:focus-within { border-color: color-mix(in srgb, var(--_accent) 50%, var(--_background)) }
+/* The text has a row to itself, above the buttons. Stop and Send keep to the far end. */
+.sc-compose > .sc-uploads { order: -2 }
+.sc-compose > .sc-input { order: -1; flex-basis: 100% }
+.sc-compose > :is([data-primary], :has(> [data-icon=stop])) { margin-inline-start: auto }
+.sc-compose > :has(> [data-icon=stop]) { background: var(--_tint) }
+.sc-compose > :has(> [data-icon=stop]) + [data-primary] { margin: 0 }
+.sc-compose > [data-primary]:disabled { background: var(--_tint); color: var(--_muted); opacity: 1 }
+.sc-input { flex: 1; min-width: 0; max-height: 160px; margin: 0; padding: 6px 8px; border: 0; background: none; color: inherit; font: inherit; line-height: 22px; resize: none }
 .sc-input::placeholder { color: var(--_muted); opacity: 1 }
 
 .sc-markdown :is(p, ul, ol, pre, blockquote, h1, h2, h3, h4, h5, h6), .sc-table { margin: 10px 0 }
@@ -195,8 +192,6 @@ ${cardCss}
 .sc-open { margin-inline-end: 8px; padding: 8px; border: 0; border-radius: inherit; background: none; color: inherit; font: inherit; cursor: pointer }
 
 .sc-compose { flex-wrap: wrap }
-.sc-compose .sc-round:has([data-icon=attach], [data-icon=close], [data-icon=again]):not(:hover) { background: none }
-.sc-picker + .sc-input { padding-inline: 2px }
 .sc-picker { display: none }
 .sc-uploads { display: grid; grid-template-columns: 100%; gap: 4px; width: 100%; max-height: 30dvh; padding: 3px; overflow: auto; scrollbar-width: thin }
 .sc-uploads > .sc-meta { padding: 0 8px; font-size: .82em }

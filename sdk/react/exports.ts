@@ -3,11 +3,13 @@
 export { ChatError, canSendDraft, createChatOverlay } from "../client/index.js";
 // What an app needs before the chat opens.
 export type * from "../client/public-types.js";
+export { Button, type ButtonProps } from "./button.js";
 export { ChatBubble, type ChatBubbleProps } from "./chat-bubble.js";
 export { ChatOverlay, type ChatOverlayProps } from "./chat-overlay.js";
 export { ChatOverlayProvider, type ChatOverlayProviderProps } from "./chat-overlay-provider.js";
 export { defineToolCard, type OwnToolCardProps } from "./define-tool-card.js";
 export { defineWidget, type WidgetProps } from "./define-widget.js";
+export { Icon, type IconName } from "./icon.js";
 export { usePageContext } from "./page-context.js";
 export { usePageControl } from "./page-control.js";
 export type {

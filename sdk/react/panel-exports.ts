@@ -2,10 +2,14 @@
 
 // The parts of the panel, for an app that arranges or wraps them itself.
 export { AnswerActions } from "./answer-actions.js";
+export { Card, type CardProps } from "./card.js";
 export { ChatComposer, type ChatComposerProps } from "./chat-composer.js";
 export { ChatMessages, type ChatMessagesProps } from "./chat-messages.js";
 export { ChatPanel, type ChatPanelProps } from "./chat-panel.js";
 export { CodeBlock } from "./code-block.js";
+export { CopyButton } from "./copy-button.js";
+export { Disclosure } from "./disclosure.js";
+export { Fields } from "./fields.js";
 export { Form } from "./form.js";
 export { GrantList } from "./grant-list.js";
 export { HandoffLine, type HandoffLineProps } from "./handoff-line.js";
