@@ -70,10 +70,18 @@ export function createRelay({ peek, load, watch }: RelayOptions) {
   const listeners = new Set<() => void>();
   let live: LiveState<JsonObject> | undefined;
   let typed: Typed | undefined;
+  let waitingInfo = loadingInfo;
   let detach: (() => void) | undefined;
 
   const value = (): JsonObject => live?.get() ?? typed?.shown ?? peek();
-  const start = (): void => void (live ?? load().catch(() => {}));
+  function start(): void {
+    if (live) return;
+    load().catch((error) => {
+      if (waitingInfo.error) return;
+      waitingInfo = { ...loadingInfo, error: String(error) };
+      notify();
+    });
+  }
   function notify(): void {
     for (const listener of [...listeners]) listener();
   }
@@ -98,7 +106,7 @@ export function createRelay({ peek, load, watch }: RelayOptions) {
       listeners.add(each);
       return () => listeners.delete(each) && stopWatching?.();
     },
-    info: () => live?.info() ?? loadingInfo,
+    info: () => live?.info() ?? waitingInfo,
     restore: () => live?.restore(),
     dropReplaced: () => live?.dropReplaced(),
     clear: () => load().then(() => live?.clear()),

@@ -140,6 +140,10 @@ function createWorld() {
       }
       await settle();
       expect({ status: channel.info().status, shown: shown() }).toEqual({ status: "saved", shown: body() });
+      expect(
+        wrong(gone, (count) => count > 0),
+        "letters that were erased, or whose edit was stopped",
+      ).toEqual([]);
       expect(lostOf(committed), "lost letters of the model's").toEqual([]);
       expect(
         wrong(committed, (count) => count > 1),

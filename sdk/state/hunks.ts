@@ -10,6 +10,9 @@ export interface Hunk<Part> {
 /** Past this many tokens added and removed, finding what stayed takes too long, and all of it counts as changed. */
 const maxEditLength = 600;
 
+/** Only a passage of up to this length is compared letter by letter. */
+const longestTyped = 200;
+
 /** What turns one list into the other, in order. */
 export function listHunks(before: readonly string[], after: readonly string[]): Hunk<string[]>[] {
   const changes = diffArrays([...before], [...after], { maxEditLength });
@@ -31,12 +34,40 @@ export function textHunks(before: string, after: string): Hunk<string>[] {
   if (before === after) return [];
   const whole = narrowed(before, { start: 0, end: before.length, added: after });
   if (whole.start === whole.end || !whole.added) return [whole];
-  const words = wordsOf(before.slice(whole.start, whole.end));
-  const offsets = [whole.start];
-  for (const word of words) offsets.push((offsets.at(-1) as number) + word.length);
-  return listHunks(words, wordsOf(whole.added)).map(({ start, end, added }) =>
-    narrowed(before, { start: offsets[start] as number, end: offsets[end] as number, added: added.join("") }),
-  );
+  return passagesOf(before, hunksBy(wordsOf, before, whole)).flatMap((passage) => byLetter(before, passage));
+}
+
+function hunksBy(split: (text: string) => string[], text: string, within: Hunk<string>): Hunk<string>[] {
+  const tokens = split(text.slice(within.start, within.end));
+  const offsets = [within.start];
+  for (const token of tokens) offsets.push((offsets.at(-1) as number) + token.length);
+  return listHunks(tokens, split(within.added)).map(({ start, end, added }) => ({
+    start: offsets[start] as number,
+    end: offsets[end] as number,
+    added: added.join(""),
+  }));
+}
+
+/** Joins the hunks that only a space parts, since any space matches any other. */
+function passagesOf(text: string, hunks: Hunk<string>[]): Hunk<string>[] {
+  const passages: Hunk<string>[] = [];
+  for (const hunk of hunks) {
+    const last = passages.at(-1);
+    const gap = text.slice(last?.end, hunk.start);
+    if (last && !gap.trim()) Object.assign(last, { end: hunk.end, added: last.added + gap + hunk.added });
+    else passages.push(hunk);
+  }
+  return passages;
+}
+
+/** A passage that has kept most of its letters was typed into. In one that was rewritten, letters match only by chance. */
+function byLetter(text: string, given: Hunk<string>): Hunk<string>[] {
+  const passage = narrowed(text, given);
+  const lengths = [passage.end - passage.start, passage.added.length] as const;
+  if (Math.max(...lengths) > longestTyped) return [passage];
+  const hunks = hunksBy((each) => [...each], text, passage);
+  const kept = hunks.reduce((left, { start, end }) => left - (end - start), lengths[0]);
+  return kept >= 0.75 * Math.min(...lengths) ? hunks : [passage];
 }
 
 /** Whether this position is between the two halves of a character. */

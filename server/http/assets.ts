@@ -14,7 +14,7 @@ export function embedRoutes(): [string, Route][] {
     "Cross-Origin-Resource-Policy": "cross-origin",
     "X-Content-Type-Options": "nosniff",
   };
-  const optional = ["entities", "highlight", "maths", "page"].map((name) => `embed-${name}.js`);
+  const optional = ["entities", "highlight", "maths", "page", "state"].map((name) => `embed-${name}.js`);
   return ["embed.js", "embed-chat.js", ...optional].map((name) => [`/${name}`, assetRoute(name, headers)]);
 }
 

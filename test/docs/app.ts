@@ -66,6 +66,7 @@ declare global {
   const cart: { add(sku: string, quantity?: number): Promise<number> };
   const ticketId: string;
   function setReply(text: string): void;
+  function setPreview(text: string): void;
   function setUp(): void;
   function Shop(): ReactNode;
   function Carousel(props: WidgetProps<typeof carousel>): ReactNode;

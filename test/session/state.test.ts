@@ -257,3 +257,18 @@ test.for([
   const agents = { test: { model: scriptedModel([]), ...agent } };
   expect(() => createSidecall({ agents, authenticate: () => ann, database: ":memory:" })).toThrow(problem);
 });
+
+test("two servers that write at once lose nothing, in either scope", async () => {
+  const one = await startEditor();
+  const two = await startEditor({ database: one.app.database });
+  const { sessionId } = await one.say("hello");
+  const marks = [..."abcdefgh"];
+  await Promise.all(
+    marks.flatMap((mark, index) => {
+      const { draft, facts } = index % 2 ? one : two;
+      return [draft.write([{ path: "/body", append: mark }]), facts.write([{ path: "/facts", append: [mark] }])];
+    }),
+  );
+  const { body } = await stateAt(two.app.rpc, reply, { sessionId }).value();
+  expect([[...body].sort(), (await one.facts.value()).facts.sort()]).toEqual([marks, marks]);
+});
