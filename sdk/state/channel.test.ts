@@ -65,6 +65,7 @@ function createWorld() {
   let call: { callId: string; find?: string; text: string } | undefined;
   const inputOf = ({ find, text }: NonNullable<typeof call>) =>
     find ? { replace: [{ path: "/body", find, text }] } : { append: { body: text } };
+  const erasedDuring = new Set<string | undefined>();
   let caret = 0;
 
   const act = {
@@ -77,6 +78,7 @@ function createWorld() {
     erase(n: number) {
       const at = n % shown().length;
       gone.add(shown().charAt(at));
+      erasedDuring.add(call?.callId);
       show(shown().slice(0, at) + shown().slice(at + 1));
     },
     save: () => void channel.flush().catch(() => {}),
@@ -116,7 +118,8 @@ function createWorld() {
       call = undefined;
     },
     stop() {
-      for (const each of call?.text ?? "") gone.add(each);
+      // A word that the person has partly rewritten counts as theirs, with the model's letters that are left in it.
+      for (const each of call?.text ?? "") (erasedDuring.has(call.callId) ? mayGo : gone).add(each);
       call = undefined;
     },
   };
@@ -141,7 +144,7 @@ function createWorld() {
       await settle();
       expect({ status: channel.info().status, shown: shown() }).toEqual({ status: "saved", shown: body() });
       expect(
-        wrong(gone, (count) => count > 0),
+        wrong(gone, (count, each) => count > 0 && !mayGo.has(each)),
         "letters that were erased, or whose edit was stopped",
       ).toEqual([]);
       expect(lostOf(committed), "lost letters of the model's").toEqual([]);

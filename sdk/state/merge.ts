@@ -25,7 +25,8 @@ function mergeTexts(base: string, ours: string, theirs: string): string {
   const [ourHunks, theirHunks] = [textHunks(base, ours), textHunks(base, theirs)];
   // One word that both have replaced may be an enum's, a date or an id, of which a mixture is nonsense.
   const isOneWord = /^[!-~]+$/.test(base + ours + theirs);
-  const replaces = (hunks: Hunk<string>[]): boolean => hunks.some(({ start, end, added }) => start < end && added);
+  const replaces = (hunks: Hunk<string>[]): boolean =>
+    hunks.some(({ start, end }) => start < end) && hunks.some(({ added }) => added);
   if (isOneWord && replaces(ourHunks) && replaces(theirHunks)) return ours;
   return partsOf(base, ourHunks, theirHunks).join("");
 }
