@@ -4,12 +4,14 @@ import { basename, join } from "node:path";
 import { build } from "esbuild";
 import { licencesOf } from "./licences.mjs";
 
-/** Each module of sdk/optional is a file of its own, which embed-chat.js loads from beside itself when it is needed. */
-const optional = readdirSync("sdk/optional").flatMap((file) => /^([a-z-]+)\.ts$/.exec(file)?.[1] ?? []);
+/** Each module of these is a file of its own, which embed-chat.js loads from beside itself when it is needed. */
+const optional = ["sdk/optional", "sdk/react/languages"].flatMap((folder) =>
+  readdirSync(folder).flatMap((file) => (/^[a-z-]+\.ts$/.test(file) ? `${folder}/${file}` : [])),
+);
 const optionalBeside = {
   name: "optional-beside",
   setup: ({ onResolve }) =>
-    onResolve({ filter: /\/optional\// }, ({ kind, path }) =>
+    onResolve({ filter: /\/(optional|languages)\// }, ({ kind, path }) =>
       kind === "dynamic-import" ? { path: `./embed-${basename(path)}`, external: true } : undefined,
     ),
 };
@@ -32,7 +34,7 @@ export async function buildEmbed(outdir, options) {
       ...shared,
       entryPoints: {
         "embed-chat": "sdk/embed/chat.ts",
-        ...Object.fromEntries(optional.map((name) => [`embed-${name}`, `sdk/optional/${name}.ts`])),
+        ...Object.fromEntries(optional.map((path) => [`embed-${basename(path, ".ts")}`, path])),
       },
       format: "esm",
       plugins: [optionalBeside],

@@ -1,6 +1,7 @@
 import { keepPress } from "../dom/keys.js";
+import { pageLocale, validLocale } from "../dom/page-language.js";
 import { bubbleIcons } from "../react/bubble-css.js";
-import { englishBubble, turkishBubble } from "../react/bubble-strings.js";
+import { bubbleStrings, languageOf } from "../react/bubble-strings.js";
 import type { Settings } from "./settings.js";
 
 /**
@@ -9,13 +10,14 @@ import type { Settings } from "./settings.js";
  */
 export function createBubble(
   parent: Element,
-  { isTurkish, locale, strings, props }: Settings,
+  { locale, strings = {}, props }: Settings,
   actions: { toggle(): void; retry?(): void },
 ): (isOpen: boolean, status?: "loading" | "failed", unread?: number) => void {
-  const word = (name: keyof typeof englishBubble): string =>
-    typeof strings[name] === "string" ? strings[name] : (isTurkish ? turkishBubble : englishBubble)[name];
+  const language = () => languageOf(locale ?? validLocale(strings.locale) ?? pageLocale()) ?? "en";
+  const word = (name: keyof typeof bubbleStrings.en): string =>
+    typeof strings[name] === "string" ? strings[name] : (bubbleStrings[language()][name] ?? "");
   const make = (tag: string, className: string, ...children: (Node | string)[]): HTMLElement => {
-    const element = Object.assign(document.createElement(tag), { className, lang: locale });
+    const element = Object.assign(document.createElement(tag), { className });
     element.append(...children);
     return element;
   };
@@ -25,17 +27,17 @@ export function createBubble(
   const [icon, path] = [svgElement("svg"), svgElement("path")];
   setAttributes(icon, { class: "sc-icon", viewBox: "0 0 24 24", "aria-hidden": true }).append(path);
   const bubble = button("sc-root sc-bubble", icon, actions.toggle);
-  const label = word("open").replaceAll("{}", () => props.title ?? word("title"));
   parent.append(setAttributes(bubble, { "aria-haspopup": "dialog" }));
 
-  const choices = [
-    button("sc-button", word("dismiss"), actions.toggle),
-    button("sc-button", word("retry"), actions.retry),
-  ];
-  const trouble = make("div", "sc-root sc-trouble", word("unloaded"), make("div", "sc-buttons", ...choices));
+  const why = make("span", "");
+  const [dismiss, retry] = [button("sc-button", "", actions.toggle), button("sc-button", "", actions.retry)];
+  const trouble = make("div", "sc-root sc-trouble", why, make("div", "sc-buttons", dismiss, retry));
   setAttributes(trouble, { role: "alert", "data-floating": true });
 
   return (isOpen, status, unread) => {
+    for (const each of [bubble, trouble]) Object.assign(each, { lang: language(), dir: word("dir") });
+    [why.textContent, dismiss.textContent, retry.textContent] = [word("unloaded"), word("dismiss"), word("retry")];
+    const label = word("open").replaceAll("{}", () => props.title ?? word("title"));
     const news = unread ? `. ${word("unreadCount").replaceAll("{}", String(unread))}` : "";
     setAttributes(bubble, { "aria-label": label + news });
     if (unread) setAttributes(bubble, { "data-unread": String(unread) });

@@ -6,14 +6,15 @@ import { randomId, sleep } from "../client/platform.js";
 import type { ChatState } from "../client/state.js";
 import { createToolRegistry, type Registration } from "../client/tool-registry.js";
 import type { ChatOverlayClient } from "../client/types.js";
+import { onPageLocale, pageLocale } from "../dom/page-language.js";
 import { createLightLink } from "../light/stub.js";
 import { controlPage } from "../page/index.js";
-import { withEnglish } from "../react/strings.js";
+import { chooseWords, loadLanguage } from "../react/choose-words.js";
 import type { Chat, EmbedToolOptions, Handover, SignedInUser } from "./api.js";
 import { createBubble } from "./bubble.js";
 import { createHost } from "./host.js";
 import { createIdentity, type Identity } from "./identity.js";
-import { componentOf, showPanel, wordsOf } from "./panel.js";
+import { componentOf, showPanel } from "./panel.js";
 import { settingsOf } from "./settings.js";
 
 /** Takes the page over from embed.js, whatever build that is of. */
@@ -26,6 +27,9 @@ export function start(from: Handover): Chat {
   if (from.isSignedIn) identity.renew();
   const host = createHost(settings);
   const drawBubble = createBubble(host.inside, settings, { toggle: () => overlay.toggle() });
+  const chosen = () => chooseWords(settings, pageLocale());
+  const { awaited } = chosen();
+  if (awaited) void loadLanguage(awaited);
   let overlay: ChatOverlayClient;
   /** Each gives a shared state of the current client to the page. */
   const binders: (() => void)[] = [];
@@ -39,7 +43,13 @@ export function start(from: Handover): Chat {
     const options = { basePrefix, agent, headers: headersOf(identity, apiKey), storageKey: identity.storageKey() };
     const client = createOverlay(createLightLink(basePrefix, credentials), options, registry);
     const releasePage =
-      pageControl && controlPage(client, { ...pageControl, strings: withEnglish(wordsOf(settings)).words.page });
+      pageControl &&
+      controlPage(client, {
+        ...pageControl,
+        get strings() {
+          return chosen().words.page;
+        },
+      });
     let isConnected = false;
     let hidePanel: (() => void) | undefined;
     const draw = (state: ChatState): void => {
@@ -51,6 +61,7 @@ export function start(from: Handover): Chat {
     const unsubscribe = client
       .getStore()
       .subscribe((state, before) => (state.isOpen !== before.isOpen || state.unread !== before.unread) && draw(state));
+    const stopFollowing = onPageLocale(() => draw(client.getStore().getState()));
     overlay = client;
     connect = () => {
       if (isConnected) return;
@@ -60,6 +71,7 @@ export function start(from: Handover): Chat {
     };
     leave = () => {
       unsubscribe();
+      stopFollowing();
       hidePanel?.();
       releasePage?.();
       client.dispose();

@@ -1,4 +1,5 @@
 import { onWindow } from "../client/platform.js";
+import { onPageLocale } from "../dom/page-language.js";
 import type { Chat, Handover } from "./api.js";
 import { createBubble } from "./bubble.js";
 import { createHost, type Host } from "./host.js";
@@ -30,6 +31,8 @@ export function createLoader(
   }, console.error);
   // The chat may have begun on a later page while this one was cached, or have failed to load.
   for (const type of ["pageshow", "online"]) onWindow(type, loadIfUsed);
+
+  onPageLocale(() => drawBubble && draw());
 
   function draw(): void {
     host ??= createHost(settings);

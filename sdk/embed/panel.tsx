@@ -4,7 +4,6 @@ import { randomId } from "../client/platform.js";
 import type { ChatOverlayClient } from "../client/types.js";
 import { ChatOverlayProvider } from "../react/chat-overlay-provider.js";
 import { Recovering } from "../react/trouble.js";
-import { turkish } from "../react/turkish.js";
 import { WholePanel } from "../react/whole-panel.js";
 import type { DomRenderer } from "./api.js";
 import type { Settings } from "./settings.js";
@@ -19,7 +18,7 @@ export function showPanel(parent: Element, overlay: ChatOverlayClient, settings:
   const { locale, strings, props } = settings;
   const container = parent.appendChild(document.createElement("div"));
   const chat = (
-    <ChatOverlayProvider overlay={overlay} strings={wordsOf(settings)} locale={strings.locale ?? locale}>
+    <ChatOverlayProvider overlay={overlay} strings={strings} locale={locale}>
       <Recovering isFloating>
         <WholePanel {...props} />
       </Recovering>
@@ -30,19 +29,6 @@ export function showPanel(parent: Element, overlay: ChatOverlayClient, settings:
     render(null, container);
     container.remove();
   };
-}
-
-export function wordsOf({ isTurkish, strings }: Settings): Settings["strings"] {
-  return isTurkish ? over(turkish, strings) : strings;
-}
-
-/** One word of a table, such as `callStatus`, leaves the table's others as they are. */
-function over(base: object, given: object): object {
-  const merged = Object.entries(base).map(([key, words]) => {
-    const own = (given as Record<string, unknown>)[key];
-    return [key, typeof words === "object" && typeof own === "object" ? { ...words, ...own } : (own ?? words)];
-  });
-  return Object.fromEntries(merged);
 }
 
 /**

@@ -1,4 +1,5 @@
 import type { ChatOverlayOptions } from "../client/types.js";
+import { validLocale } from "../dom/page-language.js";
 import type { StringsOverride } from "../react/strings.js";
 import type { ChatOverlayProps } from "../react/whole-panel.js";
 import type { Handover } from "./api.js";
@@ -13,10 +14,10 @@ export interface Settings extends Pick<ChatOverlayOptions, "agent" | "credential
   position?: string;
   /** Set if the assistant may use the page. */
   pageControl?: { within?: string };
-  isTurkish: boolean;
-  locale: string;
+  /** Undefined if the chat follows the page's `lang`. */
+  locale?: string;
   /** The site's own words. Whoever shows one checks that it is text. */
-  strings: StringsOverride;
+  strings?: StringsOverride;
   props: ChatOverlayProps;
 }
 
@@ -38,9 +39,8 @@ export function settingsOf({ src, dataset }: Handover["tag"], warn?: (message: s
   const server = read("server", "like https://chat.example", (text) => /^https?:/i.test(text) && new URL(text));
   const isBeside = !server || server.origin === folder.origin;
   // A copy of the script on another site, such as a CDN, says nothing of the server's paths.
-  const { prefix = isBeside ? folder.pathname : "", locale = document.documentElement.lang } = dataset;
+  const { prefix = isBeside ? folder.pathname : "" } = dataset;
   const path = `/${server?.pathname ?? ""}/${prefix.trim()}/`.replace(/\/+/g, "/").slice(0, -1);
-  const isTurkish = /^tr(?![a-z])/i.test(locale);
   const { title, greeting, placeholder } = dataset;
   return {
     basePrefix: (server ?? folder).origin + path,
@@ -52,10 +52,8 @@ export function settingsOf({ src, dataset }: Handover["tag"], warn?: (message: s
     // "bottom-left" says the same as "left".
     position: read("position", "left or right", (text) => /(left|right)$/.exec(text)?.[0] ?? false),
     pageControl: pageControlOf(dataset.pageControl?.trim()),
-    isTurkish,
-    // Only the region is taken from the page, whose own tag may be any language, or none that is valid.
-    locale: /^(en|tr)-[a-z]{2}$/i.test(locale) ? locale : isTurkish ? "tr" : "en",
-    strings: read("strings", "a JSON object", objectFromJson) ?? {},
+    locale: read("locale", "a language tag", (text) => validLocale(text.replace("_", "-")) ?? false),
+    strings: read("strings", "a JSON object", objectFromJson),
     props: {
       title: title || undefined,
       greeting,

@@ -30,6 +30,7 @@ export function ChatBubble({ title, isLoading }: ChatBubbleProps): ReactNode {
         aria-label={unread ? `${label}. ${fill(strings.unreadCount, String(unread))}` : label}
         data-unread={unread || undefined}
         lang={strings.locale}
+        dir={strings.dir}
         aria-haspopup="dialog"
         aria-expanded={isOpen}
         aria-busy={isLoading}

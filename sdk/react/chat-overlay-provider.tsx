@@ -1,15 +1,16 @@
-import { type ReactNode, useEffect, useMemo, useRef } from "react";
+import { type ReactNode, useEffect, useRef } from "react";
 import type { ChatOverlayClient } from "../client/types.js";
 import type { ChatComponents } from "./parts.js";
-import { ComponentsContext, OverlayContext, StringsContext } from "./provider.js";
-import { type StringsOverride, withEnglish } from "./strings.js";
+import { AwaitsWordsContext, ComponentsContext, OverlayContext, StringsContext } from "./provider.js";
+import type { StringsOverride } from "./strings.js";
+import { useWords } from "./use-words.js";
 import { useWhenRendered } from "./when-rendered.js";
 
 export interface ChatOverlayProviderProps {
   overlay: ChatOverlayClient;
-  /** Words in place of the English ones: `turkish`, or any of your own. */
+  /** Words in place of the built-in ones: a whole language, such as `turkish`, or any of your own. */
   strings?: StringsOverride;
-  /** Their language, such as "de-CH", for screen readers and for times. Defaults to `strings.locale`. */
+  /** The chat's language, such as "de-CH". Defaults to `strings.locale`, and then to the page's `lang`. */
   locale?: string;
   /** Parts of your own, in place of the built-in ones. Define each outside any component, so that it keeps its state. */
   components?: ChatComponents;
@@ -22,12 +23,7 @@ export function ChatOverlayProvider(props: ChatOverlayProviderProps): ReactNode 
   const [whenRendered, probe] = useWhenRendered();
   useEffect(() => overlay.connect({ whenRendered }), [overlay, whenRendered]);
 
-  // An object written inline must not make every item render again.
-  const json = JSON.stringify(withEnglish(strings, locale));
-  const { words, mistakes } = useMemo((): ReturnType<typeof withEnglish> => JSON.parse(json), [json]);
-  useEffect(() => {
-    if (mistakes[0]) console.warn(`Sidecall: these strings are not valid, and are left out: ${mistakes.join(", ")}.`);
-  }, [mistakes]);
+  const { words, awaited } = useWords({ strings, locale });
 
   // This is only a cache, so a render may write it.
   const components = useRef<ChatComponents>({});
@@ -37,7 +33,9 @@ export function ChatOverlayProvider(props: ChatOverlayProviderProps): ReactNode 
   return (
     <OverlayContext.Provider value={overlay}>
       <StringsContext.Provider value={words}>
-        <ComponentsContext.Provider value={components.current}>{children}</ComponentsContext.Provider>
+        <AwaitsWordsContext.Provider value={awaited !== undefined}>
+          <ComponentsContext.Provider value={components.current}>{children}</ComponentsContext.Provider>
+        </AwaitsWordsContext.Provider>
       </StringsContext.Provider>
       {probe}
     </OverlayContext.Provider>

@@ -2,6 +2,7 @@ import {
   type MouseEvent,
   type ReactNode,
   type RefObject,
+  useContext,
   useEffect,
   useRef,
   useState,
@@ -17,7 +18,7 @@ import { Header } from "./header.js";
 import { useBrowserLayoutEffect } from "./layout-effect.js";
 import { MemoryList } from "./memory-list.js";
 import { useIsMounted } from "./mounted.js";
-import { useChatOverlay, useChatState, useStrings } from "./provider.js";
+import { AwaitsWordsContext, useChatOverlay, useChatState, useStrings } from "./provider.js";
 import { CoveredContext } from "./reading.js";
 import { KeyedRoot, useKeys } from "./root.js";
 import { ThreadList } from "./thread-list.js";
@@ -40,7 +41,8 @@ export function ChatPanel({ layout = "popup", ...props }: ChatPanelProps): React
   // Once it has been open it stays mounted, so that closing it loses nothing that a widget holds.
   const [wasOpened, setOpened] = useState(false);
   if (isOpen && !wasOpened) setOpened(true);
-  const shared = { "data-layout": layout, "aria-label": props.title ?? strings.title, lang: strings.locale };
+  if (useContext(AwaitsWordsContext)) return null;
+  const shared = { "data-layout": layout, "aria-label": props.title ?? strings.title };
   const inside = (
     <Recovering>
       <Inside {...props} layout={layout} />

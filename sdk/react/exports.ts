@@ -27,7 +27,6 @@ export {
   useChatState,
   useStrings,
 } from "./provider.js";
-export { english, type Strings, type StringsOverride } from "./strings.js";
+export { english, type Plural, type Strings, type StringsOverride } from "./strings.js";
 export { type HumanToolProps, type HumanToolRenderer, useFrontendTool, useHumanTool } from "./tool-hooks.js";
-export { turkish } from "./turkish.js";
 export { type SharedStateDetails, useSharedState } from "./use-shared-state.js";

@@ -5,7 +5,7 @@ import type { Fold } from "./folds.js";
 import { Icon } from "./icon.js";
 import { ItemView } from "./item-view.js";
 import { useStrings } from "./provider.js";
-import { fill } from "./strings.js";
+import { fillCount } from "./strings.js";
 
 interface FoldViewProps {
   fold: Fold;
@@ -19,7 +19,7 @@ export const FoldView = memo(function FoldView({ fold: { items }, imageOrigins }
     <>
       <Icon name="steps" />
       <span className="sc-line">
-        <span className="sc-name">{fill(strings.foldedCalls, titles.length.toLocaleString(strings.locale))}</span>
+        <span className="sc-name">{fillCount(strings, strings.foldedCalls, titles.length)}</span>
         {` · ${[...new Set(titles)].join(", ")}`}
       </span>
     </>

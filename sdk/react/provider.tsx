@@ -6,6 +6,8 @@ import { english, type Strings } from "./strings.js";
 
 export const OverlayContext = createContext<ChatOverlayClient | undefined>(undefined);
 export const StringsContext = createContext<Strings>(english);
+/** True while the words of the first language are being downloaded, and are blank. */
+export const AwaitsWordsContext = createContext(false);
 /** `Markdown` works outside a provider too, and there its code has no Copy button. */
 export const ComponentsContext = createContext<ChatComponents>({ CodeBlock: null });
 

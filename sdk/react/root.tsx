@@ -5,6 +5,7 @@ import { allowTranslation } from "../dom/translation.js";
 import { bubbleCss } from "./bubble-css.js";
 import { css } from "./css.js";
 import { useBrowserLayoutEffect } from "./layout-effect.js";
+import { useStrings } from "./provider.js";
 
 /** A ref for the outer element of a part that an app can use alone. */
 export function prepareRoot(element: Element | null): void {
@@ -20,6 +21,7 @@ interface KeyedRootProps extends HTMLAttributes<HTMLDivElement> {
 
 /** The outer element of a part in which a person types. No key gets out of it. */
 export function KeyedRoot({ element, className, ...rest }: KeyedRootProps): ReactNode {
+  const { locale, dir } = useStrings();
   const own = useRef<HTMLDivElement>(null);
   const root = element ?? own;
   useBrowserLayoutEffect(() => {
@@ -28,7 +30,16 @@ export function KeyedRoot({ element, className, ...rest }: KeyedRootProps): Reac
   }, [root]);
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: it hears the keys of the controls inside it
-    <div ref={root} className={`sc-root ${className}`} onKeyDown={keep} onKeyPress={keep} onKeyUp={keep} {...rest} />
+    <div
+      ref={root}
+      className={`sc-root ${className}`}
+      lang={locale}
+      dir={dir}
+      onKeyDown={keep}
+      onKeyPress={keep}
+      onKeyUp={keep}
+      {...rest}
+    />
   );
 }
 

@@ -1,7 +1,7 @@
 import { renderToStaticMarkup } from "react-dom/server";
 import { expect, test } from "vitest";
+import { chooseWords } from "./choose-words.js";
 import { ChatComposer, ChatOverlayProvider, createChatOverlay, english, turkish } from "./index.js";
-import { withEnglish } from "./strings.js";
 
 function composerWith(strings) {
   return renderToStaticMarkup(
@@ -15,7 +15,7 @@ test("each overlay has its own words, and those that it leaves out are English",
   expect(composerWith(turkish)).toContain('aria-label="Gönder"');
   expect(composerWith({ send: "Post" })).toMatch(/placeholder="Ask anything".*aria-label="Post"/);
   expect(composerWith(undefined)).toContain('aria-label="Send"');
-  expect(withEnglish({ callStatus: { failed: "Oh no" } }).words.callStatus).toEqual({
+  expect(chooseWords({ strings: { callStatus: { failed: "Oh no" } } }, "en").words.callStatus).toEqual({
     ...english.callStatus,
     failed: "Oh no",
   });
@@ -23,8 +23,8 @@ test("each overlay has its own words, and those that it leaves out are English",
 
 test("Turkish has each sentence, with a place for a name wherever English has one", () => {
   const placesIn = (words) =>
-    typeof words === "object"
+    typeof words === "object" && !words.other
       ? Object.fromEntries(Object.entries(words).map(([key, each]) => [key, placesIn(each)]))
-      : Boolean(words?.includes("{}"));
+      : Boolean((words?.other ?? words)?.includes("{}"));
   expect(placesIn(turkish)).toMatchObject(placesIn(english));
 });

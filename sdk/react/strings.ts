@@ -1,13 +1,16 @@
 import type { Cause, NoticeItem, ToolCallItem, ToolCallStatus } from "../client/state.js";
 import { englishPage } from "../page/words.js";
-import { englishBubble } from "./bubble-strings.js";
+import { bubbleStrings } from "./bubble-strings.js";
+
+/** A sentence about a number, in each form that `Intl.PluralRules` names for the language, or in one for all. */
+export type Plural = string | ({ other: string } & Partial<Record<Intl.LDMLPluralRule, string>>);
 
 /** Every word that the overlay shows or speaks. "{}" stands for a name, a reason or a time. */
 export const english = {
-  /** The language of these words, for screen readers and for times. By default, the page's and the browser's. */
+  /** The language of these words, for screen readers and for times. By default, the page's. */
   locale: undefined as string | undefined,
 
-  ...englishBubble,
+  ...bubbleStrings.en,
   close: "Close",
   reset: "New conversation",
   conversation: "Conversation",
@@ -119,7 +122,7 @@ export const english = {
   waitingCalls: "Waiting for you: {}",
   approveAll: "Approve all",
   denyAll: "Deny all",
-  foldedCalls: "{} steps done",
+  foldedCalls: { one: "{} step done", other: "{} steps done" } as Plural,
   notRun: {
     "new-message": "{} has not run yet, because a new message came first",
     "page-moved": "{} has not run yet, because the page changed",
@@ -201,32 +204,18 @@ export const english = {
 
 export type Strings = typeof english;
 
-/** Any of the strings. The rest stay English. */
+/** Any of the strings. The rest stay in the chat's language. */
 export type StringsOverride = { [Key in keyof Strings]?: Partial<Strings[Key]> };
 
-/** The app's words over the English ones. They may come from JSON, so whatever is not text is left out and named. */
-export function withEnglish(override: unknown, locale?: string): { words: Strings; mistakes: string[] } {
-  const mistakes: string[] = [];
-  function merge(base: unknown, given: unknown, path: string): unknown {
-    if (given == null) return base;
-    if (typeof given !== (typeof base === "object" ? "object" : "string") || Array.isArray(given)) {
-      mistakes.push(path);
-      return base;
-    }
-    if (typeof given === "string") return given;
-    const table = new Map(Object.entries(base as object));
-    for (const [key, each] of Object.entries(given)) table.set(key, merge(table.get(key), each, `${path}.${key}`));
-    return Object.fromEntries(table);
-  }
-  const words = { ...(merge(english, override, "strings") as Strings) };
-  try {
-    // Dates and numbers would throw on a tag such as "en_US".
-    [words.locale] = Intl.getCanonicalLocales((locale ?? words.locale) || []);
-  } catch {
-    words.locale = undefined;
-    mistakes.push("locale");
-  }
-  return { words, mistakes };
+export function isPlural(words: unknown): boolean {
+  return typeof Object(words).other === "string";
+}
+
+/** Puts a number in the form of a sentence that it needs. */
+export function fillCount({ locale }: Strings, plural: Plural, count: number): string {
+  const sentence =
+    typeof plural === "string" ? plural : (plural[new Intl.PluralRules(locale).select(count)] ?? plural.other);
+  return fill(sentence, count.toLocaleString(locale));
 }
 
 /** An error in the reader's language if its cause is known, and otherwise as the server put it. */

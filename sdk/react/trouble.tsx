@@ -22,7 +22,14 @@ export function Trouble({ text, isFloating, onRetry }: TroubleProps): ReactNode 
   const isOpen = useChatState((state) => state.isOpen);
   if (isFloating && !isOpen) return null;
   return (
-    <div ref={adoptBubbleCss} className="sc-root sc-trouble" role="alert" data-floating={isFloating || undefined}>
+    <div
+      ref={adoptBubbleCss}
+      className="sc-root sc-trouble"
+      lang={strings.locale}
+      dir={strings.dir}
+      role="alert"
+      data-floating={isFloating || undefined}
+    >
       <span>{text}</span>
       <div className="sc-buttons">
         {isFloating && (

@@ -15,7 +15,11 @@ export function embedRoutes(): [string, Route][] {
     "X-Content-Type-Options": "nosniff",
   };
   const optional = ["entities", "highlight", "maths", "page", "state"].map((name) => `embed-${name}.js`);
-  return ["embed.js", "embed-chat.js", ...optional].map((name) => [`/${name}`, assetRoute(name, headers)]);
+  const languages = ["turkish"].map((name) => `embed-${name}.js`);
+  return ["embed.js", "embed-chat.js", ...optional, ...languages].map((name) => [
+    `/${name}`,
+    assetRoute(name, headers),
+  ]);
 }
 
 /** Serves one file of the package's dist/ to anyone. It is read when it is first asked for. */

@@ -1,10 +1,10 @@
-import { turkishBubble } from "./bubble-strings.js";
-import type { Strings } from "./strings.js";
+import { bubbleStrings } from "../bubble-strings.js";
+import type { Strings } from "../strings.js";
 
 // No sentence puts a suffix on "{}", since its form would depend on the name's last vowel.
 export const turkish: Strings = {
   locale: "tr",
-  ...turkishBubble,
+  ...bubbleStrings.tr,
   close: "Kapat",
   reset: "Yeni sohbet",
   conversation: "Sohbet",
