@@ -11,6 +11,7 @@ import { type Append, type Store, type StoredEntry, StoreUnreachable, sizeOfAppe
 import { takeTurn } from "../turns.js";
 import { appendFromChange } from "./append.js";
 import { catchUpBytes, createLogReader, heavyLength, type LogReader } from "./log-reader.js";
+import { createRecentItems } from "./recent-items.js";
 
 /** Hears of each entry that this server has committed. */
 export type OnCommit = (change: Change, append: Append) => void;
@@ -71,6 +72,7 @@ export function createJournal(store: Store, report: Report, onCommit: OnCommit, 
     sizeOfAppend,
   );
   const sessions = new Map<string, Held>();
+  const recent = createRecentItems();
 
   function hold(id: string): Held {
     let held = sessions.get(id);
@@ -134,6 +136,7 @@ export function createJournal(store: Store, report: Report, onCommit: OnCommit, 
       const written = await (change.onlyStreams ? save(current, change) : saveInTurn(current, change));
       if (!written) continue;
       const { state, append } = written;
+      recent.follow(current, state, append);
       publish(held, state, change.erases ? undefined : change.entry);
       onCommit(change, append);
       return { state, result };
@@ -180,7 +183,7 @@ export function createJournal(store: Store, report: Report, onCommit: OnCommit, 
   });
 
   return {
-    ...createLogReader(store),
+    ...createLogReader(store, recent),
     read: (id) => inTurn(id, refresh),
     update: (id, decide) => inTurn(id, (held) => write(held, decide)),
     watch(id, listener) {

@@ -44,9 +44,11 @@ export async function readHistory({ journal, state }: Job, agent: Agent) {
   const history = () => historyOf([...stored, ...running].sort((a, b) => (a.item?.id ?? 0) - (b.item?.id ?? 0)));
   for await (const page of journal.pages(state, state.recap?.endId ?? 0)) {
     // Only a remote agent's latest state is sent, and each may be large.
-    for (const { details } of page.toReversed()) {
+    for (const [index, each] of [...page.entries()].reverse()) {
+      const { details } = each;
       if (!details?.remoteStep) continue;
-      if (hasRemoteState) details.remoteStep.stateJson = "";
+      const remoteStep = { ...details.remoteStep, stateJson: "" };
+      if (hasRemoteState) page[index] = { ...each, details: { ...details, remoteStep } };
       hasRemoteState = true;
     }
     // One of those may have been settled since the step began.
