@@ -79,7 +79,7 @@ export function createPageTools(options: PageControlOptions, closeChat: () => vo
     checkUsable(control);
     const untrustedName = references.get(ref)?.name;
     stopPointing();
-    highlight(control.element, touchMs);
+    stopPointing = highlight(control.element, touchMs);
     return { untrustedName, ...(await change(lines, control.element, maySubmit, () => act(control, lines))) };
   }
 
@@ -88,6 +88,8 @@ export function createPageTools(options: PageControlOptions, closeChat: () => vo
     /** Highlights what an approval is for, unless that has changed. Gives the function that stops. */
     show(ref: string): () => void {
       const control = find(ref, scan());
+      // A second ring would leave it unclear which is meant.
+      stopPointing();
       return control ? highlight(control.element) : () => {};
     },
     read(input: ReadInput): PageResult {

@@ -73,6 +73,12 @@ const texts = {
     Undone: "Undone: the change to Memory",
   },
   memories: { List: "What the assistant remembers Memory Clear Facts Wears size 42 Prefers email to calls" },
+  page: {
+    Click:
+      "Click needs your approval Click “Remove” (Chelsea boot) Details Deny Approve Ask each time Allow the rest of this request Add a reason",
+    Submit: "Click needs your approval Submit the form with “Pay now” Details Deny Approve Add a reason",
+    Done: "Done: Click “Remove” (Chelsea boot)",
+  },
   widgets: {
     Streaming: "Your order Chelsea boot €240 Cedar tr …",
     Complete: "Your order Chelsea boot €240 Cedar trees €35",

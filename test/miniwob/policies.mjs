@@ -64,16 +64,9 @@ async function fillByLabels(view) {
   await view.click(view.controls.at(-1));
 }
 
-async function email(view) {
-  const [sender] = view.asked(/email by (\w+)/);
-  const thread = view.find(new RegExp(`^${sender} `));
-  const [icon] = view.asked(/(trash|star) icon/);
-  if (icon) return view.click(view.find(`.${icon}`, `[${thread.ref}`));
-  await view.click(thread);
-  const [reply] = view.asked(/the text "(.*)"/);
-  await view.click(reply ? "Reply" : "Forward");
-  await view.fill(view.all("textbox")[0], reply ?? view.asked(/email to (\w+)/)[0]);
-  await view.click(/^#send/);
+function clickEmailIcon(view) {
+  const [sender, icon] = view.asked(/email by (\w+).* (trash|star) icon/);
+  return view.click(view.find(`.${icon}`, `clickable ${sender} `));
 }
 
 async function actOnPosts(view) {
@@ -124,9 +117,10 @@ export const policies = {
     answer(view, view.asked(/Select (.*) from/)[0].replaceAll(", ", "\n"), view.all("listbox")[0]),
   "click-tab": (view) => view.click(view.asked(/on (.*)\./)[0]),
   "click-tab-2": searchTabs,
-  "copy-paste": (view) => answer(view, view.all("textbox")[0].value),
+  "copy-paste": (view) => answer(view, view.find("#to-copy").value, "#answer-input"),
   "copy-paste-2": (view) => answer(view, view.all("textbox")[view.asked(/(\d)\w\w text/)[0] - 1].value),
-  "email-inbox": email,
+  "email-inbox-delete": clickEmailIcon,
+  "email-inbox-important": clickEmailIcon,
   "enter-date": (view) => {
     const [month, day, year] = view.asked(/(\d+)\/(\d+)\/(\d+)/);
     return answer(view, `${year}-${month}-${day}`, view.all("date")[0]);
