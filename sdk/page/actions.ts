@@ -3,7 +3,7 @@ import { sleep } from "../client/platform.js";
 import { ancestorsOf, isWithin } from "../dom/tree.js";
 import { type Control, isChecked, isRichText, isUnusable, listOf, optionsOf, submitterOf } from "./controls.js";
 import { conceals, isPrivate, isSecretField } from "./privacy.js";
-import { oneLine } from "./text.js";
+import { oneLine, visibleText } from "./text.js";
 
 const bubbling = { bubbles: true, cancelable: true, composed: true };
 const enter = { key: "Enter", code: "Enter", keyCode: 13, which: 13 };
@@ -31,7 +31,9 @@ export function click(control: Control, others: Control[]): void {
   const between = ancestorsOf(hit).filter((each) => each !== element && isWithin(each, element));
   const isOwn = (each: Element): boolean =>
     !conceals(each) && !each.matches("label, button, input") && !others.some((other) => other.element === each);
-  const target = hit && between.length > 0 && between.every(isOwn) ? hit : element;
+  // One of several parts, which happens to be in the middle, may do something of its own.
+  const isWhole = (part: Element): boolean => ["", visibleText(element, 100)].includes(visibleText(part, 100));
+  const target = hit && between.length > 0 && between.every(isOwn) && isWhole(hit) ? hit : element;
 
   const link = ancestorsOf(target)
     .find((each) => each.matches("a[href]"))

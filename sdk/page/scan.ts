@@ -116,8 +116,11 @@ export function scanPage(area: Area): Line[] {
 }
 
 function hasPointer(element: Element, { cursor }: CSSStyleDeclaration, around: Around): boolean {
-  const isInWidget = around.owner !== undefined && around.owner.placed.role !== "clickable";
-  return (cursor === "pointer" && around.cursor !== "pointer") || (!isInWidget && element.matches(around.pointers));
+  if (cursor === "pointer" && around.cursor !== "pointer") return true;
+  if (around.owner && around.owner.placed.role !== "clickable") return false;
+  // A list is no control, so its cursor is meant for each of its items.
+  const list = element.localName === "li" ? element.parentElement : null;
+  return [element, list].some((each) => each?.matches(around.pointers));
 }
 
 function markOf(element: Element, { isNaming }: Around): string {

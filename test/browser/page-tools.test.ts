@@ -17,7 +17,7 @@ test("the outline has text, tables and controls with their states, through shado
     <div><label><input type="checkbox" checked hidden> Drawn by the page</label></div>
     <div><select aria-label="Size"><option>S<option selected>M</select></div>
     <details><summary>More</summary>Folded</details>
-    <div class="icon">★</div>
+    <div class="icon">★</div><ul class="icon"><li>Mute<li>Block</ul>
     ${shadow(`<input aria-label="In a shadow"><button><slot></slot></button>`, "Slotted")}
     <iframe srcdoc="<input aria-label='In a frame'>"></iframe>`,
   );
@@ -31,6 +31,8 @@ test("the outline has text, tables and controls with their states, through shado
     '[combobox Size="M" of "S|M"]',
     "[button:collapsed More]",
     "[clickable ★]",
+    "[clickable Mute]",
+    "[clickable Block]",
     "[textbox In a shadow][button Slotted]",
     "[textbox In a frame]",
   ]);
