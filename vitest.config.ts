@@ -20,10 +20,14 @@ const browsers = "test/browsers/*.test.ts";
 const remoteAgents = "test/remote-agents/*.test.ts";
 const all = "{sdk,server,web,test}/**/*.test.{ts,tsx}";
 
-// Only for `make postgres-test`: the tests of stores and sessions again, and those that need a cluster.
+// Only for `make postgres-test`: the tests of stores, sessions and the console again, and those that need a cluster.
 const postgres = {
   name: "postgres",
-  include: ["server/store/{store,counters}.test.ts", "test/{console,session,storage,postgres}/*.test.ts"],
+  include: [
+    "server/store/{store,counters}.test.ts",
+    "test/{console,session,storage,postgres}/*.test.ts",
+    "test/browser/console*.test.ts",
+  ],
   exclude: ["test/storage/sqlite-disk.test.ts"],
   globalSetup: "test/postgres/setup.ts",
 };

@@ -7,6 +7,7 @@ export type { Authenticate, AuthenticateContext, Principal } from "./access/iden
 export type { Key, KeyAccess, KeyKind, Keys, NewKey } from "./access/keys.js";
 export type { Limits } from "./access/limiter.js";
 export type { ConsumeOptions, EventConsumer, EventHandler } from "./admin/consumer.js";
+export type { ModelPrice, Prices } from "./admin/prices.js";
 export type { UserExport, UserFile } from "./admin/users.js";
 export type {
   Agent,

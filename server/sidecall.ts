@@ -8,6 +8,7 @@ import { createRefusalLog, withRefusalLog } from "./access/refusal-log.js";
 import { createActivity } from "./admin/activity.js";
 import { consoleRoutes } from "./admin/console-routes.js";
 import type { ConsumeOptions, EventConsumer, EventHandler } from "./admin/consumer.js";
+import { checkPrices, type Prices } from "./admin/prices.js";
 import { adminRoutes } from "./admin/routes.js";
 import type { UserExport } from "./admin/users.js";
 import type { Agent } from "./agents/agent.js";
@@ -56,6 +57,8 @@ export interface SidecallOptions {
   onEvent?: OnEvent;
   /** False leaves "/console" under the prefix to the app. The admin services stay. */
   console?: boolean;
+  /** What your models cost, so that the console can show what was spent. */
+  prices?: Prices;
   /** Traces and metrics: `openTelemetry()` from "sidecall/otel". Without it, none are made. */
   telemetry?: Telemetry;
   /** Other protocols to speak, such as AG-UI. */
@@ -118,6 +121,7 @@ export function createSidecall(options: SidecallOptions): Sidecall {
   }
   checkLimits(options.limits ?? {});
   checkCors(options.cors);
+  checkPrices(options.prices);
   const addressOf = createAddressOf(options.trustedProxies);
   const endpoints = Object.assign(
     {},
@@ -132,7 +136,7 @@ export function createSidecall(options: SidecallOptions): Sidecall {
   store.ready().catch((error) => {
     if (!closing) report("The database is not ready", error);
   });
-  const activity = createActivity(store, report, clock, options.waitUntil);
+  const activity = createActivity(store, report, clock, options);
   const core = createCore({
     ...options,
     agents,

@@ -1,3 +1,5 @@
+import { timestampMs } from "@bufbuild/protobuf/wkt";
+import type { StepReport } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import type { Item } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { type ToolCall, ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf, isSettled } from "../../sdk/timeline/calls.js";
@@ -6,13 +8,17 @@ import type { Report } from "../diagnostics.js";
 import type { Change } from "../engine/change.js";
 import { endsRunInFailure, hasFailed } from "../engine/failures.js";
 import { detailsOf } from "../engine/state.js";
+import { reportIn } from "../engine/usage.js";
 import { happeningsOf } from "../runtime/announce.js";
 import type { Store } from "../store/store.js";
-import { hourMs, type Measure, type Tally } from "../store/tallies.js";
+import { type Measure, quarterMs, type Tally } from "../store/tallies.js";
 import { earliestStartOf, ownToolName } from "../telemetry/facts.js";
+import { costOf, currencyOf, type Prices } from "./prices.js";
 
 /** Counts what this server commits, for the charts. A crash loses the last second. */
 export interface Activity {
+  /** Of the costs. Empty if the app gives no prices. */
+  currency: string;
   note(change: Change): void;
   /** Stores what has been counted so far. */
   flush(): Promise<void>;
@@ -27,15 +33,15 @@ export function createActivity(
   store: Store,
   report: Report,
   clock: Clock,
-  waitUntil?: (work: Promise<unknown>) => void,
+  { waitUntil, prices }: { waitUntil?: (work: Promise<unknown>) => void; prices?: Prices },
 ): Activity {
   const pending = new Map<string, Tally>();
   const started = new Map<string, number>();
   let flushed = Promise.resolve();
 
-  function add({ now, state }: Change, measure: Measure, value: number, tool = ""): void {
+  function add({ now, state }: Change, measure: Measure, value: number, { tool = "", time = now } = {}): void {
     const { tenantId = "", agent = "" } = state.identity ?? {};
-    const about = { hour: Math.floor(now / hourMs), tenantId, agent, measure, tool };
+    const about = { time: time - (time % quarterMs), tenantId, agent, measure, tool };
     const key = JSON.stringify(about);
     const isFirst = pending.size === 0;
     const { count = 0, total = 0, highest = 0 } = pending.get(key) ?? {};
@@ -53,11 +59,23 @@ export function createActivity(
     if (!isSettled(call) || call.form) return;
     const startTime = started.get(call.callId) ?? earliestStartOf(item, call);
     started.delete(call.callId);
-    const tool = ownToolName(change, item, call);
-    if (hasFailed(call)) add(change, "failedCall", 1, tool);
+    // By when the call was made, as in the search index, so that a figure and its sessions agree.
+    const about = { tool: ownToolName(change, item, call), time: item.createTime && timestampMs(item.createTime) };
+    add(change, "call", 1, about);
+    if (hasFailed(call)) add(change, "failedCall", 1, about);
     const ran =
       call.state === ToolCallState.SUCCEEDED || (hasFailed(call) && detailsOf(change.state, item.id)?.attempts);
-    if (ran && call.mode !== ToolMode.HUMAN) add(change, "callMs", Math.max(0, change.now - startTime), tool);
+    if (ran && call.mode !== ToolMode.HUMAN) add(change, "callMs", Math.max(0, change.now - startTime), about);
+  }
+
+  function noteRequest(change: Change, request: StepReport): void {
+    add(change, "inputTokens", request.inputTokens);
+    add(change, "outputTokens", request.outputTokens);
+    if (request.cachedInputTokens) add(change, "cachedInputTokens", request.cachedInputTokens);
+    // Nobody waits for the first token of a helper call.
+    if (request.firstTokenMs && !request.purpose) add(change, "firstTokenMs", request.firstTokenMs);
+    const cost = costOf(prices, request);
+    if (cost !== undefined) add(change, "cost", cost);
   }
 
   function flush(): Promise<void> {
@@ -70,12 +88,11 @@ export function createActivity(
   }
 
   return {
+    currency: currencyOf(prices),
     note(change) {
+      const request = reportIn(change.entry);
+      if (request) noteRequest(change, request);
       for (const happening of happeningsOf(change)) {
-        if (happening.type === "usage") {
-          add(change, "inputTokens", happening.inputTokens);
-          add(change, "outputTokens", happening.outputTokens);
-        }
         if (happening.type !== "item") continue;
         if (endsRunInFailure(happening.item)) add(change, "failedRun", 1);
         const call = callOf(happening.item);

@@ -22,7 +22,7 @@ import { type Admin, reach, reachedSession } from "./admin.js";
 const recordsInMessage = 500;
 
 export async function findSessions(admin: Admin, request: FindSessionsRequest) {
-  const { tenantId, agent, userId, state } = request;
+  const { tenantId, agent, userId, state, tool, otherTool, failedTool, failedRun, errorId, usedModel } = request;
   for (const [field, name] of Object.entries({ tenant_id: tenantId ?? "", agent, user_id: userId })) {
     checkName(field, name);
   }
@@ -32,8 +32,8 @@ export async function findSessions(admin: Admin, request: FindSessionsRequest) {
     userId: userId || undefined,
     runState: state || undefined,
     clues: cluesOf(request),
-    // A subagent's calls and failures are in its own session.
-    withChildren: Boolean(request.tool || request.failedTool || request.failedRun || request.errorId),
+    // A subagent's steps, calls and failures are in its own session.
+    withChildren: [tool, otherTool, failedTool, failedRun, errorId, usedModel].some(Boolean),
   };
   const { listings, nextPageToken } = await pageOfListings(admin.runtime.store, filter, request);
   const sessions = listings.map(({ summary, userId, tenantId, rating }) => ({ summary, userId, tenantId, rating }));
@@ -41,13 +41,15 @@ export async function findSessions(admin: Admin, request: FindSessionsRequest) {
 }
 
 function cluesOf(request: FindSessionsRequest): Clue[] {
-  const { query, tool, failedTool, failedRun, errorId, rating, startTime, endTime } = request;
+  const { query, tool, otherTool, failedTool, failedRun, errorId, usedModel, rating, startTime, endTime } = request;
   const period = { since: startTime && timestampMs(startTime), before: endTime && timestampMs(endTime) };
   const facts = [
     errorId && termOfFact("error", errorId.trim().toLowerCase()),
     failedTool && termOfFact("failedTool", tool),
     tool && !failedTool && termOfFact("tool", tool),
+    otherTool && termOfFact(failedTool ? "failedOtherTool" : "otherTool"),
     failedRun && termOfFact("failedRun"),
+    usedModel && termOfFact("step"),
     rating && termOfFact("rating", rating),
   ];
   return [

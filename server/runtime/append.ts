@@ -50,7 +50,7 @@ export function appendFromChange(before: SessionState, change: Change) {
     finishedItems: finished.map((each) => ({ id: each.item?.id ?? 0, bytes: toBinary(StoredItemSchema, each) })),
   };
   append.events = eventRowsOf(change);
-  if (!erases) append.searchRows = searchRowsOf(finished);
+  if (!erases) append.searchRows = searchRowsOf(state, finished);
   if (state.title !== before.title) append.searchRows?.push(titleRowOf(state.title));
   if (change.userGrant && state.identity) {
     const { userId, tenantId } = state.identity;

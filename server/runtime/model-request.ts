@@ -42,7 +42,7 @@ interface MeteredRequest
 }
 
 /** Charges what `send` uses to the user's limits, and notes it in the session. */
-export async function meterRequest<Finish extends Pick<FinishPart, "usage">>(
+export async function meterRequest<Finish extends Pick<FinishPart, "usage"> & { firstTokenMs?: number }>(
   job: Job,
   request: MeteredRequest,
   reader: AnswerReader,
@@ -76,7 +76,7 @@ export async function meterRequest<Finish extends Pick<FinishPart, "usage">>(
   const usage = usageOf(finish, inputEstimate, Math.ceil(reader.length / bytesInToken));
   // The next request must find the room that this one did not use.
   await adjust(usage.inputTokens + usage.outputTokens - estimate);
-  return { finish, report: create(StepReportSchema, { ...about, ...usage }) };
+  return { finish, report: create(StepReportSchema, { ...about, ...usage, firstTokenMs: finish.firstTokenMs }) };
 }
 
 function isHeavy(prompt: CallOptions["prompt"], tokens: number): boolean {

@@ -1,7 +1,9 @@
 import { timestampMs } from "@bufbuild/protobuf/wkt";
-import type { StoredItem } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import type { ItemDetails, StoredItem } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import type { Item } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { endsRunInFailure, hasFailed } from "../engine/failures.js";
+import { isOwnTool } from "../engine/own-tool.js";
+import type { SessionState } from "../engine/state.js";
 import type { SearchRow } from "../store/search.js";
 import { termOfFact, termsOfText } from "../store/search-terms.js";
 import type { Services } from "./job.js";
@@ -11,13 +13,13 @@ const termsInItem = 3_000;
 const charactersInItem = 128 * 1024;
 const sessionsAtOnce = 200;
 
-export function searchRowsOf(finished: readonly StoredItem[]): SearchRow[] {
+export function searchRowsOf(state: SessionState, finished: readonly StoredItem[]): SearchRow[] {
   return finished.flatMap(({ item, details }) => {
     if (!item) return [];
     // Only what masking never hides: what a tool has made may quote a sensitive payload.
     const message = item.content.case === "message" && !details?.ownerItemId ? item.content.value : undefined;
     const text = message ? [...message.attachments.map(({ name }) => name), message.text].join(" ") : "";
-    const terms = [...factsOf(item), ...termsOfText(text.slice(0, charactersInItem), termsInItem)];
+    const terms = [...factsOf(state, item, details), ...termsOfText(text.slice(0, charactersInItem), termsInItem)];
     const time = item.createTime ? timestampMs(item.createTime) : 0;
     return message || terms.length > 0 || item.stepId > 0 ? [rowOf(item.id, time, terms)] : [];
   });
@@ -31,16 +33,24 @@ function rowOf(itemId: number, time: number, terms: string[]): SearchRow {
   return { itemId, time, terms: ` ${terms.join(" ")} ` };
 }
 
-function* factsOf(item: Item): Generator<string> {
+function* factsOf(state: SessionState, item: Item, details: ItemDetails | undefined): Generator<string> {
   const { content, feedback, child } = item;
   if (feedback?.rating) yield termOfFact("rating", feedback.rating);
   if (endsRunInFailure(item)) yield termOfFact("failedRun");
   if (content.case === "notice" && content.value.errorId) yield termOfFact("error", content.value.errorId);
-  // A subagent's call is found in its own session.
-  if (content.case !== "toolCall" || child) return;
+  // What a subagent did is found in its own session.
+  if (child) return;
+  if (item.stepId > 0) yield termOfFact("step");
+  // A tool's question has the tool's name, and is no call of it.
+  if (content.case !== "toolCall" || content.value.form) return;
   const { name, reason } = content.value;
+  const isFailure = hasFailed(content.value);
   yield termOfFact("tool", name);
-  if (hasFailed(content.value)) yield* [termOfFact("failedTool", name), termOfFact("failedTool")];
+  if (isFailure) yield* [termOfFact("failedTool", name), termOfFact("failedTool")];
+  if (!isOwnTool(state, details, content.value)) {
+    yield termOfFact("otherTool");
+    if (isFailure) yield termOfFact("failedOtherTool");
+  }
   const errorId = /\(error ([0-9a-f]{12})\)/.exec(reason)?.[1];
   if (errorId) yield termOfFact("error", errorId);
 }
@@ -52,7 +62,7 @@ export async function indexOldSessions({ store, journal }: Services): Promise<bo
     const state = await journal.read(id);
     await store.addSearchRow(id, titleRowOf(state.title));
     for await (const items of journal.pages(state, 0)) {
-      for (const item of items) for (const row of searchRowsOf([item])) await store.addSearchRow(id, row);
+      for (const item of items) for (const row of searchRowsOf(state, [item])) await store.addSearchRow(id, row);
     }
   }
   await store.noteIndexed(ids.at(-1));

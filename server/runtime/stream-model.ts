@@ -10,14 +10,16 @@ export type AnswerReader = Pick<Recorder, "record" | "length" | "hasBegun">;
 const longestPingingMs = 15 * 60_000;
 
 /** Makes one request, and records its answer for as long as that shows signs of life. */
-export function streamModel(
+export async function streamModel(
   job: Job,
   model: LanguageModel,
   options: Omit<CallOptions, "abortSignal">,
   recorder: AnswerReader,
   purpose?: string,
-): Promise<FinishPart> {
+): Promise<FinishPart & { firstTokenMs?: number }> {
   const { state, signal, observer, clock } = job;
+  const startTime = clock.elapsed();
+  let firstTokenMs: number | undefined;
   const send = (onFirstOutput?: () => void): Promise<FinishPart> => {
     const deadline = deadlineOf(job);
     let pingingSince: number | undefined;
@@ -30,12 +32,15 @@ export function streamModel(
       } else if (recorder.record(part)) {
         pingingSince = undefined;
         deadline.extend();
+        if (firstTokenMs !== undefined) return;
+        // At least 1, since 0 is stored as "not measured".
+        firstTokenMs = Math.max(1, Math.round(clock.elapsed() - startTime));
         onFirstOutput?.();
-        onFirstOutput = undefined;
       }
     });
   };
-  return observer ? observer.modelRequest({ state, model, options, purpose, signal }, send) : send();
+  const finish = await (observer ? observer.modelRequest({ state, model, options, purpose, signal }, send) : send());
+  return { ...finish, firstTokenMs };
 }
 
 function textOf({ type, feature, setting, details, message }: Warning): string {

@@ -50,7 +50,7 @@ export function termsOfQuery(query: string): Term[] {
   return [...new Map([...termsIn(query, true)].map((term) => [term.text, term])).values()];
 }
 
-type Fact = "tool" | "failedTool" | "failedRun" | "error" | "rating";
+type Fact = "step" | "tool" | "failedTool" | "otherTool" | "failedOtherTool" | "failedRun" | "error" | "rating";
 
 /** Stands for something that happened. No text gives such a term, since "§" is no letter. */
 export function termOfFact(fact: Fact, value: string | number = ""): string {

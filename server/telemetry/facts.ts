@@ -1,18 +1,15 @@
 import { timestampMs } from "@bufbuild/protobuf/wkt";
 import type { Item } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import { type ToolCall, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
+import type { ToolCall } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import type { Change } from "../engine/change.js";
+import { isOwnTool } from "../engine/own-tool.js";
 import { detailsOf } from "../engine/state.js";
 
 // What the console's charts and the traces must agree on.
 
 /** The name of a tool of the agent's own. Any other is text from a page or the model, so it is left out of sums. */
-export function ownToolName({ state }: Change, { id }: Item, { name, mode }: ToolCall): string {
-  const policy = detailsOf(state, id)?.policy;
-  const byPage = policy
-    ? policy.declaredByPage
-    : state.page?.manifest?.tools.find((tool) => tool.name === name)?.declaration;
-  return mode === ToolMode.UNSPECIFIED || byPage ? "" : name;
+export function ownToolName({ state }: Change, { id }: Item, call: ToolCall): string {
+  return isOwnTool(state, detailsOf(state, id), call) ? call.name : "";
 }
 
 /** For a call whose start this server did not see: when it was approved, or else written. */

@@ -180,8 +180,8 @@ test("agents, activity and keys show, masked and accessible, and a revoked token
   await link(page, "Agents").click();
   await expectText(page.getByRole("row").nth(1)).toMatch(/vault.*backend.*sensitive.*always/s);
   await link(page, "Activity").click();
-  await page.getByRole("img", { name: "Tokens, in 2 model steps" }).waitFor();
-  await expectCount(page.getByRole("img", { name: "Mean tool latency" }).locator("circle")).toBe(1);
+  await page.getByText("in 2 requests").waitFor();
+  await expectCount(page.getByRole("figure", { name: "Mean tool latency" }).getByRole("link")).toBe(1);
   await expectAccessible();
 
   await link(page, "Keys").click();

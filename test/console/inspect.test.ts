@@ -218,8 +218,8 @@ test("tokens, errors and tool latency add up by period, across restarts, and lap
       inputTokens: 200,
       failedRuns: 2,
       tools: [
-        { name: "", failedCalls: 1, timedCalls: 0 },
-        { name: "broken", failedCalls: 2, timedCalls: 2 },
+        { name: "", calls: 1, failedCalls: 1, timedCalls: 0 },
+        { name: "broken", calls: 2, failedCalls: 2, timedCalls: 2 },
       ],
     },
   ]);

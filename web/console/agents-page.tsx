@@ -6,6 +6,9 @@ import { Badge, Fold, Json, Table, When } from "./parts.js";
 import { hrefOf, type Route } from "./route.js";
 import { useLoaded } from "./use-loaded.js";
 
+/** Only a deploy changes them. */
+const refreshMs = 15_000;
+
 export function AgentsPage({ query: { id } }: Route): ReactNode {
   return (
     <>
@@ -19,7 +22,7 @@ export function AgentsPage({ query: { id } }: Route): ReactNode {
         )}
         . Only code can change them.
       </p>
-      <When loaded={useLoaded(inspect.listAgents, { sessionId: id })}>
+      <When loaded={useLoaded(inspect.listAgents, { sessionId: id }, refreshMs)}>
         {({ agents }) =>
           agents.length === 0 ? (
             <p>That session's agent no longer exists.</p>

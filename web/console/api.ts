@@ -55,6 +55,8 @@ export function messageOf(error: unknown): string {
   const { code, rawMessage } = ConnectError.from(error);
   if (isCutOff(error)) return "The server cannot be reached.";
   if (code === Code.DeadlineExceeded) return "The server is taking too long to answer.";
+  const access = code === Code.PermissionDenied && /the access "(\w+)"/.exec(rawMessage)?.[1];
+  if (access) return `This token may only ${access === "reply" ? "read and reply" : access}.`;
   if (code === Code.NotFound && rawMessage.startsWith("session_id"))
     return "There is no such session. It may have been deleted, or belong to another tenant.";
   return `${rawMessage.replace(/^[a-z](?![a-z]*[_.])/, (first) => first.toUpperCase()).replace(/\.$/, "")}.`;

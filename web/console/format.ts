@@ -14,12 +14,36 @@ export function dateAndTime(time: Timestamp | undefined): string {
   return time ? timestampDate(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" }) : "";
 }
 
+/** For lists. It leaves out the seconds, and the year if that is this one. */
+export function shortTime(time: Timestamp | undefined): string {
+  if (!time) return "";
+  const date = timestampDate(time);
+  const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+  return date.toLocaleString(undefined, { year, month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
+}
+
 export function timeOfDay(time: Timestamp | undefined): string {
   return time ? timestampDate(time).toLocaleTimeString(undefined, { hourCycle: "h23" }) : "";
 }
 
 export function count(value: number): string {
-  return value.toLocaleString(undefined, { notation: value < 10_000 ? "standard" : "compact" });
+  return value < 10_000
+    ? exact(value)
+    : value.toLocaleString(undefined, { notation: "compact", maximumSignificantDigits: 3 });
+}
+
+export function exact(value: number): string {
+  return value.toLocaleString();
+}
+
+export function share(part: number, whole: number): string {
+  return (part / whole).toLocaleString(undefined, { style: "percent", maximumSignificantDigits: 2 });
+}
+
+/** A sum under one cent keeps its first digits. */
+export function money(value: number, currency: string): string {
+  const digits = value > 0 && value < 0.01 ? { maximumSignificantDigits: 2 } : {};
+  return value.toLocaleString(undefined, { style: "currency", currency, ...digits });
 }
 
 export function duration(ms: number): string {

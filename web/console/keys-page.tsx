@@ -1,11 +1,12 @@
+import type { CallOptions } from "@connectrpc/connect";
 import { type ReactNode, useState } from "react";
-import { type Key, KeyKind } from "sidecall/protocol";
-import { credentials, keys, messageOf } from "./api.js";
-import { choicesOf, dateAndTime, wordsOf } from "./format.js";
+import { type CreateKeyResponse, type Key, KeyKind } from "sidecall/protocol";
+import { credentials, keys } from "./api.js";
+import { choicesOf, dateAndTime, shortTime, wordsOf } from "./format.js";
 import { Badge, Menu, onSubmit, Problem, Table, When } from "./parts.js";
-import { useLoaded } from "./use-loaded.js";
+import { listRefreshMs, useAction, useLoaded } from "./use-loaded.js";
 
-async function listAll(_changes: number, options: { signal: AbortSignal }): Promise<Key[]> {
+async function listAll(_request: null, options: CallOptions): Promise<Key[]> {
   const all: Key[] = [];
   let pageToken = "";
   do {
@@ -17,59 +18,80 @@ async function listAll(_changes: number, options: { signal: AbortSignal }): Prom
 }
 
 export function KeysPage(): ReactNode {
-  const [changes, setChanges] = useState(0);
-  const [problem, setProblem] = useState<string>();
-  const [token, setToken] = useState<string>();
+  const loaded = useLoaded(listAll, null, listRefreshMs);
+  const action = useAction();
+  const [made, setMade] = useState<CreateKeyResponse>();
 
-  async function change(work: Promise<unknown>): Promise<void> {
-    setProblem(await work.then(() => undefined, messageOf));
-    setChanges((before) => before + 1);
-  }
+  /** A token stays only until the next change, so that it is never taken for that change's. */
+  const change = (work: () => Promise<unknown>): Promise<void> =>
+    action.run(() => {
+      setMade(undefined);
+      return work().finally(loaded.reload);
+    });
 
   function revoke({ id }: Key): void {
     const own = credentials.getState().token.startsWith(id) ? " You are signed in with it." : "";
-    if (confirm(`Revoke ${id} for good?${own}`)) void change(keys.revokeKey({ keyId: id }));
+    if (confirm(`Revoke ${id} for good?${own}`)) void change(() => keys.revokeKey({ keyId: id }));
   }
 
   return (
     <>
       <h1>Keys</h1>
-      <NewKey create={(key) => change(keys.createKey({ key }).then((made) => setToken(made.token)))} />
-      <Problem text={problem} />
-      {token && (
-        <p className="card padded" role="status">
-          Copy this token now. It cannot be read again: <code className="token">{token}</code>
-        </p>
-      )}
-      <When loaded={useLoaded(listAll, changes)}>
+      <When loaded={loaded}>
         {(all) => (
-          <div className="card">
-            <Table heads={["Key", "Kind", "Tenant", "Reaches", "Created", "State"]} empty="There are no keys.">
-              {all.map((key) => (
-                <tr key={key.id}>
-                  <td>
-                    <code>{key.id}</code> {key.name}
-                  </td>
-                  <td>{wordsOf(KeyKind, key.kind)}</td>
-                  <td>{key.tenantId}</td>
-                  <td className="wide">{reachOf(key)}</td>
-                  <td className="muted">{dateAndTime(key.createTime)}</td>
-                  <td>
-                    {key.revokeTime ? (
-                      <Badge>revoked</Badge>
-                    ) : (
-                      <button type="button" aria-label={`Revoke ${key.id}`} onClick={() => revoke(key)}>
-                        Revoke
-                      </button>
-                    )}
-                  </td>
-                </tr>
-              ))}
-            </Table>
-          </div>
+          <>
+            <NewKey isBusy={action.isBusy} create={(key) => change(() => keys.createKey({ key }).then(setMade))} />
+            <Problem text={action.error} />
+            {made && <NewToken made={made} />}
+            <div className="card stacks">
+              <Table heads={["Key", "Kind", "Tenant", "Reaches", "Created", "State"]} empty="There are no keys.">
+                {all.map((key) => (
+                  <tr key={key.id}>
+                    <td className="wide">
+                      <code>{key.id}</code> <bdi>{key.name}</bdi>
+                    </td>
+                    <td>{wordsOf(KeyKind, key.kind)}</td>
+                    <td>{key.tenantId && <span className="id">{key.tenantId}</span>}</td>
+                    <td>
+                      <span className="id">{reachOf(key)}</span>
+                    </td>
+                    <td className="muted" title={dateAndTime(key.createTime)}>
+                      {shortTime(key.createTime)}
+                    </td>
+                    <td>
+                      {key.revokeTime ? (
+                        <Badge>revoked</Badge>
+                      ) : (
+                        <button
+                          type="button"
+                          aria-label={`Revoke ${key.id}`}
+                          disabled={action.isBusy}
+                          onClick={() => revoke(key)}
+                        >
+                          Revoke
+                        </button>
+                      )}
+                    </td>
+                  </tr>
+                ))}
+              </Table>
+            </div>
+          </>
         )}
       </When>
     </>
+  );
+}
+
+/** So that a second press of Enter makes no second key. */
+const takeFocus = (element: HTMLElement | null): void => element?.focus();
+
+function NewToken({ made: { key, token } }: { made: CreateKeyResponse }): ReactNode {
+  return (
+    <p className="note" role="status" tabIndex={-1} ref={takeFocus}>
+      Copy the token of <bdi>{key?.name || "the new key"}</bdi> now. It cannot be read again:{" "}
+      <code className="token">{token}</code>
+    </p>
   );
 }
 
@@ -84,13 +106,11 @@ type KeyFields = Partial<Pick<Key, "kind" | "name" | "tenantId" | "agents" | "or
 
 const accessChoices = Object.entries({ "": "everything", read: "read", reply: "read and reply" });
 
-function NewKey({ create }: { create(key: KeyFields): Promise<void> }): ReactNode {
+function NewKey({ isBusy, create }: { isBusy: boolean; create(key: KeyFields): Promise<void> }): ReactNode {
   const [kind, setKind] = useState(KeyKind.PUBLISHABLE);
   const [access, setAccess] = useState("");
-  const [isBusy, setBusy] = useState(false);
   const listOf = (text = ""): string[] => text.split(/[\s,]+/).filter(Boolean);
   const submit = onSubmit(({ name, tenantId, agents, origins }) => {
-    setBusy(true);
     void create({
       kind,
       name,
@@ -98,7 +118,7 @@ function NewKey({ create }: { create(key: KeyFields): Promise<void> }): ReactNod
       agents: listOf(agents),
       origins: listOf(origins),
       access: kind === KeyKind.MANAGEMENT ? access : "",
-    }).then(() => setBusy(false));
+    });
   });
   const field = (label: string, name: string, placeholder: string): ReactNode => (
     <label>
@@ -122,7 +142,13 @@ function NewKey({ create }: { create(key: KeyFields): Promise<void> }): ReactNod
       {field("Tenant", "tenantId", "Optional")}
       {kind !== KeyKind.MANAGEMENT && field("Agents", "agents", isForPages ? "With commas between" : "All")}
       {isForPages && field("Origins", "origins", "https://shop.example")}
-      <button type="submit" className="primary" disabled={isBusy}>
+      {/* A key can be made between the two halves of a double click. */}
+      <button
+        type="submit"
+        className="primary"
+        aria-disabled={isBusy}
+        onClick={(event) => event.detail > 1 && event.preventDefault()}
+      >
         Create key
       </button>
     </form>

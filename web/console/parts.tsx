@@ -1,4 +1,5 @@
 import { type FormEvent, type ReactNode, useState } from "react";
+import type { AgentInfo } from "sidecall/protocol";
 import { inspect } from "./api.js";
 import { type Loaded, useLoaded } from "./use-loaded.js";
 
@@ -12,8 +13,9 @@ export function Problem({ text }: { text: string | undefined }): ReactNode {
 
 /** What was loaded stays on screen through a fault, under a warning. */
 export function When<Value>({ loaded, children }: { loaded: Loaded<Value>; children(value: Value): ReactNode }) {
-  const { value, error } = loaded;
-  if (value === undefined) return error ? <Problem text={error} /> : <p className="muted">Loading…</p>;
+  const { value, error, isRetrying } = loaded;
+  if (value === undefined && !error) return <p className="muted">Loading…</p>;
+  if (value === undefined) return <Problem text={isRetrying ? `${error} Trying again…` : error} />;
   return (
     <>
       <Problem text={error && `${error} This may be out of date. Trying again…`} />
@@ -90,8 +92,13 @@ export function Menu({ label, value = "", choices, onChange }: MenuProps): React
 
 export const any: [string, string] = ["", "any"];
 
+/** None until they have loaded. */
+export function useAgents(): AgentInfo[] {
+  return useLoaded(inspect.listAgents, {}).value?.agents ?? [];
+}
+
 export function AgentMenu(props: Pick<MenuProps, "value" | "onChange">): ReactNode {
-  const agents = useLoaded(inspect.listAgents, {}).value?.agents ?? [];
+  const agents = useAgents();
   return <Menu label="Agent" choices={[any, ...agents.map(({ name }): [string, string] => [name, name])]} {...props} />;
 }
 

@@ -12,10 +12,14 @@ function onHashChange(listener: () => void): () => void {
   return () => window.removeEventListener("hashchange", listener);
 }
 
-export function useRoute(): Route {
-  const [page, query] = useSyncExternalStore(onHashChange, () => location.hash.slice(1)).split(/\?(.*)/);
+function routeOf(hash: string): Route {
+  const [page, query] = hash.slice(1).split(/\?(.*)/);
   const given = [...new URLSearchParams(query)].filter(([, value]) => value);
   return { page: page || "sessions", query: Object.fromEntries(given) };
+}
+
+export function useRoute(): Route {
+  return routeOf(useSyncExternalStore(onHashChange, () => location.hash));
 }
 
 export function hrefOf(page: string, query: Route["query"] = {}): string {
@@ -25,4 +29,12 @@ export function hrefOf(page: string, query: Route["query"] = {}): string {
 
 export function go(page: string, query: Route["query"]): void {
   location.hash = hrefOf(page, query);
+}
+
+/** Changes some filters of the page that shows, and starts its list from the top. */
+export function amend(changed: Route["query"], { replace = false } = {}): void {
+  const { page, query } = routeOf(location.hash);
+  location[replace ? "replace" : "assign"](hrefOf(page, { ...query, from: "", ...changed }));
+  // The browser's own event comes later, and a checkbox would spring back until then.
+  window.dispatchEvent(new HashChangeEvent("hashchange"));
 }

@@ -15,6 +15,8 @@ export function findRequestOf(query: Route["query"]): FindSessionsRequest {
     tool: query.tool,
     failedTool: Boolean(query.failedTool),
     failedRun: Boolean(query.failedRun),
+    otherTool: Boolean(query.otherTool),
+    usedModel: Boolean(query.usedModel),
     errorId: query.error,
     startTime: timestampOf(query.since),
     endTime: timestampOf(query.before),

@@ -1,100 +1,158 @@
 import type { CallOptions } from "@connectrpc/connect";
 import type { ReactNode } from "react";
-import { type FoundSession, Rating, RunState } from "sidecall/protocol";
+import { type FindSessionsResponse, type FoundSession, Rating, RunState } from "sidecall/protocol";
 import { inspect } from "./api.js";
-import { choicesOf, dateAndTime, wordsOf } from "./format.js";
-import { AgentMenu, any, Badge, Menu, onSubmit, Table, When } from "./parts.js";
-import { go, hrefOf, type Route } from "./route.js";
+import { Check, Field, Period, TenantField } from "./filters.js";
+import { choicesOf, dateAndTime, shortTime, wordsOf } from "./format.js";
+import { AgentMenu, any, Badge, Menu, Table, useAgents, When } from "./parts.js";
+import { amend, hrefOf, type Route } from "./route.js";
 import { findRequestOf } from "./session-filter.js";
 import { listRefreshMs, useLoaded } from "./use-loaded.js";
 
 const findSessions = (query: Route["query"], options: CallOptions) =>
   inspect.findSessions(findRequestOf(query), options);
 
+const sessionId = /^[0-9a-f]{32}$/;
+
+/** Filters that only a link sets. Each shows for as long as it applies. */
+const linkedFilters = {
+  usedModel: "A model answered",
+  otherTool: "A page's own or unknown tool was called",
+  noTenant: "No tenant",
+};
+
 export function SessionsPage({ query }: Route): ReactNode {
-  const { from, ...filters } = query;
-  const { agent, user, state, feedback } = filters;
-  const filter = (changed: Route["query"]): void => go("sessions", { ...filters, ...changed });
   const found = useLoaded(findSessions, query, listRefreshMs);
-  const search = onSubmit(({ user, id }) => (id ? go("session", { id }) : filter({ user })));
   return (
     <>
-      <h1>Sessions</h1>
-      <form className="filters" onSubmit={search}>
-        <AgentMenu value={agent} onChange={(agent) => filter({ agent })} />
-        <Menu
-          label="State"
-          value={state}
-          choices={[any, ...choicesOf(RunState)]}
-          onChange={(state) => filter({ state })}
-        />
-        <Menu
-          label="Feedback"
-          value={feedback}
-          choices={[any, ...choicesOf(Rating)]}
-          onChange={(feedback) => filter({ feedback })}
-        />
-        <label>
-          User
-          <input key={user} name="user" type="search" defaultValue={user} placeholder="A whole user id" />
-        </label>
-        <label>
-          Session
-          <input name="id" type="search" placeholder="Its id" />
-        </label>
-        <button type="submit">Search</button>
-      </form>
-      <When loaded={found}>
-        {({ sessions, nextPageToken }) => (
-          <>
-            <div className="card">
-              <Table heads={["Title", "Agent", "User", "State", "Feedback", "Updated"]} empty="No session matches.">
-                {sessions.map((session) => (
-                  <SessionRow key={session.summary?.id} {...session} />
-                ))}
-              </Table>
-            </div>
-            <nav className="pager" aria-label="Pages">
-              {from && <a href={hrefOf("sessions", filters)}>Newest</a>}
-              {nextPageToken && <a href={hrefOf("sessions", { ...filters, from: nextPageToken })}>Older</a>}
-            </nav>
-          </>
-        )}
-      </When>
+      <div className="heading">
+        <h1>Sessions</h1>
+      </div>
+      <Filters query={query} />
+      {sessionId.test(query.q ?? "") && (
+        <p className="card padded">
+          <a href={hrefOf("session", { id: query.q })}>Open the session with this id</a>
+        </p>
+      )}
+      <When loaded={found}>{(page) => <Results page={page} query={query} />}</When>
     </>
   );
 }
 
-function SessionRow({ summary, userId, tenantId, rating }: FoundSession): ReactNode {
+function Filters({ query }: Pick<Route, "query">): ReactNode {
+  const tools = new Set(useAgents().flatMap(({ tools }) => tools.map(({ name }) => name)));
+  const field = (label: string, name: string, placeholder = "Any", list?: string): ReactNode => (
+    <Field {...{ label, placeholder, list }} value={query[name]} changeOf={(text) => ({ [name]: text })} />
+  );
+  const menu = (label: string, name: string, names: Record<number, string>): ReactNode => (
+    <Menu
+      label={label}
+      value={query[name]}
+      choices={[any, ...choicesOf(names)]}
+      onChange={(value) => amend({ [name]: value })}
+    />
+  );
+  return (
+    <search className="finder card padded">
+      <div className="words">{field("Search", "q", "Words from a conversation, or a session's id")}</div>
+      <Period query={query} />
+      <AgentMenu value={query.agent} onChange={(agent) => amend({ agent })} />
+      {menu("State", "state", RunState)}
+      {menu("Feedback", "feedback", Rating)}
+      {field("User", "user")}
+      <TenantField value={query.tenant} />
+      {field("Tool", "tool", "Any", "tools")}
+      {field("Error id", "error")}
+      <datalist id="tools">
+        {[...tools].sort().map((name) => (
+          <option key={name} value={name} />
+        ))}
+      </datalist>
+      <div className="checks">
+        <Check
+          label={query.tool || query.otherTool ? "That tool failed" : "A tool failed"}
+          name="failedTool"
+          query={query}
+        />
+        <Check label="A run failed" name="failedRun" query={query} />
+        {Object.entries(linkedFilters).map(
+          ([name, label]) => query[name] && <Check key={name} {...{ label, name, query }} />,
+        )}
+        {Object.keys(query).some((name) => name !== "from") && <a href={hrefOf("sessions")}>Clear filters</a>}
+      </div>
+    </search>
+  );
+}
+
+function Results({ page, query }: { page: FindSessionsResponse; query: Route["query"] }): ReactNode {
+  const { sessions, nextPageToken, stillIndexing } = page;
+  const { from, ...filters } = query;
+  const total = `${sessions.length} ${sessions.length === 1 ? "session" : "sessions"}`;
+  return (
+    <>
+      {stillIndexing && (
+        <p className="note">
+          Sessions from before the upgrade are still being indexed. Until then, only their agent, state, user and tenant
+          find them.
+        </p>
+      )}
+      <div className="card stacks">
+        <Table heads={["Title", "User", "Agent", "State", "Feedback", "Updated"]} empty="No session matches.">
+          {sessions.map((session) => (
+            <SessionRow key={session.summary?.id} session={session} soughtRating={Number(query.feedback ?? 0)} />
+          ))}
+        </Table>
+      </div>
+      <nav className="pager" aria-label="Pages">
+        <span className="muted" aria-live="polite">
+          {sessions.length > 0 && (from || nextPageToken ? `${total} on this page` : total)}
+        </span>
+        {from && <a href={hrefOf("sessions", filters)}>Newest</a>}
+        {nextPageToken && (
+          <a href={hrefOf("sessions", { ...filters, from: nextPageToken })} onClick={() => scrollTo(0, 0)}>
+            Older
+          </a>
+        )}
+      </nav>
+    </>
+  );
+}
+
+function SessionRow({ session, soughtRating }: { session: FoundSession; soughtRating: number }): ReactNode {
+  const { summary, userId, tenantId, rating: latest } = session;
+  // The filter finds any rated answer, so the latest rating may be another.
+  const rating = soughtRating || latest;
   return (
     <tr>
-      <td className="wide" dir="auto">
-        <a href={hrefOf("session", { id: summary?.id })}>{summary?.title || "Untitled"}</a>
+      <td className="wide">
+        <a href={hrefOf("session", { id: summary?.id })} dir="auto">
+          {summary?.title || "Untitled"}
+        </a>
       </td>
-      <td>{summary?.agent}</td>
       <td>
         <UserLink userId={userId} tenantId={tenantId} />
       </td>
+      <td>{summary?.agent}</td>
       <td>
         <Badge>{wordsOf(RunState, summary?.state ?? 0)}</Badge>
       </td>
-      <td>{rating ? <Badge>{wordsOf(Rating, rating)}</Badge> : null}</td>
-      <td className="muted">{dateAndTime(summary?.updateTime)}</td>
+      <td>
+        {rating > 0 && <Badge>{wordsOf(Rating, rating)}</Badge>}
+        {latest > 0 && latest !== rating && <span className="muted"> later {wordsOf(Rating, latest)}</span>}
+      </td>
+      <td className="muted" title={dateAndTime(summary?.updateTime)}>
+        {shortTime(summary?.updateTime)}
+      </td>
     </tr>
   );
 }
 
+/** Two tenants may each have a user with this id. */
 export function UserLink({ userId, tenantId }: { userId: string; tenantId: string }): ReactNode {
   return (
-    <>
-      <a
-        className="id"
-        href={hrefOf("sessions", { user: userId, tenant: tenantId, noTenant: tenantId ? "" : "1" })}
-        title={userId}
-      >
-        {userId}
-      </a>
+    <span className="id">
+      <a href={hrefOf("sessions", { user: userId, tenant: tenantId, noTenant: tenantId ? "" : "1" })}>{userId}</a>
       {tenantId && <span className="muted"> in {tenantId}</span>}
-    </>
+    </span>
   );
 }

@@ -5,6 +5,7 @@ export interface Loaded<Value> {
   value?: Value;
   /** Beside a value, it says that the value may be out of date. */
   error?: string;
+  isRetrying?: boolean;
 }
 
 /** How often a list is read again. */
@@ -35,9 +36,9 @@ export function useLoaded<Request, Value>(
         return refreshMs;
       } catch (thrown) {
         if (signal.aborted) return;
-        const [error, mayPass] = [messageOf(thrown), isPassing(thrown)];
-        setLoaded((before) => ({ key, error, value: mayPass && before.key === key ? before.value : undefined }));
-        return mayPass ? retryMs : undefined;
+        const [error, isRetrying] = [messageOf(thrown), isPassing(thrown)];
+        setLoaded((before) => ({ ...(isRetrying && before.key === key && before), key, error, isRetrying }));
+        return isRetrying ? retryMs : undefined;
       }
     }
     void (async () => {

@@ -560,7 +560,7 @@ type FindSessionsRequest struct {
 	// The end of that period, which is not part of it.
 	EndTime *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
 	// Only sessions in which a call to the tool of this name has ended. Empty means any, or none. This
-	// field and the next three also find subagents' sessions.
+	// field and those below it also find subagents' sessions.
 	Tool string `protobuf:"bytes,11,opt,name=tool,proto3" json:"tool,omitempty"`
 	// Only sessions in which a call has failed, timed out or has an unknown outcome: a call to `tool`, if
 	// that is given.
@@ -568,7 +568,12 @@ type FindSessionsRequest struct {
 	// Only sessions in which some run has failed, even if a later one did not.
 	FailedRun bool `protobuf:"varint,13,opt,name=failed_run,json=failedRun,proto3" json:"failed_run,omitempty"`
 	// Only the session in which a run or a call failed with this error id. Empty means any, or none.
-	ErrorId       string `protobuf:"bytes,14,opt,name=error_id,json=errorId,proto3" json:"error_id,omitempty"`
+	ErrorId string `protobuf:"bytes,14,opt,name=error_id,json=errorId,proto3" json:"error_id,omitempty"`
+	// Only sessions in which a model has written something.
+	UsedModel bool `protobuf:"varint,15,opt,name=used_model,json=usedModel,proto3" json:"used_model,omitempty"`
+	// Only sessions with a call to a tool that a page declared or the model made up: a failed call, if
+	// failed_tool is set.
+	OtherTool     bool `protobuf:"varint,16,opt,name=other_tool,json=otherTool,proto3" json:"other_tool,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -699,6 +704,20 @@ func (x *FindSessionsRequest) GetErrorId() string {
 		return x.ErrorId
 	}
 	return ""
+}
+
+func (x *FindSessionsRequest) GetUsedModel() bool {
+	if x != nil {
+		return x.UsedModel
+	}
+	return false
+}
+
+func (x *FindSessionsRequest) GetOtherTool() bool {
+	if x != nil {
+		return x.OtherTool
+	}
+	return false
 }
 
 // One page of the sessions that match.
@@ -1171,7 +1190,10 @@ type GetActivityRequest struct {
 	// How many hours each period covers. Defaults to 1.
 	PeriodHours uint32 `protobuf:"varint,3,opt,name=period_hours,json=periodHours,proto3" json:"period_hours,omitempty"`
 	// How many periods. The last holds the present hour. Defaults to 24. Together they may cover up to 90 days.
-	PeriodCount   uint32 `protobuf:"varint,4,opt,name=period_count,json=periodCount,proto3" json:"period_count,omitempty"`
+	PeriodCount uint32 `protobuf:"varint,4,opt,name=period_count,json=periodCount,proto3" json:"period_count,omitempty"`
+	// In place of those two: the start of each period, and then the end of the last, such as the midnights
+	// of a time zone. From 2 to 2,161 rising times, each on a quarter of an hour.
+	Boundaries    []*timestamppb.Timestamp `protobuf:"bytes,5,rep,name=boundaries,proto3" json:"boundaries,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1234,11 +1256,20 @@ func (x *GetActivityRequest) GetPeriodCount() uint32 {
 	return 0
 }
 
+func (x *GetActivityRequest) GetBoundaries() []*timestamppb.Timestamp {
+	if x != nil {
+		return x.Boundaries
+	}
+	return nil
+}
+
 // The sums for each period that was asked for.
 type GetActivityResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Oldest first, quiet ones too.
-	Periods       []*ActivityPeriod `protobuf:"bytes,1,rep,name=periods,proto3" json:"periods,omitempty"`
+	Periods []*ActivityPeriod `protobuf:"bytes,1,rep,name=periods,proto3" json:"periods,omitempty"`
+	// The ISO 4217 code of each cost, such as "USD". Empty if the server is given no prices.
+	Currency      string `protobuf:"bytes,2,opt,name=currency,proto3" json:"currency,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1280,6 +1311,13 @@ func (x *GetActivityResponse) GetPeriods() []*ActivityPeriod {
 	return nil
 }
 
+func (x *GetActivityResponse) GetCurrency() string {
+	if x != nil {
+		return x.Currency
+	}
+	return ""
+}
+
 // What happened in one period. Deleting a session does not take it out of these sums.
 type ActivityPeriod struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1293,8 +1331,22 @@ type ActivityPeriod struct {
 	OutputTokens float64 `protobuf:"fixed64,4,opt,name=output_tokens,json=outputTokens,proto3" json:"output_tokens,omitempty"`
 	// Runs that ended with an error.
 	FailedRuns float64 `protobuf:"fixed64,5,opt,name=failed_runs,json=failedRuns,proto3" json:"failed_runs,omitempty"`
-	// Each tool that had a call end, sorted by name.
-	Tools         []*ToolActivity `protobuf:"bytes,6,rep,name=tools,proto3" json:"tools,omitempty"`
+	// The calls that were made in the period and have ended, for each tool, sorted by name.
+	Tools []*ToolActivity `protobuf:"bytes,6,rep,name=tools,proto3" json:"tools,omitempty"`
+	// When it ends, which is not part of it.
+	EndTime *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
+	// Those of input_tokens that came from the provider's cache.
+	CachedInputTokens float64 `protobuf:"fixed64,8,opt,name=cached_input_tokens,json=cachedInputTokens,proto3" json:"cached_input_tokens,omitempty"`
+	// Steps whose first token was timed. Helper calls, remote agents and unfinished steps are not.
+	TimedSteps float64 `protobuf:"fixed64,9,opt,name=timed_steps,json=timedSteps,proto3" json:"timed_steps,omitempty"`
+	// The milliseconds from request to first token in those steps, added up.
+	TotalFirstTokenMs float64 `protobuf:"fixed64,10,opt,name=total_first_token_ms,json=totalFirstTokenMs,proto3" json:"total_first_token_ms,omitempty"`
+	// The longest of those waits.
+	MaxFirstTokenMs float64 `protobuf:"fixed64,11,opt,name=max_first_token_ms,json=maxFirstTokenMs,proto3" json:"max_first_token_ms,omitempty"`
+	// Those of `steps` whose model had a price.
+	PricedSteps float64 `protobuf:"fixed64,12,opt,name=priced_steps,json=pricedSteps,proto3" json:"priced_steps,omitempty"`
+	// What those cost, at the prices that the server had at the time.
+	Cost          float64 `protobuf:"fixed64,13,opt,name=cost,proto3" json:"cost,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1371,6 +1423,55 @@ func (x *ActivityPeriod) GetTools() []*ToolActivity {
 	return nil
 }
 
+func (x *ActivityPeriod) GetEndTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.EndTime
+	}
+	return nil
+}
+
+func (x *ActivityPeriod) GetCachedInputTokens() float64 {
+	if x != nil {
+		return x.CachedInputTokens
+	}
+	return 0
+}
+
+func (x *ActivityPeriod) GetTimedSteps() float64 {
+	if x != nil {
+		return x.TimedSteps
+	}
+	return 0
+}
+
+func (x *ActivityPeriod) GetTotalFirstTokenMs() float64 {
+	if x != nil {
+		return x.TotalFirstTokenMs
+	}
+	return 0
+}
+
+func (x *ActivityPeriod) GetMaxFirstTokenMs() float64 {
+	if x != nil {
+		return x.MaxFirstTokenMs
+	}
+	return 0
+}
+
+func (x *ActivityPeriod) GetPricedSteps() float64 {
+	if x != nil {
+		return x.PricedSteps
+	}
+	return 0
+}
+
+func (x *ActivityPeriod) GetCost() float64 {
+	if x != nil {
+		return x.Cost
+	}
+	return 0
+}
+
 // One tool's calls in one period.
 type ToolActivity struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1383,7 +1484,9 @@ type ToolActivity struct {
 	// The milliseconds that those took, added up.
 	TotalMs float64 `protobuf:"fixed64,4,opt,name=total_ms,json=totalMs,proto3" json:"total_ms,omitempty"`
 	// The longest of them.
-	MaxMs         float64 `protobuf:"fixed64,5,opt,name=max_ms,json=maxMs,proto3" json:"max_ms,omitempty"`
+	MaxMs float64 `protobuf:"fixed64,5,opt,name=max_ms,json=maxMs,proto3" json:"max_ms,omitempty"`
+	// All calls that have ended, in any way. failed_calls and timed_calls are each a part of it.
+	Calls         float64 `protobuf:"fixed64,6,opt,name=calls,proto3" json:"calls,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1453,6 +1556,13 @@ func (x *ToolActivity) GetMaxMs() float64 {
 	return 0
 }
 
+func (x *ToolActivity) GetCalls() float64 {
+	if x != nil {
+		return x.Calls
+	}
+	return 0
+}
+
 var File_sidecall_admin_v1_inspect_service_proto protoreflect.FileDescriptor
 
 const file_sidecall_admin_v1_inspect_service_proto_rawDesc = "" +
@@ -1502,7 +1612,7 @@ const file_sidecall_admin_v1_inspect_service_proto_rawDesc = "" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12*\n" +
 	"\x11props_schema_json\x18\x03 \x01(\tR\x0fpropsSchemaJson\x12\x18\n" +
 	"\aactions\x18\x04 \x03(\tR\aactions\x12!\n" +
-	"\fbackend_only\x18\x05 \x01(\bR\vbackendOnly\"\x81\x04\n" +
+	"\fbackend_only\x18\x05 \x01(\bR\vbackendOnly\"\xbf\x04\n" +
 	"\x13FindSessionsRequest\x12 \n" +
 	"\ttenant_id\x18\x01 \x01(\tH\x00R\btenantId\x88\x01\x01\x12\x14\n" +
 	"\x05agent\x18\x02 \x01(\tR\x05agent\x12\x17\n" +
@@ -1522,7 +1632,11 @@ const file_sidecall_admin_v1_inspect_service_proto_rawDesc = "" +
 	"failedTool\x12\x1d\n" +
 	"\n" +
 	"failed_run\x18\r \x01(\bR\tfailedRun\x12\x19\n" +
-	"\berror_id\x18\x0e \x01(\tR\aerrorIdB\f\n" +
+	"\berror_id\x18\x0e \x01(\tR\aerrorId\x12\x1d\n" +
+	"\n" +
+	"used_model\x18\x0f \x01(\bR\tusedModel\x12\x1d\n" +
+	"\n" +
+	"other_tool\x18\x10 \x01(\bR\totherToolB\f\n" +
 	"\n" +
 	"_tenant_id\"\xa2\x01\n" +
 	"\x14FindSessionsResponse\x12;\n" +
@@ -1555,16 +1669,20 @@ const file_sidecall_admin_v1_inspect_service_proto_rawDesc = "" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\"J\n" +
 	"\x15ExportSessionResponse\x121\n" +
-	"\x04line\x18\x01 \x01(\v2\x1d.sidecall.admin.v1.ExportLineR\x04line\"\xa0\x01\n" +
+	"\x04line\x18\x01 \x01(\v2\x1d.sidecall.admin.v1.ExportLineR\x04line\"\xdc\x01\n" +
 	"\x12GetActivityRequest\x12 \n" +
 	"\ttenant_id\x18\x01 \x01(\tH\x00R\btenantId\x88\x01\x01\x12\x14\n" +
 	"\x05agent\x18\x02 \x01(\tR\x05agent\x12!\n" +
 	"\fperiod_hours\x18\x03 \x01(\rR\vperiodHours\x12!\n" +
-	"\fperiod_count\x18\x04 \x01(\rR\vperiodCountB\f\n" +
+	"\fperiod_count\x18\x04 \x01(\rR\vperiodCount\x12:\n" +
 	"\n" +
-	"_tenant_id\"R\n" +
+	"boundaries\x18\x05 \x03(\v2\x1a.google.protobuf.TimestampR\n" +
+	"boundariesB\f\n" +
+	"\n" +
+	"_tenant_id\"n\n" +
 	"\x13GetActivityResponse\x12;\n" +
-	"\aperiods\x18\x01 \x03(\v2!.sidecall.admin.v1.ActivityPeriodR\aperiods\"\x81\x02\n" +
+	"\aperiods\x18\x01 \x03(\v2!.sidecall.admin.v1.ActivityPeriodR\aperiods\x12\x1a\n" +
+	"\bcurrency\x18\x02 \x01(\tR\bcurrency\"\x9e\x04\n" +
 	"\x0eActivityPeriod\x129\n" +
 	"\n" +
 	"start_time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x12\x14\n" +
@@ -1573,14 +1691,24 @@ const file_sidecall_admin_v1_inspect_service_proto_rawDesc = "" +
 	"\routput_tokens\x18\x04 \x01(\x01R\foutputTokens\x12\x1f\n" +
 	"\vfailed_runs\x18\x05 \x01(\x01R\n" +
 	"failedRuns\x125\n" +
-	"\x05tools\x18\x06 \x03(\v2\x1f.sidecall.admin.v1.ToolActivityR\x05tools\"\x98\x01\n" +
+	"\x05tools\x18\x06 \x03(\v2\x1f.sidecall.admin.v1.ToolActivityR\x05tools\x125\n" +
+	"\bend_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x12.\n" +
+	"\x13cached_input_tokens\x18\b \x01(\x01R\x11cachedInputTokens\x12\x1f\n" +
+	"\vtimed_steps\x18\t \x01(\x01R\n" +
+	"timedSteps\x12/\n" +
+	"\x14total_first_token_ms\x18\n" +
+	" \x01(\x01R\x11totalFirstTokenMs\x12+\n" +
+	"\x12max_first_token_ms\x18\v \x01(\x01R\x0fmaxFirstTokenMs\x12!\n" +
+	"\fpriced_steps\x18\f \x01(\x01R\vpricedSteps\x12\x12\n" +
+	"\x04cost\x18\r \x01(\x01R\x04cost\"\xae\x01\n" +
 	"\fToolActivity\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12!\n" +
 	"\ffailed_calls\x18\x02 \x01(\x01R\vfailedCalls\x12\x1f\n" +
 	"\vtimed_calls\x18\x03 \x01(\x01R\n" +
 	"timedCalls\x12\x19\n" +
 	"\btotal_ms\x18\x04 \x01(\x01R\atotalMs\x12\x15\n" +
-	"\x06max_ms\x18\x05 \x01(\x01R\x05maxMs*\x85\x01\n" +
+	"\x06max_ms\x18\x05 \x01(\x01R\x05maxMs\x12\x14\n" +
+	"\x05calls\x18\x06 \x01(\x01R\x05calls*\x85\x01\n" +
 	"\x0eApprovalPolicy\x12\x1f\n" +
 	"\x1bAPPROVAL_POLICY_UNSPECIFIED\x10\x00\x12\x1a\n" +
 	"\x16APPROVAL_POLICY_ALWAYS\x10\x01\x12\x19\n" +
@@ -1654,26 +1782,28 @@ var file_sidecall_admin_v1_inspect_service_proto_depIdxs = []int32{
 	22, // 12: sidecall.admin.v1.FoundSession.rating:type_name -> sidecall.v1.Rating
 	25, // 13: sidecall.admin.v1.WatchSessionResponse.records:type_name -> sidecall.admin.v1.LogRecord
 	26, // 14: sidecall.admin.v1.ExportSessionResponse.line:type_name -> sidecall.admin.v1.ExportLine
-	17, // 15: sidecall.admin.v1.GetActivityResponse.periods:type_name -> sidecall.admin.v1.ActivityPeriod
-	23, // 16: sidecall.admin.v1.ActivityPeriod.start_time:type_name -> google.protobuf.Timestamp
-	18, // 17: sidecall.admin.v1.ActivityPeriod.tools:type_name -> sidecall.admin.v1.ToolActivity
-	1,  // 18: sidecall.admin.v1.InspectService.ListAgents:input_type -> sidecall.admin.v1.ListAgentsRequest
-	6,  // 19: sidecall.admin.v1.InspectService.FindSessions:input_type -> sidecall.admin.v1.FindSessionsRequest
-	9,  // 20: sidecall.admin.v1.InspectService.WatchSession:input_type -> sidecall.admin.v1.WatchSessionRequest
-	11, // 21: sidecall.admin.v1.InspectService.GetPrompt:input_type -> sidecall.admin.v1.GetPromptRequest
-	13, // 22: sidecall.admin.v1.InspectService.ExportSession:input_type -> sidecall.admin.v1.ExportSessionRequest
-	15, // 23: sidecall.admin.v1.InspectService.GetActivity:input_type -> sidecall.admin.v1.GetActivityRequest
-	2,  // 24: sidecall.admin.v1.InspectService.ListAgents:output_type -> sidecall.admin.v1.ListAgentsResponse
-	7,  // 25: sidecall.admin.v1.InspectService.FindSessions:output_type -> sidecall.admin.v1.FindSessionsResponse
-	10, // 26: sidecall.admin.v1.InspectService.WatchSession:output_type -> sidecall.admin.v1.WatchSessionResponse
-	12, // 27: sidecall.admin.v1.InspectService.GetPrompt:output_type -> sidecall.admin.v1.GetPromptResponse
-	14, // 28: sidecall.admin.v1.InspectService.ExportSession:output_type -> sidecall.admin.v1.ExportSessionResponse
-	16, // 29: sidecall.admin.v1.InspectService.GetActivity:output_type -> sidecall.admin.v1.GetActivityResponse
-	24, // [24:30] is the sub-list for method output_type
-	18, // [18:24] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	23, // 15: sidecall.admin.v1.GetActivityRequest.boundaries:type_name -> google.protobuf.Timestamp
+	17, // 16: sidecall.admin.v1.GetActivityResponse.periods:type_name -> sidecall.admin.v1.ActivityPeriod
+	23, // 17: sidecall.admin.v1.ActivityPeriod.start_time:type_name -> google.protobuf.Timestamp
+	18, // 18: sidecall.admin.v1.ActivityPeriod.tools:type_name -> sidecall.admin.v1.ToolActivity
+	23, // 19: sidecall.admin.v1.ActivityPeriod.end_time:type_name -> google.protobuf.Timestamp
+	1,  // 20: sidecall.admin.v1.InspectService.ListAgents:input_type -> sidecall.admin.v1.ListAgentsRequest
+	6,  // 21: sidecall.admin.v1.InspectService.FindSessions:input_type -> sidecall.admin.v1.FindSessionsRequest
+	9,  // 22: sidecall.admin.v1.InspectService.WatchSession:input_type -> sidecall.admin.v1.WatchSessionRequest
+	11, // 23: sidecall.admin.v1.InspectService.GetPrompt:input_type -> sidecall.admin.v1.GetPromptRequest
+	13, // 24: sidecall.admin.v1.InspectService.ExportSession:input_type -> sidecall.admin.v1.ExportSessionRequest
+	15, // 25: sidecall.admin.v1.InspectService.GetActivity:input_type -> sidecall.admin.v1.GetActivityRequest
+	2,  // 26: sidecall.admin.v1.InspectService.ListAgents:output_type -> sidecall.admin.v1.ListAgentsResponse
+	7,  // 27: sidecall.admin.v1.InspectService.FindSessions:output_type -> sidecall.admin.v1.FindSessionsResponse
+	10, // 28: sidecall.admin.v1.InspectService.WatchSession:output_type -> sidecall.admin.v1.WatchSessionResponse
+	12, // 29: sidecall.admin.v1.InspectService.GetPrompt:output_type -> sidecall.admin.v1.GetPromptResponse
+	14, // 30: sidecall.admin.v1.InspectService.ExportSession:output_type -> sidecall.admin.v1.ExportSessionResponse
+	16, // 31: sidecall.admin.v1.InspectService.GetActivity:output_type -> sidecall.admin.v1.GetActivityResponse
+	26, // [26:32] is the sub-list for method output_type
+	20, // [20:26] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_admin_v1_inspect_service_proto_init() }

@@ -69,7 +69,7 @@ class InspectService(Protocol):
 
     async def get_activity(self, request: GetActivityRequest, ctx: RequestContext[GetActivityRequest, GetActivityResponse], /) -> GetActivityResponse:
         """
-        Adds up tokens, errors and tool latency over time. Other servers' last few seconds may be missing.
+        Adds up tokens, cost, errors and latency over time. Other servers' last few seconds may be missing.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -307,7 +307,7 @@ class InspectServiceClient(ConnectClient):
         use_get: bool = False,
     ) -> GetActivityResponse:
         """
-        Adds up tokens, errors and tool latency over time. Other servers' last few seconds may be missing.
+        Adds up tokens, cost, errors and latency over time. Other servers' last few seconds may be missing.
         """
         return await self.execute_unary(
             request=request,
@@ -363,7 +363,7 @@ class InspectServiceSync(Protocol):
 
     def get_activity(self, request: GetActivityRequest, ctx: RequestContext[GetActivityRequest, GetActivityResponse], /) -> GetActivityResponse:
         """
-        Adds up tokens, errors and tool latency over time. Other servers' last few seconds may be missing.
+        Adds up tokens, cost, errors and latency over time. Other servers' last few seconds may be missing.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -599,7 +599,7 @@ class InspectServiceClientSync(ConnectClientSync):
         use_get: bool = False,
     ) -> GetActivityResponse:
         """
-        Adds up tokens, errors and tool latency over time. Other servers' last few seconds may be missing.
+        Adds up tokens, cost, errors and latency over time. Other servers' last few seconds may be missing.
         """
         return self.execute_unary(
             request=request,

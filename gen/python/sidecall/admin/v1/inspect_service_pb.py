@@ -388,7 +388,7 @@ class WidgetInfo(Message[_WidgetInfoFields]):
         actions: list[str]
         backend_only: bool
 
-_FindSessionsRequestFields: TypeAlias = Literal["tenant_id", "agent", "user_id", "state", "rating", "page_size", "page_token", "query", "start_time", "end_time", "tool", "failed_tool", "failed_run", "error_id"]
+_FindSessionsRequestFields: TypeAlias = Literal["tenant_id", "agent", "user_id", "state", "rating", "page_size", "page_token", "query", "start_time", "end_time", "tool", "failed_tool", "failed_run", "error_id", "used_model", "other_tool"]
 
 class FindSessionsRequest(Message[_FindSessionsRequestFields]):
     """
@@ -462,7 +462,7 @@ class FindSessionsRequest(Message[_FindSessionsRequestFields]):
             ```
         tool:
             Only sessions in which a call to the tool of this name has ended. Empty means any, or none. This
-            field and the next three also find subagents' sessions.
+            field and those below it also find subagents' sessions.
 
             ```proto
             string tool = 11;
@@ -486,9 +486,22 @@ class FindSessionsRequest(Message[_FindSessionsRequestFields]):
             ```proto
             string error_id = 14;
             ```
+        used_model:
+            Only sessions in which a model has written something.
+
+            ```proto
+            bool used_model = 15;
+            ```
+        other_tool:
+            Only sessions with a call to a tool that a page declared or the model made up: a failed call, if
+            failed_tool is set.
+
+            ```proto
+            bool other_tool = 16;
+            ```
     """
 
-    __slots__ = ("tenant_id", "agent", "user_id", "state", "rating", "page_size", "page_token", "query", "start_time", "end_time", "tool", "failed_tool", "failed_run", "error_id")
+    __slots__ = ("tenant_id", "agent", "user_id", "state", "rating", "page_size", "page_token", "query", "start_time", "end_time", "tool", "failed_tool", "failed_run", "error_id", "used_model", "other_tool")
 
     if TYPE_CHECKING:
 
@@ -509,6 +522,8 @@ class FindSessionsRequest(Message[_FindSessionsRequestFields]):
             failed_tool: bool = False,
             failed_run: bool = False,
             error_id: str = "",
+            used_model: bool = False,
+            other_tool: bool = False,
         ) -> None:
             pass
 
@@ -526,6 +541,8 @@ class FindSessionsRequest(Message[_FindSessionsRequestFields]):
         failed_tool: bool
         failed_run: bool
         error_id: str
+        used_model: bool
+        other_tool: bool
 
 _FindSessionsResponseFields: TypeAlias = Literal["sessions", "next_page_token", "still_indexing"]
 
@@ -865,7 +882,7 @@ class ExportSessionResponse(Message[_ExportSessionResponseFields]):
 
         line: ExportLine | None
 
-_GetActivityRequestFields: TypeAlias = Literal["tenant_id", "agent", "period_hours", "period_count"]
+_GetActivityRequestFields: TypeAlias = Literal["tenant_id", "agent", "period_hours", "period_count", "boundaries"]
 
 class GetActivityRequest(Message[_GetActivityRequestFields]):
     """
@@ -900,9 +917,16 @@ class GetActivityRequest(Message[_GetActivityRequestFields]):
             ```proto
             uint32 period_count = 4;
             ```
+        boundaries:
+            In place of those two: the start of each period, and then the end of the last, such as the midnights
+            of a time zone. From 2 to 2,161 rising times, each on a quarter of an hour.
+
+            ```proto
+            repeated google.protobuf.Timestamp boundaries = 5;
+            ```
     """
 
-    __slots__ = ("tenant_id", "agent", "period_hours", "period_count")
+    __slots__ = ("tenant_id", "agent", "period_hours", "period_count", "boundaries")
 
     if TYPE_CHECKING:
 
@@ -913,6 +937,7 @@ class GetActivityRequest(Message[_GetActivityRequestFields]):
             agent: str = "",
             period_hours: int = 0,
             period_count: int = 0,
+            boundaries: list[Timestamp] | None = None,
         ) -> None:
             pass
 
@@ -920,8 +945,9 @@ class GetActivityRequest(Message[_GetActivityRequestFields]):
         agent: str
         period_hours: int
         period_count: int
+        boundaries: list[Timestamp]
 
-_GetActivityResponseFields: TypeAlias = Literal["periods"]
+_GetActivityResponseFields: TypeAlias = Literal["periods", "currency"]
 
 class GetActivityResponse(Message[_GetActivityResponseFields]):
     """
@@ -938,9 +964,15 @@ class GetActivityResponse(Message[_GetActivityResponseFields]):
             ```proto
             repeated sidecall.admin.v1.ActivityPeriod periods = 1;
             ```
+        currency:
+            The ISO 4217 code of each cost, such as "USD". Empty if the server is given no prices.
+
+            ```proto
+            string currency = 2;
+            ```
     """
 
-    __slots__ = ("periods",)
+    __slots__ = ("periods", "currency")
 
     if TYPE_CHECKING:
 
@@ -948,12 +980,14 @@ class GetActivityResponse(Message[_GetActivityResponseFields]):
             self,
             *,
             periods: list[ActivityPeriod] | None = None,
+            currency: str = "",
         ) -> None:
             pass
 
         periods: list[ActivityPeriod]
+        currency: str
 
-_ActivityPeriodFields: TypeAlias = Literal["start_time", "steps", "input_tokens", "output_tokens", "failed_runs", "tools"]
+_ActivityPeriodFields: TypeAlias = Literal["start_time", "steps", "input_tokens", "output_tokens", "failed_runs", "tools", "end_time", "cached_input_tokens", "timed_steps", "total_first_token_ms", "max_first_token_ms", "priced_steps", "cost"]
 
 class ActivityPeriod(Message[_ActivityPeriodFields]):
     """
@@ -995,14 +1029,56 @@ class ActivityPeriod(Message[_ActivityPeriodFields]):
             double failed_runs = 5;
             ```
         tools:
-            Each tool that had a call end, sorted by name.
+            The calls that were made in the period and have ended, for each tool, sorted by name.
 
             ```proto
             repeated sidecall.admin.v1.ToolActivity tools = 6;
             ```
+        end_time:
+            When it ends, which is not part of it.
+
+            ```proto
+            optional google.protobuf.Timestamp end_time = 7;
+            ```
+        cached_input_tokens:
+            Those of input_tokens that came from the provider's cache.
+
+            ```proto
+            double cached_input_tokens = 8;
+            ```
+        timed_steps:
+            Steps whose first token was timed. Helper calls, remote agents and unfinished steps are not.
+
+            ```proto
+            double timed_steps = 9;
+            ```
+        total_first_token_ms:
+            The milliseconds from request to first token in those steps, added up.
+
+            ```proto
+            double total_first_token_ms = 10;
+            ```
+        max_first_token_ms:
+            The longest of those waits.
+
+            ```proto
+            double max_first_token_ms = 11;
+            ```
+        priced_steps:
+            Those of `steps` whose model had a price.
+
+            ```proto
+            double priced_steps = 12;
+            ```
+        cost:
+            What those cost, at the prices that the server had at the time.
+
+            ```proto
+            double cost = 13;
+            ```
     """
 
-    __slots__ = ("start_time", "steps", "input_tokens", "output_tokens", "failed_runs", "tools")
+    __slots__ = ("start_time", "steps", "input_tokens", "output_tokens", "failed_runs", "tools", "end_time", "cached_input_tokens", "timed_steps", "total_first_token_ms", "max_first_token_ms", "priced_steps", "cost")
 
     if TYPE_CHECKING:
 
@@ -1015,6 +1091,13 @@ class ActivityPeriod(Message[_ActivityPeriodFields]):
             output_tokens: float = 0,
             failed_runs: float = 0,
             tools: list[ToolActivity] | None = None,
+            end_time: Timestamp | None = None,
+            cached_input_tokens: float = 0,
+            timed_steps: float = 0,
+            total_first_token_ms: float = 0,
+            max_first_token_ms: float = 0,
+            priced_steps: float = 0,
+            cost: float = 0,
         ) -> None:
             pass
 
@@ -1024,8 +1107,15 @@ class ActivityPeriod(Message[_ActivityPeriodFields]):
         output_tokens: float
         failed_runs: float
         tools: list[ToolActivity]
+        end_time: Timestamp | None
+        cached_input_tokens: float
+        timed_steps: float
+        total_first_token_ms: float
+        max_first_token_ms: float
+        priced_steps: float
+        cost: float
 
-_ToolActivityFields: TypeAlias = Literal["name", "failed_calls", "timed_calls", "total_ms", "max_ms"]
+_ToolActivityFields: TypeAlias = Literal["name", "failed_calls", "timed_calls", "total_ms", "max_ms", "calls"]
 
 class ToolActivity(Message[_ToolActivityFields]):
     """
@@ -1066,9 +1156,15 @@ class ToolActivity(Message[_ToolActivityFields]):
             ```proto
             double max_ms = 5;
             ```
+        calls:
+            All calls that have ended, in any way. failed_calls and timed_calls are each a part of it.
+
+            ```proto
+            double calls = 6;
+            ```
     """
 
-    __slots__ = ("name", "failed_calls", "timed_calls", "total_ms", "max_ms")
+    __slots__ = ("name", "failed_calls", "timed_calls", "total_ms", "max_ms", "calls")
 
     if TYPE_CHECKING:
 
@@ -1080,6 +1176,7 @@ class ToolActivity(Message[_ToolActivityFields]):
             timed_calls: float = 0,
             total_ms: float = 0,
             max_ms: float = 0,
+            calls: float = 0,
         ) -> None:
             pass
 
@@ -1088,6 +1185,7 @@ class ToolActivity(Message[_ToolActivityFields]):
         timed_calls: float
         total_ms: float
         max_ms: float
+        calls: float
 
 class ApprovalPolicy(Enum):
     """
@@ -1131,7 +1229,7 @@ class ApprovalPolicy(Enum):
 
 
 _DESC = file_desc(
-    b'\n\'sidecall/admin/v1/inspect_service.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1esidecall/admin/v1/record.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto"2\n\x11ListAgentsRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId"J\n\x12ListAgentsResponse\x124\n\x06agents\x18\x01 \x03(\x0b2\x1c.sidecall.admin.v1.AgentInfoR\x06agents"\xa0\x02\n\tAgentInfo\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n\x08provider\x18\x02 \x01(\tR\x08provider\x12\x19\n\x08model_id\x18\x03 \x01(\tR\x07modelId\x12"\n\x0cinstructions\x18\x04 \x01(\tR\x0cinstructions\x121\n\x05tools\x18\x05 \x03(\x0b2\x1b.sidecall.admin.v1.ToolInfoR\x05tools\x127\n\x07widgets\x18\x06 \x03(\x0b2\x1d.sidecall.admin.v1.WidgetInfoR\x07widgets\x12\x19\n\x08per_user\x18\x07 \x03(\tR\x07perUser\x12\x1d\n\npage_tools\x18\x08 \x01(\x08R\tpageTools"\xb9\x04\n\x08ToolInfo\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12 \n\x0bdescription\x18\x03 \x01(\tR\x0bdescription\x12)\n\x04mode\x18\x04 \x01(\x0e2\x15.sidecall.v1.ToolModeR\x04mode\x12/\n\x06effect\x18\x05 \x01(\x0e2\x17.sidecall.v1.ToolEffectR\x06effect\x12=\n\x08approval\x18\x06 \x01(\x0e2!.sidecall.admin.v1.ApprovalPolicyR\x08approval\x12*\n\x11input_schema_json\x18\x07 \x01(\tR\x0finputSchemaJson\x12,\n\x12output_schema_json\x18\x08 \x01(\tR\x10outputSchemaJson\x12\x1d\n\ntimeout_ms\x18\t \x01(\x01R\ttimeoutMs\x12&\n\x0fexpire_after_ms\x18\n \x01(\x01R\rexpireAfterMs\x12\x1e\n\nidempotent\x18\x0b \x01(\x08R\nidempotent\x12(\n\x10required_on_page\x18\x0c \x01(\x08R\x0erequiredOnPage\x12\x1f\n\x0bshow_result\x18\r \x01(\x08R\nshowResult\x12\x1e\n\nbackground\x18d \x01(\x08R\nbackground\x12\x1a\n\x08deferred\x18e \x01(\x08R\x08deferred"\xab\x01\n\nWidgetInfo\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12 \n\x0bdescription\x18\x02 \x01(\tR\x0bdescription\x12*\n\x11props_schema_json\x18\x03 \x01(\tR\x0fpropsSchemaJson\x12\x18\n\x07actions\x18\x04 \x03(\tR\x07actions\x12!\n\x0cbackend_only\x18\x05 \x01(\x08R\x0bbackendOnly"\x81\x04\n\x13FindSessionsRequest\x12 \n\ttenant_id\x18\x01 \x01(\tH\x00R\x08tenantId\x88\x01\x01\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12\x17\n\x07user_id\x18\x03 \x01(\tR\x06userId\x12+\n\x05state\x18\x04 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12+\n\x06rating\x18\x05 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\x12\x1b\n\tpage_size\x18\x06 \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x07 \x01(\tR\tpageToken\x12\x14\n\x05query\x18\x08 \x01(\tR\x05query\x129\n\nstart_time\x18\t \x01(\x0b2\x1a.google.protobuf.TimestampR\tstartTime\x125\n\x08end_time\x18\n \x01(\x0b2\x1a.google.protobuf.TimestampR\x07endTime\x12\x12\n\x04tool\x18\x0b \x01(\tR\x04tool\x12\x1f\n\x0bfailed_tool\x18\x0c \x01(\x08R\nfailedTool\x12\x1d\n\nfailed_run\x18\r \x01(\x08R\tfailedRun\x12\x19\n\x08error_id\x18\x0e \x01(\tR\x07errorIdB\x0c\n\n_tenant_id"\xa2\x01\n\x14FindSessionsResponse\x12;\n\x08sessions\x18\x01 \x03(\x0b2\x1f.sidecall.admin.v1.FoundSessionR\x08sessions\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12%\n\x0estill_indexing\x18\x03 \x01(\x08R\rstillIndexing"\xa8\x01\n\x0cFoundSession\x125\n\x07summary\x18\x01 \x01(\x0b2\x1b.sidecall.v1.SessionSummaryR\x07summary\x12\x17\n\x07user_id\x18\x02 \x01(\tR\x06userId\x12\x1b\n\ttenant_id\x18\x03 \x01(\tR\x08tenantId\x12+\n\x06rating\x18\x04 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating"4\n\x13WatchSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId"k\n\x14WatchSessionResponse\x126\n\x07records\x18\x01 \x03(\x0b2\x1c.sidecall.admin.v1.LogRecordR\x07records\x12\x1b\n\tcaught_up\x18\x02 \x01(\x08R\x08caughtUp"b\n\x10GetPromptRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07step_id\x18\x02 \x01(\rR\x06stepId\x12\x16\n\x06offset\x18\x03 \x01(\rR\x06offset"x\n\x11GetPromptResponse\x12#\n\rmessages_json\x18\x01 \x01(\tR\x0cmessagesJson\x12\x1d\n\ntools_json\x18\x02 \x01(\tR\ttoolsJson\x12\x1f\n\x0bnext_offset\x18\x03 \x01(\rR\nnextOffset"5\n\x14ExportSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId"J\n\x15ExportSessionResponse\x121\n\x04line\x18\x01 \x01(\x0b2\x1d.sidecall.admin.v1.ExportLineR\x04line"\xa0\x01\n\x12GetActivityRequest\x12 \n\ttenant_id\x18\x01 \x01(\tH\x00R\x08tenantId\x88\x01\x01\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12!\n\x0cperiod_hours\x18\x03 \x01(\rR\x0bperiodHours\x12!\n\x0cperiod_count\x18\x04 \x01(\rR\x0bperiodCountB\x0c\n\n_tenant_id"R\n\x13GetActivityResponse\x12;\n\x07periods\x18\x01 \x03(\x0b2!.sidecall.admin.v1.ActivityPeriodR\x07periods"\x81\x02\n\x0eActivityPeriod\x129\n\nstart_time\x18\x01 \x01(\x0b2\x1a.google.protobuf.TimestampR\tstartTime\x12\x14\n\x05steps\x18\x02 \x01(\x01R\x05steps\x12!\n\x0cinput_tokens\x18\x03 \x01(\x01R\x0binputTokens\x12#\n\routput_tokens\x18\x04 \x01(\x01R\x0coutputTokens\x12\x1f\n\x0bfailed_runs\x18\x05 \x01(\x01R\nfailedRuns\x125\n\x05tools\x18\x06 \x03(\x0b2\x1f.sidecall.admin.v1.ToolActivityR\x05tools"\x98\x01\n\x0cToolActivity\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12!\n\x0cfailed_calls\x18\x02 \x01(\x01R\x0bfailedCalls\x12\x1f\n\x0btimed_calls\x18\x03 \x01(\x01R\ntimedCalls\x12\x19\n\x08total_ms\x18\x04 \x01(\x01R\x07totalMs\x12\x15\n\x06max_ms\x18\x05 \x01(\x01R\x05maxMs*\x85\x01\n\x0eApprovalPolicy\x12\x1f\n\x1bAPPROVAL_POLICY_UNSPECIFIED\x10\x00\x12\x1a\n\x16APPROVAL_POLICY_ALWAYS\x10\x01\x12\x19\n\x15APPROVAL_POLICY_NEVER\x10\x02\x12\x1b\n\x17APPROVAL_POLICY_BY_RULE\x10\x032\xe9\x04\n\x0eInspectService\x12^\n\nListAgents\x12$.sidecall.admin.v1.ListAgentsRequest\x1a%.sidecall.admin.v1.ListAgentsResponse"\x03\x90\x02\x01\x12d\n\x0cFindSessions\x12&.sidecall.admin.v1.FindSessionsRequest\x1a\'.sidecall.admin.v1.FindSessionsResponse"\x03\x90\x02\x01\x12f\n\x0cWatchSession\x12&.sidecall.admin.v1.WatchSessionRequest\x1a\'.sidecall.admin.v1.WatchSessionResponse"\x03\x90\x02\x010\x01\x12[\n\tGetPrompt\x12#.sidecall.admin.v1.GetPromptRequest\x1a$.sidecall.admin.v1.GetPromptResponse"\x03\x90\x02\x01\x12i\n\rExportSession\x12\'.sidecall.admin.v1.ExportSessionRequest\x1a(.sidecall.admin.v1.ExportSessionResponse"\x03\x90\x02\x010\x01\x12a\n\x0bGetActivity\x12%.sidecall.admin.v1.GetActivityRequest\x1a&.sidecall.admin.v1.GetActivityResponse"\x03\x90\x02\x01B?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3',
+    b'\n\'sidecall/admin/v1/inspect_service.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1esidecall/admin/v1/record.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto"2\n\x11ListAgentsRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId"J\n\x12ListAgentsResponse\x124\n\x06agents\x18\x01 \x03(\x0b2\x1c.sidecall.admin.v1.AgentInfoR\x06agents"\xa0\x02\n\tAgentInfo\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n\x08provider\x18\x02 \x01(\tR\x08provider\x12\x19\n\x08model_id\x18\x03 \x01(\tR\x07modelId\x12"\n\x0cinstructions\x18\x04 \x01(\tR\x0cinstructions\x121\n\x05tools\x18\x05 \x03(\x0b2\x1b.sidecall.admin.v1.ToolInfoR\x05tools\x127\n\x07widgets\x18\x06 \x03(\x0b2\x1d.sidecall.admin.v1.WidgetInfoR\x07widgets\x12\x19\n\x08per_user\x18\x07 \x03(\tR\x07perUser\x12\x1d\n\npage_tools\x18\x08 \x01(\x08R\tpageTools"\xb9\x04\n\x08ToolInfo\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12 \n\x0bdescription\x18\x03 \x01(\tR\x0bdescription\x12)\n\x04mode\x18\x04 \x01(\x0e2\x15.sidecall.v1.ToolModeR\x04mode\x12/\n\x06effect\x18\x05 \x01(\x0e2\x17.sidecall.v1.ToolEffectR\x06effect\x12=\n\x08approval\x18\x06 \x01(\x0e2!.sidecall.admin.v1.ApprovalPolicyR\x08approval\x12*\n\x11input_schema_json\x18\x07 \x01(\tR\x0finputSchemaJson\x12,\n\x12output_schema_json\x18\x08 \x01(\tR\x10outputSchemaJson\x12\x1d\n\ntimeout_ms\x18\t \x01(\x01R\ttimeoutMs\x12&\n\x0fexpire_after_ms\x18\n \x01(\x01R\rexpireAfterMs\x12\x1e\n\nidempotent\x18\x0b \x01(\x08R\nidempotent\x12(\n\x10required_on_page\x18\x0c \x01(\x08R\x0erequiredOnPage\x12\x1f\n\x0bshow_result\x18\r \x01(\x08R\nshowResult\x12\x1e\n\nbackground\x18d \x01(\x08R\nbackground\x12\x1a\n\x08deferred\x18e \x01(\x08R\x08deferred"\xab\x01\n\nWidgetInfo\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12 \n\x0bdescription\x18\x02 \x01(\tR\x0bdescription\x12*\n\x11props_schema_json\x18\x03 \x01(\tR\x0fpropsSchemaJson\x12\x18\n\x07actions\x18\x04 \x03(\tR\x07actions\x12!\n\x0cbackend_only\x18\x05 \x01(\x08R\x0bbackendOnly"\xbf\x04\n\x13FindSessionsRequest\x12 \n\ttenant_id\x18\x01 \x01(\tH\x00R\x08tenantId\x88\x01\x01\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12\x17\n\x07user_id\x18\x03 \x01(\tR\x06userId\x12+\n\x05state\x18\x04 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12+\n\x06rating\x18\x05 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\x12\x1b\n\tpage_size\x18\x06 \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x07 \x01(\tR\tpageToken\x12\x14\n\x05query\x18\x08 \x01(\tR\x05query\x129\n\nstart_time\x18\t \x01(\x0b2\x1a.google.protobuf.TimestampR\tstartTime\x125\n\x08end_time\x18\n \x01(\x0b2\x1a.google.protobuf.TimestampR\x07endTime\x12\x12\n\x04tool\x18\x0b \x01(\tR\x04tool\x12\x1f\n\x0bfailed_tool\x18\x0c \x01(\x08R\nfailedTool\x12\x1d\n\nfailed_run\x18\r \x01(\x08R\tfailedRun\x12\x19\n\x08error_id\x18\x0e \x01(\tR\x07errorId\x12\x1d\n\nused_model\x18\x0f \x01(\x08R\tusedModel\x12\x1d\n\nother_tool\x18\x10 \x01(\x08R\totherToolB\x0c\n\n_tenant_id"\xa2\x01\n\x14FindSessionsResponse\x12;\n\x08sessions\x18\x01 \x03(\x0b2\x1f.sidecall.admin.v1.FoundSessionR\x08sessions\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12%\n\x0estill_indexing\x18\x03 \x01(\x08R\rstillIndexing"\xa8\x01\n\x0cFoundSession\x125\n\x07summary\x18\x01 \x01(\x0b2\x1b.sidecall.v1.SessionSummaryR\x07summary\x12\x17\n\x07user_id\x18\x02 \x01(\tR\x06userId\x12\x1b\n\ttenant_id\x18\x03 \x01(\tR\x08tenantId\x12+\n\x06rating\x18\x04 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating"4\n\x13WatchSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId"k\n\x14WatchSessionResponse\x126\n\x07records\x18\x01 \x03(\x0b2\x1c.sidecall.admin.v1.LogRecordR\x07records\x12\x1b\n\tcaught_up\x18\x02 \x01(\x08R\x08caughtUp"b\n\x10GetPromptRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07step_id\x18\x02 \x01(\rR\x06stepId\x12\x16\n\x06offset\x18\x03 \x01(\rR\x06offset"x\n\x11GetPromptResponse\x12#\n\rmessages_json\x18\x01 \x01(\tR\x0cmessagesJson\x12\x1d\n\ntools_json\x18\x02 \x01(\tR\ttoolsJson\x12\x1f\n\x0bnext_offset\x18\x03 \x01(\rR\nnextOffset"5\n\x14ExportSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId"J\n\x15ExportSessionResponse\x121\n\x04line\x18\x01 \x01(\x0b2\x1d.sidecall.admin.v1.ExportLineR\x04line"\xdc\x01\n\x12GetActivityRequest\x12 \n\ttenant_id\x18\x01 \x01(\tH\x00R\x08tenantId\x88\x01\x01\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12!\n\x0cperiod_hours\x18\x03 \x01(\rR\x0bperiodHours\x12!\n\x0cperiod_count\x18\x04 \x01(\rR\x0bperiodCount\x12:\n\nboundaries\x18\x05 \x03(\x0b2\x1a.google.protobuf.TimestampR\nboundariesB\x0c\n\n_tenant_id"n\n\x13GetActivityResponse\x12;\n\x07periods\x18\x01 \x03(\x0b2!.sidecall.admin.v1.ActivityPeriodR\x07periods\x12\x1a\n\x08currency\x18\x02 \x01(\tR\x08currency"\x9e\x04\n\x0eActivityPeriod\x129\n\nstart_time\x18\x01 \x01(\x0b2\x1a.google.protobuf.TimestampR\tstartTime\x12\x14\n\x05steps\x18\x02 \x01(\x01R\x05steps\x12!\n\x0cinput_tokens\x18\x03 \x01(\x01R\x0binputTokens\x12#\n\routput_tokens\x18\x04 \x01(\x01R\x0coutputTokens\x12\x1f\n\x0bfailed_runs\x18\x05 \x01(\x01R\nfailedRuns\x125\n\x05tools\x18\x06 \x03(\x0b2\x1f.sidecall.admin.v1.ToolActivityR\x05tools\x125\n\x08end_time\x18\x07 \x01(\x0b2\x1a.google.protobuf.TimestampR\x07endTime\x12.\n\x13cached_input_tokens\x18\x08 \x01(\x01R\x11cachedInputTokens\x12\x1f\n\x0btimed_steps\x18\t \x01(\x01R\ntimedSteps\x12/\n\x14total_first_token_ms\x18\n \x01(\x01R\x11totalFirstTokenMs\x12+\n\x12max_first_token_ms\x18\x0b \x01(\x01R\x0fmaxFirstTokenMs\x12!\n\x0cpriced_steps\x18\x0c \x01(\x01R\x0bpricedSteps\x12\x12\n\x04cost\x18\r \x01(\x01R\x04cost"\xae\x01\n\x0cToolActivity\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12!\n\x0cfailed_calls\x18\x02 \x01(\x01R\x0bfailedCalls\x12\x1f\n\x0btimed_calls\x18\x03 \x01(\x01R\ntimedCalls\x12\x19\n\x08total_ms\x18\x04 \x01(\x01R\x07totalMs\x12\x15\n\x06max_ms\x18\x05 \x01(\x01R\x05maxMs\x12\x14\n\x05calls\x18\x06 \x01(\x01R\x05calls*\x85\x01\n\x0eApprovalPolicy\x12\x1f\n\x1bAPPROVAL_POLICY_UNSPECIFIED\x10\x00\x12\x1a\n\x16APPROVAL_POLICY_ALWAYS\x10\x01\x12\x19\n\x15APPROVAL_POLICY_NEVER\x10\x02\x12\x1b\n\x17APPROVAL_POLICY_BY_RULE\x10\x032\xe9\x04\n\x0eInspectService\x12^\n\nListAgents\x12$.sidecall.admin.v1.ListAgentsRequest\x1a%.sidecall.admin.v1.ListAgentsResponse"\x03\x90\x02\x01\x12d\n\x0cFindSessions\x12&.sidecall.admin.v1.FindSessionsRequest\x1a\'.sidecall.admin.v1.FindSessionsResponse"\x03\x90\x02\x01\x12f\n\x0cWatchSession\x12&.sidecall.admin.v1.WatchSessionRequest\x1a\'.sidecall.admin.v1.WatchSessionResponse"\x03\x90\x02\x010\x01\x12[\n\tGetPrompt\x12#.sidecall.admin.v1.GetPromptRequest\x1a$.sidecall.admin.v1.GetPromptResponse"\x03\x90\x02\x01\x12i\n\rExportSession\x12\'.sidecall.admin.v1.ExportSessionRequest\x1a(.sidecall.admin.v1.ExportSessionResponse"\x03\x90\x02\x010\x01\x12a\n\x0bGetActivity\x12%.sidecall.admin.v1.GetActivityRequest\x1a&.sidecall.admin.v1.GetActivityResponse"\x03\x90\x02\x01B?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3',
     [
         timestamp_pb.desc(),
         record_pb.desc(),

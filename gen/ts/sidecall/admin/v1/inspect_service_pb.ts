@@ -20,7 +20,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/admin/v1/inspect_service.proto.
  */
 export const file_sidecall_admin_v1_inspect_service: GenFile = /*@__PURE__*/
-  fileDesc("CidzaWRlY2FsbC9hZG1pbi92MS9pbnNwZWN0X3NlcnZpY2UucHJvdG8SEXNpZGVjYWxsLmFkbWluLnYxIicKEUxpc3RBZ2VudHNSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkiQgoSTGlzdEFnZW50c1Jlc3BvbnNlEiwKBmFnZW50cxgBIAMoCzIcLnNpZGVjYWxsLmFkbWluLnYxLkFnZW50SW5mbyLVAQoJQWdlbnRJbmZvEgwKBG5hbWUYASABKAkSEAoIcHJvdmlkZXIYAiABKAkSEAoIbW9kZWxfaWQYAyABKAkSFAoMaW5zdHJ1Y3Rpb25zGAQgASgJEioKBXRvb2xzGAUgAygLMhsuc2lkZWNhbGwuYWRtaW4udjEuVG9vbEluZm8SLgoHd2lkZ2V0cxgGIAMoCzIdLnNpZGVjYWxsLmFkbWluLnYxLldpZGdldEluZm8SEAoIcGVyX3VzZXIYByADKAkSEgoKcGFnZV90b29scxgIIAEoCCKMAwoIVG9vbEluZm8SDAoEbmFtZRgBIAEoCRINCgV0aXRsZRgCIAEoCRITCgtkZXNjcmlwdGlvbhgDIAEoCRIjCgRtb2RlGAQgASgOMhUuc2lkZWNhbGwudjEuVG9vbE1vZGUSJwoGZWZmZWN0GAUgASgOMhcuc2lkZWNhbGwudjEuVG9vbEVmZmVjdBIzCghhcHByb3ZhbBgGIAEoDjIhLnNpZGVjYWxsLmFkbWluLnYxLkFwcHJvdmFsUG9saWN5EhkKEWlucHV0X3NjaGVtYV9qc29uGAcgASgJEhoKEm91dHB1dF9zY2hlbWFfanNvbhgIIAEoCRISCgp0aW1lb3V0X21zGAkgASgBEhcKD2V4cGlyZV9hZnRlcl9tcxgKIAEoARISCgppZGVtcG90ZW50GAsgASgIEhgKEHJlcXVpcmVkX29uX3BhZ2UYDCABKAgSEwoLc2hvd19yZXN1bHQYDSABKAgSEgoKYmFja2dyb3VuZBhkIAEoCBIQCghkZWZlcnJlZBhlIAEoCCJxCgpXaWRnZXRJbmZvEgwKBG5hbWUYASABKAkSEwoLZGVzY3JpcHRpb24YAiABKAkSGQoRcHJvcHNfc2NoZW1hX2pzb24YAyABKAkSDwoHYWN0aW9ucxgEIAMoCRIUCgxiYWNrZW5kX29ubHkYBSABKAgigwMKE0ZpbmRTZXNzaW9uc1JlcXVlc3QSFgoJdGVuYW50X2lkGAEgASgJSACIAQESDQoFYWdlbnQYAiABKAkSDwoHdXNlcl9pZBgDIAEoCRIkCgVzdGF0ZRgEIAEoDjIVLnNpZGVjYWxsLnYxLlJ1blN0YXRlEiMKBnJhdGluZxgFIAEoDjITLnNpZGVjYWxsLnYxLlJhdGluZxIRCglwYWdlX3NpemUYBiABKA0SEgoKcGFnZV90b2tlbhgHIAEoCRINCgVxdWVyeRgIIAEoCRIuCgpzdGFydF90aW1lGAkgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIsCghlbmRfdGltZRgKIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDAoEdG9vbBgLIAEoCRITCgtmYWlsZWRfdG9vbBgMIAEoCBISCgpmYWlsZWRfcnVuGA0gASgIEhAKCGVycm9yX2lkGA4gASgJQgwKCl90ZW5hbnRfaWQiegoURmluZFNlc3Npb25zUmVzcG9uc2USMQoIc2Vzc2lvbnMYASADKAsyHy5zaWRlY2FsbC5hZG1pbi52MS5Gb3VuZFNlc3Npb24SFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJEhYKDnN0aWxsX2luZGV4aW5nGAMgASgIIoUBCgxGb3VuZFNlc3Npb24SLAoHc3VtbWFyeRgBIAEoCzIbLnNpZGVjYWxsLnYxLlNlc3Npb25TdW1tYXJ5Eg8KB3VzZXJfaWQYAiABKAkSEQoJdGVuYW50X2lkGAMgASgJEiMKBnJhdGluZxgEIAEoDjITLnNpZGVjYWxsLnYxLlJhdGluZyIpChNXYXRjaFNlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkiWAoUV2F0Y2hTZXNzaW9uUmVzcG9uc2USLQoHcmVjb3JkcxgBIAMoCzIcLnNpZGVjYWxsLmFkbWluLnYxLkxvZ1JlY29yZBIRCgljYXVnaHRfdXAYAiABKAgiRwoQR2V0UHJvbXB0UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg8KB3N0ZXBfaWQYAiABKA0SDgoGb2Zmc2V0GAMgASgNIlMKEUdldFByb21wdFJlc3BvbnNlEhUKDW1lc3NhZ2VzX2pzb24YASABKAkSEgoKdG9vbHNfanNvbhgCIAEoCRITCgtuZXh0X29mZnNldBgDIAEoDSIqChRFeHBvcnRTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJIkQKFUV4cG9ydFNlc3Npb25SZXNwb25zZRIrCgRsaW5lGAEgASgLMh0uc2lkZWNhbGwuYWRtaW4udjEuRXhwb3J0TGluZSJ1ChJHZXRBY3Rpdml0eVJlcXVlc3QSFgoJdGVuYW50X2lkGAEgASgJSACIAQESDQoFYWdlbnQYAiABKAkSFAoMcGVyaW9kX2hvdXJzGAMgASgNEhQKDHBlcmlvZF9jb3VudBgEIAEoDUIMCgpfdGVuYW50X2lkIkkKE0dldEFjdGl2aXR5UmVzcG9uc2USMgoHcGVyaW9kcxgBIAMoCzIhLnNpZGVjYWxsLmFkbWluLnYxLkFjdGl2aXR5UGVyaW9kIsEBCg5BY3Rpdml0eVBlcmlvZBIuCgpzdGFydF90aW1lGAEgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBINCgVzdGVwcxgCIAEoARIUCgxpbnB1dF90b2tlbnMYAyABKAESFQoNb3V0cHV0X3Rva2VucxgEIAEoARITCgtmYWlsZWRfcnVucxgFIAEoARIuCgV0b29scxgGIAMoCzIfLnNpZGVjYWxsLmFkbWluLnYxLlRvb2xBY3Rpdml0eSJpCgxUb29sQWN0aXZpdHkSDAoEbmFtZRgBIAEoCRIUCgxmYWlsZWRfY2FsbHMYAiABKAESEwoLdGltZWRfY2FsbHMYAyABKAESEAoIdG90YWxfbXMYBCABKAESDgoGbWF4X21zGAUgASgBKoUBCg5BcHByb3ZhbFBvbGljeRIfChtBUFBST1ZBTF9QT0xJQ1lfVU5TUEVDSUZJRUQQABIaChZBUFBST1ZBTF9QT0xJQ1lfQUxXQVlTEAESGQoVQVBQUk9WQUxfUE9MSUNZX05FVkVSEAISGwoXQVBQUk9WQUxfUE9MSUNZX0JZX1JVTEUQAzLpBAoOSW5zcGVjdFNlcnZpY2USXgoKTGlzdEFnZW50cxIkLnNpZGVjYWxsLmFkbWluLnYxLkxpc3RBZ2VudHNSZXF1ZXN0GiUuc2lkZWNhbGwuYWRtaW4udjEuTGlzdEFnZW50c1Jlc3BvbnNlIgOQAgESZAoMRmluZFNlc3Npb25zEiYuc2lkZWNhbGwuYWRtaW4udjEuRmluZFNlc3Npb25zUmVxdWVzdBonLnNpZGVjYWxsLmFkbWluLnYxLkZpbmRTZXNzaW9uc1Jlc3BvbnNlIgOQAgESZgoMV2F0Y2hTZXNzaW9uEiYuc2lkZWNhbGwuYWRtaW4udjEuV2F0Y2hTZXNzaW9uUmVxdWVzdBonLnNpZGVjYWxsLmFkbWluLnYxLldhdGNoU2Vzc2lvblJlc3BvbnNlIgOQAgEwARJbCglHZXRQcm9tcHQSIy5zaWRlY2FsbC5hZG1pbi52MS5HZXRQcm9tcHRSZXF1ZXN0GiQuc2lkZWNhbGwuYWRtaW4udjEuR2V0UHJvbXB0UmVzcG9uc2UiA5ACARJpCg1FeHBvcnRTZXNzaW9uEicuc2lkZWNhbGwuYWRtaW4udjEuRXhwb3J0U2Vzc2lvblJlcXVlc3QaKC5zaWRlY2FsbC5hZG1pbi52MS5FeHBvcnRTZXNzaW9uUmVzcG9uc2UiA5ACATABEmEKC0dldEFjdGl2aXR5EiUuc2lkZWNhbGwuYWRtaW4udjEuR2V0QWN0aXZpdHlSZXF1ZXN0GiYuc2lkZWNhbGwuYWRtaW4udjEuR2V0QWN0aXZpdHlSZXNwb25zZSIDkAIBQj9aPWdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL2FkbWluL3YxO2FkbWludjFiBnByb3RvMw", [file_google_protobuf_timestamp, file_sidecall_admin_v1_record, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool]);
+  fileDesc("CidzaWRlY2FsbC9hZG1pbi92MS9pbnNwZWN0X3NlcnZpY2UucHJvdG8SEXNpZGVjYWxsLmFkbWluLnYxIicKEUxpc3RBZ2VudHNSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkiQgoSTGlzdEFnZW50c1Jlc3BvbnNlEiwKBmFnZW50cxgBIAMoCzIcLnNpZGVjYWxsLmFkbWluLnYxLkFnZW50SW5mbyLVAQoJQWdlbnRJbmZvEgwKBG5hbWUYASABKAkSEAoIcHJvdmlkZXIYAiABKAkSEAoIbW9kZWxfaWQYAyABKAkSFAoMaW5zdHJ1Y3Rpb25zGAQgASgJEioKBXRvb2xzGAUgAygLMhsuc2lkZWNhbGwuYWRtaW4udjEuVG9vbEluZm8SLgoHd2lkZ2V0cxgGIAMoCzIdLnNpZGVjYWxsLmFkbWluLnYxLldpZGdldEluZm8SEAoIcGVyX3VzZXIYByADKAkSEgoKcGFnZV90b29scxgIIAEoCCKMAwoIVG9vbEluZm8SDAoEbmFtZRgBIAEoCRINCgV0aXRsZRgCIAEoCRITCgtkZXNjcmlwdGlvbhgDIAEoCRIjCgRtb2RlGAQgASgOMhUuc2lkZWNhbGwudjEuVG9vbE1vZGUSJwoGZWZmZWN0GAUgASgOMhcuc2lkZWNhbGwudjEuVG9vbEVmZmVjdBIzCghhcHByb3ZhbBgGIAEoDjIhLnNpZGVjYWxsLmFkbWluLnYxLkFwcHJvdmFsUG9saWN5EhkKEWlucHV0X3NjaGVtYV9qc29uGAcgASgJEhoKEm91dHB1dF9zY2hlbWFfanNvbhgIIAEoCRISCgp0aW1lb3V0X21zGAkgASgBEhcKD2V4cGlyZV9hZnRlcl9tcxgKIAEoARISCgppZGVtcG90ZW50GAsgASgIEhgKEHJlcXVpcmVkX29uX3BhZ2UYDCABKAgSEwoLc2hvd19yZXN1bHQYDSABKAgSEgoKYmFja2dyb3VuZBhkIAEoCBIQCghkZWZlcnJlZBhlIAEoCCJxCgpXaWRnZXRJbmZvEgwKBG5hbWUYASABKAkSEwoLZGVzY3JpcHRpb24YAiABKAkSGQoRcHJvcHNfc2NoZW1hX2pzb24YAyABKAkSDwoHYWN0aW9ucxgEIAMoCRIUCgxiYWNrZW5kX29ubHkYBSABKAgiqwMKE0ZpbmRTZXNzaW9uc1JlcXVlc3QSFgoJdGVuYW50X2lkGAEgASgJSACIAQESDQoFYWdlbnQYAiABKAkSDwoHdXNlcl9pZBgDIAEoCRIkCgVzdGF0ZRgEIAEoDjIVLnNpZGVjYWxsLnYxLlJ1blN0YXRlEiMKBnJhdGluZxgFIAEoDjITLnNpZGVjYWxsLnYxLlJhdGluZxIRCglwYWdlX3NpemUYBiABKA0SEgoKcGFnZV90b2tlbhgHIAEoCRINCgVxdWVyeRgIIAEoCRIuCgpzdGFydF90aW1lGAkgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIsCghlbmRfdGltZRgKIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDAoEdG9vbBgLIAEoCRITCgtmYWlsZWRfdG9vbBgMIAEoCBISCgpmYWlsZWRfcnVuGA0gASgIEhAKCGVycm9yX2lkGA4gASgJEhIKCnVzZWRfbW9kZWwYDyABKAgSEgoKb3RoZXJfdG9vbBgQIAEoCEIMCgpfdGVuYW50X2lkInoKFEZpbmRTZXNzaW9uc1Jlc3BvbnNlEjEKCHNlc3Npb25zGAEgAygLMh8uc2lkZWNhbGwuYWRtaW4udjEuRm91bmRTZXNzaW9uEhcKD25leHRfcGFnZV90b2tlbhgCIAEoCRIWCg5zdGlsbF9pbmRleGluZxgDIAEoCCKFAQoMRm91bmRTZXNzaW9uEiwKB3N1bW1hcnkYASABKAsyGy5zaWRlY2FsbC52MS5TZXNzaW9uU3VtbWFyeRIPCgd1c2VyX2lkGAIgASgJEhEKCXRlbmFudF9pZBgDIAEoCRIjCgZyYXRpbmcYBCABKA4yEy5zaWRlY2FsbC52MS5SYXRpbmciKQoTV2F0Y2hTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJIlgKFFdhdGNoU2Vzc2lvblJlc3BvbnNlEi0KB3JlY29yZHMYASADKAsyHC5zaWRlY2FsbC5hZG1pbi52MS5Mb2dSZWNvcmQSEQoJY2F1Z2h0X3VwGAIgASgIIkcKEEdldFByb21wdFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIPCgdzdGVwX2lkGAIgASgNEg4KBm9mZnNldBgDIAEoDSJTChFHZXRQcm9tcHRSZXNwb25zZRIVCg1tZXNzYWdlc19qc29uGAEgASgJEhIKCnRvb2xzX2pzb24YAiABKAkSEwoLbmV4dF9vZmZzZXQYAyABKA0iKgoURXhwb3J0U2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCSJEChVFeHBvcnRTZXNzaW9uUmVzcG9uc2USKwoEbGluZRgBIAEoCzIdLnNpZGVjYWxsLmFkbWluLnYxLkV4cG9ydExpbmUipQEKEkdldEFjdGl2aXR5UmVxdWVzdBIWCgl0ZW5hbnRfaWQYASABKAlIAIgBARINCgVhZ2VudBgCIAEoCRIUCgxwZXJpb2RfaG91cnMYAyABKA0SFAoMcGVyaW9kX2NvdW50GAQgASgNEi4KCmJvdW5kYXJpZXMYBSADKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wQgwKCl90ZW5hbnRfaWQiWwoTR2V0QWN0aXZpdHlSZXNwb25zZRIyCgdwZXJpb2RzGAEgAygLMiEuc2lkZWNhbGwuYWRtaW4udjEuQWN0aXZpdHlQZXJpb2QSEAoIY3VycmVuY3kYAiABKAki/wIKDkFjdGl2aXR5UGVyaW9kEi4KCnN0YXJ0X3RpbWUYASABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg0KBXN0ZXBzGAIgASgBEhQKDGlucHV0X3Rva2VucxgDIAEoARIVCg1vdXRwdXRfdG9rZW5zGAQgASgBEhMKC2ZhaWxlZF9ydW5zGAUgASgBEi4KBXRvb2xzGAYgAygLMh8uc2lkZWNhbGwuYWRtaW4udjEuVG9vbEFjdGl2aXR5EiwKCGVuZF90aW1lGAcgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIbChNjYWNoZWRfaW5wdXRfdG9rZW5zGAggASgBEhMKC3RpbWVkX3N0ZXBzGAkgASgBEhwKFHRvdGFsX2ZpcnN0X3Rva2VuX21zGAogASgBEhoKEm1heF9maXJzdF90b2tlbl9tcxgLIAEoARIUCgxwcmljZWRfc3RlcHMYDCABKAESDAoEY29zdBgNIAEoASJ4CgxUb29sQWN0aXZpdHkSDAoEbmFtZRgBIAEoCRIUCgxmYWlsZWRfY2FsbHMYAiABKAESEwoLdGltZWRfY2FsbHMYAyABKAESEAoIdG90YWxfbXMYBCABKAESDgoGbWF4X21zGAUgASgBEg0KBWNhbGxzGAYgASgBKoUBCg5BcHByb3ZhbFBvbGljeRIfChtBUFBST1ZBTF9QT0xJQ1lfVU5TUEVDSUZJRUQQABIaChZBUFBST1ZBTF9QT0xJQ1lfQUxXQVlTEAESGQoVQVBQUk9WQUxfUE9MSUNZX05FVkVSEAISGwoXQVBQUk9WQUxfUE9MSUNZX0JZX1JVTEUQAzLpBAoOSW5zcGVjdFNlcnZpY2USXgoKTGlzdEFnZW50cxIkLnNpZGVjYWxsLmFkbWluLnYxLkxpc3RBZ2VudHNSZXF1ZXN0GiUuc2lkZWNhbGwuYWRtaW4udjEuTGlzdEFnZW50c1Jlc3BvbnNlIgOQAgESZAoMRmluZFNlc3Npb25zEiYuc2lkZWNhbGwuYWRtaW4udjEuRmluZFNlc3Npb25zUmVxdWVzdBonLnNpZGVjYWxsLmFkbWluLnYxLkZpbmRTZXNzaW9uc1Jlc3BvbnNlIgOQAgESZgoMV2F0Y2hTZXNzaW9uEiYuc2lkZWNhbGwuYWRtaW4udjEuV2F0Y2hTZXNzaW9uUmVxdWVzdBonLnNpZGVjYWxsLmFkbWluLnYxLldhdGNoU2Vzc2lvblJlc3BvbnNlIgOQAgEwARJbCglHZXRQcm9tcHQSIy5zaWRlY2FsbC5hZG1pbi52MS5HZXRQcm9tcHRSZXF1ZXN0GiQuc2lkZWNhbGwuYWRtaW4udjEuR2V0UHJvbXB0UmVzcG9uc2UiA5ACARJpCg1FeHBvcnRTZXNzaW9uEicuc2lkZWNhbGwuYWRtaW4udjEuRXhwb3J0U2Vzc2lvblJlcXVlc3QaKC5zaWRlY2FsbC5hZG1pbi52MS5FeHBvcnRTZXNzaW9uUmVzcG9uc2UiA5ACATABEmEKC0dldEFjdGl2aXR5EiUuc2lkZWNhbGwuYWRtaW4udjEuR2V0QWN0aXZpdHlSZXF1ZXN0GiYuc2lkZWNhbGwuYWRtaW4udjEuR2V0QWN0aXZpdHlSZXNwb25zZSIDkAIBQj9aPWdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL2FkbWluL3YxO2FkbWludjFiBnByb3RvMw", [file_google_protobuf_timestamp, file_sidecall_admin_v1_record, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool]);
 
 /**
  * Asks for all agents, or for the one that answers a session.
@@ -381,7 +381,7 @@ export type FindSessionsRequest = Message<"sidecall.admin.v1.FindSessionsRequest
 
   /**
    * Only sessions in which a call to the tool of this name has ended. Empty means any, or none. This
-   * field and the next three also find subagents' sessions.
+   * field and those below it also find subagents' sessions.
    *
    * @generated from field: string tool = 11;
    */
@@ -408,6 +408,21 @@ export type FindSessionsRequest = Message<"sidecall.admin.v1.FindSessionsRequest
    * @generated from field: string error_id = 14;
    */
   errorId: string;
+
+  /**
+   * Only sessions in which a model has written something.
+   *
+   * @generated from field: bool used_model = 15;
+   */
+  usedModel: boolean;
+
+  /**
+   * Only sessions with a call to a tool that a page declared or the model made up: a failed call, if
+   * failed_tool is set.
+   *
+   * @generated from field: bool other_tool = 16;
+   */
+  otherTool: boolean;
 };
 
 /**
@@ -690,6 +705,14 @@ export type GetActivityRequest = Message<"sidecall.admin.v1.GetActivityRequest">
    * @generated from field: uint32 period_count = 4;
    */
   periodCount: number;
+
+  /**
+   * In place of those two: the start of each period, and then the end of the last, such as the midnights
+   * of a time zone. From 2 to 2,161 rising times, each on a quarter of an hour.
+   *
+   * @generated from field: repeated google.protobuf.Timestamp boundaries = 5;
+   */
+  boundaries: Timestamp[];
 };
 
 /**
@@ -711,6 +734,13 @@ export type GetActivityResponse = Message<"sidecall.admin.v1.GetActivityResponse
    * @generated from field: repeated sidecall.admin.v1.ActivityPeriod periods = 1;
    */
   periods: ActivityPeriod[];
+
+  /**
+   * The ISO 4217 code of each cost, such as "USD". Empty if the server is given no prices.
+   *
+   * @generated from field: string currency = 2;
+   */
+  currency: string;
 };
 
 /**
@@ -762,11 +792,60 @@ export type ActivityPeriod = Message<"sidecall.admin.v1.ActivityPeriod"> & {
   failedRuns: number;
 
   /**
-   * Each tool that had a call end, sorted by name.
+   * The calls that were made in the period and have ended, for each tool, sorted by name.
    *
    * @generated from field: repeated sidecall.admin.v1.ToolActivity tools = 6;
    */
   tools: ToolActivity[];
+
+  /**
+   * When it ends, which is not part of it.
+   *
+   * @generated from field: google.protobuf.Timestamp end_time = 7;
+   */
+  endTime?: Timestamp | undefined;
+
+  /**
+   * Those of input_tokens that came from the provider's cache.
+   *
+   * @generated from field: double cached_input_tokens = 8;
+   */
+  cachedInputTokens: number;
+
+  /**
+   * Steps whose first token was timed. Helper calls, remote agents and unfinished steps are not.
+   *
+   * @generated from field: double timed_steps = 9;
+   */
+  timedSteps: number;
+
+  /**
+   * The milliseconds from request to first token in those steps, added up.
+   *
+   * @generated from field: double total_first_token_ms = 10;
+   */
+  totalFirstTokenMs: number;
+
+  /**
+   * The longest of those waits.
+   *
+   * @generated from field: double max_first_token_ms = 11;
+   */
+  maxFirstTokenMs: number;
+
+  /**
+   * Those of `steps` whose model had a price.
+   *
+   * @generated from field: double priced_steps = 12;
+   */
+  pricedSteps: number;
+
+  /**
+   * What those cost, at the prices that the server had at the time.
+   *
+   * @generated from field: double cost = 13;
+   */
+  cost: number;
 };
 
 /**
@@ -816,6 +895,13 @@ export type ToolActivity = Message<"sidecall.admin.v1.ToolActivity"> & {
    * @generated from field: double max_ms = 5;
    */
   maxMs: number;
+
+  /**
+   * All calls that have ended, in any way. failed_calls and timed_calls are each a part of it.
+   *
+   * @generated from field: double calls = 6;
+   */
+  calls: number;
 };
 
 /**
@@ -926,7 +1012,7 @@ export const InspectService: GenService<{
     output: typeof ExportSessionResponseSchema;
   },
   /**
-   * Adds up tokens, errors and tool latency over time. Other servers' last few seconds may be missing.
+   * Adds up tokens, cost, errors and latency over time. Other servers' last few seconds may be missing.
    *
    * @generated from rpc sidecall.admin.v1.InspectService.GetActivity
    */

@@ -66,7 +66,7 @@ type InspectServiceClient interface {
 	GetPrompt(context.Context, *v1.GetPromptRequest) (*v1.GetPromptResponse, error)
 	// Gives all that a replay needs. Each line in ProtoJSON, and a newline after it, makes the file.
 	ExportSession(context.Context, *v1.ExportSessionRequest) (*connect.ServerStreamForClient[v1.ExportSessionResponse], error)
-	// Adds up tokens, errors and tool latency over time. Other servers' last few seconds may be missing.
+	// Adds up tokens, cost, errors and latency over time. Other servers' last few seconds may be missing.
 	GetActivity(context.Context, *v1.GetActivityRequest) (*v1.GetActivityResponse, error)
 }
 
@@ -195,7 +195,7 @@ type InspectServiceHandler interface {
 	GetPrompt(context.Context, *v1.GetPromptRequest) (*v1.GetPromptResponse, error)
 	// Gives all that a replay needs. Each line in ProtoJSON, and a newline after it, makes the file.
 	ExportSession(context.Context, *v1.ExportSessionRequest, *connect.ServerStream[v1.ExportSessionResponse]) error
-	// Adds up tokens, errors and tool latency over time. Other servers' last few seconds may be missing.
+	// Adds up tokens, cost, errors and latency over time. Other servers' last few seconds may be missing.
 	GetActivity(context.Context, *v1.GetActivityRequest) (*v1.GetActivityResponse, error)
 }
 
