@@ -60,12 +60,15 @@ export function isField({ element }: Control): boolean {
 export function nameOf(control: Control): string {
   const { element } = control;
   const attribute = (name: string): string => element.getAttribute(name) ?? "";
+  const hint = attribute("placeholder") || attribute("aria-placeholder") || attribute("data-placeholder");
+  // An editor's later classes say whether it is focused or empty, which must not make its reference stale.
+  const classes = [...element.classList].slice(0, isField(control) ? 1 : undefined);
   const name =
     accessibleName(element) ||
     attribute("aria-label") ||
-    (isField(control) ? attribute("placeholder") || attribute("name") : visibleText(element, nameLimit)) ||
+    (isField(control) ? hint || attribute("name") : visibleText(element, nameLimit)) ||
     // An icon with no name often has a telling class.
-    (element.id ? `#${element.id}` : shorten([...element.classList].map((each) => `.${each}`).join(""), 40));
+    (element.id ? `#${element.id}` : shorten(classes.map((each) => `.${each}`).join(""), 40));
   return shorten(oneLine(name), nameLimit);
 }
 

@@ -113,9 +113,10 @@ test("rich text, sliders and selects are filled in, and a value that does not fi
   page,
 }) => {
   const options = Array.from({ length: 40 }, (_, index) => `<option>Town ${index}`).join("");
-  const { act } = await openTools(
+  const { act, read } = await openTools(
     page,
     `<div contenteditable aria-label="Reply"><p>Old <b>words</b></p></div>
+    <div contenteditable class="editor" onfocus="this.classList.add('focused')">Notes</div>
     <p role="slider" aria-label="Volume" tabindex="0" aria-valuenow="2"
       onkeydown="this.ariaValueNow = +this.ariaValueNow + (event.key === 'ArrowUp' ? 2 : -2)">O</p>
     <p><select multiple aria-label="Towns">${options}</select></p>
@@ -123,6 +124,8 @@ test("rich text, sliders and selects are filled in, and a value that does not fi
   );
   const fill = async (words, value) => (await act("fill", words, { value })).untrustedText;
   expect(await fill("Reply", "<b>One</b>\nTwo")).toContain('Reply="<b>One</b>\\nTwo"');
+  const editor = (await read()).match(/\[\w+ textbox .editor=/)[0];
+  expect(await fill(".editor", "New")).toContain(`${editor}"New"`);
   expect(await fill("Volume", "8")).toContain('Volume="8"');
   expect(await fill("Towns", "Town 3\nTown 39")).toMatch(/Towns="Town 3\\nTown 39" of .* and 15 more/);
   await expect(fill("Towns", "n 38")).rejects.toThrow('are: "Town 38"');
