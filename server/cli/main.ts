@@ -18,7 +18,7 @@ const commands = new Map([
   ["serve", { run: serve, help: serveHelp, summary: "Run the agents of a config" }],
   ["keys", { run: keys, help: keysHelp, summary: "Create, list and revoke keys" }],
   ["export", { run: exportSession, help: exportHelp, summary: "Write a session as lines of JSON" }],
-  ["replay", { run: replay, help: replayHelp, summary: "Run an exported session again, and show what differs" }],
+  ["replay", { run: replay, help: replayHelp, summary: "Run exported sessions again, and show what differs" }],
   ["backup", { run: backup, help: backupHelp, summary: "Copy the database, even while it is in use" }],
   ["export-user", { run: exportUser, help: exportUserHelp, summary: "Write all of one user's data, for them to read" }],
   ["delete-user", { run: deleteUser, help: deleteUserHelp, summary: "Delete all of one user's data" }],

@@ -62,15 +62,38 @@ export async function readSetup(store: Store, sessionId: string, hash: Uint8Arra
   return { instructions, toolsJson };
 }
 
-export function parseExport(text: string): Recording {
+/** One session's lines, out of a file that may hold several. */
+export interface ExportText {
+  sessionId: string;
+  text: string;
+  firstLine: number;
+}
+
+/** Cuts before each header. Nothing else is parsed yet, so that a damaged line spoils only its own session. */
+export function splitExports(whole: string): ExportText[] {
+  const lines = whole.split("\n");
+  const firstWritten = lines.findIndex((line) => line.trim());
+  const starts = lines.flatMap((line, index) => (index > firstWritten && /^\s*\{\s*"header"/.test(line) ? index : []));
+  return [0, ...starts].map((start, index) => {
+    const text = lines.slice(start, starts[index]).join("\n");
+    return { sessionId: /\b[0-9a-f]{32}\b/.exec(text)?.[0] ?? `${start + 1}`, text, firstLine: start + 1 };
+  });
+}
+
+export function parseExport(text: string, firstLine = 1): Recording {
   const kinds = text.split("\n").flatMap((line, index) => {
     try {
       return line.trim() ? fromJsonString(ExportLineSchema, line.trim(), { ignoreUnknownFields: true }).kind : [];
     } catch (cause) {
       const why = printable((cause as Error).message);
-      throw new Error(`Line ${index + 1} is not a line of an exported session: ${why}`, { cause });
+      throw new Error(`Line ${firstLine + index} is not a line of an exported session: ${why}`, { cause });
     }
   });
+  if (kinds.filter((kind) => kind.case === "header").length > 1) {
+    throw new Error(
+      "This holds several sessions. `sidecall replay` takes such a file, and `replay()` takes one session.",
+    );
+  }
   if (kinds[0]?.case !== "header") throw new Error("This is not an exported session. Make one with `sidecall export`.");
   const { sessionId, recordCount } = kinds[0].value;
   const records = kinds.flatMap((kind) => (kind.case === "record" ? kind.value : []));

@@ -3,14 +3,14 @@ import { printable } from "../../sdk/printable.js";
 import type { Agent } from "../agents/agent.js";
 import { checkAgent } from "../agents/toolbox.js";
 import { isRemote } from "../runtime/step-job.js";
-import { conversationOf } from "./conversation.js";
+import { type Conversation, conversationOf } from "./conversation.js";
 import { type DiffLine, diffLines, formatLine } from "./diff.js";
 import { parseExport, type Recording } from "./export.js";
 import { playTurn, Stuck } from "./play.js";
 import { openStage } from "./stage.js";
 import { decodeText } from "./text.js";
 import { linesOf } from "./transcript.js";
-import { turnsOf } from "./turns.js";
+import { type RecordedTurn, turnsOf } from "./turns.js";
 
 export interface ReplayOptions {
   /**
@@ -28,6 +28,15 @@ export interface Replay {
   stopped: string | undefined;
   /** The diff of each turn, and a summary. */
   report: string;
+  /** What the replay's model steps used. Both are 0 with `recordedModel`. */
+  tokens: Tokens;
+  /** What the recording used for the turns that were replayed. */
+  recordedTokens: Tokens;
+}
+
+export interface Tokens {
+  input: number;
+  output: number;
 }
 
 /**
@@ -68,14 +77,32 @@ export async function replayRecording(recording: Recording, agent: Agent, option
   const diffs = turns
     .slice(0, played)
     .map((turn, index) => diffLines(linesOf(recorded, turn), linesOf(replayed, newTurns[index])));
-  return resultOf(diffs, turns.length, stopped);
+  return {
+    ...resultOf(diffs, turns.length, stopped, subagentNotes(recorded)),
+    tokens: tokensOf(cast.repeatsModel ? [] : newTurns),
+    recordedTokens: tokensOf(turns.slice(0, played)),
+  };
+}
+
+function tokensOf(turns: readonly RecordedTurn[]): Tokens {
+  const usage = turns.flatMap((turn) => turn.usage);
+  const sum = (kind: "inputTokens" | "outputTokens"): number => usage.reduce((total, each) => total + each[kind], 0);
+  return { input: sum("inputTokens"), output: sum("outputTokens") };
+}
+
+/** A subagent's answer is a tool's result like any other, so a change to that agent shows only in its own session. */
+function subagentNotes({ items }: Conversation): string[] {
+  const children = new Map(items.flatMap(({ child }) => (child ? [[child.sessionId, child.agent]] : [])));
+  return [...children].map(([id, agent]) =>
+    printable(`The subagent ${agent} did not run: the recording answered for it. Its own session is ${id}.`),
+  );
 }
 
 export function agentNameOf({ records }: Recording): string {
   return records[0]?.owner?.agent ?? "";
 }
 
-function resultOf(diffs: DiffLine[][], turnCount: number, stopped: string | undefined): Replay {
+function resultOf(diffs: DiffLine[][], turnCount: number, stopped: string | undefined, notes: string[]) {
   const differs = (kind: DiffLine["kind"]): boolean =>
     diffs.flat().some((line) => line.kind === kind && line.sign !== " ");
   const callsDiffer = stopped !== undefined || differs("call");
@@ -85,5 +112,5 @@ function resultOf(diffs: DiffLine[][], turnCount: number, stopped: string | unde
     ? `Stopped in turn ${diffs.length} of ${turnCount}. ${printable(stopped)}`
     : `Replayed ${turnCount} ${turnCount === 1 ? "turn" : "turns"}: ${verdict}.`;
   const sections = diffs.map((lines, index) => [`Turn ${index + 1}`, ...lines.map(formatLine)].join("\n"));
-  return { callsDiffer, textDiffers, stopped, report: [...sections, summary].join("\n\n") };
+  return { callsDiffer, textDiffers, stopped, report: [...sections, ...notes, summary].join("\n\n") };
 }

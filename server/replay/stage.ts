@@ -92,8 +92,9 @@ export async function openStage({ sessionId, files }: Recording) {
     /** Gives the session once the step has ended or failed. */
     async takeStep(agent: Agent, { owner, manifest }: Scene): Promise<SessionState> {
       const state = await update((change) => {
-        const { agent, userId, tenantId, claimsJson } = owner ?? {};
-        const identity = create(IdentitySchema, { agent, userId, tenantId, claimsJson });
+        const { agent, userId, tenantId, claimsJson, parentSessionId } = owner ?? {};
+        const parent = parentSessionId ? { sessionId: parentSessionId, depth: 1 } : undefined;
+        const identity = create(IdentitySchema, { agent, userId, tenantId, claimsJson, parent });
         change.set({ identity, page: create(PageSchema, { manifest }) });
         if (change.state.run?.turnId === turnId) startStep(change);
         else beginRun(change, turnId, "");

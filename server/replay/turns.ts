@@ -1,4 +1,4 @@
-import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
+import { RunState, type Usage } from "../../gen/ts/sidecall/v1/session_pb.js";
 import type { Item } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { type HistoryItem, isAnswered } from "../models/history.js";
 import type { Conversation, Scene } from "./conversation.js";
@@ -20,6 +20,8 @@ export interface RecordedTurn {
   wasCut: boolean;
   /** Why its run failed. Empty if it did not. */
   failure: string;
+  /** Of the steps that its outputs come from. */
+  usage: Usage[];
 }
 
 /** Splits the timeline as it finally stands, so what an edit or a regeneration replaced has no part. */
@@ -56,5 +58,6 @@ function turnOf({ steps: ended, scenes, runs }: Conversation, history: HistoryIt
   }
   // The model failed or said nothing, and a replay gives it another chance.
   if (steps.length === 0 && !wasCut) addStep({ scene, wasInterrupted: false });
-  return { steps, unread, wasCut, failure: run?.errorMessage ?? "" };
+  const usage = [...new Set(history.map(({ item }) => item.stepId))].flatMap((id) => ended.get(id)?.usage ?? []);
+  return { steps, unread, wasCut, failure: run?.errorMessage ?? "", usage };
 }

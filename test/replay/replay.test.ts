@@ -252,7 +252,7 @@ test("a sensitive tool's reasons, and what the user does in its widgets, are mas
   const [{ callId }] = (await app.ask("open", { sessionId })).turn.pendingCalls;
   await app.rpc.decideApproval({ sessionId, callId, approved: false, reason: "The pin is SECRET", wait: true });
 
-  expect((await app.sidecall.exportSession(sessionId, { unmasked: true })).match(/SECRET/g)).toHaveLength(2);
+  expect((await app.sidecall.exportSession(sessionId, { unmasked: true })).match(/SECRET/g)).toHaveLength(3);
   expect(await exported(app, sessionId)).not.toContain("SECRET");
 });
 
