@@ -49,7 +49,7 @@ function clean(node: MathNode): void {
 /** What browsers' MathML lacks, for the classes that Temml gives. */
 export const css = `
 .sc-maths { direction: ltr; unicode-bidi: isolate }
-.sc-maths math { font-family: "Cambria Math", "STIX Two Math", "Noto Sans Math", math; font-size: 1.1em; max-width: 100% }
+.sc-maths math { font-family: "Cambria Math", "STIX Two Math", "Latin Modern Math", "DejaVu Math TeX Gyre", math; font-size: 1.1em; max-width: 100% }
 .sc-maths:not([data-display]) { display: inline-block; max-width: 100%; clip-path: inset(-.5em -.2em) }
 .sc-maths[data-display] { display: block; margin: 6px 0; padding: 4px 0; overflow: auto hidden; contain: paint }
 .sc-maths[data-display] math { width: max-content; min-width: 100%; max-width: none }

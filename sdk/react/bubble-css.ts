@@ -1,6 +1,6 @@
 /** What shows before the panel has loaded. An app themes the chat by setting the `--sc-*` properties on any ancestor. */
 export const bubbleCss = `
-.sc-root, :where(.sc-button, .sc-round):not(.sc-root *) {
+.sc-root, :where(.sc-button, .sc-round, .sc-markdown):not(.sc-root *) {
   --_accent: var(--sc-accent, light-dark(#18181b, #f2f2f3));
   --_on-accent: var(--sc-on-accent, light-dark(#fff, #18181b));
   --_background: var(--sc-background, light-dark(#fff, #1c1c1f));
@@ -38,7 +38,7 @@ export const bubbleCss = `
   font-size: 12px; font-weight: 600; line-height: 18px; text-align: center;
 }
 .sc-button {
-  padding: 7px 16px; border: 1px solid var(--_line); border-radius: calc(var(--_radius) * 1.6);
+  padding: 7px 16px; border: 1px solid color-mix(in srgb, var(--_text) 16%, transparent); border-radius: calc(var(--_radius) * 1.6);
   background: none; color: inherit; font: inherit; font-size: .94em; font-weight: 500; cursor: pointer;
 }
 .sc-button > svg { width: 1.15em; height: 1.15em; margin-inline-end: .4em; vertical-align: -.2em }

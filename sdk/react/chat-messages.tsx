@@ -17,9 +17,10 @@ import { createScroller, type Scroller } from "./scroller.js";
 import { Suggestions } from "./suggestions.js";
 import { Recovering } from "./trouble.js";
 import { HandedOffContext, ReadOnlyContext, usePart } from "./use-part.js";
+import { Welcome } from "./welcome.js";
 
 export interface ChatMessagesProps {
-  /** Shown above the first message. The model does not read it. */
+  /** The welcome of an empty conversation, which then stays above the first message. The model does not read it. */
   greeting?: ReactNode;
   /** Origins that images in the model's Markdown may load from. By default, none. */
   imageOrigins?: readonly string[];
@@ -59,6 +60,7 @@ function Log({ greeting, imageOrigins, readOnly, suggestions }: ChatMessagesProp
   const isLoading = useChatState((state) => state.connection === "connecting") && items.length + outbox.length === 0;
   const isHandedOff = useContext(HandedOffContext);
   const isEmpty = !sessionId && !isLoading && items.length + outbox.length === 0;
+  const isInviting = isEmpty && !readOnly;
   const Choices = usePart("Suggestions", Suggestions);
   const Jump = usePart("JumpToEnd", JumpToEnd);
   const Actions = usePart("AnswerActions", AnswerActions);
@@ -101,15 +103,12 @@ function Log({ greeting, imageOrigins, readOnly, suggestions }: ChatMessagesProp
   }
 
   return (
-    <div ref={content} className="sc-content">
-      {hasOlder ? (
-        <Button label={strings.loadOlder} onClick={loadOlder} />
-      ) : (
-        greeting && (
-          <div className="sc-greeting" dir="auto">
-            {greeting}
-          </div>
-        )
+    <div ref={content} className="sc-content" data-empty={isInviting || undefined}>
+      {hasOlder && <Button label={strings.loadOlder} onClick={loadOlder} />}
+      {!hasOlder && (greeting || isInviting) && (
+        <Welcome greeting={greeting} isInviting={isInviting}>
+          {isInviting && suggestions && <Choices suggestions={suggestions} />}
+        </Welcome>
       )}
       {/* Ids start again in each session, and a card's state must not pass to another's. */}
       <AnswerTogether key={sessionId}>
@@ -132,7 +131,7 @@ function Log({ greeting, imageOrigins, readOnly, suggestions }: ChatMessagesProp
       {outbox.map((message) => (
         <Outgoing key={message.requestId} {...message} />
       ))}
-      {isEmpty ? suggestions && <Choices suggestions={suggestions} /> : Jump && <Jump />}
+      {!isEmpty && Jump && <Jump />}
     </div>
   );
 }

@@ -1,4 +1,5 @@
 import { type ReactNode, useEffect, useState } from "react";
+import { isInPage } from "../dom/layouts.js";
 import { ChatBubble } from "./chat-bubble.js";
 import { Floating } from "./floating.js";
 import { useChatState, useStrings } from "./provider.js";
@@ -10,7 +11,7 @@ export type { ChatOverlayProps };
 /** The whole chat. For another arrangement, put the same parts together yourself. */
 export function ChatOverlay(props: ChatOverlayProps): ReactNode {
   const strings = useStrings();
-  const isInline = props.layout === "inline";
+  const isInline = isInPage(props.layout);
   const isWanted = useChatState((state) => state.isOpen) || isInline;
   const [download, retry] = usePanelDownload(isWanted);
   const panel =

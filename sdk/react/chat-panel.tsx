@@ -9,12 +9,14 @@ import {
   useSyncExternalStore,
 } from "react";
 import { smallScreen, trapFocus } from "../dom/full-screen.js";
+import { isInPage, type Layout } from "../dom/layouts.js";
+import { makeRoomFor } from "../dom/room.js";
 import { focusedIn, isWithin } from "../dom/tree.js";
 import { Button } from "./button.js";
 import { Floating } from "./floating.js";
-import { focusField, hasFocus } from "./focus.js";
+import { focusField, handFocusOn, hasFocus } from "./focus.js";
 import { GrantList } from "./grant-list.js";
-import { Header } from "./header.js";
+import { Header, NewConversation } from "./header.js";
 import { useBrowserLayoutEffect } from "./layout-effect.js";
 import { MemoryList } from "./memory-list.js";
 import { useIsMounted } from "./mounted.js";
@@ -24,17 +26,23 @@ import { KeyedRoot, useKeys } from "./root.js";
 import { ThreadList } from "./thread-list.js";
 import { Recovering } from "./trouble.js";
 import { usePart } from "./use-part.js";
+import { useIsWide } from "./wide.js";
 
 export interface ChatPanelProps {
   /** The heading. Defaults to "Assistant". */
   title?: string;
-  /** A popup floats in a corner, and a sidebar along one side. Inline, it fills its parent and is always open. */
-  layout?: "popup" | "sidebar" | "inline";
+  /**
+   * A popup floats in a corner, and a sidebar stands along one side. Inline, it fills its parent and is always open.
+   * So does a page, which has the list of conversations beside the chat.
+   */
+  layout?: Layout;
+  /** False lays a sidebar over the page. By default, the page is padded to leave it room. */
+  makeRoom?: boolean;
   children?: ReactNode;
 }
 
 /** The window: a header, the list of conversations, and its children. */
-export function ChatPanel({ layout = "popup", ...props }: ChatPanelProps): ReactNode {
+export function ChatPanel({ layout = "popup", makeRoom = true, ...props }: ChatPanelProps): ReactNode {
   const strings = useStrings();
   const isMounted = useIsMounted();
   const isOpen = useChatState((state) => state.isOpen);
@@ -48,7 +56,17 @@ export function ChatPanel({ layout = "popup", ...props }: ChatPanelProps): React
       <Inside {...props} layout={layout} />
     </Recovering>
   );
-  if (layout !== "inline") return <Floating>{wasOpened && <Dialog {...shared}>{inside}</Dialog>}</Floating>;
+  if (!isInPage(layout)) {
+    return (
+      <Floating>
+        {wasOpened && (
+          <Dialog takesRoom={makeRoom && layout === "sidebar"} {...shared}>
+            {inside}
+          </Dialog>
+        )}
+      </Floating>
+    );
+  }
   return (
     isMounted && (
       <KeyedRoot className="sc-panel" role="region" {...shared}>
@@ -58,7 +76,7 @@ export function ChatPanel({ layout = "popup", ...props }: ChatPanelProps): React
   );
 }
 
-function Dialog(props: { children: ReactNode }): ReactNode {
+function Dialog({ takesRoom, ...props }: { takesRoom: boolean; children: ReactNode }): ReactNode {
   const overlay = useChatOverlay();
   const isOpen = useChatState((state) => state.isOpen);
   const isFullScreen = useSyncExternalStore(onResize, () => globalThis.matchMedia?.(smallScreen).matches);
@@ -66,6 +84,9 @@ function Dialog(props: { children: ReactNode }): ReactNode {
   useBrowserLayoutEffect(() => {
     if (frame.current && isOpen && isFullScreen) return trapFocus(frame.current);
   }, [isOpen, isFullScreen]);
+  useBrowserLayoutEffect(() => {
+    if (frame.current && isOpen && takesRoom) return makeRoomFor(frame.current);
+  }, [isOpen, takesRoom]);
   useFocusWhileOpen(frame, isOpen);
   useKeys(frame, (event) => event.key === "Escape" && overlay.close());
 
@@ -119,8 +140,11 @@ function Inside({ title, layout, children }: ChatPanelProps): ReactNode {
   // The list is open for the user who opened it.
   const userKey = useChatState((state) => state.userKey);
   const [listedFor, setListedFor] = useState<string>();
-  const isListing = listedFor === userKey;
   const body = useRef<HTMLDivElement>(null);
+  const isWide = useIsWide(body, layout === "page");
+  const [isSideShut, setSideShut] = useState(false);
+  const hasSide = isWide && !isSideShut;
+  const isListing = listedFor === userKey && !isWide;
   const wasListing = useRef(false);
   const close = (): void => setListedFor(undefined);
 
@@ -145,13 +169,23 @@ function Inside({ title, layout, children }: ChatPanelProps): ReactNode {
 
   return (
     <>
-      <Top title={title} closable={layout !== "inline"}>
+      {List && hasSide && (
+        <div className="sc-side">
+          <NewConversation />
+          <div className="sc-lists">
+            <List onClose={() => handFocusOn(body.current)} />
+            <GrantList />
+            <MemoryList />
+          </div>
+        </div>
+      )}
+      <Top title={title} closable={!isInPage(layout)}>
         {List && (
           <Button
-            icon="history"
+            icon={isWide ? "columns" : "history"}
             label={strings.threads}
-            aria-expanded={isListing}
-            onClick={() => setListedFor(isListing ? undefined : userKey)}
+            aria-expanded={isListing || hasSide}
+            onClick={() => (isWide ? setSideShut(hasSide) : setListedFor(isListing ? undefined : userKey))}
           />
         )}
       </Top>

@@ -1,5 +1,5 @@
-import { smallScreen } from "../dom/full-screen.js";
 import { cardCss } from "./card-css.js";
+import { layoutCss } from "./layout-css.js";
 
 /**
  * The look of the panel and all that is in it. It builds on bubble-css.ts.
@@ -7,49 +7,47 @@ import { cardCss } from "./card-css.js";
  * so the app's own widgets inherit a font and a colour and nothing else.
  */
 export const css = `
-.sc-icon[data-icon=stop] { fill: currentColor; color: var(--_text) }
+.sc-icon[data-icon=stop] { fill: currentColor }
 .sc-icon[data-icon=spinner] { animation: sc-spin 1s linear infinite }
-.sc-icon[data-icon=check] { color: var(--_success) }
 
 :is(.sc-summary, .sc-messages):focus-visible { outline: 2px solid var(--_accent); outline-offset: 2px }
 .sc-messages:focus-visible { outline-offset: -2px }
 .sc-panel, .sc-call, .sc-input { outline: 0 }
 
-.sc-panel {
-  bottom: 84px; display: flex; flex-direction: column; overflow: hidden;
-  width: var(--sc-width, 400px); max-width: 100%; height: min(var(--sc-height, 700px), 100% - 104px);
-  border: 1px solid var(--_line); border-radius: calc(var(--_radius) * 1.5); background: var(--_background);
-  animation: sc-enter .15s ease-out;
-}
-.sc-panel[hidden] { display: none }
-.sc-header { display: flex; align-items: center; padding: 10px; padding-inline-start: 16px; border-bottom: 1px solid var(--_line) }
-.sc-title { flex: 1; margin: 0; font-size: 1.08em; font-weight: 600 }
 
-.sc-messages { flex: 1; min-height: 0; overflow: hidden auto; overscroll-behavior: contain; scrollbar-width: thin }
-.sc-content { padding: 10px 16px; overflow-wrap: break-word }
-.sc-content > .sc-button { display: block; margin: 6px auto }
+.sc-messages { flex: 1; min-height: 0; overflow: hidden auto; overscroll-behavior: contain; scrollbar-width: thin; scrollbar-color: var(--_line) transparent }
+.sc-content { padding: 6px 16px 14px; overflow-wrap: break-word }
+.sc-content > .sc-button { display: block; margin: 6px 0 }
+.sc-content > .sc-button:first-child { margin-inline: auto }
 .sc-item, .sc-greeting { padding: 6px 0 }
 .sc-group { display: flow-root }
 .sc-item:is([data-kind=user], [data-kind=action]) { display: grid; justify-items: end; gap: 4px; padding-inline-start: 40px; overflow-wrap: anywhere }
-.sc-said { padding: 8px 13px; border-radius: calc(var(--_radius) * 1.4); background: var(--_accent); color: var(--_on-accent); white-space: pre-wrap }
+.sc-item[data-kind=user] { padding-block: 12px 10px }
+/* A message is grey, unless the app has an accent. Without one, the mix is invalid and the text keeps its colour. */
+.sc-said {
+  --_on-own: color-mix(in srgb, var(--sc-accent) 0%, var(--_on-accent));
+  padding: 8px 15px; border-radius: calc(var(--_radius) * 1.65); white-space: pre-wrap;
+  background: var(--sc-message, var(--sc-accent, var(--_tint))); color: var(--sc-on-message, var(--_on-own, inherit));
+}
 .sc-item[data-state=sending] .sc-said { animation: sc-slow 1s step-end forwards }
 @keyframes sc-slow { to { background: var(--_fill); color: var(--_muted) } }
 .sc-item:is([data-state=queued], [data-state=withdrawn], [data-state=waiting], [data-state=unsent]) .sc-said { background: var(--_fill); color: var(--_muted) }
 .sc-item:is([data-kind=user], [data-kind=action]) > :is(.sc-meta, .sc-error) { text-align: end }
-.sc-item > .sc-button, .sc-item > .sc-buttons > .sc-button { padding: 3px 10px; font-size: .9em }
+.sc-item > .sc-button, .sc-item > .sc-buttons > .sc-button { padding: 4px 12px; font-size: .87em }
 .sc-call + .sc-meta { margin-top: 4px }
 .sc-action { padding: 4px 12px; border: 1px solid var(--_line); border-radius: 99px }
-.sc-meta, .sc-error, .sc-action, .sc-reason { color: var(--_muted); font-size: .9em }
+.sc-meta, .sc-error, .sc-action, .sc-reason { color: var(--_muted); font-size: .87em }
 .sc-item[data-kind=source] { display: inline-flex; max-width: 100%; padding-block: 3px; padding-inline-end: 6px }
-.sc-source { padding: 3px 10px; border-radius: var(--_radius); background: var(--_fill); font-size: .9em; overflow-wrap: anywhere }
+.sc-source { padding: 4px 11px; border: 1px solid var(--_line); border-radius: calc(var(--_radius) * 1.3); font-size: .87em; overflow-wrap: anywhere }
 .sc-source a { color: inherit; text-decoration: none }
-.sc-note { padding: 9px 12px; border-radius: var(--_radius); background: var(--_fill); color: var(--_muted) }
+.sc-note { padding: 10px 14px; border-radius: var(--_radius); background: var(--_fill); color: var(--_muted); font-size: .94em }
+.sc-note[data-kind=run-failed] { background: color-mix(in srgb, var(--_danger) 7%, var(--_background)) }
 .sc-error, .sc-note[data-kind=run-failed] { color: var(--_danger) }
-.sc-working { width: 10px; height: 10px; margin: 11px 2px; border-radius: 50%; background: var(--_muted); animation: sc-enter .6s infinite alternate }
+.sc-working { width: 12px; height: 12px; margin: 12px 2px; border-radius: 50%; background: var(--_text); animation: sc-pulse .7s ease-in-out infinite alternate }
 .sc-widget[data-status=interrupted] { opacity: .7 }
 .sc-widget[data-status=interrupted] * { animation-play-state: paused }
 
-.sc-summary { display: flex; align-items: center; gap: 8px; border-radius: 4px; color: var(--_muted); cursor: pointer }
+.sc-summary { display: flex; align-items: center; gap: 6px; width: fit-content; max-width: 100%; border-radius: 4px; color: var(--_muted); font-size: .94em; cursor: pointer }
 .sc-summary::-webkit-details-marker { display: none }
 .sc-summary .sc-icon { width: 16px; height: 16px }
 .sc-details[open] > .sc-summary > :last-child { rotate: 180deg }
@@ -57,81 +55,78 @@ export const css = `
 .sc-json, .sc-markdown pre { margin: 8px 0 4px; padding: 8px 12px; border-radius: 8px; background: var(--_fill); overflow: auto; direction: ltr }
 ${cardCss}
 .sc-note:is([data-kind^=handoff], [data-kind^=operator]) { padding: 0; background: none; font-size: .9em; text-align: center; overflow-wrap: anywhere }
-.sc-operator { margin-bottom: 2px; font-size: .9em; font-weight: 600; overflow-wrap: anywhere }
+.sc-operator { margin-block: 6px 2px; font-size: .9em; font-weight: 600; overflow-wrap: anywhere }
 .sc-handoff { display: flex; align-items: center; justify-content: center; gap: 8px; min-height: 28px; padding: 0 16px; color: var(--_muted); font-size: calc(var(--sc-font-size, 14px) * .9) }
 .sc-handoff > span { overflow: hidden; text-overflow: ellipsis; white-space: nowrap }
 .sc-handoff[data-status]::before, .sc-thread[data-unread] > .sc-open::after { content: ""; flex: none; width: 8px; height: 8px; border-radius: 50%; background: var(--_muted) }
 .sc-handoff[data-status=held]::before { background: var(--_success) }
 .sc-handoff > .sc-button { flex: none; padding: 4px; border: 0; font-weight: inherit; text-decoration: underline; text-underline-offset: 3px }
-.sc-composer { padding: 4px 12px 12px }
+.sc-composer { padding: 0 12px 12px }
 .sc-status > * { padding-bottom: 6px; text-align: center }
 .sc-compose {
   display: flex; align-items: center; gap: 2px 4px; padding: 8px; border: 1px solid var(--_line); border-radius: calc(var(--_radius) * 2);
   background: light-dark(var(--_background), var(--_fill)); box-shadow: 0 1px 2px #0000000a, 0 4px 16px #0000000d; transition: border-color .12s;
 }
-.sc-compose:focus-within { border-color: color-mix(in srgb, var(--_accent) 50%, var(--_background)) }
+.sc-compose:focus-within { border-color: color-mix(in srgb, var(--_accent) 36%, var(--_background)) }
 /* The text has a row to itself, above the buttons. Stop and Send keep to the far end. */
 .sc-compose > .sc-uploads { order: -2 }
 .sc-compose > .sc-input { order: -1; flex-basis: 100% }
 .sc-compose > :is([data-primary], :has(> [data-icon=stop])) { margin-inline-start: auto }
-.sc-compose > :has(> [data-icon=stop]) { background: var(--_tint) }
+.sc-compose > :has(> [data-icon=stop]) { background: var(--_tint); color: var(--_text) }
 .sc-compose > :has(> [data-icon=stop]) + [data-primary] { margin: 0 }
+.sc-compose > :has(> [data-icon=stop]):has(+ :disabled) { background: var(--_accent); color: var(--_on-accent) }
 .sc-compose > [data-primary]:disabled { background: var(--_tint); color: var(--_muted); opacity: 1 }
 .sc-input { flex: 1; min-width: 0; max-height: 160px; margin: 0; padding: 6px 8px; border: 0; background: none; color: inherit; font: inherit; line-height: 22px; resize: none }
 .sc-input::placeholder { color: var(--_muted); opacity: 1 }
 
-.sc-markdown :is(p, ul, ol, pre, blockquote, h1, h2, h3, h4, h5, h6), .sc-table { margin: 10px 0 }
-.sc-markdown :is(h1, h2, h3, h4, h5, h6) { margin: 16px 0 6px; font-size: 1em }
-.sc-markdown :is(h1, h2) { font-size: 1.15em }
+.sc-markdown { line-height: 1.6 }
+.sc-markdown :is(p, ul, ol, pre, blockquote), .sc-table { margin: .75em 0 }
+.sc-markdown :is(h1, h2, h3, h4, h5, h6) { margin: 1.25em 0 .4em; font-size: 1em; letter-spacing: -.01em; line-height: 1.3 }
+.sc-markdown h1 { font-size: 1.35em }
+.sc-markdown h2 { font-size: 1.2em }
+.sc-markdown h3 { font-size: 1.07em }
+.sc-markdown :is(h1, h2, h3, h4, h5, h6) + :is(p, ul, ol) { margin-top: 0 }
 .sc-markdown :is(h1, h2, h3, h4, h5, h6, strong, th) { font-weight: 600 }
 .sc-markdown > :first-child { margin-top: 0 }
 .sc-markdown > :last-child { margin-bottom: 0 }
-.sc-markdown :is(ul, ol) { padding-inline-start: 22px }
+.sc-markdown :is(ul, ol) { padding-inline-start: 1.6em }
+.sc-markdown li::marker { color: var(--_muted) }
 .sc-markdown li, .sc-markdown li > :is(ul, ol) { margin: 3px 0 }
-.sc-markdown a { color: inherit; text-underline-offset: 2px }
+.sc-markdown a { color: inherit; text-decoration-color: color-mix(in srgb, currentColor 45%, transparent); text-underline-offset: 3px }
+.sc-markdown a:hover { text-decoration-color: currentColor }
 .sc-markdown img { max-width: 100% }
-.sc-markdown code, .sc-json { font: .88em/1.5 ui-monospace, monospace }
-.sc-markdown :not(pre) > code { padding: 2px 4px; border-radius: 4px; background: var(--_fill) }
+.sc-markdown code, .sc-json { font: .86em/1.6 var(--sc-font-mono, ui-monospace, "SF Mono", Menlo, Consolas, monospace) }
+.sc-markdown :not(pre) > code { padding: .15em .35em; border-radius: 5px; background: var(--_tint) }
 .sc-markdown blockquote { padding-inline-start: 12px; border-inline-start: 2px solid var(--_line); color: var(--_muted) }
-.sc-markdown hr { border: 0; border-top: 1px solid var(--_line) }
+.sc-markdown hr { margin: 1.25em 0; border: 0; border-top: 1px solid var(--_line) }
 .sc-table { overflow: auto }
-.sc-table table { min-width: 100%; border-spacing: 0; font: inherit }
-.sc-table :is(th, td) { padding: 5px 8px; border-bottom: 1px solid var(--_line); text-align: start }
+.sc-table table { min-width: 100%; border-spacing: 0; font: inherit; font-size: .94em; font-variant-numeric: tabular-nums; line-height: 1.45 }
+.sc-table :is(th, td) { padding: 8px 0; border-bottom: 1px solid var(--_line); text-align: start; vertical-align: top }
+.sc-table :is(th, td) + :is(th, td) { padding-inline-start: 16px }
+.sc-table th { border-color: color-mix(in srgb, var(--_text) 24%, var(--_background)) }
 .sc-table [data-align=center] { text-align: center }
 .sc-table [data-align=right] { text-align: right }
 
 @keyframes sc-spin { to { rotate: 360deg } }
-@keyframes sc-enter { from { opacity: .2; scale: .97 } }
+@keyframes sc-pulse { from { opacity: .35; scale: .75 } }
 
-.sc-panel:where([data-layout=sidebar]) {
-  inset-block: 0; inset-inline: auto 0; height: auto; border-width: 0; border-inline-start-width: 1px; border-radius: 0;
-  box-shadow: 0 0 24px #0001; animation: none;
-}
-.sc-panel[data-layout=inline] {
-  position: relative; z-index: auto; inset: auto; width: auto; height: var(--sc-height, 100%); box-shadow: none; animation: none;
-}
-[data-layout=inline] :is(.sc-content, .sc-composer, .sc-threads) { width: 100%; max-width: 760px; margin-inline: auto }
-.sc-body, .sc-chat { display: flex; flex-direction: column; flex: 1; min-height: 0; outline: 0 }
 /* The browser skips old groups that are out of sight. The margins let a widget reach the panel's edges. */
 .sc-group:has(+ .sc-group + .sc-group + .sc-group) { content-visibility: auto; contain-intrinsic-height: auto 3000px; margin-inline: -16px; padding-inline: 16px }
 .sc-even, .sc-even > * { display: block; contain: layout }
 .sc-even tr { display: flex }
 .sc-even tr > * { flex: 1; min-width: 0 }
-.sc-body { position: relative }
-.sc-chat[data-covered] { visibility: hidden }
-.sc-cover { position: absolute; inset: 0; overflow: auto; overscroll-behavior: contain; scrollbar-width: thin }
 .sc-round[aria-expanded=true] { background: var(--_fill); color: var(--_text) }
 :is(.sc-open, .sc-file, .sc-picture, .sc-control, .sc-tick, .sc-code pre):focus-visible, .sc-source:has(:focus-visible) {
   outline: 2px solid var(--_accent); outline-offset: -2px;
 }
 .sc-source a { outline: 0 }
-.sc-source:has(a):hover { background: var(--_line) }
+.sc-source:has(a):hover { background: var(--_fill) }
 .sc-lines { display: grid; flex: 1; min-width: 0; text-align: start }
 .sc-line { justify-self: start; max-width: 100%; overflow: hidden; text-overflow: ellipsis; white-space: nowrap }
 
 .sc-actions { display: flex; flex: none; margin-inline: -6px }
 :is(.sc-actions, .sc-caption, .sc-asker) .sc-round { width: 28px; height: 28px; border-radius: 7px }
-:is(.sc-actions, .sc-caption, .sc-asker) .sc-icon { width: 15px; height: 15px }
+:is(.sc-actions, .sc-caption, .sc-asker) .sc-icon { width: 16px; height: 16px }
 .sc-round[data-rating=down] .sc-icon { scale: -1 }
 .sc-round[aria-pressed=true] { color: var(--_accent); opacity: 1 }
 .sc-round[aria-pressed=true] .sc-icon { fill: color-mix(in srgb, currentColor 45%, transparent) }
@@ -147,11 +142,11 @@ ${cardCss}
 .sc-draft::placeholder, .sc-control::placeholder { color: var(--_muted); opacity: 1 }
 .sc-button[data-danger] { border-color: currentColor; color: var(--_danger) }
 .sc-suggestions { display: flex; flex-wrap: wrap; gap: 8px; padding: 8px 0 }
-.sc-suggestions .sc-button { border-radius: calc(var(--_radius) * 1.5); font-weight: 400; text-align: start }
+.sc-suggestions .sc-button { font-weight: 400; text-align: start }
 .sc-jump { position: sticky; bottom: 0; display: flex; justify-content: center; align-items: end; height: 0 }
 .sc-jump .sc-round { margin-bottom: 8px; border: 1px solid var(--_line); background: var(--_background); box-shadow: 0 2px 8px #0002 }
 
-.sc-markdown .sc-code { margin: 10px 0; border-radius: 8px; background: var(--_fill) }
+.sc-markdown .sc-code { margin: .75em 0; border-radius: var(--_radius); background: var(--_fill) }
 .sc-page { display: block }
 .sc-page [data-token] { color: color-mix(in oklab, var(--_hue) 60%, var(--_text)) }
 .sc-page [data-token=keyword] { --_hue: #c13ad6 }
@@ -173,17 +168,18 @@ ${cardCss}
 .sc-markdown .sc-footnote { border-radius: 4px; color: var(--_muted); font-size: .9em; outline: 0 }
 .sc-markdown .sc-footnote:focus { background: var(--_fill) }
 .sc-markdown .sc-footnote, .sc-markdown .sc-footnote p { margin: 4px 0 }
-.sc-markdown .sc-code pre { margin: 0; padding-top: 0 }
+.sc-markdown .sc-code pre { margin: 0; padding: 0 14px 12px; border-radius: var(--_radius); scrollbar-width: thin }
 .sc-caption, .sc-asker { display: flex; align-items: center; justify-content: space-between; color: var(--_muted); font-size: .9em }
-.sc-caption { padding: 2px 4px 0 12px }
+.sc-caption { padding: 4px 6px 0 14px; font-size: .8em }
 
 .sc-threads { display: grid; grid-template-columns: 100%; gap: 2px; padding: 8px; outline: 0 }
 .sc-heading, .sc-threads > .sc-error { margin: 6px 8px }
 .sc-heading { color: var(--_muted); font-size: .9em; font-weight: 500 }
 .sc-threads > :is(.sc-button, .sc-working), .sc-empty { justify-self: center; margin: 16px 0 }
 .sc-empty { color: var(--_muted) }
-.sc-thread { display: flex; align-items: center; padding-inline-end: 12px; border-radius: calc(var(--_radius) * .7) }
+.sc-thread { display: flex; align-items: center; padding-inline-end: 12px; border-radius: calc(var(--_radius) * .8) }
 .sc-thread:is(:hover, [data-current]) { background: var(--_fill) }
+.sc-side .sc-thread:is(:hover, [data-current]) { background: var(--_tint) }
 .sc-day { margin: 10px 8px 2px; color: var(--_muted); font-size: .82em; font-weight: 500 }
 .sc-threads > .sc-heading { color: inherit; font-size: 1em; font-weight: 600 }
 .sc-thread[data-unread] > .sc-open { grid-template-columns: minmax(0, 1fr) auto; align-items: center; column-gap: 8px }
@@ -205,7 +201,10 @@ ${cardCss}
 .sc-image { display: block; min-width: 50px; max-width: 100%; height: 140px; object-fit: cover }
 [data-kind="assistant"] > .sc-files { justify-content: start; max-width: 100% }
 [data-kind="assistant"] .sc-image { height: auto; max-height: 360px; object-fit: contain }
-.sc-progress { width: 100%; height: 14px; accent-color: var(--_accent) }
+.sc-progress { display: block; width: 100%; height: 4px; margin-block: 5px; overflow: hidden; border: 0; border-radius: 2px; background: var(--_line); appearance: none }
+.sc-progress::-webkit-progress-bar { background: none }
+.sc-progress::-webkit-progress-value { background: var(--_accent); transition: width .25s }
+.sc-progress::-moz-progress-bar { background: var(--_accent) }
 .sc-drop {
   position: absolute; z-index: 1; inset: 8px; display: grid; place-items: center; padding: 16px; pointer-events: none; text-align: center;
   border: 2px dashed var(--_muted); border-radius: var(--_radius); background: color-mix(in srgb, var(--_background) 94%, transparent);
@@ -234,10 +233,10 @@ a.sc-button { color: inherit; overflow-wrap: anywhere; text-align: center; text-
 
 @media (hover: hover) {
   :is(.sc-item:not([data-state=queued]) .sc-mine, .sc-thread):not(:hover, :focus-within) .sc-actions { opacity: 0 }
+  /* Until they show, a title has the room of the buttons too. */
+  .sc-thread:not(:hover, :focus-within) .sc-actions { width: 0; overflow: hidden }
 }
-@media ${smallScreen} {
-  .sc-panel[role=dialog] { inset: 0; width: auto; height: auto; border: 0; border-radius: 0 }
-}
+${layoutCss}
 @media (prefers-reduced-motion) {
   .sc-panel, .sc-working, .sc-icon[data-icon] { animation: none }
 }

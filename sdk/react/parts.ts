@@ -4,7 +4,7 @@ import type { MessageItem, NoticeItem, ReasoningItem, SourceItem, ToolCallItem }
 
 export interface HeaderProps {
   title?: string;
-  /** False in the inline layout. */
+  /** False in the inline and page layouts. */
   closable?: boolean;
   /** The button that shows the conversations, if there is one. */
   children?: ReactNode;

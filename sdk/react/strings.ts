@@ -14,6 +14,7 @@ export const english = {
   close: "Close",
   reset: "New conversation",
   conversation: "Conversation",
+  welcome: "How can I help?",
   loadOlder: "Show earlier messages",
   working: "Working",
   reconnecting: "Reconnecting…",

@@ -66,7 +66,7 @@ function Step({ item }: { item: ToolCallItem }): ReactNode {
   const note = noteOn(item, strings);
   const line = (
     <>
-      <Icon name={(item.cancelCause || isWaiting(item) ? "history" : icons[status]) ?? "alert"} />
+      <Icon name={(item.cancelCause || isWaiting(item) ? "clock" : icons[status]) ?? "alert"} />
       <Sentence item={item} subject={item.summary ?? item.title} />
     </>
   );
@@ -92,10 +92,14 @@ function Step({ item }: { item: ToolCallItem }): ReactNode {
 }
 
 function Sentence({ item, subject }: { item: ToolCallItem; subject: string }): ReactNode {
-  const [before, after] = sentenceOf(item, useStrings()).split("{}");
+  const strings = useStrings();
+  const sentence = sentenceOf(item, strings);
+  const [before, after] = sentence.split("{}");
+  // To the eye, the tick says as much as "Done:", and a column of such labels reads like a log.
+  const isLabel = sentence === strings.callStatus.succeeded && /[:：]\s*{}$/.test(sentence);
   return (
     <span className="sc-sentence">
-      {before}
+      {isLabel ? <span className="sc-spoken">{before}</span> : before}
       <bdi className="sc-name">{subject}</bdi>
       {after}
     </span>

@@ -14,13 +14,14 @@ export interface ChatOverlayProps
 export function WholePanel({
   title,
   layout,
+  makeRoom,
   placeholder,
   attachments,
   handoff,
   ...messages
 }: ChatOverlayProps): ReactNode {
   return (
-    <ChatPanel title={title} layout={layout}>
+    <ChatPanel title={title} layout={layout} makeRoom={makeRoom}>
       <ChatMessages {...messages} />
       <HandoffLine handoff={handoff} />
       <ChatComposer placeholder={placeholder} attachments={attachments} />

@@ -1,6 +1,6 @@
 import { expect, vi } from "vitest";
 import { violationsIn } from "./accessibility.js";
-import { expectCount, expectText, show, test } from "./browser.js";
+import { expectCount, expectFocus, expectText, show, test } from "./browser.js";
 import { transfer } from "./fixture/contract.js";
 import { openFixture } from "./fixture/site.js";
 
@@ -37,18 +37,22 @@ test("each layout takes its place, and breaks no rule of axe's, light or dark, i
 
   await page.evaluate(() => window.configure(() => ({ chat: { layout: "sidebar" } })));
   expect(await panel.boundingBox()).toEqual({ x: 880, y: 0, width: 400, height: 800 });
+  const app = () => page.locator("#app").evaluate((each) => each.getBoundingClientRect().toJSON());
+  expect((await app()).right).toBeLessThanOrEqual(880);
   await page.evaluate(() => {
     document.dir = "rtl";
     document.documentElement.style.colorScheme = "dark";
     window.configure(({ turkish }) => ({ provider: { strings: turkish }, chat: { layout: "sidebar" } }));
   });
   expect(await panel.boundingBox()).toMatchObject({ x: 0, width: 400 });
+  expect((await app()).left).toBeGreaterThanOrEqual(400);
   expect((await chat.log.getByText("pay", { exact: true }).boundingBox()).x).toBeLessThan(40);
   await chat.button("Onayla").waitFor();
   expect(await violationsIn(page)).toEqual([]);
 
+  await page.evaluate(() => window.overlay.close());
+  await expect.poll(() => page.locator("html").getAttribute("style")).toBe("color-scheme: dark;");
   await page.evaluate(() => {
-    window.overlay.close();
     Object.assign(document.getElementById("app").style, { height: "500px", width: "900px" });
     window.configure(() => ({ chat: { layout: "inline" } }));
   });
@@ -56,6 +60,60 @@ test("each layout takes its place, and breaks no rule of axe's, light or dark, i
   expect(await panel.boundingBox()).toMatchObject({ width: 900, height: 500 });
   await expectCount(page.getByRole("button", { name: /^(Open|Close)/ })).toBe(0);
   expect(await violationsIn(page)).toEqual([]);
+});
+
+test("a page has the list beside the chat, and folds it away when it is narrow", async ({ page }) => {
+  const { chat } = await openFixture(page, ({ text }) => `Heard ${text}`);
+  await page.evaluate(() => window.configure(() => ({ chat: { layout: "page", greeting: undefined } })));
+  const list = page.getByRole("navigation", { name: "Conversations" });
+  const toggle = page.getByRole("button", { name: "Conversations", exact: true });
+  await expectText(chat.log).toBe("How can I help?");
+  expect(await violationsIn(page)).toEqual([]);
+  await chat.field.fill("first");
+  await chat.field.press("Enter");
+  await expectText(list).toContain("first");
+  expect((await page.locator(".sc-panel").boundingBox()).height).toBe(800);
+
+  await page.getByRole("button", { name: "New conversation" }).click();
+  await expectText(chat.log).toBe("How can I help?");
+  await list.getByRole("button", { name: /^first/ }).click();
+  await expectText(chat.log).toContain("Heard first");
+  await expectFocus(chat.field).toBe(true);
+  expect(await violationsIn(page)).toEqual([]);
+  await toggle.click();
+  await expectCount(list).toBe(0);
+  await toggle.click();
+  await expectCount(list).toBe(1);
+
+  await chat.field.fill("A draft");
+  await page.setViewportSize({ width: 360, height: 700 });
+  await expectCount(list).toBe(0);
+  expect(await chat.field.inputValue()).toBe("A draft");
+  await toggle.click();
+  await list.getByRole("button", { name: /^first/ }).click();
+  await expectCount(list).toBe(0);
+});
+
+test("an app's Button and Card take the theme, in the chat and outside it", async ({ page }) => {
+  const { chat } = await openFixture(page);
+  await page.evaluate(() => {
+    document.body.style.setProperty("--sc-accent", "rgb(1, 2, 3)");
+    window.configure(({ Button, Card }, h) => {
+      const buttons = h(Button, { primary: true, className: "own" }, "Inside");
+      return { chat: { greeting: h(Card, { buttons }, "Hello") } };
+    });
+    window.mountAlone(({ Button }, h) => h(Button, { primary: true, label: "Outside" }));
+  });
+  const colourOf = (name) =>
+    page.getByRole("button", { name }).evaluate((each) => getComputedStyle(each).backgroundColor);
+  await expect.poll(() => colourOf("Outside")).toBe("rgb(1, 2, 3)");
+  await chat.say("hi");
+  await expect.poll(() => colourOf("Inside")).toBe("rgb(1, 2, 3)");
+  await expectCount(page.locator(".sc-card .own")).toBe(1);
+  const said = chat.log.getByText("hi", { exact: true });
+  await expect
+    .poll(() => said.evaluate((each) => getComputedStyle(each).backgroundColor + getComputedStyle(each).color))
+    .toBe("rgb(1, 2, 3)color(srgb 1 1 1)");
 });
 
 test("on a phone the panel keeps clear of the keyboard, and says when it is offline", async ({ page, context }) => {

@@ -10,8 +10,17 @@ const tagCard =
   "Tag ticket needs your approval Tag ticket 1042 as urgent Details " +
   "Add a reason Ask each time Allow in this conversation Always allow Deny Approve";
 
+const pageList = "Conversations 4 March 2025 My order 15:00 Sizes 10:00";
+const pageChat = "Where is my order? It left Leeds this morning.";
+
 /** What each story reads as, by file. */
 const texts = {
+  layouts: {
+    Welcome: "Assistant How can I help? Track my order Find boots for winter",
+    ExtraButton: "Assistant Help centre Ask about your order.",
+    Page: `New conversation ${pageList} Assistant ${pageChat}`,
+    PageOnAPhone: `Assistant ${pageChat}`,
+  },
   markdown: {
     Citation: "Wax them twice a year. 1",
     Footnote: "They dry in a day.1 Or two, after rain.",
@@ -140,7 +149,10 @@ for (const [file, stories] of Object.entries(texts)) {
         const words = async () => (await pane(scheme).innerText()).replace(/\s+/g, " ");
         await expect.poll(words, { message: `${name}, ${scheme}` }).toBe(text);
       }
-      const { violations } = await page.evaluate(() => window.axe.run());
+      // The two panes have the same landmarks.
+      const { violations } = await page.evaluate(() =>
+        window.axe.run({ rules: { "landmark-unique": { enabled: false } } }),
+      );
       const problems = violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.failureSummary}`));
       expect.soft(problems, name).toEqual([]);
     }

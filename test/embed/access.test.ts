@@ -138,7 +138,7 @@ test("signing in, as another user, and out each show nothing of the last convers
   };
   for (const [name, change] of Object.entries(changes)) {
     await page.evaluate(change);
-    await expectText(chat.log).toBe("");
+    await expectText(chat.log).toBe("How can I help?");
     if (change) expect(await chat.field.inputValue()).toBe("");
     await chat.say(name);
     await expectText(chat.log).toMatch(new RegExp(`^${name}\\s+Heard ${name}$`));
@@ -157,7 +157,7 @@ test("a user's conversation survives page loads, and neither the next user nor a
   site.script = "";
   await page.reload();
   await chat.bubble.click();
-  await expectText(chat.log).toBe("");
+  await expectText(chat.log).toBe("How can I help?");
   await page.evaluate(ann);
   await expectText(chat.log).toContain("Heard secret");
 

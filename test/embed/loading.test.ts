@@ -52,7 +52,7 @@ test("the panel has the list of conversations, edits, files, ratings and forms",
   expect(await chat.field.getAttribute("rows")).toBe("1");
 
   await page.evaluate("Sidecall.newConversation()");
-  await expectText(chat.log).toBe("");
+  await expectText(chat.log).toBe("How can I help?");
   await page.locator("[type=file]").setInputFiles({ name: "a.txt", mimeType: "text/plain", buffer: Buffer.from("A") });
   await expect.poll(() => chat.panel.getByRole("button", { name: "Send" }).isEnabled()).toBe(true);
   await chat.say("see");

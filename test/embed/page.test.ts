@@ -64,7 +64,7 @@ test("a page declares a tool of its own, and a bad registration says what is wro
   await expectText(chat.log).toContain('Result: "Boots"');
   await expect(page.evaluate(() => Sidecall.registerTool("title"))).rejects.toThrow("title needs a function");
   await page.evaluate(() => Sidecall.reset());
-  await expectText(chat.log).toBe("");
+  await expectText(chat.log).toBe("How can I help?");
 });
 
 const noteScript = `Sidecall.registerWidget("Note", ({ props, status, sendAction }) => status === "streaming"

@@ -112,7 +112,7 @@ test.for([
   const other = await page.context().newPage();
   await visit(other, site);
   if (!next) await other.evaluate("Sidecall.identify(null)");
-  await expectText(chat.log).toBe("");
+  await expectText(chat.log).toBe("How can I help?");
   expect(await chat.field.inputValue()).toBe("");
 
   // A single-page app names its user again at each route.

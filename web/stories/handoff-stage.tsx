@@ -32,11 +32,8 @@ function Pane({ scheme, state, threads = [] }: HandoffStory["args"] & { scheme: 
     const listThreads = async () => ({ threads, nextPageToken: "" });
     return { ...client, connect: idle, watchThreads: idle, startReading: idle, listThreads };
   });
-  // Two landmarks on one page must not share a name.
-  const nameList = (pane: HTMLElement | null): void =>
-    pane?.querySelector("nav")?.setAttribute("aria-label", `${scheme} list`);
   return (
-    <section ref={nameList} aria-label={scheme} style={{ ...paneStyle, colorScheme: scheme }}>
+    <section aria-label={scheme} style={{ ...paneStyle, colorScheme: scheme }}>
       {threads.length > 0 && <h2 style={{ color: "CanvasText" }}>Assistant</h2>}
       <ChatOverlayProvider overlay={overlay} locale="en-GB">
         {threads.length > 0 ? (

@@ -8,6 +8,7 @@ export const turkish: Strings = {
   close: "Kapat",
   reset: "Yeni sohbet",
   conversation: "Sohbet",
+  welcome: "Nasıl yardımcı olabilirim?",
   loadOlder: "Önceki mesajları göster",
   working: "Çalışıyor",
   reconnecting: "Yeniden bağlanıyor…",
