@@ -14,6 +14,8 @@ rmSync("dist/sdk/embed", { recursive: true });
 await buildEmbed("dist");
 await import("../web/shop/build.mjs");
 await import("../web/console/build.mjs");
+// The manual's index, in the place where coding assistants look for one.
+writeFileSync("llms.txt", readFileSync("docs/README.md", "utf8").replaceAll("](", "](docs/"));
 cpSync("server/conformance/cases", "dist/server/conformance/cases", { recursive: true });
 for (const path of Object.values(bin)) chmodSync(path, 0o755);
 mkdirSync("dist/protovalidate/buf/validate", { recursive: true });

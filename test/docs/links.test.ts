@@ -20,6 +20,12 @@ function resolves(page: string, link: string) {
   return existsSync(target) && (anchor === undefined || anchorsOf(target).includes(anchor));
 }
 
+test("the manual's index lists every page", () => {
+  const index = proseOf("docs/README.md");
+  const listed = (page: string) => index.includes(`](${page.replace("docs/", "")})`);
+  expect(pages.filter((page) => !page.endsWith("README.md") && !listed(page))).toEqual([]);
+});
+
 test.for(pages)("each relative link and image in %s leads to a file, and to a heading if it names one", (page) => {
   const html = micromark(proseOf(page), { allowDangerousHtml: true });
   const links = [...html.matchAll(/ (?:href|src)="(?!https?:)([^"]*)"/g)].map(([, link]) => link);

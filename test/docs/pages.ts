@@ -1,8 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 
-export const pages = ["README.md", ...readdirSync("docs").map((name) => `docs/${name}`)].filter((path) =>
-  path.endsWith(".md"),
-);
+const inDocs = readdirSync("docs", { recursive: true }).map((name) => `docs/${name}`);
+export const pages = ["README.md", ...inDocs].filter((path) => path.endsWith(".md"));
 
 const fenced = /^ *(```+|~~~+)(.*)\n([\s\S]*?)^ *\1$/gm;
 
@@ -16,6 +15,17 @@ export function blocksOf(page: string) {
     name: text.match(/^(?:\/\/|#) ([\w./[\]-]+\.\w+)\n/)?.[1],
     text,
   }));
+}
+
+/** The files that each numbered step of the tutorial writes, and the commands that it runs. */
+export function tutorialSteps() {
+  const lines = readFileSync("docs/tutorial.md", "utf8").split("\n");
+  const starts = lines.flatMap((line, index) => (/^## \d/.test(line) ? index : []));
+  return starts.map((start, index) => {
+    const blocks = blocksOf("docs/tutorial.md").filter(({ line }) => line > start && !(line > starts[index + 1]));
+    const commands = blocks.filter(({ language }) => language === "sh").map(({ text }) => text);
+    return { files: blocks.filter(({ name }) => name), commands };
+  });
 }
 
 export function proseOf(page: string) {

@@ -5,17 +5,19 @@ import { join, resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { generate } from "../protobuf/buf.js";
 import { writeFiles } from "../write-files.js";
-import { blocksOf, pages } from "./pages.js";
+import { blocksOf, pages, tutorialSteps } from "./pages.js";
 
 const blocks = pages.flatMap(blocksOf);
 const inLanguages = (...languages: string[]) => blocks.filter(({ language }) => languages.includes(language));
+
+const isGuide = (page: string) => page.startsWith("docs/guides/");
 
 const scripts = ["ts", "tsx", "js", "jsx"];
 const markup = ["html", "vue"];
 const notCode = ["sh", "text", "textproto", "yaml"];
 
 /** Packages, or scopes, that have no types in this checkout. All else in their samples is checked. */
-const untyped = ["express", "@copilotkit/"];
+const untyped = ["express", "@copilotkit/", "vite", "@vitejs/"];
 
 test("each block is in a language that some test knows", () => {
   const known = [...scripts, ...markup, ...notCode, "proto", "go", "python"];
@@ -49,7 +51,17 @@ test("each script passes a strict type check against the public entry points", {
     expect(Object.keys(samples)).not.toContain(path);
     samples[path] = "\n".repeat(line) + text;
   }
+  // The tutorial writes some files again and again, and the guides go on from it. Each of those is a whole app.
+  const steps = tutorialSteps().map(({ files }) => files);
+  const apps = [
+    ...steps.map((_, index) => [`docs/tutorial.md/${index + 1}`, steps.slice(0, index + 1).flat()]),
+    ...pages.filter(isGuide).map((page) => [page, [...steps[0], steps[1][0], ...blocksOf(page)]]),
+  ];
+  for (const [app, files] of apps) {
+    for (const { line, name, text } of files) if (name) samples[`${app}/${name}`] = "\n".repeat(line) + text;
+  }
   for (const { page, line, language, name, text } of inLanguages(...scripts)) {
+    if (name && (page === "docs/tutorial.md" || isGuide(page))) continue;
     const isNamed = name?.endsWith(`.${language}`);
     add(`${page}/${isNamed ? name : `${line}.${language}`}`, line, text);
   }

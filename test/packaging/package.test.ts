@@ -1,4 +1,4 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { beforeAll, describe, expect, onTestFinished, vi } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
@@ -40,10 +40,7 @@ describe.for([
 ])("installed from %s", ([, packages]) => {
   const app = mkdtempSync(join(home, "app-"));
 
-  beforeAll(async () => {
-    await install(app, [...packages, "zod"]);
-    writeExample(app, "README.md");
-  });
+  beforeAll(() => install(app, [...packages, "zod"]));
 
   test("it brings one version of Connect, one of protobuf, and no protovalidate", async () => {
     const query = "#@connectrpc/connect, #@bufbuild/protobuf, #@bufbuild/protovalidate";
@@ -76,11 +73,17 @@ describe.for([
     expect(await agUi.text()).toContain("RUN_FINISHED");
   });
 
-  test("the README's example and the package's own declarations pass a strict type check", async () => {
-    expect(await typeCheck(app)).toEqual({ stdout: "", stderr: "" });
+  test("its llms.txt leads to its docs", () => {
+    const folder = join(app, "node_modules/sidecall");
+    const links = [...readFileSync(join(folder, "llms.txt"), "utf8").matchAll(/\]\((.*?)\)/g)].map(([, link]) => link);
+    expect(links).toContain("docs/tutorial.md");
+    expect(links.filter((link) => !existsSync(join(folder, link)))).toEqual([]);
   });
 
-  test("the README's example runs a tool in the page, and the model goes on", async ({ page }) => {
+  const readmes = ["README.md", "test/compatibility/0.1.0/README.md"];
+  test.for(readmes)("the example in %s passes a strict type check, and runs a page tool", async (readme, { page }) => {
+    writeExample(app, readme);
+    expect(await typeCheck(app)).toEqual({ stdout: "", stderr: "" });
     await page.goto(await startExample(app));
     const chat = chatIn(page);
     await chat.say("I need boots");
