@@ -47,8 +47,8 @@ const mutants = [
   {
     name: "a backend call starts while it awaits approval",
     file: "server/engine/run.ts",
-    from: "call.state !== ToolCallState.REQUESTED",
-    to: "![ToolCallState.REQUESTED, ToolCallState.AWAITING_APPROVAL].includes(call.state)",
+    from: "open.call.state === ToolCallState.REQUESTED",
+    to: "[ToolCallState.REQUESTED, ToolCallState.AWAITING_APPROVAL].includes(open.call.state)",
     breaks: "nothing runs unapproved",
   },
   {
@@ -145,7 +145,7 @@ const mutants = [
   {
     name: "a widget action takes the place of waiting calls",
     file: "server/engine/run.ts",
-    from: "calls.length > 0 && inputs.every(",
+    from: "hasCalls && inputs.every(",
     to: "false && inputs.every(",
     breaks: "a widget action cancels no call",
   },
