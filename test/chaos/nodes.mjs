@@ -2,8 +2,8 @@ import { fork } from "node:child_process";
 import { once } from "node:events";
 
 /** A server in a process of its own. */
-export async function startNode(database, ledger) {
-  const child = fork(new URL("node.mjs", import.meta.url), [database, ledger]);
+export async function startNode(database, ledger, queue) {
+  const child = fork(new URL("node.mjs", import.meta.url), [database, ledger, queue]);
   const exited = once(child, "exit");
   const [port] = await Promise.race([once(child, "message"), exited.then(() => [])]);
   if (!port) throw new Error("A node did not start.");

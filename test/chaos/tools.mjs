@@ -10,6 +10,10 @@ export const needsApproval = (name) => name === "share" || name === "pay";
 // None is safe to repeat.
 export const pageTools = [tool("add", "frontend"), tool("share", "frontend")];
 export const backendTools = [tool("reserve", "backend"), tool("pay", "backend")];
+/** Its code only puts a job in the worker's queue. */
+export const render = { ...tool("render", "backend"), background: true, deferred: true, showResult: true };
+
+export const hasEffect = (name) => [...pageTools, ...backendTools, render].some((each) => each.name === name);
 
 /** Names what the user wanted done, not the call that did it, so that a second call for it counts as a repeat. */
 export const effectOf = (name, { errand }) => `${errand}: ${name}`;
@@ -23,6 +27,6 @@ export function handlerOf({ name }, ledger) {
   };
 }
 
-export function effectsIn(ledger) {
-  return readFileSync(ledger, "utf8").split("\n").slice(0, -1);
+export function linesIn(file) {
+  return readFileSync(file, "utf8").split("\n").slice(0, -1);
 }

@@ -1,13 +1,15 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { NoticeKind, RunState, ToolCallState } from "sidecall/protocol";
+import { NoticeKind, Role, RunState, ToolCallState } from "sidecall/protocol";
 import { expect, test } from "vitest";
 import { audit } from "../chaos/audit.mjs";
 
 test("a small chaos run does its work, and no harm", async ({ signal }) => {
   const args = ["test/chaos/main.mjs", "--conversations", "6", "--kills", "1"];
   const { stdout } = await promisify(execFile)(process.execPath, args, { signal });
-  expect(stdout).toMatch(/ 12 runs\n +[1-9]\d* tool effects\n/);
+  expect(stdout).toMatch(
+    / 18 runs\n +[1-9]\d* tool effects\n +[1-9] deferred .*\n +[1-9] reminders fired\n +[1-9]\d? subagents\n/,
+  );
   expect(stdout).toMatch(/ 0 acknowledged commands lost\n +0 tools run twice\n +0 runs stuck\n/);
 }, 200_000);
 
@@ -40,6 +42,30 @@ test.each([
   [["successes with no effect"], { effects: [] }],
 ])("the chaos audit finds %j (%#)", (harm, changed) => {
   expect(harmWith(changed)).toEqual(harm);
+});
+
+test("the chaos audit finds what is lost, doubled or orphaned of work that outlasts a turn", () => {
+  const itemOf = (kind, value) => ({ content: { case: kind, value } });
+  const reminder = itemOf("toolCall", { callId: "c", background: true, state: ToolCallState.SUCCEEDED });
+  const end = itemOf("notice", { endedCall: { callId: "c" } });
+  const child = (state) => ({ run: { state }, items: [itemOf("message", { role: Role.USER, text: "a task" })] });
+  const harmOf = (items, subagents) => {
+    const { harm } = audit(
+      [{ answered: [], session: { items, run: { state: RunState.COMPLETED } }, finished: true }],
+      [],
+      subagents,
+    );
+    return Object.keys(harm).filter((name) => harm[name] > 0);
+  };
+  expect(harmOf([reminder, end], [child(RunState.STOPPED)])).toEqual([]);
+  expect(harmOf([reminder], [child(RunState.WAITING)])).toEqual([
+    "late results and reminders lost",
+    "subagents orphaned",
+  ]);
+  expect(harmOf([reminder, end, end], [child(RunState.COMPLETED), child(RunState.COMPLETED)])).toEqual([
+    "late results and reminders delivered twice",
+    "subagents started twice",
+  ]);
 });
 
 test("the chaos audit counts failed runs by their message", () => {
