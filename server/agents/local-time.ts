@@ -11,7 +11,7 @@ export function isTimeZone(timeZone: string): boolean {
 }
 
 /** Such as "2027-03-14T09:00:00". */
-export function localTimeOf(instant: number, timeZone: string): string {
+function localTimeOf(instant: number, timeZone: string): string {
   // Swedish writes a date as ISO 8601 does.
   return new Date(instant).toLocaleString("sv", { timeZone }).replace(" ", "T");
 }

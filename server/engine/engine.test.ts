@@ -73,7 +73,7 @@ const moves = {
     finishStep(change, { provider: "p", parts });
   }),
   fail: inStep((change) => failRun(change, "failed")),
-  stop: stopRun,
+  stop: (change) => stopRun(change),
   decide: onCall((change, open, n) => decide(change, open, { approved: n % 3 > 0, reason: "" })),
   claim: onCall((change, open, n) => claim(change, open, `claim${n % 2}`)),
   reserve: onCall((change, open, n) => reserve(change, open, `claim${n % 2}`)),

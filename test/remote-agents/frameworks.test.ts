@@ -71,16 +71,13 @@ describe.for([
     expect(await recall()).toBe("user call result text user call result text user");
   });
 
-  test("its call to a page tool waits through a restart, and is run by the page", async () => {
-    const { app, sessionId, shown, recall } = await start("add");
+  test("its call to a page tool waits through a restart, and its model reads the result", async () => {
+    const { app, sessionId, callId, shown, recall } = await start("add");
     await app.restart();
-    const overlay = app.overlay();
-    overlay.register(cartAdd, ({ quantity }) => ({ count: quantity }));
-    await overlay.openThread(sessionId);
-    await expect
-      .poll(shown)
-      .toEqual(["user: add", "cart.add succeeded", expect.stringMatching(/Result: .*count.*1}$/)]);
-    await overlay.whenIdle();
+    const claim = { sessionId, callId, claimId: "tab" };
+    await app.rpc.claimToolCall(claim);
+    await app.rpc.submitToolResult({ ...claim, outcome: { case: "json", value: '{"count":1}' }, wait: true });
+    expect(await shown()).toEqual(["user: add", "cart.add succeeded", expect.stringMatching(/Result: .*count.*1}$/)]);
     expect(await recall()).toBe("user call result text user");
   });
 

@@ -219,7 +219,7 @@ test("every tab shows the progress, and one of them cancels the call", async () 
       .getState()
       .items.find(({ type }) => type === "tool");
   for (const tab of tabs) {
-    tab.getStore().subscribe(() => {});
+    tab.connect();
     await tab.openThread(sessionId);
     await expect.poll(callIn(tab)).toMatchObject({ outlasts: true });
   }

@@ -54,7 +54,7 @@ test("from any cursor, what a client had plus the events after it equals the sna
     timeline = applyEvents(timeline, events);
     const resumed = await subscribe(app, { sessionId, cursor }).next();
     expect(resumed.snapshot).toBeUndefined();
-    expect(applyEvents(timeline, resumed.events)).toEqual({ items, run, title });
+    expect(applyEvents(timeline, resumed.events)).toEqual({ items, run, title, states: [] });
   }
 });
 
