@@ -3,8 +3,9 @@ JAVA_SOURCES := $(shell find examples/java proto/sidecall/v1 proto/sidecall/conf
 
 .PHONY: java-check java-adapter
 
-java-check: build java-adapter ## Run the Java example against the demo
+java-check: build java-adapter ## Run the Java example against the demo, and its worker against a deferred call
 	node test/conformance/java-example.mjs
+	node test/conformance/deferred-call.mjs java -cp '$(JAVA_APP)/target/classes:$(JAVA_APP)/target/dependency/*' com.example.assistant.Worker
 
 java-adapter: $(JAVA_APP)/.built ## Build the Java example and its conformance adapter. Needs a JDK 17 and Maven
 

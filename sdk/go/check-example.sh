@@ -45,3 +45,25 @@ url=$(echo "$line" | grep -o 'http://[0-9.:]*')
 node -e 'child_process.execFileSync("./app", [process.argv[1]], { stdio: "inherit", timeout: 60_000 })' "$url" >printed
 block text | diff -u - printed
 echo "The Go example prints what docs/go.md says."
+
+mkdir worker
+cp post.go worker
+cat >worker/main.go <<'GO'
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+)
+
+func main() {
+	client := clientFor(os.Getenv("SIDECALL_URL"), os.Getenv("SECRET_KEY"), os.Getenv("USER_ID"))
+	ctx, sessionID := context.Background(), os.Getenv("SESSION_ID")
+	if err := errors.Join(finishRender(ctx, client, sessionID, os.Getenv("CALL_ID")), tellShipped(ctx, client, sessionID)); err != nil {
+		panic(err)
+	}
+}
+GO
+go build -o worker ./worker
+node "$clone/test/conformance/deferred-call.mjs" worker/worker

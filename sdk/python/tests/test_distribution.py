@@ -55,6 +55,23 @@ def test_the_example_is_in_the_docs_and_runs(root: Path, fresh_python: Path, dem
     ]
 
 
+def test_the_backend_sample_settles_a_deferred_call(root: Path, fresh_python: Path, tmp_path: Path) -> None:
+    [sample] = [each for each in samples(root / "docs/python.md") if each.startswith("# post.py")]
+    use = """
+import asyncio
+from os import environ
+
+async def main():
+    client = client_for(environ["SIDECALL_URL"], environ["SECRET_KEY"], environ["USER_ID"])
+    await finish_render(client, environ["SESSION_ID"], environ["CALL_ID"])
+    await tell_shipped(client, environ["SESSION_ID"])
+
+asyncio.run(main())
+"""
+    printed = run("node", root / "test/conformance/deferred-call.mjs", fresh_python, "-c", sample + use, cwd=tmp_path)
+    assert printed == "The worker settled the call once.\n"
+
+
 def test_the_recipe_gives_typed_tools(root: Path, fresh_python: Path, tmp_path: Path) -> None:
     run("node", root / "dist/server/cli/main.js", "vendor", cwd=tmp_path)
     for sample in samples(root / "docs/protobuf.md") + samples(root / "docs/python.md"):
