@@ -1,6 +1,6 @@
 // Shows that the simulation has teeth. Each mutant breaks one guarantee in the real source, as Vite loads it, and the
 // simulation must then fail and name that guarantee. No file is changed.
-// Usage: node test/simulation/mutants.mjs [words from a mutant's name, or "waits/" for those of that simulation]
+// Usage: node test/simulation/mutants.mjs [words from a mutant's name, or "waits/" for those of that simulation]...
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -192,7 +192,10 @@ async function failureWith({ file, from, to, simulation = "simulation" }) {
   return module.errors()[0] ?? [...module.children.allTests("failed")][0]?.result().errors[0];
 }
 
-const chosen = mutants.filter(({ name, simulation = "" }) => `${name} ${simulation}`.includes(process.argv[2] ?? ""));
+const wanted = process.argv.length > 2 ? process.argv.slice(2) : [""];
+const chosen = mutants.filter(({ name, simulation = "" }) =>
+  wanted.some((words) => `${name} ${simulation}`.includes(words)),
+);
 let caught = 0;
 for (const mutant of chosen) {
   const failure = await failureWith(mutant);

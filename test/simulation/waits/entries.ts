@@ -44,7 +44,7 @@ export function noteAppend(world: World, writer: Host, { sessionId: id, bytes, r
   const added = put.filter((item) => !before.timeline.items.some(({ id }) => id === item.id));
   if (entry.step || put.some((item) => item.stepId > 0 && item.state === ItemState.INTERRUPTED)) log.steps++;
   const written = { before, entry, put, added, method: request?.id.split(" ")[0] };
-  for (const checkOne of [checkCalls, checkDeliveries, checkWaking, checkHandoff, checkMessage])
+  for (const checkOne of [checkCalls, checkDeliveries, checkWaking, checkHandoff, checkReplies, checkMessage])
     checkOne(world, log, written);
   const happens = {
     "starts a child": entry.details.some(({ child }) => child?.copiedItemId === 0),
@@ -59,7 +59,7 @@ export function noteAppend(world: World, writer: Host, { sessionId: id, bytes, r
   if (server) moveOnServer(world, server, { do: "crash", server: 0, forMs: 3_000, thenMs: 0 });
 }
 
-function checkCalls(world: World, log: Log, { before, put, entry }: Written): void {
+function checkCalls(world: World, log: Log, { before, put, entry, method }: Written): void {
   for (const item of put.filter(callOf)) {
     const call = callOf(item);
     const was = callsIn(before).find(({ callId }) => callId === call.callId);
@@ -69,6 +69,11 @@ function checkCalls(world: World, log: Log, { before, put, entry }: Written): vo
     if (isSettled(call)) world.reached.add(`${item.child ? "a copy" : call.name} is ${ToolCallState[call.state]}`);
     if (call.dueTime && call.state === ToolCallState.SUCCEEDED)
       check(world, "timely", timestampMs(call.dueTime) <= entry.time, describe);
+    // A subagent, and all that is in its session, does end with Stop.
+    if (!was?.deferred || isSettled(was) || !call.name.startsWith("render") || item.child || log.parent) continue;
+    if (call.background && !was.background) world.reached.add("a deferred call moves to the background");
+    const mayEnd = ["settleCall", "cancelCall"].includes(method) || timestampMs(was.expireTime) <= entry.time;
+    check(world, "patient", !isSettled(call) || mayEnd, describe);
   }
 }
 
@@ -124,8 +129,28 @@ function checkHandoff(world: World, log: Log, { before, added, entry }: Written)
       () => `${content.value.text} has replied under ${was?.holdId}`,
     );
   }
+  if (now?.holdId) check(world, "silent", !isActive(log), () => `the run goes on under ${now.holdId}`);
+  if (was?.holdId && !now?.holdId && was.expireTime <= entry.time) world.reached.add("a hold lapses");
   if (!was?.holdId || !now?.holdId || was.holdId === now.holdId) return;
   check(world, "held", was.expireTime <= entry.time, () => `${now.holdId} has taken over from ${was.holdId}`);
+}
+
+function checkReplies(world: World, log: Log, { before, added }: Written): void {
+  if (log.isDeleted) return;
+  const ids = new Set(log.timeline.items.map(({ id }) => id));
+  const removed = before.timeline.items.filter(({ id }) => !ids.has(id));
+  for (const { posted, content } of removed.filter(({ content }) => content.case === "message"))
+    check(world, "posted", !posted, () => `${content.value.text} has gone`);
+  if (!log.control.handoff) {
+    if (log.awaitsReply) world.reached.add("the model answers after a handoff");
+    check(world, "resumed", !log.awaitsReply || isActive(log), () => `${log.id} is left unanswered`);
+    log.awaitsReply = false;
+    return;
+  }
+  for (const { content, state } of added) {
+    if (content.value?.role === Role.USER && state === ItemState.COMPLETE) log.awaitsReply = true;
+    if (content.case === "message" && content.value.operatorName) log.awaitsReply = false;
+  }
 }
 
 function checkMessage(world: World, log: Log, { before, put, added, method }: Written): void {

@@ -4,6 +4,7 @@ import { type ToolCall, ToolCallState } from "../../../gen/ts/sidecall/v1/tool_p
 import { isSettled, waitsForAnswer, waitsForPage } from "../../../sdk/timeline/calls.js";
 import { sessionIdFor } from "../../../server/access/identity.js";
 import { handBack, reply, takeOver } from "../../../server/admin/handoff-service.js";
+import { outside } from "../clock.js";
 import { doEffect, longestWaitMs } from "./agents.js";
 import { onAnyServer, request, user } from "./requests.js";
 import type { Move } from "./script.js";
@@ -34,13 +35,15 @@ export function answerCard(world: World, { id: sessionId }: Log, call: ToolCall,
   else void request(world, "submitToolResult", { sessionId, callId, outcome: { case: "json", value: "{}" } });
 }
 
-/** Two tabs each try for every page call that shows. */
+/** Two tabs each try for every page call that shows. They may be slow, and so claim a call that has ended since. */
 export function runPageCalls(world: World): void {
   for (const log of ownLogs(world)) {
     for (const call of callsIn(log).filter((call) => waitsForPage(call) && !world.seenByPage.has(call.callId))) {
       world.seenByPage.add(call.callId);
-      for (const claimId of ["left", "right"])
-        void runPageCall(world, { sessionId: log.id, callId: call.callId, claimId }, intentOf(call));
+      world.clock.after(outside, JSON.parse(call.inputJson).takesMs, () => {
+        for (const claimId of ["left", "right"])
+          void runPageCall(world, { sessionId: log.id, callId: call.callId, claimId }, intentOf(call));
+      });
     }
   }
 }
@@ -81,6 +84,7 @@ export function makePersonsMove(world: World, move: Extract<Move, { session: num
       break;
     case "regenerate":
     case "requestHandoff":
+    case "cancelHandoff":
       void request(world, move.do, { sessionId });
       break;
     case "delete":

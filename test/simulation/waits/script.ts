@@ -37,7 +37,8 @@ const personsMove = fc.oneof(
   weighted(1, "regenerate", { session }),
   weighted(1, "delete", { session }),
   weighted(2, "schedule", { session, afterMs: oneOf(500, 5_000, 30_000), run: fc.boolean() }),
-  weighted(1, "requestHandoff", { session }),
+  weighted(2, "requestHandoff", { session }),
+  weighted(1, "cancelHandoff", { session }),
   weighted(3, "takeOver", { session, operator }),
   weighted(2, "handBack", { session, operator }),
 );

@@ -17,7 +17,7 @@ const interestingStates = [
   ...["starts a child", "stops a child", "ends a child", "erases"].map(
     (that) => `a server crashes on a commit that ${that}`,
   ),
-  ...["HANDOFF_REQUESTED", "HANDOFF_UNANSWERED", "OPERATOR_JOINED", "OPERATOR_LEFT"].map(
+  ...["HANDOFF_REQUESTED", "HANDOFF_UNANSWERED", "HANDOFF_CANCELLED", "OPERATOR_JOINED", "OPERATOR_LEFT"].map(
     (kind) => `a notice is ${kind}`,
   ),
   "render is OUTCOME_UNKNOWN",
@@ -26,7 +26,10 @@ const interestingStates = [
   "a scheduled post is delivered",
   "an end after Stop wakes nobody",
   "a sixth run does not begin",
+  "a deferred call moves to the background",
   "an operator replies",
+  "a hold lapses",
+  "the model answers after a handoff",
   "a message meets a background subagent's approval",
   "a subagent's subagent has answered",
   "subagents are deleted",
@@ -49,6 +52,20 @@ const examples = [
   scriptOf(
     { do: "send", session: 0, plan: [[{ tool: "poll", takesMs: 1_000 }]] },
     { do: "send", session: 1, plan: [[{ tool: "helper", plan: asking("helper") }]] },
+  ),
+  // The page's claim comes after Stop, and before the subagent has heard of that.
+  scriptOf(
+    { do: "crashOnCommit", that: "stops a child" },
+    { do: "send", session: 0, plan: [[{ tool: "helper", plan: [[{ tool: "page", ...quick, takesMs: 3_000 }]] }]] },
+    { do: "stop", session: 0 },
+  ),
+  scriptOf(
+    { do: "send", session: 0, plan: [] },
+    { do: "requestHandoff", session: 0 },
+    { do: "cancelHandoff", session: 0 },
+    { do: "takeOver", session: 0, operator: "ida" },
+    { do: "handBack", session: 0, operator: "ida" },
+    { do: "edit", session: 0, message: 0 },
   ),
 ];
 

@@ -24,6 +24,8 @@ export interface Log {
   disturbed: Set<string>;
   /** The runs in a row that the end of a call has begun. */
   unpromptedRuns: number;
+  /** Whether the user has written during this handoff, and no operator since. */
+  awaitsReply?: boolean;
 }
 
 export interface World extends Cluster {
