@@ -21,7 +21,7 @@ export type ScriptedReply = ScriptedPart | readonly ScriptedPart[];
 
 /** A message, or what the user did in a widget. */
 interface ScriptedInput {
-  /** Empty for an action. */
+  /** Empty for an action, and in a turn that only a late result or a reminder has begun. */
   text: string;
   action?: { widget: string; name: string; payload: JsonObject };
 }
@@ -136,7 +136,7 @@ function turnOf({ prompt, tools = [] }: CallOptions): ScriptedTurn {
   };
 }
 
-const { typed, action, post, callEnded, reminder, ...asides } = labels;
+const { typed, action, post, ...asides } = labels;
 
 function isAside(text: string): boolean {
   return Object.values(asides).some((label) => text.startsWith(label));

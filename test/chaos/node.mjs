@@ -19,9 +19,8 @@ function errand({ text, step }) {
 /** A project sets off all that outlasts a turn, with two subagents that each run an errand. */
 function desk(turn) {
   const { text, step } = turn;
-  // A late result or a reminder is a turn too, and may quote these words.
-  if (/^\S+ errand \d$/.test(text)) return errand(turn);
-  if (!/^\S+ project$/.test(text) || step > 0) return "Noted.";
+  if (text.includes("errand")) return errand(turn);
+  if (!text.includes("project") || step > 0) return "Noted.";
   return [
     { call: "render", input: { errand: text } },
     { call: "reminder.set", input: { text, afterSeconds: 3 } },

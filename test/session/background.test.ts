@@ -67,6 +67,17 @@ test("the chat goes on beside a background call, whose result is added to the pr
   expect((await call()).progress).toBeUndefined();
 });
 
+test("a script is not given a late result as the user's words, which may name its tool", async () => {
+  const heard = [];
+  const model = recordingModel(({ text, step, lateResultOf }) => {
+    heard.push([text, lateResultOf("job")?.value]);
+    return text === "go" && step === 0 ? { call: "job" } : "ok";
+  });
+  const { settle } = await startDeferred({ background: true }, { model });
+  await settle();
+  expect(heard.at(-1)).toEqual(["", { rows: 3 }]);
+});
+
 test("a result that comes during a step cuts nothing short, and is read by the next", async () => {
   const model = manualModel();
   const job = implement(backendTool("job", { approval: false, background: true }), () => "done");
