@@ -50,7 +50,7 @@ const examples = [
     { do: "delete", session: 0 },
   ),
   scriptOf(
-    { do: "send", session: 0, plan: [[{ tool: "poll", takesMs: 1_000 }]] },
+    { do: "send", session: 0, plan: [[{ tool: "poll", ...quick, takesMs: 1_000 }]] },
     { do: "send", session: 1, plan: [[{ tool: "helper", plan: asking("helper") }]] },
   ),
   // The page's claim comes after Stop, and before the subagent has heard of that.
