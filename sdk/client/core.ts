@@ -114,7 +114,7 @@ export function createCore(link: Link, options: CoreOptions) {
     if (!tag || conversation.cursor() === 0 || migrated === conversation) return;
     migrated = conversation;
     const { entries, draft } = takeFormat1(storageKey, conversation.bookmark, tag);
-    if (draft) drafts.set(conversation, draft + drafts.textOf(conversation));
+    if (draft) drafts.set(conversation, draft + drafts.of(conversation).draft);
     if (entries.length > 0) outbox.load(entries);
   }
 
@@ -126,7 +126,7 @@ export function createCore(link: Link, options: CoreOptions) {
       title,
       items: conversation.view(items),
       ...outboxView(conversation),
-      draft: drafts.textOf(conversation),
+      ...drafts.of(conversation),
       hasOlder: conversation.hasOlder(),
       run: runStatusOf(run?.state),
       followUps: run?.followUps.length ? run.followUps : noFollowUps,

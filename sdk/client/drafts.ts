@@ -1,4 +1,7 @@
+import * as limits from "../contract/limits.js";
+import type { Mention } from "../contract/mention.js";
 import type { Conversation } from "./conversation.js";
+import { mentionsIn } from "./mentions.js";
 import type { ChatState } from "./state.js";
 import { createSlot } from "./storage.js";
 import type { User } from "./user.js";
@@ -7,8 +10,13 @@ interface SavedDrafts {
   userTag: string;
   /** By session id, or by one of the two names below. */
   texts: Record<string, string>;
+  /** By the same names. */
+  mentions?: Record<string, readonly Mention[]>;
 }
 
+export type Draft = Pick<ChatState, "draft" | "mentions">;
+
+const blank: Draft = { draft: "", mentions: [] };
 const sessionless = "new";
 /** What was typed while nobody was confirmed. It joins the draft of the conversation that then shows. */
 const unconfirmed = "unconfirmed";
@@ -18,52 +26,70 @@ export function canSendDraft({ draft, files }: Pick<ChatState, "draft" | "files"
   return files.every(({ attachment, problem }) => attachment && !problem) && (draft.trim() !== "" || files.length > 0);
 }
 
-/** What is typed and not sent: one text for each conversation, kept for the tab and shown only to its author. */
+/** What is typed and not sent: one draft for each conversation, kept for the tab and shown only to its author. */
 export function createDrafts(storageKey: string | null, user: User) {
   const slot = createSlot<SavedDrafts>(storageKey, "drafts", "sessionStorage");
-  let shown: { conversation?: Conversation; name: string; text: string } = { name: unconfirmed, text: "" };
+  let shown: { conversation?: Conversation; name: string; value: Draft } = { name: unconfirmed, value: blank };
+  /** The shown draft's mentions, and then those that were deleted from it, which an undo or a paste brings back. */
+  let chosen: readonly Mention[] = [];
 
-  function saved(): SavedDrafts {
+  function saved(): { userTag: string; drafts: Record<string, Draft> } {
     const found = slot.get();
-    const isUsable = found && (!user.tag() || user.owns(found.userTag));
-    return { userTag: user.tag() ?? found?.userTag ?? user.likelyTag(), texts: isUsable ? found.texts : {} };
+    const texts = found && (!user.tag() || user.owns(found.userTag)) ? Object.entries(found.texts) : [];
+    const drafts = texts.map(([name, draft]) => [name, { draft, mentions: found?.mentions?.[name] ?? [] }]);
+    return { userTag: user.tag() ?? found?.userTag ?? user.likelyTag(), drafts: Object.fromEntries(drafts) };
   }
 
-  function save(changes: Record<string, string>): void {
-    const { userTag, texts } = saved();
-    const kept = Object.entries({ ...texts, ...changes }).filter(([, text]) => text);
-    slot.set(kept.length > 0 ? { userTag, texts: Object.fromEntries(kept) } : undefined);
+  function save(changes: Record<string, Draft>): void {
+    const { userTag, drafts } = saved();
+    const kept = Object.entries({ ...drafts, ...changes }).filter(([, { draft }]) => draft);
+    const texts = Object.fromEntries(kept.map(([name, { draft }]) => [name, draft]));
+    const mentions = Object.fromEntries(kept.map(([name, { mentions }]) => [name, mentions]));
+    slot.set(kept.length > 0 ? { userTag, texts, mentions } : undefined);
+  }
+
+  function write(draft: string, known: readonly Mention[]): void {
+    const [found, before] = [mentionsIn(draft, known), shown.value.mentions];
+    const isSame = found.length === before.length && found.every((each, at) => each === before[at]);
+    shown.value = { draft, mentions: isSame ? before : found };
+    chosen = draft ? [...new Set([...found, ...known])].slice(0, 2 * limits.messageMentions) : [];
   }
 
   /** The draft of this conversation, which may have got its session, or its user, since the last look. */
-  function textOf(conversation: Conversation): string {
+  function of(conversation: Conversation): Draft {
     const name = user.tag() ? (conversation.bookmark.sessionId ?? sessionless) : unconfirmed;
     const before = shown;
-    if (name === before.name && (conversation === before.conversation || name === unconfirmed)) return before.text;
-    shown = { conversation, name, text: "" };
-    if (name === unconfirmed) return "";
-    const { texts } = saved();
+    if (name === before.name && (conversation === before.conversation || name === unconfirmed)) return before.value;
+    shown = { conversation, name, value: blank };
+    chosen = [];
+    if (name === unconfirmed) return blank;
+    const { drafts } = saved();
     const moves = before.name === unconfirmed || conversation === before.conversation;
-    const typed = moves ? before.text || (texts[before.name] ?? "") : "";
+    const typed = moves && (before.value.draft ? before.value : drafts[before.name]);
     // The last page may have gone before the first message had its reply.
-    const left = conversation.isNew && before.name === unconfirmed && name !== sessionless && texts[sessionless];
-    shown.text = (texts[name] ?? "") + (left || "") + typed;
-    if (moves) save({ ...(left && { [sessionless]: "" }), [before.name]: "", [name]: shown.text });
-    return shown.text;
+    const left = conversation.isNew && before.name === unconfirmed && name !== sessionless && drafts[sessionless];
+    const parts = [drafts[name], left, typed].flatMap((part) => part || []);
+    write(
+      parts.map(({ draft }) => draft).join(""),
+      parts.flatMap(({ mentions }) => mentions),
+    );
+    if (moves) save({ ...(left && { [sessionless]: blank }), [before.name]: blank, [name]: shown.value });
+    return shown.value;
   }
 
   return {
-    textOf,
-    set(conversation: Conversation, text: string): void {
-      textOf(conversation);
-      shown.text = text;
-      save({ [shown.name]: text });
+    of,
+    set(conversation: Conversation, text: string, mentions: readonly Mention[] = []): void {
+      of(conversation);
+      write(text, [...mentions, ...chosen]);
+      save({ [shown.name]: shown.value });
     },
-    /** Takes the text off the screen, and leaves it stored. */
+    /** Takes the draft off the screen, and leaves it stored. */
     hide(): void {
-      shown = { name: unconfirmed, text: "" };
+      shown = { name: unconfirmed, value: blank };
+      chosen = [];
     },
-    forget: (sessionId: string): void => save({ [sessionId]: "" }),
+    forget: (sessionId: string): void => save({ [sessionId]: blank }),
     clear(): void {
       this.hide();
       slot.set(undefined);

@@ -19,4 +19,6 @@ export function createChatOverlay(options: ConnectOverlayOptions = {}): ChatOver
 
 export { canSendDraft } from "./drafts.js";
 export { ChatError } from "./errors.js";
+export { splitAtMentions } from "./mentions.js";
+export { menuQueryAt, searchMenu, withChoice } from "./menus.js";
 export type * from "./public-types.js";

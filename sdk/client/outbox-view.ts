@@ -1,3 +1,5 @@
+import type { SendMessageRequest } from "../../gen/ts/sidecall/v1/session_service_pb.js";
+import { mentionsFromWire } from "../contract/mention.js";
 import { answeredCall, isInput, isSameConversation } from "./commands.js";
 import type { Conversation } from "./conversation.js";
 import type { Entry, Outbox } from "./outbox.js";
@@ -40,8 +42,10 @@ export function createOutboxView(outbox: Outbox): (conversation: Conversation) =
 function outgoingFrom({ requestId, command, status: given, failure }: Entry): OutgoingMessage {
   const status = given === "delivered" ? "sending" : given;
   const { method, fields, attachments } = command;
-  if (method !== "sendAction")
-    return { requestId, status, text: (fields as { text: string }).text, attachments, ...failure };
+  if (method !== "sendAction") {
+    const { text, mentions } = fields as SendMessageRequest;
+    return { requestId, status, text, attachments, mentions: mentions && mentionsFromWire(mentions), ...failure };
+  }
   const { widgetId = 0, name = "", payloadJson } = fields;
   return {
     requestId,

@@ -1,4 +1,5 @@
 import * as limits from "../contract/limits.js";
+import { mentionToWire } from "../contract/mention.js";
 import { excess } from "../contract/text-size.js";
 import { disposed, type Link, type RequestOf } from "./api.js";
 import { answeredCall, type Command } from "./commands.js";
@@ -7,6 +8,7 @@ import { canSendDraft } from "./drafts.js";
 import { ChatError } from "./errors.js";
 import { approvalFields, grantCommands } from "./grants.js";
 import { followInputs } from "./input-previews.js";
+import { mentionsIn } from "./mentions.js";
 import type { Entry } from "./outbox.js";
 import { outcomeFields } from "./outcome.js";
 import { followPage } from "./page-events.js";
@@ -64,10 +66,15 @@ export function createOverlay(
     return core.reporting(async () => input(command()));
   }
 
-  function send(text: string, { attachments, metadata }: SendOptions = {}): Promise<void> {
+  function send(text: string, { attachments, mentions, metadata }: SendOptions = {}): Promise<void> {
     const sent = input({
       method: "sendMessage",
-      fields: { text, attachmentIds: attachments?.map(({ id }) => id), metadataJson: JSON.stringify(metadata) },
+      fields: {
+        text,
+        attachmentIds: attachments?.map(({ id }) => id),
+        mentions: mentions?.map(mentionToWire),
+        metadataJson: JSON.stringify(metadata),
+      },
       attachments,
     });
     const problem = !isDisposed && excess("The message", text, limits.messageBytes);
@@ -75,12 +82,12 @@ export function createOverlay(
     return sent;
   }
 
-  function setDraft(draft: string): void {
+  function setDraft(draft: string, { mentions }: SendOptions = {}): void {
     core.start();
     // A draft is stored for its author, whom the server must name.
     if (!user.tag() && watchers.size > 0 && draft && !store.getState().draft) void user.confirm();
-    core.drafts.set(core.conversation(), draft);
-    store.setState({ draft });
+    core.drafts.set(core.conversation(), draft, mentions);
+    store.setState(core.drafts.of(core.conversation()));
   }
 
   function decision(fields: RequestOf<"decideApproval">): Command {
@@ -163,6 +170,7 @@ export function createOverlay(
       const sent = send(state.draft.trim(), {
         metadata: options?.metadata,
         ...(attachments.length > 0 && { attachments }),
+        ...(state.mentions.length > 0 && { mentions: state.mentions }),
       });
       files.clear();
       setDraft("");
@@ -175,7 +183,8 @@ export function createOverlay(
     edit(replacesItemId, text) {
       const item = store.getState().items.find(({ id }) => id === replacesItemId) as MessageItem | undefined;
       const attachmentIds = item?.attachments?.map(({ id }) => id);
-      return perform(() => ({ method: "sendMessage", fields: { text, attachmentIds, replacesItemId } }));
+      const mentions = mentionsIn(text, item?.mentions).map(mentionToWire);
+      return perform(() => ({ method: "sendMessage", fields: { text, attachmentIds, mentions, replacesItemId } }));
     },
     requestHandoff: () => perform(() => ({ method: "requestHandoff", fields: {} })),
     cancelHandoff: () => perform(() => ({ method: "cancelHandoff", fields: {} })),

@@ -1,6 +1,8 @@
+export type { Mention } from "../contract/mention.js";
 export type { HeadersSource } from "./api.js";
 export type { ApproveOptions, Grant, RememberScope } from "./approvals.js";
 export type { ChatErrorReason } from "./errors.js";
+export type { Menu, MenuChoice, MenuQuery, Menus } from "./menus.js";
 export type { ToolOutcome } from "./outcome.js";
 export type { Memory, SharedStateHandle, SharedStateInfo } from "./shared-state-handle.js";
 export type {

@@ -1,3 +1,4 @@
+import type { Mention } from "../contract/mention.js";
 import type { JsonObject } from "../contract/schema.js";
 import type { StateScope } from "../contract/state.js";
 import type { ToolEffect, ToolMode } from "../contract/tool.js";
@@ -19,6 +20,8 @@ export interface ChatState {
   answering: readonly string[];
   /** What is typed and not sent, in this conversation. */
   draft: string;
+  /** What the user has chosen from menus, and still stands in the draft. */
+  mentions: readonly Mention[];
   /** The files that will go with the draft. */
   files: readonly DraftFile[];
   /** Changes when the user does, or may have. It suits React's `key` for whatever shows a user's data. */
@@ -56,6 +59,7 @@ export interface OutgoingMessage {
   requestId: string;
   text: string;
   attachments?: readonly Attachment[];
+  mentions?: readonly Mention[];
   /** Set if this is a widget's action. `text` is then its name. */
   action?: { widgetId: number; name: string; payload: unknown };
   /** A waiting message keeps its place and goes by itself. A failed one goes only by `resend`. */
@@ -141,6 +145,8 @@ export interface MessageItem extends BaseItem {
   operator?: string;
   /** What the user sent, or the model made. Undefined if there are none. */
   attachments?: readonly Attachment[];
+  /** What the user chose from menus. Undefined if there are none. */
+  mentions?: readonly Mention[];
   /** As it was given to `send`. */
   metadata?: JsonObject;
   /** Where the provider cites sources, in order. The source's number replaces the code points from `start` to `end`. */

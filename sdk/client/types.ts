@@ -1,4 +1,5 @@
 import type { StoreApi } from "zustand/vanilla";
+import type { Mention } from "../contract/mention.js";
 import type { JsonObject } from "../contract/schema.js";
 import type { State } from "../contract/state.js";
 import type { PageToolSpec, Tool } from "../contract/tool.js";
@@ -46,6 +47,8 @@ export interface PageToolCard {
 export interface SendOptions {
   /** From `upload`, in the same conversation. */
   attachments?: readonly Attachment[];
+  /** Up to 20, of 8 kB in all, each of which should stand in the text. The agent's functions and the model read them. */
+  mentions?: readonly Mention[];
   /** Up to 4 kB of JSON for the agent's functions on the server. The model does not read it. */
   metadata?: JsonObject;
 }
@@ -67,7 +70,10 @@ export interface ChatOverlayClient extends DraftCommands, ThreadCommands, Attach
   sendAction(widgetId: number, name: string, payload?: unknown): Promise<void>;
   /** Ends the run that the user sees, and withdraws the messages that they have sent since it began. */
   stop(): Promise<void>;
-  /** Sends this text, with the same files and metadata, in place of a message of the user's and of all that came after it. */
+  /**
+   * Sends this text in place of a message of the user's and of all that came after it. It keeps the files, the metadata, and
+   * the mentions that still stand in the text.
+   */
   edit(itemId: number, text: string): Promise<void>;
   /** Takes a message or an action out of the queue. */
   removeQueued(itemId: number): Promise<void>;
@@ -137,12 +143,13 @@ export type WhenRendered = (wait: { isNewPage: boolean; signal: AbortSignal }) =
 
 /** The message that is being written. */
 interface DraftCommands {
-  setDraft(text: string): void;
+  /** A mention, of these or of those that the draft had, is kept for as long as it stands in the text. */
+  setDraft(text: string, options?: Pick<SendOptions, "mentions">): void;
   /** Each begins to upload at once. */
   addFiles(files: Iterable<File>): void;
   removeFile(id: string): void;
   retryFile(id: string): void;
-  /** Sends the draft with its files, and clears both. Does nothing unless `canSendDraft` holds. */
+  /** Sends the draft with its mentions and files, and clears them. Does nothing unless `canSendDraft` holds. */
   sendDraft(options?: Pick<SendOptions, "metadata">): Promise<void>;
 }
 

@@ -12,6 +12,7 @@ import {
 } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { CancelCause, type ToolCall, ToolCallState, type ToolResult } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import type { WidgetPatch } from "../../gen/ts/sidecall/v1/widget_pb.js";
+import { mentionsFromWire } from "../contract/mention.js";
 import { isJsonObject, type JsonObject } from "../contract/schema.js";
 
 import { nameOf, wireEffects, wireModes, wireStateScopes } from "../contract/wire-names.js";
@@ -153,6 +154,7 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
         const rest = {
           text,
           ...files,
+          ...(content.value.mentions.length > 0 && { mentions: mentionsFromWire(content.value.mentions) }),
           ...(operator && { operator }),
           ...cited,
           ...(continues && { continues }),

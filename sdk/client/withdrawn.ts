@@ -4,7 +4,7 @@ import type { ChatOverlayClient } from "./types.js";
 /** Sends what Stop withdrew, as a new message or action. */
 export function sendAgain(overlay: ChatOverlayClient, item: MessageItem | ActionItem): Promise<void> {
   if (item.type === "action") return overlay.sendAction(item.widgetId, item.name, item.payload);
-  return overlay.send(item.text, { attachments: item.attachments, metadata: item.metadata });
+  return overlay.send(item.text, { attachments: item.attachments, mentions: item.mentions, metadata: item.metadata });
 }
 
 /** Whether the same has been sent since, from any tab. */

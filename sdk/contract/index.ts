@@ -1,3 +1,4 @@
+export type { Mention } from "./mention.js";
 export type { JsonObject, JsonSchema, Schema, StandardSchema } from "./schema.js";
 export type { State, StateScope, StateSpec } from "./state.js";
 export { defineState } from "./state.js";

@@ -10,6 +10,9 @@ export const responseBytes = 4 * 1024 * 1024;
 export const messageBytes = 128 * 1024;
 /** A message's metadata, as JSON. */
 export const metadataBytes = 4 * 1024;
+export const messageMentions = 20;
+/** All the mentions of one message. */
+export const mentionsBytes = 8 * 1024;
 /** A tool's result, or an action's payload. */
 export const resultBytes = 256 * 1024;
 /** A tool's error message, or the reason for a refusal. */

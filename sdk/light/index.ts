@@ -9,4 +9,6 @@ export function createChatOverlay(options: ChatOverlayOptions = {}): ChatOverlay
 
 export { canSendDraft } from "../client/drafts.js";
 export { ChatError } from "../client/errors.js";
+export { splitAtMentions } from "../client/mentions.js";
+export { menuQueryAt, searchMenu, withChoice } from "../client/menus.js";
 export type * from "../client/public-types.js";

@@ -1,5 +1,6 @@
 import { cardCss } from "./card-css.js";
 import { layoutCss } from "./layout-css.js";
+import { composerCss } from "./composer-css.js";
 
 /**
  * The look of the panel and all that is in it. It builds on bubble-css.ts.
@@ -54,6 +55,7 @@ export const css = `
 .sc-details .sc-markdown { margin-top: 6px; padding-inline-start: 12px; border-inline-start: 2px solid var(--_line); color: var(--_muted) }
 .sc-json, .sc-markdown pre { margin: 8px 0 4px; padding: 8px 12px; border-radius: 8px; background: var(--_fill); overflow: auto; direction: ltr }
 ${cardCss}
+${composerCss}
 .sc-note:is([data-kind^=handoff], [data-kind^=operator]) { padding: 0; background: none; font-size: .9em; text-align: center; overflow-wrap: anywhere }
 .sc-operator { margin-block: 6px 2px; font-size: .9em; font-weight: 600; overflow-wrap: anywhere }
 .sc-handoff { display: flex; align-items: center; justify-content: center; gap: 8px; min-height: 28px; padding: 0 16px; color: var(--_muted); font-size: calc(var(--sc-font-size, 14px) * .9) }

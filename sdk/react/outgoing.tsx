@@ -10,7 +10,7 @@ import { UserMessage } from "./user-message.js";
 
 /** A message or a widget's action that the server does not have yet. */
 export function Outgoing(message: OutgoingMessage): ReactNode {
-  const { text, attachments, action, status } = message;
+  const { text, attachments, mentions, action, status } = message;
   const Message = usePart("UserMessage", UserMessage);
   return (
     <div
@@ -21,7 +21,9 @@ export function Outgoing(message: OutgoingMessage): ReactNode {
       {action ? (
         <Action item={action} />
       ) : (
-        <Message item={{ type: "message", id: 0, turnId: 0, status: "complete", role: "user", text, attachments }} />
+        <Message
+          item={{ type: "message", id: 0, turnId: 0, status: "complete", role: "user", text, attachments, mentions }}
+        />
       )}
       {status !== "sending" && <Holdup {...message} />}
     </div>

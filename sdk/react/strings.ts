@@ -165,6 +165,15 @@ export const english = {
   jumpToEnd: "Go to the latest",
   broken: "This part of the chat could not be shown.",
 
+  menu: {
+    mentions: "Mentions",
+    commands: "Commands",
+    count: "Matches: {}. Choose with the arrow keys and Enter.",
+    searching: "Searching…",
+    none: "No matches",
+    failed: "The search failed. Keep typing to try again.",
+  },
+
   attach: "Attach files",
   drop: "Drop images, PDFs or text files here",
   imageLimit: "Images and PDFs up to {}.",

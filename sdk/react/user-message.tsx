@@ -4,6 +4,7 @@ import { AttachmentList } from "./attachment-list.js";
 import { Button } from "./button.js";
 import { CopyButton } from "./copy-button.js";
 import { handFocusOn, useFocusAfter } from "./focus.js";
+import { MentionText } from "./mentions.js";
 import type { ItemProps } from "./parts.js";
 import { unawaited, useChatOverlay, useStrings } from "./provider.js";
 import { TextEditor } from "./text-editor.js";
@@ -49,7 +50,7 @@ export function UserMessage({ item }: ItemProps<MessageItem>): ReactNode {
           <>
             {text && (
               <div className="sc-said" dir="auto">
-                {text}
+                <MentionText text={text} mentions={item.mentions} />
               </div>
             )}
             <div className="sc-actions" aria-live="off">

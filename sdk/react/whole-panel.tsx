@@ -17,6 +17,9 @@ export function WholePanel({
   makeRoom,
   placeholder,
   attachments,
+  menus,
+  startButtons,
+  endButtons,
   handoff,
   ...messages
 }: ChatOverlayProps): ReactNode {
@@ -24,7 +27,7 @@ export function WholePanel({
     <ChatPanel title={title} layout={layout} makeRoom={makeRoom}>
       <ChatMessages {...messages} />
       <HandoffLine handoff={handoff} />
-      <ChatComposer placeholder={placeholder} attachments={attachments} />
+      <ChatComposer {...{ placeholder, attachments, menus, startButtons, endButtons }} />
     </ChatPanel>
   );
 }

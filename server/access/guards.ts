@@ -13,6 +13,7 @@ import { jsonWithText, textOfJson } from "./json-text.js";
 export interface Passage {
   kind:
     | "message"
+    | "mention"
     | "attachment"
     | "attachment-name"
     | "tool-input"
@@ -22,7 +23,7 @@ export interface Passage {
     | "page-tool"
     | "post"
     | "state";
-  /** The tool, action, widget, file, context or state that it belongs to. */
+  /** The tool, action, widget, file, context or state that it belongs to, or a mention's type. */
   name?: string;
   /** For JSON, its names, strings and numbers as plain text. Empty for an image or a PDF. */
   text: string;

@@ -99,10 +99,13 @@ function itemText(sessionId: string, item: Item, isRemoved: boolean): string {
 function contentLines(sessionId: string, { content }: Item): [string, ...string[]] {
   switch (content.case) {
     case "message": {
-      const { role, text, attachments, operatorName } = content.value;
+      const { role, text, attachments, operatorName, mentions } = content.value;
+      const chosen = mentions.map((each) =>
+        `Mentioned: ${each.text} (${each.type} ${each.id}) ${each.dataJson}`.trim(),
+      );
       const files = attachments.map((file) => `Attached: ${pathOf(sessionId, file)}`);
       if (operatorName) return [`The operator ${quote(operatorName)}`, text];
-      return [role === Role.USER ? "You" : "Assistant", text, ...files];
+      return [role === Role.USER ? "You" : "Assistant", text, ...chosen, ...files];
     }
     case "reasoning":
       return ["The assistant's reasoning", content.value.text];

@@ -1,4 +1,5 @@
 import type { StateCall } from "../../gen/ts/sidecall/v1/state_pb.js";
+import type { Mention } from "../../sdk/contract/mention.js";
 import type { JsonObject, SchemaGiving } from "../../sdk/contract/schema.js";
 import type { State } from "../../sdk/contract/state.js";
 import type { Tool, User } from "../../sdk/contract/tool.js";
@@ -13,6 +14,8 @@ export interface AgentContext {
   parentSessionId?: string;
   /** What the client sent with the user's latest message, or `{}`. The user can put anything here. */
   metadata: JsonObject;
+  /** What the user chose from the composer's menus for that message. The user can put anything here too. */
+  mentions: readonly Mention[];
 }
 
 export interface StepContext extends AgentContext {

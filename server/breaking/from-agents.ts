@@ -8,7 +8,8 @@ export async function entriesOfAgents(agents: Record<string, Agent>, user: User 
   const entries = Object.entries(agents).map(async ([name, agent]) => {
     checkAgent(name, agent);
     const { tools: given = [] } = agent;
-    const tools = typeof given === "function" ? user && (await given({ user, sessionId: "", metadata: {} })) : given;
+    const tools =
+      typeof given === "function" ? user && (await given({ user, sessionId: "", metadata: {}, mentions: [] })) : given;
     return [
       ...(await withSchemas(tools)).map((tool) => entryOf("tools", tool, { agent: name })),
       ...(agent.widgets ?? []).map((widget) => entryOf("widgets", widget, { agent: name })),

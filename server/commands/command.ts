@@ -3,6 +3,7 @@ import { Code } from "@connectrpc/connect";
 import { EntrySchema, IdentitySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { ErrorReason } from "../../gen/ts/sidecall/v1/error_pb.js";
 import type { Turn } from "../../gen/ts/sidecall/v1/session_pb.js";
+import type { Mention } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import type { Manifest } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import type { Screen } from "../access/guards.js";
 import { identityOf, missingSession, userOf, type Visiting } from "../access/identity.js";
@@ -49,6 +50,7 @@ export interface CommandRequest {
   clientId?: string;
   manifest?: Manifest;
   metadataJson?: string;
+  mentions?: Mention[];
   wait?: boolean;
 }
 
@@ -140,7 +142,7 @@ async function commitCommand(
     screen,
     async toolbox(pageManifest) {
       if (!agent) throw new Refusal("this session's agent no longer exists", Code.FailedPrecondition);
-      return openToolbox(agent, { ...contextOf(state, request.metadataJson), user }, pageManifest);
+      return openToolbox(agent, { ...contextOf(state, request), user }, pageManifest);
     },
   });
   const decide = await within(runtime.clock, prepareMs, "The agent's `tools`, a schema or the guards", preparing);

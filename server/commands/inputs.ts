@@ -14,6 +14,7 @@ import { findItem, outlinesFrom } from "../runtime/reads.js";
 import { attachmentsNamed, checkTotals } from "./attachments.js";
 import { checkId, checkSize, quoted, required } from "./checks.js";
 import { type Caller, type CommandRequest, type CommandScope, type Runtime, runCommand } from "./command.js";
+import { checkMentions, screenMention } from "./mentions.js";
 import { sessionFor } from "./session-keys.js";
 import { withStatesTakenBack } from "./states.js";
 
@@ -26,17 +27,22 @@ export async function sendMessage(runtime: Runtime, caller: Caller, request: Sen
   required("text", request.text.trim() || attachmentIds.length);
   checkSize("text", request.text, limits.messageBytes);
   checkMetadata(request.metadataJson);
+  checkMentions(request.mentions);
   const response = await runCommand(runtime, caller, state, request, async (scope) => {
     await admitInput(runtime, caller, scope, request);
     const attachments = await attachmentsNamed(runtime, state.id, attachmentIds);
     checkTotals(attachments);
     const text = await scope.screen({ kind: "message", text: request.text });
     if (!text.trim() && attachments.length === 0) throw new Blocked("Nothing in the message could be sent.");
+    const mentions = await Promise.all(request.mentions.map((each) => screenMention(scope.screen, each)));
     return async (change) => {
       const found = from ? (await findItem(runtime.journal, change.state, from))?.content : undefined;
       const replaced = found?.case === "message" ? found.value : undefined;
       const metadataJson = request.metadataJson || replaced?.metadataJson;
-      const content = { case: "message", value: { role: Role.USER, text, attachments, metadataJson } } as const;
+      const content = {
+        case: "message",
+        value: { role: Role.USER, text, attachments, metadataJson, mentions },
+      } as const;
       if (from) {
         const finished = await outlinesFrom(runtime.journal, change.state, from);
         await withStatesTakenBack(runtime, change, from, () => removeMessage(change, finished, from));

@@ -84,6 +84,8 @@ export function createChild(change: Change, parent: SessionState, { call, child 
   change.set({ identity: { ...(parent.identity as Identity), agent: child.agent, parent: link } });
   const value = { role: Role.USER, text, metadataJson: parent.control.messageMetadataJson };
   submitInput(change, { content: { case: "message", value } }, "");
+  // For its functions. Its model is told only the task.
+  change.setControl({ messageMentions: parent.control.messageMentions });
   ensureTitle(change, text);
 }
 

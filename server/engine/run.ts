@@ -2,7 +2,14 @@ import { create, type MessageInitShape } from "@bufbuild/protobuf";
 import { Code } from "@connectrpc/connect";
 import { ErrorReason } from "../../gen/ts/sidecall/v1/error_pb.js";
 import { type Run, RunSchema, RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
-import { type Item, ItemState, NoticeKind, type NoticeSchema, Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import {
+  type Item,
+  ItemState,
+  MentionSchema,
+  NoticeKind,
+  type NoticeSchema,
+  Role,
+} from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { CancelCause, ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
 import { callOf } from "../../sdk/timeline/calls.js";
@@ -190,7 +197,9 @@ export function takeQueue(change: Change, clientId = change.state.run?.clientId,
 export function takeMetadata(change: Change, inputs: readonly Input[]): void {
   for (const { content } of inputs) {
     if (content?.case !== "message" || content.value.role !== Role.USER) continue;
-    change.setControl({ messageMetadataJson: content.value.metadataJson ?? "" });
+    const { metadataJson = "", mentions = [] } = content.value;
+    const messageMentions = mentions.map((each) => create(MentionSchema, each));
+    change.setControl({ messageMetadataJson: metadataJson, messageMentions });
   }
 }
 

@@ -98,6 +98,10 @@ export function pageChangeIn({ item, details }: HistoryItem, cuts: Cuts): PageCh
 function textsOf({ content }: Item): string[] {
   switch (content.case) {
     case "message":
+      return [
+        content.value.text,
+        ...content.value.mentions.map(({ type, id, text, dataJson }) => type + id + text + dataJson),
+      ];
     case "reasoning":
     case "notice":
       return [content.value.text];

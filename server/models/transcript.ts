@@ -21,8 +21,13 @@ function lineOf(each: HistoryItem, messageLength: number): object | undefined {
   switch (content.case) {
     case "message": {
       const files = content.value.attachments.map(({ name }) => name);
+      const mentions = content.value.mentions.map(({ type, id, text }) => ({ type, id, text }));
       const speaker = content.value.operatorName ? "humanOperator" : stepId > 0 || posted ? "assistant" : "user";
-      return { [speaker]: startOf(content.value.text, messageLength), ...(files.length > 0 && { files }) };
+      return {
+        [speaker]: startOf(content.value.text, messageLength),
+        ...(files.length > 0 && { files }),
+        ...(mentions.length > 0 && { mentions }),
+      };
     }
     case "toolCall": {
       const { name, inputJson, state, reason } = content.value;

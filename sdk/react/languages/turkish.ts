@@ -171,6 +171,15 @@ export const turkish: Strings = {
   jumpToEnd: "En sona git",
   broken: "Sohbetin bu bölümü gösterilemedi.",
 
+  menu: {
+    mentions: "Bahsetmeler",
+    commands: "Komutlar",
+    count: "Eşleşme: {}. Ok tuşları ve Enter ile seçin.",
+    searching: "Aranıyor…",
+    none: "Eşleşme yok",
+    failed: "Arama başarısız oldu. Yeniden denemek için yazmaya devam edin.",
+  },
+
   attach: "Dosya ekle",
   drop: "Görsel, PDF veya metin dosyalarını buraya bırakın",
   imageLimit: "Görsel ve PDF en çok {}.",

@@ -40,10 +40,10 @@ const refusingStatuses = [400, 401, 403, 404, 405, 413, 429];
 
 /** Sends the call. Whatever goes wrong after that, it is sent again only if the server asks for that. */
 export async function callTool(settings: Settings, pool: Pool, call: Call, context: BackendToolContext) {
-  const { user, sessionId, metadata, signal } = context;
+  const { user, sessionId, metadata, mentions, signal } = context;
   // Half of the call's time is left for connecting and running. Once all of it has gone, the outcome is unknown.
   const connection = await pool
-    .take({ user, sessionId, metadata }, { waitMs: call.timeoutMs / 2, signal })
+    .take({ user, sessionId, metadata, mentions }, { waitMs: call.timeoutMs / 2, signal })
     .catch((cause) => {
       throw cause instanceof ToolError ? cause : notRun(settings.name, cause);
     });

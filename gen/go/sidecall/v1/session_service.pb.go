@@ -668,7 +668,10 @@ type SendMessageRequest struct {
 	// A JSON object of up to 4 kB, as text, such as {"mode":"fast"}. The agent's functions read it from
 	// this message's turn until the next message's, and the model does not. Empty means {}, or for an
 	// edit, the metadata of the message that it replaces.
-	MetadataJson  string `protobuf:"bytes,12,opt,name=metadata_json,json=metadataJson,proto3" json:"metadata_json,omitempty"`
+	MetadataJson string `protobuf:"bytes,12,opt,name=metadata_json,json=metadataJson,proto3" json:"metadata_json,omitempty"`
+	// Up to 20, of 8 KiB in all. The model reads them as data beside the text, and the agent's functions read them as they
+	// do the metadata. An edit has only those that it gives.
+	Mentions      []*Mention `protobuf:"bytes,90,rep,name=mentions,proto3" json:"mentions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -785,6 +788,13 @@ func (x *SendMessageRequest) GetMetadataJson() string {
 		return x.MetadataJson
 	}
 	return ""
+}
+
+func (x *SendMessageRequest) GetMentions() []*Mention {
+	if x != nil {
+		return x.Mentions
+	}
+	return nil
 }
 
 // The message is stored.
@@ -4211,7 +4221,7 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\aitem_id\x18\x02 \x01(\rR\x06itemId\x12\x19\n" +
 	"\buser_tag\x18\x03 \x01(\tR\auserTag\"/\n" +
 	"\x15UndoStateCallResponse\x12\x16\n" +
-	"\x06cursor\x18\x01 \x01(\rR\x06cursor\"\x92\x03\n" +
+	"\x06cursor\x18\x01 \x01(\rR\x06cursor\"\xc4\x03\n" +
 	"\x12SendMessageRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12\x14\n" +
@@ -4228,7 +4238,8 @@ const file_sidecall_v1_session_service_proto_rawDesc = "" +
 	"\x10replaces_item_id\x18\n" +
 	" \x01(\rR\x0ereplacesItemId\x12\x19\n" +
 	"\buser_tag\x18\v \x01(\tR\auserTag\x12#\n" +
-	"\rmetadata_json\x18\f \x01(\tR\fmetadataJson\"s\n" +
+	"\rmetadata_json\x18\f \x01(\tR\fmetadataJson\x120\n" +
+	"\bmentions\x18Z \x03(\v2\x14.sidecall.v1.MentionR\bmentions\"s\n" +
 	"\x13SendMessageResponse\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12%\n" +
@@ -4629,36 +4640,37 @@ var file_sidecall_v1_session_service_proto_goTypes = []any{
 	(*StateEdit)(nil),                    // 58: sidecall.v1.StateEdit
 	(*Memory)(nil),                       // 59: sidecall.v1.Memory
 	(*Manifest)(nil),                     // 60: sidecall.v1.Manifest
-	(*Turn)(nil),                         // 61: sidecall.v1.Turn
-	(GrantScope)(0),                      // 62: sidecall.v1.GrantScope
-	(*Feedback)(nil),                     // 63: sidecall.v1.Feedback
-	(*Widget)(nil),                       // 64: sidecall.v1.Widget
-	(*timestamppb.Timestamp)(nil),        // 65: google.protobuf.Timestamp
-	(*Attachment)(nil),                   // 66: sidecall.v1.Attachment
-	(*SessionSummary)(nil),               // 67: sidecall.v1.SessionSummary
-	(*Session)(nil),                      // 68: sidecall.v1.Session
-	(*Item)(nil),                         // 69: sidecall.v1.Item
-	(*Update)(nil),                       // 70: sidecall.v1.Update
-	(*ListGrantsRequest)(nil),            // 71: sidecall.v1.ListGrantsRequest
-	(*RevokeGrantRequest)(nil),           // 72: sidecall.v1.RevokeGrantRequest
-	(*RequestHandoffRequest)(nil),        // 73: sidecall.v1.RequestHandoffRequest
-	(*CancelHandoffRequest)(nil),         // 74: sidecall.v1.CancelHandoffRequest
-	(*UpdateWidgetRequest)(nil),          // 75: sidecall.v1.UpdateWidgetRequest
-	(*SettleCallRequest)(nil),            // 76: sidecall.v1.SettleCallRequest
-	(*ReportProgressRequest)(nil),        // 77: sidecall.v1.ReportProgressRequest
-	(*CancelCallRequest)(nil),            // 78: sidecall.v1.CancelCallRequest
-	(*PollSessionsRequest)(nil),          // 79: sidecall.v1.PollSessionsRequest
-	(*MarkReadRequest)(nil),              // 80: sidecall.v1.MarkReadRequest
-	(*ListGrantsResponse)(nil),           // 81: sidecall.v1.ListGrantsResponse
-	(*RevokeGrantResponse)(nil),          // 82: sidecall.v1.RevokeGrantResponse
-	(*RequestHandoffResponse)(nil),       // 83: sidecall.v1.RequestHandoffResponse
-	(*CancelHandoffResponse)(nil),        // 84: sidecall.v1.CancelHandoffResponse
-	(*UpdateWidgetResponse)(nil),         // 85: sidecall.v1.UpdateWidgetResponse
-	(*SettleCallResponse)(nil),           // 86: sidecall.v1.SettleCallResponse
-	(*ReportProgressResponse)(nil),       // 87: sidecall.v1.ReportProgressResponse
-	(*CancelCallResponse)(nil),           // 88: sidecall.v1.CancelCallResponse
-	(*PollSessionsResponse)(nil),         // 89: sidecall.v1.PollSessionsResponse
-	(*MarkReadResponse)(nil),             // 90: sidecall.v1.MarkReadResponse
+	(*Mention)(nil),                      // 61: sidecall.v1.Mention
+	(*Turn)(nil),                         // 62: sidecall.v1.Turn
+	(GrantScope)(0),                      // 63: sidecall.v1.GrantScope
+	(*Feedback)(nil),                     // 64: sidecall.v1.Feedback
+	(*Widget)(nil),                       // 65: sidecall.v1.Widget
+	(*timestamppb.Timestamp)(nil),        // 66: google.protobuf.Timestamp
+	(*Attachment)(nil),                   // 67: sidecall.v1.Attachment
+	(*SessionSummary)(nil),               // 68: sidecall.v1.SessionSummary
+	(*Session)(nil),                      // 69: sidecall.v1.Session
+	(*Item)(nil),                         // 70: sidecall.v1.Item
+	(*Update)(nil),                       // 71: sidecall.v1.Update
+	(*ListGrantsRequest)(nil),            // 72: sidecall.v1.ListGrantsRequest
+	(*RevokeGrantRequest)(nil),           // 73: sidecall.v1.RevokeGrantRequest
+	(*RequestHandoffRequest)(nil),        // 74: sidecall.v1.RequestHandoffRequest
+	(*CancelHandoffRequest)(nil),         // 75: sidecall.v1.CancelHandoffRequest
+	(*UpdateWidgetRequest)(nil),          // 76: sidecall.v1.UpdateWidgetRequest
+	(*SettleCallRequest)(nil),            // 77: sidecall.v1.SettleCallRequest
+	(*ReportProgressRequest)(nil),        // 78: sidecall.v1.ReportProgressRequest
+	(*CancelCallRequest)(nil),            // 79: sidecall.v1.CancelCallRequest
+	(*PollSessionsRequest)(nil),          // 80: sidecall.v1.PollSessionsRequest
+	(*MarkReadRequest)(nil),              // 81: sidecall.v1.MarkReadRequest
+	(*ListGrantsResponse)(nil),           // 82: sidecall.v1.ListGrantsResponse
+	(*RevokeGrantResponse)(nil),          // 83: sidecall.v1.RevokeGrantResponse
+	(*RequestHandoffResponse)(nil),       // 84: sidecall.v1.RequestHandoffResponse
+	(*CancelHandoffResponse)(nil),        // 85: sidecall.v1.CancelHandoffResponse
+	(*UpdateWidgetResponse)(nil),         // 86: sidecall.v1.UpdateWidgetResponse
+	(*SettleCallResponse)(nil),           // 87: sidecall.v1.SettleCallResponse
+	(*ReportProgressResponse)(nil),       // 88: sidecall.v1.ReportProgressResponse
+	(*CancelCallResponse)(nil),           // 89: sidecall.v1.CancelCallResponse
+	(*PollSessionsResponse)(nil),         // 90: sidecall.v1.PollSessionsResponse
+	(*MarkReadResponse)(nil),             // 91: sidecall.v1.MarkReadResponse
 }
 var file_sidecall_v1_session_service_proto_depIdxs = []int32{
 	57, // 0: sidecall.v1.GetStateResponse.state:type_name -> sidecall.v1.SharedState
@@ -4666,111 +4678,112 @@ var file_sidecall_v1_session_service_proto_depIdxs = []int32{
 	57, // 2: sidecall.v1.UpdateStateResponse.state:type_name -> sidecall.v1.SharedState
 	59, // 3: sidecall.v1.ListMemoriesResponse.memories:type_name -> sidecall.v1.Memory
 	60, // 4: sidecall.v1.SendMessageRequest.manifest:type_name -> sidecall.v1.Manifest
-	61, // 5: sidecall.v1.SendMessageResponse.turn:type_name -> sidecall.v1.Turn
-	60, // 6: sidecall.v1.SendActionRequest.manifest:type_name -> sidecall.v1.Manifest
-	61, // 7: sidecall.v1.SendActionResponse.turn:type_name -> sidecall.v1.Turn
-	60, // 8: sidecall.v1.SubmitToolResultRequest.manifest:type_name -> sidecall.v1.Manifest
-	61, // 9: sidecall.v1.SubmitToolResultResponse.turn:type_name -> sidecall.v1.Turn
-	60, // 10: sidecall.v1.DecideApprovalRequest.manifest:type_name -> sidecall.v1.Manifest
-	62, // 11: sidecall.v1.DecideApprovalRequest.remember:type_name -> sidecall.v1.GrantScope
-	61, // 12: sidecall.v1.DecideApprovalResponse.turn:type_name -> sidecall.v1.Turn
-	60, // 13: sidecall.v1.RegenerateRequest.manifest:type_name -> sidecall.v1.Manifest
-	61, // 14: sidecall.v1.RegenerateResponse.turn:type_name -> sidecall.v1.Turn
-	63, // 15: sidecall.v1.SetFeedbackRequest.feedback:type_name -> sidecall.v1.Feedback
-	64, // 16: sidecall.v1.PostRequest.widget:type_name -> sidecall.v1.Widget
-	65, // 17: sidecall.v1.PostRequest.deliver_time:type_name -> google.protobuf.Timestamp
-	61, // 18: sidecall.v1.PostResponse.turn:type_name -> sidecall.v1.Turn
-	66, // 19: sidecall.v1.UploadAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
-	66, // 20: sidecall.v1.GetAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
-	60, // 21: sidecall.v1.UpdateManifestRequest.manifest:type_name -> sidecall.v1.Manifest
-	67, // 22: sidecall.v1.ListSessionsResponse.sessions:type_name -> sidecall.v1.SessionSummary
-	68, // 23: sidecall.v1.GetSessionResponse.session:type_name -> sidecall.v1.Session
-	69, // 24: sidecall.v1.ListItemsResponse.items:type_name -> sidecall.v1.Item
-	69, // 25: sidecall.v1.GetItemResponse.item:type_name -> sidecall.v1.Item
-	70, // 26: sidecall.v1.PollResponse.update:type_name -> sidecall.v1.Update
-	0,  // 27: sidecall.v1.SessionService.GetUser:input_type -> sidecall.v1.GetUserRequest
-	10, // 28: sidecall.v1.SessionService.SendMessage:input_type -> sidecall.v1.SendMessageRequest
-	12, // 29: sidecall.v1.SessionService.SendAction:input_type -> sidecall.v1.SendActionRequest
-	14, // 30: sidecall.v1.SessionService.ClaimToolCall:input_type -> sidecall.v1.ClaimToolCallRequest
-	16, // 31: sidecall.v1.SessionService.ReserveToolCall:input_type -> sidecall.v1.ReserveToolCallRequest
-	18, // 32: sidecall.v1.SessionService.ReleaseToolCall:input_type -> sidecall.v1.ReleaseToolCallRequest
-	20, // 33: sidecall.v1.SessionService.SubmitToolResult:input_type -> sidecall.v1.SubmitToolResultRequest
-	22, // 34: sidecall.v1.SessionService.DecideApproval:input_type -> sidecall.v1.DecideApprovalRequest
-	71, // 35: sidecall.v1.SessionService.ListGrants:input_type -> sidecall.v1.ListGrantsRequest
-	72, // 36: sidecall.v1.SessionService.RevokeGrant:input_type -> sidecall.v1.RevokeGrantRequest
-	24, // 37: sidecall.v1.SessionService.StopRun:input_type -> sidecall.v1.StopRunRequest
-	26, // 38: sidecall.v1.SessionService.Regenerate:input_type -> sidecall.v1.RegenerateRequest
-	73, // 39: sidecall.v1.SessionService.RequestHandoff:input_type -> sidecall.v1.RequestHandoffRequest
-	74, // 40: sidecall.v1.SessionService.CancelHandoff:input_type -> sidecall.v1.CancelHandoffRequest
-	28, // 41: sidecall.v1.SessionService.RemoveQueued:input_type -> sidecall.v1.RemoveQueuedRequest
-	30, // 42: sidecall.v1.SessionService.SetFeedback:input_type -> sidecall.v1.SetFeedbackRequest
-	2,  // 43: sidecall.v1.SessionService.GetState:input_type -> sidecall.v1.GetStateRequest
-	4,  // 44: sidecall.v1.SessionService.UpdateState:input_type -> sidecall.v1.UpdateStateRequest
-	6,  // 45: sidecall.v1.SessionService.ListMemories:input_type -> sidecall.v1.ListMemoriesRequest
-	8,  // 46: sidecall.v1.SessionService.UndoStateCall:input_type -> sidecall.v1.UndoStateCallRequest
-	32, // 47: sidecall.v1.SessionService.RenameSession:input_type -> sidecall.v1.RenameSessionRequest
-	34, // 48: sidecall.v1.SessionService.Post:input_type -> sidecall.v1.PostRequest
-	75, // 49: sidecall.v1.SessionService.UpdateWidget:input_type -> sidecall.v1.UpdateWidgetRequest
-	76, // 50: sidecall.v1.SessionService.SettleCall:input_type -> sidecall.v1.SettleCallRequest
-	77, // 51: sidecall.v1.SessionService.ReportProgress:input_type -> sidecall.v1.ReportProgressRequest
-	78, // 52: sidecall.v1.SessionService.CancelCall:input_type -> sidecall.v1.CancelCallRequest
-	36, // 53: sidecall.v1.SessionService.UploadAttachment:input_type -> sidecall.v1.UploadAttachmentRequest
-	38, // 54: sidecall.v1.SessionService.UploadAttachmentPart:input_type -> sidecall.v1.UploadAttachmentPartRequest
-	40, // 55: sidecall.v1.SessionService.GetAttachment:input_type -> sidecall.v1.GetAttachmentRequest
-	42, // 56: sidecall.v1.SessionService.UpdateManifest:input_type -> sidecall.v1.UpdateManifestRequest
-	44, // 57: sidecall.v1.SessionService.DeleteSession:input_type -> sidecall.v1.DeleteSessionRequest
-	46, // 58: sidecall.v1.SessionService.ListSessions:input_type -> sidecall.v1.ListSessionsRequest
-	79, // 59: sidecall.v1.SessionService.PollSessions:input_type -> sidecall.v1.PollSessionsRequest
-	80, // 60: sidecall.v1.SessionService.MarkRead:input_type -> sidecall.v1.MarkReadRequest
-	48, // 61: sidecall.v1.SessionService.GetSession:input_type -> sidecall.v1.GetSessionRequest
-	50, // 62: sidecall.v1.SessionService.ListItems:input_type -> sidecall.v1.ListItemsRequest
-	52, // 63: sidecall.v1.SessionService.GetItem:input_type -> sidecall.v1.GetItemRequest
-	54, // 64: sidecall.v1.SessionService.Subscribe:input_type -> sidecall.v1.SubscribeRequest
-	55, // 65: sidecall.v1.SessionService.Poll:input_type -> sidecall.v1.PollRequest
-	1,  // 66: sidecall.v1.SessionService.GetUser:output_type -> sidecall.v1.GetUserResponse
-	11, // 67: sidecall.v1.SessionService.SendMessage:output_type -> sidecall.v1.SendMessageResponse
-	13, // 68: sidecall.v1.SessionService.SendAction:output_type -> sidecall.v1.SendActionResponse
-	15, // 69: sidecall.v1.SessionService.ClaimToolCall:output_type -> sidecall.v1.ClaimToolCallResponse
-	17, // 70: sidecall.v1.SessionService.ReserveToolCall:output_type -> sidecall.v1.ReserveToolCallResponse
-	19, // 71: sidecall.v1.SessionService.ReleaseToolCall:output_type -> sidecall.v1.ReleaseToolCallResponse
-	21, // 72: sidecall.v1.SessionService.SubmitToolResult:output_type -> sidecall.v1.SubmitToolResultResponse
-	23, // 73: sidecall.v1.SessionService.DecideApproval:output_type -> sidecall.v1.DecideApprovalResponse
-	81, // 74: sidecall.v1.SessionService.ListGrants:output_type -> sidecall.v1.ListGrantsResponse
-	82, // 75: sidecall.v1.SessionService.RevokeGrant:output_type -> sidecall.v1.RevokeGrantResponse
-	25, // 76: sidecall.v1.SessionService.StopRun:output_type -> sidecall.v1.StopRunResponse
-	27, // 77: sidecall.v1.SessionService.Regenerate:output_type -> sidecall.v1.RegenerateResponse
-	83, // 78: sidecall.v1.SessionService.RequestHandoff:output_type -> sidecall.v1.RequestHandoffResponse
-	84, // 79: sidecall.v1.SessionService.CancelHandoff:output_type -> sidecall.v1.CancelHandoffResponse
-	29, // 80: sidecall.v1.SessionService.RemoveQueued:output_type -> sidecall.v1.RemoveQueuedResponse
-	31, // 81: sidecall.v1.SessionService.SetFeedback:output_type -> sidecall.v1.SetFeedbackResponse
-	3,  // 82: sidecall.v1.SessionService.GetState:output_type -> sidecall.v1.GetStateResponse
-	5,  // 83: sidecall.v1.SessionService.UpdateState:output_type -> sidecall.v1.UpdateStateResponse
-	7,  // 84: sidecall.v1.SessionService.ListMemories:output_type -> sidecall.v1.ListMemoriesResponse
-	9,  // 85: sidecall.v1.SessionService.UndoStateCall:output_type -> sidecall.v1.UndoStateCallResponse
-	33, // 86: sidecall.v1.SessionService.RenameSession:output_type -> sidecall.v1.RenameSessionResponse
-	35, // 87: sidecall.v1.SessionService.Post:output_type -> sidecall.v1.PostResponse
-	85, // 88: sidecall.v1.SessionService.UpdateWidget:output_type -> sidecall.v1.UpdateWidgetResponse
-	86, // 89: sidecall.v1.SessionService.SettleCall:output_type -> sidecall.v1.SettleCallResponse
-	87, // 90: sidecall.v1.SessionService.ReportProgress:output_type -> sidecall.v1.ReportProgressResponse
-	88, // 91: sidecall.v1.SessionService.CancelCall:output_type -> sidecall.v1.CancelCallResponse
-	37, // 92: sidecall.v1.SessionService.UploadAttachment:output_type -> sidecall.v1.UploadAttachmentResponse
-	39, // 93: sidecall.v1.SessionService.UploadAttachmentPart:output_type -> sidecall.v1.UploadAttachmentPartResponse
-	41, // 94: sidecall.v1.SessionService.GetAttachment:output_type -> sidecall.v1.GetAttachmentResponse
-	43, // 95: sidecall.v1.SessionService.UpdateManifest:output_type -> sidecall.v1.UpdateManifestResponse
-	45, // 96: sidecall.v1.SessionService.DeleteSession:output_type -> sidecall.v1.DeleteSessionResponse
-	47, // 97: sidecall.v1.SessionService.ListSessions:output_type -> sidecall.v1.ListSessionsResponse
-	89, // 98: sidecall.v1.SessionService.PollSessions:output_type -> sidecall.v1.PollSessionsResponse
-	90, // 99: sidecall.v1.SessionService.MarkRead:output_type -> sidecall.v1.MarkReadResponse
-	49, // 100: sidecall.v1.SessionService.GetSession:output_type -> sidecall.v1.GetSessionResponse
-	51, // 101: sidecall.v1.SessionService.ListItems:output_type -> sidecall.v1.ListItemsResponse
-	53, // 102: sidecall.v1.SessionService.GetItem:output_type -> sidecall.v1.GetItemResponse
-	70, // 103: sidecall.v1.SessionService.Subscribe:output_type -> sidecall.v1.Update
-	56, // 104: sidecall.v1.SessionService.Poll:output_type -> sidecall.v1.PollResponse
-	66, // [66:105] is the sub-list for method output_type
-	27, // [27:66] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	61, // 5: sidecall.v1.SendMessageRequest.mentions:type_name -> sidecall.v1.Mention
+	62, // 6: sidecall.v1.SendMessageResponse.turn:type_name -> sidecall.v1.Turn
+	60, // 7: sidecall.v1.SendActionRequest.manifest:type_name -> sidecall.v1.Manifest
+	62, // 8: sidecall.v1.SendActionResponse.turn:type_name -> sidecall.v1.Turn
+	60, // 9: sidecall.v1.SubmitToolResultRequest.manifest:type_name -> sidecall.v1.Manifest
+	62, // 10: sidecall.v1.SubmitToolResultResponse.turn:type_name -> sidecall.v1.Turn
+	60, // 11: sidecall.v1.DecideApprovalRequest.manifest:type_name -> sidecall.v1.Manifest
+	63, // 12: sidecall.v1.DecideApprovalRequest.remember:type_name -> sidecall.v1.GrantScope
+	62, // 13: sidecall.v1.DecideApprovalResponse.turn:type_name -> sidecall.v1.Turn
+	60, // 14: sidecall.v1.RegenerateRequest.manifest:type_name -> sidecall.v1.Manifest
+	62, // 15: sidecall.v1.RegenerateResponse.turn:type_name -> sidecall.v1.Turn
+	64, // 16: sidecall.v1.SetFeedbackRequest.feedback:type_name -> sidecall.v1.Feedback
+	65, // 17: sidecall.v1.PostRequest.widget:type_name -> sidecall.v1.Widget
+	66, // 18: sidecall.v1.PostRequest.deliver_time:type_name -> google.protobuf.Timestamp
+	62, // 19: sidecall.v1.PostResponse.turn:type_name -> sidecall.v1.Turn
+	67, // 20: sidecall.v1.UploadAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
+	67, // 21: sidecall.v1.GetAttachmentResponse.attachment:type_name -> sidecall.v1.Attachment
+	60, // 22: sidecall.v1.UpdateManifestRequest.manifest:type_name -> sidecall.v1.Manifest
+	68, // 23: sidecall.v1.ListSessionsResponse.sessions:type_name -> sidecall.v1.SessionSummary
+	69, // 24: sidecall.v1.GetSessionResponse.session:type_name -> sidecall.v1.Session
+	70, // 25: sidecall.v1.ListItemsResponse.items:type_name -> sidecall.v1.Item
+	70, // 26: sidecall.v1.GetItemResponse.item:type_name -> sidecall.v1.Item
+	71, // 27: sidecall.v1.PollResponse.update:type_name -> sidecall.v1.Update
+	0,  // 28: sidecall.v1.SessionService.GetUser:input_type -> sidecall.v1.GetUserRequest
+	10, // 29: sidecall.v1.SessionService.SendMessage:input_type -> sidecall.v1.SendMessageRequest
+	12, // 30: sidecall.v1.SessionService.SendAction:input_type -> sidecall.v1.SendActionRequest
+	14, // 31: sidecall.v1.SessionService.ClaimToolCall:input_type -> sidecall.v1.ClaimToolCallRequest
+	16, // 32: sidecall.v1.SessionService.ReserveToolCall:input_type -> sidecall.v1.ReserveToolCallRequest
+	18, // 33: sidecall.v1.SessionService.ReleaseToolCall:input_type -> sidecall.v1.ReleaseToolCallRequest
+	20, // 34: sidecall.v1.SessionService.SubmitToolResult:input_type -> sidecall.v1.SubmitToolResultRequest
+	22, // 35: sidecall.v1.SessionService.DecideApproval:input_type -> sidecall.v1.DecideApprovalRequest
+	72, // 36: sidecall.v1.SessionService.ListGrants:input_type -> sidecall.v1.ListGrantsRequest
+	73, // 37: sidecall.v1.SessionService.RevokeGrant:input_type -> sidecall.v1.RevokeGrantRequest
+	24, // 38: sidecall.v1.SessionService.StopRun:input_type -> sidecall.v1.StopRunRequest
+	26, // 39: sidecall.v1.SessionService.Regenerate:input_type -> sidecall.v1.RegenerateRequest
+	74, // 40: sidecall.v1.SessionService.RequestHandoff:input_type -> sidecall.v1.RequestHandoffRequest
+	75, // 41: sidecall.v1.SessionService.CancelHandoff:input_type -> sidecall.v1.CancelHandoffRequest
+	28, // 42: sidecall.v1.SessionService.RemoveQueued:input_type -> sidecall.v1.RemoveQueuedRequest
+	30, // 43: sidecall.v1.SessionService.SetFeedback:input_type -> sidecall.v1.SetFeedbackRequest
+	2,  // 44: sidecall.v1.SessionService.GetState:input_type -> sidecall.v1.GetStateRequest
+	4,  // 45: sidecall.v1.SessionService.UpdateState:input_type -> sidecall.v1.UpdateStateRequest
+	6,  // 46: sidecall.v1.SessionService.ListMemories:input_type -> sidecall.v1.ListMemoriesRequest
+	8,  // 47: sidecall.v1.SessionService.UndoStateCall:input_type -> sidecall.v1.UndoStateCallRequest
+	32, // 48: sidecall.v1.SessionService.RenameSession:input_type -> sidecall.v1.RenameSessionRequest
+	34, // 49: sidecall.v1.SessionService.Post:input_type -> sidecall.v1.PostRequest
+	76, // 50: sidecall.v1.SessionService.UpdateWidget:input_type -> sidecall.v1.UpdateWidgetRequest
+	77, // 51: sidecall.v1.SessionService.SettleCall:input_type -> sidecall.v1.SettleCallRequest
+	78, // 52: sidecall.v1.SessionService.ReportProgress:input_type -> sidecall.v1.ReportProgressRequest
+	79, // 53: sidecall.v1.SessionService.CancelCall:input_type -> sidecall.v1.CancelCallRequest
+	36, // 54: sidecall.v1.SessionService.UploadAttachment:input_type -> sidecall.v1.UploadAttachmentRequest
+	38, // 55: sidecall.v1.SessionService.UploadAttachmentPart:input_type -> sidecall.v1.UploadAttachmentPartRequest
+	40, // 56: sidecall.v1.SessionService.GetAttachment:input_type -> sidecall.v1.GetAttachmentRequest
+	42, // 57: sidecall.v1.SessionService.UpdateManifest:input_type -> sidecall.v1.UpdateManifestRequest
+	44, // 58: sidecall.v1.SessionService.DeleteSession:input_type -> sidecall.v1.DeleteSessionRequest
+	46, // 59: sidecall.v1.SessionService.ListSessions:input_type -> sidecall.v1.ListSessionsRequest
+	80, // 60: sidecall.v1.SessionService.PollSessions:input_type -> sidecall.v1.PollSessionsRequest
+	81, // 61: sidecall.v1.SessionService.MarkRead:input_type -> sidecall.v1.MarkReadRequest
+	48, // 62: sidecall.v1.SessionService.GetSession:input_type -> sidecall.v1.GetSessionRequest
+	50, // 63: sidecall.v1.SessionService.ListItems:input_type -> sidecall.v1.ListItemsRequest
+	52, // 64: sidecall.v1.SessionService.GetItem:input_type -> sidecall.v1.GetItemRequest
+	54, // 65: sidecall.v1.SessionService.Subscribe:input_type -> sidecall.v1.SubscribeRequest
+	55, // 66: sidecall.v1.SessionService.Poll:input_type -> sidecall.v1.PollRequest
+	1,  // 67: sidecall.v1.SessionService.GetUser:output_type -> sidecall.v1.GetUserResponse
+	11, // 68: sidecall.v1.SessionService.SendMessage:output_type -> sidecall.v1.SendMessageResponse
+	13, // 69: sidecall.v1.SessionService.SendAction:output_type -> sidecall.v1.SendActionResponse
+	15, // 70: sidecall.v1.SessionService.ClaimToolCall:output_type -> sidecall.v1.ClaimToolCallResponse
+	17, // 71: sidecall.v1.SessionService.ReserveToolCall:output_type -> sidecall.v1.ReserveToolCallResponse
+	19, // 72: sidecall.v1.SessionService.ReleaseToolCall:output_type -> sidecall.v1.ReleaseToolCallResponse
+	21, // 73: sidecall.v1.SessionService.SubmitToolResult:output_type -> sidecall.v1.SubmitToolResultResponse
+	23, // 74: sidecall.v1.SessionService.DecideApproval:output_type -> sidecall.v1.DecideApprovalResponse
+	82, // 75: sidecall.v1.SessionService.ListGrants:output_type -> sidecall.v1.ListGrantsResponse
+	83, // 76: sidecall.v1.SessionService.RevokeGrant:output_type -> sidecall.v1.RevokeGrantResponse
+	25, // 77: sidecall.v1.SessionService.StopRun:output_type -> sidecall.v1.StopRunResponse
+	27, // 78: sidecall.v1.SessionService.Regenerate:output_type -> sidecall.v1.RegenerateResponse
+	84, // 79: sidecall.v1.SessionService.RequestHandoff:output_type -> sidecall.v1.RequestHandoffResponse
+	85, // 80: sidecall.v1.SessionService.CancelHandoff:output_type -> sidecall.v1.CancelHandoffResponse
+	29, // 81: sidecall.v1.SessionService.RemoveQueued:output_type -> sidecall.v1.RemoveQueuedResponse
+	31, // 82: sidecall.v1.SessionService.SetFeedback:output_type -> sidecall.v1.SetFeedbackResponse
+	3,  // 83: sidecall.v1.SessionService.GetState:output_type -> sidecall.v1.GetStateResponse
+	5,  // 84: sidecall.v1.SessionService.UpdateState:output_type -> sidecall.v1.UpdateStateResponse
+	7,  // 85: sidecall.v1.SessionService.ListMemories:output_type -> sidecall.v1.ListMemoriesResponse
+	9,  // 86: sidecall.v1.SessionService.UndoStateCall:output_type -> sidecall.v1.UndoStateCallResponse
+	33, // 87: sidecall.v1.SessionService.RenameSession:output_type -> sidecall.v1.RenameSessionResponse
+	35, // 88: sidecall.v1.SessionService.Post:output_type -> sidecall.v1.PostResponse
+	86, // 89: sidecall.v1.SessionService.UpdateWidget:output_type -> sidecall.v1.UpdateWidgetResponse
+	87, // 90: sidecall.v1.SessionService.SettleCall:output_type -> sidecall.v1.SettleCallResponse
+	88, // 91: sidecall.v1.SessionService.ReportProgress:output_type -> sidecall.v1.ReportProgressResponse
+	89, // 92: sidecall.v1.SessionService.CancelCall:output_type -> sidecall.v1.CancelCallResponse
+	37, // 93: sidecall.v1.SessionService.UploadAttachment:output_type -> sidecall.v1.UploadAttachmentResponse
+	39, // 94: sidecall.v1.SessionService.UploadAttachmentPart:output_type -> sidecall.v1.UploadAttachmentPartResponse
+	41, // 95: sidecall.v1.SessionService.GetAttachment:output_type -> sidecall.v1.GetAttachmentResponse
+	43, // 96: sidecall.v1.SessionService.UpdateManifest:output_type -> sidecall.v1.UpdateManifestResponse
+	45, // 97: sidecall.v1.SessionService.DeleteSession:output_type -> sidecall.v1.DeleteSessionResponse
+	47, // 98: sidecall.v1.SessionService.ListSessions:output_type -> sidecall.v1.ListSessionsResponse
+	90, // 99: sidecall.v1.SessionService.PollSessions:output_type -> sidecall.v1.PollSessionsResponse
+	91, // 100: sidecall.v1.SessionService.MarkRead:output_type -> sidecall.v1.MarkReadResponse
+	49, // 101: sidecall.v1.SessionService.GetSession:output_type -> sidecall.v1.GetSessionResponse
+	51, // 102: sidecall.v1.SessionService.ListItems:output_type -> sidecall.v1.ListItemsResponse
+	53, // 103: sidecall.v1.SessionService.GetItem:output_type -> sidecall.v1.GetItemResponse
+	71, // 104: sidecall.v1.SessionService.Subscribe:output_type -> sidecall.v1.Update
+	56, // 105: sidecall.v1.SessionService.Poll:output_type -> sidecall.v1.PollResponse
+	67, // [67:106] is the sub-list for method output_type
+	28, // [28:67] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_session_service_proto_init() }

@@ -566,7 +566,9 @@ type Message struct {
 	Citations []*Citation `protobuf:"bytes,70,rep,name=citations,proto3" json:"citations,omitempty"`
 	// Its text goes on from the assistant's message before it, perhaps in the middle of a sentence, so show the two as
 	// one. Only sources come between them.
-	Continues     bool `protobuf:"varint,71,opt,name=continues,proto3" json:"continues,omitempty"`
+	Continues bool `protobuf:"varint,71,opt,name=continues,proto3" json:"continues,omitempty"`
+	// What the user chose from the composer's menus for this message, in order.
+	Mentions      []*Mention `protobuf:"bytes,90,rep,name=mentions,proto3" json:"mentions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -650,6 +652,87 @@ func (x *Message) GetContinues() bool {
 	return false
 }
 
+func (x *Message) GetMentions() []*Mention {
+	if x != nil {
+		return x.Mentions
+	}
+	return nil
+}
+
+// Something that the user chose from a menu in the composer, such as a customer after "@" or a command after "/". The
+// client may send anything, so check that the user may use what an id names.
+type Mention struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The app's word for what this is, such as "customer" or "command". Required.
+	Type string `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"`
+	// Which one it is. Required.
+	Id string `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	// How it stands in the message's text, such as "@Ann Lee" or "/refund". Required.
+	Text string `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
+	// Whatever else the agent should know of it: a JSON object, as text. May be empty.
+	DataJson      string `protobuf:"bytes,4,opt,name=data_json,json=dataJson,proto3" json:"data_json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Mention) Reset() {
+	*x = Mention{}
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Mention) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Mention) ProtoMessage() {}
+
+func (x *Mention) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Mention.ProtoReflect.Descriptor instead.
+func (*Mention) Descriptor() ([]byte, []int) {
+	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Mention) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *Mention) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Mention) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Mention) GetDataJson() string {
+	if x != nil {
+		return x.DataJson
+	}
+	return ""
+}
+
 // A place in a message's text at which to show a source's number.
 type Citation struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -665,7 +748,7 @@ type Citation struct {
 
 func (x *Citation) Reset() {
 	*x = Citation{}
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[2]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -677,7 +760,7 @@ func (x *Citation) String() string {
 func (*Citation) ProtoMessage() {}
 
 func (x *Citation) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[2]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -690,7 +773,7 @@ func (x *Citation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Citation.ProtoReflect.Descriptor instead.
 func (*Citation) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{2}
+	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Citation) GetSourceId() uint32 {
@@ -732,7 +815,7 @@ type Attachment struct {
 
 func (x *Attachment) Reset() {
 	*x = Attachment{}
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[3]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -744,7 +827,7 @@ func (x *Attachment) String() string {
 func (*Attachment) ProtoMessage() {}
 
 func (x *Attachment) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[3]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -757,7 +840,7 @@ func (x *Attachment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Attachment.ProtoReflect.Descriptor instead.
 func (*Attachment) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{3}
+	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Attachment) GetId() string {
@@ -804,7 +887,7 @@ type Source struct {
 
 func (x *Source) Reset() {
 	*x = Source{}
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[4]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -816,7 +899,7 @@ func (x *Source) String() string {
 func (*Source) ProtoMessage() {}
 
 func (x *Source) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[4]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -829,7 +912,7 @@ func (x *Source) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Source.ProtoReflect.Descriptor instead.
 func (*Source) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{4}
+	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Source) GetUrl() string {
@@ -866,7 +949,7 @@ type Feedback struct {
 
 func (x *Feedback) Reset() {
 	*x = Feedback{}
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[5]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -878,7 +961,7 @@ func (x *Feedback) String() string {
 func (*Feedback) ProtoMessage() {}
 
 func (x *Feedback) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[5]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -891,7 +974,7 @@ func (x *Feedback) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Feedback.ProtoReflect.Descriptor instead.
 func (*Feedback) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{5}
+	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Feedback) GetRating() Rating {
@@ -919,7 +1002,7 @@ type Reasoning struct {
 
 func (x *Reasoning) Reset() {
 	*x = Reasoning{}
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[6]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -931,7 +1014,7 @@ func (x *Reasoning) String() string {
 func (*Reasoning) ProtoMessage() {}
 
 func (x *Reasoning) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[6]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -944,7 +1027,7 @@ func (x *Reasoning) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reasoning.ProtoReflect.Descriptor instead.
 func (*Reasoning) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{6}
+	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Reasoning) GetText() string {
@@ -975,7 +1058,7 @@ type Notice struct {
 
 func (x *Notice) Reset() {
 	*x = Notice{}
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[7]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -987,7 +1070,7 @@ func (x *Notice) String() string {
 func (*Notice) ProtoMessage() {}
 
 func (x *Notice) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[7]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1000,7 +1083,7 @@ func (x *Notice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notice.ProtoReflect.Descriptor instead.
 func (*Notice) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{7}
+	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Notice) GetKind() NoticeKind {
@@ -1070,7 +1153,7 @@ type EndedCall struct {
 
 func (x *EndedCall) Reset() {
 	*x = EndedCall{}
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[8]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1082,7 +1165,7 @@ func (x *EndedCall) String() string {
 func (*EndedCall) ProtoMessage() {}
 
 func (x *EndedCall) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_v1_timeline_proto_msgTypes[8]
+	mi := &file_sidecall_v1_timeline_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1095,7 +1178,7 @@ func (x *EndedCall) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndedCall.ProtoReflect.Descriptor instead.
 func (*EndedCall) Descriptor() ([]byte, []int) {
-	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{8}
+	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *EndedCall) GetItemId() uint32 {
@@ -1180,7 +1263,7 @@ const file_sidecall_v1_timeline_proto_rawDesc = "" +
 	"\x06posted\x18\x0f \x01(\bR\x06posted\x12\x1a\n" +
 	"\babridged\x18\x10 \x01(\bR\babridged\x12.\n" +
 	"\x05child\x18F \x01(\v2\x18.sidecall.v1.ChildOriginR\x05childB\t\n" +
-	"\acontent\"\x9c\x02\n" +
+	"\acontent\"\xce\x02\n" +
 	"\aMessage\x12%\n" +
 	"\x04role\x18\x01 \x01(\x0e2\x11.sidecall.v1.RoleR\x04role\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x129\n" +
@@ -1188,7 +1271,13 @@ const file_sidecall_v1_timeline_proto_rawDesc = "" +
 	"\rmetadata_json\x18\x04 \x01(\tR\fmetadataJson\x12#\n" +
 	"\roperator_name\x18< \x01(\tR\foperatorName\x123\n" +
 	"\tcitations\x18F \x03(\v2\x15.sidecall.v1.CitationR\tcitations\x12\x1c\n" +
-	"\tcontinues\x18G \x01(\bR\tcontinues\"O\n" +
+	"\tcontinues\x18G \x01(\bR\tcontinues\x120\n" +
+	"\bmentions\x18Z \x03(\v2\x14.sidecall.v1.MentionR\bmentions\"^\n" +
+	"\aMention\x12\x12\n" +
+	"\x04type\x18\x01 \x01(\tR\x04type\x12\x0e\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
+	"\x04text\x18\x03 \x01(\tR\x04text\x12\x1b\n" +
+	"\tdata_json\x18\x04 \x01(\tR\bdataJson\"O\n" +
 	"\bCitation\x12\x1b\n" +
 	"\tsource_id\x18\x01 \x01(\rR\bsourceId\x12\x14\n" +
 	"\x05start\x18\x02 \x01(\rR\x05start\x12\x10\n" +
@@ -1270,7 +1359,7 @@ func file_sidecall_v1_timeline_proto_rawDescGZIP() []byte {
 }
 
 var file_sidecall_v1_timeline_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_sidecall_v1_timeline_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_sidecall_v1_timeline_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_sidecall_v1_timeline_proto_goTypes = []any{
 	(ItemState)(0),                // 0: sidecall.v1.ItemState
 	(Role)(0),                     // 1: sidecall.v1.Role
@@ -1278,45 +1367,47 @@ var file_sidecall_v1_timeline_proto_goTypes = []any{
 	(NoticeKind)(0),               // 3: sidecall.v1.NoticeKind
 	(*Item)(nil),                  // 4: sidecall.v1.Item
 	(*Message)(nil),               // 5: sidecall.v1.Message
-	(*Citation)(nil),              // 6: sidecall.v1.Citation
-	(*Attachment)(nil),            // 7: sidecall.v1.Attachment
-	(*Source)(nil),                // 8: sidecall.v1.Source
-	(*Feedback)(nil),              // 9: sidecall.v1.Feedback
-	(*Reasoning)(nil),             // 10: sidecall.v1.Reasoning
-	(*Notice)(nil),                // 11: sidecall.v1.Notice
-	(*EndedCall)(nil),             // 12: sidecall.v1.EndedCall
-	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
-	(*ToolCall)(nil),              // 14: sidecall.v1.ToolCall
-	(*Widget)(nil),                // 15: sidecall.v1.Widget
-	(*WidgetAction)(nil),          // 16: sidecall.v1.WidgetAction
-	(*ChildOrigin)(nil),           // 17: sidecall.v1.ChildOrigin
-	(ToolCallState)(0),            // 18: sidecall.v1.ToolCallState
+	(*Mention)(nil),               // 6: sidecall.v1.Mention
+	(*Citation)(nil),              // 7: sidecall.v1.Citation
+	(*Attachment)(nil),            // 8: sidecall.v1.Attachment
+	(*Source)(nil),                // 9: sidecall.v1.Source
+	(*Feedback)(nil),              // 10: sidecall.v1.Feedback
+	(*Reasoning)(nil),             // 11: sidecall.v1.Reasoning
+	(*Notice)(nil),                // 12: sidecall.v1.Notice
+	(*EndedCall)(nil),             // 13: sidecall.v1.EndedCall
+	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
+	(*ToolCall)(nil),              // 15: sidecall.v1.ToolCall
+	(*Widget)(nil),                // 16: sidecall.v1.Widget
+	(*WidgetAction)(nil),          // 17: sidecall.v1.WidgetAction
+	(*ChildOrigin)(nil),           // 18: sidecall.v1.ChildOrigin
+	(ToolCallState)(0),            // 19: sidecall.v1.ToolCallState
 }
 var file_sidecall_v1_timeline_proto_depIdxs = []int32{
 	0,  // 0: sidecall.v1.Item.state:type_name -> sidecall.v1.ItemState
-	13, // 1: sidecall.v1.Item.create_time:type_name -> google.protobuf.Timestamp
+	14, // 1: sidecall.v1.Item.create_time:type_name -> google.protobuf.Timestamp
 	5,  // 2: sidecall.v1.Item.message:type_name -> sidecall.v1.Message
-	10, // 3: sidecall.v1.Item.reasoning:type_name -> sidecall.v1.Reasoning
-	14, // 4: sidecall.v1.Item.tool_call:type_name -> sidecall.v1.ToolCall
-	15, // 5: sidecall.v1.Item.widget:type_name -> sidecall.v1.Widget
-	16, // 6: sidecall.v1.Item.action:type_name -> sidecall.v1.WidgetAction
-	11, // 7: sidecall.v1.Item.notice:type_name -> sidecall.v1.Notice
-	8,  // 8: sidecall.v1.Item.source:type_name -> sidecall.v1.Source
-	9,  // 9: sidecall.v1.Item.feedback:type_name -> sidecall.v1.Feedback
-	17, // 10: sidecall.v1.Item.child:type_name -> sidecall.v1.ChildOrigin
+	11, // 3: sidecall.v1.Item.reasoning:type_name -> sidecall.v1.Reasoning
+	15, // 4: sidecall.v1.Item.tool_call:type_name -> sidecall.v1.ToolCall
+	16, // 5: sidecall.v1.Item.widget:type_name -> sidecall.v1.Widget
+	17, // 6: sidecall.v1.Item.action:type_name -> sidecall.v1.WidgetAction
+	12, // 7: sidecall.v1.Item.notice:type_name -> sidecall.v1.Notice
+	9,  // 8: sidecall.v1.Item.source:type_name -> sidecall.v1.Source
+	10, // 9: sidecall.v1.Item.feedback:type_name -> sidecall.v1.Feedback
+	18, // 10: sidecall.v1.Item.child:type_name -> sidecall.v1.ChildOrigin
 	1,  // 11: sidecall.v1.Message.role:type_name -> sidecall.v1.Role
-	7,  // 12: sidecall.v1.Message.attachments:type_name -> sidecall.v1.Attachment
-	6,  // 13: sidecall.v1.Message.citations:type_name -> sidecall.v1.Citation
-	2,  // 14: sidecall.v1.Feedback.rating:type_name -> sidecall.v1.Rating
-	3,  // 15: sidecall.v1.Notice.kind:type_name -> sidecall.v1.NoticeKind
-	13, // 16: sidecall.v1.Notice.retry_time:type_name -> google.protobuf.Timestamp
-	12, // 17: sidecall.v1.Notice.ended_call:type_name -> sidecall.v1.EndedCall
-	18, // 18: sidecall.v1.EndedCall.state:type_name -> sidecall.v1.ToolCallState
-	19, // [19:19] is the sub-list for method output_type
-	19, // [19:19] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	8,  // 12: sidecall.v1.Message.attachments:type_name -> sidecall.v1.Attachment
+	7,  // 13: sidecall.v1.Message.citations:type_name -> sidecall.v1.Citation
+	6,  // 14: sidecall.v1.Message.mentions:type_name -> sidecall.v1.Mention
+	2,  // 15: sidecall.v1.Feedback.rating:type_name -> sidecall.v1.Rating
+	3,  // 16: sidecall.v1.Notice.kind:type_name -> sidecall.v1.NoticeKind
+	14, // 17: sidecall.v1.Notice.retry_time:type_name -> google.protobuf.Timestamp
+	13, // 18: sidecall.v1.Notice.ended_call:type_name -> sidecall.v1.EndedCall
+	19, // 19: sidecall.v1.EndedCall.state:type_name -> sidecall.v1.ToolCallState
+	20, // [20:20] is the sub-list for method output_type
+	20, // [20:20] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_timeline_proto_init() }
@@ -1342,7 +1433,7 @@ func file_sidecall_v1_timeline_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sidecall_v1_timeline_proto_rawDesc), len(file_sidecall_v1_timeline_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -140,7 +140,7 @@ class Item(Message_[_ItemFields]):
         abridged: bool
         child: ChildOrigin | None
 
-_MessageFields: TypeAlias = Literal["role", "text", "attachments", "metadata_json", "operator_name", "citations", "continues"]
+_MessageFields: TypeAlias = Literal["role", "text", "attachments", "metadata_json", "operator_name", "citations", "continues", "mentions"]
 
 class Message(Message_[_MessageFields]):
     """
@@ -196,9 +196,15 @@ class Message(Message_[_MessageFields]):
             ```proto
             bool continues = 71;
             ```
+        mentions:
+            What the user chose from the composer's menus for this message, in order.
+
+            ```proto
+            repeated sidecall.v1.Mention mentions = 90;
+            ```
     """
 
-    __slots__ = ("role", "text", "attachments", "metadata_json", "operator_name", "citations", "continues")
+    __slots__ = ("role", "text", "attachments", "metadata_json", "operator_name", "citations", "continues", "mentions")
 
     if TYPE_CHECKING:
 
@@ -212,6 +218,7 @@ class Message(Message_[_MessageFields]):
             operator_name: str = "",
             citations: list[Citation] | None = None,
             continues: bool = False,
+            mentions: list[Mention] | None = None,
         ) -> None:
             pass
 
@@ -222,6 +229,64 @@ class Message(Message_[_MessageFields]):
         operator_name: str
         citations: list[Citation]
         continues: bool
+        mentions: list[Mention]
+
+_MentionFields: TypeAlias = Literal["type", "id", "text", "data_json"]
+
+class Mention(Message_[_MentionFields]):
+    """
+    Something that the user chose from a menu in the composer, such as a customer after "@" or a command after "/". The
+    client may send anything, so check that the user may use what an id names.
+
+    ```proto
+    message sidecall.v1.Mention
+    ```
+
+    Attributes:
+        type:
+            The app's word for what this is, such as "customer" or "command". Required.
+
+            ```proto
+            string type = 1;
+            ```
+        id:
+            Which one it is. Required.
+
+            ```proto
+            string id = 2;
+            ```
+        text:
+            How it stands in the message's text, such as "@Ann Lee" or "/refund". Required.
+
+            ```proto
+            string text = 3;
+            ```
+        data_json:
+            Whatever else the agent should know of it: a JSON object, as text. May be empty.
+
+            ```proto
+            string data_json = 4;
+            ```
+    """
+
+    __slots__ = ("type", "id", "text", "data_json")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            type: str = "",
+            id: str = "",
+            text: str = "",
+            data_json: str = "",
+        ) -> None:
+            pass
+
+        type: str
+        id: str
+        text: str
+        data_json: str
 
 _CitationFields: TypeAlias = Literal["source_id", "start", "end"]
 
@@ -828,7 +893,7 @@ class NoticeKind(Enum):
 
 
 _DESC = file_desc(
-    b'\n\x1asidecall/v1/timeline.proto\x12\x0bsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sidecall/v1/child.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto"\xd6\x05\n\x04Item\x12\x0e\n\x02id\x18\x01 \x01(\rR\x02id\x12\x17\n\x07turn_id\x18\x02 \x01(\rR\x06turnId\x12\x17\n\x07step_id\x18\x03 \x01(\rR\x06stepId\x12,\n\x05state\x18\x04 \x01(\x0e2\x16.sidecall.v1.ItemStateR\x05state\x12;\n\x0bcreate_time\x18\x05 \x01(\x0b2\x1a.google.protobuf.TimestampR\ncreateTime\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x120\n\x07message\x18\x07 \x01(\x0b2\x14.sidecall.v1.MessageH\x00R\x07message\x126\n\treasoning\x18\x08 \x01(\x0b2\x16.sidecall.v1.ReasoningH\x00R\treasoning\x124\n\ttool_call\x18\t \x01(\x0b2\x15.sidecall.v1.ToolCallH\x00R\x08toolCall\x12-\n\x06widget\x18\n \x01(\x0b2\x13.sidecall.v1.WidgetH\x00R\x06widget\x123\n\x06action\x18\x0b \x01(\x0b2\x19.sidecall.v1.WidgetActionH\x00R\x06action\x12-\n\x06notice\x18\x0c \x01(\x0b2\x13.sidecall.v1.NoticeH\x00R\x06notice\x12-\n\x06source\x18\r \x01(\x0b2\x13.sidecall.v1.SourceH\x00R\x06source\x121\n\x08feedback\x18\x0e \x01(\x0b2\x15.sidecall.v1.FeedbackR\x08feedback\x12\x16\n\x06posted\x18\x0f \x01(\x08R\x06posted\x12\x1a\n\x08abridged\x18\x10 \x01(\x08R\x08abridged\x12.\n\x05child\x18F \x01(\x0b2\x18.sidecall.v1.ChildOriginR\x05childB\t\n\x07content"\x9c\x02\n\x07Message\x12%\n\x04role\x18\x01 \x01(\x0e2\x11.sidecall.v1.RoleR\x04role\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x129\n\x0battachments\x18\x03 \x03(\x0b2\x17.sidecall.v1.AttachmentR\x0battachments\x12#\n\rmetadata_json\x18\x04 \x01(\tR\x0cmetadataJson\x12#\n\roperator_name\x18< \x01(\tR\x0coperatorName\x123\n\tcitations\x18F \x03(\x0b2\x15.sidecall.v1.CitationR\tcitations\x12\x1c\n\tcontinues\x18G \x01(\x08R\tcontinues"O\n\x08Citation\x12\x1b\n\tsource_id\x18\x01 \x01(\rR\x08sourceId\x12\x14\n\x05start\x18\x02 \x01(\rR\x05start\x12\x10\n\x03end\x18\x03 \x01(\rR\x03end"c\n\nAttachment\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x1d\n\nmedia_type\x18\x03 \x01(\tR\tmediaType\x12\x12\n\x04size\x18\x04 \x01(\rR\x04size"F\n\x06Source\x12\x10\n\x03url\x18\x01 \x01(\tR\x03url\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12\x14\n\x05label\x18F \x01(\tR\x05label"Q\n\x08Feedback\x12+\n\x06rating\x18\x01 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\x12\x18\n\x07comment\x18\x02 \x01(\tR\x07comment"\x1f\n\tReasoning\x12\x12\n\x04text\x18\x01 \x01(\tR\x04text"\xfb\x01\n\x06Notice\x12+\n\x04kind\x18\x01 \x01(\x0e2\x17.sidecall.v1.NoticeKindR\x04kind\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x12\x19\n\x08error_id\x18\x03 \x01(\tR\x07errorId\x129\n\nretry_time\x18\x04 \x01(\x0b2\x1a.google.protobuf.TimestampR\tretryTime\x12#\n\roperator_name\x18< \x01(\tR\x0coperatorName\x125\n\nended_call\x18d \x01(\x0b2\x16.sidecall.v1.EndedCallR\tendedCall"\xf2\x01\n\tEndedCall\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x12\n\x04name\x18\x03 \x01(\tR\x04name\x12\x14\n\x05title\x18\x04 \x01(\tR\x05title\x120\n\x05state\x18\x05 \x01(\x0e2\x1a.sidecall.v1.ToolCallStateR\x05state\x12\x16\n\x06reason\x18\x06 \x01(\tR\x06reason\x12#\n\rawaits_answer\x18\x07 \x01(\x08R\x0cawaitsAnswer\x12\x1a\n\x08reminder\x18\x08 \x01(\tR\x08reminder*\xbe\x01\n\tItemState\x12\x1a\n\x16ITEM_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14ITEM_STATE_STREAMING\x10\x01\x12\x17\n\x13ITEM_STATE_COMPLETE\x10\x02\x12\x1a\n\x16ITEM_STATE_INTERRUPTED\x10\x03\x12\x15\n\x11ITEM_STATE_FAILED\x10\x04\x12\x15\n\x11ITEM_STATE_QUEUED\x10\x05\x12\x18\n\x14ITEM_STATE_WITHDRAWN\x10\x06*?\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\r\n\tROLE_USER\x10\x01\x12\x12\n\x0eROLE_ASSISTANT\x10\x02*@\n\x06Rating\x12\x16\n\x12RATING_UNSPECIFIED\x10\x00\x12\r\n\tRATING_UP\x10\x01\x12\x0f\n\x0bRATING_DOWN\x10\x02*\xe9\x02\n\nNoticeKind\x12\x1b\n\x17NOTICE_KIND_UNSPECIFIED\x10\x00\x12\x1a\n\x16NOTICE_KIND_RUN_FAILED\x10\x01\x12\x1a\n\x16NOTICE_KIND_ANSWER_CUT\x10\x02\x12\x1d\n\x19NOTICE_KIND_LIMIT_REACHED\x10\x03\x12!\n\x1dNOTICE_KIND_ATTACHMENT_UNREAD\x10\x04\x12\x1a\n\x16NOTICE_KIND_CALL_ENDED\x10d\x12!\n\x1dNOTICE_KIND_HANDOFF_REQUESTED\x10<\x12\x1f\n\x1bNOTICE_KIND_OPERATOR_JOINED\x10=\x12\x1d\n\x19NOTICE_KIND_OPERATOR_LEFT\x10>\x12"\n\x1eNOTICE_KIND_HANDOFF_UNANSWERED\x10?\x12!\n\x1dNOTICE_KIND_HANDOFF_CANCELLED\x10@B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
+    b'\n\x1asidecall/v1/timeline.proto\x12\x0bsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sidecall/v1/child.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto"\xd6\x05\n\x04Item\x12\x0e\n\x02id\x18\x01 \x01(\rR\x02id\x12\x17\n\x07turn_id\x18\x02 \x01(\rR\x06turnId\x12\x17\n\x07step_id\x18\x03 \x01(\rR\x06stepId\x12,\n\x05state\x18\x04 \x01(\x0e2\x16.sidecall.v1.ItemStateR\x05state\x12;\n\x0bcreate_time\x18\x05 \x01(\x0b2\x1a.google.protobuf.TimestampR\ncreateTime\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x120\n\x07message\x18\x07 \x01(\x0b2\x14.sidecall.v1.MessageH\x00R\x07message\x126\n\treasoning\x18\x08 \x01(\x0b2\x16.sidecall.v1.ReasoningH\x00R\treasoning\x124\n\ttool_call\x18\t \x01(\x0b2\x15.sidecall.v1.ToolCallH\x00R\x08toolCall\x12-\n\x06widget\x18\n \x01(\x0b2\x13.sidecall.v1.WidgetH\x00R\x06widget\x123\n\x06action\x18\x0b \x01(\x0b2\x19.sidecall.v1.WidgetActionH\x00R\x06action\x12-\n\x06notice\x18\x0c \x01(\x0b2\x13.sidecall.v1.NoticeH\x00R\x06notice\x12-\n\x06source\x18\r \x01(\x0b2\x13.sidecall.v1.SourceH\x00R\x06source\x121\n\x08feedback\x18\x0e \x01(\x0b2\x15.sidecall.v1.FeedbackR\x08feedback\x12\x16\n\x06posted\x18\x0f \x01(\x08R\x06posted\x12\x1a\n\x08abridged\x18\x10 \x01(\x08R\x08abridged\x12.\n\x05child\x18F \x01(\x0b2\x18.sidecall.v1.ChildOriginR\x05childB\t\n\x07content"\xce\x02\n\x07Message\x12%\n\x04role\x18\x01 \x01(\x0e2\x11.sidecall.v1.RoleR\x04role\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x129\n\x0battachments\x18\x03 \x03(\x0b2\x17.sidecall.v1.AttachmentR\x0battachments\x12#\n\rmetadata_json\x18\x04 \x01(\tR\x0cmetadataJson\x12#\n\roperator_name\x18< \x01(\tR\x0coperatorName\x123\n\tcitations\x18F \x03(\x0b2\x15.sidecall.v1.CitationR\tcitations\x12\x1c\n\tcontinues\x18G \x01(\x08R\tcontinues\x120\n\x08mentions\x18Z \x03(\x0b2\x14.sidecall.v1.MentionR\x08mentions"^\n\x07Mention\x12\x12\n\x04type\x18\x01 \x01(\tR\x04type\x12\x0e\n\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n\x04text\x18\x03 \x01(\tR\x04text\x12\x1b\n\tdata_json\x18\x04 \x01(\tR\x08dataJson"O\n\x08Citation\x12\x1b\n\tsource_id\x18\x01 \x01(\rR\x08sourceId\x12\x14\n\x05start\x18\x02 \x01(\rR\x05start\x12\x10\n\x03end\x18\x03 \x01(\rR\x03end"c\n\nAttachment\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x1d\n\nmedia_type\x18\x03 \x01(\tR\tmediaType\x12\x12\n\x04size\x18\x04 \x01(\rR\x04size"F\n\x06Source\x12\x10\n\x03url\x18\x01 \x01(\tR\x03url\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12\x14\n\x05label\x18F \x01(\tR\x05label"Q\n\x08Feedback\x12+\n\x06rating\x18\x01 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\x12\x18\n\x07comment\x18\x02 \x01(\tR\x07comment"\x1f\n\tReasoning\x12\x12\n\x04text\x18\x01 \x01(\tR\x04text"\xfb\x01\n\x06Notice\x12+\n\x04kind\x18\x01 \x01(\x0e2\x17.sidecall.v1.NoticeKindR\x04kind\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x12\x19\n\x08error_id\x18\x03 \x01(\tR\x07errorId\x129\n\nretry_time\x18\x04 \x01(\x0b2\x1a.google.protobuf.TimestampR\tretryTime\x12#\n\roperator_name\x18< \x01(\tR\x0coperatorName\x125\n\nended_call\x18d \x01(\x0b2\x16.sidecall.v1.EndedCallR\tendedCall"\xf2\x01\n\tEndedCall\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x12\n\x04name\x18\x03 \x01(\tR\x04name\x12\x14\n\x05title\x18\x04 \x01(\tR\x05title\x120\n\x05state\x18\x05 \x01(\x0e2\x1a.sidecall.v1.ToolCallStateR\x05state\x12\x16\n\x06reason\x18\x06 \x01(\tR\x06reason\x12#\n\rawaits_answer\x18\x07 \x01(\x08R\x0cawaitsAnswer\x12\x1a\n\x08reminder\x18\x08 \x01(\tR\x08reminder*\xbe\x01\n\tItemState\x12\x1a\n\x16ITEM_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14ITEM_STATE_STREAMING\x10\x01\x12\x17\n\x13ITEM_STATE_COMPLETE\x10\x02\x12\x1a\n\x16ITEM_STATE_INTERRUPTED\x10\x03\x12\x15\n\x11ITEM_STATE_FAILED\x10\x04\x12\x15\n\x11ITEM_STATE_QUEUED\x10\x05\x12\x18\n\x14ITEM_STATE_WITHDRAWN\x10\x06*?\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\r\n\tROLE_USER\x10\x01\x12\x12\n\x0eROLE_ASSISTANT\x10\x02*@\n\x06Rating\x12\x16\n\x12RATING_UNSPECIFIED\x10\x00\x12\r\n\tRATING_UP\x10\x01\x12\x0f\n\x0bRATING_DOWN\x10\x02*\xe9\x02\n\nNoticeKind\x12\x1b\n\x17NOTICE_KIND_UNSPECIFIED\x10\x00\x12\x1a\n\x16NOTICE_KIND_RUN_FAILED\x10\x01\x12\x1a\n\x16NOTICE_KIND_ANSWER_CUT\x10\x02\x12\x1d\n\x19NOTICE_KIND_LIMIT_REACHED\x10\x03\x12!\n\x1dNOTICE_KIND_ATTACHMENT_UNREAD\x10\x04\x12\x1a\n\x16NOTICE_KIND_CALL_ENDED\x10d\x12!\n\x1dNOTICE_KIND_HANDOFF_REQUESTED\x10<\x12\x1f\n\x1bNOTICE_KIND_OPERATOR_JOINED\x10=\x12\x1d\n\x19NOTICE_KIND_OPERATOR_LEFT\x10>\x12"\n\x1eNOTICE_KIND_HANDOFF_UNANSWERED\x10?\x12!\n\x1dNOTICE_KIND_HANDOFF_CANCELLED\x10@B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
     [
         timestamp_pb.desc(),
         child_pb.desc(),
@@ -838,6 +903,7 @@ _DESC = file_desc(
     {
         "Item": Item,
         "Message": Message,
+        "Mention": Mention,
         "Citation": Citation,
         "Attachment": Attachment,
         "Source": Source,

@@ -18,7 +18,7 @@ import type { Message as Message$1 } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/timeline.proto.
  */
 export const file_sidecall_v1_timeline: GenFile = /*@__PURE__*/
-  fileDesc("ChpzaWRlY2FsbC92MS90aW1lbGluZS5wcm90bxILc2lkZWNhbGwudjEiwwQKBEl0ZW0SCgoCaWQYASABKA0SDwoHdHVybl9pZBgCIAEoDRIPCgdzdGVwX2lkGAMgASgNEiUKBXN0YXRlGAQgASgOMhYuc2lkZWNhbGwudjEuSXRlbVN0YXRlEi8KC2NyZWF0ZV90aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBISCgpyZXF1ZXN0X2lkGAYgASgJEicKB21lc3NhZ2UYByABKAsyFC5zaWRlY2FsbC52MS5NZXNzYWdlSAASKwoJcmVhc29uaW5nGAggASgLMhYuc2lkZWNhbGwudjEuUmVhc29uaW5nSAASKgoJdG9vbF9jYWxsGAkgASgLMhUuc2lkZWNhbGwudjEuVG9vbENhbGxIABIlCgZ3aWRnZXQYCiABKAsyEy5zaWRlY2FsbC52MS5XaWRnZXRIABIrCgZhY3Rpb24YCyABKAsyGS5zaWRlY2FsbC52MS5XaWRnZXRBY3Rpb25IABIlCgZub3RpY2UYDCABKAsyEy5zaWRlY2FsbC52MS5Ob3RpY2VIABIlCgZzb3VyY2UYDSABKAsyEy5zaWRlY2FsbC52MS5Tb3VyY2VIABInCghmZWVkYmFjaxgOIAEoCzIVLnNpZGVjYWxsLnYxLkZlZWRiYWNrEg4KBnBvc3RlZBgPIAEoCBIQCghhYnJpZGdlZBgQIAEoCBInCgVjaGlsZBhGIAEoCzIYLnNpZGVjYWxsLnYxLkNoaWxkT3JpZ2luQgkKB2NvbnRlbnQi0QEKB01lc3NhZ2USHwoEcm9sZRgBIAEoDjIRLnNpZGVjYWxsLnYxLlJvbGUSDAoEdGV4dBgCIAEoCRIsCgthdHRhY2htZW50cxgDIAMoCzIXLnNpZGVjYWxsLnYxLkF0dGFjaG1lbnQSFQoNbWV0YWRhdGFfanNvbhgEIAEoCRIVCg1vcGVyYXRvcl9uYW1lGDwgASgJEigKCWNpdGF0aW9ucxhGIAMoCzIVLnNpZGVjYWxsLnYxLkNpdGF0aW9uEhEKCWNvbnRpbnVlcxhHIAEoCCI5CghDaXRhdGlvbhIRCglzb3VyY2VfaWQYASABKA0SDQoFc3RhcnQYAiABKA0SCwoDZW5kGAMgASgNIkgKCkF0dGFjaG1lbnQSCgoCaWQYASABKAkSDAoEbmFtZRgCIAEoCRISCgptZWRpYV90eXBlGAMgASgJEgwKBHNpemUYBCABKA0iMwoGU291cmNlEgsKA3VybBgBIAEoCRINCgV0aXRsZRgCIAEoCRINCgVsYWJlbBhGIAEoCSJACghGZWVkYmFjaxIjCgZyYXRpbmcYASABKA4yEy5zaWRlY2FsbC52MS5SYXRpbmcSDwoHY29tbWVudBgCIAEoCSIZCglSZWFzb25pbmcSDAoEdGV4dBgBIAEoCSLCAQoGTm90aWNlEiUKBGtpbmQYASABKA4yFy5zaWRlY2FsbC52MS5Ob3RpY2VLaW5kEgwKBHRleHQYAiABKAkSEAoIZXJyb3JfaWQYAyABKAkSLgoKcmV0cnlfdGltZRgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASFQoNb3BlcmF0b3JfbmFtZRg8IAEoCRIqCgplbmRlZF9jYWxsGGQgASgLMhYuc2lkZWNhbGwudjEuRW5kZWRDYWxsIq4BCglFbmRlZENhbGwSDwoHaXRlbV9pZBgBIAEoDRIPCgdjYWxsX2lkGAIgASgJEgwKBG5hbWUYAyABKAkSDQoFdGl0bGUYBCABKAkSKQoFc3RhdGUYBSABKA4yGi5zaWRlY2FsbC52MS5Ub29sQ2FsbFN0YXRlEg4KBnJlYXNvbhgGIAEoCRIVCg1hd2FpdHNfYW5zd2VyGAcgASgIEhAKCHJlbWluZGVyGAggASgJKr4BCglJdGVtU3RhdGUSGgoWSVRFTV9TVEFURV9VTlNQRUNJRklFRBAAEhgKFElURU1fU1RBVEVfU1RSRUFNSU5HEAESFwoTSVRFTV9TVEFURV9DT01QTEVURRACEhoKFklURU1fU1RBVEVfSU5URVJSVVBURUQQAxIVChFJVEVNX1NUQVRFX0ZBSUxFRBAEEhUKEUlURU1fU1RBVEVfUVVFVUVEEAUSGAoUSVRFTV9TVEFURV9XSVRIRFJBV04QBio/CgRSb2xlEhQKEFJPTEVfVU5TUEVDSUZJRUQQABINCglST0xFX1VTRVIQARISCg5ST0xFX0FTU0lTVEFOVBACKkAKBlJhdGluZxIWChJSQVRJTkdfVU5TUEVDSUZJRUQQABINCglSQVRJTkdfVVAQARIPCgtSQVRJTkdfRE9XThACKukCCgpOb3RpY2VLaW5kEhsKF05PVElDRV9LSU5EX1VOU1BFQ0lGSUVEEAASGgoWTk9USUNFX0tJTkRfUlVOX0ZBSUxFRBABEhoKFk5PVElDRV9LSU5EX0FOU1dFUl9DVVQQAhIdChlOT1RJQ0VfS0lORF9MSU1JVF9SRUFDSEVEEAMSIQodTk9USUNFX0tJTkRfQVRUQUNITUVOVF9VTlJFQUQQBBIaChZOT1RJQ0VfS0lORF9DQUxMX0VOREVEEGQSIQodTk9USUNFX0tJTkRfSEFORE9GRl9SRVFVRVNURUQQPBIfChtOT1RJQ0VfS0lORF9PUEVSQVRPUl9KT0lORUQQPRIdChlOT1RJQ0VfS0lORF9PUEVSQVRPUl9MRUZUED4SIgoeTk9USUNFX0tJTkRfSEFORE9GRl9VTkFOU1dFUkVEED8SIQodTk9USUNFX0tJTkRfSEFORE9GRl9DQU5DRUxMRUQQQEI8WjpnaXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC92MTtzaWRlY2FsbHYxYgZwcm90bzM", [file_google_protobuf_timestamp, file_sidecall_v1_child, file_sidecall_v1_tool, file_sidecall_v1_widget]);
+  fileDesc("ChpzaWRlY2FsbC92MS90aW1lbGluZS5wcm90bxILc2lkZWNhbGwudjEiwwQKBEl0ZW0SCgoCaWQYASABKA0SDwoHdHVybl9pZBgCIAEoDRIPCgdzdGVwX2lkGAMgASgNEiUKBXN0YXRlGAQgASgOMhYuc2lkZWNhbGwudjEuSXRlbVN0YXRlEi8KC2NyZWF0ZV90aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBISCgpyZXF1ZXN0X2lkGAYgASgJEicKB21lc3NhZ2UYByABKAsyFC5zaWRlY2FsbC52MS5NZXNzYWdlSAASKwoJcmVhc29uaW5nGAggASgLMhYuc2lkZWNhbGwudjEuUmVhc29uaW5nSAASKgoJdG9vbF9jYWxsGAkgASgLMhUuc2lkZWNhbGwudjEuVG9vbENhbGxIABIlCgZ3aWRnZXQYCiABKAsyEy5zaWRlY2FsbC52MS5XaWRnZXRIABIrCgZhY3Rpb24YCyABKAsyGS5zaWRlY2FsbC52MS5XaWRnZXRBY3Rpb25IABIlCgZub3RpY2UYDCABKAsyEy5zaWRlY2FsbC52MS5Ob3RpY2VIABIlCgZzb3VyY2UYDSABKAsyEy5zaWRlY2FsbC52MS5Tb3VyY2VIABInCghmZWVkYmFjaxgOIAEoCzIVLnNpZGVjYWxsLnYxLkZlZWRiYWNrEg4KBnBvc3RlZBgPIAEoCBIQCghhYnJpZGdlZBgQIAEoCBInCgVjaGlsZBhGIAEoCzIYLnNpZGVjYWxsLnYxLkNoaWxkT3JpZ2luQgkKB2NvbnRlbnQi+QEKB01lc3NhZ2USHwoEcm9sZRgBIAEoDjIRLnNpZGVjYWxsLnYxLlJvbGUSDAoEdGV4dBgCIAEoCRIsCgthdHRhY2htZW50cxgDIAMoCzIXLnNpZGVjYWxsLnYxLkF0dGFjaG1lbnQSFQoNbWV0YWRhdGFfanNvbhgEIAEoCRIVCg1vcGVyYXRvcl9uYW1lGDwgASgJEigKCWNpdGF0aW9ucxhGIAMoCzIVLnNpZGVjYWxsLnYxLkNpdGF0aW9uEhEKCWNvbnRpbnVlcxhHIAEoCBImCghtZW50aW9ucxhaIAMoCzIULnNpZGVjYWxsLnYxLk1lbnRpb24iRAoHTWVudGlvbhIMCgR0eXBlGAEgASgJEgoKAmlkGAIgASgJEgwKBHRleHQYAyABKAkSEQoJZGF0YV9qc29uGAQgASgJIjkKCENpdGF0aW9uEhEKCXNvdXJjZV9pZBgBIAEoDRINCgVzdGFydBgCIAEoDRILCgNlbmQYAyABKA0iSAoKQXR0YWNobWVudBIKCgJpZBgBIAEoCRIMCgRuYW1lGAIgASgJEhIKCm1lZGlhX3R5cGUYAyABKAkSDAoEc2l6ZRgEIAEoDSIzCgZTb3VyY2USCwoDdXJsGAEgASgJEg0KBXRpdGxlGAIgASgJEg0KBWxhYmVsGEYgASgJIkAKCEZlZWRiYWNrEiMKBnJhdGluZxgBIAEoDjITLnNpZGVjYWxsLnYxLlJhdGluZxIPCgdjb21tZW50GAIgASgJIhkKCVJlYXNvbmluZxIMCgR0ZXh0GAEgASgJIsIBCgZOb3RpY2USJQoEa2luZBgBIAEoDjIXLnNpZGVjYWxsLnYxLk5vdGljZUtpbmQSDAoEdGV4dBgCIAEoCRIQCghlcnJvcl9pZBgDIAEoCRIuCgpyZXRyeV90aW1lGAQgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIVCg1vcGVyYXRvcl9uYW1lGDwgASgJEioKCmVuZGVkX2NhbGwYZCABKAsyFi5zaWRlY2FsbC52MS5FbmRlZENhbGwirgEKCUVuZGVkQ2FsbBIPCgdpdGVtX2lkGAEgASgNEg8KB2NhbGxfaWQYAiABKAkSDAoEbmFtZRgDIAEoCRINCgV0aXRsZRgEIAEoCRIpCgVzdGF0ZRgFIAEoDjIaLnNpZGVjYWxsLnYxLlRvb2xDYWxsU3RhdGUSDgoGcmVhc29uGAYgASgJEhUKDWF3YWl0c19hbnN3ZXIYByABKAgSEAoIcmVtaW5kZXIYCCABKAkqvgEKCUl0ZW1TdGF0ZRIaChZJVEVNX1NUQVRFX1VOU1BFQ0lGSUVEEAASGAoUSVRFTV9TVEFURV9TVFJFQU1JTkcQARIXChNJVEVNX1NUQVRFX0NPTVBMRVRFEAISGgoWSVRFTV9TVEFURV9JTlRFUlJVUFRFRBADEhUKEUlURU1fU1RBVEVfRkFJTEVEEAQSFQoRSVRFTV9TVEFURV9RVUVVRUQQBRIYChRJVEVNX1NUQVRFX1dJVEhEUkFXThAGKj8KBFJvbGUSFAoQUk9MRV9VTlNQRUNJRklFRBAAEg0KCVJPTEVfVVNFUhABEhIKDlJPTEVfQVNTSVNUQU5UEAIqQAoGUmF0aW5nEhYKElJBVElOR19VTlNQRUNJRklFRBAAEg0KCVJBVElOR19VUBABEg8KC1JBVElOR19ET1dOEAIq6QIKCk5vdGljZUtpbmQSGwoXTk9USUNFX0tJTkRfVU5TUEVDSUZJRUQQABIaChZOT1RJQ0VfS0lORF9SVU5fRkFJTEVEEAESGgoWTk9USUNFX0tJTkRfQU5TV0VSX0NVVBACEh0KGU5PVElDRV9LSU5EX0xJTUlUX1JFQUNIRUQQAxIhCh1OT1RJQ0VfS0lORF9BVFRBQ0hNRU5UX1VOUkVBRBAEEhoKFk5PVElDRV9LSU5EX0NBTExfRU5ERUQQZBIhCh1OT1RJQ0VfS0lORF9IQU5ET0ZGX1JFUVVFU1RFRBA8Eh8KG05PVElDRV9LSU5EX09QRVJBVE9SX0pPSU5FRBA9Eh0KGU5PVElDRV9LSU5EX09QRVJBVE9SX0xFRlQQPhIiCh5OT1RJQ0VfS0lORF9IQU5ET0ZGX1VOQU5TV0VSRUQQPxIhCh1OT1RJQ0VfS0lORF9IQU5ET0ZGX0NBTkNFTExFRBBAQjxaOmdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL3YxO3NpZGVjYWxsdjFiBnByb3RvMw", [file_google_protobuf_timestamp, file_sidecall_v1_child, file_sidecall_v1_tool, file_sidecall_v1_widget]);
 
 /**
  * One entry of a conversation.
@@ -226,6 +226,13 @@ export type Message = Message$1<"sidecall.v1.Message"> & {
    * @generated from field: bool continues = 71;
    */
   continues: boolean;
+
+  /**
+   * What the user chose from the composer's menus for this message, in order.
+   *
+   * @generated from field: repeated sidecall.v1.Mention mentions = 90;
+   */
+  mentions: Mention[];
 };
 
 /**
@@ -234,6 +241,49 @@ export type Message = Message$1<"sidecall.v1.Message"> & {
  */
 export const MessageSchema: GenMessage<Message> = /*@__PURE__*/
   messageDesc(file_sidecall_v1_timeline, 1);
+
+/**
+ * Something that the user chose from a menu in the composer, such as a customer after "@" or a command after "/". The
+ * client may send anything, so check that the user may use what an id names.
+ *
+ * @generated from message sidecall.v1.Mention
+ */
+export type Mention = Message$1<"sidecall.v1.Mention"> & {
+  /**
+   * The app's word for what this is, such as "customer" or "command". Required.
+   *
+   * @generated from field: string type = 1;
+   */
+  type: string;
+
+  /**
+   * Which one it is. Required.
+   *
+   * @generated from field: string id = 2;
+   */
+  id: string;
+
+  /**
+   * How it stands in the message's text, such as "@Ann Lee" or "/refund". Required.
+   *
+   * @generated from field: string text = 3;
+   */
+  text: string;
+
+  /**
+   * Whatever else the agent should know of it: a JSON object, as text. May be empty.
+   *
+   * @generated from field: string data_json = 4;
+   */
+  dataJson: string;
+};
+
+/**
+ * Describes the message sidecall.v1.Mention.
+ * Use `create(MentionSchema)` to create a new message.
+ */
+export const MentionSchema: GenMessage<Mention> = /*@__PURE__*/
+  messageDesc(file_sidecall_v1_timeline, 2);
 
 /**
  * A place in a message's text at which to show a source's number.
@@ -268,7 +318,7 @@ export type Citation = Message$1<"sidecall.v1.Citation"> & {
  * Use `create(CitationSchema)` to create a new message.
  */
 export const CitationSchema: GenMessage<Citation> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_timeline, 2);
+  messageDesc(file_sidecall_v1_timeline, 3);
 
 /**
  * A file that a user has uploaded, or a model has made. GetAttachment gives its bytes.
@@ -311,7 +361,7 @@ export type Attachment = Message$1<"sidecall.v1.Attachment"> & {
  * Use `create(AttachmentSchema)` to create a new message.
  */
 export const AttachmentSchema: GenMessage<Attachment> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_timeline, 3);
+  messageDesc(file_sidecall_v1_timeline, 4);
 
 /**
  * A page or document that an answer draws on. The model does not read it.
@@ -347,7 +397,7 @@ export type Source = Message$1<"sidecall.v1.Source"> & {
  * Use `create(SourceSchema)` to create a new message.
  */
 export const SourceSchema: GenMessage<Source> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_timeline, 4);
+  messageDesc(file_sidecall_v1_timeline, 5);
 
 /**
  * A user's opinion of an item.
@@ -375,7 +425,7 @@ export type Feedback = Message$1<"sidecall.v1.Feedback"> & {
  * Use `create(FeedbackSchema)` to create a new message.
  */
 export const FeedbackSchema: GenMessage<Feedback> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_timeline, 5);
+  messageDesc(file_sidecall_v1_timeline, 6);
 
 /**
  * The model's reasoning, as far as its provider shows it.
@@ -396,7 +446,7 @@ export type Reasoning = Message$1<"sidecall.v1.Reasoning"> & {
  * Use `create(ReasoningSchema)` to create a new message.
  */
 export const ReasoningSchema: GenMessage<Reasoning> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_timeline, 6);
+  messageDesc(file_sidecall_v1_timeline, 7);
 
 /**
  * A word from the server to the person. The model reads it only if it is posted.
@@ -452,7 +502,7 @@ export type Notice = Message$1<"sidecall.v1.Notice"> & {
  * Use `create(NoticeSchema)` to create a new message.
  */
 export const NoticeSchema: GenMessage<Notice> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_timeline, 7);
+  messageDesc(file_sidecall_v1_timeline, 8);
 
 /**
  * A background call, as it was settled.
@@ -522,7 +572,7 @@ export type EndedCall = Message$1<"sidecall.v1.EndedCall"> & {
  * Use `create(EndedCallSchema)` to create a new message.
  */
 export const EndedCallSchema: GenMessage<EndedCall> = /*@__PURE__*/
-  messageDesc(file_sidecall_v1_timeline, 8);
+  messageDesc(file_sidecall_v1_timeline, 9);
 
 /**
  * Whether an item's content is whole.
