@@ -1,5 +1,7 @@
+import type { Menu } from "../client/menus.js";
 import type { SharedStateHandle } from "../client/shared-state-handle.js";
 import type { ToolHandler, ToolOptions } from "../client/tool-registry.js";
+import type { SendOptions } from "../client/types.js";
 import type { JsonObject } from "../contract/schema.js";
 import type { State } from "../contract/state.js";
 import type { PageToolSpec } from "../contract/tool.js";
@@ -20,6 +22,11 @@ export interface Embed {
   registerTool(name: string, handler: ToolHandler, options?: EmbedToolOptions): () => void;
   registerHumanTool(name: string, render: DomRenderer<HumanToolProps>, options?: EmbedToolOptions): () => void;
   registerWidget(name: string, render: DomRenderer<WidgetProps>): () => void;
+  /** What a character, such as "@" or "/", offers in the composer. */
+  registerMenu(trigger: string, menu: Menu): () => void;
+  /** Shows an element of the page's in the composer: at its start, or at its end, before Send. */
+  registerButton(element: Element, options?: { side?: "start" | "end" }): () => void;
+  setDraft(text: string, options?: Pick<SendOptions, "mentions">): void;
   setContext(name: string, value: unknown): () => void;
   /** One of the agent's shared states, by its name or its contract. Without `initial` it is `{}` until it has loaded. */
   state(state: string | (Pick<State, "name"> & Partial<Pick<State, "initial" | "scope">>)): SharedStateHandle;
@@ -28,7 +35,7 @@ export interface Embed {
   identify(userId: null): void;
   open(): void;
   close(): void;
-  send(text: string, options?: { metadata?: JsonObject }): Promise<void>;
+  send(text: string, options?: Pick<SendOptions, "mentions" | "metadata">): Promise<void>;
   newConversation(): void;
   reset(): void;
 }

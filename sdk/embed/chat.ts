@@ -12,6 +12,7 @@ import { controlPage } from "../page/index.js";
 import { chooseWords, loadLanguage } from "../react/choose-words.js";
 import type { Chat, EmbedToolOptions, Handover, SignedInUser } from "./api.js";
 import { createBubble } from "./bubble.js";
+import { createComposer } from "./composer.js";
 import { createHost } from "./host.js";
 import { createIdentity, type Identity } from "./identity.js";
 import { componentOf, showPanel } from "./panel.js";
@@ -30,6 +31,7 @@ export function start(from: Handover): Chat {
   const chosen = () => chooseWords(settings, pageLocale());
   const { awaited } = chosen();
   if (awaited) void loadLanguage(awaited);
+  const { Panel, ...composer } = createComposer(host.element);
   let overlay: ChatOverlayClient;
   /** Each gives a shared state of the current client to the page. */
   const binders: (() => void)[] = [];
@@ -56,7 +58,7 @@ export function start(from: Handover): Chat {
       drawBubble(state.isOpen, undefined, state.unread.length);
       if (!state.isOpen) return;
       connect();
-      hidePanel ??= showPanel(host.inside, client, settings);
+      hidePanel ??= showPanel(host.inside, client, settings, Panel);
     };
     const unsubscribe = client
       .getStore()
@@ -89,6 +91,8 @@ export function start(from: Handover): Chat {
     registerHumanTool: (name, render, options) =>
       registry.add({ ...registrationOf(name, "human", options), renderer: componentOf(render, host.element) }),
     registerWidget: (name, render) => registry.addWidget({ name, component: componentOf(render, host.element) }),
+    ...composer,
+    setDraft: (text, options) => overlay.setDraft(text, options),
     setContext: registry.setContext,
     bindState(state, attach) {
       const bind = (): void => attach(overlay.state(state));

@@ -4,6 +4,8 @@ import { createLoader } from "./loader.js";
 import { settingsOf } from "./settings.js";
 import { createEmbedStates } from "./states.js";
 
+const draftKey = Symbol();
+
 /** `window.Sidecall`. It keeps what the page says until the chat has been loaded, and from then on passes it through. */
 export function createEmbed(tag: Handover["tag"]): Embed {
   const settings = settingsOf(tag, console.warn);
@@ -22,6 +24,11 @@ export function createEmbed(tag: Handover["tag"]): Embed {
   });
 
   const states = createEmbedStates(async () => chat ?? loader.load());
+
+  function forgetUser(): void {
+    states.forget();
+    kept.delete(draftKey);
+  }
 
   /** Makes a call that can be undone, now or once there is a chat. A later call with the same `key` takes its place. */
   function register(call: (chat: Chat) => () => void, key: unknown = call): () => void {
@@ -49,6 +56,20 @@ export function createEmbed(tag: Handover["tag"]): Embed {
       check(name, render);
       return register((chat) => chat.registerWidget(name, render));
     },
+    registerMenu(trigger, menu) {
+      if (trigger?.length !== 1) throw new TypeError('Sidecall: a menu needs one character, such as "@".');
+      if (!Array.isArray(menu)) check(trigger, menu);
+      return register((chat) => chat.registerMenu(trigger, menu));
+    },
+    registerButton(element, options) {
+      if (!(element instanceof Element)) throw new TypeError("Sidecall: registerButton needs an element.");
+      return register((chat) => chat.registerButton(element, options));
+    },
+    setDraft(text, options) {
+      if (typeof text !== "string") throw new TypeError("Sidecall: the draft must be a string.");
+      if (chat) chat.setDraft(text, options);
+      else kept.set(draftKey, (loaded) => loaded.setDraft(text, options));
+    },
     setContext(name, value) {
       // As it is now, whatever the page does to it later.
       const json = JSON.stringify(value);
@@ -59,7 +80,7 @@ export function createEmbed(tag: Handover["tag"]): Embed {
       if (getToken && id == null) throw new TypeError("Sidecall: identify needs a user id.");
       if (id != null) check("identify", getToken);
       const user = id == null ? undefined : { id: String(id), getToken: getToken as TokenSource };
-      if (userId !== undefined && userId !== user?.id) states.forget();
+      if (userId !== undefined && userId !== user?.id) forgetUser();
       userId = user?.id;
       (chat ?? identity).identify(user);
       loader.loadIfUsed();
@@ -76,7 +97,7 @@ export function createEmbed(tag: Handover["tag"]): Embed {
     newConversation: () => (chat ? chat.newConversation() : loader.ifUsed((loaded) => loaded.newConversation())),
     // A sign-out page may be gone before the chat has loaded.
     reset() {
-      states.forget();
+      forgetUser();
       if (chat) chat.reset();
       else identity.forget("open", "user");
     },

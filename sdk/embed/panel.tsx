@@ -4,7 +4,7 @@ import { randomId } from "../client/platform.js";
 import type { ChatOverlayClient } from "../client/types.js";
 import { ChatOverlayProvider } from "../react/chat-overlay-provider.js";
 import { Recovering } from "../react/trouble.js";
-import { WholePanel } from "../react/whole-panel.js";
+import type { WholePanel } from "../react/whole-panel.js";
 import type { DomRenderer } from "./api.js";
 import type { Settings } from "./settings.js";
 
@@ -14,13 +14,13 @@ interface Drawable {
 }
 
 /** Draws one client's panel at the end of `parent`. Gives the function that takes it away. */
-export function showPanel(parent: Element, overlay: ChatOverlayClient, settings: Settings) {
+export function showPanel(parent: Element, overlay: ChatOverlayClient, settings: Settings, Panel: typeof WholePanel) {
   const { locale, strings, props } = settings;
   const container = parent.appendChild(document.createElement("div"));
   const chat = (
     <ChatOverlayProvider overlay={overlay} strings={strings} locale={locale}>
       <Recovering isFloating>
-        <WholePanel {...props} />
+        <Panel {...props} />
       </Recovering>
     </ChatOverlayProvider>
   );

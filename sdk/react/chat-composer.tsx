@@ -114,7 +114,9 @@ function Slot({ side, children }: { side: "start" | "end"; children: ReactNode }
   if (!children) return null;
   return (
     <div className="sc-slot" data-side={side}>
-      <Boundary inputs={[children]} fallback={null}>{children}</Boundary>
+      <Boundary inputs={[children]} fallback={null}>
+        {children}
+      </Boundary>
     </div>
   );
 }

@@ -1,4 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
+import type { Mention } from "../../sdk/contract/mention.js";
 import { stateAlias, toolAlias, widgetAlias } from "../../sdk/contract/names.js";
 import type { JsonObject } from "../../sdk/contract/schema.js";
 import { applyEdits } from "../../sdk/timeline/edits.js";
@@ -38,6 +39,8 @@ export interface ScriptedTurn extends ScriptedInput {
   inputs: ScriptedInput[];
   /** What the page says that the user is looking at, by name. */
   context: JsonObject;
+  /** What the user chose from the composer's menus in this turn. */
+  mentions: Mention[];
   /** The agent's shared states as the model has read them, by name. */
   state: Record<string, JsonObject>;
   /** The names of the files that came with that message. */
@@ -109,6 +112,7 @@ function turnOf({ prompt, tools = [] }: CallOptions): ScriptedTurn {
     ...(inputs.at(-1) ?? { text: "" }),
     inputs,
     context: contextIn(prompt),
+    mentions: labelled(labels.mentions).flat() as Mention[],
     state: statesIn(prompt),
     files: [
       ...labelled(labels.file).map((file) => Object(file).name),
