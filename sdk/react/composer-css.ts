@@ -13,13 +13,13 @@ export const composerCss = `
   position: absolute; z-index: 2; inset: auto 0 6px; overflow: hidden;
   border: 1px solid var(--_line); border-radius: var(--_radius); background: var(--_background); box-shadow: 0 4px 16px #0002;
 }
-.sc-options { max-height: min(232px, 35dvh); padding: 4px; overflow: auto; overscroll-behavior: contain; scrollbar-width: thin }
-.sc-option { display: flex; align-items: baseline; gap: 8px; padding: 7px 10px; border-radius: calc(var(--_radius) * .7); cursor: pointer }
-.sc-option:hover { background: var(--_fill) }
-.sc-option[aria-selected=true] { background: var(--_tint); outline: 1px solid var(--_muted); outline-offset: -1px }
-.sc-chosen .sc-line, .sc-option > * { overflow: hidden; text-overflow: ellipsis; white-space: nowrap }
-.sc-option > .sc-meta { flex: 1; text-align: end }
+.sc-matches { max-height: min(232px, 35dvh); padding: 4px; overflow: auto; overscroll-behavior: contain; scrollbar-width: thin }
+.sc-match { display: flex; align-items: baseline; gap: 8px; padding: 7px 10px; border-radius: calc(var(--_radius) * .7); cursor: pointer }
+.sc-match:hover { background: var(--_fill) }
+.sc-match[aria-selected=true] { background: var(--_tint); outline: 1px solid var(--_muted); outline-offset: -1px }
+.sc-chosen .sc-line, .sc-match > * { overflow: hidden; text-overflow: ellipsis; white-space: nowrap }
+.sc-match > .sc-meta { flex: 1; text-align: end }
 .sc-menu > .sc-meta { padding: 11px 14px }
 .sc-announce { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%) }
-@media (pointer: coarse) { .sc-option { padding-block: 11px } }
+@media (pointer: coarse) { .sc-match { padding-block: 11px } }
 `;

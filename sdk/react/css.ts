@@ -1,6 +1,6 @@
 import { cardCss } from "./card-css.js";
-import { layoutCss } from "./layout-css.js";
 import { composerCss } from "./composer-css.js";
+import { layoutCss } from "./layout-css.js";
 
 /**
  * The look of the panel and all that is in it. It builds on bubble-css.ts.

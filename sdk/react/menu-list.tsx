@@ -42,7 +42,7 @@ export function MenuList({ id, menu }: MenuListProps): ReactNode {
             <div
               ref={list}
               id={id}
-              className="sc-options"
+              className="sc-matches"
               role="listbox"
               tabIndex={-1}
               aria-label={menu.trigger === "/" ? words.commands : words.mentions}
@@ -53,7 +53,7 @@ export function MenuList({ id, menu }: MenuListProps): ReactNode {
                 <div
                   key={`${choice.type} ${choice.id}`}
                   id={`${id}-${at}`}
-                  className="sc-option"
+                  className="sc-match"
                   role="option"
                   aria-selected={at === menu.active}
                   onClick={() => menu.choose(choice)}
