@@ -99,7 +99,13 @@ export interface Sidecall {
 
 const closeMs = 8_000;
 
-/** Checks the agents, opens the database and resumes what was interrupted. Throws if any of that fails. */
+/**
+ * Checks the agents, opens the database and resumes what was interrupted. Throws if any of that fails.
+ *
+ * @example
+ * const sidecall = createSidecall({ agents: { shop: agent }, authenticate: fromCookie, prefix: "/assistant" });
+ * const response = await sidecall.fetch(request);
+ */
 export function createSidecall(options: SidecallOptions): Sidecall {
   const { authenticate, guards = [], adapters = [], logger = console, clock = systemClock } = options;
   if (typeof authenticate !== "function") {

@@ -21,7 +21,12 @@ const sessionless = "new";
 /** What was typed while nobody was confirmed. It joins the draft of the conversation that then shows. */
 const unconfirmed = "unconfirmed";
 
-/** Whether the draft has something to send, and none of its files would be left behind. */
+/**
+ * Whether the draft has something to send, and none of its files would be left behind.
+ *
+ * @example
+ * if (canSendDraft(overlay.getStore().getState())) await overlay.sendDraft();
+ */
 export function canSendDraft({ draft, files }: Pick<ChatState, "draft" | "files">): boolean {
   return files.every(({ attachment, problem }) => attachment && !problem) && (draft.trim() !== "" || files.length > 0);
 }

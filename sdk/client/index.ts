@@ -8,7 +8,13 @@ export interface ConnectOverlayOptions extends ChatOverlayOptions {
   transport?: Transport;
 }
 
-/** Creates the client. It does no I/O until it is used, so it is safe at module level and in server rendering. */
+/**
+ * Creates the client. It does no I/O until it is used, so it is safe at module level and in server rendering.
+ *
+ * @example
+ * const overlay = createChatOverlay({ basePrefix: "/assistant" });
+ * await overlay.send("Which boots suit rain?");
+ */
 export function createChatOverlay(options: ConnectOverlayOptions = {}): ChatOverlayClient {
   const { transport, basePrefix = "", credentials } = options;
   const link = transport

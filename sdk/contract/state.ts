@@ -28,7 +28,18 @@ export interface State<Value = unknown> extends StateSpec<Value> {
   scope: StateScope;
 }
 
-/** Describes a shared state. The server checks the description when an agent takes the state. */
+/**
+ * Describes a shared state. The server checks the description when an agent takes the state.
+ *
+ * @example
+ * const reply = defineState({
+ *   name: "reply",
+ *   description: "The reply to the customer.",
+ *   schema: z.object({ body: z.string() }),
+ *   initial: { body: "" },
+ *   modelWrites: true,
+ * });
+ */
 export function defineState<Value extends object = JsonObject>(spec: StateSpec<Value>): State<Value> {
   return { ...spec, kind: "state", scope: spec.scope ?? "session" };
 }

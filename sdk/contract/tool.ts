@@ -82,7 +82,16 @@ export interface Tool<Input = unknown, Output = unknown, Mode extends ToolMode =
   effect: ToolEffect;
 }
 
-/** Describes a tool. The server checks the description when an agent takes the tool. */
+/**
+ * Describes a tool. The server checks the description when an agent takes the tool.
+ *
+ * @example
+ * const cartAdd = defineTool({
+ *   name: "cart.add",
+ *   description: "Add a product to the cart.",
+ *   input: z.object({ sku: z.string() }),
+ * });
+ */
 export function defineTool<Input = JsonObject, Output = unknown, Mode extends ToolMode = "frontend">(
   spec: ToolSpec<Input, Output, Mode>,
 ): Tool<Input, Output, NoInfer<Mode>> {

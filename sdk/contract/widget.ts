@@ -23,7 +23,17 @@ export type DeepPartial<Value> = Value extends readonly (infer Element)[]
     ? { [Key in keyof Value]?: DeepPartial<Value[Key]> }
     : Value;
 
-/** Describes a widget. The server checks the description when an agent takes the widget. */
+/**
+ * Describes a widget. The server checks the description when an agent takes the widget.
+ *
+ * @example
+ * const picks = defineWidgetSchema({
+ *   name: "Picks",
+ *   description: "Products to choose from.",
+ *   props: z.object({ skus: z.array(z.string()) }),
+ *   actions: { choose: z.object({ sku: z.string() }) },
+ * });
+ */
 export function defineWidgetSchema<Props = JsonObject, Actions = Record<never, never>>(
   schema: WidgetSchema<Props, Actions>,
 ): WidgetSchema<Props, NoInfer<Actions>> {

@@ -10,7 +10,12 @@ const verbs = ["read", "point", "click", "fill", "navigate"] as const;
 
 export type { PageControlOptions };
 
-/** Lets an agent that has `pageControl()` read and use this page. Gives the function that stops that. */
+/**
+ * Lets an agent that has `pageControl()` read and use this page. Gives the function that stops that.
+ *
+ * @example
+ * const release = controlPage(overlay, { within: "main" });
+ */
 export function controlPage(overlay: ChatOverlayClient, options: PageControlOptions = {}): () => void {
   const ending = new AbortController();
   let loading: Promise<PageControl> | undefined;

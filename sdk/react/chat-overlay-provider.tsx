@@ -17,7 +17,14 @@ export interface ChatOverlayProviderProps {
   children?: ReactNode;
 }
 
-/** Gives the overlay to the components inside, and follows its conversation while mounted. */
+/**
+ * Gives the overlay to the components inside, and follows its conversation while mounted.
+ *
+ * @example
+ * <ChatOverlayProvider overlay={overlay}>
+ *   <Shop />
+ * </ChatOverlayProvider>;
+ */
 export function ChatOverlayProvider(props: ChatOverlayProviderProps): ReactNode {
   const { overlay, strings, locale, children } = props;
   const [whenRendered, probe] = useWhenRendered();

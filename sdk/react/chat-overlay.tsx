@@ -8,7 +8,12 @@ import type { ChatOverlayProps } from "./whole-panel.js";
 
 export type { ChatOverlayProps };
 
-/** The whole chat. For another arrangement, put the same parts together yourself. */
+/**
+ * The whole chat. For another arrangement, put the same parts together yourself.
+ *
+ * @example
+ * <ChatOverlay title="Shop assistant" suggestions={["Where is my order?"]} />;
+ */
 export function ChatOverlay(props: ChatOverlayProps): ReactNode {
   const strings = useStrings();
   const isInline = isInPage(props.layout);

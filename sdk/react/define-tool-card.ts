@@ -25,7 +25,12 @@ interface CardProps<Input, Output> extends ToolCardProps {
 export type OwnToolCardProps<Contract = Tool<JsonObject>> =
   Contract extends Tool<infer Input, infer Output> ? CardProps<Input, Output> : never;
 
-/** Pairs a tool's contract with the component that draws its calls, for `createChatOverlay({ toolCards })`. */
+/**
+ * Pairs a tool's contract with the component that draws its calls, for `createChatOverlay({ toolCards })`.
+ *
+ * @example
+ * const toolCards = [defineToolCard(orderCancel, ({ status }) => <p>Cancelling the order: {status}</p>)];
+ */
 export function defineToolCard<Input, Output>(
   tool: Tool<Input, Output>,
   component: ComponentType<NoInfer<CardProps<Input, Output>>>,

@@ -11,7 +11,12 @@ type ComponentProps<Props, Actions> = {
 export type WidgetProps<Schema = WidgetSchema> =
   Schema extends WidgetSchema<infer Props, infer Actions> ? ComponentProps<Props, Actions> : never;
 
-/** Pairs a widget's contract with the component that draws it, for `createChatOverlay({ widgets })`. */
+/**
+ * Pairs a widget's contract with the component that draws it, for `createChatOverlay({ widgets })`.
+ *
+ * @example
+ * const widgets = [defineWidget(carousel, Carousel)];
+ */
 export function defineWidget<Props, Actions>(
   schema: WidgetSchema<Props, Actions>,
   component: ComponentType<NoInfer<ComponentProps<Props, Actions>>>,

@@ -24,7 +24,12 @@ export interface MarkdownProps {
   imageOrigins?: readonly string[];
 }
 
-/** Shows a model's Markdown. HTML in it stays text, and as it grows only its end is parsed and rendered again. */
+/**
+ * Shows a model's Markdown. HTML in it stays text, and as it grows only its end is parsed and rendered again.
+ *
+ * @example
+ * <Markdown text="Boots are **20% off**." />;
+ */
 export function Markdown({ text, streaming, imageOrigins = [] }: MarkdownProps): ReactNode {
   // Only a cache, so it is safe to write in a render that React repeats or abandons.
   const parsed = useRef<ParsedMarkdown>(undefined);

@@ -3,7 +3,12 @@ import { useBrowserLayoutEffect } from "./layout-effect.js";
 import { useChatOverlay, useStrings } from "./provider.js";
 import { useLatest } from "./tool-hooks.js";
 
-/** Lets an agent that has `pageControl()` read and use the page, while this component is mounted. */
+/**
+ * Lets an agent that has `pageControl()` read and use the page, while this component is mounted.
+ *
+ * @example
+ * usePageControl({ within: "main" });
+ */
 export function usePageControl(options: Omit<PageControlOptions, "strings"> = {}): void {
   const overlay = useChatOverlay();
   const latest = useLatest({ ...options, strings: useStrings().page });

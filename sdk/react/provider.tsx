@@ -11,18 +11,35 @@ export const AwaitsWordsContext = createContext(false);
 /** `Markdown` works outside a provider too, and there its code has no Copy button. */
 export const ComponentsContext = createContext<ChatComponents>({ CodeBlock: null });
 
-/** This overlay's words, for parts of your own. */
+/**
+ * This overlay's words, for parts of your own.
+ *
+ * @example
+ * const { send } = useStrings();
+ */
 export function useStrings(): Strings {
   return useContext(StringsContext);
 }
 
+/**
+ * The client that the nearest `ChatOverlayProvider` was given.
+ *
+ * @example
+ * const overlay = useChatOverlay();
+ * <button onClick={() => overlay.send("Where is my order?")}>Ask</button>;
+ */
 export function useChatOverlay(): ChatOverlayClient {
   const overlay = useContext(OverlayContext);
   if (!overlay) throw new Error("Sidecall's hooks and components must be inside <ChatOverlayProvider>.");
   return overlay;
 }
 
-/** Reads from the store, and renders again only when what `selector` gives is a different value. */
+/**
+ * Reads from the store, and renders again only when what `selector` gives is a different value.
+ *
+ * @example
+ * const itemCount = useChatState((state) => state.items.length);
+ */
 export function useChatState<Selected>(selector: (state: ChatState) => Selected): Selected {
   const store = useChatOverlay().getStore();
   // React reads a snapshot more than once, and would loop on a selector that builds a new object each time.

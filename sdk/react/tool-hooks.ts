@@ -32,7 +32,12 @@ export type LiveRenderer = Pick<StoreApi<{ render: HumanToolRenderer }>, "getSta
 
 type InlineSpec<Input, Mode> = PageToolSpec<Input> & { kind?: undefined; mode?: Mode };
 
-/** Runs a tool in the page while this component is mounted. A call always meets the latest render's handler. */
+/**
+ * Runs a tool in the page while this component is mounted. A call always meets the latest render's handler.
+ *
+ * @example
+ * useFrontendTool(draftReply, ({ text }) => setReply(text), { scope: ticketId });
+ */
 export function useFrontendTool<Input = JsonObject, Output = unknown>(
   tool: Tool<Input, Output, "frontend"> | InlineSpec<Input, "frontend">,
   handler: ToolHandler<NoInfer<Input>, NoInfer<Output>>,
@@ -48,7 +53,12 @@ export function useFrontendTool<Input = JsonObject, Output = unknown>(
   }, [tools, latest, tool.name]);
 }
 
-/** Lets the assistant ask a person, in the chat, while this component is mounted. */
+/**
+ * Lets the assistant ask a person, in the chat, while this component is mounted.
+ *
+ * @example
+ * useHumanTool(checkoutConfirm, ({ respond }) => <button onClick={() => respond({ confirmed: true })}>Pay</button>);
+ */
 export function useHumanTool<Input = JsonObject, Output = unknown>(
   tool: Tool<Input, Output, "human"> | InlineSpec<Input, "human">,
   render: HumanToolRenderer<NoInfer<Input>, NoInfer<Output>>,

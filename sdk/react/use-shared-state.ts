@@ -6,7 +6,13 @@ import { useChatOverlay } from "./provider.js";
 export type SharedStateDetails<Value> = SharedStateInfo<Value> &
   Pick<SharedStateHandle<Value>, "restore" | "dropReplaced" | "clear" | "save">;
 
-/** Like `useState`, for a value that the model shares. Give its texts to controlled fields: their carets stay put. */
+/**
+ * Like `useState`, for a value that the model shares. Give its texts to controlled fields: their carets stay put.
+ *
+ * @example
+ * const [{ body }, setValue] = useSharedState(reply);
+ * <textarea value={body} onChange={(event) => setValue({ body: event.target.value })} />;
+ */
 export function useSharedState<Value>(
   state: State<Value>,
 ): [value: Value, setValue: SharedStateHandle<Value>["set"], details: SharedStateDetails<Value>] {

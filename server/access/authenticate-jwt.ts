@@ -19,7 +19,12 @@ export type JwtAuthOptions = {
 const badToken = /^ERR_(JWT_|JWS_|JOSE_(ALG|NOT)_|JWKS_(NO|MULTIPLE)_MATCHING)/;
 const wrongKey = /^ERR_(JWS_SIGNATURE_VERIFICATION_FAILED|JWKS_MULTIPLE_MATCHING_KEYS)$/;
 
-/** Lets in those whose bearer token is a JWT that is signed, has an expiry, and is meant for this audience. */
+/**
+ * Lets in those whose bearer token is a JWT that is signed, has an expiry, and is meant for this audience.
+ *
+ * @example
+ * const authenticate = authenticateJwt({ jwksUrl: "https://auth.example/jwks.json", audience: "shop" });
+ */
 export function authenticateJwt(options: JwtAuthOptions): Authenticate {
   const { jwksUrl, secret, audience, issuer, user = ({ sub }) => (sub ? { userId: sub } : null) } = options;
   if (!audience?.length) throw new Error("authenticateJwt needs `audience`.");

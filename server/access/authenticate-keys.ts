@@ -19,7 +19,12 @@ export interface KeyAuthOptions {
   identify?: Authenticate;
 }
 
-/** Lets in those who bring a publishable or a secret key. Gives null for a request with no key. */
+/**
+ * Lets in those who bring a publishable or a secret key. Gives null for a request with no key.
+ *
+ * @example
+ * const options = { agents, authenticate: authenticateKeys() };
+ */
 export function authenticateKeys({ identify }: KeyAuthOptions = {}): Authenticate {
   async function signedIn(request: Request, context: AuthenticateContext, key: Key) {
     if (!identify) throw unknown("this server takes no signed-in visitors: give authenticateKeys an `identify`");

@@ -22,7 +22,12 @@ const message = {
 };
 const input = { type: "object", properties: { message }, required: ["message"] };
 
-/** A tool that hands a task to another of the server's agents, and gives its answer. */
+/**
+ * A tool that hands a task to another of the server's agents, and gives its answer.
+ *
+ * @example
+ * const tools = [agentTool("billing", { description: "Ask about invoices." })];
+ */
 export function agentTool(agent: string, options: AgentToolOptions): AgentTool {
   // Each of the subagent's own calls asks for approval by its own rules.
   const { name = agent, approval = false, ...rest } = options;

@@ -68,6 +68,12 @@ export interface Agent {
   modelTimeoutMs?: number;
 }
 
+/**
+ * Describes an assistant: its model, and what that model is told and may use.
+ *
+ * @example
+ * const agent = defineAgent({ model, instructions: "You help people buy boots.", tools: [cartAdd] });
+ */
 export function defineAgent(agent: Agent): Agent {
   return agent;
 }
@@ -143,7 +149,14 @@ export interface BackendTool<Input = unknown, Output = unknown> extends Tool<Inp
   run(input: Input, context: BackendToolContext): Output | Deferral | Promise<Output | Deferral>;
 }
 
-/** Gives a backend tool its code. */
+/**
+ * Gives a backend tool its code.
+ *
+ * @example
+ * const cancel = implement(orderCancel, ({ orderId }, { user, callId }) =>
+ *   orders.cancel({ orderId, userId: user.userId }, { idempotencyKey: callId }),
+ * );
+ */
 export function implement<Input, Output>(
   tool: Tool<Input, Output, "backend">,
   run: (input: Input, context: BackendToolContext) => NoInfer<Output> | Deferral | Promise<NoInfer<Output> | Deferral>,

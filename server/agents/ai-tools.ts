@@ -41,7 +41,12 @@ type ModelOutput =
 
 const noInput = { type: "object", properties: {} };
 
-/** Makes AI SDK tools an agent's tools. Each asks for approval, unless its `needsApproval` or `overrides` says otherwise. */
+/**
+ * Makes AI SDK tools an agent's tools. Each asks for approval, unless its `needsApproval` or `overrides` says otherwise.
+ *
+ * @example
+ * const tools = aiTools({ weather }, { weather: { effect: "read-only" } });
+ */
 export function aiTools<Name extends string>(
   tools: Record<Name, AiTool>,
   overrides: { [Key in NoInfer<Name>]?: AiToolSpec } = {},

@@ -20,7 +20,12 @@ export interface HandoffOptions {
 
 const maxWaitMs = 30 * 86_400_000;
 
-/** Lets the model, and the user, hand the conversation to a person. */
+/**
+ * Lets the model, and the user, hand the conversation to a person.
+ *
+ * @example
+ * const tools = [handoffTool({ waitMs: 120_000 })];
+ */
 export function handoffTool(options: HandoffOptions = {}): AgentTool {
   const {
     description = "Hand the conversation to a person on the support team. Use it when the user asks for a person, or needs something that you cannot do. Say what you have to say first: you are silent from this call until the person has left, or nobody has come.",

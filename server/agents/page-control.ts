@@ -19,7 +19,12 @@ function defineAction(spec: ToolSpec<JsonObject>): Tool {
   return { ...defineTool({ ...spec, remember: ({ submit }) => !submit }), turnGrant: "page" };
 }
 
-/** Tools with which the model reads and uses any page that has turned page control on. */
+/**
+ * Tools with which the model reads and uses any page that has turned page control on.
+ *
+ * @example
+ * const tools = [cartAdd, ...pageControl()];
+ */
 export function pageControl(): Tool[] {
   return [
     defineTool({

@@ -78,7 +78,12 @@ const remove = {
   input: { type: "object", properties: { id: { type: "integer" } }, required: ["id"] },
 };
 
-/** The tools with which the model sets, lists and cancels reminders. */
+/**
+ * The tools with which the model sets, lists and cancels reminders.
+ *
+ * @example
+ * const tools = [cartAdd, ...reminderTools()];
+ */
 export function reminderTools({ timeZone: fallback }: ReminderOptions = {}): BackendTool[] {
   if (typeof fallback === "string") checkedZone(fallback);
   const tool = <Input>(spec: ToolSpec<unknown, unknown, "backend">, act: (scope: Scope, input: Input) => void) =>

@@ -47,7 +47,12 @@ const neverRan = [...refusals, Code.Unauthenticated, Code.Unimplemented];
 /** gRPC's header has room for eight digits. */
 const longestDeadlineMs = 99_999_999;
 
-/** Makes methods of a service backend tools. One with NO_SIDE_EFFECTS is read-only, and any other asks first. */
+/**
+ * Makes methods of a service backend tools. One with NO_SIDE_EFFECTS is read-only, and any other asks first.
+ *
+ * @example
+ * const tools = serviceTools(OrderService, { transport, methods: ["listOrders", "cancelOrder"] });
+ */
 export function serviceTools<Method extends string>(
   service: Service<Method>,
   { methods, ...options }: ServiceToolsOptions<NoInfer<Method>>,

@@ -42,6 +42,9 @@ export interface Tokens {
 /**
  * Runs an exported session again with this agent. No tool runs: the recording answers each call.
  * Takes the file's path or URL, or its text.
+ *
+ * @example
+ * const { callsDiffer, report } = await replay("test/cancel.jsonl", agent);
  */
 export async function replay(exported: string | URL, agent: Agent, options: ReplayOptions = {}): Promise<Replay> {
   const isText = typeof exported === "string" && exported.trimStart().startsWith("{");

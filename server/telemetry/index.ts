@@ -22,7 +22,12 @@ export interface OpenTelemetryOptions {
   recordContent?: boolean;
 }
 
-/** For `createSidecall({ telemetry })`: spans and metrics under OpenTelemetry's GenAI conventions. */
+/**
+ * For `createSidecall({ telemetry })`: spans and metrics under OpenTelemetry's GenAI conventions.
+ *
+ * @example
+ * const options = { agents, authenticate, telemetry: openTelemetry() };
+ */
 export function openTelemetry(options: OpenTelemetryOptions = {}): Telemetry {
   return () => {
     const tracer = (options.tracerProvider ?? trace).getTracer("sidecall");

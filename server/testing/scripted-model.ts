@@ -69,7 +69,12 @@ export interface ScriptedModelOptions {
   delayMs?: number;
 }
 
-/** A model that does as it is told. Give it a function, or the reply for each step of a turn. */
+/**
+ * A model that does as it is told. Give it a function, or the reply for each step of a turn.
+ *
+ * @example
+ * const model = scriptedModel([{ call: cartAdd, input: { sku: "boots" } }, "They are in your cart."]);
+ */
 export function scriptedModel(
   script: Script | readonly ScriptedReply[],
   { delayMs = 0 }: ScriptedModelOptions = {},

@@ -26,7 +26,14 @@ export interface TestChat {
   close(): Promise<void>;
 }
 
-/** A whole server in memory, and a client that reaches it with no port and no browser. */
+/**
+ * A whole server in memory, and a client that reaches it with no port and no browser.
+ *
+ * @example
+ * const chat = createTestChat(agent);
+ * const { items } = await chat.say("Hello");
+ * await chat.close();
+ */
 export function createTestChat(agent: Agent, options: TestChatOptions = {}): TestChat {
   const { name = "assistant", user = { userId: "test" }, widgets = agent.widgets, ...more } = options;
   const authenticate = (): Principal => user;

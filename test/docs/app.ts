@@ -20,7 +20,12 @@ declare global {
   const openTicket: Tool<{ id: string }, unknown, "frontend">;
   const carousel: WidgetSchema<{ products: Product[] }, { addToCart: { sku: string } }>;
 
+  const reply: import("sidecall").State<{ body: string }>;
+
   // The server.
+  const weather: import("sidecall/server").AiTool;
+  const OrderService: Parameters<typeof import("sidecall/services").serviceTools<"listOrders" | "cancelOrder">>[0];
+  const transport: import("@connectrpc/connect").Transport;
   const model: LanguageModel;
   const agent: Agent;
   const agents: SidecallOptions["agents"];

@@ -28,6 +28,23 @@ export function tutorialSteps() {
   });
 }
 
+/** The examples in the source's doc comments, each with the function that it shows. */
+export function docExamples() {
+  const paths = ["sdk", "server"].flatMap((folder) =>
+    readdirSync(folder, { recursive: true }).map((name) => `${folder}/${name}`),
+  );
+  const example = /^ \* @example\n((?: \*.*\n)+?) \*\/\nexport (?:async )?function (\w+)/gm;
+  return paths
+    .filter((path) => /\.tsx?$/.test(path))
+    .flatMap((path) =>
+      [...readFileSync(path, "utf8").matchAll(example)].map(([, text, name]) => ({
+        path,
+        name,
+        text: text.replace(/^ \*/gm, ""),
+      })),
+    );
+}
+
 export function proseOf(page: string) {
   return readFileSync(page, "utf8").replace(fenced, "");
 }

@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { generate } from "../protobuf/buf.js";
 import { writeFiles } from "../write-files.js";
-import { blocksOf, pages, tutorialSteps } from "./pages.js";
+import { blocksOf, docExamples, pages, tutorialSteps } from "./pages.js";
 
 const blocks = pages.flatMap(blocksOf);
 const inLanguages = (...languages: string[]) => blocks.filter(({ language }) => languages.includes(language));
@@ -68,6 +68,11 @@ test("each script passes a strict type check against the public entry points", {
   for (const { page, line, text } of inLanguages(...markup)) {
     const blankedOutsideScripts = text.replace(/(?:^|<\/script>).*?(?:<script[^>]*>|$)/gs, (s) => s.replace(/./g, ""));
     add(`${page}/${line}.js`, line, blankedOutsideScripts);
+  }
+  expect(docExamples().length).toBeGreaterThan(30);
+  for (const { path, name, text } of docExamples()) {
+    const imports = `import { z } from "zod"; import { ${name} } from "${resolve(path).replace(/tsx?$/, "js")}";`;
+    add(`${path}/${name}.tsx`, 0, `${imports}\n${text}`);
   }
 
   const folder = mkdtempSync(join(tmpdir(), "sidecall-samples-"));

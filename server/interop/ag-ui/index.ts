@@ -17,7 +17,12 @@ export interface AgUiOptions {
   stopOnDisconnect?: boolean;
 }
 
-/** Serves each agent to AG-UI front ends, at `/ag-ui/<agent>`. */
+/**
+ * Serves each agent to AG-UI front ends, at `/ag-ui/<agent>`.
+ *
+ * @example
+ * const options = { agents, authenticate, adapters: [agUi({ widgets: [carousel] })] };
+ */
 export function agUi({ widgets = [], stopOnDisconnect = false }: AgUiOptions = {}): Adapter {
   const widgetNames = widgets.map(({ name }) => name);
   const endpointFor =

@@ -25,7 +25,16 @@ export interface McpClient {
 const schemaBytes = 64 * 1024;
 const descriptionLength = 8_192;
 
-/** Makes some tools of an MCP server backend tools. It does no I/O until an agent needs them. */
+/**
+ * Makes some tools of an MCP server backend tools. It does no I/O until an agent needs them.
+ *
+ * @example
+ * const desk = createMcpClient({
+ *   name: "desk",
+ *   url: "https://desk.example.com/mcp",
+ *   tools: { search: { effect: "read-only" } },
+ * });
+ */
 export function createMcpClient(options: McpClientOptions): McpClient {
   const settings = settingsFrom(options);
   const { name: server, tools } = settings;

@@ -2,7 +2,12 @@ import type { Agent } from "../../../agents/agent.js";
 import type { RemoteAgent } from "../../../runtime/step-job.js";
 import { checkedUrl, type RemoteAgentOptions } from "./options.js";
 
-/** An agent that runs elsewhere and speaks AG-UI. Sidecall keeps its log, and runs the calls to `tools`. */
+/**
+ * An agent that runs elsewhere and speaks AG-UI. Sidecall keeps its log, and runs the calls to `tools`.
+ *
+ * @example
+ * const research = remoteAgent({ url: "http://127.0.0.1:8000/", tools: [cartAdd] });
+ */
 export function remoteAgent(options: RemoteAgentOptions): Agent {
   const { url, headers, forwardedProps, ownTools, timeoutMs, maxDurationMs, ...shared } = options;
   if (typeof url !== "function") checkedUrl(url);
