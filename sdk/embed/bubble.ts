@@ -1,4 +1,5 @@
 import { keepPress } from "../dom/keys.js";
+import { isInPage } from "../dom/layouts.js";
 import { pageLocale, validLocale } from "../dom/page-language.js";
 import { bubbleIcons } from "../react/bubble-css.js";
 import { bubbleStrings, languageOf } from "../react/bubble-strings.js";
@@ -10,12 +11,16 @@ import type { Settings } from "./settings.js";
  */
 export function createBubble(
   parent: Element,
-  { locale, strings = {}, props }: Settings,
+  settings: () => Settings,
   actions: { toggle(): void; retry?(): void },
 ): (isOpen: boolean, status?: "loading" | "failed", unread?: number) => void {
-  const language = () => languageOf(locale ?? validLocale(strings.locale) ?? pageLocale()) ?? "en";
-  const word = (name: keyof typeof bubbleStrings.en): string =>
-    typeof strings[name] === "string" ? strings[name] : (bubbleStrings[language()][name] ?? "");
+  const isFloating = !isInPage(settings().props.layout);
+  const language = () =>
+    languageOf(settings().locale ?? validLocale(settings().strings?.locale) ?? pageLocale()) ?? "en";
+  function word(name: keyof typeof bubbleStrings.en): string {
+    const own = settings().strings?.[name];
+    return typeof own === "string" ? own : (bubbleStrings[language()][name] ?? "");
+  }
   const make = (tag: string, className: string, ...children: (Node | string)[]): HTMLElement => {
     const element = Object.assign(document.createElement(tag), { className });
     element.append(...children);
@@ -27,24 +32,29 @@ export function createBubble(
   const [icon, path] = [svgElement("svg"), svgElement("path")];
   setAttributes(icon, { class: "sc-icon", viewBox: "0 0 24 24", "aria-hidden": true }).append(path);
   const bubble = button("sc-root sc-bubble", icon, actions.toggle);
-  parent.append(setAttributes(bubble, { "aria-haspopup": "dialog" }));
+  if (isFloating) parent.append(setAttributes(bubble, { "aria-haspopup": "dialog" }));
 
   const why = make("span", "");
   const [dismiss, retry] = [button("sc-button", "", actions.toggle), button("sc-button", "", actions.retry)];
-  const trouble = make("div", "sc-root sc-trouble", why, make("div", "sc-buttons", dismiss, retry));
-  setAttributes(trouble, { role: "alert", "data-floating": true });
+  const trouble = make(
+    "div",
+    "sc-root sc-trouble",
+    why,
+    make("div", "sc-buttons", ...(isFloating ? [dismiss] : []), retry),
+  );
+  setAttributes(trouble, { role: "alert" }).toggleAttribute("data-floating", isFloating);
 
   return (isOpen, status, unread) => {
     for (const each of [bubble, trouble]) Object.assign(each, { lang: language(), dir: word("dir") });
     [why.textContent, dismiss.textContent, retry.textContent] = [word("unloaded"), word("dismiss"), word("retry")];
-    const label = word("open").replaceAll("{}", () => props.title ?? word("title"));
+    const label = word("open").replaceAll("{}", () => settings().props.title ?? word("title"));
     const news = unread ? `. ${word("unreadCount").replaceAll("{}", String(unread))}` : "";
     setAttributes(bubble, { "aria-label": label + news });
     if (unread) setAttributes(bubble, { "data-unread": String(unread) });
     else bubble.removeAttribute("data-unread");
     setAttributes(bubble, { "aria-expanded": isOpen, "aria-busy": isOpen && status === "loading" });
     setAttributes(path, { d: bubbleIcons[isOpen ? "chevron" : "chat"] });
-    if (isOpen && status === "failed") bubble.after(trouble);
+    if (isOpen && status === "failed") parent.append(trouble);
     else {
       if (trouble.matches(":focus-within")) bubble.focus();
       trouble.remove();

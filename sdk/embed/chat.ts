@@ -11,38 +11,39 @@ import { createLightLink } from "../light/stub.js";
 import { controlPage } from "../page/index.js";
 import { chooseWords, loadLanguage } from "../react/choose-words.js";
 import type { Chat, EmbedToolOptions, Handover, SignedInUser } from "./api.js";
-import { createBubble } from "./bubble.js";
 import { createComposer } from "./composer.js";
-import { createHost } from "./host.js";
 import { createIdentity, type Identity } from "./identity.js";
-import { componentOf, showPanel } from "./panel.js";
+import { createPanel, type Panel } from "./panel.js";
+import { componentOf } from "./renderers.js";
 import { settingsOf } from "./settings.js";
+import { createView, showsPanel } from "./view.js";
 
 /** Takes the page over from embed.js, whatever build that is of. */
 export function start(from: Handover): Chat {
-  const settings = settingsOf(from.tag);
+  let settings = settingsOf(from.tag);
   const { apiKey, basePrefix, agent, credentials, pageControl } = settings;
   const registry = createToolRegistry();
   const identity = createIdentity(settings, from.user);
   // Where storage is blocked, only embed.js has heard of the sign-in.
   if (from.isSignedIn) identity.renew();
-  const host = createHost(settings);
-  const drawBubble = createBubble(host.inside, settings, { toggle: () => overlay.toggle() });
+  const view = createView(settings, { toggle: () => overlay.toggle() });
   const chosen = () => chooseWords(settings, pageLocale());
   const { awaited } = chosen();
   if (awaited) void loadLanguage(awaited);
-  const { Panel, ...composer } = createComposer(host.element);
+  const { Panel: ComposedPanel, ...composer } = createComposer();
   let overlay: ChatOverlayClient;
   /** Each gives a shared state of the current client to the page. */
   const binders: (() => void)[] = [];
   let connect: () => void;
+  let draw: () => void;
   let leave: () => void;
-  if (from.isFocused) host.inside.querySelector("button")?.focus();
+  if (from.isFocused) view.host.inside.querySelector("button")?.focus();
   begin(from.isOpen);
 
   /** No client ever changes its identity, so nothing in its memory can pass to the next person. */
   function begin(isOpen: boolean | undefined): void {
-    const options = { basePrefix, agent, headers: headersOf(identity, apiKey), storageKey: identity.storageKey() };
+    const headers = withOwn(settings.headers, headersOf(identity, apiKey));
+    const options = { basePrefix, agent, headers, storageKey: identity.storageKey() };
     const client = createOverlay(createLightLink(basePrefix, credentials), options, registry);
     const releasePage =
       pageControl &&
@@ -53,17 +54,24 @@ export function start(from: Handover): Chat {
         },
       });
     let isConnected = false;
-    let hidePanel: (() => void) | undefined;
-    const draw = (state: ChatState): void => {
-      drawBubble(state.isOpen, undefined, state.unread.length);
-      if (!state.isOpen) return;
-      connect();
-      hidePanel ??= showPanel(host.inside, client, settings, Panel);
+    let panel: Panel | undefined;
+    draw = () => {
+      const { isOpen, unread } = client.getStore().getState();
+      view.drawBubble(isOpen, undefined, unread.length);
+      if (panel && panel.parent !== view.host.inside) {
+        panel.remove();
+        panel = undefined;
+      }
+      if (showsPanel(settings, isOpen)) {
+        connect();
+        panel ??= createPanel(view.host.inside, client, ComposedPanel);
+      }
+      panel?.draw(settings);
     };
     const unsubscribe = client
       .getStore()
-      .subscribe((state, before) => (state.isOpen !== before.isOpen || state.unread !== before.unread) && draw(state));
-    const stopFollowing = onPageLocale(() => draw(client.getStore().getState()));
+      .subscribe((state, before) => (state.isOpen !== before.isOpen || state.unread !== before.unread) && draw());
+    const stopFollowing = onPageLocale(draw);
     overlay = client;
     connect = () => {
       if (isConnected) return;
@@ -74,26 +82,31 @@ export function start(from: Handover): Chat {
     leave = () => {
       unsubscribe();
       stopFollowing();
-      hidePanel?.();
+      panel?.remove();
       releasePage?.();
       client.dispose();
     };
-    drawBubble(false);
     if (isOpen === false) client.close();
     // A panel that was left open comes back.
     if (identity.isUsed()) connect();
     if (isOpen) client.open();
+    draw();
     for (const bind of binders) bind();
   }
 
   return {
     registerTool: (name, handler, options) => registry.add({ ...registrationOf(name, "frontend", options), handler }),
     registerHumanTool: (name, render, options) =>
-      registry.add({ ...registrationOf(name, "human", options), renderer: componentOf(render, host.element) }),
-    registerWidget: (name, render) => registry.addWidget({ name, component: componentOf(render, host.element) }),
+      registry.add({ ...registrationOf(name, "human", options), renderer: componentOf(render) }),
+    registerWidget: (name, render) => registry.addWidget({ name, component: componentOf(render) }),
     ...composer,
     setDraft: (text, options) => overlay.setDraft(text, options),
     setContext: registry.setContext,
+    show(tag) {
+      settings = settingsOf(tag);
+      view.update(settings);
+      draw();
+    },
     bindState(state, attach) {
       const bind = (): void => attach(overlay.state(state));
       binders.push(bind);
@@ -138,6 +151,16 @@ function headersOf(identity: Identity, apiKey: string | undefined): HeadersSourc
   const user = identity.user();
   if (user) return (context) => asUser(user, context);
   return apiKey ? asVisitor : undefined;
+}
+
+/** The app's own headers, beside those that say who is chatting. */
+function withOwn(own: HeadersSource | undefined, ours: HeadersSource | undefined): HeadersSource | undefined {
+  if (!own || !ours) return own ?? ours;
+  return async (context) => {
+    const headers = new Headers(await own(context));
+    new Headers(await ours(context)).forEach((value, name) => void headers.set(name, value));
+    return headers;
+  };
 }
 
 function isHeldBack({ cause, outbox }: ChatState): boolean {

@@ -3,12 +3,16 @@ import { createStore } from "zustand/vanilla";
 import type { Menu, Menus } from "../client/menus.js";
 import { randomId } from "../client/platform.js";
 import { type ChatOverlayProps, WholePanel } from "../react/whole-panel.js";
+import { Slot } from "./renderers.js";
 
 type Side = "start" | "end";
 
 /** The page's menus and buttons, which outlast each user's client, and the panel that shows them. */
-export function createComposer(host: Element) {
-  const store = createStore(() => ({ menus: {} as Menus, buttons: [] as { side: Side; name: string }[] }));
+export function createComposer() {
+  const store = createStore(() => ({
+    menus: {} as Menus,
+    buttons: [] as { side: Side; key: string; element: Element }[],
+  }));
   const setMenu = (trigger: string, menu: Menu | undefined): void =>
     store.setState(({ menus }) => ({ menus: { ...menus, [trigger]: menu } }));
 
@@ -18,22 +22,18 @@ export function createComposer(host: Element) {
       return () => void (store.getState().menus[trigger] === menu && setMenu(trigger, undefined));
     },
 
-    /** As a widget does, it stays in the page and shows through a slot, so that the page's stylesheets apply to it. */
     registerButton(element: Element, { side = "start" }: { side?: Side } = {}): () => void {
-      const button = { side, name: randomId() };
-      const box = Object.assign(document.createElement("div"), { slot: button.name });
-      host.appendChild(box).append(element);
+      const button = { side, key: randomId(), element };
       store.setState(({ buttons }) => ({ buttons: [...buttons, button] }));
-      return () => {
-        box.remove();
-        store.setState(({ buttons }) => ({ buttons: buttons.filter((each) => each !== button) }));
-      };
+      return () => store.setState(({ buttons }) => ({ buttons: buttons.filter((each) => each !== button) }));
     },
 
     Panel(props: ChatOverlayProps): ReactNode {
       const { menus, buttons } = useSyncExternalStore(store.subscribe, store.getState);
       const slotsAt = (side: Side): ReactNode => {
-        const slots = buttons.filter((each) => each.side === side).map(({ name }) => <slot key={name} name={name} />);
+        const slots = buttons
+          .filter((each) => each.side === side)
+          .map(({ key, element }) => <Slot key={key} node={element} />);
         return slots.length > 0 && slots;
       };
       const hasMenus = Object.values(menus).some(Boolean);

@@ -1,13 +1,13 @@
-import type { Chat, Embed, Handover, TokenSource } from "./api.js";
+import type { Chat, Embed, Tag, TokenSource } from "./api.js";
 import { createIdentity } from "./identity.js";
-import { createLoader } from "./loader.js";
+import { type ChatImporter, createLoader } from "./loader.js";
 import { settingsOf } from "./settings.js";
 import { createEmbedStates } from "./states.js";
 
 const draftKey = Symbol();
 
 /** `window.Sidecall`. It keeps what the page says until the chat has been loaded, and from then on passes it through. */
-export function createEmbed(tag: Handover["tag"]): Embed {
+export function createEmbed(tag: Tag, importChat: ChatImporter): { embed: Embed; show(tag: Tag): void } {
   const settings = settingsOf(tag, console.warn);
   const identity = createIdentity(settings);
   const kept = new Map<unknown, (chat: Chat) => void>();
@@ -15,7 +15,7 @@ export function createEmbed(tag: Handover["tag"]): Embed {
   /** The user whom the page has named last. */
   let userId: string | undefined;
 
-  const loader = createLoader(settings, identity, (start, bubble) => {
+  const loader = createLoader(settings, identity, importChat, (start, bubble) => {
     const user = identity.user();
     chat = start({ tag, user, isSignedIn: user !== undefined && identity.isSignedIn(user), ...bubble });
     for (const call of kept.values()) call(chat);
@@ -43,22 +43,30 @@ export function createEmbed(tag: Handover["tag"]): Embed {
     };
   }
 
-  return {
-    registerTool(name, handler, options) {
-      check(name, handler);
-      return register((chat) => chat.registerTool(name, handler, options));
+  function show(next: Tag): void {
+    tag = next;
+    const settings = settingsOf(tag, console.warn);
+    if (chat) chat.show(tag);
+    else loader.show(settings);
+  }
+
+  // The server checks each call against its contract, so only the name is needed here.
+  const embed: Embed = {
+    registerTool(tool, handler, options) {
+      const name = nameOf(tool, handler);
+      return register((chat) => chat.registerTool(name, handler as never, options as never));
     },
-    registerHumanTool(name, render, options) {
-      check(name, render);
-      return register((chat) => chat.registerHumanTool(name, render, options));
+    registerHumanTool(tool, render, options) {
+      const name = nameOf(tool, Object(render).mount ?? render);
+      return register((chat) => chat.registerHumanTool(name, render as never, options as never));
     },
-    registerWidget(name, render) {
-      check(name, render);
-      return register((chat) => chat.registerWidget(name, render));
+    registerWidget(widget, render) {
+      const name = nameOf(widget, Object(render).mount ?? render);
+      return register((chat) => chat.registerWidget(name, render as never));
     },
     registerMenu(trigger, menu) {
       if (trigger?.length !== 1) throw new TypeError('Sidecall: a menu needs one character, such as "@".');
-      if (!Array.isArray(menu)) check(trigger, menu);
+      if (!Array.isArray(menu)) nameOf(trigger, menu);
       return register((chat) => chat.registerMenu(trigger, menu));
     },
     registerButton(element, options) {
@@ -75,10 +83,10 @@ export function createEmbed(tag: Handover["tag"]): Embed {
       const json = JSON.stringify(value);
       return register((chat) => chat.setContext(name, json && JSON.parse(json)), name);
     },
-    state: states.handleOf,
+    state: states.handleOf as Embed["state"],
     identify(id: unknown, getToken?: TokenSource) {
       if (getToken && id == null) throw new TypeError("Sidecall: identify needs a user id.");
-      if (id != null) check("identify", getToken);
+      if (id != null) nameOf("identify", getToken);
       const user = id == null ? undefined : { id: String(id), getToken: getToken as TokenSource };
       if (userId !== undefined && userId !== user?.id) forgetUser();
       userId = user?.id;
@@ -102,10 +110,13 @@ export function createEmbed(tag: Handover["tag"]): Embed {
       else identity.forget("open", "user");
     },
   };
+  return { embed, show };
 }
 
-/** The callers are plain JavaScript. */
-function check(name: unknown, use: unknown): void {
+/** The callers may be plain JavaScript. */
+function nameOf(given: string | { name: string }, use: unknown): string {
+  const name = typeof given === "object" ? given?.name : given;
   if (typeof name !== "string") throw new TypeError("Sidecall: the name must be a string.");
   if (typeof use !== "function") throw new TypeError(`Sidecall: ${name} needs a function.`);
+  return name;
 }

@@ -1,4 +1,5 @@
 import { createLayer, layerMoved } from "../dom/layer.js";
+import { isInPage } from "../dom/layouts.js";
 import { adoptCss } from "../dom/styles.js";
 import { focusedIn, isWithin } from "../dom/tree.js";
 import { bubbleCss } from "../react/bubble-css.js";
@@ -21,12 +22,15 @@ const css = `
 /** White or black, whichever can be read on the accent. */
 const onColor = (color: string): string => `oklch(from ${color} clamp(0,(.65 - l)*1e3,1) 0 0)`;
 
-/** Puts the chat's element in the page, and keeps it there. It is the layer, and so goes into a modal whole. */
-export function createHost({ color, position }: Settings): Host {
-  const home = document.body.appendChild(document.createElement("div"));
-  home.className = "sc-embed";
-  const layer = createLayer(home, "sidecall-chat");
-  const { element } = layer;
+/** Puts the chat's element in the page, and keeps it there. A floating chat's is the layer, and so goes into a modal whole. */
+export function createHost({ color, position, target, props }: Settings): Host {
+  const home = document.createElement("div");
+  const parentNow = () =>
+    typeof target === "string" ? document.querySelector(target) : target === undefined ? document.body : target;
+  parentNow()?.append(home);
+  const layer = isInPage(props.layout) ? undefined : createLayer(home, "sidecall-chat");
+  const element = layer?.element ?? home.appendChild(document.createElement("sidecall-chat"));
+  if (!layer) for (const { style } of [home, element]) style.height = "100%";
   const root = element.attachShadow({ mode: "open" });
   const inside = root.appendChild(document.createElement("div"));
   // Left and right are the same in a right-to-left page.
@@ -44,13 +48,14 @@ export function createHost({ color, position }: Settings): Host {
       (event) => (event.target as Element).matches("textarea, input") && event.stopPropagation(),
     );
   }
-  const stopKeeping = keepInPage(home, element, root);
+  // A custom element says when it comes and goes.
+  const stopKeeping = typeof target === "object" ? undefined : keepInPage(home, root, parentNow, target !== undefined);
   return {
     element,
     inside,
     remove() {
-      stopKeeping();
-      layer.remove();
+      stopKeeping?.();
+      layer?.remove();
       home.remove();
     },
   };
@@ -60,7 +65,13 @@ export function createHost({ color, position }: Settings): Host {
  * Turbo, htmx and their like replace the body or all that is in it, and later restore a copy, which has no shadow root
  * and does nothing. The chat goes back before the next frame, with its focus. Gives the function that stops that.
  */
-function keepInPage(home: HTMLElement, element: HTMLElement, root: ShadowRoot): () => void {
+function keepInPage(
+  home: HTMLElement,
+  root: ShadowRoot,
+  parentNow: () => Element | null,
+  subtree: boolean,
+): () => void {
+  const element = root.host;
   let focused: HTMLElement | undefined;
   // A removal takes the focus too, and must not count as leaving.
   const noteFocus = (): void =>
@@ -71,15 +82,17 @@ function keepInPage(home: HTMLElement, element: HTMLElement, root: ShadowRoot): 
 
   function restore(): void {
     const { documentElement, body } = document;
-    for (const parent of [documentElement, body]) if (parent) observer.observe(parent, { childList: true });
+    for (const parent of [documentElement, body]) if (parent) observer.observe(parent, { childList: true, subtree });
     for (const each of document.querySelectorAll(".sc-embed, sidecall-chat")) {
-      if (each !== home && each !== element) each.remove();
+      if (each !== home && !each.shadowRoot) each.remove();
     }
-    if (home.isConnected || !body) return;
-    body.append(home);
+    const parent = !home.isConnected && parentNow();
+    if (!parent) return;
+    parent.append(home);
     if (!focusedIn(document)) focused?.focus({ preventScroll: true });
     dispatchEvent(new Event(layerMoved));
   }
+  home.classList.add("sc-embed");
   // Turbo's morphing then leaves it where it is.
   home.setAttribute("data-turbo-permanent", "");
   const observer = new MutationObserver(restore);

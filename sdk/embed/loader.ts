@@ -1,12 +1,14 @@
 import { onWindow } from "../client/platform.js";
 import { onPageLocale } from "../dom/page-language.js";
 import type { Chat, Handover } from "./api.js";
-import { createBubble } from "./bubble.js";
-import { createHost, type Host } from "./host.js";
 import type { Identity } from "./identity.js";
 import type { Settings } from "./settings.js";
+import { createView, showsPanel, type View } from "./view.js";
 
 type ChatModule = typeof import("./chat.js");
+
+/** Downloads the client and the panel. `failures` counts the earlier tries. */
+export type ChatImporter = (settings: Settings, failures: number) => Promise<ChatModule>;
 
 /** How long the scripts of a page that is already parsed have in which to register, before anything is sent. */
 const registrationMs = 300;
@@ -15,29 +17,34 @@ const registrationMs = 300;
 export function createLoader(
   settings: Settings,
   identity: Identity,
+  importChat: ChatImporter,
   begin: (start: ChatModule["start"], bubble: Pick<Handover, "isOpen" | "isFocused">) => Chat,
 ) {
-  let host: Host | undefined;
-  let drawBubble: ReturnType<typeof createBubble> | undefined;
+  let view: View | undefined;
+  let isReady = false;
   let loading: Promise<Chat> | undefined;
   let failures = 0;
   let isOpen: boolean | undefined;
 
   const ready = whenReady(settings);
   ready.then(() => {
-    loadIfUsed();
-    // Otherwise the chat's own bubble is about to come.
-    if (!loading || isOpen) draw();
+    isReady = true;
+    settle();
   }, console.error);
   // The chat may have begun on a later page while this one was cached, or have failed to load.
   for (const type of ["pageshow", "online"]) onWindow(type, loadIfUsed);
 
-  onPageLocale(() => drawBubble && draw());
+  onPageLocale(() => view && draw());
+
+  function settle(): void {
+    loadIfUsed();
+    // Otherwise the chat's own bubble is about to come.
+    if (view || !loading || isOpen) draw();
+  }
 
   function draw(): void {
-    host ??= createHost(settings);
-    drawBubble ??= createBubble(host.inside, settings, { toggle: () => setOpen(!isOpen), retry: () => setOpen(true) });
-    drawBubble(isOpen === true, loading ? "loading" : "failed");
+    view ??= createView(settings, { toggle: () => setOpen(!isOpen), retry: () => load().catch(() => {}) });
+    view.drawBubble(showsPanel(settings, isOpen), loading ? "loading" : "failed");
   }
 
   function load(): Promise<Chat> {
@@ -49,53 +56,52 @@ export function createLoader(
         draw();
         throw error;
       });
-      const isFocused = host?.element.matches(":focus-within");
-      host?.remove();
+      const isFocused = view?.host.element.matches(":focus-within");
+      view?.host.remove();
+      view = undefined;
       return begin(start, { isOpen, isFocused });
     });
-    drawBubble?.(isOpen === true, "loading");
+    if (view) draw();
     return loading;
   }
 
   /** Someone who has never opened the chat or sent a message costs no download and no request. */
   function ifUsed(use: (chat: Chat) => void): void {
-    if (loading || isOpen || identity.isUsed()) load().then(use, () => {});
+    if (loading || isOpen || showsPanel(settings) || identity.isUsed()) load().then(use, () => {});
   }
 
   /** A conversation may be waiting for this page's tools. */
   function loadIfUsed(): void {
-    ifUsed(() => {});
+    if (isOpen || settings.target !== null) ifUsed(() => {});
   }
 
   function setOpen(next: boolean): void {
     isOpen = next;
     if (isOpen) loadIfUsed();
-    drawBubble?.(isOpen, "loading");
+    if (view) draw();
   }
 
-  return { load, ifUsed, loadIfUsed, setOpen };
+  function show(next: Settings): void {
+    settings = next;
+    view?.update(next);
+    if (isReady) settle();
+  }
+
+  return { load, ifUsed, loadIfUsed, setOpen, show };
 }
 
 /** The model is offered only what the manifest lists, so nothing goes out until the page has said what it can do. */
-function whenReady({ apiKey }: Settings): Promise<unknown> {
+function whenReady({ apiKey, target }: Settings): Promise<unknown> {
   return new Promise((resolve, reject) => {
     if (apiKey !== undefined && !apiKey.startsWith("pk_")) {
       const advice = "Any other key is a secret: if one has been in a public page, revoke it.";
-      return reject(new Error(`Sidecall: data-api-key must be a publishable key, which starts with pk_. ${advice}`));
+      return reject(
+        new Error(
+          `Sidecall: ${target === null ? "apiKey" : "data-api-key"} must be a publishable key, which starts with pk_. ${advice}`,
+        ),
+      );
     }
     onWindow("DOMContentLoaded", resolve);
     if (document.readyState !== "loading") setTimeout(resolve, registrationMs);
   });
-}
-
-/**
- * Looks beside embed.js, which may be a copy on a CDN, and then on the server. Unlike a script element, `import()` needs
- * no Trusted Types policy, and it inherits the tag's nonce.
- */
-function importChat({ folder, basePrefix }: Settings, failures: number): Promise<ChatModule> {
-  // A page remembers that an import has failed, and would not ask for the same URL again.
-  const file = `/embed-chat.js${failures ? `?retry=${failures}` : ""}`;
-  return import(folder + file).catch((error) =>
-    folder === basePrefix ? Promise.reject(error) : import(basePrefix + file),
-  );
 }

@@ -1,19 +1,17 @@
-import type { ChatOverlayOptions } from "../client/types.js";
 import { validLocale } from "../dom/page-language.js";
 import type { StringsOverride } from "../react/strings.js";
 import type { ChatOverlayProps } from "../react/whole-panel.js";
-import type { Handover } from "./api.js";
+import type { AppOptions, Tag } from "./api.js";
 
-/** What the script tag says. */
-export interface Settings extends Pick<ChatOverlayOptions, "agent" | "credentials"> {
+/** What the script tag or the custom element says. */
+export interface Settings extends AppOptions {
   basePrefix: string;
   /** The folder that embed.js came from, with no slash at its end. */
   folder: string;
-  apiKey?: string;
+  /** What the chat is put in: an element, a selector, or by default the body. Null for nowhere. */
+  target?: Element | string | null;
   color?: string;
   position?: string;
-  /** Set if the assistant may use the page. */
-  pageControl?: { within?: string };
   /** Undefined if the chat follows the page's `lang`. */
   locale?: string;
   /** The site's own words. Whoever shows one checks that it is text. */
@@ -22,14 +20,14 @@ export interface Settings extends Pick<ChatOverlayOptions, "agent" | "credential
 }
 
 /** A bad attribute is left out, with a warning, so that it never costs a site its chat. */
-export function settingsOf({ src, dataset }: Handover["tag"], warn?: (message: string) => void): Settings {
+export function settingsOf({ src, dataset, app, element }: Tag, warn?: (message: string) => void): Settings {
   function read<Value>(name: string, expected: string, parse: (text: string) => Value | false): Value | undefined {
     const text = dataset[name]?.trim();
     try {
       const value = text ? parse(text) : undefined;
       if (value !== false) return value;
     } catch {}
-    warn?.(`Sidecall: data-${name} is left out, since it must be ${expected}. It is: ${text}`);
+    warn?.(`Sidecall: ${app ? "" : "data-"}${name} is left out, since it must be ${expected}. It is: ${text}`);
     return undefined;
   }
   const oneOf = <Value extends string>(name: string, ...values: Value[]): Value | undefined =>
@@ -42,8 +40,9 @@ export function settingsOf({ src, dataset }: Handover["tag"], warn?: (message: s
   const { prefix = isBeside ? folder.pathname : "" } = dataset;
   const path = `/${server?.pathname ?? ""}/${prefix.trim()}/`.replace(/\/+/g, "/").slice(0, -1);
   const { title, greeting, placeholder } = dataset;
+  const selector = read("target", "a CSS selector", (text) => CSS.supports(`selector(:is(${text}))`) && text);
   return {
-    basePrefix: (server ?? folder).origin + path,
+    target: app ? element : selector,
     folder: folder.href.slice(0, -1),
     agent: dataset.agent?.trim(),
     apiKey: dataset.apiKey?.trim(),
@@ -54,7 +53,10 @@ export function settingsOf({ src, dataset }: Handover["tag"], warn?: (message: s
     pageControl: pageControlOf(dataset.pageControl?.trim()),
     locale: read("locale", "a language tag", (text) => validLocale(text.replace("_", "-")) ?? false),
     strings: read("strings", "a JSON object", objectFromJson),
+    ...app,
+    basePrefix: app ? (app.basePrefix ?? "").replace(/\/+$/, "") : (server ?? folder).origin + path,
     props: {
+      layout: oneOf("layout", "popup", "sidebar", "inline", "page"),
       title: title || undefined,
       greeting,
       placeholder,

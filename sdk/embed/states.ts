@@ -1,7 +1,7 @@
-import { createRelay } from "../client/shared-state-handle.js";
+import { createRelay, type SharedStateHandle } from "../client/shared-state-handle.js";
 import type { JsonObject } from "../contract/schema.js";
 import type { State } from "../contract/state.js";
-import type { Chat, Embed } from "./api.js";
+import type { Chat } from "./api.js";
 
 /** `Sidecall.state`. A handle works before the chat has loaded, and outlasts each user's client. */
 export function createEmbedStates(loadChat: () => Promise<Chat>) {
@@ -28,13 +28,13 @@ export function createEmbedStates(loadChat: () => Promise<Chat>) {
     return relay;
   }
 
-  const handleOf: Embed["state"] = (given) => {
+  function handleOf(given: string | Partial<State<JsonObject>>): SharedStateHandle {
     const state = { initial: {}, ...(typeof given === "string" ? { name: given } : given) } as State<JsonObject>;
     if (typeof state.name !== "string") throw new TypeError("Sidecall: the name must be a string.");
     const relay = relays.get(state.name) ?? open(state);
     relays.set(state.name, relay);
     return relay.handle;
-  };
+  }
 
   return {
     handleOf,

@@ -1,15 +1,7 @@
 import type { ComponentType } from "react";
+import type { ComponentProps } from "../client/renderer-props.js";
 import type { PageWidget } from "../client/tool-registry.js";
-import type { DeepPartial, WidgetSchema } from "../contract/widget.js";
-
-type ComponentProps<Props, Actions> = {
-  /** Tells the assistant what the person did, which starts its next turn. */
-  sendAction<Name extends keyof Actions & string>(name: Name, payload: Actions[Name]): void;
-} & ({ status: "streaming"; props: DeepPartial<Props> } | { status: "complete"; props: Props });
-
-/** What a widget's component is given, as in `WidgetProps<typeof carousel>`. */
-export type WidgetProps<Schema = WidgetSchema> =
-  Schema extends WidgetSchema<infer Props, infer Actions> ? ComponentProps<Props, Actions> : never;
+import type { WidgetSchema } from "../contract/widget.js";
 
 /**
  * Pairs a widget's contract with the component that draws it, for `createChatOverlay({ widgets })`.

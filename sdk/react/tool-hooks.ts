@@ -1,26 +1,12 @@
 import { type ReactNode, useState } from "react";
 import { createStore, type StoreApi } from "zustand/vanilla";
+import type { HumanToolProps } from "../client/renderer-props.js";
 import { type Scope, scopeOf } from "../client/scope.js";
-import type { ToolCallStatus } from "../client/state.js";
 import { type ToolAvailability, type ToolHandler, type ToolOptions, whyUnavailable } from "../client/tool-registry.js";
 import type { JsonObject } from "../contract/schema.js";
 import type { PageToolSpec, Tool } from "../contract/tool.js";
 import { useBrowserLayoutEffect } from "./layout-effect.js";
 import { useChatOverlay } from "./provider.js";
-
-export interface HumanToolProps<Input = JsonObject, Output = unknown> {
-  input: Input;
-  callId: string;
-  name: string;
-  /** "requested" while the question is open. */
-  status: ToolCallStatus;
-  /** The answer, once the status is "succeeded". */
-  result: Output | undefined;
-  /** Answers the question. Only the first answer counts, in any tab: this resolves to whether it was that one. */
-  respond(output: Output): Promise<boolean>;
-  /** Declines to answer, which settles the call as "denied". */
-  reject(reason?: string): Promise<boolean>;
-}
 
 /** Draws a question, open or settled. It may use hooks. Where it gives null, the default card shows. */
 export type HumanToolRenderer<Input = JsonObject, Output = unknown> = (

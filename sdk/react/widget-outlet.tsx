@@ -1,7 +1,7 @@
 import { type ComponentType, type ReactNode, useCallback, useRef, useSyncExternalStore } from "react";
+import type { WidgetProps } from "../client/renderer-props.js";
 import type { WidgetItem } from "../client/state.js";
 import { Boundary } from "./boundary.js";
-import type { WidgetProps } from "./define-widget.js";
 import { unawaited, useChatOverlay, useStrings } from "./provider.js";
 import { prepareRoot } from "./root.js";
 import { fill } from "./strings.js";

@@ -1,0 +1,55 @@
+// What the page draws stays in the page, under the host, and shows through a slot. So the page's stylesheets apply to it.
+import { type ReactNode, useLayoutEffect, useMemo, useRef, useState } from "react";
+import { randomId } from "../client/platform.js";
+import type { DomRenderer, MountedRenderer, Renderer } from "./api.js";
+
+interface Drawable {
+  status: string;
+  props?: unknown;
+}
+
+export function componentOf<Props extends Drawable>(renderer: Renderer<Props>): (props: Props) => ReactNode {
+  if ("mount" in renderer) return (props) => <Mounted renderer={renderer} given={props} />;
+  return (props) => <Drawn draw={renderer} given={props} />;
+}
+
+function Drawn<Props extends Drawable>({ draw, given }: { draw: DomRenderer<Props>; given: Props }): ReactNode {
+  // biome-ignore lint/correctness/useExhaustiveDependencies: only news draws it again, so a form keeps what is typed
+  const node = useMemo(() => logged(() => draw(given)), [given.status, given.props]);
+  return node ? <Slot node={node} /> : null;
+}
+
+function Mounted<Props>({ renderer, given }: { renderer: MountedRenderer<Props>; given: Props }): ReactNode {
+  const [element] = useState(() => document.createElement("div"));
+  const mounted = useRef<ReturnType<typeof renderer.mount>>(undefined);
+  useLayoutEffect(() => {
+    logged(() => {
+      if (mounted.current) mounted.current.update(given);
+      else mounted.current = renderer.mount(element, given);
+    });
+  }, [renderer, element, given]);
+  useLayoutEffect(() => () => mounted.current?.unmount(), []);
+  return <Slot node={element} />;
+}
+
+export function Slot({ node }: { node: Node | string }): ReactNode {
+  const [name] = useState(randomId);
+  const slot = useRef<HTMLSlotElement>(null);
+  useLayoutEffect(() => {
+    const box = Object.assign(document.createElement("div"), { slot: name });
+    box.append(node);
+    (slot.current?.getRootNode() as ShadowRoot | undefined)?.host.append(box);
+    return () => box.remove();
+  }, [node, name]);
+  return <slot ref={slot} name={name} />;
+}
+
+/** The chat shows a note in place of what throws, but Preact would tell the developer nothing. */
+function logged<Result>(run: () => Result): Result {
+  try {
+    return run();
+  } catch (error) {
+    console.error(error);
+    throw error;
+  }
+}
