@@ -10,10 +10,11 @@ interface Drawable {
 
 export function componentOf<Props extends Drawable>(renderer: Renderer<Props>): (props: Props) => ReactNode {
   if ("mount" in renderer) return (props) => <Mounted renderer={renderer} given={props} />;
-  return (props) => <Drawn draw={renderer} given={props} />;
+  // Not an element, since a question's card must see a null for itself.
+  return (props) => useDrawing(renderer, props);
 }
 
-function Drawn<Props extends Drawable>({ draw, given }: { draw: DomRenderer<Props>; given: Props }): ReactNode {
+function useDrawing<Props extends Drawable>(draw: DomRenderer<Props>, given: Props): ReactNode {
   // biome-ignore lint/correctness/useExhaustiveDependencies: only news draws it again, so a form keeps what is typed
   const node = useMemo(() => logged(() => draw(given)), [given.status, given.props]);
   return node ? <Slot node={node} /> : null;

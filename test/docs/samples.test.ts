@@ -13,7 +13,7 @@ const inLanguages = (...languages: string[]) => blocks.filter(({ language }) => 
 const isGuide = (page: string) => page.startsWith("docs/guides/");
 
 const scripts = ["ts", "tsx", "js", "jsx"];
-const markup = ["html", "vue"];
+const markup = ["html", "vue", "svelte"];
 const notCode = ["sh", "text", "textproto", "yaml"];
 
 /** Packages, or scopes, that have no types in this checkout. All else in their samples is checked. */
@@ -86,7 +86,9 @@ test("each script passes a strict type check against the public entry points", {
   writeFiles(folder, {
     ...samples,
     "package.json": '{ "type": "module" }',
-    "untyped.d.ts": untyped.map((name) => `declare module "${name}*";`).join("\n"),
+    "untyped.d.ts": [...untyped.map((name) => `${name}*`), "*.vue"]
+      .map((name) => `declare module "${name}";`)
+      .join("\n"),
     "tsconfig.json": JSON.stringify({
       extends: resolve("tsconfig.json"),
       compilerOptions: { allowJs: true, checkJs: true },

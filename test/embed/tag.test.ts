@@ -22,6 +22,20 @@ test.for([
   expect(warnings).toEqual([expect.stringContaining(name)]);
 });
 
+test("an inline chat fills its target with no bubble, and follows that through a change of page", async ({ page }) => {
+  const site = await startSite({ attributes: 'data-layout="inline" data-target="#help"' });
+  site.html = (tag) => `${tag}<main><div id="help"></div></main>`;
+  const chat = await visit(page, site);
+  await page.locator("#help").evaluate(({ style }) => (style.height = "400px"));
+  await chat.field.fill("hello");
+  await chat.field.press("Enter");
+  await expectText(chat.log).toContain("Heard hello");
+  expect([(await page.locator("#help .sc-panel").boundingBox()).height, await chat.bubble.count()]).toEqual([400, 0]);
+  await page.locator("#help").evaluate((box) => box.replaceWith(box.cloneNode(true)));
+  await expectText(page.locator("#help").getByRole("log")).toContain("Heard hello");
+  expect(await page.locator("sidecall-chat").count()).toBe(1);
+});
+
 test("empty and odd attributes do no harm", async ({ page }) => {
   const empty = "server agent title strings color position credentials".split(" ").map((name) => `data-${name}`);
   const attributes = `${empty.join(" ")} data-locale="x_" data-image-origins="%, " data-props="1" data-base-prefix="/no"`;

@@ -1,5 +1,6 @@
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { build } from "esbuild";
 import { beforeAll, describe, expect, onTestFinished, vi } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { freePort } from "../../scripts/free-port.mjs";
@@ -102,6 +103,14 @@ describe("with no optional package but protoplugin, and so without protovalidate
     await expect(run(app, ["node", "--input-type=module", "--eval", `import "${subpath}"`])).rejects.toThrow(
       "Cannot find package '@bufbuild/protovalidate'",
     );
+  });
+
+  test("sidecall/element loads on a server, and bundles for a browser, with neither React nor Preact", async () => {
+    const contents = 'import { defineChat } from "sidecall/element"; console.log(typeof defineChat().registerTool);';
+    expect((await run(app, ["node", "--input-type=module", "--eval", contents])).stdout).toBe("function\n");
+    const options = { bundle: true, splitting: true, format: "esm", outdir: app, write: false } as const;
+    const { outputFiles } = await build({ ...options, stdin: { contents, resolveDir: app } });
+    expect(outputFiles.map(({ path }) => path).join()).toContain("embed-maths");
   });
 
   test("`sidecall conformance` passes a client, fails one with a flaw, and writes JUnit", async () => {
