@@ -4,7 +4,7 @@ import type { SharedStateHandle } from "../client/shared-state-handle.js";
 import type { ToolHandler, ToolOptions } from "../client/tool-registry.js";
 import type { ChatOverlayOptions, SendOptions } from "../client/types.js";
 import type { JsonObject } from "../contract/schema.js";
-import type { State } from "../contract/state.js";
+import type { State, StateScope } from "../contract/state.js";
 import type { PageToolSpec, Tool } from "../contract/tool.js";
 import type { WidgetSchema } from "../contract/widget.js";
 import type { PageControlOptions } from "../page/types.js";
@@ -49,7 +49,7 @@ export interface Embed {
   setContext(name: string, value: unknown): () => void;
   /** One of the agent's shared states, by its name or its contract. Without `initial` it is `{}` until it has loaded. */
   state<Value = JsonObject>(
-    state: string | (Pick<State, "name"> & Partial<Pick<State<Value>, "initial" | "scope">>),
+    state: string | { name: string; initial?: Value; scope?: StateScope },
   ): SharedStateHandle<Value>;
   /** `userId` stays in the page, and only tells one user from the next. */
   identify(userId: string | number, getToken: TokenSource): void;

@@ -15,7 +15,7 @@ function object(properties: object, ...required: string[]) {
 }
 
 /** A person may allow all of a request's actions at once, but for those that submit a form. */
-function defineAction(spec: ToolSpec<JsonObject>): Tool {
+function defineAction(spec: ToolSpec<JsonObject, unknown, "frontend">): Tool<unknown, unknown, "frontend"> {
   return { ...defineTool({ ...spec, remember: ({ submit }) => !submit }), turnGrant: "page" };
 }
 
@@ -25,7 +25,7 @@ function defineAction(spec: ToolSpec<JsonObject>): Tool {
  * @example
  * const tools = [cartAdd, ...pageControl()];
  */
-export function pageControl(): Tool[] {
+export function pageControl(): Tool<unknown, unknown, "frontend">[] {
   return [
     defineTool({
       name: "page.read",

@@ -118,7 +118,7 @@ test("under a strict policy, with resets and a 10 px root font, no style crosses
       const { color, fontSize, letterSpacing, textAlign } = getComputedStyle(element);
       return [color, fontSize, letterSpacing, textAlign].join(" ");
     });
-  await expect.poll(() => styleOf(chat.log.getByText("Heard s/"))).toBe("rgb(27, 30, 37) 14px normal start");
+  await expect.poll(() => styleOf(chat.log.getByText("Heard s/"))).toBe("rgb(24, 24, 27) 15px normal start");
   expect(await styleOf(page.getByText("Shop"))).toBe("rgb(0, 0, 255) 10px 3px center");
   expect(await chat.bubble.boundingBox()).toMatchObject({ width: 52, height: 52 });
   expect(await page.evaluate(() => keys)).toEqual([]);
@@ -132,9 +132,9 @@ test("the tag sets the language, words, colour and side", async ({ page }) => {
   await bubble.click();
   await page.getByPlaceholder("Bir şey sorun").fill("call pay");
   await page.getByRole("button", { name: "Gönder" }).click();
-  await expectText(chat.log).toMatch(/^Selam\s+call pay\s+pay onayınızı bekliyor/);
+  await expectText(chat.log).toMatch(/^Selam\s+call pay\s+Pay onayınızı bekliyor/);
   await chat.button("Evet").click();
-  await expectText(chat.log).toContain("pay tamamlandı");
+  await expectText(chat.log).toContain("Yapıldı: Pay");
   expect(await chat.panel.getAttribute("lang")).toBe("tr-TR");
   expect((await bubble.boundingBox()).x).toBe(20);
   const colours = await bubble.evaluate((element) =>

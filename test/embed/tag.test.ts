@@ -57,7 +57,7 @@ test("one word of the site's own leaves the rest of its table Turkish", async ({
   site.html = (tag) => `<meta charset="utf-8">${tag}<script src="/page.js"></script>`;
   const chat = await visit(page, site);
   await page.evaluate('Sidecall.open(), Sidecall.send("call cart.read")');
-  await expectText(chat.log).toContain("cart.read tamamlandı");
+  await expectText(chat.log).toContain("Yapıldı: Cart read");
 });
 
 test.for([

@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
@@ -97,7 +97,7 @@ test.for([
   "the %s recipe renders on a server, streams a widget and runs a tool",
   async ([, imports, render, hydrate], { page }) => {
     const html = (await runInNode(imports + render)).trim();
-    expect(html).toContain('<sidecall-assistant heading="Shop assistant (0)"></sidecall-assistant>');
+    expect(html).toContain('<sidecall-assistant heading="Shop assistant (1)"></sidecall-assistant>');
     const { cartAdd, offer } = await import(`${app}/contract.ts`);
     const model = manualModel();
     const site = await startApp(imports + hydrate, `<div id="root">${html}</div>`, {
@@ -129,9 +129,9 @@ test.for([
     );
     (await model.next()).end(text("In your cart."), finish());
     await expectText(chat.log).toContain("In your cart.");
-    await expectText(page.getByText("Cart:")).toBe("Cart: boots");
+    await expectText(page.getByText("Cart:")).toBe("Cart: laces, boots");
     // A new heading costs neither the caret nor what the widget holds.
-    await expectCount(page.getByRole("dialog", { name: "Shop assistant (1)" })).toBe(1);
+    await expectCount(page.getByRole("dialog", { name: "Shop assistant (2)" })).toBe(1);
     await expectFocus(chat.field).toBe(true);
     expect(await page.getByLabel("Like").isChecked()).toBe(true);
 
@@ -208,7 +208,8 @@ test("its types come from the contracts, and need none of React's", () => {
       chat.registerWidget(offer, ({ sendAction }) => void sendAction("sell", { sku: "" }));
       chat.state({ name: "reply", initial: { body: "" } }).get().body.trim();`,
   });
-  const files = execFileSync(resolve("node_modules/.bin/tsc"), { cwd: app, encoding: "utf8" });
+  const { stdout: files } = spawnSync(resolve("node_modules/.bin/tsc"), { cwd: app, encoding: "utf8" });
+  expect(files.split("\n").filter((line) => line.includes("error TS"))).toEqual([]);
   expect(files).toContain("dist/sdk/element/index.d.ts");
   expect(files).not.toMatch(/\/p?react(-dom)?\/index\.d\.ts/);
 });
