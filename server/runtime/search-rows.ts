@@ -51,7 +51,7 @@ function* factsOf(state: SessionState, item: Item, details: ItemDetails | undefi
     yield termOfFact("otherTool");
     if (isFailure) yield termOfFact("failedOtherTool");
   }
-  const errorId = /\(error ([0-9a-f]{12})\)/.exec(reason)?.[1];
+  const errorId = /\berror \(?([0-9a-f]{12})\b/.exec(reason)?.[1];
   if (errorId) yield termOfFact("error", errorId);
 }
 

@@ -109,9 +109,11 @@ test("sessions are found by words, failures, tenant and days, and the address ho
   await expectListed(page).toBe("purple");
   await link(page, "Clear filters").click();
 
-  const [, errorId] = /\(error (\w+)\)/.exec(JSON.stringify(await app.sidecall.exportSession(ids[2])));
-  await field(page, "Error id").fill(errorId);
+  const [, errorId] = /internal error \((\w+)\)/.exec(await app.sidecall.exportSession(ids[2]));
+  await field(page, "Search").fill(errorId);
+  await link(page, "Find the session with this error id").click();
   await expectListed(page).toBe("red");
+  expect(await field(page, "Error id").inputValue()).toBe(errorId);
   await link(page, "Clear filters").click();
 
   const ann = app.as("ann");
@@ -211,7 +213,7 @@ test("a list stays current through an outage, and a double click makes one key",
   await expectCount(page.getByRole("status")).toBe(0);
   expect(await app.sidecall.keys.list()).toHaveLength(2);
 
-  for (const width of [1280, 920, 360]) {
+  for (const width of [1280, 960, 360]) {
     await page.setViewportSize({ width, height: 800 });
     const box = await page.getByRole("button", { name: /^Revoke mk_/ }).boundingBox();
     expect(box.x + box.width).toBeLessThan(width);

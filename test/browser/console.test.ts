@@ -1,8 +1,9 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join, resolve } from "node:path";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 import { Rating } from "sidecall/protocol";
@@ -91,12 +92,14 @@ test("a shop conversation is found, scrubbed through, exported and replayed", { 
   await expectText(admin.locator(".prompt")).toMatch(/assistant of Welt.*cart_add\(.*cart_add → /s);
 
   const [download] = await Promise.all([admin.waitForEvent("download"), button(admin, "Export").click()]);
-  const file = join(dirname(database), download.suggestedFilename());
+  const folder = mkdtempSync(join(tmpdir(), "sidecall-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const file = join(folder, download.suggestedFilename());
   await download.saveAs(file);
   const exported = await sidecall("export", download.suggestedFilename().replace(".jsonl", ""), "--db", database);
   expect(exported.stdout.match(/"result":\{.*?\}/g)).toEqual(readFileSync(file, "utf8").match(/"result":\{.*?\}/g));
 
-  const config = join(dirname(database), "changed.mjs");
+  const config = join(folder, "changed.mjs");
   writeFileSync(
     config,
     `import { createDemo } from "${pathToFileURL("dist/web/shop/demo.js")}";

@@ -16,6 +16,8 @@ type Query = Route["query"];
 interface Range {
   name: string;
   boundaries(now: Date): Date[];
+  /** A longer range costs the server more to add up. */
+  refreshMs: number;
   label: Intl.DateTimeFormatOptions;
   tip: Intl.DateTimeFormatOptions;
 }
@@ -23,6 +25,7 @@ interface Range {
 const hours: Range = {
   name: "24 hours",
   boundaries: (now) => lastHours(24, now),
+  refreshMs: 5_000,
   label: { timeStyle: "short" },
   tip: { weekday: "short", hour: "numeric", minute: "2-digit" },
 };
@@ -30,6 +33,7 @@ const hours: Range = {
 const days = (length: number): Range => ({
   name: `${length} days`,
   boundaries: (now) => lastDays(length, now),
+  refreshMs: 30_000,
   label: { month: "short", day: "numeric" },
   tip: { weekday: "short", month: "short", day: "numeric" },
 });
@@ -40,17 +44,17 @@ const ranges = new Map([
   ["month", days(30)],
 ]);
 
-const refreshMs = 10_000;
+const rangeOf = (key = ""): Range => ranges.get(key) ?? hours;
 
-function getActivity({ agent, tenant, range = "" }: Query, options: CallOptions) {
-  const boundaries = (ranges.get(range) ?? hours).boundaries(new Date()).map(timestampFromDate);
+function getActivity({ agent, tenant, range }: Query, options: CallOptions) {
+  const boundaries = rangeOf(range).boundaries(new Date()).map(timestampFromDate);
   return inspect.getActivity({ agent, tenantId: tenant, boundaries }, options);
 }
 
 export function ActivityPage({ query }: Route): ReactNode {
   const { agent, tenant } = query;
   const range = ranges.has(query.range ?? "") ? query.range : "";
-  const loaded = useLoaded(getActivity, { agent, tenant, range }, refreshMs);
+  const loaded = useLoaded(getActivity, { agent, tenant, range }, rangeOf(range).refreshMs);
   const choices = [...ranges].map(([value, { name }]): [string, string] => [value, name]);
   return (
     <>
@@ -63,9 +67,7 @@ export function ActivityPage({ query }: Route): ReactNode {
         <AgentMenu value={agent} onChange={(agent) => amend({ agent })} />
         <TenantField value={tenant} />
       </div>
-      <When loaded={loaded}>
-        {(activity) => <Figures activity={activity} range={ranges.get(range ?? "") ?? hours} query={query} />}
-      </When>
+      <When loaded={loaded}>{(activity) => <Figures activity={activity} range={rangeOf(range)} query={query} />}</When>
     </>
   );
 }

@@ -24,5 +24,7 @@ export function lastHours(count: number, now: Date): Date[] {
 
 /** As an input of the type "datetime-local" holds it. One of the type "date" holds the first 10 characters. */
 export function localText(time: Date): string {
-  return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+  const pad = (value: number, length = 2): string => String(value).padStart(length, "0");
+  const date = `${pad(time.getFullYear(), 4)}-${pad(time.getMonth() + 1)}-${pad(time.getDate())}`;
+  return `${date}T${pad(time.getHours())}:${pad(time.getMinutes())}`;
 }

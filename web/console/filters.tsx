@@ -59,7 +59,7 @@ export function Field({ label, value = "", changeOf, type = "search", ...rest }:
 }
 
 export function TenantField({ value }: Pick<FieldProps, "value">): ReactNode {
-  return <Field label="Tenant" placeholder="Any" value={value} changeOf={(tenant) => ({ tenant, noTenant: "" })} />;
+  return <Field label="Tenant" placeholder="any" value={value} changeOf={(tenant) => ({ tenant, noTenant: "" })} />;
 }
 
 export function Check({ label, name, query }: { label: string; name: string; query: Route["query"] }): ReactNode {

@@ -12,8 +12,6 @@ import { listRefreshMs, useLoaded } from "./use-loaded.js";
 const findSessions = (query: Route["query"], options: CallOptions) =>
   inspect.findSessions(findRequestOf(query), options);
 
-const sessionId = /^[0-9a-f]{32}$/;
-
 /** Filters that only a link sets. Each shows for as long as it applies. */
 const linkedFilters = {
   usedModel: "A model answered",
@@ -29,19 +27,29 @@ export function SessionsPage({ query }: Route): ReactNode {
         <h1>Sessions</h1>
       </div>
       <Filters query={query} />
-      {sessionId.test(query.q ?? "") && (
-        <p className="card padded">
-          <a href={hrefOf("session", { id: query.q })}>Open the session with this id</a>
-        </p>
-      )}
+      <IdLink text={query.q ?? ""} />
       <When loaded={found}>{(page) => <Results page={page} query={query} />}</When>
     </>
   );
 }
 
+/** People paste ids where they would type words. */
+function IdLink({ text }: { text: string }): ReactNode {
+  if (!/^([0-9a-f]{12}|[0-9a-f]{32})$/.test(text)) return null;
+  return (
+    <p className="card padded">
+      {text.length === 12 ? (
+        <a href={hrefOf("sessions", { error: text })}>Find the session with this error id</a>
+      ) : (
+        <a href={hrefOf("session", { id: text })}>Open the session with this id</a>
+      )}
+    </p>
+  );
+}
+
 function Filters({ query }: Pick<Route, "query">): ReactNode {
   const tools = new Set(useAgents().flatMap(({ tools }) => tools.map(({ name }) => name)));
-  const field = (label: string, name: string, placeholder = "Any", list?: string): ReactNode => (
+  const field = (label: string, name: string, placeholder = "any", list?: string): ReactNode => (
     <Field {...{ label, placeholder, list }} value={query[name]} changeOf={(text) => ({ [name]: text })} />
   );
   const menu = (label: string, name: string, names: Record<number, string>): ReactNode => (
@@ -54,14 +62,14 @@ function Filters({ query }: Pick<Route, "query">): ReactNode {
   );
   return (
     <search className="finder card padded">
-      <div className="words">{field("Search", "q", "Words from a conversation, or a session's id")}</div>
+      <div className="words">{field("Search", "q", "Words from a conversation, or an id")}</div>
       <Period query={query} />
       <AgentMenu value={query.agent} onChange={(agent) => amend({ agent })} />
       {menu("State", "state", RunState)}
       {menu("Feedback", "feedback", Rating)}
       {field("User", "user")}
       <TenantField value={query.tenant} />
-      {field("Tool", "tool", "Any", "tools")}
+      {field("Tool", "tool", "any", "tools")}
       {field("Error id", "error")}
       <datalist id="tools">
         {[...tools].sort().map((name) => (
@@ -108,11 +116,7 @@ function Results({ page, query }: { page: FindSessionsResponse; query: Route["qu
           {sessions.length > 0 && (from || nextPageToken ? `${total} on this page` : total)}
         </span>
         {from && <a href={hrefOf("sessions", filters)}>Newest</a>}
-        {nextPageToken && (
-          <a href={hrefOf("sessions", { ...filters, from: nextPageToken })} onClick={() => scrollTo(0, 0)}>
-            Older
-          </a>
-        )}
+        {nextPageToken && <a href={hrefOf("sessions", { ...filters, from: nextPageToken })}>Older</a>}
       </nav>
     </>
   );
