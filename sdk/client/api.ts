@@ -1,7 +1,6 @@
 import { type CallOptions, type Client, Code } from "@connectrpc/connect";
-import type { ErrorReason } from "../../gen/ts/sidecall/v1/error_pb.js";
 import type { SessionService } from "../../gen/ts/sidecall/v1/session_service_pb.js";
-import { ChatError, errorFromCall, hasReason, mayPass, messageOf } from "./errors.js";
+import { ChatError, type Detail, errorFromCall, hasReason, mayPass, messageOf } from "./errors.js";
 import { sleep } from "./platform.js";
 
 /** The generated client's interface. */
@@ -11,8 +10,8 @@ export type SessionStub = Client<typeof SessionService>;
 export interface Link {
   /** A stub that speaks HTTP makes its requests with `send`, if that is given. */
   stub(send?: typeof fetch): SessionStub;
-  /** The reason in the typed detail of an error that the stub threw. */
-  reasonOf(error: unknown): ErrorReason | undefined;
+  /** The typed detail of an error that the stub threw. */
+  detailOf(error: unknown): Detail | undefined;
   /** Whether it may add credentials of its own, as a transport's interceptor can. */
   addsHeaders?: boolean;
 }
@@ -79,7 +78,7 @@ export function createApi(link: Link, { baseUrl, headers: ownHeaders, userTag, o
       const headers = await ask(source, refresh, options.signal);
       options.signal?.throwIfAborted();
       return use(link.stub(fetch), { ...options, headers }).catch((thrown) => {
-        throw noted(errorFromCall(thrown, link.reasonOf(thrown), baseUrl));
+        throw noted(errorFromCall(thrown, link.detailOf(thrown), baseUrl));
       });
     };
     return attempt(false).catch((error) => {

@@ -7,7 +7,7 @@ import type { Link, SessionStub } from "./api.js";
 
 /** For any client that throws ConnectErrors. */
 export function linkFromStub(stub: SessionStub): Link {
-  return { stub: () => stub, reasonOf: (error) => ConnectError.from(error).findDetails(ErrorDetailSchema)[0]?.reason };
+  return { stub: () => stub, detailOf: (error) => ConnectError.from(error).findDetails(ErrorDetailSchema)[0] };
 }
 
 export function linkFromTransport(transport: Transport): Link {

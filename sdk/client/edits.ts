@@ -35,10 +35,3 @@ export function editOf(
   }
   return { input: Object.fromEntries(changes) };
 }
-
-/** The server's refusal of an edit, with the schema's own words under the fields' labels. */
-export function withLabels(error: string, fields: readonly Field[]): string {
-  const issues = /input_json is invalid: (.*)/s.exec(error)?.[1];
-  const labelOf = (name: string): string => fields.find((field) => field.name === name)?.label ?? name;
-  return issues?.replace(/(?<=^|; )[^:;]+(?=: )/g, labelOf) ?? error;
-}

@@ -1,5 +1,6 @@
 import { Code } from "@connectrpc/connect";
-import { ErrorReason } from "../../gen/ts/sidecall/v1/error_pb.js";
+import { type ErrorDetail, ErrorReason } from "../../gen/ts/sidecall/v1/error_pb.js";
+import { excess } from "../contract/text-size.js";
 import type { Cause } from "./state.js";
 
 const reasonsByDetail = {
@@ -40,6 +41,9 @@ export type ChatErrorReason =
 
 type Reasons = Record<number, ChatErrorReason | undefined>;
 
+/** The typed detail of a refusal. */
+export type Detail = Partial<Pick<ErrorDetail, "reason" | "userMessage" | "invalidField" | "errorId">>;
+
 /** All that the client rejects with. Act on `reason`: the message is English, and its words may change. */
 export class ChatError extends Error {
   override readonly name = "ChatError";
@@ -49,11 +53,13 @@ export class ChatError extends Error {
   readonly metadata?: Headers;
   /** For "rate-limited": when to try again, in milliseconds since 1970. */
   readonly retryTime?: number;
+  /** What a UI needs in order to tell the user in its own words. */
+  readonly particulars?: Omit<Cause, "kind" | "retryTime">;
 
   constructor(
     readonly reason: ChatErrorReason,
     message: string,
-    { cause, ...details }: Partial<Pick<ChatError, "cause" | "code" | "metadata" | "retryTime">> = {},
+    { cause, ...details }: Partial<Pick<ChatError, "cause" | "code" | "metadata" | "retryTime" | "particulars">> = {},
   ) {
     super(message, { cause });
     Object.assign(this, details);
@@ -61,11 +67,11 @@ export class ChatError extends Error {
 }
 
 /** Reads what a stub threw. By its shape, since importing ConnectError would put the protobuf runtime in every bundle. */
-export function errorFromCall(cause: unknown, detail: ErrorReason | undefined, baseUrl: string): ChatError {
+export function errorFromCall(cause: unknown, detail: Detail | undefined, baseUrl: string): ChatError {
   const { code = Code.Unknown, metadata } = Object(cause) as { code?: Code; metadata?: Headers };
   const waitMs = code === Code.ResourceExhausted ? Number(metadata?.get("retry-after")) * 1_000 : 0;
   const reason =
-    (reasonsByDetail as Reasons)[detail ?? 0] ??
+    (reasonsByDetail as Reasons)[detail?.reason ?? 0] ??
     (waitMs ? "rate-limited" : ((reasonsByCode as Reasons)[code] ?? "unreachable"));
   // The network's and a proxy's own words, such as "HTTP 404", are of little help.
   const where = `${baseUrl || "/"} (${messageOf(cause)})`;
@@ -74,7 +80,28 @@ export function errorFromCall(cause: unknown, detail: ErrorReason | undefined, b
   if (reason === "no-server") {
     message = `There is no assistant at ${where}. Check basePrefix, the server's prefix and your proxy.`;
   }
-  return new ChatError(reason, message, { cause, code, metadata, retryTime: waitMs ? Date.now() + waitMs : undefined });
+  const { userMessage, invalidField, errorId } = detail ?? {};
+  const particulars = {
+    ...(userMessage && { userMessage }),
+    ...(invalidField && { invalidField }),
+    ...(errorId && { errorId }),
+  };
+  return new ChatError(reason, message, {
+    cause,
+    code,
+    metadata,
+    particulars,
+    retryTime: waitMs ? Date.now() + waitMs : undefined,
+  });
+}
+
+/** Undefined if the text is within the server's limit. The limit is in bytes, and a person counts characters. */
+export function lengthError(what: string, text: string, maxBytes: number): ChatError | undefined {
+  const problem = excess(what, text, maxBytes);
+  if (!problem) return undefined;
+  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(maxBytes));
+  const excessLength = text.slice(read).replace(/[\u{10000}-\u{10ffff}]/gu, " ").length;
+  return new ChatError("invalid", problem, { particulars: { excessLength } });
 }
 
 export function hasReason(error: unknown, ...reasons: ChatErrorReason[]): boolean {
@@ -100,6 +127,7 @@ export function mayPass(error: unknown): boolean {
 
 /** An error as the store holds it. */
 export interface Failure {
+  /** For developers. The chat draws only the `cause`. */
   error: string;
   cause: Cause | undefined;
 }
@@ -117,12 +145,22 @@ const causeKinds: Partial<Record<ChatErrorReason, Cause["kind"]>> = {
   reloaded: "reloaded",
   expired: "expired",
   stopped: "stopped",
+  "queue-full": "busy",
+  "too-large": "too-long",
+  blocked: "blocked",
+  invalid: "invalid",
+  "session-not-found": "outdated",
+  "already-settled": "outdated",
+  "wrong-state": "outdated",
+  forbidden: "forbidden",
+  "server-error": "server-error",
+  "storage-full": "server-error",
 };
 
 export function failureOf(error: unknown): Failure {
-  const { reason, retryTime } = error instanceof ChatError ? error : ({} as Partial<ChatError>);
-  const kind = reason && causeKinds[reason];
-  return { error: messageOf(error), cause: kind && { kind, ...(retryTime && { retryTime }) } };
+  const { reason, retryTime, particulars } = error instanceof ChatError ? error : ({} as Partial<ChatError>);
+  const kind = particulars?.excessLength ? "too-long" : reason && causeKinds[reason];
+  return { error: messageOf(error), cause: kind && { kind, ...(retryTime && { retryTime }), ...particulars } };
 }
 
 /** Words for anything that was thrown. */

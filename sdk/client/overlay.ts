@@ -1,11 +1,10 @@
 import * as limits from "../contract/limits.js";
 import { mentionToWire } from "../contract/mention.js";
-import { excess } from "../contract/text-size.js";
 import { disposed, type Link, type RequestOf } from "./api.js";
 import { answeredCall, type Command } from "./commands.js";
 import { type Core, createCore } from "./core.js";
 import { canSendDraft } from "./drafts.js";
-import { ChatError } from "./errors.js";
+import { type ChatError, lengthError } from "./errors.js";
 import { approvalFields, grantCommands } from "./grants.js";
 import { followInputs } from "./input-previews.js";
 import { mentionsIn } from "./mentions.js";
@@ -58,7 +57,10 @@ export function createOverlay(
   /** An input's error shows beside it in the outbox. */
   function input(command: Command): Promise<void> {
     listen();
-    return core.add(command);
+    const sent = core.add(command);
+    const problem = !isDisposed && lengthErrorOf(command);
+    if (problem) outbox.fail(outbox.entries().at(-1) as Entry, problem);
+    return sent;
   }
 
   /** Any other command's shows in the store. */
@@ -67,7 +69,7 @@ export function createOverlay(
   }
 
   function send(text: string, { attachments, mentions, metadata }: SendOptions = {}): Promise<void> {
-    const sent = input({
+    return input({
       method: "sendMessage",
       fields: {
         text,
@@ -77,9 +79,6 @@ export function createOverlay(
       },
       attachments,
     });
-    const problem = !isDisposed && excess("The message", text, limits.messageBytes);
-    if (problem) outbox.fail(outbox.entries().at(-1) as Entry, new ChatError("invalid", problem));
-    return sent;
   }
 
   function setDraft(draft: string, { mentions }: SendOptions = {}): void {
@@ -151,9 +150,15 @@ export function createOverlay(
     ...grantCommands(core, agent),
     ...core.attachments,
     send,
-    async resend(id) {
+    async resend(id, { text } = {}) {
       const entry = entryOf(id);
-      if (entry) await core.resend(entry);
+      if (!entry) return;
+      const { command, status } = entry;
+      if (text === undefined || command.method !== "sendMessage" || status !== "failed") return core.resend(entry);
+      const written = store.getState().outbox.find(({ requestId }) => requestId === id);
+      const mentions = mentionsIn(text, written?.mentions).map(mentionToWire);
+      outbox.remove(entry);
+      await input({ ...command, fields: { ...command.fields, text, mentions } });
     },
     discard(id) {
       const entry = entryOf(id);
@@ -255,4 +260,10 @@ export function createOverlay(
         perform(() => ({ method: "submitToolResult", fields: { callId, ...outcomeFields(outcome) } })),
     },
   };
+}
+
+/** The server would refuse it too, but only after the upload, and without saying how much must go. */
+function lengthErrorOf({ method, fields }: Command): ChatError | undefined {
+  if (method === "sendMessage") return lengthError("The message", fields.text ?? "", limits.messageBytes);
+  if (method === "setFeedback") return lengthError("The comment", fields.feedback?.comment ?? "", limits.reasonBytes);
 }

@@ -71,7 +71,29 @@ export interface OutgoingMessage {
 
 /** What is behind an error, where a UI can put that in its own words. */
 export interface Cause {
-  kind: "unreachable" | "unauthenticated" | "rate-limited" | "reloaded" | "expired" | "stopped" | "user-changed";
+  kind:
+    | "unreachable"
+    | "unauthenticated"
+    | "rate-limited"
+    | "reloaded"
+    | "expired"
+    | "stopped"
+    | "user-changed"
+    | "busy"
+    | "too-long"
+    | "blocked"
+    | "invalid"
+    | "outdated"
+    | "forbidden"
+    | "server-error";
+  /** The app's own words for the user, from a guard or from a rule in a schema. */
+  userMessage?: string;
+  /** For "invalid": the member that the schema refused, such as a field of a form. */
+  invalidField?: string;
+  /** For a text that is "too-long": how many characters must go. */
+  excessLength?: number;
+  /** Finds the cause in the server's log. */
+  errorId?: string;
   /** For "rate-limited": when to try again, in milliseconds since 1970. */
   retryTime?: number;
 }
@@ -189,8 +211,12 @@ export interface ToolCallItem extends BaseItem, Consent {
   result: unknown;
   /** Set if the model's call was cut off or refused, so that it never ran and `input` was never validated. */
   invalid?: true;
-  /** Why it did not succeed. */
+  /** Why it did not succeed, as the model is told. */
   reason: string | undefined;
+  /** The message of the app's `ToolError`, which is for the user too. */
+  userMessage?: string;
+  /** Finds the cause of a failure in the server's log. */
+  errorId?: string;
   /** Set on a cancelled call that has not run yet, and that the model may make again. */
   cancelCause?: "new-message" | "page-moved";
   /** Set if the call outlasts its turn: it is in the background, is deferred, or is a reminder. `cancelCall` ends it. */
@@ -216,6 +242,8 @@ export interface ToolCallItem extends BaseItem, Consent {
     schema: JsonObject;
     /** A page that the person is asked to visit before they answer. */
     url?: string;
+    /** If it is asked again because its answer was refused: the member at fault. */
+    invalidField?: string;
   };
 }
 
@@ -255,19 +283,25 @@ export interface NoticeItem extends BaseItem {
     | "limit-reached"
     | "attachment-unread"
     | "call-ended"
+    | "call-stands"
     | "handoff-requested"
     | "handoff-unanswered"
     | "handoff-cancelled"
     | "operator-joined"
     | "operator-left"
     | undefined;
+  /** In English, and often for a developer. A notice with no `kind` is the app's own. */
   text: string;
+  /** More about a failed run or a cut answer, where that changes what the user should do. */
+  cause?: "too-long" | "filtered" | "partly-done" | "step-limit" | "agent-gone" | "files-lost";
+  /** For "attachment-unread". */
+  fileNames?: readonly string[];
   /** Who has joined or left. */
   operator?: string;
   /** Finds the cause in the server's log. */
   errorId: string | undefined;
-  /** For "call-ended": the background call, and for a reminder that has come due, its text. */
+  /** For "call-ended", the background call, with a reminder's text. For "call-stands", the call that an edit removed. */
   endedCall?: Pick<ToolCallItem, "callId" | "title" | "status" | "awaitsAnswer"> & { reminder: string };
-  /** For "limit-reached": when to try again, in milliseconds since 1970. */
+  /** For "limit-reached", and some of "run-failed": when to try again, in milliseconds since 1970. */
   retryTime?: number;
 }

@@ -1,5 +1,7 @@
+import * as limits from "../contract/limits.js";
 import type { Core } from "./core.js";
-import { ChatError, hasReason } from "./errors.js";
+import { ChatError, hasReason, lengthError } from "./errors.js";
+import type { ThreadPage } from "./state.js";
 import type { ThreadCommands } from "./types.js";
 import { runStatusOf } from "./view.js";
 
@@ -16,24 +18,30 @@ export async function readAsUser<Value>(core: Core, read: () => Promise<Value>):
 export function threadCommands(core: Core, agent: string | undefined): ThreadCommands {
   const { api, outbox } = core;
   const isCurrent = (sessionId: string): boolean => sessionId === core.conversation().bookmark.sessionId;
+
+  async function searchThreads(query: string, pageToken?: string): Promise<ThreadPage> {
+    checkLength("The query", query);
+    const page = await readAsUser(core, () => api.retrying("listSessions", { agent, query, pageToken }));
+    const threads = page.sessions.map(({ id, title, state, updateTime, unread }) => ({
+      sessionId: id,
+      title,
+      run: runStatusOf(state),
+      updateTime: Number(updateTime?.seconds) * 1_000,
+      ...(unread && { unread }),
+    }));
+    return { threads, nextPageToken: page.nextPageToken };
+  }
+
   return {
-    async listThreads(pageToken) {
-      const page = await readAsUser(core, () => api.retrying("listSessions", { agent, pageToken }));
-      const threads = page.sessions.map(({ id, title, state, updateTime, unread }) => ({
-        sessionId: id,
-        title,
-        run: runStatusOf(state),
-        updateTime: Number(updateTime?.seconds) * 1_000,
-        ...(unread && { unread }),
-      }));
-      return { threads, nextPageToken: page.nextPageToken };
-    },
+    listThreads: (pageToken) => searchThreads("", pageToken),
+    searchThreads,
     async openThread(sessionId) {
       core.start();
       if (core.user.isOutdated()) await core.user.check();
       if (!isCurrent(sessionId)) core.open({ key: sessionId, sessionId });
     },
     async renameThread(sessionId, title) {
+      checkLength("The title", title);
       await api.retrying("renameSession", { sessionId, title });
     },
     async deleteThread(sessionId) {
@@ -45,4 +53,9 @@ export function threadCommands(core: Core, agent: string | undefined): ThreadCom
       if (isCurrent(sessionId)) core.open();
     },
   };
+}
+
+function checkLength(what: string, text: string): void {
+  const error = lengthError(what, text, limits.nameBytes);
+  if (error) throw error;
 }

@@ -62,9 +62,9 @@ export interface ChatOverlayClient extends DraftCommands, ThreadCommands, Attach
   send(text: string, options?: SendOptions): Promise<void>;
   /**
    * Sends a message in the outbox again. It is never doubled, even if the first try did arrive.
-   * `id` is its request id, or the id of a call in `answering`.
+   * `id` is its request id, or the id of a call in `answering`. `text` takes the place of a failed message's own.
    */
-  resend(id: string): Promise<void>;
+  resend(id: string, changes?: { text?: string }): Promise<void>;
   /** Takes a message or an answer out of the outbox. */
   discard(id: string): void;
   sendAction(widgetId: number, name: string, payload?: unknown): Promise<void>;
@@ -156,6 +156,8 @@ interface DraftCommands {
 /** The user's conversations with the agent. These reject on failure, and do not set `state.error`. */
 export interface ThreadCommands {
   listThreads(pageToken?: string): Promise<ThreadPage>;
+  /** Those whose messages or title have all of these words. An empty query finds all. */
+  searchThreads(query: string, pageToken?: string): Promise<ThreadPage>;
   /** Makes this the current conversation. Unsent commands still go to the previous one. */
   openThread(sessionId: string): Promise<void>;
   renameThread(sessionId: string, title: string): Promise<void>;

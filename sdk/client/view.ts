@@ -5,6 +5,7 @@ import {
   type EndedCall,
   type Item,
   ItemState,
+  NoticeCause,
   NoticeKind,
   Rating,
   Role,
@@ -17,6 +18,7 @@ import { isJsonObject, type JsonObject } from "../contract/schema.js";
 
 import { nameOf, wireEffects, wireModes, wireStateScopes } from "../contract/wire-names.js";
 
+import { wordsFromName } from "../contract/words.js";
 import { isSettled } from "../timeline/calls.js";
 import { applyPatches } from "../timeline/patches.js";
 import { consentOf } from "./approvals.js";
@@ -70,11 +72,21 @@ const noticeKinds = {
   "limit-reached": NoticeKind.LIMIT_REACHED,
   "attachment-unread": NoticeKind.ATTACHMENT_UNREAD,
   "call-ended": NoticeKind.CALL_ENDED,
+  "call-stands": NoticeKind.CALL_STANDS,
   "handoff-requested": NoticeKind.HANDOFF_REQUESTED,
   "handoff-unanswered": NoticeKind.HANDOFF_UNANSWERED,
   "handoff-cancelled": NoticeKind.HANDOFF_CANCELLED,
   "operator-joined": NoticeKind.OPERATOR_JOINED,
   "operator-left": NoticeKind.OPERATOR_LEFT,
+};
+
+const noticeCauses = {
+  "too-long": NoticeCause.TOO_LONG,
+  filtered: NoticeCause.FILTERED,
+  "partly-done": NoticeCause.PARTLY_DONE,
+  "step-limit": NoticeCause.STEP_LIMIT,
+  "agent-gone": NoticeCause.AGENT_GONE,
+  "files-lost": NoticeCause.FILES_LOST,
 };
 
 const cancelCauses = { "new-message": CancelCause.NEW_MESSAGE, "page-moved": CancelCause.PAGE_MOVED };
@@ -179,6 +191,8 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
           input: readJson(item, call.inputJson),
           result: valueOfResult(call.result),
           reason: call.reason || undefined,
+          ...(call.reasonIsForUser && { userMessage: call.reason.replace(` (error ${call.errorId})`, "") }),
+          ...(call.errorId && { errorId: call.errorId }),
           approved: call.approval?.approved,
           ...consentOf(call),
           ...((status === "failed" || status === "interrupted") && !item.abridged && { invalid: true }),
@@ -191,6 +205,7 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
               message: call.form.message,
               schema: JSON.parse(call.form.schemaJson),
               url: call.form.url || undefined,
+              ...(call.form.invalidField && { invalidField: call.form.invalidField }),
             },
           }),
         };
@@ -208,7 +223,8 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
         return { type: "source", ...base, status, url, title, ...(label && { label }) };
       }
       case "notice": {
-        const { kind, text, errorId, retryTime, endedCall } = content.value;
+        const { kind, text, errorId, retryTime, endedCall, fileNames } = content.value;
+        const cause = nameOf(noticeCauses, content.value.cause);
         // It is there for the model. The user has just seen the call's own card change.
         if (endedCall?.state === ToolCallState.CANCELLED) return undefined;
         return {
@@ -216,6 +232,8 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
           ...base,
           kind: nameOf(noticeKinds, kind),
           text,
+          ...(cause && { cause }),
+          ...(fileNames.length > 0 && { fileNames }),
           errorId: errorId || undefined,
           ...(endedCall && { endedCall: endedCallOf(endedCall) }),
           ...(content.value.operatorName && { operator: content.value.operatorName }),
@@ -255,10 +273,18 @@ function waitOf({ background, deferred, progress, dueTime, awaitsAnswer }: ToolC
   };
 }
 
-function endedCallOf({ callId, name, title, state, reminder, awaitsAnswer }: EndedCall): NoticeItem["endedCall"] {
+function endedCallOf({
+  callId,
+  name,
+  title,
+  summary,
+  state,
+  reminder,
+  awaitsAnswer,
+}: EndedCall): NoticeItem["endedCall"] {
   return {
     callId,
-    title: title || name,
+    title: summary || title || wordsFromName(name),
     status: nameOf(callStates, state) ?? "outcome-unknown",
     reminder,
     ...(awaitsAnswer && { awaitsAnswer }),

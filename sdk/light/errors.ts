@@ -1,5 +1,6 @@
 import { Code } from "@connectrpc/connect";
 import { ErrorReason } from "../../gen/ts/sidecall/v1/error_pb.js";
+import type { Detail } from "../client/errors.js";
 
 /** In order of `Code`, which starts at 1. */
 const codeNames =
@@ -23,7 +24,7 @@ export interface ErrorJson {
   code?: string;
   message?: string;
   /** Sidecall's server gives each detail as JSON too, in `debug`. */
-  details?: { type?: string; debug?: { reason?: string | number } }[];
+  details?: { type?: string; debug?: Omit<Detail, "reason"> & { reason?: string | number } }[];
 }
 
 /** Has the `code` and `metadata` of a ConnectError. */
@@ -32,7 +33,7 @@ export class CallError extends Error {
     message: string,
     readonly code: Code,
     readonly metadata?: Headers,
-    readonly reason?: ErrorReason,
+    readonly detail?: Detail,
   ) {
     super(message);
   }
@@ -41,7 +42,7 @@ export class CallError extends Error {
 export function errorFromJson(json: ErrorJson | undefined, status: number, metadata: Headers): CallError {
   const code = codeNames.indexOf(json?.code as string) + 1;
   if (!code) return new CallError(`HTTP ${status}`, codesByStatus[status] ?? Code.Unknown, metadata);
-  const name = json?.details?.find(({ type }) => type === "sidecall.v1.ErrorDetail")?.debug?.reason;
-  const reason = ErrorReason[String(name).replace("ERROR_REASON_", "") as keyof typeof ErrorReason];
-  return new CallError(json?.message || `HTTP ${status}`, code, metadata, reason);
+  const detail = json?.details?.find(({ type }) => type === "sidecall.v1.ErrorDetail")?.debug;
+  const reason = ErrorReason[String(detail?.reason).replace("ERROR_REASON_", "") as keyof typeof ErrorReason];
+  return new CallError(json?.message || `HTTP ${status}`, code, metadata, { ...detail, reason });
 }

@@ -15,7 +15,7 @@ export function createLightLink(baseUrl: string, credentials?: RequestCredential
   const usual = createLightStub(baseUrl, credentials);
   return {
     stub: (send) => (send ? createLightStub(baseUrl, credentials, send) : usual),
-    reasonOf: (error) => (error instanceof CallError ? error.reason : undefined),
+    detailOf: (error) => (error instanceof CallError ? error.detail : undefined),
   };
 }
 

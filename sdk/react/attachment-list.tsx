@@ -46,8 +46,7 @@ function SentFile({ attachment, disabled }: { attachment: Attachment; disabled: 
       setTimeout(() => URL.revokeObjectURL(href), 60_000);
       setError("");
     } catch (thrown) {
-      const failure = failureOf(thrown);
-      setError(errorSentence(strings, failure.error, failure.cause));
+      setError(errorSentence(strings, failureOf(thrown).cause));
     }
   }
 

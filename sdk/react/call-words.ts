@@ -44,13 +44,14 @@ export function endedSentenceOf(call: NonNullable<NoticeItem["endedCall"]>, stri
   return fill(waitSentenceOf({ ...call, outlasts: true }, strings) ?? strings.callStatus[call.status], call.title);
 }
 
-/** Why it ended so. Most of the server's reasons are worded for the model, so only a tool's own is shown. */
-export function noteOn(item: ToolCallItem, { callNote, background }: Strings): string | undefined {
+/** Why it ended so. A call's `reason` is worded for the model, so only what the app wrote for the user is shown. */
+export function noteOn(item: ToolCallItem, { callNote, background, errorId }: Strings): string | undefined {
   if (item.awaitsAnswer) return undefined;
   if (item.outlasts && item.status === "cancelled") return item.dueTime ? undefined : background.notUndone;
   switch (item.status) {
     case "failed":
-      return item.mode && (item.invalid || item.stateCall ? callNote.invalid : item.reason);
+      if ((item.invalid || item.stateCall) && !item.userMessage) return item.mode && callNote.invalid;
+      return [item.userMessage, item.errorId && fill(errorId, item.errorId)].join(" ").trim();
     case "denied":
       if (item.decidedBy === "backend") return callNote.deniedByApp;
       return item.denialReason ? fill(callNote.deniedWith, item.denialReason) : callNote.denied;

@@ -1,5 +1,5 @@
 import { type ReactNode, useContext, useMemo, useRef } from "react";
-import type { ChatItem } from "../client/state.js";
+import type { ChatItem, RunStatus } from "../client/state.js";
 import { AnswerActions } from "./answer-actions.js";
 import { AnswerTogether } from "./answer-together.js";
 import { Button } from "./button.js";
@@ -117,7 +117,7 @@ function Log({ greeting, imageOrigins, readOnly, suggestions }: ChatMessagesProp
       {(isLoading || (run === "running" && !showsProgress(placed.at(-1)))) && (
         <div className="sc-working" role="img" aria-label={strings.working} />
       )}
-      {run === "failed" && !readOnly && !isHandedOff && outbox.every(({ status }) => status === "failed") && (
+      {isUnanswered(run, placed) && !readOnly && !isHandedOff && outbox.every(({ status }) => status === "failed") && (
         <Button
           label={strings.retry}
           onClick={() => {
@@ -133,6 +133,17 @@ function Log({ greeting, imageOrigins, readOnly, suggestions }: ChatMessagesProp
       ))}
       {!isEmpty && Jump && <Jump />}
     </div>
+  );
+}
+
+/** An answer that was stopped before its first word has no Regenerate under it. */
+function isUnanswered(run: RunStatus, items: readonly ChatItem[]): boolean {
+  if (run !== "stopped") return run === "failed";
+  const own = items.filter((item) => item.turnId !== 0 && !item.posted);
+  const turn = own.filter(({ turnId }) => turnId === own.at(-1)?.turnId);
+  return (
+    turn.length > 0 &&
+    !turn.some((item) => item.type === "message" && item.role === "assistant" && (item.text || item.attachments))
   );
 }
 

@@ -41,7 +41,7 @@ export function chooseWords(
   const language = (!isWhole && languageOf(locale)) || "en";
   const base = loaded[language] ?? { ...blank(english), page: english.page, ...bubbleStrings[language] };
   const mistakes: string[] = [];
-  const words = merge(base, strings, "strings", mistakes) as Strings;
+  const words = merge(english, base, strings, "strings", mistakes) as Strings;
   if (given && !named) mistakes.push("locale");
   return {
     words: { ...words, locale: base.locale === "en" ? "en" : locale },
@@ -55,17 +55,20 @@ function blank<Words>(words: Words): Words {
   return Object.fromEntries(Object.entries(words as object).map(([key, each]) => [key, blank(each)])) as Words;
 }
 
-/** The app's words may come from JSON, so whatever is not text is left out, and named in `mistakes`. */
-function merge(base: unknown, given: unknown, path: string, mistakes: string[]): unknown {
+/** The app's words may come from JSON, so whatever is not of the `model`'s kind is left out, and named in `mistakes`. */
+function merge(model: unknown, base: unknown, given: unknown, path: string, mistakes: string[]): unknown {
   if (given == null) return base;
-  if (typeof given === "string" && (typeof base !== "object" || isPlural(base))) return given;
-  if (typeof given !== "object" || typeof base !== "object" || Array.isArray(given)) {
+  if (typeof given === "string" && (typeof model !== "object" || isPlural(model))) return given;
+  // One language's plural forms are of no use to another, so they are replaced together.
+  const isTable = typeof model === "object" && (!isPlural(model) || isPlural(given));
+  if (!isTable || typeof given !== "object" || Array.isArray(given)) {
     mistakes.push(path);
     return base;
   }
-  // One language's plural forms are of no use to another.
-  const table = new Map(isPlural(given) ? [] : Object.entries(base as object));
-  for (const [key, each] of Object.entries(given))
-    table.set(key, merge(table.get(key), each, `${path}.${key}`, mistakes));
+  const table = new Map(isPlural(model) ? [] : Object.entries(base as object));
+  const models = new Map(Object.entries(model as object));
+  for (const [key, each] of Object.entries(given)) {
+    table.set(key, merge(models.get(key), table.get(key), each, `${path}.${key}`, mistakes));
+  }
   return Object.fromEntries(table);
 }

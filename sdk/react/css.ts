@@ -43,6 +43,8 @@ export const css = `
 .sc-source a { color: inherit; text-decoration: none }
 .sc-note { padding: 10px 14px; border-radius: var(--_radius); background: var(--_fill); color: var(--_muted); font-size: .94em }
 .sc-note[data-kind=run-failed] { background: color-mix(in srgb, var(--_danger) 7%, var(--_background)) }
+.sc-note[data-kind=call-stands] { color: var(--_text); overflow-wrap: anywhere }
+.sc-item:has(+ .sc-item > [data-kind=call-stands]) > [data-kind=call-stands] > .sc-meta { display: none }
 .sc-error, .sc-note[data-kind=run-failed] { color: var(--_danger) }
 .sc-working { width: 12px; height: 12px; margin: 12px 2px; border-radius: 50%; background: var(--_text); animation: sc-pulse .7s ease-in-out infinite alternate }
 .sc-widget[data-status=interrupted] { opacity: .7 }
@@ -138,6 +140,7 @@ ${composerCss}
 .sc-mine .sc-actions { justify-content: end; min-width: 56px; margin: 0 0 4px }
 .sc-editor { display: grid; gap: 8px; width: 100%; margin: 4px 0; padding: 10px 12px; border: 1px solid var(--_line); border-radius: var(--_radius); overflow-wrap: anywhere }
 .sc-editor:has(.sc-draft:focus) { border-color: var(--_accent) }
+.sc-editor > .sc-meta:empty { display: none }
 .sc-editor .sc-buttons { justify-content: end }
 .sc-editor .sc-button { padding-block: 4px }
 .sc-draft { max-height: 240px; padding: 0; border: 0; outline: 0; background: none; color: inherit; font: inherit; resize: none }
@@ -176,6 +179,11 @@ ${composerCss}
 
 .sc-threads { display: grid; grid-template-columns: 100%; gap: 2px; padding: 8px; outline: 0 }
 .sc-heading, .sc-threads > .sc-error { margin: 6px 8px }
+.sc-threads > .sc-error { position: sticky; top: 0; z-index: 1; background: var(--_background) }
+.sc-search { position: relative; display: grid; align-items: center; margin: 2px 4px 4px }
+.sc-search > .sc-icon { position: absolute; inset-inline-start: 10px; width: 16px; color: var(--_muted); pointer-events: none }
+.sc-search > .sc-control { margin: 0; padding-inline-start: 34px }
+.sc-found:not(:empty) { margin: 12px 8px; color: var(--_muted); font-size: .9em; text-align: center }
 .sc-heading { color: var(--_muted); font-size: .9em; font-weight: 500 }
 .sc-threads > :is(.sc-button, .sc-working), .sc-empty { justify-self: center; margin: 16px 0 }
 .sc-empty { color: var(--_muted) }
@@ -231,7 +239,7 @@ a.sc-button { color: inherit; overflow-wrap: anywhere; text-align: center; text-
   border: 1px solid color-mix(in srgb, var(--_text) 30%, var(--_background)); border-radius: calc(var(--_radius) * .7);
   background: var(--_background); color: inherit; font: inherit;
 }
-.sc-control:user-invalid { border-color: var(--_danger) }
+.sc-control[aria-invalid=true] { border-color: var(--_danger) }
 
 @media (hover: hover) {
   :is(.sc-item:not([data-state=queued]) .sc-mine, .sc-thread):not(:hover, :focus-within) .sc-actions { opacity: 0 }

@@ -13,7 +13,7 @@ const inputTypes = new Map([
 const maxRadios = 5;
 
 /** One field, as the browser's own control. `name` is its position, since a property's name may be anything. */
-export function FormControl({ field, name }: { field: Field; name: string }): ReactNode {
+export function FormControl({ field, name, problem }: { field: Field; name: string; problem?: string }): ReactNode {
   const strings = useStrings();
   const id = useId();
   const { kind, choices, schema, description, isRequired } = field;
@@ -28,7 +28,12 @@ export function FormControl({ field, name }: { field: Field; name: string }): Re
       {description}
     </div>
   );
-  const described = { "aria-describedby": hint && `${id}hint` };
+  const fault = problem && (
+    <div id={`${id}fault`} className="sc-error" role="alert">
+      {problem}
+    </div>
+  );
+  const described = { "aria-describedby": [hint && `${id}hint`, fault && `${id}fault`].join(" ").trim() || undefined };
   const isDefault = (value: unknown): boolean => [schema.default].flat().includes(value);
 
   if (kind === "boolean") {
@@ -39,6 +44,7 @@ export function FormControl({ field, name }: { field: Field; name: string }): Re
           {label}
         </label>
         {hint}
+        {fault}
       </div>
     );
   }
@@ -61,10 +67,18 @@ export function FormControl({ field, name }: { field: Field; name: string }): Re
             <bdi>{choice.label}</bdi>
           </label>
         ))}
+        {fault}
       </fieldset>
     );
   }
-  const shared = { id, name, className: "sc-control", required: isRequired, ...described };
+  const shared = {
+    id,
+    name,
+    className: "sc-control",
+    required: isRequired,
+    "aria-invalid": Boolean(problem),
+    ...described,
+  };
   const chosen = choices.findIndex(({ value }) => isDefault(value));
   return (
     <div>
@@ -89,6 +103,7 @@ export function FormControl({ field, name }: { field: Field; name: string }): Re
       ) : (
         <input {...shared} {...rulesOf(field)} defaultValue={initialText(field)} />
       )}
+      {fault}
     </div>
   );
 }

@@ -3,9 +3,10 @@ import type { Grant } from "../client/approvals.js";
 import { type Failure, failureOf } from "../client/errors.js";
 import { Button } from "./button.js";
 import { handFocusOn } from "./focus.js";
+import { Problem } from "./problem.js";
 import { useChatOverlay, useChatState, useStrings } from "./provider.js";
 import { prepareRoot } from "./root.js";
-import { errorSentence, fill } from "./strings.js";
+import { fill } from "./strings.js";
 
 /** What the user has allowed without asking, each with a button that takes it back. Draws nothing if there is none. */
 export function GrantList(): ReactNode {
@@ -38,11 +39,7 @@ function UsersGrants(): ReactNode {
   return (
     <div ref={prepareRoot} className="sc-root sc-threads">
       <div className="sc-heading">{strings.grants}</div>
-      {failure && (
-        <div className="sc-error" role="alert">
-          {errorSentence(strings, failure.error, failure.cause)}
-        </div>
-      )}
+      <Problem failure={failure} />
       {grants.map(({ id, title, covers, scope }) => (
         <div key={id} className="sc-grant">
           <span className="sc-lines">

@@ -1,20 +1,19 @@
 import { type ComponentType, memo, type ReactNode, useContext } from "react";
-import type { ActionItem, ChatItem, MessageItem, NoticeItem, ReasoningItem, SourceItem } from "../client/state.js";
+import type { ActionItem, ChatItem, MessageItem, ReasoningItem, SourceItem } from "../client/state.js";
 import { sendAgain, wasSentAgain } from "../client/withdrawn.js";
 import { siteOf } from "../markdown/urls.js";
 import { Action } from "./action.js";
 import { AttachmentList } from "./attachment-list.js";
 import { Button } from "./button.js";
-import { endedSentenceOf } from "./call-words.js";
 import type { CitingMessage, NumberedSource } from "./citations.js";
 import { Disclosure } from "./disclosure.js";
 import { handFocusOn } from "./focus.js";
 import { SafeLink } from "./link.js";
 import { Markdown } from "./markdown.js";
 import { SourcesContext } from "./marks.js";
+import { Notice } from "./notice.js";
 import type { ItemProps } from "./parts.js";
 import { unawaited, useChatOverlay, useChatState, useStrings } from "./provider.js";
-import { fill, fillTime } from "./strings.js";
 import { ToolCallOutlet } from "./tool-call-outlet.js";
 import { ReadOnlyContext, usePart } from "./use-part.js";
 import { UserMessage } from "./user-message.js";
@@ -83,17 +82,6 @@ export function Source({ item }: ItemProps<SourceItem>): ReactNode {
       <SafeLink url={url}>
         {title} <span className="sc-meta">{siteOf(url) ?? (title ? "" : url)}</span>
       </SafeLink>
-    </div>
-  );
-}
-
-export function Notice({ item }: ItemProps<NoticeItem>): ReactNode {
-  const strings = useStrings();
-  const own = item.endedCall ? endedSentenceOf(item.endedCall, strings) : item.kind && strings.notice[item.kind];
-  return (
-    <div className="sc-note" data-kind={item.kind}>
-      {item.operator && own ? fill(own, item.operator) : fillTime(strings, own ?? item.text, item.retryTime)}
-      {item.errorId && <div className="sc-meta">{fill(strings.errorId, item.errorId)}</div>}
     </div>
   );
 }

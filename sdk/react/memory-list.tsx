@@ -4,9 +4,10 @@ import type { Memory } from "../client/shared-state-handle.js";
 import { Button } from "./button.js";
 import { Fields } from "./fields.js";
 import { handFocusOn, useFocusAfter } from "./focus.js";
+import { Problem } from "./problem.js";
 import { useChatOverlay, useChatState, useStrings } from "./provider.js";
 import { prepareRoot } from "./root.js";
-import { errorSentence, fill } from "./strings.js";
+import { fill } from "./strings.js";
 
 /** What the assistant remembers about the user, each with a button that clears it. Draws nothing if there is none. */
 export function MemoryList(): ReactNode {
@@ -47,11 +48,7 @@ function UsersMemories(): ReactNode {
   return (
     <section ref={prepareRoot} className="sc-root sc-threads" aria-label={strings.memories}>
       <h3 className="sc-heading">{strings.memories}</h3>
-      {failure && (
-        <div className="sc-error" role="alert">
-          {errorSentence(strings, failure.error, failure.cause)}
-        </div>
-      )}
+      <Problem failure={failure} />
       {memories.map((memory) => (
         <MemoryRow key={memory.name} memory={memory} onClear={() => clear(memory.name)} />
       ))}

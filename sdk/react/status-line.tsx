@@ -1,13 +1,14 @@
 import { type ReactNode, useEffect, useState } from "react";
 import { onWindow } from "../client/platform.js";
 import { useLasting } from "./lasting.js";
+import { Problem } from "./problem.js";
 import { useChatState, useStrings } from "./provider.js";
-import { errorSentence } from "./strings.js";
 
 /** Says that the network or the connection is down, or why the last command failed. */
 export function StatusLine(): ReactNode {
   const strings = useStrings();
-  const error = useChatState(({ error, cause }) => error && errorSentence(strings, error, cause));
+  const error = useChatState((state) => state.error);
+  const cause = useChatState((state) => state.cause);
   const isLongCut = useLasting(useChatState((state) => state.connection === "reconnecting"));
   // The network has come or gone, so this looks again.
   const [, setEvent] = useState<unknown>();
@@ -17,7 +18,7 @@ export function StatusLine(): ReactNode {
   return (
     <div className="sc-status" role="status">
       {note && !error && <div className="sc-meta">{note}</div>}
-      {error && <div className="sc-error">{error}</div>}
+      {error && <Problem failure={{ error, cause }} isAlert={false} />}
     </div>
   );
 }

@@ -39,16 +39,38 @@ export const english = {
     expired: "It waited for more than ten minutes.",
     stopped: "You pressed Stop.",
     "user-changed": "Someone else has signed in.",
+    busy: "Too many messages are waiting. Try again when the assistant has answered.",
+    "too-long": "This is too long.",
+    blocked: "This could not be accepted.",
+    invalid: "This could not be used. Check it, and try again.",
+    outdated: "This is no longer possible, because the conversation has changed.",
+    forbidden: "You are not allowed to do this.",
+    "server-error": "Something went wrong. Try again later.",
   } satisfies Record<Cause["kind"], string>,
-  /** A notice of a kind that is missing here shows the server's words, which are English. */
+  shortenBy: { one: "This is {} character too long.", other: "This is {} characters too long." } as Plural,
+  noticeCause: {
+    "too-long": "This is too much for the assistant to read at once. Try again with less.",
+    filtered: "The assistant cannot go on with this, because of a content filter.",
+    "partly-done": "The assistant was interrupted. Some of its work may have been done, so check before trying again.",
+    "step-limit": "The assistant stopped, because this took too many steps.",
+    "agent-gone": "This assistant is no longer available. Start a new conversation.",
+    "files-lost": "The assistant made more files than can be kept.",
+  } satisfies Record<NonNullable<NoticeItem["cause"]>, string>,
+  /** In place of their names, in a notice that has none. */
+  someFiles: "some of the files",
+  busyUntil: "The assistant is busy. Try again after {}.",
   notice: {
+    "run-failed": "The assistant could not answer.",
+    "answer-cut": "The answer may be incomplete.",
+    "attachment-unread": "The assistant cannot read {}, so it answered without.",
+    "call-stands": "From an answer that was removed. It has not been undone.",
     "limit-reached": "The daily limit has been reached. Try again after {}.",
     "handoff-requested": "Waiting for a person to join.",
     "handoff-unanswered": "Nobody is available right now. The assistant can go on helping.",
     "handoff-cancelled": "No longer waiting for a person.",
     "operator-joined": "{} has joined the conversation.",
     "operator-left": "{} has left the conversation.",
-  } as Partial<Record<NonNullable<NoticeItem["kind"]>, string>>,
+  } satisfies Record<Exclude<NoticeItem["kind"], "call-ended" | undefined>, string>,
 
   childActivity: "Steps",
   fromChild: "From {}",
@@ -141,6 +163,9 @@ export const english = {
   yesterday: "Yesterday",
   unreadThread: "Unread",
   noThreads: "No conversations yet",
+  searchThreads: "Search conversations",
+  noMatches: "No conversation has these words",
+  foundThreads: "Conversations found: {}",
   moreThreads: "Show more",
   untitled: "Untitled",
   threadWaits: "Waiting for you",
@@ -158,6 +183,16 @@ export const english = {
   copied: "Copied",
   edit: "Edit",
   regenerate: "Regenerate",
+  /** What an edit or a regeneration will do. */
+  removal: {
+    answer: "The answer will be replaced.",
+    messages: {
+      one: "The answer and your next message will be removed.",
+      other: "The answers and your next {} messages will be removed.",
+    } as Plural,
+    takenBack: "The assistant's changes to {} will be undone.",
+    standing: "What was already done will not be undone: {}",
+  },
   unqueue: "Remove from queue",
   rateUp: "Good answer",
   rateDown: "Bad answer",
@@ -194,6 +229,16 @@ export const english = {
   visited: "Done",
   lookAlike: "This address has unusual letters, and may imitate another site.",
   invalidField: "{} is not valid.",
+  /** Under a field of a form. */
+  field: {
+    required: "This is required.",
+    min: "Enter {} or more.",
+    max: "Enter {} or less.",
+    integer: "Enter a whole number.",
+    minLength: { one: "Enter at least {} character.", other: "Enter at least {} characters." } as Plural,
+    email: "Enter an email address.",
+    url: "Enter a web address, starting with https://.",
+  },
   answered: "You answered {}",
   declined: "You declined {}",
   unanswered: "{} got no answer",
@@ -228,9 +273,18 @@ export function fillCount({ locale }: Strings, plural: Plural, count: number): s
   return fill(sentence, count.toLocaleString(locale));
 }
 
-/** An error in the reader's language if its cause is known, and otherwise as the server put it. */
-export function errorSentence(strings: Strings, error: string, cause: Cause | undefined): string {
-  return cause ? fillTime(strings, strings.cause[cause.kind], cause.retryTime) : error;
+/** A failure in the reader's language. It is not given the error's message, which is for developers. */
+export function errorSentence(strings: Strings, cause: Cause | undefined): string {
+  const { kind = "server-error", userMessage, excessLength, retryTime, errorId } = cause ?? {};
+  if (userMessage) return userMessage;
+  if (excessLength) return fillCount(strings, strings.shortenBy, excessLength);
+  const sentence = fillTime(strings, strings.cause[kind], retryTime);
+  return errorId ? `${sentence} ${fill(strings.errorId, errorId)}` : sentence;
+}
+
+/** Puts names in a sentence, as "a, b and c". */
+export function fillList({ locale }: Strings, sentence: string, names: readonly string[]): string {
+  return fill(sentence, new Intl.ListFormat(locale).format(names));
 }
 
 /** Gives a time on the clock, which stays true for as long as it is on the screen, as "in a minute" would not. */

@@ -1,9 +1,11 @@
-import { type ReactNode, useRef, useState } from "react";
+import { type ReactNode, useId, useRef, useState } from "react";
+import type { Failure } from "../client/errors.js";
 import { isSendKey } from "../dom/keys.js";
 import { Button } from "./button.js";
 import { useFitToText } from "./fit-to-text.js";
 import { useBrowserLayoutEffect } from "./layout-effect.js";
-import { useStrings } from "./provider.js";
+import { Problem, takeFailure } from "./problem.js";
+import { useChatOverlay, useStrings } from "./provider.js";
 import { KeyedRoot, useKeys } from "./root.js";
 
 export interface TextEditorProps {
@@ -12,13 +14,26 @@ export interface TextEditorProps {
   /** The word on the button that saves. */
   action: string;
   allowsBlank?: boolean;
-  /** If it rejects, the editor stays open with its text. */
-  onSave(text: string): Promise<unknown>;
+  /** Says what saving will do. */
+  children?: ReactNode;
+  /** If it rejects, the editor stays open with its text, and says why. */
+  onSave(text: string, field: Element | null): Promise<unknown>;
   onClose(): void;
 }
 
 /** Edits a message, a title or a comment in place. Enter saves, and Escape gives up. */
-export function TextEditor({ label, initial = "", action, allowsBlank, onSave, onClose }: TextEditorProps): ReactNode {
+export function TextEditor({
+  label,
+  initial = "",
+  action,
+  allowsBlank,
+  children,
+  onSave,
+  onClose,
+}: TextEditorProps): ReactNode {
+  const overlay = useChatOverlay();
+  const noteId = useId();
+  const [failure, setFailure] = useState<Failure>();
   const strings = useStrings();
   const [draft, setDraft] = useState(initial);
   const [isSaving, setSaving] = useState(false);
@@ -34,7 +49,12 @@ export function TextEditor({ label, initial = "", action, allowsBlank, onSave, o
     if (!canSave) return;
     field.current?.focus();
     setSaving(true);
-    onSave(draft.trim()).then(onClose, () => setSaving(false));
+    setFailure(undefined);
+    onSave(draft.trim(), field.current).then(onClose, (thrown) => {
+      setSaving(false);
+      setFailure(takeFailure(overlay, thrown));
+      field.current?.focus();
+    });
   }
 
   useKeys(field, (event) => {
@@ -52,10 +72,17 @@ export function TextEditor({ label, initial = "", action, allowsBlank, onSave, o
         rows={1}
         dir={draft ? "auto" : undefined}
         aria-label={label}
+        aria-describedby={children ? noteId : undefined}
         placeholder={label}
         value={draft}
         onInput={(event) => setDraft(event.currentTarget.value)}
       />
+      {children && (
+        <div id={noteId} className="sc-meta">
+          {children}
+        </div>
+      )}
+      <Problem failure={failure} />
       <div className="sc-buttons">
         <Button label={strings.cancel} onClick={onClose} />
         <Button label={action} primary disabled={!canSave} onClick={save} />

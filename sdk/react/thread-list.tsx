@@ -4,12 +4,14 @@ import { createThreadList } from "../client/thread-list.js";
 import { Button } from "./button.js";
 import { useFocusAfter } from "./focus.js";
 import { useBrowserLayoutEffect } from "./layout-effect.js";
+import { Problem } from "./problem.js";
 import { unawaited, useChatOverlay, useChatState, useStrings } from "./provider.js";
 import { prepareRoot } from "./root.js";
-import { errorSentence, fill, type Strings } from "./strings.js";
+import { SearchBox } from "./search-box.js";
+import { fill, fillCount, type Strings } from "./strings.js";
 import { TextEditor } from "./text-editor.js";
 
-/** The user's conversations, to open, rename and delete. `onClose` is called once one is open. */
+/** The user's conversations, to search, open, rename and delete. `onClose` is called once one is open. */
 export function ThreadList({ onClose }: { onClose(): void }): ReactNode {
   // The next user must not see these titles, nor any that are still on their way.
   return <UsersThreads key={useChatState((state) => state.userKey)} onClose={onClose} />;
@@ -20,7 +22,8 @@ function UsersThreads({ onClose }: { onClose(): void }): ReactNode {
   const strings = useStrings();
   const list = useMemo(() => createThreadList(overlay), [overlay]);
   const { subscribe, getState } = list.store;
-  const { threads, nextPageToken, failure } = useSyncExternalStore(subscribe, getState, getState);
+  const { query, threads, nextPageToken, failure } = useSyncExternalStore(subscribe, getState, getState);
+  const [wanted, setWanted] = useState("");
   const frame = useRef<HTMLElement>(null);
   useBrowserLayoutEffect(() => prepareRoot(frame.current), []);
 
@@ -28,7 +31,7 @@ function UsersThreads({ onClose }: { onClose(): void }): ReactNode {
   const version = useChatState((state) => state.threadsVersion);
   useEffect(() => overlay.watchThreads(), [overlay]);
   // biome-ignore lint/correctness/useExhaustiveDependencies: the conversation that was left may be new to the list
-  useEffect(() => unawaited(list.refresh()), [list, conversationKey, version]);
+  useEffect(() => unawaited(list.refresh(wanted)), [list, wanted, conversationKey, version]);
 
   function remove({ sessionId }: Thread): void {
     frame.current?.focus();
@@ -36,13 +39,18 @@ function UsersThreads({ onClose }: { onClose(): void }): ReactNode {
   }
 
   return (
-    <nav ref={frame} className="sc-root sc-threads" aria-label={strings.threads} aria-busy={!threads} tabIndex={-1}>
+    <nav
+      ref={frame}
+      className="sc-root sc-threads"
+      lang={strings.locale}
+      dir={strings.dir}
+      aria-label={strings.threads}
+      aria-busy={!threads}
+      tabIndex={-1}
+    >
       <h3 className="sc-heading">{strings.threads}</h3>
-      {failure && (
-        <div className="sc-error" role="alert">
-          {errorSentence(strings, failure.error, failure.cause)}
-        </div>
-      )}
+      {(wanted || query || threads?.[0]) && <SearchBox onSearch={setWanted} />}
+      <Problem failure={failure} />
       {/* One flat list, so that a row which moves to another day keeps its editor. */}
       {threads?.flatMap((thread, index) => [
         dayOf(thread) !== dayOf(threads[index - 1]) && (
@@ -58,9 +66,15 @@ function UsersThreads({ onClose }: { onClose(): void }): ReactNode {
           onDelete={() => remove(thread)}
         />,
       ])}
-      {threads?.length === 0 && !nextPageToken && <div className="sc-empty">{strings.noThreads}</div>}
+      {!query && threads?.length === 0 && !nextPageToken && <div className="sc-empty">{strings.noThreads}</div>}
+      <div className="sc-found" role="status">
+        {query &&
+          threads &&
+          !nextPageToken &&
+          (threads[0] ? fillCount(strings, strings.foundThreads, threads.length) : strings.noMatches)}
+      </div>
       {!threads && !failure && <div className="sc-working" role="img" aria-label={strings.working} />}
-      {!threads && failure && <Button label={strings.retry} onClick={() => unawaited(list.refresh())} />}
+      {!threads && failure && <Button label={strings.retry} onClick={() => unawaited(list.refresh(wanted))} />}
       {nextPageToken && <Button label={strings.moreThreads} onClick={() => unawaited(list.loadMore())} />}
     </nav>
   );

@@ -78,7 +78,6 @@ function Step({ item }: { item: ToolCallItem }): ReactNode {
             <Part label={strings.input} value={input} schema={terms?.schema} />
             <Part label={strings.proposed} value={proposedInput} schema={terms?.schema} />
             <Part label={strings.result} value={result} />
-            <Part label={strings.reason} value={item.invalid && item.reason} />
           </div>
         )}
       </Disclosure>

@@ -31,7 +31,7 @@ function Upload(props: DraftFile & { onRemoved(): void }): ReactNode {
   const overlay = useChatOverlay();
   const strings = useStrings();
   const preview = useObjectUrl(attachment && isImage(attachment.mediaType) && isImage(file.type) ? file : undefined);
-  const trouble = problem ? problemSentence(strings, problem) : error && errorSentence(strings, error, cause);
+  const trouble = problem ? problemSentence(strings, problem) : error && errorSentence(strings, cause);
 
   function remove(): void {
     overlay.removeFile(id);

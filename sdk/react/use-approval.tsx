@@ -1,13 +1,14 @@
 import { type ReactNode, useCallback, useRef, useState } from "react";
 import type { ApproveOptions } from "../client/approvals.js";
-import { changedPositions, editableFieldsOf, editOf, type Texts, withLabels } from "../client/edits.js";
-import { noFailure } from "../client/errors.js";
+import { changedPositions, editableFieldsOf, editOf, type Texts } from "../client/edits.js";
+import { isFinal } from "../client/errors.js";
 import type { ToolCallItem } from "../client/state.js";
 import type { JsonObject } from "../contract/schema.js";
 import { ApprovalButtons } from "./approval-buttons.js";
 import { FormControl } from "./form-control.js";
-import { useChatOverlay, useStrings } from "./provider.js";
-import { errorSentence, fill } from "./strings.js";
+import { Problem, takeFailure } from "./problem.js";
+import { useChatOverlay } from "./provider.js";
+import { useFormCheck } from "./use-form-check.js";
 
 /** Sends the person's answer, and resolves to whether the server has taken it. */
 type Answer = (send: () => Promise<void>) => Promise<boolean>;
@@ -15,12 +16,11 @@ type Answer = (send: () => Promise<void>) => Promise<boolean>;
 /** The parts of a card that take a decision. A card may put them anywhere, or leave the editor out. */
 export function useApproval(item: ToolCallItem, answer: Answer, isAnswering: boolean) {
   const overlay = useChatOverlay();
-  const strings = useStrings();
-  const [error, setError] = useState("");
   const [isEdited, setEdited] = useState(false);
   const editor = useRef<{ form: HTMLFormElement; initial: Texts }>(undefined);
   const isWaiting = item.status === "awaiting-approval";
   const fields = isWaiting ? editableFieldsOf(item) : [];
+  const check = useFormCheck(fields);
   const attach = useCallback((form: HTMLFormElement | null) => {
     editor.current = form ? { form, initial: textsIn(form) } : undefined;
   }, []);
@@ -29,10 +29,10 @@ export function useApproval(item: ToolCallItem, answer: Answer, isAnswering: boo
   function readEdit(): JsonObject | undefined {
     if (!editor.current || !isEdited) return {};
     const { form, initial } = editor.current;
-    if (!form.reportValidity()) return undefined;
+    if (!check.passes(form)) return undefined;
     const edit = editOf(fields, initial, textsIn(form));
     if ("input" in edit) return edit.input;
-    setError(fill(strings.invalidField, edit.invalid.label));
+    check.blame(form, edit.invalid);
   }
 
   async function approve(options?: ApproveOptions): Promise<boolean> {
@@ -40,22 +40,27 @@ export function useApproval(item: ToolCallItem, answer: Answer, isAnswering: boo
     if (!edit) return false;
     const input = { ...edit, ...options?.input };
     const hasEdit = Object.keys(input).length > 0;
-    setError("");
     const how = { input: hasEdit ? input : undefined, remember: options?.remember };
-    if (await answer(() => overlay.approve(item.callId, how))) return true;
-    // The refusal is about this card, so it shows here and not under the conversation.
-    const { error, cause } = overlay.getStore().getState();
-    if (!hasEdit || !error || cause) return false;
-    overlay.getStore().setState(noFailure);
-    setError(withLabels(errorSentence(strings, error, cause), fields));
-    return false;
+    return decide(() => overlay.approve(item.callId, how));
+  }
+
+  /** A refusal is about this card, so it shows here and not under the conversation. */
+  function decide(send: () => Promise<void>): Promise<boolean> {
+    check.clear();
+    return answer(() =>
+      send().catch((thrown) => {
+        if (isFinal(thrown)) check.refuse(editor.current?.form, takeFailure(overlay, thrown));
+        throw thrown;
+      }),
+    );
   }
 
   // Plain JavaScript may write `onClick={deny}`, which passes an event.
   const deny = (reason?: string): Promise<boolean> =>
-    answer(() => overlay.deny(item.callId, typeof reason === "string" ? reason : undefined));
+    decide(() => overlay.deny(item.callId, typeof reason === "string" ? reason : undefined));
 
   function noteEdit(): void {
+    check.clear();
     const { form, initial = [] } = editor.current ?? {};
     setEdited(form !== undefined && changedPositions(initial, textsIn(form)).length > 0);
   }
@@ -68,6 +73,7 @@ export function useApproval(item: ToolCallItem, answer: Answer, isAnswering: boo
       <form
         ref={attach}
         className="sc-form"
+        noValidate
         data-edited={isEdited || undefined}
         onInput={noteEdit}
         onChange={noteEdit}
@@ -77,15 +83,11 @@ export function useApproval(item: ToolCallItem, answer: Answer, isAnswering: boo
         }}
       >
         {fields.map((field, position) => (
-          <FormControl key={field.name} field={field} name={`${position}`} />
+          <FormControl key={field.name} field={field} name={`${position}`} problem={check.problemOf(field)} />
         ))}
       </form>
     ),
-    error: isWaiting && error && (
-      <div className="sc-error" role="alert">
-        {error}
-      </div>
-    ),
+    error: isWaiting && <Problem failure={check.failure} />,
   };
   return { approve, deny, ...parts };
 }

@@ -7,6 +7,7 @@ import { handFocusOn, useFocusAfter } from "./focus.js";
 import { MentionText } from "./mentions.js";
 import type { ItemProps } from "./parts.js";
 import { unawaited, useChatOverlay, useStrings } from "./provider.js";
+import { EditWarning } from "./removal-words.js";
 import { TextEditor } from "./text-editor.js";
 import { HandedOffContext, ReadOnlyContext } from "./use-part.js";
 
@@ -45,7 +46,9 @@ export function UserMessage({ item }: ItemProps<MessageItem>): ReactNode {
             allowsBlank={Boolean(attachments)}
             onSave={save}
             onClose={() => setEditing(false)}
-          />
+          >
+            <EditWarning itemId={id} />
+          </TextEditor>
         ) : (
           <>
             {text && (

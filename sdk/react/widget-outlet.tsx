@@ -1,6 +1,7 @@
 import { type ComponentType, type ReactNode, useCallback, useRef, useSyncExternalStore } from "react";
 import type { WidgetProps } from "../client/renderer-props.js";
 import type { WidgetItem } from "../client/state.js";
+import { wordsFromName } from "../contract/words.js";
 import { Boundary } from "./boundary.js";
 import { unawaited, useChatOverlay, useStrings } from "./provider.js";
 import { prepareRoot } from "./root.js";
@@ -25,7 +26,9 @@ export function WidgetOutlet({ item }: { item: WidgetItem }): ReactNode {
   );
   const find = () => overlay.widgets.find((widget) => widget.name === name)?.component;
   const Widget = useSyncExternalStore(overlay.tools.subscribe, find, find) as ComponentType<WidgetProps> | undefined;
-  const fallback = <div className="sc-note">{fill(Widget ? strings.brokenWidget : strings.unknownWidget, name)}</div>;
+  const fallback = (
+    <div className="sc-note">{fill(Widget ? strings.brokenWidget : strings.unknownWidget, wordsFromName(name))}</div>
+  );
   return (
     <div ref={prepareRoot} className="sc-root sc-widget" data-widget={name} data-status={status}>
       {Widget && status !== "failed" ? (

@@ -1,12 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import { ErrorReason } from "../../gen/ts/sidecall/v1/error_pb.js";
+import { asReason } from "../../sdk/contract/text-size.js";
 import type { AgentContext } from "../agents/agent.js";
 import type { Clock } from "../clock.js";
 import { within } from "../deadline.js";
 import type { Report } from "../diagnostics.js";
 import { parseExact } from "../exact-json.js";
 import { stringifyJson } from "../json.js";
-import { InvalidValue } from "../refusal.js";
+import { InvalidValue, type Particulars } from "../refusal.js";
 import { jsonWithText, textOfJson } from "./json-text.js";
 
 /** Something on its way to the model. */
@@ -47,8 +48,8 @@ export type Guard = (passage: Passage, context: GuardContext) => GuardVerdict | 
 export type Screen = (given: Omit<Passage, "json"> & { isJson?: boolean }) => Promise<string>;
 
 export class Blocked extends InvalidValue {
-  constructor(message: string) {
-    super(message, ErrorReason.BLOCKED);
+  constructor(message: string, particulars?: Particulars) {
+    super(message, ErrorReason.BLOCKED, particulars);
   }
 }
 
@@ -68,7 +69,8 @@ export function createScreens(
           text = applied(verdict, text, isJson);
         } catch (error) {
           if (error instanceof Blocked) throw error;
-          throw new Blocked(`It could not be checked (error ${report("A guard failed", error, context.sessionId)}).`);
+          const errorId = report("A guard failed", error, context.sessionId);
+          throw new Blocked(`It could not be checked (error ${errorId}).`, { errorId });
         }
       }
       return text;
@@ -78,7 +80,10 @@ export function createScreens(
 function applied(verdict: unknown, given: string, isJson = false): string {
   if (verdict === undefined) return given;
   const { block, text, json } = Object(verdict) as Record<string, unknown>;
-  if (typeof block === "string") throw new Blocked(block.toWellFormed() || "It was blocked.");
+  if (typeof block === "string") {
+    const userMessage = block.toWellFormed();
+    throw new Blocked(userMessage || "It was blocked.", { userMessage: asReason(userMessage) });
+  }
   if (block === undefined && isJson && json !== undefined) {
     // A guard that spreads the passage returns both, and means the one that it has changed.
     const changed = stringifyJson(json);

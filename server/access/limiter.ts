@@ -1,5 +1,6 @@
 import { Code } from "@connectrpc/connect";
 import { ErrorReason } from "../../gen/ts/sidecall/v1/error_pb.js";
+import { NoticeCause } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import type { Clock } from "../clock.js";
 import { fullIdOf } from "../full-id.js";
 import { StepFault } from "../models/failure.js";
@@ -154,7 +155,11 @@ export function createLimiter(count: Count, clock: Clock, limits: Limits = {}): 
         if (limit === Infinity && !(crowd && subject === "user")) continue;
         // Waiting would not help.
         if (measure === "tokensPerDay" && amount > limit) {
-          throw new StepFault("This is more than the assistant may read and write in a whole day.", false);
+          throw new StepFault(
+            "This is more than the assistant may read and write in a whole day.",
+            false,
+            NoticeCause.TOO_LONG,
+          );
         }
         const name = [measure, subject, id].join(" ");
         if (subject === "key") await checkCrowd(name, limit, own);

@@ -7,9 +7,14 @@ import { ifBlocked, type Screen } from "./guards.js";
 
 // How the guards apply to what cannot simply be refused: the run must go on without the part that is blocked.
 
+const blockedReason = "Its reason was blocked.";
+
 export async function screenSettlement(screen: Screen, name: string, settlement: Settlement): Promise<Settlement> {
   const { state, result, reason = "" } = settlement;
-  if (!result?.value.case) return { ...settlement, reason: await screenReason(screen, name, reason) };
+  if (!result?.value.case) {
+    const screened = await screenReason(screen, name, reason);
+    return { ...settlement, reason: screened, ...(screened === blockedReason && { reasonIsForUser: false }) };
+  }
   const { case: form, value: text } = result.value;
   return screen({ kind: "tool-result", name, text, isJson: form === "json" }).then(
     (value) => ({ state, result: create(ToolResultSchema, { value: { case: form, value } }) }),
@@ -34,5 +39,5 @@ export async function screenProviderOutcome(
 }
 
 export function screenReason(screen: Screen, name: string, text: string): Promise<string> {
-  return screen({ kind: "tool-result", name, text }).catch(ifBlocked(() => "Its reason was blocked."));
+  return screen({ kind: "tool-result", name, text }).catch(ifBlocked(() => blockedReason));
 }

@@ -178,3 +178,6 @@ export class ToolError extends Error {
     this.outcomeUnknown = options.outcomeUnknown ?? false;
   }
 }
+
+/** In Sidecall's words, or those of a service behind a tool. The model reads it, and the chat does not show it. */
+export class ToolFault extends ToolError {}

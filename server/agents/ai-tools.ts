@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../sdk/contract/schema.js";
 import { defineTool, type ToolSpec, type User } from "../../sdk/contract/tool.js";
-import { type AgentTool, type BackendToolContext, ToolError } from "./agent.js";
+import { type AgentTool, type BackendToolContext, ToolFault } from "./agent.js";
 import { appliedLater, schemaFrom } from "./ai-schema.js";
 
 /** A tool from the AI SDK's `tool()` or `dynamicTool()`. Left open so that each version of the SDK fits. */
@@ -94,7 +94,7 @@ function providerToolFrom(name: string, tool: Members, spec: AiToolSpec): AgentT
     approval: false,
   });
   const run = (): never => {
-    throw new ToolError("The tool did not run, because it has no `execute` and its provider does not run it.");
+    throw new ToolFault("The tool did not run, because it has no `execute` and its provider does not run it.");
   };
   return { ...contract, run, provider: { id, args, runsIt: true } };
 }
@@ -108,7 +108,7 @@ function toolFrom(name: string, tool: Members, { context, ...spec }: AiToolSpec)
 
   async function parse(input: unknown): Promise<unknown> {
     const result = await (await schemaFrom(inputSchema))["~standard"]?.validate(input);
-    if (result?.issues) throw new ToolError(`The input is no longer valid: ${result.issues[0]?.message}`);
+    if (result?.issues) throw new ToolFault(`The input is no longer valid: ${result.issues[0]?.message}`);
     return result ? result.value : input;
   }
 
@@ -163,9 +163,9 @@ function resultOf(output: ModelOutput): unknown {
       return output.value.map(({ type, text, mediaType }) => text ?? `[Left out: ${mediaType ?? type}]`).join("\n");
     case "error-text":
     case "error-json":
-      throw new ToolError(typeof output.value === "string" ? output.value : JSON.stringify(output.value));
+      throw new ToolFault(typeof output.value === "string" ? output.value : JSON.stringify(output.value));
     case "execution-denied":
-      throw new ToolError(output.reason ?? "The tool refused to run.");
+      throw new ToolFault(output.reason ?? "The tool refused to run.");
     default:
       throw new Error("toModelOutput gave no known type of output");
   }

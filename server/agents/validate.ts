@@ -6,7 +6,7 @@ import { asReason, excess } from "../../sdk/contract/text-size.js";
 import type { User } from "../../sdk/contract/tool.js";
 import { parseExact } from "../exact-json.js";
 import { checkPlain, parseJson, stringifyJson, wellFormedJson } from "../json.js";
-import { InvalidValue } from "../refusal.js";
+import { InvalidValue, type Particulars } from "../refusal.js";
 import { takeTurn } from "../turns.js";
 import { createPlainValidator } from "./plain-validator.js";
 import { OutOfTime, withinCpuTime } from "./time-limit.js";
@@ -38,18 +38,32 @@ export async function validate(what: string, schema: Schema, json: string, user:
   });
   if (result.issues) {
     const lines = result.issues.slice(0, maxIssues).map(({ path = [], message }) => {
-      const where = path.map((segment) => String(typeof segment === "object" ? segment.key : segment)).join(".");
+      const where = path.map(keyOf).join(".");
       return where ? `${where}: ${message}` : message;
     });
     if (long) lines.unshift(`${long.slice(0, 40)} ${tooManyDigits}, so it was read as a string`);
-    throw new InvalidValue(asReason(`${what} is invalid: ${lines.join("; ")}`));
+    throw new InvalidValue(
+      asReason(`${what} is invalid: ${lines.join("; ")}`),
+      undefined,
+      particularsOf(result.issues[0]),
+    );
   }
   // The value is stored and sent as JSON, so a transform to anything else would give its reader a wrong type.
   checkPlain(what, result.value);
   return result.value;
 }
 
-/** The same, from JSON text to JSON text, with a limit on its size. */
+function keyOf(segment: PropertyKey | StandardSchemaV1.PathSegment): string {
+  return String(typeof segment === "object" ? segment.key : segment);
+}
+
+/** A validator's words are for developers. Only a rule that the app wrote as code, with zod's `refine`, has the app's. */
+function particularsOf(issue: (StandardSchemaV1.Issue & { code?: string }) | undefined): Particulars {
+  const isOwn = issue?.code === "custom" && issue.message !== "Invalid input";
+  return { invalidField: asReason(keyOf(issue?.path?.[0] ?? "")), userMessage: isOwn ? asReason(issue.message) : "" };
+}
+
+/** As `validate`, from JSON text to JSON text, with a limit on its size. */
 export async function validateJson(
   what: string,
   schema: Schema | undefined,

@@ -28,7 +28,8 @@ export interface OpenCall {
   call: ToolCall;
 }
 
-export type Settlement = Pick<ToolCall, "state"> & Partial<Pick<ToolCall, "result" | "reason" | "cancelCause">>;
+export type Settlement = Pick<ToolCall, "state"> &
+  Partial<Pick<ToolCall, "result" | "reason" | "reasonIsForUser" | "errorId" | "cancelCause">>;
 
 /** The model decides what becomes of such a call, so the words invite it to make the call again. */
 const notRunYet = {
@@ -171,9 +172,9 @@ export function settle(change: Change, id: number, settlement: Settlement): void
 
 /** Settles a backend call. Only the model may read a hidden result. */
 export function settleHiding(change: Change, id: number, settlement: Settlement, isHidden: boolean): void {
-  const { state, reason = "", result } = settlement;
+  const { state, reason = "", reasonIsForUser = false, errorId = "", result } = settlement;
   if (isHidden && result) change.setDetails(id, { result });
-  settle(change, id, { state, reason, result: isHidden ? undefined : result });
+  settle(change, id, { state, reason, reasonIsForUser, errorId, result: isHidden ? undefined : result });
 }
 
 /** Settles a call that will get no answer. If it ever started, nobody can say that it did not run. */

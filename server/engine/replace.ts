@@ -1,6 +1,8 @@
 import { create } from "@bufbuild/protobuf";
 import { RecapSchema } from "../../gen/ts/sidecall/admin/v1/recap_pb.js";
-import { type Item, ItemSchema, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { StateScope } from "../../gen/ts/sidecall/v1/state_pb.js";
+import { type Item, ItemSchema, ItemState, NoticeKind } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { type ToolCall, ToolCallState, ToolEffect, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf } from "../../sdk/timeline/calls.js";
 import { mergeItems } from "../../sdk/timeline/reducer.js";
 import { InvalidValue } from "../refusal.js";
@@ -19,7 +21,11 @@ export function outlineOf(item: Item): Item {
   const call = callOf(item);
   const value = call
     ? {
+        callId: call.callId,
         name: call.name,
+        title: call.title,
+        summary: call.summary,
+        mode: call.mode,
         state: call.state,
         effect: call.effect,
         inputJson: inputStartOf(call.inputJson),
@@ -29,7 +35,7 @@ export function outlineOf(item: Item): Item {
         stateCall: call.stateCall,
         dueTime: call.dueTime,
       }
-    : {};
+    : { ...(content.case === "notice" && { kind: content.value.kind }) };
   const outline = { case: content.case, value };
   return create(ItemSchema, { id, turnId, stepId, state, posted, child, content: outline as ItemInit["content"] });
 }
@@ -80,7 +86,8 @@ function removeFrom(change: Change, finished: Item[], firstId: number): void {
   const items = mergeItems(change.state.items, finished);
   const removed = items.filter(isRemoved);
   const goneIds = new Set(removed.map(({ id }) => id).filter((id) => !isApart(change.state, id)));
-  change.remove(items.filter(({ id, child }) => goneIds.has(child?.callItemId ?? id)));
+  const gone = items.filter(({ id, child }) => goneIds.has(child?.callItemId ?? id));
+  change.remove(gone);
   // Work that is under way cannot be taken back. Its card stays, as a post would, so that the user can cancel it.
   for (const { id } of backgroundCalls(change.state).filter(({ id }) => isRemoved(change.item(id)))) {
     change.put({ ...change.item(id), stepId: 0, posted: true });
@@ -89,6 +96,27 @@ function removeFrom(change: Change, finished: Item[], firstId: number): void {
   const { recap = create(RecapSchema), control } = change.state;
   const effects = effectsOf(removed, control.lastItemId + 1);
   if (effects.length > 0) change.set({ recap: { ...recap, effects: boundEffects([...recap.effects, ...effects]) } });
+  for (const item of gone) noteIfStanding(change, item);
+}
+
+/** The user must not take a refund for undone because its card has gone. */
+function noteIfStanding(change: Change, item: Item): void {
+  const call = callOf(item);
+  if (!call || !stands(call)) return;
+  const { callId, name, title, summary, state } = call;
+  const outcome = state === ToolCallState.SUCCEEDED ? "Done" : "May or may not be done";
+  const value = {
+    kind: NoticeKind.CALL_STANDS,
+    text: `${outcome}: ${summary || title || name}. It has not been undone.`,
+    endedCall: { itemId: item.id, callId, name, title, summary, state },
+  };
+  change.add({ turnId: 0, state: ItemState.COMPLETE, content: { case: "notice", value } });
+}
+
+function stands({ state, effect, mode, dueTime, stateCall }: ToolCall): boolean {
+  if (effect === ToolEffect.READ_ONLY || mode === ToolMode.HUMAN || dueTime) return false;
+  if (stateCall && (stateCall.undone || stateCall.scope === StateScope.SESSION)) return false;
+  return state === ToolCallState.SUCCEEDED || state === ToolCallState.OUTCOME_UNKNOWN;
 }
 
 /** The model is to read this item and what follows afresh, so what was left out of those gets another chance. */
@@ -104,7 +132,11 @@ function reopenFrom(change: Change, firstId: number): void {
   });
 }
 
-/** Nothing would bring back what the app posted, or a message that was never sent. A subagent's work goes with its call. */
-function isReplaceable({ posted, child, state }: Item): boolean {
-  return !posted && !child && state !== ItemState.WITHDRAWN;
+/**
+ * Nothing would bring back what the app posted, a message that was never sent, or the word of a call that stands.
+ * A subagent's work goes with its call.
+ */
+function isReplaceable({ posted, child, state, content }: Item): boolean {
+  const isStanding = content.case === "notice" && content.value.kind === NoticeKind.CALL_STANDS;
+  return !posted && !child && state !== ItemState.WITHDRAWN && !isStanding;
 }

@@ -6,6 +6,7 @@ import {
   type Item,
   ItemState,
   MentionSchema,
+  NoticeCause,
   NoticeKind,
   type NoticeSchema,
   Role,
@@ -118,11 +119,17 @@ export function completeRun(change: Change): void {
 
 /** Ends the run in place of the step in progress. What is in the queue still gets its turn. */
 export function failRun(change: Change, text: string, notice: Omit<NoticeInit, "$typeName"> = {}): void {
-  if (wasStepSent(change.state)) cutStep(change);
+  const wasSent = wasStepSent(change.state);
+  if (wasSent) cutStep(change);
   else discardStep(change);
   abandonProviderCalls(change);
   change.release(stepLeaseId);
-  addNotice(change, { kind: NoticeKind.RUN_FAILED, ...notice, text });
+  addNotice(change, {
+    kind: NoticeKind.RUN_FAILED,
+    ...notice,
+    ...(wasSent && { cause: NoticeCause.PARTLY_DONE }),
+    text,
+  });
   if (!takeQueue(change)) setRun(change, { state: RunState.FAILED, errorMessage: text });
 }
 

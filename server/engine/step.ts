@@ -1,7 +1,7 @@
 import type { PageChange } from "../../gen/ts/sidecall/admin/v1/recap_pb.js";
 import type { CallPolicy, StepReport } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { type ApprovalTerms, Decider, type Grant } from "../../gen/ts/sidecall/v1/approval_pb.js";
-import { ItemState, NoticeKind } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { ItemState, type NoticeCause, NoticeKind } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { type Manifest, type ToolCall, ToolCallState, ToolEffect, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { approvalNow, updateCall, waiting } from "./calls.js";
 import type { Change } from "./change.js";
@@ -38,7 +38,7 @@ export interface StepEnd {
   /** Whether another step follows. By default one does if there are calls to answer. */
   goesOn?: boolean;
   /** Why the answer stops short, if it does. */
-  cut?: string;
+  cut?: { text: string; cause?: NoticeCause };
   report?: StepReport;
   /** What the step was told about the page. */
   pageChange?: PageChange;
@@ -71,7 +71,7 @@ export function finishStep(change: Change, end: StepEnd): void {
     advance(change);
     return;
   }
-  if (cut) addNotice(change, { kind: NoticeKind.ANSWER_CUT, text: cut });
+  if (cut) addNotice(change, { kind: NoticeKind.ANSWER_CUT, ...cut });
   completeRun(change);
 }
 

@@ -6,7 +6,7 @@ import type { Tool, ToolSpec } from "../../sdk/contract/tool.js";
 import { isLeftOut } from "../../sdk/protobuf/behavior.js";
 import { isForServer, toolFromMethod } from "../../sdk/protobuf/contracts.js";
 import { registryOf, removeFields } from "../../sdk/protobuf/descriptors.js";
-import { type BackendTool, type BackendToolContext, ToolError } from "../agents/agent.js";
+import { type BackendTool, type BackendToolContext, ToolFault } from "../agents/agent.js";
 import { timeoutOf } from "../agents/check-call.js";
 
 /** A service from protoc-gen-es, or from protoc-gen-sidecall, which keeps its comments as descriptions. */
@@ -94,13 +94,13 @@ async function call(
     removeFields(method.output, json, (field) => field.proto.options?.debugRedact || isLeftOut(field, "response"));
     return json;
   } catch (cause) {
-    throw new ToolError("The call succeeded, but its response could not be read.", { cause });
+    throw new ToolFault("The call succeeded, but its response could not be read.", { cause });
   }
 }
 
-function toolErrorFrom(cause: ConnectError, { effect }: Tool): ToolError {
+function toolErrorFrom(cause: ConnectError, { effect }: Tool): ToolFault {
   const code = codeToString(cause.code);
   const outcomeUnknown = effect !== "read-only" && !neverRan.includes(cause.code);
-  if (explained.includes(cause.code)) return new ToolError(`${code}: ${cause.rawMessage}`, { outcomeUnknown });
-  return new ToolError(`The service failed with ${code}.`, { cause, outcomeUnknown });
+  if (explained.includes(cause.code)) return new ToolFault(`${code}: ${cause.rawMessage}`, { outcomeUnknown });
+  return new ToolFault(`The service failed with ${code}.`, { cause, outcomeUnknown });
 }

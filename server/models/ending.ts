@@ -1,3 +1,4 @@
+import { NoticeCause } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import type { FinishPart } from "./language-model.js";
 
 /** How an answer ended. A paused one goes on in the next step, and a broken one is discarded. */
@@ -25,10 +26,10 @@ const unifiedEndings: Record<string, Ending> = {
 };
 
 /** For an answer that is kept, though it is not whole. */
-export const endingNotices: Partial<Record<Ending, string>> = {
-  length: "The answer reached the model's length limit.",
-  filtered: "The model's provider stopped the answer with its content filter.",
-  unknown: "The model's provider ended the answer in an unusual way, so it may not be whole.",
+export const endingNotices: Partial<Record<Ending, { text: string; cause?: NoticeCause }>> = {
+  length: { text: "The answer reached the model's length limit." },
+  filtered: { text: "The model's provider stopped the answer with its content filter.", cause: NoticeCause.FILTERED },
+  unknown: { text: "The model's provider ended the answer in an unusual way, so it may not be whole." },
 };
 
 export function endingOf({ finishReason: { unified, raw } }: FinishPart): Ending {

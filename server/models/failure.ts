@@ -1,3 +1,4 @@
+import type { NoticeCause } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { complaintsOf } from "./complaints.js";
 import { providerErrorOf } from "./provider-error.js";
 
@@ -6,6 +7,7 @@ export class StepFault extends Error {
   constructor(
     message: string,
     readonly isRetryable: boolean,
+    readonly noticeCause?: NoticeCause,
   ) {
     super(message);
   }
@@ -26,6 +28,9 @@ export interface Failure {
   /** The fault is this model's or its account's, and not the request's, so another model may well answer. */
   isDown?: boolean;
 }
+
+/** A wait that is not worth naming. */
+export const briefWaitMs = 30_000;
 
 export const turnTooLong = "This turn is too long for the model. Try again with less.";
 
@@ -72,7 +77,7 @@ export function failureOf(error: unknown, now: number): Failure {
 }
 
 function whenIs(delayMs = 0): string {
-  if (delayMs <= 30_000) return "in a moment";
+  if (delayMs <= briefWaitMs) return "in a moment";
   const minutes = Math.ceil(delayMs / 60_000);
   const time = new Intl.RelativeTimeFormat("en");
   return minutes < 120 ? time.format(minutes, "minute") : time.format(Math.round(minutes / 60), "hour");

@@ -1,5 +1,5 @@
 import { create } from "@bufbuild/protobuf";
-import { ItemState, MessageSchema, NoticeKind, Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { ItemState, MessageSchema, NoticeCause, NoticeKind, Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
 import { addNotice } from "../engine/run.js";
 import type { Job } from "./job.js";
@@ -26,7 +26,8 @@ export async function saveMadeFiles(job: Job, { blocks, hasLostFiles }: Recorder
   }
   return (change) => {
     for (const write of writes) write(change);
-    if (hasLostFiles) addNotice(change, { kind: NoticeKind.ANSWER_CUT, text: overLimit });
+    if (hasLostFiles)
+      addNotice(change, { kind: NoticeKind.ANSWER_CUT, cause: NoticeCause.FILES_LOST, text: overLimit });
   };
 }
 

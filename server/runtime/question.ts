@@ -5,12 +5,12 @@ import * as limits from "../../sdk/contract/limits.js";
 import { jsonSchemaOf, type SchemaGiving } from "../../sdk/contract/schema.js";
 import { asReason, excess } from "../../sdk/contract/text-size.js";
 import { callsOf, isSettled } from "../../sdk/timeline/calls.js";
-import { type Answer, ToolError } from "../agents/agent.js";
+import { type Answer, ToolFault } from "../agents/agent.js";
 import { validate } from "../agents/validate.js";
 import { type Deadline, unlessAborted } from "../deadline.js";
 import { askUser, maxQuestions } from "../engine/question.js";
 import { stringifyJson } from "../json.js";
-import { InvalidValue } from "../refusal.js";
+import { InvalidValue, type Particulars } from "../refusal.js";
 import type { Job } from "./job.js";
 
 /** The `ctx.ask` of one backend call. The answer comes through the log, so any server may take it. */
@@ -27,8 +27,9 @@ export async function ask<Value>(
   const problem = excess("The form's schema", schemaJson, limits.resultBytes);
   if (problem) throw new Error(problem);
   const url = givenUrl === undefined ? "" : linkOf(givenUrl);
-  for (let shown = message; ; ) {
-    const form = create(FormSchema, { message: asReason(shown), schemaJson, url });
+  for (let refused: Particulars | undefined; ; ) {
+    const shown = refused?.userMessage ? `${message}\n\n${refused.userMessage}` : message;
+    const form = create(FormSchema, { message: asReason(shown), schemaJson, url, invalidField: refused?.invalidField });
     const question = await owner.deadline.pauseFor(put(job, owner.itemId, form));
     if (question?.state === ToolCallState.DENIED) return { status: "denied" };
     if (question?.state !== ToolCallState.SUCCEEDED) return { status: "cancelled" };
@@ -38,7 +39,7 @@ export async function ask<Value>(
     } catch (error) {
       // The server that took the answer had only the JSON Schema, which cannot hold a rule that is written as code.
       if (!(error instanceof InvalidValue)) throw error;
-      shown = `${message}\n\n${error.message}`;
+      refused = error.particulars;
     }
   }
 }
@@ -55,7 +56,7 @@ function linkOf(given: string): string {
   ) {
     return url.href;
   }
-  throw new ToolError(
+  throw new ToolFault(
     `The tool's link was not shown. It must be http or https, with no user name, and at most ${limits.reasonBytes} bytes.`,
   );
 }
@@ -64,7 +65,7 @@ function linkOf(given: string): string {
 async function put(job: Job, ownerItemId: number, form: Form): Promise<ToolCall | undefined> {
   if (job.signal.aborted) return undefined;
   const asked = await job.output.commit((change) => askUser(change, ownerItemId, form));
-  if (asked === "too many") throw new ToolError(`The tool went past its limit of ${maxQuestions} questions.`);
+  if (asked === "too many") throw new ToolFault(`The tool went past its limit of ${maxQuestions} questions.`);
   return asked && whenSettled(job, asked.itemId);
 }
 

@@ -1,5 +1,5 @@
 import { defineTool } from "../../sdk/contract/tool.js";
-import { type BackendTool, implement, ToolError } from "../agents/agent.js";
+import { type BackendTool, implement, ToolFault } from "../agents/agent.js";
 import { readAgainName } from "../models/cuts.js";
 import { attachmentsOf, historyOf, resultTextOf } from "../models/history.js";
 import { sliceOf } from "../sizes.js";
@@ -34,7 +34,7 @@ export function readAgainIn(job: Job): BackendTool {
   return implement(readAgain, async (input) => {
     const { item, file, offset = 0 } = input as Place;
     const whole = await contentAt(job, item, file);
-    if (!whole) throw new ToolError("There is no result or file there.");
+    if (!whole) throw new ToolFault("There is no result or file there.");
     // The prompt has the file itself after this result.
     if (typeof whole !== "string") {
       return { shownNext: { id: whole.id, name: whole.name, mediaType: whole.mediaType, size: whole.size } };

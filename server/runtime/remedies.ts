@@ -108,7 +108,7 @@ export function keepRemedies(change: Change, plan: Plan, wasFiltered: boolean): 
   const names = unread.filter(({ id }) => refusedAttachmentIds.includes(id)).map(({ name }) => name);
   if (names.length === 0) return;
   const text = `The model cannot read ${names.join(", ")}, so it answered without.`;
-  addNotice(change, { kind: NoticeKind.ATTACHMENT_UNREAD, text });
+  addNotice(change, { kind: NoticeKind.ATTACHMENT_UNREAD, text, fileNames: names });
 }
 
 /** The filter passed all the rest before. Regenerating the turn tries its content again. */

@@ -1,5 +1,6 @@
 import { create } from "@bufbuild/protobuf";
 import { type StoredItem, StoredItemSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { NoticeCause } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { callOf } from "../../sdk/timeline/calls.js";
 import type { Agent } from "../agents/agent.js";
 import { boundEffects } from "../engine/effects.js";
@@ -58,7 +59,8 @@ export async function readHistory({ journal, state }: Job, agent: Agent) {
     tokens += tokensOf(read, uncut);
     const earlier = read.filter(({ item }) => item.id < (state.run?.turnId ?? 0));
     if (tokens > tokensReadBy(agent) && earlier.length > 0) return { history: history(), hasOlder: true };
-    if (tokens > Math.max(tokensReadBy(agent), longestTurnTokens)) throw new StepFault(turnTooLong, false);
+    if (tokens > Math.max(tokensReadBy(agent), longestTurnTokens))
+      throw new StepFault(turnTooLong, false, NoticeCause.TOO_LONG);
   }
   return { history: history(), hasOlder: false };
 }

@@ -1,9 +1,7 @@
-import { timestampFromMs } from "@bufbuild/protobuf/wkt";
-import { NoticeKind } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import { LimitReached } from "../access/limiter.js";
 import type { Agent } from "../agents/agent.js";
 import { failRun } from "../engine/run.js";
 import { beginWrapUp } from "../engine/wrap-up.js";
+import { noticeOfFailure } from "./failure-notice.js";
 import type { Job } from "./job.js";
 import type { Write } from "./output.js";
 
@@ -42,9 +40,5 @@ export async function runStep(job: Job, taker: TurnTaker): Promise<void> {
   }
   const { message, cause } = outcome;
   const errorId = job.report(message, cause, job.state.id);
-  const notice =
-    cause instanceof LimitReached
-      ? { kind: NoticeKind.LIMIT_REACHED, retryTime: timestampFromMs(cause.retryTime) }
-      : { errorId };
-  return job.output.commit((change) => failRun(change, message, notice));
+  return job.output.commit((change) => failRun(change, message, noticeOfFailure(cause, errorId, change.now)));
 }

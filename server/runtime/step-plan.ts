@@ -1,5 +1,6 @@
 import type { PageChange, Recap } from "../../gen/ts/sidecall/admin/v1/recap_pb.js";
-import type { Attachment } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+import { type Attachment, NoticeCause } from "../../gen/ts/sidecall/v1/timeline_pb.js";
+
 import * as limits from "../../sdk/contract/limits.js";
 import type { Agent } from "../agents/agent.js";
 import { withMemberAliases } from "../agents/member-names.js";
@@ -56,14 +57,19 @@ const defaultMaxSteps = 20;
 
 export function checkStepsLeft({ state }: Job, { maxSteps = defaultMaxSteps }: Agent): void {
   if (state.control.stepsInRun >= maxSteps) {
-    throw new StepFault(`The assistant stopped at its limit of ${maxSteps} steps.`, false);
+    throw new StepFault(`The assistant stopped at its limit of ${maxSteps} steps.`, false, NoticeCause.STEP_LIMIT);
   }
 }
 
 /** The plan has no files yet, since those must wait for room. */
 export async function planStep(job: Job): Promise<Plan> {
   const { state, agent, context } = job;
-  if (!agent) throw new StepFault("This conversation's assistant no longer exists. Start a new one.", false);
+  if (!agent)
+    throw new StepFault(
+      "This conversation's assistant no longer exists. Start a new one.",
+      false,
+      NoticeCause.AGENT_GONE,
+    );
   checkStepsLeft(job, agent);
   const manifest = state.page?.manifest;
   const [[models, modelOptions, instructions, toolbox], { history, hasOlder }] = await Promise.all([

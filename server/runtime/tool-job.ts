@@ -4,7 +4,7 @@ import * as limits from "../../sdk/contract/limits.js";
 import { asReason } from "../../sdk/contract/text-size.js";
 import { callsOf } from "../../sdk/timeline/calls.js";
 import { screenSettlement } from "../access/screening.js";
-import { ToolError } from "../agents/agent.js";
+import { ToolError, ToolFault } from "../agents/agent.js";
 import { timeoutOf, whyStale } from "../agents/check-call.js";
 import { Ending } from "../agents/ending.js";
 import { openToolbox } from "../agents/toolbox.js";
@@ -143,9 +143,17 @@ function failed(reason: string): Outcome {
 }
 
 function outcomeOf(job: Job, call: ToolCall, error: unknown): Outcome {
-  if (!(error instanceof ToolError)) return failed(`The tool met an internal error (${logged(job, call, error)}).`);
-  const outcome = failed(error.cause ? `${error.message} (error ${logged(job, call, error.cause)})` : error.message);
-  return error.outcomeUnknown ? { ...outcome, state: ToolCallState.OUTCOME_UNKNOWN } : outcome;
+  if (!(error instanceof ToolError)) {
+    const errorId = logged(job, call, error);
+    return { ...failed(`The tool met an internal error (${errorId}).`), errorId };
+  }
+  const errorId = error.cause ? logged(job, call, error.cause) : "";
+  return {
+    ...failed(errorId ? `${error.message} (error ${errorId})` : error.message),
+    ...(error.outcomeUnknown && { state: ToolCallState.OUTCOME_UNKNOWN }),
+    reasonIsForUser: !(error instanceof ToolFault),
+    errorId,
+  };
 }
 
 function logged({ report }: Job, { name }: ToolCall, error: unknown): string {

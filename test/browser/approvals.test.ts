@@ -44,7 +44,7 @@ test("a person reads a call, corrects it where the server refuses, and approves 
   await card.getByLabel("Amount").fill("13");
   await card.getByLabel("Amount").press("Enter");
   await card.getByRole("button", { name: "Approve" }).click();
-  await expectText(card.getByRole("alert")).toBe("Amount: Pick another");
+  await expectText(card.getByRole("alert")).toBe("Pick another");
   expect(ran).toEqual([]);
 
   await card.getByLabel("Amount").fill("25");

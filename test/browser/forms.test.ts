@@ -24,6 +24,7 @@ test("a tool's question is a form that outlasts a reload, shows a refusal, and g
   expect(await violationsIn(page)).toEqual([]);
   await chat.button("Submit").click();
   await expectCount(form.locator("input:invalid")).toBe(3);
+  await expectText(form.getByRole("alert")).toBe("This is required.");
   expect(site.count("SubmitToolResult")).toBe(0);
 
   await form.getByLabel("Email").fill("ann@shop.example");
@@ -32,7 +33,8 @@ test("a tool's question is a form that outlasts a reload, shows a refusal, and g
   await form.getByLabel("chelsea").check();
   await form.getByLabel("Remind me").uncheck();
   await chat.button("Submit").click();
-  await expectText(form.getByRole("alert")).toMatch(/code.*pattern/is);
+  await expectText(form.getByRole("alert")).toBe("Code is not valid.");
+  await expectCount(form.locator("[aria-invalid=true]:focus")).toBe(1);
   await form.getByLabel("Code").fill("");
   await form.getByLabel("Width").selectOption("wide");
   await form.getByLabel("Email").press("Enter");

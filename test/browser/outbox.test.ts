@@ -41,7 +41,7 @@ test("each state of the outbox reads as a sentence, in either language", async (
   const outbox = [
     entry("sending", undefined, { action: { widgetId: 1, name: "addToCart" } }),
     entry("waiting", { kind: "rate-limited", retryTime: Date.UTC(2001, 5, 15) }),
-    entry("failed", undefined, { error: "No links, please." }),
+    entry("failed", { kind: "blocked", userMessage: "No links, please." }),
     ...["expired", "stopped", "user-changed"].map((kind) => entry("failed", { kind })),
   ];
   await show(page, { outbox });
@@ -49,7 +49,7 @@ test("each state of the outbox reads as a sentence, in either language", async (
   expect(await lines()).toEqual([
     "You chose “add to cart”",
     expect.stringMatching(/^HiToo many requests. This will be sent after .*2001.*\.Discard$/),
-    "HiNot sent: No links, please.DiscardRetry",
+    "HiNot sent: No links, please.DiscardEditRetry",
     "HiNot sent: It waited for more than ten minutes.DiscardRetry",
     "HiNot sent: You pressed Stop.DiscardRetry",
     "HiNot sent: Someone else has signed in.DiscardRetry",

@@ -43,10 +43,10 @@ test("a list of threads that arrives after a sign-out is not shown", async ({ pa
   const list = chat.panel.getByRole("navigation");
   await page.evaluate(async () => {
     const { overlay } = window;
-    const { listThreads } = overlay;
-    const late = await listThreads();
-    overlay.listThreads = () => new Promise((resolve) => Object.assign(window, { arrive: () => resolve(late) }));
-    window.signOut = () => Object.assign(overlay, { listThreads }).reset();
+    const { searchThreads } = overlay;
+    const late = await searchThreads("");
+    overlay.searchThreads = () => new Promise((resolve) => Object.assign(window, { arrive: () => resolve(late) }));
+    window.signOut = () => Object.assign(overlay, { searchThreads }).reset();
   });
   await chat.panel.getByRole("button", { name: "Conversations" }).click();
   await list.getByRole("img", { name: "Working" }).waitFor();

@@ -58,7 +58,7 @@ test("a call that may still be made says that it has not run yet, and why", asyn
 test("a card shows why it failed, and keeps its input and result behind a disclosure", async ({ page }) => {
   const { chat } = await openFixture(page);
   await show(page, {
-    items: [call(1, "failed", { reason: "No funds" }), call(2, "succeeded", { input: { sum: 5 }, result: 0 })],
+    items: [call(1, "failed", { userMessage: "No funds" }), call(2, "succeeded", { input: { sum: 5 }, result: 0 })],
   });
   await expectText(chat.log).toMatch(/Failed: Pay\s+No funds\s+Done: Pay$/);
   await chat.log.getByText("Done: Pay").click();
@@ -75,16 +75,16 @@ test("unknown, refused and interrupted widgets, and notices, each say what happe
     "This page cannot show Map.",
     "Note could not be shown.",
     "Half Stopped",
-    "The model is busy. Reference: e1",
+    "The assistant could not answer. Reference: e1",
   ]);
 });
 
-test("a notice of an unread file is in the server's words, or in the page's language", async ({ page }) => {
+test("a notice of an unread file names it, in the chat's language", async ({ page }) => {
   const { chat } = await openFixture(page);
-  await show(page, { items: [{ type: "notice", id: 1, kind: "attachment-unread", text: "It cannot read a.pdf." }] });
-  await expectText(chat.log).toMatch(/It cannot read a.pdf.$/);
+  await show(page, { items: [{ type: "notice", id: 1, kind: "attachment-unread", fileNames: ["a.pdf", "b.png"] }] });
+  await expectText(chat.log).toMatch(/The assistant cannot read a.pdf and b.png, so it answered without.$/);
   await page.evaluate(() => window.configure(({ turkish }) => ({ provider: { strings: turkish } })));
-  await expectText(chat.log).toMatch(/Asistan bir dosyayı okuyamadı.$/);
+  await expectText(chat.log).toMatch(/yanıt verdi: a.pdf ve b.png$/);
 });
 
 test("a widget that throws fails alone, and recovers on new props", async ({ page }) => {

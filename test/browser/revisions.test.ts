@@ -101,7 +101,9 @@ test("long code can be selected with every line as it was, blank ones too", asyn
   expect(selected.trim()).toBe(code.trim());
 });
 
-test("threads are listed in pages, opened, renamed and deleted, and nothing crosses between them", async ({ page }) => {
+test("threads are listed in pages, searched, opened, renamed and deleted, and nothing crosses between them", async ({
+  page,
+}) => {
   const script = ({ text, step }) => (text === "slow" && step === 0 ? { call: wait } : `Heard ${text}`);
   const { chat, site } = await openFixture(page, script);
   const backend = site.sidecall.as({ userId: "user" });
@@ -116,6 +118,13 @@ test("threads are listed in pages, opened, renamed and deleted, and nothing cros
   await expectCount(thread("Post")).toBe(49);
   await press("Show more");
   await expectCount(thread("Post")).toBe(51);
+  await list.getByRole("searchbox").fill("POST 17");
+  await expectText(list.getByRole("status")).toBe("Conversations found: 1");
+  await expectText(list).toMatch(/Today\s+Post 17\s/);
+  await page.keyboard.type(" wellingtons");
+  await expectText(list.getByRole("status")).toBe("No conversation has these words");
+  await page.keyboard.press("Escape");
+  await press("Show more");
   await thread("Post 0").click();
   await expectText(chat.log).toMatch(/^Welcome\s+Post 0$/);
   await expectFocus(chat.field).toBe(true);
@@ -160,4 +169,33 @@ test("a suggestion is sent with the context of the page as it then is", async ({
   await page.getByRole("button", { name: "Switch page" }).click();
   await chat.say("And now?");
   await expectText(chat.log).toMatch(/Sees {}$/);
+});
+
+test("an edit says what goes and leaves what was done on show, and a silent answer is tried again", async ({
+  page,
+}) => {
+  let isSlow = false;
+  const script = ({ text, step }) => (step === 0 && (isSlow || text === "one") ? { call: wait } : `Heard ${text}`);
+  const { chat, site } = await openFixture(page, script);
+  await chat.say("one");
+  await chat.call("wait", "executing").waitFor();
+  site.finishWaiting();
+  await expectText(chat.log).toContain("Heard one");
+  await chat.say("two");
+  await expectText(chat.log).toContain("Heard two");
+  await chat.button("Edit").first().click();
+  await expectText(chat.log.locator(".sc-editor")).toMatch(
+    /^The answer and your next message will be removed.\s+What was already done will not be undone: Wait\s/,
+  );
+  await page.keyboard.type("!");
+  await page.keyboard.press("Enter");
+  await expectText(chat.log).toMatch(/^Welcome\s+Done: Wait\s+From an answer .* undone.\s+one!\s+Heard one!$/);
+
+  isSlow = true;
+  await chat.say("three");
+  await chat.call("wait", "executing").waitFor();
+  await chat.stop.click();
+  isSlow = false;
+  await chat.button("Retry").click();
+  await expectText(chat.log).toMatch(/Heard three$/);
 });

@@ -54,6 +54,20 @@ const texts = {
     HumanTool: "Which size? 41 42 43 Skip",
     HumanToolWithNoRenderer: "Choose a size cannot be answered here Sizes 41 42 43 Details Dismiss",
   },
+  conversation: {
+    Editing:
+      "The answer and your next message will be removed. What was already done will not be undone: Refund €40 " +
+      "Cancel Send Done: Refund €40 Refunded. Thanks. Talk to a person",
+    AfterAnEdit:
+      "Done: Refund €40 From an answer that was removed. It has not been undone. Exchange my boots. Talk to a person",
+    Regenerating:
+      "Write it. Edited Reply Undo Written. The answer will be replaced. The assistant's changes to Reply will be undone. " +
+      "Cancel Regenerate Talk to a person",
+    StoppedEarly: "Refund my boots. Retry Talk to a person",
+    Failed: "Refund my boots. The assistant could not answer. Reference: 7f3a9c Retry Talk to a person",
+    TooLong: "Dear Ann Not sent: This is 8,928 characters too long. Discard Edit Talk to a person",
+    FollowUps: "Refund my boots. Refunded. When will it arrive? Talk to a person",
+  },
   handoff: {
     Waiting: "My heel broke. Waiting for a person to join. Waiting for a person… Stop waiting",
     Held: "My heel broke. Waiting for a person to join. Support has joined the conversation. Support Sorry! You are talking to Support",
@@ -93,7 +107,7 @@ const texts = {
     Complete: "Your order Chelsea boot €240 Cedar trees €35",
     Interrupted: "Your order Chelsea boot €240 Cedar tr …",
     Failed: "Receipt could not be shown.",
-    Unknown: "This page cannot show StoreMap.",
+    Unknown: "This page cannot show Store map.",
     Throwing: "Chart could not be shown.",
   },
 };

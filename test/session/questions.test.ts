@@ -68,7 +68,7 @@ test("an invalid answer is refused with its cause, and the question stays open",
 test("an answer that breaks a rule written as code is asked for again, with the reason", async () => {
   const { answer, heard } = await start((ask) => ask(size.refine(({ size }) => size % 2 === 0, "Even sizes only")));
   const [again] = (await answer(json({ size: 41 }))).turn.pendingCalls;
-  expect(again.form.message).toBe("Which size?\n\nThe answer is invalid: Even sizes only");
+  expect(again.form.message).toBe("Which size?\n\nEven sizes only");
   await answer(json({ size: 42 }), again);
   expect(heard).toMatchObject([{ value: { size: 42 } }]);
 });

@@ -55,6 +55,14 @@ function eventsOf({ events, notes }: LogRecord): Event[] {
   });
 }
 
+/** The chat keeps the words of the server and of tools from users. An operator is looking for just those. */
+function inOwnWords(item: ChatItem): ChatItem {
+  if (item.type === "tool" && item.status === "failed")
+    return { ...item, userMessage: item.reason, errorId: undefined };
+  const isFault = item.type === "notice" && (item.kind === "run-failed" || item.kind === "answer-cut");
+  return isFault ? { ...item, kind: undefined } : item;
+}
+
 /** The overlay's own components, on a client that never connects and whose store is filled from here. */
 export function Transcript({ items }: Moment): ReactNode {
   const [client] = useState(() => createChatOverlay({ storageKey: null }));
@@ -63,7 +71,7 @@ export function Transcript({ items }: Moment): ReactNode {
     const widgets = names.split(" ").map((name) => ({ name, component: standInFor(name) }));
     return { ...client, widgets, connect: () => () => {} };
   }, [client, names]);
-  useLayoutEffect(() => client.getStore().setState({ items }), [client, items]);
+  useLayoutEffect(() => client.getStore().setState({ items: items.map(inOwnWords) }), [client, items]);
   return (
     // Disabled, so that nobody takes the user's buttons for their own.
     <fieldset className="transcript card" aria-label="Transcript" disabled>

@@ -11,7 +11,13 @@ import {
 import { paneStyle } from "./stage.js";
 
 export interface HandoffStory {
-  args: { state: Partial<ChatState>; threads?: Thread[] };
+  args: {
+    state: Partial<ChatState>;
+    threads?: Thread[];
+    locale?: string;
+    /** The name of a button that is pressed at once. */
+    press?: string;
+  };
 }
 
 /** Draws a conversation, or else the list of them, on a light page and on a dark one. */
@@ -24,18 +30,30 @@ export function HandoffStage(args: HandoffStory["args"]): ReactNode {
   );
 }
 
-function Pane({ scheme, state, threads = [] }: HandoffStory["args"] & { scheme: "light" | "dark" }): ReactNode {
+function Pane({
+  scheme,
+  state,
+  threads = [],
+  locale = "en-GB",
+  press,
+}: HandoffStory["args"] & { scheme: "light" | "dark" }): ReactNode {
   const [overlay] = useState(() => {
     const client = createChatOverlay({ storageKey: null });
     client.getStore().setState(state);
     const idle = () => () => {};
-    const listThreads = async () => ({ threads, nextPageToken: "" });
-    return { ...client, connect: idle, watchThreads: idle, startReading: idle, listThreads };
+    const searchThreads = async (query: string) => ({
+      threads: threads.filter(({ title }) => title.toLowerCase().includes(query.toLowerCase())),
+      nextPageToken: "",
+    });
+    return { ...client, connect: idle, watchThreads: idle, startReading: idle, searchThreads };
   });
+  const pressAtOnce = (pane: HTMLElement | null): void => {
+    pane?.querySelector<HTMLElement>(`button[aria-label="${press}"]`)?.click();
+  };
   return (
-    <section aria-label={scheme} style={{ ...paneStyle, colorScheme: scheme }}>
+    <section ref={pressAtOnce} aria-label={scheme} style={{ ...paneStyle, colorScheme: scheme }}>
       {threads.length > 0 && <h2 style={{ color: "CanvasText" }}>Assistant</h2>}
-      <ChatOverlayProvider overlay={overlay} locale="en-GB">
+      <ChatOverlayProvider overlay={overlay} locale={locale}>
         {threads.length > 0 ? (
           <ThreadList onClose={() => {}} />
         ) : (

@@ -40,7 +40,7 @@ function Pane({
     return {
       ...client,
       ...{ connect: idle, watchThreads: idle, startReading: idle },
-      listThreads: async () => ({ threads, nextPageToken: "" }),
+      searchThreads: async () => ({ threads, nextPageToken: "" }),
       listGrants: async () => [],
       listMemories: async () => [],
     };

@@ -7,7 +7,7 @@ import {
   UrlElicitationRequiredError,
 } from "@modelcontextprotocol/client";
 import type { JsonObject } from "../../../sdk/contract/schema.js";
-import { type BackendToolContext, ToolError } from "../../agents/agent.js";
+import { type BackendToolContext, ToolError, ToolFault } from "../../agents/agent.js";
 import { type Connection, noTimeout } from "./connection.js";
 import { elicit } from "./elicit.js";
 import type { Settings } from "./options.js";
@@ -66,7 +66,7 @@ async function send(connection: Connection, call: Call, context: BackendToolCont
     if (!(error instanceof UrlElicitationRequiredError) || error.elicitations.length === 0) throw error;
     for (const request of error.elicitations) {
       const { action } = await elicit(context.ask, { ...request, mode: "url" });
-      if (action !== "accept") throw new ToolError("The user did not go on at the link, so the tool did not run.");
+      if (action !== "accept") throw new ToolFault("The user did not go on at the link, so the tool did not run.");
     }
     return send(connection, call, context);
   });
@@ -83,11 +83,11 @@ function statusOf(cause: unknown): number {
 // Other messages than a refusal's may name an internal address, so they go only to the log.
 function notRun(server: string, cause: unknown): ToolError {
   const problem = [401, 403].includes(statusOf(cause)) ? "refused the credentials" : "is not available";
-  return new ToolError(`The ${server} server ${problem}, so the tool did not run.`, { cause });
+  return new ToolFault(`The ${server} server ${problem}, so the tool did not run.`, { cause });
 }
 
 function toolErrorFrom(server: string, { isReadOnly }: Call, cause: unknown): ToolError {
-  if (isRefusal(cause)) return new ToolError(cause.message);
+  if (isRefusal(cause)) return new ToolFault(cause.message);
   if (refusingStatuses.includes(statusOf(cause))) return notRun(server, cause);
-  return new ToolError(`The ${server} server failed during the call.`, { cause, outcomeUnknown: !isReadOnly });
+  return new ToolFault(`The ${server} server failed during the call.`, { cause, outcomeUnknown: !isReadOnly });
 }

@@ -1,4 +1,4 @@
-import { type BackendToolContext, ToolError } from "../../agents/agent.js";
+import { type BackendToolContext, ToolFault } from "../../agents/agent.js";
 
 /**
  * An open form holds its connection, so forms may have only three quarters of them. The oldest, which is the likeliest
@@ -20,7 +20,7 @@ export function createFormLimit(maxConnections: number): (context: BackendToolCo
         const [oldest = call] = asking;
         if (asking.size > most && asking.delete(oldest)) {
           oldest.abort(
-            new ToolError("The form was left open for too long, so the call was ended.", { outcomeUnknown: true }),
+            new ToolFault("The form was left open for too long, so the call was ended.", { outcomeUnknown: true }),
           );
         }
         return context.ask(message, schema, options).finally(() => --forms === 0 && asking.delete(call));

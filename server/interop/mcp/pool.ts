@@ -1,4 +1,4 @@
-import { type AgentContext, ToolError } from "../../agents/agent.js";
+import { type AgentContext, ToolFault } from "../../agents/agent.js";
 import { systemClock } from "../../clock.js";
 import { Deadline, unlessAborted } from "../../deadline.js";
 import { fullIdOf } from "../../full-id.js";
@@ -102,7 +102,7 @@ export function createPool(
   async function take(context: AgentContext, options: TakeOptions): Promise<Connection> {
     const { waitMs, signal = new AbortController().signal, fresh } = options;
     const owner = fullIdOf(context.user);
-    const tooMany = () => new ToolError(`The ${name} server has too many calls in progress, so the tool did not run.`);
+    const tooMany = () => new ToolFault(`The ${name} server has too many calls in progress, so the tool did not run.`);
     const turn = new Deadline(systemClock, signal, waitMs, tooMany);
     let free: (() => void) | undefined;
     try {

@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
 import * as limits from "../../../sdk/contract/limits.js";
-import { ToolError } from "../../agents/agent.js";
+import { ToolFault } from "../../agents/agent.js";
 import { parseExact } from "../../exact-json.js";
 
 /** What the model reads of a result. */
 export function outputOf({ content, structuredContent: data, isError }: CallToolResult): unknown {
   const text = content.map(textOf).join("\n");
-  if (isError) throw new ToolError(text || JSON.stringify(data) || "The tool gave no reason.");
+  if (isError) throw new ToolFault(text || JSON.stringify(data) || "The tool gave no reason.");
   // Servers are told to repeat their data as text, which the model need not read twice.
   const output = data === undefined ? text : !text || isJsonOf(data, text) ? data : { text, data };
   if (bytesOf(output) <= limits.resultBytes) return output;

@@ -25,7 +25,7 @@ const (
 type ErrorReason int32
 
 const (
-	// Never sent.
+	// The code says all that there is to say.
 	ErrorReason_ERROR_REASON_UNSPECIFIED ErrorReason = 0
 	// FAILED_PRECONDITION: the request's user_tag is not the caller's. Someone else has signed in.
 	ErrorReason_ERROR_REASON_USER_CHANGED ErrorReason = 1
@@ -38,7 +38,7 @@ const (
 	ErrorReason_ERROR_REASON_QUEUE_FULL ErrorReason = 4
 	// RESOURCE_EXHAUSTED: the server has no room to store anything.
 	ErrorReason_ERROR_REASON_STORAGE_FULL ErrorReason = 5
-	// INVALID_ARGUMENT: one of the app's guards blocked the content. The message is for the user.
+	// INVALID_ARGUMENT: one of the app's guards blocked the content. See user_message.
 	ErrorReason_ERROR_REASON_BLOCKED ErrorReason = 6
 	// INVALID_ARGUMENT: the manifest is at fault. The same command may succeed without it.
 	ErrorReason_ERROR_REASON_INVALID_MANIFEST ErrorReason = 7
@@ -112,7 +112,14 @@ func (ErrorReason) EnumDescriptor() ([]byte, []int) {
 type ErrorDetail struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The cause. Treat a reason that you do not know as you would the error's code alone.
-	Reason        ErrorReason `protobuf:"varint,1,opt,name=reason,proto3,enum=sidecall.v1.ErrorReason" json:"reason,omitempty"`
+	Reason ErrorReason `protobuf:"varint,1,opt,name=reason,proto3,enum=sidecall.v1.ErrorReason" json:"reason,omitempty"`
+	// The app's own words for the user, from a guard or from a rule in a schema. Empty if it gave none. The
+	// error's message is for developers: show this, or words of your own.
+	UserMessage string `protobuf:"bytes,2,opt,name=user_message,json=userMessage,proto3" json:"user_message,omitempty"`
+	// The first member of the value that its schema refused, such as a field of a form. Otherwise empty.
+	InvalidField string `protobuf:"bytes,3,opt,name=invalid_field,json=invalidField,proto3" json:"invalid_field,omitempty"`
+	// Finds the cause in the server's diagnostic log. Empty if there is no entry.
+	ErrorId       string `protobuf:"bytes,4,opt,name=error_id,json=errorId,proto3" json:"error_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -154,13 +161,37 @@ func (x *ErrorDetail) GetReason() ErrorReason {
 	return ErrorReason_ERROR_REASON_UNSPECIFIED
 }
 
+func (x *ErrorDetail) GetUserMessage() string {
+	if x != nil {
+		return x.UserMessage
+	}
+	return ""
+}
+
+func (x *ErrorDetail) GetInvalidField() string {
+	if x != nil {
+		return x.InvalidField
+	}
+	return ""
+}
+
+func (x *ErrorDetail) GetErrorId() string {
+	if x != nil {
+		return x.ErrorId
+	}
+	return ""
+}
+
 var File_sidecall_v1_error_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_error_proto_rawDesc = "" +
 	"\n" +
-	"\x17sidecall/v1/error.proto\x12\vsidecall.v1\"?\n" +
+	"\x17sidecall/v1/error.proto\x12\vsidecall.v1\"\xa2\x01\n" +
 	"\vErrorDetail\x120\n" +
-	"\x06reason\x18\x01 \x01(\x0e2\x18.sidecall.v1.ErrorReasonR\x06reason*\xdf\x02\n" +
+	"\x06reason\x18\x01 \x01(\x0e2\x18.sidecall.v1.ErrorReasonR\x06reason\x12!\n" +
+	"\fuser_message\x18\x02 \x01(\tR\vuserMessage\x12#\n" +
+	"\rinvalid_field\x18\x03 \x01(\tR\finvalidField\x12\x19\n" +
+	"\berror_id\x18\x04 \x01(\tR\aerrorId*\xdf\x02\n" +
 	"\vErrorReason\x12\x1c\n" +
 	"\x18ERROR_REASON_UNSPECIFIED\x10\x00\x12\x1d\n" +
 	"\x19ERROR_REASON_USER_CHANGED\x10\x01\x12\x1a\n" +

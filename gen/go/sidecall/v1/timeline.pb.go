@@ -198,6 +198,75 @@ func (Rating) EnumDescriptor() ([]byte, []int) {
 	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{2}
 }
 
+// What is behind a failed run or a cut answer, where that changes what the user should do.
+type NoticeCause int32
+
+const (
+	// Nothing that the user can act on, or a cause that is newer than your client.
+	NoticeCause_NOTICE_CAUSE_UNSPECIFIED NoticeCause = 0
+	// The turn is too long for the model.
+	NoticeCause_NOTICE_CAUSE_TOO_LONG NoticeCause = 1
+	// The provider's content filter refused the request, or stopped the answer.
+	NoticeCause_NOTICE_CAUSE_FILTERED NoticeCause = 2
+	// A remote agent had begun its work, and some of that may have been done.
+	NoticeCause_NOTICE_CAUSE_PARTLY_DONE NoticeCause = 3
+	// The run reached its limit of steps.
+	NoticeCause_NOTICE_CAUSE_STEP_LIMIT NoticeCause = 4
+	// The session's agent no longer exists.
+	NoticeCause_NOTICE_CAUSE_AGENT_GONE NoticeCause = 5
+	// The model made more files than can be kept.
+	NoticeCause_NOTICE_CAUSE_FILES_LOST NoticeCause = 6
+)
+
+// Enum value maps for NoticeCause.
+var (
+	NoticeCause_name = map[int32]string{
+		0: "NOTICE_CAUSE_UNSPECIFIED",
+		1: "NOTICE_CAUSE_TOO_LONG",
+		2: "NOTICE_CAUSE_FILTERED",
+		3: "NOTICE_CAUSE_PARTLY_DONE",
+		4: "NOTICE_CAUSE_STEP_LIMIT",
+		5: "NOTICE_CAUSE_AGENT_GONE",
+		6: "NOTICE_CAUSE_FILES_LOST",
+	}
+	NoticeCause_value = map[string]int32{
+		"NOTICE_CAUSE_UNSPECIFIED": 0,
+		"NOTICE_CAUSE_TOO_LONG":    1,
+		"NOTICE_CAUSE_FILTERED":    2,
+		"NOTICE_CAUSE_PARTLY_DONE": 3,
+		"NOTICE_CAUSE_STEP_LIMIT":  4,
+		"NOTICE_CAUSE_AGENT_GONE":  5,
+		"NOTICE_CAUSE_FILES_LOST":  6,
+	}
+)
+
+func (x NoticeCause) Enum() *NoticeCause {
+	p := new(NoticeCause)
+	*p = x
+	return p
+}
+
+func (x NoticeCause) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (NoticeCause) Descriptor() protoreflect.EnumDescriptor {
+	return file_sidecall_v1_timeline_proto_enumTypes[3].Descriptor()
+}
+
+func (NoticeCause) Type() protoreflect.EnumType {
+	return &file_sidecall_v1_timeline_proto_enumTypes[3]
+}
+
+func (x NoticeCause) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use NoticeCause.Descriptor instead.
+func (NoticeCause) EnumDescriptor() ([]byte, []int) {
+	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{3}
+}
+
 // The occasions for a notice.
 type NoticeKind int32
 
@@ -212,6 +281,9 @@ const (
 	NoticeKind_NOTICE_KIND_LIMIT_REACHED NoticeKind = 3
 	// The model cannot take an attachment, and answers without it.
 	NoticeKind_NOTICE_KIND_ATTACHMENT_UNREAD NoticeKind = 4
+	// An edit or a regeneration has removed a call that had its effect, or may have. The item is of no turn,
+	// and later edits leave it.
+	NoticeKind_NOTICE_KIND_CALL_STANDS NoticeKind = 5
 	// A background call has been settled, or a reminder has come due. The item counts as posted.
 	NoticeKind_NOTICE_KIND_CALL_ENDED NoticeKind = 100
 	// The user has begun to wait for a person.
@@ -234,6 +306,7 @@ var (
 		2:   "NOTICE_KIND_ANSWER_CUT",
 		3:   "NOTICE_KIND_LIMIT_REACHED",
 		4:   "NOTICE_KIND_ATTACHMENT_UNREAD",
+		5:   "NOTICE_KIND_CALL_STANDS",
 		100: "NOTICE_KIND_CALL_ENDED",
 		60:  "NOTICE_KIND_HANDOFF_REQUESTED",
 		61:  "NOTICE_KIND_OPERATOR_JOINED",
@@ -247,6 +320,7 @@ var (
 		"NOTICE_KIND_ANSWER_CUT":         2,
 		"NOTICE_KIND_LIMIT_REACHED":      3,
 		"NOTICE_KIND_ATTACHMENT_UNREAD":  4,
+		"NOTICE_KIND_CALL_STANDS":        5,
 		"NOTICE_KIND_CALL_ENDED":         100,
 		"NOTICE_KIND_HANDOFF_REQUESTED":  60,
 		"NOTICE_KIND_OPERATOR_JOINED":    61,
@@ -267,11 +341,11 @@ func (x NoticeKind) String() string {
 }
 
 func (NoticeKind) Descriptor() protoreflect.EnumDescriptor {
-	return file_sidecall_v1_timeline_proto_enumTypes[3].Descriptor()
+	return file_sidecall_v1_timeline_proto_enumTypes[4].Descriptor()
 }
 
 func (NoticeKind) Type() protoreflect.EnumType {
-	return &file_sidecall_v1_timeline_proto_enumTypes[3]
+	return &file_sidecall_v1_timeline_proto_enumTypes[4]
 }
 
 func (x NoticeKind) Number() protoreflect.EnumNumber {
@@ -280,7 +354,7 @@ func (x NoticeKind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use NoticeKind.Descriptor instead.
 func (NoticeKind) EnumDescriptor() ([]byte, []int) {
-	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{3}
+	return file_sidecall_v1_timeline_proto_rawDescGZIP(), []int{4}
 }
 
 // One entry of a conversation.
@@ -1046,11 +1120,15 @@ type Notice struct {
 	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
 	// Finds the cause in the server's diagnostic log. Empty if there is no entry.
 	ErrorId string `protobuf:"bytes,3,opt,name=error_id,json=errorId,proto3" json:"error_id,omitempty"`
-	// When it is worth trying again. Present for NOTICE_KIND_LIMIT_REACHED.
+	// When it is worth trying again. Present for NOTICE_KIND_LIMIT_REACHED, and if a provider asked for a long wait.
 	RetryTime *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=retry_time,json=retryTime,proto3" json:"retry_time,omitempty"`
+	// More about a failed run or a cut answer, for a client that shows its own words.
+	Cause NoticeCause `protobuf:"varint,5,opt,name=cause,proto3,enum=sidecall.v1.NoticeCause" json:"cause,omitempty"`
+	// For NOTICE_KIND_ATTACHMENT_UNREAD: the names of the files.
+	FileNames []string `protobuf:"bytes,6,rep,name=file_names,json=fileNames,proto3" json:"file_names,omitempty"`
 	// Who joined or left, as plain text. Empty for other kinds.
 	OperatorName string `protobuf:"bytes,60,opt,name=operator_name,json=operatorName,proto3" json:"operator_name,omitempty"`
-	// Present for NOTICE_KIND_CALL_ENDED.
+	// Present for NOTICE_KIND_CALL_ENDED and NOTICE_KIND_CALL_STANDS.
 	EndedCall     *EndedCall `protobuf:"bytes,100,opt,name=ended_call,json=endedCall,proto3" json:"ended_call,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1114,6 +1192,20 @@ func (x *Notice) GetRetryTime() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Notice) GetCause() NoticeCause {
+	if x != nil {
+		return x.Cause
+	}
+	return NoticeCause_NOTICE_CAUSE_UNSPECIFIED
+}
+
+func (x *Notice) GetFileNames() []string {
+	if x != nil {
+		return x.FileNames
+	}
+	return nil
+}
+
 func (x *Notice) GetOperatorName() string {
 	if x != nil {
 		return x.OperatorName
@@ -1128,7 +1220,7 @@ func (x *Notice) GetEndedCall() *EndedCall {
 	return nil
 }
 
-// A background call, as it was settled.
+// A call that a notice is about, as it was settled.
 type EndedCall struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The call's own item, which is earlier in the timeline unless an edit has removed it.
@@ -1146,7 +1238,9 @@ type EndedCall struct {
 	// It was cut off while it waited for the user's answer to a question.
 	AwaitsAnswer bool `protobuf:"varint,7,opt,name=awaits_answer,json=awaitsAnswer,proto3" json:"awaits_answer,omitempty"`
 	// For a reminder that has come due: what to remind the user of, in plain text. Otherwise empty.
-	Reminder      string `protobuf:"bytes,8,opt,name=reminder,proto3" json:"reminder,omitempty"`
+	Reminder string `protobuf:"bytes,8,opt,name=reminder,proto3" json:"reminder,omitempty"`
+	// For NOTICE_KIND_CALL_STANDS: the call's summary. Empty if it had none.
+	Summary       string `protobuf:"bytes,9,opt,name=summary,proto3" json:"summary,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1237,6 +1331,13 @@ func (x *EndedCall) GetReminder() string {
 	return ""
 }
 
+func (x *EndedCall) GetSummary() string {
+	if x != nil {
+		return x.Summary
+	}
+	return ""
+}
+
 var File_sidecall_v1_timeline_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_timeline_proto_rawDesc = "" +
@@ -1297,16 +1398,19 @@ const file_sidecall_v1_timeline_proto_rawDesc = "" +
 	"\x06rating\x18\x01 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\x12\x18\n" +
 	"\acomment\x18\x02 \x01(\tR\acomment\"\x1f\n" +
 	"\tReasoning\x12\x12\n" +
-	"\x04text\x18\x01 \x01(\tR\x04text\"\xfb\x01\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\"\xca\x02\n" +
 	"\x06Notice\x12+\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x17.sidecall.v1.NoticeKindR\x04kind\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x19\n" +
 	"\berror_id\x18\x03 \x01(\tR\aerrorId\x129\n" +
 	"\n" +
-	"retry_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tretryTime\x12#\n" +
+	"retry_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tretryTime\x12.\n" +
+	"\x05cause\x18\x05 \x01(\x0e2\x18.sidecall.v1.NoticeCauseR\x05cause\x12\x1d\n" +
+	"\n" +
+	"file_names\x18\x06 \x03(\tR\tfileNames\x12#\n" +
 	"\roperator_name\x18< \x01(\tR\foperatorName\x125\n" +
 	"\n" +
-	"ended_call\x18d \x01(\v2\x16.sidecall.v1.EndedCallR\tendedCall\"\xf2\x01\n" +
+	"ended_call\x18d \x01(\v2\x16.sidecall.v1.EndedCallR\tendedCall\"\x8c\x02\n" +
 	"\tEndedCall\x12\x17\n" +
 	"\aitem_id\x18\x01 \x01(\rR\x06itemId\x12\x17\n" +
 	"\acall_id\x18\x02 \x01(\tR\x06callId\x12\x12\n" +
@@ -1315,7 +1419,8 @@ const file_sidecall_v1_timeline_proto_rawDesc = "" +
 	"\x05state\x18\x05 \x01(\x0e2\x1a.sidecall.v1.ToolCallStateR\x05state\x12\x16\n" +
 	"\x06reason\x18\x06 \x01(\tR\x06reason\x12#\n" +
 	"\rawaits_answer\x18\a \x01(\bR\fawaitsAnswer\x12\x1a\n" +
-	"\breminder\x18\b \x01(\tR\breminder*\xbe\x01\n" +
+	"\breminder\x18\b \x01(\tR\breminder\x12\x18\n" +
+	"\asummary\x18\t \x01(\tR\asummary*\xbe\x01\n" +
 	"\tItemState\x12\x1a\n" +
 	"\x16ITEM_STATE_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14ITEM_STATE_STREAMING\x10\x01\x12\x17\n" +
@@ -1331,14 +1436,23 @@ const file_sidecall_v1_timeline_proto_rawDesc = "" +
 	"\x06Rating\x12\x16\n" +
 	"\x12RATING_UNSPECIFIED\x10\x00\x12\r\n" +
 	"\tRATING_UP\x10\x01\x12\x0f\n" +
-	"\vRATING_DOWN\x10\x02*\xe9\x02\n" +
+	"\vRATING_DOWN\x10\x02*\xd6\x01\n" +
+	"\vNoticeCause\x12\x1c\n" +
+	"\x18NOTICE_CAUSE_UNSPECIFIED\x10\x00\x12\x19\n" +
+	"\x15NOTICE_CAUSE_TOO_LONG\x10\x01\x12\x19\n" +
+	"\x15NOTICE_CAUSE_FILTERED\x10\x02\x12\x1c\n" +
+	"\x18NOTICE_CAUSE_PARTLY_DONE\x10\x03\x12\x1b\n" +
+	"\x17NOTICE_CAUSE_STEP_LIMIT\x10\x04\x12\x1b\n" +
+	"\x17NOTICE_CAUSE_AGENT_GONE\x10\x05\x12\x1b\n" +
+	"\x17NOTICE_CAUSE_FILES_LOST\x10\x06*\x86\x03\n" +
 	"\n" +
 	"NoticeKind\x12\x1b\n" +
 	"\x17NOTICE_KIND_UNSPECIFIED\x10\x00\x12\x1a\n" +
 	"\x16NOTICE_KIND_RUN_FAILED\x10\x01\x12\x1a\n" +
 	"\x16NOTICE_KIND_ANSWER_CUT\x10\x02\x12\x1d\n" +
 	"\x19NOTICE_KIND_LIMIT_REACHED\x10\x03\x12!\n" +
-	"\x1dNOTICE_KIND_ATTACHMENT_UNREAD\x10\x04\x12\x1a\n" +
+	"\x1dNOTICE_KIND_ATTACHMENT_UNREAD\x10\x04\x12\x1b\n" +
+	"\x17NOTICE_KIND_CALL_STANDS\x10\x05\x12\x1a\n" +
 	"\x16NOTICE_KIND_CALL_ENDED\x10d\x12!\n" +
 	"\x1dNOTICE_KIND_HANDOFF_REQUESTED\x10<\x12\x1f\n" +
 	"\x1bNOTICE_KIND_OPERATOR_JOINED\x10=\x12\x1d\n" +
@@ -1358,56 +1472,58 @@ func file_sidecall_v1_timeline_proto_rawDescGZIP() []byte {
 	return file_sidecall_v1_timeline_proto_rawDescData
 }
 
-var file_sidecall_v1_timeline_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
+var file_sidecall_v1_timeline_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
 var file_sidecall_v1_timeline_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_sidecall_v1_timeline_proto_goTypes = []any{
 	(ItemState)(0),                // 0: sidecall.v1.ItemState
 	(Role)(0),                     // 1: sidecall.v1.Role
 	(Rating)(0),                   // 2: sidecall.v1.Rating
-	(NoticeKind)(0),               // 3: sidecall.v1.NoticeKind
-	(*Item)(nil),                  // 4: sidecall.v1.Item
-	(*Message)(nil),               // 5: sidecall.v1.Message
-	(*Mention)(nil),               // 6: sidecall.v1.Mention
-	(*Citation)(nil),              // 7: sidecall.v1.Citation
-	(*Attachment)(nil),            // 8: sidecall.v1.Attachment
-	(*Source)(nil),                // 9: sidecall.v1.Source
-	(*Feedback)(nil),              // 10: sidecall.v1.Feedback
-	(*Reasoning)(nil),             // 11: sidecall.v1.Reasoning
-	(*Notice)(nil),                // 12: sidecall.v1.Notice
-	(*EndedCall)(nil),             // 13: sidecall.v1.EndedCall
-	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
-	(*ToolCall)(nil),              // 15: sidecall.v1.ToolCall
-	(*Widget)(nil),                // 16: sidecall.v1.Widget
-	(*WidgetAction)(nil),          // 17: sidecall.v1.WidgetAction
-	(*ChildOrigin)(nil),           // 18: sidecall.v1.ChildOrigin
-	(ToolCallState)(0),            // 19: sidecall.v1.ToolCallState
+	(NoticeCause)(0),              // 3: sidecall.v1.NoticeCause
+	(NoticeKind)(0),               // 4: sidecall.v1.NoticeKind
+	(*Item)(nil),                  // 5: sidecall.v1.Item
+	(*Message)(nil),               // 6: sidecall.v1.Message
+	(*Mention)(nil),               // 7: sidecall.v1.Mention
+	(*Citation)(nil),              // 8: sidecall.v1.Citation
+	(*Attachment)(nil),            // 9: sidecall.v1.Attachment
+	(*Source)(nil),                // 10: sidecall.v1.Source
+	(*Feedback)(nil),              // 11: sidecall.v1.Feedback
+	(*Reasoning)(nil),             // 12: sidecall.v1.Reasoning
+	(*Notice)(nil),                // 13: sidecall.v1.Notice
+	(*EndedCall)(nil),             // 14: sidecall.v1.EndedCall
+	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
+	(*ToolCall)(nil),              // 16: sidecall.v1.ToolCall
+	(*Widget)(nil),                // 17: sidecall.v1.Widget
+	(*WidgetAction)(nil),          // 18: sidecall.v1.WidgetAction
+	(*ChildOrigin)(nil),           // 19: sidecall.v1.ChildOrigin
+	(ToolCallState)(0),            // 20: sidecall.v1.ToolCallState
 }
 var file_sidecall_v1_timeline_proto_depIdxs = []int32{
 	0,  // 0: sidecall.v1.Item.state:type_name -> sidecall.v1.ItemState
-	14, // 1: sidecall.v1.Item.create_time:type_name -> google.protobuf.Timestamp
-	5,  // 2: sidecall.v1.Item.message:type_name -> sidecall.v1.Message
-	11, // 3: sidecall.v1.Item.reasoning:type_name -> sidecall.v1.Reasoning
-	15, // 4: sidecall.v1.Item.tool_call:type_name -> sidecall.v1.ToolCall
-	16, // 5: sidecall.v1.Item.widget:type_name -> sidecall.v1.Widget
-	17, // 6: sidecall.v1.Item.action:type_name -> sidecall.v1.WidgetAction
-	12, // 7: sidecall.v1.Item.notice:type_name -> sidecall.v1.Notice
-	9,  // 8: sidecall.v1.Item.source:type_name -> sidecall.v1.Source
-	10, // 9: sidecall.v1.Item.feedback:type_name -> sidecall.v1.Feedback
-	18, // 10: sidecall.v1.Item.child:type_name -> sidecall.v1.ChildOrigin
+	15, // 1: sidecall.v1.Item.create_time:type_name -> google.protobuf.Timestamp
+	6,  // 2: sidecall.v1.Item.message:type_name -> sidecall.v1.Message
+	12, // 3: sidecall.v1.Item.reasoning:type_name -> sidecall.v1.Reasoning
+	16, // 4: sidecall.v1.Item.tool_call:type_name -> sidecall.v1.ToolCall
+	17, // 5: sidecall.v1.Item.widget:type_name -> sidecall.v1.Widget
+	18, // 6: sidecall.v1.Item.action:type_name -> sidecall.v1.WidgetAction
+	13, // 7: sidecall.v1.Item.notice:type_name -> sidecall.v1.Notice
+	10, // 8: sidecall.v1.Item.source:type_name -> sidecall.v1.Source
+	11, // 9: sidecall.v1.Item.feedback:type_name -> sidecall.v1.Feedback
+	19, // 10: sidecall.v1.Item.child:type_name -> sidecall.v1.ChildOrigin
 	1,  // 11: sidecall.v1.Message.role:type_name -> sidecall.v1.Role
-	8,  // 12: sidecall.v1.Message.attachments:type_name -> sidecall.v1.Attachment
-	7,  // 13: sidecall.v1.Message.citations:type_name -> sidecall.v1.Citation
-	6,  // 14: sidecall.v1.Message.mentions:type_name -> sidecall.v1.Mention
+	9,  // 12: sidecall.v1.Message.attachments:type_name -> sidecall.v1.Attachment
+	8,  // 13: sidecall.v1.Message.citations:type_name -> sidecall.v1.Citation
+	7,  // 14: sidecall.v1.Message.mentions:type_name -> sidecall.v1.Mention
 	2,  // 15: sidecall.v1.Feedback.rating:type_name -> sidecall.v1.Rating
-	3,  // 16: sidecall.v1.Notice.kind:type_name -> sidecall.v1.NoticeKind
-	14, // 17: sidecall.v1.Notice.retry_time:type_name -> google.protobuf.Timestamp
-	13, // 18: sidecall.v1.Notice.ended_call:type_name -> sidecall.v1.EndedCall
-	19, // 19: sidecall.v1.EndedCall.state:type_name -> sidecall.v1.ToolCallState
-	20, // [20:20] is the sub-list for method output_type
-	20, // [20:20] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	4,  // 16: sidecall.v1.Notice.kind:type_name -> sidecall.v1.NoticeKind
+	15, // 17: sidecall.v1.Notice.retry_time:type_name -> google.protobuf.Timestamp
+	3,  // 18: sidecall.v1.Notice.cause:type_name -> sidecall.v1.NoticeCause
+	14, // 19: sidecall.v1.Notice.ended_call:type_name -> sidecall.v1.EndedCall
+	20, // 20: sidecall.v1.EndedCall.state:type_name -> sidecall.v1.ToolCallState
+	21, // [21:21] is the sub-list for method output_type
+	21, // [21:21] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_timeline_proto_init() }
@@ -1432,7 +1548,7 @@ func file_sidecall_v1_timeline_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sidecall_v1_timeline_proto_rawDesc), len(file_sidecall_v1_timeline_proto_rawDesc)),
-			NumEnums:      4,
+			NumEnums:      5,
 			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,

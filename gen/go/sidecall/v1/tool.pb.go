@@ -304,6 +304,10 @@ type ToolCall struct {
 	Result *ToolResult `protobuf:"bytes,9,opt,name=result,proto3" json:"result,omitempty"`
 	// Why a settled call did not succeed, as the model is told. Otherwise empty.
 	Reason string `protobuf:"bytes,10,opt,name=reason,proto3" json:"reason,omitempty"`
+	// The app wrote the reason for the user too. Any other reason is worded for the model or a developer.
+	ReasonIsForUser bool `protobuf:"varint,20,opt,name=reason_is_for_user,json=reasonIsForUser,proto3" json:"reason_is_for_user,omitempty"`
+	// Finds the cause of a failure in the server's diagnostic log. Empty if there is no entry.
+	ErrorId string `protobuf:"bytes,21,opt,name=error_id,json=errorId,proto3" json:"error_id,omitempty"`
 	// When a waiting call times out. Absent if it waits for ever, or is not waiting.
 	ExpireTime *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
 	// Present if this is no call of the model's, but a question from a backend tool that is running.
@@ -455,6 +459,20 @@ func (x *ToolCall) GetResult() *ToolResult {
 func (x *ToolCall) GetReason() string {
 	if x != nil {
 		return x.Reason
+	}
+	return ""
+}
+
+func (x *ToolCall) GetReasonIsForUser() bool {
+	if x != nil {
+		return x.ReasonIsForUser
+	}
+	return false
+}
+
+func (x *ToolCall) GetErrorId() string {
+	if x != nil {
+		return x.ErrorId
 	}
 	return ""
 }
@@ -614,7 +632,9 @@ type Form struct {
 	SchemaJson string `protobuf:"bytes,2,opt,name=schema_json,json=schemaJson,proto3" json:"schema_json,omitempty"`
 	// A page that the person is asked to visit before they answer, such as one on which to sign in. It is http or https.
 	// Show all of it, and open it only when the person asks for that. Empty for most forms.
-	Url           string `protobuf:"bytes,3,opt,name=url,proto3" json:"url,omitempty"`
+	Url string `protobuf:"bytes,3,opt,name=url,proto3" json:"url,omitempty"`
+	// If the form is asked again because its answer was refused: the member at fault. Otherwise empty.
+	InvalidField  string `protobuf:"bytes,4,opt,name=invalid_field,json=invalidField,proto3" json:"invalid_field,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -666,6 +686,13 @@ func (x *Form) GetSchemaJson() string {
 func (x *Form) GetUrl() string {
 	if x != nil {
 		return x.Url
+	}
+	return ""
+}
+
+func (x *Form) GetInvalidField() string {
+	if x != nil {
+		return x.InvalidField
 	}
 	return ""
 }
@@ -1191,7 +1218,7 @@ var File_sidecall_v1_tool_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_tool_proto_rawDesc = "" +
 	"\n" +
-	"\x16sidecall/v1/tool.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1asidecall/v1/approval.proto\x1a\x17sidecall/v1/state.proto\"\xda\a\n" +
+	"\x16sidecall/v1/tool.proto\x12\vsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1asidecall/v1/approval.proto\x1a\x17sidecall/v1/state.proto\"\xa2\b\n" +
 	"\bToolCall\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
@@ -1206,7 +1233,9 @@ const file_sidecall_v1_tool_proto_rawDesc = "" +
 	"\bapproval\x18\b \x01(\v2\x15.sidecall.v1.ApprovalR\bapproval\x12/\n" +
 	"\x06result\x18\t \x01(\v2\x17.sidecall.v1.ToolResultR\x06result\x12\x16\n" +
 	"\x06reason\x18\n" +
-	" \x01(\tR\x06reason\x12;\n" +
+	" \x01(\tR\x06reason\x12+\n" +
+	"\x12reason_is_for_user\x18\x14 \x01(\bR\x0freasonIsForUser\x12\x19\n" +
+	"\berror_id\x18\x15 \x01(\tR\aerrorId\x12;\n" +
 	"\vexpire_time\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"expireTime\x12%\n" +
 	"\x04form\x18\f \x01(\v2\x11.sidecall.v1.FormR\x04form\x12\x19\n" +
@@ -1227,12 +1256,13 @@ const file_sidecall_v1_tool_proto_rawDesc = "" +
 	"\bProgress\x12\x19\n" +
 	"\x05share\x18\x01 \x01(\x01H\x00R\x05share\x88\x01\x01\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04textB\b\n" +
-	"\x06_share\"S\n" +
+	"\x06_share\"x\n" +
 	"\x04Form\x12\x18\n" +
 	"\amessage\x18\x01 \x01(\tR\amessage\x12\x1f\n" +
 	"\vschema_json\x18\x02 \x01(\tR\n" +
 	"schemaJson\x12\x10\n" +
-	"\x03url\x18\x03 \x01(\tR\x03url\"\x8f\x02\n" +
+	"\x03url\x18\x03 \x01(\tR\x03url\x12#\n" +
+	"\rinvalid_field\x18\x04 \x01(\tR\finvalidField\"\x8f\x02\n" +
 	"\bApproval\x12\x1a\n" +
 	"\bapproved\x18\x01 \x01(\bR\bapproved\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12;\n" +

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from protobuf import DescFile
 
 
-_ErrorDetailFields: TypeAlias = Literal["reason"]
+_ErrorDetailFields: TypeAlias = Literal["reason", "user_message", "invalid_field", "error_id"]
 
 class ErrorDetail(Message[_ErrorDetailFields]):
     """
@@ -36,9 +36,28 @@ class ErrorDetail(Message[_ErrorDetailFields]):
             ```proto
             sidecall.v1.ErrorReason reason = 1;
             ```
+        user_message:
+            The app's own words for the user, from a guard or from a rule in a schema. Empty if it gave none. The
+            error's message is for developers: show this, or words of your own.
+
+            ```proto
+            string user_message = 2;
+            ```
+        invalid_field:
+            The first member of the value that its schema refused, such as a field of a form. Otherwise empty.
+
+            ```proto
+            string invalid_field = 3;
+            ```
+        error_id:
+            Finds the cause in the server's diagnostic log. Empty if there is no entry.
+
+            ```proto
+            string error_id = 4;
+            ```
     """
 
-    __slots__ = ("reason",)
+    __slots__ = ("reason", "user_message", "invalid_field", "error_id")
 
     if TYPE_CHECKING:
 
@@ -46,10 +65,16 @@ class ErrorDetail(Message[_ErrorDetailFields]):
             self,
             *,
             reason: ErrorReason | None = None,
+            user_message: str = "",
+            invalid_field: str = "",
+            error_id: str = "",
         ) -> None:
             pass
 
         reason: ErrorReason
+        user_message: str
+        invalid_field: str
+        error_id: str
 
 class ErrorReason(Enum):
     """
@@ -61,7 +86,7 @@ class ErrorReason(Enum):
 
     Attributes:
         UNSPECIFIED:
-            Never sent.
+            The code says all that there is to say.
 
             ```proto
             ERROR_REASON_UNSPECIFIED = 0
@@ -98,7 +123,7 @@ class ErrorReason(Enum):
             ERROR_REASON_STORAGE_FULL = 5
             ```
         BLOCKED:
-            INVALID_ARGUMENT: one of the app's guards blocked the content. The message is for the user.
+            INVALID_ARGUMENT: one of the app's guards blocked the content. See user_message.
 
             ```proto
             ERROR_REASON_BLOCKED = 6
@@ -143,7 +168,7 @@ class ErrorReason(Enum):
 
 
 _DESC = file_desc(
-    b'\n\x17sidecall/v1/error.proto\x12\x0bsidecall.v1"?\n\x0bErrorDetail\x120\n\x06reason\x18\x01 \x01(\x0e2\x18.sidecall.v1.ErrorReasonR\x06reason*\xdf\x02\n\x0bErrorReason\x12\x1c\n\x18ERROR_REASON_UNSPECIFIED\x10\x00\x12\x1d\n\x19ERROR_REASON_USER_CHANGED\x10\x01\x12\x1a\n\x16ERROR_REASON_WITHDRAWN\x10\x02\x12\x1d\n\x19ERROR_REASON_RATE_LIMITED\x10\x03\x12\x1b\n\x17ERROR_REASON_QUEUE_FULL\x10\x04\x12\x1d\n\x19ERROR_REASON_STORAGE_FULL\x10\x05\x12\x18\n\x14ERROR_REASON_BLOCKED\x10\x06\x12!\n\x1dERROR_REASON_INVALID_MANIFEST\x10\x07\x12#\n\x1fERROR_REASON_ORIGIN_NOT_ALLOWED\x10\x08\x12\x1c\n\x18ERROR_REASON_KEY_REVOKED\x10\t\x12\x1c\n\x18ERROR_REASON_KEY_UNKNOWN\x10\nB<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
+    b'\n\x17sidecall/v1/error.proto\x12\x0bsidecall.v1"\xa2\x01\n\x0bErrorDetail\x120\n\x06reason\x18\x01 \x01(\x0e2\x18.sidecall.v1.ErrorReasonR\x06reason\x12!\n\x0cuser_message\x18\x02 \x01(\tR\x0buserMessage\x12#\n\rinvalid_field\x18\x03 \x01(\tR\x0cinvalidField\x12\x19\n\x08error_id\x18\x04 \x01(\tR\x07errorId*\xdf\x02\n\x0bErrorReason\x12\x1c\n\x18ERROR_REASON_UNSPECIFIED\x10\x00\x12\x1d\n\x19ERROR_REASON_USER_CHANGED\x10\x01\x12\x1a\n\x16ERROR_REASON_WITHDRAWN\x10\x02\x12\x1d\n\x19ERROR_REASON_RATE_LIMITED\x10\x03\x12\x1b\n\x17ERROR_REASON_QUEUE_FULL\x10\x04\x12\x1d\n\x19ERROR_REASON_STORAGE_FULL\x10\x05\x12\x18\n\x14ERROR_REASON_BLOCKED\x10\x06\x12!\n\x1dERROR_REASON_INVALID_MANIFEST\x10\x07\x12#\n\x1fERROR_REASON_ORIGIN_NOT_ALLOWED\x10\x08\x12\x1c\n\x18ERROR_REASON_KEY_REVOKED\x10\t\x12\x1c\n\x18ERROR_REASON_KEY_UNKNOWN\x10\nB<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
     [],
     {
         "ErrorDetail": ErrorDetail,

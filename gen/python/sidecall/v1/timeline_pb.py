@@ -514,7 +514,7 @@ class Reasoning(Message_[_ReasoningFields]):
 
         text: str
 
-_NoticeFields: TypeAlias = Literal["kind", "text", "error_id", "retry_time", "operator_name", "ended_call"]
+_NoticeFields: TypeAlias = Literal["kind", "text", "error_id", "retry_time", "cause", "file_names", "operator_name", "ended_call"]
 
 class Notice(Message_[_NoticeFields]):
     """
@@ -544,10 +544,22 @@ class Notice(Message_[_NoticeFields]):
             string error_id = 3;
             ```
         retry_time:
-            When it is worth trying again. Present for NOTICE_KIND_LIMIT_REACHED.
+            When it is worth trying again. Present for NOTICE_KIND_LIMIT_REACHED, and if a provider asked for a long wait.
 
             ```proto
             optional google.protobuf.Timestamp retry_time = 4;
+            ```
+        cause:
+            More about a failed run or a cut answer, for a client that shows its own words.
+
+            ```proto
+            sidecall.v1.NoticeCause cause = 5;
+            ```
+        file_names:
+            For NOTICE_KIND_ATTACHMENT_UNREAD: the names of the files.
+
+            ```proto
+            repeated string file_names = 6;
             ```
         operator_name:
             Who joined or left, as plain text. Empty for other kinds.
@@ -556,14 +568,14 @@ class Notice(Message_[_NoticeFields]):
             string operator_name = 60;
             ```
         ended_call:
-            Present for NOTICE_KIND_CALL_ENDED.
+            Present for NOTICE_KIND_CALL_ENDED and NOTICE_KIND_CALL_STANDS.
 
             ```proto
             optional sidecall.v1.EndedCall ended_call = 100;
             ```
     """
 
-    __slots__ = ("kind", "text", "error_id", "retry_time", "operator_name", "ended_call")
+    __slots__ = ("kind", "text", "error_id", "retry_time", "cause", "file_names", "operator_name", "ended_call")
 
     if TYPE_CHECKING:
 
@@ -574,6 +586,8 @@ class Notice(Message_[_NoticeFields]):
             text: str = "",
             error_id: str = "",
             retry_time: Timestamp | None = None,
+            cause: NoticeCause | None = None,
+            file_names: list[str] | None = None,
             operator_name: str = "",
             ended_call: EndedCall | None = None,
         ) -> None:
@@ -583,14 +597,16 @@ class Notice(Message_[_NoticeFields]):
         text: str
         error_id: str
         retry_time: Timestamp | None
+        cause: NoticeCause
+        file_names: list[str]
         operator_name: str
         ended_call: EndedCall | None
 
-_EndedCallFields: TypeAlias = Literal["item_id", "call_id", "name", "title", "state", "reason", "awaits_answer", "reminder"]
+_EndedCallFields: TypeAlias = Literal["item_id", "call_id", "name", "title", "state", "reason", "awaits_answer", "reminder", "summary"]
 
 class EndedCall(Message_[_EndedCallFields]):
     """
-    A background call, as it was settled.
+    A call that a notice is about, as it was settled.
 
     ```proto
     message sidecall.v1.EndedCall
@@ -645,9 +661,15 @@ class EndedCall(Message_[_EndedCallFields]):
             ```proto
             string reminder = 8;
             ```
+        summary:
+            For NOTICE_KIND_CALL_STANDS: the call's summary. Empty if it had none.
+
+            ```proto
+            string summary = 9;
+            ```
     """
 
-    __slots__ = ("item_id", "call_id", "name", "title", "state", "reason", "awaits_answer", "reminder")
+    __slots__ = ("item_id", "call_id", "name", "title", "state", "reason", "awaits_answer", "reminder", "summary")
 
     if TYPE_CHECKING:
 
@@ -662,6 +684,7 @@ class EndedCall(Message_[_EndedCallFields]):
             reason: str = "",
             awaits_answer: bool = False,
             reminder: str = "",
+            summary: str = "",
         ) -> None:
             pass
 
@@ -673,6 +696,7 @@ class EndedCall(Message_[_EndedCallFields]):
         reason: str
         awaits_answer: bool
         reminder: str
+        summary: str
 
 class ItemState(Enum):
     """
@@ -802,6 +826,67 @@ class Rating(Enum):
     UP = 1
     DOWN = 2
 
+class NoticeCause(Enum):
+    """
+    What is behind a failed run or a cut answer, where that changes what the user should do.
+
+    ```proto
+    enum sidecall.v1.NoticeCause
+    ```
+
+    Attributes:
+        UNSPECIFIED:
+            Nothing that the user can act on, or a cause that is newer than your client.
+
+            ```proto
+            NOTICE_CAUSE_UNSPECIFIED = 0
+            ```
+        TOO_LONG:
+            The turn is too long for the model.
+
+            ```proto
+            NOTICE_CAUSE_TOO_LONG = 1
+            ```
+        FILTERED:
+            The provider's content filter refused the request, or stopped the answer.
+
+            ```proto
+            NOTICE_CAUSE_FILTERED = 2
+            ```
+        PARTLY_DONE:
+            A remote agent had begun its work, and some of that may have been done.
+
+            ```proto
+            NOTICE_CAUSE_PARTLY_DONE = 3
+            ```
+        STEP_LIMIT:
+            The run reached its limit of steps.
+
+            ```proto
+            NOTICE_CAUSE_STEP_LIMIT = 4
+            ```
+        AGENT_GONE:
+            The session's agent no longer exists.
+
+            ```proto
+            NOTICE_CAUSE_AGENT_GONE = 5
+            ```
+        FILES_LOST:
+            The model made more files than can be kept.
+
+            ```proto
+            NOTICE_CAUSE_FILES_LOST = 6
+            ```
+    """
+
+    UNSPECIFIED = 0
+    TOO_LONG = 1
+    FILTERED = 2
+    PARTLY_DONE = 3
+    STEP_LIMIT = 4
+    AGENT_GONE = 5
+    FILES_LOST = 6
+
 class NoticeKind(Enum):
     """
     The occasions for a notice.
@@ -840,6 +925,13 @@ class NoticeKind(Enum):
 
             ```proto
             NOTICE_KIND_ATTACHMENT_UNREAD = 4
+            ```
+        CALL_STANDS:
+            An edit or a regeneration has removed a call that had its effect, or may have. The item is of no turn,
+            and later edits leave it.
+
+            ```proto
+            NOTICE_KIND_CALL_STANDS = 5
             ```
         CALL_ENDED:
             A background call has been settled, or a reminder has come due. The item counts as posted.
@@ -884,6 +976,7 @@ class NoticeKind(Enum):
     ANSWER_CUT = 2
     LIMIT_REACHED = 3
     ATTACHMENT_UNREAD = 4
+    CALL_STANDS = 5
     CALL_ENDED = 100
     HANDOFF_REQUESTED = 60
     OPERATOR_JOINED = 61
@@ -893,7 +986,7 @@ class NoticeKind(Enum):
 
 
 _DESC = file_desc(
-    b'\n\x1asidecall/v1/timeline.proto\x12\x0bsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sidecall/v1/child.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto"\xd6\x05\n\x04Item\x12\x0e\n\x02id\x18\x01 \x01(\rR\x02id\x12\x17\n\x07turn_id\x18\x02 \x01(\rR\x06turnId\x12\x17\n\x07step_id\x18\x03 \x01(\rR\x06stepId\x12,\n\x05state\x18\x04 \x01(\x0e2\x16.sidecall.v1.ItemStateR\x05state\x12;\n\x0bcreate_time\x18\x05 \x01(\x0b2\x1a.google.protobuf.TimestampR\ncreateTime\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x120\n\x07message\x18\x07 \x01(\x0b2\x14.sidecall.v1.MessageH\x00R\x07message\x126\n\treasoning\x18\x08 \x01(\x0b2\x16.sidecall.v1.ReasoningH\x00R\treasoning\x124\n\ttool_call\x18\t \x01(\x0b2\x15.sidecall.v1.ToolCallH\x00R\x08toolCall\x12-\n\x06widget\x18\n \x01(\x0b2\x13.sidecall.v1.WidgetH\x00R\x06widget\x123\n\x06action\x18\x0b \x01(\x0b2\x19.sidecall.v1.WidgetActionH\x00R\x06action\x12-\n\x06notice\x18\x0c \x01(\x0b2\x13.sidecall.v1.NoticeH\x00R\x06notice\x12-\n\x06source\x18\r \x01(\x0b2\x13.sidecall.v1.SourceH\x00R\x06source\x121\n\x08feedback\x18\x0e \x01(\x0b2\x15.sidecall.v1.FeedbackR\x08feedback\x12\x16\n\x06posted\x18\x0f \x01(\x08R\x06posted\x12\x1a\n\x08abridged\x18\x10 \x01(\x08R\x08abridged\x12.\n\x05child\x18F \x01(\x0b2\x18.sidecall.v1.ChildOriginR\x05childB\t\n\x07content"\xce\x02\n\x07Message\x12%\n\x04role\x18\x01 \x01(\x0e2\x11.sidecall.v1.RoleR\x04role\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x129\n\x0battachments\x18\x03 \x03(\x0b2\x17.sidecall.v1.AttachmentR\x0battachments\x12#\n\rmetadata_json\x18\x04 \x01(\tR\x0cmetadataJson\x12#\n\roperator_name\x18< \x01(\tR\x0coperatorName\x123\n\tcitations\x18F \x03(\x0b2\x15.sidecall.v1.CitationR\tcitations\x12\x1c\n\tcontinues\x18G \x01(\x08R\tcontinues\x120\n\x08mentions\x18Z \x03(\x0b2\x14.sidecall.v1.MentionR\x08mentions"^\n\x07Mention\x12\x12\n\x04type\x18\x01 \x01(\tR\x04type\x12\x0e\n\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n\x04text\x18\x03 \x01(\tR\x04text\x12\x1b\n\tdata_json\x18\x04 \x01(\tR\x08dataJson"O\n\x08Citation\x12\x1b\n\tsource_id\x18\x01 \x01(\rR\x08sourceId\x12\x14\n\x05start\x18\x02 \x01(\rR\x05start\x12\x10\n\x03end\x18\x03 \x01(\rR\x03end"c\n\nAttachment\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x1d\n\nmedia_type\x18\x03 \x01(\tR\tmediaType\x12\x12\n\x04size\x18\x04 \x01(\rR\x04size"F\n\x06Source\x12\x10\n\x03url\x18\x01 \x01(\tR\x03url\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12\x14\n\x05label\x18F \x01(\tR\x05label"Q\n\x08Feedback\x12+\n\x06rating\x18\x01 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\x12\x18\n\x07comment\x18\x02 \x01(\tR\x07comment"\x1f\n\tReasoning\x12\x12\n\x04text\x18\x01 \x01(\tR\x04text"\xfb\x01\n\x06Notice\x12+\n\x04kind\x18\x01 \x01(\x0e2\x17.sidecall.v1.NoticeKindR\x04kind\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x12\x19\n\x08error_id\x18\x03 \x01(\tR\x07errorId\x129\n\nretry_time\x18\x04 \x01(\x0b2\x1a.google.protobuf.TimestampR\tretryTime\x12#\n\roperator_name\x18< \x01(\tR\x0coperatorName\x125\n\nended_call\x18d \x01(\x0b2\x16.sidecall.v1.EndedCallR\tendedCall"\xf2\x01\n\tEndedCall\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x12\n\x04name\x18\x03 \x01(\tR\x04name\x12\x14\n\x05title\x18\x04 \x01(\tR\x05title\x120\n\x05state\x18\x05 \x01(\x0e2\x1a.sidecall.v1.ToolCallStateR\x05state\x12\x16\n\x06reason\x18\x06 \x01(\tR\x06reason\x12#\n\rawaits_answer\x18\x07 \x01(\x08R\x0cawaitsAnswer\x12\x1a\n\x08reminder\x18\x08 \x01(\tR\x08reminder*\xbe\x01\n\tItemState\x12\x1a\n\x16ITEM_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14ITEM_STATE_STREAMING\x10\x01\x12\x17\n\x13ITEM_STATE_COMPLETE\x10\x02\x12\x1a\n\x16ITEM_STATE_INTERRUPTED\x10\x03\x12\x15\n\x11ITEM_STATE_FAILED\x10\x04\x12\x15\n\x11ITEM_STATE_QUEUED\x10\x05\x12\x18\n\x14ITEM_STATE_WITHDRAWN\x10\x06*?\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\r\n\tROLE_USER\x10\x01\x12\x12\n\x0eROLE_ASSISTANT\x10\x02*@\n\x06Rating\x12\x16\n\x12RATING_UNSPECIFIED\x10\x00\x12\r\n\tRATING_UP\x10\x01\x12\x0f\n\x0bRATING_DOWN\x10\x02*\xe9\x02\n\nNoticeKind\x12\x1b\n\x17NOTICE_KIND_UNSPECIFIED\x10\x00\x12\x1a\n\x16NOTICE_KIND_RUN_FAILED\x10\x01\x12\x1a\n\x16NOTICE_KIND_ANSWER_CUT\x10\x02\x12\x1d\n\x19NOTICE_KIND_LIMIT_REACHED\x10\x03\x12!\n\x1dNOTICE_KIND_ATTACHMENT_UNREAD\x10\x04\x12\x1a\n\x16NOTICE_KIND_CALL_ENDED\x10d\x12!\n\x1dNOTICE_KIND_HANDOFF_REQUESTED\x10<\x12\x1f\n\x1bNOTICE_KIND_OPERATOR_JOINED\x10=\x12\x1d\n\x19NOTICE_KIND_OPERATOR_LEFT\x10>\x12"\n\x1eNOTICE_KIND_HANDOFF_UNANSWERED\x10?\x12!\n\x1dNOTICE_KIND_HANDOFF_CANCELLED\x10@B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
+    b'\n\x1asidecall/v1/timeline.proto\x12\x0bsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17sidecall/v1/child.proto\x1a\x16sidecall/v1/tool.proto\x1a\x18sidecall/v1/widget.proto"\xd6\x05\n\x04Item\x12\x0e\n\x02id\x18\x01 \x01(\rR\x02id\x12\x17\n\x07turn_id\x18\x02 \x01(\rR\x06turnId\x12\x17\n\x07step_id\x18\x03 \x01(\rR\x06stepId\x12,\n\x05state\x18\x04 \x01(\x0e2\x16.sidecall.v1.ItemStateR\x05state\x12;\n\x0bcreate_time\x18\x05 \x01(\x0b2\x1a.google.protobuf.TimestampR\ncreateTime\x12\x1d\n\nrequest_id\x18\x06 \x01(\tR\trequestId\x120\n\x07message\x18\x07 \x01(\x0b2\x14.sidecall.v1.MessageH\x00R\x07message\x126\n\treasoning\x18\x08 \x01(\x0b2\x16.sidecall.v1.ReasoningH\x00R\treasoning\x124\n\ttool_call\x18\t \x01(\x0b2\x15.sidecall.v1.ToolCallH\x00R\x08toolCall\x12-\n\x06widget\x18\n \x01(\x0b2\x13.sidecall.v1.WidgetH\x00R\x06widget\x123\n\x06action\x18\x0b \x01(\x0b2\x19.sidecall.v1.WidgetActionH\x00R\x06action\x12-\n\x06notice\x18\x0c \x01(\x0b2\x13.sidecall.v1.NoticeH\x00R\x06notice\x12-\n\x06source\x18\r \x01(\x0b2\x13.sidecall.v1.SourceH\x00R\x06source\x121\n\x08feedback\x18\x0e \x01(\x0b2\x15.sidecall.v1.FeedbackR\x08feedback\x12\x16\n\x06posted\x18\x0f \x01(\x08R\x06posted\x12\x1a\n\x08abridged\x18\x10 \x01(\x08R\x08abridged\x12.\n\x05child\x18F \x01(\x0b2\x18.sidecall.v1.ChildOriginR\x05childB\t\n\x07content"\xce\x02\n\x07Message\x12%\n\x04role\x18\x01 \x01(\x0e2\x11.sidecall.v1.RoleR\x04role\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x129\n\x0battachments\x18\x03 \x03(\x0b2\x17.sidecall.v1.AttachmentR\x0battachments\x12#\n\rmetadata_json\x18\x04 \x01(\tR\x0cmetadataJson\x12#\n\roperator_name\x18< \x01(\tR\x0coperatorName\x123\n\tcitations\x18F \x03(\x0b2\x15.sidecall.v1.CitationR\tcitations\x12\x1c\n\tcontinues\x18G \x01(\x08R\tcontinues\x120\n\x08mentions\x18Z \x03(\x0b2\x14.sidecall.v1.MentionR\x08mentions"^\n\x07Mention\x12\x12\n\x04type\x18\x01 \x01(\tR\x04type\x12\x0e\n\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n\x04text\x18\x03 \x01(\tR\x04text\x12\x1b\n\tdata_json\x18\x04 \x01(\tR\x08dataJson"O\n\x08Citation\x12\x1b\n\tsource_id\x18\x01 \x01(\rR\x08sourceId\x12\x14\n\x05start\x18\x02 \x01(\rR\x05start\x12\x10\n\x03end\x18\x03 \x01(\rR\x03end"c\n\nAttachment\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x1d\n\nmedia_type\x18\x03 \x01(\tR\tmediaType\x12\x12\n\x04size\x18\x04 \x01(\rR\x04size"F\n\x06Source\x12\x10\n\x03url\x18\x01 \x01(\tR\x03url\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12\x14\n\x05label\x18F \x01(\tR\x05label"Q\n\x08Feedback\x12+\n\x06rating\x18\x01 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\x12\x18\n\x07comment\x18\x02 \x01(\tR\x07comment"\x1f\n\tReasoning\x12\x12\n\x04text\x18\x01 \x01(\tR\x04text"\xca\x02\n\x06Notice\x12+\n\x04kind\x18\x01 \x01(\x0e2\x17.sidecall.v1.NoticeKindR\x04kind\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x12\x19\n\x08error_id\x18\x03 \x01(\tR\x07errorId\x129\n\nretry_time\x18\x04 \x01(\x0b2\x1a.google.protobuf.TimestampR\tretryTime\x12.\n\x05cause\x18\x05 \x01(\x0e2\x18.sidecall.v1.NoticeCauseR\x05cause\x12\x1d\n\nfile_names\x18\x06 \x03(\tR\tfileNames\x12#\n\roperator_name\x18< \x01(\tR\x0coperatorName\x125\n\nended_call\x18d \x01(\x0b2\x16.sidecall.v1.EndedCallR\tendedCall"\x8c\x02\n\tEndedCall\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12\x17\n\x07call_id\x18\x02 \x01(\tR\x06callId\x12\x12\n\x04name\x18\x03 \x01(\tR\x04name\x12\x14\n\x05title\x18\x04 \x01(\tR\x05title\x120\n\x05state\x18\x05 \x01(\x0e2\x1a.sidecall.v1.ToolCallStateR\x05state\x12\x16\n\x06reason\x18\x06 \x01(\tR\x06reason\x12#\n\rawaits_answer\x18\x07 \x01(\x08R\x0cawaitsAnswer\x12\x1a\n\x08reminder\x18\x08 \x01(\tR\x08reminder\x12\x18\n\x07summary\x18\t \x01(\tR\x07summary*\xbe\x01\n\tItemState\x12\x1a\n\x16ITEM_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14ITEM_STATE_STREAMING\x10\x01\x12\x17\n\x13ITEM_STATE_COMPLETE\x10\x02\x12\x1a\n\x16ITEM_STATE_INTERRUPTED\x10\x03\x12\x15\n\x11ITEM_STATE_FAILED\x10\x04\x12\x15\n\x11ITEM_STATE_QUEUED\x10\x05\x12\x18\n\x14ITEM_STATE_WITHDRAWN\x10\x06*?\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\r\n\tROLE_USER\x10\x01\x12\x12\n\x0eROLE_ASSISTANT\x10\x02*@\n\x06Rating\x12\x16\n\x12RATING_UNSPECIFIED\x10\x00\x12\r\n\tRATING_UP\x10\x01\x12\x0f\n\x0bRATING_DOWN\x10\x02*\xd6\x01\n\x0bNoticeCause\x12\x1c\n\x18NOTICE_CAUSE_UNSPECIFIED\x10\x00\x12\x19\n\x15NOTICE_CAUSE_TOO_LONG\x10\x01\x12\x19\n\x15NOTICE_CAUSE_FILTERED\x10\x02\x12\x1c\n\x18NOTICE_CAUSE_PARTLY_DONE\x10\x03\x12\x1b\n\x17NOTICE_CAUSE_STEP_LIMIT\x10\x04\x12\x1b\n\x17NOTICE_CAUSE_AGENT_GONE\x10\x05\x12\x1b\n\x17NOTICE_CAUSE_FILES_LOST\x10\x06*\x86\x03\n\nNoticeKind\x12\x1b\n\x17NOTICE_KIND_UNSPECIFIED\x10\x00\x12\x1a\n\x16NOTICE_KIND_RUN_FAILED\x10\x01\x12\x1a\n\x16NOTICE_KIND_ANSWER_CUT\x10\x02\x12\x1d\n\x19NOTICE_KIND_LIMIT_REACHED\x10\x03\x12!\n\x1dNOTICE_KIND_ATTACHMENT_UNREAD\x10\x04\x12\x1b\n\x17NOTICE_KIND_CALL_STANDS\x10\x05\x12\x1a\n\x16NOTICE_KIND_CALL_ENDED\x10d\x12!\n\x1dNOTICE_KIND_HANDOFF_REQUESTED\x10<\x12\x1f\n\x1bNOTICE_KIND_OPERATOR_JOINED\x10=\x12\x1d\n\x19NOTICE_KIND_OPERATOR_LEFT\x10>\x12"\n\x1eNOTICE_KIND_HANDOFF_UNANSWERED\x10?\x12!\n\x1dNOTICE_KIND_HANDOFF_CANCELLED\x10@B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
     [
         timestamp_pb.desc(),
         child_pb.desc(),
@@ -914,6 +1007,7 @@ _DESC = file_desc(
         "ItemState": ItemState,
         "Role": Role,
         "Rating": Rating,
+        "NoticeCause": NoticeCause,
         "NoticeKind": NoticeKind,
     },
 )

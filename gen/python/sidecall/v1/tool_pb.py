@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from .state_pb import StateCall
 
 
-_ToolCallFields: TypeAlias = Literal["call_id", "name", "title", "summary", "mode", "effect", "state", "input_json", "terms", "approval", "result", "reason", "expire_time", "form", "claim_id", "scope", "location", "cancel_cause", "run_by_provider", "state_call", "background", "deferred", "progress", "due_time", "awaits_answer"]
+_ToolCallFields: TypeAlias = Literal["call_id", "name", "title", "summary", "mode", "effect", "state", "input_json", "terms", "approval", "result", "reason", "reason_is_for_user", "error_id", "expire_time", "form", "claim_id", "scope", "location", "cancel_cause", "run_by_provider", "state_call", "background", "deferred", "progress", "due_time", "awaits_answer"]
 
 class ToolCall(Message[_ToolCallFields]):
     """
@@ -109,6 +109,18 @@ class ToolCall(Message[_ToolCallFields]):
 
             ```proto
             string reason = 10;
+            ```
+        reason_is_for_user:
+            The app wrote the reason for the user too. Any other reason is worded for the model or a developer.
+
+            ```proto
+            bool reason_is_for_user = 20;
+            ```
+        error_id:
+            Finds the cause of a failure in the server's diagnostic log. Empty if there is no entry.
+
+            ```proto
+            string error_id = 21;
             ```
         expire_time:
             When a waiting call times out. Absent if it waits for ever, or is not waiting.
@@ -201,7 +213,7 @@ class ToolCall(Message[_ToolCallFields]):
             ```
     """
 
-    __slots__ = ("call_id", "name", "title", "summary", "mode", "effect", "state", "input_json", "terms", "approval", "result", "reason", "expire_time", "form", "claim_id", "scope", "location", "cancel_cause", "run_by_provider", "state_call", "background", "deferred", "progress", "due_time", "awaits_answer")
+    __slots__ = ("call_id", "name", "title", "summary", "mode", "effect", "state", "input_json", "terms", "approval", "result", "reason", "reason_is_for_user", "error_id", "expire_time", "form", "claim_id", "scope", "location", "cancel_cause", "run_by_provider", "state_call", "background", "deferred", "progress", "due_time", "awaits_answer")
 
     if TYPE_CHECKING:
 
@@ -220,6 +232,8 @@ class ToolCall(Message[_ToolCallFields]):
             approval: Approval | None = None,
             result: ToolResult | None = None,
             reason: str = "",
+            reason_is_for_user: bool = False,
+            error_id: str = "",
             expire_time: Timestamp | None = None,
             form: Form | None = None,
             claim_id: str = "",
@@ -248,6 +262,8 @@ class ToolCall(Message[_ToolCallFields]):
         approval: Approval | None
         result: ToolResult | None
         reason: str
+        reason_is_for_user: bool
+        error_id: str
         expire_time: Timestamp | None
         form: Form | None
         claim_id: str
@@ -302,7 +318,7 @@ class Progress(Message[_ProgressFields]):
         share: float
         text: str
 
-_FormFields: TypeAlias = Literal["message", "schema_json", "url"]
+_FormFields: TypeAlias = Literal["message", "schema_json", "url", "invalid_field"]
 
 class Form(Message[_FormFields]):
     """
@@ -332,9 +348,15 @@ class Form(Message[_FormFields]):
             ```proto
             string url = 3;
             ```
+        invalid_field:
+            If the form is asked again because its answer was refused: the member at fault. Otherwise empty.
+
+            ```proto
+            string invalid_field = 4;
+            ```
     """
 
-    __slots__ = ("message", "schema_json", "url")
+    __slots__ = ("message", "schema_json", "url", "invalid_field")
 
     if TYPE_CHECKING:
 
@@ -344,12 +366,14 @@ class Form(Message[_FormFields]):
             message: str = "",
             schema_json: str = "",
             url: str = "",
+            invalid_field: str = "",
         ) -> None:
             pass
 
         message: str
         schema_json: str
         url: str
+        invalid_field: str
 
 _ApprovalFields: TypeAlias = Literal["approved", "user_id", "decide_time", "decider", "proposed_input_json", "reason", "grant_id"]
 
@@ -927,7 +951,7 @@ class CancelCause(Enum):
 
 
 _DESC = file_desc(
-    b'\n\x16sidecall/v1/tool.proto\x12\x0bsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1asidecall/v1/approval.proto\x1a\x17sidecall/v1/state.proto"\xda\x07\n\x08ToolCall\x12\x17\n\x07call_id\x18\x01 \x01(\tR\x06callId\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n\x05title\x18\x03 \x01(\tR\x05title\x12\x18\n\x07summary\x182 \x01(\tR\x07summary\x12)\n\x04mode\x18\x04 \x01(\x0e2\x15.sidecall.v1.ToolModeR\x04mode\x12/\n\x06effect\x18\x05 \x01(\x0e2\x17.sidecall.v1.ToolEffectR\x06effect\x120\n\x05state\x18\x06 \x01(\x0e2\x1a.sidecall.v1.ToolCallStateR\x05state\x12\x1d\n\ninput_json\x18\x07 \x01(\tR\tinputJson\x120\n\x05terms\x183 \x01(\x0b2\x1a.sidecall.v1.ApprovalTermsR\x05terms\x121\n\x08approval\x18\x08 \x01(\x0b2\x15.sidecall.v1.ApprovalR\x08approval\x12/\n\x06result\x18\t \x01(\x0b2\x17.sidecall.v1.ToolResultR\x06result\x12\x16\n\x06reason\x18\n \x01(\tR\x06reason\x12;\n\x0bexpire_time\x18\x0b \x01(\x0b2\x1a.google.protobuf.TimestampR\nexpireTime\x12%\n\x04form\x18\x0c \x01(\x0b2\x11.sidecall.v1.FormR\x04form\x12\x19\n\x08claim_id\x18\r \x01(\tR\x07claimId\x12\x14\n\x05scope\x18\x0e \x01(\tR\x05scope\x12\x1a\n\x08location\x18\x0f \x01(\tR\x08location\x12;\n\x0ccancel_cause\x18\x10 \x01(\x0e2\x18.sidecall.v1.CancelCauseR\x0bcancelCause\x12&\n\x0frun_by_provider\x18\x11 \x01(\x08R\rrunByProvider\x125\n\nstate_call\x18Z \x01(\x0b2\x16.sidecall.v1.StateCallR\tstateCall\x12\x1e\n\nbackground\x18d \x01(\x08R\nbackground\x12\x1a\n\x08deferred\x18e \x01(\x08R\x08deferred\x121\n\x08progress\x18f \x01(\x0b2\x15.sidecall.v1.ProgressR\x08progress\x125\n\x08due_time\x18g \x01(\x0b2\x1a.google.protobuf.TimestampR\x07dueTime\x12#\n\rawaits_answer\x18h \x01(\x08R\x0cawaitsAnswer"C\n\x08Progress\x12\x19\n\x05share\x18\x01 \x01(\x01H\x00R\x05share\x88\x01\x01\x12\x12\n\x04text\x18\x02 \x01(\tR\x04textB\x08\n\x06_share"S\n\x04Form\x12\x18\n\x07message\x18\x01 \x01(\tR\x07message\x12\x1f\n\x0bschema_json\x18\x02 \x01(\tR\nschemaJson\x12\x10\n\x03url\x18\x03 \x01(\tR\x03url"\x8f\x02\n\x08Approval\x12\x1a\n\x08approved\x18\x01 \x01(\x08R\x08approved\x12\x17\n\x07user_id\x18\x02 \x01(\tR\x06userId\x12;\n\x0bdecide_time\x18\x03 \x01(\x0b2\x1a.google.protobuf.TimestampR\ndecideTime\x12.\n\x07decider\x18\x04 \x01(\x0e2\x14.sidecall.v1.DeciderR\x07decider\x12.\n\x13proposed_input_json\x18\x05 \x01(\tR\x11proposedInputJson\x12\x16\n\x06reason\x18\x06 \x01(\tR\x06reason\x12\x19\n\x08grant_id\x18\x07 \x01(\tR\x07grantId"A\n\nToolResult\x12\x14\n\x04text\x18\x01 \x01(\tH\x00R\x04text\x12\x14\n\x04json\x18\x02 \x01(\tH\x00R\x04jsonB\x07\n\x05value"\x81\x02\n\x08Manifest\x12\x1a\n\x08revision\x18\x01 \x01(\rR\x08revision\x12/\n\x05tools\x18\x02 \x03(\x0b2\x19.sidecall.v1.ManifestToolR\x05tools\x12\x18\n\x07widgets\x18\x03 \x03(\tR\x07widgets\x122\n\x07context\x18\x04 \x03(\x0b2\x18.sidecall.v1.PageContextR\x07context\x12\x1a\n\x08location\x18\x05 \x01(\tR\x08location\x12!\n\x0ctakes_grants\x18\x06 \x01(\x08R\x0btakesGrants\x12\x1b\n\ttime_zone\x18d \x01(\tR\x08timeZone"@\n\x0bPageContext\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1d\n\nvalue_json\x18\x02 \x01(\tR\tvalueJson"\xa7\x01\n\x0cManifestTool\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x12unavailable_reason\x18\x02 \x01(\tR\x11unavailableReason\x12>\n\x0bdeclaration\x18\x03 \x01(\x0b2\x1c.sidecall.v1.ToolDeclarationR\x0bdeclaration\x12\x14\n\x05scope\x18\x04 \x01(\tR\x05scope"\xff\x01\n\x0fToolDeclaration\x12 \n\x0bdescription\x18\x01 \x01(\tR\x0bdescription\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12)\n\x04mode\x18\x03 \x01(\x0e2\x15.sidecall.v1.ToolModeR\x04mode\x12/\n\x06effect\x18\x04 \x01(\x0e2\x17.sidecall.v1.ToolEffectR\x06effect\x12*\n\x11input_schema_json\x18\x05 \x01(\tR\x0finputSchemaJson\x12\x1f\n\x08approval\x18\x06 \x01(\x08H\x00R\x08approval\x88\x01\x01B\x0b\n\t_approval*i\n\x08ToolMode\x12\x19\n\x15TOOL_MODE_UNSPECIFIED\x10\x00\x12\x16\n\x12TOOL_MODE_FRONTEND\x10\x01\x12\x13\n\x0fTOOL_MODE_HUMAN\x10\x02\x12\x15\n\x11TOOL_MODE_BACKEND\x10\x03*y\n\nToolEffect\x12\x1b\n\x17TOOL_EFFECT_UNSPECIFIED\x10\x00\x12\x19\n\x15TOOL_EFFECT_READ_ONLY\x10\x01\x12\x18\n\x14TOOL_EFFECT_MUTATING\x10\x02\x12\x19\n\x15TOOL_EFFECT_SENSITIVE\x10\x03*\xee\x02\n\rToolCallState\x12\x1f\n\x1bTOOL_CALL_STATE_UNSPECIFIED\x10\x00\x12\x1d\n\x19TOOL_CALL_STATE_PREPARING\x10\x01\x12%\n!TOOL_CALL_STATE_AWAITING_APPROVAL\x10\x02\x12\x1d\n\x19TOOL_CALL_STATE_REQUESTED\x10\x03\x12\x1d\n\x19TOOL_CALL_STATE_EXECUTING\x10\x04\x12\x1d\n\x19TOOL_CALL_STATE_SUCCEEDED\x10\x14\x12\x1a\n\x16TOOL_CALL_STATE_FAILED\x10\x15\x12\x1a\n\x16TOOL_CALL_STATE_DENIED\x10\x16\x12\x1d\n\x19TOOL_CALL_STATE_CANCELLED\x10\x17\x12\x1d\n\x19TOOL_CALL_STATE_TIMED_OUT\x10\x18\x12#\n\x1fTOOL_CALL_STATE_OUTCOME_UNKNOWN\x10\x19*f\n\x0bCancelCause\x12\x1c\n\x18CANCEL_CAUSE_UNSPECIFIED\x10\x00\x12\x1c\n\x18CANCEL_CAUSE_NEW_MESSAGE\x10\x01\x12\x1b\n\x17CANCEL_CAUSE_PAGE_MOVED\x10\x02B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
+    b'\n\x16sidecall/v1/tool.proto\x12\x0bsidecall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1asidecall/v1/approval.proto\x1a\x17sidecall/v1/state.proto"\xa2\x08\n\x08ToolCall\x12\x17\n\x07call_id\x18\x01 \x01(\tR\x06callId\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n\x05title\x18\x03 \x01(\tR\x05title\x12\x18\n\x07summary\x182 \x01(\tR\x07summary\x12)\n\x04mode\x18\x04 \x01(\x0e2\x15.sidecall.v1.ToolModeR\x04mode\x12/\n\x06effect\x18\x05 \x01(\x0e2\x17.sidecall.v1.ToolEffectR\x06effect\x120\n\x05state\x18\x06 \x01(\x0e2\x1a.sidecall.v1.ToolCallStateR\x05state\x12\x1d\n\ninput_json\x18\x07 \x01(\tR\tinputJson\x120\n\x05terms\x183 \x01(\x0b2\x1a.sidecall.v1.ApprovalTermsR\x05terms\x121\n\x08approval\x18\x08 \x01(\x0b2\x15.sidecall.v1.ApprovalR\x08approval\x12/\n\x06result\x18\t \x01(\x0b2\x17.sidecall.v1.ToolResultR\x06result\x12\x16\n\x06reason\x18\n \x01(\tR\x06reason\x12+\n\x12reason_is_for_user\x18\x14 \x01(\x08R\x0freasonIsForUser\x12\x19\n\x08error_id\x18\x15 \x01(\tR\x07errorId\x12;\n\x0bexpire_time\x18\x0b \x01(\x0b2\x1a.google.protobuf.TimestampR\nexpireTime\x12%\n\x04form\x18\x0c \x01(\x0b2\x11.sidecall.v1.FormR\x04form\x12\x19\n\x08claim_id\x18\r \x01(\tR\x07claimId\x12\x14\n\x05scope\x18\x0e \x01(\tR\x05scope\x12\x1a\n\x08location\x18\x0f \x01(\tR\x08location\x12;\n\x0ccancel_cause\x18\x10 \x01(\x0e2\x18.sidecall.v1.CancelCauseR\x0bcancelCause\x12&\n\x0frun_by_provider\x18\x11 \x01(\x08R\rrunByProvider\x125\n\nstate_call\x18Z \x01(\x0b2\x16.sidecall.v1.StateCallR\tstateCall\x12\x1e\n\nbackground\x18d \x01(\x08R\nbackground\x12\x1a\n\x08deferred\x18e \x01(\x08R\x08deferred\x121\n\x08progress\x18f \x01(\x0b2\x15.sidecall.v1.ProgressR\x08progress\x125\n\x08due_time\x18g \x01(\x0b2\x1a.google.protobuf.TimestampR\x07dueTime\x12#\n\rawaits_answer\x18h \x01(\x08R\x0cawaitsAnswer"C\n\x08Progress\x12\x19\n\x05share\x18\x01 \x01(\x01H\x00R\x05share\x88\x01\x01\x12\x12\n\x04text\x18\x02 \x01(\tR\x04textB\x08\n\x06_share"x\n\x04Form\x12\x18\n\x07message\x18\x01 \x01(\tR\x07message\x12\x1f\n\x0bschema_json\x18\x02 \x01(\tR\nschemaJson\x12\x10\n\x03url\x18\x03 \x01(\tR\x03url\x12#\n\rinvalid_field\x18\x04 \x01(\tR\x0cinvalidField"\x8f\x02\n\x08Approval\x12\x1a\n\x08approved\x18\x01 \x01(\x08R\x08approved\x12\x17\n\x07user_id\x18\x02 \x01(\tR\x06userId\x12;\n\x0bdecide_time\x18\x03 \x01(\x0b2\x1a.google.protobuf.TimestampR\ndecideTime\x12.\n\x07decider\x18\x04 \x01(\x0e2\x14.sidecall.v1.DeciderR\x07decider\x12.\n\x13proposed_input_json\x18\x05 \x01(\tR\x11proposedInputJson\x12\x16\n\x06reason\x18\x06 \x01(\tR\x06reason\x12\x19\n\x08grant_id\x18\x07 \x01(\tR\x07grantId"A\n\nToolResult\x12\x14\n\x04text\x18\x01 \x01(\tH\x00R\x04text\x12\x14\n\x04json\x18\x02 \x01(\tH\x00R\x04jsonB\x07\n\x05value"\x81\x02\n\x08Manifest\x12\x1a\n\x08revision\x18\x01 \x01(\rR\x08revision\x12/\n\x05tools\x18\x02 \x03(\x0b2\x19.sidecall.v1.ManifestToolR\x05tools\x12\x18\n\x07widgets\x18\x03 \x03(\tR\x07widgets\x122\n\x07context\x18\x04 \x03(\x0b2\x18.sidecall.v1.PageContextR\x07context\x12\x1a\n\x08location\x18\x05 \x01(\tR\x08location\x12!\n\x0ctakes_grants\x18\x06 \x01(\x08R\x0btakesGrants\x12\x1b\n\ttime_zone\x18d \x01(\tR\x08timeZone"@\n\x0bPageContext\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1d\n\nvalue_json\x18\x02 \x01(\tR\tvalueJson"\xa7\x01\n\x0cManifestTool\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x12unavailable_reason\x18\x02 \x01(\tR\x11unavailableReason\x12>\n\x0bdeclaration\x18\x03 \x01(\x0b2\x1c.sidecall.v1.ToolDeclarationR\x0bdeclaration\x12\x14\n\x05scope\x18\x04 \x01(\tR\x05scope"\xff\x01\n\x0fToolDeclaration\x12 \n\x0bdescription\x18\x01 \x01(\tR\x0bdescription\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12)\n\x04mode\x18\x03 \x01(\x0e2\x15.sidecall.v1.ToolModeR\x04mode\x12/\n\x06effect\x18\x04 \x01(\x0e2\x17.sidecall.v1.ToolEffectR\x06effect\x12*\n\x11input_schema_json\x18\x05 \x01(\tR\x0finputSchemaJson\x12\x1f\n\x08approval\x18\x06 \x01(\x08H\x00R\x08approval\x88\x01\x01B\x0b\n\t_approval*i\n\x08ToolMode\x12\x19\n\x15TOOL_MODE_UNSPECIFIED\x10\x00\x12\x16\n\x12TOOL_MODE_FRONTEND\x10\x01\x12\x13\n\x0fTOOL_MODE_HUMAN\x10\x02\x12\x15\n\x11TOOL_MODE_BACKEND\x10\x03*y\n\nToolEffect\x12\x1b\n\x17TOOL_EFFECT_UNSPECIFIED\x10\x00\x12\x19\n\x15TOOL_EFFECT_READ_ONLY\x10\x01\x12\x18\n\x14TOOL_EFFECT_MUTATING\x10\x02\x12\x19\n\x15TOOL_EFFECT_SENSITIVE\x10\x03*\xee\x02\n\rToolCallState\x12\x1f\n\x1bTOOL_CALL_STATE_UNSPECIFIED\x10\x00\x12\x1d\n\x19TOOL_CALL_STATE_PREPARING\x10\x01\x12%\n!TOOL_CALL_STATE_AWAITING_APPROVAL\x10\x02\x12\x1d\n\x19TOOL_CALL_STATE_REQUESTED\x10\x03\x12\x1d\n\x19TOOL_CALL_STATE_EXECUTING\x10\x04\x12\x1d\n\x19TOOL_CALL_STATE_SUCCEEDED\x10\x14\x12\x1a\n\x16TOOL_CALL_STATE_FAILED\x10\x15\x12\x1a\n\x16TOOL_CALL_STATE_DENIED\x10\x16\x12\x1d\n\x19TOOL_CALL_STATE_CANCELLED\x10\x17\x12\x1d\n\x19TOOL_CALL_STATE_TIMED_OUT\x10\x18\x12#\n\x1fTOOL_CALL_STATE_OUTCOME_UNKNOWN\x10\x19*f\n\x0bCancelCause\x12\x1c\n\x18CANCEL_CAUSE_UNSPECIFIED\x10\x00\x12\x1c\n\x18CANCEL_CAUSE_NEW_MESSAGE\x10\x01\x12\x1b\n\x17CANCEL_CAUSE_PAGE_MOVED\x10\x02B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
     [
         timestamp_pb.desc(),
         approval_pb.desc(),

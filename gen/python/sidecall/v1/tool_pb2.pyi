@@ -66,7 +66,7 @@ CANCEL_CAUSE_NEW_MESSAGE: CancelCause
 CANCEL_CAUSE_PAGE_MOVED: CancelCause
 
 class ToolCall(_message.Message):
-    __slots__ = ("call_id", "name", "title", "summary", "mode", "effect", "state", "input_json", "terms", "approval", "result", "reason", "expire_time", "form", "claim_id", "scope", "location", "cancel_cause", "run_by_provider", "state_call", "background", "deferred", "progress", "due_time", "awaits_answer")
+    __slots__ = ("call_id", "name", "title", "summary", "mode", "effect", "state", "input_json", "terms", "approval", "result", "reason", "reason_is_for_user", "error_id", "expire_time", "form", "claim_id", "scope", "location", "cancel_cause", "run_by_provider", "state_call", "background", "deferred", "progress", "due_time", "awaits_answer")
     CALL_ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     TITLE_FIELD_NUMBER: _ClassVar[int]
@@ -79,6 +79,8 @@ class ToolCall(_message.Message):
     APPROVAL_FIELD_NUMBER: _ClassVar[int]
     RESULT_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
+    REASON_IS_FOR_USER_FIELD_NUMBER: _ClassVar[int]
+    ERROR_ID_FIELD_NUMBER: _ClassVar[int]
     EXPIRE_TIME_FIELD_NUMBER: _ClassVar[int]
     FORM_FIELD_NUMBER: _ClassVar[int]
     CLAIM_ID_FIELD_NUMBER: _ClassVar[int]
@@ -104,6 +106,8 @@ class ToolCall(_message.Message):
     approval: Approval
     result: ToolResult
     reason: str
+    reason_is_for_user: bool
+    error_id: str
     expire_time: _timestamp_pb2.Timestamp
     form: Form
     claim_id: str
@@ -117,7 +121,7 @@ class ToolCall(_message.Message):
     progress: Progress
     due_time: _timestamp_pb2.Timestamp
     awaits_answer: bool
-    def __init__(self, call_id: _Optional[str] = ..., name: _Optional[str] = ..., title: _Optional[str] = ..., summary: _Optional[str] = ..., mode: _Optional[_Union[ToolMode, str]] = ..., effect: _Optional[_Union[ToolEffect, str]] = ..., state: _Optional[_Union[ToolCallState, str]] = ..., input_json: _Optional[str] = ..., terms: _Optional[_Union[_approval_pb2.ApprovalTerms, _Mapping]] = ..., approval: _Optional[_Union[Approval, _Mapping]] = ..., result: _Optional[_Union[ToolResult, _Mapping]] = ..., reason: _Optional[str] = ..., expire_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., form: _Optional[_Union[Form, _Mapping]] = ..., claim_id: _Optional[str] = ..., scope: _Optional[str] = ..., location: _Optional[str] = ..., cancel_cause: _Optional[_Union[CancelCause, str]] = ..., run_by_provider: bool = ..., state_call: _Optional[_Union[_state_pb2.StateCall, _Mapping]] = ..., background: bool = ..., deferred: bool = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., due_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., awaits_answer: bool = ...) -> None: ...
+    def __init__(self, call_id: _Optional[str] = ..., name: _Optional[str] = ..., title: _Optional[str] = ..., summary: _Optional[str] = ..., mode: _Optional[_Union[ToolMode, str]] = ..., effect: _Optional[_Union[ToolEffect, str]] = ..., state: _Optional[_Union[ToolCallState, str]] = ..., input_json: _Optional[str] = ..., terms: _Optional[_Union[_approval_pb2.ApprovalTerms, _Mapping]] = ..., approval: _Optional[_Union[Approval, _Mapping]] = ..., result: _Optional[_Union[ToolResult, _Mapping]] = ..., reason: _Optional[str] = ..., reason_is_for_user: bool = ..., error_id: _Optional[str] = ..., expire_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., form: _Optional[_Union[Form, _Mapping]] = ..., claim_id: _Optional[str] = ..., scope: _Optional[str] = ..., location: _Optional[str] = ..., cancel_cause: _Optional[_Union[CancelCause, str]] = ..., run_by_provider: bool = ..., state_call: _Optional[_Union[_state_pb2.StateCall, _Mapping]] = ..., background: bool = ..., deferred: bool = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., due_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., awaits_answer: bool = ...) -> None: ...
 
 class Progress(_message.Message):
     __slots__ = ("share", "text")
@@ -128,14 +132,16 @@ class Progress(_message.Message):
     def __init__(self, share: _Optional[float] = ..., text: _Optional[str] = ...) -> None: ...
 
 class Form(_message.Message):
-    __slots__ = ("message", "schema_json", "url")
+    __slots__ = ("message", "schema_json", "url", "invalid_field")
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     SCHEMA_JSON_FIELD_NUMBER: _ClassVar[int]
     URL_FIELD_NUMBER: _ClassVar[int]
+    INVALID_FIELD_FIELD_NUMBER: _ClassVar[int]
     message: str
     schema_json: str
     url: str
-    def __init__(self, message: _Optional[str] = ..., schema_json: _Optional[str] = ..., url: _Optional[str] = ...) -> None: ...
+    invalid_field: str
+    def __init__(self, message: _Optional[str] = ..., schema_json: _Optional[str] = ..., url: _Optional[str] = ..., invalid_field: _Optional[str] = ...) -> None: ...
 
 class Approval(_message.Message):
     __slots__ = ("approved", "user_id", "decide_time", "decider", "proposed_input_json", "reason", "grant_id")

@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/error.proto.
  */
 export const file_sidecall_v1_error: GenFile = /*@__PURE__*/
-  fileDesc("ChdzaWRlY2FsbC92MS9lcnJvci5wcm90bxILc2lkZWNhbGwudjEiNwoLRXJyb3JEZXRhaWwSKAoGcmVhc29uGAEgASgOMhguc2lkZWNhbGwudjEuRXJyb3JSZWFzb24q3wIKC0Vycm9yUmVhc29uEhwKGEVSUk9SX1JFQVNPTl9VTlNQRUNJRklFRBAAEh0KGUVSUk9SX1JFQVNPTl9VU0VSX0NIQU5HRUQQARIaChZFUlJPUl9SRUFTT05fV0lUSERSQVdOEAISHQoZRVJST1JfUkVBU09OX1JBVEVfTElNSVRFRBADEhsKF0VSUk9SX1JFQVNPTl9RVUVVRV9GVUxMEAQSHQoZRVJST1JfUkVBU09OX1NUT1JBR0VfRlVMTBAFEhgKFEVSUk9SX1JFQVNPTl9CTE9DS0VEEAYSIQodRVJST1JfUkVBU09OX0lOVkFMSURfTUFOSUZFU1QQBxIjCh9FUlJPUl9SRUFTT05fT1JJR0lOX05PVF9BTExPV0VEEAgSHAoYRVJST1JfUkVBU09OX0tFWV9SRVZPS0VEEAkSHAoYRVJST1JfUkVBU09OX0tFWV9VTktOT1dOEApCPFo6Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvdjE7c2lkZWNhbGx2MWIGcHJvdG8z");
+  fileDesc("ChdzaWRlY2FsbC92MS9lcnJvci5wcm90bxILc2lkZWNhbGwudjEidgoLRXJyb3JEZXRhaWwSKAoGcmVhc29uGAEgASgOMhguc2lkZWNhbGwudjEuRXJyb3JSZWFzb24SFAoMdXNlcl9tZXNzYWdlGAIgASgJEhUKDWludmFsaWRfZmllbGQYAyABKAkSEAoIZXJyb3JfaWQYBCABKAkq3wIKC0Vycm9yUmVhc29uEhwKGEVSUk9SX1JFQVNPTl9VTlNQRUNJRklFRBAAEh0KGUVSUk9SX1JFQVNPTl9VU0VSX0NIQU5HRUQQARIaChZFUlJPUl9SRUFTT05fV0lUSERSQVdOEAISHQoZRVJST1JfUkVBU09OX1JBVEVfTElNSVRFRBADEhsKF0VSUk9SX1JFQVNPTl9RVUVVRV9GVUxMEAQSHQoZRVJST1JfUkVBU09OX1NUT1JBR0VfRlVMTBAFEhgKFEVSUk9SX1JFQVNPTl9CTE9DS0VEEAYSIQodRVJST1JfUkVBU09OX0lOVkFMSURfTUFOSUZFU1QQBxIjCh9FUlJPUl9SRUFTT05fT1JJR0lOX05PVF9BTExPV0VEEAgSHAoYRVJST1JfUkVBU09OX0tFWV9SRVZPS0VEEAkSHAoYRVJST1JfUkVBU09OX0tFWV9VTktOT1dOEApCPFo6Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvdjE7c2lkZWNhbGx2MWIGcHJvdG8z");
 
 /**
  * The detail of an error whose code alone does not say what to do. Clients act on the reason and the
@@ -25,6 +25,28 @@ export type ErrorDetail = Message<"sidecall.v1.ErrorDetail"> & {
    * @generated from field: sidecall.v1.ErrorReason reason = 1;
    */
   reason: ErrorReason;
+
+  /**
+   * The app's own words for the user, from a guard or from a rule in a schema. Empty if it gave none. The
+   * error's message is for developers: show this, or words of your own.
+   *
+   * @generated from field: string user_message = 2;
+   */
+  userMessage: string;
+
+  /**
+   * The first member of the value that its schema refused, such as a field of a form. Otherwise empty.
+   *
+   * @generated from field: string invalid_field = 3;
+   */
+  invalidField: string;
+
+  /**
+   * Finds the cause in the server's diagnostic log. Empty if there is no entry.
+   *
+   * @generated from field: string error_id = 4;
+   */
+  errorId: string;
 };
 
 /**
@@ -41,7 +63,7 @@ export const ErrorDetailSchema: GenMessage<ErrorDetail> = /*@__PURE__*/
  */
 export enum ErrorReason {
   /**
-   * Never sent.
+   * The code says all that there is to say.
    *
    * @generated from enum value: ERROR_REASON_UNSPECIFIED = 0;
    */
@@ -84,7 +106,7 @@ export enum ErrorReason {
   STORAGE_FULL = 5,
 
   /**
-   * INVALID_ARGUMENT: one of the app's guards blocked the content. The message is for the user.
+   * INVALID_ARGUMENT: one of the app's guards blocked the content. See user_message.
    *
    * @generated from enum value: ERROR_REASON_BLOCKED = 6;
    */

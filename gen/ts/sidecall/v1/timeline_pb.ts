@@ -18,7 +18,7 @@ import type { Message as Message$1 } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/timeline.proto.
  */
 export const file_sidecall_v1_timeline: GenFile = /*@__PURE__*/
-  fileDesc("ChpzaWRlY2FsbC92MS90aW1lbGluZS5wcm90bxILc2lkZWNhbGwudjEiwwQKBEl0ZW0SCgoCaWQYASABKA0SDwoHdHVybl9pZBgCIAEoDRIPCgdzdGVwX2lkGAMgASgNEiUKBXN0YXRlGAQgASgOMhYuc2lkZWNhbGwudjEuSXRlbVN0YXRlEi8KC2NyZWF0ZV90aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBISCgpyZXF1ZXN0X2lkGAYgASgJEicKB21lc3NhZ2UYByABKAsyFC5zaWRlY2FsbC52MS5NZXNzYWdlSAASKwoJcmVhc29uaW5nGAggASgLMhYuc2lkZWNhbGwudjEuUmVhc29uaW5nSAASKgoJdG9vbF9jYWxsGAkgASgLMhUuc2lkZWNhbGwudjEuVG9vbENhbGxIABIlCgZ3aWRnZXQYCiABKAsyEy5zaWRlY2FsbC52MS5XaWRnZXRIABIrCgZhY3Rpb24YCyABKAsyGS5zaWRlY2FsbC52MS5XaWRnZXRBY3Rpb25IABIlCgZub3RpY2UYDCABKAsyEy5zaWRlY2FsbC52MS5Ob3RpY2VIABIlCgZzb3VyY2UYDSABKAsyEy5zaWRlY2FsbC52MS5Tb3VyY2VIABInCghmZWVkYmFjaxgOIAEoCzIVLnNpZGVjYWxsLnYxLkZlZWRiYWNrEg4KBnBvc3RlZBgPIAEoCBIQCghhYnJpZGdlZBgQIAEoCBInCgVjaGlsZBhGIAEoCzIYLnNpZGVjYWxsLnYxLkNoaWxkT3JpZ2luQgkKB2NvbnRlbnQi+QEKB01lc3NhZ2USHwoEcm9sZRgBIAEoDjIRLnNpZGVjYWxsLnYxLlJvbGUSDAoEdGV4dBgCIAEoCRIsCgthdHRhY2htZW50cxgDIAMoCzIXLnNpZGVjYWxsLnYxLkF0dGFjaG1lbnQSFQoNbWV0YWRhdGFfanNvbhgEIAEoCRIVCg1vcGVyYXRvcl9uYW1lGDwgASgJEigKCWNpdGF0aW9ucxhGIAMoCzIVLnNpZGVjYWxsLnYxLkNpdGF0aW9uEhEKCWNvbnRpbnVlcxhHIAEoCBImCghtZW50aW9ucxhaIAMoCzIULnNpZGVjYWxsLnYxLk1lbnRpb24iRAoHTWVudGlvbhIMCgR0eXBlGAEgASgJEgoKAmlkGAIgASgJEgwKBHRleHQYAyABKAkSEQoJZGF0YV9qc29uGAQgASgJIjkKCENpdGF0aW9uEhEKCXNvdXJjZV9pZBgBIAEoDRINCgVzdGFydBgCIAEoDRILCgNlbmQYAyABKA0iSAoKQXR0YWNobWVudBIKCgJpZBgBIAEoCRIMCgRuYW1lGAIgASgJEhIKCm1lZGlhX3R5cGUYAyABKAkSDAoEc2l6ZRgEIAEoDSIzCgZTb3VyY2USCwoDdXJsGAEgASgJEg0KBXRpdGxlGAIgASgJEg0KBWxhYmVsGEYgASgJIkAKCEZlZWRiYWNrEiMKBnJhdGluZxgBIAEoDjITLnNpZGVjYWxsLnYxLlJhdGluZxIPCgdjb21tZW50GAIgASgJIhkKCVJlYXNvbmluZxIMCgR0ZXh0GAEgASgJIsIBCgZOb3RpY2USJQoEa2luZBgBIAEoDjIXLnNpZGVjYWxsLnYxLk5vdGljZUtpbmQSDAoEdGV4dBgCIAEoCRIQCghlcnJvcl9pZBgDIAEoCRIuCgpyZXRyeV90aW1lGAQgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIVCg1vcGVyYXRvcl9uYW1lGDwgASgJEioKCmVuZGVkX2NhbGwYZCABKAsyFi5zaWRlY2FsbC52MS5FbmRlZENhbGwirgEKCUVuZGVkQ2FsbBIPCgdpdGVtX2lkGAEgASgNEg8KB2NhbGxfaWQYAiABKAkSDAoEbmFtZRgDIAEoCRINCgV0aXRsZRgEIAEoCRIpCgVzdGF0ZRgFIAEoDjIaLnNpZGVjYWxsLnYxLlRvb2xDYWxsU3RhdGUSDgoGcmVhc29uGAYgASgJEhUKDWF3YWl0c19hbnN3ZXIYByABKAgSEAoIcmVtaW5kZXIYCCABKAkqvgEKCUl0ZW1TdGF0ZRIaChZJVEVNX1NUQVRFX1VOU1BFQ0lGSUVEEAASGAoUSVRFTV9TVEFURV9TVFJFQU1JTkcQARIXChNJVEVNX1NUQVRFX0NPTVBMRVRFEAISGgoWSVRFTV9TVEFURV9JTlRFUlJVUFRFRBADEhUKEUlURU1fU1RBVEVfRkFJTEVEEAQSFQoRSVRFTV9TVEFURV9RVUVVRUQQBRIYChRJVEVNX1NUQVRFX1dJVEhEUkFXThAGKj8KBFJvbGUSFAoQUk9MRV9VTlNQRUNJRklFRBAAEg0KCVJPTEVfVVNFUhABEhIKDlJPTEVfQVNTSVNUQU5UEAIqQAoGUmF0aW5nEhYKElJBVElOR19VTlNQRUNJRklFRBAAEg0KCVJBVElOR19VUBABEg8KC1JBVElOR19ET1dOEAIq6QIKCk5vdGljZUtpbmQSGwoXTk9USUNFX0tJTkRfVU5TUEVDSUZJRUQQABIaChZOT1RJQ0VfS0lORF9SVU5fRkFJTEVEEAESGgoWTk9USUNFX0tJTkRfQU5TV0VSX0NVVBACEh0KGU5PVElDRV9LSU5EX0xJTUlUX1JFQUNIRUQQAxIhCh1OT1RJQ0VfS0lORF9BVFRBQ0hNRU5UX1VOUkVBRBAEEhoKFk5PVElDRV9LSU5EX0NBTExfRU5ERUQQZBIhCh1OT1RJQ0VfS0lORF9IQU5ET0ZGX1JFUVVFU1RFRBA8Eh8KG05PVElDRV9LSU5EX09QRVJBVE9SX0pPSU5FRBA9Eh0KGU5PVElDRV9LSU5EX09QRVJBVE9SX0xFRlQQPhIiCh5OT1RJQ0VfS0lORF9IQU5ET0ZGX1VOQU5TV0VSRUQQPxIhCh1OT1RJQ0VfS0lORF9IQU5ET0ZGX0NBTkNFTExFRBBAQjxaOmdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL3YxO3NpZGVjYWxsdjFiBnByb3RvMw", [file_google_protobuf_timestamp, file_sidecall_v1_child, file_sidecall_v1_tool, file_sidecall_v1_widget]);
+  fileDesc("ChpzaWRlY2FsbC92MS90aW1lbGluZS5wcm90bxILc2lkZWNhbGwudjEiwwQKBEl0ZW0SCgoCaWQYASABKA0SDwoHdHVybl9pZBgCIAEoDRIPCgdzdGVwX2lkGAMgASgNEiUKBXN0YXRlGAQgASgOMhYuc2lkZWNhbGwudjEuSXRlbVN0YXRlEi8KC2NyZWF0ZV90aW1lGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBISCgpyZXF1ZXN0X2lkGAYgASgJEicKB21lc3NhZ2UYByABKAsyFC5zaWRlY2FsbC52MS5NZXNzYWdlSAASKwoJcmVhc29uaW5nGAggASgLMhYuc2lkZWNhbGwudjEuUmVhc29uaW5nSAASKgoJdG9vbF9jYWxsGAkgASgLMhUuc2lkZWNhbGwudjEuVG9vbENhbGxIABIlCgZ3aWRnZXQYCiABKAsyEy5zaWRlY2FsbC52MS5XaWRnZXRIABIrCgZhY3Rpb24YCyABKAsyGS5zaWRlY2FsbC52MS5XaWRnZXRBY3Rpb25IABIlCgZub3RpY2UYDCABKAsyEy5zaWRlY2FsbC52MS5Ob3RpY2VIABIlCgZzb3VyY2UYDSABKAsyEy5zaWRlY2FsbC52MS5Tb3VyY2VIABInCghmZWVkYmFjaxgOIAEoCzIVLnNpZGVjYWxsLnYxLkZlZWRiYWNrEg4KBnBvc3RlZBgPIAEoCBIQCghhYnJpZGdlZBgQIAEoCBInCgVjaGlsZBhGIAEoCzIYLnNpZGVjYWxsLnYxLkNoaWxkT3JpZ2luQgkKB2NvbnRlbnQi+QEKB01lc3NhZ2USHwoEcm9sZRgBIAEoDjIRLnNpZGVjYWxsLnYxLlJvbGUSDAoEdGV4dBgCIAEoCRIsCgthdHRhY2htZW50cxgDIAMoCzIXLnNpZGVjYWxsLnYxLkF0dGFjaG1lbnQSFQoNbWV0YWRhdGFfanNvbhgEIAEoCRIVCg1vcGVyYXRvcl9uYW1lGDwgASgJEigKCWNpdGF0aW9ucxhGIAMoCzIVLnNpZGVjYWxsLnYxLkNpdGF0aW9uEhEKCWNvbnRpbnVlcxhHIAEoCBImCghtZW50aW9ucxhaIAMoCzIULnNpZGVjYWxsLnYxLk1lbnRpb24iRAoHTWVudGlvbhIMCgR0eXBlGAEgASgJEgoKAmlkGAIgASgJEgwKBHRleHQYAyABKAkSEQoJZGF0YV9qc29uGAQgASgJIjkKCENpdGF0aW9uEhEKCXNvdXJjZV9pZBgBIAEoDRINCgVzdGFydBgCIAEoDRILCgNlbmQYAyABKA0iSAoKQXR0YWNobWVudBIKCgJpZBgBIAEoCRIMCgRuYW1lGAIgASgJEhIKCm1lZGlhX3R5cGUYAyABKAkSDAoEc2l6ZRgEIAEoDSIzCgZTb3VyY2USCwoDdXJsGAEgASgJEg0KBXRpdGxlGAIgASgJEg0KBWxhYmVsGEYgASgJIkAKCEZlZWRiYWNrEiMKBnJhdGluZxgBIAEoDjITLnNpZGVjYWxsLnYxLlJhdGluZxIPCgdjb21tZW50GAIgASgJIhkKCVJlYXNvbmluZxIMCgR0ZXh0GAEgASgJIv8BCgZOb3RpY2USJQoEa2luZBgBIAEoDjIXLnNpZGVjYWxsLnYxLk5vdGljZUtpbmQSDAoEdGV4dBgCIAEoCRIQCghlcnJvcl9pZBgDIAEoCRIuCgpyZXRyeV90aW1lGAQgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBInCgVjYXVzZRgFIAEoDjIYLnNpZGVjYWxsLnYxLk5vdGljZUNhdXNlEhIKCmZpbGVfbmFtZXMYBiADKAkSFQoNb3BlcmF0b3JfbmFtZRg8IAEoCRIqCgplbmRlZF9jYWxsGGQgASgLMhYuc2lkZWNhbGwudjEuRW5kZWRDYWxsIr8BCglFbmRlZENhbGwSDwoHaXRlbV9pZBgBIAEoDRIPCgdjYWxsX2lkGAIgASgJEgwKBG5hbWUYAyABKAkSDQoFdGl0bGUYBCABKAkSKQoFc3RhdGUYBSABKA4yGi5zaWRlY2FsbC52MS5Ub29sQ2FsbFN0YXRlEg4KBnJlYXNvbhgGIAEoCRIVCg1hd2FpdHNfYW5zd2VyGAcgASgIEhAKCHJlbWluZGVyGAggASgJEg8KB3N1bW1hcnkYCSABKAkqvgEKCUl0ZW1TdGF0ZRIaChZJVEVNX1NUQVRFX1VOU1BFQ0lGSUVEEAASGAoUSVRFTV9TVEFURV9TVFJFQU1JTkcQARIXChNJVEVNX1NUQVRFX0NPTVBMRVRFEAISGgoWSVRFTV9TVEFURV9JTlRFUlJVUFRFRBADEhUKEUlURU1fU1RBVEVfRkFJTEVEEAQSFQoRSVRFTV9TVEFURV9RVUVVRUQQBRIYChRJVEVNX1NUQVRFX1dJVEhEUkFXThAGKj8KBFJvbGUSFAoQUk9MRV9VTlNQRUNJRklFRBAAEg0KCVJPTEVfVVNFUhABEhIKDlJPTEVfQVNTSVNUQU5UEAIqQAoGUmF0aW5nEhYKElJBVElOR19VTlNQRUNJRklFRBAAEg0KCVJBVElOR19VUBABEg8KC1JBVElOR19ET1dOEAIq1gEKC05vdGljZUNhdXNlEhwKGE5PVElDRV9DQVVTRV9VTlNQRUNJRklFRBAAEhkKFU5PVElDRV9DQVVTRV9UT09fTE9ORxABEhkKFU5PVElDRV9DQVVTRV9GSUxURVJFRBACEhwKGE5PVElDRV9DQVVTRV9QQVJUTFlfRE9ORRADEhsKF05PVElDRV9DQVVTRV9TVEVQX0xJTUlUEAQSGwoXTk9USUNFX0NBVVNFX0FHRU5UX0dPTkUQBRIbChdOT1RJQ0VfQ0FVU0VfRklMRVNfTE9TVBAGKoYDCgpOb3RpY2VLaW5kEhsKF05PVElDRV9LSU5EX1VOU1BFQ0lGSUVEEAASGgoWTk9USUNFX0tJTkRfUlVOX0ZBSUxFRBABEhoKFk5PVElDRV9LSU5EX0FOU1dFUl9DVVQQAhIdChlOT1RJQ0VfS0lORF9MSU1JVF9SRUFDSEVEEAMSIQodTk9USUNFX0tJTkRfQVRUQUNITUVOVF9VTlJFQUQQBBIbChdOT1RJQ0VfS0lORF9DQUxMX1NUQU5EUxAFEhoKFk5PVElDRV9LSU5EX0NBTExfRU5ERUQQZBIhCh1OT1RJQ0VfS0lORF9IQU5ET0ZGX1JFUVVFU1RFRBA8Eh8KG05PVElDRV9LSU5EX09QRVJBVE9SX0pPSU5FRBA9Eh0KGU5PVElDRV9LSU5EX09QRVJBVE9SX0xFRlQQPhIiCh5OT1RJQ0VfS0lORF9IQU5ET0ZGX1VOQU5TV0VSRUQQPxIhCh1OT1RJQ0VfS0lORF9IQU5ET0ZGX0NBTkNFTExFRBBAQjxaOmdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL3YxO3NpZGVjYWxsdjFiBnByb3RvMw", [file_google_protobuf_timestamp, file_sidecall_v1_child, file_sidecall_v1_tool, file_sidecall_v1_widget]);
 
 /**
  * One entry of a conversation.
@@ -476,11 +476,25 @@ export type Notice = Message$1<"sidecall.v1.Notice"> & {
   errorId: string;
 
   /**
-   * When it is worth trying again. Present for NOTICE_KIND_LIMIT_REACHED.
+   * When it is worth trying again. Present for NOTICE_KIND_LIMIT_REACHED, and if a provider asked for a long wait.
    *
    * @generated from field: google.protobuf.Timestamp retry_time = 4;
    */
   retryTime?: Timestamp | undefined;
+
+  /**
+   * More about a failed run or a cut answer, for a client that shows its own words.
+   *
+   * @generated from field: sidecall.v1.NoticeCause cause = 5;
+   */
+  cause: NoticeCause;
+
+  /**
+   * For NOTICE_KIND_ATTACHMENT_UNREAD: the names of the files.
+   *
+   * @generated from field: repeated string file_names = 6;
+   */
+  fileNames: string[];
 
   /**
    * Who joined or left, as plain text. Empty for other kinds.
@@ -490,7 +504,7 @@ export type Notice = Message$1<"sidecall.v1.Notice"> & {
   operatorName: string;
 
   /**
-   * Present for NOTICE_KIND_CALL_ENDED.
+   * Present for NOTICE_KIND_CALL_ENDED and NOTICE_KIND_CALL_STANDS.
    *
    * @generated from field: sidecall.v1.EndedCall ended_call = 100;
    */
@@ -505,7 +519,7 @@ export const NoticeSchema: GenMessage<Notice> = /*@__PURE__*/
   messageDesc(file_sidecall_v1_timeline, 8);
 
 /**
- * A background call, as it was settled.
+ * A call that a notice is about, as it was settled.
  *
  * @generated from message sidecall.v1.EndedCall
  */
@@ -565,6 +579,13 @@ export type EndedCall = Message$1<"sidecall.v1.EndedCall"> & {
    * @generated from field: string reminder = 8;
    */
   reminder: string;
+
+  /**
+   * For NOTICE_KIND_CALL_STANDS: the call's summary. Empty if it had none.
+   *
+   * @generated from field: string summary = 9;
+   */
+  summary: string;
 };
 
 /**
@@ -706,6 +727,68 @@ export const RatingSchema: GenEnum<Rating> = /*@__PURE__*/
   enumDesc(file_sidecall_v1_timeline, 2);
 
 /**
+ * What is behind a failed run or a cut answer, where that changes what the user should do.
+ *
+ * @generated from enum sidecall.v1.NoticeCause
+ */
+export enum NoticeCause {
+  /**
+   * Nothing that the user can act on, or a cause that is newer than your client.
+   *
+   * @generated from enum value: NOTICE_CAUSE_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * The turn is too long for the model.
+   *
+   * @generated from enum value: NOTICE_CAUSE_TOO_LONG = 1;
+   */
+  TOO_LONG = 1,
+
+  /**
+   * The provider's content filter refused the request, or stopped the answer.
+   *
+   * @generated from enum value: NOTICE_CAUSE_FILTERED = 2;
+   */
+  FILTERED = 2,
+
+  /**
+   * A remote agent had begun its work, and some of that may have been done.
+   *
+   * @generated from enum value: NOTICE_CAUSE_PARTLY_DONE = 3;
+   */
+  PARTLY_DONE = 3,
+
+  /**
+   * The run reached its limit of steps.
+   *
+   * @generated from enum value: NOTICE_CAUSE_STEP_LIMIT = 4;
+   */
+  STEP_LIMIT = 4,
+
+  /**
+   * The session's agent no longer exists.
+   *
+   * @generated from enum value: NOTICE_CAUSE_AGENT_GONE = 5;
+   */
+  AGENT_GONE = 5,
+
+  /**
+   * The model made more files than can be kept.
+   *
+   * @generated from enum value: NOTICE_CAUSE_FILES_LOST = 6;
+   */
+  FILES_LOST = 6,
+}
+
+/**
+ * Describes the enum sidecall.v1.NoticeCause.
+ */
+export const NoticeCauseSchema: GenEnum<NoticeCause> = /*@__PURE__*/
+  enumDesc(file_sidecall_v1_timeline, 3);
+
+/**
  * The occasions for a notice.
  *
  * @generated from enum sidecall.v1.NoticeKind
@@ -745,6 +828,14 @@ export enum NoticeKind {
    * @generated from enum value: NOTICE_KIND_ATTACHMENT_UNREAD = 4;
    */
   ATTACHMENT_UNREAD = 4,
+
+  /**
+   * An edit or a regeneration has removed a call that had its effect, or may have. The item is of no turn,
+   * and later edits leave it.
+   *
+   * @generated from enum value: NOTICE_KIND_CALL_STANDS = 5;
+   */
+  CALL_STANDS = 5,
 
   /**
    * A background call has been settled, or a reminder has come due. The item counts as posted.
@@ -793,5 +884,5 @@ export enum NoticeKind {
  * Describes the enum sidecall.v1.NoticeKind.
  */
 export const NoticeKindSchema: GenEnum<NoticeKind> = /*@__PURE__*/
-  enumDesc(file_sidecall_v1_timeline, 3);
+  enumDesc(file_sidecall_v1_timeline, 4);
 
