@@ -48,6 +48,7 @@ export function noteAppend(world: World, writer: Host, { sessionId: id, bytes, r
     checkOne(world, log, written);
   const happens = {
     "starts a child": entry.details.some(({ child }) => child?.copiedItemId === 0),
+    "copies a child's words": added.some(({ child, state }) => child && state === ItemState.STREAMING),
     "stops a child": entry.control?.endedChildIds.length > 0,
     "ends a child": log.parent && isActive(before) && !isActive(log),
     erases,

@@ -43,11 +43,19 @@ const personsMove = fc.oneof(
   weighted(2, "handBack", { session, operator }),
 );
 
+export const relayedCommits = [
+  "starts a child",
+  "copies a child's words",
+  "stops a child",
+  "ends a child",
+  "erases",
+] as const;
+
 const fault = fc.oneof(
   troubleStore,
   ...outages,
   // Chance alone would seldom hit the moment between a commit in one session and the next in another.
-  weighted(4, "crashOnCommit", { that: oneOf("starts a child", "stops a child", "ends a child", "erases") }),
+  weighted(4, "crashOnCommit", { that: oneOf(...relayedCommits) }),
   weighted(1, "jumpClock", { byMs: oneOf(11_000, 61_000, -5_000) }),
 );
 

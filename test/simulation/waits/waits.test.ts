@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { explore, givenScript, timeoutFor } from "../explore.js";
-import { type Script, scripts } from "./script.js";
+import { relayedCommits, type Script, scripts } from "./script.js";
 import { simulate } from "./simulate.js";
 
 vi.mock("node:timers/promises", async () => ({ setTimeout: (await import("../clock.js")).delay }));
@@ -14,9 +14,7 @@ const interestingStates = [
   ...["write", "ask", "page", "form", "export", "fetch", "render", "renderLater"].map((tool) => `${tool} runs`),
   ...["export", "renderLater", "reminder.set", "helperLater"].map((tool) => `the end of ${tool} wakes the model`),
   ...["SUCCEEDED", "CANCELLED", "OUTCOME_UNKNOWN"].flatMap((end) => [`helper is ${end}`, `a copy is ${end}`]),
-  ...["starts a child", "stops a child", "ends a child", "erases"].map(
-    (that) => `a server crashes on a commit that ${that}`,
-  ),
+  ...relayedCommits.map((that) => `a server crashes on a commit that ${that}`),
   ...["HANDOFF_REQUESTED", "HANDOFF_UNANSWERED", "HANDOFF_CANCELLED", "OPERATOR_JOINED", "OPERATOR_LEFT"].map(
     (kind) => `a notice is ${kind}`,
   ),
@@ -52,6 +50,12 @@ const examples = [
   scriptOf(
     { do: "send", session: 0, plan: [[{ tool: "poll", ...quick, takesMs: 1_000 }]] },
     { do: "send", session: 1, plan: [[{ tool: "helper", plan: asking("helper") }]] },
+  ),
+  scriptOf(
+    { do: "crashOnCommit", that: "copies a child's words" },
+    { do: "send", session: 0, plan: [[{ tool: "helper", plan: [] }]] },
+    { do: "send", session: 1, plan: [[{ tool: "render", ...quick, takesMs: 15_000 }]], thenMs: 8_000 },
+    { do: "send", session: 1, plan: [] },
   ),
   // The page's claim comes after Stop, and before the subagent has heard of that.
   scriptOf(
