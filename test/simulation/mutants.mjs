@@ -47,8 +47,8 @@ const mutants = [
   {
     name: "a backend call starts while it awaits approval",
     file: "server/engine/run.ts",
-    from: "open.call.state === ToolCallState.REQUESTED",
-    to: "[ToolCallState.REQUESTED, ToolCallState.AWAITING_APPROVAL].includes(open.call.state)",
+    from: "state === ToolCallState.REQUESTED && !runByProvider",
+    to: "[ToolCallState.REQUESTED, ToolCallState.AWAITING_APPROVAL].includes(state) && !runByProvider",
     breaks: "nothing runs unapproved",
   },
   {
