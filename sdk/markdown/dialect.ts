@@ -1,12 +1,13 @@
 // GitHub's Markdown as marked reads it, with the changes that a model's answers need.
 import { type Hooks, Lexer, type Links, Marked, type Token, Tokenizer, type Tokens } from "marked";
+import { withPipesEscaped } from "./cells.js";
 import { blockMaths, inlineMaths, maskMaths } from "./maths.js";
 
 const FOOTNOTE = /^ {0,3}\[\^([^\s[\]]{1,99})\]:[ \t]*(.*(?:\n+(?: {2}|\t).*)*)\n?/;
 const FOOTNOTE_MARK = /^\[\^([^\s[\]]{1,99})\]/;
-/** A bare URL that runs into a closing quote, a dash, full-width punctuation or a footnote's mark. */
+/** A bare URL that runs into a closing quote, a dash, full-width punctuation, a footnote's mark, or CJK words. */
 const URL_BEFORE_PUNCTUATION =
-  /^(?:https?:\/\/|www\.)[^\s<]{1,2048}?(?=["‘’“”«»–—―…\u3001-\u3003\u3008-\u301f！（），：；？［］｛｝～｡､]|\[\^)/;
+  /^(?:https?:\/\/|www\.)[^\s<]{1,2048}?(?=["‘’“”«»–—―…\u3001-\u3003\u3008-\u301f！（），：；？［］｛｝～｡､]|\[\^|(?<=[a-z])[\u3041-\u30ff\u4e00-\u9fff\uac00-\ud7a3])/;
 
 const CJK = String.raw`[\p{scx=Hani}\p{scx=Hira}\p{scx=Kana}\p{scx=Hang}\uff01-\uff65]`;
 const BESIDE_CJK = new RegExp(`^(?:${CJK}|.?.?[*~]{1,3}${CJK})`, "u");
@@ -35,6 +36,13 @@ function optionsFor(streaming: boolean) {
         const heading = Tokenizer.prototype.lheading.call(this, source);
         return heading && breakIn(source, heading) === undefined ? heading : undefined;
       },
+      table(source) {
+        const [written] = this.rules.block.table.exec(source) ?? [];
+        if (!written) return undefined;
+        const escaped = withPipesEscaped(written);
+        const table = Tokenizer.prototype.table.call(this, escaped);
+        return table && { ...table, raw: written.slice(0, written.length - escaped.length + table.raw.length) };
+      },
       paragraph(source) {
         const whole = Tokenizer.prototype.paragraph.call(this, source);
         const end = whole && breakIn(source, whole);
@@ -53,10 +61,9 @@ function optionsFor(streaming: boolean) {
       {
         name: "inline",
         level: "inline",
-        start: (source) => source.indexOf("$$"),
+        start: (source) => source.indexOf("$"),
         tokenizer(source, before) {
-          if (source[0] === "\\" || source[0] === "$")
-            return before.at(-1)?.raw.endsWith("$") ? undefined : inlineMaths(source);
+          if (source[0] === "\\" || source[0] === "$") return inlineMaths(source, before.at(-1)?.raw.at(-1));
           const mark = FOOTNOTE_MARK.exec(source);
           if (mark) return { type: "footnote-mark", raw: mark[0], label: mark[1] };
           const url = !this.lexer.state.inLink && URL_BEFORE_PUNCTUATION.exec(source);

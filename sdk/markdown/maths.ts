@@ -4,10 +4,16 @@ import type { Tokens } from "marked";
 /** Each pattern gives up at a blank line or the next opener, to stay linear. */
 const DOLLARS = /^\$\$(?!\$)((?:[^$\n]|\$(?!\$)|\n(?!\s*\n))+)\$\$(?![$\d])/;
 const ESCAPED = /^\\[[(]((?:[^\\\n]|\\[^[\]()]|\n(?!\s*\n))+)\\[\])]/;
+/** One dollar opens maths only against what follows it, and closes it only at the end of a word. */
+const DOLLAR = /^\$(?![\s$])((?:[^\\$\n`]|\\.){1,300})(?<!\s)\$(?![$\w{(])/;
 /** An opener on a line of its own, or maths that plainly is that, whose closer has not come. */
 const UNCLOSED = /^ {0,3}(?:\$\$|\\\[)[ \t]*(?:\\.*)?(?:\n(?!.*(?:\$\$|\\\]))[ \t]*\S.*)*\s*$/;
 
-export function inlineMaths(source: string): Tokens.Generic | undefined {
+/** `before` is the character that precedes `source`. */
+export function inlineMaths(source: string, before = ""): Tokens.Generic | undefined {
+  if (before === "$") return undefined;
+  const [short, text = ""] = DOLLAR.exec(source) ?? [];
+  if (short) return /\w/.test(before) || !isShortFormula(text) ? undefined : { type: "maths", raw: short, text };
   const [raw, tex = ""] = DOLLARS.exec(source) ?? ESCAPED.exec(source) ?? [];
   if (!raw || !tex.trim() || (raw[1] === "(") !== raw.endsWith(")")) return undefined;
   const display = raw[1] !== "(";
@@ -28,8 +34,8 @@ export function blockMaths(source: string, streaming: boolean): Tokens.Generic |
 /** Hides the stars and underscores of the maths in `source` from `masked`, which is of the same length. */
 export function maskMaths(source: string, masked: string): string {
   let result = "";
-  for (const { index } of source.matchAll(/\$\$|\\[[(]/g)) {
-    const maths = index >= result.length && inlineMaths(source.slice(index));
+  for (const { index } of source.matchAll(/\$|\\[[(]/g)) {
+    const maths = index >= result.length && inlineMaths(source.slice(index), source[index - 1]);
     if (maths) result += masked.slice(result.length, index) + "+".repeat(maths.raw.length);
   }
   return result + masked.slice(result.length);
@@ -39,5 +45,17 @@ function isFormula(tex: string, inDollars: boolean): boolean {
   if (/^[ \t]*\n[\s\S]*\n[ \t]*$|\\[a-z]|[\^={]|\b[a-z]_\w/i.test(tex)) return true;
   const isProse = /\p{L}{2}[\s,]|\s\p{L}{2}|\p{L}{4}|^\s*[),.;:/]|[^\P{L}\p{sc=Latn}\p{sc=Grek}]/u.test(tex);
   // Between brackets, a lone word or number is more likely a label.
-  return !isProse && (inDollars ? /[\p{L}\d]/u : /[\w)]\s*[-+*/<>×(]\s*[\w(]|^ \w $/).test(tex) && !tex.includes("$");
+  return (
+    !isProse && (inDollars ? /[\p{L}\d]/u : /[\w)]\s*[-+*/<>×(]\s*[\w(]|^ \w+ $/).test(tex) && !/(?<!\\)\$/.test(tex)
+  );
+}
+
+/** Between single dollars, what starts as a price does must also hold something that only a formula has. */
+function isShortFormula(tex: string): boolean {
+  const outsideText = tex.replace(/\\(?:text|math|operator)\w*\{[^}]*\}|\\[a-z]+|[_^]\{[^}]*\}/gi, "#");
+  if (/\p{L}{4}|\s\p{L}{3}\s|[^\P{L}\p{sc=Latn}\p{sc=Grek}]|^[{.,)/]|[-–+*/=<>~(:,;"]$/u.test(outsideText))
+    return false;
+  return /^\d/.test(tex)
+    ? /\\[a-z]|\^|[\w)] ?[=<>] ?[-\w(]/i.test(tex)
+    : /\\[a-z{]|[\^_=]|(?<!\p{L})\p{L}(?!\p{L})/iu.test(tex);
 }

@@ -140,6 +140,7 @@ describe.each([false, true])("with streaming %s", (streaming) => {
     " ",
     "&",
     "$$a ",
+    "$a^1 ",
     "\\(a ",
     "[^a]: ",
   ];

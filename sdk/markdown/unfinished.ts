@@ -8,7 +8,8 @@ const UNDECIDED_END = /[*_~`\\!$]{0,9}(?:&#?\w{0,31}|<[!-;=?-~]{0,999}|\[\^[^\s[
 /** A line that may prove to be a table's header, or a link's definition. */
 const UNDECIDED_BLOCK = /(?:^|\n)\|.*$|^\[[^\]]*\]:.*$/;
 /** A mark that opens something. After a word, as in 2*3 or rows[0, it more likely does not. */
-const OPENER = /`+|\\[([]|\$\$(?=\s*[\\a-z])|(?<![\w\]])!?\[|(?<![\w*~])(?:\*\*?|__?|~~)(?=\S)|(?<=\w)\*\*(?=\p{L})/giu;
+const OPENER =
+  /`+|\\[([]|\$\$(?=\s*[\\a-z])|(?<![\w$])\$(?=\\[a-z]|[a-z][\^_][\d{])|(?<![\w\]])!?\[|(?<![\w*~])(?:\*\*?|__?|~~)(?=\S)|(?<=\w)\*\*(?=\p{L})/giu;
 const OPEN_LINK =
   /^!?\[((?:[^[\]]|\[[^[\]]*\])*)(?:\[[^[\]]*)?(?:\](?:\[[^\]]*|\((?:[^()]|\([^()]*\))*(?:\([^()]*)?)?)?$/;
 /** No formula is hidden for longer than this many characters, in case it is none. */
@@ -50,7 +51,8 @@ export function* openersIn(text: string, tokens: readonly Token[]): Generator<Re
     if (type !== (mark[0] === "\\" ? "escape" : "text")) continue;
     const rest = text.slice(index);
     if (/[\\$]/.test(mark)) {
-      if (rest.length < LONGEST_OPEN_MATHS && !/\\[\])]|\$\$/.test(rest.slice(2))) yield opener;
+      if (rest.length < LONGEST_OPEN_MATHS && !(mark === "$" ? /[$\n]/ : /\\[\])]|\$\$/).test(rest.slice(2)))
+        yield opener;
     } else if (!mark.endsWith("[") || OPEN_LINK.test(rest)) yield opener;
   }
 }

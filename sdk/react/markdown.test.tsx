@@ -127,6 +127,10 @@ describe("what models write", () => {
     ["*so \\(a*b\\) is*", `<p><em>so ${tex("a*b")} is</em></p>`],
     ["So:\n$$\na\n=\n- b\n$$\nDone", `<p>So:</p><p>${tex("a\n=\n- b")}</p><p>Done</p>`],
     ["1. So:\n   \\[\n   a \\\\[2pt] b\n   \\]", `<ol><li>So:${tex("a \\\\[2pt] b")}</li></ol>`],
+    ["If $x$ is $\\{a*b\\}$, $2^n * m$ holds", `<p>If ${tex("x")} is ${tex("\\{a*b\\}")}, ${tex("2^n * m")} holds</p>`],
+    ["$5, so $f(x) = 1$ and $O(n \\log n)$", `<p>$5, so ${tex("f(x) = 1")} and ${tex("O(n \\log n)")}</p>`],
+    ["$$\\$5 + \\$3$$ \\[ 2x \\]", `<p>${tex("\\$5 + \\$3")} ${tex("2x")}</p>`],
+    ["https://a.test/docs에서", `<p>${link("https://a.test/docs")}에서</p>`],
     ["See \\[1\\] and `\\(x\\)`", "<p>See [1] and <code>\\(x\\)</code></p>"],
   ])("%j", (text, html) => {
     expect(render(text)).toBe(html);
@@ -139,8 +143,20 @@ describe("what models write", () => {
     "Cafe ($$), or bar ($$)",
     "$$5-$$10",
     "$$ - $$",
+    "$5 a month, or 50$ a year",
+    "$5+$3=$8, $10/$20, US$5 or A$, $5k-$ 6k",
+    "$5 x 3 = $15",
+    "$5或6$",
+    "$HOME/$USER, $a-$b, $x,$y, $(a)$(b) and $PATH$",
     "$$, 4.5 stars, $$",
   ])("a price is never maths: %s", (text) => expect(render(text)).toBe(`<p>${text}</p>`));
+
+  test("a pipe in a cell's code or maths does not cost the row its end", () => {
+    const html = render("| a | b |\n| - | - |\n| `x | null` | \\(P(A|B)\\) |\n| $|x|$ | $5 |\n| `c | d` |\n\nAfter");
+    expect(html).toContain(`<td><code>x | null</code></td><td>${tex("P(A|B)")}</td>`);
+    expect(html).toContain(`<td>${tex("|x|")}</td><td>$5</td></tr><tr><td>\`c</td><td>d\`</td>`);
+    expect(html).toContain("<p>After</p>");
+  });
 
   test("<br> breaks a line in a cell", () => {
     expect(render("| a |\n| - |\n| b<br>c<BR />d |")).toContain("<td>b<br/>c<br/>d</td>");
@@ -164,6 +180,7 @@ describe("what models write", () => {
 
 describe("a streaming text", () => {
   test.each([
+    ["so $\\frac{a", "<p>so </p>"],
     ["a **bold", "<p>a <strong>bold</strong></p>"],
     ["a **bold*", "<p>a <strong>bold</strong></p>"],
     ["a **b *c", "<p>a <strong>b <em>c</em></strong></p>"],
