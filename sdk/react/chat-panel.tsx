@@ -169,16 +169,6 @@ function Inside({ title, layout, children }: ChatPanelProps): ReactNode {
 
   return (
     <>
-      {List && hasSide && (
-        <div className="sc-side">
-          <NewConversation />
-          <div className="sc-lists">
-            <List onClose={() => handFocusOn(body.current)} />
-            <GrantList />
-            <MemoryList />
-          </div>
-        </div>
-      )}
       <Top title={title} closable={!isInPage(layout)}>
         {List && (
           <Button
@@ -189,6 +179,16 @@ function Inside({ title, layout, children }: ChatPanelProps): ReactNode {
           />
         )}
       </Top>
+      {List && hasSide && (
+        <div className="sc-side">
+          <NewConversation />
+          <div className="sc-lists">
+            <List onClose={() => handFocusOn(body.current)} />
+            <GrantList />
+            <MemoryList />
+          </div>
+        </div>
+      )}
       <div ref={body} className="sc-body" tabIndex={-1}>
         {/* It keeps its place under the list, and so its draft and its scroll position. */}
         <div className="sc-chat" data-covered={isListing || undefined}>

@@ -48,7 +48,7 @@ export const layoutCss = `
 }
 .sc-side > .sc-new { display: flex; align-items: center; gap: 4px; margin: 9px 8px 0; padding: 8px; border: 0; border-radius: calc(var(--_radius) * .8); font-size: .875em }
 .sc-side > .sc-new > .sc-icon { width: 18px; height: 18px }
-.sc-side + .sc-header > .sc-new { display: none }
+.sc-header:has(+ .sc-side) > .sc-new { display: none }
 .sc-header > :has(> [data-icon=columns]) { order: -1; margin-inline: -6px 6px }
 .sc-header > [aria-expanded=true]:has(> [data-icon=columns]):not(:hover) { background: none; color: var(--_muted) }
 .sc-lists { flex: 1 }

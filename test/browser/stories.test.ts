@@ -18,7 +18,7 @@ const texts = {
   layouts: {
     Welcome: "Assistant How can I help? Track my order Find boots for winter",
     ExtraButton: "Assistant Help centre Ask about your order.",
-    Page: `New conversation ${pageList} Assistant ${pageChat}`,
+    Page: `Assistant New conversation ${pageList} ${pageChat}`,
     PageOnAPhone: `Assistant ${pageChat}`,
   },
   markdown: {
@@ -98,9 +98,16 @@ const texts = {
   memories: { List: "What the assistant remembers Memory Clear Facts Wears size 42 Prefers email to calls" },
   page: {
     Click:
-      "Click needs your approval Click “Remove” (Chelsea boot) Details Deny Approve Ask each time Allow the rest of this request Add a reason",
-    Submit: "Click needs your approval Submit the form with “Pay now” Details Deny Approve Add a reason",
+      "Click needs your approval Click “Remove” (Chelsea boot) Details Add a reason Ask each time Allow the rest of this request Deny Approve",
+    Submit: "Click needs your approval Submit the form with “Pay now” Details Add a reason Deny Approve",
     Done: "Done: Click “Remove” (Chelsea boot)",
+  },
+  subagents: {
+    Working:
+      "Running Billing specialist… Steps I will look at the invoices. Done: Look up invoices Invoice 1042 was charged twice.",
+    Answered: "Done: Billing specialist Steps",
+    AsksForApproval:
+      "From Billing specialist Refund needs your approval Invoice 1042 Amount 25 Details Add a reason Deny Approve",
   },
   widgets: {
     Streaming: "Your order Chelsea boot €240 Cedar tr …",
@@ -135,7 +142,9 @@ const [bundle] = buildSync({
 }).outputFiles;
 
 async function open(page: Page) {
-  await page.setContent('<!doctype html><html lang="en"><title>Stories</title><header><h1>Stories</h1></header>');
+  await page.setContent(
+    '<!doctype html><html lang="en"><title>Stories</title><header><h1>Stories</h1><h2>Chat</h2></header>',
+  );
   await page.addScriptTag({ content: bundle.text });
   return {
     show: (file: string, name: string) => page.evaluate(([file, name]) => window.show(file, name), [file, name]),
