@@ -47,8 +47,8 @@ export const bubbleCss = `
   background: none; color: var(--_muted); font: inherit; vertical-align: middle; cursor: pointer;
 }
 .sc-round > :is(svg, img) { width: 18px; height: 18px }
-.sc-button, .sc-round, .sc-bubble { transition: background-color .12s, opacity .12s, scale .12s }
-:is(.sc-button, .sc-round):where(:hover:not(:disabled)) { background: var(--_tint) }
+.sc-button, .sc-round, .sc-bubble { transition: background-color .12s, opacity .12s }
+@media (hover: hover) { :is(.sc-button, .sc-round):where(:hover:not(:disabled)) { background: var(--_tint) } }
 :is(.sc-button, .sc-round)[data-primary] { border-color: transparent; background: var(--_accent); color: var(--_on-accent) }
 :is(.sc-button, .sc-round)[data-primary]:hover:enabled { background: color-mix(in srgb, var(--_accent) 88%, var(--_text)) }
 :is(.sc-button, .sc-round):disabled { opacity: .4; cursor: default }

@@ -95,6 +95,8 @@ ${composerCss}
 .sc-markdown > :last-child { margin-bottom: 0 }
 .sc-markdown :is(ul, ol) { padding-inline-start: 1.6em }
 .sc-markdown li::marker { color: var(--_muted) }
+.sc-markdown ul > li:has(> input, > p > input) { list-style: none }
+.sc-markdown ul input { width: 1em; height: 1em; margin: 0; margin-inline: -1.4em .15em; vertical-align: -.15em }
 .sc-markdown li, .sc-markdown li > :is(ul, ol) { margin: 3px 0 }
 .sc-markdown a { color: inherit; text-decoration-color: color-mix(in srgb, currentColor 45%, transparent); text-underline-offset: 3px }
 .sc-markdown a:hover { text-decoration-color: currentColor }
@@ -107,7 +109,7 @@ ${composerCss}
 .sc-table table { min-width: 100%; border-spacing: 0; font: inherit; font-size: .94em; font-variant-numeric: tabular-nums; line-height: 1.45 }
 .sc-table :is(th, td) { padding: 8px 0; border-bottom: 1px solid var(--_line); text-align: start; vertical-align: top }
 .sc-table :is(th, td) + :is(th, td) { padding-inline-start: 16px }
-.sc-table th { border-color: color-mix(in srgb, var(--_text) 24%, var(--_background)) }
+.sc-table th { vertical-align: bottom; border-color: color-mix(in srgb, var(--_text) 24%, var(--_background)) }
 .sc-table [data-align=center] { text-align: center }
 .sc-table [data-align=right] { text-align: right }
 

@@ -13,7 +13,6 @@ export const layoutCss = `
 .sc-header { display: flex; flex: none; align-items: center; gap: 2px; min-height: 56px; padding: 8px 10px; padding-inline-start: 16px }
 .sc-title { flex: 1; min-width: 0; margin: 0; overflow: hidden; font-size: 1.04em; font-weight: 600; letter-spacing: -.01em; text-overflow: ellipsis; white-space: nowrap }
 .sc-header .sc-round { border-radius: calc(var(--_radius) * .8) }
-.sc-header .sc-round:hover { color: var(--_text) }
 .sc-header .sc-round > .sc-icon { width: 20px; height: 20px }
 .sc-header > .sc-button { flex: none; margin-inline: 4px; padding: 4px 12px }
 .sc-body, .sc-chat { display: flex; flex-direction: column; flex: 1; min-height: 0; outline: 0 }
