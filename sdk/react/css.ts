@@ -184,7 +184,7 @@ ${composerCss}
 .sc-threads > .sc-error { position: sticky; top: 0; z-index: 1; background: var(--_background) }
 .sc-search { position: relative; display: grid; align-items: center; margin: 2px 4px 4px }
 .sc-search > .sc-icon { position: absolute; inset-inline-start: 10px; width: 16px; color: var(--_muted); pointer-events: none }
-.sc-search > .sc-control { margin: 0; padding-inline-start: 34px }
+.sc-search > .sc-control { margin: 0; padding-inline-start: 34px; border-color: var(--_line) }
 .sc-found:not(:empty) { margin: 12px 8px; color: var(--_muted); font-size: .9em; text-align: center }
 .sc-heading { color: var(--_muted); font-size: .9em; font-weight: 500 }
 .sc-threads > :is(.sc-button, .sc-working), .sc-empty { justify-self: center; margin: 16px 0 }
@@ -246,7 +246,7 @@ a.sc-button { color: inherit; overflow-wrap: anywhere; text-align: center; text-
 @media (hover: hover) {
   :is(.sc-item:not([data-state=queued]) .sc-mine, .sc-thread):not(:hover, :focus-within) .sc-actions { opacity: 0 }
   /* Until they show, a title has the room of the buttons too. */
-  .sc-thread:not(:hover, :focus-within) .sc-actions { width: 0; overflow: hidden }
+  .sc-thread:not(:hover, :focus-within) .sc-actions { position: relative; margin-inline-start: -50px }
 }
 ${layoutCss}
 @media (prefers-reduced-motion) {

@@ -48,7 +48,7 @@ test("a provider's search and the files that a model makes are shown", async ({ 
   );
   const image = chat.log.getByRole("img", { name: "image-1-1.png" });
   await expect.poll(() => image.evaluate((each) => each.naturalWidth)).toBe(480);
-  await expectText(chat.log).toMatch(/search.*Boots.*Here it is.*file-1-2.csv/s);
+  await expectText(chat.log).toMatch(/Search.*Boots.*Here it is.*file-1-2.csv/s);
 });
 
 test("files come by button, paste and drop, and after a reload are shown or saved as inert", async ({ page }) => {

@@ -194,8 +194,8 @@ test("the page's styles stay out of the chat, and the chat's stay out of the pag
     });
   const words = chat.log.getByText("Words");
   expect(await styleOf(words)).toMatchObject({
-    color: "rgb(27, 30, 37)",
-    fontSize: "14px",
+    color: "rgb(24, 24, 27)",
+    fontSize: "15px",
     letterSpacing: "normal",
     textAlign: "start",
   });
@@ -203,7 +203,7 @@ test("the page's styles stay out of the chat, and the chat's stay out of the pag
   expect(await styleOf(chat.button("Approve"))).toMatchObject({ textTransform: "none" });
   expect(await styleOf(chat.log.getByText("Mine"))).toMatchObject({ color: "rgb(0, 0, 255)", marginTop: "0px" });
   await page.emulateMedia({ colorScheme: "dark" });
-  expect(await styleOf(words)).toMatchObject({ color: "rgb(27, 30, 37)" });
+  expect(await styleOf(words)).toMatchObject({ color: "rgb(24, 24, 27)" });
   await page.evaluate(() => document.documentElement.style.setProperty("color-scheme", "light dark"));
   expect(await styleOf(words)).toMatchObject({ color: "rgb(236, 238, 242)" });
 });
