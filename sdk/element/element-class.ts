@@ -46,7 +46,7 @@ export function elementClassOf(
     static observedAttributes = Object.keys(datasetNames);
 
     connectedCallback(): void {
-      adoptCss(this, cssOf(CSS.escape(this.localName)));
+      adoptCss(this, cssOf(this.localName));
       connected.add(this);
       showSoon();
     }
