@@ -1,6 +1,6 @@
 import { createStore } from "zustand/vanilla";
 import { createApi, type Link } from "./api.js";
-import { attachmentCommands } from "./attachments.js";
+import { attachmentCommands, createUploader } from "./attachments.js";
 import { createBookmarks } from "./bookmarks.js";
 import { type Command, type ConversationId, isInput, isReport, isSameConversation } from "./commands.js";
 import { type Bookmark, type Conversation, createConversation, isUsed } from "./conversation.js";
@@ -59,11 +59,13 @@ export function createCore(link: Link, options: CoreOptions) {
   const drafts = createDrafts(storageKey, user);
   const navigation = createNavigation(registry);
   const moves = createStepMoves(storageKey);
-  const attachments = attachmentCommands(api, agent, () => {
+  const current = (): Conversation => {
     start();
     return conversation;
-  });
-  const files = createDraftFiles(attachments.upload, (files) => store.setState({ files }));
+  };
+  const uploader = createUploader(api, agent, current);
+  const attachments = attachmentCommands(api, uploader, current);
+  const files = createDraftFiles(uploader, (files) => store.setState({ files }));
   const outbox = createOutbox({
     storageKey,
     user,

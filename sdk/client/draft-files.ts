@@ -1,15 +1,11 @@
 import * as limits from "../contract/limits.js";
-import { overTextLimit } from "./attachments.js";
-import { failureOf } from "./errors.js";
+import { overTextLimit, type Uploader } from "./attachments.js";
+import { failureOf, hasReason } from "./errors.js";
 import { randomId } from "./platform.js";
 import type { DraftFile } from "./state.js";
-import type { AttachmentCommands } from "./types.js";
 
-/** The files of the message that is being written. Each uploads at once, unless it is over a limit. */
-export function createDraftFiles(
-  upload: AttachmentCommands["upload"],
-  onChange: (files: readonly DraftFile[]) => void,
-) {
+/** The files of the message that is being written. Each uploads at once, unless it has a problem. */
+export function createDraftFiles(uploader: Uploader, onChange: (files: readonly DraftFile[]) => void) {
   let files: readonly DraftFile[] = [];
   const uploads = new Map<string, AbortController>();
 
@@ -29,15 +25,20 @@ export function createDraftFiles(
     replace(files.map((each) => (each.id === id ? { ...each, ...fields } : each)));
   }
 
-  function begin({ id, file }: DraftFile): void {
+  function begin({ id, file, ready }: DraftFile): void {
     const controller = new AbortController();
     const { signal } = controller;
     const note = (fields: Partial<DraftFile>): void => void (signal.aborted || change(id, fields));
     uploads.set(id, controller);
-    upload(file, { signal, onProgress: (share) => note({ share }) }).then(
-      (attachment) => note({ attachment, share: 1 }),
-      (error) => note(failureOf(error)),
-    );
+    async function upload(): Promise<void> {
+      const prepared = await (ready ? { ready } : uploader.prepare(file, { signal }));
+      // Its new size may put it over a limit, which aborts this.
+      note(prepared);
+      if (!("ready" in prepared) || signal.aborted) return;
+      const attachment = await uploader.send(prepared.ready, { signal, onProgress: (share) => note({ share }) });
+      note({ attachment, share: 1 });
+    }
+    upload().catch((error) => note(hasReason(error, "file-not-taken") ? { problem: "not-taken" } : failureOf(error)));
   }
 
   return {
@@ -49,15 +50,18 @@ export function createDraftFiles(
   };
 }
 
+/** These pass when another file is removed. */
+const sharedProblems = ["texts-too-large", "too-many-files", "files-too-large"];
+
 function withProblems(files: readonly DraftFile[]): DraftFile[] {
   const overText: unknown[] = overTextLimit(files.flatMap(({ attachment }) => attachment ?? []));
   let [count, bytes] = [0, 0];
-  const problemOf = ({ file, attachment }: DraftFile): DraftFile["problem"] => {
-    if (file.size > limits.attachmentBytes) return "file-too-large";
+  const problemOf = ({ ready, attachment, problem }: DraftFile): DraftFile["problem"] => {
+    if (problem && !sharedProblems.includes(problem)) return problem;
     if (overText.includes(attachment)) return "texts-too-large";
     if (++count > limits.messageAttachments) return "too-many-files";
-    bytes += file.size;
-    return bytes > limits.messageAttachmentBytes ? "files-too-large" : undefined;
+    bytes += ready?.size ?? 0;
+    return ready && bytes > limits.messageAttachmentBytes ? "files-too-large" : undefined;
   };
   return files.map((each) => {
     const problem = problemOf(each);

@@ -14,6 +14,7 @@ const reasonsByDetail = {
   [ErrorReason.ORIGIN_NOT_ALLOWED]: "origin-not-allowed",
   [ErrorReason.KEY_REVOKED]: "key-revoked",
   [ErrorReason.KEY_UNKNOWN]: "key-unknown",
+  [ErrorReason.FILE_NOT_TAKEN]: "file-not-taken",
 } as const;
 
 /** Any other code is what a cut connection or a proxy gives. */

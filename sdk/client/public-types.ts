@@ -1,4 +1,5 @@
 export type { Mention } from "../contract/mention.js";
+export type { FileProblem } from "../files/problems.js";
 export type { HeadersSource } from "./api.js";
 export type { ApproveOptions, Grant, RememberScope } from "./approvals.js";
 export type { ChatErrorReason } from "./errors.js";

@@ -2,6 +2,7 @@ import type { Mention } from "../contract/mention.js";
 import type { JsonObject } from "../contract/schema.js";
 import type { StateScope } from "../contract/state.js";
 import type { ToolEffect, ToolMode } from "../contract/tool.js";
+import type { FileProblem } from "../files/problems.js";
 import type { Consent } from "./approvals.js";
 
 /** What the store holds. It is plain data, and whatever has not changed keeps its identity. */
@@ -101,12 +102,18 @@ export interface Cause {
 export interface DraftFile {
   id: string;
   file: File;
+  /** What is uploaded, once it has been made: a photo scaled down, or the text of a Word or Excel file. */
+  ready?: File;
   /** How much has been uploaded, from 0 to 1. */
   share: number;
   /** Set once the server has it. */
   attachment?: Attachment;
-  /** The limit that it is over, alone or with the files before it. */
-  problem?: "file-too-large" | "files-too-large" | "texts-too-large" | "too-many-files";
+  /** Why it cannot be sent: what it is, or the limit that it is over, alone or with the files before it. */
+  problem?: FileProblem | "file-too-large" | "files-too-large" | "texts-too-large" | "too-many-files";
+  /** The format that the problem is about, such as "HEIC". */
+  format?: string;
+  /** Set for an encrypted PDF. It can be sent, and the model cannot read it if it needs a password. */
+  mayBeLocked?: true;
   /** Why its upload failed. `retryFile` tries again. */
   error?: string;
   cause?: Cause;

@@ -173,7 +173,10 @@ export interface UploadOptions {
 
 /** These hold up no command. They reject on failure, and do not set `state.error`. */
 export interface AttachmentCommands {
-  /** Stores an image, a PDF or a text file for `send`. Gives up if the current conversation is left meanwhile. */
+  /**
+   * Stores a file for `send`. A browser scales a photo first, and a Word or Excel file is stored as its text. Gives up if
+   * the current conversation is left meanwhile.
+   */
   upload(file: File, options?: UploadOptions): Promise<Attachment>;
   /** Anything but an image has a type that a browser only saves, so the blob is safe to link to. */
   readAttachment(attachment: Attachment): Promise<Blob>;

@@ -57,6 +57,14 @@ export const contextBytes = 16 * 1024;
 export const contextEntries = 32;
 /** An image or a PDF. */
 export const attachmentBytes = 10 * 1024 * 1024;
+/** A photo, or a Word or Excel file, which the page makes smaller before it uploads it. */
+export const originalFileBytes = 50 * 1024 * 1024;
+/** The longer side of an image that a page uploads. Providers scale down, or refuse, what is much larger. */
+export const imagePixels = 2000;
+/** What a Word or Excel file may unpack to: characters of XML, parts, and cells from A1 to each sheet's last. */
+export const officeXmlLength = 16 * 1024 * 1024;
+export const officeParts = 5000;
+export const spreadsheetCells = 2_000_000;
 /** A file that is uploaded in parts. */
 export const attachmentPartBytes = 1024 * 1024;
 export const attachmentParts = 64;

@@ -1,4 +1,5 @@
 import type { Cause, NoticeItem, ToolCallItem, ToolCallStatus } from "../client/state.js";
+import { englishFileProblems } from "../files/problems.js";
 import { englishPage } from "../page/words.js";
 import { bubbleStrings } from "./bubble-strings.js";
 
@@ -210,7 +211,7 @@ export const english = {
   },
 
   attach: "Attach files",
-  drop: "Drop images, PDFs or text files here",
+  drop: "Drop files here",
   imageLimit: "Images and PDFs up to {}.",
   textLimit: "Text up to {}.",
   uploading: "Uploading {}",
@@ -219,6 +220,8 @@ export const english = {
   filesTooLarge: "Together, the files can be at most {}.",
   textsTooLarge: "Together, the text files can be at most {}.",
   tooManyFiles: "A message can have at most {} files.",
+  fileProblem: englishFileProblems,
+  fileMayBeLocked: "This PDF is protected. If it needs a password to open, attach a copy without the password.",
 
   asks: "{} asks",
   optional: "(optional)",

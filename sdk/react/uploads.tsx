@@ -27,11 +27,11 @@ export function Uploads({ onRemoved }: { onRemoved(): void }): ReactNode {
 }
 
 function Upload(props: DraftFile & { onRemoved(): void }): ReactNode {
-  const { id, file, share, attachment, problem, error, cause, onRemoved } = props;
+  const { id, file, ready, share, attachment, problem, format, mayBeLocked, error, cause, onRemoved } = props;
   const overlay = useChatOverlay();
   const strings = useStrings();
-  const preview = useObjectUrl(attachment && isImage(attachment.mediaType) && isImage(file.type) ? file : undefined);
-  const trouble = problem ? problemSentence(strings, problem) : error && errorSentence(strings, cause);
+  const preview = useObjectUrl(ready && isImage(ready.type) ? ready : undefined);
+  const trouble = problem ? problemSentence(strings, problem, format) : error && errorSentence(strings, cause);
 
   function remove(): void {
     overlay.removeFile(id);
@@ -49,6 +49,11 @@ function Upload(props: DraftFile & { onRemoved(): void }): ReactNode {
             <bdi>{sizeText(attachment.size, strings)}</bdi>
           </span>
         )}
+        {mayBeLocked && !trouble && (
+          <span className="sc-error" role="alert">
+            {strings.fileMayBeLocked}
+          </span>
+        )}
         {trouble && (
           <span className="sc-error" role="alert">
             {trouble}
@@ -61,7 +66,7 @@ function Upload(props: DraftFile & { onRemoved(): void }): ReactNode {
   );
 }
 
-function problemSentence(strings: Strings, problem: NonNullable<DraftFile["problem"]>): string {
+function problemSentence(strings: Strings, problem: NonNullable<DraftFile["problem"]>, format = ""): string {
   switch (problem) {
     case "file-too-large":
       return fill(strings.fileTooLarge, sizeText(limits.attachmentBytes, strings));
@@ -71,5 +76,7 @@ function problemSentence(strings: Strings, problem: NonNullable<DraftFile["probl
       return fill(strings.textsTooLarge, sizeText(limits.textAttachmentBytes, strings));
     case "too-many-files":
       return fill(strings.tooManyFiles, `${limits.messageAttachments}`);
+    default:
+      return fill(strings.fileProblem[problem], format);
   }
 }

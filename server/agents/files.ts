@@ -1,37 +1,24 @@
-import { filetypemime } from "magic-bytes.js";
 import * as limits from "../../sdk/contract/limits.js";
-import { decode } from "../decode.js";
+import { type Identified, identify } from "../../sdk/files/identify.js";
+import { sentenceOf } from "../../sdk/files/problems.js";
 import { InvalidValue } from "../refusal.js";
 
-export type FileContent = { kind: "image" | "pdf"; mediaType: string } | { kind: "text"; text: string };
+export type FileContent = Extract<Identified, { kind: "image" | "pdf" | "text" }>;
 
-const imageTypes = ["image/png", "image/jpeg", "image/gif", "image/webp"];
-
-/** No longer text is within the limit, even if it is all Windows line ends, each of which becomes one byte. */
-const maxTextLength = 2 * limits.textAttachmentBytes;
-/** The same in UTF-16, with its mark. */
-const maxTextBytes = 2 * maxTextLength + 2;
-
-/** Says what a file is from its bytes, since its name and the browser's word may both be wrong. */
+/** The server unpacks nothing. Word and Excel files are made text in the page, where a bad one harms nobody else. */
 export function readFile(name: string, data: Uint8Array): FileContent {
-  if (data.length === 0) throw new InvalidValue(`${name} is empty.`);
-  const types = filetypemime(data.subarray(0, 100));
-  const mediaType = imageTypes.find((type) => types.includes(type));
-  if (mediaType) return { kind: "image", mediaType };
-  if (types.includes("application/pdf")) return { kind: "pdf", mediaType: "application/pdf" };
-  // The start of a file that is too long for text is enough to choose the error.
-  const isCut = data.length > maxTextBytes;
-  const text = decode(isCut ? data.subarray(0, 8 * 1024) : data, { isCut });
-  // UTF-16 with no mark, and many binary files, are valid UTF-8 full of NULs.
-  if (text === undefined || text.includes("\0")) {
-    throw new InvalidValue(
-      `${name} is not a PNG, JPEG, GIF, WebP or PDF file, or text in UTF-8. If it is text, save it as UTF-8.`,
-    );
+  const found = identify(name, data);
+  switch (found.kind) {
+    case "word":
+      throw new InvalidValue(`${name} is a Word file. Upload its text, as the TypeScript client does, or a PDF.`);
+    case "excel":
+      throw new InvalidValue(`${name} is an Excel file. Upload its sheets as CSV, as the TypeScript client does.`);
+    case "unreadable":
+      if (found.problem !== "too-much-text") throw new InvalidValue(sentenceOf(name, found));
+      throw new InvalidValue(`${name} is over the limit of ${limits.textAttachmentBytes / 1024} kB.`);
+    default:
+      return found;
   }
-  if (isCut || text.length > maxTextLength) {
-    throw new InvalidValue(`${name} is over the limit of ${limits.textAttachmentBytes / 1024} kB.`);
-  }
-  return { kind: "text", text: text.replace(/\r\n?/g, "\n") };
 }
 
 /** A model may make any kind of file. One that no user could send is only ever saved, and never as a page or a program. */

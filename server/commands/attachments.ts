@@ -1,3 +1,4 @@
+import { ErrorReason } from "../../gen/ts/sidecall/v1/error_pb.js";
 import type {
   GetAttachmentRequest,
   UploadAttachmentPartRequest,
@@ -56,7 +57,8 @@ export async function uploadAttachmentPart(runtime: Runtime, caller: Caller, req
   checkFits("A part", data, limits.attachmentPartBytes);
   await runtime.limiter.take("commandsPerMinute", caller.user);
   await runtime.limiter.take("bytesPerDay", caller.user, data.length + rowBytes);
-  if (kindsFor(runtime, caller, state)?.length === 0) throw new InvalidValue("This assistant does not take files.");
+  if (kindsFor(runtime, caller, state)?.length === 0)
+    throw new InvalidValue("This assistant does not take files.", ErrorReason.FILE_NOT_TAKEN);
   return { partId: (await saveAttachment(runtime, state, part, data)).id };
 }
 
@@ -73,7 +75,10 @@ async function saveFile(runtime: Runtime, caller: Caller, state: SessionState, g
   const { readFile } = await import("../agents/files.js");
   const content = readFile(given, data);
   if (kindsFor(runtime, caller, state)?.includes(content.kind) === false) {
-    throw new InvalidValue(`${given} cannot be sent, since this assistant does not take ${plurals[content.kind]}.`);
+    throw new InvalidValue(
+      `${given} cannot be sent, since this assistant does not take ${plurals[content.kind]}.`,
+      ErrorReason.FILE_NOT_TAKEN,
+    );
   }
   const screen = runtime.screenFor({ user: caller.user, sessionId: state.id, agent });
   const name = oneLine(await screen({ kind: "attachment-name", text: given }));

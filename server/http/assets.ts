@@ -14,7 +14,9 @@ export function embedRoutes(): [string, Route][] {
     "Cross-Origin-Resource-Policy": "cross-origin",
     "X-Content-Type-Options": "nosniff",
   };
-  const optional = ["entities", "highlight", "maths", "page", "state"].map((name) => `embed-${name}.js`);
+  const optional = ["entities", "excel", "files", "highlight", "maths", "page", "state", "word"].map(
+    (name) => `embed-${name}.js`,
+  );
   const languages = ["turkish"].map((name) => `embed-${name}.js`);
   return ["embed.js", "embed-chat.js", ...optional, ...languages].map((name) => [
     `/${name}`,

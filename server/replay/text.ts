@@ -1,4 +1,4 @@
-import { decode } from "../decode.js";
+import { decode } from "../../sdk/files/decode.js";
 
 export function decodeText(name: string | URL, bytes: Uint8Array): string {
   const text = decode(bytes);

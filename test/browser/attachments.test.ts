@@ -13,6 +13,7 @@ const png = Buffer.from(
   "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==",
   "base64",
 );
+const pdf = Buffer.from("%PDF-1.7\n");
 const listFiles = ({ files }) => `Got ${files.toSorted().join(" ")}`;
 const choose = (page, name, buffer, mimeType = "application/octet-stream") =>
   page.locator("input[type=file]").setInputFiles({ name, mimeType, buffer });
@@ -59,7 +60,7 @@ test("files come by button, paste and drop, and after a reload are shown or save
   await (await chooser).setFiles({ name: "shop.png", mimeType: "image/png", buffer: png });
   await bring(chat.field, "paste", "notes.txt", "Size 42");
   await bring(chat.log, "dragover", "page.html", "");
-  await expectText(chat.panel).toContain("Drop images, PDFs or text files here");
+  await expectText(chat.panel).toContain("Drop files here");
   await bring(chat.log, "drop", "page.html", "<script>alert(1)</script>");
   await expectText(chat.panel).toMatch(/page.html\s+1 kB\s+Images and PDFs up to 10 MB. Text up to 256 kB.$/);
   expect(await violationsIn(page)).toEqual([]);
@@ -92,22 +93,22 @@ test("an upload shows its real progress, and a file that cannot go says why and 
   await chat.field.fill("Look");
   // The server reads nothing yet, so only as much goes as the sockets hold.
   const held = site.hold("UploadAttachment");
-  await choose(page, "large.png", Buffer.concat([png, Buffer.alloc(10_000_000)]));
+  await choose(page, "large.pdf", Buffer.concat([pdf, Buffer.alloc(10_000_000)]));
   const { pass } = await held;
-  const share = () => chat.panel.getByRole("progressbar", { name: "Uploading large.png" }).evaluate((bar) => bar.value);
+  const share = () => chat.panel.getByRole("progressbar", { name: "Uploading large.pdf" }).evaluate((bar) => bar.value);
   await expect.poll(share).toBeGreaterThan(0);
   expect(await send.isDisabled()).toBe(true);
   pass();
   await expect.poll(() => send.isEnabled()).toBe(true);
 
-  await choose(page, "huge.png", Buffer.alloc(10 * 2 ** 20 + 1));
+  await choose(page, "huge.pdf", Buffer.concat([pdf, Buffer.alloc(10 * 2 ** 20)]));
   await choose(page, "app.bin", Buffer.from([0, 1, 2, 255, 0]));
-  await expectText(chat.panel.getByRole("alert")).toMatch(/^A file can be at most 10 MB.\n.*app\.bin/);
+  await expectText(chat.panel.getByRole("alert")).toMatch(/^A file can be at most 10 MB.\nBIN files cannot be read/);
   expect(await send.isDisabled()).toBe(true);
-  await chat.panel.getByRole("button", { name: "Remove huge.png" }).click();
+  await chat.panel.getByRole("button", { name: "Remove huge.pdf" }).click();
   await chat.panel.getByRole("button", { name: "Remove app.bin" }).click();
   expect(await send.isEnabled()).toBe(true);
-  expect(site.count("UploadAttachment")).toBe(2);
+  expect(site.count("UploadAttachment")).toBe(1);
 
   await choose(page, "one.txt", Buffer.alloc(200_000, "a"));
   await choose(page, "two.txt", Buffer.alloc(200_000, "b"));
@@ -117,5 +118,5 @@ test("an upload shows its real progress, and a file that cannot go says why and 
   expect(await send.isEnabled()).toBe(true);
 
   await chat.panel.getByRole("button", { name: "New conversation" }).click();
-  await expectCount(chat.panel.getByText("large.png")).toBe(0);
+  await expectCount(chat.panel.getByText("large.pdf")).toBe(0);
 });

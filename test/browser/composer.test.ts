@@ -88,3 +88,52 @@ test("menus work by keyboard, input method and pointer, and their choices outlas
     '[{"type":"customer","id":"1","text":"@Anna Roy"},{"type":"customer","id":"2","text":"@田中"}]',
   );
 });
+
+/** A JPEG with a red top left corner, which a camera held on its side has marked as turned, with where it stood. */
+async function photo(page, width, height) {
+  const url = await page.evaluate(
+    ([width, height]) => {
+      const canvas = Object.assign(document.createElement("canvas"), { width, height });
+      Object.assign(canvas.getContext("2d"), { fillStyle: "red" }).fillRect(0, 0, width / 2, height / 2);
+      return canvas.toDataURL("image/jpeg");
+    },
+    [width, height],
+  );
+  // Orientation 6, and a pointer to the GPS tags, of which there is one: the datum "HOME".
+  const tags = "0002 0112 0003 00000001 00060000 8825 0004 00000001 00000026 00000000 0001 0012 0002 00000004 484f4d45";
+  const exif = Buffer.from(`ffd8 ffe1 0040 457869660000 4d4d002a00000008 ${tags} 00000000`.replaceAll(" ", ""), "hex");
+  return Buffer.concat([exif, Buffer.from(url.split(",")[1], "base64").subarray(2)]);
+}
+
+test("photos reach the model scaled, upright and without their location, however small or large", async ({ page }) => {
+  const model = recordingModel(["Done"]);
+  const { chat } = await openFixture(page, model);
+  await chat.bubble.click();
+  const files = {
+    "large.jpeg": Buffer.concat([await photo(page, 4000, 3000), Buffer.alloc(11 * 2 ** 20)]),
+    "small.jpg": await photo(page, 40, 20),
+    "cut.jpg": (await photo(page, 40, 20)).subarray(0, 80),
+  };
+  const chosen = Object.entries(files).map(([name, buffer]) => ({ name, buffer, mimeType: "image/jpeg" }));
+  await page.locator("input[type=file]").setInputFiles(chosen);
+  await expectText(chat.panel.getByRole("alert")).toMatch(/^This JPEG file is damaged/);
+  await chat.panel.getByRole("button", { name: "Remove cut.jpg" }).click();
+  await chat.panel.getByRole("button", { name: "Send" }).click();
+  await expectText(chat.log).toContain("Done");
+
+  const sent = model.requests[0].prompt[1].content.filter(({ type }) => type === "file");
+  expect(sent.map(({ data }) => /Exif|HOME/.test(Buffer.from(data).toString("latin1")))).toEqual([false, false]);
+  const describe = async (image) => {
+    await image.decode();
+    const { naturalWidth: width, naturalHeight: height } = image;
+    const context = new OffscreenCanvas(width, height).getContext("2d");
+    context.drawImage(image, 0, 0);
+    return [width, height, context.getImageData(width - 2, 2, 1, 1).data[0] > 200 ? "red top right" : "turned"];
+  };
+  expect(await chat.log.getByRole("img", { name: "large.jpeg" }).evaluate(describe)).toEqual([
+    1500,
+    2000,
+    "red top right",
+  ]);
+  expect(await chat.log.getByRole("img", { name: "small.jpg" }).evaluate(describe)).toEqual([20, 40, "red top right"]);
+});

@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import { expectCount, expectFocus, expectText, test } from "../browser/browser.js";
+import { excelFile, paragraph, sheet, wordFile } from "../office-files.js";
 import { startSite, visit } from "./site.js";
 
 test("a page gives the composer a draft, a menu and a button before the chat has loaded", async ({ page }) => {
@@ -23,4 +24,28 @@ test("a page gives the composer a draft, a menu and a button before the chat has
   await expectText(chat.log.locator(".sc-mention")).toBe("@Ann\n#1042");
   await page.evaluate(() => window.removeButton());
   await expectCount(page.getByRole("button", { name: "Order" })).toBe(0);
+});
+
+test("Word and Excel load when first needed under a strict policy, and a refusal is in the chat's language", async ({
+  page,
+}) => {
+  const passages = [];
+  const guards = [({ kind, text }) => void (kind === "attachment" && passages.push(text))];
+  const site = await startSite({ attributes: 'data-locale="tr"', guards });
+  await visit(page, site);
+  await page.evaluate(() => window.Sidecall.open());
+  const choose = async (name, buffer) =>
+    page
+      .locator("input[type=file]")
+      .setInputFiles({ name, mimeType: "application/octet-stream", buffer: await buffer });
+  const loaded = () => site.downloads.filter((name) => /files|word|excel/.test(name));
+
+  await choose("IMG_1.HEIC", Buffer.from("\0\0\0\x18ftypheic"));
+  await choose("a.pdf", Buffer.from("%PDF-1.7\n"));
+  await expectText(page.getByRole("alert")).toMatch(/^HEIC görselleri okunamıyor.*\nBu asistan bu tür dosyaları/);
+  expect(loaded()).toEqual(["embed-files.js"]);
+  await choose("offer.docx", wordFile(paragraph("Çağrı")));
+  await choose("sizes.xlsx", excelFile({ Sizes: sheet('<c r="B2"><v>42</v></c>') }));
+  await expect.poll(() => passages.toSorted()).toEqual(["# Sheet: Sizes\nRow,B\n2,42", "Çağrı"]);
+  expect(loaded()).toEqual(["embed-files.js", "embed-word.js", "embed-excel.js"]);
 });

@@ -57,7 +57,8 @@ test("a file that cannot be read, is too large or is not wanted is refused by na
   for (const [data, why] of [
     [Buffer.from("café", "latin1"), /save it as UTF-8/],
     [Buffer.from("plain", "utf16le"), /save it as UTF-8/],
-    [Buffer.from("504b03041400", "hex"), /is not a PNG/],
+    [Buffer.from("504b03041400", "hex"), /ZIP archives cannot be read/],
+    [Buffer.from("PK\x03\x04\0word/document.xml"), /is a Word file/],
     ["", /is empty/],
     [pdf, /does not take PDFs/],
     ["a".repeat(300_000), /over the limit of 256 kB/],

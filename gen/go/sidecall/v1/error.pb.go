@@ -48,6 +48,8 @@ const (
 	ErrorReason_ERROR_REASON_KEY_REVOKED ErrorReason = 9
 	// UNAUTHENTICATED: this server never made the key.
 	ErrorReason_ERROR_REASON_KEY_UNKNOWN ErrorReason = 10
+	// INVALID_ARGUMENT: the agent does not take this kind of file from this user.
+	ErrorReason_ERROR_REASON_FILE_NOT_TAKEN ErrorReason = 90
 )
 
 // Enum value maps for ErrorReason.
@@ -64,6 +66,7 @@ var (
 		8:  "ERROR_REASON_ORIGIN_NOT_ALLOWED",
 		9:  "ERROR_REASON_KEY_REVOKED",
 		10: "ERROR_REASON_KEY_UNKNOWN",
+		90: "ERROR_REASON_FILE_NOT_TAKEN",
 	}
 	ErrorReason_value = map[string]int32{
 		"ERROR_REASON_UNSPECIFIED":        0,
@@ -77,6 +80,7 @@ var (
 		"ERROR_REASON_ORIGIN_NOT_ALLOWED": 8,
 		"ERROR_REASON_KEY_REVOKED":        9,
 		"ERROR_REASON_KEY_UNKNOWN":        10,
+		"ERROR_REASON_FILE_NOT_TAKEN":     90,
 	}
 )
 
@@ -191,7 +195,7 @@ const file_sidecall_v1_error_proto_rawDesc = "" +
 	"\x06reason\x18\x01 \x01(\x0e2\x18.sidecall.v1.ErrorReasonR\x06reason\x12!\n" +
 	"\fuser_message\x18\x02 \x01(\tR\vuserMessage\x12#\n" +
 	"\rinvalid_field\x18\x03 \x01(\tR\finvalidField\x12\x19\n" +
-	"\berror_id\x18\x04 \x01(\tR\aerrorId*\xdf\x02\n" +
+	"\berror_id\x18\x04 \x01(\tR\aerrorId*\x80\x03\n" +
 	"\vErrorReason\x12\x1c\n" +
 	"\x18ERROR_REASON_UNSPECIFIED\x10\x00\x12\x1d\n" +
 	"\x19ERROR_REASON_USER_CHANGED\x10\x01\x12\x1a\n" +
@@ -204,7 +208,8 @@ const file_sidecall_v1_error_proto_rawDesc = "" +
 	"\x1fERROR_REASON_ORIGIN_NOT_ALLOWED\x10\b\x12\x1c\n" +
 	"\x18ERROR_REASON_KEY_REVOKED\x10\t\x12\x1c\n" +
 	"\x18ERROR_REASON_KEY_UNKNOWN\x10\n" +
-	"B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3"
+	"\x12\x1f\n" +
+	"\x1bERROR_REASON_FILE_NOT_TAKEN\x10ZB<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3"
 
 var (
 	file_sidecall_v1_error_proto_rawDescOnce sync.Once

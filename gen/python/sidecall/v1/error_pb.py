@@ -152,6 +152,12 @@ class ErrorReason(Enum):
             ```proto
             ERROR_REASON_KEY_UNKNOWN = 10
             ```
+        FILE_NOT_TAKEN:
+            INVALID_ARGUMENT: the agent does not take this kind of file from this user.
+
+            ```proto
+            ERROR_REASON_FILE_NOT_TAKEN = 90
+            ```
     """
 
     UNSPECIFIED = 0
@@ -165,10 +171,11 @@ class ErrorReason(Enum):
     ORIGIN_NOT_ALLOWED = 8
     KEY_REVOKED = 9
     KEY_UNKNOWN = 10
+    FILE_NOT_TAKEN = 90
 
 
 _DESC = file_desc(
-    b'\n\x17sidecall/v1/error.proto\x12\x0bsidecall.v1"\xa2\x01\n\x0bErrorDetail\x120\n\x06reason\x18\x01 \x01(\x0e2\x18.sidecall.v1.ErrorReasonR\x06reason\x12!\n\x0cuser_message\x18\x02 \x01(\tR\x0buserMessage\x12#\n\rinvalid_field\x18\x03 \x01(\tR\x0cinvalidField\x12\x19\n\x08error_id\x18\x04 \x01(\tR\x07errorId*\xdf\x02\n\x0bErrorReason\x12\x1c\n\x18ERROR_REASON_UNSPECIFIED\x10\x00\x12\x1d\n\x19ERROR_REASON_USER_CHANGED\x10\x01\x12\x1a\n\x16ERROR_REASON_WITHDRAWN\x10\x02\x12\x1d\n\x19ERROR_REASON_RATE_LIMITED\x10\x03\x12\x1b\n\x17ERROR_REASON_QUEUE_FULL\x10\x04\x12\x1d\n\x19ERROR_REASON_STORAGE_FULL\x10\x05\x12\x18\n\x14ERROR_REASON_BLOCKED\x10\x06\x12!\n\x1dERROR_REASON_INVALID_MANIFEST\x10\x07\x12#\n\x1fERROR_REASON_ORIGIN_NOT_ALLOWED\x10\x08\x12\x1c\n\x18ERROR_REASON_KEY_REVOKED\x10\t\x12\x1c\n\x18ERROR_REASON_KEY_UNKNOWN\x10\nB<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
+    b'\n\x17sidecall/v1/error.proto\x12\x0bsidecall.v1"\xa2\x01\n\x0bErrorDetail\x120\n\x06reason\x18\x01 \x01(\x0e2\x18.sidecall.v1.ErrorReasonR\x06reason\x12!\n\x0cuser_message\x18\x02 \x01(\tR\x0buserMessage\x12#\n\rinvalid_field\x18\x03 \x01(\tR\x0cinvalidField\x12\x19\n\x08error_id\x18\x04 \x01(\tR\x07errorId*\x80\x03\n\x0bErrorReason\x12\x1c\n\x18ERROR_REASON_UNSPECIFIED\x10\x00\x12\x1d\n\x19ERROR_REASON_USER_CHANGED\x10\x01\x12\x1a\n\x16ERROR_REASON_WITHDRAWN\x10\x02\x12\x1d\n\x19ERROR_REASON_RATE_LIMITED\x10\x03\x12\x1b\n\x17ERROR_REASON_QUEUE_FULL\x10\x04\x12\x1d\n\x19ERROR_REASON_STORAGE_FULL\x10\x05\x12\x18\n\x14ERROR_REASON_BLOCKED\x10\x06\x12!\n\x1dERROR_REASON_INVALID_MANIFEST\x10\x07\x12#\n\x1fERROR_REASON_ORIGIN_NOT_ALLOWED\x10\x08\x12\x1c\n\x18ERROR_REASON_KEY_REVOKED\x10\t\x12\x1c\n\x18ERROR_REASON_KEY_UNKNOWN\x10\n\x12\x1f\n\x1bERROR_REASON_FILE_NOT_TAKEN\x10ZB<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
     [],
     {
         "ErrorDetail": ErrorDetail,
