@@ -29,6 +29,9 @@ interface Written {
 export const isActive = ({ timeline }: Log): boolean =>
   [RunState.RUNNING, RunState.WAITING].includes(timeline.run?.state);
 
+/** The notice that an edit has not undone a call names that call too. */
+const endIn = ({ value }: Item["content"]) => (value?.kind === NoticeKind.CALL_ENDED ? value.endedCall : undefined);
+
 export function noteAppend(world: World, writer: Host, { sessionId: id, bytes, request, erases }: Append): void {
   const sets = { calls: new Map(), deliveries: new Map(), stopped: new Set<string>(), disturbed: new Set<string>() };
   const log = world.logs.get(id) ?? { id, timeline: { items: [] }, steps: 0, unpromptedRuns: 0, ...sets };
@@ -81,7 +84,7 @@ function checkCalls(world: World, log: Log, { before, put, entry, method }: Writ
 function checkDeliveries(world: World, log: Log, { added, entry }: Written): void {
   for (const { content } of added) {
     const post = world.posts.get(content.value?.text);
-    const name = post ? content.value.text : content.value?.endedCall?.callId;
+    const name = post ? content.value.text : endIn(content)?.callId;
     if (!name) continue;
     log.deliveries.set(name, (log.deliveries.get(name) ?? 0) + 1);
     check(world, "delivered", log.deliveries.get(name) === 1, () => `${name} has come again`);
@@ -103,7 +106,7 @@ function checkWaking(world: World, log: Log, { before, added, method }: Written)
     log.unpromptedRuns = 0;
   if (before.control?.handoff && !log.control.handoff) log.unpromptedRuns = 0;
   if (isActive(before) || before.control?.handoff) return;
-  for (const { id, content } of added.filter(({ content }) => content.value?.endedCall)) {
+  for (const { id, content } of added.filter(({ content }) => endIn(content))) {
     const { callId, name } = content.value.endedCall;
     if (log.timeline.run.turnId === id) {
       world.reached.add(`the end of ${name} wakes the model`);
