@@ -8,8 +8,6 @@ import { textHunks } from "./hunks.js";
 
 type Field = HTMLInputElement | HTMLTextAreaElement;
 
-export type CaretKeeper = ReturnType<typeof createCaretKeeper>;
-
 export function createCaretKeeper(onCompositionEnd: () => void) {
   let composing: EventTarget | undefined;
   const stops = [
