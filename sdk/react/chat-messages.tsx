@@ -139,6 +139,9 @@ function Log({ greeting, imageOrigins, readOnly, suggestions }: ChatMessagesProp
 /** An answer that was stopped before its first word has no Regenerate under it. */
 function isUnanswered(run: RunStatus, items: readonly ChatItem[]): boolean {
   if (run !== "stopped") return run === "failed";
+  // Under a message that Stop withdrew, Retry would seem to be about that message.
+  const last = items.at(-1);
+  if (last?.type !== "notice" && last?.status === "withdrawn") return false;
   const own = items.filter((item) => item.turnId !== 0 && !item.posted);
   const turn = own.filter(({ turnId }) => turnId === own.at(-1)?.turnId);
   return (

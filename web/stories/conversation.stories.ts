@@ -8,7 +8,7 @@ function said(id: number, text: string, turnId = id): MessageItem {
 }
 
 function notice(id: number, more: Partial<NoticeItem>): NoticeItem {
-  return { type: "notice", id, turnId: 1, kind: "run-failed", text: "", errorId: undefined, ...more };
+  return { type: "notice", id, turnId: 1, kind: "run-failed", text: "A notice", errorId: undefined, ...more };
 }
 
 const refund: ToolCallItem = {
