@@ -60,7 +60,9 @@ function Upload(props: DraftFile & { onRemoved(): void }): ReactNode {
           </span>
         )}
       </FileLabel>
-      {cause && <Button icon="again" label={strings.retry} onClick={() => overlay.retryFile(id)} />}
+      {cause && cause.kind !== "blocked" && (
+        <Button icon="again" label={strings.retry} onClick={() => overlay.retryFile(id)} />
+      )}
       <Button icon="close" label={fill(strings.removeFile, file.name)} onClick={remove} />
     </div>
   );

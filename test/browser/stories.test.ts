@@ -13,6 +13,8 @@ const tagCard =
 const pageList = "Conversations 4 March 2025 My order 15:00 Sizes 10:00";
 const pageChat = "Where is my order? It left Leeds this morning.";
 
+const fileLimits = "Images and PDFs up to 10 MB. Text up to 256 kB.";
+
 /** What each story reads as, by file. */
 const texts = {
   layouts: {
@@ -94,6 +96,15 @@ const texts = {
     Edited: "Edited Reply Undo",
     Remembered: "Saved in Memory, for all your conversations Wears size 42 Undo",
     Undone: "Undone: the change to Memory",
+  },
+  composer: {
+    Buttons: "Mention Clear",
+    Menu: "",
+    Mentions: "/refund @Ann Lee",
+    Files: `orders.xlsx 12 kB heel.jpg ${fileLimits}`,
+    RefusedFiles:
+      "IMG_1.HEIC HEIC images cannot be read. Save it as JPEG or PNG, or send a screenshot. bank.pdf 12 kB " +
+      `This PDF is protected. If it needs a password to open, attach a copy without the password. ${fileLimits}`,
   },
   memories: { List: "What the assistant remembers Memory Clear Facts Wears size 42 Prefers email to calls" },
   page: {
@@ -181,6 +192,17 @@ for (const [file, stories] of Object.entries(texts)) {
     }
   });
 }
+
+test("an open menu passes axe in light and dark", async ({ page }) => {
+  const { show, pane } = await open(page);
+  await page.addScriptTag({ content: axe.source });
+  await show("composer", "Menu");
+  for (const scheme of ["light", "dark"]) {
+    await pane(scheme).getByRole("textbox").press("End");
+    await expectText(pane(scheme).getByRole("option")).toMatch(/^Ann Lee\s+Berlin\s+Anton Roy\s+Lyon$/);
+    expect((await page.evaluate(() => window.axe.run())).violations).toEqual([]);
+  }
+});
 
 test("an interrupted widget is dimmed, and a streaming one is not", async ({ page }) => {
   const { show, pane } = await open(page);
