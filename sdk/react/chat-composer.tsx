@@ -58,7 +58,7 @@ function Compose({ placeholder, attachments = true, menus, startButtons, endButt
   const canStop = useChatState(({ run }) => run === "running" || run === "waiting");
   const field = useRef<HTMLTextAreaElement>(null);
   const focus = (): void => field.current?.focus();
-  const list = { id: useId(), menu: useMenu(field, menus ?? {}) };
+  const list = { id: useId(), menu: useMenu(field, menus) };
   useFitToText(field, draft);
   // When one of the app's buttons writes in the draft, the person goes on from there.
   useBrowserLayoutEffect(() => {

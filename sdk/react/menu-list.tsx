@@ -44,7 +44,7 @@ export function MenuList({ id, menu }: MenuListProps): ReactNode {
               id={id}
               className="sc-matches"
               role="listbox"
-              tabIndex={-1}
+              tabIndex={0}
               aria-label={menu.trigger === "/" ? words.commands : words.mentions}
               aria-busy={menu.status === "searching"}
             >

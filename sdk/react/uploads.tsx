@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect, useRef } from "react";
 import { isImage } from "../client/attachments.js";
 import type { DraftFile } from "../client/state.js";
 import * as limits from "../contract/limits.js";
@@ -32,6 +32,11 @@ function Upload(props: DraftFile & { onRemoved(): void }): ReactNode {
   const strings = useStrings();
   const preview = useObjectUrl(ready && isImage(ready.type) ? ready : undefined);
   const trouble = problem ? problemSentence(strings, problem, format) : error && errorSentence(strings, cause);
+  const row = useRef<HTMLDivElement>(null);
+  // The list scrolls, and what holds the message up must be seen.
+  useEffect(() => {
+    if (trouble) row.current?.scrollIntoView({ block: "nearest" });
+  }, [trouble]);
 
   function remove(): void {
     overlay.removeFile(id);
@@ -39,7 +44,7 @@ function Upload(props: DraftFile & { onRemoved(): void }): ReactNode {
   }
 
   return (
-    <div className="sc-file">
+    <div ref={row} className="sc-file">
       <FileLabel name={file.name} preview={preview}>
         {!trouble && !attachment && (
           <progress className="sc-progress" aria-label={fill(strings.uploading, file.name)} value={share} />

@@ -16,11 +16,11 @@ export interface OpenMenu {
 }
 
 /** The menu that the text before the field's caret asks for. The focus stays in the field. */
-export function useMenu(field: RefObject<HTMLTextAreaElement | null>, menus: Menus): OpenMenu | undefined {
+export function useMenu(field: RefObject<HTMLTextAreaElement | null>, menus: Menus = {}): OpenMenu | undefined {
   const overlay = useChatOverlay();
   const draft = useChatState((state) => state.draft);
   const mentions = useChatState((state) => state.mentions);
-  const caret = useCaret(field, draft);
+  const caret = useCaret(Object.keys(menus).length > 0 ? field : undefined, draft);
   const asked = caret === undefined ? undefined : menuQueryAt({ draft, mentions }, caret, menus);
   /** Where the menu that Escape closed begins. It stays closed until its character is deleted. */
   const [closed, setClosed] = useState<Pick<MenuQuery, "start">>();
@@ -42,9 +42,11 @@ export function useMenu(field: RefObject<HTMLTextAreaElement | null>, menus: Men
 
   const onKey = (event: KeyboardEvent): void => {
     const { key, shiftKey, ctrlKey, metaKey, altKey } = event;
-    if (shiftKey || ctrlKey || metaKey || altKey) return;
+    // The list would go just as Shift+Tab gave it the focus.
+    const closes = key === "Escape" || (key === "Tab" && shiftKey);
+    if (!closes && (shiftKey || ctrlKey || metaKey || altKey)) return;
     const step = { ArrowDown: 1, ArrowUp: choices.length - 1 }[key];
-    if (key === "Escape") setClosed(query);
+    if (closes) setClosed(query);
     else if (active === undefined) {
       if (key !== "Enter" || status !== "searching") return;
     } else if (step !== undefined) setActive((active + step) % choices.length);
@@ -57,10 +59,10 @@ export function useMenu(field: RefObject<HTMLTextAreaElement | null>, menus: Men
 }
 
 /** Undefined while the field does not have the focus, or text is selected. */
-function useCaret(field: RefObject<HTMLTextAreaElement | null>, text: string): number | undefined {
+function useCaret(field: RefObject<HTMLTextAreaElement | null> | undefined, text: string): number | undefined {
   const [caret, setCaret] = useState<number>();
   useBrowserLayoutEffect(() => {
-    const element = field.current;
+    const element = field?.current;
     if (!element) return;
     const read = (): void => {
       const { selectionStart: start, selectionEnd: end } = element;

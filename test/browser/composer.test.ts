@@ -7,7 +7,7 @@ import { openFixture } from "./fixture/site.js";
 /** A search for "slow" never ends, and one for "bad" fails. */
 function addMenus(page) {
   return page.evaluate(() => {
-    const people = ["Ann Lee", "Anna Roy", "田中"].map((label, id) => ({
+    const people = [..."BCDEFGH", "Ann Lee", "Anna Roy", "田中"].map((label, id) => ({
       type: "customer",
       id,
       label,
@@ -45,11 +45,11 @@ test("menus work by keyboard, input method and pointer, and their choices outlas
   await field.press("Tab");
   await panel.getByRole("button", { name: "Mention" }).click();
   await expectFocus(field).toBe(true);
-  await expectCount(options).toBe(3);
+  await expectCount(options).toBe(10);
   await field.press("ArrowUp");
   await field.press("ArrowUp");
   await expectActive().toBe("Anna Roy");
-  await expectText(panel.locator(".sc-announce")).toMatch(/^Matches: 3/);
+  await expectText(panel.locator(".sc-announce")).toMatch(/^Matches: 10/);
   expect(await violationsIn(page)).toEqual([]);
   await field.press("Enter");
 
@@ -85,7 +85,7 @@ test("menus work by keyboard, input method and pointer, and their choices outlas
   await expectText(chat.log).toContain("Done");
   await expectText(chat.log.locator(".sc-mention")).toBe("@Anna Roy\n@田中");
   expect(model.requests[0].prompt[1].content[0].text).toContain(
-    '[{"type":"customer","id":"1","text":"@Anna Roy"},{"type":"customer","id":"2","text":"@田中"}]',
+    '[{"type":"customer","id":"8","text":"@Anna Roy"},{"type":"customer","id":"9","text":"@田中"}]',
   );
 });
 
