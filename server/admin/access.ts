@@ -3,6 +3,7 @@ import { Code } from "@connectrpc/connect";
 import { EventService } from "../../gen/ts/sidecall/admin/v1/event_service_pb.js";
 import { HandoffService } from "../../gen/ts/sidecall/admin/v1/handoff_service_pb.js";
 import { InspectService } from "../../gen/ts/sidecall/admin/v1/inspect_service_pb.js";
+import { KeyService } from "../../gen/ts/sidecall/admin/v1/key_service_pb.js";
 import { UserService } from "../../gen/ts/sidecall/admin/v1/user_service_pb.js";
 import type { KeyAccess } from "../access/keys.js";
 import { Refusal } from "../refusal.js";
@@ -15,6 +16,7 @@ const { listHandoffs, takeOver, renewHold, reply, handBack } = HandoffService.me
 const reading = [
   ...[listAgents, findSessions, watchSession, getPrompt, exportSession, getActivity, listHandoffs],
   EventService.method.listEvents,
+  KeyService.method.getOwnKey,
   UserService.method.exportUser,
 ];
 

@@ -36,6 +36,11 @@ export async function listKeys(admin: Admin, { tenantId, pageSize, pageToken }: 
   return { keys: all.slice(start, end).map(wireKey), nextPageToken: end < all.length ? String(end) : "" };
 }
 
+export async function getOwnKey({ keys, keyId, tenantId }: Admin) {
+  const key = (await keys.list({ tenantId })).find(({ id }) => id === keyId);
+  return { key: key && wireKey(key) };
+}
+
 export async function revokeKey({ keys, tenantId }: Admin, { keyId }: RevokeKeyRequest) {
   return { key: wireKey(await keys.revoke(keyId, { tenantId })) };
 }

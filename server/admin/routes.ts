@@ -66,6 +66,7 @@ export function adminRoutes(runtime: Runtime, keys: KeyRing, activity: Activity)
     .service(KeyService, {
       createKey: unary((all) => all.createKey),
       listKeys: unary((all) => all.listKeys),
+      getOwnKey: unary((all) => all.getOwnKey),
       revokeKey: unary((all) => all.revokeKey),
     })
     .service(EventService, { listEvents: unary((all) => all.listEvents) })

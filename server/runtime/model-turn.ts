@@ -11,6 +11,7 @@ import { unlessAborted } from "../deadline.js";
 import { discardStep } from "../engine/run.js";
 import { finishStep } from "../engine/step.js";
 import { endingOf } from "../models/ending.js";
+import { failedRequestOf } from "../models/failed-request.js";
 import { failureOf, ModelHung, StepFault } from "../models/failure.js";
 import type { FinishPart } from "../models/language-model.js";
 import { withProviderTools } from "../models/provider-tools.js";
@@ -95,7 +96,10 @@ async function ask(job: Job, first: Plan): Promise<StepOutcome> {
       const now = job.clock.now();
       const failure = failureOf(error, now);
       const turn = rota.after(failure, now);
-      await output.commit(discardStep);
+      await output.commit((change) => {
+        discardStep(change);
+        change.entry.failedRequest = failedRequestOf(change.state.control.lastStepId, plan.model.modelId, error, now);
+      });
       const next = turn ? withModel(job, plan, turn.model) : await amend(job, plan, error, failure.remedy);
       if (!next) return fail(failure.message, error);
       if (next.model !== plan.model) {

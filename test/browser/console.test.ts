@@ -86,9 +86,8 @@ test("a shop conversation is found, scrubbed through, exported and replayed", { 
   await expectText(transcript.log).toContain("is cancelled.");
 
   await button(admin, "Approvals").click();
-  await expectText(admin.getByRole("row").nth(1)).toMatch(/order\.cancel.*W-1042.*approved.*[0-9a-f]{64}.*\d:\d\d/s);
-  await button(admin, "Steps").click();
-  await admin.getByText("Step 2").click();
+  await expectText(admin.getByRole("row").nth(1)).toMatch(/order\.cancel.*W-1042.*approved.*the user.*\d:\d\d/s);
+  await link(admin, "Step 2 and its prompt").click();
   await expectText(admin.locator(".prompt")).toMatch(/assistant of Welt.*cart_add\(.*cart_add → /s);
 
   const [download] = await Promise.all([admin.waitForEvent("download"), button(admin, "Export").click()]);

@@ -1,6 +1,6 @@
 import { Code, ConnectError, createClient } from "@connectrpc/connect";
 import { createConnectTransport } from "@connectrpc/connect-web";
-import { InspectService, KeyService } from "sidecall/protocol";
+import { HandoffService, InspectService, KeyService, UserService } from "sidecall/protocol";
 import { createStore } from "zustand/vanilla";
 
 const storageKey = `sidecall-console:${location.pathname}`;
@@ -36,6 +36,8 @@ const transport = createConnectTransport({
 
 export const inspect = createClient(InspectService, transport);
 export const keys = createClient(KeyService, transport);
+export const handoffs = createClient(HandoffService, transport);
+export const users = createClient(UserService, transport);
 
 /** No answer came from Sidecall: the request or its stream broke off, or a proxy answered in its place. */
 function isCutOff(error: unknown): boolean {

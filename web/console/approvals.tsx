@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { Decider, type LogRecord, type ToolCall, ToolCallState } from "sidecall/protocol";
-import { dateAndTime, wordsOf } from "./format.js";
+import { type Approval, Decider, type LogRecord, type ToolCall, ToolCallState } from "sidecall/protocol";
+import { dateAndTime, shortTime, wordsOf } from "./format.js";
 import { Badge, Table } from "./parts.js";
 
 const deciders: Partial<Record<Decider, string>> = {
@@ -8,6 +8,12 @@ const deciders: Partial<Record<Decider, string>> = {
   [Decider.BACKEND]: "the app's backend",
   [Decider.GRANT]: "an earlier “always allow”",
 };
+
+/** Who decided what. A decision from 0.1.0 does not say who made it. */
+export function decisionOf({ approved, decider, proposedInputJson, reason }: Approval): string {
+  const by = deciders[decider] ? ` by ${deciders[decider]}` : "";
+  return `${approved ? "Approved" : "Declined"}${by}${proposedInputJson && ", with changes"}${reason ? `: ${reason}` : "."}`;
+}
 
 /** Each call that needed approval, even one that an edit has since taken out of the timeline. */
 export function Approvals({ records }: { records: readonly LogRecord[] }): ReactNode {
@@ -35,13 +41,10 @@ export function Approvals({ records }: { records: readonly LogRecord[] }): React
             <td>
               <Badge>{approval ? (approval.approved ? "approved" : "denied") : wordsOf(ToolCallState, state)}</Badge>
             </td>
-            <td>
-              <span className="id" title={approval?.userId}>
-                {approval?.userId}
-              </span>
-              {approval && <div className="muted">{deciders[approval.decider]}</div>}
+            <td>{approval && (deciders[approval.decider] ?? "not recorded")}</td>
+            <td className="muted" title={dateAndTime(approval?.decideTime)}>
+              {shortTime(approval?.decideTime)}
             </td>
-            <td className="muted">{dateAndTime(approval?.decideTime)}</td>
           </tr>
         ))}
       </Table>

@@ -59,13 +59,14 @@ function keepInView(list: HTMLElement, { offsetTop, offsetHeight }: HTMLElement)
   list.scrollTop = Math.min(offsetTop, Math.max(list.scrollTop, offsetTop + offsetHeight - list.clientHeight));
 }
 
-function isNotable({ events, step, manifest, recap }: LogRecord): boolean {
+function isNotable({ events, step, manifest, recap, failedRequest }: LogRecord): boolean {
   return (
-    Boolean(step || manifest || recap) || events.some(({ kind }) => kind.case !== "delta" && kind.case !== "patch")
+    Boolean(step || manifest || recap || failedRequest) ||
+    events.some(({ kind }) => kind.case !== "delta" && kind.case !== "patch")
   );
 }
 
-function linesOf({ events, step, manifest, recap, helperCall }: LogRecord): string[] {
+function linesOf({ events, step, manifest, recap, helperCall, failedRequest }: LogRecord): string[] {
   // An item may change more than once in a record, and only its last state was ever shown.
   const subjects = new Map(
     events.map((event, index) => [event.kind.case === "item" ? `item ${event.kind.value.id}` : index, event]),
@@ -76,6 +77,7 @@ function linesOf({ events, step, manifest, recap, helperCall }: LogRecord): stri
     recap
       ? `recap: ${recap.endId ? `a summary up to #${recap.endId}` : "no summary"}, ${recap.effects.length} effects`
       : "",
+    failedRequest ? `step ${failedRequest.stepId}: a request to ${failedRequest.modelId} failed` : "",
     step ? `step ${step.id} ended` : "",
     ...[...subjects.values()].map(lineOf),
   ].filter(Boolean);

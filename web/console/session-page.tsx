@@ -1,25 +1,31 @@
 import { type ReactNode, useMemo, useState } from "react";
-import { type LogRecord, RunState, textFromExportLine } from "sidecall/protocol";
-import { inspect, messageOf } from "./api.js";
+import { HandoffState, type LogRecord, RunState } from "sidecall/protocol";
 import { Approvals } from "./approvals.js";
+import { Background, backgroundOf } from "./background.js";
 import { Events } from "./events.js";
+import { ExportOne } from "./export-buttons.js";
 import { dateAndTime, wordsOf } from "./format.js";
-import { Badge, Problem, When } from "./parts.js";
+import { useMoment } from "./moment.js";
+import { Badge, When } from "./parts.js";
 import { Relatives } from "./relatives.js";
-import { hrefOf, type Route } from "./route.js";
+import { useRights } from "./rights.js";
+import { amend, hrefOf, type Route } from "./route.js";
 import { UserLink } from "./sessions-page.js";
 import { States } from "./states.js";
 import { Steps } from "./steps.js";
-import { Transcript, useMoment } from "./transcript.js";
+import { Summary } from "./summary.js";
+import { Transcript } from "./transcript.js";
 import { useLog } from "./use-log.js";
+import { userHref } from "./users-page.js";
 
-const tabs = ["Events", "Steps", "Approvals", "State"] as const;
+const tabs = ["Events", "Steps", "Approvals", "Background", "State", "Summary"] as const;
 
-export function SessionPage({ query: { id = "" } }: Route): ReactNode {
+export function SessionPage({ query }: Route): ReactNode {
+  const { id = "" } = query;
   const { records, isLive, error } = useLog(id);
   return (
     <When loaded={{ value: records, error }}>
-      {(records) => <Session sessionId={id} records={records} isLive={isLive === true} />}
+      {(records) => <Session sessionId={id} records={records} isLive={isLive === true} query={query} />}
     </When>
   );
 }
@@ -28,13 +34,14 @@ interface SessionProps {
   sessionId: string;
   records: readonly LogRecord[];
   isLive: boolean;
+  query: Route["query"];
 }
 
-function Session({ sessionId, records, isLive }: SessionProps): ReactNode {
+function Session({ sessionId, records, isLive, query }: SessionProps): ReactNode {
   // By cursor, since positions shift when the log is compacted. Undefined follows the end.
   const [heldCursor, hold] = useState<number>();
-  const [tab, setTab] = useState<(typeof tabs)[number]>("Events");
-  const [problem, setProblem] = useState<string>();
+  const tab = tabs.find((each) => each === query.tab) ?? "Events";
+  const rights = useRights();
   const last = records.length - 1;
   const position = Math.max(
     0,
@@ -49,6 +56,14 @@ function Session({ sessionId, records, isLive }: SessionProps): ReactNode {
   );
   const { agent, userId = "", tenantId = "", parentSessionId } = records[0]?.owner ?? {};
   const time = dateAndTime(records[position]?.time);
+  const { items, run, states, handoff } = moment.timeline;
+  const recap = records.findLast((record, at) => at <= position && record.recap)?.recap;
+  const isHandedOff = handoff?.state === HandoffState.WAITING || handoff?.state === HandoffState.HELD;
+  const counts: Record<string, number | undefined> = {
+    Background: backgroundOf(items).length,
+    State: states?.length,
+    Summary: recap?.endId && 1,
+  };
 
   return (
     <div className="session">
@@ -60,14 +75,15 @@ function Session({ sessionId, records, isLive }: SessionProps): ReactNode {
             <UserLink userId={userId} tenantId={tenantId} /> · <code>{sessionId}</code>
           </p>
           <Relatives parentSessionId={parentSessionId} records={records} />
-          <Problem text={problem} />
         </div>
-        <button type="button" onClick={() => download(sessionId).catch((error) => setProblem(messageOf(error)))}>
-          Export
-        </button>
+        <a href={userHref({ userId, tenantId })}>User's data</a>
+        {!parentSessionId && rights?.mayReply && (
+          <a href={hrefOf("inbox", { session: sessionId })}>Answer in the inbox</a>
+        )}
+        <ExportOne sessionId={sessionId} />
       </div>
       <div className="scrubber card">
-        <Badge>{wordsOf(RunState, moment.run?.state ?? 0)}</Badge>
+        <Badge>{isHandedOff ? "handed off" : run ? wordsOf(RunState, run.state) : "no run"}</Badge>
         <input
           type="range"
           aria-label="History"
@@ -81,30 +97,27 @@ function Session({ sessionId, records, isLive }: SessionProps): ReactNode {
           Live
         </button>
       </div>
-      <Transcript {...moment} />
+      <Transcript sessionId={sessionId} records={records} moment={moment} />
       <section className="inspector card" aria-label="Details">
         <div className="tabs">
           {tabs.map((each) => (
-            <button key={each} type="button" aria-pressed={each === tab} onClick={() => setTab(each)}>
-              {each}
+            <button
+              key={each}
+              type="button"
+              aria-pressed={each === tab}
+              onClick={() => amend({ tab: each, step: "" }, { replace: true })}
+            >
+              {each} {counts[each] ? <span className="badge">{counts[each]}</span> : null}
             </button>
           ))}
         </div>
         {tab === "Events" && <Events records={records} position={position} moveTo={moveTo} />}
-        {tab === "Steps" && <Steps sessionId={sessionId} records={records} />}
-        {tab === "State" && <States states={moment.states} />}
+        {tab === "Steps" && <Steps sessionId={sessionId} records={records} open={query.step} />}
+        {tab === "Background" && <Background items={items} />}
+        {tab === "State" && <States states={states} />}
+        {tab === "Summary" && <Summary recap={recap} />}
         {tab === "Approvals" && <Approvals records={records} />}
       </section>
     </div>
   );
-}
-
-async function download(sessionId: string): Promise<void> {
-  const lines: string[] = [];
-  for await (const { line } of inspect.exportSession({ sessionId })) {
-    if (line) lines.push(textFromExportLine(line));
-  }
-  const href = URL.createObjectURL(new Blob(lines, { type: "application/jsonl" }));
-  Object.assign(document.createElement("a"), { href, download: `${sessionId}.jsonl` }).click();
-  URL.revokeObjectURL(href);
 }

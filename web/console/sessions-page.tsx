@@ -2,6 +2,7 @@ import type { CallOptions } from "@connectrpc/connect";
 import type { ReactNode } from "react";
 import { type FindSessionsResponse, type FoundSession, Rating, RunState } from "sidecall/protocol";
 import { inspect } from "./api.js";
+import { ExportMatching } from "./export-buttons.js";
 import { Check, Field, Period, TenantField } from "./filters.js";
 import { choicesOf, dateAndTime, shortTime, wordsOf } from "./format.js";
 import { AgentMenu, any, Badge, Menu, Table, useAgents, When } from "./parts.js";
@@ -25,6 +26,7 @@ export function SessionsPage({ query }: Route): ReactNode {
     <>
       <div className="heading">
         <h1>Sessions</h1>
+        <ExportMatching query={query} />
       </div>
       <Filters query={query} />
       <IdLink text={query.q ?? ""} />

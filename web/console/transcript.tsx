@@ -1,84 +1,137 @@
-import { type ReactNode, useLayoutEffect, useMemo, useState } from "react";
-import { applyEvents, createItemView, type Event, type LogRecord, type Run, type Timeline } from "sidecall/protocol";
-import { type ChatItem, ChatMessages, ChatOverlayProvider, createChatOverlay, type WidgetProps } from "sidecall/react";
+import { createContext, type ReactNode, useContext, useLayoutEffect, useMemo, useState } from "react";
+import type { Item, LogRecord } from "sidecall/protocol";
+import {
+  AssistantMessage,
+  type ChatComponents,
+  ChatMessages,
+  ChatOverlayProvider,
+  createChatOverlay,
+  Notice,
+  type StringsOverride,
+  ToolCard,
+  type WidgetProps,
+} from "sidecall/react";
+import { decisionOf } from "./approvals.js";
+import { type Moment, shownItems } from "./moment.js";
 import { Fold, Json } from "./parts.js";
+import { hrefOf } from "./route.js";
 
-/** A session as it stood at one position in its log. */
-export interface Moment {
-  items: readonly ChatItem[];
-  run: Run | undefined;
-  states: Timeline["states"];
-}
-
-/** Earlier items are reached with the slider. */
-const shownItems = 200;
-
-const strings = {
+/** The chat speaks to the user, and whoever reads this is someone else. `Origin` says who approved or declined. */
+const strings: StringsOverride = {
+  action: "The user chose {}",
+  answered: "Answered: {}",
+  declined: "Declined: {}",
+  waitingCalls: "Waiting for the user: {}",
   unanswerable: "{} waits for the user's answer",
-  callStatus: { "awaiting-approval": "{} waits for the user's approval" },
-  callNote: {
-    denied: "The user declined.",
-    deniedWith: "The user declined: {}",
-    edited: "With the user's changes.",
-    granted: "The user allowed this in advance.",
-  },
+  callStatus: { "awaiting-approval": "{} waits for approval" },
+  callNote: { denied: "", deniedWith: "", deniedByApp: "", edited: "", granted: "" },
+  background: { asking: "{} waits for the user's answer", cutOff: "{} was cut off while it waited for an answer" },
+  stateCall: { user: "Saved in {}, for all of the user's conversations" },
 };
 
-/** These have buttons, which could not be pressed here. */
-const components = { JumpToEnd: null, CodeBlock: null };
+const components: ChatComponents = {
+  // These have buttons, which could not be pressed here.
+  JumpToEnd: null,
+  CodeBlock: null,
+  AssistantMessage: (props) => (
+    <>
+      <AssistantMessage {...props} />
+      <Origin itemId={props.item.id} />
+    </>
+  ),
+  // The chat keeps the words of tools and of the server from users. An operator is looking for just those.
+  ToolCard: ({ item, ...props }) => (
+    <>
+      <ToolCard
+        {...props}
+        item={item.status === "failed" ? { ...item, userMessage: item.reason, errorId: undefined } : item}
+      />
+      <Origin itemId={item.id} />
+    </>
+  ),
+  Notice: ({ item }) => (
+    <>
+      <Notice item={item.kind === "run-failed" || item.kind === "answer-cut" ? { ...item, kind: undefined } : item} />
+      {item.kind === "run-failed" && <FailureLink itemId={item.id} />}
+    </>
+  ),
+};
 
-/** Going forward costs only the new records, so following a stream does not grow with history. */
-export function useMoment(records: readonly LogRecord[], position: number): Moment {
-  const [fold] = useState(() => {
-    let last: { position: number; record?: LogRecord; timeline: Timeline; view: ReturnType<typeof createItemView> };
-    return (records: readonly LogRecord[], position: number): Moment => {
-      if (!last || position < last.position || records[last.position] !== last.record) {
-        last = { position: -1, timeline: { items: [] }, view: createItemView() };
-      }
-      const timeline = applyEvents(last.timeline, records.slice(last.position + 1, position + 1).flatMap(eventsOf));
-      last = { ...last, position, record: records[position], timeline };
-      return { items: last.view(timeline.items.slice(-shownItems)), run: timeline.run, states: timeline.states };
-    };
-  });
-  return useMemo(() => fold(records, position), [fold, records, position]);
+interface Source {
+  sessionId: string;
+  items: readonly Item[];
+  endedSteps: ReadonlySet<number>;
 }
 
-/** With each result that the page was not shown put back in its call. */
-function eventsOf({ events, notes }: LogRecord): Event[] {
-  return events.map((event) => {
-    if (event.kind.case !== "item") return event;
-    const item = event.kind.value;
-    const result = notes.find(({ itemId }) => itemId === item.id)?.result;
-    if (!result || item.content.case !== "toolCall") return event;
-    const content = { ...item.content, value: { ...item.content.value, result } };
-    return { ...event, kind: { case: "item", value: { ...item, content } } };
-  });
-}
+/** What the log knows of the items, and the chat's components are not told. */
+const SourceContext = createContext<Source>({ sessionId: "", items: [], endedSteps: new Set() });
 
-/** The chat keeps the words of the server and of tools from users. An operator is looking for just those. */
-function inOwnWords(item: ChatItem): ChatItem {
-  if (item.type === "tool" && item.status === "failed")
-    return { ...item, userMessage: item.reason, errorId: undefined };
-  const isFault = item.type === "notice" && (item.kind === "run-failed" || item.kind === "answer-cut");
-  return isFault ? { ...item, kind: undefined } : item;
+interface TranscriptProps {
+  sessionId: string;
+  records: readonly LogRecord[];
+  moment: Moment;
 }
 
 /** The overlay's own components, on a client that never connects and whose store is filled from here. */
-export function Transcript({ items }: Moment): ReactNode {
+export function Transcript({ sessionId, records, moment: { items, timeline } }: TranscriptProps): ReactNode {
   const [client] = useState(() => createChatOverlay({ storageKey: null }));
   const names = [...new Set(items.flatMap((item) => (item.type === "widget" ? item.name : [])))].join(" ");
   const overlay = useMemo(() => {
     const widgets = names.split(" ").map((name) => ({ name, component: standInFor(name) }));
     return { ...client, widgets, connect: () => () => {} };
   }, [client, names]);
-  useLayoutEffect(() => client.getStore().setState({ items: items.map(inOwnWords) }), [client, items]);
+  useLayoutEffect(() => {
+    // A subagent's work unfolds with a button. Its own session has all of it.
+    const shown = items.map((item) =>
+      item.type === "tool" && item.activity ? { ...item, activity: undefined } : item,
+    );
+    client.getStore().setState({ items: shown });
+  }, [client, items]);
+  const source = useMemo(() => {
+    const endedSteps = new Set(records.flatMap(({ step }) => step?.id ?? []));
+    return { sessionId, items: timeline.items, endedSteps };
+  }, [sessionId, records, timeline]);
   return (
     // Disabled, so that nobody takes the user's buttons for their own.
     <fieldset className="transcript card" aria-label="Transcript" disabled>
-      <ChatOverlayProvider overlay={overlay} strings={strings} components={components}>
-        <ChatMessages readOnly greeting={items.length >= shownItems && "Move the slider back for earlier items."} />
-      </ChatOverlayProvider>
+      <SourceContext.Provider value={source}>
+        <ChatOverlayProvider overlay={overlay} strings={strings} components={components}>
+          <ChatMessages
+            readOnly
+            greeting={timeline.items.length > shownItems && "Earlier items are behind the session's History slider."}
+          />
+        </ChatOverlayProvider>
+      </SourceContext.Provider>
     </fieldset>
+  );
+}
+
+/** Which step wrote an item, who decided on it, and which subagent took it up. */
+function Origin({ itemId }: { itemId: number }): ReactNode {
+  const { sessionId, items, endedSteps } = useContext(SourceContext);
+  const { stepId = 0, content, posted } = items.findLast(({ id }) => id === itemId) ?? {};
+  const call = content?.case === "toolCall" ? content.value : undefined;
+  const child = call && items.find(({ child }) => child?.callItemId === itemId)?.child;
+  return (
+    <div className="origin" aria-live="off">
+      {call?.approval && <span dir="auto">{decisionOf(call.approval)}</span>}
+      {posted && content?.case === "message" && !content.value.operatorName && <span>Posted by the app</span>}
+      {endedSteps.has(stepId) && (
+        <a href={hrefOf("session", { id: sessionId, tab: "Steps", step: String(stepId) })}>
+          Step {stepId} and its prompt
+        </a>
+      )}
+      {child && <a href={hrefOf("session", { id: child.sessionId })}>The session of {child.agent}</a>}
+    </div>
+  );
+}
+
+function FailureLink({ itemId }: { itemId: number }): ReactNode {
+  const { sessionId } = useContext(SourceContext);
+  return (
+    <div className="origin">
+      <a href={hrefOf("session", { id: sessionId, tab: "Steps", step: `failure-${itemId}` })}>Why it failed</a>
+    </div>
   );
 }
 

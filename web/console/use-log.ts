@@ -1,7 +1,6 @@
-import { Code, ConnectError } from "@connectrpc/connect";
 import { useEffect, useState } from "react";
 import type { LogRecord } from "sidecall/protocol";
-import { inspect, messageOf } from "./api.js";
+import { inspect, isPassing, messageOf } from "./api.js";
 
 export interface Log {
   /** Undefined until all that was stored has arrived. */
@@ -36,7 +35,7 @@ async function follow(sessionId: string, signal: AbortSignal, show: (changed: Lo
       if (signal.aborted) return;
       show({ isLive: false, error: messageOf(error) });
       // What has been deleted must not stay on the screen.
-      if (ConnectError.from(error).code === Code.NotFound) return show({ records: undefined });
+      if (!isPassing(error)) return show({ records: undefined });
     }
     await new Promise((resolve) => setTimeout(resolve, retryMs));
   }

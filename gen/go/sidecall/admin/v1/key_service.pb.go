@@ -423,6 +423,89 @@ func (x *ListKeysResponse) GetNextPageToken() string {
 	return ""
 }
 
+// Asks about the token that comes with the request.
+type GetOwnKeyRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetOwnKeyRequest) Reset() {
+	*x = GetOwnKeyRequest{}
+	mi := &file_sidecall_admin_v1_key_service_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetOwnKeyRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetOwnKeyRequest) ProtoMessage() {}
+
+func (x *GetOwnKeyRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_admin_v1_key_service_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetOwnKeyRequest.ProtoReflect.Descriptor instead.
+func (*GetOwnKeyRequest) Descriptor() ([]byte, []int) {
+	return file_sidecall_admin_v1_key_service_proto_rawDescGZIP(), []int{5}
+}
+
+// The caller's token.
+type GetOwnKeyResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its tenant and its access say what it reaches.
+	Key           *Key `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetOwnKeyResponse) Reset() {
+	*x = GetOwnKeyResponse{}
+	mi := &file_sidecall_admin_v1_key_service_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetOwnKeyResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetOwnKeyResponse) ProtoMessage() {}
+
+func (x *GetOwnKeyResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_admin_v1_key_service_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetOwnKeyResponse.ProtoReflect.Descriptor instead.
+func (*GetOwnKeyResponse) Descriptor() ([]byte, []int) {
+	return file_sidecall_admin_v1_key_service_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *GetOwnKeyResponse) GetKey() *Key {
+	if x != nil {
+		return x.Key
+	}
+	return nil
+}
+
 // Names the key to revoke.
 type RevokeKeyRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -434,7 +517,7 @@ type RevokeKeyRequest struct {
 
 func (x *RevokeKeyRequest) Reset() {
 	*x = RevokeKeyRequest{}
-	mi := &file_sidecall_admin_v1_key_service_proto_msgTypes[5]
+	mi := &file_sidecall_admin_v1_key_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -446,7 +529,7 @@ func (x *RevokeKeyRequest) String() string {
 func (*RevokeKeyRequest) ProtoMessage() {}
 
 func (x *RevokeKeyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_admin_v1_key_service_proto_msgTypes[5]
+	mi := &file_sidecall_admin_v1_key_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -459,7 +542,7 @@ func (x *RevokeKeyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokeKeyRequest.ProtoReflect.Descriptor instead.
 func (*RevokeKeyRequest) Descriptor() ([]byte, []int) {
-	return file_sidecall_admin_v1_key_service_proto_rawDescGZIP(), []int{5}
+	return file_sidecall_admin_v1_key_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *RevokeKeyRequest) GetKeyId() string {
@@ -480,7 +563,7 @@ type RevokeKeyResponse struct {
 
 func (x *RevokeKeyResponse) Reset() {
 	*x = RevokeKeyResponse{}
-	mi := &file_sidecall_admin_v1_key_service_proto_msgTypes[6]
+	mi := &file_sidecall_admin_v1_key_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -492,7 +575,7 @@ func (x *RevokeKeyResponse) String() string {
 func (*RevokeKeyResponse) ProtoMessage() {}
 
 func (x *RevokeKeyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_admin_v1_key_service_proto_msgTypes[6]
+	mi := &file_sidecall_admin_v1_key_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -505,7 +588,7 @@ func (x *RevokeKeyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokeKeyResponse.ProtoReflect.Descriptor instead.
 func (*RevokeKeyResponse) Descriptor() ([]byte, []int) {
-	return file_sidecall_admin_v1_key_service_proto_rawDescGZIP(), []int{6}
+	return file_sidecall_admin_v1_key_service_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *RevokeKeyResponse) GetKey() *Key {
@@ -546,7 +629,10 @@ const file_sidecall_admin_v1_key_service_proto_rawDesc = "" +
 	"_tenant_id\"f\n" +
 	"\x10ListKeysResponse\x12*\n" +
 	"\x04keys\x18\x01 \x03(\v2\x16.sidecall.admin.v1.KeyR\x04keys\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\")\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x12\n" +
+	"\x10GetOwnKeyRequest\"=\n" +
+	"\x11GetOwnKeyResponse\x12(\n" +
+	"\x03key\x18\x01 \x01(\v2\x16.sidecall.admin.v1.KeyR\x03key\")\n" +
 	"\x10RevokeKeyRequest\x12\x15\n" +
 	"\x06key_id\x18\x01 \x01(\tR\x05keyId\"=\n" +
 	"\x11RevokeKeyResponse\x12(\n" +
@@ -555,11 +641,12 @@ const file_sidecall_admin_v1_key_service_proto_rawDesc = "" +
 	"\x14KEY_KIND_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14KEY_KIND_PUBLISHABLE\x10\x01\x12\x13\n" +
 	"\x0fKEY_KIND_SECRET\x10\x02\x12\x17\n" +
-	"\x13KEY_KIND_MANAGEMENT\x10\x032\x9b\x02\n" +
+	"\x13KEY_KIND_MANAGEMENT\x10\x032\xf8\x02\n" +
 	"\n" +
 	"KeyService\x12V\n" +
 	"\tCreateKey\x12#.sidecall.admin.v1.CreateKeyRequest\x1a$.sidecall.admin.v1.CreateKeyResponse\x12X\n" +
 	"\bListKeys\x12\".sidecall.admin.v1.ListKeysRequest\x1a#.sidecall.admin.v1.ListKeysResponse\"\x03\x90\x02\x01\x12[\n" +
+	"\tGetOwnKey\x12#.sidecall.admin.v1.GetOwnKeyRequest\x1a$.sidecall.admin.v1.GetOwnKeyResponse\"\x03\x90\x02\x01\x12[\n" +
 	"\tRevokeKey\x12#.sidecall.admin.v1.RevokeKeyRequest\x1a$.sidecall.admin.v1.RevokeKeyResponse\"\x03\x90\x02\x02B?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3"
 
 var (
@@ -575,7 +662,7 @@ func file_sidecall_admin_v1_key_service_proto_rawDescGZIP() []byte {
 }
 
 var file_sidecall_admin_v1_key_service_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_sidecall_admin_v1_key_service_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_sidecall_admin_v1_key_service_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_sidecall_admin_v1_key_service_proto_goTypes = []any{
 	(KeyKind)(0),                  // 0: sidecall.admin.v1.KeyKind
 	(*Key)(nil),                   // 1: sidecall.admin.v1.Key
@@ -583,29 +670,34 @@ var file_sidecall_admin_v1_key_service_proto_goTypes = []any{
 	(*CreateKeyResponse)(nil),     // 3: sidecall.admin.v1.CreateKeyResponse
 	(*ListKeysRequest)(nil),       // 4: sidecall.admin.v1.ListKeysRequest
 	(*ListKeysResponse)(nil),      // 5: sidecall.admin.v1.ListKeysResponse
-	(*RevokeKeyRequest)(nil),      // 6: sidecall.admin.v1.RevokeKeyRequest
-	(*RevokeKeyResponse)(nil),     // 7: sidecall.admin.v1.RevokeKeyResponse
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
+	(*GetOwnKeyRequest)(nil),      // 6: sidecall.admin.v1.GetOwnKeyRequest
+	(*GetOwnKeyResponse)(nil),     // 7: sidecall.admin.v1.GetOwnKeyResponse
+	(*RevokeKeyRequest)(nil),      // 8: sidecall.admin.v1.RevokeKeyRequest
+	(*RevokeKeyResponse)(nil),     // 9: sidecall.admin.v1.RevokeKeyResponse
+	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
 }
 var file_sidecall_admin_v1_key_service_proto_depIdxs = []int32{
 	0,  // 0: sidecall.admin.v1.Key.kind:type_name -> sidecall.admin.v1.KeyKind
-	8,  // 1: sidecall.admin.v1.Key.create_time:type_name -> google.protobuf.Timestamp
-	8,  // 2: sidecall.admin.v1.Key.revoke_time:type_name -> google.protobuf.Timestamp
+	10, // 1: sidecall.admin.v1.Key.create_time:type_name -> google.protobuf.Timestamp
+	10, // 2: sidecall.admin.v1.Key.revoke_time:type_name -> google.protobuf.Timestamp
 	1,  // 3: sidecall.admin.v1.CreateKeyRequest.key:type_name -> sidecall.admin.v1.Key
 	1,  // 4: sidecall.admin.v1.CreateKeyResponse.key:type_name -> sidecall.admin.v1.Key
 	1,  // 5: sidecall.admin.v1.ListKeysResponse.keys:type_name -> sidecall.admin.v1.Key
-	1,  // 6: sidecall.admin.v1.RevokeKeyResponse.key:type_name -> sidecall.admin.v1.Key
-	2,  // 7: sidecall.admin.v1.KeyService.CreateKey:input_type -> sidecall.admin.v1.CreateKeyRequest
-	4,  // 8: sidecall.admin.v1.KeyService.ListKeys:input_type -> sidecall.admin.v1.ListKeysRequest
-	6,  // 9: sidecall.admin.v1.KeyService.RevokeKey:input_type -> sidecall.admin.v1.RevokeKeyRequest
-	3,  // 10: sidecall.admin.v1.KeyService.CreateKey:output_type -> sidecall.admin.v1.CreateKeyResponse
-	5,  // 11: sidecall.admin.v1.KeyService.ListKeys:output_type -> sidecall.admin.v1.ListKeysResponse
-	7,  // 12: sidecall.admin.v1.KeyService.RevokeKey:output_type -> sidecall.admin.v1.RevokeKeyResponse
-	10, // [10:13] is the sub-list for method output_type
-	7,  // [7:10] is the sub-list for method input_type
-	7,  // [7:7] is the sub-list for extension type_name
-	7,  // [7:7] is the sub-list for extension extendee
-	0,  // [0:7] is the sub-list for field type_name
+	1,  // 6: sidecall.admin.v1.GetOwnKeyResponse.key:type_name -> sidecall.admin.v1.Key
+	1,  // 7: sidecall.admin.v1.RevokeKeyResponse.key:type_name -> sidecall.admin.v1.Key
+	2,  // 8: sidecall.admin.v1.KeyService.CreateKey:input_type -> sidecall.admin.v1.CreateKeyRequest
+	4,  // 9: sidecall.admin.v1.KeyService.ListKeys:input_type -> sidecall.admin.v1.ListKeysRequest
+	6,  // 10: sidecall.admin.v1.KeyService.GetOwnKey:input_type -> sidecall.admin.v1.GetOwnKeyRequest
+	8,  // 11: sidecall.admin.v1.KeyService.RevokeKey:input_type -> sidecall.admin.v1.RevokeKeyRequest
+	3,  // 12: sidecall.admin.v1.KeyService.CreateKey:output_type -> sidecall.admin.v1.CreateKeyResponse
+	5,  // 13: sidecall.admin.v1.KeyService.ListKeys:output_type -> sidecall.admin.v1.ListKeysResponse
+	7,  // 14: sidecall.admin.v1.KeyService.GetOwnKey:output_type -> sidecall.admin.v1.GetOwnKeyResponse
+	9,  // 15: sidecall.admin.v1.KeyService.RevokeKey:output_type -> sidecall.admin.v1.RevokeKeyResponse
+	12, // [12:16] is the sub-list for method output_type
+	8,  // [8:12] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_admin_v1_key_service_proto_init() }
@@ -620,7 +712,7 @@ func file_sidecall_admin_v1_key_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sidecall_admin_v1_key_service_proto_rawDesc), len(file_sidecall_admin_v1_key_service_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   7,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

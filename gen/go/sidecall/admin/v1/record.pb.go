@@ -46,7 +46,9 @@ type LogRecord struct {
 	// Present when a summary is made or discarded, or an edit removes calls that had an effect.
 	Recap *Recap `protobuf:"bytes,9,opt,name=recap,proto3" json:"recap,omitempty"`
 	// Present in the record that ends a helper call. It has only an id, a purpose, a model and usage.
-	HelperCall    *Step `protobuf:"bytes,10,opt,name=helper_call,json=helperCall,proto3" json:"helper_call,omitempty"`
+	HelperCall *Step `protobuf:"bytes,10,opt,name=helper_call,json=helperCall,proto3" json:"helper_call,omitempty"`
+	// Present in the record that follows a failed request to the model, whether or not the step was then tried again.
+	FailedRequest *FailedRequest `protobuf:"bytes,11,opt,name=failed_request,json=failedRequest,proto3" json:"failed_request,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -151,6 +153,95 @@ func (x *LogRecord) GetHelperCall() *Step {
 	return nil
 }
 
+func (x *LogRecord) GetFailedRequest() *FailedRequest {
+	if x != nil {
+		return x.FailedRequest
+	}
+	return nil
+}
+
+// Why a request to the model failed.
+type FailedRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The step that made it.
+	StepId uint32 `protobuf:"varint,1,opt,name=step_id,json=stepId,proto3" json:"step_id,omitempty"`
+	// The provider's name for the model.
+	ModelId string `protobuf:"bytes,2,opt,name=model_id,json=modelId,proto3" json:"model_id,omitempty"`
+	// What went wrong, in Sidecall's words.
+	Message string `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
+	// The HTTP status of the provider's answer. 0 if there was none.
+	Status uint32 `protobuf:"varint,4,opt,name=status,proto3" json:"status,omitempty"`
+	// The start of what the provider said. Empty if it gave no status, or if its words may quote a key or a masked payload.
+	ProviderMessage string `protobuf:"bytes,5,opt,name=provider_message,json=providerMessage,proto3" json:"provider_message,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *FailedRequest) Reset() {
+	*x = FailedRequest{}
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FailedRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FailedRequest) ProtoMessage() {}
+
+func (x *FailedRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FailedRequest.ProtoReflect.Descriptor instead.
+func (*FailedRequest) Descriptor() ([]byte, []int) {
+	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *FailedRequest) GetStepId() uint32 {
+	if x != nil {
+		return x.StepId
+	}
+	return 0
+}
+
+func (x *FailedRequest) GetModelId() string {
+	if x != nil {
+		return x.ModelId
+	}
+	return ""
+}
+
+func (x *FailedRequest) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+func (x *FailedRequest) GetStatus() uint32 {
+	if x != nil {
+		return x.Status
+	}
+	return 0
+}
+
+func (x *FailedRequest) GetProviderMessage() string {
+	if x != nil {
+		return x.ProviderMessage
+	}
+	return ""
+}
+
 // What clients are not told about an item.
 type ItemNote struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -177,7 +268,7 @@ type ItemNote struct {
 
 func (x *ItemNote) Reset() {
 	*x = ItemNote{}
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[1]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -189,7 +280,7 @@ func (x *ItemNote) String() string {
 func (*ItemNote) ProtoMessage() {}
 
 func (x *ItemNote) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[1]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -202,7 +293,7 @@ func (x *ItemNote) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ItemNote.ProtoReflect.Descriptor instead.
 func (*ItemNote) Descriptor() ([]byte, []int) {
-	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{1}
+	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *ItemNote) GetRemoteStateJson() string {
@@ -280,7 +371,7 @@ type Owner struct {
 
 func (x *Owner) Reset() {
 	*x = Owner{}
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[2]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -292,7 +383,7 @@ func (x *Owner) String() string {
 func (*Owner) ProtoMessage() {}
 
 func (x *Owner) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[2]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -305,7 +396,7 @@ func (x *Owner) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Owner.ProtoReflect.Descriptor instead.
 func (*Owner) Descriptor() ([]byte, []int) {
-	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{2}
+	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Owner) GetAgent() string {
@@ -379,7 +470,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[3]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -391,7 +482,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[3]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -404,7 +495,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{3}
+	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Step) GetId() uint32 {
@@ -513,7 +604,7 @@ type StepSetup struct {
 
 func (x *StepSetup) Reset() {
 	*x = StepSetup{}
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[4]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -525,7 +616,7 @@ func (x *StepSetup) String() string {
 func (*StepSetup) ProtoMessage() {}
 
 func (x *StepSetup) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[4]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -538,7 +629,7 @@ func (x *StepSetup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepSetup.ProtoReflect.Descriptor instead.
 func (*StepSetup) Descriptor() ([]byte, []int) {
-	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{4}
+	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *StepSetup) GetHash() []byte {
@@ -580,7 +671,7 @@ type ExportLine struct {
 
 func (x *ExportLine) Reset() {
 	*x = ExportLine{}
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[5]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -592,7 +683,7 @@ func (x *ExportLine) String() string {
 func (*ExportLine) ProtoMessage() {}
 
 func (x *ExportLine) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[5]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -605,7 +696,7 @@ func (x *ExportLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportLine.ProtoReflect.Descriptor instead.
 func (*ExportLine) Descriptor() ([]byte, []int) {
-	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{5}
+	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ExportLine) GetKind() isExportLine_Kind {
@@ -696,7 +787,7 @@ type ExportHeader struct {
 
 func (x *ExportHeader) Reset() {
 	*x = ExportHeader{}
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[6]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -708,7 +799,7 @@ func (x *ExportHeader) String() string {
 func (*ExportHeader) ProtoMessage() {}
 
 func (x *ExportHeader) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[6]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -721,7 +812,7 @@ func (x *ExportHeader) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportHeader.ProtoReflect.Descriptor instead.
 func (*ExportHeader) Descriptor() ([]byte, []int) {
-	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{6}
+	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ExportHeader) GetSessionId() string {
@@ -753,7 +844,7 @@ type ExportFile struct {
 
 func (x *ExportFile) Reset() {
 	*x = ExportFile{}
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[7]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -765,7 +856,7 @@ func (x *ExportFile) String() string {
 func (*ExportFile) ProtoMessage() {}
 
 func (x *ExportFile) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[7]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -778,7 +869,7 @@ func (x *ExportFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportFile.ProtoReflect.Descriptor instead.
 func (*ExportFile) Descriptor() ([]byte, []int) {
-	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{7}
+	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ExportFile) GetAttachment() *v1.Attachment {
@@ -806,7 +897,7 @@ var File_sidecall_admin_v1_record_proto protoreflect.FileDescriptor
 
 const file_sidecall_admin_v1_record_proto_rawDesc = "" +
 	"\n" +
-	"\x1esidecall/admin/v1/record.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dsidecall/admin/v1/recap.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\"\xee\x03\n" +
+	"\x1esidecall/admin/v1/record.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dsidecall/admin/v1/recap.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\"\xb7\x04\n" +
 	"\tLogRecord\x12\x16\n" +
 	"\x06cursor\x18\x01 \x01(\rR\x06cursor\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12*\n" +
@@ -819,7 +910,14 @@ const file_sidecall_admin_v1_record_proto_rawDesc = "" +
 	"\x05recap\x18\t \x01(\v2\x18.sidecall.admin.v1.RecapR\x05recap\x128\n" +
 	"\vhelper_call\x18\n" +
 	" \x01(\v2\x17.sidecall.admin.v1.StepR\n" +
-	"helperCall\"\xe1\x02\n" +
+	"helperCall\x12G\n" +
+	"\x0efailed_request\x18\v \x01(\v2 .sidecall.admin.v1.FailedRequestR\rfailedRequest\"\xa0\x01\n" +
+	"\rFailedRequest\x12\x17\n" +
+	"\astep_id\x18\x01 \x01(\rR\x06stepId\x12\x19\n" +
+	"\bmodel_id\x18\x02 \x01(\tR\amodelId\x12\x18\n" +
+	"\amessage\x18\x03 \x01(\tR\amessage\x12\x16\n" +
+	"\x06status\x18\x04 \x01(\rR\x06status\x12)\n" +
+	"\x10provider_message\x18\x05 \x01(\tR\x0fproviderMessage\"\xe1\x02\n" +
 	"\bItemNote\x12*\n" +
 	"\x11remote_state_json\x18P \x01(\tR\x0fremoteStateJson\x12\x17\n" +
 	"\aitem_id\x18\x01 \x01(\rR\x06itemId\x12/\n" +
@@ -889,50 +987,52 @@ func file_sidecall_admin_v1_record_proto_rawDescGZIP() []byte {
 	return file_sidecall_admin_v1_record_proto_rawDescData
 }
 
-var file_sidecall_admin_v1_record_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_sidecall_admin_v1_record_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_sidecall_admin_v1_record_proto_goTypes = []any{
 	(*LogRecord)(nil),             // 0: sidecall.admin.v1.LogRecord
-	(*ItemNote)(nil),              // 1: sidecall.admin.v1.ItemNote
-	(*Owner)(nil),                 // 2: sidecall.admin.v1.Owner
-	(*Step)(nil),                  // 3: sidecall.admin.v1.Step
-	(*StepSetup)(nil),             // 4: sidecall.admin.v1.StepSetup
-	(*ExportLine)(nil),            // 5: sidecall.admin.v1.ExportLine
-	(*ExportHeader)(nil),          // 6: sidecall.admin.v1.ExportHeader
-	(*ExportFile)(nil),            // 7: sidecall.admin.v1.ExportFile
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
-	(*v1.Event)(nil),              // 9: sidecall.v1.Event
-	(*v1.Manifest)(nil),           // 10: sidecall.v1.Manifest
-	(*Recap)(nil),                 // 11: sidecall.admin.v1.Recap
-	(*v1.ToolResult)(nil),         // 12: sidecall.v1.ToolResult
-	(*PageChange)(nil),            // 13: sidecall.admin.v1.PageChange
-	(*WidgetVersion)(nil),         // 14: sidecall.admin.v1.WidgetVersion
-	(*v1.Usage)(nil),              // 15: sidecall.v1.Usage
-	(*v1.Attachment)(nil),         // 16: sidecall.v1.Attachment
+	(*FailedRequest)(nil),         // 1: sidecall.admin.v1.FailedRequest
+	(*ItemNote)(nil),              // 2: sidecall.admin.v1.ItemNote
+	(*Owner)(nil),                 // 3: sidecall.admin.v1.Owner
+	(*Step)(nil),                  // 4: sidecall.admin.v1.Step
+	(*StepSetup)(nil),             // 5: sidecall.admin.v1.StepSetup
+	(*ExportLine)(nil),            // 6: sidecall.admin.v1.ExportLine
+	(*ExportHeader)(nil),          // 7: sidecall.admin.v1.ExportHeader
+	(*ExportFile)(nil),            // 8: sidecall.admin.v1.ExportFile
+	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
+	(*v1.Event)(nil),              // 10: sidecall.v1.Event
+	(*v1.Manifest)(nil),           // 11: sidecall.v1.Manifest
+	(*Recap)(nil),                 // 12: sidecall.admin.v1.Recap
+	(*v1.ToolResult)(nil),         // 13: sidecall.v1.ToolResult
+	(*PageChange)(nil),            // 14: sidecall.admin.v1.PageChange
+	(*WidgetVersion)(nil),         // 15: sidecall.admin.v1.WidgetVersion
+	(*v1.Usage)(nil),              // 16: sidecall.v1.Usage
+	(*v1.Attachment)(nil),         // 17: sidecall.v1.Attachment
 }
 var file_sidecall_admin_v1_record_proto_depIdxs = []int32{
-	8,  // 0: sidecall.admin.v1.LogRecord.time:type_name -> google.protobuf.Timestamp
-	9,  // 1: sidecall.admin.v1.LogRecord.events:type_name -> sidecall.v1.Event
-	1,  // 2: sidecall.admin.v1.LogRecord.notes:type_name -> sidecall.admin.v1.ItemNote
-	2,  // 3: sidecall.admin.v1.LogRecord.owner:type_name -> sidecall.admin.v1.Owner
-	10, // 4: sidecall.admin.v1.LogRecord.manifest:type_name -> sidecall.v1.Manifest
-	3,  // 5: sidecall.admin.v1.LogRecord.step:type_name -> sidecall.admin.v1.Step
-	3,  // 6: sidecall.admin.v1.LogRecord.unfinished_step:type_name -> sidecall.admin.v1.Step
-	11, // 7: sidecall.admin.v1.LogRecord.recap:type_name -> sidecall.admin.v1.Recap
-	3,  // 8: sidecall.admin.v1.LogRecord.helper_call:type_name -> sidecall.admin.v1.Step
-	12, // 9: sidecall.admin.v1.ItemNote.result:type_name -> sidecall.v1.ToolResult
-	13, // 10: sidecall.admin.v1.ItemNote.page_change:type_name -> sidecall.admin.v1.PageChange
-	14, // 11: sidecall.admin.v1.ItemNote.widget_versions:type_name -> sidecall.admin.v1.WidgetVersion
-	15, // 12: sidecall.admin.v1.Step.usage:type_name -> sidecall.v1.Usage
-	6,  // 13: sidecall.admin.v1.ExportLine.header:type_name -> sidecall.admin.v1.ExportHeader
-	0,  // 14: sidecall.admin.v1.ExportLine.record:type_name -> sidecall.admin.v1.LogRecord
-	4,  // 15: sidecall.admin.v1.ExportLine.setup:type_name -> sidecall.admin.v1.StepSetup
-	7,  // 16: sidecall.admin.v1.ExportLine.file:type_name -> sidecall.admin.v1.ExportFile
-	16, // 17: sidecall.admin.v1.ExportFile.attachment:type_name -> sidecall.v1.Attachment
-	18, // [18:18] is the sub-list for method output_type
-	18, // [18:18] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	9,  // 0: sidecall.admin.v1.LogRecord.time:type_name -> google.protobuf.Timestamp
+	10, // 1: sidecall.admin.v1.LogRecord.events:type_name -> sidecall.v1.Event
+	2,  // 2: sidecall.admin.v1.LogRecord.notes:type_name -> sidecall.admin.v1.ItemNote
+	3,  // 3: sidecall.admin.v1.LogRecord.owner:type_name -> sidecall.admin.v1.Owner
+	11, // 4: sidecall.admin.v1.LogRecord.manifest:type_name -> sidecall.v1.Manifest
+	4,  // 5: sidecall.admin.v1.LogRecord.step:type_name -> sidecall.admin.v1.Step
+	4,  // 6: sidecall.admin.v1.LogRecord.unfinished_step:type_name -> sidecall.admin.v1.Step
+	12, // 7: sidecall.admin.v1.LogRecord.recap:type_name -> sidecall.admin.v1.Recap
+	4,  // 8: sidecall.admin.v1.LogRecord.helper_call:type_name -> sidecall.admin.v1.Step
+	1,  // 9: sidecall.admin.v1.LogRecord.failed_request:type_name -> sidecall.admin.v1.FailedRequest
+	13, // 10: sidecall.admin.v1.ItemNote.result:type_name -> sidecall.v1.ToolResult
+	14, // 11: sidecall.admin.v1.ItemNote.page_change:type_name -> sidecall.admin.v1.PageChange
+	15, // 12: sidecall.admin.v1.ItemNote.widget_versions:type_name -> sidecall.admin.v1.WidgetVersion
+	16, // 13: sidecall.admin.v1.Step.usage:type_name -> sidecall.v1.Usage
+	7,  // 14: sidecall.admin.v1.ExportLine.header:type_name -> sidecall.admin.v1.ExportHeader
+	0,  // 15: sidecall.admin.v1.ExportLine.record:type_name -> sidecall.admin.v1.LogRecord
+	5,  // 16: sidecall.admin.v1.ExportLine.setup:type_name -> sidecall.admin.v1.StepSetup
+	8,  // 17: sidecall.admin.v1.ExportLine.file:type_name -> sidecall.admin.v1.ExportFile
+	17, // 18: sidecall.admin.v1.ExportFile.attachment:type_name -> sidecall.v1.Attachment
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_admin_v1_record_proto_init() }
@@ -941,7 +1041,7 @@ func file_sidecall_admin_v1_record_proto_init() {
 		return
 	}
 	file_sidecall_admin_v1_recap_proto_init()
-	file_sidecall_admin_v1_record_proto_msgTypes[5].OneofWrappers = []any{
+	file_sidecall_admin_v1_record_proto_msgTypes[6].OneofWrappers = []any{
 		(*ExportLine_Header)(nil),
 		(*ExportLine_Record)(nil),
 		(*ExportLine_Setup)(nil),
@@ -953,7 +1053,7 @@ func file_sidecall_admin_v1_record_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sidecall_admin_v1_record_proto_rawDesc), len(file_sidecall_admin_v1_record_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

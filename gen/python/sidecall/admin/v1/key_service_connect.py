@@ -19,7 +19,7 @@ from connectrpc.server import ConnectASGIApplication, ConnectWSGIApplication, DE
 from protobuf import DescService
 
 from . import key_service_pb
-from .key_service_pb import CreateKeyRequest, CreateKeyResponse, ListKeysRequest, ListKeysResponse, RevokeKeyRequest, RevokeKeyResponse
+from .key_service_pb import CreateKeyRequest, CreateKeyResponse, GetOwnKeyRequest, GetOwnKeyResponse, ListKeysRequest, ListKeysResponse, RevokeKeyRequest, RevokeKeyResponse
 
 if TYPE_CHECKING:
     from collections.abc import AsyncGenerator, Iterable, Mapping
@@ -46,6 +46,12 @@ class KeyService(Protocol):
     async def list_keys(self, request: ListKeysRequest, ctx: RequestContext[ListKeysRequest, ListKeysResponse], /) -> ListKeysResponse:
         """
         Lists keys, revoked ones too, oldest first.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    async def get_own_key(self, request: GetOwnKeyRequest, ctx: RequestContext[GetOwnKeyRequest, GetOwnKeyResponse], /) -> GetOwnKeyResponse:
+        """
+        Describes the caller's own token, so that a UI can offer only what that may do. A limited token may call it.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -95,6 +101,17 @@ class KeyServiceASGIApplication(ConnectASGIApplication[KeyService]):
                         stream_type=StreamType.UNARY,
                     ),
                     function=svc.list_keys,
+                ),
+                "/sidecall.admin.v1.KeyService/GetOwnKey": Endpoint.unary(
+                    method=MethodInfo(
+                        name="GetOwnKey",
+                        service_name="sidecall.admin.v1.KeyService",
+                        input=GetOwnKeyRequest,
+                        output=GetOwnKeyResponse,
+                        idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.get_own_key,
                 ),
                 "/sidecall.admin.v1.KeyService/RevokeKey": Endpoint.unary(
                     method=MethodInfo(
@@ -175,6 +192,31 @@ class KeyServiceClient(ConnectClient):
             timeout_ms=timeout_ms,
             use_get=use_get,
         )
+    async def get_own_key(
+        self,
+        request: GetOwnKeyRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+        use_get: bool = False,
+    ) -> GetOwnKeyResponse:
+        """
+        Describes the caller's own token, so that a UI can offer only what that may do. A limited token may call it.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="GetOwnKey",
+                service_name="sidecall.admin.v1.KeyService",
+                input=GetOwnKeyRequest,
+                output=GetOwnKeyResponse,
+                idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+            use_get=use_get,
+        )
     async def revoke_key(
         self,
         request: RevokeKeyRequest,
@@ -216,6 +258,12 @@ class KeyServiceSync(Protocol):
     def list_keys(self, request: ListKeysRequest, ctx: RequestContext[ListKeysRequest, ListKeysResponse], /) -> ListKeysResponse:
         """
         Lists keys, revoked ones too, oldest first.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    def get_own_key(self, request: GetOwnKeyRequest, ctx: RequestContext[GetOwnKeyRequest, GetOwnKeyResponse], /) -> GetOwnKeyResponse:
+        """
+        Describes the caller's own token, so that a UI can offer only what that may do. A limited token may call it.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -263,6 +311,17 @@ class KeyServiceWSGIApplication(ConnectWSGIApplication):
                         stream_type=StreamType.UNARY,
                     ),
                     function=service.list_keys,
+                ),
+                "/sidecall.admin.v1.KeyService/GetOwnKey": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="GetOwnKey",
+                        service_name="sidecall.admin.v1.KeyService",
+                        input=GetOwnKeyRequest,
+                        output=GetOwnKeyResponse,
+                        idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.get_own_key,
                 ),
                 "/sidecall.admin.v1.KeyService/RevokeKey": EndpointSync.unary(
                     method=MethodInfo(
@@ -336,6 +395,31 @@ class KeyServiceClientSync(ConnectClientSync):
                 service_name="sidecall.admin.v1.KeyService",
                 input=ListKeysRequest,
                 output=ListKeysResponse,
+                idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+            use_get=use_get,
+        )
+    def get_own_key(
+        self,
+        request: GetOwnKeyRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+        use_get: bool = False,
+    ) -> GetOwnKeyResponse:
+        """
+        Describes the caller's own token, so that a UI can offer only what that may do. A limited token may call it.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="GetOwnKey",
+                service_name="sidecall.admin.v1.KeyService",
+                input=GetOwnKeyRequest,
+                output=GetOwnKeyResponse,
                 idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
                 stream_type=StreamType.UNARY,
             ),

@@ -9,7 +9,7 @@
 
 from __future__ import annotations
 
-from typing import Literal, TYPE_CHECKING, TypeAlias
+from typing import Literal, NoReturn, TYPE_CHECKING, TypeAlias
 
 from protobuf import Enum, Message
 from protobuf._codegen import file_desc
@@ -282,6 +282,58 @@ class ListKeysResponse(Message[_ListKeysResponseFields]):
         keys: list[Key]
         next_page_token: str
 
+_GetOwnKeyRequestFields: TypeAlias = NoReturn
+
+class GetOwnKeyRequest(Message[_GetOwnKeyRequestFields]):
+    """
+    Asks about the token that comes with the request.
+
+    ```proto
+    message sidecall.admin.v1.GetOwnKeyRequest
+    ```
+    """
+
+    __slots__ = ()
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+        ) -> None:
+            pass
+
+_GetOwnKeyResponseFields: TypeAlias = Literal["key"]
+
+class GetOwnKeyResponse(Message[_GetOwnKeyResponseFields]):
+    """
+    The caller's token.
+
+    ```proto
+    message sidecall.admin.v1.GetOwnKeyResponse
+    ```
+
+    Attributes:
+        key:
+            Its tenant and its access say what it reaches.
+
+            ```proto
+            optional sidecall.admin.v1.Key key = 1;
+            ```
+    """
+
+    __slots__ = ("key",)
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            key: Key | None = None,
+        ) -> None:
+            pass
+
+        key: Key | None
+
 _RevokeKeyRequestFields: TypeAlias = Literal["key_id"]
 
 class RevokeKeyRequest(Message[_RevokeKeyRequestFields]):
@@ -388,7 +440,7 @@ class KeyKind(Enum):
 
 
 _DESC = file_desc(
-    b'\n#sidecall/admin/v1/key_service.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto"\xba\x02\n\x03Key\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12.\n\x04kind\x18\x02 \x01(\x0e2\x1a.sidecall.admin.v1.KeyKindR\x04kind\x12\x1b\n\ttenant_id\x18\x03 \x01(\tR\x08tenantId\x12\x12\n\x04name\x18\x04 \x01(\tR\x04name\x12\x16\n\x06agents\x18\x05 \x03(\tR\x06agents\x12\x18\n\x07origins\x18\x06 \x03(\tR\x07origins\x12;\n\x0bcreate_time\x18\x07 \x01(\x0b2\x1a.google.protobuf.TimestampR\ncreateTime\x12;\n\x0brevoke_time\x18\x08 \x01(\x0b2\x1a.google.protobuf.TimestampR\nrevokeTime\x12\x16\n\x06access\x18< \x01(\tR\x06access"<\n\x10CreateKeyRequest\x12(\n\x03key\x18\x01 \x01(\x0b2\x16.sidecall.admin.v1.KeyR\x03key"S\n\x11CreateKeyResponse\x12(\n\x03key\x18\x01 \x01(\x0b2\x16.sidecall.admin.v1.KeyR\x03key\x12\x14\n\x05token\x18\x02 \x01(\tR\x05token"}\n\x0fListKeysRequest\x12 \n\ttenant_id\x18\x01 \x01(\tH\x00R\x08tenantId\x88\x01\x01\x12\x1b\n\tpage_size\x18\x02 \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x03 \x01(\tR\tpageTokenB\x0c\n\n_tenant_id"f\n\x10ListKeysResponse\x12*\n\x04keys\x18\x01 \x03(\x0b2\x16.sidecall.admin.v1.KeyR\x04keys\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken")\n\x10RevokeKeyRequest\x12\x15\n\x06key_id\x18\x01 \x01(\tR\x05keyId"=\n\x11RevokeKeyResponse\x12(\n\x03key\x18\x01 \x01(\x0b2\x16.sidecall.admin.v1.KeyR\x03key*k\n\x07KeyKind\x12\x18\n\x14KEY_KIND_UNSPECIFIED\x10\x00\x12\x18\n\x14KEY_KIND_PUBLISHABLE\x10\x01\x12\x13\n\x0fKEY_KIND_SECRET\x10\x02\x12\x17\n\x13KEY_KIND_MANAGEMENT\x10\x032\x9b\x02\n\nKeyService\x12V\n\tCreateKey\x12#.sidecall.admin.v1.CreateKeyRequest\x1a$.sidecall.admin.v1.CreateKeyResponse\x12X\n\x08ListKeys\x12".sidecall.admin.v1.ListKeysRequest\x1a#.sidecall.admin.v1.ListKeysResponse"\x03\x90\x02\x01\x12[\n\tRevokeKey\x12#.sidecall.admin.v1.RevokeKeyRequest\x1a$.sidecall.admin.v1.RevokeKeyResponse"\x03\x90\x02\x02B?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3',
+    b'\n#sidecall/admin/v1/key_service.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto"\xba\x02\n\x03Key\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12.\n\x04kind\x18\x02 \x01(\x0e2\x1a.sidecall.admin.v1.KeyKindR\x04kind\x12\x1b\n\ttenant_id\x18\x03 \x01(\tR\x08tenantId\x12\x12\n\x04name\x18\x04 \x01(\tR\x04name\x12\x16\n\x06agents\x18\x05 \x03(\tR\x06agents\x12\x18\n\x07origins\x18\x06 \x03(\tR\x07origins\x12;\n\x0bcreate_time\x18\x07 \x01(\x0b2\x1a.google.protobuf.TimestampR\ncreateTime\x12;\n\x0brevoke_time\x18\x08 \x01(\x0b2\x1a.google.protobuf.TimestampR\nrevokeTime\x12\x16\n\x06access\x18< \x01(\tR\x06access"<\n\x10CreateKeyRequest\x12(\n\x03key\x18\x01 \x01(\x0b2\x16.sidecall.admin.v1.KeyR\x03key"S\n\x11CreateKeyResponse\x12(\n\x03key\x18\x01 \x01(\x0b2\x16.sidecall.admin.v1.KeyR\x03key\x12\x14\n\x05token\x18\x02 \x01(\tR\x05token"}\n\x0fListKeysRequest\x12 \n\ttenant_id\x18\x01 \x01(\tH\x00R\x08tenantId\x88\x01\x01\x12\x1b\n\tpage_size\x18\x02 \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x03 \x01(\tR\tpageTokenB\x0c\n\n_tenant_id"f\n\x10ListKeysResponse\x12*\n\x04keys\x18\x01 \x03(\x0b2\x16.sidecall.admin.v1.KeyR\x04keys\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken"\x12\n\x10GetOwnKeyRequest"=\n\x11GetOwnKeyResponse\x12(\n\x03key\x18\x01 \x01(\x0b2\x16.sidecall.admin.v1.KeyR\x03key")\n\x10RevokeKeyRequest\x12\x15\n\x06key_id\x18\x01 \x01(\tR\x05keyId"=\n\x11RevokeKeyResponse\x12(\n\x03key\x18\x01 \x01(\x0b2\x16.sidecall.admin.v1.KeyR\x03key*k\n\x07KeyKind\x12\x18\n\x14KEY_KIND_UNSPECIFIED\x10\x00\x12\x18\n\x14KEY_KIND_PUBLISHABLE\x10\x01\x12\x13\n\x0fKEY_KIND_SECRET\x10\x02\x12\x17\n\x13KEY_KIND_MANAGEMENT\x10\x032\xf8\x02\n\nKeyService\x12V\n\tCreateKey\x12#.sidecall.admin.v1.CreateKeyRequest\x1a$.sidecall.admin.v1.CreateKeyResponse\x12X\n\x08ListKeys\x12".sidecall.admin.v1.ListKeysRequest\x1a#.sidecall.admin.v1.ListKeysResponse"\x03\x90\x02\x01\x12[\n\tGetOwnKey\x12#.sidecall.admin.v1.GetOwnKeyRequest\x1a$.sidecall.admin.v1.GetOwnKeyResponse"\x03\x90\x02\x01\x12[\n\tRevokeKey\x12#.sidecall.admin.v1.RevokeKeyRequest\x1a$.sidecall.admin.v1.RevokeKeyResponse"\x03\x90\x02\x02B?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3',
     [
         timestamp_pb.desc(),
     ],
@@ -398,6 +450,8 @@ _DESC = file_desc(
         "CreateKeyResponse": CreateKeyResponse,
         "ListKeysRequest": ListKeysRequest,
         "ListKeysResponse": ListKeysResponse,
+        "GetOwnKeyRequest": GetOwnKeyRequest,
+        "GetOwnKeyResponse": GetOwnKeyResponse,
         "RevokeKeyRequest": RevokeKeyRequest,
         "RevokeKeyResponse": RevokeKeyResponse,
         "KeyKind": KeyKind,

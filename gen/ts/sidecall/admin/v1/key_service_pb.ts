@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/admin/v1/key_service.proto.
  */
 export const file_sidecall_admin_v1_key_service: GenFile = /*@__PURE__*/
-  fileDesc("CiNzaWRlY2FsbC9hZG1pbi92MS9rZXlfc2VydmljZS5wcm90bxIRc2lkZWNhbGwuYWRtaW4udjEi7wEKA0tleRIKCgJpZBgBIAEoCRIoCgRraW5kGAIgASgOMhouc2lkZWNhbGwuYWRtaW4udjEuS2V5S2luZBIRCgl0ZW5hbnRfaWQYAyABKAkSDAoEbmFtZRgEIAEoCRIOCgZhZ2VudHMYBSADKAkSDwoHb3JpZ2lucxgGIAMoCRIvCgtjcmVhdGVfdGltZRgHIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLwoLcmV2b2tlX3RpbWUYCCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg4KBmFjY2Vzcxg8IAEoCSI3ChBDcmVhdGVLZXlSZXF1ZXN0EiMKA2tleRgBIAEoCzIWLnNpZGVjYWxsLmFkbWluLnYxLktleSJHChFDcmVhdGVLZXlSZXNwb25zZRIjCgNrZXkYASABKAsyFi5zaWRlY2FsbC5hZG1pbi52MS5LZXkSDQoFdG9rZW4YAiABKAkiXgoPTGlzdEtleXNSZXF1ZXN0EhYKCXRlbmFudF9pZBgBIAEoCUgAiAEBEhEKCXBhZ2Vfc2l6ZRgCIAEoDRISCgpwYWdlX3Rva2VuGAMgASgJQgwKCl90ZW5hbnRfaWQiUQoQTGlzdEtleXNSZXNwb25zZRIkCgRrZXlzGAEgAygLMhYuc2lkZWNhbGwuYWRtaW4udjEuS2V5EhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSIiChBSZXZva2VLZXlSZXF1ZXN0Eg4KBmtleV9pZBgBIAEoCSI4ChFSZXZva2VLZXlSZXNwb25zZRIjCgNrZXkYASABKAsyFi5zaWRlY2FsbC5hZG1pbi52MS5LZXkqawoHS2V5S2luZBIYChRLRVlfS0lORF9VTlNQRUNJRklFRBAAEhgKFEtFWV9LSU5EX1BVQkxJU0hBQkxFEAESEwoPS0VZX0tJTkRfU0VDUkVUEAISFwoTS0VZX0tJTkRfTUFOQUdFTUVOVBADMpsCCgpLZXlTZXJ2aWNlElYKCUNyZWF0ZUtleRIjLnNpZGVjYWxsLmFkbWluLnYxLkNyZWF0ZUtleVJlcXVlc3QaJC5zaWRlY2FsbC5hZG1pbi52MS5DcmVhdGVLZXlSZXNwb25zZRJYCghMaXN0S2V5cxIiLnNpZGVjYWxsLmFkbWluLnYxLkxpc3RLZXlzUmVxdWVzdBojLnNpZGVjYWxsLmFkbWluLnYxLkxpc3RLZXlzUmVzcG9uc2UiA5ACARJbCglSZXZva2VLZXkSIy5zaWRlY2FsbC5hZG1pbi52MS5SZXZva2VLZXlSZXF1ZXN0GiQuc2lkZWNhbGwuYWRtaW4udjEuUmV2b2tlS2V5UmVzcG9uc2UiA5ACAkI/Wj1naXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC9hZG1pbi92MTthZG1pbnYxYgZwcm90bzM", [file_google_protobuf_timestamp]);
+  fileDesc("CiNzaWRlY2FsbC9hZG1pbi92MS9rZXlfc2VydmljZS5wcm90bxIRc2lkZWNhbGwuYWRtaW4udjEi7wEKA0tleRIKCgJpZBgBIAEoCRIoCgRraW5kGAIgASgOMhouc2lkZWNhbGwuYWRtaW4udjEuS2V5S2luZBIRCgl0ZW5hbnRfaWQYAyABKAkSDAoEbmFtZRgEIAEoCRIOCgZhZ2VudHMYBSADKAkSDwoHb3JpZ2lucxgGIAMoCRIvCgtjcmVhdGVfdGltZRgHIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLwoLcmV2b2tlX3RpbWUYCCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg4KBmFjY2Vzcxg8IAEoCSI3ChBDcmVhdGVLZXlSZXF1ZXN0EiMKA2tleRgBIAEoCzIWLnNpZGVjYWxsLmFkbWluLnYxLktleSJHChFDcmVhdGVLZXlSZXNwb25zZRIjCgNrZXkYASABKAsyFi5zaWRlY2FsbC5hZG1pbi52MS5LZXkSDQoFdG9rZW4YAiABKAkiXgoPTGlzdEtleXNSZXF1ZXN0EhYKCXRlbmFudF9pZBgBIAEoCUgAiAEBEhEKCXBhZ2Vfc2l6ZRgCIAEoDRISCgpwYWdlX3Rva2VuGAMgASgJQgwKCl90ZW5hbnRfaWQiUQoQTGlzdEtleXNSZXNwb25zZRIkCgRrZXlzGAEgAygLMhYuc2lkZWNhbGwuYWRtaW4udjEuS2V5EhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSISChBHZXRPd25LZXlSZXF1ZXN0IjgKEUdldE93bktleVJlc3BvbnNlEiMKA2tleRgBIAEoCzIWLnNpZGVjYWxsLmFkbWluLnYxLktleSIiChBSZXZva2VLZXlSZXF1ZXN0Eg4KBmtleV9pZBgBIAEoCSI4ChFSZXZva2VLZXlSZXNwb25zZRIjCgNrZXkYASABKAsyFi5zaWRlY2FsbC5hZG1pbi52MS5LZXkqawoHS2V5S2luZBIYChRLRVlfS0lORF9VTlNQRUNJRklFRBAAEhgKFEtFWV9LSU5EX1BVQkxJU0hBQkxFEAESEwoPS0VZX0tJTkRfU0VDUkVUEAISFwoTS0VZX0tJTkRfTUFOQUdFTUVOVBADMvgCCgpLZXlTZXJ2aWNlElYKCUNyZWF0ZUtleRIjLnNpZGVjYWxsLmFkbWluLnYxLkNyZWF0ZUtleVJlcXVlc3QaJC5zaWRlY2FsbC5hZG1pbi52MS5DcmVhdGVLZXlSZXNwb25zZRJYCghMaXN0S2V5cxIiLnNpZGVjYWxsLmFkbWluLnYxLkxpc3RLZXlzUmVxdWVzdBojLnNpZGVjYWxsLmFkbWluLnYxLkxpc3RLZXlzUmVzcG9uc2UiA5ACARJbCglHZXRPd25LZXkSIy5zaWRlY2FsbC5hZG1pbi52MS5HZXRPd25LZXlSZXF1ZXN0GiQuc2lkZWNhbGwuYWRtaW4udjEuR2V0T3duS2V5UmVzcG9uc2UiA5ACARJbCglSZXZva2VLZXkSIy5zaWRlY2FsbC5hZG1pbi52MS5SZXZva2VLZXlSZXF1ZXN0GiQuc2lkZWNhbGwuYWRtaW4udjEuUmV2b2tlS2V5UmVzcG9uc2UiA5ACAkI/Wj1naXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC9hZG1pbi92MTthZG1pbnYxYgZwcm90bzM", [file_google_protobuf_timestamp]);
 
 /**
  * A key, less its token, of which only a hash is stored.
@@ -210,6 +210,42 @@ export const ListKeysResponseSchema: GenMessage<ListKeysResponse> = /*@__PURE__*
   messageDesc(file_sidecall_admin_v1_key_service, 4);
 
 /**
+ * Asks about the token that comes with the request.
+ *
+ * @generated from message sidecall.admin.v1.GetOwnKeyRequest
+ */
+export type GetOwnKeyRequest = Message<"sidecall.admin.v1.GetOwnKeyRequest"> & {
+};
+
+/**
+ * Describes the message sidecall.admin.v1.GetOwnKeyRequest.
+ * Use `create(GetOwnKeyRequestSchema)` to create a new message.
+ */
+export const GetOwnKeyRequestSchema: GenMessage<GetOwnKeyRequest> = /*@__PURE__*/
+  messageDesc(file_sidecall_admin_v1_key_service, 5);
+
+/**
+ * The caller's token.
+ *
+ * @generated from message sidecall.admin.v1.GetOwnKeyResponse
+ */
+export type GetOwnKeyResponse = Message<"sidecall.admin.v1.GetOwnKeyResponse"> & {
+  /**
+   * Its tenant and its access say what it reaches.
+   *
+   * @generated from field: sidecall.admin.v1.Key key = 1;
+   */
+  key?: Key | undefined;
+};
+
+/**
+ * Describes the message sidecall.admin.v1.GetOwnKeyResponse.
+ * Use `create(GetOwnKeyResponseSchema)` to create a new message.
+ */
+export const GetOwnKeyResponseSchema: GenMessage<GetOwnKeyResponse> = /*@__PURE__*/
+  messageDesc(file_sidecall_admin_v1_key_service, 6);
+
+/**
  * Names the key to revoke.
  *
  * @generated from message sidecall.admin.v1.RevokeKeyRequest
@@ -228,7 +264,7 @@ export type RevokeKeyRequest = Message<"sidecall.admin.v1.RevokeKeyRequest"> & {
  * Use `create(RevokeKeyRequestSchema)` to create a new message.
  */
 export const RevokeKeyRequestSchema: GenMessage<RevokeKeyRequest> = /*@__PURE__*/
-  messageDesc(file_sidecall_admin_v1_key_service, 5);
+  messageDesc(file_sidecall_admin_v1_key_service, 7);
 
 /**
  * The key is refused from now on.
@@ -249,7 +285,7 @@ export type RevokeKeyResponse = Message<"sidecall.admin.v1.RevokeKeyResponse"> &
  * Use `create(RevokeKeyResponseSchema)` to create a new message.
  */
 export const RevokeKeyResponseSchema: GenMessage<RevokeKeyResponse> = /*@__PURE__*/
-  messageDesc(file_sidecall_admin_v1_key_service, 6);
+  messageDesc(file_sidecall_admin_v1_key_service, 8);
 
 /**
  * What a key may do.
@@ -320,6 +356,16 @@ export const KeyService: GenService<{
     methodKind: "unary";
     input: typeof ListKeysRequestSchema;
     output: typeof ListKeysResponseSchema;
+  },
+  /**
+   * Describes the caller's own token, so that a UI can offer only what that may do. A limited token may call it.
+   *
+   * @generated from rpc sidecall.admin.v1.KeyService.GetOwnKey
+   */
+  getOwnKey: {
+    methodKind: "unary";
+    input: typeof GetOwnKeyRequestSchema;
+    output: typeof GetOwnKeyResponseSchema;
   },
   /**
    * Ends a key for good, and its open streams with it. A repeat succeeds with no effect. NOT_FOUND if the

@@ -22,7 +22,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/admin/v1/record.proto.
  */
 export const file_sidecall_admin_v1_record: GenFile = /*@__PURE__*/
-  fileDesc("Ch5zaWRlY2FsbC9hZG1pbi92MS9yZWNvcmQucHJvdG8SEXNpZGVjYWxsLmFkbWluLnYxIpcDCglMb2dSZWNvcmQSDgoGY3Vyc29yGAEgASgNEigKBHRpbWUYAiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiIKBmV2ZW50cxgDIAMoCzISLnNpZGVjYWxsLnYxLkV2ZW50EioKBW5vdGVzGAQgAygLMhsuc2lkZWNhbGwuYWRtaW4udjEuSXRlbU5vdGUSJwoFb3duZXIYBSABKAsyGC5zaWRlY2FsbC5hZG1pbi52MS5Pd25lchInCghtYW5pZmVzdBgGIAEoCzIVLnNpZGVjYWxsLnYxLk1hbmlmZXN0EiUKBHN0ZXAYByABKAsyFy5zaWRlY2FsbC5hZG1pbi52MS5TdGVwEjAKD3VuZmluaXNoZWRfc3RlcBgIIAEoCzIXLnNpZGVjYWxsLmFkbWluLnYxLlN0ZXASJwoFcmVjYXAYCSABKAsyGC5zaWRlY2FsbC5hZG1pbi52MS5SZWNhcBIsCgtoZWxwZXJfY2FsbBgKIAEoCzIXLnNpZGVjYWxsLmFkbWluLnYxLlN0ZXAihgIKCEl0ZW1Ob3RlEhkKEXJlbW90ZV9zdGF0ZV9qc29uGFAgASgJEg8KB2l0ZW1faWQYASABKA0SJwoGcmVzdWx0GAIgASgLMhcuc2lkZWNhbGwudjEuVG9vbFJlc3VsdBIVCg1hZnRlcl9zdGVwX2lkGAMgASgNEg4KBm1hc2tlZBgEIAEoCBIyCgtwYWdlX2NoYW5nZRgFIAEoCzIdLnNpZGVjYWxsLmFkbWluLnYxLlBhZ2VDaGFuZ2USDwoHcmVjZWlwdBhkIAEoCRI5Cg93aWRnZXRfdmVyc2lvbnMYZSADKAsyIC5zaWRlY2FsbC5hZG1pbi52MS5XaWRnZXRWZXJzaW9uImoKBU93bmVyEg0KBWFnZW50GAEgASgJEg8KB3VzZXJfaWQYAiABKAkSEQoJdGVuYW50X2lkGAMgASgJEhMKC2NsYWltc19qc29uGAQgASgJEhkKEXBhcmVudF9zZXNzaW9uX2lkGEYgASgJIrMCCgRTdGVwEgoKAmlkGAEgASgNEhAKCHByb3ZpZGVyGAIgASgJEhAKCG1vZGVsX2lkGAMgASgJEiEKBXVzYWdlGAQgASgLMhIuc2lkZWNhbGwudjEuVXNhZ2USEgoKc2V0dXBfaGFzaBgFIAEoDBIXCg9wcm9tcHRfc3RhcnRfaWQYBiABKA0SGQoRbWV0YWRhdGFfc3RhcnRfaWQYByABKA0SHgoWcmVmdXNlZF9hdHRhY2htZW50X2lkcxgIIAMoCRIWCg5leGNlcnB0X2VuZF9pZBgJIAEoDRIUCgxsb25nZXN0X3RleHQYCiABKA0SGQoRd2l0aGhlbGRfaXRlbV9pZHMYCyADKA0SFgoOb21pdHRlZF9lbmRfaWQYDCABKA0SDwoHcHVycG9zZRgNIAEoCSJDCglTdGVwU2V0dXASDAoEaGFzaBgBIAEoDBIUCgxpbnN0cnVjdGlvbnMYAiABKAkSEgoKdG9vbHNfanNvbhgDIAEoCSLVAQoKRXhwb3J0TGluZRIxCgZoZWFkZXIYASABKAsyHy5zaWRlY2FsbC5hZG1pbi52MS5FeHBvcnRIZWFkZXJIABIuCgZyZWNvcmQYAiABKAsyHC5zaWRlY2FsbC5hZG1pbi52MS5Mb2dSZWNvcmRIABItCgVzZXR1cBgDIAEoCzIcLnNpZGVjYWxsLmFkbWluLnYxLlN0ZXBTZXR1cEgAEi0KBGZpbGUYBCABKAsyHS5zaWRlY2FsbC5hZG1pbi52MS5FeHBvcnRGaWxlSABCBgoEa2luZCI4CgxFeHBvcnRIZWFkZXISEgoKc2Vzc2lvbl9pZBgBIAEoCRIUCgxyZWNvcmRfY291bnQYAiABKA0iVwoKRXhwb3J0RmlsZRIrCgphdHRhY2htZW50GAEgASgLMhcuc2lkZWNhbGwudjEuQXR0YWNobWVudBIMCgRkYXRhGAIgASgMEg4KBm9mZnNldBgDIAEoDUI/Wj1naXRodWIuY29tL3NpZGVjYWxsL3NpZGVjYWxsL2dlbi9nby9zaWRlY2FsbC9hZG1pbi92MTthZG1pbnYxYgZwcm90bzM", [file_google_protobuf_timestamp, file_sidecall_admin_v1_recap, file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool]);
+  fileDesc("Ch5zaWRlY2FsbC9hZG1pbi92MS9yZWNvcmQucHJvdG8SEXNpZGVjYWxsLmFkbWluLnYxItEDCglMb2dSZWNvcmQSDgoGY3Vyc29yGAEgASgNEigKBHRpbWUYAiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiIKBmV2ZW50cxgDIAMoCzISLnNpZGVjYWxsLnYxLkV2ZW50EioKBW5vdGVzGAQgAygLMhsuc2lkZWNhbGwuYWRtaW4udjEuSXRlbU5vdGUSJwoFb3duZXIYBSABKAsyGC5zaWRlY2FsbC5hZG1pbi52MS5Pd25lchInCghtYW5pZmVzdBgGIAEoCzIVLnNpZGVjYWxsLnYxLk1hbmlmZXN0EiUKBHN0ZXAYByABKAsyFy5zaWRlY2FsbC5hZG1pbi52MS5TdGVwEjAKD3VuZmluaXNoZWRfc3RlcBgIIAEoCzIXLnNpZGVjYWxsLmFkbWluLnYxLlN0ZXASJwoFcmVjYXAYCSABKAsyGC5zaWRlY2FsbC5hZG1pbi52MS5SZWNhcBIsCgtoZWxwZXJfY2FsbBgKIAEoCzIXLnNpZGVjYWxsLmFkbWluLnYxLlN0ZXASOAoOZmFpbGVkX3JlcXVlc3QYCyABKAsyIC5zaWRlY2FsbC5hZG1pbi52MS5GYWlsZWRSZXF1ZXN0Im0KDUZhaWxlZFJlcXVlc3QSDwoHc3RlcF9pZBgBIAEoDRIQCghtb2RlbF9pZBgCIAEoCRIPCgdtZXNzYWdlGAMgASgJEg4KBnN0YXR1cxgEIAEoDRIYChBwcm92aWRlcl9tZXNzYWdlGAUgASgJIoYCCghJdGVtTm90ZRIZChFyZW1vdGVfc3RhdGVfanNvbhhQIAEoCRIPCgdpdGVtX2lkGAEgASgNEicKBnJlc3VsdBgCIAEoCzIXLnNpZGVjYWxsLnYxLlRvb2xSZXN1bHQSFQoNYWZ0ZXJfc3RlcF9pZBgDIAEoDRIOCgZtYXNrZWQYBCABKAgSMgoLcGFnZV9jaGFuZ2UYBSABKAsyHS5zaWRlY2FsbC5hZG1pbi52MS5QYWdlQ2hhbmdlEg8KB3JlY2VpcHQYZCABKAkSOQoPd2lkZ2V0X3ZlcnNpb25zGGUgAygLMiAuc2lkZWNhbGwuYWRtaW4udjEuV2lkZ2V0VmVyc2lvbiJqCgVPd25lchINCgVhZ2VudBgBIAEoCRIPCgd1c2VyX2lkGAIgASgJEhEKCXRlbmFudF9pZBgDIAEoCRITCgtjbGFpbXNfanNvbhgEIAEoCRIZChFwYXJlbnRfc2Vzc2lvbl9pZBhGIAEoCSKzAgoEU3RlcBIKCgJpZBgBIAEoDRIQCghwcm92aWRlchgCIAEoCRIQCghtb2RlbF9pZBgDIAEoCRIhCgV1c2FnZRgEIAEoCzISLnNpZGVjYWxsLnYxLlVzYWdlEhIKCnNldHVwX2hhc2gYBSABKAwSFwoPcHJvbXB0X3N0YXJ0X2lkGAYgASgNEhkKEW1ldGFkYXRhX3N0YXJ0X2lkGAcgASgNEh4KFnJlZnVzZWRfYXR0YWNobWVudF9pZHMYCCADKAkSFgoOZXhjZXJwdF9lbmRfaWQYCSABKA0SFAoMbG9uZ2VzdF90ZXh0GAogASgNEhkKEXdpdGhoZWxkX2l0ZW1faWRzGAsgAygNEhYKDm9taXR0ZWRfZW5kX2lkGAwgASgNEg8KB3B1cnBvc2UYDSABKAkiQwoJU3RlcFNldHVwEgwKBGhhc2gYASABKAwSFAoMaW5zdHJ1Y3Rpb25zGAIgASgJEhIKCnRvb2xzX2pzb24YAyABKAki1QEKCkV4cG9ydExpbmUSMQoGaGVhZGVyGAEgASgLMh8uc2lkZWNhbGwuYWRtaW4udjEuRXhwb3J0SGVhZGVySAASLgoGcmVjb3JkGAIgASgLMhwuc2lkZWNhbGwuYWRtaW4udjEuTG9nUmVjb3JkSAASLQoFc2V0dXAYAyABKAsyHC5zaWRlY2FsbC5hZG1pbi52MS5TdGVwU2V0dXBIABItCgRmaWxlGAQgASgLMh0uc2lkZWNhbGwuYWRtaW4udjEuRXhwb3J0RmlsZUgAQgYKBGtpbmQiOAoMRXhwb3J0SGVhZGVyEhIKCnNlc3Npb25faWQYASABKAkSFAoMcmVjb3JkX2NvdW50GAIgASgNIlcKCkV4cG9ydEZpbGUSKwoKYXR0YWNobWVudBgBIAEoCzIXLnNpZGVjYWxsLnYxLkF0dGFjaG1lbnQSDAoEZGF0YRgCIAEoDBIOCgZvZmZzZXQYAyABKA1CP1o9Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvYWRtaW4vdjE7YWRtaW52MWIGcHJvdG8z", [file_google_protobuf_timestamp, file_sidecall_admin_v1_recap, file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool]);
 
 /**
  * One position in a session's log: its events, and some of what clients are not told.
@@ -100,6 +100,13 @@ export type LogRecord = Message<"sidecall.admin.v1.LogRecord"> & {
    * @generated from field: sidecall.admin.v1.Step helper_call = 10;
    */
   helperCall?: Step | undefined;
+
+  /**
+   * Present in the record that follows a failed request to the model, whether or not the step was then tried again.
+   *
+   * @generated from field: sidecall.admin.v1.FailedRequest failed_request = 11;
+   */
+  failedRequest?: FailedRequest | undefined;
 };
 
 /**
@@ -108,6 +115,55 @@ export type LogRecord = Message<"sidecall.admin.v1.LogRecord"> & {
  */
 export const LogRecordSchema: GenMessage<LogRecord> = /*@__PURE__*/
   messageDesc(file_sidecall_admin_v1_record, 0);
+
+/**
+ * Why a request to the model failed.
+ *
+ * @generated from message sidecall.admin.v1.FailedRequest
+ */
+export type FailedRequest = Message<"sidecall.admin.v1.FailedRequest"> & {
+  /**
+   * The step that made it.
+   *
+   * @generated from field: uint32 step_id = 1;
+   */
+  stepId: number;
+
+  /**
+   * The provider's name for the model.
+   *
+   * @generated from field: string model_id = 2;
+   */
+  modelId: string;
+
+  /**
+   * What went wrong, in Sidecall's words.
+   *
+   * @generated from field: string message = 3;
+   */
+  message: string;
+
+  /**
+   * The HTTP status of the provider's answer. 0 if there was none.
+   *
+   * @generated from field: uint32 status = 4;
+   */
+  status: number;
+
+  /**
+   * The start of what the provider said. Empty if it gave no status, or if its words may quote a key or a masked payload.
+   *
+   * @generated from field: string provider_message = 5;
+   */
+  providerMessage: string;
+};
+
+/**
+ * Describes the message sidecall.admin.v1.FailedRequest.
+ * Use `create(FailedRequestSchema)` to create a new message.
+ */
+export const FailedRequestSchema: GenMessage<FailedRequest> = /*@__PURE__*/
+  messageDesc(file_sidecall_admin_v1_record, 1);
 
 /**
  * What clients are not told about an item.
@@ -178,7 +234,7 @@ export type ItemNote = Message<"sidecall.admin.v1.ItemNote"> & {
  * Use `create(ItemNoteSchema)` to create a new message.
  */
 export const ItemNoteSchema: GenMessage<ItemNote> = /*@__PURE__*/
-  messageDesc(file_sidecall_admin_v1_record, 1);
+  messageDesc(file_sidecall_admin_v1_record, 2);
 
 /**
  * Whose session it is.
@@ -227,7 +283,7 @@ export type Owner = Message<"sidecall.admin.v1.Owner"> & {
  * Use `create(OwnerSchema)` to create a new message.
  */
 export const OwnerSchema: GenMessage<Owner> = /*@__PURE__*/
-  messageDesc(file_sidecall_admin_v1_record, 2);
+  messageDesc(file_sidecall_admin_v1_record, 3);
 
 /**
  * One request to the model.
@@ -333,7 +389,7 @@ export type Step = Message<"sidecall.admin.v1.Step"> & {
  * Use `create(StepSchema)` to create a new message.
  */
 export const StepSchema: GenMessage<Step> = /*@__PURE__*/
-  messageDesc(file_sidecall_admin_v1_record, 3);
+  messageDesc(file_sidecall_admin_v1_record, 4);
 
 /**
  * What steps were given, besides the conversation.
@@ -368,7 +424,7 @@ export type StepSetup = Message<"sidecall.admin.v1.StepSetup"> & {
  * Use `create(StepSetupSchema)` to create a new message.
  */
 export const StepSetupSchema: GenMessage<StepSetup> = /*@__PURE__*/
-  messageDesc(file_sidecall_admin_v1_record, 4);
+  messageDesc(file_sidecall_admin_v1_record, 5);
 
 /**
  * One line of an exported session. Setups and files come before the first record that needs them.
@@ -421,7 +477,7 @@ export type ExportLine = Message<"sidecall.admin.v1.ExportLine"> & {
  * Use `create(ExportLineSchema)` to create a new message.
  */
 export const ExportLineSchema: GenMessage<ExportLine> = /*@__PURE__*/
-  messageDesc(file_sidecall_admin_v1_record, 5);
+  messageDesc(file_sidecall_admin_v1_record, 6);
 
 /**
  * The start of an export.
@@ -449,7 +505,7 @@ export type ExportHeader = Message<"sidecall.admin.v1.ExportHeader"> & {
  * Use `create(ExportHeaderSchema)` to create a new message.
  */
 export const ExportHeaderSchema: GenMessage<ExportHeader> = /*@__PURE__*/
-  messageDesc(file_sidecall_admin_v1_record, 6);
+  messageDesc(file_sidecall_admin_v1_record, 7);
 
 /**
  * A file that a message holds, or a part of it. A large file takes several lines, in order.
@@ -484,5 +540,5 @@ export type ExportFile = Message<"sidecall.admin.v1.ExportFile"> & {
  * Use `create(ExportFileSchema)` to create a new message.
  */
 export const ExportFileSchema: GenMessage<ExportFile> = /*@__PURE__*/
-  messageDesc(file_sidecall_admin_v1_record, 7);
+  messageDesc(file_sidecall_admin_v1_record, 8);
 

@@ -37,6 +37,8 @@ const (
 	KeyServiceCreateKeyProcedure = "/sidecall.admin.v1.KeyService/CreateKey"
 	// KeyServiceListKeysProcedure is the fully-qualified name of the KeyService's ListKeys RPC.
 	KeyServiceListKeysProcedure = "/sidecall.admin.v1.KeyService/ListKeys"
+	// KeyServiceGetOwnKeyProcedure is the fully-qualified name of the KeyService's GetOwnKey RPC.
+	KeyServiceGetOwnKeyProcedure = "/sidecall.admin.v1.KeyService/GetOwnKey"
 	// KeyServiceRevokeKeyProcedure is the fully-qualified name of the KeyService's RevokeKey RPC.
 	KeyServiceRevokeKeyProcedure = "/sidecall.admin.v1.KeyService/RevokeKey"
 )
@@ -48,6 +50,8 @@ type KeyServiceClient interface {
 	CreateKey(context.Context, *v1.CreateKeyRequest) (*v1.CreateKeyResponse, error)
 	// Lists keys, revoked ones too, oldest first.
 	ListKeys(context.Context, *v1.ListKeysRequest) (*v1.ListKeysResponse, error)
+	// Describes the caller's own token, so that a UI can offer only what that may do. A limited token may call it.
+	GetOwnKey(context.Context, *v1.GetOwnKeyRequest) (*v1.GetOwnKeyResponse, error)
 	// Ends a key for good, and its open streams with it. A repeat succeeds with no effect. NOT_FOUND if the
 	// token reaches no such key.
 	RevokeKey(context.Context, *v1.RevokeKeyRequest) (*v1.RevokeKeyResponse, error)
@@ -77,6 +81,13 @@ func NewKeyServiceClient(httpClient connect.HTTPClient, baseURL string, opts ...
 			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
 			connect.WithClientOptions(opts...),
 		),
+		getOwnKey: connect.NewClient[v1.GetOwnKeyRequest, v1.GetOwnKeyResponse](
+			httpClient,
+			baseURL+KeyServiceGetOwnKeyProcedure,
+			connect.WithSchema(keyServiceMethods.ByName("GetOwnKey")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
 		revokeKey: connect.NewClient[v1.RevokeKeyRequest, v1.RevokeKeyResponse](
 			httpClient,
 			baseURL+KeyServiceRevokeKeyProcedure,
@@ -91,6 +102,7 @@ func NewKeyServiceClient(httpClient connect.HTTPClient, baseURL string, opts ...
 type keyServiceClient struct {
 	createKey *connect.Client[v1.CreateKeyRequest, v1.CreateKeyResponse]
 	listKeys  *connect.Client[v1.ListKeysRequest, v1.ListKeysResponse]
+	getOwnKey *connect.Client[v1.GetOwnKeyRequest, v1.GetOwnKeyResponse]
 	revokeKey *connect.Client[v1.RevokeKeyRequest, v1.RevokeKeyResponse]
 }
 
@@ -106,6 +118,15 @@ func (c *keyServiceClient) CreateKey(ctx context.Context, req *v1.CreateKeyReque
 // ListKeys calls sidecall.admin.v1.KeyService.ListKeys.
 func (c *keyServiceClient) ListKeys(ctx context.Context, req *v1.ListKeysRequest) (*v1.ListKeysResponse, error) {
 	response, err := c.listKeys.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// GetOwnKey calls sidecall.admin.v1.KeyService.GetOwnKey.
+func (c *keyServiceClient) GetOwnKey(ctx context.Context, req *v1.GetOwnKeyRequest) (*v1.GetOwnKeyResponse, error) {
+	response, err := c.getOwnKey.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -128,6 +149,8 @@ type KeyServiceHandler interface {
 	CreateKey(context.Context, *v1.CreateKeyRequest) (*v1.CreateKeyResponse, error)
 	// Lists keys, revoked ones too, oldest first.
 	ListKeys(context.Context, *v1.ListKeysRequest) (*v1.ListKeysResponse, error)
+	// Describes the caller's own token, so that a UI can offer only what that may do. A limited token may call it.
+	GetOwnKey(context.Context, *v1.GetOwnKeyRequest) (*v1.GetOwnKeyResponse, error)
 	// Ends a key for good, and its open streams with it. A repeat succeeds with no effect. NOT_FOUND if the
 	// token reaches no such key.
 	RevokeKey(context.Context, *v1.RevokeKeyRequest) (*v1.RevokeKeyResponse, error)
@@ -153,6 +176,13 @@ func NewKeyServiceHandler(svc KeyServiceHandler, opts ...connect.HandlerOption) 
 		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
 		connect.WithHandlerOptions(opts...),
 	)
+	keyServiceGetOwnKeyHandler := connect.NewUnaryHandlerSimple(
+		KeyServiceGetOwnKeyProcedure,
+		svc.GetOwnKey,
+		connect.WithSchema(keyServiceMethods.ByName("GetOwnKey")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
 	keyServiceRevokeKeyHandler := connect.NewUnaryHandlerSimple(
 		KeyServiceRevokeKeyProcedure,
 		svc.RevokeKey,
@@ -166,6 +196,8 @@ func NewKeyServiceHandler(svc KeyServiceHandler, opts ...connect.HandlerOption) 
 			keyServiceCreateKeyHandler.ServeHTTP(w, r)
 		case KeyServiceListKeysProcedure:
 			keyServiceListKeysHandler.ServeHTTP(w, r)
+		case KeyServiceGetOwnKeyProcedure:
+			keyServiceGetOwnKeyHandler.ServeHTTP(w, r)
 		case KeyServiceRevokeKeyProcedure:
 			keyServiceRevokeKeyHandler.ServeHTTP(w, r)
 		default:
@@ -183,6 +215,10 @@ func (UnimplementedKeyServiceHandler) CreateKey(context.Context, *v1.CreateKeyRe
 
 func (UnimplementedKeyServiceHandler) ListKeys(context.Context, *v1.ListKeysRequest) (*v1.ListKeysResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.admin.v1.KeyService.ListKeys is not implemented"))
+}
+
+func (UnimplementedKeyServiceHandler) GetOwnKey(context.Context, *v1.GetOwnKeyRequest) (*v1.GetOwnKeyResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("sidecall.admin.v1.KeyService.GetOwnKey is not implemented"))
 }
 
 func (UnimplementedKeyServiceHandler) RevokeKey(context.Context, *v1.RevokeKeyRequest) (*v1.RevokeKeyResponse, error) {
