@@ -1,4 +1,5 @@
-import { readdir, readFile, stat } from "node:fs/promises";
+import { existsSync, statSync } from "node:fs";
+import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { type ExportText, parseExport, type Recording, splitExports } from "./export.js";
@@ -25,15 +26,20 @@ export async function findCases(paths: readonly string[]): Promise<Case[]> {
 }
 
 async function filesAt(path: string): Promise<string[]> {
-  const found = path === "-" || (await stat(path).catch(() => undefined));
-  if (!found) throw new Error(`There is no ${path}.`);
-  if (found === true || !found.isDirectory()) return [path];
+  if (path === "-") return [path];
+  if (!existsSync(path)) throw new Error(`There is no ${path}.`);
+  if (!isFolder(path)) return [path];
   // Hidden files are an editor's or an archiver's, such as the "._a.jsonl" that macOS puts beside "a.jsonl".
-  const names = (await readdir(path, { recursive: true })).filter(
-    (name) => /\.jsonl$/i.test(name) && !/(^|[\\/])\./.test(name),
-  );
-  if (names.length === 0) throw new Error(`There is no .jsonl file in ${path}.`);
-  return names.sort().map((name) => join(path, name));
+  const files = (await readdir(path, { recursive: true }))
+    .filter((name) => /\.jsonl$/i.test(name) && !/(^|[\\/])\./.test(name))
+    .map((name) => join(path, name))
+    .filter((file) => !isFolder(file));
+  if (files.length === 0) throw new Error(`There is no .jsonl file in ${path}.`);
+  return files.sort();
+}
+
+function isFolder(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 }
 
 async function casesIn(file: string): Promise<Case[]> {

@@ -159,7 +159,7 @@ test("a session shows who decided, each answer's prompt, a failure's cause and a
   await expectText(log).toMatch(/Approved by the app's backend\..*Declined by the user: Too little/s);
   expect(await log.textContent()).not.toMatch(/\byour?\b/i);
   await link(page, "Step 3 and its prompt").click();
-  await expectText(page.locator(".prompt")).toMatch(/hello.*refund → ok\s+Tools on offer/s);
+  await expectText(page.locator(".prompt")).toMatch(/hello.*refund → "ok"\s+Tools on offer/s);
   await expectAccessible(page);
   await link(page, "Why it failed").click();
   await expectText(details.locator("[data-open=true]")).toMatch(

@@ -42,7 +42,7 @@ test("a folder runs in parallel to one summary and a JUnit file, whatever is wro
   const [same, text, calls, cut] = await Promise.all(["same", "text", "<calls> & \uffff", "cut"].map(record));
   const idOf = (exported) => JSON.parse(exported.split("\n")[0]).header.sessionId;
   const folder = dirname(temporaryDatabase());
-  mkdirSync(join(folder, "runs/more"), { recursive: true });
+  mkdirSync(join(folder, "runs/more.jsonl"), { recursive: true });
   const files = {
     // No answer is given until three sessions have asked for one.
     "sidecall.config.mjs": `import { scriptedModel } from "${pathToFileURL("dist/server/testing/index.js")}";
@@ -54,7 +54,7 @@ test("a folder runs in parallel to one summary and a JUnit file, whatever is wro
       export default { agents: { test: { model, maxSteps: 1 } } };`,
     "runs/a.jsonl": Buffer.from([0xe9, 0x0a]),
     "runs/b.jsonl": `${same}${cut.slice(0, -9)}\n${text}`,
-    "runs/more/c.JSONL": utf16(calls),
+    "runs/more.jsonl/c.JSONL": utf16(calls),
     "runs/._b.jsonl": "\0",
     "runs/notes.txt": "",
   };
@@ -64,13 +64,11 @@ test("a folder runs in parallel to one summary and a JUnit file, whatever is wro
   const badLine = `${same}${cut}`.split("\n").length - 1;
   expect(output).toContain(`=== runs/b.jsonl#${idOf(cut)}\nLine ${badLine} is not a line of an exported session`);
   expect(output).toMatch(/^1 === runs.a.jsonl\nruns.a.jsonl is not text in UTF-8/);
-  expect(output).toMatch(
-    /\n5 sessions: 1 same, 1 other text, 1 (other calls|stopped), 2 not replayed\.\nTokens: [1-9]/,
-  );
+  expect(output).toMatch(/\n5 sessions: 1 same, 1 other text, 1 other calls, 2 not replayed\.\nTokens: [1-9]/);
   expect(output.match(/^\[\d\/5\]/gm)).toEqual(["[1/5]", "[2/5]", "[3/5]", "[4/5]", "[5/5]"]);
   const junit = readFileSync(join(folder, "out/junit.xml"), "utf8");
   expect(junit).toContain('<testsuites tests="5" failures="1" errors="2"');
-  expect(junit).toMatch(/name="runs.more.c.JSONL".*<failure .*user: &#60;calls&#62; &#38; \ufffd/s);
+  expect(junit).toMatch(/name="runs.more.jsonl.c.JSONL".*<failure .*user: &#60;calls&#62; &#38; \ufffd/s);
 
   expect(sidecall(folder, ["replay", "-", "--recorded-model"], same + text)).toMatch(/^0 2 sessions: 2 same\.\n\[/);
   expect(sidecall(folder, ["replay", "out"])).toBe("1 sidecall: There is no .jsonl file in out.\n");

@@ -48,7 +48,7 @@ function newsOf({ reason, dueTime, expireTime, progress }: ToolCall): string {
     progress?.share !== undefined && `${Math.round(progress.share * 100)}%`,
     progress?.text,
     dueTime && `Due ${dateAndTime(dueTime)}`,
-    expireTime && `Given up at ${dateAndTime(expireTime)}`,
+    expireTime && `Times out ${dateAndTime(expireTime)}`,
     reason,
   ]
     .filter(Boolean)

@@ -109,14 +109,18 @@ export function Transcript({ sessionId, records, moment: { items, timeline } }: 
 /** Which step wrote an item, who decided on it, and which subagent took it up. */
 function Origin({ itemId }: { itemId: number }): ReactNode {
   const { sessionId, items, endedSteps } = useContext(SourceContext);
-  const { stepId = 0, content, posted } = items.findLast(({ id }) => id === itemId) ?? {};
+  const index = items.findLastIndex(({ id }) => id === itemId);
+  const { stepId = 0, content, posted } = items[index] ?? {};
   const call = content?.case === "toolCall" ? content.value : undefined;
+  const before = items[index - 1];
+  const isLinkedAbove =
+    call && before?.stepId === stepId && ["message", "toolCall"].includes(before.content.case ?? "");
   const child = call && items.find(({ child }) => child?.callItemId === itemId)?.child;
   return (
     <div className="origin" aria-live="off">
       {call?.approval && <span dir="auto">{decisionOf(call.approval)}</span>}
       {posted && content?.case === "message" && !content.value.operatorName && <span>Posted by the app</span>}
-      {endedSteps.has(stepId) && (
+      {endedSteps.has(stepId) && !isLinkedAbove && (
         <a href={hrefOf("session", { id: sessionId, tab: "Steps", step: String(stepId) })}>
           Step {stepId} and its prompt
         </a>
