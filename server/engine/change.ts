@@ -67,7 +67,7 @@ export class Change {
     const streams = ({ kind }: Event): boolean => kind.case === "delta" || kind.case === "patch";
     return (
       !(control || identity || page || recap || unfinishedStep || this.entry.scheduledPost || this.erases) &&
-      !this.entry.failedRequest &&
+      !this.entry.modelFailure &&
       details.length === 0 &&
       events.every(streams)
     );

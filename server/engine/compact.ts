@@ -31,6 +31,6 @@ export function compactEntries(entries: Entry[]): (Entry | undefined)[] {
     const { events, details, control, identity, page, recap } = entry;
     const saysMore =
       entry.scheduledPost || entry.deliveredThrough || control || identity || page || recap || reportIn(entry);
-    return events.length + details.length > 0 || saysMore || entry.failedRequest ? entry : undefined;
+    return events.length + details.length > 0 || saysMore || entry.modelFailure ? entry : undefined;
   });
 }

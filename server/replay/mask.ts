@@ -54,7 +54,7 @@ export function createMask(): (entry: Entry) => number[] {
     // A remote agent may have put any earlier payload in its state.
     for (const { remoteStep } of entry.details) if (remoteStep && secret.size > 0) remoteStep.stateJson = "";
     // A provider may quote the prompt that it refuses.
-    if (entry.failedRequest && secret.size > 0) entry.failedRequest.providerMessage = "";
+    if (entry.modelFailure && secret.size > 0) entry.modelFailure.providerMessage = "";
     if (entry.recap) maskRecap(entry.recap, secret);
     return masked;
   };

@@ -34,21 +34,21 @@ export function createRecordReader({ unmasked }: ReadOptions = {}): (stored: Sto
 /** Records at the same cursor, each of which fits in a message, and which together say what this one does. */
 export function recordParts(record: LogRecord): LogRecord[] {
   if (fitsIn(contentBytes, record)) return [record];
-  const { cursor, time, owner, manifest, recap, events, notes, step, unfinishedStep, helperCall, failedRequest } =
+  const { cursor, time, owner, manifest, recap, events, notes, step, unfinishedStep, helperCall, modelFailure } =
     record;
   const parts = [
     ...(owner || manifest || recap ? [{ owner, manifest, recap }] : []),
     ...[...groupsOf(events.flatMap(eventParts), contentBytes)].map((events) => ({ events })),
     ...[...groupsOf(notes, contentBytes)].map((notes) => ({ notes })),
     ...(step || unfinishedStep || helperCall ? [{ step, unfinishedStep, helperCall }] : []),
-    ...(failedRequest ? [{ failedRequest }] : []),
+    ...(modelFailure ? [{ modelFailure }] : []),
   ];
   return parts.map((part) => create(LogRecordSchema, { cursor, time, ...part }));
 }
 
 // Each field is named, so that leases and providers' metadata stay behind.
 function recordOf(cursor: number, entry: Entry, maskedIds: number[]) {
-  const { time, events, details, identity, page, recap, step, unfinishedStep, helperCall, failedRequest } = entry;
+  const { time, events, details, identity, page, recap, step, unfinishedStep, helperCall, modelFailure } = entry;
   const noted = details
     .filter(
       (each) =>
@@ -90,7 +90,7 @@ function recordOf(cursor: number, entry: Entry, maskedIds: number[]) {
     step: step && stepOf(step),
     helperCall: helperCall && stepOf(helperCall),
     unfinishedStep: unfinishedStep && stepOf(unfinishedStep),
-    failedRequest,
+    modelFailure,
   });
 }
 

@@ -11,9 +11,9 @@ import { unlessAborted } from "../deadline.js";
 import { discardStep } from "../engine/run.js";
 import { finishStep } from "../engine/step.js";
 import { endingOf } from "../models/ending.js";
-import { failedRequestOf } from "../models/failed-request.js";
 import { failureOf, ModelHung, StepFault } from "../models/failure.js";
 import type { FinishPart } from "../models/language-model.js";
+import { modelFailureOf } from "../models/model-failure.js";
 import { withProviderTools } from "../models/provider-tools.js";
 import { traitsOf } from "../models/providers.js";
 import { createRota } from "../models/rota.js";
@@ -98,7 +98,7 @@ async function ask(job: Job, first: Plan): Promise<StepOutcome> {
       const turn = rota.after(failure, now);
       await output.commit((change) => {
         discardStep(change);
-        change.entry.failedRequest = failedRequestOf(change.state.control.lastStepId, plan.model.modelId, error, now);
+        change.entry.modelFailure = modelFailureOf(change.state.control.lastStepId, plan.model.modelId, error, now);
       });
       const next = turn ? withModel(job, plan, turn.model) : await amend(job, plan, error, failure.remedy);
       if (!next) return fail(failure.message, error);

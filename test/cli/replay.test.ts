@@ -64,7 +64,7 @@ test("a folder runs in parallel to one summary and a JUnit file, whatever is wro
   const badLine = `${same}${cut}`.split("\n").length - 1;
   expect(output).toContain(`=== runs/b.jsonl#${idOf(cut)}\nLine ${badLine} is not a line of an exported session`);
   expect(output).toMatch(/^1 === runs.a.jsonl\nruns.a.jsonl is not text in UTF-8/);
-  expect(output).toMatch(/\n5 sessions: 1 same, 1 other text, 1 other calls, 2 not replayed\.\nTokens: [1-9]/);
+  expect(output).toMatch(/\n5 sessions: 1 same, 1 other text, 1 stopped, 2 not replayed\.\nTokens: [1-9]/);
   expect(output.match(/^\[\d\/5\]/gm)).toEqual(["[1/5]", "[2/5]", "[3/5]", "[4/5]", "[5/5]"]);
   const junit = readFileSync(join(folder, "out/junit.xml"), "utf8");
   expect(junit).toContain('<testsuites tests="5" failures="1" errors="2"');

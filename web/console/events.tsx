@@ -59,14 +59,14 @@ function keepInView(list: HTMLElement, { offsetTop, offsetHeight }: HTMLElement)
   list.scrollTop = Math.min(offsetTop, Math.max(list.scrollTop, offsetTop + offsetHeight - list.clientHeight));
 }
 
-function isNotable({ events, step, manifest, recap, failedRequest }: LogRecord): boolean {
+function isNotable({ events, step, manifest, recap, modelFailure }: LogRecord): boolean {
   return (
-    Boolean(step || manifest || recap || failedRequest) ||
+    Boolean(step || manifest || recap || modelFailure) ||
     events.some(({ kind }) => kind.case !== "delta" && kind.case !== "patch")
   );
 }
 
-function linesOf({ events, step, manifest, recap, helperCall, failedRequest }: LogRecord): string[] {
+function linesOf({ events, step, manifest, recap, helperCall, modelFailure }: LogRecord): string[] {
   // An item may change more than once in a record, and only its last state was ever shown.
   const subjects = new Map(
     events.map((event, index) => [event.kind.case === "item" ? `item ${event.kind.value.id}` : index, event]),
@@ -77,7 +77,7 @@ function linesOf({ events, step, manifest, recap, helperCall, failedRequest }: L
     recap
       ? `recap: ${recap.endId ? `a summary up to #${recap.endId}` : "no summary"}, ${recap.effects.length} effects`
       : "",
-    failedRequest ? `step ${failedRequest.stepId}: a request to ${failedRequest.modelId} failed` : "",
+    modelFailure ? `step ${modelFailure.stepId}: a request to ${modelFailure.modelId} failed` : "",
     step ? `step ${step.id} ended` : "",
     ...[...subjects.values()].map(lineOf),
   ].filter(Boolean);

@@ -1,6 +1,6 @@
 import type { Timestamp } from "@bufbuild/protobuf/wkt";
 import { type ReactNode, useEffect, useMemo, useRef } from "react";
-import { type FailedRequest, type LogRecord, NoticeKind, type Step, type Usage } from "sidecall/protocol";
+import { type LogRecord, type ModelFailure, NoticeKind, type Step, type Usage } from "sidecall/protocol";
 import { count, timeOfDay } from "./format.js";
 import { Badge } from "./parts.js";
 import { Prompt } from "./prompt.js";
@@ -58,15 +58,15 @@ export function Steps({ sessionId, records, open }: StepsProps): ReactNode {
 function rowsOf(sessionId: string, records: readonly LogRecord[]): Row[] {
   const rows: Row[] = [];
   // Those since the last step or failure. They belong to whichever comes next.
-  let failed: FailedRequest[] = [];
-  for (const { cursor, time, events, step, helperCall, unfinishedStep, failedRequest } of records) {
-    if (failedRequest) failed.push(failedRequest);
+  let failed: ModelFailure[] = [];
+  for (const { cursor, time, events, step, helperCall, unfinishedStep, modelFailure } of records) {
+    if (modelFailure) failed.push(modelFailure);
     if (step) {
       const tries = failed.filter(({ stepId }) => stepId === step.id);
       failed = [];
       const details = (): ReactNode => (
         <>
-          <FailedRequests requests={tries} />
+          <ModelFailures requests={tries} />
           <Prompt sessionId={sessionId} stepId={step.id} />
         </>
       );
@@ -83,7 +83,7 @@ function rowsOf(sessionId: string, records: readonly LogRecord[]): Row[] {
         details,
       });
     }
-    if (unfinishedStep && !failedRequest) {
+    if (unfinishedStep && !modelFailure) {
       const details = (): ReactNode => <p className="muted">It was stopped or cut off, so its prompt is not kept.</p>;
       const name = unfinishedStep.purpose ? `Helper: ${unfinishedStep.purpose}` : `Step ${unfinishedStep.id}`;
       rows.push({ key: `cut-${cursor}`, name, badge: "unfinished", time, facts: factsOf(unfinishedStep), details });
@@ -97,7 +97,7 @@ function rowsOf(sessionId: string, records: readonly LogRecord[]): Row[] {
       failed = [];
       const details = (): ReactNode => (
         <>
-          <FailedRequests requests={tries} />
+          <ModelFailures requests={tries} />
           {errorId && (
             <p className="muted">
               The server's log has the whole error under the id <code className="token">{errorId}</code>
@@ -112,10 +112,10 @@ function rowsOf(sessionId: string, records: readonly LogRecord[]): Row[] {
   return rows;
 }
 
-function FailedRequests({ requests }: { requests: readonly FailedRequest[] }): ReactNode {
+function ModelFailures({ requests }: { requests: readonly ModelFailure[] }): ReactNode {
   return requests.map(({ modelId, message, status, providerMessage }, index) => (
     // biome-ignore lint/suspicious/noArrayIndexKey: the list only grows
-    <div key={index} className="failed-request">
+    <div key={index} className="model-failure">
       <p>
         <b>Try {index + 1}</b>{" "}
         <span className="muted">{[modelId, status && `HTTP ${status}`].filter(Boolean).join(" · ")}</span>

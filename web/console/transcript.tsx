@@ -6,6 +6,7 @@ import {
   ChatMessages,
   ChatOverlayProvider,
   createChatOverlay,
+  Form,
   Notice,
   type StringsOverride,
   ToolCard,
@@ -30,9 +31,11 @@ const strings: StringsOverride = {
 };
 
 const components: ChatComponents = {
-  // These have buttons, which could not be pressed here.
-  JumpToEnd: null,
-  CodeBlock: null,
+  Form: (props) => (
+    <Disabled>
+      <Form {...props} />
+    </Disabled>
+  ),
   AssistantMessage: (props) => (
     <>
       <AssistantMessage {...props} />
@@ -42,10 +45,12 @@ const components: ChatComponents = {
   // The chat keeps the words of tools and of the server from users. An operator is looking for just those.
   ToolCard: ({ item, ...props }) => (
     <>
-      <ToolCard
-        {...props}
-        item={item.status === "failed" ? { ...item, userMessage: item.reason, errorId: undefined } : item}
-      />
+      <Disabled>
+        <ToolCard
+          {...props}
+          item={item.status === "failed" ? { ...item, userMessage: item.reason, errorId: undefined } : item}
+        />
+      </Disabled>
       <Origin itemId={item.id} />
     </>
   ),
@@ -80,20 +85,13 @@ export function Transcript({ sessionId, records, moment: { items, timeline } }: 
     const widgets = names.split(" ").map((name) => ({ name, component: standInFor(name) }));
     return { ...client, widgets, connect: () => () => {} };
   }, [client, names]);
-  useLayoutEffect(() => {
-    // A subagent's work unfolds with a button. Its own session has all of it.
-    const shown = items.map((item) =>
-      item.type === "tool" && item.activity ? { ...item, activity: undefined } : item,
-    );
-    client.getStore().setState({ items: shown });
-  }, [client, items]);
+  useLayoutEffect(() => client.getStore().setState({ items }), [client, items]);
   const source = useMemo(() => {
     const endedSteps = new Set(records.flatMap(({ step }) => step?.id ?? []));
     return { sessionId, items: timeline.items, endedSteps };
   }, [sessionId, records, timeline]);
   return (
-    // Disabled, so that nobody takes the user's buttons for their own.
-    <fieldset className="transcript card" aria-label="Transcript" disabled>
+    <section className="transcript card" aria-label="Transcript">
       <SourceContext.Provider value={source}>
         <ChatOverlayProvider overlay={overlay} strings={strings} components={components}>
           <ChatMessages
@@ -102,6 +100,15 @@ export function Transcript({ sessionId, records, moment: { items, timeline } }: 
           />
         </ChatOverlayProvider>
       </SourceContext.Provider>
+    </section>
+  );
+}
+
+/** So that nobody takes the user's buttons for their own. */
+function Disabled({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <fieldset className="users-own" disabled>
+      {children}
     </fieldset>
   );
 }

@@ -48,7 +48,7 @@ type LogRecord struct {
 	// Present in the record that ends a helper call. It has only an id, a purpose, a model and usage.
 	HelperCall *Step `protobuf:"bytes,10,opt,name=helper_call,json=helperCall,proto3" json:"helper_call,omitempty"`
 	// Present in the record that follows a failed request to the model, whether or not the step was then tried again.
-	FailedRequest *FailedRequest `protobuf:"bytes,11,opt,name=failed_request,json=failedRequest,proto3" json:"failed_request,omitempty"`
+	ModelFailure  *ModelFailure `protobuf:"bytes,11,opt,name=model_failure,json=modelFailure,proto3" json:"model_failure,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -153,15 +153,15 @@ func (x *LogRecord) GetHelperCall() *Step {
 	return nil
 }
 
-func (x *LogRecord) GetFailedRequest() *FailedRequest {
+func (x *LogRecord) GetModelFailure() *ModelFailure {
 	if x != nil {
-		return x.FailedRequest
+		return x.ModelFailure
 	}
 	return nil
 }
 
 // Why a request to the model failed.
-type FailedRequest struct {
+type ModelFailure struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The step that made it.
 	StepId uint32 `protobuf:"varint,1,opt,name=step_id,json=stepId,proto3" json:"step_id,omitempty"`
@@ -177,20 +177,20 @@ type FailedRequest struct {
 	sizeCache       protoimpl.SizeCache
 }
 
-func (x *FailedRequest) Reset() {
-	*x = FailedRequest{}
+func (x *ModelFailure) Reset() {
+	*x = ModelFailure{}
 	mi := &file_sidecall_admin_v1_record_proto_msgTypes[1]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *FailedRequest) String() string {
+func (x *ModelFailure) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*FailedRequest) ProtoMessage() {}
+func (*ModelFailure) ProtoMessage() {}
 
-func (x *FailedRequest) ProtoReflect() protoreflect.Message {
+func (x *ModelFailure) ProtoReflect() protoreflect.Message {
 	mi := &file_sidecall_admin_v1_record_proto_msgTypes[1]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -202,40 +202,40 @@ func (x *FailedRequest) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use FailedRequest.ProtoReflect.Descriptor instead.
-func (*FailedRequest) Descriptor() ([]byte, []int) {
+// Deprecated: Use ModelFailure.ProtoReflect.Descriptor instead.
+func (*ModelFailure) Descriptor() ([]byte, []int) {
 	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{1}
 }
 
-func (x *FailedRequest) GetStepId() uint32 {
+func (x *ModelFailure) GetStepId() uint32 {
 	if x != nil {
 		return x.StepId
 	}
 	return 0
 }
 
-func (x *FailedRequest) GetModelId() string {
+func (x *ModelFailure) GetModelId() string {
 	if x != nil {
 		return x.ModelId
 	}
 	return ""
 }
 
-func (x *FailedRequest) GetMessage() string {
+func (x *ModelFailure) GetMessage() string {
 	if x != nil {
 		return x.Message
 	}
 	return ""
 }
 
-func (x *FailedRequest) GetStatus() uint32 {
+func (x *ModelFailure) GetStatus() uint32 {
 	if x != nil {
 		return x.Status
 	}
 	return 0
 }
 
-func (x *FailedRequest) GetProviderMessage() string {
+func (x *ModelFailure) GetProviderMessage() string {
 	if x != nil {
 		return x.ProviderMessage
 	}
@@ -897,7 +897,7 @@ var File_sidecall_admin_v1_record_proto protoreflect.FileDescriptor
 
 const file_sidecall_admin_v1_record_proto_rawDesc = "" +
 	"\n" +
-	"\x1esidecall/admin/v1/record.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dsidecall/admin/v1/recap.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\"\xb7\x04\n" +
+	"\x1esidecall/admin/v1/record.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dsidecall/admin/v1/recap.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\"\xb4\x04\n" +
 	"\tLogRecord\x12\x16\n" +
 	"\x06cursor\x18\x01 \x01(\rR\x06cursor\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12*\n" +
@@ -910,9 +910,9 @@ const file_sidecall_admin_v1_record_proto_rawDesc = "" +
 	"\x05recap\x18\t \x01(\v2\x18.sidecall.admin.v1.RecapR\x05recap\x128\n" +
 	"\vhelper_call\x18\n" +
 	" \x01(\v2\x17.sidecall.admin.v1.StepR\n" +
-	"helperCall\x12G\n" +
-	"\x0efailed_request\x18\v \x01(\v2 .sidecall.admin.v1.FailedRequestR\rfailedRequest\"\xa0\x01\n" +
-	"\rFailedRequest\x12\x17\n" +
+	"helperCall\x12D\n" +
+	"\rmodel_failure\x18\v \x01(\v2\x1f.sidecall.admin.v1.ModelFailureR\fmodelFailure\"\x9f\x01\n" +
+	"\fModelFailure\x12\x17\n" +
 	"\astep_id\x18\x01 \x01(\rR\x06stepId\x12\x19\n" +
 	"\bmodel_id\x18\x02 \x01(\tR\amodelId\x12\x18\n" +
 	"\amessage\x18\x03 \x01(\tR\amessage\x12\x16\n" +
@@ -990,7 +990,7 @@ func file_sidecall_admin_v1_record_proto_rawDescGZIP() []byte {
 var file_sidecall_admin_v1_record_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_sidecall_admin_v1_record_proto_goTypes = []any{
 	(*LogRecord)(nil),             // 0: sidecall.admin.v1.LogRecord
-	(*FailedRequest)(nil),         // 1: sidecall.admin.v1.FailedRequest
+	(*ModelFailure)(nil),          // 1: sidecall.admin.v1.ModelFailure
 	(*ItemNote)(nil),              // 2: sidecall.admin.v1.ItemNote
 	(*Owner)(nil),                 // 3: sidecall.admin.v1.Owner
 	(*Step)(nil),                  // 4: sidecall.admin.v1.Step
@@ -1018,7 +1018,7 @@ var file_sidecall_admin_v1_record_proto_depIdxs = []int32{
 	4,  // 6: sidecall.admin.v1.LogRecord.unfinished_step:type_name -> sidecall.admin.v1.Step
 	12, // 7: sidecall.admin.v1.LogRecord.recap:type_name -> sidecall.admin.v1.Recap
 	4,  // 8: sidecall.admin.v1.LogRecord.helper_call:type_name -> sidecall.admin.v1.Step
-	1,  // 9: sidecall.admin.v1.LogRecord.failed_request:type_name -> sidecall.admin.v1.FailedRequest
+	1,  // 9: sidecall.admin.v1.LogRecord.model_failure:type_name -> sidecall.admin.v1.ModelFailure
 	13, // 10: sidecall.admin.v1.ItemNote.result:type_name -> sidecall.v1.ToolResult
 	14, // 11: sidecall.admin.v1.ItemNote.page_change:type_name -> sidecall.admin.v1.PageChange
 	15, // 12: sidecall.admin.v1.ItemNote.widget_versions:type_name -> sidecall.admin.v1.WidgetVersion

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from .recap_pb import PageChange, Recap, WidgetVersion
 
 
-_LogRecordFields: TypeAlias = Literal["cursor", "time", "events", "notes", "owner", "manifest", "step", "unfinished_step", "recap", "helper_call", "failed_request"]
+_LogRecordFields: TypeAlias = Literal["cursor", "time", "events", "notes", "owner", "manifest", "step", "unfinished_step", "recap", "helper_call", "model_failure"]
 
 class LogRecord(Message[_LogRecordFields]):
     """
@@ -101,15 +101,15 @@ class LogRecord(Message[_LogRecordFields]):
             ```proto
             optional sidecall.admin.v1.Step helper_call = 10;
             ```
-        failed_request:
+        model_failure:
             Present in the record that follows a failed request to the model, whether or not the step was then tried again.
 
             ```proto
-            optional sidecall.admin.v1.FailedRequest failed_request = 11;
+            optional sidecall.admin.v1.ModelFailure model_failure = 11;
             ```
     """
 
-    __slots__ = ("cursor", "time", "events", "notes", "owner", "manifest", "step", "unfinished_step", "recap", "helper_call", "failed_request")
+    __slots__ = ("cursor", "time", "events", "notes", "owner", "manifest", "step", "unfinished_step", "recap", "helper_call", "model_failure")
 
     if TYPE_CHECKING:
 
@@ -126,7 +126,7 @@ class LogRecord(Message[_LogRecordFields]):
             unfinished_step: Step | None = None,
             recap: Recap | None = None,
             helper_call: Step | None = None,
-            failed_request: FailedRequest | None = None,
+            model_failure: ModelFailure | None = None,
         ) -> None:
             pass
 
@@ -140,16 +140,16 @@ class LogRecord(Message[_LogRecordFields]):
         unfinished_step: Step | None
         recap: Recap | None
         helper_call: Step | None
-        failed_request: FailedRequest | None
+        model_failure: ModelFailure | None
 
-_FailedRequestFields: TypeAlias = Literal["step_id", "model_id", "message", "status", "provider_message"]
+_ModelFailureFields: TypeAlias = Literal["step_id", "model_id", "message", "status", "provider_message"]
 
-class FailedRequest(Message[_FailedRequestFields]):
+class ModelFailure(Message[_ModelFailureFields]):
     """
     Why a request to the model failed.
 
     ```proto
-    message sidecall.admin.v1.FailedRequest
+    message sidecall.admin.v1.ModelFailure
     ```
 
     Attributes:
@@ -658,7 +658,7 @@ class ExportFile(Message[_ExportFileFields]):
 
 
 _DESC = file_desc(
-    b'\n\x1esidecall/admin/v1/record.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dsidecall/admin/v1/recap.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto"\xb7\x04\n\tLogRecord\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor\x12.\n\x04time\x18\x02 \x01(\x0b2\x1a.google.protobuf.TimestampR\x04time\x12*\n\x06events\x18\x03 \x03(\x0b2\x12.sidecall.v1.EventR\x06events\x121\n\x05notes\x18\x04 \x03(\x0b2\x1b.sidecall.admin.v1.ItemNoteR\x05notes\x12.\n\x05owner\x18\x05 \x01(\x0b2\x18.sidecall.admin.v1.OwnerR\x05owner\x121\n\x08manifest\x18\x06 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12+\n\x04step\x18\x07 \x01(\x0b2\x17.sidecall.admin.v1.StepR\x04step\x12@\n\x0funfinished_step\x18\x08 \x01(\x0b2\x17.sidecall.admin.v1.StepR\x0eunfinishedStep\x12.\n\x05recap\x18\t \x01(\x0b2\x18.sidecall.admin.v1.RecapR\x05recap\x128\n\x0bhelper_call\x18\n \x01(\x0b2\x17.sidecall.admin.v1.StepR\nhelperCall\x12G\n\x0efailed_request\x18\x0b \x01(\x0b2 .sidecall.admin.v1.FailedRequestR\rfailedRequest"\xa0\x01\n\rFailedRequest\x12\x17\n\x07step_id\x18\x01 \x01(\rR\x06stepId\x12\x19\n\x08model_id\x18\x02 \x01(\tR\x07modelId\x12\x18\n\x07message\x18\x03 \x01(\tR\x07message\x12\x16\n\x06status\x18\x04 \x01(\rR\x06status\x12)\n\x10provider_message\x18\x05 \x01(\tR\x0fproviderMessage"\xe1\x02\n\x08ItemNote\x12*\n\x11remote_state_json\x18P \x01(\tR\x0fremoteStateJson\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12/\n\x06result\x18\x02 \x01(\x0b2\x17.sidecall.v1.ToolResultR\x06result\x12"\n\rafter_step_id\x18\x03 \x01(\rR\x0bafterStepId\x12\x16\n\x06masked\x18\x04 \x01(\x08R\x06masked\x12>\n\x0bpage_change\x18\x05 \x01(\x0b2\x1d.sidecall.admin.v1.PageChangeR\npageChange\x12\x18\n\x07receipt\x18d \x01(\tR\x07receipt\x12I\n\x0fwidget_versions\x18e \x03(\x0b2 .sidecall.admin.v1.WidgetVersionR\x0ewidgetVersions"\xa0\x01\n\x05Owner\x12\x14\n\x05agent\x18\x01 \x01(\tR\x05agent\x12\x17\n\x07user_id\x18\x02 \x01(\tR\x06userId\x12\x1b\n\ttenant_id\x18\x03 \x01(\tR\x08tenantId\x12\x1f\n\x0bclaims_json\x18\x04 \x01(\tR\nclaimsJson\x12*\n\x11parent_session_id\x18F \x01(\tR\x0fparentSessionId"\xd5\x03\n\x04Step\x12\x0e\n\x02id\x18\x01 \x01(\rR\x02id\x12\x1a\n\x08provider\x18\x02 \x01(\tR\x08provider\x12\x19\n\x08model_id\x18\x03 \x01(\tR\x07modelId\x12(\n\x05usage\x18\x04 \x01(\x0b2\x12.sidecall.v1.UsageR\x05usage\x12\x1d\n\nsetup_hash\x18\x05 \x01(\x0cR\tsetupHash\x12&\n\x0fprompt_start_id\x18\x06 \x01(\rR\rpromptStartId\x12*\n\x11metadata_start_id\x18\x07 \x01(\rR\x0fmetadataStartId\x124\n\x16refused_attachment_ids\x18\x08 \x03(\tR\x14refusedAttachmentIds\x12$\n\x0eexcerpt_end_id\x18\t \x01(\rR\x0cexcerptEndId\x12!\n\x0clongest_text\x18\n \x01(\rR\x0blongestText\x12*\n\x11withheld_item_ids\x18\x0b \x03(\rR\x0fwithheldItemIds\x12$\n\x0eomitted_end_id\x18\x0c \x01(\rR\x0comittedEndId\x12\x18\n\x07purpose\x18\r \x01(\tR\x07purpose"b\n\tStepSetup\x12\x12\n\x04hash\x18\x01 \x01(\x0cR\x04hash\x12"\n\x0cinstructions\x18\x02 \x01(\tR\x0cinstructions\x12\x1d\n\ntools_json\x18\x03 \x01(\tR\ttoolsJson"\xf2\x01\n\nExportLine\x129\n\x06header\x18\x01 \x01(\x0b2\x1f.sidecall.admin.v1.ExportHeaderH\x00R\x06header\x126\n\x06record\x18\x02 \x01(\x0b2\x1c.sidecall.admin.v1.LogRecordH\x00R\x06record\x124\n\x05setup\x18\x03 \x01(\x0b2\x1c.sidecall.admin.v1.StepSetupH\x00R\x05setup\x123\n\x04file\x18\x04 \x01(\x0b2\x1d.sidecall.admin.v1.ExportFileH\x00R\x04fileB\x06\n\x04kind"P\n\x0cExportHeader\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12!\n\x0crecord_count\x18\x02 \x01(\rR\x0brecordCount"q\n\nExportFile\x127\n\nattachment\x18\x01 \x01(\x0b2\x17.sidecall.v1.AttachmentR\nattachment\x12\x12\n\x04data\x18\x02 \x01(\x0cR\x04data\x12\x16\n\x06offset\x18\x03 \x01(\rR\x06offsetB?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3',
+    b'\n\x1esidecall/admin/v1/record.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dsidecall/admin/v1/recap.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto"\xb4\x04\n\tLogRecord\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor\x12.\n\x04time\x18\x02 \x01(\x0b2\x1a.google.protobuf.TimestampR\x04time\x12*\n\x06events\x18\x03 \x03(\x0b2\x12.sidecall.v1.EventR\x06events\x121\n\x05notes\x18\x04 \x03(\x0b2\x1b.sidecall.admin.v1.ItemNoteR\x05notes\x12.\n\x05owner\x18\x05 \x01(\x0b2\x18.sidecall.admin.v1.OwnerR\x05owner\x121\n\x08manifest\x18\x06 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12+\n\x04step\x18\x07 \x01(\x0b2\x17.sidecall.admin.v1.StepR\x04step\x12@\n\x0funfinished_step\x18\x08 \x01(\x0b2\x17.sidecall.admin.v1.StepR\x0eunfinishedStep\x12.\n\x05recap\x18\t \x01(\x0b2\x18.sidecall.admin.v1.RecapR\x05recap\x128\n\x0bhelper_call\x18\n \x01(\x0b2\x17.sidecall.admin.v1.StepR\nhelperCall\x12D\n\rmodel_failure\x18\x0b \x01(\x0b2\x1f.sidecall.admin.v1.ModelFailureR\x0cmodelFailure"\x9f\x01\n\x0cModelFailure\x12\x17\n\x07step_id\x18\x01 \x01(\rR\x06stepId\x12\x19\n\x08model_id\x18\x02 \x01(\tR\x07modelId\x12\x18\n\x07message\x18\x03 \x01(\tR\x07message\x12\x16\n\x06status\x18\x04 \x01(\rR\x06status\x12)\n\x10provider_message\x18\x05 \x01(\tR\x0fproviderMessage"\xe1\x02\n\x08ItemNote\x12*\n\x11remote_state_json\x18P \x01(\tR\x0fremoteStateJson\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12/\n\x06result\x18\x02 \x01(\x0b2\x17.sidecall.v1.ToolResultR\x06result\x12"\n\rafter_step_id\x18\x03 \x01(\rR\x0bafterStepId\x12\x16\n\x06masked\x18\x04 \x01(\x08R\x06masked\x12>\n\x0bpage_change\x18\x05 \x01(\x0b2\x1d.sidecall.admin.v1.PageChangeR\npageChange\x12\x18\n\x07receipt\x18d \x01(\tR\x07receipt\x12I\n\x0fwidget_versions\x18e \x03(\x0b2 .sidecall.admin.v1.WidgetVersionR\x0ewidgetVersions"\xa0\x01\n\x05Owner\x12\x14\n\x05agent\x18\x01 \x01(\tR\x05agent\x12\x17\n\x07user_id\x18\x02 \x01(\tR\x06userId\x12\x1b\n\ttenant_id\x18\x03 \x01(\tR\x08tenantId\x12\x1f\n\x0bclaims_json\x18\x04 \x01(\tR\nclaimsJson\x12*\n\x11parent_session_id\x18F \x01(\tR\x0fparentSessionId"\xd5\x03\n\x04Step\x12\x0e\n\x02id\x18\x01 \x01(\rR\x02id\x12\x1a\n\x08provider\x18\x02 \x01(\tR\x08provider\x12\x19\n\x08model_id\x18\x03 \x01(\tR\x07modelId\x12(\n\x05usage\x18\x04 \x01(\x0b2\x12.sidecall.v1.UsageR\x05usage\x12\x1d\n\nsetup_hash\x18\x05 \x01(\x0cR\tsetupHash\x12&\n\x0fprompt_start_id\x18\x06 \x01(\rR\rpromptStartId\x12*\n\x11metadata_start_id\x18\x07 \x01(\rR\x0fmetadataStartId\x124\n\x16refused_attachment_ids\x18\x08 \x03(\tR\x14refusedAttachmentIds\x12$\n\x0eexcerpt_end_id\x18\t \x01(\rR\x0cexcerptEndId\x12!\n\x0clongest_text\x18\n \x01(\rR\x0blongestText\x12*\n\x11withheld_item_ids\x18\x0b \x03(\rR\x0fwithheldItemIds\x12$\n\x0eomitted_end_id\x18\x0c \x01(\rR\x0comittedEndId\x12\x18\n\x07purpose\x18\r \x01(\tR\x07purpose"b\n\tStepSetup\x12\x12\n\x04hash\x18\x01 \x01(\x0cR\x04hash\x12"\n\x0cinstructions\x18\x02 \x01(\tR\x0cinstructions\x12\x1d\n\ntools_json\x18\x03 \x01(\tR\ttoolsJson"\xf2\x01\n\nExportLine\x129\n\x06header\x18\x01 \x01(\x0b2\x1f.sidecall.admin.v1.ExportHeaderH\x00R\x06header\x126\n\x06record\x18\x02 \x01(\x0b2\x1c.sidecall.admin.v1.LogRecordH\x00R\x06record\x124\n\x05setup\x18\x03 \x01(\x0b2\x1c.sidecall.admin.v1.StepSetupH\x00R\x05setup\x123\n\x04file\x18\x04 \x01(\x0b2\x1d.sidecall.admin.v1.ExportFileH\x00R\x04fileB\x06\n\x04kind"P\n\x0cExportHeader\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12!\n\x0crecord_count\x18\x02 \x01(\rR\x0brecordCount"q\n\nExportFile\x127\n\nattachment\x18\x01 \x01(\x0b2\x17.sidecall.v1.AttachmentR\nattachment\x12\x12\n\x04data\x18\x02 \x01(\x0cR\x04data\x12\x16\n\x06offset\x18\x03 \x01(\rR\x06offsetB?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3',
     [
         timestamp_pb.desc(),
         recap_pb.desc(),
@@ -669,7 +669,7 @@ _DESC = file_desc(
     ],
     {
         "LogRecord": LogRecord,
-        "FailedRequest": FailedRequest,
+        "ModelFailure": ModelFailure,
         "ItemNote": ItemNote,
         "Owner": Owner,
         "Step": Step,

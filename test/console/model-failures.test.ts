@@ -17,7 +17,7 @@ test("a failed request keeps the provider's words, unless they may quote a key, 
     // The log is compacted by then.
     await app.skip(61_000);
     const { records } = parseExport(await app.sidecall.exportSession(sessionId));
-    return records.flatMap(({ failedRequest }) => failedRequest ?? []);
+    return records.flatMap(({ modelFailure }) => modelFailure ?? []);
   };
 
   expect(await failuresAfter("402", "401", "no status")).toMatchObject([
