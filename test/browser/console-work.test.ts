@@ -199,7 +199,9 @@ test("a user is exported and deleted, and nobody else who has their id", { timeo
     const { attachment } = await app
       .as(token)
       .uploadAttachment({ name: "a.txt", data: Buffer.from(token), sessionKey: "k" });
-    await app.as(token).sendMessage({ sessionKey: "k", text: `I am ${token}.`, attachmentIds: [attachment.id], wait: true });
+    await app
+      .as(token)
+      .sendMessage({ sessionKey: "k", text: `I am ${token}.`, attachmentIds: [attachment.id], wait: true });
   }
   const counts = () =>
     Promise.all(
