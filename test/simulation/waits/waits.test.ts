@@ -35,6 +35,7 @@ const interestingStates = [
 ];
 
 const quick = { takesMs: 0, worker: "settles" };
+const slowPage = { tool: "page", ...quick, takesMs: 3_000 };
 const asking = (tool) => [[{ tool, plan: [[{ tool: "ask", ...quick }]] }]];
 const scriptOf = (...moves) =>
   ({ seed: 1, servers: 2, moves: moves.map((move) => ({ thenMs: 2_500, ...move })) }) as Script;
@@ -60,7 +61,7 @@ const examples = [
   // The page's claim comes after Stop, and before the subagent has heard of that.
   scriptOf(
     { do: "crashOnCommit", that: "stops a child" },
-    { do: "send", session: 0, plan: [[{ tool: "helper", plan: [[{ tool: "page", ...quick, takesMs: 3_000 }]] }]] },
+    { do: "send", session: 0, plan: [[{ tool: "helper", plan: [[slowPage, slowPage, slowPage]] }]] },
     { do: "stop", session: 0 },
   ),
   scriptOf(
