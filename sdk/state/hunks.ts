@@ -1,4 +1,4 @@
-import { diffArrays } from "diff";
+import { diffArrays } from "diff/lib/diff/array.js";
 
 /** The part of a text or a list from `start` to `end` gave way to `added`. */
 export interface Hunk<Part> {
