@@ -3,8 +3,10 @@ import { adoptCss } from "../dom/styles.js";
 /** Each attribute, and its name on the script tag. `title` would be a tooltip over the whole chat. */
 const datasetNames = {
   layout: "layout",
+  "make-room": "makeRoom",
   heading: "title",
   greeting: "greeting",
+  suggestions: "suggestions",
   placeholder: "placeholder",
   locale: "locale",
   strings: "strings",

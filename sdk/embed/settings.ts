@@ -57,8 +57,10 @@ export function settingsOf({ src, dataset, app, element }: Tag, warn?: (message:
     basePrefix: app ? (app.basePrefix ?? "").replace(/\/+$/, "") : (server ?? folder).origin + path,
     props: {
       layout: oneOf("layout", "popup", "sidebar", "inline", "page"),
+      makeRoom: dataset.makeRoom !== "false",
       title: title || undefined,
       greeting,
+      suggestions: read("suggestions", "a JSON array of strings", textsFromJson),
       placeholder,
       attachments: dataset.attachments !== "false",
       handoff: dataset.handoff !== undefined && dataset.handoff !== "false",
@@ -71,6 +73,11 @@ export function settingsOf({ src, dataset, app, element }: Tag, warn?: (message:
 function pageControlOf(value: string | undefined): Settings["pageControl"] {
   if (value === undefined || value === "false") return undefined;
   return { within: value === "" || value === "true" ? undefined : value };
+}
+
+function textsFromJson(text: string): string[] | false {
+  const list: unknown = JSON.parse(text);
+  return Array.isArray(list) && list.every((each) => typeof each === "string") && list;
 }
 
 function objectFromJson(text: string): object | false {

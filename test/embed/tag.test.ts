@@ -36,9 +36,16 @@ test("an inline chat fills its target with no bubble, and follows that through a
   expect(await page.locator("sidecall-chat").count()).toBe(1);
 });
 
+test("a page has its suggestions, and the list beside the chat", async ({ page }) => {
+  const chat = await visit(page, await startSite({ attributes: `data-layout="page" data-suggestions='["hello"]'` }));
+  await chat.button("hello").click();
+  await expectText(chat.log).toContain("Heard hello");
+  await expectText(page.getByRole("navigation")).toContain("hello");
+});
+
 test("empty and odd attributes do no harm", async ({ page }) => {
   const empty = "server agent title strings color position credentials".split(" ").map((name) => `data-${name}`);
-  const attributes = `${empty.join(" ")} data-locale="x_" data-image-origins="%, " data-props="1" data-base-prefix="/no"`;
+  const attributes = `${empty.join(" ")} data-locale="x_" data-image-origins="%, " data-suggestions="[{}]" data-props="1" data-base-prefix="/no"`;
   const chat = await visit(page, await startSite({ attributes }));
   await chat.say("hello");
   await expectText(chat.log).toContain("Heard hello");
