@@ -90,13 +90,15 @@ export async function reply(admin: Admin, request: ReplyRequest) {
   required("text", request.text.trim());
   checkSize("text", request.text, limits.messageBytes);
   checkId("request_id", requestId);
+  const id = requestId && `reply\t${holdId}\t${requestId}`;
+  // A guard may judge a repeat otherwise, and the operator would then take a reply that was sent for one that was not.
+  const earlier = id ? await admin.runtime.store.findRequest(sessionId, id) : undefined;
+  if (earlier !== undefined) return { itemId: earlier + 1 };
   const screen = admin.runtime.screenFor({ user: userOf(state), sessionId, agent: state.identity?.agent ?? "" });
   const text = await screen({ kind: "post", text: request.text });
   if (!text.trim()) throw new Blocked("Nothing in the message could be sent.");
   const lastItemId = await update(admin, sessionId, (change) =>
-    once(admin, change, requestId && `reply\t${holdId}\t${requestId}`, () =>
-      engine.reply(change, holdId, text, requestId),
-    ),
+    once(admin, change, id, () => engine.reply(change, holdId, text, requestId)),
   );
   return { itemId: lastItemId + 1 };
 }

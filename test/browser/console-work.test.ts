@@ -6,7 +6,7 @@ import { agentTool, handoffTool, implement, reminderTools } from "sidecall/serve
 import { replay, scriptedModel } from "sidecall/testing";
 import { expect } from "vitest";
 import { splitExports } from "../../server/replay/export.js";
-import { backendTool, startApp } from "../session/app.js";
+import { backendTool, list, startApp } from "../session/app.js";
 import { reply } from "../session/state.js";
 import { adminOf } from "../storage/admin.js";
 import { chatIn, expectCount, expectText, test } from "./browser.js";
@@ -33,6 +33,7 @@ async function downloadBy(page, name) {
 const model = scriptedModel(({ text, step }) => {
   const [, call, input = "{}"] = /^\/(\S+)(?: (.*))?$/.exec(text) ?? [];
   if (text === "break") throw Object.assign(new Error("Invalid schema for function 'job'"), { statusCode: 422 });
+  if (text === "list") return step ? [] : { widget: list, props: { title: "Boots" } };
   return call && step === 0 ? { call, input: JSON.parse(input) } : "Fine.";
 });
 
@@ -83,6 +84,8 @@ test("an operator takes over, keeps the hold, and no reply is lost or sent twice
 
   // Together the two spells are longer than a hold, and the operator is on another page for both.
   await link(page, "Sessions").click();
+  await app.ask("hello?", { sessionId });
+  await page.getByRole("link", { name: /^Inbox ?1 waiting$/ }).waitFor();
   for (const _spell of [1, 2]) {
     await app.skip(100_000);
     await Promise.all([page.waitForResponse("**/RenewHold"), page.clock.fastForward(30_000)]);
@@ -126,7 +129,12 @@ test("a session shows who decided, each answer's prompt, a failure's cause and a
   const vault = implement(backendTool("vault", { effect: "sensitive" }), () => "SECRET");
   const tools = [job, vault, implement(backendTool("refund"), () => "ok"), ...reminderTools()];
   const agents = {
-    test: { model, tools: [...tools, agentTool("billing", { description: "Bills." })], state: [reply] },
+    test: {
+      model,
+      tools: [...tools, agentTool("billing", { description: "Bills." })],
+      state: [reply],
+      widgets: [list],
+    },
     billing: { model },
     brief: { model, contextTokens: 200 },
   };
@@ -140,6 +148,7 @@ test("a session shows who decided, each answer's prompt, a failure's cause and a
   await decide(backend, true);
   await decide(app.rpc, false, { reason: "Too little" });
   for (const text of [
+    "list",
     "/job",
     '/reminder.set {"text":"Stretch","afterSeconds":600}',
     '/billing {"message":"Invoice 7"}',
@@ -158,6 +167,7 @@ test("a session shows who decided, each answer's prompt, a failure's cause and a
   const [{ log }, details] = [chatIn(page), page.getByRole("region", { name: "Details" })];
   await expectText(log).toMatch(/Approved by the app's backend\..*Declined by the user: Too little/s);
   expect(await log.textContent()).not.toMatch(/\byour?\b/i);
+  await expectText(log).toMatch(/Widget List\s+Step 6 and its prompt/);
   await link(page, "Step 3 and its prompt").click();
   await expectText(page.locator(".prompt")).toMatch(/hello.*refund → "ok"\s+Tools on offer/s);
   await expectAccessible(page);

@@ -283,7 +283,8 @@ test("each of an operator's requests may be repeated, however late", async () =>
 });
 
 test("an operator's input is checked, and passes the guards", async () => {
-  const guards = [({ text }) => (text.includes("4242") ? { block: "No card numbers." } : undefined)];
+  let banned = "4242";
+  const guards = [({ text }) => (text.includes(banned) ? { block: "No card numbers." } : undefined)];
   const { app, desk, hold } = await startDesk({ guards });
   const { sessionId } = await app.ask("hi");
   for (const fields of [{ operatorName: " " }, { operatorName: "a\nb" }, { holdId: "é" }, { holdSeconds: 86_401 }]) {
@@ -293,6 +294,10 @@ test("an operator's input is checked, and passes the guards", async () => {
   expect(await refusal(desk.reply({ ...held, text: "4242" }))).toBe("InvalidArgument: No card numbers.");
   expect(await refusal(desk.reply({ ...held, text: " " }))).toBe("InvalidArgument: text is required");
   expect(await refusal(desk.reply({ sessionId, text: "a" }))).toBe("InvalidArgument: hold_id is required");
+  const sent = { ...held, text: "4111", requestId: "r" };
+  const first = await desk.reply(sent);
+  banned = "4111";
+  expect(await desk.reply(sent)).toEqual(first);
 });
 
 test("the list is oldest first, in pages, live, and only of the token's tenant", async () => {

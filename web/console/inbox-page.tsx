@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useState } from "react";
 import { HandoffState, type OpenHandoff } from "sidecall/protocol";
 import { handoffs } from "./api.js";
-import { unsentText, useSeats } from "./desk.js";
+import { type Seat, unsentText, useSeats } from "./desk.js";
 import { InboxConversation } from "./inbox-conversation.js";
 import { When } from "./parts.js";
 import { hrefOf, type Route } from "./route.js";
@@ -41,7 +41,7 @@ function Queue({ open, hasMore, readTime, current }: Handoffs & { current?: stri
   const strays = Object.entries(seats).filter(
     ([id, seat]) => unsentText(seat) && !open.some(({ summary }) => summary?.id === id),
   );
-  useCountInTitle(groups.Waiting.length + groups.Yours.filter(({ awaitsReply }) => awaitsReply).length);
+  useCountInTitle(waitingCountOf(open, seats));
   return (
     <nav className="card scrolls" aria-label="Handoffs">
       {Object.entries(groups).map(
@@ -140,12 +140,22 @@ function useCountInTitle(count: number): void {
 
 /** For the menu. It holds no request open, since a browser has only six for all of its tabs on HTTP/1.1. */
 export function WaitingCount(): ReactNode {
-  const page = useLoaded(handoffs.listHandoffs, { state: HandoffState.WAITING }, listRefreshMs).value;
-  if (!page?.handoffs.length) return null;
+  const seats = useSeats();
+  const page = useLoaded(handoffs.listHandoffs, { pageSize: 200 }, listRefreshMs).value;
+  const count = waitingCountOf(page?.handoffs ?? [], seats);
+  if (count === 0) return null;
   return (
     <span className="badge owed waiting-count">
-      {page.handoffs.length}
-      {page.nextPageToken && "+"} waiting
+      {count}
+      {page?.nextPageToken && "+"} waiting
     </span>
   );
+}
+
+/** The users who wait for anyone, or for this operator's reply. */
+function waitingCountOf(open: readonly OpenHandoff[], seats: Record<string, Seat>): number {
+  return open.filter(
+    ({ summary, handoff, awaitsReply }) =>
+      handoff?.state === HandoffState.WAITING || (awaitsReply && seats[summary?.id ?? ""]?.holdId),
+  ).length;
 }

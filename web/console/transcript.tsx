@@ -10,6 +10,7 @@ import {
   Notice,
   type StringsOverride,
   ToolCard,
+  useChatState,
   type WidgetProps,
 } from "sidecall/react";
 import { decisionOf } from "./approvals.js";
@@ -82,7 +83,7 @@ export function Transcript({ sessionId, records, moment: { items, timeline } }: 
   const [client] = useState(() => createChatOverlay({ storageKey: null }));
   const names = [...new Set(items.flatMap((item) => (item.type === "widget" ? item.name : [])))].join(" ");
   const overlay = useMemo(() => {
-    const widgets = names.split(" ").map((name) => ({ name, component: standInFor(name) }));
+    const widgets = names.split(" ").map((name) => ({ name, component: WidgetStandIn }));
     return { ...client, widgets, connect: () => () => {} };
   }, [client, names]);
   useLayoutEffect(() => client.getStore().setState({ items }), [client, items]);
@@ -121,7 +122,9 @@ function Origin({ itemId }: { itemId: number }): ReactNode {
   const call = content?.case === "toolCall" ? content.value : undefined;
   const before = items[index - 1];
   const isLinkedAbove =
-    call && before?.stepId === stepId && ["message", "toolCall"].includes(before.content.case ?? "");
+    content?.case !== "message" &&
+    before?.stepId === stepId &&
+    ["message", "toolCall"].includes(before.content.case ?? "");
   const child = call && items.find(({ child }) => child?.callItemId === itemId)?.child;
   return (
     <div className="origin" aria-live="off">
@@ -147,10 +150,16 @@ function FailureLink({ itemId }: { itemId: number }): ReactNode {
 }
 
 /** The app's components are in the app's bundle, so a widget shows as its props. */
-function standInFor(name: string) {
-  return ({ props }: WidgetProps): ReactNode => (
-    <div className="widget">
-      <Fold summary={`Widget ${name}`}>{() => <Json value={props} />}</Fold>
-    </div>
+function WidgetStandIn({ props }: WidgetProps): ReactNode {
+  // A widget is not told its item.
+  const item = useChatState(({ items }) => items.find((each) => each.type === "widget" && each.props === props));
+  if (item?.type !== "widget") return null;
+  return (
+    <>
+      <div className="widget">
+        <Fold summary={`Widget ${item.name}`}>{() => <Json value={props} />}</Fold>
+      </div>
+      <Origin itemId={item.id} />
+    </>
   );
 }
