@@ -138,7 +138,7 @@ test("signing in, as another user, and out each show nothing of the last convers
   };
   for (const [name, change] of Object.entries(changes)) {
     await page.evaluate(change);
-    await expectText(chat.log).toBe("How can I help?");
+    await expectText(chat.log).toBe(change ? "How can I help?" : "");
     if (change) expect(await chat.field.inputValue()).toBe("");
     await chat.say(name);
     await expectText(chat.log).toMatch(new RegExp(`^${name}\\s+Heard ${name}$`));
