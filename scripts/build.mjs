@@ -15,7 +15,7 @@ for (const path of readdirSync("dist/sdk/embed").map((name) => `dist/sdk/embed/$
   if (/from "p?react["/]/.test(readFileSync(path, "utf8"))) rmSync(path);
 }
 writeFileSync("dist/sdk/embed/chat.js", 'export { start } from "../../embed-chat.js";\n');
-await import("../web/shop/build.mjs");
+await import("../web/demo/build.mjs");
 await import("../web/console/build.mjs");
 // The manual's index, in the place where coding assistants look for one.
 writeFileSync("llms.txt", readFileSync("docs/README.md", "utf8").replaceAll("](", "](docs/"));

@@ -50,7 +50,7 @@ export const cardCss = `
 .sc-ask .sc-summary { gap: 4px; width: fit-content; min-height: 24px; font-size: .9em }
 .sc-ask .sc-inside { margin-inline: 0; margin-bottom: 0 }
 .sc-card > .sc-buttons, .sc-buttons:has(> .sc-options) { flex-wrap: wrap }
-.sc-card > .sc-buttons > .sc-button { flex: 1 }
+.sc-card > .sc-buttons > .sc-button, .sc-buttons > .sc-options ~ .sc-button { flex: 1 }
 .sc-options { display: flex; flex-wrap: wrap; align-items: center; justify-content: space-between; gap: 4px 12px; width: 100% }
 .sc-options > :is(.sc-why, .sc-meta) { width: 100%; margin: 0 }
 .sc-quiet { max-width: 100%; min-height: 24px; padding: 0; border: 0; border-radius: 4px; background: none; color: var(--_muted); font: inherit; font-size: .9em; cursor: pointer }

@@ -23,11 +23,15 @@ function UsersGrants(): ReactNode {
   const latestGiven = useChatState(
     ({ items }) => items.findLast((item) => item.type === "tool" && item.grantId && item.decidedBy !== "grant")?.id,
   );
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a new grant is a reason to read them again
+  // A grant for one request ends at the next message.
+  const latestAsked = useChatState(
+    ({ items }) => items.findLast((item) => item.type === "message" && item.role === "user")?.id,
+  );
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a grant's start or end is a reason to read them again
   useEffect(() => {
     // An app that has no grants must not show a fault of this list's.
     overlay.listGrants().then(setGrants, () => {});
-  }, [overlay, latestGiven]);
+  }, [overlay, latestGiven, latestAsked]);
 
   async function revoke(id: string): Promise<void> {
     setFailure(undefined);

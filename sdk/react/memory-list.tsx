@@ -47,7 +47,7 @@ function UsersMemories(): ReactNode {
   if (memories.length === 0) return null;
   return (
     <section ref={prepareRoot} className="sc-root sc-threads" aria-label={strings.memories}>
-      <h3 className="sc-heading">{strings.memories}</h3>
+      <div className="sc-heading">{strings.memories}</div>
       <Problem failure={failure} />
       {memories.map((memory) => (
         <MemoryRow key={memory.name} memory={memory} onClear={() => clear(memory.name)} />

@@ -5,7 +5,8 @@ import { useChatOverlay } from "./provider.js";
 
 /** The tool's own card, if it has one. The usual one shows while the input is unchecked, and if that throws. */
 export function OwnToolCard(props: Omit<OwnToolCardProps, "input" | "result" | "status">): ReactNode {
-  const { item, card, buttons, editor, approve, deny } = props;
+  const { item, card, editor, approve, deny } = props;
+  const buttons = props.buttons && <div className="sc-buttons">{props.buttons}</div>;
   const { name, input, result, status, invalid } = item;
   const own = useChatOverlay().toolCards.find((each) => each.name === name);
   if (!own || invalid || item.form || status === "preparing") return card;

@@ -22,7 +22,7 @@ const commands = new Map([
   ["backup", { run: backup, help: backupHelp, summary: "Copy the database, even while it is in use" }],
   ["export-user", { run: exportUser, help: exportUserHelp, summary: "Write all of one user's data, for them to read" }],
   ["delete-user", { run: deleteUser, help: deleteUserHelp, summary: "Delete all of one user's data" }],
-  ["demo", { run: demo, help: demoHelp, summary: "Serve the demo shop" }],
+  ["demo", { run: demo, help: demoHelp, summary: "Serve a demo: a shop, or a support desk" }],
   ["conformance", { run: conformance, help: conformanceHelp, summary: "Hold a client of your own to the protocol" }],
   ["breaking", { run: breaking, help: breakingHelp, summary: "Check tools and widgets for breaking changes" }],
   ["vendor", { run: vendor, help: vendorHelp, summary: "Copy the .proto files that yours import" }],

@@ -66,7 +66,7 @@ export async function replay(args: string[]): Promise<void> {
     await writeFile(junit, "");
   }
 
-  const { agents } = values.demo ? (await loadDemo()).options : await loadConfig(values);
+  const { agents } = values.demo ? (await loadDemo("shop")).options : await loadConfig(values);
   const agentNamed = (name: string) => {
     const agent = Object.hasOwn(agents, name) ? agents[name] : undefined;
     if (agent) return agent;

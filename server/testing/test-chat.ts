@@ -11,6 +11,8 @@ export interface TestChatOptions
     Pick<ChatOverlayOptions, "widgets"> {
   /** The agent's name, which an export records. Defaults to "assistant". */
   name?: string;
+  /** The agents that its `agentTool`s name. */
+  subagents?: Record<string, Agent>;
   /** Who is chatting. Defaults to `{ userId: "test" }`. */
   user?: Principal;
 }
@@ -35,9 +37,14 @@ export interface TestChat {
  * await chat.close();
  */
 export function createTestChat(agent: Agent, options: TestChatOptions = {}): TestChat {
-  const { name = "assistant", user = { userId: "test" }, widgets = agent.widgets, ...more } = options;
+  const { name = "assistant", user = { userId: "test" }, widgets = agent.widgets, subagents, ...more } = options;
   const authenticate = (): Principal => user;
-  const sidecall = createSidecall({ ...more, agents: { [name]: agent }, authenticate, database: ":memory:" });
+  const sidecall = createSidecall({
+    ...more,
+    agents: { ...subagents, [name]: agent },
+    authenticate,
+    database: ":memory:",
+  });
   const overlay = createOverlay(linkFromStub(sidecall.as(user)), { agent: name, widgets, storageKey: null });
   return {
     overlay,

@@ -1,15 +1,19 @@
 // The shop's assistant, tested as any app would test its own: with no port and no browser.
 import { createTestChat, replay, scriptedModel } from "sidecall/testing";
 import { expect, onTestFinished, test } from "vitest";
+import { openRecords } from "../demo/records.js";
 import { createShopAgent } from "./agent.js";
+import { createFitter } from "./fitter.js";
 import { cartAdd } from "./generated/welt/v1/assistant_sidecall.js";
-import { shopScript } from "./script.js";
+import { fitterScript, shopScript } from "./script.js";
 
 /** From `sidecall export`, after a visit in a browser: a search, a page tool and an approval. */
 const visit = new URL("conversations/search-add-cancel.jsonl", import.meta.url);
 
 function startChat(model = shopScript) {
-  const chat = createTestChat(createShopAgent(model));
+  const chat = createTestChat(createShopAgent(model, openRecords()), {
+    subagents: { fitter: createFitter(fitterScript) },
+  });
   onTestFinished(chat.close);
   return chat;
 }
@@ -53,8 +57,24 @@ test("an order stands if its cancelling is denied", async () => {
   expect((await chat.say("show my orders")).items.at(-1).text).toContain("is packing");
 });
 
+test("the fitter answers a question about size", async () => {
+  const { items } = await startChat().say("which size in the dune?");
+  expect(items.at(-1).text).toBe("Our fitter says: The Dune Chukka runs large. Take half a size down.");
+});
+
+test("a reminder's words are not taken for the shopper's", async () => {
+  const chat = startChat();
+  chat.overlay.connect();
+  await chat.say("remind me to cancel my order in 1 second");
+  const lastItem = () => chat.overlay.getStore().getState().items.at(-1);
+  await expect
+    .poll(lastItem, { timeout: 10_000 })
+    .toMatchObject({ text: "Here is your reminder: **cancel my order**." });
+  expect((await chat.overlay.whenIdle()).run).toBe("completed");
+});
+
 test("a recorded visit still leads to the same calls", async () => {
-  const { callsDiffer, report } = await replay(visit, createShopAgent(shopScript));
+  const { callsDiffer, report } = await replay(visit, createShopAgent(shopScript, openRecords()));
   expect(callsDiffer, report).toBe(false);
 });
 
@@ -62,6 +82,6 @@ test("a model that adds other boots does not pass for it", async () => {
   const model = scriptedModel(({ text, step }) =>
     step === 0 && text.includes("add") ? { call: cartAdd, input: { sku: "dune", quantity: 1 } } : "Hello.",
   );
-  const { report } = await replay(visit, createShopAgent(model));
+  const { report } = await replay(visit, createShopAgent(model, openRecords()));
   expect(report).toMatch(/^- call cart.add .*"ridge".*^\+ call cart.add .*"dune".*Stopped in turn 2 of 3/ms);
 });

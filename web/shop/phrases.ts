@@ -8,4 +8,8 @@ export const phrases = [
   "cancel my order",
   "what am I looking at?",
   "how do I care for my boots?",
+  "export my orders",
+  "remind me to order laces in 10 seconds",
+  "which size fits me?",
+  "talk to a person",
 ];

@@ -2,13 +2,21 @@
 import type { JsonObject } from "sidecall";
 import { type ScriptedReply, type ScriptedTurn, scriptedModel } from "sidecall/testing";
 import * as z from "zod";
+import { callThenSay, handOver, helpWith, news, remind } from "../demo/script-parts.js";
 import { careGuide, careSources } from "./care-guide.js";
 import { catalog, productOf } from "./catalog.js";
-import { cartAdd, cartRead, checkoutConfirm, productsSearch } from "./generated/welt/v1/assistant_sidecall.js";
+import {
+  cartAdd,
+  cartRead,
+  checkoutConfirm,
+  fitNotes,
+  ordersExport,
+  productsSearch,
+} from "./generated/welt/v1/assistant_sidecall.js";
 import { sampleOrder } from "./orders.js";
 import { phrases } from "./phrases.js";
 
-const help = `I follow a script, so I know only a few things. Try:\n\n${phrases.map((each) => `- ${each}`).join("\n")}`;
+const help = helpWith(phrases);
 
 const pick = z.object({ sku: z.string() });
 const cartLines = z.array(z.object({ name: z.string(), quantity: z.number() }));
@@ -16,7 +24,7 @@ const orders = z.object({
   orders: z.array(z.object({ orderId: z.string(), product: z.string(), cancelled: z.boolean() })),
 });
 
-const adding = /\badd\b/i;
+const adding = /^(?!.*\bremind me\b).*\badd\b/is;
 const takingBack = /^(no|don['’]?t|do not|never ?mind)\b/i;
 
 export const shopScript = scriptedModel(
@@ -25,21 +33,32 @@ export const shopScript = scriptedModel(
     if (adds.length > 0) return adds.map((input) => ({ call: cartAdd, input }));
     const added = turn.step === 1 ? turn.callsOf(cartAdd).map(describeAdd).join(" ") : "";
     const question = turn.inputs.findLast(({ text }) => text && !adding.test(text))?.text ?? "";
-    const parts = [added || [], answer(question, turn) ?? []].flat();
+    const parts = [news(turn, ordersExport), added || [], answer(question, turn) ?? []].flat();
     if (parts.length > 0) return parts;
     return takingBack.test(turn.text) ? "All right, I will leave it." : help;
   },
   { delayMs: 25 },
 );
 
+export const fitterScript = scriptedModel(
+  (turn) => {
+    const sku = skuIn(turn.text) ?? pick.safeParse(turn.context.product).data?.sku ?? "ridge";
+    return callThenSay(turn, fitNotes, { sku }, (value) => z.object({ notes: z.string() }).parse(value).notes);
+  },
+  { delayMs: 60 },
+);
+
+function skuIn(text: string): string | undefined {
+  return catalog.find(({ sku }) => text.toLowerCase().includes(sku))?.sku;
+}
+
 /** One turn may answer several presses and messages, and a message holds back the adds that had not started. */
 function addsAskedFor({ inputs, notRunYet }: ScriptedTurn): JsonObject[] {
   let adds = notRunYet(cartAdd);
   for (const { text, action } of inputs) {
-    const named = catalog.find(({ sku }) => text.toLowerCase().includes(sku));
     if (action) adds.push({ sku: pick.parse(action.payload).sku, quantity: 1 });
     else if (takingBack.test(text)) adds = [];
-    else if (adding.test(text)) adds.push({ sku: named?.sku ?? "ridge", quantity: 1 });
+    else if (adding.test(text)) adds.push({ sku: skuIn(text) ?? "ridge", quantity: 1 });
   }
   return adds;
 }
@@ -49,10 +68,21 @@ function describeAdd({ input, ok }: { input: JsonObject; ok: boolean }): string 
 }
 
 /** First a call, if the question needs one, and then words about its result. */
-function answer(text: string, { context, resultOf }: ScriptedTurn): ScriptedReply | undefined {
+function answer(text: string, turn: ScriptedTurn): ScriptedReply | undefined {
+  const { context, has, resultOf } = turn;
   const says = (pattern: RegExp): boolean => pattern.test(text.toLowerCase());
+  if (says(/\bremind me\b/)) return remind(text, turn);
+  if (says(/\b(person|human)\b/)) return handOver(turn, "The shopper asked for a person.");
+  if (says(/\bexport\b/))
+    return callThenSay(turn, ordersExport, {}, () => "I have started. Ask me anything meanwhile.");
+  if (says(/\b(sizes?|fits?)\b/))
+    return callThenSay(turn, "fitter", { message: text }, (advice) => `Our fitter says: ${advice}`);
   if (says(/check ?out/)) {
-    if (!resultOf(checkoutConfirm)) return [{ call: checkoutConfirm, input: {} }];
+    if (!resultOf(checkoutConfirm)) {
+      return has(checkoutConfirm)
+        ? [{ call: checkoutConfirm, input: {} }]
+        : "Your cart is empty. Add some boots first.";
+    }
     return resultOf(checkoutConfirm)?.ok ? "Checkout approved. Thank you!" : "No problem, I have not checked out.";
   }
   if (says(/\bcancel\b/)) {

@@ -1,6 +1,6 @@
 import { useSyncExternalStore } from "react";
+import { stored } from "../../demo/stored.js";
 import { catalog, type Product, productOf } from "../catalog.js";
-import { stored } from "./stored.js";
 
 export interface CartLine extends Product {
   quantity: number;

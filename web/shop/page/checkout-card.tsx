@@ -1,12 +1,14 @@
 import type { HumanToolProps } from "sidecall/react";
-import { type CartLine, countApproval } from "./cart.js";
+import { type CartLine, countApproval, emptyCart } from "./cart.js";
 
 export function CheckoutCard({ cart, respond, reject }: HumanToolProps & { cart: CartLine[] }) {
   const total = cart.reduce((sum, line) => sum + line.price * line.quantity, 0);
 
   async function approve(): Promise<void> {
     // False after a second click, or if another tab answered first.
-    if (await respond({ approved: true, total })) countApproval();
+    if (!(await respond({ approved: true, total }))) return;
+    countApproval();
+    emptyCart();
   }
 
   return (
@@ -25,7 +27,7 @@ export function CheckoutCard({ cart, respond, reject }: HumanToolProps & { cart:
         <button type="button" onClick={() => reject()}>
           Deny
         </button>
-        <button type="button" className="primary" onClick={approve}>
+        <button type="button" className="primary" disabled={cart.length === 0} onClick={approve}>
           Approve
         </button>
       </footer>

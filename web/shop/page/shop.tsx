@@ -22,8 +22,13 @@ export function Shop() {
   useFrontendTool(cartAdd, ({ sku, quantity = 1 }) => ({ added: sku, itemsInCart: addToCart(sku, quantity) }), {
     scope: "app", // The cart is the same at every URL.
   });
-  useHumanTool(checkoutConfirm, (call) =>
-    call.status === "requested" ? <CheckoutCard cart={cart} {...call} /> : null,
+  useHumanTool(
+    checkoutConfirm,
+    (call) => (call.status === "requested" ? <CheckoutCard cart={cart} {...call} /> : null),
+    {
+      available: itemCount > 0,
+      unavailableReason: "The cart is empty.",
+    },
   );
 
   function say(text: string): void {

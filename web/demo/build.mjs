@@ -1,4 +1,4 @@
-// Builds the demo into dist/web/shop. Run it after tsc, since the page takes "sidecall" from dist as a user's would.
+// Builds the demos into dist/web. Run it after tsc, since the pages take "sidecall" from dist as a user's would.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -22,8 +22,10 @@ const shared = {
 const builds = await Promise.all([
   build({
     ...shared,
-    entryPoints: ["web/shop/demo.ts"],
-    outdir: "dist/web/shop",
+    entryPoints: ["web/shop/demo.ts", "web/desk/demo.ts"],
+    outdir: "dist/web",
+    splitting: true,
+    chunkNames: "demo/[name]-[hash]",
     platform: "node",
     target: "node20",
     // Bundled with their optional peers, so that the demo runs where those are not installed.
@@ -40,16 +42,20 @@ const builds = await Promise.all([
       // Sidecall's own dependencies.
       "@bufbuild/protobuf",
       "@connectrpc/*",
+      "better-sqlite3",
     ],
   }),
-  build({
-    ...shared,
-    entryPoints: ["index.html", "plain.html", "icon.svg", "main.tsx", "shop.css"].map(
-      (file) => `web/shop/page/${file}`,
-    ),
-    outdir: "dist/web/shop/public",
-    loader: { ".html": "copy", ".svg": "copy" },
-  }),
+  buildPage("shop", ["index.html", "plain.html", "icon.svg", "main.tsx", "shop.css"]),
+  buildPage("desk", ["index.html", "icon.svg", "main.tsx", "desk.css"]),
 ]);
 
-writeFileSync(join(root, "dist/web/shop/LICENSES.txt"), licencesOf(root, builds));
+writeFileSync(join(root, "dist/web/demo/LICENSES.txt"), licencesOf(root, builds));
+
+function buildPage(app, files) {
+  return build({
+    ...shared,
+    entryPoints: files.map((file) => `web/${app}/page/${file}`),
+    outdir: `dist/web/${app}/public`,
+    loader: { ".html": "copy", ".svg": "copy" },
+  });
+}
