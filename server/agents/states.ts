@@ -101,11 +101,8 @@ export function editToolOf(state: State): Tool<JsonObject, unknown, "backend"> {
 
 function editSchemaOf(portable: JsonObject): JsonObject {
   const members = portable.properties as Record<string, JsonObject>;
-  const additions = objectOf(Object.keys(members), (key) => {
-    const { type, items, enum: choices } = members[key] as JsonObject;
-    if (type === "array") return { type, items };
-    return type === "string" && !choices ? text : undefined;
-  });
+  const additions = objectOf(Object.keys(members), (key) => additionTo(members[key]));
+  const toOthers = additionTo(portable.additionalProperties);
   const replacement = {
     type: "object",
     properties: { path, find: { ...text, description: "Exact text that occurs just once there." }, text },
@@ -115,6 +112,7 @@ function editSchemaOf(portable: JsonObject): JsonObject {
     type: "object",
     description: "Texts and lists to add to the end of members.",
     properties: additions,
+    ...(toOthers && { additionalProperties: toOthers }),
   };
   return {
     type: "object",
@@ -124,9 +122,16 @@ function editSchemaOf(portable: JsonObject): JsonObject {
         ...without(portable, ["required", "minProperties", "$schema"]),
         description: "Members to give a whole new value. The others stay as they are.",
       },
-      ...(Object.keys(additions).length > 0 && { append }),
+      ...((toOthers || Object.keys(additions).length > 0) && { append }),
       remove: { type: "array", description: "List elements or optional members to take out.", items: path },
     },
     additionalProperties: false,
   };
+}
+
+/** The schema of what can be appended to a member, if anything can. */
+function additionTo(member: unknown): JsonObject | undefined {
+  const { type, items, enum: choices } = Object(member);
+  if (type === "array") return { type, items };
+  return type === "string" && !choices ? text : undefined;
 }

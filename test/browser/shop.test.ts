@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, vi } from "vitest";
 import { freePort } from "../../scripts/free-port.mjs";
+import { violationsIn } from "./accessibility.js";
 import { chatIn, expectCount, expectText, stopPageClock, test } from "./browser.js";
 import { holding, pauses, startDemo } from "./demo-process.js";
 
@@ -33,10 +34,12 @@ async function visit(page, url = demo.url) {
   return { ...chatIn(page), cart: total("Cart"), approvals: total("Approvals") };
 }
 
-async function post(method, token, body) {
+const addPair = (page) => page.getByRole("button", { name: "Add · $189" }).click();
+
+async function post(method, token, body, headers = {}) {
   const response = await fetch(`${demo.url}/sidecall.v1.SessionService/${method}`, {
     method: "POST",
-    headers: { "content-type": "application/json", authorization: `Bearer ${token}` },
+    headers: { "content-type": "application/json", authorization: `Bearer ${token}`, ...headers },
     body: JSON.stringify({ ...body, wait: true }),
   });
   return response.json();
@@ -95,6 +98,7 @@ test("adding boots fills the cart, and a reload brings back the cart, the panel 
 
 test("a checkout waits through a reload, and a double click on Approve counts once", async ({ page }) => {
   const shop = await visit(page);
+  await addPair(page);
   await shop.say("approve checkout");
   await shop.button("Deny").waitFor();
   await page.reload();
@@ -107,8 +111,20 @@ test("a checkout waits through a reload, and a double click on Approve counts on
   await expectText(shop.approvals).toBe("1 approval");
 });
 
+test("an empty cart cannot be checked out, even if it is emptied while the question waits", async ({ page }) => {
+  const shop = await visit(page);
+  await shop.say("approve checkout");
+  await expectText(shop.log).toContain("Your cart is empty. Add some boots first.");
+  await addPair(page);
+  await shop.say("approve checkout");
+  await shop.button("Approve").waitFor();
+  await page.getByRole("button", { name: "Empty", exact: true }).click();
+  await expect.poll(() => shop.button("Approve").isDisabled()).toBe(true);
+});
+
 test("denying a checkout approves nothing", async ({ page }) => {
   const shop = await visit(page);
+  await addPair(page);
   await shop.say("approve checkout");
   await shop.button("Deny").click();
   await expectText(shop.log).toContain("I have not checked out");
@@ -161,6 +177,47 @@ test("a waiting approval can be answered after the server is killed and started 
   await expectText(shop.panel).not.toContain("Reconnecting…");
 });
 
+test("an export, a reminder, the fitter and a person answer, and an order stays cancelled through a restart", async ({
+  page,
+}) => {
+  const options = { port: await freePort(), env: holding(pauses.month) };
+  const first = await startOwnDemo("later", options);
+  const shop = await visit(page, first.url);
+  await shop.bubble.click();
+  await shop.button("Export my orders").click();
+  first.endPauses(3);
+  await expectText(shop.log).toMatch(/3 of 12 months.*I have started. Ask me anything meanwhile./s);
+  await shop.say("which size fits in the dune?");
+  await expectText(shop.log).toContain("Our fitter says: The Dune Chukka runs large. Take half a size down.");
+  await shop.say("remind me to order laces in 1 second");
+  await expectText(shop.log).toContain("Here is your reminder: order laces.");
+  await shop.say("cancel my order");
+  await shop.button("Approve").click();
+  await expectText(shop.log).toContain("Order W-1042 is cancelled.");
+  expect(await violationsIn(page, "html")).toEqual([]);
+
+  await first.stop();
+  const second = await startOwnDemo("later", options);
+  second.endPauses(Infinity);
+  const link = await shop.log.getByRole("link", { name: "orders.csv" }).getAttribute("href", { timeout: 30_000 });
+  expect(await (await fetch(second.url + link)).text()).toContain('"W-1042","Dune Chukka","cancelled"');
+
+  await shop.say("talk to a person");
+  await page.getByRole("button", { name: "Stop waiting" }).waitFor();
+  const sessionId = (await second.admin("HandoffService/ListHandoffs")).handoffs[0].summary.id;
+  const { holdId } = await second.admin("HandoffService/TakeOver", { sessionId, operatorName: "Support" });
+  await second.admin("HandoffService/Reply", { sessionId, holdId, text: "How can I help?" });
+  await expectText(shop.log).toMatch(/Support\s+How can I help\?/);
+});
+
+test("a key chats until it is revoked", async () => {
+  const { key, token } = await demo.admin("KeyService/CreateKey", { key: { kind: "KEY_KIND_SECRET" } });
+  const say = () => post("SendMessage", token, { text: "show my orders" }, { "sidecall-user": "ann@shop.example" });
+  expect((await say()).turn.text).toContain("is packing");
+  await demo.admin("KeyService/RevokeKey", { keyId: key.id });
+  expect(await say()).toMatchObject({ code: "unauthenticated", message: expect.stringContaining("revoked") });
+});
+
 test("the cart can be answered for in plain text, by its owner alone", async () => {
   const { sessionId, turn } = await post("SendMessage", "one", { agent: "shop", text: "what is in my cart?" });
   const result = { sessionId, callId: turn.pendingCalls[0].callId, text: "2x Wireless Mouse" };
@@ -196,7 +253,10 @@ test("the plain HTML page shows the carousel, fills its cart and checks out", as
   await expectText(log).toContain("Your cart has: 1 × ridge");
   await say("Check out");
   await page.getByRole("button", { name: "Approve" }).click();
-  await expectText(log).toContain("Checkout approved");
+  await expectText(log).toContain("Checkout approved. Thank you!");
+  await expectText(cart).toBe("0 items");
+  await say("Check out");
+  await expectText(log).toContain("Your cart is empty. Add some boots first.");
 });
 
 describe.for([

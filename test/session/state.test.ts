@@ -28,6 +28,14 @@ async function startEditor({ wait = async (_turn) => {}, agent = {}, ...options 
   return { app, turns, say, agent: whole, draft: stateAt(app.rpc, reply, key), facts: stateAt(app.rpc, memory) };
 }
 
+test("the model can append to the texts of a record, and to one that is not there yet", async () => {
+  const schema = z.record(z.string(), z.string());
+  const notes = defineState({ name: "notes", description: "By id.", schema, initial: { 1: "a" }, modelWrites: true });
+  const { app, say } = await startEditor({ agent: { state: [notes] } });
+  await say({ call: "edit_notes", append: { 1: "b", 2: "c" } });
+  expect(await stateAt(app.rpc, notes, key).value()).toEqual({ 1: "ab", 2: "c" });
+});
+
 test("the model reads what was typed before the first message, and its small edit is logged as one", async () => {
   const { app, turns, say, draft } = await startEditor();
   expect(await draft.value()).toEqual(reply.initial);

@@ -28,6 +28,16 @@ export const checkoutConfirm: Tool<Empty, unknown, "human"> & { pageOnly: true }
 export const productsSearch: Tool<SearchProductsRequest, SearchProductsResponseInit, "backend"> & { pageOnly: true } = {"name":"products.search","description":"","kind":"tool","mode":"backend","effect":"read-only","pageOnly":true};
 
 /**
+ * Export the shopper's orders as a CSV file. It takes a while, and the result is a link to give them.
+ */
+export const ordersExport: Tool<Empty, ExportOrdersResponseInit, "backend"> & { pageOnly: true } = {"name":"orders.export","description":"","kind":"tool","mode":"backend","effect":"read-only","pageOnly":true};
+
+/**
+ * Read the workshop's notes on how a boot fits.
+ */
+export const fitNotes: Tool<ReadFitNotesRequest, ReadFitNotesResponseInit, "backend"> & { pageOnly: true } = {"name":"fit.notes","description":"","kind":"tool","mode":"backend","effect":"read-only","pageOnly":true};
+
+/**
  * A row of products to browse. Only the search fills it, so the model cannot make up a price.
  */
 export const productCarousel: WidgetSchema<ProductCarousel, { "addToCart": ProductCarousel_AddToCartInit; }> & { pageOnly: true } = {"name":"ProductCarousel","description":"","props":{},"pageOnly":true};
@@ -68,6 +78,30 @@ export type SearchProductsRequest = {
  */
 export type SearchProductsResponseInit = {
   "products"?: readonly ProductInit[];
+};
+
+/**
+ * welt.v1.ExportOrdersResponse
+ */
+export type ExportOrdersResponseInit = {
+  "url"?: string;
+};
+
+/**
+ * welt.v1.ReadFitNotesRequest
+ */
+export type ReadFitNotesRequest = {
+  /**
+   * One of: ridge, mews, marsh, forge, dune, drift.
+   */
+  "sku": string;
+};
+
+/**
+ * welt.v1.ReadFitNotesResponse
+ */
+export type ReadFitNotesResponseInit = {
+  "notes"?: string;
 };
 
 /**
