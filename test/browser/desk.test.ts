@@ -89,6 +89,10 @@ test("approvals are edited, denied, remembered and answered together, and a form
   await desk.call("page.click", "awaiting-approval").getByRole("button", { name: "Approve" }).click();
   await desk.hear("That is saved.");
   await expectText(page.getByRole("status", { name: "Your status" })).toBe("Away");
+  await expectText(desk.main).toContain("For this request");
+  await desk.say("Show me where to change the digest");
+  await desk.hear("It is here, in the settings.");
+  await expectText(desk.main).not.toContain("For this request");
   await expectText(desk.main).toContain("urgent");
   expect(await violationsIn(page, "html")).toEqual([]);
 });
@@ -125,6 +129,7 @@ test("a trace, an export, a subagent's approval and the desk's data outlast a re
     link.click({ timeout: 30_000 }),
   ]);
   expect(await (await fetch(download.url())).text()).toContain('"103","Charged twice","Answered"');
+  await desk.hear("Done: Parcel trace");
   await expectCount(desk.log.getByText("The carrier says: Order W-1053 was held")).toBe(1);
 
   await desk.say("Get me a team lead");

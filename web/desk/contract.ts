@@ -40,6 +40,7 @@ export const openTicket = defineTool({
 
 export const tagTicket = defineTool({
   name: "ticket.tag",
+  title: "Tag a ticket",
   description: "Add a tag to a ticket.",
   mode: "backend",
   input: z.object({ ticketId, tag: z.string().min(1).max(20) }),

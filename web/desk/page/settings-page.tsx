@@ -44,9 +44,11 @@ export function SettingsPage() {
           </button>
         </footer>
       </Form>
-      <MemoryList />
-      <GrantList />
       <Asks phrases={phrases.settings} />
+      <div className="card kept">
+        <MemoryList />
+        <GrantList />
+      </div>
     </>
   );
 }

@@ -69,7 +69,7 @@ function ReplyEditor({ ticketId }: { ticketId: number }) {
       <textarea
         id="reply"
         name="text"
-        rows={8}
+        rows={7}
         value={text}
         onChange={(event) => setAll({ ...all, [ticketId]: event.target.value })}
       />
