@@ -19,13 +19,21 @@ const shared = {
   tsconfigRaw: {},
 };
 
-const builds = await Promise.all([
-  build({
+await Promise.all([
+  buildApp("shop", ["index.html", "plain.html", "icon.svg", "main.tsx", "shop.css"]),
+  buildApp("desk", ["index.html", "icon.svg", "main.tsx", "desk.css"]),
+]);
+
+async function buildApp(app, pageFiles) {
+  const builds = await Promise.all([buildServer(app), buildPage(app, pageFiles)]);
+  writeFileSync(join(root, `dist/web/${app}/LICENSES.txt`), licencesOf(root, builds));
+}
+
+function buildServer(app) {
+  return build({
     ...shared,
-    entryPoints: ["web/shop/demo.ts", "web/desk/demo.ts"],
-    outdir: "dist/web",
-    splitting: true,
-    chunkNames: "demo/[name]-[hash]",
+    entryPoints: [`web/${app}/demo.ts`],
+    outdir: `dist/web/${app}`,
     platform: "node",
     target: "node20",
     // Bundled with their optional peers, so that the demo runs where those are not installed.
@@ -44,12 +52,8 @@ const builds = await Promise.all([
       "@connectrpc/*",
       "better-sqlite3",
     ],
-  }),
-  buildPage("shop", ["index.html", "plain.html", "icon.svg", "main.tsx", "shop.css"]),
-  buildPage("desk", ["index.html", "icon.svg", "main.tsx", "desk.css"]),
-]);
-
-writeFileSync(join(root, "dist/web/demo/LICENSES.txt"), licencesOf(root, builds));
+  });
+}
 
 function buildPage(app, files) {
   return build({

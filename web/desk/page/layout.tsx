@@ -8,7 +8,6 @@ import { useDesk } from "./desk-api.js";
 export function Layout() {
   const { settings } = useDesk();
   const navigate = useNavigate();
-  const isChatOpen = useChatState((state) => state.isOpen);
 
   usePageContext("teamName", settings.teamName);
   usePageControl({ within: ".desk", navigate });
@@ -25,7 +24,7 @@ export function Layout() {
 
   return (
     <>
-      <div className="desk" data-beside-chat={isChatOpen}>
+      <div className="desk">
         <header>
           <Link to="/" className="brand">
             <img src="/icon.svg" alt="" width="28" height="28" /> Welt Desk
