@@ -16,6 +16,7 @@ test.for([
   ["additions to a list", ["a"], ["a", "b"], ["z", "a", "c"], ["z", "a", "b", "c"]],
   ["a removal from a list", ["a", "b"], ["a", "b", "c"], ["a"], ["a", "c"]],
   ["members of one element", [{ t: "x", ok: 0 }], [{ t: "xy", ok: 0 }], [{ t: "x", ok: 1 }], [{ t: "xy", ok: 1 }]],
+  ["typing inside a removed member", { a: "a long tale" }, { a: "a lonXg tale" }, {}, { a: "X" }],
   ["a removed member", { a: 1, b: 1 }, { a: 2, b: 1 }, { a: 1 }, { a: 2 }],
 ])("merges %s", ([, base, ours, theirs, merged]) => {
   expect(merge<unknown>(base, ours, theirs)).toEqual(merged);

@@ -14,6 +14,8 @@ export function merge(base: unknown, ours: unknown, theirs: unknown): unknown {
   if (typeof ours === "string" && typeof theirs === "string") {
     return mergeTexts(typeof base === "string" ? base : "", ours, theirs);
   }
+  // A text that has gone, as a stopped preview does, leaves only what was typed into it.
+  if (typeof base === "string" && typeof ours === "string" && theirs === undefined) return mergeTexts(base, ours, "");
   if (Array.isArray(ours) && Array.isArray(theirs)) return mergeLists(Array.isArray(base) ? base : [], ours, theirs);
   if (!isJsonObject(ours) || !isJsonObject(theirs)) return ours;
   return objectOf(membersIn(ours, theirs), (key) =>

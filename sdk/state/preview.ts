@@ -1,7 +1,7 @@
 import type { SharedState } from "../../gen/ts/sidecall/v1/state_pb.js";
 import type { ChatItem, ToolCallItem } from "../client/state.js";
 import type { JsonObject } from "../contract/schema.js";
-import { applyEdits, type Edit, keysOf, memberOf } from "../timeline/edits.js";
+import { applyEdits, type Edit, keysOf } from "../timeline/edits.js";
 import { editsOfInput } from "./model-edits.js";
 import type { Preview } from "./replica.js";
 
@@ -26,7 +26,9 @@ export function previewOf(calls: readonly ToolCallItem[], { typedMembers }: Shar
       // The server will refuse to overwrite what the model has not read.
       const isRefused = ({ name, version }: SharedState["typedMembers"][number]): boolean =>
         "set" in edit && name === member && version > (call.stateCall?.readVersion ?? 0);
-      return typeof text === "string" && typeof memberOf(value, member) === "string" && !typedMembers.some(isRefused);
+      // A member that is not there yet, as in a record, is taken for an empty text.
+      const old = Object.hasOwn(value, member) ? value[member] : "";
+      return typeof text === "string" && typeof old === "string" && !typedMembers.some(isRefused);
     };
     try {
       return applyEdits(value, editsOfInput(wholePartOf(call)).filter(isShown));

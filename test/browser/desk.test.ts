@@ -129,7 +129,7 @@ test("a trace, an export, a subagent's approval and the desk's data outlast a re
     link.click({ timeout: 30_000 }),
   ]);
   expect(await (await fetch(download.url())).text()).toContain('"103","Charged twice","Answered"');
-  await desk.hear("Done: Parcel trace");
+  await desk.hear("Done: Trace the parcel of ticket 103");
   await expectCount(desk.log.getByText("The carrier says: Order W-1053 was held")).toBe(1);
 
   await desk.say("Get me a team lead");

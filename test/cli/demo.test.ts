@@ -116,6 +116,15 @@ test("an OpenAI-compatible endpoint can be the model, and a wrong key is named",
   expect((await askWith("wrong")).errorMessage).toMatch(/refused the API key/);
 });
 
+test("the desk takes an OpenAI-compatible endpoint too", async () => {
+  const remote = await startProvider(openaiCompatible, [{ text: "From the endpoint." }]);
+  onTestFinished(remote.close);
+  const url = remote.url + openaiCompatible.path.replace("/chat/completions", "");
+  const args = ["--app", "desk", "--model-url", url, "--model", "small"];
+  const { post } = await startDemo(undefined, args, { OPENAI_API_KEY: "test-key" });
+  expect((await post("SendMessage", { text: "hi", wait: true })).turn.text).toBe("From the endpoint.");
+});
+
 test("a port in use and an unusable database each say what to do", async () => {
   const { port } = new URL((await listen(() => {})).url);
   const database = temporaryDatabase();
@@ -133,6 +142,7 @@ test.each([
   [[]],
   [["nope"]],
   [["demo", "--nope"]],
+  [["demo", "--app", "nope"]],
   [["demo", "--port", "x"]],
   [["demo", "--model", "m"]],
   [["demo", "--model", "m", "--model-url", "x"]],

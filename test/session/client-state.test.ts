@@ -76,6 +76,25 @@ test.for(["is committed", "is stopped"])("a preview that %s leaves what was type
   expect([draft.get(), await stored.value(), draft.info().isPreview]).toEqual([value, value, false]);
 });
 
+test.for([
+  ["is committed", "Dear Bosse, sorry."],
+  ["is stopped", "sse"],
+])("a text that is not there yet is previewed, and if that %s, typing stays", async ([ending, text]) => {
+  const schema = z.record(z.string(), z.string());
+  const notes = defineState({ name: "notes", description: "By id.", schema, initial: {}, modelWrites: true });
+  const model = pausedModel(editing({ append: { 7: "Dear Bo, sorry." } }, notes));
+  const overlay = (await startApp({ model, state: [notes] })).overlay();
+  const draft = watched(overlay, notes);
+  await overlay.send("write");
+  await expect.poll(() => draft.get()).toEqual({ 7: "Dear Bo, sorry." });
+  draft.set({ 7: "Dear Bosse, sorry." });
+  await draft.save();
+  if (ending === "is stopped") await overlay.stop();
+  model.finish();
+  await overlay.whenIdle();
+  expect(draft.get()).toEqual({ 7: text });
+});
+
 test("what is typed offline merges with the model's edit, and no message overtakes it", async () => {
   const script = editing({ replace: [{ path: "/body", find: "Monday", text: "Friday" }] });
   const model = scriptedModel(({ text, step, state }) => (text === "edit" ? script[step] : state.reply.body));

@@ -70,6 +70,7 @@ function ReplyEditor({ ticketId }: { ticketId: number }) {
         id="reply"
         name="text"
         rows={7}
+        readOnly={isBusy}
         value={text}
         onChange={(event) => setAll({ ...all, [ticketId]: event.target.value })}
       />
