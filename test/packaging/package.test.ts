@@ -74,6 +74,14 @@ describe.for([
     expect(await agUi.text()).toContain("RUN_FINISHED");
   });
 
+  test("`npx sidecall demo --app desk` serves the desk, which drafts a reply", async ({ page }) => {
+    const port = await freePort();
+    const command = ["npx", "--no", "--", "sidecall", "demo", "--app", "desk", "--port", String(port)];
+    await page.goto(`${await serve(app, port, command)}/tickets/101`);
+    await page.getByRole("button", { name: "Draft a reply" }).click();
+    await expect.poll(() => page.getByLabel("Your reply").inputValue()).toContain("resole them");
+  });
+
   test("its llms.txt leads to its docs", () => {
     const folder = join(app, "node_modules/sidecall");
     const links = [...readFileSync(join(folder, "llms.txt"), "utf8").matchAll(/\]\((.*?)\)/g)].map(([, link]) => link);
