@@ -1,6 +1,7 @@
 import { scriptedModel } from "sidecall/testing";
 import { expect, test, vi } from "vitest";
 import { rowsIn } from "../database.js";
+import { paragraph, wordFile } from "../office-files.js";
 import { providers } from "../providers/index.js";
 import { listen, refusal, startApp } from "./app.js";
 import { startKeyed, visitor } from "./keyed.js";
@@ -137,4 +138,17 @@ test("an anonymous visitor may send files only if the agent says so", async () =
   };
   expect(await uploadTo({ model })).toMatch(/does not take images/);
   expect(await uploadTo({ model, attachments: ["image"] })).toBe("not refused");
+});
+
+test("a client with no page uploads a Word file as its text, and is told why another file cannot go", async () => {
+  const model = recordingModel(["ok"]);
+  const overlay = (await startApp({ model })).overlay();
+  const attachment = await overlay.upload(new File([await wordFile(paragraph("Size 42"))], "order.docx"));
+  await overlay.send("look", { attachments: [attachment] });
+  await overlay.whenIdle();
+  expect(model.requests[0].prompt.at(-1).content[0].text).toContain('{"name":"order.docx","text":"Size 42"}');
+  await expect(overlay.upload(new File(["\0\0\0\x18ftypheic"], "a.heic"))).rejects.toMatchObject({
+    reason: "invalid",
+    message: expect.stringMatching(/^a.heic cannot be sent. HEIC images cannot be read/),
+  });
 });
