@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { toJson } from "@bufbuild/protobuf";
 import { timestampFromMs } from "@bufbuild/protobuf/wkt";
 import { GrantScope, HandoffService, Rating, SessionSchema } from "sidecall/protocol";
-import { reminderTools } from "sidecall/server";
+import { agentTool, reminderTools } from "sidecall/server";
 import { scriptedModel } from "sidecall/testing";
 import { expect } from "vitest";
 import { withStore } from "../../server/cli/database.js";
@@ -69,6 +69,18 @@ export async function writeFormat(database, stem) {
   const remote = await startRemote([remoteRun], {}, { database });
   await remote.as("gus").sendMessage({ text: "refund", wait: true });
   await remote.sidecall.close();
+  const agents = {
+    desk: {
+      model: scriptedModel([{ call: "billing", input: { message: "pay" } }]),
+      tools: [agentTool("billing", { description: "Pays." })],
+    },
+    billing: { model: scriptedModel([{ call: "pay" }]), tools: [agent.tools[1]] },
+  };
+  const family = await startApp(undefined, { database, agents });
+  const mentions = [{ type: "order", id: "7", text: "@Order" }];
+  const parent = await family.as("gus").sendMessage({ agent: "desk", text: "@Order", mentions, wait: true });
+  expect(parent.turn.pendingCalls).toHaveLength(1);
+  await family.sidecall.close();
   served.tools = [
     { ...agent.tools[1], input: { type: "object", properties: { cents: {} } }, editable: ["cents"], remember: true },
   ];
