@@ -5,7 +5,14 @@ import { english, isPlural, type Strings } from "./strings.js";
 
 const downloads: Record<Language, () => Promise<Strings>> = {
   en: async () => english,
+  ar: () => import("./languages/arabic.js").then(({ arabic }) => arabic),
+  de: () => import("./languages/german.js").then(({ german }) => german),
+  es: () => import("./languages/spanish.js").then(({ spanish }) => spanish),
+  fr: () => import("./languages/french.js").then(({ french }) => french),
+  ja: () => import("./languages/japanese.js").then(({ japanese }) => japanese),
+  pt: () => import("./languages/portuguese.js").then(({ portuguese }) => portuguese),
   tr: () => import("./languages/turkish.js").then(({ turkish }) => turkish),
+  zh: () => import("./languages/chinese.js").then(({ chinese }) => chinese),
 };
 
 /** The languages that have arrived, for all the chats of a page. */

@@ -3,5 +3,12 @@
 // `export *` in a file that does. For the same reason, no list names the languages.
 
 export * from "./exports.js";
+export * from "./languages/arabic.js";
+export * from "./languages/chinese.js";
+export * from "./languages/french.js";
+export * from "./languages/german.js";
+export * from "./languages/japanese.js";
+export * from "./languages/portuguese.js";
+export * from "./languages/spanish.js";
 export * from "./languages/turkish.js";
 export * from "./panel-exports.js";

@@ -17,7 +17,9 @@ export function embedRoutes(): [string, Route][] {
   const optional = ["entities", "excel", "files", "highlight", "maths", "page", "state", "word"].map(
     (name) => `embed-${name}.js`,
   );
-  const languages = ["turkish"].map((name) => `embed-${name}.js`);
+  const languages = ["arabic", "chinese", "french", "german", "japanese", "portuguese", "spanish", "turkish"].map(
+    (name) => `embed-${name}.js`,
+  );
   return ["embed.js", "embed-chat.js", ...optional, ...languages].map((name) => [
     `/${name}`,
     assetRoute(name, headers),

@@ -68,6 +68,9 @@ const texts = {
     StoppedEarly: "Refund my boots. Retry Talk to a person",
     Failed: "Refund my boots. The assistant could not answer. Reference: 7f3a9c Retry Talk to a person",
     TooLong: "Dear Ann Not sent: This is 8,928 characters too long. Discard Edit Talk to a person",
+    Arabic: "Refund my boots. إعادة المحاولة التحدث إلى موظف",
+    German: "Refund my boots. Erneut versuchen Mit einer Person sprechen",
+    Japanese: "Refund my boots. 再試行 担当者と話す",
     FollowUps: "Refund my boots. Refunded. When will it arrive? Talk to a person",
   },
   handoff: {

@@ -48,3 +48,15 @@ test.for([
   };
   expect([reached(["import-statement"]), reached(["import-statement", "dynamic-import"])]).toEqual([false, hasChunk]);
 });
+
+test("an app loads no language up front but the one that it imports", async () => {
+  const { metafile } = await build({
+    stdin: { contents: 'export { ChatOverlayProvider, german } from "./sdk/react/index.js"', resolveDir: "." },
+    ...{ bundle: true, format: "esm", splitting: true, outdir: "unused", metafile: true, write: false },
+  });
+  const paths = new Set(["unused/stdin.js"]);
+  for (const path of paths)
+    for (const each of metafile.outputs[path].imports) if (each.kind === "import-statement") paths.add(each.path);
+  const inputs = [...paths].flatMap((path) => Object.keys(metafile.outputs[path].inputs));
+  expect(inputs.filter((path) => path.includes("/languages/"))).toEqual(["sdk/react/languages/german.ts"]);
+});

@@ -62,3 +62,9 @@ export const TooLong: HandoffStory = {
 export const FollowUps: HandoffStory = {
   args: { state: { items: [asked, said(2, "Refunded.", 1)], followUps: ["When will it arrive?"] } },
 };
+
+const inLanguage = (locale: string): HandoffStory => ({ args: { ...StoppedEarly.args, locale } });
+
+export const Arabic = inLanguage("ar");
+export const German = inLanguage("de");
+export const Japanese = inLanguage("ja");
