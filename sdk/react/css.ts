@@ -185,6 +185,7 @@ ${composerCss}
 .sc-search { position: relative; display: grid; align-items: center; margin: 2px 4px 4px }
 .sc-search > .sc-icon { position: absolute; inset-inline-start: 10px; width: 16px; color: var(--_muted); pointer-events: none }
 .sc-search > .sc-control { margin: 0; padding-inline-start: 34px; border-color: var(--_line) }
+.sc-search > .sc-control::-webkit-search-cancel-button { filter: grayscale(1); cursor: pointer }
 .sc-found:not(:empty) { margin: 12px 8px; color: var(--_muted); font-size: .9em; text-align: center }
 .sc-heading { color: var(--_muted); font-size: .9em; font-weight: 500 }
 .sc-threads > :is(.sc-button, .sc-working), .sc-empty { justify-self: center; margin: 16px 0 }

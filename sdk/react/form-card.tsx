@@ -1,4 +1,4 @@
-import { type ReactNode, type SyntheticEvent, useEffect, useRef } from "react";
+import { type ReactNode, type SyntheticEvent, useRef } from "react";
 import { noFailure } from "../client/errors.js";
 import { answerTo, fieldsOf } from "../client/form-fields.js";
 import type { ToolOutcome } from "../client/outcome.js";
@@ -9,6 +9,7 @@ import type { FormProps } from "./parts.js";
 import { Problem } from "./problem.js";
 import { useChatOverlay, useChatState, useStrings } from "./provider.js";
 import { fill } from "./strings.js";
+import { useTopInView } from "./top-in-view.js";
 import { useFormCheck } from "./use-form-check.js";
 
 /** A backend tool's question, drawn from its JSON Schema. */
@@ -20,21 +21,7 @@ export function FormCard({ item, settle }: FormProps): ReactNode {
   const fields = fieldsOf(form.schema);
   const check = useFormCheck(fields, item.form?.invalidField);
   const frame = useRef<HTMLFormElement>(null);
-
-  // The log follows its end, which would leave the question of a tall form out of sight.
-  useEffect(() => {
-    // By the second frame, the log has taken in the form's size.
-    let request = requestAnimationFrame(() => {
-      request = requestAnimationFrame(showQuestion);
-    });
-    function showQuestion(): void {
-      const log = frame.current?.closest(".sc-messages");
-      if (!log || !frame.current) return;
-      const [box, view] = [frame.current.getBoundingClientRect(), log.getBoundingClientRect()];
-      if (box.top < view.top && box.bottom > view.top) log.scrollBy(0, box.top - view.top - 8);
-    }
-    return () => cancelAnimationFrame(request);
-  }, []);
+  useTopInView(frame);
 
   async function answer(outcome: ToolOutcome): Promise<void> {
     check.clear();

@@ -30,7 +30,7 @@ export function FormControl({ field, name, problem }: { field: Field; name: stri
   );
   const fault = problem && (
     <div id={`${id}fault`} className="sc-error" role="alert">
-      {problem}
+      <bdi>{problem}</bdi>
     </div>
   );
   const described = { "aria-describedby": [hint && `${id}hint`, fault && `${id}fault`].join(" ").trim() || undefined };

@@ -7,6 +7,7 @@ import { useBrowserLayoutEffect } from "./layout-effect.js";
 import { Problem, takeFailure } from "./problem.js";
 import { useChatOverlay, useStrings } from "./provider.js";
 import { KeyedRoot, useKeys } from "./root.js";
+import { useTopInView } from "./top-in-view.js";
 
 export interface TextEditorProps {
   label: string;
@@ -39,6 +40,8 @@ export function TextEditor({
   const [isSaving, setSaving] = useState(false);
   const field = useRef<HTMLTextAreaElement>(null);
   const canSave = !isSaving && (allowsBlank || draft.trim() !== "");
+  const frame = useRef<HTMLDivElement>(null);
+  useTopInView(frame);
   useFitToText(field, draft);
   useBrowserLayoutEffect(() => {
     field.current?.focus();
@@ -65,7 +68,7 @@ export function TextEditor({
   });
 
   return (
-    <KeyedRoot className="sc-editor">
+    <KeyedRoot element={frame} className="sc-editor">
       <textarea
         ref={field}
         className="sc-draft"

@@ -4,17 +4,20 @@ import type { Field } from "../client/form-fields.js";
 import { useStrings } from "./provider.js";
 import { fill, fillCount, type Strings } from "./strings.js";
 
+/** Called at each render, since the chat's language may change. */
+type Words = (strings: Strings) => string | undefined;
+
 /**
  * Says what is wrong with a form under the field at fault. The browser's own words would be in the browser's language,
  * and a validator's are for developers. Each control is named by its field's position.
  */
 export function useFormCheck(fields: readonly Field[], refusedBefore?: string) {
   const strings = useStrings();
-  const [fault, setFault] = useState<{ name?: string; sentence?: string }>({ name: refusedBefore });
+  const [fault, setFault] = useState<{ name?: string; words?: Words }>({ name: refusedBefore });
   const [failure, setFailure] = useState<Failure>();
 
-  function blame(form: HTMLFormElement | null | undefined, field: Field, sentence?: string): void {
-    setFault({ name: field.name, sentence });
+  function blame(form: HTMLFormElement | null | undefined, field: Field, words?: Words): void {
+    setFault({ name: field.name, words });
     form?.querySelector<HTMLElement>(`[name="${fields.indexOf(field)}"]`)?.focus();
   }
 
@@ -29,17 +32,17 @@ export function useFormCheck(fields: readonly Field[], refusedBefore?: string) {
     /** A refusal that is about no one field. */
     failure,
     problemOf: ({ name, label }: Field): string | undefined =>
-      fault.name === name ? (fault.sentence ?? fill(strings.invalidField, label)) : undefined,
+      fault.name === name ? (fault.words?.(strings) ?? fill(strings.invalidField, label)) : undefined,
     /** Whether the form keeps the rules that a browser can check. */
     passes(form: HTMLFormElement): boolean {
       const control = form.querySelector<HTMLInputElement>("[name]:invalid");
       const field = control && fields[Number(control.name)];
-      if (field) blame(form, field, sentenceOn(control, strings));
+      if (field) blame(form, field, (strings) => sentenceOn(control, strings));
       return !field;
     },
     refuse(form: HTMLFormElement | null | undefined, refusal: Failure): void {
       const field = fields.find(({ name }) => name === refusal.cause?.invalidField);
-      if (form && field) blame(form, field, refusal.cause?.userMessage);
+      if (form && field) blame(form, field, () => refusal.cause?.userMessage);
       else setFailure(refusal);
     },
   };

@@ -123,6 +123,8 @@ test("threads are listed in pages, searched, opened, renamed and deleted, and no
   await expectText(list).toMatch(/Today\s+Post 17\s/);
   await page.keyboard.type(" wellingtons");
   await expectText(list.getByRole("status")).toBe("No conversation has these words");
+  await backend.post({ text: "Post 17 has wellingtons" });
+  await expectText(list.getByRole("status")).toBe("Conversations found: 1");
   await page.keyboard.press("Escape");
   await press("Show more");
   await thread("Post 0").click();
@@ -178,7 +180,7 @@ test("an edit says what goes and leaves what was done on show, and a silent answ
   const script = ({ text, step }) => (step === 0 && (isSlow || text === "one") ? { call: wait } : `Heard ${text}`);
   const { chat, site } = await openFixture(page, script);
   await chat.say("one");
-  await chat.call("wait", "executing").waitFor();
+  await expect.poll(() => site.waits).toBe(1);
   site.finishWaiting();
   await expectText(chat.log).toContain("Heard one");
   await chat.say("two");
