@@ -85,7 +85,7 @@ test.each(versions.filter((version) => version >= 2))(
     const app = await startApp(agentPayingInto(temporaryLedger()), { database });
     const titles = [];
     const consumer = app.sidecall.consumeEvents("billing", ({ title }) => title && titles.push(title));
-    await expect.poll(() => titles).toEqual(["pay", "search", "talk"]);
+    await expect.poll(() => titles).toEqual(["pay", "search", "remind me", "talk"]);
     expect(await consumer.eventsSetAside()).toMatchObject([{ title: "Renamed" }]);
     const { files } = await app.sidecall.exportUser({ userId: "cy" });
     expect(String(await files[0].read())).toBe("Not sent");

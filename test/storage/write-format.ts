@@ -49,7 +49,7 @@ export async function writeFormat(database, stem) {
   await app.ask("edited", { sessionId, replacesItemId, attachmentIds: [attachment.id] });
   await app.rpc.setFeedback({ sessionId, itemId: items.at(-1).id, feedback: { rating: Rating.UP, comment: "Good" } });
   await stateAt(app.rpc, reply, { sessionId }).write([{ path: "/body", set: "Dear Bo" }]);
-  await stateAt(app.as("fay"), memory).write([{ path: "/facts", append: ["Size 42"] }]);
+  await stateAt(app.as("fay"), memory).write([{ path: "/facts", append: ["Likes tea"] }]);
   // So that a summary and a change of the page are stored.
   served.contextTokens = 1;
   await app.ask("sum up", { sessionId, manifest: { context: [{ name: "path", valueJson: '"/"' }] } });
@@ -96,9 +96,12 @@ export async function writeFormat(database, stem) {
   // So that one log is compacted and the others are not.
   await app.skip(120_000);
 
-  const failOnRename = ({ title }) => title === "Renamed" && Promise.reject(new Error("no luck"));
+  await app.as("eve").sendMessage({ text: "the last to be read", wait: true });
+  const titles = [];
+  const failOnRename = ({ title }) => titles.push(title) && title === "Renamed" && Promise.reject(new Error("no luck"));
   const consumer = app.sidecall.consumeEvents("billing", failOnRename, { attempts: 1 });
   await expect.poll(consumer.eventsSetAside).toHaveLength(1);
+  await expect.poll(() => titles).toContain("the last to be read");
   await consumer.stop();
   await app.as("cy").uploadAttachment({ sessionKey: "unsent", name: "draft.txt", data: Buffer.from("Not sent") });
   const { partId } = await app.as("cy").uploadAttachmentPart({ sessionKey: "unsent", data: Buffer.from("A part") });
