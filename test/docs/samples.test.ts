@@ -14,7 +14,7 @@ const isGuide = (page: string) => page.startsWith("docs/guides/");
 
 const scripts = ["ts", "tsx", "js", "jsx"];
 const markup = ["html", "vue", "svelte"];
-const notCode = ["sh", "text", "textproto", "yaml"];
+const notCode = ["css", "sh", "text", "textproto", "yaml"];
 
 /** Packages, or scopes, that have no types in this checkout. All else in their samples is checked. */
 const untyped = ["express", "@copilotkit/", "vite", "@vitejs/"];
