@@ -1,5 +1,6 @@
 import { type ReactNode, useEffect } from "react";
 import { type Failure, failureOf, noFailure } from "../client/errors.js";
+import type { Cause } from "../client/state.js";
 import type { ChatOverlayClient } from "../client/types.js";
 import { useStrings } from "./provider.js";
 import { errorSentence, fill } from "./strings.js";
@@ -12,10 +13,13 @@ interface ProblemProps {
   isAlert?: boolean;
 }
 
+/** The sentences for these leave out what a developer needs. The client itself logs a refused key or origin. */
+const vague: (Cause["kind"] | undefined)[] = [undefined, "invalid", "outdated", "forbidden", "server-error"];
+
 /** Tells the person what went wrong in the chat's language, and the developer in the browser's console. */
 export function Problem({ failure, within = "{}", isAlert = true }: ProblemProps): ReactNode {
   const strings = useStrings();
-  useDeveloperNote(failure?.error);
+  useDeveloperNote(vague.includes(failure?.cause?.kind) ? failure?.error : undefined);
   return (
     failure && (
       <div className="sc-error" role={isAlert ? "alert" : undefined}>

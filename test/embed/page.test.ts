@@ -54,7 +54,9 @@ test("a call with no handler waits a moment for one, and then fails", async ({ p
   await expectText(chat.log).toContain('Result: "paid"');
   await startClock();
   await approveWithNoHandler();
-  await expectText(chat.call("pay", "failed")).toContain("the page has no handler for it");
+  await chat.call("pay", "failed").waitFor();
+  expect(await chat.call("pay", "failed").innerText()).not.toContain("handler");
+  await expectText(chat.log).toMatch(/Result: .*the page has no handler for it/);
 });
 
 test("a page declares a tool of its own, and a bad registration says what is wrong", async ({ page }) => {
