@@ -8,6 +8,8 @@ export function proposedInputOf({ approval, inputJson }: ToolCall): string {
   return approval?.proposedInputJson || inputJson;
 }
 
+export const editNoteStart = "The user changed the input before approving, so the call has these values instead: ";
+
 /** What goes before the result of an edited call. Empty for any other. */
 export function editNoteOf({ approval, inputJson }: ToolCall): string {
   if (!approval?.proposedInputJson) return "";
@@ -16,5 +18,5 @@ export function editNoteOf({ approval, inputJson }: ToolCall): string {
     .filter((name) => !isDeepStrictEqual(before[name], after[name]))
     .map((name) => [name, after[name] ?? null]);
   const json = JSON.stringify(Object.fromEntries(changes));
-  return `The user changed the input before approving, so the call has these values instead: ${json}\n\n`;
+  return `${editNoteStart}${json}\n\n`;
 }

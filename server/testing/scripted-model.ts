@@ -3,6 +3,7 @@ import type { Mention } from "../../sdk/contract/mention.js";
 import { stateAlias, toolAlias, widgetAlias } from "../../sdk/contract/names.js";
 import type { JsonObject } from "../../sdk/contract/schema.js";
 import { applyEdits } from "../../sdk/timeline/edits.js";
+import { editNoteStart } from "../models/edits.js";
 import type { CallOptions, LanguageModel, PromptMessage, StreamPart } from "../models/language-model.js";
 import { acknowledgement, asideStart } from "../models/prompt.js";
 import { labels } from "../models/user-parts.js";
@@ -49,7 +50,7 @@ export interface ScriptedTurn extends ScriptedInput {
   step: number;
   /** The latest result of this tool since then. */
   resultOf(tool: Named): ScriptedResult | undefined;
-  /** Each call of this tool since then, in order. */
+  /** Each call of this tool since then, in order. Its `input` has any edit that a person made before approving. */
   callsOf(tool: Named): (ScriptedResult & { input: JsonObject })[];
   /** The input of each call of this tool, in the model's last step, that a new message or a page's move kept from running. */
   notRunYet(tool: Named): JsonObject[];
@@ -197,10 +198,17 @@ function callsIn(messages: PromptMessage[], tool: Named): ReturnType<ScriptedTur
   return parts.flatMap((part) => {
     if (part.type !== "tool-call" || part.toolName !== toolAlias(nameOf(tool))) return [];
     const output = results.find(({ toolCallId }) => toolCallId === part.toolCallId)?.output;
-    return output
-      ? { input: part.input as JsonObject, ok: output.type === "text", value: parsed(splitResult(output.value).result) }
-      : [];
+    if (!output) return [];
+    const { edit, result } = splitEdit(splitResult(output.value).result);
+    return { input: { ...(part.input as JsonObject), ...edit }, ok: output.type === "text", value: parsed(result) };
   });
+}
+
+/** What a person changed before approving comes before the result. */
+function splitEdit(text: string): { edit?: JsonObject; result: string } {
+  if (!text.startsWith(editNoteStart)) return { result: text };
+  const [json = "", ...rest] = text.slice(editNoteStart.length).split("\n\n");
+  return { edit: Object(parsed(json)), result: rest.join("\n\n") };
 }
 
 /** The prompt from the last message that the model itself wrote. */

@@ -68,12 +68,12 @@ test("approvals are edited, denied, remembered and answered together, and a form
   await desk.button("Add a reason").click();
   await desk.log.getByRole("textbox").fill("We will repair it");
   await desk.button("Deny").click();
-  await expectText(desk.log).toMatch(/I have not refunded it.*We will repair it/s);
+  await expectText(desk.log).toMatch(/I have not refunded it\. You said: “We will repair it”/);
   await desk.ask("Refund this order");
   await desk.log.getByLabel("Amount").fill("40");
   expect(await violationsIn(page, "html")).toEqual([]);
   await desk.button("Approve").click();
-  await desk.hear("Refunded $40 to Fell Walking Club");
+  await expectText(desk.log).toMatch(/Refunded \$40 to Fell Walking Club.*I refunded \$40, with receipt R-101-1\./s);
   await expectText(desk.main).toMatch(/Refunded\s+\$40/);
 
   await desk.ask("Tag this as urgent");

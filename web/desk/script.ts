@@ -139,8 +139,12 @@ function tag(turn: ScriptedTurn): ScriptedReply {
 }
 
 function refundOrder(turn: ScriptedTurn): ScriptedReply {
-  const result = turn.resultOf(refund);
-  if (result) return result.ok ? "The refund is made." : `I have not refunded it. I was told: “${result.value}”`;
+  const [call] = turn.callsOf(refund);
+  if (call?.ok) return `I refunded $${call.input.amount}, with receipt ${Object(call.value).receipt}.`;
+  if (call) {
+    const reason = String(call.value).match(/^Denied.*?\. (?!The user said no)(.+)/s)?.[1];
+    return `I have not refunded it.${reason ? ` You said: “${reason}”` : ""}`;
+  }
   const ticket = ticketsIn(turn)?.find(({ id }) => id === ticketIdOf(turn));
   if (!ticket) return turn.step === 0 ? { call: listTickets } : "There is no such ticket.";
   const amount = balanceOf(ticket);
