@@ -11,7 +11,7 @@ export interface Ticket {
   replies: string[];
 }
 
-export interface Settings {
+interface Settings {
   teamName: string;
   digest: string;
   away: boolean;
