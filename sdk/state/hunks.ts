@@ -63,11 +63,16 @@ function passagesOf(text: string, hunks: Hunk<string>[]): Hunk<string>[] {
 /** A passage that has kept most of its letters was typed into. In one that was rewritten, letters match only by chance. */
 function byLetter(text: string, given: Hunk<string>): Hunk<string>[] {
   const passage = narrowed(text, given);
-  const lengths = [passage.end - passage.start, passage.added.length] as const;
-  if (Math.max(...lengths) > longestTyped) return [passage];
+  if (Math.max(passage.end - passage.start, passage.added.length) > longestTyped) return [passage];
   const hunks = hunksBy((each) => [...each], text, passage);
-  const kept = hunks.reduce((left, { start, end }) => left - (end - start), lengths[0]);
-  return kept >= 0.75 * Math.min(...lengths) ? hunks : [passage];
+  const [before, after] = [lettersIn(text.slice(passage.start, passage.end)), lettersIn(passage.added)];
+  const kept = hunks.reduce((left, { added }) => left - lettersIn(added), after);
+  return kept >= 0.75 * Math.min(before, after) ? hunks : [passage];
+}
+
+/** A space says nothing of whether two passages are alike. */
+function lettersIn(text: string): number {
+  return text.replace(/\s/g, "").length;
 }
 
 /** Whether this position is between the two halves of a character. */

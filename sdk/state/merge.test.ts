@@ -5,12 +5,22 @@ import { movedPositions } from "./caret.js";
 import { editsBetween } from "./edits-between.js";
 import { merge } from "./merge.js";
 
+const passage = "your parcel left on Monday, and should be with you soon.";
+
 test.for([
   ["edits to different words", "see you Monday", "I see you Monday", "see you Friday", "I see you Friday"],
   ["typing at the place of an addition", "Hel", "Hello", "Hel Bye", "Hello Bye"],
   ["typing inside what the other removed", "a long tale", "a lonXg tale", "a tale", "a Xtale"],
   ["the same replacement", "on Monday we go", "on Friday we go!", "on Friday we go", "on Friday we go!"],
   ["two choices of one word", "open", "closed", "pending", "closed"],
+  ["two choices of a phrase", "in progress", "on hold", "open", "on hold"],
+  ["two rewrites of a word in a sentence", "on Friday.", "on Saturday.", "on Monday.", "on Saturday."],
+  ["changes to different digits of an amount", "pay €40 now", "pay €45 now", "pay €50 now!", "pay €45 now!"],
+  ["a digit added to an amount that we replaced", "pay €50 now", "pay €65 now", "pay €500 now", "pay €65 now"],
+  ["a word shortened and replaced", "is reopened", "is closed", "is open", "is closed"],
+  ["a change to a word in what we cleared", "See you Friday.", "", "See you Monday.", ""],
+  ["a passage in place of a word that we removed", "Hi, TODO", "Hi, ", `Hi, ${passage}`, `Hi, ${passage}`],
+  ["typing in a preview that is stopped", "a XYZ  b", "a XkYZ b", "a  b", "a k b"],
   ["characters of two halves", "a 😀 b", "a 😀 b!", "a 😁 b", "a 😁 b!"],
   ["numbers", 1, 2, 3, 2],
   ["additions to a list", ["a"], ["a", "b"], ["z", "a", "c"], ["z", "a", "b", "c"]],

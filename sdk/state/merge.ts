@@ -3,9 +3,14 @@ import { memberOf } from "../timeline/edits.js";
 import { type Hunk, listHunks, textHunks } from "./hunks.js";
 import { isSame, membersIn, objectOf } from "./values.js";
 
+/** Two versions of up to this much are alternatives, such as two amounts or dates, of which a mixture is nonsense. */
+const longestPhrase = 40;
+/** In the scripts from U+0E00 on, a run of letters may be a whole sentence. */
+const wholeWord = /^[!-\u0dff]+$/;
+
 /**
  * Gives `base` with the changes that led to `ours` and those that led to `theirs`. In texts and lists, all that either
- * has added is kept, ours first. Where only one value can stand, it is ours.
+ * has added is kept, ours first. Where only one value can stand, or both have rewritten the same few words, it is ours.
  */
 export function merge<Value>(base: Value, ours: Value, theirs: Value): Value;
 export function merge(base: unknown, ours: unknown, theirs: unknown): unknown {
@@ -25,12 +30,22 @@ export function merge(base: unknown, ours: unknown, theirs: unknown): unknown {
 
 function mergeTexts(base: string, ours: string, theirs: string): string {
   const [ourHunks, theirHunks] = [textHunks(base, ours), textHunks(base, theirs)];
-  // One word that both have replaced may be an enum's, a date or an id, of which a mixture is nonsense.
-  const isOneWord = /^[!-~]+$/.test(base + ours + theirs);
-  const replaces = (hunks: Hunk<string>[]): boolean =>
-    hunks.some(({ start, end }) => start < end) && hunks.some(({ added }) => added);
-  if (isOneWord && replaces(ourHunks) && replaces(theirHunks)) return ours;
-  return partsOf(base, ourHunks, theirHunks).join("");
+  const rewritten = ourHunks.filter(({ start, end }) => start < end).map((hunk) => reachOf(hunk, base));
+  const isOverruled = ({ start, end, added }: Hunk<string>): boolean =>
+    added.length <= longestPhrase &&
+    (start < end || wholeWord.test(added)) &&
+    rewritten.some(([from, to]) => from <= start && end <= to);
+  const standing = theirHunks.filter((hunk) => !isOverruled(hunk));
+  return partsOf(base, ourHunks, standing).join("");
+}
+
+/** What a hunk has removed, or all of the words in which it has replaced something. */
+function reachOf({ start, end, added }: Hunk<string>, text: string): [number, number] {
+  const isInWord = (position: number): boolean => Boolean(added) && wholeWord.test(text.charAt(position));
+  let [from, to] = [start, end];
+  while (isInWord(from - 1)) from--;
+  while (isInWord(to)) to++;
+  return [from, to];
 }
 
 function mergeLists(base: unknown[], ours: unknown[], theirs: unknown[]): unknown[] {

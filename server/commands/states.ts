@@ -10,14 +10,15 @@ import { type SharedState, StatePatchSchema } from "../../gen/ts/sidecall/v1/sta
 import * as limits from "../../sdk/contract/limits.js";
 import type { JsonObject } from "../../sdk/contract/schema.js";
 import type { State } from "../../sdk/contract/state.js";
-import { isSame, pick } from "../../sdk/state/values.js";
+import type { User } from "../../sdk/contract/tool.js";
+import { changedMembers, isSame, pick, withMembersOf } from "../../sdk/state/values.js";
 import { callOf } from "../../sdk/timeline/calls.js";
 import { applyEdits, editFromWire } from "../../sdk/timeline/edits.js";
 import { stateNamed, withStateCallUndone } from "../../sdk/timeline/states.js";
-import { ownedSession } from "../access/identity.js";
-import { initialJsonOf, stateOf, titleOf } from "../agents/states.js";
+import { ownedSession, userOf } from "../access/identity.js";
+import { checkedValue, initialJsonOf, stateOf, titleOf } from "../agents/states.js";
 import type { Change } from "../engine/change.js";
-import { takeBack, undone } from "../engine/shared-state.js";
+import { patchTo, putPatch, undone, undosIn } from "../engine/shared-state.js";
 import { detailsOf, type SessionState } from "../engine/state.js";
 import { parseJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
@@ -160,8 +161,26 @@ export async function withStatesTakenBack(runtime: Runtime, change: Change, from
     change.entry.events.flatMap(({ kind }) => (kind.case === "removal" ? kind.value.itemIds : [])),
   );
   const idOf = ({ item }: StoredItem): number => item?.id ?? 0;
-  takeBack(
-    change,
-    edits.filter((each) => removed.has(idOf(each))).sort((one, other) => idOf(other) - idOf(one)),
-  );
+  const newestFirst = edits.filter((each) => removed.has(idOf(each))).sort((one, other) => idOf(other) - idOf(one));
+  const contracts = runtime.agents.get(before.identity?.agent ?? "")?.state;
+  for (const [state, undos] of undosIn(change.state, newestFirst)) {
+    const contract = contracts?.find(({ name }) => name === state.name);
+    const value: JsonObject = JSON.parse(state.valueJson);
+    const merged = undos.reduce(undone, value);
+    putPatch(change, patchTo(state, contract ? await validPartOf(contract, value, merged, userOf(before)) : merged));
+  }
+}
+
+/** A merge may break the schema, as by making a list too long. Storing that would refuse all later typing. */
+async function validPartOf(contract: State, value: JsonObject, wanted: JsonObject, user: User): Promise<JsonObject> {
+  const orElse = (next: JsonObject, otherwise: () => JsonObject | Promise<JsonObject>): Promise<JsonObject> =>
+    checkedValue(contract, next, user).catch((error) =>
+      error instanceof InvalidValue ? otherwise() : Promise.reject(error),
+    );
+  return orElse(wanted, async () => {
+    let valid = value;
+    for (const key of changedMembers(value, wanted))
+      valid = await orElse(withMembersOf(valid, wanted, [key]), () => valid);
+    return valid;
+  });
 }

@@ -11,7 +11,7 @@ import { applyEdits, editFromWire } from "../../sdk/timeline/edits.js";
 import { stateNamed } from "../../sdk/timeline/states.js";
 import type { Change } from "./change.js";
 import { scheduleChore } from "./chores.js";
-import { phaseOf } from "./state.js";
+import { phaseOf, type SessionState } from "./state.js";
 import { emptySessionMs } from "./stop.js";
 
 export type PatchFields = Partial<Pick<StatePatch, "writeId" | "typedMembers" | "replacedJson" | "undoes">>;
@@ -51,17 +51,13 @@ export function undone(value: JsonObject, { afterJson, edits }: StateUndo): Json
   return merge(after, value, before);
 }
 
-/**
- * Takes back the edits of calls that have left the timeline, which come newest first. A memory stays, as any other
- * effect outside the session does.
- */
-export function takeBack(change: Change, removed: readonly Pick<StoredItem, "item" | "details">[]): void {
-  const values = new Map<SharedState, JsonObject>();
-  for (const { item, details } of removed) {
+/** The edits that these calls have made to the session's states. A memory stays, as any other effect outside it does. */
+export function undosIn({ states }: SessionState, calls: readonly StoredItem[]): Map<SharedState, StateUndo[]> {
+  const undos = new Map<SharedState, StateUndo[]>();
+  for (const { item, details } of calls) {
     const call = item && callOf(item)?.stateCall;
-    const state = call?.undone === false ? stateNamed(change.state.states, call.name) : undefined;
-    if (!state?.valueJson || !details?.stateUndo) continue;
-    values.set(state, undone(values.get(state) ?? JSON.parse(state.valueJson), details.stateUndo));
+    const state = call?.undone === false ? stateNamed(states, call.name) : undefined;
+    if (state?.valueJson && details?.stateUndo) undos.set(state, [...(undos.get(state) ?? []), details.stateUndo]);
   }
-  for (const [state, value] of values) putPatch(change, patchTo(state, value));
+  return undos;
 }

@@ -128,6 +128,18 @@ test("regenerating and editing take back the model's changes, and keep the perso
   expect(await draft.value()).toEqual({ subject: "", body: typed });
 });
 
+test("taking an edit back leaves a member as it is, if it would break the schema", async () => {
+  const schema = z.object({ note: z.string(), tags: z.array(z.string()).max(2) });
+  const initial = { note: "", tags: ["a", "b"] };
+  const labels = defineState({ name: "labels", description: "Labels.", schema, initial, modelWrites: true });
+  const { app, say } = await startEditor({ agent: { state: [labels] } });
+  const { sessionId } = await say({ call: "edit_labels", set: { note: "Tidied." }, remove: ["/tags/1"] });
+  const state = stateAt(app.rpc, labels, key);
+  await state.write([{ path: "/tags", append: ["c"] }]);
+  await app.ask("never mind", { sessionId, replacesItemId: 1 });
+  expect(await state.value()).toEqual({ note: "", tags: ["a", "c"] });
+});
+
 test("a write is checked, is repeated harmlessly, and is left out if its base is old", async () => {
   const { app, draft } = await startEditor();
   const append = [{ path: "/subject", append: "Hi " }];
