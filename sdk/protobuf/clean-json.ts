@@ -2,7 +2,7 @@ import type { DescField, DescMessage, Registry } from "@bufbuild/protobuf";
 import { FeatureSet_FieldPresence } from "@bufbuild/protobuf/wkt";
 import { isJsonObject, type JsonObject } from "../contract/schema.js";
 import { isLeftOut, shapeOf, type Use } from "./behavior.js";
-import { isNullValue, scalarKindOf, specialNameOf, type ValueType, valueTypeOf } from "./descriptors.js";
+import { isNullValue, packedTypeOf, scalarKindOf, specialNameOf, type ValueType, valueTypeOf } from "./descriptors.js";
 
 interface CleanOptions {
   use: Use;
@@ -23,7 +23,7 @@ export function cleanJson(type: ValueType, value: unknown, how: CleanOptions, pa
   const special = specialNameOf(type.message);
   if (special !== "Any") return special ? value : cleanMessage(type.message, value, how, path);
   const { "@type": url, ...members } = value;
-  const packed = how.registry.getMessage(String(url).split("/").pop() ?? "");
+  const packed = packedTypeOf(value, how.registry);
   if (!packed) return value;
   const inner = valueTypeOf({ message: packed });
   const isWrapped = !inner.message || specialNameOf(packed);

@@ -11,7 +11,7 @@ import {
   ScalarType,
 } from "@bufbuild/protobuf";
 import { type FileDescriptorProto, FileDescriptorSetSchema, isWrapperDesc } from "@bufbuild/protobuf/wkt";
-import { isJsonObject } from "../contract/schema.js";
+import { isJsonObject, type JsonObject } from "../contract/schema.js";
 
 /** What one value of a field is: the field's own, an element of its list or a value in its map. */
 export type ValueType =
@@ -81,15 +81,30 @@ export function registryFromProtos(protos: readonly FileDescriptorProto[]): Regi
   return createFileRegistry(create(FileDescriptorSetSchema, { file: ordered }));
 }
 
+/** The type that an Any's JSON says it holds. */
+export function packedTypeOf(any: JsonObject, registry: Registry): DescMessage | undefined {
+  return registry.getMessage(String(any["@type"]).split("/").pop() ?? "");
+}
+
 /** Takes fields out of a message's canonical JSON, at any depth. Clearing them in the message would show false zeros. */
-export function removeFields(message: DescMessage, json: unknown, isRemoved: (field: DescField) => boolean): void {
-  if (!isJsonObject(json) || specialNameOf(message)) return;
-  for (const field of message.fields) {
+export function removeFields(
+  message: DescMessage,
+  json: unknown,
+  registry: Registry,
+  isRemoved: (field: DescField) => boolean,
+): void {
+  if (!isJsonObject(json)) return;
+  const packed = specialNameOf(message) === "Any" && packedTypeOf(json, registry);
+  if (packed) removeFields(packed, specialNameOf(packed) ? json.value : json, registry, isRemoved);
+  if (specialNameOf(message)) return;
+  // An extension's JSON name is its full name in brackets. It has a field's options and type.
+  const extensions = Object.keys(json).flatMap((name) => registry.getExtension(name.slice(1, -1)) ?? []);
+  for (const field of [...message.fields, ...extensions] as DescField[]) {
     if (isRemoved(field)) delete json[field.jsonName];
     const value = json[field.jsonName];
     if (!field.message || !value) continue;
     const values = field.fieldKind === "message" ? [value] : Object.values(value);
-    for (const each of values) removeFields(field.message, each, isRemoved);
+    for (const each of values) removeFields(field.message, each, registry, isRemoved);
   }
 }
 

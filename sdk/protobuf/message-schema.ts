@@ -41,7 +41,7 @@ export function messageSchema<Given, Checked>(
         .map((each) => ({ path: jsonPath(each.field), message: each.message }));
       if (issues.length > 0) return { issues };
       const checked = toJson(message, parsed, { registry, alwaysEmitImplicit: true });
-      removeFields(message, checked, (field) => isLeftOut(field, use));
+      removeFields(message, checked, registry, (field) => isLeftOut(field, use));
       return { value: checked as Checked };
     } catch (error) {
       return { issues: [{ message: (error as Error).message, path: (error as { path?: string[] }).path }] };

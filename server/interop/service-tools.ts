@@ -91,7 +91,12 @@ async function call(
   });
   try {
     const json = toJson(method.output, message, { registry, alwaysEmitImplicit: true });
-    removeFields(method.output, json, (field) => field.proto.options?.debugRedact || isLeftOut(field, "response"));
+    removeFields(
+      method.output,
+      json,
+      registry,
+      (field) => field.proto.options?.debugRedact || isLeftOut(field, "response"),
+    );
     return json;
   } catch (cause) {
     throw new ToolFault("The call succeeded, but its response could not be read.", { cause });

@@ -1,6 +1,8 @@
 import { once } from "node:events";
 import { createServer } from "node:http2";
-import { Code, ConnectError } from "@connectrpc/connect";
+import { create, setExtension } from "@bufbuild/protobuf";
+import { AnySchema, anyPack } from "@bufbuild/protobuf/wkt";
+import { Code, ConnectError, createRouterTransport } from "@connectrpc/connect";
 import { connectNodeAdapter, createConnectTransport, createGrpcTransport } from "@connectrpc/connect-node";
 import { Need, SessionService } from "sidecall/protocol";
 import { serviceTools } from "sidecall/services";
@@ -130,6 +132,38 @@ describe.each([
     await app.rpc.stopRun({ sessionId });
     await expect.poll(() => signal.aborted).toBe(true);
   });
+});
+
+test("fields marked debug_redact are also taken out of an Any", async () => {
+  const body = `import "google/protobuf/any.proto";
+    message Card { string brand = 1; string pin = 2 [debug_redact = true]; }
+    message Wallet { repeated google.protobuf.Any things = 1; }
+    service S { rpc Get(Card) returns (Wallet) { option idempotency_level = NO_SIDE_EFFECTS; } }`;
+  const { S } = await importGenerated(protoWith(body), "app_sidecall.ts");
+  const card = anyPack(S.method.get.input, create(S.method.get.input, { brand: "Visa", pin: "1234" }));
+  const transport = createRouterTransport((router) =>
+    router.service(S, { get: () => ({ things: [card, anyPack(AnySchema, card)] }) }),
+  );
+  const model = recordingModel([{ call: "S.Get", input: {} }, "done"]);
+  await (await startApp({ model, tools: serviceTools(S, { transport, methods: ["get"] }) })).ask("go");
+  const shown = { "@type": "type.googleapis.com/app.Card", brand: "Visa" };
+  expect(JSON.parse(resultsIn(model.requests[1])[0])).toEqual({
+    things: [shown, { "@type": "type.googleapis.com/google.protobuf.Any", value: shown }],
+  });
+});
+
+test("an extension that is marked debug_redact is taken out too", async () => {
+  const proto = `syntax = "proto2"; package app;
+    message Card { extensions 1 to 2; }
+    extend Card { optional string brand = 1; optional string pin = 2 [debug_redact = true]; }
+    service S { rpc Get(Card) returns (Card) { option idempotency_level = NO_SIDE_EFFECTS; } }`;
+  const { S } = await importGenerated({ "app.proto": proto }, "app_sidecall.ts");
+  const card = create(S.method.get.output);
+  for (const extension of S.file.extensions) setExtension(card, extension, "set");
+  const transport = createRouterTransport((router) => router.service(S, { get: () => card }));
+  const model = recordingModel([{ call: "S.Get", input: {} }, "done"]);
+  await (await startApp({ model, tools: serviceTools(S, { transport, methods: ["get"] }) })).ask("go");
+  expect(JSON.parse(resultsIn(model.requests[1])[0])).toEqual({ "[app.brand]": "set" });
 });
 
 test("a service from protoc-gen-es works, with what its descriptor lacks given by hand", async () => {
