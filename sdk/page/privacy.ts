@@ -7,9 +7,11 @@ const hidden = "[aria-hidden=true], [inert]";
 /** A page that draws its own checkbox lays the real one over it, unseen. */
 const drawnByPage = "input:is([type=checkbox], [type=radio], [type=range]), select";
 
+const fields = "input, textarea, select";
+const namingAttributes = ["name", "id", "placeholder", "aria-label", "title", "label"];
 const secretPurpose = /\b(cc-|(current|new)-password|one-time-code)/i;
 const secretWords =
-  /pass(word|wd|code|phrase)|\b(pwd|pin|otp|cvc|cvv|csc|iban)\d?\b|\b(card|cc) ?(num|no\b|holder|exp|code)|(credit|debit) ?card|(security|sort) code|(routing|account) number|\bmm ?\/ ?yy/i;
+  /pass(word|wd|code|phrase)|\b(pwd|pin|otp|cvc|cvv|csc|iban)\d?\b|\b(card|cc) ?(num|no\b|holder|exp|code)|(credit|debit) ?card|(security|sort) code|(routing|account) number|\bmm ?\/ ?yy|\b(api|secret) ?key|client ?secret/i;
 
 /** "Show password" changes a field's type, and not what it holds. */
 const knownSecrets = new WeakSet<Element>();
@@ -45,24 +47,47 @@ export function isPrivate(element: Element): boolean {
 
 /** A field for a password or for payment details, by what it declares or by what it is called. */
 export function isSecretField(element: Element): boolean {
-  if (!element.matches("input, textarea, select")) return false;
+  if (!element.matches(fields)) return false;
   const field = element as HTMLInputElement;
   if (/^(button|submit|reset|image|checkbox|radio)$/.test(field.type)) return false;
-  const attributes = ["name", "id", "placeholder", "aria-label"].map((name) => field.getAttribute(name));
+  // A design system's field is an input inside a custom element, which is what has the name.
+  const named = [field, ...[(field.getRootNode() as ShadowRoot).host].filter(Boolean)];
+  const attributes = named.flatMap((each) => namingAttributes.map((name) => each.getAttribute(name)));
   const labellers = [...(field.labels ?? []), ...labellersOf(field)];
-  // Many forms only put the words before the field.
-  const before = [field.previousSibling, field.previousElementSibling].filter(
-    (node) => (node?.textContent ?? "").trim().length <= 30,
-  );
-  const labels = (labellers.length > 0 ? labellers : before).map((label) => label?.textContent?.trim().slice(0, 100));
-  const words = [...attributes, ...labels].join(", ").replace(/[_-]|(?<=[a-z])(?=[A-Z])/g, " ");
+  const labels = (labellers.length > 0 ? labellers : captionsOf(field)).map((label) => textOf(label).slice(0, 100));
+  const words = [...attributes, ...labels].join(", ").replace(/[_.[\]-]|(?<=[a-z])(?=[A-Z])/g, " ");
   const isSecret =
     field.type === "password" ||
     secretPurpose.test(field.getAttribute("autocomplete") ?? "") ||
     secretWords.test(words) ||
+    isCardNumber(field.value) ||
     /disc|circle|square/.test(getComputedStyle(field).getPropertyValue("-webkit-text-security"));
   if (isSecret) knownSecrets.add(field);
   return knownSecrets.has(field);
+}
+
+/** Many forms only put a few words before the field, or before the cell or the wrappers that it is first in. */
+function captionsOf(field: Element): Node[] {
+  for (const box of ancestorsOf(field).slice(0, 4)) {
+    const before = [box.previousSibling, box.previousElementSibling].filter((node) => node !== null);
+    if (box !== field && box.previousElementSibling?.querySelector(fields)) break;
+    if (before.some(textOf) || box.previousElementSibling?.matches(fields)) {
+      return before.filter((node) => textOf(node).length <= 30);
+    }
+  }
+  return [];
+}
+
+function textOf(node: Node): string {
+  return node.textContent?.trim() ?? "";
+}
+
+/** By its form and its Luhn check digit, so in any language. */
+function isCardNumber(value: string): boolean {
+  const digits = value.replace(/[ -]/g, "");
+  if (!/^(3[47]\d{13}|[2-6]\d{15})$/.test(digits)) return false;
+  const weighted = [...digits].reverse().map((digit, index) => Number(digit) * (index % 2 ? 2 : 1));
+  return weighted.reduce((sum, each) => sum + (each > 9 ? each - 9 : each), 0) % 10 === 0;
 }
 
 export function labellersOf(element: Element): Element[] {

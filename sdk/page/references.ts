@@ -3,6 +3,7 @@
 import { createSlot } from "../client/storage.js";
 import { ancestorsOf } from "../dom/tree.js";
 import { nameOf, submitterOf } from "./controls.js";
+import { isReadable, isSecretField } from "./privacy.js";
 import type { PlacedControl } from "./scan.js";
 import { oneLine, shorten, visibleText } from "./text.js";
 
@@ -22,6 +23,9 @@ export interface Reference {
 /** A dialog with fields is left out, since its error messages change nothing about its buttons. */
 const items =
   "tr, li, article, [role=row], [role=listitem], :is(dialog, [role$=dialog]):not(:has(input, textarea, select))";
+const valued = "textarea, select, input:not([type=checkbox], [type=radio], [type=button], [type=submit])";
+/** What a person reads in a row besides its text. */
+const wordless = `${valued}, img[alt]`;
 const itemLength = 200;
 /** From "a000" to "z000". */
 const [firstNumber, numbers] = [10 * 36 ** 3, 25 * 36 ** 3];
@@ -67,22 +71,51 @@ export function surroundingsOf({ element, role, heading }: PlacedControl): strin
 /** The first words of the row, card or question that a control is in. */
 function itemAround(element: Element): string {
   const own = visibleText(element, itemLength);
+  let marks = "";
   for (const ancestor of ancestorsOf(element).slice(1)) {
     if (ancestor.matches("main, body, nav, ul, ol, table")) break;
-    const text = ancestor.matches(items) || isRepeated(ancestor, element) ? visibleText(ancestor, itemLength) : own;
-    if (text !== own) return shorten(oneLine(text), itemLength);
+    if (!ancestor.matches(items) && !isRepeated(ancestor, element)) continue;
+    const text = visibleText(ancestor, itemLength);
+    if (ancestor.querySelector(wordless) && hasTwin(ancestor, text, element)) marks = marksOf(ancestor, element);
+    if (text !== own) return shorten(oneLine(`${marks} ${text}`), itemLength);
   }
-  return "";
+  return shorten(oneLine(marks), itemLength);
 }
 
 /** Whether the box beside this one is of its kind, and has a control of this one's kind. */
 function isRepeated(box: Element, control: Element): boolean {
-  const isAlike = (one: Element, other: Element): boolean =>
-    one.localName === other.localName && one.classList[0] === other.classList[0];
-  return [box.previousElementSibling, box.nextElementSibling].some(
-    (other) =>
-      other &&
-      isAlike(other, box) &&
-      Array.prototype.some.call(other.getElementsByTagName(control.localName), (each) => isAlike(each, control)),
+  return boxesBeside(box).some((other) => hasControl(other, control, isAlike));
+}
+
+/** Whether the box beside this one has the same words, as in a list whose rows are all fields. */
+function hasTwin(box: Element, text: string, control: Element): boolean {
+  const isSame = (one: Element, other: Element): boolean =>
+    ["aria-label", "placeholder"].every((name) => one.getAttribute(name) === other.getAttribute(name));
+  return boxesBeside(box).some(
+    (other) => hasControl(other, control, isSame) && visibleText(other, itemLength) === text,
   );
+}
+
+/** What tells a row from its twins. Filling in a row changes its values, so for a field it is the row's place. */
+function marksOf(row: Element, control: Element): string {
+  if (control.matches(valued)) {
+    const rows = Array.prototype.filter.call(row.parentNode?.children, (each) => isAlike(each, row));
+    return `${rows.indexOf(row) + 1}/${rows.length}`;
+  }
+  const parts = [...row.querySelectorAll(wordless)].filter((each) => isReadable(each) && !isSecretField(each));
+  return parts.map((each) => (each as HTMLImageElement).alt || (each as HTMLInputElement).value).join(" ");
+}
+
+function boxesBeside(box: Element): Element[] {
+  return [box.previousElementSibling, box.nextElementSibling].flatMap((other) =>
+    other && isAlike(other, box) ? other : [],
+  );
+}
+
+function hasControl(box: Element, control: Element, matches: (one: Element, other: Element) => boolean): boolean {
+  return Array.prototype.some.call(box.getElementsByTagName(control.localName), (each) => matches(each, control));
+}
+
+function isAlike(one: Element, other: Element): boolean {
+  return one.localName === other.localName && one.classList[0] === other.classList[0];
 }

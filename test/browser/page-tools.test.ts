@@ -65,6 +65,11 @@ test("nothing private or hidden is read, by text, name, search or a change, and 
     <p><input type="password" id="key" aria-label="Key" value="SECRET"></p>
     <p><input id="card" aria-label="Number" autocomplete="billing cc-number" value="SECRET"></p>
     <p><input name="cardNumber" value="SECRET"></p><p>CVV <input value="SECRET"></p>
+    <table><tr><td>Card number</td> <td><div><input value="SECRET"></div></td></tr></table>
+    <p><input title="Card number" value="SECRET"><input name="card[number]" value="SECRET"></p>
+    <p><x-field label="Password"><template shadowrootmode="open"><input value="SECRET"></template></x-field></p>
+    <p><input aria-label="API key" value="SECRET"><input aria-label="Kartennummer" value="4242 4242 4242 4242"></p>
+    <p>PIN <input value="SECRET"></p><p><input name="parcel" value="4242 4242 4242 4241"></p>
     <div contenteditable aria-label="Note">Hi <span data-sidecall-private>SECRET</span></div>
     <p><input id="later" aria-label="Later" value="plain"></p>
     <button onclick="key.type = 'text'; private.append('SECRET'); later.dataset.sidecallPrivate = later.value = 'SECRET'">Reveal</button>`,
@@ -72,6 +77,7 @@ test("nothing private or hidden is read, by text, name, search or a change, and 
   const outline = await read();
   expect(outline).not.toContain("SECRET");
   expect(withoutRefs(outline)).toContain("[button a][button b] [button c] [button d][button e]");
+  expect(outline.match(/4242[ \d]+/g)).toEqual(["4242 4242 4242 4241"]);
   expect(await read({ find: "secret" })).toBe("");
   expect(JSON.stringify(await act("click", "Reveal"))).not.toContain("SECRET");
   expect(await read()).not.toContain("SECRET");
@@ -107,6 +113,31 @@ test("React's controlled fields take what is filled in, and a reused element's r
   await expect(call("click", { ref: behind })).rejects.toThrow("is stale");
   await act("click", "Thanks");
   expect(refIn(await read(), "Bob button")).toBe(behind);
+});
+
+test("rows that differ only in their fields' values are not taken for each other", async ({ page }) => {
+  const row =
+    '<div><input aria-label="Email"><input aria-label="Role"><button onclick="drop(this)">Remove</button></div>';
+  const { read, call } = await openTools(
+    page,
+    `<div id="rows">${row.repeat(4)}</div><script>
+      var people = ["ann", "bo", "cem", "dua"];
+      function draw() { people.forEach((each, index) => (rows.children[index].firstChild.value = each)) }
+      function drop(button) {
+        people.splice([...rows.children].indexOf(button.parentNode), 1);
+        rows.lastChild.remove();
+        draw();
+      }
+      draw();
+    </script>`,
+  );
+  const [ann, bo] = (await read()).split("\n");
+  await call("fill", { ref: refIn(ann, "Role"), value: "admin" });
+  await call("fill", { ref: refIn(ann, "Email"), value: "ada" });
+  await call("click", { ref: refIn(await read(), "Remove") });
+  await expect(call("click", { ref: refIn(bo, "Remove") })).rejects.toThrow("is stale");
+  await expect(call("fill", { ref: refIn(bo, "Role"), value: "admin" })).rejects.toThrow("is stale");
+  expect(await page.evaluate("people")).toEqual(["bo", "cem", "dua"]);
 });
 
 test("rich text, sliders and selects are filled in, and a value that does not fit changes nothing", async ({
