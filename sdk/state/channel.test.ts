@@ -32,11 +32,13 @@ function createWorld() {
     version: 0,
     valueJson: JSON.stringify(initial),
     typedMembers: [],
+    changedMembers: [],
     writeIds: [],
   } as never as SharedState;
   const body = (): string => JSON.parse(stored.valueJson).body;
   function store(edits: unknown, writeId: string, typedMembers: string[] = []): void {
-    stored = applyStatePatch(stored, { name: "t", version: stored.version + 1, edits, writeId, typedMembers } as never);
+    const patch = { name: "t", version: stored.version + 1, edits, writeId, typedMembers, changedMembers: ["body"] };
+    stored = applyStatePatch(stored, patch as never);
   }
 
   const requests: { serve(): void; answer(): void; fail(): void }[] = [];

@@ -1,4 +1,4 @@
-import type { SharedState } from "../../gen/ts/sidecall/v1/state_pb.js";
+import type { MemberChange, SharedState } from "../../gen/ts/sidecall/v1/state_pb.js";
 import type { ChatItem, ToolCallItem } from "../client/state.js";
 import type { JsonObject } from "../contract/schema.js";
 import { applyEdits, type Edit, keysOf } from "../timeline/edits.js";
@@ -17,18 +17,18 @@ export function openEditsOf(items: readonly ChatItem[], { name, writeIds }: Shar
 }
 
 /** Nothing has validated these edits, so only those to texts are shown. Each member then keeps its type. */
-export function previewOf(calls: readonly ToolCallItem[], { typedMembers }: SharedState): Preview {
+export function previewOf(calls: readonly ToolCallItem[], { changedMembers }: SharedState): Preview {
   const withCall = (value: JsonObject, call: ToolCallItem): JsonObject => {
     const isShown = (edit: Edit): boolean => {
       if ("find" in edit) return true;
       const [member = ""] = keysOf(edit.path);
       const text = "set" in edit ? edit.set : "append" in edit && edit.append;
       // The server will refuse to overwrite what the model has not read.
-      const isRefused = ({ name, version }: SharedState["typedMembers"][number]): boolean =>
+      const isRefused = ({ name, version }: MemberChange): boolean =>
         "set" in edit && name === member && version > (call.stateCall?.readVersion ?? 0);
       // A member that is not there yet, as in a record, is taken for an empty text.
       const old = Object.hasOwn(value, member) ? value[member] : "";
-      return typeof text === "string" && typeof old === "string" && !typedMembers.some(isRefused);
+      return typeof text === "string" && typeof old === "string" && !changedMembers.some(isRefused);
     };
     try {
       return applyEdits(value, editsOfInput(wholePartOf(call)).filter(isShown));

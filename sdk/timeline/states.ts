@@ -1,4 +1,4 @@
-import type { SharedState, StatePatch } from "../../gen/ts/sidecall/v1/state_pb.js";
+import type { MemberChange, SharedState, StatePatch } from "../../gen/ts/sidecall/v1/state_pb.js";
 import type { Item } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { applyEdits, editFromWire } from "./edits.js";
 
@@ -7,7 +7,7 @@ const keptWriteIds = 32;
 
 /** A patch with no edits, as a session gets for a memory, leaves a state with no value as it is. */
 export function applyStatePatch(state: SharedState | undefined, patch: StatePatch): SharedState {
-  const { valueJson = "", replacedJson = "", typedMembers = [], writeIds = [] } = state ?? {};
+  const { valueJson = "", replacedJson = "", typedMembers = [], changedMembers = [], writeIds = [] } = state ?? {};
   const { name, scope, version, writeId } = patch;
   const edits = patch.edits.map((edit) => editFromWire(edit));
   return {
@@ -15,12 +15,15 @@ export function applyStatePatch(state: SharedState | undefined, patch: StatePatc
     ...{ name, scope, version },
     valueJson: edits.length > 0 ? JSON.stringify(applyEdits(JSON.parse(valueJson || "{}"), edits)) : valueJson,
     replacedJson: patch.replacedJson ?? replacedJson,
-    typedMembers: [
-      ...typedMembers.filter((member) => !patch.typedMembers.includes(member.name)),
-      ...patch.typedMembers.map((name) => ({ $typeName: "sidecall.v1.TypedMember" as const, name, version })),
-    ].slice(-keptMembers),
+    typedMembers: withChanges(typedMembers, patch.typedMembers, version),
+    changedMembers: withChanges(changedMembers, patch.changedMembers, version),
     writeIds: writeId ? [...writeIds, writeId].slice(-keptWriteIds) : writeIds,
   };
+}
+
+function withChanges(known: MemberChange[], names: string[], version: number): MemberChange[] {
+  const added = names.map((name) => ({ $typeName: "sidecall.v1.MemberChange" as const, name, version }));
+  return [...known.filter(({ name }) => !names.includes(name)), ...added].slice(-keptMembers);
 }
 
 export function stateNamed(states: readonly SharedState[] | undefined, name: string): SharedState | undefined {

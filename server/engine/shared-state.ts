@@ -21,9 +21,11 @@ const activeAgainMs = 60 * 60_000;
 
 export function patchTo(state: SharedState, value: JsonObject, fields: PatchFields = {}): StatePatch {
   const { name, scope, version, valueJson } = state;
+  const before: JsonObject = JSON.parse(valueJson);
   // The log does not have the initial value.
-  const edits = editsBetween(version === 0 ? undefined : JSON.parse(valueJson), value).map(wireFromEdit);
-  return create(StatePatchSchema, { name, scope, version: version + 1, edits, ...fields });
+  const edits = editsBetween(version === 0 ? undefined : before, value).map(wireFromEdit);
+  const change = { edits, changedMembers: changedMembers(before, value) };
+  return create(StatePatchSchema, { name, scope, version: version + 1, ...change, ...fields });
 }
 
 /** A memory is stored with its user, so a session hears only that it has changed. */

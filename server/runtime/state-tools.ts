@@ -1,5 +1,10 @@
 import { create } from "@bufbuild/protobuf";
-import { type SharedState, type StateCall, StateCallSchema } from "../../gen/ts/sidecall/v1/state_pb.js";
+import {
+  type MemberChange,
+  type SharedState,
+  type StateCall,
+  StateCallSchema,
+} from "../../gen/ts/sidecall/v1/state_pb.js";
 import type { JsonObject } from "../../sdk/contract/schema.js";
 import type { State } from "../../sdk/contract/state.js";
 import { editsOfInput } from "../../sdk/state/model-edits.js";
@@ -64,15 +69,20 @@ export function editToolIn(job: Job, stateCall: StateCall, itemId = 0): BackendT
   return { ...tool, stateCall } as BackendTool;
 }
 
-/** An edit that names the text it changes merges with the person's. One that does not would wipe theirs out. */
-function checkUntouched({ typedMembers }: SharedState, edits: readonly Edit[], readVersion: number): void {
+/**
+ * An edit that names the text it changes merges with other writes. One that does not would wipe them out, or remove
+ * whichever element has moved into that place.
+ */
+function checkUntouched(state: SharedState, edits: readonly Edit[], readVersion: number): void {
   const overwritten = edits.filter((edit) => "set" in edit || "remove" in edit).map(({ path }) => keysOf(path)[0]);
-  const typed = typedMembers.find(({ name, version }) => version > readVersion && overwritten.includes(name));
+  const isInTheWay = ({ name, version }: MemberChange): boolean => version > readVersion && overwritten.includes(name);
+  const [typed, changed] = [state.typedMembers.find(isInTheWay), state.changedMembers.find(isInTheWay)];
   if (typed) {
     throw new Misfit(
       `The user has changed "${typed.name}" since you read it. Edit it as it is now, and keep their words.`,
     );
   }
+  if (changed) throw new Misfit(`Another call has changed "${changed.name}" since you read it. Edit it as it is now.`);
 }
 
 export function backendStateIn(job: Job, itemId: number, isLate: (use: string) => boolean = () => false) {

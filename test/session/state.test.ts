@@ -140,6 +140,17 @@ test("taking an edit back leaves a member as it is, if it would break the schema
   expect(await state.value()).toEqual({ note: "", tags: ["a", "c"] });
 });
 
+test("of two calls that remove from one list, the second does not take what has moved into its place", async () => {
+  const removals = ["/facts/0", "/facts/1"].map((path) => ({ call: memory, input: { remove: [path] } }));
+  const model = scriptedModel(({ step, callsOf }) => (step === 0 ? removals : JSON.stringify(callsOf(memory))));
+  const app = await startApp({ model, state: [memory] });
+  const facts = stateAt(app.rpc, memory);
+  await facts.write([{ path: "/facts", set: ["a", "b", "c", "d"] }]);
+  const { turn } = await app.ask("forget a and b");
+  expect(turn.text).toContain("Another call has changed");
+  expect((await facts.value()).facts).toEqual([expect.stringMatching(/a|b/), "c", "d"]);
+});
+
 test("a write is checked, is repeated harmlessly, and is left out if its base is old", async () => {
   const { app, draft } = await startEditor();
   const append = [{ path: "/subject", append: "Hi " }];

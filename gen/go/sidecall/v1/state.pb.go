@@ -89,11 +89,13 @@ type SharedState struct {
 	// JSON object, as text. Empty if there are none.
 	ReplacedJson string `protobuf:"bytes,5,opt,name=replaced_json,json=replacedJson,proto3" json:"replaced_json,omitempty"`
 	// The latest 256 members that UpdateState has changed, oldest first.
-	TypedMembers []*TypedMember `protobuf:"bytes,6,rep,name=typed_members,json=typedMembers,proto3" json:"typed_members,omitempty"`
+	TypedMembers []*MemberChange `protobuf:"bytes,6,rep,name=typed_members,json=typedMembers,proto3" json:"typed_members,omitempty"`
 	// The request ids and call ids of the latest 32 writes, oldest first.
-	WriteIds      []string `protobuf:"bytes,7,rep,name=write_ids,json=writeIds,proto3" json:"write_ids,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	WriteIds []string `protobuf:"bytes,7,rep,name=write_ids,json=writeIds,proto3" json:"write_ids,omitempty"`
+	// The latest 256 members that any write has changed, oldest first.
+	ChangedMembers []*MemberChange `protobuf:"bytes,8,rep,name=changed_members,json=changedMembers,proto3" json:"changed_members,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *SharedState) Reset() {
@@ -161,7 +163,7 @@ func (x *SharedState) GetReplacedJson() string {
 	return ""
 }
 
-func (x *SharedState) GetTypedMembers() []*TypedMember {
+func (x *SharedState) GetTypedMembers() []*MemberChange {
 	if x != nil {
 		return x.TypedMembers
 	}
@@ -175,31 +177,38 @@ func (x *SharedState) GetWriteIds() []string {
 	return nil
 }
 
-// When the person last changed one member of a state.
-type TypedMember struct {
+func (x *SharedState) GetChangedMembers() []*MemberChange {
+	if x != nil {
+		return x.ChangedMembers
+	}
+	return nil
+}
+
+// When one member of a state was last changed.
+type MemberChange struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The member's name.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// The version that their write made.
+	// The version that the write made.
 	Version       uint32 `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *TypedMember) Reset() {
-	*x = TypedMember{}
+func (x *MemberChange) Reset() {
+	*x = MemberChange{}
 	mi := &file_sidecall_v1_state_proto_msgTypes[1]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *TypedMember) String() string {
+func (x *MemberChange) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*TypedMember) ProtoMessage() {}
+func (*MemberChange) ProtoMessage() {}
 
-func (x *TypedMember) ProtoReflect() protoreflect.Message {
+func (x *MemberChange) ProtoReflect() protoreflect.Message {
 	mi := &file_sidecall_v1_state_proto_msgTypes[1]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -211,19 +220,19 @@ func (x *TypedMember) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use TypedMember.ProtoReflect.Descriptor instead.
-func (*TypedMember) Descriptor() ([]byte, []int) {
+// Deprecated: Use MemberChange.ProtoReflect.Descriptor instead.
+func (*MemberChange) Descriptor() ([]byte, []int) {
 	return file_sidecall_v1_state_proto_rawDescGZIP(), []int{1}
 }
 
-func (x *TypedMember) GetName() string {
+func (x *MemberChange) GetName() string {
 	if x != nil {
 		return x.Name
 	}
 	return ""
 }
 
-func (x *TypedMember) GetVersion() uint32 {
+func (x *MemberChange) GetVersion() uint32 {
 	if x != nil {
 		return x.Version
 	}
@@ -248,9 +257,11 @@ type StatePatch struct {
 	// Replaces the state's replaced_json. Absent if that is unchanged.
 	ReplacedJson *string `protobuf:"bytes,7,opt,name=replaced_json,json=replacedJson,proto3,oneof" json:"replaced_json,omitempty"`
 	// It takes back the call in the event's item_id, whose state_call is then undone.
-	Undoes        bool `protobuf:"varint,8,opt,name=undoes,proto3" json:"undoes,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Undoes bool `protobuf:"varint,8,opt,name=undoes,proto3" json:"undoes,omitempty"`
+	// The members that it changes, whoever it comes from.
+	ChangedMembers []string `protobuf:"bytes,9,rep,name=changed_members,json=changedMembers,proto3" json:"changed_members,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *StatePatch) Reset() {
@@ -337,6 +348,13 @@ func (x *StatePatch) GetUndoes() bool {
 		return x.Undoes
 	}
 	return false
+}
+
+func (x *StatePatch) GetChangedMembers() []string {
+	if x != nil {
+		return x.ChangedMembers
+	}
+	return nil
 }
 
 // One change to a state's value.
@@ -665,19 +683,20 @@ var File_sidecall_v1_state_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_state_proto_rawDesc = "" +
 	"\n" +
-	"\x17sidecall/v1/state.proto\x12\vsidecall.v1\"\x8a\x02\n" +
+	"\x17sidecall/v1/state.proto\x12\vsidecall.v1\"\xcf\x02\n" +
 	"\vSharedState\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12-\n" +
 	"\x05scope\x18\x02 \x01(\x0e2\x17.sidecall.v1.StateScopeR\x05scope\x12\x18\n" +
 	"\aversion\x18\x03 \x01(\rR\aversion\x12\x1d\n" +
 	"\n" +
 	"value_json\x18\x04 \x01(\tR\tvalueJson\x12#\n" +
-	"\rreplaced_json\x18\x05 \x01(\tR\freplacedJson\x12=\n" +
-	"\rtyped_members\x18\x06 \x03(\v2\x18.sidecall.v1.TypedMemberR\ftypedMembers\x12\x1b\n" +
-	"\twrite_ids\x18\a \x03(\tR\bwriteIds\";\n" +
-	"\vTypedMember\x12\x12\n" +
+	"\rreplaced_json\x18\x05 \x01(\tR\freplacedJson\x12>\n" +
+	"\rtyped_members\x18\x06 \x03(\v2\x19.sidecall.v1.MemberChangeR\ftypedMembers\x12\x1b\n" +
+	"\twrite_ids\x18\a \x03(\tR\bwriteIds\x12B\n" +
+	"\x0fchanged_members\x18\b \x03(\v2\x19.sidecall.v1.MemberChangeR\x0echangedMembers\"<\n" +
+	"\fMemberChange\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
-	"\aversion\x18\x02 \x01(\rR\aversion\"\xab\x02\n" +
+	"\aversion\x18\x02 \x01(\rR\aversion\"\xd4\x02\n" +
 	"\n" +
 	"StatePatch\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12-\n" +
@@ -687,7 +706,8 @@ const file_sidecall_v1_state_proto_rawDesc = "" +
 	"\bwrite_id\x18\x05 \x01(\tR\awriteId\x12#\n" +
 	"\rtyped_members\x18\x06 \x03(\tR\ftypedMembers\x12(\n" +
 	"\rreplaced_json\x18\a \x01(\tH\x00R\freplacedJson\x88\x01\x01\x12\x16\n" +
-	"\x06undoes\x18\b \x01(\bR\x06undoesB\x10\n" +
+	"\x06undoes\x18\b \x01(\bR\x06undoes\x12'\n" +
+	"\x0fchanged_members\x18\t \x03(\tR\x0echangedMembersB\x10\n" +
 	"\x0e_replaced_json\"\xbd\x01\n" +
 	"\tStateEdit\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x1b\n" +
@@ -733,7 +753,7 @@ var file_sidecall_v1_state_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_sidecall_v1_state_proto_goTypes = []any{
 	(StateScope)(0),         // 0: sidecall.v1.StateScope
 	(*SharedState)(nil),     // 1: sidecall.v1.SharedState
-	(*TypedMember)(nil),     // 2: sidecall.v1.TypedMember
+	(*MemberChange)(nil),    // 2: sidecall.v1.MemberChange
 	(*StatePatch)(nil),      // 3: sidecall.v1.StatePatch
 	(*StateEdit)(nil),       // 4: sidecall.v1.StateEdit
 	(*TextReplacement)(nil), // 5: sidecall.v1.TextReplacement
@@ -742,16 +762,17 @@ var file_sidecall_v1_state_proto_goTypes = []any{
 }
 var file_sidecall_v1_state_proto_depIdxs = []int32{
 	0, // 0: sidecall.v1.SharedState.scope:type_name -> sidecall.v1.StateScope
-	2, // 1: sidecall.v1.SharedState.typed_members:type_name -> sidecall.v1.TypedMember
-	0, // 2: sidecall.v1.StatePatch.scope:type_name -> sidecall.v1.StateScope
-	4, // 3: sidecall.v1.StatePatch.edits:type_name -> sidecall.v1.StateEdit
-	5, // 4: sidecall.v1.StateEdit.replace:type_name -> sidecall.v1.TextReplacement
-	0, // 5: sidecall.v1.StateCall.scope:type_name -> sidecall.v1.StateScope
-	6, // [6:6] is the sub-list for method output_type
-	6, // [6:6] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	2, // 1: sidecall.v1.SharedState.typed_members:type_name -> sidecall.v1.MemberChange
+	2, // 2: sidecall.v1.SharedState.changed_members:type_name -> sidecall.v1.MemberChange
+	0, // 3: sidecall.v1.StatePatch.scope:type_name -> sidecall.v1.StateScope
+	4, // 4: sidecall.v1.StatePatch.edits:type_name -> sidecall.v1.StateEdit
+	5, // 5: sidecall.v1.StateEdit.replace:type_name -> sidecall.v1.TextReplacement
+	0, // 6: sidecall.v1.StateCall.scope:type_name -> sidecall.v1.StateScope
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_v1_state_proto_init() }

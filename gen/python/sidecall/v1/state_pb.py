@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from protobuf import DescFile, Oneof
 
 
-_SharedStateFields: TypeAlias = Literal["name", "scope", "version", "value_json", "replaced_json", "typed_members", "write_ids"]
+_SharedStateFields: TypeAlias = Literal["name", "scope", "version", "value_json", "replaced_json", "typed_members", "write_ids", "changed_members"]
 
 class SharedState(Message[_SharedStateFields]):
     """
@@ -64,7 +64,7 @@ class SharedState(Message[_SharedStateFields]):
             The latest 256 members that UpdateState has changed, oldest first.
 
             ```proto
-            repeated sidecall.v1.TypedMember typed_members = 6;
+            repeated sidecall.v1.MemberChange typed_members = 6;
             ```
         write_ids:
             The request ids and call ids of the latest 32 writes, oldest first.
@@ -72,9 +72,15 @@ class SharedState(Message[_SharedStateFields]):
             ```proto
             repeated string write_ids = 7;
             ```
+        changed_members:
+            The latest 256 members that any write has changed, oldest first.
+
+            ```proto
+            repeated sidecall.v1.MemberChange changed_members = 8;
+            ```
     """
 
-    __slots__ = ("name", "scope", "version", "value_json", "replaced_json", "typed_members", "write_ids")
+    __slots__ = ("name", "scope", "version", "value_json", "replaced_json", "typed_members", "write_ids", "changed_members")
 
     if TYPE_CHECKING:
 
@@ -86,8 +92,9 @@ class SharedState(Message[_SharedStateFields]):
             version: int = 0,
             value_json: str = "",
             replaced_json: str = "",
-            typed_members: list[TypedMember] | None = None,
+            typed_members: list[MemberChange] | None = None,
             write_ids: list[str] | None = None,
+            changed_members: list[MemberChange] | None = None,
         ) -> None:
             pass
 
@@ -96,17 +103,18 @@ class SharedState(Message[_SharedStateFields]):
         version: int
         value_json: str
         replaced_json: str
-        typed_members: list[TypedMember]
+        typed_members: list[MemberChange]
         write_ids: list[str]
+        changed_members: list[MemberChange]
 
-_TypedMemberFields: TypeAlias = Literal["name", "version"]
+_MemberChangeFields: TypeAlias = Literal["name", "version"]
 
-class TypedMember(Message[_TypedMemberFields]):
+class MemberChange(Message[_MemberChangeFields]):
     """
-    When the person last changed one member of a state.
+    When one member of a state was last changed.
 
     ```proto
-    message sidecall.v1.TypedMember
+    message sidecall.v1.MemberChange
     ```
 
     Attributes:
@@ -117,7 +125,7 @@ class TypedMember(Message[_TypedMemberFields]):
             string name = 1;
             ```
         version:
-            The version that their write made.
+            The version that the write made.
 
             ```proto
             uint32 version = 2;
@@ -139,7 +147,7 @@ class TypedMember(Message[_TypedMemberFields]):
         name: str
         version: int
 
-_StatePatchFields: TypeAlias = Literal["name", "scope", "version", "edits", "write_id", "typed_members", "replaced_json", "undoes"]
+_StatePatchFields: TypeAlias = Literal["name", "scope", "version", "edits", "write_id", "typed_members", "replaced_json", "undoes", "changed_members"]
 
 class StatePatch(Message[_StatePatchFields]):
     """
@@ -198,9 +206,15 @@ class StatePatch(Message[_StatePatchFields]):
             ```proto
             bool undoes = 8;
             ```
+        changed_members:
+            The members that it changes, whoever it comes from.
+
+            ```proto
+            repeated string changed_members = 9;
+            ```
     """
 
-    __slots__ = ("name", "scope", "version", "edits", "write_id", "typed_members", "replaced_json", "undoes")
+    __slots__ = ("name", "scope", "version", "edits", "write_id", "typed_members", "replaced_json", "undoes", "changed_members")
 
     if TYPE_CHECKING:
 
@@ -215,6 +229,7 @@ class StatePatch(Message[_StatePatchFields]):
             typed_members: list[str] | None = None,
             replaced_json: str | None = None,
             undoes: bool = False,
+            changed_members: list[str] | None = None,
         ) -> None:
             pass
 
@@ -226,6 +241,7 @@ class StatePatch(Message[_StatePatchFields]):
         typed_members: list[str]
         replaced_json: str
         undoes: bool
+        changed_members: list[str]
 
 _StateEditFields: TypeAlias = Literal["path", "set_json", "append_json", "replace", "remove"]
 
@@ -446,11 +462,11 @@ class StateScope(Enum):
 
 
 _DESC = file_desc(
-    b'\n\x17sidecall/v1/state.proto\x12\x0bsidecall.v1"\x8a\x02\n\x0bSharedState\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x05scope\x18\x02 \x01(\x0e2\x17.sidecall.v1.StateScopeR\x05scope\x12\x18\n\x07version\x18\x03 \x01(\rR\x07version\x12\x1d\n\nvalue_json\x18\x04 \x01(\tR\tvalueJson\x12#\n\rreplaced_json\x18\x05 \x01(\tR\x0creplacedJson\x12=\n\rtyped_members\x18\x06 \x03(\x0b2\x18.sidecall.v1.TypedMemberR\x0ctypedMembers\x12\x1b\n\twrite_ids\x18\x07 \x03(\tR\x08writeIds";\n\x0bTypedMember\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n\x07version\x18\x02 \x01(\rR\x07version"\xab\x02\n\nStatePatch\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x05scope\x18\x02 \x01(\x0e2\x17.sidecall.v1.StateScopeR\x05scope\x12\x18\n\x07version\x18\x03 \x01(\rR\x07version\x12,\n\x05edits\x18\x04 \x03(\x0b2\x16.sidecall.v1.StateEditR\x05edits\x12\x19\n\x08write_id\x18\x05 \x01(\tR\x07writeId\x12#\n\rtyped_members\x18\x06 \x03(\tR\x0ctypedMembers\x12(\n\rreplaced_json\x18\x07 \x01(\tH\x00R\x0creplacedJson\x88\x01\x01\x12\x16\n\x06undoes\x18\x08 \x01(\x08R\x06undoesB\x10\n\x0e_replaced_json"\xbd\x01\n\tStateEdit\x12\x12\n\x04path\x18\x01 \x01(\tR\x04path\x12\x1b\n\x08set_json\x18\x02 \x01(\tH\x00R\x07setJson\x12!\n\x0bappend_json\x18\x03 \x01(\tH\x00R\nappendJson\x128\n\x07replace\x18\x04 \x01(\x0b2\x1c.sidecall.v1.TextReplacementH\x00R\x07replace\x12\x18\n\x06remove\x18\x05 \x01(\x08H\x00R\x06removeB\x08\n\x06change"9\n\x0fTextReplacement\x12\x12\n\x04find\x18\x01 \x01(\tR\x04find\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text"\x89\x01\n\tStateCall\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x05scope\x18\x02 \x01(\x0e2\x17.sidecall.v1.StateScopeR\x05scope\x12!\n\x0cread_version\x18\x03 \x01(\rR\x0breadVersion\x12\x16\n\x06undone\x18\x04 \x01(\x08R\x06undone"Q\n\x06Memory\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12\x1d\n\nvalue_json\x18\x03 \x01(\tR\tvalueJson*X\n\nStateScope\x12\x1b\n\x17STATE_SCOPE_UNSPECIFIED\x10\x00\x12\x17\n\x13STATE_SCOPE_SESSION\x10\x01\x12\x14\n\x10STATE_SCOPE_USER\x10\x02B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
+    b'\n\x17sidecall/v1/state.proto\x12\x0bsidecall.v1"\xcf\x02\n\x0bSharedState\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x05scope\x18\x02 \x01(\x0e2\x17.sidecall.v1.StateScopeR\x05scope\x12\x18\n\x07version\x18\x03 \x01(\rR\x07version\x12\x1d\n\nvalue_json\x18\x04 \x01(\tR\tvalueJson\x12#\n\rreplaced_json\x18\x05 \x01(\tR\x0creplacedJson\x12>\n\rtyped_members\x18\x06 \x03(\x0b2\x19.sidecall.v1.MemberChangeR\x0ctypedMembers\x12\x1b\n\twrite_ids\x18\x07 \x03(\tR\x08writeIds\x12B\n\x0fchanged_members\x18\x08 \x03(\x0b2\x19.sidecall.v1.MemberChangeR\x0echangedMembers"<\n\x0cMemberChange\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n\x07version\x18\x02 \x01(\rR\x07version"\xd4\x02\n\nStatePatch\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x05scope\x18\x02 \x01(\x0e2\x17.sidecall.v1.StateScopeR\x05scope\x12\x18\n\x07version\x18\x03 \x01(\rR\x07version\x12,\n\x05edits\x18\x04 \x03(\x0b2\x16.sidecall.v1.StateEditR\x05edits\x12\x19\n\x08write_id\x18\x05 \x01(\tR\x07writeId\x12#\n\rtyped_members\x18\x06 \x03(\tR\x0ctypedMembers\x12(\n\rreplaced_json\x18\x07 \x01(\tH\x00R\x0creplacedJson\x88\x01\x01\x12\x16\n\x06undoes\x18\x08 \x01(\x08R\x06undoes\x12\'\n\x0fchanged_members\x18\t \x03(\tR\x0echangedMembersB\x10\n\x0e_replaced_json"\xbd\x01\n\tStateEdit\x12\x12\n\x04path\x18\x01 \x01(\tR\x04path\x12\x1b\n\x08set_json\x18\x02 \x01(\tH\x00R\x07setJson\x12!\n\x0bappend_json\x18\x03 \x01(\tH\x00R\nappendJson\x128\n\x07replace\x18\x04 \x01(\x0b2\x1c.sidecall.v1.TextReplacementH\x00R\x07replace\x12\x18\n\x06remove\x18\x05 \x01(\x08H\x00R\x06removeB\x08\n\x06change"9\n\x0fTextReplacement\x12\x12\n\x04find\x18\x01 \x01(\tR\x04find\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text"\x89\x01\n\tStateCall\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x05scope\x18\x02 \x01(\x0e2\x17.sidecall.v1.StateScopeR\x05scope\x12!\n\x0cread_version\x18\x03 \x01(\rR\x0breadVersion\x12\x16\n\x06undone\x18\x04 \x01(\x08R\x06undone"Q\n\x06Memory\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12\x1d\n\nvalue_json\x18\x03 \x01(\tR\tvalueJson*X\n\nStateScope\x12\x1b\n\x17STATE_SCOPE_UNSPECIFIED\x10\x00\x12\x17\n\x13STATE_SCOPE_SESSION\x10\x01\x12\x14\n\x10STATE_SCOPE_USER\x10\x02B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
     [],
     {
         "SharedState": SharedState,
-        "TypedMember": TypedMember,
+        "MemberChange": MemberChange,
         "StatePatch": StatePatch,
         "StateEdit": StateEdit,
         "TextReplacement": TextReplacement,

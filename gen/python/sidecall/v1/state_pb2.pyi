@@ -16,7 +16,7 @@ STATE_SCOPE_SESSION: StateScope
 STATE_SCOPE_USER: StateScope
 
 class SharedState(_message.Message):
-    __slots__ = ("name", "scope", "version", "value_json", "replaced_json", "typed_members", "write_ids")
+    __slots__ = ("name", "scope", "version", "value_json", "replaced_json", "typed_members", "write_ids", "changed_members")
     NAME_FIELD_NUMBER: _ClassVar[int]
     SCOPE_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
@@ -24,16 +24,18 @@ class SharedState(_message.Message):
     REPLACED_JSON_FIELD_NUMBER: _ClassVar[int]
     TYPED_MEMBERS_FIELD_NUMBER: _ClassVar[int]
     WRITE_IDS_FIELD_NUMBER: _ClassVar[int]
+    CHANGED_MEMBERS_FIELD_NUMBER: _ClassVar[int]
     name: str
     scope: StateScope
     version: int
     value_json: str
     replaced_json: str
-    typed_members: _containers.RepeatedCompositeFieldContainer[TypedMember]
+    typed_members: _containers.RepeatedCompositeFieldContainer[MemberChange]
     write_ids: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, name: _Optional[str] = ..., scope: _Optional[_Union[StateScope, str]] = ..., version: _Optional[int] = ..., value_json: _Optional[str] = ..., replaced_json: _Optional[str] = ..., typed_members: _Optional[_Iterable[_Union[TypedMember, _Mapping]]] = ..., write_ids: _Optional[_Iterable[str]] = ...) -> None: ...
+    changed_members: _containers.RepeatedCompositeFieldContainer[MemberChange]
+    def __init__(self, name: _Optional[str] = ..., scope: _Optional[_Union[StateScope, str]] = ..., version: _Optional[int] = ..., value_json: _Optional[str] = ..., replaced_json: _Optional[str] = ..., typed_members: _Optional[_Iterable[_Union[MemberChange, _Mapping]]] = ..., write_ids: _Optional[_Iterable[str]] = ..., changed_members: _Optional[_Iterable[_Union[MemberChange, _Mapping]]] = ...) -> None: ...
 
-class TypedMember(_message.Message):
+class MemberChange(_message.Message):
     __slots__ = ("name", "version")
     NAME_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
@@ -42,7 +44,7 @@ class TypedMember(_message.Message):
     def __init__(self, name: _Optional[str] = ..., version: _Optional[int] = ...) -> None: ...
 
 class StatePatch(_message.Message):
-    __slots__ = ("name", "scope", "version", "edits", "write_id", "typed_members", "replaced_json", "undoes")
+    __slots__ = ("name", "scope", "version", "edits", "write_id", "typed_members", "replaced_json", "undoes", "changed_members")
     NAME_FIELD_NUMBER: _ClassVar[int]
     SCOPE_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
@@ -51,6 +53,7 @@ class StatePatch(_message.Message):
     TYPED_MEMBERS_FIELD_NUMBER: _ClassVar[int]
     REPLACED_JSON_FIELD_NUMBER: _ClassVar[int]
     UNDOES_FIELD_NUMBER: _ClassVar[int]
+    CHANGED_MEMBERS_FIELD_NUMBER: _ClassVar[int]
     name: str
     scope: StateScope
     version: int
@@ -59,7 +62,8 @@ class StatePatch(_message.Message):
     typed_members: _containers.RepeatedScalarFieldContainer[str]
     replaced_json: str
     undoes: bool
-    def __init__(self, name: _Optional[str] = ..., scope: _Optional[_Union[StateScope, str]] = ..., version: _Optional[int] = ..., edits: _Optional[_Iterable[_Union[StateEdit, _Mapping]]] = ..., write_id: _Optional[str] = ..., typed_members: _Optional[_Iterable[str]] = ..., replaced_json: _Optional[str] = ..., undoes: bool = ...) -> None: ...
+    changed_members: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, name: _Optional[str] = ..., scope: _Optional[_Union[StateScope, str]] = ..., version: _Optional[int] = ..., edits: _Optional[_Iterable[_Union[StateEdit, _Mapping]]] = ..., write_id: _Optional[str] = ..., typed_members: _Optional[_Iterable[str]] = ..., replaced_json: _Optional[str] = ..., undoes: bool = ..., changed_members: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class StateEdit(_message.Message):
     __slots__ = ("path", "set_json", "append_json", "replace", "remove")

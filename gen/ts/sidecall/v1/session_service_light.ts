@@ -70,8 +70,8 @@ const sidecall_v1_SetFeedbackResponse: Fields = { cursor: 0 };
 export const setFeedback: Method = { response: sidecall_v1_SetFeedbackResponse };
 
 const sidecall_v1_StateScope: Shape = ["enum", { STATE_SCOPE_SESSION: 1, STATE_SCOPE_USER: 2 }];
-const sidecall_v1_TypedMember: Fields = { name: "", version: 0 };
-const sidecall_v1_SharedState: Fields = { name: "", scope: sidecall_v1_StateScope, version: 0, valueJson: "", replacedJson: "", typedMembers: ["list", sidecall_v1_TypedMember], writeIds: ["list", ""] };
+const sidecall_v1_MemberChange: Fields = { name: "", version: 0 };
+const sidecall_v1_SharedState: Fields = { name: "", scope: sidecall_v1_StateScope, version: 0, valueJson: "", replacedJson: "", typedMembers: ["list", sidecall_v1_MemberChange], writeIds: ["list", ""], changedMembers: ["list", sidecall_v1_MemberChange] };
 const sidecall_v1_GetStateResponse: Fields = { state: sidecall_v1_SharedState };
 export const getState: Method = { response: sidecall_v1_GetStateResponse };
 
@@ -162,7 +162,7 @@ export const getItem: Method = { response: sidecall_v1_GetItemResponse };
 const sidecall_v1_ItemRemoval: Fields = { itemIds: ["list", 0] };
 const sidecall_v1_TextReplacement: Fields = { find: "", text: "" };
 const sidecall_v1_StateEdit: Fields = { path: "", change: ["oneof", { setJson: "", appendJson: "", replace: sidecall_v1_TextReplacement, remove: false }] };
-const sidecall_v1_StatePatch: Fields = { name: "", scope: sidecall_v1_StateScope, version: 0, edits: ["list", sidecall_v1_StateEdit], writeId: "", typedMembers: ["list", ""], replacedJson: ["optional"], undoes: false };
+const sidecall_v1_StatePatch: Fields = { name: "", scope: sidecall_v1_StateScope, version: 0, edits: ["list", sidecall_v1_StateEdit], writeId: "", typedMembers: ["list", ""], replacedJson: ["optional"], undoes: false, changedMembers: ["list", ""] };
 const sidecall_v1_Event: Fields = { itemId: 0, kind: ["oneof", { delta: "", item: sidecall_v1_Item, patch: sidecall_v1_WidgetPatch, end: sidecall_v1_ItemState, removal: sidecall_v1_ItemRemoval, run: sidecall_v1_Run, title: "", feedback: sidecall_v1_Feedback, progress: sidecall_v1_Progress, handoff: sidecall_v1_Handoff, state: sidecall_v1_StatePatch }] };
 const sidecall_v1_Update: Fields = { events: ["list", sidecall_v1_Event], cursor: 0, snapshot: sidecall_v1_Session, caughtUp: false, mark: 0 };
 export const subscribe: Method = { response: sidecall_v1_Update, streams: true };

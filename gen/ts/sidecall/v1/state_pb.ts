@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/v1/state.proto.
  */
 export const file_sidecall_v1_state: GenFile = /*@__PURE__*/
-  fileDesc("ChdzaWRlY2FsbC92MS9zdGF0ZS5wcm90bxILc2lkZWNhbGwudjEiwwEKC1NoYXJlZFN0YXRlEgwKBG5hbWUYASABKAkSJgoFc2NvcGUYAiABKA4yFy5zaWRlY2FsbC52MS5TdGF0ZVNjb3BlEg8KB3ZlcnNpb24YAyABKA0SEgoKdmFsdWVfanNvbhgEIAEoCRIVCg1yZXBsYWNlZF9qc29uGAUgASgJEi8KDXR5cGVkX21lbWJlcnMYBiADKAsyGC5zaWRlY2FsbC52MS5UeXBlZE1lbWJlchIRCgl3cml0ZV9pZHMYByADKAkiLAoLVHlwZWRNZW1iZXISDAoEbmFtZRgBIAEoCRIPCgd2ZXJzaW9uGAIgASgNIuEBCgpTdGF0ZVBhdGNoEgwKBG5hbWUYASABKAkSJgoFc2NvcGUYAiABKA4yFy5zaWRlY2FsbC52MS5TdGF0ZVNjb3BlEg8KB3ZlcnNpb24YAyABKA0SJQoFZWRpdHMYBCADKAsyFi5zaWRlY2FsbC52MS5TdGF0ZUVkaXQSEAoId3JpdGVfaWQYBSABKAkSFQoNdHlwZWRfbWVtYmVycxgGIAMoCRIaCg1yZXBsYWNlZF9qc29uGAcgASgJSACIAQESDgoGdW5kb2VzGAggASgIQhAKDl9yZXBsYWNlZF9qc29uIpEBCglTdGF0ZUVkaXQSDAoEcGF0aBgBIAEoCRISCghzZXRfanNvbhgCIAEoCUgAEhUKC2FwcGVuZF9qc29uGAMgASgJSAASLwoHcmVwbGFjZRgEIAEoCzIcLnNpZGVjYWxsLnYxLlRleHRSZXBsYWNlbWVudEgAEhAKBnJlbW92ZRgFIAEoCEgAQggKBmNoYW5nZSItCg9UZXh0UmVwbGFjZW1lbnQSDAoEZmluZBgBIAEoCRIMCgR0ZXh0GAIgASgJImcKCVN0YXRlQ2FsbBIMCgRuYW1lGAEgASgJEiYKBXNjb3BlGAIgASgOMhcuc2lkZWNhbGwudjEuU3RhdGVTY29wZRIUCgxyZWFkX3ZlcnNpb24YAyABKA0SDgoGdW5kb25lGAQgASgIIjkKBk1lbW9yeRIMCgRuYW1lGAEgASgJEg0KBXRpdGxlGAIgASgJEhIKCnZhbHVlX2pzb24YAyABKAkqWAoKU3RhdGVTY29wZRIbChdTVEFURV9TQ09QRV9VTlNQRUNJRklFRBAAEhcKE1NUQVRFX1NDT1BFX1NFU1NJT04QARIUChBTVEFURV9TQ09QRV9VU0VSEAJCPFo6Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvdjE7c2lkZWNhbGx2MWIGcHJvdG8z");
+  fileDesc("ChdzaWRlY2FsbC92MS9zdGF0ZS5wcm90bxILc2lkZWNhbGwudjEi+AEKC1NoYXJlZFN0YXRlEgwKBG5hbWUYASABKAkSJgoFc2NvcGUYAiABKA4yFy5zaWRlY2FsbC52MS5TdGF0ZVNjb3BlEg8KB3ZlcnNpb24YAyABKA0SEgoKdmFsdWVfanNvbhgEIAEoCRIVCg1yZXBsYWNlZF9qc29uGAUgASgJEjAKDXR5cGVkX21lbWJlcnMYBiADKAsyGS5zaWRlY2FsbC52MS5NZW1iZXJDaGFuZ2USEQoJd3JpdGVfaWRzGAcgAygJEjIKD2NoYW5nZWRfbWVtYmVycxgIIAMoCzIZLnNpZGVjYWxsLnYxLk1lbWJlckNoYW5nZSItCgxNZW1iZXJDaGFuZ2USDAoEbmFtZRgBIAEoCRIPCgd2ZXJzaW9uGAIgASgNIvoBCgpTdGF0ZVBhdGNoEgwKBG5hbWUYASABKAkSJgoFc2NvcGUYAiABKA4yFy5zaWRlY2FsbC52MS5TdGF0ZVNjb3BlEg8KB3ZlcnNpb24YAyABKA0SJQoFZWRpdHMYBCADKAsyFi5zaWRlY2FsbC52MS5TdGF0ZUVkaXQSEAoId3JpdGVfaWQYBSABKAkSFQoNdHlwZWRfbWVtYmVycxgGIAMoCRIaCg1yZXBsYWNlZF9qc29uGAcgASgJSACIAQESDgoGdW5kb2VzGAggASgIEhcKD2NoYW5nZWRfbWVtYmVycxgJIAMoCUIQCg5fcmVwbGFjZWRfanNvbiKRAQoJU3RhdGVFZGl0EgwKBHBhdGgYASABKAkSEgoIc2V0X2pzb24YAiABKAlIABIVCgthcHBlbmRfanNvbhgDIAEoCUgAEi8KB3JlcGxhY2UYBCABKAsyHC5zaWRlY2FsbC52MS5UZXh0UmVwbGFjZW1lbnRIABIQCgZyZW1vdmUYBSABKAhIAEIICgZjaGFuZ2UiLQoPVGV4dFJlcGxhY2VtZW50EgwKBGZpbmQYASABKAkSDAoEdGV4dBgCIAEoCSJnCglTdGF0ZUNhbGwSDAoEbmFtZRgBIAEoCRImCgVzY29wZRgCIAEoDjIXLnNpZGVjYWxsLnYxLlN0YXRlU2NvcGUSFAoMcmVhZF92ZXJzaW9uGAMgASgNEg4KBnVuZG9uZRgEIAEoCCI5CgZNZW1vcnkSDAoEbmFtZRgBIAEoCRINCgV0aXRsZRgCIAEoCRISCgp2YWx1ZV9qc29uGAMgASgJKlgKClN0YXRlU2NvcGUSGwoXU1RBVEVfU0NPUEVfVU5TUEVDSUZJRUQQABIXChNTVEFURV9TQ09QRV9TRVNTSU9OEAESFAoQU1RBVEVfU0NPUEVfVVNFUhACQjxaOmdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL3YxO3NpZGVjYWxsdjFiBnByb3RvMw");
 
 /**
  * A value that the person, the model and the app's backend tools work on together.
@@ -57,9 +57,9 @@ export type SharedState = Message<"sidecall.v1.SharedState"> & {
   /**
    * The latest 256 members that UpdateState has changed, oldest first.
    *
-   * @generated from field: repeated sidecall.v1.TypedMember typed_members = 6;
+   * @generated from field: repeated sidecall.v1.MemberChange typed_members = 6;
    */
-  typedMembers: TypedMember[];
+  typedMembers: MemberChange[];
 
   /**
    * The request ids and call ids of the latest 32 writes, oldest first.
@@ -67,6 +67,13 @@ export type SharedState = Message<"sidecall.v1.SharedState"> & {
    * @generated from field: repeated string write_ids = 7;
    */
   writeIds: string[];
+
+  /**
+   * The latest 256 members that any write has changed, oldest first.
+   *
+   * @generated from field: repeated sidecall.v1.MemberChange changed_members = 8;
+   */
+  changedMembers: MemberChange[];
 };
 
 /**
@@ -77,11 +84,11 @@ export const SharedStateSchema: GenMessage<SharedState> = /*@__PURE__*/
   messageDesc(file_sidecall_v1_state, 0);
 
 /**
- * When the person last changed one member of a state.
+ * When one member of a state was last changed.
  *
- * @generated from message sidecall.v1.TypedMember
+ * @generated from message sidecall.v1.MemberChange
  */
-export type TypedMember = Message<"sidecall.v1.TypedMember"> & {
+export type MemberChange = Message<"sidecall.v1.MemberChange"> & {
   /**
    * The member's name.
    *
@@ -90,7 +97,7 @@ export type TypedMember = Message<"sidecall.v1.TypedMember"> & {
   name: string;
 
   /**
-   * The version that their write made.
+   * The version that the write made.
    *
    * @generated from field: uint32 version = 2;
    */
@@ -98,10 +105,10 @@ export type TypedMember = Message<"sidecall.v1.TypedMember"> & {
 };
 
 /**
- * Describes the message sidecall.v1.TypedMember.
- * Use `create(TypedMemberSchema)` to create a new message.
+ * Describes the message sidecall.v1.MemberChange.
+ * Use `create(MemberChangeSchema)` to create a new message.
  */
-export const TypedMemberSchema: GenMessage<TypedMember> = /*@__PURE__*/
+export const MemberChangeSchema: GenMessage<MemberChange> = /*@__PURE__*/
   messageDesc(file_sidecall_v1_state, 1);
 
 /**
@@ -165,6 +172,13 @@ export type StatePatch = Message<"sidecall.v1.StatePatch"> & {
    * @generated from field: bool undoes = 8;
    */
   undoes: boolean;
+
+  /**
+   * The members that it changes, whoever it comes from.
+   *
+   * @generated from field: repeated string changed_members = 9;
+   */
+  changedMembers: string[];
 };
 
 /**
