@@ -16,6 +16,7 @@ async function restartDuring(contract, restarts) {
   for (let count = 1; count <= restarts; count++) {
     await expect.poll(() => starts.length).toBe(count);
     const restarted = app.restart();
+    await expect.poll(grace.count).toBeGreaterThan(0);
     grace.expire();
     await restarted;
   }
