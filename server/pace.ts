@@ -42,3 +42,16 @@ export function firstSlice<Row extends { size: number }>(rows: readonly Row[], m
   });
   return end < 0 ? [...rows] : rows.slice(0, end);
 }
+
+/** Gives a function that resolves for only so many callers in each turn of the event loop, in order. */
+export function createStagger(atOnce: number): () => Promise<void> {
+  const waiting: (() => void)[] = [];
+  function admit(): void {
+    for (const resolve of waiting.splice(0, atOnce)) resolve();
+    if (waiting.length > 0) setImmediate(admit);
+  }
+  return () =>
+    new Promise((resolve) => {
+      if (waiting.push(resolve) === 1) setImmediate(admit);
+    });
+}

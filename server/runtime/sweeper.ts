@@ -1,39 +1,60 @@
 import { fromBinary, toBinary } from "@bufbuild/protobuf";
 import { EntrySchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
-import type { Clock } from "../clock.js";
 import type { Change } from "../engine/change.js";
 import { takeOverRelay } from "../engine/children.js";
 import { cancelChore, choreOf, scheduleChore } from "../engine/chores.js";
 import { compactEntries } from "../engine/compact.js";
 import { settleOverdue } from "../engine/deadlines.js";
 import { erase } from "../engine/erase.js";
+import type { SessionState } from "../engine/state.js";
 import { paced } from "../pace.js";
-import type { Store, StoredEntry } from "../store/store.js";
+import type { StoredEntry } from "../store/store.js";
+import type { Services } from "./job.js";
 import type { Decide } from "./journal.js";
+import { type Repeating, repeat } from "./repeat.js";
 
-interface SweeperOptions {
-  clock: Clock;
-  store: Store;
-  /** Says whether it worked. */
-  update(id: string, decide: Decide): Promise<boolean>;
+interface SweeperOptions extends Pick<Services, "clock" | "store" | "report"> {
+  /** Gives the session as the decision leaves it, or undefined if that failed. */
+  update(id: string, decide: Decide): Promise<SessionState | undefined>;
   /** Renews the leases of the session's jobs that are alive on this server. */
   renewAlive(change: Change): void;
   isClosing(): boolean;
 }
 
-const batch = 200;
+const wakesAtOnce = 200;
 /** Each may have a slice of its log in memory. */
-const sessionsAtOnce = 16;
+const choresAtOnce = 16;
 
-/** Gives the function that settles what any server has left overdue, and compacts logs. */
-export function createSweeper(options: SweeperOptions): () => Promise<void> {
-  const { clock, store, update, renewAlive, isClosing } = options;
+/**
+ * Each second, settles what any server has left overdue, such as a lease or a reminder. The chores that this finds are
+ * slow on purpose and never urgent, so they have a loop of their own.
+ */
+export function startSweeping(options: SweeperOptions): Omit<Repeating, "timer"> {
+  const { clock, store, report, update, renewAlive, isClosing } = options;
+  /** The sessions whose chore is due, oldest first. The store lists them as overdue until it is done. */
+  const withChores = new Set<string>();
 
-  async function wake(change: Change): Promise<void> {
+  function wake(change: Change): void {
     // After a long pause, work that is still alive here is not given up for dead.
     renewAlive(change);
     settleOverdue(change);
     takeOverRelay(change);
+  }
+
+  async function wakeAll(): Promise<void> {
+    for (let more = true; more && !isClosing(); ) {
+      const overdue = await store.overdue(clock.now(), withChores.size + wakesAtOnce);
+      const ids = overdue.filter((id) => !withChores.has(id)).slice(0, wakesAtOnce);
+      const woken = await Promise.all(ids.map((id) => update(id, wake)));
+      for (const state of woken) if (state && choreOf(state, clock.now())) withChores.add(state.id);
+      // A session that failed would be listed again at once.
+      more = ids.length === wakesAtOnce && woken.every(Boolean);
+    }
+  }
+
+  async function doChore(change: Change): Promise<void> {
+    // The sweep has passed this session over while it waited.
+    wake(change);
     const { id } = change.state;
     const chore = choreOf(change.state, change.now);
     if (chore === "forget" && !change.erases) await store.forget(id);
@@ -47,16 +68,24 @@ export function createSweeper(options: SweeperOptions): () => Promise<void> {
     else cancelChore(change);
   }
 
-  return async () => {
-    for (let more = true; more; ) {
-      const ids = await store.overdue(clock.now(), batch);
-      more = ids.length === batch;
-      while (ids.length > 0) {
-        if (isClosing()) return;
-        const worked = await Promise.all(ids.splice(0, sessionsAtOnce).map((id) => update(id, wake)));
-        more &&= worked.every(Boolean);
-      }
+  async function doChores(): Promise<void> {
+    const left = [...withChores];
+    while (left.length > 0 && !isClosing()) {
+      const ids = left.splice(0, choresAtOnce);
+      await Promise.all(ids.map((id) => update(id, doChore)));
+      for (const id of ids) withChores.delete(id);
     }
+  }
+
+  const loops = [wakeAll, doChores].map((task) => repeat(clock, task, (error) => report("The sweep failed", error)));
+  for (const { timer } of loops) timer.unref();
+  return {
+    async run() {
+      for (const loop of loops) await loop.run();
+    },
+    async stop() {
+      await Promise.all(loops.map((loop) => loop.stop()));
+    },
   };
 }
 

@@ -2,7 +2,8 @@ import type { Lease } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { isRepeatable } from "../engine/calls.js";
 import { type Change, leaseMs } from "../engine/change.js";
 import { handOver, renewLeases, suspicionOf } from "../engine/deadlines.js";
-import { holdsLease, isCallLease, isStepLease, wrapUpLeaseId } from "../engine/state.js";
+import { holdsLease, isCallLease, isStepLease, type SessionState, wrapUpLeaseId } from "../engine/state.js";
+import { createStagger } from "../pace.js";
 import { contextOf } from "./context.js";
 import type { Job, Services } from "./job.js";
 import type { Decide } from "./journal.js";
@@ -10,7 +11,7 @@ import { modelTurnTaker } from "./model-turn.js";
 import { createOutputs, type Output } from "./output.js";
 import { joinParent } from "./relay.js";
 import { isRemote, runStep } from "./step-job.js";
-import { createSweeper } from "./sweeper.js";
+import { startSweeping } from "./sweeper.js";
 import { runTool } from "./tool-job.js";
 import { createTrials } from "./trials.js";
 import { wrapUp } from "./wrap-up.js";
@@ -37,7 +38,8 @@ interface Running {
   done: Promise<void>;
 }
 
-const sweepMs = 1_000;
+const unpromptedStepsAtOnce = 16;
+const lookMs = 1_000;
 const renewAfterMs = leaseMs / 3;
 /** How long `close` waits for backend tools, whose outcome is otherwise unknown. */
 const closeGraceMs = 5_000;
@@ -46,21 +48,16 @@ export function createWorker(services: Services, { waitUntil }: WorkerOptions): 
   const { clock, store, journal, agents, report } = services;
   const openOutput = createOutputs(journal, clock);
   const tryAlone = createTrials(clock);
+  const staggered = createStagger(unpromptedStepsAtOnce);
   const running = new Map<string, Running>();
   // A token is unique only within its session.
   const keyOf = (sessionId: string, token: string): string => `${sessionId} ${token}`;
   /** So that renewals do not pile up behind a store that is out of reach. */
   const renewing = new Set<string>();
-  let sweeping: Promise<void> | undefined;
   let phase: "open" | "closing" | "closed" = "open";
   const isClosing = (): boolean => phase !== "open";
-  const sweepAll = createSweeper({ clock, store, update, renewAlive, isClosing });
-  const timer = clock
-    .every(sweepMs, () => {
-      renew();
-      if (!isClosing() && !sweeping) sweep().catch((error) => report("The sweep failed", error));
-    })
-    .unref();
+  const renewals = clock.every(lookMs, renew).unref();
+  const sweeping = startSweeping({ clock, store, report, update, renewAlive, isClosing });
 
   function start(sessionId: string, lease: Lease): void {
     const controller = new AbortController();
@@ -101,20 +98,19 @@ export function createWorker(services: Services, { waitUntil }: WorkerOptions): 
     if (isClosing()) await update(sessionId, (change) => handOver(change, token));
   }
 
-  function takeStep(job: Job, lease: Lease): Promise<void> {
+  async function takeStep(job: Job, lease: Lease): Promise<void> {
+    // Thousands of reminders may come due at once. Their answers must hold up neither the rest of them nor any user.
+    if (job.state.control.unpromptedRuns > 0) await staggered();
     const run = (): Promise<void> => runStep(job, isRemote(job.agent) ? job.agent.turnTaker : modelTurnTaker);
     const suspicion = suspicionOf(lease);
     return suspicion === undefined ? run() : tryAlone(job, suspicion, run);
   }
 
-  /** Says whether it worked. */
-  function update(id: string, decide: Decide): Promise<boolean> {
+  /** Gives the session as the decision leaves it, or undefined if that failed. */
+  function update(id: string, decide: Decide): Promise<SessionState | undefined> {
     return journal.update(id, decide).then(
-      () => true,
-      (error) => {
-        report("Updating a session failed", error, id);
-        return false;
-      },
+      ({ state }) => state,
+      (error) => void report("Updating a session failed", error, id),
     );
   }
 
@@ -150,19 +146,10 @@ export function createWorker(services: Services, { waitUntil }: WorkerOptions): 
     } while (running.size > 0);
   }
 
-  function sweep(): Promise<void> {
-    sweeping ??= sweepAll().finally(() => {
-      sweeping = undefined;
-    });
-    return sweeping;
-  }
-
   return {
     start,
     async sweep() {
-      // One that is under way may have looked before the caller's reason arose.
-      await sweeping?.catch(() => {});
-      await sweep();
+      await sweeping.run();
       // In a process that has thawed, the timer comes first, and what it resumes belongs to no request.
       waitUntil?.(finished(new Set([...running.values()].map((job) => job.sessionId))));
     },
@@ -173,13 +160,13 @@ export function createWorker(services: Services, { waitUntil }: WorkerOptions): 
       };
       for (const job of running.values()) if (!isCallLease(job.lease)) job.controller.abort();
       const grace = clock.after(closeGraceMs, abortAll);
-      await sweeping?.catch(() => {});
+      await sweeping.stop();
       await drain();
       phase = "closed";
       // For a command that was decided just before that.
       await drain();
       grace.cancel();
-      timer.cancel();
+      renewals.cancel();
     },
     hasClosed: () => phase === "closed",
   };

@@ -1,8 +1,12 @@
 import { timestampFromMs, timestampMs } from "@bufbuild/protobuf/wkt";
 import { reminderTools } from "sidecall/server";
+import { scriptedModel } from "sidecall/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { createLocalClient } from "../../server/commands/local-client.js";
+import { createCore } from "../../server/core.js";
+import { openStore } from "../../server/store/open.js";
 import { stopClock } from "../clock.js";
-import { cartRead, list, refusal, startApp } from "./app.js";
+import { cartRead, describeItem, gate, list, refusal, skipTime, startApp, temporaryDatabase } from "./app.js";
 import { recordingModel, resultsIn, toolsIn } from "./models.js";
 
 const hour = 60 * 60_000;
@@ -155,4 +159,31 @@ test("a posted widget is updated in place, and the model is told at the end of i
   expect(await refusal(update(7))).toMatch(/^InvalidArgument: props_json/);
   expect(await refusal(backend().updateWidget({ sessionId, widgetId: 1 }))).toMatch(/names no posted widget/);
   expect(await refusal(app.rpc.updateWidget({ sessionId, widgetId }))).toMatch(/^PermissionDenied/);
+});
+
+test("a reminder does not wait for another session's compaction", async () => {
+  const store = openStore(temporaryDatabase());
+  const [compacting, finishCompaction] = [gate(), gate()];
+  const uncompactedEntries = async (id) => {
+    compacting.open();
+    await finishCompaction.opened;
+    return store.uncompactedEntries(id);
+  };
+  const model = scriptedModel(({ text, step }) =>
+    text === "tea" && step === 0 ? { call: "reminder.set", input: { text: "Tea", afterSeconds: 70 } } : "ok",
+  );
+  const agents = new Map([["test", { model, tools: reminderTools() }]]);
+  const core = createCore({ store: { ...store, uncompactedEntries }, agents, report: vi.fn() });
+  onTestFinished(() => core.close().then(store.close));
+  onTestFinished(() => finishCompaction.open());
+  const client = createLocalClient(core.service, { userId: "ann" });
+  await client.sendMessage({ text: "hi", wait: true });
+  skipTime(30_000);
+  const { sessionId } = await client.sendMessage({ text: "tea", wait: true });
+  skipTime(31_000);
+  void core.sweep();
+  await compacting.opened;
+  skipTime(40_000);
+  const lines = async () => (await client.getSession({ sessionId })).session.items.map(describeItem);
+  await expect.poll(lines).toContain("notice: Reminder: Tea");
 });
