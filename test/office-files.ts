@@ -38,11 +38,17 @@ export function wordFile(body: string, more: Record<string, string> = {}) {
 }
 
 /** A sheet whose XML is empty is a chart. A cell's style `s` is 1 for the first of `formats`. */
-export function excelFile(sheets: Record<string, string>, { formats = [""], strings = [""], from1904 = false } = {}) {
+export function excelFile(
+  sheets: Record<string, string>,
+  { formats = [""], strings = [""], from1904 = false, states = ["visible"] } = {},
+) {
   const root = (name, xml) =>
     `<${name} xmlns="${schemas}/spreadsheetml/2006/main" xmlns:r="${relation}">${xml}</${name}>`;
   const each = (all, xmlOf) => all.map(xmlOf).join("");
-  const list = each(Object.keys(sheets), (name, at) => `<sheet name="${name}" sheetId="${at + 1}" r:id="r${at}"/>`);
+  const list = each(
+    Object.keys(sheets),
+    (name, at) => `<sheet name="${name}" sheetId="${at + 1}" state="${states[at] ?? "visible"}" r:id="r${at}"/>`,
+  );
   const codes = each(formats, (code, at) => `<numFmt numFmtId="${164 + at}" formatCode='${code}'/>`);
   const styles = each(formats, (_, at) => `<xf numFmtId="${164 + at}"/>`);
   const bodies = Object.values(sheets);

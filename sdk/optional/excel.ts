@@ -38,42 +38,53 @@ function trimSheets(parts: Parts): void {
 
 /** Rows and columns keep their numbers and letters, so that the user and the model can speak of a cell. */
 function textOfSheet(sheet: Sheet, isFrom1904: boolean, limited: (text: string) => string): string | undefined {
+  if (sheet.hidden || sheet.veryHidden) return "# A hidden sheet is left out";
   const used = new Set<number>();
+  const left = { rows: new Set<number>(), columns: new Set<number>() };
   const rows = sheet.rows.flatMap((values, row) => {
     const texts = new Map<number, string>();
     for (const [column, value] of values.entries()) {
       const text = textOfCell(value, sheet.cells?.get(`${row},${column}`), isFrom1904);
       if (!text) continue;
+      if (isHidden(sheet, row, column)) {
+        if (sheet.rowDefs?.get(row)?.hidden) left.rows.add(row);
+        else left.columns.add(column);
+        continue;
+      }
       texts.set(column, limited(/[",\n\r]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text));
       used.add(column);
     }
     return texts.size > 0 ? { row, texts } : [];
   });
-  if (rows.length === 0) return undefined;
+  if (rows.length + left.rows.size + left.columns.size === 0) return undefined;
   const columns = [...used].sort((one, other) => one - other);
   return [
-    `# Sheet: ${sheet.name}${sheet.hidden || sheet.veryHidden ? " (hidden)" : ""}`,
+    `# Sheet: ${sheet.name}`,
     ["Row", ...columns.map(colToLetter)].join(),
     ...rows.map(
       ({ row, texts }) => `${row + 1}${columns.map((each) => limited(",") + (texts.get(each) ?? "")).join("")}`,
     ),
-    ...remarksOn(sheet, columns, limited),
+    ...Object.entries(left).flatMap(([name, { size }]) => (size > 0 ? `Hidden ${name} left out: ${size}` : [])),
+    ...remarksOn(sheet, limited),
   ].join("\n");
 }
 
-function remarksOn(sheet: Sheet, columns: number[], limited: (text: string) => string): string[] {
-  const { merges = [], rowDefs = [], cells = [] } = sheet;
+/** The user sends what they see, and may not know what else their file holds. */
+function isHidden({ rowDefs, columns }: Sheet, row: number, column: number): boolean {
+  return Boolean(rowDefs?.get(row)?.hidden || columns?.[column]?.hidden);
+}
+
+function remarksOn(sheet: Sheet, limited: (text: string) => string): string[] {
+  const { merges = [], cells = [] } = sheet;
   const each = (read: (cell: Cell) => string | undefined): string[] =>
     [...cells].flatMap(([key, cell]) => {
       const [row = 0, column = 0] = key.split(",").map(Number);
       const text = read(cell);
-      return text ? `${cellRef(row, column)} ${text}` : [];
+      return text && !isHidden(sheet, row, column) ? `${cellRef(row, column)} ${text}` : [];
     });
   const formulas = each(({ formula, value }) => (formula && value !== null ? `=${formula}` : undefined));
   const remarks = {
     Merged: merges.map(({ startRow, startCol, endRow, endCol }) => rangeRef(startRow, startCol, endRow, endCol)),
-    "Hidden rows": [...rowDefs].flatMap(([row, { hidden }]) => (hidden && sheet.rows[row] ? `${row + 1}` : [])),
-    "Hidden columns": columns.filter((column) => sheet.columns?.[column]?.hidden).map(colToLetter),
     Formulas: formulas.length > mostFormulas ? [...formulas.slice(0, mostFormulas), "and more"] : formulas,
     Links: each(({ hyperlink, value }) => (hyperlink?.target === value ? undefined : hyperlink?.target)),
     Notes: each(({ comment }) => comment?.text),

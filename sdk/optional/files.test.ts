@@ -57,6 +57,37 @@ test("an Excel file keeps each sheet's cells in their places, with formulas and 
   ]);
 });
 
+test("hidden sheets, rows and columns are left out, and the model is told so", async () => {
+  const prices = [
+    '<cols><col min="2" max="3" hidden="1"/></cols><sheetData>',
+    '<row r="1"><c r="A1"><v>1</v></c><c r="B1"><f>600+66</f><v>666</v></c><c r="C1"><v>666</v></c><c r="D1"><v>2</v></c></row>',
+    '<row r="2" hidden="1"><c r="A2"><f>600+66</f><v>666</v></c></row>',
+    '<row r="3"><c r="A3"><v>3</v></c></row></sheetData>',
+  ].join("");
+  const secret = sheet('<c r="A1"><v>666</v></c>');
+  const file = excelFile(
+    { Prices: prices, Pay: secret, Keys: secret },
+    { states: ["visible", "hidden", "veryHidden"] },
+  );
+  expect((await read("prices.xlsx", file)).split("\n")).toEqual([
+    ...["# Sheet: Prices", "Row,A,D", "1,1,2", "3,3,", "Hidden rows left out: 1", "Hidden columns left out: 2", ""],
+    ...["# A hidden sheet is left out", "", "# A hidden sheet is left out"],
+  ]);
+});
+
+test("a Word file's hidden text is left out", async () => {
+  const runs = [
+    run("Our"),
+    run(" lowest", "<w:vanish/>"),
+    run(" price", '<w:vanish w:val="0"/>'),
+    run(" is 9", '<w:rPrChange w:id="1"><w:rPr><w:vanish/></w:rPr></w:rPrChange>'),
+  ];
+  const file = wordFile(`<w:p><w:pPr><w:rPr><w:vanish/></w:rPr></w:pPr>${runs.join("")}</w:p>`, {
+    hdr: `<w:p>${run("Offer")}${run(" draft", '<w:vanish w:val="true"/>')}</w:p>`,
+  });
+  expect(await read("offer.docx", file)).toBe("Our price is 9\n\n[Page header: Offer]");
+});
+
 test.for([
   [45323, "dd/mm/yyyy", "2024-02-01"],
   [43861, "mm-dd-yy", "2024-02-01", true],
