@@ -24,12 +24,43 @@ test.for([
   ["characters of two halves", "a 😀 b", "a 😀 b!", "a 😁 b", "a 😁 b!"],
   ["numbers", 1, 2, 3, 2],
   ["additions to a list", ["a"], ["a", "b"], ["z", "a", "c"], ["z", "a", "b", "c"]],
+  ["different cells of a row", [1, 2], [1, 9], [5, 2], [5, 9]],
   ["a removal from a list", ["a", "b"], ["a", "b", "c"], ["a"], ["a", "c"]],
   ["members of one element", [{ t: "x", ok: 0 }], [{ t: "xy", ok: 0 }], [{ t: "x", ok: 1 }], [{ t: "xy", ok: 1 }]],
   ["typing inside a removed member", { a: "a long tale" }, { a: "a lonXg tale" }, {}, { a: "X" }],
   ["a removed member", { a: 1, b: 1 }, { a: 2, b: 1 }, { a: 1 }, { a: 2 }],
 ])("merges %s", ([, base, ours, theirs, merged]) => {
   expect(merge<unknown>(base, ours, theirs)).toEqual(merged);
+});
+
+/** "milk+" is a row that is ticked. */
+const rowsIn = (text: string) =>
+  text.split(",").map((each) => ({ t: each.replace("+", ""), done: each.endsWith("+") }));
+
+test.for([
+  ["a row changed below one removed", "milk,six eggs,tea", "six eggs+,tea", "milk,eggs,tea", "eggs+,tea"],
+  ["a row that we tick and they move", "eggs,milk,tea", "eggs+,milk,tea", "milk,eggs,tea", "milk,eggs+,tea"],
+  ["a row that we move and they tick", "milk,eggs", "eggs,milk", "milk+,eggs", "eggs,milk+"],
+  ["a row changed below one added", "milk,eggs", "bread,oat milk,eggs", "milk+,eggs", "bread,oat milk+,eggs"],
+  ["a row that we remove and they tick", "milk,eggs", "eggs", "milk+,eggs", "eggs"],
+  ["a row that we tick and they remove", "milk,eggs", "milk+,eggs", "eggs", "milk+,eggs"],
+  ["rows that both have moved", "a,b,c", "c,a,b", "b,a,c,d", "c,d,a,b"],
+])("merges %s", ([, base, ours, theirs, merged]) => {
+  expect(merge(rowsIn(base), rowsIn(ours), rowsIn(theirs))).toEqual(rowsIn(merged));
+});
+
+test("however two sides add, remove and reorder, a list has no element twice and loses none that is new", () => {
+  const base = ["ash", "birch", "cedar", "elm", "fir"];
+  const side = (added: string[]) => fc.shuffledSubarray([...base, ...added]);
+  const property = fc.property(side(["oak", "pine"]), side(["yew", "willow"]), (ours, theirs) => {
+    const merged = merge(base, ours, theirs);
+    expect(new Set(merged).size).toBe(merged.length);
+    const kept = base.filter((each) => ours.includes(each) && theirs.includes(each));
+    const [ourNew, theirNew] = [ours, theirs].map((list) => list.filter((each) => !base.includes(each)));
+    // Where both have put something in one element's place, ours stands.
+    expect(merged).toEqual(expect.arrayContaining([...kept, ...(ourNew.length > 0 ? ourNew : theirNew)]));
+  });
+  fc.assert(property, { seed: 1, numRuns: 500 });
 });
 
 test("the edits between two values turn one into the other, and split no character", () => {

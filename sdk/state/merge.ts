@@ -1,6 +1,7 @@
 import { isJsonObject } from "../contract/schema.js";
 import { memberOf } from "../timeline/edits.js";
-import { type Hunk, listHunks, textHunks } from "./hunks.js";
+import { type Hunk, textHunks } from "./hunks.js";
+import { inOneOrder, isAlike, type Row, rowsOf } from "./rows.js";
 import { isSame, membersIn, objectOf } from "./values.js";
 
 /** Two versions of up to this much are alternatives, such as two amounts or dates, of which a mixture is nonsense. */
@@ -36,7 +37,7 @@ function mergeTexts(base: string, ours: string, theirs: string): string {
     (start < end || wholeWord.test(added)) &&
     rewritten.some(([from, to]) => from <= start && end <= to);
   const standing = theirHunks.filter((hunk) => !isOverruled(hunk));
-  return partsOf(base, ourHunks, standing).join("");
+  return withHunks(base, [...ourHunks, ...standing]);
 }
 
 /** What a hunk has removed, or all of the words in which it has replaced something. */
@@ -48,41 +49,31 @@ function reachOf({ start, end, added }: Hunk<string>, text: string): [number, nu
   return [from, to];
 }
 
-function mergeLists(base: unknown[], ours: unknown[], theirs: unknown[]): unknown[] {
-  const textsOf = (list: unknown[]): string[] => list.map((element) => JSON.stringify(element));
-  const hunksTo = (list: unknown[]): Hunk<unknown[]>[] =>
-    listHunks(textsOf(base), textsOf(list)).flatMap(({ start, end, added }) => {
-      // As far as they pair up, new elements are taken for changed ones, so that each can be merged by itself.
-      const elements: unknown[] = added.map((text) => JSON.parse(text));
-      const pairs = elements.slice(0, end - start).map((element, index) => [element, start + index] as const);
-      const rest = { start: start + pairs.length, end, added: elements.slice(pairs.length) };
-      const paired = pairs.map(([element, at]) => ({ start: at, end: at + 1, added: [element] }));
-      return rest.start < end || rest.added.length > 0 ? [...paired, rest] : paired;
-    });
-  const [ourHunks, theirHunks] = [hunksTo(ours), hunksTo(theirs)];
-  const isChange = ({ start, end, added }: Hunk<unknown[]>): boolean => end === start + 1 && added.length === 1;
-  const theirChanges = new Map(theirHunks.filter(isChange).map((hunk) => [hunk.start, hunk]));
-  for (const hunk of ourHunks.filter(isChange)) {
-    const other = theirChanges.get(hunk.start);
-    if (other) [hunk.added, other.added] = [[merge(base[hunk.start], hunk.added[0], other.added[0])], []];
-  }
-  return partsOf(base, ourHunks, theirHunks).flat();
-}
-
-function partsOf<Part extends { length: number; slice(start: number, end?: number): Part }>(
-  base: Part,
-  ours: Hunk<Part>[],
-  theirs: Hunk<Part>[],
-): Part[] {
-  const parts: Part[] = [];
-  let position = 0;
-  let last: Hunk<Part> | undefined;
-  for (const hunk of [...ours, ...theirs].sort((one, other) => one.start - other.start)) {
+function withHunks(base: string, hunks: Hunk<string>[]): string {
+  let [text, position] = ["", 0];
+  let last: Hunk<string> | undefined;
+  for (const hunk of hunks.sort((one, other) => one.start - other.start)) {
     // Both have made the same replacement. The same insertion counts twice: it may be a keystroke that only looks alike.
     if (hunk.start < hunk.end && isSame(hunk, last)) continue;
-    parts.push(base.slice(position, hunk.start), hunk.added);
+    text += base.slice(position, hunk.start) + hunk.added;
     position = Math.max(position, hunk.end);
     last = hunk;
   }
-  return [...parts, base.slice(position)];
+  return text + base.slice(position);
+}
+
+/**
+ * What we have removed goes, unless they have put something new in its place. What they have removed goes, unless we
+ * have changed it.
+ */
+function mergeLists(base: unknown[], ours: unknown[], theirs: unknown[]): unknown[] {
+  const [ourRows, theirRows] = [rowsOf(base, ours), rowsOf(base, theirs)];
+  const byOrigin = (rows: Row[]) => new Map(rows.map(({ origin, value }) => [origin, value]));
+  const [ourValues, theirValues] = [byOrigin(ourRows), byOrigin(theirRows)];
+  return inOneOrder(ourRows, theirRows).flatMap(({ origin, value }) => {
+    if (origin === undefined) return [value];
+    if (!ourValues.has(origin)) return isAlike(base[origin], value) ? [] : [value];
+    if (!theirValues.has(origin)) return isSame(base[origin], value) ? [] : [value];
+    return [merge(base[origin], ourValues.get(origin), theirValues.get(origin))];
+  });
 }
