@@ -10,7 +10,9 @@ interface Preview {
   controller: AbortController;
 }
 
-const mayRun = ["preparing", "awaiting-approval", "requested", "executing"];
+/** The last of a call's input comes with its request for approval, and the person decides by the preview. */
+const previewed = ["preparing", "awaiting-approval"];
+const mayRun = [...previewed, "requested", "executing"];
 
 /** Gives each page tool's `onInput` its calls as the model writes them, in the tab that asked. */
 export function followInputs(core: Core, registry: ToolRegistry): () => void {
@@ -31,7 +33,7 @@ export function followInputs(core: Core, registry: ToolRegistry): () => void {
   }
 
   return core.store.subscribe(({ items, run }, before) => {
-    if (items === before.items || (run !== "running" && previews.size === 0)) return;
+    if (items === before.items || (run !== "running" && run !== "waiting" && previews.size === 0)) return;
     const calls = items.filter((item) => item.type === "tool");
     for (const [callId, { controller }] of previews) {
       const status = calls.findLast((call) => call.callId === callId)?.status ?? "removed";
@@ -40,6 +42,6 @@ export function followInputs(core: Core, registry: ToolRegistry): () => void {
       if (status !== "succeeded") controller.abort();
     }
     if (!core.isOurs(core.conversation().timeline().run?.clientId)) return;
-    for (const call of calls) if (call.status === "preparing" && call.mode === "frontend") show(call);
+    for (const call of calls) if (previewed.includes(call.status) && call.mode === "frontend") show(call);
   });
 }

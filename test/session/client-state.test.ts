@@ -232,7 +232,9 @@ test.for(["approve", "deny"])("onInput gets a call as it is written, and hears i
   await overlay.send("paste");
   await expect.poll(() => onInput.mock.lastCall?.[0]).toEqual({ text: "A text that arrives in " });
   model.finish();
-  await overlay[verb]((await overlay.whenIdle()).items[1].callId);
+  const { items } = await overlay.whenIdle();
+  await expect.poll(() => onInput.mock.lastCall[0]).toEqual({ text });
+  await overlay[verb](items[1].callId);
   await overlay.whenIdle();
   expect([handler.mock.calls.length, onInput.mock.lastCall[1].signal.aborted]).toEqual(
     verb === "deny" ? [0, true] : [1, false],
