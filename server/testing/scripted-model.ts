@@ -36,7 +36,7 @@ interface ScriptedResult {
 
 /** What the model has read. It all comes from the prompt, so a script needs no state of its own. */
 export interface ScriptedTurn extends ScriptedInput {
-  /** All that this turn answers, oldest first: several, if some were queued. `text` and `action` are the last one's. */
+  /** All that this turn answers, oldest first: several, if some were queued. `text` and `action` are the user's last. */
   inputs: ScriptedInput[];
   /** What the page says that the user is looking at, by name. */
   context: JsonObject;
@@ -115,7 +115,8 @@ function turnOf({ prompt, tools = [] }: CallOptions): ScriptedTurn {
   const inputs = texts.filter((text) => !isAside(text)).map(inputOf);
   const since = prompt.slice(start + 1);
   return {
-    ...(inputs.at(-1) ?? { text: "" }),
+    // A notice, such as that nobody has come to take over, may follow the message that is to be answered.
+    ...(inputs.findLast(({ text }) => !text.startsWith(labels.post)) ?? inputs.at(-1) ?? { text: "" }),
     inputs,
     context: contextIn(prompt),
     mentions: labelled(labels.mentions).flat() as Mention[],

@@ -1,4 +1,5 @@
 import { defineTool } from "sidecall";
+import { handoffTool } from "sidecall/server";
 import { createTestChat, replay, scriptedModel } from "sidecall/testing";
 import { expect, onTestFinished, test } from "vitest";
 
@@ -25,4 +26,14 @@ test("it takes a user and guards, and a refusal rejects", async () => {
   const chat = createTestChat(agent, { user: { userId: "ann" }, guards });
   onTestFinished(chat.close);
   await expect(chat.say("bad")).rejects.toThrow("Not for ann.");
+});
+
+test("after a handoff, a script's text is the user's message and not the notice that follows it", async () => {
+  const chat = createTestChat({ model: scriptedModel(({ text }) => `You said: ${text}`), tools: [handoffTool()] });
+  onTestFinished(chat.close);
+  await chat.say("hello");
+  await chat.overlay.requestHandoff();
+  await chat.say("anyone?");
+  await chat.overlay.cancelHandoff();
+  expect((await chat.overlay.whenIdle()).items.at(-1)).toMatchObject({ text: "You said: anyone?" });
 });
