@@ -65,7 +65,7 @@ export function createCore(options: CoreOptions) {
       } catch (error) {
         report("Observing a change failed", error, change.state.id);
       }
-      for (const lease of change.granted) worker.start(change.state.id, lease);
+      for (const lease of change.startedLeases) worker.start(change.state.id, lease);
       lists.note(change, append);
       announce?.(change);
     },

@@ -120,7 +120,7 @@ async function update<Result>({ runtime }: Admin, sessionId: string, decide: Dec
   const { result } = await runtime.journal.update(sessionId, async (change) => {
     if (phaseOf(change.state) !== "live") throw unreachedSession();
     const decided = await decide(change);
-    if (change.granted.length > 0 && runtime.hasClosed()) throw shuttingDown();
+    if (change.startedLeases.length > 0 && runtime.hasClosed()) throw shuttingDown();
     return decided;
   });
   return result;

@@ -24,23 +24,23 @@ import { ownedSession } from "../access/identity.js";
 import { screenReason, screenSettlement } from "../access/screening.js";
 import { whyStale } from "../agents/check-call.js";
 import { validate, validateJson, validateResult } from "../agents/validate.js";
-import { notePerson } from "../engine/background.js";
+import { resetUnpromptedRuns } from "../engine/background.js";
 import {
   abandon,
   checkAnswerable,
-  decide,
   denial,
   hasStarted,
   itemIdOf,
   type OpenCall,
   openCalls,
   postponement,
+  recordDecision,
   refusal,
   type Settlement,
   settle,
 } from "../engine/calls.js";
 import type { Change } from "../engine/change.js";
-import { claim, release, reserve, startApproved } from "../engine/claims.js";
+import { claim, releaseClaim, reserve, startApproved } from "../engine/claims.js";
 import { advance } from "../engine/run.js";
 import { detailsOf, leaseOf, type SessionState } from "../engine/state.js";
 import { InvalidValue, Refusal } from "../refusal.js";
@@ -92,7 +92,7 @@ export function reserveToolCall(runtime: Runtime, caller: Caller, request: Reser
 export function releaseToolCall(runtime: Runtime, caller: Caller, request: ReleaseToolCallRequest) {
   return onCall(runtime, caller, request, async () => {
     checkClaimId(request.claimId);
-    return (change, open) => release(change, open, request.claimId);
+    return (change, open) => releaseClaim(change, open, request.claimId);
   });
 }
 
@@ -102,7 +102,7 @@ export function submitToolResult(runtime: Runtime, caller: Caller, request: Subm
     const settlement = await screenSettlement(screen, name, await settlementOf(request, tool, caller.user));
     return (change, open) => {
       checkAnswerable(change, open, request.claimId);
-      if (open.call.mode === ToolMode.HUMAN) notePerson(change);
+      if (open.call.mode === ToolMode.HUMAN) resetUnpromptedRuns(change);
       const { state, reason = "" } = settlement;
       // Under a claim the tool has run, and the model must be told so whatever the user has now.
       const stands = tool && (state === ToolCallState.SUCCEEDED || !hasStarted(change, open.id));
@@ -123,7 +123,7 @@ export function decideApproval(runtime: Runtime, caller: Caller, request: Decide
     const hasTerms = Boolean(request.inputJson || request.remember);
     if (hasTerms && !approved) throw new InvalidValue("input_json and remember go only with an approval");
     const reason = await screenReason(screen, scope.name, request.reason);
-    // `decide` refuses a call that is decided already. One that is still being written has no input to edit yet.
+    // `recordDecision` refuses a call that is decided already. One that is still being written has no input to edit yet.
     if (hasTerms && call.state === ToolCallState.PREPARING) throw refusal(call, "is not awaiting approval");
     const { user } = caller;
     const consent =
@@ -140,8 +140,8 @@ export function decideApproval(runtime: Runtime, caller: Caller, request: Decide
     const decider = user.trusted ? Decider.BACKEND : Decider.USER;
     const starts = approved && claimId && !(await whyNotStart(scope));
     return (change, open) => {
-      decide(change, open, { approved: approved === true, reason, location, decider, ...consent });
-      notePerson(change);
+      recordDecision(change, open, { approved: approved === true, reason, location, decider, ...consent });
+      resetUnpromptedRuns(change);
       if (starts) startApproved(change, open.id, claimId);
     };
   });

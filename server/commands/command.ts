@@ -159,7 +159,7 @@ async function commitCommand(
     takeIdentity(change, given, agentName);
     if (manifest) takeManifest(change, clientId, manifest);
     const result = await decide(change);
-    if (change.granted.length > 0 && hasClosed()) throw shuttingDown();
+    if (change.startedLeases.length > 0 && hasClosed()) throw shuttingDown();
     return { lastItemId, result, bytes: toBinary(EntrySchema, change.entry).length + rowBytes };
   });
   if (!("bytes" in decided)) return decided;

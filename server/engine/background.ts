@@ -89,7 +89,7 @@ export function silenceAll(change: Change): void {
 }
 
 /** A person has answered or decided something, which ends a row of runs that nobody asked for. */
-export function notePerson(change: Change): void {
+export function resetUnpromptedRuns(change: Change): void {
   change.setControl({ unpromptedRuns: 0 });
 }
 

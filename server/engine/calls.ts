@@ -110,7 +110,7 @@ export interface Decision {
   remember?: { grant: Grant; userGrants: readonly Grant[] };
 }
 
-export function decide(change: Change, { id, call }: OpenCall, decision: Decision): void {
+export function recordDecision(change: Change, { id, call }: OpenCall, decision: Decision): void {
   const { approved, reason, location = "", decider, edit, remember } = decision;
   if (call.approval) throw new Refusal(`call_id ${call.callId} is already decided`, Code.AlreadyExists);
   if (call.state !== ToolCallState.AWAITING_APPROVAL) throw refusal(call, "is not awaiting approval");
@@ -203,7 +203,7 @@ export function lose(change: Change, id: number): void {
 }
 
 /** The server that ran a call has closed. A repeat is no retry then, since the tool was not at fault. */
-export function takeOver(change: Change, id: number): void {
+export function loseToClosing(change: Change, id: number): void {
   change.setDetails(id, { handOvers: (detailsOf(change.state, id)?.handOvers ?? 0) + 1 });
   lose(change, id);
 }

@@ -27,7 +27,7 @@ export const leaseMs = 10_000;
 export class Change {
   readonly entry: Entry;
   /** Work that this server must start once the entry is committed. */
-  readonly granted: Lease[] = [];
+  readonly startedLeases: Lease[] = [];
   /** The command that made the entry, and the highest item id that was in use before it. */
   request?: { id: string; lastItemId: number };
   /** The step's instructions and tools, which are stored once under their hash. */
@@ -143,9 +143,9 @@ export class Change {
   }
 
   /** Gives a piece of work to this server. The token is new, which fences off whoever had it before. */
-  grant(itemId: number, lostAttempts = 0): void {
+  startLease(itemId: number, lostAttempts = 0): void {
     const token = `${this.serverId}:${this.state.cursor}:${itemId}`;
-    this.granted.push(this.setLease({ itemId, token, expireTime: this.now + leaseMs, lostAttempts }));
+    this.startedLeases.push(this.setLease({ itemId, token, expireTime: this.now + leaseMs, lostAttempts }));
   }
 
   release(itemId: number): void {

@@ -47,7 +47,7 @@ export function startAhead(change: Change): void {
 }
 
 /** The client promises that it has not run the handler, so this start does not count. */
-export function release(change: Change, { id, call }: OpenCall, claimId: string): void {
+export function releaseClaim(change: Change, { id, call }: OpenCall, claimId: string): void {
   if (isReleased(change, id, claimId)) return;
   const { releasedClaimIds = [], attempts = 0 } = detailsOf(change.state, id) ?? {};
   change.setDetails(id, { releasedClaimIds: [...releasedClaimIds, claimId].slice(-releasesKept) });

@@ -3,7 +3,7 @@ import type { Lease } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { type ToolCall, ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { waitsForPage } from "../../sdk/timeline/calls.js";
 import { isDue } from "./background.js";
-import { abandon, hasExpired, lose, openCalls, settle, takeOver, unreported } from "./calls.js";
+import { abandon, hasExpired, lose, loseToClosing, openCalls, settle, unreported } from "./calls.js";
 import { type Change, leaseMs } from "./change.js";
 import { lapseHandoff } from "./handoff.js";
 import { wasStepSent } from "./remote-step.js";
@@ -88,7 +88,7 @@ function settleOverdueCalls(change: Change, lost: Lease[]): void {
   const overdue = () =>
     openCalls(change.state).filter(({ call }) => hasExpired(call, change.now) || isDue(call, change.now));
   if (lost.length + overdue().length === 0) return;
-  for (const { itemId, handedOver } of lost) (handedOver ? takeOver : lose)(change, itemId);
+  for (const { itemId, handedOver } of lost) (handedOver ? loseToClosing : lose)(change, itemId);
   // Read again each time, since a tool that ends takes its questions with it.
   for (let [next] = overdue(); next; [next] = overdue()) {
     const { id, call } = next;

@@ -8,7 +8,7 @@ import { cutsOf } from "../models/cuts.js";
 import { historyOf } from "../models/history.js";
 import { buildPrompt } from "../models/prompt.js";
 import { Refusal } from "../refusal.js";
-import { checkAnswerable, decide, isWorking, openCalls, settle } from "./calls.js";
+import { checkAnswerable, isWorking, openCalls, recordDecision, settle } from "./calls.js";
 import { Change } from "./change.js";
 import { claim, reserve } from "./claims.js";
 import { compactEntries } from "./compact.js";
@@ -74,7 +74,7 @@ const moves = {
   }),
   fail: inStep((change) => failRun(change, "failed")),
   stop: (change) => stopRun(change),
-  decide: onCall((change, open, n) => decide(change, open, { approved: n % 3 > 0, reason: "" })),
+  decide: onCall((change, open, n) => recordDecision(change, open, { approved: n % 3 > 0, reason: "" })),
   claim: onCall((change, open, n) => claim(change, open, `claim${n % 2}`)),
   reserve: onCall((change, open, n) => reserve(change, open, `claim${n % 2}`)),
   act: (change) => submitInput(change, { content: { case: "action", value: { payloadJson: "{}" } } }, ""),

@@ -9,8 +9,8 @@ import { Refusal } from "../refusal.js";
 import type { Change } from "./change.js";
 import { cancelChildren } from "./children.js";
 import { post } from "./post.js";
-import { beginRun, handedOver, isActive, queueOf, stopRun, submitInput } from "./run.js";
-import { isModelSilent } from "./state.js";
+import { beginRun, handedToPerson, isActive, queueOf, stopRun, submitInput } from "./run.js";
+import { hasOpenHandoff } from "./state.js";
 import { endWrapUp } from "./wrap-up.js";
 
 // A person takes the turn. What a handoff adds to the timeline is posted, so the model reads it and no edit removes it.
@@ -37,15 +37,15 @@ const notices = {
 
 /** The model's own request lets the other calls of its step end. The user's is a Stop. */
 export function awaitOperator(change: Change, { origin, reason, waitMs }: HandoffRequest): void {
-  if (isModelSilent(change.state)) return;
-  setControl(change, { waitMs });
+  if (hasOpenHandoff(change.state)) return;
+  setHandoffControl(change, { waitMs });
   if (origin !== HandoffOrigin.MODEL) interrupt(change);
   beginWait(change, begun(change, origin, reason));
 }
 
 export function cancelWait(change: Change): void {
   if (change.state.handoff?.state !== HandoffState.WAITING) return;
-  addNotice(change, NoticeKind.HANDOFF_CANCELLED);
+  postNotice(change, NoticeKind.HANDOFF_CANCELLED);
   close(change, HandoffState.CANCELLED);
 }
 
@@ -59,12 +59,12 @@ export function takeOver(change: Change, { holdId, holdMs, operatorName }: Hold)
     throw new Refusal(`the operator ${holder} holds this session`, Code.FailedPrecondition);
   }
   // That hold has lapsed, and the sweep has yet to see it.
-  if (before?.holdId) addNotice(change, NoticeKind.OPERATOR_LEFT);
+  if (before?.holdId) postNotice(change, NoticeKind.OPERATOR_LEFT);
   const handoff = before ? change.state.handoff : begun(change, HandoffOrigin.OPERATOR);
-  setControl(change, { holdId, holdMs, expireTime: change.now + holdMs });
+  setHandoffControl(change, { holdId, holdMs, expireTime: change.now + holdMs });
   interrupt(change);
   show(change, { ...handoff, state: HandoffState.HELD, operatorName, expireTime: undefined });
-  addNotice(change, NoticeKind.OPERATOR_JOINED);
+  postNotice(change, NoticeKind.OPERATOR_JOINED);
 }
 
 /** Gives the time at which the hold now lapses. */
@@ -73,20 +73,20 @@ export function renewHold(change: Change, holdId: string): number {
     throw new Refusal("hold_id does not hold this session: it has ended, or never did", Code.FailedPrecondition);
   }
   const expireTime = change.now + (change.state.control.handoff?.holdMs ?? 0);
-  setControl(change, { expireTime });
+  setHandoffControl(change, { expireTime });
   return expireTime;
 }
 
 export function reply(change: Change, holdId: string, text: string, requestId: string): void {
   renewHold(change, holdId);
-  setControl(change, { awaitsReply: false });
+  setHandoffControl(change, { awaitsReply: false });
   const value = { role: Role.ASSISTANT, text, operatorName: change.state.handoff?.operatorName };
   post(change, [{ case: "message", value }], requestId, false);
 }
 
 export function handBack(change: Change, holdId: string): void {
   if (!isHolding(change, holdId)) return;
-  addNotice(change, NoticeKind.OPERATOR_LEFT);
+  postNotice(change, NoticeKind.OPERATOR_LEFT);
   close(change, HandoffState.HANDED_BACK);
 }
 
@@ -94,14 +94,14 @@ export function handBack(change: Change, holdId: string): void {
 export function lapseHandoff(change: Change): void {
   const { expireTime = Infinity, holdId, waitMs } = change.state.control.handoff ?? {};
   if (expireTime > change.now) return;
-  addNotice(change, holdId ? NoticeKind.OPERATOR_LEFT : NoticeKind.HANDOFF_UNANSWERED);
+  postNotice(change, holdId ? NoticeKind.OPERATOR_LEFT : NoticeKind.HANDOFF_UNANSWERED);
   if (holdId && waitMs) beginWait(change);
   else close(change, holdId ? HandoffState.HANDED_BACK : HandoffState.UNANSWERED);
 }
 
 /** The operator must be able to rely on what they have read. */
 export function refuseDuringHandoff({ state }: Change): void {
-  if (!isModelSilent(state)) return;
+  if (!hasOpenHandoff(state)) return;
   throw new Refusal("earlier turns cannot be changed while a person has the conversation", Code.FailedPrecondition);
 }
 
@@ -116,20 +116,20 @@ function begun({ now }: Change, origin: HandoffOrigin, reason = ""): Handoff {
 
 function beginWait(change: Change, handoff = change.state.handoff): void {
   const expireTime = change.now + (change.state.control.handoff?.waitMs ?? 0);
-  setControl(change, { holdId: "", expireTime });
+  setHandoffControl(change, { holdId: "", expireTime });
   show(change, { ...handoff, state: HandoffState.WAITING, operatorName: "", expireTime: timestampFromMs(expireTime) });
-  addNotice(change, NoticeKind.HANDOFF_REQUESTED);
+  postNotice(change, NoticeKind.HANDOFF_REQUESTED);
 }
 
 /** Stops the model. Unlike the user's Stop, it withdraws nothing: what is queued goes to the operator. */
 function interrupt(change: Change): void {
   const { run } = change.state;
   const queue = queueOf(change.state);
-  if (isActive(change.state) || run?.state === RunState.FAILED) setControl(change, { awaitsReply: true });
+  if (isActive(change.state) || run?.state === RunState.FAILED) setHandoffControl(change, { awaitsReply: true });
   change.remove(queue);
   endWrapUp(change);
-  stopRun(change, handedOver);
-  cancelChildren(change, handedOver);
+  stopRun(change, handedToPerson);
+  cancelChildren(change, handedToPerson);
   for (const { content, requestId } of queue) submitInput(change, { content, requestId }, run?.clientId ?? "");
 }
 
@@ -140,7 +140,7 @@ function close(change: Change, state: HandoffState): void {
   if (run && control.handoff?.awaitsReply && !isActive(change.state)) beginRun(change, run.turnId, run.clientId);
 }
 
-function setControl(change: Change, fields: Partial<HandoffControl>): void {
+function setHandoffControl(change: Change, fields: Partial<HandoffControl>): void {
   change.setControl({ handoff: { ...(change.state.control.handoff ?? create(HandoffControlSchema)), ...fields } });
 }
 
@@ -149,7 +149,7 @@ function show(change: Change, fields: Partial<Handoff>): void {
 }
 
 /** Not by `post`, which would name an untitled session after it. */
-function addNotice(change: Change, kind: keyof typeof notices): void {
+function postNotice(change: Change, kind: keyof typeof notices): void {
   const operatorName = change.state.handoff?.operatorName ?? "";
   const value = { kind, operatorName, text: notices[kind](operatorName) };
   const { id } = change.add({ posted: true, state: ItemState.COMPLETE, content: { case: "notice", value } });

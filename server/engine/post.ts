@@ -5,7 +5,7 @@ import { type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import type { Widget } from "../../gen/ts/sidecall/v1/widget_pb.js";
 import type { Change, ItemInit } from "./change.js";
 import { beginRun, isActive } from "./run.js";
-import { isModelSilent } from "./state.js";
+import { hasOpenHandoff } from "./state.js";
 import { ensureTitle } from "./title.js";
 
 /**
@@ -20,7 +20,7 @@ export function post(
   unpromptedRuns = 0,
 ): void {
   const { lastItemId, lastStepId } = change.state.control;
-  const beginsTurn = wantsAnswer && !isActive(change.state) && !isModelSilent(change.state);
+  const beginsTurn = wantsAnswer && !isActive(change.state) && !hasOpenHandoff(change.state);
   const turnId = beginsTurn ? lastItemId + 1 : change.state.run?.turnId;
   for (const content of contents) {
     const { id } = change.add({ content, requestId, turnId, posted: true, state: ItemState.COMPLETE });

@@ -35,7 +35,7 @@ import { endPersonsTurn } from "./grants.js";
 import { abandonProviderCalls } from "./provider-calls.js";
 import { markAsking } from "./question.js";
 import { cutStep, wasStepSent } from "./remote-step.js";
-import { detailsOf, isModelSilent, leaseOf, type SessionState, stepLeaseId } from "./state.js";
+import { detailsOf, hasOpenHandoff, leaseOf, type SessionState, stepLeaseId } from "./state.js";
 import { giveUpModelRequest } from "./usage.js";
 import { endWrapUp } from "./wrap-up.js";
 
@@ -48,9 +48,9 @@ export type NoticeInit = MessageInitShape<typeof NoticeSchema>;
 const compactAfterMs = 60_000;
 
 /** Why a call that was still open did not run. */
-export const handedOver = "The conversation was handed to a person.";
+export const handedToPerson = "The conversation was handed to a person.";
 
-export const stopped = "The user stopped the run.";
+export const stoppedByUser = "The user stopped the run.";
 
 export function isActive({ run }: SessionState): boolean {
   return run?.state === RunState.RUNNING || run?.state === RunState.WAITING;
@@ -78,7 +78,7 @@ export function advance(change: Change, clientId = change.state.run?.clientId): 
   if (beganTurn || !isActive(change.state)) return;
   const mustWait = runCalls(change.state).some(({ call }) => holdsUpStep(call));
   if (!leaseOf(change.state, stepLeaseId) && !mustWait) {
-    if (isModelSilent(change.state)) return void stopRun(change, handedOver);
+    if (hasOpenHandoff(change.state)) return void stopRun(change, handedToPerson);
     startStep(change);
   }
   setRun(change, { clientId, state: isWorking(change.state) ? RunState.RUNNING : RunState.WAITING });
@@ -94,13 +94,13 @@ function startBackend(change: Change, { id, call }: OpenCall): void {
     moveToBackground(change, id);
   }
   start(change, id);
-  change.grant(id);
+  change.startLease(id);
 }
 
 export function startStep(change: Change, lostAttempts = 0): void {
   endWrapUp(change);
   change.setControl({ lastStepId: change.state.control.lastStepId + 1, owesAnswer: false });
-  change.grant(stepLeaseId, lostAttempts);
+  change.startLease(stepLeaseId, lostAttempts);
 }
 
 /** Removes all that the step in progress has written. None of its calls has started. */
@@ -133,7 +133,7 @@ export function failRun(change: Change, text: string, notice: Omit<NoticeInit, "
   if (!takeQueue(change)) setRun(change, { state: RunState.FAILED, errorMessage: text });
 }
 
-export function stopRun(change: Change, reason = stopped): void {
+export function stopRun(change: Change, reason = stoppedByUser): void {
   if (!isActive(change.state)) return;
   giveUpModelRequest(change);
   letDeferredGoOn(change, (id) => !detailsOf(change.state, id)?.child);

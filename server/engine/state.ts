@@ -37,7 +37,7 @@ export function phaseOf({ cursor, identity, control }: SessionState): Phase {
 }
 
 /** Whether a person is awaited or holds the conversation. No step starts then. */
-export function isModelSilent({ control }: SessionState): boolean {
+export function hasOpenHandoff({ control }: SessionState): boolean {
   return control.handoff !== undefined;
 }
 

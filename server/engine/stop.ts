@@ -4,7 +4,7 @@ import { silenceAll } from "./background.js";
 import type { Change } from "./change.js";
 import { cancelChildren } from "./children.js";
 import { scheduleChore } from "./chores.js";
-import { isActive, queueOf, stopped, stopRun } from "./run.js";
+import { isActive, queueOf, stoppedByUser, stopRun } from "./run.js";
 import { phaseOf, type SessionState } from "./state.js";
 
 /** What the user had seen and sent when they pressed Stop. */
@@ -32,7 +32,7 @@ export function stop(change: Change, given: Stop, stillToCome: readonly string[]
   if (meansLatestRun(change.state, given)) {
     stopRun(change);
     silenceAll(change);
-    cancelChildren(change, stopped);
+    cancelChildren(change, stoppedByUser);
   }
   for (const item of queueOf(change.state)) {
     if (given.withdrawnRequestIds.includes(item.requestId)) change.put({ ...item, state: ItemState.WITHDRAWN });

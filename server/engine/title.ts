@@ -26,12 +26,12 @@ export function setTitle(
 }
 
 /** As much of a text as a title is made from. */
-export function startOf(text: string): string {
+export function titleSourceOf(text: string): string {
   return text.trimStart().slice(0, 1_000).toWellFormed();
 }
 
 export function titleFrom(text: string): string {
-  const characters = [...oneLine(startOf(text))];
+  const characters = [...oneLine(titleSourceOf(text))];
   const start = characters.slice(0, automaticLength).join("");
   return characters.length > automaticLength ? `${start.replace(/ \S{0,20}$/, "")}…` : start;
 }

@@ -6,7 +6,7 @@ import { giveUpModelRequest } from "./usage.js";
 // After a run, a helper model writes the title and the follow-ups. Nothing waits for that work, and it is never repeated.
 
 export function beginWrapUp(change: Change): void {
-  if (change.state.run?.state === RunState.COMPLETED) change.grant(wrapUpLeaseId);
+  if (change.state.run?.state === RunState.COMPLETED) change.startLease(wrapUpLeaseId);
 }
 
 /** It is done, its server is gone, or the next step needs the session. */

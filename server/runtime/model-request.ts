@@ -73,7 +73,7 @@ export async function meterRequest<Finish extends Pick<FinishPart, "usage"> & { 
     }
     throw error;
   }
-  const usage = usageOf(finish, inputEstimate, Math.ceil(reader.length / bytesInToken));
+  const usage = tokenCountsOf(finish, inputEstimate, Math.ceil(reader.length / bytesInToken));
   // The next request must find the room that this one did not use.
   await adjust(usage.inputTokens + usage.outputTokens - estimate);
   return { finish, report: create(StepReportSchema, { ...about, ...usage, firstTokenMs: finish.firstTokenMs }) };
@@ -85,7 +85,7 @@ function isHeavy(prompt: CallOptions["prompt"], tokens: number): boolean {
 }
 
 /** The provider's counts, with an estimate in place of each that it did not give. */
-function usageOf({ usage }: Pick<FinishPart, "usage">, inputEstimate: number, outputEstimate: number) {
+function tokenCountsOf({ usage }: Pick<FinishPart, "usage">, inputEstimate: number, outputEstimate: number) {
   const count = (reported = 0): number => reported >>> 0;
   const [input, output] = [count(usage?.inputTokens?.total), count(usage?.outputTokens?.total)];
   return {

@@ -6,7 +6,7 @@ import { ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf, waitsForAnswer } from "../../sdk/timeline/calls.js";
 import { mergeItems } from "../../sdk/timeline/reducer.js";
 import { outlineOf } from "../engine/replace.js";
-import { isModelSilent, type SessionState } from "../engine/state.js";
+import { hasOpenHandoff, type SessionState } from "../engine/state.js";
 import { contentBytes, fitsIn, groupsOf, lengthOf, partLength, slicesOf, wireSizeOf } from "../sizes.js";
 import { waitForTurn } from "../turns.js";
 import { heavyLength, type LogReader, pageBytes } from "./log-reader.js";
@@ -80,7 +80,7 @@ export async function turnOf(log: LogReader, state: SessionState, lastItemId: nu
   const text = endThatFits(said, contentBytes - wireSizeOf(pendingCalls));
   const abridged = text.length < said.length || pendingCalls.length < allCalls.length;
   const { state: runState, errorMessage } = state.run ?? {};
-  const handoff = isModelSilent(state) ? state.handoff : undefined;
+  const handoff = hasOpenHandoff(state) ? state.handoff : undefined;
   return create(TurnSchema, { state: runState, text, pendingCalls, errorMessage, abridged, handoff });
 }
 

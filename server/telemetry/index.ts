@@ -74,7 +74,7 @@ function traceChange(tracing: CallTracing, runs: RunSpans, change: Change): void
     stepped.outputTokens += step.outputTokens;
   }
   // A run that only rests here, or works elsewhere, gets no span for it.
-  if (!before && change.granted.length === 0 && !current?.some(callOf)) return;
+  if (!before && change.startedLeases.length === 0 && !current?.some(callOf)) return;
 
   const run = runs.of(state, previous?.state.run?.state !== RunState.RUNNING);
   run.state = state;
