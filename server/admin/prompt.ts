@@ -10,7 +10,7 @@ import { conversationOf } from "../replay/conversation.js";
 import { readSetup } from "../replay/export.js";
 import { readRecords } from "../replay/records.js";
 import { contextOf } from "../runtime/context.js";
-import { filesIn, loadFiles } from "../runtime/step-plan.js";
+import { filesIn, loadFiles } from "../runtime/prompt-files.js";
 import { contentBytes, fitsIn, partOf } from "../sizes.js";
 import { type Admin, reachedSession } from "./admin.js";
 

@@ -4,7 +4,7 @@ import * as limits from "../../sdk/contract/limits.js";
 import { isJsonObject, type JsonObject, jsonSchemaOf, type Schema } from "../../sdk/contract/schema.js";
 import { excess } from "../../sdk/contract/text-size.js";
 import type { Tool } from "../../sdk/contract/tool.js";
-import { startOf } from "../engine/effects.js";
+import { startOf } from "../engine/text.js";
 import { stringifyJson } from "../json.js";
 import { inlineReferences, withCurrentKeywords } from "./json-schema.js";
 import { mergeBranches } from "./merge-branches.js";

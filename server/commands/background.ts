@@ -1,18 +1,16 @@
-import { Code } from "@connectrpc/connect";
 import type {
   CancelCallRequest,
   ReportProgressRequest,
   SettleCallRequest,
 } from "../../gen/ts/sidecall/v1/background_pb.js";
-import { ownedSession } from "../access/identity.js";
 import { screenSettlement } from "../access/screening.js";
 import { cancel, checkReportable } from "../engine/background.js";
 import { settleHiding } from "../engine/calls.js";
-import { Refusal } from "../refusal.js";
 import { progressOf } from "../runtime/progress.js";
 import { onCall, settlementOf } from "./calls.js";
 import { required } from "./checks.js";
 import type { Caller, Runtime } from "./command.js";
+import { checkTrusted } from "./command.js";
 
 // The commands for a call that outlasts its turn. They count against none of the user's limits, or a busy worker could
 // lock the user out of the chat, and a limit could lose a result.
@@ -45,10 +43,4 @@ export async function reportProgress(runtime: Runtime, caller: Caller, request: 
 
 export function cancelCall(runtime: Runtime, caller: Caller, request: CancelCallRequest) {
   return onCall(runtime, caller, request, async () => cancel);
-}
-
-export async function checkTrusted(runtime: Runtime, { user }: Caller, request: { sessionId: string }, deed: string) {
-  // Before any other answer, someone else's session must look like a missing one.
-  if (request.sessionId) await ownedSession(runtime.journal, request.sessionId, user);
-  if (!user.trusted) throw new Refusal(`only the app's backend may ${deed}`, Code.PermissionDenied);
 }

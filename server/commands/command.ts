@@ -6,7 +6,7 @@ import type { Turn } from "../../gen/ts/sidecall/v1/session_pb.js";
 import type { Mention } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import type { Manifest } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import type { Screen } from "../access/guards.js";
-import { identityOf, missingSession, userOf, type Visiting } from "../access/identity.js";
+import { identityOf, missingSession, ownedSession, userOf, type Visiting } from "../access/identity.js";
 import type { WhenRevoked } from "../access/revocations.js";
 import type { Agent } from "../agents/agent.js";
 import { openToolbox, type Toolbox } from "../agents/toolbox.js";
@@ -102,6 +102,12 @@ export async function runCommand(
   } finally {
     feed.close();
   }
+}
+
+export async function checkTrusted(runtime: Runtime, { user }: Caller, request: { sessionId: string }, deed: string) {
+  // Before any other answer, someone else's session must look like a missing one.
+  if (request.sessionId) await ownedSession(runtime.journal, request.sessionId, user);
+  if (!user.trusted) throw new Refusal(`only the app's backend may ${deed}`, Code.PermissionDenied);
 }
 
 async function findRepeat(

@@ -14,9 +14,8 @@ import { ensureTitle } from "../engine/title.js";
 import { InvalidValue } from "../refusal.js";
 import { loadPlainText } from "../runtime/plain-text.js";
 import { findFinished } from "../runtime/reads.js";
-import { checkTrusted } from "./background.js";
 import { checkSize, quoted, required } from "./checks.js";
-import { type Caller, type CommandScope, type Runtime, runCommand } from "./command.js";
+import { type Caller, type CommandScope, checkTrusted, type Runtime, runCommand } from "./command.js";
 import { sessionFor } from "./session-keys.js";
 
 export async function post(runtime: Runtime, caller: Caller, request: PostRequest) {

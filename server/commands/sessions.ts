@@ -12,7 +12,8 @@ import { checkName, mayUse, ownedSession, type Principal } from "../access/ident
 import { atMost } from "../clock.js";
 import { erase } from "../engine/erase.js";
 import { streamedTextOf, withPatchesApplied } from "../engine/items.js";
-import { oneLine, setTitle } from "../engine/title.js";
+import { oneLine } from "../engine/text.js";
+import { setTitle } from "../engine/title.js";
 import { InvalidValue } from "../refusal.js";
 import { abridgedToFit, withStreamedText } from "../runtime/parts.js";
 import { findItem, pageOf, snapshotOf } from "../runtime/reads.js";

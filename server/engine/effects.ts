@@ -4,6 +4,7 @@ import { StateScope } from "../../gen/ts/sidecall/v1/state_pb.js";
 import { type Item, ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { ToolCallState, ToolEffect } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf } from "../../sdk/timeline/calls.js";
+import { startOf } from "./text.js";
 
 // A model that had forgotten a call would make it again. So calls that may have changed something outlast their items.
 
@@ -37,11 +38,6 @@ export function effectsOf(items: readonly Item[], removedBeforeId = 0): Effect[]
 
 export function inputStartOf(inputJson: string): string {
   return startOf(inputJson, inputLength);
-}
-
-/** A copy, since a slice would keep the whole text in memory. It ends with "…" if there was more. */
-export function startOf(text: string, length: number): string {
-  return text.length > length ? `${Buffer.from(text.slice(0, length).toWellFormed())}…` : text;
 }
 
 /** Keeps the latest as they are, and counts the rest by tool and outcome. */

@@ -1,11 +1,7 @@
 import type { Change } from "./change.js";
+import { oneLine } from "./text.js";
 
 const automaticLength = 60;
-
-/** Text as one line, with no control characters. */
-export function oneLine(text: string): string {
-  return text.replace(/[\s\p{Cc}]+/gu, " ").trim();
-}
 
 /** Names a session after the start of this text, if it has no title or was named after the message that this replaces. */
 export function ensureTitle(change: Change, text: string, replaced?: { id: number; text: string }): void {

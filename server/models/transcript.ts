@@ -1,7 +1,7 @@
 import { ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { toolAlias } from "../../sdk/contract/names.js";
-import { startOf } from "../engine/effects.js";
 import { unreachable } from "../engine/items.js";
+import { startOf } from "../engine/text.js";
 import { stringifyJson } from "../json.js";
 import { type HistoryItem, resultTextOf } from "./history.js";
 

@@ -1,11 +1,8 @@
 import { createHash } from "node:crypto";
-import { getHeapStatistics } from "node:v8";
 import { create, toBinary } from "@bufbuild/protobuf";
 import type { PageChange } from "../../gen/ts/sidecall/admin/v1/recap_pb.js";
 import { SetupSchema, type StepReport } from "../../gen/ts/sidecall/log/v1/log_pb.js";
-import * as limits from "../../sdk/contract/limits.js";
 import { LimitReached } from "../access/limiter.js";
-import { Budget } from "../budget.js";
 import { sleep } from "../clock.js";
 import { unlessAborted } from "../deadline.js";
 import { discardStep } from "../engine/run.js";
@@ -17,33 +14,15 @@ import { modelFailureOf } from "../models/model-failure.js";
 import { withProviderTools } from "../models/provider-tools.js";
 import { traitsOf } from "../models/providers.js";
 import { createRota } from "../models/rota.js";
-import { lengthOf } from "../sizes.js";
 import { checkAnswer } from "./answer.js";
 import { type Job, screenOf } from "./job.js";
 import { requestModel } from "./model-request.js";
 import type { Write } from "./output.js";
+import { withFiles } from "./prompt-files.js";
 import { Recorder } from "./recorder.js";
 import { amend, cutsInForce, keepRemedies, withModel } from "./remedies.js";
 import type { StepOutcome, TurnTaker } from "./step-job.js";
-import {
-  filesIn,
-  inputEstimateOf,
-  loadFiles,
-  offersOf,
-  type Plan,
-  pageChangeFor,
-  planStep,
-  requestOf,
-} from "./step-plan.js";
-
-/** A prompt of up to this size does not wait for room, however many there are. */
-const smallPromptBytes = 1024 * 1024;
-
-/**
- * Large prompts, for as long as their requests last. A provider's package keeps a file in base64 and again in the
- * request's body, and so takes several times its size. One for the process, as the heap is.
- */
-const prompts = new Budget(Math.min(getHeapStatistics().heap_size_limit / 16, 2 ** 28), limits.messageAttachmentBytes);
+import { inputEstimateOf, offersOf, type Plan, pageChangeFor, planStep, requestOf } from "./step-plan.js";
 
 /** The agent's model takes the turn. */
 export const modelTurnTaker: TurnTaker = { takeStep };
@@ -59,23 +38,6 @@ async function takeStep(job: Job): Promise<StepOutcome> {
     if (signal.aborted) return { type: "abandoned" };
     const isSafe = error instanceof StepFault || error instanceof LimitReached;
     return fail(isSafe ? error.message : "The assistant could not be set up.", error);
-  }
-}
-
-/** Waits for room for the prompt, and holds that room while `use` has its files. */
-export async function withFiles<Result>(
-  { signal, store, state, context }: Job,
-  history: Plan["history"],
-  refusedIds: readonly string[],
-  use: (files: Plan["files"]) => Promise<Result>,
-): Promise<Result> {
-  const files = filesIn(history, refusedIds);
-  const bytes = files.reduce((sum, { size }) => sum + size, lengthOf(history));
-  const room = bytes > smallPromptBytes ? await prompts.take(context.user, bytes, signal) : undefined;
-  try {
-    return await use(await loadFiles(store, state.id, files));
-  } finally {
-    room?.release();
   }
 }
 

@@ -19,10 +19,10 @@ import {
   stopChild,
 } from "../engine/children.js";
 import { copiesByOriginal, type Original } from "../engine/copies.js";
-import { startOf } from "../engine/effects.js";
 import { erase } from "../engine/erase.js";
 import { advance } from "../engine/run.js";
 import { detailsOf, phaseOf, type SessionState } from "../engine/state.js";
+import { startOf } from "../engine/text.js";
 import type { Store } from "../store/store.js";
 import { contextOf } from "./context.js";
 import type { Services } from "./job.js";

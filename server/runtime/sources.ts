@@ -1,7 +1,7 @@
 import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
 import { linkKind } from "../../sdk/markdown/urls.js";
-import { oneLine } from "../engine/title.js";
+import { oneLine } from "../engine/text.js";
 import type { GivenSource } from "../models/language-model.js";
 import type { Output, Queued } from "./output.js";
 

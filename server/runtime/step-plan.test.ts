@@ -1,7 +1,7 @@
 import { create } from "@bufbuild/protobuf";
 import { expect, test } from "vitest";
 import { ItemSchema } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import { filesIn } from "./step-plan.js";
+import { filesIn } from "./prompt-files.js";
 
 const sent = (id, megabytes) => ({
   item: create(ItemSchema, {

@@ -1,7 +1,5 @@
 import type { PageChange, Recap } from "../../gen/ts/sidecall/admin/v1/recap_pb.js";
-import { type Attachment, NoticeCause } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-
-import * as limits from "../../sdk/contract/limits.js";
+import { NoticeCause } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import type { Agent } from "../agents/agent.js";
 import { withMemberAliases } from "../agents/member-names.js";
 import type { Offer } from "../agents/offer.js";
@@ -11,7 +9,7 @@ import { openToolbox, resolve } from "../agents/toolbox.js";
 import { withCacheMarks } from "../models/cache-marks.js";
 import { type Cuts, defaultMaxOutputTokens, readAgainName } from "../models/cuts.js";
 import { StepFault } from "../models/failure.js";
-import { filesOf, type HistoryItem, tokensIn, tokensOf } from "../models/history.js";
+import { type HistoryItem, tokensIn, tokensOf } from "../models/history.js";
 import {
   type CallOptions,
   type FunctionTool,
@@ -23,10 +21,10 @@ import { type PageFacts, pageChangeOf } from "../models/page-changes.js";
 import { buildPrompt } from "../models/prompt.js";
 import { toolChoiceOf } from "../models/tool-choice.js";
 import { pageParts, summaryParts } from "../models/user-parts.js";
-import type { Store } from "../store/store.js";
 import { stepContextOf } from "./context.js";
 import type { Job } from "./job.js";
 import { offersInReach } from "./presence.js";
+import { filesIn } from "./prompt-files.js";
 import { readAgainIn } from "./read-again.js";
 import { cutsInForce, type Remedies, storedCutsFor } from "./remedies.js";
 import { contextTokensOf, readHistory, shortenToFit } from "./shorten.js";
@@ -109,32 +107,6 @@ export async function planStep(job: Job): Promise<Plan> {
     ...page,
   };
   return shortenToFit(job, plan, hasOlder);
-}
-
-/**
- * The attachments whose bytes go in the prompt. If they do not all fit, the older ones are left out. Those that the
- * model has refused get only the room that is left, for a fallback.
- */
-export function filesIn(history: readonly HistoryItem[], refusedIds: readonly string[]): Attachment[] {
-  const rankOf = ({ id }: Attachment): number => Number(refusedIds.includes(id));
-  const newestFirst = history.toReversed().flatMap(filesOf);
-  const files = new Map<string, Attachment>();
-  let room: number = limits.messageAttachmentBytes;
-  for (const file of newestFirst.sort((one, other) => rankOf(one) - rankOf(other))) {
-    if (file.size > room || files.has(file.id)) continue;
-    room -= file.size;
-    files.set(file.id, file);
-  }
-  return [...files.values()];
-}
-
-export async function loadFiles(store: Store, sessionId: string, attachments: readonly Attachment[]) {
-  const files = new Map<string, Uint8Array>();
-  for (const { id } of attachments) {
-    const data = await store.readAttachment(sessionId, id);
-    if (data) files.set(id, data);
-  }
-  return files;
 }
 
 /** The most that the prompt is likely to cost. A small PDF may hold hundreds of pages, so it is taken to fill the window. */

@@ -1,7 +1,8 @@
 import { LimitReached } from "../access/limiter.js";
 import type { Change } from "../engine/change.js";
 import { setRun } from "../engine/run.js";
-import { oneLine, setTitle, titleFrom } from "../engine/title.js";
+import { oneLine } from "../engine/text.js";
+import { setTitle, titleFrom } from "../engine/title.js";
 import { endWrapUp } from "../engine/wrap-up.js";
 import { historyOf } from "../models/history.js";
 import { transcriptOf } from "../models/transcript.js";
