@@ -7,6 +7,7 @@ import * as limits from "../../sdk/contract/limits.js";
 import { excess } from "../../sdk/contract/text-size.js";
 import type { User } from "../../sdk/contract/tool.js";
 import type { SessionState } from "../engine/state.js";
+import { agentNameOf } from "../engine/state.js";
 import { InvalidValue, Refusal } from "../refusal.js";
 import type { Key } from "./keys.js";
 
@@ -109,7 +110,7 @@ export async function ownedSession(
   const state = isSessionId(sessionId) ? await journal.read(sessionId) : undefined;
   const isOwner = state?.identity?.userId === user.userId && state.identity.tenantId === (user.tenantId ?? "");
   // The user meets a subagent only in the session that started it.
-  if (isOwner && mayUse(user, state.identity?.agent ?? "") && (user.trusted || !state.identity?.parent)) return state;
+  if (isOwner && mayUse(user, agentNameOf(state)) && (user.trusted || !state.identity?.parent)) return state;
   throw missingSession();
 }
 

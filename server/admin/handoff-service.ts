@@ -17,7 +17,7 @@ import { pageSizeOf, readPageToken } from "../commands/paging.js";
 import { summaryOf } from "../commands/sessions.js";
 import type { Change } from "../engine/change.js";
 import * as engine from "../engine/handoff.js";
-import { phaseOf } from "../engine/state.js";
+import { agentNameOf, phaseOf } from "../engine/state.js";
 import { InvalidValue, shuttingDown } from "../refusal.js";
 import type { Decide } from "../runtime/journal.js";
 import { versionOf } from "../runtime/live-lists.js";
@@ -94,7 +94,7 @@ export async function reply(admin: Admin, request: ReplyRequest) {
   // A guard may judge a repeat otherwise, and the operator would then take a reply that was sent for one that was not.
   const earlier = id ? await admin.runtime.store.findRequest(sessionId, id) : undefined;
   if (earlier !== undefined) return { itemId: earlier + 1 };
-  const screen = admin.runtime.screenFor({ user: userOf(state), sessionId, agent: state.identity?.agent ?? "" });
+  const screen = admin.runtime.screenFor({ user: userOf(state), sessionId, agent: agentNameOf(state) });
   const text = await screen({ kind: "post", text: request.text });
   if (!text.trim()) throw new Blocked("Nothing in the message could be sent.");
   const lastItemId = await update(admin, sessionId, (change) =>

@@ -2,6 +2,7 @@ import { create } from "@bufbuild/protobuf";
 import type { GetPromptRequest } from "../../gen/ts/sidecall/admin/v1/inspect_service_pb.js";
 import { PageChangeSchema } from "../../gen/ts/sidecall/admin/v1/recap_pb.js";
 import { openToolbox } from "../agents/toolbox.js";
+import { agentNameOf } from "../engine/state.js";
 import { cutsOf } from "../models/cuts.js";
 import { pageChangeOf } from "../models/page-changes.js";
 import { buildPrompt } from "../models/prompt.js";
@@ -29,7 +30,7 @@ export async function getPrompt(admin: Admin, { sessionId, stepId, offset }: Get
       item.id >= step.promptStartId && (item.posted ? (details?.afterStepId ?? 0) : item.stepId) < stepId,
   );
   // The page's reasons count only for tools that the agent has, and the log does not say which those were.
-  const agent = manifest?.tools.some((tool) => tool.unavailableReason) && agents.get(state.identity?.agent ?? "");
+  const agent = manifest?.tools.some((tool) => tool.unavailableReason) && agents.get(agentNameOf(state));
   const toolbox = agent ? await openToolbox(agent, contextOf(state), manifest) : undefined;
   const { instructions, toolsJson } = await readSetup(store, sessionId, step.setupHash);
   const cuts = cutsOf(step);

@@ -43,7 +43,7 @@ export async function exportUser(data: Data, user: User, options?: ReadOptions):
 /** The text in pieces, and then the files. Only one session is in memory at a time. */
 export async function* exportParts(data: Data, user: User, options?: ReadOptions): AsyncGenerator<string | UserFile> {
   const { store, clock } = data;
-  const owner = ownerOf(user);
+  const owner = checkedOwner(user);
   const sessionIds = await sessionsOf(data, owner);
   const files: UserFile[] = [];
   yield headingText(owner, clock.now(), sessionIds.length);
@@ -70,20 +70,20 @@ export async function* exportParts(data: Data, user: User, options?: ReadOptions
 
 /** `isPurged` is as `Store.purge` says. */
 export async function deleteUser(data: Data, user: User): Promise<{ sessionCount: number; isPurged: boolean }> {
-  const sessionIds = await sessionsOf(data, ownerOf(user));
+  const sessionIds = await sessionsOf(data, checkedOwner(user));
   for (const id of await withChildren(data.store, sessionIds)) {
     // One that holds only an upload does not exist yet. Erasing it too means that one mechanism removes everything.
     await data.journal.update(id, (change) => {
       if (phaseOf(change.state) !== "deleted") erase(change);
     });
   }
-  const isRevoked = await data.store.removeGrants(ownerOf(user));
+  const isRevoked = await data.store.removeGrants(checkedOwner(user));
   // After the sessions, whose runs could write to a memory again.
-  const isForgotten = await data.store.removeUserStates(ownerOf(user));
+  const isForgotten = await data.store.removeUserStates(checkedOwner(user));
   return { sessionCount: sessionIds.length, isPurged: (await data.store.purge()) && isForgotten && isRevoked };
 }
 
-function ownerOf(user: User): Owner {
+function checkedOwner(user: User): Owner {
   const { userId, tenantId }: Partial<User> = Object(user);
   if (!userId) throw new InvalidValue("The user's id is required.");
   checkName("The user's id", userId);

@@ -9,6 +9,7 @@ import * as limits from "../../sdk/contract/limits.js";
 import { isVisitor, ownedSession } from "../access/identity.js";
 import { Budget } from "../budget.js";
 import type { SessionState } from "../engine/state.js";
+import { agentNameOf } from "../engine/state.js";
 import { oneLine } from "../engine/text.js";
 import { InvalidValue } from "../refusal.js";
 import { loadFiles } from "../runtime/prompt-files.js";
@@ -63,12 +64,12 @@ export async function uploadAttachmentPart(runtime: Runtime, caller: Caller, req
 }
 
 /** Undefined for all. Strangers may send files only to an agent that says so. */
-function kindsFor({ agents }: Runtime, { user }: Caller, { identity }: SessionState) {
-  return agents.get(identity?.agent ?? "")?.attachments ?? (isVisitor(user) ? [] : undefined);
+function kindsFor({ agents }: Runtime, { user }: Caller, state: SessionState) {
+  return agents.get(agentNameOf(state))?.attachments ?? (isVisitor(user) ? [] : undefined);
 }
 
 async function saveFile(runtime: Runtime, caller: Caller, state: SessionState, given: string, data: Uint8Array) {
-  const agent = state.identity?.agent ?? "";
+  const agent = agentNameOf(state);
   // So that the file is not hashed in the same stretch in which its body was decoded.
   await waitForTurn(caller.user);
   // Loaded at the first upload, with its table of file signatures.

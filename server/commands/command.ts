@@ -12,7 +12,7 @@ import type { Agent } from "../agents/agent.js";
 import { openToolbox, type Toolbox } from "../agents/toolbox.js";
 import { within } from "../deadline.js";
 import type { Change } from "../engine/change.js";
-import { phaseOf, type SessionState } from "../engine/state.js";
+import { agentNameOf, phaseOf, type SessionState } from "../engine/state.js";
 import { InvalidValue, Refusal, shuttingDown } from "../refusal.js";
 import { contextOf } from "../runtime/context.js";
 import type { Feeds } from "../runtime/feed.js";
@@ -130,7 +130,7 @@ async function commitCommand(
   const { requestId = "", clientId = "" } = request;
   const { id } = state;
   const user = given.trusted ? { ...given, claims: given.claims ?? userOf(state).claims } : given;
-  const agentName = state.identity?.agent ?? "";
+  const agentName = agentNameOf(state);
   const agent = agents.get(agentName);
   // What a command stores is known only once it is decided, so the one that crosses the limit is let through.
   const [, addBytes] = isFree

@@ -3,6 +3,7 @@ import type { Grant, ListGrantsRequest, RevokeGrantRequest } from "../../gen/ts/
 import { mayUse, ownedSession } from "../access/identity.js";
 import { revokeSessionGrant } from "../engine/grants.js";
 import { isUserGrantId, userGrantsOf } from "../runtime/grants.js";
+import { ownerOf } from "../store/listings.js";
 import { checkId, required } from "./checks.js";
 import type { Caller, Runtime } from "./command.js";
 
@@ -23,8 +24,7 @@ export async function revokeGrant(runtime: Runtime, caller: Caller, { grantId, s
   checkId("grant_id", grantId);
   if (isUserGrantId(grantId)) {
     const grant = (await userGrantsOf(runtime.store, user)).find(({ id }) => id === grantId);
-    const owner = { userId: user.userId, tenantId: user.tenantId ?? "" };
-    if (grant && mayUse(user, grant.agent)) await runtime.store.removeGrant(owner, grantId);
+    if (grant && mayUse(user, grant.agent)) await runtime.store.removeGrant(ownerOf(user), grantId);
     return {};
   }
   required("session_id", session);

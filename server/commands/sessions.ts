@@ -20,6 +20,7 @@ import { findItem, pageOf, snapshotOf } from "../runtime/reads.js";
 import { eraseChildren } from "../runtime/relay.js";
 import { contentBytes, fitsIn, partOf } from "../sizes.js";
 import type { ListingFilter, StoredListing } from "../store/listings.js";
+import { ownerOf } from "../store/listings.js";
 import type { Store } from "../store/store.js";
 import { checkSize, required } from "./checks.js";
 import { cluesOfQuery } from "./clues.js";
@@ -74,7 +75,7 @@ export async function listSessions({ store, limiter }: Runtime, { user }: Caller
 export function ownListings(user: Principal, agent: string) {
   checkName("agent", agent);
   const agents = agent ? [agent].filter((each) => mayUse(user, each)) : user.agents;
-  return { tenantId: user.tenantId ?? "", userId: user.userId, agents };
+  return { ...ownerOf(user), agents };
 }
 
 export async function pageOfListings(

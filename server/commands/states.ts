@@ -19,7 +19,7 @@ import { ownedSession, userOf } from "../access/identity.js";
 import { checkedValue, initialJsonOf, stateOf, titleOf } from "../agents/states.js";
 import type { Change } from "../engine/change.js";
 import { patchTo, putPatch, undone, undosIn } from "../engine/shared-state.js";
-import { detailsOf, type SessionState } from "../engine/state.js";
+import { agentNameOf, detailsOf, type SessionState } from "../engine/state.js";
 import { parseJson } from "../json.js";
 import { InvalidValue } from "../refusal.js";
 import { findFinished } from "../runtime/reads.js";
@@ -94,7 +94,7 @@ export async function undoStateCall(runtime: Runtime, caller: Caller, { sessionI
   const call = item && callOf(item);
   const undo = details?.stateUndo;
   if (!item || !call?.stateCall || !undo) throw new InvalidValue(`item_id ${itemId} names no edit of a state`);
-  const contract = stateOf(runtime.agents.get(session.identity?.agent ?? ""), call.stateCall.name);
+  const contract = stateOf(runtime.agents.get(agentNameOf(session)), call.stateCall.name);
   const writeId = `undo ${call.callId}`;
   if (!call.stateCall.undone) {
     await write(runtime, caller, contract, session, {
@@ -117,7 +117,7 @@ export async function undoStateCall(runtime: Runtime, caller: Caller, { sessionI
 async function findState(runtime: Runtime, { user }: Caller, request: GetStateRequest | UpdateStateRequest) {
   const session = request.sessionId ? await ownedSession(runtime.journal, request.sessionId, user) : undefined;
   const { agent, sessionId } = session
-    ? { agent: session.identity?.agent ?? "", sessionId: session.id }
+    ? { agent: agentNameOf(session), sessionId: session.id }
     : findByKey(runtime, user, request.agent, request.sessionKey);
   return { contract: stateOf(runtime.agents.get(agent), request.name), sessionId };
 }
@@ -162,7 +162,7 @@ export async function withStatesTakenBack(runtime: Runtime, change: Change, from
   );
   const idOf = ({ item }: StoredItem): number => item?.id ?? 0;
   const newestFirst = edits.filter((each) => removed.has(idOf(each))).sort((one, other) => idOf(other) - idOf(one));
-  const contracts = runtime.agents.get(before.identity?.agent ?? "")?.state;
+  const contracts = runtime.agents.get(agentNameOf(before))?.state;
   for (const [state, undos] of undosIn(change.state, newestFirst)) {
     const contract = contracts?.find(({ name }) => name === state.name);
     const value: JsonObject = JSON.parse(state.valueJson);

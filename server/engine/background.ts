@@ -1,11 +1,9 @@
 import { timestampFromMs, timestampMs } from "@bufbuild/protobuf/wkt";
-import { Code } from "@connectrpc/connect";
 import { NoticeKind } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { type ToolCall, ToolCallState, ToolMode } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
 import { callOf } from "../../sdk/timeline/calls.js";
-import { Refusal } from "../refusal.js";
-import { hasExpired, type OpenCall, openCalls, refusal, settle, updateCall } from "./calls.js";
+import { checkInTime, type OpenCall, openCalls, refusal, settle, updateCall } from "./calls.js";
 import type { Change } from "./change.js";
 import { post } from "./post.js";
 import { isActive } from "./run.js";
@@ -65,8 +63,7 @@ export function isDue({ dueTime }: ToolCall, now: number): boolean {
 export function checkReportable(change: Change, { call }: OpenCall): void {
   if (call.mode !== ToolMode.BACKEND || call.runByProvider) throw refusal(call, "is not a backend call");
   if (call.state !== ToolCallState.EXECUTING) throw refusal(call, "has not started");
-  // The sweep that settles it may be a while yet.
-  if (hasExpired(call, change.now)) throw new Refusal(`call_id ${call.callId} has timed out`, Code.AlreadyExists);
+  checkInTime(change, call);
 }
 
 export function cancel(change: Change, { id, call }: OpenCall, by = "The user"): void {

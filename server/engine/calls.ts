@@ -236,8 +236,8 @@ export function checkRequested(change: Change, call: ToolCall): void {
   checkInTime(change, call);
 }
 
-// The sweep that settles it may be a while yet.
-function checkInTime(change: Change, call: ToolCall): void {
+/** Refuses a call whose time is up, since the sweep that settles it may be a while yet. */
+export function checkInTime(change: Change, call: ToolCall): void {
   if (hasExpired(call, change.now)) throw new Refusal(`call_id ${call.callId} has timed out`, Code.AlreadyExists);
 }
 

@@ -6,6 +6,7 @@ import { scopesOf } from "../../sdk/timeline/calls.js";
 import { InvalidValue } from "../refusal.js";
 import type { Change } from "./change.js";
 import type { SessionState } from "./state.js";
+import { agentNameOf } from "./state.js";
 
 // "Always allow". A session's grants are in its head. A user's are in a table, which the caller has read.
 
@@ -17,8 +18,8 @@ export function termsIn({ identity }: SessionState, terms: ToolCall["terms"]): T
 }
 
 /** What a grant must be for, to cover this call. */
-export function subjectOf({ identity }: SessionState, { name, terms }: Call): Pick<Grant, "agent" | "tool" | "covers"> {
-  return { agent: identity?.agent ?? "", tool: terms?.turnGrant || name, covers: terms?.covers ?? "" };
+export function subjectOf(state: SessionState, { name, terms }: Call): Pick<Grant, "agent" | "tool" | "covers"> {
+  return { agent: agentNameOf(state), tool: terms?.turnGrant || name, covers: terms?.covers ?? "" };
 }
 
 /** The grant that lets a call go ahead unasked. */

@@ -10,9 +10,8 @@ import { callOf } from "../../sdk/timeline/calls.js";
 import { applyEdits, editFromWire } from "../../sdk/timeline/edits.js";
 import { stateNamed } from "../../sdk/timeline/states.js";
 import type { Change } from "./change.js";
-import { scheduleChore } from "./chores.js";
+import { eraseLaterIfEmpty } from "./chores.js";
 import { phaseOf, type SessionState } from "./state.js";
-import { emptySessionMs } from "./stop.js";
 
 export type PatchFields = Partial<Pick<StatePatch, "writeId" | "typedMembers" | "replacedJson" | "undoes">>;
 
@@ -32,8 +31,9 @@ export function patchTo(state: SharedState, value: JsonObject, fields: PatchFiel
 export function putPatch(change: Change, patch: StatePatch, itemId = 0): void {
   const { name, scope, version, undoes } = patch;
   change.emit({ case: "state", value: scope === StateScope.USER ? { name, scope, version, undoes } : patch }, itemId);
-  if (phaseOf(change.state) !== "live") scheduleChore(change, emptySessionMs);
-  else if (change.now - change.state.control.activeTime > activeAgainMs) change.setControl({ activeTime: change.now });
+  eraseLaterIfEmpty(change);
+  const isStale = phaseOf(change.state) === "live" && change.now - change.state.control.activeTime > activeAgainMs;
+  if (isStale) change.setControl({ activeTime: change.now });
 }
 
 export function undoOf(before: JsonObject, after: JsonObject): StateUndo {

@@ -36,6 +36,11 @@ export function phaseOf({ cursor, identity, control }: SessionState): Phase {
   return identity ? "empty" : "deleted";
 }
 
+/** Empty for a session that is absent or deleted. */
+export function agentNameOf({ identity }: SessionState): string {
+  return identity?.agent ?? "";
+}
+
 /** Whether a person is awaited or holds the conversation. No step starts then. */
 export function hasOpenHandoff({ control }: SessionState): boolean {
   return control.handoff !== undefined;

@@ -3,9 +3,9 @@ import * as limits from "../../sdk/contract/limits.js";
 import { silenceAll } from "./background.js";
 import type { Change } from "./change.js";
 import { cancelChildren } from "./children.js";
-import { scheduleChore } from "./chores.js";
+import { eraseLaterIfEmpty } from "./chores.js";
 import { isActive, queueOf, stoppedByUser, stopRun } from "./run.js";
-import { phaseOf, type SessionState } from "./state.js";
+import type { SessionState } from "./state.js";
 
 /** What the user had seen and sent when they pressed Stop. */
 export interface Stop {
@@ -13,9 +13,6 @@ export interface Stop {
   turnId?: number;
   withdrawnRequestIds: readonly string[];
 }
-
-/** How long a session lasts that has no message yet. */
-export const emptySessionMs = 24 * 60 * 60_000;
 
 /** Whether the run in progress is one that this Stop was meant for, however late it has come. */
 export function endsRun(state: SessionState, given: Stop): boolean {
@@ -42,5 +39,5 @@ export function stop(change: Change, given: Stop, stillToCome: readonly string[]
   change.setControl({
     withdrawnRequestIds: [...new Set([...withdrawnRequestIds, ...stillToCome])].slice(-limits.withdrawnRequests),
   });
-  if (phaseOf(change.state) !== "live") scheduleChore(change, emptySessionMs);
+  eraseLaterIfEmpty(change);
 }

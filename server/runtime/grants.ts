@@ -7,6 +7,7 @@ import { scopesOf } from "../../sdk/timeline/calls.js";
 import { subjectOf } from "../engine/grants.js";
 import type { SessionState } from "../engine/state.js";
 import type { Verdict } from "../engine/step.js";
+import { ownerOf } from "../store/listings.js";
 import type { Store } from "../store/store.js";
 import type { Job } from "./job.js";
 
@@ -23,8 +24,8 @@ export function isUserGrantId(id: string): boolean {
 }
 
 /** The grants that all of a user's sessions share, for every agent. */
-export async function userGrantsOf(store: Store, { userId, tenantId = "" }: User): Promise<Grant[]> {
-  return (await store.findGrants({ userId, tenantId })).map(({ bytes }) => fromBinary(GrantSchema, bytes));
+export async function userGrantsOf(store: Store, user: User): Promise<Grant[]> {
+  return (await store.findGrants(ownerOf(user))).map(({ bytes }) => fromBinary(GrantSchema, bytes));
 }
 
 /** The table is read only for a call that a grant could cover. */

@@ -4,6 +4,7 @@ import type { Agent, AgentContext } from "../agents/agent.js";
 import type { Clock } from "../clock.js";
 import type { Report, Warn } from "../diagnostics.js";
 import type { SessionState } from "../engine/state.js";
+import { agentNameOf } from "../engine/state.js";
 import type { Hangs } from "../models/hangs.js";
 import type { Store } from "../store/store.js";
 import type { Journal } from "./journal.js";
@@ -36,8 +37,8 @@ export interface Job extends Services {
   signal: AbortSignal;
 }
 
-export function screenOf({ screenFor, context, state }: Job): Screen {
-  return screenFor({ ...context, agent: state.identity?.agent ?? "" });
+export function screenOf({ screenFor, context, state }: Pick<Job, "screenFor" | "context" | "state">): Screen {
+  return screenFor({ ...context, agent: agentNameOf(state) });
 }
 
 /** Reports a tool's faults. What a sensitive one throws may quote its payload, so that is left out. */

@@ -26,6 +26,7 @@ import { startOf } from "../engine/text.js";
 import type { Store } from "../store/store.js";
 import { contextOf } from "./context.js";
 import type { Services } from "./job.js";
+import { screenOf } from "./job.js";
 import type { LogReader } from "./log-reader.js";
 import { findFinished } from "./reads.js";
 
@@ -119,7 +120,11 @@ export async function tellParent(
       services,
       parent.id,
       open,
-      await screenSettlement(screenIn(services, parent), open.call.name, answer),
+      await screenSettlement(
+        screenOf({ ...services, state: parent, context: contextOf(parent) }),
+        open.call.name,
+        answer,
+      ),
     );
   }
   return parent;
@@ -183,10 +188,6 @@ async function settleCall({ journal }: Services, parentId: string, { child }: Ch
 
 function callOfChild(parent: SessionState, childId: string): ChildCall | undefined {
   return childCalls(parent).find(({ child }) => child.sessionId === childId);
-}
-
-function screenIn({ screenFor }: Services, state: SessionState) {
-  return screenFor({ ...contextOf(state), agent: state.identity?.agent ?? "" });
 }
 
 /** The child's items that are new to the parent, and those whose copies may yet change, in order. */

@@ -3,6 +3,7 @@ import { create } from "@bufbuild/protobuf";
 import { type Attachment, AttachmentSchema } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { userOf } from "../access/identity.js";
 import type { SessionState } from "../engine/state.js";
+import { ownerOf } from "../store/listings.js";
 import type { Services } from "./job.js";
 
 /** The file is kept for a day, or for good once a message holds it. */
@@ -14,7 +15,6 @@ export async function saveAttachment(
 ) {
   const id = createHash("sha256").update(`${name}\n`).update(data).digest("hex").slice(0, 32);
   const attachment = create(AttachmentSchema, { id, name, mediaType, size: data.length });
-  const { userId, tenantId = "" } = userOf(state);
-  await store.saveAttachment({ sessionId: state.id, owner: { userId, tenantId }, attachment, data }, clock.now());
+  await store.saveAttachment({ sessionId: state.id, owner: ownerOf(userOf(state)), attachment, data }, clock.now());
   return attachment;
 }

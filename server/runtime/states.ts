@@ -14,6 +14,7 @@ import type { Change } from "../engine/change.js";
 import { type PatchFields, patchTo, putPatch } from "../engine/shared-state.js";
 import type { SessionState } from "../engine/state.js";
 import { InvalidValue, Refusal } from "../refusal.js";
+import { ownerOf } from "../store/listings.js";
 import type { Store } from "../store/store.js";
 import type { Services } from "./job.js";
 
@@ -66,8 +67,8 @@ export async function stateIn(store: Store, session: SessionState | undefined, u
   return create(SharedStateSchema, { name, scope: wireStateScopes[scope], valueJson: initialJsonOf(contract) });
 }
 
-export async function memoriesOf(store: Store, { userId, tenantId = "" }: User, name?: string): Promise<SharedState[]> {
-  return (await store.findUserStates({ userId, tenantId }, name)).map((bytes) => fromBinary(SharedStateSchema, bytes));
+export async function memoriesOf(store: Store, user: User, name?: string): Promise<SharedState[]> {
+  return (await store.findUserStates(ownerOf(user), name)).map((bytes) => fromBinary(SharedStateSchema, bytes));
 }
 
 /** Gives the state as the write leaves it. The app's code runs outside the session's turn, so this may start again. */
@@ -105,9 +106,8 @@ async function decisionOf(writer: Writer, value: JsonObject, state: SharedState)
 }
 
 export async function saveMemory({ store, clock }: Data, user: User, state: SharedState): Promise<boolean> {
-  const { userId, tenantId = "" } = user;
   const bytes = toBinary(SharedStateSchema, state);
-  if (await store.saveUserState({ userId, tenantId }, { ...state, bytes }, clock.now())) return true;
+  if (await store.saveUserState(ownerOf(user), { ...state, bytes }, clock.now())) return true;
   // After an outage the statement may have run twice, and then the second try finds the first.
   const [stored] = await memoriesOf(store, user, state.name);
   return stored?.writeIds.includes(state.writeIds.at(-1) as string) ?? false;

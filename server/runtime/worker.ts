@@ -2,7 +2,14 @@ import type { Lease } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { isRepeatable } from "../engine/calls.js";
 import { type Change, leaseMs } from "../engine/change.js";
 import { handOver, renewLeases, suspicionOf } from "../engine/deadlines.js";
-import { holdsLease, isCallLease, isStepLease, type SessionState, wrapUpLeaseId } from "../engine/state.js";
+import {
+  agentNameOf,
+  holdsLease,
+  isCallLease,
+  isStepLease,
+  type SessionState,
+  wrapUpLeaseId,
+} from "../engine/state.js";
 import { createStagger } from "../pace.js";
 import { contextOf } from "./context.js";
 import type { Job, Services } from "./job.js";
@@ -84,7 +91,7 @@ export function createWorker(services: Services, { waitUntil }: WorkerOptions): 
       const state = session.state.identity?.parent ? await joinParent(services, session.state) : session.state;
       if (!state) return void release();
       const context = contextOf(state);
-      const job = { ...services, state, agent: agents.get(state.identity?.agent ?? ""), context, output, signal };
+      const job = { ...services, state, agent: agents.get(agentNameOf(state)), context, output, signal };
       // What another server can do just as well is not begun on one that is closing.
       const isForNextServer = isClosing() && (!isCallLease(lease) || isRepeatable(state, itemId));
       if (isForNextServer) controller.abort();

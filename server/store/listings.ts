@@ -7,6 +7,10 @@ export interface Owner {
   userId: string;
 }
 
+export function ownerOf({ userId, tenantId = "" }: { userId: string; tenantId?: string }): Owner {
+  return { userId, tenantId };
+}
+
 /** What sessions are found and sorted by. */
 export interface Listing extends Owner {
   agent: string;
