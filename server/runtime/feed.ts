@@ -1,7 +1,6 @@
 import type { Entry } from "../../gen/ts/sidecall/log/v1/log_pb.js";
-import type { Event, Update } from "../../gen/ts/sidecall/v1/event_pb.js";
+import type { Update } from "../../gen/ts/sidecall/v1/event_pb.js";
 import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
-import { ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { missingSession } from "../access/identity.js";
 import type { Clock, Timer } from "../clock.js";
 import { markBefore, phaseOf, type SessionState } from "../engine/state.js";
@@ -9,8 +8,8 @@ import { contentBytes, fitsIn, lengthOf } from "../sizes.js";
 import { waitForTurn } from "../turns.js";
 import { isLarge } from "./append.js";
 import type { Journal, Watch } from "./journal.js";
-import { itemEvent } from "./parts.js";
-import { findItem, snapshotOf } from "./reads.js";
+import { snapshotOf } from "./reads.js";
+import { asWholeItems } from "./whole-items.js";
 
 export const heartbeatMs = 15_000;
 /** Further behind than this, a snapshot is cheaper than the events. */
@@ -163,24 +162,4 @@ export type Feeds = ReturnType<typeof createFeeds>;
 
 function hasMark(reader: Position, mark: number): boolean {
   return !reader.mark || reader.mark === mark;
-}
-
-/**
- * The same change for a client with no reducer: each item whole, once it has stopped streaming. Undefined once that is
- * plainly too much for one message.
- */
-async function asWholeItems(journal: Journal, state: SessionState, events: readonly Event[]) {
-  const whole: Event[] = [];
-  let length = 0;
-  for (const event of events) {
-    const { itemId, kind } = event;
-    const changesItem = kind.case === "end" || kind.case === "feedback" || kind.case === "progress";
-    const item = changesItem ? await findItem(journal, state, itemId) : undefined;
-    if (item) whole.push(itemEvent(item));
-    length += lengthOf(item);
-    if (length > contentBytes) return undefined;
-    const isWhole = kind.case === "item" && kind.value.state !== ItemState.STREAMING;
-    if (isWhole || ["removal", "run", "title", "handoff", "state"].includes(kind.case ?? "")) whole.push(event);
-  }
-  return whole;
 }

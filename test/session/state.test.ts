@@ -244,7 +244,10 @@ test("a memory reaches the user's other conversations and nobody else's, and Und
   for (const other of ["bob", "ann@acme"]) await app.as(other).sendMessage({ text: "hello", wait: true });
   expect(turns.slice(2).map(({ state }) => state.memory.facts)).toEqual([["vegan", "tall"], [], []]);
   expect(await refusal(app.rpc.undoStateCall({ sessionId, itemId: 1 }))).toMatch(/names no edit/);
+  const { cursor } = await app.session(sessionId);
   await app.rpc.undoStateCall({ sessionId, itemId: 2 });
+  const { events } = (await app.rpc.poll({ sessionId, cursor, wholeItems: true })).update;
+  expect(events[0].kind.value).toMatchObject({ id: 2, content: { value: { stateCall: { undone: true } } } });
   await facts.write([{ path: "/facts", append: ["vegan"] }]);
   await app.rpc.undoStateCall({ sessionId, itemId: 2 });
   expect(await facts.value()).toEqual({ facts: ["tall", "vegan"] });
