@@ -12,7 +12,7 @@ import {
 import type { Grant } from "../../gen/ts/sidecall/v1/approval_pb.js";
 import { type Event, EventSchema } from "../../gen/ts/sidecall/v1/event_pb.js";
 import { type Item, ItemSchema, type ItemState } from "../../gen/ts/sidecall/v1/timeline_pb.js";
-import { applyEntry, detailsOf, type SessionState } from "./state.js";
+import { applyEntry, detailsOf, hasOnlyEvents, type SessionState } from "./state.js";
 
 export type ItemInit = Omit<MessageInitShape<typeof ItemSchema>, "$typeName" | "$unknown">;
 type Fields<Message> = Partial<Omit<Message, "$typeName" | "$unknown">>;
@@ -63,14 +63,8 @@ export class Change {
 
   /** True if all that it does is extend streaming items, or nothing. */
   get onlyStreams(): boolean {
-    const { events, details, control, identity, page, recap, unfinishedStep } = this.entry;
     const streams = ({ kind }: Event): boolean => kind.case === "delta" || kind.case === "patch";
-    return (
-      !(control || identity || page || recap || unfinishedStep || this.entry.scheduledPost || this.erases) &&
-      !this.entry.modelFailure &&
-      details.length === 0 &&
-      events.every(streams)
-    );
+    return !this.erases && this.entry.events.every(streams) && hasOnlyEvents(this.entry);
   }
 
   /** True if there is nothing to store. */

@@ -1,7 +1,7 @@
 import type { Entry } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import type { Event } from "../../gen/ts/sidecall/v1/event_pb.js";
 import { withText } from "../../sdk/timeline/reducer.js";
-import { reportIn } from "./usage.js";
+import { hasOnlyEvents } from "./state.js";
 
 /**
  * Merges each item's deltas into the event that added it, and empties the entries that then say nothing.
@@ -28,9 +28,6 @@ export function compactEntries(entries: Entry[]): (Entry | undefined)[] {
   return entries.map((entry) => {
     entry.events = entry.events.filter(isKept);
     if (entry !== lastControl) entry.control = undefined;
-    const { events, details, control, identity, page, recap } = entry;
-    const saysMore =
-      entry.scheduledPost || entry.deliveredThrough || control || identity || page || recap || reportIn(entry);
-    return events.length + details.length > 0 || saysMore || entry.modelFailure ? entry : undefined;
+    return entry.events.length === 0 && hasOnlyEvents(entry) ? undefined : entry;
   });
 }

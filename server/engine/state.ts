@@ -111,6 +111,11 @@ function scheduledAfter({ scheduledPosts }: SessionState, { scheduledPost, deliv
   return deliveredThrough ? scheduledPosts.filter(({ deliverTime }) => deliverTime > deliveredThrough) : scheduledPosts;
 }
 
+/** Whether an entry holds nothing but events. It names only what does not count, so a new field is never overlooked. */
+export function hasOnlyEvents({ $typeName, time, mark, previousMark, events, details, ...rest }: Entry): boolean {
+  return details.length === 0 && !Object.values(rest).some(Boolean);
+}
+
 /** The log's mark just before these entries, which run to its end. Undefined if they leave it as it is. */
 export function markBefore(entries: readonly Entry[]): number | undefined {
   return entries.find(({ mark }) => mark)?.previousMark;
