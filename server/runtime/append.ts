@@ -5,11 +5,10 @@ import { timestampMs } from "@bufbuild/protobuf/wkt";
 import { EntrySchema, HeadSchema, StoredItemSchema } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { GrantSchema } from "../../gen/ts/sidecall/v1/approval_pb.js";
 import { HandoffSchema } from "../../gen/ts/sidecall/v1/handoff_pb.js";
-import { hasWorkAhead } from "../engine/background.js";
 import type { Change } from "../engine/change.js";
 import { scheduleRelay } from "../engine/children.js";
 import { wakeTimeOf } from "../engine/deadlines.js";
-import { tombstoneOf } from "../engine/erase.js";
+import { idleSinceOf, tombstoneOf } from "../engine/erase.js";
 import { headFromState, phaseOf, type SessionState, takeFinished } from "../engine/state.js";
 import { trackUnread } from "../engine/unread.js";
 import { contentBytes, fitsIn } from "../sizes.js";
@@ -46,7 +45,7 @@ export function appendFromChange(before: SessionState, change: Change) {
   append.checkpoint = {
     head: toBinary(HeadSchema, headFromState(state)),
     wakeTime: wakeTimeOf(state),
-    activeTime: (canGrowOld(state) && state.control.activeTime) || undefined,
+    activeTime: idleSinceOf(state),
     finishedItems: finished.map((each) => ({ id: each.item?.id ?? 0, bytes: toBinary(StoredItemSchema, each) })),
   };
   append.events = eventRowsOf(change);
@@ -60,11 +59,6 @@ export function appendFromChange(before: SessionState, change: Change) {
   if (!isDeepStrictEqual(listing, listingOf(before)))
     append.listing = listing && { ...listing, changeTime: change.now };
   return { state, append };
-}
-
-/** Work in progress is never old, nor is a reminder that has yet to come due. A subagent's session goes with its parent. */
-function canGrowOld(state: SessionState): boolean {
-  return state.control.leases.length === 0 && !hasWorkAhead(state) && !state.identity?.parent;
 }
 
 function listingOf(state: SessionState): Listing | undefined {

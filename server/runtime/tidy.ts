@@ -1,4 +1,4 @@
-import { erase } from "../engine/erase.js";
+import { erase, idleSinceOf } from "../engine/erase.js";
 import type { Services } from "./job.js";
 import { type Repeating, repeat } from "./repeat.js";
 import { indexOldSessions } from "./search-rows.js";
@@ -28,7 +28,7 @@ export function startTidying(services: Services, options: Retention): Repeating 
     try {
       const { state } = await journal.update(id, (change) => {
         // It may have come back to life since it was listed.
-        if (change.state.identity && change.state.control.activeTime <= since) erase(change);
+        if ((idleSinceOf(change.state) ?? Infinity) <= since) erase(change);
       });
       return !state.identity;
     } catch (error) {

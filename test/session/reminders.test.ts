@@ -161,6 +161,30 @@ test("a posted widget is updated in place, and the model is told at the end of i
   expect(await refusal(app.rpc.updateWidget({ sessionId, widgetId }))).toMatch(/^PermissionDenied/);
 });
 
+/** A server whose store the test can hold up. */
+function startCore(store, agent, options = {}) {
+  const core = createCore({ store, agents: new Map([["test", agent]]), report: vi.fn(), ...options });
+  onTestFinished(() => core.close().then(store.close));
+  return { core, client: createLocalClient(core.service, { userId: "ann", trusted: true }) };
+}
+
+test("retention spares a session in which a post is scheduled just after it was found idle", async () => {
+  const store = openStore(temporaryDatabase());
+  const inactive = async (since, limit) => {
+    const ids = await store.inactive(since, limit);
+    const deliverTime = timestampFromMs(Date.now() + hour);
+    for (const sessionId of ids) await client.post({ sessionId, text: "Later", deliverTime, requestId: "later" });
+    return ids;
+  };
+  const { core, client } = startCore({ ...store, inactive }, { model: scriptedModel(["ok"]) }, { retentionMs: hour });
+  const { sessionId } = await client.sendMessage({ text: "hi", wait: true });
+  for (const ms of [2 * hour, hour]) {
+    skipTime(ms);
+    await core.sweep();
+  }
+  expect(describeItem((await client.getSession({ sessionId })).session.items.at(-1))).toBe("assistant: Later");
+});
+
 test("a reminder does not wait for another session's compaction", async () => {
   const store = openStore(temporaryDatabase());
   const [compacting, finishCompaction] = [gate(), gate()];
@@ -172,11 +196,8 @@ test("a reminder does not wait for another session's compaction", async () => {
   const model = scriptedModel(({ text, step }) =>
     text === "tea" && step === 0 ? { call: "reminder.set", input: { text: "Tea", afterSeconds: 70 } } : "ok",
   );
-  const agents = new Map([["test", { model, tools: reminderTools() }]]);
-  const core = createCore({ store: { ...store, uncompactedEntries }, agents, report: vi.fn() });
-  onTestFinished(() => core.close().then(store.close));
+  const { core, client } = startCore({ ...store, uncompactedEntries }, { model, tools: reminderTools() });
   onTestFinished(() => finishCompaction.open());
-  const client = createLocalClient(core.service, { userId: "ann" });
   await client.sendMessage({ text: "hi", wait: true });
   skipTime(30_000);
   const { sessionId } = await client.sendMessage({ text: "tea", wait: true });
