@@ -106,8 +106,8 @@ export const waitMutants = [
   {
     name: "an operator replies without the hold",
     file: "server/engine/handoff.ts",
-    from: "renewHold(change, holdId);\n  setControl(change, { awaitsReply: false });",
-    to: "if (!change.state.control.handoff) return;\n  setControl(change, { awaitsReply: false });",
+    from: "renewHold(change, holdId);\n  setHandoffControl(change, { awaitsReply: false });",
+    to: "if (!change.state.control.handoff) return;\n  setHandoffControl(change, { awaitsReply: false });",
     breaks: "one operator at a time",
   },
   {
