@@ -21,7 +21,7 @@ function optionsFor(streaming: boolean) {
   const blockAt = (source: string) => footnoteAt(source) ?? blockMaths(source, streaming);
   /** Where maths or a footnote interrupts this paragraph. */
   const breakIn = (source: string, { raw }: Token) =>
-    [...raw.matchAll(/\n(?= {0,3}(?:\$\$|\\\[|\[\^))/g)].find(({ index }) => blockAt(source.slice(index + 1)))?.index;
+    [...raw.matchAll(/\n(?= {0,3}(?:\$\$|\\[[b]|\[\^))/g)].find(({ index }) => blockAt(source.slice(index + 1)))?.index;
 
   const { defaults } = new Marked({
     breaks: true,
@@ -106,40 +106,4 @@ export function createLexer(streaming: boolean, links?: Links): Lexer {
   const lexer = new InlineLexer(streaming ? options.streaming : options.whole);
   Object.assign(lexer.tokens.links, links);
   return lexer;
-}
-
-/** Leaves out blank lines, and nests bullets that are indented by two spaces under "1.", where CommonMark wants three. */
-export function blocksOf(tokens: readonly Token[]): Token[] {
-  const blocks: Token[] = [];
-  let gap = "";
-  /** The numbered list that has just been given bullets, and so goes on at the next number. */
-  let interrupted: Tokens.List | undefined;
-  for (const token of tokens) {
-    if (token.type === "space") {
-      gap = token.raw;
-      continue;
-    }
-    const last = blocks.at(-1) as Tokens.List | undefined;
-    const list = token.type === "list" && last?.ordered ? (token as Tokens.List) : undefined;
-    if (last && list && (list.ordered ? last === interrupted : indentOf(list) >= indentOf(last) + 2)) {
-      const raw = gap + list.raw;
-      const item = last.items.at(-1) as Tokens.ListItem;
-      const items = list.ordered
-        ? [...last.items, ...list.items]
-        : last.items.with(-1, {
-            ...item,
-            raw: item.raw + last.raw.slice(last.raw.trimEnd().length) + raw,
-            tokens: [...item.tokens, list],
-          });
-      const joined = { ...last, raw: last.raw + raw, items, loose: last.loose || (list.ordered && list.loose) };
-      blocks[blocks.length - 1] = joined;
-      interrupted = list.ordered ? undefined : joined;
-    } else blocks.push(token);
-    gap = "";
-  }
-  return blocks;
-}
-
-function indentOf({ raw }: Token): number {
-  return raw.search(/\S/);
 }

@@ -8,6 +8,11 @@ const ESCAPED = /^\\[[(]((?:[^\\\n]|\\[^[\]()]|\n(?!\s*\n))+)\\[\])]/;
 const DOLLAR = /^\$(?![\s$])((?:[^\\$\n`]|\\.){1,300})(?<!\s)\$(?![$\w{(])/;
 /** An opener on a line of its own, or maths that plainly is that, whose closer has not come. */
 const UNCLOSED = /^ {0,3}(?:\$\$|\\\[)[ \t]*(?:\\.*)?(?:\n(?!.*(?:\$\$|\\\]))[ \t]*\S.*)*\s*$/;
+/** An opener whose next line can only be maths, or one of LaTeX's environments for maths. Either may hold blank lines. */
+const PLAIN_OPENER =
+  /^(?:\$\$|\\\[)\s*?\n(?=.*(?:\\[a-z]|[=^]))|^(?=\\begin(\{(?:equation|align|gather|multline|cases|.?matrix)\w*\*?\}))/;
+/** How far the closer of such maths is looked for. */
+const LONGEST_BLOCK = 2_000;
 
 /** `before` is the character that precedes `source`. */
 export function inlineMaths(source: string, before = ""): Tokens.Generic | undefined {
@@ -22,13 +27,27 @@ export function inlineMaths(source: string, before = ""): Tokens.Generic | undef
 
 /** Maths on lines of its own, which may look like a list or a heading. While `streaming`, it is hidden until it closes. */
 export function blockMaths(source: string, streaming: boolean): Tokens.Generic | undefined {
-  const indent = /^ {0,3}(?=\$\$|\\\[)/.exec(source)?.[0];
+  const indent = /^ {0,3}(?=\$\$|\\[[b])/.exec(source)?.[0];
   if (indent === undefined) return undefined;
-  const maths = inlineMaths(source.slice(indent.length));
-  if (!maths) return streaming && UNCLOSED.test(source) ? { type: "maths", raw: source, text: "" } : undefined;
+  const rest = source.slice(indent.length);
+  const maths = inlineMaths(rest) ?? plainMaths(rest.slice(0, LONGEST_BLOCK));
+  if (!maths) {
+    const mayClose = streaming && (UNCLOSED.test(source) || (rest.length < LONGEST_BLOCK && PLAIN_OPENER.test(rest)));
+    return mayClose ? { type: "maths", raw: source, text: "" } : undefined;
+  }
   const end = indent.length + maths.raw.length;
   const ending = /^[ \t]*(?:\n|$)/.exec(source.slice(end));
   return ending || maths.raw.includes("\n") ? { ...maths, raw: source.slice(0, end) + (ending?.[0] ?? "") } : undefined;
+}
+
+function plainMaths(source: string): Tokens.Generic | undefined {
+  const [opener, environment] = PLAIN_OPENER.exec(source) ?? [];
+  if (opener === undefined) return undefined;
+  const closer = environment ? `\\end${environment}` : opener[0] === "$" ? "$$" : "\\]";
+  const end = source.indexOf(closer, opener.length);
+  if (end < 0) return undefined;
+  const raw = source.slice(0, end + closer.length);
+  return { type: "maths", raw, text: environment ? raw : raw.slice(2, -2).trim(), display: true };
 }
 
 /** Hides the stars and underscores of the maths in `source` from `masked`, which is of the same length. */

@@ -1,7 +1,7 @@
 // From marked's tokens to the tree that is drawn.
 import type { Lexer, MarkedToken, Token, Tokens } from "marked";
-import { blocksOf } from "./dialect.js";
 import { decodeEntities, nodesFromText } from "./entities.js";
+import { blocksOf } from "./lists.js";
 import { append } from "./pages.js";
 import { type MarkdownElement, type MarkdownNode, wordsOf } from "./tree.js";
 import { complete } from "./unfinished.js";

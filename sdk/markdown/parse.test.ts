@@ -64,6 +64,7 @@ test("what has streamed equals a parse of the whole, however it was split", () =
       "$$\na\n=\n$$",
       "\\(x\\) &amp; <b>",
     ],
+    ...["  1. g", "  2. h", "  i", "\n$$\na = 1\n\nb\n$$", "\n\\begin{align}\na\n\nb\n\\end{align}"],
     ...["\n[^1]: note", "[a](/b) **c**", `${"some **bold words**, `a b` and 中文，字。 ".repeat(30)}end`],
   );
   const texts = fc.tuple(fc.array(line, { maxLength: 14, size: "max" }), fc.constantFrom("\n", "\r\n"));
@@ -143,6 +144,7 @@ describe.each([false, true])("with streaming %s", (streaming) => {
     "$a^1 ",
     "\\(a ",
     "[^a]: ",
+    "\\begin{align}\n",
   ];
 
   test.each(units)("10,000 characters of %j make a shallow tree", (unit) => {

@@ -1,5 +1,6 @@
 import type { Token, Tokens } from "marked";
-import { blocksOf, createLexer } from "./dialect.js";
+import { createLexer } from "./dialect.js";
+import { blocksOf } from "./lists.js";
 import { nodesFromBlocks } from "./nodes.js";
 import { append, type Pages } from "./pages.js";
 import { continueStream, type Stream } from "./stream.js";

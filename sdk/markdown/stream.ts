@@ -1,6 +1,7 @@
 // Decides which part of a growing text is finished, so that the parser is given only the rest.
 import type { Links, Token, Tokens } from "marked";
-import { blocksOf, createLexer } from "./dialect.js";
+import { createLexer } from "./dialect.js";
+import { blocksOf } from "./lists.js";
 import { isClosed, nodesFromBlocks } from "./nodes.js";
 import { append, itemsOf, type Pages } from "./pages.js";
 import type { MarkdownElement, MarkdownNode } from "./tree.js";

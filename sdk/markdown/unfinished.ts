@@ -5,8 +5,8 @@ import type { Lexer, Token } from "marked";
 const UNDECIDED_LINE = /^[\s\d>#*+_=`~|:.)$\\-]*(?:\[[ x]?\]?\s*)?$/i;
 /** An ending whose meaning depends on what comes next. */
 const UNDECIDED_END = /[*_~`\\!$]{0,9}(?:&#?\w{0,31}|<[!-;=?-~]{0,999}|\[\^[^\s[\]]{0,99}|[\ud800-\udbff])?$/;
-/** A line that may prove to be a table's header, or a link's definition. */
-const UNDECIDED_BLOCK = /(?:^|\n)\|.*$|^\[[^\]]*\]:.*$/;
+/** A line that may prove to be a table's header, the start of "\begin{equation}", or a link's definition. */
+const UNDECIDED_BLOCK = /(?:^|\n)(?:\|.*|\\b[\w{*]*)$|^\[[^\]]*\]:.*$/;
 /** A mark that opens something. After a word, as in 2*3 or rows[0, it more likely does not. */
 const OPENER =
   /`+|\\[([]|\$\$(?=\s*[\\a-z])|(?<![\w$])\$(?=\\[a-z]|[a-z][\^_][\d{])|(?<![\w\]])!?\[|(?<![\w*~])(?:\*\*?|__?|~~)(?=\S)|(?<=\w)\*\*(?=\p{L})/giu;

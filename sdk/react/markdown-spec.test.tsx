@@ -8,7 +8,7 @@ const departures: Record<string, number[]> = {
   "raw HTML is text": [21, 31, 201, 308, 309, 344, 475, 476, 477, 491, 494, 524, 536, 642, 643],
   "a link has a URL, and an allowed scheme": [200, 485, 486, 487, 567, 596, 598, 599, 601],
   "a bare URL is a link, as on GitHub": [602, 606, 608, 611, 612],
-  "two spaces nest bullets under a number": [297],
+  "two spaces nest blocks under a number": [297],
   "a rare entity is drawn once its name has loaded, which test/embed checks": [25],
 };
 

@@ -124,6 +124,18 @@ describe("what models write", () => {
       "\\(a_1 * b_2 * c\\), $$x^2$$ and \\[a + b\\]",
       `<p>${tex("a_1 * b_2 * c")}, ${tex("x^2")} and ${tex("a + b")}</p>`,
     ],
+    ["1. a\n  1. b\n  2. c\n2. d", "<ol><li>a<ol><li>b</li><li>c</li></ol></li><li>d</li></ol>"],
+    ["1. a\n  - b\n  1. c\n2. d", "<ol><li>a<ul><li>b</li></ul><ol><li>c</li></ol></li><li>d</li></ol>"],
+    ["1. a\n\n  b\n\n1. c\n\nd", "<ol><li><p>a</p><p>b</p></li><li><p>c</p></li></ol><p>d</p>"],
+    ["1. a\n  ```\n  b\n   c\n  ```\n2. d", "<ol><li>a<pre><code>b\n c\n</code></pre></li><li>d</li></ol>"],
+    ["  9. a\n 10. b\n100. c", '<ol start="9"><li>a</li><li>b</li><li>c</li></ol>'],
+    ["$$\na = 1\n\nb = 2\n$$\nDone", `<p>${tex("a = 1\n\nb = 2")}</p><p>Done</p>`],
+    ["$$\n\nDear, but good.\n\n$$", "<p>$$</p><p>Dear, but good.</p><p>$$</p>"],
+    [
+      "So:\n\\begin{align*}\na \\\\\n\nb\n\\end{align*}",
+      `<p>So:</p><p>${tex("\\begin{align*}\na \\\\\n\nb\n\\end{align*}")}</p>`,
+    ],
+    ["\\begin{itemize}\n\\end{itemize}", "<p>\\begin{itemize}<br/>\\end{itemize}</p>"],
     ["*so \\(a*b\\) is*", `<p><em>so ${tex("a*b")} is</em></p>`],
     ["So:\n$$\na\n=\n- b\n$$\nDone", `<p>So:</p><p>${tex("a\n=\n- b")}</p><p>Done</p>`],
     ["1. So:\n   \\[\n   a \\\\[2pt] b\n   \\]", `<ol><li>So:${tex("a \\\\[2pt] b")}</li></ol>`],
@@ -174,7 +186,13 @@ describe("what models write", () => {
     ["iPhone הוא טלפון חכם", "rtl"],
     ["שלום is the word for peace", "ltr"],
   ])("%s runs %s", (text, direction) => {
-    expect(renderToStaticMarkup(<Markdown text={text} />)).toContain(`dir="${direction}"`);
+    expect(renderToStaticMarkup(<Markdown text={text} />)).toContain(`"sc-markdown" dir="${direction}"`);
+  });
+
+  test("a paragraph in the other kind of script runs its own way", () => {
+    const directions = (text) => [...render(text).matchAll(/<p(?: dir="(.*?)")?>/g)].map(([, direction]) => direction);
+    expect(directions("In Arabic, you would write this:\n\n> أين طلبي؟")).toEqual(["ltr", "rtl"]);
+    expect(directions("React هي مكتبة `a b c d e f`\n\nIt is free.\n\niPhone 15")).toEqual(["rtl", "ltr", undefined]);
   });
 });
 
@@ -196,6 +214,9 @@ describe("a streaming text", () => {
     ["1. a\n2", "<ol><li>a</li></ol>"],
     ["a \\(x^", "<p>a </p>"],
     ["a\n$$\nx\n=\n", "<p>a</p>"],
+    ["a\n$$\nx = 1\n\ny\n", "<p>a</p>"],
+    ["a\n\\begin{equ", "<p>a</p>"],
+    ["a\n\\begin{equation}\nx\n\n", "<p>a</p>"],
     ["a[^1", "<p>a</p>"],
     ["[a][1] b", "<p>a b</p>"],
     ["a\n\n[1]: http", "<p>a</p>"],

@@ -1,5 +1,5 @@
 import { type ComponentProps, createElement, memo, type ReactNode, useContext, useRef } from "react";
-import { directionOf } from "../markdown/direction.js";
+import { directionOf, directionOfParagraph } from "../markdown/direction.js";
 import { lengthOf, PAGE_SIZE, type Pages } from "../markdown/pages.js";
 import { type ParsedMarkdown, parseMarkdown } from "../markdown/parse.js";
 import type { MarkdownElement, MarkdownNode } from "../markdown/tree.js";
@@ -34,9 +34,10 @@ export function Markdown({ text, streaming, imageOrigins = [] }: MarkdownProps):
   // Only a cache, so it is safe to write in a render that React repeats or abandons.
   const parsed = useRef<ParsedMarkdown>(undefined);
   parsed.current = parseMarkdown(text, streaming, parsed.current);
+  const direction = directionOf(text);
   return (
-    <div ref={prepareRoot} className="sc-markdown" dir={directionOf(text)}>
-      {renderNodes(parsed.current.blocks, { origins: imageOrigins.join(" ") })}
+    <div ref={prepareRoot} className="sc-markdown" dir={direction}>
+      {renderNodes(parsed.current.blocks, { origins: imageOrigins.join(" "), mayTurn: direction !== "auto" })}
     </div>
   );
 }
@@ -46,6 +47,8 @@ const LONG_TABLE_ROWS = 256;
 interface Scope {
   /** One string, so that an array written inline does not defeat `memo`. */
   origins: string;
+  /** A paragraph here may run the other way from the text around it. */
+  mayTurn?: boolean;
   inTightList?: boolean;
   inLink?: boolean;
 }
@@ -65,6 +68,7 @@ function renderElement(element: MarkdownElement, scope: Scope): ReactNode {
   const { tag, head, text = "", url = "", title, number } = element;
   const inner = {
     origins: scope.origins,
+    mayTurn: scope.mayTurn && tag === "blockquote",
     inTightList: tag === "ul" || tag === "ol" ? !element.loose : tag === "li" && scope.inTightList,
     inLink: scope.inLink || tag === "a",
   };
@@ -113,8 +117,13 @@ function renderElement(element: MarkdownElement, scope: Scope): ReactNode {
           <li>{children}</li>
         </ol>
       );
+    case "p":
+      return scope.inTightList ? (
+        children
+      ) : (
+        <p dir={scope.mayTurn ? directionOfParagraph(element) : undefined}>{children}</p>
+      );
     default:
-      if (tag === "p" && scope.inTightList) return children;
       return createElement(tag, { start: number, "data-align": element.align }, children);
   }
 }
