@@ -254,6 +254,7 @@ export function createCore(link: Link, options: CoreOptions) {
     conversation.wake();
     runner.sync(conversation);
     outbox.hurry();
+    files.resume();
   }
 
   // A call that was answered elsewhere first is no fault: its card shows how it ended.

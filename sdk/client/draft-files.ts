@@ -25,6 +25,10 @@ export function createDraftFiles(uploader: Uploader, onChange: (files: readonly 
     replace(files.map((each) => (each.id === id ? { ...each, ...fields } : each)));
   }
 
+  function retry(id: string): void {
+    change(id, { share: 0, error: undefined, cause: undefined });
+  }
+
   function begin({ id, file, ready }: DraftFile): void {
     const controller = new AbortController();
     const { signal } = controller;
@@ -45,7 +49,11 @@ export function createDraftFiles(uploader: Uploader, onChange: (files: readonly 
     add: (given: Iterable<File>): void =>
       replace([...files, ...Array.from(given, (file) => ({ id: randomId(), file, share: 0 }))]),
     remove: (id: string): void => replace(files.filter((each) => each.id !== id)),
-    retry: (id: string): void => change(id, { share: 0, error: undefined, cause: undefined }),
+    retry,
+    /** Tries again those that only the line held up. */
+    resume(): void {
+      for (const { id, cause } of files) if (cause?.kind === "unreachable") retry(id);
+    },
     clear: (): void => void (files.length > 0 && replace([])),
   };
 }

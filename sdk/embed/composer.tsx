@@ -33,7 +33,7 @@ export function createComposer() {
       const slotsAt = (side: Side): ReactNode => {
         const slots = buttons
           .filter((each) => each.side === side)
-          .map(({ key, element }) => <Slot key={key} node={element} />);
+          .map(({ key, element }) => <Slot key={key} element={element} />);
         return slots.length > 0 && slots;
       };
       const hasMenus = Object.values(menus).some(Boolean);

@@ -19,6 +19,12 @@ const css = `
 :host > div { all: initial; display: contents; color-scheme: inherit }
 `;
 
+/** Left and right are the same in a right-to-left page. A chat that stands in the page has no side. */
+const sideCss = (side: string): string => `
+.sc-root:is(.sc-bubble, [data-layout=popup], .sc-trouble) { inset-inline: auto; ${side}: var(--sc-inset, 20px) }
+.sc-root[data-layout=sidebar] { inset-inline: auto; ${side}: 0; border-inline-width: 1px; border-${side}: 0 }
+`;
+
 /** White or black, whichever can be read on the accent. */
 const onColor = (color: string): string => `oklch(from ${color} clamp(0,(.65 - l)*1e3,1) 0 0)`;
 
@@ -33,10 +39,8 @@ export function createHost({ color, position, target, props }: Settings): Host {
   if (!layer) for (const { style } of [home, element]) style.height = "100%";
   const root = element.attachShadow({ mode: "open" });
   const inside = root.appendChild(document.createElement("div"));
-  // Left and right are the same in a right-to-left page.
-  const side = `.sc-root:is(.sc-bubble, .sc-panel, .sc-trouble) { inset-inline: auto; ${position}: var(--sc-inset, 20px) }`;
   adoptCss(inside, bubbleCss);
-  adoptCss(inside, position ? css + side : css);
+  adoptCss(inside, position ? css + sideCss(position) : css);
   if (color) {
     element.style.setProperty("--sc-accent", color);
     element.style.setProperty("--sc-on-accent", CSS.supports("color", onColor(color)) ? onColor(color) : "#fff");

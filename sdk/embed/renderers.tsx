@@ -16,8 +16,15 @@ export function componentOf<Props extends Drawable>(renderer: Renderer<Props>): 
 
 function useDrawing<Props extends Drawable>(draw: DomRenderer<Props>, given: Props): ReactNode {
   // biome-ignore lint/correctness/useExhaustiveDependencies: only news draws it again, so a form keeps what is typed
-  const node = useMemo(() => logged(() => draw(given)), [given.status, given.props]);
-  return node ? <Slot node={node} /> : null;
+  const box = useMemo(() => boxOf(logged(() => draw(given))), [given.status, given.props]);
+  return box ? <Slot element={box} /> : null;
+}
+
+function boxOf(drawing: ReturnType<DomRenderer<unknown>>): Element | undefined {
+  if (!drawing) return undefined;
+  const box = document.createElement("div");
+  box.append(drawing);
+  return box;
 }
 
 function Mounted<Props>({ renderer, given }: { renderer: MountedRenderer<Props>; given: Props }): ReactNode {
@@ -30,18 +37,17 @@ function Mounted<Props>({ renderer, given }: { renderer: MountedRenderer<Props>;
     });
   }, [renderer, element, given]);
   useLayoutEffect(() => () => mounted.current?.unmount(), []);
-  return <Slot node={element} />;
+  return <Slot element={element} />;
 }
 
-export function Slot({ node }: { node: Node | string }): ReactNode {
+export function Slot({ element }: { element: Element }): ReactNode {
   const [name] = useState(randomId);
   const slot = useRef<HTMLSlotElement>(null);
   useLayoutEffect(() => {
-    const box = Object.assign(document.createElement("div"), { slot: name });
-    box.append(node);
-    (slot.current?.getRootNode() as ShadowRoot | undefined)?.host.append(box);
-    return () => box.remove();
-  }, [node, name]);
+    element.slot = name;
+    (slot.current?.getRootNode() as ShadowRoot | undefined)?.host.append(element);
+    return () => element.remove();
+  }, [element, name]);
   return <slot ref={slot} name={name} />;
 }
 

@@ -37,7 +37,7 @@ export const bubbleCss = `
   padding: 0 5px; border: 2px solid var(--_background); border-radius: 11px; background: var(--sc-unread, #d92d20); color: #fff;
   font-size: 12px; font-weight: 600; line-height: 18px; text-align: center;
 }
-.sc-button {
+.sc-button, .sc-slot ::slotted(button:not([class])) {
   padding: 7px 16px; border: 1px solid color-mix(in srgb, var(--_text) 16%, transparent); border-radius: calc(var(--_radius) * 1.6);
   background: none; color: inherit; font: inherit; font-size: .94em; font-weight: 500; cursor: pointer;
 }

@@ -1,6 +1,7 @@
 /** The composer's menus and slots, and mentions wherever they are shown. */
 export const composerCss = `
 .sc-slot { display: flex; flex-wrap: wrap; align-items: center; align-self: center; gap: 4px; min-width: 0 }
+.sc-slot > .sc-button, .sc-compose > .sc-slot ::slotted(button:not([class])) { padding: 5px 12px; font-size: .87em }
 .sc-slot[data-side=end] { margin-inline-start: auto }
 .sc-compose > .sc-slot[data-side=end] ~ .sc-round { margin-inline-start: 0 }
 .sc-mention { font-weight: 600 }

@@ -15,7 +15,6 @@ export const css = `
 .sc-messages:focus-visible { outline-offset: -2px }
 .sc-panel, .sc-call, .sc-input { outline: 0 }
 
-
 .sc-messages { flex: 1; min-height: 0; overflow: hidden auto; overscroll-behavior: contain; scrollbar-width: thin; scrollbar-color: var(--_line) transparent }
 .sc-content { padding: 6px 16px 14px; overflow-wrap: break-word }
 .sc-content > .sc-button { display: block; margin: 6px 0 }
@@ -108,6 +107,8 @@ ${composerCss}
 .sc-table { overflow: auto }
 .sc-table table { min-width: 100%; border-spacing: 0; font: inherit; font-size: .94em; font-variant-numeric: tabular-nums; line-height: 1.45 }
 .sc-table :is(th, td) { padding: 8px 0; border-bottom: 1px solid var(--_line); text-align: start; vertical-align: top }
+/* CJK text may break anywhere, which would squeeze a short column to one character. */
+.sc-table :is(th, td):is(:lang(ja), :lang(ko), :lang(zh)) { box-sizing: content-box; min-width: 5em }
 .sc-table :is(th, td) + :is(th, td) { padding-inline-start: 16px }
 .sc-table th { vertical-align: bottom; border-color: color-mix(in srgb, var(--_text) 24%, var(--_background)) }
 .sc-table [data-align=center] { text-align: center }
@@ -258,6 +259,7 @@ ${layoutCss}
   .sc-round { width: 40px; height: 40px }
   .sc-input, .sc-button, .sc-item > .sc-button, .sc-item > .sc-buttons > .sc-button { padding-block: 9px }
   :is(.sc-actions, .sc-caption, .sc-asker) .sc-round { width: 36px; height: 36px }
+  .sc-mine .sc-actions { margin-bottom: 1px }
   .sc-choice { min-height: 36px }
 }
 @media (forced-colors) {

@@ -50,6 +50,7 @@ export const layoutCss = `
 .sc-header:has(+ .sc-side) > .sc-new { display: none }
 .sc-header > :has(> [data-icon=columns]) { order: -1; margin-inline: -6px 6px }
 .sc-header > [aria-expanded=true]:has(> [data-icon=columns]):not(:hover) { background: none; color: var(--_muted) }
+[data-icon=columns]:dir(rtl) { scale: -1 1 }
 .sc-lists { flex: 1 }
 /* With room to spare, the composer of an empty conversation stands in the middle, under the greeting. */
 @media (min-width: 720px) {

@@ -120,3 +120,19 @@ test("an upload shows its real progress, and a file that cannot go says why and 
   await chat.panel.getByRole("button", { name: "New conversation" }).click();
   await expectCount(chat.panel.getByText("large.pdf")).toBe(0);
 });
+
+test("a file that is attached offline uploads when the line is back", async ({ page, context }) => {
+  const { chat } = await openFixture(page, listFiles);
+  const canSend = () => chat.panel.getByRole("button", { name: "Send" }).isEnabled();
+  await chat.bubble.click();
+  await choose(page, "one.txt", Buffer.from("a"));
+  await expect.poll(canSend).toBe(true);
+  try {
+    await context.setOffline(true);
+    await choose(page, "two.txt", Buffer.from("b"));
+    await expectText(chat.panel.getByRole("alert")).toBe("The assistant cannot be reached.");
+  } finally {
+    await context.setOffline(false);
+  }
+  await expect.poll(canSend).toBe(true);
+});

@@ -50,6 +50,10 @@ test("each layout takes its place, and breaks no rule of axe's, light or dark, i
   await chat.button("Onayla").waitFor();
   expect(await violationsIn(page)).toEqual([]);
 
+  await page.evaluate(() => window.configure(() => ({ chat: { layout: "sidebar", makeRoom: false } })));
+  await expect.poll(async () => (await app()).left).toBeLessThan(400);
+  await page.evaluate(() => window.configure(() => ({ chat: { layout: "sidebar" } })));
+  await expect.poll(async () => (await app()).left).toBeGreaterThanOrEqual(400);
   await page.evaluate(() => window.overlay.close());
   await expect.poll(() => page.locator("html").getAttribute("style")).toBe("color-scheme: dark;");
   await page.evaluate(() => {

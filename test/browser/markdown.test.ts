@@ -62,3 +62,17 @@ test("a fence's language is drawn by the app's component: Mermaid", async ({ pag
   expect(decodeURIComponent(await diagram.getAttribute("src"))).toMatch(/Wax.*Dry/s);
   await expectText(chat.log.locator("pre")).toMatch(/^no diagram\s+x\s*$/);
 });
+
+test("a long Japanese cell does not squeeze the short ones beside it", async ({ page }) => {
+  const { chat } = await openFixture(page);
+  await whenRestored(page);
+  await page.evaluate(() => Object.assign(document.documentElement, { lang: "ja" }) && 0);
+  await show(page, { items: [said(1, `| 名前 | 説明 |\n| - | - |\n| チェルシー | ${"柔らかい革".repeat(20)} |`)] });
+  const linesOf = (cell) => {
+    const range = new Range();
+    range.selectNodeContents(cell);
+    return range.getClientRects().length;
+  };
+  await expect.poll(() => chat.log.locator("td").first().evaluate(linesOf)).toBe(1);
+  expect(await chat.log.locator(".sc-table").evaluate((table) => table.scrollWidth - table.clientWidth)).toBe(0);
+});

@@ -15,7 +15,15 @@ test("a page gives the composer a draft, a menu and a button before the chat has
   const chat = await visit(page, site);
   await chat.bubble.click();
   await expect.poll(() => chat.field.inputValue()).toBe("About @Ann");
-  await page.getByRole("button", { name: "Order" }).click();
+  const order = page.getByRole("button", { name: "Order" });
+  const background = () => order.evaluate((button) => getComputedStyle(button).backgroundColor);
+  expect(await background()).toBe("rgba(0, 0, 0, 0)");
+  await page.evaluate(() => {
+    document.adoptedStyleSheets = [new CSSStyleSheet()];
+    document.adoptedStyleSheets[0].insertRule("button { background: rgb(1, 2, 3) }");
+  });
+  expect(await background()).toBe("rgb(1, 2, 3)");
+  await order.click();
   await expectFocus(chat.field).toBe(true);
   await page.getByRole("option", { name: "1042", selected: true }).waitFor();
   await chat.field.press("Enter");

@@ -83,3 +83,15 @@ test.for([
     expect(side === "left" ? x : 1_280 - x - width).toBe(20);
   }
 });
+
+test.for([
+  ['data-layout="sidebar"', "400px"],
+  ['data-layout="sidebar" data-make-room="false"', "0px"],
+  ['data-layout="page"', "0px"],
+])("on the left, %s touches the edge and pads the page by %s", async ([attributes, padding], { page }) => {
+  const chat = await visit(page, await startSite({ attributes: `data-position="left" ${attributes}` }));
+  await page.evaluate("document.body.style.margin = 0, Sidecall.open()");
+  await chat.field.waitFor();
+  await expect.poll(async () => (await page.locator(".sc-panel").boundingBox()).x).toBe(0);
+  await expect.poll(() => page.evaluate("getComputedStyle(document.documentElement).paddingLeft")).toBe(padding);
+});

@@ -9,6 +9,7 @@ import { scriptedModel } from "sidecall/testing";
 import { compile, compileModule } from "svelte/compiler";
 import { afterAll, expect, onTestFinished } from "vitest";
 import { compileScript, parse } from "vue/compiler-sfc";
+import { violationsIn } from "../browser/accessibility.js";
 import { chatIn, expectCount, expectFocus, expectText, test } from "../browser/browser.js";
 import { serve } from "../embed/site.js";
 import { writeExample } from "../packaging/example.js";
@@ -182,6 +183,7 @@ test("the chat loads on demand, sends the app's headers, and moves from one elem
   await page.getByRole("button", { name: "succeeded" }).waitFor();
   await inline.locator("math").waitFor();
   expect(await page.evaluate("mounts")).toBe(1);
+  expect(await violationsIn(page, "sidecall-chat")).toEqual([]);
 
   await page.evaluate(() => document.querySelector("main").remove());
   await expectCount(chat.panel.locator("math")).toBe(1);
