@@ -26,5 +26,5 @@ function isActivity(item: ChatItem): boolean {
   if (!item.child) return false;
   if (item.type !== "tool") return item.type === "reasoning";
   const asks = item.status === "awaiting-approval" || item.approved !== undefined;
-  return !asks && (item.status === "preparing" || item.mode === "backend" || !item.mode);
+  return !asks && !item.stateCall && (item.status === "preparing" || item.mode === "backend" || !item.mode);
 }

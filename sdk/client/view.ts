@@ -198,8 +198,11 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
           ...((status === "failed" || status === "interrupted") && !item.abridged && { invalid: true }),
           ...(cancelCause && { cancelCause }),
           ...waitOf(call),
-          // A subagent edits the states of its own session.
-          ...(call.stateCall && !item.child && { stateCall: stateCallOf(call.stateCall) }),
+          // Of a subagent's edits, only what it has saved to a memory reaches this page's states.
+          ...(call.stateCall &&
+            (!item.child || (call.stateCall.scope === StateScope.USER && status === "succeeded")) && {
+              stateCall: stateCallOf(call.stateCall),
+            }),
           ...(call.form && {
             form: {
               message: call.form.message,

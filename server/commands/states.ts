@@ -94,7 +94,7 @@ export async function undoStateCall(runtime: Runtime, caller: Caller, { sessionI
   const call = item && callOf(item);
   const undo = details?.stateUndo;
   if (!item || !call?.stateCall || !undo) throw new InvalidValue(`item_id ${itemId} names no edit of a state`);
-  const contract = stateOf(runtime.agents.get(agentNameOf(session)), call.stateCall.name);
+  const contract = stateOf(runtime.agents.get(item.child?.agent ?? agentNameOf(session)), call.stateCall.name);
   const writeId = `undo ${call.callId}`;
   if (!call.stateCall.undone) {
     await write(runtime, caller, contract, session, {

@@ -12,6 +12,7 @@ import { abandon, mayHaveStarted, type OpenCall, openCalls, settle } from "./cal
 import type { Change } from "./change.js";
 import { copyItems, cutCopies, type Original } from "./copies.js";
 import { advance, isActive, stopRun, submitInput } from "./run.js";
+import { followMemories } from "./shared-state.js";
 import { detailsOf, phaseOf, type SessionState } from "./state.js";
 import { ensureTitle } from "./title.js";
 
@@ -95,6 +96,7 @@ export function followChild(change: Change, open: ChildCall, from: SessionState,
   const { sessionId, agent } = child;
   const origin = create(ChildOriginSchema, { callItemId: id, sessionId, agent, title: call.title || call.name });
   copyItems(change, origin, originals);
+  followMemories(change, from);
   const acts = ({ item, details }: Original): boolean =>
     mayHaveStarted(details) && callOf(item)?.effect !== ToolEffect.READ_ONLY;
   const hasActed = child.hasActed || originals.some(acts);

@@ -2,6 +2,7 @@ import { create, equals } from "@bufbuild/protobuf";
 import { OriginalSchema } from "../../gen/ts/sidecall/log/v1/child_pb.js";
 import type { ItemDetails, StoredItem } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { type ChildOrigin, ChildOriginSchema } from "../../gen/ts/sidecall/v1/child_pb.js";
+import { StateScope } from "../../gen/ts/sidecall/v1/state_pb.js";
 import { type Item, ItemSchema, ItemState, ReasoningSchema, Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { ToolCallState } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { callOf, isSettled } from "../../sdk/timeline/calls.js";
@@ -46,10 +47,13 @@ export function copyItems(change: Change, origin: ChildOrigin, originals: readon
     copies.set(item.id, copy);
     const before = detailsOf(change.state, copy.id);
     const attempts = Number(mayHaveStarted(details));
-    if (mayChange && before?.attempts === attempts) continue;
+    // A memory is the user's, so they can take a subagent's edit back from here.
+    const stateUndo = callOf(item)?.stateCall?.scope === StateScope.USER ? details?.stateUndo : undefined;
+    if (mayChange && before?.attempts === attempts && !before.stateUndo === !stateUndo) continue;
     const { sessionId } = origin;
     change.setDetails(copy.id, {
       attempts,
+      stateUndo,
       original: create(OriginalSchema, { sessionId, itemId: item.id, callId: callOf(item)?.callId, mayChange }),
       // So that what a sensitive call makes is masked here too.
       ownerItemId: before?.ownerItemId ?? copies.get(details?.ownerItemId ?? 0)?.id ?? 0,

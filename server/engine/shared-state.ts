@@ -36,6 +36,15 @@ export function putPatch(change: Change, patch: StatePatch, itemId = 0): void {
   if (isStale) change.setControl({ activeTime: change.now });
 }
 
+/** In a parent: tells its page of the memories that a subagent has written to. */
+export function followMemories(change: Change, child: SessionState): void {
+  for (const { name, scope, version } of child.states ?? []) {
+    const known = stateNamed(change.state.states, name);
+    if (scope !== StateScope.USER || known?.valueJson || version <= (known?.version ?? 0)) continue;
+    putPatch(change, create(StatePatchSchema, { name, scope, version }));
+  }
+}
+
 export function undoOf(before: JsonObject, after: JsonObject): StateUndo {
   const members = changedMembers(before, after);
   const left = pick(after, members);
@@ -58,7 +67,8 @@ export function undosIn({ states }: SessionState, calls: readonly StoredItem[]):
   const undos = new Map<SharedState, StateUndo[]>();
   for (const { item, details } of calls) {
     const call = item && callOf(item)?.stateCall;
-    const state = call?.undone === false ? stateNamed(states, call.name) : undefined;
+    const state =
+      call?.undone === false && call.scope === StateScope.SESSION ? stateNamed(states, call.name) : undefined;
     if (state?.valueJson && details?.stateUndo) undos.set(state, [...(undos.get(state) ?? []), details.stateUndo]);
   }
   return undos;

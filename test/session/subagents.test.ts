@@ -1,9 +1,10 @@
 import { Need, RunState, ToolCallState } from "sidecall/protocol";
 import { agentTool, createSidecall, handoffTool, implement } from "sidecall/server";
 import { scriptedModel } from "sidecall/testing";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { backendTool, cartAdd, gate, list, refusal, startApp } from "./app.js";
+import { memory, reply } from "./state.js";
 
 const task = { call: "billing", input: { message: "Refund order 7." } };
 const relayAnswer = ({ text, step, resultOf }) =>
@@ -290,4 +291,35 @@ test("a subagent that the server lacks is named at start-up, or else to the mode
   expect(start).toThrow('Agent "desk": agentTool("billing") names no agent in `agents`.');
   const app = await startApp({ model, tools: () => tools });
   expect((await app.ask("help")).turn.text).toContain('no agent named "billing"');
+});
+
+test("what a subagent saves to a memory reaches the page, shows in the chat, and can be undone", async () => {
+  const edits = [
+    { call: memory, input: { append: { facts: ["Pays late."] } } },
+    { call: reply, input: { append: { body: "Its own draft." } } },
+  ];
+  const agents = {
+    test: {
+      model: scriptedModel(relayAnswer),
+      tools: [agentTool("billing", { description: "Ask." })],
+      state: [memory],
+    },
+    billing: { model: scriptedModel([edits, "Noted."]), state: [memory, reply] },
+  };
+  const overlay = (await startApp(undefined, { agents })).overlay({ agent: "test" });
+  onTestFinished(overlay.connect());
+  const state = overlay.state(memory);
+  await expect.poll(() => state.info().status).toBe("saved");
+  await overlay.send("help");
+  const saved = (await overlay.whenIdle()).items.filter((item) => item.stateCall);
+  expect(saved).toMatchObject([{ name: "edit_memory", stateCall: { scope: "user" } }]);
+  await expect.poll(() => state.get().facts).toEqual(["Pays late."]);
+  await overlay.undoStateCall(saved[0].id);
+  await expect.poll(() => state.get().facts).toEqual([]);
+  expect(
+    overlay
+      .getStore()
+      .getState()
+      .items.find((item) => item.stateCall).stateCall.undone,
+  ).toBe(true);
 });
