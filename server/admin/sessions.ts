@@ -36,7 +36,13 @@ export async function findSessions(admin: Admin, request: FindSessionsRequest) {
     withChildren: [tool, otherTool, failedTool, failedRun, errorId, usedModel].some(Boolean),
   };
   const { listings, nextPageToken } = await pageOfListings(admin.runtime.store, filter, request);
-  const sessions = listings.map(({ summary, userId, tenantId, rating }) => ({ summary, userId, tenantId, rating }));
+  const sessions = listings.map(({ summary, userId, tenantId, rating, handoffState }) => ({
+    summary,
+    userId,
+    tenantId,
+    rating,
+    handoffState,
+  }));
   return { sessions, nextPageToken, stillIndexing: (await admin.runtime.store.unindexedSessions(1)).length > 0 };
 }
 

@@ -1,7 +1,7 @@
 import { create, fromBinary } from "@bufbuild/protobuf";
 import { timestampFromMs } from "@bufbuild/protobuf/wkt";
 import { type LogRecord, LogRecordSchema } from "../../gen/ts/sidecall/admin/v1/record_pb.js";
-import { type Entry, EntrySchema, type StepReport } from "../../gen/ts/sidecall/log/v1/log_pb.js";
+import { type Entry, EntrySchema, type ScheduledPost, type StepReport } from "../../gen/ts/sidecall/log/v1/log_pb.js";
 import { usageOf } from "../engine/usage.js";
 import { cutsOf } from "../models/cuts.js";
 import { paced } from "../pace.js";
@@ -36,12 +36,14 @@ export function recordParts(record: LogRecord): LogRecord[] {
   if (fitsIn(contentBytes, record)) return [record];
   const { cursor, time, owner, manifest, recap, events, notes, step, unfinishedStep, helperCall, modelFailure } =
     record;
+  const { scheduledPost, deliveredThrough } = record;
   const parts = [
     ...(owner || manifest || recap ? [{ owner, manifest, recap }] : []),
     ...[...groupsOf(events.flatMap(eventParts), contentBytes)].map((events) => ({ events })),
     ...[...groupsOf(notes, contentBytes)].map((notes) => ({ notes })),
     ...(step || unfinishedStep || helperCall ? [{ step, unfinishedStep, helperCall }] : []),
     ...(modelFailure ? [{ modelFailure }] : []),
+    ...(scheduledPost || deliveredThrough ? [{ scheduledPost, deliveredThrough }] : []),
   ];
   return parts.map((part) => create(LogRecordSchema, { cursor, time, ...part }));
 }
@@ -91,7 +93,13 @@ function recordOf(cursor: number, entry: Entry, maskedIds: number[]) {
     helperCall: helperCall && stepOf(helperCall),
     unfinishedStep: unfinishedStep && stepOf(unfinishedStep),
     modelFailure,
+    scheduledPost: entry.scheduledPost && pendingPostOf(entry.scheduledPost),
+    deliveredThrough: entry.deliveredThrough ? timestampFromMs(entry.deliveredThrough) : undefined,
   });
+}
+
+function pendingPostOf({ deliverTime, items, run }: ScheduledPost) {
+  return { deliverTime: timestampFromMs(deliverTime), items, run };
 }
 
 function stepOf(step: StepReport) {

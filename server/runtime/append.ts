@@ -11,11 +11,12 @@ import { wakeTimeOf } from "../engine/deadlines.js";
 import { idleSinceOf, tombstoneOf } from "../engine/erase.js";
 import { headFromState, phaseOf, type SessionState, takeFinished } from "../engine/state.js";
 import { trackUnread } from "../engine/unread.js";
+import { reportIn } from "../engine/usage.js";
 import { contentBytes, fitsIn } from "../sizes.js";
 import type { Listing } from "../store/listings.js";
 import type { Append } from "../store/store.js";
 import { eventRowsOf } from "./event-rows.js";
-import { searchRowsOf, titleRowOf } from "./search-rows.js";
+import { requestRowOf, searchRowsOf, titleRowOf } from "./search-rows.js";
 
 /** A mark takes four bytes on the wire. */
 export const markLimit = 2 ** 28;
@@ -50,6 +51,7 @@ export function appendFromChange(before: SessionState, change: Change) {
   };
   append.events = eventRowsOf(change);
   if (!erases) append.searchRows = searchRowsOf(state, finished);
+  if (reportIn(change.entry)) append.searchRows?.push(requestRowOf(change.now));
   if (state.title !== before.title) append.searchRows?.push(titleRowOf(state.title));
   if (change.userGrant && state.identity) {
     const { userId, tenantId } = state.identity;

@@ -6,6 +6,7 @@ import { isOwnTool } from "../engine/own-tool.js";
 import type { SessionState } from "../engine/state.js";
 import type { SearchRow } from "../store/search.js";
 import { termOfFact, termsOfText } from "../store/search-terms.js";
+import { quarterMs } from "../store/tallies.js";
 import type { Services } from "./job.js";
 
 /** A message is indexed in its own commit, which must stay short. This is about 15,000 words of English. */
@@ -29,6 +30,14 @@ export function titleRowOf(title: string): SearchRow {
   return rowOf(0, 0, termsOfText(title, termsInItem));
 }
 
+/**
+ * Says that a request to a model ended at this time. A request may leave no item, so each quarter of an hour with any has a
+ * row of its own, as it has in Activity's sums.
+ */
+export function requestRowOf(time: number): SearchRow {
+  return rowOf(-Math.floor(time / quarterMs), time, [termOfFact("step")]);
+}
+
 function rowOf(itemId: number, time: number, terms: string[]): SearchRow {
   return { itemId, time, terms: ` ${terms.join(" ")} ` };
 }
@@ -40,7 +49,6 @@ function* factsOf(state: SessionState, item: Item, details: ItemDetails | undefi
   if (content.case === "notice" && content.value.errorId) yield termOfFact("error", content.value.errorId);
   // What a subagent did is found in its own session.
   if (child) return;
-  if (item.stepId > 0) yield termOfFact("step");
   // A tool's question has the tool's name, and is no call of it.
   if (content.case !== "toolCall" || content.value.form) return;
   const { name, reason } = content.value;
@@ -62,7 +70,12 @@ export async function indexOldSessions({ store, journal }: Services): Promise<bo
     const state = await journal.read(id);
     await store.addSearchRow(id, titleRowOf(state.title));
     for await (const items of journal.pages(state, 0)) {
+      const stepTimes = items.flatMap(({ item }) =>
+        item?.stepId && item.createTime ? timestampMs(item.createTime) : [],
+      );
+      const requests = new Map(stepTimes.map(requestRowOf).map((row) => [row.itemId, row]));
       for (const item of items) for (const row of searchRowsOf(state, [item])) await store.addSearchRow(id, row);
+      for (const row of requests.values()) await store.addSearchRow(id, row);
     }
   }
   await store.noteIndexed(ids.at(-1));

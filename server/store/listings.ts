@@ -90,7 +90,8 @@ export function listingTable(sql: Sql, dialect: SearchDialect): ListingTable {
       const { text, values } = where(
         ["tenant_id = ?", tenantId],
         ["user_id = ?", userId],
-        ["run_state = ?", runState],
+        // A handoff stops the run, but that is not where the session stands.
+        ["run_state = ? AND handoff_state = 0", runState],
         ["parent = ?", parent],
         [`agent IN (${places(agents?.length ?? 0)})`, ...(agents ?? [])],
         [

@@ -1,7 +1,7 @@
 import type { Term } from "./search-terms.js";
 import { type Condition, type Sql, where } from "./sql.js";
 
-/** What one finished item can be found by. A session's title is its item 0. */
+/** What one finished item can be found by. A session's title is its item 0, and its requests to models have ids below that. */
 export interface SearchRow {
   itemId: number;
   time: number;
@@ -100,7 +100,7 @@ export function searchTable(sql: Sql, { sessionKey, lock }: SearchDialect): Sear
       const key = sessionKey("sidecall_listings.session");
       await sql(
         `INSERT INTO sidecall_search_rows (session, id, time, terms) SELECT ${key}, ?, ?, ? FROM sidecall_listings
-         WHERE session = ? AND (? = 0 OR EXISTS (SELECT 1 FROM sidecall_items WHERE session = ${key} AND id = ?))
+         WHERE session = ? AND (? <= 0 OR EXISTS (SELECT 1 FROM sidecall_items WHERE session = ${key} AND id = ?))
          ${lock} ON CONFLICT DO NOTHING`,
         [itemId, time, terms, sessionId, itemId, itemId],
         lightly,

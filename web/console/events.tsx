@@ -12,7 +12,7 @@ import {
   RunState,
   ToolCallState,
 } from "sidecall/protocol";
-import { timeOfDay, wordsOf } from "./format.js";
+import { dateAndTime, timeOfDay, wordsOf } from "./format.js";
 import { Fold, Json } from "./parts.js";
 
 interface EventsProps {
@@ -59,14 +59,14 @@ function keepInView(list: HTMLElement, { offsetTop, offsetHeight }: HTMLElement)
   list.scrollTop = Math.min(offsetTop, Math.max(list.scrollTop, offsetTop + offsetHeight - list.clientHeight));
 }
 
-function isNotable({ events, step, manifest, recap, modelFailure }: LogRecord): boolean {
+function isNotable({ events, step, manifest, recap, modelFailure, scheduledPost }: LogRecord): boolean {
   return (
-    Boolean(step || manifest || recap || modelFailure) ||
+    Boolean(step || manifest || recap || modelFailure || scheduledPost) ||
     events.some(({ kind }) => kind.case !== "delta" && kind.case !== "patch")
   );
 }
 
-function linesOf({ events, step, manifest, recap, helperCall, modelFailure }: LogRecord): string[] {
+function linesOf({ events, step, manifest, recap, helperCall, modelFailure, scheduledPost }: LogRecord): string[] {
   // An item may change more than once in a record, and only its last state was ever shown.
   const subjects = new Map(
     events.map((event, index) => [event.kind.case === "item" ? `item ${event.kind.value.id}` : index, event]),
@@ -78,6 +78,7 @@ function linesOf({ events, step, manifest, recap, helperCall, modelFailure }: Lo
       ? `recap: ${recap.endId ? `a summary up to #${recap.endId}` : "no summary"}, ${recap.effects.length} effects`
       : "",
     modelFailure ? `step ${modelFailure.stepId}: a request to ${modelFailure.modelId} failed` : "",
+    scheduledPost ? `post scheduled for ${dateAndTime(scheduledPost.deliverTime)}` : "",
     step ? `step ${step.id} ended` : "",
     ...[...subjects.values()].map(lineOf),
   ].filter(Boolean);

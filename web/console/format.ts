@@ -1,8 +1,16 @@
 import { type Timestamp, timestampDate } from "@bufbuild/protobuf/wkt";
+import { HandoffState, RunState } from "sidecall/protocol";
 
 /** "AWAITING_APPROVAL" as "awaiting approval". A value from a newer server shows as its number. */
 export function wordsOf(names: Record<number, string>, value: number): string {
   return names[value]?.toLowerCase().replaceAll("_", " ") ?? String(value);
+}
+
+/** Where a session stands. An open handoff says more than the run that it has stopped. */
+export function stateWords(run: RunState | undefined, handoff: HandoffState | undefined): string {
+  if (handoff === HandoffState.WAITING) return "waits for a person";
+  if (handoff === HandoffState.HELD) return "with an operator";
+  return run ? wordsOf(RunState, run) : "no run";
 }
 
 /** The values of a protobuf enum, less the unspecified one, for a menu. */

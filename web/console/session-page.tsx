@@ -1,10 +1,10 @@
 import { type ReactNode, useMemo, useState } from "react";
-import { HandoffState, type LogRecord, RunState } from "sidecall/protocol";
+import type { LogRecord } from "sidecall/protocol";
 import { Approvals } from "./approvals.js";
-import { Background, backgroundOf } from "./background.js";
+import { Background, backgroundOf, pendingPostsOf } from "./background.js";
 import { Events } from "./events.js";
 import { ExportOne } from "./export-buttons.js";
-import { dateAndTime, wordsOf } from "./format.js";
+import { dateAndTime, stateWords } from "./format.js";
 import { useMoment } from "./moment.js";
 import { Badge, When } from "./parts.js";
 import { Relatives } from "./relatives.js";
@@ -58,9 +58,9 @@ function Session({ sessionId, records, isLive, query }: SessionProps): ReactNode
   const time = dateAndTime(records[position]?.time);
   const { items, run, states, handoff } = moment.timeline;
   const recap = records.findLast((record, at) => at <= position && record.recap)?.recap;
-  const isHandedOff = handoff?.state === HandoffState.WAITING || handoff?.state === HandoffState.HELD;
+  const posts = pendingPostsOf(records.slice(0, position + 1));
   const counts: Record<string, number | undefined> = {
-    Background: backgroundOf(items).length,
+    Background: backgroundOf(items).length + posts.length,
     State: states?.length,
     Summary: recap?.endId && 1,
   };
@@ -83,7 +83,7 @@ function Session({ sessionId, records, isLive, query }: SessionProps): ReactNode
         <ExportOne sessionId={sessionId} />
       </div>
       <div className="scrubber card">
-        <Badge>{isHandedOff ? "handed off" : run ? wordsOf(RunState, run.state) : "no run"}</Badge>
+        <Badge>{stateWords(run?.state, handoff?.state)}</Badge>
         <input
           type="range"
           aria-label="History"
@@ -113,7 +113,7 @@ function Session({ sessionId, records, isLive, query }: SessionProps): ReactNode
         </div>
         {tab === "Events" && <Events records={records} position={position} moveTo={moveTo} />}
         {tab === "Steps" && <Steps sessionId={sessionId} records={records} open={query.step} />}
-        {tab === "Background" && <Background items={items} />}
+        {tab === "Background" && <Background items={items} posts={posts} />}
         {tab === "State" && <States states={states} />}
         {tab === "Summary" && <Summary recap={recap} />}
         {tab === "Approvals" && <Approvals records={records} />}

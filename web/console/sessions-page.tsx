@@ -4,7 +4,7 @@ import { type FindSessionsResponse, type FoundSession, Rating, RunState } from "
 import { inspect } from "./api.js";
 import { ExportMatching } from "./export-buttons.js";
 import { Check, Field, Period, TenantField } from "./filters.js";
-import { choicesOf, dateAndTime, shortTime, wordsOf } from "./format.js";
+import { choicesOf, dateAndTime, shortTime, stateWords, wordsOf } from "./format.js";
 import { AgentMenu, any, Badge, Menu, Table, useAgents, When } from "./parts.js";
 import { amend, hrefOf, type Route } from "./route.js";
 import { findRequestOf } from "./session-filter.js";
@@ -140,7 +140,7 @@ function SessionRow({ session, soughtRating }: { session: FoundSession; soughtRa
       </td>
       <td>{summary?.agent}</td>
       <td>
-        <Badge>{wordsOf(RunState, summary?.state ?? 0)}</Badge>
+        <Badge>{stateWords(summary?.state, session.handoffState)}</Badge>
       </td>
       <td>
         {rating > 0 && <Badge>{wordsOf(Rating, rating)}</Badge>}

@@ -544,7 +544,7 @@ type FindSessionsRequest struct {
 	Agent string `protobuf:"bytes,2,opt,name=agent,proto3" json:"agent,omitempty"`
 	// Only the sessions of the user with exactly this id. Empty means any.
 	UserId string `protobuf:"bytes,3,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
-	// Where the latest run stands. Unspecified means any.
+	// Where the latest run stands. A session that is handed off matches no state. Unspecified means any.
 	State v1.RunState `protobuf:"varint,4,opt,name=state,proto3,enum=sidecall.v1.RunState" json:"state,omitempty"`
 	// Only sessions in which some answer has this rating now. Unspecified means any, or none.
 	Rating v1.Rating `protobuf:"varint,5,opt,name=rating,proto3,enum=sidecall.v1.Rating" json:"rating,omitempty"`
@@ -569,7 +569,7 @@ type FindSessionsRequest struct {
 	FailedRun bool `protobuf:"varint,13,opt,name=failed_run,json=failedRun,proto3" json:"failed_run,omitempty"`
 	// Only the session in which a run or a call failed with this error id. Empty means any, or none.
 	ErrorId string `protobuf:"bytes,14,opt,name=error_id,json=errorId,proto3" json:"error_id,omitempty"`
-	// Only sessions in which a model has written something.
+	// Only sessions with a request to a model that GetActivity counts.
 	UsedModel bool `protobuf:"varint,15,opt,name=used_model,json=usedModel,proto3" json:"used_model,omitempty"`
 	// Only sessions with a call to a tool that a page declared or the model made up: a failed call, if
 	// failed_tool is set.
@@ -795,7 +795,9 @@ type FoundSession struct {
 	// Their tenant. May be empty.
 	TenantId string `protobuf:"bytes,3,opt,name=tenant_id,json=tenantId,proto3" json:"tenant_id,omitempty"`
 	// The latest rating that they gave.
-	Rating        v1.Rating `protobuf:"varint,4,opt,name=rating,proto3,enum=sidecall.v1.Rating" json:"rating,omitempty"`
+	Rating v1.Rating `protobuf:"varint,4,opt,name=rating,proto3,enum=sidecall.v1.Rating" json:"rating,omitempty"`
+	// WAITING or HELD while the session is handed off to a person. Otherwise unspecified.
+	HandoffState  v1.HandoffState `protobuf:"varint,5,opt,name=handoff_state,json=handoffState,proto3,enum=sidecall.v1.HandoffState" json:"handoff_state,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -856,6 +858,13 @@ func (x *FoundSession) GetRating() v1.Rating {
 		return x.Rating
 	}
 	return v1.Rating(0)
+}
+
+func (x *FoundSession) GetHandoffState() v1.HandoffState {
+	if x != nil {
+		return x.HandoffState
+	}
+	return v1.HandoffState(0)
 }
 
 // Names the session whose log to follow.
@@ -1567,7 +1576,7 @@ var File_sidecall_admin_v1_inspect_service_proto protoreflect.FileDescriptor
 
 const file_sidecall_admin_v1_inspect_service_proto_rawDesc = "" +
 	"\n" +
-	"'sidecall/admin/v1/inspect_service.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1esidecall/admin/v1/record.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\"2\n" +
+	"'sidecall/admin/v1/inspect_service.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1esidecall/admin/v1/record.proto\x1a\x19sidecall/v1/handoff.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\"2\n" +
 	"\x11ListAgentsRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\"J\n" +
@@ -1642,12 +1651,13 @@ const file_sidecall_admin_v1_inspect_service_proto_rawDesc = "" +
 	"\x14FindSessionsResponse\x12;\n" +
 	"\bsessions\x18\x01 \x03(\v2\x1f.sidecall.admin.v1.FoundSessionR\bsessions\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12%\n" +
-	"\x0estill_indexing\x18\x03 \x01(\bR\rstillIndexing\"\xa8\x01\n" +
+	"\x0estill_indexing\x18\x03 \x01(\bR\rstillIndexing\"\xe8\x01\n" +
 	"\fFoundSession\x125\n" +
 	"\asummary\x18\x01 \x01(\v2\x1b.sidecall.v1.SessionSummaryR\asummary\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12\x1b\n" +
 	"\ttenant_id\x18\x03 \x01(\tR\btenantId\x12+\n" +
-	"\x06rating\x18\x04 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\"4\n" +
+	"\x06rating\x18\x04 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\x12>\n" +
+	"\rhandoff_state\x18\x05 \x01(\x0e2\x19.sidecall.v1.HandoffStateR\fhandoffState\"4\n" +
 	"\x13WatchSessionRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\"k\n" +
@@ -1763,8 +1773,9 @@ var file_sidecall_admin_v1_inspect_service_proto_goTypes = []any{
 	(v1.Rating)(0),                // 22: sidecall.v1.Rating
 	(*timestamppb.Timestamp)(nil), // 23: google.protobuf.Timestamp
 	(*v1.SessionSummary)(nil),     // 24: sidecall.v1.SessionSummary
-	(*LogRecord)(nil),             // 25: sidecall.admin.v1.LogRecord
-	(*ExportLine)(nil),            // 26: sidecall.admin.v1.ExportLine
+	(v1.HandoffState)(0),          // 25: sidecall.v1.HandoffState
+	(*LogRecord)(nil),             // 26: sidecall.admin.v1.LogRecord
+	(*ExportLine)(nil),            // 27: sidecall.admin.v1.ExportLine
 }
 var file_sidecall_admin_v1_inspect_service_proto_depIdxs = []int32{
 	3,  // 0: sidecall.admin.v1.ListAgentsResponse.agents:type_name -> sidecall.admin.v1.AgentInfo
@@ -1780,30 +1791,31 @@ var file_sidecall_admin_v1_inspect_service_proto_depIdxs = []int32{
 	8,  // 10: sidecall.admin.v1.FindSessionsResponse.sessions:type_name -> sidecall.admin.v1.FoundSession
 	24, // 11: sidecall.admin.v1.FoundSession.summary:type_name -> sidecall.v1.SessionSummary
 	22, // 12: sidecall.admin.v1.FoundSession.rating:type_name -> sidecall.v1.Rating
-	25, // 13: sidecall.admin.v1.WatchSessionResponse.records:type_name -> sidecall.admin.v1.LogRecord
-	26, // 14: sidecall.admin.v1.ExportSessionResponse.line:type_name -> sidecall.admin.v1.ExportLine
-	23, // 15: sidecall.admin.v1.GetActivityRequest.boundaries:type_name -> google.protobuf.Timestamp
-	17, // 16: sidecall.admin.v1.GetActivityResponse.periods:type_name -> sidecall.admin.v1.ActivityPeriod
-	23, // 17: sidecall.admin.v1.ActivityPeriod.start_time:type_name -> google.protobuf.Timestamp
-	18, // 18: sidecall.admin.v1.ActivityPeriod.tools:type_name -> sidecall.admin.v1.ToolActivity
-	23, // 19: sidecall.admin.v1.ActivityPeriod.end_time:type_name -> google.protobuf.Timestamp
-	1,  // 20: sidecall.admin.v1.InspectService.ListAgents:input_type -> sidecall.admin.v1.ListAgentsRequest
-	6,  // 21: sidecall.admin.v1.InspectService.FindSessions:input_type -> sidecall.admin.v1.FindSessionsRequest
-	9,  // 22: sidecall.admin.v1.InspectService.WatchSession:input_type -> sidecall.admin.v1.WatchSessionRequest
-	11, // 23: sidecall.admin.v1.InspectService.GetPrompt:input_type -> sidecall.admin.v1.GetPromptRequest
-	13, // 24: sidecall.admin.v1.InspectService.ExportSession:input_type -> sidecall.admin.v1.ExportSessionRequest
-	15, // 25: sidecall.admin.v1.InspectService.GetActivity:input_type -> sidecall.admin.v1.GetActivityRequest
-	2,  // 26: sidecall.admin.v1.InspectService.ListAgents:output_type -> sidecall.admin.v1.ListAgentsResponse
-	7,  // 27: sidecall.admin.v1.InspectService.FindSessions:output_type -> sidecall.admin.v1.FindSessionsResponse
-	10, // 28: sidecall.admin.v1.InspectService.WatchSession:output_type -> sidecall.admin.v1.WatchSessionResponse
-	12, // 29: sidecall.admin.v1.InspectService.GetPrompt:output_type -> sidecall.admin.v1.GetPromptResponse
-	14, // 30: sidecall.admin.v1.InspectService.ExportSession:output_type -> sidecall.admin.v1.ExportSessionResponse
-	16, // 31: sidecall.admin.v1.InspectService.GetActivity:output_type -> sidecall.admin.v1.GetActivityResponse
-	26, // [26:32] is the sub-list for method output_type
-	20, // [20:26] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	25, // 13: sidecall.admin.v1.FoundSession.handoff_state:type_name -> sidecall.v1.HandoffState
+	26, // 14: sidecall.admin.v1.WatchSessionResponse.records:type_name -> sidecall.admin.v1.LogRecord
+	27, // 15: sidecall.admin.v1.ExportSessionResponse.line:type_name -> sidecall.admin.v1.ExportLine
+	23, // 16: sidecall.admin.v1.GetActivityRequest.boundaries:type_name -> google.protobuf.Timestamp
+	17, // 17: sidecall.admin.v1.GetActivityResponse.periods:type_name -> sidecall.admin.v1.ActivityPeriod
+	23, // 18: sidecall.admin.v1.ActivityPeriod.start_time:type_name -> google.protobuf.Timestamp
+	18, // 19: sidecall.admin.v1.ActivityPeriod.tools:type_name -> sidecall.admin.v1.ToolActivity
+	23, // 20: sidecall.admin.v1.ActivityPeriod.end_time:type_name -> google.protobuf.Timestamp
+	1,  // 21: sidecall.admin.v1.InspectService.ListAgents:input_type -> sidecall.admin.v1.ListAgentsRequest
+	6,  // 22: sidecall.admin.v1.InspectService.FindSessions:input_type -> sidecall.admin.v1.FindSessionsRequest
+	9,  // 23: sidecall.admin.v1.InspectService.WatchSession:input_type -> sidecall.admin.v1.WatchSessionRequest
+	11, // 24: sidecall.admin.v1.InspectService.GetPrompt:input_type -> sidecall.admin.v1.GetPromptRequest
+	13, // 25: sidecall.admin.v1.InspectService.ExportSession:input_type -> sidecall.admin.v1.ExportSessionRequest
+	15, // 26: sidecall.admin.v1.InspectService.GetActivity:input_type -> sidecall.admin.v1.GetActivityRequest
+	2,  // 27: sidecall.admin.v1.InspectService.ListAgents:output_type -> sidecall.admin.v1.ListAgentsResponse
+	7,  // 28: sidecall.admin.v1.InspectService.FindSessions:output_type -> sidecall.admin.v1.FindSessionsResponse
+	10, // 29: sidecall.admin.v1.InspectService.WatchSession:output_type -> sidecall.admin.v1.WatchSessionResponse
+	12, // 30: sidecall.admin.v1.InspectService.GetPrompt:output_type -> sidecall.admin.v1.GetPromptResponse
+	14, // 31: sidecall.admin.v1.InspectService.ExportSession:output_type -> sidecall.admin.v1.ExportSessionResponse
+	16, // 32: sidecall.admin.v1.InspectService.GetActivity:output_type -> sidecall.admin.v1.GetActivityResponse
+	27, // [27:33] is the sub-list for method output_type
+	21, // [21:27] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_admin_v1_inspect_service_proto_init() }

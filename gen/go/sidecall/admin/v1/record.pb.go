@@ -48,9 +48,13 @@ type LogRecord struct {
 	// Present in the record that ends a helper call. It has only an id, a purpose, a model and usage.
 	HelperCall *Step `protobuf:"bytes,10,opt,name=helper_call,json=helperCall,proto3" json:"helper_call,omitempty"`
 	// Present in the record that follows a failed request to the model, whether or not the step was then tried again.
-	ModelFailure  *ModelFailure `protobuf:"bytes,11,opt,name=model_failure,json=modelFailure,proto3" json:"model_failure,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	ModelFailure *ModelFailure `protobuf:"bytes,11,opt,name=model_failure,json=modelFailure,proto3" json:"model_failure,omitempty"`
+	// Present in the record that accepts a post for later.
+	ScheduledPost *PendingPost `protobuf:"bytes,12,opt,name=scheduled_post,json=scheduledPost,proto3" json:"scheduled_post,omitempty"`
+	// Present in the record that delivers scheduled posts: all that were due at or before this time.
+	DeliveredThrough *timestamppb.Timestamp `protobuf:"bytes,13,opt,name=delivered_through,json=deliveredThrough,proto3" json:"delivered_through,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *LogRecord) Reset() {
@@ -160,6 +164,84 @@ func (x *LogRecord) GetModelFailure() *ModelFailure {
 	return nil
 }
 
+func (x *LogRecord) GetScheduledPost() *PendingPost {
+	if x != nil {
+		return x.ScheduledPost
+	}
+	return nil
+}
+
+func (x *LogRecord) GetDeliveredThrough() *timestamppb.Timestamp {
+	if x != nil {
+		return x.DeliveredThrough
+	}
+	return nil
+}
+
+// A post that the user does not see until its time.
+type PendingPost struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// When it is due.
+	DeliverTime *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=deliver_time,json=deliverTime,proto3" json:"deliver_time,omitempty"`
+	// Its message, notice and widget, with nothing but their content.
+	Items []*v1.Item `protobuf:"bytes,2,rep,name=items,proto3" json:"items,omitempty"`
+	// Whether the model is to answer it.
+	Run           bool `protobuf:"varint,3,opt,name=run,proto3" json:"run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PendingPost) Reset() {
+	*x = PendingPost{}
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PendingPost) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PendingPost) ProtoMessage() {}
+
+func (x *PendingPost) ProtoReflect() protoreflect.Message {
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PendingPost.ProtoReflect.Descriptor instead.
+func (*PendingPost) Descriptor() ([]byte, []int) {
+	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *PendingPost) GetDeliverTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.DeliverTime
+	}
+	return nil
+}
+
+func (x *PendingPost) GetItems() []*v1.Item {
+	if x != nil {
+		return x.Items
+	}
+	return nil
+}
+
+func (x *PendingPost) GetRun() bool {
+	if x != nil {
+		return x.Run
+	}
+	return false
+}
+
 // Why a request to the model failed.
 type ModelFailure struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -179,7 +261,7 @@ type ModelFailure struct {
 
 func (x *ModelFailure) Reset() {
 	*x = ModelFailure{}
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[1]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -191,7 +273,7 @@ func (x *ModelFailure) String() string {
 func (*ModelFailure) ProtoMessage() {}
 
 func (x *ModelFailure) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[1]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -204,7 +286,7 @@ func (x *ModelFailure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ModelFailure.ProtoReflect.Descriptor instead.
 func (*ModelFailure) Descriptor() ([]byte, []int) {
-	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{1}
+	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *ModelFailure) GetStepId() uint32 {
@@ -268,7 +350,7 @@ type ItemNote struct {
 
 func (x *ItemNote) Reset() {
 	*x = ItemNote{}
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[2]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -280,7 +362,7 @@ func (x *ItemNote) String() string {
 func (*ItemNote) ProtoMessage() {}
 
 func (x *ItemNote) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[2]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -293,7 +375,7 @@ func (x *ItemNote) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ItemNote.ProtoReflect.Descriptor instead.
 func (*ItemNote) Descriptor() ([]byte, []int) {
-	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{2}
+	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ItemNote) GetRemoteStateJson() string {
@@ -371,7 +453,7 @@ type Owner struct {
 
 func (x *Owner) Reset() {
 	*x = Owner{}
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[3]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -383,7 +465,7 @@ func (x *Owner) String() string {
 func (*Owner) ProtoMessage() {}
 
 func (x *Owner) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[3]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -396,7 +478,7 @@ func (x *Owner) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Owner.ProtoReflect.Descriptor instead.
 func (*Owner) Descriptor() ([]byte, []int) {
-	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{3}
+	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Owner) GetAgent() string {
@@ -470,7 +552,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[4]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -482,7 +564,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[4]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -495,7 +577,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{4}
+	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Step) GetId() uint32 {
@@ -604,7 +686,7 @@ type StepSetup struct {
 
 func (x *StepSetup) Reset() {
 	*x = StepSetup{}
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[5]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -616,7 +698,7 @@ func (x *StepSetup) String() string {
 func (*StepSetup) ProtoMessage() {}
 
 func (x *StepSetup) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[5]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -629,7 +711,7 @@ func (x *StepSetup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepSetup.ProtoReflect.Descriptor instead.
 func (*StepSetup) Descriptor() ([]byte, []int) {
-	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{5}
+	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *StepSetup) GetHash() []byte {
@@ -671,7 +753,7 @@ type ExportLine struct {
 
 func (x *ExportLine) Reset() {
 	*x = ExportLine{}
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[6]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -683,7 +765,7 @@ func (x *ExportLine) String() string {
 func (*ExportLine) ProtoMessage() {}
 
 func (x *ExportLine) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[6]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -696,7 +778,7 @@ func (x *ExportLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportLine.ProtoReflect.Descriptor instead.
 func (*ExportLine) Descriptor() ([]byte, []int) {
-	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{6}
+	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ExportLine) GetKind() isExportLine_Kind {
@@ -787,7 +869,7 @@ type ExportHeader struct {
 
 func (x *ExportHeader) Reset() {
 	*x = ExportHeader{}
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[7]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -799,7 +881,7 @@ func (x *ExportHeader) String() string {
 func (*ExportHeader) ProtoMessage() {}
 
 func (x *ExportHeader) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[7]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -812,7 +894,7 @@ func (x *ExportHeader) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportHeader.ProtoReflect.Descriptor instead.
 func (*ExportHeader) Descriptor() ([]byte, []int) {
-	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{7}
+	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ExportHeader) GetSessionId() string {
@@ -844,7 +926,7 @@ type ExportFile struct {
 
 func (x *ExportFile) Reset() {
 	*x = ExportFile{}
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[8]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -856,7 +938,7 @@ func (x *ExportFile) String() string {
 func (*ExportFile) ProtoMessage() {}
 
 func (x *ExportFile) ProtoReflect() protoreflect.Message {
-	mi := &file_sidecall_admin_v1_record_proto_msgTypes[8]
+	mi := &file_sidecall_admin_v1_record_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -869,7 +951,7 @@ func (x *ExportFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportFile.ProtoReflect.Descriptor instead.
 func (*ExportFile) Descriptor() ([]byte, []int) {
-	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{8}
+	return file_sidecall_admin_v1_record_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ExportFile) GetAttachment() *v1.Attachment {
@@ -897,7 +979,7 @@ var File_sidecall_admin_v1_record_proto protoreflect.FileDescriptor
 
 const file_sidecall_admin_v1_record_proto_rawDesc = "" +
 	"\n" +
-	"\x1esidecall/admin/v1/record.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dsidecall/admin/v1/recap.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\"\xb4\x04\n" +
+	"\x1esidecall/admin/v1/record.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dsidecall/admin/v1/recap.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto\"\xc4\x05\n" +
 	"\tLogRecord\x12\x16\n" +
 	"\x06cursor\x18\x01 \x01(\rR\x06cursor\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12*\n" +
@@ -911,7 +993,13 @@ const file_sidecall_admin_v1_record_proto_rawDesc = "" +
 	"\vhelper_call\x18\n" +
 	" \x01(\v2\x17.sidecall.admin.v1.StepR\n" +
 	"helperCall\x12D\n" +
-	"\rmodel_failure\x18\v \x01(\v2\x1f.sidecall.admin.v1.ModelFailureR\fmodelFailure\"\x9f\x01\n" +
+	"\rmodel_failure\x18\v \x01(\v2\x1f.sidecall.admin.v1.ModelFailureR\fmodelFailure\x12E\n" +
+	"\x0escheduled_post\x18\f \x01(\v2\x1e.sidecall.admin.v1.PendingPostR\rscheduledPost\x12G\n" +
+	"\x11delivered_through\x18\r \x01(\v2\x1a.google.protobuf.TimestampR\x10deliveredThrough\"\x87\x01\n" +
+	"\vPendingPost\x12=\n" +
+	"\fdeliver_time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\vdeliverTime\x12'\n" +
+	"\x05items\x18\x02 \x03(\v2\x11.sidecall.v1.ItemR\x05items\x12\x10\n" +
+	"\x03run\x18\x03 \x01(\bR\x03run\"\x9f\x01\n" +
 	"\fModelFailure\x12\x17\n" +
 	"\astep_id\x18\x01 \x01(\rR\x06stepId\x12\x19\n" +
 	"\bmodel_id\x18\x02 \x01(\tR\amodelId\x12\x18\n" +
@@ -987,52 +1075,58 @@ func file_sidecall_admin_v1_record_proto_rawDescGZIP() []byte {
 	return file_sidecall_admin_v1_record_proto_rawDescData
 }
 
-var file_sidecall_admin_v1_record_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_sidecall_admin_v1_record_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_sidecall_admin_v1_record_proto_goTypes = []any{
 	(*LogRecord)(nil),             // 0: sidecall.admin.v1.LogRecord
-	(*ModelFailure)(nil),          // 1: sidecall.admin.v1.ModelFailure
-	(*ItemNote)(nil),              // 2: sidecall.admin.v1.ItemNote
-	(*Owner)(nil),                 // 3: sidecall.admin.v1.Owner
-	(*Step)(nil),                  // 4: sidecall.admin.v1.Step
-	(*StepSetup)(nil),             // 5: sidecall.admin.v1.StepSetup
-	(*ExportLine)(nil),            // 6: sidecall.admin.v1.ExportLine
-	(*ExportHeader)(nil),          // 7: sidecall.admin.v1.ExportHeader
-	(*ExportFile)(nil),            // 8: sidecall.admin.v1.ExportFile
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
-	(*v1.Event)(nil),              // 10: sidecall.v1.Event
-	(*v1.Manifest)(nil),           // 11: sidecall.v1.Manifest
-	(*Recap)(nil),                 // 12: sidecall.admin.v1.Recap
-	(*v1.ToolResult)(nil),         // 13: sidecall.v1.ToolResult
-	(*PageChange)(nil),            // 14: sidecall.admin.v1.PageChange
-	(*WidgetVersion)(nil),         // 15: sidecall.admin.v1.WidgetVersion
-	(*v1.Usage)(nil),              // 16: sidecall.v1.Usage
-	(*v1.Attachment)(nil),         // 17: sidecall.v1.Attachment
+	(*PendingPost)(nil),           // 1: sidecall.admin.v1.PendingPost
+	(*ModelFailure)(nil),          // 2: sidecall.admin.v1.ModelFailure
+	(*ItemNote)(nil),              // 3: sidecall.admin.v1.ItemNote
+	(*Owner)(nil),                 // 4: sidecall.admin.v1.Owner
+	(*Step)(nil),                  // 5: sidecall.admin.v1.Step
+	(*StepSetup)(nil),             // 6: sidecall.admin.v1.StepSetup
+	(*ExportLine)(nil),            // 7: sidecall.admin.v1.ExportLine
+	(*ExportHeader)(nil),          // 8: sidecall.admin.v1.ExportHeader
+	(*ExportFile)(nil),            // 9: sidecall.admin.v1.ExportFile
+	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
+	(*v1.Event)(nil),              // 11: sidecall.v1.Event
+	(*v1.Manifest)(nil),           // 12: sidecall.v1.Manifest
+	(*Recap)(nil),                 // 13: sidecall.admin.v1.Recap
+	(*v1.Item)(nil),               // 14: sidecall.v1.Item
+	(*v1.ToolResult)(nil),         // 15: sidecall.v1.ToolResult
+	(*PageChange)(nil),            // 16: sidecall.admin.v1.PageChange
+	(*WidgetVersion)(nil),         // 17: sidecall.admin.v1.WidgetVersion
+	(*v1.Usage)(nil),              // 18: sidecall.v1.Usage
+	(*v1.Attachment)(nil),         // 19: sidecall.v1.Attachment
 }
 var file_sidecall_admin_v1_record_proto_depIdxs = []int32{
-	9,  // 0: sidecall.admin.v1.LogRecord.time:type_name -> google.protobuf.Timestamp
-	10, // 1: sidecall.admin.v1.LogRecord.events:type_name -> sidecall.v1.Event
-	2,  // 2: sidecall.admin.v1.LogRecord.notes:type_name -> sidecall.admin.v1.ItemNote
-	3,  // 3: sidecall.admin.v1.LogRecord.owner:type_name -> sidecall.admin.v1.Owner
-	11, // 4: sidecall.admin.v1.LogRecord.manifest:type_name -> sidecall.v1.Manifest
-	4,  // 5: sidecall.admin.v1.LogRecord.step:type_name -> sidecall.admin.v1.Step
-	4,  // 6: sidecall.admin.v1.LogRecord.unfinished_step:type_name -> sidecall.admin.v1.Step
-	12, // 7: sidecall.admin.v1.LogRecord.recap:type_name -> sidecall.admin.v1.Recap
-	4,  // 8: sidecall.admin.v1.LogRecord.helper_call:type_name -> sidecall.admin.v1.Step
-	1,  // 9: sidecall.admin.v1.LogRecord.model_failure:type_name -> sidecall.admin.v1.ModelFailure
-	13, // 10: sidecall.admin.v1.ItemNote.result:type_name -> sidecall.v1.ToolResult
-	14, // 11: sidecall.admin.v1.ItemNote.page_change:type_name -> sidecall.admin.v1.PageChange
-	15, // 12: sidecall.admin.v1.ItemNote.widget_versions:type_name -> sidecall.admin.v1.WidgetVersion
-	16, // 13: sidecall.admin.v1.Step.usage:type_name -> sidecall.v1.Usage
-	7,  // 14: sidecall.admin.v1.ExportLine.header:type_name -> sidecall.admin.v1.ExportHeader
-	0,  // 15: sidecall.admin.v1.ExportLine.record:type_name -> sidecall.admin.v1.LogRecord
-	5,  // 16: sidecall.admin.v1.ExportLine.setup:type_name -> sidecall.admin.v1.StepSetup
-	8,  // 17: sidecall.admin.v1.ExportLine.file:type_name -> sidecall.admin.v1.ExportFile
-	17, // 18: sidecall.admin.v1.ExportFile.attachment:type_name -> sidecall.v1.Attachment
-	19, // [19:19] is the sub-list for method output_type
-	19, // [19:19] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	10, // 0: sidecall.admin.v1.LogRecord.time:type_name -> google.protobuf.Timestamp
+	11, // 1: sidecall.admin.v1.LogRecord.events:type_name -> sidecall.v1.Event
+	3,  // 2: sidecall.admin.v1.LogRecord.notes:type_name -> sidecall.admin.v1.ItemNote
+	4,  // 3: sidecall.admin.v1.LogRecord.owner:type_name -> sidecall.admin.v1.Owner
+	12, // 4: sidecall.admin.v1.LogRecord.manifest:type_name -> sidecall.v1.Manifest
+	5,  // 5: sidecall.admin.v1.LogRecord.step:type_name -> sidecall.admin.v1.Step
+	5,  // 6: sidecall.admin.v1.LogRecord.unfinished_step:type_name -> sidecall.admin.v1.Step
+	13, // 7: sidecall.admin.v1.LogRecord.recap:type_name -> sidecall.admin.v1.Recap
+	5,  // 8: sidecall.admin.v1.LogRecord.helper_call:type_name -> sidecall.admin.v1.Step
+	2,  // 9: sidecall.admin.v1.LogRecord.model_failure:type_name -> sidecall.admin.v1.ModelFailure
+	1,  // 10: sidecall.admin.v1.LogRecord.scheduled_post:type_name -> sidecall.admin.v1.PendingPost
+	10, // 11: sidecall.admin.v1.LogRecord.delivered_through:type_name -> google.protobuf.Timestamp
+	10, // 12: sidecall.admin.v1.PendingPost.deliver_time:type_name -> google.protobuf.Timestamp
+	14, // 13: sidecall.admin.v1.PendingPost.items:type_name -> sidecall.v1.Item
+	15, // 14: sidecall.admin.v1.ItemNote.result:type_name -> sidecall.v1.ToolResult
+	16, // 15: sidecall.admin.v1.ItemNote.page_change:type_name -> sidecall.admin.v1.PageChange
+	17, // 16: sidecall.admin.v1.ItemNote.widget_versions:type_name -> sidecall.admin.v1.WidgetVersion
+	18, // 17: sidecall.admin.v1.Step.usage:type_name -> sidecall.v1.Usage
+	8,  // 18: sidecall.admin.v1.ExportLine.header:type_name -> sidecall.admin.v1.ExportHeader
+	0,  // 19: sidecall.admin.v1.ExportLine.record:type_name -> sidecall.admin.v1.LogRecord
+	6,  // 20: sidecall.admin.v1.ExportLine.setup:type_name -> sidecall.admin.v1.StepSetup
+	9,  // 21: sidecall.admin.v1.ExportLine.file:type_name -> sidecall.admin.v1.ExportFile
+	19, // 22: sidecall.admin.v1.ExportFile.attachment:type_name -> sidecall.v1.Attachment
+	23, // [23:23] is the sub-list for method output_type
+	23, // [23:23] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_sidecall_admin_v1_record_proto_init() }
@@ -1041,7 +1135,7 @@ func file_sidecall_admin_v1_record_proto_init() {
 		return
 	}
 	file_sidecall_admin_v1_recap_proto_init()
-	file_sidecall_admin_v1_record_proto_msgTypes[6].OneofWrappers = []any{
+	file_sidecall_admin_v1_record_proto_msgTypes[7].OneofWrappers = []any{
 		(*ExportLine_Header)(nil),
 		(*ExportLine_Record)(nil),
 		(*ExportLine_Setup)(nil),
@@ -1053,7 +1147,7 @@ func file_sidecall_admin_v1_record_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sidecall_admin_v1_record_proto_rawDesc), len(file_sidecall_admin_v1_record_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -16,12 +16,13 @@ from protobuf._codegen import file_desc
 from protobuf.wkt.google.protobuf import timestamp_pb
 
 from . import record_pb
-from ...v1 import session_pb, timeline_pb, tool_pb
+from ...v1 import handoff_pb, session_pb, timeline_pb, tool_pb
 
 if TYPE_CHECKING:
     from protobuf import DescFile
     from protobuf.wkt.google.protobuf.timestamp_pb import Timestamp
 
+    from ...v1.handoff_pb import HandoffState
     from ...v1.session_pb import RunState, SessionSummary
     from ...v1.timeline_pb import Rating
     from ...v1.tool_pb import ToolEffect, ToolMode
@@ -418,7 +419,7 @@ class FindSessionsRequest(Message[_FindSessionsRequestFields]):
             string user_id = 3;
             ```
         state:
-            Where the latest run stands. Unspecified means any.
+            Where the latest run stands. A session that is handed off matches no state. Unspecified means any.
 
             ```proto
             sidecall.v1.RunState state = 4;
@@ -487,7 +488,7 @@ class FindSessionsRequest(Message[_FindSessionsRequestFields]):
             string error_id = 14;
             ```
         used_model:
-            Only sessions in which a model has written something.
+            Only sessions with a request to a model that GetActivity counts.
 
             ```proto
             bool used_model = 15;
@@ -593,7 +594,7 @@ class FindSessionsResponse(Message[_FindSessionsResponseFields]):
         next_page_token: str
         still_indexing: bool
 
-_FoundSessionFields: TypeAlias = Literal["summary", "user_id", "tenant_id", "rating"]
+_FoundSessionFields: TypeAlias = Literal["summary", "user_id", "tenant_id", "rating", "handoff_state"]
 
 class FoundSession(Message[_FoundSessionFields]):
     """
@@ -628,9 +629,15 @@ class FoundSession(Message[_FoundSessionFields]):
             ```proto
             sidecall.v1.Rating rating = 4;
             ```
+        handoff_state:
+            WAITING or HELD while the session is handed off to a person. Otherwise unspecified.
+
+            ```proto
+            sidecall.v1.HandoffState handoff_state = 5;
+            ```
     """
 
-    __slots__ = ("summary", "user_id", "tenant_id", "rating")
+    __slots__ = ("summary", "user_id", "tenant_id", "rating", "handoff_state")
 
     if TYPE_CHECKING:
 
@@ -641,6 +648,7 @@ class FoundSession(Message[_FoundSessionFields]):
             user_id: str = "",
             tenant_id: str = "",
             rating: Rating | None = None,
+            handoff_state: HandoffState | None = None,
         ) -> None:
             pass
 
@@ -648,6 +656,7 @@ class FoundSession(Message[_FoundSessionFields]):
         user_id: str
         tenant_id: str
         rating: Rating
+        handoff_state: HandoffState
 
 _WatchSessionRequestFields: TypeAlias = Literal["session_id"]
 
@@ -1229,10 +1238,11 @@ class ApprovalPolicy(Enum):
 
 
 _DESC = file_desc(
-    b'\n\'sidecall/admin/v1/inspect_service.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1esidecall/admin/v1/record.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto"2\n\x11ListAgentsRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId"J\n\x12ListAgentsResponse\x124\n\x06agents\x18\x01 \x03(\x0b2\x1c.sidecall.admin.v1.AgentInfoR\x06agents"\xa0\x02\n\tAgentInfo\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n\x08provider\x18\x02 \x01(\tR\x08provider\x12\x19\n\x08model_id\x18\x03 \x01(\tR\x07modelId\x12"\n\x0cinstructions\x18\x04 \x01(\tR\x0cinstructions\x121\n\x05tools\x18\x05 \x03(\x0b2\x1b.sidecall.admin.v1.ToolInfoR\x05tools\x127\n\x07widgets\x18\x06 \x03(\x0b2\x1d.sidecall.admin.v1.WidgetInfoR\x07widgets\x12\x19\n\x08per_user\x18\x07 \x03(\tR\x07perUser\x12\x1d\n\npage_tools\x18\x08 \x01(\x08R\tpageTools"\xb9\x04\n\x08ToolInfo\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12 \n\x0bdescription\x18\x03 \x01(\tR\x0bdescription\x12)\n\x04mode\x18\x04 \x01(\x0e2\x15.sidecall.v1.ToolModeR\x04mode\x12/\n\x06effect\x18\x05 \x01(\x0e2\x17.sidecall.v1.ToolEffectR\x06effect\x12=\n\x08approval\x18\x06 \x01(\x0e2!.sidecall.admin.v1.ApprovalPolicyR\x08approval\x12*\n\x11input_schema_json\x18\x07 \x01(\tR\x0finputSchemaJson\x12,\n\x12output_schema_json\x18\x08 \x01(\tR\x10outputSchemaJson\x12\x1d\n\ntimeout_ms\x18\t \x01(\x01R\ttimeoutMs\x12&\n\x0fexpire_after_ms\x18\n \x01(\x01R\rexpireAfterMs\x12\x1e\n\nidempotent\x18\x0b \x01(\x08R\nidempotent\x12(\n\x10required_on_page\x18\x0c \x01(\x08R\x0erequiredOnPage\x12\x1f\n\x0bshow_result\x18\r \x01(\x08R\nshowResult\x12\x1e\n\nbackground\x18d \x01(\x08R\nbackground\x12\x1a\n\x08deferred\x18e \x01(\x08R\x08deferred"\xab\x01\n\nWidgetInfo\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12 \n\x0bdescription\x18\x02 \x01(\tR\x0bdescription\x12*\n\x11props_schema_json\x18\x03 \x01(\tR\x0fpropsSchemaJson\x12\x18\n\x07actions\x18\x04 \x03(\tR\x07actions\x12!\n\x0cbackend_only\x18\x05 \x01(\x08R\x0bbackendOnly"\xbf\x04\n\x13FindSessionsRequest\x12 \n\ttenant_id\x18\x01 \x01(\tH\x00R\x08tenantId\x88\x01\x01\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12\x17\n\x07user_id\x18\x03 \x01(\tR\x06userId\x12+\n\x05state\x18\x04 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12+\n\x06rating\x18\x05 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\x12\x1b\n\tpage_size\x18\x06 \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x07 \x01(\tR\tpageToken\x12\x14\n\x05query\x18\x08 \x01(\tR\x05query\x129\n\nstart_time\x18\t \x01(\x0b2\x1a.google.protobuf.TimestampR\tstartTime\x125\n\x08end_time\x18\n \x01(\x0b2\x1a.google.protobuf.TimestampR\x07endTime\x12\x12\n\x04tool\x18\x0b \x01(\tR\x04tool\x12\x1f\n\x0bfailed_tool\x18\x0c \x01(\x08R\nfailedTool\x12\x1d\n\nfailed_run\x18\r \x01(\x08R\tfailedRun\x12\x19\n\x08error_id\x18\x0e \x01(\tR\x07errorId\x12\x1d\n\nused_model\x18\x0f \x01(\x08R\tusedModel\x12\x1d\n\nother_tool\x18\x10 \x01(\x08R\totherToolB\x0c\n\n_tenant_id"\xa2\x01\n\x14FindSessionsResponse\x12;\n\x08sessions\x18\x01 \x03(\x0b2\x1f.sidecall.admin.v1.FoundSessionR\x08sessions\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12%\n\x0estill_indexing\x18\x03 \x01(\x08R\rstillIndexing"\xa8\x01\n\x0cFoundSession\x125\n\x07summary\x18\x01 \x01(\x0b2\x1b.sidecall.v1.SessionSummaryR\x07summary\x12\x17\n\x07user_id\x18\x02 \x01(\tR\x06userId\x12\x1b\n\ttenant_id\x18\x03 \x01(\tR\x08tenantId\x12+\n\x06rating\x18\x04 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating"4\n\x13WatchSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId"k\n\x14WatchSessionResponse\x126\n\x07records\x18\x01 \x03(\x0b2\x1c.sidecall.admin.v1.LogRecordR\x07records\x12\x1b\n\tcaught_up\x18\x02 \x01(\x08R\x08caughtUp"b\n\x10GetPromptRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07step_id\x18\x02 \x01(\rR\x06stepId\x12\x16\n\x06offset\x18\x03 \x01(\rR\x06offset"x\n\x11GetPromptResponse\x12#\n\rmessages_json\x18\x01 \x01(\tR\x0cmessagesJson\x12\x1d\n\ntools_json\x18\x02 \x01(\tR\ttoolsJson\x12\x1f\n\x0bnext_offset\x18\x03 \x01(\rR\nnextOffset"5\n\x14ExportSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId"J\n\x15ExportSessionResponse\x121\n\x04line\x18\x01 \x01(\x0b2\x1d.sidecall.admin.v1.ExportLineR\x04line"\xdc\x01\n\x12GetActivityRequest\x12 \n\ttenant_id\x18\x01 \x01(\tH\x00R\x08tenantId\x88\x01\x01\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12!\n\x0cperiod_hours\x18\x03 \x01(\rR\x0bperiodHours\x12!\n\x0cperiod_count\x18\x04 \x01(\rR\x0bperiodCount\x12:\n\nboundaries\x18\x05 \x03(\x0b2\x1a.google.protobuf.TimestampR\nboundariesB\x0c\n\n_tenant_id"n\n\x13GetActivityResponse\x12;\n\x07periods\x18\x01 \x03(\x0b2!.sidecall.admin.v1.ActivityPeriodR\x07periods\x12\x1a\n\x08currency\x18\x02 \x01(\tR\x08currency"\x9e\x04\n\x0eActivityPeriod\x129\n\nstart_time\x18\x01 \x01(\x0b2\x1a.google.protobuf.TimestampR\tstartTime\x12\x14\n\x05steps\x18\x02 \x01(\x01R\x05steps\x12!\n\x0cinput_tokens\x18\x03 \x01(\x01R\x0binputTokens\x12#\n\routput_tokens\x18\x04 \x01(\x01R\x0coutputTokens\x12\x1f\n\x0bfailed_runs\x18\x05 \x01(\x01R\nfailedRuns\x125\n\x05tools\x18\x06 \x03(\x0b2\x1f.sidecall.admin.v1.ToolActivityR\x05tools\x125\n\x08end_time\x18\x07 \x01(\x0b2\x1a.google.protobuf.TimestampR\x07endTime\x12.\n\x13cached_input_tokens\x18\x08 \x01(\x01R\x11cachedInputTokens\x12\x1f\n\x0btimed_steps\x18\t \x01(\x01R\ntimedSteps\x12/\n\x14total_first_token_ms\x18\n \x01(\x01R\x11totalFirstTokenMs\x12+\n\x12max_first_token_ms\x18\x0b \x01(\x01R\x0fmaxFirstTokenMs\x12!\n\x0cpriced_steps\x18\x0c \x01(\x01R\x0bpricedSteps\x12\x12\n\x04cost\x18\r \x01(\x01R\x04cost"\xae\x01\n\x0cToolActivity\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12!\n\x0cfailed_calls\x18\x02 \x01(\x01R\x0bfailedCalls\x12\x1f\n\x0btimed_calls\x18\x03 \x01(\x01R\ntimedCalls\x12\x19\n\x08total_ms\x18\x04 \x01(\x01R\x07totalMs\x12\x15\n\x06max_ms\x18\x05 \x01(\x01R\x05maxMs\x12\x14\n\x05calls\x18\x06 \x01(\x01R\x05calls*\x85\x01\n\x0eApprovalPolicy\x12\x1f\n\x1bAPPROVAL_POLICY_UNSPECIFIED\x10\x00\x12\x1a\n\x16APPROVAL_POLICY_ALWAYS\x10\x01\x12\x19\n\x15APPROVAL_POLICY_NEVER\x10\x02\x12\x1b\n\x17APPROVAL_POLICY_BY_RULE\x10\x032\xe9\x04\n\x0eInspectService\x12^\n\nListAgents\x12$.sidecall.admin.v1.ListAgentsRequest\x1a%.sidecall.admin.v1.ListAgentsResponse"\x03\x90\x02\x01\x12d\n\x0cFindSessions\x12&.sidecall.admin.v1.FindSessionsRequest\x1a\'.sidecall.admin.v1.FindSessionsResponse"\x03\x90\x02\x01\x12f\n\x0cWatchSession\x12&.sidecall.admin.v1.WatchSessionRequest\x1a\'.sidecall.admin.v1.WatchSessionResponse"\x03\x90\x02\x010\x01\x12[\n\tGetPrompt\x12#.sidecall.admin.v1.GetPromptRequest\x1a$.sidecall.admin.v1.GetPromptResponse"\x03\x90\x02\x01\x12i\n\rExportSession\x12\'.sidecall.admin.v1.ExportSessionRequest\x1a(.sidecall.admin.v1.ExportSessionResponse"\x03\x90\x02\x010\x01\x12a\n\x0bGetActivity\x12%.sidecall.admin.v1.GetActivityRequest\x1a&.sidecall.admin.v1.GetActivityResponse"\x03\x90\x02\x01B?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3',
+    b'\n\'sidecall/admin/v1/inspect_service.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1esidecall/admin/v1/record.proto\x1a\x19sidecall/v1/handoff.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto"2\n\x11ListAgentsRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId"J\n\x12ListAgentsResponse\x124\n\x06agents\x18\x01 \x03(\x0b2\x1c.sidecall.admin.v1.AgentInfoR\x06agents"\xa0\x02\n\tAgentInfo\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n\x08provider\x18\x02 \x01(\tR\x08provider\x12\x19\n\x08model_id\x18\x03 \x01(\tR\x07modelId\x12"\n\x0cinstructions\x18\x04 \x01(\tR\x0cinstructions\x121\n\x05tools\x18\x05 \x03(\x0b2\x1b.sidecall.admin.v1.ToolInfoR\x05tools\x127\n\x07widgets\x18\x06 \x03(\x0b2\x1d.sidecall.admin.v1.WidgetInfoR\x07widgets\x12\x19\n\x08per_user\x18\x07 \x03(\tR\x07perUser\x12\x1d\n\npage_tools\x18\x08 \x01(\x08R\tpageTools"\xb9\x04\n\x08ToolInfo\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12 \n\x0bdescription\x18\x03 \x01(\tR\x0bdescription\x12)\n\x04mode\x18\x04 \x01(\x0e2\x15.sidecall.v1.ToolModeR\x04mode\x12/\n\x06effect\x18\x05 \x01(\x0e2\x17.sidecall.v1.ToolEffectR\x06effect\x12=\n\x08approval\x18\x06 \x01(\x0e2!.sidecall.admin.v1.ApprovalPolicyR\x08approval\x12*\n\x11input_schema_json\x18\x07 \x01(\tR\x0finputSchemaJson\x12,\n\x12output_schema_json\x18\x08 \x01(\tR\x10outputSchemaJson\x12\x1d\n\ntimeout_ms\x18\t \x01(\x01R\ttimeoutMs\x12&\n\x0fexpire_after_ms\x18\n \x01(\x01R\rexpireAfterMs\x12\x1e\n\nidempotent\x18\x0b \x01(\x08R\nidempotent\x12(\n\x10required_on_page\x18\x0c \x01(\x08R\x0erequiredOnPage\x12\x1f\n\x0bshow_result\x18\r \x01(\x08R\nshowResult\x12\x1e\n\nbackground\x18d \x01(\x08R\nbackground\x12\x1a\n\x08deferred\x18e \x01(\x08R\x08deferred"\xab\x01\n\nWidgetInfo\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12 \n\x0bdescription\x18\x02 \x01(\tR\x0bdescription\x12*\n\x11props_schema_json\x18\x03 \x01(\tR\x0fpropsSchemaJson\x12\x18\n\x07actions\x18\x04 \x03(\tR\x07actions\x12!\n\x0cbackend_only\x18\x05 \x01(\x08R\x0bbackendOnly"\xbf\x04\n\x13FindSessionsRequest\x12 \n\ttenant_id\x18\x01 \x01(\tH\x00R\x08tenantId\x88\x01\x01\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12\x17\n\x07user_id\x18\x03 \x01(\tR\x06userId\x12+\n\x05state\x18\x04 \x01(\x0e2\x15.sidecall.v1.RunStateR\x05state\x12+\n\x06rating\x18\x05 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\x12\x1b\n\tpage_size\x18\x06 \x01(\rR\x08pageSize\x12\x1d\n\npage_token\x18\x07 \x01(\tR\tpageToken\x12\x14\n\x05query\x18\x08 \x01(\tR\x05query\x129\n\nstart_time\x18\t \x01(\x0b2\x1a.google.protobuf.TimestampR\tstartTime\x125\n\x08end_time\x18\n \x01(\x0b2\x1a.google.protobuf.TimestampR\x07endTime\x12\x12\n\x04tool\x18\x0b \x01(\tR\x04tool\x12\x1f\n\x0bfailed_tool\x18\x0c \x01(\x08R\nfailedTool\x12\x1d\n\nfailed_run\x18\r \x01(\x08R\tfailedRun\x12\x19\n\x08error_id\x18\x0e \x01(\tR\x07errorId\x12\x1d\n\nused_model\x18\x0f \x01(\x08R\tusedModel\x12\x1d\n\nother_tool\x18\x10 \x01(\x08R\totherToolB\x0c\n\n_tenant_id"\xa2\x01\n\x14FindSessionsResponse\x12;\n\x08sessions\x18\x01 \x03(\x0b2\x1f.sidecall.admin.v1.FoundSessionR\x08sessions\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12%\n\x0estill_indexing\x18\x03 \x01(\x08R\rstillIndexing"\xe8\x01\n\x0cFoundSession\x125\n\x07summary\x18\x01 \x01(\x0b2\x1b.sidecall.v1.SessionSummaryR\x07summary\x12\x17\n\x07user_id\x18\x02 \x01(\tR\x06userId\x12\x1b\n\ttenant_id\x18\x03 \x01(\tR\x08tenantId\x12+\n\x06rating\x18\x04 \x01(\x0e2\x13.sidecall.v1.RatingR\x06rating\x12>\n\rhandoff_state\x18\x05 \x01(\x0e2\x19.sidecall.v1.HandoffStateR\x0chandoffState"4\n\x13WatchSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId"k\n\x14WatchSessionResponse\x126\n\x07records\x18\x01 \x03(\x0b2\x1c.sidecall.admin.v1.LogRecordR\x07records\x12\x1b\n\tcaught_up\x18\x02 \x01(\x08R\x08caughtUp"b\n\x10GetPromptRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12\x17\n\x07step_id\x18\x02 \x01(\rR\x06stepId\x12\x16\n\x06offset\x18\x03 \x01(\rR\x06offset"x\n\x11GetPromptResponse\x12#\n\rmessages_json\x18\x01 \x01(\tR\x0cmessagesJson\x12\x1d\n\ntools_json\x18\x02 \x01(\tR\ttoolsJson\x12\x1f\n\x0bnext_offset\x18\x03 \x01(\rR\nnextOffset"5\n\x14ExportSessionRequest\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId"J\n\x15ExportSessionResponse\x121\n\x04line\x18\x01 \x01(\x0b2\x1d.sidecall.admin.v1.ExportLineR\x04line"\xdc\x01\n\x12GetActivityRequest\x12 \n\ttenant_id\x18\x01 \x01(\tH\x00R\x08tenantId\x88\x01\x01\x12\x14\n\x05agent\x18\x02 \x01(\tR\x05agent\x12!\n\x0cperiod_hours\x18\x03 \x01(\rR\x0bperiodHours\x12!\n\x0cperiod_count\x18\x04 \x01(\rR\x0bperiodCount\x12:\n\nboundaries\x18\x05 \x03(\x0b2\x1a.google.protobuf.TimestampR\nboundariesB\x0c\n\n_tenant_id"n\n\x13GetActivityResponse\x12;\n\x07periods\x18\x01 \x03(\x0b2!.sidecall.admin.v1.ActivityPeriodR\x07periods\x12\x1a\n\x08currency\x18\x02 \x01(\tR\x08currency"\x9e\x04\n\x0eActivityPeriod\x129\n\nstart_time\x18\x01 \x01(\x0b2\x1a.google.protobuf.TimestampR\tstartTime\x12\x14\n\x05steps\x18\x02 \x01(\x01R\x05steps\x12!\n\x0cinput_tokens\x18\x03 \x01(\x01R\x0binputTokens\x12#\n\routput_tokens\x18\x04 \x01(\x01R\x0coutputTokens\x12\x1f\n\x0bfailed_runs\x18\x05 \x01(\x01R\nfailedRuns\x125\n\x05tools\x18\x06 \x03(\x0b2\x1f.sidecall.admin.v1.ToolActivityR\x05tools\x125\n\x08end_time\x18\x07 \x01(\x0b2\x1a.google.protobuf.TimestampR\x07endTime\x12.\n\x13cached_input_tokens\x18\x08 \x01(\x01R\x11cachedInputTokens\x12\x1f\n\x0btimed_steps\x18\t \x01(\x01R\ntimedSteps\x12/\n\x14total_first_token_ms\x18\n \x01(\x01R\x11totalFirstTokenMs\x12+\n\x12max_first_token_ms\x18\x0b \x01(\x01R\x0fmaxFirstTokenMs\x12!\n\x0cpriced_steps\x18\x0c \x01(\x01R\x0bpricedSteps\x12\x12\n\x04cost\x18\r \x01(\x01R\x04cost"\xae\x01\n\x0cToolActivity\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12!\n\x0cfailed_calls\x18\x02 \x01(\x01R\x0bfailedCalls\x12\x1f\n\x0btimed_calls\x18\x03 \x01(\x01R\ntimedCalls\x12\x19\n\x08total_ms\x18\x04 \x01(\x01R\x07totalMs\x12\x15\n\x06max_ms\x18\x05 \x01(\x01R\x05maxMs\x12\x14\n\x05calls\x18\x06 \x01(\x01R\x05calls*\x85\x01\n\x0eApprovalPolicy\x12\x1f\n\x1bAPPROVAL_POLICY_UNSPECIFIED\x10\x00\x12\x1a\n\x16APPROVAL_POLICY_ALWAYS\x10\x01\x12\x19\n\x15APPROVAL_POLICY_NEVER\x10\x02\x12\x1b\n\x17APPROVAL_POLICY_BY_RULE\x10\x032\xe9\x04\n\x0eInspectService\x12^\n\nListAgents\x12$.sidecall.admin.v1.ListAgentsRequest\x1a%.sidecall.admin.v1.ListAgentsResponse"\x03\x90\x02\x01\x12d\n\x0cFindSessions\x12&.sidecall.admin.v1.FindSessionsRequest\x1a\'.sidecall.admin.v1.FindSessionsResponse"\x03\x90\x02\x01\x12f\n\x0cWatchSession\x12&.sidecall.admin.v1.WatchSessionRequest\x1a\'.sidecall.admin.v1.WatchSessionResponse"\x03\x90\x02\x010\x01\x12[\n\tGetPrompt\x12#.sidecall.admin.v1.GetPromptRequest\x1a$.sidecall.admin.v1.GetPromptResponse"\x03\x90\x02\x01\x12i\n\rExportSession\x12\'.sidecall.admin.v1.ExportSessionRequest\x1a(.sidecall.admin.v1.ExportSessionResponse"\x03\x90\x02\x010\x01\x12a\n\x0bGetActivity\x12%.sidecall.admin.v1.GetActivityRequest\x1a&.sidecall.admin.v1.GetActivityResponse"\x03\x90\x02\x01B?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3',
     [
         timestamp_pb.desc(),
         record_pb.desc(),
+        handoff_pb.desc(),
         session_pb.desc(),
         timeline_pb.desc(),
         tool_pb.desc(),

@@ -24,12 +24,12 @@ if TYPE_CHECKING:
 
     from ...v1.event_pb import Event
     from ...v1.session_pb import Usage
-    from ...v1.timeline_pb import Attachment
+    from ...v1.timeline_pb import Attachment, Item
     from ...v1.tool_pb import Manifest, ToolResult
     from .recap_pb import PageChange, Recap, WidgetVersion
 
 
-_LogRecordFields: TypeAlias = Literal["cursor", "time", "events", "notes", "owner", "manifest", "step", "unfinished_step", "recap", "helper_call", "model_failure"]
+_LogRecordFields: TypeAlias = Literal["cursor", "time", "events", "notes", "owner", "manifest", "step", "unfinished_step", "recap", "helper_call", "model_failure", "scheduled_post", "delivered_through"]
 
 class LogRecord(Message[_LogRecordFields]):
     """
@@ -107,9 +107,21 @@ class LogRecord(Message[_LogRecordFields]):
             ```proto
             optional sidecall.admin.v1.ModelFailure model_failure = 11;
             ```
+        scheduled_post:
+            Present in the record that accepts a post for later.
+
+            ```proto
+            optional sidecall.admin.v1.PendingPost scheduled_post = 12;
+            ```
+        delivered_through:
+            Present in the record that delivers scheduled posts: all that were due at or before this time.
+
+            ```proto
+            optional google.protobuf.Timestamp delivered_through = 13;
+            ```
     """
 
-    __slots__ = ("cursor", "time", "events", "notes", "owner", "manifest", "step", "unfinished_step", "recap", "helper_call", "model_failure")
+    __slots__ = ("cursor", "time", "events", "notes", "owner", "manifest", "step", "unfinished_step", "recap", "helper_call", "model_failure", "scheduled_post", "delivered_through")
 
     if TYPE_CHECKING:
 
@@ -127,6 +139,8 @@ class LogRecord(Message[_LogRecordFields]):
             recap: Recap | None = None,
             helper_call: Step | None = None,
             model_failure: ModelFailure | None = None,
+            scheduled_post: PendingPost | None = None,
+            delivered_through: Timestamp | None = None,
         ) -> None:
             pass
 
@@ -141,6 +155,56 @@ class LogRecord(Message[_LogRecordFields]):
         recap: Recap | None
         helper_call: Step | None
         model_failure: ModelFailure | None
+        scheduled_post: PendingPost | None
+        delivered_through: Timestamp | None
+
+_PendingPostFields: TypeAlias = Literal["deliver_time", "items", "run"]
+
+class PendingPost(Message[_PendingPostFields]):
+    """
+    A post that the user does not see until its time.
+
+    ```proto
+    message sidecall.admin.v1.PendingPost
+    ```
+
+    Attributes:
+        deliver_time:
+            When it is due.
+
+            ```proto
+            optional google.protobuf.Timestamp deliver_time = 1;
+            ```
+        items:
+            Its message, notice and widget, with nothing but their content.
+
+            ```proto
+            repeated sidecall.v1.Item items = 2;
+            ```
+        run:
+            Whether the model is to answer it.
+
+            ```proto
+            bool run = 3;
+            ```
+    """
+
+    __slots__ = ("deliver_time", "items", "run")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            deliver_time: Timestamp | None = None,
+            items: list[Item] | None = None,
+            run: bool = False,
+        ) -> None:
+            pass
+
+        deliver_time: Timestamp | None
+        items: list[Item]
+        run: bool
 
 _ModelFailureFields: TypeAlias = Literal["step_id", "model_id", "message", "status", "provider_message"]
 
@@ -658,7 +722,7 @@ class ExportFile(Message[_ExportFileFields]):
 
 
 _DESC = file_desc(
-    b'\n\x1esidecall/admin/v1/record.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dsidecall/admin/v1/recap.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto"\xb4\x04\n\tLogRecord\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor\x12.\n\x04time\x18\x02 \x01(\x0b2\x1a.google.protobuf.TimestampR\x04time\x12*\n\x06events\x18\x03 \x03(\x0b2\x12.sidecall.v1.EventR\x06events\x121\n\x05notes\x18\x04 \x03(\x0b2\x1b.sidecall.admin.v1.ItemNoteR\x05notes\x12.\n\x05owner\x18\x05 \x01(\x0b2\x18.sidecall.admin.v1.OwnerR\x05owner\x121\n\x08manifest\x18\x06 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12+\n\x04step\x18\x07 \x01(\x0b2\x17.sidecall.admin.v1.StepR\x04step\x12@\n\x0funfinished_step\x18\x08 \x01(\x0b2\x17.sidecall.admin.v1.StepR\x0eunfinishedStep\x12.\n\x05recap\x18\t \x01(\x0b2\x18.sidecall.admin.v1.RecapR\x05recap\x128\n\x0bhelper_call\x18\n \x01(\x0b2\x17.sidecall.admin.v1.StepR\nhelperCall\x12D\n\rmodel_failure\x18\x0b \x01(\x0b2\x1f.sidecall.admin.v1.ModelFailureR\x0cmodelFailure"\x9f\x01\n\x0cModelFailure\x12\x17\n\x07step_id\x18\x01 \x01(\rR\x06stepId\x12\x19\n\x08model_id\x18\x02 \x01(\tR\x07modelId\x12\x18\n\x07message\x18\x03 \x01(\tR\x07message\x12\x16\n\x06status\x18\x04 \x01(\rR\x06status\x12)\n\x10provider_message\x18\x05 \x01(\tR\x0fproviderMessage"\xe1\x02\n\x08ItemNote\x12*\n\x11remote_state_json\x18P \x01(\tR\x0fremoteStateJson\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12/\n\x06result\x18\x02 \x01(\x0b2\x17.sidecall.v1.ToolResultR\x06result\x12"\n\rafter_step_id\x18\x03 \x01(\rR\x0bafterStepId\x12\x16\n\x06masked\x18\x04 \x01(\x08R\x06masked\x12>\n\x0bpage_change\x18\x05 \x01(\x0b2\x1d.sidecall.admin.v1.PageChangeR\npageChange\x12\x18\n\x07receipt\x18d \x01(\tR\x07receipt\x12I\n\x0fwidget_versions\x18e \x03(\x0b2 .sidecall.admin.v1.WidgetVersionR\x0ewidgetVersions"\xa0\x01\n\x05Owner\x12\x14\n\x05agent\x18\x01 \x01(\tR\x05agent\x12\x17\n\x07user_id\x18\x02 \x01(\tR\x06userId\x12\x1b\n\ttenant_id\x18\x03 \x01(\tR\x08tenantId\x12\x1f\n\x0bclaims_json\x18\x04 \x01(\tR\nclaimsJson\x12*\n\x11parent_session_id\x18F \x01(\tR\x0fparentSessionId"\xd5\x03\n\x04Step\x12\x0e\n\x02id\x18\x01 \x01(\rR\x02id\x12\x1a\n\x08provider\x18\x02 \x01(\tR\x08provider\x12\x19\n\x08model_id\x18\x03 \x01(\tR\x07modelId\x12(\n\x05usage\x18\x04 \x01(\x0b2\x12.sidecall.v1.UsageR\x05usage\x12\x1d\n\nsetup_hash\x18\x05 \x01(\x0cR\tsetupHash\x12&\n\x0fprompt_start_id\x18\x06 \x01(\rR\rpromptStartId\x12*\n\x11metadata_start_id\x18\x07 \x01(\rR\x0fmetadataStartId\x124\n\x16refused_attachment_ids\x18\x08 \x03(\tR\x14refusedAttachmentIds\x12$\n\x0eexcerpt_end_id\x18\t \x01(\rR\x0cexcerptEndId\x12!\n\x0clongest_text\x18\n \x01(\rR\x0blongestText\x12*\n\x11withheld_item_ids\x18\x0b \x03(\rR\x0fwithheldItemIds\x12$\n\x0eomitted_end_id\x18\x0c \x01(\rR\x0comittedEndId\x12\x18\n\x07purpose\x18\r \x01(\tR\x07purpose"b\n\tStepSetup\x12\x12\n\x04hash\x18\x01 \x01(\x0cR\x04hash\x12"\n\x0cinstructions\x18\x02 \x01(\tR\x0cinstructions\x12\x1d\n\ntools_json\x18\x03 \x01(\tR\ttoolsJson"\xf2\x01\n\nExportLine\x129\n\x06header\x18\x01 \x01(\x0b2\x1f.sidecall.admin.v1.ExportHeaderH\x00R\x06header\x126\n\x06record\x18\x02 \x01(\x0b2\x1c.sidecall.admin.v1.LogRecordH\x00R\x06record\x124\n\x05setup\x18\x03 \x01(\x0b2\x1c.sidecall.admin.v1.StepSetupH\x00R\x05setup\x123\n\x04file\x18\x04 \x01(\x0b2\x1d.sidecall.admin.v1.ExportFileH\x00R\x04fileB\x06\n\x04kind"P\n\x0cExportHeader\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12!\n\x0crecord_count\x18\x02 \x01(\rR\x0brecordCount"q\n\nExportFile\x127\n\nattachment\x18\x01 \x01(\x0b2\x17.sidecall.v1.AttachmentR\nattachment\x12\x12\n\x04data\x18\x02 \x01(\x0cR\x04data\x12\x16\n\x06offset\x18\x03 \x01(\rR\x06offsetB?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3',
+    b'\n\x1esidecall/admin/v1/record.proto\x12\x11sidecall.admin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dsidecall/admin/v1/recap.proto\x1a\x17sidecall/v1/event.proto\x1a\x19sidecall/v1/session.proto\x1a\x1asidecall/v1/timeline.proto\x1a\x16sidecall/v1/tool.proto"\xc4\x05\n\tLogRecord\x12\x16\n\x06cursor\x18\x01 \x01(\rR\x06cursor\x12.\n\x04time\x18\x02 \x01(\x0b2\x1a.google.protobuf.TimestampR\x04time\x12*\n\x06events\x18\x03 \x03(\x0b2\x12.sidecall.v1.EventR\x06events\x121\n\x05notes\x18\x04 \x03(\x0b2\x1b.sidecall.admin.v1.ItemNoteR\x05notes\x12.\n\x05owner\x18\x05 \x01(\x0b2\x18.sidecall.admin.v1.OwnerR\x05owner\x121\n\x08manifest\x18\x06 \x01(\x0b2\x15.sidecall.v1.ManifestR\x08manifest\x12+\n\x04step\x18\x07 \x01(\x0b2\x17.sidecall.admin.v1.StepR\x04step\x12@\n\x0funfinished_step\x18\x08 \x01(\x0b2\x17.sidecall.admin.v1.StepR\x0eunfinishedStep\x12.\n\x05recap\x18\t \x01(\x0b2\x18.sidecall.admin.v1.RecapR\x05recap\x128\n\x0bhelper_call\x18\n \x01(\x0b2\x17.sidecall.admin.v1.StepR\nhelperCall\x12D\n\rmodel_failure\x18\x0b \x01(\x0b2\x1f.sidecall.admin.v1.ModelFailureR\x0cmodelFailure\x12E\n\x0escheduled_post\x18\x0c \x01(\x0b2\x1e.sidecall.admin.v1.PendingPostR\rscheduledPost\x12G\n\x11delivered_through\x18\r \x01(\x0b2\x1a.google.protobuf.TimestampR\x10deliveredThrough"\x87\x01\n\x0bPendingPost\x12=\n\x0cdeliver_time\x18\x01 \x01(\x0b2\x1a.google.protobuf.TimestampR\x0bdeliverTime\x12\'\n\x05items\x18\x02 \x03(\x0b2\x11.sidecall.v1.ItemR\x05items\x12\x10\n\x03run\x18\x03 \x01(\x08R\x03run"\x9f\x01\n\x0cModelFailure\x12\x17\n\x07step_id\x18\x01 \x01(\rR\x06stepId\x12\x19\n\x08model_id\x18\x02 \x01(\tR\x07modelId\x12\x18\n\x07message\x18\x03 \x01(\tR\x07message\x12\x16\n\x06status\x18\x04 \x01(\rR\x06status\x12)\n\x10provider_message\x18\x05 \x01(\tR\x0fproviderMessage"\xe1\x02\n\x08ItemNote\x12*\n\x11remote_state_json\x18P \x01(\tR\x0fremoteStateJson\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12/\n\x06result\x18\x02 \x01(\x0b2\x17.sidecall.v1.ToolResultR\x06result\x12"\n\rafter_step_id\x18\x03 \x01(\rR\x0bafterStepId\x12\x16\n\x06masked\x18\x04 \x01(\x08R\x06masked\x12>\n\x0bpage_change\x18\x05 \x01(\x0b2\x1d.sidecall.admin.v1.PageChangeR\npageChange\x12\x18\n\x07receipt\x18d \x01(\tR\x07receipt\x12I\n\x0fwidget_versions\x18e \x03(\x0b2 .sidecall.admin.v1.WidgetVersionR\x0ewidgetVersions"\xa0\x01\n\x05Owner\x12\x14\n\x05agent\x18\x01 \x01(\tR\x05agent\x12\x17\n\x07user_id\x18\x02 \x01(\tR\x06userId\x12\x1b\n\ttenant_id\x18\x03 \x01(\tR\x08tenantId\x12\x1f\n\x0bclaims_json\x18\x04 \x01(\tR\nclaimsJson\x12*\n\x11parent_session_id\x18F \x01(\tR\x0fparentSessionId"\xd5\x03\n\x04Step\x12\x0e\n\x02id\x18\x01 \x01(\rR\x02id\x12\x1a\n\x08provider\x18\x02 \x01(\tR\x08provider\x12\x19\n\x08model_id\x18\x03 \x01(\tR\x07modelId\x12(\n\x05usage\x18\x04 \x01(\x0b2\x12.sidecall.v1.UsageR\x05usage\x12\x1d\n\nsetup_hash\x18\x05 \x01(\x0cR\tsetupHash\x12&\n\x0fprompt_start_id\x18\x06 \x01(\rR\rpromptStartId\x12*\n\x11metadata_start_id\x18\x07 \x01(\rR\x0fmetadataStartId\x124\n\x16refused_attachment_ids\x18\x08 \x03(\tR\x14refusedAttachmentIds\x12$\n\x0eexcerpt_end_id\x18\t \x01(\rR\x0cexcerptEndId\x12!\n\x0clongest_text\x18\n \x01(\rR\x0blongestText\x12*\n\x11withheld_item_ids\x18\x0b \x03(\rR\x0fwithheldItemIds\x12$\n\x0eomitted_end_id\x18\x0c \x01(\rR\x0comittedEndId\x12\x18\n\x07purpose\x18\r \x01(\tR\x07purpose"b\n\tStepSetup\x12\x12\n\x04hash\x18\x01 \x01(\x0cR\x04hash\x12"\n\x0cinstructions\x18\x02 \x01(\tR\x0cinstructions\x12\x1d\n\ntools_json\x18\x03 \x01(\tR\ttoolsJson"\xf2\x01\n\nExportLine\x129\n\x06header\x18\x01 \x01(\x0b2\x1f.sidecall.admin.v1.ExportHeaderH\x00R\x06header\x126\n\x06record\x18\x02 \x01(\x0b2\x1c.sidecall.admin.v1.LogRecordH\x00R\x06record\x124\n\x05setup\x18\x03 \x01(\x0b2\x1c.sidecall.admin.v1.StepSetupH\x00R\x05setup\x123\n\x04file\x18\x04 \x01(\x0b2\x1d.sidecall.admin.v1.ExportFileH\x00R\x04fileB\x06\n\x04kind"P\n\x0cExportHeader\x12\x1d\n\nsession_id\x18\x01 \x01(\tR\tsessionId\x12!\n\x0crecord_count\x18\x02 \x01(\rR\x0brecordCount"q\n\nExportFile\x127\n\nattachment\x18\x01 \x01(\x0b2\x17.sidecall.v1.AttachmentR\nattachment\x12\x12\n\x04data\x18\x02 \x01(\x0cR\x04data\x12\x16\n\x06offset\x18\x03 \x01(\rR\x06offsetB?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3',
     [
         timestamp_pb.desc(),
         recap_pb.desc(),
@@ -669,6 +733,7 @@ _DESC = file_desc(
     ],
     {
         "LogRecord": LogRecord,
+        "PendingPost": PendingPost,
         "ModelFailure": ModelFailure,
         "ItemNote": ItemNote,
         "Owner": Owner,

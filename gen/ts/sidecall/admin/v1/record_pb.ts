@@ -12,7 +12,7 @@ import type { Event } from "../../v1/event_pb.js";
 import { file_sidecall_v1_event } from "../../v1/event_pb.js";
 import type { Usage } from "../../v1/session_pb.js";
 import { file_sidecall_v1_session } from "../../v1/session_pb.js";
-import type { Attachment } from "../../v1/timeline_pb.js";
+import type { Attachment, Item } from "../../v1/timeline_pb.js";
 import { file_sidecall_v1_timeline } from "../../v1/timeline_pb.js";
 import type { Manifest, ToolResult } from "../../v1/tool_pb.js";
 import { file_sidecall_v1_tool } from "../../v1/tool_pb.js";
@@ -22,7 +22,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sidecall/admin/v1/record.proto.
  */
 export const file_sidecall_admin_v1_record: GenFile = /*@__PURE__*/
-  fileDesc("Ch5zaWRlY2FsbC9hZG1pbi92MS9yZWNvcmQucHJvdG8SEXNpZGVjYWxsLmFkbWluLnYxIs8DCglMb2dSZWNvcmQSDgoGY3Vyc29yGAEgASgNEigKBHRpbWUYAiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiIKBmV2ZW50cxgDIAMoCzISLnNpZGVjYWxsLnYxLkV2ZW50EioKBW5vdGVzGAQgAygLMhsuc2lkZWNhbGwuYWRtaW4udjEuSXRlbU5vdGUSJwoFb3duZXIYBSABKAsyGC5zaWRlY2FsbC5hZG1pbi52MS5Pd25lchInCghtYW5pZmVzdBgGIAEoCzIVLnNpZGVjYWxsLnYxLk1hbmlmZXN0EiUKBHN0ZXAYByABKAsyFy5zaWRlY2FsbC5hZG1pbi52MS5TdGVwEjAKD3VuZmluaXNoZWRfc3RlcBgIIAEoCzIXLnNpZGVjYWxsLmFkbWluLnYxLlN0ZXASJwoFcmVjYXAYCSABKAsyGC5zaWRlY2FsbC5hZG1pbi52MS5SZWNhcBIsCgtoZWxwZXJfY2FsbBgKIAEoCzIXLnNpZGVjYWxsLmFkbWluLnYxLlN0ZXASNgoNbW9kZWxfZmFpbHVyZRgLIAEoCzIfLnNpZGVjYWxsLmFkbWluLnYxLk1vZGVsRmFpbHVyZSJsCgxNb2RlbEZhaWx1cmUSDwoHc3RlcF9pZBgBIAEoDRIQCghtb2RlbF9pZBgCIAEoCRIPCgdtZXNzYWdlGAMgASgJEg4KBnN0YXR1cxgEIAEoDRIYChBwcm92aWRlcl9tZXNzYWdlGAUgASgJIoYCCghJdGVtTm90ZRIZChFyZW1vdGVfc3RhdGVfanNvbhhQIAEoCRIPCgdpdGVtX2lkGAEgASgNEicKBnJlc3VsdBgCIAEoCzIXLnNpZGVjYWxsLnYxLlRvb2xSZXN1bHQSFQoNYWZ0ZXJfc3RlcF9pZBgDIAEoDRIOCgZtYXNrZWQYBCABKAgSMgoLcGFnZV9jaGFuZ2UYBSABKAsyHS5zaWRlY2FsbC5hZG1pbi52MS5QYWdlQ2hhbmdlEg8KB3JlY2VpcHQYZCABKAkSOQoPd2lkZ2V0X3ZlcnNpb25zGGUgAygLMiAuc2lkZWNhbGwuYWRtaW4udjEuV2lkZ2V0VmVyc2lvbiJqCgVPd25lchINCgVhZ2VudBgBIAEoCRIPCgd1c2VyX2lkGAIgASgJEhEKCXRlbmFudF9pZBgDIAEoCRITCgtjbGFpbXNfanNvbhgEIAEoCRIZChFwYXJlbnRfc2Vzc2lvbl9pZBhGIAEoCSKzAgoEU3RlcBIKCgJpZBgBIAEoDRIQCghwcm92aWRlchgCIAEoCRIQCghtb2RlbF9pZBgDIAEoCRIhCgV1c2FnZRgEIAEoCzISLnNpZGVjYWxsLnYxLlVzYWdlEhIKCnNldHVwX2hhc2gYBSABKAwSFwoPcHJvbXB0X3N0YXJ0X2lkGAYgASgNEhkKEW1ldGFkYXRhX3N0YXJ0X2lkGAcgASgNEh4KFnJlZnVzZWRfYXR0YWNobWVudF9pZHMYCCADKAkSFgoOZXhjZXJwdF9lbmRfaWQYCSABKA0SFAoMbG9uZ2VzdF90ZXh0GAogASgNEhkKEXdpdGhoZWxkX2l0ZW1faWRzGAsgAygNEhYKDm9taXR0ZWRfZW5kX2lkGAwgASgNEg8KB3B1cnBvc2UYDSABKAkiQwoJU3RlcFNldHVwEgwKBGhhc2gYASABKAwSFAoMaW5zdHJ1Y3Rpb25zGAIgASgJEhIKCnRvb2xzX2pzb24YAyABKAki1QEKCkV4cG9ydExpbmUSMQoGaGVhZGVyGAEgASgLMh8uc2lkZWNhbGwuYWRtaW4udjEuRXhwb3J0SGVhZGVySAASLgoGcmVjb3JkGAIgASgLMhwuc2lkZWNhbGwuYWRtaW4udjEuTG9nUmVjb3JkSAASLQoFc2V0dXAYAyABKAsyHC5zaWRlY2FsbC5hZG1pbi52MS5TdGVwU2V0dXBIABItCgRmaWxlGAQgASgLMh0uc2lkZWNhbGwuYWRtaW4udjEuRXhwb3J0RmlsZUgAQgYKBGtpbmQiOAoMRXhwb3J0SGVhZGVyEhIKCnNlc3Npb25faWQYASABKAkSFAoMcmVjb3JkX2NvdW50GAIgASgNIlcKCkV4cG9ydEZpbGUSKwoKYXR0YWNobWVudBgBIAEoCzIXLnNpZGVjYWxsLnYxLkF0dGFjaG1lbnQSDAoEZGF0YRgCIAEoDBIOCgZvZmZzZXQYAyABKA1CP1o9Z2l0aHViLmNvbS9zaWRlY2FsbC9zaWRlY2FsbC9nZW4vZ28vc2lkZWNhbGwvYWRtaW4vdjE7YWRtaW52MWIGcHJvdG8z", [file_google_protobuf_timestamp, file_sidecall_admin_v1_recap, file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool]);
+  fileDesc("Ch5zaWRlY2FsbC9hZG1pbi92MS9yZWNvcmQucHJvdG8SEXNpZGVjYWxsLmFkbWluLnYxIr4ECglMb2dSZWNvcmQSDgoGY3Vyc29yGAEgASgNEigKBHRpbWUYAiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiIKBmV2ZW50cxgDIAMoCzISLnNpZGVjYWxsLnYxLkV2ZW50EioKBW5vdGVzGAQgAygLMhsuc2lkZWNhbGwuYWRtaW4udjEuSXRlbU5vdGUSJwoFb3duZXIYBSABKAsyGC5zaWRlY2FsbC5hZG1pbi52MS5Pd25lchInCghtYW5pZmVzdBgGIAEoCzIVLnNpZGVjYWxsLnYxLk1hbmlmZXN0EiUKBHN0ZXAYByABKAsyFy5zaWRlY2FsbC5hZG1pbi52MS5TdGVwEjAKD3VuZmluaXNoZWRfc3RlcBgIIAEoCzIXLnNpZGVjYWxsLmFkbWluLnYxLlN0ZXASJwoFcmVjYXAYCSABKAsyGC5zaWRlY2FsbC5hZG1pbi52MS5SZWNhcBIsCgtoZWxwZXJfY2FsbBgKIAEoCzIXLnNpZGVjYWxsLmFkbWluLnYxLlN0ZXASNgoNbW9kZWxfZmFpbHVyZRgLIAEoCzIfLnNpZGVjYWxsLmFkbWluLnYxLk1vZGVsRmFpbHVyZRI2Cg5zY2hlZHVsZWRfcG9zdBgMIAEoCzIeLnNpZGVjYWxsLmFkbWluLnYxLlBlbmRpbmdQb3N0EjUKEWRlbGl2ZXJlZF90aHJvdWdoGA0gASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcCJuCgtQZW5kaW5nUG9zdBIwCgxkZWxpdmVyX3RpbWUYASABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiAKBWl0ZW1zGAIgAygLMhEuc2lkZWNhbGwudjEuSXRlbRILCgNydW4YAyABKAgibAoMTW9kZWxGYWlsdXJlEg8KB3N0ZXBfaWQYASABKA0SEAoIbW9kZWxfaWQYAiABKAkSDwoHbWVzc2FnZRgDIAEoCRIOCgZzdGF0dXMYBCABKA0SGAoQcHJvdmlkZXJfbWVzc2FnZRgFIAEoCSKGAgoISXRlbU5vdGUSGQoRcmVtb3RlX3N0YXRlX2pzb24YUCABKAkSDwoHaXRlbV9pZBgBIAEoDRInCgZyZXN1bHQYAiABKAsyFy5zaWRlY2FsbC52MS5Ub29sUmVzdWx0EhUKDWFmdGVyX3N0ZXBfaWQYAyABKA0SDgoGbWFza2VkGAQgASgIEjIKC3BhZ2VfY2hhbmdlGAUgASgLMh0uc2lkZWNhbGwuYWRtaW4udjEuUGFnZUNoYW5nZRIPCgdyZWNlaXB0GGQgASgJEjkKD3dpZGdldF92ZXJzaW9ucxhlIAMoCzIgLnNpZGVjYWxsLmFkbWluLnYxLldpZGdldFZlcnNpb24iagoFT3duZXISDQoFYWdlbnQYASABKAkSDwoHdXNlcl9pZBgCIAEoCRIRCgl0ZW5hbnRfaWQYAyABKAkSEwoLY2xhaW1zX2pzb24YBCABKAkSGQoRcGFyZW50X3Nlc3Npb25faWQYRiABKAkiswIKBFN0ZXASCgoCaWQYASABKA0SEAoIcHJvdmlkZXIYAiABKAkSEAoIbW9kZWxfaWQYAyABKAkSIQoFdXNhZ2UYBCABKAsyEi5zaWRlY2FsbC52MS5Vc2FnZRISCgpzZXR1cF9oYXNoGAUgASgMEhcKD3Byb21wdF9zdGFydF9pZBgGIAEoDRIZChFtZXRhZGF0YV9zdGFydF9pZBgHIAEoDRIeChZyZWZ1c2VkX2F0dGFjaG1lbnRfaWRzGAggAygJEhYKDmV4Y2VycHRfZW5kX2lkGAkgASgNEhQKDGxvbmdlc3RfdGV4dBgKIAEoDRIZChF3aXRoaGVsZF9pdGVtX2lkcxgLIAMoDRIWCg5vbWl0dGVkX2VuZF9pZBgMIAEoDRIPCgdwdXJwb3NlGA0gASgJIkMKCVN0ZXBTZXR1cBIMCgRoYXNoGAEgASgMEhQKDGluc3RydWN0aW9ucxgCIAEoCRISCgp0b29sc19qc29uGAMgASgJItUBCgpFeHBvcnRMaW5lEjEKBmhlYWRlchgBIAEoCzIfLnNpZGVjYWxsLmFkbWluLnYxLkV4cG9ydEhlYWRlckgAEi4KBnJlY29yZBgCIAEoCzIcLnNpZGVjYWxsLmFkbWluLnYxLkxvZ1JlY29yZEgAEi0KBXNldHVwGAMgASgLMhwuc2lkZWNhbGwuYWRtaW4udjEuU3RlcFNldHVwSAASLQoEZmlsZRgEIAEoCzIdLnNpZGVjYWxsLmFkbWluLnYxLkV4cG9ydEZpbGVIAEIGCgRraW5kIjgKDEV4cG9ydEhlYWRlchISCgpzZXNzaW9uX2lkGAEgASgJEhQKDHJlY29yZF9jb3VudBgCIAEoDSJXCgpFeHBvcnRGaWxlEisKCmF0dGFjaG1lbnQYASABKAsyFy5zaWRlY2FsbC52MS5BdHRhY2htZW50EgwKBGRhdGEYAiABKAwSDgoGb2Zmc2V0GAMgASgNQj9aPWdpdGh1Yi5jb20vc2lkZWNhbGwvc2lkZWNhbGwvZ2VuL2dvL3NpZGVjYWxsL2FkbWluL3YxO2FkbWludjFiBnByb3RvMw", [file_google_protobuf_timestamp, file_sidecall_admin_v1_recap, file_sidecall_v1_event, file_sidecall_v1_session, file_sidecall_v1_timeline, file_sidecall_v1_tool]);
 
 /**
  * One position in a session's log: its events, and some of what clients are not told.
@@ -107,6 +107,20 @@ export type LogRecord = Message<"sidecall.admin.v1.LogRecord"> & {
    * @generated from field: sidecall.admin.v1.ModelFailure model_failure = 11;
    */
   modelFailure?: ModelFailure | undefined;
+
+  /**
+   * Present in the record that accepts a post for later.
+   *
+   * @generated from field: sidecall.admin.v1.PendingPost scheduled_post = 12;
+   */
+  scheduledPost?: PendingPost | undefined;
+
+  /**
+   * Present in the record that delivers scheduled posts: all that were due at or before this time.
+   *
+   * @generated from field: google.protobuf.Timestamp delivered_through = 13;
+   */
+  deliveredThrough?: Timestamp | undefined;
 };
 
 /**
@@ -115,6 +129,41 @@ export type LogRecord = Message<"sidecall.admin.v1.LogRecord"> & {
  */
 export const LogRecordSchema: GenMessage<LogRecord> = /*@__PURE__*/
   messageDesc(file_sidecall_admin_v1_record, 0);
+
+/**
+ * A post that the user does not see until its time.
+ *
+ * @generated from message sidecall.admin.v1.PendingPost
+ */
+export type PendingPost = Message<"sidecall.admin.v1.PendingPost"> & {
+  /**
+   * When it is due.
+   *
+   * @generated from field: google.protobuf.Timestamp deliver_time = 1;
+   */
+  deliverTime?: Timestamp | undefined;
+
+  /**
+   * Its message, notice and widget, with nothing but their content.
+   *
+   * @generated from field: repeated sidecall.v1.Item items = 2;
+   */
+  items: Item[];
+
+  /**
+   * Whether the model is to answer it.
+   *
+   * @generated from field: bool run = 3;
+   */
+  run: boolean;
+};
+
+/**
+ * Describes the message sidecall.admin.v1.PendingPost.
+ * Use `create(PendingPostSchema)` to create a new message.
+ */
+export const PendingPostSchema: GenMessage<PendingPost> = /*@__PURE__*/
+  messageDesc(file_sidecall_admin_v1_record, 1);
 
 /**
  * Why a request to the model failed.
@@ -163,7 +212,7 @@ export type ModelFailure = Message<"sidecall.admin.v1.ModelFailure"> & {
  * Use `create(ModelFailureSchema)` to create a new message.
  */
 export const ModelFailureSchema: GenMessage<ModelFailure> = /*@__PURE__*/
-  messageDesc(file_sidecall_admin_v1_record, 1);
+  messageDesc(file_sidecall_admin_v1_record, 2);
 
 /**
  * What clients are not told about an item.
@@ -234,7 +283,7 @@ export type ItemNote = Message<"sidecall.admin.v1.ItemNote"> & {
  * Use `create(ItemNoteSchema)` to create a new message.
  */
 export const ItemNoteSchema: GenMessage<ItemNote> = /*@__PURE__*/
-  messageDesc(file_sidecall_admin_v1_record, 2);
+  messageDesc(file_sidecall_admin_v1_record, 3);
 
 /**
  * Whose session it is.
@@ -283,7 +332,7 @@ export type Owner = Message<"sidecall.admin.v1.Owner"> & {
  * Use `create(OwnerSchema)` to create a new message.
  */
 export const OwnerSchema: GenMessage<Owner> = /*@__PURE__*/
-  messageDesc(file_sidecall_admin_v1_record, 3);
+  messageDesc(file_sidecall_admin_v1_record, 4);
 
 /**
  * One request to the model.
@@ -389,7 +438,7 @@ export type Step = Message<"sidecall.admin.v1.Step"> & {
  * Use `create(StepSchema)` to create a new message.
  */
 export const StepSchema: GenMessage<Step> = /*@__PURE__*/
-  messageDesc(file_sidecall_admin_v1_record, 4);
+  messageDesc(file_sidecall_admin_v1_record, 5);
 
 /**
  * What steps were given, besides the conversation.
@@ -424,7 +473,7 @@ export type StepSetup = Message<"sidecall.admin.v1.StepSetup"> & {
  * Use `create(StepSetupSchema)` to create a new message.
  */
 export const StepSetupSchema: GenMessage<StepSetup> = /*@__PURE__*/
-  messageDesc(file_sidecall_admin_v1_record, 5);
+  messageDesc(file_sidecall_admin_v1_record, 6);
 
 /**
  * One line of an exported session. Setups and files come before the first record that needs them.
@@ -477,7 +526,7 @@ export type ExportLine = Message<"sidecall.admin.v1.ExportLine"> & {
  * Use `create(ExportLineSchema)` to create a new message.
  */
 export const ExportLineSchema: GenMessage<ExportLine> = /*@__PURE__*/
-  messageDesc(file_sidecall_admin_v1_record, 6);
+  messageDesc(file_sidecall_admin_v1_record, 7);
 
 /**
  * The start of an export.
@@ -505,7 +554,7 @@ export type ExportHeader = Message<"sidecall.admin.v1.ExportHeader"> & {
  * Use `create(ExportHeaderSchema)` to create a new message.
  */
 export const ExportHeaderSchema: GenMessage<ExportHeader> = /*@__PURE__*/
-  messageDesc(file_sidecall_admin_v1_record, 7);
+  messageDesc(file_sidecall_admin_v1_record, 8);
 
 /**
  * A file that a message holds, or a part of it. A large file takes several lines, in order.
@@ -540,5 +589,5 @@ export type ExportFile = Message<"sidecall.admin.v1.ExportFile"> & {
  * Use `create(ExportFileSchema)` to create a new message.
  */
 export const ExportFileSchema: GenMessage<ExportFile> = /*@__PURE__*/
-  messageDesc(file_sidecall_admin_v1_record, 8);
+  messageDesc(file_sidecall_admin_v1_record, 9);
 
