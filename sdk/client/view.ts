@@ -1,6 +1,6 @@
 import { HandoffState, type Handoff as WireHandoff } from "../../gen/ts/sidecall/v1/handoff_pb.js";
 import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
-import type { StateCall } from "../../gen/ts/sidecall/v1/state_pb.js";
+import { type StateCall, StateScope } from "../../gen/ts/sidecall/v1/state_pb.js";
 import {
   type EndedCall,
   type Item,
@@ -200,7 +200,7 @@ export function createView(): (items: readonly Item[]) => readonly ChatItem[] {
           ...waitOf(call),
           // Of a subagent's edits, only what it has saved to a memory reaches this page's states.
           ...(call.stateCall &&
-            (!item.child || (call.stateCall.scope === StateScope.USER && status === "succeeded")) && {
+            (!item.child || (call.stateCall.scope === StateScope.USER && call.state === ToolCallState.SUCCEEDED)) && {
               stateCall: stateCallOf(call.stateCall),
             }),
           ...(call.form && {
