@@ -12,7 +12,7 @@ export function applyStatePatch(state: SharedState | undefined, patch: StatePatc
   const edits = patch.edits.map((edit) => editFromWire(edit));
   return {
     $typeName: "sidecall.v1.SharedState",
-    ...{ name, scope, version },
+    ...{ name, scope, version, sensitive: state?.sensitive ?? false },
     valueJson: edits.length > 0 ? JSON.stringify(applyEdits(JSON.parse(valueJson || "{}"), edits)) : valueJson,
     replacedJson: patch.replacedJson ?? replacedJson,
     typedMembers: withChanges(typedMembers, patch.typedMembers, version),

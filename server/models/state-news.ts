@@ -17,6 +17,7 @@ interface Told {
 export interface StateFact extends Told {
   name: string;
   description: string;
+  sensitive?: boolean;
 }
 
 /** What the prompt says of each state, by name. Changes to a value that has been cut from it say nothing. */
@@ -32,10 +33,16 @@ export function toldStates(history: readonly HistoryItem[], cuts: Cuts): Map<str
 
 export function stateNewsOf(history: readonly HistoryItem[], cuts: Cuts, facts: readonly StateFact[]): StateNews[] {
   const told = toldStates(facts.length > 0 ? history : [], cuts);
-  return facts.flatMap(({ name, description, version, value }) => {
+  return facts.flatMap(({ name, description, version, value, sensitive }) => {
     const known = told.get(name);
     const edits = editsBetween(known?.value, value).map(wireFromEdit);
     if (edits.length === 0) return [];
-    return create(StateNewsSchema, { name, version, edits, description: known ? "" : description.toWellFormed() });
+    return create(StateNewsSchema, {
+      name,
+      version,
+      edits,
+      sensitive,
+      description: known ? "" : description.toWellFormed(),
+    });
   });
 }

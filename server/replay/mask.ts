@@ -70,6 +70,7 @@ function maskStates({ events, details }: Entry, secret: ReadonlySet<number>, sec
     if (secretStates.has(name)) kind.value = create(StatePatchSchema, { name, scope, version, undoes, edits });
   }
   for (const news of details.flatMap(({ pageChange }) => pageChange?.states ?? [])) {
+    if (news.sensitive) secretStates.add(news.name);
     if (secretStates.has(news.name)) news.edits = edits;
   }
 }

@@ -5,6 +5,7 @@ import {
   type StateCall,
   StateCallSchema,
 } from "../../gen/ts/sidecall/v1/state_pb.js";
+import { type ToolCall, ToolEffect } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import type { JsonObject } from "../../sdk/contract/schema.js";
 import type { State } from "../../sdk/contract/state.js";
 import { editsOfInput } from "../../sdk/state/model-edits.js";
@@ -30,10 +31,11 @@ export async function statesForStep(job: Job, history: readonly HistoryItem[], c
   const facts: StateFact[] = [];
   const tools: BackendTool[] = [];
   for (const contract of contracts) {
-    const { name, scope, version, valueJson } = await stateIn(job.store, job.state, userOf(job.state), contract);
+    const state = await stateIn(job.store, job.state, userOf(job.state), contract);
+    const { name, scope, version, valueJson, sensitive } = state;
     const known = told.get(name);
     const value = known?.version === version && version > 0 ? known.value : await screened(job, name, valueJson);
-    facts.push({ name, description: contract.description, version, value });
+    facts.push({ name, description: contract.description, version, value, sensitive });
     if (contract.modelWrites)
       tools.push(editToolIn(job, create(StateCallSchema, { name, scope, readVersion: version })));
   }
@@ -85,10 +87,10 @@ function checkUntouched(state: SharedState, edits: readonly Edit[], readVersion:
   if (changed) throw new Misfit(`Another call has changed "${changed.name}" since you read it. Edit it as it is now.`);
 }
 
-export function backendStateIn(job: Job, itemId: number, isLate: (use: string) => boolean = () => false) {
+export function backendStateIn(job: Job, itemId: number, call: ToolCall, isLate: (use: string) => boolean) {
   return <Value>({ name }: State<Value>): BackendState<Value> => {
     const contract = stateOf(job.agent, name);
-    const writer = writerIn(job, itemId);
+    const writer = { ...writerIn(job, itemId), isSensitive: call.effect === ToolEffect.SENSITIVE };
     return {
       get: async () => JSON.parse((await readCurrent(job, writer, contract)).valueJson),
       async update(change) {

@@ -6,7 +6,7 @@ import type { JsonObject } from "../../sdk/contract/schema.js";
 import type { State } from "../../sdk/contract/state.js";
 import type { User } from "../../sdk/contract/tool.js";
 import { wireStateScopes } from "../../sdk/contract/wire-names.js";
-import { changedMembers } from "../../sdk/state/values.js";
+import { changedMembers, isSame } from "../../sdk/state/values.js";
 import { Misfit } from "../../sdk/timeline/edits.js";
 import { applyStatePatch, stateNamed } from "../../sdk/timeline/states.js";
 import { checkedValue, currentValue, initialJsonOf } from "../agents/states.js";
@@ -36,6 +36,8 @@ export interface StateWrite extends Omit<PatchFields, "typedMembers"> {
 export interface Writer extends Holder {
   /** The call that it writes for. */
   itemId?: number;
+  /** Whether that call's payloads are masked. */
+  isSensitive?: boolean;
   /** Gives undefined to leave the state as it is. It runs again if someone else writes first. */
   decide(value: JsonObject, state: SharedState): StateWrite | undefined | Promise<StateWrite | undefined>;
   /** Once it has aborted, nothing is written. */
@@ -91,7 +93,11 @@ export async function changeState(data: Data, contract: State, writer: Writer): 
       return true;
     };
     writer.signal?.throwIfAborted();
-    if (contract.scope === "user" && !(await saveMemory(data, writer.user, next))) continue;
+    if (contract.scope === "user") {
+      // A session's own log says who wrote to its states. Other sessions learn it from the memory.
+      next.sensitive = (writer.isSensitive || state.sensitive) && !isSame(after, JSON.parse(initialJsonOf(contract)));
+      if (!(await saveMemory(data, writer.user, next))) continue;
+    }
     if (await writer.commit(put, patch)) return next;
   }
   throw new Refusal(`the state ${contract.name} is being changed too often. Try again`, Code.Unavailable);

@@ -105,7 +105,7 @@ async function execute(job: Job, itemId: number, call: ToolCall, deadline: Deadl
         if (!isLate("progress")) progress(given);
       },
       defer: (options) => deferralOf(options?.timeoutMs ?? timeoutOf({ ...tool, background: true })),
-      state: backendStateIn(job, itemId, isLate),
+      state: backendStateIn(job, itemId, call, isLate),
       addSource(source) {
         const label = !isLate("addSource") && addSource(source)?.label;
         return label ? `[^${label}]` : "";

@@ -224,6 +224,22 @@ test("what a sensitive tool writes to a state is masked in an export, in every l
   expect(await app.sidecall.exportSession(sessionId, { unmasked: true })).toContain("pin 4242");
 });
 
+test("what a sensitive tool writes to a memory is masked in the user's other sessions, until it is cleared", async () => {
+  const keep = implement(backendTool("keep", { effect: "sensitive" }), (_input, { state }) =>
+    state(memory).update(() => ({ facts: ["pin 4242"] })),
+  );
+  const { app, say, facts } = await startEditor({ agent: { tools: [keep] } });
+  const { sessionId, turn } = await say({ call: "keep" });
+  await app.rpc.decideApproval({ sessionId, callId: turn.pendingCalls[0].callId, approved: true, wait: true });
+  await facts.write([{ path: "/facts", append: ["tall"] }]);
+  const other = (await app.ask("hello")).sessionId;
+  expect(await app.sidecall.exportSession(other)).not.toContain("pin 4242");
+  expect(await app.sidecall.exportSession(other, { unmasked: true })).toContain("pin 4242");
+  await app.rpc.updateState({ name: "memory", clears: true });
+  await facts.write([{ path: "/facts", append: ["vegan"] }]);
+  expect(await app.sidecall.exportSession((await app.ask("hello")).sessionId)).toContain("vegan");
+});
+
 test("a replay gives the model each state as the recording did", async () => {
   const { app, turns, say, draft, facts, agent } = await startEditor();
   await draft.write([{ path: "/body", set: letter }]);

@@ -94,8 +94,11 @@ type SharedState struct {
 	WriteIds []string `protobuf:"bytes,7,rep,name=write_ids,json=writeIds,proto3" json:"write_ids,omitempty"`
 	// The latest 256 members that any write has changed, oldest first.
 	ChangedMembers []*MemberChange `protobuf:"bytes,8,rep,name=changed_members,json=changedMembers,proto3" json:"changed_members,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// For STATE_SCOPE_USER: a sensitive tool has written to it since it last had its initial value. The console
+	// and exports then mask it, in every session that reads it.
+	Sensitive     bool `protobuf:"varint,9,opt,name=sensitive,proto3" json:"sensitive,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SharedState) Reset() {
@@ -182,6 +185,13 @@ func (x *SharedState) GetChangedMembers() []*MemberChange {
 		return x.ChangedMembers
 	}
 	return nil
+}
+
+func (x *SharedState) GetSensitive() bool {
+	if x != nil {
+		return x.Sensitive
+	}
+	return false
 }
 
 // When one member of a state was last changed.
@@ -683,7 +693,7 @@ var File_sidecall_v1_state_proto protoreflect.FileDescriptor
 
 const file_sidecall_v1_state_proto_rawDesc = "" +
 	"\n" +
-	"\x17sidecall/v1/state.proto\x12\vsidecall.v1\"\xcf\x02\n" +
+	"\x17sidecall/v1/state.proto\x12\vsidecall.v1\"\xed\x02\n" +
 	"\vSharedState\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12-\n" +
 	"\x05scope\x18\x02 \x01(\x0e2\x17.sidecall.v1.StateScopeR\x05scope\x12\x18\n" +
@@ -693,7 +703,8 @@ const file_sidecall_v1_state_proto_rawDesc = "" +
 	"\rreplaced_json\x18\x05 \x01(\tR\freplacedJson\x12>\n" +
 	"\rtyped_members\x18\x06 \x03(\v2\x19.sidecall.v1.MemberChangeR\ftypedMembers\x12\x1b\n" +
 	"\twrite_ids\x18\a \x03(\tR\bwriteIds\x12B\n" +
-	"\x0fchanged_members\x18\b \x03(\v2\x19.sidecall.v1.MemberChangeR\x0echangedMembers\"<\n" +
+	"\x0fchanged_members\x18\b \x03(\v2\x19.sidecall.v1.MemberChangeR\x0echangedMembers\x12\x1c\n" +
+	"\tsensitive\x18\t \x01(\bR\tsensitive\"<\n" +
 	"\fMemberChange\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\rR\aversion\"\xd4\x02\n" +

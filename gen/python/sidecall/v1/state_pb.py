@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from protobuf import DescFile, Oneof
 
 
-_SharedStateFields: TypeAlias = Literal["name", "scope", "version", "value_json", "replaced_json", "typed_members", "write_ids", "changed_members"]
+_SharedStateFields: TypeAlias = Literal["name", "scope", "version", "value_json", "replaced_json", "typed_members", "write_ids", "changed_members", "sensitive"]
 
 class SharedState(Message[_SharedStateFields]):
     """
@@ -78,9 +78,16 @@ class SharedState(Message[_SharedStateFields]):
             ```proto
             repeated sidecall.v1.MemberChange changed_members = 8;
             ```
+        sensitive:
+            For STATE_SCOPE_USER: a sensitive tool has written to it since it last had its initial value. The console
+            and exports then mask it, in every session that reads it.
+
+            ```proto
+            bool sensitive = 9;
+            ```
     """
 
-    __slots__ = ("name", "scope", "version", "value_json", "replaced_json", "typed_members", "write_ids", "changed_members")
+    __slots__ = ("name", "scope", "version", "value_json", "replaced_json", "typed_members", "write_ids", "changed_members", "sensitive")
 
     if TYPE_CHECKING:
 
@@ -95,6 +102,7 @@ class SharedState(Message[_SharedStateFields]):
             typed_members: list[MemberChange] | None = None,
             write_ids: list[str] | None = None,
             changed_members: list[MemberChange] | None = None,
+            sensitive: bool = False,
         ) -> None:
             pass
 
@@ -106,6 +114,7 @@ class SharedState(Message[_SharedStateFields]):
         typed_members: list[MemberChange]
         write_ids: list[str]
         changed_members: list[MemberChange]
+        sensitive: bool
 
 _MemberChangeFields: TypeAlias = Literal["name", "version"]
 
@@ -462,7 +471,7 @@ class StateScope(Enum):
 
 
 _DESC = file_desc(
-    b'\n\x17sidecall/v1/state.proto\x12\x0bsidecall.v1"\xcf\x02\n\x0bSharedState\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x05scope\x18\x02 \x01(\x0e2\x17.sidecall.v1.StateScopeR\x05scope\x12\x18\n\x07version\x18\x03 \x01(\rR\x07version\x12\x1d\n\nvalue_json\x18\x04 \x01(\tR\tvalueJson\x12#\n\rreplaced_json\x18\x05 \x01(\tR\x0creplacedJson\x12>\n\rtyped_members\x18\x06 \x03(\x0b2\x19.sidecall.v1.MemberChangeR\x0ctypedMembers\x12\x1b\n\twrite_ids\x18\x07 \x03(\tR\x08writeIds\x12B\n\x0fchanged_members\x18\x08 \x03(\x0b2\x19.sidecall.v1.MemberChangeR\x0echangedMembers"<\n\x0cMemberChange\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n\x07version\x18\x02 \x01(\rR\x07version"\xd4\x02\n\nStatePatch\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x05scope\x18\x02 \x01(\x0e2\x17.sidecall.v1.StateScopeR\x05scope\x12\x18\n\x07version\x18\x03 \x01(\rR\x07version\x12,\n\x05edits\x18\x04 \x03(\x0b2\x16.sidecall.v1.StateEditR\x05edits\x12\x19\n\x08write_id\x18\x05 \x01(\tR\x07writeId\x12#\n\rtyped_members\x18\x06 \x03(\tR\x0ctypedMembers\x12(\n\rreplaced_json\x18\x07 \x01(\tH\x00R\x0creplacedJson\x88\x01\x01\x12\x16\n\x06undoes\x18\x08 \x01(\x08R\x06undoes\x12\'\n\x0fchanged_members\x18\t \x03(\tR\x0echangedMembersB\x10\n\x0e_replaced_json"\xbd\x01\n\tStateEdit\x12\x12\n\x04path\x18\x01 \x01(\tR\x04path\x12\x1b\n\x08set_json\x18\x02 \x01(\tH\x00R\x07setJson\x12!\n\x0bappend_json\x18\x03 \x01(\tH\x00R\nappendJson\x128\n\x07replace\x18\x04 \x01(\x0b2\x1c.sidecall.v1.TextReplacementH\x00R\x07replace\x12\x18\n\x06remove\x18\x05 \x01(\x08H\x00R\x06removeB\x08\n\x06change"9\n\x0fTextReplacement\x12\x12\n\x04find\x18\x01 \x01(\tR\x04find\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text"\x89\x01\n\tStateCall\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x05scope\x18\x02 \x01(\x0e2\x17.sidecall.v1.StateScopeR\x05scope\x12!\n\x0cread_version\x18\x03 \x01(\rR\x0breadVersion\x12\x16\n\x06undone\x18\x04 \x01(\x08R\x06undone"Q\n\x06Memory\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12\x1d\n\nvalue_json\x18\x03 \x01(\tR\tvalueJson*X\n\nStateScope\x12\x1b\n\x17STATE_SCOPE_UNSPECIFIED\x10\x00\x12\x17\n\x13STATE_SCOPE_SESSION\x10\x01\x12\x14\n\x10STATE_SCOPE_USER\x10\x02B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
+    b'\n\x17sidecall/v1/state.proto\x12\x0bsidecall.v1"\xed\x02\n\x0bSharedState\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x05scope\x18\x02 \x01(\x0e2\x17.sidecall.v1.StateScopeR\x05scope\x12\x18\n\x07version\x18\x03 \x01(\rR\x07version\x12\x1d\n\nvalue_json\x18\x04 \x01(\tR\tvalueJson\x12#\n\rreplaced_json\x18\x05 \x01(\tR\x0creplacedJson\x12>\n\rtyped_members\x18\x06 \x03(\x0b2\x19.sidecall.v1.MemberChangeR\x0ctypedMembers\x12\x1b\n\twrite_ids\x18\x07 \x03(\tR\x08writeIds\x12B\n\x0fchanged_members\x18\x08 \x03(\x0b2\x19.sidecall.v1.MemberChangeR\x0echangedMembers\x12\x1c\n\tsensitive\x18\t \x01(\x08R\tsensitive"<\n\x0cMemberChange\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n\x07version\x18\x02 \x01(\rR\x07version"\xd4\x02\n\nStatePatch\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x05scope\x18\x02 \x01(\x0e2\x17.sidecall.v1.StateScopeR\x05scope\x12\x18\n\x07version\x18\x03 \x01(\rR\x07version\x12,\n\x05edits\x18\x04 \x03(\x0b2\x16.sidecall.v1.StateEditR\x05edits\x12\x19\n\x08write_id\x18\x05 \x01(\tR\x07writeId\x12#\n\rtyped_members\x18\x06 \x03(\tR\x0ctypedMembers\x12(\n\rreplaced_json\x18\x07 \x01(\tH\x00R\x0creplacedJson\x88\x01\x01\x12\x16\n\x06undoes\x18\x08 \x01(\x08R\x06undoes\x12\'\n\x0fchanged_members\x18\t \x03(\tR\x0echangedMembersB\x10\n\x0e_replaced_json"\xbd\x01\n\tStateEdit\x12\x12\n\x04path\x18\x01 \x01(\tR\x04path\x12\x1b\n\x08set_json\x18\x02 \x01(\tH\x00R\x07setJson\x12!\n\x0bappend_json\x18\x03 \x01(\tH\x00R\nappendJson\x128\n\x07replace\x18\x04 \x01(\x0b2\x1c.sidecall.v1.TextReplacementH\x00R\x07replace\x12\x18\n\x06remove\x18\x05 \x01(\x08H\x00R\x06removeB\x08\n\x06change"9\n\x0fTextReplacement\x12\x12\n\x04find\x18\x01 \x01(\tR\x04find\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text"\x89\x01\n\tStateCall\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x05scope\x18\x02 \x01(\x0e2\x17.sidecall.v1.StateScopeR\x05scope\x12!\n\x0cread_version\x18\x03 \x01(\rR\x0breadVersion\x12\x16\n\x06undone\x18\x04 \x01(\x08R\x06undone"Q\n\x06Memory\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12\x1d\n\nvalue_json\x18\x03 \x01(\tR\tvalueJson*X\n\nStateScope\x12\x1b\n\x17STATE_SCOPE_UNSPECIFIED\x10\x00\x12\x17\n\x13STATE_SCOPE_SESSION\x10\x01\x12\x14\n\x10STATE_SCOPE_USER\x10\x02B<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3',
     [],
     {
         "SharedState": SharedState,

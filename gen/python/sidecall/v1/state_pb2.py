@@ -14,7 +14,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17sidecall/v1/state.proto\x12\x0bsidecall.v1\"\xcf\x02\n\x0bSharedState\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x05scope\x18\x02 \x01(\x0e\x32\x17.sidecall.v1.StateScopeR\x05scope\x12\x18\n\x07version\x18\x03 \x01(\rR\x07version\x12\x1d\n\nvalue_json\x18\x04 \x01(\tR\tvalueJson\x12#\n\rreplaced_json\x18\x05 \x01(\tR\x0creplacedJson\x12>\n\rtyped_members\x18\x06 \x03(\x0b\x32\x19.sidecall.v1.MemberChangeR\x0ctypedMembers\x12\x1b\n\twrite_ids\x18\x07 \x03(\tR\x08writeIds\x12\x42\n\x0f\x63hanged_members\x18\x08 \x03(\x0b\x32\x19.sidecall.v1.MemberChangeR\x0e\x63hangedMembers\"<\n\x0cMemberChange\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n\x07version\x18\x02 \x01(\rR\x07version\"\xd4\x02\n\nStatePatch\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x05scope\x18\x02 \x01(\x0e\x32\x17.sidecall.v1.StateScopeR\x05scope\x12\x18\n\x07version\x18\x03 \x01(\rR\x07version\x12,\n\x05\x65\x64its\x18\x04 \x03(\x0b\x32\x16.sidecall.v1.StateEditR\x05\x65\x64its\x12\x19\n\x08write_id\x18\x05 \x01(\tR\x07writeId\x12#\n\rtyped_members\x18\x06 \x03(\tR\x0ctypedMembers\x12(\n\rreplaced_json\x18\x07 \x01(\tH\x00R\x0creplacedJson\x88\x01\x01\x12\x16\n\x06undoes\x18\x08 \x01(\x08R\x06undoes\x12\'\n\x0f\x63hanged_members\x18\t \x03(\tR\x0e\x63hangedMembersB\x10\n\x0e_replaced_json\"\xbd\x01\n\tStateEdit\x12\x12\n\x04path\x18\x01 \x01(\tR\x04path\x12\x1b\n\x08set_json\x18\x02 \x01(\tH\x00R\x07setJson\x12!\n\x0b\x61ppend_json\x18\x03 \x01(\tH\x00R\nappendJson\x12\x38\n\x07replace\x18\x04 \x01(\x0b\x32\x1c.sidecall.v1.TextReplacementH\x00R\x07replace\x12\x18\n\x06remove\x18\x05 \x01(\x08H\x00R\x06removeB\x08\n\x06\x63hange\"9\n\x0fTextReplacement\x12\x12\n\x04\x66ind\x18\x01 \x01(\tR\x04\x66ind\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\"\x89\x01\n\tStateCall\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x05scope\x18\x02 \x01(\x0e\x32\x17.sidecall.v1.StateScopeR\x05scope\x12!\n\x0cread_version\x18\x03 \x01(\rR\x0breadVersion\x12\x16\n\x06undone\x18\x04 \x01(\x08R\x06undone\"Q\n\x06Memory\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12\x1d\n\nvalue_json\x18\x03 \x01(\tR\tvalueJson*X\n\nStateScope\x12\x1b\n\x17STATE_SCOPE_UNSPECIFIED\x10\x00\x12\x17\n\x13STATE_SCOPE_SESSION\x10\x01\x12\x14\n\x10STATE_SCOPE_USER\x10\x02\x42<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17sidecall/v1/state.proto\x12\x0bsidecall.v1\"\xed\x02\n\x0bSharedState\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x05scope\x18\x02 \x01(\x0e\x32\x17.sidecall.v1.StateScopeR\x05scope\x12\x18\n\x07version\x18\x03 \x01(\rR\x07version\x12\x1d\n\nvalue_json\x18\x04 \x01(\tR\tvalueJson\x12#\n\rreplaced_json\x18\x05 \x01(\tR\x0creplacedJson\x12>\n\rtyped_members\x18\x06 \x03(\x0b\x32\x19.sidecall.v1.MemberChangeR\x0ctypedMembers\x12\x1b\n\twrite_ids\x18\x07 \x03(\tR\x08writeIds\x12\x42\n\x0f\x63hanged_members\x18\x08 \x03(\x0b\x32\x19.sidecall.v1.MemberChangeR\x0e\x63hangedMembers\x12\x1c\n\tsensitive\x18\t \x01(\x08R\tsensitive\"<\n\x0cMemberChange\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n\x07version\x18\x02 \x01(\rR\x07version\"\xd4\x02\n\nStatePatch\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x05scope\x18\x02 \x01(\x0e\x32\x17.sidecall.v1.StateScopeR\x05scope\x12\x18\n\x07version\x18\x03 \x01(\rR\x07version\x12,\n\x05\x65\x64its\x18\x04 \x03(\x0b\x32\x16.sidecall.v1.StateEditR\x05\x65\x64its\x12\x19\n\x08write_id\x18\x05 \x01(\tR\x07writeId\x12#\n\rtyped_members\x18\x06 \x03(\tR\x0ctypedMembers\x12(\n\rreplaced_json\x18\x07 \x01(\tH\x00R\x0creplacedJson\x88\x01\x01\x12\x16\n\x06undoes\x18\x08 \x01(\x08R\x06undoes\x12\'\n\x0f\x63hanged_members\x18\t \x03(\tR\x0e\x63hangedMembersB\x10\n\x0e_replaced_json\"\xbd\x01\n\tStateEdit\x12\x12\n\x04path\x18\x01 \x01(\tR\x04path\x12\x1b\n\x08set_json\x18\x02 \x01(\tH\x00R\x07setJson\x12!\n\x0b\x61ppend_json\x18\x03 \x01(\tH\x00R\nappendJson\x12\x38\n\x07replace\x18\x04 \x01(\x0b\x32\x1c.sidecall.v1.TextReplacementH\x00R\x07replace\x12\x18\n\x06remove\x18\x05 \x01(\x08H\x00R\x06removeB\x08\n\x06\x63hange\"9\n\x0fTextReplacement\x12\x12\n\x04\x66ind\x18\x01 \x01(\tR\x04\x66ind\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\"\x89\x01\n\tStateCall\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12-\n\x05scope\x18\x02 \x01(\x0e\x32\x17.sidecall.v1.StateScopeR\x05scope\x12!\n\x0cread_version\x18\x03 \x01(\rR\x0breadVersion\x12\x16\n\x06undone\x18\x04 \x01(\x08R\x06undone\"Q\n\x06Memory\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12\x1d\n\nvalue_json\x18\x03 \x01(\tR\tvalueJson*X\n\nStateScope\x12\x1b\n\x17STATE_SCOPE_UNSPECIFIED\x10\x00\x12\x17\n\x13STATE_SCOPE_SESSION\x10\x01\x12\x14\n\x10STATE_SCOPE_USER\x10\x02\x42<Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -22,20 +22,20 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sidecall.v1.state_pb2', _gl
 if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['DESCRIPTOR']._options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z:github.com/sidecall/sidecall/gen/go/sidecall/v1;sidecallv1'
-  _globals['_STATESCOPE']._serialized_start=1257
-  _globals['_STATESCOPE']._serialized_end=1345
+  _globals['_STATESCOPE']._serialized_start=1287
+  _globals['_STATESCOPE']._serialized_end=1375
   _globals['_SHAREDSTATE']._serialized_start=41
-  _globals['_SHAREDSTATE']._serialized_end=376
-  _globals['_MEMBERCHANGE']._serialized_start=378
-  _globals['_MEMBERCHANGE']._serialized_end=438
-  _globals['_STATEPATCH']._serialized_start=441
-  _globals['_STATEPATCH']._serialized_end=781
-  _globals['_STATEEDIT']._serialized_start=784
-  _globals['_STATEEDIT']._serialized_end=973
-  _globals['_TEXTREPLACEMENT']._serialized_start=975
-  _globals['_TEXTREPLACEMENT']._serialized_end=1032
-  _globals['_STATECALL']._serialized_start=1035
-  _globals['_STATECALL']._serialized_end=1172
-  _globals['_MEMORY']._serialized_start=1174
-  _globals['_MEMORY']._serialized_end=1255
+  _globals['_SHAREDSTATE']._serialized_end=406
+  _globals['_MEMBERCHANGE']._serialized_start=408
+  _globals['_MEMBERCHANGE']._serialized_end=468
+  _globals['_STATEPATCH']._serialized_start=471
+  _globals['_STATEPATCH']._serialized_end=811
+  _globals['_STATEEDIT']._serialized_start=814
+  _globals['_STATEEDIT']._serialized_end=1003
+  _globals['_TEXTREPLACEMENT']._serialized_start=1005
+  _globals['_TEXTREPLACEMENT']._serialized_end=1062
+  _globals['_STATECALL']._serialized_start=1065
+  _globals['_STATECALL']._serialized_end=1202
+  _globals['_MEMORY']._serialized_start=1204
+  _globals['_MEMORY']._serialized_end=1285
 # @@protoc_insertion_point(module_scope)

@@ -16,7 +16,7 @@ STATE_SCOPE_SESSION: StateScope
 STATE_SCOPE_USER: StateScope
 
 class SharedState(_message.Message):
-    __slots__ = ("name", "scope", "version", "value_json", "replaced_json", "typed_members", "write_ids", "changed_members")
+    __slots__ = ("name", "scope", "version", "value_json", "replaced_json", "typed_members", "write_ids", "changed_members", "sensitive")
     NAME_FIELD_NUMBER: _ClassVar[int]
     SCOPE_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
@@ -25,6 +25,7 @@ class SharedState(_message.Message):
     TYPED_MEMBERS_FIELD_NUMBER: _ClassVar[int]
     WRITE_IDS_FIELD_NUMBER: _ClassVar[int]
     CHANGED_MEMBERS_FIELD_NUMBER: _ClassVar[int]
+    SENSITIVE_FIELD_NUMBER: _ClassVar[int]
     name: str
     scope: StateScope
     version: int
@@ -33,7 +34,8 @@ class SharedState(_message.Message):
     typed_members: _containers.RepeatedCompositeFieldContainer[MemberChange]
     write_ids: _containers.RepeatedScalarFieldContainer[str]
     changed_members: _containers.RepeatedCompositeFieldContainer[MemberChange]
-    def __init__(self, name: _Optional[str] = ..., scope: _Optional[_Union[StateScope, str]] = ..., version: _Optional[int] = ..., value_json: _Optional[str] = ..., replaced_json: _Optional[str] = ..., typed_members: _Optional[_Iterable[_Union[MemberChange, _Mapping]]] = ..., write_ids: _Optional[_Iterable[str]] = ..., changed_members: _Optional[_Iterable[_Union[MemberChange, _Mapping]]] = ...) -> None: ...
+    sensitive: bool
+    def __init__(self, name: _Optional[str] = ..., scope: _Optional[_Union[StateScope, str]] = ..., version: _Optional[int] = ..., value_json: _Optional[str] = ..., replaced_json: _Optional[str] = ..., typed_members: _Optional[_Iterable[_Union[MemberChange, _Mapping]]] = ..., write_ids: _Optional[_Iterable[str]] = ..., changed_members: _Optional[_Iterable[_Union[MemberChange, _Mapping]]] = ..., sensitive: bool = ...) -> None: ...
 
 class MemberChange(_message.Message):
     __slots__ = ("name", "version")

@@ -71,7 +71,7 @@ export const setFeedback: Method = { response: sidecall_v1_SetFeedbackResponse }
 
 const sidecall_v1_StateScope: Shape = ["enum", { STATE_SCOPE_SESSION: 1, STATE_SCOPE_USER: 2 }];
 const sidecall_v1_MemberChange: Fields = { name: "", version: 0 };
-const sidecall_v1_SharedState: Fields = { name: "", scope: sidecall_v1_StateScope, version: 0, valueJson: "", replacedJson: "", typedMembers: ["list", sidecall_v1_MemberChange], writeIds: ["list", ""], changedMembers: ["list", sidecall_v1_MemberChange] };
+const sidecall_v1_SharedState: Fields = { name: "", scope: sidecall_v1_StateScope, version: 0, valueJson: "", replacedJson: "", typedMembers: ["list", sidecall_v1_MemberChange], writeIds: ["list", ""], changedMembers: ["list", sidecall_v1_MemberChange], sensitive: false };
 const sidecall_v1_GetStateResponse: Fields = { state: sidecall_v1_SharedState };
 export const getState: Method = { response: sidecall_v1_GetStateResponse };
 

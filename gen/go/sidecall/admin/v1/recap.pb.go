@@ -334,7 +334,9 @@ type StateNews struct {
 	// What turns the value that it had been told into this one. If it had been told none, they set the whole.
 	Edits []*v1.StateEdit `protobuf:"bytes,3,rep,name=edits,proto3" json:"edits,omitempty"`
 	// The contract's description. Empty unless it had been told none.
-	Description   string `protobuf:"bytes,4,opt,name=description,proto3" json:"description,omitempty"`
+	Description string `protobuf:"bytes,4,opt,name=description,proto3" json:"description,omitempty"`
+	// It is a memory that a sensitive tool has written to.
+	Sensitive     bool `protobuf:"varint,5,opt,name=sensitive,proto3" json:"sensitive,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -395,6 +397,13 @@ func (x *StateNews) GetDescription() string {
 		return x.Description
 	}
 	return ""
+}
+
+func (x *StateNews) GetSensitive() bool {
+	if x != nil {
+		return x.Sensitive
+	}
+	return false
 }
 
 // A posted widget's props, as the model was told of them.
@@ -478,12 +487,13 @@ const file_sidecall_admin_v1_recap_proto_rawDesc = "" +
 	"\acontext\x18\x01 \x03(\v2\x18.sidecall.v1.PageContextR\acontext\x12#\n" +
 	"\rremoved_names\x18\x02 \x03(\tR\fremovedNames\x12)\n" +
 	"\x10unavailable_json\x18\x03 \x01(\tR\x0funavailableJson\x124\n" +
-	"\x06states\x18Z \x03(\v2\x1c.sidecall.admin.v1.StateNewsR\x06states\"\x89\x01\n" +
+	"\x06states\x18Z \x03(\v2\x1c.sidecall.admin.v1.StateNewsR\x06states\"\xa7\x01\n" +
 	"\tStateNews\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\rR\aversion\x12,\n" +
 	"\x05edits\x18\x03 \x03(\v2\x16.sidecall.v1.StateEditR\x05edits\x12 \n" +
-	"\vdescription\x18\x04 \x01(\tR\vdescription\"R\n" +
+	"\vdescription\x18\x04 \x01(\tR\vdescription\x12\x1c\n" +
+	"\tsensitive\x18\x05 \x01(\bR\tsensitive\"R\n" +
 	"\rWidgetVersion\x12\"\n" +
 	"\rafter_step_id\x18\x01 \x01(\rR\vafterStepId\x12\x1d\n" +
 	"\n" +

@@ -256,7 +256,7 @@ class PageChange(Message[_PageChangeFields]):
         unavailable_json: str
         states: list[StateNews]
 
-_StateNewsFields: TypeAlias = Literal["name", "version", "edits", "description"]
+_StateNewsFields: TypeAlias = Literal["name", "version", "edits", "description", "sensitive"]
 
 class StateNews(Message[_StateNewsFields]):
     """
@@ -291,9 +291,15 @@ class StateNews(Message[_StateNewsFields]):
             ```proto
             string description = 4;
             ```
+        sensitive:
+            It is a memory that a sensitive tool has written to.
+
+            ```proto
+            bool sensitive = 5;
+            ```
     """
 
-    __slots__ = ("name", "version", "edits", "description")
+    __slots__ = ("name", "version", "edits", "description", "sensitive")
 
     if TYPE_CHECKING:
 
@@ -304,6 +310,7 @@ class StateNews(Message[_StateNewsFields]):
             version: int = 0,
             edits: list[StateEdit] | None = None,
             description: str = "",
+            sensitive: bool = False,
         ) -> None:
             pass
 
@@ -311,6 +318,7 @@ class StateNews(Message[_StateNewsFields]):
         version: int
         edits: list[StateEdit]
         description: str
+        sensitive: bool
 
 _WidgetVersionFields: TypeAlias = Literal["after_step_id", "props_json"]
 
@@ -354,7 +362,7 @@ class WidgetVersion(Message[_WidgetVersionFields]):
 
 
 _DESC = file_desc(
-    b'\n\x1dsidecall/admin/v1/recap.proto\x12\x11sidecall.admin.v1\x1a\x17sidecall/v1/state.proto\x1a\x16sidecall/v1/tool.proto"\xa6\x01\n\x05Recap\x12\x15\n\x06end_id\x18\x01 \x01(\rR\x05endId\x12\x18\n\x07summary\x18\x02 \x01(\tR\x07summary\x123\n\x07effects\x18\x03 \x03(\x0b2\x19.sidecall.admin.v1.EffectR\x07effects\x127\n\x05files\x18\x04 \x03(\x0b2!.sidecall.admin.v1.SummarizedFileR\x05files"\xbf\x01\n\x06Effect\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x120\n\x05state\x18\x03 \x01(\x0e2\x1a.sidecall.v1.ToolCallStateR\x05state\x12\x14\n\x05input\x18\x04 \x01(\tR\x05input\x12\x14\n\x05count\x18\x05 \x01(\rR\x05count\x12*\n\x11removed_before_id\x18\x06 \x01(\rR\x0fremovedBeforeId"S\n\x0eSummarizedFile\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12\x14\n\x05index\x18\x02 \x01(\rR\x05index\x12\x12\n\x04name\x18\x03 \x01(\tR\x04name"\xc6\x01\n\nPageChange\x122\n\x07context\x18\x01 \x03(\x0b2\x18.sidecall.v1.PageContextR\x07context\x12#\n\rremoved_names\x18\x02 \x03(\tR\x0cremovedNames\x12)\n\x10unavailable_json\x18\x03 \x01(\tR\x0funavailableJson\x124\n\x06states\x18Z \x03(\x0b2\x1c.sidecall.admin.v1.StateNewsR\x06states"\x89\x01\n\tStateNews\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n\x07version\x18\x02 \x01(\rR\x07version\x12,\n\x05edits\x18\x03 \x03(\x0b2\x16.sidecall.v1.StateEditR\x05edits\x12 \n\x0bdescription\x18\x04 \x01(\tR\x0bdescription"R\n\rWidgetVersion\x12"\n\rafter_step_id\x18\x01 \x01(\rR\x0bafterStepId\x12\x1d\n\nprops_json\x18\x02 \x01(\tR\tpropsJsonB?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3',
+    b'\n\x1dsidecall/admin/v1/recap.proto\x12\x11sidecall.admin.v1\x1a\x17sidecall/v1/state.proto\x1a\x16sidecall/v1/tool.proto"\xa6\x01\n\x05Recap\x12\x15\n\x06end_id\x18\x01 \x01(\rR\x05endId\x12\x18\n\x07summary\x18\x02 \x01(\tR\x07summary\x123\n\x07effects\x18\x03 \x03(\x0b2\x19.sidecall.admin.v1.EffectR\x07effects\x127\n\x05files\x18\x04 \x03(\x0b2!.sidecall.admin.v1.SummarizedFileR\x05files"\xbf\x01\n\x06Effect\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x120\n\x05state\x18\x03 \x01(\x0e2\x1a.sidecall.v1.ToolCallStateR\x05state\x12\x14\n\x05input\x18\x04 \x01(\tR\x05input\x12\x14\n\x05count\x18\x05 \x01(\rR\x05count\x12*\n\x11removed_before_id\x18\x06 \x01(\rR\x0fremovedBeforeId"S\n\x0eSummarizedFile\x12\x17\n\x07item_id\x18\x01 \x01(\rR\x06itemId\x12\x14\n\x05index\x18\x02 \x01(\rR\x05index\x12\x12\n\x04name\x18\x03 \x01(\tR\x04name"\xc6\x01\n\nPageChange\x122\n\x07context\x18\x01 \x03(\x0b2\x18.sidecall.v1.PageContextR\x07context\x12#\n\rremoved_names\x18\x02 \x03(\tR\x0cremovedNames\x12)\n\x10unavailable_json\x18\x03 \x01(\tR\x0funavailableJson\x124\n\x06states\x18Z \x03(\x0b2\x1c.sidecall.admin.v1.StateNewsR\x06states"\xa7\x01\n\tStateNews\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n\x07version\x18\x02 \x01(\rR\x07version\x12,\n\x05edits\x18\x03 \x03(\x0b2\x16.sidecall.v1.StateEditR\x05edits\x12 \n\x0bdescription\x18\x04 \x01(\tR\x0bdescription\x12\x1c\n\tsensitive\x18\x05 \x01(\x08R\tsensitive"R\n\rWidgetVersion\x12"\n\rafter_step_id\x18\x01 \x01(\rR\x0bafterStepId\x12\x1d\n\nprops_json\x18\x02 \x01(\tR\tpropsJsonB?Z=github.com/sidecall/sidecall/gen/go/sidecall/admin/v1;adminv1b\x06proto3',
     [
         state_pb.desc(),
         tool_pb.desc(),
