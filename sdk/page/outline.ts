@@ -1,6 +1,6 @@
 // The text that the model reads. Accessible names are slow to work out, so only the lines that are sent get them.
 import { contentOf, isField, statesOf } from "./controls.js";
-import { isReadable } from "./privacy.js";
+import { isReadable, withoutCardNumbers } from "./privacy.js";
 import { type References, surroundingsOf } from "./references.js";
 import type { Line, PlacedControl } from "./scan.js";
 import { oneLine, visibleText } from "./text.js";
@@ -67,7 +67,7 @@ function textOf(lines: Line[], references: References, limit: number): { text: s
     const text = line.map((piece) => (typeof piece === "string" ? inert(piece) : tagOf(piece, references))).join("");
     length += text.length + 1;
     if (length > limit && texts.length > 0) break;
-    texts.push(text.trim());
+    texts.push(withoutCardNumbers(text.trim()));
   }
   return { text: texts.join("\n"), count: texts.length };
 }
@@ -93,5 +93,5 @@ function wordsOf(line: Line): string {
     const attributes = ["aria-label", "placeholder", "title", ...button].map((name) => element.getAttribute(name));
     return [...labels.map((label) => visibleText(label, 100)), ...attributes];
   });
-  return oneLine(words.join(" "));
+  return withoutCardNumbers(oneLine(words.join(" ")));
 }

@@ -82,6 +82,12 @@ function textOf(node: Node): string {
   return node.textContent?.trim() ?? "";
 }
 
+/** Of a card number in a text, only the last four digits stay, as on a receipt. */
+export function withoutCardNumbers(text: string): string {
+  const grouped = /\b\d{4}([ -]?)(\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{5})\b/g;
+  return text.replace(grouped, (digits) => (isCardNumber(digits) ? `•••• ${digits.slice(-4)}` : digits));
+}
+
 /** By its form and its Luhn check digit, so in any language. */
 function isCardNumber(value: string): boolean {
   const digits = value.replace(/[ -]/g, "");

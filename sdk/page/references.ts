@@ -3,7 +3,7 @@
 import { createSlot } from "../client/storage.js";
 import { ancestorsOf } from "../dom/tree.js";
 import { nameOf, submitterOf } from "./controls.js";
-import { isReadable, isSecretField } from "./privacy.js";
+import { isReadable, isSecretField, withoutCardNumbers } from "./privacy.js";
 import type { PlacedControl } from "./scan.js";
 import { oneLine, shorten, visibleText } from "./text.js";
 
@@ -43,7 +43,7 @@ export function createReferences() {
     get: (ref: string): Reference | undefined => byRef.get(ref),
     of(control: PlacedControl): Reference {
       const { element, role } = control;
-      const [name, submits] = [nameOf(control), submitterOf(control) !== undefined];
+      const [name, submits] = [withoutCardNumbers(nameOf(control)), submitterOf(control) !== undefined];
       const meaning = JSON.stringify([name, submits, surroundingsOf(control)]);
       const known = latest.get(element);
       if (known?.meaning === meaning) return known;

@@ -70,6 +70,7 @@ test("nothing private or hidden is read, by text, name, search or a change, and 
     <p><x-field label="Password"><template shadowrootmode="open"><input value="SECRET"></template></x-field></p>
     <p><input aria-label="API key" value="SECRET"><input aria-label="Kartennummer" value="4242 4242 4242 4242"></p>
     <p>PIN <input value="SECRET"></p><p><input name="parcel" value="4242 4242 4242 4241"></p>
+    <p>Paid with 5555-<b>5555</b>-5555-4444 <button>Forget 378282246310005</button></p>
     <div contenteditable aria-label="Note">Hi <span data-sidecall-private>SECRET</span></div>
     <p><input id="later" aria-label="Later" value="plain"></p>
     <button onclick="key.type = 'text'; private.append('SECRET'); later.dataset.sidecallPrivate = later.value = 'SECRET'">Reveal</button>`,
@@ -78,7 +79,8 @@ test("nothing private or hidden is read, by text, name, search or a change, and 
   expect(outline).not.toContain("SECRET");
   expect(withoutRefs(outline)).toContain("[button a][button b] [button c] [button d][button e]");
   expect(outline.match(/4242[ \d]+/g)).toEqual(["4242 4242 4242 4241"]);
-  expect(await read({ find: "secret" })).toBe("");
+  expect(withoutRefs(outline)).toContain("Paid with •••• 4444 [button Forget •••• 0005]");
+  for (const find of ["secret", "5555"]) expect(await read({ find })).toBe("");
   expect(JSON.stringify(await act("click", "Reveal"))).not.toContain("SECRET");
   expect(await read()).not.toContain("SECRET");
   for (const field of ["Key", "Number", "cardNumber", "CVV", "Note"]) {
