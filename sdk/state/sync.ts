@@ -124,7 +124,13 @@ export function syncState({ core, agent, storageKey }: StatesOptions, contract: 
     for (const channel of channels) channel.wake();
   }
 
+  /** Only this tab has what could not be saved, so the browser asks before closing it. */
+  function holdTab(event: Event): void {
+    if ([...channels].some((channel) => isUnsaved(channel.replica()) && channel.info().error)) event.preventDefault();
+  }
+
   const stops = [
+    onWindow("beforeunload", holdTab),
     store.subscribe((now, before) => {
       if (now.connection === "live" && before.connection === "reconnecting") wake();
     }),

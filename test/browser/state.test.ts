@@ -87,6 +87,27 @@ test("unsaved typing outlasts a reload, and merges with what the model wrote mea
   expect(await field.inputValue()).toBe("Hi! On Friday. Ann");
 });
 
+test("the browser asks before it closes a tab with typing that could not be saved", async ({ page }) => {
+  const { chat, field, stored } = await openEditor(page, scriptedModel(["Done"]));
+  const asked = [];
+  page.on("dialog", (dialog) => asked.push(dialog.type()) && dialog.dismiss());
+  await chat.say("hello");
+  await expectText(chat.log).toContain("Done");
+  await page.route("**/UpdateState", (route) => route.abort());
+  const failure = page.waitForEvent("requestfailed", (request) => request.url().endsWith("/UpdateState"));
+  await field.pressSequentially("Keep me");
+  await failure;
+  await page.waitForEvent("requestfailed", (request) => request.url().endsWith("/UpdateState"));
+  await page.close({ runBeforeUnload: true });
+  await expect.poll(() => asked).toEqual(["beforeunload"]);
+  await page.unrouteAll();
+  await expect.poll(stored).toBe("Keep me");
+  await expectText(page.locator("#status")).toBe("saved");
+  await page.close({ runBeforeUnload: true });
+  await expect.poll(() => page.isClosed()).toBe(true);
+  expect(asked).toHaveLength(1);
+});
+
 test("a memory has a card, is listed and cleared, and the browser's next user sees nothing of the last", async ({
   page,
 }) => {
