@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { timestampFromMs } from "@bufbuild/protobuf/wkt";
 import axe from "axe-core";
 import { strFromU8, unzipSync } from "fflate";
 import { HandoffService } from "sidecall/protocol";
@@ -56,6 +57,9 @@ test("an operator takes over, keeps the hold, and no reply is lost or sent twice
   const { sessionId } = await app.ask('/handoff {"reason":"A broken heel"}');
   await expectText(group("Waiting")).toMatch(/\d+ s\s+A broken heel\s+ann/);
   expect(await page.title()).toMatch(/^\(1\) /);
+  await link(page, "Sessions").click();
+  await expectText(page.getByRole("table")).toContain("waits for a person");
+  await page.goBack();
   await group("Waiting").getByRole("link").click();
   await field.fill("One");
   await page.getByLabel("Your name").fill("Support");
@@ -158,6 +162,7 @@ test("a session shows who decided, each answer's prompt, a failure's cause and a
     await app.ask(text, { sessionId });
   }
   await expect.poll(() => app.lines(sessionId)).toContainEqual(expect.stringContaining("refused the request"));
+  await backend.post({ sessionId, text: "Renew today", deliverTime: timestampFromMs(Date.now() + 3_600_000) });
   const secret = await app.ask("/vault", { agent: "test" });
   const long = await app.ask("long", { agent: "brief" });
   for (const _turn of [1, 2, 3]) await app.ask("words ".repeat(80), { sessionId: long.sessionId });
@@ -175,9 +180,9 @@ test("a session shows who decided, each answer's prompt, a failure's cause and a
   await expectText(details.locator("[data-open=true]")).toMatch(
     /failed.*HTTP 422\s+Invalid schema.*the id [0-9a-f]{12}/s,
   );
-  await button(page, "Background 3").click();
+  await button(page, "Background 4").click();
   await expectText(details).toMatch(
-    /job.*background\s+running.*Stretch.*Due .*reminder\s+waiting.*subagent\s+completed/s,
+    /Renew today.*scheduled post\s+waiting.*job.*background\s+running.*Stretch.*Due .*reminder\s+waiting.*subagent\s+completed/s,
   );
   await expectAccessible(page);
   await button(page, "State 1").click();

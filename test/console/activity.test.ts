@@ -126,6 +126,16 @@ test("tokens lead to a subagent's session, and not to one that was only posted t
   expect(await users({ agent: "helper", usedModel: true })).toEqual(["ann"]);
 });
 
+test("tokens lead to a session whose only request left nothing in the conversation", async () => {
+  const model = manualModel();
+  const app = await startApp({ model });
+  const { sessionId } = await app.rpc.sendMessage({ text: "stopped at once", agent: "test" });
+  await model.next();
+  await app.rpc.stopRun({ sessionId });
+  const admin = await adminOf(app, InspectService);
+  await expect.poll(async () => titlesOf(await admin.findSessions({ usedModel: true }))).toEqual(["stopped at once"]);
+});
+
 test("format 1's hourly sums count once, in their last quarter, and bad boundaries are refused", async () => {
   const app = await startApp({ model: scriptedModel([]) });
   const admin = await adminOf(app, InspectService);
