@@ -25,7 +25,7 @@ const postgres = {
   name: "postgres",
   include: [
     "server/store/{store,counters}.test.ts",
-    "test/{console,session,storage,postgres}/*.test.ts",
+    "test/{console,session,storage,postgres}/**/*.test.ts",
     "test/browser/console*.test.ts",
   ],
   exclude: ["test/storage/sqlite-disk.test.ts"],
