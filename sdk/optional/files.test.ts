@@ -88,6 +88,23 @@ test("a Word file's hidden text is left out", async () => {
   expect(await read("offer.docx", file)).toBe("Our price is 9\n\n[Page header: Offer]");
 });
 
+test("text that its style hides is left out, unless its own formatting shows it", async () => {
+  const style = (id, xml) => `<w:style w:type="character" w:styleId="${id}">${xml}</w:style>`;
+  const styles = [
+    style("Answer", '<w:basedOn w:val="Note"/>'),
+    style("Note", '<w:basedOn w:val="Answer"/><w:rPr><w:vanish/></w:rPr>'),
+    style("Hint", '<w:basedOn w:val="Note"/><w:rPr><w:vanish w:val="0"/></w:rPr>'),
+  ];
+  const styled = (text, id) => run(text, `<w:rStyle w:val="${id}"/>`);
+  const body = [
+    `<w:p>${run("Two and two:")}${styled(" four", "Answer")}${styled(" count", "Hint")}</w:p>`,
+    `<w:p><w:pPr><w:pStyle w:val="Note"/></w:pPr>${run("For teachers. ")}${run("Page 1", '<w:vanish w:val="0"/>')}</w:p>`,
+    `<w:p>${run("The end")}</w:p>`,
+  ];
+  const file = wordFile(body.join(""), { styles: styles.join("") });
+  expect(await read("quiz.docx", file)).toBe("Two and two: count\n\nPage 1\n\nThe end");
+});
+
 test.for([
   [45323, "dd/mm/yyyy", "2024-02-01"],
   [43861, "mm-dd-yy", "2024-02-01", true],

@@ -1,5 +1,6 @@
 import mammoth from "mammoth";
 import { createTextLimit, type Parts, pack, readOffice } from "../files/office.js";
+import { dropHiddenText } from "./word-hidden-text.js";
 
 /** The part of Mammoth's tree that is read here. */
 interface Element {
@@ -29,20 +30,11 @@ const mostColumns = 63;
 /** A Word file as Markdown, or undefined if there is too much of it. */
 export function textOfWord(data: Uint8Array): Promise<string | undefined> {
   return readOffice(data, async (parts) => {
-    for (const [path, xml] of parts) parts.set(path, withoutHiddenText(xml));
+    dropHiddenText(parts);
     const margins = marginsOf(parts);
     const text = markdownOf(await parse(parts));
     return [text, ...margins].filter(Boolean).join("\n\n");
   });
-}
-
-/** The user sends what they see, and Mammoth would read hidden text like any other. */
-function withoutHiddenText(xml: string): string {
-  // What was hidden before a tracked change shows now.
-  const isHidden = (run: string): boolean =>
-    /<w:vanish( w:val="(1|true|on)")? ?\/>/.test(run.split("<w:rPrChange")[0] as string);
-  const runs = xml.split(/(?=<w:r[ >])|(?<=<\/w:r>)/);
-  return runs.filter((run) => !(/^<w:r[ >]/.test(run) && run.endsWith("</w:r>") && isHidden(run))).join("");
 }
 
 async function parse(parts: Parts): Promise<Document> {
