@@ -11,6 +11,10 @@ const UNCLOSED = /^ {0,3}(?:\$\$|\\\[)[ \t]*(?:\\.*)?(?:\n(?!.*(?:\$\$|\\\]))[ \
 /** An opener whose next line can only be maths, or one of LaTeX's environments for maths. Either may hold blank lines. */
 const PLAIN_OPENER =
   /^(?:\$\$|\\\[)\s*?\n(?=.*(?:\\[a-z]|[=^]))|^(?=\\begin(\{(?:equation|align|gather|multline|cases|.?matrix)\w*\*?\}))/;
+/** A TeX command, which a Windows path such as "$HOME\bin" does not look like. Words beside it are not prose. */
+const COMMAND = /(?:^|[\s=])\\[a-z]|\\[a-z]+\{/i;
+/** Such as "-1", "2x" or "(0, 1)". No price has a dollar on both sides. */
+const NUMBERS = /^(?:-?\d+(?:\.\d+)?[a-z°]?|[([]-?[\d.]+(?:, ?-?[\d.]+)+[)\]])$/;
 /** How far the closer of such maths is looked for. */
 const LONGEST_BLOCK = 2_000;
 
@@ -71,10 +75,11 @@ function isFormula(tex: string, inDollars: boolean): boolean {
 
 /** Between single dollars, what starts as a price does must also hold something that only a formula has. */
 function isShortFormula(tex: string): boolean {
+  if (COMMAND.test(tex) || NUMBERS.test(tex)) return true;
   const outsideText = tex.replace(/\\(?:text|math|operator)\w*\{[^}]*\}|\\[a-z]+|[_^]\{[^}]*\}/gi, "#");
-  if (/\p{L}{4}|\s\p{L}{3}\s|[^\P{L}\p{sc=Latn}\p{sc=Grek}]|^[{.,)/]|[-–+*/=<>~(:,;"]$/u.test(outsideText))
+  if (/\p{L}{4}|\s\p{L}{3}\s|[^\P{L}\p{sc=Latn}\p{sc=Grek}]|^[{.,)/]|(?<!\^)[-–+*/=<>~(:,;"]$/u.test(outsideText))
     return false;
   return /^\d/.test(tex)
-    ? /\\[a-z]|\^|[\w)] ?[=<>] ?[-\w(]/i.test(tex)
+    ? /\\[a-z%]|\^|[\w)] ?[=<>] ?[-\w(]|^\d+[a-z] [-+] \w/i.test(tex)
     : /\\[a-z{]|[\^_=]|(?<!\p{L})\p{L}(?!\p{L})/iu.test(tex);
 }

@@ -113,6 +113,10 @@ ${composerCss}
 .sc-table th { vertical-align: bottom; border-color: color-mix(in srgb, var(--_text) 24%, var(--_background)) }
 .sc-table [data-align=center] { text-align: center }
 .sc-table [data-align=right] { text-align: right }
+/* Phones hide scroll bars, so the edge fades while more lies beyond it. A mask would also hide the focus ring. */
+:is(.sc-table, .sc-maths[data-display]):not(:focus-visible) { animation: sc-more linear; animation-timeline: scroll(self inline) }
+.sc-table:dir(rtl) { --_more: left }
+@keyframes sc-more { 0%, 90% { mask-image: linear-gradient(to var(--_more, right), #000 calc(100% - 48px), #0001) } }
 
 @keyframes sc-spin { to { rotate: 360deg } }
 @keyframes sc-pulse { from { opacity: .35; scale: .75 } }

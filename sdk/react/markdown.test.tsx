@@ -149,6 +149,18 @@ describe("what models write", () => {
   });
 
   test.each([
+    "\\begin{pmatrix}1&2\\\\3&4\\end{pmatrix}",
+    "speed = \\frac{distance}{time}",
+    "Area = \\pi r^2",
+    "\\triangle ABC \\sim \\triangle DEF",
+    ...["Na^+", "x^*", "5", "-1.5", "2x", "2x + 3", "10\\%", "(0, 1)"],
+  ])("single dollars hold the formula %s", (formula) => {
+    expect(render(`So $${formula}$, for $5.`)).toBe(`<p>So ${tex(formula.replaceAll("&", "&amp;"))}, for $5.</p>`);
+  });
+
+  test.each([
+    "$5-10$, $5$10 or $5k-10k$",
+    "$HOME\\bin\\tools$",
     "$5 and $10",
     "$5-$10, or 5$ to 10$",
     "$$ or $$$",

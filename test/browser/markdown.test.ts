@@ -76,3 +76,16 @@ test("a long Japanese cell does not squeeze the short ones beside it", async ({ 
   await expect.poll(() => chat.log.locator("td").first().evaluate(linesOf)).toBe(1);
   expect(await chat.log.locator(".sc-table").evaluate((table) => table.scrollWidth - table.clientWidth)).toBe(0);
 });
+
+test("a table or formula that is too wide fades at its edge, until it is scrolled to its end", async ({ page }) => {
+  const { chat } = await openFixture(page);
+  await whenRestored(page);
+  const table = (cell, count) => `${`| ${cell} `.repeat(count)}|\n${"| - ".repeat(count)}|`;
+  const texts = [table("Wellington", 12), `$$${"x^2 + ".repeat(40)}1$$`, table("المنتجات", 12), table("Boot", 2)];
+  await show(page, { items: texts.map((text, index) => said(index + 1, text)) });
+  const boxes = chat.log.locator(".sc-table, .sc-maths");
+  const fadesOf = (all) => all.map((box) => /left|right|none/.exec(getComputedStyle(box).maskImage)[0]).join();
+  await expect.poll(() => boxes.evaluateAll(fadesOf)).toBe("right,right,left,none");
+  await boxes.evaluateAll((all) => all.map((box, index) => box.scrollTo(index === 2 ? -9999 : 9999, 0)));
+  await expect.poll(() => boxes.evaluateAll(fadesOf)).toBe("none,none,none,none");
+});
