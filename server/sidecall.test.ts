@@ -38,6 +38,8 @@ test.each([
   [{ model: "gpt" }, {}, /AI SDK provider package/],
   [{ model: { specificationVersion: "v2" } }, {}, /Upgrade its provider package/],
   [{ maxSteps: 0 }, {}, /maxSteps must be/],
+  [{ attachments: true }, {}, /attachments must be a list with any of \["image","pdf","text"\]/],
+  [{ attachments: ["image/png"] }, {}, /attachments must be a list/],
 ])("a set-up that cannot work says why (%#)", (agent, options, problem) => {
   expect(start(agent, options)).toThrow(problem);
 });

@@ -39,7 +39,9 @@ export type AgentTool = (Tool<unknown, unknown, "frontend" | "human"> | BackendT
   readonly handoff?: { waitMs: number };
 };
 
-export type AttachmentKind = "image" | "pdf" | "text";
+export type AttachmentKind = (typeof attachmentKinds)[number];
+
+export const attachmentKinds = ["image", "pdf", "text"] as const;
 
 export interface Agent {
   /** A model from any AI SDK provider package, spec v3 or v4. In a list, the next takes a step that one cannot. */

@@ -2,7 +2,7 @@ import type { Manifest } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import { stateAlias, toolAlias } from "../../sdk/contract/names.js";
 import { modelsOf } from "../models/language-model.js";
 import { InvalidValue } from "../refusal.js";
-import type { Agent, AgentContext, AgentTool, PerUser } from "./agent.js";
+import { type Agent, type AgentContext, type AgentTool, attachmentKinds, type PerUser } from "./agent.js";
 import { nameOfOffer, type Offer, offerTool, offerWidget } from "./offer.js";
 import { offerPageTools } from "./page-tools.js";
 import { checkStates } from "./states.js";
@@ -34,6 +34,9 @@ export function checkAgent(name: string, agent: Agent): Offer[] {
       const value = agent[field] ?? 1;
       if (!(value >= 1 && value < 2 ** 31)) throw new Error(`${field} must be a number from 1 to ${2 ** 31 - 1}`);
     }
+    const kinds = agent.attachments ?? [];
+    if (!Array.isArray(kinds) || !kinds.every((kind) => attachmentKinds.includes(kind)))
+      throw new Error(`attachments must be a list with any of ${JSON.stringify(attachmentKinds)}`);
     return [...offers.values()];
   } catch (cause) {
     throw new Error(`Agent ${JSON.stringify(name)}: ${(cause as Error).message}`, { cause });

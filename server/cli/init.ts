@@ -44,7 +44,7 @@ ${install}  npx sidecall serve${listening ?? ""}${values.db ? " --db …   (the 
 
 Then paste this into any page on ${values.origin.join(" or ")}:
 
-  <script src="${server.origin}${prefix}/embed.js" data-api-key="${token}"></script>`);
+  <script src="${server.origin}${prefix}/embed.js" data-api-key="${token}" data-attachments="false"></script>`);
 }
 
 /** The flags with which `serve` answers at this URL. Undefined if it takes a proxy, for TLS or for port 80. */
@@ -91,6 +91,8 @@ export default {
       instructions: "You help the visitors of this site. Be brief.",
       // Declare a tool here, with defineTool from "sidecall", and give its code to Sidecall.registerTool in the page.
       tools: [],
+      // To let visitors send files, uncomment this, and take data-attachments="false" off the tag.
+      // attachments: ["image", "pdf", "text"],
     }),
   },
   authenticate: authenticateKeys(),${prefix && `\n  prefix: ${JSON.stringify(prefix)},`}

@@ -15,7 +15,7 @@ function sidecall(cwd, args, input: string | Buffer = "") {
 /** As a redirect in Windows PowerShell writes it. */
 const utf16 = (text) => Buffer.from(`\ufeff${text}`, "utf16le");
 
-test("an export is piped into a replay with another prompt and model", { timeout: 60_000 }, async () => {
+test("an export is piped into a replay with another prompt and model", async () => {
   const app = await startApp({ model: scriptedModel(["Hello."]) });
   const { sessionId } = await app.ask("hi");
   const folder = dirname(temporaryDatabase());

@@ -48,10 +48,12 @@ function newSite() {
 const visitorAt = (url, printed) =>
   clientOf(url, { "sidecall-key": /pk_[\w-]+/.exec(printed)[0], "sidecall-visitor": "v".repeat(22), origin });
 
-test("init and serve give a working assistant, until its key is revoked", { timeout: 60_000 }, async () => {
+test("init and serve give a working assistant, until its key is revoked", async () => {
   const { run, serve } = newSite();
   const printed = await run("init", "--origin", origin, "--server", "https://chat.example/ai");
-  expect(printed).toMatch(/<script src="https:\/\/chat.example\/ai\/embed.js" data-api-key="pk_[\w-]+"><\/script>/);
+  expect(printed).toMatch(
+    /<script src="https:\/\/chat.example\/ai\/embed.js" data-api-key="pk_[\w-]+" data-attachments="false"><\/script>/,
+  );
   const { child, log, url } = await serve();
   expect(url).toMatch(/^http:\/\/127\.0\.0\.1:/);
   for (const path of ["healthz", "readyz", "embed.js"]) expect((await fetch(`${url}/${path}`)).status, path).toBe(200);
@@ -136,7 +138,7 @@ async function drain(updates) {
   while (!(await updates.next()).done);
 }
 
-test("the serve command that init prints answers at the tag's port and path", { timeout: 60_000 }, async () => {
+test("the serve command that init prints answers at the tag's port and path", async () => {
   const { run, serve } = newSite();
   const base = `http://127.0.0.1:${await freePort()}/help/chat`;
   const printed = await run("init", "--origin", origin, "--server", `${base}/?from=docs`);
@@ -152,11 +154,11 @@ test.for([
   ["http://chat.example:9000", "serve --port 9000 --host 0.0.0.0\n"],
   ["http://[::1]:9000", "serve --port 9000 --host ::1\n"],
   ["https://chat.example:8443/ai", "pass https://chat.example:8443/ai/ on to http://127.0.0.1:8080/ai/."],
-])("init says how to serve at %s", { timeout: 60_000 }, async ([server, advice]) => {
+])("init says how to serve at %s", async ([server, advice]) => {
   expect(await newSite().run("init", "--server", server)).toContain(advice);
 });
 
-test("init with a model writes a config that calls it", { timeout: 60_000 }, async () => {
+test("init with a model writes a config that calls it", async () => {
   const { run, serve } = newSite();
   const remote = await startRemote(openaiCompatible, [{ text: "Hello from the model." }]);
   const printed = await run(
