@@ -110,7 +110,8 @@ test("sessions are found by words, failures, tenant and days, and the address ho
   await link(page, "Clear filters").click();
 
   const [, errorId] = /internal error \((\w+)\)/.exec(await app.sidecall.exportSession(ids[2]));
-  await field(page, "Search").fill(errorId);
+  await field(page, "Search").fill(`Reference: ${errorId}`);
+  await page.getByText("No message has these words. Try the link above.").waitFor();
   await link(page, "Find the session with this error id").click();
   await expectListed(page).toBe("red");
   expect(await field(page, "Error id").inputValue()).toBe(errorId);
@@ -127,9 +128,7 @@ test("sessions are found by words, failures, tenant and days, and the address ho
   await page.getByRole("heading", { name: "green hats in stock" }).waitFor();
 });
 
-test("Activity has the viewer's own days, and each figure leads to its sessions", { timeout: 60_000 }, async ({
-  context,
-}) => {
+test("Activity has the viewer's own days, and each figure leads to its sessions", async ({ context }) => {
   const { url } = await startShop();
   const zones = {
     "America/New_York": { "Sat, Oct 31": "green", "Sun, Nov 1": "purple", "Mon, Nov 2": "blue red" },
@@ -171,9 +170,18 @@ test("Activity has the viewer's own days, and each figure leads to its sessions"
   ]);
 });
 
-test("a list stays current through an outage, and a double click makes one key", { timeout: 60_000 }, async ({
-  page,
-}) => {
+test("on a phone, a session's links go under its title, and each keeps to one line", async ({ context }) => {
+  const { url } = await startShop();
+  const page = await openIn(context, "UTC", url);
+  await page.setViewportSize({ width: 360, height: 700 });
+  await link(page, "red socks in stock").click();
+  const answer = await link(page, "Answer in the inbox").boundingBox();
+  const title = await page.getByRole("heading", { level: 1 }).boundingBox();
+  expect(answer.y).toBeGreaterThan(title.y + title.height);
+  expect(answer.height).toBeLessThan(30);
+});
+
+test("a list stays current through an outage, and a double click makes one key", async ({ page }) => {
   const app = await startApp({ model });
   const { token } = await app.sidecall.keys.create({
     kind: "management",
@@ -218,4 +226,22 @@ test("a list stays current through an outage, and a double click makes one key",
     const box = await page.getByRole("button", { name: /^Revoke mk_/ }).boundingBox();
     expect(box.x + box.width).toBeLessThan(width);
   }
+});
+
+test("a new token stays while the key that it replaces is revoked, and goes with its own key", async ({ page }) => {
+  const app = await startApp({ model });
+  const { token } = await app.sidecall.keys.create({ kind: "management" });
+  const old = await app.sidecall.keys.create({ kind: "secret" });
+  page.on("dialog", (dialog) => dialog.accept());
+  await page.goto(`${app.url}/console#token=${token}`);
+  await link(page, "Keys").click();
+  await page.getByLabel("Kind").selectOption("secret");
+  await page.getByRole("button", { name: "Create key" }).click();
+  await page.getByRole("status").waitFor();
+
+  await page.getByRole("button", { name: `Revoke ${old.key.id}` }).click();
+  await expectCount(page.getByText("revoked", { exact: true })).toBe(1);
+  await expectText(page.getByRole("status")).toMatch(/sk_\w+/);
+  await page.getByRole("button", { name: /^Revoke sk_/ }).click();
+  await expectCount(page.getByRole("status")).toBe(0);
 });

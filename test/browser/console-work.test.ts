@@ -38,9 +38,7 @@ const model = scriptedModel(({ text, step }) => {
   return call && step === 0 ? { call, input: JSON.parse(input) } : "Fine.";
 });
 
-test("an operator takes over, keeps the hold, and no reply is lost or sent twice", { timeout: 60_000 }, async ({
-  page,
-}) => {
+test("an operator takes over, keeps the hold, and no reply is lost or sent twice", async ({ page }) => {
   const guards = [({ text }) => (text?.includes("swear") ? { block: "Mind your words." } : undefined)];
   const app = await startApp({ model, tools: [handoffTool({ waitMs: 3_600_000 })] }, { guards });
   const replies = async () =>
@@ -208,7 +206,7 @@ test("a session shows who decided, each answer's prompt, a failure's cause and a
   expect(await Promise.all(stops)).toEqual([expect.stringContaining("vault are masked"), undefined, undefined]);
 });
 
-test("a user is exported and deleted, and nobody else who has their id", { timeout: 60_000 }, async ({ page }) => {
+test("a user is exported and deleted, and nobody else who has their id", async ({ page }) => {
   const app = await startApp({ model });
   for (const token of ["ann", "ann@north", "ann@south"]) {
     const { attachment } = await app
@@ -245,6 +243,9 @@ test("a user is exported and deleted, and nobody else who has their id", { timeo
   await button(page, "Delete this user").click();
   await expectText(page.getByRole("status")).toMatch(/^Deleted 1 session/);
   expect(await counts()).toEqual([1, 0, 1]);
+  await page.getByLabel("Tenant").fill("");
+  await button(page, "Look up").click();
+  await expectText(page.getByRole("region", { name: "Delete" })).toContain("ann with no tenant: sessions");
 
   await signIn(page, app, { tenantId: "south", access: "reply" });
   await link(page, "Users").click();

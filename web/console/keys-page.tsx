@@ -22,16 +22,22 @@ export function KeysPage(): ReactNode {
   const action = useAction();
   const [made, setMade] = useState<CreateKeyResponse>();
 
-  /** A token stays only until the next change, so that it is never taken for that change's. */
-  const change = (work: () => Promise<unknown>): Promise<void> =>
-    action.run(() => {
+  const change = (work: () => Promise<unknown>): Promise<void> => action.run(() => work().finally(loaded.reload));
+
+  /** The last token goes first, so that it is never taken for this key's. */
+  const create = (key: KeyFields): Promise<void> =>
+    change(async () => {
       setMade(undefined);
-      return work().finally(loaded.reload);
+      setMade(await keys.createKey({ key }));
     });
 
   function revoke({ id }: Key): void {
     const own = credentials.getState().token.startsWith(id) ? " You are signed in with it." : "";
-    if (confirm(`Revoke ${id} for good?${own}`)) void change(() => keys.revokeKey({ keyId: id }));
+    if (!confirm(`Revoke ${id} for good?${own}`)) return;
+    void change(async () => {
+      await keys.revokeKey({ keyId: id });
+      if (made?.key?.id === id) setMade(undefined);
+    });
   }
 
   return (
@@ -40,7 +46,7 @@ export function KeysPage(): ReactNode {
       <When loaded={loaded}>
         {(all) => (
           <>
-            <NewKey isBusy={action.isBusy} create={(key) => change(() => keys.createKey({ key }).then(setMade))} />
+            <NewKey isBusy={action.isBusy} create={create} />
             <Problem text={action.error} />
             {made && <NewToken made={made} />}
             <div className="card stacks">

@@ -97,7 +97,7 @@ function Session({ sessionId, records, isLive, query }: SessionProps): ReactNode
           Live
         </button>
       </div>
-      <Transcript sessionId={sessionId} records={records} moment={moment} />
+      <Transcript sessionId={sessionId} records={records} moment={moment} heldCursor={heldCursor} />
       <section className="inspector card" aria-label="Details">
         <div className="tabs">
           {tabs.map((each) => (

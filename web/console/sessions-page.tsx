@@ -29,21 +29,25 @@ export function SessionsPage({ query }: Route): ReactNode {
         <ExportMatching query={query} />
       </div>
       <Filters query={query} />
-      <IdLink text={query.q ?? ""} />
+      <IdLink id={pastedId(query)} />
       <When loaded={found}>{(page) => <Results page={page} query={query} />}</When>
     </>
   );
 }
 
-/** People paste ids where they would type words. */
-function IdLink({ text }: { text: string }): ReactNode {
-  if (!/^([0-9a-f]{12}|[0-9a-f]{32})$/.test(text)) return null;
+/** People paste ids where they would type words, often with the label that the chat shows: "Reference: …". */
+function pastedId({ q = "" }: Route["query"]): string | undefined {
+  return /(?<![\w-]|visitor:)(?:[0-9a-f]{12}|[0-9a-f]{32})(?![\w-])/.exec(q)?.[0];
+}
+
+function IdLink({ id }: { id: string | undefined }): ReactNode {
+  if (!id) return null;
   return (
     <p className="card padded">
-      {text.length === 12 ? (
-        <a href={hrefOf("sessions", { error: text })}>Find the session with this error id</a>
+      {id.length === 12 ? (
+        <a href={hrefOf("sessions", { error: id })}>Find the session with this error id</a>
       ) : (
-        <a href={hrefOf("session", { id: text })}>Open the session with this id</a>
+        <a href={hrefOf("session", { id })}>Open the session with this id</a>
       )}
     </p>
   );
@@ -97,6 +101,7 @@ function Filters({ query }: Pick<Route, "query">): ReactNode {
 function Results({ page, query }: { page: FindSessionsResponse; query: Route["query"] }): ReactNode {
   const { sessions, nextPageToken, stillIndexing } = page;
   const { from, ...filters } = query;
+  const empty = pastedId(query) ? "No message has these words. Try the link above." : "No session matches.";
   const total = `${sessions.length} ${sessions.length === 1 ? "session" : "sessions"}`;
   return (
     <>
@@ -107,7 +112,7 @@ function Results({ page, query }: { page: FindSessionsResponse; query: Route["qu
         </p>
       )}
       <div className="card stacks">
-        <Table heads={["Title", "User", "Agent", "State", "Feedback", "Updated"]} empty="No session matches.">
+        <Table heads={["Title", "User", "Agent", "State", "Feedback", "Updated"]} empty={empty}>
           {sessions.map((session) => (
             <SessionRow key={session.summary?.id} session={session} soughtRating={Number(query.feedback ?? 0)} />
           ))}

@@ -1,4 +1,13 @@
-import { createContext, type ReactNode, useContext, useLayoutEffect, useMemo, useState } from "react";
+import {
+  createContext,
+  type ReactNode,
+  useContext,
+  useEffect,
+  useLayoutEffect,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
 import type { Item, LogRecord } from "sidecall/protocol";
 import {
   AssistantMessage,
@@ -76,10 +85,17 @@ interface TranscriptProps {
   sessionId: string;
   records: readonly LogRecord[];
   moment: Moment;
+  /** Where the History slider was put. Undefined while live. */
+  heldCursor?: unknown;
 }
 
 /** The overlay's own components, on a client that never connects and whose store is filled from here. */
-export function Transcript({ sessionId, records, moment: { items, timeline } }: TranscriptProps): ReactNode {
+export function Transcript({
+  sessionId,
+  records,
+  moment: { items, timeline },
+  heldCursor,
+}: TranscriptProps): ReactNode {
   const [client] = useState(() => createChatOverlay({ storageKey: null }));
   const names = [...new Set(items.flatMap((item) => (item.type === "widget" ? item.name : [])))].join(" ");
   const overlay = useMemo(() => {
@@ -87,12 +103,22 @@ export function Transcript({ sessionId, records, moment: { items, timeline } }: 
     return { ...client, widgets, connect: () => () => {} };
   }, [client, names]);
   useLayoutEffect(() => client.getStore().setState({ items }), [client, items]);
+  const section = useRef<HTMLElement>(null);
+  // What happened at the slider's position is at the end. The chat takes a shorter past for a reader who scrolled up.
+  // biome-ignore lint/correctness/useExhaustiveDependencies: runs at each move of the slider
+  useEffect(() => {
+    const frame = requestAnimationFrame(() => {
+      const messages = section.current?.querySelector(".sc-messages");
+      messages?.scrollTo(0, messages.scrollHeight);
+    });
+    return () => cancelAnimationFrame(frame);
+  }, [heldCursor]);
   const source = useMemo(() => {
     const endedSteps = new Set(records.flatMap(({ step }) => step?.id ?? []));
     return { sessionId, items: timeline.items, endedSteps };
   }, [sessionId, records, timeline]);
   return (
-    <section className="transcript card" aria-label="Transcript">
+    <section ref={section} className="transcript card" aria-label="Transcript">
       <SourceContext.Provider value={source}>
         <ChatOverlayProvider overlay={overlay} strings={strings} components={components}>
           <ChatMessages

@@ -88,7 +88,8 @@ function UserData({ user, rights }: { user: User; rights: Rights }): ReactNode {
 function Name({ userId, tenantId }: User): ReactNode {
   return (
     <span className="id">
-      <bdi>{userId}</bdi> {tenantId ? "in" : "with no tenant"} <bdi>{tenantId}</bdi>
+      <bdi>{userId}</bdi> {tenantId ? "in " : "with no tenant"}
+      <bdi>{tenantId}</bdi>
     </span>
   );
 }
