@@ -112,11 +112,10 @@ function turnOf({ prompt, tools = [] }: CallOptions): ScriptedTurn {
   const texts = parts.flatMap((part) => (part.type === "text" ? part.text : []));
   const labelled = (label: string): unknown[] =>
     texts.flatMap((text) => (text.startsWith(label) ? [parsed(text.slice(label.length))] : []));
-  const inputs = texts.filter((text) => !isAside(text)).map(inputOf);
+  const inputs = askingIn(texts).map(inputOf);
   const since = prompt.slice(start + 1);
   return {
-    // A notice, such as that nobody has come to take over, may follow the message that is to be answered.
-    ...(inputs.findLast(({ text }) => !text.startsWith(labels.post)) ?? inputs.at(-1) ?? { text: "" }),
+    ...(inputs.at(-1) ?? { text: "" }),
     inputs,
     context: contextIn(prompt),
     mentions: labelled(labels.mentions).flat() as Mention[],
@@ -151,6 +150,15 @@ const { typed, action, post, ...asides } = labels;
 
 function isAside(text: string): boolean {
   return Object.values(asides).some((label) => text.startsWith(label));
+}
+
+/** A post is to be answered only if nothing else began the turn. It may be a notice, such as that a handoff has ended. */
+function askingIn(texts: string[]): string[] {
+  const isPost = (text: string): boolean => text.startsWith(labels.post);
+  const own = texts.filter((text) => !isAside(text) && !isPost(text));
+  if (own.length > 0) return own;
+  const late = texts.findLastIndex((text) => text.startsWith(labels.reminder) || text.startsWith(labels.callEnded));
+  return texts.slice(late + 1).filter(isPost);
 }
 
 /** What changed during a turn follows a result. */

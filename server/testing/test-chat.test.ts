@@ -1,5 +1,5 @@
 import { defineTool } from "sidecall";
-import { handoffTool } from "sidecall/server";
+import { handoffTool, implement } from "sidecall/server";
 import { createTestChat, replay, scriptedModel } from "sidecall/testing";
 import { expect, onTestFinished, test } from "vitest";
 
@@ -28,12 +28,32 @@ test("it takes a user and guards, and a refusal rejects", async () => {
   await expect(chat.say("bad")).rejects.toThrow("Not for ann.");
 });
 
-test("after a handoff, a script's text is the user's message and not the notice that follows it", async () => {
-  const chat = createTestChat({ model: scriptedModel(({ text }) => `You said: ${text}`), tools: [handoffTool()] });
+test("after a handoff, a script's text and inputs are the user's message, and not the notices around it", async () => {
+  const model = scriptedModel(({ text, inputs }) => `You said: ${text} (1 of ${inputs.length})`);
+  const chat = createTestChat({ model, tools: [handoffTool()] });
   onTestFinished(chat.close);
   await chat.say("hello");
   await chat.overlay.requestHandoff();
   await chat.say("anyone?");
   await chat.overlay.cancelHandoff();
-  expect((await chat.overlay.whenIdle()).items.at(-1)).toMatchObject({ text: "You said: anyone?" });
+  expect((await chat.overlay.whenIdle()).items.at(-1)).toMatchObject({ text: "You said: anyone? (1 of 1)" });
+});
+
+test("a late result's turn has no text, though a handoff has left notices before it", async () => {
+  let finish = () => {};
+  const slow = defineTool({ name: "slow", description: "", mode: "backend", effect: "read-only", background: true });
+  const finished = new Promise((resolve) => (finish = resolve));
+  const model = scriptedModel(({ text, step, lateResultOf }) => {
+    if (lateResultOf(slow)) return `Ended, with the text "${text}"`;
+    return step === 0 ? { call: slow } : "Started.";
+  });
+  const chat = createTestChat({ model, tools: [handoffTool(), implement(slow, () => finished)] });
+  onTestFinished(chat.close);
+  chat.overlay.connect();
+  await chat.say("start");
+  await chat.overlay.requestHandoff();
+  await chat.overlay.cancelHandoff();
+  finish();
+  const lastItem = () => chat.overlay.getStore().getState().items.at(-1);
+  await expect.poll(lastItem, { timeout: 10_000 }).toMatchObject({ text: 'Ended, with the text ""' });
 });

@@ -40,11 +40,17 @@ export function handOver({ step }: ScriptedTurn, reason: string): ScriptedReply 
   return [`I will ask for a person. ${hint}`, { call: "handoff", input: { reason } }];
 }
 
+/** How a background call ended. One that the user cancelled is no news to them. */
+export function endOf({ step, lateResultOf }: ScriptedTurn, tool: Named): ReturnType<ScriptedTurn["lateResultOf"]> {
+  const ended = step === 0 ? lateResultOf(tool) : undefined;
+  return ended?.ok || !String(ended?.value).startsWith("Cancelled.") ? ended : undefined;
+}
+
 /** What to say of the reminders that are due, and of an export that has ended. */
-export function news({ step, reminders, lateResultOf }: ScriptedTurn, exportTool: Named): string[] {
-  if (step > 0) return [];
-  const said = reminders.map((text) => `Here is your reminder: **${text}**.`);
-  const exported = lateResultOf(exportTool);
+export function news(turn: ScriptedTurn, exportTool: Named): string[] {
+  if (turn.step > 0) return [];
+  const said = turn.reminders.map((text) => `Here is your reminder: **${text}**.`);
+  const exported = endOf(turn, exportTool);
   if (!exported) return said;
   const url = z.object({ url: z.string() }).safeParse(exported.value).data?.url;
   return [...said, url ? `Your export is ready: [${url.split("/").at(-1)}](${url})` : "The export did not finish."];

@@ -77,6 +77,7 @@ export const exportTickets = defineTool({
 
 export const traceParcel = defineTool({
   name: "parcel.trace",
+  title: "Trace the parcel",
   description: "Ask the carrier where a ticket's parcel is. The answer comes later.",
   mode: "backend",
   effect: "read-only",

@@ -1,6 +1,6 @@
 // Stands in for a model, so that the demo needs no key.
 import { type ScriptedReply, type ScriptedTurn, scriptedModel } from "sidecall/testing";
-import { callThenSay, handOver, helpWith, news, remind } from "../demo/script-parts.js";
+import { callThenSay, endOf, handOver, helpWith, news, remind } from "../demo/script-parts.js";
 import { drafts, exportTickets, listTickets, memory, openTicket, refund, tagTicket, traceParcel } from "./contract.js";
 import { phrases } from "./phrases.js";
 import { changeSettings } from "./script-page.js";
@@ -29,7 +29,7 @@ const advice: Record<number, { tag: string; reply: string }> = {
 
 export const deskScript = scriptedModel(
   (turn) => {
-    const traced = turn.step === 0 ? turn.lateResultOf(traceParcel) : undefined;
+    const traced = endOf(turn, traceParcel);
     const report =
       traced && (traced.ok ? `The carrier says: ${Object(traced.value).report}` : "The trace did not finish.");
     const parts = [news(turn, exportTickets), report ?? [], answer(turn) ?? []].flat();
@@ -129,7 +129,8 @@ function warm(turn: ScriptedTurn): ScriptedReply {
 
 function tag(turn: ScriptedTurn): ScriptedReply {
   const calls = turn.callsOf(tagTicket);
-  if (calls.length > 0) return `I added ${calls.filter(({ ok }) => ok).length} of ${calls.length} tags.`;
+  if (calls.length === 1) return calls[0]?.ok ? "I added the tag." : "I have not added the tag.";
+  if (calls.length > 1) return `I added ${calls.filter(({ ok }) => ok).length} of ${calls.length} tags.`;
   const named = turn.text.match(/\bas (\w+)/i)?.[1];
   const ids = /\ball\b/i.test(turn.text) ? Object.keys(advice).map(Number) : [ticketIdOf(turn)];
   return ids.map((ticketId) => ({

@@ -73,6 +73,21 @@ test("a reminder's words are not taken for the shopper's", async () => {
   expect((await chat.overlay.whenIdle()).run).toBe("completed");
 });
 
+test("a shopper who stops waiting for a person gets an answer, and is not handed over again", async () => {
+  const chat = startChat();
+  await chat.say("talk to a person");
+  await chat.say("show my orders");
+  await chat.overlay.cancelHandoff();
+  expect((await chat.overlay.whenIdle()).items.at(-1).text).toContain("is packing");
+});
+
+test("an export that the shopper cancelled is not reported as the next one's failure", async () => {
+  const chat = startChat();
+  const { items } = await chat.say("export my orders");
+  await chat.overlay.cancelCall(items.find(({ type }) => type === "tool").callId);
+  expect(JSON.stringify((await chat.say("export my orders")).items)).not.toContain("The export did not finish");
+});
+
 test("a recorded visit still leads to the same calls", async () => {
   const { callsDiffer, report } = await replay(visit, createShopAgent(shopScript, openRecords()));
   expect(callsDiffer, report).toBe(false);

@@ -11,7 +11,7 @@ export function RefundCard({ status, input, result, editor, buttons, card }: Own
     <section className="refund" aria-label={`Refund on ticket ${ticket.id}`}>
       <strong>{result ? `Refunded $${input.amount} to ${ticket.customer}` : `Refund ${ticket.customer}?`}</strong>
       <p className="muted">
-        Ticket {ticket.id} · {input.reason} · {result ? `Receipt ${result.receipt}` : `$${balanceOf(ticket)} paid`}
+        Ticket {ticket.id} · {input.reason} · {result ? `Receipt ${result.receipt}` : `Up to $${balanceOf(ticket)}`}
       </p>
       {editor}
       {buttons}
