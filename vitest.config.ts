@@ -75,7 +75,8 @@ export default defineConfig({
     // Most tests wait on a process or a browser for much of their time.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
     reporters: ["default", failuresLast],
-    testTimeout: 20_000,
+    // Only to end a test that hangs. A browser on a busy machine needs this long.
+    testTimeout: 60_000,
     hookTimeout: 60_000,
     expect: { requireAssertions: true, poll: { timeout: 10_000, interval: 10 } },
   },

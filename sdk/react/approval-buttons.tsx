@@ -20,8 +20,8 @@ export function ApprovalButtons({ item: { terms }, decision, isEdited, isAnsweri
   const [reason, setReason] = useState<string>();
   const [chosen, setChosen] = useState<RememberScope | "">("");
   const scopes = terms?.remember ?? [];
-  // After an edit, the card could not say what a grant would cover.
-  const mayRemember = scopes.length > 0 && !(isEdited && terms?.covers);
+  // After an edit, the card could not say what a grant would cover, or whether the tool's rule allows one.
+  const mayRemember = scopes.length > 0 && !isEdited;
   const remember = (mayRemember && chosen) || undefined;
   const approve = () => decision.approve({ remember });
   const deny = () => decision.deny(reason?.trim() || undefined);

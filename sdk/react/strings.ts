@@ -95,7 +95,7 @@ export const english = {
     preparing: "Preparing {}…",
     "awaiting-approval": "{} needs your approval",
     requested: "Waiting for {}…",
-    executing: "Running {}…",
+    executing: "Running: {}…",
     succeeded: "Done: {}",
     failed: "Failed: {}",
     denied: "Not done: {}",

@@ -6,6 +6,7 @@ import { RunState } from "../../gen/ts/sidecall/v1/session_pb.js";
 import { Role } from "../../gen/ts/sidecall/v1/timeline_pb.js";
 import { ToolCallState, ToolEffect } from "../../gen/ts/sidecall/v1/tool_pb.js";
 import * as limits from "../../sdk/contract/limits.js";
+import { wordsFromName } from "../../sdk/contract/words.js";
 import { callOf, callsOf, waitsForAnswer } from "../../sdk/timeline/calls.js";
 import { backgroundCalls, cancel, defer, silence } from "./background.js";
 import { abandon, mayHaveStarted, type OpenCall, openCalls, settle } from "./calls.js";
@@ -94,7 +95,12 @@ export function createChild(change: Change, parent: SessionState, { call, child 
 export function followChild(change: Change, open: ChildCall, from: SessionState, originals: readonly Original[]): void {
   const { id, call, child } = open;
   const { sessionId, agent } = child;
-  const origin = create(ChildOriginSchema, { callItemId: id, sessionId, agent, title: call.title || call.name });
+  const origin = create(ChildOriginSchema, {
+    callItemId: id,
+    sessionId,
+    agent,
+    title: call.title || wordsFromName(call.name),
+  });
   copyItems(change, origin, originals);
   followMemories(change, from);
   const acts = ({ item, details }: Original): boolean =>

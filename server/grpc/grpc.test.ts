@@ -84,7 +84,7 @@ test("the server is not serving while its database cannot be used", async () => 
   expect((await statuses.next()).value.status).toBe(Status.SERVING);
 });
 
-test("watches are bounded, and one that its client leaves makes room", { timeout: 60_000 }, async () => {
+test("watches are bounded, and one that its client leaves makes room", async () => {
   const health = (await start()).client(Health);
   const leaving = new AbortController();
   const watch = (signal?) => health.watch({}, { signal })[Symbol.asyncIterator]().next();

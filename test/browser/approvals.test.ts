@@ -19,6 +19,11 @@ const refund = backend("refund", {
   editable: ["amount", "letter"],
 });
 const tag = backend("ticket.tag", { input: z.object({ tag: z.string() }), remember: ({ tag }) => tag });
+const credit = backend("credit", {
+  input: z.object({ amount: z.number() }),
+  editable: ["amount"],
+  remember: ({ amount }) => amount < 10,
+});
 const find = backend("find", { effect: "read-only" });
 
 const refunding = { call: refund, input: { ticketId: 7, amount: 40, letter: "Dear Ann,\nSorry." } };
@@ -27,7 +32,7 @@ const tagging = { call: tag, input: { tag: "urgent" } };
 /** The model makes these calls for each message, and then says what it read of the last. */
 async function open(page, calls) {
   const ran = [];
-  const tools = [refund, tag, find, voucher].map((tool) => implement(tool, (input) => ran.push(input)));
+  const tools = [refund, tag, credit, find, voucher].map((tool) => implement(tool, (input) => ran.push(input)));
   const script = (turn) => (turn.step === 0 ? calls : `Read: ${resultsIn(turn).at(-1)}`);
   const { chat } = await openFixture(page, script, { agent: { tools } });
   await chat.say("Go");
@@ -77,6 +82,16 @@ test("a person denies with a reason, then allows for good, and takes that back",
   await chat.say("Once more");
   await chat.call("ticket.tag", "awaiting-approval").waitFor();
   expect(ran).toHaveLength(2);
+});
+
+test("an edit withdraws Always allow, which the tool's rule may refuse for the new input", async ({ page }) => {
+  const { chat, ran } = await open(page, [{ call: credit, input: { amount: 5 } }]);
+  await chat.log.getByLabel("Next time").selectOption("Always allow");
+  await chat.log.getByLabel("Amount").fill("50");
+  await expectCount(chat.log.getByLabel("Next time")).toBe(0);
+  await chat.button("Approve").click();
+  await expectText(chat.log).toContain("With your changes.");
+  expect(ran).toEqual([{ amount: 50 }]);
 });
 
 test("finished calls fold into a line that opens, and a backend tool's own card stays out of it", async ({ page }) => {

@@ -80,7 +80,7 @@ test("reasoning is folded away until it is opened", async ({ page }) => {
 test("a message sent during work is queued, and then answered", async ({ page }) => {
   const { chat, site } = await openFixture(page, waitOnGo);
   await chat.say("go");
-  await expectText(chat.log).toContain("Running Wait…");
+  await expectText(chat.log).toContain("Running: Wait…");
   await chat.say("next");
   await expectText(chat.log).toMatch(/next\s+Queued$/);
   site.finishWaiting();

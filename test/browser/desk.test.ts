@@ -75,11 +75,13 @@ test("approvals are edited, denied, remembered and answered together, and a form
   await desk.button("Approve").click();
   await expectText(desk.log).toMatch(/Refunded \$40 to Fell Walking Club.*I refunded \$40, with receipt R-101-1\./s);
   await expectText(desk.main).toMatch(/Refunded\s+\$40/);
+  await desk.ask("Refund this order");
+  await desk.hear("A sole came loose · Up to $149");
 
   await desk.ask("Tag this as urgent");
   await desk.log.getByRole("combobox").selectOption({ index: 2 });
   await desk.button("Approve").click();
-  await desk.hear("I added 1 of 1 tags.");
+  await desk.hear("I added the tag.");
   await desk.say("Tag ticket 102 as urgent");
   await desk.hear("Done: Tag ticket 102 as urgent");
 

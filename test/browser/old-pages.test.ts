@@ -44,7 +44,7 @@ describe.for(["React", "embed"])("a page with 0.1.0's %s", (kind) => {
     page.removeAllListeners("request");
 
     await page.goto(site.url);
-    await expectText(chat.log).toMatch(/count succeeded\s+Result: 1\s+unsent\s+Not sent/);
+    await expectText(chat.log).toMatch(/Done: Count\s+Result: 1\s+unsent\s+Not sent/);
     expect(await chat.field.inputValue()).toBe(kind === "React" ? "half a thought" : "");
     await chat.button("Retry").click();
     await expectText(chat.log).toMatch(/Heard unsent$/);

@@ -80,7 +80,7 @@ test("an approval and a form that are answered offline say so, take no second an
 test("a message that Stop withdrew can be sent again, once", async ({ page }) => {
   const { chat } = await openFixture(page, (turn) => (turn.text === "go" ? { call: wait } : echo(turn)));
   await chat.say("go");
-  await expectText(chat.log).toContain("Running Wait…");
+  await expectText(chat.log).toContain("Running: Wait…");
   await chat.say("next");
   await expectText(chat.log).toMatch(/next\s+Queued$/);
   await chat.stop.click();

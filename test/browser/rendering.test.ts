@@ -30,7 +30,7 @@ test("each state of a call reads as a sentence", async ({ page }) => {
     preparing: "Preparing Pay…",
     "awaiting-approval": "Pay needs your approval",
     requested: "Waiting for Pay…",
-    executing: "Running Pay…",
+    executing: "Running: Pay…",
     succeeded: "Done: Pay",
     failed: "Failed: Pay",
     denied: "Not done: Pay",
@@ -205,7 +205,7 @@ test("the page's styles stay out of the chat, and the chat's stay out of the pag
   await page.emulateMedia({ colorScheme: "dark" });
   expect(await styleOf(words)).toMatchObject({ color: "rgb(24, 24, 27)" });
   await page.evaluate(() => document.documentElement.style.setProperty("color-scheme", "light dark"));
-  expect(await styleOf(words)).toMatchObject({ color: "rgb(236, 238, 242)" });
+  expect(await styleOf(words)).toMatchObject({ color: "rgb(242, 242, 243)" });
 });
 
 test("Enter sends, but not with Shift, and not to confirm an input method's candidate", async ({ page }) => {

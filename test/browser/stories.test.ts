@@ -31,8 +31,8 @@ const texts = {
     RightToLeft: "Gore-Tex قماش يمنع دخول الماء.",
   },
   background: {
-    Started: "Running Export orders… Cancel",
-    WithProgress: "Running Export orders… 400 of 1,000 Cancel",
+    Started: "Running: Export orders… Cancel",
+    WithProgress: "Running: Export orders… 400 of 1,000 Cancel",
     Cancelled: "Cancelled: Export orders Anything that it had already done still stands.",
     Reminder: "Reminder: Call the cobbler Due Mar 14, 2020, 9:00 AM Cancel",
     WaitingForAnAnswer: "Refund is waiting for your answer",
@@ -41,7 +41,7 @@ const texts = {
   tools: {
     Preparing: "Preparing Add to cart…",
     Requested: "Waiting for Add to cart…",
-    Executing: "Running Add to cart…",
+    Executing: "Running: Add to cart…",
     AwaitingApproval:
       "Add to cart needs your approval Product Chelsea boot Size 42 Extras Cedar trees Gift wrap Details Add a reason Deny Approve",
     Succeeded: "Done: Add to cart",
@@ -118,7 +118,7 @@ const texts = {
   },
   subagents: {
     Working:
-      "Running Billing specialist… Steps I will look at the invoices. Done: Look up invoices Invoice 1042 was charged twice.",
+      "Running: Billing specialist… Steps I will look at the invoices. Done: Look up invoices Invoice 1042 was charged twice.",
     Answered: "Done: Billing specialist Steps",
     AsksForApproval:
       "From Billing specialist Refund needs your approval Invoice 1042 Amount 25 Details Add a reason Deny Approve",
@@ -225,7 +225,7 @@ test("a story's buttons work with no server, in each pane by itself", async ({ p
     await expectText(pane(scheme)).toBe(text);
   };
   await show("tools", "AwaitingApproval");
-  await press("light", "Approve", "Running Add to cart…");
+  await press("light", "Approve", "Running: Add to cart…");
   await press("dark", "Deny", "Not done: Add to cart\nYou declined.");
   await show("tools", "HumanTool");
   await press("light", "42", "You answered Choose a size");

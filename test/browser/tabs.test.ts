@@ -54,11 +54,11 @@ test("typing instead of approving supersedes the call, and the old button in ano
   await stale.button("Approve").click();
   const click = await held;
   await chat.say("no");
-  await expectText(chat.log).toMatch(/transfer[^\n]*not run yet[^\n]*\s+no\s+Heard no$/);
+  await expectText(chat.log).toMatch(/Transfer has not run yet[^\n]*\s+no\s+Heard no$/);
   const answered = other.waitForResponse("**/DecideApproval");
   click.pass();
   expect((await answered).status()).toBe(409);
-  await expectText(stale.log).toMatch(/transfer[^\n]*not run yet[^\n]*\s+no\s+Heard no$/);
+  await expectText(stale.log).toMatch(/Transfer has not run yet[^\n]*\s+no\s+Heard no$/);
   await expectText(stale.panel.getByRole("status")).toBe("");
   expect([await callsIn(page), await callsIn(other)]).toEqual([[], []]);
 });

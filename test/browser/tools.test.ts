@@ -125,7 +125,7 @@ test("a tool declared inline runs, and is described as it was last rendered", as
 test("Stop aborts a running handler, and the card says that its outcome is unknown", async ({ page }) => {
   const { chat } = await openFixture(page, calling(hang));
   await chat.say("go");
-  await expectText(chat.log).toContain("Running Hang…");
+  await expectText(chat.log).toContain("Running: Hang…");
   await chat.stop.click();
   await expectText(chat.log).toContain("May or may not be done: Hang");
   expect(await callsIn(page)).toEqual(["aborted"]);

@@ -69,6 +69,11 @@ test("a subagent answers with its own model and tools, and each model reads only
   expect(app.logged).toEqual([]);
 });
 
+test("a subagent with no title is labelled from its name, as its call is", async () => {
+  const { app, sessionId } = await askForRefund({ tool: { title: undefined } });
+  expect((await itemOf(app, sessionId, "refund")).child.title).toBe("Billing");
+});
+
 test("its words stream into its call's card, while a message waits in the queue", async () => {
   const rest = gate();
   async function* parts() {
@@ -309,6 +314,7 @@ test("what a subagent saves to a memory reaches the page, shows in the chat, and
   const overlay = (await startApp(undefined, { agents })).overlay({ agent: "test" });
   onTestFinished(overlay.connect());
   const state = overlay.state(memory);
+  onTestFinished(state.subscribe(() => {}));
   await expect.poll(() => state.info().status).toBe("saved");
   await overlay.send("help");
   const saved = (await overlay.whenIdle()).items.filter((item) => item.stateCall);
