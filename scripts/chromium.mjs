@@ -12,10 +12,18 @@ export function ensureChromium() {
   return chosen || findChromium() || installChromium();
 }
 
+/** The same engine with no browser window around it, where that is installed. Its tabs open in a third of the time. */
+export function ensureLightChromium() {
+  const whole = ensureChromium();
+  return (!process.env.CHROMIUM_PATH && onPath("chromium-headless-shell").find(existsSync)) || whole;
+}
+
 function findChromium() {
-  const folders = process.env.PATH.split(delimiter);
-  const onPath = commands.flatMap((command) => folders.map((folder) => join(folder, command)));
-  return [...onPath, chromium.executablePath()].find(existsSync);
+  return [...commands.flatMap(onPath), chromium.executablePath()].find(existsSync);
+}
+
+function onPath(command) {
+  return process.env.PATH.split(delimiter).map((folder) => join(folder, command));
 }
 
 function installChromium() {
@@ -35,5 +43,5 @@ function installCommand() {
   // Ubuntu has apt too, but its package is only a stub for a snap.
   const isDebian = existsSync("/etc/os-release") && /^ID=debian$/m.test(readFileSync("/etc/os-release", "utf8"));
   if (!isDebian) return `${download} --with-deps`;
-  return "apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install --yes chromium";
+  return "apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install --yes chromium chromium-headless-shell";
 }

@@ -1,6 +1,6 @@
 import { type BrowserContext, chromium, type Locator, type Page } from "playwright-core";
 import { test as base, expect, onTestFinished } from "vitest";
-import { ensureChromium } from "../../scripts/chromium.mjs";
+import { ensureLightChromium } from "../../scripts/chromium.mjs";
 
 const quiet = ["background-networking", "component-update", "sync", "quic"].map((name) => `--disable-${name}`);
 
@@ -17,7 +17,7 @@ export const test = base.extend({
     // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern
     async ({}, use) => {
       const browser = await chromium.launch({
-        executablePath: ensureChromium(),
+        executablePath: ensureLightChromium(),
         args: [...quiet, ...lanName, "--no-first-run"],
       });
       const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, reducedMotion: "reduce" });

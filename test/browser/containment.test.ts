@@ -31,7 +31,7 @@ test("a translated paragraph is put back in its own order when it changes, and s
   const { chat } = await openFixture(page);
   await show(page, { items: [call("executing"), said("One **two** and *three* four")] });
   await translate(page);
-  await expectText(chat.log).toMatch(/RUNNING PAY…\s+THREEONE TWO AND FOUR$/);
+  await expectText(chat.log).toMatch(/RUNNING: PAY…\s+THREEONE TWO AND FOUR$/);
   await show(page, { items: [call("succeeded"), said("One **two** and *three* four five")] });
   await expectText(chat.log).toMatch(/\sDone: PAY\s+One TWO and THREE four five$/);
 });

@@ -136,6 +136,6 @@ test("page context reaches the model, and what is over a limit is left out with 
 test("a file that is too large is refused by name, before it is sent", async () => {
   const app = await startApp({ model: echo });
   app.intercept = () => expect.unreachable();
-  const file = new File([new Uint8Array(10 * 2 ** 20 + 1)], "big.png");
-  await expect(app.overlay().upload(file)).rejects.toThrow("big.png is 10485761 bytes, over the limit of 10485760");
+  const file = new File(["%PDF-1.7\n".padEnd(10 * 2 ** 20 + 1)], "big.pdf");
+  await expect(app.overlay().upload(file)).rejects.toThrow("big.pdf is 10485761 bytes, over the limit of 10485760");
 });

@@ -135,7 +135,7 @@ test("a list that is refreshed keeps the older pages that it has loaded", async 
     first: { threads: [thread("a", 9), thread("b", 8)], nextPageToken: "second" },
     second: { threads: [thread("c", 7), thread("d", 6)], nextPageToken: "third" },
   };
-  const list = createThreadList({ listThreads: async (token = "first") => pages[token] });
+  const list = createThreadList({ searchThreads: async (_query, token = "first") => pages[token] });
   await list.refresh();
   await list.loadMore();
   // "a" is deleted, and "d" has news.

@@ -159,5 +159,5 @@ test("a text file is measured after its line ends are changed, and a huge one is
   for (const data of [windows(256 * 1024 + 1), Buffer.alloc(600_000, "\r"), cutMidCharacter, badAtItsEnd]) {
     expect(await refusal(upload(data))).toBe("InvalidArgument: a.txt is over the limit of 256 kB.");
   }
-  expect(await refusal(upload(Buffer.alloc(9 * 2 ** 20, 0xc0)))).toMatch(/is not a PNG/);
+  expect(await refusal(upload(Buffer.alloc(9 * 2 ** 20, 0xc0)))).toMatch(/encoding of this text cannot be read/);
 });
