@@ -4,12 +4,12 @@ inputs:
   - directory: proto
     paths:
       - proto/sidecall/v1/options.proto
-      - proto/sidecall/v1/state.proto
-      - proto/sidecall/v1/tool.proto
 plugins:
   - protoc_builtin: python
     protoc_path: [.cache/python/bin/python, -m, grpc_tools.protoc]
     out: gen/python
+    include_imports: true
   - protoc_builtin: pyi
     protoc_path: [.cache/python/bin/python, -m, grpc_tools.protoc]
     out: gen/python
+    include_imports: true
