@@ -13,7 +13,8 @@ export const cardCss = `
 .sc-summary > [data-icon=chevron] { width: 14px; opacity: .7; transition: opacity .12s, rotate .12s }
 @media (hover: hover) { .sc-step > .sc-details:not([open]) > .sc-summary:not(:hover, :focus-visible) > [data-icon=chevron] { opacity: 0 } }
 .sc-step[data-trouble] > * > * > [data-icon=alert] { color: var(--_danger) }
-.sc-spoken { display: inline-block; width: 0; overflow: hidden; vertical-align: top; white-space: pre }
+/* WebKit takes a box with no width for one with no text. */
+.sc-spoken { display: inline-block; width: 1px; margin-inline-end: -1px; overflow: hidden; clip-path: inset(50%); vertical-align: top; white-space: pre }
 .sc-sentence { min-width: 0; overflow-wrap: anywhere }
 .sc-asking .sc-name { color: var(--_text); font-weight: 500 }
 /* A light passes over the words of what is under way. */
