@@ -28,7 +28,8 @@ const postgres = {
     "test/{console,session,storage,postgres}/**/*.test.ts",
     "test/browser/console*.test.ts",
   ],
-  exclude: ["test/storage/sqlite-disk.test.ts"],
+  // What a provider's package sends and reads is the same on either store.
+  exclude: ["test/storage/sqlite-disk.test.ts", "test/session/models/provider-*.test.ts"],
   globalSetup: "test/postgres/setup.ts",
 };
 

@@ -7,7 +7,7 @@ import { promisify } from "node:util";
 import { freePort } from "./free-port.mjs";
 import { ensureProgram } from "./programs.mjs";
 
-export async function startPostgres(parentFolder = tmpdir()) {
+export async function startPostgres({ parentFolder = tmpdir(), fsync = "on" } = {}) {
   const bin = dirname(ensureProgram("pg_ctl", "postgresql"));
   const folder = mkdtempSync(join(parentFolder, "sidecall-postgres-"));
   // PostgreSQL refuses to run as root.
@@ -19,7 +19,7 @@ export async function startPostgres(parentFolder = tmpdir()) {
   const run = (...words) => promisify(execFile)(...command(...words));
   await run("initdb", "--username=sidecall", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync");
   const port = await freePort();
-  const settings = `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=''`;
+  const settings = `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories='' -c fsync=${fsync}`;
   const start = () => run("pg_ctl", "start", "-w", "-l", join(folder, "log"), "-o", settings);
   /** As in a power cut: no checkpoint, and every connection dies. */
   const crashing = ["pg_ctl", "stop", "-w", "-m", "immediate"];

@@ -9,7 +9,7 @@ const microsecondsPerTick = 10_000;
 
 /** Gives `work` some Sidecall nodes on a new PostgreSQL server. The first node runs the models. */
 export async function withCluster(nodeCount, work) {
-  const postgres = await startPostgres(dataFolder);
+  const postgres = await startPostgres({ parentFolder: dataFolder });
 
   async function withNodes(nodes) {
     if (nodes.length < nodeCount)

@@ -80,8 +80,9 @@ test("a shop conversation is found, scrubbed through, exported and replayed", { 
   await expectText(transcript.log).toBe("add boots to cart");
   await admin.getByRole("button", { name: /order\.cancel awaiting approval/ }).click();
   expect(await transcript.button("Approve").isDisabled()).toBe(true);
-  await slider.press("ArrowRight");
-  await expectCount(transcript.call("order.cancel", "executing")).toBe(1);
+  // Another record, such as the page's word that it has read the chat, may lie between the two.
+  const executing = transcript.call("order.cancel", "executing");
+  await expect.poll(() => slider.press("ArrowRight").then(() => executing.count())).toBe(1);
   await button(admin, "Live").click();
   await expectText(transcript.log).toContain("is cancelled.");
 
