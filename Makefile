@@ -29,7 +29,9 @@ postgres-test: build ## Test on PostgreSQL and behind nginx, starting both (or s
 browsers-test: build ## Run the main flows in Firefox and WebKit, installing them on Debian
 	$(BIN)/vitest run --project browsers $(ARGS)
 
-test-all: test install-test postgres-test browsers-test remote-agents-test go-check python-check java-check ## Run all of those, and test the Go, Python and Java clients
+# The later checks each keep only one core busy, so they run in pairs.
+test-all: test install-test postgres-test ## Run all of those, and test the Go, Python and Java clients
+	$(MAKE) --jobs 2 --output-sync go-check browsers-test python-check remote-agents-test java-check stories-check
 	$(MAKE) conformance CLIENTS="go python java"
 
 conformance: $(INSTALLED) $(patsubst %,%-adapter,$(filter-out typescript light,$(CLIENTS))) ## Run the conformance cases (CLIENTS=go, ARGS="-t claim")

@@ -2,8 +2,6 @@ STORIES_INSTALLED := web/stories/node_modules/.package-lock.json
 
 .PHONY: stories stories-check
 
-test-all: stories-check
-
 stories: $(INSTALLED) $(STORIES_INSTALLED) ## Serve Storybook, with each state of a tool call and a widget (ARGS="--port 7007")
 	cd web/stories && npm start -- $(ARGS)
 
