@@ -8,6 +8,8 @@ import { run } from "./commands.js";
  * for the version, the Node ABI and the platform, so an install that needs any other gets that as usual.
  */
 export async function offerSqlitePrebuild(folder: string) {
+  // Later versions carry their binaries.
+  if (!sqlite.version.startsWith("12.")) return {};
   const { versions, platform, arch } = process;
   const archive = join(
     folder,
