@@ -70,6 +70,7 @@ export function createNavigation(registry: ToolRegistry) {
 
   return {
     watch,
+    rendered,
     /** Resolves once the page is the one that its finished handlers have led to. */
     settled: (): Promise<unknown> => settling,
     /** For a page that has just loaded, and may have the last page's results to send. */

@@ -141,7 +141,7 @@ export function createToolRunner(options: ToolRunnerOptions) {
     if (!isOnOffer()) return;
     if (usable(attempt)) {
       const cursor = await claim(attempt);
-      if (cursor !== undefined && isOnOffer()) start(attempt, cursor);
+      if (cursor !== undefined && isOnOffer()) await start(attempt, cursor);
     } else if (isStopping(conversation)) attempt.isSeeking = false;
     else await decline(attempt);
   }
@@ -157,7 +157,11 @@ export function createToolRunner(options: ToolRunnerOptions) {
   }
 
   /** The claim holds. Getting it took time, in which the tool, the page or the user may have moved on. */
-  function start(attempt: Attempt, cursor: number): void {
+  async function start(attempt: Attempt, cursor: number): Promise<void> {
+    const { call, controller } = attempt;
+    // A router changes the URL first. Until it has drawn that page, the handler is still the last page's.
+    if (call.location && !call.scope) await navigation.rendered();
+    if (controller.signal.aborted || attempt.startCursor !== undefined) return;
     const registration = usable(attempt);
     if (registration) void run(Object.assign(attempt, { startCursor: cursor }), registration);
     else release(attempt);
@@ -215,7 +219,7 @@ export function createToolRunner(options: ToolRunnerOptions) {
         Object.assign(attempt, { claimId: clientId, hasAsked: true });
       }
       // Until a grant is kept, a slow line may make it lapse while the handler runs, which is no reason to run it again.
-      if (call.claimId === attempt.claimId) start(attempt, isGrant ? Infinity : conversation.cursor());
+      if (call.claimId === attempt.claimId) void start(attempt, isGrant ? Infinity : conversation.cursor());
       else if (!attempt.hasAsked) drop(attempt);
     }
   }

@@ -8,13 +8,14 @@ interface Fiber {
   return: Fiber | null;
   child: Fiber | null;
   sibling: Fiber | null;
-  stateNode?: { current?: Fiber };
+  stateNode?: { current?: Fiber; pendingLanes?: number };
   memoizedState: unknown;
   memoizedProps?: { router?: { state?: { navigation?: { state?: string } } } };
 }
 
 const suspenseTag = 13;
 const offscreenTag = 22;
+const transitionLanes = 0x3ff00;
 
 /**
  * Whether the app around `component` is still fetching a page. React Router's data router changes nothing, not even
@@ -23,6 +24,8 @@ const offscreenTag = 22;
 export function isPageLoading(component: Component | null, isNewPage: boolean): boolean {
   let root = (component as { _reactInternals?: Fiber } | null)?._reactInternals;
   while (root?.return) root = root.return;
+  // From 19.3, React commits a later transition while an earlier one is suspended.
+  if ((root?.stateNode?.pendingLanes ?? 0) & transitionLanes) return true;
   const pending: (Fiber | null | undefined)[] = [root?.stateNode?.current];
   while (pending.length > 0) {
     const fiber = pending.pop();

@@ -22,7 +22,7 @@ class Probe extends Component {
 
   /**
    * Routers change the page in a transition, which React holds back for as long as the new page is loading. React commits
-   * the transitions that are pending together, so one of our own shows when the router's has been drawn.
+   * the transitions of one turn together, so one of our own shows when the router's has been drawn.
    */
   afterTransitions(): Promise<void> {
     return new Promise((resolve) => {

@@ -45,6 +45,22 @@ test("a draft lands if the user has come back to its ticket", async ({ page }) =
   await expectText(heading).toBe("Ticket 1: Sorry");
 });
 
+test("a draft waits for its ticket, while the URL is back and the router still shows the other", async ({ page }) => {
+  const { chat, heading, model } = await startWriting(page, "/tickets/1", drafting);
+  await follow(page, "/tickets/2");
+  await expectText(heading).toBe("Ticket 2: empty");
+  await page.evaluate(() => {
+    window.tickets = { 1: new Promise((resolve) => Object.assign(window, { loadTicket: resolve })) };
+  });
+  await follow(page, "/tickets/1");
+  await page.waitForURL("**/tickets/1");
+  model.finish();
+  await expectCount(chat.call("draft", "executing")).toBe(1);
+  expect(await heading.innerText()).toBe("Ticket 2: empty");
+  await page.evaluate(() => window.loadTicket());
+  await expectText(heading).toBe("Ticket 1: Sorry");
+});
+
 test("another tab that still shows the ticket takes the call", async ({ page, context }) => {
   const { chat, site, heading, model } = await startWriting(page, "/tickets/1", drafting);
   const tab = await context.newPage();

@@ -1,5 +1,5 @@
 // A site with three pages, on the router that its HTML names. Each page has a tool and a context of its own.
-import { lazy, StrictMode, Suspense, useEffect, useState } from "react";
+import { lazy, StrictMode, Suspense, use, useEffect, useState } from "react";
 import { createRoot } from "react-dom/client";
 import {
   BrowserRouter,
@@ -89,6 +89,7 @@ function Editor({ ticket, scope }) {
 
 function Ticket() {
   const { id } = useParams();
+  if (window.tickets?.[id]) use(window.tickets[id]);
   return <Editor key={id} ticket={id} />;
 }
 
