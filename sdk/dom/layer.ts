@@ -120,8 +120,12 @@ export function createLayer(home: HTMLElement, tagName = "sidecall-layer"): Laye
     settleSoon();
   };
   view.addEventListener("focusin", onFocus, { capture: true, signal });
+  // The chat itself scrolls with each word of an answer, which moves nothing around it.
+  const onMotionEnd = (event: Event): void => {
+    if (!event.composedPath().includes(element)) settleSoon();
+  };
   for (const type of ["transitionend", "animationend", "scrollend"]) {
-    view.addEventListener(type, settleSoon, { capture: true, signal });
+    view.addEventListener(type, onMotionEnd, { capture: true, signal });
   }
   for (const type of ["resize", "scroll"]) {
     view.visualViewport?.addEventListener(type, () => fitToScreen(element), { signal });

@@ -24,7 +24,8 @@ export async function serve({ database, providerUrl }) {
   const sidecall = createSidecall({
     agents: {
       bench: { model: await modelAt(providerUrl) },
-      filler: { model: fillerModel },
+      // Its model cannot write a summary.
+      filler: { model: fillerModel, contextTokens: 10_000_000 },
       asking: { model: callingModel(refund.name), tools: [refund] },
       waiting: { model: oneStepModel(waitingCalls), tools: [render, ...reminderTools()] },
     },
