@@ -14,7 +14,8 @@ async function sidecall({ history, answer }, database) {
   const replies = turns.map((turn) => turn.replies);
   const user = { userId: "reader" };
   const server = createSidecall({
-    agents: { bench: defineAgent({ model: createModel(answer, () => replies.shift()) }) },
+    // A summary would take one turn's replies.
+    agents: { bench: defineAgent({ model: createModel(answer, () => replies.shift()), contextTokens: 10_000_000 }) },
     authenticate: () => user,
     // The history is written far faster than a person types.
     limits: { user: { messagesPerMinute: Infinity, tokensPerDay: Infinity } },
