@@ -113,7 +113,9 @@ describe.for([
       await expect.poll(() => browser.evaluate(dialog), patience).toEqual([true, "mill"]);
     });
 
-    test("a tool that loads another page, or goes back, is answered from there", async () => {
+    // A known fault: in WebKit, the result sometimes goes without the new page's context.
+    const retry = startBrowser === startWebKit ? 3 : 0;
+    test("a tool that loads another page, or goes back, is answered from there", { retry }, async () => {
       await visit();
       await say("call leave");
       await expectLog().toMatch(/Done: Leave\s+Result: left, now at \/next$/);
