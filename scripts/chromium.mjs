@@ -1,7 +1,7 @@
 import { execSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
+import { findProgram } from "./programs.mjs";
 
 const commands = ["chromium", "chromium-browser", "google-chrome"];
 
@@ -15,15 +15,11 @@ export function ensureChromium() {
 /** The same engine with no browser window around it, where that is installed. Its tabs open in a third of the time. */
 export function ensureLightChromium() {
   const whole = ensureChromium();
-  return (!process.env.CHROMIUM_PATH && onPath("chromium-headless-shell").find(existsSync)) || whole;
+  return (!process.env.CHROMIUM_PATH && findProgram("chromium-headless-shell")) || whole;
 }
 
 function findChromium() {
-  return [...commands.flatMap(onPath), chromium.executablePath()].find(existsSync);
-}
-
-function onPath(command) {
-  return process.env.PATH.split(delimiter).map((folder) => join(folder, command));
+  return commands.map(findProgram).find(Boolean) ?? [chromium.executablePath()].find(existsSync);
 }
 
 function installChromium() {
